@@ -1,0 +1,538 @@
+// Generated from protocol/src by `UPDATE=1 cargo test -p turnback-protocol`.
+
+export const PROTOCOL_VERSION = 1;
+
+export interface Methods {
+  "turnback/open": { params: FolderParams; result: Empty };
+  "turnback/status": { params: FolderParams; result: Status };
+  "turnback/setup": { params: SetupParams; result: SetupResult };
+  "turnback/hook": { params: HookParams; result: HookResult };
+  "turnback/import": { params: ImportParams; result: ImportResult };
+  "turnback/mark": { params: MarkParams; result: Checkpoint };
+  "turnback/endRun": { params: SessionParams; result: Empty };
+  "turnback/sessions": { params: SessionsParams; result: Sessions };
+  "turnback/runs": { params: RunsParams; result: Runs };
+  "turnback/checkpoints": { params: CheckpointsParams; result: Checkpoints };
+  "turnback/show": { params: CheckpointParams; result: Detail };
+  "turnback/diff": { params: DiffParams; result: Diff };
+  "turnback/content": { params: ContentParams; result: Content };
+  "turnback/preview": { params: GoBack; result: Preview };
+  "turnback/apply": { params: ApplyParams; result: Outcome };
+  "turnback/continue": { params: ContinueParams; result: Continuation };
+  "turnback/stopDaemon": { params: Empty; result: Empty };
+}
+
+export type Action = { kind: ActionKind, label: string,
+/**
+ * Why it is not available.
+ */
+disabled: string | null, };
+
+export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun";
+
+export type AgentSetup = { agent: AgentStatus,
+/**
+ * Whether the settings file was written.
+ */
+changed: boolean, };
+
+export type AgentStatus = {
+/**
+ * `claude`, for example.
+ */
+name: string,
+/**
+ * `Claude Code`, for example.
+ */
+title: string,
+/**
+ * The file that set-up edits.
+ */
+settings: string, hooks: HookState,
+/**
+ * The state in words, with the next step if there is one.
+ */
+message: string, };
+
+export type ApplyParams = { request: GoBack,
+/**
+ * The id of the preview that the person confirmed.
+ */
+preview: string, };
+
+export type CallStatus = "running" | "waiting" | "done" | "failed" | "denied" | "interrupted";
+
+export type ChangeKind = "created" | "modified" | "deleted";
+
+/**
+ * Sent to the clients that opened a folder of the project, after anything was recorded.
+ */
+export type Changed = {
+/**
+ * As it was given to `turnback/open`.
+ */
+folder: string, };
+
+export type Checkpoint = { id: string, kind: CheckpointKind,
+/**
+ * The agent's own id of a tool call.
+ */
+nativeId: string | null,
+/**
+ * RFC 3339.
+ */
+time: string, summary: string, tool: string | null, status: CallStatus | null,
+/**
+ * The subagent call that it is nested in.
+ */
+container: string | null,
+/**
+ * How many checkpoints are nested in it.
+ */
+children: number,
+/**
+ * The first 50 of the files that it changed. `turnback/diff` has them all.
+ */
+files: Array<FileChange>, diff: DiffSummary,
+/**
+ * What cannot be undone here, and why.
+ */
+gaps: Array<Gap>, head: boolean, row: Row, };
+
+export type CheckpointKind = "prompt" | "reply" | "reasoning" | "tool" | "compaction" | "rollback" | "mark" | "sessionEnd";
+
+export type CheckpointParams = { folder: string,
+/**
+ * The session in which to look at it. By default the checkpoint's own, or the latest for `run:N`.
+ */
+session?: string,
+/**
+ * A checkpoint's id, the agent's own id of a tool call, or `run:N`.
+ */
+checkpoint: string, };
+
+export type Checkpoints = { checkpoints: Array<Checkpoint>, total: number, };
+
+export type CheckpointsParams = { folder: string, session: string,
+/**
+ * A run's id, or the id of a checkpoint that has children.
+ */
+parent: string, page: Page, };
+
+/**
+ * `initializationOptions` of `initialize`.
+ */
+export type ClientOptions = {
+/**
+ * The version that the client was written for. Another than the server's is refused.
+ */
+protocolVersion?: number,
+/**
+ * `HOME`, `PATH` and the variables that move agents' home folders. `turnback lsp` fills it in.
+ */
+environment?: { [key in string]: string }, };
+
+export type Content = {
+/**
+ * For display. Binary content is replaced by a line that describes it.
+ */
+text: string, binary: boolean, bytes: number, };
+
+export type ContentParams = { folder: string, content: string, };
+
+export type Continuation = {
+/**
+ * The new session.
+ */
+session: string, nativeId: string, launch: Launch,
+/**
+ * For the person: which later changes are still on disk, for example.
+ */
+notes: Array<string>, };
+
+export type ContinueParams = { folder: string, session?: string, checkpoint: string, before: boolean,
+/**
+ * Sent as the first prompt.
+ */
+prompt?: string, };
+
+export type Detail = { session: string, run: number, checkpoint: Checkpoint,
+/**
+ * A call's arguments, as indented JSON.
+ */
+input: string | null,
+/**
+ * The text of a prompt, reply or summary, or a call's result.
+ */
+output: string, };
+
+export type Diff = { title: string, lane: string, files: Array<FileChange>, patch: string | null, };
+
+export type DiffParams = { folder: string, session?: string,
+/**
+ * Alone: what this call, subagent or run changed.
+ */
+checkpoint: string,
+/**
+ * A second checkpoint, or `now`: compare the whole lane at the two points.
+ */
+other?: string,
+/**
+ * Also return a unified diff.
+ */
+patch: boolean, };
+
+export type DiffSummary = { files: number, added: number, removed: number, };
+
+/**
+ * The parameters or result of a method that has none.
+ */
+export type Empty = Record<symbol, never>;
+
+export type ErrorCode = "versionMismatch" | "badInput" | "overLimit" | "notFound" | "runActive" | "unsavedBuffers" | "stalePreview" | "notRecorded" | "writeFailed" | "storeTooNew" | "storeDamaged" | "unreachable" | "failed";
+
+export type ErrorData = { code: ErrorCode,
+/**
+ * What the person can do next.
+ */
+hint: string,
+/**
+ * With `stalePreview`: the plan as it is now.
+ */
+preview: Preview | null, };
+
+export type FileChange = { path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
+
+export type FileKind = "file" | "folder" | "symlink" | "notCaptured";
+
+export type FileVersion = { kind: FileKind,
+/**
+ * Permission bits.
+ */
+mode: number | null,
+/**
+ * For `turnback/content`: a file's bytes or a symlink's target.
+ */
+content: string | null, };
+
+export type FolderParams = {
+/**
+ * An absolute path in the project.
+ */
+folder: string, };
+
+export type Form = "rollback" | "exact" | "revert" | "redo";
+
+/**
+ * Something that was not captured or cannot be restored.
+ */
+export type Gap = { path: string | null, checkpoint: string | null, nativeId: string | null, reason: string, };
+
+/**
+ * Where to go. The same request is sent to `turnback/preview` and then to `turnback/apply`.
+ */
+export type GoBack = { folder: string, form: Form, session?: string,
+/**
+ * Every form but `redo` needs one.
+ */
+checkpoint?: string,
+/**
+ * Just before the checkpoint, not just after it.
+ */
+before: boolean, scope: Scope,
+/**
+ * Only these files and folders. The conversation then stays as it is.
+ */
+paths: Array<string>,
+/**
+ * Leave these files and folders as they are.
+ */
+exclude: Array<string>,
+/**
+ * Tick these files and folders, which would be kept. `.` is the whole lane.
+ */
+include: Array<string>,
+/**
+ * Overwrite these files and folders where they conflict. `.` is every planned path.
+ */
+overwrite: Array<string>, };
+
+export type HookParams = { agent: string,
+/**
+ * What the agent wrote to the hook's standard input.
+ */
+payload: string,
+/**
+ * The agent's process, by which the daemon notices its death.
+ */
+process: Process | null,
+/**
+ * Instead of a payload: why the hook could not take one.
+ */
+refusal: string | null, };
+
+export type HookResult = {
+/**
+ * What the hook prints for the agent.
+ */
+output: string | null, };
+
+export type HookState = "installed" | "missing" | "broken" | "noAgent";
+
+export type Icon = "session" | "run" | "running" | "prompt" | "reply" | "reasoning" | "edit" | "shell" | "read" | "subagent" | "tool" | "failed" | "denied" | "warning" | "compaction" | "rollback" | "bookmark" | "sessionEnd";
+
+export type ImportParams = { folder: string,
+/**
+ * Absolute paths of transcripts. With none, the agents' own folders are searched.
+ */
+files: Array<string>, };
+
+export type ImportResult = {
+/**
+ * Ids of the sessions that the transcripts belong to.
+ */
+sessions: Array<string>,
+/**
+ * How many records were new.
+ */
+records: number,
+/**
+ * Lines and files that could not be read.
+ */
+problems: Array<string>, };
+
+/**
+ * A process to start, without a shell.
+ */
+export type Launch = {
+/**
+ * For the terminal's tab.
+ */
+title: string, argv: Array<string>, cwd: string,
+/**
+ * Added to the person's environment.
+ */
+env: { [key in string]: string }, };
+
+export type MarkParams = { folder: string, session?: string, message?: string, };
+
+export type Outcome = {
+/**
+ * The result in one line.
+ */
+message: string,
+/**
+ * The checkpoint that records it. Absent when there was nothing to do.
+ */
+checkpoint: string | null,
+/**
+ * Resumes the conversation at the new head.
+ */
+launch: Launch | null,
+/**
+ * The first prompt that was undone, for editing.
+ */
+undonePrompt: string | null,
+/**
+ * Names exactly this plan.
+ */
+id: string, session: string, lane: string,
+/**
+ * For example "Roll back to before Run 2".
+ */
+title: string,
+/**
+ * For example "3 files to restore, 1 kept".
+ */
+summary: string, files: Array<PlannedFile>,
+/**
+ * Calls whose effects are unknown.
+ */
+gaps: Array<Gap>, notes: Array<string>,
+/**
+ * Absolute paths of planned files with unsaved edits. Save them, then preview again.
+ */
+unsaved: Array<string>, movesHead: boolean,
+/**
+ * Something conflicts or cannot be restored.
+ */
+partial: boolean, };
+
+/**
+ * Which part of a list to return.
+ */
+export type Page = { offset: number,
+/**
+ * 200 by default, 1,000 at most.
+ */
+limit?: number, };
+
+export type PlannedFile = { verdict: Verdict,
+/**
+ * Why it is left alone, or what is special about the write.
+ */
+reason: string | null, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
+
+export type Preview = {
+/**
+ * Names exactly this plan.
+ */
+id: string, session: string, lane: string,
+/**
+ * For example "Roll back to before Run 2".
+ */
+title: string,
+/**
+ * For example "3 files to restore, 1 kept".
+ */
+summary: string, files: Array<PlannedFile>,
+/**
+ * Calls whose effects are unknown.
+ */
+gaps: Array<Gap>, notes: Array<string>,
+/**
+ * Absolute paths of planned files with unsaved edits. Save them, then preview again.
+ */
+unsaved: Array<string>, movesHead: boolean,
+/**
+ * Something conflicts or cannot be restored.
+ */
+partial: boolean, };
+
+export type Problem = {
+/**
+ * RFC 3339.
+ */
+time: string, message: string, };
+
+export type Process = { pid: number,
+/**
+ * The start time in the system's own unit. It tells a reused pid apart.
+ */
+started: number, };
+
+/**
+ * How to draw a session, run or checkpoint.
+ */
+export type Row = {
+/**
+ * One line.
+ */
+label: string,
+/**
+ * One line, drawn fainter after the label.
+ */
+description: string, tooltip: string, icon: Icon,
+/**
+ * It is not part of the conversation at the session's head.
+ */
+dimmed: boolean,
+/**
+ * The context menu, in order.
+ */
+actions: Array<Action>, };
+
+export type Run = {
+/**
+ * `run:N`, valid as a checkpoint together with the session's id.
+ */
+id: string, number: number, title: string,
+/**
+ * RFC 3339.
+ */
+time: string, active: boolean, model: string | null, tokens: Tokens, diff: DiffSummary, row: Row, };
+
+export type Runs = {
+/**
+ * Absent when nothing has been recorded yet.
+ */
+session: Session | null,
+/**
+ * The oldest first, beginning with the runs that a continuation inherits.
+ */
+runs: Array<Run>, total: number, };
+
+export type RunsParams = { folder: string, session?: string, page: Page, };
+
+export type Scope = "both" | "filesOnly" | "chatOnly";
+
+/**
+ * `capabilities.experimental.turnback` in the result of `initialize`.
+ */
+export type ServerDetails = { protocolVersion: number, version: string, pid: number, };
+
+export type Session = { id: string, agent: string,
+/**
+ * The agent's own id of the newest transcript behind this session.
+ */
+nativeId: string | null, title: string, lane: string,
+/**
+ * RFC 3339.
+ */
+updated: string, active: boolean,
+/**
+ * The checkpoint at which the conversation stands.
+ */
+head: string | null,
+/**
+ * The session that this one continues.
+ */
+parent: string | null, row: Row, };
+
+export type SessionParams = { folder: string,
+/**
+ * Turnback's id or the agent's own. By default the lane's latest session.
+ */
+session?: string, };
+
+export type Sessions = {
+/**
+ * The most recently active first.
+ */
+sessions: Array<Session>, total: number, };
+
+export type SessionsParams = { folder: string, page: Page, };
+
+export type SetupParams = {
+/**
+ * One agent by name; otherwise every agent that is found.
+ */
+agent?: string,
+/**
+ * Take Turnback's hooks out again.
+ */
+remove: boolean, };
+
+export type SetupResult = { agents: Array<AgentSetup>, };
+
+export type Status = { version: string, pid: number,
+/**
+ * The project's SQLite file. It does not exist until something is recorded.
+ */
+store: string, storeBytes: number,
+/**
+ * The root of the working folder.
+ */
+lane: string, watcher: WatcherState,
+/**
+ * The watcher's state in words.
+ */
+watcherMessage: string, agents: Array<AgentStatus>,
+/**
+ * Paths that are left out although no rule excludes them, and calls without a snapshot.
+ */
+gaps: Array<Gap>,
+/**
+ * Messages that could not be read and other faults, newest last.
+ */
+problems: Array<Problem>, log: string, };
+
+export type Tokens = {
+/**
+ * Without those read from the cache.
+ */
+input: number, cached: number, output: number, };
+
+export type Verdict = "restore" | "merge" | "overwrite" | "keep" | "conflict" | "stay" | "unrestorable";
+
+export type WatcherState = "idle" | "watching" | "scanning";

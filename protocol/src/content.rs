@@ -1,0 +1,62 @@
+//! Files and their differences.
+//!
+//! A path is relative to the lane's root, or absolute outside it. Bytes that are not UTF-8 are
+//! spelled `\xNN`, in requests too.
+
+wire! {
+    pub struct FileChange {
+        pub path: String,
+        pub kind: ChangeKind,
+        pub before: Option<FileVersion>,
+        pub after: Option<FileVersion>,
+        pub added: u32,
+        pub removed: u32,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum ChangeKind { Created, Modified, Deleted }
+
+    pub struct FileVersion {
+        pub kind: FileKind,
+        /// Permission bits.
+        pub mode: Option<u32>,
+        /// For `turnback/content`: a file's bytes or a symlink's target.
+        pub content: Option<String>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum FileKind { File, Folder, Symlink, NotCaptured }
+
+    pub struct DiffParams {
+        pub folder: String,
+        #[cfg_attr(test, ts(optional))]
+        pub session: Option<String>,
+        /// Alone: what this call, subagent or run changed.
+        pub checkpoint: String,
+        /// A second checkpoint, or `now`: compare the whole lane at the two points.
+        #[cfg_attr(test, ts(optional))]
+        pub other: Option<String>,
+        /// Also return a unified diff.
+        #[serde(default)]
+        pub patch: bool,
+    }
+
+    pub struct Diff {
+        pub title: String,
+        pub lane: String,
+        pub files: Vec<FileChange>,
+        pub patch: Option<String>,
+    }
+
+    pub struct ContentParams {
+        pub folder: String,
+        pub content: String,
+    }
+
+    pub struct Content {
+        /// For display. Binary content is replaced by a line that describes it.
+        pub text: String,
+        pub binary: bool,
+        pub bytes: u64,
+    }
+}

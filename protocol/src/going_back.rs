@@ -1,0 +1,161 @@
+//! Rolling back, reverting, redoing and continuing.
+
+use std::collections::BTreeMap;
+
+use crate::{FileChange, Gap};
+
+wire! {
+    /// Where to go. The same request is sent to `turnback/preview` and then to `turnback/apply`.
+    pub struct GoBack {
+        pub folder: String,
+        pub form: Form,
+        #[cfg_attr(test, ts(optional))]
+        pub session: Option<String>,
+        /// Every form but `redo` needs one.
+        #[cfg_attr(test, ts(optional))]
+        pub checkpoint: Option<String>,
+        /// Just before the checkpoint, not just after it.
+        #[serde(default)]
+        pub before: bool,
+        #[serde(default)]
+        pub scope: Scope,
+        /// Only these files and folders. The conversation then stays as it is.
+        #[serde(default)]
+        pub paths: Vec<String>,
+        /// Leave these files and folders as they are.
+        #[serde(default)]
+        pub exclude: Vec<String>,
+        /// Tick these files and folders, which would be kept. `.` is the whole lane.
+        #[serde(default)]
+        pub include: Vec<String>,
+        /// Overwrite these files and folders where they conflict. `.` is every planned path.
+        #[serde(default)]
+        pub overwrite: Vec<String>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Form {
+        /// Reverse the session's changes since the point, and keep everyone else's.
+        Rollback,
+        /// Put every captured path back, whoever changed it.
+        Exact,
+        /// Reverse one call or one run.
+        Revert,
+        /// Reverse the newest rollback or revert that still stands.
+        Redo,
+    }
+
+    #[derive(Copy, Eq, Default)]
+    pub enum Scope {
+        #[default]
+        Both,
+        FilesOnly,
+        ChatOnly,
+    }
+
+    pub struct Preview {
+        /// Names exactly this plan.
+        pub id: String,
+        pub session: String,
+        pub lane: String,
+        /// For example "Roll back to before Run 2".
+        pub title: String,
+        /// For example "3 files to restore, 1 kept".
+        pub summary: String,
+        pub files: Vec<PlannedFile>,
+        /// Calls whose effects are unknown.
+        pub gaps: Vec<Gap>,
+        pub notes: Vec<String>,
+        /// Absolute paths of planned files with unsaved edits. Save them, then preview again.
+        pub unsaved: Vec<String>,
+        pub moves_head: bool,
+        /// Something conflicts or cannot be restored.
+        pub partial: bool,
+    }
+
+    pub struct PlannedFile {
+        /// From what is on disk to what is written. For a file that is left alone, to what
+        /// ticking or overwriting it would write, as far as that is known.
+        #[serde(flatten)]
+        pub change: FileChange,
+        pub verdict: Verdict,
+        /// Why it is left alone, or what is special about the write.
+        pub reason: Option<String>,
+    }
+
+    #[derive(Copy, Eq, PartialOrd, Ord)]
+    pub enum Verdict {
+        /// Written as it was at the point.
+        Restore,
+        /// Written, with other people's edits kept in it.
+        Merge,
+        /// Written over a conflict, as asked.
+        Overwrite,
+        /// Left alone unless it is named in `include`, or because it is named in `exclude`.
+        Keep,
+        /// Left alone unless it is named in `overwrite`.
+        Conflict,
+        /// Left alone because it is not captured, or is a folder that holds other files.
+        Stay,
+        /// Should be restored, and cannot be.
+        Unrestorable,
+    }
+
+    pub struct ApplyParams {
+        pub request: GoBack,
+        /// The id of the preview that the person confirmed.
+        pub preview: String,
+    }
+
+    pub struct Outcome {
+        /// The plan that was carried out.
+        #[serde(flatten)]
+        pub plan: Preview,
+        /// The result in one line.
+        pub message: String,
+        /// The checkpoint that records it. Absent when there was nothing to do.
+        pub checkpoint: Option<String>,
+        /// Resumes the conversation at the new head.
+        pub launch: Option<Launch>,
+        /// The first prompt that was undone, for editing.
+        pub undone_prompt: Option<String>,
+    }
+
+    pub struct ContinueParams {
+        pub folder: String,
+        #[cfg_attr(test, ts(optional))]
+        pub session: Option<String>,
+        pub checkpoint: String,
+        #[serde(default)]
+        pub before: bool,
+        /// Sent as the first prompt.
+        #[cfg_attr(test, ts(optional))]
+        pub prompt: Option<String>,
+    }
+
+    pub struct Continuation {
+        /// The new session.
+        pub session: String,
+        pub native_id: String,
+        pub launch: Launch,
+        /// For the person: which later changes are still on disk, for example.
+        pub notes: Vec<String>,
+    }
+
+    /// A process to start, without a shell.
+    pub struct Launch {
+        /// For the terminal's tab.
+        pub title: String,
+        pub argv: Vec<String>,
+        pub cwd: String,
+        /// Added to the person's environment.
+        pub env: BTreeMap<String, String>,
+    }
+}
+
+impl Verdict {
+    /// Whether the path is written.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Restore | Self::Merge | Self::Overwrite)
+    }
+}

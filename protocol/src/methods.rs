@@ -1,0 +1,61 @@
+//! Every `turnback/*` request, with the types of its parameters and result.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub trait Method {
+    const NAME: &'static str;
+    type Params: Serialize + DeserializeOwned + Send + 'static;
+    type Result: Serialize + DeserializeOwned + Send + 'static;
+}
+
+/// The notification whose parameters are a [`crate::Changed`].
+pub const CHANGED: &str = "turnback/changed";
+
+macro_rules! methods {
+    ($($(#[$doc:meta])* $method:ident = $name:literal: $params:ident -> $result:ident;)*) => {
+        $(
+            $(#[$doc])*
+            pub enum $method {}
+
+            impl Method for $method {
+                const NAME: &'static str = $name;
+                type Params = crate::$params;
+                type Result = crate::$result;
+            }
+        )*
+
+        #[cfg(test)]
+        pub(crate) fn describe(catalogue: &mut crate::generate::Catalogue) {
+            $(catalogue.method::<crate::$params, crate::$result>($name);)*
+        }
+    };
+}
+
+methods! {
+    /// Starts watching a folder, and subscribes the client to `turnback/changed`.
+    Open = "turnback/open": FolderParams -> Empty;
+    Status = "turnback/status": FolderParams -> Status;
+    Setup = "turnback/setup": SetupParams -> SetupResult;
+    /// Records one event of an agent.
+    Hook = "turnback/hook": HookParams -> HookResult;
+    Import = "turnback/import": ImportParams -> ImportResult;
+    /// Makes a checkpoint by hand.
+    Mark = "turnback/mark": MarkParams -> Checkpoint;
+    /// The person's word that a session's agent has stopped.
+    EndRun = "turnback/endRun": SessionParams -> Empty;
+    Sessions = "turnback/sessions": SessionsParams -> Sessions;
+    Runs = "turnback/runs": RunsParams -> Runs;
+    Checkpoints = "turnback/checkpoints": CheckpointsParams -> Checkpoints;
+    Show = "turnback/show": CheckpointParams -> Detail;
+    Diff = "turnback/diff": DiffParams -> Diff;
+    Content = "turnback/content": ContentParams -> Content;
+    /// Plans going back, and writes nothing in the lane.
+    Preview = "turnback/preview": GoBack -> Preview;
+    /// Carries out a previewed plan. It finishes even if the client leaves.
+    Apply = "turnback/apply": ApplyParams -> Outcome;
+    /// Writes a new native session that holds the conversation up to a checkpoint.
+    Continue = "turnback/continue": ContinueParams -> Continuation;
+    /// Ends the daemon once its queued work is done.
+    StopDaemon = "turnback/stopDaemon": Empty -> Empty;
+}

@@ -1,0 +1,124 @@
+//! Getting history in: set-up, hooks, imports, and the state of all that.
+
+wire! {
+    pub struct SetupParams {
+        /// One agent by name; otherwise every agent that is found.
+        #[cfg_attr(test, ts(optional))]
+        pub agent: Option<String>,
+        /// Take Turnback's hooks out again.
+        #[serde(default)]
+        pub remove: bool,
+    }
+
+    pub struct SetupResult {
+        pub agents: Vec<AgentSetup>,
+    }
+
+    pub struct AgentSetup {
+        pub agent: AgentStatus,
+        /// Whether the settings file was written.
+        pub changed: bool,
+    }
+
+    pub struct AgentStatus {
+        /// `claude`, for example.
+        pub name: String,
+        /// `Claude Code`, for example.
+        pub title: String,
+        /// The file that set-up edits.
+        pub settings: String,
+        pub hooks: HookState,
+        /// The state in words, with the next step if there is one.
+        pub message: String,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum HookState {
+        Installed,
+        Missing,
+        /// Present, but not recording: incomplete, switched off, or in a file that cannot be read.
+        Broken,
+        /// The agent itself was not found.
+        NoAgent,
+    }
+
+    pub struct HookParams {
+        pub agent: String,
+        /// What the agent wrote to the hook's standard input.
+        pub payload: String,
+        /// The agent's process, by which the daemon notices its death.
+        pub process: Option<Process>,
+        /// Instead of a payload: why the hook could not take one.
+        pub refusal: Option<String>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub struct Process {
+        pub pid: u32,
+        /// The start time in the system's own unit. It tells a reused pid apart.
+        pub started: u64,
+    }
+
+    pub struct HookResult {
+        /// What the hook prints for the agent.
+        pub output: Option<String>,
+    }
+
+    pub struct ImportParams {
+        pub folder: String,
+        /// Absolute paths of transcripts. With none, the agents' own folders are searched.
+        #[serde(default)]
+        pub files: Vec<String>,
+    }
+
+    pub struct ImportResult {
+        /// Ids of the sessions that the transcripts belong to.
+        pub sessions: Vec<String>,
+        /// How many records were new.
+        pub records: u64,
+        /// Lines and files that could not be read.
+        pub problems: Vec<String>,
+    }
+
+    pub struct MarkParams {
+        pub folder: String,
+        #[cfg_attr(test, ts(optional))]
+        pub session: Option<String>,
+        #[cfg_attr(test, ts(optional))]
+        pub message: Option<String>,
+    }
+
+    pub struct Status {
+        pub version: String,
+        pub pid: u32,
+        /// The project's SQLite file. It does not exist until something is recorded.
+        pub store: String,
+        pub store_bytes: u64,
+        /// The root of the working folder.
+        pub lane: String,
+        pub watcher: WatcherState,
+        /// The watcher's state in words.
+        pub watcher_message: String,
+        pub agents: Vec<AgentStatus>,
+        /// Paths that are left out although no rule excludes them, and calls without a snapshot.
+        pub gaps: Vec<crate::Gap>,
+        /// Messages that could not be read and other faults, newest last.
+        pub problems: Vec<Problem>,
+        pub log: String,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum WatcherState {
+        /// No session or editor has the folder open.
+        Idle,
+        Watching,
+        /// Every snapshot scans the whole folder.
+        Scanning,
+    }
+
+    pub struct Problem {
+        /// RFC 3339.
+        pub time: String,
+        pub message: String,
+    }
+}

@@ -1,0 +1,230 @@
+//! Sessions, runs and checkpoints, ready to draw. Every text is plain text, and may come from an agent.
+
+use crate::FileChange;
+
+wire! {
+    /// How to draw a session, run or checkpoint.
+    pub struct Row {
+        /// One line.
+        pub label: String,
+        /// One line, drawn fainter after the label.
+        pub description: String,
+        pub tooltip: String,
+        pub icon: Icon,
+        /// It is not part of the conversation at the session's head.
+        pub dimmed: bool,
+        /// The context menu, in order.
+        pub actions: Vec<Action>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum Icon {
+        Session, Run, Running, Prompt, Reply, Reasoning, Edit, Shell, Read, Subagent, Tool,
+        Failed, Denied, Warning, Compaction, Rollback, Bookmark, SessionEnd,
+    }
+
+    pub struct Action {
+        pub kind: ActionKind,
+        pub label: String,
+        /// Why it is not available.
+        pub disabled: Option<String>,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum ActionKind {
+        /// Preview with form `rollback`.
+        Rollback,
+        /// Preview with form `rollback` and `before`.
+        RollbackBefore,
+        /// Preview with form `revert`.
+        Revert,
+        /// Preview with form `exact`.
+        RestoreExact,
+        /// Preview with form `redo`.
+        Redo,
+        /// `turnback/continue`.
+        Continue,
+        /// `output` of `turnback/show`.
+        CopyOutput,
+        /// `turnback/diff`.
+        ShowChanges,
+        /// `turnback/diff` with `other` set to `now`.
+        CompareWithNow,
+        /// `turnback/endRun`.
+        EndRun,
+    }
+
+    /// Which part of a list to return.
+    #[derive(Copy, Default)]
+    #[serde(default)]
+    pub struct Page {
+        pub offset: u32,
+        /// 200 by default, 1,000 at most.
+        #[cfg_attr(test, ts(optional))]
+        pub limit: Option<u32>,
+    }
+
+    pub struct SessionsParams {
+        pub folder: String,
+        #[serde(default)]
+        pub page: Page,
+    }
+
+    pub struct Sessions {
+        /// The most recently active first.
+        pub sessions: Vec<Session>,
+        pub total: u32,
+    }
+
+    pub struct Session {
+        pub id: String,
+        pub agent: String,
+        /// The agent's own id of the newest transcript behind this session.
+        pub native_id: Option<String>,
+        pub title: String,
+        pub lane: String,
+        /// RFC 3339.
+        pub updated: String,
+        pub active: bool,
+        /// The checkpoint at which the conversation stands.
+        pub head: Option<String>,
+        /// The session that this one continues.
+        pub parent: Option<String>,
+        pub row: Row,
+    }
+
+    pub struct SessionParams {
+        pub folder: String,
+        /// Turnback's id or the agent's own. By default the lane's latest session.
+        #[cfg_attr(test, ts(optional))]
+        pub session: Option<String>,
+    }
+
+    pub struct RunsParams {
+        pub folder: String,
+        #[cfg_attr(test, ts(optional))]
+        pub session: Option<String>,
+        #[serde(default)]
+        pub page: Page,
+    }
+
+    pub struct Runs {
+        /// Absent when nothing has been recorded yet.
+        pub session: Option<Session>,
+        /// The oldest first, beginning with the runs that a continuation inherits.
+        pub runs: Vec<Run>,
+        pub total: u32,
+    }
+
+    pub struct Run {
+        /// `run:N`, valid as a checkpoint together with the session's id.
+        pub id: String,
+        pub number: u32,
+        pub title: String,
+        /// RFC 3339.
+        pub time: String,
+        pub active: bool,
+        pub model: Option<String>,
+        pub tokens: Tokens,
+        pub diff: DiffSummary,
+        pub row: Row,
+    }
+
+    #[derive(Copy, Default)]
+    pub struct Tokens {
+        /// Without those read from the cache.
+        pub input: u64,
+        pub cached: u64,
+        pub output: u64,
+    }
+
+    #[derive(Copy, Default)]
+    pub struct DiffSummary {
+        pub files: u32,
+        pub added: u64,
+        pub removed: u64,
+    }
+
+    pub struct CheckpointsParams {
+        pub folder: String,
+        pub session: String,
+        /// A run's id, or the id of a checkpoint that has children.
+        pub parent: String,
+        #[serde(default)]
+        pub page: Page,
+    }
+
+    pub struct Checkpoints {
+        pub checkpoints: Vec<Checkpoint>,
+        pub total: u32,
+    }
+
+    pub struct Checkpoint {
+        pub id: String,
+        pub kind: CheckpointKind,
+        /// The agent's own id of a tool call.
+        pub native_id: Option<String>,
+        /// RFC 3339.
+        pub time: String,
+        pub summary: String,
+        pub tool: Option<String>,
+        pub status: Option<CallStatus>,
+        /// The subagent call that it is nested in.
+        pub container: Option<String>,
+        /// How many checkpoints are nested in it.
+        pub children: u32,
+        /// The first 50 of the files that it changed. `turnback/diff` has them all.
+        pub files: Vec<FileChange>,
+        pub diff: DiffSummary,
+        /// What cannot be undone here, and why.
+        pub gaps: Vec<Gap>,
+        pub head: bool,
+        pub row: Row,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum CheckpointKind {
+        Prompt, Reply, Reasoning, Tool, Compaction, Rollback, Mark, SessionEnd,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum CallStatus {
+        Running,
+        /// For the person's permission.
+        Waiting,
+        Done, Failed, Denied, Interrupted,
+    }
+
+    /// Something that was not captured or cannot be restored.
+    pub struct Gap {
+        pub path: Option<String>,
+        pub checkpoint: Option<String>,
+        pub native_id: Option<String>,
+        pub reason: String,
+    }
+
+    pub struct CheckpointParams {
+        pub folder: String,
+        /// The session in which to look at it. By default the checkpoint's own, or the latest for `run:N`.
+        #[cfg_attr(test, ts(optional))]
+        pub session: Option<String>,
+        /// A checkpoint's id, the agent's own id of a tool call, or `run:N`.
+        pub checkpoint: String,
+    }
+
+    pub struct Detail {
+        pub session: String,
+        pub run: u32,
+        pub checkpoint: Checkpoint,
+        /// A call's arguments, as indented JSON.
+        pub input: Option<String>,
+        /// The text of a prompt, reply or summary, or a call's result.
+        pub output: String,
+    }
+
+    /// Sent to the clients that opened a folder of the project, after anything was recorded.
+    pub struct Changed {
+        /// As it was given to `turnback/open`.
+        pub folder: String,
+    }
+}

@@ -1,0 +1,139 @@
+//! The only code that knows an agent's name or formats. A new agent is one folder and one line in [`ALL`].
+//!
+//! An agent's own transcripts are only ever read. Continuing writes a new one.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use turnback_protocol::{AgentStatus, Launch};
+
+use crate::error::{Error, Result};
+use crate::timeline::{Event, Record};
+
+pub static ALL: &[&dyn Agent] = &[];
+
+pub fn named(name: &str) -> Result<&'static dyn Agent> {
+    ALL.iter().copied().find(|agent| agent.name() == name).ok_or_else(|| {
+        let names: Vec<_> = ALL.iter().map(|agent| agent.name()).collect();
+        Error::bad_input(
+            format!("There is no agent named {name:?}"),
+            format!("Choose one of: {}.", names.join(", ")),
+        )
+    })
+}
+
+pub trait Agent: Sync {
+    fn name(&self) -> &'static str;
+    fn title(&self) -> &'static str;
+    /// The environment variables that move the agent's home folder.
+    fn variables(&self) -> &'static [&'static str];
+
+    /// `hook` is the command line that the agent should run for every event.
+    fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus;
+    /// Returns whether the settings changed.
+    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool>;
+    /// Returns whether the settings changed.
+    fn uninstall(&self, environment: &Environment) -> Result<bool>;
+
+    /// `None` for an event of no interest, and for another product's payload.
+    fn read_hook(&self, payload: &str) -> Result<Option<Event>>;
+    /// What a prompt's hook prints so that the model reads `notice` with that prompt.
+    fn notice(&self, notice: &str) -> String;
+
+    /// Main transcripts that may have been recorded in `root` or below it, oldest first.
+    fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf>;
+    /// `None` if the file is not a main transcript of this agent, or holds no conversation.
+    fn identify(&self, transcript: &Path) -> Result<Option<Header>>;
+    fn subagents(&self, transcript: &Path) -> Vec<Subagent>;
+    /// Reads a bounded part of a main or subagent transcript, starting at `cursor`.
+    fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch>;
+
+    /// Writes a new session in the agent's own folder.
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written>;
+    /// Resumes a written session, or starts an empty one under that id.
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        prompt: Option<&str>,
+    ) -> Launch;
+}
+
+/// The few variables of a client that say where its agents live. The daemon's own are never used.
+#[derive(Debug, Clone, Default)]
+pub struct Environment(pub BTreeMap<String, String>);
+
+impl Environment {
+    /// Leaves out everything else, since an agent's environment holds its keys.
+    pub fn of_this_process() -> Self {
+        let variables = ALL.iter().flat_map(|agent| agent.variables());
+        let names = ["HOME", "PATH"].iter().chain(variables);
+        Self(names.filter_map(|&name| Some((name.into(), std::env::var(name).ok()?))).collect())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Header {
+    pub session: String,
+    /// Where the session started.
+    pub cwd: PathBuf,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Subagent {
+    pub id: String,
+    /// The call that started it, where the agent says so.
+    pub call: Option<String>,
+    pub transcript: PathBuf,
+}
+
+/// How far a transcript has been read. Stored as JSON, so fields may only be added.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cursor {
+    pub offset: u64,
+    pub line: u64,
+    /// Whatever else the agent's reader has to remember.
+    pub state: serde_json::Value,
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub records: Vec<Record>,
+    /// One message for each line that could not be read, naming file and line.
+    pub problems: Vec<String>,
+    pub cursor: Cursor,
+    /// There is more to read after `cursor`.
+    pub more: bool,
+}
+
+/// The history that a new session is to hold.
+#[derive(Debug)]
+pub struct Conversation {
+    /// [`Record::raw`] of the chosen records of main transcripts, in their original order.
+    /// Empty before the first prompt.
+    pub records: Vec<Vec<u8>>,
+    /// The calls to keep. A record may name others, and a kept call may lack its result.
+    pub calls: HashSet<String>,
+    pub cwd: PathBuf,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Written {
+    /// The agent's own id of the new session.
+    pub session: String,
+    /// Where the agent will append to it. An empty conversation has no file yet.
+    pub transcript: PathBuf,
+    /// The end of what was written. The session's own records start there.
+    pub cursor: Cursor,
+}

@@ -1,0 +1,78 @@
+//! Turnback's own folder: stores, configuration, log and socket, all private to the user.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Context, Error, Result};
+
+pub const HOME_VARIABLE: &str = "TURNBACK_HOME";
+
+/// Socket addresses hold 104 bytes on some systems.
+const MAX_SOCKET_PATH: usize = 100;
+
+#[derive(Debug, Clone)]
+pub struct Home {
+    root: PathBuf,
+}
+
+impl Home {
+    /// `$TURNBACK_HOME`, or `~/.turnback`.
+    pub fn from_environment() -> Result<Self> {
+        let chosen = std::env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty());
+        let default = || std::env::home_dir().map(|home| home.join(".turnback"));
+        let root = chosen.map(PathBuf::from).or_else(default).ok_or_else(|| {
+            Error::bad_input("There is no home folder", "Set HOME or TURNBACK_HOME.")
+        })?;
+        Self::create(&root)
+    }
+
+    pub fn create(root: &Path) -> Result<Self> {
+        let create = || -> io::Result<PathBuf> {
+            DirBuilder::new().recursive(true).mode(0o700).create(root)?;
+            if fs::metadata(root)?.permissions().mode() & 0o077 != 0 {
+                fs::set_permissions(root, Permissions::from_mode(0o700))?;
+            }
+            root.canonicalize()
+        };
+        Ok(Self { root: create().could_not(|| format!("create {}", root.display()))? })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn projects(&self) -> PathBuf {
+        self.root.join("projects")
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("config.toml")
+    }
+
+    pub fn log(&self) -> PathBuf {
+        self.root.join("daemon.log")
+    }
+
+    /// The daemon holds a lock on this file for as long as it lives.
+    pub fn lock(&self) -> PathBuf {
+        self.root.join("daemon.lock")
+    }
+
+    /// The copy of the program that hooks run. It stays put when an editor extension updates.
+    pub fn hook_program(&self) -> PathBuf {
+        self.root.join("bin/turnback")
+    }
+
+    /// Calls `open` with a path of the daemon's socket that is short enough to bind or connect to.
+    pub fn with_socket<T>(&self, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+        let path = self.root.join("daemon.sock");
+        if path.as_os_str().len() <= MAX_SOCKET_PATH || !cfg!(target_os = "linux") {
+            return open(&path);
+        }
+        let folder = File::open(&self.root)?;
+        open(Path::new(&format!("/proc/self/fd/{}/daemon.sock", folder.as_raw_fd())))
+    }
+}

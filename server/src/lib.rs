@@ -1,0 +1,13 @@
+//! Turnback's server and command line. `docs/architecture.md` has the map.
+//!
+//! A module uses only those declared above it.
+
+pub mod error;
+
+pub mod home;
+
+pub mod timeline;
+
+pub mod rollback;
+
+pub mod agents;

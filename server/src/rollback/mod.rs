@@ -1,0 +1,1 @@
+//! Planning, without touching the disk.

@@ -1,0 +1,50 @@
+//! What a transcript keeps of a file tool's write. Stored as JSON, so fields may only be added.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// Any part may be missing. Texts may have `\n` where the file has `\r\n`.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Edit {
+    /// As the agent gave it. A relative path starts from the record's working directory.
+    pub path: PathBuf,
+    pub original: Original,
+    /// The whole file afterwards.
+    pub written: Option<String>,
+    /// In the order in which they were applied.
+    pub replacements: Vec<Replacement>,
+    /// The positions of the change. Their lines may show a tab as two spaces.
+    pub hunks: Vec<Hunk>,
+}
+
+/// The file before the edit.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Original {
+    /// It existed, or may have.
+    #[default]
+    Unknown,
+    /// The edit created it.
+    Absent,
+    Text(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Replacement {
+    pub old: String,
+    pub new: String,
+    /// Every occurrence was replaced; otherwise there was exactly one.
+    pub all: bool,
+}
+
+/// A hunk of a unified diff.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hunk {
+    /// Counted from 1.
+    pub old_start: usize,
+    pub new_start: usize,
+    /// Each begins with ` `, `-`, `+` or `\`, and has no line ending.
+    pub lines: Vec<String>,
+}

@@ -1,0 +1,54 @@
+//! What an agent's transcript says.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+
+use super::{Call, CallResult, Edit, Tokens};
+
+/// One unit of a transcript. The store keeps `raw`, since agents delete their own copies.
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Record {
+    /// Unique among all of the agent's records, and the same in a copy of the record.
+    pub key: Option<String>,
+    /// The key of the record before it. A prompt that follows an earlier record starts a branch.
+    pub follows: Option<String>,
+    pub time: Option<Timestamp>,
+    pub cwd: Option<PathBuf>,
+    /// Empty for context, bookkeeping and unknown records, which go with the checkpoint before them.
+    pub entries: Vec<Entry>,
+    pub raw: Vec<u8>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Entry {
+    /// The person's prompt; in a subagent's transcript, its task.
+    Prompt {
+        id: Option<String>,
+        text: String,
+    },
+    /// What the model said, without `<think>` blocks.
+    Reply(String),
+    Reasoning(String),
+    Call(Call),
+    Result {
+        call: String,
+        result: CallResult,
+        edits: Vec<Edit>,
+    },
+    /// A later entry for the same `message` replaces an earlier one.
+    Usage {
+        message: String,
+        model: String,
+        tokens: Tokens,
+    },
+    Compaction {
+        automatic: bool,
+        tokens_before: Option<u64>,
+        tokens_after: Option<u64>,
+    },
+    /// The text that the compaction before it left in the context.
+    Summary(String),
+    /// The person interrupted the run.
+    Interrupted,
+}
