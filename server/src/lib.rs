@@ -6,6 +6,8 @@ pub mod error;
 
 pub mod home;
 
+pub mod process;
+
 pub mod timeline;
 
 pub mod rollback;

@@ -1,0 +1,82 @@
+//! Which process an agent is, and whether it still lives. A killed agent fires no hook.
+
+use turnback_protocol::Process;
+
+/// Programs that stand between an agent and its hook, and end when the hook does.
+const GO_BETWEENS: &[&str] = &[
+    "sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh", "nu", "pwsh",
+    "busybox", "env", "timeout",
+];
+
+/// The nearest ancestor of this process that is not a shell.
+pub fn agent() -> Option<Process> {
+    first_non_shell(std::os::unix::process::parent_id())
+}
+
+/// In the system's own unit. `None` for a process that is dead or a zombie, and without `/proc`.
+pub fn start_time(pid: u32) -> Option<u64> {
+    Stat::of(pid).map(|stat| stat.started)
+}
+
+fn first_non_shell(mut pid: u32) -> Option<Process> {
+    loop {
+        let stat = Stat::of(pid)?;
+        if !GO_BETWEENS.contains(&stat.name.as_str()) {
+            return Some(Process { pid, started: stat.started });
+        }
+        pid = stat.parent;
+    }
+}
+
+#[derive(Debug, PartialEq)]
+struct Stat {
+    name: String,
+    parent: u32,
+    started: u64,
+}
+
+impl Stat {
+    fn of(pid: u32) -> Option<Self> {
+        Self::parse(&String::from_utf8_lossy(&std::fs::read(format!("/proc/{pid}/stat")).ok()?))
+    }
+
+    /// The fields are listed in proc_pid_stat(5). The name may hold spaces and parentheses.
+    fn parse(line: &str) -> Option<Self> {
+        let (name, rest) = line.split_once('(')?.1.rsplit_once(')')?;
+        let fields: Vec<_> = rest.split_whitespace().collect();
+        if matches!(*fields.first()?, "Z" | "X") {
+            return None;
+        }
+        let (parent, started) = (fields.get(1)?.parse().ok()?, fields.get(19)?.parse().ok()?);
+        Some(Self { name: name.into(), parent, started })
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+    use super::*;
+
+    #[test]
+    fn a_name_may_hold_parentheses() {
+        let line = "7 (a) (b) S 3 7 7 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 4242 0 0";
+        let expected = Stat { name: "a) (b".into(), parent: 3, started: 4242 };
+        assert_eq!(Stat::parse(line), Some(expected));
+    }
+
+    #[test]
+    fn a_shell_is_skipped_and_a_zombie_is_dead() {
+        let mut shell = Command::new("/bin/sh").env_clear().stdin(Stdio::piped()).spawn().unwrap();
+        assert!(start_time(shell.id()).is_some());
+        assert_eq!(first_non_shell(shell.id()).unwrap().pid, std::process::id());
+
+        drop(shell.stdin.take());
+        let without_reaping = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        waitid(WaitId::Pid(Pid::from_child(&shell)), without_reaping).unwrap();
+        assert_eq!(start_time(shell.id()), None);
+        shell.wait().unwrap();
+    }
+}
