@@ -13,3 +13,7 @@ pub mod timeline;
 pub mod rollback;
 
 pub mod agents;
+
+pub mod client;
+
+pub mod cli;

@@ -1,0 +1,23 @@
+//! `turnback checkpoint`
+
+use turnback_protocol::MarkParams;
+use turnback_protocol::methods::Mark;
+
+use super::{Exit, Invocation, draw, text};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What to call it in the timeline
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Option<String>,
+}
+
+pub fn run(Arguments { message }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let mark = invocation.connect()?.request::<Mark>(MarkParams { folder, session, message })?;
+    invocation.print(&mark, |mark| {
+        format!("Made checkpoint {}\n{}", text::line(&mark.id), draw::gaps(&mark.gaps))
+    })?;
+    Ok(Exit::Done)
+}

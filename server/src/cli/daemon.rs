@@ -1,0 +1,54 @@
+//! `turnback daemon`
+
+use serde_json::json;
+
+use super::{Exit, Invocation, output};
+use crate::client::{self, start};
+use crate::error::{Error, Result};
+use crate::home::Home;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Stop the daemon once its queued work is done. The next command or hook starts it again
+    Stop,
+    /// Start the daemon in a new session, and return when it listens
+    #[command(hide = true)]
+    Start,
+    /// Be the daemon
+    #[command(hide = true)]
+    Serve,
+}
+
+pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
+    let home = Home::from_environment()?;
+    match command {
+        Command::Stop => stop(&home, invocation)?,
+        // The client reads the cause of a failed start from this output, and `start` reads it
+        // from the last line of the log. So each is one bare line.
+        Command::Start => {
+            if let Err(error) = start::in_new_session(&home) {
+                output::print(&format!("{error}\n"))?;
+                return Ok(Exit::Failed);
+            }
+        }
+        Command::Serve => {
+            if let Err(error) = serve(home) {
+                output::aside(&format!("{error}\n"));
+                return Ok(Exit::Failed);
+            }
+        }
+    }
+    Ok(Exit::Done)
+}
+
+fn serve(_home: Home) -> Result<()> {
+    Err(Error::failed("This build has no daemon"))
+}
+
+fn stop(home: &Home, invocation: &Invocation) -> Result<()> {
+    let pid = client::stop_daemon(home)?;
+    invocation.print(&json!({"stopped": pid.is_some(), "pid": pid}), |_| match pid {
+        Some(pid) => format!("Stopped the daemon (process {pid}).\n"),
+        None => "No daemon is running.\n".into(),
+    })
+}

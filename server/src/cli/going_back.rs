@@ -1,0 +1,147 @@
+//! What `rollback`, `revert` and `redo` share: preview, ask, apply.
+//!
+//! Only a plan that the person has seen, or waived with `--yes`, is ever applied.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use turnback_protocol::methods::{self, Apply, EndRun, Show};
+use turnback_protocol::{
+    ApplyParams, CheckpointParams, Form, GoBack, Outcome, Preview, Scope, SessionParams,
+};
+
+use super::{Exit, Invocation, draw, output, text};
+use crate::client::Client;
+use crate::error::{Error, ErrorCode, Result};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Write over files that conflict
+    #[arg(long)]
+    overwrite: bool,
+    /// Also undo a path that would be kept
+    #[arg(long, value_name = "PATH")]
+    include: Vec<PathBuf>,
+    /// Leave a path as it is
+    #[arg(long, value_name = "PATH")]
+    exclude: Vec<PathBuf>,
+    /// The agent has stopped, although its run still looks active
+    #[arg(long)]
+    agent_stopped: bool,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    /// Stop after the preview
+    #[arg(long)]
+    dry_run: bool,
+    /// Only these files and folders
+    #[arg(last = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Options {
+    pub fn request(&self, form: Form, invocation: &Invocation) -> Result<GoBack> {
+        Ok(GoBack {
+            folder: invocation.folder()?,
+            form,
+            session: invocation.session.clone(),
+            checkpoint: None,
+            before: false,
+            scope: Scope::Both,
+            paths: invocation.paths(&self.paths)?,
+            exclude: invocation.paths(&self.exclude)?,
+            include: invocation.paths(&self.include)?,
+            overwrite: if self.overwrite { vec![".".into()] } else { Vec::new() },
+        })
+    }
+}
+
+pub fn run(request: GoBack, options: &Options, invocation: &Invocation) -> Result<Exit> {
+    let mut client = invocation.connect()?;
+    if options.agent_stopped {
+        end_run(&mut client, &request)?;
+    }
+    let mut preview = client.request::<methods::Preview>(request.clone())?;
+    loop {
+        let asks = !options.yes && !options.dry_run && changes_anything(&preview);
+        if !invocation.json {
+            output::print(&draw::preview(&preview))?;
+        } else if asks {
+            output::aside(&draw::preview(&preview));
+        }
+        if !preview.unsaved.is_empty() {
+            return Err(unsaved(preview));
+        }
+        if options.dry_run {
+            invocation.print(&preview, |_| "Dry run: nothing was changed.\n".into())?;
+            return Ok(exit(&preview));
+        }
+        if asks && !confirm() {
+            let hint = "Answer y to go ahead, or pass --yes.";
+            return Err(Error::new(ErrorCode::Failed, "Not confirmed; nothing was changed", hint));
+        }
+
+        let params = ApplyParams { request: request.clone(), preview: preview.id };
+        preview = match client.request::<Apply>(params) {
+            Ok(outcome) => {
+                // Files have been written, so no failure may now claim that nothing changed.
+                let _ = invocation.print(&outcome, draw_outcome);
+                return Ok(exit(&outcome.plan));
+            }
+            Err(Error { code: ErrorCode::StalePreview, preview: Some(new), message, .. })
+                if !options.yes =>
+            {
+                output::aside(&format!("\n{}\n", text::block(&message)));
+                *new
+            }
+            Err(error) => return Err(error),
+        };
+    }
+}
+
+/// A checkpoint's id names its own session, which need not be the latest.
+fn end_run(client: &mut Client, request: &GoBack) -> Result<()> {
+    let GoBack { folder, mut session, checkpoint, .. } = request.clone();
+    if let (None, Some(checkpoint)) = (&session, checkpoint) {
+        let params = CheckpointParams { folder: folder.clone(), session: None, checkpoint };
+        session = Some(client.request::<Show>(params)?.session);
+    }
+    client.request::<EndRun>(SessionParams { folder, session }).map(drop)
+}
+
+fn changes_anything(preview: &Preview) -> bool {
+    preview.moves_head || preview.files.iter().any(|file| file.verdict.writes())
+}
+
+fn unsaved(preview: Preview) -> Error {
+    let message = format!("An editor has unsaved edits in {}", preview.unsaved.join(", "));
+    let error = Error::new(ErrorCode::UnsavedBuffers, message, "Save them, then try again.");
+    Error { preview: Some(Box::new(preview)), ..error }
+}
+
+/// The end of input is a refusal.
+fn confirm() -> bool {
+    output::aside("Go ahead? [y/N] ");
+    let mut answer = String::new();
+    let _ = io::stdin().read_line(&mut answer);
+    if !io::stdin().is_terminal() || !answer.ends_with('\n') {
+        output::aside("\n");
+    }
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+fn exit(plan: &Preview) -> Exit {
+    if plan.partial { Exit::Partial } else { Exit::Done }
+}
+
+fn draw_outcome(outcome: &Outcome) -> String {
+    let mut text = format!("\n{}", text::block(&outcome.message));
+    if let Some(prompt) = &outcome.undone_prompt {
+        text += "The prompt that was undone:\n";
+        text.extend(text::block(prompt).lines().map(|line| format!("  > {line}\n")));
+    }
+    if let Some(launch) = &outcome.launch {
+        text += &format!("To resume the conversation from there:\n  {}\n", draw::launch(launch));
+    }
+    text
+}

@@ -1,0 +1,87 @@
+//! `turnback hook`: whatever happens, it exits 0 in time and prints only what the daemon asks for.
+
+use std::io::{self, Read, Write};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, panic, thread};
+
+use turnback_protocol::methods::Hook;
+use turnback_protocol::{HookParams, HookResult, MAX_HOOK_PAYLOAD_BYTES};
+
+use super::{Exit, output, text};
+use crate::client::{self, start};
+use crate::error::{ErrorCode, Result};
+use crate::home::Home;
+use crate::process;
+
+/// Just over the 30 s for which the daemon may hold a call back for the first snapshot.
+const DEADLINE: Duration = Duration::from_secs(32);
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The agent whose event it is
+    agent: String,
+}
+
+pub fn run(Arguments { agent }: Arguments) -> Exit {
+    panic::set_hook(Box::new(|panic| log(&panic.to_string())));
+    // The work is on a thread that can be abandoned, since any read or write may block for good.
+    let (finished, done) = mpsc::channel::<()>();
+    let _ = thread::Builder::new().spawn(move || {
+        deliver(agent);
+        drop(finished);
+    });
+    let _ = done.recv_timeout(deadline());
+    Exit::Done
+}
+
+fn deadline() -> Duration {
+    let shortened = env::var("TURNBACK_TEST_HOOK_MS").ok().filter(|_| cfg!(debug_assertions));
+    shortened.and_then(|time| time.parse().ok()).map_or(DEADLINE, Duration::from_millis)
+}
+
+fn deliver(agent: String) {
+    let process = process::agent();
+    let (payload, refusal) = match read_payload() {
+        Ok(payload) => (payload, None),
+        Err(refusal) => (String::new(), Some(refusal)),
+    };
+    let refused = refusal.is_some();
+    match send(HookParams { agent, payload, process, refusal }) {
+        Ok(result) => drop(output::print(&result.output.unwrap_or_default())),
+        Err(error) => log(&error.message),
+    }
+    if refused {
+        // The agent is still writing, and must not meet a closed pipe.
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+    }
+}
+
+fn read_payload() -> Result<String, String> {
+    let mut bytes = Vec::new();
+    match io::stdin().take(MAX_HOOK_PAYLOAD_BYTES as u64 + 1).read_to_end(&mut bytes) {
+        Ok(..=MAX_HOOK_PAYLOAD_BYTES) => Ok(String::from_utf8_lossy(&bytes).into()),
+        Ok(_) => {
+            Err(format!("The payload is over the limit of {} MiB", MAX_HOOK_PAYLOAD_BYTES >> 20))
+        }
+        Err(cause) => Err(format!("The payload could not be read: {cause}")),
+    }
+}
+
+fn send(params: HookParams) -> Result<HookResult> {
+    let home = Home::from_environment()?;
+    match client::connect(&home)?.request::<Hook>(params.clone()) {
+        // The daemon records no event twice, which makes this the one write that is safe to resend.
+        Err(error) if error.code == ErrorCode::Unreachable => {
+            client::connect(&home)?.request::<Hook>(params)
+        }
+        result => result,
+    }
+}
+
+/// The log is the only place left for an event that the daemon never got.
+fn log(message: &str) {
+    let Ok(home) = Home::from_environment() else { return };
+    let entry = format!("{} hook: {}\n", jiff::Timestamp::now(), text::line(message));
+    let _ = start::open_log(&home).and_then(|mut log| log.write_all(entry.as_bytes()));
+}

@@ -1,0 +1,55 @@
+//! `turnback import`
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use turnback_protocol::methods::Import;
+use turnback_protocol::{ImportParams, ImportResult};
+
+use super::text::{count, line};
+use super::{Exit, Invocation, output};
+use crate::client::Progress;
+use crate::error::Result;
+
+const CLEAR_LINE: &str = "\r\x1b[K";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Transcripts to read [default: all that the agents keep for this project]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(Arguments { files }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let params = ImportParams { folder: invocation.folder()?, files: invocation.paths(&files)? };
+    let mut client = invocation.connect()?;
+    let result = if io::stderr().is_terminal() {
+        let result = client.request_with_progress::<Import>(params, show_progress);
+        output::aside(CLEAR_LINE);
+        result?
+    } else {
+        client.request::<Import>(params)?
+    };
+    invocation.print(&result, draw)?;
+    Ok(match (result.problems.is_empty(), result.sessions.is_empty()) {
+        (true, _) => Exit::Done,
+        (false, true) => Exit::Failed,
+        (false, false) => Exit::Partial,
+    })
+}
+
+fn show_progress(Progress { title, message, percentage }: Progress) {
+    let percentage = percentage.map(|percentage| format!("{percentage:3}% ")).unwrap_or_default();
+    // A line that wraps could not be cleared again.
+    let words: String = line(&message.or(title).unwrap_or_default()).chars().take(70).collect();
+    output::aside(&format!("{CLEAR_LINE}{percentage}{words}"));
+}
+
+fn draw(result: &ImportResult) -> String {
+    let records = count(result.records, "new record");
+    let mut text =
+        format!("Read {records} of {}\n", count(result.sessions.len() as u64, "session"));
+    text.extend(result.sessions.iter().map(|session| format!("  {}\n", line(session))));
+    text.extend(result.problems.iter().map(|problem| format!("  ! {}\n", line(problem))));
+    text
+}

@@ -1,0 +1,119 @@
+//! The options that every command takes, and the folder, daemon and output that follow from them.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde::Serialize;
+use turnback_protocol::Page;
+
+use super::output;
+use crate::client::{self, Client};
+use crate::error::{Error, Result};
+use crate::home::Home;
+
+#[derive(clap::Args)]
+pub struct Invocation {
+    /// Print one JSON value
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Act as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    directory: Option<PathBuf>,
+    /// Turnback's id of a session, or the agent's own [default: the latest]
+    #[arg(long, global = true)]
+    pub session: Option<String>,
+}
+
+impl Invocation {
+    pub fn connect(&self) -> Result<Client> {
+        client::connect(&Home::from_environment()?)
+    }
+
+    /// The working folder, as the protocol spells it.
+    pub fn folder(&self) -> Result<String> {
+        Ok(spell(&self.working_folder()?))
+    }
+
+    /// Paths that the person typed, made absolute, as the protocol spells them.
+    pub fn paths(&self, typed: &[PathBuf]) -> Result<Vec<String>> {
+        let folder = self.working_folder()?;
+        Ok(typed.iter().map(|path| spell(&resolve(&folder, path))).collect())
+    }
+
+    pub fn print<T: Serialize>(&self, value: &T, draw: impl FnOnce(&T) -> String) -> Result<()> {
+        if self.json { output::json(value) } else { output::print(&draw(value)) }
+    }
+
+    fn working_folder(&self) -> Result<PathBuf> {
+        let folder = self.directory.as_deref().unwrap_or(Path::new("."));
+        // Listing is not needed, only proof that it is a folder.
+        folder.join("").canonicalize().map_err(|cause| {
+            let message = format!("Could not open the folder {}: {cause}", folder.display());
+            Error::bad_input(message, "Name a folder of the project with -C.")
+        })
+    }
+}
+
+/// Collects a paged list. `fetch` returns one page and the length of the whole list.
+pub fn all_pages<T>(mut fetch: impl FnMut(Page) -> Result<(Vec<T>, u32)>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    loop {
+        let (page, total) = fetch(Page { offset: all.len() as u32, limit: Some(1000) })?;
+        let exhausted = page.is_empty();
+        all.extend(page);
+        if exhausted || all.len() >= total as usize {
+            return Ok(all);
+        }
+    }
+}
+
+/// The path need not exist, and a symlink inside `folder` means the link and not its target.
+fn resolve(folder: &Path, typed: &Path) -> PathBuf {
+    let mut path = folder.to_owned();
+    for component in typed.components() {
+        if !path.starts_with(folder) || component == Component::ParentDir {
+            path = path.canonicalize().unwrap_or(path);
+        }
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(path.pop()),
+            _ => path.push(component),
+        }
+    }
+    path
+}
+
+fn spell(path: &Path) -> String {
+    let mut text = String::new();
+    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    use super::*;
+
+    #[test]
+    fn typed_paths_become_absolute() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        let folder = root.join("project");
+        std::fs::create_dir(&folder).unwrap();
+        std::os::unix::fs::symlink(&folder, root.join("alias")).unwrap();
+        std::os::unix::fs::symlink(&root, folder.join("link")).unwrap();
+
+        assert_eq!(resolve(&folder, Path::new("./gone/../a")), folder.join("a"));
+        assert_eq!(resolve(&folder, Path::new("../b")), root.join("b"));
+        assert_eq!(resolve(&folder, &root.join("alias/link")), folder.join("link"));
+    }
+
+    #[test]
+    fn bytes_that_are_not_utf8_are_spelled_out() {
+        assert_eq!(spell(Path::new(OsStr::from_bytes(b"caf\xe9 \xc3\xa9"))), "caf\\xe9 é");
+    }
+}

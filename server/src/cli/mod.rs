@@ -1,0 +1,164 @@
+//! The command line: one file per command, each a thin caller of the protocol.
+
+mod checkpoint;
+mod continue_;
+mod daemon;
+mod diff;
+mod draw;
+mod going_back;
+mod hook;
+mod import;
+mod invocation;
+mod lsp;
+mod output;
+mod redo;
+mod revert;
+mod rollback;
+mod sessions;
+mod setup;
+mod show;
+mod status;
+mod text;
+mod timeline;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use serde_json::json;
+
+use self::invocation::Invocation;
+use crate::error::{Error, Result};
+
+/// Records what coding agents do, tool call by tool call, and undoes it.
+#[derive(Parser)]
+#[command(name = "turnback", version, after_help = AFTER_HELP)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Global options")]
+    invocation: Invocation,
+}
+
+const AFTER_HELP: &str = "\
+A CHECKPOINT is an id from `turnback timeline`, the agent's own id of a tool call, or run:N.
+Exit codes: 0 done, 1 refused or failed with nothing changed, 2 usage, 3 partial.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Install hooks for the agents that are found
+    Setup(setup::Arguments),
+    /// Show the state of hooks, watcher and store, with gaps and problems
+    Status,
+    /// List this project's sessions
+    Sessions,
+    /// List a session's runs and checkpoints
+    Timeline(timeline::Arguments),
+    /// Show one checkpoint in full
+    Show(show::Arguments),
+    /// Show what a call or run changed, or compare two points
+    Diff(diff::Arguments),
+    /// Undo a session's changes since a checkpoint, and keep everyone else's
+    Rollback(rollback::Arguments),
+    /// Undo the changes of one call or one run
+    Revert(revert::Arguments),
+    /// Undo the newest rollback or revert
+    Redo(redo::Arguments),
+    /// Continue the conversation from a checkpoint in a new session
+    Continue(continue_::Arguments),
+    /// Make a checkpoint by hand
+    Checkpoint(checkpoint::Arguments),
+    /// Read sessions from agents' transcripts
+    Import(import::Arguments),
+    /// Record one event from standard input (agents run this)
+    Hook(hook::Arguments),
+    /// Speak the protocol on standard input and output (editors run this)
+    Lsp(lsp::Arguments),
+    /// Control the background process
+    #[command(subcommand)]
+    Daemon(daemon::Command),
+}
+
+/// How a command ended. The discriminant is the exit code.
+#[derive(Clone, Copy)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    Partial = 3,
+}
+
+pub fn main() -> ExitCode {
+    let exit = match Arguments::try_parse() {
+        Ok(Arguments { command, invocation }) => {
+            run(command, &invocation).unwrap_or_else(|error| report(&error, invocation.json))
+        }
+        Err(error) => report_usage(&error),
+    };
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
+    match command {
+        Command::Setup(arguments) => setup::run(arguments, invocation),
+        Command::Status => status::run(invocation),
+        Command::Sessions => sessions::run(invocation),
+        Command::Timeline(arguments) => timeline::run(arguments, invocation),
+        Command::Show(arguments) => show::run(arguments, invocation),
+        Command::Diff(arguments) => diff::run(arguments, invocation),
+        Command::Rollback(arguments) => rollback::run(arguments, invocation),
+        Command::Revert(arguments) => revert::run(arguments, invocation),
+        Command::Redo(arguments) => redo::run(arguments, invocation),
+        Command::Continue(arguments) => continue_::run(arguments, invocation),
+        Command::Checkpoint(arguments) => checkpoint::run(arguments, invocation),
+        Command::Import(arguments) => import::run(arguments, invocation),
+        Command::Hook(arguments) => Ok(hook::run(arguments)),
+        Command::Lsp(_) => Ok(lsp::run()),
+        Command::Daemon(command) => daemon::run(command, invocation),
+    }
+}
+
+fn report(error: &Error, as_json: bool) -> Exit {
+    if as_json {
+        let mut fields = json!({"code": error.code, "message": error.message, "hint": error.hint});
+        if let Some(preview) = &error.preview {
+            fields["preview"] = json!(preview);
+        }
+        let _ = output::json(&json!({"error": fields}));
+    } else {
+        let (message, hint) = (text::block(&error.message), text::block(&error.hint));
+        output::aside(&format!("error: {message}hint: {hint}"));
+    }
+    Exit::Failed
+}
+
+fn report_usage(error: &clap::Error) -> Exit {
+    if !error.use_stderr() {
+        let _ = error.print();
+        return Exit::Done;
+    }
+    let words: Vec<_> = std::env::args_os().skip(1).take_while(|word| word != "--").collect();
+    let commands = Arguments::command();
+    let command = words.iter().find_map(|word| commands.find_subcommand(word));
+    // An agent takes exit code 2 from a hook as an order to block the call.
+    if command.is_some_and(|command| command.get_name() == "hook") {
+        return Exit::Done;
+    }
+    if words.iter().any(|word| word == "--json") {
+        let text = error.to_string();
+        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        report(&Error::bad_input(cause, "See `turnback --help`."), true);
+    } else {
+        let _ = error.print();
+    }
+    Exit::Usage
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_arguments_are_consistent() {
+        Arguments::command().debug_assert();
+    }
+}

@@ -1,0 +1,19 @@
+//! `turnback revert`
+
+use turnback_protocol::{Form, GoBack};
+
+use super::{Exit, Invocation, going_back};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The call or run to undo
+    checkpoint: String,
+    #[command(flatten)]
+    options: going_back::Options,
+}
+
+pub fn run(Arguments { checkpoint, options }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let request = options.request(Form::Revert, invocation)?;
+    going_back::run(GoBack { checkpoint: Some(checkpoint), ..request }, &options, invocation)
+}

@@ -1,0 +1,33 @@
+//! `turnback sessions`
+
+use turnback_protocol::{Sessions, SessionsParams, methods};
+
+use super::invocation::all_pages;
+use super::text::{local_time, table};
+use super::{Exit, Invocation, draw};
+use crate::error::Result;
+
+pub const NOTHING_RECORDED: &str = "Nothing has been recorded here yet. \
+`turnback setup` records new sessions, and `turnback import` reads earlier ones.\n";
+
+pub fn run(invocation: &Invocation) -> Result<Exit> {
+    let folder = invocation.folder()?;
+    let mut client = invocation.connect()?;
+    let sessions = all_pages(|page| {
+        let params = SessionsParams { folder: folder.clone(), page };
+        client.request::<methods::Sessions>(params).map(|page| (page.sessions, page.total))
+    })?;
+    invocation.print(&Sessions { total: sessions.len() as u32, sessions }, draw)?;
+    Ok(Exit::Done)
+}
+
+fn draw(list: &Sessions) -> String {
+    if list.sessions.is_empty() {
+        return NOTHING_RECORDED.into();
+    }
+    let rows = list.sessions.iter().map(|session| {
+        let state = if session.active { "active" } else { "" };
+        [session.id.clone(), local_time(&session.updated), state.into(), draw::row(&session.row)]
+    });
+    table("", rows)
+}

@@ -1,0 +1,53 @@
+//! `turnback show`
+
+use turnback_protocol::methods::Show;
+use turnback_protocol::{CheckpointParams, Detail};
+
+use super::text::{block, count, line, local_time, table};
+use super::{Exit, Invocation, draw};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The checkpoint to show
+    checkpoint: String,
+}
+
+pub fn run(Arguments { checkpoint }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let params = CheckpointParams { folder, session, checkpoint };
+    invocation.print(&invocation.connect()?.request::<Show>(params)?, draw)?;
+    Ok(Exit::Done)
+}
+
+fn draw(detail: &Detail) -> String {
+    let checkpoint = &detail.checkpoint;
+    let facts = [
+        ("Checkpoint", Some(checkpoint.id.clone())),
+        ("Session", Some(format!("{}, run {}", detail.session, detail.run))),
+        ("Time", Some(local_time(&checkpoint.time))),
+        ("Tool", checkpoint.tool.clone()),
+        ("Call", checkpoint.native_id.clone()),
+        ("Status", checkpoint.status.map(|status| format!("{status:?}").to_lowercase())),
+    ];
+    let facts = facts.into_iter().filter_map(|(name, value)| Some([name.into(), value?]));
+    let mut text = format!("{}\n\n{}", draw::row(&checkpoint.row), table("", facts));
+
+    let mut files = draw::files(&checkpoint.files);
+    if let more @ 1.. =
+        u64::from(checkpoint.diff.files).saturating_sub(checkpoint.files.len() as u64)
+    {
+        let (more, id) = (count(more, "more file"), line(&checkpoint.id));
+        files += &format!("  and {more}: turnback diff {id}\n");
+    }
+    let sections = [
+        ("Files", files),
+        ("Cannot be undone", draw::gaps(&checkpoint.gaps)),
+        ("Input", block(detail.input.as_deref().unwrap_or_default())),
+        (if detail.input.is_some() { "Output" } else { "Text" }, block(&detail.output)),
+    ];
+    for (title, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
+        text += &format!("\n{title}:\n{body}");
+    }
+    text
+}

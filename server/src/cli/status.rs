@@ -1,0 +1,40 @@
+//! `turnback status`
+
+use turnback_protocol::{FolderParams, Status, methods};
+
+use super::text::{local_time, table};
+use super::{Exit, Invocation, draw};
+use crate::error::Result;
+
+pub fn run(invocation: &Invocation) -> Result<Exit> {
+    let params = FolderParams { folder: invocation.folder()? };
+    let status = invocation.connect()?.request::<methods::Status>(params)?;
+    invocation.print(&status, draw)?;
+    Ok(Exit::Done)
+}
+
+fn draw(status: &Status) -> String {
+    let size = match status.store_bytes {
+        0 => "nothing recorded yet".into(),
+        bytes @ ..0x10_0000 => format!("{} KiB", bytes.div_ceil(1024)),
+        bytes => format!("{:.1} MiB", bytes as f64 / f64::from(0x10_0000)),
+    };
+    let facts = [
+        ("Folder", status.lane.clone()),
+        ("Watcher", status.watcher_message.clone()),
+        ("Store", format!("{} ({size})", status.store)),
+        ("Daemon", format!("version {}, process {}", status.version, status.pid)),
+        ("Log", status.log.clone()),
+    ];
+    let mut text = table("", facts.map(|(name, value)| [name.into(), value]));
+    text += &format!("\n{}", draw::agents(&status.agents));
+    if !status.gaps.is_empty() {
+        text += &format!("\nNot captured:\n{}", draw::gaps(&status.gaps));
+    }
+    if !status.problems.is_empty() {
+        let rows =
+            status.problems.iter().map(|each| [local_time(&each.time), each.message.clone()]);
+        text += &format!("\nProblems:\n{}", table("  ", rows));
+    }
+    text
+}

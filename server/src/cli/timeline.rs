@@ -1,0 +1,149 @@
+//! `turnback timeline`
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use turnback_protocol::{Checkpoint, CheckpointsParams, Icon, Run, RunsParams, Session, methods};
+
+use super::invocation::all_pages;
+use super::sessions::NOTHING_RECORDED;
+use super::text::{line, table};
+use super::{Exit, Invocation, draw};
+use crate::client::Client;
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Turnback's id of a session, or the agent's own [default: the latest]
+    #[arg(value_name = "SESSION")]
+    id: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Timeline {
+    session: Option<Session>,
+    runs: Vec<FullRun>,
+}
+
+#[derive(Serialize)]
+struct FullRun {
+    #[serde(flatten)]
+    run: Run,
+    /// Nested checkpoints follow their container.
+    checkpoints: Vec<Checkpoint>,
+}
+
+pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let folder = invocation.folder()?;
+    let timeline = fetch(&mut invocation.connect()?, &folder, id.or(invocation.session.clone()))?;
+    invocation.print(&timeline, draw)?;
+    Ok(Exit::Done)
+}
+
+fn fetch(client: &mut Client, folder: &str, asked: Option<String>) -> Result<Timeline> {
+    let mut session: Option<Session> = None;
+    let runs = all_pages(|page| {
+        // Another session may become the latest between two pages.
+        let id = session.as_ref().map(|session| session.id.clone()).or(asked.clone());
+        let params = RunsParams { folder: folder.into(), session: id, page };
+        let page = client.request::<methods::Runs>(params)?;
+        session = page.session;
+        Ok((page.runs, page.total))
+    })?;
+    let Some(session) = session else { return Ok(Timeline { session: None, runs: Vec::new() }) };
+
+    let runs = runs.into_iter().map(|run| {
+        Ok(FullRun { checkpoints: descendants(client, folder, &session.id, &run.id)?, run })
+    });
+    Ok(Timeline { runs: runs.collect::<Result<_>>()?, session: Some(session) })
+}
+
+fn descendants(
+    client: &mut Client,
+    folder: &str,
+    session: &str,
+    parent: &str,
+) -> Result<Vec<Checkpoint>> {
+    let children = all_pages(|page| {
+        let (folder, session, parent) = (folder.into(), session.into(), parent.into());
+        let params = CheckpointsParams { folder, session, parent, page };
+        client.request::<methods::Checkpoints>(params).map(|page| (page.checkpoints, page.total))
+    })?;
+    let mut all = Vec::new();
+    for child in children {
+        let container = (child.children > 0).then(|| child.id.clone());
+        all.push(child);
+        if let Some(container) = container {
+            all.extend(descendants(client, folder, session, &container)?);
+        }
+    }
+    Ok(all)
+}
+
+fn draw(timeline: &Timeline) -> String {
+    let Some(session) = &timeline.session else { return NOTHING_RECORDED.into() };
+    let mut text = format!("Session {}  {}\n", line(&session.id), draw::row(&session.row));
+    for FullRun { run, checkpoints } in &timeline.runs {
+        text += &format!("\n{}{}\n", if run.row.dimmed { "~ " } else { "" }, draw::row(&run.row));
+        text += &draw_checkpoints(checkpoints);
+    }
+
+    let all = || timeline.runs.iter().flat_map(|run| &run.checkpoints);
+    let legend = [
+        all().any(|checkpoint| checkpoint.head).then_some("> the conversation stands here"),
+        all().any(|checkpoint| checkpoint.row.dimmed).then_some("~ not in that conversation"),
+        all().any(|checkpoint| !checkpoint.gaps.is_empty()).then_some("! cannot be undone"),
+    ];
+    let legend: Vec<_> = legend.into_iter().flatten().collect();
+    if !legend.is_empty() {
+        text += &format!("\n({})\n", legend.join(", "));
+    }
+    text
+}
+
+fn draw_checkpoints(checkpoints: &[Checkpoint]) -> String {
+    let mut depths = HashMap::new();
+    let mut rows = Vec::new();
+    for checkpoint in checkpoints {
+        let container = checkpoint.container.as_ref().and_then(|id| depths.get(id));
+        let depth = container.map_or(0, |depth| depth + 1);
+        depths.insert(&checkpoint.id, depth);
+        let indent = "  ".repeat(depth);
+
+        let mark = match (checkpoint.head, checkpoint.row.dimmed) {
+            (true, _) => '>',
+            (_, true) => '~',
+            _ => ' ',
+        };
+        let (id, kind) = (format!("{mark} {}", checkpoint.id), word(checkpoint.row.icon).into());
+        rows.push([id, kind, format!("{indent}{}", draw::row(&checkpoint.row))]);
+        for gap in &checkpoint.gaps {
+            rows.push([String::new(), String::new(), format!("{indent}! {}", draw::gap(gap))]);
+        }
+    }
+    table("", rows)
+}
+
+/// What an editor draws as a picture.
+fn word(icon: Icon) -> &'static str {
+    match icon {
+        Icon::Session => "session",
+        Icon::Run => "run",
+        Icon::Running => "running",
+        Icon::Prompt => "prompt",
+        Icon::Reply => "reply",
+        Icon::Reasoning => "reasoning",
+        Icon::Edit => "edit",
+        Icon::Shell => "shell",
+        Icon::Read => "read",
+        Icon::Subagent => "subagent",
+        Icon::Tool => "tool",
+        Icon::Failed => "failed",
+        Icon::Denied => "denied",
+        Icon::Warning => "warning",
+        Icon::Compaction => "compaction",
+        Icon::Rollback => "rollback",
+        Icon::Bookmark => "mark",
+        Icon::SessionEnd => "end",
+    }
+}

@@ -1,0 +1,111 @@
+//! Getting a daemon that is at least as new as this program, and getting rid of one.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use turnback_protocol::methods::StopDaemon;
+use turnback_protocol::{Empty, PROTOCOL_VERSION, ServerDetails};
+
+use super::{Client, socket, start, unreachable};
+use crate::error::{Error, ErrorCode, Result};
+use crate::home::Home;
+use crate::process;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// How long a daemon may take to come or to go. One that goes first finishes its queued work.
+pub(super) const PATIENCE: Duration = Duration::from_secs(30);
+
+/// Connects, starting a daemon if there is none and replacing one that is older.
+pub fn connect(home: &Home) -> Result<Client> {
+    let deadline = Instant::now() + PATIENCE;
+    let mut pause = Duration::ZERO;
+    loop {
+        let failure = match Client::open(home, PATIENCE) {
+            Ok((client, daemon)) if is_older(&daemon.version, VERSION) => {
+                stop(home, client, &daemon)?;
+                unreachable(home, format!("A daemon of version {} keeps starting", daemon.version))
+            }
+            Ok((client, daemon)) if daemon.protocol_version == PROTOCOL_VERSION => {
+                return Ok(client);
+            }
+            Ok((_, daemon)) => return Err(mismatch(&daemon)),
+            Err(error) if error.code == ErrorCode::Unreachable => error,
+            Err(error) => return Err(error),
+        };
+        if Instant::now() >= deadline {
+            return Err(failure);
+        }
+        // A daemon that is starting or exiting holds the lock without answering, and ours then
+        // gives way to it. So one start is not always enough.
+        thread::sleep(pause);
+        pause = (pause * 2).clamp(Duration::from_millis(5), Duration::from_millis(200));
+        if socket(home).is_err() {
+            start::detached(home)?;
+        }
+    }
+}
+
+/// Returns once the daemon is gone, with its process id if one was running.
+pub fn stop_daemon(home: &Home) -> Result<Option<u32>> {
+    match Client::open(home, PATIENCE) {
+        Ok((client, daemon)) => stop(home, client, &daemon).map(|()| Some(daemon.pid)),
+        Err(_) if socket(home).is_err() => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn stop(home: &Home, mut client: Client, daemon: &ServerDetails) -> Result<()> {
+    let started = process::start_time(daemon.pid);
+    client.set_patience(Some(PATIENCE))?;
+    match client.request::<StopDaemon>(Empty {}) {
+        // It may be gone before its answer is out.
+        Err(error) if error.code != ErrorCode::Unreachable => return Err(error),
+        _ => drop(client),
+    }
+    let lives = || match started {
+        Some(_) => process::start_time(daemon.pid) == started,
+        None => socket(home).is_ok(),
+    };
+    let deadline = Instant::now() + PATIENCE;
+    while lives() {
+        if Instant::now() >= deadline {
+            let message = format!("The daemon (process {}) has not stopped yet", daemon.pid);
+            return Err(unreachable(home, message));
+        }
+        thread::sleep(Duration::from_millis(2));
+    }
+    Ok(())
+}
+
+fn mismatch(daemon: &ServerDetails) -> Error {
+    let message = format!(
+        "The daemon ({}) speaks protocol {}, and this program ({VERSION}) speaks {PROTOCOL_VERSION}",
+        daemon.version, daemon.protocol_version
+    );
+    Error::new(ErrorCode::VersionMismatch, message, "Update this copy of Turnback.")
+}
+
+/// A pre-release is older than its release. A version that cannot be read is never older.
+fn is_older(version: &str, than: &str) -> bool {
+    let order = |version: &str| {
+        let version = version.split('+').next()?;
+        let numbers = version.split('-').next()?.split('.').map(|number| number.parse().ok());
+        Some((numbers.collect::<Option<Vec<u64>>>()?, !version.contains('-')))
+    };
+    order(version).zip(order(than)).is_some_and(|(version, than)| version < than)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_older;
+
+    #[test]
+    fn versions_are_compared_by_number() {
+        assert!(is_older("0.9.0", "0.10.0"));
+        assert!(is_older("1.0.0-rc.1", "1.0.0"));
+        assert!(!is_older("0.10.0", "0.9.0"));
+        assert!(!is_older("1.0.0+a-b", "1.0.0"));
+        assert!(!is_older("next", "1.0.0"));
+    }
+}

@@ -1,0 +1,169 @@
+//! The client's side of the protocol, in blocking I/O so that a hook starts in a millisecond.
+//!
+//! Only the handshake is ever repeated here. Whether a request is safe to send again is for its
+//! caller to know.
+
+pub mod bridge;
+mod connect;
+pub mod frame;
+pub mod start;
+
+use std::io::{self, BufReader};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use turnback_protocol::methods::Method;
+use turnback_protocol::{ClientOptions, ErrorData, MAX_FRAME_BYTES, ServerDetails};
+
+pub use self::connect::{connect, stop_daemon};
+use crate::agents::Environment;
+use crate::error::{Context, Error, ErrorCode, Result};
+use crate::home::Home;
+
+pub struct Client {
+    stream: BufReader<UnixStream>,
+    last_id: u64,
+    log: PathBuf,
+}
+
+/// The `value` of a `$/progress` notification.
+#[derive(Debug, Deserialize)]
+pub struct Progress {
+    pub title: Option<String>,
+    pub message: Option<String>,
+    pub percentage: Option<u32>,
+}
+
+#[derive(Deserialize)]
+struct Incoming<'a> {
+    id: Option<Value>,
+    method: Option<String>,
+    #[serde(default)]
+    params: Value,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    error: Option<Failure>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    message: String,
+    #[serde(default)]
+    data: Value,
+}
+
+impl Client {
+    /// The code is `Unreachable` if the connection broke. The daemon may then have acted or not.
+    pub fn request<M: Method>(&mut self, params: M::Params) -> Result<M::Result> {
+        self.call(M::NAME, json!(params), &mut |_| {})
+    }
+
+    pub fn request_with_progress<M: Method>(
+        &mut self,
+        params: M::Params,
+        mut report: impl FnMut(Progress),
+    ) -> Result<M::Result> {
+        let mut params = json!(params);
+        params["workDoneToken"] = json!(M::NAME);
+        self.call(M::NAME, params, &mut report)
+    }
+
+    /// Greets the daemon that is running, and starts none.
+    fn open(home: &Home, patience: Duration) -> Result<(Self, ServerDetails)> {
+        let stream = socket(home).map_err(|cause| {
+            let message = format!("Could not reach the daemon of {}", home.root().display());
+            unreachable(home, format!("{message}: {cause}"))
+        })?;
+        let mut client = Self { stream: BufReader::new(stream), last_id: 0, log: home.log() };
+
+        // No version is named: a daemon of another one would refuse us, and could not be replaced.
+        let environment = Environment::of_this_process().0;
+        let options = ClientOptions { protocol_version: None, environment };
+        let params = json!({"capabilities": {}, "initializationOptions": options});
+        client.set_patience(Some(patience))?;
+        let mut result: Value = client.call("initialize", params, &mut |_| {})?;
+        client.set_patience(None)?;
+        client.send(&json!({"jsonrpc": "2.0", "method": "initialized", "params": {}}))?;
+
+        let details = result.pointer_mut("/capabilities/experimental/turnback").map(Value::take);
+        let details = serde_json::from_value(details.unwrap_or_default());
+        Ok((client, details.could_not(|| "read the daemon's version")?))
+    }
+
+    fn call<T: DeserializeOwned>(
+        &mut self,
+        method: &str,
+        params: Value,
+        report: &mut dyn FnMut(Progress),
+    ) -> Result<T> {
+        self.last_id += 1;
+        let mut request = json!({"jsonrpc": "2.0", "id": self.last_id, "method": method});
+        request["params"] = params;
+        self.send(&request)?;
+
+        let attempt = || format!("read the daemon's answer to {method}");
+        loop {
+            let body = frame::read(&mut self.stream).map_err(|cause| self.broken(cause))?;
+            let incoming: Incoming = serde_json::from_slice(&body).could_not(attempt)?;
+            if let Some(name) = incoming.method {
+                let progress = Progress::deserialize(&incoming.params["value"]);
+                if let ("$/progress", Ok(progress)) = (name.as_str(), progress) {
+                    report(progress);
+                }
+            } else if let Some(failure) = incoming.error {
+                // One request is open at a time, so an error without an id is about it too.
+                return Err(failure.into());
+            } else if incoming.id == Some(self.last_id.into()) {
+                let result = incoming.result.map_or("null", RawValue::get);
+                return serde_json::from_str(result).could_not(attempt);
+            }
+        }
+    }
+
+    fn send(&mut self, message: &Value) -> Result<()> {
+        let body = message.to_string();
+        if body.len() > MAX_FRAME_BYTES {
+            let message = format!("The request is over the limit of {} MiB", MAX_FRAME_BYTES >> 20);
+            return Err(Error::new(ErrorCode::OverLimit, message, "Send less at a time."));
+        }
+        frame::write(self.stream.get_mut(), body.as_bytes()).map_err(|cause| self.broken(cause))
+    }
+
+    fn set_patience(&self, patience: Option<Duration>) -> Result<()> {
+        self.stream.get_ref().set_read_timeout(patience).map_err(|cause| self.broken(cause))
+    }
+
+    fn broken(&self, cause: io::Error) -> Error {
+        let cause = match cause.kind() {
+            io::ErrorKind::WouldBlock => "the time ran out".into(),
+            _ => cause.to_string(),
+        };
+        let hint = format!(
+            "`turnback timeline` shows whether anything was done. The daemon's log is {}",
+            self.log.display()
+        );
+        Error::new(ErrorCode::Unreachable, format!("The daemon did not answer: {cause}"), hint)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(Failure { message, data }: Failure) -> Self {
+        match serde_json::from_value(data) {
+            Ok(ErrorData { code, hint, preview }) => Self { code, message, hint, preview },
+            Err(_) => Self::failed(message),
+        }
+    }
+}
+
+fn socket(home: &Home) -> io::Result<UnixStream> {
+    home.with_socket(|path| UnixStream::connect(path))
+}
+
+fn unreachable(home: &Home, message: String) -> Error {
+    Error::new(ErrorCode::Unreachable, message, format!("See its log, {}", home.log().display()))
+}
