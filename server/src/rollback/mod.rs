@@ -1,1 +1,4 @@
 //! Planning, without touching the disk.
+
+pub mod merge;
+pub mod rebuild;

@@ -1,0 +1,80 @@
+//! Rebuilds a file's states around an edit from what a transcript kept of it.
+//!
+//! A recorded original is used if there is one, else the recorded positions, else the replaced
+//! text alone. Whatever they leave open is an error, in words for the person.
+
+mod encoding;
+mod hunks;
+mod indentation;
+mod replacements;
+
+use self::encoding::{Encoding, with_endings_of, without_returns};
+use crate::timeline::{Edit, Original};
+
+const NO_OLD_CONTENT: &str = "its old content is not in the transcript";
+const CHANGED_SINCE: &str = "the edited text has changed since";
+const SEVERAL_PLACES: &str = "the text now occurs in several places";
+const INCONSISTENT: &str = "the transcript's record of the edit contradicts itself";
+
+/// The edit is reversed by merging the change from `after` to `before` into the file.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rebuilt {
+    /// `None` if the edit created the file.
+    pub before: Option<Vec<u8>>,
+    pub after: Vec<u8>,
+}
+
+/// `current` is the file once all later edits are reversed, with whatever the person did to it.
+pub fn rebuild(edit: &Edit, current: Option<&[u8]>) -> Result<Rebuilt, String> {
+    let (encoding, text) = Encoding::decode(current.unwrap_or_default());
+    let rebuilt = match (&edit.original, &edit.written) {
+        (Original::Absent, Some(written)) => {
+            Rebuilt { before: None, after: written.clone().into() }
+        }
+        (Original::Absent, None) => return Err("its new content is not in the transcript".into()),
+        (original, Some(written)) => overwritten(edit, original, written)?,
+        (Original::Text(original), None) => from_original(edit, original, &text)?,
+        (Original::Unknown, None) if current.is_none() => return Err("the file is gone".into()),
+        (Original::Unknown, None) => taken_out(edit, &text)?,
+    };
+    Ok(Rebuilt {
+        before: rebuilt.before.map(|before| encoding.encode(before)),
+        after: encoding.encode(rebuilt.after),
+    })
+}
+
+/// The written text is exact. The old one is recorded without its line endings.
+fn overwritten(edit: &Edit, original: &Original, written: &str) -> Result<Rebuilt, &'static str> {
+    let before = match original {
+        Original::Text(original) if original.contains("\r\n") => original.clone().into(),
+        Original::Text(original) => with_endings_of(original.as_bytes(), written.as_bytes())?,
+        _ if edit.hunks.is_empty() => return Err(NO_OLD_CONTENT),
+        _ => {
+            let before = hunks::reverse(edit, &without_returns(written.as_bytes()))?;
+            with_endings_of(&before, written.as_bytes())?
+        }
+    };
+    Ok(Rebuilt { before: Some(before), after: written.into() })
+}
+
+fn from_original(edit: &Edit, original: &str, current: &[u8]) -> Result<Rebuilt, &'static str> {
+    let after = replacements::apply(edit, original, &without_returns(current))?;
+    if original.contains("\r\n") || after == current {
+        return Ok(Rebuilt { before: Some(original.into()), after });
+    }
+    if without_returns(current) == original.as_bytes() {
+        return Ok(Rebuilt { before: Some(current.into()), after: current.into() });
+    }
+    let after = with_endings_of(&without_returns(&after), current)?;
+    Ok(Rebuilt { before: Some(with_endings_of(original.as_bytes(), &after)?), after })
+}
+
+fn taken_out(edit: &Edit, current: &[u8]) -> Result<Rebuilt, &'static str> {
+    let text = without_returns(current);
+    let before = if edit.hunks.is_empty() {
+        replacements::reverse(&edit.replacements, text)?
+    } else {
+        hunks::reverse(edit, &text)?
+    };
+    Ok(Rebuilt { before: Some(with_endings_of(&before, current)?), after: current.into() })
+}
