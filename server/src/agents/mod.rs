@@ -2,6 +2,14 @@
 //!
 //! An agent's own transcripts are only ever read. Continuing writes a new one.
 
+mod claude;
+mod hook_settings;
+mod json;
+mod json_lines;
+mod json_text;
+mod program;
+mod think;
+
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +19,7 @@ use turnback_protocol::{AgentStatus, Launch};
 use crate::error::{Error, Result};
 use crate::timeline::{Event, Record};
 
-pub static ALL: &[&dyn Agent] = &[];
+pub static ALL: &[&dyn Agent] = &[&claude::Claude];
 
 pub fn named(name: &str) -> Result<&'static dyn Agent> {
     ALL.iter().copied().find(|agent| agent.name() == name).ok_or_else(|| {

@@ -1,0 +1,105 @@
+//! Claude Code.
+
+mod edits;
+mod folders;
+mod hooks;
+mod prompts;
+mod reading;
+mod settings;
+mod tools;
+mod writing;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use turnback_protocol::{AgentStatus, Launch};
+
+use super::{Agent, Batch, Conversation, Cursor, Environment, Header, Subagent, Written};
+use crate::error::Result;
+use crate::timeline::Event;
+
+const NAME: &str = "claude";
+const TITLE: &str = "Claude Code";
+const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+pub struct Claude;
+
+impl Agent for Claude {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        TITLE
+    }
+
+    fn variables(&self) -> &'static [&'static str] {
+        &[CONFIG_VARIABLE]
+    }
+
+    fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
+        settings::status(environment, hook)
+    }
+
+    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
+        settings::install(environment, hook)
+    }
+
+    fn uninstall(&self, environment: &Environment) -> Result<bool> {
+        settings::uninstall(environment)
+    }
+
+    fn read_hook(&self, payload: &str) -> Result<Option<Event>> {
+        hooks::read(payload)
+    }
+
+    fn notice(&self, notice: &str) -> String {
+        let output = json!({"hookEventName": "UserPromptSubmit", "additionalContext": notice});
+        json!({"hookSpecificOutput": output}).to_string()
+    }
+
+    fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
+        folders::transcripts(environment, root)
+    }
+
+    fn identify(&self, transcript: &Path) -> Result<Option<Header>> {
+        reading::identify(transcript)
+    }
+
+    fn subagents(&self, transcript: &Path) -> Vec<Subagent> {
+        folders::subagents(transcript)
+    }
+
+    fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch> {
+        reading::read(transcript, cursor)
+    }
+
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written> {
+        writing::write(environment, conversation)
+    }
+
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        prompt: Option<&str>,
+    ) -> Launch {
+        let program = folders::program(environment).unwrap_or_else(|| NAME.into());
+        let program = program.to_string_lossy();
+        let flag = if session.cursor.offset == 0 { "--session-id" } else { "--resume" };
+        let mut argv = vec![&*program, flag, &session.session];
+        argv.extend(prompt.into_iter().flat_map(|prompt| ["--", prompt]));
+        let config = environment.get(CONFIG_VARIABLE);
+        Launch {
+            title: TITLE.into(),
+            argv: argv.into_iter().map(String::from).collect(),
+            cwd: cwd.to_string_lossy().into(),
+            env: config.map(|folder| (CONFIG_VARIABLE.into(), folder.into())).into_iter().collect(),
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Turnback's hooks in the user's `settings.json`.
+
+use std::path::PathBuf;
+
+use turnback_protocol::{AgentStatus, HookState};
+
+use super::{NAME, TITLE, folders};
+use crate::agents::Environment;
+use crate::agents::hook_settings::{self, Handler, HookSettings};
+use crate::agents::program::{self, Version};
+use crate::error::Result;
+
+/// The first version whose hooks name the call that they are about.
+const OLDEST: Version = [2, 0, 43];
+
+/// Each event with a version that is sure to know it. Older versions run no hook at all from a
+/// file that names an event that they do not know.
+const EVENTS: &[(&str, Version)] = &[
+    ("SessionStart", OLDEST),
+    ("UserPromptSubmit", OLDEST),
+    ("PreToolUse", OLDEST),
+    ("PermissionRequest", [2, 0, 45]),
+    ("PermissionDenied", [2, 1, 89]),
+    ("PostToolUse", OLDEST),
+    ("PostToolUseFailure", [2, 1, 42]),
+    ("PostToolBatch", [2, 1, 198]),
+    ("SubagentStart", OLDEST),
+    ("SubagentStop", OLDEST),
+    ("Stop", OLDEST),
+    ("StopFailure", [2, 1, 78]),
+    ("Interrupt", [2, 1, 358]),
+    ("SessionEnd", OLDEST),
+];
+
+pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
+    let settings = HookSettings::read(&path(environment)?, NAME)?;
+    let events = events(version(environment), &settings.handlers());
+    settings.set(&events, &hook_settings::command(hook)?)
+}
+
+pub fn uninstall(environment: &Environment) -> Result<bool> {
+    HookSettings::read(&path(environment)?, NAME)?.set(&[], "")
+}
+
+pub fn status(environment: &Environment, hook: &[String]) -> AgentStatus {
+    let (hooks, message) = check(environment, hook)
+        .unwrap_or_else(|error| (HookState::Broken, format!("{error}. {}", error.hint)));
+    let settings = path(environment).unwrap_or_default().to_string_lossy().into();
+    AgentStatus { name: NAME.into(), title: TITLE.into(), settings, hooks, message }
+}
+
+fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, String)> {
+    if !folders::home(environment)?.exists() && folders::program(environment).is_none() {
+        let message = "Claude Code was not found. Install it, then run `turnback setup`.";
+        return Ok((HookState::NoAgent, message.into()));
+    }
+    let settings = HookSettings::read(&path(environment)?, NAME)?;
+    let handlers = settings.handlers();
+    if handlers.is_empty() {
+        return Ok((
+            HookState::Missing,
+            "The hooks are not installed. Run `turnback setup`.".into(),
+        ));
+    }
+    let broken = |message: &str| Ok((HookState::Broken, message.to_owned()));
+    let set_up_again = |cause: String| broken(&format!("{cause}. Run `turnback setup` again."));
+    if settings.value["disableAllHooks"] == true {
+        return broken("\"disableAllHooks\" switches the hooks off. Remove it from the settings.");
+    }
+    let version = version(environment);
+    if version.is_some_and(|version| version < OLDEST) {
+        let [major, minor, patch] = OLDEST;
+        return broken(&format!("Recording needs Claude Code {major}.{minor}.{patch}. Update it."));
+    }
+    let is_gone = |handler: &&Handler| {
+        handler.program.is_absolute() && !program::is_executable(&handler.program)
+    };
+    if let Some(handler) = handlers.iter().find(is_gone) {
+        return set_up_again(format!(
+            "The hooks run {}, which is missing",
+            handler.program.display()
+        ));
+    }
+    let events = events(version, &handlers);
+    if let Some(Handler { event, .. }) = handlers.iter().find(|it| !events.contains(&&*it.event)) {
+        return set_up_again(format!("The hook for {event} does not suit this Claude Code"));
+    }
+    let mut missing = events;
+    missing.retain(|event| !handlers.iter().any(|it| it.event == *event && it.sound));
+    if !missing.is_empty() {
+        return set_up_again(format!("There is no working hook for {}", missing.join(", ")));
+    }
+    let command = hook_settings::command(hook)?;
+    if let Some(other) = handlers.iter().find(|handler| handler.command != command) {
+        return set_up_again(format!("The hooks run another Turnback: {}", other.command));
+    }
+    Ok((HookState::Installed, "The hooks are installed.".into()))
+}
+
+/// With no version to go by, what an earlier set-up found to be known stays.
+fn events(version: Option<Version>, installed: &[Handler]) -> Vec<&'static str> {
+    let known = EVENTS.iter().filter(|(event, since)| match version {
+        Some(version) => *since <= version.max(OLDEST),
+        None => *since == OLDEST || installed.iter().any(|handler| handler.event == *event),
+    });
+    known.map(|(event, _)| *event).collect()
+}
+
+fn version(environment: &Environment) -> Option<Version> {
+    program::version(environment, &folders::program(environment)?)
+}
+
+fn path(environment: &Environment) -> Result<PathBuf> {
+    Ok(folders::home(environment)?.join("settings.json"))
+}

@@ -1,0 +1,196 @@
+//! A settings file of the shape `{"hooks": {EVENT: [{"hooks": [{"command": ...}]}]}}`.
+//!
+//! The file is the person's. Only Turnback's own entries are ever added, changed or removed.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::json::{self, items};
+use super::json_text::JsonText;
+use crate::error::{Context, Error, Result};
+
+/// In seconds. A hook waits up to 30 for the first snapshot and then gives up by itself.
+const TIMEOUT: u64 = 60;
+
+/// Keeps a missing or crashing program from blocking the agent or showing in it.
+const NEVER_FAIL: &str = " 2>/dev/null || true";
+
+pub struct HookSettings {
+    path: PathBuf,
+    agent: &'static str,
+    text: JsonText,
+    pub value: Value,
+}
+
+/// One of Turnback's entries.
+pub struct Handler {
+    pub event: String,
+    pub command: String,
+    pub program: PathBuf,
+    /// It runs for every tool, and the agent waits for it long enough.
+    pub sound: bool,
+    group: String,
+    index: String,
+}
+
+/// The shell command that runs `hook`.
+pub fn command(hook: &[String]) -> Result<String> {
+    let words = shlex::try_join(hook.iter().map(String::as_str));
+    Ok(words.could_not(|| "quote the hook's command")? + NEVER_FAIL)
+}
+
+impl HookSettings {
+    /// A missing or empty file holds no settings.
+    pub fn read(path: &Path, agent: &'static str) -> Result<Self> {
+        let refuse = |cause: String| {
+            let message = format!("Could not understand {}: {cause}", path.display());
+            Error::bad_input(message, "Mend that file, then run `turnback setup` again.")
+        };
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(refuse("it is not a regular file".into()));
+        }
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            read => read.could_not(|| format!("read {}", path.display()))?,
+        };
+        let mut text = String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            refuse(format!("line {} is not UTF-8", valid.split(|&byte| byte == b'\n').count()))
+        })?;
+        if text.trim_start_matches('\u{feff}').trim_ascii().is_empty() {
+            text = "{}\n".into();
+        }
+        let value =
+            json::parse(text.trim_start_matches('\u{feff}').as_bytes()).map_err(|error| {
+                refuse(format!(
+                    "line {}, column {}: {}",
+                    error.line(),
+                    error.column(),
+                    json::cause(&error)
+                ))
+            })?;
+        if !value.is_object() {
+            return Err(refuse("it is not a JSON object".into()));
+        }
+        if value.get("hooks").is_some_and(|hooks| !hooks.is_object()) {
+            return Err(refuse("\"hooks\" is not an object".into()));
+        }
+        Ok(Self { path: path.into(), agent, text: JsonText(text), value })
+    }
+
+    /// In the order of the file.
+    pub fn handlers(&self) -> Vec<Handler> {
+        let mut handlers = Vec::new();
+        for (event, groups) in self.value["hooks"].as_object().into_iter().flatten() {
+            for (group_index, group) in items(groups).iter().enumerate() {
+                for (index, handler) in items(&group["hooks"]).iter().enumerate() {
+                    let Some(command) = handler["command"].as_str() else { continue };
+                    let Some(program) = self.our_program(command) else { continue };
+                    handlers.push(Handler {
+                        event: event.clone(),
+                        command: command.into(),
+                        program,
+                        sound: matches!(group["matcher"].as_str(), None | Some("" | "*"))
+                            && handler["type"] == "command"
+                            && handler["async"] != true
+                            && handler["timeout"].as_u64().is_some_and(|limit| limit >= TIMEOUT),
+                        group: group_index.to_string(),
+                        index: index.to_string(),
+                    });
+                }
+            }
+        }
+        handlers
+    }
+
+    /// Other tools also end in `hook AGENT`, so the program's name counts too.
+    fn our_program(&self, command: &str) -> Option<PathBuf> {
+        let words = shlex::split(command.strip_suffix(NEVER_FAIL).unwrap_or(command))?;
+        let [before @ .., program, verb, agent] = &words[..] else { return None };
+        let named = Path::new(program).file_name()?.to_str()?.starts_with("turnback");
+        let alone = before.iter().all(|word| word == "env" || word.contains('='));
+        (named && alone && verb == "hook" && agent == self.agent).then(|| program.into())
+    }
+
+    /// Leaves one entry that runs `command` for each of `events`, and no other of ours.
+    /// Returns whether the file changed.
+    pub fn set(mut self, events: &[&str], command: &str) -> Result<bool> {
+        let hooks = &self.value["hooks"];
+        let misshapen = |event: &&&str| hooks.get(event).is_some_and(|groups| !groups.is_array());
+        if let Some(event) = events.iter().find(misshapen) {
+            return Err(Error::bad_input(
+                format!("\"hooks\".\"{event}\" in {} is not a list", self.path.display()),
+                "Mend that file, then run `turnback setup` again.",
+            ));
+        }
+        let before = self.text.0.clone();
+        let edited = self.edit(events, command);
+        if edited.is_none()
+            || json::parse(self.text.0.trim_start_matches('\u{feff}').as_bytes()).is_err()
+        {
+            return Err(Error::failed(format!("Could not edit {}", self.path.display())));
+        }
+        if self.text.0 == before {
+            return Ok(false);
+        }
+        write_through_links(&self.path, &self.text.0)
+            .could_not(|| format!("write {}", self.path.display()))?;
+        Ok(true)
+    }
+
+    fn edit(&mut self, events: &[&str], command: &str) -> Option<()> {
+        let mut missing = events.to_vec();
+        // Backwards, so that a removal does not move the entries that are still to come.
+        for handler in self.handlers().iter().rev() {
+            let path = ["hooks", &handler.event, &handler.group, "hooks", &handler.index];
+            if handler.sound && missing.contains(&handler.event.as_str()) {
+                missing.retain(|event| *event != handler.event);
+                if handler.command != command {
+                    self.text.replace(&[&path[..], &["command"]].concat(), &command.into())?;
+                }
+                continue;
+            }
+            self.text.remove(&path)?;
+            for (list, owner) in [(4, 3), (2, 2), (1, 1)] {
+                if !self.text.is_empty(&path[..list]) {
+                    break;
+                }
+                self.text.remove(&path[..owner])?;
+            }
+        }
+        let group = json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT}]});
+        for event in missing {
+            if !self.text.contains(&["hooks"]) {
+                self.text.append(&[], Some("hooks"), &json!({}))?;
+            }
+            if !self.text.contains(&["hooks", event]) {
+                self.text.append(&["hooks"], Some(event), &json!([]))?;
+            }
+            self.text.append(&["hooks", event], None, &group)?;
+        }
+        Some(())
+    }
+}
+
+/// Replaces the file at once. Settings are often a link into a repository of dotfiles.
+fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
+    let mut target = path.to_owned();
+    // A loop of links has already failed the read.
+    while let Ok(link) = fs::read_link(&target) {
+        target.pop();
+        target.push(link);
+    }
+    let folder = target.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    if let Ok(metadata) = target.metadata() {
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    file.persist(&target)?;
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! JSON as programs written in JavaScript produce it.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+/// The deepest nesting that `serde_json` parses.
+pub const MAX_DEPTH: usize = 127;
+
+/// Half of a surrogate pair, which is what cutting a string can leave, becomes U+FFFD.
+pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
+    serde_json::from_slice(bytes).or_else(|error| match without_lone_surrogates(bytes) {
+        Some(mended) => serde_json::from_slice(&mended),
+        None => Err(error),
+    })
+}
+
+/// Why [`parse`] failed, without the position.
+pub fn cause(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    if message.starts_with("recursion limit") {
+        return format!("it is nested deeper than the limit of {MAX_DEPTH} levels");
+    }
+    message.split(" at line ").next().unwrap_or_default().to_owned()
+}
+
+/// `None` if there are none. Positions stay the same.
+fn without_lone_surrogates(bytes: &[u8]) -> Option<Vec<u8>> {
+    let unit = |at: usize| {
+        let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let mut mended = None;
+    let mut at = 0;
+    while at < bytes.len() {
+        if bytes[at] != b'\\' {
+            at += 1;
+            continue;
+        }
+        at += match (unit(at), unit(at + 6)) {
+            (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
+            (Some(0xD800..=0xDFFF), _) => {
+                mended.get_or_insert_with(|| bytes.to_vec())[at..at + 6]
+                    .copy_from_slice(b"\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
+/// A string member that is not empty.
+pub fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object[key].as_str().filter(|text| !text.is_empty())
+}
+
+/// The items of what may be an array.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// An object's members in their order, each with its text as it was written.
+pub struct Members<'a>(pub Vec<(String, &'a RawValue)>);
+
+impl<'a> Members<'a> {
+    /// Of several members with one key the last counts, as in JavaScript.
+    pub fn get(&self, key: &str) -> Option<&'a str> {
+        self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.get())
+    }
+
+    /// The object's text, with the JSON texts in `changes` in place of those members or added.
+    pub fn with(&self, changes: &[(&str, String)]) -> String {
+        let changed = |key: &str| changes.iter().find(|(name, _)| *name == key);
+        let kept = self.0.iter().map(|(key, value)| {
+            (key.as_str(), changed(key).map_or(value.get(), |(_, text)| text.as_str()))
+        });
+        let added = changes.iter().filter(|(key, _)| self.get(key).is_none());
+        let members = kept.chain(added.map(|(key, text)| (*key, text.as_str())));
+        let members = members.map(|(key, text)| format!("{}:{text}", Value::from(key)));
+        format!("{{{}}}", members.collect::<Vec<_>>().join(","))
+    }
+}
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct InOrder;
+
+        impl<'de> Visitor<'de> for InOrder {
+            type Value = Members<'de>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                let members = std::iter::from_fn(|| map.next_entry().transpose());
+                members.collect::<Result<_, _>>().map(Members)
+            }
+        }
+
+        deserializer.deserialize_map(InOrder)
+    }
+}
