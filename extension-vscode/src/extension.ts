@@ -1,0 +1,92 @@
+// Puts the parts together. The server decides; the extension draws and forwards.
+
+import * as vscode from "vscode";
+import { fileDecorations } from "./file-items";
+import { reportFailure } from "./messages";
+import { createCheckpoint } from "./recording/mark";
+import { startRecording, stopRecording } from "./recording/setup";
+import { RecordingState } from "./recording/state";
+import { showStatusBar } from "./recording/status-bar";
+import { showStatusViews } from "./recording/status-view";
+import { RollbackFlow } from "./rollback/flow";
+import { Review, type ReviewRow } from "./rollback/review";
+import { syncDocuments } from "./server/documents";
+import { explain } from "./server/failure";
+import { openFolders } from "./server/folders";
+import { Server } from "./server/server";
+import { Details } from "./tabs/details";
+import { provideVersions } from "./tabs/diffs";
+import { Terminals } from "./tabs/terminals";
+import { Actions } from "./timeline/actions";
+import { timelineCommands } from "./timeline/commands";
+import { rowDecorations } from "./timeline/decorations";
+import { TimelineTree } from "./timeline/tree";
+
+/** Rows say how long ago something happened, so they age even when nothing is recorded. */
+const AGEING_MS = 60_000;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Turnback", { log: true });
+  const program = (): string =>
+    vscode.workspace.getConfiguration("turnback").get<string>("serverPath") ||
+    context.asAbsolutePath("bin/turnback");
+  const server = new Server(program, log);
+
+  const state = new RecordingState(server);
+  const tree = new TimelineTree(server, log);
+  const details = new Details(server);
+  const terminals = new Terminals();
+  const review = new Review(server);
+  const actions = new Actions(server, new RollbackFlow(server, review, terminals), terminals);
+  const reload = (): void => {
+    tree.reload();
+    void state.read();
+  };
+  const ageing = setInterval(tree.reload, AGEING_MS);
+
+  context.subscriptions.push(
+    ...[server, state, tree, details, terminals, review, log],
+    { dispose: () => clearInterval(ageing) },
+    syncDocuments(server),
+    openFolders(server, log, reload),
+    provideVersions(server),
+    showStatusBar(state),
+    showStatusViews(state),
+    vscode.window.registerFileDecorationProvider(rowDecorations),
+    vscode.window.registerFileDecorationProvider(fileDecorations),
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.start()),
+    ...registerCommands(log, {
+      ...timelineCommands(tree, actions, details),
+      refresh: reload,
+      showTimeline: () => vscode.commands.executeCommand("turnback.timeline.focus"),
+      showLog: () => log.show(),
+      startRecording: () => startRecording(server, state),
+      stopRecording: () => stopRecording(server, state),
+      createCheckpoint: () => createCheckpoint(server),
+      "review.apply": () => review.apply(),
+      "review.cancel": () => review.cancel(),
+      "review.click": () => review.showSelected(),
+      "review.showAll": () => review.showAll(),
+      "review.overwrite": (row?: ReviewRow) => row && review.overwrite(row),
+    }),
+  );
+  server.start();
+}
+
+/** A failure is reported here, since VS Code's own report would turn its text into links. */
+function registerCommands(
+  log: vscode.LogOutputChannel,
+  commands: Record<string, (...args: never[]) => unknown>,
+): vscode.Disposable[] {
+  return Object.entries(commands).map(([name, command]) =>
+    vscode.commands.registerCommand(`turnback.${name}`, async (...args: never[]) => {
+      try {
+        await command(...args);
+      } catch (error) {
+        if (error instanceof vscode.CancellationError) return;
+        log.error(`${name}: ${explain(error)}`);
+        void reportFailure(error);
+      }
+    }),
+  );
+}

@@ -1,0 +1,55 @@
+// Installing and removing the agents' hooks. The person sees each file before it is edited.
+
+import { ask, inform, warn } from "../messages";
+import type { AgentStatus } from "../protocol";
+import type { Server } from "../server/server";
+import { sentence, shortPath } from "../words";
+import type { RecordingState } from "./state";
+
+export function awaitingSetup({ agents }: RecordingState): AgentStatus[] {
+  return agents.filter(({ hooks }) => hooks === "missing" || hooks === "broken");
+}
+
+export async function startRecording(server: Server, state: RecordingState): Promise<void> {
+  await readAgents(state);
+  const agents = awaitingSetup(state);
+  if (agents.length === 0) return report(state.agents);
+  const detail =
+    `Turnback adds its hooks to:\n\n${listFiles(agents)}\n\n` +
+    "Your other settings stay as they are. “Turnback: Stop Recording” takes the hooks out again.";
+  if (await ask("Start recording?", detail, "Add Hooks")) await setUp(server, state, agents, false);
+}
+
+export async function stopRecording(server: Server, state: RecordingState): Promise<void> {
+  await readAgents(state);
+  const agents = state.agents.filter(({ hooks }) => hooks === "installed" || hooks === "broken");
+  if (agents.length === 0) return report(state.agents);
+  const detail = `Turnback takes its hooks out of:\n\n${listFiles(agents)}\n\nWhat was recorded stays.`;
+  if (await ask("Stop recording?", detail, "Remove Hooks"))
+    await setUp(server, state, agents, true);
+}
+
+async function readAgents(state: RecordingState): Promise<void> {
+  await state.read();
+  if (state.folders.length === 0) throw new Error(state.failure ?? "Open a trusted folder first.");
+}
+
+async function setUp(
+  server: Server,
+  state: RecordingState,
+  agents: AgentStatus[],
+  remove: boolean,
+): Promise<void> {
+  for (const { name } of agents) await server.request("turnback/setup", { agent: name, remove });
+  await state.read();
+  report(state.agents.filter(({ name }) => agents.some((agent) => agent.name === name)));
+}
+
+function listFiles(agents: AgentStatus[]): string {
+  return agents.map(({ title, settings }) => `• ${shortPath(settings)} (${title})`).join("\n");
+}
+
+function report(agents: AgentStatus[]): void {
+  const text = agents.map(({ title, message }) => sentence(`${title}: ${message}`)).join(" ");
+  void (agents.some(({ hooks }) => hooks === "broken") ? warn : inform)(text);
+}

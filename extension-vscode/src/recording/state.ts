@@ -1,0 +1,93 @@
+// Whether Turnback is recording: what `turnback status` would print, kept current.
+
+import * as vscode from "vscode";
+import { coalesce } from "../coalesce";
+import type { AgentStatus, Status } from "../protocol";
+import { explain } from "../server/failure";
+import { workspaceFolders } from "../server/folders";
+import type { Server } from "../server/server";
+
+const ACTIVITY_REST_MS = 500;
+/** The status costs far more than a list: the server asks each agent for its version. */
+const STATUS_REST_MS = 15_000;
+
+export interface FolderState {
+  name: string;
+  status: Status;
+}
+
+export class RecordingState implements vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<undefined>();
+  readonly onDidChange = this.changed.event;
+  private readonly listeners: vscode.Disposable[];
+
+  folders: FolderState[] = [];
+  /** An agent is in the middle of a run. */
+  active = false;
+  /** Why the state is unknown. */
+  failure?: string;
+
+  constructor(private readonly server: Server) {
+    const reloadStatus = coalesce(STATUS_REST_MS, () => this.readStatus());
+    this.listeners = [
+      server.onDidChange(coalesce(ACTIVITY_REST_MS, () => this.readActivity())),
+      server.onDidChange(reloadStatus),
+      server.onDidDisconnect((reason) => this.set([], reason)),
+      // Set-up may have been run in a terminal meanwhile.
+      vscode.window.onDidChangeWindowState(({ focused }) => {
+        if (focused && this.failure === undefined) reloadStatus();
+      }),
+    ];
+  }
+
+  /** Agents are set up for the user, so every folder reports the same ones. */
+  get agents(): AgentStatus[] {
+    return this.folders[0]?.status.agents ?? [];
+  }
+
+  get recording(): boolean {
+    return this.agents.some(({ hooks }) => hooks === "installed");
+  }
+
+  async read(): Promise<void> {
+    await Promise.all([this.readStatus(), this.readActivity()]);
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.changed, ...this.listeners).dispose();
+  }
+
+  private async readStatus(): Promise<void> {
+    if (!vscode.workspace.isTrusted) return;
+    const folders = workspaceFolders().map(async ({ name, uri }) => {
+      return { name, status: await this.server.request("turnback/status", { folder: uri.fsPath }) };
+    });
+    try {
+      this.set(await Promise.all(folders));
+    } catch (error) {
+      this.set([], explain(error));
+    }
+  }
+
+  private async readActivity(): Promise<void> {
+    // Sessions come most recently active first. A list that fails is reported by the timeline.
+    const page = { offset: 0, limit: 10 };
+    const lists = await Promise.allSettled(
+      workspaceFolders().map(({ uri }) =>
+        this.server.request("turnback/sessions", { folder: uri.fsPath, page }),
+      ),
+    );
+    const active = lists.some(
+      (list) => list.status === "fulfilled" && list.value.sessions.some(({ active }) => active),
+    );
+    if (active === this.active) return;
+    this.active = active;
+    this.changed.fire(undefined);
+  }
+
+  private set(folders: FolderState[], failure?: string): void {
+    this.folders = folders;
+    this.failure = failure;
+    this.changed.fire(undefined);
+  }
+}

@@ -1,0 +1,64 @@
+// Tells the server which files have unsaved edits, and what the person saved.
+//
+// The first keeps a rollback from writing under an open buffer. The second keeps a save made
+// during an agent's shell command from being taken for the agent's work. Only a save carries text.
+
+import * as vscode from "vscode";
+import type { Server } from "./server";
+
+export function syncDocuments(server: Server): vscode.Disposable {
+  const unsaved = new Set<vscode.TextDocument>();
+
+  const open = (document: vscode.TextDocument): void => {
+    const { languageId, version } = document;
+    const textDocument = { ...identify(document), languageId, version, text: "" };
+    server.notify("textDocument/didOpen", { textDocument });
+    unsaved.delete(document);
+    if (document.isDirty) change(document);
+  };
+
+  const change = (document: vscode.TextDocument): void => {
+    if (document.isDirty === unsaved.has(document)) return;
+    if (document.isDirty) {
+      unsaved.add(document);
+      const textDocument = { ...identify(document), version: document.version };
+      server.notify("textDocument/didChange", { textDocument, contentChanges: [] });
+    } else {
+      // LSP has no word for a buffer that became clean by undo or revert.
+      close(document);
+      open(document);
+    }
+  };
+
+  const save = (document: vscode.TextDocument): void => {
+    unsaved.delete(document);
+    const text = document.getText();
+    server.notify("textDocument/didSave", { textDocument: identify(document), text });
+    change(document);
+  };
+
+  const close = (document: vscode.TextDocument): void => {
+    unsaved.delete(document);
+    server.notify("textDocument/didClose", { textDocument: identify(document) });
+  };
+
+  return vscode.Disposable.from(
+    server.onDidConnect(() => vscode.workspace.textDocuments.forEach(ifOnDisk(open))),
+    vscode.workspace.onDidOpenTextDocument(ifOnDisk(open)),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => ifOnDisk(change)(document)),
+    vscode.workspace.onDidSaveTextDocument(ifOnDisk(save)),
+    vscode.workspace.onDidCloseTextDocument(ifOnDisk(close)),
+  );
+}
+
+type Listener = (document: vscode.TextDocument) => void;
+
+function ifOnDisk(listener: Listener): Listener {
+  return (document) => {
+    if (document.uri.scheme === "file") listener(document);
+  };
+}
+
+function identify(document: vscode.TextDocument): { uri: string } {
+  return { uri: document.uri.toString() };
+}

@@ -1,0 +1,44 @@
+// Keeps the server watching the workspace's folders, and brings in their past sessions.
+
+import * as vscode from "vscode";
+import { reportFailure } from "../messages";
+import type { Server } from "./server";
+
+export function workspaceFolders(): vscode.WorkspaceFolder[] {
+  return (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
+}
+
+/** The only folder, or the one that the person picks. */
+export async function pickFolder(): Promise<string | undefined> {
+  const folders = workspaceFolders();
+  if (folders.length === 0) throw new Error("Open a folder first.");
+  const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
+  return folder?.uri.fsPath;
+}
+
+export function openFolders(
+  server: Server,
+  log: vscode.LogOutputChannel,
+  onOpened: () => void,
+): vscode.Disposable {
+  const open = async ({ uri }: vscode.WorkspaceFolder): Promise<void> => {
+    const folder = uri.fsPath;
+    await server.request("turnback/open", { folder });
+    onOpened();
+    const { problems } = await vscode.window.withProgress(
+      { location: { viewId: "turnback.timeline" } },
+      () => server.request("turnback/import", { folder, files: [] }),
+    );
+    for (const problem of problems) log.warn(problem);
+  };
+  const openAll = (): void => {
+    for (const folder of workspaceFolders()) open(folder).catch(reportFailure);
+  };
+  return vscode.Disposable.from(
+    server.onDidConnect(openAll),
+    vscode.workspace.onDidChangeWorkspaceFolders(() => {
+      if (vscode.workspace.isTrusted) openAll();
+      onOpened();
+    }),
+  );
+}

@@ -1,0 +1,130 @@
+// The server as the rest of the extension sees it: typed requests over a connection that comes
+// back by itself. Nothing is started in an untrusted workspace.
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { type MessageConnection, ProgressType } from "vscode-jsonrpc/node";
+import type { Changed, Methods } from "../protocol";
+import { connect } from "./connection";
+import { explain } from "./failure";
+
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 30_000;
+
+/** The value of LSP's `$/progress`. */
+export interface WorkDone {
+  message?: string;
+  percentage?: number;
+}
+
+export interface RequestOptions {
+  cancellation?: vscode.CancellationToken;
+  onProgress?: (work: WorkDone) => void;
+}
+
+export class Server implements vscode.Disposable {
+  private readonly connected = new vscode.EventEmitter<void>();
+  private readonly disconnected = new vscode.EventEmitter<string>();
+  private readonly changed = new vscode.EventEmitter<void>();
+  /** A new connection knows nothing of the last one: open folders and documents again. */
+  readonly onDidConnect = this.connected.event;
+  /** Carries the reason. */
+  readonly onDidDisconnect = this.disconnected.event;
+  /** Something was recorded in one of the open folders. */
+  readonly onDidChange = this.changed.event;
+
+  private connecting?: Promise<MessageConnection>;
+  private connection?: MessageConnection;
+  private retry?: NodeJS.Timeout;
+  private retryMs = FIRST_RETRY_MS;
+  private disposed = false;
+
+  constructor(
+    private readonly program: () => string,
+    private readonly log: vscode.LogOutputChannel,
+  ) {}
+
+  /** Connects now, unless there is a connection. A failure goes to `onDidDisconnect`. */
+  start(): void {
+    this.ready().catch(() => undefined);
+  }
+
+  async request<M extends keyof Methods>(
+    method: M,
+    params: Methods[M]["params"],
+    { cancellation, onProgress }: RequestOptions = {},
+  ): Promise<Methods[M]["result"]> {
+    const connection = await this.ready();
+    const workDoneToken = onProgress && randomUUID();
+    const listener =
+      workDoneToken &&
+      connection.onProgress(new ProgressType(), workDoneToken, (work) =>
+        onProgress(work as WorkDone),
+      );
+    const message = { ...params, workDoneToken };
+    this.log.debug(method);
+    try {
+      return await (cancellation
+        ? connection.sendRequest(method, message, cancellation)
+        : connection.sendRequest(method, message));
+    } catch (error) {
+      if (connection === this.connection) throw error;
+      const lost = "The connection to Turnback was lost. Look at the timeline before trying again.";
+      throw new Error(lost, { cause: error });
+    } finally {
+      listener?.dispose();
+    }
+  }
+
+  /** Dropped while there is no connection. */
+  notify(method: string, params: object): void {
+    this.connection?.sendNotification(method, params).catch((error: unknown) => {
+      this.log.warn(`${method}: ${explain(error)}`);
+    });
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    clearTimeout(this.retry);
+    this.connection?.dispose();
+  }
+
+  private async ready(): Promise<MessageConnection> {
+    if (!vscode.workspace.isTrusted) throw new Error("Turnback needs a trusted workspace.");
+    this.connecting ??= this.open();
+    return this.connecting;
+  }
+
+  private async open(): Promise<MessageConnection> {
+    clearTimeout(this.retry);
+    const program = this.program();
+    const connection = await connect(program, this.log).catch((error: unknown) => {
+      this.lose(`Could not start Turnback. ${explain(error)}`);
+      throw error;
+    });
+    const since = Date.now();
+    connection.onNotification("turnback/changed", ({ folder }: Changed) => {
+      this.log.trace(`Changed: ${folder}`);
+      this.changed.fire();
+    });
+    connection.onDispose(() => {
+      // A server that dies soon after every start keeps the longer waits.
+      if (Date.now() - since > LAST_RETRY_MS) this.retryMs = FIRST_RETRY_MS;
+      this.lose("The connection to Turnback was lost.");
+    });
+    this.connection = connection;
+    this.log.info(`Connected to ${program}`);
+    if (this.disposed) connection.dispose();
+    else this.connected.fire();
+    return connection;
+  }
+
+  private lose(reason: string): void {
+    this.connection = this.connecting = undefined;
+    if (this.disposed) return;
+    this.log.warn(reason);
+    this.disconnected.fire(reason);
+    this.retry = setTimeout(() => this.start(), this.retryMs);
+    this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
+  }
+}

@@ -1,0 +1,54 @@
+// Recorded file versions, in VS Code's own diff editors.
+
+import { posix } from "node:path";
+import * as vscode from "vscode";
+import { isFolder } from "../file-items";
+import { inform } from "../messages";
+import type { FileChange, FileVersion } from "../protocol";
+import type { Server } from "../server/server";
+
+const SCHEME = "turnback";
+
+/** The query of a version's URI: stored content, or the text to show in its place. */
+type Source = { folder: string; content: string } | { text: string };
+
+export function provideVersions(server: Server): vscode.Disposable {
+  return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+    async provideTextDocumentContent({ query }, cancellation) {
+      const source = JSON.parse(query) as Source;
+      if ("text" in source) return source.text;
+      return (await server.request("turnback/content", source, { cancellation })).text;
+    },
+  });
+}
+
+export async function showFileDiff(folder: string, file: FileChange, title: string): Promise<void> {
+  if (isFolder(file)) return;
+  await vscode.commands.executeCommand(
+    "vscode.diff",
+    versionUri(folder, file.path, file.before),
+    versionUri(folder, file.path, file.after),
+    `${posix.basename(file.path)} (${title})`,
+    { preview: true, preserveFocus: true },
+  );
+}
+
+export async function showDiffs(folder: string, files: FileChange[], title: string): Promise<void> {
+  const entries = files
+    .filter((file) => !isFolder(file))
+    .map(({ path, before, after }) => [
+      versionUri(folder, path, after ?? before),
+      before ? versionUri(folder, path, before) : undefined,
+      after ? versionUri(folder, path, after) : undefined,
+    ]);
+  if (entries.length > 0) await vscode.commands.executeCommand("vscode.changes", title, entries);
+  else void inform(`${title}: ${files.length > 0 ? "only folders" : "no files"} differ.`);
+}
+
+function versionUri(folder: string, path: string, version: FileVersion | null): vscode.Uri {
+  const source: Source = version?.content
+    ? { folder, content: version.content }
+    : { text: version?.kind === "notCaptured" ? "(This version was not captured.)" : "" };
+  const query = JSON.stringify(source);
+  return vscode.Uri.from({ scheme: SCHEME, path: posix.join("/", path), query });
+}

@@ -1,0 +1,105 @@
+// Which rows lie under a row. A long list shows its newest part, and one row for the rest.
+
+import type { Page } from "../protocol";
+import { workspaceFolders } from "../server/folders";
+import { type Listed, readPages } from "../server/pages";
+import type { Server } from "../server/server";
+import { count } from "../words";
+import { listCheckpoints, listRuns, listSessions } from "./lists";
+import type { CheckpointNode, FolderNode, MoreNode, Node, RowNode } from "./nodes";
+import { pointOf } from "./nodes";
+
+const SESSIONS_AT_ONCE = 50;
+const ROWS_AT_ONCE = 200;
+
+export class Children {
+  /** By the id of a list's "more" row: how many sessions it shows, newest first. */
+  private readonly sessionsShown = new Map<string, number>();
+  /** By the id of a list's "more" row: where it starts. It stays put while the list grows. */
+  private readonly firstShown = new Map<string, number>();
+
+  constructor(private readonly server: Server) {}
+
+  async read(parent: Node | undefined): Promise<Node[]> {
+    switch (parent?.kind) {
+      case undefined:
+        return this.roots();
+      case "folder":
+        return this.sessions(parent.folder, parent);
+      case "session":
+        return this.newest(parent, "run", (page) => listRuns(this.server, parent, page));
+      case "run":
+        return this.checkpoints(parent);
+      case "checkpoint":
+        return this.underCheckpoint(parent);
+      case "file":
+      case "gap":
+      case "more":
+        return [];
+    }
+  }
+
+  showMore({ id }: MoreNode): void {
+    const first = this.firstShown.get(id);
+    if (first !== undefined) this.firstShown.set(id, Math.max(0, first - ROWS_AT_ONCE));
+    else this.sessionsShown.set(id, (this.sessionsShown.get(id) ?? SESSIONS_AT_ONCE) * 2);
+  }
+
+  private async roots(): Promise<Node[]> {
+    const folders = workspaceFolders().map(({ name, uri }): FolderNode => {
+      return { kind: "folder", id: uri.fsPath, folder: uri.fsPath, name };
+    });
+    const only = folders.length === 1 ? folders[0] : undefined;
+    return only ? this.sessions(only.folder, undefined) : folders;
+  }
+
+  private async sessions(folder: string, parent: FolderNode | undefined): Promise<Node[]> {
+    const id = `${folder}/more`;
+    const { items, total } = await readPages(
+      (page) => listSessions(this.server, folder, parent, page),
+      0,
+      this.sessionsShown.get(id) ?? SESSIONS_AT_ONCE,
+    );
+    if (items.length >= total) return items;
+    const label = `${count(total - items.length, "older session")}…`;
+    return [...items, { kind: "more", id, folder, parent, label }];
+  }
+
+  private checkpoints(parent: Parameters<typeof listCheckpoints>[1]): Promise<Node[]> {
+    return this.newest(parent, "checkpoint", (page) => listCheckpoints(this.server, parent, page));
+  }
+
+  private async newest(
+    parent: RowNode,
+    noun: string,
+    list: (page: Page) => Promise<Listed<Node>>,
+  ): Promise<Node[]> {
+    const id = `${parent.id}/more`;
+    const first =
+      this.firstShown.get(id) ??
+      Math.max(0, (await list({ offset: 0, limit: 1 })).total - ROWS_AT_ONCE);
+    this.firstShown.set(id, first);
+    const { items } = await readPages(list, first);
+    if (first === 0) return items;
+    const label = `${count(first, `earlier ${noun}`)}…`;
+    return [{ kind: "more", id, folder: parent.folder, parent, label }, ...items];
+  }
+
+  private async underCheckpoint(parent: CheckpointNode): Promise<Node[]> {
+    const { id, folder, checkpoint } = parent;
+    const gaps = checkpoint.gaps.map((gap, index): Node => {
+      return { kind: "gap", id: `${id}/gap/${index}`, folder, parent, gap };
+    });
+    // A subagent's files are listed under the calls that changed them.
+    if (checkpoint.children > 0) return [...gaps, ...(await this.checkpoints(parent))];
+
+    const { files } =
+      checkpoint.files.length < checkpoint.diff.files
+        ? await this.server.request("turnback/diff", { ...pointOf(parent), patch: false })
+        : checkpoint;
+    const changed = files.map((file): Node => {
+      return { kind: "file", id: `${id}/file/${file.path}`, folder, parent, file };
+    });
+    return [...gaps, ...changed];
+  }
+}

@@ -1,0 +1,46 @@
+// The commands that act on a timeline row: the one that was right-clicked, or else the selected one.
+
+import * as vscode from "vscode";
+import { inform } from "../messages";
+import type { ActionKind } from "../protocol";
+import type { Details } from "../tabs/details";
+import type { Actions } from "./actions";
+import { Navigation } from "./navigation";
+import { hasRow, type Node, type RowNode } from "./nodes";
+import type { TimelineTree } from "./tree";
+
+type Command = (...args: (Node | undefined)[]) => unknown;
+
+export function timelineCommands(
+  tree: TimelineTree,
+  actions: Actions,
+  details: Details,
+): Record<string, Command> {
+  const navigation = new Navigation(tree, actions, details);
+
+  const onRow =
+    (act: (node: RowNode) => Promise<void>): Command =>
+    async (...args) => {
+      // A menu passes nothing in its row's place if the row has just gone. The selected row is
+      // not what the person pointed at.
+      const node = args.length > 0 ? args[0] : tree.view.selection[0];
+      if (node && hasRow(node)) return act(node);
+      void inform("Choose a row in the Turnback timeline, then try again.");
+      await vscode.commands.executeCommand("turnback.timeline.focus");
+    };
+
+  const kinds = Object.keys(actions.handlers) as ActionKind[];
+  return {
+    ...Object.fromEntries(kinds.map((kind) => [kind, onRow((node) => actions.run(kind, node))])),
+    showDetails: onRow((node) => details.show(node, { preview: false })),
+    restoreFile: (node) => node?.kind === "file" && actions.restoreFile(node),
+    "timeline.click": () => navigation.click(),
+    "timeline.enter": () => navigation.enter(),
+    nextChange: () => navigation.replay(1),
+    previousChange: () => navigation.replay(-1),
+    find: async () => {
+      await vscode.commands.executeCommand("turnback.timeline.focus");
+      await vscode.commands.executeCommand("list.find");
+    },
+  };
+}

@@ -1,0 +1,93 @@
+// How a node is drawn. Labels, descriptions and tooltips are plain strings, which VS Code shows
+// as they are.
+
+import * as vscode from "vscode";
+import { drawFile } from "../file-items";
+import type { Gap, Icon, Row } from "../protocol";
+import { DIMMED, DIMMED_COLOR, HEAD } from "./decorations";
+import { hasChildren, type Node, rowOf } from "./nodes";
+
+const ICONS: Record<Icon, [name: string, color?: string]> = {
+  session: ["comment-discussion"],
+  run: ["play-circle"],
+  running: ["loading~spin"],
+  prompt: ["account", "charts.blue"],
+  reply: ["comment"],
+  reasoning: ["lightbulb"],
+  edit: ["edit"],
+  shell: ["terminal"],
+  read: ["eye"],
+  subagent: ["hubot"],
+  tool: ["tools"],
+  failed: ["error", "list.errorForeground"],
+  denied: ["circle-slash", "list.warningForeground"],
+  warning: ["warning", "list.warningForeground"],
+  compaction: ["fold"],
+  rollback: ["discard", "charts.purple"],
+  bookmark: ["bookmark", "charts.blue"],
+  sessionEnd: ["debug-stop"],
+};
+
+/** Takes no arguments, since VS Code forgets those whenever the row is refreshed. */
+const CLICK: vscode.Command = { command: "turnback.timeline.click", title: "Open" };
+
+export function drawNode(node: Node, expanded: boolean): vscode.TreeItem {
+  const item = draw(node);
+  item.id = node.id;
+  if (hasChildren(node)) {
+    const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+    item.collapsibleState = expanded ? Expanded : Collapsed;
+  }
+  return item;
+}
+
+function draw(node: Node): vscode.TreeItem {
+  switch (node.kind) {
+    case "folder":
+      return { label: node.name, iconPath: new vscode.ThemeIcon("root-folder") };
+    case "session":
+    case "run":
+      return drawRow(rowOf(node), false);
+    case "checkpoint":
+      return { ...drawRow(rowOf(node), node.checkpoint.head), command: CLICK };
+    case "file":
+      return { ...drawFile(node.file), contextValue: "file", command: CLICK };
+    case "gap":
+      return drawGap(node.gap);
+    case "more":
+      return { label: node.label, iconPath: new vscode.ThemeIcon("ellipsis"), command: CLICK };
+  }
+}
+
+function drawRow(row: Row, head: boolean): vscode.TreeItem {
+  const state = row.dimmed ? "rolled back" : head ? "the conversation is here" : "";
+  return {
+    label: row.label,
+    description: row.description,
+    tooltip: row.tooltip,
+    iconPath: drawIcon(row.icon, row.dimmed),
+    resourceUri: row.dimmed ? DIMMED : head ? HEAD : undefined,
+    // The menus in package.json look for their action in this list.
+    contextValue: `row ${row.actions.map(({ kind }) => `<${kind}>`).join("")}`,
+    accessibilityInformation: {
+      label: [row.label, row.description, state].filter(Boolean).join(", "),
+    },
+  };
+}
+
+export function drawGap({ path, reason }: Gap): vscode.TreeItem {
+  const text = path === null ? reason : `${path}: ${reason}`;
+  return {
+    label: text,
+    tooltip: text,
+    iconPath: drawIcon("warning", false),
+    accessibilityInformation: { label: `Warning: ${text}` },
+  };
+}
+
+function drawIcon(icon: Icon, dimmed: boolean): vscode.ThemeIcon {
+  // A newer server may name an icon that this table lacks.
+  const [name, own] = Object.hasOwn(ICONS, icon) ? ICONS[icon] : ICONS.tool;
+  const color = dimmed ? DIMMED_COLOR : own;
+  return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
+}

@@ -1,0 +1,104 @@
+// Clicks and keys in the timeline. A click only shows; a double click or Enter continues.
+//
+// VS Code runs a row's command for a click, for both halves of a double click and for Enter, and
+// does not say which. So Enter has a binding of its own, and a double click is two quick clicks.
+
+import * as vscode from "vscode";
+import { mention } from "../messages";
+import type { Details } from "../tabs/details";
+import { showFileDiff } from "../tabs/diffs";
+import type { Actions } from "./actions";
+import { type CheckpointNode, type FileNode, hasChildren, type Node, rowOf } from "./nodes";
+import type { TimelineTree } from "./tree";
+
+const DOUBLE_CLICK_MS = 500;
+
+export class Navigation {
+  private lastClick?: { id: string; time: number };
+  /** The tab that a click is opening. It must not land on top of the agent's. */
+  private showing: Promise<unknown> = Promise.resolve();
+  private continuing = false;
+
+  constructor(
+    private readonly tree: TimelineTree,
+    private readonly actions: Actions,
+    private readonly details: Details,
+  ) {}
+
+  async click(): Promise<void> {
+    const node = this.tree.view.selection[0];
+    if (!node || this.continuing) return;
+    if (node.kind === "more") this.tree.showMore(node);
+    else if (node.kind === "file") await showFile(node);
+    else if (node.kind === "checkpoint") {
+      if (this.isDoubleClick(node)) return this.continueFrom(node);
+      const shown = this.details.show(node, { preview: true, preserveFocus: true });
+      this.showing = Promise.allSettled([shown]);
+      await shown;
+    }
+  }
+
+  async enter(): Promise<void> {
+    // The API tells the selected row but not the focused one.
+    this.lastClick = undefined;
+    await vscode.commands.executeCommand("list.select");
+    const node = this.tree.view.selection[0];
+    if (node?.kind === "checkpoint") await this.continueFrom(node);
+  }
+
+  /** Selects the session's next or previous changed file, and shows its diff. */
+  async replay(step: 1 | -1): Promise<void> {
+    const selected = this.tree.view.selection[0] ?? (await this.tree.getChildren())[0];
+    const file = selected && (await this.nextFile(selected, step));
+    if (!file) return mention(`No ${step > 0 ? "later" : "earlier"} change is listed`);
+    await this.tree.view.reveal(file, { focus: true });
+    await showFile(file);
+  }
+
+  private async nextFile(from: Node, step: 1 | -1): Promise<FileNode | undefined> {
+    const inside = step > 0 && hasChildren(from) ? await this.firstFile([from], step) : undefined;
+    if (inside) return inside;
+    for (let node = from; node.kind !== "session" && node.parent; node = node.parent) {
+      const siblings = await this.tree.getChildren(node.parent);
+      const index = siblings.findIndex(({ id }) => id === node.id);
+      const beyond = step > 0 ? siblings.slice(index + 1) : siblings.slice(0, index);
+      const file = await this.firstFile(beyond, step);
+      if (file) return file;
+    }
+    return undefined;
+  }
+
+  private async firstFile(nodes: Node[], step: 1 | -1): Promise<FileNode | undefined> {
+    for (const node of step > 0 ? nodes : nodes.toReversed()) {
+      if (node.kind === "file") return node;
+      if (!hasChildren(node)) continue;
+      const file = await this.firstFile(await this.tree.getChildren(node), step);
+      if (file) return file;
+    }
+    return undefined;
+  }
+
+  private isDoubleClick({ id }: Node): boolean {
+    // With this setting a single click never gets here.
+    const openMode = vscode.workspace.getConfiguration("workbench.list").get<string>("openMode");
+    const time = performance.now();
+    const again = this.lastClick?.id === id && time - this.lastClick.time < DOUBLE_CLICK_MS;
+    this.lastClick = again ? undefined : { id, time };
+    return again || openMode === "doubleClick";
+  }
+
+  private async continueFrom(node: CheckpointNode): Promise<void> {
+    if (this.continuing) return;
+    this.continuing = true;
+    try {
+      await this.showing;
+      await this.actions.run("continue", node);
+    } finally {
+      this.continuing = false;
+    }
+  }
+}
+
+function showFile({ folder, file, parent }: FileNode): Promise<void> {
+  return showFileDiff(folder, file, rowOf(parent).label);
+}

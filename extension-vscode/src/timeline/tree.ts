@@ -1,0 +1,130 @@
+// The timeline's tree, kept live.
+//
+// While VS Code refreshes a branch, its rows cannot be acted on. So a reload first reads every
+// open branch from the server, and then announces only what differs, with the answers at hand.
+
+import * as vscode from "vscode";
+import { coalesce } from "../coalesce";
+import { explain } from "../server/failure";
+import type { Server } from "../server/server";
+import { Children } from "./children";
+import { drawNode } from "./items";
+import type { MoreNode, Node } from "./nodes";
+
+const REST_MS = 250;
+
+export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  readonly view = vscode.window.createTreeView<Node>("turnback.timeline", {
+    treeDataProvider: this,
+    showCollapseAll: true,
+  });
+
+  private readonly children: Children;
+  private readonly loaded = new Map<Node | undefined, Node[]>();
+  private readonly expanded = new WeakSet<Node>();
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(
+    server: Server,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    this.children = new Children(server);
+    this.listeners = [
+      this.view.onDidExpandElement(({ element }) => this.expanded.add(element)),
+      this.view.onDidCollapseElement(({ element }) => this.expanded.delete(element)),
+      this.view.onDidChangeVisibility(this.reload),
+      server.onDidChange(this.reload),
+    ];
+  }
+
+  readonly reload = coalesce(REST_MS, async () => {
+    if (!this.view.visible || !vscode.workspace.isTrusted) return;
+    const stale = new Set<Node | undefined>();
+    try {
+      await this.reloadBranch(undefined, stale);
+      this.view.message = undefined;
+      await vscode.commands.executeCommand("setContext", "turnback.loaded", true);
+    } catch (error) {
+      this.log.warn(explain(error));
+      this.view.message = explain(error);
+    }
+    if (stale.has(undefined)) this.changed.fire(undefined);
+    else if (stale.size > 0) this.changed.fire([...stale].filter((node) => node !== undefined));
+  });
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    return drawNode(node, this.expanded.has(node));
+  }
+
+  getParent(node: Node): Node | undefined {
+    return node.parent;
+  }
+
+  async getChildren(parent?: Node): Promise<Node[]> {
+    const known = this.loaded.get(parent);
+    if (known) return known;
+    // The top level comes from `reload`, which can say why it failed.
+    if (!parent) return [];
+    const fresh = await this.children.read(parent);
+    // What was recorded while that request was under way has not been seen by any reload.
+    this.reload();
+    return this.adopt(parent, fresh, new Set());
+  }
+
+  showMore(node: MoreNode): void {
+    this.children.showMore(node);
+    this.reload();
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
+  }
+
+  private async reloadBranch(
+    parent: Node | undefined,
+    stale: Set<Node | undefined>,
+  ): Promise<void> {
+    for (const child of this.adopt(parent, await this.children.read(parent), stale)) {
+      if (this.expanded.has(child)) await this.reloadBranch(child, stale);
+      else if (this.forget(child)) stale.add(child);
+    }
+  }
+
+  /** Makes `fresh` the children of `parent`. A row keeps its node, by which VS Code knows it. */
+  private adopt(parent: Node | undefined, fresh: Node[], stale: Set<Node | undefined>): Node[] {
+    const before = this.loaded.get(parent) ?? [];
+    const gone = new Map(before.map((node) => [node.id, node]));
+    const children = fresh.map((node, index) => {
+      const known = gone.get(node.id);
+      gone.delete(node.id);
+      if (!known) {
+        if (startsExpanded(node, index, fresh)) this.expanded.add(node);
+        return node;
+      }
+      if (appearance(known) !== appearance(node)) stale.add(known);
+      return Object.assign(known, node);
+    });
+    for (const node of gone.values()) this.forget(node);
+    if (gone.size > 0 || children.some((node, index) => node !== before[index])) stale.add(parent);
+    this.loaded.set(parent, children);
+    return children;
+  }
+
+  private forget(node: Node): boolean {
+    for (const child of this.loaded.get(node) ?? []) this.forget(child);
+    return this.loaded.delete(node);
+  }
+}
+
+/** The way down to the newest checkpoint starts open. */
+function startsExpanded(node: Node, index: number, siblings: Node[]): boolean {
+  if (node.kind === "session") return index === 0;
+  if (node.kind === "run") return index === siblings.length - 1;
+  return node.kind === "folder";
+}
+
+function appearance(node: Node): string {
+  return JSON.stringify(drawNode(node, false));
+}
