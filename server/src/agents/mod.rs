@@ -2,7 +2,7 @@
 //!
 //! An agent's own transcripts are only ever read. Continuing writes a new one.
 
-mod claude;
+pub mod claude;
 mod hook_settings;
 mod json;
 mod json_lines;

@@ -3,6 +3,7 @@
 mod checkpoint;
 mod continue_;
 mod daemon;
+mod demo;
 mod diff;
 mod draw;
 mod going_back;
@@ -45,6 +46,8 @@ Exit codes: 0 done, 1 refused or failed with nothing changed, 2 usage, 3 partial
 
 #[derive(Subcommand)]
 enum Command {
+    /// Watch a scripted session being recorded and rolled back, in a scratch project
+    Demo,
     /// Install hooks for the agents that are found
     Setup(setup::Arguments),
     /// Show the state of hooks, watcher and store, with gaps and problems
@@ -99,6 +102,7 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
     match command {
+        Command::Demo => demo::run(invocation),
         Command::Setup(arguments) => setup::run(arguments, invocation),
         Command::Status => status::run(invocation),
         Command::Sessions => sessions::run(invocation),

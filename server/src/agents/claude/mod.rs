@@ -5,6 +5,7 @@ mod folders;
 mod hooks;
 mod prompts;
 mod reading;
+pub mod script;
 mod settings;
 mod tools;
 mod writing;
