@@ -1,0 +1,175 @@
+//! The scripted agent, playing in a sandbox. A step that cannot be played fails the test.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdout, Output};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use turnback::agents::claude::script::{Call, Script, Stage};
+use turnback_protocol::Launch;
+
+use super::Sandbox;
+
+/// Runs a hook for each line. Its own name makes it the hook's first ancestor that is no shell.
+const MORTAL_AGENT: &str = r#"#!/bin/sh
+while read -r payload; do printf %s "$payload" | turnback hook claude; printf '\0'; done
+"#;
+
+pub struct Agent(pub Script);
+
+/// A process that hooks take for the agent. Other agents' process is the test, which never dies.
+pub struct AgentProcess {
+    sandbox: Sandbox,
+    process: Mutex<(Child, BufReader<ChildStdout>)>,
+}
+
+impl Sandbox {
+    /// A new session in the project, with hooks and a transcript.
+    pub fn agent(&self) -> Agent {
+        Agent::started(self.script(Arc::new(self.clone())))
+    }
+
+    pub fn agent_without_hooks(&self) -> Agent {
+        let mut script = self.script(Arc::new(self.clone()));
+        script.hooks = false;
+        Agent(script)
+    }
+
+    pub fn agent_without_transcript(&self) -> Agent {
+        let mut script = self.script(Arc::new(self.clone()));
+        script.stop_writing_transcript();
+        Agent::started(script)
+    }
+
+    /// The session that a launch opens.
+    pub fn launch(&self, launch: &Launch) -> Agent {
+        let script = Script::launched(Arc::new(self.clone()), &self.outside("home"), launch);
+        Agent::started(script.unwrap())
+    }
+
+    pub fn mortal_agent(&self) -> (Agent, Arc<AgentProcess>) {
+        self.add_program("mortal-agent", MORTAL_AGENT);
+        // Through a shell, which gives any fork of ours time to let go of the new file.
+        let mut child = self.command("sh").args(["-c", "exec mortal-agent"]).spawn().unwrap();
+        let output = BufReader::new(child.stdout.take().unwrap());
+        let process =
+            Arc::new(AgentProcess { sandbox: self.clone(), process: (child, output).into() });
+        (Agent::started(self.script(process.clone())), process)
+    }
+
+    fn script(&self, stage: Arc<dyn Stage>) -> Script {
+        Script::new(stage, &self.outside("home"), Path::new(&self.folder()))
+    }
+}
+
+macro_rules! steps {
+    ($(fn $step:ident($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        #[track_caller]
+        pub fn $step(&mut self, $($argument: $type),*) $(-> $result)? {
+            self.0.$step($($argument),*).unwrap()
+        }
+    )*};
+}
+
+impl Agent {
+    steps! {
+        fn prompt(text: &str) -> String;
+        fn think(text: &str);
+        fn say(text: &str);
+        fn stop(reply: &str);
+        fn end();
+        fn compact(summary: &str);
+        fn read(path: &str) -> String;
+        fn write(path: &str, content: &str) -> String;
+        fn edit(path: &str, old: &str, new: &str) -> String;
+        fn replace_all(path: &str, old: &str, new: &str) -> String;
+        fn shell(command: &str) -> String;
+        fn begin_edit(path: &str, old: &str, new: &str) -> Call;
+        fn finish_edit(call: Call, formatter: Option<&str>) -> String;
+        fn begin_shell(command: &str) -> Call;
+        fn finish_shell(call: Call) -> String;
+        fn ask_permission(call: &Call);
+        fn deny(call: Call) -> String;
+        fn interrupt(call: Call) -> String;
+    }
+
+    /// A whole run: the prompt, the steps, and a reply.
+    pub fn run<T>(&mut self, prompt: &str, steps: impl FnOnce(&mut Self) -> T) -> T {
+        self.prompt(prompt);
+        let result = steps(self);
+        self.stop("Done.");
+        result
+    }
+
+    /// Returns the id of the call that contains the subagent, and the result of its steps.
+    pub fn subagent<T>(&mut self, task: &str, steps: impl FnOnce(&mut Self) -> T) -> (String, T) {
+        let (call, subagent) = self.0.begin_subagent(task).unwrap();
+        let mut subagent = Self(subagent);
+        let result = steps(&mut subagent);
+        subagent.stop("Done.");
+        (self.0.finish_subagent(call, &subagent.0).unwrap(), result)
+    }
+
+    /// The agent's own id of the session.
+    pub fn session(&self) -> &str {
+        self.0.session()
+    }
+
+    fn started(mut script: Script) -> Self {
+        script.start().unwrap();
+        Self(script)
+    }
+}
+
+/// The content blocks of an agent's transcript, in order. Plain text is a string.
+pub fn messages(agent: &Agent) -> Vec<Value> {
+    let text = std::fs::read_to_string(agent.0.transcript()).unwrap();
+    let records = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let blocks = records.flat_map(|mut record| match record["message"]["content"].take() {
+        Value::Null => Vec::new(),
+        Value::Array(blocks) => blocks,
+        text => vec![text],
+    });
+    blocks.collect()
+}
+
+impl Stage for Sandbox {
+    fn hook(&self, payload: &str) -> io::Result<String> {
+        Ok(Sandbox::hook(self, payload))
+    }
+
+    fn shell(&self, command: &str, cwd: &Path) -> io::Result<Output> {
+        Ok(self.run(self.command("sh").args(["-c", command]).current_dir(cwd), b""))
+    }
+}
+
+impl AgentProcess {
+    pub fn kill(&self) {
+        let (child, _) = &mut *self.process.lock();
+        let _ = child.kill();
+        let _ = child.wait();
+    }
+}
+
+impl Stage for AgentProcess {
+    fn hook(&self, payload: &str) -> io::Result<String> {
+        let (child, output) = &mut *self.process.lock();
+        writeln!(child.stdin.as_mut().unwrap(), "{payload}")?;
+        let mut printed = Vec::new();
+        output.read_until(0, &mut printed)?;
+        assert_eq!(printed.pop(), Some(0), "the agent's process has ended");
+        Ok(String::from_utf8(printed).unwrap())
+    }
+
+    fn shell(&self, command: &str, cwd: &Path) -> io::Result<Output> {
+        self.sandbox.shell(command, cwd)
+    }
+}
+
+impl Drop for AgentProcess {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

@@ -1,0 +1,188 @@
+//! Running `turnback` commands, and reading what they print.
+
+use std::ffi::OsStr;
+use std::process::Output;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use turnback_protocol::{
+    Checkpoint, ErrorCode, Outcome, PlannedFile, Preview, Run, Session, Status, Verdict,
+};
+
+use super::Sandbox;
+
+/// A process that has ended.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Refusal {
+    pub code: ErrorCode,
+    pub message: String,
+    pub hint: String,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct Timeline {
+    pub session: Option<Session>,
+    pub runs: Vec<FullRun>,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+pub struct FullRun {
+    #[serde(flatten)]
+    pub run: Run,
+    pub checkpoints: Vec<Checkpoint>,
+}
+
+impl Sandbox {
+    /// Runs a command whose input is empty.
+    pub fn turnback(&self, arguments: &[impl AsRef<OsStr>]) -> Ran {
+        self.turnback_with_input(arguments, b"")
+    }
+
+    pub fn turnback_with_input(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Ran {
+        self.run(self.command(self.outside("bin/turnback")).args(arguments), input).into()
+    }
+
+    /// The result of a command that must succeed.
+    #[track_caller]
+    pub fn json<T: DeserializeOwned>(&self, arguments: &[&str]) -> T {
+        self.turnback(&[&["--json"], arguments].concat()).exits(0).json()
+    }
+
+    /// The error of a command that must fail.
+    #[track_caller]
+    pub fn refused(&self, arguments: &[&str]) -> Refusal {
+        self.turnback(&[&["--json"], arguments].concat()).refusal()
+    }
+
+    /// Runs `rollback`, `revert` or `redo` with `--yes` and `--json`, however it ends.
+    pub fn try_going(&self, arguments: &[&str]) -> Ran {
+        self.turnback(&[&[arguments[0], "--yes", "--json"], &arguments[1..]].concat())
+    }
+
+    /// Goes back, which must succeed in full.
+    #[track_caller]
+    pub fn go(&self, arguments: &[&str]) -> Outcome {
+        self.try_going(arguments).exits(0).json()
+    }
+
+    /// Goes back, which must be partial.
+    #[track_caller]
+    pub fn go_partly(&self, arguments: &[&str]) -> Outcome {
+        self.try_going(arguments).exits(3).json()
+    }
+
+    /// Rolls back all that the latest session did.
+    #[track_caller]
+    pub fn back(&self) -> Outcome {
+        self.go(Self::BACK)
+    }
+
+    pub const BACK: &[&str] = &["rollback", "run:1", "--before"];
+
+    /// A dry run, which must exit as the real one would.
+    #[track_caller]
+    pub fn preview(&self, arguments: &[&str]) -> Preview {
+        let ran =
+            self.turnback(&[&[arguments[0], "--dry-run", "--json"], &arguments[1..]].concat());
+        let preview: Preview = ran.json();
+        ran.exits(if preview.partial { 3 } else { 0 });
+        preview
+    }
+
+    /// Of the latest session.
+    #[track_caller]
+    pub fn timeline(&self) -> Timeline {
+        self.json(&["timeline"])
+    }
+
+    #[track_caller]
+    pub fn status(&self) -> Status {
+        self.json(&["status"])
+    }
+
+    #[track_caller]
+    pub fn stop_daemon(&self) {
+        self.turnback(&["daemon", "stop"]).exits(0);
+    }
+
+    /// Runs the hook, which must exit 0 without a word on standard error. Returns what it printed.
+    #[track_caller]
+    pub fn hook(&self, payload: impl AsRef<[u8]>) -> String {
+        let ran = self.turnback_with_input(&["hook", "claude"], payload.as_ref()).exits(0);
+        assert_eq!(ran.stderr, "");
+        ran.stdout
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "\n{:.6000}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// All of standard output must be one value.
+    #[track_caller]
+    pub fn json<T: DeserializeOwned>(&self) -> T {
+        match serde_json::from_str(&self.stdout) {
+            Ok(value) => value,
+            Err(cause) => panic!("{cause} in:\n{:.6000}\n{}", self.stdout, self.stderr),
+        }
+    }
+
+    /// Every error must name a cause and a next step.
+    #[track_caller]
+    pub fn refusal(self) -> Refusal {
+        let refusal = Refusal::deserialize(&self.exits(1).json::<Value>()["error"]).unwrap();
+        assert!(!refusal.message.is_empty() && !refusal.hint.is_empty(), "{refusal:?}");
+        refusal
+    }
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).expect("output should be UTF-8");
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl Timeline {
+    pub fn checkpoints(&self) -> impl Iterator<Item = &Checkpoint> {
+        self.runs.iter().flat_map(|run| &run.checkpoints)
+    }
+
+    /// The checkpoint of the call that has this id in the agent.
+    #[track_caller]
+    pub fn call(&self, id: &str) -> &Checkpoint {
+        let found = self.checkpoints().find(|each| each.native_id.as_deref() == Some(id));
+        found.unwrap_or_else(|| panic!("{id} is not in {self:#?}"))
+    }
+
+    #[track_caller]
+    pub fn head(&self) -> Option<String> {
+        self.session.as_ref().expect("a session should be recorded").head.clone()
+    }
+}
+
+#[track_caller]
+pub fn planned<'a>(plan: &'a Preview, path: &str) -> &'a PlannedFile {
+    let found = plan.files.iter().find(|file| file.change.path == path);
+    found.unwrap_or_else(|| panic!("{path} is not in {plan:#?}"))
+}
+
+#[track_caller]
+pub fn verdict(plan: &Preview, path: &str) -> Verdict {
+    planned(plan, path).verdict
+}

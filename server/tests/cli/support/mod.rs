@@ -1,0 +1,35 @@
+//! What the tests are built from. Every process is started by a [`Sandbox`], so that none can reach
+//! the home folder or the agents of whoever runs the tests.
+
+mod agent;
+mod commands;
+mod editor;
+mod mock_daemon;
+mod picture;
+mod sandbox;
+
+use std::time::Duration;
+
+pub use self::agent::{Agent, messages};
+pub use self::commands::{Ran, planned, verdict};
+pub use self::editor::Editor;
+pub use self::mock_daemon::{MockDaemon, Reply};
+pub use self::picture::Picture;
+pub use self::sandbox::Sandbox;
+
+/// Turns a hang into a failure. No test that passes waits this long.
+const PATIENCE: Duration = Duration::from_secs(180);
+
+/// Forty lines, `line 01` to `line 40`, with some of them replaced.
+pub fn lines(replaced: &[(usize, &str)]) -> String {
+    let line = |number| match replaced.iter().find(|(at, _)| *at == number) {
+        Some((_, text)) => format!("{text}\n"),
+        None => format!("line {number:02}\n"),
+    };
+    (1..=40).map(line).collect()
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
