@@ -1,6 +1,6 @@
 //! Finds an edit in a file by its recorded position and the lines around it.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use bstr::ByteSlice;
 
@@ -21,27 +21,27 @@ pub fn reverse(edit: &Edit, text: &[u8]) -> Result<Vec<u8>, &'static str> {
         let found = patch.locate(&shown, expected)?;
         shift = (found.start as isize).saturating_sub_unsigned(recorded);
         if found.undone {
-            shift += patch.side(Mark::Removed).len() as isize;
-            shift -= patch.side(Mark::Added).len() as isize;
+            let [old, new] = [Mark::Removed, Mark::Added].map(|side| patch.side(side).len());
+            shift = shift.saturating_add_unsigned(old).saturating_sub_unsigned(new);
             continue;
         }
         let first = found.start + patch.leading;
-        draft.text.extend(lines.get(done..first).ok_or(SEVERAL_PLACES)?.concat());
+        draft.push(&lines.get(done..first).ok_or(SEVERAL_PLACES)?.concat());
         done = first;
         for (mark, line) in &patch.lines[patch.leading..patch.lines.len() - patch.trailing] {
-            let start = draft.text.len();
+            let start = draft.shown.len();
             match mark {
-                Mark::Context => draft.text.extend(lines[done]),
-                Mark::Removed => draft.text.extend(line),
+                Mark::Context => draft.push(lines[done]),
+                Mark::Removed => draft.push(line),
                 Mark::Added => {}
             }
             if *mark != Mark::Context {
-                draft.changed.push(start..draft.text.len());
+                draft.changed.push(start..draft.shown.len());
             }
             done += usize::from(*mark != Mark::Removed);
         }
     }
-    draft.text.extend(lines[done..].concat());
+    draft.push(&lines[done..].concat());
     indentation::restore(draft, &edit.replacements, text)
 }
 
@@ -74,8 +74,17 @@ pub fn apply(hunks: &[Hunk], original: &[u8]) -> Result<Vec<u8>, &'static str> {
 #[derive(Default)]
 pub struct Draft {
     pub text: Vec<u8>,
-    /// In order: each removed line, and an empty range for each added one.
+    /// The same with all lines as hunks would show them.
+    pub shown: Vec<u8>,
+    /// In order, within `shown`: each removed line, and an empty range for each added one.
     pub changed: Vec<Range<usize>>,
+}
+
+impl Draft {
+    fn push(&mut self, lines: &[u8]) {
+        self.text.extend(lines);
+        self.shown.extend(as_shown(lines));
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -131,13 +140,11 @@ impl Patch {
     /// The recorded position decides among equal places. Anywhere else the place must be the
     /// only one, and the person may have changed the outer context on one side.
     fn locate(&self, file: &[Vec<u8>], expected: usize) -> Result<Found, &'static str> {
-        let whole = self.matches(file, 0, 0);
-        let in_place: Vec<_> = whole.iter().filter(|found| found.start == expected).collect();
-        if let [found] = in_place[..] {
-            return Ok(*found);
+        if let [found] = self.matches(file, expected..=expected, 0, 0)[..] {
+            return Ok(found);
         }
-        let mut near = self.matches(file, self.leading.saturating_sub(1), 0);
-        near.extend(self.matches(file, 0, self.trailing.saturating_sub(1)));
+        let mut near = self.matches(file, 0..=file.len(), self.leading.saturating_sub(1), 0);
+        near.extend(self.matches(file, 0..=file.len(), 0, self.trailing.saturating_sub(1)));
         match near.split_first() {
             None => Err(CHANGED_SINCE),
             Some((found, others)) if others.iter().all(|other| other == found) => Ok(*found),
@@ -146,18 +153,25 @@ impl Patch {
     }
 
     /// Every place that holds one side of the hunk, but for some lines at its ends.
-    fn matches(&self, file: &[Vec<u8>], skip_first: usize, skip_last: usize) -> Vec<Found> {
+    fn matches(
+        &self,
+        file: &[Vec<u8>],
+        starts: RangeInclusive<usize>,
+        skip_first: usize,
+        skip_last: usize,
+    ) -> Vec<Found> {
         let mut found = Vec::new();
         for (side, undone) in [(Mark::Added, false), (Mark::Removed, true)] {
             let side = self.side(side);
             let wanted = &side[skip_first..side.len() - skip_last];
-            for at in skip_first..(file.len() + 1).saturating_sub(wanted.len()) {
+            for start in starts.clone().take_while(|&start| start <= file.len()) {
+                let at = start + skip_first;
                 let end = at + wanted.len();
                 // A hunk without context at one end was made at that end of the file.
                 let anchored =
                     (self.leading > 0 || at == 0) && (self.trailing > 0 || end == file.len());
-                if anchored && file[at..end] == *wanted {
-                    found.push(Found { start: at - skip_first, undone });
+                if anchored && file.get(at..end).is_some_and(|lines| lines == wanted) {
+                    found.push(Found { start, undone });
                 }
             }
         }

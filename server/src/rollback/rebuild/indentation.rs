@@ -29,18 +29,23 @@ pub fn restore(
     if draft.changed.is_empty() {
         return Ok(draft.text);
     }
-    if let Some(before) = align(&draft, replacements, after) {
-        return Ok(before);
+    let mut readings = align(&draft, replacements, after);
+    readings.dedup();
+    if let Some(before) = readings.pop() {
+        return if readings.is_empty() { Ok(before) } else { Err(TABS_OR_SPACES) };
     }
-    let indented = draft.changed.iter().any(|line| draft.text[line.clone()].starts_with(b"  "));
+    let indented = draft.changed.iter().any(|line| draft.shown[line.clone()].starts_with(b"  "));
     // A change from a tab to two spaces, or back, does not show in a hunk at all.
-    let has_tabs = replacements.iter().any(|one| one.old.contains('\t') || one.new.contains('\t'));
+    let file_has_tabs = after.contains(&b'\t');
+    let has_tabs = replacements.iter().any(|Replacement { old, new, .. }| {
+        old.contains('\t') || new.contains('\t') || (file_has_tabs && new.contains("  "))
+    });
     if indented || has_tabs { Err(TABS_OR_SPACES) } else { Ok(draft.text) }
 }
 
 /// Walks along both texts. Each byte of the result comes from `after` or from a replaced text,
 /// never from a hunk, which only tells where a replacement was made.
-fn align(draft: &Draft, replacements: &[Replacement], after: &[u8]) -> Option<Vec<u8>> {
+fn align(draft: &Draft, replacements: &[Replacement], after: &[u8]) -> Vec<Vec<u8>> {
     let mut pairs = Vec::new();
     for Replacement { old, new, .. } in replacements.iter().filter(|one| !one.old.is_empty()) {
         let [old, new] = [old, new].map(|text| without_returns(text.as_bytes()));
@@ -49,23 +54,37 @@ fn align(draft: &Draft, replacements: &[Replacement], after: &[u8]) -> Option<Ve
         }
         pairs.push((old, new));
     }
-    // First with the line break that a deletion may have taken along, then without.
-    let with_breaks = walk(draft, &pairs, after);
-    pairs.reverse();
-    let mut results = with_breaks.into_iter().chain(walk(draft, &pairs, after));
-    results.find(|before| as_shown(before) == as_shown(&draft.text))
+    // Either length of a deletion may be meant, and lines that look alike can be paired up from
+    // either end. The readings must agree.
+    let mut readings = Vec::new();
+    for _ in 0..2 {
+        readings.extend(walk(draft, &pairs, after));
+        readings.extend(walk_backwards(draft, &pairs, after));
+        pairs.reverse();
+    }
+    readings.retain(|before| as_shown(before) == draft.shown);
+    readings
+}
+
+fn walk_backwards(draft: &Draft, pairs: &[(Vec<u8>, Vec<u8>)], after: &[u8]) -> Option<Vec<u8>> {
+    let mirror = |text: &[u8]| text.iter().rev().copied().collect::<Vec<_>>();
+    let length = draft.shown.len();
+    let changed = draft.changed.iter().rev().map(|line| length - line.end..length - line.start);
+    let draft = Draft { shown: mirror(&draft.shown), changed: changed.collect(), text: Vec::new() };
+    let pairs: Vec<_> = pairs.iter().map(|(old, new)| (mirror(old), mirror(new))).collect();
+    Some(mirror(&walk(&draft, &pairs, &mirror(after))?))
 }
 
 fn walk(draft: &Draft, pairs: &[(Vec<u8>, Vec<u8>)], mut after: &[u8]) -> Option<Vec<u8>> {
-    let mut before = Vec::with_capacity(draft.text.len());
+    let mut before = Vec::with_capacity(draft.shown.len());
     let mut changed = draft.changed.as_slice();
     let mut at = 0;
-    while at < draft.text.len() {
+    while at < draft.shown.len() {
         while changed.first().is_some_and(|line| line.end < at) {
             changed = &changed[1..];
         }
         let replaced = pairs.iter().find_map(|(old, new)| {
-            let end = at + shown_length(old, &draft.text[at..])?;
+            let end = at + shown_length(old, &draft.shown[at..])?;
             let at_a_change = changed.first().is_some_and(|line| line.start <= end);
             (at_a_change && after.starts_with(new)).then_some((old, new, end))
         });
@@ -75,7 +94,7 @@ fn walk(draft: &Draft, pairs: &[(Vec<u8>, Vec<u8>)], mut after: &[u8]) -> Option
         } else {
             let (byte, rest) = after.split_at_checked(1)?;
             before.extend(byte);
-            (after, at) = (rest, at + shown_length(byte, &draft.text[at..])?);
+            (after, at) = (rest, at + shown_length(byte, &draft.shown[at..])?);
         }
     }
     after.is_empty().then_some(before)

@@ -78,3 +78,6 @@ fn taken_out(edit: &Edit, current: &[u8]) -> Result<Rebuilt, &'static str> {
     };
     Ok(Rebuilt { before: Some(with_endings_of(&before, current)?), after: current.into() })
 }
+
+#[cfg(test)]
+mod tests;
