@@ -39,3 +39,24 @@ pub fn entries(text: &str) -> Vec<Entry> {
     }
     entries
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_become_reasoning() {
+        let [a, b] = ["a", "b"].map(|thought| Entry::Reasoning(thought.into()));
+        let reply = Entry::Reply("x y".into());
+        assert_eq!(entries("<think>a</think>\nx <think> b </think>y"), [a.clone(), b, reply]);
+        assert_eq!(entries("<think></think><think>a"), [a]);
+    }
+
+    #[test]
+    fn tags_that_are_only_mentioned_stay() {
+        for text in ["Use `<think>` and `</think>`.", "```\n<think>a</think>\n```", "A <think> tag"]
+        {
+            assert_eq!(entries(text), [Entry::Reply(text.into())]);
+        }
+    }
+}

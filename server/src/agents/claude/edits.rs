@@ -39,6 +39,11 @@ pub fn from_result(record: &Value) -> Edit {
         }
         // An original that was too long to keep may be recorded as an empty one.
         Some("") if had_lines || result["original_file"] == "" => Original::Unknown,
+        // The file was empty or it was not there, and the hunks would only claim the first.
+        Some("") if !edit.replacements.is_empty() => {
+            edit.hunks.clear();
+            Original::Unknown
+        }
         Some(original) => Original::Text(original.into()),
         None => Original::Unknown,
     };

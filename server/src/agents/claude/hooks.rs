@@ -56,7 +56,11 @@ fn kind(payload: &Value) -> Result<Option<EventKind>> {
         "SessionStart" => EventKind::SessionStarted,
         "UserPromptSubmit" => {
             let prompt = payload["prompt"].as_str().ok_or_else(|| missing("prompt"))?;
-            if prompts::is_notification(prompt) {
+            let by_machine = matches!(
+                payload["source"].as_str(),
+                Some("system" | "loop_wakeup" | "schedule_wakeup" | "poll_event")
+            );
+            if by_machine || prompts::is_notification(prompt) {
                 EventKind::Woken
             } else {
                 let id = text(payload, "prompt_id").map(String::from);

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod backups;
 mod edits;
 mod folders;
 mod hooks;
@@ -9,6 +10,9 @@ pub mod script;
 mod settings;
 mod tools;
 mod writing;
+
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

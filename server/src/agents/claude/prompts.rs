@@ -9,6 +9,9 @@ use crate::agents::json::items;
 const NOTIFICATIONS: &[&str] =
     &["<task-notification>", "<bash-notification>", "<agent-notification>", "<teammate-message "];
 
+const MACHINE_ORIGINS: &[&str] =
+    &["task-notification", "auto-continuation", "channel", "coordinator", "observer", "peer"];
+
 /// Commands that Claude Code runs by itself, and their output. A command that the model works on
 /// starts with `<command-message>` instead.
 const LOCAL: &[&str] = &[
@@ -53,7 +56,7 @@ pub fn classify(record: &Value) -> UserText {
         return UserText::Interrupt;
     }
     if record["isMeta"] == true
-        || record["origin"]["kind"] == "task-notification"
+        || record["origin"]["kind"].as_str().is_some_and(|kind| MACHINE_ORIGINS.contains(&kind))
         || is_notification(&text)
         || starts_with_any(&text, LOCAL)
     {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::backups::Backup;
 use super::prompts::{self, UserText};
 use super::{edits, folders, tools};
 use crate::agents::json::{items, text};
@@ -79,6 +80,8 @@ struct State {
     inline_edits: Vec<u64>,
     /// The calls of the main conversation that may own those.
     containers: Vec<String>,
+    /// Those that no result has claimed yet. Their rows may come before the call's own record.
+    backups: Vec<Backup>,
 }
 
 struct Reader<'a> {
@@ -91,6 +94,11 @@ impl Reader<'_> {
     fn record(&mut self, record: &Value, raw: Vec<u8>, offset: u64) {
         let kind = record["type"].as_str().unwrap_or_default();
         let key = text(record, "uuid");
+        if kind == "file-history-delta"
+            && let Some(backup) = Backup::read(record)
+        {
+            push_bounded(&mut self.state.backups, backup);
+        }
         if key.is_none() && BOOKKEEPING.contains(&kind) {
             return;
         }
@@ -197,6 +205,11 @@ impl Reader<'_> {
             let block = items(&earlier["message"]["content"]).iter().find(|it| it["id"] == call);
             edits.extend(block.map(|block| edits::from_input(&block["input"], record, &output)));
         }
+        let source = &record["sourceToolAssistantUUID"];
+        let backup = self.state.backups.extract_if(.., |backup| *source == backup.record).last();
+        if let (Some(backup), [edit]) = (backup, &mut edits[..]) {
+            backup.complete(edit, self.transcript, record);
+        }
         let subagent = text(&record["toolUseResult"], "agentId").map(String::from);
         Some(Entry::Result {
             call: call.into(),
@@ -272,6 +285,10 @@ fn status(block: &Value, record: &Value, output: &str) -> CallStatus {
         let failed = record["toolUseResult"]["notebook_path"].is_string()
             && text(&record["toolUseResult"], "error").is_some();
         if failed { CallStatus::Failed } else { CallStatus::Done }
+    } else if record["toolDenialBeforeRun"] == true
+        || record["permissionDecision"]["decision"] == "reject"
+    {
+        CallStatus::Denied
     } else {
         tools::failure(output).unwrap_or(CallStatus::Failed)
     }

@@ -10,31 +10,33 @@ use crate::agents::hook_settings::{self, Handler, HookSettings};
 use crate::agents::program::{self, Version};
 use crate::error::Result;
 
-/// The first version whose hooks name the call that they are about.
-const OLDEST: Version = [2, 0, 43];
+/// The oldest version known to report subagents, permission requests and the ids of calls.
+const OLDEST: Version = [2, 0, 45];
 
-/// Each event with a version that is sure to know it. Older versions run no hook at all from a
-/// file that names an event that they do not know.
+/// Each event with a version that is sure to know it. Versions before 2.1.101 ignore a whole
+/// settings file that names an event that they do not know.
 const EVENTS: &[(&str, Version)] = &[
     ("SessionStart", OLDEST),
     ("UserPromptSubmit", OLDEST),
     ("PreToolUse", OLDEST),
-    ("PermissionRequest", [2, 0, 45]),
+    ("PermissionRequest", OLDEST),
     ("PermissionDenied", [2, 1, 89]),
     ("PostToolUse", OLDEST),
-    ("PostToolUseFailure", [2, 1, 42]),
-    ("PostToolBatch", [2, 1, 198]),
+    ("PostToolUseFailure", [2, 0, 56]),
+    ("PostToolBatch", [2, 1, 118]),
     ("SubagentStart", OLDEST),
     ("SubagentStop", OLDEST),
     ("Stop", OLDEST),
     ("StopFailure", [2, 1, 78]),
-    ("Interrupt", [2, 1, 358]),
+    ("Interrupt", [2, 1, 339]),
     ("SessionEnd", OLDEST),
 ];
 
 pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
+    // This can take seconds, in which the file that was read could become stale.
+    let version = version(environment);
     let settings = HookSettings::read(&path(environment)?, NAME)?;
-    let events = events(version(environment), &settings.handlers());
+    let events = events(version, &settings.handlers());
     settings.set(&events, &hook_settings::command(hook)?)
 }
 

@@ -88,6 +88,7 @@ pub fn failure(output: &str) -> Option<CallStatus> {
     let starts = |openings: &[&str]| openings.iter().any(|opening| output.starts_with(opening));
     let first_line = output.lines().next().unwrap_or_default();
     if starts(&["Claude requested permissions to ", "Permission to use ", "Permission for this "])
+        || [" needs approval", " requires approval"].iter().any(|words| first_line.contains(words))
         || (starts(&["PreToolUse:"]) && first_line.contains(" hook error"))
     {
         Some(CallStatus::Denied)

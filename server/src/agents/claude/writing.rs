@@ -67,6 +67,17 @@ impl Link {
     fn is_message(&self) -> bool {
         self.value["type"] == "user" || self.value["type"] == "assistant"
     }
+
+    /// For the last message. Claude Code discards reasoning that led to nothing.
+    fn awaits_reply(&self) -> bool {
+        if self.value["type"] == "user" {
+            let content = self.value["message"]["content"].as_str();
+            return !content.is_some_and(|text| text.starts_with("<local-command-stdout>"));
+        }
+        let is_reasoning =
+            |block: &Value| block["type"] == "thinking" || block["type"] == "redacted_thinking";
+        self.blocks().last().is_some_and(is_reasoning)
+    }
 }
 
 fn lines(conversation: &Conversation, session: &str) -> serde_json::Result<Vec<String>> {
@@ -79,6 +90,11 @@ fn lines(conversation: &Conversation, session: &str) -> serde_json::Result<Vec<S
     }
     if !chain.iter().any(Link::is_message) {
         return Ok(Vec::new());
+    }
+    if let Some(last) = chain.iter().rfind(|link| link.is_message())
+        && last.awaits_reply()
+    {
+        chain.push(unsent_reply(&last.value)?);
     }
     let written: HashSet<_> = chain.iter().filter_map(|link| text(&link.value, "uuid")).collect();
     let mut parent = &Value::Null;
@@ -171,13 +187,33 @@ fn with_every_result(links: Vec<Link>) -> serde_json::Result<Vec<Link>> {
 fn interrupted_result(call: &str, source: &Value) -> serde_json::Result<Link> {
     let result =
         json!({"type": "tool_result", "tool_use_id": call, "content": NO_RESULT, "is_error": true});
-    let mut record = json!({
-        "type": "user",
-        "uuid": Uuid::new_v4().to_string(),
-        "isSidechain": false,
-        "message": {"role": "user", "content": [result]},
-        "sourceToolAssistantUUID": source["uuid"],
+    let message = json!({"role": "user", "content": [result]});
+    beside(
+        source,
+        json!({"type": "user", "message": message, "sourceToolAssistantUUID": source["uuid"]}),
+    )
+}
+
+/// Claude Code would answer a history that ends on the user's side with a filler that the model
+/// reads. A reply that is marked as an API error satisfies it and is never sent, and one with this
+/// text is not shown either.
+fn unsent_reply(source: &Value) -> serde_json::Result<Link> {
+    let message = json!({
+        "id": Uuid::new_v4().to_string(),
+        "type": "message",
+        "role": "assistant",
+        "model": "<synthetic>",
+        "content": [{"type": "text", "text": "No response requested."}],
+        "stop_reason": "stop_sequence",
+        "usage": {"input_tokens": 0, "output_tokens": 0},
     });
+    beside(source, json!({"type": "assistant", "message": message, "isApiErrorMessage": true}))
+}
+
+/// Completes a record of our own with the circumstances of `source`.
+fn beside(source: &Value, mut record: Value) -> serde_json::Result<Link> {
+    record["uuid"] = Uuid::new_v4().to_string().into();
+    record["isSidechain"] = false.into();
     for key in ["timestamp", "userType", "entrypoint", "version", "gitBranch"] {
         if let Some(value) = source.get(key) {
             record[key] = value.clone();
