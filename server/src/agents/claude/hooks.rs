@@ -46,7 +46,11 @@ fn is_foreign(payload: &Value) -> bool {
     let transcript = Path::new(text(payload, "transcript_path").unwrap_or_default());
     let in_claudes_folder =
         transcript.ancestors().nth(2).is_some_and(|it| it.ends_with("projects"));
-    !in_claudes_folder && FOREIGN_MEMBERS.iter().any(|member| payload.get(member).is_some())
+    // Codex's session events differ in nothing else.
+    let is_codexs =
+        transcript.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rollout-"));
+    let has_foreign_member = FOREIGN_MEMBERS.iter().any(|member| payload.get(member).is_some());
+    is_codexs || (has_foreign_member && !in_claudes_folder)
 }
 
 fn kind(payload: &Value) -> Result<Option<EventKind>> {

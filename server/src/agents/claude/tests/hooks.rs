@@ -112,6 +112,7 @@ fn a_stop_says_whether_shells_still_run() {
 fn other_products_are_ignored() {
     for foreign in [
         json!({"hook_event_name": "preToolUse", "conversation_id": "c"}),
+        payload("SessionStart", json!({"transcript_path": "/c/sessions/rollout-s.jsonl"})),
         json!({"sessionId": "s", "timestamp": 1, "toolName": "bash"}),
         payload(
             "PreToolUse",
