@@ -22,8 +22,7 @@ impl Home {
     /// `$TURNBACK_HOME`, or `~/.turnback`.
     pub fn from_environment() -> Result<Self> {
         let chosen = std::env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty());
-        let default = || std::env::home_dir().map(|home| home.join(".turnback"));
-        let root = chosen.map(PathBuf::from).or_else(default).ok_or_else(|| {
+        let root = chosen.map(PathBuf::from).or_else(default_root).ok_or_else(|| {
             Error::bad_input("There is no home folder", "Set HOME or TURNBACK_HOME.")
         })?;
         Self::create(&root)
@@ -38,6 +37,13 @@ impl Home {
             root.canonicalize()
         };
         Ok(Self { root: create().could_not(|| format!("create {}", root.display()))? })
+    }
+
+    /// Whether a process without `TURNBACK_HOME` would find it.
+    pub fn is_default(&self) -> bool {
+        default_root()
+            .and_then(|root| root.canonicalize().ok())
+            .is_some_and(|root| root == self.root)
     }
 
     pub fn root(&self) -> &Path {
@@ -75,4 +81,8 @@ impl Home {
         let folder = File::open(&self.root)?;
         open(Path::new(&format!("/proc/self/fd/{}/daemon.sock", folder.as_raw_fd())))
     }
+}
+
+fn default_root() -> Option<PathBuf> {
+    std::env::home_dir().map(|home| home.join(".turnback"))
 }

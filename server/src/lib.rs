@@ -4,9 +4,19 @@
 
 pub mod error;
 
+pub mod version;
+
+mod testing;
+
 pub mod home;
 
+pub mod config;
+
 pub mod process;
+
+pub mod store;
+
+pub mod workspace;
 
 pub mod timeline;
 

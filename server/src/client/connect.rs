@@ -10,8 +10,7 @@ use super::{Client, socket, start, unreachable};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
 use crate::process;
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+use crate::version::{VERSION, is_older};
 
 /// How long a daemon may take to come or to go. One that goes first finishes its queued work.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
@@ -84,28 +83,4 @@ fn mismatch(daemon: &ServerDetails) -> Error {
         daemon.version, daemon.protocol_version
     );
     Error::new(ErrorCode::VersionMismatch, message, "Update this copy of Turnback.")
-}
-
-/// A pre-release is older than its release. A version that cannot be read is never older.
-fn is_older(version: &str, than: &str) -> bool {
-    let order = |version: &str| {
-        let version = version.split('+').next()?;
-        let numbers = version.split('-').next()?.split('.').map(|number| number.parse().ok());
-        Some((numbers.collect::<Option<Vec<u64>>>()?, !version.contains('-')))
-    };
-    order(version).zip(order(than)).is_some_and(|(version, than)| version < than)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_older;
-
-    #[test]
-    fn versions_are_compared_by_number() {
-        assert!(is_older("0.9.0", "0.10.0"));
-        assert!(is_older("1.0.0-rc.1", "1.0.0"));
-        assert!(!is_older("0.10.0", "0.9.0"));
-        assert!(!is_older("1.0.0+a-b", "1.0.0"));
-        assert!(!is_older("next", "1.0.0"));
-    }
 }

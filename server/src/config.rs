@@ -1,0 +1,65 @@
+//! The user's `config.toml`. Every key is optional.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::error::{Error, Result};
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub capture: Capture,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Capture {
+    /// Patterns in `.gitignore` syntax that are captured although ignored.
+    pub include: Vec<String>,
+    /// Patterns that are left out unless a file tool names them.
+    pub exclude: Vec<String>,
+    pub max_file_bytes: u64,
+    pub max_ignored_file_bytes: u64,
+    /// How much changed content one snapshot reads while an agent waits for it.
+    pub max_call_bytes: u64,
+    /// Without the watcher, every snapshot scans the whole lane.
+    pub watch: bool,
+}
+
+/// SQLite refuses a value of a gigabyte.
+const MAX_STORABLE_BYTES: u64 = 900 << 20;
+
+impl Default for Capture {
+    fn default() -> Self {
+        Self {
+            include: Vec::new(),
+            exclude: Vec::new(),
+            max_file_bytes: 64 << 20,
+            max_ignored_file_bytes: 1 << 20,
+            max_call_bytes: 1 << 30,
+            watch: true,
+        }
+    }
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let invalid = |cause: String| {
+            Error::bad_input(
+                format!("{} is not used: {}", path.display(), cause.trim_end()),
+                "Mend the file. Until then the defaults apply.",
+            )
+        };
+        let text = match std::fs::read_to_string(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
+            text => text.map_err(|error| invalid(error.to_string()))?,
+        };
+        let config: Self = toml::from_str(&text).map_err(|error| invalid(error.to_string()))?;
+        if config.capture.max_file_bytes > MAX_STORABLE_BYTES {
+            return Err(invalid(format!("max-file-bytes may be {MAX_STORABLE_BYTES} at most")));
+        }
+        Ok(config)
+    }
+}

@@ -1,0 +1,84 @@
+//! How Rust values become SQLite columns.
+
+use rusqlite::ToSql;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
+use serde::Serialize;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+
+/// JSON text. A type stored like this may gain fields that have a default.
+pub struct Json<T>(pub T);
+
+/// Postcard bytes, for values that are many. A type stored like this may only gain variants, at the end.
+pub struct Packed<T>(pub T);
+
+/// The name of an enum's variant, so that SQL can compare it.
+pub struct Word<T>(pub T);
+
+fn unstorable(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
+    rusqlite::Error::ToSqlConversionFailure(Box::new(error))
+}
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        serde_json::to_string(&self.0).map_err(unstorable)?.into_sql(column)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+impl<T: Serialize> ToSql for Packed<T> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        postcard::to_stdvec(&self.0).map_err(unstorable)?.into_sql(column)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Packed<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        postcard::from_bytes(value.as_blob()?).map(Self).map_err(FromSqlError::other)
+    }
+}
+
+impl<T: Serialize> ToSql for Word<T> {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        let word = serde_json::to_value(&self.0).and_then(serde_json::from_value::<String>);
+        word.map_err(unstorable)?.into_sql(column)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Word<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let word = value.as_str()?.into_deserializer();
+        T::deserialize(word).map(Self).map_err(FromSqlError::other::<serde::de::value::Error>)
+    }
+}
+
+/// Declares an integer column as a type of its own.
+macro_rules! row_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(
+            Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash,
+            serde::Serialize, serde::Deserialize,
+        )]
+        pub struct $name(pub i64);
+
+        impl rusqlite::ToSql for $name {
+            fn to_sql(&self, column: rusqlite::types::Assign) -> rusqlite::Result<()> {
+                column.assign_int(self.0)
+            }
+        }
+
+        impl rusqlite::types::FromSql for $name {
+            fn column_result(
+                value: rusqlite::types::ValueRef<'_>,
+            ) -> rusqlite::types::FromSqlResult<Self> {
+                value.as_i64().map(Self)
+            }
+        }
+    };
+}
+pub(crate) use row_id;

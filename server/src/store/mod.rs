@@ -1,0 +1,192 @@
+//! One SQLite file per project. A checkpoint and its content commit together, and synced.
+
+mod column;
+mod moment;
+mod objects;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
+
+pub(crate) use column::row_id;
+pub use column::{Json, Packed, Word};
+pub use moment::{Clock, Moment};
+pub use objects::{Object, ObjectId, compress, decompress};
+
+use crate::error::{Context, Error, ErrorCode, Result};
+use crate::testing::crash_point;
+
+/// The Nth script takes a store from format N to format N + 1.
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+
+const DAMAGED: &str = "damaged-";
+
+pub struct Store {
+    connection: Connection,
+}
+
+impl Store {
+    /// Opens the project's one writing connection, creating or upgrading the file.
+    pub fn open(path: &Path) -> Result<Self> {
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).could_not(|| format!("create {}", folder.display()))?;
+        }
+        let store = Self::connect(path, OpenFlags::default())?;
+        let format: usize = store.value("PRAGMA user_version", [])?;
+        if format > MIGRATIONS.len() {
+            return Err(Error::new(
+                ErrorCode::StoreTooNew,
+                format!(
+                    "{} was written by a newer Turnback: it has format {format}, and this version reads up to {}",
+                    path.display(),
+                    MIGRATIONS.len()
+                ),
+                "Upgrade Turnback. The store has not been changed.",
+            ));
+        }
+        store.connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
+        store.connection.execute_batch("PRAGMA journal_size_limit = 8388608")?;
+        for (done, script) in MIGRATIONS.iter().enumerate().skip(format) {
+            store.begin()?;
+            store.connection.execute_batch(script)?;
+            store.connection.pragma_update(None, "user_version", done + 1)?;
+            store.commit()?;
+        }
+        Ok(store)
+    }
+
+    /// A view of the store as it is now, which later writes do not disturb.
+    pub fn read(path: &Path) -> Result<Self> {
+        let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        store.connection.execute_batch("BEGIN")?;
+        Ok(store)
+    }
+
+    /// Stands in for a project that has recorded nothing, so that looking creates no file.
+    pub fn empty() -> Result<Self> {
+        let connection = Connection::open_in_memory()?;
+        MIGRATIONS.iter().try_for_each(|script| connection.execute_batch(script))?;
+        Ok(Self { connection })
+    }
+
+    fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
+        let connection = Connection::open_with_flags(path, flags)?;
+        connection.busy_timeout(Duration::from_secs(10))?;
+        connection.set_prepared_statement_cache_capacity(128);
+        Ok(Self { connection })
+    }
+
+    /// Moves a damaged store into a folder beside it, and returns that folder.
+    pub fn set_aside(path: &Path) -> Result<PathBuf> {
+        let folder = path.with_file_name(format!("{DAMAGED}{}", Moment::now().0));
+        let attempt = || format!("set {} aside", path.display());
+        fs::create_dir(&folder).could_not(attempt)?;
+        for suffix in ["-wal", "-shm", ""] {
+            let mut name = path.file_name().unwrap_or_default().to_owned();
+            name.push(suffix);
+            if path.with_file_name(&name).exists() {
+                fs::rename(path.with_file_name(&name), folder.join(&name)).could_not(attempt)?;
+            }
+        }
+        Ok(folder)
+    }
+
+    /// The folders that [`Store::set_aside`] has made.
+    pub fn damaged_copies(path: &Path) -> Vec<PathBuf> {
+        let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok());
+        let entries = entries.into_iter().flatten().flatten();
+        entries
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(DAMAGED))
+            .map(|entry| entry.path())
+            .collect()
+    }
+
+    pub fn begin(&self) -> Result<()> {
+        Ok(self.connection.execute_batch("BEGIN IMMEDIATE")?)
+    }
+
+    pub fn commit(&self) -> Result<()> {
+        crash_point();
+        self.connection.execute_batch("COMMIT")?;
+        crash_point();
+        Ok(())
+    }
+
+    /// Makes what has been written so far durable, and goes on in a new transaction.
+    pub fn commit_and_go_on(&self) -> Result<()> {
+        self.commit()?;
+        self.begin()
+    }
+
+    pub fn abandon(&self) {
+        // SQLite has already ended the transaction after some errors.
+        let _ = self.connection.execute_batch("ROLLBACK");
+    }
+
+    /// Rises with every row that is written.
+    pub fn revision(&self) -> u64 {
+        self.connection.total_changes()
+    }
+
+    pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// Returns the new row's id.
+    pub fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
+        Ok(self.connection.prepare_cached(sql)?.insert(params)?)
+    }
+
+    pub fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        Ok(statement.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn row<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    /// The first column of a row that is sure to exist.
+    pub fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
+        Ok(self.connection.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
+    }
+
+    /// Eight hex digits that `table` does not have in its `name` column.
+    pub fn new_name(&self, table: &str) -> Result<String> {
+        loop {
+            let name = format!("{:08x}", uuid::Uuid::new_v4().as_fields().0);
+            if !self.value::<bool>(
+                &format!("SELECT EXISTS (SELECT 1 FROM {table} WHERE name = ?)"),
+                [&name],
+            )? {
+                return Ok(name);
+            }
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+        match error.sqlite_error_code() {
+            Some(DatabaseCorrupt | NotADatabase) => Self::new(
+                ErrorCode::StoreDamaged,
+                format!("The store is damaged: {error}"),
+                "Run `turnback status` to see where it has been set aside.",
+            ),
+            _ => Self::failed(format!("Could not use the store: {error}")),
+        }
+    }
+}

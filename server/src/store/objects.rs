@@ -1,0 +1,122 @@
+//! Content, stored once under its hash and checked against it on every read.
+
+use std::fmt;
+use std::str::FromStr;
+
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
+use rusqlite::{ToSql, params};
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use crate::error::{Context, Error, Result};
+use crate::testing::crash_point;
+
+/// The fastest level, because an agent is waiting.
+const COMPRESSION_LEVEL: i32 = 1;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ObjectId([u8; 32]);
+
+impl ObjectId {
+    pub fn of(content: &[u8]) -> Self {
+        Self(blake3::hash(content).into())
+    }
+
+    pub fn of_stream(content: impl std::io::Read) -> std::io::Result<Self> {
+        Ok(Self(blake3::Hasher::new().update_reader(content)?.finalize().into()))
+    }
+}
+
+/// Content that is ready to be stored. Making one needs no connection, so threads can share the work.
+pub struct Object {
+    id: ObjectId,
+    data: Vec<u8>,
+}
+
+impl Object {
+    pub fn new(id: ObjectId, content: &[u8]) -> Result<Self> {
+        Ok(Self { id, data: compress(content)? })
+    }
+}
+
+pub fn compress(content: &[u8]) -> Result<Vec<u8>> {
+    zstd::bulk::compress(content, COMPRESSION_LEVEL).could_not(|| "compress content")
+}
+
+pub fn decompress(data: &[u8]) -> Result<Vec<u8>> {
+    zstd::decode_all(data).could_not(|| "unpack stored content")
+}
+
+impl Store {
+    pub fn put(&self, content: &[u8]) -> Result<ObjectId> {
+        let object = Object::new(ObjectId::of(content), content)?;
+        self.put_object(&object)?;
+        Ok(object.id)
+    }
+
+    /// A stored copy that differs is replaced, which mends it if it was damaged.
+    pub fn put_object(&self, object: &Object) -> Result<()> {
+        self.execute(
+            "INSERT INTO objects (id, data) VALUES (?1, ?2)
+             ON CONFLICT (id) DO UPDATE SET data = ?2 WHERE data != ?2",
+            params![object.id, object.data],
+        )?;
+        crash_point();
+        Ok(())
+    }
+
+    pub fn get(&self, id: ObjectId) -> Result<Vec<u8>> {
+        let data: Option<Vec<u8>> =
+            self.row("SELECT data FROM objects WHERE id = ?", [id], |row| row.get(0))?;
+        let data = data.ok_or_else(|| {
+            Error::not_found(
+                format!("The store has no content {id}"),
+                "Use an id from a diff or a preview of this project.",
+            )
+        })?;
+        decompress(&data).ok().filter(|content| ObjectId::of(content) == id).ok_or_else(|| {
+            Error::failed(format!("The stored content {id} is damaged: it does not match its hash"))
+        })
+    }
+
+    pub fn get_text(&self, id: ObjectId) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.get(id)?).into_owned())
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        blake3::Hash::from(self.0).fmt(formatter)
+    }
+}
+
+impl fmt::Debug for ObjectId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+impl FromStr for ObjectId {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        blake3::Hash::from_hex(text).map(|hash| Self(hash.into())).map_err(|_| {
+            Error::bad_input(
+                format!("{text:?} is not a content id"),
+                "Use an id from a diff or a preview.",
+            )
+        })
+    }
+}
+
+impl ToSql for ObjectId {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(column)
+    }
+}
+
+impl FromSql for ObjectId {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Self)
+    }
+}

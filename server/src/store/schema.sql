@@ -1,0 +1,169 @@
+-- Format 1. A moment is microseconds since 1970. Paths and file states are bytes.
+
+CREATE TABLE objects (
+    id BLOB NOT NULL UNIQUE,            -- BLAKE3 of the content
+    data BLOB NOT NULL                  -- zstd
+);
+
+CREATE TABLE lanes (
+    id INTEGER PRIMARY KEY,
+    root BLOB NOT NULL UNIQUE,
+    since INTEGER,                      -- the moment of the first snapshot
+    repositories TEXT NOT NULL DEFAULT '[]'
+);
+
+-- The newest snapshot. An older one is this with the later changes taken back.
+CREATE TABLE files (
+    lane INTEGER NOT NULL REFERENCES lanes,
+    path BLOB NOT NULL,
+    entry BLOB NOT NULL,
+    PRIMARY KEY (lane, path)
+) WITHOUT ROWID;
+
+CREATE TABLE heads (
+    lane INTEGER NOT NULL REFERENCES lanes,
+    at INTEGER NOT NULL,
+    commit_id TEXT,
+    branch TEXT,
+    PRIMARY KEY (lane, at)
+) WITHOUT ROWID;
+
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY,
+    lane INTEGER NOT NULL REFERENCES lanes,
+    at INTEGER NOT NULL,
+    path BLOB NOT NULL,
+    before BLOB NOT NULL,
+    after BLOB NOT NULL,
+    origin BLOB NOT NULL,
+    linked INTEGER NOT NULL,
+    owner TEXT NOT NULL,
+    checkpoint INTEGER REFERENCES checkpoints,
+    sessions TEXT NOT NULL,             -- whose it is, or may be
+    edit TEXT                           -- a transcript's record, while the states are unknown
+);
+CREATE INDEX changes_by_time ON changes (lane, at);
+CREATE INDEX changes_by_checkpoint ON changes (checkpoint) WHERE checkpoint IS NOT NULL;
+
+-- A change is in effect from its moment on, until a flip says otherwise.
+CREATE TABLE flips (
+    change INTEGER NOT NULL REFERENCES changes,
+    at INTEGER NOT NULL,
+    in_effect INTEGER NOT NULL,
+    PRIMARY KEY (change, at)
+) WITHOUT ROWID;
+CREATE INDEX flips_by_time ON flips (at);
+
+-- Writes that have begun and are not yet recorded.
+CREATE TABLE journals (
+    lane INTEGER PRIMARY KEY REFERENCES lanes,
+    journal BLOB NOT NULL
+);
+
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    agent TEXT NOT NULL,
+    lane INTEGER NOT NULL REFERENCES lanes,
+    base TEXT NOT NULL,                 -- what a continuation inherits
+    head TEXT NOT NULL,
+    updated INTEGER NOT NULL
+);
+
+-- The agent's own sessions.
+CREATE TABLE natives (
+    id INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL REFERENCES sessions,
+    agent TEXT NOT NULL,
+    name TEXT NOT NULL,
+    recorded_in BLOB,                   -- an imported transcript's folder, which stands for the lane
+    cwd BLOB,                           -- where it started, and where it resumes
+    start TEXT NOT NULL,                -- where its first own run attaches
+    run INTEGER REFERENCES runs,
+    process TEXT NOT NULL,
+    open INTEGER NOT NULL,
+    background INTEGER NOT NULL,
+    notice TEXT,
+    UNIQUE (agent, name)
+);
+CREATE INDEX natives_by_session ON natives (session);
+CREATE INDEX open_natives ON natives (id) WHERE open;
+
+-- A native session's main transcript, and one for each subagent.
+CREATE TABLE threads (
+    id INTEGER PRIMARY KEY,
+    native INTEGER NOT NULL REFERENCES natives,
+    subagent TEXT NOT NULL,
+    transcript BLOB,
+    cursor TEXT NOT NULL DEFAULT '{}',
+    run INTEGER REFERENCES runs,
+    checkpoint INTEGER REFERENCES checkpoints,
+    container INTEGER REFERENCES checkpoints,
+    moment INTEGER NOT NULL DEFAULT 0,
+    alive INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (native, subagent)
+);
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    session INTEGER NOT NULL REFERENCES sessions,
+    native INTEGER REFERENCES natives,
+    number INTEGER NOT NULL,
+    title TEXT NOT NULL,
+    parent TEXT NOT NULL,
+    started INTEGER NOT NULL,
+    ended INTEGER,
+    replying INTEGER NOT NULL,
+    active INTEGER NOT NULL,
+    model TEXT
+);
+CREATE INDEX runs_by_session ON runs (session);
+CREATE INDEX active_runs ON runs (id) WHERE active;
+
+CREATE TABLE usage (
+    run INTEGER NOT NULL REFERENCES runs,
+    message TEXT NOT NULL,
+    input INTEGER NOT NULL,
+    cached INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    PRIMARY KEY (run, message)
+) WITHOUT ROWID;
+
+CREATE TABLE checkpoints (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    session INTEGER NOT NULL REFERENCES sessions,
+    run INTEGER NOT NULL REFERENCES runs,
+    lane INTEGER NOT NULL REFERENCES lanes,
+    thread INTEGER REFERENCES threads,
+    container INTEGER REFERENCES checkpoints,
+    kind TEXT NOT NULL,
+    native_id TEXT,
+    record INTEGER,                     -- its first record, which gives its place in the run
+    before INTEGER NOT NULL,
+    after INTEGER NOT NULL,
+    live INTEGER NOT NULL,              -- a snapshot was taken for it, in time
+    summary TEXT NOT NULL,
+    input BLOB,
+    output BLOB,
+    open INTEGER NOT NULL,              -- a call that may still own new changes
+    call TEXT NOT NULL,
+    operation TEXT NOT NULL
+);
+CREATE INDEX checkpoints_by_run ON checkpoints (run, container);
+CREATE INDEX checkpoints_by_time ON checkpoints (session, after);
+CREATE INDEX checkpoints_by_native_id ON checkpoints (native_id) WHERE native_id IS NOT NULL;
+CREATE INDEX open_checkpoints ON checkpoints (id) WHERE open;
+CREATE INDEX operations ON checkpoints (lane, id) WHERE kind = 'rollback';
+
+-- Turnback's copy of the transcripts.
+CREATE TABLE records (
+    id INTEGER PRIMARY KEY,
+    thread INTEGER NOT NULL REFERENCES threads,
+    key TEXT,
+    run INTEGER REFERENCES runs,
+    checkpoint INTEGER REFERENCES checkpoints,
+    data BLOB NOT NULL                  -- zstd
+);
+CREATE UNIQUE INDEX records_by_key ON records (key) WHERE key IS NOT NULL;
+CREATE INDEX records_by_run ON records (run, thread);

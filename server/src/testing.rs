@@ -1,0 +1,48 @@
+//! Faults and time that tests inject into the daemon. A release build ignores these variables.
+
+use std::io;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+fn variable(name: &str) -> Option<String> {
+    cfg!(debug_assertions).then(|| std::env::var(name).ok()).flatten()
+}
+
+struct Countdown(LazyLock<AtomicU64>);
+
+impl Countdown {
+    fn start(name: &str) -> AtomicU64 {
+        AtomicU64::new(variable(name).and_then(|count| count.parse().ok()).unwrap_or(0))
+    }
+
+    fn is_due(&self) -> bool {
+        self.0.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)) == Ok(1)
+    }
+}
+
+static CRASH: Countdown = Countdown(LazyLock::new(|| Countdown::start("TURNBACK_TEST_CRASH_AT")));
+static FAIL: Countdown = Countdown(LazyLock::new(|| Countdown::start("TURNBACK_TEST_FAIL_AT")));
+
+/// Stands between two writes. The daemon kills itself at the Nth such point.
+pub fn crash_point() {
+    if CRASH.is_due() {
+        let _ =
+            rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
+    }
+}
+
+/// Stands before a write in a lane. The Nth one finds the disk full.
+pub fn failure_point() -> io::Result<()> {
+    if FAIL.is_due() { Err(rustix::io::Errno::NOSPC.into()) } else { Ok(()) }
+}
+
+/// The seconds to add to the clock, read from a file so that a test can move them.
+pub fn clock_offset() -> f64 {
+    let file = variable("TURNBACK_TEST_CLOCK");
+    file.and_then(|file| std::fs::read_to_string(file).ok()?.trim().parse().ok()).unwrap_or(0.0)
+}
+
+/// Replaces the time for which a hook waits for the snapshot before a call.
+pub fn hook_wait() -> Option<std::time::Duration> {
+    variable("TURNBACK_TEST_HOOK_WAIT_MS")?.parse().ok().map(std::time::Duration::from_millis)
+}

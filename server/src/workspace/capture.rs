@@ -1,0 +1,290 @@
+//! Reads what a walk found to be new, and says how it differs from the last snapshot.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::ffi::OsStringExt;
+use std::path::Path;
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+use rustix::fs::{Mode, OFlags};
+use serde::{Deserialize, Serialize};
+
+use super::index::{Entry, Index};
+use super::state::{Stat, TIMESTAMP_LAG, nanoseconds};
+use super::walk::{Found, Kind, is_gone};
+use super::{LanePath, Skip, State};
+use crate::error::Result;
+use crate::store::{Moment, Object, ObjectId, Store};
+
+/// How much content is held in memory at once, unless one file is larger.
+const BATCH_BYTES: u64 = 16 << 20;
+
+/// One path going from one state to another between two snapshots.
+#[derive(Debug, Clone)]
+pub struct Difference {
+    pub path: LanePath,
+    pub before: State,
+    pub after: State,
+    pub origin: Origin,
+    /// The file has, or had, a second name.
+    pub linked: bool,
+    /// Nobody changed the path: it only began or ceased to be captured.
+    pub crossing: bool,
+    /// When the file system says that it happened.
+    pub written: Option<Moment>,
+}
+
+/// Where the file that is now at a path came from. Stored packed: add variants at the end only.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    #[default]
+    Written,
+    Renamed(LanePath),
+    /// Moved from a place that is not captured, so this may be the only copy on disk.
+    MovedIn,
+}
+
+/// The new entry of every path whose entry changes. `None` removes it.
+pub type Updates = BTreeMap<LanePath, Option<Entry>>;
+
+pub struct Capture<'a> {
+    pub root: &'a Path,
+    pub index: &'a Index,
+    /// Read again even if they seem unchanged.
+    pub named: &'a BTreeSet<LanePath>,
+    pub max_file_bytes: u64,
+    /// How many bytes may be read.
+    pub budget: Option<u64>,
+}
+
+impl Capture<'_> {
+    /// Stores the content of whatever is new.
+    pub fn read(&self, store: &Store, found: Vec<Found>) -> Result<Updates> {
+        let mut updates = Updates::new();
+        let mut unread = Vec::new();
+        for found in found {
+            match self.without_reading(&found) {
+                Some(entry) if self.index.get(&found.path) == Some(&entry) => {}
+                Some(entry) => drop(updates.insert(found.path, Some(entry))),
+                None => unread.push(found),
+            }
+        }
+        self.keep_to_budget(&mut unread, &mut updates);
+        let mut bytes = 0;
+        for batch in unread.split_inclusive(|found| {
+            bytes += found.stat.size + 1024;
+            (bytes >= BATCH_BYTES).then(|| bytes = 0).is_some()
+        }) {
+            let read =
+                batch.par_iter().map(|found| self.read_one(found)).collect::<Result<Vec<_>>>()?;
+            for (found, (entry, object)) in batch.iter().zip(read) {
+                object.iter().try_for_each(|object| store.put_object(object))?;
+                if self.index.get(&found.path) != entry.as_ref() {
+                    updates.insert(found.path.clone(), entry);
+                }
+            }
+        }
+        Ok(updates)
+    }
+
+    fn without_reading(&self, found: &Found) -> Option<Entry> {
+        let state = match found.kind {
+            Kind::Folder => State::Folder { mode: found.stat.permissions() },
+            Kind::Skipped(skip) => State::Skipped(skip),
+            kind => {
+                let known = self.index.get(&found.path)?;
+                let settled = match known.state {
+                    State::Skipped(Skip::Ignored) => kind == Kind::FileIfText,
+                    State::Skipped(Skip::OverBudget) => self.budget.is_some(),
+                    state => state.is_captured(),
+                };
+                let same = known.stat == found.stat && !known.fresh;
+                return (settled && same && !self.named.contains(&found.path)).then_some(*known);
+            }
+        };
+        Some(Entry::new(state, found.stat))
+    }
+
+    /// Leaves the largest files out, since the small ones are likelier to be source.
+    fn keep_to_budget(&self, unread: &mut Vec<Found>, updates: &mut Updates) {
+        let Some(mut left) = self.budget else { return };
+        unread.sort_by_key(|found| found.stat.size);
+        unread.retain(|found| {
+            let rereading =
+                self.index.get(&found.path).is_some_and(|known| known.stat == found.stat);
+            if rereading || self.named.contains(&found.path) {
+                return true;
+            }
+            let fits = found.stat.size <= left;
+            if fits {
+                left -= found.stat.size;
+            } else {
+                let entry = Entry::new(State::Skipped(Skip::OverBudget), found.stat);
+                updates.insert(found.path.clone(), Some(entry));
+            }
+            fits
+        });
+    }
+
+    fn read_one(&self, found: &Found) -> Result<(Option<Entry>, Option<Object>)> {
+        let on_disk = found.path.on_disk(self.root);
+        let started = SystemTime::now();
+        let read = match found.kind {
+            Kind::Symlink => fs::read_link(on_disk)
+                .map(|target| (target.into_os_string().into_vec(), found.stat)),
+            _ => read_file(&on_disk, self.max_file_bytes),
+        };
+        let skipped = |skip| Ok((Some(Entry::new(State::Skipped(skip), found.stat)), None));
+        let (content, stat) = match read {
+            Ok((content, _)) if found.kind == Kind::FileIfText && !is_text(&content) => {
+                return skipped(Skip::Ignored);
+            }
+            Ok(read) => read,
+            Err(error) if is_gone(&error) => return Ok((None, None)),
+            Err(_) if found.kind == Kind::FileIfText => return skipped(Skip::Ignored),
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                return skipped(Skip::TooLarge);
+            }
+            Err(_) => return skipped(Skip::Unreadable),
+        };
+        let id = ObjectId::of(&content);
+        let state = match found.kind {
+            Kind::Symlink => State::Symlink { target: id },
+            _ => State::File { content: id, mode: stat.permissions() },
+        };
+        let stored =
+            self.index.get(&found.path).is_some_and(|known| known.state.content() == Some(id));
+        let object = (!stored).then(|| Object::new(id, &content)).transpose()?;
+        Ok((Some(Entry { state, stat, fresh: stat.is_fresh_at(started) }), object))
+    }
+}
+
+/// Follows no symlink, and does not hang if a pipe has taken the file's place.
+fn read_file(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stat)> {
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut content = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
+    if file.take(limit + 1).read_to_end(&mut content)? as u64 > limit {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    Ok((content, Stat::of(&metadata)))
+}
+
+/// UTF-16 is text although it holds zero bytes, and Windows shells save `.env` files in it.
+fn is_text(content: &[u8]) -> bool {
+    !content.contains(&0) || content.starts_with(b"\xff\xfe") || content.starts_with(b"\xfe\xff")
+}
+
+/// Compares before `updates` are applied to `index`. `previous` is when the last snapshot began.
+pub fn differences(
+    index: &Index,
+    updates: &Updates,
+    named: &BTreeSet<LanePath>,
+    previous: Option<SystemTime>,
+) -> Vec<Difference> {
+    let origins = Origins::new(index, updates, previous);
+    let differ = |(path, new): (&LanePath, &Option<Entry>)| {
+        let old = index.get(path);
+        let before = index.state(path);
+        let after = new.map_or_else(|| state_without_entry(index, updates, path), |new| new.state);
+        let rewritten = old.zip(new.as_ref()).is_some_and(|(old, new)| {
+            let content = |stat: &Stat| (stat.size, stat.modified, stat.identity());
+            content(&old.stat) != content(&new.stat)
+        });
+        let by_rule = |state: State| state.skip().is_some_and(Skip::is_by_rule);
+        let crossing = match (before, after) {
+            (State::Skipped(_), State::Skipped(_)) => {
+                let holds_content = !matches!(before, State::Skipped(Skip::Special));
+                if !(rewritten && holds_content) || by_rule(before) || old.is_none() {
+                    return None;
+                }
+                false
+            }
+            _ if before == after => return None,
+            (State::Skipped(_), _) if old.is_none() => true,
+            (State::Absent, _) | (_, State::Absent) => false,
+            (State::Skipped(skip), _) => !rewritten || (skip.is_by_rule() && named.contains(path)),
+            (_, State::Skipped(_)) => new.is_none() || (by_rule(after) && !rewritten),
+            _ => false,
+        };
+        Some(Difference {
+            path: path.clone(),
+            before,
+            after,
+            origin: new.filter(|_| !crossing).map(|new| origins.of(old, &new)).unwrap_or_default(),
+            linked: old.into_iter().chain(new).any(|entry| entry.stat.linked),
+            crossing,
+            written: new.and_then(|new| new.stat.changed_at()),
+        })
+    };
+    updates.iter().filter_map(differ).collect()
+}
+
+/// A path loses its entry when it is deleted, but also when a folder above it is no longer entered.
+fn state_without_entry(index: &Index, updates: &Updates, path: &LanePath) -> State {
+    if index.is_loose(path) {
+        return State::Skipped(Skip::Ignored);
+    }
+    let skip = path.ancestors().find_map(|folder| (*updates.get(&folder)?)?.state.skip());
+    skip.map_or(State::Absent, State::Skipped)
+}
+
+struct Origins<'a> {
+    /// The files that have left their path.
+    by_identity: HashMap<(u64, i64), (&'a LanePath, State)>,
+    /// The deleted files, where no two had the same content.
+    by_content: HashMap<ObjectId, Option<&'a LanePath>>,
+    /// A file born before this cannot have been made since the last snapshot.
+    horizon: i64,
+}
+
+impl<'a> Origins<'a> {
+    fn new(index: &Index, updates: &'a Updates, previous: Option<SystemTime>) -> Self {
+        let horizon = previous.map_or(0, |time| nanoseconds(time - TIMESTAMP_LAG));
+        let mut origins = Self { by_identity: HashMap::new(), by_content: HashMap::new(), horizon };
+        for (path, new) in updates {
+            let Some(old) = index.get(path).filter(|old| old.state != State::Absent) else {
+                continue;
+            };
+            if new.is_none_or(|new| new.stat.identity() != old.stat.identity()) {
+                origins.by_identity.insert(old.stat.identity(), (path, old.state));
+            }
+            if let Some(content) =
+                old.state.content().filter(|_| new.is_none() && old.stat.size > 0)
+            {
+                origins
+                    .by_content
+                    .entry(content)
+                    .and_modify(|only| *only = None)
+                    .or_insert(Some(path));
+            }
+        }
+        origins
+    }
+
+    fn of(&self, old: Option<&Entry>, new: &Entry) -> Origin {
+        let in_place = old.is_some_and(|old| old.stat.identity() == new.stat.identity());
+        if in_place || new.state.is_folder() || new.state == State::Absent {
+            return Origin::Written;
+        }
+        let copied_from =
+            || *self.by_content.get(&new.state.content()?).filter(|_| old.is_none())?;
+        match self.by_identity.get(&new.stat.identity()).filter(|_| new.stat.born != 0) {
+            Some((_, State::Skipped(_))) => Origin::MovedIn,
+            Some((path, _)) => Origin::Renamed((*path).clone()),
+            None => match copied_from() {
+                Some(path) => Origin::Renamed(path.clone()),
+                None if (1..self.horizon).contains(&new.stat.born) && !new.stat.linked => {
+                    Origin::MovedIn
+                }
+                None => Origin::Written,
+            },
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! A lane's newest snapshot, in memory and in the store.
+
+use std::collections::BTreeMap;
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::state::Stat;
+use super::{LaneId, LanePath, Skip, State};
+use crate::error::Result;
+use crate::store::{Packed, Store};
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub state: State,
+    pub stat: Stat,
+    /// It was read too soon after a write for `stat` to vouch for the content.
+    pub fresh: bool,
+}
+
+impl Entry {
+    pub fn new(state: State, stat: Stat) -> Self {
+        Self { state, stat, fresh: false }
+    }
+}
+
+/// A skipped folder has one entry, and nothing in it has any. A path that is followed on its own
+/// ("loose") keeps an entry while it is absent.
+pub struct Index {
+    lane: LaneId,
+    /// Every path is loose, not just those outside the lane.
+    named_only: bool,
+    entries: BTreeMap<LanePath, Entry>,
+}
+
+impl Index {
+    pub fn load(store: &Store, lane: LaneId, named_only: bool) -> Result<Self> {
+        let entries =
+            store.rows("SELECT path, entry FROM files WHERE lane = ?", [lane], |row| {
+                Ok((row.get(0)?, row.get::<_, Packed<Entry>>(1)?.0))
+            })?;
+        Ok(Self { lane, named_only, entries: entries.into_iter().collect() })
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn get(&self, path: &LanePath) -> Option<&Entry> {
+        self.entries.get(path)
+    }
+
+    pub fn is_loose(&self, path: &LanePath) -> bool {
+        self.named_only || path.is_outside()
+    }
+
+    pub fn state(&self, path: &LanePath) -> State {
+        if let Some(entry) = self.get(path) {
+            return entry.state;
+        }
+        if self.is_loose(path) {
+            return State::Skipped(Skip::Ignored);
+        }
+        let above = path.ancestors().find_map(|folder| self.get(&folder));
+        above.and_then(|entry| entry.state.skip()).map_or(State::Absent, State::Skipped)
+    }
+
+    pub fn loose(&self) -> Box<dyn Iterator<Item = &LanePath> + '_> {
+        if self.named_only {
+            return Box::new(self.entries.keys());
+        }
+        Box::new(self.entries.range(LanePath::ROOT.contents()).map(|(path, _)| path))
+    }
+
+    /// The entries of `top` and of everything in it.
+    pub fn tree<'a>(
+        &'a self,
+        top: &LanePath,
+    ) -> Box<dyn Iterator<Item = (&'a LanePath, &'a Entry)> + 'a> {
+        if top.is_root() {
+            return Box::new(self.entries.iter().filter(|(path, _)| !path.is_outside()));
+        }
+        let contents = self.entries.range(top.contents());
+        Box::new(self.entries.get_key_value(top).into_iter().chain(contents))
+    }
+
+    pub fn set(&mut self, store: &Store, path: LanePath, entry: Option<Entry>) -> Result<()> {
+        match entry {
+            Some(entry) => {
+                store.execute(
+                    "INSERT OR REPLACE INTO files (lane, path, entry) VALUES (?, ?, ?)",
+                    params![self.lane, path, Packed(entry)],
+                )?;
+                self.entries.insert(path, entry);
+            }
+            None => {
+                store.execute(
+                    "DELETE FROM files WHERE lane = ? AND path = ?",
+                    params![self.lane, path],
+                )?;
+                self.entries.remove(&path);
+            }
+        }
+        Ok(())
+    }
+}

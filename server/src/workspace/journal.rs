@@ -1,0 +1,170 @@
+//! Writes many paths so that, whatever happens, either all are written or none.
+//!
+//! The journal is durable before the first write, and goes in the transaction that records the
+//! result. One that is still there after a crash is reversed, since its caller never heard of success.
+
+use std::io;
+use std::path::Path;
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::write::Writer;
+use super::{Lane, LaneId, LanePath, LaneRow, State};
+use crate::error::{Context, Result};
+use crate::store::{Packed, Store};
+
+/// Lets its owner write in a folder, whatever mode the folder is to have in the end.
+const OWNER_ACCESS: u32 = 0o700;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Write {
+    pub path: LanePath,
+    pub from: State,
+    pub to: State,
+}
+
+/// Why nothing was written after all.
+#[derive(Debug)]
+pub enum WriteFailure {
+    /// The path was no longer as planned.
+    Changed,
+    Io {
+        path: LanePath,
+        cause: io::Error,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Journal {
+    temporary: String,
+    steps: Vec<Write>,
+}
+
+impl Lane {
+    /// `writes` are sorted by path. On success the caller's transaction must go on to record them.
+    /// On failure they have been put back.
+    pub fn write(&mut self, store: &Store, writes: &[Write]) -> Result<Result<(), WriteFailure>> {
+        // Nothing is overwritten unless the store is seen to give it back.
+        for write in writes {
+            if let Some(content) = write.from.content() {
+                store.get(content).could_not(|| format!("save the present {}", write.path))?;
+            }
+        }
+        std::fs::create_dir_all(self.root())
+            .could_not(|| format!("create {}", self.root().display()))?;
+        let temporary = format!(".turnback-{}.tmp", uuid::Uuid::new_v4().simple());
+        let mut journal = Journal { temporary, steps: steps(writes) };
+        store.execute(
+            "INSERT INTO journals (lane, journal) VALUES (?, ?)",
+            params![self.id, Packed(&journal)],
+        )?;
+        store.commit_and_go_on()?;
+
+        let mut writer = Writer::new(self.root(), store, &journal.temporary);
+        let mut done = 0;
+        let written = journal.steps.iter().try_for_each(|step| {
+            match writer.step(&step.path, step.from, step.to) {
+                Ok(true) => done += 1,
+                Ok(false) => return Err(WriteFailure::Changed),
+                Err(cause) => return Err(WriteFailure::Io { path: step.path.clone(), cause }),
+            }
+            Ok(())
+        });
+        let written = written.and_then(|()| {
+            writer
+                .sync()
+                .map_err(|cause| WriteFailure::Io { path: LanePath::new(self.root()), cause })
+        });
+        forget(store, self.id)?;
+        if written.is_err() {
+            journal.steps.truncate(done);
+            reverse(self.root(), store, &journal)?;
+            store.commit_and_go_on()?;
+        }
+        Ok(written)
+    }
+
+    /// Reverses the writes that a crash cut short. Returns what to tell the person about each.
+    pub fn recover(store: &Store) -> Result<Vec<String>> {
+        let journals = store.rows("SELECT lane, journal FROM journals", [], |row| {
+            Ok((row.get::<_, LaneId>(0)?, row.get::<_, Packed<Journal>>(1)?.0))
+        })?;
+        let recover = |(lane, journal)| {
+            let root = LaneRow::get(store, lane)?.root;
+            let reversed = reverse(&root, store, &journal);
+            forget(store, lane)?;
+            Ok(match reversed {
+                Ok(()) => format!(
+                    "A rollback in {} was cut short, and has been taken back.",
+                    root.display()
+                ),
+                Err(error) => {
+                    format!("{error}. Use `turnback rollback --exact` with the newest checkpoint.")
+                }
+            })
+        };
+        journals.into_iter().map(recover).collect()
+    }
+}
+
+fn forget(store: &Store, lane: LaneId) -> Result<()> {
+    store.execute("DELETE FROM journals WHERE lane = ?", [lane]).map(drop)
+}
+
+/// A path that is not as a step left it was not reached, or has been edited since, and is spared.
+fn reverse(root: &Path, store: &Store, journal: &Journal) -> Result<()> {
+    let mut writer = Writer::new(root, store, &journal.temporary);
+    let mut failure = Ok(());
+    for step in journal.steps.iter().rev() {
+        writer.sweep(&step.path);
+        let reached = writer.state(&step.path).is_ok_and(|state| {
+            state == step.to
+                || (state.is_folder() && step.from == State::Absent && step.to.is_folder())
+        });
+        if !reached {
+            continue;
+        }
+        let mut undone = writer.step(&step.path, step.to, step.from);
+        if undone.is_ok() && step.from.is_folder() && step.to == State::Absent {
+            undone = writer.step(&step.path, step.from, step.from);
+        }
+        failure = failure.and(undone.map(drop).could_not(|| {
+            format!("put {} back after an unfinished rollback", step.path.on_disk(root).display())
+        }));
+    }
+    failure.and(writer.sync().could_not(|| format!("sync {}", root.display())))
+}
+
+/// Opens folders up, removes from the inside out, creates from the outside in, and sets folders' modes.
+fn steps(writes: &[Write]) -> Vec<Write> {
+    let (mut opening, mut removing, mut creating, mut closing) = (vec![], vec![], vec![], vec![]);
+    for write in writes {
+        let step = |from, to| Write { path: write.path.clone(), from, to };
+        let mut state = write.from;
+        if let State::Folder { mode } = state
+            && mode & OWNER_ACCESS != OWNER_ACCESS
+        {
+            state = State::Folder { mode: mode | OWNER_ACCESS };
+            opening.push(step(write.from, state));
+        }
+        if state != State::Absent
+            && (write.to == State::Absent || state.is_folder() != write.to.is_folder())
+        {
+            removing.push(step(state, State::Absent));
+            state = State::Absent;
+        }
+        if write.to.is_folder() {
+            if state == State::Absent {
+                state = State::Folder { mode: OWNER_ACCESS };
+                creating.push(step(State::Absent, state));
+            }
+            closing.push(step(state, write.to));
+        } else if write.to != State::Absent {
+            creating.push(step(state, write.to));
+        }
+    }
+    removing.reverse();
+    closing.reverse();
+    [opening, removing, creating, closing].concat()
+}

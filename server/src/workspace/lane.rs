@@ -1,0 +1,357 @@
+//! One working folder, and taking its snapshots.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+use rusqlite::params;
+
+use super::capture::{Capture, Updates, differences};
+use super::git::Repository;
+use super::index::{Entry, Index};
+use super::rules::Rules;
+use super::state::Stat;
+use super::walk::{Found, Walk};
+use super::watch::{Wake, Watcher};
+use super::{Difference, GitMove, Head, LanePath, Location, Skip, State, resolve};
+use crate::config;
+use crate::error::{Context, Result};
+use crate::store::{Json, Moment, Store, row_id};
+
+row_id!(LaneId);
+
+/// What the store knows of a lane, without loading its files.
+#[derive(Debug, Clone)]
+pub struct LaneRow {
+    pub id: LaneId,
+    pub root: PathBuf,
+    /// The moment of the first snapshot.
+    pub since: Option<Moment>,
+}
+
+impl LaneRow {
+    pub fn all(store: &Store) -> Result<Vec<Self>> {
+        store.rows("SELECT id, root, since FROM lanes", [], Self::read)
+    }
+
+    pub fn get(store: &Store, id: LaneId) -> Result<Self> {
+        let row = store.row("SELECT id, root, since FROM lanes WHERE id = ?", [id], Self::read)?;
+        Ok(row.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn find(store: &Store, root: &Path) -> Result<Option<Self>> {
+        store.row(
+            "SELECT id, root, since FROM lanes WHERE root = ?",
+            [LanePath::new(root)],
+            Self::read,
+        )
+    }
+
+    pub fn find_or_add(store: &Store, root: &Path) -> Result<LaneId> {
+        match Self::find(store, root)? {
+            Some(lane) => Ok(lane.id),
+            None => store
+                .insert("INSERT INTO lanes (root) VALUES (?)", [LanePath::new(root)])
+                .map(LaneId),
+        }
+    }
+
+    fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
+        let root = row.get::<_, LanePath>(1)?.as_path().to_owned();
+        Ok(Self { id: row.get(0)?, root, since: row.get(2)? })
+    }
+
+    /// Where git's HEAD stood at a moment.
+    pub fn head_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<Head>> {
+        store.row(
+            "SELECT commit_id, branch FROM heads WHERE lane = ? AND at <= ? ORDER BY at DESC LIMIT 1",
+            params![lane, moment],
+            |row| Ok(Head { commit: row.get(0)?, branch: row.get(1)? }),
+        )
+    }
+}
+
+/// How hard a snapshot looks.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// At what the watcher names. An agent is waiting, so the content that is read is limited.
+    Call,
+    /// At what the watcher names.
+    Watched,
+    /// At everything.
+    Full,
+    /// At everything, letting go of paths that were captured only because a session touched them.
+    Afresh,
+}
+
+pub struct Snapshot {
+    pub differences: Vec<Difference>,
+    pub git: Vec<GitMove>,
+}
+
+/// It mirrors uncommitted rows of the store: drop it if their transaction is abandoned.
+pub struct Lane {
+    pub id: LaneId,
+    location: Location,
+    index: Index,
+    rules: Rules,
+    wake: Wake,
+    watcher: Result<Watcher, String>,
+    repositories: Vec<Repository>,
+    has_snapshot: bool,
+    /// When the last snapshot since loading began, and which folder was the root then.
+    previous: Option<(SystemTime, Option<(u64, i64)>)>,
+}
+
+impl Lane {
+    /// `private` is Turnback's own folder.
+    pub fn load(store: &Store, id: LaneId, private: &Path, wake: Wake) -> Result<Self> {
+        let row = LaneRow::get(store, id)?;
+        let location = Location::at(&row.root);
+        let Json(repositories) =
+            store.value("SELECT repositories FROM lanes WHERE id = ?", [id])?;
+        Ok(Self {
+            id,
+            index: Index::load(store, id, location.is_named_only())?,
+            rules: Rules::new(location.clone(), config::Capture::default(), private.to_owned()),
+            location,
+            wake,
+            watcher: Err("no snapshot has been taken yet".into()),
+            repositories,
+            has_snapshot: row.since.is_some(),
+            previous: None,
+        })
+    }
+
+    pub fn configure(&mut self, config: &config::Capture, private: &Path) {
+        if self.rules.config != *config {
+            self.rules = Rules::new(self.location.clone(), config.clone(), private.to_owned());
+            self.previous = None;
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.location.root
+    }
+
+    pub fn is_named_only(&self) -> bool {
+        self.index.is_loose(&LanePath::ROOT)
+    }
+
+    /// The number of paths, once there has been a snapshot.
+    pub fn size(&self) -> Option<usize> {
+        self.has_snapshot.then(|| self.index.len())
+    }
+
+    /// Why every snapshot scans the whole lane, if so.
+    pub fn why_unwatched(&self) -> Option<&str> {
+        self.watcher.as_ref().err().map(String::as_str)
+    }
+
+    /// Whether it has had a snapshot since it was loaded.
+    pub fn is_in_use(&self) -> bool {
+        self.previous.is_some()
+    }
+
+    pub fn will_scan(&self, depth: Depth) -> bool {
+        matches!(depth, Depth::Full | Depth::Afresh)
+            || self.previous.is_none()
+            || self.watcher.is_err()
+    }
+
+    /// As of the newest snapshot.
+    pub fn state(&self, path: &LanePath) -> State {
+        self.index.state(path)
+    }
+
+    pub fn is_linked(&self, path: &LanePath) -> bool {
+        fs::symlink_metadata(path.on_disk(self.root()))
+            .is_ok_and(|metadata| Stat::of(&metadata).linked)
+    }
+
+    /// What a folder holds on disk, captured or not. `None` if it cannot be listed.
+    pub fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>> {
+        let entries = fs::read_dir(folder.on_disk(self.root())).ok()?;
+        entries.map(|entry| Some(folder.join(entry.ok()?.file_name().as_bytes()))).collect()
+    }
+
+    /// The paths that a limit or a fault keeps out of the newest snapshot.
+    pub fn gaps(&self) -> impl Iterator<Item = (&LanePath, Skip)> {
+        let skipped = self.index.tree(&LanePath::ROOT);
+        skipped
+            .filter_map(|(path, entry)| Some((path, entry.state.skip()?)))
+            .filter(|(_, skip)| !skip.is_by_rule())
+    }
+
+    /// The lane's name for an absolute path. Symlinks above it are followed; it may itself be one.
+    pub fn name(&self, path: &Path) -> LanePath {
+        let path = match path.parent().zip(path.file_name()) {
+            Some((folder, name)) => resolve(folder).join(name),
+            None => resolve(path),
+        };
+        let inside = path.strip_prefix(self.root()).ok().map(LanePath::new);
+        let inside =
+            inside.filter(|path| !path.ancestors().any(|folder| self.rules.is_other_lane(&folder)));
+        inside.unwrap_or_else(|| LanePath::new(&path))
+    }
+
+    /// Records the lane as it is now. `named` paths are read, and captured whatever the rules say.
+    pub fn snapshot(
+        &mut self,
+        store: &Store,
+        moment: Moment,
+        depth: Depth,
+        named: &BTreeSet<LanePath>,
+    ) -> Result<Snapshot> {
+        let started = SystemTime::now();
+        let root = fs::metadata(self.root()).ok().map(|metadata| Stat::of(&metadata).identity());
+        if self.previous.is_none_or(|(_, previous)| previous != root) {
+            self.start_watcher();
+        }
+        let dirty = self.watcher.as_ref().ok().and_then(Watcher::take_dirty);
+        let dirty = dirty.filter(|_| !self.will_scan(depth));
+        let updates = self.look(store, dirty, depth, named)?;
+        let previous = self.previous.replace((started, root)).map(|(time, _)| time);
+        let mut differences = differences(&self.index, &updates, named, previous);
+        let git = self.follow_git(store, moment, &updates)?;
+        for (path, entry) in updates {
+            self.index.set(store, path, entry)?;
+        }
+        if !std::mem::replace(&mut self.has_snapshot, true) {
+            store.execute("UPDATE lanes SET since = ? WHERE id = ?", params![moment, self.id])?;
+            differences.clear();
+        }
+        if let Some(failure) = self.watcher.as_ref().ok().and_then(Watcher::failure) {
+            self.watcher = Err(failure);
+        }
+        Ok(Snapshot { differences, git })
+    }
+
+    fn start_watcher(&mut self) {
+        self.previous = None;
+        self.watcher = if self.is_named_only() {
+            Err("only the files that an agent's file tools name are captured in this folder".into())
+        } else if !self.rules.config.watch {
+            Err("watching is switched off in the configuration".into())
+        } else {
+            Watcher::start(self.root(), self.wake.clone()).map_err(|error| error.to_string())
+        };
+    }
+
+    /// With no `dirty` paths to go by, it scans everything.
+    fn look(
+        &self,
+        store: &Store,
+        dirty: Option<BTreeSet<LanePath>>,
+        depth: Depth,
+        named: &BTreeSet<LanePath>,
+    ) -> Result<Updates> {
+        let walk = Walk {
+            root: self.root(),
+            index: &self.index,
+            rules: &self.rules,
+            watcher: self.watcher.as_ref().ok(),
+            named,
+            keep_captured: depth != Depth::Afresh,
+        };
+        let tops = match dirty {
+            _ if self.is_named_only() => Vec::new(),
+            Some(dirty) => {
+                self.tops(dirty.iter().chain(named.iter().filter(|path| !path.is_outside())))
+            }
+            None => vec![LanePath::ROOT],
+        };
+        tops.iter().for_each(|top| self.rules.forget(top));
+        let mut found: Vec<Found> = if tops == [LanePath::ROOT] {
+            walk.everything().could_not(|| format!("list {}", self.root().display()))?
+        } else {
+            tops.par_iter().with_min_len(8).flat_map_iter(|top| walk.tree(top.clone())).collect()
+        };
+        let mut loose: BTreeSet<LanePath> = BTreeSet::new();
+        for path in named.iter().filter(|path| self.index.is_loose(path) && !path.is_root()) {
+            loose.extend(path.ancestors().chain([path.clone()]));
+        }
+        if depth != Depth::Afresh {
+            loose.extend(self.index.loose().cloned());
+        }
+        found.extend(loose.iter().filter_map(|path| walk.single(path.clone())));
+
+        let present: HashSet<&LanePath> = found.iter().map(|found| &found.path).collect();
+        let known = tops.iter().flat_map(|top| self.index.tree(top)).map(|(path, _)| path);
+        let known = known.chain(self.index.loose()).chain(&loose);
+        let gone: Vec<LanePath> = known.filter(|path| !present.contains(path)).cloned().collect();
+        let limits = &self.rules.config;
+        let capture = Capture {
+            root: self.root(),
+            index: &self.index,
+            named,
+            max_file_bytes: limits.max_file_bytes,
+            budget: (depth == Depth::Call && self.has_snapshot).then_some(limits.max_call_bytes),
+        };
+        let mut updates = capture.read(store, found)?;
+        updates.extend(gone.into_iter().map(|path| (path, None)));
+        for (_, entry) in updates.iter_mut().filter(|(path, _)| loose.contains(path)) {
+            entry.get_or_insert(Entry::new(State::Absent, Stat::default()));
+        }
+        updates.retain(|path, entry| self.index.get(path) != entry.as_ref());
+        Ok(updates)
+    }
+
+    /// The fewest trees that cover `paths`, each starting in a folder that is known to be entered.
+    fn tops<'a>(&self, paths: impl Iterator<Item = &'a LanePath>) -> Vec<LanePath> {
+        let mut tops = BTreeSet::new();
+        for path in paths {
+            let mut top = path.clone();
+            if Rules::depend_on(path) {
+                top = path.parent().unwrap_or_default();
+            }
+            let unentered = top.ancestors().filter(|folder| !self.index.state(folder).is_folder());
+            tops.insert(unentered.last().unwrap_or(top));
+        }
+        if tops.contains(&LanePath::ROOT) {
+            return vec![LanePath::ROOT];
+        }
+        let uncovered = |top: &&LanePath| !top.ancestors().any(|folder| tops.contains(&folder));
+        tops.iter().filter(uncovered).cloned().collect()
+    }
+
+    fn follow_git(
+        &mut self,
+        store: &Store,
+        moment: Moment,
+        updates: &Updates,
+    ) -> Result<Vec<GitMove>> {
+        let before = self.repositories.clone();
+        for (path, entry) in updates.iter().filter(|(path, _)| path.name() == b".git") {
+            let top = path.parent().unwrap_or_default();
+            if entry.is_none() {
+                self.repositories.retain(|repository| repository.top != top);
+            } else if !self.index.is_loose(path) && !before.iter().any(|known| known.top == top) {
+                self.repositories.push(Repository::new(top));
+            }
+        }
+        let root = &self.location.root;
+        let moves =
+            self.repositories.iter_mut().flat_map(|repository| repository.refresh(root)).collect();
+        if self.repositories == before {
+            return Ok(moves);
+        }
+        store.execute(
+            "UPDATE lanes SET repositories = ? WHERE id = ?",
+            params![Json(&self.repositories), self.id],
+        )?;
+        let own = |all: &[Repository]| Some(all.iter().find(|git| git.top.is_root())?.head.clone());
+        if let Some(head) =
+            own(&self.repositories).filter(|head| Some(head) != own(&before).as_ref())
+        {
+            store.execute(
+                "INSERT INTO heads (lane, at, commit_id, branch) VALUES (?, ?, ?, ?)",
+                params![self.id, moment, head.commit, head.branch],
+            )?;
+        }
+        Ok(moves)
+    }
+}

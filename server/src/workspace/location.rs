@@ -1,0 +1,99 @@
+//! Which lane and project a folder belongs to.
+
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use crate::error::{Error, Result};
+
+/// As many symlinks as Linux follows in one path.
+const MAX_LINKS: usize = 40;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Location {
+    /// The lane's root.
+    pub root: PathBuf,
+    /// The main checkout, so that a plain folder keeps its history when it becomes a repository.
+    pub project: PathBuf,
+}
+
+impl Location {
+    /// The worktree that holds `folder`, or else `folder` itself.
+    pub fn of(folder: &Path) -> Result<Self> {
+        let folder = fs::canonicalize(folder)
+            .ok()
+            .filter(|found| folder.is_absolute() && found.is_dir())
+            .ok_or_else(|| {
+                Error::bad_input(
+                    format!("{} is not a folder", folder.display()),
+                    "Give the absolute path of an existing folder.",
+                )
+            })?;
+        // A repository of dotfiles in the home folder does not make that everyone's project.
+        let mut tops = folder.ancestors().take_while(|top| !is_too_wide(top));
+        let root = tops.find(|top| git_folder(top).is_some()).unwrap_or(&folder);
+        Ok(Self::at(root))
+    }
+
+    /// The lane whose root is known.
+    pub fn at(root: &Path) -> Self {
+        let common = git_folder(root).and_then(|git| common_folder(&git));
+        let project = common.map(|common| match common.parent() {
+            Some(checkout) if common.ends_with(".git") => checkout.to_owned(),
+            _ => common,
+        });
+        Self { root: root.to_owned(), project: project.unwrap_or_else(|| root.to_owned()) }
+    }
+
+    /// In the home folder or `/`, only the paths that file tools name are captured.
+    pub fn is_named_only(&self) -> bool {
+        is_too_wide(&self.root)
+    }
+}
+
+fn is_too_wide(folder: &Path) -> bool {
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
+}
+
+/// Where git keeps the HEAD and index of the worktree at `top`.
+pub(super) fn git_folder(top: &Path) -> Option<PathBuf> {
+    let dot_git = top.join(".git");
+    let folder = if fs::metadata(&dot_git).ok()?.is_file() {
+        top.join(gix::discover::path::from_gitdir_file(&dot_git).ok()?)
+    } else {
+        dot_git
+    };
+    folder.join("HEAD").exists().then_some(folder)
+}
+
+/// The main repository's folder, if `git` belongs to a linked worktree.
+pub(super) fn common_folder(git: &Path) -> Option<PathBuf> {
+    let common = fs::read(git.join("commondir")).ok()?;
+    git.join(std::ffi::OsStr::from_bytes(common.trim_ascii_end())).canonicalize().ok()
+}
+
+/// Follows the symlinks in an absolute path as far as it exists, dangling ones too.
+pub fn resolve(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::from("/");
+    let mut rest = path.to_owned();
+    let mut links = 0;
+    loop {
+        let mut parts = rest.components();
+        let Some(part) = parts.next() else { return resolved };
+        let mut after = parts.as_path().to_owned();
+        match part {
+            Component::ParentDir => drop(resolved.pop()),
+            Component::CurDir => {}
+            part => resolved.push(part),
+        }
+        if links < MAX_LINKS
+            && let Ok(target) = fs::read_link(&resolved)
+        {
+            links += 1;
+            resolved.pop();
+            after = target.join(after);
+        }
+        rest = after;
+    }
+}

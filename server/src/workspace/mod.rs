@@ -1,0 +1,25 @@
+//! Lanes on disk: what is captured, what changed, and the only code that writes in one.
+//!
+//! The watcher is a shortcut and the disk is the truth. Not captured is never taken for absent.
+
+mod capture;
+mod git;
+mod index;
+mod journal;
+mod lane;
+mod location;
+mod path;
+mod rules;
+mod state;
+mod walk;
+mod watch;
+mod write;
+
+pub use capture::{Difference, Origin};
+pub use git::{GitMove, GitVersion, Head};
+pub use journal::{Write, WriteFailure};
+pub use lane::{Depth, Lane, LaneId, LaneRow, Snapshot};
+pub use location::{Location, resolve};
+pub use path::LanePath;
+pub use state::{Skip, State};
+pub use watch::Wake;

@@ -1,0 +1,115 @@
+//! Paths as a lane knows them. They stay bytes until they are shown.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use rusqlite::ToSql;
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
+use serde::{Deserialize, Serialize};
+
+/// Relative to the lane's root, which is the empty path, or absolute for a path outside the lane.
+/// A folder sorts before everything in it.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct LanePath(Vec<u8>);
+
+impl LanePath {
+    pub const ROOT: Self = Self(Vec::new());
+
+    /// `path` has no `.` or `..` in it.
+    pub fn new(path: &Path) -> Self {
+        Self(path.as_os_str().as_bytes().to_vec())
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub fn as_path(&self) -> &Path {
+        Path::new(OsStr::from_bytes(&self.0))
+    }
+
+    pub fn on_disk(&self, root: &Path) -> PathBuf {
+        if self.is_root() { root.to_owned() } else { root.join(self.as_path()) }
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_outside(&self) -> bool {
+        self.0.starts_with(b"/")
+    }
+
+    pub fn name(&self) -> &[u8] {
+        self.0.rsplit_str("/").next().unwrap_or_default()
+    }
+
+    pub fn join(&self, name: &[u8]) -> Self {
+        Self(if self.is_root() { name.to_vec() } else { [&self.0, &b"/"[..], name].concat() })
+    }
+
+    /// `None` directly below the lane's root or `/`.
+    pub fn parent(&self) -> Option<Self> {
+        self.0.rfind_byte(b'/').filter(|&end| end > 0).map(|end| Self(self.0[..end].to_vec()))
+    }
+
+    /// The folders above it, nearest first.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(self.parent(), Self::parent)
+    }
+
+    /// What follows `folder`, if this is that folder or lies in it.
+    pub fn below(&self, folder: &Self) -> Option<&[u8]> {
+        if folder.is_root() {
+            return (!self.is_outside()).then_some(&self.0);
+        }
+        match self.0.strip_prefix(folder.0.as_slice())? {
+            [] => Some(&[]),
+            rest => rest.strip_prefix(b"/"),
+        }
+    }
+
+    /// The range of a sorted collection that holds everything in this folder, which is not the root.
+    pub fn contents(&self) -> Range<Self> {
+        let bound = |last: u8| Self([self.0.as_slice(), &[last]].concat());
+        bound(b'/')..bound(b'/' + 1)
+    }
+
+    /// Whether any part is `.git`, in any case.
+    pub fn is_in_git(&self) -> bool {
+        self.0.split_str("/").any(|name| name.eq_ignore_ascii_case(b".git"))
+    }
+}
+
+/// The protocol's spelling: a byte that is not UTF-8 becomes `\xNN`.
+impl fmt::Display for LanePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for chunk in <[u8]>::utf8_chunks(&self.0) {
+            formatter.write_str(chunk.valid())?;
+            chunk.invalid().iter().try_for_each(|byte| write!(formatter, "\\x{byte:02X}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for LanePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.as_bstr().fmt(formatter)
+    }
+}
+
+impl ToSql for LanePath {
+    fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(column)
+    }
+}
+
+impl FromSql for LanePath {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Self)
+    }
+}

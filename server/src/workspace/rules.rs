@@ -1,0 +1,183 @@
+//! Which new paths are captured. A path that is captured already is not asked about.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use dashmap::DashMap;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::git::Tracked;
+use super::location::{common_folder, git_folder};
+use super::{LanePath, Location, Skip};
+use crate::config::Capture;
+
+const CACHE_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Ruling {
+    Capture,
+    /// An ignored file such as `.env`: captured if it is small and holds text.
+    IfSmallText,
+    Skip(Skip),
+}
+
+pub struct Rules {
+    location: Location,
+    pub config: Capture,
+    /// Turnback's own folder, which may lie in the lane.
+    private: PathBuf,
+    include: Gitignore,
+    exclude: Gitignore,
+    scopes: DashMap<LanePath, Arc<Scope>>,
+}
+
+/// The rules inside one folder.
+struct Scope {
+    /// Nearest first. A repository's top starts a new list.
+    ignores: Vec<Arc<Gitignore>>,
+    repository: Option<Arc<Tracked>>,
+    /// Set inside a folder that is left out, and entered only for what is tracked or named.
+    left_out: Option<Skip>,
+}
+
+impl Rules {
+    pub fn new(location: Location, config: Capture, private: PathBuf) -> Self {
+        let matcher =
+            |patterns: &[String]| matcher(&location.root, patterns.iter().map(String::as_str));
+        let (include, exclude) = (matcher(&config.include), matcher(&config.exclude));
+        Self { location, config, private, include, exclude, scopes: DashMap::new() }
+    }
+
+    /// Whether a change of `path` may change the rules for its folder.
+    pub fn depend_on(path: &LanePath) -> bool {
+        let mut names = [".gitignore", ".git"].iter().chain(&CACHE_MARKERS);
+        names.any(|name| name.as_bytes() == path.name())
+    }
+
+    /// Drops what was read about `top` and the folders in it.
+    pub fn forget(&self, top: &LanePath) {
+        if self.scopes.contains_key(top) {
+            self.scopes.retain(|folder, _| folder.below(top).is_none());
+        }
+    }
+
+    /// What is never captured, not even when a tool names it.
+    pub fn forbid(&self, path: &LanePath) -> Option<Skip> {
+        if path.is_in_git() {
+            return Some(Skip::Git);
+        }
+        path.on_disk(&self.location.root).starts_with(&self.private).then_some(Skip::Ignored)
+    }
+
+    pub fn is_other_lane(&self, folder: &LanePath) -> bool {
+        let top = folder.on_disk(&self.location.root);
+        git_folder(&top).is_some() && Location::at(&top).project == self.location.project
+    }
+
+    pub fn file(&self, path: &LanePath) -> Ruling {
+        let scope = self.scope(&path.parent().unwrap_or_default());
+        if let Some(ruling) = self.configured(path, false) {
+            return ruling;
+        }
+        let ignored = scope.left_out.is_some() || self.is_ignored(&scope, path, false);
+        if !ignored || scope.repository.as_ref().is_some_and(|git| git.has_file(path)) {
+            return Ruling::Capture;
+        }
+        let name = path.name();
+        let is_log = name.ends_with(b".log") || name.contains_str(".log.") || name == b"nohup.out";
+        match scope.left_out {
+            Some(skip) => Ruling::Skip(skip),
+            None if is_log => Ruling::Skip(Skip::Ignored),
+            None => Ruling::IfSmallText,
+        }
+    }
+
+    /// Why the folder is not entered, if so.
+    pub fn folder(&self, path: &LanePath) -> Option<Skip> {
+        if self.is_other_lane(path) {
+            return Some(Skip::OtherLane);
+        }
+        let above = self.scope(&path.parent().unwrap_or_default());
+        let skip = self.left_out(&above, path)?;
+        let leads_to_include = self.config.include.iter().any(|pattern| {
+            LanePath::new(Path::new(pattern.trim_start_matches('/'))).below(path).is_some()
+        });
+        let tracked = self.configured(path, true).is_none()
+            && above.repository.as_ref().is_some_and(|git| git.has_folder(path));
+        (!leads_to_include && !tracked).then_some(skip)
+    }
+
+    fn configured(&self, path: &LanePath, is_folder: bool) -> Option<Ruling> {
+        let matches = |patterns: &Gitignore| {
+            patterns.matched_path_or_any_parents(path.as_path(), is_folder).is_ignore()
+        };
+        if matches(&self.exclude) {
+            return Some(Ruling::Skip(Skip::Ignored));
+        }
+        matches(&self.include).then_some(Ruling::Capture)
+    }
+
+    fn left_out(&self, above: &Scope, folder: &LanePath) -> Option<Skip> {
+        match self.configured(folder, true) {
+            Some(Ruling::Skip(skip)) => return Some(skip),
+            Some(_) => return None,
+            None => {}
+        }
+        let on_disk = folder.on_disk(&self.location.root);
+        let is_cache = || {
+            let marked = CACHE_MARKERS.iter().any(|marker| on_disk.join(marker).exists());
+            (marked || folder.name() == b"node_modules")
+                && !above.repository.as_ref().is_some_and(|git| git.has_folder(folder))
+        };
+        above
+            .left_out
+            .or_else(|| is_cache().then_some(Skip::Cache))
+            .or_else(|| self.is_ignored(above, folder, true).then_some(Skip::Ignored))
+    }
+
+    fn is_ignored(&self, scope: &Scope, path: &LanePath, is_folder: bool) -> bool {
+        let path = path.on_disk(&self.location.root);
+        let mut matches = scope.ignores.iter().map(|ignore| ignore.matched(&path, is_folder));
+        matches.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())
+    }
+
+    fn scope(&self, folder: &LanePath) -> Arc<Scope> {
+        if let Some(scope) = self.scopes.get(folder) {
+            return Arc::clone(&scope);
+        }
+        let on_disk = folder.on_disk(&self.location.root);
+        let mut scope = Scope { ignores: Vec::new(), repository: None, left_out: None };
+        if !folder.is_root() {
+            let above = self.scope(&folder.parent().unwrap_or_default());
+            scope.left_out = self.left_out(&above, folder);
+            scope.ignores.clone_from(&above.ignores);
+            scope.repository.clone_from(&above.repository);
+        }
+        if let Some(git) = git_folder(&on_disk) {
+            let shared = common_folder(&git).unwrap_or_else(|| git.clone());
+            let files =
+                [Some(shared.join("info/exclude")), ignore::gitignore::gitconfig_excludes_path()];
+            scope.ignores =
+                files.iter().flatten().filter_map(|file| read(&on_disk, file)).collect();
+            scope.repository = Some(Arc::new(Tracked::new(folder.clone(), &git)));
+        }
+        scope.ignores.splice(0..0, read(&on_disk, &on_disk.join(".gitignore")));
+        Arc::clone(&self.scopes.entry(folder.clone()).or_insert(Arc::new(scope)))
+    }
+}
+
+fn read(folder: &Path, file: &Path) -> Option<Arc<Gitignore>> {
+    let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten()?;
+    let text = String::from_utf8_lossy(&bytes);
+    Some(Arc::new(matcher(folder, text.trim_start_matches('\u{feff}').lines())))
+}
+
+fn matcher<'a>(folder: &Path, patterns: impl Iterator<Item = &'a str>) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(folder);
+    for pattern in patterns {
+        // Like git, pass over a pattern that makes no sense.
+        let _ = builder.add_line(None, pattern);
+    }
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}

@@ -1,0 +1,149 @@
+//! What a path holds. These types are stored packed: add variants at the end only.
+
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::{Moment, ObjectId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum State {
+    Absent,
+    Folder {
+        mode: u32,
+    },
+    File {
+        content: ObjectId,
+        mode: u32,
+    },
+    Symlink {
+        target: ObjectId,
+    },
+    /// Something is there, or may be, and the store does not have it.
+    Skipped(Skip),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Skip {
+    Ignored,
+    Cache,
+    Git,
+    OtherLane,
+    TooLarge,
+    OverBudget,
+    Unreadable,
+    Special,
+    /// Known only from a transcript.
+    Unrecorded,
+}
+
+impl State {
+    pub fn content(self) -> Option<ObjectId> {
+        match self {
+            Self::File { content, .. } | Self::Symlink { target: content } => Some(content),
+            _ => None,
+        }
+    }
+
+    pub fn is_folder(self) -> bool {
+        matches!(self, Self::Folder { .. })
+    }
+
+    pub fn skip(self) -> Option<Skip> {
+        if let Self::Skipped(skip) = self { Some(skip) } else { None }
+    }
+
+    pub fn is_captured(self) -> bool {
+        !matches!(self, Self::Absent | Self::Skipped(_))
+    }
+}
+
+impl Skip {
+    /// Whether a rule leaves it out on purpose, rather than a limit or a fault.
+    pub fn is_by_rule(self) -> bool {
+        matches!(self, Self::Ignored | Self::Cache | Self::Git | Self::OtherLane)
+    }
+
+    /// Follows "not captured".
+    pub fn cause(self) -> &'static str {
+        match self {
+            Self::Ignored => "ignored",
+            Self::Cache => "a cache or dependency folder",
+            Self::Git => "git's own data",
+            Self::OtherLane => "another worktree",
+            Self::TooLarge => "over the size limit for a file, 64 MiB by default",
+            Self::OverBudget => "over the limit for one call's changes, 1 GiB by default",
+            Self::Unreadable => "unreadable",
+            Self::Special => "a pipe, socket or device",
+            Self::Unrecorded => "there is no snapshot",
+        }
+    }
+}
+
+/// How far a file's timestamps may lag behind the clock: two ticks of a slow kernel timer.
+pub const TIMESTAMP_LAG: Duration = Duration::from_millis(20);
+
+/// The same for a file system that keeps whole seconds, or every other one.
+const COARSE_TIMESTAMP_LAG: Duration = Duration::from_secs(2);
+
+/// What the file system says about a path. While it stays the same, the content is taken to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stat {
+    pub size: u64,
+    pub modified: i64,
+    pub changed: i64,
+    /// Zero where the file system does not keep it.
+    pub born: i64,
+    pub inode: u64,
+    pub mode: u32,
+    /// A file with a second name.
+    pub linked: bool,
+}
+
+pub fn nanoseconds(time: SystemTime) -> i64 {
+    time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
+}
+
+impl Stat {
+    pub fn of(metadata: &Metadata) -> Self {
+        let time = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
+        let identity = Self {
+            born: metadata.created().map_or(0, nanoseconds),
+            inode: metadata.ino(),
+            mode: metadata.mode(),
+            ..Self::default()
+        };
+        // A folder's times move with its entries, which are compared one by one.
+        if metadata.is_dir() {
+            return identity;
+        }
+        Self {
+            size: metadata.len(),
+            modified: time(metadata.mtime(), metadata.mtime_nsec()),
+            changed: time(metadata.ctime(), metadata.ctime_nsec()),
+            linked: metadata.is_file() && metadata.nlink() > 1,
+            ..identity
+        }
+    }
+
+    pub fn permissions(&self) -> u32 {
+        self.mode & 0o7777
+    }
+
+    /// The same for a file under any name. The birth time tells a reused inode apart.
+    pub fn identity(&self) -> (u64, i64) {
+        (self.inode, self.born)
+    }
+
+    /// Whether a write at `time` could leave these timestamps as they are.
+    pub fn is_fresh_at(&self, time: SystemTime) -> bool {
+        let coarse = self.changed % 1_000_000_000 == 0;
+        self.changed > nanoseconds(time - if coarse { COARSE_TIMESTAMP_LAG } else { TIMESTAMP_LAG })
+    }
+
+    pub fn changed_at(&self) -> Option<Moment> {
+        (self.changed != 0).then_some(Moment(self.changed / 1000))
+    }
+}
