@@ -1,10 +1,43 @@
-//! What happened, in words that hold for every agent.
+//! What happened, in words that hold for every agent: sessions, runs, checkpoints, and whose
+//! each change is.
+//!
+//! A run is a line of checkpoints, and runs form a tree: a conversation branches only at a prompt.
 
+mod change;
+mod checkpoint;
+mod conversation;
 mod edit;
 mod event;
+mod git_results;
+mod history;
+mod ingest;
+mod native;
+mod owner;
+mod point;
 mod record;
+mod run;
+mod session;
 
+pub use change::{Change, ChangeId, Flips, Owner};
+pub use checkpoint::{CallState, Checkpoint, CheckpointId, Operation};
+pub use conversation::Transcript;
 pub use edit::{Edit, Hunk, Original, Replacement};
 pub use event::{Call, CallResult, Effect, Event, EventKind};
+pub use history::{History, RunContents, path_to};
+pub use ingest::{Ingest, Signal};
+pub use native::{Native, NativeId, Thread, ThreadId};
+pub use owner::{Circumstances, Save, attribute, claim};
+pub use point::{Point, Target};
 pub use record::{Entry, Record};
-pub use turnback_protocol::{CallStatus, Tokens};
+pub use run::{Position, Run, RunId};
+pub use session::{Base, Session, SessionId};
+pub use turnback_protocol::{CallStatus, CheckpointKind, Tokens};
+
+/// The start of `text` as one line, for a row.
+pub fn headline(text: &str) -> String {
+    const MAX_CHARACTERS: usize = 120;
+    let spaced = text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars()));
+    let mut characters = spaced.skip(1).filter(|character| !character.is_control());
+    let line: String = characters.by_ref().take(MAX_CHARACTERS).collect();
+    if characters.next().is_some() { line + "…" } else { line }
+}

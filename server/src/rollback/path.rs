@@ -1,0 +1,290 @@
+//! What one path holds once its steps have been merged into what is there now.
+
+use turnback_protocol::Verdict;
+
+use super::Present;
+use super::merge::{Merged, is_binary, merge};
+use super::rebuild::rebuild;
+use super::select::{PathSteps, Step};
+use crate::error::Result;
+use crate::timeline::{ChangeId, CheckpointId, Edit};
+use crate::workspace::{LanePath, Skip, State};
+
+/// For a file that is known from a transcript only, and is no longer there.
+const USUAL_FILE_MODE: u32 = 0o644;
+
+#[derive(Debug, Clone)]
+pub struct PathPlan {
+    pub path: LanePath,
+    pub now: State,
+    /// What is written, or would be if the path were ticked or overwritten.
+    pub wanted: State,
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    /// They happen only if the verdict is to write.
+    pub flips: Vec<(ChangeId, bool)>,
+    /// The states before and after each edit that was rebuilt from a transcript.
+    pub rebuilt: Vec<(ChangeId, State, State)>,
+    /// The rebuilt edits that could not be reversed, and why.
+    pub failed: Vec<(CheckpointId, String)>,
+}
+
+impl PathPlan {
+    pub fn new(path: LanePath, now: State, wanted: State) -> Self {
+        let (flips, rebuilt, failed) = Default::default();
+        Self { path, now, wanted, verdict: Verdict::Restore, reason: None, flips, rebuilt, failed }
+    }
+
+    /// What the path holds afterwards.
+    pub fn result(&self) -> State {
+        if self.verdict.writes() { self.wanted } else { self.now }
+    }
+
+    /// A path that is already as wanted only has its changes flipped.
+    pub fn is_listed(&self) -> bool {
+        !self.verdict.writes() || self.wanted != self.now
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        matches!(self.verdict, Verdict::Conflict | Verdict::Unrestorable)
+    }
+
+    /// The graver verdict stands.
+    pub fn judge(&mut self, verdict: Verdict, reason: impl Into<String>) {
+        if verdict > self.verdict || (verdict == self.verdict && self.reason.is_none()) {
+            (self.verdict, self.reason) = (verdict, Some(reason.into()));
+        }
+    }
+}
+
+pub fn plan_path(
+    present: &dyn Present,
+    path: &LanePath,
+    steps: &PathSteps,
+    ticked: bool,
+    overwrite: bool,
+) -> Result<PathPlan> {
+    let all: Vec<_> = steps.steps.iter().collect();
+    let free: Vec<_> = steps.steps.iter().filter(|step| ticked || step.hold.is_none()).collect();
+    let mut plan = Merger::run(present, path, &free, overwrite)?;
+    if let Some(hold) = steps.steps.iter().find_map(|step| step.hold).filter(|_| !ticked) {
+        let whole = Merger::run(present, path, &all, overwrite)?;
+        if plan.is_listed() {
+            if whole.result() != plan.result() || !whole.verdict.writes() {
+                plan.reason.get_or_insert_with(|| format!("part of it is kept: {hold}"));
+            }
+        } else if whole.is_listed() || steps.is_switched_away() {
+            let verdict =
+                if whole.verdict == Verdict::Stay { Verdict::Stay } else { Verdict::Keep };
+            return Ok(PathPlan {
+                verdict,
+                reason: Some(hold.into()),
+                failed: Vec::new(),
+                ..whole
+            });
+        }
+    }
+    plan.flips.extend(&steps.riders);
+    Ok(plan)
+}
+
+struct Merger<'a> {
+    present: &'a dyn Present,
+    overwrite: bool,
+    /// Its `wanted` is the state so far.
+    plan: PathPlan,
+    /// Steps that follow on from each other, and are merged as one.
+    stretch: Option<(State, State)>,
+    /// The rebuilt edits in that stretch.
+    edits: Vec<CheckpointId>,
+}
+
+impl<'a> Merger<'a> {
+    fn run(
+        present: &'a dyn Present,
+        path: &LanePath,
+        steps: &[&Step],
+        overwrite: bool,
+    ) -> Result<PathPlan> {
+        let now = present.state(path);
+        let plan = PathPlan::new(path.clone(), now, now);
+        let mut merger = Self { present, overwrite, plan, stretch: None, edits: Vec::new() };
+        for step in steps {
+            merger.plan.flips.extend(step.flip);
+            match &step.edit {
+                Some(edit) => merger.add_edit(step, edit)?,
+                None => merger.add(step.from.unwrap_or(now), step.to)?,
+            }
+        }
+        merger.merge_stretch()?;
+        let mut plan = merger.plan;
+        if matches!((now, plan.wanted), (State::File { .. }, State::File { .. }))
+            && now != plan.wanted
+            && present.is_linked(path)
+        {
+            match overwrite {
+                true => plan.judge(
+                    Verdict::Overwrite,
+                    "it has a second name (hard link), which is not restored with it",
+                ),
+                false => plan.judge(
+                    Verdict::Conflict,
+                    "it has a second name (hard link), which restoring would split off",
+                ),
+            }
+        }
+        Ok(plan)
+    }
+
+    fn add(&mut self, from: State, to: State) -> Result<()> {
+        if self.stretch.is_some_and(|(_, end)| end != from) {
+            self.merge_stretch()?;
+        }
+        self.stretch.get_or_insert((from, to)).1 = to;
+        Ok(())
+    }
+
+    fn add_edit(&mut self, step: &Step, edit: &Edit) -> Result<()> {
+        // Against the state that the next edit started from, recorded positions are exact.
+        let joined = match self.stretch {
+            Some((_, end)) => self.rebuild(edit, end)?.ok().filter(|(_, after)| *after == end),
+            None => None,
+        };
+        let rebuilt = match joined {
+            Some(joined) => Ok(joined),
+            None => {
+                self.merge_stretch()?;
+                self.rebuild(edit, self.plan.wanted)?
+            }
+        };
+        match rebuilt {
+            Ok((before, after)) => {
+                self.add(after, before)?;
+                self.edits.extend(step.call);
+                self.plan.rebuilt.extend(step.flip.map(|(change, _)| (change, before, after)));
+            }
+            Err(reason) => {
+                self.plan.failed.extend(step.call.map(|call| (call, reason.clone())));
+                self.plan.judge(Verdict::Unrestorable, reason);
+            }
+        }
+        Ok(())
+    }
+
+    /// The states before and after an edit, or why they cannot be told.
+    fn rebuild(&self, edit: &Edit, current: State) -> Result<Result<(State, State), String>> {
+        let (content, mode) = match current {
+            State::File { content, mode } => (Some(self.present.read(content)?), mode),
+            State::Absent => (None, USUAL_FILE_MODE),
+            State::Skipped(skip) => return Ok(Err(not_captured_now(skip))),
+            _ => return Ok(Err("it is no longer a file".into())),
+        };
+        let file = |content: &[u8]| {
+            self.present.keep(content).map(|content| State::File { content, mode })
+        };
+        Ok(match rebuild(edit, content.as_deref()) {
+            Ok(rebuilt) => Ok((
+                rebuilt.before.as_deref().map_or(Ok(State::Absent), file)?,
+                file(&rebuilt.after)?,
+            )),
+            Err(reason) => Err(reason),
+        })
+    }
+
+    fn merge_stretch(&mut self) -> Result<()> {
+        let Some((from, to)) = self.stretch.take() else { return Ok(()) };
+        let edits = std::mem::take(&mut self.edits);
+        let ours = self.plan.wanted;
+        if let Some(skip) = to.skip() {
+            self.plan
+                .judge(Verdict::Unrestorable, format!("it was not captured ({})", skip.cause()));
+            self.plan.wanted = to;
+            return Ok(());
+        }
+        if from == to || ours == to {
+            return Ok(());
+        }
+        self.plan.wanted = to;
+        match (ours.skip(), from.skip()) {
+            (Some(skip), _) | (None, Some(skip))
+                if to == State::Absent && skip.is_by_rule() && !ours.is_folder() =>
+            {
+                self.plan.judge(Verdict::Stay, format!("new, and not captured ({})", skip.cause()));
+            }
+            (Some(skip), _) => self.plan.judge(Verdict::Unrestorable, not_captured_now(skip)),
+            (None, Some(_)) if ours.is_folder() && to == State::Absent => {}
+            (None, Some(skip)) => self.conflict(
+                format!("the agent's version was not captured ({})", skip.cause()),
+                &edits,
+            ),
+            (None, None) if ours == from => {}
+            (None, None) => match self.three_way(from, ours, to)? {
+                Ok(merged) => self.plan.wanted = merged,
+                Err(reason) => self.conflict(reason.into(), &edits),
+            },
+        }
+        Ok(())
+    }
+
+    fn conflict(&mut self, reason: String, edits: &[CheckpointId]) {
+        if self.overwrite {
+            return self.plan.judge(Verdict::Overwrite, reason);
+        }
+        self.plan.failed.extend(edits.iter().map(|&call| (call, reason.clone())));
+        self.plan.judge(Verdict::Conflict, reason);
+    }
+
+    /// All three states differ.
+    fn three_way(
+        &mut self,
+        from: State,
+        ours: State,
+        to: State,
+    ) -> Result<Result<State, &'static str>> {
+        use State::{Absent, File, Folder};
+        let merge_modes = |base: u32, ours: u32, theirs: u32| {
+            (ours & !(base ^ theirs)) | (theirs & (base ^ theirs))
+        };
+        Ok(Ok(match (from, ours, to) {
+            (
+                File { content: base, mode: base_mode },
+                File { content, mode },
+                File { content: theirs, mode: their_mode },
+            ) => {
+                let (base, now) = (self.present.read(base)?, self.present.read(content)?);
+                let merged = match merge(&base, &now, &self.present.read(theirs)?) {
+                    Merged::Clean(merged) => merged,
+                    Merged::LineForLine(merged) => {
+                        self.plan.judge(
+                            Verdict::Merge,
+                            "merged line by line next to a later edit; check the result",
+                        );
+                        merged
+                    }
+                    Merged::Conflict if is_binary(&now) => {
+                        return Ok(Err("it is not text, and has been changed since"));
+                    }
+                    Merged::Conflict => return Ok(Err("the same lines have been edited since")),
+                };
+                self.plan.verdict = self.plan.verdict.max(Verdict::Merge);
+                File {
+                    content: self.present.keep(&merged)?,
+                    mode: merge_modes(base_mode, mode, their_mode),
+                }
+            }
+            (Folder { mode: base }, Folder { mode }, Folder { mode: theirs }) => {
+                Folder { mode: merge_modes(base, mode, theirs) }
+            }
+            // Whether a folder may go depends on what is in it, not on its mode.
+            (Folder { .. }, Folder { .. }, _) => to,
+            (_, Folder { .. }, Folder { .. }) | (Folder { .. }, Absent, Folder { .. }) => ours,
+            (_, Absent, _) => return Ok(Err("it has been deleted since")),
+            (Absent, _, _) => return Ok(Err("something else has been made there since")),
+            _ => return Ok(Err("it has been changed since")),
+        }))
+    }
+}
+
+fn not_captured_now(skip: Skip) -> String {
+    format!("what is there now is not captured ({}), so it is not replaced", skip.cause())
+}

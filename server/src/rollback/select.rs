@@ -1,0 +1,184 @@
+//! Which changes each form of going back takes out of effect, or puts back.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::store::Moment;
+use crate::timeline::{Change, ChangeId, CheckpointId, Edit, Flips, Owner, SessionId};
+use crate::workspace::{LanePath, Origin, Skip, State};
+
+/// For each path, what to do to it.
+pub type Steps = BTreeMap<LanePath, PathSteps>;
+
+#[derive(Debug, Default)]
+pub struct PathSteps {
+    /// In the order in which they apply.
+    pub steps: Vec<Step>,
+    /// Flips that need no step of their own, and hold once the path is as planned.
+    pub riders: Vec<(ChangeId, bool)>,
+}
+
+/// One change, taken backwards or forwards.
+#[derive(Debug, Clone)]
+pub struct Step {
+    /// The change, and whether it is in effect afterwards.
+    pub flip: Option<(ChangeId, bool)>,
+    pub call: Option<CheckpointId>,
+    /// `None` for whatever is there now.
+    pub from: Option<State>,
+    pub to: State,
+    /// Stands in for `from` and `to`.
+    pub edit: Option<Edit>,
+    /// The other name of a renamed file.
+    pub partner: Option<LanePath>,
+    /// Why it is left out unless the person ticks the path.
+    pub hold: Option<&'static str>,
+}
+
+const UNCERTAIN: &str = "changed during the run, but not certainly by the agent";
+const BY_GIT: &str = "changed by git";
+const OUTSIDE: &str = "outside this folder";
+const SWITCHED_AWAY: &str = "a branch switch has taken the agent's change off the disk";
+const MOVED_IN: &str = "moved here from a place that is not captured, so it may be the only copy";
+
+/// Puts the changes of `lineage` in effect as they were at `moment`.
+/// `changes` are all that the lane has made or flipped since, oldest first.
+pub fn rollback(
+    changes: &[Change],
+    flips: &Flips,
+    lineage: &HashMap<SessionId, Moment>,
+    moment: Moment,
+) -> Steps {
+    let is_ours = |change: &&Change| {
+        change
+            .sessions
+            .iter()
+            .any(|session| lineage.get(session).is_some_and(|until| change.at <= *until))
+    };
+    let wanted =
+        changes.iter().filter(is_ours).map(|change| (change, flips.in_effect(change, moment)));
+    steps(wanted.collect(), changes, flips)
+}
+
+/// Takes `own` out of effect. `later` are the lane's changes since the first of them.
+pub fn revert(own: &[Change], later: &[Change], flips: &Flips) -> Steps {
+    steps(own.iter().map(|change| (change, false)).collect(), later, flips)
+}
+
+/// Reverses what the operation at `moment` wrote, and with it, what it flipped.
+pub fn redo(
+    written: &[Change],
+    flipped: &[Change],
+    later: &[Change],
+    flips: &Flips,
+    moment: Moment,
+) -> Steps {
+    let mut steps = revert(written, later, flips);
+    // The person has already agreed to the operation's writes.
+    for step in steps.values_mut().flat_map(|path| &mut path.steps) {
+        step.hold = step.hold.filter(|&hold| hold == SWITCHED_AWAY);
+    }
+    for change in flipped {
+        let before = !flips.in_effect(change, moment);
+        if flips.in_effect(change, Moment::END) != before {
+            steps.entry(change.path.clone()).or_default().riders.push((change.id, before));
+        }
+    }
+    steps
+}
+
+/// Puts every path back as it was at `moment`, whoever changed it.
+pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
+    let mut steps = Steps::new();
+    let mut then: BTreeMap<&LanePath, (State, bool)> = BTreeMap::new();
+    for change in changes {
+        let wanted = flips.in_effect(change, moment);
+        if change.owner != Owner::Crossing && flips.in_effect(change, Moment::END) != wanted {
+            steps.entry(change.path.clone()).or_default().riders.push((change.id, wanted));
+        }
+        if change.at > moment && change.owner != Owner::Rebuilt {
+            // What began to be captured later is taken to have been as it was first seen.
+            let began = change.owner == Owner::Crossing && change.before.skip().is_some();
+            let state = if began { change.after } else { change.before };
+            let (_, moved_in) = then.entry(&change.path).or_insert((state, false));
+            *moved_in |= change.origin == Origin::MovedIn && !change.sessions.is_empty();
+        }
+    }
+    let changed = Change::net(
+        changes.iter().filter(|change| change.at > moment && change.owner != Owner::Rebuilt),
+    );
+    for (path, (to, moved_in)) in then.into_iter().filter(|(path, _)| changed.contains_key(path)) {
+        let hold = path.is_outside().then_some(OUTSIDE).or(moved_in.then_some(MOVED_IN));
+        let step = Step { flip: None, call: None, from: None, to, edit: None, partner: None, hold };
+        steps.entry(path.clone()).or_default().steps.push(step);
+    }
+    steps
+}
+
+/// Changes are taken back newest first, and then put back oldest first.
+fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> Steps {
+    wanted.retain(|(change, in_effect)| flips.in_effect(change, Moment::END) != *in_effect);
+    let mut switches: HashMap<&LanePath, Vec<&Change>> = HashMap::new();
+    for change in lane.iter().filter(|change| change.owner == Owner::Switch) {
+        switches.entry(&change.path).or_default().push(change);
+    }
+    let switched_away = |change: &Change| {
+        let since = switches.get(&change.path).into_iter().flatten().copied();
+        !Change::net(since.filter(|switch| switch.at > change.at)).is_empty()
+    };
+    let backwards = wanted.iter().rev().filter(|(_, in_effect)| !in_effect);
+    let forwards = wanted.iter().filter(|(_, in_effect)| *in_effect);
+    let mut steps = Steps::new();
+    for &(change, forward) in backwards.chain(forwards) {
+        let hold = match change.owner {
+            _ if change.path.is_outside() => Some(OUTSIDE),
+            Owner::Git | Owner::Switch => Some(BY_GIT),
+            Owner::Uncertain | Owner::Unclaimed => Some(UNCERTAIN),
+            _ if switched_away(change) => Some(SWITCHED_AWAY),
+            _ if change.origin == Origin::MovedIn && !forward => Some(MOVED_IN),
+            _ => None,
+        };
+        let (from, to) =
+            if forward { (change.before, change.after) } else { (change.after, change.before) };
+        steps.entry(change.path.clone()).or_default().steps.push(Step {
+            flip: Some((change.id, forward)),
+            call: change.checkpoint,
+            from: Some(from),
+            to,
+            edit: change.edit.clone(),
+            partner: if let Origin::Renamed(path) = &change.origin {
+                Some(path.clone())
+            } else {
+                None
+            },
+            hold,
+        });
+    }
+    steps
+}
+
+impl PathSteps {
+    /// Whether a step starts from content, so that what is there now must be read even if it is ignored.
+    pub fn needs_capture(&self) -> bool {
+        self.steps.iter().any(|step| match step.from {
+            Some(State::Skipped(skip)) => skip == Skip::Unrecorded,
+            Some(_) => step.to.skip().is_none(),
+            None => step.to.is_captured(),
+        })
+    }
+
+    /// Whether the steps are certain, and do not cancel out or concern a folder only.
+    pub fn changes_a_file(&self) -> bool {
+        let mut certain =
+            self.steps.iter().filter(|step| step.hold.is_none_or(|hold| hold == OUTSIDE));
+        let Some(first) = certain.next() else { return false };
+        let (from, to) = (first.from.unwrap_or(first.to), certain.next_back().unwrap_or(first).to);
+        (from != to || first.edit.is_some())
+            && [from, to]
+                .iter()
+                .any(|state| state.content().is_some() || state.skip() == Some(Skip::Unrecorded))
+    }
+
+    pub fn is_switched_away(&self) -> bool {
+        self.steps.iter().any(|step| step.hold == Some(SWITCHED_AWAY))
+    }
+}

@@ -1,0 +1,188 @@
+//! The log of changes, and which of them are in effect when.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use rusqlite::{Params, params};
+use serde::{Deserialize, Serialize};
+
+use super::{CheckpointId, Edit, SessionId};
+use crate::error::Result;
+use crate::store::{Json, Moment, Packed, Store, Word, row_id};
+use crate::workspace::{LaneId, LanePath, Origin, State};
+
+row_id!(ChangeId);
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Owner {
+    Person,
+    Call,
+    /// A call that is known from a transcript only. No snapshot saw this change.
+    Rebuilt,
+    /// A rollback, revert or redo.
+    Operation,
+    Git,
+    /// Git, while switching branches.
+    Switch,
+    /// Several may have made it.
+    Uncertain,
+    /// Uncertain for now: no call was known to be running, but one may turn out to have been.
+    Unclaimed,
+    /// Nobody: the path only began or ceased to be captured.
+    Crossing,
+}
+
+#[derive(Debug, Clone)]
+pub struct Change {
+    pub id: ChangeId,
+    pub lane: LaneId,
+    pub at: Moment,
+    pub path: LanePath,
+    pub before: State,
+    pub after: State,
+    pub origin: Origin,
+    pub linked: bool,
+    pub owner: Owner,
+    pub checkpoint: Option<CheckpointId>,
+    /// The call's session, or all those that may have had a hand in it.
+    pub sessions: Vec<SessionId>,
+    /// Stands in for `before` and `after` until a rollback has worked them out.
+    pub edit: Option<Edit>,
+}
+
+impl Change {
+    pub fn insert(&self, store: &Store) -> Result<()> {
+        store.execute(
+            "INSERT INTO changes (lane, at, path, before, after, origin, linked, owner, checkpoint, sessions, edit)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                self.lane, self.at, self.path, Packed(self.before), Packed(self.after), Packed(&self.origin),
+                self.linked, Word(self.owner), self.checkpoint, Json(&self.sessions), self.edit.as_ref().map(Json)
+            ],
+        )?;
+        Ok(())
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        store.execute(
+            "UPDATE changes SET (after, owner, checkpoint, sessions) = (?, ?, ?, ?) WHERE id = ?",
+            params![
+                Packed(self.after),
+                Word(self.owner),
+                self.checkpoint,
+                Json(&self.sessions),
+                self.id
+            ],
+        )?;
+        Ok(())
+    }
+
+    /// Turns a transcript's edit into an ordinary change, so that it can be put back in effect.
+    pub fn resolve(store: &Store, id: ChangeId, before: State, after: State) -> Result<()> {
+        store.execute(
+            "UPDATE changes SET (before, after, edit) = (?, ?, NULL) WHERE id = ?",
+            params![Packed(before), Packed(after), id],
+        )?;
+        Ok(())
+    }
+
+    pub fn find(store: &Store, id: ChangeId) -> Result<Option<Self>> {
+        Ok(Self::select(store, "id = ?", [id])?.pop())
+    }
+
+    /// Those after `from` up to and including `to`, oldest first.
+    pub fn between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Vec<Self>> {
+        Self::select(store, "lane = ? AND at > ? AND at <= ?", params![lane, from, to])
+    }
+
+    /// Those that were made, or flipped, after `moment`.
+    pub fn touched_since(store: &Store, lane: LaneId, moment: Moment) -> Result<Vec<Self>> {
+        let flipped = "+lane = ?1 AND +at <= ?2 AND id IN (SELECT change FROM flips WHERE at > ?2)";
+        let mut changes = Self::select(store, flipped, params![lane, moment])?;
+        changes.extend(Self::between(store, lane, moment, Moment::END)?);
+        Ok(changes)
+    }
+
+    pub fn of_checkpoints(store: &Store, checkpoints: &[CheckpointId]) -> Result<Vec<Self>> {
+        Self::select(store, "checkpoint IN (SELECT value FROM json_each(?))", [Json(checkpoints)])
+    }
+
+    /// The lanes in which these checkpoints changed something.
+    pub fn lanes_of(store: &Store, checkpoints: &[CheckpointId]) -> Result<BTreeSet<LaneId>> {
+        let sql = "SELECT DISTINCT lane FROM changes WHERE checkpoint IN (SELECT value FROM json_each(?))";
+        Ok(store.rows(sql, [Json(checkpoints)], |row| row.get(0))?.into_iter().collect())
+    }
+
+    /// Those that the operation at `moment` flipped.
+    pub fn flipped_at(store: &Store, moment: Moment) -> Result<Vec<Self>> {
+        Self::select(store, "id IN (SELECT change FROM flips WHERE at = ?)", [moment])
+    }
+
+    /// Each path's state before the first of `changes` and after the last, where the two differ.
+    /// A path that only began to be captured counts as having been that way all along.
+    pub fn net<'a>(
+        changes: impl IntoIterator<Item = &'a Self>,
+    ) -> BTreeMap<LanePath, (State, State)> {
+        let mut net = BTreeMap::new();
+        for change in changes.into_iter().filter(|change| change.owner != Owner::Crossing) {
+            net.entry(change.path.clone()).or_insert((change.before, change.after)).1 =
+                change.after;
+        }
+        net.retain(|_, (before, after)| before != after || before.skip().is_some());
+        net
+    }
+
+    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT id, lane, at, path, before, after, origin, linked, owner, checkpoint, sessions, edit
+             FROM changes WHERE {condition} ORDER BY at, id"
+        );
+        store.rows(&sql, params, |row| {
+            Ok(Self {
+                id: row.get(0)?,
+                lane: row.get(1)?,
+                at: row.get(2)?,
+                path: row.get(3)?,
+                before: row.get::<_, Packed<_>>(4)?.0,
+                after: row.get::<_, Packed<_>>(5)?.0,
+                origin: row.get::<_, Packed<_>>(6)?.0,
+                linked: row.get(7)?,
+                owner: row.get::<_, Word<_>>(8)?.0,
+                checkpoint: row.get(9)?,
+                sessions: row.get::<_, Json<_>>(10)?.0,
+                edit: row.get::<_, Option<Json<_>>>(11)?.map(|edit| edit.0),
+            })
+        })
+    }
+}
+
+/// When some changes were taken out of effect and put back.
+pub struct Flips(HashMap<ChangeId, Vec<(Moment, bool)>>);
+
+impl Flips {
+    pub fn of<'a>(store: &Store, changes: impl IntoIterator<Item = &'a Change>) -> Result<Self> {
+        let ids: Vec<_> = changes.into_iter().map(|change| change.id).collect();
+        let mut flips: HashMap<_, Vec<_>> = HashMap::new();
+        store.rows(
+            "SELECT change, at, in_effect FROM flips WHERE change IN (SELECT value FROM json_each(?)) ORDER BY at",
+            [Json(ids)],
+            |row| {
+                flips.entry(row.get(0)?).or_default().push((row.get(1)?, row.get(2)?));
+                Ok(())
+            },
+        )?;
+        Ok(Self(flips))
+    }
+
+    pub fn in_effect(&self, change: &Change, moment: Moment) -> bool {
+        let mut flips = self.0.get(&change.id).into_iter().flatten();
+        flips
+            .rfind(|(at, _)| *at <= moment)
+            .map_or(change.at <= moment, |(_, in_effect)| *in_effect)
+    }
+
+    pub fn record(store: &Store, change: ChangeId, at: Moment, in_effect: bool) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO flips (change, at, in_effect) VALUES (?, ?, ?)";
+        store.execute(sql, params![change, at, in_effect]).map(drop)
+    }
+}

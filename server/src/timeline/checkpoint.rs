@@ -1,0 +1,277 @@
+//! A point in a run that a person can go back to.
+
+use std::path::Path;
+
+use rusqlite::{Params, params};
+use serde::{Deserialize, Serialize};
+use turnback_protocol::{Form, Gap};
+
+use super::{
+    Call, CallResult, CallStatus, CheckpointKind, Effect, NativeId, Position, RunId, Session,
+    SessionId, Thread, ThreadId, headline,
+};
+use crate::error::Result;
+use crate::store::{Json, Moment, ObjectId, Store, Word, row_id};
+use crate::workspace::{LaneId, LanePath};
+
+row_id!(CheckpointId);
+
+#[derive(Debug, Clone)]
+pub struct Checkpoint {
+    pub id: CheckpointId,
+    /// The id that people see.
+    pub name: String,
+    pub session: SessionId,
+    pub run: RunId,
+    pub lane: LaneId,
+    /// `None` for what the person or Turnback did, which is not part of the conversation.
+    pub thread: Option<ThreadId>,
+    pub by_subagent: bool,
+    pub container: Option<CheckpointId>,
+    pub kind: CheckpointKind,
+    pub native_id: Option<String>,
+    /// Its first record in the transcript, once that has been read.
+    pub record: Option<i64>,
+    pub before: Moment,
+    pub after: Moment,
+    /// A snapshot was taken for it, and for a call, before the call ran.
+    pub live: bool,
+    pub summary: String,
+    pub input: Option<ObjectId>,
+    pub output: Option<ObjectId>,
+    /// A call that may still own new changes: it is running, or a formatter may yet rewrite its file.
+    pub open: bool,
+    pub call: Option<CallState>,
+    pub operation: Option<Operation>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CallState {
+    pub tool: String,
+    pub status: CallStatus,
+    pub effect: Effect,
+    /// What a file tool names, with and without symlinks resolved.
+    pub paths: Vec<LanePath>,
+    /// The first of the calls that ran together with this one while files changed.
+    pub group: Option<CheckpointId>,
+    /// Why its changes are not all known.
+    pub gap: Option<String>,
+}
+
+/// What a checkpoint outside the conversation did to the session's head.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Operation {
+    /// `None` for a mark.
+    pub form: Option<Form>,
+    pub head_before: Option<Position>,
+    pub head_after: Option<Position>,
+    /// A redo has reversed it.
+    pub undone: bool,
+}
+
+impl Checkpoint {
+    /// Not yet stored: fill it in, then call [`Checkpoint::insert`].
+    pub fn new(
+        session: &Session,
+        run: RunId,
+        kind: CheckpointKind,
+        text: &str,
+        moment: Moment,
+    ) -> Self {
+        Self {
+            id: CheckpointId(0),
+            name: String::new(),
+            session: session.id,
+            run,
+            lane: session.lane,
+            thread: None,
+            by_subagent: false,
+            container: None,
+            kind,
+            native_id: None,
+            record: None,
+            before: moment,
+            after: moment,
+            live: false,
+            summary: headline(text),
+            input: None,
+            output: None,
+            open: false,
+            call: None,
+            operation: None,
+        }
+    }
+
+    pub fn in_thread(self, thread: &Thread) -> Self {
+        Self {
+            thread: Some(thread.id),
+            by_subagent: !thread.is_main(),
+            container: thread.container,
+            ..self
+        }
+    }
+
+    pub fn for_call(
+        self,
+        store: &Store,
+        call: &Call,
+        root: &Path,
+        paths: Vec<LanePath>,
+    ) -> Result<Self> {
+        let inside = paths.first().filter(|path| !path.is_outside() && !path.is_root());
+        let shortened = || call.subject.replace(&format!("{}/", root.display()), "");
+        let subject = inside.map_or_else(shortened, LanePath::to_string);
+        let in_git = paths.iter().find(|path| path.is_in_git());
+        let state = CallState {
+            tool: headline(&call.tool),
+            status: CallStatus::Running,
+            effect: call.effect.clone(),
+            gap: in_git.map(|path| format!("{path} is git's own data, which is left alone")),
+            paths,
+            group: None,
+        };
+        Ok(Self {
+            native_id: Some(call.id.clone()),
+            summary: headline(&subject),
+            input: Some(store.put(call.input.to_string().as_bytes())?),
+            call: Some(state),
+            ..self
+        })
+    }
+
+    /// One line: for a call, its tool and what it acts on.
+    pub fn label(&self) -> String {
+        let tool = self.call.as_ref().map_or("", |call| &call.tool);
+        format!("{tool} {}", self.summary).trim().to_owned()
+    }
+
+    pub fn status(&self) -> Option<CallStatus> {
+        self.call.as_ref().map(|call| call.status)
+    }
+
+    pub fn effect(&self) -> Option<&Effect> {
+        self.call.as_ref().map(|call| &call.effect)
+    }
+
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.status(), Some(CallStatus::Running | CallStatus::Waiting))
+    }
+
+    /// Whether the session's own model saw it.
+    pub fn is_conversation(&self) -> bool {
+        self.thread.is_some() && !self.by_subagent
+    }
+
+    /// Why what it did to files cannot all be undone, apart from single paths.
+    pub fn own_gap(&self) -> Option<Gap> {
+        let call = self.call.as_ref()?;
+        let unseen =
+            !self.live && call.effect == Effect::Unknown && call.status != CallStatus::Denied;
+        let reason = "it ran without a snapshot, so what it did to files is unknown and stays";
+        let reason = call.gap.as_deref().or(unseen.then_some(reason))?;
+        Some(self.gap_at(None, format!("{}: {reason}", self.label())))
+    }
+
+    pub fn gap_at(&self, path: Option<&LanePath>, reason: String) -> Gap {
+        let native_id = self.native_id.clone();
+        Gap {
+            path: path.map(LanePath::to_string),
+            checkpoint: Some(self.name.clone()),
+            native_id,
+            reason,
+        }
+    }
+
+    pub fn set_status(&mut self, status: CallStatus) {
+        self.call.iter_mut().for_each(|call| call.status = status);
+    }
+
+    pub fn set_result(&mut self, store: &Store, result: &CallResult) -> Result<()> {
+        self.set_status(result.status);
+        self.output = Some(store.put(result.output.as_bytes())?);
+        Ok(())
+    }
+
+    pub fn insert(mut self, store: &Store) -> Result<Self> {
+        self.name = store.new_name("checkpoints")?;
+        self.id = CheckpointId(store.insert(
+            "INSERT INTO checkpoints (name, session, run, lane, thread, container, kind, native_id, record,
+                                      before, after, live, summary, input, output, open, call, operation)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                self.name, self.session, self.run, self.lane, self.thread, self.container,
+                Word(self.kind), self.native_id, self.record, self.before, self.after, self.live,
+                self.summary, self.input, self.output, self.open, Json(&self.call), Json(&self.operation)
+            ],
+        )?);
+        Session::touch(store, self.session, self.after)?;
+        Ok(self)
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        store.execute(
+            "UPDATE checkpoints SET (lane, record, before, after, live, output, open, call, operation)
+                 = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            params![
+                self.lane, self.record, self.before, self.after, self.live, self.output, self.open,
+                Json(&self.call), Json(&self.operation), self.id
+            ],
+        )?;
+        Session::touch(store, self.session, self.after)
+    }
+
+    pub fn get(store: &Store, id: CheckpointId) -> Result<Self> {
+        Ok(Self::select(store, "id = ?", [id])?
+            .pop()
+            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    /// A native session's prompt or call, by the agent's own id.
+    pub fn find(
+        store: &Store,
+        native: NativeId,
+        kind: CheckpointKind,
+        id: &str,
+    ) -> Result<Option<Self>> {
+        let condition =
+            "native_id = ? AND kind = ? AND thread IN (SELECT id FROM threads WHERE native = ?)";
+        Ok(Self::select(store, condition, params![id, Word(kind), native])?.pop())
+    }
+
+    pub fn all_open(store: &Store) -> Result<Vec<Self>> {
+        Self::select(store, "open ORDER BY id", [])
+    }
+
+    pub fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT id, name, session, run, lane, thread, container, kind, native_id, record, before, after,
+                    live, summary, input, output, open, call, operation,
+                    EXISTS (SELECT 1 FROM threads WHERE id = thread AND subagent != '')
+             FROM checkpoints WHERE {condition}"
+        );
+        store.rows(&sql, params, |row| {
+            Ok(Self {
+                id: row.get(0)?,
+                name: row.get(1)?,
+                session: row.get(2)?,
+                run: row.get(3)?,
+                lane: row.get(4)?,
+                thread: row.get(5)?,
+                container: row.get(6)?,
+                kind: row.get::<_, Word<_>>(7)?.0,
+                native_id: row.get(8)?,
+                record: row.get(9)?,
+                before: row.get(10)?,
+                after: row.get(11)?,
+                live: row.get(12)?,
+                summary: row.get(13)?,
+                input: row.get(14)?,
+                output: row.get(15)?,
+                open: row.get(16)?,
+                call: row.get::<_, Json<_>>(17)?.0,
+                operation: row.get::<_, Json<_>>(18)?.0,
+                by_subagent: row.get(19)?,
+            })
+        })
+    }
+}

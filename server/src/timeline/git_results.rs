@@ -1,0 +1,96 @@
+//! Tells what git did apart from what the call that ran git did.
+
+use std::collections::BTreeMap;
+
+use bstr::ByteSlice;
+
+use super::{Change, Owner};
+use crate::error::Result;
+use crate::store::{Moment, Store};
+use crate::workspace::{GitMove, GitVersion, LaneId, LanePath, State};
+
+/// Hands the changes since `since` that `moves` explain over to git.
+pub fn separate(store: &Store, lane: LaneId, since: Moment, moves: &[GitMove]) -> Result<()> {
+    if moves.is_empty() {
+        return Ok(());
+    }
+    let mut by_path: BTreeMap<LanePath, Vec<Change>> = BTreeMap::new();
+    for change in Change::between(store, lane, since, Moment::END)? {
+        if matches!(change.owner, Owner::Person | Owner::Call | Owner::Uncertain | Owner::Unclaimed)
+        {
+            by_path.entry(change.path.clone()).or_default().push(change);
+        }
+    }
+    for (path, changes) in by_path {
+        if let Some((git, versions)) =
+            moves.iter().rev().find_map(|git| Some((git, git.versions(&path)?)))
+        {
+            let owner = if git.switched_branch() { Owner::Switch } else { Owner::Git };
+            separate_path(store, changes, versions, owner)?;
+        }
+    }
+    Ok(())
+}
+
+fn separate_path(
+    store: &Store,
+    mut changes: Vec<Change>,
+    (old, new): (GitVersion, GitVersion),
+    git: Owner,
+) -> Result<()> {
+    let hand_over = |changes: &[Change], owner| {
+        changes
+            .iter()
+            .try_for_each(|change| Change { owner, checkpoint: None, ..change.clone() }.save(store))
+    };
+    let Some(last) = changes.last().cloned() else { return Ok(()) };
+    if !is(store, last.after, &new)? {
+        // Git's result is mixed with other edits, or has been through a filter.
+        changes.retain(|change| change.owner != Owner::Person || git == Owner::Switch);
+        return hand_over(&changes, if git == Owner::Switch { git } else { Owner::Uncertain });
+    }
+    for first in (0..changes.len()).rev() {
+        if is(store, changes[first].before, &old)? {
+            return hand_over(&changes[first..], git);
+        }
+    }
+    // Uncommitted content was destroyed on the way, and that part is not git's.
+    let committed = state_of(store, &old, &last)?;
+    Change { after: committed, ..last.clone() }.save(store)?;
+    Change { before: committed, owner: git, checkpoint: None, ..last }.insert(store)
+}
+
+/// Git may convert line endings on checkout.
+fn is(store: &Store, state: State, version: &GitVersion) -> Result<bool> {
+    Ok(match (state, version) {
+        (State::Absent, GitVersion::Absent) | (State::Folder { .. }, GitVersion::Folder) => true,
+        (State::Symlink { target }, GitVersion::Symlink(link)) => store.get(target)? == *link,
+        (State::File { content, .. }, GitVersion::File { content: committed, .. }) => {
+            store.get(content)?.replace("\r\n", "\n") == committed.replace("\r\n", "\n")
+        }
+        _ => false,
+    })
+}
+
+/// How `version` would look on disk, going by the file that it replaces.
+fn state_of(store: &Store, version: &GitVersion, change: &Change) -> Result<State> {
+    Ok(match version {
+        GitVersion::Absent => State::Absent,
+        GitVersion::Folder => State::Folder { mode: 0o755 },
+        GitVersion::Symlink(target) => State::Symlink { target: store.put(target)? },
+        GitVersion::File { content, executable } => {
+            let (replaced, mode) = match change.before {
+                State::File { content, mode } => (store.get(content)?, mode),
+                _ => (Vec::new(), if *executable { 0o755 } else { 0o644 }),
+            };
+            let converted =
+                replaced.contains_str("\r\n") && !content.contains(&b'\r') && !content.contains(&0);
+            let content = if converted {
+                store.put(&content.replace("\n", "\r\n"))
+            } else {
+                store.put(content)
+            };
+            State::File { content: content?, mode }
+        }
+    })
+}

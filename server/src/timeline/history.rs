@@ -1,0 +1,186 @@
+//! A session as a person sees it: its own runs, those that it inherits, and where its head is.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Checkpoint, CheckpointId, CheckpointKind, Position, Run, RunId, Session, SessionId};
+use crate::error::Result;
+use crate::store::{Moment, Store};
+
+pub struct History {
+    pub session: Session,
+    /// The inherited ones first.
+    pub runs: Vec<Run>,
+    inherited: HashMap<RunId, Position>,
+    at_head: HashMap<RunId, Position>,
+}
+
+impl History {
+    pub fn load(store: &Store, session: Session) -> Result<Self> {
+        let inherited = path_to(store, session.base.and_then(|base| base.position))?;
+        let by_run =
+            |path: &[(Run, Position)]| path.iter().map(|(run, cut)| (run.id, *cut)).collect();
+        Ok(Self {
+            at_head: by_run(&path_to(store, session.head)?),
+            inherited: by_run(&inherited),
+            runs: inherited
+                .into_iter()
+                .map(|(run, _)| run)
+                .chain(Run::of_session(store, session.id)?)
+                .collect(),
+            session,
+        })
+    }
+
+    pub fn is_active(&self) -> bool {
+        self.runs.iter().any(|run| run.active && run.session == self.session.id)
+    }
+
+    pub fn is_at_head(&self, run: RunId) -> bool {
+        self.at_head.contains_key(&run)
+    }
+
+    /// The sessions whose changes count as this one's, each up to a moment.
+    pub fn lineage(&self, store: &Store) -> Result<HashMap<SessionId, Moment>> {
+        let mut lineage = HashMap::from([(self.session.id, Moment::END)]);
+        let (mut next, mut until) = (self.session.base, Moment::END);
+        while let Some(base) = next.filter(|base| !lineage.contains_key(&base.session)) {
+            until = until.min(base.moment);
+            lineage.insert(base.session, until);
+            next = Session::get(store, base.session)?.base;
+        }
+        Ok(lineage)
+    }
+
+    /// What this session shows of a run.
+    pub fn contents(&self, store: &Store, run: &Run) -> Result<RunContents> {
+        let mut contents = RunContents::load(store, run.clone())?;
+        let inherited = self.inherited.get(&run.id).map(|cut| contents.up_to(*cut));
+        contents.checkpoints.retain(|checkpoint| {
+            checkpoint.session == self.session.id
+                || inherited.as_ref().is_some_and(|inherited| inherited.contains(&checkpoint.id))
+        });
+        if self.inherited.get(&run.id).is_some_and(|cut| cut.through.is_some()) {
+            (contents.run.ended, contents.run.active) = (None, false);
+        }
+        Ok(contents)
+    }
+
+    /// The checkpoints of a run that are in the conversation at the head.
+    pub fn at_head(&self, contents: &RunContents) -> HashSet<CheckpointId> {
+        self.at_head.get(&contents.run.id).map(|cut| contents.up_to(*cut)).unwrap_or_default()
+    }
+}
+
+/// The runs that lead to a position, oldest first, each with how much of it counts.
+pub fn path_to(store: &Store, mut position: Option<Position>) -> Result<Vec<(Run, Position)>> {
+    let mut path = Vec::new();
+    let mut seen = HashSet::new();
+    while let Some(cut) = position.filter(|cut| seen.insert(cut.run)) {
+        let run = Run::get(store, cut.run)?;
+        position = run.parent;
+        path.push((run, cut));
+    }
+    path.reverse();
+    Ok(path)
+}
+
+/// A run's checkpoints in order, nested ones among them.
+pub struct RunContents {
+    pub run: Run,
+    pub checkpoints: Vec<Checkpoint>,
+}
+
+impl RunContents {
+    pub fn load(store: &Store, run: Run) -> Result<Self> {
+        let all = Checkpoint::select(store, "run = ? ORDER BY id", [run.id])?;
+        let (mut spoken, others): (Vec<_>, Vec<_>) = all
+            .into_iter()
+            .partition(|checkpoint| checkpoint.is_conversation() || checkpoint.container.is_some());
+        // What only a hook has reported is newer than all that the transcript has.
+        spoken.sort_by_key(|checkpoint| {
+            (checkpoint.kind != CheckpointKind::Prompt, checkpoint.record.unwrap_or(i64::MAX))
+        });
+        settle_moments(&mut spoken, run.ended.filter(|_| !run.active));
+        let mut others = others.into_iter().peekable();
+        let mut checkpoints = Vec::new();
+        for checkpoint in spoken {
+            let is_earlier = |other: &Checkpoint| {
+                checkpoint.container.is_none() && other.after < checkpoint.before
+            };
+            checkpoints.extend(std::iter::from_fn(|| others.next_if(is_earlier)));
+            checkpoints.push(checkpoint);
+        }
+        checkpoints.extend(others);
+        Ok(Self { run, checkpoints })
+    }
+
+    pub fn get(&self, id: CheckpointId) -> Option<&Checkpoint> {
+        self.checkpoints.iter().find(|checkpoint| checkpoint.id == id)
+    }
+
+    pub fn conversation(&self) -> impl DoubleEndedIterator<Item = &Checkpoint> {
+        self.checkpoints.iter().filter(|checkpoint| checkpoint.is_conversation())
+    }
+
+    /// The last checkpoint that the conversation has at a position in this run.
+    pub fn last_at(&self, position: Position) -> Option<CheckpointId> {
+        position.through.or_else(|| self.conversation().next_back().map(|checkpoint| checkpoint.id))
+    }
+
+    /// The conversation up to a position in this run, with what its subagents did.
+    pub fn up_to(&self, position: Position) -> HashSet<CheckpointId> {
+        let mut ids = HashSet::new();
+        for checkpoint in self.checkpoints.iter().filter(|checkpoint| checkpoint.thread.is_some()) {
+            if checkpoint.container.is_none() {
+                ids.insert(checkpoint.id);
+                if position.through == Some(checkpoint.id) {
+                    break;
+                }
+            }
+        }
+        self.with_nested(ids)
+    }
+
+    pub fn with_nested(&self, mut ids: HashSet<CheckpointId>) -> HashSet<CheckpointId> {
+        loop {
+            let known = ids.len();
+            for checkpoint in &self.checkpoints {
+                if checkpoint.container.is_some_and(|container| ids.contains(&container)) {
+                    ids.insert(checkpoint.id);
+                }
+            }
+            if ids.len() == known {
+                return ids;
+            }
+        }
+    }
+}
+
+/// A reply has only its transcript's timestamp. This puts it between the snapshots of its
+/// neighbours, so that it can never undo a call before it, or keep a call after it.
+fn settle_moments(checkpoints: &mut [Checkpoint], ended: Option<Moment>) {
+    let is_fixed = |checkpoint: &Checkpoint| {
+        matches!(checkpoint.kind, CheckpointKind::Prompt | CheckpointKind::Tool)
+    };
+    let mut next = HashMap::new();
+    for checkpoint in checkpoints.iter_mut().rev() {
+        let latest = next.entry(checkpoint.thread).or_insert(ended.unwrap_or(Moment::END));
+        if is_fixed(checkpoint) {
+            *latest = checkpoint.before;
+        } else {
+            checkpoint.after = checkpoint.after.min(*latest);
+        }
+    }
+    let run_is_live = checkpoints.first().is_some_and(|first| first.live);
+    let mut previous = HashMap::new();
+    for checkpoint in checkpoints {
+        let (earliest, live) =
+            previous.entry(checkpoint.thread).or_insert((Moment(0), run_is_live));
+        if is_fixed(checkpoint) {
+            (*earliest, *live) = (checkpoint.after.max(*earliest), *live || checkpoint.live);
+        } else {
+            checkpoint.after = checkpoint.after.max(*earliest);
+            (checkpoint.before, checkpoint.live) = (checkpoint.after, *live);
+        }
+    }
+}

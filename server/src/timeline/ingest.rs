@@ -1,0 +1,368 @@
+//! Stores a transcript's records, and joins them by id to the checkpoints that hooks have made.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::params;
+
+use super::{
+    Base, Call, CallResult, CallStatus, Change, ChangeId, Checkpoint, CheckpointId, CheckpointKind,
+    Edit, Effect, Entry, Native, Owner, Position, Record, Run, RunId, Session, Thread, ThreadId,
+    headline,
+};
+use crate::error::Result;
+use crate::store::{Moment, Store, compress};
+use crate::workspace::{Lane, Origin, Skip, State, resolve};
+
+/// Something that no hook has reported, and that needs a snapshot.
+pub enum Signal {
+    CallEnded(CheckpointId, CallResult),
+    Interrupted(RunId),
+}
+
+pub struct Ingest<'a> {
+    pub store: &'a Store,
+    pub lane: &'a Lane,
+    pub session: &'a Session,
+    pub native: &'a mut Native,
+    pub thread: &'a mut Thread,
+    pub now: Moment,
+    pub signals: &'a mut Vec<Signal>,
+}
+
+/// A record that is in the store.
+struct Known {
+    id: i64,
+    thread: ThreadId,
+    run: Option<RunId>,
+}
+
+impl Ingest<'_> {
+    /// Returns whether the record was new.
+    pub fn add(&mut self, record: &Record) -> Result<bool> {
+        if let Some(original) = self.known(record.key.as_deref())? {
+            // An agent's own fork begins with a copy of the history that it continues.
+            if self.thread.is_main()
+                && self.thread.run.is_none()
+                && original.thread != self.thread.id
+            {
+                self.native.start = self.position_of(&original)?.or(self.native.start);
+            }
+            return Ok(false);
+        }
+        let id = self.store.insert(
+            "INSERT INTO records (thread, key, data) VALUES (?, ?, ?)",
+            params![self.thread.id, record.key, compress(&record.raw)?],
+        )?;
+        let mut belongs_to = None;
+        for entry in &record.entries {
+            let time = record.time.map_or(Moment(0), |time| Moment(time.as_microsecond()));
+            self.thread.moment = time.min(self.now).max(Moment(self.thread.moment.0 + 2));
+            if let Some(checkpoint) = self.add_entry(record, id, entry)? {
+                self.thread.checkpoint = Some(checkpoint);
+                belongs_to.get_or_insert(checkpoint);
+            }
+        }
+        // Until there is a run, records wait for the prompt that they precede.
+        if let Some(checkpoint) = belongs_to.or(self.thread.checkpoint) {
+            self.store.execute(
+                "UPDATE records SET checkpoint = ?1, run = (SELECT run FROM checkpoints WHERE id = ?1)
+                 WHERE run IS NULL AND thread = ?2",
+                params![checkpoint, self.thread.id],
+            )?;
+        }
+        Ok(true)
+    }
+
+    fn add_entry(
+        &mut self,
+        record: &Record,
+        id: i64,
+        entry: &Entry,
+    ) -> Result<Option<CheckpointId>> {
+        match entry {
+            Entry::Prompt { id: prompt, text } if self.thread.is_main() => {
+                return self.prompt(record, id, prompt.as_deref(), text).map(Some);
+            }
+            Entry::Prompt { .. } => {}
+            Entry::Reply(text) => return self.text(id, CheckpointKind::Reply, text).map(Some),
+            Entry::Reasoning(text) => {
+                return self.text(id, CheckpointKind::Reasoning, text).map(Some);
+            }
+            Entry::Call(call) => return self.call(record, id, call).map(Some),
+            Entry::Result { call, result, edits } => {
+                return self.result(record, call, result, edits);
+            }
+            Entry::Usage { message, model, tokens } => {
+                let run = self.run()?;
+                Run::count_usage(self.store, run, message, *tokens)?;
+                if self.thread.is_main() {
+                    Run::set_model(self.store, run, model)?;
+                }
+            }
+            Entry::Compaction { automatic, tokens_before, tokens_after } => {
+                let mut text =
+                    if *automatic { "Compacted automatically" } else { "Compacted" }.to_owned();
+                text.extend(tokens_before.map(|tokens| format!(" from {tokens} tokens")));
+                text.extend(tokens_after.map(|tokens| format!(" to {tokens}")));
+                return self.text(id, CheckpointKind::Compaction, &text).map(Some);
+            }
+            Entry::Summary(text) => {
+                let sql = "UPDATE checkpoints SET output = ? WHERE id = ? AND kind = 'compaction'";
+                self.store.execute(
+                    sql,
+                    params![self.store.put(text.as_bytes())?, self.thread.checkpoint],
+                )?;
+            }
+            Entry::Interrupted if self.thread.is_main() => {
+                self.signals.extend(self.thread.run.map(Signal::Interrupted))
+            }
+            Entry::Interrupted => {}
+        }
+        Ok(None)
+    }
+
+    fn prompt(
+        &mut self,
+        record: &Record,
+        id: i64,
+        prompt: Option<&str>,
+        text: &str,
+    ) -> Result<CheckpointId> {
+        let parent = self.parent(record, id)?;
+        let mut checkpoint = match self.reported_prompt(prompt, text)? {
+            Some(reported) => reported,
+            None => {
+                let run = Run::begin(self.store, self.native, text, self.thread.moment)?;
+                let output = Some(self.store.put(text.as_bytes())?);
+                let native_id = prompt.map(str::to_owned);
+                Checkpoint {
+                    native_id,
+                    output,
+                    ..self.checkpoint(run.id, CheckpointKind::Prompt, text)
+                }
+                .insert(self.store)?
+            }
+        };
+        self.join(&mut checkpoint, id)?;
+        let mut run = Run::get(self.store, checkpoint.run)?;
+        if let Some(parent) =
+            parent.filter(|parent| parent.is_none_or(|parent| parent.run != run.id))
+        {
+            run.parent = parent;
+            self.inherit(&mut run)?;
+            run.save(self.store)?;
+        }
+        Ok(checkpoint.id)
+    }
+
+    /// The prompt that a hook reported, by id, or by its text if either side has no id.
+    fn reported_prompt(&self, id: Option<&str>, text: &str) -> Result<Option<Checkpoint>> {
+        let mut waiting = Checkpoint::select(
+            self.store,
+            "run IN (SELECT id FROM runs WHERE session = ?1 AND id >= ?3) AND container IS NULL
+             AND thread = ?2 AND kind = 'prompt' AND record IS NULL ORDER BY id",
+            params![self.session.id, self.thread.id, self.thread.run.unwrap_or_default()],
+        )?;
+        let by_id =
+            waiting.iter().position(|prompt| id.is_some() && prompt.native_id.as_deref() == id);
+        let may_be = |prompt: &Checkpoint| id.is_none() || prompt.native_id.is_none();
+        let by_text =
+            || waiting.iter().position(|prompt| may_be(prompt) && prompt.summary == headline(text));
+        // An agent may expand a prompt before it writes it down.
+        let by_time = || {
+            waiting.iter().rposition(|prompt| may_be(prompt) && prompt.after <= self.thread.moment)
+        };
+        Ok(by_id.or_else(by_text).or_else(by_time).map(|index| waiting.swap_remove(index)))
+    }
+
+    /// Where a prompt attaches, if the transcript says other than "at the end".
+    fn parent(&self, record: &Record, id: i64) -> Result<Option<Option<Position>>> {
+        let Some(current) = self.thread.run else { return Ok(Some(self.native.start)) };
+        if record.key.is_some() && record.follows.is_none() {
+            return Ok(Some(None));
+        }
+        let Some(followed) = self.known(record.follows.as_deref())? else { return Ok(None) };
+        let is_branch: bool = self.store.value(
+            "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND thread = ? AND record > ? AND record < ?)",
+            params![current, self.thread.id, followed.id, id],
+        )?;
+        (is_branch || followed.run != Some(current))
+            .then(|| self.position_of(&followed))
+            .transpose()
+    }
+
+    /// Makes the session a continuation if its first run attaches to another session.
+    fn inherit(&self, run: &mut Run) -> Result<()> {
+        let Some(position) = run.parent.filter(|_| self.session.base.is_none() && run.number == 1)
+        else {
+            return Ok(());
+        };
+        let parent = Run::get(self.store, position.run)?;
+        if parent.session == run.session {
+            return Ok(());
+        }
+        let moment = self.store.value(
+            "SELECT coalesce((SELECT after FROM checkpoints WHERE id = ?1),
+                             (SELECT max(after) FROM checkpoints WHERE run = ?2 AND thread IS NOT NULL), 0)",
+            params![position.through, position.run],
+        )?;
+        run.number = parent.number + 1;
+        Session::set_base(
+            self.store,
+            run.session,
+            Base { session: parent.session, position: Some(position), moment },
+        )
+    }
+
+    fn text(&mut self, id: i64, kind: CheckpointKind, text: &str) -> Result<CheckpointId> {
+        let run = self.run()?;
+        let output = Some(self.store.put(text.as_bytes())?);
+        Ok(Checkpoint { record: Some(id), output, ..self.checkpoint(run, kind, text) }
+            .insert(self.store)?
+            .id)
+    }
+
+    fn call(&mut self, record: &Record, id: i64, call: &Call) -> Result<CheckpointId> {
+        let mut checkpoint =
+            match Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, &call.id)? {
+                Some(reported) => reported,
+                None => {
+                    let run = self.run()?;
+                    let named = if let Effect::Writes(paths) = &call.effect {
+                        paths.as_slice()
+                    } else {
+                        &[]
+                    };
+                    let paths = named
+                        .iter()
+                        .map(|path| self.lane.name(&self.locate(record, path)))
+                        .collect();
+                    self.checkpoint(run, CheckpointKind::Tool, "")
+                        .for_call(self.store, call, self.recorded_in(), paths)?
+                        .insert(self.store)?
+                }
+            };
+        self.join(&mut checkpoint, id)?;
+        Ok(checkpoint.id)
+    }
+
+    fn result(
+        &mut self,
+        record: &Record,
+        call: &str,
+        result: &CallResult,
+        edits: &[Edit],
+    ) -> Result<Option<CheckpointId>> {
+        let Some(mut checkpoint) =
+            Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, call)?
+        else {
+            return Ok(None);
+        };
+        if let Some(subagent) =
+            result.subagent.as_deref().filter(|&subagent| subagent != self.thread.subagent)
+        {
+            Thread::find_or_add(self.store, self.native.id, Some(subagent))?.nest_in(
+                self.store,
+                checkpoint.id,
+                checkpoint.run,
+            )?;
+        }
+        if checkpoint.is_unfinished() && checkpoint.open {
+            self.signals.push(Signal::CallEnded(checkpoint.id, result.clone()));
+        } else if checkpoint.output.is_none() {
+            if checkpoint.is_unfinished() {
+                checkpoint.after = self.thread.moment;
+                if checkpoint.effect() != Some(&Effect::Contains) {
+                    checkpoint.before = Moment(checkpoint.after.0 - 1);
+                }
+            }
+            checkpoint.set_result(self.store, result)?;
+        }
+        if !checkpoint.live && result.status == CallStatus::Done {
+            checkpoint.after = checkpoint.after.max(Moment(checkpoint.before.0 + 1));
+            edits
+                .iter()
+                .try_for_each(|edit| self.rebuilt(record, &checkpoint, edit).insert(self.store))?;
+        }
+        self.thread.moment = self.thread.moment.max(checkpoint.after);
+        checkpoint.save(self.store)?;
+        Ok(Some(checkpoint.id))
+    }
+
+    fn rebuilt(&self, record: &Record, call: &Checkpoint, edit: &Edit) -> Change {
+        let unknown = State::Skipped(Skip::Unrecorded);
+        Change {
+            id: ChangeId(0),
+            lane: self.lane.id,
+            at: call.after,
+            path: self.lane.name(&resolve(&self.locate(record, &edit.path))),
+            before: unknown,
+            after: unknown,
+            origin: Origin::Written,
+            linked: false,
+            owner: Owner::Rebuilt,
+            checkpoint: Some(call.id),
+            sessions: vec![call.session],
+            edit: Some(edit.clone()),
+        }
+    }
+
+    fn recorded_in(&self) -> &Path {
+        self.native.recorded_in.as_deref().unwrap_or(self.lane.root())
+    }
+
+    /// Where a path of the transcript is on this machine.
+    fn locate(&self, record: &Record, path: &Path) -> PathBuf {
+        let recorded_in = self.recorded_in();
+        let path = recorded_in.join(record.cwd.as_deref().unwrap_or(recorded_in)).join(path);
+        self.lane.root().join(path.strip_prefix(recorded_in).unwrap_or(&path))
+    }
+
+    fn join(&mut self, checkpoint: &mut Checkpoint, record: i64) -> Result<()> {
+        checkpoint.record.get_or_insert(record);
+        self.thread.run = Some(checkpoint.run);
+        self.thread.moment = self.thread.moment.max(checkpoint.before);
+        checkpoint.save(self.store)
+    }
+
+    /// The run that the thread is in. A transcript may begin in the middle of one.
+    fn run(&mut self) -> Result<RunId> {
+        let moment = self.thread.moment;
+        let run = match self.thread.run {
+            Some(run) => run,
+            None => match Run::under_way_at(self.store, self.native, moment)?
+                .map(|run| run.id)
+                .or(self.native.run)
+            {
+                Some(run) => run,
+                None => Run::begin(self.store, self.native, "", moment)?.id,
+            },
+        };
+        Ok(*self.thread.run.insert(run))
+    }
+
+    fn checkpoint(&self, run: RunId, kind: CheckpointKind, text: &str) -> Checkpoint {
+        Checkpoint::new(self.session, run, kind, text, self.thread.moment).in_thread(self.thread)
+    }
+
+    fn known(&self, key: Option<&str>) -> Result<Option<Known>> {
+        let Some(key) = key else { return Ok(None) };
+        self.store.row("SELECT id, thread, run FROM records WHERE key = ?", [key], |row| {
+            Ok(Known { id: row.get(0)?, thread: row.get(1)?, run: row.get(2)? })
+        })
+    }
+
+    /// The conversation as it stood just after a record.
+    fn position_of(&self, record: &Known) -> Result<Option<Position>> {
+        let Some(run) = record.run else { return Ok(self.native.start) };
+        let through = self.store.row(
+            "SELECT id FROM checkpoints WHERE run = ? AND thread = ? AND record <= ? ORDER BY record DESC, id DESC LIMIT 1",
+            params![run, record.thread, record.id],
+            |row| row.get(0),
+        )?;
+        Ok(match through {
+            Some(_) => Some(Position { run, through }),
+            None => Run::get(self.store, run)?.parent,
+        })
+    }
+}

@@ -1,0 +1,231 @@
+//! The agent's own sessions, which back a Turnback session, and their transcripts.
+
+use std::path::PathBuf;
+
+use rusqlite::{Params, params};
+use turnback_protocol::Process;
+
+use super::{CheckpointId, Position, RunId, SessionId};
+use crate::error::Result;
+use crate::store::{Json, Moment, Store, row_id};
+use crate::workspace::LanePath;
+
+row_id!(NativeId);
+row_id!(ThreadId);
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Native {
+    pub id: NativeId,
+    pub session: SessionId,
+    pub agent: String,
+    /// The agent's own id.
+    pub name: String,
+    /// The folder of an imported transcript, which stands for the lane's root.
+    pub recorded_in: Option<PathBuf>,
+    /// Where it started, which may be below the lane's root.
+    pub cwd: Option<PathBuf>,
+    /// The end of the history that it was given, where its first own run attaches.
+    pub start: Option<Position>,
+    /// Its newest run.
+    pub run: Option<RunId>,
+    pub process: Option<Process>,
+    /// Its agent is believed to be running.
+    pub open: bool,
+    /// A shell that it started may still be running.
+    pub background: bool,
+    /// What the model is told with its next prompt.
+    pub notice: Option<String>,
+}
+
+fn stored(path: &Option<PathBuf>) -> Option<LanePath> {
+    path.as_deref().map(LanePath::new)
+}
+
+fn loaded(path: Option<LanePath>) -> Option<PathBuf> {
+    path.map(|path| path.as_path().to_owned())
+}
+
+impl Native {
+    pub fn add(store: &Store, session: SessionId, agent: &str, name: &str) -> Result<Self> {
+        let id = store.insert(
+            "INSERT INTO natives (session, agent, name, start, process, open, background)
+             VALUES (?, ?, ?, 'null', 'null', 0, 0)",
+            params![session, agent, name],
+        )?;
+        Ok(Self {
+            id: NativeId(id),
+            session,
+            agent: agent.into(),
+            name: name.into(),
+            ..Self::default()
+        })
+    }
+
+    pub fn get(store: &Store, id: NativeId) -> Result<Self> {
+        Ok(Self::select(store, "id = ?", [id])?
+            .pop()
+            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn find(store: &Store, agent: &str, name: &str) -> Result<Option<Self>> {
+        Ok(Self::select(store, "agent = ? AND name = ?", [agent, name])?.pop())
+    }
+
+    /// The oldest first.
+    pub fn of_session(store: &Store, session: SessionId) -> Result<Vec<Self>> {
+        Self::select(store, "session = ? ORDER BY id", [session])
+    }
+
+    pub fn all_open(store: &Store) -> Result<Vec<Self>> {
+        Self::select(store, "open", [])
+    }
+
+    /// The folder in which the conversation at `position` was held.
+    pub fn started_in(store: &Store, position: Option<Position>) -> Result<Option<PathBuf>> {
+        let run = position.map(|position| position.run);
+        Ok(Self::select(store, "id = (SELECT native FROM runs WHERE id = ?)", [run])?
+            .pop()
+            .and_then(|native| native.cwd))
+    }
+
+    /// Where its next run attaches.
+    pub fn tip(&self) -> Option<Position> {
+        self.run.map(Position::end_of).or(self.start)
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        store.execute(
+            "UPDATE natives SET (recorded_in, start, run, process, open, background, notice, cwd)
+                 = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+             WHERE id = ?9 AND (recorded_in, start, run, process, open, background, notice, cwd)
+                 IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+            params![
+                stored(&self.recorded_in),
+                Json(self.start),
+                self.run,
+                Json(self.process),
+                self.open,
+                self.background,
+                self.notice,
+                stored(&self.cwd),
+                self.id
+            ],
+        )?;
+        Ok(())
+    }
+
+    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT id, session, agent, name, recorded_in, start, run, process, open, background, notice, cwd
+             FROM natives WHERE {condition}"
+        );
+        store.rows(&sql, params, |row| {
+            Ok(Self {
+                id: row.get(0)?,
+                session: row.get(1)?,
+                agent: row.get(2)?,
+                name: row.get(3)?,
+                recorded_in: loaded(row.get(4)?),
+                start: row.get::<_, Json<_>>(5)?.0,
+                run: row.get(6)?,
+                process: row.get::<_, Json<_>>(7)?.0,
+                open: row.get(8)?,
+                background: row.get(9)?,
+                notice: row.get(10)?,
+                cwd: loaded(row.get(11)?),
+            })
+        })
+    }
+}
+
+/// The main conversation of a native session, or one subagent's.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Thread {
+    pub id: ThreadId,
+    pub native: NativeId,
+    /// Empty for the main conversation.
+    pub subagent: String,
+    pub transcript: Option<PathBuf>,
+    /// How far the transcript has been read, in the agent's own terms.
+    pub cursor: serde_json::Value,
+    /// Where the next record belongs, unless it says otherwise.
+    pub run: Option<RunId>,
+    pub checkpoint: Option<CheckpointId>,
+    /// The call that started the subagent.
+    pub container: Option<CheckpointId>,
+    /// Of the last record. Moments that come from a transcript are made to rise.
+    pub moment: Moment,
+    /// The subagent is working.
+    pub alive: bool,
+}
+
+impl Thread {
+    pub fn find_or_add(store: &Store, native: NativeId, subagent: Option<&str>) -> Result<Self> {
+        let key = params![native, subagent.unwrap_or_default()];
+        store.execute("INSERT OR IGNORE INTO threads (native, subagent) VALUES (?, ?)", key)?;
+        let found = Self::select(store, "native = ? AND subagent = ?", key)?.pop();
+        Ok(found.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn of_native(store: &Store, native: NativeId) -> Result<Vec<Self>> {
+        Self::select(store, "native = ?", [native])
+    }
+
+    pub fn is_main(&self) -> bool {
+        self.subagent.is_empty()
+    }
+
+    /// Nests the subagent's checkpoints, past and future, in the call that started it.
+    pub fn nest_in(&mut self, store: &Store, container: CheckpointId, run: RunId) -> Result<()> {
+        if self.is_main() || self.container.is_some() {
+            return Ok(());
+        }
+        store.execute(
+            "UPDATE checkpoints SET container = ?1, run = ?2 WHERE run = ?3 AND thread = ?4 AND id != ?1",
+            params![container, run, self.run, self.id],
+        )?;
+        (self.container, self.run) = (Some(container), Some(run));
+        self.save(store)
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        store.execute(
+            "UPDATE threads SET (transcript, cursor, run, checkpoint, container, moment, alive)
+                 = (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+             WHERE id = ?8 AND (transcript, cursor, run, checkpoint, container, moment, alive)
+                 IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+            params![
+                stored(&self.transcript),
+                Json(&self.cursor),
+                self.run,
+                self.checkpoint,
+                self.container,
+                self.moment,
+                self.alive,
+                self.id
+            ],
+        )?;
+        Ok(())
+    }
+
+    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT id, native, subagent, transcript, cursor, run, checkpoint, container, moment, alive
+             FROM threads WHERE {condition}"
+        );
+        store.rows(&sql, params, |row| {
+            Ok(Self {
+                id: row.get(0)?,
+                native: row.get(1)?,
+                subagent: row.get(2)?,
+                transcript: loaded(row.get(3)?),
+                cursor: row.get::<_, Json<_>>(4)?.0,
+                run: row.get(5)?,
+                checkpoint: row.get(6)?,
+                container: row.get(7)?,
+                moment: row.get(8)?,
+                alive: row.get(9)?,
+            })
+        })
+    }
+}

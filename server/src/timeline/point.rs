@@ -1,0 +1,195 @@
+//! Turns what a person typed or clicked into a moment for the files and a position for the conversation.
+
+use std::collections::HashSet;
+
+use rusqlite::params;
+
+use super::{
+    Checkpoint, CheckpointId, CheckpointKind, History, Position, Run, RunContents, Session,
+};
+use crate::error::{Error, Result};
+use crate::store::{Moment, Store};
+use crate::workspace::LaneId;
+
+/// A checkpoint or a whole run, as seen from one session.
+pub struct Target {
+    pub history: History,
+    pub contents: RunContents,
+    /// `None` for the whole run.
+    pub checkpoint: Option<Checkpoint>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Point {
+    pub moment: Moment,
+    pub position: Option<Position>,
+    /// There is a snapshot of that moment.
+    pub live: bool,
+}
+
+impl Target {
+    /// `name` is a checkpoint's id or the start of it, the agent's own id of a call, or `run:N`.
+    pub fn find(
+        store: &Store,
+        lane: Option<LaneId>,
+        session: Option<&str>,
+        name: &str,
+    ) -> Result<Self> {
+        let missing = || {
+            let place =
+                session.map_or("this project".into(), |session| format!("session {session}"));
+            Error::not_found(
+                format!("There is no checkpoint {name:?} in {place}"),
+                "`turnback timeline` lists them.",
+            )
+        };
+        if let Some(number) = name.strip_prefix("run:") {
+            let history = History::load(store, Session::find(store, session, lane)?)?;
+            let run = history
+                .runs
+                .iter()
+                .rfind(|run| number.parse() == Ok(run.number))
+                .ok_or_else(missing)?;
+            return Ok(Self { contents: history.contents(store, run)?, history, checkpoint: None });
+        }
+        let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
+        for found in candidates(store, name)? {
+            let session = session.clone().map_or_else(|| Session::get(store, found.session), Ok)?;
+            if let Some(target) = Self::of(store, session, &found)? {
+                return Ok(target);
+            }
+        }
+        Err(missing())
+    }
+
+    /// `None` if the session does not show that checkpoint.
+    pub fn of(store: &Store, session: Session, checkpoint: &Checkpoint) -> Result<Option<Self>> {
+        let history = History::load(store, session)?;
+        let contents = history.contents(store, &Run::get(store, checkpoint.run)?)?;
+        let checkpoint = contents.get(checkpoint.id).cloned();
+        Ok(checkpoint.is_some().then_some(Self { history, contents, checkpoint }))
+    }
+
+    pub fn lane(&self) -> LaneId {
+        self.checkpoint.as_ref().map_or(self.history.session.lane, |checkpoint| checkpoint.lane)
+    }
+
+    pub fn title(&self) -> String {
+        let run = &self.contents.run;
+        let Some(checkpoint) = &self.checkpoint else { return format!("Run {}", run.number) };
+        match (checkpoint.kind, &checkpoint.call) {
+            (_, Some(_)) => checkpoint.label(),
+            (CheckpointKind::Prompt, _) => format!("the prompt of Run {}", run.number),
+            _ => format!("“{}”", checkpoint.summary),
+        }
+    }
+
+    /// The checkpoints whose changes are this target's: with nested calls, and those that ran together.
+    pub fn members(&self) -> Vec<&Checkpoint> {
+        let all = self.contents.checkpoints.iter();
+        let Some(checkpoint) = &self.checkpoint else {
+            return all.filter(|member| member.thread.is_some()).collect();
+        };
+        let ids =
+            self.contents.with_nested(self.group(checkpoint).map(|member| member.id).collect());
+        all.filter(|member| ids.contains(&member.id)).collect()
+    }
+
+    pub fn member_ids(&self) -> Vec<CheckpointId> {
+        self.members().iter().map(|member| member.id).collect()
+    }
+
+    pub fn point(&self, before: bool) -> Point {
+        if before { self.before() } else { self.after() }
+    }
+
+    fn after(&self) -> Point {
+        let run = &self.contents.run;
+        let Some(checkpoint) = &self.checkpoint else {
+            let members = self.members();
+            let last = members.iter().map(|member| member.after).chain(run.ended).max();
+            let own = run.session == self.history.session.id;
+            let through =
+                self.contents.conversation().next_back().filter(|_| !own).map(|last| last.id);
+            return Point {
+                moment: last.unwrap_or(run.started),
+                position: Some(Position { run: run.id, through }),
+                live: self
+                    .contents
+                    .checkpoints
+                    .iter()
+                    .any(|it| it.live && (it.thread.is_some() || run.native.is_none())),
+            };
+        };
+        let position = match &checkpoint.operation {
+            Some(operation) => operation.head_after,
+            None if checkpoint.is_conversation() => {
+                Some(Position { run: run.id, through: Some(checkpoint.id) })
+            }
+            None => self.position_before(checkpoint),
+        };
+        let moment = self.group(checkpoint).map(|member| member.after).max();
+        Point { moment: moment.unwrap_or(checkpoint.after), position, live: checkpoint.live }
+    }
+
+    fn before(&self) -> Point {
+        let run = &self.contents.run;
+        let Some(checkpoint) = self.checkpoint.as_ref().or(self.contents.checkpoints.first())
+        else {
+            return Point { moment: run.started, position: run.parent, live: false };
+        };
+        let position = match &checkpoint.operation {
+            Some(operation) => operation.head_before,
+            None => self.position_before(checkpoint),
+        };
+        let moment = self.group(checkpoint).map(|member| member.before).min();
+        Point { moment: moment.unwrap_or(checkpoint.before), position, live: checkpoint.live }
+    }
+
+    /// A conversation cannot be cut inside a subagent, so there it is cut before the call that started it.
+    fn position_before(&self, checkpoint: &Checkpoint) -> Option<Position> {
+        let mut seen = HashSet::new();
+        let containers = std::iter::successors(Some(checkpoint), |inner| {
+            self.contents.get(inner.container.filter(|id| seen.insert(*id))?)
+        });
+        let outermost = containers.last().map(|outermost| outermost.id);
+        let earlier =
+            self.contents.checkpoints.iter().take_while(|other| Some(other.id) != outermost);
+        let run = &self.contents.run;
+        let last = earlier.filter(|other| other.is_conversation()).last();
+        last.map(|last| Position { run: run.id, through: Some(last.id) }).or(run.parent)
+    }
+
+    /// Calls that changed files at the same time have one "before" and one "after".
+    fn group<'a>(&'a self, checkpoint: &'a Checkpoint) -> impl Iterator<Item = &'a Checkpoint> {
+        let group_of =
+            |checkpoint: &Checkpoint| checkpoint.call.as_ref().and_then(|call| call.group);
+        let group = group_of(checkpoint);
+        let all = self.contents.checkpoints.iter();
+        all.filter(move |other| {
+            other.id == checkpoint.id || (group.is_some() && group_of(other) == group)
+        })
+    }
+}
+
+/// The newest first. The start of an id counts only if it is the start of no other.
+fn candidates(store: &Store, name: &str) -> Result<Vec<Checkpoint>> {
+    const SHORTEST_ID: usize = 4;
+    let exact = "name = ?1 OR (native_id = ?1 AND kind = 'tool') ORDER BY id DESC";
+    let found = Checkpoint::select(store, exact, [name])?;
+    if !found.is_empty() || name.len() < SHORTEST_ID {
+        return Ok(found);
+    }
+    let found = Checkpoint::select(
+        store,
+        "name > ? AND name < ? LIMIT 2",
+        params![name, format!("{name}g")],
+    )?;
+    if found.len() > 1 {
+        return Err(Error::bad_input(
+            format!("Several checkpoints begin with {name:?}"),
+            "Give more of the id.",
+        ));
+    }
+    Ok(found)
+}

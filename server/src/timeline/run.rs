@@ -1,0 +1,154 @@
+//! A prompt and all that the agent did for it.
+
+use rusqlite::{Params, params};
+use serde::{Deserialize, Serialize};
+
+use super::{CheckpointId, Native, NativeId, RunContents, Session, SessionId, Tokens, headline};
+use crate::error::Result;
+use crate::store::{Json, Moment, Store, row_id};
+
+row_id!(RunId);
+
+/// A place in a conversation: everything that leads to a run, and that run up to a checkpoint.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Position {
+    pub run: RunId,
+    /// `None` is the whole run, also what has yet to be read from its transcript.
+    pub through: Option<CheckpointId>,
+}
+
+impl Position {
+    pub fn end_of(run: RunId) -> Self {
+        Self { run, through: None }
+    }
+
+    /// The same place, which stays put if the run goes on.
+    pub fn pinned(self, store: &Store) -> Result<Self> {
+        let through = RunContents::load(store, Run::get(store, self.run)?)?.last_at(self);
+        Ok(Self { through, ..self })
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub id: RunId,
+    pub session: SessionId,
+    pub native: Option<NativeId>,
+    pub number: u32,
+    pub title: String,
+    /// What the model had seen before the prompt.
+    pub parent: Option<Position>,
+    pub started: Moment,
+    /// When it was last seen to end.
+    pub ended: Option<Moment>,
+    /// The agent itself is working on it.
+    pub replying: bool,
+    /// The agent is, or one of its subagents.
+    pub active: bool,
+    pub model: Option<String>,
+}
+
+impl Run {
+    /// Starts a run at the end of a native session, and moves the session's head there.
+    pub fn begin(store: &Store, native: &mut Native, prompt: &str, now: Moment) -> Result<Self> {
+        let run = Self::add(store, native.session, Some(native.id), native.tip(), prompt, now)?;
+        native.run = Some(run.id);
+        native.save(store)?;
+        Ok(run)
+    }
+
+    pub fn add(
+        store: &Store,
+        session: SessionId,
+        native: Option<NativeId>,
+        parent: Option<Position>,
+        prompt: &str,
+        now: Moment,
+    ) -> Result<Self> {
+        let base = Session::get(store, session)?.base.and_then(|base| base.position);
+        let id = store.insert(
+            "INSERT INTO runs (session, native, number, title, parent, started, replying, active)
+             VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM runs WHERE session = ?1 OR id = ?3), ?4, ?5, ?6, 0, 0)",
+            params![session, native, base.map(|base| base.run), headline(prompt), Json(parent), now],
+        )?;
+        Session::move_head(store, session, Some(Position::end_of(RunId(id))))?;
+        Self::get(store, RunId(id))
+    }
+
+    pub fn get(store: &Store, id: RunId) -> Result<Self> {
+        Ok(Self::select(store, "id = ?", [id])?
+            .pop()
+            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn of_session(store: &Store, session: SessionId) -> Result<Vec<Self>> {
+        Self::select(store, "session = ? ORDER BY number", [session])
+    }
+
+    pub fn all_active(store: &Store) -> Result<Vec<Self>> {
+        Self::select(store, "active", [])
+    }
+
+    /// The native session's newest run that had started by then.
+    pub fn under_way_at(store: &Store, native: &Native, moment: Moment) -> Result<Option<Self>> {
+        let condition = "session = ? AND native = ? AND started <= ? ORDER BY started DESC LIMIT 1";
+        Ok(Self::select(store, condition, params![native.session, native.id, moment])?.pop())
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        store.execute(
+            "UPDATE runs SET (number, title, parent, ended, replying, active, model) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            params![self.number, self.title, Json(self.parent), self.ended, self.replying, self.active, self.model, self.id],
+        )?;
+        Ok(())
+    }
+
+    pub fn count_usage(store: &Store, run: RunId, message: &str, tokens: Tokens) -> Result<()> {
+        let count = |tokens: u64| tokens.min(u32::MAX.into());
+        store.execute(
+            "INSERT OR REPLACE INTO usage (run, message, input, cached, output) VALUES (?, ?, ?, ?, ?)",
+            params![run, message, count(tokens.input), count(tokens.cached), count(tokens.output)],
+        )?;
+        Ok(())
+    }
+
+    pub fn set_model(store: &Store, run: RunId, model: &str) -> Result<()> {
+        store
+            .execute(
+                "UPDATE runs SET model = ?1 WHERE id = ?2 AND model IS NOT ?1",
+                params![headline(model), run],
+            )
+            .map(drop)
+    }
+
+    pub fn tokens(&self, store: &Store) -> Result<Tokens> {
+        let sql =
+            "SELECT sum(input), sum(cached), sum(output) FROM usage WHERE run = ? GROUP BY run";
+        let read = |row: &rusqlite::Row| {
+            Ok(Tokens { input: row.get(0)?, cached: row.get(1)?, output: row.get(2)? })
+        };
+        Ok(store.row(sql, [self.id], read)?.unwrap_or_default())
+    }
+
+    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT id, session, native, number, title, parent, started, ended, replying, active, model
+             FROM runs WHERE {condition}"
+        );
+        store.rows(&sql, params, |row| {
+            Ok(Self {
+                id: row.get(0)?,
+                session: row.get(1)?,
+                native: row.get(2)?,
+                number: row.get(3)?,
+                title: row.get(4)?,
+                parent: row.get::<_, Json<_>>(5)?.0,
+                started: row.get(6)?,
+                ended: row.get(7)?,
+                replying: row.get(8)?,
+                active: row.get(9)?,
+                model: row.get(10)?,
+            })
+        })
+    }
+}

@@ -1,0 +1,150 @@
+//! One conversation with one agent.
+
+use rusqlite::{Params, params};
+use serde::{Deserialize, Serialize};
+
+use super::Position;
+use crate::error::{Error, Result};
+use crate::store::{Json, Moment, Store, row_id};
+use crate::workspace::LaneId;
+
+row_id!(SessionId);
+
+#[derive(Debug, Clone)]
+pub struct Session {
+    pub id: SessionId,
+    /// The id that people see.
+    pub name: String,
+    /// Empty for the session that holds checkpoints made by hand before any agent ran.
+    pub agent: String,
+    pub lane: LaneId,
+    pub base: Option<Base>,
+    /// `None` before the first prompt.
+    pub head: Option<Position>,
+    pub updated: Moment,
+}
+
+/// The point of another session from which a continuation starts.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Base {
+    pub session: SessionId,
+    pub position: Option<Position>,
+    /// That session's changes up to here count as the continuation's too.
+    pub moment: Moment,
+}
+
+const HAS_RUNS: &str = "EXISTS (SELECT 1 FROM runs WHERE session = sessions.id)";
+
+impl Session {
+    pub fn add(
+        store: &Store,
+        agent: &str,
+        lane: LaneId,
+        base: Option<Base>,
+        now: Moment,
+    ) -> Result<Self> {
+        let name = store.new_name("sessions")?;
+        let head = base.and_then(|base| base.position);
+        let id = store.insert(
+            "INSERT INTO sessions (name, agent, lane, base, head, updated) VALUES (?, ?, ?, ?, ?, ?)",
+            params![name, agent, lane, Json(base), Json(head), now],
+        )?;
+        Ok(Self { id: SessionId(id), name, agent: agent.into(), lane, base, head, updated: now })
+    }
+
+    pub fn get(store: &Store, id: SessionId) -> Result<Self> {
+        Ok(Self::select(store, "id = ?", [id])?
+            .pop()
+            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    /// By Turnback's id or the agent's own; with no name, the latest.
+    pub fn find(store: &Store, name: Option<&str>, lane: Option<LaneId>) -> Result<Self> {
+        let Some(name) = name else {
+            return Self::latest(store, lane)?.ok_or_else(Self::none_recorded);
+        };
+        let condition = "name = ?1 OR id IN (SELECT session FROM natives WHERE name = ?1)";
+        Self::select(store, condition, [name])?.pop().ok_or_else(|| {
+            Error::not_found(
+                format!("There is no session {name:?} here"),
+                "`turnback sessions` lists them.",
+            )
+        })
+    }
+
+    pub fn none_recorded() -> Error {
+        Error::not_found(
+            "No session has been recorded in this folder",
+            "Run `turnback setup` to record new sessions, or `turnback import` to read earlier ones.",
+        )
+    }
+
+    /// A continuation counts once it has a run of its own. Other lanes count if `lane` has no session.
+    pub fn latest(store: &Store, lane: Option<LaneId>) -> Result<Option<Self>> {
+        let condition = format!("{HAS_RUNS} ORDER BY lane IS ? DESC, updated DESC LIMIT 1");
+        Ok(Self::select(store, &condition, [lane])?.pop())
+    }
+
+    /// Those with something to show, the most recently active first, and their total number.
+    pub fn page(store: &Store, offset: usize, limit: usize) -> Result<(Vec<Self>, u32)> {
+        let shown = format!("(base != 'null' OR {HAS_RUNS})");
+        let page = format!("{shown} ORDER BY updated DESC LIMIT ? OFFSET ?");
+        let total = store.value(&format!("SELECT count(*) FROM sessions WHERE {shown}"), [])?;
+        Ok((Self::select(store, &page, [limit, offset])?, total))
+    }
+
+    pub fn move_head(store: &Store, id: SessionId, head: Option<Position>) -> Result<()> {
+        store
+            .execute(
+                "UPDATE sessions SET head = ?1 WHERE id = ?2 AND head != ?1",
+                params![Json(head), id],
+            )
+            .map(drop)
+    }
+
+    pub fn set_base(store: &Store, id: SessionId, base: Base) -> Result<()> {
+        store
+            .execute(
+                "UPDATE sessions SET base = ? WHERE id = ? AND base = 'null'",
+                params![Json(base), id],
+            )
+            .map(drop)
+    }
+
+    pub fn touch(store: &Store, id: SessionId, moment: Moment) -> Result<()> {
+        store
+            .execute(
+                "UPDATE sessions SET updated = ?1 WHERE id = ?2 AND updated < ?1",
+                params![moment, id],
+            )
+            .map(drop)
+    }
+
+    /// The sessions that may be changing files in a lane: with an active run, or a background shell.
+    pub fn working_in(store: &Store, lane: LaneId) -> Result<Vec<SessionId>> {
+        store.rows(
+            "SELECT id FROM sessions WHERE lane = ? AND id IN (
+                 SELECT session FROM runs WHERE active
+                 UNION SELECT session FROM natives WHERE open AND background)",
+            [lane],
+            |row| row.get(0),
+        )
+    }
+
+    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT id, name, agent, lane, base, head, updated FROM sessions WHERE {condition}"
+        );
+        store.rows(&sql, params, |row| {
+            Ok(Self {
+                id: row.get(0)?,
+                name: row.get(1)?,
+                agent: row.get(2)?,
+                lane: row.get(3)?,
+                base: row.get::<_, Json<_>>(4)?.0,
+                head: row.get::<_, Json<_>>(5)?.0,
+                updated: row.get(6)?,
+            })
+        })
+    }
+}
