@@ -24,6 +24,10 @@ pub mod rollback;
 
 pub mod agents;
 
+pub mod actions;
+
+pub mod daemon;
+
 pub mod client;
 
 pub mod cli;

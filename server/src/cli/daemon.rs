@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Exit, Invocation, output};
 use crate::client::{self, start};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::home::Home;
 
 #[derive(clap::Subcommand)]
@@ -32,17 +32,13 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
             }
         }
         Command::Serve => {
-            if let Err(error) = serve(home) {
+            if let Err(error) = crate::daemon::serve(home) {
                 output::aside(&format!("{error}\n"));
                 return Ok(Exit::Failed);
             }
         }
     }
     Ok(Exit::Done)
-}
-
-fn serve(_home: Home) -> Result<()> {
-    Err(Error::failed("This build has no daemon"))
 }
 
 fn stop(home: &Home, invocation: &Invocation) -> Result<()> {

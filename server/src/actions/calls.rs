@@ -1,0 +1,231 @@
+//! Records the life of tool calls: a snapshot before each, and one after.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::Worker;
+use super::hook::Waiter;
+use super::record::{Source, activate, run_of};
+use crate::error::Result;
+use crate::store::{Moment, ObjectId};
+use crate::timeline::{
+    Call, CallResult, CallStatus, Checkpoint, CheckpointKind, Circumstances, Effect, RunId, Thread,
+    claim, headline,
+};
+use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location, resolve};
+
+/// A call's start is worked out from its end, which is reported this much later at worst.
+const REPORTING_DELAY: Duration = Duration::from_millis(150);
+
+pub fn start(
+    worker: &mut Worker,
+    source: &mut Source,
+    call: &Call,
+    cwd: &Path,
+    waiter: &Waiter,
+) -> Result<()> {
+    let known = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
+    if known.as_ref().is_some_and(|known| known.open || !known.is_unfinished()) {
+        return Ok(());
+    }
+    let run = activate(worker, source)?;
+    let new = describe(worker, source, run, call, cwd)?;
+    let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
+    let now = worker.look_with(new.lane, Depth::Call, named, &Circumstances::default())?;
+    let live = !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
+    // The formatters of this thread's last call have finished by now.
+    close_where(worker, now, |other| {
+        other.thread == Some(source.thread.id) && !other.is_unfinished()
+    })?;
+    let started = Checkpoint { before: now, after: now, live, open: true, ..new };
+    match known {
+        Some(known) => {
+            Checkpoint { id: known.id, record: known.record, ..started }.save(worker.store())
+        }
+        None => started.insert(worker.store()).map(drop),
+    }
+}
+
+/// The call's checkpoint, not yet stored.
+fn describe(
+    worker: &mut Worker,
+    source: &mut Source,
+    run: RunId,
+    call: &Call,
+    cwd: &Path,
+) -> Result<Checkpoint> {
+    let id = lane_of(worker, source.session.lane, cwd)?;
+    let now = worker.tick();
+    let (lane, store) = worker.lane_and_store(id)?;
+    let mut paths: Vec<LanePath> = Vec::new();
+    if let Effect::Writes(named) = &call.effect {
+        // A tool may write through a symlink, or replace it.
+        let names = |path: &Path| [lane.name(path), lane.name(&resolve(path))];
+        paths.extend(named.iter().flat_map(|path| names(&cwd.join(path))));
+        paths.dedup();
+    }
+    let checkpoint = Checkpoint::new(&source.session, run, CheckpointKind::Tool, "", now)
+        .in_thread(&source.thread);
+    Checkpoint { lane: id, ..checkpoint }.for_call(store, call, lane.root(), paths)
+}
+
+/// A call made in another worktree of the project belongs to that lane.
+fn lane_of(worker: &Worker, own: LaneId, cwd: &Path) -> Result<LaneId> {
+    let root = LaneRow::get(worker.store(), own)?.root;
+    match Location::of(cwd) {
+        Ok(here) if here.root != root && here.project == Location::at(&root).project => {
+            LaneRow::find_or_add(worker.store(), &here.root)
+        }
+        _ => Ok(own),
+    }
+}
+
+/// The agent does not say which call waits, only what it is.
+pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> Result<()> {
+    let mut running = Checkpoint::all_open(worker.store())?;
+    running.retain(|call| {
+        call.thread == Some(source.thread.id)
+            && call.is_unfinished()
+            && call.call.as_ref().is_some_and(|call| call.tool == headline(tool))
+    });
+    let input = Some(ObjectId::of(input.to_string().as_bytes()));
+    // Another hook may have changed the input since the call's start.
+    if running.iter().any(|call| call.input == input) {
+        running.retain(|call| call.input == input);
+    }
+    let Some(mut call) =
+        running.into_iter().rfind(|call| call.status() == Some(CallStatus::Running))
+    else {
+        return Ok(());
+    };
+    call.set_status(CallStatus::Waiting);
+    call.save(worker.store())?;
+    worker.look(call.lane, Depth::Call).map(drop)
+}
+
+/// An agent's own report of a call's end.
+pub fn report(
+    worker: &mut Worker,
+    source: &mut Source,
+    call: &Call,
+    result: &CallResult,
+    duration: Option<Duration>,
+    cwd: &Path,
+) -> Result<()> {
+    let known = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
+    let checkpoint = match known {
+        Some(known) => known,
+        None => {
+            let run = run_of(worker, source)?;
+            describe(worker, source, run, call, cwd)?.insert(worker.store())?
+        }
+    };
+    if let Some(subagent) =
+        result.subagent.as_deref().filter(|&subagent| subagent != source.thread.subagent)
+    {
+        let mut thread = Thread::find_or_add(worker.store(), source.native.id, Some(subagent))?;
+        thread.nest_in(worker.store(), checkpoint.id, checkpoint.run)?;
+    }
+    finish(worker, checkpoint, result, duration)
+}
+
+/// Ends a call, or adds to what is known of one that has ended in another way.
+pub fn finish(
+    worker: &mut Worker,
+    mut call: Checkpoint,
+    result: &CallResult,
+    duration: Option<Duration>,
+) -> Result<()> {
+    let began = duration.map(|duration| worker.tick().minus(duration + REPORTING_DELAY));
+    let (was_open, waited) =
+        (call.open && call.is_unfinished(), call.status() == Some(CallStatus::Waiting));
+    // It was given up for lost, and has turned out to be alive.
+    let revived = call.status() == Some(CallStatus::Interrupted) && call.output.is_none();
+    let is_file_tool = matches!(call.effect(), Some(Effect::Writes(_)));
+    let ran = match result.status {
+        CallStatus::Done => true,
+        CallStatus::Failed => !(waited && is_file_tool),
+        CallStatus::Denied => false,
+        _ => !waited && was_open,
+    };
+    if was_open || revived || call.is_unfinished() {
+        // How long a shell call waited is not always told. What changed then stays uncertain.
+        let owns = ran
+            && call.live
+            && (was_open || revived)
+            && (!waited || is_file_tool || began.is_some());
+        call.open = owns;
+        call.set_status(CallStatus::Running);
+        call.save(worker.store())?;
+        let began = began.filter(|_| waited || revived);
+        let circumstances =
+            Circumstances { ending: Some(call.id), began, ..Circumstances::default() };
+        let named: BTreeSet<_> = call.call.iter().flat_map(|call| call.paths.clone()).collect();
+        if owns && (waited || revived) {
+            let from = began.unwrap_or_else(|| Moment::now().minus(REPORTING_DELAY * 4));
+            claim(worker.store(), &call, from, Moment::END)?;
+        }
+        let now = worker.look_with(call.lane, Depth::Call, named, &circumstances)?;
+        call = Checkpoint {
+            after: now,
+            open: owns && is_file_tool,
+            ..Checkpoint::get(worker.store(), call.id)?
+        };
+        call.set_result(worker.store(), result)?;
+        return call.save(worker.store());
+    }
+    // The transcript was quicker than the hook, but does not say when the call began.
+    began
+        .filter(|_| ran && call.live)
+        .map_or(Ok(()), |began| claim(worker.store(), &call, began, call.after))
+}
+
+pub fn end_batch(
+    worker: &mut Worker,
+    source: &mut Source,
+    batch: &[(Call, CallResult)],
+    cwd: &Path,
+) -> Result<()> {
+    let mut waiting = Checkpoint::all_open(worker.store())?;
+    waiting.retain(|call| {
+        call.thread == Some(source.thread.id) && call.status() == Some(CallStatus::Waiting)
+    });
+    for (call, result) in batch {
+        // A call that was let through has had an end of its own.
+        let was_refused =
+            waiting.iter().any(|waiting| waiting.native_id.as_ref() == Some(&call.id));
+        let status = if was_refused { CallStatus::Denied } else { result.status };
+        report(worker, source, call, &CallResult { status, ..result.clone() }, None, cwd)?;
+    }
+    let is_settling =
+        |call: &Checkpoint| call.thread == Some(source.thread.id) && !call.is_unfinished();
+    let lanes: BTreeSet<_> = Checkpoint::all_open(worker.store())?
+        .into_iter()
+        .filter(is_settling)
+        .map(|call| call.lane)
+        .collect();
+    for lane in lanes {
+        let now = worker.look(lane, Depth::Call)?;
+        close_where(worker, now, |call| is_settling(call) && call.lane == lane)?;
+    }
+    Ok(())
+}
+
+/// Lets open calls own no more changes. Those without a result count as interrupted.
+pub fn close_where(
+    worker: &Worker,
+    now: Moment,
+    is_over: impl Fn(&Checkpoint) -> bool,
+) -> Result<()> {
+    for mut call in Checkpoint::all_open(worker.store())?.into_iter().filter(is_over) {
+        if call.is_unfinished() {
+            call.set_status(CallStatus::Interrupted);
+            call.after = now;
+        }
+        Checkpoint { open: false, ..call }.save(worker.store())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! Reads what an agent has added to its transcripts.
+
+use std::path::Path;
+
+use super::record::{self, Ending};
+use super::{Worker, calls};
+use crate::agents::{self, Agent, Cursor};
+use crate::error::{Context, Result};
+use crate::timeline::{
+    Checkpoint, CheckpointKind, Ingest, Native, NativeId, Run, Session, Signal, Thread,
+};
+
+/// The most that are kept from one reading. A file that is no transcript at all has one per line.
+const MAX_PROBLEMS: usize = 10;
+
+#[derive(Debug, Default)]
+pub struct Followed {
+    /// How many were new.
+    pub records: u64,
+    pub problems: Vec<String>,
+    /// Reading stopped before the end, to let other work through.
+    pub more: bool,
+}
+
+pub fn keep_up(worker: &mut Worker, native: NativeId) -> Result<()> {
+    while step(worker, native)?.more {}
+    Ok(())
+}
+
+/// Reads a bounded part. Problems are also reported, since nobody may be listening.
+pub fn step(worker: &mut Worker, id: NativeId) -> Result<Followed> {
+    let mut native = Native::get(worker.store(), id)?;
+    let agent = agents::named(&native.agent)?;
+    let mut main = Thread::find_or_add(worker.store(), id, None)?;
+    let mut reader = Reader { agent, followed: Followed::default(), signals: Vec::new() };
+    let Some(transcript) = main.transcript.clone().filter(|path| path.exists()) else {
+        return Ok(reader.followed);
+    };
+    reader.read(worker, &mut native, &mut main, &transcript)?;
+    // The main transcript comes first, since it has the calls that subagents are nested in.
+    let subagents = if reader.followed.more { Vec::new() } else { agent.subagents(&transcript) };
+    for subagent in subagents.into_iter().filter(|subagent| !subagent.id.is_empty()) {
+        let store = worker.store();
+        let mut thread = Thread::find_or_add(store, id, Some(&subagent.id))?;
+        if let Some(call) = subagent.call.filter(|_| thread.container.is_none())
+            && let Some(container) = Checkpoint::find(store, id, CheckpointKind::Tool, &call)?
+        {
+            thread.moment = thread.moment.max(container.before);
+            thread.nest_in(store, container.id, container.run)?;
+        }
+        reader.read(worker, &mut native, &mut thread, &subagent.transcript)?;
+    }
+    reader.signals.into_iter().try_for_each(|signal| act(worker, &native, signal))?;
+    reader.followed.problems.truncate(MAX_PROBLEMS);
+    reader.followed.problems.iter().for_each(|problem| worker.project.problems.report(problem));
+    Ok(reader.followed)
+}
+
+struct Reader {
+    agent: &'static dyn Agent,
+    followed: Followed,
+    signals: Vec<Signal>,
+}
+
+impl Reader {
+    fn read(
+        &mut self,
+        worker: &mut Worker,
+        native: &mut Native,
+        thread: &mut Thread,
+        transcript: &Path,
+    ) -> Result<()> {
+        let cursor: Cursor =
+            serde_json::from_value(thread.cursor.clone()).could_not(|| "read a stored cursor")?;
+        let batch = match self.agent.read_transcript(transcript, &cursor) {
+            Ok(batch) if batch.cursor == cursor => return Ok(()),
+            Ok(batch) => batch,
+            Err(error) => {
+                self.followed.problems.push(error.message);
+                return Ok(());
+            }
+        };
+        let now = worker.tick();
+        let session = Session::get(worker.store(), native.session)?;
+        let (lane, store) = worker.lane_and_store(session.lane)?;
+        let mut ingest = Ingest {
+            store,
+            lane,
+            session: &session,
+            native,
+            thread,
+            now,
+            signals: &mut self.signals,
+        };
+        for record in &batch.records {
+            self.followed.records += u64::from(ingest.add(record)?);
+        }
+        self.followed.problems.extend(batch.problems);
+        self.followed.more |= batch.more;
+        thread.cursor = serde_json::to_value(batch.cursor).could_not(|| "store a cursor")?;
+        thread.save(store)?;
+        native.save(store)
+    }
+}
+
+fn act(worker: &mut Worker, native: &Native, signal: Signal) -> Result<()> {
+    match signal {
+        Signal::CallEnded(id, result) => {
+            calls::finish(worker, Checkpoint::get(worker.store(), id)?, &result, None)
+        }
+        Signal::Interrupted(run)
+            if native.run == Some(run) && Run::get(worker.store(), run)?.replying =>
+        {
+            record::end(worker, native, Ending::Interrupted)
+        }
+        Signal::Interrupted(_) => Ok(()),
+    }
+}

@@ -1,0 +1,33 @@
+//! Flows that span modules: record, import, go back, continue.
+//!
+//! Whatever writes to a project runs as a job on that project's one worker, in order, inside a
+//! transaction, and finishes even if its client leaves. Reads run beside it.
+
+mod calls;
+mod continuing;
+mod editors;
+mod engine;
+mod follow;
+mod go_back;
+mod hook;
+mod import;
+mod mark;
+mod preview;
+mod problems;
+mod project;
+mod record;
+pub mod setup;
+mod worker;
+
+pub use continuing::{Continued, continue_from};
+pub use editors::{ClientId, Editors};
+pub use engine::{Engine, Place};
+pub use go_back::{Applied, Done, apply};
+pub use hook::hook;
+pub use import::{Imported, import};
+pub use mark::mark;
+pub use preview::{Prepared, preview};
+pub use problems::Problems;
+pub use project::Project;
+pub use record::end_runs;
+pub use worker::Worker;

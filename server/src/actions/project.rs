@@ -1,0 +1,233 @@
+//! A project's queue, and the thread that works through it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::{Editors, Problems, Worker};
+use crate::error::{Error, ErrorCode, Result};
+use crate::home::Home;
+use crate::store::Store;
+use crate::timeline::Session;
+
+/// How long a reader waits for the queue before it makes do with what is stored.
+const READER_PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Project {
+    pub store: PathBuf,
+    pub(super) home: Home,
+    pub(super) problems: Arc<Problems>,
+    pub(super) editors: Arc<Editors>,
+    /// Set during a scan that only a call which may write should wait for: when the others give up.
+    pub(super) slow_scan: Mutex<Option<Instant>>,
+    /// A call waits for permission, so every change on disk is worth a snapshot.
+    pub(super) wants_changes: AtomicBool,
+    pub(super) has_active_run: AtomicBool,
+    queue: mpsc::Sender<Message>,
+    queued: AtomicUsize,
+    thread: Mutex<Thread>,
+}
+
+enum Thread {
+    NotStarted(mpsc::Receiver<Message>),
+    Running(JoinHandle<()>),
+    Finished,
+}
+
+enum Message {
+    Job(Box<dyn FnOnce(&mut Runner) + Send>),
+    Changes,
+    Finish,
+}
+
+impl Project {
+    pub(super) fn new(
+        store: PathBuf,
+        home: Home,
+        problems: Arc<Problems>,
+        editors: Arc<Editors>,
+    ) -> Arc<Self> {
+        let (queue, messages) = mpsc::channel();
+        let (slow_scan, wants_changes, has_active_run, queued) = Default::default();
+        let thread = Mutex::new(Thread::NotStarted(messages));
+        Arc::new(Self {
+            store,
+            home,
+            problems,
+            editors,
+            slow_scan,
+            wants_changes,
+            has_active_run,
+            queue,
+            queued,
+            thread,
+        })
+    }
+
+    /// Queues a job and waits for it.
+    pub fn run<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.start(job).recv().unwrap_or_else(|_| Err(stopping()))
+    }
+
+    /// The same for a job that needs history, and must not create a store where there is none.
+    pub fn run_recorded<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        if self.has_history() { self.run(job) } else { Err(Session::none_recorded()) }
+    }
+
+    pub fn has_history(&self) -> bool {
+        self.queued.load(Ordering::SeqCst) > 0 || self.store.exists()
+    }
+
+    /// Queues a job. Its result arrives once it is committed, and is a problem if nobody receives it.
+    pub(super) fn start<T: Send + 'static>(
+        self: &Arc<Self>,
+        job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
+    ) -> mpsc::Receiver<Result<T>> {
+        let (reply, result) = mpsc::channel();
+        let mut thread = self.thread.lock();
+        *thread = match std::mem::replace(&mut *thread, Thread::Finished) {
+            Thread::NotStarted(messages) => {
+                let runner = Runner { project: Arc::clone(self), worker: None };
+                Thread::Running(std::thread::spawn(move || runner.work(&messages)))
+            }
+            Thread::Finished => return result,
+            running => running,
+        };
+        self.queued.fetch_add(1, Ordering::SeqCst);
+        let _ = self.queue.send(Message::Job(Box::new(move |runner| {
+            if let Err(mpsc::SendError(Err(error))) = reply.send(runner.transact(job)) {
+                runner.project.problems.report(error);
+            }
+        })));
+        result
+    }
+
+    pub fn submit(self: &Arc<Self>, job: impl FnOnce(&mut Worker) -> Result<()> + Send + 'static) {
+        drop(self.start(job));
+    }
+
+    /// Catches up with the agents, then reads beside the queue.
+    pub fn read<T>(self: &Arc<Self>, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        if !self.has_history() {
+            return read(&Store::empty()?);
+        }
+        if let Ok(Err(error)) = self.start(Worker::catch_up).recv_timeout(READER_PATIENCE) {
+            match error.code {
+                ErrorCode::StoreDamaged | ErrorCode::StoreTooNew => return Err(error),
+                _ => self.problems.report(error),
+            }
+        }
+        self.read_stored(read)
+    }
+
+    pub fn read_stored<T>(self: &Arc<Self>, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        let store = if self.store.exists() { Store::read(&self.store) } else { Store::empty() };
+        match store.and_then(|store| read(&store)) {
+            // Only the worker may move the file.
+            Err(error) if error.code == ErrorCode::StoreDamaged => {
+                self.run(|_| Err::<(), _>(error)).and(Err(stopping()))
+            }
+            result => result,
+        }
+    }
+
+    /// Called by a watcher.
+    pub(super) fn note_changes(&self) {
+        if self.wants_changes.load(Ordering::SeqCst) {
+            let _ = self.queue.send(Message::Changes);
+        }
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.queued.load(Ordering::SeqCst) > 0 || self.has_active_run.load(Ordering::SeqCst)
+    }
+
+    pub(super) fn finish(&self) {
+        let thread = std::mem::replace(&mut *self.thread.lock(), Thread::Finished);
+        if let Thread::Running(thread) = thread {
+            let _ = self.queue.send(Message::Finish);
+            let _ = thread.join();
+        }
+    }
+}
+
+fn stopping() -> Error {
+    Error::new(ErrorCode::Unreachable, "The daemon is stopping", "Run the command again.")
+}
+
+struct Runner {
+    project: Arc<Project>,
+    worker: Option<Worker>,
+}
+
+impl Runner {
+    fn work(mut self, messages: &mpsc::Receiver<Message>) {
+        loop {
+            let message = match self.worker.as_ref().and_then(Worker::next_catch_up) {
+                Some(due) => {
+                    messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok()
+                }
+                None => messages.recv().ok(),
+            };
+            match message {
+                Some(Message::Job(job)) => {
+                    job(&mut self);
+                    self.project.queued.fetch_sub(1, Ordering::SeqCst);
+                }
+                Some(Message::Changes) => self.worker.iter_mut().for_each(Worker::catch_up_soon),
+                Some(Message::Finish) => return,
+                None => self
+                    .transact(Worker::catch_up)
+                    .unwrap_or_else(|error| self.project.problems.report(error)),
+            }
+        }
+    }
+
+    /// One bug, or one failure, costs one job.
+    fn transact<T>(&mut self, job: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+        let attempt = AssertUnwindSafe(|| {
+            let worker = match &mut self.worker {
+                Some(worker) => worker,
+                none => none.insert(Worker::open(Arc::clone(&self.project))?),
+            };
+            worker.transact(job)
+        });
+        let result = catch_unwind(attempt).unwrap_or_else(|_| {
+            self.worker = None;
+            Err(Error::failed(format!(
+                "Turnback has hit a bug, which is described in {}",
+                self.project.home.log().display()
+            )))
+        });
+        *self.project.slow_scan.lock() = None;
+        result.map_err(|error| match error.code {
+            ErrorCode::StoreDamaged => self.set_aside(error),
+            _ => error,
+        })
+    }
+
+    fn set_aside(&mut self, mut error: Error) -> Error {
+        self.worker = None;
+        let store: &Path = &self.project.store;
+        match Store::set_aside(store) {
+            Ok(folder) => {
+                error.message += &format!(". It has been set aside in {}", folder.display())
+            }
+            Err(failure) => return failure,
+        }
+        error.hint = "Recording goes on in a new store. `turnback import` reads the agents' transcripts again.".into();
+        self.project.problems.report(&error);
+        error
+    }
+}

@@ -1,0 +1,290 @@
+//! Records the life of sessions and runs. Any event may come twice, late, or not at all.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rusqlite::params;
+use turnback_protocol::Process;
+
+use super::hook::Waiter;
+use super::{Worker, calls, follow};
+use crate::agents::Agent;
+use crate::error::Result;
+use crate::process::start_time;
+use crate::store::Moment;
+use crate::timeline::{
+    Checkpoint, CheckpointKind, Event, EventKind, Native, NativeId, Operation, Run, RunId, Session,
+    SessionId, Thread, headline,
+};
+use crate::workspace::{Depth, LaneId, LaneRow};
+
+/// Whose event it is.
+pub struct Source {
+    pub session: Session,
+    pub native: Native,
+    pub thread: Thread,
+}
+
+pub fn event(
+    worker: &mut Worker,
+    agent: &dyn Agent,
+    root: &Path,
+    event: Event,
+    process: Option<Process>,
+    waiter: &Waiter,
+) -> Result<()> {
+    bury_dead_agents(worker)?;
+    worker.catch_up_soon();
+    let id = meet(worker, agent, root, &event, process)?;
+    let is_under_way = Run::all_active(worker.store())?.iter().any(|run| run.native == Some(id));
+    let starts_run = matches!(event.kind, EventKind::Prompted { .. });
+    // The transcript may hold runs that no hook reported, and they come first.
+    if starts_run || (!is_under_way && event.kind != EventKind::SessionStarted) {
+        follow::keep_up(worker, id)?;
+    }
+    let store = worker.store();
+    let native = Native::get(store, id)?;
+    let thread = Thread::find_or_add(store, id, event.subagent.as_deref())?;
+    let mut source = Source { session: Session::get(store, native.session)?, native, thread };
+    match &event.kind {
+        EventKind::SessionStarted => {
+            let natives = Native::all_open(store)?;
+            let is_alone = !is_under_way && natives.len() == 1 && source.native.tip().is_none();
+            worker.look(source.session.lane, if is_alone { Depth::Afresh } else { Depth::Call })?;
+        }
+        EventKind::Prompted { id, text } => {
+            prompt(worker, &mut source, id.as_deref(), text, waiter)?
+        }
+        EventKind::Woken | EventKind::SubagentStarted => drop(activate(worker, &mut source)?),
+        EventKind::CallStarted(call) => {
+            calls::start(worker, &mut source, call, &event.cwd, waiter)?
+        }
+        EventKind::PermissionAsked { tool, input } => calls::wait(worker, &source, tool, input)?,
+        EventKind::CallEnded { call, result, duration, background } => {
+            source.native.background |= background;
+            source.native.save(store)?;
+            calls::report(worker, &mut source, call, result, *duration, &event.cwd)?;
+        }
+        EventKind::BatchEnded(batch) => calls::end_batch(worker, &mut source, batch, &event.cwd)?,
+        EventKind::SubagentStopped => stop_subagent(worker, &mut source)?,
+        EventKind::Stopped { .. } if !source.thread.is_main() => {
+            stop_subagent(worker, &mut source)?
+        }
+        EventKind::Stopped { background } => {
+            end(worker, &source.native, Ending::Replied)?;
+            source.native.background = background.unwrap_or(source.native.background);
+            source.native.save(worker.store())?;
+        }
+        EventKind::Interrupted => end(worker, &source.native, Ending::Interrupted)?,
+        EventKind::SessionEnded => close(worker, id, Ending::Interrupted)?,
+    }
+    let model = event.model.as_deref().filter(|_| starts_run && source.thread.is_main());
+    source
+        .native
+        .run
+        .zip(model)
+        .map_or(Ok(()), |(run, model)| Run::set_model(worker.store(), run, model))
+}
+
+/// Finds or adds the native session, and notes that its agent is alive.
+fn meet(
+    worker: &mut Worker,
+    agent: &dyn Agent,
+    root: &Path,
+    event: &Event,
+    process: Option<Process>,
+) -> Result<NativeId> {
+    let now = worker.tick();
+    let store = worker.store();
+    let lane = LaneRow::find_or_add(store, root)?;
+    let mut native = match Native::find(store, agent.name(), &event.session)? {
+        Some(native) => native,
+        None => Native::add(
+            store,
+            Session::add(store, agent.name(), lane, None, now)?.id,
+            agent.name(),
+            &event.session,
+        )?,
+    };
+    // A hook that the agent runs twice may report its end twice.
+    native.open |= event.kind != EventKind::SessionEnded;
+    native.process = process;
+    native.cwd.get_or_insert_with(|| event.cwd.clone());
+    native.save(store)?;
+    let mut main = Thread::find_or_add(store, native.id, None)?;
+    if event.transcript.as_ref().is_some_and(|path| main.transcript.is_none() || path.exists()) {
+        main.transcript.clone_from(&event.transcript);
+        main.save(store)?;
+    }
+    Ok(native.id)
+}
+
+fn prompt(
+    worker: &mut Worker,
+    source: &mut Source,
+    id: Option<&str>,
+    text: &str,
+    waiter: &Waiter,
+) -> Result<()> {
+    let store = worker.store();
+    let same = match id {
+        Some(id) => Checkpoint::find(store, source.native.id, CheckpointKind::Prompt, id)?,
+        None => {
+            let alone =
+                "run = ?1 AND live AND (SELECT count(*) = 1 FROM checkpoints WHERE run = ?1)
+                         AND (SELECT active FROM runs WHERE id = ?1)";
+            Checkpoint::select(store, alone, [source.native.run])?.pop()
+        }
+    };
+    let id = id.filter(|_| same.is_none());
+    if same.is_some_and(|same| !same.live || same.summary == headline(text)) {
+        return activate(worker, source).map(drop);
+    }
+    waiter.deliver(&mut source.native.notice);
+    end(worker, &source.native, Ending::Superseded)?;
+    let now = worker.look(source.session.lane, Depth::Full)?;
+    let store = worker.store();
+    let run = Run::begin(store, &mut source.native, text, now)?;
+    let checkpoint = Checkpoint::new(&source.session, run.id, CheckpointKind::Prompt, text, now)
+        .in_thread(&source.thread);
+    let output = Some(store.put(text.as_bytes())?);
+    Checkpoint { live: true, native_id: id.map(str::to_owned), output, ..checkpoint }
+        .insert(store)?;
+    Run { replying: true, active: true, ..run }.save(store)
+}
+
+/// The run that an event belongs to. Hooks may have been installed in the middle of it.
+pub fn run_of(worker: &mut Worker, source: &mut Source) -> Result<RunId> {
+    let own = source.thread.run.filter(|_| !source.thread.is_main());
+    if let Some(run) = own.or(source.native.run) {
+        return Ok(run);
+    }
+    let now = worker.tick();
+    Ok(Run::begin(worker.store(), &mut source.native, "", now)?.id)
+}
+
+/// Notes that the agent, or a subagent, is working on its run.
+pub fn activate(worker: &mut Worker, source: &mut Source) -> Result<RunId> {
+    let id = run_of(worker, source)?;
+    let mut run = Run::get(worker.store(), id)?;
+    if !run.active {
+        // What the person did in the meantime is theirs.
+        worker.look(source.session.lane, Depth::Call)?;
+    }
+    let store = worker.store();
+    if !source.thread.is_main() {
+        (source.thread.alive, source.thread.run) = (true, Some(id));
+        source.thread.save(store)?;
+    }
+    let replying = run.replying || source.thread.is_main();
+    if !run.active || run.replying != replying {
+        (run.active, run.replying) = (true, replying);
+        run.save(store)?;
+    }
+    Ok(id)
+}
+
+fn stop_subagent(worker: &mut Worker, source: &mut Source) -> Result<()> {
+    if !std::mem::take(&mut source.thread.alive) {
+        return Ok(());
+    }
+    let now = worker.look(source.session.lane, Depth::Call)?;
+    calls::close_where(worker, now, |call| call.thread == Some(source.thread.id))?;
+    source.thread.save(worker.store())?;
+    settle_runs(worker, source.native.id, now)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    /// The agent has finished. Its subagents may go on.
+    Replied,
+    /// The person has stopped the agent and its subagents.
+    Interrupted,
+    /// A new prompt has come without the last one's end.
+    Superseded,
+    /// Nobody saw the end, so what has changed since the last snapshot is uncertain.
+    Lost,
+}
+
+pub fn end(worker: &mut Worker, native: &Native, ending: Ending) -> Result<()> {
+    let store = worker.store();
+    let runs: Vec<_> =
+        Run::all_active(store)?.into_iter().filter(|run| run.native == Some(native.id)).collect();
+    let mut threads = Thread::of_native(store, native.id)?;
+    threads
+        .retain(|thread| thread.is_main() || matches!(ending, Ending::Interrupted | Ending::Lost));
+    let is_ending = |call: &Checkpoint| threads.iter().any(|thread| call.thread == Some(thread.id));
+    let open = Checkpoint::all_open(store)?;
+    let mut lanes: BTreeSet<LaneId> =
+        open.iter().filter(|call| is_ending(call)).map(|call| call.lane).collect();
+    if runs.is_empty() && lanes.is_empty() {
+        return Ok(());
+    }
+    lanes.insert(Session::get(store, native.session)?.lane);
+    let mut now = worker.tick();
+    if matches!(ending, Ending::Superseded | Ending::Lost) {
+        calls::close_where(worker, now, is_ending)?;
+    }
+    for lane in lanes {
+        now = worker
+            .look(lane, if ending == Ending::Superseded { Depth::Call } else { Depth::Full })?;
+    }
+    calls::close_where(worker, now, is_ending)?;
+    let store = worker.store();
+    threads.into_iter().try_for_each(|thread| Thread { alive: false, ..thread }.save(store))?;
+    runs.into_iter().try_for_each(|run| Run { replying: false, ..run }.save(store))?;
+    settle_runs(worker, native.id, now)
+}
+
+/// Ends the runs on which neither the agent nor a subagent is working.
+fn settle_runs(worker: &Worker, native: NativeId, now: Moment) -> Result<()> {
+    let store = worker.store();
+    store.execute(
+        "UPDATE runs SET active = 0, ended = ?1 WHERE active AND native = ?2 AND NOT replying
+         AND NOT EXISTS (SELECT 1 FROM threads WHERE native = ?2 AND alive AND run = runs.id)",
+        params![now, native],
+    )?;
+    Session::touch(store, Native::get(store, native)?.session, now)
+}
+
+/// The agent's process is gone, or going.
+fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
+    follow::keep_up(worker, id)?;
+    let native = Native::get(worker.store(), id)?;
+    end(worker, &native, ending)?;
+    let session = Session::get(worker.store(), native.session)?;
+    if let Some(run) = native.run.filter(|_| native.open && ending != Ending::Lost) {
+        let now = worker.look(session.lane, Depth::Call)?;
+        let operation = Operation {
+            form: None,
+            head_before: session.head,
+            head_after: session.head,
+            undone: false,
+        };
+        let checkpoint =
+            Checkpoint::new(&session, run, CheckpointKind::SessionEnd, "Session ended", now);
+        Checkpoint { live: true, operation: Some(operation), ..checkpoint }
+            .insert(worker.store())?;
+    } else if native.background {
+        worker.look(session.lane, Depth::Call)?;
+    }
+    Native { open: false, background: false, ..native }.save(worker.store())
+}
+
+/// A killed agent fires no hook.
+pub fn bury_dead_agents(worker: &mut Worker) -> Result<()> {
+    for native in Native::all_open(worker.store())? {
+        if native.process.is_some_and(|process| start_time(process.pid) != Some(process.started)) {
+            close(worker, native.id, Ending::Lost)?;
+        }
+    }
+    Ok(())
+}
+
+/// Takes the person's word that a session's agent has stopped.
+pub fn end_runs(worker: &mut Worker, session: SessionId) -> Result<()> {
+    worker.catch_up()?;
+    Native::of_session(worker.store(), session)?
+        .iter()
+        .try_for_each(|native| end(worker, native, Ending::Lost))
+}

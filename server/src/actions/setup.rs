@@ -1,0 +1,101 @@
+//! Installs and removes the agents' hooks.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+
+use turnback_protocol::{AgentSetup, AgentStatus, HookState};
+
+use crate::agents::{self, Agent, Environment};
+use crate::error::{Context, Result};
+use crate::home::{HOME_VARIABLE, Home};
+use crate::store::ObjectId;
+use crate::version::{VERSION, is_older};
+
+pub fn status(home: &Home, environment: &Environment) -> Vec<AgentStatus> {
+    agents::ALL.iter().map(|agent| agent.status(environment, &command(home, *agent))).collect()
+}
+
+/// Without `only`, for every agent that is found.
+pub fn install(
+    home: &Home,
+    environment: &Environment,
+    only: Option<&str>,
+) -> Result<Vec<AgentSetup>> {
+    each(home, environment, only, |agent, hook| {
+        if only.is_none() && agent.status(environment, hook).hooks == HookState::NoAgent {
+            return Ok(false);
+        }
+        copy_program(home)?;
+        agent.install(environment, hook)
+    })
+}
+
+pub fn remove(
+    home: &Home,
+    environment: &Environment,
+    only: Option<&str>,
+) -> Result<Vec<AgentSetup>> {
+    each(home, environment, only, |agent, _| agent.uninstall(environment))
+}
+
+fn each(
+    home: &Home,
+    environment: &Environment,
+    only: Option<&str>,
+    change: impl Fn(&dyn Agent, &[String]) -> Result<bool>,
+) -> Result<Vec<AgentSetup>> {
+    let chosen = only.map_or_else(
+        || Ok(agents::ALL.to_vec()),
+        |name| agents::named(name).map(|agent| vec![agent]),
+    )?;
+    let set_up = |agent: &'static dyn Agent| {
+        let hook = command(home, agent);
+        Ok(AgentSetup { changed: change(agent, &hook)?, agent: agent.status(environment, &hook) })
+    };
+    chosen.into_iter().map(set_up).collect()
+}
+
+/// It names the home, so that an agent with another environment still reaches this daemon.
+fn command(home: &Home, agent: &dyn Agent) -> Vec<String> {
+    let program = home.hook_program().to_string_lossy().into_owned();
+    let variable = format!("{HOME_VARIABLE}={}", home.root().display());
+    let prefix = if home.is_default() { Vec::new() } else { vec!["env".into(), variable] };
+    prefix.into_iter().chain([program, "hook".into(), agent.name().into()]).collect()
+}
+
+/// Lets installed hooks run this version, which is the newest that has been started.
+pub fn refresh_program(home: &Home) -> Result<()> {
+    let installed = fs::read_to_string(version_file(home)).unwrap_or_default();
+    if home.hook_program().exists() && is_older(installed.trim(), VERSION) {
+        return copy_program(home);
+    }
+    Ok(())
+}
+
+fn version_file(home: &Home) -> std::path::PathBuf {
+    home.hook_program().with_file_name("version")
+}
+
+fn copy_program(home: &Home) -> Result<()> {
+    let target = home.hook_program();
+    let copy = || -> io::Result<()> {
+        // This is the running program even after an editor has removed its file.
+        let open =
+            || File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?));
+        if File::open(&target).and_then(ObjectId::of_stream).ok()
+            == Some(ObjectId::of_stream(open()?)?)
+        {
+            return Ok(());
+        }
+        let folder = target.parent().unwrap_or(&target);
+        fs::create_dir_all(folder)?;
+        let mut copy = tempfile::NamedTempFile::new_in(folder)?;
+        io::copy(&mut open()?, copy.as_file_mut())?;
+        copy.as_file().set_permissions(fs::Permissions::from_mode(0o700))?;
+        copy.as_file().sync_all()?;
+        copy.into_temp_path().persist(&target)?;
+        fs::write(version_file(home), VERSION)
+    };
+    copy().could_not(|| format!("copy the program to {}", target.display()))
+}

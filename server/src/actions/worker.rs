@@ -1,0 +1,207 @@
+//! The one holder of a project's writing connection and lanes. Having it is the lanes' lock.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use super::{Project, follow, record};
+use crate::config::Config;
+use crate::error::Result;
+use crate::store::{Clock, Moment, Store};
+use crate::timeline::{CallStatus, Checkpoint, Circumstances, Native, Run, attribute};
+use crate::workspace::{Depth, Lane, LaneId, LanePath};
+
+/// Lets a burst of hooks or file events pass before slower work is done.
+const SETTLING_TIME: Duration = Duration::from_millis(30);
+
+/// How often transcripts and agents' processes are looked at while a run is active.
+const FOLLOWING_PERIOD: Duration = Duration::from_millis(400);
+
+/// An agent goes on writing its transcript for a moment after its last hook.
+const AFTERMATH: Duration = Duration::from_secs(3);
+
+/// A lane with more paths takes long enough to scan for a person to feel it.
+const QUICK_SCAN_PATHS: usize = 5_000;
+
+/// How long a hook waits for the first snapshot of a lane, whose size is not yet known.
+const FIRST_SCAN_PATIENCE: Duration = Duration::from_millis(200);
+
+pub struct Worker {
+    pub(super) project: Arc<Project>,
+    store: Store,
+    clock: Clock,
+    lanes: HashMap<LaneId, Lane>,
+    /// A failed job may have left a journal behind.
+    needs_recovery: bool,
+    /// The lanes have changed in memory since the last commit.
+    looked: bool,
+    next_catch_up: Option<Instant>,
+    follow_until: Instant,
+}
+
+impl Worker {
+    pub(super) fn open(project: Arc<Project>) -> Result<Self> {
+        let store = Store::open(&project.store)?;
+        Ok(Self {
+            clock: Clock::resume(&store)?,
+            project,
+            store,
+            lanes: HashMap::new(),
+            needs_recovery: true,
+            looked: false,
+            next_catch_up: None,
+            follow_until: Instant::now(),
+        })
+    }
+
+    pub(super) fn transact<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let revision = self.store.revision();
+        let result = self.store.begin().and_then(|()| self.attempt(job));
+        if result.is_err() {
+            self.store.abandon();
+            self.needs_recovery = true;
+            if self.looked {
+                self.lanes.clear();
+            }
+        }
+        self.looked = false;
+        if self.store.revision() != revision {
+            self.project.editors.announce(&self.project.store);
+        }
+        let following = self.project.has_active_run.load(Ordering::SeqCst)
+            || Instant::now() < self.follow_until;
+        let now = Instant::now();
+        let due = self.next_catch_up.filter(|due| result.is_ok() || *due > now);
+        self.next_catch_up = due.or(following.then_some(now + FOLLOWING_PERIOD));
+        result
+    }
+
+    fn attempt<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if std::mem::take(&mut self.needs_recovery) {
+            Lane::recover(&self.store)?
+                .iter()
+                .for_each(|message| self.project.problems.report(message));
+            self.commit()?;
+        }
+        let result = job(self)?;
+        let waiting = !self.lanes_with_waiting_calls()?.is_empty();
+        self.project.wants_changes.store(waiting, Ordering::SeqCst);
+        self.project
+            .has_active_run
+            .store(!Run::all_active(&self.store)?.is_empty(), Ordering::SeqCst);
+        self.store.commit()?;
+        Ok(result)
+    }
+
+    /// Keeps what the job has done so far, even if it goes on to fail.
+    pub(super) fn commit(&mut self) -> Result<()> {
+        self.store.commit_and_go_on()?;
+        self.looked = false;
+        Ok(())
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub(super) fn tick(&mut self) -> Moment {
+        self.clock.tick()
+    }
+
+    pub fn lane(&mut self, id: LaneId) -> Result<&mut Lane> {
+        Ok(self.lane_and_store(id)?.0)
+    }
+
+    pub(super) fn lane_and_store(&mut self, id: LaneId) -> Result<(&mut Lane, &Store)> {
+        let lane = match self.lanes.entry(id) {
+            Entry::Occupied(lane) => lane.into_mut(),
+            Entry::Vacant(vacancy) => {
+                let project = Arc::downgrade(&self.project);
+                let wake = Arc::new(move || {
+                    project.upgrade().iter().for_each(|project| project.note_changes())
+                });
+                // Its row may be as new as this transaction.
+                self.looked = true;
+                vacancy.insert(Lane::load(&self.store, id, self.project.home.root(), wake)?)
+            }
+        };
+        Ok((lane, &self.store))
+    }
+
+    /// The lanes in use that `file` lies in, with its name in each.
+    pub(super) fn lanes_holding(&self, file: &Path) -> Vec<(LaneId, LanePath)> {
+        let named = self
+            .lanes
+            .values()
+            .filter(|lane| lane.is_in_use())
+            .map(|lane| (lane.id, lane.name(file)));
+        named.filter(|(_, path)| !path.is_outside()).collect()
+    }
+
+    /// Takes a snapshot, and returns its moment.
+    pub fn look(&mut self, lane: LaneId, depth: Depth) -> Result<Moment> {
+        self.look_with(lane, depth, BTreeSet::new(), &Circumstances::default())
+    }
+
+    /// `named` paths are captured whatever the rules say, like those of the open calls.
+    pub(super) fn look_with(
+        &mut self,
+        id: LaneId,
+        depth: Depth,
+        mut named: BTreeSet<LanePath>,
+        circumstances: &Circumstances,
+    ) -> Result<Moment> {
+        let mut calls = Checkpoint::all_open(&self.store)?;
+        calls.retain(|call| call.lane == id);
+        named.extend(calls.iter().flat_map(|call| &call.call).flat_map(|call| call.paths.clone()));
+        named.retain(|path| !path.is_root());
+        let (project, moment) = (Arc::clone(&self.project), self.tick());
+        self.looked = true;
+        let (lane, store) = self.lane_and_store(id)?;
+        if lane.will_scan(depth) {
+            let config = Config::load(&project.home.config())
+                .inspect_err(|error| project.problems.report(error));
+            lane.configure(&config.unwrap_or_default().capture, project.home.root());
+            let patience = lane.size().map_or(Some(FIRST_SCAN_PATIENCE), |size| {
+                (size > QUICK_SCAN_PATHS).then_some(Duration::ZERO)
+            });
+            *project.slow_scan.lock() = patience.map(|patience| Instant::now() + patience);
+        }
+        let snapshot = lane.snapshot(store, moment, depth, &named)?;
+        attribute(store, id, moment, snapshot, calls, circumstances)?;
+        Ok(moment)
+    }
+
+    pub(super) fn next_catch_up(&self) -> Option<Instant> {
+        self.next_catch_up
+    }
+
+    pub(super) fn catch_up_soon(&mut self) {
+        let soon = Instant::now() + SETTLING_TIME;
+        self.next_catch_up = Some(self.next_catch_up.map_or(soon, |due| due.min(soon)));
+        self.follow_until = Instant::now() + AFTERMATH;
+    }
+
+    /// Learns what no hook tells: new records, dead agents, and changes while a call waits for permission.
+    pub fn catch_up(&mut self) -> Result<()> {
+        self.next_catch_up = None;
+        for lane in self.lanes_with_waiting_calls()? {
+            self.look(lane, Depth::Call)?;
+        }
+        record::bury_dead_agents(self)?;
+        Native::all_open(&self.store)?
+            .into_iter()
+            .try_for_each(|native| follow::keep_up(self, native.id))
+    }
+
+    fn lanes_with_waiting_calls(&self) -> Result<BTreeSet<LaneId>> {
+        let calls = Checkpoint::all_open(&self.store)?.into_iter();
+        Ok(calls
+            .filter(|call| call.status() == Some(CallStatus::Waiting))
+            .map(|call| call.lane)
+            .collect())
+    }
+}

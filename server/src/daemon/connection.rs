@@ -1,0 +1,124 @@
+//! One client's connection. Notifications are handled in order, and requests beside each other.
+
+use std::future::poll_fn;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::io::{AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::OwnedWriteHalf;
+use tokio::sync::{mpsc, watch};
+use tokio::task::JoinSet;
+use tower_lsp_server::jsonrpc::{Id, Request, Response};
+use tower_service::Service as _;
+use turnback_protocol::MAX_FRAME_BYTES;
+
+use super::Daemon;
+use super::frames::{Frames, malformed};
+use super::service::{self, to_json_rpc};
+use crate::actions::ClientId;
+use crate::error::{Error, ErrorCode, Result};
+
+/// Sends messages to the client, from any thread.
+#[derive(Clone)]
+pub struct Outbox(mpsc::UnboundedSender<Option<Vec<u8>>>);
+
+impl Outbox {
+    pub fn notify(&self, method: &str, params: impl Serialize) {
+        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string().into());
+    }
+
+    fn respond(&self, response: &Response) {
+        match serde_json::to_vec(response) {
+            Ok(body) if body.len() <= MAX_FRAME_BYTES => self.send(body),
+            _ => {
+                let message =
+                    format!("The answer is over the limit of {} MiB", MAX_FRAME_BYTES >> 20);
+                let error = Error::new(ErrorCode::OverLimit, message, "Ask for less at a time.");
+                self.respond(&Response::from_error(response.id().clone(), to_json_rpc(error)));
+            }
+        }
+    }
+
+    fn send(&self, body: Vec<u8>) {
+        let _ = self.0.send(Some(body));
+    }
+}
+
+pub async fn serve(
+    daemon: Arc<Daemon>,
+    client: ClientId,
+    stream: UnixStream,
+    mut closing: watch::Receiver<bool>,
+) {
+    let (input, output) = stream.into_split();
+    let (sender, outgoing) = mpsc::unbounded_channel();
+    let outbox = Outbox(sender);
+    let writer = tokio::spawn(write(output, outgoing));
+    let (mut service, caller) = service::new(Arc::clone(&daemon), client, outbox.clone());
+    let mut frames = Frames::new(BufReader::new(input));
+    let mut requests = JoinSet::new();
+    loop {
+        let frame = tokio::select! {
+            frame = frames.next() => frame,
+            _ = closing.wait_for(|closing| *closing) => break,
+        };
+        let Ok(frame) = frame else {
+            caller.disconnected.store(true, Ordering::SeqCst);
+            break;
+        };
+        let request = match frame.and_then(|body| parse(&body)) {
+            Ok(request) => request,
+            Err(error) => {
+                daemon.engine.problems.report(&error);
+                outbox.respond(&Response::from_error(Id::Null, to_json_rpc(error)));
+                continue;
+            }
+        };
+        if request.method() == "exit"
+            || poll_fn(|context| service.poll_ready(context)).await.is_err()
+        {
+            break;
+        }
+        let in_order = request.id().is_none() || request.method() == "initialize";
+        let (handling, outbox) = (service.call(request), outbox.clone());
+        let answering = async move {
+            handling.await.ok().flatten().iter().for_each(|response| outbox.respond(response))
+        };
+        if in_order {
+            answering.await;
+        } else {
+            requests.spawn(answering);
+        }
+        while requests.try_join_next().is_some() {}
+    }
+    while requests.join_next().await.is_some() {}
+    daemon.engine.editors.leave(client);
+    let _ = outbox.0.send(None);
+    let _ = writer.await;
+}
+
+fn parse(body: &[u8]) -> Result<Request> {
+    let mut message: Value = serde_json::from_slice(body).map_err(malformed)?;
+    // Our handlers report missing parameters themselves, by name.
+    if message["method"].as_str().is_some_and(|method| method.starts_with("turnback/"))
+        && message["params"].is_null()
+    {
+        message["params"] = json!({});
+    }
+    if message["method"].is_null() {
+        return Err(malformed("it names no method"));
+    }
+    serde_json::from_value(message).map_err(malformed)
+}
+
+async fn write(mut output: OwnedWriteHalf, mut outgoing: mpsc::UnboundedReceiver<Option<Vec<u8>>>) {
+    while let Some(Some(body)) = outgoing.recv().await {
+        let frame = [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat();
+        if output.write_all(&frame).await.is_err() {
+            return;
+        }
+    }
+}

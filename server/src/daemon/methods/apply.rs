@@ -1,0 +1,28 @@
+use turnback_protocol::methods::Apply;
+use turnback_protocol::{ApplyParams, Outcome};
+
+use super::{Handler, Request};
+use crate::actions::{self, Applied};
+use crate::daemon::views;
+use crate::error::{Error, ErrorCode, Result};
+
+impl Handler for Apply {
+    fn handle(request: &Request, params: ApplyParams) -> Result<Outcome> {
+        let place = request.engine().recorded_place(&params.request.folder)?;
+        let (root, environment) = (place.root.clone(), request.environment());
+        let applied = place.project.run_recorded(move |worker| {
+            actions::apply(worker, &root, &environment, &params.request, &params.preview)
+        })?;
+        place.project.read_stored(|store| match applied {
+            Applied::Done(plan, done) => views::outcome(store, &plan, done),
+            Applied::Stale(plan) => Err(Error {
+                preview: Some(Box::new(views::preview(store, &plan)?)),
+                ..Error::new(
+                    ErrorCode::StalePreview,
+                    "Files have changed since the preview, so nothing was written",
+                    "Look at the new preview and confirm that.",
+                )
+            }),
+        })
+    }
+}

@@ -1,0 +1,72 @@
+use turnback_protocol::{Diff, DiffParams, FileChange, methods};
+
+use super::{Handler, Request};
+use crate::daemon::views;
+use crate::error::{Error, ErrorCode, Result};
+use crate::store::{Moment, Store};
+use crate::timeline::{Change, Owner, Target};
+use crate::workspace::{Depth, LaneId, LaneRow};
+
+const NOW: &str = "now";
+
+impl Handler for methods::Diff {
+    fn handle(request: &Request, params: DiffParams) -> Result<Diff> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let find = |store: &Store, name: &str| {
+            Target::find(store, place.lane(store)?, params.session.as_deref(), name)
+        };
+        if params.other.as_deref() == Some(NOW) {
+            let lane = place.project.read(|store| Ok(find(store, &params.checkpoint)?.lane()))?;
+            place.project.run(move |worker| worker.look(lane, Depth::Watched))?;
+        }
+        place.project.read(|store| {
+            let target = find(store, &params.checkpoint)?;
+            let (title, files) = match params.other.as_deref() {
+                None => {
+                    let changes = Change::of_checkpoints(store, &target.member_ids())?;
+                    (format!("Changes of {}", target.title()), views::files(store, &changes)?)
+                }
+                Some(NOW) => {
+                    let files = between(store, target.lane(), snapshot(&target)?, Moment::END)?;
+                    (format!("From {} to now", target.title()), files)
+                }
+                Some(other) => {
+                    let other = find(store, other)?;
+                    let files =
+                        between(store, target.lane(), snapshot(&target)?, snapshot(&other)?)?;
+                    (format!("From {} to {}", target.title(), other.title()), files)
+                }
+            };
+            Ok(Diff {
+                title,
+                lane: LaneRow::get(store, target.lane())?.root.display().to_string(),
+                patch: params.patch.then(|| views::patch(store, &files)).transpose()?,
+                files,
+            })
+        })
+    }
+}
+
+fn snapshot(target: &Target) -> Result<Moment> {
+    let point = target.point(false);
+    point.live.then_some(point.moment).ok_or_else(|| {
+        Error::new(
+            ErrorCode::NotRecorded,
+            format!("There is no snapshot of {}", target.title()),
+            "Leave out the second point to see what the transcript records of it.",
+        )
+    })
+}
+
+fn between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Vec<FileChange>> {
+    let changes = Change::between(store, lane, from.min(to), from.max(to))?;
+    let net = Change::net(changes.iter().filter(|change| change.owner != Owner::Rebuilt));
+    let file = |(path, (old, new))| {
+        if from <= to {
+            views::file(store, &path, old, new)
+        } else {
+            views::file(store, &path, new, old)
+        }
+    };
+    net.into_iter().map(file).collect()
+}

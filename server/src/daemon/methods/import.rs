@@ -1,0 +1,29 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+use turnback_protocol::methods::Import;
+use turnback_protocol::{ImportParams, ImportResult};
+
+use super::{Handler, Request};
+use crate::actions::{self, Imported};
+use crate::error::Result;
+
+impl Handler for Import {
+    fn handle(request: &Request, params: ImportParams) -> Result<ImportResult> {
+        let place = request.engine().place(&params.folder)?;
+        let files: Vec<_> = params.files.iter().map(PathBuf::from).collect();
+        request.progress(
+            json!({"kind": "begin", "title": "Reading earlier sessions", "cancellable": true}),
+        );
+        let imported = actions::import(&place, &request.environment(), &files, |done, total| {
+            let message = format!("{} of {total}", done + 1);
+            request.progress(
+                json!({"kind": "report", "message": message, "percentage": done * 100 / total}),
+            );
+            !request.is_cancelled()
+        });
+        request.progress(json!({"kind": "end"}));
+        let Imported { sessions, records, problems } = imported?;
+        Ok(ImportResult { sessions, records, problems })
+    }
+}

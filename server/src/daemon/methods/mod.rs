@@ -1,0 +1,104 @@
+//! One file for each method: convert, call the engine, convert back.
+
+mod apply;
+mod checkpoints;
+mod content;
+mod r#continue;
+mod diff;
+mod end_run;
+mod hook;
+mod import;
+mod mark;
+mod open;
+mod preview;
+mod runs;
+mod sessions;
+mod setup;
+mod show;
+mod status;
+mod stop_daemon;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Value, json};
+use tower_lsp_server::LspServiceBuilder;
+use turnback_protocol::Page;
+use turnback_protocol::methods::{self, Method};
+
+use super::service::{Caller, Service};
+use crate::actions::Engine;
+use crate::agents::Environment;
+use crate::error::Result;
+
+pub trait Handler: Method + 'static {
+    /// It may block.
+    fn handle(request: &Request, params: Self::Params) -> Result<Self::Result>;
+}
+
+pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Service> {
+    macro_rules! register {
+        ($($method:ident),*) => {
+            service$(.custom_method(methods::$method::NAME, Service::call::<methods::$method>))*
+        };
+    }
+    register!(
+        Open,
+        Status,
+        Setup,
+        Hook,
+        Import,
+        Mark,
+        EndRun,
+        Sessions,
+        Runs,
+        Checkpoints,
+        Show,
+        Diff,
+        Content,
+        Preview,
+        Apply,
+        Continue,
+        StopDaemon
+    )
+}
+
+pub struct Request {
+    caller: Arc<Caller>,
+    progress_token: Option<Value>,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Request {
+    pub fn new(
+        caller: Arc<Caller>,
+        progress_token: Option<Value>,
+        cancelled: Arc<AtomicBool>,
+    ) -> Self {
+        Self { caller, progress_token, cancelled }
+    }
+
+    fn engine(&self) -> &Engine {
+        &self.caller.daemon.engine
+    }
+
+    fn environment(&self) -> Environment {
+        self.caller.environment.get().cloned().unwrap_or_default()
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::SeqCst) || self.caller.disconnected.load(Ordering::SeqCst)
+    }
+
+    /// `value` is one of LSP's work-done progress values.
+    fn progress(&self, value: Value) {
+        if let Some(token) = &self.progress_token {
+            self.caller.outbox.notify("$/progress", json!({"token": token, "value": value}));
+        }
+    }
+}
+
+/// The offset and the limit.
+fn bounds(page: Page) -> (usize, usize) {
+    (page.offset as usize, page.limit.unwrap_or(200).min(1000) as usize)
+}

@@ -1,0 +1,21 @@
+use turnback_protocol::methods::{CHANGED, Open};
+use turnback_protocol::{Changed, Empty, FolderParams};
+
+use super::{Handler, Request};
+use crate::error::Result;
+use crate::workspace::{Depth, LaneRow};
+
+impl Handler for Open {
+    fn handle(request: &Request, FolderParams { folder }: FolderParams) -> Result<Empty> {
+        let place = request.engine().place(&folder)?;
+        let (outbox, changed) = (request.caller.outbox.clone(), Changed { folder: folder.clone() });
+        let notify = Box::new(move || outbox.notify(CHANGED, &changed));
+        request.engine().editors.subscribe(request.caller.id, folder, &place.project.store, notify);
+        place.project.submit(move |worker| {
+            worker.catch_up()?;
+            let lane = LaneRow::find_or_add(worker.store(), &place.root)?;
+            worker.look(lane, Depth::Watched).map(drop)
+        });
+        Ok(Empty {})
+    }
+}

@@ -1,0 +1,35 @@
+use turnback_protocol::{Runs, RunsParams, methods};
+
+use super::{Handler, Request, bounds};
+use crate::daemon::views;
+use crate::error::Result;
+use crate::timeline::{History, Session};
+
+impl Handler for methods::Runs {
+    fn handle(request: &Request, params: RunsParams) -> Result<Runs> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        place.project.read(|store| {
+            let lane = place.lane(store)?;
+            let session = match params.session.as_deref() {
+                None => Session::latest(store, lane)?,
+                name => Some(Session::find(store, name, lane)?),
+            };
+            let Some(session) = session else {
+                return Ok(Runs { session: None, runs: Vec::new(), total: 0 });
+            };
+            let history = History::load(store, session)?;
+            let (offset, limit) = bounds(params.page);
+            let runs = history
+                .runs
+                .iter()
+                .skip(offset)
+                .take(limit)
+                .map(|run| views::run(store, &history, run));
+            Ok(Runs {
+                runs: runs.collect::<Result<_>>()?,
+                total: history.runs.len() as u32,
+                session: Some(views::session(store, &history)?),
+            })
+        })
+    }
+}

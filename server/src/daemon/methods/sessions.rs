@@ -1,0 +1,19 @@
+use turnback_protocol::{Sessions, SessionsParams, methods};
+
+use super::{Handler, Request, bounds};
+use crate::daemon::views;
+use crate::error::Result;
+use crate::timeline::{History, Session};
+
+impl Handler for methods::Sessions {
+    fn handle(request: &Request, params: SessionsParams) -> Result<Sessions> {
+        request.engine().recorded_place(&params.folder)?.project.read(|store| {
+            let (offset, limit) = bounds(params.page);
+            let (sessions, total) = Session::page(store, offset, limit)?;
+            let sessions = sessions
+                .into_iter()
+                .map(|session| views::session(store, &History::load(store, session)?));
+            Ok(Sessions { sessions: sessions.collect::<Result<_>>()?, total })
+        })
+    }
+}

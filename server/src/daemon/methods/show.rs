@@ -1,0 +1,50 @@
+use turnback_protocol::methods::Show;
+use turnback_protocol::{CheckpointParams, Detail};
+
+use super::{Handler, Request};
+use crate::daemon::views::CheckpointView;
+use crate::error::{Error, Result};
+use crate::timeline::{CheckpointKind, Target};
+
+impl Handler for Show {
+    fn handle(request: &Request, params: CheckpointParams) -> Result<Detail> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        place.project.read(|store| {
+            let target = Target::find(
+                store,
+                place.lane(store)?,
+                params.session.as_deref(),
+                &params.checkpoint,
+            )?;
+            let contents = &target.contents;
+            // A run's output is its last reply.
+            let reply = || {
+                contents.conversation().rfind(|checkpoint| checkpoint.kind == CheckpointKind::Reply)
+            };
+            let checkpoint =
+                target.checkpoint.as_ref().or_else(reply).or(contents.checkpoints.last());
+            let checkpoint = checkpoint.ok_or_else(|| {
+                Error::not_found(
+                    format!("{} has no checkpoint yet", target.title()),
+                    "Try again in a moment.",
+                )
+            })?;
+            let indent = |json: String| {
+                serde_json::from_str(&json)
+                    .map_or(json, |input: serde_json::Value| format!("{input:#}"))
+            };
+            Ok(Detail {
+                session: target.history.session.name.clone(),
+                run: contents.run.number,
+                checkpoint: CheckpointView::new(store, &target.history, contents)
+                    .draw(checkpoint)?,
+                input: checkpoint.input.map(|input| store.get_text(input)).transpose()?.map(indent),
+                output: checkpoint
+                    .output
+                    .map(|output| store.get_text(output))
+                    .transpose()?
+                    .unwrap_or_default(),
+            })
+        })
+    }
+}

@@ -1,0 +1,92 @@
+use turnback_protocol::{FolderParams, Gap, Problem, Status, WatcherState, methods};
+
+use super::{Handler, Request};
+use crate::actions::{Place, Worker, setup};
+use crate::config::Config;
+use crate::error::{ErrorCode, Result};
+use crate::store::Store;
+use crate::timeline::Checkpoint;
+use crate::version::VERSION;
+use crate::workspace::LaneRow;
+
+const MAX_GAPS: usize = 100;
+
+struct Capture {
+    watcher: WatcherState,
+    message: String,
+    gaps: Vec<Gap>,
+}
+
+impl Handler for methods::Status {
+    fn handle(request: &Request, params: FolderParams) -> Result<Status> {
+        let engine = request.engine();
+        let place = engine.recorded_place(&params.folder)?;
+        let capture = match capture(&place) {
+            Err(error) if error.code == ErrorCode::StoreDamaged => idle(),
+            capture => capture?,
+        };
+        let store = &place.project.store;
+        let mut problems = engine.problems.recent();
+        let set_aside =
+            Store::damaged_copies(store).into_iter().map(|folder| folder.display().to_string());
+        let set_aside =
+            set_aside.map(|folder| format!("A damaged store has been set aside in {folder}"));
+        let config = Config::load(&engine.home.config()).err().map(|error| error.message);
+        for message in set_aside.chain(config) {
+            problems.retain(|problem| problem.message != message);
+            problems.push(Problem { time: jiff::Timestamp::now().to_string(), message });
+        }
+        let size =
+            |extension| store.with_extension(extension).metadata().map_or(0, |file| file.len());
+        Ok(Status {
+            version: VERSION.into(),
+            pid: std::process::id(),
+            store: store.display().to_string(),
+            store_bytes: size("sqlite") + size("sqlite-wal"),
+            lane: place.root.display().to_string(),
+            watcher: capture.watcher,
+            watcher_message: capture.message,
+            agents: setup::status(&engine.home, &request.environment()),
+            gaps: capture.gaps,
+            problems,
+            log: engine.home.log().display().to_string(),
+        })
+    }
+}
+
+fn idle() -> Capture {
+    Capture {
+        watcher: WatcherState::Idle,
+        message: "idle until a session or an editor opens this folder".into(),
+        gaps: Vec::new(),
+    }
+}
+
+fn capture(place: &Place) -> Result<Capture> {
+    if !place.project.has_history() {
+        return Ok(idle());
+    }
+    let root = place.root.clone();
+    place.project.run(move |worker: &mut Worker| {
+        worker.catch_up()?;
+        let Some(id) = LaneRow::find(worker.store(), &root)?.map(|lane| lane.id) else { return Ok(idle()) };
+        let since_recording = "lane = ?1 AND NOT live AND kind = 'tool' AND thread IN (
+                                   SELECT threads.id FROM threads JOIN natives ON natives.id = native WHERE recorded_in IS NULL)
+                               ORDER BY id DESC LIMIT ?2";
+        let calls = Checkpoint::select(worker.store(), since_recording, rusqlite::params![id, MAX_GAPS])?;
+        let lane = worker.lane(id)?;
+        let mut capture = match lane.why_unwatched() {
+            _ if !lane.is_in_use() => idle(),
+            Some(reason) => Capture { watcher: WatcherState::Scanning, message: format!("not watching: {reason}"), ..idle() },
+            None => Capture { watcher: WatcherState::Watching, message: "watching for changes".into(), ..idle() },
+        };
+        capture.gaps.extend(lane.gaps().take(MAX_GAPS).map(|(path, skip)| Gap {
+            path: Some(path.to_string()),
+            checkpoint: None,
+            native_id: None,
+            reason: format!("not captured ({})", skip.cause()),
+        }));
+        capture.gaps.extend(calls.iter().filter(|call| !call.is_unfinished()).filter_map(|call| call.own_gap()));
+        Ok(capture)
+    })
+}

@@ -1,0 +1,12 @@
+use turnback_protocol::Empty;
+use turnback_protocol::methods::StopDaemon;
+
+use super::{Handler, Request};
+use crate::error::Result;
+
+impl Handler for StopDaemon {
+    fn handle(request: &Request, _: Empty) -> Result<Empty> {
+        request.caller.daemon.stop.notify_one();
+        Ok(Empty {})
+    }
+}

@@ -1,0 +1,139 @@
+//! The one daemon of a user: started on demand, reached over a private socket, gone when idle.
+
+mod connection;
+mod frames;
+mod methods;
+mod service;
+mod views;
+
+use std::fs::{self, File, TryLockError};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rustix::fs::Mode;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
+
+use crate::actions::{ClientId, Engine, setup};
+use crate::error::{Context, Error, Result};
+use crate::home::Home;
+
+const IDLE_TIME: Duration = Duration::from_secs(600);
+
+/// How long a daemon that is finishing its work may keep its successor waiting.
+const HANDOVER_TIME: Duration = Duration::from_secs(30);
+
+/// How long the last replies may take to leave.
+const FAREWELL_TIME: Duration = Duration::from_secs(2);
+
+const MAX_LOG_BYTES: u64 = 4 << 20;
+
+/// What all connections share.
+struct Daemon {
+    engine: Engine,
+    stop: Notify,
+}
+
+/// Returns at once if another daemon is serving.
+pub fn serve(home: Home) -> Result<()> {
+    rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    let Some(_lock) = lock(&home)? else { return Ok(()) };
+    start_log(&home);
+    let listener = home
+        .with_socket(|path| {
+            // Holding the lock proves that the socket's last owner is gone.
+            let _ = fs::remove_file(path);
+            UnixListener::bind(path)
+        })
+        .could_not(|| format!("listen in {}", home.root().display()))?;
+    let daemon = Arc::new(Daemon { engine: Engine::new(home), stop: Notify::new() });
+    setup::refresh_program(&daemon.engine.home)
+        .unwrap_or_else(|error| daemon.engine.problems.report(error));
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.could_not(|| "start the daemon's threads")?;
+    let served = runtime.block_on(accept(&daemon, listener));
+    runtime.shutdown_background();
+    served.could_not(|| "serve")
+}
+
+fn lock(home: &Home) -> Result<Option<File>> {
+    let attempt = || format!("lock {}", home.lock().display());
+    let file = File::options().create(true).append(true).open(home.lock()).could_not(attempt)?;
+    let deadline = Instant::now() + HANDOVER_TIME;
+    while Instant::now() < deadline {
+        match file.try_lock() {
+            Ok(()) => return Ok(Some(file)),
+            Err(TryLockError::Error(error)) => return Err(error).could_not(attempt),
+            Err(TryLockError::WouldBlock)
+                if home.with_socket(|path| UnixStream::connect(path)).is_ok() =>
+            {
+                return Ok(None);
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+        }
+    }
+    Err(Error::failed(format!(
+        "Another daemon holds {} and does not answer",
+        home.lock().display()
+    )))
+}
+
+/// The client that starts the daemon sends its standard error to the log.
+fn start_log(home: &Home) {
+    if fs::metadata(home.log()).is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+        let _ = File::create(home.log());
+    }
+    // Below this level, the LSP library logs whole messages, and prompts can hold secrets.
+    tracing_subscriber::fmt()
+        .with_max_level(tracing::Level::INFO)
+        .with_writer(std::io::stderr)
+        .init();
+    tracing::info!(
+        "Turnback {} is serving as process {}",
+        crate::version::VERSION,
+        std::process::id()
+    );
+}
+
+async fn accept(daemon: &Arc<Daemon>, listener: UnixListener) -> std::io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let listener = tokio::net::UnixListener::from_std(listener)?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let (closing, closed) = tokio::sync::watch::channel(false);
+    let mut connections = JoinSet::new();
+    for client in 0.. {
+        tokio::select! {
+            accepted = listener.accept() => match accepted {
+                Ok((stream, _)) => {
+                    connections.spawn(connection::serve(Arc::clone(daemon), ClientId(client), stream, closed.clone()));
+                }
+                Err(error) => {
+                    daemon.engine.problems.report(format!("Could not accept a client: {error}"));
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
+            },
+            Some(_) = connections.join_next() => {}
+            () = tokio::time::sleep(IDLE_TIME), if connections.is_empty() => {
+                if !daemon.engine.is_busy() {
+                    break;
+                }
+            }
+            () = daemon.stop.notified() => break,
+            _ = terminate.recv() => break,
+        }
+    }
+    let _ = daemon.engine.home.with_socket(|path| fs::remove_file(path));
+    drop(listener);
+    closing.send_replace(true);
+    // Requests that have been read reach the queues before those are closed.
+    let _ = tokio::time::timeout(FAREWELL_TIME, async {
+        while connections.join_next().await.is_some() {}
+    })
+    .await;
+    tokio::task::block_in_place(|| daemon.engine.finish());
+    let _ = tokio::time::timeout(FAREWELL_TIME, connections.join_all()).await;
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! The LSP side of a connection: handshake, open documents, and the way to our own methods.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use serde_json::{Value, json};
+use tower_lsp_server::ls_types::{
+    DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
+    DidSaveTextDocumentParams, InitializeParams, InitializeResult, SaveOptions, ServerCapabilities,
+    ServerInfo, TextDocumentSyncKind, TextDocumentSyncOptions, Uri,
+};
+use tower_lsp_server::{LanguageServer, LspService, jsonrpc};
+use turnback_protocol::{
+    ClientOptions, ErrorData, PROTOCOL_VERSION, REQUEST_FAILED, ServerDetails,
+};
+
+use super::Daemon;
+use super::connection::Outbox;
+use super::methods::{self, Handler, Request};
+use crate::actions::ClientId;
+use crate::agents::Environment;
+use crate::error::{Context, Error, ErrorCode, Result};
+use crate::version::VERSION;
+
+/// The client at the other end.
+pub struct Caller {
+    pub(super) daemon: Arc<Daemon>,
+    pub id: ClientId,
+    pub outbox: Outbox,
+    pub environment: OnceLock<Environment>,
+    pub disconnected: Arc<AtomicBool>,
+}
+
+pub struct Service(Arc<Caller>);
+
+pub(super) fn new(
+    daemon: Arc<Daemon>,
+    id: ClientId,
+    outbox: Outbox,
+) -> (LspService<Service>, Arc<Caller>) {
+    let caller = Arc::new(Caller {
+        daemon,
+        id,
+        outbox,
+        environment: OnceLock::new(),
+        disconnected: Arc::default(),
+    });
+    let (service, _) =
+        methods::register(LspService::build(|_| Service(Arc::clone(&caller)))).finish();
+    (service, caller)
+}
+
+pub fn to_json_rpc(error: Error) -> jsonrpc::Error {
+    let Error { code, message, hint, preview } = error;
+    jsonrpc::Error {
+        code: REQUEST_FAILED.into(),
+        message: message.into(),
+        data: Some(json!(ErrorData { code, hint, preview })),
+    }
+}
+
+/// `$/cancelRequest` drops a handler's future, and with it this.
+struct CancelOnDrop(Arc<AtomicBool>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::SeqCst);
+    }
+}
+
+impl Service {
+    /// Runs a handler on a thread of its own, where it finishes even if the request is cancelled.
+    pub async fn call<M: Handler>(&self, params: Value) -> jsonrpc::Result<M::Result> {
+        let cancel = CancelOnDrop(Arc::default());
+        let request = Request::new(
+            Arc::clone(&self.0),
+            params.get("workDoneToken").cloned(),
+            Arc::clone(&cancel.0),
+        );
+        let params = serde_json::from_value(params).map_err(|cause| {
+            let message = format!("The parameters of {} are wrong: {cause}", M::NAME);
+            to_json_rpc(Error::bad_input(message, "Compare them with the protocol's schema."))
+        })?;
+        let handled = tokio::task::spawn_blocking(move || M::handle(&request, params)).await;
+        handled.could_not(|| format!("answer {}", M::NAME)).flatten().map_err(to_json_rpc)
+    }
+
+    fn greet(&self, options: Option<Value>) -> Result<()> {
+        // Some clients send an empty list for no options.
+        let options = options.filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let options: ClientOptions = serde_json::from_value(options).map_err(|cause| {
+            Error::bad_input(
+                format!("The initialization options are wrong: {cause}"),
+                "Compare them with the protocol's schema.",
+            )
+        })?;
+        if let Some(version) =
+            options.protocol_version.filter(|version| *version != PROTOCOL_VERSION)
+        {
+            return Err(Error::new(
+                ErrorCode::VersionMismatch,
+                format!(
+                    "The client speaks protocol {version}, and Turnback {VERSION} speaks {PROTOCOL_VERSION}"
+                ),
+                "Upgrade the older of the two.",
+            ));
+        }
+        self.0.environment.get_or_init(|| Environment(options.environment));
+        Ok(())
+    }
+}
+
+fn file(uri: &Uri) -> Option<std::path::PathBuf> {
+    uri.to_file_path()
+        .filter(|path| uri.scheme().as_str() == "file" && path.is_absolute())
+        .map(Into::into)
+}
+
+impl LanguageServer for Service {
+    async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
+        self.greet(params.initialization_options).map_err(to_json_rpc)?;
+        let details = ServerDetails {
+            protocol_version: PROTOCOL_VERSION,
+            version: VERSION.into(),
+            pid: std::process::id(),
+        };
+        let sync = TextDocumentSyncOptions {
+            open_close: Some(true),
+            change: Some(TextDocumentSyncKind::INCREMENTAL),
+            save: Some(SaveOptions { include_text: Some(true) }.into()),
+            ..Default::default()
+        };
+        Ok(InitializeResult {
+            capabilities: ServerCapabilities {
+                text_document_sync: Some(sync.into()),
+                experimental: Some(json!({"turnback": details})),
+                ..Default::default()
+            },
+            server_info: Some(ServerInfo {
+                name: "turnback".into(),
+                version: Some(VERSION.into()),
+            }),
+            ..Default::default()
+        })
+    }
+
+    /// The daemon has other clients, and stays.
+    async fn shutdown(&self) -> jsonrpc::Result<()> {
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        if let Some(file) = file(&params.text_document.uri) {
+            self.0.daemon.engine.editors.mark_saved(self.0.id, &file);
+        }
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        if let Some(file) = file(&params.text_document.uri) {
+            self.0.daemon.engine.note_edit(self.0.id, &file);
+        }
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        if let Some(file) = file(&params.text_document.uri) {
+            self.0.daemon.engine.note_save(self.0.id, &file, params.text);
+        }
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        if let Some(file) = file(&params.text_document.uri) {
+            self.0.daemon.engine.editors.mark_saved(self.0.id, &file);
+        }
+    }
+}

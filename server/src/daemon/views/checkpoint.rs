@@ -1,0 +1,174 @@
+//! The rows of checkpoints.
+
+use std::collections::HashSet;
+
+use turnback_protocol::{self as wire, Form, Gap, Icon, Row};
+
+use super::menu::{Subject, actions};
+use super::{files, words};
+use crate::error::Result;
+use crate::store::{Moment, Store};
+use crate::timeline::{
+    CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips, History,
+    RunContents,
+};
+use crate::workspace::State;
+
+const MAX_FILES: usize = 50;
+const MAX_GAPS: usize = 20;
+
+/// Draws the checkpoints of one run.
+pub struct CheckpointView<'a> {
+    store: &'a Store,
+    history: &'a History,
+    contents: &'a RunContents,
+    at_head: HashSet<CheckpointId>,
+    head: Option<CheckpointId>,
+}
+
+impl<'a> CheckpointView<'a> {
+    pub fn new(store: &'a Store, history: &'a History, contents: &'a RunContents) -> Self {
+        let head = history.session.head.filter(|head| head.run == contents.run.id);
+        Self {
+            store,
+            history,
+            contents,
+            at_head: history.at_head(contents),
+            head: head.and_then(|head| contents.last_at(head)),
+        }
+    }
+
+    pub fn draw(&self, checkpoint: &Checkpoint) -> Result<wire::Checkpoint> {
+        let mut members = HashSet::from([checkpoint.id]);
+        let mut children = 0;
+        if checkpoint.effect() == Some(&Effect::Contains) {
+            members = self.contents.with_nested(members);
+            children = self
+                .contents
+                .checkpoints
+                .iter()
+                .filter(|child| child.container == Some(checkpoint.id))
+                .count();
+        }
+        let changes = Change::of_checkpoints(self.store, &members.into_iter().collect::<Vec<_>>())?;
+        let mut files = files::files(self.store, &changes)?;
+        let diff = files::summary(&files);
+        files.truncate(MAX_FILES);
+        let status = self.status(checkpoint);
+        let mut gaps: Vec<_> = checkpoint
+            .own_gap()
+            .filter(|_| status != Some(CallStatus::Running))
+            .into_iter()
+            .collect();
+        gaps.extend(changes.iter().filter_map(|change| gap(checkpoint, change)).take(MAX_GAPS));
+
+        let dimmed = checkpoint.thread.is_some() && !self.at_head.contains(&checkpoint.id);
+        let flips = Flips::of(self.store, &changes)?;
+        let reversed = !changes.is_empty()
+            && changes.iter().all(|change| !flips.in_effect(change, Moment::END));
+        let description = words::join([
+            status.and_then(status_word).map(Into::into),
+            (reversed && !dimmed).then(|| "undone".into()),
+            words::diff(diff),
+            (!gaps.is_empty()).then(|| "cannot be fully undone".into()),
+        ]);
+        let mut tooltip = vec![checkpoint.label(), description.clone()];
+        tooltip.extend(
+            gaps.iter().map(|gap| words::join([gap.path.clone(), Some(gap.reason.clone())])),
+        );
+        tooltip.push(format!("Checkpoint {}", checkpoint.name));
+        tooltip.retain(|line| !line.is_empty());
+        let operation = checkpoint
+            .operation
+            .as_ref()
+            .filter(|it| it.form.is_some_and(|form| form != Form::Redo));
+        let subject = Subject {
+            is_live: checkpoint.live,
+            is_step: checkpoint.call.is_some(),
+            has_changes: !changes.is_empty()
+                || checkpoint.call.as_ref().is_some_and(|call| call.group.is_some()),
+            has_output: checkpoint.output.is_some(),
+            redone: operation.map(|operation| operation.undone),
+        };
+        let row = Row {
+            label: checkpoint.label(),
+            description,
+            tooltip: tooltip.join("\n"),
+            icon: if gaps.is_empty() { icon(checkpoint, status) } else { Icon::Warning },
+            dimmed,
+            actions: actions(self.history, &subject),
+        };
+        Ok(wire::Checkpoint {
+            id: checkpoint.name.clone(),
+            kind: checkpoint.kind,
+            native_id: checkpoint.native_id.clone().filter(|_| checkpoint.call.is_some()),
+            time: checkpoint.before.timestamp().to_string(),
+            summary: checkpoint.summary.clone(),
+            tool: checkpoint.call.as_ref().map(|call| call.tool.clone()),
+            status,
+            container: checkpoint
+                .container
+                .and_then(|id| self.contents.get(id))
+                .map(|container| container.name.clone()),
+            children: children as u32,
+            files,
+            diff,
+            gaps,
+            head: self.head == Some(checkpoint.id),
+            row,
+        })
+    }
+
+    /// A transcript may end with a call that has no result.
+    fn status(&self, checkpoint: &Checkpoint) -> Option<CallStatus> {
+        let abandoned = checkpoint.is_unfinished() && !checkpoint.open && !self.contents.run.active;
+        if abandoned { Some(CallStatus::Interrupted) } else { checkpoint.status() }
+    }
+}
+
+/// Why a change cannot be taken back.
+fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
+    let is_rewritten =
+        matches!((change.before, change.after), (State::File { .. }, State::File { .. }));
+    let reason = match (change.before.skip(), change.after.skip()) {
+        _ if change.edit.is_some() => return None,
+        (Some(skip), _) => format!("it was not captured ({})", skip.cause()),
+        (None, Some(skip)) if !skip.is_by_rule() => {
+            format!("it is not captured ({})", skip.cause())
+        }
+        _ if change.linked && is_rewritten => "it has a second name (hard link)".into(),
+        _ => return None,
+    };
+    Some(checkpoint.gap_at(Some(&change.path), reason))
+}
+
+fn status_word(status: CallStatus) -> Option<&'static str> {
+    match status {
+        CallStatus::Done => None,
+        CallStatus::Running => Some("running"),
+        CallStatus::Waiting => Some("waiting for permission"),
+        CallStatus::Failed => Some("failed"),
+        CallStatus::Denied => Some("denied"),
+        CallStatus::Interrupted => Some("interrupted"),
+    }
+}
+
+fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>) -> Icon {
+    match (status, checkpoint.effect(), checkpoint.kind) {
+        (Some(CallStatus::Running | CallStatus::Waiting), ..) => Icon::Running,
+        (Some(CallStatus::Failed), ..) => Icon::Failed,
+        (Some(CallStatus::Denied | CallStatus::Interrupted), ..) => Icon::Denied,
+        (_, Some(Effect::Reads), _) => Icon::Read,
+        (_, Some(Effect::Writes(_)), _) => Icon::Edit,
+        (_, Some(Effect::Unknown), _) => Icon::Shell,
+        (_, Some(Effect::Contains), _) => Icon::Subagent,
+        (.., CheckpointKind::Tool) => Icon::Tool,
+        (.., CheckpointKind::Prompt) => Icon::Prompt,
+        (.., CheckpointKind::Reply) => Icon::Reply,
+        (.., CheckpointKind::Reasoning) => Icon::Reasoning,
+        (.., CheckpointKind::Compaction) => Icon::Compaction,
+        (.., CheckpointKind::Rollback) => Icon::Rollback,
+        (.., CheckpointKind::Mark) => Icon::Bookmark,
+        (.., CheckpointKind::SessionEnd) => Icon::SessionEnd,
+    }
+}

@@ -1,0 +1,210 @@
+//! Changed files, their line counts and their patches.
+
+use std::collections::HashSet;
+use std::fmt::Write;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use dashmap::DashMap;
+use similar::{DiffTag, TextDiff};
+use turnback_protocol::{ChangeKind, DiffSummary, FileChange, FileKind, FileVersion};
+
+use crate::error::{Error, Result};
+use crate::rollback::merge::is_binary;
+use crate::rollback::rebuild::rebuild;
+use crate::store::{ObjectId, Store};
+use crate::timeline::{Change, ChangeId, Edit, Original};
+use crate::workspace::{LanePath, State};
+
+/// After this a diff is still right, but no longer the shortest.
+const DIFF_TIME: Duration = Duration::from_secs(1);
+
+const MAX_REMEMBERED_COUNTS: usize = 200_000;
+
+type Versions = (Option<ObjectId>, Option<ObjectId>);
+
+/// Lines are counted when they are first shown, and not while an agent waits.
+static COUNTS: LazyLock<DashMap<Versions, (u32, u32)>> = LazyLock::new(DashMap::new);
+
+/// The net effect of `changes`. A folder is left out if something in it is listed.
+pub fn files(store: &Store, changes: &[Change]) -> Result<Vec<FileChange>> {
+    let net = Change::net(changes.iter().filter(|change| change.edit.is_none()));
+    let mut files = Vec::new();
+    for (path, &(before, after)) in &net {
+        let is_folder = before.content().is_none()
+            && after.content().is_none()
+            && before.is_folder() != after.is_folder();
+        if !(is_folder && net.range(path.contents()).next().is_some()) {
+            files.push(file(store, path, before, after)?);
+        }
+    }
+    files.extend(changes.iter().filter_map(|change| Some(edit(change, change.edit.as_ref()?))));
+    Ok(files)
+}
+
+pub fn summary(files: &[FileChange]) -> DiffSummary {
+    DiffSummary {
+        files: files.iter().map(|file| &file.path).collect::<HashSet<_>>().len() as u32,
+        added: files.iter().map(|file| u64::from(file.added)).sum(),
+        removed: files.iter().map(|file| u64::from(file.removed)).sum(),
+    }
+}
+
+pub fn file(store: &Store, path: &LanePath, before: State, after: State) -> Result<FileChange> {
+    let lines = |state: State| state.content().filter(|_| matches!(state, State::File { .. }));
+    let versions = (lines(before), lines(after));
+    let known = COUNTS.get(&versions).map(|counts| *counts);
+    let (added, removed) = match known {
+        _ if before.skip().or(after.skip()).is_some() || versions.0 == versions.1 => (0, 0),
+        Some(counts) => counts,
+        None => {
+            let read = |id: Option<ObjectId>| id.map_or(Ok(Vec::new()), |id| store.get(id));
+            // Content that cannot be read says so when it is needed, and must not hide the timeline.
+            let counts = read(versions.0)
+                .and_then(|old| Ok(count_lines(&old, &read(versions.1)?)))
+                .unwrap_or_default();
+            if COUNTS.len() >= MAX_REMEMBERED_COUNTS {
+                COUNTS.clear();
+            }
+            COUNTS.insert(versions, counts);
+            counts
+        }
+    };
+    Ok(describe(path, version(before), version(after), (added, removed)))
+}
+
+fn describe(
+    path: &LanePath,
+    before: Option<FileVersion>,
+    after: Option<FileVersion>,
+    (added, removed): (u32, u32),
+) -> FileChange {
+    let kind = match (&before, &after) {
+        (None, Some(_)) => ChangeKind::Created,
+        (Some(_), None) => ChangeKind::Deleted,
+        _ => ChangeKind::Modified,
+    };
+    FileChange { path: path.to_string(), kind, before, after, added, removed }
+}
+
+fn version(state: State) -> Option<FileVersion> {
+    let (kind, mode) = match state {
+        State::Absent => return None,
+        State::Folder { mode } => (FileKind::Folder, Some(mode)),
+        State::File { mode, .. } => (FileKind::File, Some(mode)),
+        State::Symlink { .. } => (FileKind::Symlink, None),
+        State::Skipped(_) => (FileKind::NotCaptured, None),
+    };
+    Some(FileVersion { kind, mode, content: state.content().map(|id| id.to_string()) })
+}
+
+fn diff<'a>(old: &'a [u8], new: &'a [u8]) -> TextDiff<'a, 'a, [u8]> {
+    TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new)
+}
+
+fn count_lines(old: &[u8], new: &[u8]) -> (u32, u32) {
+    if is_binary(old) || is_binary(new) {
+        return (0, 0);
+    }
+    if old.is_empty() || new.is_empty() {
+        return (new.lines().count() as u32, old.lines().count() as u32);
+    }
+    let diff = diff(old, new);
+    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    changed.fold((0, 0), |(added, removed), operation| {
+        (added + operation.new_range().len() as u32, removed + operation.old_range().len() as u32)
+    })
+}
+
+/// An edit that is known from a transcript only. Its content ids name the change, not an object.
+fn edit(change: &Change, edit: &Edit) -> FileChange {
+    let version = |side| FileVersion {
+        kind: FileKind::File,
+        mode: None,
+        content: Some(format!("{side}:{}", change.id.0)),
+    };
+    let before = (edit.original != Original::Absent).then(|| version("before"));
+    let (old, new) = sides(edit);
+    describe(&change.path, before, Some(version("after")), count_lines(&old, &new))
+}
+
+/// The whole file before and after an edit, or as much of it as the transcript has.
+fn sides(edit: &Edit) -> (Vec<u8>, Vec<u8>) {
+    if let Ok(rebuilt) = rebuild(edit, None) {
+        return (rebuilt.before.unwrap_or_default(), rebuilt.after);
+    }
+    let side = |sign: char| -> String {
+        let lines = edit.hunks.iter().flat_map(|hunk| &hunk.lines);
+        let lines = lines.filter_map(|line| line.strip_prefix([' ', sign]));
+        let replaced =
+            edit.replacements.iter().map(|it| if sign == '-' { it.old.as_str() } else { &it.new });
+        let parts: Vec<_> =
+            if edit.hunks.is_empty() { replaced.collect() } else { lines.collect() };
+        parts.into_iter().flat_map(|part| [part, "\n"]).collect()
+    };
+    let whole =
+        edit.written.clone().filter(|_| edit.hunks.is_empty() && edit.replacements.is_empty());
+    (side('-').into(), whole.unwrap_or_else(|| side('+')).into())
+}
+
+pub fn content(store: &Store, id: &str) -> Result<Vec<u8>> {
+    let Some((side, Ok(change))) = id.split_once(':').map(|(side, change)| (side, change.parse()))
+    else {
+        return store.get(id.parse()?);
+    };
+    let change = Change::find(store, ChangeId(change))?.ok_or_else(|| {
+        Error::not_found(
+            format!("The store has no content {id}"),
+            "Use an id from a diff of this project.",
+        )
+    })?;
+    let (old, new) = match &change.edit {
+        Some(edit) => sides(edit),
+        None => {
+            let read = |state: State| state.content().map_or(Ok(Vec::new()), |id| store.get(id));
+            (read(change.before)?, read(change.after)?)
+        }
+    };
+    Ok(if side == "before" { old } else { new })
+}
+
+/// For reading, not for `git apply`: it also describes folders and what is not captured.
+pub fn patch(store: &Store, files: &[FileChange]) -> Result<String> {
+    let mut patch = String::new();
+    for file in files {
+        let path = file.path.escape_debug();
+        let name = |prefix, version: &Option<_>| {
+            version.as_ref().map_or("/dev/null".into(), |_| format!("{prefix}/{path}"))
+        };
+        let _ = writeln!(patch, "--- {}\n+++ {}", name("a", &file.before), name("b", &file.after));
+        let versions = [&file.before, &file.after];
+        let form = |version: &FileVersion| match (version.kind, version.mode) {
+            (FileKind::File, mode) => {
+                format!("file{}", mode.map(|mode| format!(" {mode:o}")).unwrap_or_default())
+            }
+            (FileKind::Folder, mode) => format!("folder {:o}", mode.unwrap_or_default()),
+            (FileKind::Symlink, _) => "symlink".into(),
+            (FileKind::NotCaptured, _) => "not captured".into(),
+        };
+        let [old, new] = versions.map(|version| version.as_ref().map_or("nothing".into(), form));
+        let is_missing =
+            versions.into_iter().flatten().any(|version| version.kind == FileKind::NotCaptured);
+        if old != new || is_missing {
+            let _ = writeln!(patch, "# {old} -> {new}");
+        }
+        let [old, new] = versions.map(|version| {
+            version
+                .as_ref()
+                .and_then(|version| version.content.as_deref())
+                .map_or(Ok(Vec::new()), |id| content(store, id))
+        });
+        let (old, new) = (old?, new?);
+        if old != new && (is_binary(&old) || is_binary(&new)) {
+            patch += "# binary content differs\n";
+        } else if !is_missing {
+            let _ = write!(patch, "{}", diff(&old, &new).unified_diff());
+        }
+    }
+    Ok(patch)
+}

@@ -1,0 +1,113 @@
+//! The rows of sessions and runs.
+
+use turnback_protocol::{self as wire, ActionKind, Icon, Row};
+
+use super::menu::{Subject, action, actions};
+use super::{files, words};
+use crate::agents;
+use crate::error::Result;
+use crate::store::Store;
+use crate::timeline::{Change, Checkpoint, History, Native, Run, Session};
+use crate::workspace::LaneRow;
+
+const NO_PROMPT: &str = "(prompt not recorded)";
+
+pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
+    let session = &history.session;
+    let first = history.runs.iter().find(|run| run.session == session.id);
+    let title = match (first, history.runs.last()) {
+        (Some(first), _) => title(first),
+        (None, Some(inherited)) => format!("Continued: {}", title(inherited)),
+        (None, None) => "New session".into(),
+    };
+    let active = history.is_active();
+    let parent = session
+        .base
+        .map(|base| Session::get(store, base.session))
+        .transpose()?
+        .map(|parent| parent.name);
+    let head =
+        session.head.map(|head| head.pinned(store)).transpose()?.and_then(|head| head.through);
+    let description = words::join([
+        agents::named(&session.agent).ok().map(|agent| agent.title().into()),
+        Some(words::count(history.runs.len(), "run")),
+        parent.as_ref().filter(|_| first.is_some()).map(|_| "continued".into()),
+        active.then(|| "working".into()),
+    ]);
+    let row = Row {
+        tooltip: format!("{title}\n{description}\nSession {}", session.name),
+        label: title.clone(),
+        description,
+        icon: if active { Icon::Running } else { Icon::Session },
+        dimmed: false,
+        actions: active
+            .then(|| action(ActionKind::EndRun, "The Agent Has Stopped", None))
+            .into_iter()
+            .collect(),
+    };
+    Ok(wire::Session {
+        id: session.name.clone(),
+        agent: session.agent.clone(),
+        native_id: Native::of_session(store, session.id)?.pop().map(|native| native.name),
+        title,
+        lane: LaneRow::get(store, session.lane)?.root.display().to_string(),
+        updated: session.updated.timestamp().to_string(),
+        active,
+        head: head.map(|head| Checkpoint::get(store, head)).transpose()?.map(|head| head.name),
+        parent,
+        row,
+    })
+}
+
+pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
+    let contents = history.contents(store, run)?;
+    let steps: Vec<_> =
+        contents.checkpoints.iter().filter(|checkpoint| checkpoint.thread.is_some()).collect();
+    let changes =
+        Change::of_checkpoints(store, &steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
+    let (diff, tokens) = (files::summary(&files::files(store, &changes)?), run.tokens(store)?);
+    let total = tokens.input + tokens.cached + tokens.output;
+    let (active, dimmed) =
+        (contents.run.active, run.native.is_some() && !history.is_at_head(run.id));
+    let description = words::join([
+        active.then(|| "working".into()),
+        dimmed.then(|| "rolled back".into()),
+        words::diff(diff),
+        (total > 0).then(|| words::tokens(total)),
+        run.model.clone(),
+    ]);
+    let label = format!("Run {}: {}", run.number, title(run));
+    let subject = Subject {
+        is_live: run.native.is_none() || steps.iter().any(|step| step.live),
+        is_step: true,
+        has_changes: !changes.is_empty(),
+        has_output: steps.iter().any(|step| step.output.is_some()),
+        redone: None,
+    };
+    let row = Row {
+        tooltip: format!(
+            "{label}\n{description}\nTokens: {} in, {} from the cache, {} out",
+            tokens.input, tokens.cached, tokens.output
+        ),
+        label,
+        description,
+        icon: if active { Icon::Running } else { Icon::Run },
+        dimmed,
+        actions: actions(history, &subject),
+    };
+    Ok(wire::Run {
+        id: format!("run:{}", run.number),
+        number: run.number,
+        title: title(run),
+        time: run.started.timestamp().to_string(),
+        active,
+        model: run.model.clone(),
+        tokens,
+        diff,
+        row,
+    })
+}
+
+fn title(run: &Run) -> String {
+    if run.title.is_empty() { NO_PROMPT.into() } else { run.title.clone() }
+}
