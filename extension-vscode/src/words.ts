@@ -12,3 +12,19 @@ export function sentence(text: string): string {
 export function shortPath(path: string): string {
   return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
 }
+
+const UNITS: [name: string, seconds: number][] = [
+  ["day", 86_400],
+  ["hr", 3600],
+  ["min", 60],
+];
+
+export function ago(time: string): string {
+  const seconds = (Date.now() - Date.parse(time)) / 1000;
+  const unit = UNITS.find(([, size]) => seconds >= size);
+  return unit ? `${count(Math.floor(seconds / unit[1]), unit[0])} ago` : "now";
+}
+
+export function fullTime(time: string): string {
+  return new Date(time).toLocaleString();
+}

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { AgentStatus, HookState } from "../protocol";
 import { drawGap } from "../timeline/items";
-import { shortPath } from "../words";
+import { fullTime, shortPath } from "../words";
 import { awaitingSetup } from "./setup";
 import type { FolderState, RecordingState } from "./state";
 
@@ -47,7 +47,7 @@ function drawFolder({ name, status }: FolderState): vscode.TreeItem[] {
     row("database", "Store", `${megabytes} MB`, status.store),
     ...status.gaps.map(drawGap),
     ...status.problems.map(({ message, time }) =>
-      row("error", message, new Date(time).toLocaleString(), status.log),
+      row("error", message, fullTime(time), status.log),
     ),
   ];
 }

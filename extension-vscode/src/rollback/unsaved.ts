@@ -1,13 +1,12 @@
-import { realpath } from "node:fs/promises";
 import * as vscode from "vscode";
 import { ask } from "../messages";
 import { count } from "../words";
 
 /** Saves the buffers of these files if the person agrees, and says whether they did. */
 export async function saveWithConsent(paths: string[]): Promise<boolean> {
-  const documents = await Promise.all(paths.map(findUnsaved));
+  const documents = paths.map(findDocument);
   const names = paths.map((path) => vscode.workspace.asRelativePath(path));
-  const elsewhere = names.filter((_, index) => documents[index] === undefined);
+  const elsewhere = names.filter((_, index) => !documents[index]?.isDirty);
   if (elsewhere.length > 0) {
     throw new Error(
       `Another window has unsaved edits in ${elsewhere.join(", ")}. Save them first.`,
@@ -27,12 +26,8 @@ export async function saveWithConsent(paths: string[]): Promise<boolean> {
   return true;
 }
 
-/** The server resolves symlinks in a path, and VS Code does not. */
-async function findUnsaved(path: string): Promise<vscode.TextDocument | undefined> {
-  for (const document of vscode.workspace.textDocuments) {
-    if (!document.isDirty || document.uri.scheme !== "file") continue;
-    const own = document.uri.fsPath;
-    if (own === path || (await realpath(own).catch(() => own)) === path) return document;
-  }
-  return undefined;
+function findDocument(path: string): vscode.TextDocument | undefined {
+  return vscode.workspace.textDocuments.find(
+    ({ uri }) => uri.scheme === "file" && uri.fsPath === path,
+  );
 }

@@ -5,7 +5,7 @@ import { readPages } from "../server/pages";
 import type { RequestOptions, Server } from "../server/server";
 import { listCheckpoints, listRuns } from "../timeline/lists";
 import { pointOf, type RowNode } from "../timeline/nodes";
-import { count } from "../words";
+import { count, fullTime } from "../words";
 
 export async function transcribe(
   server: Server,
@@ -40,7 +40,7 @@ function describeRun({ row, time, model, tokens, diff, active }: Run): string {
   const number = (value: number): string => value.toLocaleString("en");
   return lines(
     `━━ ${row.label}`,
-    facts(new Date(time).toLocaleString(), model, active && "running", row.dimmed && "rolled back"),
+    facts(fullTime(time), model, active && "running", row.dimmed && "rolled back"),
     `Tokens: ${number(tokens.input)} in, ${number(tokens.cached)} cached, ${number(tokens.output)} out`,
     `Changes: ${count(diff.files, "file")}, +${diff.added} −${diff.removed}`,
   );
@@ -53,7 +53,7 @@ function describeCheckpoint({ checkpoint, run, input, output }: Detail): string 
   const missing = gaps.map(({ path, reason }) => (path === null ? reason : `${path}: ${reason}`));
   return lines(
     `── ${row.label}`,
-    facts(new Date(time).toLocaleString(), `Run ${run}`, tool ?? kind, status, id),
+    facts(fullTime(time), `Run ${run}`, tool ?? kind, status, id),
     row.dimmed && "Rolled back",
     block("Input", input ?? ""),
     block(kind === "tool" ? "Output" : "Text", output),

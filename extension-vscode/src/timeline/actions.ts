@@ -10,7 +10,10 @@ import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
 import { showDiffs } from "../tabs/diffs";
 import type { Terminals } from "../tabs/terminals";
+import { sentence } from "../words";
 import { type FileNode, pointOf, type RowNode, rowOf } from "./nodes";
+
+const GOING_BACK: ActionKind[] = ["rollback", "rollbackBefore", "revert", "restoreExact", "redo"];
 
 export class Actions {
   readonly handlers: Record<ActionKind, (node: RowNode) => Promise<unknown>> = {
@@ -38,9 +41,11 @@ export class Actions {
   async run(kind: ActionKind, node: RowNode): Promise<void> {
     const { label, actions } = rowOf(node);
     const action = actions.find((offered) => offered.kind === kind);
+    // The server refuses these itself during a run, and the flow then offers to end it.
+    const askAnyway = node.session.active && GOING_BACK.includes(kind);
     if (!action) void inform(`That does not apply to “${label}”.`);
-    else if (action.disabled === null) await this.handlers[kind](node);
-    else void warn(`${action.label} is not available. ${action.disabled}`);
+    else if (action.disabled === null || askAnyway) await this.handlers[kind](node);
+    else void warn(`${action.label} is not available. ${sentence(action.disabled)}`);
   }
 
   /** To how it was before the call that it is listed under. */

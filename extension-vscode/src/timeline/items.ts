@@ -4,8 +4,9 @@
 import * as vscode from "vscode";
 import { drawFile } from "../file-items";
 import type { Gap, Icon, Row } from "../protocol";
+import { ago, fullTime } from "../words";
 import { DIMMED, DIMMED_COLOR, HEAD } from "./decorations";
-import { hasChildren, type Node, rowOf } from "./nodes";
+import { hasChildren, type Node } from "./nodes";
 
 const ICONS: Record<Icon, [name: string, color?: string]> = {
   session: ["comment-discussion"],
@@ -46,10 +47,13 @@ function draw(node: Node): vscode.TreeItem {
     case "folder":
       return { label: node.name, iconPath: new vscode.ThemeIcon("root-folder") };
     case "session":
+      return drawRow(withAge(node.session.row, node.session.updated), node.session.updated);
     case "run":
-      return drawRow(rowOf(node), false);
-    case "checkpoint":
-      return { ...drawRow(rowOf(node), node.checkpoint.head), command: CLICK };
+      return drawRow(withAge(node.run.row, node.run.time), node.run.time);
+    case "checkpoint": {
+      const { row, time, head } = node.checkpoint;
+      return { ...drawRow(row, time, head), command: CLICK };
+    }
     case "file":
       return { ...drawFile(node.file), contextValue: "file", command: CLICK };
     case "gap":
@@ -59,12 +63,16 @@ function draw(node: Node): vscode.TreeItem {
   }
 }
 
-function drawRow(row: Row, head: boolean): vscode.TreeItem {
-  const state = row.dimmed ? "rolled back" : head ? "the conversation is here" : "";
+function withAge(row: Row, time: string): Row {
+  return { ...row, description: [ago(time), row.description].filter(Boolean).join(" · ") };
+}
+
+function drawRow(row: Row, time: string, head = false): vscode.TreeItem {
+  const state = row.dimmed ? "not in the conversation" : head ? "the conversation is here" : "";
   return {
     label: row.label,
     description: row.description,
-    tooltip: row.tooltip,
+    tooltip: `${row.tooltip}\n${fullTime(time)}`,
     iconPath: drawIcon(row.icon, row.dimmed),
     resourceUri: row.dimmed ? DIMMED : head ? HEAD : undefined,
     // The menus in package.json look for their action in this list.

@@ -36,6 +36,7 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
       this.view.onDidCollapseElement(({ element }) => this.expanded.delete(element)),
       this.view.onDidChangeVisibility(this.reload),
       server.onDidChange(this.reload),
+      server.onDidDisconnect((reason) => (this.view.message = reason)),
     ];
   }
 
