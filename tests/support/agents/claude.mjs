@@ -1,0 +1,158 @@
+// The pinned Claude Code, as `claude` in a sandbox, talking to a scripted model.
+
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
+import { AnthropicModel, history } from "../models/anthropic.mjs";
+import { Sandbox } from "../sandbox.mjs";
+import { tool } from "../tools.mjs";
+
+const KEY = "dummy";
+const PACKAGE = `@anthropic-ai/claude-code-${process.platform}-${process.arch}`;
+
+/** A committed project that holds `files`, and Claude Code with no hooks yet. */
+export async function projectWithClaude(t, files = {}) {
+  const sandbox = new Sandbox(t);
+  sandbox.project.write(files);
+  await sandbox.commitProject();
+  const model = await AnthropicModel.start(sandbox);
+  return { sandbox, project: sandbox.project, model, claude: new Claude(sandbox, model) };
+}
+
+/** The same, after `turnback setup`. */
+export async function recordedClaude(t, files) {
+  const world = await projectWithClaude(t, files);
+  await world.sandbox.turnback("setup");
+  return world;
+}
+
+class Claude {
+  /** The native session that the next prompt goes to. */
+  session;
+
+  constructor(sandbox, model) {
+    this.sandbox = sandbox;
+    this.model = model;
+    this.settings = sandbox.home.path(".claude/settings.json");
+    sandbox.addProgram("claude", tool(`agents/node_modules/${PACKAGE}/claude`));
+    sandbox.addVariables({
+      ANTHROPIC_BASE_URL: model.url,
+      ANTHROPIC_API_KEY: KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      CLAUDE_CODE_MAX_RETRIES: "0",
+      CLAUDE_CODE_TMPDIR: sandbox.folder("tmp").root,
+      DISABLE_AUTOUPDATER: "1",
+      DISABLE_ERROR_REPORTING: "1",
+      DISABLE_TELEMETRY: "1",
+    });
+    sandbox.home.write({
+      ".claude/settings.json": JSON.stringify({
+        permissions: { defaultMode: "acceptEdits", allow: ["Bash", "Agent"] },
+      }),
+      // The answers to the questions of a first interactive start.
+      ".claude.json": JSON.stringify({
+        hasCompletedOnboarding: true,
+        customApiKeyResponses: { approved: [KEY], rejected: [] },
+        projects: { [sandbox.project.root]: { hasTrustDialogAccepted: true } },
+      }),
+    });
+  }
+
+  /** One whole run, in which the model answers with `steps`. */
+  async prompt(text, steps = [], options = {}) {
+    this.model.script(text, steps);
+    await this.sandbox.run("claude", ["-p", text, ...this.#sessionArguments()], options);
+  }
+
+  /** Starts a run and leaves it going, in the mode that takes an interrupt on standard input. */
+  begin(text, steps) {
+    this.model.script(text, steps);
+    const formats = ["--input-format", "stream-json", "--output-format", "stream-json"];
+    const args = ["-p", "--verbose", ...formats, ...this.#sessionArguments()];
+    const { pid, stdin, exited } = this.sandbox.start("claude", args);
+    const send = (message) => stdin.write(`${JSON.stringify(message)}\n`);
+    send({ type: "user", message: { role: "user", content: text } });
+    return {
+      pid,
+      interrupt: () =>
+        send({ type: "control_request", request_id: "1", request: { subtype: "interrupt" } }),
+      finish: () => (stdin.end(), exited),
+    };
+  }
+
+  /** Runs one prompt in a launch that Turnback returned, and gives the model's first request. */
+  async resume({ argv, cwd, env }, text, steps = []) {
+    this.model.script(text, steps);
+    await this.sandbox.run(argv[0], [...argv.slice(1), "-p", text], { cwd, env });
+    return this.model.firstRequest(text);
+  }
+
+  newSession() {
+    this.session = undefined;
+  }
+
+  #sessionArguments() {
+    if (this.session) return ["--resume", this.session];
+    this.session = randomUUID();
+    return ["--session-id", this.session];
+  }
+
+  transcript() {
+    const projects = this.sandbox.home.path(".claude/projects");
+    const files = fs.readdirSync(projects).map((one) => `${projects}/${one}/${this.session}.jsonl`);
+    return files.find((file) => fs.existsSync(file));
+  }
+
+  // Blocks for the model's script. `id` becomes the call's native id.
+
+  read(name, id) {
+    return this.#fileCall("Read", name, {}, id);
+  }
+
+  write(name, content, id) {
+    return this.#fileCall("Write", name, { content }, id);
+  }
+
+  edit(name, old_string, new_string, id) {
+    return this.#fileCall("Edit", name, { old_string, new_string }, id);
+  }
+
+  shell(command, id) {
+    return { tool: "Bash", id, input: { command } };
+  }
+
+  subagent(task, steps, { id, background = false } = {}) {
+    this.model.script(task, steps);
+    const input = { description: task, prompt: task, subagent_type: "general-purpose" };
+    return { tool: "Agent", id, input: { ...input, run_in_background: background } };
+  }
+
+  #fileCall(tool, name, input, id) {
+    return { tool, id, input: { file_path: this.sandbox.project.path(name), ...input } };
+  }
+}
+
+/** The blocks of `request` up to and including a call's result, or a message with this text. */
+export function historyThrough(request, idOrText) {
+  const blocks = history(request);
+  const last = blocks.findIndex(
+    (block) => block.tool_use_id === idOrText || block.text?.trim() === idOrText,
+  );
+  assert.notEqual(last, -1, `the request does not hold ${idOrText}`);
+  return blocks.slice(0, last + 1);
+}
+
+/**
+ * Asserts that `request` holds exactly `expected`, then `prompt`, then only the context that
+ * Claude Code and hooks attach to a prompt. Returns the text of that context.
+ */
+export function assertResumed(request, expected, prompt) {
+  const blocks = historyThrough(request, prompt);
+  assert.deepEqual(blocks.slice(0, -1), expected);
+  const attached = history(request).slice(blocks.length);
+  assert.deepEqual(
+    attached.filter(({ role }) => role !== "system"),
+    [],
+  );
+  return attached.map(({ text }) => text).join("\n");
+}

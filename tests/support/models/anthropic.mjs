@@ -1,0 +1,118 @@
+// A scripted model behind Anthropic's Messages API, on loopback. It keeps every request.
+
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import http from "node:http";
+import { json } from "node:stream/consumers";
+import { until } from "../until.mjs";
+
+export const SUMMARY = "The summary of the earlier work.";
+const COMPACTION = "create a detailed summary of the conversation";
+
+export class AnthropicModel {
+  #scripts = new Map();
+  #requests = [];
+
+  static async start(sandbox) {
+    const model = new AnthropicModel();
+    const server = http.createServer((request, response) => model.#serve(request, response));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    sandbox.defer(() => server.close().closeAllConnections());
+    model.url = `http://127.0.0.1:${server.address().port}`;
+    return model;
+  }
+
+  /**
+   * Answers with one step per request for as long as `prompt` is the newest scripted prompt.
+   * A step is a block, a list of blocks, or a function that gives either, perhaps later.
+   * A block is a string, `{thinking}` or `{tool, id, input}`.
+   */
+  script(prompt, steps) {
+    this.#scripts.set(prompt, [...steps]);
+  }
+
+  /** The requests made for a prompt, oldest first. */
+  requests(prompt) {
+    return this.#requests.filter((request) => request.prompt === prompt).map(({ body }) => body);
+  }
+
+  firstRequest(prompt) {
+    return until(`the model to be asked "${prompt}"`, () => this.requests(prompt)[0]);
+  }
+
+  async #serve(request, response) {
+    if (request.method !== "POST" || request.url.split("?")[0] !== "/v1/messages") {
+      return response.writeHead(404).end();
+    }
+    const body = await json(request);
+    const blocks = [await this.#nextStep(body)].flat();
+    response.writeHead(200, { "content-type": "text/event-stream", "request-id": fresh("req") });
+    for (const event of events(blocks, body.model)) {
+      response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    }
+    response.end();
+  }
+
+  #nextStep(body) {
+    const texts = history(body)
+      .filter((block) => block.role === "user" && block.type === "text")
+      .map((block) => block.text.trim());
+    if (texts.at(-1)?.includes(COMPACTION)) return `<summary>${SUMMARY}</summary>`;
+    // Titles and other requests on the side come without tools.
+    if (!body.tools?.length) return "Done.";
+    const prompt = texts.findLast((text) => this.#scripts.has(text));
+    this.#requests.push({ prompt, body });
+    const step = this.#scripts.get(prompt)?.shift() ?? "Done.";
+    return typeof step === "function" ? step() : step;
+  }
+}
+
+/** The content blocks of a request, each with its role, without the cache markers that move. */
+export function history(request) {
+  return request.messages.flatMap(({ role, content }) =>
+    (typeof content === "string" ? [{ type: "text", text: content }] : content).map((block) => {
+      const copy = { role, ...block };
+      delete copy.cache_control;
+      return copy;
+    }),
+  );
+}
+
+function* events(blocks, model) {
+  const usage = { input_tokens: 1200, cache_read_input_tokens: 9000, output_tokens: 1 };
+  const message = { id: fresh("msg"), type: "message", role: "assistant", model, content: [] };
+  yield { type: "message_start", message: { ...message, stop_reason: null, usage } };
+  for (const [index, block] of blocks.entries()) {
+    const [start, ...deltas] = parts(block);
+    yield { type: "content_block_start", index, content_block: start };
+    for (const delta of deltas) yield { type: "content_block_delta", index, delta };
+    yield { type: "content_block_stop", index };
+  }
+  const stop_reason = blocks.some((block) => block.tool) ? "tool_use" : "end_turn";
+  yield { type: "message_delta", delta: { stop_reason }, usage: { output_tokens: 150 } };
+  yield { type: "message_stop" };
+}
+
+function parts(block) {
+  if (block.tool) {
+    return [
+      { type: "tool_use", id: block.id ?? fresh("toolu"), name: block.tool, input: {} },
+      { type: "input_json_delta", partial_json: JSON.stringify(block.input) },
+    ];
+  }
+  if (block.thinking) {
+    return [
+      { type: "thinking", thinking: "", signature: "" },
+      { type: "thinking_delta", thinking: block.thinking },
+      { type: "signature_delta", signature: fresh("signature") },
+    ];
+  }
+  return [
+    { type: "text", text: "" },
+    { type: "text_delta", text: block },
+  ];
+}
+
+function fresh(prefix) {
+  return `${prefix}_${randomUUID().replaceAll("-", "")}`;
+}

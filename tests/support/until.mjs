@@ -1,0 +1,15 @@
+import { setTimeout } from "node:timers/promises";
+
+/** Only turns a hang into a failure with a name. Nothing is expected to take this long. */
+export const PATIENCE_MS = 60_000;
+
+/** Polls until `probe` gives something truthy, and returns that. */
+export async function until(what, probe) {
+  const deadline = Date.now() + PATIENCE_MS;
+  for (;;) {
+    const found = await probe();
+    if (found) return found;
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${what}`);
+    await setTimeout(50);
+  }
+}

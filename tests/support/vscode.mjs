@@ -1,0 +1,185 @@
+// Real VS Code (code-server in headless Chromium) with the packaged extension, driven as a person
+// would. Class names are not an API, which is why tests/run pins the version.
+
+import fs from "node:fs";
+import path from "node:path";
+import { TOOLS, tool } from "./tools.mjs";
+import { PATIENCE_MS, until } from "./until.mjs";
+
+const SETTINGS = {
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
+  "extensions.ignoreRecommendations": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "telemetry.telemetryLevel": "off",
+  "terminal.integrated.gpuAcceleration": "off",
+  "update.mode": "none",
+  "window.commandCenter": false,
+  "window.title": "${rootName}",
+  "workbench.colorTheme": process.env.VSCODE_THEME ?? "Dark Modern",
+  "workbench.enableExperiments": false,
+  "workbench.reduceMotion": "on",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+};
+
+/** Opens the sandbox's project, or a `.code-workspace` file, and then the Turnback view. */
+export async function openVsCode(sandbox, { workspace, askForTrust = false } = {}) {
+  const data = sandbox.folder("vscode");
+  data.write({ "User/settings.json": JSON.stringify(SETTINGS) });
+  // It runs on the first `node` on PATH, and needs the one that came with it.
+  sandbox.addProgram("node", tool("code-server/bin/node"));
+  const program = tool("code-server/bin/code-server");
+  const folders = ["--user-data-dir", data.root, "--extensions-dir", data.path("extensions")];
+  const env = { EXTENSIONS_GALLERY: "{}" };
+  await sandbox.run(program, [...folders, "--install-extension", tool("turnback.vsix")], { env });
+
+  const off = ["telemetry", "update-check", "getting-started-override", "proxy"];
+  if (!askForTrust) off.push("workspace-trust");
+  const listen = ["--auth", "none", "--bind-addr", "127.0.0.1:0"];
+  const flags = [...folders, ...listen, ...off.map((feature) => `--disable-${feature}`)];
+  const server = sandbox.start(program, flags, { env });
+  const browser = await sandbox.browser();
+  const [, url] = await until("code-server", () => /listening on (http:\S+)/.exec(server.stdout));
+
+  const page = await browser.newPage({
+    viewport: { width: 1360, height: 820 },
+    locale: "en-US",
+    permissions: ["clipboard-read", "clipboard-write"],
+  });
+  page.setDefaultTimeout(PATIENCE_MS);
+  const editor = new VsCode(page);
+  sandbox.defer(() => editor.screenshot("last"));
+  const query = new URLSearchParams(workspace ? { workspace } : { folder: sandbox.project.root });
+  await page.goto(`${url}?${query}`);
+  if (askForTrust) await editor.answer(/^No, I don't trust/);
+  await page.locator(".activitybar").getByRole("tab", { name: "Turnback" }).click();
+  await editor.widenSideBar();
+  return editor;
+}
+
+class VsCode {
+  constructor(page) {
+    this.page = page;
+    this.dialog = page.locator(".monaco-dialog-box");
+    this.statusBar = page.locator(".statusbar");
+    this.sideBar = page.locator(".part.sidebar");
+  }
+
+  /** The section of the side bar with this title. */
+  view(title) {
+    const header = this.page.locator(".pane-header .title", { hasText: title });
+    return this.sideBar.locator(".pane").filter({ has: header });
+  }
+
+  /** A row, by what a screen reader says for it. */
+  row(name, view = "Timeline") {
+    return this.view(view).getByRole("treeitem", { name });
+  }
+
+  expand(row) {
+    return this.#setExpanded(row, "true");
+  }
+
+  collapse(row) {
+    return this.#setExpanded(row, "false");
+  }
+
+  async #setExpanded(row, state) {
+    const inState = (pattern) => row.and(this.page.locator(`[aria-expanded${pattern}]`));
+    if ((await inState("").getAttribute("aria-expanded")) === state) return;
+    await row.locator(".monaco-tl-twistie").click();
+    await inState(`="${state}"`).waitFor();
+  }
+
+  /** Right-clicks a row and chooses an item. */
+  async choose(row, item) {
+    await row.click({ button: "right" });
+    const entry = this.page.getByRole("menuitem", { name: item });
+    await entry.hover();
+    await this.screenshot(`menu ${item}`);
+    // A menu ignores a button that is released just after it opened, so this one is held.
+    await entry.click({ delay: 200 });
+  }
+
+  /** Presses a button of the modal dialog, and returns what the dialog said. */
+  async answer(button) {
+    const target = this.dialog.getByRole("button", { name: button, exact: true });
+    await target.waitFor();
+    const text = await this.dialog.innerText();
+    await this.screenshot(`dialog ${text}`);
+    const dialog = await this.dialog.elementHandle();
+    await target.click();
+    await dialog.waitForElementState("hidden");
+    return text;
+  }
+
+  notification(text) {
+    return this.page.locator(".notifications-toasts .notification-list-item", { hasText: text });
+  }
+
+  tab(name) {
+    return this.page.locator(".editor-group-container").getByRole("tab", { name });
+  }
+
+  /** A line in a text or diff editor, which draws its spaces as no-break spaces. */
+  line(text) {
+    const pattern = text.replace(/[^\w\s]/g, "\\$&").replaceAll(" ", "\\s");
+    return this.page.locator(".part.editor .view-line", { hasText: new RegExp(pattern) }).first();
+  }
+
+  command(title) {
+    return this.#quickOpen(`>${title}`, title);
+  }
+
+  async openFile(name) {
+    await this.#quickOpen(name, path.basename(name));
+    await this.tab(path.basename(name)).waitFor();
+    await this.page.locator(".part.editor .monaco-editor.focused").waitFor();
+  }
+
+  async #quickOpen(query, label) {
+    await this.page.keyboard.press("F1");
+    const widget = this.page.locator(".quick-input-widget");
+    await widget.locator("input[type=text]").fill(query);
+    await widget.getByRole("option", { name: label }).first().click();
+  }
+
+  /** The terminal tab that is showing, once it holds `text`. */
+  terminal(text) {
+    return this.page.locator(".terminal-editor .xterm-rows", { hasText: text });
+  }
+
+  /** Types into the terminal tab that is showing, and presses Enter once the text is there. */
+  async typeInTerminal(text) {
+    await this.page.locator(".terminal-editor .xterm-screen").click();
+    await this.page.keyboard.insertText(text);
+    await this.terminal(text).waitFor();
+    await this.page.keyboard.press("Enter");
+  }
+
+  clipboard() {
+    return this.page.evaluate("navigator.clipboard.readText()");
+  }
+
+  async widenSideBar() {
+    await this.view("Timeline").waitFor();
+    const { x, y, width, height } = await this.sideBar.boundingBox();
+    await this.page.mouse.move(x + width, y + height / 2);
+    await this.page.mouse.down();
+    await this.page.mouse.move(560, y + height / 2);
+    await this.page.mouse.up();
+  }
+
+  /** Saved under .tools/screenshots, for looking at a failure or at a change to the design. */
+  async screenshot(name) {
+    const folder = path.join(TOOLS, "screenshots", path.basename(process.argv[1], ".test.mjs"));
+    fs.mkdirSync(folder, { recursive: true });
+    const file = `${name.replace(/\W+/g, "-").slice(0, 50)}.png`;
+    await this.page.screenshot({ path: path.join(folder, file) });
+  }
+}
