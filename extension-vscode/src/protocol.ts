@@ -277,7 +277,7 @@ export type HookResult = {
  */
 output: string | null, };
 
-export type HookState = "installed" | "missing" | "broken" | "noAgent";
+export type HookState = "installed" | "missing" | "broken" | "awaitingTrust" | "noAgent";
 
 export type Icon = "session" | "run" | "running" | "prompt" | "reply" | "reasoning" | "edit" | "shell" | "read" | "subagent" | "tool" | "failed" | "denied" | "warning" | "compaction" | "rollback" | "bookmark" | "sessionEnd";
 

@@ -38,6 +38,8 @@ wire! {
         Missing,
         /// Present, but not recording: incomplete, switched off, or in a file that cannot be read.
         Broken,
+        /// Installed, but the agent skips them until the person trusts them there.
+        AwaitingTrust,
         /// The agent itself was not found.
         NoAgent,
     }

@@ -8,6 +8,7 @@ import { awaitingSetup } from "./setup";
 import type { FolderState, RecordingState } from "./state";
 
 const HOOK_ICONS: Record<HookState, string> = {
+  awaitingTrust: "shield",
   installed: "pass",
   missing: "circle-large-outline",
   broken: "error",

@@ -6,7 +6,7 @@ use turnback_protocol::{ContinueParams, Launch};
 
 use super::Worker;
 use super::preview::fresh_target;
-use crate::agents::{self, Conversation, Environment};
+use crate::agents::{self, Conversation, Environment, Start};
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::rollback;
 use crate::store::{Moment, Store};
@@ -83,8 +83,10 @@ pub(super) fn resume_at(
     let cwd = Native::started_in(store, position)?
         .filter(|cwd| cwd.is_dir())
         .unwrap_or(LaneRow::get(store, session.lane)?.root);
-    let written =
-        agent.write_transcript(environment, &Conversation { records, calls, cwd: cwd.clone() })?;
+    let written = agent.write_transcript(
+        environment,
+        &Conversation { intact: records.len(), records, calls, cwd: cwd.clone() },
+    )?;
     let native = Native::add(store, session.id, agent.name(), &written.session)?;
     let cursor = serde_json::to_value(&written.cursor).could_not(|| "store a cursor")?;
     Thread {
@@ -93,7 +95,8 @@ pub(super) fn resume_at(
         ..Thread::find_or_add(store, native.id, None)?
     }
     .save(store)?;
-    let mut launch = agent.launch(environment, &written, &cwd, prompt);
+    let mut launch =
+        agent.launch(environment, &written, &cwd, &Start { prompt, ..Start::default() });
     if let Some(position) = position {
         launch.title =
             format!("{}: {}", launch.title, crate::timeline::Run::get(store, position.run)?.title);

@@ -33,7 +33,7 @@ pub fn step(worker: &mut Worker, id: NativeId) -> Result<Followed> {
     let agent = agents::named(&native.agent)?;
     let mut main = Thread::find_or_add(worker.store(), id, None)?;
     let mut reader = Reader { agent, followed: Followed::default(), signals: Vec::new() };
-    let Some(transcript) = main.transcript.clone().filter(|path| path.exists()) else {
+    let Some(transcript) = main.transcript.clone().filter(|path| agent.has_transcript(path)) else {
         return Ok(reader.followed);
     };
     reader.read(worker, &mut native, &mut main, &transcript)?;

@@ -125,11 +125,9 @@ fn register(worker: &mut Worker, root: &Path, found: Found) -> Result<(NativeId,
     };
     let mut main = Thread::find_or_add(store, native.id, None)?;
     // A running agent's own file stays the one that is followed.
-    if main
-        .transcript
-        .as_ref()
-        .is_none_or(|known| !known.exists() || (!native.open && *known != found.transcript))
-    {
+    if main.transcript.as_ref().is_none_or(|known| {
+        !found.agent.has_transcript(known) || (!native.open && *known != found.transcript)
+    }) {
         (main.transcript, main.cursor) = (Some(found.transcript), serde_json::json!({}));
         main.save(store)?;
     }

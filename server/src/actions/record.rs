@@ -66,6 +66,7 @@ pub fn event(
             calls::report(worker, &mut source, call, result, *duration, &event.cwd)?;
         }
         EventKind::BatchEnded(batch) => calls::end_batch(worker, &mut source, batch, &event.cwd)?,
+        EventKind::CompactionStarted { .. } | EventKind::CompactionEnded { .. } => {}
         EventKind::SubagentStopped => stop_subagent(worker, &mut source)?,
         EventKind::Stopped { .. } if !source.thread.is_main() => {
             stop_subagent(worker, &mut source)?
@@ -112,7 +113,11 @@ fn meet(
     native.cwd.get_or_insert_with(|| event.cwd.clone());
     native.save(store)?;
     let mut main = Thread::find_or_add(store, native.id, None)?;
-    if event.transcript.as_ref().is_some_and(|path| main.transcript.is_none() || path.exists()) {
+    if event
+        .transcript
+        .as_ref()
+        .is_some_and(|path| main.transcript.is_none() || agent.has_transcript(path))
+    {
         main.transcript.clone_from(&event.transcript);
         main.save(store)?;
     }

@@ -53,6 +53,10 @@ pub trait Agent: Sync {
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf>;
     /// `None` if the file is not a main transcript of this agent, or holds no conversation.
     fn identify(&self, transcript: &Path) -> Result<Option<Header>>;
+    /// A path need not be a file: it may name a session in a database.
+    fn has_transcript(&self, transcript: &Path) -> bool {
+        transcript.exists()
+    }
     fn subagents(&self, transcript: &Path) -> Vec<Subagent>;
     /// Reads a bounded part of a main or subagent transcript, starting at `cursor`.
     fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch>;
@@ -63,13 +67,24 @@ pub trait Agent: Sync {
         environment: &Environment,
         conversation: &Conversation,
     ) -> Result<Written>;
+    /// Writes a new session whose history is plain text, such as another agent's conversation.
+    fn write_turns(&self, environment: &Environment, turns: &[Turn], cwd: &Path)
+    -> Result<Written>;
+    /// A command that compacts a written session in place and exits, without asking anything.
+    /// The error says why the agent has none.
+    fn compaction(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+    ) -> Result<Launch>;
     /// Resumes a written session, or starts an empty one under that id.
     fn launch(
         &self,
         environment: &Environment,
         session: &Written,
         cwd: &Path,
-        prompt: Option<&str>,
+        start: &Start,
     ) -> Launch;
 }
 
@@ -131,9 +146,30 @@ pub struct Conversation {
     /// [`Record::raw`] of the chosen records of main transcripts, in their original order.
     /// Empty before the first prompt.
     pub records: Vec<Vec<u8>>,
+    /// How many of them, from the start, have all that the model had seen before them.
+    /// Signed reasoning in the others is no longer valid, and is dropped.
+    pub intact: usize,
     /// The calls to keep. A record may name others, and a kept call may lack its result.
     pub calls: HashSet<String>,
     pub cwd: PathBuf,
+}
+
+/// Neither text is empty.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    pub prompt: String,
+    pub reply: String,
+}
+
+/// How a launch begins.
+#[derive(Debug, Default)]
+pub struct Start<'a> {
+    /// Sent at once, as text.
+    pub prompt: Option<&'a str>,
+    /// Absolute paths of text files and images that go with the prompt.
+    pub attachments: &'a [PathBuf],
+    /// The size of the context at which to compact, if the agent has such an option.
+    pub compact_at: Option<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

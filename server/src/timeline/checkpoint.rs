@@ -159,7 +159,7 @@ impl Checkpoint {
 
     /// Whether the session's own model saw it.
     pub fn is_conversation(&self) -> bool {
-        self.thread.is_some() && !self.by_subagent
+        self.thread.is_some() && !self.by_subagent && self.container.is_none()
     }
 
     /// Why what it did to files cannot all be undone, apart from single paths.
@@ -210,10 +210,9 @@ impl Checkpoint {
 
     pub fn save(&self, store: &Store) -> Result<()> {
         store.execute(
-            "UPDATE checkpoints SET (lane, record, before, after, live, output, open, call, operation)
-                 = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-            params![
-                self.lane, self.record, self.before, self.after, self.live, self.output, self.open,
+            "UPDATE checkpoints SET (container, lane, record, before, after, live, output, open, call, operation)
+                 = (coalesce(?, container), ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            params![self.container, self.lane, self.record, self.before, self.after, self.live, self.output, self.open,
                 Json(&self.call), Json(&self.operation), self.id
             ],
         )?;

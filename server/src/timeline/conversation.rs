@@ -19,8 +19,11 @@ impl Transcript {
         for (run, cut) in path_to(store, position)? {
             let contents = RunContents::load(store, run)?;
             let ids = contents.up_to(cut);
-            let kept: Vec<_> =
-                contents.conversation().filter(|checkpoint| ids.contains(&checkpoint.id)).collect();
+            let kept: Vec<_> = contents
+                .checkpoints
+                .iter()
+                .filter(|it| !it.by_subagent && ids.contains(&it.id))
+                .collect();
             if contents.run.active && kept.last().is_some_and(|last| last.record.is_none()) {
                 return Err(Error::new(
                     ErrorCode::NotRecorded,

@@ -19,6 +19,7 @@ pub struct Event {
     /// The subagent that the event is about.
     pub subagent: Option<String>,
     pub model: Option<String>,
+    pub limits: Limits,
     pub kind: EventKind,
 }
 
@@ -49,6 +50,13 @@ pub enum EventKind {
     /// All calls of one reply are over, also those that had no start or no end event.
     /// A call that has already ended keeps its own result.
     BatchEnded(Vec<(Call, CallResult)>),
+    CompactionStarted {
+        automatic: bool,
+    },
+    /// Its figures and summary come with [`super::Entry::Compaction`].
+    CompactionEnded {
+        failure: Option<String>,
+    },
     SubagentStarted,
     SubagentStopped,
     /// The agent has finished its reply. `background` says whether shells may still be running,
@@ -69,6 +77,17 @@ pub struct Call {
     /// What it acts on, for its row: a command, a pattern, a path as the agent gave it.
     pub subject: String,
     pub effect: Effect,
+    /// The [`Effect::Contains`] call of the same transcript that made this one, as in code mode.
+    pub inside: Option<String>,
+}
+
+/// The size of the context in tokens, as far as the agent tells.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub window: Option<u64>,
+    /// Where the agent compacts by itself.
+    pub compacts_at: Option<u64>,
 }
 
 /// What a call may do to files.

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Checkpoint, CheckpointId, CheckpointKind, Position, Run, RunId, Session, SessionId};
+use super::{
+    Checkpoint, CheckpointId, CheckpointKind, Effect, Position, Run, RunId, Session, SessionId,
+};
 use crate::error::Result;
 use crate::store::{Moment, Store};
 
@@ -174,6 +176,9 @@ fn settle_moments(checkpoints: &mut [Checkpoint], ended: Option<Moment>) {
     let run_is_live = checkpoints.first().is_some_and(|first| first.live);
     let mut previous = HashMap::new();
     for checkpoint in checkpoints {
+        // The transcript alone may tell of a call that writes nothing itself.
+        checkpoint.live |=
+            run_is_live && matches!(checkpoint.effect(), Some(Effect::Reads | Effect::Contains));
         let (earliest, live) =
             previous.entry(checkpoint.thread).or_insert((Moment(0), run_is_live));
         if is_fixed(checkpoint) {

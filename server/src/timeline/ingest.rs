@@ -99,7 +99,8 @@ impl Ingest<'_> {
                     Run::set_model(self.store, run, model)?;
                 }
             }
-            Entry::Compaction { automatic, tokens_before, tokens_after } => {
+            Entry::CompactionFailed(_) | Entry::Limits(_) => {}
+            Entry::Compaction { automatic, tokens_before, tokens_after, .. } => {
                 let mut text =
                     if *automatic { "Compacted automatically" } else { "Compacted" }.to_owned();
                 text.extend(tokens_before.map(|tokens| format!(" from {tokens} tokens")));
@@ -242,6 +243,13 @@ impl Ingest<'_> {
                         .insert(self.store)?
                 }
             };
+        if let Some(outer) = &call.inside {
+            let outer = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, outer)?;
+            checkpoint.container = outer
+                .map(|outer| outer.id)
+                .filter(|outer| *outer != checkpoint.id)
+                .or(checkpoint.container);
+        }
         self.join(&mut checkpoint, id)?;
         Ok(checkpoint.id)
     }

@@ -22,7 +22,7 @@ pub use change::{Change, ChangeId, Flips, Owner};
 pub use checkpoint::{CallState, Checkpoint, CheckpointId, Operation};
 pub use conversation::Transcript;
 pub use edit::{Edit, Hunk, Original, Replacement};
-pub use event::{Call, CallResult, Effect, Event, EventKind};
+pub use event::{Call, CallResult, Effect, Event, EventKind, Limits};
 pub use history::{History, RunContents, path_to};
 pub use ingest::{Ingest, Signal};
 pub use native::{Native, NativeId, Thread, ThreadId};

@@ -126,7 +126,7 @@ impl Target {
             None if checkpoint.is_conversation() => {
                 Some(Position { run: run.id, through: Some(checkpoint.id) })
             }
-            None => self.position_before(checkpoint),
+            None => self.end_of_container(checkpoint).or_else(|| self.position_before(checkpoint)),
         };
         let moment = self.group(checkpoint).map(|member| member.after).max();
         Point { moment: moment.unwrap_or(checkpoint.after), position, live: checkpoint.live }
@@ -144,6 +144,15 @@ impl Target {
         };
         let moment = self.group(checkpoint).map(|member| member.before).min();
         Point { moment: moment.unwrap_or(checkpoint.before), position, live: checkpoint.live }
+    }
+
+    /// After the last call of a script, as in code mode, comes the script's own result.
+    fn end_of_container(&self, checkpoint: &Checkpoint) -> Option<Position> {
+        let container = checkpoint.container.filter(|_| !checkpoint.by_subagent)?;
+        let last =
+            self.contents.checkpoints.iter().rfind(|other| other.container == Some(container))?;
+        (last.id == checkpoint.id)
+            .then_some(Position { run: checkpoint.run, through: Some(container) })
     }
 
     /// A conversation cannot be cut inside a subagent, so there it is cut before the call that started it.

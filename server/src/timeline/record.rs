@@ -1,17 +1,19 @@
 //! What an agent's transcript says.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Call, CallResult, Edit, Tokens};
+use super::{Call, CallResult, Edit, Limits, Tokens};
 
 /// One unit of a transcript. The store keeps `raw`, since agents delete their own copies.
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Record {
     /// Unique among all of the agent's records, and the same in a copy of the record.
     pub key: Option<String>,
-    /// The key of the record before it. A prompt that follows an earlier record starts a branch.
+    /// The key of the record before it. A prompt that follows an earlier record starts a branch,
+    /// and one that has a key and follows nothing starts afresh.
     pub follows: Option<String>,
     pub time: Option<Timestamp>,
     pub cwd: Option<PathBuf>,
@@ -36,7 +38,8 @@ pub enum Entry {
         result: CallResult,
         edits: Vec<Edit>,
     },
-    /// A later entry for the same `message` replaces an earlier one.
+    /// Of one model request, so that its sum is how full the context is. A later entry for the same
+    /// `message` replaces an earlier one.
     Usage {
         message: String,
         model: String,
@@ -46,7 +49,10 @@ pub enum Entry {
         automatic: bool,
         tokens_before: Option<u64>,
         tokens_after: Option<u64>,
+        duration: Option<Duration>,
     },
+    CompactionFailed(String),
+    Limits(Limits),
     /// The text that the compaction before it left in the context.
     Summary(String),
     /// The person interrupted the run.

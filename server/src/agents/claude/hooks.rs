@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{prompts, tools};
 use crate::agents::json::{self, items, text};
 use crate::error::{Error, Result};
-use crate::timeline::{Call, CallResult, CallStatus, Event, EventKind};
+use crate::timeline::{Call, CallResult, CallStatus, Event, EventKind, Limits};
 
 /// Cursor, Copilot and VS Code also run the hooks in Claude Code's settings. These members give
 /// away their payloads, and those of Codex and Gemini.
@@ -37,6 +37,10 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
         transcript: transcript.filter(|path| path.is_absolute()),
         subagent: text(&payload, "agent_id").map(String::from),
         model: text(&payload, "model").map(String::from),
+        limits: Limits {
+            window: payload["context_window"]["context_window_size"].as_u64(),
+            compacts_at: None,
+        },
         kind,
     }))
 }

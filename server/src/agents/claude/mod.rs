@@ -19,7 +19,9 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use turnback_protocol::{AgentStatus, Launch};
 
-use super::{Agent, Batch, Conversation, Cursor, Environment, Header, Subagent, Written};
+use super::{
+    Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
+};
 use crate::error::Result;
 use crate::timeline::Event;
 
@@ -87,18 +89,38 @@ impl Agent for Claude {
         writing::write(environment, conversation)
     }
 
+    fn write_turns(
+        &self,
+        environment: &Environment,
+        turns: &[Turn],
+        cwd: &Path,
+    ) -> Result<Written> {
+        writing::write_turns(environment, turns, cwd)
+    }
+
+    fn compaction(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+    ) -> Result<Launch> {
+        let mut launch = self.launch(environment, session, cwd, &Start::default());
+        launch.argv.extend(["-p", "/compact"].map(String::from));
+        Ok(launch)
+    }
+
     fn launch(
         &self,
         environment: &Environment,
         session: &Written,
         cwd: &Path,
-        prompt: Option<&str>,
+        start: &Start,
     ) -> Launch {
         let program = folders::program(environment).unwrap_or_else(|| NAME.into());
         let program = program.to_string_lossy();
         let flag = if session.cursor.offset == 0 { "--session-id" } else { "--resume" };
         let mut argv = vec![&*program, flag, &session.session];
-        argv.extend(prompt.into_iter().flat_map(|prompt| ["--", prompt]));
+        argv.extend(start.prompt.into_iter().flat_map(|prompt| ["--", prompt]));
         let config = environment.get(CONFIG_VARIABLE);
         Launch {
             title: TITLE.into(),

@@ -313,6 +313,7 @@ fn compaction(metadata: &Value) -> Entry {
         automatic: metadata["trigger"] == "auto",
         tokens_before: metadata["preTokens"].as_u64(),
         tokens_after: metadata["postTokens"].as_u64(),
+        duration: metadata["durationMs"].as_u64().map(std::time::Duration::from_millis),
     }
 }
 

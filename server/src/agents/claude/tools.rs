@@ -36,7 +36,14 @@ pub fn call(id: &str, tool: &str, input: &Value) -> Call {
         _ => Effect::Unknown,
     };
     let subject = SUBJECTS.iter().find_map(|key| text(input, key)).unwrap_or_default();
-    Call { id: id.into(), tool: tool.into(), input: input.clone(), subject: subject.into(), effect }
+    Call {
+        id: id.into(),
+        tool: tool.into(),
+        input: input.clone(),
+        subject: subject.into(),
+        effect,
+        inside: None,
+    }
 }
 
 pub fn path(input: &Value) -> Option<&str> {

@@ -14,7 +14,7 @@ use uuid::Uuid;
 
 use super::folders;
 use crate::agents::json::{self, Members, items, text};
-use crate::agents::{Conversation, Cursor, Environment, Written};
+use crate::agents::{Conversation, Cursor, Environment, Turn, Written};
 use crate::error::{Context, Result};
 
 const NO_RESULT: &str =
@@ -33,6 +33,30 @@ pub fn write(environment: &Environment, conversation: &Conversation) -> Result<W
     }
     let cursor = Cursor { offset: text.len() as u64, line: lines.len() as u64, state: Value::Null };
     Ok(Written { session, transcript, cursor })
+}
+
+pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Result<Written> {
+    let time = jiff::Timestamp::now().to_string();
+    let record = |role: &str, text: &str| {
+        let mut message = json!({"role": role, "content": [{"type": "text", "text": text}]});
+        if role == "assistant" {
+            message["id"] = Uuid::new_v4().to_string().into();
+        }
+        let record = json!({"type": role, "uuid": Uuid::new_v4().to_string(), "parentUuid": null, "timestamp": time, "message": message});
+        record.to_string().into_bytes()
+    };
+    let records = turns
+        .iter()
+        .flat_map(|turn| [record("user", &turn.prompt), record("assistant", &turn.reply)]);
+    write(
+        environment,
+        &Conversation {
+            records: records.collect(),
+            intact: 0,
+            calls: HashSet::new(),
+            cwd: cwd.into(),
+        },
+    )
 }
 
 /// The temporary file is the user's alone, and Claude Code never sees half of it.
@@ -124,7 +148,7 @@ fn chosen(conversation: &Conversation) -> serde_json::Result<Vec<Link>> {
     let mut keys = HashSet::new();
     let (mut called, mut answered) = (HashSet::new(), HashSet::new());
     let mut chain = Vec::new();
-    for raw in &conversation.records {
+    for (index, raw) in conversation.records.iter().enumerate() {
         let link = Link::new(String::from_utf8_lossy(raw).into())?;
         let Some(key) = text(&link.value, "uuid") else { continue };
         let aside = link.value["isSidechain"] == true || link.value["type"] == "progress";
@@ -136,6 +160,7 @@ fn chosen(conversation: &Conversation) -> serde_json::Result<Vec<Link>> {
                 .is_some_and(|id| conversation.calls.contains(id) && called.insert(id.to_owned())),
             Some("tool_result") => text(block, "tool_use_id")
                 .is_some_and(|id| called.contains(id) && answered.insert(id.to_owned())),
+            Some("thinking" | "redacted_thinking") => index < conversation.intact,
             _ => true,
         });
         let keep: Vec<_> = keep.collect();

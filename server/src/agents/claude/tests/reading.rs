@@ -94,8 +94,12 @@ fn a_compaction_follows_the_last_record_that_was_written() {
     let summary = with(user("s", "so far"), json!({"isCompactSummary": true}));
     let records = read_text(lines(&[record("b", "system", boundary), summary])).records;
     assert_eq!(records[0].follows.as_deref(), Some("a"));
-    let compaction =
-        Entry::Compaction { automatic: true, tokens_before: Some(9), tokens_after: None };
+    let compaction = Entry::Compaction {
+        automatic: true,
+        tokens_before: Some(9),
+        tokens_after: None,
+        duration: None,
+    };
     assert_eq!(records[0].entries, [compaction]);
     assert_eq!(records[1].entries, [Entry::Summary("so far".into())]);
 }

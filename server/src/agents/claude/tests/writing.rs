@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 
 use super::{Home, assistant, lines, mode, record, result, tool_use, user, with};
 use crate::agents::claude::{Claude, folders};
-use crate::agents::{Agent, Conversation, Written};
+use crate::agents::{Agent, Conversation, Start, Written};
 
 fn write_text(home: &Home, text: &str, calls: &[&str]) -> Written {
     let conversation = Conversation {
+        intact: usize::MAX,
         records: text.lines().map(Vec::from).collect(),
         calls: calls.iter().map(|&call| call.into()).collect(),
         cwd: "/no/lane".into(),
@@ -131,7 +132,7 @@ fn a_launch_resumes_or_starts_an_empty_session() {
     let mut home = Home::new();
     let empty = write_text(&home, "", &[]);
     assert!(!empty.transcript.exists());
-    let launch = Claude.launch(&home.environment, &empty, Path::new("/p"), None);
+    let launch = Claude.launch(&home.environment, &empty, Path::new("/p"), &Start::default());
     assert_eq!(launch.argv, ["claude", "--session-id", &empty.session]);
 
     let program = home.program(".local/bin/claude", "");
@@ -139,7 +140,12 @@ fn a_launch_resumes_or_starts_an_empty_session() {
     home.environment.0.insert("CLAUDE_CONFIG_DIR".into(), moved.clone());
     let written = write_text(&home, &lines(&[user("p", "go")]), &[]);
     assert!(written.transcript.starts_with(&moved));
-    let launch = Claude.launch(&home.environment, &written, Path::new("/p"), Some("-x"));
+    let launch = Claude.launch(
+        &home.environment,
+        &written,
+        Path::new("/p"),
+        &Start { prompt: Some("-x"), ..Start::default() },
+    );
     assert_eq!(launch.argv, [program.to_str().unwrap(), "--resume", &written.session, "--", "-x"]);
     assert_eq!(launch.env, [("CLAUDE_CONFIG_DIR".into(), moved)].into());
 }
