@@ -1,0 +1,255 @@
+//! What is captured comes back, and what is not is named.
+
+use std::fs::{self, File};
+
+use turnback_protocol::{CallStatus, ErrorCode, Gap, Verdict};
+
+use crate::support::{Agent, Sandbox, assert_contains, lines, planned, verdict};
+
+const BIG: u64 = 100 << 20;
+
+fn make_big_file(sandbox: &Sandbox) {
+    File::create(sandbox.path("big")).unwrap().set_len(BIG).unwrap();
+}
+
+#[track_caller]
+fn reason<'a>(gaps: &'a [Gap], path: &str) -> &'a str {
+    let gap = gaps.iter().find(|gap| gap.path.as_deref() == Some(path));
+    &gap.unwrap_or_else(|| panic!("{path} is not in {gaps:#?}")).reason
+}
+
+#[test]
+fn every_effect_of_a_failed_shell_call_is_undone() {
+    let files = [("edited", "red\n"), ("moved", "m\n"), ("tree/deep/f", "f\n"), ("tool", "t\n")];
+    let sandbox = Sandbox::with_files(&files);
+    sandbox.sh("mkdir tree/empty; : > tree/nothing; chmod 750 tree/deep; ln -s ../tool tree/link");
+    let before = sandbox.picture();
+    let call = sandbox.agent().run("Shuffle", |agent| {
+        agent.shell(
+            "sed -i s/red/blue/ edited; mv moved there; rm -r tree; chmod 755 tool
+            mkdir -p new/empty; ln -s edited link; exit 1",
+        )
+    });
+    let after = sandbox.picture();
+    assert_eq!(sandbox.timeline().call(&call).status, Some(CallStatus::Failed));
+
+    sandbox.back();
+    sandbox.assert_looks_like(&before);
+    sandbox.go(&["redo"]);
+    sandbox.assert_looks_like(&after);
+}
+
+#[test]
+fn an_interrupted_call_is_undone() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent();
+    agent.prompt("Build");
+    let call = agent.begin_shell("make");
+    sandbox.write("half-built", "x\n");
+    let call = agent.interrupt(call);
+    assert_eq!(sandbox.timeline().call(&call).status, Some(CallStatus::Interrupted));
+
+    sandbox.back();
+    assert!(!sandbox.exists("half-built"));
+}
+
+#[test]
+fn a_file_that_was_created_and_deleted_exists_in_between() {
+    let sandbox = Sandbox::new();
+    let created = sandbox.agent().run("Try", |agent| {
+        let created = agent.write("x", "brief\n");
+        agent.shell("rm x");
+        created
+    });
+
+    sandbox.go(&["rollback", &created]);
+    assert_eq!(sandbox.read("x"), "brief\n");
+}
+
+#[test]
+fn an_ignored_secret_returns_with_its_mode() {
+    for command in ["echo KEY=other > .env", "rm .env", "rm .env; echo KEY=other > .env"] {
+        let sandbox = Sandbox::with_files(&[(".gitignore", ".env\n"), (".env", "KEY=dummy\n")]);
+        sandbox.sh("chmod 600 .env");
+        sandbox.commit();
+        let before = sandbox.picture();
+        sandbox.agent().run("Configure", |agent| agent.shell(command));
+
+        sandbox.back();
+        sandbox.assert_looks_like(&before);
+    }
+}
+
+#[test]
+fn a_folder_that_stops_being_ignored_was_not_created() {
+    let sandbox = Sandbox::with_files(&[(".gitignore", "*.tmp\n")]);
+    sandbox.commit();
+    sandbox.write(".gitignore", "*.tmp\ndata/\n");
+    sandbox.write("data/deep/results", "precious\n");
+    let before = sandbox.picture();
+    sandbox.agent().run("Track it", |agent| {
+        agent.edit(".gitignore", "data/\n", "");
+        agent.shell("ls data");
+    });
+
+    sandbox.back();
+    sandbox.assert_looks_like(&before);
+}
+
+#[test]
+fn a_path_that_a_file_tool_names_is_captured_in_an_ignored_folder() {
+    let sandbox = Sandbox::with_files(&[("node_modules/x/index.js", "old\n")]);
+    sandbox.agent().run("Patch", |agent| agent.edit("node_modules/x/index.js", "old", "new"));
+
+    sandbox.back();
+    assert_eq!(sandbox.read("node_modules/x/index.js"), "old\n");
+}
+
+#[test]
+fn a_path_outside_the_lane_is_kept_unless_ticked() {
+    let sandbox = Sandbox::new();
+    let outside = sandbox.outside("home/settings");
+    let outside = outside.to_str().unwrap();
+    sandbox.write(outside, "old\n");
+    sandbox.agent().run("Configure", |agent| agent.edit(outside, "old", "new"));
+
+    let outcome = sandbox.go(&["rollback", "run:1", "--before", "--overwrite", "--include", "."]);
+    assert_eq!(verdict(&outcome.plan, outside), Verdict::Keep);
+    assert_eq!(sandbox.read(outside), "new\n");
+
+    sandbox.go(&["rollback", "run:1", "--before", "--include", "../home/settings"]);
+    assert_eq!(sandbox.read(outside), "old\n");
+}
+
+#[test]
+fn no_write_passes_through_a_symlink() {
+    let sandbox = Sandbox::with_files(&[("folder/a", "old\n")]);
+    sandbox.agent().run("Edit", |agent| agent.edit("folder/a", "old", "new"));
+    sandbox.sh("mv folder ../elsewhere; ln -s ../elsewhere folder");
+
+    sandbox.go_partly(Sandbox::BACK);
+    sandbox.try_going(&["rollback", "run:1", "--before", "--overwrite"]);
+    assert_eq!(sandbox.read("../elsewhere/a"), "new\n");
+}
+
+#[test]
+fn uncapturable_files_are_never_read_and_their_loss_is_named() {
+    let sandbox = Sandbox::unprivileged();
+    make_big_file(&sandbox);
+    sandbox.sh("mkfifo pipe; echo secret > locked; chmod 000 locked");
+    let deletion = sandbox.agent().run("Work", |agent| {
+        (0..19).for_each(|number| drop(agent.shell(&format!("echo {number} > count"))));
+        let gaps = sandbox.status().gaps;
+        assert_contains(reason(&gaps, "big"), "64 MiB");
+        assert_contains(reason(&gaps, "locked"), "read");
+        agent.shell("rm big")
+    });
+
+    let counters = format!("/proc/{}/io", sandbox.status().pid);
+    let bytes_read = sandbox.sh(&format!("sed -n 's/^rchar: //p' {counters}"));
+    assert!(bytes_read.trim().parse::<u64>().unwrap() < BIG);
+    assert_contains(reason(&sandbox.timeline().call(&deletion).gaps, "big"), "64 MiB");
+
+    for plan in [sandbox.preview(Sandbox::BACK), sandbox.go_partly(Sandbox::BACK).plan] {
+        assert_eq!(verdict(&plan, "big"), Verdict::Unrestorable);
+        assert_contains(planned(&plan, "big").reason.as_ref().unwrap(), "64 MiB");
+    }
+    assert_eq!(sandbox.sh("ls"), "locked\npipe\n");
+}
+
+#[test]
+fn a_file_that_grew_past_the_limit_is_never_overwritten() {
+    let sandbox = Sandbox::with_files(&[("big", "small at first\n")]);
+    sandbox.agent().run("Grow", |agent| agent.shell(&format!("truncate -s {BIG} big")));
+
+    let outcome = sandbox.go_partly(&["rollback", "run:1", "--before", "--overwrite"]);
+    assert!(!verdict(&outcome.plan, "big").writes());
+    assert_eq!(fs::metadata(sandbox.path("big")).unwrap().len(), BIG);
+}
+
+#[test]
+fn a_file_with_a_second_name_says_so_on_its_row_and_in_the_preview() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    sandbox.sh("ln a ../second-name");
+    let call = sandbox.agent().run("Edit", |agent| agent.edit("a", "old", "new"));
+
+    assert_contains(reason(&sandbox.timeline().call(&call).gaps, "a"), "hard link");
+    let preview = sandbox.preview(Sandbox::BACK);
+    assert_contains(planned(&preview, "a").reason.as_ref().unwrap(), "hard link");
+}
+
+#[test]
+fn a_shell_call_that_no_hook_saw_is_a_gap_on_its_row_and_in_the_preview() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    let missed = sandbox.agent().run("Work", |agent| {
+        agent.edit("a", "old", "new");
+        agent.0.hooks = false;
+        let missed = agent.shell("echo unseen > b");
+        agent.0.hooks = true;
+        missed
+    });
+
+    assert!(!sandbox.timeline().call(&missed).gaps.is_empty());
+    assert_contains(&sandbox.turnback(&["timeline"]).exits(0).stdout, "! ");
+    let plan = sandbox.go_partly(Sandbox::BACK).plan;
+    assert!(plan.gaps.iter().any(|gap| gap.native_id.as_ref() == Some(&missed)), "{plan:#?}");
+    assert_eq!((&*sandbox.read("a"), sandbox.exists("b")), ("old\n", true));
+}
+
+#[test]
+fn a_formatter_hooks_rewrite_belongs_to_the_edit() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
+    sandbox.agent().run("Edit", |agent| {
+        for (old, new) in [("line 01", "line  one"), ("line_02", "line  two")] {
+            let call = agent.begin_edit("a", old, new);
+            agent.finish_edit(call, Some("sed -i 's/  */_/' a"));
+        }
+    });
+    assert!(sandbox.read("a").starts_with("line_one\nline_two\nline_03\n"));
+
+    assert_eq!(verdict(&sandbox.back().plan, "a"), Verdict::Restore);
+    assert_eq!(sandbox.read("a"), lines(&[]));
+}
+
+#[test]
+fn a_background_subagents_late_edits_go_too() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    let before = sandbox.picture();
+    let mut agent = sandbox.agent();
+    let mut subagent = Agent(agent.run("Delegate", |it| it.0.background_subagent("Edit")).unwrap());
+
+    subagent.edit("a", "old", "new");
+    assert_eq!(sandbox.try_going(Sandbox::BACK).refusal().code, ErrorCode::RunActive);
+    subagent.shell("echo late > b");
+    subagent.stop("Edited.");
+    agent.0.notify(&subagent.0).unwrap();
+    agent.stop("It has finished.");
+
+    assert_eq!(sandbox.timeline().runs.len(), 1);
+    sandbox.back();
+    sandbox.assert_looks_like(&before);
+}
+
+#[test]
+fn fifty_thousand_files_from_one_call_all_go() {
+    let sandbox = Sandbox::with_files(&[("out/kept", "kept\n")]);
+    let before = sandbox.picture();
+    let call = sandbox.agent().run("Generate", |it| it.shell("cd out && seq 50000 | xargs touch"));
+    assert_eq!(sandbox.timeline().call(&call).diff.files, 50_000);
+
+    sandbox.back();
+    sandbox.assert_looks_like(&before);
+}
+
+#[test]
+fn hooks_alone_give_a_full_rollback() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n"), ("b", "old\n")]);
+    let before = sandbox.picture();
+    sandbox.agent_without_transcript().run("Work", |agent| {
+        agent.edit("a", "old", "new");
+        agent.shell("rm b");
+    });
+
+    sandbox.back();
+    sandbox.assert_looks_like(&before);
+}
