@@ -17,7 +17,12 @@ impl Moment {
     pub const END: Self = Self(i64::MAX);
 
     pub fn now() -> Self {
-        Self(Timestamp::now().as_microsecond() + (clock_offset() * 1e6) as i64)
+        Self::from_system(Timestamp::now().as_microsecond())
+    }
+
+    /// A time of the system's clock, such as a file's.
+    pub fn from_system(microseconds: i64) -> Self {
+        Self(microseconds + (clock_offset() * 1e6) as i64)
     }
 
     pub fn plus(self, duration: Duration) -> Self {

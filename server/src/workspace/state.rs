@@ -144,6 +144,6 @@ impl Stat {
     }
 
     pub fn changed_at(&self) -> Option<Moment> {
-        (self.changed != 0).then_some(Moment(self.changed / 1000))
+        (self.changed != 0).then(|| Moment::from_system(self.changed / 1000))
     }
 }
