@@ -6,8 +6,9 @@ use turnback_protocol::{
 
 use super::text::{block, line, shell_word, table};
 
-pub fn row(row: &Row) -> String {
-    line(format!("{}  {}", row.label, row.description).trim_end())
+/// Brackets stand in for the fainter colour of an editor, since a label may be a command line.
+pub fn row(Row { label, description, .. }: &Row) -> String {
+    if description.is_empty() { line(label) } else { line(&format!("{label}  [{description}]")) }
 }
 
 pub fn agents<'a>(agents: impl IntoIterator<Item = &'a AgentStatus>) -> String {

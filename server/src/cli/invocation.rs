@@ -86,7 +86,7 @@ fn spell(path: &Path) -> String {
     let mut text = String::new();
     for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
         text += chunk.valid();
-        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
     }
     text
 }
@@ -114,6 +114,6 @@ mod tests {
 
     #[test]
     fn bytes_that_are_not_utf8_are_spelled_out() {
-        assert_eq!(spell(Path::new(OsStr::from_bytes(b"caf\xe9 \xc3\xa9"))), "caf\\xe9 é");
+        assert_eq!(spell(Path::new(OsStr::from_bytes(b"caf\xe9 \xc3\xa9"))), "caf\\xE9 é");
     }
 }

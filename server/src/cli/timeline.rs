@@ -83,12 +83,13 @@ fn descendants(
 fn draw(timeline: &Timeline) -> String {
     let Some(session) = &timeline.session else { return NOTHING_RECORDED.into() };
     let mut text = format!("Session {}  {}\n", line(&session.id), draw::row(&session.row));
+    let all = || timeline.runs.iter().flat_map(|run| &run.checkpoints);
+    let kind_width = all().map(|checkpoint| word(checkpoint.row.icon).len()).max().unwrap_or(0);
     for FullRun { run, checkpoints } in &timeline.runs {
         text += &format!("\n{}{}\n", if run.row.dimmed { "~ " } else { "" }, draw::row(&run.row));
-        text += &draw_checkpoints(checkpoints);
+        text += &draw_checkpoints(checkpoints, kind_width);
     }
 
-    let all = || timeline.runs.iter().flat_map(|run| &run.checkpoints);
     let legend = [
         all().any(|checkpoint| checkpoint.head).then_some("> the conversation stands here"),
         all().any(|checkpoint| checkpoint.row.dimmed).then_some("~ not in that conversation"),
@@ -101,7 +102,7 @@ fn draw(timeline: &Timeline) -> String {
     text
 }
 
-fn draw_checkpoints(checkpoints: &[Checkpoint]) -> String {
+fn draw_checkpoints(checkpoints: &[Checkpoint], kind_width: usize) -> String {
     let mut depths = HashMap::new();
     let mut rows = Vec::new();
     for checkpoint in checkpoints {
@@ -115,7 +116,8 @@ fn draw_checkpoints(checkpoints: &[Checkpoint]) -> String {
             (_, true) => '~',
             _ => ' ',
         };
-        let (id, kind) = (format!("{mark} {}", checkpoint.id), word(checkpoint.row.icon).into());
+        let id = format!("{mark} {}", checkpoint.id);
+        let kind = format!("{:kind_width$}", word(checkpoint.row.icon));
         rows.push([id, kind, format!("{indent}{}", draw::row(&checkpoint.row))]);
         for gap in &checkpoint.gaps {
             rows.push([String::new(), String::new(), format!("{indent}! {}", draw::gap(gap))]);
