@@ -42,7 +42,7 @@ fn every_encoding_returns_byte_for_byte() {
 fn every_name_is_restored() {
     let sandbox = Sandbox::new();
     let names: [&[u8]; 6] =
-        ["笔记.md".as_bytes(), b"two words", b"new\nline", b"-rf", b"caf\xe9", br"caf\xe9"];
+        ["笔记.md".as_bytes(), b"two words", b"new\nline", b"-rf", b"caf\xe9", br"caf\xE9"];
     names.iter().for_each(|name| sandbox.write(OsStr::from_bytes(name), name));
     check(&sandbox, &[CHANGE_EVERY_FILE, "rm ./-rf ./caf*"]);
 }

@@ -1,7 +1,7 @@
 //! The client and the hook, facing daemons that misbehave.
 
 use serde_json::{Value, json};
-use turnback_protocol::{ErrorCode, MAX_HOOK_PAYLOAD_BYTES, PROTOCOL_VERSION};
+use turnback_protocol::{ErrorCode, MAX_HOOK_PAYLOAD_BYTES, PROTOCOL_VERSION, REQUEST_FAILED};
 
 use crate::support::{Editor, MockDaemon, Ran, Reply, Sandbox, assert_contains};
 
@@ -11,6 +11,13 @@ fn mock(sandbox: &Sandbox, replies: Vec<Reply>) -> MockDaemon {
 
 fn printing(output: &str) -> Reply {
     Reply::Result(json!({"output": output}))
+}
+
+fn preview(id: &str) -> Value {
+    json!({
+        "id": id, "session": "s", "lane": "", "title": "", "summary": "",
+        "files": [], "gaps": [], "notes": [], "unsaved": [], "movesHead": true, "partial": false,
+    })
 }
 
 #[track_caller]
@@ -82,13 +89,20 @@ fn the_hook_is_silent_about_bad_usage_and_a_home_that_cannot_be_made() {
 #[test]
 fn a_request_that_writes_is_never_sent_twice() {
     let sandbox = Sandbox::new();
-    let preview = json!({
-        "id": "p", "session": "s", "lane": sandbox.folder(), "title": "", "summary": "",
-        "files": [], "gaps": [], "notes": [], "unsaved": [], "movesHead": true, "partial": false,
-    });
-    let daemon = mock(&sandbox, vec![Reply::Result(preview), Reply::HangUp]);
+    let daemon = mock(&sandbox, vec![Reply::Result(preview("p")), Reply::HangUp]);
 
     assert_eq!(sandbox.try_going(&["redo"]).refusal().code, ErrorCode::Unreachable);
+    assert_eq!(daemon.received("turnback/apply").len(), 1);
+}
+
+#[test]
+fn yes_does_not_cover_a_plan_that_has_changed() {
+    let sandbox = Sandbox::new();
+    let data = json!({"code": "stalePreview", "hint": "Look again.", "preview": preview("new")});
+    let stale = json!({"code": REQUEST_FAILED, "message": "A file changed", "data": data});
+    let daemon = mock(&sandbox, vec![Reply::Result(preview("old")), Reply::Error(stale)]);
+
+    assert_eq!(sandbox.try_going(&["redo"]).refusal().code, ErrorCode::StalePreview);
     assert_eq!(daemon.received("turnback/apply").len(), 1);
 }
 

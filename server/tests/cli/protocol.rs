@@ -191,7 +191,7 @@ fn show_gives_a_checkpoint_in_full() {
     let detail = editor.request::<methods::Show>(params);
     assert_eq!(detail.run, 1);
     assert_contains(&detail.input.unwrap(), "line 01");
-    assert_contains(&detail.output, "updated");
+    assert_contains(&detail.output, sandbox.path("a").to_str().unwrap());
 }
 
 #[test]

@@ -15,6 +15,7 @@ use super::Sandbox;
 
 pub enum Reply {
     Result(Value),
+    Error(Value),
     Hang,
     HangUp,
 }
@@ -63,19 +64,21 @@ impl State {
         while let Ok(body) = frame::read(&mut input) {
             let request: Value = serde_json::from_slice(&body).unwrap();
             self.requests.lock().push(request.clone());
-            let result = match request["method"].as_str().unwrap() {
+            let (key, value) = match request["method"].as_str().unwrap() {
                 "initialized" => continue,
-                "initialize" => {
-                    json!({"capabilities": {"experimental": {"turnback": self.details}}})
-                }
+                "initialize" => (
+                    "result",
+                    json!({"capabilities": {"experimental": {"turnback": self.details}}}),
+                ),
                 "turnback/stopDaemon" => return self.stop(),
                 _ => match self.replies.lock().next() {
-                    Some(Reply::Result(result)) => result,
+                    Some(Reply::Result(result)) => ("result", result),
+                    Some(Reply::Error(error)) => ("error", error),
                     Some(Reply::Hang) => continue,
                     Some(Reply::HangUp) | None => return,
                 },
             };
-            let answer = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+            let answer = json!({"jsonrpc": "2.0", "id": request["id"], key: value});
             let _ = frame::write(&mut stream, answer.to_string().as_bytes());
         }
     }

@@ -77,7 +77,8 @@ impl Sandbox {
         } else {
             // Another user may be unable to reach the build folder. The copy is made by a child,
             // since a program cannot start while any fork of ours has it open for writing.
-            assert!(Command::new("cp").arg(PROGRAM).arg(program).status().unwrap().success());
+            let copied = Command::new("/bin/cp").env_clear().arg(PROGRAM).arg(program).status();
+            assert!(copied.unwrap().success());
         }
         sandbox.add_program("claude", STUB_AGENT);
         sandbox.set_clock(0);
