@@ -176,7 +176,7 @@ impl HookSettings {
 }
 
 /// Replaces the file at once. Settings are often a link into a repository of dotfiles.
-fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
+pub fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
     let mut target = path.to_owned();
     // A loop of links has already failed the read.
     while let Ok(link) = fs::read_link(&target) {

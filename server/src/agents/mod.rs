@@ -8,6 +8,7 @@ mod json;
 mod json_lines;
 mod json_text;
 mod program;
+pub mod shim;
 mod think;
 
 use std::collections::{BTreeMap, HashSet};
