@@ -120,7 +120,9 @@ fn draw_checkpoints(checkpoints: &[Checkpoint], kind_width: usize) -> String {
         let kind = format!("{:kind_width$}", word(checkpoint.row.icon));
         rows.push([id, kind, format!("{indent}{}", draw::row(&checkpoint.row))]);
         for gap in &checkpoint.gaps {
-            rows.push([String::new(), String::new(), format!("{indent}! {}", draw::gap(gap))]);
+            // The row above already says which call it is.
+            let gap = if gap.path.is_some() { draw::gap(gap) } else { line(&gap.reason) };
+            rows.push([String::new(), String::new(), format!("{indent}! {gap}")]);
         }
     }
     table("", rows)
