@@ -47,8 +47,12 @@ pub fn connect(home: &Home) -> Result<Client> {
 
 /// Returns once the daemon is gone, with its process id if one was running.
 pub fn stop_daemon(home: &Home) -> Result<Option<u32>> {
+    if socket(home).is_err() {
+        return Ok(None);
+    }
     match Client::open(home, PATIENCE) {
         Ok((client, daemon)) => stop(home, client, &daemon).map(|()| Some(daemon.pid)),
+        // It was exiting already.
         Err(_) if socket(home).is_err() => Ok(None),
         Err(error) => Err(error),
     }

@@ -1,7 +1,7 @@
 //! The client's side of the protocol, in blocking I/O so that a hook starts in a millisecond.
 //!
-//! Only the handshake is ever repeated here. Whether a request is safe to send again is for its
-//! caller to know.
+//! A daemon may exit at any moment, so requests that only read are asked again of its successor.
+//! No other request is ever sent twice from here.
 
 pub mod bridge;
 mod connect;
@@ -10,14 +10,13 @@ pub mod start;
 
 use std::io::{self, BufReader};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use turnback_protocol::methods::Method;
+use turnback_protocol::methods::{self, Method};
 use turnback_protocol::{ClientOptions, ErrorData, MAX_FRAME_BYTES, ServerDetails};
 
 pub use self::connect::{connect, stop_daemon};
@@ -25,10 +24,24 @@ use crate::agents::Environment;
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::home::Home;
 
+const READING_METHODS: &[&str] = &[
+    methods::Status::NAME,
+    methods::Sessions::NAME,
+    methods::Runs::NAME,
+    methods::Checkpoints::NAME,
+    methods::Show::NAME,
+    methods::Diff::NAME,
+    methods::Content::NAME,
+    methods::Preview::NAME,
+];
+
+/// Few, since it may be the request itself that ends the daemon.
+const READING_RETRIES: u32 = 2;
+
 pub struct Client {
     stream: BufReader<UnixStream>,
     last_id: u64,
-    log: PathBuf,
+    home: Home,
 }
 
 /// The `value` of a `$/progress` notification.
@@ -60,7 +73,14 @@ struct Failure {
 impl Client {
     /// The code is `Unreachable` if the connection broke. The daemon may then have acted or not.
     pub fn request<M: Method>(&mut self, params: M::Params) -> Result<M::Result> {
-        self.call(M::NAME, json!(params), &mut |_| {})
+        let mut retries = if READING_METHODS.contains(&M::NAME) { READING_RETRIES } else { 0 };
+        loop {
+            match self.call(M::NAME, json!(params), &mut |_| {}) {
+                Err(error) if error.code == ErrorCode::Unreachable && retries > 0 => retries -= 1,
+                result => return result,
+            }
+            *self = connect(&self.home)?;
+        }
     }
 
     pub fn request_with_progress<M: Method>(
@@ -79,7 +99,7 @@ impl Client {
             let message = format!("Could not reach the daemon of {}", home.root().display());
             unreachable(home, format!("{message}: {cause}"))
         })?;
-        let mut client = Self { stream: BufReader::new(stream), last_id: 0, log: home.log() };
+        let mut client = Self { stream: BufReader::new(stream), last_id: 0, home: home.clone() };
 
         // No version is named: a daemon of another one would refuse us, and could not be replaced.
         let environment = Environment::of_this_process().0;
@@ -145,7 +165,7 @@ impl Client {
         };
         let hint = format!(
             "`turnback timeline` shows whether anything was done. The daemon's log is {}",
-            self.log.display()
+            self.home.log().display()
         );
         Error::new(ErrorCode::Unreachable, format!("The daemon did not answer: {cause}"), hint)
     }

@@ -87,6 +87,16 @@ fn the_hook_is_silent_about_bad_usage_and_a_home_that_cannot_be_made() {
 }
 
 #[test]
+fn a_request_that_reads_is_asked_again_but_not_for_ever() {
+    let sandbox = Sandbox::new();
+    let nothing = Reply::Result(json!({"sessions": [], "total": 0}));
+    let _daemon = mock(&sandbox, vec![Reply::HangUp, nothing]);
+
+    assert_eq!(sandbox.json::<Value>(&["sessions"])["total"], 0);
+    assert_eq!(sandbox.refused(&["sessions"]).code, ErrorCode::Unreachable);
+}
+
+#[test]
 fn a_request_that_writes_is_never_sent_twice() {
     let sandbox = Sandbox::new();
     let daemon = mock(&sandbox, vec![Reply::Result(preview("p")), Reply::HangUp]);
