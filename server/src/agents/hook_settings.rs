@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::json::{self, items};
-use super::json_text::JsonText;
+use super::json_text::{JsonText, without_comments};
+use super::program;
 use crate::error::{Context, Error, Result};
 
 /// In seconds. A hook waits up to 30 for the first snapshot and then gives up by itself.
@@ -18,9 +19,31 @@ const TIMEOUT: u64 = 60;
 /// Keeps a missing or crashing program from blocking the agent or showing in it.
 const NEVER_FAIL: &str = " 2>/dev/null || true";
 
+/// How an agent's settings differ from plain JSON with timeouts in seconds.
+#[derive(Clone, Copy, Default)]
+pub struct Dialect {
+    pub comments: bool,
+    pub milliseconds: bool,
+}
+
+impl Dialect {
+    fn timeout(self) -> u64 {
+        if self.milliseconds { TIMEOUT * 1000 } else { TIMEOUT }
+    }
+
+    fn parse(self, text: &str) -> serde_json::Result<Value> {
+        let text = text.trim_start_matches('\u{feff}');
+        if self.comments {
+            return json::parse(without_comments(text).as_bytes());
+        }
+        json::parse(text.as_bytes())
+    }
+}
+
 pub struct HookSettings {
     path: PathBuf,
     agent: &'static str,
+    dialect: Dialect,
     text: JsonText,
     pub value: Value,
 }
@@ -43,8 +66,12 @@ pub fn command(hook: &[String]) -> Result<String> {
 }
 
 impl HookSettings {
-    /// A missing or empty file holds no settings.
     pub fn read(path: &Path, agent: &'static str) -> Result<Self> {
+        Self::read_as(path, agent, Dialect::default())
+    }
+
+    /// A missing or empty file holds no settings.
+    pub fn read_as(path: &Path, agent: &'static str, dialect: Dialect) -> Result<Self> {
         let refuse = |cause: String| {
             let message = format!("Could not understand {}: {cause}", path.display());
             Error::bad_input(message, "Mend that file, then run `turnback setup` again.")
@@ -63,22 +90,21 @@ impl HookSettings {
         if text.trim_start_matches('\u{feff}').trim_ascii().is_empty() {
             text = "{}\n".into();
         }
-        let value =
-            json::parse(text.trim_start_matches('\u{feff}').as_bytes()).map_err(|error| {
-                refuse(format!(
-                    "line {}, column {}: {}",
-                    error.line(),
-                    error.column(),
-                    json::cause(&error)
-                ))
-            })?;
+        let value = dialect.parse(&text).map_err(|error| {
+            refuse(format!(
+                "line {}, column {}: {}",
+                error.line(),
+                error.column(),
+                json::cause(&error)
+            ))
+        })?;
         if !value.is_object() {
             return Err(refuse("it is not a JSON object".into()));
         }
         if value.get("hooks").is_some_and(|hooks| !hooks.is_object()) {
             return Err(refuse("\"hooks\" is not an object".into()));
         }
-        Ok(Self { path: path.into(), agent, text: JsonText(text), value })
+        Ok(Self { path: path.into(), agent, dialect, text: JsonText(text), value })
     }
 
     /// In the order of the file.
@@ -96,7 +122,9 @@ impl HookSettings {
                         sound: matches!(group["matcher"].as_str(), None | Some("" | "*"))
                             && handler["type"] == "command"
                             && handler["async"] != true
-                            && handler["timeout"].as_u64().is_some_and(|limit| limit >= TIMEOUT),
+                            && handler["timeout"]
+                                .as_u64()
+                                .is_some_and(|limit| limit >= self.dialect.timeout()),
                         group: group_index.to_string(),
                         index: index.to_string(),
                     });
@@ -104,6 +132,27 @@ impl HookSettings {
             }
         }
         handlers
+    }
+
+    /// Why the entries are not those that [`Self::set`] would leave, if they are not.
+    pub fn fault(&self, title: &str, events: &[&str], command: &str) -> Option<String> {
+        let handlers = self.handlers();
+        let is_gone = |handler: &&Handler| {
+            handler.program.is_absolute() && !program::is_executable(&handler.program)
+        };
+        let mut missing = events.to_vec();
+        missing.retain(|event| !handlers.iter().any(|it| it.event == *event && it.sound));
+        let cause = if let Some(handler) = handlers.iter().find(is_gone) {
+            format!("The hooks run {}, which is missing", handler.program.display())
+        } else if let Some(handler) = handlers.iter().find(|it| !events.contains(&&*it.event)) {
+            format!("The hook for {} does not suit this {title}", handler.event)
+        } else if !missing.is_empty() {
+            format!("There is no working hook for {}", missing.join(", "))
+        } else {
+            let other = handlers.iter().find(|handler| handler.command != command)?;
+            format!("The hooks run another Turnback: {}", other.command)
+        };
+        Some(format!("{cause}. Run `turnback setup` again."))
     }
 
     /// Other tools also end in `hook AGENT`, so the program's name counts too.
@@ -128,9 +177,7 @@ impl HookSettings {
         }
         let before = self.text.0.clone();
         let edited = self.edit(events, command);
-        if edited.is_none()
-            || json::parse(self.text.0.trim_start_matches('\u{feff}').as_bytes()).is_err()
-        {
+        if edited.is_none() || self.dialect.parse(&self.text.0).is_err() {
             return Err(Error::failed(format!("Could not edit {}", self.path.display())));
         }
         if self.text.0 == before {
@@ -161,7 +208,8 @@ impl HookSettings {
                 self.text.remove(&path[..owner])?;
             }
         }
-        let group = json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT}]});
+        let timeout = self.dialect.timeout();
+        let group = json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
         for event in missing {
             if !self.text.contains(&["hooks"]) {
                 self.text.append(&[], Some("hooks"), &json!({}))?;

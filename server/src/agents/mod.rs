@@ -3,12 +3,16 @@
 //! An agent's own transcripts are only ever read. Continuing writes a new one.
 
 pub mod claude;
+mod files;
+mod hook_input;
 mod hook_settings;
 mod json;
 mod json_lines;
 mod json_text;
 mod program;
 pub mod shim;
+#[cfg(test)]
+mod test_home;
 mod think;
 
 use std::collections::{BTreeMap, HashSet};

@@ -3,25 +3,17 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{CONFIG_VARIABLE, NAME};
+use super::{CONFIG_VARIABLE, NAME, TITLE};
+use crate::agents::files::{self, children, is_json_lines, real_path};
 use crate::agents::json_lines::{JsonLines, Line};
 use crate::agents::{Cursor, Environment, Subagent, json, program};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// A longer name of a project's folder is cut here and given a hash.
 const MAX_NAME: usize = 200;
 
 pub fn home(environment: &Environment) -> Result<PathBuf> {
-    let (variable, folder) = match environment.get(CONFIG_VARIABLE) {
-        Some(folder) => (CONFIG_VARIABLE, Some(PathBuf::from(folder))),
-        None => ("HOME", environment.get("HOME").map(|home| Path::new(home).join(".claude"))),
-    };
-    folder.filter(|folder| folder.is_absolute()).ok_or_else(|| {
-        Error::bad_input(
-            format!("Claude Code's folder is unknown, since {variable} is not an absolute path"),
-            format!("Set {variable} to an absolute path."),
-        )
-    })
+    files::home(environment, TITLE, CONFIG_VARIABLE, ".claude")
 }
 
 pub fn program(environment: &Environment) -> Option<PathBuf> {
@@ -40,10 +32,6 @@ pub fn project(environment: &Environment, cwd: &Path) -> Result<PathBuf> {
         name = format!("{}-{}", &name[..MAX_NAME], hash(&cwd));
     }
     Ok(home(environment)?.join("projects").join(name))
-}
-
-fn real_path(path: &Path) -> String {
-    path.canonicalize().as_deref().unwrap_or(path).to_string_lossy().into()
 }
 
 /// Counts in UTF-16, as JavaScript does, so an emoji becomes two dashes.
@@ -112,14 +100,6 @@ fn subagent(transcript: PathBuf) -> Option<Subagent> {
 
 pub fn subagent_id(path: &Path) -> Option<&str> {
     path.file_name()?.to_str()?.strip_prefix("agent-")?.strip_suffix(".jsonl")
-}
-
-fn is_json_lines(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "jsonl")
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// That member of the first record of the conversation.

@@ -5,10 +5,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{prompts, tools};
-use crate::agents::json::{self, items, text};
-use crate::error::{Error, Result};
+use super::{TITLE, prompts, tools};
+use crate::agents::hook_input::HookInput;
+use crate::agents::json::{items, text};
+use crate::error::Result;
 use crate::timeline::{Call, CallResult, CallStatus, Event, EventKind, Limits};
+
+const INPUT: HookInput = HookInput(TITLE);
 
 /// Cursor, Copilot and VS Code also run the hooks in Claude Code's settings. These members give
 /// away their payloads, and those of Codex and Gemini.
@@ -16,23 +19,15 @@ const FOREIGN_MEMBERS: &[&str] =
     &["conversation_id", "cursor_version", "timestamp", "sessionId", "hookEventName", "turn_id"];
 
 pub fn read(payload: &str) -> Result<Option<Event>> {
-    let payload = payload.trim_start_matches('\u{feff}');
-    if payload.trim().is_empty() {
-        return Err(malformed("it is empty"));
-    }
-    let payload =
-        json::parse(payload.as_bytes()).map_err(|error| malformed(&json::cause(&error)))?;
+    let payload = INPUT.parse(payload)?;
     if is_foreign(&payload) {
         return Ok(None);
     }
     let Some(kind) = kind(&payload)? else { return Ok(None) };
-    let cwd = PathBuf::from(required(&payload, "cwd")?);
-    if !cwd.is_absolute() {
-        return Err(malformed("\"cwd\" is not an absolute path"));
-    }
+    let cwd = INPUT.cwd(&payload)?;
     let transcript = text(&payload, "transcript_path").map(PathBuf::from);
     Ok(Some(Event {
-        session: required(&payload, "session_id")?.into(),
+        session: INPUT.required(&payload, "session_id")?.into(),
         cwd,
         transcript: transcript.filter(|path| path.is_absolute()),
         subagent: text(&payload, "agent_id").map(String::from),
@@ -58,12 +53,12 @@ fn is_foreign(payload: &Value) -> bool {
 }
 
 fn kind(payload: &Value) -> Result<Option<EventKind>> {
-    Ok(Some(match required(payload, "hook_event_name")? {
+    Ok(Some(match INPUT.required(payload, "hook_event_name")? {
         // A compaction starts the session again, in the middle of a run.
         "SessionStart" if payload["source"] == "compact" => return Ok(None),
         "SessionStart" => EventKind::SessionStarted,
         "UserPromptSubmit" => {
-            let prompt = payload["prompt"].as_str().ok_or_else(|| missing("prompt"))?;
+            let prompt = payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?;
             let by_machine = matches!(
                 payload["source"].as_str(),
                 Some("system" | "loop_wakeup" | "schedule_wakeup" | "poll_event")
@@ -77,14 +72,18 @@ fn kind(payload: &Value) -> Result<Option<EventKind>> {
         }
         "PreToolUse" => EventKind::CallStarted(call(payload)?),
         "PermissionRequest" => EventKind::PermissionAsked {
-            tool: required(payload, "tool_name")?.into(),
+            tool: INPUT.required(payload, "tool_name")?.into(),
             input: payload["tool_input"].clone(),
         },
         "PostToolUse" => {
             let response = &payload["tool_response"];
             let stopped = response["interrupted"] == true;
             let status = if stopped { CallStatus::Interrupted } else { CallStatus::Done };
-            ended(payload, status, tools::response_text(required(payload, "tool_name")?, response))?
+            ended(
+                payload,
+                status,
+                tools::response_text(INPUT.required(payload, "tool_name")?, response),
+            )?
         }
         "PostToolUseFailure" => {
             let stopped = payload["is_interrupt"] == true;
@@ -95,13 +94,18 @@ fn kind(payload: &Value) -> Result<Option<EventKind>> {
             ended(payload, CallStatus::Denied, tools::content_text(&payload["reason"]))?
         }
         "PostToolBatch" => {
-            let calls = payload["tool_calls"].as_array().ok_or_else(|| missing("tool_calls"))?;
+            let calls =
+                payload["tool_calls"].as_array().ok_or_else(|| INPUT.missing("tool_calls"))?;
             EventKind::BatchEnded(calls.iter().map(batch_member).collect::<Result<_>>()?)
         }
         // Claude Code's own helpers, such as the one that compacts, stop without having started.
         "SubagentStop" if payload["agent_type"] == "" => return Ok(None),
-        "SubagentStart" => required(payload, "agent_id").map(|_| EventKind::SubagentStarted)?,
-        "SubagentStop" => required(payload, "agent_id").map(|_| EventKind::SubagentStopped)?,
+        "SubagentStart" => {
+            INPUT.required(payload, "agent_id").map(|_| EventKind::SubagentStarted)?
+        }
+        "SubagentStop" => {
+            INPUT.required(payload, "agent_id").map(|_| EventKind::SubagentStopped)?
+        }
         // An API error ends a subagent's work, not that of the run.
         "StopFailure" if text(payload, "agent_id").is_some() => EventKind::SubagentStopped,
         "Stop" | "StopFailure" => EventKind::Stopped {
@@ -120,7 +124,8 @@ fn may_write(task: &Value) -> bool {
 }
 
 fn call(payload: &Value) -> Result<Call> {
-    let (id, tool) = (required(payload, "tool_use_id")?, required(payload, "tool_name")?);
+    let (id, tool) =
+        (INPUT.required(payload, "tool_use_id")?, INPUT.required(payload, "tool_name")?);
     Ok(tools::call(id, tool, &payload["tool_input"]))
 }
 
@@ -149,19 +154,4 @@ fn batch_member(member: &Value) -> Result<(Call, CallResult)> {
     let output = tools::response_text(&call.tool, &member["tool_response"]);
     let status = tools::failure(&output).unwrap_or(CallStatus::Done);
     Ok((call, CallResult { status, output, subagent: None }))
-}
-
-fn required<'a>(payload: &'a Value, key: &str) -> Result<&'a str> {
-    text(payload, key).ok_or_else(|| missing(key))
-}
-
-fn missing(key: &str) -> Error {
-    malformed(&format!("it has no {key:?}"))
-}
-
-fn malformed(cause: &str) -> Error {
-    Error::bad_input(
-        format!("Could not understand a hook's input from Claude Code: {cause}"),
-        "That event was skipped. If this keeps happening, update Claude Code and Turnback.",
-    )
 }

@@ -65,7 +65,6 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
         ));
     }
     let broken = |message: &str| Ok((HookState::Broken, message.to_owned()));
-    let set_up_again = |cause: String| broken(&format!("{cause}. Run `turnback setup` again."));
     if settings.value["disableAllHooks"] == true {
         return broken("\"disableAllHooks\" switches the hooks off. Remove it from the settings.");
     }
@@ -74,27 +73,9 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
         let [major, minor, patch] = OLDEST;
         return broken(&format!("Recording needs Claude Code {major}.{minor}.{patch}. Update it."));
     }
-    let is_gone = |handler: &&Handler| {
-        handler.program.is_absolute() && !program::is_executable(&handler.program)
-    };
-    if let Some(handler) = handlers.iter().find(is_gone) {
-        return set_up_again(format!(
-            "The hooks run {}, which is missing",
-            handler.program.display()
-        ));
-    }
-    let events = events(version, &handlers);
-    if let Some(Handler { event, .. }) = handlers.iter().find(|it| !events.contains(&&*it.event)) {
-        return set_up_again(format!("The hook for {event} does not suit this Claude Code"));
-    }
-    let mut missing = events;
-    missing.retain(|event| !handlers.iter().any(|it| it.event == *event && it.sound));
-    if !missing.is_empty() {
-        return set_up_again(format!("There is no working hook for {}", missing.join(", ")));
-    }
     let command = hook_settings::command(hook)?;
-    if let Some(other) = handlers.iter().find(|handler| handler.command != command) {
-        return set_up_again(format!("The hooks run another Turnback: {}", other.command));
+    if let Some(fault) = settings.fault(TITLE, &events(version, &handlers), &command) {
+        return broken(&fault);
     }
     Ok((HookState::Installed, "The hooks are installed.".into()))
 }

@@ -3,9 +3,6 @@
 //! What the model reads is copied byte for byte: a thinking block's signature covers all before it.
 
 use std::collections::HashSet;
-use std::fs::DirBuilder;
-use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use serde_json::value::RawValue;
@@ -14,7 +11,7 @@ use uuid::Uuid;
 
 use super::folders;
 use crate::agents::json::{self, Members, items, text};
-use crate::agents::{Conversation, Cursor, Environment, Turn, Written};
+use crate::agents::{Conversation, Cursor, Environment, Turn, Written, files};
 use crate::error::{Context, Result};
 
 const NO_RESULT: &str =
@@ -28,8 +25,7 @@ pub fn write(environment: &Environment, conversation: &Conversation) -> Result<W
         lines(conversation, &session).could_not(|| "read a stored record of the session")?;
     let text = lines.concat();
     if !lines.is_empty() {
-        save(&folder, &transcript, &text)
-            .could_not(|| format!("write {}", transcript.display()))?;
+        files::save_new(&transcript, &text)?;
     }
     let cursor = Cursor { offset: text.len() as u64, line: lines.len() as u64, state: Value::Null };
     Ok(Written { session, transcript, cursor })
@@ -57,16 +53,6 @@ pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Res
             cwd: cwd.into(),
         },
     )
-}
-
-/// The temporary file is the user's alone, and Claude Code never sees half of it.
-fn save(folder: &Path, transcript: &Path, text: &str) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist_noclobber(transcript)?;
-    Ok(())
 }
 
 /// A record of the chain. `value` is for looking at, and `text` is what gets written.

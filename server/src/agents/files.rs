@@ -1,0 +1,56 @@
+//! Looking through an agent's folders, and adding a session to them.
+
+use std::fs::{self, DirBuilder};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use super::Environment;
+use crate::error::{Context, Error, Result};
+
+/// The folder that `variable` names, or else `usual` in the home folder.
+pub fn home(
+    environment: &Environment,
+    title: &str,
+    variable: &str,
+    usual: &str,
+) -> Result<PathBuf> {
+    let (variable, folder) = match environment.get(variable) {
+        Some(folder) => (variable, Some(PathBuf::from(folder))),
+        None => ("HOME", environment.get("HOME").map(|home| Path::new(home).join(usual))),
+    };
+    folder.filter(|folder| folder.is_absolute()).ok_or_else(|| {
+        Error::bad_input(
+            format!("{title}'s folder is unknown, since {variable} is not an absolute path"),
+            format!("Set {variable} to an absolute path."),
+        )
+    })
+}
+
+/// A folder that cannot be read has none.
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+pub fn is_json_lines(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "jsonl")
+}
+
+/// A working directory as the agent's process sees it.
+pub fn real_path(path: &Path) -> String {
+    path.canonicalize().as_deref().unwrap_or(path).to_string_lossy().into()
+}
+
+/// The file is the user's alone, replaces no other, and is never seen half written.
+pub fn save_new(path: &Path, text: &str) -> Result<()> {
+    let save = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        file.as_file().sync_all()?;
+        file.persist_noclobber(path)?;
+        Ok(())
+    };
+    save().could_not(|| format!("write {}", path.display()))
+}
