@@ -38,7 +38,7 @@ export class RollbackFlow {
         return;
       } catch (error) {
         const refused = refusal(error);
-        newer = refused?.preview ?? undefined;
+        newer = (refused?.code === "stalePreview" && refused.preview) || undefined;
         if (refused?.code === "runActive") {
           if (!(await this.endRun(request, (error as Error).message))) return;
         } else if (refused?.code !== "stalePreview" && refused?.code !== "unsavedBuffers") {

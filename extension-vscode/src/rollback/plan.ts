@@ -1,6 +1,7 @@
 // A request to go back together with its preview, and the words for both.
 
-import type { Form, GoBack, PlannedFile, Preview, Verdict } from "../protocol";
+import { isFolder } from "../file-items";
+import type { Form, GoBack, PlannedFile, Preview } from "../protocol";
 import { sentence } from "../words";
 
 export interface Plan {
@@ -15,14 +16,22 @@ export const VERBS: Record<Form, string> = {
   redo: "Redo",
 };
 
-const GROUPS: [heading: string, verdicts: Verdict[]][] = [
-  ["Conflicts, left as they are", ["conflict"]],
-  ["Cannot be restored", ["unrestorable"]],
-  ["Will change", ["restore", "merge", "overwrite"]],
-  ["Kept as they are", ["keep", "stay"]],
-];
+export interface Group {
+  /** For a list whose ticks say what happens. */
+  name: string;
+  /** For a list without ticks. */
+  heading: string;
+}
 
-const LINES_PER_GROUP = 8;
+const CONFLICTS: Group = { name: "Conflicts", heading: "Conflicts, left as they are" };
+const LOST: Group = { name: "Cannot be restored", heading: "Cannot be restored" };
+const CHANGES: Group = { name: "Changes", heading: "Will change" };
+const KEPT: Group = { name: "Kept by default", heading: "Kept as they are" };
+
+/** What needs attention comes first. */
+export const GROUPS = [CONFLICTS, LOST, CHANGES, KEPT];
+
+const LINES_PER_GROUP = 10;
 
 export function newRequest(choice: Partial<GoBack> & Pick<GoBack, "folder" | "form">): GoBack {
   const lists = { paths: [], exclude: [], include: [], overwrite: [] };
@@ -33,12 +42,10 @@ export function isWritten({ verdict }: PlannedFile): boolean {
   return verdict === "restore" || verdict === "merge" || verdict === "overwrite";
 }
 
-/** What needs attention comes first. */
-export function groupFiles({ files }: Preview): { heading: string; files: PlannedFile[] }[] {
-  return GROUPS.map(([heading, verdicts]) => ({
-    heading,
-    files: files.filter(({ verdict }) => verdicts.includes(verdict)),
-  })).filter((group) => group.files.length > 0);
+export function groupOf(file: PlannedFile): Group {
+  if (isWritten(file)) return CHANGES;
+  if (file.verdict === "conflict") return CONFLICTS;
+  return file.verdict === "unrestorable" ? LOST : KEPT;
 }
 
 /** What happens to a file, beyond what its group says. */
@@ -50,7 +57,9 @@ export function remarkOn(file: PlannedFile): string | null {
 
 /** The preview as the text of a dialog. */
 export function describePreview(preview: Preview): string {
-  const groups = groupFiles(preview).map(({ heading, files }) => list(heading, files.map(line)));
+  const groups = GROUPS.map((group) =>
+    list(group.heading, preview.files.filter((file) => groupOf(file) === group).map(line)),
+  );
   const gaps = preview.gaps.map(({ path, reason }) => (path ? `${path}: ${reason}` : reason));
   return [sentence(preview.summary), ...groups, list("Not recorded", gaps), ...preview.notes]
     .filter(Boolean)
@@ -60,7 +69,8 @@ export function describePreview(preview: Preview): string {
 function line(file: PlannedFile): string {
   const effect = { created: "comes back", deleted: "is deleted", modified: null }[file.kind];
   const remarks = [isWritten(file) && effect, remarkOn(file)].filter(Boolean);
-  return remarks.length > 0 ? `${file.path} (${remarks.join("; ")})` : file.path;
+  const name = isFolder(file) ? `${file.path}/` : file.path;
+  return remarks.length > 0 ? `${name} (${remarks.join("; ")})` : name;
 }
 
 function list(heading: string, items: string[]): string {

@@ -4,36 +4,30 @@
 // preview that the server made, and that is the one which Apply names.
 
 import * as vscode from "vscode";
-import { drawFile } from "../file-items";
-import { reportFailure } from "../messages";
-import type { GoBack, PlannedFile } from "../protocol";
+import { inform, reportFailure } from "../messages";
+import type { GoBack } from "../protocol";
 import type { Server } from "../server/server";
 import { showDiffs, showFileDiff } from "../tabs/diffs";
-import { drawGap } from "../timeline/items";
 import { sentence } from "../words";
-import { groupFiles, isWritten, type Plan, remarkOn } from "./plan";
-
-export interface ReviewRow {
-  item: vscode.TreeItem;
-  file?: PlannedFile;
-  children?: ReviewRow[];
-}
+import { isWritten, type Plan } from "./plan";
+import { type ReviewRow, ReviewRows } from "./review-rows";
 
 export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<undefined>();
+  private readonly changed = new vscode.EventEmitter<ReviewRow[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView<ReviewRow>("turnback.review", {
     treeDataProvider: this,
     manageCheckboxStateManually: true,
   });
   private readonly listener = this.view.onDidChangeCheckboxState(({ items }) => {
-    for (const [{ file }, state] of items) {
+    for (const [row, state] of items) {
+      const { file } = row;
       const ticked = state === vscode.TreeItemCheckboxState.Checked;
-      if (file) this.amend((request) => (ticked ? tick : untick)(request, file.path));
+      if (file) this.amend(row, (request) => (ticked ? tick : untick)(request, file.path));
     }
   });
 
-  private open?: { plan: Plan; settle: (confirmed: Plan | undefined) => void };
+  private open?: { plan: Plan; rows: ReviewRows; settle: (confirmed: Plan | undefined) => void };
   /** Changes to the request, one after another. Apply waits for them. */
   private amending = Promise.resolve();
 
@@ -42,24 +36,30 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
   /** Gives the plan as the person confirmed it, or nothing if they cancelled. */
   async confirm(plan: Plan): Promise<Plan | undefined> {
     this.open?.settle(undefined);
-    const confirmed = new Promise<Plan | undefined>((settle) => (this.open = { plan, settle }));
+    const rows = new ReviewRows(plan.preview);
+    const confirmed = new Promise<Plan | undefined>(
+      (settle) => (this.open = { plan, rows, settle }),
+    );
     this.redraw();
     await vscode.commands.executeCommand("turnback.review.focus");
     return confirmed;
   }
 
   async apply(): Promise<void> {
+    const seen = this.open?.plan;
     await this.amending;
-    this.close(this.open?.plan);
+    if (this.open?.plan === seen) this.close(seen);
+    else if (this.open) void inform("The preview has just changed. Look at it, then choose Apply.");
   }
 
   cancel(): void {
     this.close(undefined);
   }
 
-  overwrite({ file }: ReviewRow): void {
+  overwrite(row: ReviewRow): void {
+    const { file } = row;
     if (!file) return;
-    this.amend((request) => ({ ...request, overwrite: [...request.overwrite, file.path] }));
+    this.amend(row, (request) => ({ ...request, overwrite: [...request.overwrite, file.path] }));
   }
 
   async showSelected(): Promise<void> {
@@ -78,27 +78,23 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
   }
 
   getChildren(parent?: ReviewRow): ReviewRow[] {
-    if (parent || !this.open) return parent?.children ?? [];
-    const { preview } = this.open.plan;
-    const gaps = preview.gaps.map((gap) => ({ item: drawGap(gap) }));
-    return [
-      ...groupFiles(preview).map(({ heading, files }) => group(heading, files.map(fileRow))),
-      ...(gaps.length > 0 ? [group("Not recorded", gaps)] : []),
-    ];
+    return (parent ? parent.children : this.open?.rows.top) ?? [];
   }
 
   dispose(): void {
     vscode.Disposable.from(this.view, this.changed, this.listener).dispose();
   }
 
-  private amend(change: (request: GoBack) => GoBack): void {
+  private amend(row: ReviewRow, change: (request: GoBack) => GoBack): void {
     const { open } = this;
     if (!open) return;
     this.amending = this.amending.then(async () => {
       try {
         const request = change(open.plan.request);
         open.plan = { request, preview: await this.server.request("turnback/preview", request) };
-        this.redraw();
+        const changed = open.rows.update(open.plan.preview);
+        // Its box was toggled on screen, whatever the server made of that.
+        if (this.open === open) this.redraw(changed && [row, ...changed]);
       } catch (error) {
         // The ticks on screen no longer match any plan, so nothing may be applied.
         if (this.open === open) this.cancel();
@@ -113,18 +109,19 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
     this.redraw();
   }
 
-  private redraw(): void {
+  private redraw(rows?: ReviewRow[]): void {
     const preview = this.open?.plan.preview;
     const said = preview && [`${preview.title}: ${sentence(preview.summary)}`, ...preview.notes];
     this.view.message = said?.join(" ");
-    this.changed.fire(undefined);
+    this.changed.fire(rows);
     void vscode.commands.executeCommand("setContext", "turnback.reviewing", preview !== undefined);
   }
 }
 
 function tick(request: GoBack, path: string): GoBack {
-  if (request.exclude.includes(path))
-    return { ...request, exclude: without(request.exclude, path) };
+  // Unticking a folder took its files with it.
+  const exclude = request.exclude.filter((other) => !`${path}/`.startsWith(`${other}/`));
+  if (exclude.length < request.exclude.length) return { ...request, exclude };
   return { ...request, include: [...request.include, path] };
 }
 
@@ -138,26 +135,4 @@ function untick(request: GoBack, path: string): GoBack {
 
 function without(paths: string[], path: string): string[] {
   return paths.filter((other) => other !== path);
-}
-
-function group(heading: string, children: ReviewRow[]): ReviewRow {
-  const item = new vscode.TreeItem(heading, vscode.TreeItemCollapsibleState.Expanded);
-  item.id = heading;
-  item.description = String(children.length);
-  return { item, children };
-}
-
-function fileRow(file: PlannedFile): ReviewRow {
-  const item = drawFile(file, remarkOn(file));
-  item.id = `${file.verdict}/${file.path}`;
-  item.contextValue = file.verdict;
-  item.command = { command: "turnback.review.click", title: "Show Changes" };
-  if (isWritten(file) || file.verdict === "keep") {
-    const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
-    item.checkboxState = {
-      state: isWritten(file) ? Checked : Unchecked,
-      accessibilityInformation: { label: `Change ${file.path}` },
-    };
-  }
-  return { item, file };
 }

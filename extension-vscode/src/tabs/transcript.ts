@@ -1,11 +1,18 @@
 // The text of a detail tab.
 
-import type { Detail, Run } from "../protocol";
+import type { CheckpointKind, Detail, Run } from "../protocol";
 import { readPages } from "../server/pages";
 import type { RequestOptions, Server } from "../server/server";
 import { listCheckpoints, listRuns } from "../timeline/lists";
 import { pointOf, type RowNode } from "../timeline/nodes";
 import { count, fullTime } from "../words";
+
+/** Headings for the kinds whose label only repeats the start of their text. */
+const SPEAKERS: Partial<Record<CheckpointKind, string>> = {
+  prompt: "Prompt",
+  reply: "Reply",
+  reasoning: "Reasoning",
+};
 
 export async function transcribe(
   server: Server,
@@ -47,16 +54,17 @@ function describeRun({ row, time, model, tokens, diff, active }: Run): string {
 }
 
 function describeCheckpoint({ checkpoint, run, input, output }: Detail): string {
-  const { row, time, kind, tool, status, id, files, diff, gaps } = checkpoint;
+  const { row, time, kind, status, id, files, diff, gaps } = checkpoint;
   const changed = files.map((file) => `${file.kind} ${file.path} +${file.added} −${file.removed}`);
   if (diff.files > files.length) changed.push(`and ${diff.files - files.length} more`);
   const missing = gaps.map(({ path, reason }) => (path === null ? reason : `${path}: ${reason}`));
+  const speaker = SPEAKERS[kind];
   return lines(
-    `── ${row.label}`,
-    facts(fullTime(time), `Run ${run}`, tool ?? kind, status, id),
+    `── ${speaker ?? row.label}`,
+    facts(fullTime(time), `Run ${run}`, status, id),
     row.dimmed && "Rolled back",
     block("Input", input ?? ""),
-    block(kind === "tool" ? "Output" : "Text", output),
+    speaker ? indent(output.trimEnd(), 1) : block("Output", output),
     block("Files", changed.join("\n")),
     block("Cannot be undone", missing.join("\n")),
   );

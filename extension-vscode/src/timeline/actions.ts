@@ -6,12 +6,13 @@ import { inform, mention, warn } from "../messages";
 import type { ActionKind, GoBack } from "../protocol";
 import type { RollbackFlow } from "../rollback/flow";
 import { newRequest } from "../rollback/plan";
+import { pickFolder } from "../server/folders";
 import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
 import { showDiffs } from "../tabs/diffs";
 import type { Terminals } from "../tabs/terminals";
 import { sentence } from "../words";
-import { type FileNode, pointOf, type RowNode, rowOf } from "./nodes";
+import { type FileNode, hasRow, type Node, pointOf, type RowNode, rowOf } from "./nodes";
 
 const GOING_BACK: ActionKind[] = ["rollback", "rollbackBefore", "revert", "restoreExact", "redo"];
 
@@ -51,6 +52,13 @@ export class Actions {
   /** To how it was before the call that it is listed under. */
   restoreFile({ parent, file }: FileNode): Promise<void> {
     return this.goBack(parent, { form: "rollback", before: true, paths: [file.path] });
+  }
+
+  /** In the session of `selected`, or else in the folder's latest. */
+  async redoNewest(selected: Node | undefined): Promise<void> {
+    const folder = selected?.folder ?? (await pickFolder());
+    const session = selected && hasRow(selected) ? selected.session.id : undefined;
+    if (folder !== undefined) await this.flow.start(newRequest({ folder, session, form: "redo" }));
   }
 
   private goBack(node: RowNode, choice: Partial<GoBack> & Pick<GoBack, "form">): Promise<void> {

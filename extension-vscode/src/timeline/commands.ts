@@ -32,6 +32,11 @@ export function timelineCommands(
   const kinds = Object.keys(actions.handlers) as ActionKind[];
   return {
     ...Object.fromEntries(kinds.map((kind) => [kind, onRow((node) => actions.run(kind, node))])),
+    // From the palette it needs no row, since only the newest rollback can be redone.
+    redo: (...args) =>
+      args.length > 0
+        ? onRow((node) => actions.run("redo", node))(...args)
+        : actions.redoNewest(tree.view.selection[0]),
     showDetails: onRow((node) => details.show(node, { preview: false })),
     restoreFile: (node) => node?.kind === "file" && actions.restoreFile(node),
     "timeline.click": () => navigation.click(),

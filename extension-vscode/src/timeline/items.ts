@@ -26,7 +26,7 @@ const ICONS: Record<Icon, [name: string, color?: string]> = {
   compaction: ["fold"],
   rollback: ["discard", "charts.purple"],
   bookmark: ["bookmark", "charts.blue"],
-  sessionEnd: ["debug-stop"],
+  sessionEnd: ["sign-out"],
 };
 
 /** Takes no arguments, since VS Code forgets those whenever the row is refreshed. */

@@ -26,7 +26,7 @@ export class Navigation {
   ) {}
 
   async click(): Promise<void> {
-    const node = this.tree.view.selection[0];
+    const node = await this.tree.justSelected();
     if (!node || this.continuing) return;
     if (node.kind === "more") this.tree.showMore(node);
     else if (node.kind === "file") await showFile(node);
@@ -42,7 +42,7 @@ export class Navigation {
     // The API tells the selected row but not the focused one.
     this.lastClick = undefined;
     await vscode.commands.executeCommand("list.select");
-    const node = this.tree.view.selection[0];
+    const node = await this.tree.justSelected();
     if (node?.kind === "checkpoint") await this.continueFrom(node);
   }
 

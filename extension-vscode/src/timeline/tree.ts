@@ -3,6 +3,7 @@
 // While VS Code refreshes a branch, its rows cannot be acted on. So a reload first reads every
 // open branch from the server, and then announces only what differs, with the answers at hand.
 
+import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import { coalesce } from "../coalesce";
 import { explain } from "../server/failure";
@@ -23,6 +24,8 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
 
   private readonly children: Children;
   private readonly loaded = new Map<Node | undefined, Node[]>();
+  /** The top level as of the last finished reload. */
+  private announced: Node[] = [];
   private readonly expanded = new WeakSet<Node>();
   private readonly listeners: vscode.Disposable[];
 
@@ -51,6 +54,7 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
       this.log.warn(explain(error));
       this.view.message = explain(error);
     }
+    this.announced = this.loaded.get(undefined) ?? [];
     if (stale.has(undefined)) this.changed.fire(undefined);
     else if (stale.size > 0) this.changed.fire([...stale].filter((node) => node !== undefined));
   });
@@ -64,14 +68,21 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
   }
 
   async getChildren(parent?: Node): Promise<Node[]> {
+    // The top level comes from `reload`, which can say why it failed.
+    if (!parent) return this.announced;
     const known = this.loaded.get(parent);
     if (known) return known;
-    // The top level comes from `reload`, which can say why it failed.
-    if (!parent) return [];
     const fresh = await this.children.read(parent);
     // What was recorded while that request was under way has not been seen by any reload.
     this.reload();
     return this.adopt(parent, fresh, new Set());
+  }
+
+  /** The row that was just selected. VS Code cannot name it while its branch is being refreshed. */
+  async justSelected(): Promise<Node | undefined> {
+    for (let tries = 0; tries < 50 && this.view.selection.length === 0; tries++)
+      await setTimeout(40);
+    return this.view.selection[0];
   }
 
   showMore(node: MoreNode): void {

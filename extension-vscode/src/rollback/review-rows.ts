@@ -1,0 +1,75 @@
+// The rows of the Review view. A file stays in the group where it first appeared, so that a tick
+// never moves another row under the pointer.
+
+import * as vscode from "vscode";
+import { drawFile } from "../file-items";
+import type { PlannedFile, Preview } from "../protocol";
+import { drawGap } from "../timeline/items";
+import { type Group, GROUPS, groupOf, isWritten, remarkOn } from "./plan";
+
+export interface ReviewRow {
+  item: vscode.TreeItem;
+  file?: PlannedFile;
+  children?: ReviewRow[];
+}
+
+export class ReviewRows {
+  top: ReviewRow[] = [];
+  private files = new Map<string, ReviewRow & { group: Group }>();
+  private layout?: string;
+
+  constructor(preview: Preview) {
+    this.update(preview);
+  }
+
+  /** Returns the rows that changed, or nothing if there are other rows now. */
+  update({ files, gaps }: Preview): ReviewRow[] | undefined {
+    const changed: ReviewRow[] = [];
+    const rows = files.map((file) => {
+      const item = drawPlanned(file);
+      const row = this.files.get(file.path) ?? { item, group: groupOf(file) };
+      if (JSON.stringify(row.item) !== JSON.stringify(item)) changed.push(row);
+      return Object.assign(row, { item, file });
+    });
+    this.files = new Map(rows.map((row) => [row.file.path, row]));
+
+    const layout = JSON.stringify([[...this.files.keys()], gaps]);
+    if (layout === this.layout) return changed;
+    this.layout = layout;
+    this.top = [
+      ...GROUPS.map((group) =>
+        section(
+          group.name,
+          rows.filter((row) => row.group === group),
+        ),
+      ),
+      section(
+        "Not recorded",
+        gaps.map((gap) => ({ item: drawGap(gap) })),
+      ),
+    ].flat();
+    return undefined;
+  }
+}
+
+function section(name: string, children: ReviewRow[]): ReviewRow[] {
+  const item = new vscode.TreeItem(name, vscode.TreeItemCollapsibleState.Expanded);
+  item.id = `group/${name}`;
+  item.description = String(children.length);
+  return children.length > 0 ? [{ item, children }] : [];
+}
+
+function drawPlanned(file: PlannedFile): vscode.TreeItem {
+  const item = drawFile(file, remarkOn(file));
+  item.id = `file/${file.path}`;
+  item.contextValue = file.verdict;
+  item.command = { command: "turnback.review.click", title: "Show Changes" };
+  if (isWritten(file) || file.verdict === "keep") {
+    const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
+    item.checkboxState = {
+      state: isWritten(file) ? Checked : Unchecked,
+      accessibilityInformation: { label: `Change ${file.path}` },
+    };
+  }
+  return item;
+}
