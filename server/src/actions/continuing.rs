@@ -53,7 +53,7 @@ pub fn continue_from(
     let mut notes = Vec::new();
     if !later.is_empty() {
         notes.push(format!(
-            "No file was changed, so the session's later changes are still there: {}.",
+            "No file was changed, so these are not as they were at that point: {}.",
             list(&later)
         ));
     }

@@ -79,6 +79,14 @@ fn person_and_agent_are_told_which_later_changes_are_still_there() {
 }
 
 #[test]
+fn changes_that_were_rolled_back_are_not_said_to_be_still_there() {
+    let (sandbox, ..) = two_runs();
+    let _: serde_json::Value = sandbox.json(&["rollback", "run:1", "--yes"]);
+    let continuation: Continuation = sandbox.json(&["continue", "run:2"]);
+    assert_contains(&continuation.notes.concat(), "not as they were at that point: \"third.txt\"");
+}
+
+#[test]
 fn a_continuation_inherits_its_parents_checkpoints_and_rolls_back_into_them() {
     let (sandbox, _, [first, second, third]) = two_runs();
     let parent = sandbox.timeline();
