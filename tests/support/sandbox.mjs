@@ -20,6 +20,7 @@ export class Sandbox {
 
   /** Lives as long as the test `t`. */
   constructor(t) {
+    this.name = t.name;
     this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "turnback-")));
     this.home = this.folder("home");
     this.project = this.folder("home/shop");

@@ -53,7 +53,7 @@ export async function openVsCode(sandbox, { workspace, askForTrust = false } = {
   });
   page.setDefaultTimeout(PATIENCE_MS);
   const editor = new VsCode(page);
-  sandbox.defer(() => editor.screenshot("last"));
+  sandbox.defer(() => editor.screenshot(`end ${sandbox.name}`));
   const query = new URLSearchParams(workspace ? { workspace } : { folder: sandbox.project.root });
   await page.goto(`${url}?${query}`);
   if (askForTrust) await editor.answer(/^No, I don't trust/);

@@ -47,7 +47,12 @@ class Claude {
     });
     sandbox.home.write({
       ".claude/settings.json": JSON.stringify({
-        permissions: { defaultMode: "acceptEdits", allow: ["Bash", "Agent"] },
+        // While auto mode is possible, a later interactive start stops to offer it.
+        permissions: {
+          defaultMode: "acceptEdits",
+          disableAutoMode: "disable",
+          allow: ["Bash", "Agent"],
+        },
       }),
       // The answers to the questions of a first interactive start.
       ".claude.json": JSON.stringify({

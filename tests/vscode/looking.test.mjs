@@ -1,0 +1,130 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { recordedClaude } from "../support/agents/claude.mjs";
+import { PROMPTS, REPLIES, threeRuns } from "../support/shop.mjs";
+import { until } from "../support/until.mjs";
+import { openVsCode } from "../support/vscode.mjs";
+
+test("looking at a session", async (t) => {
+  const { sandbox, project, pictures } = await threeRuns(t);
+  const editor = await openVsCode(sandbox);
+  const { keyboard } = editor.page;
+  const diffs = editor.page.locator(".multiDiffEntry .header-content:visible");
+  const sessions = async () => (await sandbox.turnback("sessions")).total;
+  await editor.collapse(editor.row(/^Run 3/));
+  await editor.expand(editor.row(/^Run 2/));
+
+  await t.test("Copy Output", async () => {
+    await editor.choose(editor.row(/^Bash rm src/), "Copy Output");
+    await until("the output", async () => (await editor.clipboard()).trim() === "tidied");
+  });
+
+  await t.test("Show Changes opens the multi-file diff editor", async () => {
+    await editor.choose(editor.row(/^Run 1/), "Show Changes");
+    await editor.line("item.price * item.quantity").waitFor();
+    await diffs.filter({ hasText: "CHANGELOG.md" }).waitFor();
+    assert.equal(await diffs.count(), 2);
+    await editor.screenshot("changes");
+  });
+
+  await t.test("Compare With Now", async () => {
+    await editor.choose(editor.row(REPLIES[1]), "Compare With Now");
+    await editor.line("cart with discount codes").waitFor();
+    await diffs.filter({ hasText: "rates.js" }).waitFor();
+  });
+
+  await t.test("a click on a file shows its diff, and the replay keys step on", async () => {
+    await editor.expand(editor.row(/^Write src\/discount\.js/));
+    await editor.row(/^src\/discount\.js, created/).click();
+    await editor.line("SPRING: 0.1").waitFor();
+    await keyboard.press("Alt+Period");
+    await editor.line("(1 - discount)").waitFor();
+    await editor.screenshot("replay");
+    await keyboard.press("Alt+Comma");
+    await editor.line("SPRING: 0.1").waitFor();
+  });
+
+  await t.test("Show Details on a session gives the whole transcript", async () => {
+    await editor.choose(editor.row(new RegExp(`^${PROMPTS[0]}`)), "Show Details");
+    await editor.line("Tokens: 4,800 in, 36,000 cached, 600 out").waitFor();
+    await editor.line("The subtotal ignores quantity.").waitFor();
+    await editor.screenshot("transcript");
+  });
+
+  await t.test("a single click shows the details and starts nothing", async () => {
+    await editor.row(/^Bash rm src/).click();
+    await editor.line("deleted src/legacy.js").waitFor();
+    await editor.screenshot("details");
+    assert.equal(await sessions(), 1);
+  });
+
+  await t.test("Enter continues from the focused row", async () => {
+    await keyboard.press("ArrowDown");
+    await keyboard.press("Enter");
+    await editor.terminal(REPLIES[1]).waitFor();
+    assert.equal(await sessions(), 2);
+  });
+
+  await t.test("a double click continues", async () => {
+    const original = editor.row(/^Run 1/).last();
+    await editor.expand(original);
+    await editor.row(REPLIES[0]).dblclick();
+    await editor
+      .tab(/Claude Code/)
+      .nth(1)
+      .waitFor();
+    await editor.terminal(REPLIES[0]).filter({ hasNotText: REPLIES[1] }).waitFor();
+    assert.equal(await sessions(), 3);
+  });
+
+  await t.test("the timeline opens by key from the agent's tab, and can be searched", async () => {
+    await editor.command("View: Show Explorer");
+    await editor.page.locator(".terminal-editor .xterm-screen").click();
+    await keyboard.press("Control+K");
+    await keyboard.press("Alt+T");
+    await editor.view("Timeline").waitFor();
+    await editor.command("Turnback: Find in Timeline");
+    await editor.page.locator(".monaco-tree-type-filter input").fill("discount");
+    await editor.view("Timeline").locator(".highlight", { hasText: "discount" }).first().waitFor();
+  });
+
+  assert.deepEqual(project.picture(), pictures[3]);
+});
+
+test("an agent's text stays text", async (t) => {
+  const { sandbox, claude } = await recordedClaude(t);
+  const markup = "[x](command:workbench.action.quit) $(zap) <b>bold<b>";
+  await claude.prompt(`Say ${markup}`, [claude.write(markup, "a\n"), `Said ${markup}`]);
+  sandbox.project.write({ [markup]: "b\n" });
+  const editor = await openVsCode(sandbox);
+  const rendered = editor.page.locator('a[href^="command:workbench"], .codicon-zap, b');
+
+  const reply = editor.row(/^Said /);
+  await reply.getByText(`Said ${markup}`).hover();
+  await editor.page.locator(".monaco-hover", { hasText: markup }).waitFor();
+  assert.equal(await rendered.count(), 0);
+
+  await reply.click();
+  await editor.line("Said [x](command:workbench.action.quit)").waitFor();
+  await editor.choose(editor.row(/^Run 1/), "Roll Back to Before This");
+  await editor.dialog.getByText("command:workbench").waitFor();
+  assert.equal(await rendered.count(), 0);
+
+  await editor.answer("Roll Back");
+  await editor.notification("(command:workbench.action.quit)").waitFor();
+  assert.equal(await rendered.count(), 0);
+});
+
+test("a long run shows its newest checkpoints, and the earlier ones on request", async (t) => {
+  const { sandbox, claude } = await recordedClaude(t);
+  const thoughts = Array.from({ length: 230 }, (_, index) => ({ thinking: `Thought ${index}.` }));
+  await claude.prompt("Think hard", [[...thoughts, "Thought enough."]]);
+  const editor = await openVsCode(sandbox);
+
+  await editor.row(/^\d+ earlier checkpoints/).waitFor();
+  assert.equal(await editor.row(/^Thought 0\./).count(), 0);
+  await editor.row(/^\d+ earlier checkpoints/).click();
+  await editor.row(/^Thought 0\./).waitFor();
+  await editor.page.keyboard.press("End");
+  await editor.row(/^Thought enough\./).waitFor();
+});
