@@ -26,6 +26,8 @@ wire! {
         NotRecorded,
         /// A write failed, and what had been written was put back.
         WriteFailed,
+        /// The agent did not compact the conversation, which is as it was.
+        CompactionFailed,
         /// The store was written by a newer Turnback.
         StoreTooNew,
         /// The store was damaged and has been set aside.

@@ -121,6 +121,7 @@ wire! {
         pub undone_prompt: Option<String>,
     }
 
+    #[derive(Default)]
     pub struct ContinueParams {
         pub folder: String,
         #[cfg_attr(test, ts(optional))]
@@ -128,9 +129,20 @@ wire! {
         pub checkpoint: String,
         #[serde(default)]
         pub before: bool,
+        /// Hand the conversation over to this agent, as text.
+        #[cfg_attr(test, ts(optional))]
+        pub agent: Option<String>,
+        /// Give the new session a brief, and not the whole conversation.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub summary: bool,
         /// Sent as the first prompt.
         #[cfg_attr(test, ts(optional))]
         pub prompt: Option<String>,
+        /// Absolute paths of text files and images that go with the first prompt.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+        pub attach: Vec<String>,
     }
 
     pub struct Continuation {
@@ -138,6 +150,7 @@ wire! {
         pub session: String,
         pub native_id: String,
         pub launch: Launch,
+        pub compact_first: Option<crate::CompactFirst>,
         /// For the person: which later changes are still on disk, for example.
         pub notes: Vec<String>,
     }

@@ -14,19 +14,23 @@ macro_rules! wire {
 }
 
 mod content;
+mod context;
 mod error;
 #[cfg(test)]
 mod generate;
 mod going_back;
 mod handshake;
 pub mod methods;
+mod other_agents;
 mod recording;
 mod timeline;
 
 pub use content::*;
+pub use context::*;
 pub use error::*;
 pub use going_back::*;
 pub use handshake::*;
+pub use other_agents::*;
 pub use recording::*;
 pub use timeline::*;
 

@@ -56,6 +56,16 @@ methods! {
     Apply = "turnback/apply": ApplyParams -> Outcome;
     /// Writes a new native session that holds the conversation up to a checkpoint.
     Continue = "turnback/continue": ContinueParams -> Continuation;
+    /// Counts a selection of a session's context, applies it, or starts a new session from it.
+    Context = "turnback/context": ContextParams -> ContextSelection;
+    /// Begins a compaction. The client runs the command, and then calls `turnback/endCompaction`.
+    Compact = "turnback/compact": CompactParams -> CompactionStart;
+    EndCompaction = "turnback/endCompaction": EndCompactionParams -> Compacted;
+    RecordPrompt = "turnback/recordPrompt": RecordText -> Empty;
+    RecordReply = "turnback/recordReply": RecordText -> Empty;
+    RecordCall = "turnback/recordCall": RecordCall -> Empty;
+    RecordResult = "turnback/recordResult": RecordResult -> Empty;
+    RecordStop = "turnback/recordStop": RecordStop -> Empty;
     /// Ends the daemon once its queued work is done.
     StopDaemon = "turnback/stopDaemon": Empty -> Empty;
 }

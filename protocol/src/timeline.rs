@@ -90,6 +90,8 @@ wire! {
         pub head: Option<String>,
         /// The session that this one continues.
         pub parent: Option<String>,
+        /// At the head. Absent until the agent has reported on it.
+        pub context: Option<crate::ContextMeter>,
         pub row: Row,
     }
 
@@ -169,6 +171,7 @@ wire! {
         pub summary: String,
         pub tool: Option<String>,
         pub status: Option<CallStatus>,
+        pub compaction: Option<crate::Compaction>,
         /// The subagent call that it is nested in.
         pub container: Option<String>,
         /// How many checkpoints are nested in it.
@@ -184,7 +187,7 @@ wire! {
 
     #[derive(Copy, Eq)]
     pub enum CheckpointKind {
-        Prompt, Reply, Reasoning, Tool, Compaction, Rollback, Mark, SessionEnd,
+        Prompt, Reply, Reasoning, Tool, Compaction, Rollback, ContextEdit, Mark, SessionEnd,
     }
 
     #[derive(Copy, Eq)]

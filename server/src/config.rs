@@ -1,5 +1,6 @@
 //! The user's `config.toml`. Every key is optional.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -11,6 +12,33 @@ use crate::error::{Error, Result};
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub capture: Capture,
+    #[serde(rename = "continue")]
+    pub continuing: Continuing,
+    /// By the agent's name.
+    pub agents: BTreeMap<String, AgentSettings>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Continuing {
+    /// For a large conversation whose cache has expired.
+    pub compact_first: CompactWhen,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CompactWhen {
+    #[default]
+    Ask,
+    Always,
+    Never,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct AgentSettings {
+    /// The size of the context, in tokens, at which sessions that Turnback launches compact.
+    pub compact_at: Option<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]

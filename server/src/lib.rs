@@ -22,6 +22,8 @@ pub mod timeline;
 
 pub mod rollback;
 
+pub mod context;
+
 pub mod agents;
 
 pub mod actions;

@@ -13,6 +13,11 @@ pub fn agent() -> Option<Process> {
     first_non_shell(std::os::unix::process::parent_id())
 }
 
+pub fn this() -> Option<Process> {
+    let pid = std::process::id();
+    start_time(pid).map(|started| Process { pid, started })
+}
+
 /// In the system's own unit. `None` for a process that is dead or a zombie, and without `/proc`.
 pub fn start_time(pid: u32) -> Option<u64> {
     Stat::of(pid).map(|stat| stat.started)

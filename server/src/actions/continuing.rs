@@ -1,28 +1,25 @@
-//! Resumes a conversation from a point, by writing a new native session. No file in the lane is written.
+//! Starts a new session from a checkpoint. No file in the lane is written.
 
 use std::path::Path;
 
-use turnback_protocol::{ContinueParams, Launch};
+use turnback_protocol::{CompactFirst, ContinueParams, Launch};
 
-use super::Worker;
+use super::notice::{RESUMED, later_changes, list, tell_model};
 use super::preview::fresh_target;
-use crate::agents::{self, Conversation, Environment, Start};
-use crate::error::{Context, Error, ErrorCode, Result};
-use crate::rollback;
+use super::resume::{FirstPrompt, Given, launch, resume_at};
+use super::{Worker, compact};
+use crate::agents::{self, Environment};
+use crate::config::CompactWhen;
+use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::timeline::{
-    Base, Change, Flips, Native, Position, Session, Target, Thread, Transcript, headline,
-};
-use crate::workspace::{LanePath, LaneRow};
-
-pub(super) const STILL_THERE: &str = "This conversation was resumed from an earlier point with Turnback. These files are not as they were at that point";
-
-const MAX_PATHS_NAMED: usize = 20;
+use crate::timeline::{Base, Native, Position, Session, Target};
+use crate::workspace::LaneRow;
 
 pub struct Continued {
     pub session: Session,
     pub native: Native,
     pub launch: Launch,
+    pub compact_first: Option<CompactFirst>,
     pub notes: Vec<String>,
 }
 
@@ -32,6 +29,8 @@ pub fn continue_from(
     environment: &Environment,
     params: &ContinueParams,
 ) -> Result<Continued> {
+    let prompt = FirstPrompt::new(params.prompt.clone(), &params.attach)?;
+    let chosen = params.agent.as_deref().map(agents::named).transpose()?;
     let lane = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let target = fresh_target(worker, |store| {
         Target::find(store, lane, params.session.as_deref(), &params.checkpoint)
@@ -41,15 +40,19 @@ pub fn continue_from(
     let point = target.point(params.before);
     // The parent's run may go on, so "the whole run" is pinned to what it is now.
     let position = point.position.map(|position| position.pinned(store)).transpose()?;
-    let base = Base { session: parent.id, position, moment: point.moment };
-    let session = Session::add(store, &parent.agent, parent.lane, Some(base), now)?;
-    let (mut native, launch) =
-        resume_at(store, environment, &session, position, params.prompt.as_deref())?;
+    let position = target.history.as_edited_at_head(store, position)?;
+    let agent = chosen.map_or(parent.agent.as_str(), |agent| agent.name());
+    let session = branch_off(store, parent, agent, position, point.moment, now)?;
+    let mut native = resume_at(
+        store,
+        environment,
+        &session,
+        position,
+        if params.summary { Given::Brief } else { Given::History },
+    )?;
 
-    let later = later_changes(store, &target, point.moment)?;
-    let later: Vec<_> = later.iter().collect();
-    tell_model(&mut native, STILL_THERE, &later);
-    native.save(store)?;
+    let later = later_changes(store, &target.history, point.moment)?;
+    tell_model(store, &mut native, RESUMED, &later)?;
     let mut notes = Vec::new();
     if !later.is_empty() {
         notes.push(format!(
@@ -60,89 +63,38 @@ pub fn continue_from(
     if target.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.by_subagent) {
         notes.push("A conversation cannot resume inside a subagent, so it resumes before the subagent's start.".into());
     }
-    Ok(Continued { session, native, launch, notes })
+    let mut launch = launch(worker, environment, &native, &prompt)?;
+    let mut compact_first =
+        compact::offer(worker, environment, parent, &session, &native, &prompt)?;
+    if let Some(offer) =
+        compact_first.take_if(|_| worker.config().continuing.compact_first == CompactWhen::Always)
+    {
+        notes.push(
+            "The context is large and its cache has expired, so it is compacted first.".into(),
+        );
+        launch = offer.launch;
+    }
+    Ok(Continued { session, native, launch, compact_first, notes })
 }
 
-/// Writes a native session that holds the conversation at `position`. The caller saves the `Native`.
-pub(super) fn resume_at(
+/// A new session that inherits the conversation up to `position`, and the changes up to `moment`.
+pub(super) fn branch_off(
     store: &Store,
-    environment: &Environment,
-    session: &Session,
+    parent: &Session,
+    agent: &str,
     position: Option<Position>,
-    prompt: Option<&str>,
-) -> Result<(Native, Launch)> {
-    if session.agent.is_empty() {
-        return Err(Error::new(
-            ErrorCode::NotRecorded,
-            "These checkpoints were made by hand, and have no conversation",
-            "Choose a checkpoint in an agent's session.",
-        ));
-    }
-    let agent = agents::named(&session.agent)?;
-    let Transcript { records, calls } = Transcript::at(store, position)?;
-    let cwd = Native::started_in(store, position)?
-        .filter(|cwd| cwd.is_dir())
-        .unwrap_or(LaneRow::get(store, session.lane)?.root);
-    let written = agent.write_transcript(
-        environment,
-        &Conversation { intact: records.len(), records, calls, cwd: cwd.clone() },
-    )?;
-    let native = Native::add(store, session.id, agent.name(), &written.session)?;
-    let cursor = serde_json::to_value(&written.cursor).could_not(|| "store a cursor")?;
-    Thread {
-        transcript: Some(written.transcript.clone()),
-        cursor,
-        ..Thread::find_or_add(store, native.id, None)?
-    }
-    .save(store)?;
-    let mut launch =
-        agent.launch(environment, &written, &cwd, &Start { prompt, ..Start::default() });
-    if let Some(position) = position {
-        launch.title =
-            format!("{}: {}", launch.title, crate::timeline::Run::get(store, position.run)?.title);
-        launch.title = headline(&launch.title);
-    }
-    Ok((Native { start: position, cwd: Some(cwd), ..native }, launch))
-}
-
-/// The paths on which the session's own changes are not as they were at `moment`.
-pub(super) fn later_changes(
-    store: &Store,
-    target: &Target,
     moment: Moment,
-) -> Result<Vec<LanePath>> {
-    let changes = Change::touched_since(store, target.history.session.lane, moment)?;
-    let steps = rollback::rollback(
-        &changes,
-        &Flips::of(store, &changes)?,
-        &target.history.lineage(store)?,
-        moment,
-    );
-    Ok(steps
-        .into_iter()
-        .filter(|(_, steps)| steps.changes_a_file())
-        .map(|(path, _)| path)
-        .collect())
-}
-
-/// Adds to what the model reads with its next prompt.
-pub(super) fn tell_model(native: &mut Native, news: &str, paths: &[&LanePath]) {
-    const MAX_LINES: usize = 3;
-    if paths.is_empty() {
-        return;
+    now: Moment,
+) -> Result<Session> {
+    let session = Session::add(
+        store,
+        agent,
+        parent.lane,
+        Some(Base { session: parent.id, position, moment }),
+        now,
+    )?;
+    if agent == parent.agent {
+        Session::learn_limits(store, session.id, parent.limits)?;
     }
-    let line = format!("{news}, so read them again before relying on them: {}.", list(paths));
-    let earlier = native.notice.take().unwrap_or_default();
-    let lines: Vec<_> = earlier.lines().chain([line.as_str()]).collect();
-    native.notice = Some(lines[lines.len().saturating_sub(MAX_LINES)..].join("\n"));
-}
-
-/// Names are quoted, so that none can pass for an instruction or start a line.
-fn list(paths: &[&LanePath]) -> String {
-    let mut names: Vec<_> =
-        paths.iter().take(MAX_PATHS_NAMED).map(|path| format!("{:?}", path.to_string())).collect();
-    if paths.len() > MAX_PATHS_NAMED {
-        names.push(format!("and {} more", paths.len() - MAX_PATHS_NAMED));
-    }
-    names.join(", ")
+    Ok(session)
 }

@@ -11,7 +11,7 @@ use super::{Editors, Problems, Project};
 use crate::error::{Context, Result};
 use crate::home::Home;
 use crate::store::Store;
-use crate::timeline::{Event, EventKind};
+use crate::timeline::{Event, EventKind, Session};
 use crate::workspace::{LaneId, LaneRow, Location};
 
 pub struct Engine {
@@ -28,6 +28,11 @@ pub struct Place {
 }
 
 impl Place {
+    /// With no name, the latest.
+    pub fn session(&self, name: Option<&str>) -> Result<Session> {
+        self.project.read(|store| Session::find(store, name, self.lane(store)?))
+    }
+
     pub fn lane(&self, store: &Store) -> Result<Option<LaneId>> {
         Ok(LaneRow::find(store, &self.root)?.map(|lane| lane.id))
     }

@@ -30,8 +30,8 @@ pub fn keep_up(worker: &mut Worker, native: NativeId) -> Result<()> {
 /// Reads a bounded part. Problems are also reported, since nobody may be listening.
 pub fn step(worker: &mut Worker, id: NativeId) -> Result<Followed> {
     let mut native = Native::get(worker.store(), id)?;
-    let agent = agents::named(&native.agent)?;
     let mut main = Thread::find_or_add(worker.store(), id, None)?;
+    let Ok(agent) = agents::named(&native.agent) else { return Ok(Followed::default()) };
     let mut reader = Reader { agent, followed: Followed::default(), signals: Vec::new() };
     let Some(transcript) = main.transcript.clone().filter(|path| agent.has_transcript(path)) else {
         return Ok(reader.followed);

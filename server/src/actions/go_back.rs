@@ -5,8 +5,9 @@ use std::path::Path;
 
 use turnback_protocol::{GoBack, Launch, Scope, Verdict};
 
-use super::continuing::{later_changes, resume_at, tell_model};
 use super::mark::aside;
+use super::notice::{RESUMED, later_changes, tell_model};
+use super::resume::{FirstPrompt, Given, launch, resume_at};
 use super::{Prepared, Worker, preview};
 use crate::agents::Environment;
 use crate::error::{Error, ErrorCode, Result};
@@ -77,6 +78,9 @@ pub fn apply(
     let mut done = Done { checkpoint: Some(operation.name), ..Done::default() };
     if let Some(head) = plan.head {
         done.undone_prompt = undone_prompt(worker, &plan.history.session, head)?;
+        if crate::agents::named(&plan.history.session.agent).is_err() {
+            return Ok(Applied::Done(plan, done));
+        }
         // The files are back whether or not the conversation can be resumed.
         match relaunch(worker, environment, &plan, request, head) {
             Ok(launch) => done.launch = Some(launch),
@@ -143,15 +147,14 @@ fn record(
     }
     Session::move_head(store, session.id, head_after)?;
     mark_redone(worker, plan, request)?;
-    let paths: Vec<_> = plan.writes().map(|path| &path.path).collect();
+    let paths: Vec<_> = plan.writes().map(|path| path.path.clone()).collect();
     if !paths.is_empty() {
         let news = format!(
             "The user has rolled files back or forward with Turnback ({}). These have changed",
             plan.title
         );
         for mut native in Native::of_session(store, session.id)? {
-            tell_model(&mut native, &news, &paths);
-            native.save(store)?;
+            tell_model(store, &mut native, &news, &paths)?;
         }
     }
     Ok(checkpoint)
@@ -197,12 +200,11 @@ fn relaunch(
     head: Option<Position>,
 ) -> Result<Launch> {
     let (store, session) = (worker.store(), &plan.history.session);
-    let (mut native, launch) = resume_at(store, environment, session, head, None)?;
+    let mut native = resume_at(store, environment, session, head, Given::History)?;
     if let Some(name) = request.checkpoint.as_deref().filter(|_| plan.redoes.is_none()) {
         let target = Target::find(store, Some(plan.lane.id), Some(&session.name), name)?;
-        let later = later_changes(store, &target, target.point(request.before).moment)?;
-        tell_model(&mut native, super::continuing::STILL_THERE, &later.iter().collect::<Vec<_>>());
+        let later = later_changes(store, &target.history, target.point(request.before).moment)?;
+        tell_model(store, &mut native, RESUMED, &later)?;
     }
-    native.save(store)?;
-    Ok(launch)
+    launch(worker, environment, &native, &FirstPrompt::default())
 }

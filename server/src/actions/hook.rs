@@ -6,12 +6,12 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use turnback_protocol::{HookParams, MAX_HOOK_PAYLOAD_BYTES};
+use turnback_protocol::{HookParams, MAX_HOOK_PAYLOAD_BYTES, Process};
 
-use super::{Engine, record};
+use super::{Engine, Place, record};
 use crate::agents;
 use crate::error::{Error, ErrorCode, Result};
-use crate::timeline::{Effect, EventKind};
+use crate::timeline::{Effect, Event, EventKind};
 
 /// Before a call that may write. After this the call goes ahead without a snapshot.
 const WAIT_BEFORE_WRITING: Duration = Duration::from_secs(30);
@@ -78,20 +78,33 @@ fn take(
     }
     let Some(event) = agent.read_hook(&params.payload)? else { return Ok(None) };
     let place = engine.place_of_session(agent.name(), &event)?;
+    let notice = record_event(&place, agent.name(), event, params.process, disconnected)?;
+    Ok(notice.map(|notice| agent.notice(&notice)))
+}
+
+/// Returns what the model is to be told.
+pub fn record_event(
+    place: &Place,
+    agent: &'static str,
+    event: Event,
+    process: Option<Process>,
+    disconnected: Arc<AtomicBool>,
+) -> Result<Option<String>> {
     let writes = |effect: &Effect| matches!(effect, Effect::Writes(_) | Effect::Unknown);
     let (wait, sits_out_scans) = match &event.kind {
         EventKind::CallStarted(call) if writes(&call.effect) => {
             (crate::testing::hook_wait().unwrap_or(WAIT_BEFORE_WRITING), true)
         }
         EventKind::CallEnded { call, .. } => (WAIT, writes(&call.effect)),
+        EventKind::BatchEnded(batch) => (WAIT, batch.iter().any(|(call, _)| writes(&call.effect))),
         _ => (WAIT, false),
     };
     let waiter =
         Arc::new(Waiter { deadline: Instant::now() + wait, disconnected, reply: Mutex::default() });
-    let (seen, root) = (Arc::clone(&waiter), place.root);
+    let (seen, root) = (Arc::clone(&waiter), place.root.clone());
     let recorded = place
         .project
-        .start(move |worker| record::event(worker, agent, &root, event, params.process, &seen));
+        .start(move |worker| record::event(worker, agent, &root, event, process, &seen));
     loop {
         let gives_up = || place.project.slow_scan.lock().is_some_and(|time| Instant::now() >= time);
         match recorded.recv_timeout(PATIENCE_CHECK) {
@@ -103,5 +116,5 @@ fn take(
     }
     let mut reply = waiter.reply.lock();
     reply.sent = true;
-    Ok(reply.notice.take().map(|notice| agent.notice(&notice)))
+    Ok(reply.notice.take())
 }

@@ -4,7 +4,9 @@
 //! transaction, and finishes even if its client leaves. Reads run beside it.
 
 mod calls;
+mod compact;
 mod continuing;
+mod edit_context;
 mod editors;
 mod engine;
 mod follow;
@@ -12,18 +14,22 @@ mod go_back;
 mod hook;
 mod import;
 mod mark;
+mod notice;
 mod preview;
 mod problems;
 mod project;
 mod record;
+mod resume;
 pub mod setup;
 mod worker;
 
+pub use compact::{begin_compaction, end_compaction};
 pub use continuing::{Continued, continue_from};
+pub use edit_context::{Selection, edit_context, select};
 pub use editors::{ClientId, Editors};
 pub use engine::{Engine, Place};
 pub use go_back::{Applied, Done, apply};
-pub use hook::hook;
+pub use hook::{hook, record_event};
 pub use import::{Imported, import};
 pub use mark::mark;
 pub use preview::{Prepared, preview};

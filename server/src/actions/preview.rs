@@ -12,7 +12,7 @@ use crate::rollback::{self, Choices, PathPlan, Present, Selector, Steps};
 use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
     Change, Checkpoint, CheckpointId, Circumstances, Flips, History, Native, Owner, Point,
-    Position, Session, Target,
+    Position, Session, SessionId, Target,
 };
 use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, State, resolve};
 
@@ -105,14 +105,18 @@ pub(super) fn fresh_target(
     find: impl Fn(&Store) -> Result<Target>,
 ) -> Result<Target> {
     worker.catch_up()?;
-    let session = find(worker.store()).map(|target| target.history.session.id);
-    for native in
-        session.map_or(Ok(Vec::new()), |session| Native::of_session(worker.store(), session))?
-    {
+    worker.commit()?;
+    fresh_history(worker, find(worker.store())?.history.session.id)?;
+    find(worker.store())
+}
+
+pub(super) fn fresh_history(worker: &mut Worker, session: SessionId) -> Result<History> {
+    worker.catch_up()?;
+    for native in Native::of_session(worker.store(), session)? {
         follow::keep_up(worker, native.id)?;
     }
     worker.commit()?;
-    find(worker.store())
+    History::load(worker.store(), Session::get(worker.store(), session)?)
 }
 
 fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) -> Result<Target> {
@@ -126,13 +130,7 @@ fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) -> R
             Err(Error::bad_input("No checkpoint was given", "`turnback timeline` lists them."))
         }
     })?;
-    if target.history.is_active() {
-        return Err(Error::new(
-            ErrorCode::RunActive,
-            format!("The agent of session {} is still working", target.history.session.name),
-            "Wait for it or interrupt it. If it has stopped, say so with --agent-stopped.",
-        ));
-    }
+    target.history.require_rest()?;
     Ok(target)
 }
 
@@ -142,7 +140,7 @@ fn newest_operation(
     session: Option<&str>,
 ) -> Result<Checkpoint> {
     let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
-    let standing = "kind = 'rollback' AND NOT operation ->> 'undone' AND operation ->> 'form' != 'redo'
+    let standing = "operation != 'null' AND NOT operation ->> 'undone' AND operation ->> 'form' != 'redo'
                     AND coalesce(session = ?2, lane = ?1 OR session IN (SELECT id FROM sessions WHERE lane = ?1))
                     ORDER BY id DESC LIMIT 1";
     Checkpoint::select(store, standing, params![lane, session.map(|session| session.id)])?

@@ -8,7 +8,7 @@ use turnback_protocol::Process;
 
 use super::hook::Waiter;
 use super::{Worker, calls, follow};
-use crate::agents::Agent;
+use crate::agents;
 use crate::error::Result;
 use crate::process::start_time;
 use crate::store::Moment;
@@ -27,7 +27,7 @@ pub struct Source {
 
 pub fn event(
     worker: &mut Worker,
-    agent: &dyn Agent,
+    agent: &str,
     root: &Path,
     event: Event,
     process: Option<Process>,
@@ -66,7 +66,22 @@ pub fn event(
             calls::report(worker, &mut source, call, result, *duration, &event.cwd)?;
         }
         EventKind::BatchEnded(batch) => calls::end_batch(worker, &mut source, batch, &event.cwd)?,
-        EventKind::CompactionStarted { .. } | EventKind::CompactionEnded { .. } => {}
+        EventKind::Replied(text) => reply(worker, &mut source, text)?,
+        EventKind::CompactionStarted { automatic } => {
+            let (run, now) = (run_of(worker, &mut source)?, worker.tick());
+            Checkpoint::begin_compaction(
+                worker.store(),
+                &source.session,
+                &source.thread,
+                run,
+                *automatic,
+                now,
+            )?;
+        }
+        EventKind::CompactionEnded { failure: Some(cause) } => {
+            fail_compaction(worker, &source.native, cause)?
+        }
+        EventKind::CompactionEnded { failure: None } => follow::keep_up(worker, id)?,
         EventKind::SubagentStopped => stop_subagent(worker, &mut source)?,
         EventKind::Stopped { .. } if !source.thread.is_main() => {
             stop_subagent(worker, &mut source)?
@@ -76,8 +91,14 @@ pub fn event(
             source.native.background = background.unwrap_or(source.native.background);
             source.native.save(worker.store())?;
         }
-        EventKind::Interrupted => end(worker, &source.native, Ending::Interrupted)?,
+        EventKind::Interrupted => {
+            end(worker, &source.native, Ending::Interrupted)?;
+            fail_compaction(worker, &source.native, "it was interrupted")?;
+        }
         EventKind::SessionEnded => close(worker, id, Ending::Interrupted)?,
+    }
+    if source.thread.is_main() {
+        Session::learn_limits(worker.store(), source.session.id, event.limits)?;
     }
     let model = event.model.as_deref().filter(|_| starts_run && source.thread.is_main());
     source
@@ -90,7 +111,7 @@ pub fn event(
 /// Finds or adds the native session, and notes that its agent is alive.
 fn meet(
     worker: &mut Worker,
-    agent: &dyn Agent,
+    agent: &str,
     root: &Path,
     event: &Event,
     process: Option<Process>,
@@ -98,26 +119,26 @@ fn meet(
     let now = worker.tick();
     let store = worker.store();
     let lane = LaneRow::find_or_add(store, root)?;
-    let mut native = match Native::find(store, agent.name(), &event.session)? {
+    let mut native = match Native::find(store, agent, &event.session)? {
         Some(native) => native,
         None => Native::add(
             store,
-            Session::add(store, agent.name(), lane, None, now)?.id,
-            agent.name(),
+            Session::add(store, agent, lane, None, now)?.id,
+            agent,
             &event.session,
         )?,
     };
+    let was_open = native.open;
     // A hook that the agent runs twice may report its end twice.
     native.open |= event.kind != EventKind::SessionEnded;
-    native.process = process;
+    native.process = process.or(native.process.filter(|_| was_open));
     native.cwd.get_or_insert_with(|| event.cwd.clone());
     native.save(store)?;
     let mut main = Thread::find_or_add(store, native.id, None)?;
-    if event
-        .transcript
-        .as_ref()
-        .is_some_and(|path| main.transcript.is_none() || agent.has_transcript(path))
-    {
+    if event.transcript.as_ref().is_some_and(|path| {
+        main.transcript.is_none()
+            || agents::named(agent).is_ok_and(|agent| agent.has_transcript(path))
+    }) {
         main.transcript.clone_from(&event.transcript);
         main.save(store)?;
     }
@@ -147,6 +168,7 @@ fn prompt(
     }
     waiter.deliver(&mut source.native.notice);
     end(worker, &source.native, Ending::Superseded)?;
+    fail_compaction(worker, &source.native, Checkpoint::UNFINISHED)?;
     let now = worker.look(source.session.lane, Depth::Full)?;
     let store = worker.store();
     let run = Run::begin(store, &mut source.native, text, now)?;
@@ -156,6 +178,30 @@ fn prompt(
     Checkpoint { live: true, native_id: id.map(str::to_owned), output, ..checkpoint }
         .insert(store)?;
     Run { replying: true, active: true, ..run }.save(store)
+}
+
+fn reply(worker: &mut Worker, source: &mut Source, text: &str) -> Result<()> {
+    let (run, now) = (run_of(worker, source)?, worker.tick());
+    let checkpoint = Checkpoint::new(&source.session, run, CheckpointKind::Reply, text, now)
+        .in_thread(&source.thread);
+    Checkpoint { output: Some(worker.store().put(text.as_bytes())?), ..checkpoint }
+        .insert(worker.store())
+        .map(drop)
+}
+
+/// Fails the compactions that are running, unless the transcript shows that they are done.
+fn fail_compaction(worker: &mut Worker, native: &Native, cause: &str) -> Result<()> {
+    let session = Session::get(worker.store(), native.session)?;
+    for thread in Thread::of_native(worker.store(), native.id)? {
+        if Checkpoint::running_compaction(worker.store(), &session, thread.id)?.is_some() {
+            follow::keep_up(worker, native.id)?;
+        }
+        if let Some(running) = Checkpoint::running_compaction(worker.store(), &session, thread.id)?
+        {
+            running.fail_compaction(worker.store(), cause)?;
+        }
+    }
+    Ok(())
 }
 
 /// The run that an event belongs to. Hooks may have been installed in the middle of it.
@@ -257,6 +303,7 @@ fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
     follow::keep_up(worker, id)?;
     let native = Native::get(worker.store(), id)?;
     end(worker, &native, ending)?;
+    fail_compaction(worker, &native, Checkpoint::UNFINISHED)?;
     let session = Session::get(worker.store(), native.session)?;
     if let Some(run) = native.run.filter(|_| native.open && ending != Ending::Lost) {
         let now = worker.look(session.lane, Depth::Call)?;

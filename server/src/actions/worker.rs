@@ -103,6 +103,10 @@ impl Worker {
         Ok(())
     }
 
+    pub(super) fn config(&self) -> Config {
+        config(&self.project)
+    }
+
     pub fn store(&self) -> &Store {
         &self.store
     }
@@ -162,9 +166,7 @@ impl Worker {
         self.looked = true;
         let (lane, store) = self.lane_and_store(id)?;
         if lane.will_scan(depth) {
-            let config = Config::load(&project.home.config())
-                .inspect_err(|error| project.problems.report(error));
-            lane.configure(&config.unwrap_or_default().capture, project.home.root());
+            lane.configure(&config(&project).capture, project.home.root());
             let patience = lane.size().map_or(Some(FIRST_SCAN_PATIENCE), |size| {
                 (size > QUICK_SCAN_PATHS).then_some(Duration::ZERO)
             });
@@ -204,4 +206,11 @@ impl Worker {
             .map(|call| call.lane)
             .collect())
     }
+}
+
+/// A wrong configuration never stops recording.
+fn config(project: &Project) -> Config {
+    Config::load(&project.home.config())
+        .inspect_err(|error| project.problems.report(error))
+        .unwrap_or_default()
 }

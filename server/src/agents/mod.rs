@@ -22,9 +22,13 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::{AgentStatus, Launch};
 
 use crate::error::{Error, Result};
+pub use crate::timeline::Turn;
 use crate::timeline::{Event, Record};
 
 pub static ALL: &[&dyn Agent] = &[&claude::Claude];
+
+/// Stands for any agent that is recorded through the `turnback/record*` methods.
+pub const OTHER: &str = "other";
 
 pub fn named(name: &str) -> Result<&'static dyn Agent> {
     ALL.iter().copied().find(|agent| agent.name() == name).ok_or_else(|| {
@@ -83,6 +87,10 @@ pub trait Agent: Sync {
         session: &Written,
         cwd: &Path,
     ) -> Result<Launch>;
+    /// How long the provider keeps a conversation cached, where resuming without that is costly.
+    fn cache_lifetime(&self) -> Option<std::time::Duration> {
+        None
+    }
     /// Resumes a written session, or starts an empty one under that id.
     fn launch(
         &self,
@@ -157,13 +165,6 @@ pub struct Conversation {
     /// The calls to keep. A record may name others, and a kept call may lack its result.
     pub calls: HashSet<String>,
     pub cwd: PathBuf,
-}
-
-/// Neither text is empty.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Turn {
-    pub prompt: String,
-    pub reply: String,
 }
 
 /// How a launch begins.

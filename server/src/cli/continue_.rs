@@ -1,13 +1,11 @@
 //! `turnback continue`
 
-use std::os::unix::process::CommandExt;
-use std::process::Command;
-
+use turnback_protocol::ContinueParams;
 use turnback_protocol::methods::Continue;
-use turnback_protocol::{ContinueParams, Launch};
 
-use super::{Exit, Invocation, draw, output};
-use crate::error::{Error, ErrorCode, Result};
+use super::launch::{FirstPrompt, become_agent};
+use super::{Exit, Invocation, draw, output, text};
+use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,37 +14,51 @@ pub struct Arguments {
     /// Stop just before it
     #[arg(long)]
     before: bool,
-    /// Send this as the first prompt
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    prompt: Option<String>,
+    /// Hand the conversation over to another agent
+    #[arg(long)]
+    agent: Option<String>,
+    /// Start from a brief of the conversation, and not from all of it
+    #[arg(long)]
+    summary: bool,
+    #[command(flatten)]
+    first: FirstPrompt,
     /// Print the command that starts the agent, and do not run it (implied by --json)
     #[arg(long)]
     print: bool,
 }
 
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let Arguments { checkpoint, before, prompt, print } = arguments;
-    let (folder, session) = (invocation.folder()?, invocation.session.clone());
-    let params = ContinueParams { folder, session, checkpoint, before, prompt };
+    let Arguments { checkpoint, before, agent, summary, first, print } = arguments;
+    let (folder, session, attach) =
+        (invocation.folder()?, invocation.session.clone(), invocation.paths(&first.attach)?);
+    let params = ContinueParams {
+        folder,
+        session,
+        checkpoint,
+        before,
+        agent,
+        summary,
+        prompt: first.prompt,
+        attach,
+    };
     let continuation = invocation.connect()?.request::<Continue>(params)?;
 
     if !invocation.json {
         output::aside(&draw::notes(&continuation.notes));
     }
     if !print && !invocation.json {
-        return Err(become_agent(&continuation.launch));
+        let accepted = continuation
+            .compact_first
+            .filter(|offer| output::confirm(&text::line(&offer.question)));
+        return Err(become_agent(&accepted.map_or(continuation.launch, |offer| offer.launch)));
+    }
+    if let Some(offer) = continuation.compact_first.as_ref().filter(|_| !invocation.json) {
+        output::aside(&format!(
+            "{}\n  {}\nOtherwise:\n",
+            text::line(&offer.question),
+            draw::launch(&offer.launch)
+        ));
     }
     invocation.print(&continuation, |continuation| draw::launch(&continuation.launch) + "\n")?;
     Ok(Exit::Done)
-}
-
-/// Returns only if that fails.
-fn become_agent(launch: &Launch) -> Error {
-    let Some((program, arguments)) = launch.argv.split_first() else {
-        return Error::failed("The daemon named no program to start");
-    };
-    let cause =
-        Command::new(program).args(arguments).current_dir(&launch.cwd).envs(&launch.env).exec();
-    let hint = format!("The new session is ready. Start it with: {}", draw::launch(launch));
-    Error::new(ErrorCode::Failed, format!("Could not start {program}: {cause}"), hint)
 }

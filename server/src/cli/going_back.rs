@@ -2,7 +2,6 @@
 //!
 //! Only a plan that the person has seen, or waived with `--yes`, is ever applied.
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use turnback_protocol::methods::{self, Apply, EndRun, Show};
@@ -76,7 +75,7 @@ pub fn run(request: GoBack, options: &Options, invocation: &Invocation) -> Resul
             invocation.print(&preview, |_| "Dry run: nothing was changed.\n".into())?;
             return Ok(exit(&preview));
         }
-        if asks && !confirm() {
+        if asks && !output::confirm("Go ahead?") {
             let hint = "Answer y to go ahead, or pass --yes.";
             return Err(Error::new(ErrorCode::Failed, "Not confirmed; nothing was changed", hint));
         }
@@ -117,17 +116,6 @@ fn unsaved(preview: Preview) -> Error {
     let message = format!("An editor has unsaved edits in {}", preview.unsaved.join(", "));
     let error = Error::new(ErrorCode::UnsavedBuffers, message, "Save them, then try again.");
     Error { preview: Some(Box::new(preview)), ..error }
-}
-
-/// The end of input is a refusal.
-fn confirm() -> bool {
-    output::aside("Go ahead? [y/N] ");
-    let mut answer = String::new();
-    let _ = io::stdin().read_line(&mut answer);
-    if !io::stdin().is_terminal() || !answer.ends_with('\n') {
-        output::aside("\n");
-    }
-    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }
 
 fn exit(plan: &Preview) -> Exit {

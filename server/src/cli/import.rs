@@ -8,7 +8,7 @@ use turnback_protocol::{ImportParams, ImportResult};
 
 use super::text::{count, line};
 use super::{Exit, Invocation, output};
-use crate::client::Progress;
+use crate::client::{Client, Progress};
 use crate::error::Result;
 
 const CLEAR_LINE: &str = "\r\x1b[K";
@@ -22,20 +22,27 @@ pub struct Arguments {
 
 pub fn run(Arguments { files }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let params = ImportParams { folder: invocation.folder()?, files: invocation.paths(&files)? };
-    let mut client = invocation.connect()?;
-    let result = if io::stderr().is_terminal() {
-        let result = client.request_with_progress::<Import>(params, show_progress);
-        output::aside(CLEAR_LINE);
-        result?
-    } else {
-        client.request::<Import>(params)?
-    };
+    let result = import(&mut invocation.connect()?, params)?;
     invocation.print(&result, draw)?;
     Ok(match (result.problems.is_empty(), result.sessions.is_empty()) {
         (true, _) => Exit::Done,
         (false, true) => Exit::Failed,
         (false, false) => Exit::Partial,
     })
+}
+
+/// Lets a listing show the sessions that no hook has reported. What goes wrong shows in `status`.
+pub fn look_for_sessions(client: &mut Client, folder: &str) -> Result<()> {
+    import(client, ImportParams { folder: folder.into(), files: Vec::new() }).map(drop)
+}
+
+fn import(client: &mut Client, params: ImportParams) -> Result<ImportResult> {
+    if !io::stderr().is_terminal() {
+        return client.request::<Import>(params);
+    }
+    let result = client.request_with_progress::<Import>(params, show_progress);
+    output::aside(CLEAR_LINE);
+    result
 }
 
 fn show_progress(Progress { title, message, percentage }: Progress) {

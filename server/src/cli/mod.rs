@@ -1,6 +1,8 @@
 //! The command line: one file per command, each a thin caller of the protocol.
 
 mod checkpoint;
+mod compact;
+mod context;
 mod continue_;
 mod daemon;
 mod demo;
@@ -10,11 +12,13 @@ mod going_back;
 mod hook;
 mod import;
 mod invocation;
+mod launch;
 mod lsp;
 mod output;
 mod redo;
 mod revert;
 mod rollback;
+mod run;
 mod sessions;
 mod setup;
 mod show;
@@ -68,6 +72,12 @@ enum Command {
     Redo(redo::Arguments),
     /// Continue the conversation from a checkpoint in a new session
     Continue(continue_::Arguments),
+    /// Choose what stays in a session's context
+    Context(context::Arguments),
+    /// Have the agent compact a session's conversation
+    Compact(compact::Arguments),
+    /// Run a command, and record it as a step that can be undone
+    Run(run::Arguments),
     /// Make a checkpoint by hand
     Checkpoint(checkpoint::Arguments),
     /// Read sessions from agents' transcripts
@@ -113,6 +123,9 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Revert(arguments) => revert::run(arguments, invocation),
         Command::Redo(arguments) => redo::run(arguments, invocation),
         Command::Continue(arguments) => continue_::run(arguments, invocation),
+        Command::Context(arguments) => context::run(arguments, invocation),
+        Command::Compact(arguments) => compact::run(arguments, invocation),
+        Command::Run(arguments) => run::run(arguments, invocation),
         Command::Checkpoint(arguments) => checkpoint::run(arguments, invocation),
         Command::Import(arguments) => import::run(arguments, invocation),
         Command::Hook(arguments) => Ok(hook::run(arguments)),

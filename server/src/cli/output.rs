@@ -1,6 +1,6 @@
 //! The only code that prints. A reader that has gone away is no failure.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use serde::Serialize;
 
@@ -30,4 +30,15 @@ pub fn json(value: &impl Serialize) -> Result<()> {
 /// For questions, progress and errors, which are not part of a command's result.
 pub fn aside(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// The end of input is a refusal.
+pub fn confirm(question: &str) -> bool {
+    aside(&format!("{question} [y/N] "));
+    let mut answer = String::new();
+    let _ = io::stdin().read_line(&mut answer);
+    if !io::stdin().is_terminal() || !answer.ends_with('\n') {
+        aside("\n");
+    }
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
 }

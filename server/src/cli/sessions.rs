@@ -7,12 +7,13 @@ use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
 use crate::error::Result;
 
-pub const NOTHING_RECORDED: &str = "Nothing has been recorded here yet. \
-`turnback setup` records new sessions, and `turnback import` reads earlier ones.\n";
+pub const NOTHING_RECORDED: &str =
+    "Nothing has been recorded here yet. `turnback setup` records new sessions.\n";
 
 pub fn run(invocation: &Invocation) -> Result<Exit> {
     let folder = invocation.folder()?;
     let mut client = invocation.connect()?;
+    super::import::look_for_sessions(&mut client, &folder)?;
     let sessions = all_pages(|page| {
         let params = SessionsParams { folder: folder.clone(), page };
         client.request::<methods::Sessions>(params).map(|page| (page.sessions, page.total))

@@ -41,6 +41,7 @@ pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit>
 }
 
 fn fetch(client: &mut Client, folder: &str, asked: Option<String>) -> Result<Timeline> {
+    super::import::look_for_sessions(client, folder)?;
     let mut session: Option<Session> = None;
     let runs = all_pages(|page| {
         // Another session may become the latest between two pages.

@@ -67,7 +67,8 @@ CREATE TABLE sessions (
     lane INTEGER NOT NULL REFERENCES lanes,
     base TEXT NOT NULL,                 -- what a continuation inherits
     head TEXT NOT NULL,
-    updated INTEGER NOT NULL
+    updated INTEGER NOT NULL,
+    limits TEXT NOT NULL DEFAULT '{}'
 );
 
 -- The agent's own sessions.
@@ -148,13 +149,21 @@ CREATE TABLE checkpoints (
     output BLOB,
     open INTEGER NOT NULL,              -- a call that may still own new changes
     call TEXT NOT NULL,
-    operation TEXT NOT NULL
+    operation TEXT NOT NULL,
+    compaction TEXT NOT NULL,
+    context_tokens INTEGER              -- how full the context was just after it
 );
 CREATE INDEX checkpoints_by_run ON checkpoints (run, container);
 CREATE INDEX checkpoints_by_time ON checkpoints (session, after);
 CREATE INDEX checkpoints_by_native_id ON checkpoints (native_id) WHERE native_id IS NOT NULL;
 CREATE INDEX open_checkpoints ON checkpoints (id) WHERE open;
-CREATE INDEX operations ON checkpoints (lane, id) WHERE kind = 'rollback';
+CREATE INDEX operations ON checkpoints (id) WHERE operation != 'null';
+CREATE INDEX running_compactions ON checkpoints (session, thread) WHERE kind = 'compaction' AND record IS NULL;
+
+CREATE TABLE context_edits (
+    id INTEGER PRIMARY KEY,
+    edit TEXT NOT NULL
+);
 
 -- Turnback's copy of the transcripts.
 CREATE TABLE records (

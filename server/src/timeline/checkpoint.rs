@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
-use turnback_protocol::{Form, Gap};
+use turnback_protocol::{Compaction, Form, Gap};
 
 use super::{
     Call, CallResult, CallStatus, CheckpointKind, Effect, NativeId, Position, RunId, Session,
@@ -43,6 +43,9 @@ pub struct Checkpoint {
     pub open: bool,
     pub call: Option<CallState>,
     pub operation: Option<Operation>,
+    pub compaction: Option<Compaction>,
+    /// How full the context was just after it, as the agent reported.
+    pub context_tokens: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -99,6 +102,8 @@ impl Checkpoint {
             open: false,
             call: None,
             operation: None,
+            compaction: None,
+            context_tokens: None,
         }
     }
 
@@ -196,13 +201,12 @@ impl Checkpoint {
         self.name = store.new_name("checkpoints")?;
         self.id = CheckpointId(store.insert(
             "INSERT INTO checkpoints (name, session, run, lane, thread, container, kind, native_id, record,
-                                      before, after, live, summary, input, output, open, call, operation)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                      before, after, live, summary, input, output, open, call, operation, compaction)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.name, self.session, self.run, self.lane, self.thread, self.container,
                 Word(self.kind), self.native_id, self.record, self.before, self.after, self.live,
-                self.summary, self.input, self.output, self.open, Json(&self.call), Json(&self.operation)
-            ],
+                self.summary, self.input, self.output, self.open, Json(&self.call), Json(&self.operation), Json(&self.compaction)],
         )?);
         Session::touch(store, self.session, self.after)?;
         Ok(self)
@@ -210,10 +214,10 @@ impl Checkpoint {
 
     pub fn save(&self, store: &Store) -> Result<()> {
         store.execute(
-            "UPDATE checkpoints SET (container, lane, record, before, after, live, output, open, call, operation)
-                 = (coalesce(?, container), ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            "UPDATE checkpoints SET (container, lane, record, before, after, live, output, open, call, operation, compaction)
+                 = (coalesce(?, container), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             params![self.container, self.lane, self.record, self.before, self.after, self.live, self.output, self.open,
-                Json(&self.call), Json(&self.operation), self.id
+                Json(&self.call), Json(&self.operation), Json(&self.compaction), self.id
             ],
         )?;
         Session::touch(store, self.session, self.after)
@@ -245,7 +249,7 @@ impl Checkpoint {
         let sql = format!(
             "SELECT id, name, session, run, lane, thread, container, kind, native_id, record, before, after,
                     live, summary, input, output, open, call, operation,
-                    EXISTS (SELECT 1 FROM threads WHERE id = thread AND subagent != '')
+                    EXISTS (SELECT 1 FROM threads WHERE id = thread AND subagent != ''), compaction, context_tokens
              FROM checkpoints WHERE {condition}"
         );
         store.rows(&sql, params, |row| {
@@ -270,6 +274,8 @@ impl Checkpoint {
                 call: row.get::<_, Json<_>>(17)?.0,
                 operation: row.get::<_, Json<_>>(18)?.0,
                 by_subagent: row.get(19)?,
+                compaction: row.get::<_, Json<_>>(20)?.0,
+                context_tokens: row.get(21)?,
             })
         })
     }

@@ -1,75 +1,139 @@
-//! The records that make up a conversation at some position, from Turnback's own copy.
+//! The conversation at some position, and its records from Turnback's own copy.
 
 use std::collections::HashSet;
 
-use super::{Checkpoint, CheckpointId, CheckpointKind, Position, RunContents, path_to};
+use super::{
+    Checkpoint, CheckpointId, CheckpointKind, ContextEdit, Position, RunContents, Session, path_to,
+};
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Store, decompress};
+
+pub struct Conversation {
+    pub edit: ContextEdit,
+    /// The runs that the edit's seed does not stand in for, each cut where the conversation leaves it.
+    pub parts: Vec<Part>,
+}
+
+pub struct Part {
+    /// Its checkpoints are those up to the cut, dropped ones too.
+    pub contents: RunContents,
+    cut: Position,
+}
 
 #[derive(Default)]
 pub struct Transcript {
     pub records: Vec<Vec<u8>>,
+    /// How many records come before the first that is left out.
+    pub intact: Option<usize>,
     /// The agent's own ids of the calls in it.
     pub calls: HashSet<String>,
 }
 
-impl Transcript {
+impl Conversation {
     pub fn at(store: &Store, position: Option<Position>) -> Result<Self> {
-        let mut transcript = Self::default();
-        for (run, cut) in path_to(store, position)? {
-            let contents = RunContents::load(store, run)?;
+        let mut path = path_to(store, position)?;
+        let edit = ContextEdit::along(store, &path)?;
+        let seeded = edit
+            .seed
+            .as_ref()
+            .and_then(|seed| path.iter().position(|(run, _)| run.id == seed.through));
+        let parts = path.drain(seeded.map_or(0, |last| last + 1)..).map(|(run, cut)| {
+            let mut contents = RunContents::load(store, run)?;
             let ids = contents.up_to(cut);
-            let kept: Vec<_> = contents
-                .checkpoints
-                .iter()
-                .filter(|it| !it.by_subagent && ids.contains(&it.id))
-                .collect();
-            if contents.run.active && kept.last().is_some_and(|last| last.record.is_none()) {
+            contents.checkpoints.retain(|checkpoint| ids.contains(&checkpoint.id));
+            Ok(Part { contents, cut })
+        });
+        Ok(Self { parts: parts.collect::<Result<_>>()?, edit })
+    }
+
+    /// What can be kept or dropped.
+    pub fn items(&self) -> impl DoubleEndedIterator<Item = &Checkpoint> {
+        self.parts.iter().flat_map(|part| part.contents.conversation())
+    }
+
+    pub fn keeps(&self, checkpoint: &Checkpoint) -> bool {
+        !self.edit.dropped.contains(&checkpoint.id)
+    }
+
+    /// What the model reads: the kept items from the last compaction on.
+    pub fn visible(&self) -> Vec<&Checkpoint> {
+        let mut kept: Vec<_> = self.items().filter(|item| self.keeps(item)).collect();
+        let compaction = kept.iter().rposition(|item| item.kind == CheckpointKind::Compaction);
+        kept.split_off(compaction.unwrap_or(0))
+    }
+
+    /// Whether all of it is in one agent's own records.
+    pub fn is_all_by(&self, store: &Store, agent: &str) -> Result<bool> {
+        let sessions: HashSet<_> = self.items().map(|item| item.session).collect();
+        let mut agents = Vec::from_iter(self.edit.seed.as_ref().map(|seed| seed.agent.clone()));
+        for session in sessions {
+            agents.push(Session::get(store, session)?.agent);
+        }
+        Ok(agents.iter().all(|theirs| theirs == agent))
+    }
+
+    pub fn transcript(&self, store: &Store) -> Result<Transcript> {
+        let mut transcript = Transcript::default();
+        for record in self.edit.seed.iter().flat_map(|seed| &seed.records) {
+            transcript.records.push(store.get(*record)?);
+        }
+        for part in &self.parts {
+            let last = part.contents.conversation().next_back();
+            if part.contents.run.active && last.is_some_and(|last| last.record.is_none()) {
                 return Err(Error::new(
                     ErrorCode::NotRecorded,
                     "The agent has not yet written this step to its transcript",
                     "Try again in a moment, or choose an earlier checkpoint.",
                 ));
             }
-            transcript.add(store, &contents, &kept, cut.through.and_then(|id| contents.get(id)))?;
+            self.add_records(store, part, &mut transcript)?;
         }
-        if position.is_some() && transcript.records.is_empty() {
+        if transcript.records.is_empty() && self.items().next().is_some() {
             return Err(Error::new(
                 ErrorCode::NotRecorded,
                 "No transcript of this conversation was recorded",
-                "Its files can still be rolled back. To continue it, the agent must keep transcripts.",
+                "Its files can still be rolled back, and `turnback continue --summary` starts from a brief.",
             ));
         }
         Ok(transcript)
     }
 
-    fn add(
-        &mut self,
-        store: &Store,
-        contents: &RunContents,
-        kept: &[&Checkpoint],
-        cut: Option<&Checkpoint>,
-    ) -> Result<()> {
-        let ids: HashSet<_> = kept.iter().map(|checkpoint| checkpoint.id).collect();
-        let calls = kept.iter().filter(|checkpoint| checkpoint.call.is_some());
-        self.calls.extend(calls.filter_map(|call| call.native_id.clone()));
+    fn add_records(&self, store: &Store, part: &Part, transcript: &mut Transcript) -> Result<()> {
+        let Part { contents, cut } = part;
+        let own = || contents.checkpoints.iter().filter(|checkpoint| !checkpoint.by_subagent);
+        let reached: HashSet<_> = own().map(|checkpoint| checkpoint.id).collect();
+        let kept = contents.with_nested(
+            contents.conversation().filter(|item| self.keeps(item)).map(|item| item.id).collect(),
+        );
+        let calls =
+            own().filter(|checkpoint| checkpoint.call.is_some() && kept.contains(&checkpoint.id));
+        transcript.calls.extend(calls.filter_map(|call| call.native_id.clone()));
         // Context that follows a prompt or a result goes with it. What follows a reply comes later.
-        let reply =
-            cut.filter(|cut| matches!(cut.kind, CheckpointKind::Reply | CheckpointKind::Reasoning));
+        let reply = cut.through.and_then(|id| contents.get(id));
+        let reply = reply
+            .filter(|last| matches!(last.kind, CheckpointKind::Reply | CheckpointKind::Reasoning));
+        // What precedes the first prompt is the session's header.
+        let header_end =
+            own().next().and_then(|first| first.record).filter(|_| transcript.records.is_empty());
         let records = store.rows(
             "SELECT id, checkpoint, data FROM records WHERE run = ? ORDER BY id",
             [contents.run.id],
             |row| {
-                let (id, checkpoint): (i64, Option<CheckpointId>) = (row.get(0)?, row.get(1)?);
-                let later = reply
-                    .is_some_and(|reply| Some(reply.id) == checkpoint && reply.record < Some(id));
-                let wanted =
-                    !later && checkpoint.is_some_and(|checkpoint| ids.contains(&checkpoint));
-                wanted.then(|| row.get::<_, Vec<u8>>(2)).transpose()
+                let (id, checkpoint): (i64, CheckpointId) = (row.get(0)?, row.get(1)?);
+                let later =
+                    reply.is_some_and(|reply| reply.id == checkpoint && reply.record < Some(id));
+                let is_kept = kept.contains(&checkpoint) || Some(id) < header_end;
+                (reached.contains(&checkpoint) && !later)
+                    .then(|| Ok((is_kept, row.get::<_, Vec<u8>>(2)?)))
+                    .transpose()
             },
         )?;
-        for data in records.into_iter().flatten() {
-            self.records.push(decompress(&data)?);
+        for (is_kept, data) in records.into_iter().flatten() {
+            if is_kept {
+                transcript.records.push(decompress(&data)?);
+            } else {
+                transcript.intact.get_or_insert(transcript.records.len());
+            }
         }
         Ok(())
     }

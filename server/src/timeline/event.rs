@@ -33,6 +33,8 @@ pub enum EventKind {
     },
     /// A prompt that is not the person's, such as a task notification. It continues the last run.
     Woken,
+    /// From an agent that keeps no transcript.
+    Replied(String),
     CallStarted(Call),
     /// The running call with this tool and input now waits for the person.
     PermissionAsked {

@@ -1,11 +1,12 @@
 //! A session as a person sees it: its own runs, those that it inherits, and where its head is.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{
-    Checkpoint, CheckpointId, CheckpointKind, Effect, Position, Run, RunId, Session, SessionId,
+    Checkpoint, CheckpointId, CheckpointKind, ContextEdit, Effect, Position, Run, RunId, Session,
+    SessionId,
 };
-use crate::error::Result;
+use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
 
 pub struct History {
@@ -14,6 +15,8 @@ pub struct History {
     pub runs: Vec<Run>,
     inherited: HashMap<RunId, Position>,
     at_head: HashMap<RunId, Position>,
+    /// What an edit of the context leaves out at the head.
+    dropped: BTreeSet<CheckpointId>,
 }
 
 impl History {
@@ -21,8 +24,10 @@ impl History {
         let inherited = path_to(store, session.base.and_then(|base| base.position))?;
         let by_run =
             |path: &[(Run, Position)]| path.iter().map(|(run, cut)| (run.id, *cut)).collect();
+        let to_head = path_to(store, session.head)?;
         Ok(Self {
-            at_head: by_run(&path_to(store, session.head)?),
+            at_head: by_run(&to_head),
+            dropped: ContextEdit::along(store, &to_head)?.dropped,
             inherited: by_run(&inherited),
             runs: inherited
                 .into_iter()
@@ -35,6 +40,29 @@ impl History {
 
     pub fn is_active(&self) -> bool {
         self.runs.iter().any(|run| run.active && run.session == self.session.id)
+    }
+
+    /// Files and context are left alone while the agent is working on them.
+    pub fn require_rest(&self) -> Result<()> {
+        if !self.is_active() {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorCode::RunActive,
+            format!("The agent of session {} is still working", self.session.name),
+            "Wait for it or interrupt it. If it has stopped, say so with --agent-stopped.",
+        ))
+    }
+
+    /// The head's own place means the context as it is now, with an edit that was made there.
+    pub fn as_edited_at_head(
+        &self,
+        store: &Store,
+        position: Option<Position>,
+    ) -> Result<Option<Position>> {
+        let head = self.session.head.map(|head| head.pinned(store)).transpose()?;
+        let is_head = head.map(|head| Position { edit: None, ..head }) == position;
+        Ok(if is_head { head } else { position })
     }
 
     pub fn is_at_head(&self, run: RunId) -> bool {
@@ -69,7 +97,14 @@ impl History {
 
     /// The checkpoints of a run that are in the conversation at the head.
     pub fn at_head(&self, contents: &RunContents) -> HashSet<CheckpointId> {
-        self.at_head.get(&contents.run.id).map(|cut| contents.up_to(*cut)).unwrap_or_default()
+        let reached =
+            self.at_head.get(&contents.run.id).map(|cut| contents.up_to(*cut)).unwrap_or_default();
+        let dropped = contents
+            .checkpoints
+            .iter()
+            .map(|checkpoint| checkpoint.id)
+            .filter(|id| self.dropped.contains(id));
+        &reached - &contents.with_nested(dropped.collect())
     }
 }
 

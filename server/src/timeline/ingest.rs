@@ -62,6 +62,7 @@ impl Ingest<'_> {
                 belongs_to.get_or_insert(checkpoint);
             }
         }
+        self.measure_context(record)?;
         // Until there is a run, records wait for the prompt that they precede.
         if let Some(checkpoint) = belongs_to.or(self.thread.checkpoint) {
             self.store.execute(
@@ -99,13 +100,27 @@ impl Ingest<'_> {
                     Run::set_model(self.store, run, model)?;
                 }
             }
-            Entry::CompactionFailed(_) | Entry::Limits(_) => {}
-            Entry::Compaction { automatic, tokens_before, tokens_after, .. } => {
-                let mut text =
-                    if *automatic { "Compacted automatically" } else { "Compacted" }.to_owned();
-                text.extend(tokens_before.map(|tokens| format!(" from {tokens} tokens")));
-                text.extend(tokens_after.map(|tokens| format!(" to {tokens}")));
-                return self.text(id, CheckpointKind::Compaction, &text).map(Some);
+            Entry::Limits(limits) if self.thread.is_main() => {
+                Session::learn_limits(self.store, self.session.id, *limits)?
+            }
+            Entry::Limits(_) => {}
+            Entry::CompactionFailed(cause) => {
+                self.compaction(false)?.fail_compaction(self.store, cause)?
+            }
+            Entry::Compaction { automatic, tokens_before, tokens_after, duration } => {
+                let mut checkpoint = self.compaction(*automatic)?;
+                let observed = u64::try_from((self.thread.moment.0 - checkpoint.before.0) / 1000)
+                    .ok()
+                    .filter(|&time| time > 0);
+                if let Some(compaction) = &mut checkpoint.compaction {
+                    compaction.status = CallStatus::Done;
+                    (compaction.tokens_before, compaction.tokens_after) =
+                        (*tokens_before, *tokens_after);
+                    compaction.milliseconds =
+                        duration.map(|duration| duration.as_millis() as u64).or(observed);
+                }
+                self.join(&mut checkpoint, id)?;
+                return Ok(Some(checkpoint.id));
             }
             Entry::Summary(text) => {
                 let sql = "UPDATE checkpoints SET output = ? WHERE id = ? AND kind = 'compaction'";
@@ -187,9 +202,19 @@ impl Ingest<'_> {
             "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND thread = ? AND record > ? AND record < ?)",
             params![current, self.thread.id, followed.id, id],
         )?;
-        (is_branch || followed.run != Some(current))
-            .then(|| self.position_of(&followed))
-            .transpose()
+        if !is_branch && followed.run == Some(current) {
+            return Ok(None);
+        }
+        // The history that this transcript began with may have been edited.
+        let edit = self
+            .native
+            .start
+            .and_then(|start| start.edit)
+            .filter(|_| followed.thread != self.thread.id);
+        Ok(Some(
+            self.position_of(&followed)?
+                .map(|position| Position { edit: edit.or(position.edit), ..position }),
+        ))
     }
 
     /// Makes the session a continuation if its first run attaches to another session.
@@ -213,6 +238,41 @@ impl Ingest<'_> {
             run.session,
             Base { session: parent.session, position: Some(position), moment },
         )
+    }
+
+    fn compaction(&mut self, automatic: bool) -> Result<Checkpoint> {
+        let run = self.run()?;
+        Checkpoint::begin_compaction(
+            self.store,
+            self.session,
+            self.thread,
+            run,
+            automatic,
+            self.thread.moment,
+        )
+    }
+
+    /// A record's figures describe the context after all that is in it.
+    fn measure_context(&self, record: &Record) -> Result<()> {
+        let tokens = record.entries.iter().rev().find_map(|entry| match entry {
+            Entry::Usage { tokens, .. } => Some(
+                [tokens.input, tokens.cached, tokens.output]
+                    .into_iter()
+                    .reduce(u64::saturating_add),
+            ),
+            Entry::Compaction { tokens_after, .. } => Some(*tokens_after),
+            _ => None,
+        });
+        let Some(tokens) = tokens.flatten().filter(|&tokens| tokens > 0) else { return Ok(()) };
+        // The request that wrote a summary was made on the context before it.
+        let is_compaction =
+            record.entries.iter().any(|entry| matches!(entry, Entry::Compaction { .. }));
+        let sql = "UPDATE checkpoints SET context_tokens = ? WHERE id = (SELECT coalesce(container, id) FROM checkpoints WHERE id = ?)
+                   AND thread = ? AND (kind != 'compaction' OR ?)";
+        let tokens = tokens.min(u32::MAX.into());
+        self.store
+            .execute(sql, params![tokens, self.thread.checkpoint, self.thread.id, is_compaction])
+            .map(drop)
     }
 
     fn text(&mut self, id: i64, kind: CheckpointKind, text: &str) -> Result<CheckpointId> {
@@ -369,7 +429,7 @@ impl Ingest<'_> {
             |row| row.get(0),
         )?;
         Ok(match through {
-            Some(_) => Some(Position { run, through }),
+            Some(_) => Some(Position::at(run, through)),
             None => Run::get(self.store, run)?.parent,
         })
     }

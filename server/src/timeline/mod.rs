@@ -5,6 +5,8 @@
 
 mod change;
 mod checkpoint;
+mod compaction;
+mod context_edit;
 mod conversation;
 mod edit;
 mod event;
@@ -20,7 +22,8 @@ mod session;
 
 pub use change::{Change, ChangeId, Flips, Owner};
 pub use checkpoint::{CallState, Checkpoint, CheckpointId, Operation};
-pub use conversation::Transcript;
+pub use context_edit::{ContextEdit, ContextEditId, Seed, Turn};
+pub use conversation::Conversation;
 pub use edit::{Edit, Hunk, Original, Replacement};
 pub use event::{Call, CallResult, Effect, Event, EventKind, Limits};
 pub use history::{History, RunContents, path_to};

@@ -113,7 +113,7 @@ impl Target {
                 self.contents.conversation().next_back().filter(|_| !own).map(|last| last.id);
             return Point {
                 moment: last.unwrap_or(run.started),
-                position: Some(Position { run: run.id, through }),
+                position: Some(Position::at(run.id, through)),
                 live: self
                     .contents
                     .checkpoints
@@ -123,9 +123,7 @@ impl Target {
         };
         let position = match &checkpoint.operation {
             Some(operation) => operation.head_after,
-            None if checkpoint.is_conversation() => {
-                Some(Position { run: run.id, through: Some(checkpoint.id) })
-            }
+            None if checkpoint.is_conversation() => Some(Position::at(run.id, Some(checkpoint.id))),
             None => self.end_of_container(checkpoint).or_else(|| self.position_before(checkpoint)),
         };
         let moment = self.group(checkpoint).map(|member| member.after).max();
@@ -151,8 +149,7 @@ impl Target {
         let container = checkpoint.container.filter(|_| !checkpoint.by_subagent)?;
         let last =
             self.contents.checkpoints.iter().rfind(|other| other.container == Some(container))?;
-        (last.id == checkpoint.id)
-            .then_some(Position { run: checkpoint.run, through: Some(container) })
+        (last.id == checkpoint.id).then_some(Position::at(checkpoint.run, Some(container)))
     }
 
     /// A conversation cannot be cut inside a subagent, so there it is cut before the call that started it.
@@ -166,7 +163,7 @@ impl Target {
             self.contents.checkpoints.iter().take_while(|other| Some(other.id) != outermost);
         let run = &self.contents.run;
         let last = earlier.filter(|other| other.is_conversation()).last();
-        last.map(|last| Position { run: run.id, through: Some(last.id) }).or(run.parent)
+        last.map(|last| Position::at(run.id, Some(last.id))).or(run.parent)
     }
 
     /// Calls that changed files at the same time have one "before" and one "after".

@@ -3,7 +3,10 @@
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
-use super::{CheckpointId, Native, NativeId, RunContents, Session, SessionId, Tokens, headline};
+use super::{
+    CheckpointId, ContextEditId, Native, NativeId, RunContents, Session, SessionId, Tokens,
+    headline,
+};
 use crate::error::Result;
 use crate::store::{Json, Moment, Store, row_id};
 
@@ -15,11 +18,18 @@ pub struct Position {
     pub run: RunId,
     /// `None` is the whole run, also what has yet to be read from its transcript.
     pub through: Option<CheckpointId>,
+    /// Made at this place. It also holds in the runs that go on from here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edit: Option<ContextEditId>,
 }
 
 impl Position {
     pub fn end_of(run: RunId) -> Self {
-        Self { run, through: None }
+        Self::at(run, None)
+    }
+
+    pub fn at(run: RunId, through: Option<CheckpointId>) -> Self {
+        Self { run, through, edit: None }
     }
 
     /// The same place, which stays put if the run goes on.

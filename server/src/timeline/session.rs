@@ -3,7 +3,7 @@
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
-use super::Position;
+use super::{Limits, Position};
 use crate::error::{Error, Result};
 use crate::store::{Json, Moment, Store, row_id};
 use crate::workspace::LaneId;
@@ -22,6 +22,7 @@ pub struct Session {
     /// `None` before the first prompt.
     pub head: Option<Position>,
     pub updated: Moment,
+    pub limits: Limits,
 }
 
 /// The point of another session from which a continuation starts.
@@ -49,7 +50,16 @@ impl Session {
             "INSERT INTO sessions (name, agent, lane, base, head, updated) VALUES (?, ?, ?, ?, ?, ?)",
             params![name, agent, lane, Json(base), Json(head), now],
         )?;
-        Ok(Self { id: SessionId(id), name, agent: agent.into(), lane, base, head, updated: now })
+        Ok(Self {
+            id: SessionId(id),
+            name,
+            agent: agent.into(),
+            lane,
+            base,
+            head,
+            updated: now,
+            limits: Limits::default(),
+        })
     }
 
     pub fn get(store: &Store, id: SessionId) -> Result<Self> {
@@ -111,6 +121,22 @@ impl Session {
             .map(drop)
     }
 
+    /// What `limits` does not tell stays as it was.
+    pub fn learn_limits(store: &Store, id: SessionId, limits: Limits) -> Result<()> {
+        let known = Self::get(store, id)?.limits;
+        let limits = Limits {
+            window: limits.window.or(known.window),
+            compacts_at: limits.compacts_at.or(known.compacts_at),
+        };
+        if limits != known {
+            store.execute(
+                "UPDATE sessions SET limits = ? WHERE id = ?",
+                params![Json(limits), id],
+            )?;
+        }
+        Ok(())
+    }
+
     pub fn touch(store: &Store, id: SessionId, moment: Moment) -> Result<()> {
         store
             .execute(
@@ -133,7 +159,7 @@ impl Session {
 
     fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
-            "SELECT id, name, agent, lane, base, head, updated FROM sessions WHERE {condition}"
+            "SELECT id, name, agent, lane, base, head, updated, limits FROM sessions WHERE {condition}"
         );
         store.rows(&sql, params, |row| {
             Ok(Self {
@@ -144,6 +170,7 @@ impl Session {
                 base: row.get::<_, Json<_>>(4)?.0,
                 head: row.get::<_, Json<_>>(5)?.0,
                 updated: row.get(6)?,
+                limits: row.get::<_, Json<_>>(7)?.0,
             })
         })
     }

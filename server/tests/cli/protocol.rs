@@ -271,7 +271,7 @@ fn apply_refuses_when_typing_began_after_the_preview() {
 fn continue_writes_a_session_that_can_be_launched() {
     let (sandbox, mut editor, checkpoint) = recorded();
     let folder = sandbox.folder();
-    let params = ContinueParams { folder, session: None, checkpoint, before: false, prompt: None };
+    let params = ContinueParams { folder, checkpoint, ..Default::default() };
     let continuation = editor.request::<methods::Continue>(params);
     assert_eq!(sandbox.launch(&continuation.launch).session(), continuation.native_id);
 }

@@ -109,6 +109,10 @@ impl Agent for Claude {
         Ok(launch)
     }
 
+    fn cache_lifetime(&self) -> Option<std::time::Duration> {
+        Some(std::time::Duration::from_hours(1))
+    }
+
     fn launch(
         &self,
         environment: &Environment,

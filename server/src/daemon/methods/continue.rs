@@ -9,10 +9,16 @@ impl Handler for Continue {
     fn handle(request: &Request, params: ContinueParams) -> Result<Continuation> {
         let place = request.engine().recorded_place(&params.folder)?;
         let (root, environment) = (place.root, request.environment());
-        let Continued { session, native, launch, notes } =
+        let Continued { session, native, launch, compact_first, notes } =
             place.project.run_recorded(move |worker| {
                 actions::continue_from(worker, &root, &environment, &params)
             })?;
-        Ok(Continuation { session: session.name, native_id: native.name, launch, notes })
+        Ok(Continuation {
+            session: session.name,
+            native_id: native.name,
+            launch,
+            compact_first,
+            notes,
+        })
     }
 }

@@ -4,14 +4,11 @@ use turnback_protocol::{Empty, SessionParams};
 use super::{Handler, Request};
 use crate::actions;
 use crate::error::Result;
-use crate::timeline::Session;
 
 impl Handler for EndRun {
     fn handle(request: &Request, params: SessionParams) -> Result<Empty> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let session = place
-            .project
-            .read(|store| Session::find(store, params.session.as_deref(), place.lane(store)?))?;
+        let session = place.session(params.session.as_deref())?;
         place.project.run(move |worker| actions::end_runs(worker, session.id))?;
         Ok(Empty {})
     }

@@ -3,9 +3,8 @@ use turnback_protocol::{Checkpoint, MarkParams};
 
 use super::{Handler, Request};
 use crate::actions;
-use crate::daemon::views::CheckpointView;
+use crate::daemon::views;
 use crate::error::Result;
-use crate::timeline::Target;
 
 impl Handler for Mark {
     fn handle(request: &Request, params: MarkParams) -> Result<Checkpoint> {
@@ -18,9 +17,6 @@ impl Handler for Mark {
         let mark = place
             .project
             .run(move |worker| actions::mark(worker, &root, params.session.as_deref(), &text))?;
-        place.project.read_stored(|store| {
-            let target = Target::find(store, None, None, &mark.name)?;
-            CheckpointView::new(store, &target.history, &target.contents).draw(&mark)
-        })
+        place.project.read_stored(|store| views::checkpoint(store, &mark))
     }
 }

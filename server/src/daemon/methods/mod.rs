@@ -2,15 +2,19 @@
 
 mod apply;
 mod checkpoints;
+mod compact;
 mod content;
+mod context;
 mod r#continue;
 mod diff;
+mod end_compaction;
 mod end_run;
 mod hook;
 mod import;
 mod mark;
 mod open;
 mod preview;
+mod record;
 mod runs;
 mod sessions;
 mod setup;
@@ -59,6 +63,14 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         Preview,
         Apply,
         Continue,
+        Context,
+        Compact,
+        EndCompaction,
+        RecordPrompt,
+        RecordReply,
+        RecordCall,
+        RecordResult,
+        RecordStop,
         StopDaemon
     )
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use turnback_protocol::{self as wire, Form, Gap, Icon, Row};
+use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
 
 use super::menu::{Subject, actions};
 use super::{files, words};
@@ -10,12 +10,19 @@ use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{
     CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips, History,
-    RunContents,
+    RunContents, Target, headline,
 };
 use crate::workspace::State;
 
 const MAX_FILES: usize = 50;
 const MAX_GAPS: usize = 20;
+
+/// One checkpoint, as its own session shows it.
+pub fn checkpoint(store: &Store, checkpoint: &Checkpoint) -> Result<wire::Checkpoint> {
+    let target = Target::find(store, None, None, &checkpoint.name)?;
+    CheckpointView::new(store, &target.history, &target.contents)
+        .draw(target.checkpoint.as_ref().unwrap_or(checkpoint))
+}
 
 /// Draws the checkpoints of one run.
 pub struct CheckpointView<'a> {
@@ -69,6 +76,7 @@ impl<'a> CheckpointView<'a> {
         let description = words::join([
             status.and_then(status_word).map(Into::into),
             (reversed && !dimmed).then(|| "undone".into()),
+            checkpoint.compaction.as_ref().map(tell_compaction),
             words::diff(diff),
             (!gaps.is_empty()).then(|| "cannot be fully undone".into()),
         ]);
@@ -106,6 +114,7 @@ impl<'a> CheckpointView<'a> {
             summary: checkpoint.summary.clone(),
             tool: checkpoint.call.as_ref().map(|call| call.tool.clone()),
             status,
+            compaction: checkpoint.compaction.clone(),
             container: checkpoint
                 .container
                 .and_then(|id| self.contents.get(id))
@@ -122,7 +131,10 @@ impl<'a> CheckpointView<'a> {
     /// A transcript may end with a call that has no result.
     fn status(&self, checkpoint: &Checkpoint) -> Option<CallStatus> {
         let abandoned = checkpoint.is_unfinished() && !checkpoint.open && !self.contents.run.active;
-        if abandoned { Some(CallStatus::Interrupted) } else { checkpoint.status() }
+        let status = checkpoint
+            .status()
+            .or(checkpoint.compaction.as_ref().map(|compaction| compaction.status));
+        if abandoned { Some(CallStatus::Interrupted) } else { status }
     }
 }
 
@@ -140,6 +152,22 @@ fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
         _ => return None,
     };
     Some(checkpoint.gap_at(Some(&change.path), reason))
+}
+
+fn tell_compaction(compaction: &Compaction) -> String {
+    let sizes = match (compaction.tokens_before, compaction.tokens_after) {
+        (Some(before), Some(after)) => {
+            Some(format!("{} to {}", words::amount(before), words::tokens(after)))
+        }
+        (Some(before), None) => Some(format!("from {}", words::tokens(before))),
+        (None, after) => after.map(|after| format!("to {}", words::tokens(after))),
+    };
+    words::join([
+        Some(if compaction.automatic { "automatic" } else { "asked for" }.into()),
+        sizes,
+        compaction.milliseconds.map(|time| format!("{:.1} s", time as f64 / 1e3)),
+        compaction.failure.as_deref().map(headline),
+    ])
 }
 
 fn status_word(status: CallStatus) -> Option<&'static str> {
@@ -166,7 +194,7 @@ fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>) -> Icon {
         (.., CheckpointKind::Prompt) => Icon::Prompt,
         (.., CheckpointKind::Reply) => Icon::Reply,
         (.., CheckpointKind::Reasoning) => Icon::Reasoning,
-        (.., CheckpointKind::Compaction) => Icon::Compaction,
+        (.., CheckpointKind::Compaction | CheckpointKind::ContextEdit) => Icon::Compaction,
         (.., CheckpointKind::Rollback) => Icon::Rollback,
         (.., CheckpointKind::Mark) => Icon::Bookmark,
         (.., CheckpointKind::SessionEnd) => Icon::SessionEnd,

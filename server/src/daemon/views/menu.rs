@@ -2,6 +2,7 @@
 
 use turnback_protocol::{Action, ActionKind};
 
+use crate::agents;
 use crate::timeline::History;
 
 /// What there is at a row.
@@ -19,7 +20,9 @@ pub fn actions(history: &History, subject: &Subject) -> Vec<Action> {
     let busy = history.is_active().then_some("The agent is still working");
     let no_snapshot = (!subject.is_live).then_some("There is no snapshot of this point");
     let no_changes = (!subject.has_changes).then_some("No file was changed here");
-    let no_agent = history.session.agent.is_empty().then_some("This session has no conversation");
+    let no_agent = agents::named(&history.session.agent)
+        .err()
+        .map(|_| "This session has no agent that can be started");
     let redone = (subject.redone == Some(true)).then_some("This has already been redone");
     let redo = subject.redone.map(|_| action(ActionKind::Redo, "Redo", busy.or(redone)));
     let revert = subject

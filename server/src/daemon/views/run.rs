@@ -28,11 +28,13 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
         .map(|parent| parent.name);
     let head =
         session.head.map(|head| head.pinned(store)).transpose()?.and_then(|head| head.through);
+    let context = super::context::meter(store, session)?;
     let description = words::join([
         agents::named(&session.agent).ok().map(|agent| agent.title().into()),
         Some(words::count(history.runs.len(), "run")),
         parent.as_ref().filter(|_| first.is_some()).map(|_| "continued".into()),
         active.then(|| "working".into()),
+        context.as_ref().map(|meter| meter.label.clone()),
     ]);
     let row = Row {
         tooltip: format!("{title}\n{description}\nSession {}", session.name),
@@ -55,6 +57,7 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
         active,
         head: head.map(|head| Checkpoint::get(store, head)).transpose()?.map(|head| head.name),
         parent,
+        context,
         row,
     })
 }
@@ -67,16 +70,17 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
         Change::of_checkpoints(store, &steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
     let (diff, tokens) = (files::summary(&files::files(store, &changes)?), run.tokens(store)?);
     let total = tokens.input + tokens.cached + tokens.output;
-    let (active, dimmed) =
+    let (active, rolled_back) =
         (contents.run.active, run.native.is_some() && !history.is_at_head(run.id));
+    let dimmed = rolled_back || (!steps.is_empty() && history.at_head(&contents).is_empty());
     let description = words::join([
         active.then(|| "working".into()),
-        dimmed.then(|| "rolled back".into()),
+        dimmed.then(|| if rolled_back { "rolled back" } else { "out of context" }.into()),
         words::diff(diff),
         (total > 0).then(|| words::tokens(total)),
         run.model.clone(),
     ]);
-    let label = format!("Run {}: {}", run.number, title(run));
+    let label = label(run);
     let subject = Subject {
         is_live: run.native.is_none() || steps.iter().any(|step| step.live),
         is_step: true,
@@ -106,6 +110,10 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
         diff,
         row,
     })
+}
+
+pub fn label(run: &Run) -> String {
+    format!("Run {}: {}", run.number, title(run))
 }
 
 fn title(run: &Run) -> String {

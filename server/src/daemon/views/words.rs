@@ -6,12 +6,19 @@ pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Three digits at most: 950, 1.4k, 312k, 1M.
+pub fn amount(number: u64) -> String {
+    let (number, unit) = match number {
+        0..1_000 => return number.to_string(),
+        1_000..999_500 => (number as f64 / 1e3, "k"),
+        _ => (number as f64 / 1e6, "M"),
+    };
+    let decimals = usize::from(number < 99.95);
+    format!("{}{unit}", format!("{number:.decimals$}").trim_end_matches(".0"))
+}
+
 pub fn tokens(tokens: u64) -> String {
-    match tokens {
-        0..1_000 => format!("{tokens} tokens"),
-        1_000..999_950 => format!("{:.1}k tokens", tokens as f64 / 1e3),
-        _ => format!("{:.1}M tokens", tokens as f64 / 1e6),
-    }
+    format!("{} tokens", amount(tokens))
 }
 
 pub fn diff(diff: DiffSummary) -> Option<String> {

@@ -1,0 +1,73 @@
+//! Chooses what stays in a session's context.
+
+use turnback_protocol::{ContextAction, ContextParams, Form, Launch};
+
+use super::Worker;
+use super::continuing::branch_off;
+use super::mark::aside;
+use super::preview::fresh_history;
+use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at};
+use crate::agents::Environment;
+use crate::context::{self, Adjustment, Size};
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::timeline::{CheckpointKind, ContextEdit, Conversation, History, Operation, Session};
+use crate::workspace::Depth;
+
+pub struct Selection {
+    pub session: Session,
+    pub conversation: Conversation,
+    pub size: Size,
+    pub adjustments: Vec<Adjustment>,
+    /// Why it cannot be applied.
+    pub refusal: Option<Error>,
+}
+
+pub fn select(store: &Store, history: &History, params: &ContextParams) -> Result<Selection> {
+    let mut conversation = Conversation::at(store, history.session.head)?;
+    let adjustments = context::select(&mut conversation, &params.drop, &params.keep)?;
+    let size = context::size(store, &conversation)?;
+    let empty = || Error::bad_input("The selection is empty", "Keep at least one prompt.");
+    let refusal = history
+        .require_rest()
+        .and(agent_of(&history.session))
+        .err()
+        .or_else(|| (size.messages == 0).then(empty));
+    Ok(Selection { session: history.session.clone(), conversation, size, adjustments, refusal })
+}
+
+/// Applies the selection, or starts a new session from it.
+pub fn edit_context(
+    worker: &mut Worker,
+    environment: &Environment,
+    session: &Session,
+    params: &ContextParams,
+) -> Result<(Selection, Launch)> {
+    let history = fresh_history(worker, session.id)?;
+    let mut selection = select(worker.store(), &history, params)?;
+    if let Some(refusal) = selection.refusal.take() {
+        return Err(refusal);
+    }
+    let now = worker.look(session.lane, Depth::Watched)?;
+    let (store, head) = (worker.store(), history.session.head);
+    let edit = ContextEdit { tokens: selection.size.tokens, ..selection.conversation.edit.clone() };
+    let position = head.map(|head| edit.make_at(store, head)).transpose()?;
+    if params.action == ContextAction::NewSession {
+        selection.session =
+            branch_off(store, &history.session, &session.agent, position, now, now)?;
+    }
+    let native = resume_at(store, environment, &selection.session, position, Given::History)?;
+    if params.action == ContextAction::Apply {
+        let text = format!("Context edited: {} left out", edit.dropped.len());
+        let mut checkpoint =
+            aside(store, &history, session.lane, CheckpointKind::ContextEdit, &text, now)?;
+        checkpoint.operation = Some(Operation {
+            form: Some(Form::Rollback),
+            head_before: head,
+            head_after: native.start,
+            undone: false,
+        });
+        checkpoint.insert(store)?;
+    }
+    Ok((selection, launch(worker, environment, &native, &FirstPrompt::default())?))
+}

@@ -1,0 +1,72 @@
+//! `turnback compact`
+
+use std::process::Stdio;
+
+use turnback_protocol::methods::{Compact, EndCompaction};
+use turnback_protocol::{CompactParams, EndCompactionParams, Launch};
+
+use super::launch::{FirstPrompt, become_agent, command};
+use super::{Exit, Invocation, draw, output};
+use crate::error::Result;
+use crate::process;
+
+/// An agent's last words say why it failed.
+const MAX_CAUSE_LINES: usize = 5;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Turnback's id of a session, or the agent's own [default: the latest]
+    #[arg(value_name = "SESSION")]
+    id: Option<String>,
+    /// Then start the agent, unless the compaction has failed
+    #[arg(long)]
+    resume: bool,
+    #[command(flatten)]
+    first: FirstPrompt,
+}
+
+pub fn run(Arguments { id, resume, first }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let (folder, attach) = (invocation.folder()?, invocation.paths(&first.attach)?);
+    let params = CompactParams {
+        folder: folder.clone(),
+        session: id.or(invocation.session.clone()),
+        process: process::this(),
+    };
+    let start = invocation.connect()?.request::<Compact>(params)?;
+    if !invocation.json {
+        output::aside("Compacting…\n");
+    }
+    let params = EndCompactionParams {
+        folder,
+        checkpoint: start.checkpoint,
+        failure: last_words(&start.command),
+        prompt: first.prompt,
+        attach,
+    };
+    let compacted = invocation.connect()?.request::<EndCompaction>(params)?;
+    if resume && !invocation.json {
+        return Err(become_agent(&compacted.launch));
+    }
+    invocation.print(&compacted, |compacted| {
+        format!(
+            "{}\nTo resume the conversation:\n  {}\n",
+            draw::row(&compacted.checkpoint.row),
+            draw::launch(&compacted.launch)
+        )
+    })?;
+    Ok(Exit::Done)
+}
+
+/// Runs the compaction. Some agents exit with 0 when it fails, so the server judges by the transcript.
+fn last_words(launch: &Launch) -> Option<String> {
+    let ended = match command(launch).stdin(Stdio::null()).output() {
+        Ok(ended) => ended,
+        Err(cause) => return Some(format!("could not run {}: {cause}", draw::launch(launch))),
+    };
+    let said = String::from_utf8_lossy(&[ended.stdout, ended.stderr].join(&b'\n')).into_owned();
+    let lines: Vec<_> = said.lines().filter(|line| !line.trim().is_empty()).collect();
+    let last = lines[lines.len().saturating_sub(MAX_CAUSE_LINES)..].join("\n");
+    Some(last)
+        .filter(|last| !last.is_empty())
+        .or_else(|| (!ended.status.success()).then(|| ended.status.to_string()))
+}

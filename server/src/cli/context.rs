@@ -1,0 +1,83 @@
+//! `turnback context`
+
+use turnback_protocol::methods::Context;
+use turnback_protocol::{ContextAction, ContextParams, ContextSelection};
+
+use super::launch::become_agent;
+use super::text::{line, table};
+use super::{Exit, Invocation, draw, output};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Turnback's id of a session, or the agent's own [default: the latest]
+    #[arg(value_name = "SESSION")]
+    id: Option<String>,
+    /// Leave a checkpoint or a run out
+    #[arg(long, value_name = "CHECKPOINT")]
+    drop: Vec<String>,
+    /// Take back a checkpoint or a run that is left out
+    #[arg(long, value_name = "CHECKPOINT")]
+    keep: Vec<String>,
+    /// Make the selection this session's context. `turnback redo` takes that back
+    #[arg(long, conflicts_with = "new")]
+    apply: bool,
+    /// Start a new session from the selection
+    #[arg(long)]
+    new: bool,
+    /// Print the command that starts the agent, and do not run it (implied by --json)
+    #[arg(long)]
+    print: bool,
+}
+
+pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let Arguments { id, drop, keep, apply, new, print } = arguments;
+    let action = match (apply, new) {
+        (true, _) => ContextAction::Apply,
+        (_, true) => ContextAction::NewSession,
+        _ => ContextAction::Preview,
+    };
+    let params = ContextParams {
+        folder: invocation.folder()?,
+        session: id.or(invocation.session.clone()),
+        drop,
+        keep,
+        action,
+    };
+    let selection = invocation.connect()?.request::<Context>(params)?;
+    let Some(launch) = selection.launch.as_ref().filter(|_| !invocation.json) else {
+        invocation.print(&selection, |selection| items(selection) + &totals(selection))?;
+        return Ok(Exit::Done);
+    };
+    output::aside(&totals(&selection));
+    if new && !print {
+        return Err(become_agent(launch));
+    }
+    output::print(&(draw::launch(launch) + "\n"))?;
+    Ok(Exit::Done)
+}
+
+fn items(selection: &ContextSelection) -> String {
+    let runs = selection.runs.iter().map(|run| {
+        let rows = run.items.iter().map(|item| {
+            let size =
+                if item.summarised { "summarised".into() } else { format!("~{}", item.tokens) };
+            [
+                format!("[{}] {}", if item.kept { 'x' } else { ' ' }, item.id),
+                size,
+                line(&item.label),
+            ]
+        });
+        format!("{}\n{}\n", line(&run.label), table("  ", rows))
+    });
+    runs.collect()
+}
+
+fn totals(selection: &ContextSelection) -> String {
+    let notes = selection
+        .adjustments
+        .iter()
+        .map(|adjustment| adjustment.reason.clone())
+        .chain(selection.disabled.clone());
+    format!("{}{}\n", draw::notes(&notes.collect::<Vec<_>>()), line(&selection.label))
+}

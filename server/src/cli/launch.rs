@@ -1,0 +1,38 @@
+//! Starting an agent, for the commands that end by doing so.
+
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use turnback_protocol::Launch;
+
+use super::draw;
+use crate::error::{Error, ErrorCode};
+
+#[derive(clap::Args)]
+pub struct FirstPrompt {
+    /// Send this as the first prompt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+    /// Add a text file or an image to the first prompt
+    #[arg(long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
+}
+
+pub fn command(launch: &Launch) -> Command {
+    let mut command = Command::new(launch.argv.first().map_or("", String::as_str));
+    command.args(launch.argv.iter().skip(1)).current_dir(&launch.cwd).envs(&launch.env);
+    command
+}
+
+/// Returns only if that fails.
+pub fn become_agent(launch: &Launch) -> Error {
+    let mut command = command(launch);
+    let cause = command.exec();
+    let hint = format!("The session is ready. Start it with: {}", draw::launch(launch));
+    Error::new(
+        ErrorCode::Failed,
+        format!("Could not start {}: {cause}", command.get_program().display()),
+        hint,
+    )
+}

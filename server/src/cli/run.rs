@@ -1,0 +1,82 @@
+//! `turnback run`
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus};
+
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+use turnback_protocol::{RecordCall, RecordResult, RecordStop, RecordText, methods};
+
+use super::text::{block, shell_word};
+use super::{Exit, Invocation, output};
+use crate::error::{Context, Result};
+use crate::process;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The program and its arguments. With --session NAME, commands share one session
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+/// Exits as the command does. If no snapshot can be taken, the command is not run.
+pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let (folder, id) = (invocation.folder()?, uuid::Uuid::new_v4().to_string());
+    let session = invocation.session.clone().unwrap_or(id.clone());
+    let words: Vec<_> = command.iter().map(|word| word.to_string_lossy()).collect();
+    let text = words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
+    let mut client = invocation.connect()?;
+    let prompt = RecordText {
+        folder: folder.clone(),
+        session: session.clone(),
+        text: text.clone(),
+        process: process::this(),
+    };
+    client.request::<methods::RecordPrompt>(prompt)?;
+    client.request::<methods::RecordCall>(RecordCall {
+        folder: folder.clone(),
+        session: session.clone(),
+        id: id.clone(),
+        tool: "Run".into(),
+        subject: text,
+        input: json!({"argv": words}),
+        writes: None,
+    })?;
+    drop(client);
+
+    let ended =
+        outlive_interrupts(Command::new(&command[0]).args(&command[1..]).current_dir(&folder));
+    let (failed, output) = match &ended {
+        Ok(status) => (!status.success(), status.to_string()),
+        Err(cause) => (true, cause.to_string()),
+    };
+    let recorded = invocation.connect().and_then(|mut client| {
+        client.request::<methods::RecordResult>(RecordResult {
+            folder: folder.clone(),
+            session: session.clone(),
+            id: id.clone(),
+            output,
+            failed,
+        })?;
+        client.request::<methods::RecordStop>(RecordStop { folder, session })
+    });
+    let status = ended.could_not(|| format!("run {}", words[0]))?;
+    let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
+    match recorded {
+        Ok(_) if invocation.json => output::json(&json!({"nativeId": id, "exitCode": code}))?,
+        Ok(_) => output::aside(&format!("To undo what it changed: turnback revert {id}\n")),
+        Err(error) => {
+            output::aside(&block(&format!("The command's end was not recorded. {error}")))
+        }
+    }
+    std::process::exit(code)
+}
+
+/// Ctrl-C reaches both processes. This one stays, to take the snapshot after the command.
+fn outlive_interrupts(command: &mut Command) -> std::io::Result<ExitStatus> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    let _entered = runtime.enter();
+    let _handlers = [signal(SignalKind::interrupt())?, signal(SignalKind::quit())?];
+    command.status()
+}

@@ -1,0 +1,86 @@
+//! A continuity brief: what a fresh session needs to carry on, taken from the record and from no model.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::abridge;
+use super::turns::tell_call;
+use crate::error::Result;
+use crate::store::Store;
+use crate::timeline::{Change, Checkpoint, CheckpointKind, Conversation, Turn};
+use crate::workspace::Head;
+
+const MAX_TEXT_BYTES: usize = 6_000;
+const MAX_SUMMARY_BYTES: usize = 24_000;
+const MAX_FILES: usize = 100;
+const LAST_CALLS: usize = 3;
+
+pub fn brief(
+    store: &Store,
+    conversation: &Conversation,
+    lane: &Path,
+    head: Option<&Head>,
+) -> Result<Turn> {
+    let of_kind = |kind| {
+        conversation.items().filter(move |item| item.kind == kind && conversation.keeps(item))
+    };
+    let text = |item: Option<&Checkpoint>, max_bytes| -> Result<Option<String>> {
+        let text =
+            item.and_then(|item| item.output).map(|text| store.get_text(text)).transpose()?;
+        Ok(text.map(|text| abridge(&text, max_bytes)))
+    };
+    let (first, last) =
+        (of_kind(CheckpointKind::Prompt).next(), of_kind(CheckpointKind::Prompt).next_back());
+    let seed = conversation.edit.seed.as_ref().map(|seed| seed.turns(store)).transpose()?;
+    let goal = match seed.and_then(|turns| turns.into_iter().next()) {
+        Some(turn) => Some(abridge(&turn.prompt, MAX_TEXT_BYTES)),
+        None => text(first, MAX_TEXT_BYTES)?,
+    };
+    let mut results = Vec::new();
+    for call in of_kind(CheckpointKind::Tool).rev().take(LAST_CALLS) {
+        results.insert(
+            0,
+            tell_call(store, call, &text(Some(call), MAX_TEXT_BYTES)?.unwrap_or_default())?,
+        );
+    }
+    let place = head.map_or_else(
+        || lane.display().to_string(),
+        |head| format!("{}, at {head}", lane.display()),
+    );
+    let latest = text(last, MAX_TEXT_BYTES)?.filter(|latest| Some(latest) != goal.as_ref());
+    let sections = [
+        ("Goal", goal),
+        ("Folder", Some(place)),
+        (
+            "Summary of the earlier work",
+            text(of_kind(CheckpointKind::Compaction).next_back(), MAX_SUMMARY_BYTES)?,
+        ),
+        ("Files touched", Some(files(store, conversation)?)),
+        ("Latest request", latest),
+        ("Last results", Some(results.join("\n\n"))),
+        ("Last reply", text(of_kind(CheckpointKind::Reply).next_back(), MAX_TEXT_BYTES)?),
+    ];
+    let mut prompt = String::from(
+        "This session carries on from an earlier one. Here is a brief from its record.",
+    );
+    for (title, text) in sections {
+        prompt.extend(
+            text.filter(|text| !text.is_empty()).map(|text| format!("\n\n## {title}\n{text}")),
+        );
+    }
+    Ok(Turn { prompt, reply: "I have read the brief, and will carry on from there.".into() })
+}
+
+fn files(store: &Store, conversation: &Conversation) -> Result<String> {
+    let calls = conversation.parts.iter().flat_map(|part| &part.contents.checkpoints);
+    let changes = Change::of_checkpoints(store, &calls.map(|call| call.id).collect::<Vec<_>>())?;
+    let files =
+        changes.iter().filter(|change| !change.before.is_folder() && !change.after.is_folder());
+    let paths: BTreeSet<_> = files.map(|change| change.path.to_string()).collect();
+    let mut lines: Vec<_> =
+        paths.iter().take(MAX_FILES).map(|path| format!("- {}", path.escape_debug())).collect();
+    lines.extend(
+        (paths.len() > MAX_FILES).then(|| format!("- and {} more", paths.len() - MAX_FILES)),
+    );
+    Ok(lines.join("\n"))
+}

@@ -1,0 +1,139 @@
+//! Ticking and unticking parts of a conversation.
+//!
+//! A call and its result are one checkpoint, so no selection can part them.
+
+use std::collections::BTreeSet;
+
+use super::{estimate, tokens_in};
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::timeline::{Checkpoint, CheckpointId, CheckpointKind, Conversation};
+
+pub struct Adjustment {
+    pub checkpoint: String,
+    pub kept: bool,
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Size {
+    pub messages: u32,
+    pub tokens: u64,
+}
+
+/// Changes what `conversation` drops, and returns where that differs from what was asked.
+pub fn select(
+    conversation: &mut Conversation,
+    drop: &[String],
+    keep: &[String],
+) -> Result<Vec<Adjustment>> {
+    let mut dropped = conversation.edit.dropped.clone();
+    let mut asked: Vec<_> =
+        drop.iter().map(|name| (name, false)).chain(keep.iter().map(|name| (name, true))).collect();
+    asked.sort_by_key(|(name, _)| !name.starts_with("run:"));
+    for (name, kept) in asked {
+        for id in named(conversation, name)? {
+            if kept {
+                dropped.remove(&id)
+            } else {
+                dropped.insert(id)
+            };
+        }
+    }
+    let adjustments = make_coherent(conversation, &mut dropped);
+    conversation.edit.dropped = dropped;
+    Ok(adjustments)
+}
+
+fn named(conversation: &Conversation, name: &str) -> Result<Vec<CheckpointId>> {
+    let runs = conversation.parts.iter().map(|part| &part.contents);
+    let run = runs
+        .clone()
+        .find(|contents| name.strip_prefix("run:") == Some(&contents.run.number.to_string()));
+    if let Some(run) = run {
+        return Ok(run.conversation().map(|item| item.id).collect());
+    }
+    let is_named = |item: &&Checkpoint| {
+        item.name == name || (item.call.is_some() && item.native_id.as_deref() == Some(name))
+    };
+    if let Some(item) = conversation.items().find(is_named) {
+        return Ok(vec![item.id]);
+    }
+    let nested =
+        runs.flat_map(|contents| &contents.checkpoints).any(|checkpoint| is_named(&checkpoint));
+    Err(match nested {
+        true => Error::bad_input(
+            format!(
+                "{name} was made inside another call, and the model saw only that call's result"
+            ),
+            "Name the call that it is nested in.",
+        ),
+        false => Error::not_found(
+            format!("{name:?} is not part of this session's context"),
+            "`turnback context` lists what is.",
+        ),
+    })
+}
+
+fn make_coherent(
+    conversation: &Conversation,
+    dropped: &mut BTreeSet<CheckpointId>,
+) -> Vec<Adjustment> {
+    let mut adjustments = Vec::new();
+    for contents in conversation.parts.iter().map(|part| &part.contents) {
+        let Some(prompt) = contents.conversation().find(|item| item.kind == CheckpointKind::Prompt)
+        else {
+            continue;
+        };
+        let is_answer = |item: &&Checkpoint| {
+            !matches!(item.kind, CheckpointKind::Prompt | CheckpointKind::Compaction)
+        };
+        if let Some(answer) =
+            contents.conversation().filter(is_answer).find(|item| !dropped.contains(&item.id))
+            && dropped.remove(&prompt.id)
+        {
+            let reason = format!(
+                "Kept the prompt of Run {}, because “{}” answers it",
+                contents.run.number,
+                answer.label()
+            );
+            adjustments.push(Adjustment { checkpoint: prompt.name.clone(), kept: true, reason });
+        }
+    }
+    // A compaction that was made after an edit has never seen what that edit dropped.
+    let mut newly_dropped = false;
+    for item in conversation.items() {
+        if item.kind == CheckpointKind::Compaction && newly_dropped && dropped.insert(item.id) {
+            let reason =
+                "Dropped a compaction, because its summary tells of what was dropped before it"
+                    .into();
+            adjustments.push(Adjustment { checkpoint: item.name.clone(), kept: false, reason });
+        }
+        newly_dropped |= dropped.contains(&item.id) && conversation.keeps(item);
+    }
+    adjustments
+}
+
+pub fn size(store: &Store, conversation: &Conversation) -> Result<Size> {
+    let visible = conversation.visible();
+    let mut total = Size::default();
+    let compacted = visible.first().is_some_and(|first| first.kind == CheckpointKind::Compaction);
+    if let Some(seed) = conversation.edit.seed.as_ref().filter(|_| !compacted) {
+        let turns = seed.turns(store)?;
+        total = Size { messages: 2 * turns.len() as u32, tokens: tokens_in(&turns) };
+    }
+    for item in visible {
+        let size = size_of(store, item)?;
+        total =
+            Size { messages: total.messages + size.messages, tokens: total.tokens + size.tokens };
+    }
+    Ok(total)
+}
+
+pub fn size_of(store: &Store, item: &Checkpoint) -> Result<Size> {
+    let mut bytes = 0;
+    for content in item.input.iter().chain(&item.output) {
+        bytes += store.get(*content)?.len();
+    }
+    Ok(Size { messages: 1 + u32::from(item.call.is_some()), tokens: estimate(bytes) })
+}

@@ -1,0 +1,26 @@
+use turnback_protocol::methods::Context;
+use turnback_protocol::{ContextAction, ContextParams, ContextSelection};
+
+use super::{Handler, Request};
+use crate::actions;
+use crate::daemon::views;
+use crate::error::Result;
+use crate::timeline::{History, Session};
+
+impl Handler for Context {
+    fn handle(request: &Request, params: ContextParams) -> Result<ContextSelection> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let session = place.session(params.session.as_deref())?;
+        if params.action == ContextAction::Preview {
+            return place.project.read_stored(|store| {
+                let history = History::load(store, Session::get(store, session.id)?)?;
+                views::selection(store, actions::select(store, &history, &params)?, None)
+            });
+        }
+        let environment = request.environment();
+        let (selection, launch) = place
+            .project
+            .run(move |worker| actions::edit_context(worker, &environment, &session, &params))?;
+        place.project.read_stored(|store| views::selection(store, selection, Some(launch)))
+    }
+}

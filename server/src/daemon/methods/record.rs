@@ -1,0 +1,100 @@
+//! The `turnback/record*` methods, which are one agent's hooks in all but name.
+
+use std::path::PathBuf;
+
+use turnback_protocol::{self as wire, Empty, Process, methods};
+
+use super::{Handler, Request};
+use crate::actions;
+use crate::agents::OTHER;
+use crate::error::{Error, Result};
+use crate::timeline::{Call, CallResult, CallStatus, Effect, Event, EventKind, Limits};
+
+impl Handler for methods::RecordPrompt {
+    fn handle(request: &Request, params: wire::RecordText) -> Result<Empty> {
+        let kind = EventKind::Prompted { id: None, text: params.text };
+        record(request, params.folder, params.session, kind, params.process)
+    }
+}
+
+impl Handler for methods::RecordReply {
+    fn handle(request: &Request, params: wire::RecordText) -> Result<Empty> {
+        record(
+            request,
+            params.folder,
+            params.session,
+            EventKind::Replied(params.text),
+            params.process,
+        )
+    }
+}
+
+impl Handler for methods::RecordCall {
+    fn handle(request: &Request, params: wire::RecordCall) -> Result<Empty> {
+        let wire::RecordCall { folder, session, id, tool, subject, input, writes } = params;
+        let effect = match writes {
+            None => Effect::Unknown,
+            Some(paths) if paths.is_empty() => Effect::Reads,
+            Some(paths) => Effect::Writes(paths.into_iter().map(PathBuf::from).collect()),
+        };
+        let call = Call { id, tool, input, subject, effect, inside: None };
+        record(request, folder, session, EventKind::CallStarted(call), None)
+    }
+}
+
+impl Handler for methods::RecordResult {
+    fn handle(request: &Request, params: wire::RecordResult) -> Result<Empty> {
+        let wire::RecordResult { folder, session, id, output, failed } = params;
+        // What the call is matters only if its start was not recorded.
+        let call = Call {
+            tool: "Call".into(),
+            input: Default::default(),
+            subject: id.clone(),
+            id,
+            effect: Effect::Unknown,
+            inside: None,
+        };
+        let result = CallResult {
+            status: if failed { CallStatus::Failed } else { CallStatus::Done },
+            output,
+            subagent: None,
+        };
+        record(request, folder, session, EventKind::BatchEnded(vec![(call, result)]), None)
+    }
+}
+
+impl Handler for methods::RecordStop {
+    fn handle(request: &Request, params: wire::RecordStop) -> Result<Empty> {
+        record(
+            request,
+            params.folder,
+            params.session,
+            EventKind::Stopped { background: None },
+            None,
+        )
+    }
+}
+
+fn record(
+    request: &Request,
+    folder: String,
+    session: String,
+    kind: EventKind,
+    process: Option<Process>,
+) -> Result<Empty> {
+    if session.is_empty() {
+        return Err(Error::bad_input("The session has no name", "Give any name, and keep to it."));
+    }
+    let place = request.engine().place(&folder)?;
+    let event = Event {
+        session,
+        cwd: folder.into(),
+        transcript: None,
+        subagent: None,
+        model: None,
+        limits: Limits::default(),
+        kind,
+    };
+    actions::record_event(&place, OTHER, event, process, request.caller.disconnected.clone())?;
+    Ok(Empty {})
+}
