@@ -19,6 +19,14 @@ export interface Methods {
   "turnback/preview": { params: GoBack; result: Preview };
   "turnback/apply": { params: ApplyParams; result: Outcome };
   "turnback/continue": { params: ContinueParams; result: Continuation };
+  "turnback/context": { params: ContextParams; result: ContextSelection };
+  "turnback/compact": { params: CompactParams; result: CompactionStart };
+  "turnback/endCompaction": { params: EndCompactionParams; result: Compacted };
+  "turnback/recordPrompt": { params: RecordText; result: Empty };
+  "turnback/recordReply": { params: RecordText; result: Empty };
+  "turnback/recordCall": { params: RecordCall; result: Empty };
+  "turnback/recordResult": { params: RecordResult; result: Empty };
+  "turnback/recordStop": { params: RecordStop; result: Empty };
   "turnback/stopDaemon": { params: Empty; result: Empty };
 }
 
@@ -29,6 +37,8 @@ export type Action = { kind: ActionKind, label: string,
 disabled: string | null, };
 
 export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun";
+
+export type Adjustment = { checkpoint: string, kept: boolean, reason: string, };
 
 export type AgentSetup = { agent: AgentStatus,
 /**
@@ -81,7 +91,7 @@ nativeId: string | null,
 /**
  * RFC 3339.
  */
-time: string, summary: string, tool: string | null, status: CallStatus | null,
+time: string, summary: string, tool: string | null, status: CallStatus | null, compaction: Compaction | null,
 /**
  * The subagent call that it is nested in.
  */
@@ -99,7 +109,7 @@ files: Array<FileChange>, diff: DiffSummary,
  */
 gaps: Array<Gap>, head: boolean, row: Row, };
 
-export type CheckpointKind = "prompt" | "reply" | "reasoning" | "tool" | "compaction" | "rollback" | "mark" | "sessionEnd";
+export type CheckpointKind = "prompt" | "reply" | "reasoning" | "tool" | "compaction" | "rollback" | "contextEdit" | "mark" | "sessionEnd";
 
 export type CheckpointParams = { folder: string,
 /**
@@ -132,6 +142,41 @@ protocolVersion?: number,
  */
 environment?: { [key in string]: string }, };
 
+/**
+ * An offer to compact a large context whose cache has expired.
+ */
+export type CompactFirst = { question: string,
+/**
+ * Compacts, and then does what the plain launch does.
+ */
+launch: Launch, };
+
+export type CompactParams = { folder: string, session?: string,
+/**
+ * The client's own process. If it dies, the compaction has failed.
+ */
+process: Process | null, };
+
+/**
+ * A compaction that failed is an error, so that no prompt is sent after it.
+ */
+export type Compacted = { checkpoint: Checkpoint, launch: Launch, };
+
+/**
+ * Also the form in which it is stored, so fields may only be added.
+ */
+export type Compaction = {
+/**
+ * `running`, `done` or `failed`.
+ */
+status: CallStatus, automatic: boolean, tokensBefore: number | null, tokensAfter: number | null, milliseconds: number | null, failure: string | null, };
+
+export type CompactionStart = { checkpoint: string,
+/**
+ * The agent's own compaction. The client runs it, since it needs the person's keys.
+ */
+command: Launch, };
+
 export type Content = {
 /**
  * For display. Binary content is replaced by a line that describes it.
@@ -140,11 +185,74 @@ text: string, binary: boolean, bytes: number, };
 
 export type ContentParams = { folder: string, content: string, };
 
+export type ContextAction = "preview" | "apply" | "newSession";
+
+export type ContextItem = { id: string, kind: CheckpointKind, nativeId: string | null, label: string, kept: boolean,
+/**
+ * A later compaction stands in for it, so it is not counted.
+ */
+summarised: boolean, tokens: number, };
+
+export type ContextMeter = { used: number,
+/**
+ * The agent has not yet reported on this context.
+ */
+estimated: boolean, window: number | null, compactsAt: number | null,
+/**
+ * For example "312k of 1M used, compacts at 400k".
+ */
+label: string, };
+
+/**
+ * A selection, as a difference from the session's context as it is.
+ */
+export type ContextParams = { folder: string, session?: string,
+/**
+ * Checkpoints and runs to untick.
+ */
+drop: Array<string>,
+/**
+ * Checkpoints and runs to tick. A checkpoint overrules its run.
+ */
+keep: Array<string>, action: ContextAction, };
+
+export type ContextRun = { id: string, label: string, items: Array<ContextItem>, };
+
+export type ContextSelection = {
+/**
+ * With `newSession`, the new one.
+ */
+session: string, runs: Array<ContextRun>,
+/**
+ * A call counts as two, with its result.
+ */
+messages: number,
+/**
+ * An estimate, without the agent's own instructions and tools.
+ */
+tokens: number,
+/**
+ * For example "12 messages, about 3.4k tokens".
+ */
+label: string,
+/**
+ * Where the selection differs from what was asked, to stay coherent.
+ */
+adjustments: Array<Adjustment>,
+/**
+ * Why it cannot be applied now.
+ */
+disabled: string | null,
+/**
+ * Resumes the conversation with this selection.
+ */
+launch: Launch | null, };
+
 export type Continuation = {
 /**
  * The new session.
  */
-session: string, nativeId: string, launch: Launch,
+session: string, nativeId: string, launch: Launch, compactFirst: CompactFirst | null,
 /**
  * For the person: which later changes are still on disk, for example.
  */
@@ -152,9 +260,21 @@ notes: Array<string>, };
 
 export type ContinueParams = { folder: string, session?: string, checkpoint: string, before: boolean,
 /**
+ * Hand the conversation over to this agent, as text.
+ */
+agent?: string,
+/**
+ * Give the new session a brief, and not the whole conversation.
+ */
+summary?: boolean,
+/**
  * Sent as the first prompt.
  */
-prompt?: string, };
+prompt?: string,
+/**
+ * Absolute paths of text files and images that go with the first prompt.
+ */
+attach?: Array<string>, };
 
 export type Detail = { session: string, run: number, checkpoint: Checkpoint,
 /**
@@ -189,7 +309,17 @@ export type DiffSummary = { files: number, added: number, removed: number, };
  */
 export type Empty = Record<symbol, never>;
 
-export type ErrorCode = "versionMismatch" | "badInput" | "overLimit" | "notFound" | "runActive" | "unsavedBuffers" | "stalePreview" | "notRecorded" | "writeFailed" | "storeTooNew" | "storeDamaged" | "unreachable" | "failed";
+export type EndCompactionParams = { folder: string, checkpoint: string,
+/**
+ * What the command said, if it failed.
+ */
+failure?: string,
+/**
+ * For the launch.
+ */
+prompt?: string, attach: Array<string>, };
+
+export type ErrorCode = "versionMismatch" | "badInput" | "overLimit" | "notFound" | "runActive" | "unsavedBuffers" | "stalePreview" | "notRecorded" | "writeFailed" | "compactionFailed" | "storeTooNew" | "storeDamaged" | "unreachable" | "failed";
 
 export type ErrorData = { code: ErrorCode,
 /**
@@ -300,6 +430,8 @@ records: number,
  * Lines and files that could not be read.
  */
 problems: Array<string>, };
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 /**
  * A process to start, without a shell.
@@ -412,6 +544,39 @@ export type Process = { pid: number,
 started: number, };
 
 /**
+ * Wait for the answer before running the call: it comes once the snapshot is taken.
+ */
+export type RecordCall = { folder: string, session: string,
+/**
+ * Unique in the session.
+ */
+id: string, tool: string,
+/**
+ * What it acts on, for its row.
+ */
+subject: string, input: JsonValue,
+/**
+ * The only paths that it writes, which may be none. Left out, it may write any.
+ */
+writes?: Array<string>, };
+
+export type RecordResult = { folder: string, session: string, id: string, output: string, failed: boolean, };
+
+/**
+ * Ends the run.
+ */
+export type RecordStop = { folder: string, session: string, };
+
+/**
+ * A prompt starts a run, and a reply adds to it.
+ */
+export type RecordText = { folder: string, session: string, text: string,
+/**
+ * The agent's process. If it dies, its run ends.
+ */
+process?: Process, };
+
+/**
  * How to draw a session, run or checkpoint.
  */
 export type Row = {
@@ -477,7 +642,11 @@ head: string | null,
 /**
  * The session that this one continues.
  */
-parent: string | null, row: Row, };
+parent: string | null,
+/**
+ * At the head. Absent until the agent has reported on it.
+ */
+context: ContextMeter | null, row: Row, };
 
 export type SessionParams = { folder: string,
 /**

@@ -18,6 +18,10 @@ pub fn this() -> Option<Process> {
     start_time(pid).map(|started| Process { pid, started })
 }
 
+pub fn lives(process: Process) -> bool {
+    start_time(process.pid) == Some(process.started)
+}
+
 /// In the system's own unit. `None` for a process that is dead or a zombie, and without `/proc`.
 pub fn start_time(pid: u32) -> Option<u64> {
     Stat::of(pid).map(|stat| stat.started)

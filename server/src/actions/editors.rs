@@ -39,6 +39,14 @@ impl Editors {
         self.0.lock().remove(&client);
     }
 
+    pub(super) fn follow(&self, store: &Path) -> bool {
+        self.0
+            .lock()
+            .values()
+            .flat_map(|editor| editor.folders.values())
+            .any(|(theirs, _)| theirs == store)
+    }
+
     pub(super) fn announce(&self, store: &Path) {
         let editors = self.0.lock();
         let folders = editors.values().flat_map(|editor| editor.folders.values());

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use dashmap::DashMap;
@@ -12,7 +12,7 @@ use crate::error::{Context, Result};
 use crate::home::Home;
 use crate::store::Store;
 use crate::timeline::{Event, EventKind, Session};
-use crate::workspace::{LaneId, LaneRow, Location};
+use crate::workspace::{LaneId, LaneRow, Location, unspell};
 
 pub struct Engine {
     pub home: Home,
@@ -46,12 +46,12 @@ impl Engine {
 
     /// The lane that a session started in `folder` would have.
     pub fn place(&self, folder: &str) -> Result<Place> {
-        Ok(self.place_at(&Location::of(Path::new(folder))?))
+        Ok(self.place_at(&Location::of(&unspell(folder))?))
     }
 
     /// The lane with history that `folder` is in. It may be that of a plain folder further up.
     pub fn recorded_place(&self, folder: &str) -> Result<Place> {
-        let own = Location::of(Path::new(folder))?;
+        let own = Location::of(&unspell(folder))?;
         let above = own
             .root
             .ancestors()

@@ -14,7 +14,7 @@ use crate::timeline::{
     Change, Checkpoint, CheckpointId, Circumstances, Flips, History, Native, Owner, Point,
     Position, Session, SessionId, Target,
 };
-use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, State, resolve};
+use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, State, resolve, unspell};
 
 /// A plan, with all that a person needs to judge it.
 pub struct Prepared {
@@ -247,12 +247,12 @@ fn steps(store: &Store, lane: LaneId, target: &Target, goal: &Goal, form: Form) 
 
 fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {
     let name = |path: &String| {
-        let path = lane.root().join(path);
+        let path = lane.root().join(unspell(path));
         if resolve(&path) == lane.root() { LanePath::ROOT } else { lane.name(&path) }
     };
     for path in request.paths.iter().chain(&request.include) {
         let selector = Selector::new([name(path)]);
-        if lane.root().join(path).symlink_metadata().is_err()
+        if lane.root().join(unspell(path)).symlink_metadata().is_err()
             && !steps.contains_key(&name(path))
             && !steps.keys().any(|step| selector.covers(step))
         {
@@ -313,7 +313,7 @@ fn gaps(
     let mut gaps = Vec::new();
     if request.scope != Scope::ChatOnly && request.form != Form::Exact {
         let calls = calls_undone(store, target, goal)?;
-        gaps.extend(calls.iter().filter_map(Checkpoint::own_gap));
+        gaps.extend(calls.iter().filter_map(Checkpoint::labelled_gap));
     }
     for plan in paths.iter().filter(|plan| plan.is_blocked()) {
         for (call, reason) in &plan.failed {

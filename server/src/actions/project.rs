@@ -18,6 +18,9 @@ use crate::timeline::Session;
 /// How long a reader waits for the queue before it makes do with what is stored.
 const READER_PATIENCE: Duration = Duration::from_secs(5);
 
+/// After this long without work, a project that nobody has open gives up its memory and watches.
+const UNUSED_TIME: Duration = Duration::from_secs(600);
+
 pub struct Project {
     pub store: PathBuf,
     pub(super) home: Home,
@@ -178,7 +181,14 @@ impl Runner {
                 Some(due) => {
                     messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok()
                 }
-                None => messages.recv().ok(),
+                None if self.worker.is_none() => messages.recv().ok(),
+                None => match messages.recv_timeout(UNUSED_TIME) {
+                    Ok(message) => Some(message),
+                    Err(_) => {
+                        self.worker.take_if(|worker| !worker.is_needed());
+                        continue;
+                    }
+                },
             };
             match message {
                 Some(Message::Job(job)) => {

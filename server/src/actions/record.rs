@@ -10,7 +10,7 @@ use super::hook::Waiter;
 use super::{Worker, calls, follow};
 use crate::agents;
 use crate::error::Result;
-use crate::process::start_time;
+use crate::process::lives;
 use crate::store::Moment;
 use crate::timeline::{
     Checkpoint, CheckpointKind, Event, EventKind, Native, NativeId, Operation, Run, RunId, Session,
@@ -326,7 +326,7 @@ fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
 /// A killed agent fires no hook.
 pub fn bury_dead_agents(worker: &mut Worker) -> Result<()> {
     for native in Native::all_open(worker.store())? {
-        if native.process.is_some_and(|process| start_time(process.pid) != Some(process.started)) {
+        if native.process.is_some_and(|process| !lives(process)) {
             close(worker, native.id, Ending::Lost)?;
         }
     }

@@ -12,7 +12,7 @@ use crate::store::{Moment, Store};
 use crate::timeline::{
     ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session, Thread, Turn, headline,
 };
-use crate::workspace::LaneRow;
+use crate::workspace::{LaneRow, unspell};
 
 /// What the new session is given.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +31,7 @@ pub struct FirstPrompt {
 
 impl FirstPrompt {
     pub fn new(text: Option<String>, attachments: &[String]) -> Result<Self> {
-        let attachments: Vec<_> = attachments.iter().map(PathBuf::from).collect();
+        let attachments: Vec<_> = attachments.iter().map(|file| unspell(file)).collect();
         if let Some(missing) =
             attachments.iter().find(|file| !file.is_absolute() || !file.is_file())
         {

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use super::{Project, follow, record};
 use crate::config::Config;
 use crate::error::Result;
+use crate::process;
 use crate::store::{Clock, Moment, Store};
 use crate::timeline::{CallStatus, Checkpoint, Circumstances, Native, Run, attribute};
 use crate::workspace::{Depth, Lane, LaneId, LanePath};
@@ -175,6 +176,13 @@ impl Worker {
         let snapshot = lane.snapshot(store, moment, depth, &named)?;
         attribute(store, id, moment, snapshot, calls, circumstances)?;
         Ok(moment)
+    }
+
+    /// Whether an editor or a living agent has the project open.
+    pub(super) fn is_needed(&self) -> bool {
+        let natives = Native::all_open(&self.store).unwrap_or_default();
+        self.project.editors.follow(&self.project.store)
+            || natives.iter().filter_map(|native| native.process).any(process::lives)
     }
 
     pub(super) fn next_catch_up(&self) -> Option<Instant> {

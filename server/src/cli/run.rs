@@ -12,6 +12,7 @@ use super::text::{block, shell_word};
 use super::{Exit, Invocation, output};
 use crate::error::{Context, Result};
 use crate::process;
+use crate::workspace::unspell;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -45,8 +46,9 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
     })?;
     drop(client);
 
-    let ended =
-        outlive_interrupts(Command::new(&command[0]).args(&command[1..]).current_dir(&folder));
+    let ended = outlive_interrupts(
+        Command::new(&command[0]).args(&command[1..]).current_dir(unspell(&folder)),
+    );
     let (failed, output) = match &ended {
         Ok(status) => (!status.success(), status.to_string()),
         Err(cause) => (true, cause.to_string()),

@@ -24,7 +24,7 @@ use crate::agents::Environment;
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::home::Home;
 
-const READING_METHODS: &[&str] = &[
+const REPEATABLE_METHODS: &[&str] = &[
     methods::Status::NAME,
     methods::Sessions::NAME,
     methods::Runs::NAME,
@@ -33,10 +33,11 @@ const READING_METHODS: &[&str] = &[
     methods::Diff::NAME,
     methods::Content::NAME,
     methods::Preview::NAME,
+    methods::Import::NAME,
 ];
 
 /// Few, since it may be the request itself that ends the daemon.
-const READING_RETRIES: u32 = 2;
+const RETRIES: u32 = 2;
 
 pub struct Client {
     stream: BufReader<UnixStream>,
@@ -73,7 +74,7 @@ struct Failure {
 impl Client {
     /// The code is `Unreachable` if the connection broke. The daemon may then have acted or not.
     pub fn request<M: Method>(&mut self, params: M::Params) -> Result<M::Result> {
-        let mut retries = if READING_METHODS.contains(&M::NAME) { READING_RETRIES } else { 0 };
+        let mut retries = if REPEATABLE_METHODS.contains(&M::NAME) { RETRIES } else { 0 };
         loop {
             match self.call(M::NAME, json!(params), &mut |_| {}) {
                 Err(error) if error.code == ErrorCode::Unreachable && retries > 0 => retries -= 1,

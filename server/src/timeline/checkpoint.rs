@@ -174,7 +174,12 @@ impl Checkpoint {
             !self.live && call.effect == Effect::Unknown && call.status != CallStatus::Denied;
         let reason = "it ran without a snapshot, so what it did to files is unknown and stays";
         let reason = call.gap.as_deref().or(unseen.then_some(reason))?;
-        Some(self.gap_at(None, format!("{}: {reason}", self.label())))
+        Some(self.gap_at(None, reason.into()))
+    }
+
+    /// The same for a list in which the call is not shown.
+    pub fn labelled_gap(&self) -> Option<Gap> {
+        self.own_gap().map(|gap| Gap { reason: format!("{}: {}", self.label(), gap.reason), ..gap })
     }
 
     pub fn gap_at(&self, path: Option<&LanePath>, reason: String) -> Gap {

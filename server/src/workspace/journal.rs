@@ -118,17 +118,7 @@ fn reverse(root: &Path, store: &Store, journal: &Journal) -> Result<()> {
     let mut failure = Ok(());
     for step in journal.steps.iter().rev() {
         writer.sweep(&step.path);
-        let reached = writer.state(&step.path).is_ok_and(|state| {
-            state == step.to
-                || (state.is_folder() && step.from == State::Absent && step.to.is_folder())
-        });
-        if !reached {
-            continue;
-        }
-        let mut undone = writer.step(&step.path, step.to, step.from);
-        if undone.is_ok() && step.from.is_folder() && step.to == State::Absent {
-            undone = writer.step(&step.path, step.from, step.from);
-        }
+        let undone = writer.step(&step.path, step.to, step.from);
         failure = failure.and(undone.map(drop).could_not(|| {
             format!("put {} back after an unfinished rollback", step.path.on_disk(root).display())
         }));
@@ -154,12 +144,12 @@ fn steps(writes: &[Write]) -> Vec<Write> {
             removing.push(step(state, State::Absent));
             state = State::Absent;
         }
-        if write.to.is_folder() {
+        if let State::Folder { mode } = write.to {
             if state == State::Absent {
-                state = State::Folder { mode: OWNER_ACCESS };
+                state = State::Folder { mode: mode | OWNER_ACCESS };
                 creating.push(step(State::Absent, state));
             }
-            closing.push(step(state, write.to));
+            closing.extend((state != write.to).then(|| step(state, write.to)));
         } else if write.to != State::Absent {
             creating.push(step(state, write.to));
         }

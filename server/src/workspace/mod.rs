@@ -20,6 +20,6 @@ pub use git::{GitMove, GitVersion, Head};
 pub use journal::{Write, WriteFailure};
 pub use lane::{Depth, Lane, LaneId, LaneRow, Snapshot};
 pub use location::{Location, resolve};
-pub use path::LanePath;
+pub use path::{LanePath, unspell};
 pub use state::{Skip, State};
 pub use watch::Wake;

@@ -96,6 +96,23 @@ impl fmt::Display for LanePath {
     }
 }
 
+/// Reads the protocol's spelling of an absolute path. A name that really holds `\xNN` means itself.
+pub fn unspell(spelled: &str) -> PathBuf {
+    let mut parts = spelled.split("\\x");
+    let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
+    for part in parts {
+        match part
+            .split_at_checked(2)
+            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)))
+        {
+            Some((byte @ 0x80.., rest)) => bytes.extend([&[byte], rest.as_bytes()].concat()),
+            _ => bytes.extend(["\\x", part].concat().into_bytes()),
+        }
+    }
+    let literal = Path::new(spelled);
+    if literal.exists() { literal.into() } else { OsStr::from_bytes(&bytes).into() }
+}
+
 impl fmt::Debug for LanePath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.as_bstr().fmt(formatter)

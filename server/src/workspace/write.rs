@@ -37,8 +37,7 @@ impl<'a> Writer<'a> {
         };
         let name = path.name();
         let (found, stat) = examine(&folder, name)?;
-        // The system may add bits to a new folder's mode.
-        if found != from && !(found.is_folder() && from.is_folder()) {
+        if found != from {
             return Ok(false);
         }
         failure_point()?;
@@ -51,7 +50,7 @@ impl<'a> Writer<'a> {
                     removed => removed?,
                 }
             }
-            (State::Absent, State::Folder { mode }) => at::mkdirat(&folder, name, mode_of(mode))?,
+
             (State::Folder { .. }, State::Folder { mode }) => {
                 at::fchmod(open(&folder, name)?, mode_of(mode))?
             }
@@ -62,7 +61,7 @@ impl<'a> Writer<'a> {
             }
             _ => {
                 let replaced = self.replace(&folder, name, stat, to);
-                let _ = at::unlinkat(&folder, self.temporary, AtFlags::empty());
+                self.remove_temporary(&folder);
                 return replaced;
             }
         }
@@ -93,6 +92,14 @@ impl<'a> Writer<'a> {
                 at::fchmod(&file, Mode::from_raw_mode(mode as _))?;
                 file.sync_all()?;
             }
+            (State::Folder { mode }, _) => {
+                at::mkdirat(folder, self.temporary, Mode::RWXU)?;
+                crash_point();
+                at::fchmod(
+                    open(folder, self.temporary.as_bytes())?,
+                    Mode::from_raw_mode(mode as _),
+                )?;
+            }
             (_, Some(target)) => at::symlinkat(target.as_slice(), folder, self.temporary)?,
             _ => {}
         }
@@ -102,26 +109,27 @@ impl<'a> Writer<'a> {
         if look(folder, name)?.map(times) != seen.map(times) {
             return Ok(false);
         }
-        match content {
-            Some(_) => at::renameat(folder, self.temporary, folder, name)?,
-            None => at::unlinkat(folder, name, AtFlags::empty())?,
+        match to {
+            State::Absent => at::unlinkat(folder, name, AtFlags::empty())?,
+            _ => at::renameat(folder, self.temporary, folder, name)?,
         }
         crash_point();
         Ok(true)
     }
 
-    /// What is at `path` now. Absent if its folder is gone.
-    pub fn state(&self, path: &LanePath) -> io::Result<State> {
-        match self.open_folder_of(path) {
-            Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => Ok(State::Absent),
-            folder => Ok(examine(&folder?, path.name())?.0),
-        }
-    }
-
     /// Removes what an interrupted step may have left beside `path`.
     pub fn sweep(&self, path: &LanePath) {
         if let Ok(folder) = self.open_folder_of(path) {
-            let _ = at::unlinkat(&folder, self.temporary, AtFlags::empty());
+            self.remove_temporary(&folder);
+        }
+    }
+
+    fn remove_temporary(&self, folder: &OwnedFd) {
+        if matches!(
+            at::unlinkat(folder, self.temporary, AtFlags::empty()),
+            Err(Errno::ISDIR | Errno::PERM)
+        ) {
+            let _ = at::unlinkat(folder, self.temporary, AtFlags::REMOVEDIR);
         }
     }
 

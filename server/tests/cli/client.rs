@@ -89,10 +89,9 @@ fn the_hook_is_silent_about_bad_usage_and_a_home_that_cannot_be_made() {
 #[test]
 fn a_request_that_reads_is_asked_again_but_not_for_ever() {
     let sandbox = Sandbox::new();
-    let nothing = Reply::Result(json!({"sessions": [], "total": 0}));
-    let _daemon = mock(&sandbox, vec![Reply::HangUp, nothing]);
+    let _daemon = mock(&sandbox, vec![Reply::HangUp, Reply::Result(preview("p"))]);
 
-    assert_eq!(sandbox.json::<Value>(&["sessions"])["total"], 0);
+    assert_eq!(sandbox.preview(&["redo"]).id, "p");
     assert_eq!(sandbox.refused(&["sessions"]).code, ErrorCode::Unreachable);
 }
 
@@ -119,9 +118,9 @@ fn yes_does_not_cover_a_plan_that_has_changed() {
 #[test]
 fn a_newer_daemon_is_used_and_never_stopped() {
     let sandbox = Sandbox::new();
-    let nothing = Reply::Result(json!({"sessions": [], "total": 0}));
-    let daemon = MockDaemon::start(&sandbox, "999.0.0", PROTOCOL_VERSION, vec![nothing]);
-    assert_eq!(sandbox.json::<Value>(&["sessions"])["total"], 0);
+    let replies = vec![Reply::Result(preview("p"))];
+    let daemon = MockDaemon::start(&sandbox, "999.0.0", PROTOCOL_VERSION, replies);
+    assert_eq!(sandbox.preview(&["redo"]).id, "p");
     assert!(daemon.received("turnback/stopDaemon").is_empty());
 }
 

@@ -1,5 +1,3 @@
-use std::path::PathBuf;
-
 use serde_json::json;
 use turnback_protocol::methods::Import;
 use turnback_protocol::{ImportParams, ImportResult};
@@ -7,11 +5,12 @@ use turnback_protocol::{ImportParams, ImportResult};
 use super::{Handler, Request};
 use crate::actions::{self, Imported};
 use crate::error::Result;
+use crate::workspace::unspell;
 
 impl Handler for Import {
     fn handle(request: &Request, params: ImportParams) -> Result<ImportResult> {
         let place = request.engine().place(&params.folder)?;
-        let files: Vec<_> = params.files.iter().map(PathBuf::from).collect();
+        let files: Vec<_> = params.files.iter().map(|file| unspell(file)).collect();
         request.progress(
             json!({"kind": "begin", "title": "Reading earlier sessions", "cancellable": true}),
         );

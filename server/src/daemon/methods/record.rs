@@ -9,6 +9,7 @@ use crate::actions;
 use crate::agents::OTHER;
 use crate::error::{Error, Result};
 use crate::timeline::{Call, CallResult, CallStatus, Effect, Event, EventKind, Limits};
+use crate::workspace::unspell;
 
 impl Handler for methods::RecordPrompt {
     fn handle(request: &Request, params: wire::RecordText) -> Result<Empty> {
@@ -88,7 +89,7 @@ fn record(
     let place = request.engine().place(&folder)?;
     let event = Event {
         session,
-        cwd: folder.into(),
+        cwd: unspell(&folder),
         transcript: None,
         subagent: None,
         model: None,

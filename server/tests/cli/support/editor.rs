@@ -25,11 +25,17 @@ pub struct Editor {
 impl Sandbox {
     /// An editor that has the project open.
     pub fn editor(&self) -> Editor {
+        let mut editor = self.client();
+        editor.request::<methods::Open>(FolderParams { folder: self.folder() });
+        editor
+    }
+
+    /// A client that has shaken hands.
+    pub fn client(&self) -> Editor {
         let mut editor = Editor::start(self);
         let answer = editor.initialize(PROTOCOL_VERSION);
         assert!(answer["result"].is_object(), "{answer}");
         editor.notify("initialized", json!({}));
-        editor.request::<methods::Open>(FolderParams { folder: self.folder() });
         editor
     }
 }

@@ -14,7 +14,7 @@ pub use self::agent::{Agent, messages};
 pub use self::commands::{Ran, planned, verdict};
 pub use self::editor::Editor;
 pub use self::mock_daemon::{MockDaemon, Reply};
-pub use self::picture::Picture;
+pub use self::picture::{Node, Picture};
 pub use self::sandbox::Sandbox;
 
 /// Turns a hang into a failure. No test that passes waits this long.

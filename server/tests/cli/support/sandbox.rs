@@ -209,11 +209,15 @@ impl Drop for Place {
         self.run_quietly(self.root.join("bin/turnback"), &["daemon", "stop"]);
         if thread::panicking() {
             let log = fs::read_to_string(self.root.join("turnback/daemon.log"));
-            eprintln!("The daemon's log:\n{}", log.unwrap_or_default());
+            eprintln!("The daemon's log:\n{}", last_lines(&log.unwrap_or_default()));
         }
         // A read-only folder could not be emptied.
         self.run_quietly("/bin/chmod", &["-R", "u+rwX", "project"]);
     }
+}
+
+fn last_lines(text: &str) -> &str {
+    text.rmatch_indices('\n').nth(20).map_or(text, |(at, _)| &text[at..])
 }
 
 fn wait(child: Child) -> Option<Output> {
