@@ -1,6 +1,7 @@
 //! Planning, without touching the disk: which changes to flip, and what each path then holds.
 
 pub mod merge;
+mod moves;
 mod path;
 mod plan;
 pub mod rebuild;

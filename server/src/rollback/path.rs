@@ -4,8 +4,8 @@ use turnback_protocol::Verdict;
 
 use super::Present;
 use super::merge::{Merged, is_binary, merge};
-use super::rebuild::rebuild;
-use super::select::{PathSteps, Step};
+use super::rebuild::{deleted, rebuild};
+use super::select::{MAY_HAVE_REPLACED, PathSteps, Step};
 use crate::error::Result;
 use crate::timeline::{ChangeId, CheckpointId, Edit};
 use crate::workspace::{LanePath, Skip, State};
@@ -64,10 +64,13 @@ pub fn plan_path(
     ticked: bool,
     overwrite: bool,
 ) -> Result<PathPlan> {
+    // A file that is gone already cannot be deleted by mistake.
+    let is_gone = present.state(path) == State::Absent;
+    let hold = |step: &Step| step.hold.filter(|&hold| !(is_gone && hold == MAY_HAVE_REPLACED));
     let all: Vec<_> = steps.steps.iter().collect();
-    let free: Vec<_> = steps.steps.iter().filter(|step| ticked || step.hold.is_none()).collect();
+    let free: Vec<_> = steps.steps.iter().filter(|step| ticked || hold(step).is_none()).collect();
     let mut plan = Merger::run(present, path, &free, overwrite)?;
-    if let Some(hold) = steps.steps.iter().find_map(|step| step.hold).filter(|_| !ticked) {
+    if let Some(hold) = steps.steps.iter().find_map(hold).filter(|_| !ticked) {
         let whole = Merger::run(present, path, &all, overwrite)?;
         if plan.is_listed() {
             if whole.result() != plan.result() || !whole.verdict.writes() {
@@ -182,6 +185,12 @@ impl<'a> Merger<'a> {
         let file = |content: &[u8]| {
             self.present.keep(content).map(|content| State::File { content, mode })
         };
+        if edit.deleted {
+            return Ok(match deleted(edit) {
+                Ok(before) => Ok((file(before)?, State::Absent)),
+                Err(reason) => Err(reason),
+            });
+        }
         Ok(match rebuild(edit, content.as_deref()) {
             Ok(rebuilt) => Ok((
                 rebuilt.before.as_deref().map_or(Ok(State::Absent), file)?,

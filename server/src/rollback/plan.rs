@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use turnback_protocol::Verdict;
 
 use super::path::{PathPlan, plan_path};
-use super::{Present, Selector, Steps};
+use super::{Present, Selector, Steps, moves};
 use crate::error::Result;
 use crate::workspace::{LanePath, State};
 
@@ -36,6 +36,7 @@ type Plans = BTreeMap<LanePath, PathPlan>;
 
 /// Sorted by path.
 pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<Vec<PathPlan>> {
+    let steps = &*moves::complete(present, steps)?;
     let mut plans = Plans::new();
     for (path, steps) in steps.iter().filter(|(path, _)| choices.has(path)) {
         let mut plan = plan_path(

@@ -1,15 +1,15 @@
 //! Which changes each form of going back takes out of effect, or puts back.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::store::Moment;
-use crate::timeline::{Change, ChangeId, CheckpointId, Edit, Flips, Owner, SessionId};
+use crate::timeline::{Change, ChangeId, CheckpointId, Edit, Flips, Original, Owner, SessionId};
 use crate::workspace::{LanePath, Origin, Skip, State};
 
 /// For each path, what to do to it.
 pub type Steps = BTreeMap<LanePath, PathSteps>;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct PathSteps {
     /// In the order in which they apply.
     pub steps: Vec<Step>,
@@ -39,6 +39,8 @@ const BY_GIT: &str = "changed by git";
 const OUTSIDE: &str = "outside this folder";
 const SWITCHED_AWAY: &str = "a branch switch has taken the agent's change off the disk";
 const MOVED_IN: &str = "moved here from a place that is not captured, so it may be the only copy";
+pub const MAY_HAVE_REPLACED: &str =
+    "the transcript does not say whether the agent created it or wrote over an older file";
 
 /// Puts the changes of `lineage` in effect as they were at `moment`.
 /// `changes` are all that the lane has made or flipped since, oldest first.
@@ -125,6 +127,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         let since = switches.get(&change.path).into_iter().flatten().copied();
         !Change::net(since.filter(|switch| switch.at > change.at)).is_empty()
     };
+    let unproven = may_have_replaced(wanted.iter().map(|(change, _)| *change));
     let backwards = wanted.iter().rev().filter(|(_, in_effect)| !in_effect);
     let forwards = wanted.iter().filter(|(_, in_effect)| *in_effect);
     let mut steps = Steps::new();
@@ -135,6 +138,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
             Owner::Uncertain | Owner::Unclaimed => Some(UNCERTAIN),
             _ if switched_away(change) => Some(SWITCHED_AWAY),
             _ if change.origin == Origin::MovedIn && !forward => Some(MOVED_IN),
+            _ if unproven.contains(&change.id) => Some(MAY_HAVE_REPLACED),
             _ => None,
         };
         let (from, to) =
@@ -154,6 +158,23 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         });
     }
     steps
+}
+
+/// The writes that may have replaced a file, which is all but those that follow its deletion.
+fn may_have_replaced<'a>(changes: impl Iterator<Item = &'a Change>) -> HashSet<ChangeId> {
+    let mut deleted = HashSet::new();
+    let mut unproven = HashSet::new();
+    for change in changes {
+        let was_deleted = deleted.remove(&change.path);
+        match &change.edit {
+            Some(edit) if edit.deleted => drop(deleted.insert(&change.path)),
+            Some(edit) if edit.original == Original::Unchecked && !was_deleted => {
+                unproven.insert(change.id);
+            }
+            _ => {}
+        }
+    }
+    unproven
 }
 
 impl PathSteps {

@@ -17,6 +17,12 @@ pub struct Edit {
     pub replacements: Vec<Replacement>,
     /// The positions of the change. Their lines may show a tab as two spaces.
     pub hunks: Vec<Hunk>,
+    /// The hunks show their lines byte for byte, tabs and carriage returns included.
+    pub exact: bool,
+    /// The edit removed the file.
+    pub deleted: bool,
+    /// The file's other name, if this is one half of a move. The deleted half has the hunks.
+    pub moved: Option<PathBuf>,
 }
 
 /// The file before the edit.
@@ -28,6 +34,8 @@ pub enum Original {
     Unknown,
     /// The edit created it.
     Absent,
+    /// The tool wrote without looking, so it either created the file or replaced one.
+    Unchecked,
     Text(String),
 }
 

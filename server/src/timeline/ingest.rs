@@ -346,7 +346,7 @@ impl Ingest<'_> {
             }
             checkpoint.set_result(self.store, result)?;
         }
-        if !checkpoint.live && result.status == CallStatus::Done {
+        if !checkpoint.live && (result.status == CallStatus::Done || !edits.is_empty()) {
             checkpoint.after = checkpoint.after.max(Moment(checkpoint.before.0 + 1));
             edits
                 .iter()
@@ -359,14 +359,15 @@ impl Ingest<'_> {
 
     fn rebuilt(&self, record: &Record, call: &Checkpoint, edit: &Edit) -> Change {
         let unknown = State::Skipped(Skip::Unrecorded);
+        let name = |path: &Path| self.lane.name(&resolve(&self.locate(record, path)));
         Change {
             id: ChangeId(0),
             lane: self.lane.id,
             at: call.after,
-            path: self.lane.name(&resolve(&self.locate(record, &edit.path))),
+            path: name(&edit.path),
             before: unknown,
             after: unknown,
-            origin: Origin::Written,
+            origin: edit.moved.as_deref().map(name).map_or(Origin::Written, Origin::Renamed),
             linked: false,
             owner: Owner::Rebuilt,
             checkpoint: Some(call.id),

@@ -36,6 +36,7 @@ pub enum Entry {
     Result {
         call: String,
         result: CallResult,
+        /// Of a call that failed, the paths that it may have written before that.
         edits: Vec<Edit>,
     },
     /// Of one model request, so that its sum is how full the context is. A later entry for the same

@@ -60,6 +60,7 @@ pub fn from_input(input: &Value, record: &Value, output: &str) -> Edit {
         written: input["content"].as_str().map(String::from),
         replacements: replacements(input),
         hunks: Vec::new(),
+        ..Edit::default()
     })
 }
 

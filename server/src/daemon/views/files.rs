@@ -12,7 +12,7 @@ use turnback_protocol::{ChangeKind, DiffSummary, FileChange, FileKind, FileVersi
 
 use crate::error::{Error, Result};
 use crate::rollback::merge::is_binary;
-use crate::rollback::rebuild::rebuild;
+use crate::rollback::rebuild::{deleted, rebuild};
 use crate::store::{ObjectId, Store};
 use crate::timeline::{Change, ChangeId, Edit, Original};
 use crate::workspace::{LanePath, State};
@@ -124,13 +124,18 @@ fn edit(change: &Change, edit: &Edit) -> FileChange {
         mode: None,
         content: Some(format!("{side}:{}", change.id.0)),
     };
-    let before = (edit.original != Original::Absent).then(|| version("before"));
+    let is_new = matches!(edit.original, Original::Absent | Original::Unchecked);
+    let (before, after) =
+        ((!is_new).then(|| version("before")), (!edit.deleted).then(|| version("after")));
     let (old, new) = sides(edit);
-    describe(&change.path, before, Some(version("after")), count_lines(&old, &new))
+    describe(&change.path, before, after, count_lines(&old, &new))
 }
 
 /// The whole file before and after an edit, or as much of it as the transcript has.
 fn sides(edit: &Edit) -> (Vec<u8>, Vec<u8>) {
+    if edit.deleted && edit.moved.is_none() {
+        return (deleted(edit).unwrap_or_default().into(), Vec::new());
+    }
     if let Ok(rebuilt) = rebuild(edit, None) {
         return (rebuilt.before.unwrap_or_default(), rebuilt.after);
     }

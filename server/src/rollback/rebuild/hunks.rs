@@ -11,11 +11,11 @@ use crate::timeline::{Edit, Hunk};
 /// `text` with the edit taken out. Hunks that are visibly undone already are left as they are.
 pub fn reverse(edit: &Edit, text: &[u8]) -> Result<Vec<u8>, &'static str> {
     let lines: Vec<_> = text.lines_with_terminator().collect();
-    let shown: Vec<_> = lines.iter().map(|line| as_shown(line)).collect();
+    let shown: Vec<_> = lines.iter().map(|line| show(line, edit.exact)).collect();
     let mut draft = Draft::default();
     let (mut done, mut shift) = (0, 0);
     for hunk in &edit.hunks {
-        let patch = Patch::read(hunk)?;
+        let patch = Patch::read(hunk, edit.exact)?;
         let recorded = hunk.new_start.saturating_sub(1);
         let expected = recorded.saturating_add_signed(shift);
         let found = patch.locate(&shown, expected)?;
@@ -42,6 +42,9 @@ pub fn reverse(edit: &Edit, text: &[u8]) -> Result<Vec<u8>, &'static str> {
         }
     }
     draft.push(&lines[done..].concat());
+    if edit.exact {
+        return Ok(draft.text);
+    }
     indentation::restore(draft, &edit.replacements, text)
 }
 
@@ -54,7 +57,7 @@ pub fn apply(hunks: &[Hunk], original: &[u8]) -> Result<Vec<u8>, &'static str> {
         let first = hunk.old_start.saturating_sub(1);
         text.extend(lines.get(done..first).ok_or(INCONSISTENT)?.concat());
         done = first;
-        for (mark, line) in Patch::read(hunk)?.lines {
+        for (mark, line) in Patch::read(hunk, false)?.lines {
             if mark == Mark::Added {
                 text.extend(line);
                 continue;
@@ -68,6 +71,10 @@ pub fn apply(hunks: &[Hunk], original: &[u8]) -> Result<Vec<u8>, &'static str> {
     }
     text.extend(lines[done..].concat());
     Ok(text)
+}
+
+fn show(line: &[u8], exact: bool) -> Vec<u8> {
+    if exact { line.into() } else { as_shown(line) }
 }
 
 /// The text before an edit, with the removed lines as the hunks show them.
@@ -100,6 +107,7 @@ struct Patch {
     /// How many lines of context there are at each end.
     leading: usize,
     trailing: usize,
+    exact: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -110,7 +118,7 @@ struct Found {
 }
 
 impl Patch {
-    fn read(hunk: &Hunk) -> Result<Self, &'static str> {
+    fn read(hunk: &Hunk, exact: bool) -> Result<Self, &'static str> {
         let mut lines: Vec<(Mark, Vec<u8>)> = Vec::new();
         for line in &hunk.lines {
             let (mark, text) = match line.as_bytes() {
@@ -123,13 +131,13 @@ impl Patch {
                 }
                 _ => return Err(INCONSISTENT),
             };
-            let text = text.strip_suffix(b"\r").unwrap_or(text);
-            lines.push((mark, as_shown(&[text, b"\n"].concat())));
+            let text = text.strip_suffix(b"\r").filter(|_| !exact).unwrap_or(text);
+            lines.push((mark, show(&[text, b"\n"].concat(), exact)));
         }
         let changed = |(mark, _): &(Mark, Vec<u8>)| *mark != Mark::Context;
         let leading = lines.iter().position(changed).ok_or(INCONSISTENT)?;
         let trailing = lines.iter().rev().position(changed).ok_or(INCONSISTENT)?;
-        Ok(Self { lines, leading, trailing })
+        Ok(Self { lines, leading, trailing, exact })
     }
 
     fn side(&self, side: Mark) -> Vec<&[u8]> {
@@ -140,8 +148,13 @@ impl Patch {
     /// The recorded position decides among equal places. Anywhere else the place must be the
     /// only one, and the person may have changed the outer context on one side.
     fn locate(&self, file: &[Vec<u8>], expected: usize) -> Result<Found, &'static str> {
-        if let [found] = self.matches(file, expected..=expected, 0, 0)[..] {
-            return Ok(found);
+        match self.matches(file, expected..=expected, 0, 0)[..] {
+            [found] => return Ok(found),
+            // With little context, added lines often begin like the lines after them.
+            [found, _] if self.exact && self.lines.len() == self.side(Mark::Added).len() => {
+                return Ok(found);
+            }
+            _ => {}
         }
         let mut near = self.matches(file, 0..=file.len(), self.leading.saturating_sub(1), 0);
         near.extend(self.matches(file, 0..=file.len(), 0, self.trailing.saturating_sub(1)));

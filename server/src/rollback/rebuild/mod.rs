@@ -24,14 +24,29 @@ pub struct Rebuilt {
     pub after: Vec<u8>,
 }
 
+/// What a deleted file held.
+pub fn deleted(edit: &Edit) -> Result<&[u8], String> {
+    match &edit.original {
+        Original::Text(original) => Ok(original.as_bytes()),
+        _ => Err(NO_OLD_CONTENT.into()),
+    }
+}
+
+/// What a moved file held under its old name, given what it held under the new one.
+pub fn before_move(edit: &Edit, moved: &[u8]) -> Option<Vec<u8>> {
+    edit.exact.then(|| hunks::reverse(edit, moved).ok())?
+}
+
 /// `current` is the file once all later edits are reversed, with whatever the person did to it.
 pub fn rebuild(edit: &Edit, current: Option<&[u8]>) -> Result<Rebuilt, String> {
     let (encoding, text) = Encoding::decode(current.unwrap_or_default());
     let rebuilt = match (&edit.original, &edit.written) {
-        (Original::Absent, Some(written)) => {
+        (Original::Absent | Original::Unchecked, Some(written)) => {
             Rebuilt { before: None, after: written.clone().into() }
         }
-        (Original::Absent, None) => return Err("its new content is not in the transcript".into()),
+        (Original::Absent | Original::Unchecked, None) => {
+            return Err("its new content is not in the transcript".into());
+        }
         (original, Some(written)) => overwritten(edit, original, written)?,
         (Original::Text(original), None) => from_original(edit, original, &text)?,
         (Original::Unknown, None) if current.is_none() => return Err("the file is gone".into()),
@@ -70,6 +85,10 @@ fn from_original(edit: &Edit, original: &str, current: &[u8]) -> Result<Rebuilt,
 }
 
 fn taken_out(edit: &Edit, current: &[u8]) -> Result<Rebuilt, &'static str> {
+    if edit.exact {
+        let before = hunks::reverse(edit, current)?;
+        return Ok(Rebuilt { before: Some(before), after: current.into() });
+    }
     let text = without_returns(current);
     let before = if edit.hunks.is_empty() {
         replacements::reverse(&edit.replacements, text)?

@@ -208,6 +208,25 @@ fn an_overwritten_file_needs_its_original_or_exact_hunks() {
     assert_eq!(undo(&Edit::default(), "a\n").unwrap_err(), NO_OLD_CONTENT);
 }
 
+fn exact(start: usize, lines: &[&str]) -> Edit {
+    let lines = lines.iter().map(|&line| line.into()).collect();
+    let hunks = vec![Hunk { old_start: start, new_start: start, lines }];
+    Edit { hunks, exact: true, ..Edit::default() }
+}
+
+#[test]
+fn exact_hunks_restore_indentation_and_line_endings() {
+    let edit = exact(1, &[" a\r", "-\told\r", "-  older", "+new", " z"]);
+    assert_eq!(undo(&edit, "mine\na\r\nnew\nz\n").unwrap(), "mine\na\r\n\told\r\n  older\nz\n");
+    assert_eq!(undo(&edit, "a\r\nmine\nz\n").unwrap_err(), CHANGED_SINCE);
+}
+
+#[test]
+fn added_lines_may_begin_like_their_context() {
+    let edit = exact(1, &[" }", "+", "+fn b() {}", " "]);
+    assert_eq!(undo(&edit, "}\n\nfn b() {}\n\nfn c() {}\n").unwrap(), "}\n\nfn c() {}\n");
+}
+
 #[test]
 fn damaged_hunks_are_reported() {
     for lines in [vec![], vec![""], vec!["\\"], vec![" a"], vec!["é"], vec!["-q", "+r"]] {
