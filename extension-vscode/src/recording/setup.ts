@@ -42,14 +42,18 @@ async function setUp(
 ): Promise<void> {
   for (const { name } of agents) await server.request("turnback/setup", { agent: name, remove });
   await state.read();
-  report(state.agents.filter(({ name }) => agents.some((agent) => agent.name === name)));
+  const edited = state.agents.filter(({ name }) => agents.some((agent) => agent.name === name));
+  if (remove) void inform("The hooks were removed.");
+  else report(edited, "Restart any agent that is running.");
 }
 
 function listFiles(agents: AgentStatus[]): string {
   return agents.map(({ title, settings }) => `• ${shortPath(settings)} (${title})`).join("\n");
 }
 
-function report(agents: AgentStatus[]): void {
+function report(agents: AgentStatus[], nextStep = ""): void {
   const text = agents.map(({ title, message }) => sentence(`${title}: ${message}`)).join(" ");
-  void (agents.some(({ hooks }) => hooks === "broken") ? warn : inform)(text);
+  void (agents.some(({ hooks }) => hooks === "broken") ? warn : inform)(
+    `${text} ${nextStep}`.trim(),
+  );
 }

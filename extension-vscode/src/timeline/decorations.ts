@@ -2,15 +2,14 @@
 
 import * as vscode from "vscode";
 
-export const DIMMED = vscode.Uri.parse("turnback-row:/dimmed");
-export const HEAD = vscode.Uri.parse("turnback-row:/head");
+export const DIMMED = vscode.Uri.parse("turnback-dimmed:/");
+export const HEAD = vscode.Uri.parse("turnback-head:/");
 export const DIMMED_COLOR = "disabledForeground";
 
 export const rowDecorations: vscode.FileDecorationProvider = {
-  provideFileDecoration({ scheme, path }) {
-    if (scheme !== HEAD.scheme) return undefined;
-    return path === HEAD.path
-      ? { badge: "◀", tooltip: "The conversation is here" }
-      : { color: new vscode.ThemeColor(DIMMED_COLOR), tooltip: "Rolled back" };
+  provideFileDecoration({ scheme }) {
+    if (scheme === HEAD.scheme) return { badge: "◀", tooltip: "The conversation is here" };
+    if (scheme !== DIMMED.scheme) return undefined;
+    return { color: new vscode.ThemeColor(DIMMED_COLOR), tooltip: "Rolled back" };
   },
 };

@@ -54,8 +54,12 @@ function draw(node: Node): vscode.TreeItem {
       const { row, time, head } = node.checkpoint;
       return { ...drawRow(row, time, head), command: CLICK };
     }
-    case "file":
-      return { ...drawFile(node.file), contextValue: "file", command: CLICK };
+    case "file": {
+      const item = { ...drawFile(node.file), contextValue: "file", command: CLICK };
+      // The path stays, since it chooses the file's icon.
+      const dimmed = item.resourceUri?.with({ scheme: DIMMED.scheme });
+      return node.parent.checkpoint.row.dimmed ? { ...item, resourceUri: dimmed } : item;
+    }
     case "gap":
       return drawGap(node.gap);
     case "more":
