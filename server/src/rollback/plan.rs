@@ -67,20 +67,32 @@ fn hold_back_partners(plans: &mut Plans, steps: &Steps, choices: &Choices) {
             partners.entry(partner).or_default().push(path);
         }
     }
-    let blocked: Vec<_> =
-        plans.values().filter(|plan| plan.is_blocked()).map(|plan| plan.path.clone()).collect();
-    for cause in &blocked {
+    let stays_absent = |plan: &&PathPlan| {
+        plan.verdict == Verdict::Keep
+            && plan.now == State::Absent
+            && !choices.exclude.covers(&plan.path)
+    };
+    let blocked =
+        plans.values().filter(|plan| plan.is_blocked()).map(|plan| (plan, Verdict::Conflict));
+    let kept = plans.values().filter(stays_absent).map(|plan| (plan, Verdict::Keep));
+    let causes: Vec<_> =
+        blocked.chain(kept).map(|(plan, verdict)| (plan.path.clone(), verdict)).collect();
+    for (cause, verdict) in &causes {
         let mut pending = vec![cause];
         while let Some(path) = pending.pop() {
             pending.extend(partners.remove(path).unwrap_or_default());
             let Some(plan) = plans.get_mut(path).filter(|plan| plan.verdict.writes()) else {
                 continue;
             };
+            let insisted = match verdict {
+                Verdict::Keep => choices.include.covers(path),
+                _ => choices.overwrites(path),
+            };
             if !plan.is_listed() {
                 plan.flips.clear();
-            } else if !choices.overwrites(path) {
+            } else if !insisted {
                 plan.judge(
-                    Verdict::Conflict,
+                    *verdict,
                     format!("part of a rename with {cause}, which is left as it is"),
                 );
             }

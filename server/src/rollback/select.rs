@@ -119,14 +119,18 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
 /// Changes are taken back newest first, and then put back oldest first.
 fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> Steps {
     wanted.retain(|(change, in_effect)| flips.in_effect(change, Moment::END) != *in_effect);
-    let mut switches: HashMap<&LanePath, Vec<&Change>> = HashMap::new();
-    for change in lane.iter().filter(|change| change.owner == Owner::Switch) {
-        switches.entry(&change.path).or_default().push(change);
+    let mut by_git: HashMap<&LanePath, Vec<&Change>> = HashMap::new();
+    for change in lane.iter().filter(|change| matches!(change.owner, Owner::Git | Owner::Switch)) {
+        by_git.entry(&change.path).or_default().push(change);
     }
+    // Switching back brings the change back, and so does merging its branch.
     let switched_away = |change: &Change| {
-        let since = switches.get(&change.path).into_iter().flatten().copied();
-        !Change::net(since.filter(|switch| switch.at > change.at)).is_empty()
+        let all = by_git.get(&change.path).into_iter().flatten().copied();
+        let since = all.skip_while(|it| it.at <= change.at || it.owner != Owner::Switch);
+        let switches = since.clone().filter(|it| it.owner == Owner::Switch);
+        !Change::net(switches).is_empty() && !Change::net(since).is_empty()
     };
+    let only_copies = only_copies(wanted.iter().map(|(change, _)| *change));
     let unproven = may_have_replaced(wanted.iter().map(|(change, _)| *change));
     let backwards = wanted.iter().rev().filter(|(_, in_effect)| !in_effect);
     let forwards = wanted.iter().filter(|(_, in_effect)| *in_effect);
@@ -137,7 +141,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
             Owner::Git | Owner::Switch => Some(BY_GIT),
             Owner::Uncertain | Owner::Unclaimed => Some(UNCERTAIN),
             _ if switched_away(change) => Some(SWITCHED_AWAY),
-            _ if change.origin == Origin::MovedIn && !forward => Some(MOVED_IN),
+            _ if only_copies.contains(&change.id) && !forward => Some(MOVED_IN),
             _ if unproven.contains(&change.id) => Some(MAY_HAVE_REPLACED),
             _ => None,
         };
@@ -158,6 +162,16 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         });
     }
     steps
+}
+
+/// The files that were moved in, apart from those that only came back to where they had been.
+fn only_copies<'a>(changes: impl Iterator<Item = &'a Change>) -> HashSet<ChangeId> {
+    let mut earlier = HashMap::new();
+    let moved_in = changes.filter(|change| {
+        let returned = earlier.insert(&change.path, change.before) == Some(change.after);
+        change.origin == Origin::MovedIn && !returned
+    });
+    moved_in.map(|change| change.id).collect()
 }
 
 /// The writes that may have replaced a file, which is all but those that follow its deletion.

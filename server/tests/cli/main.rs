@@ -16,6 +16,7 @@ mod forms;
 mod git;
 mod histories;
 mod imported;
+mod moves;
 mod other_agents;
 mod others_work;
 mod output;

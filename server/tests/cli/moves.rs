@@ -1,0 +1,56 @@
+//! A file that crosses the edge of what is captured never loses its last name.
+
+use turnback_protocol::Verdict;
+
+use crate::support::{Agent, Sandbox, verdict};
+
+/// Takes snapshots until `path` is older than one, by more than a file's timestamps can lag.
+fn let_age(agent: &mut Agent, path: &str) {
+    agent.shell(&format!(
+        "until [ $(($(date +%s%3N) - $(date -r {path} +%s%3N))) -gt 50 ]; do :; done"
+    ));
+}
+
+#[test]
+fn a_file_moved_out_of_an_ignored_folder_is_kept() {
+    let sandbox = Sandbox::with_files(&[(".gitignore", "data/\n"), ("data/x", "only copy\n")]);
+    sandbox.agent().run("Move", |agent| {
+        let_age(agent, "data/x");
+        agent.shell("mv data/x x");
+    });
+
+    assert_eq!(verdict(&sandbox.back().plan, "x"), Verdict::Keep);
+    assert_eq!(sandbox.read("x"), "only copy\n");
+}
+
+#[test]
+fn an_edited_file_that_was_put_aside_and_fetched_again_goes_back() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    sandbox.agent().run("Try without it", |agent| {
+        agent.edit("a", "old", "new");
+        let_age(agent, "a");
+        agent.shell("mv a ../aside");
+        agent.shell("mv ../aside a");
+    });
+
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), "old\n");
+}
+
+#[test]
+fn a_rename_whose_old_name_is_kept_is_kept_whole() {
+    let sandbox = Sandbox::new();
+    let outside = sandbox.outside("home/notes");
+    let outside = outside.to_str().unwrap();
+    sandbox.write(outside, "old\n");
+    sandbox.agent().run("Fetch", |agent| {
+        agent.edit(outside, "old", "new");
+        agent.shell("mv ../home/notes notes");
+    });
+
+    assert_eq!(verdict(&sandbox.back().plan, "notes"), Verdict::Keep);
+    assert_eq!(sandbox.read("notes"), "new\n");
+
+    sandbox.go(&["rollback", "run:1", "--before", "--include", outside]);
+    assert_eq!((&*sandbox.read(outside), sandbox.exists("notes")), ("old\n", false));
+}
