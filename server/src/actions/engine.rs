@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
 use dashmap::DashMap;
 
 use super::{Editors, Problems, Project};
@@ -68,20 +69,28 @@ impl Engine {
     pub(super) fn place_of_session(&self, agent: &str, event: &Event) -> Result<Place> {
         let key = blake3::hash(format!("{agent} {}", event.session).as_bytes());
         let note = self.home.root().join("sessions").join(&key.to_hex()[..32]);
-        let known = std::fs::read(&note).ok().map(|root| PathBuf::from(OsStr::from_bytes(&root)));
+        // The project is noted too, since a worktree that has been removed no longer leads to it.
+        let known = std::fs::read(&note).ok().and_then(|note| {
+            let (root, project) = note.split_once_str(b"\0")?;
+            let [root, project] = [root, project].map(|path| OsStr::from_bytes(path).into());
+            Some(Location { root, project })
+        });
         let resumed_elsewhere = |root: &PathBuf| {
             event.kind == EventKind::SessionStarted
                 && event.cwd.canonicalize().is_ok_and(|cwd| !cwd.starts_with(root))
         };
-        if let Some(root) = known.filter(|root| root.is_absolute() && !resumed_elsewhere(root)) {
-            return Ok(self.place_at(&Location::at(&root)));
+        if let Some(known) =
+            known.filter(|it| it.root.is_absolute() && !resumed_elsewhere(&it.root))
+        {
+            return Ok(self.place_at(&known));
         }
         let location = Location::of(&event.cwd)?;
         let write = || -> std::io::Result<()> {
             let folder = note.parent().unwrap_or(&note);
             std::fs::create_dir_all(folder)?;
             let file = tempfile::NamedTempFile::new_in(folder)?;
-            std::fs::write(&file, location.root.as_os_str().as_bytes())?;
+            let paths = [&location.root, &location.project].map(|path| path.as_os_str().as_bytes());
+            std::fs::write(&file, paths.join(&0))?;
             Ok(file.persist(&note).map(drop)?)
         };
         write().could_not(|| format!("write {}", note.display()))?;

@@ -7,26 +7,62 @@ use bstr::ByteSlice;
 use super::{Change, Owner};
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::workspace::{GitMove, GitVersion, LaneId, LanePath, State};
+use crate::workspace::{GitCause, GitMove, GitVersion, LaneId, LanePath, State};
 
 /// Hands the changes since `since` that `moves` explain over to git.
 pub fn separate(store: &Store, lane: LaneId, since: Moment, moves: &[GitMove]) -> Result<()> {
     if moves.is_empty() {
         return Ok(());
     }
+    let stashed = moves.iter().filter_map(|git| match git.cause() {
+        GitCause::Pop { stashed } => Some(stashed),
+        _ => None,
+    });
     let mut by_path: BTreeMap<LanePath, Vec<Change>> = BTreeMap::new();
-    for change in Change::between(store, lane, since, Moment::END)? {
+    for change in Change::between(store, lane, stashed.fold(since, Moment::min), Moment::END)? {
         if matches!(change.owner, Owner::Person | Owner::Call | Owner::Uncertain | Owner::Unclaimed)
         {
             by_path.entry(change.path.clone()).or_default().push(change);
         }
     }
-    for (path, changes) in by_path {
-        if let Some((git, versions)) =
-            moves.iter().rev().find_map(|git| Some((git, git.versions(&path)?)))
-        {
-            let owner = if git.switched_branch() { Owner::Switch } else { Owner::Git };
-            separate_path(store, changes, versions, owner)?;
+    for (path, all) in by_path {
+        let recent: Vec<_> = all.iter().filter(|change| change.at > since).cloned().collect();
+        if recent.is_empty() {
+            continue;
+        }
+        let explained =
+            moves.iter().rev().find_map(|git| Some((git.cause(), git.versions(&path)?)));
+        let Some((cause, versions)) = explained else { continue };
+        match cause {
+            GitCause::Move => separate_path(store, recent, &versions, Owner::Git)?,
+            GitCause::Switch => separate_path(store, recent, &versions, Owner::Switch)?,
+            GitCause::Pop { .. } => {
+                separate_path(store, recent, &versions, Owner::Git)?;
+                separate_stashing(store, &all, &versions)?;
+            }
+            // A file with conflict markers is like no commit's version.
+            GitCause::OpenMerge => hand_over(store, &recent, Owner::Git)?,
+        }
+    }
+    Ok(())
+}
+
+fn hand_over(store: &Store, changes: &[Change], owner: Owner) -> Result<()> {
+    changes
+        .iter()
+        .try_for_each(|change| Change { owner, checkpoint: None, ..change.clone() }.save(store))
+}
+
+/// Stashing destroyed nothing once the stash is popped. Reversed without the pop, it would
+/// cancel the edits that came before it.
+fn separate_stashing(
+    store: &Store,
+    changes: &[Change],
+    (committed, stashed): &(GitVersion, GitVersion),
+) -> Result<()> {
+    for change in changes.iter().rev() {
+        if is(store, change.before, stashed)? && is(store, change.after, committed)? {
+            return hand_over(store, std::slice::from_ref(change), Owner::Git);
         }
     }
     Ok(())
@@ -35,27 +71,26 @@ pub fn separate(store: &Store, lane: LaneId, since: Moment, moves: &[GitMove]) -
 fn separate_path(
     store: &Store,
     mut changes: Vec<Change>,
-    (old, new): (GitVersion, GitVersion),
+    (old, new): &(GitVersion, GitVersion),
     git: Owner,
 ) -> Result<()> {
-    let hand_over = |changes: &[Change], owner| {
-        changes
-            .iter()
-            .try_for_each(|change| Change { owner, checkpoint: None, ..change.clone() }.save(store))
-    };
     let Some(last) = changes.last().cloned() else { return Ok(()) };
-    if !is(store, last.after, &new)? {
+    if !is(store, last.after, new)? {
         // Git's result is mixed with other edits, or has been through a filter.
         changes.retain(|change| change.owner != Owner::Person || git == Owner::Switch);
-        return hand_over(&changes, if git == Owner::Switch { git } else { Owner::Uncertain });
+        return hand_over(
+            store,
+            &changes,
+            if git == Owner::Switch { git } else { Owner::Uncertain },
+        );
     }
     for first in (0..changes.len()).rev() {
-        if is(store, changes[first].before, &old)? {
-            return hand_over(&changes[first..], git);
+        if is(store, changes[first].before, old)? {
+            return hand_over(store, &changes[first..], git);
         }
     }
     // Uncommitted content was destroyed on the way, and that part is not git's.
-    let committed = state_of(store, &old, &last)?;
+    let committed = state_of(store, old, &last)?;
     Change { after: committed, ..last.clone() }.save(store)?;
     Change { before: committed, owner: git, checkpoint: None, ..last }.insert(store)
 }

@@ -1,5 +1,7 @@
 //! Reading the user's repositories. Nothing here writes, and no filter or hook of git runs.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -7,12 +9,17 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use gix::ObjectId;
+use gix::object::tree::{EntryKind, EntryMode};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::LanePath;
 use super::location::{common_folder, git_folder};
 use super::state::Stat;
+use crate::store::Moment;
+
+/// Each names the commit that is being brought in, while git waits for conflicts to be resolved.
+const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/stopped-sha"];
 
 fn stat(path: &Path) -> Option<Stat> {
     fs::metadata(path).ok().map(|metadata| Stat::of(&metadata))
@@ -75,6 +82,7 @@ pub struct Repository {
     pub head: Head,
     reflog_length: u64,
     stashes: Vec<String>,
+    incoming: Option<String>,
     /// While these files stay the same, nothing else is read.
     markers: [Option<Stat>; 4],
 }
@@ -91,7 +99,10 @@ impl Repository {
         let stash_log = common_folder(&git).unwrap_or_else(|| git.clone()).join("logs/refs/stash");
         let markers =
             [&reflog, &stash_log, &git.join("HEAD"), &git.join("index")].map(|file| stat(file));
-        if markers == self.markers {
+        let incoming = INCOMING.iter().find_map(|name| {
+            Some(fs::read_to_string(git.join(name)).ok()?.lines().next()?.to_owned())
+        });
+        if markers == self.markers && incoming == self.incoming {
             return Vec::new();
         }
         let Ok(repository) = gix::open_opts(&git, gix::open::Options::isolated()) else {
@@ -109,36 +120,60 @@ impl Repository {
             },
             reflog_length: markers[0].map_or(0, |stat| stat.size),
             stashes: read_log(&stash_log, 0).iter().map(|entry| entry.to.to_string()).collect(),
+            incoming,
             markers,
         };
         let then = std::mem::replace(self, now);
         let gone = then.stashes.iter().filter(|stash| !self.stashes.contains(stash));
         let spans = self.head_span(&then, &reflog).into_iter();
         let spans = spans.chain(gone.flat_map(|stash| stash_spans(&repository, stash)));
-        spans
-            .map(|span| GitMove { top: self.top.clone(), repository: repository.clone(), span })
-            .collect()
+        let spans = spans.chain(self.merge_span(&then));
+        let git_move = |span| GitMove {
+            top: self.top.clone(),
+            repository: repository.clone(),
+            span,
+            listings: RefCell::default(),
+        };
+        spans.map(git_move).collect()
+    }
+
+    /// A merge that has stopped at conflicts, or has been given up. HEAD moves for neither.
+    fn merge_span(&self, then: &Self) -> Option<Span> {
+        let given_up = then.incoming.as_ref().filter(|_| then.head == self.head);
+        let incoming =
+            self.incoming.as_ref().or(given_up).filter(|_| self.incoming != then.incoming);
+        let to = commit_id(incoming?)?;
+        Some(Span { from: commit_id(self.head.commit.as_ref()?), to, cause: GitCause::OpenMerge })
     }
 
     /// From before the first move that was no commit to after the last one.
     fn head_span(&self, then: &Self, reflog: &Path) -> Option<Span> {
-        let old = ObjectId::from_hex(then.head.commit.as_ref()?.as_bytes()).ok()?;
-        let new = ObjectId::from_hex(self.head.commit.as_ref()?.as_bytes()).ok()?;
-        let switched = then.head.branch != self.head.branch;
+        let old = commit_id(then.head.commit.as_ref()?)?;
+        let new = commit_id(self.head.commit.as_ref()?)?;
+        let cause =
+            if then.head.branch == self.head.branch { GitCause::Move } else { GitCause::Switch };
         let entries = read_log(reflog, then.reflog_length);
         if entries.first().is_none_or(|entry| entry.from != old) {
             // The log is off, or has been rewritten.
-            return (old != new).then_some(Span { from: Some(old), to: new, switched });
+            return (old != new).then_some(Span { from: Some(old), to: new, cause });
         }
-        let moves = || entries.iter().filter(|entry| !entry.is_commit && entry.from != entry.to);
-        Some(Span { from: Some(moves().next()?.from), to: moves().next_back()?.to, switched })
+        // A merge whose conflicts no snapshot saw has brought its files in with its commit.
+        let is_move =
+            |entry: &LogEntry| !entry.is_commit || (entry.is_merge && then.incoming.is_none());
+        let moves = || entries.iter().filter(|entry| is_move(entry) && entry.from != entry.to);
+        Some(Span { from: Some(moves().next()?.from), to: moves().next_back()?.to, cause })
     }
+}
+
+fn commit_id(hex: &str) -> Option<ObjectId> {
+    ObjectId::from_hex(hex.as_bytes()).ok()
 }
 
 struct LogEntry {
     from: ObjectId,
     to: ObjectId,
     is_commit: bool,
+    is_merge: bool,
 }
 
 fn read_log(path: &Path, offset: u64) -> Vec<LogEntry> {
@@ -154,33 +189,52 @@ fn read_log(path: &Path, offset: u64) -> Vec<LogEntry> {
             from: line.previous_oid(),
             to: line.new_oid(),
             is_commit: line.message.starts_with(b"commit"),
+            is_merge: line.message.starts_with(b"commit (merge)"),
         })
         .collect()
 }
 
 /// A stash is a commit on top of HEAD, whose third parent holds the untracked files.
 fn stash_spans(repository: &gix::Repository, stash: &str) -> Vec<Span> {
-    let stash = ObjectId::from_hex(stash.as_bytes()).ok();
-    let Some(commit) = stash.and_then(|id| repository.find_commit(id).ok()) else {
+    let Some(commit) = commit_id(stash).and_then(|id| repository.find_commit(id).ok()) else {
         return Vec::new();
     };
     let parents: Vec<_> = commit.parent_ids().map(gix::Id::detach).collect();
-    let tracked = Span { from: parents.first().copied(), to: commit.id, switched: false };
-    let untracked = parents.get(2).map(|&to| Span { from: None, to, switched: false });
+    let seconds = commit.time().map_or(0, |time| time.seconds);
+    let cause = GitCause::Pop { stashed: Moment::from_system(seconds.saturating_mul(1_000_000)) };
+    let tracked = Span { from: parents.first().copied(), to: commit.id, cause };
+    let untracked = parents.get(2).map(|&to| Span { from: None, to, cause });
     std::iter::once(tracked).chain(untracked).collect()
 }
 
 struct Span {
     from: Option<ObjectId>,
     to: ObjectId,
-    switched: bool,
+    cause: GitCause,
 }
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum GitCause {
+    /// HEAD moved along its branch.
+    Move,
+    Switch,
+    /// The stash was made no earlier than this.
+    Pop {
+        stashed: Moment,
+    },
+    /// A merge, cherry-pick or rebase has stopped at conflicts, or has been given up.
+    OpenMerge,
+}
+
+type Listing = HashMap<Vec<u8>, (EntryMode, ObjectId)>;
 
 /// Git took the files from one commit's version to another's.
 pub struct GitMove {
     top: LanePath,
     repository: gix::Repository,
     span: Span,
+    /// By commit or tree, so that a folder is read once and not for each file in it.
+    listings: RefCell<HashMap<ObjectId, Listing>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -192,23 +246,19 @@ pub enum GitVersion {
 }
 
 impl GitMove {
-    pub fn switched_branch(&self) -> bool {
-        self.span.switched
+    pub fn cause(&self) -> GitCause {
+        self.span.cause
     }
 
     /// The path before and after, if the move changed it.
     pub fn versions(&self, path: &LanePath) -> Option<(GitVersion, GitVersion)> {
         let path = path.below(&self.top).filter(|path| !path.is_empty())?;
-        let entry = |commit: Option<ObjectId>| {
-            let tree = self.repository.find_commit(commit?).ok()?.tree().ok()?;
-            let entry = tree.lookup_entry(path.split_str("/")).ok()??;
-            Some((entry.mode(), entry.object_id()))
-        };
+        let entry = |commit: Option<ObjectId>| self.entry(commit?, path);
         let (from, to) = (entry(self.span.from), entry(Some(self.span.to)));
         if from == to {
             return None;
         }
-        let version = |entry: Option<(gix::object::tree::EntryMode, ObjectId)>| {
+        let version = |entry: Option<(EntryMode, ObjectId)>| {
             let Some((mode, id)) = entry else { return Some(GitVersion::Absent) };
             if mode.is_tree() || mode.is_commit() {
                 return Some(GitVersion::Folder);
@@ -220,5 +270,21 @@ impl GitMove {
             })
         };
         version(from).zip(version(to)).filter(|(from, to)| from != to)
+    }
+
+    fn entry(&self, commit: ObjectId, path: &[u8]) -> Option<(EntryMode, ObjectId)> {
+        let mut listings = self.listings.borrow_mut();
+        path.split_str("/").try_fold((EntryKind::Tree.into(), commit), |(mode, id), name| {
+            let folder = EntryMode::is_tree(&mode).then_some(id)?;
+            let listing =
+                listings.entry(folder).or_insert_with(|| self.list(folder).unwrap_or_default());
+            listing.get(name).copied()
+        })
+    }
+
+    fn list(&self, folder: ObjectId) -> Option<Listing> {
+        let tree = self.repository.find_object(folder).ok()?.peel_to_tree().ok()?;
+        let entries = tree.iter().flatten();
+        Some(entries.map(|it| (it.filename().to_vec(), (it.mode(), it.object_id()))).collect())
     }
 }

@@ -16,7 +16,7 @@ mod watch;
 mod write;
 
 pub use capture::{Difference, Origin};
-pub use git::{GitMove, GitVersion, Head};
+pub use git::{GitCause, GitMove, GitVersion, Head};
 pub use journal::{Write, WriteFailure};
 pub use lane::{Depth, Lane, LaneId, LaneRow, Snapshot};
 pub use location::{Location, resolve};

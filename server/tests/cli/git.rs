@@ -76,8 +76,7 @@ fn uncommitted_work_returns_after_a_reset_that_moves_head() {
 #[test]
 fn a_pulled_commit_stays() {
     let sandbox = repository(&[("a", "old\n"), ("b", "old\n")]);
-    sandbox.sh("git clone -q . ../teammate; cd ../teammate
-        echo theirs > b; echo theirs > c; git add -A; git commit -qm theirs");
+    teammate_commits(&sandbox, "echo theirs | tee b c");
     sandbox.agent().run("Edit and pull", |agent| {
         agent.edit("a", "old", "new");
         agent.shell("git pull --ff-only ../teammate main");
@@ -110,4 +109,130 @@ fn nothing_is_written_on_another_branch_unless_ticked() {
 
     sandbox.go(&["rollback", "run:1", "--before", "--include", "a"]);
     assert_eq!(sandbox.read("a"), lines(&[(40, "other")]));
+}
+
+/// Commits in a clone, from which `git pull ../teammate main` fetches.
+fn teammate_commits(sandbox: &Sandbox, script: &str) {
+    sandbox.sh(&format!(
+        "git clone -q . ../teammate; cd ../teammate; {script}; git add -A; git commit -qm theirs"
+    ));
+}
+
+#[test]
+fn edits_that_were_stashed_and_popped_go_back() {
+    for agent_pops in [true, false] {
+        let sandbox = repository(&[("a", "old\n"), ("mine", "committed\n")]);
+        sandbox.write("mine", "uncommitted\n");
+        let before = sandbox.picture();
+        sandbox.agent().run("Compare", |agent| {
+            agent.edit("a", "old", "new");
+            agent.write("b", "new\n");
+            agent.shell("git stash -u");
+            agent.shell(if agent_pops { "git stash pop" } else { "true" });
+        });
+        sandbox.sh(if agent_pops { "true" } else { "git stash pop" });
+
+        sandbox.back();
+        sandbox.assert_looks_like(&before);
+    }
+}
+
+#[test]
+fn a_pull_between_stash_and_pop_stays() {
+    let sandbox = repository(&[("a", &lines(&[]))]);
+    teammate_commits(&sandbox, "sed -i 's/line 40/theirs/' a");
+    sandbox.replace("a", "line 20", "person");
+    let pull = sandbox.agent().run("Update", |agent| {
+        agent.edit("a", "line 01", "agent");
+        agent.shell("git stash");
+        let pull = agent.shell("git pull --ff-only ../teammate main");
+        agent.shell("git stash pop");
+        pull
+    });
+
+    // The stash is gone, so the file has the only copy of what was in it.
+    assert_eq!(verdict(&sandbox.preview(&["rollback", &pull]), "a"), Verdict::Keep);
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), lines(&[(20, "person"), (40, "theirs")]));
+}
+
+#[test]
+fn a_dropped_stash_comes_back() {
+    let sandbox = repository(&[("a", "committed\n")]);
+    sandbox.write("a", "uncommitted\n");
+    sandbox.agent().run("Clean up", |agent| {
+        agent.shell("git stash");
+        agent.shell("git stash drop");
+    });
+
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), "uncommitted\n");
+}
+
+/// [`PULL`] brings `b` in, and stops at a conflict in `a`.
+fn diverged() -> Sandbox {
+    let sandbox = repository(&[("a", "old\n"), ("b", "old\n")]);
+    teammate_commits(&sandbox, "echo theirs | tee a b");
+    sandbox.write("a", "mine\n");
+    sandbox.commit();
+    sandbox
+}
+
+const PULL: &str = "git pull --no-rebase ../teammate main";
+
+#[test]
+fn a_pull_that_stops_at_a_conflict_is_still_gits() {
+    let resolve = "echo both > a; git commit -qam merged";
+    for (calls, expected) in [
+        (&[PULL, resolve][..], "theirs\n"),
+        (&[&format!("{PULL}; {resolve}")], "theirs\n"),
+        (&[PULL, "git merge --abort"], "old\n"),
+    ] {
+        let sandbox = diverged();
+        sandbox.agent().run("Update", |agent| {
+            agent.write("own", "agent\n");
+            calls.iter().for_each(|call| drop(agent.shell(call)));
+        });
+
+        sandbox.back();
+        assert_eq!((&*sandbox.read("b"), sandbox.exists("own")), (expected, false));
+    }
+}
+
+#[test]
+fn the_agents_resolution_of_the_persons_merge_goes_back() {
+    let sandbox = diverged();
+    sandbox.sh(&format!("! {PULL}"));
+    let before = sandbox.picture();
+    sandbox.agent().run("Resolve", |agent| agent.shell("echo both > a; git commit -qam merged"));
+
+    sandbox.back();
+    sandbox.assert_looks_like(&before);
+}
+
+#[test]
+fn work_that_was_merged_in_from_its_branch_goes_back() {
+    let sandbox = repository(&[("a", "old\n")]);
+    sandbox.agent().run("Edit on a branch", |agent| {
+        agent.shell("git switch -c work");
+        agent.edit("a", "old", "new");
+        agent.shell("git commit -am work");
+        agent.shell("git switch main");
+        agent.shell("git merge work");
+    });
+
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), "old\n");
+}
+
+#[test]
+fn a_session_that_removes_its_worktree_stays_in_the_project() {
+    let sandbox = repository(&[("a", "committed\n")]);
+    sandbox.sh("git worktree add -q ../side; echo uncommitted > ../side/a");
+    let call = sandbox
+        .agent_in("../side")
+        .run("Clean up", |agent| agent.shell("git worktree remove --force ."));
+
+    sandbox.go_partly(&["rollback", &call, "--before"]);
+    assert_eq!(sandbox.read("../side/a"), "uncommitted\n");
 }

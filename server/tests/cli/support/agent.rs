@@ -31,6 +31,12 @@ impl Sandbox {
         Agent::started(self.script(Arc::new(self.clone())))
     }
 
+    /// A new session in another folder.
+    pub fn agent_in(&self, folder: &str) -> Agent {
+        let folder = self.path(folder).canonicalize().unwrap();
+        Agent::started(Script::new(Arc::new(self.clone()), &self.outside("home"), &folder))
+    }
+
     pub fn agent_without_hooks(&self) -> Agent {
         let mut script = self.script(Arc::new(self.clone()));
         script.hooks = false;
