@@ -69,7 +69,17 @@ fn describe(
     }
     let checkpoint = Checkpoint::new(&source.session, run, CheckpointKind::Tool, "", now)
         .in_thread(&source.thread);
-    Checkpoint { lane: id, ..checkpoint }.for_call(store, call, lane.root(), paths)
+    let mut checkpoint =
+        Checkpoint { lane: id, ..checkpoint }.for_call(store, call, lane.root(), paths)?;
+    if let Some(state) = checkpoint.call.as_mut().filter(|_| call.effect == Effect::Unknown) {
+        state.gap = lane.why_left_out(cwd).map(|cause| {
+            format!(
+                "it ran in {}, which is not captured ({cause}), so what it did there stays",
+                cwd.display()
+            )
+        });
+    }
+    Ok(checkpoint)
 }
 
 /// A call made in another worktree of the project belongs to that lane.

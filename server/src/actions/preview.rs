@@ -313,7 +313,7 @@ fn gaps(
     let mut gaps = Vec::new();
     if request.scope != Scope::ChatOnly && request.form != Form::Exact {
         let calls = calls_undone(store, target, goal)?;
-        gaps.extend(calls.iter().filter_map(Checkpoint::labelled_gap));
+        gaps.extend(Checkpoint::labelled_gaps(store, &calls)?);
     }
     for plan in paths.iter().filter(|plan| plan.is_blocked()) {
         for (call, reason) in &plan.failed {

@@ -60,15 +60,12 @@ impl Worker {
 
     pub(super) fn transact<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let revision = self.store.revision();
-        let result = self.store.begin().and_then(|()| self.attempt(job));
+        let result = self.attempt(job);
         if result.is_err() {
-            self.store.abandon();
-            self.needs_recovery = true;
-            if self.looked {
-                self.lanes.clear();
-            }
+            // What the job wrote is taken back before its caller hears that it failed.
+            // If that fails too, the next job tries again.
+            let _ = self.attempt(|_| Ok(()));
         }
-        self.looked = false;
         if self.store.revision() != revision {
             self.project.editors.announce(&self.project.store);
         }
@@ -81,6 +78,19 @@ impl Worker {
     }
 
     fn attempt<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let result = self.store.begin().and_then(|()| self.run_and_commit(job));
+        if result.is_err() {
+            self.store.abandon();
+            self.needs_recovery = true;
+            if self.looked {
+                self.lanes.clear();
+            }
+        }
+        self.looked = false;
+        result
+    }
+
+    fn run_and_commit<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if std::mem::take(&mut self.needs_recovery) {
             Lane::recover(&self.store)?
                 .iter()
@@ -199,7 +209,7 @@ impl Worker {
     pub fn catch_up(&mut self) -> Result<()> {
         self.next_catch_up = None;
         for lane in self.lanes_with_waiting_calls()? {
-            self.look(lane, Depth::Call)?;
+            self.look(lane, Depth::Waiting)?;
         }
         record::bury_dead_agents(self)?;
         Native::all_open(&self.store)?

@@ -112,15 +112,24 @@ impl<'a> Merger<'a> {
         let now = present.state(path);
         let plan = PathPlan::new(path.clone(), now, now);
         let mut merger = Self { present, overwrite, plan, stretch: None, edits: Vec::new() };
+        let mut left_out = None;
         for step in steps {
             merger.plan.flips.extend(step.flip);
+            let from = step.from.unwrap_or(now);
             match &step.edit {
+                None if from == step.to && from.skip().is_some_and(Skip::is_by_rule) => {
+                    left_out = from.skip()
+                }
                 Some(edit) => merger.add_edit(step, edit)?,
-                None => merger.add(step.from.unwrap_or(now), step.to)?,
+                None => merger.add(from, step.to)?,
             }
         }
         merger.merge_stretch()?;
         let mut plan = merger.plan;
+        // Every build rewrites ignored files. That is named, but makes no rollback partial.
+        if let Some(skip) = left_out.filter(|_| !plan.is_listed()) {
+            plan.judge(Verdict::Stay, format!("changed, and not captured ({})", skip.cause()));
+        }
         if matches!((now, plan.wanted), (State::File { .. }, State::File { .. }))
             && now != plan.wanted
             && present.is_linked(path)

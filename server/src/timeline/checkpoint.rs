@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::{Compaction, Form, Gap};
 
 use super::{
-    Call, CallResult, CallStatus, CheckpointKind, Effect, NativeId, Position, RunId, Session,
-    SessionId, Thread, ThreadId, headline,
+    Call, CallResult, CallStatus, Change, CheckpointKind, Effect, NativeId, Position, RunId,
+    Session, SessionId, Thread, ThreadId, headline,
 };
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store, Word, row_id};
@@ -168,18 +168,36 @@ impl Checkpoint {
     }
 
     /// Why what it did to files cannot all be undone, apart from single paths.
-    pub fn own_gap(&self) -> Option<Gap> {
-        let call = self.call.as_ref()?;
-        let unseen =
-            !self.live && call.effect == Effect::Unknown && call.status != CallStatus::Denied;
+    pub fn own_gap(&self, store: &Store) -> Result<Option<Gap>> {
+        let Some(call) = self.call.as_ref().filter(|call| call.status != CallStatus::Denied) else {
+            return Ok(None);
+        };
+        let unseen = !self.live
+            && match call.effect {
+                Effect::Unknown => true,
+                Effect::Writes(_) => {
+                    call.status == CallStatus::Done
+                        && Change::lanes_of(store, &[self.id])?.is_empty()
+                }
+                Effect::Reads | Effect::Contains => false,
+            };
         let reason = "it ran without a snapshot, so what it did to files is unknown and stays";
-        let reason = call.gap.as_deref().or(unseen.then_some(reason))?;
-        Some(self.gap_at(None, reason.into()))
+        let reason = call.gap.as_deref().or(unseen.then_some(reason));
+        Ok(reason.map(|reason| self.gap_at(None, reason.into())))
     }
 
-    /// The same for a list in which the call is not shown.
-    pub fn labelled_gap(&self) -> Option<Gap> {
-        self.own_gap().map(|gap| Gap { reason: format!("{}: {}", self.label(), gap.reason), ..gap })
+    /// The same for a list in which the calls are not shown.
+    pub fn labelled_gaps<'a>(
+        store: &Store,
+        calls: impl IntoIterator<Item = &'a Self>,
+    ) -> Result<Vec<Gap>> {
+        let mut gaps = Vec::new();
+        for call in calls {
+            let labelled =
+                |gap: Gap| Gap { reason: format!("{}: {}", call.label(), gap.reason), ..gap };
+            gaps.extend(call.own_gap(store)?.map(labelled));
+        }
+        Ok(gaps)
     }
 
     pub fn gap_at(&self, path: Option<&LanePath>, reason: String) -> Gap {

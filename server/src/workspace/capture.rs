@@ -199,9 +199,8 @@ pub fn differences(
         });
         let by_rule = |state: State| state.skip().is_some_and(Skip::is_by_rule);
         let crossing = match (before, after) {
-            (State::Skipped(_), State::Skipped(_)) => {
-                let holds_content = !matches!(before, State::Skipped(Skip::Special));
-                if !(rewritten && holds_content) || by_rule(before) || old.is_none() {
+            (State::Skipped(skip), State::Skipped(_)) => {
+                if !rewritten || matches!(skip, Skip::Special | Skip::Git | Skip::OtherLane) {
                     return None;
                 }
                 false

@@ -1,6 +1,6 @@
 //! One working folder, and taking its snapshots.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use super::git::Repository;
 use super::index::{Entry, Index};
 use super::rules::Rules;
 use super::state::Stat;
-use super::walk::{Found, Walk};
+use super::walk::{Found, Kind, Walk};
 use super::watch::{Wake, Watcher};
 use super::{Difference, GitMove, Head, LanePath, Location, Skip, State, resolve};
 use crate::config;
@@ -22,6 +22,13 @@ use crate::error::{Context, Result};
 use crate::store::{Json, Moment, Store, row_id};
 
 row_id!(LaneId);
+
+/// How much of one path is stored in a row of [`Depth::Waiting`] snapshots. They follow every
+/// write, so without a limit a growing log would fill the disk.
+const WAITING_BYTES: u64 = 16 << 20;
+
+/// What each version of a small file counts as.
+const LEAST_VERSION_BYTES: u64 = WAITING_BYTES / 256;
 
 /// What the store knows of a lane, without loading its files.
 #[derive(Debug, Clone)]
@@ -79,6 +86,8 @@ impl LaneRow {
 pub enum Depth {
     /// At what the watcher names. An agent is waiting, so the content that is read is limited.
     Call,
+    /// The same while a call waits for permission. Paths that keep changing are put off.
+    Waiting,
     /// At what the watcher names.
     Watched,
     /// At everything.
@@ -102,6 +111,8 @@ pub struct Lane {
     watcher: Result<Watcher, String>,
     repositories: Vec<Repository>,
     has_snapshot: bool,
+    /// What each path has used of [`WAITING_BYTES`].
+    spent: HashMap<LanePath, u64>,
     /// When the last snapshot since loading began, and which folder was the root then.
     previous: Option<(SystemTime, Option<(u64, i64)>)>,
 }
@@ -122,6 +133,7 @@ impl Lane {
             watcher: Err("no snapshot has been taken yet".into()),
             repositories,
             has_snapshot: row.since.is_some(),
+            spent: HashMap::new(),
             previous: None,
         })
     }
@@ -186,6 +198,15 @@ impl Lane {
             .filter(|(_, skip)| !skip.is_by_rule())
     }
 
+    /// Why what a command does in an absolute folder goes unseen, if so.
+    pub fn why_left_out(&self, folder: &Path) -> Option<&'static str> {
+        match self.name(&resolve(folder)) {
+            _ if self.is_named_only() => Some("apart from the files that file tools name"),
+            folder if folder.is_outside() => Some("outside the session's folder"),
+            folder => self.rules.inside(&folder).map(Skip::cause),
+        }
+    }
+
     /// The lane's name for an absolute path. Symlinks above it are followed; it may itself be one.
     pub fn name(&self, path: &Path) -> LanePath {
         let path = match path.parent().zip(path.file_name()) {
@@ -212,12 +233,23 @@ impl Lane {
             self.start_watcher();
         }
         let dirty = self.watcher.as_ref().ok().and_then(Watcher::take_dirty);
-        let dirty = dirty.filter(|_| !self.will_scan(depth));
+        let mut dirty = dirty.filter(|_| !self.will_scan(depth));
+        if depth != Depth::Waiting {
+            let spent = std::mem::take(&mut self.spent);
+            let put_off = spent.into_iter().filter(|(_, bytes)| *bytes >= WAITING_BYTES);
+            if let Some(dirty) = &mut dirty {
+                dirty.extend(put_off.map(|(path, _)| path).filter(|path| !path.is_outside()));
+            }
+        }
         let updates = self.look(store, dirty, depth, named)?;
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
         let mut differences = differences(&self.index, &updates, named, previous);
         let git = self.follow_git(store, moment, &updates)?;
         for (path, entry) in updates {
+            if let Some(entry) = entry.filter(|_| depth == Depth::Waiting) {
+                *self.spent.entry(path.clone()).or_default() +=
+                    entry.stat.size.max(LEAST_VERSION_BYTES);
+            }
             self.index.set(store, path, entry)?;
         }
         if !std::mem::replace(&mut self.has_snapshot, true) {
@@ -264,7 +296,7 @@ impl Lane {
             }
             None => vec![LanePath::ROOT],
         };
-        tops.iter().for_each(|top| self.rules.forget(top));
+        self.rules.forget(&tops);
         let mut found: Vec<Found> = if tops == [LanePath::ROOT] {
             walk.everything().could_not(|| format!("list {}", self.root().display()))?
         } else {
@@ -283,13 +315,19 @@ impl Lane {
         let known = tops.iter().flat_map(|top| self.index.tree(top)).map(|(path, _)| path);
         let known = known.chain(self.index.loose()).chain(&loose);
         let gone: Vec<LanePath> = known.filter(|path| !present.contains(path)).cloned().collect();
+        found.retain(|found| {
+            let is_put_off =
+                self.spent.get(&found.path).is_some_and(|bytes| *bytes >= WAITING_BYTES);
+            !is_put_off || found.kind == Kind::Folder
+        });
         let limits = &self.rules.config;
+        let is_awaited = matches!(depth, Depth::Call | Depth::Waiting) && self.has_snapshot;
         let capture = Capture {
             root: self.root(),
             index: &self.index,
             named,
             max_file_bytes: limits.max_file_bytes,
-            budget: (depth == Depth::Call && self.has_snapshot).then_some(limits.max_call_bytes),
+            budget: is_awaited.then_some(limits.max_call_bytes),
         };
         let mut updates = capture.read(store, found)?;
         updates.extend(gone.into_iter().map(|path| (path, None)));

@@ -1,5 +1,6 @@
 //! Which new paths are captured. A path that is captured already is not asked about.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -55,11 +56,21 @@ impl Rules {
         names.any(|name| name.as_bytes() == path.name())
     }
 
-    /// Drops what was read about `top` and the folders in it.
-    pub fn forget(&self, top: &LanePath) {
-        if self.scopes.contains_key(top) {
-            self.scopes.retain(|folder, _| folder.below(top).is_none());
+    /// Drops what was read about `tops` and the folders in them.
+    pub fn forget(&self, tops: &[LanePath]) {
+        let tops: HashSet<_> = tops.iter().filter(|top| self.scopes.contains_key(top)).collect();
+        if tops.contains(&LanePath::ROOT) {
+            self.scopes.clear();
+        } else if !tops.is_empty() {
+            self.scopes.retain(|folder, _| {
+                !tops.contains(folder) && !folder.ancestors().any(|above| tops.contains(&above))
+            });
         }
+    }
+
+    /// Why new files in a folder are not captured, if so.
+    pub fn inside(&self, folder: &LanePath) -> Option<Skip> {
+        self.scope(folder).left_out
     }
 
     /// What is never captured, not even when a tool names it.

@@ -253,3 +253,77 @@ fn hooks_alone_give_a_full_rollback() {
     sandbox.back();
     sandbox.assert_looks_like(&before);
 }
+
+#[test]
+fn a_shell_call_in_a_folder_that_is_not_captured_is_a_gap() {
+    for (folder, cause) in [("../home", "file tools"), ("scratch", "ignored")] {
+        let sandbox = Sandbox::with_files(&[(".gitignore", "scratch/\n")]);
+        sandbox.commit();
+        let file = |name| format!("{folder}/{name}");
+        ["a", "b"].into_iter().for_each(|name| sandbox.write(file(name), "old\n"));
+        let call = sandbox.agent_in(folder).run("Work", |agent| {
+            agent.edit("a", "old", "new");
+            let refused = agent.begin_shell("rm a");
+            agent.ask_permission(&refused);
+            agent.deny(refused);
+            agent.shell("echo new > b")
+        });
+
+        let plan = sandbox.go_partly(&["rollback", "run:1", "--before", "-C", folder]).plan;
+        let [gap] = &plan.gaps[..] else { panic!("{plan:#?}") };
+        assert_eq!(gap.native_id, Some(call));
+        assert_contains(&gap.reason, cause);
+        assert_eq!(sandbox.read(file("a")), "old\n");
+    }
+}
+
+#[test]
+fn an_ignored_file_or_folder_that_was_replaced_is_named() {
+    let files = [(".gitignore", "*.db\ndata/\n"), ("dev.db", "\0rows"), ("data/x", "x\n")];
+    let sandbox = Sandbox::with_files(&files);
+    let reset = r"printf '\0' > dev.db; mkdir fresh; rm -r data; mv fresh data";
+    sandbox.agent().run("Reset", |agent| agent.shell(reset));
+
+    let plan = sandbox.back().plan;
+    for path in ["dev.db", "data"] {
+        assert_eq!(verdict(&plan, path), Verdict::Stay);
+        assert_contains(planned(&plan, path).reason.as_ref().unwrap(), "not captured (ignored)");
+    }
+}
+
+#[test]
+fn an_edit_with_neither_a_snapshot_nor_a_record_is_a_gap() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    let mut agent = sandbox.agent_without_hooks();
+    agent.0.stop_writing_transcript();
+    let call = agent.run("Edit", |agent| {
+        let call = agent.begin_edit("a", "old", "new");
+        agent.0.hooks = true;
+        agent.finish_edit(call, None)
+    });
+
+    assert!(!sandbox.timeline().call(&call).gaps.is_empty());
+    assert_eq!(sandbox.go_partly(Sandbox::BACK).plan.gaps[0].native_id, Some(call));
+}
+
+#[test]
+fn a_busy_file_does_not_fill_the_store_while_a_call_waits_for_permission() {
+    const SIZE: u64 = 4 << 20;
+    let sandbox = Sandbox::new();
+    sandbox.agent().run("Run", |agent| {
+        let call = agent.begin_shell("true");
+        agent.ask_permission(&call);
+        for _ in 0..16 {
+            sandbox.sh(&format!("head -c {SIZE} /dev/urandom > ../next; mv ../next busy"));
+            sandbox.status();
+        }
+        agent.deny(call);
+        let last = sandbox.picture();
+        let call = agent.shell("rm busy");
+        agent.stop("Done.");
+        sandbox.go(&["revert", &call]);
+        sandbox.assert_looks_like(&last);
+    });
+
+    assert!(sandbox.status().store_bytes < 12 * SIZE);
+}

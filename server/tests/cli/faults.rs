@@ -125,3 +125,17 @@ fn a_store_from_a_newer_version_is_refused_and_left_as_it_is() {
     assert!(fs::read(&store).unwrap() == bytes);
     sandbox.assert_looks_like(&project);
 }
+
+#[test]
+fn a_rollback_that_cannot_be_recorded_is_taken_back_before_it_fails() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    sandbox.agent().run("Edit", |agent| agent.edit("a", "old", "new"));
+    let store = sandbox.status().store;
+    sandbox.stop_daemon();
+    let refusal =
+        "CREATE TRIGGER full BEFORE INSERT ON flips BEGIN SELECT raise(FAIL, 'full'); END";
+    rusqlite::Connection::open(store).unwrap().execute_batch(refusal).unwrap();
+
+    assert_contains(&sandbox.try_going(Sandbox::BACK).refusal().message, "full");
+    assert_eq!(sandbox.read("a"), "new\n");
+}

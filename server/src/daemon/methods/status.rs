@@ -86,7 +86,7 @@ fn capture(place: &Place) -> Result<Capture> {
             native_id: None,
             reason: format!("not captured ({})", skip.cause()),
         }));
-        capture.gaps.extend(calls.iter().filter(|call| !call.is_unfinished()).filter_map(|call| call.labelled_gap()));
+        capture.gaps.extend(Checkpoint::labelled_gaps(worker.store(), calls.iter().filter(|call| !call.is_unfinished()))?);
         Ok(capture)
     })
 }

@@ -63,7 +63,7 @@ impl<'a> CheckpointView<'a> {
         files.truncate(MAX_FILES);
         let status = self.status(checkpoint);
         let mut gaps: Vec<_> = checkpoint
-            .own_gap()
+            .own_gap(self.store)?
             .filter(|_| status != Some(CallStatus::Running))
             .into_iter()
             .collect();
@@ -144,6 +144,7 @@ fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
         matches!((change.before, change.after), (State::File { .. }, State::File { .. }));
     let reason = match (change.before.skip(), change.after.skip()) {
         _ if change.edit.is_some() => return None,
+        (Some(skip), Some(_)) if skip.is_by_rule() => return None,
         (Some(skip), _) => format!("it was not captured ({})", skip.cause()),
         (None, Some(skip)) if !skip.is_by_rule() => {
             format!("it is not captured ({})", skip.cause())
