@@ -82,7 +82,7 @@ test("looking at a session", async (t) => {
     await editor.page.locator(".terminal-editor .xterm-screen").click();
     await keyboard.press("Control+K");
     await keyboard.press("Alt+T");
-    await editor.view("Timeline").waitFor();
+    await editor.view("Timeline").locator(".monaco-list:focus").waitFor();
     await editor.command("Turnback: Find in Timeline");
     await editor.page.locator(".monaco-tree-type-filter input").fill("discount");
     await editor.view("Timeline").locator(".highlight", { hasText: "discount" }).first().waitFor();

@@ -7,14 +7,19 @@ import { until } from "../support/until.mjs";
 import { openVsCode } from "../support/vscode.mjs";
 
 /** Waits for the result of going back, then presses one of its buttons or puts it away. */
-async function result(editor, button) {
+async function result(editor, button = "Clear Notification") {
   const notification = editor.notification(/ restored/);
   const text = await notification.innerText();
   await editor.screenshot(`result ${text}`);
-  if (button) await notification.getByRole("button", { name: button }).click();
-  else await editor.command("Notifications: Clear All Notifications");
+  await notification.hover();
+  await notification.getByRole("button", { name: button }).click();
   await notification.waitFor({ state: "hidden" });
   return text;
+}
+
+/** A notification fades after a while, unless the pointer is on it. */
+function keepResult(editor) {
+  return editor.notification(/ restored/).hover();
 }
 
 async function redo(editor) {
@@ -62,6 +67,7 @@ test("the forms of going back", async (t) => {
     project.write({ "notes.txt": "mine\n" });
     await editor.choose(editor.row(/^Run 2/), "Restore Everything to Here");
     assert.match(await editor.answer("Restore Everything"), /notes\.txt \(is deleted/);
+    await keepResult(editor);
     await editor.terminal(REPLIES[1]).waitFor();
     assert.deepEqual(project.picture(), pictures[2]);
     await redo(editor);
@@ -72,6 +78,7 @@ test("the forms of going back", async (t) => {
   await t.test("the session's tab restarts, and the undone prompt can be edited", async () => {
     await editor.choose(editor.row(/^Run 2/), "Roll Back to Before This");
     await editor.answer("Roll Back");
+    await keepResult(editor);
     await editor.terminal(REPLIES[0]).filter({ hasNotText: REPLIES[1] }).waitFor();
     assert.equal(await editor.tab(/Claude Code/).count(), 1);
 

@@ -14,8 +14,10 @@ test("removing the hooks gives the settings back, and recording stops", async (t
 
   await sandbox.turnback("setup", "--remove");
   assert.deepEqual(settings(), original);
-  await claude.prompt("Write", [claude.write("a.txt", "a\n")]);
-  assert.equal((await sandbox.turnback("sessions")).total, 0);
+  await claude.prompt("Run it", [claude.shell("echo a > a.txt", "toolu_shell")]);
+  await sandbox.turnback("import");
+  const call = (await timeline(sandbox)).call("toolu_shell");
+  assert.deepEqual([changes(call), call.gaps.length], [[], 1]);
 });
 
 test("a missing hook program does not get in the agent's way", async (t) => {
