@@ -87,7 +87,9 @@ pub fn event(
             stop_subagent(worker, &mut source)?
         }
         EventKind::Stopped { background } => {
-            end(worker, &source.native, Ending::Replied)?;
+            let is_all =
+                crate::agents::named(agent).is_ok_and(|it| !it.subagents_outlive_replies());
+            end(worker, &source.native, if is_all { Ending::Finished } else { Ending::Replied })?;
             source.native.background = background.unwrap_or(source.native.background);
             source.native.save(worker.store())?;
         }
@@ -249,6 +251,8 @@ fn stop_subagent(worker: &mut Worker, source: &mut Source) -> Result<()> {
 pub enum Ending {
     /// The agent has finished. Its subagents may go on.
     Replied,
+    /// The agent has finished, and so have its subagents.
+    Finished,
     /// The person has stopped the agent and its subagents.
     Interrupted,
     /// A new prompt has come without the last one's end.
@@ -262,8 +266,9 @@ pub fn end(worker: &mut Worker, native: &Native, ending: Ending) -> Result<()> {
     let runs: Vec<_> =
         Run::all_active(store)?.into_iter().filter(|run| run.native == Some(native.id)).collect();
     let mut threads = Thread::of_native(store, native.id)?;
-    threads
-        .retain(|thread| thread.is_main() || matches!(ending, Ending::Interrupted | Ending::Lost));
+    threads.retain(|thread| {
+        thread.is_main() || !matches!(ending, Ending::Replied | Ending::Superseded)
+    });
     let is_ending = |call: &Checkpoint| threads.iter().any(|thread| call.thread == Some(thread.id));
     let open = Checkpoint::all_open(store)?;
     let mut lanes: BTreeSet<LaneId> =

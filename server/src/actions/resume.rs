@@ -158,6 +158,7 @@ pub fn launch(
         worker.config().agents.get(agent.name()).and_then(|settings| settings.compact_at);
     let start =
         Start { prompt: prompt.text.as_deref(), attachments: &prompt.attachments, compact_at };
+    agent.attach(&written, &cwd, &prompt.attachments)?;
     let mut launch = agent.launch(environment, &written, &cwd, &start);
     // An agent without such an option launches the same either way.
     if compact_at.is_some()

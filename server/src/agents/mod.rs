@@ -4,6 +4,7 @@
 
 pub mod claude;
 mod files;
+pub mod gemini;
 mod hook_input;
 mod hook_settings;
 mod json;
@@ -25,7 +26,7 @@ use crate::error::{Error, Result};
 pub use crate::timeline::Turn;
 use crate::timeline::{Event, Record};
 
-pub static ALL: &[&dyn Agent] = &[&claude::Claude];
+pub static ALL: &[&dyn Agent] = &[&claude::Claude, &gemini::Gemini];
 
 /// Stands for any agent that is recorded through the `turnback/record*` methods.
 pub const OTHER: &str = "other";
@@ -57,6 +58,10 @@ pub trait Agent: Sync {
     fn read_hook(&self, payload: &str) -> Result<Option<Event>>;
     /// What a prompt's hook prints so that the model reads `notice` with that prompt.
     fn notice(&self, notice: &str) -> String;
+    /// If not, the end of a reply also stops them, and no event need say so.
+    fn subagents_outlive_replies(&self) -> bool {
+        true
+    }
 
     /// Main transcripts that may have been recorded in `root` or below it, oldest first.
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf>;
@@ -90,6 +95,10 @@ pub trait Agent: Sync {
     /// How long the provider keeps a conversation cached, where resuming without that is costly.
     fn cache_lifetime(&self) -> Option<std::time::Duration> {
         None
+    }
+    /// Adds files to a session that was just written, for an agent that would lose them otherwise.
+    fn attach(&self, _session: &Written, _cwd: &Path, _files: &[PathBuf]) -> Result<()> {
+        Ok(())
     }
     /// Resumes a written session, or starts an empty one under that id.
     fn launch(

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use super::Environment;
+use super::{Environment, json};
 
 /// Major, minor and patch.
 pub type Version = [u32; 3];
@@ -51,6 +51,16 @@ pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
     let _ = child.kill();
     let _ = child.wait();
     version
+}
+
+/// The version of the npm package that holds `program`. Starting Node to ask takes seconds.
+pub fn package_version(program: &Path) -> Option<Version> {
+    let program = program.canonicalize().ok()?;
+    let mut manifests = program.ancestors().skip(1).take(3).map(|it| it.join("package.json"));
+    let manifest = manifests.find(|manifest| manifest.is_file())?;
+    // Any other package that lies above it is not the program's own.
+    manifest.ancestors().find(|folder| folder.ends_with("node_modules"))?;
+    parse_version(json::parse(&std::fs::read(manifest).ok()?).ok()?["version"].as_str()?)
 }
 
 fn parse_version(word: &str) -> Option<Version> {

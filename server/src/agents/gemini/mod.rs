@@ -1,0 +1,131 @@
+//! Gemini CLI.
+
+mod attachments;
+mod call_ids;
+mod edits;
+mod folders;
+mod hooks;
+mod launching;
+mod messages;
+mod reading;
+mod settings;
+mod tools;
+mod writing;
+
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use turnback_protocol::{AgentStatus, Launch};
+
+use super::{
+    Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
+};
+use crate::error::{Error, Result};
+use crate::timeline::Event;
+
+const NAME: &str = "gemini";
+const TITLE: &str = "Gemini CLI";
+const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
+const TRUST_VARIABLE: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+
+pub struct Gemini;
+
+impl Agent for Gemini {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        TITLE
+    }
+
+    fn variables(&self) -> &'static [&'static str] {
+        &[HOME_VARIABLE, TRUST_VARIABLE]
+    }
+
+    fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
+        settings::status(environment, hook)
+    }
+
+    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
+        settings::install(environment, hook)
+    }
+
+    fn uninstall(&self, environment: &Environment) -> Result<bool> {
+        settings::uninstall(environment)
+    }
+
+    fn read_hook(&self, payload: &str) -> Result<Option<Event>> {
+        hooks::read(payload)
+    }
+
+    fn notice(&self, notice: &str) -> String {
+        let output = json!({"hookEventName": "BeforeAgent", "additionalContext": notice});
+        json!({"hookSpecificOutput": output}).to_string()
+    }
+
+    fn subagents_outlive_replies(&self) -> bool {
+        false
+    }
+
+    fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
+        folders::transcripts(environment, root)
+    }
+
+    fn identify(&self, transcript: &Path) -> Result<Option<Header>> {
+        reading::identify(transcript)
+    }
+
+    fn subagents(&self, transcript: &Path) -> Vec<Subagent> {
+        folders::subagents(transcript)
+    }
+
+    fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch> {
+        reading::read(transcript, cursor)
+    }
+
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written> {
+        writing::write(environment, conversation)
+    }
+
+    fn write_turns(
+        &self,
+        environment: &Environment,
+        turns: &[Turn],
+        cwd: &Path,
+    ) -> Result<Written> {
+        writing::write_turns(environment, turns, cwd)
+    }
+
+    /// With `--prompt`, Gemini CLI sends `/compress` to the model as a prompt, and ACP lacks it.
+    fn compaction(&self, _: &Environment, _: &Written, _: &Path) -> Result<Launch> {
+        Err(Error::bad_input(
+            "Gemini CLI compacts on request only in its terminal UI",
+            "Type /compress there. Turnback records that compaction.",
+        ))
+    }
+
+    fn attach(&self, session: &Written, cwd: &Path, files: &[PathBuf]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        writing::append(session, cwd, attachments::content(files)?)
+    }
+
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        launching::launch(environment, session, cwd, start)
+    }
+}

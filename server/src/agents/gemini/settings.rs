@@ -1,0 +1,134 @@
+//! Turnback's hooks in the user's `settings.json`, and what else those settings say.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use turnback_protocol::{AgentStatus, HookState};
+
+use super::folders::{self, json_file};
+use super::{NAME, TITLE, TRUST_VARIABLE, messages};
+use crate::agents::Environment;
+use crate::agents::files::real_path;
+use crate::agents::hook_settings::{self, Dialect, Handler, HookSettings};
+use crate::agents::json::items;
+use crate::agents::program::{self, Version};
+use crate::error::Result;
+use crate::timeline::Limits;
+
+/// The first version that writes a call down before it runs, which is how a hook learns its id.
+const OLDEST: Version = [0, 72, 0];
+
+#[rustfmt::skip]
+const EVENTS: &[&str] = &[
+    "SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "PreCompress",
+    "AfterAgent", "SessionEnd",
+];
+
+pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
+    read(environment)?.set(EVENTS, &hook_settings::command(hook)?)
+}
+
+pub fn uninstall(environment: &Environment) -> Result<bool> {
+    read(environment)?.set(&[], "")
+}
+
+pub fn status(environment: &Environment, hook: &[String]) -> AgentStatus {
+    let (hooks, message) = check(environment, hook)
+        .unwrap_or_else(|error| (HookState::Broken, format!("{error}. {}", error.hint)));
+    let settings = path(environment).unwrap_or_default().to_string_lossy().into();
+    AgentStatus { name: NAME.into(), title: TITLE.into(), settings, hooks, message }
+}
+
+fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, String)> {
+    let (home, program) = (folders::home(environment)?, folders::program(environment));
+    if !home.exists() && program.is_none() {
+        let message = "Gemini CLI was not found. Install it, then run `turnback setup`.";
+        return Ok((HookState::NoAgent, message.into()));
+    }
+    let settings = read(environment)?;
+    if settings.handlers().is_empty() {
+        let message = "The hooks are not installed. Run `turnback setup`.";
+        return Ok((HookState::Missing, message.into()));
+    }
+    let broken = |message: &str| Ok((HookState::Broken, message.to_owned()));
+    let (command, switches) = (hook_settings::command(hook)?, &settings.value["hooksConfig"]);
+    if switches["enabled"] == false {
+        return broken("\"hooksConfig\".\"enabled\" switches the hooks off. Set it to true.");
+    }
+    if items(&switches["disabled"]).iter().any(|name| *name == *command) {
+        return broken("The hooks are listed in \"hooksConfig\".\"disabled\". Take them out.");
+    }
+    let version = program.and_then(|program| program::package_version(&program));
+    if version.is_some_and(|version| version < OLDEST) {
+        let [major, minor, patch] = OLDEST;
+        return broken(&format!("Recording needs Gemini CLI {major}.{minor}.{patch}. Update it."));
+    }
+    if let Some(fault) = settings.fault(TITLE, EVENTS, &command) {
+        return broken(&fault);
+    }
+    if trusts_every_folder(environment, &settings) {
+        return Ok((HookState::Installed, "The hooks are installed.".into()));
+    }
+    let folders = json_file(&home.join("trustedFolders.json"));
+    if folders.as_object().is_some_and(|all| all.values().any(|level| level != "DO_NOT_TRUST")) {
+        let message = "The hooks are installed. Gemini CLI runs them in trusted folders only.";
+        return Ok((HookState::Installed, message.into()));
+    }
+    let message = "Gemini CLI runs hooks in trusted folders only, and has none yet. \
+                   Start it in your project and answer its question, or type /permissions there.";
+    Ok((HookState::AwaitingTrust, message.into()))
+}
+
+/// As far as Gemini CLI's files tell. An editor may trust more folders.
+pub fn hooks_run_in(environment: &Environment, cwd: &Path) -> bool {
+    let (Ok(home), Ok(settings)) = (folders::home(environment), read(environment)) else {
+        return false;
+    };
+    let own = json_file(&cwd.join(".gemini/settings.json"));
+    let is_working = |handler: &Handler| {
+        let is_off = |switches: &Value| {
+            switches["enabled"] == false
+                || items(&switches["disabled"]).iter().any(|name| *name == *handler.command)
+        };
+        handler.event == "BeforeAgent"
+            && handler.sound
+            && program::is_executable(&handler.program)
+            && !is_off(&settings.value["hooksConfig"])
+            && !is_off(&own["hooksConfig"])
+    };
+    let rules = json_file(&home.join("trustedFolders.json"));
+    let rules = rules.as_object().into_iter().flatten().filter(|&(folder, level)| {
+        let above = Path::new(folder).parent().filter(|_| level == "TRUST_PARENT");
+        Path::new(&real_path(cwd)).starts_with(real_path(above.unwrap_or(Path::new(folder))))
+    });
+    let closest = rules.max_by_key(|(folder, _)| folder.len());
+    let is_trusted = closest.is_some_and(|(_, level)| level != "DO_NOT_TRUST");
+    (is_trusted || trusts_every_folder(environment, &settings))
+        && settings.handlers().iter().any(is_working)
+}
+
+fn trusts_every_folder(environment: &Environment, settings: &HookSettings) -> bool {
+    settings.value["security"]["folderTrust"]["enabled"] == false
+        || environment.get(TRUST_VARIABLE) == Some("true")
+}
+
+/// A project's settings overrule the user's, which lie four levels above a transcript.
+pub fn limits(transcript: &Path, cwd: &Path, model: &str) -> Limits {
+    let folders = [Some(cwd.join(".gemini")), transcript.ancestors().nth(4).map(Path::to_owned)];
+    let share = folders.iter().flatten().find_map(|folder| {
+        let share =
+            json_file(&folder.join("settings.json"))["model"]["compressionThreshold"].take();
+        share.as_f64().filter(|share| *share > 0.0)
+    });
+    let window = messages::window(model);
+    let compacts_at = window as f64 * share.unwrap_or(messages::USUAL_THRESHOLD);
+    Limits { window: Some(window), compacts_at: Some(compacts_at as u64) }
+}
+
+fn read(environment: &Environment) -> Result<HookSettings> {
+    HookSettings::read_as(&path(environment)?, NAME, Dialect { comments: true, milliseconds: true })
+}
+
+fn path(environment: &Environment) -> Result<PathBuf> {
+    Ok(folders::home(environment)?.join("settings.json"))
+}

@@ -1,0 +1,113 @@
+// A scripted model behind the Gemini API, on loopback. It keeps every request.
+
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import http from "node:http";
+import { json } from "node:stream/consumers";
+import { until } from "../until.mjs";
+
+export const SUMMARY = "<state_snapshot>The summary of the earlier work.</state_snapshot>";
+
+/** What every reply reports. The prompt's tokens include the cached ones. */
+export const USAGE = { prompt: 10_200, cached: 9000, output: 150 };
+
+export class GeminiModel {
+  #scripts = new Map();
+  #requests = [];
+
+  static async start(sandbox) {
+    const model = new GeminiModel();
+    const server = http.createServer((request, response) => model.#serve(request, response));
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    sandbox.defer(() => server.close().closeAllConnections());
+    model.url = `http://127.0.0.1:${server.address().port}`;
+    return model;
+  }
+
+  /**
+   * Answers with one step per request for as long as the newest scripted prompt contains `prompt`.
+   * A step is a block, a list of blocks, or a function that gives either, perhaps later.
+   * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
+   * reports that size.
+   */
+  script(prompt, steps) {
+    this.#scripts.set(prompt, [...steps]);
+  }
+
+  /** The requests made for a prompt, oldest first. */
+  requests(prompt) {
+    return this.#requests.filter((request) => request.prompt === prompt).map(({ body }) => body);
+  }
+
+  firstRequest(prompt) {
+    return until(`the model to be asked "${prompt}"`, () => this.requests(prompt)[0]);
+  }
+
+  async #serve(request, response) {
+    if (request.method !== "POST") return response.writeHead(404).end();
+    const body = await json(request);
+    const method = request.url.match(/:(\w+)/)?.[1];
+    if (method === "streamGenerateContent") {
+      const step = this.#nextStep(body);
+      const blocks = [typeof step === "function" ? await step() : step].flat();
+      response.writeHead(200, { "content-type": "text/event-stream" });
+      for (const chunk of chunks(blocks)) response.write(`data: ${JSON.stringify(chunk)}\n\n`);
+      return response.end();
+    }
+    // Summaries and other requests on the side are not streamed.
+    const text = history(body).at(-1)?.text?.includes("<state_snapshot>") ? SUMMARY : "Done.";
+    const answer = method === "countTokens" ? { totalTokens: 100 } : chunks([text])[0];
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(answer));
+  }
+
+  #nextStep(body) {
+    const prompts = [...this.#scripts.keys()];
+    const prompt = history(body)
+      .filter((block) => block.role === "user" && block.type === "text")
+      .map((block) => prompts.findLast((prompt) => block.text.includes(prompt)))
+      .findLast(Boolean);
+    this.#requests.push({ prompt, body });
+    return this.#scripts.get(prompt)?.shift() ?? "Done.";
+  }
+}
+
+/**
+ * A request's conversation as flat blocks, without the description of the folder that opens it.
+ * Each has `role` and `type`: `text` with `text`, `call` with `id`, `tool` and `input`, `result`
+ * with `id` and `response`, or `file` with `mimeType` and `data`.
+ */
+export function history(request) {
+  return (request.contents ?? [])
+    .flatMap(({ role, parts }) => parts.map((part) => ({ role, ...block(part) })))
+    .filter(({ text }) => !text?.startsWith("<session_context>"));
+}
+
+function block({ functionCall: call, functionResponse: result, inlineData, text }) {
+  if (call) return { type: "call", id: call.id, tool: call.name, input: call.args };
+  if (result) return { type: "result", id: result.id, response: result.response };
+  return inlineData ? { type: "file", ...inlineData } : { type: "text", text };
+}
+
+function chunks(blocks) {
+  const prompt = blocks.find((block) => block.promptTokens)?.promptTokens ?? USAGE.prompt;
+  const usageMetadata = {
+    promptTokenCount: prompt,
+    cachedContentTokenCount: Math.min(USAGE.cached, prompt),
+    candidatesTokenCount: USAGE.output,
+    totalTokenCount: prompt + USAGE.output,
+  };
+  return blocks
+    .filter((block) => !block.promptTokens)
+    .map((block, index, all) => {
+      const content = { role: "model", parts: [part(block)] };
+      if (index < all.length - 1) return { candidates: [{ content }] };
+      return { candidates: [{ content, finishReason: "STOP" }], usageMetadata };
+    });
+}
+
+function part(block) {
+  if (block.thinking) return { text: block.thinking, thought: true };
+  if (!block.tool) return { text: block };
+  const functionCall = { id: block.id ?? randomUUID(), name: block.tool, args: block.input };
+  return { functionCall, thoughtSignature: btoa(randomUUID()) };
+}
