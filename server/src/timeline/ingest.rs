@@ -55,9 +55,11 @@ impl Ingest<'_> {
         )?;
         let mut belongs_to = None;
         for entry in &record.entries {
+            let is_known =
+                matches!(entry, Entry::CompactionFailed(_)) && self.knows_of_failure()?;
             let time = record.time.map_or(Moment(0), |time| Moment(time.as_microsecond()));
             self.thread.moment = time.min(self.now).max(Moment(self.thread.moment.0 + 2));
-            if let Some(checkpoint) = self.add_entry(record, id, entry)? {
+            if !is_known && let Some(checkpoint) = self.add_entry(record, id, entry)? {
                 self.thread.checkpoint = Some(checkpoint);
                 belongs_to.get_or_insert(checkpoint);
             }
@@ -250,6 +252,14 @@ impl Ingest<'_> {
             automatic,
             self.thread.moment,
         )
+    }
+
+    /// Whether a hook has failed a compaction that began after the thread's last entry.
+    fn knows_of_failure(&self) -> Result<bool> {
+        let failed = "run = ? AND kind = 'compaction' AND thread IS NULL AND before > ?";
+        let since = params![self.thread.run.or(self.native.run), self.thread.moment];
+        Ok(!Checkpoint::select(self.store, failed, since)?.is_empty()
+            && Checkpoint::running_compaction(self.store, self.session, self.thread.id)?.is_none())
     }
 
     /// A record's figures describe the context after all that is in it.
