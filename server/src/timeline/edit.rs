@@ -23,6 +23,9 @@ pub struct Edit {
     pub deleted: bool,
     /// The file's other name, if this is one half of a move. The deleted half has the hunks.
     pub moved: Option<PathBuf>,
+    /// The hunks keep tabs, but lack the indentation that all their lines had in common.
+    /// `replacements` then say what was asked for, which the tool may have matched loosely.
+    pub dedented: bool,
 }
 
 /// The file before the edit.

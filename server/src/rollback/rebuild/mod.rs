@@ -6,6 +6,7 @@
 mod encoding;
 mod hunks;
 mod indentation;
+mod margin;
 mod replacements;
 
 use self::encoding::{Encoding, with_endings_of, without_returns};
@@ -92,6 +93,8 @@ fn taken_out(edit: &Edit, current: &[u8]) -> Result<Rebuilt, &'static str> {
     let text = without_returns(current);
     let before = if edit.hunks.is_empty() {
         replacements::reverse(&edit.replacements, text)?
+    } else if edit.dedented {
+        margin::reverse(edit, &text)?
     } else {
         hunks::reverse(edit, &text)?
     };
