@@ -38,6 +38,15 @@ export default defineConfig(
     },
   },
   {
+    // Set-up joins the hook's command, shim.js and an agent's own part into one file.
+    files: ["server/src/agents/**/*.js"],
+    languageOptions: { globals: { HOOK: "readonly", report: "readonly", guarded: "readonly" } },
+    rules: {
+      "no-redeclare": ["error", { builtinGlobals: false }],
+      "no-unused-vars": ["error", { varsIgnorePattern: "^(report|guarded)$" }],
+    },
+  },
+  {
     files: ["tests/**"],
     ignores: ["tests/support/sandbox.mjs"],
     rules: {
