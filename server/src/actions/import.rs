@@ -92,10 +92,13 @@ fn own_spelling(root: &Path, cwd: &Path) -> Option<PathBuf> {
 
 fn recognise(root: &Path, file: &Path) -> Result<Found> {
     let hint = "Give the path of a session's main transcript, or no path to search for them.";
-    if !file.is_absolute() || !file.is_file() {
+    // A session in a database is no file, and only its own agent can tell that it is there.
+    let mut candidates = agents::ALL.to_vec();
+    candidates.retain(|agent| file.is_file() || (!file.exists() && agent.has_transcript(file)));
+    if !file.is_absolute() || candidates.is_empty() {
         return Err(Error::bad_input(format!("{} is not a file", file.display()), hint));
     }
-    for &agent in agents::ALL {
+    for agent in candidates {
         if let Some(header) = agent.identify(file)? {
             let recorded_in = own_spelling(root, &header.cwd).unwrap_or_else(|| header.cwd.clone());
             return Ok(Found { agent, transcript: file.to_owned(), header, recorded_in });

@@ -10,8 +10,9 @@ mod hook_settings;
 mod json;
 mod json_lines;
 mod json_text;
+pub mod opencode;
 mod program;
-pub mod shim;
+mod shim;
 #[cfg(test)]
 mod test_home;
 mod think;
@@ -26,7 +27,7 @@ use crate::error::{Error, Result};
 pub use crate::timeline::Turn;
 use crate::timeline::{Event, Record};
 
-pub static ALL: &[&dyn Agent] = &[&claude::Claude, &gemini::Gemini];
+pub static ALL: &[&dyn Agent] = &[&claude::Claude, &gemini::Gemini, &opencode::OpenCode];
 
 /// Stands for any agent that is recorded through the `turnback/record*` methods.
 pub const OTHER: &str = "other";

@@ -10,6 +10,8 @@ export const SUMMARY = "The summary of the earlier work.";
 const COMPACTION = "create a detailed summary of the conversation";
 
 export class AnthropicModel {
+  /** The step that answers every request for a summary. */
+  summary = `<summary>${SUMMARY}</summary>`;
   #scripts = new Map();
   #requests = [];
 
@@ -25,7 +27,8 @@ export class AnthropicModel {
   /**
    * Answers with one step per request for as long as `prompt` is the newest scripted prompt.
    * A step is a block, a list of blocks, or a function that gives either, perhaps later.
-   * A block is a string, `{thinking}` or `{tool, id, input}`.
+   * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
+   * reports that size, and `{error}` refuses the request with that message.
    */
   script(prompt, steps) {
     this.#scripts.set(prompt, [...steps]);
@@ -46,6 +49,12 @@ export class AnthropicModel {
     }
     const body = await json(request);
     const blocks = [await this.#nextStep(body)].flat();
+    const message = blocks.find((block) => block.error)?.error;
+    if (message) {
+      const error = { type: "invalid_request_error", message };
+      response.writeHead(400, { "content-type": "application/json" });
+      return response.end(JSON.stringify({ type: "error", error }));
+    }
     response.writeHead(200, { "content-type": "text/event-stream", "request-id": fresh("req") });
     for (const event of events(blocks, body.model)) {
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
@@ -57,7 +66,7 @@ export class AnthropicModel {
     const texts = history(body)
       .filter((block) => block.role === "user" && block.type === "text")
       .map((block) => block.text.trim());
-    if (texts.at(-1)?.includes(COMPACTION)) return `<summary>${SUMMARY}</summary>`;
+    if (texts.at(-1)?.includes(COMPACTION)) return this.summary;
     // Titles and other requests on the side come without tools.
     if (!body.tools?.length) return "Done.";
     const prompt = texts.findLast((text) => this.#scripts.has(text));
@@ -78,8 +87,10 @@ export function history(request) {
   );
 }
 
-function* events(blocks, model) {
-  const usage = { input_tokens: 1200, cache_read_input_tokens: 9000, output_tokens: 1 };
+function* events(step, model) {
+  const blocks = step.filter((block) => !block.promptTokens);
+  const input_tokens = (step.find((block) => block.promptTokens)?.promptTokens ?? 10_200) - 9000;
+  const usage = { input_tokens, cache_read_input_tokens: 9000, output_tokens: 1 };
   const message = { id: fresh("msg"), type: "message", role: "assistant", model, content: [] };
   yield { type: "message_start", message: { ...message, stop_reason: null, usage } };
   for (const [index, block] of blocks.entries()) {

@@ -1,0 +1,109 @@
+//! Reads what `plugin.js` writes to the hook's standard input.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::database::StoredSession;
+use super::{TITLE, folders, messages, tools};
+use crate::agents::Environment;
+use crate::agents::hook_input::HookInput;
+use crate::agents::json::{items, text};
+use crate::error::Result;
+use crate::timeline::{Call, Event, EventKind, Limits};
+
+const INPUT: HookInput = HookInput(TITLE);
+
+/// The most that OpenCode keeps free in a model's limit for input, unless it is configured.
+const RESERVED_TOKENS: u64 = 20_000;
+
+pub fn read(payload: &str) -> Result<Option<Event>> {
+    let payload = INPUT.parse(payload)?;
+    let Some(name) = text(&payload, "opencode") else { return Ok(None) };
+    let Some(kind) = kind(name, &payload)? else { return Ok(None) };
+    let session = INPUT.required(&payload, "session")?;
+    let mut cwd = INPUT.cwd(&payload)?;
+    if let EventKind::CallStarted(call) | EventKind::CallEnded { call, .. } = &kind
+        && call.tool == "bash"
+    {
+        cwd.extend(text(&call.input, "workdir"));
+    }
+    Ok(Some(Event {
+        session: session.into(),
+        cwd,
+        transcript: transcript(&payload["environment"], session),
+        subagent: text(&payload, "subagent").map(String::from),
+        model: text(&payload, "model").map(String::from),
+        limits: limits(&payload["limits"]),
+        kind,
+    }))
+}
+
+fn kind(name: &str, payload: &Value) -> Result<Option<EventKind>> {
+    let in_subagent = text(payload, "subagent").is_some();
+    Ok(Some(match name {
+        "prompt" if in_subagent => EventKind::SubagentStarted,
+        "idle" if in_subagent => EventKind::SubagentStopped,
+        "start" | "end" if in_subagent => return Ok(None),
+        "start" => EventKind::SessionStarted,
+        "prompt" => match messages::prompt(items(&payload["parts"])) {
+            Some(prompt) => {
+                EventKind::Prompted { id: text(payload, "id").map(String::from), text: prompt }
+            }
+            None => EventKind::Woken,
+        },
+        "call" => EventKind::CallStarted(call(payload)?),
+        "permission" => {
+            let Call { tool, input, .. } = call(payload)?;
+            EventKind::PermissionAsked { tool, input }
+        }
+        "result" => EventKind::CallEnded {
+            call: call(payload)?,
+            result: tools::result_in(&payload["part"]).ok_or_else(|| INPUT.missing("status"))?,
+            duration: payload["milliseconds"].as_u64().map(Duration::from_millis),
+            background: false,
+        },
+        "compacting" => EventKind::CompactionStarted { automatic: payload["automatic"] == true },
+        "compacted" => EventKind::CompactionEnded {
+            failure: messages::failure(&payload["error"]).map(String::from),
+        },
+        "idle" if messages::is_interrupt(&payload["error"]) => EventKind::Interrupted,
+        "idle" => EventKind::Stopped { background: None },
+        "end" => EventKind::SessionEnded,
+        _ => return Ok(None),
+    }))
+}
+
+fn call(payload: &Value) -> Result<Call> {
+    tools::call_in(&payload["part"]).ok_or_else(|| INPUT.missing("callID"))
+}
+
+fn transcript(variables: &Value, session: &str) -> Option<PathBuf> {
+    let environment = Environment(serde_json::from_value(variables.clone()).ok()?);
+    let databases = folders::databases(&environment).ok()?;
+    let mut candidates = databases.iter().map(|database| database.join(session));
+    if databases.len() == 1 {
+        return candidates.next();
+    }
+    let exists = |session: StoredSession| session.exists().unwrap_or(false);
+    candidates.find(|path| StoredSession::open(path).ok().flatten().is_some_and(exists))
+}
+
+/// A window of zero is OpenCode's word for an unknown one.
+fn limits(limits: &Value) -> Limits {
+    let count = |key: &str| limits[key].as_u64().filter(|&count| count > 0);
+    let window = count("context");
+    let threshold = |(window, reply): (u64, u64)| match count("input") {
+        Some(input) => {
+            let reserved = limits["compaction"]["reserved"].as_u64();
+            input.checked_sub(reserved.unwrap_or(reply.min(RESERVED_TOKENS)))
+        }
+        None => window.checked_sub(reply),
+    };
+    let compacts = limits["compaction"]["auto"] != false;
+    Limits {
+        window,
+        compacts_at: window.zip(count("reply")).filter(|_| compacts).and_then(threshold),
+    }
+}
