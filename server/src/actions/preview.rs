@@ -250,7 +250,7 @@ fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {
         let path = lane.root().join(unspell(path));
         if resolve(&path) == lane.root() { LanePath::ROOT } else { lane.name(&path) }
     };
-    for path in request.paths.iter().chain(&request.include) {
+    for path in request.paths.iter().chain(&request.include).chain(&request.exclude) {
         let selector = Selector::new([name(path)]);
         if lane.root().join(unspell(path)).symlink_metadata().is_err()
             && !steps.contains_key(&name(path))

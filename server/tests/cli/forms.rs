@@ -192,3 +192,13 @@ fn what_does_not_exist_is_not_found() {
         assert_eq!(sandbox.try_going(words).refusal().code, ErrorCode::NotFound);
     }
 }
+
+#[test]
+fn a_misspelled_path_to_leave_out_is_refused() {
+    let sandbox = Sandbox::with_files(&[("wanted", "old\n")]);
+    sandbox.agent().run("Edit", |agent| agent.edit("wanted", "old", "new"));
+
+    let ran = sandbox.try_going(&["rollback", "run:1", "--before", "--exclude", "wnated"]);
+    assert!(ran.refusal().message.contains("wnated"));
+    assert_eq!(sandbox.read("wanted"), "new\n");
+}
