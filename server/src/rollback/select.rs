@@ -39,6 +39,8 @@ const BY_GIT: &str = "changed by git";
 const OUTSIDE: &str = "outside this folder";
 const SWITCHED_AWAY: &str = "a branch switch has taken the agent's change off the disk";
 const MOVED_IN: &str = "moved here from a place that is not captured, so it may be the only copy";
+const MADE_FROM_LOST: &str =
+    "made by a call that deleted something not captured, so it may be the only copy";
 pub const MAY_HAVE_REPLACED: &str =
     "the transcript does not say whether the agent created it or wrote over an older file";
 
@@ -131,6 +133,14 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         !Change::net(switches).is_empty() && !Change::net(since).is_empty()
     };
     let only_copies = only_copies(wanted.iter().map(|(change, _)| *change));
+    // As `gzip` does, or `tar` followed by `rm`.
+    let losing = wanted.iter().filter(|(change, _)| loses_content(change));
+    let losing: HashSet<_> = losing.filter_map(|(change, _)| change.checkpoint).collect();
+    let is_made_from_lost = |change: &Change| {
+        matches!((change.before, change.after), (State::Absent, State::File { .. }))
+            && change.origin == Origin::Written
+            && change.checkpoint.is_some_and(|call| losing.contains(&call))
+    };
     let unproven = may_have_replaced(wanted.iter().map(|(change, _)| *change));
     let backwards = wanted.iter().rev().filter(|(_, in_effect)| !in_effect);
     let forwards = wanted.iter().filter(|(_, in_effect)| *in_effect);
@@ -142,6 +152,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
             Owner::Uncertain | Owner::Unclaimed => Some(UNCERTAIN),
             _ if switched_away(change) => Some(SWITCHED_AWAY),
             _ if only_copies.contains(&change.id) && !forward => Some(MOVED_IN),
+            _ if is_made_from_lost(change) && !forward => Some(MADE_FROM_LOST),
             _ if unproven.contains(&change.id) => Some(MAY_HAVE_REPLACED),
             _ => None,
         };
@@ -162,6 +173,14 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         });
     }
     steps
+}
+
+fn loses_content(change: &Change) -> bool {
+    use Skip::{Ignored, OverBudget, TooLarge, Unreadable};
+    matches!(
+        (change.before, change.after),
+        (State::Skipped(Ignored | TooLarge | OverBudget | Unreadable), State::Absent)
+    )
 }
 
 /// The files that were moved in, apart from those that only came back to where they had been.

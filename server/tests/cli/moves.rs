@@ -54,3 +54,15 @@ fn a_rename_whose_old_name_is_kept_is_kept_whole() {
     sandbox.go(&["rollback", "run:1", "--before", "--include", outside]);
     assert_eq!((&*sandbox.read(outside), sandbox.exists("notes")), ("old\n", false));
 }
+
+#[test]
+fn an_archive_of_what_cannot_be_restored_is_kept() {
+    let sandbox = Sandbox::with_files(&[(".gitignore", "data/\n"), ("data/x", "only copy\n")]);
+    sandbox.agent().run("Pack", |agent| {
+        agent.shell("tar cf data.tar data; rm -r data");
+        agent.shell("echo packed > note");
+    });
+
+    assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "data.tar"), Verdict::Keep);
+    assert_eq!(sandbox.sh("ls"), "data.tar\n");
+}
