@@ -20,6 +20,9 @@ use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location, resolve};
 /// A call's start is worked out from its end, which is reported this much later at worst.
 const REPORTING_DELAY: Duration = Duration::from_millis(150);
 
+/// An interrupted command may go on writing this long after its result has been recorded.
+const STOPPING_TIME: Duration = Duration::from_secs(3);
+
 pub fn start(
     worker: &mut Worker,
     source: &mut Source,
@@ -139,15 +142,17 @@ pub fn report(
         let mut thread = Thread::find_or_add(worker.store(), source.native.id, Some(subagent))?;
         thread.nest_in(worker.store(), checkpoint.id, checkpoint.run)?;
     }
-    finish(worker, checkpoint, result, duration)
+    finish(worker, checkpoint, result, duration, None)
 }
 
 /// Ends a call, or adds to what is known of one that has ended in another way.
+/// `ended` is for an end that is not reported as it happens.
 pub fn finish(
     worker: &mut Worker,
     mut call: Checkpoint,
     result: &CallResult,
     duration: Option<Duration>,
+    ended: Option<Moment>,
 ) -> Result<()> {
     let began = duration.map(|duration| worker.tick().minus(duration + REPORTING_DELAY));
     let (was_open, waited) =
@@ -171,8 +176,10 @@ pub fn finish(
         call.set_status(CallStatus::Running);
         call.save(worker.store())?;
         let began = began.filter(|_| waited || revived);
+        let ended =
+            ended.filter(|ended| *ended > call.before).map(|ended| ended.plus(STOPPING_TIME));
         let circumstances =
-            Circumstances { ending: Some(call.id), began, ..Circumstances::default() };
+            Circumstances { ending: Some(call.id), began, ended, ..Circumstances::default() };
         let named: BTreeSet<_> = call.call.iter().flat_map(|call| call.paths.clone()).collect();
         if owns && (waited || revived) {
             let from = began.unwrap_or_else(|| Moment::now().minus(REPORTING_DELAY * 4));

@@ -105,8 +105,8 @@ impl Reader {
 
 fn act(worker: &mut Worker, native: &Native, signal: Signal) -> Result<()> {
     match signal {
-        Signal::CallEnded(id, result) => {
-            calls::finish(worker, Checkpoint::get(worker.store(), id)?, &result, None)
+        Signal::CallEnded(id, result, ended) => {
+            calls::finish(worker, Checkpoint::get(worker.store(), id)?, &result, None, ended)
         }
         Signal::Interrupted(run)
             if native.run == Some(run) && Run::get(worker.store(), run)?.replying =>

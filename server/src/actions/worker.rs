@@ -46,7 +46,8 @@ pub struct Worker {
 impl Worker {
     pub(super) fn open(project: Arc<Project>) -> Result<Self> {
         let store = Store::open(&project.store)?;
-        Ok(Self {
+        let has_open_calls = !Checkpoint::all_open(&store)?.is_empty();
+        let mut worker = Self {
             clock: Clock::resume(&store)?,
             project,
             store,
@@ -55,7 +56,12 @@ impl Worker {
             looked: false,
             next_catch_up: None,
             follow_until: Instant::now(),
-        })
+        };
+        // A call may have ended while no daemon ran, and must not own what the first snapshot finds.
+        if has_open_calls && let Err(error) = worker.transact(Self::catch_up) {
+            worker.project.problems.report(error);
+        }
+        Ok(worker)
     }
 
     pub(super) fn transact<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

@@ -15,7 +15,8 @@ use crate::workspace::{Lane, Origin, Skip, State, resolve};
 
 /// Something that no hook has reported, and that needs a snapshot.
 pub enum Signal {
-    CallEnded(CheckpointId, CallResult),
+    /// With the time of its result, which may be long past.
+    CallEnded(CheckpointId, CallResult, Option<Moment>),
     Interrupted(RunId),
 }
 
@@ -346,7 +347,8 @@ impl Ingest<'_> {
             )?;
         }
         if checkpoint.is_unfinished() && checkpoint.open {
-            self.signals.push(Signal::CallEnded(checkpoint.id, result.clone()));
+            let ended = record.time.map(|time| Moment(time.as_microsecond()));
+            self.signals.push(Signal::CallEnded(checkpoint.id, result.clone(), ended));
         } else if checkpoint.output.is_none() {
             if checkpoint.is_unfinished() {
                 checkpoint.after = self.thread.moment;

@@ -24,6 +24,8 @@ pub struct Circumstances {
     pub ending: Option<CheckpointId>,
     /// The ending call had been waiting for permission until then.
     pub began: Option<Moment>,
+    /// The ending call was over by then.
+    pub ended: Option<Moment>,
 }
 
 /// A save that an editor reported.
@@ -158,10 +160,12 @@ impl Judge<'_> {
     }
 
     fn may_own(&self, call: &Checkpoint, difference: &Difference) -> bool {
-        let Circumstances { ending, began, .. } = self.circumstances;
+        let Circumstances { ending, began, ended, .. } = self.circumstances;
         let too_early =
             began.zip(difference.written).is_some_and(|(began, written)| written < began);
-        call.status() != Some(CallStatus::Waiting) && !(too_early && *ending == Some(call.id))
+        let too_late = ended.is_some_and(|ended| difference.written.unwrap_or(self.moment) > ended);
+        call.status() != Some(CallStatus::Waiting)
+            && !((too_early || too_late) && *ending == Some(call.id))
     }
 
     /// `calls` is not empty.

@@ -139,3 +139,28 @@ fn a_rollback_that_cannot_be_recorded_is_taken_back_before_it_fails() {
     assert_contains(&sandbox.try_going(Sandbox::BACK).refusal().message, "full");
     assert_eq!(sandbox.read("a"), "new\n");
 }
+
+#[test]
+fn a_call_that_ended_while_no_daemon_ran_does_not_own_later_edits() {
+    for is_killed in [false, true] {
+        let sandbox = Sandbox::with_files(&[("a", "old\n"), ("mine", "old\n")]);
+        let (mut agent, process) = sandbox.mortal_agent();
+        agent.prompt("Work");
+        agent.edit("a", "old", "new");
+        let call = agent.begin_shell("make");
+        sandbox.stop_daemon();
+        agent.0.hooks = false;
+        if is_killed {
+            process.kill()
+        } else {
+            drop(agent.interrupt(call))
+        }
+        sandbox.set_clock(3600);
+        sandbox.write("mine", "person\n");
+        // Another session starts the daemon, and takes the first snapshot.
+        sandbox.agent();
+
+        sandbox.back();
+        assert_eq!((&*sandbox.read("a"), &*sandbox.read("mine")), ("old\n", "person\n"));
+    }
+}
