@@ -263,6 +263,8 @@ fn a_shell_call_in_a_folder_that_is_not_captured_is_a_gap() {
         ["a", "b"].into_iter().for_each(|name| sandbox.write(file(name), "old\n"));
         let call = sandbox.agent_in(folder).run("Work", |agent| {
             agent.edit("a", "old", "new");
+            // A transcript has the same words for a refusal as for an interrupt.
+            agent.0.stop_writing_transcript();
             let refused = agent.begin_shell("rm a");
             agent.ask_permission(&refused);
             agent.deny(refused);
