@@ -1,0 +1,168 @@
+//! What a request asks for, as far as the history tells: its lane, its steps and its new head.
+
+use std::collections::BTreeSet;
+
+use rusqlite::params;
+use turnback_protocol::{Form, GoBack};
+
+use super::fresh_target;
+use crate::actions::Worker;
+use crate::error::{Error, ErrorCode, Result};
+use crate::rollback::{self, Steps};
+use crate::store::{Moment, Store};
+use crate::timeline::{Change, Checkpoint, Flips, History, Point, Position, Session, Target};
+use crate::workspace::LaneId;
+
+pub enum Goal {
+    Point(Point),
+    Revert,
+    Redo(Box<Checkpoint>),
+}
+
+pub fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) -> Result<Target> {
+    let session = request.session.as_deref();
+    let target = fresh_target(worker, |store| match (&request.checkpoint, request.form) {
+        (Some(name), _) => Target::find(store, lane, session, name),
+        (None, Form::Redo) => {
+            Target::find(store, lane, None, &newest_operation(store, lane, session)?.name)
+        }
+        (None, _) => {
+            Err(Error::bad_input("No checkpoint was given", "`turnback timeline` lists them."))
+        }
+    })?;
+    target.history.require_rest()?;
+    Ok(target)
+}
+
+fn newest_operation(
+    store: &Store,
+    lane: Option<LaneId>,
+    session: Option<&str>,
+) -> Result<Checkpoint> {
+    let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
+    let standing = "operation != 'null' AND NOT operation ->> 'undone' AND operation ->> 'form' != 'redo'
+                    AND coalesce(session = ?2, lane = ?1 OR session IN (SELECT id FROM sessions WHERE lane = ?1))
+                    ORDER BY id DESC LIMIT 1";
+    Checkpoint::select(store, standing, params![lane, session.map(|session| session.id)])?
+        .pop()
+        .ok_or_else(|| {
+            Error::not_found(
+                "There is no rollback or revert to redo",
+                "`turnback timeline` shows what has been done.",
+            )
+        })
+}
+
+pub fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
+    let operation = target
+        .checkpoint
+        .as_ref()
+        .filter(|found| found.operation.as_ref().is_some_and(|it| it.form.is_some()));
+    match (request.form, operation) {
+        (Form::Redo | Form::Revert, Some(operation)) => Ok(Goal::Redo(Box::new(operation.clone()))),
+        (Form::Redo, None) => Err(Error::bad_input(
+            format!("{} is not a rollback or revert", target.title()),
+            "To go forward to it, roll back to it.",
+        )),
+        (Form::Revert, None) => Ok(Goal::Revert),
+        (Form::Exact, _) if !target.point(request.before).live => Err(Error::new(
+            ErrorCode::NotRecorded,
+            format!("There is no snapshot of {}", target.title()),
+            "Roll back without --exact, which reverses the edits that the transcript records.",
+        )),
+        (Form::Rollback | Form::Exact, _) => Ok(Goal::Point(target.point(request.before))),
+    }
+}
+
+/// The calls that a goal takes back, whether or not their changes are known.
+pub fn calls_undone(store: &Store, target: &Target, goal: &Goal) -> Result<Vec<Checkpoint>> {
+    let point = match goal {
+        Goal::Point(point) => point,
+        Goal::Revert => return Ok(target.members().into_iter().cloned().collect()),
+        Goal::Redo(operation) => return Ok(vec![Checkpoint::clone(operation)]),
+    };
+    let mut calls = Vec::new();
+    for (session, until) in target.history.lineage(store)? {
+        let later = "session = ? AND after > ? AND after <= ? AND kind IN ('tool', 'rollback')";
+        calls.extend(Checkpoint::select(store, later, params![session, point.moment, until])?);
+    }
+    calls.sort_by_key(|call| call.after);
+    Ok(calls)
+}
+
+/// The lanes in which those calls changed something.
+pub fn lanes_changed(store: &Store, target: &Target, goal: &Goal) -> Result<BTreeSet<LaneId>> {
+    let calls: Vec<_> = calls_undone(store, target, goal)?.iter().map(|call| call.id).collect();
+    Change::lanes_of(store, &calls)
+}
+
+/// One lane is written at a time: the one that the person is in, if the session has changed it.
+pub fn choose_lane(
+    store: &Store,
+    target: &Target,
+    goal: &Goal,
+    here: Option<LaneId>,
+) -> Result<LaneId> {
+    let lanes = lanes_changed(store, target, goal)?;
+    let own = target.lane();
+    let preferred = here.into_iter().chain([own]).find(|lane| lanes.contains(lane));
+    Ok(preferred.or(lanes.first().copied()).unwrap_or(own))
+}
+
+pub fn steps(
+    store: &Store,
+    lane: LaneId,
+    target: &Target,
+    goal: &Goal,
+    form: Form,
+) -> Result<Steps> {
+    let since = |moment| Change::between(store, lane, moment, Moment::END);
+    Ok(match goal {
+        Goal::Point(point) => {
+            let changes = Change::touched_since(store, lane, point.moment)?;
+            let flips = Flips::of(store, &changes)?;
+            match form {
+                Form::Exact => rollback::exact(&changes, &flips, point.moment),
+                _ => rollback::rollback(
+                    &changes,
+                    &flips,
+                    &target.history.lineage(store)?,
+                    point.moment,
+                ),
+            }
+        }
+        Goal::Revert => {
+            let (from, to) = (target.point(true).moment, target.point(false).moment);
+            let (later, session) = (since(from)?, target.contents.run.session);
+            let mut own = Change::of_checkpoints(store, &target.member_ids())?;
+            own.retain(|change| change.lane == lane);
+            let unsure =
+                later.iter().filter(|change| change.checkpoint.is_none() && change.at <= to);
+            own.extend(unsure.filter(|change| change.sessions.contains(&session)).cloned());
+            own.sort_by_key(|change| (change.at, change.id));
+            rollback::revert(&own, &later, &Flips::of(store, &own)?)
+        }
+        Goal::Redo(operation) => {
+            let written = Change::of_checkpoints(store, &[operation.id])?;
+            let flipped = Change::flipped_at(store, operation.after)?;
+            let flips = Flips::of(store, written.iter().chain(&flipped))?;
+            rollback::redo(&written, &flipped, &since(operation.after)?, &flips, operation.after)
+        }
+    })
+}
+
+pub fn new_head(store: &Store, history: &History, goal: &Goal) -> Result<Option<Option<Position>>> {
+    let wanted = match goal {
+        Goal::Point(point) => point.position,
+        Goal::Redo(checkpoint) => match &checkpoint.operation {
+            Some(operation) if operation.head_before != operation.head_after => {
+                operation.head_before
+            }
+            _ => return Ok(None),
+        },
+        Goal::Revert => return Ok(None),
+    };
+    let pinned =
+        |position: Option<Position>| position.map(|position| position.pinned(store)).transpose();
+    Ok((pinned(wanted)? != pinned(history.session.head)?).then_some(wanted))
+}

@@ -1,0 +1,185 @@
+//! Snapshots the present and plans a request. Nothing in the lane is written.
+
+mod goal;
+mod remarks;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
+
+use self::goal::{Goal, choose_lane, find_target, goal, new_head, steps};
+use self::remarks::{gaps, notes, title};
+use super::{Worker, follow};
+use crate::error::{Error, Result};
+use crate::rollback::{self, Choices, PathPlan, Present, Selector, Steps};
+use crate::store::{Moment, ObjectId, Store};
+use crate::timeline::{
+    CheckpointId, Circumstances, History, Native, Position, Session, SessionId, Target,
+};
+use crate::workspace::{Depth, Lane, LanePath, LaneRow, State, resolve, unspell};
+
+/// A plan, with all that a person needs to judge it.
+pub struct Prepared {
+    /// Changes when the plan does.
+    pub id: String,
+    pub history: History,
+    pub lane: LaneRow,
+    /// The moment of the snapshot that it starts from.
+    pub now: Moment,
+    pub title: String,
+    pub paths: Vec<PathPlan>,
+    pub gaps: Vec<Gap>,
+    pub notes: Vec<String>,
+    pub unsaved: BTreeSet<PathBuf>,
+    /// Where the head moves to, if it does.
+    pub head: Option<Option<Position>>,
+    /// The operation that it reverses.
+    pub redoes: Option<CheckpointId>,
+}
+
+impl Prepared {
+    pub fn writes(&self) -> impl Iterator<Item = &PathPlan> {
+        self.paths.iter().filter(|plan| plan.is_listed() && plan.verdict.writes())
+    }
+
+    pub fn is_partial(&self) -> bool {
+        !self.gaps.is_empty() || self.paths.iter().any(PathPlan::is_blocked)
+    }
+}
+
+pub fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
+    let here = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
+    let target = find_target(worker, here, request)?;
+    let goal = goal(&target, request)?;
+    let lane = choose_lane(worker.store(), &target, &goal, here)?;
+    let depth = if request.form == Form::Exact { Depth::Full } else { Depth::Watched };
+    worker.look(lane, depth)?;
+    let select = |store: &Store| match request.scope {
+        Scope::ChatOnly => Ok(Steps::new()),
+        _ => steps(store, lane, &target, &goal, request.form),
+    };
+    // The watcher is not trusted with the paths that may be written, and some may be ignored by now.
+    let planned = select(worker.store())?.into_iter().filter(|(_, steps)| steps.needs_capture());
+    let now = worker.look_with(
+        lane,
+        Depth::Watched,
+        planned.map(|(path, _)| path).collect(),
+        &Circumstances::default(),
+    )?;
+    worker.commit()?;
+
+    let editors = worker.project.editors.clone();
+    let (lane, store) = worker.lane_and_store(lane)?;
+    let steps = select(store)?;
+    let paths = rollback::plan(&Disk { lane, store }, &steps, &choices(lane, &steps, request)?)?;
+    let at_stake = paths
+        .iter()
+        .filter(|plan| plan.is_listed() && !matches!(plan.verdict, Verdict::Keep | Verdict::Stay));
+    let at_stake: BTreeSet<_> = at_stake.map(|plan| plan.path.on_disk(lane.root())).collect();
+    let moves_head = request.scope != Scope::FilesOnly && request.paths.is_empty();
+    let mut prepared = Prepared {
+        id: String::new(),
+        lane: LaneRow::get(store, lane.id)?,
+        now,
+        title: title(&target, &goal, request),
+        gaps: gaps(store, &target, &goal, request, &paths)?,
+        notes: notes(store, lane.id, &target, &goal, &steps)?,
+        unsaved: editors.unsaved(|file| at_stake.contains(file)),
+        head: if moves_head { new_head(store, &target.history, &goal)? } else { None },
+        redoes: if let Goal::Redo(operation) = &goal { Some(operation.id) } else { None },
+        history: target.history,
+        paths,
+    };
+    prepared.id = digest(&prepared);
+    Ok(prepared)
+}
+
+/// Looks the target up once its session's transcripts have been read to the end.
+pub(super) fn fresh_target(
+    worker: &mut Worker,
+    find: impl Fn(&Store) -> Result<Target>,
+) -> Result<Target> {
+    worker.catch_up()?;
+    worker.commit()?;
+    fresh_history(worker, find(worker.store())?.history.session.id)?;
+    find(worker.store())
+}
+
+pub(super) fn fresh_history(worker: &mut Worker, session: SessionId) -> Result<History> {
+    worker.catch_up()?;
+    for native in Native::of_session(worker.store(), session)? {
+        follow::keep_up(worker, native.id)?;
+    }
+    worker.commit()?;
+    History::load(worker.store(), Session::get(worker.store(), session)?)
+}
+
+fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {
+    let name = |path: &String| {
+        let path = lane.root().join(unspell(path));
+        if resolve(&path) == lane.root() { LanePath::ROOT } else { lane.name(&path) }
+    };
+    for path in request.paths.iter().chain(&request.include).chain(&request.exclude) {
+        let selector = Selector::new([name(path)]);
+        if lane.root().join(unspell(path)).symlink_metadata().is_err()
+            && !steps.contains_key(&name(path))
+            && !steps.keys().any(|step| selector.covers(step))
+        {
+            return Err(Error::bad_input(
+                format!("{path} does not exist, and is not among the changes"),
+                "Check the spelling against a preview without it.",
+            ));
+        }
+    }
+    let selector = |paths: &[String]| Selector::new(paths.iter().map(name));
+    Ok(Choices {
+        only: selector(&request.paths),
+        exclude: selector(&request.exclude),
+        include: selector(&request.include),
+        overwrite: selector(&request.overwrite),
+    })
+}
+
+/// A kept file may go on changing, as a log does, without making the preview stale.
+fn digest(prepared: &Prepared) -> String {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(
+        format!("{} {:?} {:?}", prepared.title, prepared.lane.id, prepared.head).as_bytes(),
+    );
+    for plan in prepared.paths.iter().filter(|plan| plan.is_listed()) {
+        if !matches!(plan.verdict, Verdict::Keep | Verdict::Stay) {
+            hasher.update(
+                format!("{:?}", (&plan.path, plan.verdict, plan.now, plan.wanted)).as_bytes(),
+            );
+        }
+    }
+    hasher.finalize().to_hex()[..16].to_owned()
+}
+
+struct Disk<'a> {
+    lane: &'a Lane,
+    store: &'a Store,
+}
+
+impl Present for Disk<'_> {
+    fn state(&self, path: &LanePath) -> State {
+        self.lane.state(path)
+    }
+
+    fn is_linked(&self, path: &LanePath) -> bool {
+        self.lane.is_linked(path)
+    }
+
+    fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>> {
+        self.lane.list(folder)
+    }
+
+    fn read(&self, content: ObjectId) -> Result<Vec<u8>> {
+        self.store.get(content)
+    }
+
+    fn keep(&self, content: &[u8]) -> Result<ObjectId> {
+        self.store.put(content)
+    }
+}
