@@ -43,7 +43,7 @@ export function isFolder({ before, after }: FileChange): boolean {
 }
 
 /** The lines, and a change of mode, which no diff shows. */
-function measure({ added, removed, before, after }: FileChange): string {
+export function measure({ added, removed, before, after }: FileChange): string {
   const [from, to] = [before?.mode?.toString(8), after?.mode?.toString(8)];
   const parts = [
     added > 0 && `+${added}`,

@@ -59,10 +59,13 @@ export async function openVsCode(sandbox, { workspace, askForTrust = false } = {
   if (askForTrust) await editor.answer(/^No, I don't trust/);
   await page.locator(".activitybar").getByRole("tab", { name: "Turnback" }).click();
   await editor.widenSideBar();
+  await editor.chooseAgainWhenAsked();
   return editor;
 }
 
 class VsCode {
+  #lastChoice;
+
   constructor(page) {
     this.page = page;
     this.dialog = page.locator(".monaco-dialog-box");
@@ -90,20 +93,39 @@ class VsCode {
   }
 
   async #setExpanded(row, state) {
-    const inState = (pattern) => row.and(this.page.locator(`[aria-expanded${pattern}]`));
-    if ((await inState("").getAttribute("aria-expanded")) === state) return;
-    await row.locator(".monaco-tl-twistie").click();
-    await inState(`="${state}"`).waitFor();
+    const branch = row.and(this.page.locator("[aria-expanded]"));
+    // VS Code may lose a click on a row that it is redrawing.
+    await until(`aria-expanded to be ${state}`, async () => {
+      if ((await branch.getAttribute("aria-expanded")) === state) return true;
+      await row.locator(".monaco-tl-twistie").click();
+    });
   }
 
   /** Right-clicks a row and chooses an item. */
   async choose(row, item) {
-    await row.click({ button: "right" });
+    this.#lastChoice = [row, item];
+    // A list reuses its elements when it redraws, so a click may land on another row.
+    await until("the row's menu", async () => {
+      await row.click({ button: "right" });
+      await this.page.locator(".monaco-menu").waitFor();
+      if (await row.evaluate((element) => element.classList.contains("focused"))) return true;
+      await this.page.keyboard.press("Escape");
+    });
     const entry = this.page.getByRole("menuitem", { name: item });
     await entry.hover();
     await this.screenshot(`menu ${item}`);
     // A menu ignores a button that is released just after it opened, so this one is held.
     await entry.click({ delay: 200 });
+  }
+
+  /** A menu cannot name its row during a refresh. The extension says so, and a person tries again. */
+  chooseAgainWhenAsked() {
+    const asked = this.notification("The timeline was being updated");
+    return this.page.addLocatorHandler(asked, async () => {
+      await asked.hover();
+      await asked.getByRole("button", { name: "Clear Notification" }).click();
+      await this.choose(...this.#lastChoice);
+    });
   }
 
   /** Presses a button of the modal dialog, and returns what the dialog said. */

@@ -1,5 +1,6 @@
 // The text of a detail tab.
 
+import { measure } from "../file-items";
 import type { CheckpointKind, Detail, Run } from "../protocol";
 import { readPages } from "../server/pages";
 import type { RequestOptions, Server } from "../server/server";
@@ -55,7 +56,7 @@ function describeRun({ row, time, model, tokens, diff, active }: Run): string {
 
 function describeCheckpoint({ checkpoint, run, input, output }: Detail): string {
   const { row, time, kind, status, id, files, diff, gaps } = checkpoint;
-  const changed = files.map((file) => `${file.kind} ${file.path} +${file.added} −${file.removed}`);
+  const changed = files.map((file) => `${file.kind} ${file.path} ${measure(file)}`);
   if (diff.files > files.length) changed.push(`and ${diff.files - files.length} more`);
   const missing = gaps.map(({ path, reason }) => (path === null ? reason : `${path}: ${reason}`));
   const speaker = SPEAKERS[kind];

@@ -25,7 +25,8 @@ export function timelineCommands(
       // not what the person pointed at.
       const node = args.length > 0 ? args[0] : tree.view.selection[0];
       if (node && hasRow(node)) return act(node);
-      void inform("Choose a row in the Turnback timeline, then try again.");
+      const moved = "The timeline was being updated, so nothing was done. Try again.";
+      void inform(args.length > 0 ? moved : "Select a row in the Turnback timeline first.");
       await vscode.commands.executeCommand("turnback.timeline.focus");
     };
 

@@ -72,6 +72,8 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
     if (!parent) return this.announced;
     const known = this.loaded.get(parent);
     if (known) return known;
+    // VS Code drops the event for a row that is opened during a refresh, but still asks for this.
+    this.expanded.add(parent);
     const fresh = await this.children.read(parent);
     // What was recorded while that request was under way has not been seen by any reload.
     this.reload();
