@@ -116,7 +116,8 @@ impl Repository {
                     .head_name()
                     .ok()
                     .flatten()
-                    .map(|name| name.shorten().to_string()),
+                    .map(|name| name.shorten().to_string())
+                    .or_else(|| rebased_branch(&git)),
             },
             reflog_length: markers[0].map_or(0, |stat| stat.size),
             stashes: read_log(&stash_log, 0).iter().map(|entry| entry.to.to_string()).collect(),
@@ -125,24 +126,25 @@ impl Repository {
         };
         let then = std::mem::replace(self, now);
         let gone = then.stashes.iter().filter(|stash| !self.stashes.contains(stash));
-        let spans = self.head_span(&then, &reflog).into_iter();
-        let spans = spans.chain(gone.flat_map(|stash| stash_spans(&repository, stash)));
-        let spans = spans.chain(self.merge_span(&then));
+        let mut spans = Vec::from_iter(self.head_span(&then, &reflog));
+        let only_committed = spans.is_empty() && then.head != self.head;
+        spans.extend(gone.flat_map(|stash| stash_spans(&repository, stash)));
+        if then.incoming != self.incoming {
+            // Giving a merge up clears its conflict markers away, which are nobody's work.
+            spans.extend(then.merge_span().filter(|_| !only_committed));
+            spans.extend(self.merge_span());
+        }
         let git_move = |span| GitMove {
             top: self.top.clone(),
             repository: repository.clone(),
             span,
             listings: RefCell::default(),
         };
-        spans.map(git_move).collect()
+        spans.into_iter().map(git_move).collect()
     }
 
-    /// A merge that has stopped at conflicts, or has been given up. HEAD moves for neither.
-    fn merge_span(&self, then: &Self) -> Option<Span> {
-        let given_up = then.incoming.as_ref().filter(|_| then.head == self.head);
-        let incoming =
-            self.incoming.as_ref().or(given_up).filter(|_| self.incoming != then.incoming);
-        let to = commit_id(incoming?)?;
+    fn merge_span(&self) -> Option<Span> {
+        let to = commit_id(self.incoming.as_ref()?)?;
         Some(Span { from: commit_id(self.head.commit.as_ref()?), to, cause: GitCause::OpenMerge })
     }
 
@@ -163,6 +165,12 @@ impl Repository {
         let moves = || entries.iter().filter(|entry| is_move(entry) && entry.from != entry.to);
         Some(Span { from: Some(moves().next()?.from), to: moves().next_back()?.to, cause })
     }
+}
+
+/// A rebase detaches HEAD while it works, without leaving its branch.
+fn rebased_branch(git: &Path) -> Option<String> {
+    let name = fs::read_to_string(git.join("rebase-merge/head-name")).ok()?;
+    Some(name.trim_end().strip_prefix("refs/heads/")?.to_owned())
 }
 
 fn commit_id(hex: &str) -> Option<ObjectId> {

@@ -236,3 +236,20 @@ fn a_session_that_removes_its_worktree_stays_in_the_project() {
     sandbox.go_partly(&["rollback", &call, "--before"]);
     assert_eq!(sandbox.read("../side/a"), "uncommitted\n");
 }
+
+#[test]
+fn a_rebase_that_stops_at_a_conflict_is_no_branch_switch() {
+    let sandbox = repository(&[("a", "old\n"), ("b", &lines(&[]))]);
+    teammate_commits(&sandbox, "echo theirs > a; sed -i 's/line 40/theirs/' b");
+    sandbox.write("a", "mine\n");
+    sandbox.commit();
+    sandbox.agent().run("Edit and update", |agent| {
+        agent.edit("b", "line 01", "agent");
+        agent.shell("git commit -qam agent; git pull --rebase ../teammate main");
+        agent.shell("git rebase --skip");
+    });
+    assert_eq!(sandbox.read("b"), lines(&[(1, "agent"), (40, "theirs")]));
+
+    sandbox.back();
+    assert_eq!((&*sandbox.read("a"), sandbox.read("b")), ("theirs\n", lines(&[(40, "theirs")])));
+}
