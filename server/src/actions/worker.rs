@@ -58,7 +58,7 @@ impl Worker {
             follow_until: Instant::now(),
         };
         // A call may have ended while no daemon ran, and must not own what the first snapshot finds.
-        if has_open_calls && let Err(error) = worker.transact(Self::catch_up) {
+        if has_open_calls && let Err(error) = worker.transact(Self::follow_agents) {
             worker.project.problems.report(error);
         }
         Ok(worker)
@@ -217,6 +217,10 @@ impl Worker {
         for lane in self.lanes_with_waiting_calls()? {
             self.look(lane, Depth::Waiting)?;
         }
+        self.follow_agents()
+    }
+
+    fn follow_agents(&mut self) -> Result<()> {
         record::bury_dead_agents(self)?;
         Native::all_open(&self.store)?
             .into_iter()

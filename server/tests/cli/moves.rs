@@ -2,20 +2,13 @@
 
 use turnback_protocol::Verdict;
 
-use crate::support::{Agent, Sandbox, verdict};
-
-/// Takes snapshots until `path` is older than one, by more than a file's timestamps can lag.
-fn let_age(agent: &mut Agent, path: &str) {
-    agent.shell(&format!(
-        "until [ $(($(date +%s%3N) - $(date -r {path} +%s%3N))) -gt 50 ]; do :; done"
-    ));
-}
+use crate::support::{Sandbox, verdict};
 
 #[test]
 fn a_file_moved_out_of_an_ignored_folder_is_kept() {
     let sandbox = Sandbox::with_files(&[(".gitignore", "data/\n"), ("data/x", "only copy\n")]);
     sandbox.agent().run("Move", |agent| {
-        let_age(agent, "data/x");
+        sandbox.let_age("data/x");
         agent.shell("mv data/x x");
     });
 
@@ -28,7 +21,7 @@ fn an_edited_file_that_was_put_aside_and_fetched_again_goes_back() {
     let sandbox = Sandbox::with_files(&[("a", "old\n")]);
     sandbox.agent().run("Try without it", |agent| {
         agent.edit("a", "old", "new");
-        let_age(agent, "a");
+        sandbox.let_age("a");
         agent.shell("mv a ../aside");
         agent.shell("mv ../aside a");
     });

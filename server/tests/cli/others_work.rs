@@ -235,3 +235,20 @@ fn an_edit_after_the_preview_brings_a_new_preview_and_a_new_question() {
         assert_eq!(sandbox.read("a"), lines(&[(1, first_line), (40, "person")]));
     }
 }
+
+#[test]
+fn an_edit_made_while_a_call_waits_and_no_daemon_runs_stays() {
+    let sandbox = Sandbox::with_files(&[("mine", "old\n")]);
+    sandbox.agent().run("Run", |agent| {
+        let mut call = agent.begin_shell("true");
+        agent.ask_permission(&call);
+        sandbox.stop_daemon();
+        sandbox.write("mine", "person\n");
+        sandbox.let_age("mine");
+        call.duration = Some(Duration::ZERO);
+        agent.finish_shell(call);
+    });
+
+    sandbox.back();
+    assert_eq!(sandbox.read("mine"), "person\n");
+}

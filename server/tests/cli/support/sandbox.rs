@@ -165,6 +165,15 @@ impl Sandbox {
         fs::rename(self.outside("clock.new"), self.outside("clock")).unwrap();
     }
 
+    /// Returns once a file's last write lies further back than timestamps and reports may lag.
+    /// Moving the daemon's clock would not do, since that moves the times of files too.
+    pub fn let_age(&self, path: &str) {
+        let written = fs::metadata(self.path(path)).unwrap().modified().unwrap();
+        while written.elapsed().unwrap_or_default().as_millis() < 200 {
+            thread::yield_now();
+        }
+    }
+
     /// A process in the project, with piped streams. `turnback` is on its `PATH`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         self.0.command(program.as_ref())
