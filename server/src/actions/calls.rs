@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
+use rusqlite::params;
 use serde_json::Value;
 
 use super::Worker;
 use super::hook::Waiter;
 use super::record::{Source, activate, run_of};
 use crate::error::Result;
-use crate::store::{Moment, ObjectId};
+use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
-    Call, CallResult, CallStatus, Checkpoint, CheckpointKind, Circumstances, Effect, RunId, Thread,
-    claim, headline,
+    Call, CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Circumstances, Effect,
+    RunId, Thread, claim, headline,
 };
 use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location, resolve};
 
@@ -39,9 +40,11 @@ pub fn start(
     let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
     let now = worker.look_with(new.lane, Depth::Call, named, &Circumstances::default())?;
     let live = !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
-    // The formatters of this thread's last call have finished by now.
+    // The formatters of this thread's last call have finished by now, and the agent no longer waits
+    // for a command that it left running.
     close_where(worker, now, |other| {
-        other.thread == Some(source.thread.id) && !other.is_unfinished()
+        other.thread == Some(source.thread.id)
+            && (!other.is_unfinished() || other.is_in_background())
     })?;
     let started = Checkpoint { before: now, after: now, live, open: true, ..new };
     match known {
@@ -72,8 +75,13 @@ fn describe(
     }
     let checkpoint = Checkpoint::new(&source.session, run, CheckpointKind::Tool, "", now)
         .in_thread(&source.thread);
-    let mut checkpoint =
-        Checkpoint { lane: id, ..checkpoint }.for_call(store, call, lane.root(), paths)?;
+    let container = outer_call(store, source, run, call)?.or(checkpoint.container);
+    let mut checkpoint = Checkpoint { lane: id, container, ..checkpoint }.for_call(
+        store,
+        call,
+        lane.root(),
+        paths,
+    )?;
     if let Some(state) = checkpoint.call.as_mut().filter(|_| call.effect == Effect::Unknown) {
         state.gap = lane.why_left_out(cwd).map(|cause| {
             format!(
@@ -83,6 +91,26 @@ fn describe(
         });
     }
     Ok(checkpoint)
+}
+
+fn outer_call(
+    store: &Store,
+    source: &Source,
+    run: RunId,
+    call: &Call,
+) -> Result<Option<CheckpointId>> {
+    let outer = match call.inside.as_deref() {
+        None => None,
+        Some("") => {
+            let own = "run = ? AND thread = ? AND kind = 'tool' AND NOT live ORDER BY id";
+            let mut scripts = Checkpoint::select(store, own, params![run, source.thread.id])?;
+            scripts.retain(|script| script.effect() == Some(&Effect::Contains));
+            // Scripts run in turn, and the last may go on after it has answered.
+            scripts.iter().find(|script| script.is_unfinished()).or(scripts.last()).cloned()
+        }
+        Some(outer) => Checkpoint::find(store, source.native.id, CheckpointKind::Tool, outer)?,
+    };
+    Ok(outer.map(|outer| outer.id))
 }
 
 /// A call made in another worktree of the project belongs to that lane.
@@ -238,7 +266,12 @@ pub fn close_where(
     is_over: impl Fn(&Checkpoint) -> bool,
 ) -> Result<()> {
     for mut call in Checkpoint::all_open(worker.store())?.into_iter().filter(is_over) {
-        if call.is_unfinished() {
+        if call.is_in_background() {
+            let own = "UPDATE natives SET background = 1 WHERE id = (SELECT native FROM threads WHERE id = ?)";
+            worker.store().execute(own, [call.thread])?;
+            call.set_status(CallStatus::Done);
+            call.after = now;
+        } else if call.is_unfinished() {
             call.set_status(CallStatus::Interrupted);
             call.after = now;
         }

@@ -114,5 +114,8 @@ fn act(worker: &mut Worker, native: &Native, signal: Signal) -> Result<()> {
             record::end(worker, native, Ending::Interrupted)
         }
         Signal::Interrupted(_) => Ok(()),
+        Signal::SubagentInterrupted(thread, moment) => {
+            record::interrupt_subagent(worker, native, thread, moment)
+        }
     }
 }

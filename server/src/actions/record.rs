@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::process::lives;
 use crate::store::Moment;
 use crate::timeline::{
-    Checkpoint, CheckpointKind, Event, EventKind, Native, NativeId, Operation, Run, RunId, Session,
-    SessionId, Thread, headline,
+    Checkpoint, CheckpointKind, Effect, Event, EventKind, Native, NativeId, Operation, Run, RunId,
+    Session, SessionId, Thread, ThreadId, headline,
 };
 use crate::workspace::{Depth, LaneId, LaneRow};
 
@@ -39,7 +39,10 @@ pub fn event(
     let is_under_way = Run::all_active(worker.store())?.iter().any(|run| run.native == Some(id));
     let starts_run = matches!(event.kind, EventKind::Prompted { .. });
     // The transcript may hold runs that no hook reported, and they come first.
-    if starts_run || (!is_under_way && event.kind != EventKind::SessionStarted) {
+    if starts_run
+        || (!is_under_way && event.kind != EventKind::SessionStarted)
+        || depends_on_transcript(worker, id, &event.kind)?
+    {
         follow::keep_up(worker, id)?;
     }
     let store = worker.store();
@@ -90,8 +93,9 @@ pub fn event(
             let is_all =
                 crate::agents::named(agent).is_ok_and(|it| !it.subagents_outlive_replies());
             end(worker, &source.native, if is_all { Ending::Finished } else { Ending::Replied })?;
-            source.native.background = background.unwrap_or(source.native.background);
-            source.native.save(worker.store())?;
+            if let Some(background) = *background {
+                Native { background, ..Native::get(worker.store(), id)? }.save(worker.store())?;
+            }
         }
         EventKind::Interrupted => {
             end(worker, &source.native, Ending::Interrupted)?;
@@ -108,6 +112,22 @@ pub fn event(
         .run
         .zip(model)
         .map_or(Ok(()), |(run, model)| Run::set_model(worker.store(), run, model))
+}
+
+/// Only the transcript has the script that makes a call, and the end of a call that had no event.
+fn depends_on_transcript(worker: &Worker, id: NativeId, event: &EventKind) -> Result<bool> {
+    match event {
+        EventKind::CallStarted(call) if call.inside.is_some() => Ok(true),
+        EventKind::CallStarted(_) | EventKind::Stopped { .. } | EventKind::SubagentStopped => {
+            let own = "open AND thread IN (SELECT id FROM threads WHERE native = ?)";
+            let may_write = |call: &Checkpoint| {
+                call.is_unfinished()
+                    && matches!(call.effect(), Some(Effect::Writes(_) | Effect::Unknown))
+            };
+            Ok(Checkpoint::select(worker.store(), own, [id])?.iter().any(may_write))
+        }
+        _ => Ok(false),
+    }
 }
 
 /// Finds or adds the native session, and notes that its agent is alive.
@@ -235,6 +255,24 @@ pub fn activate(worker: &mut Worker, source: &mut Source) -> Result<RunId> {
         run.save(store)?;
     }
     Ok(id)
+}
+
+/// The transcript's word that a subagent stopped at `moment`. It may have been given more work since.
+pub fn interrupt_subagent(
+    worker: &mut Worker,
+    native: &Native,
+    id: ThreadId,
+    moment: Moment,
+) -> Result<()> {
+    let store = worker.store();
+    let thread = Thread::of_native(store, native.id)?.into_iter().find(|thread| thread.id == id);
+    let Some(thread) = thread.filter(|thread| thread.alive) else { return Ok(()) };
+    let later = "run = ? AND thread = ? AND before > ?";
+    if !Checkpoint::select(store, later, params![thread.run, id, moment])?.is_empty() {
+        return Ok(());
+    }
+    let session = Session::get(store, native.session)?;
+    stop_subagent(worker, &mut Source { session, native: native.clone(), thread })
 }
 
 fn stop_subagent(worker: &mut Worker, source: &mut Source) -> Result<()> {

@@ -73,6 +73,9 @@ pub struct Operation {
 }
 
 impl Checkpoint {
+    pub const UNSEEN: &str =
+        "it ran without a snapshot, so what it did to files is unknown and stays";
+
     /// Not yet stored: fill it in, then call [`Checkpoint::insert`].
     pub fn new(
         session: &Session,
@@ -162,6 +165,11 @@ impl Checkpoint {
         matches!(self.status(), Some(CallStatus::Running | CallStatus::Waiting))
     }
 
+    /// It has answered, but may still be running.
+    pub fn is_in_background(&self) -> bool {
+        self.is_unfinished() && self.output.is_some()
+    }
+
     /// Whether the session's own model saw it.
     pub fn is_conversation(&self) -> bool {
         self.thread.is_some() && !self.by_subagent && self.container.is_none()
@@ -181,8 +189,7 @@ impl Checkpoint {
                 }
                 Effect::Reads | Effect::Contains => false,
             };
-        let reason = "it ran without a snapshot, so what it did to files is unknown and stays";
-        let reason = call.gap.as_deref().or(unseen.then_some(reason));
+        let reason = call.gap.as_deref().or(unseen.then_some(Self::UNSEEN));
         Ok(reason.map(|reason| self.gap_at(None, reason.into())))
     }
 

@@ -79,7 +79,8 @@ pub struct Call {
     /// What it acts on, for its row: a command, a pattern, a path as the agent gave it.
     pub subject: String,
     pub effect: Effect,
-    /// The [`Effect::Contains`] call of the same transcript that made this one, as in code mode.
+    /// The call of the same transcript that made this one, such as a script in code mode.
+    /// Empty if an event does not say which script: then it is the one whose turn it is.
     pub inside: Option<String>,
 }
 
@@ -108,6 +109,7 @@ pub enum Effect {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct CallResult {
+    /// `Running` in a transcript means that the call has answered, and goes on in the background.
     pub status: CallStatus,
     /// Readable text, without images.
     pub output: String,

@@ -134,9 +134,14 @@ impl RunContents {
             .into_iter()
             .partition(|checkpoint| checkpoint.is_conversation() || checkpoint.container.is_some());
         // What only a hook has reported is newer than all that the transcript has.
+        // A script's call that the transcript leaves out stays with its script.
+        let records: HashMap<_, _> = spoken.iter().map(|it| (it.id, it.record)).collect();
         spoken.sort_by_key(|checkpoint| {
-            (checkpoint.kind != CheckpointKind::Prompt, checkpoint.record.unwrap_or(i64::MAX))
+            let script = checkpoint.container.filter(|_| !checkpoint.by_subagent);
+            let record = checkpoint.record.or_else(|| *records.get(&script?)?);
+            (checkpoint.kind != CheckpointKind::Prompt, record.unwrap_or(i64::MAX))
         });
+        fit_scripts(&mut spoken);
         settle_moments(&mut spoken, run.ended.filter(|_| !run.active));
         let mut others = others.into_iter().peekable();
         let mut checkpoints = Vec::new();
@@ -189,6 +194,21 @@ impl RunContents {
             if ids.len() == known {
                 return ids;
             }
+        }
+    }
+}
+
+/// A script has only its transcript's timestamps, and several are written down before the first
+/// runs. This makes it span just the calls that it made.
+fn fit_scripts(checkpoints: &mut [Checkpoint]) {
+    let mut spans = HashMap::new();
+    for call in checkpoints.iter().filter(|it| it.container.is_some()) {
+        let span = spans.entry((call.container, call.thread)).or_insert((call.before, call.after));
+        *span = (span.0.min(call.before), span.1.max(call.after));
+    }
+    for script in checkpoints.iter_mut().filter(|it| it.effect() == Some(&Effect::Contains)) {
+        if let Some(&span) = spans.get(&(Some(script.id), script.thread)) {
+            (script.before, script.after) = span;
         }
     }
 }

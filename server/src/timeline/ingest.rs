@@ -18,6 +18,7 @@ pub enum Signal {
     /// With the time of its result, which may be long past.
     CallEnded(CheckpointId, CallResult, Option<Moment>),
     Interrupted(RunId),
+    SubagentInterrupted(ThreadId, Moment),
 }
 
 pub struct Ingest<'a> {
@@ -96,6 +97,7 @@ impl Ingest<'_> {
             Entry::Result { call, result, edits } => {
                 return self.result(record, call, result, edits);
             }
+            Entry::Untold(call) => self.note_untold(call)?,
             Entry::Usage { message, model, tokens } => {
                 let run = self.run()?;
                 Run::count_usage(self.store, run, message, *tokens)?;
@@ -135,7 +137,9 @@ impl Ingest<'_> {
             Entry::Interrupted if self.thread.is_main() => {
                 self.signals.extend(self.thread.run.map(Signal::Interrupted))
             }
-            Entry::Interrupted => {}
+            Entry::Interrupted => {
+                self.signals.push(Signal::SubagentInterrupted(self.thread.id, self.thread.moment))
+            }
         }
         Ok(None)
     }
@@ -314,7 +318,9 @@ impl Ingest<'_> {
                         .insert(self.store)?
                 }
             };
-        if let Some(outer) = &call.inside {
+        // When it began is the better guide, since it may have outlasted its script.
+        let is_placed = checkpoint.live && checkpoint.container != self.thread.container;
+        if let Some(outer) = call.inside.as_ref().filter(|_| !is_placed) {
             let outer = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, outer)?;
             checkpoint.container = outer
                 .map(|outer| outer.id)
@@ -346,8 +352,12 @@ impl Ingest<'_> {
                 checkpoint.run,
             )?;
         }
-        if checkpoint.is_unfinished() && checkpoint.open {
-            let ended = record.time.map(|time| Moment(time.as_microsecond()));
+        let ended = record.time.map(|time| Moment(time.as_microsecond()));
+        self.end_calls_inside(&checkpoint, result, ended)?;
+        let goes_on = result.status == CallStatus::Running;
+        if checkpoint.is_unfinished() && checkpoint.open && goes_on {
+            checkpoint.output = Some(self.store.put(result.output.as_bytes())?);
+        } else if checkpoint.is_unfinished() && checkpoint.open {
             self.signals.push(Signal::CallEnded(checkpoint.id, result.clone(), ended));
         } else if checkpoint.output.is_none() {
             if checkpoint.is_unfinished() {
@@ -357,6 +367,9 @@ impl Ingest<'_> {
                 }
             }
             checkpoint.set_result(self.store, result)?;
+            if goes_on {
+                checkpoint.set_status(CallStatus::Done);
+            }
         }
         if !checkpoint.live && (result.status == CallStatus::Done || !edits.is_empty()) {
             checkpoint.after = checkpoint.after.max(Moment(checkpoint.before.0 + 1));
@@ -367,6 +380,47 @@ impl Ingest<'_> {
         self.thread.moment = self.thread.moment.max(checkpoint.after);
         checkpoint.save(self.store)?;
         Ok(Some(checkpoint.id))
+    }
+
+    /// A script's calls may have had no end of their own: a write that failed, or a command that
+    /// was left running.
+    fn end_calls_inside(
+        &mut self,
+        outer: &Checkpoint,
+        result: &CallResult,
+        ended: Option<Moment>,
+    ) -> Result<()> {
+        let inside = "open AND run = ? AND container = ? AND thread = ?";
+        let calls =
+            Checkpoint::select(self.store, inside, params![outer.run, outer.id, outer.thread])?;
+        for mut call in calls.into_iter().filter(Checkpoint::is_unfinished) {
+            let status = match result.status {
+                CallStatus::Interrupted => CallStatus::Interrupted,
+                _ if call.effect() == Some(&Effect::Unknown) => {
+                    call.output = Some(self.store.put(b"")?);
+                    call.save(self.store)?;
+                    continue;
+                }
+                CallStatus::Running => continue,
+                _ => CallStatus::Failed,
+            };
+            let result = CallResult { status, subagent: None, ..result.clone() };
+            self.signals.push(Signal::CallEnded(call.id, result, ended));
+        }
+        Ok(())
+    }
+
+    /// Where hooks were watching, they have reported all that ran.
+    fn note_untold(&mut self, call: &str) -> Result<()> {
+        let found = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, call)?;
+        let Some(mut checkpoint) = found else { return Ok(()) };
+        let watched =
+            "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND live AND kind = 'prompt')";
+        if self.store.value(watched, [checkpoint.run])? {
+            return Ok(());
+        }
+        checkpoint.call.iter_mut().for_each(|call| call.gap = Some(Checkpoint::UNSEEN.into()));
+        checkpoint.save(self.store)
     }
 
     fn rebuilt(&self, record: &Record, call: &Checkpoint, edit: &Edit) -> Change {

@@ -181,7 +181,8 @@ impl Thread {
             return Ok(());
         }
         store.execute(
-            "UPDATE checkpoints SET container = ?1, run = ?2 WHERE run = ?3 AND thread = ?4 AND id != ?1",
+            "UPDATE checkpoints SET container = coalesce(container, ?1), run = ?2
+             WHERE run = ?3 AND thread = ?4 AND id != ?1",
             params![container, run, self.run, self.id],
         )?;
         (self.container, self.run) = (Some(container), Some(run));

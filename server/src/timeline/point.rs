@@ -147,8 +147,8 @@ impl Target {
     /// After the last call of a script, as in code mode, comes the script's own result.
     fn end_of_container(&self, checkpoint: &Checkpoint) -> Option<Position> {
         let container = checkpoint.container.filter(|_| !checkpoint.by_subagent)?;
-        let last =
-            self.contents.checkpoints.iter().rfind(|other| other.container == Some(container))?;
+        let calls = self.contents.checkpoints.iter().filter(|it| it.container == Some(container));
+        let last = calls.max_by_key(|call| call.after)?;
         (last.id == checkpoint.id).then_some(Position::at(checkpoint.run, Some(container)))
     }
 

@@ -39,6 +39,8 @@ pub enum Entry {
         /// Of a call that failed, the paths that it may have written before that.
         edits: Vec<Edit>,
     },
+    /// This [`super::Effect::Contains`] call may have run commands that the transcript leaves out.
+    Untold(String),
     /// Of one model request, so that its sum is how full the context is. A later entry for the same
     /// `message` replaces an earlier one.
     Usage {
@@ -56,6 +58,6 @@ pub enum Entry {
     Limits(Limits),
     /// The text that the compaction before it left in the context.
     Summary(String),
-    /// The person interrupted the run.
+    /// The person interrupted the run or the subagent, or it failed with no event to say so.
     Interrupted,
 }

@@ -47,15 +47,12 @@ impl<'a> CheckpointView<'a> {
 
     pub fn draw(&self, checkpoint: &Checkpoint) -> Result<wire::Checkpoint> {
         let mut members = HashSet::from([checkpoint.id]);
-        let mut children = 0;
-        if checkpoint.effect() == Some(&Effect::Contains) {
+        let all = self.contents.checkpoints.iter();
+        let nested: Vec<_> = all.filter(|child| child.container == Some(checkpoint.id)).collect();
+        let children = nested.len();
+        let has_subagent = nested.iter().any(|child| child.thread != checkpoint.thread);
+        if children > 0 {
             members = self.contents.with_nested(members);
-            children = self
-                .contents
-                .checkpoints
-                .iter()
-                .filter(|child| child.container == Some(checkpoint.id))
-                .count();
         }
         let changes = Change::of_checkpoints(self.store, &members.into_iter().collect::<Vec<_>>())?;
         let mut files = files::files(self.store, &changes)?;
@@ -102,7 +99,11 @@ impl<'a> CheckpointView<'a> {
             label: checkpoint.label(),
             description,
             tooltip: tooltip.join("\n"),
-            icon: if gaps.is_empty() { icon(checkpoint, status) } else { Icon::Warning },
+            icon: if gaps.is_empty() {
+                icon(checkpoint, status, has_subagent)
+            } else {
+                Icon::Warning
+            },
             dimmed,
             actions: actions(self.history, &subject),
         };
@@ -182,7 +183,7 @@ fn status_word(status: CallStatus) -> Option<&'static str> {
     }
 }
 
-fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>) -> Icon {
+fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>, has_subagent: bool) -> Icon {
     match (status, checkpoint.effect(), checkpoint.kind) {
         (Some(CallStatus::Running | CallStatus::Waiting), ..) => Icon::Running,
         (Some(CallStatus::Failed), ..) => Icon::Failed,
@@ -190,7 +191,7 @@ fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>) -> Icon {
         (_, Some(Effect::Reads), _) => Icon::Read,
         (_, Some(Effect::Writes(_)), _) => Icon::Edit,
         (_, Some(Effect::Unknown), _) => Icon::Shell,
-        (_, Some(Effect::Contains), _) => Icon::Subagent,
+        (_, Some(Effect::Contains), _) if has_subagent => Icon::Subagent,
         (.., CheckpointKind::Tool) => Icon::Tool,
         (.., CheckpointKind::Prompt) => Icon::Prompt,
         (.., CheckpointKind::Reply) => Icon::Reply,
