@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::json::{self, text};
 use crate::error::{Error, Result};
@@ -42,4 +42,9 @@ impl HookInput {
             ),
         )
     }
+}
+
+/// What the hook of a prompt's `event` prints so that the model reads `text` with that prompt.
+pub fn added_context(event: &str, text: &str) -> String {
+    json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}).to_string()
 }

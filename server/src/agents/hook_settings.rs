@@ -24,11 +24,14 @@ const NEVER_FAIL: &str = " 2>/dev/null || true";
 pub struct Dialect {
     pub comments: bool,
     pub milliseconds: bool,
+    /// The events for which the agent allows no more than this timeout.
+    pub hurried: &'static [(&'static str, u64)],
 }
 
 impl Dialect {
-    fn timeout(self) -> u64 {
-        if self.milliseconds { TIMEOUT * 1000 } else { TIMEOUT }
+    fn timeout(self, event: &str) -> u64 {
+        let usual = if self.milliseconds { TIMEOUT * 1000 } else { TIMEOUT };
+        self.hurried.iter().find(|(name, _)| *name == event).map_or(usual, |(_, limit)| *limit)
     }
 
     fn parse(self, text: &str) -> serde_json::Result<Value> {
@@ -55,8 +58,8 @@ pub struct Handler {
     pub program: PathBuf,
     /// It runs for every tool, and the agent waits for it long enough.
     pub sound: bool,
-    group: String,
-    index: String,
+    pub group: String,
+    pub index: String,
 }
 
 /// The shell command that runs `hook`.
@@ -124,7 +127,7 @@ impl HookSettings {
                             && handler["async"] != true
                             && handler["timeout"]
                                 .as_u64()
-                                .is_some_and(|limit| limit >= self.dialect.timeout()),
+                                .is_some_and(|limit| limit >= self.dialect.timeout(event)),
                         group: group_index.to_string(),
                         index: index.to_string(),
                     });
@@ -208,9 +211,10 @@ impl HookSettings {
                 self.text.remove(&path[..owner])?;
             }
         }
-        let timeout = self.dialect.timeout();
-        let group = json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
         for event in missing {
+            let timeout = self.dialect.timeout(event);
+            let group =
+                json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
             if !self.text.contains(&["hooks"]) {
                 self.text.append(&[], Some("hooks"), &json!({}))?;
             }

@@ -3,6 +3,7 @@
 //! An agent's own transcripts are only ever read. Continuing writes a new one.
 
 pub mod claude;
+pub mod codex;
 mod files;
 pub mod gemini;
 mod hook_input;
@@ -27,7 +28,8 @@ use crate::error::{Error, Result};
 pub use crate::timeline::Turn;
 use crate::timeline::{Event, Record};
 
-pub static ALL: &[&dyn Agent] = &[&claude::Claude, &gemini::Gemini, &opencode::OpenCode];
+pub static ALL: &[&dyn Agent] =
+    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode];
 
 /// Stands for any agent that is recorded through the `turnback/record*` methods.
 pub const OTHER: &str = "other";

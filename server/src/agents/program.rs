@@ -44,7 +44,7 @@ pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut lines = output.lines().map_while(Result::ok);
-        sender.send(lines.find_map(|line| parse_version(line.split_whitespace().next()?)))
+        sender.send(lines.find_map(|line| line.split_whitespace().take(2).find_map(parse_version)))
     });
     let version = receiver.recv_timeout(DEADLINE).ok().flatten();
     // It has usually ended by now, which is no failure.

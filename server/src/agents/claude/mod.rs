@@ -16,11 +16,11 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
 use turnback_protocol::{AgentStatus, Launch};
 
 use super::{
     Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
+    hook_input,
 };
 use crate::error::Result;
 use crate::timeline::Event;
@@ -61,8 +61,7 @@ impl Agent for Claude {
     }
 
     fn notice(&self, notice: &str) -> String {
-        let output = json!({"hookEventName": "UserPromptSubmit", "additionalContext": notice});
-        json!({"hookSpecificOutput": output}).to_string()
+        hook_input::added_context("UserPromptSubmit", notice)
     }
 
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {

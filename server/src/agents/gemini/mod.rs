@@ -17,7 +17,6 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
 use turnback_protocol::{AgentStatus, Launch};
 
 use super::{
@@ -63,8 +62,7 @@ impl Agent for Gemini {
     }
 
     fn notice(&self, notice: &str) -> String {
-        let output = json!({"hookEventName": "BeforeAgent", "additionalContext": notice});
-        json!({"hookSpecificOutput": output}).to_string()
+        super::hook_input::added_context("BeforeAgent", notice)
     }
 
     fn subagents_outlive_replies(&self) -> bool {

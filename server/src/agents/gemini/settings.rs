@@ -126,7 +126,11 @@ pub fn limits(transcript: &Path, cwd: &Path, model: &str) -> Limits {
 }
 
 fn read(environment: &Environment) -> Result<HookSettings> {
-    HookSettings::read_as(&path(environment)?, NAME, Dialect { comments: true, milliseconds: true })
+    HookSettings::read_as(
+        &path(environment)?,
+        NAME,
+        Dialect { comments: true, milliseconds: true, hurried: &[] },
+    )
 }
 
 fn path(environment: &Environment) -> Result<PathBuf> {

@@ -1,0 +1,122 @@
+//! Codex CLI. It calls a session a thread, a run a turn, and a transcript a rollout.
+//!
+//! In direct mode the model calls tools. In code mode it sends a script that calls them: the
+//! script is what the conversation holds, and the calls inside it are what hooks report.
+
+mod calls;
+mod entries;
+mod folders;
+mod hooks;
+mod launch;
+mod line;
+mod patch;
+mod reading;
+mod settings;
+mod tools;
+mod writing;
+
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use turnback_protocol::{AgentStatus, Launch};
+
+use super::{
+    Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
+    hook_input,
+};
+use crate::error::Result;
+use crate::timeline::Event;
+
+const NAME: &str = "codex";
+const TITLE: &str = "Codex";
+const HOME_VARIABLE: &str = "CODEX_HOME";
+
+pub struct Codex;
+
+impl Agent for Codex {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn title(&self) -> &'static str {
+        TITLE
+    }
+
+    fn variables(&self) -> &'static [&'static str] {
+        &[HOME_VARIABLE]
+    }
+
+    fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
+        settings::status(environment, hook)
+    }
+
+    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
+        settings::install(environment, hook)
+    }
+
+    fn uninstall(&self, environment: &Environment) -> Result<bool> {
+        settings::uninstall(environment)
+    }
+
+    fn read_hook(&self, payload: &str) -> Result<Option<Event>> {
+        hooks::read(payload)
+    }
+
+    fn notice(&self, notice: &str) -> String {
+        hook_input::added_context("UserPromptSubmit", notice)
+    }
+
+    fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
+        folders::transcripts(environment, root)
+    }
+
+    fn identify(&self, transcript: &Path) -> Result<Option<Header>> {
+        reading::identify(transcript)
+    }
+
+    fn subagents(&self, transcript: &Path) -> Vec<Subagent> {
+        folders::subagents(transcript)
+    }
+
+    fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch> {
+        reading::read(transcript, cursor)
+    }
+
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written> {
+        writing::write(environment, conversation)
+    }
+
+    fn write_turns(
+        &self,
+        environment: &Environment,
+        turns: &[Turn],
+        cwd: &Path,
+    ) -> Result<Written> {
+        writing::write_turns(environment, turns, cwd)
+    }
+
+    fn compaction(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+    ) -> Result<Launch> {
+        Ok(launch::compaction(environment, session, cwd))
+    }
+
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        launch::resume(environment, session, cwd, start)
+    }
+}
