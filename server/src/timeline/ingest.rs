@@ -322,10 +322,13 @@ impl Ingest<'_> {
         let is_placed = checkpoint.live && checkpoint.container != self.thread.container;
         if let Some(outer) = call.inside.as_ref().filter(|_| !is_placed) {
             let outer = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, outer)?;
-            checkpoint.container = outer
-                .map(|outer| outer.id)
-                .filter(|outer| *outer != checkpoint.id)
-                .or(checkpoint.container);
+            if let Some(mut outer) = outer.filter(|outer| outer.id != checkpoint.id) {
+                checkpoint.container = Some(outer.id);
+                if call.effect == Effect::Unknown && checkpoint.own_gap(self.store)?.is_some() {
+                    outer.call.iter_mut().for_each(|outer| outer.gap = None);
+                    outer.save(self.store)?;
+                }
+            }
         }
         self.join(&mut checkpoint, id)?;
         Ok(checkpoint.id)

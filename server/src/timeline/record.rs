@@ -39,7 +39,8 @@ pub enum Entry {
         /// Of a call that failed, the paths that it may have written before that.
         edits: Vec<Edit>,
     },
-    /// This [`super::Effect::Contains`] call may have run commands that the transcript leaves out.
+    /// This [`super::Effect::Contains`] call may run commands that the transcript leaves out.
+    /// It counts as a gap until such a command turns up inside it, and is one itself.
     Untold(String),
     /// Of one model request, so that its sum is how full the context is. A later entry for the same
     /// `message` replaces an earlier one.

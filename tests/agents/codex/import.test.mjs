@@ -92,10 +92,13 @@ test("commands, and a patch that failed halfway, are named as gaps", async (t) =
   const written = project.picture();
 
   const { gaps } = await partialRollback(sandbox);
-  const command = checkpoints.find(({ container }) => container === call("call_shell").id);
-  const named = gaps.map(({ path, nativeId }) => path ?? nativeId);
-  for (const expected of [command.nativeId, "call_running", "half.txt"]) {
-    assert.ok(named.includes(expected), `${expected} is not among ${named}`);
-  }
+  // Whether the rollout shows a command that was left running depends on how Codex exits.
+  const scriptOf = (id) => checkpoints.find((it) => it.id === call(id).container)?.nativeId ?? id;
+  assert.deepEqual(gaps.map(({ path, nativeId }) => path ?? scriptOf(nativeId)).sort(), [
+    "a.txt/below",
+    "call_running",
+    "call_shell",
+    "half.txt",
+  ]);
   assert.deepEqual(project.picture(), written);
 });

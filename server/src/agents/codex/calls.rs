@@ -36,8 +36,6 @@ struct Open {
     offset: u64,
     /// The interface's account of it, which is the more exact, has been read.
     shown: bool,
-    /// It may run commands, and none has been shown.
-    untold: bool,
 }
 
 impl Open {
@@ -54,8 +52,8 @@ impl Calls {
     pub fn request(&mut self, line: &Value, offset: u64) -> Vec<Entry> {
         let Some(id) = line::call_id(line) else { return Vec::new() };
         let call = tools::requested(id, &line["payload"]);
-        let untold = tools::may_run_commands(&call);
-        let open = Open { id: id.into(), tool: call.tool.clone(), offset, shown: false, untold };
+        let untold = tools::may_run_commands(&call).then(|| Entry::Untold(id.into()));
+        let open = Open { id: id.into(), tool: call.tool.clone(), offset, shown: false };
         if open.is_script() {
             self.last_script = Some(id.into());
         }
@@ -63,7 +61,7 @@ impl Calls {
             self.open.remove(0);
         }
         self.open.push(open);
-        vec![Entry::Call(call)]
+        [Entry::Call(call)].into_iter().chain(untold).collect()
     }
 
     pub fn output(&mut self, line: &Value, rollout: &Path) -> Vec<Entry> {
@@ -76,11 +74,8 @@ impl Calls {
             open.tool == tools::PATCH && output.contains("Success. Updated the following");
         let edits = (applied && !open.shown).then(|| requested_edits(rollout, open.offset));
         let subagent = tools::started_subagent(&open.tool, &output);
-        let untold = open.untold.then(|| Entry::Untold(open.id.clone()));
         let result = CallResult { status, output, subagent };
-        let result =
-            Entry::Result { call: open.id, result, edits: edits.flatten().unwrap_or_default() };
-        [result].into_iter().chain(untold).collect()
+        vec![Entry::Result { call: open.id, result, edits: edits.flatten().unwrap_or_default() }]
     }
 
     pub fn shown(&mut self, line: &Value, kind: Kind) -> Vec<Entry> {
@@ -100,11 +95,7 @@ impl Calls {
             return Vec::new();
         }
         // Scripts of one reply run in turn.
-        let script = self.open.iter_mut().find(|open| open.is_script());
-        let script = script.map(|script| {
-            script.untold &= kind == Kind::ShownPatch;
-            script.id.clone()
-        });
+        let script = self.open.iter().find(|open| open.is_script()).map(|open| open.id.clone());
         let inside = script.or(self.last_script.clone()).filter(|_| tools::is_in_script(id));
         vec![Entry::Call(Call { inside, ..shown_call(id, item, kind) }), result(id, item, kind)]
     }

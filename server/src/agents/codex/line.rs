@@ -81,7 +81,12 @@ impl Kind {
             "task_complete" | "turn_complete" | "turn_aborted" => Self::TurnEnded,
             "thread_rolled_back" => Self::RolledBack,
             "token_count" => Self::TokenCount,
-            "user_message" if event["kind"].as_str().is_some_and(|kind| kind != "plain") => {
+            "user_message"
+                if matches!(
+                    event["kind"].as_str(),
+                    Some("environment_context" | "user_instructions")
+                ) =>
+            {
                 Self::Other
             }
             "UserMessage" | "user_message" => Self::ShownPrompt,

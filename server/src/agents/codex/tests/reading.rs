@@ -105,7 +105,7 @@ fn a_compaction_has_its_figures_and_its_summary() {
 }
 
 #[test]
-fn a_scripts_calls_are_inside_it_and_unshown_commands_are_noted() {
+fn a_scripts_calls_are_inside_it_and_it_may_run_commands_that_are_never_shown() {
     let run = json!("await tools.exec_command({cmd: 'ls'})");
     let command = |id: &str| {
         shown(json!({"type": "CommandExecution", "id": id, "command": ["sh", "-c", "ls"]}))
@@ -122,9 +122,11 @@ fn a_scripts_calls_are_inside_it_and_unshown_commands_are_noted() {
         output("b", "Script running with cell ID 1\n"),
         output("c", "Script failed\n"),
     ];
-    let expected =
-        ["shell ls in a", "exec-1 Done", "a Done", "b Running", "Untold(\"b\")", "c Failed"];
-    assert_eq!(outline(&records(&turn(1, &work)))[4..10], expected);
+    let expected = ["shell ls in a", "exec-1 Done", "a Done", "b Running", "c Failed"];
+    let outline = outline(&records(&turn(1, &work)));
+    let (a, b) = ("Untold(\"a\")", "Untold(\"b\")");
+    assert_eq!(outline[1..6], ["exec shell", a, "exec shell", b, "exec apply_patch"]);
+    assert_eq!(outline[6..11], expected);
 }
 
 #[test]
