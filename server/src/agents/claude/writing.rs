@@ -135,7 +135,10 @@ fn chosen(conversation: &Conversation) -> serde_json::Result<Vec<Link>> {
     let (mut called, mut answered) = (HashSet::new(), HashSet::new());
     let mut chain = Vec::new();
     for (index, raw) in conversation.records.iter().enumerate() {
-        let link = Link::new(String::from_utf8_lossy(raw).into())?;
+        let mut link = Link::new(String::from_utf8_lossy(raw).into())?;
+        if index >= conversation.intact && link.value["message"]["usage"].is_object() {
+            link = without_usage(&link)?;
+        }
         let Some(key) = text(&link.value, "uuid") else { continue };
         let aside = link.value["isSidechain"] == true || link.value["type"] == "progress";
         if aside || link.value.get("parentUuid").is_none() || !keys.insert(key.to_owned()) {
@@ -157,6 +160,14 @@ fn chosen(conversation: &Conversation) -> serde_json::Result<Vec<Link>> {
         }
     }
     Ok(chain)
+}
+
+/// Claude Code would compact at once by the size of a context that is gone.
+fn without_usage(link: &Link) -> serde_json::Result<Link> {
+    let record: Members = serde_json::from_str(&link.text)?;
+    let message: Members = serde_json::from_str(record.get("message").unwrap_or_default())?;
+    let usage = json!({"input_tokens": 0, "output_tokens": 0}).to_string();
+    Link::new(record.with(&[("message", message.with(&[("usage", usage)]))]))
 }
 
 fn with_blocks(link: &Link, keep: &[bool]) -> serde_json::Result<Link> {
