@@ -55,7 +55,9 @@ fn is_foreign(payload: &Value) -> bool {
 fn kind(payload: &Value) -> Result<Option<EventKind>> {
     Ok(Some(match INPUT.required(payload, "hook_event_name")? {
         // A compaction starts the session again, in the middle of a run.
-        "SessionStart" if payload["source"] == "compact" => return Ok(None),
+        "SessionStart" if payload["source"] == "compact" => {
+            EventKind::CompactionEnded { failure: None }
+        }
         "SessionStart" => EventKind::SessionStarted,
         "UserPromptSubmit" => {
             let prompt = payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?;
@@ -105,6 +107,17 @@ fn kind(payload: &Value) -> Result<Option<EventKind>> {
         }
         "SubagentStop" => {
             INPUT.required(payload, "agent_id").map(|_| EventKind::SubagentStopped)?
+        }
+        "PreCompact" => EventKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
+        "PostCompact" => EventKind::CompactionEnded { failure: None },
+        // A helper's failure is the only sign that an automatic compaction gives of its own.
+        "StopFailure"
+            if text(payload, "agent_id").is_some() && text(payload, "agent_type").is_none() =>
+        {
+            let cause = text(payload, "last_assistant_message").or_else(|| text(payload, "error"));
+            EventKind::CompactionEnded {
+                failure: Some(cause.unwrap_or("the request failed").into()),
+            }
         }
         // An API error ends a subagent's work, not that of the run.
         "StopFailure" if text(payload, "agent_id").is_some() => EventKind::SubagentStopped,

@@ -4,6 +4,7 @@ mod backups;
 mod edits;
 mod folders;
 mod hooks;
+mod launching;
 mod prompts;
 mod reading;
 pub mod script;
@@ -119,17 +120,6 @@ impl Agent for Claude {
         cwd: &Path,
         start: &Start,
     ) -> Launch {
-        let program = folders::program(environment).unwrap_or_else(|| NAME.into());
-        let program = program.to_string_lossy();
-        let flag = if session.cursor.offset == 0 { "--session-id" } else { "--resume" };
-        let mut argv = vec![&*program, flag, &session.session];
-        argv.extend(start.prompt.into_iter().flat_map(|prompt| ["--", prompt]));
-        let config = environment.get(CONFIG_VARIABLE);
-        Launch {
-            title: TITLE.into(),
-            argv: argv.into_iter().map(String::from).collect(),
-            cwd: cwd.to_string_lossy().into(),
-            env: config.map(|folder| (CONFIG_VARIABLE.into(), folder.into())).into_iter().collect(),
-        }
+        launching::launch(environment, session, cwd, start)
     }
 }

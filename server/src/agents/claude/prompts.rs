@@ -69,6 +69,15 @@ pub fn classify(record: &Value) -> UserText {
     if text.is_empty() && !has_attachment { UserText::Other } else { UserText::Prompt(text) }
 }
 
+/// What `/compact` printed when it failed. Old versions wrote that in the user's name.
+pub fn compaction_failure(record: &Value) -> Option<String> {
+    let content = record["content"].as_str().or(record["message"]["content"].as_str())?;
+    let said = content.strip_prefix("<local-command-stderr>")?;
+    let said = said.trim_end().trim_end_matches("</local-command-stderr>");
+    let cause = said.split_once("Error during compaction: ").map(|(_, cause)| cause);
+    cause.or((record["commandRun"]["command"] == "compact").then_some(said)).map(String::from)
+}
+
 fn without_context(mut text: &str) -> &str {
     while let Some(tag) = CONTEXT.iter().find(|tag| text.starts_with(**tag))
         && let Some((_, rest)) = text.split_once(&tag.replace('<', "</"))

@@ -111,6 +111,9 @@ impl Reader<'_> {
                 Vec::new()
             }
             "assistant" => self.assistant(&record["message"], offset),
+            "user" | "system" if let Some(cause) = prompts::compaction_failure(record) => {
+                vec![Entry::CompactionFailed(cause)]
+            }
             "user" => self.user(record),
             "system" if record["subtype"] == "compact_boundary" => {
                 follows = before_compaction(record);

@@ -26,6 +26,8 @@ const EVENTS: &[(&str, Version)] = &[
     ("PostToolBatch", [2, 1, 118]),
     ("SubagentStart", OLDEST),
     ("SubagentStop", OLDEST),
+    // PostCompact would tell no more than SessionStart does, and the model is shown its command.
+    ("PreCompact", OLDEST),
     ("Stop", OLDEST),
     ("StopFailure", [2, 1, 78]),
     ("Interrupt", [2, 1, 339]),

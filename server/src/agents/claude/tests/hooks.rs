@@ -42,9 +42,23 @@ fn only_the_person_prompts() {
 }
 
 #[test]
-fn a_compaction_and_unknown_events_are_of_no_interest() {
+fn a_compaction_starts_and_then_ends_or_fails() {
+    let started = EventKind::CompactionStarted { automatic: true };
+    assert_eq!(kind("PreCompact", json!({"trigger": "auto"})), Some(started));
+    let ended = |failure: Option<&str>| {
+        Some(EventKind::CompactionEnded { failure: failure.map(String::from) })
+    };
+    assert_eq!(kind("SessionStart", json!({"source": "compact"})), ended(None));
+    assert_eq!(kind("PostCompact", json!({})), ended(None));
+    let helper = json!({"agent_id": "a", "last_assistant_message": "API Error"});
+    assert_eq!(kind("StopFailure", helper.clone()), ended(Some("API Error")));
+    let subagent = with(helper, json!({"agent_type": "Explore"}));
+    assert_eq!(kind("StopFailure", subagent), Some(EventKind::SubagentStopped));
+}
+
+#[test]
+fn helpers_and_unknown_events_are_of_no_interest() {
     assert_eq!(kind("SubagentStop", json!({"agent_id": "a", "agent_type": ""})), None);
-    assert_eq!(kind("SessionStart", json!({"source": "compact"})), None);
     assert_eq!(kind("Novel", json!({})), None);
 }
 

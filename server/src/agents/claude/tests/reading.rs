@@ -290,3 +290,15 @@ fn real_edits_are_rebuilt_exactly() {
         }
     }
 }
+
+#[test]
+fn a_failed_compaction_gives_its_cause() {
+    let printed = |text: &str| format!("<local-command-stderr>{text}</local-command-stderr>");
+    let command = |name: &str| {
+        let members = json!({"content": printed("Too short"), "commandRun": {"command": name}});
+        record(name, "system", members)
+    };
+    let old = user("old", printed("Error: Error during compaction: Too long"));
+    let causes = ["Too short", "Too long"].map(|cause| Entry::CompactionFailed(cause.into()));
+    assert_eq!(entries(&[command("compact"), command("model"), old]), causes);
+}

@@ -130,7 +130,7 @@ fn older_entries_are_replaced_and_their_neighbours_kept() {
     let handler = |command: &str| json!({"type": "command", "command": command, "timeout": 60});
     let old = handler("env 'TURNBACK_HOME=/a b' /old/turnback hook claude");
     let theirs = handler("make && turnback hook claude");
-    let hooks = json!({"Stop": [{"hooks": [old, theirs]}, {"hooks": [old]}], "PreCompact": [{"hooks": [old]}]});
+    let hooks = json!({"Stop": [{"hooks": [old, theirs]}, {"hooks": [old]}], "Notification": [{"hooks": [old]}]});
     home.write(SETTINGS, json!({"hooks": hooks}).to_string());
     home.install();
     assert!(!home.text().contains("/old/"));

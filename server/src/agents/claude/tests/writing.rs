@@ -157,3 +157,17 @@ fn a_long_folder_name_is_cut_and_hashed() {
     let folder = folders::project(&Home::new().environment, Path::new(&cwd)).unwrap();
     assert!(folder.ends_with(format!("-tmp-long-w-----{}-z06tyw", "x".repeat(184))), "{folder:?}");
 }
+
+#[test]
+fn a_first_prompt_stays_text_and_names_its_attachments() {
+    let home = Home::new();
+    let written = write_text(&home, "", &[]);
+    let sent = |prompt, attachments: &[&str]| {
+        let attachments: Vec<_> = attachments.iter().map(Into::into).collect();
+        let start = Start { prompt: Some(prompt), attachments: &attachments, compact_at: None };
+        Claude.launch(&home.environment, &written, Path::new("/p"), &start).argv.pop().unwrap()
+    };
+    let prompts = ["update", " /clear", "/usr/bin is full"].map(|prompt| sent(prompt, &[]));
+    assert_eq!(prompts, ["update ", "\\ /clear", "/usr/bin is full"]);
+    assert_eq!(sent("See", &["/a b", "/c#d"]), "See\n\n@\"/a b\"\n\nRead this file too: \"/c#d\"");
+}
