@@ -373,6 +373,12 @@ impl Ingest<'_> {
             if goes_on {
                 checkpoint.set_status(CallStatus::Done);
             }
+        } else if checkpoint.live
+            && checkpoint.status() == Some(CallStatus::Done)
+            && result.status == CallStatus::Failed
+        {
+            // Some agents' events do not tell a command's exit code.
+            checkpoint.set_status(CallStatus::Failed);
         }
         if !checkpoint.live && (result.status == CallStatus::Done || !edits.is_empty()) {
             checkpoint.after = checkpoint.after.max(Moment(checkpoint.before.0 + 1));

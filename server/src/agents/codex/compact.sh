@@ -5,7 +5,7 @@ folder=$(mktemp -d) && mkfifo "$folder/requests" || exit
   exec 3>"$folder/requests"
   rm -r "$folder"
   ask() { printf '{"id":"%s","method":"%s","params":%s}\n' "$1" "$1" "$2" >&3; }
-  ask initialize '{"clientInfo":{"name":"turnback","version":"1"}}'
+  ask initialize '{"clientInfo":{"name":"turnback","version":"1"},"capabilities":{"experimentalApi":true}}'
   status=1
   while IFS= read -r line; do
     case $line in
@@ -16,7 +16,9 @@ folder=$(mktemp -d) && mkfifo "$folder/requests" || exit
     '{"id":"thread/resume","result":'*) ask thread/compact/start "{\"threadId\":\"$2\"}" ;;
     '{"method":"turn/completed"'*'"status":"completed"'*) status=0 && break ;;
     '{"method":"turn/completed"'* | '{"error":'* | '{"id":"'*'","error":{"code"'*)
-      printf '%s\n' "$line" >&2
+      cause=${line#*'"message":"'}
+      cause=${cause%%'","'*}
+      printf '%s\n' "${cause%'"},"id":'*}" >&2
       break
       ;;
     esac

@@ -4,6 +4,7 @@
 //! script is what the conversation holds, and the calls inside it are what hooks report.
 
 mod calls;
+mod config;
 mod entries;
 mod folders;
 mod hooks;

@@ -1,20 +1,18 @@
 //! Turnback's hooks in the user's `hooks.json`, and whether the user has trusted them.
 //!
-//! Codex skips a hook until the person has trusted it. That is kept in `config.toml`, which is
-//! only ever read here.
+//! Codex skips a hook until the person has trusted it. Only the person grants that.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use turnback_protocol::{AgentStatus, HookState};
 
-use super::{NAME, TITLE, folders};
+use super::{NAME, TITLE, config, folders};
 use crate::agents::hook_settings::{self, Dialect, Handler, HookSettings};
 use crate::agents::program::{self, Version};
 use crate::agents::{Environment, files};
-use crate::error::{Context, Error, Result};
+use crate::error::Result;
 
 /// The oldest version known to report calls and subagents.
 const OLDEST: Version = [0, 135, 0];
@@ -68,7 +66,7 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
     if let Some(fault) = settings.fault(TITLE, EVENTS, &hook_settings::command(hook)?) {
         return say(HookState::Broken, &fault);
     }
-    let config = config(&home.join("config.toml"))?;
+    let config = config::read(environment)?;
     if let Some(name) = ["hooks", "codex_hooks"].iter().find(|it| config["features"][it] == false) {
         let message = format!(
             "`features.{name} = false` switches the hooks off. Remove it from config.toml."
@@ -129,17 +127,6 @@ fn fingerprint(handler: &Handler, settings: &HookSettings) -> String {
 fn snake_case(event: &str) -> String {
     let words = event.chars().flat_map(|it| [it.is_ascii_uppercase().then_some('_'), Some(it)]);
     words.flatten().skip(1).collect::<String>().to_ascii_lowercase()
-}
-
-fn config(path: &Path) -> Result<Value> {
-    let text = match fs::read_to_string(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-        read => read.could_not(|| format!("read {}", path.display()))?,
-    };
-    toml::from_str(&text).map_err(|error| {
-        let message = format!("Could not understand {}: {}", path.display(), error.message());
-        Error::bad_input(message, "Codex cannot start either until that file is mended.")
-    })
 }
 
 fn read(environment: &Environment) -> Result<HookSettings> {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::line::{self, Kind};
-use super::{folders, reading};
+use super::{config, folders, reading};
 use crate::agents::json::{self, Members, text};
 use crate::agents::{Conversation, Cursor, Environment, Turn, Written, files};
 use crate::error::{Context, Result};
@@ -22,8 +22,10 @@ const NO_RESULT: &str = "aborted: no result was recorded. It may have run in par
 pub fn write(environment: &Environment, conversation: &Conversation) -> Result<Written> {
     let session = Uuid::now_v7().to_string();
     let transcript = folders::new_rollout(environment, &session)?;
-    let text =
-        rollout(conversation, &session).could_not(|| "read a stored record of the session")?;
+    let attempt = || "read a stored record of the session";
+    let rows = rows(conversation).could_not(attempt)?;
+    let meta = meta(environment, &rows, &session, &conversation.cwd)?;
+    let text = rollout(meta, chosen(rows, conversation), &session).could_not(attempt)?;
     files::save_new(&transcript, &text)?;
     // The reader has to know what came before, or it would count repeated figures as new.
     let (mut cursor, mut more) = (Cursor::default(), true);
@@ -116,16 +118,18 @@ impl Row {
     }
 }
 
-fn rollout(conversation: &Conversation, thread: &str) -> serde_json::Result<String> {
+fn rows(conversation: &Conversation) -> serde_json::Result<Vec<Row>> {
     let mut rows = Vec::new();
     for (index, record) in conversation.records.iter().enumerate() {
         for raw in record.split(|&byte| byte == b'\n') {
             rows.push(Row::stored(raw, index < conversation.intact)?);
         }
     }
-    let meta = meta(&rows, thread, &conversation.cwd);
+    Ok(rows)
+}
+
+fn rollout(meta: Row, mut rows: Vec<Row>, thread: &str) -> serde_json::Result<String> {
     let is_numbered = meta.payload()["history_mode"] == "paginated";
-    let mut rows = chosen(rows, conversation);
     // The provider refuses reasoning that led to nothing.
     while let Some(last) = rows.iter().rposition(Row::is_for_model)
         && rows[last].kind == Kind::Reasoning
@@ -137,7 +141,7 @@ fn rollout(conversation: &Conversation, thread: &str) -> serde_json::Result<Stri
 }
 
 /// The first thread's own, which has the model's instructions, made that of a new thread.
-fn meta(rows: &[Row], thread: &str, cwd: &Path) -> Row {
+fn meta(environment: &Environment, rows: &[Row], thread: &str, cwd: &Path) -> Result<Row> {
     let original = rows.iter().find(|row| row.kind == Kind::Meta);
     let mut meta = original.and_then(|row| row.payload().as_object().cloned()).unwrap_or_default();
     if original.is_none() {
@@ -147,6 +151,10 @@ fn meta(rows: &[Row], thread: &str, cwd: &Path) -> Row {
         meta.insert("originator".into(), "turnback".into());
         meta.insert("cli_version".into(), VERSION.into());
     }
+    // The terminal interface refuses a thread that names none.
+    if !meta.get("model_provider").is_some_and(Value::is_string) {
+        meta.insert("model_provider".into(), config::provider(environment)?.into());
+    }
     let cwd = json!(cwd.to_string_lossy());
     if meta.get("cwd") != Some(&cwd) {
         meta.retain(|key, _| key != "runtime_workspace_roots" && key != "git");
@@ -155,7 +163,7 @@ fn meta(rows: &[Row], thread: &str, cwd: &Path) -> Row {
     // Codex leaves threads of `codex exec` out of its list.
     let own = json!({"id": thread, "session_id": thread, "timestamp": now(), "cwd": cwd, "source": "cli"});
     meta.extend(own.as_object().cloned().unwrap_or_default());
-    Row::made("session_meta", meta.into())
+    Ok(Row::made("session_meta", meta.into()))
 }
 
 fn chosen(mut rows: Vec<Row>, conversation: &Conversation) -> Vec<Row> {

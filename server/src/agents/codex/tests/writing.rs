@@ -80,6 +80,18 @@ fn turns_are_read_back_as_they_were_given() {
 }
 
 #[test]
+fn a_new_thread_names_the_configured_provider() {
+    let home = Home::new();
+    let with_profile = "model_provider = 'a'\nprofile = 'p'\nprofiles.p.model_provider = 'b'";
+    for (config, provider) in [("", "openai"), ("model_provider = 'a'", "a"), (with_profile, "b")] {
+        home.write(".codex/config.toml", config);
+        let written = Codex.write_turns(&home.environment, &[], Path::new("/p")).unwrap();
+        let meta: Value = serde_json::from_slice(&fs::read(written.transcript).unwrap()).unwrap();
+        assert_eq!(meta["payload"]["model_provider"], provider);
+    }
+}
+
+#[test]
 fn a_launch_keeps_its_prompt_as_text_and_names_what_it_cannot_attach() {
     let home = Home::new();
     let attachments = [

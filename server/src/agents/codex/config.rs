@@ -1,0 +1,30 @@
+//! The user's `config.toml`, which is only ever read.
+
+use std::{fs, io};
+
+use serde_json::Value;
+
+use super::folders;
+use crate::agents::Environment;
+use crate::agents::json::text;
+use crate::error::{Context, Error, Result};
+
+pub fn read(environment: &Environment) -> Result<Value> {
+    let path = folders::home(environment)?.join("config.toml");
+    let text = match fs::read_to_string(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        read => read.could_not(|| format!("read {}", path.display()))?,
+    };
+    toml::from_str(&text).map_err(|error| {
+        let message = format!("Could not understand {}: {}", path.display(), error.message());
+        Error::bad_input(message, "Codex cannot start either until that file is mended.")
+    })
+}
+
+/// The provider that a new thread would use.
+pub fn provider(environment: &Environment) -> Result<String> {
+    let config = read(environment)?;
+    let profile = &config["profiles"][text(&config, "profile").unwrap_or_default()];
+    let chosen = [profile, &config].into_iter().find_map(|table| text(table, "model_provider"));
+    Ok(chosen.unwrap_or("openai").into())
+}
