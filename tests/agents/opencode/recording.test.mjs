@@ -119,13 +119,29 @@ test("in a process that stays open", async (t) => {
     );
   });
 
+  await t.test("calls that all have one id are told apart", async () => {
+    const touch = (name) => opencode.shell(`touch ${name}`, "call_0");
+    const task = opencode.subagent("Touch the third", [touch("third")], { id: "call_0" });
+    await server.prompt("Count from zero", [touch("first"), touch("second"), task, "Counted."]);
+    const replied = ({ session, checkpoints }) =>
+      !session.active && checkpoints.some(({ summary }) => summary === "Counted.");
+    const { runs } = await timeline(sandbox, replied);
+    const calls = runs.at(-1).checkpoints.filter(({ kind }) => kind === "tool");
+    assert.equal(calls.length, 4);
+    assert.deepEqual(
+      [0, 1, 3].map((index) => changes(calls[index])),
+      [["created first"], ["created second"], ["created third"]],
+    );
+    assert.deepEqual([calls[0].nativeId, calls[3].container], ["call_0", calls[2].id]);
+  });
+
   await t.test("a command of the person's own is not the agent's", async () => {
     const run = await lastRun();
     await server.act("shell", { agent: "build", command: "touch mine" });
     await server.prompt("Anything else?", ["No."]);
     await timeline(sandbox, ({ checkpoints }) => checkpoints.at(-1).summary === "No.");
     await rollBackRun(sandbox, run);
-    assert.deepEqual([project.has("mine"), project.has("then.txt")], [true, false]);
+    assert.deepEqual([project.has("mine"), project.has("first")], [true, false]);
   });
 
   await t.test("a killed agent's run ends", async () => {

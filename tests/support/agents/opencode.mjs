@@ -147,7 +147,7 @@ class OpenCode {
   }
 
   shell(command, id) {
-    return { tool: "bash", id, input: { command } };
+    return { tool: "bash", id, input: { command, description: "A command" } };
   }
 
   subagent(task, steps, { id } = {}) {

@@ -1,11 +1,14 @@
 //! Reads OpenCode's database. This is the only place that opens it, and never for writing.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, Params, Row};
 use serde_json::Value;
 
+use super::call_ids;
 use super::messages::{Message, Place, Session};
 use crate::agents::json::{self, text};
 use crate::agents::{Header, Subagent};
@@ -87,6 +90,7 @@ pub struct StoredSession {
     database: Database,
     id: String,
     path: PathBuf,
+    first_uses: OnceCell<HashMap<String, i64>>,
 }
 
 impl StoredSession {
@@ -97,7 +101,12 @@ impl StoredSession {
         let Some((file, id)) = path.parent().filter(|file| file.is_file()).zip(id) else {
             return Ok(None);
         };
-        Ok(Some(Self { database: Database::open(file)?, id: id.into(), path: path.into() }))
+        Ok(Some(Self {
+            database: Database::open(file)?,
+            id: id.into(),
+            path: path.into(),
+            first_uses: OnceCell::new(),
+        }))
     }
 
     pub fn exists(&self) -> Result<bool> {
@@ -138,7 +147,9 @@ impl StoredSession {
         let parts = self.database.rows(sql, (parent, created, id), |row| bytes(row, 0))?;
         let mut parts = parts.iter().filter_map(|data| json::parse(data).ok());
         let call = parts.find(|part| part["state"]["metadata"]["sessionId"] == id);
-        Ok(call.and_then(|part| text(&part, "callID").map(String::from)))
+        // A counted id may be that of several calls. Its result will say which it was.
+        let call = call.as_ref().and_then(|part| text(part, "callID"));
+        Ok(call.filter(|call| !call_ids::is_counted(call)).map(String::from))
     }
 }
 
@@ -174,6 +185,22 @@ impl Session for StoredSession {
         let info = rows("message", "id")?.pop().unwrap_or_default();
         let parts = rows("part", "message_id")?;
         Ok(Message { info, parts, ..message })
+    }
+
+    fn first_use(&self, call: &str) -> Result<Option<i64>> {
+        let sql = "SELECT 1 FROM session WHERE id = ? AND parent_id IS NOT NULL";
+        if !self.database.rows(sql, [&self.id], |_| Ok(()))?.is_empty() {
+            return Ok(Some(i64::MIN));
+        }
+        if let Some(first_uses) = self.first_uses.get() {
+            return Ok(first_uses.get(call).copied());
+        }
+        let sql = "SELECT iif(json_valid(part.data), part.data ->> 'callID', NULL) AS call,
+                          min(message.time_created)
+                   FROM message JOIN part ON message_id = message.id
+                   WHERE message.session_id = ? GROUP BY call HAVING typeof(call) = 'text'";
+        let rows = self.database.rows(sql, [&self.id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(self.first_uses.get_or_init(|| rows.into_iter().collect()).get(call).copied())
     }
 
     fn directory(&self) -> Result<String> {

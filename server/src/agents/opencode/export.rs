@@ -1,6 +1,6 @@
 //! Reads what `opencode export` prints: `{"info": SESSION, "messages": [{"info", "parts"}]}`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -26,6 +26,7 @@ pub struct Export {
     info: Value,
     /// Each is parsed only when it is wanted, so a bad one costs nothing else.
     messages: BTreeMap<Place, Box<RawValue>>,
+    first_uses: HashMap<String, i64>,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +38,14 @@ struct Document {
 #[derive(Deserialize)]
 struct Heading {
     info: Identity,
+    #[serde(default)]
+    parts: Vec<CallId>,
+}
+
+#[derive(Deserialize)]
+struct CallId {
+    #[serde(rename = "callID")]
+    id: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -78,18 +87,22 @@ impl Export {
             .map_err(|error| refuse(format!("line {}: {}", error.line(), json::cause(&error))))?;
         let info = json::parse(document.info.get().as_bytes()).unwrap_or_default();
         let mut messages = BTreeMap::new();
+        let mut first_uses = HashMap::new();
         let mut created = 0;
         for (index, message) in document.messages.into_iter().enumerate() {
             let id = match serde_json::from_str(message.get()) {
-                Ok(Heading { info }) => {
+                Ok(Heading { info, parts }) => {
                     created = info.time.created;
+                    for call in parts.into_iter().filter_map(|part| part.id) {
+                        first_uses.entry(call).or_insert(created);
+                    }
                     info.id
                 }
                 Err(_) => format!("number {}", index + 1),
             };
             messages.insert((created, id), message);
         }
-        Ok(Some(Self { path: path.into(), info, messages }))
+        Ok(Some(Self { path: path.into(), info, messages, first_uses }))
     }
 
     pub fn require(path: &Path) -> Result<Self> {
@@ -141,6 +154,10 @@ impl Session for Export {
             Err(error) => json::cause(&error),
         };
         Ok(Message { faults: vec![format!("message {}: {cause}", place.1)], ..Message::default() })
+    }
+
+    fn first_use(&self, call: &str) -> Result<Option<i64>> {
+        Ok(self.first_uses.get(call).copied())
     }
 
     fn directory(&self) -> Result<String> {

@@ -1,12 +1,12 @@
 //! Reads what `plugin.js` writes to the hook's standard input.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::database::StoredSession;
-use super::{TITLE, folders, messages, tools};
+use super::{TITLE, call_ids, folders, messages, tools};
 use crate::agents::Environment;
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::{items, text};
@@ -21,19 +21,22 @@ const RESERVED_TOKENS: u64 = 20_000;
 pub fn read(payload: &str) -> Result<Option<Event>> {
     let payload = INPUT.parse(payload)?;
     let Some(name) = text(&payload, "opencode") else { return Ok(None) };
-    let Some(kind) = kind(name, &payload)? else { return Ok(None) };
+    let Some(mut kind) = kind(name, &payload)? else { return Ok(None) };
     let session = INPUT.required(&payload, "session")?;
     let mut cwd = INPUT.cwd(&payload)?;
-    if let EventKind::CallStarted(call) | EventKind::CallEnded { call, .. } = &kind
-        && call.tool == "bash"
-    {
-        cwd.extend(text(&call.input, "workdir"));
+    let transcript = transcript(&payload["environment"], session);
+    let subagent = text(&payload, "subagent");
+    if let EventKind::CallStarted(call) | EventKind::CallEnded { call, .. } = &mut kind {
+        cwd.extend(text(&call.input, "workdir").filter(|_| call.tool == "bash"));
+        let own = transcript.as_ref().map(|main| main.with_file_name(subagent.unwrap_or(session)));
+        let unique = own.and_then(|own| unique_id(&own, &call.id, payload["reply"].as_i64()?));
+        call.id = unique.unwrap_or_else(|| call.id.clone());
     }
     Ok(Some(Event {
         session: session.into(),
         cwd,
-        transcript: transcript(&payload["environment"], session),
-        subagent: text(&payload, "subagent").map(String::from),
+        transcript,
+        subagent: subagent.map(String::from),
         model: text(&payload, "model").map(String::from),
         limits: limits(&payload["limits"]),
         kind,
@@ -77,6 +80,12 @@ fn kind(name: &str, payload: &Value) -> Result<Option<EventKind>> {
 
 fn call(payload: &Value) -> Result<Call> {
     tools::call_in(&payload["part"]).ok_or_else(|| INPUT.missing("callID"))
+}
+
+/// A database that cannot be read must not cost the call its snapshot.
+fn unique_id(transcript: &Path, id: &str, reply_created: i64) -> Option<String> {
+    let session = call_ids::is_counted(id).then(|| StoredSession::open(transcript))?.ok()??;
+    call_ids::unique(&session, id, reply_created).ok()
 }
 
 fn transcript(variables: &Value, session: &str) -> Option<PathBuf> {

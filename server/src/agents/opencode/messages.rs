@@ -14,6 +14,9 @@ pub trait Session {
     /// In order.
     fn places(&self) -> Result<Vec<Place>>;
     fn message(&self, place: &Place) -> Result<Message>;
+    /// When the first reply with this call id was created. A subagent shares its ids with its
+    /// whole family, so there every id counts as used from the beginning.
+    fn first_use(&self, call: &str) -> Result<Option<i64>>;
     fn directory(&self) -> Result<String>;
     fn path(&self) -> &Path;
     /// An export never grows, and lacks the sessions of its subagents.

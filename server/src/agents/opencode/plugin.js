@@ -15,6 +15,7 @@ export const Turnback = async ({ client, directory }) => {
       cwd: directory,
       environment: { HOME, XDG_DATA_HOME, OPENCODE_DB },
       limits: session.limits,
+      reply: session.replyCreated,
       ...details,
     });
   }
@@ -46,7 +47,9 @@ export const Turnback = async ({ client, directory }) => {
 
   const events = {
     "message.updated"(session, { info }) {
-      if (info.role === "assistant" && !info.finish && !info.time.completed) tellQueued(session);
+      if (info.role !== "assistant" || info.finish || info.time.completed) return;
+      session.replyCreated = info.time.created;
+      tellQueued(session);
     },
     "message.part.updated"(session, { part }) {
       if (part.tool === "task") session.tasks.set(part.id, part.callID);

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::edits::{self, RunStart};
 use super::messages::{self, Message, Place, Session};
-use super::tools;
+use super::{call_ids, tools};
 use crate::agents::json::text;
 use crate::agents::{Batch, Cursor, think};
 use crate::error::{Context, Result};
@@ -230,6 +230,7 @@ impl Reader<'_> {
 
     fn call(&self, index: usize, message: &Message, part: &Value) -> Result<Vec<Entry>> {
         let Some(mut call) = tools::call_in(part) else { return Ok(Vec::new()) };
+        call.id = call_ids::unique(self.session, &call.id, message.created())?;
         // What the subagent did is not on record, so a rollback must name it as a gap.
         if call.effect == Effect::Contains && self.session.is_export() {
             call.effect = Effect::Unknown;

@@ -11,7 +11,7 @@ use uuid::Uuid;
 
 use super::messages::{self, Message, Place};
 use super::reading::{self, TAIL_CREATED};
-use super::{database, folders, launching, tools};
+use super::{call_ids, database, folders, launching, tools};
 use crate::agents::json::{self, items, text};
 use crate::agents::{Conversation, Environment, Turn, Written, files};
 use crate::error::{Context, Result};
@@ -107,9 +107,13 @@ fn coherent(chosen: Vec<Message>, conversation: &Conversation) -> Vec<Message> {
                 messages.pop_if(|request| request.compaction().is_some());
                 continue;
             }
-            let keeps_all = before.is_persons_command();
+            let (keeps_all, created) = (before.is_persons_command(), message.created());
             message.parts.retain(|part| match text(part, "callID") {
-                Some(call) => keeps_all || conversation.calls.contains(call),
+                Some(call) => {
+                    keeps_all
+                        || conversation.calls.contains(call)
+                        || conversation.calls.contains(&call_ids::with_time(call, created))
+                }
                 None => true,
             });
             if !message.parts.iter().any(|part| part["type"] == "text" || part["type"] == "tool") {

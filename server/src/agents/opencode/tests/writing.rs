@@ -136,3 +136,15 @@ fn a_launch_imports_once_and_not_before_that_has_worked() {
     let ran = std::fs::read_to_string(home.path("ran")).unwrap();
     assert_eq!(ran, "import\nimport\n--session\n--session\n");
 }
+
+#[test]
+fn a_repeated_call_id_is_read_and_kept_with_its_replys_time() {
+    let call = [tool("call_0", "read", json!({}))];
+    let database = Database::new();
+    let session = [prompt(10, "Go"), reply(11, 10, &call), reply(12, 10, &call)];
+    let records = database.records("ses_a", &session);
+    let outline = outline(&records);
+    assert_eq!([&outline[1], &outline[5]], ["call call_0", "call_0@12 Done"]);
+    let written = write(&database.home, &records, 9, &["call_0@12"]);
+    assert_eq!((written.len(), kinds(&written[1])[1]), (2, "call_0"));
+}
