@@ -5,7 +5,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use super::Environment;
+use serde_json::Value;
+
+use super::json_text::without_comments;
+use super::{Environment, json};
 use crate::error::{Context, Error, Result};
 
 /// The folder that `variable` names, or else `usual` in the home folder.
@@ -30,6 +33,13 @@ pub fn home(
 /// A folder that cannot be read has none.
 pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// A small JSON file that may have comments, or null.
+pub fn settings(path: &Path) -> Value {
+    let text = path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default();
+    json::parse(without_comments(text.trim_start_matches('\u{feff}')).as_bytes())
+        .unwrap_or_default()
 }
 
 pub fn is_json_lines(path: &Path) -> bool {

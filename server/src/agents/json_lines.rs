@@ -95,6 +95,14 @@ impl<'a> JsonLines<'a> {
         Ok(Some(line))
     }
 
+    /// The lines that can be read, for a look at the file that reports nothing.
+    pub fn objects(mut self) -> impl Iterator<Item = Value> {
+        std::iter::from_fn(move || self.next_line().ok()?).filter_map(|line| match line {
+            Line::Object { value, .. } => Some(value),
+            _ => None,
+        })
+    }
+
     /// The next line's length, and its bytes unless it is over the limit.
     fn read(&mut self) -> io::Result<(u64, Option<Vec<u8>>)> {
         let mut bytes = Vec::new();

@@ -4,6 +4,7 @@
 
 pub mod claude;
 pub mod codex;
+mod diff;
 mod files;
 pub mod gemini;
 mod hook_input;
@@ -12,6 +13,7 @@ mod json;
 mod json_lines;
 mod json_text;
 pub mod opencode;
+pub mod pi;
 mod program;
 mod shim;
 #[cfg(test)]
@@ -29,7 +31,7 @@ pub use crate::timeline::Turn;
 use crate::timeline::{Event, Record};
 
 pub static ALL: &[&dyn Agent] =
-    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode];
+    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &pi::Pi];
 
 /// Stands for any agent that is recorded through the `turnback/record*` methods.
 pub const OTHER: &str = "other";
@@ -153,6 +155,17 @@ pub struct Cursor {
     pub line: u64,
     /// Whatever else the agent's reader has to remember.
     pub state: serde_json::Value,
+}
+
+impl Cursor {
+    /// After all that `read` gives, for a reader that must know a written session to follow it.
+    fn at_end(read: impl Fn(&Self) -> Result<Batch>) -> Result<Self> {
+        let mut batch = read(&Self::default())?;
+        while batch.more {
+            batch = read(&batch.cursor)?;
+        }
+        Ok(batch.cursor)
+    }
 }
 
 #[derive(Debug, Default)]

@@ -19,6 +19,8 @@ pub struct Edit {
     pub hunks: Vec<Hunk>,
     /// The hunks show their lines byte for byte, tabs and carriage returns included.
     pub exact: bool,
+    /// The hunks show their lines byte for byte, but for carriage returns and a byte order mark.
+    pub normalised: bool,
     /// The edit removed the file.
     pub deleted: bool,
     /// The file's other name, if this is one half of a move. The deleted half has the hunks.

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{folders, tools};
 use crate::agents::Cursor;
 use crate::agents::json::{items, text};
-use crate::agents::json_lines::{JsonLines, Line, MAX_LINE_BYTES};
+use crate::agents::json_lines::{JsonLines, MAX_LINE_BYTES};
 use crate::timeline::Call;
 
 const REMEMBERED_CALLS: usize = 512;
@@ -142,13 +142,8 @@ pub fn last_reply(transcript: &Path) -> Value {
     let mut span = 64 << 10;
     loop {
         let cursor = Cursor { offset: length.saturating_sub(span), ..Cursor::default() };
-        let Ok(mut lines) = JsonLines::open(transcript, &cursor) else { return Value::Null };
-        let replies =
-            std::iter::from_fn(|| lines.next_line().ok()?).filter_map(|line| match line {
-                Line::Object { value, .. } if value["model"].is_string() => Some(value),
-                _ => None,
-            });
-        match replies.last() {
+        let Ok(lines) = JsonLines::open(transcript, &cursor) else { return Value::Null };
+        match lines.objects().filter(|line| line["model"].is_string()).last() {
             Some(reply) => return reply,
             None if span >= length.min(MAX_LINE_BYTES) => return Value::Null,
             None => span *= 8,

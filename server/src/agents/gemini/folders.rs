@@ -5,12 +5,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::{HOME_VARIABLE, NAME, TITLE, reading};
 use crate::agents::files::{self, children, is_json_lines, real_path};
-use crate::agents::json::{self, text};
-use crate::agents::json_text::without_comments;
+use crate::agents::json::text;
 use crate::agents::{Environment, Subagent, program};
 use crate::error::Result;
 
@@ -24,17 +21,10 @@ pub fn program(environment: &Environment) -> Option<PathBuf> {
     program::find(environment, NAME, &[".local/bin", ".npm-global/bin", ".bun/bin"])
 }
 
-/// One of Gemini CLI's small JSON files, or null.
-pub fn json_file(path: &Path) -> Value {
-    let text = path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default();
-    json::parse(without_comments(text.trim_start_matches('\u{feff}')).as_bytes())
-        .unwrap_or_default()
-}
-
 /// The folder for the sessions that start in `cwd`. Gemini CLI adopts one that is claimed here.
 pub fn claim_chats(environment: &Environment, cwd: &Path) -> Result<PathBuf> {
     let (home, cwd) = (home(environment)?, real_path(cwd));
-    let (projects, registry) = (home.join("tmp"), json_file(&home.join("projects.json")));
+    let (projects, registry) = (home.join("tmp"), files::settings(&home.join("projects.json")));
     let registry = &registry["projects"];
     let is_own = |project: &PathBuf| owner(project).is_some_and(|owner| owner == Path::new(&cwd));
     let registered = text(registry, &cwd).filter(|name| *name == slug(name));

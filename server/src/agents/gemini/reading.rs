@@ -39,11 +39,7 @@ pub fn header(transcript: &Path) -> Value {
 }
 
 fn objects(transcript: &Path) -> impl Iterator<Item = Value> {
-    let mut lines = JsonLines::open(transcript, &Cursor::default()).ok();
-    std::iter::from_fn(move || lines.as_mut()?.next_line().ok()?).filter_map(|line| match line {
-        Line::Object { value, .. } => Some(value),
-        _ => None,
-    })
+    JsonLines::open(transcript, &Cursor::default()).into_iter().flat_map(JsonLines::objects)
 }
 
 fn document(transcript: &Path) -> Result<Value> {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use turnback_protocol::{AgentStatus, HookState};
 
-use super::folders::{self, json_file};
+use super::folders;
 use super::{NAME, TITLE, TRUST_VARIABLE, messages};
 use crate::agents::Environment;
-use crate::agents::files::real_path;
+use crate::agents::files::{self, real_path};
 use crate::agents::hook_settings::{self, Dialect, Handler, HookSettings};
 use crate::agents::json::items;
 use crate::agents::program::{self, Version};
@@ -69,7 +69,7 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
     if trusts_every_folder(environment, &settings) {
         return Ok((HookState::Installed, "The hooks are installed.".into()));
     }
-    let folders = json_file(&home.join("trustedFolders.json"));
+    let folders = files::settings(&home.join("trustedFolders.json"));
     if folders.as_object().is_some_and(|all| all.values().any(|level| level != "DO_NOT_TRUST")) {
         let message = "The hooks are installed. Gemini CLI runs them in trusted folders only.";
         return Ok((HookState::Installed, message.into()));
@@ -84,7 +84,7 @@ pub fn hooks_run_in(environment: &Environment, cwd: &Path) -> bool {
     let (Ok(home), Ok(settings)) = (folders::home(environment), read(environment)) else {
         return false;
     };
-    let own = json_file(&cwd.join(".gemini/settings.json"));
+    let own = files::settings(&cwd.join(".gemini/settings.json"));
     let is_working = |handler: &Handler| {
         let is_off = |switches: &Value| {
             switches["enabled"] == false
@@ -96,7 +96,7 @@ pub fn hooks_run_in(environment: &Environment, cwd: &Path) -> bool {
             && !is_off(&settings.value["hooksConfig"])
             && !is_off(&own["hooksConfig"])
     };
-    let rules = json_file(&home.join("trustedFolders.json"));
+    let rules = files::settings(&home.join("trustedFolders.json"));
     let rules = rules.as_object().into_iter().flatten().filter(|&(folder, level)| {
         let above = Path::new(folder).parent().filter(|_| level == "TRUST_PARENT");
         Path::new(&real_path(cwd)).starts_with(real_path(above.unwrap_or(Path::new(folder))))
@@ -117,7 +117,7 @@ pub fn limits(transcript: &Path, cwd: &Path, model: &str) -> Limits {
     let folders = [Some(cwd.join(".gemini")), transcript.ancestors().nth(4).map(Path::to_owned)];
     let share = folders.iter().flatten().find_map(|folder| {
         let share =
-            json_file(&folder.join("settings.json"))["model"]["compressionThreshold"].take();
+            files::settings(&folder.join("settings.json"))["model"]["compressionThreshold"].take();
         share.as_f64().filter(|share| *share > 0.0)
     });
     let window = messages::window(model);

@@ -77,12 +77,7 @@ fn save(environment: &Environment, messages: &[Value], cwd: &Path) -> Result<Wri
     let mut cursor = Cursor::default();
     if !messages.is_empty() {
         files::save_new(&transcript, &text_of_session(&session, cwd, messages))?;
-        // The reader has to know these messages, since later lines refer to them.
-        let mut more = true;
-        while more {
-            let batch = reading::read(&transcript, &cursor)?;
-            (cursor, more) = (batch.cursor, batch.more);
-        }
+        cursor = Cursor::at_end(|cursor| reading::read(&transcript, cursor))?;
     }
     Ok(Written { session, transcript, cursor })
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::messages::Message;
 use super::tools;
+use crate::agents::diff::hunks;
 use crate::agents::json::{items, text};
 use crate::error::Result;
 use crate::timeline::{Edit, Effect, Hunk, Original, Replacement};
@@ -105,18 +106,6 @@ fn added_text(input: &Value, path: &str) -> Option<String> {
 fn mixes_line_endings(hunks: &[Hunk]) -> bool {
     let lines = hunks.iter().flat_map(|hunk| &hunk.lines).filter(|line| !line.starts_with('\\'));
     lines.map(|line| line.ends_with('\r')).collect::<HashSet<_>>().len() > 1
-}
-
-/// Of a unified diff of one file. None, unless all can be read.
-fn hunks(diff: &str) -> Vec<Hunk> {
-    let hunk = |text: &str| {
-        let (heading, body) = text.split_once('\n')?;
-        let mut starts = heading.split(' ').map(|range| range.split(',').next()?.parse().ok());
-        let (old_start, new_start) = (starts.next()??, starts.next()??);
-        let lines = body.split_terminator('\n').map(String::from).collect();
-        Some(Hunk { old_start, new_start, lines })
-    };
-    diff.split("\n@@ -").skip(1).map(hunk).collect::<Option<_>>().unwrap_or_default()
 }
 
 /// In a git repository, a prompt keeps whole files as they were before its run. That is also a

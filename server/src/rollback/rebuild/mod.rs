@@ -93,6 +93,10 @@ fn taken_out(edit: &Edit, current: &[u8]) -> Result<Rebuilt, &'static str> {
     let text = without_returns(current);
     let before = if edit.hunks.is_empty() {
         replacements::reverse(&edit.replacements, text)?
+    } else if edit.normalised {
+        let (mark, text) =
+            text.split_at(if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        [mark, &hunks::reverse(&Edit { exact: true, ..edit.clone() }, text)?].concat()
     } else if edit.dedented {
         margin::reverse(edit, &text)?
     } else {

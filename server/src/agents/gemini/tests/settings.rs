@@ -23,7 +23,7 @@ fn comments_survive_installing_and_removing() {
         let path = home.write(SETTINGS, original);
         assert!(Gemini.install(&home.environment, &hook).unwrap());
         assert!(!Gemini.install(&home.environment, &hook).unwrap());
-        let installed = super::super::folders::json_file(&path);
+        let installed = crate::agents::files::settings(&path);
         assert_eq!(installed["hooks"]["BeforeTool"][0]["hooks"][0]["timeout"], 60_000);
 
         assert!(Gemini.uninstall(&home.environment).unwrap());

@@ -1,0 +1,80 @@
+//! Reads what `extension.js` reports.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{TITLE, tools};
+use crate::agents::hook_input::HookInput;
+use crate::agents::json::text;
+use crate::error::Result;
+use crate::timeline::{Call, CallStatus, Effect, Event, EventKind, Limits};
+
+const INPUT: HookInput = HookInput(TITLE);
+
+/// The part of the window that Pi keeps free, unless its settings say otherwise.
+const USUAL_RESERVE: u64 = 16_384;
+
+pub fn read(payload: &str) -> Result<Option<Event>> {
+    let payload = INPUT.parse(payload)?;
+    let kind = match text(&payload, "pi").unwrap_or_default() {
+        "start" => EventKind::SessionStarted,
+        "prompt" => EventKind::Prompted { id: None, text: tools::as_typed(&payload["content"]) },
+        "woken" => EventKind::Woken,
+        "call" => EventKind::CallStarted(call(&payload)?),
+        "question" => {
+            let Call { tool, input, .. } = call(&payload)?;
+            EventKind::PermissionAsked { tool, input }
+        }
+        "result" => ended(&payload)?,
+        "compacting" => EventKind::CompactionStarted { automatic: payload["reason"] != "manual" },
+        "compacted" => {
+            EventKind::CompactionEnded { failure: text(&payload, "failure").map(String::from) }
+        }
+        "settled" if payload["aborted"] == true => EventKind::Interrupted,
+        "settled" => EventKind::Stopped { background: None },
+        "end" => EventKind::SessionEnded,
+        _ => return Ok(None),
+    };
+    let cwd = INPUT.cwd(&payload)?;
+    Ok(Some(Event {
+        session: INPUT.required(&payload, "session")?.into(),
+        transcript: text(&payload, "transcript").map(|path| cwd.join(path)),
+        cwd,
+        subagent: None,
+        model: text(&payload["model"], "id").map(String::from),
+        limits: limits(&payload["model"], &payload["compaction"]),
+        kind,
+    }))
+}
+
+fn call(payload: &Value) -> Result<Call> {
+    let call = tools::call(&payload["call"], text(payload, "home"));
+    let call = call.ok_or_else(|| INPUT.missing("call"))?;
+    // A script can only call tools. They are reported here, though not in the transcript.
+    let effect = if call.tool == "codemode" { Effect::Contains } else { call.effect };
+    Ok(Call { effect, inside: text(payload, "inside").map(String::from), ..call })
+}
+
+fn ended(payload: &Value) -> Result<EventKind> {
+    let mut result = tools::result(&payload["result"]);
+    let milliseconds = payload["result"]["durationMs"].as_f64();
+    if result.status == CallStatus::Failed && payload["ran"] == false && milliseconds.is_none() {
+        result.status = CallStatus::Denied;
+    }
+    Ok(EventKind::CallEnded {
+        call: call(payload)?,
+        result,
+        duration: milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1000.0).ok()),
+        background: false,
+    })
+}
+
+fn limits(model: &Value, compaction: &Value) -> Limits {
+    let window = model["contextWindow"].as_u64().filter(|&window| window > 0);
+    let name = ["provider", "id"].map(|key| text(model, key).unwrap_or_default()).join("/");
+    let settings = [&compaction["modelOverrides"][name], compaction];
+    let reserve = settings.iter().find_map(|it| it["reserveTokens"].as_u64());
+    let compacts_at = window.and_then(|it| it.checked_sub(reserve.unwrap_or(USUAL_RESERVE)));
+    Limits { window, compacts_at: compacts_at.filter(|_| compaction["enabled"] != false) }
+}

@@ -1,0 +1,95 @@
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import test from "node:test";
+import { recordedPi } from "../../support/agents/pi.mjs";
+import { USAGE } from "../../support/models/openai-chat.mjs";
+import { changes, timeline } from "../../support/timeline.mjs";
+import { until } from "../../support/until.mjs";
+
+const GUARD = `export default (pi) =>
+  pi.on("tool_call", ({ input }) => (input.command === "touch no" ? { block: true } : undefined));`;
+
+test("every kind of call is recorded with its own changes, and undone", async (t) => {
+  const files = { "a.txt": "a\r\n", "kept.txt": "old\n", "old.bin": Buffer.from([0, 255]) };
+  const { sandbox, project, model, pi } = await recordedPi(t, files);
+  sandbox.home.write({ ".pi/agent/extensions/z-guard.js": GUARD });
+  const before = project.picture();
+  model.script("Help out", [pi.write("helper.txt", "h\n")]);
+  await pi.prompt("Do it all", [
+    [
+      { thinking: "Both at once." },
+      "Writing.",
+      pi.write("kept.txt", "new\n", "write"),
+      pi.edit("a.txt", "a", "A", "edit"),
+      pi.shell("rm old.bin", "shell"),
+    ],
+    pi.edit("a.txt", "not there", "x", "failed-edit"),
+    pi.shell("touch half; exit 3", "failed-shell"),
+    pi.shell("touch no", "denied"),
+    pi.script('await tools.write({ path: "inner.txt", content: "i" });', "script"),
+    pi.shell("pi --no-session -p 'Help out' </dev/null", "helper"),
+    "All done.",
+  ]);
+
+  const { runs, call, checkpoints } = await timeline(sandbox);
+  const calls = checkpoints.filter(({ kind }) => kind === "tool");
+  assert.deepEqual(
+    Object.fromEntries(calls.map((it) => [it.nativeId, [it.status, ...changes(it)]])),
+    {
+      write: ["done", "modified kept.txt"],
+      edit: ["done", "modified a.txt"],
+      shell: ["done", "deleted old.bin"],
+      "failed-edit": ["failed"],
+      "failed-shell": ["failed", "created half"],
+      denied: ["denied"],
+      script: ["done", "created inner.txt"],
+      "script/1": ["done", "created inner.txt"],
+      helper: ["done", "created helper.txt"],
+    },
+  );
+  assert.equal(call("script/1").container, call("script").id);
+  assert.deepEqual(
+    checkpoints.filter(({ kind }) => kind !== "tool").map(({ kind }) => kind),
+    ["prompt", "reasoning", "reply", "reply", "sessionEnd"],
+  );
+  assert.equal(runs[0].tokens.cached, 7 * USAGE.cached);
+  assert.deepEqual((await sandbox.turnback("status")).problems, []);
+
+  await sandbox.turnback("rollback", "run:1", "--before", "--yes");
+  assert.deepEqual(project.picture(), before);
+});
+
+test("a prompt during a run starts the next, and an interrupted command is undone", async (t) => {
+  const { sandbox, project, model, pi } = await recordedPi(t);
+  model.script("Then this", [pi.shell("touch begun; tail -f /dev/null", "long")]);
+  const running = pi.begin("Start it", [
+    pi.shell("touch a; until [ -e ~/go ]; do sleep 0.05; done"),
+  ]);
+  await until("the first command to begin", () => project.has("a"));
+  const afterFirst = project.picture();
+  running.send({ type: "follow_up", message: "Then this" });
+  sandbox.home.write({ go: "" });
+  await until("the second command to begin", () => project.has("begun"));
+  running.send({ type: "abort" });
+
+  const { runs, call } = await timeline(sandbox);
+  assert.deepEqual(
+    runs.map(({ title }) => title),
+    ["Start it", "Then this"],
+  );
+  assert.equal(call("long").status, "interrupted");
+  await sandbox.turnback("rollback", "run:2", "--before", "--yes");
+  assert.deepEqual(project.picture(), afterFirst);
+  await running.finish();
+});
+
+test("a missing hook program is not in the way, and the extension can be removed", async (t) => {
+  const { sandbox, project, pi } = await recordedPi(t);
+  await sandbox.turnback("daemon", "stop");
+  fs.rmSync(`${sandbox.turnbackHome}/bin/turnback`);
+
+  await pi.prompt("Write", [pi.write("a.txt", "a\n"), pi.shell("echo b > b.txt")]);
+  assert.deepEqual([project.read("a.txt"), project.read("b.txt")], ["a\n", "b\n"]);
+  await sandbox.turnback("setup", "--remove");
+  assert.deepEqual(fs.readdirSync(sandbox.home.path(".pi/agent/extensions")), []);
+});
