@@ -3,13 +3,14 @@
 //! It works on a new native session, so that an agent that is still open is not written under.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use turnback_protocol::{CompactFirst, EndCompactionParams, Launch, Process};
 
 use super::preview::fresh_history;
 use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at, written};
 use super::{Worker, follow};
-use crate::agents::Environment;
+use crate::agents::{Environment, Written};
 use crate::config::CompactWhen;
 use crate::context;
 use crate::error::{Error, ErrorCode, Result};
@@ -37,6 +38,8 @@ pub fn begin_compaction(
             "Choose a session that has a conversation.",
         ));
     }
+    // An agent that cannot compact says so before a session is written for it.
+    agent_of(session)?.compaction(environment, &Written::default(), Path::new("/"))?;
     let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
     let native = resume_at(store, environment, session, session.head, Given::History)?;
     let (written, cwd) = written(store, &native)?;

@@ -90,7 +90,7 @@ pub trait Agent: Sync {
     fn write_turns(&self, environment: &Environment, turns: &[Turn], cwd: &Path)
     -> Result<Written>;
     /// A command that compacts a written session in place and exits, without asking anything.
-    /// The error says why the agent has none.
+    /// It has no effect of its own, and the error says why the agent has none.
     fn compaction(
         &self,
         environment: &Environment,
@@ -203,7 +203,7 @@ pub struct Start<'a> {
     pub compact_at: Option<u64>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Default)]
 pub struct Written {
     /// The agent's own id of the new session.
     pub session: String,

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
 import test from "node:test";
 import { projectWithClaude } from "../../support/agents/claude.mjs";
 import { Gemini, recordedGemini } from "../../support/agents/gemini.mjs";
@@ -16,6 +18,11 @@ test("a dropped middle run does not reach the model, and the meter is right", as
     [context.used, context.window, context.compactsAt],
     [USAGE.prompt + USAGE.output, 1_048_576, 524_288],
   );
+
+  const chats = () => fs.readdirSync(path.dirname(gemini.transcript()));
+  const before = chats();
+  assert.match((await sandbox.run("turnback", ["compact"], { code: 1 })).stderr, /Type \/compress/);
+  assert.deepEqual(chats(), before);
 
   const { launch } = await sandbox.turnback("context", "--drop", "run:2", "--new", "--print");
   const original = history(model.requests("Three").at(-1));
