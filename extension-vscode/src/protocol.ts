@@ -22,6 +22,14 @@ export interface Methods {
   "turnback/context": { params: ContextParams; result: ContextSelection };
   "turnback/compact": { params: CompactParams; result: CompactionStart };
   "turnback/endCompaction": { params: EndCompactionParams; result: Compacted };
+  "turnback/launch": { params: LaunchParams; result: Launch };
+  "turnback/lanes": { params: FolderParams; result: Lanes };
+  "turnback/newLane": { params: NewLaneParams; result: MadeLane };
+  "turnback/setLane": { params: SetLaneParams; result: Lane };
+  "turnback/deleteLane": { params: DeleteLaneParams; result: Deletion };
+  "turnback/compare": { params: CompareParams; result: Comparison };
+  "turnback/steps": { params: FolderParams; result: Steps };
+  "turnback/bisect": { params: BisectParams; result: Bisection };
   "turnback/recordPrompt": { params: RecordText; result: Empty };
   "turnback/recordReply": { params: RecordText; result: Empty };
   "turnback/recordCall": { params: RecordCall; result: Empty };
@@ -36,7 +44,7 @@ export type Action = { kind: ActionKind, label: string,
  */
 disabled: string | null, };
 
-export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun";
+export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun" | "continueWith" | "editContext" | "compact" | "fork" | "replay" | "newLane" | "bisect" | "openLane" | "compareLane" | "landLane" | "forkLane" | "archiveLane" | "unarchiveLane" | "deleteLane";
 
 export type Adjustment = { checkpoint: string, kept: boolean, reason: string, };
 
@@ -69,6 +77,25 @@ export type ApplyParams = { request: GoBack,
  * The id of the preview that the person confirmed.
  */
 preview: string, };
+
+/**
+ * Call it again with each verdict added, until the answer has no `probe`.
+ */
+export type BisectParams = { folder: string, session?: string,
+/**
+ * The client's own process. The scratch lane is removed if it dies.
+ */
+process: Process,
+/**
+ * Whether the command passed at each probe so far.
+ */
+passed: Array<boolean>, };
+
+export type Bisection = { probe: Probe | null, found: Culprit | null,
+/**
+ * The result, or what is being tried.
+ */
+message: string, };
 
 export type CallStatus = "running" | "waiting" | "done" | "failed" | "denied" | "interrupted";
 
@@ -109,7 +136,7 @@ files: Array<FileChange>, diff: DiffSummary,
  */
 gaps: Array<Gap>, head: boolean, row: Row, };
 
-export type CheckpointKind = "prompt" | "reply" | "reasoning" | "tool" | "compaction" | "rollback" | "contextEdit" | "mark" | "sessionEnd";
+export type CheckpointKind = "prompt" | "reply" | "reasoning" | "tool" | "compaction" | "rollback" | "contextEdit" | "commit" | "mark" | "sessionEnd";
 
 export type CheckpointParams = { folder: string,
 /**
@@ -141,6 +168,14 @@ protocolVersion?: number,
  * `HOME`, `PATH` and the variables that move agents' home folders. `turnback lsp` fills it in.
  */
 environment?: { [key in string]: string }, };
+
+export type Colour = "blue" | "green" | "orange" | "purple" | "red" | "yellow";
+
+export type Commit = { sha: string, branch: string | null, author: string,
+/**
+ * The calls since the commit before it that changed one of its files.
+ */
+steps: Array<Checkpoint>, };
 
 /**
  * An offer to compact a large context whose cache has expired.
@@ -176,6 +211,18 @@ export type CompactionStart = { checkpoint: string,
  * The agent's own compaction. The client runs it, since it needs the person's keys.
  */
 command: Launch, };
+
+export type CompareParams = { folder: string,
+/**
+ * By default the lane that `folder` is in.
+ */
+left?: string, right: string, patch: boolean, };
+
+export type Comparison = { left: LaneWork, right: LaneWork,
+/**
+ * From left to right.
+ */
+files: Array<FileChange>, patch: string | null, };
 
 export type Content = {
 /**
@@ -252,7 +299,7 @@ export type Continuation = {
 /**
  * The new session.
  */
-session: string, nativeId: string, launch: Launch, compactFirst: CompactFirst | null,
+session: string, nativeId: string, launch: Launch, lane: Lane | null, compactFirst: CompactFirst | null,
 /**
  * For the person: which later changes are still on disk, for example.
  */
@@ -268,6 +315,14 @@ agent?: string,
  */
 summary?: boolean,
 /**
+ * Continue in a new lane that holds the files as they were there.
+ */
+lane?: NewLane,
+/**
+ * Send the prompts that followed again. `prompt` then replaces the first of them.
+ */
+rerun?: boolean,
+/**
  * Sent as the first prompt.
  */
 prompt?: string,
@@ -275,6 +330,24 @@ prompt?: string,
  * Absolute paths of text files and images that go with the first prompt.
  */
 attach?: Array<string>, };
+
+export type Culprit = { checkpoint: Checkpoint,
+/**
+ * The fault came just before this call, from someone else.
+ */
+before: boolean, prompt: string, patch: string, };
+
+export type DeleteLaneParams = { folder: string, lane: string,
+/**
+ * The `losses` that the person has agreed to. Left out, nothing is deleted.
+ */
+confirmed?: Array<string>, };
+
+export type Deletion = { lane: Lane,
+/**
+ * What is in the folder and not captured, and so goes for good.
+ */
+losses: Array<string>, notes: Array<string>, };
 
 export type Detail = { session: string, run: number, checkpoint: Checkpoint,
 /**
@@ -284,7 +357,11 @@ input: string | null,
 /**
  * The text of a prompt, reply or summary, or a call's result.
  */
-output: string, };
+output: string, commit: Commit | null,
+/**
+ * The first prompt that a replay from just after it would send.
+ */
+nextPrompt: string | null, };
 
 export type Diff = { title: string, lane: string, files: Array<FileChange>, patch: string | null, };
 
@@ -351,7 +428,7 @@ export type FolderParams = {
  */
 folder: string, };
 
-export type Form = "rollback" | "exact" | "revert" | "redo";
+export type Form = "rollback" | "exact" | "revert" | "redo" | "land" | "undo";
 
 /**
  * Something that was not captured or cannot be restored.
@@ -363,7 +440,11 @@ export type Gap = { path: string | null, checkpoint: string | null, nativeId: st
  */
 export type GoBack = { folder: string, form: Form, session?: string,
 /**
- * Every form but `redo` needs one.
+ * For `land`: the lane whose changes come into `folder`.
+ */
+lane?: string,
+/**
+ * `rollback`, `exact` and `revert` need one.
  */
 checkpoint?: string,
 /**
@@ -409,7 +490,7 @@ output: string | null, };
 
 export type HookState = "installed" | "missing" | "broken" | "awaitingTrust" | "noAgent";
 
-export type Icon = "session" | "run" | "running" | "prompt" | "reply" | "reasoning" | "edit" | "shell" | "read" | "subagent" | "tool" | "failed" | "denied" | "warning" | "compaction" | "rollback" | "bookmark" | "sessionEnd";
+export type Icon = "session" | "run" | "running" | "prompt" | "reply" | "reasoning" | "edit" | "shell" | "read" | "subagent" | "tool" | "failed" | "denied" | "warning" | "compaction" | "rollback" | "bookmark" | "sessionEnd" | "commit" | "lane";
 
 export type ImportParams = { folder: string,
 /**
@@ -433,6 +514,57 @@ problems: Array<string>, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+export type Lane = { name: string, root: string, state: LaneState,
+/**
+ * The request's folder is in it.
+ */
+current: boolean, branch: string | null, commit: string | null,
+/**
+ * The lane that it was forked from.
+ */
+source: string | null,
+/**
+ * The newest commit that it shares with its source.
+ */
+base: string | null, colour: Colour, issue: string | null,
+/**
+ * The oldest first.
+ */
+events: Array<LaneEvent>, row: Row, };
+
+export type LaneEvent = {
+/**
+ * RFC 3339.
+ */
+time: string, kind: LaneEventKind,
+/**
+ * For a rebase and a new base: the commits before and after.
+ */
+from: string | null, to: string | null, };
+
+export type LaneEventKind = "created" | "archived" | "unarchived" | "deleted" | "rebased" | "baseChanged";
+
+export type LaneState = "active" | "archived" | "deleted";
+
+/**
+ * What agents have done in one lane.
+ */
+export type LaneWork = { lane: Lane, runs: number, tokens: Tokens,
+/**
+ * The newest call that ran tests.
+ */
+tests: TestRun | null,
+/**
+ * All of the above in one line.
+ */
+summary: string, };
+
+export type Lanes = {
+/**
+ * The main checkout first. Deleted lanes come last.
+ */
+lanes: Array<Lane>, };
+
 /**
  * A process to start, without a shell.
  */
@@ -446,7 +578,48 @@ title: string, argv: Array<string>, cwd: string,
  */
 env: { [key in string]: string }, };
 
+/**
+ * For the session's newest native transcript, as it is.
+ */
+export type LaunchParams = { folder: string, session: string, prompt?: string, attach: Array<string>,
+/**
+ * Answer the prompt and exit.
+ */
+headless: boolean, };
+
+export type MadeLane = { lane: Lane,
+/**
+ * The configured set-up command, for the client to run.
+ */
+setup: Launch | null, notes: Array<string>, };
+
 export type MarkParams = { folder: string, session?: string, message?: string, };
+
+/**
+ * How a new lane is to be.
+ */
+export type NewLane = {
+/**
+ * Also its branch. By default made from the source's name.
+ */
+name?: string,
+/**
+ * A commit to stand on, in place of the one that was HEAD. Uncommitted changes come along.
+ */
+base?: string, };
+
+/**
+ * With no `checkpoint` or `commit`, the lane starts from the present.
+ */
+export type NewLaneParams = { folder: string, lane: NewLane,
+/**
+ * By default the lane that `folder` is in. For a deleted lane, the present is its last snapshot.
+ */
+source?: string, session?: string, checkpoint?: string, before: boolean,
+/**
+ * Anything that git takes for a commit.
+ */
+commit?: string, };
 
 export type Outcome = {
 /**
@@ -530,6 +703,19 @@ unsaved: Array<string>, movesHead: boolean,
  * Something conflicts or cannot be restored.
  */
 partial: boolean, };
+
+/**
+ * The scratch lane now holds the files of one point. Run the command there.
+ */
+export type Probe = { folder: string,
+/**
+ * To run first.
+ */
+setup: Launch | null,
+/**
+ * At most this many probes follow.
+ */
+remaining: number, };
 
 export type Problem = {
 /**
@@ -662,6 +848,12 @@ sessions: Array<Session>, total: number, };
 
 export type SessionsParams = { folder: string, page: Page, };
 
+export type SetLaneParams = { folder: string, lane: string, archived?: boolean, colour?: Colour,
+/**
+ * An empty one unlinks it.
+ */
+issue?: string, };
+
 export type SetupParams = {
 /**
  * One agent by name; otherwise every agent that is found.
@@ -695,6 +887,17 @@ gaps: Array<Gap>,
  * Messages that could not be read and other faults, newest last.
  */
 problems: Array<Problem>, log: string, };
+
+/**
+ * The calls that have changed files in a lane since its last commit, oldest first.
+ */
+export type Steps = { since: Checkpoint | null, steps: Array<Checkpoint>, };
+
+export type TestRun = { checkpoint: string, command: string, passed: boolean,
+/**
+ * The last line of its output.
+ */
+result: string, };
 
 export type Tokens = {
 /**

@@ -11,7 +11,10 @@ wire! {
         pub form: Form,
         #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
-        /// Every form but `redo` needs one.
+        /// For `land`: the lane whose changes come into `folder`.
+        #[cfg_attr(test, ts(optional))]
+        pub lane: Option<String>,
+        /// `rollback`, `exact` and `revert` need one.
         #[cfg_attr(test, ts(optional))]
         pub checkpoint: Option<String>,
         /// Just before the checkpoint, not just after it.
@@ -43,6 +46,10 @@ wire! {
         Revert,
         /// Reverse the newest rollback or revert that still stands.
         Redo,
+        /// Merge another lane's changes into this one.
+        Land,
+        /// Revert the newest commit that still stands, as a new commit.
+        Undo,
     }
 
     #[derive(Copy, Eq, Default)]
@@ -136,6 +143,13 @@ wire! {
         #[serde(default)]
         #[cfg_attr(test, ts(as = "Option<bool>", optional))]
         pub summary: bool,
+        /// Continue in a new lane that holds the files as they were there.
+        #[cfg_attr(test, ts(optional))]
+        pub lane: Option<crate::NewLane>,
+        /// Send the prompts that followed again. `prompt` then replaces the first of them.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub rerun: bool,
         /// Sent as the first prompt.
         #[cfg_attr(test, ts(optional))]
         pub prompt: Option<String>,
@@ -150,6 +164,7 @@ wire! {
         pub session: String,
         pub native_id: String,
         pub launch: Launch,
+        pub lane: Option<crate::Lane>,
         pub compact_first: Option<crate::CompactFirst>,
         /// For the person: which later changes are still on disk, for example.
         pub notes: Vec<String>,

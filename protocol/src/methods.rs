@@ -61,6 +61,15 @@ methods! {
     /// Begins a compaction. The client runs the command, and then calls `turnback/endCompaction`.
     Compact = "turnback/compact": CompactParams -> CompactionStart;
     EndCompaction = "turnback/endCompaction": EndCompactionParams -> Compacted;
+    /// Starts a session's agent again, for a replay's next prompt.
+    Launch = "turnback/launch": LaunchParams -> Launch;
+    Lanes = "turnback/lanes": FolderParams -> Lanes;
+    NewLane = "turnback/newLane": NewLaneParams -> MadeLane;
+    SetLane = "turnback/setLane": SetLaneParams -> Lane;
+    DeleteLane = "turnback/deleteLane": DeleteLaneParams -> Deletion;
+    Compare = "turnback/compare": CompareParams -> Comparison;
+    Steps = "turnback/steps": FolderParams -> Steps;
+    Bisect = "turnback/bisect": BisectParams -> Bisection;
     RecordPrompt = "turnback/recordPrompt": RecordText -> Empty;
     RecordReply = "turnback/recordReply": RecordText -> Empty;
     RecordCall = "turnback/recordCall": RecordCall -> Empty;

@@ -20,7 +20,7 @@ wire! {
     #[derive(Copy, Eq)]
     pub enum Icon {
         Session, Run, Running, Prompt, Reply, Reasoning, Edit, Shell, Read, Subagent, Tool,
-        Failed, Denied, Warning, Compaction, Rollback, Bookmark, SessionEnd,
+        Failed, Denied, Warning, Compaction, Rollback, Bookmark, SessionEnd, Commit, Lane,
     }
 
     pub struct Action {
@@ -52,6 +52,32 @@ wire! {
         CompareWithNow,
         /// `turnback/endRun`.
         EndRun,
+        /// `turnback/continue` with `agent` or `summary`.
+        ContinueWith,
+        /// `turnback/context`.
+        EditContext,
+        /// Run `turnback compact SESSION --resume` in a terminal.
+        Compact,
+        /// `turnback/continue` with `lane`.
+        Fork,
+        /// `turnback/continue` with `lane` and `rerun`.
+        Replay,
+        /// `turnback/newLane` with this checkpoint.
+        NewLane,
+        /// Run `turnback bisect --session SESSION -- COMMAND` in a terminal.
+        Bisect,
+        OpenLane,
+        /// `turnback/compare`.
+        CompareLane,
+        /// Preview with form `land`.
+        LandLane,
+        /// `turnback/newLane` with this source.
+        ForkLane,
+        /// `turnback/setLane`.
+        ArchiveLane,
+        UnarchiveLane,
+        /// `turnback/deleteLane`.
+        DeleteLane,
     }
 
     /// Which part of a list to return.
@@ -187,7 +213,7 @@ wire! {
 
     #[derive(Copy, Eq)]
     pub enum CheckpointKind {
-        Prompt, Reply, Reasoning, Tool, Compaction, Rollback, ContextEdit, Mark, SessionEnd,
+        Prompt, Reply, Reasoning, Tool, Compaction, Rollback, ContextEdit, Commit, Mark, SessionEnd,
     }
 
     #[derive(Copy, Eq)]
@@ -223,6 +249,9 @@ wire! {
         pub input: Option<String>,
         /// The text of a prompt, reply or summary, or a call's result.
         pub output: String,
+        pub commit: Option<crate::Commit>,
+        /// The first prompt that a replay from just after it would send.
+        pub next_prompt: Option<String>,
     }
 
     /// Sent to the clients that opened a folder of the project, after anything was recorded.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
@@ -16,6 +16,16 @@ pub struct Config {
     pub continuing: Continuing,
     /// By the agent's name.
     pub agents: BTreeMap<String, AgentSettings>,
+    /// By the path of the project's main folder.
+    pub projects: BTreeMap<PathBuf, ProjectSettings>,
+}
+
+/// Kept here and not in the project, so that no cloned repository can name a command.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ProjectSettings {
+    /// A shell command that brings ignored dependencies into a new lane.
+    pub lane_setup: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -73,6 +83,13 @@ impl Default for Capture {
 }
 
 impl Config {
+    pub fn project(&self, root: &Path) -> Option<&ProjectSettings> {
+        self.projects
+            .iter()
+            .find(|(path, _)| path.canonicalize().is_ok_and(|path| path == root))
+            .map(|(_, settings)| settings)
+    }
+
     pub fn load(path: &Path) -> Result<Self> {
         let invalid = |cause: String| {
             Error::bad_input(

@@ -72,6 +72,31 @@ impl Home {
         self.root.join("bin/turnback")
     }
 
+    /// Notes that `copy` is a lane of the plain folder `project`. Git knows that of a worktree.
+    pub fn link_copy(&self, copy: &Path, project: &Path) -> Result<()> {
+        let link = self.copy_link(copy);
+        let create = || {
+            fs::create_dir_all(self.root.join("copies"))
+                .and_then(|()| std::os::unix::fs::symlink(project, &link))
+        };
+        self.unlink_copy(copy);
+        create().could_not(|| format!("create {}", link.display()))
+    }
+
+    pub fn unlink_copy(&self, copy: &Path) {
+        let _ = fs::remove_file(self.copy_link(copy));
+    }
+
+    pub fn project_of_copy(&self, copy: &Path) -> Option<PathBuf> {
+        fs::read_link(self.copy_link(copy)).ok()
+    }
+
+    fn copy_link(&self, copy: &Path) -> PathBuf {
+        self.root
+            .join("copies")
+            .join(&blake3::hash(copy.as_os_str().as_encoded_bytes()).to_hex()[..32])
+    }
+
     /// Calls `open` with a path of the daemon's socket that is short enough to bind or connect to.
     pub fn with_socket<T>(&self, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
         let path = self.root.join("daemon.sock");

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::Worker;
 use super::hook::Waiter;
+use super::lanes::guard;
 use super::record::{Source, activate, run_of};
 use crate::error::Result;
 use crate::store::{Moment, ObjectId, Store};
@@ -31,6 +32,17 @@ pub fn start(
     cwd: &Path,
     waiter: &Waiter,
 ) -> Result<()> {
+    if let Some(output) = guard::objection(worker.store(), &source.session, call, cwd)? {
+        waiter.refuse(output.clone());
+        return report(
+            worker,
+            source,
+            call,
+            &CallResult { status: CallStatus::Denied, output, subagent: None },
+            None,
+            cwd,
+        );
+    }
     let known = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
     if known.as_ref().is_some_and(|known| known.open || !known.is_unfinished()) {
         return Ok(());

@@ -2,19 +2,18 @@
 //!
 //! It works on a new native session, so that an agent that is still open is not written under.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use turnback_protocol::{CompactFirst, EndCompactionParams, Launch, Process};
 
 use super::preview::fresh_history;
+use super::replay::own_launch;
 use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at, written};
 use super::{Worker, follow};
 use crate::agents::{Environment, Written};
 use crate::config::CompactWhen;
 use crate::context;
 use crate::error::{Error, ErrorCode, Result};
-use crate::home::HOME_VARIABLE;
 use crate::store::Moment;
 use crate::timeline::{Checkpoint, Native, Run, Session, SessionId, Target, Thread};
 
@@ -110,21 +109,12 @@ pub(super) fn offer(
     {
         return Ok(None);
     }
-    let home = &worker.project.home;
-    let program = Some(home.hook_program())
-        .filter(|copy| copy.exists())
-        .or_else(|| std::env::current_exe().ok());
-    let mut argv =
-        vec![program.unwrap_or_else(|| "turnback".into()).to_string_lossy().into_owned()];
-    argv.extend(["compact", "--resume", "--session", &session.name].map(String::from));
-    argv.extend(prompt.text.iter().map(|text| format!("--prompt={text}")));
-    argv.extend(prompt.attachments.iter().map(|file| format!("--attach={}", file.display())));
-    let plain = launch(worker, environment, native, prompt)?;
-    let mut env = BTreeMap::from([(HOME_VARIABLE.into(), home.root().to_string_lossy().into())]);
-    env.extend(plain.env);
+    let arguments = ["compact", "--resume", "--session", &session.name].map(String::from).into();
+    let launch =
+        own_launch(worker, arguments, prompt, launch(worker, environment, native, prompt)?);
     let question = format!(
         "This conversation holds {}k tokens and has been idle for over an hour, so its cache has expired. Compact it first?",
         tokens / 1000
     );
-    Ok(Some(CompactFirst { question, launch: Launch { argv, env, ..plain } }))
+    Ok(Some(CompactFirst { question, launch }))
 }

@@ -1,26 +1,42 @@
-//! Starts a new session from a checkpoint. No file in the lane is written.
+//! Starts a new session from a checkpoint: in the same lane, where no file is written, or in a new one.
 
 use std::path::Path;
 
 use turnback_protocol::{CompactFirst, ContinueParams, Launch};
 
-use super::notice::{RESUMED, later_changes, list, tell_model};
+use super::lanes::{self, Made, Start};
+use super::notice::{RESUMED, later_changes, list, tell, tell_model};
 use super::preview::fresh_target;
+use super::replay::{later_prompts, own_launch};
 use super::resume::{FirstPrompt, Given, launch, resume_at};
 use super::{Worker, compact};
 use crate::agents::{self, Environment};
 use crate::config::CompactWhen;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::store::{Moment, Store};
-use crate::timeline::{Base, Native, Position, Session, Target};
-use crate::workspace::LaneRow;
+use crate::timeline::{Base, CheckpointKind, LaneRecord, Native, Position, Session, Target};
+use crate::workspace::{LaneId, LaneRow};
 
 pub struct Continued {
     pub session: Session,
     pub native: Native,
+    pub lane: Option<LaneRecord>,
     pub launch: Launch,
     pub compact_first: Option<CompactFirst>,
     pub notes: Vec<String>,
+}
+
+/// A request with its names looked up.
+struct Plan<'a> {
+    environment: &'a Environment,
+    target: Target,
+    agent: String,
+    given: Given,
+    moment: Moment,
+    position: Option<Position>,
+    first: FirstPrompt,
+    /// A replay's prompts after the first.
+    later: Vec<String>,
 }
 
 pub fn continue_from(
@@ -29,43 +45,104 @@ pub fn continue_from(
     environment: &Environment,
     params: &ContinueParams,
 ) -> Result<Continued> {
-    let prompt = FirstPrompt::new(params.prompt.clone(), &params.attach)?;
     let chosen = params.agent.as_deref().map(agents::named).transpose()?;
     let lane = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let target = fresh_target(worker, |store| {
         Target::find(store, lane, params.session.as_deref(), &params.checkpoint)
     })?;
-    let now = worker.tick();
-    let (store, parent) = (worker.store(), &target.history.session);
-    let point = target.point(params.before);
+    let store = worker.store();
+    // To replay from a prompt is to send that prompt again.
+    let is_prompt =
+        target.checkpoint.as_ref().is_some_and(|found| found.kind == CheckpointKind::Prompt);
+    let before = params.before || (params.rerun && is_prompt);
+    let point = target.point(before);
     // The parent's run may go on, so "the whole run" is pinned to what it is now.
     let position = point.position.map(|position| position.pinned(store)).transpose()?;
-    let position = target.history.as_edited_at_head(store, position)?;
-    let agent = chosen.map_or(parent.agent.as_str(), |agent| agent.name());
-    let session = branch_off(store, parent, agent, position, point.moment, now)?;
-    let mut native = resume_at(
-        store,
-        environment,
-        &session,
-        position,
-        if params.summary { Given::Brief } else { Given::History },
-    )?;
-
-    let later = later_changes(store, &target.history, point.moment)?;
-    tell_model(store, &mut native, RESUMED, &later)?;
-    let mut notes = Vec::new();
-    if !later.is_empty() {
-        notes.push(format!(
-            "No file was changed, so these are not as they were at that point: {}.",
-            list(&later)
+    let mut prompts =
+        if params.rerun { later_prompts(store, &target, position)? } else { Vec::new() }
+            .into_iter();
+    let first = FirstPrompt::new(params.prompt.clone().or(prompts.next()), &params.attach)?;
+    if params.rerun && first.text.is_none() {
+        return Err(Error::bad_input(
+            format!("No prompt follows {}", target.title()),
+            "Choose an earlier checkpoint, or give a prompt.",
         ));
     }
-    if target.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.by_subagent) {
+    let start = params
+        .lane
+        .as_ref()
+        .map(|wanted| Start::at(store, &target, before).map(|start| (start, wanted)))
+        .transpose()?;
+    let plan = Plan {
+        environment,
+        agent: chosen.map_or(target.history.session.agent.clone(), |agent| agent.name().into()),
+        given: if params.summary { Given::Brief } else { Given::History },
+        moment: point.moment,
+        position: target.history.as_edited_at_head(store, position)?,
+        first,
+        later: prompts.collect(),
+        target,
+    };
+    match start {
+        Some((start, wanted)) => lanes::make(worker, &start, wanted, None, |worker, made| {
+            begin(worker, plan, Some(made))
+        }),
+        None => begin(worker, plan, None),
+    }
+}
+
+fn begin(worker: &mut Worker, plan: Plan, made: Option<Made>) -> Result<Continued> {
+    let now = worker.tick();
+    let (store, parent) = (worker.store(), &plan.target.history.session);
+    let lane = made.as_ref().map_or(parent.lane, |made| made.lane.row.id);
+    let session = branch_off(store, parent, &plan.agent, lane, plan.position, plan.moment, now)?;
+    let mut native = resume_at(store, plan.environment, &session, plan.position, plan.given)?;
+    let mut notes = match &made {
+        Some(made) => {
+            let (old, new) = (LaneRow::get(store, parent.lane)?.root, &made.lane.row.root);
+            let (old, new) = (old.display(), new.display());
+            tell(
+                store,
+                &mut native,
+                &format!(
+                    "This session was forked with Turnback. Its files are now in {new}. Do not use paths in {old}."
+                ),
+            )?;
+            made.notes.clone()
+        }
+        None => {
+            let later = later_changes(store, &plan.target.history, plan.moment)?;
+            tell_model(store, &mut native, RESUMED, &later)?;
+            let note = format!(
+                "No file was changed, so these are not as they were at that point: {}.",
+                list(&later)
+            );
+            (!later.is_empty()).then_some(note).into_iter().collect()
+        }
+    };
+    if plan.target.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.by_subagent) {
         notes.push("A conversation cannot resume inside a subagent, so it resumes before the subagent's start.".into());
     }
-    let mut launch = launch(worker, environment, &native, &prompt)?;
-    let mut compact_first =
-        compact::offer(worker, environment, parent, &session, &native, &prompt)?;
+
+    let mut launch = launch(worker, plan.environment, &native, &plan.first)?;
+    let (lane, setup) = made.map(|made| (made.lane, made.setup)).unzip();
+    let mut steps: Vec<_> = plan.later.iter().map(|prompt| format!("--then={prompt}")).collect();
+    let mut compact_first = None;
+    if let Some(mut setup) = setup.flatten() {
+        steps.extend(setup.argv.pop().map(|command| format!("--setup={command}")));
+        launch.env.extend(setup.env);
+    }
+    if steps.is_empty() {
+        compact_first =
+            compact::offer(worker, plan.environment, parent, &session, &native, &plan.first)?;
+    } else {
+        launch = own_launch(
+            worker,
+            [vec!["replay".into(), session.name.clone()], steps].concat(),
+            &plan.first,
+            launch,
+        );
+    }
     if let Some(offer) =
         compact_first.take_if(|_| worker.config().continuing.compact_first == CompactWhen::Always)
     {
@@ -74,7 +151,7 @@ pub fn continue_from(
         );
         launch = offer.launch;
     }
-    Ok(Continued { session, native, launch, compact_first, notes })
+    Ok(Continued { session, native, lane, launch, compact_first, notes })
 }
 
 /// A new session that inherits the conversation up to `position`, and the changes up to `moment`.
@@ -82,17 +159,13 @@ pub(super) fn branch_off(
     store: &Store,
     parent: &Session,
     agent: &str,
+    lane: LaneId,
     position: Option<Position>,
     moment: Moment,
     now: Moment,
 ) -> Result<Session> {
-    let session = Session::add(
-        store,
-        agent,
-        parent.lane,
-        Some(Base { session: parent.id, position, moment }),
-        now,
-    )?;
+    let session =
+        Session::add(store, agent, lane, Some(Base { session: parent.id, position, moment }), now)?;
     if agent == parent.agent {
         Session::learn_limits(store, session.id, parent.limits)?;
     }

@@ -54,19 +54,14 @@ pub fn edit_context(
     let position = head.map(|head| edit.make_at(store, head)).transpose()?;
     if params.action == ContextAction::NewSession {
         selection.session =
-            branch_off(store, &history.session, &session.agent, position, now, now)?;
+            branch_off(store, &history.session, &session.agent, session.lane, position, now, now)?;
     }
     let native = resume_at(store, environment, &selection.session, position, Given::History)?;
     if params.action == ContextAction::Apply {
         let text = format!("Context edited: {} left out", edit.dropped.len());
         let mut checkpoint =
             aside(store, &history, session.lane, CheckpointKind::ContextEdit, &text, now)?;
-        checkpoint.operation = Some(Operation {
-            form: Some(Form::Rollback),
-            head_before: head,
-            head_after: native.start,
-            undone: false,
-        });
+        checkpoint.operation = Some(Operation::new(Some(Form::Rollback), head, native.start));
         checkpoint.insert(store)?;
     }
     Ok((selection, launch(worker, environment, &native, &FirstPrompt::default())?))

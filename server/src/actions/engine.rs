@@ -101,6 +101,7 @@ impl Engine {
         let store = self.store_of(location);
         let open = || {
             Project::new(
+                self.project_of(location),
                 store.clone(),
                 self.home.clone(),
                 self.problems.clone(),
@@ -111,12 +112,17 @@ impl Engine {
         Place { root: location.root.clone(), project }
     }
 
+    fn project_of(&self, location: &Location) -> PathBuf {
+        self.home.project_of_copy(&location.root).unwrap_or_else(|| location.project.clone())
+    }
+
     /// The name helps a person find it, and the hash tells projects of one name apart.
     fn store_of(&self, location: &Location) -> PathBuf {
-        let name = location.project.file_name().unwrap_or_default().to_string_lossy();
+        let project = self.project_of(location);
+        let name = project.file_name().unwrap_or_default().to_string_lossy();
         let name: String =
             name.chars().filter(|character| character.is_alphanumeric()).take(32).collect();
-        let hash = blake3::hash(location.project.as_os_str().as_bytes());
+        let hash = blake3::hash(project.as_os_str().as_bytes());
         self.home.projects().join(format!("{name}-{}", &hash.to_hex()[..16])).join("store.sqlite")
     }
 

@@ -51,7 +51,7 @@ pub fn apply(
         return Ok(Applied::Stale(plan));
     }
     let flips = plan.paths.iter().any(|path| path.verdict.writes() && !path.flips.is_empty());
-    if plan.writes().next().is_none() && !flips && plan.head.is_none() {
+    if plan.writes().next().is_none() && !flips && plan.head.is_none() && plan.reversal.is_none() {
         mark_redone(worker, &plan, request)?;
         return Ok(Applied::Done(plan, Done::default()));
     }
@@ -72,6 +72,8 @@ pub fn apply(
             ));
         }
     }
+    // If this fails, the journal is still there, and the files are put back.
+    plan.reversal.iter().try_for_each(|reversal| reversal.commit(&plan.lane.root))?;
     let operation = record(worker, &plan, request, writes)?;
     worker.commit()?;
 
@@ -120,12 +122,10 @@ fn record(
 ) -> Result<Checkpoint> {
     let (store, session) = (worker.store(), &plan.history.session);
     let head_after = plan.head.unwrap_or(session.head);
-    let operation = Operation {
-        form: Some(request.form),
-        head_before: session.head,
-        head_after,
-        undone: false,
-    };
+    // A redo would bring the files of an undone commit back, but not the commit.
+    let form = plan.reversal.is_none().then_some(request.form);
+    let operation =
+        Operation { landed: plan.landed, ..Operation::new(form, session.head, head_after) };
     let checkpoint =
         aside(store, &plan.history, plan.lane.id, CheckpointKind::Rollback, &plan.title, plan.now)?;
     let mut checkpoint = Checkpoint { operation: Some(operation), ..checkpoint }.insert(store)?;
@@ -150,7 +150,7 @@ fn record(
     let paths: Vec<_> = plan.writes().map(|path| path.path.clone()).collect();
     if !paths.is_empty() {
         let news = format!(
-            "The user has rolled files back or forward with Turnback ({}). These have changed",
+            "The user has changed files with Turnback ({}). These have changed",
             plan.title
         );
         for mut native in Native::of_session(store, session.id)? {
@@ -188,8 +188,7 @@ fn undone_prompt(
     else {
         return Ok(None);
     };
-    let prompt = Checkpoint::select(store, "run = ? AND kind = 'prompt'", [run.id])?.pop();
-    prompt.and_then(|prompt| prompt.output).map(|text| store.get_text(text)).transpose()
+    Checkpoint::prompt_of(store, run.id)
 }
 
 fn relaunch(

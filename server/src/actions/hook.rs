@@ -31,7 +31,15 @@ pub struct Waiter {
 #[derive(Default)]
 struct Reply {
     sent: bool,
-    notice: Option<String>,
+    word: Option<Word>,
+}
+
+/// All that a hook ever tells an agent.
+pub enum Word {
+    /// For the model, with its prompt.
+    Notice(String),
+    /// Why the call must not run.
+    Refusal(String),
 }
 
 impl Waiter {
@@ -40,11 +48,15 @@ impl Waiter {
         Instant::now() >= self.deadline || self.disconnected.load(Ordering::SeqCst)
     }
 
+    pub fn refuse(&self, reason: String) {
+        self.reply.lock().word = Some(Word::Refusal(reason));
+    }
+
     /// Takes the notice if the hook is still there to pass it on.
     pub fn deliver(&self, notice: &mut Option<String>) {
         let mut reply = self.reply.lock();
         if !reply.sent && !self.has_left() {
-            reply.notice = notice.take();
+            reply.word = notice.take().map(Word::Notice);
         }
     }
 }
@@ -78,18 +90,20 @@ fn take(
     }
     let Some(event) = agent.read_hook(&params.payload)? else { return Ok(None) };
     let place = engine.place_of_session(agent.name(), &event)?;
-    let notice = record_event(&place, agent.name(), event, params.process, disconnected)?;
-    Ok(notice.map(|notice| agent.notice(&notice)))
+    let word = record_event(&place, agent.name(), event, params.process, disconnected)?;
+    Ok(word.map(|word| match word {
+        Word::Notice(notice) => agent.notice(&notice),
+        Word::Refusal(reason) => agent.refusal(&reason),
+    }))
 }
 
-/// Returns what the model is to be told.
 pub fn record_event(
     place: &Place,
     agent: &'static str,
     event: Event,
     process: Option<Process>,
     disconnected: Arc<AtomicBool>,
-) -> Result<Option<String>> {
+) -> Result<Option<Word>> {
     let writes = |effect: &Effect| matches!(effect, Effect::Writes(_) | Effect::Unknown);
     let (wait, sits_out_scans) = match &event.kind {
         EventKind::CallStarted(call) if writes(&call.effect) => {
@@ -116,5 +130,5 @@ pub fn record_event(
     }
     let mut reply = waiter.reply.lock();
     reply.sent = true;
-    Ok(reply.notice.take())
+    Ok(reply.word.take())
 }

@@ -21,13 +21,14 @@ pub fn mark(
         session.map(|name| Session::find(worker.store(), Some(name), Some(lane))).transpose()?;
     let now = worker.look(lane, Depth::Full)?;
     let store = worker.store();
-    let session =
-        match named.or(Session::latest(store, Some(lane))?.filter(|latest| latest.lane == lane)) {
-            Some(session) => session,
-            None => Session::add(store, "", lane, None, now)?,
-        };
+    let session = named.map_or_else(|| session_for(store, lane, now), Ok)?;
     aside(store, &History::load(store, session)?, lane, CheckpointKind::Mark, text, now)?
         .insert(store)
+}
+
+/// The session that shows what happens in a lane outside any conversation.
+pub(super) fn session_for(store: &Store, lane: LaneId, now: Moment) -> Result<Session> {
+    Session::latest_in(store, lane)?.map_or_else(|| Session::add(store, "", lane, None, now), Ok)
 }
 
 /// A checkpoint at the end of the session's newest run, not yet stored. It leaves the head where it is.
@@ -43,17 +44,12 @@ pub(super) fn aside(
     let run = match history.runs.last() {
         Some(run) => run.id,
         None => {
-            let run = Run::add(store, session.id, None, None, "Checkpoints made by hand", now)?;
+            let run = Run::add(store, session.id, None, None, "Without an agent", now)?;
             Session::move_head(store, session.id, session.head)?;
             run.id
         }
     };
-    let operation = Operation {
-        form: None,
-        head_before: session.head,
-        head_after: session.head,
-        undone: false,
-    };
+    let operation = Operation::new(None, session.head, session.head);
     let output = Some(store.put(text.as_bytes())?);
     Ok(Checkpoint {
         lane,

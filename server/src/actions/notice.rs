@@ -36,9 +36,16 @@ pub fn tell_model(
     if paths.is_empty() {
         return Ok(());
     }
-    let line = format!("{news}, so read them again before relying on them: {}.", list(paths));
+    tell(
+        store,
+        native,
+        &format!("{news}, so read them again before relying on them: {}.", list(paths)),
+    )
+}
+
+pub fn tell(store: &Store, native: &mut Native, line: &str) -> Result<()> {
     let earlier = native.notice.take().unwrap_or_default();
-    let lines: Vec<_> = earlier.lines().chain([line.as_str()]).collect();
+    let lines: Vec<_> = earlier.lines().chain([line]).collect();
     native.notice = Some(lines[lines.len().saturating_sub(MAX_LINES)..].join("\n"));
     native.save(store)
 }

@@ -14,6 +14,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
 use crate::store::Store;
 use crate::timeline::Session;
+use crate::workspace::News;
 
 /// How long a reader waits for the queue before it makes do with what is stored.
 const READER_PATIENCE: Duration = Duration::from_secs(5);
@@ -22,6 +23,8 @@ const READER_PATIENCE: Duration = Duration::from_secs(5);
 const UNUSED_TIME: Duration = Duration::from_secs(600);
 
 pub struct Project {
+    /// The main checkout, or the plain folder.
+    pub root: PathBuf,
     pub store: PathBuf,
     pub(super) home: Home,
     pub(super) problems: Arc<Problems>,
@@ -50,6 +53,7 @@ enum Message {
 
 impl Project {
     pub(super) fn new(
+        root: PathBuf,
         store: PathBuf,
         home: Home,
         problems: Arc<Problems>,
@@ -59,6 +63,7 @@ impl Project {
         let (slow_scan, wants_changes, has_active_run, queued) = Default::default();
         let thread = Mutex::new(Thread::NotStarted(messages));
         Arc::new(Self {
+            root,
             store,
             home,
             problems,
@@ -146,8 +151,8 @@ impl Project {
     }
 
     /// Called by a watcher.
-    pub(super) fn note_changes(&self) {
-        if self.wants_changes.load(Ordering::SeqCst) {
+    pub(super) fn note_changes(&self, news: News) {
+        if news == News::Head || self.wants_changes.load(Ordering::SeqCst) {
             let _ = self.queue.send(Message::Changes);
         }
     }

@@ -350,12 +350,7 @@ fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
     let session = Session::get(worker.store(), native.session)?;
     if let Some(run) = native.run.filter(|_| native.open && ending != Ending::Lost) {
         let now = worker.look(session.lane, Depth::Call)?;
-        let operation = Operation {
-            form: None,
-            head_before: session.head,
-            head_after: session.head,
-            undone: false,
-        };
+        let operation = Operation::new(None, session.head, session.head);
         let checkpoint =
             Checkpoint::new(&session, run, CheckpointKind::SessionEnd, "Session ended", now);
         Checkpoint { live: true, operation: Some(operation), ..checkpoint }

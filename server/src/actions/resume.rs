@@ -12,7 +12,7 @@ use crate::store::{Moment, Store};
 use crate::timeline::{
     ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session, Thread, Turn, headline,
 };
-use crate::workspace::{LaneRow, unspell};
+use crate::workspace::{LaneRow, resolve, unspell};
 
 /// What the new session is given.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,9 +69,8 @@ pub fn resume_at(
 ) -> Result<Native> {
     let agent = agent_of(session)?;
     let lane = LaneRow::get(store, session.lane)?;
-    let cwd = Native::started_in(store, position)?
-        .filter(|cwd| cwd.is_dir())
-        .unwrap_or(lane.root.clone());
+    let cwd =
+        folder_in(store, &lane, position)?.filter(|cwd| cwd.is_dir()).unwrap_or(lane.root.clone());
     let conversation = Conversation::at(store, position)?;
     let turns = match given {
         Given::History if conversation.is_all_by(store, agent.name())? => Vec::new(),
@@ -110,6 +109,19 @@ pub fn resume_at(
     .save(store)?;
     Session::move_head(store, session.id, start)?;
     Ok(native)
+}
+
+/// The folder of `lane` that stands for the one in which the conversation was held.
+fn folder_in(store: &Store, lane: &LaneRow, position: Option<Position>) -> Result<Option<PathBuf>> {
+    let Some(cwd) = Native::started_in(store, position)?.map(|cwd| resolve(&cwd)) else {
+        return Ok(None);
+    };
+    let lanes = LaneRow::all(store)?;
+    let below = lanes
+        .iter()
+        .filter_map(|lane| cwd.strip_prefix(&lane.root).ok())
+        .min_by_key(|below| below.as_os_str().len());
+    Ok(below.map(|below| lane.root.join(below).components().collect()))
 }
 
 /// Keeps the records that were written, so that later cuts of this session can begin with them.

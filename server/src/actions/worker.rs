@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use super::lanes::{self, commits};
 use super::{Project, follow, record};
 use crate::config::Config;
 use crate::error::Result;
@@ -120,6 +121,21 @@ impl Worker {
         Ok(())
     }
 
+    /// Gives up what the job has done since its last commit, so that it can clean up.
+    pub(super) fn start_over(&mut self) -> Result<()> {
+        self.store.abandon();
+        self.lanes.clear();
+        self.store.begin()
+    }
+
+    pub(super) fn unload(&mut self, lane: LaneId) {
+        self.lanes.remove(&lane);
+    }
+
+    pub(super) fn is_watching(&self, lane: LaneId) -> bool {
+        self.lanes.get(&lane).is_some_and(Lane::is_in_use)
+    }
+
     pub(super) fn config(&self) -> Config {
         config(&self.project)
     }
@@ -141,8 +157,8 @@ impl Worker {
             Entry::Occupied(lane) => lane.into_mut(),
             Entry::Vacant(vacancy) => {
                 let project = Arc::downgrade(&self.project);
-                let wake = Arc::new(move || {
-                    project.upgrade().iter().for_each(|project| project.note_changes())
+                let wake = Arc::new(move |news| {
+                    project.upgrade().iter().for_each(|project| project.note_changes(news))
                 });
                 // Its row may be as new as this transaction.
                 self.looked = true;
@@ -190,7 +206,9 @@ impl Worker {
             *project.slow_scan.lock() = patience.map(|patience| Instant::now() + patience);
         }
         let snapshot = lane.snapshot(store, moment, depth, &named)?;
+        let during_call = !calls.is_empty();
         attribute(store, id, moment, snapshot, calls, circumstances)?;
+        commits::follow(store, id, moment, during_call)?;
         Ok(moment)
     }
 
@@ -222,6 +240,7 @@ impl Worker {
 
     fn follow_agents(&mut self) -> Result<()> {
         record::bury_dead_agents(self)?;
+        lanes::keep_up(self)?;
         Native::all_open(&self.store)?
             .into_iter()
             .try_for_each(|native| follow::keep_up(self, native.id))

@@ -48,3 +48,9 @@ impl HookInput {
 pub fn added_context(event: &str, text: &str) -> String {
     json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}).to_string()
 }
+
+/// What stops a call, in the form that Claude Code and Codex share.
+pub fn denial(reason: &str) -> String {
+    let output = json!({"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason});
+    json!({"hookSpecificOutput": output}).to_string()
+}

@@ -68,6 +68,9 @@ pub trait Agent: Sync {
         true
     }
 
+    /// What the hook before a call prints so that the call does not run, and the model reads `reason`.
+    fn refusal(&self, reason: &str) -> String;
+
     /// Main transcripts that may have been recorded in `root` or below it, oldest first.
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf>;
     /// `None` if the file is not a main transcript of this agent, or holds no conversation.
@@ -105,6 +108,14 @@ pub trait Agent: Sync {
     fn attach(&self, _session: &Written, _cwd: &Path, _files: &[PathBuf]) -> Result<()> {
         Ok(())
     }
+    /// Like [`Agent::launch`], but the agent answers the prompt and exits, with its usual permissions.
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch;
     /// Resumes a written session, or starts an empty one under that id.
     fn launch(
         &self,

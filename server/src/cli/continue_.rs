@@ -1,7 +1,7 @@
 //! `turnback continue`
 
-use turnback_protocol::ContinueParams;
 use turnback_protocol::methods::Continue;
+use turnback_protocol::{ContinueParams, NewLane};
 
 use super::launch::{FirstPrompt, become_agent};
 use super::{Exit, Invocation, draw, output, text};
@@ -20,6 +20,15 @@ pub struct Arguments {
     /// Start from a brief of the conversation, and not from all of it
     #[arg(long)]
     summary: bool,
+    /// Continue in a new lane that holds the files as they were there
+    #[arg(long, value_name = "NAME", num_args = 0..=1)]
+    lane: Option<Option<String>>,
+    /// Put that lane on this commit [default: the checkpoint's]
+    #[arg(long, value_name = "COMMIT", requires = "lane")]
+    base: Option<String>,
+    /// Send the prompts that followed again. --prompt replaces the first
+    #[arg(long)]
+    rerun: bool,
     #[command(flatten)]
     first: FirstPrompt,
     /// Print the command that starts the agent, and do not run it (implied by --json)
@@ -28,10 +37,13 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let Arguments { checkpoint, before, agent, summary, first, print } = arguments;
+    let Arguments { checkpoint, before, agent, summary, lane, base, rerun, first, print } =
+        arguments;
     let (folder, session, attach) =
         (invocation.folder()?, invocation.session.clone(), invocation.paths(&first.attach)?);
     let params = ContinueParams {
+        lane: lane.map(|name| NewLane { name, base }),
+        rerun,
         folder,
         session,
         checkpoint,

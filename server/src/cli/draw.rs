@@ -1,7 +1,8 @@
 //! The protocol's values as text, where more than one command shows them. All of it is escaped.
 
 use turnback_protocol::{
-    AgentStatus, ChangeKind, FileChange, FileKind, Gap, Launch, PlannedFile, Preview, Row, Verdict,
+    AgentStatus, ChangeKind, Checkpoint, FileChange, FileKind, Gap, Launch, PlannedFile, Preview,
+    Row, Verdict,
 };
 
 use super::text::{block, line, shell_word, table};
@@ -28,6 +29,10 @@ pub fn files(files: &[FileChange]) -> String {
         [kind.into(), path(file), extent(file)]
     });
     table("  ", rows)
+}
+
+pub fn checkpoints(checkpoints: &[Checkpoint]) -> String {
+    table("  ", checkpoints.iter().map(|checkpoint| [line(&checkpoint.id), row(&checkpoint.row)]))
 }
 
 pub fn gap(gap: &Gap) -> String {

@@ -44,6 +44,7 @@ impl Options {
             folder: invocation.folder()?,
             form,
             session: invocation.session.clone(),
+            lane: None,
             checkpoint: None,
             before: false,
             scope: Scope::Both,
@@ -62,7 +63,9 @@ pub fn run(request: GoBack, options: &Options, invocation: &Invocation) -> Resul
     }
     let mut preview = client.request::<methods::Preview>(request.clone())?;
     loop {
-        let asks = !options.yes && !options.dry_run && changes_anything(&preview);
+        let asks = !options.yes
+            && !options.dry_run
+            && (request.form == Form::Undo || changes_anything(&preview));
         if !invocation.json {
             output::print(&draw::preview(&preview))?;
         } else if asks {

@@ -2,12 +2,12 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use turnback_protocol::Launch;
 
 use super::draw;
-use crate::error::{Error, ErrorCode};
+use crate::error::{Error, ErrorCode, Result};
 
 #[derive(clap::Args)]
 pub struct FirstPrompt {
@@ -23,6 +23,18 @@ pub fn command(launch: &Launch) -> Command {
     let mut command = Command::new(launch.argv.first().map_or("", String::as_str));
     command.args(launch.argv.iter().skip(1)).current_dir(&launch.cwd).envs(&launch.env);
     command
+}
+
+/// What it prints goes to standard error, since it is not the command's result.
+pub fn run_to_end(launch: &Launch) -> Result<()> {
+    let ended = command(launch).stdin(Stdio::null()).stdout(std::io::stderr()).status();
+    let cause = match ended {
+        Ok(status) if status.success() => return Ok(()),
+        Ok(status) => status.to_string(),
+        Err(cause) => cause.to_string(),
+    };
+    let hint = format!("Mend that, and run it again: {}", draw::launch(launch));
+    Err(Error::new(ErrorCode::Failed, format!("{} failed ({cause})", launch.title), hint))
 }
 
 /// Returns only if that fails.

@@ -1,5 +1,6 @@
 //! The command line: one file per command, each a thin caller of the protocol.
 
+mod bisect;
 mod checkpoint;
 mod compact;
 mod context;
@@ -12,10 +13,12 @@ mod going_back;
 mod hook;
 mod import;
 mod invocation;
+mod lane;
 mod launch;
 mod lsp;
 mod output;
 mod redo;
+mod replay;
 mod revert;
 mod rollback;
 mod run;
@@ -23,8 +26,10 @@ mod sessions;
 mod setup;
 mod show;
 mod status;
+mod steps;
 mod text;
 mod timeline;
+mod undo;
 
 use std::process::ExitCode;
 
@@ -78,6 +83,17 @@ enum Command {
     Compact(compact::Arguments),
     /// Run a command, and record it as a step that can be undone
     Run(run::Arguments),
+    /// Work in several folders of one project
+    #[command(subcommand)]
+    Lane(lane::Command),
+    /// List the calls that have changed files since the last commit
+    Steps,
+    /// Revert the newest commit that is not yet undone, as a new commit
+    Undo(going_back::Options),
+    /// Find the first step at which a command fails
+    Bisect(bisect::Arguments),
+    #[command(hide = true)]
+    Replay(replay::Arguments),
     /// Make a checkpoint by hand
     Checkpoint(checkpoint::Arguments),
     /// Read sessions from agents' transcripts
@@ -126,6 +142,11 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Context(arguments) => context::run(arguments, invocation),
         Command::Compact(arguments) => compact::run(arguments, invocation),
         Command::Run(arguments) => run::run(arguments, invocation),
+        Command::Lane(command) => lane::run(command, invocation),
+        Command::Steps => steps::run(invocation),
+        Command::Undo(options) => undo::run(&options, invocation),
+        Command::Bisect(arguments) => bisect::run(arguments, invocation),
+        Command::Replay(arguments) => replay::run(arguments, invocation),
         Command::Checkpoint(arguments) => checkpoint::run(arguments, invocation),
         Command::Import(arguments) => import::run(arguments, invocation),
         Command::Hook(arguments) => Ok(hook::run(arguments)),

@@ -26,6 +26,7 @@ fn draw(detail: &Detail) -> String {
         ("Checkpoint", Some(checkpoint.id.clone())),
         ("Session", Some(format!("{}, run {}", detail.session, detail.run))),
         ("Time", Some(local_time(&checkpoint.time))),
+        ("Commit", detail.commit.as_ref().map(|commit| commit.sha.clone())),
         ("Tool", checkpoint.tool.clone()),
         ("Call", checkpoint.native_id.clone()),
         ("Status", checkpoint.status.map(|status| format!("{status:?}").to_lowercase())),
@@ -42,6 +43,7 @@ fn draw(detail: &Detail) -> String {
     }
     let sections = [
         ("Files", files),
+        ("Steps", draw::checkpoints(detail.commit.as_ref().map_or(&[], |commit| &commit.steps))),
         ("Cannot be undone", draw::gaps(&checkpoint.gaps)),
         ("Input", block(detail.input.as_deref().unwrap_or_default())),
         (if detail.input.is_some() { "Output" } else { "Text" }, block(&detail.output)),

@@ -150,5 +150,7 @@ fn word(icon: Icon) -> &'static str {
         Icon::Rollback => "rollback",
         Icon::Bookmark => "mark",
         Icon::SessionEnd => "end",
+        Icon::Commit => "commit",
+        Icon::Lane => "lane",
     }
 }

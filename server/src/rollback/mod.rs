@@ -10,7 +10,7 @@ mod selector;
 
 pub use path::PathPlan;
 pub use plan::{Choices, plan};
-pub use select::{Steps, exact, redo, revert, rollback};
+pub use select::{Steps, exact, redo, revert, rollback, transitions};
 pub use selector::Selector;
 
 use crate::error::Result;

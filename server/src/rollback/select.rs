@@ -118,6 +118,23 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
     steps
 }
 
+/// Merges in changes that were made elsewhere.
+pub fn transitions(paths: &BTreeMap<LanePath, (State, State)>) -> Steps {
+    let steps = paths.iter().map(|(path, &(from, to))| {
+        let step = Step {
+            flip: None,
+            call: None,
+            from: Some(from),
+            to,
+            edit: None,
+            partner: None,
+            hold: None,
+        };
+        (path.clone(), PathSteps { steps: vec![step], riders: Vec::new() })
+    });
+    steps.collect()
+}
+
 /// Changes are taken back newest first, and then put back oldest first.
 fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> Steps {
     wanted.retain(|(change, in_effect)| flips.in_effect(change, Moment::END) != *in_effect);

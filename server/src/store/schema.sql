@@ -176,3 +176,17 @@ CREATE TABLE records (
 );
 CREATE UNIQUE INDEX records_by_key ON records (key) WHERE key IS NOT NULL;
 CREATE INDEX records_by_run ON records (run, thread);
+
+CREATE TABLE lane_details (
+    lane INTEGER PRIMARY KEY REFERENCES lanes,
+    details TEXT NOT NULL
+);
+
+CREATE TABLE lane_events (
+    id INTEGER PRIMARY KEY,
+    lane INTEGER NOT NULL REFERENCES lanes,
+    at INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    from_commit TEXT,
+    to_commit TEXT
+);

@@ -68,8 +68,21 @@ pub struct Operation {
     pub form: Option<Form>,
     pub head_before: Option<Position>,
     pub head_after: Option<Position>,
+    /// For a landing: the source, and the moment of its snapshot.
+    #[serde(default)]
+    pub landed: Option<(LaneId, Moment)>,
     /// A redo has reversed it.
     pub undone: bool,
+}
+
+impl Operation {
+    pub fn new(
+        form: Option<Form>,
+        head_before: Option<Position>,
+        head_after: Option<Position>,
+    ) -> Self {
+        Self { form, head_before, head_after, landed: None, undone: false }
+    }
 }
 
 impl Checkpoint {
@@ -269,6 +282,13 @@ impl Checkpoint {
         let condition =
             "native_id = ? AND kind = ? AND thread IN (SELECT id FROM threads WHERE native = ?)";
         Ok(Self::select(store, condition, params![id, Word(kind), native])?.pop())
+    }
+
+    /// The text of a run's prompt.
+    pub fn prompt_of(store: &Store, run: RunId) -> Result<Option<String>> {
+        let prompt =
+            Self::select(store, "run = ? AND container IS NULL AND kind = 'prompt'", [run])?.pop();
+        prompt.and_then(|prompt| prompt.output).map(|text| store.get_text(text)).transpose()
     }
 
     pub fn all_open(store: &Store) -> Result<Vec<Self>> {

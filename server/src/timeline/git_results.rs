@@ -90,7 +90,7 @@ fn separate_path(
         }
     }
     // Uncommitted content was destroyed on the way, and that part is not git's.
-    let committed = state_of(store, old, &last)?;
+    let committed = old.as_state(store, last.before)?;
     Change { after: committed, ..last.clone() }.save(store)?;
     Change { before: committed, owner: git, checkpoint: None, ..last }.insert(store)
 }
@@ -104,28 +104,5 @@ fn is(store: &Store, state: State, version: &GitVersion) -> Result<bool> {
             store.get(content)?.replace("\r\n", "\n") == committed.replace("\r\n", "\n")
         }
         _ => false,
-    })
-}
-
-/// How `version` would look on disk, going by the file that it replaces.
-fn state_of(store: &Store, version: &GitVersion, change: &Change) -> Result<State> {
-    Ok(match version {
-        GitVersion::Absent => State::Absent,
-        GitVersion::Folder => State::Folder { mode: 0o755 },
-        GitVersion::Symlink(target) => State::Symlink { target: store.put(target)? },
-        GitVersion::File { content, executable } => {
-            let (replaced, mode) = match change.before {
-                State::File { content, mode } => (store.get(content)?, mode),
-                _ => (Vec::new(), if *executable { 0o755 } else { 0o644 }),
-            };
-            let converted =
-                replaced.contains_str("\r\n") && !content.contains(&b'\r') && !content.contains(&0);
-            let content = if converted {
-                store.put(&content.replace("\n", "\r\n"))
-            } else {
-                store.put(content)
-            };
-            State::File { content: content?, mode }
-        }
     })
 }

@@ -9,6 +9,7 @@ use super::{
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
 
+#[derive(Clone)]
 pub struct History {
     pub session: Session,
     /// The inherited ones first.

@@ -181,7 +181,7 @@ impl Target {
 /// The newest first. The start of an id counts only if it is the start of no other.
 fn candidates(store: &Store, name: &str) -> Result<Vec<Checkpoint>> {
     const SHORTEST_ID: usize = 4;
-    let exact = "name = ?1 OR (native_id = ?1 AND kind = 'tool') ORDER BY id DESC";
+    let exact = "name = ?1 OR (native_id = ?1 AND kind IN ('tool', 'commit')) ORDER BY id DESC";
     let found = Checkpoint::select(store, exact, [name])?;
     if !found.is_empty() || name.len() < SHORTEST_ID {
         return Ok(found);

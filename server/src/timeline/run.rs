@@ -9,6 +9,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::store::{Json, Moment, Store, row_id};
+use crate::workspace::LaneId;
 
 row_id!(RunId);
 
@@ -93,6 +94,15 @@ impl Run {
 
     pub fn of_session(store: &Store, session: SessionId) -> Result<Vec<Self>> {
         Self::select(store, "session = ? ORDER BY number", [session])
+    }
+
+    /// Those of agents whose session is in the lane.
+    pub fn in_lane(store: &Store, lane: LaneId) -> Result<Vec<Self>> {
+        Self::select(
+            store,
+            "native IS NOT NULL AND session IN (SELECT id FROM sessions WHERE lane = ?)",
+            [lane],
+        )
     }
 
     pub fn all_active(store: &Store) -> Result<Vec<Self>> {

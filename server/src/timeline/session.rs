@@ -15,7 +15,7 @@ pub struct Session {
     pub id: SessionId,
     /// The id that people see.
     pub name: String,
-    /// Empty for the session that holds checkpoints made by hand before any agent ran.
+    /// Empty for the session that holds a lane's marks and commits before any agent ran.
     pub agent: String,
     pub lane: LaneId,
     pub base: Option<Base>,
@@ -91,7 +91,16 @@ impl Session {
 
     /// A continuation counts once it has a run of its own. Other lanes count if `lane` has no session.
     pub fn latest(store: &Store, lane: Option<LaneId>) -> Result<Option<Self>> {
-        let condition = format!("{HAS_RUNS} ORDER BY lane IS ? DESC, updated DESC LIMIT 1");
+        let condition =
+            format!("{HAS_RUNS} ORDER BY agent != '' DESC, lane IS ? DESC, updated DESC LIMIT 1");
+        Ok(Self::select(store, &condition, [lane])?.pop())
+    }
+
+    /// The lane's own latest, where one with a run of its own comes first.
+    pub fn latest_in(store: &Store, lane: LaneId) -> Result<Option<Self>> {
+        let condition = format!(
+            "lane = ? AND (base != 'null' OR {HAS_RUNS}) ORDER BY agent != '' DESC, {HAS_RUNS} DESC, updated DESC LIMIT 1"
+        );
         Ok(Self::select(store, &condition, [lane])?.pop())
     }
 

@@ -13,10 +13,12 @@ use gix::object::tree::{EntryKind, EntryMode};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::LanePath;
 use super::location::{common_folder, git_folder};
 use super::state::Stat;
+use super::{LanePath, State};
+use crate::error::Result;
 use crate::store::Moment;
+use crate::store::Store;
 
 /// Each names the commit that is being brought in, while git waits for conflicts to be resolved.
 const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/stopped-sha"];
@@ -251,6 +253,34 @@ pub enum GitVersion {
     Folder,
     File { content: Vec<u8>, executable: bool },
     Symlink(Vec<u8>),
+}
+
+impl GitVersion {
+    /// How it would look on disk, going by the line endings and permissions of the file `like`.
+    pub fn as_state(&self, store: &Store, like: State) -> Result<State> {
+        let (content, executable) = match self {
+            Self::Absent => return Ok(State::Absent),
+            Self::Folder => {
+                return Ok(if like.is_folder() { like } else { State::Folder { mode: 0o755 } });
+            }
+            Self::Symlink(target) => return Ok(State::Symlink { target: store.put(target)? }),
+            Self::File { content, executable } => (content, *executable),
+        };
+        let (other, mode) = match like {
+            State::File { content, mode } => (store.get(content)?, mode),
+            _ => (Vec::new(), 0o644),
+        };
+        let mode = match (mode & 0o100 != 0, executable) {
+            (false, true) => mode | (mode & 0o444) >> 2,
+            (true, false) => mode & !0o111,
+            _ => mode,
+        };
+        let converted =
+            other.contains_str("\r\n") && !content.contains(&b'\r') && !content.contains(&0);
+        let content =
+            if converted { store.put(&content.replace("\n", "\r\n")) } else { store.put(content) };
+        Ok(State::File { content: content?, mode })
+    }
 }
 
 impl GitMove {

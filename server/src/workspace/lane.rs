@@ -12,6 +12,7 @@ use rusqlite::params;
 use super::capture::{Capture, Updates, differences};
 use super::git::Repository;
 use super::index::{Entry, Index};
+use super::location::git_folder;
 use super::rules::Rules;
 use super::state::Stat;
 use super::walk::{Found, Kind, Walk};
@@ -179,6 +180,11 @@ impl Lane {
         self.index.state(path)
     }
 
+    /// The newest snapshot, without the paths outside the lane.
+    pub fn states(&self) -> impl Iterator<Item = (&LanePath, State)> {
+        self.index.tree(&LanePath::ROOT).map(|(path, entry)| (path, entry.state))
+    }
+
     pub fn is_linked(&self, path: &LanePath) -> bool {
         fs::symlink_metadata(path.on_disk(self.root()))
             .is_ok_and(|metadata| Stat::of(&metadata).linked)
@@ -245,6 +251,9 @@ impl Lane {
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
         let mut differences = differences(&self.index, &updates, named, previous);
         let git = self.follow_git(store, moment, &updates)?;
+        if let Some((watcher, git)) = self.watcher.as_ref().ok().zip(git_folder(self.root())) {
+            watcher.watch_head(&git.join("logs/HEAD"));
+        }
         for (path, entry) in updates {
             if let Some(entry) = entry.filter(|_| depth == Depth::Waiting) {
                 *self.spent.entry(path.clone()).or_default() +=

@@ -3,7 +3,10 @@
 //! The watcher is a shortcut and the disk is the truth. Not captured is never taken for absent.
 
 mod capture;
+mod commits;
+mod fill;
 mod git;
+mod git_command;
 mod index;
 mod journal;
 mod lane;
@@ -16,10 +19,13 @@ mod watch;
 mod write;
 
 pub use capture::{Difference, Origin};
+pub use commits::{CommitInfo, Commits, GitEntry, HeadMove, TreeDifferences, head_moves};
+pub use fill::{fill, remove_folder};
 pub use git::{GitCause, GitMove, GitVersion, Head};
+pub use git_command::Git;
 pub use journal::{Write, WriteFailure};
 pub use lane::{Depth, Lane, LaneId, LaneRow, Snapshot};
 pub use location::{Location, resolve};
 pub use path::{LanePath, unspell};
 pub use state::{Skip, State};
-pub use watch::Wake;
+pub use watch::{News, Wake};

@@ -25,7 +25,14 @@ const UNWATCHABLE: [u32; 7] =
     [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x0102_1997, 0x6573_5546, 0x786f_4256];
 
 /// Called on the watcher's thread when there is something new since the last snapshot.
-pub type Wake = Arc<dyn Fn() + Send + Sync>;
+pub type Wake = Arc<dyn Fn(News) + Send + Sync>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum News {
+    Files,
+    /// Git's HEAD has moved, as it does for a commit.
+    Head,
+}
 
 pub struct Watcher {
     shared: Arc<Shared>,
@@ -43,6 +50,8 @@ struct Seen {
     folders: HashMap<i32, LanePath>,
     dirty: BTreeSet<LanePath>,
     lost_track: bool,
+    head_log: Option<i32>,
+    head_moved: bool,
     failure: Option<String>,
 }
 
@@ -71,7 +80,10 @@ impl Watcher {
                 let was_clean = seen.is_clean();
                 seen.read(&listener.inotify);
                 if was_clean && !seen.is_clean() {
-                    wake();
+                    wake(News::Files);
+                }
+                if std::mem::take(&mut seen.head_moved) {
+                    wake(News::Head);
                 }
             }
         })?;
@@ -100,6 +112,12 @@ impl Watcher {
             }
             Err(error) => seen.failure = Some(error.to_string()),
         }
+    }
+
+    /// A repository without commits has no such log yet, and git replaces it when it prunes it.
+    pub fn watch_head(&self, log: &Path) {
+        let mut seen = self.shared.seen.lock();
+        seen.head_log = inotify::add_watch(&self.shared.inotify, log, WatchFlags::CLOSE_WRITE).ok();
     }
 
     /// The paths touched since the last call, or `None` if they are not known.
@@ -138,6 +156,7 @@ impl Seen {
                 self.lost_track = true;
                 self.dirty.clear();
             }
+            self.head_moved |= self.head_log == Some(event.wd());
             if event.events().contains(ReadFlags::IGNORED) {
                 // Without its root's watch, nothing reports that the lane has been replaced.
                 self.lost_track |=

@@ -25,6 +25,7 @@ fn rollback_before(sandbox: &Sandbox, checkpoint: &str) -> GoBack {
         session: None,
         checkpoint: Some(checkpoint.into()),
         before: true,
+        lane: None,
         scope: Scope::Both,
         paths: Vec::new(),
         exclude: Vec::new(),

@@ -70,7 +70,7 @@ pub fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
             format!("There is no snapshot of {}", target.title()),
             "Roll back without --exact, which reverses the edits that the transcript records.",
         )),
-        (Form::Rollback | Form::Exact, _) => Ok(Goal::Point(target.point(request.before))),
+        _ => Ok(Goal::Point(target.point(request.before))),
     }
 }
 

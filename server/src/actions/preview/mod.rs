@@ -2,6 +2,7 @@
 
 mod goal;
 mod remarks;
+mod transitions;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,8 @@ use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
 use self::goal::{Goal, choose_lane, find_target, goal, new_head, steps};
 use self::remarks::{gaps, notes, title};
+pub use self::transitions::plan_transitions;
+use super::lanes::undo::Reversal;
 use super::{Worker, follow};
 use crate::error::{Error, Result};
 use crate::rollback::{self, Choices, PathPlan, Present, Selector, Steps};
@@ -17,7 +20,7 @@ use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
     CheckpointId, Circumstances, History, Native, Position, Session, SessionId, Target,
 };
-use crate::workspace::{Depth, Lane, LanePath, LaneRow, State, resolve, unspell};
+use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, State, resolve, unspell};
 
 /// A plan, with all that a person needs to judge it.
 pub struct Prepared {
@@ -36,6 +39,10 @@ pub struct Prepared {
     pub head: Option<Option<Position>>,
     /// The operation that it reverses.
     pub redoes: Option<CheckpointId>,
+    /// The lane that it lands, and the moment of that lane's snapshot.
+    pub landed: Option<(LaneId, Moment)>,
+    /// The commit that it makes.
+    pub reversal: Option<Reversal>,
 }
 
 impl Prepared {
@@ -49,16 +56,45 @@ impl Prepared {
 }
 
 pub fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
+    let mut prepared = match request.form {
+        Form::Land | Form::Undo => transitions::preview(worker, root, request)?,
+        _ => going_back(worker, root, request)?,
+    };
+    prepared.id = digest(&prepared);
+    Ok(prepared)
+}
+
+fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
     let here = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let target = find_target(worker, here, request)?;
     let goal = goal(&target, request)?;
     let lane = choose_lane(worker.store(), &target, &goal, here)?;
-    let depth = if request.form == Form::Exact { Depth::Full } else { Depth::Watched };
-    worker.look(lane, depth)?;
     let select = |store: &Store| match request.scope {
         Scope::ChatOnly => Ok(Steps::new()),
         _ => steps(store, lane, &target, &goal, request.form),
     };
+    let (plan, steps) = plan_request(worker, lane, target.history.clone(), request, select)?;
+    let store = worker.store();
+    let moves_head = request.scope != Scope::FilesOnly && request.paths.is_empty();
+    Ok(Prepared {
+        title: title(&target, &goal, request),
+        gaps: gaps(store, &target, &goal, request, &plan.paths)?,
+        notes: notes(store, lane, &target, &goal, &steps)?,
+        head: if moves_head { new_head(store, &target.history, &goal)? } else { None },
+        redoes: if let Goal::Redo(operation) = &goal { Some(operation.id) } else { None },
+        ..plan
+    })
+}
+
+/// Snapshots the lane and plans the steps that `select` then gives. The rest is for the caller to fill in.
+fn plan_request(
+    worker: &mut Worker,
+    lane: LaneId,
+    history: History,
+    request: &GoBack,
+    select: impl Fn(&Store) -> Result<Steps>,
+) -> Result<(Prepared, Steps)> {
+    worker.look(lane, if request.form == Form::Exact { Depth::Full } else { Depth::Watched })?;
     // The watcher is not trusted with the paths that may be written, and some may be ignored by now.
     let planned = select(worker.store())?.into_iter().filter(|(_, steps)| steps.needs_capture());
     let now = worker.look_with(
@@ -77,22 +113,22 @@ pub fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Pre
         .iter()
         .filter(|plan| plan.is_listed() && !matches!(plan.verdict, Verdict::Keep | Verdict::Stay));
     let at_stake: BTreeSet<_> = at_stake.map(|plan| plan.path.on_disk(lane.root())).collect();
-    let moves_head = request.scope != Scope::FilesOnly && request.paths.is_empty();
-    let mut prepared = Prepared {
+    let prepared = Prepared {
         id: String::new(),
+        history,
         lane: LaneRow::get(store, lane.id)?,
         now,
-        title: title(&target, &goal, request),
-        gaps: gaps(store, &target, &goal, request, &paths)?,
-        notes: notes(store, lane.id, &target, &goal, &steps)?,
-        unsaved: editors.unsaved(|file| at_stake.contains(file)),
-        head: if moves_head { new_head(store, &target.history, &goal)? } else { None },
-        redoes: if let Goal::Redo(operation) = &goal { Some(operation.id) } else { None },
-        history: target.history,
+        title: String::new(),
         paths,
+        gaps: Vec::new(),
+        notes: Vec::new(),
+        unsaved: editors.unsaved(|file| at_stake.contains(file)),
+        head: None,
+        redoes: None,
+        landed: None,
+        reversal: None,
     };
-    prepared.id = digest(&prepared);
-    Ok(prepared)
+    Ok((prepared, steps))
 }
 
 /// Looks the target up once its session's transcripts have been read to the end.

@@ -73,7 +73,7 @@ pub fn notes(
             .and_then(|head| head.branch.or(head.commit))
             .unwrap_or_else(|| "BRANCH".into());
         notes.push(format!(
-            "The agent's work is on {left}. Switch back to roll it back, or open it in a new lane with `git worktree add FOLDER {left}`."
+            "The agent's work is on {left}. Switch back to roll it back, or open it in a new lane with `turnback lane new --commit {left}`."
         ));
     }
     for other in lanes_changed(store, target, goal)?.into_iter().filter(|other| *other != lane) {

@@ -65,6 +65,10 @@ impl Agent for Claude {
         hook_input::added_context("UserPromptSubmit", notice)
     }
 
+    fn refusal(&self, reason: &str) -> String {
+        super::hook_input::denial(reason)
+    }
+
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
         folders::transcripts(environment, root)
     }
@@ -111,6 +115,18 @@ impl Agent for Claude {
 
     fn cache_lifetime(&self) -> Option<std::time::Duration> {
         Some(std::time::Duration::from_hours(1))
+    }
+
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut launch = self.launch(environment, session, cwd, start);
+        launch.argv.insert(1, "-p".into());
+        launch
     }
 
     fn launch(

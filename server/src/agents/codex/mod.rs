@@ -69,6 +69,10 @@ impl Agent for Codex {
         hook_input::added_context("UserPromptSubmit", notice)
     }
 
+    fn refusal(&self, reason: &str) -> String {
+        hook_input::denial(reason)
+    }
+
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
         folders::transcripts(environment, root)
     }
@@ -109,6 +113,18 @@ impl Agent for Codex {
         cwd: &Path,
     ) -> Result<Launch> {
         Ok(launch::compaction(environment, session, cwd))
+    }
+
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut launch = self.launch(environment, session, cwd, start);
+        launch.argv.splice(1..1, ["exec", "--skip-git-repo-check"].map(String::from));
+        launch
     }
 
     fn launch(

@@ -27,7 +27,7 @@ const PROMPT_THEN_OPEN: &str = r#""$0" --resume "$1" --prompt="$2"; exec "$0" --
 pub fn launch(environment: &Environment, session: &Written, cwd: &Path, start: &Start) -> Launch {
     let program = folders::program(environment).unwrap_or_else(|| NAME.into());
     let (program, id) = (&*program.to_string_lossy(), session.session.as_str());
-    let prompt = messages::not_a_command(&start.prompt.unwrap_or_default().replace('@', "\\@"));
+    let prompt = as_text(start);
     let (option, is_empty) =
         (format!("--prompt-interactive={prompt}"), !session.transcript.exists());
     let mut argv = vec![program, if is_empty { "--session-id" } else { "--resume" }, id];
@@ -43,6 +43,16 @@ pub fn launch(environment: &Environment, session: &Written, cwd: &Path, start: &
         cwd: cwd.to_string_lossy().into(),
         env: home.map(|folder| (HOME_VARIABLE.into(), folder.into())).into_iter().collect(),
     }
+}
+
+pub fn headless(environment: &Environment, session: &Written, cwd: &Path, start: &Start) -> Launch {
+    let mut launch = launch(environment, session, cwd, &Start::default());
+    launch.argv.push(format!("--prompt={}", as_text(start)));
+    launch
+}
+
+fn as_text(start: &Start) -> String {
+    messages::not_a_command(&start.prompt.unwrap_or_default().replace('@', "\\@"))
 }
 
 /// The session's transcript. If a prompt that was submitted at `time` names the empty stand-in for

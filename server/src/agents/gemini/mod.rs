@@ -69,6 +69,10 @@ impl Agent for Gemini {
         false
     }
 
+    fn refusal(&self, reason: &str) -> String {
+        serde_json::json!({"decision": "deny", "reason": reason}).to_string()
+    }
+
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
         folders::transcripts(environment, root)
     }
@@ -115,6 +119,16 @@ impl Agent for Gemini {
             return Ok(());
         }
         writing::append(session, cwd, attachments::content(files)?)
+    }
+
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        launching::headless(environment, session, cwd, start)
     }
 
     fn launch(

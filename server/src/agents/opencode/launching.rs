@@ -49,6 +49,14 @@ pub fn launch(environment: &Environment, session: &Written, cwd: &Path, start: &
     launch
 }
 
+pub fn headless(environment: &Environment, session: &Written, cwd: &Path, start: &Start) -> Launch {
+    let mut launch = command(environment, session, cwd);
+    launch.argv.push("run".into());
+    launch.argv.extend(start.attachments.iter().map(|file| format!("--file={}", file.display())));
+    launch.argv.extend(["--", start.prompt.unwrap_or_default()].map(String::from));
+    launch
+}
+
 pub fn compaction(environment: &Environment, session: &Written, cwd: &Path) -> Launch {
     let mut launch = command(environment, session, cwd);
     launch.argv.extend(["run", "--command", "turnback-compact"].map(String::from));

@@ -73,6 +73,10 @@ impl Agent for OpenCode {
         notice.into()
     }
 
+    fn refusal(&self, reason: &str) -> String {
+        reason.into()
+    }
+
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
         let databases = folders::databases(environment).unwrap_or_default();
         databases.iter().flat_map(|file| database::transcripts(file, root)).collect()
@@ -133,6 +137,16 @@ impl Agent for OpenCode {
         cwd: &Path,
     ) -> Result<Launch> {
         Ok(launching::compaction(environment, session, cwd))
+    }
+
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        launching::headless(environment, session, cwd, start)
     }
 
     fn launch(

@@ -121,7 +121,7 @@ export const Turnback = async ({ client, directory }) => {
       sessions.get(sessionID).limits = limits;
     }),
 
-    "tool.execute.before": guarded(async ({ sessionID, tool, callID }, { args }) => {
+    "tool.execute.before": refusing(async ({ sessionID, tool, callID }, { args }) => {
       const session = await meet(sessionID);
       // What a script calls in code mode is not in the transcript. The script's call covers it.
       if (session.calls.has(/^(.+)\/\d+$/.exec(callID)?.[1])) return;
@@ -129,8 +129,9 @@ export const Turnback = async ({ client, directory }) => {
       const part = { tool, callID: session.tasks.get(callID) ?? callID, state: { input: args } };
       const call = { part, began: Date.now() };
       session.calls.set(part.callID, call);
-      await tell(session, "call", { part });
+      const refusal = await tell(session, "call", { part });
       call.began = Date.now();
+      return refusal;
     }),
 
     "experimental.session.compacting": guarded(async ({ sessionID }) => {
@@ -152,3 +153,11 @@ export const Turnback = async ({ client, directory }) => {
     }),
   };
 };
+
+/** OpenCode fails a call whose hook throws, and tells the model why. Only a refusal may do so. */
+function refusing(handler) {
+  return async (...parameters) => {
+    const refusal = await guarded(handler)(...parameters);
+    if (refusal) throw new Error(refusal);
+  };
+}

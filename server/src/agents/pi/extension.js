@@ -47,9 +47,10 @@ export default function (pi) {
       promptIsReported = false;
     },
 
-    tool_call({ toolCallId: id, toolName: name, input, parentToolCallId: inside }, context) {
+    async tool_call({ toolCallId: id, toolName: name, input, parentToolCallId: inside }, context) {
       calls.set(id, { call: { id, name, arguments: input }, inside, ran: false });
-      return tell(context, "call", calls.get(id));
+      const reason = await tell(context, "call", calls.get(id));
+      return reason ? { block: true, reason } : undefined;
     },
 
     /** Pi asks nothing itself. Another extension may, about the call that has just started. */

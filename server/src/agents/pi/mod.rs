@@ -69,6 +69,10 @@ impl Agent for Pi {
         notice.into()
     }
 
+    fn refusal(&self, reason: &str) -> String {
+        reason.into()
+    }
+
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
         folders::transcripts(environment, root)
     }
@@ -116,6 +120,18 @@ impl Agent for Pi {
     }
 
     /// Pi takes a threshold for compaction from its settings only.
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut launch = self.launch(environment, session, cwd, start);
+        launch.argv.insert(1, "--print".into());
+        launch
+    }
+
     fn launch(
         &self,
         environment: &Environment,

@@ -4,7 +4,7 @@ use super::{Handler, Request};
 use crate::daemon::views;
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Owner, Target};
+use crate::timeline::{Change, CheckpointKind, Owner, Target};
 use crate::workspace::{Depth, LaneId, LaneRow};
 
 const NOW: &str = "now";
@@ -23,8 +23,18 @@ impl Handler for methods::Diff {
             let target = find(store, &params.checkpoint)?;
             let (title, files) = match params.other.as_deref() {
                 None => {
-                    let changes = Change::of_checkpoints(store, &target.member_ids())?;
-                    (format!("Changes of {}", target.title()), views::files(store, &changes)?)
+                    let files = match target
+                        .checkpoint
+                        .as_ref()
+                        .filter(|found| found.kind == CheckpointKind::Commit)
+                    {
+                        Some(commit) => views::commit_files(store, commit)?,
+                        None => views::files(
+                            store,
+                            &Change::of_checkpoints(store, &target.member_ids())?,
+                        )?,
+                    };
+                    (format!("Changes of {}", target.title()), files)
                 }
                 Some(NOW) => {
                     let files = between(store, target.lane(), snapshot(&target)?, Moment::END)?;

@@ -1,25 +1,33 @@
 //! One file for each method: convert, call the engine, convert back.
 
 mod apply;
+mod bisect;
 mod checkpoints;
 mod compact;
+mod compare;
 mod content;
 mod context;
 mod r#continue;
+mod delete_lane;
 mod diff;
 mod end_compaction;
 mod end_run;
 mod hook;
 mod import;
+mod lanes;
+mod launch;
 mod mark;
+mod new_lane;
 mod open;
 mod preview;
 mod record;
 mod runs;
 mod sessions;
+mod set_lane;
 mod setup;
 mod show;
 mod status;
+mod steps;
 mod stop_daemon;
 
 use std::sync::Arc;
@@ -71,6 +79,14 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         RecordCall,
         RecordResult,
         RecordStop,
+        Launch,
+        Lanes,
+        NewLane,
+        SetLane,
+        DeleteLane,
+        Compare,
+        Steps,
+        Bisect,
         StopDaemon
     )
 }

@@ -1,4 +1,4 @@
-use turnback_protocol::{GoBack, Preview, methods};
+use turnback_protocol::{Form, GoBack, Preview, methods};
 
 use super::{Handler, Request};
 use crate::actions;
@@ -9,8 +9,16 @@ impl Handler for methods::Preview {
     fn handle(request: &Request, params: GoBack) -> Result<Preview> {
         let place = request.engine().recorded_place(&params.folder)?;
         let root = place.root.clone();
-        let plan =
-            place.project.run_recorded(move |worker| actions::preview(worker, &root, &params))?;
+        let plan = {
+            let form = params.form;
+            let job = move |worker: &mut _| actions::preview(worker, &root, &params);
+            // These go by git and the disk, and need no history.
+            if matches!(form, Form::Land | Form::Undo) {
+                place.project.run(job)
+            } else {
+                place.project.run_recorded(job)
+            }
+        }?;
         place.project.read_stored(|store| views::preview(store, &plan))
     }
 }

@@ -2,7 +2,8 @@ use turnback_protocol::methods::Show;
 use turnback_protocol::{CheckpointParams, Detail};
 
 use super::{Handler, Request};
-use crate::daemon::views::CheckpointView;
+use crate::actions;
+use crate::daemon::views::{self, CheckpointView};
 use crate::error::{Error, Result};
 use crate::timeline::{CheckpointKind, Target};
 
@@ -36,9 +37,18 @@ impl Handler for Show {
             Ok(Detail {
                 session: target.history.session.name.clone(),
                 run: contents.run.number,
+                commit: views::commit_with_steps(store, checkpoint)?,
+                next_prompt: actions::later_prompts(store, &target, target.point(false).position)?
+                    .into_iter()
+                    .next(),
                 checkpoint: CheckpointView::new(store, &target.history, contents)
                     .draw(checkpoint)?,
-                input: checkpoint.input.map(|input| store.get_text(input)).transpose()?.map(indent),
+                input: checkpoint
+                    .input
+                    .filter(|_| checkpoint.call.is_some())
+                    .map(|input| store.get_text(input))
+                    .transpose()?
+                    .map(indent),
                 output: checkpoint
                     .output
                     .map(|output| store.get_text(output))

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
 
 use super::menu::{Subject, actions};
-use super::{files, words};
+use super::{commit, files, words};
 use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{
@@ -22,6 +22,19 @@ pub fn checkpoint(store: &Store, checkpoint: &Checkpoint) -> Result<wire::Checkp
     let target = Target::find(store, None, None, &checkpoint.name)?;
     CheckpointView::new(store, &target.history, &target.contents)
         .draw(target.checkpoint.as_ref().unwrap_or(checkpoint))
+}
+
+/// Checkpoints of any runs. Neighbours from one run load it once.
+pub fn checkpoints(store: &Store, checkpoints: &[Checkpoint]) -> Result<Vec<wire::Checkpoint>> {
+    let mut drawn = Vec::new();
+    for of_run in checkpoints.chunk_by(|one, next| one.run == next.run) {
+        let target = Target::find(store, None, None, &of_run[0].name)?;
+        let view = CheckpointView::new(store, &target.history, &target.contents);
+        drawn.extend(
+            of_run.iter().map(|checkpoint| view.draw(checkpoint)).collect::<Result<Vec<_>>>()?,
+        );
+    }
+    Ok(drawn)
 }
 
 /// Draws the checkpoints of one run.
@@ -55,7 +68,12 @@ impl<'a> CheckpointView<'a> {
             members = self.contents.with_nested(members);
         }
         let changes = Change::of_checkpoints(self.store, &members.into_iter().collect::<Vec<_>>())?;
-        let mut files = files::files(self.store, &changes)?;
+        let commit = commit::commit(self.store, checkpoint)?;
+        let mut files = if commit.is_some() {
+            commit::commit_files(self.store, checkpoint)?
+        } else {
+            files::files(self.store, &changes)?
+        };
         let diff = files::summary(&files);
         files.truncate(MAX_FILES);
         let status = self.status(checkpoint);
@@ -74,6 +92,18 @@ impl<'a> CheckpointView<'a> {
             status.and_then(status_word).map(Into::into),
             (reversed && !dimmed).then(|| "undone".into()),
             checkpoint.compaction.as_ref().map(tell_compaction),
+            commit.as_ref().map(|commit| {
+                format!(
+                    "{:.7}{}",
+                    commit.sha,
+                    commit
+                        .branch
+                        .as_ref()
+                        .map(|branch| format!(" on {branch}"))
+                        .unwrap_or_default()
+                )
+            }),
+            commit.as_ref().map(|commit| headline(&commit.author)),
             words::diff(diff),
             (!gaps.is_empty()).then(|| "cannot be fully undone".into()),
         ]);
@@ -90,7 +120,11 @@ impl<'a> CheckpointView<'a> {
         let subject = Subject {
             is_live: checkpoint.live,
             is_step: checkpoint.call.is_some(),
-            has_changes: !changes.is_empty()
+            is_commit: commit.is_some(),
+            failed_compaction: checkpoint.compaction.is_some()
+                && status == Some(CallStatus::Failed),
+            has_changes: diff.files > 0
+                || !changes.is_empty()
                 || checkpoint.call.as_ref().is_some_and(|call| call.group.is_some()),
             has_output: checkpoint.output.is_some(),
             redone: operation.map(|operation| operation.undone),
@@ -198,6 +232,7 @@ fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>, has_subagent: bool)
         (.., CheckpointKind::Reasoning) => Icon::Reasoning,
         (.., CheckpointKind::Compaction | CheckpointKind::ContextEdit) => Icon::Compaction,
         (.., CheckpointKind::Rollback) => Icon::Rollback,
+        (.., CheckpointKind::Commit) => Icon::Commit,
         (.., CheckpointKind::Mark) => Icon::Bookmark,
         (.., CheckpointKind::SessionEnd) => Icon::SessionEnd,
     }

@@ -10,6 +10,7 @@ use dashmap::DashMap;
 use similar::{DiffTag, TextDiff};
 use turnback_protocol::{ChangeKind, DiffSummary, FileChange, FileKind, FileVersion};
 
+use super::commit;
 use crate::error::{Error, Result};
 use crate::rollback::merge::is_binary;
 use crate::rollback::rebuild::{deleted, rebuild};
@@ -74,7 +75,7 @@ pub fn file(store: &Store, path: &LanePath, before: State, after: State) -> Resu
     Ok(describe(path, version(before), version(after), (added, removed)))
 }
 
-fn describe(
+pub(super) fn describe(
     path: &LanePath,
     before: Option<FileVersion>,
     after: Option<FileVersion>,
@@ -103,7 +104,7 @@ fn diff<'a>(old: &'a [u8], new: &'a [u8]) -> TextDiff<'a, 'a, [u8]> {
     TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new)
 }
 
-fn count_lines(old: &[u8], new: &[u8]) -> (u32, u32) {
+pub(super) fn count_lines(old: &[u8], new: &[u8]) -> (u32, u32) {
     if is_binary(old) || is_binary(new) {
         return (0, 0);
     }
@@ -154,6 +155,9 @@ fn sides(edit: &Edit) -> (Vec<u8>, Vec<u8>) {
 }
 
 pub fn content(store: &Store, id: &str) -> Result<Vec<u8>> {
+    if let Some(blob) = id.strip_prefix(commit::GIT) {
+        return commit::blob(store, blob);
+    }
     let Some((side, Ok(change))) = id.split_once(':').map(|(side, change)| (side, change.parse()))
     else {
         return store.get(id.parse()?);

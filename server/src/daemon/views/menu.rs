@@ -10,6 +10,8 @@ pub struct Subject {
     pub is_live: bool,
     /// It is a call or a run, which can be reverted.
     pub is_step: bool,
+    pub is_commit: bool,
+    pub failed_compaction: bool,
     pub has_changes: bool,
     pub has_output: bool,
     /// It is a rollback or revert, and whether it has been redone.
@@ -17,18 +19,25 @@ pub struct Subject {
 }
 
 pub fn actions(history: &History, subject: &Subject) -> Vec<Action> {
-    let busy = history.is_active().then_some("The agent is still working");
+    let (busy, no_agent) = (busy(history), no_agent(history));
     let no_snapshot = (!subject.is_live).then_some("There is no snapshot of this point");
     let no_changes = (!subject.has_changes).then_some("No file was changed here");
-    let no_agent = agents::named(&history.session.agent)
-        .err()
-        .map(|_| "This session has no agent that can be started");
+
     let redone = (subject.redone == Some(true)).then_some("This has already been redone");
     let redo = subject.redone.map(|_| action(ActionKind::Redo, "Redo", busy.or(redone)));
     let revert = subject
         .is_step
         .then(|| action(ActionKind::Revert, "Revert Only This Step", busy.or(no_changes)));
+    let retry =
+        subject.failed_compaction.then(|| action(ActionKind::Compact, "Retry", busy.or(no_agent)));
+    let no_files = no_snapshot.filter(|_| !subject.is_commit);
+    let new_lane = if subject.is_commit {
+        "Create Lane From This Commit"
+    } else {
+        "New Lane With These Files"
+    };
     redo.into_iter()
+        .chain(retry)
         .chain([
             action(ActionKind::Rollback, "Rollback", busy),
             action(ActionKind::RollbackBefore, "Roll Back to Before This", busy),
@@ -38,6 +47,14 @@ pub fn actions(history: &History, subject: &Subject) -> Vec<Action> {
             action(ActionKind::RestoreExact, "Restore Everything to Here", busy.or(no_snapshot)),
             action(ActionKind::Continue, "Continue From New Session", no_agent),
             action(
+                ActionKind::ContinueWith,
+                "Continue With Another Agent",
+                history.session.agent.is_empty().then_some("This session has no conversation"),
+            ),
+            action(ActionKind::Fork, "Fork From Here", no_files.or(no_agent)),
+            action(ActionKind::Replay, "Replay From Here", no_files.or(no_agent)),
+            action(ActionKind::NewLane, new_lane, no_files),
+            action(
                 ActionKind::CopyOutput,
                 "Copy Output",
                 (!subject.has_output).then_some("There is no output"),
@@ -46,6 +63,28 @@ pub fn actions(history: &History, subject: &Subject) -> Vec<Action> {
             action(ActionKind::CompareWithNow, "Compare With Now", no_snapshot),
         ])
         .collect()
+}
+
+pub fn session_actions(history: &History) -> Vec<Action> {
+    let (busy, no_agent) = (busy(history), no_agent(history));
+    let is_empty = history.session.head.is_none().then_some("The conversation is empty");
+    let end_run = busy.map(|_| action(ActionKind::EndRun, "The Agent Has Stopped", None));
+    let always = [
+        action(ActionKind::EditContext, "Edit Context", busy.or(no_agent).or(is_empty)),
+        action(ActionKind::Compact, "Compact Now", busy.or(no_agent).or(is_empty)),
+        action(ActionKind::Bisect, "Find the Step That Broke a Command", busy),
+    ];
+    end_run.into_iter().chain(always).collect()
+}
+
+fn busy(history: &History) -> Option<&'static str> {
+    history.is_active().then_some("The agent is still working")
+}
+
+fn no_agent(history: &History) -> Option<&'static str> {
+    agents::named(&history.session.agent)
+        .err()
+        .map(|_| "This session has no agent that can be started")
 }
 
 pub fn action(kind: ActionKind, label: &str, disabled: Option<&str>) -> Action {

@@ -40,6 +40,12 @@ fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
         plan.paths.iter().filter(|path| verdicts.contains(&path.verdict)).count()
     };
     let unknown = plan.gaps.iter().filter(|gap| gap.path.is_none()).count();
+    // Landing brings files that were never here.
+    let written = if plan.landed.is_some() {
+        written.replace("restored", "changed").replace("restore", "change")
+    } else {
+        written.into()
+    };
     let first = match plan.writes().count() {
         0 => format!("No file {written}"),
         writes => format!("{} {written}", words::count(writes, "path")),
@@ -58,6 +64,7 @@ fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
     );
     parts
         .extend((unknown > 0).then(|| format!("{} not reversible", words::count(unknown, "call"))));
+    parts.extend(plan.reversal.as_ref().map(|_| "with a new commit".into()));
     parts.extend(plan.head.map(|_| moved.to_owned()));
     parts.join(", ")
 }

@@ -1,14 +1,13 @@
 //! The rows of sessions and runs.
 
-use turnback_protocol::{self as wire, ActionKind, Icon, Row};
+use turnback_protocol::{self as wire, Icon, Row};
 
-use super::menu::{Subject, action, actions};
+use super::menu::{Subject, actions, session_actions};
 use super::{files, words};
 use crate::agents;
 use crate::error::Result;
 use crate::store::Store;
-use crate::timeline::{Change, Checkpoint, History, Native, Run, Session};
-use crate::workspace::LaneRow;
+use crate::timeline::{Change, Checkpoint, History, LaneRecord, Native, Run, Session};
 
 const NO_PROMPT: &str = "(prompt not recorded)";
 
@@ -20,7 +19,7 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
         (None, Some(inherited)) => format!("Continued: {}", title(inherited)),
         (None, None) => "New session".into(),
     };
-    let active = history.is_active();
+    let (active, lane) = (history.is_active(), LaneRecord::get(store, session.lane)?);
     let parent = session
         .base
         .map(|base| Session::get(store, base.session))
@@ -31,6 +30,7 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
     let context = super::context::meter(store, session)?;
     let description = words::join([
         agents::named(&session.agent).ok().map(|agent| agent.title().into()),
+        lane.details.source.map(|_| format!("in {}", lane.details.name)),
         Some(words::count(history.runs.len(), "run")),
         parent.as_ref().filter(|_| first.is_some()).map(|_| "continued".into()),
         active.then(|| "working".into()),
@@ -42,17 +42,14 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
         description,
         icon: if active { Icon::Running } else { Icon::Session },
         dimmed: false,
-        actions: active
-            .then(|| action(ActionKind::EndRun, "The Agent Has Stopped", None))
-            .into_iter()
-            .collect(),
+        actions: session_actions(history),
     };
     Ok(wire::Session {
         id: session.name.clone(),
         agent: session.agent.clone(),
         native_id: Native::of_session(store, session.id)?.pop().map(|native| native.name),
         title,
-        lane: LaneRow::get(store, session.lane)?.root.display().to_string(),
+        lane: lane.row.root.display().to_string(),
         updated: session.updated.timestamp().to_string(),
         active,
         head: head.map(|head| Checkpoint::get(store, head)).transpose()?.map(|head| head.name),
@@ -84,6 +81,8 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
     let subject = Subject {
         is_live: run.native.is_none() || steps.iter().any(|step| step.live),
         is_step: true,
+        is_commit: false,
+        failed_compaction: false,
         has_changes: !changes.is_empty(),
         has_output: steps.iter().any(|step| step.output.is_some()),
         redone: None,

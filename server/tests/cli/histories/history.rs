@@ -202,6 +202,7 @@ impl<'a> History<'a> {
             session: Some(ACTORS[point.session].into()),
             checkpoint: Some(point.checkpoint.clone()),
             before: point.before,
+            lane: None,
             scope: Scope::Both,
             paths: Vec::new(),
             exclude: Vec::new(),

@@ -64,7 +64,8 @@ impl Sandbox {
 
     /// Runs `rollback`, `revert` or `redo` with `--yes` and `--json`, however it ends.
     pub fn try_going(&self, arguments: &[&str]) -> Ran {
-        self.turnback(&[&[arguments[0], "--yes", "--json"], &arguments[1..]].concat())
+        let (command, rest) = arguments.split_at(if arguments[0] == "lane" { 2 } else { 1 });
+        self.turnback(&[command, &["--yes", "--json"], rest].concat())
     }
 
     /// Goes back, which must succeed in full.

@@ -1,0 +1,155 @@
+//! Finds the first step at which a command fails. The client runs it, in a scratch lane.
+
+use std::collections::BTreeMap;
+
+use turnback_protocol::{BisectParams, Launch, NewLane};
+
+use super::{Start, files_at, make, remove};
+use crate::actions::Worker;
+use crate::actions::preview::{fresh_history, plan_transitions};
+use crate::error::{Error, ErrorCode, Result};
+use crate::store::{Moment, Store};
+use crate::timeline::{Change, Checkpoint, History, LaneRecord, Owner, SessionId};
+use crate::workspace::{Depth, Git, LaneRow, State, Write};
+
+/// The files just before or just after a call.
+#[derive(Clone)]
+pub struct Stop {
+    pub call: Checkpoint,
+    pub before: bool,
+}
+
+impl Stop {
+    pub fn moment(&self) -> Moment {
+        if self.before { self.call.before } else { self.call.after }
+    }
+}
+
+pub enum Bisected {
+    Probe {
+        stop: Stop,
+        folder: std::path::PathBuf,
+        setup: Option<Launch>,
+        remaining: u32,
+    },
+    /// It passes at `last_good`, and fails at the stop after it.
+    Found {
+        last_good: Moment,
+        stop: Stop,
+    },
+    PassesAtTheEnd,
+    FailsFromTheStart,
+}
+
+pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) -> Result<Bisected> {
+    let history = fresh_history(worker, session)?;
+    history.require_rest()?;
+    let stops = stops(worker.store(), &history)?;
+    let scratch = LaneRecord::all(worker.store())?
+        .into_iter()
+        .find(|lane| lane.details.lives_with == Some(params.process));
+    // The end is tried first, then the start, then the middle of what is left.
+    let (mut good, mut bad) = (0, stops.len() - 1);
+    for &passed in params.passed.iter().skip(2) {
+        *if passed { &mut good } else { &mut bad } = (good + bad) / 2;
+    }
+    let next = match params.passed[..] {
+        [] => Ok(bad),
+        [true, ..] => Err(Bisected::PassesAtTheEnd),
+        [false] => Ok(good),
+        [false, false, ..] => Err(Bisected::FailsFromTheStart),
+        _ if bad - good > 1 => Ok((good + bad) / 2),
+        _ => Err(Bisected::Found { last_good: stops[good].moment(), stop: stops[bad].clone() }),
+    };
+    let stop = match next {
+        Ok(next) => stops[next].clone(),
+        Err(result) => {
+            return scratch.map_or(Ok(()), |lane| remove::discard(worker, &lane)).map(|()| result);
+        }
+    };
+    let halvings = (bad - good).next_power_of_two().ilog2();
+    let remaining = (halvings + 2_u32.saturating_sub(params.passed.len() as u32)).saturating_sub(1);
+    let source = LaneRecord::get(worker.store(), history.session.lane)?;
+    let (folder, setup) = match scratch {
+        Some(lane) => {
+            move_to(worker, &lane, &source, stop.moment()).map(|()| (lane.row.root, None))?
+        }
+        None => {
+            let start = Start::snapshot(worker.store(), source, stop.moment(), "bisect".into())?;
+            make(worker, &start, &NewLane::default(), Some(params.process), |_, made| {
+                Ok((made.lane.row.root, made.setup))
+            })?
+        }
+    };
+    Ok(Bisected::Probe { stop, folder, setup, remaining })
+}
+
+/// After each call of the conversation that changed files, and before it if someone else had changed some.
+fn stops(store: &Store, history: &History) -> Result<Vec<Stop>> {
+    let (lane, mut calls) = (history.session.lane, Vec::new());
+    for run in &history.runs {
+        let contents = history.contents(store, run)?;
+        let at_head = history.at_head(&contents);
+        calls.extend(
+            contents
+                .checkpoints
+                .into_iter()
+                .filter(|call| call.live && call.lane == lane && at_head.contains(&call.id)),
+        );
+    }
+    calls.sort_by_key(|call| call.after);
+    let mut stops: Vec<Stop> = Vec::new();
+    for call in calls {
+        if Change::of_checkpoints(store, &[call.id])?.is_empty() {
+            continue;
+        }
+        let between = stops
+            .last()
+            .map(|last| Change::between(store, lane, last.moment(), call.before))
+            .transpose()?;
+        if between
+            .is_none_or(|changes| changes.iter().any(|change| change.owner != Owner::Crossing))
+        {
+            stops.push(Stop { call: call.clone(), before: true });
+        }
+        stops.push(Stop { call, before: false });
+    }
+    if stops.is_empty() {
+        let message =
+            format!("Session {} has no recorded call that changed files", history.session.name);
+        return Err(Error::new(ErrorCode::NotRecorded, message, "Choose another with --session."));
+    }
+    Ok(stops)
+}
+
+/// What the command left in ignored folders stays, so that builds are incremental.
+fn move_to(
+    worker: &mut Worker,
+    scratch: &LaneRecord,
+    source: &LaneRecord,
+    moment: Moment,
+) -> Result<()> {
+    let now = worker.look(scratch.row.id, Depth::Full)?;
+    let (have, want) =
+        (files_at(worker, scratch.row.id, now)?, files_at(worker, source.row.id, moment)?);
+    let mut paths = BTreeMap::new();
+    for path in have.keys().chain(want.keys()) {
+        let [from, to] =
+            [&have, &want].map(|files| files.get(path).copied().unwrap_or(State::Absent));
+        if from != to && from.skip().or(to.skip()).is_none() {
+            paths.insert(path.clone(), (from, to));
+        }
+    }
+    let plans = plan_transitions(worker, scratch.row.id, &paths)?;
+    let writes = plans.into_iter().filter(|plan| plan.is_listed() && plan.verdict.writes());
+    let writes: Vec<_> =
+        writes.map(|plan| Write { path: plan.path, from: plan.now, to: plan.wanted }).collect();
+    let (lane, store) = worker.lane_and_store(scratch.row.id)?;
+    lane.write(store, &writes)?.map_err(|failure| {
+        Error::failed(format!("Could not prepare the scratch lane: {failure:?}"))
+    })?;
+    match LaneRow::head_at(store, source.row.id, moment)?.and_then(|head| head.commit) {
+        Some(commit) => Git::at(&scratch.row.root).run(&[&"reset", &"--quiet", &commit]).map(drop),
+        None => Ok(()),
+    }
+}

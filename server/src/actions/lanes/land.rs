@@ -1,0 +1,129 @@
+//! What one lane's work is, for bringing it into another.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::{files_at, find_lane, present, require_rest};
+use crate::actions::Worker;
+use crate::error::{Error, Result};
+use crate::store::{Moment, Store};
+use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Owner};
+use crate::workspace::{Commits, Git, LaneId, LanePath, Skip, State};
+
+/// Paths that are to go from one state to another, by merging.
+pub struct Transitions {
+    pub lane: LaneId,
+    pub title: String,
+    pub paths: BTreeMap<LanePath, (State, State)>,
+    pub notes: Vec<String>,
+}
+
+/// Also returns the source, and the moment of its snapshot.
+pub fn transitions(
+    worker: &mut Worker,
+    root: &Path,
+    name: Option<&str>,
+) -> Result<(Transitions, (LaneId, Moment))> {
+    let target = find_lane(worker, root, None)?;
+    let source = name.map(|name| LaneRecord::find(worker.store(), name)).transpose()?;
+    let source = source.filter(|source| source.row.id != target.row.id).ok_or_else(|| {
+        Error::bad_input(
+            "A lane lands in another lane",
+            "Run this in the lane that is to get the changes, and name the other.",
+        )
+    })?;
+    [&target, &source].into_iter().try_for_each(|lane| require_rest(worker, lane))?;
+    let now = present(worker, &source)?;
+    let mut paths = match source.details.forked {
+        true => changed_between(worker.store(), source.row.id, Moment(0), now)?,
+        false => since_common_commit(worker, &source, &target, now)?,
+    };
+    paths.extend(landed_before(worker.store(), &source, &target, now)?);
+    let is_left_out = |state: &State| state.skip().is_some_and(Skip::is_by_rule);
+    paths.retain(|path, (from, to)| {
+        !path.is_outside() && from != to && !is_left_out(from) && !is_left_out(to)
+    });
+    let title = format!("Land {} in {}", source.details.name, target.details.name);
+    let notes = Commits::open(root)
+        .map(|_| "Only files are brought over. No commit is made.".into())
+        .into_iter()
+        .collect();
+    Ok((Transitions { lane: target.row.id, title, paths, notes }, (source.row.id, now)))
+}
+
+type Paths = BTreeMap<LanePath, (State, State)>;
+
+fn changed_between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Paths> {
+    Ok(Change::net(
+        Change::between(store, lane, from, to)?
+            .iter()
+            .filter(|change| change.owner != Owner::Rebuilt),
+    ))
+}
+
+/// For a worktree that git or an agent made, of whose start there is no snapshot.
+fn since_common_commit(
+    worker: &mut Worker,
+    source: &LaneRecord,
+    target: &LaneRecord,
+    now: Moment,
+) -> Result<Paths> {
+    super::require_folder(source)?;
+    let (git, files) = (Git::at(&source.row.root), files_at(worker, source.row.id, now)?);
+    let commits = Commits::open(&source.row.root)
+        .ok_or_else(|| Error::failed(format!("{} is no worktree", source.details.name)))?;
+    let base = git.run(&[&"merge-base", &"HEAD", &Git::at(&target.row.root).commit("HEAD")?])?;
+    let committed = commits.differences(None, &base)?;
+    let mut changed = git.paths(&[
+        &"diff",
+        &"--name-only",
+        &"--no-renames",
+        &"--ignore-submodules",
+        &"-z",
+        &base,
+    ])?;
+    changed.extend(git.paths(&[&"ls-files", &"--others", &"--exclude-standard", &"-z"])?);
+    let folders: Vec<_> = changed.iter().flat_map(LanePath::ancestors).collect();
+    let mut paths = Paths::new();
+    for path in changed.into_iter().chain(folders) {
+        let to = files.get(&path).copied().unwrap_or(State::Absent);
+        let from = commits
+            .version(committed.get(&path).and_then(|(_, entry)| *entry))?
+            .as_state(worker.store(), to)?;
+        paths.insert(path, (from, to));
+    }
+    Ok(paths)
+}
+
+/// A path that has been landed goes on from the version that was: for each, that version and the present one.
+fn landed_before(
+    store: &Store,
+    source: &LaneRecord,
+    target: &LaneRecord,
+    now: Moment,
+) -> Result<Paths> {
+    let mut versions = Paths::new();
+    for landing in Checkpoint::select(
+        store,
+        "lane = ? AND operation != 'null' AND operation ->> 'form' = 'land' ORDER BY id",
+        [target.row.id],
+    )? {
+        let Some((_, moment)) = landing
+            .operation
+            .as_ref()
+            .and_then(|it| it.landed)
+            .filter(|(lane, _)| *lane == source.row.id)
+        else {
+            continue;
+        };
+        let written = Change::of_checkpoints(store, &[landing.id])?;
+        let (flips, since) =
+            (Flips::of(store, &written)?, changed_between(store, source.row.id, moment, now)?);
+        for change in written.into_iter().filter(|change| flips.in_effect(change, Moment::END)) {
+            // With no change since, there is nothing more to land.
+            let states = since.get(&change.path).copied().unwrap_or((State::Absent, State::Absent));
+            versions.insert(change.path, states);
+        }
+    }
+    Ok(versions)
+}

@@ -1,0 +1,176 @@
+//! Lanes: making, comparing, landing and removing them, and following the commits in them.
+
+mod bisect;
+pub(super) mod commits;
+pub(super) mod guard;
+pub(super) mod land;
+mod make;
+mod remove;
+pub(super) mod undo;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use turnback_protocol::{LaneEventKind, LaneState, SetLaneParams};
+
+pub use bisect::{Bisected, Stop, bisect};
+pub use make::{Made, new_lane};
+pub(super) use make::{Start, make};
+pub use remove::delete_lane;
+
+use super::Worker;
+use crate::error::{Error, Result};
+use crate::process;
+use crate::store::Moment;
+use crate::timeline::{Change, History, LaneRecord, Owner, Run, Session, headline};
+use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, State, head_moves};
+
+/// Cleans up after dead processes, and finds the commits that no snapshot has.
+pub(super) fn keep_up(worker: &mut Worker) -> Result<()> {
+    for lane in LaneRecord::all(worker.store())?.into_iter().filter(|lane| !lane.is_deleted()) {
+        if lane.details.lives_with.is_some_and(|owner| !process::lives(owner)) {
+            remove::discard(worker, &lane)?;
+        } else if lane.details.reflog != Some(head_moves(&lane.row.root, None).1) {
+            if worker.is_watching(lane.row.id) {
+                worker.look(lane.row.id, Depth::Call)?;
+            }
+            let now = worker.tick();
+            commits::follow(worker.store(), lane.row.id, now, false)?;
+        }
+    }
+    Ok(())
+}
+
+/// Brings the list of lanes up to date with git and the disk, and returns the lane at `root`.
+pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {
+    worker.catch_up()?;
+    let now = worker.tick();
+    let store = worker.store();
+    let worktrees =
+        if Commits::open(root).is_some() { Git::at(root).worktrees()? } else { Vec::new() };
+    let main = worktrees.first().map(|main| LaneRow::find_or_add(store, main)).transpose()?;
+    for worktree in worktrees.iter().skip(1) {
+        let mut lane = LaneRecord::get(store, LaneRow::find_or_add(store, worktree)?)?;
+        if lane.details.source.is_none() || lane.is_deleted() {
+            (lane.details.source, lane.details.state, lane.details.deleted) =
+                (main, LaneState::Active, None);
+            lane.details.base = commits::base(store, &lane)?;
+            lane.save(store)?;
+            lane.note(store, now, LaneEventKind::Created, None)?;
+        }
+    }
+    for mut lane in LaneRecord::all(store)?
+        .into_iter()
+        .filter(|lane| !lane.is_deleted() && !lane.row.root.exists())
+    {
+        (lane.details.state, lane.details.deleted) = (LaneState::Deleted, Some(now));
+        lane.save(store)?;
+        lane.note(store, now, LaneEventKind::Deleted, None)?;
+    }
+    let here = LaneRow::find_or_add(store, root)?;
+    keep_up(worker)?;
+    LaneRecord::get(worker.store(), here)
+}
+
+/// The named lane, or the one at `root`.
+pub fn find_lane(worker: &mut Worker, root: &Path, name: Option<&str>) -> Result<LaneRecord> {
+    let here = survey(worker, root)?;
+    name.map_or(Ok(here), |name| LaneRecord::find(worker.store(), name))
+}
+
+pub fn set_lane(worker: &mut Worker, root: &Path, params: &SetLaneParams) -> Result<LaneRecord> {
+    let mut lane = find_lane(worker, root, Some(&params.lane))?;
+    let state = params
+        .archived
+        .map(|archived| if archived { LaneState::Archived } else { LaneState::Active });
+    if let Some(state) = state.filter(|state| *state != lane.details.state) {
+        require_folder(&lane)?;
+        let now = worker.look(lane.row.id, Depth::Full)?;
+        let kind = if state == LaneState::Archived {
+            LaneEventKind::Archived
+        } else {
+            LaneEventKind::Unarchived
+        };
+        lane = LaneRecord::get(worker.store(), lane.row.id)?;
+        lane.note(worker.store(), now, kind, None)?;
+        lane.details.state = state;
+    }
+    lane.details.colour = params.colour.unwrap_or(lane.details.colour);
+    if let Some(issue) = &params.issue {
+        lane.details.issue = Some(headline(issue)).filter(|issue| !issue.is_empty());
+    }
+    lane.save(worker.store())?;
+    Ok(lane)
+}
+
+/// Takes a snapshot, and returns its moment. For a deleted lane, that of its last one.
+fn present(worker: &mut Worker, lane: &LaneRecord) -> Result<Moment> {
+    lane.details.deleted.map_or_else(|| worker.look(lane.row.id, Depth::Full), Ok)
+}
+
+pub fn present_files(worker: &mut Worker, lane: &LaneRecord) -> Result<BTreeMap<LanePath, State>> {
+    let moment = present(worker, lane)?;
+    files_at(worker, lane.row.id, moment)
+}
+
+/// A whole snapshot: the newest one with the later changes taken back.
+fn files_at(
+    worker: &mut Worker,
+    lane: LaneId,
+    moment: Moment,
+) -> Result<BTreeMap<LanePath, State>> {
+    let (lane, store) = worker.lane_and_store(lane)?;
+    let mut states: BTreeMap<_, _> =
+        lane.states().map(|(path, state)| (path.clone(), state)).collect();
+    let later = Change::between(store, lane.id, moment, Moment::END)?.into_iter().rev();
+    states.extend(
+        later
+            .filter(|change| change.owner != Owner::Rebuilt)
+            .map(|change| (change.path, change.before)),
+    );
+    let mut files = BTreeMap::new();
+    for (path, state) in states {
+        let has_folder = path
+            .parent()
+            .is_none_or(|folder| files.get(&folder).copied().is_some_and(State::is_folder));
+        if has_folder && state != State::Absent && !path.is_outside() {
+            files.insert(path, state);
+        }
+    }
+    Ok(files)
+}
+
+fn require_folder(lane: &LaneRecord) -> Result<()> {
+    if !lane.is_deleted() {
+        return Ok(());
+    }
+    let name = &lane.details.name;
+    Err(Error::bad_input(
+        format!("The lane {name} has been deleted"),
+        format!("`turnback lane new --from {name}` brings its files back."),
+    ))
+}
+
+/// No agent is working in it, and git is not in the middle of something.
+fn require_rest(worker: &Worker, lane: &LaneRecord) -> Result<()> {
+    let store = worker.store();
+    for run in Run::all_active(store)? {
+        let session = Session::get(store, run.session)?;
+        if session.lane == lane.row.id {
+            History::load(store, session)?.require_rest()?;
+        }
+    }
+    require_git_at_rest(lane)
+}
+
+fn require_git_at_rest(lane: &LaneRecord) -> Result<()> {
+    Commits::open(&lane.row.root).and_then(|git| git.unfinished_operation()).map_or(
+        Ok(()),
+        |operation| {
+            Err(Error::bad_input(
+                format!("The lane {} is in the middle of {operation}", lane.details.name),
+                "Finish or abort that first.",
+            ))
+        },
+    )
+}

@@ -1,0 +1,108 @@
+//! Deletes a lane's folder, after a last snapshot.
+
+use std::path::Path;
+
+use turnback_protocol::{DeleteLaneParams, LaneEventKind, LaneState};
+
+use super::{files_at, find_lane, require_folder, require_rest};
+use crate::actions::Worker;
+use crate::error::{Error, ErrorCode, Result};
+use crate::timeline::LaneRecord;
+use crate::workspace::{Commits, Depth, Git, Skip, remove_folder};
+
+/// Returns the lane, what is lost with it, and notes. It deletes only if exactly those losses are confirmed.
+pub fn delete_lane(
+    worker: &mut Worker,
+    root: &Path,
+    params: &DeleteLaneParams,
+) -> Result<(LaneRecord, Vec<String>, Vec<String>)> {
+    let lane = find_lane(worker, root, Some(&params.lane))?;
+    let project = worker.project.root.clone();
+    require_folder(&lane)?;
+    if lane.row.root == project {
+        return Err(Error::bad_input(
+            format!("{} is the project's main folder", lane.details.name),
+            "Only other lanes can be deleted.",
+        ));
+    }
+    require_rest(worker, &lane)?;
+    let now = worker.look(lane.row.id, Depth::Full)?;
+    let files = files_at(worker, lane.row.id, now)?;
+    let lost = files.iter().filter_map(|(path, state)| Some((path, state.skip()?)));
+    let lost = lost.filter(|(path, skip)| *skip != Skip::Cache && path.as_bytes() != b".git");
+    let losses: Vec<_> = lost.map(|(path, skip)| format!("{path} ({})", skip.cause())).collect();
+    let unsaved = worker.project.editors.unsaved(|file| file.starts_with(&lane.row.root));
+    if let Some(file) = unsaved.first() {
+        return Err(Error::new(
+            ErrorCode::UnsavedBuffers,
+            format!("{} has unsaved edits in an editor", file.display()),
+            "Save or close it first.",
+        ));
+    }
+    match &params.confirmed {
+        None => return Ok((lane, losses, Vec::new())),
+        Some(confirmed) if *confirmed == losses => {}
+        Some(_) => {
+            return Err(Error::new(
+                ErrorCode::StalePreview,
+                "What the lane would lose has changed, so it was not deleted",
+                "Look again.",
+            ));
+        }
+    }
+    worker.commit()?;
+
+    let head = Commits::open(&lane.row.root).map(|git| git.head());
+    let git = Git::at(&project);
+    if head.is_some() {
+        // Git refuses a worktree that is locked.
+        git.run(&[&"worktree", &"remove", &"--force", &lane.row.root])?;
+    }
+    remove_lane_folder(worker, &lane)?;
+    let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
+    (lane.details.state, lane.details.deleted) = (LaneState::Deleted, Some(now));
+    lane.save(worker.store())?;
+    lane.note(worker.store(), now, LaneEventKind::Deleted, None)?;
+
+    let mut notes =
+        vec![format!("`turnback lane new --from {}` brings its files back.", lane.details.name)];
+    match head.map(|head| (head.branch, head.commit)) {
+        Some((Some(branch), _)) => {
+            // Git deletes a branch this way only if its commits are elsewhere too.
+            let is_ours = lane.details.branch.as_ref() == Some(&branch);
+            if !is_ours || git.run(&[&"branch", &"--delete", &branch]).is_err() {
+                notes.push(format!("The branch {branch} stays."));
+            }
+        }
+        Some((None, Some(commit))) => notes.push(format!("It was on no branch, at {commit}.")),
+        _ => {}
+    }
+    Ok((lane, losses, notes))
+}
+
+/// Removes every trace of a lane that nobody has worked in.
+pub(super) fn discard(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
+    let project = worker.project.root.clone();
+    let git = Git::at(&project);
+    // Either may not have been made yet.
+    let _ = git.run(&[&"worktree", &"remove", &"--force", &"--force", &lane.row.root]);
+    if let Some(branch) = &lane.details.branch {
+        // A branch that has moved on from where it was made holds someone's work.
+        for commit in &lane.details.made_at {
+            let _ = git.run(&[&"update-ref", &"-d", &format!("refs/heads/{branch}"), commit]);
+        }
+    }
+    remove_lane_folder(worker, lane)?;
+    lane.forget(worker.store())
+}
+
+fn remove_lane_folder(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
+    worker.unload(lane.row.id);
+    remove_folder(&lane.row.root)?;
+    worker.project.home.unlink_copy(&lane.row.root);
+    if lane.details.forked {
+        // The folder of all lanes goes with the last one.
+        let _ = lane.row.root.parent().map(std::fs::remove_dir);
+    }
+    Ok(())
+}

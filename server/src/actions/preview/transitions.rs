@@ -1,0 +1,40 @@
+//! Plans landing a lane and undoing a commit, which take paths from one state to another.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use turnback_protocol::{Form, GoBack};
+
+use super::{Disk, Prepared, plan_request};
+use crate::actions::Worker;
+use crate::actions::lanes::{land, undo};
+use crate::actions::mark::session_for;
+use crate::error::Result;
+use crate::rollback::{self, Choices, PathPlan};
+use crate::timeline::History;
+use crate::workspace::{LaneId, LanePath, State};
+
+pub(super) fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
+    let (transitions, landed, reversal) = match request.form {
+        Form::Land => land::transitions(worker, root, request.lane.as_deref())
+            .map(|(paths, source)| (paths, Some(source), None))?,
+        _ => undo::transitions(worker, root)
+            .map(|(paths, reversal)| (paths, None, Some(reversal)))?,
+    };
+    let now = worker.tick();
+    let history =
+        History::load(worker.store(), session_for(worker.store(), transitions.lane, now)?)?;
+    let select = |_: &_| Ok(rollback::transitions(&transitions.paths));
+    let (plan, _) = plan_request(worker, transitions.lane, history, request, select)?;
+    Ok(Prepared { title: transitions.title, notes: transitions.notes, landed, reversal, ..plan })
+}
+
+/// For a lane that has just had a snapshot.
+pub fn plan_transitions(
+    worker: &mut Worker,
+    lane: LaneId,
+    paths: &BTreeMap<LanePath, (State, State)>,
+) -> Result<Vec<PathPlan>> {
+    let (lane, store) = worker.lane_and_store(lane)?;
+    rollback::plan(&Disk { lane, store }, &rollback::transitions(paths), &Choices::default())
+}

@@ -1,0 +1,75 @@
+//! `turnback bisect`
+
+use std::ffi::OsString;
+use std::process::{Command, Stdio};
+
+use turnback_protocol::methods::Bisect;
+use turnback_protocol::{BisectParams, Bisection};
+
+use super::launch::run_to_end;
+use super::text::{block, line};
+use super::{Exit, Invocation, draw, output};
+use crate::error::{Context, Error, Result};
+use crate::process;
+use crate::workspace::{Location, unspell};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// It passes if it exits with 0
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let process =
+        process::this().ok_or_else(|| Error::failed("Could not tell which process this is"))?;
+    let mut params = BisectParams {
+        folder: invocation.folder()?,
+        session: invocation.session.clone(),
+        process,
+        passed: Vec::new(),
+    };
+    let here = unspell(&params.folder);
+    let below_root =
+        here.strip_prefix(Location::of(&here)?.root).map(ToOwned::to_owned).unwrap_or_default();
+    loop {
+        let bisection = invocation.connect()?.request::<Bisect>(params.clone())?;
+        let Some(probe) = &bisection.probe else {
+            invocation.print(&bisection, draw)?;
+            return Ok(if bisection.found.is_some() { Exit::Done } else { Exit::Failed });
+        };
+        probe.setup.iter().try_for_each(run_to_end)?;
+        output::aside(&format!(
+            "{} (then {} more at most)\n",
+            line(&bisection.message),
+            probe.remaining
+        ));
+        let mut trial = Command::new(&command[0]);
+        trial
+            .args(&command[1..])
+            .current_dir(unspell(&probe.folder).join(&below_root))
+            .stdin(Stdio::null())
+            .stdout(std::io::stderr());
+        // Before the step that made it, a script of the project's own is missing: that is no verdict.
+        params.passed.push(
+            trial
+                .status()
+                .could_not(|| format!("run {} in the scratch lane", command[0].display()))?
+                .success(),
+        );
+    }
+}
+
+fn draw(bisection: &Bisection) -> String {
+    let mut text = block(&bisection.message);
+    if let Some(found) = &bisection.found {
+        text += &format!(
+            "  {}  {}\nIts prompt:\n",
+            line(&found.checkpoint.id),
+            draw::row(&found.checkpoint.row)
+        );
+        text.extend(block(&found.prompt).lines().map(|line| format!("  > {line}\n")));
+        text += &format!("\n{}", block(&found.patch));
+    }
+    text
+}

@@ -1,0 +1,210 @@
+//! `turnback lane`
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use turnback_protocol::{
+    Colour, CompareParams, Comparison, DeleteLaneParams, FolderParams, Form, GoBack, Lane, NewLane,
+    NewLaneParams, SetLaneParams, methods,
+};
+
+use super::going_back::{self, Options};
+use super::launch::run_to_end;
+use super::text::{block, line, local_time, table};
+use super::{Exit, Invocation, draw, output};
+use crate::error::{Error, ErrorCode, Result};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the project's lanes, also worktrees that git or an agent made
+    List {
+        /// Also show what has happened to each
+        #[arg(long)]
+        events: bool,
+    },
+    /// Make a lane from the present, a checkpoint or a commit
+    New(New),
+    /// Put a lane aside. Its folder stays
+    Archive {
+        lane: String,
+        /// Take it back into use
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Choose a lane's colour, or link it to an issue
+    Set {
+        lane: String,
+        #[arg(long, value_parser = colours())]
+        colour: Option<Colour>,
+        #[arg(long, value_name = "KEY")]
+        issue: Option<String>,
+    },
+    /// Take a last snapshot of a lane, and remove its folder
+    Delete {
+        lane: String,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Compare this lane with another, or two others
+    Diff { lane: String, other: Option<String> },
+    /// Merge another lane's changes into this one. `turnback redo` takes that back
+    Land {
+        lane: String,
+        #[command(flatten)]
+        options: Options,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct New {
+    /// Also the name of its branch [default: made from the source's name]
+    name: Option<String>,
+    /// Take the files as they were at this checkpoint
+    #[arg(long, value_name = "CHECKPOINT", conflicts_with = "commit")]
+    at: Option<String>,
+    /// Just before it
+    #[arg(long, requires = "at")]
+    before: bool,
+    /// Check this commit out
+    #[arg(long)]
+    commit: Option<String>,
+    /// Start from another lane, which may have been deleted
+    #[arg(long, value_name = "LANE")]
+    from: Option<String>,
+    /// Stand on this commit, and bring the uncommitted changes along
+    #[arg(long, value_name = "COMMIT", conflicts_with = "commit")]
+    base: Option<String>,
+}
+
+fn colours() -> impl TypedValueParser<Value = Colour> {
+    let names = PossibleValuesParser::new(["blue", "green", "orange", "purple", "red", "yellow"]);
+    names.try_map(|name| serde_json::from_value::<Colour>(name.into()))
+}
+
+pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
+    let folder = invocation.folder()?;
+    let set = |params: SetLaneParams| {
+        let lane = invocation.connect()?.request::<methods::SetLane>(params)?;
+        invocation.print(&lane, |lane| draw::row(&lane.row) + "\n")
+    };
+    match command {
+        Command::List { events } => {
+            let list = invocation.connect()?.request::<methods::Lanes>(FolderParams { folder })?;
+            invocation.print(&list, |list| draw_lanes(&list.lanes, events))?;
+        }
+        Command::New(arguments) => return new(arguments, invocation),
+        Command::Archive { lane, undo } => {
+            set(SetLaneParams { folder, lane, archived: Some(!undo), ..Default::default() })?
+        }
+        Command::Set { lane, colour, issue } => {
+            set(SetLaneParams { folder, lane, archived: None, colour, issue })?
+        }
+        Command::Delete { lane, yes } => {
+            delete(DeleteLaneParams { folder, lane, confirmed: None }, yes, invocation)?
+        }
+        Command::Diff { lane, other } => {
+            let (left, right) = other.map_or((None, lane.clone()), |other| (Some(lane), other));
+            let comparison = invocation.connect()?.request::<methods::Compare>(CompareParams {
+                folder,
+                left,
+                right,
+                patch: true,
+            })?;
+            invocation.print(&comparison, draw_comparison)?;
+        }
+        Command::Land { lane, options } => {
+            let request = GoBack { lane: Some(lane), ..options.request(Form::Land, invocation)? };
+            return going_back::run(request, &options, invocation);
+        }
+    }
+    Ok(Exit::Done)
+}
+
+/// A lane whose set-up fails is still there, so that is a partial result.
+fn new(New { name, at, before, commit, from, base }: New, invocation: &Invocation) -> Result<Exit> {
+    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let params = NewLaneParams {
+        folder,
+        lane: NewLane { name, base },
+        source: from,
+        session,
+        checkpoint: at,
+        before,
+        commit,
+    };
+    let mut made = invocation.connect()?.request::<methods::NewLane>(params)?;
+    let failure = made.setup.iter().try_for_each(run_to_end).err();
+    made.notes.extend(failure.as_ref().map(Error::to_string));
+    invocation.print(&made, |made| {
+        format!(
+            "{}Made the lane {} in {}\n",
+            draw::notes(&made.notes),
+            line(&made.lane.name),
+            line(&made.lane.root)
+        )
+    })?;
+    Ok(if failure.is_some() { Exit::Partial } else { Exit::Done })
+}
+
+fn delete(params: DeleteLaneParams, yes: bool, invocation: &Invocation) -> Result<()> {
+    let mut client = invocation.connect()?;
+    let planned = client.request::<methods::DeleteLane>(params.clone())?;
+    if !planned.losses.is_empty() {
+        let losses: String =
+            planned.losses.iter().map(|loss| format!("  {}\n", line(loss))).collect();
+        output::aside(&format!("These are not captured, and will be lost for good:\n{losses}"));
+    }
+    if !yes && !output::confirm(&format!("Delete {}?", line(&planned.lane.root))) {
+        return Err(Error::new(
+            ErrorCode::Failed,
+            "Not confirmed; nothing was changed",
+            "Answer y to go ahead, or pass --yes.",
+        ));
+    }
+    let done = client.request::<methods::DeleteLane>(DeleteLaneParams {
+        confirmed: Some(planned.losses),
+        ..params
+    })?;
+    invocation.print(&done, |done| {
+        format!("Deleted the lane {}\n{}", line(&done.lane.name), draw::notes(&done.notes))
+    })
+}
+
+fn draw_lanes(lanes: &[Lane], with_events: bool) -> String {
+    let mut rows = Vec::new();
+    for lane in lanes {
+        rows.push([
+            format!("{} {}", if lane.current { '>' } else { ' ' }, line(&lane.name)),
+            line(&lane.root),
+            line(&lane.row.description),
+        ]);
+        for event in lane.events.iter().filter(|_| with_events) {
+            let commits = event
+                .from
+                .as_ref()
+                .zip(event.to.as_ref())
+                .map(|(from, to)| format!(" from {from:.10} to {to:.10}"));
+            rows.push([
+                String::new(),
+                local_time(&event.time),
+                format!("{:?}{}", event.kind, commits.unwrap_or_default()),
+            ]);
+        }
+    }
+    table("", rows)
+}
+
+fn draw_comparison(Comparison { left, right, files, patch }: &Comparison) -> String {
+    let sides = table(
+        "",
+        [("a", left), ("b", right)]
+            .map(|(side, work)| [side.into(), line(&work.lane.name), line(&work.summary)]),
+    );
+    match files.is_empty() {
+        true => format!("{sides}\nTheir files are the same.\n"),
+        false => format!(
+            "{sides}\n{}\n{}",
+            draw::files(files),
+            block(patch.as_deref().unwrap_or_default())
+        ),
+    }
+}

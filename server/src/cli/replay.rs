@@ -1,0 +1,56 @@
+//! `turnback replay`, which the daemon names in a launch that takes several steps.
+
+use std::collections::BTreeMap;
+
+use turnback_protocol::{Launch, LaunchParams, methods};
+
+use super::launch::{FirstPrompt, become_agent, run_to_end};
+use super::{Exit, Invocation, output, text};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    id: String,
+    /// A shell command to run first
+    #[arg(long, allow_hyphen_values = true)]
+    setup: Option<String>,
+    #[command(flatten)]
+    first: FirstPrompt,
+    /// A later prompt
+    #[arg(long, allow_hyphen_values = true)]
+    then: Vec<String>,
+}
+
+/// All prompts but the last are answered without the agent's own interface, which then opens.
+pub fn run(
+    Arguments { id, setup, first, then }: Arguments,
+    invocation: &Invocation,
+) -> Result<Exit> {
+    let folder = invocation.folder()?;
+    if let Some(command) = setup {
+        let argv = vec!["sh".into(), "-c".into(), command];
+        run_to_end(&Launch {
+            title: "The lane's set-up".into(),
+            argv,
+            cwd: folder.clone(),
+            env: BTreeMap::new(),
+        })?;
+    }
+    let mut params = LaunchParams {
+        folder,
+        session: id,
+        prompt: first.prompt,
+        attach: invocation.paths(&first.attach)?,
+        headless: true,
+    };
+    for next in then {
+        output::aside(&format!("> {}", text::block(params.prompt.as_deref().unwrap_or_default())));
+        run_to_end(&invocation.connect()?.request::<methods::Launch>(params.clone())?)?;
+        (params.prompt, params.attach) = (Some(next), Vec::new());
+    }
+    Err(become_agent(
+        &invocation
+            .connect()?
+            .request::<methods::Launch>(LaunchParams { headless: false, ..params })?,
+    ))
+}

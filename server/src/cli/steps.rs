@@ -1,0 +1,21 @@
+//! `turnback steps`
+
+use turnback_protocol::{FolderParams, Steps, methods};
+
+use super::{Exit, Invocation, draw};
+use crate::error::Result;
+
+pub fn run(invocation: &Invocation) -> Result<Exit> {
+    let steps = invocation
+        .connect()?
+        .request::<methods::Steps>(FolderParams { folder: invocation.folder()? })?;
+    invocation.print(&steps, |Steps { since, steps }| {
+        let since =
+            since.as_ref().map_or("recording began".into(), |commit| draw::row(&commit.row));
+        match steps.is_empty() {
+            true => format!("No call has changed a file since {since}\n"),
+            false => format!("Since {since}\n{}", draw::checkpoints(steps)),
+        }
+    })?;
+    Ok(Exit::Done)
+}

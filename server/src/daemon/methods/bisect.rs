@@ -1,0 +1,52 @@
+use turnback_protocol::methods::Bisect;
+use turnback_protocol::{BisectParams, Bisection, Culprit, Probe};
+
+use super::{Handler, Request};
+use crate::actions::lanes::{self, Bisected, Stop};
+use crate::daemon::views;
+use crate::error::Result;
+use crate::store::{Moment, Store};
+use crate::timeline::{Change, Checkpoint};
+
+impl Handler for Bisect {
+    fn handle(request: &Request, params: BisectParams) -> Result<Bisection> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let session = place.session(params.session.as_deref())?;
+        let done = |message: &str| Bisection { probe: None, found: None, message: message.into() };
+        Ok(match place.project.run(move |worker| lanes::bisect(worker, session.id, &params))? {
+            Bisected::PassesAtTheEnd => done("The command passes after the session's last change."),
+            Bisected::FailsFromTheStart => {
+                done("The command already fails before the session's first change.")
+            }
+            Bisected::Probe { stop, folder, setup, remaining } => Bisection {
+                probe: Some(Probe { folder: folder.display().to_string(), setup, remaining }),
+                ..done(&format!(
+                    "Trying {} {}",
+                    if stop.before { "before" } else { "after" },
+                    stop.call.label()
+                ))
+            },
+            Bisected::Found { last_good, stop } => Bisection {
+                found: Some(place.project.read_stored(|store| culprit(store, last_good, &stop))?),
+                ..done(match stop.before {
+                    true => {
+                        "It first fails after changes that no call of this session made, just before this one:"
+                    }
+                    false => "It first fails after this call:",
+                })
+            },
+        })
+    }
+}
+
+fn culprit(store: &Store, last_good: Moment, stop: &Stop) -> Result<Culprit> {
+    let files =
+        views::files(store, &Change::between(store, stop.call.lane, last_good, stop.moment())?)?;
+    let prompt = Checkpoint::prompt_of(store, stop.call.run)?;
+    Ok(Culprit {
+        checkpoint: views::checkpoint(store, &stop.call)?,
+        before: stop.before,
+        prompt: prompt.unwrap_or_default(),
+        patch: views::patch(store, &files)?,
+    })
+}

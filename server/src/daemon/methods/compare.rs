@@ -1,0 +1,45 @@
+use std::collections::BTreeSet;
+
+use turnback_protocol::methods::Compare;
+use turnback_protocol::{CompareParams, Comparison};
+
+use super::{Handler, Request};
+use crate::actions::lanes;
+use crate::daemon::views;
+use crate::error::Result;
+use crate::workspace::{Skip, State};
+
+impl Handler for Compare {
+    fn handle(request: &Request, params: CompareParams) -> Result<Comparison> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let (root, names) = (place.root.clone(), [params.left, Some(params.right)]);
+        let [left, right] = place.project.run(move |worker| {
+            let [left, right] = names.map(|name| {
+                let lane = lanes::find_lane(worker, &root, name.as_deref())?;
+                lanes::present_files(worker, &lane).map(|files| (lane, files))
+            });
+            Ok([left?, right?])
+        })?;
+        place.project.read_stored(|store| {
+            let mut files = Vec::new();
+            for path in left.1.keys().chain(right.1.keys()).collect::<BTreeSet<_>>() {
+                let states @ [old, new] = [&left.1, &right.1]
+                    .map(|files| files.get(path).copied().unwrap_or(State::Absent));
+                let is_left_out =
+                    states.iter().any(|state| state.skip().is_some_and(Skip::is_by_rule));
+                if old != new
+                    && !is_left_out
+                    && states.iter().any(|state| *state != State::Absent && !state.is_folder())
+                {
+                    files.push(views::file(store, path, old, new)?);
+                }
+            }
+            Ok(Comparison {
+                left: views::lane_work(store, &left.0, &place.root)?,
+                right: views::lane_work(store, &right.0, &place.root)?,
+                patch: params.patch.then(|| views::patch(store, &files)).transpose()?,
+                files,
+            })
+        })
+    }
+}

@@ -1,0 +1,26 @@
+use turnback_protocol::{FolderParams, Lanes, methods};
+
+use super::{Handler, Request};
+use crate::actions::lanes;
+use crate::daemon::views;
+use crate::error::Result;
+use crate::timeline::LaneRecord;
+
+impl Handler for methods::Lanes {
+    fn handle(request: &Request, params: FolderParams) -> Result<Lanes> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let root = place.root.clone();
+        place.project.run(move |worker| lanes::survey(worker, &root))?;
+        place.project.read_stored(|store| {
+            let mut all = LaneRecord::all(store)?;
+            all.retain(|lane| lane.details.lives_with.is_none());
+            all.sort_by_key(|lane| (lane.is_deleted(), lane.row.root != place.project.root));
+            Ok(Lanes {
+                lanes: all
+                    .iter()
+                    .map(|lane| views::lane(store, lane, &place.root))
+                    .collect::<Result<_>>()?,
+            })
+        })
+    }
+}

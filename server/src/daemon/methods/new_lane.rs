@@ -1,0 +1,21 @@
+use turnback_protocol::methods::NewLane;
+use turnback_protocol::{MadeLane, NewLaneParams};
+
+use super::{Handler, Request};
+use crate::actions::lanes::{self, Made};
+use crate::daemon::views;
+use crate::error::Result;
+
+impl Handler for NewLane {
+    fn handle(request: &Request, params: NewLaneParams) -> Result<MadeLane> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let root = place.root.clone();
+        let Made { lane, setup, notes } =
+            place.project.run(move |worker| lanes::new_lane(worker, &root, &params))?;
+        Ok(MadeLane {
+            lane: place.project.read_stored(|store| views::lane(store, &lane, &place.root))?,
+            setup,
+            notes,
+        })
+    }
+}

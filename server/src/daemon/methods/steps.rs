@@ -1,0 +1,22 @@
+use turnback_protocol::{FolderParams, Steps, methods};
+
+use super::{Handler, Request};
+use crate::daemon::views;
+use crate::error::Result;
+use crate::timeline::Checkpoint;
+
+impl Handler for methods::Steps {
+    fn handle(request: &Request, params: FolderParams) -> Result<Steps> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        place.project.read(|store| {
+            let Some(lane) = place.lane(store)? else {
+                return Ok(Steps { since: None, steps: Vec::new() });
+            };
+            let since = Checkpoint::commit_before(store, lane, None)?;
+            Ok(Steps {
+                since: since.map(|commit| views::checkpoint(store, &commit)).transpose()?,
+                steps: views::checkpoints(store, &Checkpoint::steps(store, lane, None)?)?,
+            })
+        })
+    }
+}

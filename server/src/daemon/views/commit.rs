@@ -1,0 +1,94 @@
+//! Commits. Their files are read from git when they are shown, and not copied.
+
+use std::collections::HashSet;
+
+use turnback_protocol::{Commit, FileChange, FileKind, FileVersion};
+
+use super::{checkpoints, files};
+use crate::error::{Context, Error, Result};
+use crate::store::Store;
+use crate::timeline::{Change, Checkpoint, CheckpointKind};
+use crate::workspace::{Commits, GitEntry, LaneRow, TreeDifferences};
+
+/// Begins the content id of one of git's objects.
+pub const GIT: &str = "git:";
+
+/// Lines are counted in this many files.
+const MAX_COUNTED: usize = 200;
+
+/// All lanes share one repository, so any that is still there will do.
+fn repository(store: &Store) -> Result<Option<Commits>> {
+    Ok(LaneRow::all(store)?.iter().find_map(|lane| Commits::open(&lane.root)))
+}
+
+pub fn blob(store: &Store, id: &str) -> Result<Vec<u8>> {
+    repository(store)?.ok_or_else(|| Error::failed("The repository is gone"))?.blob(id)
+}
+
+/// Empty if git no longer has the commit.
+fn differences(git: &Commits, checkpoint: &Checkpoint) -> TreeDifferences {
+    let sha = checkpoint.native_id.as_deref().unwrap_or_default();
+    let mut differences = git
+        .info(sha)
+        .and_then(|info| git.differences(info.parent.as_deref(), sha))
+        .unwrap_or_default();
+    differences.retain(|_, (old, new)| {
+        [old, new].iter().any(|entry| entry.is_some_and(|entry| !entry.is_folder()))
+    });
+    differences
+}
+
+pub fn commit_files(store: &Store, checkpoint: &Checkpoint) -> Result<Vec<FileChange>> {
+    let Some(git) = repository(store)? else { return Ok(Vec::new()) };
+    let version = |entry: GitEntry| FileVersion {
+        kind: if entry.is_symlink() { FileKind::Symlink } else { FileKind::File },
+        mode: None,
+        content: Some(format!("{GIT}{}", entry.id())),
+    };
+    let files =
+        differences(&git, checkpoint).into_iter().enumerate().map(|(index, (path, (old, new)))| {
+            let [old, new] = [old, new].map(|entry| entry.filter(|entry| !entry.is_folder()));
+            let read = |entry: Option<GitEntry>| {
+                entry
+                    .filter(|_| index < MAX_COUNTED)
+                    .and_then(|entry| git.blob(&entry.id()).ok())
+                    .unwrap_or_default()
+            };
+            files::describe(
+                &path,
+                old.map(version),
+                new.map(version),
+                files::count_lines(&read(old), &read(new)),
+            )
+        });
+    Ok(files.collect())
+}
+
+/// Without its steps. `None` for any other checkpoint.
+pub fn commit(store: &Store, checkpoint: &Checkpoint) -> Result<Option<Commit>> {
+    let details = checkpoint.input.filter(|_| checkpoint.kind == CheckpointKind::Commit);
+    details
+        .map(|details| {
+            serde_json::from_slice(&store.get(details)?).could_not(|| "read a stored commit")
+        })
+        .transpose()
+}
+
+pub fn commit_with_steps(store: &Store, checkpoint: &Checkpoint) -> Result<Option<Commit>> {
+    let Some((commit, git)) = commit(store, checkpoint)?.zip(repository(store)?) else {
+        return commit(store, checkpoint);
+    };
+    let (paths, mut steps) = (
+        differences(&git, checkpoint),
+        Checkpoint::steps(store, checkpoint.lane, Some(checkpoint))?,
+    );
+    let changes =
+        Change::of_checkpoints(store, &steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
+    let involved: HashSet<_> = changes
+        .iter()
+        .filter(|change| paths.contains_key(&change.path))
+        .filter_map(|change| change.checkpoint)
+        .collect();
+    steps.retain(|step| involved.contains(&step.id));
+    Ok(Some(Commit { steps: checkpoints(store, &steps)?, ..commit }))
+}

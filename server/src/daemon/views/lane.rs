@@ -1,0 +1,153 @@
+//! Lanes, and what has been done in each.
+
+use std::path::Path;
+
+use turnback_protocol::{ActionKind, Icon, Lane, LaneState, LaneWork, Row, TestRun, Tokens};
+
+use super::menu::action;
+use super::words;
+use crate::error::Result;
+use crate::store::{Moment, Store};
+use crate::timeline::{CallStatus, Checkpoint, Effect, LaneRecord, Run, headline};
+use crate::workspace::{Commits, LaneRow};
+
+/// Words of which any marks a command as one that runs tests.
+const TEST_WORDS: [&str; 9] =
+    ["test", "tests", "pytest", "unittest", "nextest", "jest", "vitest", "rspec", "ctest"];
+
+/// A command that has such a word only as a path or a condition.
+const NOT_RUNNERS: [&str; 12] =
+    ["test", "cat", "cd", "ls", "grep", "rg", "find", "git", "mkdir", "rm", "mv", "echo"];
+
+pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
+    let LaneRecord { row, details } = lane;
+    let head = match Commits::open(&row.root).filter(|_| !lane.is_deleted()) {
+        Some(git) => git.head(),
+        None => LaneRow::head_at(store, row.id, Moment::END)?.unwrap_or_default(),
+    };
+    let source = details
+        .source
+        .map(|source| LaneRecord::get(store, source))
+        .transpose()?
+        .map(|source| source.details.name);
+    let current = row.root == here;
+    let description = words::join([
+        current.then(|| "this folder".into()),
+        (details.state == LaneState::Archived).then(|| "archived".into()),
+        lane.is_deleted().then(|| "deleted".into()),
+        head.branch.clone().filter(|branch| *branch != details.name),
+        source.as_ref().map(|source| format!("from {source}")),
+        details.issue.clone(),
+    ]);
+    let (is_here, is_gone) = (
+        current.then_some("This is the open folder"),
+        lane.is_deleted().then_some("It has been deleted"),
+    );
+    let archive = match details.state {
+        LaneState::Archived => action(ActionKind::UnarchiveLane, "Unarchive", None),
+        _ => action(ActionKind::ArchiveLane, "Archive", is_gone),
+    };
+    let actions = vec![
+        action(ActionKind::OpenLane, "Open in New Window", is_here.or(is_gone)),
+        action(ActionKind::CompareLane, "Compare With This Folder", is_here),
+        action(ActionKind::LandLane, "Land in This Folder", is_here),
+        action(ActionKind::ForkLane, "New Lane From Here", None),
+        archive,
+        action(
+            ActionKind::DeleteLane,
+            "Delete",
+            is_gone.or(is_here).or(source.is_none().then_some("It is the project's main folder")),
+        ),
+    ];
+    let tooltip = format!("{}\n{description}\n{}", details.name, row.root.display());
+    Ok(Lane {
+        name: details.name.clone(),
+        root: row.root.display().to_string(),
+        state: details.state,
+        current,
+        branch: head.branch,
+        commit: head.commit,
+        source,
+        base: details.base.clone(),
+        colour: details.colour,
+        issue: details.issue.clone(),
+        events: lane.events(store)?,
+        row: Row {
+            label: details.name.clone(),
+            description,
+            tooltip,
+            icon: Icon::Lane,
+            dimmed: details.state != LaneState::Active,
+            actions,
+        },
+    })
+}
+
+pub fn lane_work(store: &Store, record: &LaneRecord, here: &Path) -> Result<LaneWork> {
+    let runs = Run::in_lane(store, record.row.id)?;
+    let mut tokens = Tokens::default();
+    for run in &runs {
+        let more = run.tokens(store)?;
+        tokens = Tokens {
+            input: tokens.input + more.input,
+            cached: tokens.cached + more.cached,
+            output: tokens.output + more.output,
+        };
+    }
+    let tests = last_tests(store, record)?;
+    let summary = words::join([
+        Some(words::count(runs.len(), "run")),
+        Some(words::tokens(tokens.input + tokens.cached + tokens.output)),
+        Some(tests.as_ref().map_or("no tests run".into(), |tests| {
+            format!(
+                "`{}` {}: {}",
+                tests.command,
+                if tests.passed { "passed" } else { "failed" },
+                tests.result
+            )
+        })),
+    ]);
+    Ok(LaneWork {
+        lane: lane(store, record, here)?,
+        runs: runs.len() as u32,
+        tokens,
+        tests,
+        summary,
+    })
+}
+
+fn last_tests(store: &Store, lane: &LaneRecord) -> Result<Option<TestRun>> {
+    let calls = Checkpoint::select(
+        store,
+        "lane = ? AND kind = 'tool' AND summary LIKE '%est%' ORDER BY after",
+        [lane.row.id],
+    )?;
+    let has_run =
+        |call: &&Checkpoint| matches!(call.status(), Some(CallStatus::Done | CallStatus::Failed));
+    let Some(call) = calls
+        .iter()
+        .filter(has_run)
+        .rfind(|call| call.effect() == Some(&Effect::Unknown) && runs_tests(&call.summary))
+    else {
+        return Ok(None);
+    };
+    let output = call.output.map(|output| store.get_text(output)).transpose()?.unwrap_or_default();
+    Ok(Some(TestRun {
+        checkpoint: call.name.clone(),
+        command: call.summary.clone(),
+        passed: call.status() == Some(CallStatus::Done),
+        result: headline(output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default()),
+    }))
+}
+
+fn runs_tests(command_line: &str) -> bool {
+    command_line.split(['&', ';', '|']).any(|command| {
+        let runs = command
+            .split_whitespace()
+            .next()
+            .is_some_and(|program| !NOT_RUNNERS.contains(&program));
+        runs && command
+            .split(|character: char| !character.is_alphanumeric())
+            .any(|word| TEST_WORDS.contains(&word))
+    })
+}

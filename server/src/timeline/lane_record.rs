@@ -1,0 +1,131 @@
+//! What a person knows a lane by, and what has happened to it.
+
+use std::path::Path;
+
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+use turnback_protocol::{Colour, LaneEvent, LaneEventKind, LaneState, Process};
+
+use crate::error::{Error, Result};
+use crate::store::{Json, Moment, Store, Word};
+use crate::workspace::{Commits, LaneId, LaneRow};
+
+const COLOURS: [Colour; 6] =
+    [Colour::Blue, Colour::Green, Colour::Orange, Colour::Purple, Colour::Red, Colour::Yellow];
+
+#[derive(Debug, Clone)]
+pub struct LaneRecord {
+    pub row: LaneRow,
+    pub details: LaneDetails,
+}
+
+/// Stored as JSON.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LaneDetails {
+    pub name: String,
+    pub state: LaneState,
+    pub colour: Colour,
+    pub issue: Option<String>,
+    pub source: Option<LaneId>,
+    pub base: Option<String>,
+    /// Turnback made it, so its first snapshot is what its own work starts from.
+    pub forked: bool,
+    /// The branch that Turnback made for it.
+    pub branch: Option<String>,
+    /// The commits at which that branch has stood while the lane was made.
+    pub made_at: Vec<String>,
+    /// It is half made, or a scratch lane, and goes when this process does.
+    pub lives_with: Option<Process>,
+    /// The moment of the last snapshot of a deleted lane.
+    pub deleted: Option<Moment>,
+    /// How much of HEAD's log has been read.
+    pub reflog: Option<u64>,
+}
+
+impl LaneRecord {
+    pub fn get(store: &Store, id: LaneId) -> Result<Self> {
+        Self::of(store, LaneRow::get(store, id)?)
+    }
+
+    pub fn all(store: &Store) -> Result<Vec<Self>> {
+        LaneRow::all(store)?.into_iter().map(|row| Self::of(store, row)).collect()
+    }
+
+    fn of(store: &Store, row: LaneRow) -> Result<Self> {
+        let stored =
+            store.row("SELECT details FROM lane_details WHERE lane = ?", [row.id], |row| {
+                row.get(0)
+            })?;
+        let details = stored.map_or_else(
+            || LaneDetails {
+                name: row.root.file_name().unwrap_or_default().to_string_lossy().into(),
+                colour: COLOURS[(row.id.0 as usize - 1) % COLOURS.len()],
+                ..LaneDetails::default()
+            },
+            |Json(details)| details,
+        );
+        Ok(Self { row, details })
+    }
+
+    /// By name, path or branch. A deleted lane counts only if no other fits.
+    pub fn find(store: &Store, name: &str) -> Result<Self> {
+        let mut all = Self::all(store)?;
+        all.retain(|lane| lane.details.lives_with.is_none());
+        all.sort_by_key(|lane| (lane.is_deleted(), std::cmp::Reverse(lane.row.id)));
+        let path = Path::new(name).canonicalize().ok().filter(|_| name.starts_with('/'));
+        let is_on_branch = |lane: &&Self| {
+            Commits::open(&lane.row.root)
+                .is_some_and(|git| git.head().branch.as_deref() == Some(name))
+        };
+        let named = all.iter().find(|lane| {
+            lane.details.name == name || path.as_deref().unwrap_or(Path::new(name)) == lane.row.root
+        });
+        named.or_else(|| all.iter().find(is_on_branch)).cloned().ok_or_else(|| {
+            Error::not_found(
+                format!("There is no lane {name:?}"),
+                "`turnback lane list` lists them.",
+            )
+        })
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.details.state == LaneState::Deleted
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        let sql = "INSERT INTO lane_details (lane, details) VALUES (?1, ?2)
+                   ON CONFLICT (lane) DO UPDATE SET details = ?2 WHERE details != ?2";
+        store.execute(sql, params![self.row.id, Json(&self.details)]).map(drop)
+    }
+
+    pub fn note(
+        &self,
+        store: &Store,
+        at: Moment,
+        kind: LaneEventKind,
+        commits: Option<(&str, &str)>,
+    ) -> Result<()> {
+        let (from, to) = commits.unzip();
+        let sql = "INSERT INTO lane_events (lane, at, kind, from_commit, to_commit) VALUES (?, ?, ?, ?, ?)";
+        store.execute(sql, params![self.row.id, at, Word(kind), from, to]).map(drop)
+    }
+
+    pub fn events(&self, store: &Store) -> Result<Vec<LaneEvent>> {
+        let sql =
+            "SELECT at, kind, from_commit, to_commit FROM lane_events WHERE lane = ? ORDER BY id";
+        store.rows(sql, [self.row.id], |row| {
+            let (time, Word(kind)) =
+                (row.get::<_, Moment>(0)?.timestamp().to_string(), row.get(1)?);
+            Ok(LaneEvent { time, kind, from: row.get(2)?, to: row.get(3)? })
+        })
+    }
+
+    /// Only for a lane in which no session has worked.
+    pub fn forget(&self, store: &Store) -> Result<()> {
+        for table in ["files", "heads", "changes", "journals", "lane_details", "lane_events"] {
+            store.execute(&format!("DELETE FROM {table} WHERE lane = ?"), [self.row.id])?;
+        }
+        store.execute("DELETE FROM lanes WHERE id = ?", [self.row.id]).map(drop)
+    }
+}

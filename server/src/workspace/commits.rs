@@ -1,0 +1,174 @@
+//! Reading commits, and the log of where a lane's HEAD has been.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+
+use bstr::ByteSlice;
+use gix::ObjectId;
+use gix::object::tree::EntryMode;
+
+use super::location::git_folder;
+use super::{GitVersion, Head, LanePath};
+use crate::error::{Context, Result};
+use crate::store::Moment;
+
+pub struct HeadMove {
+    pub from: String,
+    pub to: String,
+    /// To the second.
+    pub time: Moment,
+    /// Git's own words, such as `commit: Add a test` or `rebase (finish): ...`.
+    pub message: String,
+}
+
+/// The moves of HEAD from byte `offset` of its log on, and the log's length.
+/// With no offset, or one from before git pruned the log, there are none.
+pub fn head_moves(root: &Path, offset: Option<u64>) -> (Vec<HeadMove>, u64) {
+    let read = || -> std::io::Result<(Vec<u8>, u64)> {
+        let mut log =
+            File::open(git_folder(root).ok_or(std::io::ErrorKind::NotFound)?.join("logs/HEAD"))?;
+        let length = log.metadata()?.len();
+        let start = log.seek(SeekFrom::Start(offset.unwrap_or(length).min(length)))?;
+        let mut text = Vec::new();
+        log.read_to_end(&mut text)?;
+        text.truncate(text.rfind_byte(b'\n').map_or(0, |end| end + 1));
+        Ok((text, start))
+    };
+    let (text, start) = read().unwrap_or_default();
+    let moves = gix::refs::file::log::iter::forward(&text).flatten().map(|line| HeadMove {
+        from: line.previous_oid.to_string(),
+        to: line.new_oid.to_string(),
+        time: Moment(line.signature.seconds().saturating_mul(1_000_000)),
+        message: line.message.to_string(),
+    });
+    (moves.collect(), start + text.len() as u64)
+}
+
+pub struct CommitInfo {
+    pub message: String,
+    pub author: String,
+    pub parent: Option<String>,
+}
+
+/// One side of a path that differs between two commits.
+#[derive(Clone, Copy, PartialEq)]
+pub struct GitEntry {
+    mode: EntryMode,
+    id: ObjectId,
+}
+
+impl GitEntry {
+    /// A submodule counts as one.
+    pub fn is_folder(self) -> bool {
+        self.mode.is_tree() || self.mode.is_commit()
+    }
+
+    pub fn is_symlink(self) -> bool {
+        self.mode.is_link()
+    }
+
+    pub fn id(self) -> String {
+        self.id.to_string()
+    }
+}
+
+pub type TreeDifferences = BTreeMap<LanePath, (Option<GitEntry>, Option<GitEntry>)>;
+
+pub struct Commits(gix::Repository);
+
+impl Commits {
+    /// `None` for a plain folder.
+    pub fn open(root: &Path) -> Option<Self> {
+        gix::open_opts(git_folder(root)?, gix::open::Options::isolated()).ok().map(Self)
+    }
+
+    pub fn head(&self) -> Head {
+        Head {
+            commit: self.0.head_id().ok().map(|id| id.to_string()),
+            branch: self.0.head_name().ok().flatten().map(|name| name.shorten().to_string()),
+        }
+    }
+
+    /// The operation that git is in the middle of, in words.
+    pub fn unfinished_operation(&self) -> Option<&'static str> {
+        use gix::state::InProgress::{
+            Bisect, CherryPick, CherryPickSequence, Merge, Revert, RevertSequence,
+        };
+        Some(match self.0.state()? {
+            Bisect => return None,
+            Merge => "a merge",
+            CherryPick | CherryPickSequence => "a cherry-pick",
+            Revert | RevertSequence => "a revert",
+            _ => "a rebase",
+        })
+    }
+
+    pub fn info(&self, sha: &str) -> Result<CommitInfo> {
+        let attempt = || format!("read commit {sha}");
+        let commit = self.0.find_commit(id(sha)?).could_not(attempt)?;
+        Ok(CommitInfo {
+            message: commit.message_raw_sloppy().to_string(),
+            author: commit.author().could_not(attempt)?.name.to_string(),
+            parent: commit.parent_ids().next().map(|parent| parent.to_string()),
+        })
+    }
+
+    pub fn blob(&self, sha: &str) -> Result<Vec<u8>> {
+        Ok(self.0.find_blob(id(sha)?).could_not(|| format!("read git's object {sha}"))?.take_data())
+    }
+
+    pub fn version(&self, entry: Option<GitEntry>) -> Result<GitVersion> {
+        Ok(match entry {
+            None => GitVersion::Absent,
+            Some(entry) if entry.is_folder() => GitVersion::Folder,
+            Some(entry) if entry.is_symlink() => GitVersion::Symlink(self.blob(&entry.id())?),
+            Some(entry) => GitVersion::File {
+                content: self.blob(&entry.id())?,
+                executable: entry.mode.is_executable(),
+            },
+        })
+    }
+
+    /// Between two commits or trees. A folder is listed only if it comes or goes.
+    pub fn differences(&self, from: Option<&str>, to: &str) -> Result<TreeDifferences> {
+        let tree = |sha: &str| {
+            let tree =
+                self.0.find_object(id(sha)?).could_not(|| format!("read {sha}"))?.peel_to_tree();
+            Ok::<_, crate::error::Error>(tree.could_not(|| format!("read {sha}"))?.id)
+        };
+        let mut differences = TreeDifferences::new();
+        let mut pending = vec![(LanePath::ROOT, [from.map(tree).transpose()?, Some(tree(to)?)])];
+        while let Some((folder, trees)) = pending.pop() {
+            let mut entries: BTreeMap<LanePath, [Option<GitEntry>; 2]> = BTreeMap::new();
+            for (side, tree) in
+                trees.into_iter().enumerate().filter_map(|(side, tree)| Some((side, tree?)))
+            {
+                let tree =
+                    self.0.find_tree(tree).could_not(|| format!("read git's tree {tree}"))?;
+                for entry in tree.iter().flatten() {
+                    entries.entry(folder.join(entry.filename())).or_default()[side] =
+                        Some(GitEntry { mode: entry.mode(), id: entry.object_id() });
+                }
+            }
+            for (path, sides @ [old, new]) in
+                entries.into_iter().filter(|(_, [old, new])| old != new)
+            {
+                let trees = sides
+                    .map(|side| side.filter(|entry| entry.mode.is_tree()).map(|entry| entry.id));
+                if trees.iter().any(Option::is_some) {
+                    pending.push((path.clone(), trees));
+                }
+                if !sides.iter().all(|side| side.is_some_and(GitEntry::is_folder)) {
+                    differences.insert(path, (old, new));
+                }
+            }
+        }
+        Ok(differences)
+    }
+}
+
+fn id(sha: &str) -> Result<ObjectId> {
+    ObjectId::from_hex(sha.as_bytes()).could_not(|| format!("read {sha:?} as an id of git's"))
+}

@@ -1,0 +1,63 @@
+//! Writes a snapshot into a folder that has just been made, and removes such a folder.
+//!
+//! There is nothing in it to lose, so it needs no journal.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use super::{LanePath, State};
+use crate::error::{Context, Result};
+use crate::store::Store;
+use crate::testing::{crash_point, failure_point};
+
+/// `files` has the folder of each of its paths, so no write can pass through a symlink.
+pub fn fill(store: &Store, root: &Path, files: &BTreeMap<LanePath, State>) -> Result<()> {
+    let set_mode = |path: &Path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
+    for (path, state) in files {
+        let (path, content) = (
+            path.on_disk(root),
+            state.content().map(|id| store.get(id)).transpose()?.unwrap_or_default(),
+        );
+        let write = || match state {
+            State::Folder { .. } => fs::create_dir(&path),
+            State::File { mode, .. } => {
+                File::create_new(&path)?.write_all(&content).and_then(|()| set_mode(&path, *mode))
+            }
+            State::Symlink { .. } => symlink(OsStr::from_bytes(&content), &path),
+            _ => Ok(()),
+        };
+        failure_point().and_then(|()| write()).could_not(|| format!("write {}", path.display()))?;
+        crash_point();
+    }
+    for (path, state) in files.iter().rev() {
+        if let State::Folder { mode } = state {
+            set_mode(&path.on_disk(root), *mode).could_not(|| format!("set the mode of {path}"))?;
+        }
+    }
+    Ok(())
+}
+
+pub fn remove_folder(root: &Path) -> Result<()> {
+    let removed = match fs::remove_dir_all(root) {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            open_up(root).and_then(|()| fs::remove_dir_all(root))
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed,
+    };
+    removed.could_not(|| format!("remove {}", root.display()))
+}
+
+/// Some package managers make their folders read-only.
+fn open_up(folder: &Path) -> io::Result<()> {
+    fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+    let folders = fs::read_dir(folder)?
+        .flatten()
+        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    folders.into_iter().try_for_each(|entry| open_up(&entry.path()))
+}

@@ -1,0 +1,164 @@
+//! Commits as checkpoints, undoing them, and finding the step that broke something.
+
+use turnback_protocol::{Bisection, Checkpoint, CheckpointKind, Detail, Diff, Steps, Verdict};
+
+use crate::support::{Sandbox, assert_contains, lines, verdict};
+
+fn repository() -> Sandbox {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[])), ("other", "other\n")]);
+    sandbox.commit();
+    sandbox
+}
+
+fn commits(sandbox: &Sandbox) -> Vec<Checkpoint> {
+    sandbox
+        .timeline()
+        .checkpoints()
+        .filter(|it| it.kind == CheckpointKind::Commit)
+        .cloned()
+        .collect()
+}
+
+fn native_ids(steps: &[Checkpoint]) -> Vec<&str> {
+    steps.iter().map(|step| step.native_id.as_deref().unwrap()).collect()
+}
+
+#[test]
+fn an_agents_commit_has_its_details_its_diff_and_the_steps_that_went_into_it() {
+    let sandbox = repository();
+    let [edit, _, _, later] = sandbox.agent().run("Work", |agent| {
+        [
+            agent.edit("a", "line 01", "one"),
+            agent.write("scratch", "x"),
+            agent.shell("git commit -qam 'Spell it out'"),
+            agent.write("next", "x"),
+        ]
+    });
+
+    let sha = sandbox.sh("git rev-parse HEAD");
+    let detail: Detail = sandbox.json(&["show", sha.trim()]);
+    let commit = detail.commit.unwrap();
+    assert_eq!(
+        (&*commit.sha, commit.branch.as_deref(), &*commit.author),
+        (sha.trim(), Some("main"), "Test")
+    );
+    assert_eq!((&*detail.output, native_ids(&commit.steps)), ("Spell it out\n", vec![&*edit]));
+    assert_contains(
+        &sandbox.json::<Diff>(&["diff", &detail.checkpoint.id]).patch.unwrap(),
+        "-line 01\n+one\n",
+    );
+
+    let steps: Steps = sandbox.json(&["steps"]);
+    assert_eq!(
+        (steps.since.unwrap().id, native_ids(&steps.steps)),
+        (detail.checkpoint.id, vec![&*later])
+    );
+}
+
+#[test]
+fn commits_made_while_no_daemon_ran_are_found_once_with_their_branches() {
+    let sandbox = repository();
+    sandbox.agent().run("Look", |_| ());
+    sandbox.stop_daemon();
+    sandbox.sh(
+        "git commit -qm one --allow-empty; git checkout -qb side; git commit -qm two --allow-empty",
+    );
+
+    assert_eq!(commits(&sandbox), commits(&sandbox));
+    let [one, two] = &commits(&sandbox)[..] else { panic!("two commits") };
+    assert!(one.row.description.contains("on main") && two.row.description.contains("on side"));
+}
+
+#[test]
+fn an_editor_hears_of_the_persons_commit() {
+    let sandbox = repository();
+    let mut editor = sandbox.editor();
+    editor.catch_up();
+    sandbox.sh("git commit -qm mine --allow-empty");
+    editor.notification("turnback/changed");
+    assert_eq!(commits(&sandbox)[0].summary, "mine");
+}
+
+#[test]
+fn undo_walks_back_by_new_commits_and_keeps_uncommitted_work() {
+    let sandbox = repository();
+    sandbox.sh("sed -i s/01/one/ a; git commit -qam one; mkdir new; echo n > new/n; chmod +x a; git add -A; git commit -qm two; \
+                sed -i s/40/unstaged/ a; echo staged > other; git add other; echo loose > loose");
+    sandbox.turnback(&["undo"]).exits(1);
+    assert_eq!(sandbox.sh("git log -1 --format=%s"), "two\n");
+
+    sandbox.go(&["undo"]);
+    assert!(!sandbox.exists("new"));
+    assert_eq!(verdict(&sandbox.go(&["undo"]).plan, "a"), Verdict::Merge);
+
+    assert_eq!(sandbox.read("a"), lines(&[(40, "line unstaged")]));
+    assert_eq!(
+        sandbox.sh("git fsck --strict --no-dangling; git diff HEAD HEAD~4; git log -2 --format=%s"),
+        "Revert \"one\"\nRevert \"two\"\n"
+    );
+    assert_eq!(sandbox.sh("git status --short"), " M a\nM  other\n?? loose\n");
+    assert_contains(&sandbox.refused(&["undo", "--yes"]).message, "first commit");
+}
+
+#[test]
+fn undo_changes_nothing_if_it_cannot_commit() {
+    let sandbox = repository();
+    sandbox.sh("sed -i s/01/one/ a; git commit -qam one; sed -i s/40/staged/ a; git add a");
+    assert_contains(&sandbox.refused(&["undo", "--yes"]).hint, "staged");
+
+    sandbox.sh("git reset -q; touch .git/refs/heads/main.lock");
+    let (files, status) = (sandbox.picture(), sandbox.sh("git status --short"));
+    assert_contains(&sandbox.refused(&["undo", "--yes"]).message, "main.lock");
+    sandbox.assert_looks_like(&files);
+    assert_eq!(sandbox.sh("git status --short"), status);
+}
+
+#[test]
+fn bisect_names_the_first_failing_call_and_leaves_nothing_behind() {
+    let sandbox = repository();
+    let mut agent = sandbox.agent();
+    let steps = (1..=12).map(|step| {
+        let command = if step == 8 {
+            "sed -i s/08/BUG/ a".into()
+        } else {
+            format!("touch file-{step}; rm -f file-{}", step - 1)
+        };
+        agent.run(&format!("Step {step}"), |agent| agent.shell(&command))
+    });
+    let calls: Vec<_> = steps.collect();
+    let files = sandbox.picture();
+
+    let ran = sandbox
+        .turnback(&["--json", "bisect", "--", "sh", "-c", "touch litter; ! grep -q BUG a"])
+        .exits(0);
+
+    let found = ran.json::<Bisection>().found.unwrap();
+    assert_eq!(
+        (found.checkpoint.native_id.as_ref(), &*found.prompt, found.before),
+        (Some(&calls[7]), "Step 8", false)
+    );
+    assert_contains(&found.patch, "+line BUG");
+    assert!(ran.stderr.matches("Trying").count() <= 6, "{}", ran.stderr);
+    sandbox.assert_looks_like(&files);
+    assert!(!sandbox.outside("project-lanes").exists());
+    assert_eq!(sandbox.sh("git worktree list | wc -l; git branch | wc -l"), "1\n1\n");
+}
+
+#[test]
+fn bisect_blames_no_call_for_the_persons_edit_or_for_what_never_changed() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent();
+    agent.run("One", |agent| agent.write("one", "x"));
+    sandbox.write("broken", "by hand");
+    agent.run("Two", |agent| agent.write("two", "x"));
+    let bisect = |script| sandbox.turnback(&["--json", "bisect", "--", "sh", "-c", script]);
+
+    let found = bisect("! test -e broken").exits(0).json::<Bisection>().found.unwrap();
+    assert!(found.before && found.patch.contains("by hand"));
+    assert_contains(&bisect("true").exits(1).json::<Bisection>().message, "passes");
+    assert_contains(&bisect("false").exits(1).json::<Bisection>().message, "already fails");
+
+    bisect("kill -KILL $PPID");
+    sandbox.status();
+    assert!(!sandbox.outside("project-lanes").exists());
+}

@@ -1,0 +1,345 @@
+//! Lanes: forking, comparing, landing and deleting. Git itself must accept all that is made.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use turnback_protocol::{
+    CallStatus, Colour, Comparison, Continuation, Deletion, ErrorCode, Lane, LaneEventKind,
+    LaneState, Lanes, MadeLane, Verdict,
+};
+
+use crate::support::{Agent, Picture, Sandbox, assert_contains, lines, messages, verdict};
+
+/// A repository with uncommitted and ignored files, in which an agent has made two edits.
+fn worked_in() -> (Sandbox, Agent, String, Picture) {
+    let sandbox =
+        Sandbox::with_files(&[("a", &lines(&[])), (".gitignore", ".env\ndeps/\n"), ("gone", "x")]);
+    sandbox.commit();
+    sandbox.sh(
+        "echo secret > .env; chmod 600 .env; echo draft > untracked; mkdir empty; ln -s a link",
+    );
+    let mut agent = sandbox.agent();
+    let (call, picture) = agent.run("Edit", |agent| {
+        let first = (agent.shell("sed -i s/01/first/ a; rm gone"), sandbox.picture());
+        agent.edit("a", "line 20", "second");
+        first
+    });
+    (sandbox, agent, call, picture)
+}
+
+fn lanes(sandbox: &Sandbox) -> Vec<Lane> {
+    sandbox.json::<Lanes>(&["lane", "list"]).lanes
+}
+
+fn new_lane(sandbox: &Sandbox, arguments: &[&str]) -> Lane {
+    sandbox.json::<MadeLane>(&[&["lane", "new"], arguments].concat()).lane
+}
+
+fn picture(lane: &Lane) -> Picture {
+    Picture::of(Path::new(&lane.root))
+}
+
+#[track_caller]
+fn sh_in(sandbox: &Sandbox, lane: &Lane, script: &str) -> String {
+    sandbox.sh(&format!("cd '{}'; {script}", lane.root))
+}
+
+#[track_caller]
+fn assert_no_trace(sandbox: &Sandbox) {
+    assert_eq!(lanes(sandbox).len(), 1);
+    assert!(!sandbox.outside("project-lanes").exists());
+    assert_eq!(
+        sandbox.sh(
+            "git fsck --strict --no-dangling; git worktree list | wc -l; git branch --format='%(refname:short)'"
+        ),
+        "1\nmain\n"
+    );
+}
+
+#[test]
+fn a_fork_has_the_files_and_the_conversation_of_its_checkpoint() {
+    let (sandbox, agent, call, then) = worked_in();
+    sandbox.json::<Lane>(&["lane", "set", "main", "--colour", "red", "--issue", "SHOP-7"]);
+    let now = sandbox.picture();
+
+    let fork: Continuation = sandbox.json(&["continue", &call, "--lane"]);
+
+    let lane = fork.lane.unwrap();
+    picture(&lane).assert_same_as(&then);
+    sandbox.assert_looks_like(&now);
+    assert_eq!((&*lane.name, lane.branch.as_deref()), ("project-run-1", Some("project-run-1")));
+    assert_eq!((lane.colour, lane.issue.as_deref()), (Colour::Red, Some("SHOP-7")));
+    assert_eq!(
+        sh_in(&sandbox, &lane, "git fsck --strict; git status --short"),
+        " M a\n D gone\n?? link\n?? untracked\n"
+    );
+    assert_eq!(sandbox.json::<Value>(&["steps", "-C", &lane.root])["steps"], json!([]));
+
+    let mut forked = sandbox.launch(&fork.launch);
+    assert_eq!((&fork.launch.cwd, &messages(&forked)[..3]), (&lane.root, &messages(&agent)[..3]));
+    assert_contains(&forked.prompt("Go on"), &lane.root);
+    forked.write("own", "x");
+    forked.stop("Done.");
+    sandbox.go(&["rollback", "run:2", "--before", "-C", &lane.root]);
+    picture(&lane).assert_same_as(&then);
+}
+
+#[test]
+fn a_forked_agent_is_kept_out_of_the_original_folder() {
+    let (sandbox, _, call, _) = worked_in();
+    let fork: Continuation = sandbox.json(&["continue", &call, "--lane", "other"]);
+    let mut forked = sandbox.launch(&fork.launch);
+    forked.prompt("Go on");
+    let (old, new) = (sandbox.folder(), fork.lane.unwrap().root);
+    let ask = |id: &str, tool: &str, input: Value| {
+        sandbox.hook(forked.0.payload(
+            "PreToolUse",
+            json!({"tool_name": tool, "tool_input": input, "tool_use_id": id}),
+        ))
+    };
+
+    assert_contains(
+        &ask("1", "Write", json!({"file_path": format!("{old}/a"), "content": ""})),
+        "\"deny\"",
+    );
+    assert_contains(&ask("2", "Bash", json!({"command": format!("cd {old} && make")})), &new);
+    assert_eq!(ask("3", "Bash", json!({"command": format!("touch {new}/a")})), "");
+    assert_eq!(ask("4", "Write", json!({"file_path": format!("{new}/b"), "content": old})), "");
+    assert_eq!(
+        sandbox.json::<Value>(&["show", "1"])["checkpoint"]["status"],
+        json!(CallStatus::Denied)
+    );
+}
+
+#[test]
+fn lanes_come_from_the_present_from_a_commit_and_onto_another_base() {
+    let (sandbox, _, call, _) = worked_in();
+    picture(&new_lane(&sandbox, &[])).assert_same_as(&sandbox.picture());
+    assert_eq!(new_lane(&sandbox, &[]).name, "project-fork-2");
+
+    let clean = new_lane(&sandbox, &["topic/clean", "--commit", "HEAD"]);
+    assert_eq!(sh_in(&sandbox, &clean, "git status --short; ls"), "a\ngone\n");
+    sh_in(&sandbox, &clean, "echo newer > b; git add b; git commit -qm b");
+
+    let moved = new_lane(&sandbox, &["moved", "--at", &call, "--base", "topic/clean"]);
+    assert_eq!(
+        sh_in(&sandbox, &moved, "git log -1 --format=%s; cat b; head -1 a"),
+        "b\nnewer\nline first\n"
+    );
+}
+
+#[test]
+fn a_plain_folder_is_copied_and_lands_like_a_repository() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[])), ("deep/b", "b")]);
+    let lane = new_lane(&sandbox, &["copy"]);
+    picture(&lane).assert_same_as(&sandbox.picture());
+    assert!(sandbox.json::<Lanes>(&["lane", "list", "-C", &lane.root]).lanes[1].current);
+
+    sh_in(&sandbox, &lane, "rm -r deep");
+    sandbox.go(&["lane", "land", "copy"]);
+    assert!(!sandbox.exists("deep"));
+}
+
+#[test]
+fn landing_merges_can_be_repeated_and_can_be_undone() {
+    let (sandbox, _, call, _) = worked_in();
+    let lane = new_lane(&sandbox, &["other", "--at", &call]);
+    sh_in(
+        &sandbox,
+        &lane,
+        "sed -i 's/line 40/theirs/' a; mkdir new deps; echo n > new/n; git add -A; git commit -qm work",
+    );
+    let before = sandbox.picture();
+
+    assert_eq!(verdict(&sandbox.go(&["lane", "land", "other"]).plan, "a"), Verdict::Merge);
+    assert_eq!(sandbox.read("a"), lines(&[(1, "line first"), (20, "second"), (40, "theirs")]));
+    assert!(sandbox.exists("new/n") && !sandbox.exists("deps"));
+
+    sh_in(&sandbox, &lane, "sed -i s/theirs/again/ a");
+    assert_eq!(sandbox.go(&["lane", "land", "other"]).plan.files.len(), 1);
+    assert_contains(&sandbox.read("a"), "again");
+    sandbox.go(&["redo"]);
+    sandbox.go(&["redo"]);
+    sandbox.assert_looks_like(&before);
+
+    sandbox.replace("a", "line 40", "ours");
+    assert_eq!(
+        verdict(&sandbox.go_partly(&["lane", "land", "other"]).plan, "a"),
+        Verdict::Conflict
+    );
+}
+
+#[test]
+fn a_worktree_that_git_made_is_found_and_lands_from_the_common_commit() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[])), ("old/b", "b")]);
+    sandbox.commit();
+    sandbox.sh("git worktree add -qb feature ../elsewhere; sed -i s/01/main/ a; git commit -qam main; cd ../elsewhere; \
+                sed -i s/40/feature/ a; git rm -qr old; git commit -qam feature; echo loose > loose");
+    assert_eq!(lanes(&sandbox)[1].branch.as_deref(), Some("feature"));
+
+    sandbox.go(&["lane", "land", "feature"]);
+
+    assert_eq!(sandbox.read("a"), lines(&[(1, "line main"), (40, "line feature")]));
+    assert!(sandbox.exists("loose") && !sandbox.exists("old"));
+    sandbox.sh("git worktree remove --force ../elsewhere");
+    assert_eq!(lanes(&sandbox)[1].state, LaneState::Deleted);
+}
+
+#[test]
+fn two_lanes_are_compared_by_files_tokens_and_tests() {
+    let (sandbox, mut agent, call, _) = worked_in();
+    let fork: Continuation = sandbox.json(&["continue", &call, "--lane", "other"]);
+    sandbox.add_program(
+        "pytest",
+        "#!/bin/sh\ngrep -q second a && echo 3 passed || { echo 1 failed >&2; exit 1; }",
+    );
+    agent.run("Test", |agent| [agent.shell("pytest"), agent.shell("ls tests || true")]);
+    sandbox.launch(&fork.launch).run("Test", |agent| agent.shell("pytest"));
+
+    let Comparison { left, right, files, patch } = sandbox.json(&["lane", "diff", "other"]);
+
+    assert_eq!(left.summary, "2 runs · 2.7k tokens · `pytest` passed: 3 passed");
+    assert_eq!(right.summary, "1 run · 900 tokens · `pytest` failed: 1 failed");
+    assert_eq!(files.iter().map(|file| &*file.path).collect::<Vec<_>>(), ["a"]);
+    assert_contains(&patch.unwrap(), "-second\n+line 20\n");
+}
+
+#[test]
+fn deleting_names_what_is_lost_and_the_rest_can_be_had_back() {
+    let (sandbox, ..) = worked_in();
+    let lane = new_lane(&sandbox, &["other"]);
+    sh_in(&sandbox, &lane, "echo c > c; git add c; git commit -qm c; echo last words > untracked");
+    let last = picture(&lane);
+    sh_in(&sandbox, &lane, "mkdir deps; touch deps/data");
+    assert_contains(
+        &sandbox.turnback(&["lane", "delete", "other"]).exits(1).stderr,
+        "deps (ignored)",
+    );
+    assert_eq!(sandbox.json::<Lane>(&["lane", "archive", "other"]).state, LaneState::Archived);
+
+    let deletion: Deletion = sandbox.json(&["lane", "delete", "other", "--yes"]);
+
+    assert!(!Path::new(&lane.root).exists());
+    assert_contains(&deletion.notes.join(" "), "The branch other stays");
+    let kinds: Vec<_> = deletion.lane.events.iter().map(|event| event.kind).collect();
+    assert_eq!(kinds, [LaneEventKind::Created, LaneEventKind::Archived, LaneEventKind::Deleted]);
+    assert_eq!(sandbox.sh("git fsck --strict; git worktree list | wc -l"), "1\n");
+    picture(&new_lane(&sandbox, &["--from", "other"])).assert_same_as(&last);
+    assert_eq!(sandbox.refused(&["lane", "delete", "main", "--yes"]).code, ErrorCode::BadInput);
+}
+
+#[test]
+fn a_rebase_is_an_event_with_both_commits_and_moves_the_base() {
+    let sandbox = Sandbox::with_files(&[("a", "a")]);
+    sandbox.commit();
+    let lane = new_lane(&sandbox, &["other"]);
+    let old = sh_in(&sandbox, &lane, "touch b; git add b; git commit -qm b; git rev-parse HEAD");
+    sandbox.commit();
+    let new = sh_in(&sandbox, &lane, "git rebase -q main; git rev-parse HEAD");
+
+    let [main, rebased] = &lanes(&sandbox)[..] else { panic!("two lanes") };
+    let events: Vec<_> = rebased.events[1..]
+        .iter()
+        .map(|it| (it.kind, it.from.as_deref(), it.to.as_deref()))
+        .collect();
+    assert_eq!(
+        events,
+        [
+            (LaneEventKind::Rebased, Some(old.trim()), Some(new.trim())),
+            (LaneEventKind::BaseChanged, lane.base.as_deref(), main.commit.as_deref()),
+        ]
+    );
+}
+
+#[test]
+fn a_taken_or_invalid_name_and_an_overlapping_base_leave_no_trace() {
+    let (sandbox, ..) = worked_in();
+    assert_contains(&sandbox.refused(&["lane", "new", "main"]).message, "exists");
+    assert_contains(&sandbox.refused(&["lane", "new", "my lane?"]).hint, "my-lane");
+    assert_contains(&sandbox.refused(&["lane", "new", "main/below"]).message, "main");
+    assert_eq!(sandbox.refused(&["lane", "new", "--commit", "nowhere"]).code, ErrorCode::NotFound);
+    let other = sandbox.sh("git commit-tree -p HEAD -m empty $(git mktree < /dev/null)");
+    assert_contains(&sandbox.refused(&["lane", "new", "--base", other.trim()]).hint, "overlap");
+    assert_no_trace(&sandbox);
+}
+
+#[test]
+fn no_commit_and_a_stopped_rebase_are_refused_and_a_detached_head_works() {
+    let sandbox = Sandbox::with_files(&[("a", "1")]);
+    sandbox.sh("git init -qb main");
+    assert_contains(&sandbox.refused(&["lane", "new"]).message, "no commit");
+
+    sandbox.commit();
+    sandbox.sh("echo 2 > a; git commit -qam 2; git checkout -q --detach HEAD~; echo 3 > a; git commit -qam 3");
+    assert_eq!(new_lane(&sandbox, &[]).commit.unwrap(), sandbox.sh("git rev-parse HEAD").trim());
+
+    sandbox.sh("! git rebase main");
+    assert_contains(&sandbox.refused(&["lane", "new"]).message, "a rebase");
+    assert_contains(&sandbox.refused(&["undo", "--yes"]).message, "a rebase");
+}
+
+#[test]
+fn a_submodule_has_its_files_and_the_note_says_what_it_lacks() {
+    let sandbox = Sandbox::with_files(&[("../library/code", "code")]);
+    sandbox.sh("cd ../library; git init -q; git add .; git commit -qm l; cd ../project; git init -qb main; \
+                git -c protocol.file.allow=always submodule -q add ../library");
+    sandbox.commit();
+
+    let made: MadeLane = sandbox.json(&["lane", "new"]);
+
+    picture(&made.lane).assert_same_as(&sandbox.picture());
+    assert_contains(&made.notes.join(" "), "no history: \"library\"");
+    assert_eq!(sh_in(&sandbox, &made.lane, "git status --short"), "");
+}
+
+#[test]
+fn a_full_disk_or_a_crash_leaves_no_half_made_lane() {
+    let (sandbox, ..) = worked_in();
+    for (fault, steps) in [("TURNBACK_TEST_FAIL_AT", 1..7), ("TURNBACK_TEST_CRASH_AT", 1..100)] {
+        for step in steps {
+            sandbox.stop_daemon();
+            sandbox.set_variable(fault, step.to_string());
+            let ran = sandbox.turnback(&["continue", "run:1", "--lane", "other", "--print"]);
+            sandbox.set_variable(fault, "0");
+            sandbox.stop_daemon();
+            if let [_, whole] = &lanes(&sandbox)[..] {
+                assert!(fault.contains("CRASH") && step > 10, "{fault} {step}");
+                return picture(whole).assert_same_as(&sandbox.picture());
+            }
+            assert_eq!(ran.code, Some(1));
+            assert_no_trace(&sandbox);
+        }
+    }
+    panic!("the lane was never made");
+}
+
+#[test]
+fn a_replay_sets_the_lane_up_and_sends_the_later_prompts_in_order() {
+    let (sandbox, mut agent, call, _) = worked_in();
+    agent.run("Second", |_| ());
+    agent.run("--Third", |_| ());
+    let config = format!(
+        "[projects.'{}']\nlane-setup = 'ln -s \"$TURNBACK_SOURCE/deps\" .'",
+        sandbox.folder()
+    );
+    sandbox.write(sandbox.outside("turnback/config.toml"), config);
+    sandbox.add_program(
+        "claude",
+        "#!/bin/sh\ntest -L deps && echo \"$*\" | sed 's/--resume [^ ]* //' >> ../../calls",
+    );
+    let replay = |arguments: &[&str]| {
+        sandbox.write(sandbox.outside("calls"), "");
+        sandbox.turnback(&[&["continue"], arguments, &["--rerun", "--lane"]].concat()).exits(0);
+        sandbox.read(sandbox.outside("calls"))
+    };
+
+    assert_eq!(
+        replay(&[&call]),
+        "-p -- Carry on with the request above.\n-p -- Second\n-- --Third\n"
+    );
+    assert_eq!(replay(&["run:2", "--before", "--prompt", "Edited"]), "-p -- Edited\n-- --Third\n");
+    assert_contains(
+        &sandbox.refused(&["continue", "run:3", "--rerun"]).message,
+        "No prompt follows",
+    );
+}
