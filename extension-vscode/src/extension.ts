@@ -1,7 +1,12 @@
 // Puts the parts together. The server decides; the extension draws and forwards.
 
 import * as vscode from "vscode";
+import { ContextEditor } from "./context/editor";
+import { Meter } from "./context/meter";
 import { fileDecorations } from "./file-items";
+import { laneCommands } from "./lanes/commands";
+import { showSelectedStep, showSteps } from "./lanes/steps";
+import { showLanes } from "./lanes/view";
 import { reportFailure } from "./messages";
 import { createCheckpoint } from "./recording/mark";
 import { startRecording, stopRecording } from "./recording/setup";
@@ -15,6 +20,8 @@ import { syncDocuments } from "./server/documents";
 import { explain } from "./server/failure";
 import { openFolders } from "./server/folders";
 import { Server } from "./server/server";
+import { Continuing } from "./sessions/continuing";
+import { Programs } from "./sessions/programs";
 import { Details } from "./tabs/details";
 import { provideVersions } from "./tabs/diffs";
 import { Terminals } from "./tabs/terminals";
@@ -38,15 +45,23 @@ export function activate(context: vscode.ExtensionContext): void {
   const details = new Details(server);
   const terminals = new Terminals();
   const review = new Review(server);
-  const actions = new Actions(server, new RollbackFlow(server, review, terminals), terminals);
+  const flow = new RollbackFlow(server, review, terminals);
+  const contextEditor = new ContextEditor(server, flow, terminals);
+  const meter = new Meter(state, terminals);
+  const continuing = new Continuing(server, terminals);
+  const programs = new Programs(program, terminals);
+  const actions = new Actions(server, flow, terminals, continuing, programs, contextEditor);
+  const lanes = showLanes(server);
+  const steps = showSteps(server);
+  const reloadViews = (): void => [tree, lanes, steps].forEach((view) => view.reload());
   const reload = (): void => {
-    tree.reload();
+    reloadViews();
     void state.read();
   };
-  const ageing = setInterval(tree.reload, AGEING_MS);
+  const ageing = setInterval(reloadViews, AGEING_MS);
 
   context.subscriptions.push(
-    ...[server, state, tree, details, terminals, review, log],
+    ...[server, state, tree, details, terminals, review, contextEditor, meter, lanes, steps, log],
     { dispose: () => clearInterval(ageing) },
     syncDocuments(server),
     openFolders(server, log, reload),
@@ -57,13 +72,19 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.registerFileDecorationProvider(fileDecorations),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.start()),
     ...registerCommands(log, {
-      ...timelineCommands(tree, actions, details),
+      ...timelineCommands(tree, actions, details, meter),
+      ...laneCommands(server, lanes, flow, terminals),
       refresh: reload,
       showTimeline: () => vscode.commands.executeCommand("turnback.timeline.focus"),
       showLog: () => log.show(),
       startRecording: () => startRecording(server, state),
       stopRecording: () => stopRecording(server, state),
       createCheckpoint: () => createCheckpoint(server),
+      "meter.click": () => meter.offerActions(),
+      "steps.click": () => showSelectedStep(server, steps),
+      "context.apply": () => contextEditor.finish("apply"),
+      "context.newSession": () => contextEditor.finish("newSession"),
+      "context.cancel": () => contextEditor.cancel(),
       "review.apply": () => review.apply(),
       "review.cancel": () => review.cancel(),
       "review.click": () => review.showSelected(),

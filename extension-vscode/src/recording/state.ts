@@ -6,6 +6,8 @@ import type { AgentStatus, Status } from "../protocol";
 import { explain } from "../server/failure";
 import { workspaceFolders } from "../server/folders";
 import type { Server } from "../server/server";
+import { listSessions } from "../timeline/lists";
+import type { SessionNode } from "../timeline/nodes";
 
 const ACTIVITY_REST_MS = 500;
 /** The status costs far more than a list: the server asks each agent for its version. */
@@ -19,9 +21,13 @@ export interface FolderState {
 export class RecordingState implements vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChange = this.changed.event;
+  private readonly sessionsChanged = new vscode.EventEmitter<void>();
+  readonly onDidChangeSessions = this.sessionsChanged.event;
   private readonly listeners: vscode.Disposable[];
 
   folders: FolderState[] = [];
+  /** The most recently active ones, newest first. */
+  sessions: SessionNode[] = [];
   /** An agent is in the middle of a run. */
   active = false;
   /** Why the state is unknown. */
@@ -54,7 +60,7 @@ export class RecordingState implements vscode.Disposable {
   }
 
   dispose(): void {
-    vscode.Disposable.from(this.changed, ...this.listeners).dispose();
+    vscode.Disposable.from(this.changed, this.sessionsChanged, ...this.listeners).dispose();
   }
 
   private async readStatus(): Promise<void> {
@@ -73,13 +79,13 @@ export class RecordingState implements vscode.Disposable {
     // Sessions come most recently active first. A list that fails is reported by the timeline.
     const page = { offset: 0, limit: 10 };
     const lists = await Promise.allSettled(
-      workspaceFolders().map(({ uri }) =>
-        this.server.request("turnback/sessions", { folder: uri.fsPath, page }),
-      ),
+      workspaceFolders().map(({ uri }) => listSessions(this.server, uri.fsPath, undefined, page)),
     );
-    const active = lists.some(
-      (list) => list.status === "fulfilled" && list.value.sessions.some(({ active }) => active),
-    );
+    this.sessions = lists
+      .flatMap((list) => (list.status === "fulfilled" ? list.value.items : []))
+      .sort((one, other) => Date.parse(other.session.updated) - Date.parse(one.session.updated));
+    this.sessionsChanged.fire();
+    const active = this.sessions.some(({ session }) => session.active);
     if (active === this.active) return;
     this.active = active;
     this.changed.fire(undefined);

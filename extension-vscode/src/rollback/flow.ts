@@ -80,7 +80,7 @@ export class RollbackFlow {
     ];
     // Enter must not accept a plan that leaves something behind.
     if (preview.partial) buttons.reverse();
-    const detail = [notice, describePreview(preview)].filter(Boolean).join("\n\n");
+    const detail = [notice, describePreview(plan)].filter(Boolean).join("\n\n");
     const answer = await ask(`${preview.title}${effective ? "?" : ""}`, detail, ...buttons);
     return answer === REVIEW ? this.review.confirm(plan) : answer ? plan : undefined;
   }
@@ -107,7 +107,7 @@ export class RollbackFlow {
     const message = sentence(outcome.message) + (left.length > 0 ? ` Not restored: ${named}` : "");
     const buttons = [
       ...(undonePrompt ? [EDIT_PROMPT] : []),
-      ...(outcome.checkpoint && form !== "redo" ? [VERBS.redo] : []),
+      ...(outcome.checkpoint && form !== "redo" && form !== "undo" ? [VERBS.redo] : []),
     ];
     const answer = await (outcome.partial ? warn : inform)(message, ...buttons);
     if (answer === VERBS.redo) await this.start(newRequest({ folder, session, form: "redo" }));

@@ -2,7 +2,7 @@
 
 import { isFolder } from "../file-items";
 import type { Form, GoBack, PlannedFile, Preview } from "../protocol";
-import { sentence } from "../words";
+import { bulleted, sentence } from "../words";
 
 export interface Plan {
   request: GoBack;
@@ -14,6 +14,8 @@ export const VERBS: Record<Form, string> = {
   exact: "Restore Everything",
   revert: "Revert",
   redo: "Redo",
+  land: "Land",
+  undo: "Undo Commit",
 };
 
 export interface Group {
@@ -30,8 +32,6 @@ const KEPT: Group = { name: "Kept by default", heading: "Kept as they are" };
 
 /** What needs attention comes first. */
 export const GROUPS = [CONFLICTS, LOST, CHANGES, KEPT];
-
-const LINES_PER_GROUP = 10;
 
 export function newRequest(choice: Partial<GoBack> & Pick<GoBack, "folder" | "form">): GoBack {
   const lists = { paths: [], exclude: [], include: [], overwrite: [] };
@@ -56,26 +56,25 @@ export function remarkOn(file: PlannedFile): string | null {
 }
 
 /** The preview as the text of a dialog. */
-export function describePreview(preview: Preview): string {
+export function describePreview({ request, preview }: Plan): string {
   const groups = GROUPS.map((group) =>
-    list(group.heading, preview.files.filter((file) => groupOf(file) === group).map(line)),
+    bulleted(
+      group.heading,
+      preview.files
+        .filter((file) => groupOf(file) === group)
+        .map((file) => line(file, request.form)),
+    ),
   );
   const gaps = preview.gaps.map(({ path, reason }) => (path ? `${path}: ${reason}` : reason));
-  return [sentence(preview.summary), ...groups, list("Not recorded", gaps), ...preview.notes]
+  return [sentence(preview.summary), ...groups, bulleted("Not recorded", gaps), ...preview.notes]
     .filter(Boolean)
     .join("\n\n");
 }
 
-function line(file: PlannedFile): string {
-  const effect = { created: "comes back", deleted: "is deleted", modified: null }[file.kind];
+function line(file: PlannedFile, form: Form): string {
+  const created = form === "land" ? "is added" : "comes back";
+  const effect = { created, deleted: "is deleted", modified: null }[file.kind];
   const remarks = [isWritten(file) && effect, remarkOn(file)].filter(Boolean);
   const name = isFolder(file) ? `${file.path}/` : file.path;
   return remarks.length > 0 ? `${name} (${remarks.join("; ")})` : name;
-}
-
-function list(heading: string, items: string[]): string {
-  if (items.length === 0) return "";
-  const shown = items.slice(0, LINES_PER_GROUP);
-  if (items.length > shown.length) shown.push(`and ${items.length - shown.length} more`);
-  return [`${heading}:`, ...shown.map((item) => `• ${item}`)].join("\n");
 }

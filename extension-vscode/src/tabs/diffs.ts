@@ -4,7 +4,8 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import { isFolder } from "../file-items";
 import { inform } from "../messages";
-import type { FileChange, FileVersion } from "../protocol";
+import type { DiffParams, FileChange, FileVersion } from "../protocol";
+import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
 
 const SCHEME = "turnback";
@@ -33,7 +34,20 @@ export async function showFileDiff(folder: string, file: FileChange, title: stri
   );
 }
 
-export async function showDiffs(folder: string, files: FileChange[], title: string): Promise<void> {
+export async function showChanges(server: Server, what: Omit<DiffParams, "patch">): Promise<void> {
+  const { files, title } = await withProgress({ title: "Comparing", cancellable: true }, (how) =>
+    server.request("turnback/diff", { ...what, patch: false }, how),
+  );
+  await showDiffs(what.folder, files, title);
+}
+
+/** `summaries` are shown side by side above the files. */
+export async function showDiffs(
+  folder: string,
+  files: FileChange[],
+  title: string,
+  summaries?: [left: string, right: string],
+): Promise<void> {
   const entries = files
     .filter((file) => !isFolder(file))
     .map(({ path, before, after }) => [
@@ -41,6 +55,10 @@ export async function showDiffs(folder: string, files: FileChange[], title: stri
       before ? versionUri(folder, path, before) : undefined,
       after ? versionUri(folder, path, after) : undefined,
     ]);
+  if (summaries) {
+    const [left, right] = summaries.map((text) => sourceUri("(Summary)", { text }));
+    entries.unshift([right, left, right]);
+  }
   if (entries.length > 0) await vscode.commands.executeCommand("vscode.changes", title, entries);
   else void inform(`${title}: ${files.length > 0 ? "only folders" : "no files"} differ.`);
 }
@@ -49,6 +67,10 @@ function versionUri(folder: string, path: string, version: FileVersion | null): 
   const source: Source = version?.content
     ? { folder, content: version.content }
     : { text: version?.kind === "notCaptured" ? "(This version was not captured.)" : "" };
+  return sourceUri(path, source);
+}
+
+function sourceUri(path: string, source: Source): vscode.Uri {
   const query = JSON.stringify(source);
   return vscode.Uri.from({ scheme: SCHEME, path: posix.join("/", path), query });
 }

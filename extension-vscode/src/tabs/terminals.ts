@@ -1,8 +1,19 @@
-// Agents in terminal tabs of the editor area, one tab for each session.
+// Agents and other programs in terminal tabs of the editor area. A session has at most one tab.
 
 import * as vscode from "vscode";
 import { inert, inform } from "../messages";
 import type { Launch } from "../protocol";
+
+// VS Code closes a tab when its process ends, which would take the last words along. So one of
+// these fixed scripts runs the program. The launch reaches it as arguments, and is never parsed.
+const WAIT = String.raw`printf '\nPress Enter to close this tab. '; read -r line`;
+const STAY_ON_FAILURE = `"$@" || { ${WAIT}; }`;
+const STAY = `"$@"; ${WAIT}`;
+
+interface Options {
+  /** It does more than resume a conversation, so a restarted VS Code must not run it again. */
+  once?: boolean;
+}
 
 export class Terminals implements vscode.Disposable {
   private readonly tabs = new Map<string, vscode.Terminal>();
@@ -10,20 +21,20 @@ export class Terminals implements vscode.Disposable {
     for (const [session, tab] of this.tabs) if (tab === closed) this.tabs.delete(session);
   });
 
-  /** Replaces the session's tab, if it has one. The agent is the tab's process: no shell runs. */
-  launch(session: string, { title, argv, cwd, env }: Launch): void {
+  /** The session whose tab was used last. */
+  get activeSession(): string | undefined {
+    return [...this.tabs].find(([, tab]) => tab === vscode.window.activeTerminal)?.[0];
+  }
+
+  /** Replaces the session's tab, if it has one. */
+  launch(session: string, launch: Launch, { once = false }: Options = {}): void {
     this.tabs.get(session)?.dispose();
-    const tab = vscode.window.createTerminal({
-      name: inert(title),
-      shellPath: argv[0],
-      shellArgs: argv.slice(1),
-      cwd,
-      env,
-      location: vscode.TerminalLocation.Editor,
-      iconPath: new vscode.ThemeIcon("comment-discussion"),
-    });
-    this.tabs.set(session, tab);
-    tab.show();
+    this.tabs.set(session, open(launch, STAY_ON_FAILURE, "comment-discussion", once));
+  }
+
+  /** A program that belongs to no session. Its tab stays until the person has read it. */
+  run(launch: Launch): void {
+    open(launch, STAY, "terminal", true);
   }
 
   /** Puts `text` in the agent's input without sending it. */
@@ -42,4 +53,19 @@ export class Terminals implements vscode.Disposable {
   dispose(): void {
     this.listener.dispose();
   }
+}
+
+function open(launch: Launch, script: string, icon: string, once: boolean): vscode.Terminal {
+  const tab = vscode.window.createTerminal({
+    name: inert(launch.title),
+    shellPath: "/bin/sh",
+    shellArgs: ["-c", script, "turnback", ...launch.argv],
+    cwd: launch.cwd,
+    env: launch.env,
+    isTransient: once,
+    location: vscode.TerminalLocation.Editor,
+    iconPath: new vscode.ThemeIcon(icon),
+  });
+  tab.show();
+  return tab;
 }

@@ -54,19 +54,22 @@ function describeRun({ row, time, model, tokens, diff, active }: Run): string {
   );
 }
 
-function describeCheckpoint({ checkpoint, run, input, output }: Detail): string {
+function describeCheckpoint({ checkpoint, run, input, output, commit }: Detail): string {
   const { row, time, kind, status, id, files, diff, gaps } = checkpoint;
   const changed = files.map((file) => `${file.kind} ${file.path} ${measure(file)}`);
   if (diff.files > files.length) changed.push(`and ${diff.files - files.length} more`);
   const missing = gaps.map(({ path, reason }) => (path === null ? reason : `${path}: ${reason}`));
+  const steps = commit?.steps.map((step) => facts(step.row.label, step.id)) ?? [];
   const speaker = SPEAKERS[kind];
   return lines(
     `── ${speaker ?? row.label}`,
     facts(fullTime(time), `Run ${run}`, status, id),
     row.dimmed && "Rolled back",
+    commit && facts(`Commit ${commit.sha}`, commit.branch, commit.author),
     block("Input", input ?? ""),
-    speaker ? indent(output.trimEnd(), 1) : block("Output", output),
+    speaker ? indent(output.trimEnd(), 1) : block(commit ? "Message" : "Output", output),
     block("Files", changed.join("\n")),
+    block("Steps that went into it", steps.join("\n")),
     block("Cannot be undone", missing.join("\n")),
   );
 }

@@ -10,6 +10,6 @@ export const rowDecorations: vscode.FileDecorationProvider = {
   provideFileDecoration({ scheme }) {
     if (scheme === HEAD.scheme) return { badge: "◀", tooltip: "The conversation is here" };
     if (scheme !== DIMMED.scheme) return undefined;
-    return { color: new vscode.ThemeColor(DIMMED_COLOR), tooltip: "Rolled back" };
+    return { color: new vscode.ThemeColor(DIMMED_COLOR) };
   },
 };

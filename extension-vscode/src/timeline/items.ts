@@ -27,6 +27,8 @@ const ICONS: Record<Icon, [name: string, color?: string]> = {
   rollback: ["discard", "charts.purple"],
   bookmark: ["bookmark", "charts.blue"],
   sessionEnd: ["sign-out"],
+  commit: ["git-commit", "charts.green"],
+  lane: ["git-branch"],
 };
 
 /** Takes no arguments, since VS Code forgets those whenever the row is refreshed. */
@@ -67,11 +69,11 @@ function draw(node: Node): vscode.TreeItem {
   }
 }
 
-function withAge(row: Row, time: string): Row {
+export function withAge(row: Row, time: string): Row {
   return { ...row, description: [ago(time), row.description].filter(Boolean).join(" · ") };
 }
 
-function drawRow(row: Row, time: string, head = false): vscode.TreeItem {
+export function drawRow(row: Row, time: string, head = false): vscode.TreeItem {
   const state = row.dimmed ? "not in the conversation" : head ? "the conversation is here" : "";
   return {
     label: row.label,
@@ -79,12 +81,16 @@ function drawRow(row: Row, time: string, head = false): vscode.TreeItem {
     tooltip: `${row.tooltip}\n${fullTime(time)}`,
     iconPath: drawIcon(row.icon, row.dimmed),
     resourceUri: row.dimmed ? DIMMED : head ? HEAD : undefined,
-    // The menus in package.json look for their action in this list.
-    contextValue: `row ${row.actions.map(({ kind }) => `<${kind}>`).join("")}`,
+    contextValue: menuOf(row),
     accessibilityInformation: {
       label: [row.label, row.description, state].filter(Boolean).join(", "),
     },
   };
+}
+
+/** The menus in package.json look in this for their action, and for the icon if that names it. */
+export function menuOf({ icon, actions }: Row): string {
+  return `row ${icon} ${actions.map(({ kind }) => `<${kind}>`).join("")}`;
 }
 
 export function drawGap({ path, reason }: Gap): vscode.TreeItem {
@@ -97,9 +103,9 @@ export function drawGap({ path, reason }: Gap): vscode.TreeItem {
   };
 }
 
-function drawIcon(icon: Icon, dimmed: boolean): vscode.ThemeIcon {
+export function drawIcon(icon: Icon, dimmed: boolean, tint?: string): vscode.ThemeIcon {
   // A newer server may name an icon that this table lacks.
   const [name, own] = Object.hasOwn(ICONS, icon) ? ICONS[icon] : ICONS.tool;
-  const color = dimmed ? DIMMED_COLOR : own;
+  const color = dimmed ? DIMMED_COLOR : (tint ?? own);
   return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
 }

@@ -1,0 +1,91 @@
+// What each action on a lane does.
+
+import * as vscode from "vscode";
+import { checkAvailable } from "../availability";
+import type { FolderList, ListRow } from "../folder-list";
+import { ask, inform } from "../messages";
+import type { ActionKind, Lane, LaneWork } from "../protocol";
+import type { RollbackFlow } from "../rollback/flow";
+import { newRequest } from "../rollback/plan";
+import { pickFolder } from "../server/folders";
+import { withProgress } from "../server/progress";
+import type { Server } from "../server/server";
+import { showDiffs } from "../tabs/diffs";
+import type { Terminals } from "../tabs/terminals";
+import { bulleted, shortPath } from "../words";
+import { makeLane, openLane } from "./making";
+
+export type LaneAction = Exclude<Extract<ActionKind, `${string}Lane`>, "newLane">;
+
+type Command = (...args: (ListRow<Lane> | undefined)[]) => Promise<void>;
+
+export function laneCommands(
+  server: Server,
+  list: FolderList<Lane>,
+  flow: RollbackFlow,
+  terminals: Terminals,
+): Record<string, Command> {
+  const archive = (archived: boolean) => (folder: string, lane: Lane) =>
+    server.request("turnback/setLane", { folder, lane: lane.root, archived });
+
+  const handlers: Record<LaneAction, (folder: string, lane: Lane) => Promise<unknown>> = {
+    openLane: (_, lane) => openLane(lane),
+    compareLane: (folder, lane) => compare(server, folder, lane),
+    landLane: (folder, { root }) => flow.start(newRequest({ folder, form: "land", lane: root })),
+    forkLane: (folder, { root }) => makeLane(server, terminals, { folder, source: root }),
+    archiveLane: archive(true),
+    unarchiveLane: archive(false),
+    deleteLane: (folder, lane) => remove(server, folder, lane),
+  };
+
+  const onLane =
+    (kind: LaneAction): Command =>
+    async (...args) => {
+      const row = args.length > 0 ? args[0] : list.view.selection[0];
+      if (!row?.subject) {
+        const moved = "The lanes were being updated, so nothing was done. Try again.";
+        void inform(args.length > 0 ? moved : "Select a lane first.");
+        await vscode.commands.executeCommand("turnback.lanes.focus");
+      } else if (checkAvailable(row.subject.row, kind)) {
+        await handlers[kind](row.folder, row.subject);
+        list.reload();
+      }
+    };
+
+  const kinds = Object.keys(handlers) as LaneAction[];
+  return {
+    ...Object.fromEntries(kinds.map((kind) => [kind, onLane(kind)])),
+    createLane: async () => {
+      const folder = await pickFolder();
+      if (folder !== undefined) await makeLane(server, terminals, { folder });
+    },
+  };
+}
+
+async function compare(server: Server, folder: string, lane: Lane): Promise<void> {
+  const { left, right, files } = await withProgress(
+    { title: "Comparing", cancellable: true },
+    (how) => server.request("turnback/compare", { folder, right: lane.root, patch: false }, how),
+  );
+  const describe = ({ lane, summary }: LaneWork): string =>
+    [`Lane ${lane.name}`, ...summary.split(" · "), ""].join("\n");
+  const title = `${left.lane.name} ↔ ${right.lane.name}`;
+  await showDiffs(folder, files, title, [describe(left), describe(right)]);
+}
+
+async function remove(server: Server, folder: string, { name, root }: Lane): Promise<void> {
+  const params = { folder, lane: root };
+  const { losses } = await withProgress(
+    { title: "Looking at the lane", cancellable: true },
+    (how) => server.request("turnback/deleteLane", params, how),
+  );
+  const detail = [
+    `This removes ${shortPath(root)}. A last snapshot is kept, from which a new lane can be made.`,
+    bulleted("Not captured, and lost for good", losses),
+  ];
+  if (!(await ask(`Delete the lane ${name}?`, detail.join("\n\n").trim(), "Delete"))) return;
+  const { notes } = await withProgress({ title: "Deleting the lane", cancellable: false }, () =>
+    server.request("turnback/deleteLane", { ...params, confirmed: losses }),
+  );
+  void inform([`The lane ${name} was deleted.`, ...notes].join(" "));
+}

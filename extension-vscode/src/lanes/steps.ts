@@ -1,0 +1,29 @@
+// The Steps view: the last commit, and the calls that have changed files since.
+
+import { FolderList, type ListRow } from "../folder-list";
+import type { Checkpoint } from "../protocol";
+import type { Server } from "../server/server";
+import { showChanges } from "../tabs/diffs";
+import { drawRow, withAge } from "../timeline/items";
+
+export function showSteps(server: Server): FolderList<Checkpoint> {
+  return new FolderList("turnback.steps", server, async (folder) => {
+    const { since, steps } = await server.request("turnback/steps", { folder });
+    return [...(since ? [since] : []), ...steps].map((step) => draw(folder, step));
+  });
+}
+
+export async function showSelectedStep(
+  server: Server,
+  list: FolderList<Checkpoint>,
+): Promise<void> {
+  const row = list.view.selection[0];
+  if (row?.subject) await showChanges(server, { folder: row.folder, checkpoint: row.subject.id });
+}
+
+function draw(folder: string, step: Checkpoint): ListRow<Checkpoint> {
+  const item = drawRow(withAge(step.row, step.time), step.time);
+  item.id = `${folder}/${step.id}`;
+  item.command = { command: "turnback.steps.click", title: "Show Changes" };
+  return { item, folder, subject: step };
+}

@@ -1,0 +1,34 @@
+// What the server's own program does in a terminal, because it needs the person's environment.
+
+import { askLine } from "../questions";
+import type { Terminals } from "../tabs/terminals";
+import type { RowNode } from "../timeline/nodes";
+
+export class Programs {
+  private lastCommand = "";
+
+  constructor(
+    private readonly program: () => string,
+    private readonly terminals: Terminals,
+  ) {}
+
+  /** The tab becomes the agent's once the compaction is done. */
+  compact({ folder, session }: RowNode): void {
+    const argv = [this.program(), "compact", session.id, "--resume"];
+    const launch = { title: session.title, argv, cwd: folder, env: {} };
+    this.terminals.launch(session.id, launch, { once: true });
+  }
+
+  async bisect({ folder, session }: RowNode): Promise<void> {
+    this.lastCommand = await askLine({
+      title: "Find the Step That Broke a Command",
+      prompt: "A shell command that fails now. It runs in a scratch lane, not in your folder.",
+      placeHolder: "npm test",
+      value: this.lastCommand,
+      validateInput: (text) => (text.trim() ? undefined : "Type a command."),
+    });
+    const command = ["sh", "-c", this.lastCommand];
+    const argv = [this.program(), "bisect", "--session", session.id, "--", ...command];
+    this.terminals.run({ title: `Bisect: ${this.lastCommand}`, argv, cwd: folder, env: {} });
+  }
+}
