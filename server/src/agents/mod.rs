@@ -4,6 +4,7 @@
 
 pub mod claude;
 pub mod codex;
+mod counted_ids;
 mod diff;
 mod files;
 pub mod gemini;

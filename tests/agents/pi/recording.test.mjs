@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 import { recordedPi } from "../../support/agents/pi.mjs";
-import { USAGE } from "../../support/models/openai-chat.mjs";
+import { history, USAGE } from "../../support/models/openai-chat.mjs";
 import { changes, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
@@ -57,6 +57,19 @@ test("every kind of call is recorded with its own changes, and undone", async (t
 
   await sandbox.turnback("rollback", "run:1", "--before", "--yes");
   assert.deepEqual(project.picture(), before);
+});
+
+test("calls stay apart when a model server repeats their id", async (t) => {
+  const { sandbox, project, model, pi } = await recordedPi(t);
+  await pi.prompt("One", [pi.shell("touch a", "call_0"), pi.shell("touch b", "call_0")]);
+  await pi.prompt("Two", [pi.shell("touch c", "call_0")]);
+  const calls = (await timeline(sandbox)).checkpoints.filter(({ kind }) => kind === "tool");
+  assert.deepEqual(calls.map(changes), [["created a"], ["created b"], ["created c"]]);
+
+  const { launch } = await sandbox.turnback("rollback", calls[1].id, "--yes");
+  assert.deepEqual(Object.keys(project.picture()), ["a", "b"]);
+  const resumed = history(await pi.resume(launch, "Three"));
+  assert.deepEqual(resumed.slice(0, -1), history(model.requests("One").at(-1)));
 });
 
 test("a prompt during a run starts the next, and an interrupted command is undone", async (t) => {

@@ -1,19 +1,8 @@
-//! Some model servers count calls from the start in every reply, so `call_0` comes again and again.
-//! A call that repeats an id gets the time of its reply added, in hooks and transcripts alike.
+//! Tells calls apart whose model server repeats their ids.
 
 use super::messages::Session;
+pub use crate::agents::counted_ids::{is_counted, with_time};
 use crate::error::Result;
-
-/// Whether it ends in a small number. Any other id is random, and needs no search.
-pub fn is_counted(id: &str) -> bool {
-    let number = id.rsplit(|letter: char| !letter.is_ascii_alphanumeric()).next().unwrap_or(id);
-    let name = number.trim_end_matches(|digit: char| digit.is_ascii_digit());
-    name.len() < number.len() && number.len() <= 8
-}
-
-pub fn with_time(id: &str, reply_created: i64) -> String {
-    format!("{id}@{reply_created}")
-}
 
 pub fn unique(session: &dyn Session, id: &str, reply_created: i64) -> Result<String> {
     let repeats = is_counted(id) && session.first_use(id)?.is_some_and(|it| it < reply_created);

@@ -31,6 +31,15 @@ export default function (pi) {
   const texts = (content) =>
     Array.isArray(content) ? content.filter(({ type }) => type === "text") : content;
 
+  /** The time of the newest reply with this call, if an earlier reply had one of the same id. */
+  function timeOfRepeat(context, id) {
+    const replies = context.sessionManager
+      .getEntries()
+      .filter(({ message }) => message?.role === "assistant")
+      .filter(({ message }) => message.content?.some?.((block) => block.id === id));
+    return replies.length > 1 ? replies.at(-1).timestamp : undefined;
+  }
+
   const handlers = {
     session_start: ({ reason }, context) => reason === "reload" || tell(context, "start"),
 
@@ -48,7 +57,8 @@ export default function (pi) {
     },
 
     async tool_call({ toolCallId: id, toolName: name, input, parentToolCallId: inside }, context) {
-      calls.set(id, { call: { id, name, arguments: input }, inside, ran: false });
+      const repeatedAt = inside ? calls.get(inside)?.repeatedAt : timeOfRepeat(context, id);
+      calls.set(id, { call: { id, name, arguments: input }, inside, repeatedAt, ran: false });
       const reason = await tell(context, "call", calls.get(id));
       return reason ? { block: true, reason } : undefined;
     },

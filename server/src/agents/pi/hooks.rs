@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{TITLE, tools};
+use crate::agents::counted_ids;
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::text;
 use crate::error::Result;
@@ -53,7 +54,11 @@ fn call(payload: &Value) -> Result<Call> {
     let call = call.ok_or_else(|| INPUT.missing("call"))?;
     // A script can only call tools. They are reported here, though not in the transcript.
     let effect = if call.tool == "codemode" { Effect::Contains } else { call.effect };
-    Ok(Call { effect, inside: text(payload, "inside").map(String::from), ..call })
+    let inside = text(payload, "inside");
+    let is_counted = counted_ids::is_counted(inside.unwrap_or(&call.id));
+    let time = text(payload, "repeatedAt").filter(|_| is_counted);
+    let unique = |id: &str| time.map_or(id.into(), |time| counted_ids::with_time(id, time));
+    Ok(Call { id: unique(&call.id), effect, inside: inside.map(unique), ..call })
 }
 
 fn ended(payload: &Value) -> Result<EventKind> {

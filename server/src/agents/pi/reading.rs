@@ -3,7 +3,7 @@
 //! A reply becomes one record for each of its blocks. The result does not depend on where one
 //! batch ends and the next begins.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use super::{NAME, edits, tools};
 use crate::agents::json::{items, text};
 use crate::agents::json_lines::{JsonLines, Line};
-use crate::agents::{Batch, Cursor, Header, think};
+use crate::agents::{Batch, Cursor, Header, counted_ids, think};
 use crate::error::{Context, Result};
-use crate::timeline::{CallStatus, Entry, Record, Tokens};
+use crate::timeline::{Call, CallStatus, Entry, Record, Tokens};
 
 const BATCH_BYTES: u64 = 8 << 20;
 
@@ -76,6 +76,8 @@ struct State {
     opening: Vec<u64>,
     /// Calls of file tools that have no result yet, each with the offset of its entry.
     open: Vec<(String, u64)>,
+    /// Each id that a model server may repeat, with the unique one of its latest call.
+    counted: BTreeMap<String, String>,
     /// The model has not finished its answer.
     in_run: bool,
 }
@@ -185,6 +187,11 @@ impl Reader<'_> {
         let message = &entry["message"];
         let (block, ending) = (&message["content"][0], text(message, "stopReason"));
         self.state.in_run = matches!(ending, Some("toolUse" | "error"));
+        if let Some(id) = text(block, "id").filter(|id| counted_ids::is_counted(id)) {
+            let time = text(entry, "timestamp").unwrap_or_default();
+            let known = self.state.counted.entry(id.into());
+            known.and_modify(|it| *it = counted_ids::with_time(id, time)).or_insert(id.into());
+        }
         let mut entries = match text(block, "type") {
             Some("text") => think::entries(text(block, "text").unwrap_or_default()),
             Some("thinking") if block["redacted"] != true => {
@@ -201,7 +208,9 @@ impl Reader<'_> {
                     open.drain(..open.len().saturating_sub(MAX_OPEN_CALLS - 1));
                     open.push((call.id.clone(), offset));
                 }
-                Vec::from_iter(call.map(Entry::Call))
+                Vec::from_iter(
+                    call.map(|call| Entry::Call(Call { id: self.unique(&call.id), ..call })),
+                )
             }
             _ => Vec::new(),
         };
@@ -219,6 +228,10 @@ impl Reader<'_> {
         entries
     }
 
+    fn unique(&self, id: &str) -> String {
+        self.state.counted.get(id).map_or(id, String::as_str).into()
+    }
+
     fn result(&mut self, message: &Value) -> Option<Entry> {
         let (call, result) = (text(message, "toolCallId")?, tools::result(message));
         let open = self.state.open.extract_if(.., |(id, _)| id == call).last();
@@ -227,7 +240,7 @@ impl Reader<'_> {
             let block = items(&reply["message"]["content"]).iter().find(|it| it["id"] == call)?;
             edits::from_call(block, message)
         });
-        Some(Entry::Result { call: call.into(), result, edits: edit.into_iter().collect() })
+        Some(Entry::Result { call: self.unique(call), result, edits: edit.into_iter().collect() })
     }
 }
 

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::folders;
 use super::reading::{self, KEPT_SINCE, is_spoken};
+use crate::agents::counted_ids::with_time;
 use crate::agents::json::{self, items, text};
 use crate::agents::{Conversation, Cursor, Environment, Turn, Written, files};
 use crate::error::{Context, Result};
@@ -89,10 +90,12 @@ fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
                     entry["message"]["usage"] = no_usage();
                 }
                 if block["type"] == "toolCall" {
-                    let id = text(&block, "id").filter(|id| conversation.calls.contains(*id));
-                    if !id.is_some_and(|id| awaited.insert(id.to_owned())) {
+                    let id = text(&block, "id").unwrap_or_default();
+                    let repeated = with_time(id, text(&entry, "timestamp").unwrap_or_default());
+                    if !conversation.calls.contains(id) && !conversation.calls.contains(&repeated) {
                         continue;
                     }
+                    awaited.insert(id.to_owned());
                 }
                 let same = entries.last_mut().filter(|last| last["id"] == entry["id"]);
                 match same.and_then(|reply| reply["message"]["content"].as_array_mut()) {
