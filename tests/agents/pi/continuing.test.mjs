@@ -165,3 +165,13 @@ test("a session goes from Claude Code to Pi's terminal UI with a file, and back"
     /Begin here.*Claude began\..*Take over.*echo from-pi.*Pi went on\..*Finish/s,
   );
 });
+
+test("a continuation in a new lane cannot write into the old one", async (t) => {
+  const { sandbox, project, model, pi } = await recordedPi(t);
+  await pi.prompt("One", [pi.write(project.path("a"), "old")]);
+  const { launch } = await sandbox.turnback("continue", "run:1", "--lane", "other", "--print");
+
+  await pi.resume(launch, "Two", [pi.write(project.path("a"), "new")]);
+  assert.equal(project.read("a"), "old");
+  assert.match(history(model.requests("Two").at(-1)).at(-1).text, /other/);
+});

@@ -44,9 +44,10 @@ export default function (pi) {
     session_start: ({ reason }, context) => reason === "reload" || tell(context, "start"),
 
     async before_agent_start({ prompt }, context) {
-      if (prompt === undefined) return tell(context, "woken");
+      if (prompt === undefined) return void (await tell(context, "woken"));
       promptIsReported = true;
-      return tell(context, "prompt", { content: prompt });
+      const content = await tell(context, "prompt", { content: prompt });
+      return content ? { message: { customType: "turnback", content, display: false } } : undefined;
     },
 
     /** A prompt that was typed during a run starts no run of Pi's. */
@@ -97,11 +98,10 @@ export default function (pi) {
   };
 
   for (const [name, handler] of Object.entries(handlers)) {
-    // Pi acts on whatever a handler returns.
+    // Pi acts on whatever a handler returns, and only these two have something to say.
     const answering = async (event, context) => {
-      const content = await handler(event, context);
-      if (name !== "before_agent_start" || !content) return undefined;
-      return { message: { customType: "turnback", content, display: false } };
+      const answer = await handler(event, context);
+      return ["before_agent_start", "tool_call"].includes(name) ? answer : undefined;
     };
     pi.on(name, guarded(answering));
   }
