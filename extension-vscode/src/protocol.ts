@@ -396,7 +396,7 @@ failure?: string,
  */
 prompt?: string, attach: Array<string>, };
 
-export type ErrorCode = "versionMismatch" | "badInput" | "overLimit" | "notFound" | "runActive" | "unsavedBuffers" | "stalePreview" | "notRecorded" | "writeFailed" | "compactionFailed" | "storeTooNew" | "storeDamaged" | "unreachable" | "failed";
+export type ErrorCode = "versionMismatch" | "badInput" | "overLimit" | "notFound" | "runActive" | "unsavedBuffers" | "stalePreview" | "notRecorded" | "notYetWritten" | "writeFailed" | "compactionFailed" | "storeTooNew" | "storeDamaged" | "unreachable" | "failed";
 
 export type ErrorData = { code: ErrorCode,
 /**

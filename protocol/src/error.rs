@@ -24,6 +24,8 @@ wire! {
         StalePreview,
         /// The checkpoint has no snapshot, or the session has no transcript.
         NotRecorded,
+        /// The agent is at work, and its transcript does not have that step yet.
+        NotYetWritten,
         /// A write failed, and what had been written was put back.
         WriteFailed,
         /// The agent did not compact the conversation, which is as it was.

@@ -1,5 +1,8 @@
 //! Which process an agent is, and whether it still lives. A killed agent fires no hook.
 
+use std::time::Duration;
+
+use bstr::ByteSlice;
 use turnback_protocol::Process;
 
 /// Programs that stand between an agent and its hook, and end when the hook does.
@@ -20,6 +23,37 @@ pub fn this() -> Option<Process> {
 
 pub fn lives(process: Process) -> bool {
     start_time(process.pid) == Some(process.started)
+}
+
+/// Whether a descendant of `pid` that is younger than `age` has `text` in its command line.
+pub fn has_started(pid: u32, text: &str, age: Duration) -> bool {
+    /// Linux reports start times in hundredths of a second since boot.
+    const TICKS_PER_SECOND: f64 = 100.0;
+    let read = |path: String| std::fs::read(path).unwrap_or_default();
+    let uptime =
+        read("/proc/uptime".into()).fields().next().and_then(|it| it.to_str().ok()?.parse().ok());
+    let earliest = (uptime.unwrap_or(f64::MAX) - age.as_secs_f64()) * TICKS_PER_SECOND;
+    let mut parents = vec![pid];
+    while let Some(parent) = parents.pop() {
+        for task in
+            std::fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten()
+        {
+            let children = read(format!("{}/children", task.path().display()));
+            for child in
+                children.fields().filter_map(|child| child.to_str().ok()?.parse::<u32>().ok())
+            {
+                let is_young =
+                    start_time(child).is_some_and(|started| started as f64 + 1.0 >= earliest);
+                if is_young
+                    && read(format!("/proc/{child}/cmdline")).replace("\0", " ").contains_str(text)
+                {
+                    return true;
+                }
+                parents.push(child);
+            }
+        }
+    }
+    false
 }
 
 /// In the system's own unit. `None` for a process that is dead or a zombie, and without `/proc`.

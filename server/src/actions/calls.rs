@@ -12,10 +12,11 @@ use super::hook::Waiter;
 use super::lanes::guard;
 use super::record::{Source, activate, run_of};
 use crate::error::Result;
+use crate::process;
 use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
     Call, CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Circumstances, Effect,
-    RunId, Thread, claim, headline,
+    Native, Run, RunId, Thread, claim, headline,
 };
 use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location, resolve};
 
@@ -159,6 +160,35 @@ pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> 
     worker.look(call.lane, Depth::Call).map(drop)
 }
 
+/// No agent says when the person lets a call through. For a command, its process tells.
+pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
+    const MIN_BYTES: usize = 4;
+    let (now, store) = (worker.tick(), worker.store());
+    for mut call in Checkpoint::all_open(store)? {
+        let is_waiting =
+            call.status() == Some(CallStatus::Waiting) && call.effect() == Some(&Effect::Unknown);
+        let Some(native) = Run::get(store, call.run)?.native.filter(|_| is_waiting) else {
+            continue;
+        };
+        // Agents quote and wrap a command in their own ways, but leave plain words alone.
+        let is_plain = |character: char| character.is_alphanumeric() || " -_./".contains(character);
+        let words = call
+            .summary
+            .split(|character| !is_plain(character))
+            .map(str::trim)
+            .max_by_key(|words| words.len());
+        let age = Duration::from_micros((now.0 - call.before.0).unsigned_abs());
+        let agent =
+            Native::get(store, native)?.process.zip(words.filter(|words| words.len() >= MIN_BYTES));
+        if agent.is_some_and(|(agent, words)| process::has_started(agent.pid, words, age)) {
+            call.set_status(CallStatus::Running);
+            call.save(store)?;
+            claim(store, &call, now.minus(REPORTING_DELAY), Moment::END)?;
+        }
+    }
+    Ok(())
+}
+
 /// An agent's own report of a call's end.
 pub fn report(
     worker: &mut Worker,
@@ -207,22 +237,20 @@ pub fn finish(
         _ => !waited && was_open,
     };
     if was_open || revived || call.is_unfinished() {
-        // How long a shell call waited is not always told. What changed then stays uncertain.
-        let owns = ran
-            && call.live
-            && (was_open || revived)
-            && (!waited || is_file_tool || began.is_some());
+        let owns = ran && call.live && (was_open || revived);
         call.open = owns;
         call.set_status(CallStatus::Running);
         call.save(worker.store())?;
-        let began = began.filter(|_| waited || revived);
+        // A call that ended before its start was noticed has been quick.
+        let quick = || Moment::now().minus(REPORTING_DELAY * 4);
+        let began = began.filter(|_| waited || revived).or((waited && !is_file_tool).then(quick));
         let ended =
             ended.filter(|ended| *ended > call.before).map(|ended| ended.plus(STOPPING_TIME));
         let circumstances =
             Circumstances { ending: Some(call.id), began, ended, ..Circumstances::default() };
         let named: BTreeSet<_> = call.call.iter().flat_map(|call| call.paths.clone()).collect();
         if owns && (waited || revived) {
-            let from = began.unwrap_or_else(|| Moment::now().minus(REPORTING_DELAY * 4));
+            let from = began.unwrap_or_else(quick);
             claim(worker.store(), &call, from, Moment::END)?;
         }
         let now = worker.look_with(call.lane, Depth::Call, named, &circumstances)?;

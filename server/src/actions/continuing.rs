@@ -14,7 +14,9 @@ use crate::agents::{self, Environment};
 use crate::config::CompactWhen;
 use crate::error::{Error, Result};
 use crate::store::{Moment, Store};
-use crate::timeline::{Base, CheckpointKind, LaneRecord, Native, Position, Session, Target};
+use crate::timeline::{
+    Base, CheckpointKind, Conversation, LaneRecord, Native, Position, Session, Target,
+};
 use crate::workspace::{LaneId, LaneRow};
 
 pub struct Continued {
@@ -58,6 +60,9 @@ pub fn continue_from(
     let point = target.point(before);
     // The parent's run may go on, so "the whole run" is pinned to what it is now.
     let position = point.position.map(|position| position.pinned(store)).transpose()?;
+    if !params.summary && chosen.is_none_or(|agent| agent.name() == target.history.session.agent) {
+        Conversation::at(store, position)?.require_written()?;
+    }
     let mut prompts =
         if params.rerun { later_prompts(store, &target, position)? } else { Vec::new() }
             .into_iter();

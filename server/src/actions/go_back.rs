@@ -142,7 +142,7 @@ fn record(
             Change::resolve(store, change, before, after)
         })?;
         path.flips.iter().try_for_each(|&(change, in_effect)| {
-            Flips::record(store, change, checkpoint.after, in_effect)
+            Flips::record(store, plan.lane.id, change, checkpoint.after, in_effect)
         })?;
     }
     Session::move_head(store, session.id, head_after)?;

@@ -16,7 +16,7 @@ pub fn later_changes(store: &Store, history: &History, moment: Moment) -> Result
     let changes = Change::touched_since(store, history.session.lane, moment)?;
     let steps = rollback::rollback(
         &changes,
-        &Flips::of(store, &changes)?,
+        &Flips::of(store, history.session.lane, &changes)?,
         &history.lineage(store)?,
         moment,
     );

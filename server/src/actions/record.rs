@@ -238,6 +238,14 @@ pub fn run_of(worker: &mut Worker, source: &mut Source) -> Result<RunId> {
 
 /// Notes that the agent, or a subagent, is working on its run.
 pub fn activate(worker: &mut Worker, source: &mut Source) -> Result<RunId> {
+    if !source.thread.is_main()
+        && !source.thread.alive
+        && source.thread.run.is_some()
+        && source.thread.run < source.native.run
+    {
+        // A later run has given it more work, which is that run's.
+        (source.thread.run, source.thread.container) = (source.native.run, None);
+    }
     let id = run_of(worker, source)?;
     let mut run = Run::get(worker.store(), id)?;
     if !run.active {

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::lanes::{self, commits};
-use super::{Project, follow, record};
+use super::{Project, calls, follow, record};
 use crate::config::Config;
 use crate::error::Result;
 use crate::process;
@@ -232,6 +232,7 @@ impl Worker {
     /// Learns what no hook tells: new records, dead agents, and changes while a call waits for permission.
     pub fn catch_up(&mut self) -> Result<()> {
         self.next_catch_up = None;
+        calls::notice_approvals(self)?;
         for lane in self.lanes_with_waiting_calls()? {
             self.look(lane, Depth::Waiting)?;
         }

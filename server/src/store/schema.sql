@@ -45,9 +45,11 @@ CREATE TABLE changes (
 CREATE INDEX changes_by_time ON changes (lane, at);
 CREATE INDEX changes_by_checkpoint ON changes (checkpoint) WHERE checkpoint IS NOT NULL;
 
--- A change is in effect from its moment on, until a flip says otherwise.
+-- A change is in effect from its moment on, until a flip says otherwise. A forked lane has its
+-- source's changes and flips up to the fork, and flips them on its own.
 CREATE TABLE flips (
     change INTEGER NOT NULL REFERENCES changes,
+    lane INTEGER NOT NULL REFERENCES lanes,
     at INTEGER NOT NULL,
     in_effect INTEGER NOT NULL,
     PRIMARY KEY (change, at)

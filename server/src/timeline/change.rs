@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
-use super::{CheckpointId, Edit, SessionId};
+use super::{CheckpointId, Edit, LaneRecord, SessionId};
 use crate::error::Result;
 use crate::store::{Json, Moment, Packed, Store, Word, row_id};
 use crate::workspace::{LaneId, LanePath, Origin, State};
@@ -95,11 +95,16 @@ impl Change {
         Self::select(store, "lane = ? AND at > ? AND at <= ?", params![lane, from, to])
     }
 
-    /// Those that were made, or flipped, after `moment`.
+    /// Those that were made, or flipped, after `moment`: in the lane, or before a fork in its source.
     pub fn touched_since(store: &Store, lane: LaneId, moment: Moment) -> Result<Vec<Self>> {
-        let flipped = "+lane = ?1 AND +at <= ?2 AND id IN (SELECT change FROM flips WHERE at > ?2)";
-        let mut changes = Self::select(store, flipped, params![lane, moment])?;
-        changes.extend(Self::between(store, lane, moment, Moment::END)?);
+        let flipped = "id IN (SELECT change FROM flips WHERE lane = ? AND at > ? AND at <= ?)";
+        let mut changes = Vec::new();
+        for (lane, until) in LaneRecord::ancestry(store, lane)? {
+            changes.extend(Self::select(store, flipped, params![lane, moment, until])?);
+            changes.extend(Self::between(store, lane, moment, until)?);
+        }
+        changes.sort_by_key(|change| (change.at, change.id));
+        changes.dedup_by_key(|change| change.id);
         Ok(changes)
     }
 
@@ -156,18 +161,26 @@ impl Change {
     }
 }
 
-/// When some changes were taken out of effect and put back.
+/// When some changes were taken out of effect and put back, in one lane.
 pub struct Flips(HashMap<ChangeId, Vec<(Moment, bool)>>);
 
 impl Flips {
-    pub fn of<'a>(store: &Store, changes: impl IntoIterator<Item = &'a Change>) -> Result<Self> {
+    pub fn of<'a>(
+        store: &Store,
+        lane: LaneId,
+        changes: impl IntoIterator<Item = &'a Change>,
+    ) -> Result<Self> {
         let ids: Vec<_> = changes.into_iter().map(|change| change.id).collect();
-        let mut flips: HashMap<_, Vec<_>> = HashMap::new();
+        let (ancestry, mut flips) =
+            (LaneRecord::ancestry(store, lane)?, HashMap::<_, Vec<_>>::new());
         store.rows(
-            "SELECT change, at, in_effect FROM flips WHERE change IN (SELECT value FROM json_each(?)) ORDER BY at",
+            "SELECT change, at, in_effect, lane FROM flips WHERE change IN (SELECT value FROM json_each(?)) ORDER BY at",
             [Json(ids)],
             |row| {
-                flips.entry(row.get(0)?).or_default().push((row.get(1)?, row.get(2)?));
+                let (at, lane): (Moment, LaneId) = (row.get(1)?, row.get(3)?);
+                if ancestry.iter().any(|&(ancestor, until)| ancestor == lane && at <= until) {
+                    flips.entry(row.get(0)?).or_default().push((at, row.get(2)?));
+                }
                 Ok(())
             },
         )?;
@@ -181,8 +194,14 @@ impl Flips {
             .map_or(change.at <= moment, |(_, in_effect)| *in_effect)
     }
 
-    pub fn record(store: &Store, change: ChangeId, at: Moment, in_effect: bool) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO flips (change, at, in_effect) VALUES (?, ?, ?)";
-        store.execute(sql, params![change, at, in_effect]).map(drop)
+    pub fn record(
+        store: &Store,
+        lane: LaneId,
+        change: ChangeId,
+        at: Moment,
+        in_effect: bool,
+    ) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO flips (lane, change, at, in_effect) VALUES (?, ?, ?, ?)";
+        store.execute(sql, params![lane, change, at, in_effect]).map(drop)
     }
 }

@@ -57,6 +57,9 @@ pub struct CallState {
     pub paths: Vec<LanePath>,
     /// The first of the calls that ran together with this one while files changed.
     pub group: Option<CheckpointId>,
+    /// The transcript has its result.
+    #[serde(default)]
+    pub answered: bool,
     /// Why its changes are not all known.
     pub gap: Option<String>,
 }
@@ -150,6 +153,7 @@ impl Checkpoint {
             gap: in_git.map(|path| format!("{path} is git's own data, which is left alone")),
             paths,
             group: None,
+            answered: false,
         };
         Ok(Self {
             native_id: Some(call.id.clone()),

@@ -72,20 +72,29 @@ impl Conversation {
         Ok(agents.iter().all(|theirs| theirs == agent))
     }
 
+    /// An agent at work writes its transcript a moment after it reports a step.
+    pub fn require_written(&self) -> Result<()> {
+        let active = self.parts.iter().filter(|part| part.contents.run.active);
+        let is_missing = |item: &Checkpoint| {
+            item.record.is_none()
+                || (item.output.is_some() && item.call.as_ref().is_some_and(|call| !call.answered))
+        };
+        if !active.filter_map(|part| part.contents.conversation().next_back()).any(is_missing) {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorCode::NotYetWritten,
+            "The agent has not yet written this step to its transcript",
+            "Try again in a moment, or choose an earlier checkpoint.",
+        ))
+    }
+
     pub fn transcript(&self, store: &Store) -> Result<Transcript> {
         let mut transcript = Transcript::default();
         for record in self.edit.seed.iter().flat_map(|seed| &seed.records) {
             transcript.records.push(store.get(*record)?);
         }
         for part in &self.parts {
-            let last = part.contents.conversation().next_back();
-            if part.contents.run.active && last.is_some_and(|last| last.record.is_none()) {
-                return Err(Error::new(
-                    ErrorCode::NotRecorded,
-                    "The agent has not yet written this step to its transcript",
-                    "Try again in a moment, or choose an earlier checkpoint.",
-                ));
-            }
             self.add_records(store, part, &mut transcript)?;
         }
         if transcript.records.is_empty() && self.items().next().is_some() {

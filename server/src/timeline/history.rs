@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::{
-    Checkpoint, CheckpointId, CheckpointKind, ContextEdit, Effect, Position, Run, RunId, Session,
-    SessionId,
+    Checkpoint, CheckpointId, CheckpointKind, ContextEdit, Effect, LaneRecord, Position, Run,
+    RunId, Session, SessionId,
 };
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
+use crate::workspace::LaneId;
 
 #[derive(Clone)]
 pub struct History {
@@ -64,6 +65,14 @@ impl History {
         let head = self.session.head.map(|head| head.pinned(store)).transpose()?;
         let is_head = head.map(|head| Position { edit: None, ..head }) == position;
         Ok(if is_head { head } else { position })
+    }
+
+    /// Where this session has the files of a call made in `lane`. A fork has its own copy of its source's.
+    pub fn lane_for(&self, store: &Store, lane: LaneId) -> Result<LaneId> {
+        let is_inherited = LaneRecord::ancestry(store, self.session.lane)?
+            .iter()
+            .any(|(ancestor, _)| *ancestor == lane);
+        Ok(if is_inherited { self.session.lane } else { lane })
     }
 
     pub fn is_at_head(&self, run: RunId) -> bool {

@@ -357,6 +357,7 @@ impl Ingest<'_> {
         }
         let ended = record.time.map(|time| Moment(time.as_microsecond()));
         self.end_calls_inside(&checkpoint, result, ended)?;
+        checkpoint.call.iter_mut().for_each(|call| call.answered = true);
         let goes_on = result.status == CallStatus::Running;
         if checkpoint.is_unfinished() && checkpoint.open && goes_on {
             checkpoint.output = Some(self.store.put(result.output.as_bytes())?);

@@ -31,6 +31,8 @@ pub struct LaneDetails {
     pub base: Option<String>,
     /// Turnback made it, so its first snapshot is what its own work starts from.
     pub forked: bool,
+    /// The moment of the source's snapshot that it was filled from.
+    pub forked_at: Option<Moment>,
     /// The branch that Turnback made for it.
     pub branch: Option<String>,
     /// The commits at which that branch has stood while the lane was made.
@@ -87,6 +89,20 @@ impl LaneRecord {
                 "`turnback lane list` lists them.",
             )
         })
+    }
+
+    /// The lanes whose changes led to this one's files, each up to a moment. It comes first itself.
+    pub fn ancestry(store: &Store, id: LaneId) -> Result<Vec<(LaneId, Moment)>> {
+        let mut ancestry = vec![(id, Moment::END)];
+        while let Some(&(lane, until)) = ancestry.last() {
+            let LaneDetails { source, forked_at, .. } = Self::get(store, lane)?.details;
+            let Some((source, fork)) = source.zip(forked_at).filter(|(source, _)| *source < lane)
+            else {
+                break;
+            };
+            ancestry.push((source, fork.min(until)));
+        }
+        Ok(ancestry)
     }
 
     pub fn is_deleted(&self) -> bool {

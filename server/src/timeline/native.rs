@@ -177,7 +177,7 @@ impl Thread {
 
     /// Nests the subagent's checkpoints, past and future, in the call that started it.
     pub fn nest_in(&mut self, store: &Store, container: CheckpointId, run: RunId) -> Result<()> {
-        if self.is_main() || self.container.is_some() {
+        if self.is_main() || self.container.is_some() || (self.alive && self.run > Some(run)) {
             return Ok(());
         }
         store.execute(

@@ -54,6 +54,15 @@ impl Target {
         }
         let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
         for found in candidates(store, name)? {
+            // In a fork, an inherited checkpoint means the fork's own copy of it.
+            let forked = lane
+                .filter(|lane| session.is_none() && *lane != found.lane)
+                .map(|lane| Session::latest_in(store, lane));
+            if let Some(forked) = forked.transpose()?.flatten()
+                && let Some(target) = Self::of(store, forked, &found)?
+            {
+                return Ok(target);
+            }
             let session = session.clone().map_or_else(|| Session::get(store, found.session), Ok)?;
             if let Some(target) = Self::of(store, session, &found)? {
                 return Ok(target);
@@ -70,8 +79,10 @@ impl Target {
         Ok(checkpoint.is_some().then_some(Self { history, contents, checkpoint }))
     }
 
+    /// Where it was recorded.
     pub fn lane(&self) -> LaneId {
-        self.checkpoint.as_ref().map_or(self.history.session.lane, |checkpoint| checkpoint.lane)
+        let first = self.checkpoint.as_ref().or(self.contents.checkpoints.first());
+        first.map_or(self.history.session.lane, |checkpoint| checkpoint.lane)
     }
 
     pub fn title(&self) -> String {
@@ -107,7 +118,15 @@ impl Target {
         let run = &self.contents.run;
         let Some(checkpoint) = &self.checkpoint else {
             let members = self.members();
-            let last = members.iter().map(|member| member.after).chain(run.ended).max();
+            // A subagent that a later run gave more work to is still listed in this one.
+            let next = self
+                .history
+                .runs
+                .iter()
+                .find(|next| next.number > run.number)
+                .map_or(Moment::END, |next| next.started);
+            let own_work = members.iter().filter(|member| member.live || member.before < next);
+            let last = own_work.map(|member| member.after).chain(run.ended).max();
             let own = run.session == self.history.session.id;
             let through =
                 self.contents.conversation().next_back().filter(|_| !own).map(|last| last.id);

@@ -89,11 +89,14 @@ impl Session {
         )
     }
 
-    /// A continuation counts once it has a run of its own. Other lanes count if `lane` has no session.
+    /// Other lanes count only if no agent has a session in `lane`.
     pub fn latest(store: &Store, lane: Option<LaneId>) -> Result<Option<Self>> {
-        let condition =
-            format!("{HAS_RUNS} ORDER BY agent != '' DESC, lane IS ? DESC, updated DESC LIMIT 1");
-        Ok(Self::select(store, &condition, [lane])?.pop())
+        let own = lane.map(|lane| Self::latest_in(store, lane)).transpose()?.flatten();
+        if own.as_ref().is_some_and(|own| !own.agent.is_empty()) {
+            return Ok(own);
+        }
+        let others = format!("{HAS_RUNS} AND agent != '' ORDER BY updated DESC LIMIT 1");
+        Ok(Self::select(store, &others, [])?.pop().or(own))
     }
 
     /// The lane's own latest, where one with a run of its own comes first.

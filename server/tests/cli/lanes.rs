@@ -343,3 +343,26 @@ fn a_replay_sets_the_lane_up_and_sends_the_later_prompts_in_order() {
         "No prompt follows",
     );
 }
+
+#[test]
+fn going_back_past_a_fork_changes_the_fork_and_never_its_source() {
+    let (sandbox, _, call, after_call) = worked_in();
+    let now = sandbox.picture();
+    let lane = sandbox.json::<Continuation>(&["continue", "run:1", "--lane"]).lane.unwrap();
+    let go = |arguments: &[&str]| sandbox.go(&[arguments, &["-C", &lane.root]].concat());
+
+    go(&["rollback", &call]);
+    picture(&lane).assert_same_as(&after_call);
+    go(&["revert", &call]);
+    assert_eq!(sh_in(&sandbox, &lane, "git diff"), "");
+    go(&["rollback", "run:1"]);
+    picture(&lane).assert_same_as(&now);
+    go(&["rollback", &call, "--exact"]);
+    picture(&lane).assert_same_as(&after_call);
+    sandbox.assert_looks_like(&now);
+
+    // What the fork has flipped is still in effect in its source.
+    sandbox.back();
+    assert_eq!(sandbox.sh("git diff"), "");
+    picture(&lane).assert_same_as(&after_call);
+}

@@ -252,3 +252,29 @@ fn an_edit_made_while_a_call_waits_and_no_daemon_runs_stays() {
     sandbox.back();
     assert_eq!(sandbox.read("mine"), "person\n");
 }
+
+#[test]
+fn a_command_that_was_let_through_owns_its_changes_although_it_is_interrupted() {
+    let sandbox = Sandbox::new();
+    let mut editor = sandbox.editor();
+    let mut agent = sandbox.agent();
+    agent.prompt("Work");
+    let command = "touch by-the-command; read line";
+    let call = agent.begin_shell(command);
+    agent.ask_permission(&call);
+    editor.catch_up();
+    sandbox.write("by-the-person", "x");
+    sandbox.status();
+    sandbox.set_clock(5);
+
+    let mut running = sandbox.command("sh").args(["-c", command]).spawn().unwrap();
+    editor.wait_until(|| {
+        sandbox.timeline().call(&call.id).status == Some(turnback_protocol::CallStatus::Running)
+    });
+    running.stdin = None;
+    sandbox.wait(running);
+    agent.interrupt(call);
+
+    sandbox.back();
+    assert!(sandbox.exists("by-the-person") && !sandbox.exists("by-the-command"));
+}

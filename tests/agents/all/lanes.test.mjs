@@ -8,7 +8,6 @@ import { recordedGemini } from "../../support/agents/gemini.mjs";
 import { recordedOpenCode } from "../../support/agents/opencode.mjs";
 import { recordedPi } from "../../support/agents/pi.mjs";
 import { Folder } from "../../support/folder.mjs";
-import { until } from "../../support/until.mjs";
 
 const CHECK = "grep -q queue worker.txt && echo 1 passed || { echo 1 failed; exit 1; }\n";
 
@@ -22,8 +21,7 @@ test("a session is forked mid-run into two lanes, both run, and the better one l
   const fork = async () => {
     midRun = project.picture();
     for (const name of ["poll", "queue"]) {
-      const ask = () => sandbox.turnback("continue", "toolu_plan", "--lane", name).catch(() => {});
-      forks[name] = await until("the call to reach the transcript", ask);
+      forks[name] = await sandbox.turnback("continue", "toolu_plan", "--lane", name);
     }
     return claude.write("later.txt", "later\n");
   };

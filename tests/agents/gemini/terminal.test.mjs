@@ -35,14 +35,14 @@ test("a launch opens with its history, and questions and Escape are recorded", a
   await terminal.shows("Allow execution");
   terminal.press("\r");
   await until("the command to begin", () => project.has("begun"));
+  await timeline(sandbox, ({ call }) => call(endless.nativeId).status === "running");
   terminal.press("\x1b");
 
   const { call, runs } = await timeline(sandbox);
   assert.deepEqual(changes(call(write.nativeId)), ["created a.txt"]);
   assert.equal(call(endless.nativeId).status, "interrupted");
-  // Gemini CLI does not say when the wait ended, so the command's changes are uncertain.
   const prompt = runs.at(-1).checkpoints[0].id;
-  await sandbox.turnback("rollback", prompt, "--before", "--include", "begun", "--yes");
+  await sandbox.turnback("rollback", prompt, "--before", "--yes");
   assert.deepEqual(project.picture(), before);
 });
 

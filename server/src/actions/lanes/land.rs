@@ -117,8 +117,10 @@ fn landed_before(
             continue;
         };
         let written = Change::of_checkpoints(store, &[landing.id])?;
-        let (flips, since) =
-            (Flips::of(store, &written)?, changed_between(store, source.row.id, moment, now)?);
+        let (flips, since) = (
+            Flips::of(store, target.row.id, &written)?,
+            changed_between(store, source.row.id, moment, now)?,
+        );
         for change in written.into_iter().filter(|change| flips.in_effect(change, Moment::END)) {
             // With no change since, there is nothing more to land.
             let states = since.get(&change.path).copied().unwrap_or((State::Absent, State::Absent));

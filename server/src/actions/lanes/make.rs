@@ -121,6 +121,7 @@ pub fn make<T>(
         issue,
         source,
         forked: true,
+        forked_at: start.moment,
         branch,
         made_at: start.commit.iter().chain(&base).cloned().collect(),
         lives_with,

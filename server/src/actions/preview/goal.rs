@@ -10,7 +10,9 @@ use crate::actions::Worker;
 use crate::error::{Error, ErrorCode, Result};
 use crate::rollback::{self, Steps};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Flips, History, Point, Position, Session, Target};
+use crate::timeline::{
+    Change, Checkpoint, Flips, History, LaneRecord, Point, Position, Session, Target,
+};
 use crate::workspace::LaneId;
 
 pub enum Goal {
@@ -93,7 +95,10 @@ pub fn calls_undone(store: &Store, target: &Target, goal: &Goal) -> Result<Vec<C
 /// The lanes in which those calls changed something.
 pub fn lanes_changed(store: &Store, target: &Target, goal: &Goal) -> Result<BTreeSet<LaneId>> {
     let calls: Vec<_> = calls_undone(store, target, goal)?.iter().map(|call| call.id).collect();
-    Change::lanes_of(store, &calls)
+    Change::lanes_of(store, &calls)?
+        .into_iter()
+        .map(|lane| target.history.lane_for(store, lane))
+        .collect()
 }
 
 /// One lane is written at a time: the one that the person is in, if the session has changed it.
@@ -104,7 +109,7 @@ pub fn choose_lane(
     here: Option<LaneId>,
 ) -> Result<LaneId> {
     let lanes = lanes_changed(store, target, goal)?;
-    let own = target.lane();
+    let own = target.history.lane_for(store, target.lane())?;
     let preferred = here.into_iter().chain([own]).find(|lane| lanes.contains(lane));
     Ok(preferred.or(lanes.first().copied()).unwrap_or(own))
 }
@@ -120,7 +125,7 @@ pub fn steps(
     Ok(match goal {
         Goal::Point(point) => {
             let changes = Change::touched_since(store, lane, point.moment)?;
-            let flips = Flips::of(store, &changes)?;
+            let flips = Flips::of(store, lane, &changes)?;
             match form {
                 Form::Exact => rollback::exact(&changes, &flips, point.moment),
                 _ => rollback::rollback(
@@ -135,17 +140,20 @@ pub fn steps(
             let (from, to) = (target.point(true).moment, target.point(false).moment);
             let (later, session) = (since(from)?, target.contents.run.session);
             let mut own = Change::of_checkpoints(store, &target.member_ids())?;
-            own.retain(|change| change.lane == lane);
+            let ancestry = LaneRecord::ancestry(store, lane)?;
+            own.retain(|change| {
+                ancestry.iter().any(|&(lane, until)| change.lane == lane && change.at <= until)
+            });
             let unsure =
                 later.iter().filter(|change| change.checkpoint.is_none() && change.at <= to);
             own.extend(unsure.filter(|change| change.sessions.contains(&session)).cloned());
             own.sort_by_key(|change| (change.at, change.id));
-            rollback::revert(&own, &later, &Flips::of(store, &own)?)
+            rollback::revert(&own, &later, &Flips::of(store, lane, &own)?)
         }
         Goal::Redo(operation) => {
             let written = Change::of_checkpoints(store, &[operation.id])?;
             let flipped = Change::flipped_at(store, operation.after)?;
-            let flips = Flips::of(store, written.iter().chain(&flipped))?;
+            let flips = Flips::of(store, lane, written.iter().chain(&flipped))?;
             rollback::redo(&written, &flipped, &since(operation.after)?, &flips, operation.after)
         }
     })

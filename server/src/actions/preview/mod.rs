@@ -76,10 +76,20 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let (plan, steps) = plan_request(worker, lane, target.history.clone(), request, select)?;
     let store = worker.store();
     let moves_head = request.scope != Scope::FilesOnly && request.paths.is_empty();
+    let mut notes = notes(store, lane, &target, &goal, &steps)?;
+    if plan.lane.root != root {
+        notes.insert(
+            0,
+            format!(
+                "This session worked in {}, so the files are changed there.",
+                plan.lane.root.display()
+            ),
+        );
+    }
     Ok(Prepared {
         title: title(&target, &goal, request),
         gaps: gaps(store, &target, &goal, request, &plan.paths)?,
-        notes: notes(store, lane, &target, &goal, &steps)?,
+        notes,
         head: if moves_head { new_head(store, &target.history, &goal)? } else { None },
         redoes: if let Goal::Redo(operation) = &goal { Some(operation.id) } else { None },
         ..plan

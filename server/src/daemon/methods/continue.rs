@@ -1,19 +1,35 @@
+use std::time::{Duration, Instant};
+
 use turnback_protocol::methods::Continue;
 use turnback_protocol::{Continuation, ContinueParams};
 
 use super::{Handler, Request};
 use crate::actions::{self, Continued};
 use crate::daemon::views;
-use crate::error::Result;
+use crate::error::{ErrorCode, Result};
+
+/// How long an agent may take to write a step that it has reported.
+const TRANSCRIPT_DELAY: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(50);
 
 impl Handler for Continue {
     fn handle(request: &Request, params: ContinueParams) -> Result<Continuation> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let (root, environment) = (place.root.clone(), request.environment());
-        let Continued { session, native, lane, launch, compact_first, notes } =
-            place.project.run_recorded(move |worker| {
+        let deadline = Instant::now() + TRANSCRIPT_DELAY;
+        let Continued { session, native, lane, launch, compact_first, notes } = loop {
+            let (root, environment, params) =
+                (place.root.clone(), request.environment(), params.clone());
+            match place.project.run_recorded(move |worker| {
                 actions::continue_from(worker, &root, &environment, &params)
-            })?;
+            }) {
+                Err(error)
+                    if error.code == ErrorCode::NotYetWritten && Instant::now() < deadline =>
+                {
+                    std::thread::sleep(POLL)
+                }
+                continued => break continued?,
+            }
+        };
         let lane = lane
             .map(|lane| place.project.read_stored(|store| views::lane(store, &lane, &place.root)))
             .transpose()?;

@@ -85,7 +85,8 @@ impl<'a> CheckpointView<'a> {
         gaps.extend(changes.iter().filter_map(|change| gap(checkpoint, change)).take(MAX_GAPS));
 
         let dimmed = checkpoint.thread.is_some() && !self.at_head.contains(&checkpoint.id);
-        let flips = Flips::of(self.store, &changes)?;
+        let flips =
+            Flips::of(self.store, self.history.lane_for(self.store, checkpoint.lane)?, &changes)?;
         let reversed = !changes.is_empty()
             && changes.iter().all(|change| !flips.in_effect(change, Moment::END));
         let description = words::join([
