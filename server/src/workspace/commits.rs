@@ -85,10 +85,7 @@ impl Commits {
     }
 
     pub fn head(&self) -> Head {
-        Head {
-            commit: self.0.head_id().ok().map(|id| id.to_string()),
-            branch: self.0.head_name().ok().flatten().map(|name| name.shorten().to_string()),
-        }
+        Head::of(&self.0)
     }
 
     /// The operation that git is in the middle of, in words.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::location::{common_folder, git_folder};
 use super::state::Stat;
-use super::{LanePath, State};
+use super::{Git, LanePath, State};
 use crate::error::Result;
 use crate::store::Moment;
 use crate::store::Store;
@@ -55,8 +55,14 @@ impl Tracked {
         let now = stat(&self.file)?;
         let mut loaded = self.loaded.lock();
         if loaded.as_ref().is_none_or(|(then, _)| *then != now) {
-            let index =
-                gix::index::File::at(&self.file, gix::hash::Kind::Sha1, true, Default::default());
+            let repository =
+                gix::open_opts(self.file.parent()?, gix::open::Options::isolated()).ok()?;
+            let index = gix::index::File::at(
+                &self.file,
+                repository.object_hash(),
+                true,
+                Default::default(),
+            );
             *loaded = index.ok().map(|index| (now, Arc::new(index)));
         }
         loaded.as_ref().map(|(_, index)| Arc::clone(index))
@@ -67,6 +73,26 @@ impl Tracked {
 pub struct Head {
     pub commit: Option<String>,
     pub branch: Option<String>,
+}
+
+impl Head {
+    pub(super) fn of(repository: &gix::Repository) -> Self {
+        let folder = repository.git_dir();
+        let (commit, branch) = if has_reftable(folder) {
+            let git = Git::at(folder);
+            (git.commit("HEAD").ok(), git.run(&[&"symbolic-ref", &"--short", &"HEAD"]).ok())
+        } else {
+            let branch =
+                repository.head_name().ok().flatten().map(|name| name.shorten().to_string());
+            (repository.head_id().ok().map(|id| id.to_string()), branch)
+        };
+        Self { commit, branch: branch.or_else(|| rebased_branch(folder)) }
+    }
+}
+
+/// gix reads such a repository's objects, but not its references or their logs.
+fn has_reftable(git: &Path) -> bool {
+    git.join("reftable").is_dir()
 }
 
 impl std::fmt::Display for Head {
@@ -99,8 +125,13 @@ impl Repository {
         let Some(git) = git_folder(&self.top.on_disk(root)) else { return Vec::new() };
         let reflog = git.join("logs/HEAD");
         let stash_log = common_folder(&git).unwrap_or_else(|| git.clone()).join("logs/refs/stash");
-        let markers =
-            [&reflog, &stash_log, &git.join("HEAD"), &git.join("index")].map(|file| stat(file));
+        let markers = [
+            &reflog,
+            &stash_log,
+            &git.join(if has_reftable(&git) { "reftable/tables.list" } else { "HEAD" }),
+            &git.join("index"),
+        ]
+        .map(|file| stat(file));
         let incoming = INCOMING.iter().find_map(|name| {
             Some(fs::read_to_string(git.join(name)).ok()?.lines().next()?.to_owned())
         });
@@ -112,15 +143,7 @@ impl Repository {
         };
         let now = Self {
             top: self.top.clone(),
-            head: Head {
-                commit: repository.head_id().ok().map(|id| id.to_string()),
-                branch: repository
-                    .head_name()
-                    .ok()
-                    .flatten()
-                    .map(|name| name.shorten().to_string())
-                    .or_else(|| rebased_branch(&git)),
-            },
+            head: Head::of(&repository),
             reflog_length: markers[0].map_or(0, |stat| stat.size),
             stashes: read_log(&stash_log, 0).iter().map(|entry| entry.to.to_string()).collect(),
             incoming,

@@ -75,7 +75,13 @@ fn uncommitted_work_returns_after_a_reset_that_moves_head() {
 
 #[test]
 fn a_pulled_commit_stays() {
-    let sandbox = repository(&[("a", "old\n"), ("b", "old\n")]);
+    ["sha1", "sha256"].into_iter().for_each(check_pull);
+}
+
+fn check_pull(ids: &str) {
+    let sandbox = Sandbox::with_files(&[("a", "old\n"), ("b", "old\n")]);
+    sandbox.sh(&format!("git init -qb main --object-format={ids}"));
+    sandbox.commit();
     teammate_commits(&sandbox, "echo theirs | tee b c");
     sandbox.agent().run("Edit and pull", |agent| {
         agent.edit("a", "old", "new");
