@@ -42,6 +42,7 @@ test("record Claude Code, roll back by right-click, and continue in a new tab", 
   // Continue from a checkpoint of the second run, which that tab's conversation does not hold.
   await editor.collapse(editor.row(/^Run 1/));
   await editor.expand(editor.row(/^Run 2/));
+  await editor.row(/^Session ended.*not in the conversation/).waitFor();
   await editor.choose(editor.row(REPLIES[1]), "Continue From New Session");
   await editor.terminal(REPLIES[1]).waitFor();
   assert.equal(await editor.tab(/Claude Code/).count(), 2);

@@ -56,7 +56,7 @@ test("the forms of going back", async (t) => {
   await t.test("Restore This File", async () => {
     await editor.expand(editor.row(/^Edit README\.md/));
     await editor.choose(editor.row(/^README\.md, modified/), "Restore This File");
-    await editor.answer("Roll Back");
+    assert.match(await editor.answer("Roll Back"), /, only README\.md\?/);
     await editor.notification("Redo").waitFor();
     assert.deepEqual(project.picture(), { ...pictures[3], "README.md": pictures[2]["README.md"] });
     assert.equal(await editor.tab(/Claude Code/).count(), 0);

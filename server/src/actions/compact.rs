@@ -44,7 +44,7 @@ pub fn begin_compaction(
     let (written, cwd) = written(store, &native)?;
     let command = agent_of(session)?.compaction(environment, &written, &cwd)?;
     let mut native = Native { process, open: true, notice, ..native };
-    let run = Run::begin(store, &mut native, "Compact the conversation", now)?;
+    let run = Run::begin(store, &mut native, Run::COMPACTION, now)?;
     let thread = Thread::find_or_add(store, native.id, None)?;
     Ok((Checkpoint::begin_compaction(store, session, &thread, run.id, false, now)?, command))
 }

@@ -60,6 +60,9 @@ pub struct Run {
 }
 
 impl Run {
+    /// The title of a run that holds only a compaction which Turnback asked for.
+    pub const COMPACTION: &str = "Compact the conversation";
+
     /// Starts a run at the end of a native session, and moves the session's head there.
     pub fn begin(store: &Store, native: &mut Native, prompt: &str, now: Moment) -> Result<Self> {
         let run = Self::add(store, native.session, Some(native.id), native.tip(), prompt, now)?;

@@ -17,11 +17,16 @@ pub fn title(target: &Target, goal: &Goal, request: &GoBack) -> String {
     } else {
         ""
     };
-    match (goal, request.form) {
+    let title = match (goal, request.form) {
         (Goal::Point(_), Form::Exact) => format!("Restore everything to {side}{}", target.title()),
         (Goal::Point(_), _) => format!("Roll back to {side}{}", target.title()),
         (Goal::Revert, _) => format!("Revert {}", target.title()),
         (Goal::Redo(_), _) => format!("Redo: take back {}", target.title()),
+    };
+    match request.paths.as_slice() {
+        [] => title,
+        [path] => format!("{title}, only {path}"),
+        paths => format!("{title}, only {} paths", paths.len()),
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
 
 use super::menu::{Subject, actions};
+use super::run::is_rolled_back;
 use super::{commit, files, words};
 use crate::error::Result;
 use crate::store::{Moment, Store};
@@ -84,7 +85,11 @@ impl<'a> CheckpointView<'a> {
             .collect();
         gaps.extend(changes.iter().filter_map(|change| gap(checkpoint, change)).take(MAX_GAPS));
 
-        let dimmed = checkpoint.thread.is_some() && !self.at_head.contains(&checkpoint.id);
+        let dimmed = match checkpoint.kind {
+            // It is in no conversation, so it goes with its run.
+            CheckpointKind::SessionEnd => is_rolled_back(self.history, &self.contents.run),
+            _ => checkpoint.thread.is_some() && !self.at_head.contains(&checkpoint.id),
+        };
         let flips =
             Flips::of(self.store, self.history.lane_for(self.store, checkpoint.lane)?, &changes)?;
         let reversed = !changes.is_empty()

@@ -13,8 +13,9 @@ const NO_PROMPT: &str = "(prompt not recorded)";
 
 pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
     let session = &history.session;
-    let first = history.runs.iter().find(|run| run.session == session.id);
-    let title = match (first, history.runs.last()) {
+    let mut prompted = history.runs.iter().filter(|run| run.title != Run::COMPACTION);
+    let first = prompted.clone().find(|run| run.session == session.id);
+    let title = match (first, prompted.next_back()) {
         (Some(first), _) => title(first),
         (None, Some(inherited)) => format!("Continued: {}", title(inherited)),
         (None, None) => "New session".into(),
@@ -67,8 +68,7 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
         Change::of_checkpoints(store, &steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
     let (diff, tokens) = (files::summary(&files::files(store, &changes)?), run.tokens(store)?);
     let total = tokens.input + tokens.cached + tokens.output;
-    let (active, rolled_back) =
-        (contents.run.active, run.native.is_some() && !history.is_at_head(run.id));
+    let (active, rolled_back) = (contents.run.active, is_rolled_back(history, run));
     let dimmed = rolled_back || (!steps.is_empty() && history.at_head(&contents).is_empty());
     let description = words::join([
         active.then(|| "working".into()),
@@ -109,6 +109,10 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
         diff,
         row,
     })
+}
+
+pub fn is_rolled_back(history: &History, run: &Run) -> bool {
+    run.native.is_some() && !history.is_at_head(run.id)
 }
 
 pub fn label(run: &Run) -> String {
