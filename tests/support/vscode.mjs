@@ -79,6 +79,18 @@ class VsCode {
     return this.sideBar.locator(".pane").filter({ has: header });
   }
 
+  /** Opens or closes that section. */
+  toggleView(title) {
+    return this.view(title).locator(".pane-header .title").click();
+  }
+
+  /** Presses a button in that section's header. */
+  async press(title, button) {
+    const header = this.view(title).locator(".pane-header");
+    await header.hover();
+    await header.getByRole("button", { name: button }).click();
+  }
+
   /** A row, by what a screen reader says for it. */
   row(name, view = "Timeline") {
     return this.view(view).getByRole("treeitem", { name });
@@ -101,9 +113,9 @@ class VsCode {
     });
   }
 
-  /** Right-clicks a row and chooses an item. */
-  async choose(row, item) {
-    this.#lastChoice = [row, item];
+  /** Right-clicks a row and chooses an item, which may be in a submenu. */
+  async choose(row, item, submenu) {
+    this.#lastChoice = [row, item, submenu];
     // A list reuses its elements when it redraws, so a click may land on another row.
     await until("the row's menu", async () => {
       await row.click({ button: "right" });
@@ -111,6 +123,7 @@ class VsCode {
       if (await row.evaluate((element) => element.classList.contains("focused"))) return true;
       await this.page.keyboard.press("Escape");
     });
+    if (submenu) await this.page.getByRole("menuitem", { name: submenu }).hover();
     const entry = this.page.getByRole("menuitem", { name: item });
     await entry.hover();
     await this.screenshot(`menu ${item}`);
@@ -120,7 +133,7 @@ class VsCode {
 
   /** A menu cannot name its row during a refresh. The extension says so, and a person tries again. */
   chooseAgainWhenAsked() {
-    const asked = this.notification("The timeline was being updated");
+    const asked = this.notification("being updated, so nothing was done");
     return this.page.addLocatorHandler(asked, async () => {
       await asked.hover();
       await asked.getByRole("button", { name: "Clear Notification" }).click();
@@ -138,6 +151,26 @@ class VsCode {
     await target.click();
     await dialog.waitForElementState("hidden");
     return text;
+  }
+
+  /** Answers the input box that says `question`. Returns what it held before. */
+  async type(question, text) {
+    const widget = this.page.locator(".quick-input-widget", { hasText: question });
+    const input = widget.locator("input[type=text]");
+    await input.waitFor();
+    const offered = await input.inputValue();
+    await this.screenshot(`input ${question}`);
+    await input.fill(text);
+    await input.press("Enter");
+    return offered;
+  }
+
+  /** Chooses from the list that drops down from the top. */
+  async pick(name) {
+    const option = this.page.locator(".quick-input-widget").getByRole("option", { name });
+    await option.waitFor();
+    await this.screenshot(`pick ${name}`);
+    await option.click();
   }
 
   notification(text) {

@@ -4,7 +4,8 @@ import * as vscode from "vscode";
 import { checkAvailable } from "../availability";
 import type { FolderList, ListRow } from "../folder-list";
 import { ask, inform } from "../messages";
-import type { ActionKind, Lane, LaneWork } from "../protocol";
+import type { ActionKind, Colour, Lane, LaneWork } from "../protocol";
+import { choose } from "../questions";
 import type { RollbackFlow } from "../rollback/flow";
 import { newRequest } from "../rollback/plan";
 import { pickFolder } from "../server/folders";
@@ -17,6 +18,16 @@ import { makeLane, openLane } from "./making";
 
 export type LaneAction = Exclude<Extract<ActionKind, `${string}Lane`>, "newLane">;
 
+const COLOURS: Record<Colour, string> = {
+  blue: "Blue",
+  green: "Green",
+  orange: "Orange",
+  purple: "Purple",
+  red: "Red",
+  yellow: "Yellow",
+};
+
+type Handler = (folder: string, lane: Lane) => unknown;
 type Command = (...args: (ListRow<Lane> | undefined)[]) => Promise<void>;
 
 export function laneCommands(
@@ -28,7 +39,7 @@ export function laneCommands(
   const archive = (archived: boolean) => (folder: string, lane: Lane) =>
     server.request("turnback/setLane", { folder, lane: lane.root, archived });
 
-  const handlers: Record<LaneAction, (folder: string, lane: Lane) => Promise<unknown>> = {
+  const handlers: Record<LaneAction, Handler> = {
     openLane: (_, lane) => openLane(lane),
     compareLane: (folder, lane) => compare(server, folder, lane),
     landLane: (folder, { root }) => flow.start(newRequest({ folder, form: "land", lane: root })),
@@ -39,22 +50,32 @@ export function laneCommands(
   };
 
   const onLane =
-    (kind: LaneAction): Command =>
+    (act: Handler): Command =>
     async (...args) => {
       const row = args.length > 0 ? args[0] : list.view.selection[0];
-      if (!row?.subject) {
-        const moved = "The lanes were being updated, so nothing was done. Try again.";
-        void inform(args.length > 0 ? moved : "Select a lane first.");
-        await vscode.commands.executeCommand("turnback.lanes.focus");
-      } else if (checkAvailable(row.subject.row, kind)) {
-        await handlers[kind](row.folder, row.subject);
-        list.reload();
+      if (row?.subject) {
+        await act(row.folder, row.subject);
+        return list.reload();
       }
+      const moved = "The lanes were being updated, so nothing was done. Try again.";
+      void inform(args.length > 0 ? moved : "Select a lane first.");
+      await vscode.commands.executeCommand("turnback.lanes.focus");
     };
+
+  const ifAvailable = (kind: LaneAction): Command =>
+    onLane((folder, lane) => checkAvailable(lane.row, kind) && handlers[kind](folder, lane));
 
   const kinds = Object.keys(handlers) as LaneAction[];
   return {
-    ...Object.fromEntries(kinds.map((kind) => [kind, onLane(kind)])),
+    ...Object.fromEntries(kinds.map((kind) => [kind, ifAvailable(kind)])),
+    colourLane: onLane(async (folder, { name, root }) => {
+      const choices = Object.entries(COLOURS).map(([value, label]) => ({
+        label,
+        value: value as Colour,
+      }));
+      const colour = await choose(name, "A colour for this lane and its later forks", choices);
+      await server.request("turnback/setLane", { folder, lane: root, colour });
+    }),
     createLane: async () => {
       const folder = await pickFolder();
       if (folder !== undefined) await makeLane(server, terminals, { folder });
@@ -68,7 +89,10 @@ async function compare(server: Server, folder: string, lane: Lane): Promise<void
     (how) => server.request("turnback/compare", { folder, right: lane.root, patch: false }, how),
   );
   const describe = ({ lane, summary }: LaneWork): string =>
-    [`Lane ${lane.name}`, ...summary.split(" · "), ""].join("\n");
+    summary
+      .split(" · ")
+      .map((fact) => `${lane.name}: ${fact}`)
+      .join("\n");
   const title = `${left.lane.name} ↔ ${right.lane.name}`;
   await showDiffs(folder, files, title, [describe(left), describe(right)]);
 }

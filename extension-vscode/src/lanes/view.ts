@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { FolderList } from "../folder-list";
-import type { Lane } from "../protocol";
+import type { Colour, Lane } from "../protocol";
 import type { Server } from "../server/server";
 import { DIMMED } from "../timeline/decorations";
 import { drawIcon, menuOf } from "../timeline/items";
@@ -14,13 +14,18 @@ export function showLanes(server: Server): FolderList<Lane> {
   });
 }
 
+function tint(colour: Colour): string {
+  // The charts' orange is a translucent highlight, too faint for an icon.
+  return colour === "orange" ? "symbolIcon.classForeground" : `charts.${colour}`;
+}
+
 function draw(folder: string, { root, colour, row }: Lane): vscode.TreeItem {
   return {
     id: `${folder}/${root}`,
     label: row.label,
     description: row.description,
     tooltip: row.tooltip,
-    iconPath: drawIcon(row.icon, row.dimmed, `charts.${colour}`),
+    iconPath: drawIcon(row.icon, row.dimmed, tint(colour)),
     resourceUri: row.dimmed ? DIMMED : undefined,
     contextValue: menuOf(row),
     accessibilityInformation: { label: [row.label, row.description].filter(Boolean).join(", ") },

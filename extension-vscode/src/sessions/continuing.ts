@@ -46,7 +46,12 @@ export class Continuing {
 
     let chosen = launch;
     if (compactFirst) {
-      const answer = await ask("Compact first?", compactFirst.question, COMPACT, "Keep It Whole");
+      const answer = await ask(
+        "Resuming would read everything again",
+        compactFirst.question,
+        COMPACT,
+        "Keep It Whole",
+      );
       if (!answer) throw new vscode.CancellationError();
       if (answer === COMPACT) chosen = compactFirst.launch;
     }

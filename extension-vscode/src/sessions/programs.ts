@@ -29,6 +29,7 @@ export class Programs {
     });
     const command = ["sh", "-c", this.lastCommand];
     const argv = [this.program(), "bisect", "--session", session.id, "--", ...command];
-    this.terminals.run({ title: `Bisect: ${this.lastCommand}`, argv, cwd: folder, env: {} });
+    const launch = { title: `Bisect: ${this.lastCommand}`, argv, cwd: folder, env: {} };
+    this.terminals.run(launch, { stay: true });
   }
 }

@@ -32,9 +32,9 @@ export class Terminals implements vscode.Disposable {
     this.tabs.set(session, open(launch, STAY_ON_FAILURE, "comment-discussion", once));
   }
 
-  /** A program that belongs to no session. Its tab stays until the person has read it. */
-  run(launch: Launch): void {
-    open(launch, STAY, "terminal", true);
+  /** A program that belongs to no session. With `stay`, its output is a result to be read. */
+  run(launch: Launch, { stay = false } = {}): void {
+    open(launch, stay ? STAY : STAY_ON_FAILURE, "terminal", true);
   }
 
   /** Puts `text` in the agent's input without sending it. */

@@ -1,0 +1,151 @@
+// Choosing, measuring and compacting what the model is given, and handing it to another agent.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import test from "node:test";
+import { projectWithClaude } from "../support/agents/claude.mjs";
+import { addCodex } from "../support/agents/codex.mjs";
+import { history, SUMMARY } from "../support/models/anthropic.mjs";
+import { openVsCode } from "../support/vscode.mjs";
+
+const VIEW = "Edit Context";
+const PROMPTS = ["Add the cart", "Try a cache", "Write the docs"];
+
+test("the context of a session", async (t) => {
+  const { sandbox, project, model, claude } = await projectWithClaude(t, { "spec.md": "Round.\n" });
+
+  // A large session from long ago, whose cache has expired.
+  await claude.prompt("Study the shop", [["It sells things.", { promptTokens: 150_000 }]]);
+  const old = fs.readFileSync(claude.transcript(), "utf8");
+  fs.writeFileSync(claude.transcript(), old.replace(/(?<="timestamp":")\d{4}/g, "2024"));
+  claude.newSession();
+
+  await sandbox.turnback("setup");
+  for (const [index, prompt] of PROMPTS.entries()) {
+    await claude.prompt(prompt, [claude.write(`${index}.txt`, "x\n"), `Finished ${index + 1}.`]);
+  }
+  const codex = await addCodex(sandbox);
+  const files = project.picture();
+  const editor = await openVsCode(sandbox);
+
+  const meter = editor.statusBar.getByRole("button", { name: /^Context: / });
+  const tick = (name) => editor.row(name, VIEW).getByRole("checkbox").click();
+  const press = (name) => editor.sideBar.getByRole("button", { name, exact: true }).click();
+  const says = (text) => editor.view(VIEW).locator(".message", { hasText: text }).waitFor();
+  /** Sends a prompt in the tab that shows `shown`, and gives all that the model is told. */
+  const send = async (shown, prompt) => {
+    model.script(prompt, [`Answered “${prompt}”.`]);
+    await editor.terminal(shown).waitFor();
+    await editor.typeInTerminal(prompt);
+    const request = await model.firstRequest(prompt);
+    await editor.terminal(`Answered “${prompt}”.`).waitFor();
+    await editor.row(`Answered “${prompt}”.`).waitFor();
+    await editor.statusBar.getByText("Turnback: ready").waitFor();
+    return JSON.stringify(history(request));
+  };
+  const promptsIn = (told) => PROMPTS.filter((prompt) => told.includes(prompt));
+
+  await t.test("ticks are counted and kept coherent, and Cancel changes nothing", async () => {
+    await meter.getByText("10.3k of 1M used").waitFor();
+    await editor.choose(editor.row(/^Add the cart/), VIEW);
+    await says(/^12 messages, about \d+ tokens/);
+    await tick(/^Run 2/);
+    await says(/^8 messages/);
+    await editor.expand(editor.row(/^Run 1/, VIEW));
+    await tick(/^Add the cart/);
+    await says(/^8 messages.*Kept the prompt of Run 1/);
+    await editor
+      .row(/^Add the cart/, VIEW)
+      .getByRole("checkbox", { checked: true })
+      .waitFor();
+    await editor.screenshot("edit context");
+
+    await tick(/^Run 1/);
+    await says(/^4 messages/);
+    await tick(/^Run 3/);
+    await says(/^0 messages/);
+    await press("Apply");
+    await editor.notification("The selection is empty").waitFor();
+    await press("Cancel");
+    await editor.row(/^Run 3/).waitFor();
+    assert.equal(await editor.tab(/Claude Code/).count(), 0);
+  });
+
+  await t.test("Apply restarts the session without the unticked run, and has a Redo", async () => {
+    const apply = async () => {
+      await meter.click();
+      await editor.pick(VIEW);
+      await says(/^12 messages/);
+      await tick(/^Run 2/);
+      await says(/^8 messages/);
+      await press("Apply");
+      await editor.row(/^Run 2.*out of context/).waitFor();
+    };
+    await apply();
+    const result = editor.notification("The context is now 8 messages");
+    await result.getByRole("button", { name: "Redo" }).click();
+    await editor.answer("Redo");
+    await editor.terminal("Finished 2.").waitFor();
+    await apply();
+    await editor.terminal("Finished 2.").waitFor({ state: "hidden" });
+    assert.deepEqual(promptsIn(await send("Finished 3.", "Go on")), [PROMPTS[0], PROMPTS[2]]);
+  });
+
+  await t.test("a failed compaction stays readable, and Retry compacts", async () => {
+    const summary = model.summary;
+    model.summary = { error: "No summaries today" };
+    await meter.click();
+    await editor.pick("Compact Now");
+    await editor.terminal(/No summaries today.*Press Enter to close/).waitFor();
+
+    model.summary = summary;
+    await editor.choose(editor.row(/failed.*No summaries today/), "Retry");
+    await editor.row(/asked for.* to .*tokens/).waitFor();
+    const told = await send("Claude Code", "After the summary");
+    assert.ok(told.includes(SUMMARY));
+    assert.deepEqual(promptsIn(told), []);
+    assert.equal(await editor.tab(/Add the cart|Claude Code/).count(), 1);
+  });
+
+  await t.test("New Session starts another from the selection", async () => {
+    await editor.command("Turnback: Edit Context");
+    await tick(/^Run 1/);
+    await says("Dropped a compaction");
+    await press("New Session");
+    assert.deepEqual(promptsIn(await send("Finished 3.", "Start over")), [PROMPTS[2]]);
+    assert.equal((await sandbox.turnback("sessions")).total, 3);
+  });
+
+  await t.test("a large idle session is compacted first, if the person wants", async () => {
+    await editor.press("Timeline", "Collapse All");
+    await editor.expand(editor.row(/^Study the shop/));
+    await editor.choose(editor.row(/^Run 1: Study/), "Continue From New Session");
+    assert.match(await editor.answer("Compact First"), /150k tokens/);
+    await editor.row(/asked for.*150k to /).waitFor();
+    const told = await send("Claude Code", "What is for sale?");
+    await editor.row(/^What is for sale.*continued/).waitFor();
+    assert.ok(told.includes(SUMMARY) && !told.includes("Study the shop"));
+  });
+
+  await t.test("Codex takes over, with a file", async () => {
+    codex.model.script("Follow the spec", ["Codex is on it."]);
+    await editor.choose(editor.row(/^Run 1: Study/).last(), "Continue With Another Agent");
+    await editor.pick(/^Codex, with the conversation/);
+    await editor.pick("Attach a File");
+    await editor.type("Attach a File", project.path("spec.md"));
+    await editor.type("The first prompt", "Follow the spec");
+    const told = JSON.stringify(await codex.model.firstRequest("Follow the spec"));
+    assert.match(told, /Study the shop.*It sells things\..*Follow the spec.*spec\.md/);
+    await editor.terminal("Codex is on it.").waitFor();
+  });
+
+  await t.test("a fresh session starts from a brief", async () => {
+    await editor.choose(editor.row(/^Run 1: Study/).last(), "Continue With Another Agent");
+    await editor.pick(/^Claude Code, a fresh session/);
+    await editor.pick("Start Now");
+    const told = await send(/Claude Code.*Study the shop/, "Carry on");
+    assert.match(told, /"text":"[^"]*Study the shop[^"]*It sells things/);
+  });
+
+  assert.deepEqual(project.picture(), files);
+});
