@@ -6,6 +6,7 @@ import test from "node:test";
 import { projectWithClaude } from "../support/agents/claude.mjs";
 import { addCodex } from "../support/agents/codex.mjs";
 import { history, SUMMARY } from "../support/models/anthropic.mjs";
+import { until } from "../support/until.mjs";
 import { openVsCode } from "../support/vscode.mjs";
 
 const VIEW = "Edit Context";
@@ -29,9 +30,16 @@ test("the context of a session", async (t) => {
   const editor = await openVsCode(sandbox);
 
   const meter = editor.statusBar.getByRole("button", { name: /^Context: / });
-  const tick = (name) => editor.row(name, VIEW).getByRole("checkbox").click();
   const press = (name) => editor.sideBar.getByRole("button", { name, exact: true }).click();
-  const says = (text) => editor.view(VIEW).locator(".message", { hasText: text }).waitFor();
+  const message = (text) => editor.view(VIEW).locator(".message", { hasText: text });
+  const says = (text) => message(text).waitFor();
+  // VS Code may lose a click on a row that it is redrawing, and then draws the tick again.
+  const untick = (name, text) =>
+    until(`the view to say ${text}`, async () => {
+      const box = editor.row(name, VIEW).getByRole("checkbox");
+      if (await message(text).isVisible()) return true;
+      if (await box.isChecked()) await box.click();
+    });
   /** Sends a prompt in the tab that shows `shown`, and gives all that the model is told. */
   const send = async (shown, prompt) => {
     model.script(prompt, [`Answered “${prompt}”.`]);
@@ -49,21 +57,17 @@ test("the context of a session", async (t) => {
     await meter.getByText("10.3k of 1M used").waitFor();
     await editor.choose(editor.row(/^Add the cart/), VIEW);
     await says(/^12 messages, about \d+ tokens/);
-    await tick(/^Run 2/);
-    await says(/^8 messages/);
+    await untick(/^Run 2/, /^8 messages/);
     await editor.expand(editor.row(/^Run 1/, VIEW));
-    await tick(/^Add the cart/);
-    await says(/^8 messages.*Kept the prompt of Run 1/);
+    await untick(/^Add the cart/, /^8 messages.*Kept the prompt of Run 1/);
     await editor
       .row(/^Add the cart/, VIEW)
       .getByRole("checkbox", { checked: true })
       .waitFor();
     await editor.screenshot("edit context");
 
-    await tick(/^Run 1/);
-    await says(/^4 messages/);
-    await tick(/^Run 3/);
-    await says(/^0 messages/);
+    await untick(/^Run 1/, /^4 messages/);
+    await untick(/^Run 3/, /^0 messages/);
     await press("Apply");
     await editor.notification("The selection is empty").waitFor();
     await press("Cancel");
@@ -76,8 +80,7 @@ test("the context of a session", async (t) => {
       await meter.click();
       await editor.pick(VIEW);
       await says(/^12 messages/);
-      await tick(/^Run 2/);
-      await says(/^8 messages/);
+      await untick(/^Run 2/, /^8 messages/);
       await press("Apply");
       await editor.row(/^Run 2.*out of context/).waitFor();
     };
@@ -109,9 +112,9 @@ test("the context of a session", async (t) => {
 
   await t.test("New Session starts another from the selection", async () => {
     await editor.command("Turnback: Edit Context");
-    await tick(/^Run 1/);
-    await says("Dropped a compaction");
+    await untick(/^Run 1/, "Dropped a compaction");
     await press("New Session");
+    await editor.tab(/Claude Code/).waitFor();
     assert.deepEqual(promptsIn(await send("Finished 3.", "Start over")), [PROMPTS[2]]);
     assert.equal((await sandbox.turnback("sessions")).total, 3);
   });
