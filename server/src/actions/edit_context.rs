@@ -11,7 +11,9 @@ use crate::agents::Environment;
 use crate::context::{self, Adjustment, Size};
 use crate::error::{Error, Result};
 use crate::store::Store;
-use crate::timeline::{CheckpointKind, ContextEdit, Conversation, History, Operation, Session};
+use crate::timeline::{
+    CheckpointKind, ContextEdit, Conversation, History, Native, Operation, Session,
+};
 use crate::workspace::Depth;
 
 pub struct Selection {
@@ -56,7 +58,11 @@ pub fn edit_context(
         selection.session =
             branch_off(store, &history.session, &session.agent, session.lane, position, now, now)?;
     }
+    // What the model has yet to be told of its files is as true of the edited context.
+    let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
     let native = resume_at(store, environment, &selection.session, position, Given::History)?;
+    let native = Native { notice, ..native };
+    native.save(store)?;
     if params.action == ContextAction::Apply {
         let text = format!("Context edited: {} left out", edit.dropped.len());
         let mut checkpoint =

@@ -101,15 +101,22 @@ fn make_coherent(
         }
     }
     // A compaction that was made after an edit has never seen what that edit dropped.
-    let mut newly_dropped = false;
+    let (mut newly_dropped, mut newly_kept) = (false, false);
     for item in conversation.items() {
-        if item.kind == CheckpointKind::Compaction && newly_dropped && dropped.insert(item.id) {
-            let reason =
-                "Dropped a compaction, because its summary tells of what was dropped before it"
-                    .into();
+        let is_compaction = item.kind == CheckpointKind::Compaction;
+        let is_outdated = newly_dropped || (newly_kept && conversation.keeps(item));
+        if is_compaction && is_outdated && dropped.insert(item.id) {
+            let reason = match newly_dropped {
+                true => {
+                    "Dropped a compaction, because its summary tells of what was dropped before it"
+                }
+                false => "Dropped a compaction, because its summary lacks what was kept before it",
+            };
+            let reason = reason.into();
             adjustments.push(Adjustment { checkpoint: item.name.clone(), kept: false, reason });
         }
         newly_dropped |= dropped.contains(&item.id) && conversation.keeps(item);
+        newly_kept |= !is_compaction && !dropped.contains(&item.id) && !conversation.keeps(item);
     }
     adjustments
 }

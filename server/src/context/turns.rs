@@ -14,7 +14,7 @@ const EXPLANATION: &str = "[This conversation began with another coding agent. I
     below in square brackets. That is a record, not a way to call tools: use your own.]";
 
 pub fn turns(store: &Store, conversation: &Conversation) -> Result<Vec<Turn>> {
-    let visible = conversation.visible();
+    let visible = conversation.readable(store)?;
     let mut turns = match (&conversation.edit.seed, visible.first()) {
         (_, Some(first)) if first.kind == CheckpointKind::Compaction => Vec::new(),
         (Some(seed), _) => seed.turns(store)?,

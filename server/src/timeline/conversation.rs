@@ -62,6 +62,22 @@ impl Conversation {
         kept.split_off(compaction.unwrap_or(0))
     }
 
+    /// The same for another model, to which a compaction says nothing if its summary is encrypted or missing.
+    pub fn readable(&self, store: &Store) -> Result<Vec<&Checkpoint>> {
+        let mut readable = Vec::new();
+        for item in self.items().filter(|item| self.keeps(item)) {
+            if item.kind == CheckpointKind::Compaction {
+                let summary = item.output.map(|text| store.get_text(text)).transpose()?;
+                if summary.is_none_or(|summary| summary.trim().is_empty()) {
+                    continue;
+                }
+                readable.clear();
+            }
+            readable.push(item);
+        }
+        Ok(readable)
+    }
+
     /// Whether all of it is in one agent's own records.
     pub fn is_all_by(&self, store: &Store, agent: &str) -> Result<bool> {
         let sessions: HashSet<_> = self.items().map(|item| item.session).collect();

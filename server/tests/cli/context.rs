@@ -253,3 +253,31 @@ fn the_prompt_is_sent_only_once_compacting_first_has_worked() {
     assert_contains(&sandbox.turnback(&arguments).exits(0).stdout, "-- -go on");
     assert_eq!(sandbox.timeline().session.unwrap().context.unwrap().used, 90);
 }
+
+#[test]
+fn keeping_what_a_compaction_never_saw_drops_the_compaction() {
+    let (sandbox, ..) = three_runs();
+    let launch = select(&sandbox, &["--drop", "run:2", "--apply"]).launch.unwrap();
+    sandbox.launch(&launch).run("Prompt four", |agent| agent.compact("The gist"));
+
+    let selection = select(&sandbox, &["--keep", "run:2", "--new"]);
+
+    assert_contains(&selection.adjustments[0].reason, "lacks what was kept");
+    assert_contains(&history(&sandbox, &selection.launch.unwrap()), "Prompt two");
+}
+
+#[test]
+fn an_edited_context_is_still_told_which_files_have_changed() {
+    let (sandbox, _, [_, call, _]) = three_runs();
+    sandbox.go(&["revert", &call]);
+    let launch = select(&sandbox, &["--drop", "run:1", "--apply"]).launch.unwrap();
+    assert_contains(&sandbox.launch(&launch).prompt("Go on"), "read them again");
+}
+
+#[test]
+fn a_handover_reaches_back_past_a_compaction_with_no_readable_summary() {
+    let (sandbox, mut agent, _) = three_runs();
+    agent.run("Prompt four", |agent| agent.compact(""));
+    sandbox.json::<Continuation>(&["continue", "run:4", "--agent", "pi"]);
+    assert_contains(&sandbox.sh("cat ~/.pi/agent/sessions/*/*"), "Prompt two");
+}
