@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use turnback_protocol::methods::Bisect;
 use turnback_protocol::{BisectParams, Bisection};
 
-use super::launch::run_to_end;
+use super::launch::{run_to_end, start_in};
 use super::text::{block, line};
 use super::{Exit, Invocation, draw, output};
 use crate::error::{Context, Error, Result};
@@ -45,9 +45,8 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
             probe.remaining
         ));
         let mut trial = Command::new(&command[0]);
-        trial
+        start_in(&mut trial, &unspell(&probe.folder).join(&below_root))
             .args(&command[1..])
-            .current_dir(unspell(&probe.folder).join(&below_root))
             .stdin(Stdio::null())
             .stdout(std::io::stderr());
         // Before the step that made it, a script of the project's own is missing: that is no verdict.

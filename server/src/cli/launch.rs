@@ -1,7 +1,7 @@
 //! Starting an agent, for the commands that end by doing so.
 
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use turnback_protocol::Launch;
@@ -21,8 +21,15 @@ pub struct FirstPrompt {
 
 pub fn command(launch: &Launch) -> Command {
     let mut command = Command::new(launch.argv.first().map_or("", String::as_str));
-    command.args(launch.argv.iter().skip(1)).current_dir(&launch.cwd).envs(&launch.env);
+    start_in(&mut command, Path::new(&launch.cwd))
+        .args(launch.argv.iter().skip(1))
+        .envs(&launch.env);
     command
+}
+
+/// Programs such as `make` believe `PWD`, which would lead them back to the folder that we were started in.
+pub fn start_in<'a>(command: &'a mut Command, folder: &Path) -> &'a mut Command {
+    command.current_dir(folder).env("PWD", folder.components().as_path())
 }
 
 /// What it prints goes to standard error, since it is not the command's result.

@@ -8,6 +8,7 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use turnback_protocol::{RecordCall, RecordResult, RecordStop, RecordText, methods};
 
+use super::launch::start_in;
 use super::text::{block, shell_word};
 use super::{Exit, Invocation, output};
 use crate::error::{Context, Result};
@@ -47,7 +48,7 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
     drop(client);
 
     let ended = outlive_interrupts(
-        Command::new(&command[0]).args(&command[1..]).current_dir(unspell(&folder)),
+        start_in(&mut Command::new(&command[0]), &unspell(&folder)).args(&command[1..]),
     );
     let (failed, output) = match &ended {
         Ok(status) => (!status.success(), status.to_string()),

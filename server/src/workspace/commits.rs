@@ -50,6 +50,7 @@ pub struct CommitInfo {
     pub message: String,
     pub author: String,
     pub parent: Option<String>,
+    pub is_merge: bool,
 }
 
 /// One side of a path that differs between two commits.
@@ -109,6 +110,7 @@ impl Commits {
             message: commit.message_raw_sloppy().to_string(),
             author: commit.author().could_not(attempt)?.name.to_string(),
             parent: commit.parent_ids().next().map(|parent| parent.to_string()),
+            is_merge: commit.parent_ids().count() > 1,
         })
     }
 

@@ -59,6 +59,11 @@ impl<'a> Git<'a> {
         self.run(&[&"show-ref", &"--verify", &format!("refs/heads/{name}")]).is_ok()
     }
 
+    /// Whether `commit` is `tip` or one of its ancestors.
+    pub fn leads_to(self, commit: &str, tip: &str) -> bool {
+        self.run(&[&"merge-base", &"--is-ancestor", &"--end-of-options", &commit, &tip]).is_ok()
+    }
+
     /// The main checkout first.
     pub fn worktrees(self) -> Result<Vec<PathBuf>> {
         let lines = self.paths(&[&"worktree", &"list", &"--porcelain", &"-z"])?;
@@ -74,6 +79,8 @@ impl<'a> Git<'a> {
         command.args(arguments).current_dir(self.root).stdin(Stdio::null());
         command
             .envs(self.index.map(|index| ("GIT_INDEX_FILE", index)))
+            // A plain folder may lie in a repository that is not its project, such as one of dotfiles.
+            .envs(self.root.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)))
             .env("GIT_OPTIONAL_LOCKS", "0");
         let name =
             arguments.first().map(|name| name.as_ref().display().to_string()).unwrap_or_default();

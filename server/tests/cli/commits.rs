@@ -162,3 +162,25 @@ fn bisect_blames_no_call_for_the_persons_edit_or_for_what_never_changed() {
     sandbox.status();
     assert!(!sandbox.outside("project-lanes").exists());
 }
+
+#[test]
+fn undo_knows_what_was_reverted_after_a_rebase_and_warns_of_a_merge() {
+    let sandbox = repository();
+    sandbox.sh("git checkout -qb side; touch one; git add .; git commit -qm one; touch two; git add .; git commit -qm two");
+    sandbox.go(&["undo"]);
+    sandbox.sh("git checkout -q main; git commit -qm moved --allow-empty; git rebase -q main side");
+    assert_contains(&sandbox.preview(&["undo"]).title, "“one”");
+
+    sandbox.sh("git checkout -q main; git merge -q --no-ff -m merged side");
+    assert_contains(&sandbox.go(&["undo"]).plan.notes.join(" "), "It is a merge");
+    assert!(!sandbox.exists("one"));
+}
+
+#[test]
+fn a_command_in_another_lane_is_not_led_back_by_pwd() {
+    let sandbox = repository();
+    sandbox.agent().run("One", |agent| agent.write("one", "x"));
+    sandbox.set_variable("PWD", sandbox.folder());
+    let ran = sandbox.turnback(&["bisect", "--", "printenv", "PWD"]).exits(1);
+    assert_contains(&ran.stderr, "project-lanes/project-bisect\n");
+}

@@ -29,7 +29,7 @@ pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Rev
             "To undo an agent's edits, use `turnback rollback`.",
         )
     })?;
-    let (sha, parent, info) = newest_standing(&commits, &head)?;
+    let (sha, parent, info) = newest_standing(&commits, Git::at(root), &head)?;
     let subject = info.message.lines().next().unwrap_or_default();
     let tree = reverted_tree(Git::at(root), &head, &sha, &parent)?;
 
@@ -41,14 +41,24 @@ pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Rev
         paths.insert(path.clone(), (state(from)?, state(to)?));
     }
     let title = format!("Undo commit {sha:.7} “{}”", headline(subject));
-    let notes = vec!["This makes a new commit. To take that back, run `git revert HEAD`.".into()];
+    let mut notes =
+        vec!["This makes a new commit. To take that back, run `git revert HEAD`.".into()];
+    if info.is_merge {
+        notes.push("It is a merge, so all that it brought in goes. Merging that branch again will not bring it back.".into());
+    }
     let message = format!("Revert \"{subject}\"\n\n{REVERTS}{sha}.");
     Ok((Transitions { lane: lane.row.id, title, paths, notes }, Reversal { head, tree, message }))
 }
 
 /// The newest commit that is neither a revert nor reverted, with its first parent.
-fn newest_standing(commits: &Commits, head: &str) -> Result<(String, String, CommitInfo)> {
+fn newest_standing(
+    commits: &Commits,
+    git: Git,
+    head: &str,
+) -> Result<(String, String, CommitInfo)> {
     let (mut sha, mut undone) = (head.to_owned(), HashSet::new());
+    // A rebase gives commits new ids and leaves the old ones in their reverts. Their messages stay.
+    let mut rewritten = Vec::new();
     loop {
         let info = commits.info(&sha)?;
         let parent = info.parent.clone().ok_or_else(|| {
@@ -59,10 +69,17 @@ fn newest_standing(commits: &Commits, head: &str) -> Result<(String, String, Com
         })?;
         let reverted =
             info.message.lines().find_map(|line| line.strip_prefix(REVERTS)?.get(..sha.len()));
+        if let Some(index) = rewritten.iter().position(|message| *message == info.message) {
+            rewritten.swap_remove(index);
+            undone.insert(sha.clone());
+        }
         match reverted {
             // A revert that has itself been reverted no longer undoes anything.
             _ if undone.contains(&sha) => {}
-            Some(reverted) => drop(undone.insert(reverted.to_owned())),
+            Some(reverted) if git.leads_to(reverted, &sha) => {
+                undone.insert(reverted.to_owned());
+            }
+            Some(reverted) => rewritten.extend(commits.info(reverted).map(|old| old.message)),
             None => return Ok((sha, parent, info)),
         }
         sha = parent;
