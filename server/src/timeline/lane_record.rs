@@ -80,10 +80,20 @@ impl LaneRecord {
             Commits::open(&lane.row.root)
                 .is_some_and(|git| git.head().branch.as_deref() == Some(name))
         };
-        let named = all.iter().find(|lane| {
+        let is_named = |lane: &&Self| {
             lane.details.name == name || path.as_deref().unwrap_or(Path::new(name)) == lane.row.root
-        });
-        named.or_else(|| all.iter().find(is_on_branch)).cloned().ok_or_else(|| {
+        };
+        let (deleted, named): (Vec<_>, Vec<_>) =
+            all.iter().filter(is_named).partition(|lane| lane.is_deleted());
+        if let [one, other, ..] = named[..] {
+            let (one, other) = (one.row.root.display(), other.row.root.display());
+            return Err(Error::bad_input(
+                format!("Several lanes are named {name:?}"),
+                format!("Give its branch or its folder, such as {one} or {other}."),
+            ));
+        }
+        let found = named.into_iter().chain(all.iter().filter(is_on_branch)).chain(deleted).next();
+        found.cloned().ok_or_else(|| {
             Error::not_found(
                 format!("There is no lane {name:?}"),
                 "`turnback lane list` lists them.",

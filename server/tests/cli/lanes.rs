@@ -366,3 +366,121 @@ fn going_back_past_a_fork_changes_the_fork_and_never_its_source() {
     assert_eq!(sandbox.sh("git diff"), "");
     picture(&lane).assert_same_as(&after_call);
 }
+
+#[test]
+fn deleting_names_a_staged_version_and_spares_loose_commits_and_a_lane_inside() {
+    let (sandbox, ..) = worked_in();
+    let lane = new_lane(&sandbox, &["other"]);
+    let delete = ["lane", "delete", "other", "--yes"];
+    sh_in(&sandbox, &lane, "git worktree add -q deps/inner");
+    assert_contains(&sandbox.refused(&delete).message, "deps/inner");
+
+    sh_in(
+        &sandbox,
+        &lane,
+        "git worktree remove deps/inner; rmdir deps; git checkout -q --detach; git commit -qam loose",
+    );
+    assert_contains(&sandbox.refused(&delete).hint, "git branch");
+
+    sh_in(&sandbox, &lane, "git branch kept; echo staged | tee a > b; git add a b; echo later > a");
+    let asked = sandbox.turnback(&delete).exits(0).stderr;
+    assert!(asked.contains("a (its staged version)") && !asked.contains("b (its"), "{asked}");
+}
+
+#[test]
+fn a_folder_that_took_a_lanes_place_is_not_deleted() {
+    let (sandbox, ..) = worked_in();
+    let root = new_lane(&sandbox, &["other"]).root;
+    sandbox
+        .sh(&format!("git worktree remove --force {root}; mkdir {root}; echo mine > {root}/mine"));
+    assert_contains(&sandbox.refused(&["lane", "delete", "other", "--yes"]).message, "no longer");
+    assert_eq!(sandbox.read(format!("{root}/mine")), "mine\n");
+}
+
+#[test]
+fn a_lane_that_another_lanes_agent_works_in_is_not_deleted() {
+    let (sandbox, mut agent, ..) = worked_in();
+    let root = new_lane(&sandbox, &["other"]).root;
+    agent.prompt("Work over there");
+    let call = json!({"cwd": root, "tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "1"});
+    sandbox.hook(agent.0.payload("PreToolUse", call));
+    assert_eq!(sandbox.refused(&["lane", "delete", "other", "--yes"]).code, ErrorCode::RunActive);
+}
+
+#[test]
+fn a_name_that_two_lanes_share_is_refused_and_a_branch_comes_before_a_deleted_lane() {
+    let (sandbox, ..) = worked_in();
+    new_lane(&sandbox, &["one"]);
+    sandbox.json::<Deletion>(&["lane", "delete", "one", "--yes"]);
+    sandbox.sh("git worktree add -qb one ../1/same; git worktree add -qb two ../2/same");
+    assert_contains(&sandbox.refused(&["lane", "delete", "same", "--yes"]).hint, "2/same");
+    assert_contains(&sandbox.json::<Lane>(&["lane", "archive", "one"]).root, "1/same");
+}
+
+#[test]
+fn a_copy_that_was_away_comes_back() {
+    let sandbox = Sandbox::with_files(&[("a", "a")]);
+    new_lane(&sandbox, &["copy"]);
+    sandbox.sh("mv ../project-lanes ../away");
+    assert_eq!(lanes(&sandbox)[1].state, LaneState::Deleted);
+    sandbox.sh("mv ../away ../project-lanes");
+    assert_eq!(lanes(&sandbox)[1].state, LaneState::Active);
+}
+
+#[test]
+fn a_plain_folder_never_reaches_the_repository_of_dotfiles_above_it() {
+    let sandbox = Sandbox::with_files(&[("../home/plain/a", "a"), ("../home/.profile", "1")]);
+    sandbox.sh("cd; git init -qb main; git add .profile; git commit -qm 1; echo 2 > .profile; git commit -qam 2");
+    let plain = sandbox.outside("home/plain");
+    for option in ["--base", "--commit"] {
+        let arguments = ["lane", "new", option, "HEAD~", "-C", plain.to_str().unwrap()];
+        assert_eq!(sandbox.refused(&arguments).code, ErrorCode::NotFound);
+    }
+    assert_eq!(sandbox.sh("cd; cat .profile; git branch"), "2\n* main\n");
+}
+
+#[test]
+fn head_as_a_base_is_the_sources_own() {
+    let (sandbox, ..) = worked_in();
+    let head = sh_in(
+        &sandbox,
+        &new_lane(&sandbox, &["other"]),
+        "git commit -qam work; git rev-parse HEAD",
+    );
+    for option in ["--base", "--commit"] {
+        let lane = new_lane(&sandbox, &["--from", "other", option, "HEAD"]);
+        assert_eq!(lane.commit.unwrap(), head.trim());
+    }
+}
+
+#[test]
+fn landing_after_a_rebase_brings_only_the_lanes_own_work() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
+    sandbox.commit();
+    let lane = new_lane(&sandbox, &["other"]);
+    sandbox.sh("sed -i s/01/main/ a; echo old > dropped; git add .; git commit -qm main");
+    sh_in(&sandbox, &lane, "sed -i s/40/theirs/ a; git commit -qam theirs; git rebase -q main");
+    sandbox.sh("sed -i s/main/newer/ a; rm dropped");
+
+    sandbox.go(&["lane", "land", "other"]);
+
+    assert_eq!(sandbox.read("a"), lines(&[(1, "line newer"), (40, "line theirs")]));
+    assert!(!sandbox.exists("dropped"));
+}
+
+#[test]
+fn landing_brings_what_a_lane_inherited_and_the_target_did_not() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
+    sh_in(&sandbox, &new_lane(&sandbox, &["first"]), "sed -i s/01/first/ a");
+    sandbox.json::<Deletion>(&["lane", "delete", "first", "--yes"]);
+    let second = new_lane(&sandbox, &["second", "--from", "first"]);
+    sh_in(&sandbox, &second, "sed -i s/40/second/ a");
+    sandbox.go(&["lane", "land", "second"]);
+    assert_eq!(sandbox.read("a"), lines(&[(1, "line first"), (40, "line second")]));
+
+    let third = new_lane(&sandbox, &["third"]);
+    sh_in(&sandbox, &third, "sed -i s/first/third/ a");
+    sandbox.write("b", "later\n");
+    sandbox.go(&["lane", "land", "project", "-C", &third.root]);
+    assert_eq!(sh_in(&sandbox, &third, "head -1 a; cat b"), "line third\nlater\n");
+}

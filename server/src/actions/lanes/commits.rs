@@ -47,7 +47,9 @@ pub fn follow(store: &Store, lane: LaneId, now: Moment, during_call: bool) -> Re
         }
     }
     let may_move_base = moves.iter().any(|step| !step.message.starts_with("commit:"));
-    if may_move_base && git.unfinished_operation().is_none() {
+    // Git logs the end of a rebase a moment before it clears the rebase's state away.
+    let has_finished = moves.last().is_some_and(|step| step.message.contains("(finish)"));
+    if may_move_base && (has_finished || git.unfinished_operation().is_none()) {
         let old = lane.details.base.take();
         lane.details.base = base(store, &lane)?.or(old.clone());
         if let Some((old, new)) =

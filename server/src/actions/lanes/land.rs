@@ -8,7 +8,7 @@ use crate::actions::Worker;
 use crate::error::{Error, Result};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Owner};
-use crate::workspace::{Commits, Git, LaneId, LanePath, Skip, State};
+use crate::workspace::{Commits, Git, LaneId, LanePath, LaneRow, Skip, State};
 
 /// Paths that are to go from one state to another, by merging.
 pub struct Transitions {
@@ -34,9 +34,9 @@ pub fn transitions(
     })?;
     [&target, &source].into_iter().try_for_each(|lane| require_rest(worker, lane))?;
     let now = present(worker, &source)?;
-    let mut paths = match source.details.forked {
-        true => changed_between(worker.store(), source.row.id, Moment(0), now)?,
-        false => since_common_commit(worker, &source, &target, now)?,
+    let mut paths = match stretches(worker.store(), &source, &target, now)? {
+        Some(stretches) => since_parting(worker, &stretches, &source, &target, now)?,
+        None => since_common_commit(worker, &source, &target, now)?,
     };
     paths.extend(landed_before(worker.store(), &source, &target, now)?);
     let is_left_out = |state: &State| state.skip().is_some_and(Skip::is_by_rule);
@@ -59,6 +59,80 @@ fn changed_between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Res
             .iter()
             .filter(|change| change.owner != Owner::Rebuilt),
     ))
+}
+
+/// A lane's changes between two moments.
+struct Stretch {
+    lane: LaneId,
+    from: Moment,
+    to: Moment,
+    /// Where its HEAD was at the start.
+    commit: Option<String>,
+}
+
+/// What led to the source's files and not to the target's, oldest first. `None` if snapshots do not tell.
+fn stretches(
+    store: &Store,
+    source: &LaneRecord,
+    target: &LaneRecord,
+    now: Moment,
+) -> Result<Option<Vec<Stretch>>> {
+    let inherited: BTreeMap<_, _> =
+        LaneRecord::ancestry(store, target.row.id)?.into_iter().collect();
+    if let Some(&from) = inherited.get(&source.row.id) {
+        let commit = commit_at(store, source.row.id, from)?;
+        return Ok(Some(vec![Stretch { lane: source.row.id, from, to: now, commit }]));
+    }
+    let mut stretches = Vec::new();
+    for (lane, until) in LaneRecord::ancestry(store, source.row.id)? {
+        let mut details = LaneRecord::get(store, lane)?.details;
+        let is_main = details.source.is_none() && lane != source.row.id;
+        if is_main || inherited.contains_key(&lane) {
+            break;
+        }
+        if !details.forked {
+            return Ok(None);
+        }
+        let commit = details.made_at.pop();
+        stretches.insert(0, Stretch { lane, from: Moment(0), to: until.min(now), commit });
+    }
+    Ok(Some(stretches))
+}
+
+fn commit_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<String>> {
+    Ok(LaneRow::head_at(store, lane, moment)?.and_then(|head| head.commit))
+}
+
+fn since_parting(
+    worker: &mut Worker,
+    stretches: &[Stretch],
+    source: &LaneRecord,
+    target: &LaneRecord,
+    now: Moment,
+) -> Result<Paths> {
+    let files = files_at(worker, source.row.id, now)?;
+    let (store, mut paths) = (worker.store(), Paths::new());
+    let present = |path: &LanePath| files.get(path).copied().unwrap_or(State::Absent);
+    for Stretch { lane, from, to, .. } in stretches {
+        for (path, (before, _)) in changed_between(store, *lane, *from, *to)? {
+            let after = present(&path);
+            paths.entry(path).or_insert((before, after));
+        }
+    }
+    // What a rebase or a merge has since given both lanes is not the source's work.
+    let git = Git::at(&target.row.root);
+    if let Some(start) = stretches.first().and_then(|first| first.commit.as_deref())
+        && let Some(commits) = Commits::open(&target.row.root)
+        && let Some(head) = commit_at(store, source.row.id, now)?
+        && let Ok(common) = git.run(&[&"merge-base", &"HEAD", &head])
+        && !git.leads_to(&common, start)
+    {
+        for (path, (_, entry)) in commits.differences(Some(start), &common)? {
+            let after = present(&path);
+            paths.insert(path, (commits.version(entry)?.as_state(store, after)?, after));
+        }
+    }
+    Ok(paths)
 }
 
 /// For a worktree that git or an agent made, of whose start there is no snapshot.

@@ -78,7 +78,7 @@ pub fn new_lane(worker: &mut Worker, root: &Path, params: &NewLaneParams) -> Res
             Start::at(worker.store(), &target, params.before)?
         }
         (None, Some(revision)) => {
-            let sha = Git::at(root).commit(revision)?;
+            let sha = Git::at(folder_of(&source, root)).commit(revision)?;
             Start { source, moment: None, suffix: format!("{sha:.7}"), commit: Some(sha) }
         }
         (None, None) => {
@@ -107,7 +107,8 @@ pub fn make<T>(
             "A lane needs one to stand on. Commit first.",
         ));
     }
-    let base = wanted.base.as_deref().map(|base| Git::at(&project).commit(base)).transpose()?;
+    let git = Git::at(folder_of(&start.source, &project));
+    let base = wanted.base.as_deref().map(|base| git.commit(base)).transpose()?;
     let name = choose_name(worker.store(), &project, start, wanted.name.as_deref())?;
     let root = choose_folder(worker, &project, &name)?;
     let store = worker.store();
@@ -288,9 +289,13 @@ fn choose_folder(worker: &Worker, project: &Path, name: &str) -> Result<PathBuf>
     Err(Error::failed("No folder name is free"))
 }
 
+fn folder_of<'a>(lane: &'a LaneRecord, if_deleted: &'a Path) -> &'a Path {
+    if lane.is_deleted() { if_deleted } else { &lane.row.root }
+}
+
 fn setup(worker: &Worker, project: &Path, source: &LaneRecord, root: &Path) -> Option<Launch> {
     let command = worker.config().project(project)?.lane_setup.clone()?;
-    let source = if source.is_deleted() { project } else { &source.row.root };
+    let source = folder_of(source, project);
     Some(Launch {
         title: "Setting the lane up".into(),
         argv: vec!["sh".into(), "-c".into(), command],

@@ -11,6 +11,7 @@ pub(super) mod undo;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use rusqlite::params;
 use turnback_protocol::{LaneEventKind, LaneState, SetLaneParams};
 
 pub use bisect::{Bisected, Stop, bisect};
@@ -22,7 +23,7 @@ use super::Worker;
 use crate::error::{Error, Result};
 use crate::process;
 use crate::store::Moment;
-use crate::timeline::{Change, History, LaneRecord, Owner, Run, Session, headline};
+use crate::timeline::{Change, Checkpoint, History, LaneRecord, Owner, Run, Session, headline};
 use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, State, head_moves};
 
 /// Cleans up after dead processes, and finds the commits that no snapshot has.
@@ -59,17 +60,29 @@ pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {
             lane.note(store, now, LaneEventKind::Created, None)?;
         }
     }
-    for mut lane in LaneRecord::all(store)?
-        .into_iter()
-        .filter(|lane| !lane.is_deleted() && !lane.row.root.exists())
-    {
-        (lane.details.state, lane.details.deleted) = (LaneState::Deleted, Some(now));
+    for mut lane in LaneRecord::all(store)? {
+        let event = match (lane.is_deleted(), lane.row.root.exists()) {
+            (false, false) => {
+                (lane.details.state, lane.details.deleted) = (LaneState::Deleted, Some(now));
+                LaneEventKind::Deleted
+            }
+            // It was only away, as on a disk that was not mounted.
+            (true, true) if is_copy(worker, &lane) => {
+                (lane.details.state, lane.details.deleted) = (LaneState::Active, None);
+                LaneEventKind::Created
+            }
+            _ => continue,
+        };
         lane.save(store)?;
-        lane.note(store, now, LaneEventKind::Deleted, None)?;
+        lane.note(store, now, event, None)?;
     }
     let here = LaneRow::find_or_add(store, root)?;
     keep_up(worker)?;
     LaneRecord::get(worker.store(), here)
+}
+
+fn is_copy(worker: &Worker, lane: &LaneRecord) -> bool {
+    worker.project.home.project_of_copy(&lane.row.root).as_ref() == Some(&worker.project.root)
 }
 
 /// The named lane, or the one at `root`.
@@ -156,7 +169,13 @@ fn require_rest(worker: &Worker, lane: &LaneRecord) -> Result<()> {
     let store = worker.store();
     for run in Run::all_active(store)? {
         let session = Session::get(store, run.session)?;
-        if session.lane == lane.row.id {
+        // A subagent may have a worktree of its own.
+        let calls = Checkpoint::select(
+            store,
+            "run = ? AND lane = ? LIMIT 1",
+            params![run.id, lane.row.id],
+        )?;
+        if session.lane == lane.row.id || !calls.is_empty() {
             History::load(store, session)?.require_rest()?;
         }
     }

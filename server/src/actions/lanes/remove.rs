@@ -1,14 +1,15 @@
 //! Deletes a lane's folder, after a last snapshot.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use turnback_protocol::{DeleteLaneParams, LaneEventKind, LaneState};
 
-use super::{files_at, find_lane, require_folder, require_rest};
+use super::{files_at, find_lane, is_copy, require_folder, require_rest};
 use crate::actions::Worker;
 use crate::error::{Error, ErrorCode, Result};
 use crate::timeline::LaneRecord;
-use crate::workspace::{Commits, Depth, Git, Skip, remove_folder};
+use crate::workspace::{Commits, Depth, Git, Head, LanePath, Location, Skip, remove_folder};
 
 /// Returns the lane, what is lost with it, and notes. It deletes only if exactly those losses are confirmed.
 pub fn delete_lane(
@@ -25,12 +26,19 @@ pub fn delete_lane(
             "Only other lanes can be deleted.",
         ));
     }
+    require_only_its_own(worker, &lane)?;
     require_rest(worker, &lane)?;
     let now = worker.look(lane.row.id, Depth::Full)?;
     let files = files_at(worker, lane.row.id, now)?;
     let lost = files.iter().filter_map(|(path, state)| Some((path, state.skip()?)));
     let lost = lost.filter(|(path, skip)| *skip != Skip::Cache && path.as_bytes() != b".git");
-    let losses: Vec<_> = lost.map(|(path, skip)| format!("{path} ({})", skip.cause())).collect();
+    let mut losses: Vec<_> =
+        lost.map(|(path, skip)| format!("{path} ({})", skip.cause())).collect();
+    if let Some(commits) = Commits::open(&lane.row.root) {
+        require_commits_kept(&lane, &commits.head())?;
+        let staged = only_staged(Git::at(&lane.row.root))?.into_iter();
+        losses.extend(staged.map(|path| format!("{path} (its staged version)")));
+    }
     let unsaved = worker.project.editors.unsaved(|file| file.starts_with(&lane.row.root));
     if let Some(file) = unsaved.first() {
         return Err(Error::new(
@@ -78,6 +86,59 @@ pub fn delete_lane(
         _ => {}
     }
     Ok((lane, losses, notes))
+}
+
+/// The folder is still the lane, and holds no other.
+fn require_only_its_own(worker: &Worker, lane: &LaneRecord) -> Result<()> {
+    let root = &lane.row.root;
+    if Location::at(root).project != worker.project.root && !is_copy(worker, lane) {
+        return Err(Error::bad_input(
+            format!("{} is no longer a lane of this project", root.display()),
+            "Turnback leaves it alone. If you do not need it, remove it yourself.",
+        ));
+    }
+    let is_inside = |other: &LaneRecord| {
+        other.row.id != lane.row.id && !other.is_deleted() && other.row.root.starts_with(root)
+    };
+    match LaneRecord::all(worker.store())?.into_iter().find(is_inside) {
+        None => Ok(()),
+        Some(inner) => Err(Error::bad_input(
+            format!("The lane {} holds another, {}", lane.details.name, inner.row.root.display()),
+            "Delete or move that one first.",
+        )),
+    }
+}
+
+/// A worktree's HEAD and its log go with it, and may be all that leads to its commits.
+fn require_commits_kept(lane: &LaneRecord, head: &Head) -> Result<()> {
+    let (None, Some(commit)) = (&head.branch, &head.commit) else { return Ok(()) };
+    let git = Git::at(&lane.row.root);
+    if git
+        .run(&[
+            &"rev-list",
+            &"-1",
+            commit,
+            &"--not",
+            &"--branches",
+            &"--tags",
+            &"--remotes",
+            &"--",
+        ])?
+        .is_empty()
+    {
+        return Ok(());
+    }
+    Err(Error::bad_input(
+        format!("The lane {} has commits that are on no branch", lane.details.name),
+        format!("Keep them with `git branch NAME {commit:.10}`, and try again."),
+    ))
+}
+
+/// The paths whose version in the index is neither committed nor on disk, and so in no snapshot.
+fn only_staged(git: Git) -> Result<Vec<LanePath>> {
+    let edited: HashSet<_> = git.paths(&[&"diff", &"--name-only", &"-z"])?.into_iter().collect();
+    let staged = git.paths(&[&"diff", &"--cached", &"--name-only", &"-z"])?;
+    Ok(staged.into_iter().filter(|path| edited.contains(path)).collect())
 }
 
 /// Removes every trace of a lane that nobody has worked in.
