@@ -63,9 +63,10 @@ impl<'a> History<'a> {
                 _ => self.redo(),
             }
         }
-        // Every state that a snapshot has seen can still be had.
+        // Every state that a snapshot has seen can still be had. Most histories try only a few.
         let mut points = self.points.clone();
         self.rng.shuffle(&mut points);
+        points.truncate(if self.rng.u8(..16) == 0 { usize::MAX } else { 3 });
         for point in &points {
             let outcome = self.apply(self.request(Form::Exact, point));
             assert!(!outcome.plan.partial, "{outcome:#?}");

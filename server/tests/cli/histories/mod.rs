@@ -15,7 +15,7 @@ const HISTORIES_PER_DAEMON: usize = 25;
 fn going_back_keeps_its_promises_in_any_history() {
     let number = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
     let first: u64 = number("TURNBACK_TEST_SEED", 0);
-    let seeds: Vec<_> = (first..first + number("TURNBACK_TEST_CASES", 50)).collect();
+    let seeds: Vec<_> = (first..first + number("TURNBACK_TEST_CASES", 75)).collect();
     for seeds in seeds.chunks(HISTORIES_PER_DAEMON) {
         let sandbox = Sandbox::new();
         let mut editor = sandbox.client();
