@@ -39,7 +39,7 @@ fn complete_one(
     let at_new_name = steps.get(&to).map_or(&[][..], |steps| &steps.steps);
     let is_other_half = |step: &Step| step.call == call && is_half(step, false);
     let Some(target) = at_new_name.iter().position(is_other_half) else { return Ok(()) };
-    let later = PathSteps { steps: at_new_name[..target].to_vec(), riders: Vec::new() };
+    let later = PathSteps { steps: at_new_name[..target].to_vec(), ..PathSteps::default() };
     let plan = plan_path(present, &to, &later, true, false)?;
     let (State::File { content, .. }, true) = (plan.wanted, plan.verdict.writes()) else {
         return Ok(());

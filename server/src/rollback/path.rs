@@ -69,9 +69,9 @@ pub fn plan_path(
     let hold = |step: &Step| step.hold.filter(|&hold| !(is_gone && hold == MAY_HAVE_REPLACED));
     let all: Vec<_> = steps.steps.iter().collect();
     let free: Vec<_> = steps.steps.iter().filter(|step| ticked || hold(step).is_none()).collect();
-    let mut plan = Merger::run(present, path, &free, overwrite)?;
+    let mut plan = Merger::run(present, path, &free, steps.overlaid, overwrite)?;
     if let Some(hold) = steps.steps.iter().find_map(hold).filter(|_| !ticked) {
-        let whole = Merger::run(present, path, &all, overwrite)?;
+        let whole = Merger::run(present, path, &all, steps.overlaid, overwrite)?;
         if plan.is_listed() {
             if whole.result() != plan.result() || !whole.verdict.writes() {
                 plan.reason.get_or_insert_with(|| format!("part of it is kept: {hold}"));
@@ -87,7 +87,10 @@ pub fn plan_path(
             });
         }
     }
-    plan.flips.extend(&steps.riders);
+    // Riders stand for what the steps undo, so they too stay if the steps have flipped nothing.
+    if !(steps.overlaid && plan.flips.is_empty()) {
+        plan.flips.extend(&steps.riders);
+    }
     Ok(plan)
 }
 
@@ -100,6 +103,10 @@ struct Merger<'a> {
     stretch: Option<(State, State)>,
     /// The rebuilt edits in that stretch.
     edits: Vec<CheckpointId>,
+    /// Where that stretch's flips begin among the plan's.
+    first_flip: usize,
+    /// A later call's change stays in effect, and may be why a stretch has nothing left to undo.
+    overlaid: bool,
 }
 
 impl<'a> Merger<'a> {
@@ -107,14 +114,22 @@ impl<'a> Merger<'a> {
         present: &'a dyn Present,
         path: &LanePath,
         steps: &[&Step],
+        overlaid: bool,
         overwrite: bool,
     ) -> Result<PathPlan> {
         let now = present.state(path);
         let plan = PathPlan::new(path.clone(), now, now);
-        let mut merger = Self { present, overwrite, plan, stretch: None, edits: Vec::new() };
+        let mut merger = Self {
+            present,
+            overwrite,
+            plan,
+            stretch: None,
+            edits: Vec::new(),
+            first_flip: 0,
+            overlaid,
+        };
         let mut left_out = None;
         for step in steps {
-            merger.plan.flips.extend(step.flip);
             let from = step.from.unwrap_or(now);
             match &step.edit {
                 None if from == step.to && from.skip().is_some_and(Skip::is_by_rule) => {
@@ -123,6 +138,7 @@ impl<'a> Merger<'a> {
                 Some(edit) => merger.add_edit(step, edit)?,
                 None => merger.add(from, step.to)?,
             }
+            merger.plan.flips.extend(step.flip);
         }
         merger.merge_stretch()?;
         let mut plan = merger.plan;
@@ -151,6 +167,9 @@ impl<'a> Merger<'a> {
     fn add(&mut self, from: State, to: State) -> Result<()> {
         if self.stretch.is_some_and(|(_, end)| end != from) {
             self.merge_stretch()?;
+        }
+        if self.stretch.is_none() {
+            self.first_flip = self.plan.flips.len();
         }
         self.stretch.get_or_insert((from, to)).1 = to;
         Ok(())
@@ -219,7 +238,11 @@ impl<'a> Merger<'a> {
             self.plan.wanted = to;
             return Ok(());
         }
-        if from == to || ours == to {
+        if from == to {
+            return Ok(());
+        }
+        if ours == to {
+            self.leave_in_effect_if_overlaid();
             return Ok(());
         }
         self.plan.wanted = to;
@@ -237,11 +260,36 @@ impl<'a> Merger<'a> {
             ),
             (None, None) if ours == from => {}
             (None, None) => match self.three_way(from, ours, to)? {
-                Ok(merged) => self.plan.wanted = merged,
+                Ok(merged) if merged == ours => {
+                    self.plan.wanted = ours;
+                    self.leave_in_effect_if_overlaid();
+                }
+                Ok(merged) => {
+                    self.plan.wanted = merged;
+                    // Half a change can be neither in effect nor out of it.
+                    if self.overlaid
+                        && !merged.is_folder()
+                        && (merged == to
+                            || self.three_way(to, merged, from)?.is_ok_and(|again| again != ours))
+                    {
+                        self.conflict(
+                            "a later call has already undone part of this change".into(),
+                            &edits,
+                        );
+                    }
+                }
                 Err(reason) => self.conflict(reason.into(), &edits),
             },
         }
         Ok(())
+    }
+
+    /// Going back over the later call would bring this change back, so it still needs undoing then.
+    fn leave_in_effect_if_overlaid(&mut self) {
+        if self.overlaid {
+            let of_stretch = self.plan.flips.split_off(self.first_flip);
+            self.plan.flips.extend(of_stretch.into_iter().filter(|(_, in_effect)| *in_effect));
+        }
     }
 
     fn conflict(&mut self, reason: String, edits: &[CheckpointId]) {

@@ -15,6 +15,8 @@ pub struct PathSteps {
     pub steps: Vec<Step>,
     /// Flips that need no step of their own, and hold once the path is as planned.
     pub riders: Vec<(ChangeId, bool)>,
+    /// A later call's change stays in effect on top of one that is taken back.
+    pub overlaid: bool,
 }
 
 /// One change, taken backwards or forwards.
@@ -130,7 +132,7 @@ pub fn transitions(paths: &BTreeMap<LanePath, (State, State)>) -> Steps {
             partner: None,
             hold: None,
         };
-        (path.clone(), PathSteps { steps: vec![step], riders: Vec::new() })
+        (path.clone(), PathSteps { steps: vec![step], ..PathSteps::default() })
     });
     steps.collect()
 }
@@ -188,6 +190,20 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
             },
             hold,
         });
+    }
+    let mut taken_back = HashMap::new();
+    for (change, _) in wanted.iter().filter(|(_, in_effect)| !in_effect) {
+        taken_back.entry(&change.path).or_insert(change.at);
+    }
+    let flipped: HashSet<_> = wanted.iter().map(|(change, _)| change.id).collect();
+    for change in
+        lane.iter().filter(|change| change.owner == Owner::Call && !flipped.contains(&change.id))
+    {
+        if taken_back.get(&change.path).is_some_and(|at| *at < change.at)
+            && flips.in_effect(change, Moment::END)
+        {
+            steps.entry(change.path.clone()).or_default().overlaid = true;
+        }
     }
     steps
 }

@@ -107,3 +107,41 @@ fn the_same_rollback_twice_reverses_nothing_twice() {
     assert_eq!(sandbox.back().plan.files, []);
     assert_in_effect(&sandbox, &[1]);
 }
+
+#[test]
+fn reverting_what_a_later_call_has_already_removed_does_not_bring_it_back_later() {
+    let sandbox = Sandbox::new();
+    let created = sandbox
+        .agent()
+        .run("Try", |agent| [agent.write("scratch", "x"), agent.shell("rm scratch")]);
+
+    assert_eq!(sandbox.go(&["revert", &created[0]]).checkpoint, None);
+    sandbox.back();
+    assert!(!sandbox.exists("scratch"));
+}
+
+#[test]
+fn a_change_that_a_later_call_has_half_undone_is_a_conflict_on_its_own() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
+    let [both, _] = sandbox.agent().run("Try", |agent| {
+        [agent.shell("sed -i 's/01/one/; s/40/forty/' a"), agent.edit("a", "line one", "line 01")]
+    });
+
+    sandbox.go_partly(&["revert", &both]);
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), lines(&[]));
+}
+
+#[test]
+fn redoing_what_a_later_call_has_already_removed_does_not_bring_it_back_later() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent();
+    agent.run("Create", |agent| agent.write("scratch", "x"));
+    sandbox.back();
+    sandbox.go(&["rollback", "run:1"]);
+    agent.run("Remove", |agent| agent.shell("rm scratch"));
+
+    sandbox.go(&["redo"]);
+    sandbox.back();
+    assert!(!sandbox.exists("scratch"));
+}

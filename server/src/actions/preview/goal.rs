@@ -148,13 +148,14 @@ pub fn steps(
                 later.iter().filter(|change| change.checkpoint.is_none() && change.at <= to);
             own.extend(unsure.filter(|change| change.sessions.contains(&session)).cloned());
             own.sort_by_key(|change| (change.at, change.id));
-            rollback::revert(&own, &later, &Flips::of(store, lane, &own)?)
+            rollback::revert(&own, &later, &Flips::of(store, lane, own.iter().chain(&later))?)
         }
         Goal::Redo(operation) => {
             let written = Change::of_checkpoints(store, &[operation.id])?;
             let flipped = Change::flipped_at(store, operation.after)?;
-            let flips = Flips::of(store, lane, written.iter().chain(&flipped))?;
-            rollback::redo(&written, &flipped, &since(operation.after)?, &flips, operation.after)
+            let later = since(operation.after)?;
+            let flips = Flips::of(store, lane, written.iter().chain(&flipped).chain(&later))?;
+            rollback::redo(&written, &flipped, &later, &flips, operation.after)
         }
     })
 }
