@@ -220,3 +220,21 @@ wire! {
         pub headless: bool,
     }
 }
+
+impl LaneEvent {
+    /// What happened, in words.
+    pub fn label(&self) -> String {
+        let what = match self.kind {
+            LaneEventKind::Created => "created",
+            LaneEventKind::Archived => "archived",
+            LaneEventKind::Unarchived => "taken back into use",
+            LaneEventKind::Deleted => "deleted",
+            LaneEventKind::Rebased => "rebased",
+            LaneEventKind::BaseChanged => "base changed",
+        };
+        match self.from.as_ref().zip(self.to.as_ref()) {
+            Some((from, to)) => format!("{what} from {from:.10} to {to:.10}"),
+            None => what.into(),
+        }
+    }
+}

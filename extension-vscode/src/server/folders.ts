@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { reportFailure } from "../messages";
+import { withProgress } from "./progress";
 import type { Server } from "./server";
 
 export function workspaceFolders(): vscode.WorkspaceFolder[] {
@@ -25,9 +26,9 @@ export function openFolders(
     const folder = uri.fsPath;
     await server.request("turnback/open", { folder });
     onOpened();
-    const { problems } = await vscode.window.withProgress(
-      { location: { viewId: "turnback.timeline" } },
-      () => server.request("turnback/import", { folder, files: [] }),
+    const { problems } = await withProgress(
+      { title: "Reading earlier sessions", cancellable: true },
+      (how) => server.request("turnback/import", { folder, files: [] }, how),
     );
     for (const problem of problems) log.warn(problem);
   };

@@ -47,6 +47,10 @@ pub fn named(name: &str) -> Result<&'static dyn Agent> {
     })
 }
 
+pub fn why_no_compaction(agent: &dyn Agent) -> Option<Error> {
+    agent.compaction(&Environment::default(), &Written::default(), Path::new("/")).err()
+}
+
 pub trait Agent: Sync {
     fn name(&self) -> &'static str;
     fn title(&self) -> &'static str;

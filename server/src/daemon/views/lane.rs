@@ -59,7 +59,9 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
             is_gone.or(is_here).or(source.is_none().then_some("It is the project's main folder")),
         ),
     ];
-    let tooltip = format!("{}\n{description}\n{}", details.name, row.root.display());
+    let events = lane.events(store)?;
+    let mut tooltip = format!("{}\n{description}\n{}", details.name, row.root.display());
+    tooltip.extend(events.iter().map(|event| format!("\n{:.10} {}", event.time, event.label())));
     Ok(Lane {
         name: details.name.clone(),
         root: row.root.display().to_string(),
@@ -71,7 +73,7 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
         base: details.base.clone(),
         colour: details.colour,
         issue: details.issue.clone(),
-        events: lane.events(store)?,
+        events,
         row: Row {
             label: details.name.clone(),
             description,

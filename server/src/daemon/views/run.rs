@@ -6,8 +6,8 @@ use super::menu::{Subject, actions, session_actions};
 use super::{files, words};
 use crate::agents;
 use crate::error::Result;
-use crate::store::Store;
-use crate::timeline::{Change, Checkpoint, History, LaneRecord, Native, Run, Session};
+use crate::store::{Moment, Store};
+use crate::timeline::{Change, Checkpoint, Flips, History, LaneRecord, Native, Run, Session};
 
 const NO_PROMPT: &str = "(prompt not recorded)";
 
@@ -70,9 +70,12 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
     let total = tokens.input + tokens.cached + tokens.output;
     let (active, rolled_back) = (contents.run.active, is_rolled_back(history, run));
     let dimmed = rolled_back || (!steps.is_empty() && history.at_head(&contents).is_empty());
+    // An agent may take a run out of its context and leave its files.
+    let flips = Flips::of(store, history.session.lane, &changes)?;
+    let undone = rolled_back && !changes.iter().all(|change| flips.in_effect(change, Moment::END));
     let description = words::join([
         active.then(|| "working".into()),
-        dimmed.then(|| if rolled_back { "rolled back" } else { "out of context" }.into()),
+        dimmed.then(|| if undone { "rolled back" } else { "out of context" }.into()),
         words::diff(diff),
         (total > 0).then(|| words::tokens(total)),
         run.model.clone(),
