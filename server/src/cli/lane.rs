@@ -178,16 +178,7 @@ fn draw_lanes(lanes: &[Lane], with_events: bool) -> String {
             line(&lane.row.description),
         ]);
         for event in lane.events.iter().filter(|_| with_events) {
-            let commits = event
-                .from
-                .as_ref()
-                .zip(event.to.as_ref())
-                .map(|(from, to)| format!(" from {from:.10} to {to:.10}"));
-            rows.push([
-                String::new(),
-                local_time(&event.time),
-                format!("{:?}{}", event.kind, commits.unwrap_or_default()),
-            ]);
+            rows.push([String::new(), local_time(&event.time), event.label()]);
         }
     }
     table("", rows)

@@ -41,7 +41,9 @@ pub fn select(
         }
     }
     let adjustments = make_coherent(conversation, &mut dropped);
-    conversation.edit.dropped = dropped;
+    let edit = &mut conversation.edit;
+    edit.restored.extend(edit.dropped.difference(&dropped));
+    edit.dropped = dropped;
     Ok(adjustments)
 }
 

@@ -15,6 +15,8 @@ row_id!(ContextEditId);
 #[serde(default)]
 pub struct ContextEdit {
     pub dropped: BTreeSet<CheckpointId>,
+    /// Dropped once and kept again. Reasoning that was signed in between has not seen them.
+    pub restored: BTreeSet<CheckpointId>,
     pub seed: Option<Seed>,
     /// The estimated size of the context just after the edit.
     pub tokens: u64,

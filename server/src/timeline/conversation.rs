@@ -149,15 +149,22 @@ impl Conversation {
                     reply.is_some_and(|reply| reply.id == checkpoint && reply.record < Some(id));
                 let is_kept = kept.contains(&checkpoint) || Some(id) < header_end;
                 (reached.contains(&checkpoint) && !later)
-                    .then(|| Ok((is_kept, row.get::<_, Vec<u8>>(2)?)))
+                    .then(|| {
+                        Ok((
+                            is_kept,
+                            self.edit.restored.contains(&checkpoint),
+                            row.get::<_, Vec<u8>>(2)?,
+                        ))
+                    })
                     .transpose()
             },
         )?;
-        for (is_kept, data) in records.into_iter().flatten() {
+        for (is_kept, is_restored, data) in records.into_iter().flatten() {
+            if is_restored || !is_kept {
+                transcript.intact.get_or_insert(transcript.records.len());
+            }
             if is_kept {
                 transcript.records.push(decompress(&data)?);
-            } else {
-                transcript.intact.get_or_insert(transcript.records.len());
             }
         }
         Ok(())

@@ -281,3 +281,18 @@ fn a_handover_reaches_back_past_a_compaction_with_no_readable_summary() {
     sandbox.json::<Continuation>(&["continue", "run:4", "--agent", "pi"]);
     assert_contains(&sandbox.sh("cat ~/.pi/agent/sessions/*/*"), "Prompt two");
 }
+
+#[test]
+fn keeping_a_run_again_drops_the_reasoning_that_was_signed_without_it() {
+    let (sandbox, ..) = three_runs();
+    let launch = select(&sandbox, &["--drop", "run:2", "--apply"]).launch.unwrap();
+    sandbox.launch(&launch).run("Prompt four", |agent| agent.think("Thought four"));
+
+    let text = history(&sandbox, &select(&sandbox, &["--keep", "run:2", "--new"]).launch.unwrap());
+    assert!(
+        text.contains("Prompt two")
+            && text.contains("Thought one")
+            && !text.contains("Thought four"),
+        "{text}"
+    );
+}

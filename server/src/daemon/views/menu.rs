@@ -68,12 +68,17 @@ pub fn actions(history: &History, subject: &Subject) -> Vec<Action> {
 pub fn session_actions(history: &History) -> Vec<Action> {
     let (busy, no_agent) = (busy(history), no_agent(history));
     let is_empty = history.session.head.is_none().then_some("The conversation is empty");
-    let cannot_compact = agents::named(&history.session.agent).ok().and_then(agents::why_no_compaction);
+    let cannot_compact =
+        agents::named(&history.session.agent).ok().and_then(agents::why_no_compaction);
     let cannot_compact = cannot_compact.map(|error| format!("{error}. {}", error.hint));
     let end_run = busy.map(|_| action(ActionKind::EndRun, "The Agent Has Stopped", None));
     let always = [
         action(ActionKind::EditContext, "Edit Context", busy.or(no_agent).or(is_empty)),
-        action(ActionKind::Compact, "Compact Now", cannot_compact.as_deref().or(busy).or(no_agent).or(is_empty)),
+        action(
+            ActionKind::Compact,
+            "Compact Now",
+            cannot_compact.as_deref().or(busy).or(no_agent).or(is_empty),
+        ),
         action(ActionKind::Bisect, "Find the Step That Broke a Command", busy),
     ];
     end_run.into_iter().chain(always).collect()
