@@ -32,6 +32,7 @@ export function ask<T extends string>(
 }
 
 export async function reportFailure(error: unknown): Promise<void> {
+  if (error instanceof vscode.CancellationError) return;
   if (await vscode.window.showErrorMessage(inert(explain(error)), "Show Log")) {
     await vscode.commands.executeCommand("turnback.showLog");
   }
