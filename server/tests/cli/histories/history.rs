@@ -8,7 +8,7 @@ use serde_json::json;
 use turnback::store::ObjectId;
 use turnback::workspace::LanePath;
 use turnback_protocol::{
-    ApplyParams, FileKind, FileVersion, Form, GoBack, MarkParams, Outcome, Scope, methods,
+    ApplyParams, FileKind, FileVersion, Form, GoBack, MarkParams, Outcome, Scope, Verdict, methods,
 };
 
 use super::edits::{ACTORS, PERSON, SHARED, edit_anything, edit_shared, lay_out, part_of};
@@ -164,7 +164,8 @@ impl<'a> History<'a> {
             GoBack { checkpoint: None, session: None, ..self.request(Form::Redo, &self.points[0]) };
         let outcome = self.apply(request);
         assert_eq!(outcome.plan.gaps, []);
-        if !outcome.plan.partial {
+        // It stays next in line only while the person could still choose to overwrite.
+        if outcome.plan.files.iter().all(|file| file.verdict != Verdict::Conflict) {
             self.standing.pop();
         }
         if let Some(checkpoint) = outcome.checkpoint {
