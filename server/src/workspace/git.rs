@@ -6,6 +6,7 @@ use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use gix::ObjectId;
@@ -22,6 +23,21 @@ use crate::store::Store;
 
 /// Each names the commit that is being brought in, while git waits for conflicts to be resolved.
 const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/stopped-sha"];
+
+/// How long git is given to finish a move of HEAD that it has already logged.
+const MOVE_PATIENCE: Duration = Duration::from_millis(200);
+
+/// Git logs a move before it makes it, and holds `HEAD.lock` over both.
+fn is_head_settled(git: &Path, patience: Duration) -> bool {
+    let (lock, deadline) = (git.join("HEAD.lock"), Instant::now() + patience);
+    while lock.exists() {
+        if Instant::now() >= deadline {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    true
+}
 
 fn stat(path: &Path) -> Option<Stat> {
     fs::metadata(path).ok().map(|metadata| Stat::of(&metadata))
@@ -141,10 +157,15 @@ impl Repository {
         let Ok(repository) = gix::open_opts(&git, gix::open::Options::isolated()) else {
             return Vec::new();
         };
+        let reflog_length = markers[0].map_or(0, |stat| stat.size);
+        let patience =
+            if reflog_length == self.reflog_length { Duration::ZERO } else { MOVE_PATIENCE };
+        // The end of a move changes no marker, so the next snapshot must look again.
+        let markers = if is_head_settled(&git, patience) { markers } else { Default::default() };
         let now = Self {
             top: self.top.clone(),
             head: Head::of(&repository),
-            reflog_length: markers[0].map_or(0, |stat| stat.size),
+            reflog_length,
             stashes: read_log(&stash_log, 0).iter().map(|entry| entry.to.to_string()).collect(),
             incoming,
             markers,

@@ -74,6 +74,23 @@ fn uncommitted_work_returns_after_a_reset_that_moves_head() {
 }
 
 #[test]
+fn head_is_followed_after_a_snapshot_between_gits_log_entry_and_its_move() {
+    let sandbox = repository(&[("a", "old\n")]);
+    sandbox.write("later", "committed\n");
+    sandbox.commit();
+    let [from, to] = ["HEAD", "HEAD~1"].map(|name| sandbox.sh(&format!("git rev-parse {name}")));
+    let (from, to) = (from.trim(), to.trim());
+    sandbox.agent().run("Go back", |agent| {
+        agent.edit("a", "old", "new");
+        let entry = format!("{from} {to} T <t@example.com> 1 +0000\treset: moving to HEAD~1");
+        agent.shell(&format!("touch .git/HEAD.lock; echo '{entry}' >> .git/logs/HEAD"));
+        agent.shell(&format!("echo {to} > .git/$(git symbolic-ref HEAD); rm .git/HEAD.lock"));
+    });
+
+    assert_contains(&sandbox.back().plan.notes.concat(), &format!("stays at {to:.10}"));
+}
+
+#[test]
 fn a_pulled_commit_stays() {
     ["sha1", "sha256"].into_iter().for_each(check_pull);
 }
