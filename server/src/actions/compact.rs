@@ -2,15 +2,13 @@
 //!
 //! It works on a new native session, so that an agent that is still open is not written under.
 
-use std::path::Path;
-
 use turnback_protocol::{CompactFirst, EndCompactionParams, Launch, Process};
 
 use super::preview::fresh_history;
 use super::replay::own_launch;
 use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at, written};
 use super::{Worker, follow};
-use crate::agents::{Environment, Written};
+use crate::agents::{Environment, why_no_compaction};
 use crate::config::CompactWhen;
 use crate::context;
 use crate::error::{Error, ErrorCode, Result};
@@ -38,7 +36,9 @@ pub fn begin_compaction(
         ));
     }
     // An agent that cannot compact says so before a session is written for it.
-    agent_of(session)?.compaction(environment, &Written::default(), Path::new("/"))?;
+    if let Some(reason) = why_no_compaction(agent_of(session)?) {
+        return Err(reason);
+    }
     let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
     let native = resume_at(store, environment, session, session.head, Given::History)?;
     let (written, cwd) = written(store, &native)?;

@@ -25,7 +25,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use turnback_protocol::{AgentStatus, Launch};
+use turnback_protocol::{AgentStatus, HookState, Launch};
 
 use crate::error::{Error, Result};
 pub use crate::timeline::Turn;
@@ -49,6 +49,19 @@ pub fn named(name: &str) -> Result<&'static dyn Agent> {
 
 pub fn why_no_compaction(agent: &dyn Agent) -> Option<Error> {
     agent.compaction(&Environment::default(), &Written::default(), Path::new("/")).err()
+}
+
+/// A check that fails counts as broken hooks, with the error as the message.
+fn status_of(
+    name: &str,
+    title: &str,
+    settings: Result<PathBuf>,
+    check: Result<(HookState, String)>,
+) -> AgentStatus {
+    let (hooks, message) =
+        check.unwrap_or_else(|error| (HookState::Broken, format!("{error}. {}", error.hint)));
+    let settings = settings.unwrap_or_default().to_string_lossy().into();
+    AgentStatus { name: name.into(), title: title.into(), settings, hooks, message }
 }
 
 pub trait Agent: Sync {

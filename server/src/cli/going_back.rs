@@ -78,9 +78,8 @@ pub fn run(request: GoBack, options: &Options, invocation: &Invocation) -> Resul
             invocation.print(&preview, |_| "Dry run: nothing was changed.\n".into())?;
             return Ok(exit(&preview));
         }
-        if asks && !output::confirm("Go ahead?") {
-            let hint = "Answer y to go ahead, or pass --yes.";
-            return Err(Error::new(ErrorCode::Failed, "Not confirmed; nothing was changed", hint));
+        if asks {
+            output::require_yes("Go ahead?")?;
         }
 
         let params = ApplyParams { request: request.clone(), preview: preview.id };

@@ -9,6 +9,7 @@ use super::output;
 use crate::client::{self, Client};
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::workspace::LanePath;
 
 #[derive(clap::Args)]
 pub struct Invocation {
@@ -83,12 +84,7 @@ fn resolve(folder: &Path, typed: &Path) -> PathBuf {
 }
 
 fn spell(path: &Path) -> String {
-    let mut text = String::new();
-    for chunk in path.as_os_str().as_encoded_bytes().utf8_chunks() {
-        text += chunk.valid();
-        text.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02X}")));
-    }
-    text
+    LanePath::new(path).to_string()
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use super::going_back::{self, Options};
 use super::launch::run_to_end;
 use super::text::{block, line, local_time, table};
 use super::{Exit, Invocation, draw, output};
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Error, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -153,12 +153,8 @@ fn delete(params: DeleteLaneParams, yes: bool, invocation: &Invocation) -> Resul
             planned.losses.iter().map(|loss| format!("  {}\n", line(loss))).collect();
         output::aside(&format!("These are not captured, and will be lost for good:\n{losses}"));
     }
-    if !yes && !output::confirm(&format!("Delete {}?", line(&planned.lane.root))) {
-        return Err(Error::new(
-            ErrorCode::Failed,
-            "Not confirmed; nothing was changed",
-            "Answer y to go ahead, or pass --yes.",
-        ));
+    if !yes {
+        output::require_yes(&format!("Delete {}?", line(&planned.lane.root)))?;
     }
     let done = client.request::<methods::DeleteLane>(DeleteLaneParams {
         confirmed: Some(planned.losses),

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use serde::Serialize;
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, ErrorCode, Result};
 
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
@@ -41,4 +41,13 @@ pub fn confirm(question: &str) -> bool {
         aside("\n");
     }
     matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+/// Fails unless the person agrees.
+pub fn require_yes(question: &str) -> Result<()> {
+    if confirm(question) {
+        return Ok(());
+    }
+    let hint = "Answer y to go ahead, or pass --yes.";
+    Err(Error::new(ErrorCode::Failed, "Not confirmed; nothing was changed", hint))
 }

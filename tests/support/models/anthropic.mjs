@@ -1,49 +1,22 @@
 // A scripted model behind Anthropic's Messages API, on loopback. It keeps every request.
 
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import http from "node:http";
 import { json } from "node:stream/consumers";
-import { until } from "../until.mjs";
+import { ScriptedModel } from "./scripted.mjs";
 
 export const SUMMARY = "The summary of the earlier work.";
 const COMPACTION = "create a detailed summary of the conversation";
 
-export class AnthropicModel {
+/**
+ * A script answers for as long as `prompt` is the newest scripted prompt.
+ * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
+ * reports that size, and `{error}` refuses the request with that message.
+ */
+export class AnthropicModel extends ScriptedModel {
   /** The step that answers every request for a summary. */
   summary = `<summary>${SUMMARY}</summary>`;
-  #scripts = new Map();
-  #requests = [];
 
-  static async start(sandbox) {
-    const model = new AnthropicModel();
-    const server = http.createServer((request, response) => model.#serve(request, response));
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    sandbox.defer(() => server.close().closeAllConnections());
-    model.url = `http://127.0.0.1:${server.address().port}`;
-    return model;
-  }
-
-  /**
-   * Answers with one step per request for as long as `prompt` is the newest scripted prompt.
-   * A step is a block, a list of blocks, or a function that gives either, perhaps later.
-   * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
-   * reports that size, and `{error}` refuses the request with that message.
-   */
-  script(prompt, steps) {
-    this.#scripts.set(prompt, [...steps]);
-  }
-
-  /** The requests made for a prompt, oldest first. */
-  requests(prompt) {
-    return this.#requests.filter((request) => request.prompt === prompt).map(({ body }) => body);
-  }
-
-  firstRequest(prompt) {
-    return until(`the model to be asked "${prompt}"`, () => this.requests(prompt)[0]);
-  }
-
-  async #serve(request, response) {
+  async serve(request, response) {
     if (request.method !== "POST" || request.url.split("?")[0] !== "/v1/messages") {
       return response.writeHead(404).end();
     }
@@ -69,9 +42,8 @@ export class AnthropicModel {
     if (texts.at(-1)?.includes(COMPACTION)) return this.summary;
     // Titles and other requests on the side come without tools.
     if (!body.tools?.length) return "Done.";
-    const prompt = texts.findLast((text) => this.#scripts.has(text));
-    this.#requests.push({ prompt, body });
-    const step = this.#scripts.get(prompt)?.shift() ?? "Done.";
+    const prompt = texts.findLast((text) => this.prompts.includes(text));
+    const step = this.takeStep(prompt, body);
     return typeof step === "function" ? step() : step;
   }
 }

@@ -1,49 +1,21 @@
 // A scripted model behind the Gemini API, on loopback. It keeps every request.
 
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import http from "node:http";
 import { json } from "node:stream/consumers";
-import { until } from "../until.mjs";
+import { ScriptedModel } from "./scripted.mjs";
 
 export const SUMMARY = "<state_snapshot>The summary of the earlier work.</state_snapshot>";
 
 /** What every reply reports. The prompt's tokens include the cached ones. */
 export const USAGE = { prompt: 10_200, cached: 9000, output: 150 };
 
-export class GeminiModel {
-  #scripts = new Map();
-  #requests = [];
-
-  static async start(sandbox) {
-    const model = new GeminiModel();
-    const server = http.createServer((request, response) => model.#serve(request, response));
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    sandbox.defer(() => server.close().closeAllConnections());
-    model.url = `http://127.0.0.1:${server.address().port}`;
-    return model;
-  }
-
-  /**
-   * Answers with one step per request for as long as the newest scripted prompt contains `prompt`.
-   * A step is a block, a list of blocks, or a function that gives either, perhaps later.
-   * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
-   * reports that size.
-   */
-  script(prompt, steps) {
-    this.#scripts.set(prompt, [...steps]);
-  }
-
-  /** The requests made for a prompt, oldest first. */
-  requests(prompt) {
-    return this.#requests.filter((request) => request.prompt === prompt).map(({ body }) => body);
-  }
-
-  firstRequest(prompt) {
-    return until(`the model to be asked "${prompt}"`, () => this.requests(prompt)[0]);
-  }
-
-  async #serve(request, response) {
+/**
+ * A script answers for as long as the newest scripted prompt contains `prompt`.
+ * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
+ * reports that size.
+ */
+export class GeminiModel extends ScriptedModel {
+  async serve(request, response) {
     if (request.method !== "POST") return response.writeHead(404).end();
     const body = await json(request);
     const method = request.url.match(/:(\w+)/)?.[1];
@@ -61,13 +33,11 @@ export class GeminiModel {
   }
 
   #nextStep(body) {
-    const prompts = [...this.#scripts.keys()];
     const prompt = history(body)
       .filter((block) => block.role === "user" && block.type === "text")
-      .map((block) => prompts.findLast((prompt) => block.text.includes(prompt)))
+      .map((block) => this.prompts.findLast((prompt) => block.text.includes(prompt)))
       .findLast(Boolean);
-    this.#requests.push({ prompt, body });
-    return this.#scripts.get(prompt)?.shift() ?? "Done.";
+    return this.takeStep(prompt, body);
   }
 }
 

@@ -1,54 +1,32 @@
 // A scripted model behind OpenAI's Chat Completions API, on loopback. It keeps every request.
 
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import http from "node:http";
 import { json } from "node:stream/consumers";
-import { until } from "../until.mjs";
+import { ScriptedModel } from "./scripted.mjs";
 
 export const SUMMARY = "The summary of the earlier work.";
 
 /** What every reply reports. The prompt's tokens include the cached ones. */
 export const USAGE = { prompt: 10_200, cached: 9000, completion: 150 };
 
-export class OpenAiChatModel {
+/**
+ * A script answers for as long as `prompt` is the newest scripted prompt.
+ * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
+ * reports that size, and `{error}` refuses the request with that message.
+ */
+export class OpenAiChatModel extends ScriptedModel {
   /** The step that answers every request for a summary. */
   summary = SUMMARY;
-  #scripts = new Map();
-  #requests = [];
+  basePath = "/v1";
   #asksForSummary;
 
   /** `asksForSummary(request)` tells the agent's compaction from its other requests. */
-  static async start(sandbox, { asksForSummary = () => false } = {}) {
-    const model = new OpenAiChatModel();
-    model.#asksForSummary = asksForSummary;
-    const server = http.createServer((request, response) => model.#serve(request, response));
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    sandbox.defer(() => server.close().closeAllConnections());
-    model.url = `http://127.0.0.1:${server.address().port}/v1`;
-    return model;
+  constructor({ asksForSummary = () => false } = {}) {
+    super();
+    this.#asksForSummary = asksForSummary;
   }
 
-  /**
-   * Answers with one step per request for as long as `prompt` is the newest scripted prompt.
-   * A step is a block, a list of blocks, or a function that gives either, perhaps later.
-   * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
-   * reports that size, and `{error}` refuses the request with that message.
-   */
-  script(prompt, steps) {
-    this.#scripts.set(prompt, [...steps]);
-  }
-
-  /** The requests made for a prompt, oldest first. */
-  requests(prompt) {
-    return this.#requests.filter((request) => request.prompt === prompt).map(({ body }) => body);
-  }
-
-  firstRequest(prompt) {
-    return until(`the model to be asked "${prompt}"`, () => this.requests(prompt)[0]);
-  }
-
-  async #serve(request, response) {
+  async serve(request, response) {
     if (request.method !== "POST" || request.url !== "/v1/chat/completions") {
       return response.writeHead(404).end();
     }
@@ -75,9 +53,8 @@ export class OpenAiChatModel {
     const prompt = history(body)
       .filter((block) => block.role === "user" && block.type === "text")
       .map((block) => block.text.trim())
-      .findLast((text) => this.#scripts.has(text));
-    this.#requests.push({ prompt, body });
-    return this.#scripts.get(prompt)?.shift() ?? "Done.";
+      .findLast((text) => this.prompts.includes(text));
+    return this.takeStep(prompt, body);
   }
 }
 

@@ -1,10 +1,8 @@
 // A scripted model behind OpenAI's Responses API, on loopback. It keeps every request.
 
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import http from "node:http";
 import { json } from "node:stream/consumers";
-import { until } from "../until.mjs";
+import { ScriptedModel } from "./scripted.mjs";
 
 export const SUMMARY = "The summary of the earlier work.";
 const COMPACTION = "CONTEXT CHECKPOINT COMPACTION";
@@ -12,41 +10,17 @@ const COMPACTION = "CONTEXT CHECKPOINT COMPACTION";
 /** What every reply reports. The input includes the cached tokens. */
 export const USAGE = { input: 10_200, cached: 9000, output: 150 };
 
-export class OpenAiResponsesModel {
+/**
+ * A script answers for as long as `prompt` opens the newest scripted prompt.
+ * A block is a string, `{thinking}` or `{tool, namespace, id, input}`, where text as the input
+ * makes a custom tool's call. `{error}` refuses the request with that message.
+ */
+export class OpenAiResponsesModel extends ScriptedModel {
   /** The step that answers every request for a summary. */
   summary = SUMMARY;
-  #scripts = new Map();
-  #requests = [];
+  basePath = "/v1";
 
-  static async start(sandbox) {
-    const model = new OpenAiResponsesModel();
-    const server = http.createServer((request, response) => model.#serve(request, response));
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    sandbox.defer(() => server.close().closeAllConnections());
-    model.url = `http://127.0.0.1:${server.address().port}/v1`;
-    return model;
-  }
-
-  /**
-   * Answers with one step per request for as long as `prompt` opens the newest scripted prompt.
-   * A step is a block, a list of blocks, or a function that gives either, perhaps later.
-   * A block is a string, `{thinking}` or `{tool, namespace, id, input}`, where text as the input
-   * makes a custom tool's call. `{error}` refuses the request with that message.
-   */
-  script(prompt, steps) {
-    this.#scripts.set(prompt, [...steps]);
-  }
-
-  /** The requests made for a prompt, oldest first. */
-  requests(prompt) {
-    return this.#requests.filter((request) => request.prompt === prompt).map(({ body }) => body);
-  }
-
-  firstRequest(prompt) {
-    return until(`the model to be asked "${prompt}"`, () => this.requests(prompt)[0]);
-  }
-
-  async #serve(request, response) {
+  async serve(request, response) {
     if (request.method !== "POST" || request.url !== "/v1/responses") {
       return response.writeHead(404).end();
     }
@@ -70,11 +44,10 @@ export class OpenAiResponsesModel {
       .flatMap(({ content }) => content.map((part) => part.text ?? part.encrypted_content ?? ""));
     if (texts.at(-1)?.includes(COMPACTION)) return this.summary;
     const openings = texts.map((text) => text.split("\n")[0]);
-    const prompt = openings.findLast((text) => this.#scripts.has(text));
+    const prompt = openings.findLast((text) => this.prompts.includes(text));
     // Instructions get an id that is made from the session's.
     for (const item of body.input) if (item.role === "developer") delete item.id;
-    this.#requests.push({ prompt, body });
-    return this.#scripts.get(prompt)?.shift() ?? "Done.";
+    return this.takeStep(prompt, body);
   }
 }
 

@@ -7,11 +7,11 @@ use turnback_protocol::{AgentStatus, HookState};
 
 use super::folders;
 use super::{NAME, TITLE, TRUST_VARIABLE, messages};
-use crate::agents::Environment;
 use crate::agents::files::{self, real_path};
 use crate::agents::hook_settings::{self, Dialect, Handler, HookSettings};
 use crate::agents::json::items;
 use crate::agents::program::{self, Version};
+use crate::agents::{Environment, status_of};
 use crate::error::Result;
 use crate::timeline::Limits;
 
@@ -33,10 +33,7 @@ pub fn uninstall(environment: &Environment) -> Result<bool> {
 }
 
 pub fn status(environment: &Environment, hook: &[String]) -> AgentStatus {
-    let (hooks, message) = check(environment, hook)
-        .unwrap_or_else(|error| (HookState::Broken, format!("{error}. {}", error.hint)));
-    let settings = path(environment).unwrap_or_default().to_string_lossy().into();
-    AgentStatus { name: NAME.into(), title: TITLE.into(), settings, hooks, message }
+    status_of(NAME, TITLE, path(environment), check(environment, hook))
 }
 
 fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, String)> {

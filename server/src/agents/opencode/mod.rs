@@ -27,6 +27,7 @@ use self::export::Export;
 use super::shim::Shim;
 use super::{
     Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
+    status_of,
 };
 use crate::error::Result;
 use crate::timeline::Event;
@@ -50,11 +51,12 @@ impl Agent for OpenCode {
     }
 
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
-        let (hooks, message) = check(environment, hook)
-            .unwrap_or_else(|error| (HookState::Broken, format!("{error}. {}", error.hint)));
-        let settings = plugin(environment).map(|plugin| plugin.path).unwrap_or_default();
-        let settings = settings.to_string_lossy().into();
-        AgentStatus { name: NAME.into(), title: TITLE.into(), settings, hooks, message }
+        status_of(
+            NAME,
+            TITLE,
+            plugin(environment).map(|plugin| plugin.path),
+            check(environment, hook),
+        )
     }
 
     fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {

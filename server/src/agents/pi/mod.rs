@@ -18,6 +18,7 @@ use super::program::{self, Version};
 use super::shim::Shim;
 use super::{
     Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
+    status_of,
 };
 use crate::error::Result;
 use crate::timeline::Event;
@@ -46,11 +47,7 @@ impl Agent for Pi {
     }
 
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
-        let (hooks, message) = check(environment, hook)
-            .unwrap_or_else(|error| (HookState::Broken, format!("{error}. {}", error.hint)));
-        let path = shim(environment).map(|shim| shim.path).unwrap_or_default();
-        let settings = path.to_string_lossy().into();
-        AgentStatus { name: NAME.into(), title: TITLE.into(), settings, hooks, message }
+        status_of(NAME, TITLE, shim(environment).map(|shim| shim.path), check(environment, hook))
     }
 
     fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
