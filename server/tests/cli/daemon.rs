@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::{fs, thread};
 
-use rustix::process::{Pid, Signal, getsid, kill_process};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use turnback::process::start_time;
 use turnback_protocol::{ErrorCode, PROTOCOL_VERSION, Status};
@@ -76,7 +76,13 @@ fn the_daemon_inherits_no_key_descriptor_folder_or_session() {
     let descriptors = fs::read_dir(process.join("fd")).unwrap().flatten();
     let open: Vec<_> = descriptors.flat_map(|entry| fs::read_link(entry.path())).collect();
     assert!(!open.contains(&sandbox.path("inherited")), "{open:?}");
-    assert_ne!(getsid(Pid::from_raw(pid as i32)), getsid(None));
+    assert_ne!(session_of(&process), session_of(Path::new("/proc/self")));
+}
+
+/// In a container it may be 0, for a leader outside, which `getsid` cannot return as a `Pid`.
+fn session_of(process: &Path) -> u32 {
+    let stat = fs::read_to_string(process.join("stat")).unwrap();
+    stat.rsplit_once(')').unwrap().1.split_whitespace().nth(3).unwrap().parse().unwrap()
 }
 
 #[test]
