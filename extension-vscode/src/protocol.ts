@@ -30,6 +30,14 @@ export interface Methods {
   "turnback/compare": { params: CompareParams; result: Comparison };
   "turnback/steps": { params: FolderParams; result: Steps };
   "turnback/bisect": { params: BisectParams; result: Bisection };
+  "turnback/history": { params: HistoryParams; result: History };
+  "turnback/event": { params: EventParams; result: EventDetail };
+  "turnback/blame": { params: BlameParams; result: Blame };
+  "turnback/versions": { params: VersionsParams; result: Versions };
+  "turnback/export": { params: ExportParams; result: Export };
+  "turnback/verify": { params: VerifyParams; result: Verification };
+  "turnback/gc": { params: GcParams; result: Space };
+  "turnback/forget": { params: ForgetParams; result: Forgetting };
   "turnback/recordPrompt": { params: RecordText; result: Empty };
   "turnback/recordReply": { params: RecordText; result: Empty };
   "turnback/recordCall": { params: RecordCall; result: Empty };
@@ -44,7 +52,17 @@ export type Action = { kind: ActionKind, label: string,
  */
 disabled: string | null, };
 
-export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun" | "continueWith" | "editContext" | "compact" | "fork" | "replay" | "newLane" | "bisect" | "openLane" | "compareLane" | "landLane" | "forkLane" | "archiveLane" | "unarchiveLane" | "deleteLane";
+export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun" | "continueWith" | "editContext" | "compact" | "fork" | "replay" | "newLane" | "bisect" | "openLane" | "compareLane" | "landLane" | "forkLane" | "archiveLane" | "unarchiveLane" | "deleteLane" | "reveal" | "export" | "request";
+
+export type Activity = {
+/**
+ * The stretch of time and its counts, in words.
+ */
+label: string, count: number, failures: number,
+/**
+ * Where its first event is in the list. Absent if it has none.
+ */
+offset: number | null, };
 
 export type Adjustment = { checkpoint: string, kept: boolean, reason: string, };
 
@@ -79,6 +97,29 @@ export type ApplyParams = { request: GoBack,
 preview: string, };
 
 /**
+ * One step that changed the file.
+ */
+export type Author = { kind: AuthorKind, icon: Icon,
+/**
+ * One line: the call, or who else it was.
+ */
+label: string,
+/**
+ * One line: the agent, the run and the time in words.
+ */
+description: string,
+/**
+ * RFC 3339.
+ */
+time: string | null, session: string | null, checkpoint: string | null, nativeId: string | null,
+/**
+ * The start of the prompt that the call was made for.
+ */
+prompt: string | null, actions: Array<EventAction>, };
+
+export type AuthorKind = "agent" | "person" | "git" | "operation" | "uncertain" | "earlier";
+
+/**
  * Call it again with each verdict added, until the answer has no `probe`.
  */
 export type BisectParams = { folder: string, session?: string,
@@ -96,6 +137,24 @@ export type Bisection = { probe: Probe | null, found: Culprit | null,
  * The result, or what is being tried.
  */
 message: string, };
+
+export type Blame = { path: string, lines: Array<BlamedLine>, authors: Array<Author>, };
+
+export type BlameParams = { folder: string, path: string,
+/**
+ * An editor's unsaved text, to go by in place of the file.
+ */
+text?: string,
+/**
+ * Only this line, counted from 1.
+ */
+line?: number, };
+
+export type BlamedLine = { number: number, text: string,
+/**
+ * An index into `authors`.
+ */
+author: number, };
 
 export type CallStatus = "running" | "waiting" | "done" | "failed" | "denied" | "interrupted";
 
@@ -155,6 +214,8 @@ export type CheckpointsParams = { folder: string, session: string,
  * A run's id, or the id of a checkpoint that has children.
  */
 parent: string, page: Page, };
+
+export type Choice = { value: string, label: string, };
 
 /**
  * `initializationOptions` of `initialize`.
@@ -408,6 +469,73 @@ hint: string,
  */
 preview: Preview | null, };
 
+/**
+ * An action with what it acts on.
+ */
+export type EventAction = { action: Action, session: string | null, checkpoint: string | null,
+/**
+ * It starts from just before the checkpoint.
+ */
+before: boolean,
+/**
+ * For the kind `request`.
+ */
+request: PreparedRequest | null, };
+
+export type EventDetail = { event: HistoryEvent, facts: Array<Fact>, sections: Array<Section>, actions: Array<EventAction>, };
+
+export type EventGroup = { id: string, label: string,
+/**
+ * How many events it has in the whole list.
+ */
+count: number, };
+
+export type EventParams = { folder: string, event: string, timeZone?: string, };
+
+export type EventType = "session" | "run" | "reply" | "command" | "edit" | "tool" | "change" | "commit" | "lane" | "rollback" | "checkpoint" | "context" | "cleanup";
+
+export type Export = { text: string,
+/**
+ * A name for the file.
+ */
+name: string,
+/**
+ * What was exported, masked and left out.
+ */
+message: string, };
+
+export type ExportFormat = "markdown" | "json" | "html";
+
+export type ExportParams = { folder: string, format: ExportFormat,
+/**
+ * For a whole session, give `session` and `all`.
+ */
+filter: HistoryFilter, timeZone?: string,
+/**
+ * Leave likely secrets as they are.
+ */
+keepSecrets?: boolean,
+/**
+ * Also give the content of ignored files.
+ */
+keepIgnored?: boolean, };
+
+export type Facet = {
+/**
+ * The field of `HistoryFilter` that a chosen value goes in.
+ */
+name: string, label: string,
+/**
+ * That field is a list.
+ */
+multiple: boolean, choices: Array<Choice>, };
+
+export type Fact = { label: string, value: string,
+/**
+ * Offer to copy the value.
+ */
+copyable: boolean, };
+
 export type FileChange = { path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
 
 export type FileKind = "file" | "folder" | "symlink" | "notCaptured";
@@ -428,12 +556,37 @@ export type FolderParams = {
  */
 folder: string, };
 
+/**
+ * Give either `session` or `path`.
+ */
+export type ForgetParams = { folder: string, session?: string, path?: string,
+/**
+ * Without it, nothing is removed.
+ */
+confirmed: boolean, };
+
+export type Forgetting = {
+/**
+ * What goes, or has gone.
+ */
+message: string,
+/**
+ * What stays.
+ */
+notes: Array<string>, };
+
 export type Form = "rollback" | "exact" | "revert" | "redo" | "land" | "undo";
 
 /**
  * Something that was not captured or cannot be restored.
  */
 export type Gap = { path: string | null, checkpoint: string | null, nativeId: string | null, reason: string, };
+
+export type GcParams = { folder: string,
+/**
+ * Only tell what would go.
+ */
+dryRun: boolean, };
 
 /**
  * Where to go. The same request is sent to `turnback/preview` and then to `turnback/apply`.
@@ -468,6 +621,113 @@ include: Array<string>,
  */
 overwrite: Array<string>, };
 
+export type History = {
+/**
+ * The newest first, with those of one group together.
+ */
+events: Array<HistoryEvent>, total: number,
+/**
+ * The whole filtered list in stretches of equal time, the oldest first.
+ */
+activity: Array<Activity>,
+/**
+ * What can be filtered by.
+ */
+facets: Array<Facet>, groupings: Array<Choice>,
+/**
+ * This many are not yet listed, as after a large import. Ask again until it is 0.
+ */
+pending: number,
+/**
+ * What to show in place of an empty list.
+ */
+message: string | null, };
+
+export type HistoryEvent = {
+/**
+ * For `turnback/event`.
+ */
+id: string, type: EventType,
+/**
+ * RFC 3339.
+ */
+time: string,
+/**
+ * The time in words, such as "5 min ago".
+ */
+age: string, icon: Icon,
+/**
+ * One line.
+ */
+label: string,
+/**
+ * One line, drawn fainter after the label.
+ */
+description: string, failed: boolean, lane: LaneBadge, session: string | null,
+/**
+ * It is a checkpoint, or has one. Draw a bookmark.
+ */
+checkpoint: string | null,
+/**
+ * The agent's own id of a tool call.
+ */
+nativeId: string | null,
+/**
+ * Draw a heading wherever its `id` differs from that of the event before.
+ */
+group: EventGroup | null,
+/**
+ * In a search: `label` with the matches marked.
+ */
+markedLabel: Array<Span>,
+/**
+ * In a search: one line around a match that the label does not show.
+ */
+excerpt: Array<Span>, };
+
+/**
+ * An event must fit every field, and any one value of a list.
+ */
+export type HistoryFilter = {
+/**
+ * What to search for. Any text is valid. Words in double quotes must stand together.
+ */
+text?: string,
+/**
+ * Values of `EventType`.
+ */
+type?: Array<string>, lane?: Array<string>,
+/**
+ * An agent's name, or part of a model's.
+ */
+agent?: Array<string>, session?: Array<string>,
+/**
+ * A file, or a folder with all in it.
+ */
+file?: Array<string>,
+/**
+ * `today`, `yesterday`, `7d`, `12h`, `2026-03-01`, `2026-03-01 14:30` or RFC 3339.
+ */
+since?: string,
+/**
+ * The same. A day counts to its end.
+ */
+until?: string,
+/**
+ * Also list replies, reads, quick commands and the person's edits. A search, a type or a file does too.
+ */
+all?: boolean, };
+
+export type HistoryParams = { folder: string, filter: HistoryFilter,
+/**
+ * A value from `groupings`. By default `none`.
+ */
+group?: string, page: Page,
+/**
+ * The person's, for dates: a name such as `Europe/Oslo`, or an offset such as `+02:00`.
+ */
+timeZone?: string, };
+
 export type HookParams = { agent: string,
 /**
  * What the agent wrote to the hook's standard input.
@@ -490,7 +750,7 @@ output: string | null, };
 
 export type HookState = "installed" | "missing" | "broken" | "awaitingTrust" | "noAgent";
 
-export type Icon = "session" | "run" | "running" | "prompt" | "reply" | "reasoning" | "edit" | "shell" | "read" | "subagent" | "tool" | "failed" | "denied" | "warning" | "compaction" | "rollback" | "bookmark" | "sessionEnd" | "commit" | "lane";
+export type Icon = "session" | "run" | "running" | "prompt" | "reply" | "reasoning" | "edit" | "shell" | "read" | "subagent" | "tool" | "failed" | "denied" | "warning" | "compaction" | "rollback" | "bookmark" | "sessionEnd" | "commit" | "lane" | "done" | "person" | "cleanup" | "plan" | "automation" | "pack" | "conflict" | "pullRequest" | "connection";
 
 export type ImportParams = { folder: string,
 /**
@@ -531,6 +791,8 @@ base: string | null, colour: Colour, issue: string | null,
  * The oldest first.
  */
 events: Array<LaneEvent>, row: Row, };
+
+export type LaneBadge = { name: string, colour: Colour, };
 
 export type LaneEvent = {
 /**
@@ -678,6 +940,19 @@ export type PlannedFile = { verdict: Verdict,
  */
 reason: string | null, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
 
+/**
+ * A request that is ready but for `folder`. If its result has a `message`, show that.
+ */
+export type PreparedRequest = { method: string, params: JsonValue,
+/**
+ * Ask this first, and go on only if the person agrees.
+ */
+confirm: string | null,
+/**
+ * Ask for a line of text first.
+ */
+input: RequestInput | null, };
+
 export type Preview = {
 /**
  * Names exactly this plan.
@@ -762,6 +1037,16 @@ export type RecordText = { folder: string, session: string, text: string,
  */
 process?: Process, };
 
+export type RequestInput = { prompt: string,
+/**
+ * What the box holds at first.
+ */
+value: string,
+/**
+ * The field of `params` that the answer goes in.
+ */
+field: string, };
+
 /**
  * How to draw a session, run or checkpoint.
  */
@@ -806,6 +1091,35 @@ runs: Array<Run>, total: number, };
 export type RunsParams = { folder: string, session?: string, page: Page, };
 
 export type Scope = "both" | "filesOnly" | "chatOnly";
+
+/**
+ * Draw whichever parts it has, in this order.
+ */
+export type Section = { title: string, facts: Array<Fact>,
+/**
+ * The parts of one stacked bar.
+ */
+bar: Array<Share>,
+/**
+ * Keep its lines and spaces.
+ */
+text: string | null,
+/**
+ * A click on one opens its diff.
+ */
+files: Array<FileChange>,
+/**
+ * A unified diff.
+ */
+patch: string | null,
+/**
+ * Two texts side by side.
+ */
+rows: Array<SideBySide>, events: Array<HistoryEvent>,
+/**
+ * Show only the title until it is asked for.
+ */
+collapsed: boolean, };
 
 /**
  * `capabilities.experimental.turnback` in the result of `initialize`.
@@ -866,6 +1180,39 @@ remove: boolean, };
 
 export type SetupResult = { agents: Array<AgentSetup>, };
 
+export type Share = {
+/**
+ * With the amount in words.
+ */
+label: string, amount: number, };
+
+/**
+ * One line. A side is absent where the other has a line more.
+ */
+export type SideBySide = { left: string | null, right: string | null, changed: boolean, };
+
+export type Space = {
+/**
+ * The size of the store before.
+ */
+bytes: number,
+/**
+ * Its size now.
+ */
+bytesAfter: number, limit: number,
+/**
+ * What takes the room.
+ */
+uses: Array<SpaceUse>,
+/**
+ * What was removed, or would be.
+ */
+freed: Array<SpaceUse>, message: string, };
+
+export type SpaceUse = { label: string, bytes: number, };
+
+export type Span = { text: string, matched: boolean, };
+
 export type Status = { version: string, pid: number,
 /**
  * The project's SQLite file. It does not exist until something is recorded.
@@ -906,5 +1253,47 @@ export type Tokens = {
 input: number, cached: number, output: number, };
 
 export type Verdict = "restore" | "merge" | "overwrite" | "keep" | "conflict" | "stay" | "unrestorable";
+
+export type Verification = {
+/**
+ * How many entries of the ledger were checked.
+ */
+entries: number,
+/**
+ * How many pieces of stored content.
+ */
+contents: number,
+/**
+ * The first one found.
+ */
+fault: string | null,
+/**
+ * Ed25519, in hex.
+ */
+publicKey: string,
+/**
+ * A fingerprint of the whole ledger up to now, for the person to keep somewhere else.
+ */
+seal: string | null, message: string, };
+
+export type VerifyParams = { folder: string,
+/**
+ * An earlier `seal`, which the ledger must still lead through.
+ */
+seal?: string, };
+
+export type Version = { author: Author,
+/**
+ * From the version before to this one.
+ */
+change: FileChange, };
+
+export type Versions = {
+/**
+ * The newest first.
+ */
+versions: Array<Version>, total: number, };
+
+export type VersionsParams = { folder: string, path: string, page: Page, };
 
 export type WatcherState = "idle" | "watching" | "scanning";

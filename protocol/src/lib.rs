@@ -13,6 +13,7 @@ macro_rules! wire {
     )*};
 }
 
+mod blame;
 mod content;
 mod context;
 mod error;
@@ -20,21 +21,26 @@ mod error;
 mod generate;
 mod going_back;
 mod handshake;
+mod history;
 mod lanes;
 pub mod methods;
 mod other_agents;
 mod recording;
 mod timeline;
+mod upkeep;
 
+pub use blame::*;
 pub use content::*;
 pub use context::*;
 pub use error::*;
 pub use going_back::*;
 pub use handshake::*;
+pub use history::*;
 pub use lanes::*;
 pub use other_agents::*;
 pub use recording::*;
 pub use timeline::*;
+pub use upkeep::*;
 
 /// Rises when a client that follows the docs would break. Added methods and fields keep it.
 pub const PROTOCOL_VERSION: u32 = 1;

@@ -70,6 +70,15 @@ methods! {
     Compare = "turnback/compare": CompareParams -> Comparison;
     Steps = "turnback/steps": FolderParams -> Steps;
     Bisect = "turnback/bisect": BisectParams -> Bisection;
+    /// The project's events: filtered, searched and grouped.
+    History = "turnback/history": HistoryParams -> History;
+    Event = "turnback/event": EventParams -> EventDetail;
+    Blame = "turnback/blame": BlameParams -> Blame;
+    Versions = "turnback/versions": VersionsParams -> Versions;
+    Export = "turnback/export": ExportParams -> Export;
+    Verify = "turnback/verify": VerifyParams -> Verification;
+    Gc = "turnback/gc": GcParams -> Space;
+    Forget = "turnback/forget": ForgetParams -> Forgetting;
     RecordPrompt = "turnback/recordPrompt": RecordText -> Empty;
     RecordReply = "turnback/recordReply": RecordText -> Empty;
     RecordCall = "turnback/recordCall": RecordCall -> Empty;

@@ -21,6 +21,7 @@ wire! {
     pub enum Icon {
         Session, Run, Running, Prompt, Reply, Reasoning, Edit, Shell, Read, Subagent, Tool,
         Failed, Denied, Warning, Compaction, Rollback, Bookmark, SessionEnd, Commit, Lane,
+        Done, Person, Cleanup, Plan, Automation, Pack, Conflict, PullRequest, Connection,
     }
 
     pub struct Action {
@@ -78,6 +79,12 @@ wire! {
         UnarchiveLane,
         /// `turnback/deleteLane`.
         DeleteLane,
+        /// Select the checkpoint in the timeline.
+        Reveal,
+        /// `turnback/export` with this session.
+        Export,
+        /// Send the action's own `request`.
+        Request,
     }
 
     /// Which part of a list to return.

@@ -31,6 +31,11 @@ pub fn crash_point() {
     }
 }
 
+/// Then nothing may be written at a time of the daemon's own choosing, or the count would vary.
+pub fn counts_writes() -> bool {
+    variable("TURNBACK_TEST_CRASH_AT").is_some()
+}
+
 /// Stands before a write in a lane. The Nth one finds the disk full.
 pub fn failure_point() -> io::Result<()> {
     if FAIL.is_due() { Err(rustix::io::Errno::NOSPC.into()) } else { Ok(()) }

@@ -18,7 +18,7 @@ import { showChanges } from "../tabs/diffs";
 import type { Terminals } from "../tabs/terminals";
 import { type FileNode, hasRow, type Node, pointOf, type RowNode, rowOf } from "./nodes";
 
-export type RowAction = Exclude<ActionKind, LaneAction>;
+export type RowAction = Exclude<ActionKind, LaneAction | "reveal" | "export" | "request">;
 
 const GOING_BACK: ActionKind[] = ["rollback", "rollbackBefore", "revert", "restoreExact", "redo"];
 

@@ -29,6 +29,15 @@ const ICONS: Record<Icon, [name: string, color?: string]> = {
   sessionEnd: ["sign-out"],
   commit: ["git-commit", "charts.green"],
   lane: ["git-branch"],
+  done: ["pass", "charts.green"],
+  person: ["person"],
+  cleanup: ["trash"],
+  plan: ["checklist"],
+  automation: ["zap"],
+  pack: ["package"],
+  conflict: ["git-merge", "list.warningForeground"],
+  pullRequest: ["git-pull-request"],
+  connection: ["globe"],
 };
 
 /** Takes no arguments, since VS Code forgets those whenever the row is refreshed. */

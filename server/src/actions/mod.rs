@@ -4,6 +4,7 @@
 //! transaction, and finishes even if its client leaves. Reads run beside it.
 
 mod calls;
+mod chores;
 mod compact;
 mod continuing;
 mod edit_context;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::{Editors, Problems, Worker};
+use super::{Editors, Problems, Worker, chores};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
 use crate::store::Store;
@@ -34,6 +34,7 @@ pub struct Project {
     /// A call waits for permission, so every change on disk is worth a snapshot.
     pub(super) wants_changes: AtomicBool,
     pub(super) has_active_run: AtomicBool,
+    has_chores: AtomicBool,
     queue: mpsc::Sender<Message>,
     queued: AtomicUsize,
     thread: Mutex<Thread>,
@@ -60,7 +61,7 @@ impl Project {
         editors: Arc<Editors>,
     ) -> Arc<Self> {
         let (queue, messages) = mpsc::channel();
-        let (slow_scan, wants_changes, has_active_run, queued) = Default::default();
+        let (slow_scan, wants_changes, has_active_run, has_chores, queued) = Default::default();
         let thread = Mutex::new(Thread::NotStarted(messages));
         Arc::new(Self {
             root,
@@ -71,6 +72,7 @@ impl Project {
             slow_scan,
             wants_changes,
             has_active_run,
+            has_chores,
             queue,
             queued,
             thread,
@@ -106,7 +108,7 @@ impl Project {
         let mut thread = self.thread.lock();
         *thread = match std::mem::replace(&mut *thread, Thread::Finished) {
             Thread::NotStarted(messages) => {
-                let runner = Runner { project: Arc::clone(self), worker: None };
+                let runner = Runner { project: Arc::clone(self), worker: None, next_chore: None };
                 Thread::Running(std::thread::spawn(move || runner.work(&messages)))
             }
             Thread::Finished => return result,
@@ -158,7 +160,9 @@ impl Project {
     }
 
     pub(super) fn is_busy(&self) -> bool {
-        self.queued.load(Ordering::SeqCst) > 0 || self.has_active_run.load(Ordering::SeqCst)
+        self.queued.load(Ordering::SeqCst) > 0
+            || self.has_active_run.load(Ordering::SeqCst)
+            || self.has_chores.load(Ordering::SeqCst)
     }
 
     pub(super) fn finish(&self) {
@@ -177,12 +181,15 @@ fn stopping() -> Error {
 struct Runner {
     project: Arc<Project>,
     worker: Option<Worker>,
+    next_chore: Option<Instant>,
 }
 
 impl Runner {
     fn work(mut self, messages: &mpsc::Receiver<Message>) {
         loop {
-            let message = match self.worker.as_ref().and_then(Worker::next_catch_up) {
+            let next_catch_up = self.worker.as_ref().and_then(Worker::next_catch_up);
+            let due = next_catch_up.into_iter().chain(self.next_chore).min();
+            let message = match due {
                 Some(due) => {
                     messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok()
                 }
@@ -199,14 +206,33 @@ impl Runner {
                 Some(Message::Job(job)) => {
                     job(&mut self);
                     self.project.queued.fetch_sub(1, Ordering::SeqCst);
+                    self.next_chore = None;
+                    self.plan_chores();
                 }
                 Some(Message::Changes) => self.worker.iter_mut().for_each(Worker::catch_up_soon),
                 Some(Message::Finish) => return,
-                None => self
-                    .transact(Worker::catch_up)
-                    .unwrap_or_else(|error| self.project.problems.report(error)),
+                None if due == next_catch_up => {
+                    self.transact(Worker::catch_up)
+                        .unwrap_or_else(|error| self.project.problems.report(error));
+                    self.plan_chores();
+                }
+                None => self.do_chore(),
             }
         }
+    }
+
+    fn plan_chores(&mut self) {
+        if self.worker.is_some() && !crate::testing::counts_writes() {
+            self.next_chore.get_or_insert_with(|| Instant::now() + chores::QUIET_TIME);
+        }
+    }
+
+    /// One that fails is tried again after the next job.
+    fn do_chore(&mut self) {
+        let more = self.transact(|worker| worker.unannounced(chores::step));
+        let more = more.inspect_err(|error| self.project.problems.report(error));
+        self.next_chore = more.unwrap_or(false).then(Instant::now);
+        self.project.has_chores.store(self.next_chore.is_some(), Ordering::SeqCst);
     }
 
     /// One bug, or one failure, costs one job.

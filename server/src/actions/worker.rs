@@ -42,6 +42,8 @@ pub struct Worker {
     looked: bool,
     next_catch_up: Option<Instant>,
     follow_until: Instant,
+    /// How many of the rows that this job has written change nothing that a client has drawn.
+    unannounced: u64,
 }
 
 impl Worker {
@@ -57,6 +59,7 @@ impl Worker {
             looked: false,
             next_catch_up: None,
             follow_until: Instant::now(),
+            unannounced: 0,
         };
         // A call may have ended while no daemon ran, and must not own what the first snapshot finds.
         if has_open_calls && let Err(error) = worker.transact(Self::follow_agents) {
@@ -73,7 +76,7 @@ impl Worker {
             // If that fails too, the next job tries again.
             let _ = self.attempt(|_| Ok(()));
         }
-        if self.store.revision() != revision {
+        if self.store.revision() != revision + std::mem::take(&mut self.unannounced) {
             self.project.editors.announce(&self.project.store);
         }
         let following = self.project.has_active_run.load(Ordering::SeqCst)
@@ -112,6 +115,17 @@ impl Worker {
             .store(!Run::all_active(&self.store)?.is_empty(), Ordering::SeqCst);
         self.store.commit()?;
         Ok(result)
+    }
+
+    /// Editors are not told of what `work` writes.
+    pub(super) fn unannounced<T>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let revision = self.store.revision();
+        let result = work(self);
+        self.unannounced += self.store.revision() - revision;
+        result
     }
 
     /// Keeps what the job has done so far, even if it goes on to fail.

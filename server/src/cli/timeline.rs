@@ -152,5 +152,14 @@ fn word(icon: Icon) -> &'static str {
         Icon::SessionEnd => "end",
         Icon::Commit => "commit",
         Icon::Lane => "lane",
+        Icon::Done => "done",
+        Icon::Person => "you",
+        Icon::Cleanup => "cleanup",
+        Icon::Plan => "plan",
+        Icon::Automation => "rule",
+        Icon::Pack => "pack",
+        Icon::Conflict => "conflict",
+        Icon::PullRequest => "pr",
+        Icon::Connection => "network",
     }
 }

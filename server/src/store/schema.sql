@@ -192,3 +192,21 @@ CREATE TABLE lane_events (
     from_commit TEXT,
     to_commit TEXT
 );
+
+-- Events that no other table has.
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    step TEXT NOT NULL,
+    topic TEXT,
+    at INTEGER NOT NULL,
+    lane INTEGER NOT NULL REFERENCES lanes,
+    session INTEGER REFERENCES sessions,
+    run INTEGER REFERENCES runs,
+    checkpoint INTEGER REFERENCES checkpoints,
+    summary TEXT NOT NULL,
+    failed INTEGER NOT NULL,
+    body BLOB
+);
+CREATE INDEX notes_by_topic ON notes (kind, topic);
+CREATE INDEX notes_by_checkpoint ON notes (checkpoint) WHERE checkpoint IS NOT NULL;

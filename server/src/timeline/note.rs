@@ -1,0 +1,113 @@
+//! An event that is neither a checkpoint nor part of a session's or a lane's own life.
+
+use rusqlite::{Params, params};
+use serde::{Deserialize, Serialize};
+use turnback_protocol::{EventType, Section};
+
+use super::{Checkpoint, CheckpointId, RunId, SessionId, headline};
+use crate::error::{Context, Result};
+use crate::store::{Moment, ObjectId, Store, Word, row_id};
+use crate::workspace::LaneId;
+
+row_id!(NoteId);
+
+/// It never changes: what happens next is another note.
+#[derive(Debug, Clone)]
+pub struct Note {
+    pub id: NoteId,
+    pub kind: EventType,
+    /// What happened, in a word that its kind defines.
+    pub step: String,
+    /// Ties the notes about one thing together, such as a pull request.
+    pub topic: Option<String>,
+    pub at: Moment,
+    pub lane: LaneId,
+    pub session: Option<SessionId>,
+    pub run: Option<RunId>,
+    pub checkpoint: Option<CheckpointId>,
+    pub summary: String,
+    pub failed: bool,
+    body: Option<ObjectId>,
+}
+
+/// What a note's detail shows, and a search finds. Stored as JSON.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NoteBody {
+    /// Labels and values.
+    pub facts: Vec<(String, String)>,
+    pub sections: Vec<Section>,
+    /// For the code that made it. It is neither shown nor searched.
+    pub state: serde_json::Value,
+}
+
+impl Note {
+    /// Not yet stored: fill it in, then call [`Note::insert`].
+    pub fn new(kind: EventType, step: &str, lane: LaneId, summary: &str, at: Moment) -> Self {
+        Self {
+            id: NoteId(0),
+            kind,
+            step: step.into(),
+            topic: None,
+            at,
+            lane,
+            session: None,
+            run: None,
+            checkpoint: None,
+            summary: headline(summary),
+            failed: false,
+            body: None,
+        }
+    }
+
+    pub fn at_checkpoint(self, checkpoint: &Checkpoint) -> Self {
+        let Checkpoint { id, session, run, lane, .. } = *checkpoint;
+        Self { checkpoint: Some(id), session: Some(session), run: Some(run), lane, ..self }
+    }
+
+    pub fn insert(mut self, store: &Store, body: &NoteBody) -> Result<Self> {
+        self.body = Some(store.put(&serde_json::to_vec(body).could_not(|| "store an event")?)?);
+        self.id = NoteId(store.insert(
+            "INSERT INTO notes (kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                Word(self.kind), self.step, self.topic, self.at, self.lane, self.session, self.run,
+                self.checkpoint, self.summary, self.failed, self.body
+            ],
+        )?);
+        Ok(self)
+    }
+
+    pub fn body(&self, store: &Store) -> Result<NoteBody> {
+        let Some(body) = self.body else { return Ok(NoteBody::default()) };
+        serde_json::from_slice(&store.get(body)?).could_not(|| "read a stored event")
+    }
+
+    /// The oldest first.
+    pub fn about(store: &Store, kind: EventType, topic: &str) -> Result<Vec<Self>> {
+        Self::select(store, "kind = ? AND topic = ? ORDER BY id", params![Word(kind), topic])
+    }
+
+    pub fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT id, kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body
+             FROM notes WHERE {condition}"
+        );
+        store.rows(&sql, params, |row| {
+            Ok(Self {
+                id: row.get(0)?,
+                kind: row.get::<_, Word<_>>(1)?.0,
+                step: row.get(2)?,
+                topic: row.get(3)?,
+                at: row.get(4)?,
+                lane: row.get(5)?,
+                session: row.get(6)?,
+                run: row.get(7)?,
+                checkpoint: row.get(8)?,
+                summary: row.get(9)?,
+                failed: row.get(10)?,
+                body: row.get(11)?,
+            })
+        })
+    }
+}
