@@ -118,7 +118,9 @@ CREATE TABLE runs (
     ended INTEGER,
     replying INTEGER NOT NULL,
     active INTEGER NOT NULL,
-    model TEXT
+    model TEXT,
+    outcome TEXT,                       -- it holds once the run is not active
+    failure TEXT
 );
 CREATE INDEX runs_by_session ON runs (session);
 CREATE INDEX active_runs ON runs (id) WHERE active;
@@ -129,6 +131,14 @@ CREATE TABLE usage (
     input INTEGER NOT NULL,
     cached INTEGER NOT NULL,
     output INTEGER NOT NULL,
+    PRIMARY KEY (run, message)
+) WITHOUT ROWID;
+
+-- As the agent reports them, for one request or for all since its last report.
+CREATE TABLE costs (
+    run INTEGER NOT NULL REFERENCES runs,
+    message TEXT NOT NULL,
+    dollars REAL NOT NULL,
     PRIMARY KEY (run, message)
 ) WITHOUT ROWID;
 

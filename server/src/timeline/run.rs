@@ -2,13 +2,14 @@
 
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
+use turnback_protocol::RunOutcome;
 
 use super::{
     CheckpointId, ContextEditId, Native, NativeId, RunContents, Session, SessionId, Tokens,
     headline,
 };
 use crate::error::Result;
-use crate::store::{Json, Moment, Store, row_id};
+use crate::store::{Json, Moment, Store, Word, row_id};
 use crate::workspace::LaneId;
 
 row_id!(RunId);
@@ -57,6 +58,10 @@ pub struct Run {
     /// The agent is, or one of its subagents.
     pub active: bool,
     pub model: Option<String>,
+    /// `None` while it is active, and if nothing says how it ended.
+    pub outcome: Option<RunOutcome>,
+    /// The agent's words for an error or a timeout.
+    pub failure: Option<String>,
 }
 
 impl Run {
@@ -153,9 +158,15 @@ impl Run {
         Ok(store.row(sql, [self.id], read)?.unwrap_or_default())
     }
 
+    /// In US dollars, if the agent itself reports it.
+    pub fn cost(&self, store: &Store) -> Result<Option<f64>> {
+        store.value("SELECT sum(dollars) FROM costs WHERE run = ?", [self.id])
+    }
+
     fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
-            "SELECT id, session, native, number, title, parent, started, ended, replying, active, model
+            "SELECT id, session, native, number, title, parent, started, ended, replying, active, model,
+                    iif(active, NULL, outcome), iif(active, NULL, failure)
              FROM runs WHERE {condition}"
         );
         store.rows(&sql, params, |row| {
@@ -171,6 +182,8 @@ impl Run {
                 replying: row.get(8)?,
                 active: row.get(9)?,
                 model: row.get(10)?,
+                outcome: row.get::<_, Option<Word<_>>>(11)?.map(|word| word.0),
+                failure: row.get(12)?,
             })
         })
     }
