@@ -1,8 +1,10 @@
 //! One SQLite file per project. A checkpoint and its content commit together, and synced.
 
 mod column;
+mod compression;
 mod moment;
 mod objects;
+mod packing;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,8 +14,9 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
 pub(crate) use column::row_id;
 pub use column::{Json, Packed, Word};
+pub use compression::{compress, decompress};
 pub use moment::{Clock, Moment};
-pub use objects::{Object, ObjectId, compress, decompress};
+pub use objects::{Object, ObjectId};
 
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::testing::crash_point;

@@ -8,11 +8,10 @@ use rusqlite::{ToSql, params};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use crate::error::{Context, Error, Result};
+use super::compression::{apply_deltas, compress, decompress};
+use super::packing::MAX_CHAIN;
+use crate::error::{Error, Result};
 use crate::testing::crash_point;
-
-/// The fastest level, because an agent is waiting.
-const COMPRESSION_LEVEL: i32 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ObjectId([u8; 32]);
@@ -39,14 +38,6 @@ impl Object {
     }
 }
 
-pub fn compress(content: &[u8]) -> Result<Vec<u8>> {
-    zstd::bulk::compress(content, COMPRESSION_LEVEL).could_not(|| "compress content")
-}
-
-pub fn decompress(data: &[u8]) -> Result<Vec<u8>> {
-    zstd::decode_all(data).could_not(|| "unpack stored content")
-}
-
 impl Store {
     pub fn put(&self, content: &[u8]) -> Result<ObjectId> {
         let object = Object::new(ObjectId::of(content), content)?;
@@ -54,11 +45,11 @@ impl Store {
         Ok(object.id)
     }
 
-    /// A stored copy that differs is replaced, which mends it if it was damaged.
+    /// A stored copy that differs is replaced, which mends a damaged one and makes a delta whole again.
     pub fn put_object(&self, object: &Object) -> Result<()> {
         self.execute(
             "INSERT INTO objects (id, data) VALUES (?1, ?2)
-             ON CONFLICT (id) DO UPDATE SET data = ?2 WHERE data != ?2",
+             ON CONFLICT (id) DO UPDATE SET base = NULL, data = ?2 WHERE base IS NOT NULL OR data != ?2",
             params![object.id, object.data],
         )?;
         crash_point();
@@ -66,17 +57,38 @@ impl Store {
     }
 
     pub fn get(&self, id: ObjectId) -> Result<Vec<u8>> {
-        let data: Option<Vec<u8>> =
-            self.row("SELECT data FROM objects WHERE id = ?", [id], |row| row.get(0))?;
-        let data = data.ok_or_else(|| {
-            Error::not_found(
-                format!("The store has no content {id}"),
-                "Use an id from a diff or a preview of this project.",
-            )
-        })?;
-        decompress(&data).ok().filter(|content| ObjectId::of(content) == id).ok_or_else(|| {
-            Error::failed(format!("The stored content {id} is damaged: it does not match its hash"))
-        })
+        if let Some(content) = self.intact(id)? {
+            return Ok(content);
+        }
+        if self.value("SELECT EXISTS (SELECT 1 FROM objects WHERE id = ?)", [id])? {
+            let message = format!("The stored content {id} is damaged: it does not match its hash");
+            return Err(Error::failed(message));
+        }
+        Err(Error::not_found(
+            format!("The store has no content {id}"),
+            "Use an id from a diff or a preview of this project.",
+        ))
+    }
+
+    /// `None` if it is missing or damaged, or one of its bases is.
+    pub(super) fn intact(&self, id: ObjectId) -> Result<Option<Vec<u8>>> {
+        let (mut deltas, mut next) = (Vec::new(), id);
+        let whole = loop {
+            let sql = "SELECT base, data FROM objects WHERE id = ?";
+            let row: Option<(_, Vec<u8>)> =
+                self.row(sql, [next], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            match row {
+                Some((None, data)) => break data,
+                Some((Some(base), delta)) if deltas.len() < MAX_CHAIN => {
+                    deltas.push(delta);
+                    next = base;
+                }
+                _ => return Ok(None),
+            }
+        };
+        deltas.reverse();
+        let content = decompress(&whole).and_then(|base| apply_deltas(base, &deltas));
+        Ok(content.ok().filter(|content| ObjectId::of(content) == id))
     }
 
     pub fn get_text(&self, id: ObjectId) -> Result<String> {

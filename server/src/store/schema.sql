@@ -2,8 +2,10 @@
 
 CREATE TABLE objects (
     id BLOB NOT NULL UNIQUE,            -- BLAKE3 of the content
+    base BLOB,                          -- for a delta, the object that it was compressed against
     data BLOB NOT NULL                  -- zstd
 );
+CREATE INDEX deltas ON objects (base) WHERE base IS NOT NULL;
 
 CREATE TABLE lanes (
     id INTEGER PRIMARY KEY,

@@ -1,0 +1,79 @@
+//! zstd frames: whole content, or content as a delta against a base.
+
+use std::cell::RefCell;
+
+use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, SafeResult};
+
+use crate::error::{Context, Result};
+
+/// The fastest level, because an agent is waiting.
+const LEVEL: i32 = 1;
+
+/// Nobody waits for a delta.
+const DELTA_LEVEL: i32 = 3;
+
+thread_local! {
+    // Setting a context up costs more than a small file does.
+    static COMPRESSOR: RefCell<CCtx<'static>> = RefCell::new(CCtx::create());
+    static DECOMPRESSOR: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
+
+pub fn compress(content: &[u8]) -> Result<Vec<u8>> {
+    let mut data = Vec::with_capacity(zstd_safe::compress_bound(content.len()));
+    let done = COMPRESSOR.with_borrow_mut(|context| context.compress(&mut data, content, LEVEL));
+    check(done, "compress content")?;
+    data.shrink_to_fit();
+    Ok(data)
+}
+
+pub fn decompress(data: &[u8]) -> Result<Vec<u8>> {
+    let mut content = room_for(data)?;
+    let done = DECOMPRESSOR.with_borrow_mut(|context| context.decompress(&mut content, data));
+    check(done, "unpack stored content").map(|()| content)
+}
+
+pub fn make_delta(base: &[u8], content: &[u8]) -> Result<Vec<u8>> {
+    // The last byte of the content must be able to refer to the first of the base.
+    let window = (base.len() + content.len()).next_power_of_two().ilog2().clamp(10, 30);
+    let mut data = Vec::with_capacity(zstd_safe::compress_bound(content.len()));
+    let mut make = || {
+        let mut context = CCtx::create();
+        context.set_parameter(CParameter::CompressionLevel(DELTA_LEVEL))?;
+        context.set_parameter(CParameter::WindowLog(window))?;
+        context.set_parameter(CParameter::EnableLongDistanceMatching(true))?;
+        context.ref_prefix(base)?;
+        context.compress2(&mut data, content)
+    };
+    check(make(), "compress content").map(|()| data)
+}
+
+/// Applies deltas in turn, each to the result of the one before.
+pub fn apply_deltas(mut base: Vec<u8>, deltas: &[Vec<u8>]) -> Result<Vec<u8>> {
+    for delta in deltas {
+        let mut content = room_for(delta)?;
+        let mut context = DCtx::create();
+        let done = context.ref_prefix(&base).and_then(|_| context.decompress(&mut content, delta));
+        check(done, "unpack stored content")?;
+        drop(context);
+        base = content;
+    }
+    Ok(base)
+}
+
+/// The size of the content, from the start of its frame.
+pub fn content_size(data: &[u8]) -> Option<usize> {
+    zstd_safe::get_frame_content_size(data).ok()??.try_into().ok()
+}
+
+/// A damaged frame may claim any size, which must be an error and not the end of the process.
+fn room_for(data: &[u8]) -> Result<Vec<u8>> {
+    let attempt = || "unpack stored content";
+    let size = content_size(data).ok_or("it has no valid header").could_not(attempt)?;
+    let mut room = Vec::new();
+    room.try_reserve_exact(size).could_not(attempt)?;
+    Ok(room)
+}
+
+fn check(result: SafeResult, attempt: &str) -> Result<()> {
+    result.map(drop).map_err(zstd_safe::get_error_name).could_not(|| attempt)
+}
