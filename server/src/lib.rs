@@ -24,6 +24,8 @@ pub mod rollback;
 
 pub mod context;
 
+pub mod history;
+
 pub mod agents;
 
 pub mod actions;

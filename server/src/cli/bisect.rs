@@ -7,6 +7,7 @@ use turnback_protocol::methods::Bisect;
 use turnback_protocol::{BisectParams, Bisection};
 
 use super::launch::{run_to_end, start_in};
+use super::style::Style;
 use super::text::{block, line};
 use super::{Exit, Invocation, draw, output};
 use crate::error::{Context, Error, Result};
@@ -64,11 +65,11 @@ fn draw(bisection: &Bisection) -> String {
     if let Some(found) = &bisection.found {
         text += &format!(
             "  {}  {}\nIts prompt:\n",
-            line(&found.checkpoint.id),
+            Style::Id.on(&found.checkpoint.id),
             draw::row(&found.checkpoint.row)
         );
         text.extend(block(&found.prompt).lines().map(|line| format!("  > {line}\n")));
-        text += &format!("\n{}", block(&found.patch));
+        text += &format!("\n{}", draw::patch(&found.patch));
     }
     text
 }

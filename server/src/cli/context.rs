@@ -4,6 +4,7 @@ use turnback_protocol::methods::Context;
 use turnback_protocol::{ContextAction, ContextParams, ContextSelection};
 
 use super::launch::become_agent;
+use super::style::{Style, Styled};
 use super::text::{line, table};
 use super::{Exit, Invocation, draw, output};
 use crate::error::Result;
@@ -46,7 +47,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     };
     let selection = invocation.connect()?.request::<Context>(params)?;
     let Some(launch) = selection.launch.as_ref().filter(|_| !invocation.json) else {
-        invocation.print(&selection, |selection| items(selection) + &totals(selection))?;
+        invocation.page(&selection, |selection| items(selection) + &totals(selection))?;
         return Ok(Exit::Done);
     };
     output::aside(&totals(&selection));
@@ -63,12 +64,12 @@ fn items(selection: &ContextSelection) -> String {
             let size =
                 if item.summarised { "summarised".into() } else { format!("~{}", item.tokens) };
             [
-                format!("[{}] {}", if item.kept { 'x' } else { ' ' }, item.id),
-                size,
-                line(&item.label),
+                Styled::from(if item.kept { "[x] " } else { "[ ] " }) + Style::Id.on(&item.id),
+                Style::Faint.on(&size),
+                if item.kept { Style::Plain } else { Style::Faint }.on(&item.label),
             ]
         });
-        format!("{}\n{}\n", line(&run.label), table("  ", rows))
+        format!("{}\n{}\n", Style::Heading.on(&run.label), table("  ", rows))
     });
     runs.collect()
 }

@@ -2,7 +2,8 @@
 
 use turnback_protocol::{Diff, DiffParams, methods};
 
-use super::{Exit, Invocation, draw, text};
+use super::style::Style;
+use super::{Exit, Invocation, draw};
 use crate::error::Result;
 
 #[derive(clap::Args)]
@@ -16,16 +17,16 @@ pub struct Arguments {
 pub fn run(Arguments { checkpoint, other }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let (folder, session) = (invocation.folder()?, invocation.session.clone());
     let params = DiffParams { folder, session, checkpoint, other, patch: true };
-    invocation.print(&invocation.connect()?.request::<methods::Diff>(params)?, draw)?;
+    invocation.page(&invocation.connect()?.request::<methods::Diff>(params)?, draw)?;
     Ok(Exit::Done)
 }
 
 /// The list comes first because a patch leaves out folders and says little about binary files.
 fn draw(diff: &Diff) -> String {
-    let title = text::line(&diff.title);
+    let title = Style::Heading.on(&diff.title);
     if diff.files.is_empty() {
         return format!("{title}\nNo file changed.\n");
     }
-    let patch = text::block(diff.patch.as_deref().unwrap_or_default());
+    let patch = draw::patch(diff.patch.as_deref().unwrap_or_default());
     format!("{title}\n{}\n{patch}", draw::files(&diff.files))
 }

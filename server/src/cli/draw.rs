@@ -1,15 +1,60 @@
 //! The protocol's values as text, where more than one command shows them. All of it is escaped.
 
 use turnback_protocol::{
-    AgentStatus, ChangeKind, Checkpoint, FileChange, FileKind, Gap, Launch, PlannedFile, Preview,
-    Row, Verdict,
+    AgentStatus, Author, AuthorKind, ChangeKind, Checkpoint, FileChange, FileKind, Gap, Icon,
+    Launch, PlannedFile, Preview, Row, Verdict,
 };
 
+use super::style::{Style, Styled};
 use super::text::{block, line, shell_word, table};
+use crate::history::patch::{PatchLine, patch_lines};
 
-/// Brackets stand in for the fainter colour of an editor, since a label may be a command line.
-pub fn row(Row { label, description, .. }: &Row) -> String {
-    if description.is_empty() { line(label) } else { line(&format!("{label}  [{description}]")) }
+pub fn row(row: &Row) -> Styled {
+    let style = match row.icon {
+        _ if row.dimmed => Style::Faint,
+        Icon::Failed => Style::Bad,
+        Icon::Session | Icon::Run | Icon::Running | Icon::Prompt => Style::Heading,
+        _ => Style::Plain,
+    };
+    style.on(&row.label) + described(&row.description)
+}
+
+pub fn labelled(label: &str, description: &str) -> Styled {
+    Styled::from(label) + described(description)
+}
+
+/// Follows a label. Without colour only the brackets set it off, since a label may be a command line.
+pub fn described(description: &str) -> Styled {
+    match description {
+        "" => Styled::default(),
+        _ => Styled::from("  ") + Style::Faint.on(&format!("[{description}]")),
+    }
+}
+
+pub fn patch(patch: &str) -> String {
+    let escaped = block(patch);
+    let lines = patch_lines(&escaped).map(|(kind, line)| {
+        let style = match kind {
+            PatchLine::Header => Style::Heading,
+            PatchLine::Place => Style::Place,
+            PatchLine::Added => Style::Good,
+            PatchLine::Removed => Style::Bad,
+            PatchLine::Context => Style::Plain,
+        };
+        style.around(line.into()) + "\n"
+    });
+    lines.collect()
+}
+
+/// A checkpoint's id, or a word.
+pub fn author_name(author: &Author) -> Styled {
+    match (&author.checkpoint, author.kind) {
+        (Some(id), _) => Style::Id.on(id),
+        (_, AuthorKind::Person) => Style::Good.on("you"),
+        (_, AuthorKind::Git) => Style::Place.on("git"),
+        (_, AuthorKind::Earlier) => Style::Faint.on("earlier"),
+        _ => Style::Warning.on("unknown"),
+    }
 }
 
 pub fn agents<'a>(agents: impl IntoIterator<Item = &'a AgentStatus>) -> String {
@@ -20,19 +65,24 @@ pub fn agents<'a>(agents: impl IntoIterator<Item = &'a AgentStatus>) -> String {
 }
 
 pub fn files(files: &[FileChange]) -> String {
-    let rows = files.iter().map(|file| {
-        let kind = match file.kind {
-            ChangeKind::Created => "created",
-            ChangeKind::Modified => "modified",
-            ChangeKind::Deleted => "deleted",
-        };
-        [kind.into(), path(file), extent(file)]
-    });
-    table("  ", rows)
+    table("  ", files.iter().map(file))
+}
+
+/// What happened, to which path, and how much.
+pub fn file(file: &FileChange) -> [Styled; 3] {
+    let kind = match file.kind {
+        ChangeKind::Created => Style::Good.on("created"),
+        ChangeKind::Modified => Style::Plain.on("modified"),
+        ChangeKind::Deleted => Style::Bad.on("deleted"),
+    };
+    [kind, path(file), extent(file)]
 }
 
 pub fn checkpoints(checkpoints: &[Checkpoint]) -> String {
-    table("  ", checkpoints.iter().map(|checkpoint| [line(&checkpoint.id), row(&checkpoint.row)]))
+    table(
+        "  ",
+        checkpoints.iter().map(|checkpoint| [Style::Id.on(&checkpoint.id), row(&checkpoint.row)]),
+    )
 }
 
 pub fn gap(gap: &Gap) -> String {
@@ -44,7 +94,7 @@ pub fn gap(gap: &Gap) -> String {
 }
 
 pub fn gaps(gaps: &[Gap]) -> String {
-    gaps.iter().map(|each| format!("  ! {}\n", gap(each))).collect()
+    gaps.iter().map(|each| format!("  {} {}\n", Style::Warning.on("!"), gap(each))).collect()
 }
 
 pub fn notes(notes: &[String]) -> String {
@@ -52,7 +102,7 @@ pub fn notes(notes: &[String]) -> String {
 }
 
 pub fn preview(preview: &Preview) -> String {
-    let mut text = format!("{}\n", line(&preview.title));
+    let mut text = format!("{}\n", Style::Heading.on(&preview.title));
     text += &table("  ", preview.files.iter().map(planned_file));
     text += &gaps(&preview.gaps);
     text += &notes(&preview.notes);
@@ -73,7 +123,7 @@ pub fn launch(launch: &Launch) -> String {
     format!("cd {} && {}", shell_word(&launch.cwd), words.join(" "))
 }
 
-fn planned_file(file: &PlannedFile) -> [String; 4] {
+fn planned_file(file: &PlannedFile) -> [Styled; 4] {
     let verdict = match file.verdict {
         Verdict::Restore if file.change.kind == ChangeKind::Deleted => "delete",
         Verdict::Restore => "restore",
@@ -84,27 +134,34 @@ fn planned_file(file: &PlannedFile) -> [String; 4] {
         Verdict::Stay => "stay",
         Verdict::Unrestorable => "cannot restore",
     };
-    let extent = if file.verdict.writes() { extent(&file.change) } else { String::new() };
-    [verdict.into(), path(&file.change), extent, file.reason.clone().unwrap_or_default()]
+    let extent = if file.verdict.writes() { extent(&file.change) } else { Styled::default() };
+    let style = match file.verdict {
+        Verdict::Conflict | Verdict::Unrestorable => Style::Bad,
+        Verdict::Overwrite => Style::Warning,
+        Verdict::Keep | Verdict::Stay => Style::Faint,
+        Verdict::Restore | Verdict::Merge => Style::Good,
+    };
+    [style.on(verdict), path(&file.change), extent, file.reason.clone().unwrap_or_default().into()]
 }
 
-fn path(file: &FileChange) -> String {
+fn path(file: &FileChange) -> Styled {
     let version = file.after.as_ref().or(file.before.as_ref());
     let is_folder = version.is_some_and(|version| version.kind == FileKind::Folder);
-    format!("{}{}", file.path, if is_folder { "/" } else { "" })
+    format!("{}{}", file.path, if is_folder { "/" } else { "" }).into()
 }
 
 /// Lines added and removed, and a change of permissions.
-fn extent(file: &FileChange) -> String {
+fn extent(file: &FileChange) -> Styled {
     let mut parts = Vec::new();
     if file.added > 0 || file.removed > 0 {
-        parts.push(format!("+{} -{}", file.added, file.removed));
+        let (added, removed) = (format!("+{}", file.added), format!("-{}", file.removed));
+        parts.push(Style::Good.on(&added) + " " + Style::Bad.on(&removed));
     }
     let modes = [&file.before, &file.after].map(|version| version.as_ref()?.mode);
     if let [Some(before), Some(after)] = modes
         && before != after
     {
-        parts.push(format!("mode {before:o} to {after:o}"));
+        parts.push(format!("mode {before:o} to {after:o}").into());
     }
-    parts.join(", ")
+    parts.into_iter().reduce(|one, next| one + ", " + next).unwrap_or_default()
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use clap::ColorChoice;
 use serde::Serialize;
 use turnback_protocol::Page;
 
@@ -22,6 +23,16 @@ pub struct Invocation {
     /// Turnback's id of a session, or the agent's own [default: the latest]
     #[arg(long, global = true)]
     pub session: Option<String>,
+    /// When to use colour [default: on a terminal, unless NO_COLOR is set]
+    #[arg(long, global = true, value_name = "WHEN", num_args = 0..=1, require_equals = true,
+          default_missing_value = "always", overrides_with_all = ["color", "no_color"])]
+    color: Option<ColorChoice>,
+    /// The same as --color=never
+    #[arg(long, global = true)]
+    no_color: bool,
+    /// Do not use a pager
+    #[arg(long, short = 'P', global = true)]
+    no_pager: bool,
 }
 
 impl Invocation {
@@ -42,6 +53,19 @@ impl Invocation {
 
     pub fn print<T: Serialize>(&self, value: &T, draw: impl FnOnce(&T) -> String) -> Result<()> {
         if self.json { output::json(value) } else { output::print(&draw(value)) }
+    }
+
+    /// The same for a list or a diff, which may be longer than the screen.
+    pub fn page<T: Serialize>(&self, value: &T, draw: impl FnOnce(&T) -> String) -> Result<()> {
+        if self.json || self.no_pager {
+            self.print(value, draw)
+        } else {
+            output::page(&draw(value))
+        }
+    }
+
+    pub fn colour(&self) -> ColorChoice {
+        if self.no_color { ColorChoice::Never } else { self.color.unwrap_or_default() }
     }
 
     fn working_folder(&self) -> Result<PathBuf> {

@@ -8,7 +8,8 @@ use turnback_protocol::{
 
 use super::going_back::{self, Options};
 use super::launch::run_to_end;
-use super::text::{block, line, local_time, table};
+use super::style::{Style, Styled};
+use super::text::{line, local_time, table};
 use super::{Exit, Invocation, draw, output};
 use crate::error::{Error, Result};
 
@@ -84,12 +85,12 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
     let folder = invocation.folder()?;
     let set = |params: SetLaneParams| {
         let lane = invocation.connect()?.request::<methods::SetLane>(params)?;
-        invocation.print(&lane, |lane| draw::row(&lane.row) + "\n")
+        invocation.print(&lane, |lane| format!("{}\n", draw::row(&lane.row)))
     };
     match command {
         Command::List { events } => {
             let list = invocation.connect()?.request::<methods::Lanes>(FolderParams { folder })?;
-            invocation.print(&list, |list| draw_lanes(&list.lanes, events))?;
+            invocation.page(&list, |list| draw_lanes(&list.lanes, events))?;
         }
         Command::New(arguments) => return new(arguments, invocation),
         Command::Archive { lane, undo } => {
@@ -109,7 +110,7 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
                 right,
                 patch: true,
             })?;
-            invocation.print(&comparison, draw_comparison)?;
+            invocation.page(&comparison, draw_comparison)?;
         }
         Command::Land { lane, options } => {
             let request = GoBack { lane: Some(lane), ..options.request(Form::Land, invocation)? };
@@ -169,29 +170,33 @@ fn draw_lanes(lanes: &[Lane], with_events: bool) -> String {
     let mut rows = Vec::new();
     for lane in lanes {
         rows.push([
-            format!("{} {}", if lane.current { '>' } else { ' ' }, line(&lane.name)),
-            line(&lane.root),
-            line(&lane.row.description),
+            Styled::from(if lane.current { "> " } else { "  " }) + name(lane),
+            lane.root.as_str().into(),
+            Style::Faint.on(&lane.row.description),
         ]);
         for event in lane.events.iter().filter(|_| with_events) {
-            rows.push([String::new(), local_time(&event.time), event.label()]);
+            rows.push([String::new(), local_time(&event.time), event.label()].map(Into::into));
         }
     }
     table("", rows)
+}
+
+fn name(lane: &Lane) -> Styled {
+    Style::Lane(lane.colour).on(&lane.name)
 }
 
 fn draw_comparison(Comparison { left, right, files, patch }: &Comparison) -> String {
     let sides = table(
         "",
         [("a", left), ("b", right)]
-            .map(|(side, work)| [side.into(), line(&work.lane.name), line(&work.summary)]),
+            .map(|(side, work)| [side.into(), name(&work.lane), work.summary.as_str().into()]),
     );
     match files.is_empty() {
         true => format!("{sides}\nTheir files are the same.\n"),
         false => format!(
             "{sides}\n{}\n{}",
             draw::files(files),
-            block(patch.as_deref().unwrap_or_default())
+            draw::patch(patch.as_deref().unwrap_or_default())
         ),
     }
 }

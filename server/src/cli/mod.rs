@@ -1,6 +1,7 @@
 //! The command line: one file per command, each a thin caller of the protocol.
 
 mod bisect;
+mod blame;
 mod checkpoint;
 mod compact;
 mod context;
@@ -17,6 +18,7 @@ mod lane;
 mod launch;
 mod lsp;
 mod output;
+mod pager;
 mod redo;
 mod replay;
 mod revert;
@@ -27,9 +29,11 @@ mod setup;
 mod show;
 mod status;
 mod steps;
+mod style;
 mod text;
 mod timeline;
 mod undo;
+mod versions;
 
 use std::process::ExitCode;
 
@@ -37,6 +41,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
 
 use self::invocation::Invocation;
+use self::style::Style;
 use crate::error::{Error, Result};
 
 /// Records what coding agents do, tool call by tool call, and undoes it.
@@ -69,6 +74,10 @@ enum Command {
     Show(show::Arguments),
     /// Show what a call or run changed, or compare two points
     Diff(diff::Arguments),
+    /// Show which call, or who else, wrote each line of a file
+    Blame(blame::Arguments),
+    /// List every recorded version of a file
+    Versions(versions::Arguments),
     /// Undo a session's changes since a checkpoint, and keep everyone else's
     Rollback(rollback::Arguments),
     /// Undo the changes of one call or one run
@@ -119,6 +128,7 @@ enum Exit {
 pub fn main() -> ExitCode {
     let exit = match Arguments::try_parse() {
         Ok(Arguments { command, invocation }) => {
+            output::choose_colour(invocation.colour());
             run(command, &invocation).unwrap_or_else(|error| report(&error, invocation.json))
         }
         Err(error) => report_usage(&error),
@@ -135,6 +145,8 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Timeline(arguments) => timeline::run(arguments, invocation),
         Command::Show(arguments) => show::run(arguments, invocation),
         Command::Diff(arguments) => diff::run(arguments, invocation),
+        Command::Blame(arguments) => blame::run(arguments, invocation),
+        Command::Versions(arguments) => versions::run(arguments, invocation),
         Command::Rollback(arguments) => rollback::run(arguments, invocation),
         Command::Revert(arguments) => revert::run(arguments, invocation),
         Command::Redo(arguments) => redo::run(arguments, invocation),
@@ -164,7 +176,8 @@ fn report(error: &Error, as_json: bool) -> Exit {
         let _ = output::json(&json!({"error": fields}));
     } else {
         let (message, hint) = (text::block(&error.message), text::block(&error.hint));
-        output::aside(&format!("error: {message}hint: {hint}"));
+        let (error, next) = (Style::Bad.on("error:"), Style::Id.on("hint:"));
+        output::aside(&format!("{error} {message}{next} {hint}"));
     }
     Exit::Failed
 }

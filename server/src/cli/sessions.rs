@@ -3,6 +3,7 @@
 use turnback_protocol::{Sessions, SessionsParams, methods};
 
 use super::invocation::all_pages;
+use super::style::Style;
 use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
 use crate::error::Result;
@@ -18,7 +19,7 @@ pub fn run(invocation: &Invocation) -> Result<Exit> {
         let params = SessionsParams { folder: folder.clone(), page };
         client.request::<methods::Sessions>(params).map(|page| (page.sessions, page.total))
     })?;
-    invocation.print(&Sessions { total: sessions.len() as u32, sessions }, draw)?;
+    invocation.page(&Sessions { total: sessions.len() as u32, sessions }, draw)?;
     Ok(Exit::Done)
 }
 
@@ -28,7 +29,12 @@ fn draw(list: &Sessions) -> String {
     }
     let rows = list.sessions.iter().map(|session| {
         let state = if session.active { "active" } else { "" };
-        [session.id.clone(), local_time(&session.updated), state.into(), draw::row(&session.row)]
+        [
+            Style::Id.on(&session.id),
+            local_time(&session.updated).into(),
+            Style::Good.on(state),
+            draw::row(&session.row),
+        ]
     });
     table("", rows)
 }

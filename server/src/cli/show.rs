@@ -3,6 +3,7 @@
 use turnback_protocol::methods::Show;
 use turnback_protocol::{CheckpointParams, Detail};
 
+use super::style::Style;
 use super::text::{block, count, line, local_time, table};
 use super::{Exit, Invocation, draw};
 use crate::error::Result;
@@ -16,7 +17,7 @@ pub struct Arguments {
 pub fn run(Arguments { checkpoint }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let (folder, session) = (invocation.folder()?, invocation.session.clone());
     let params = CheckpointParams { folder, session, checkpoint };
-    invocation.print(&invocation.connect()?.request::<Show>(params)?, draw)?;
+    invocation.page(&invocation.connect()?.request::<Show>(params)?, draw)?;
     Ok(Exit::Done)
 }
 
@@ -31,7 +32,8 @@ fn draw(detail: &Detail) -> String {
         ("Call", checkpoint.native_id.clone()),
         ("Status", checkpoint.status.map(|status| format!("{status:?}").to_lowercase())),
     ];
-    let facts = facts.into_iter().filter_map(|(name, value)| Some([name.into(), value?]));
+    let facts =
+        facts.into_iter().filter_map(|(name, value)| Some([Style::Faint.on(name), value?.into()]));
     let mut text = format!("{}\n\n{}", draw::row(&checkpoint.row), table("", facts));
 
     let mut files = draw::files(&checkpoint.files);
@@ -49,7 +51,7 @@ fn draw(detail: &Detail) -> String {
         (if detail.input.is_some() { "Output" } else { "Text" }, block(&detail.output)),
     ];
     for (title, body) in sections.iter().filter(|(_, body)| !body.is_empty()) {
-        text += &format!("\n{title}:\n{body}");
+        text += &format!("\n{}\n{body}", Style::Heading.on(&format!("{title}:")));
     }
     text
 }

@@ -2,6 +2,7 @@
 
 use turnback_protocol::{FolderParams, Status, methods};
 
+use super::style::Style;
 use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
 use crate::error::Result;
@@ -26,15 +27,15 @@ fn draw(status: &Status) -> String {
         ("Daemon", format!("version {}, process {}", status.version, status.pid)),
         ("Log", status.log.clone()),
     ];
-    let mut text = table("", facts.map(|(name, value)| [name.into(), value]));
+    let mut text = table("", facts.map(|(name, value)| [Style::Faint.on(name), value.into()]));
     text += &format!("\n{}", draw::agents(&status.agents));
     if !status.gaps.is_empty() {
-        text += &format!("\nNot captured:\n{}", draw::gaps(&status.gaps));
+        text += &format!("\n{}\n{}", Style::Warning.on("Not captured:"), draw::gaps(&status.gaps));
     }
     if !status.problems.is_empty() {
         let rows =
             status.problems.iter().map(|each| [local_time(&each.time), each.message.clone()]);
-        text += &format!("\nProblems:\n{}", table("  ", rows));
+        text += &format!("\n{}\n{}", Style::Bad.on("Problems:"), table("  ", rows));
     }
     text
 }

@@ -9,7 +9,7 @@ pub fn run(invocation: &Invocation) -> Result<Exit> {
     let steps = invocation
         .connect()?
         .request::<methods::Steps>(FolderParams { folder: invocation.folder()? })?;
-    invocation.print(&steps, |Steps { since, steps }| {
+    invocation.page(&steps, |Steps { since, steps }| {
         let since =
             since.as_ref().map_or("recording began".into(), |commit| draw::row(&commit.row));
         match steps.is_empty() {

@@ -3,6 +3,8 @@
 //! Prompts, file names and tool output come from an agent, and an escape sequence in one could
 //! redraw the preview that the person is about to confirm.
 
+use super::style::Styled;
+
 /// One line, with every control character spelled out.
 pub fn line(text: &str) -> String {
     escape(text, &[])
@@ -23,17 +25,19 @@ pub fn shell_word(word: &str) -> String {
 }
 
 /// Aligned columns, escaped. A column that is empty throughout takes no room.
-pub fn table<const N: usize>(indent: &str, rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| line(&cell))).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
+pub fn table<const N: usize>(
+    indent: &str,
+    rows: impl IntoIterator<Item = [impl Into<Styled>; N]>,
+) -> String {
+    let rows: Vec<[Styled; N]> = rows.into_iter().map(|row| row.map(Into::into)).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let mut text = String::new();
     for row in &rows {
         let mut drawn = indent.to_owned();
         for (cell, &width) in row.iter().zip(&widths).filter(|(_, width)| **width > 0) {
-            drawn += cell;
-            drawn += &" ".repeat(width - cell.chars().count() + 2);
+            drawn += &cell.to_string();
+            drawn += &" ".repeat(width - cell.width() + 2);
         }
         text += drawn.trim_end_matches(' ');
         text.push('\n');

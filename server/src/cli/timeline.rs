@@ -7,6 +7,7 @@ use turnback_protocol::{Checkpoint, CheckpointsParams, Icon, Run, RunsParams, Se
 
 use super::invocation::all_pages;
 use super::sessions::NOTHING_RECORDED;
+use super::style::{Style, Styled};
 use super::text::{line, table};
 use super::{Exit, Invocation, draw};
 use crate::client::Client;
@@ -36,7 +37,7 @@ struct FullRun {
 pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let folder = invocation.folder()?;
     let timeline = fetch(&mut invocation.connect()?, &folder, id.or(invocation.session.clone()))?;
-    invocation.print(&timeline, draw)?;
+    invocation.page(&timeline, draw)?;
     Ok(Exit::Done)
 }
 
@@ -83,7 +84,7 @@ fn descendants(
 
 fn draw(timeline: &Timeline) -> String {
     let Some(session) = &timeline.session else { return NOTHING_RECORDED.into() };
-    let mut text = format!("Session {}  {}\n", line(&session.id), draw::row(&session.row));
+    let mut text = format!("Session {}  {}\n", Style::Id.on(&session.id), draw::row(&session.row));
     let all = || timeline.runs.iter().flat_map(|run| &run.checkpoints);
     let kind_width = all().map(|checkpoint| word(checkpoint.row.icon).len()).max().unwrap_or(0);
     for FullRun { run, checkpoints } in &timeline.runs {
@@ -117,13 +118,13 @@ fn draw_checkpoints(checkpoints: &[Checkpoint], kind_width: usize) -> String {
             (_, true) => '~',
             _ => ' ',
         };
-        let id = format!("{mark} {}", checkpoint.id);
-        let kind = format!("{:kind_width$}", word(checkpoint.row.icon));
-        rows.push([id, kind, format!("{indent}{}", draw::row(&checkpoint.row))]);
+        let id = Style::Heading.on(&format!("{mark} ")) + Style::Id.on(&checkpoint.id);
+        let kind = Style::Faint.on(&format!("{:kind_width$}", word(checkpoint.row.icon)));
+        rows.push([id, kind, Styled::from(indent.as_str()) + draw::row(&checkpoint.row)]);
         for gap in &checkpoint.gaps {
             // The row above already says which call it is.
             let gap = if gap.path.is_some() { draw::gap(gap) } else { line(&gap.reason) };
-            rows.push([String::new(), String::new(), format!("{indent}! {gap}")]);
+            rows.push(["".into(), "".into(), Style::Warning.on(&format!("{indent}! ")) + gap]);
         }
     }
     table("", rows)

@@ -32,6 +32,8 @@ const REPEATABLE_METHODS: &[&str] = &[
     methods::Show::NAME,
     methods::Diff::NAME,
     methods::Content::NAME,
+    methods::Blame::NAME,
+    methods::Versions::NAME,
     methods::Preview::NAME,
     methods::Import::NAME,
 ];

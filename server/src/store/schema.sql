@@ -45,6 +45,7 @@ CREATE TABLE changes (
     edit TEXT                           -- a transcript's record, while the states are unknown
 );
 CREATE INDEX changes_by_time ON changes (lane, at);
+CREATE INDEX changes_by_path ON changes (path, at);
 CREATE INDEX changes_by_checkpoint ON changes (checkpoint) WHERE checkpoint IS NOT NULL;
 
 -- A change is in effect from its moment on, until a flip says otherwise. A forked lane has its

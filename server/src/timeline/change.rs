@@ -123,6 +123,27 @@ impl Change {
         Self::select(store, "id IN (SELECT change FROM flips WHERE at = ?)", [moment])
     }
 
+    /// In every lane.
+    pub fn of_path(store: &Store, path: &LanePath) -> Result<Vec<Self>> {
+        Self::select(store, "path = ?", [path])
+    }
+
+    pub fn of_path_flipped_at(store: &Store, path: &LanePath, moment: Moment) -> Result<Vec<Self>> {
+        let condition = "+path = ? AND id IN (SELECT change FROM flips WHERE at = ?)";
+        Self::select(store, condition, params![path, moment])
+    }
+
+    /// Some of the removals that the same snapshot found.
+    pub fn removals_beside(store: &Store, change: &Self, limit: usize) -> Result<Vec<Self>> {
+        let condition =
+            "id IN (SELECT id FROM changes WHERE lane = ? AND at = ? AND after = ? LIMIT ?)";
+        Self::select(
+            store,
+            condition,
+            params![change.lane, change.at, Packed(State::Absent), limit],
+        )
+    }
+
     /// Each path's state before the first of `changes` and after the last, where the two differ.
     /// A path that only began to be captured counts as having been that way all along.
     pub fn net<'a>(

@@ -42,6 +42,22 @@ impl Index {
         Ok(Self { lane, named_only, entries: entries.into_iter().collect() })
     }
 
+    /// Just enough to tell the state of `path`.
+    pub fn load_above(
+        store: &Store,
+        lane: LaneId,
+        named_only: bool,
+        path: &LanePath,
+    ) -> Result<Self> {
+        let mut entries = BTreeMap::new();
+        for path in path.ancestors().chain([path.clone()]) {
+            let sql = "SELECT entry FROM files WHERE lane = ? AND path = ?";
+            let entry = store.row(sql, params![lane, path], |row| row.get(0))?;
+            entries.extend(entry.map(|Packed(entry)| (path, entry)));
+        }
+        Ok(Self { lane, named_only, entries })
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }

@@ -72,6 +72,12 @@ impl LaneRow {
         Ok(Self { id: row.get(0)?, root, since: row.get(2)? })
     }
 
+    /// What a path holds in the newest snapshot.
+    pub fn state(store: &Store, lane: LaneId, path: &LanePath) -> Result<State> {
+        let is_named_only = Location::at(&Self::get(store, lane)?.root).is_named_only();
+        Ok(Index::load_above(store, lane, is_named_only, path)?.state(path))
+    }
+
     /// Where git's HEAD stood at a moment.
     pub fn head_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<Head>> {
         store.row(

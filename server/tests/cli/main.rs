@@ -3,6 +3,7 @@
 mod support;
 
 mod bad_input;
+mod blame;
 mod bytes_and_names;
 mod capture;
 mod client;
@@ -25,4 +26,5 @@ mod output;
 mod protocol;
 mod sequences;
 mod setup;
+mod terminal;
 mod timeline;

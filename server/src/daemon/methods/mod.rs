@@ -2,6 +2,7 @@
 
 mod apply;
 mod bisect;
+mod blame;
 mod checkpoints;
 mod compact;
 mod compare;
@@ -29,6 +30,7 @@ mod show;
 mod status;
 mod steps;
 mod stop_daemon;
+mod versions;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -68,6 +70,8 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         Show,
         Diff,
         Content,
+        Blame,
+        Versions,
         Preview,
         Apply,
         Continue,

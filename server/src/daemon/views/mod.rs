@@ -1,5 +1,6 @@
 //! Turns the engine's types into what clients draw. Every label, icon and enabled action is decided here.
 
+mod author;
 mod checkpoint;
 mod commit;
 mod context;
@@ -10,6 +11,7 @@ mod preview;
 mod run;
 mod words;
 
+pub use author::Authors;
 pub use checkpoint::{CheckpointView, checkpoint, checkpoints};
 pub use commit::{commit_files, commit_with_steps};
 pub use context::selection;

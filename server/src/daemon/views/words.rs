@@ -2,6 +2,8 @@
 
 use turnback_protocol::DiffSummary;
 
+use crate::store::Moment;
+
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -27,6 +29,16 @@ pub fn diff(diff: DiffSummary) -> Option<String> {
     (diff.files > 0).then(|| {
         if has_lines { format!("{files} +{} −{}", diff.added, diff.removed) } else { files }
     })
+}
+
+/// For example "5 min ago".
+pub fn age(moment: Moment) -> String {
+    match (Moment::now().0 - moment.0) / 60_000_000 {
+        ..1 => "just now".into(),
+        minutes @ ..60 => format!("{minutes} min ago"),
+        minutes @ ..1440 => format!("{} h ago", minutes / 60),
+        minutes => format!("{} ago", count(minutes as usize / 1440, "day")),
+    }
 }
 
 /// The parts that are there, as one description.

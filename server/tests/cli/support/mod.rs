@@ -7,6 +7,7 @@ mod editor;
 mod mock_daemon;
 mod picture;
 mod sandbox;
+mod terminal;
 
 use std::time::Duration;
 

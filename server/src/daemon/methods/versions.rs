@@ -1,0 +1,37 @@
+use turnback_protocol::{Versions, VersionsParams, methods};
+
+use super::{Handler, Request, bounds};
+use crate::daemon::views::Authors;
+use crate::error::{Error, Result};
+use crate::history::blame::versions;
+
+impl Handler for methods::Versions {
+    fn handle(request: &Request, params: VersionsParams) -> Result<Versions> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let file = place.file(&params.path)?;
+        let found = file.on_disk.symlink_metadata().ok();
+        if found.as_ref().is_some_and(|found| found.is_dir()) {
+            let hint = "Name a file. `turnback history --file` takes a folder.";
+            return Err(Error::bad_input(format!("{} is a folder", file.on_disk.display()), hint));
+        }
+        let (offset, limit) = bounds(params.page);
+        let list = place.project.read_stored(|store| {
+            let Some(lane) = file.lane else { return Ok(Versions { versions: vec![], total: 0 }) };
+            let (all, view) = (versions(store, lane, &file.path)?, Authors::new(store, file.lane)?);
+            let total = all.changes.len() + all.first.iter().len();
+            let page =
+                (offset..total).take(limit).filter_map(|index| match all.changes.get(index) {
+                    Some(change) => Some(view.version(change)),
+                    None => {
+                        all.first.as_ref().map(|(path, state)| view.first_version(path, *state))
+                    }
+                });
+            Ok(Versions { versions: page.collect::<Result<_>>()?, total: total as u32 })
+        })?;
+        if list.total == 0 && found.is_none() {
+            let message = format!("There is no file {}, and none was recorded", file.path);
+            return Err(Error::not_found(message, "Check the spelling."));
+        }
+        Ok(list)
+    }
+}

@@ -1,0 +1,155 @@
+//! Who changed a file: the authors of its lines and versions.
+
+use std::collections::HashSet;
+use std::slice;
+
+use turnback_protocol::{Action, ActionKind, Author, AuthorKind, EventAction, Icon, Version};
+
+use super::menu::action;
+use super::{files, words};
+use crate::agents;
+use crate::error::Result;
+use crate::history::blame::Source;
+use crate::store::Store;
+use crate::timeline::{Change, Checkpoint, Effect, LaneRecord, Owner, Run, Session, SessionId};
+use crate::workspace::{LaneId, LanePath, State};
+
+pub struct Authors<'a> {
+    store: &'a Store,
+    /// Where the file is now.
+    lane: Option<LaneId>,
+    working: HashSet<SessionId>,
+}
+
+impl<'a> Authors<'a> {
+    pub fn new(store: &'a Store, lane: Option<LaneId>) -> Result<Self> {
+        let working = Run::all_active(store)?.iter().map(|run| run.session).collect();
+        Ok(Self { store, lane, working })
+    }
+
+    pub fn of(&self, source: &Source) -> Result<Author> {
+        let (kind, label, description) = match source {
+            Source::Change(change) => return self.of_change(change),
+            Source::Unknown(change) => {
+                let step = self.of_change(change)?;
+                let description = match change.before.skip().or(change.after.skip()) {
+                    Some(skip) => format!("an earlier version is missing ({})", skip.cause()),
+                    None => "the versions could not be compared in time".into(),
+                };
+                let description = format!("Written by then: {} · {description}", step.label);
+                return Ok(Author {
+                    time: step.time,
+                    ..plain(AuthorKind::Uncertain, "Not known", description)
+                });
+            }
+            Source::Earlier => (AuthorKind::Earlier, "Before recording began", String::new()),
+            Source::Unsaved => (AuthorKind::Person, "You", "not saved yet".into()),
+            Source::Uncaptured(skip) => {
+                let cause = skip.map_or("no snapshot has this line", |skip| skip.cause());
+                (AuthorKind::Uncertain, "Not captured", cause.into())
+            }
+        };
+        Ok(plain(kind, label, description))
+    }
+
+    pub fn version(&self, change: &Change) -> Result<Version> {
+        let file = match files::files(self.store, slice::from_ref(change))?.pop() {
+            Some(file) => file,
+            None => files::file(self.store, &change.path, change.before, change.after)?,
+        };
+        Ok(Version { author: self.of_change(change)?, change: file })
+    }
+
+    pub fn first_version(&self, path: &LanePath, state: State) -> Result<Version> {
+        let change = files::file(self.store, path, State::Absent, state)?;
+        Ok(Version { author: self.of(&Source::Earlier)?, change })
+    }
+
+    fn of_change(&self, change: &Change) -> Result<Author> {
+        let (kind, label) = match change.owner {
+            Owner::Call | Owner::Rebuilt => (AuthorKind::Agent, "An agent"),
+            Owner::Operation => (AuthorKind::Operation, "Turnback"),
+            Owner::Person => (AuthorKind::Person, "You"),
+            Owner::Git => (AuthorKind::Git, "Git"),
+            Owner::Switch => (AuthorKind::Git, "Git, switching branches"),
+            Owner::Uncertain | Owner::Unclaimed => (AuthorKind::Uncertain, "You or an agent"),
+            Owner::Crossing if change.after.skip().is_some() => {
+                (AuthorKind::Uncertain, "No longer captured")
+            }
+            Owner::Crossing => (AuthorKind::Earlier, "First captured"),
+        };
+        let elsewhere = (Some(change.lane) != self.lane)
+            .then(|| LaneRecord::get(self.store, change.lane))
+            .transpose()?;
+        let place = elsewhere.map(|lane| format!("in {}", lane.details.name));
+        let when = words::join([place, Some(words::age(change.at))]);
+        let author =
+            Author { time: Some(change.at.timestamp().to_string()), ..plain(kind, label, when) };
+        match change.checkpoint {
+            Some(id) => self.at_checkpoint(author, &Checkpoint::get(self.store, id)?),
+            None => Ok(author),
+        }
+    }
+
+    fn at_checkpoint(&self, author: Author, checkpoint: &Checkpoint) -> Result<Author> {
+        let session = Session::get(self.store, checkpoint.session)?;
+        let run = checkpoint.call.as_ref().map(|_| Run::get(self.store, checkpoint.run));
+        let run = run.transpose()?;
+        let agent = agents::named(&session.agent).ok().filter(|_| run.is_some());
+        let busy = self.working.contains(&session.id).then_some("The agent is still working");
+        let revert = run.as_ref().map(|_| action(ActionKind::Revert, "Revert This Step", busy));
+        let always = [
+            action(ActionKind::Reveal, "Show in Timeline", None),
+            action(ActionKind::ShowChanges, "Show Changes", None),
+        ];
+        let here = |action: Action| EventAction {
+            action,
+            session: Some(session.name.clone()),
+            checkpoint: Some(checkpoint.name.clone()),
+            before: false,
+            request: None,
+        };
+        Ok(Author {
+            icon: if checkpoint.effect() == Some(&Effect::Unknown) {
+                Icon::Shell
+            } else {
+                author.icon
+            },
+            label: checkpoint.label(),
+            description: words::join([
+                agent.map(|agent| agent.title().into()),
+                run.as_ref().map(|run| format!("Run {}", run.number)),
+                Some(author.description),
+            ]),
+            actions: always.into_iter().chain(revert).map(here).collect(),
+            session: Some(session.name),
+            checkpoint: Some(checkpoint.name.clone()),
+            native_id: run.as_ref().and(checkpoint.native_id.clone()),
+            prompt: run.map(|run| run.title).filter(|title| !title.is_empty()),
+            ..author
+        })
+    }
+}
+
+fn plain(kind: AuthorKind, label: &str, description: String) -> Author {
+    let icon = match kind {
+        AuthorKind::Agent => Icon::Edit,
+        AuthorKind::Person => Icon::Person,
+        AuthorKind::Git => Icon::Commit,
+        AuthorKind::Operation => Icon::Rollback,
+        AuthorKind::Uncertain => Icon::Warning,
+        AuthorKind::Earlier => Icon::Bookmark,
+    };
+    Author {
+        kind,
+        icon,
+        label: label.into(),
+        description,
+        time: None,
+        session: None,
+        checkpoint: None,
+        native_id: None,
+        prompt: None,
+        actions: Vec::new(),
+    }
+}

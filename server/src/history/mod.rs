@@ -1,0 +1,4 @@
+//! Questions about all that has been recorded.
+
+pub mod blame;
+pub mod patch;

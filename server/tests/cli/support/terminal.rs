@@ -1,0 +1,68 @@
+//! Commands whose output is a real terminal, which util-linux's `script` provides.
+
+use std::io::{Read, Write};
+use std::process::Child;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+
+use super::{PATIENCE, Sandbox};
+
+pub struct Terminal {
+    child: Child,
+    incoming: Receiver<Vec<u8>>,
+    shown: Vec<u8>,
+}
+
+impl Sandbox {
+    /// Starts `turnback` on a colour terminal.
+    pub fn in_terminal(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Terminal {
+        let line = format!("exec turnback {}", shlex::try_join(arguments.iter().copied()).unwrap());
+        let mut command = self.command("script");
+        command.args(["--quiet", "--return", "--command", &line, "/dev/null"]);
+        let mut child =
+            command.env("TERM", "xterm").envs(variables.iter().copied()).spawn().unwrap();
+        let (mut screen, (sender, incoming)) = (child.stdout.take().unwrap(), mpsc::channel());
+        thread::spawn(move || {
+            let mut buffer = [0; 4096];
+            while let Ok(length @ 1..) = screen.read(&mut buffer) {
+                let _ = sender.send(buffer[..length].to_vec());
+            }
+        });
+        Terminal { child, incoming, shown: Vec::new() }
+    }
+}
+
+impl Terminal {
+    #[track_caller]
+    pub fn wait_for(&mut self, text: &str) {
+        while !String::from_utf8_lossy(&self.shown).contains(text) {
+            self.shown.extend(self.incoming.recv_timeout(PATIENCE).expect("more should be shown"));
+        }
+    }
+
+    pub fn type_keys(&mut self, keys: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(keys.as_bytes()).unwrap();
+    }
+
+    /// All that was shown, once the command has ended with `code`.
+    #[track_caller]
+    pub fn exits(mut self, code: i32) -> String {
+        loop {
+            match self.incoming.recv_timeout(PATIENCE) {
+                Ok(more) => self.shown.extend(more),
+                Err(RecvTimeoutError::Disconnected) => break,
+                Err(RecvTimeoutError::Timeout) => panic!("the command did not end"),
+            }
+        }
+        let shown = String::from_utf8_lossy(&self.shown).replace("\r\n", "\n");
+        assert_eq!(self.child.wait().unwrap().code(), Some(code), "{shown}");
+        shown
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
