@@ -265,3 +265,15 @@ wire! {
         pub message: String,
     }
 }
+
+impl RunOutcome {
+    /// Follows "The run".
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Completed => "completed",
+            Self::Cancelled => "cancelled",
+            Self::Error => "failed",
+            Self::TimedOut => "timed out",
+        }
+    }
+}

@@ -62,6 +62,11 @@ impl Home {
         self.root.join("daemon.log")
     }
 
+    /// Signs the ledgers of all projects.
+    pub fn signing_key(&self) -> PathBuf {
+        self.root.join("ledger.key")
+    }
+
     /// The daemon holds a lock on this file for as long as it lives.
     pub fn lock(&self) -> PathBuf {
         self.root.join("daemon.lock")

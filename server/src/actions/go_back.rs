@@ -106,7 +106,7 @@ fn keep_present(worker: &Worker, plan: &Prepared) -> Result<()> {
             &plan.history,
             plan.lane.id,
             CheckpointKind::Mark,
-            "Files before going back",
+            Checkpoint::BEFORE_GOING_BACK,
             plan.now,
         )?
         .insert(store)?;

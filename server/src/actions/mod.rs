@@ -24,6 +24,7 @@ mod project;
 mod record;
 mod replay;
 mod resume;
+mod sealing;
 pub mod setup;
 mod worker;
 

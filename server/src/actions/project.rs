@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::{Editors, Problems, Worker, chores};
+use super::{Editors, Problems, Worker, chores, sealing};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
 use crate::store::Store;
@@ -93,6 +93,11 @@ impl Project {
         job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         if self.has_history() { self.run(job) } else { Err(Session::none_recorded()) }
+    }
+
+    /// How many jobs are waiting or running.
+    pub(super) fn queued(&self) -> usize {
+        self.queued.load(Ordering::SeqCst)
     }
 
     pub fn has_history(&self) -> bool {
@@ -210,7 +215,7 @@ impl Runner {
                     self.plan_chores();
                 }
                 Some(Message::Changes) => self.worker.iter_mut().for_each(Worker::catch_up_soon),
-                Some(Message::Finish) => return,
+                Some(Message::Finish) => return self.finish(),
                 None if due == next_catch_up => {
                     self.transact(Worker::catch_up)
                         .unwrap_or_else(|error| self.project.problems.report(error));
@@ -218,6 +223,15 @@ impl Runner {
                 }
                 None => self.do_chore(),
             }
+        }
+    }
+
+    /// Signs what it can, so that it does not lie unsigned until the next start.
+    fn finish(&mut self) {
+        if self.next_chore.is_some()
+            && let Err(error) = self.transact(sealing::step)
+        {
+            self.project.problems.report(error);
         }
     }
 

@@ -11,10 +11,10 @@ use super::lanes::{self, commits};
 use super::{Project, calls, follow, record};
 use crate::config::Config;
 use crate::error::Result;
-use crate::process;
 use crate::store::{Clock, Moment, Store};
 use crate::timeline::{CallStatus, Checkpoint, Circumstances, Native, Run, attribute};
 use crate::workspace::{Depth, Lane, LaneId, LanePath};
+use crate::{history, process};
 
 /// Lets a burst of hooks or file events pass before slower work is done.
 const SETTLING_TIME: Duration = Duration::from_millis(30);
@@ -49,6 +49,7 @@ pub struct Worker {
 impl Worker {
     pub(super) fn open(project: Arc<Project>) -> Result<Self> {
         let store = Store::open(&project.store)?;
+        history::note_writes(&store)?;
         let has_open_calls = !Checkpoint::all_open(&store)?.is_empty();
         let mut worker = Self {
             clock: Clock::resume(&store)?,

@@ -11,7 +11,7 @@ use super::{Exit, Invocation, output};
 use crate::client::{Client, Progress};
 use crate::error::Result;
 
-const CLEAR_LINE: &str = "\r\x1b[K";
+pub const CLEAR_LINE: &str = "\r\x1b[K";
 
 #[derive(clap::Args)]
 pub struct Arguments {

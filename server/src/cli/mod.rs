@@ -10,7 +10,9 @@ mod daemon;
 mod demo;
 mod diff;
 mod draw;
+mod event;
 mod going_back;
+mod history;
 mod hook;
 mod import;
 mod invocation;
@@ -33,6 +35,7 @@ mod style;
 mod text;
 mod timeline;
 mod undo;
+mod verify;
 mod versions;
 
 use std::process::ExitCode;
@@ -103,6 +106,14 @@ enum Command {
     Bisect(bisect::Arguments),
     #[command(hide = true)]
     Replay(replay::Arguments),
+    /// List what has happened in this project, across sessions and lanes
+    History(history::Arguments),
+    /// Find events by their prompts, replies, commands, output, messages and paths
+    Search(history::Search),
+    /// Show one event in full
+    Event(event::Arguments),
+    /// Check the signed ledger and all stored content
+    Verify(verify::Arguments),
     /// Make a checkpoint by hand
     Checkpoint(checkpoint::Arguments),
     /// Read sessions from agents' transcripts
@@ -159,6 +170,10 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Undo(options) => undo::run(&options, invocation),
         Command::Bisect(arguments) => bisect::run(arguments, invocation),
         Command::Replay(arguments) => replay::run(arguments, invocation),
+        Command::History(arguments) => history::run(arguments, invocation),
+        Command::Search(arguments) => history::search(arguments, invocation),
+        Command::Event(arguments) => event::run(arguments, invocation),
+        Command::Verify(arguments) => verify::run(arguments, invocation),
         Command::Checkpoint(arguments) => checkpoint::run(arguments, invocation),
         Command::Import(arguments) => import::run(arguments, invocation),
         Command::Hook(arguments) => Ok(hook::run(arguments)),

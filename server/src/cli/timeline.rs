@@ -131,7 +131,7 @@ fn draw_checkpoints(checkpoints: &[Checkpoint], kind_width: usize) -> String {
 }
 
 /// What an editor draws as a picture.
-fn word(icon: Icon) -> &'static str {
+pub fn word(icon: Icon) -> &'static str {
     match icon {
         Icon::Session => "session",
         Icon::Run => "run",

@@ -1,4 +1,26 @@
-//! Questions about all that has been recorded.
+//! Everything that has happened in a project, as one list that is searchable and signed.
+//!
+//! Recording only notes which rows it has written. [`seal`] later makes events of them, so that
+//! no hook waits for an index or a signature.
 
 pub mod blame;
+mod dates;
+mod digest;
+mod event;
+mod ledger;
+mod list;
 pub mod patch;
+mod references;
+mod sealing;
+mod search;
+mod sources;
+mod verify;
+mod words;
+
+pub use dates::local_now;
+pub use event::{Event, EventId, Source};
+pub use ledger::{Ledger, public_key};
+pub use list::{Filter, Grouping, Listed, list, name_in_lane};
+pub use sealing::{has_pending, note_writes, pending, seal};
+pub use search::Query;
+pub use verify::{Verified, verify};

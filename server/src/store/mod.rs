@@ -5,6 +5,7 @@ mod compression;
 mod moment;
 mod objects;
 mod packing;
+mod removals;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,6 +18,7 @@ pub use column::{Json, Packed, Word};
 pub use compression::{compress, decompress};
 pub use moment::{Clock, Moment};
 pub use objects::{Object, ObjectId};
+pub use removals::Removal;
 
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::testing::crash_point;
@@ -135,6 +137,10 @@ impl Store {
 
     pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    }
+
+    pub fn execute_script(&self, sql: &str) -> Result<()> {
+        Ok(self.connection.execute_batch(sql)?)
     }
 
     /// Returns the new row's id.

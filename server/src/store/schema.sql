@@ -223,3 +223,62 @@ CREATE TABLE notes (
 );
 CREATE INDEX notes_by_topic ON notes (kind, topic);
 CREATE INDEX notes_by_checkpoint ON notes (checkpoint) WHERE checkpoint IS NOT NULL;
+
+-- The history's list. Each row is worked out from the rows that `source` and `key` name.
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    source INTEGER NOT NULL,
+    key INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    lane INTEGER NOT NULL,
+    session INTEGER,
+    run INTEGER,
+    checkpoint INTEGER,
+    major INTEGER NOT NULL,             -- listed without being asked for
+    failed INTEGER NOT NULL,
+    summary TEXT NOT NULL,
+    salt BLOB NOT NULL,                 -- without it, an old digest tells nothing of what was forgotten
+    entry INTEGER NOT NULL,             -- its newest entry in the ledger
+    UNIQUE (source, key)
+);
+
+CREATE TABLE event_paths (
+    event INTEGER NOT NULL,
+    path BLOB NOT NULL,
+    PRIMARY KEY (event, path)
+) WITHOUT ROWID;
+
+-- The words of each event, as history/words.rs splits them. Its rowid is the event's id.
+CREATE VIRTUAL TABLE search USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');
+
+-- Only ever appended to. An event that changes or goes gets another entry.
+CREATE TABLE ledger (
+    number INTEGER PRIMARY KEY,
+    event INTEGER NOT NULL,
+    digest BLOB,                        -- BLAKE3 of salt and facts; none for an event that has gone
+    signature BLOB NOT NULL             -- Ed25519 of the signature before it, and these three
+);
+
+-- What has been written since its event was last worked out.
+CREATE TABLE unsealed (
+    source INTEGER NOT NULL,
+    key INTEGER NOT NULL,
+    PRIMARY KEY (source, key)
+) WITHOUT ROWID;
+
+-- Content that was removed on purpose. The note says why.
+CREATE TABLE removals (
+    id BLOB NOT NULL,
+    note INTEGER NOT NULL REFERENCES notes,
+    forgotten INTEGER NOT NULL,         -- by the person, and not for space
+    PRIMARY KEY (id, note)
+) WITHOUT ROWID;
+CREATE INDEX removals_by_note ON removals (note);
+
+-- The agents' own sessions whose transcripts are never read again.
+CREATE TABLE forgotten (
+    agent TEXT NOT NULL,
+    name TEXT NOT NULL,
+    PRIMARY KEY (agent, name)
+) WITHOUT ROWID;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CheckpointId, Edit, LaneRecord, SessionId};
 use crate::error::Result;
-use crate::store::{Json, Moment, Packed, Store, Word, row_id};
+use crate::store::{Json, Moment, Packed, Removal, Store, Word, row_id};
 use crate::workspace::{LaneId, LanePath, Origin, State};
 
 row_id!(ChangeId);
@@ -110,6 +110,21 @@ impl Change {
 
     pub fn of_checkpoints(store: &Store, checkpoints: &[CheckpointId]) -> Result<Vec<Self>> {
         Self::select(store, "checkpoint IN (SELECT value FROM json_each(?))", [Json(checkpoints)])
+    }
+
+    /// Those of one snapshot that no checkpoint owns.
+    pub fn unowned_at(store: &Store, at: Moment) -> Result<Vec<Self>> {
+        Self::select(
+            store,
+            "lane IN (SELECT id FROM lanes) AND at = ? AND checkpoint IS NULL",
+            [at],
+        )
+    }
+
+    /// Why the store no longer has one of its two versions, if so.
+    pub fn removal(&self, store: &Store) -> Result<Option<Removal>> {
+        let of = |state: State| state.content().map_or(Ok(None), |id| store.removal(id));
+        Ok(of(self.before)?.or(of(self.after)?))
     }
 
     /// The lanes in which these checkpoints changed something.

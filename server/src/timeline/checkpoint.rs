@@ -92,6 +92,9 @@ impl Checkpoint {
     pub const UNSEEN: &str =
         "it ran without a snapshot, so what it did to files is unknown and stays";
 
+    /// The text of the mark that going back makes by itself.
+    pub const BEFORE_GOING_BACK: &str = "Files before going back";
+
     /// Not yet stored: fill it in, then call [`Checkpoint::insert`].
     pub fn new(
         session: &Session,
@@ -176,6 +179,11 @@ impl Checkpoint {
 
     pub fn effect(&self) -> Option<&Effect> {
         self.call.as_ref().map(|call| &call.effect)
+    }
+
+    /// The person made it by hand.
+    pub fn is_named(&self) -> bool {
+        self.kind == CheckpointKind::Mark && self.summary != Self::BEFORE_GOING_BACK
     }
 
     pub fn is_unfinished(&self) -> bool {

@@ -138,12 +138,26 @@ impl LaneRecord {
     }
 
     pub fn events(&self, store: &Store) -> Result<Vec<LaneEvent>> {
-        let sql =
-            "SELECT at, kind, from_commit, to_commit FROM lane_events WHERE lane = ? ORDER BY id";
-        store.rows(sql, [self.row.id], |row| {
-            let (time, Word(kind)) =
-                (row.get::<_, Moment>(0)?.timestamp().to_string(), row.get(1)?);
-            Ok(LaneEvent { time, kind, from: row.get(2)?, to: row.get(3)? })
+        let events = Self::select_events(store, "lane = ? ORDER BY id", self.row.id.0)?;
+        Ok(events.into_iter().map(|(.., event)| event).collect())
+    }
+
+    pub fn event(store: &Store, id: i64) -> Result<Option<(LaneId, Moment, LaneEvent)>> {
+        Ok(Self::select_events(store, "id = ?", id)?.pop())
+    }
+
+    fn select_events(
+        store: &Store,
+        condition: &str,
+        key: i64,
+    ) -> Result<Vec<(LaneId, Moment, LaneEvent)>> {
+        let sql = format!(
+            "SELECT lane, at, kind, from_commit, to_commit FROM lane_events WHERE {condition}"
+        );
+        store.rows(&sql, [key], |row| {
+            let (at, Word(kind)): (Moment, _) = (row.get(1)?, row.get(2)?);
+            let time = at.timestamp().to_string();
+            Ok((row.get(0)?, at, LaneEvent { time, kind, from: row.get(3)?, to: row.get(4)? }))
         })
     }
 

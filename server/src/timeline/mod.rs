@@ -39,6 +39,7 @@ pub use point::{Point, Target};
 pub use record::{Entry, Record};
 pub use run::{Position, Run, RunId};
 pub use session::{Base, Session, SessionId};
+pub use steps::repository;
 pub use turnback_protocol::{CallStatus, CheckpointKind, Tokens};
 
 /// The start of `text` as one line, for a row.

@@ -27,7 +27,8 @@ pub struct Note {
     pub checkpoint: Option<CheckpointId>,
     pub summary: String,
     pub failed: bool,
-    body: Option<ObjectId>,
+    /// A [`NoteBody`].
+    pub body: Option<ObjectId>,
 }
 
 /// What a note's detail shows, and a search finds. Stored as JSON.

@@ -95,9 +95,11 @@ impl Run {
     }
 
     pub fn get(store: &Store, id: RunId) -> Result<Self> {
-        Ok(Self::select(store, "id = ?", [id])?
-            .pop()
-            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+        Ok(Self::find(store, id)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn find(store: &Store, id: RunId) -> Result<Option<Self>> {
+        Ok(Self::select(store, "id = ?", [id])?.pop())
     }
 
     pub fn of_session(store: &Store, session: SessionId) -> Result<Vec<Self>> {

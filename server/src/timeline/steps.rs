@@ -1,13 +1,31 @@
-//! The calls between two commits.
+//! What a commit changed, and the calls that led to it.
 
 use rusqlite::params;
 
 use super::Checkpoint;
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::workspace::LaneId;
+use crate::workspace::{Commits, LaneId, LaneRow, TreeDifferences};
+
+/// All lanes share one repository, so any that is still there will do.
+pub fn repository(store: &Store) -> Result<Option<Commits>> {
+    Ok(LaneRow::all(store)?.iter().find_map(|lane| Commits::open(&lane.root)))
+}
 
 impl Checkpoint {
+    /// The files that a commit changed. Empty if git no longer has it.
+    pub fn committed(&self, git: &Commits) -> TreeDifferences {
+        let sha = self.native_id.as_deref().unwrap_or_default();
+        let mut differences = git
+            .info(sha)
+            .and_then(|info| git.differences(info.parent.as_deref(), sha))
+            .unwrap_or_default();
+        differences.retain(|_, (old, new)| {
+            [old, new].iter().any(|entry| entry.is_some_and(|entry| !entry.is_folder()))
+        });
+        differences
+    }
+
     /// The lane's last commit that is older than `commit`, or with none, its last of all.
     pub fn commit_before(
         store: &Store,

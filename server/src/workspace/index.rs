@@ -24,6 +24,15 @@ impl Entry {
     }
 }
 
+/// Every path of every lane's newest snapshot, without loading the lanes.
+pub fn each_present(store: &Store, mut see: impl FnMut(LaneId, &LanePath, State)) -> Result<()> {
+    let read = |row: &rusqlite::Row| {
+        see(row.get(0)?, &row.get(1)?, row.get::<_, Packed<Entry>>(2)?.0.state);
+        Ok(())
+    };
+    store.rows("SELECT lane, path, entry FROM files", [], read).map(drop)
+}
+
 /// A skipped folder has one entry, and nothing in it has any. A path that is followed on its own
 /// ("loose") keeps an entry while it is absent.
 pub struct Index {

@@ -13,6 +13,8 @@ mod delete_lane;
 mod diff;
 mod end_compaction;
 mod end_run;
+mod event;
+mod history;
 mod hook;
 mod import;
 mod lanes;
@@ -30,6 +32,7 @@ mod show;
 mod status;
 mod steps;
 mod stop_daemon;
+mod verify;
 mod versions;
 
 use std::sync::Arc;
@@ -91,6 +94,9 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         Compare,
         Steps,
         Bisect,
+        History,
+        Event,
+        Verify,
         StopDaemon
     )
 }

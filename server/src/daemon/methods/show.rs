@@ -30,10 +30,6 @@ impl Handler for Show {
                     "Try again in a moment.",
                 )
             })?;
-            let indent = |json: String| {
-                serde_json::from_str(&json)
-                    .map_or(json, |input: serde_json::Value| format!("{input:#}"))
-            };
             Ok(Detail {
                 session: target.history.session.name.clone(),
                 run: contents.run.number,
@@ -48,7 +44,7 @@ impl Handler for Show {
                     .filter(|_| checkpoint.call.is_some())
                     .map(|input| store.get_text(input))
                     .transpose()?
-                    .map(indent),
+                    .map(views::words::indented),
                 output: checkpoint
                     .output
                     .map(|output| store.get_text(output))

@@ -196,7 +196,7 @@ fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
     Some(checkpoint.gap_at(Some(&change.path), reason))
 }
 
-fn tell_compaction(compaction: &Compaction) -> String {
+pub(super) fn tell_compaction(compaction: &Compaction) -> String {
     let sizes = match (compaction.tokens_before, compaction.tokens_after) {
         (Some(before), Some(after)) => {
             Some(format!("{} to {}", words::amount(before), words::tokens(after)))
@@ -212,7 +212,7 @@ fn tell_compaction(compaction: &Compaction) -> String {
     ])
 }
 
-fn status_word(status: CallStatus) -> Option<&'static str> {
+pub(super) fn status_word(status: CallStatus) -> Option<&'static str> {
     match status {
         CallStatus::Done => None,
         CallStatus::Running => Some("running"),
@@ -223,7 +223,11 @@ fn status_word(status: CallStatus) -> Option<&'static str> {
     }
 }
 
-fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>, has_subagent: bool) -> Icon {
+pub(super) fn icon(
+    checkpoint: &Checkpoint,
+    status: Option<CallStatus>,
+    has_subagent: bool,
+) -> Icon {
     match (status, checkpoint.effect(), checkpoint.kind) {
         (Some(CallStatus::Running | CallStatus::Waiting), ..) => Icon::Running,
         (Some(CallStatus::Failed), ..) => Icon::Failed,

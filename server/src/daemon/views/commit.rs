@@ -7,8 +7,8 @@ use turnback_protocol::{Commit, FileChange, FileKind, FileVersion};
 use super::{checkpoints, files};
 use crate::error::{Context, Error, Result};
 use crate::store::Store;
-use crate::timeline::{Change, Checkpoint, CheckpointKind};
-use crate::workspace::{Commits, GitEntry, LaneRow, TreeDifferences};
+use crate::timeline::{Change, Checkpoint, CheckpointKind, repository};
+use crate::workspace::GitEntry;
 
 /// Begins the content id of one of git's objects.
 pub const GIT: &str = "git:";
@@ -16,26 +16,8 @@ pub const GIT: &str = "git:";
 /// Lines are counted in this many files.
 const MAX_COUNTED: usize = 200;
 
-/// All lanes share one repository, so any that is still there will do.
-fn repository(store: &Store) -> Result<Option<Commits>> {
-    Ok(LaneRow::all(store)?.iter().find_map(|lane| Commits::open(&lane.root)))
-}
-
 pub fn blob(store: &Store, id: &str) -> Result<Vec<u8>> {
     repository(store)?.ok_or_else(|| Error::failed("The repository is gone"))?.blob(id)
-}
-
-/// Empty if git no longer has the commit.
-fn differences(git: &Commits, checkpoint: &Checkpoint) -> TreeDifferences {
-    let sha = checkpoint.native_id.as_deref().unwrap_or_default();
-    let mut differences = git
-        .info(sha)
-        .and_then(|info| git.differences(info.parent.as_deref(), sha))
-        .unwrap_or_default();
-    differences.retain(|_, (old, new)| {
-        [old, new].iter().any(|entry| entry.is_some_and(|entry| !entry.is_folder()))
-    });
-    differences
 }
 
 pub fn commit_files(store: &Store, checkpoint: &Checkpoint) -> Result<Vec<FileChange>> {
@@ -46,7 +28,7 @@ pub fn commit_files(store: &Store, checkpoint: &Checkpoint) -> Result<Vec<FileCh
         content: Some(format!("{GIT}{}", entry.id())),
     };
     let files =
-        differences(&git, checkpoint).into_iter().enumerate().map(|(index, (path, (old, new)))| {
+        checkpoint.committed(&git).into_iter().enumerate().map(|(index, (path, (old, new)))| {
             let [old, new] = [old, new].map(|entry| entry.filter(|entry| !entry.is_folder()));
             let read = |entry: Option<GitEntry>| {
                 entry
@@ -75,13 +57,14 @@ pub fn commit(store: &Store, checkpoint: &Checkpoint) -> Result<Option<Commit>> 
 }
 
 pub fn commit_with_steps(store: &Store, checkpoint: &Checkpoint) -> Result<Option<Commit>> {
-    let Some((commit, git)) = commit(store, checkpoint)?.zip(repository(store)?) else {
-        return commit(store, checkpoint);
-    };
-    let (paths, mut steps) = (
-        differences(&git, checkpoint),
-        Checkpoint::steps(store, checkpoint.lane, Some(checkpoint))?,
-    );
+    let Some(commit) = commit(store, checkpoint)? else { return Ok(None) };
+    Ok(Some(Commit { steps: checkpoints(store, &steps(store, checkpoint)?)?, ..commit }))
+}
+
+/// The calls since the commit before it that changed one of its files.
+pub fn steps(store: &Store, commit: &Checkpoint) -> Result<Vec<Checkpoint>> {
+    let paths = repository(store)?.map(|git| commit.committed(&git)).unwrap_or_default();
+    let mut steps = Checkpoint::steps(store, commit.lane, Some(commit))?;
     let changes =
         Change::of_checkpoints(store, &steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
     let involved: HashSet<_> = changes
@@ -90,5 +73,5 @@ pub fn commit_with_steps(store: &Store, checkpoint: &Checkpoint) -> Result<Optio
         .filter_map(|change| change.checkpoint)
         .collect();
     steps.retain(|step| involved.contains(&step.id));
-    Ok(Some(Commit { steps: checkpoints(store, &steps)?, ..commit }))
+    Ok(steps)
 }

@@ -122,6 +122,6 @@ pub fn label(run: &Run) -> String {
     format!("Run {}: {}", run.number, title(run))
 }
 
-fn title(run: &Run) -> String {
+pub fn title(run: &Run) -> String {
     if run.title.is_empty() { NO_PROMPT.into() } else { run.title.clone() }
 }

@@ -1,6 +1,7 @@
-//! Numbers in words.
+//! Numbers and times in words.
 
-use turnback_protocol::DiffSummary;
+use jiff::{Timestamp, ZonedDateTime};
+use turnback_protocol::{DiffSummary, Tokens};
 
 use crate::store::Moment;
 
@@ -44,4 +45,53 @@ pub fn age(moment: Moment) -> String {
 /// The parts that are there, as one description.
 pub fn join<const N: usize>(parts: [Option<String>; N]) -> String {
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// `None` if the agent has reported none.
+pub fn total(used: Tokens) -> Option<String> {
+    Some(used.input + used.cached + used.output).filter(|total| *total > 0).map(tokens)
+}
+
+pub fn dollars(dollars: f64) -> String {
+    let decimals = if dollars > 0.0 && dollars < 0.01 { 4 } else { 2 };
+    format!("${dollars:.decimals$}")
+}
+
+pub fn bytes(bytes: u64) -> String {
+    let unit = (bytes.max(1).ilog2() / 10).min(3);
+    let (number, decimals) = (bytes as f64 / (1_u64 << (10 * unit)) as f64, usize::from(unit > 0));
+    format!("{number:.decimals$} {}", ["B", "KiB", "MiB", "GiB"][unit as usize])
+}
+
+/// `None` below a second.
+pub fn duration(from: Moment, to: Moment) -> Option<String> {
+    Some(match (to.0 - from.0) / 1_000_000 {
+        ..1 => return None,
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds => format!("{} h", seconds / 3600),
+    })
+}
+
+pub fn day(time: Timestamp, now: &ZonedDateTime) -> String {
+    match now.time_zone().to_datetime(time).date() {
+        date if date == now.date() => "Today".into(),
+        date if date.tomorrow().is_ok_and(|next| next == now.date()) => "Yesterday".into(),
+        date => date.strftime("%A, %-d %B %Y").to_string(),
+    }
+}
+
+/// In the zone of `now`, to the second.
+pub fn time(time: Timestamp, now: &ZonedDateTime) -> String {
+    now.time_zone().to_datetime(time).strftime("%F %T").to_string()
+}
+
+/// How the protocol spells a variant.
+pub fn wire_name(variant: &impl serde::Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().into()
+}
+
+/// JSON laid out for reading.
+pub fn indented(json: String) -> String {
+    serde_json::from_str(&json).map_or(json, |value: serde_json::Value| format!("{value:#}"))
 }

@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use turnback_protocol::{
-    Checkpoint, ErrorCode, Outcome, PlannedFile, Preview, Run, Session, Status, Verdict,
+    Checkpoint, ErrorCode, History, Outcome, PlannedFile, Preview, Run, Session, Status, Verdict,
+    Verification,
 };
 
 use super::Sandbox;
@@ -107,6 +108,22 @@ impl Sandbox {
     #[track_caller]
     pub fn status(&self) -> Status {
         self.json(&["status"])
+    }
+
+    #[track_caller]
+    pub fn history(&self, arguments: &[&str]) -> History {
+        self.json(&[&["history"], arguments].concat())
+    }
+
+    #[track_caller]
+    pub fn assert_verifies(&self) -> Verification {
+        self.json(&["verify"])
+    }
+
+    /// Changes a store as another program would.
+    pub fn tamper(&self, store: &str, sql: &str) {
+        let connection = rusqlite::Connection::open(store).unwrap();
+        connection.execute_batch(&format!("PRAGMA foreign_keys = OFF; {sql}")).unwrap();
     }
 
     #[track_caller]

@@ -1,0 +1,181 @@
+//! `turnback history` and `turnback search`
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use jiff::tz::TimeZone;
+use turnback_protocol::{History, HistoryEvent, HistoryFilter, HistoryParams, Page, methods};
+
+use super::import::CLEAR_LINE;
+use super::text::{count, line, table};
+use super::{Exit, Invocation, output};
+use crate::client::Client;
+use crate::error::Result;
+
+const PAGE: u32 = 1000;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    filters: Filters,
+    /// Put events together by day, session or lane
+    #[arg(long, value_name = "BY")]
+    group: Option<String>,
+    /// List this many at most; 0 for all [default: 200, or 20 in a search]
+    #[arg(short = 'n', long, value_name = "COUNT")]
+    limit: Option<u32>,
+}
+
+#[derive(clap::Args)]
+pub struct Search {
+    /// Words that an event must have. Put a phrase in double quotes
+    #[arg(required = true)]
+    text: Vec<String>,
+    #[command(flatten)]
+    arguments: Arguments,
+}
+
+#[derive(clap::Args)]
+pub struct Filters {
+    /// Only events of this type, such as session, run, command, edit, commit, lane or rollback
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
+    types: Vec<String>,
+    /// Only those in this lane
+    #[arg(long)]
+    lane: Vec<String>,
+    /// Only those of this agent, or of a model with this in its name
+    #[arg(long, visible_alias = "model")]
+    agent: Vec<String>,
+    /// Only those that changed or name this file, or a file in this folder
+    #[arg(long, value_name = "PATH")]
+    file: Vec<PathBuf>,
+    /// From this local time on: today, yesterday, 7d, 12h, 2026-03-01 or "2026-03-01 14:30"
+    #[arg(long, value_name = "DATE")]
+    since: Option<String>,
+    /// Up to this local time, or to the end of this day
+    #[arg(long, value_name = "DATE")]
+    until: Option<String>,
+    /// Also replies, reads, quick commands and your own edits
+    #[arg(long)]
+    all: bool,
+}
+
+impl Filters {
+    pub fn wire(self, text: Option<String>, invocation: &Invocation) -> Result<HistoryFilter> {
+        Ok(HistoryFilter {
+            text,
+            types: Some(self.types),
+            lane: Some(self.lane),
+            agent: Some(self.agent),
+            session: Some(invocation.session.iter().cloned().collect()),
+            file: Some(invocation.paths(&self.file)?),
+            since: self.since,
+            until: self.until,
+            all: Some(self.all),
+        })
+    }
+}
+
+/// The daemon has none of this process's environment, and so not its `TZ`.
+pub fn time_zone() -> Option<String> {
+    let (zone, printer) = (TimeZone::system(), jiff::fmt::temporal::DateTimePrinter::new());
+    let offset = || TimeZone::fixed(zone.to_offset(jiff::Timestamp::now()));
+    printer.time_zone_to_string(&zone).or_else(|_| printer.time_zone_to_string(&offset())).ok()
+}
+
+pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
+    list(None, arguments.limit.unwrap_or(200), arguments, invocation)
+}
+
+pub fn search(Search { text, arguments }: Search, invocation: &Invocation) -> Result<Exit> {
+    list(Some(text.join(" ")), arguments.limit.unwrap_or(20), arguments, invocation)
+}
+
+fn list(
+    text: Option<String>,
+    limit: u32,
+    arguments: Arguments,
+    invocation: &Invocation,
+) -> Result<Exit> {
+    let limit = if limit == 0 { u32::MAX } else { limit };
+    let mut params = HistoryParams {
+        folder: invocation.folder()?,
+        filter: arguments.filters.wire(text, invocation)?,
+        group: arguments.group,
+        page: Page { offset: 0, limit: Some(limit.min(PAGE)) },
+        time_zone: time_zone(),
+    };
+    let mut client = invocation.connect()?;
+    super::import::look_for_sessions(&mut client, &params.folder)?;
+    let mut history = when_indexed(&mut client, &params)?;
+    while let offset = history.events.len() as u32
+        && offset < limit.min(history.total)
+    {
+        params.page = Page { offset, limit: Some(PAGE.min(limit - offset)) };
+        match client.request::<methods::History>(params.clone())?.events {
+            page if page.is_empty() => break,
+            page => history.events.extend(page),
+        }
+    }
+    invocation.print(&history, draw)?;
+    Ok(Exit::Done)
+}
+
+/// While an agent works, a few events are always pending. So it waits only as long as they get fewer.
+pub fn when_indexed(client: &mut Client, params: &HistoryParams) -> Result<History> {
+    let (mut earlier, shows_progress) = (u32::MAX, io::stderr().is_terminal());
+    loop {
+        let history = client.request::<methods::History>(params.clone())?;
+        if earlier != u32::MAX && shows_progress {
+            output::aside(CLEAR_LINE);
+        }
+        if history.pending == 0 || history.pending >= earlier {
+            return Ok(history);
+        }
+        earlier = history.pending;
+        if shows_progress {
+            output::aside(&format!("Indexing: {} to go", count(earlier.into(), "event")));
+        }
+    }
+}
+
+fn draw(history: &History) -> String {
+    let mut text = history.message.as_deref().map(|it| line(it) + "\n").unwrap_or_default();
+    for of_group in history.events.chunk_by(|one, next| one.group == next.group) {
+        if let Some(group) = &of_group[0].group {
+            let gap = if text.is_empty() { "" } else { "\n" };
+            text += &format!("{gap}{} ({})\n", line(&group.label), group.count);
+        }
+        text += &rows(of_group);
+    }
+    if let more @ 1.. = u64::from(history.total).saturating_sub(history.events.len() as u64) {
+        text += &format!("and {}: pass --limit 0 for all\n", count(more, "more event"));
+    }
+    text
+}
+
+pub fn rows(events: &[HistoryEvent]) -> String {
+    let mut rows = Vec::new();
+    for event in events {
+        let description = if event.description.is_empty() {
+            String::new()
+        } else {
+            format!("  [{}]", event.description)
+        };
+        rows.push([
+            if event.failed { "!".into() } else { String::new() },
+            event.id.clone(),
+            event.checkpoint.clone().unwrap_or_default(),
+            event.age.clone(),
+            event.lane.name.clone(),
+            super::timeline::word(event.icon).into(),
+            format!("{}{description}", event.label),
+        ]);
+        if !event.excerpt.is_empty() {
+            let mut row: [String; 7] = Default::default();
+            row[6] = event.excerpt.iter().map(|span| span.text.as_str()).collect();
+            rows.push(row);
+        }
+    }
+    table("", rows)
+}

@@ -1,0 +1,31 @@
+//! `turnback verify`
+
+use turnback_protocol::{Verification, VerifyParams, methods};
+
+use super::text::{block, table};
+use super::{Exit, Invocation};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A seal that an earlier check printed, which the ledger must still lead through
+    #[arg(long)]
+    seal: Option<String>,
+}
+
+pub fn run(Arguments { seal }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let params = VerifyParams { folder: invocation.folder()?, seal };
+    let verification = invocation.connect()?.request::<methods::Verify>(params)?;
+    invocation.print(&verification, draw)?;
+    Ok(if verification.fault.is_none() { Exit::Done } else { Exit::Failed })
+}
+
+fn draw(verification: &Verification) -> String {
+    let Verification { message, fault, public_key, seal, .. } = verification;
+    if fault.is_some() {
+        return block(message)
+            + "Nothing was changed. Keep a copy of the store, and compare it with a backup.\n";
+    }
+    let seal = seal.iter().map(|seal| ["Seal".into(), seal.clone()]);
+    block(message) + &table("", seal.chain([["Key".into(), public_key.clone()]]))
+}

@@ -1,0 +1,15 @@
+use turnback_protocol::{EventDetail, EventParams, methods};
+
+use super::{Handler, Request};
+use crate::daemon::views;
+use crate::error::Result;
+use crate::history::{Event, local_now};
+
+impl Handler for methods::Event {
+    fn handle(request: &Request, params: EventParams) -> Result<EventDetail> {
+        let now = local_now(params.time_zone.as_deref())?;
+        let project = request.engine().recorded_place(&params.folder)?.project;
+        project
+            .read_history(|store| views::detail(store, &Event::find(store, &params.event)?, &now))
+    }
+}

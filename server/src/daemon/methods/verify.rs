@@ -1,0 +1,37 @@
+use turnback_protocol::{Verification, VerifyParams, methods};
+
+use super::{Handler, Request};
+use crate::daemon::views::words::count;
+use crate::error::Result;
+use crate::history::{self, Verified};
+
+impl Handler for methods::Verify {
+    fn handle(request: &Request, params: VerifyParams) -> Result<Verification> {
+        let project = request.engine().recorded_place(&params.folder)?.project;
+        let key = history::public_key(&request.engine().home)?;
+        // A store that has been altered may fail this, and is then all the more worth checking.
+        let sealing = project.update_history(|| !request.is_cancelled());
+        let Verified { entries, contents, fault, seal, amended } =
+            history::verify(&project.store, &key, params.seal.as_deref())?;
+        let message = match &fault {
+            Some(fault) => format!("{fault}."),
+            None => {
+                sealing?;
+                let (signed, stored) =
+                    (count(entries as usize, "signature"), count(contents as usize, "piece"));
+                let mut message = format!(
+                    "The ledger is whole. Checked {signed} and {stored} of stored content."
+                );
+                if params.seal.is_some() {
+                    let amended = count(amended, "earlier event");
+                    message += &format!(
+                        " It leads through the seal. Amended or removed since: {amended}."
+                    );
+                }
+                message
+            }
+        };
+        let public_key = key.as_bytes().iter().map(|byte| format!("{byte:02x}")).collect();
+        Ok(Verification { entries, contents, fault, public_key, seal, message })
+    }
+}

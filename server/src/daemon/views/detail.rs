@@ -1,0 +1,198 @@
+//! All that there is to show of one event.
+
+use jiff::ZonedDateTime;
+use turnback_protocol::{Action, ActionKind, EventAction, EventDetail, Fact, FileChange, Section};
+
+use super::event::EventView;
+use super::menu::action;
+use super::{CheckpointView, commit, files, session_detail, words};
+use crate::error::Result;
+use crate::history::{Event, Source};
+use crate::store::Store;
+use crate::timeline::{Change, Checkpoint, CheckpointKind, LaneRecord, Note, Run, Session, Target};
+
+/// A patch is drawn for this many files, and cut after this many bytes. `turnback/diff` has it all.
+const MAX_PATCHED_FILES: usize = 50;
+const MAX_TEXT_BYTES: usize = 1 << 20;
+
+pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<EventDetail> {
+    let mut view = EventView::new(store, now, None);
+    let row = view.draw(event)?;
+    let facts =
+        vec![fact("Time", words::time(event.at.timestamp(), now)), fact("Lane", &row.lane.name)];
+    let mut detail = EventDetail { event: row, facts, sections: Vec::new(), actions: Vec::new() };
+    detail.facts.extend(detail.event.session.as_ref().map(|name| copyable("Session", name)));
+    detail.facts.extend(detail.event.checkpoint.as_ref().map(|name| copyable("Checkpoint", name)));
+    match event.source {
+        Source::SessionStart(id) => session_detail::session(store, id, &mut detail)?,
+        Source::RunEnd(id) => session_detail::run(store, &Run::get(store, id)?, &mut detail)?,
+        Source::Checkpoint(id) => {
+            of_checkpoint(&mut view, &Checkpoint::get(store, id)?, &mut detail)?
+        }
+        Source::Changes(at) => {
+            let changed = files::files(store, &Change::unowned_at(store, at)?)?;
+            detail.sections.push(changes(store, changed));
+        }
+        Source::Lane(id) => of_lane(store, &LaneRecord::get(store, event.lane)?, id, &mut detail)?,
+        Source::Note(id) => {
+            for note in Note::select(store, "id = ?", [id])? {
+                of_note(&mut view, &note, &mut detail)?;
+            }
+        }
+    }
+    detail.sections.retain(|it| {
+        *it != Section { title: it.title.clone(), collapsed: it.collapsed, ..Section::default() }
+    });
+    Ok(detail)
+}
+
+fn of_checkpoint(
+    view: &mut EventView,
+    checkpoint: &Checkpoint,
+    detail: &mut EventDetail,
+) -> Result<()> {
+    let store = view.store;
+    let read = |id: Option<_>| id.map(|id| store.get_text(id)).transpose();
+    match checkpoint.kind {
+        CheckpointKind::SessionEnd => {
+            return session_detail::session(store, checkpoint.session, detail);
+        }
+        CheckpointKind::Prompt => {
+            session_detail::run(store, &Run::get(store, checkpoint.run)?, detail)?;
+            detail.actions.clear();
+        }
+        CheckpointKind::Commit => of_commit(view, checkpoint, detail)?,
+        _ => {
+            let input = read(checkpoint.input.filter(|_| checkpoint.call.is_some()))?;
+            let output = read(checkpoint.output)?.filter(|text| text.trim() != checkpoint.summary);
+            let changed = files::files(store, &Change::of_checkpoints(store, &[checkpoint.id])?)?;
+            let title = if input.is_some() { "Output" } else { "Text" };
+            detail.sections.extend([
+                changes(store, changed),
+                text("Input", input.map(words::indented)),
+                text(title, output),
+            ]);
+        }
+    }
+    let Some(target) = Target::of(store, Session::get(store, checkpoint.session)?, checkpoint)?
+    else {
+        return Ok(());
+    };
+    let drawn = CheckpointView::new(store, &target.history, &target.contents)
+        .draw(target.checkpoint.as_ref().unwrap_or(checkpoint))?;
+    let gaps = drawn.gaps.into_iter().map(|gap| words::join([gap.path, Some(gap.reason)]));
+    detail.sections.push(text("Cannot be undone", Some(gaps.collect::<Vec<_>>().join("\n"))));
+    let mut actions = drawn.row.actions;
+    if checkpoint.kind == CheckpointKind::Commit {
+        actions.sort_by_key(|action| action.kind != ActionKind::NewLane);
+    }
+    actions.insert(0, reveal());
+    detail.actions.extend(
+        actions.into_iter().map(|it| at(it, &target.history.session, Some(&checkpoint.name))),
+    );
+    Ok(())
+}
+
+fn of_commit(
+    view: &mut EventView,
+    checkpoint: &Checkpoint,
+    detail: &mut EventDetail,
+) -> Result<()> {
+    let store = view.store;
+    if let Some(commit) = commit::commit(store, checkpoint)? {
+        detail.facts.insert(0, copyable("Commit", &commit.sha));
+        detail.facts.extend(commit.branch.map(|branch| fact("Branch", branch)));
+        detail.facts.push(fact("Author", commit.author));
+    }
+    let mut steps = Vec::new();
+    for step in commit::steps(store, checkpoint)? {
+        if let Some(event) = Event::of(store, Source::Checkpoint(step.id))? {
+            steps.push(view.draw(&event)?);
+        }
+    }
+    detail.sections.extend([
+        text("Message", checkpoint.output.map(|id| store.get_text(id)).transpose()?),
+        changes(store, commit::commit_files(store, checkpoint)?),
+        Section { title: "Steps".into(), events: steps, ..Section::default() },
+    ]);
+    Ok(())
+}
+
+fn of_lane(store: &Store, lane: &LaneRecord, id: i64, detail: &mut EventDetail) -> Result<()> {
+    detail.facts.push(copyable("Folder", &lane.row.root.to_string_lossy()));
+    if let Some(source) = lane.details.source {
+        detail.facts.push(fact("Made from", LaneRecord::get(store, source)?.details.name));
+    }
+    detail.facts.extend(lane.details.issue.as_ref().map(|issue| fact("Issue", issue)));
+    if let Some((_, _, event)) = LaneRecord::event(store, id)? {
+        detail.facts.extend(event.from.map(|sha| copyable("From commit", &sha)));
+        detail.facts.extend(event.to.map(|sha| copyable("To commit", &sha)));
+    }
+    Ok(())
+}
+
+fn of_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> Result<()> {
+    let (store, body) = (view.store, note.body(view.store)?);
+    detail.facts.extend(body.facts.into_iter().map(|(label, value)| fact(&label, value)));
+    detail.sections.extend(body.sections);
+    let mut story = Vec::new();
+    for other in
+        note.topic.as_ref().map_or(Ok(Vec::new()), |it| Note::about(store, note.kind, it))?
+    {
+        if let Some(event) = Event::of(store, Source::Note(other.id))? {
+            story.push(view.draw(&event)?);
+        }
+    }
+    if story.len() > 1 {
+        detail.sections.push(Section {
+            title: "In order".into(),
+            events: story,
+            ..Section::default()
+        });
+    }
+    if let Some(checkpoint) = note.checkpoint.map(|id| Checkpoint::get(store, id)).transpose()? {
+        detail.actions.push(at(
+            reveal(),
+            &Session::get(store, checkpoint.session)?,
+            Some(&checkpoint.name),
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn reveal() -> Action {
+    action(ActionKind::Reveal, "Show in Timeline", None)
+}
+
+pub(super) fn at(action: Action, session: &Session, checkpoint: Option<&str>) -> EventAction {
+    let (session, checkpoint) = (Some(session.name.clone()), checkpoint.map(Into::into));
+    EventAction { action, session, checkpoint, before: false, request: None }
+}
+
+pub(super) fn fact(label: &str, value: impl Into<String>) -> Fact {
+    Fact { label: label.into(), value: value.into(), copyable: false }
+}
+
+pub(super) fn copyable(label: &str, value: &str) -> Fact {
+    Fact { copyable: true, ..fact(label, value) }
+}
+
+pub(super) fn text(title: &str, text: Option<String>) -> Section {
+    let text = text.filter(|text| !text.trim().is_empty()).map(cut);
+    Section { title: title.into(), text, ..Section::default() }
+}
+
+/// Content that cannot be read must not hide the rest.
+pub(super) fn changes(store: &Store, files: Vec<FileChange>) -> Section {
+    let patch = files::patch(store, &files[..files.len().min(MAX_PATCHED_FILES)]);
+    let patch = patch.ok().filter(|patch| !patch.is_empty()).map(cut);
+    Section { title: "Changes".into(), files, patch, ..Section::default() }
+}
+
+fn cut(mut text: String) -> String {
+    if text.len() > MAX_TEXT_BYTES {
+        let rest = text.split_off(text.floor_char_boundary(MAX_TEXT_BYTES));
+        text += &format!("\n… and {} more", words::bytes(rest.len() as u64));
+    }
+    text
+}

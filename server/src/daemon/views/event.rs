@@ -1,0 +1,195 @@
+//! The rows of the history.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use jiff::ZonedDateTime;
+use turnback_protocol::{EventType, HistoryEvent, Icon, LaneBadge, RunOutcome, Tokens};
+
+use super::{checkpoint, commit, run, words};
+use crate::agents;
+use crate::error::Result;
+use crate::history::{Event, Query, Source};
+use crate::store::{Moment, Store};
+use crate::timeline::{
+    Change, Checkpoint, CheckpointKind, LaneRecord, Run, Session, SessionId, headline,
+};
+use crate::workspace::LaneId;
+
+/// Draws events, looking each lane up once.
+pub struct EventView<'a> {
+    pub(super) store: &'a Store,
+    pub(super) now: &'a ZonedDateTime,
+    query: Option<&'a Query>,
+    lanes: HashMap<LaneId, LaneBadge>,
+}
+
+impl<'a> EventView<'a> {
+    pub fn new(store: &'a Store, now: &'a ZonedDateTime, query: Option<&'a Query>) -> Self {
+        Self { store, now, query, lanes: HashMap::new() }
+    }
+
+    pub fn draw(&mut self, event: &Event) -> Result<HistoryEvent> {
+        let store = self.store;
+        let session = event.session.map(|id| Session::get(store, id)).transpose()?;
+        let run = event.run.map(|id| Run::get(store, id)).transpose()?;
+        let checkpoint = event.checkpoint.map(|id| Checkpoint::get(store, id)).transpose()?;
+        let agent = session.as_ref().and_then(agent_title);
+        let (icon, description) = match (event.source, &run, &checkpoint) {
+            (Source::SessionStart(_), Some(run), _) => {
+                (Icon::Session, words::join([agent, Some(run::title(run))]))
+            }
+            (Source::RunEnd(_), Some(run), _) => (run_icon(run), run_end(store, run, event.at)?),
+            (Source::Checkpoint(_), Some(run), Some(checkpoint)) => {
+                of_checkpoint(store, checkpoint, run, agent)?
+            }
+            (Source::Changes(at), ..) => {
+                let removal = removal(store, &Change::unowned_at(store, at)?)?;
+                (Icon::Person, removal.unwrap_or_default())
+            }
+            _ if event.failed => (Icon::Failed, String::new()),
+            _ => (icon(event.kind), String::new()),
+        };
+        let excerpt = self.query.map(|query| query.excerpt(store, event)).transpose()?;
+        Ok(HistoryEvent {
+            id: event.name(),
+            kind: event.kind,
+            time: event.at.timestamp().to_string(),
+            age: words::age(event.at),
+            icon,
+            label: event.summary.clone(),
+            description,
+            failed: event.failed,
+            lane: self.badge(event.lane)?,
+            session: session.map(|session| session.name),
+            native_id: checkpoint
+                .as_ref()
+                .and_then(|it| it.call.as_ref().and(it.native_id.clone())),
+            checkpoint: checkpoint.map(|checkpoint| checkpoint.name),
+            group: None,
+            marked_label: self.query.map(|query| query.mark(&event.summary)).unwrap_or_default(),
+            excerpt: excerpt.unwrap_or_default(),
+        })
+    }
+
+    pub(super) fn badge(&mut self, lane: LaneId) -> Result<LaneBadge> {
+        Ok(match self.lanes.entry(lane) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(vacancy) => {
+                let details = LaneRecord::get(self.store, lane)?.details;
+                vacancy.insert(LaneBadge { name: details.name, colour: details.colour }).clone()
+            }
+        })
+    }
+}
+
+pub(super) fn agent_title(session: &Session) -> Option<String> {
+    agents::named(&session.agent).ok().map(|agent| agent.title().into())
+}
+
+fn icon(kind: EventType) -> Icon {
+    match kind {
+        EventType::Lane => Icon::Lane,
+        EventType::Cleanup => Icon::Cleanup,
+        _ => Icon::Tool,
+    }
+}
+
+fn run_icon(run: &Run) -> Icon {
+    match run.outcome {
+        Some(RunOutcome::Completed) | None => Icon::Done,
+        Some(RunOutcome::Cancelled) => Icon::Denied,
+        Some(RunOutcome::Error | RunOutcome::TimedOut) => Icon::Failed,
+    }
+}
+
+fn run_end(store: &Store, run: &Run, at: Moment) -> Result<String> {
+    Ok(words::join([
+        words::total(run.tokens(store)?),
+        run.cost(store)?.map(words::dollars),
+        words::duration(run.started, at),
+        Some(run::title(run)),
+    ]))
+}
+
+fn of_checkpoint(
+    store: &Store,
+    checkpoint: &Checkpoint,
+    run: &Run,
+    agent: Option<String>,
+) -> Result<(Icon, String)> {
+    let status = checkpoint.status().or(checkpoint.compaction.as_ref().map(|it| it.status));
+    let changes = Change::of_checkpoints(store, &[checkpoint.id])?;
+    let description = match checkpoint.kind {
+        CheckpointKind::Prompt => {
+            let state = if run.active { "working" } else { "started" };
+            words::join([Some(format!("Run {} {state}", run.number)), agent, run.model.clone()])
+        }
+        CheckpointKind::SessionEnd => {
+            let spent = Spent::by(store, checkpoint.session, run.number)?;
+            let outcome = run.outcome.map(|outcome| outcome.word().into());
+            words::join([
+                agent,
+                outcome,
+                words::total(spent.tokens),
+                spent.cost.map(words::dollars),
+            ])
+        }
+        CheckpointKind::Commit => commit::commit(store, checkpoint)?
+            .map(|it| {
+                words::join([Some(format!("{:.7}", it.sha)), it.branch, Some(headline(&it.author))])
+            })
+            .unwrap_or_default(),
+        _ => {
+            let files = changes
+                .iter()
+                .filter(|change| !change.before.is_folder() && !change.after.is_folder());
+            let files: std::collections::HashSet<_> = files.map(|change| &change.path).collect();
+            words::join([
+                status.and_then(checkpoint::status_word).map(Into::into),
+                checkpoint.compaction.as_ref().map(checkpoint::tell_compaction),
+                (!files.is_empty()).then(|| words::count(files.len(), "file")),
+                checkpoint.call.as_ref().and(words::duration(checkpoint.before, checkpoint.after)),
+                removal(store, &changes)?,
+            ])
+        }
+    };
+    Ok((checkpoint::icon(checkpoint, status, false), description))
+}
+
+fn removal(store: &Store, changes: &[Change]) -> Result<Option<String>> {
+    for change in changes {
+        if let Some(removal) = change.removal(store)? {
+            return Ok(Some(format!("content {}", removal.cause())));
+        }
+    }
+    Ok(None)
+}
+
+/// What a session's own runs have used.
+#[derive(Default)]
+pub(super) struct Spent {
+    pub tokens: Tokens,
+    pub cost: Option<f64>,
+}
+
+impl Spent {
+    /// Up to and including the run with this number.
+    pub fn by(store: &Store, session: SessionId, through: u32) -> Result<Self> {
+        let runs = Run::of_session(store, session)?;
+        Self::of(store, runs.iter().filter(|run| run.number <= through))
+    }
+
+    pub fn of<'a>(store: &Store, runs: impl IntoIterator<Item = &'a Run>) -> Result<Self> {
+        let mut spent = Self::default();
+        for run in runs {
+            let (tokens, more) = (&mut spent.tokens, run.tokens(store)?);
+            tokens.input += more.input;
+            tokens.cached += more.cached;
+            tokens.output += more.output;
+            spent.cost =
+                spent.cost.into_iter().chain(run.cost(store)?).reduce(|all, one| all + one);
+        }
+        Ok(spent)
+    }
+}

@@ -1,0 +1,155 @@
+//! What surrounds the history's rows: headings, the strip of activity, and the choices of filters.
+
+use std::collections::HashMap;
+
+use jiff::ZonedDateTime;
+use turnback_protocol::{Activity, Choice, EventGroup, EventType, Facet, History};
+
+use super::event::{EventView, agent_title};
+use super::{run, words};
+use crate::agents;
+use crate::error::Result;
+use crate::history::{self, Event, Filter, Grouping, Listed};
+use crate::store::{Moment, Store};
+use crate::timeline::{LaneRecord, Run, Session, SessionId};
+use crate::workspace::LaneId;
+
+const STRETCHES: i64 = 48;
+
+/// No agent is this old, so an earlier time is a transcript's lack of one.
+const EARLIEST: Moment = Moment(1_000_000_000_000_000);
+
+const TYPES: &[(EventType, &str)] = &[
+    (EventType::Session, "Sessions"),
+    (EventType::Run, "Runs"),
+    (EventType::Command, "Commands"),
+    (EventType::Edit, "Edits by agents"),
+    (EventType::Change, "Other changes"),
+    (EventType::Commit, "Commits"),
+    (EventType::Lane, "Lanes"),
+    (EventType::Rollback, "Rollbacks"),
+    (EventType::Checkpoint, "Checkpoints by hand"),
+    (EventType::Reply, "Replies"),
+    (EventType::Tool, "Other calls"),
+    (EventType::Context, "Context"),
+    (EventType::Cleanup, "Clean-ups"),
+];
+
+const DATES: [(&str, &str); 3] =
+    [("today", "Today"), ("7d", "Last 7 days"), ("30d", "Last 30 days")];
+
+pub fn history(
+    store: &Store,
+    filter: &Filter,
+    grouping: Grouping,
+    (offset, limit): (usize, usize),
+    now: &ZonedDateTime,
+) -> Result<History> {
+    let listed = history::list(store, filter, grouping, now.time_zone())?;
+    let mut sizes: HashMap<i64, u32> = HashMap::new();
+    listed.iter().for_each(|event| *sizes.entry(event.group).or_default() += 1);
+    let (mut view, mut events) = (EventView::new(store, now, filter.query.as_ref()), Vec::new());
+    let page = listed.get(offset..listed.len().min(offset + limit)).unwrap_or_default();
+    for of_group in page.chunk_by(|one, next| one.group == next.group) {
+        let first = of_group[0];
+        let group = heading(&mut view, grouping, first)?.map(|label| EventGroup {
+            id: first.group.to_string(),
+            label,
+            count: sizes[&first.group],
+        });
+        for each in of_group {
+            let event = view.draw(&Event::get(store, each.id)?)?;
+            events.push(turnback_protocol::HistoryEvent { group: group.clone(), ..event });
+        }
+    }
+    let pending = history::pending(store)?;
+    let message = if pending > 0 {
+        "The history is still being indexed."
+    } else if filter.query.as_ref().is_some_and(|query| query.is_empty()) {
+        "Nothing was found. Only letters and digits are searched for."
+    } else if store.value("SELECT EXISTS (SELECT 1 FROM events)", [])? {
+        "Nothing was found."
+    } else {
+        "Nothing has been recorded here yet."
+    };
+    Ok(History {
+        events,
+        total: listed.len() as u32,
+        activity: activity(&listed, now),
+        facets: facets(store)?,
+        groupings: Grouping::ALL.iter().map(|(_, value, label)| choice(value, label)).collect(),
+        pending,
+        message: listed.is_empty().then(|| message.into()),
+    })
+}
+
+fn heading(view: &mut EventView, grouping: Grouping, event: Listed) -> Result<Option<String>> {
+    Ok(Some(match grouping {
+        Grouping::None => return Ok(None),
+        Grouping::Day => words::day(event.at.timestamp(), view.now),
+        Grouping::Lane => view.badge(LaneId(event.group))?.name,
+        Grouping::Session if event.group == 0 => "Outside any session".into(),
+        Grouping::Session => {
+            let session = Session::get(view.store, SessionId(event.group))?;
+            let title = Run::of_session(view.store, session.id)?.first().map(run::title);
+            words::join([title, agent_title(&session)])
+        }
+    }))
+}
+
+fn activity(listed: &[Listed], now: &ZonedDateTime) -> Vec<Activity> {
+    let dated = || listed.iter().enumerate().filter(|(_, event)| event.at > EARLIEST);
+    let times = || dated().map(|(_, event)| event.at.0);
+    let Some((start, end)) = times().min().zip(times().max()) else { return Vec::new() };
+    let length = (end - start) / STRETCHES + 1;
+    let empty = Activity { label: String::new(), count: 0, failures: 0, offset: None };
+    let mut strip = vec![empty; STRETCHES as usize];
+    for (offset, event) in dated() {
+        let stretch = &mut strip[((event.at.0 - start) / length) as usize];
+        stretch.count += 1;
+        stretch.failures += u32::from(event.failed);
+        stretch.offset.get_or_insert(offset as u32);
+    }
+    for (index, stretch) in (0..).zip(&mut strip) {
+        let from = now.time_zone().to_datetime(Moment(start + index * length).timestamp());
+        stretch.label = words::join([
+            Some(from.strftime("%a %-d %b %H:%M").to_string()),
+            Some(words::count(stretch.count as usize, "event")),
+            (stretch.failures > 0).then(|| format!("{} failed", stretch.failures)),
+        ]);
+    }
+    strip
+}
+
+fn facets(store: &Store) -> Result<Vec<Facet>> {
+    let facet = |name: &str, label: &str, choices| Facet {
+        name: name.into(),
+        label: label.into(),
+        multiple: name != "since",
+        choices,
+    };
+    let types = TYPES.iter().map(|(kind, label)| choice(&words::wire_name(kind), label));
+    let lanes = LaneRecord::all(store)?;
+    let lanes = lanes.iter().filter(|lane| lane.details.lives_with.is_none()).map(|lane| {
+        let deleted = if lane.is_deleted() { " (deleted)" } else { "" };
+        choice(&lane.row.root.to_string_lossy(), &format!("{}{deleted}", lane.details.name))
+    });
+    let names: Vec<String> = store.rows(
+        "SELECT DISTINCT agent FROM sessions WHERE agent != ''
+         UNION ALL SELECT DISTINCT model FROM runs WHERE model IS NOT NULL",
+        [],
+        |row| row.get(0),
+    )?;
+    let agents =
+        names.iter().map(|name| choice(name, agents::named(name).map_or(name, |it| it.title())));
+    Ok(vec![
+        facet("type", "Type", types.collect()),
+        facet("lane", "Lane", lanes.collect()),
+        facet("since", "Date", DATES.iter().map(|(value, label)| choice(value, label)).collect()),
+        facet("agent", "Agent or model", agents.collect()),
+    ])
+}
+
+fn choice(value: &str, label: &str) -> Choice {
+    Choice { value: value.into(), label: label.into() }
+}

@@ -1,0 +1,146 @@
+//! The details of a session and of a run.
+
+use serde_json::json;
+use turnback_protocol::methods::{Forget, Method};
+use turnback_protocol::{ActionKind, EventAction, EventDetail, PreparedRequest, Section, Share};
+
+use super::detail::{at, changes, fact, reveal, text};
+use super::event::{Spent, agent_title};
+use super::menu::action;
+use super::{files, words};
+use crate::error::Result;
+use crate::store::Store;
+use crate::timeline::{
+    Change, Checkpoint, CheckpointKind, History, Native, Run, RunContents, Session, SessionId,
+};
+use crate::workspace::LaneRow;
+
+pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result<()> {
+    let history = History::load(store, Session::get(store, id)?)?;
+    let session = &history.session;
+    let own: Vec<_> =
+        history.runs.iter().filter(|run| run.session == id && run.native.is_some()).collect();
+    let (Some(first), Some(last)) = (own.first(), own.last()) else { return Ok(()) };
+    detail.facts.push(fact("Runs", own.len().to_string()));
+    summarise(store, session, &own, last, detail)?;
+    detail.sections.push(starting_context(store, &history, first)?);
+    let mut transcript = String::new();
+    for run in &history.runs {
+        transcript += &spoken(store, &history.contents(store, run)?)?;
+    }
+    detail.sections.push(text("Transcript", Some(transcript)));
+
+    let start = format!("run:{}", first.number);
+    let replay = super::run(store, &history, first)?.row.actions.into_iter();
+    let replay = replay.filter(|action| action.kind == ActionKind::Replay).map(|replay| {
+        let replay = action(replay.kind, "Replay This Session", replay.disabled.as_deref());
+        EventAction { before: true, ..at(replay, session, Some(&start)) }
+    });
+    let forget = PreparedRequest {
+        method: Forget::NAME.into(),
+        params: json!({"session": session.name, "confirmed": true}),
+        confirm: Some("Remove this session's conversation and checkpoints for good? Your files stay as they are.".into()),
+        input: None,
+    };
+    let busy = history.is_active().then_some("The agent is still working");
+    detail.actions.extend(replay);
+    detail.actions.extend([
+        at(reveal(), session, Some(&start)),
+        at(action(ActionKind::Export, "Export", None), session, None),
+        EventAction {
+            request: Some(forget),
+            ..at(action(ActionKind::Request, "Forget This Session", busy), session, None)
+        },
+    ]);
+    Ok(())
+}
+
+pub fn run(store: &Store, run: &Run, detail: &mut EventDetail) -> Result<()> {
+    let history = History::load(store, Session::get(store, run.session)?)?;
+    let contents = history.contents(store, run)?;
+    let steps = contents.checkpoints.iter().filter(|checkpoint| checkpoint.thread.is_some());
+    let changed = Change::of_checkpoints(store, &steps.map(|step| step.id).collect::<Vec<_>>())?;
+    let reply = contents.conversation().rfind(|it| it.kind == CheckpointKind::Reply);
+    detail.sections.push(text("Prompt", Checkpoint::prompt_of(store, run.id)?));
+    summarise(store, &history.session, &[run], run, detail)?;
+    detail.sections.extend([
+        text("Reply", reply.and_then(|it| it.output).map(|id| store.get_text(id)).transpose()?),
+        changes(store, files::files(store, &changed)?),
+    ]);
+    let name = format!("run:{}", run.number);
+    let actions = [reveal()].into_iter().chain(super::run(store, &history, run)?.row.actions);
+    detail.actions.extend(actions.map(|action| at(action, &history.session, Some(&name))));
+    Ok(())
+}
+
+/// Agent, models, outcome, cost and tokens.
+fn summarise(
+    store: &Store,
+    session: &Session,
+    runs: &[&Run],
+    last: &Run,
+    detail: &mut EventDetail,
+) -> Result<()> {
+    let mut models: Vec<_> = runs.iter().filter_map(|run| run.model.clone()).collect();
+    models.dedup();
+    let Spent { tokens, cost } = Spent::of(store, runs.iter().copied())?;
+    let outcome = if last.active { Some("working") } else { last.outcome.map(|it| it.word()) };
+    let facts = [
+        ("Agent", agent_title(session)),
+        ("Model", (!models.is_empty()).then(|| models.join(", "))),
+        ("Outcome", outcome.map(Into::into)),
+        ("Cause", last.failure.clone()),
+        ("Cost", cost.map(words::dollars)),
+    ];
+    detail.facts.extend(facts.into_iter().filter_map(|(label, value)| Some(fact(label, value?))));
+    let shares = [("in", tokens.input), ("from the cache", tokens.cached), ("out", tokens.output)];
+    let bar = shares.into_iter().filter(|(_, amount)| *amount > 0);
+    let bar = bar
+        .map(|(what, amount)| Share { label: format!("{} {what}", words::amount(amount)), amount });
+    detail.sections.push(Section {
+        title: "Tokens".into(),
+        bar: bar.collect(),
+        ..Section::default()
+    });
+    Ok(())
+}
+
+fn starting_context(store: &Store, history: &History, first: &Run) -> Result<Section> {
+    let session = &history.session;
+    let folder = first.native.map(|id| Native::get(store, id)).transpose()?.and_then(|it| it.cwd);
+    let head = LaneRow::head_at(store, session.lane, first.started)?;
+    let inherited = history.runs.iter().filter(|run| run.session != session.id).count();
+    let parent = session.base.map(|base| Session::get(store, base.session)).transpose()?;
+    let measured = "run = ? AND context_tokens IS NOT NULL ORDER BY id LIMIT 1";
+    let measured = Checkpoint::select(store, measured, [first.id])?.pop();
+    let conversation = parent.map_or("empty".into(), |parent| {
+        format!("{} of session {}", words::count(inherited, "run"), parent.name)
+    });
+    let facts = [
+        ("Folder", folder.map(|folder| folder.display().to_string())),
+        ("Git", head.map(|head| head.to_string())),
+        ("Conversation", Some(conversation)),
+        ("First request", measured.and_then(|it| it.context_tokens).map(words::tokens)),
+    ];
+    Ok(Section {
+        facts: facts.into_iter().filter_map(|(label, value)| Some(fact(label, value?))).collect(),
+        ..text("Starting context", Checkpoint::prompt_of(store, first.id)?)
+    })
+}
+
+/// Prompts and replies in full, and a line for each call.
+fn spoken(store: &Store, contents: &RunContents) -> Result<String> {
+    let mut text = String::new();
+    for item in contents.conversation() {
+        let said = || item.output.map_or(Ok(String::new()), |id| store.get_text(id));
+        text += &match item.kind {
+            CheckpointKind::Prompt => {
+                format!("You (run {}): {}\n\n", contents.run.number, said()?.trim())
+            }
+            CheckpointKind::Reply => format!("Agent: {}\n\n", said()?.trim()),
+            CheckpointKind::Reasoning => continue,
+            _ => format!("    {}\n\n", item.label()),
+        };
+    }
+    Ok(text)
+}

@@ -1,0 +1,76 @@
+//! Who needs which stored content.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::error::Result;
+use crate::store::{Json, Moment, ObjectId, Packed, Store};
+use crate::timeline::{ContextEdit, Note};
+use crate::workspace::{LanePath, State, each_present};
+
+pub struct References {
+    /// Prompts, replies, tool input and output, and the like.
+    pub texts: HashSet<ObjectId>,
+    /// What the lanes' newest snapshots hold.
+    pub present: HashSet<ObjectId>,
+    /// The versions that changes name, each with when it was last on disk or put there.
+    pub versions: HashMap<ObjectId, Moment>,
+}
+
+impl References {
+    pub fn find(store: &Store) -> Result<Self> {
+        let sql = "SELECT input FROM checkpoints WHERE input IS NOT NULL
+                   UNION ALL SELECT output FROM checkpoints WHERE output IS NOT NULL";
+        let mut texts = HashSet::from_iter(store.rows(sql, [], |row| row.get(0))?);
+        for Json::<ContextEdit>(edit) in
+            store.rows("SELECT edit FROM context_edits", [], |row| row.get(0))?
+        {
+            texts.extend(
+                edit.seed.into_iter().flat_map(|seed| seed.records.into_iter().chain([seed.turns])),
+            );
+        }
+        let mut versions = HashMap::new();
+        let mut used = |id, at: Moment| {
+            versions.entry(id).and_modify(|last: &mut Moment| *last = at.max(*last)).or_insert(at);
+        };
+        for note in Note::select(store, "1", [])? {
+            texts.extend(note.body);
+            let files =
+                note.body(store).unwrap_or_default().sections.into_iter().flat_map(|it| it.files);
+            let sides = files.flat_map(|file| [file.before, file.after]).flatten();
+            sides.filter_map(|side| side.content?.parse().ok()).for_each(|id| used(id, note.at));
+        }
+        each_change(store, |at, _, state| state.content().into_iter().for_each(|id| used(id, at)))?;
+        let mut present = HashSet::new();
+        each_present(store, |_, _, state| present.extend(state.content()))?;
+        Ok(Self { texts, present, versions })
+    }
+
+    /// The paths that have, or had, one of these contents.
+    pub fn holders(store: &Store, contents: &HashSet<ObjectId>) -> Result<BTreeSet<LanePath>> {
+        let mut holders = BTreeSet::new();
+        let mut see = |path: &LanePath, state: State| {
+            if state.content().is_some_and(|id| contents.contains(&id)) {
+                holders.insert(path.clone());
+            }
+        };
+        each_change(store, |_, path, state| see(path, state))?;
+        each_present(store, |_, path, state| see(path, state))?;
+        Ok(holders)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &ObjectId> {
+        self.texts.iter().chain(&self.present).chain(self.versions.keys())
+    }
+}
+
+/// Both states of every change, without holding them all in memory.
+fn each_change(store: &Store, mut see: impl FnMut(Moment, &LanePath, State)) -> Result<()> {
+    let read = |row: &rusqlite::Row| {
+        let (at, path, Packed(before), Packed(after)) =
+            (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+        see(at, &path, before);
+        see(at, &path, after);
+        Ok(())
+    };
+    store.rows("SELECT at, path, before, after FROM changes", [], read).map(drop)
+}

@@ -1,0 +1,86 @@
+//! Makes events of what has been written, signs them, and adds them to the search index.
+
+use std::collections::BTreeSet;
+
+use rusqlite::params;
+use turnback_protocol::EventType;
+
+use super::digest::digest;
+use super::sources::Derived;
+use super::{Event, Ledger, Source, search};
+use crate::error::Result;
+use crate::store::Store;
+use crate::timeline::{Checkpoint, repository};
+
+const BATCH: usize = 256;
+
+/// From now on, what this connection writes is noted for [`seal`].
+pub fn note_writes(store: &Store) -> Result<()> {
+    store.execute_script(include_str!("writes.sql"))
+}
+
+pub fn has_pending(store: &Store) -> Result<bool> {
+    store.value("SELECT EXISTS (SELECT 1 FROM unsealed)", [])
+}
+
+/// How many sources wait for [`seal`].
+pub fn pending(store: &Store) -> Result<u32> {
+    store.value("SELECT count(*) FROM unsealed", [])
+}
+
+/// Works until nothing is left or `go_on` says no, and returns whether something is left.
+pub fn seal(store: &Store, ledger: &mut Ledger, go_on: impl Fn() -> bool) -> Result<bool> {
+    loop {
+        let sources =
+            store.rows("SELECT source, key FROM unsealed LIMIT ?", [BATCH], Source::read)?;
+        if sources.is_empty() {
+            return Ok(false);
+        }
+        for source in sources {
+            seal_one(store, ledger, source)?;
+            store.execute("DELETE FROM unsealed WHERE source = ? AND key = ?", source.stored())?;
+            if !go_on() {
+                return Ok(true);
+            }
+        }
+    }
+}
+
+fn seal_one(store: &Store, ledger: &mut Ledger, source: Source) -> Result<()> {
+    let (derived, stored) = (Derived::of(store, source)?, Event::of(store, source)?);
+    let id = stored.as_ref().map(|stored| stored.id);
+    let derived =
+        derived.map(|it| Derived { event: Event { id: id.unwrap_or_default(), ..it.event }, ..it });
+    if let Some(id) = id {
+        let sql = "SELECT EXISTS (SELECT 1 FROM events JOIN ledger ON number = entry WHERE id = ? AND digest = ?)";
+        if derived.as_ref().map(|derived| &derived.event) == stored.as_ref()
+            && store.value(sql, params![id, digest(store, id, source)?])?
+        {
+            return Ok(());
+        }
+        store.execute("DELETE FROM events WHERE id = ?", [id])?;
+        store.execute("DELETE FROM event_paths WHERE event = ?", [id])?;
+        store.execute("DELETE FROM search WHERE rowid = ?", [id])?;
+    }
+    let Some(mut derived) = derived else {
+        return id.map_or(Ok(()), |id| ledger.append(store, id, None));
+    };
+    derived.event.insert(store, ledger.next_number())?;
+    ledger.append(store, derived.event.id, Some(&digest(store, derived.event.id, source)?))?;
+    index(store, derived)
+}
+
+fn index(store: &Store, Derived { event, paths }: Derived) -> Result<()> {
+    let mut paths = BTreeSet::from_iter(paths);
+    // A commit's paths are git's to vouch for, and it may collect them, so they are not signed.
+    if let Some(commit) = event.checkpoint.filter(|_| event.kind == EventType::Commit)
+        && let Some(git) = repository(store)?
+    {
+        paths.extend(Checkpoint::get(store, commit)?.committed(&git).into_keys());
+    }
+    for path in &paths {
+        let sql = "INSERT INTO event_paths (event, path) VALUES (?, ?)";
+        store.execute(sql, params![event.id, path])?;
+    }
+    search::add(store, &event)
+}

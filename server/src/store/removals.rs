@@ -1,0 +1,40 @@
+//! Content that was removed on purpose, as opposed to content that is missing.
+
+use std::collections::HashSet;
+
+use rusqlite::params;
+
+use super::{ObjectId, Store};
+use crate::error::Result;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Removal {
+    ForSpace,
+    Forgotten,
+}
+
+impl Removal {
+    pub fn cause(self) -> &'static str {
+        match self {
+            Self::ForSpace => "removed to keep the store within its size limit",
+            Self::Forgotten => "removed by `turnback forget`",
+        }
+    }
+}
+
+impl Store {
+    /// `None` if the content is there, also if it has come back since.
+    pub fn removal(&self, id: ObjectId) -> Result<Option<Removal>> {
+        let sql = "SELECT forgotten FROM removals WHERE id = ?1
+                   AND NOT EXISTS (SELECT 1 FROM objects WHERE id = ?1) ORDER BY note DESC";
+        let read = |forgotten| if forgotten { Removal::Forgotten } else { Removal::ForSpace };
+        self.row(sql, [id], |row| row.get(0).map(read))
+    }
+
+    /// `note` is the event that tells of it.
+    pub fn note_removals(&self, ids: &HashSet<ObjectId>, note: i64, why: Removal) -> Result<()> {
+        let sql = "INSERT INTO removals (id, note, forgotten) VALUES (?, ?, ?)";
+        let is_forgotten = why == Removal::Forgotten;
+        ids.iter().try_for_each(|id| self.execute(sql, params![id, note, is_forgotten]).map(drop))
+    }
+}
