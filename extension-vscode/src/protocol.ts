@@ -1026,7 +1026,19 @@ export type RecordResult = { folder: string, session: string, id: string, output
 /**
  * Ends the run.
  */
-export type RecordStop = { folder: string, session: string, };
+export type RecordStop = { folder: string, session: string,
+/**
+ * By default `completed`, or `error` if there is a `failure`.
+ */
+outcome?: RunOutcome,
+/**
+ * What went wrong.
+ */
+failure?: string,
+/**
+ * Of the whole run, in US dollars.
+ */
+cost?: number, };
 
 /**
  * A prompt starts a run, and a reply adds to it.
@@ -1076,7 +1088,21 @@ id: string, number: number, title: string,
 /**
  * RFC 3339.
  */
-time: string, active: boolean, model: string | null, tokens: Tokens, diff: DiffSummary, row: Row, };
+time: string, active: boolean,
+/**
+ * Absent while it is active, and if the agent left no word of it.
+ */
+outcome: RunOutcome | null,
+/**
+ * The agent's words for an error or a timeout.
+ */
+failure: string | null, model: string | null, tokens: Tokens,
+/**
+ * In US dollars, if the agent reports it.
+ */
+cost: number | null, diff: DiffSummary, row: Row, };
+
+export type RunOutcome = "completed" | "cancelled" | "error" | "timedOut";
 
 export type Runs = {
 /**

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::Process;
+use crate::{Process, RunOutcome};
 
 wire! {
     /// A prompt starts a run, and a reply adds to it.
@@ -43,8 +43,15 @@ wire! {
     }
 
     /// Ends the run.
+    #[cfg_attr(test, ts(optional_fields))]
     pub struct RecordStop {
         pub folder: String,
         pub session: String,
+        /// By default `completed`, or `error` if there is a `failure`.
+        pub outcome: Option<RunOutcome>,
+        /// What went wrong.
+        pub failure: Option<String>,
+        /// Of the whole run, in US dollars.
+        pub cost: Option<f64>,
     }
 }

@@ -159,8 +159,14 @@ wire! {
         /// RFC 3339.
         pub time: String,
         pub active: bool,
+        /// Absent while it is active, and if the agent left no word of it.
+        pub outcome: Option<crate::RunOutcome>,
+        /// The agent's words for an error or a timeout.
+        pub failure: Option<String>,
         pub model: Option<String>,
         pub tokens: Tokens,
+        /// In US dollars, if the agent reports it.
+        pub cost: Option<f64>,
         pub diff: DiffSummary,
         pub row: Row,
     }

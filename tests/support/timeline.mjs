@@ -1,6 +1,7 @@
 // A session's timeline, as `turnback timeline --json` prints it.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { until } from "./until.mjs";
 
 /** The latest session's, once `ready` holds. By default, once no run is active. */
@@ -23,4 +24,17 @@ export function timeline(sandbox, ready = ({ session }) => !session.active) {
 /** `kind path` for each file that a checkpoint or a preview lists. */
 export function changes({ files }) {
   return files.map(({ kind, path }) => `${kind} ${path}`).sort();
+}
+
+/** How each run ended: its outcome, then the words of a failure. */
+export function endings({ runs }) {
+  return runs.map(({ outcome, failure }) => (failure ? `${outcome}: ${failure}` : outcome));
+}
+
+/** The timeline that the agent's transcripts alone give. All that was recorded is lost. */
+export async function reimported(sandbox) {
+  const { store } = await sandbox.turnback("status");
+  await sandbox.turnback("daemon", "stop");
+  for (const ending of ["", "-wal", "-shm"]) fs.rmSync(store + ending, { force: true });
+  return timeline(sandbox);
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rusqlite::params;
-use turnback_protocol::Process;
+use turnback_protocol::{Process, RunOutcome};
 
 use super::hook::Waiter;
 use super::{Worker, calls, follow};
@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::process::lives;
 use crate::store::Moment;
 use crate::timeline::{
-    Checkpoint, CheckpointKind, Effect, Event, EventKind, Native, NativeId, Operation, Run, RunId,
-    Session, SessionId, Thread, ThreadId, headline,
+    Checkpoint, CheckpointKind, Effect, Event, EventKind, Native, NativeId, Operation, Outcome,
+    Run, RunId, Session, SessionId, Thread, ThreadId, headline,
 };
 use crate::workspace::{Depth, LaneId, LaneRow};
 
@@ -70,6 +70,9 @@ pub fn event(
         }
         EventKind::BatchEnded(batch) => calls::end_batch(worker, &mut source, batch, &event.cwd)?,
         EventKind::Replied(text) => reply(worker, &mut source, text)?,
+        EventKind::Spent(cost) => {
+            source.native.run.map_or(Ok(()), |run| cost.count(store, &source.native, run))?
+        }
         EventKind::CompactionStarted { automatic } => {
             let (run, now) = (run_of(worker, &mut source)?, worker.tick());
             Checkpoint::begin_compaction(
@@ -89,7 +92,8 @@ pub fn event(
         EventKind::Stopped { .. } if !source.thread.is_main() => {
             stop_subagent(worker, &mut source)?
         }
-        EventKind::Stopped { background } => {
+        EventKind::Stopped { background, outcome } => {
+            outcome.assume(store, id)?;
             let is_all =
                 crate::agents::named(agent).is_ok_and(|it| !it.subagents_outlive_replies());
             end(worker, &source.native, if is_all { Ending::Finished } else { Ending::Replied })?;
@@ -98,6 +102,7 @@ pub fn event(
             }
         }
         EventKind::Interrupted => {
+            Outcome::CANCELLED.report(store, id)?;
             end(worker, &source.native, Ending::Interrupted)?;
             fail_compaction(worker, &source.native, "it was interrupted")?;
         }
@@ -353,6 +358,12 @@ fn settle_runs(worker: &Worker, native: NativeId, now: Moment) -> Result<()> {
 fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
     follow::keep_up(worker, id)?;
     let native = Native::get(worker.store(), id)?;
+    if ending == Ending::Lost {
+        let failure = "The agent's process ended in the middle of the run";
+        Outcome::new(RunOutcome::Error, Some(failure)).assume(worker.store(), id)?;
+    } else if agents::named(&native.agent).is_ok_and(|agent| agent.reports_every_failure()) {
+        Outcome::CANCELLED.assume(worker.store(), id)?;
+    }
     end(worker, &native, ending)?;
     fail_compaction(worker, &native, Checkpoint::UNFINISHED)?;
     let session = Session::get(worker.store(), native.session)?;

@@ -6,6 +6,7 @@ pub mod claude;
 pub mod codex;
 mod counted_ids;
 mod diff;
+mod failure;
 mod files;
 pub mod gemini;
 mod hook_input;
@@ -83,6 +84,11 @@ pub trait Agent: Sync {
     fn notice(&self, notice: &str) -> String;
     /// If not, the end of a reply also stops them, and no event need say so.
     fn subagents_outlive_replies(&self) -> bool {
+        true
+    }
+
+    /// If not, a session that ends in the middle of a run may have failed as well as been stopped.
+    fn reports_every_failure(&self) -> bool {
         true
     }
 

@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus};
 
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
-use turnback_protocol::{RecordCall, RecordResult, RecordStop, RecordText, methods};
+use turnback_protocol::{RecordCall, RecordResult, RecordStop, RecordText, RunOutcome, methods};
 
 use super::launch::start_in;
 use super::text::{block, shell_word};
@@ -50,19 +50,21 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
     let ended = outlive_interrupts(
         start_in(&mut Command::new(&command[0]), &unspell(&folder)).args(&command[1..]),
     );
-    let (failed, output) = match &ended {
-        Ok(status) => (!status.success(), status.to_string()),
-        Err(cause) => (true, cause.to_string()),
+    let (outcome, output) = match &ended {
+        Ok(status) => (outcome(*status), status.to_string()),
+        Err(cause) => (RunOutcome::Error, cause.to_string()),
     };
+    let failure = (outcome == RunOutcome::Error).then(|| output.clone());
     let recorded = invocation.connect().and_then(|mut client| {
         client.request::<methods::RecordResult>(RecordResult {
             folder: folder.clone(),
             session: session.clone(),
             id: id.clone(),
             output,
-            failed,
+            failed: outcome != RunOutcome::Completed,
         })?;
-        client.request::<methods::RecordStop>(RecordStop { folder, session })
+        let stop = RecordStop { folder, session, outcome: Some(outcome), failure, cost: None };
+        client.request::<methods::RecordStop>(stop)
     });
     let status = ended.could_not(|| format!("run {}", words[0]))?;
     let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
@@ -74,6 +76,17 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
         }
     }
     std::process::exit(code)
+}
+
+/// A program that handles Ctrl-C itself exits as a shell would report the signal.
+fn outcome(status: ExitStatus) -> RunOutcome {
+    let stops = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
+    let signal = status.signal().or(status.code().map(|code| code - 128));
+    match signal {
+        _ if status.success() => RunOutcome::Completed,
+        Some(signal) if stops.contains(&SignalKind::from_raw(signal)) => RunOutcome::Cancelled,
+        _ => RunOutcome::Error,
+    }
 }
 
 /// Ctrl-C reaches both processes. This one stays, to take the snapshot after the command.

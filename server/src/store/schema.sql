@@ -142,8 +142,10 @@ CREATE TABLE costs (
     run INTEGER NOT NULL REFERENCES runs,
     message TEXT NOT NULL,
     dollars REAL NOT NULL,
+    total REAL,                         -- the reading of the meter that `message` names
     PRIMARY KEY (run, message)
 ) WITHOUT ROWID;
+CREATE INDEX cost_readings ON costs (message, total) WHERE total IS NOT NULL;
 
 CREATE TABLE checkpoints (
     id INTEGER PRIMARY KEY,

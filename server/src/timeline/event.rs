@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::CallStatus;
+use super::{CallStatus, Cost, Outcome};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Event {
@@ -35,6 +35,8 @@ pub enum EventKind {
     Woken,
     /// From an agent that keeps no transcript.
     Replied(String),
+    /// From such an agent too.
+    Spent(Cost),
     CallStarted(Call),
     /// The running call with this tool and input now waits for the person.
     PermissionAsked {
@@ -65,6 +67,7 @@ pub enum EventKind {
     /// if the agent tells.
     Stopped {
         background: Option<bool>,
+        outcome: Outcome,
     },
     Interrupted,
     SessionEnded,

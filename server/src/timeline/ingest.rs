@@ -6,8 +6,8 @@ use rusqlite::params;
 
 use super::{
     Base, Call, CallResult, CallStatus, Change, ChangeId, Checkpoint, CheckpointId, CheckpointKind,
-    Edit, Effect, Entry, Native, Owner, Position, Record, Run, RunId, Session, Thread, ThreadId,
-    headline,
+    Edit, Effect, Entry, Native, Outcome, Owner, Position, Record, Run, RunId, Session, Thread,
+    ThreadId, headline,
 };
 use crate::error::Result;
 use crate::store::{Moment, Store, compress};
@@ -134,14 +134,26 @@ impl Ingest<'_> {
                     params![self.store.put(text.as_bytes())?, self.thread.checkpoint],
                 )?;
             }
-            Entry::Interrupted if self.thread.is_main() => {
+            Entry::Cost(cost) => {
+                self.thread.run.map_or(Ok(()), |run| cost.count(self.store, self.native, run))?
+            }
+            Entry::Outcome(outcome) => self.conclude(outcome)?,
+            Entry::Interrupted | Entry::Over if self.thread.is_main() => {
+                if *entry == Entry::Interrupted {
+                    self.conclude(&Outcome::CANCELLED)?;
+                }
                 self.signals.extend(self.thread.run.map(Signal::Interrupted))
             }
-            Entry::Interrupted => {
+            Entry::Interrupted | Entry::Over => {
                 self.signals.push(Signal::SubagentInterrupted(self.thread.id, self.thread.moment))
             }
         }
         Ok(None)
+    }
+
+    fn conclude(&self, outcome: &Outcome) -> Result<()> {
+        let run = self.thread.run.filter(|_| self.thread.is_main());
+        run.map_or(Ok(()), |run| outcome.read(self.store, run))
     }
 
     fn prompt(
@@ -318,6 +330,9 @@ impl Ingest<'_> {
                         .insert(self.store)?
                 }
             };
+        if self.thread.is_main() && call.inside.is_none() {
+            Outcome::withdraw(self.store, checkpoint.run)?;
+        }
         // When it began is the better guide, since it may have outlasted its script.
         let is_placed = checkpoint.live && checkpoint.container != self.thread.container;
         if let Some(outer) = call.inside.as_ref().filter(|_| !is_placed) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Call, CallResult, Edit, Limits, Tokens};
+use super::{Call, CallResult, Cost, Edit, Limits, Outcome, Tokens};
 
 /// One unit of a transcript. The store keeps `raw`, since agents delete their own copies.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -59,6 +59,11 @@ pub enum Entry {
     Limits(Limits),
     /// The text that the compaction before it left in the context.
     Summary(String),
-    /// The person interrupted the run or the subagent, or it failed with no event to say so.
+    Cost(Cost),
+    /// How the run has ended, unless the agent goes on.
+    Outcome(Outcome),
+    /// The person interrupted the run or the subagent.
     Interrupted,
+    /// The run or the subagent is over in another way that no event reports.
+    Over,
 }

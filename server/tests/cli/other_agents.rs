@@ -6,6 +6,44 @@ use turnback_protocol::{CallStatus, Continuation, ErrorCode};
 
 use crate::support::{Sandbox, assert_contains, messages};
 
+fn outcomes(sandbox: &Sandbox) -> Value {
+    let timeline: Value = sandbox.json(&["timeline"]);
+    let runs = timeline["runs"].as_array().unwrap().iter();
+    runs.map(|run| json!([run["outcome"], run["failure"], run["cost"]])).collect()
+}
+
+#[test]
+fn a_recorded_stop_says_how_the_run_ended_and_what_it_cost() {
+    let sandbox = Sandbox::new();
+    let mut client = sandbox.client();
+    let mut record = |what: &str, mut params: Value| {
+        (params["folder"], params["session"]) = (sandbox.folder().into(), "mine".into());
+        client.call(&format!("turnback/record{what}"), params)
+    };
+    let stops = [
+        json!({"cost": 0.25}),
+        json!({"failure": "No credit"}),
+        json!({"outcome": "timedOut", "failure": "Slow"}),
+    ];
+    for stop in stops {
+        record("Prompt", json!({"text": "Go"}));
+        record("Stop", stop.clone());
+        record("Stop", stop);
+    }
+    record("Prompt", json!({"text": "Still going"}));
+    assert_contains(&record("Stop", json!({"cost": -1}))["error"].to_string(), "negative");
+
+    assert_eq!(
+        outcomes(&sandbox),
+        json!([
+            ["completed", null, 0.25],
+            ["error", "No credit", null],
+            ["timedOut", "Slow", null],
+            [null, null, null]
+        ])
+    );
+}
+
 #[test]
 fn a_command_is_a_step_that_exits_as_it_does_and_can_be_reverted() {
     let sandbox = Sandbox::with_files(&[("notes", "the only copy")]);
@@ -18,6 +56,7 @@ fn a_command_is_a_step_that_exits_as_it_does_and_can_be_reverted() {
     assert_eq!(ran.stdout, "piped");
     let id = ran.stderr.split_whitespace().next_back().unwrap();
     assert_eq!(sandbox.timeline().call(id).status, Some(CallStatus::Failed));
+    assert_eq!(outcomes(&sandbox), json!([["error", "exit status: 7", null]]));
     sandbox.go(&["revert", id]);
     sandbox.assert_looks_like(&original);
 }
@@ -26,6 +65,7 @@ fn a_command_is_a_step_that_exits_as_it_does_and_can_be_reverted() {
 fn a_command_that_is_interrupted_is_still_recorded() {
     let sandbox = Sandbox::new();
     sandbox.turnback(&["run", "--", "sh", "-c", "touch made; kill -INT $PPID $$"]).exits(130);
+    assert_eq!(outcomes(&sandbox), json!([["cancelled", null, null]]));
     sandbox.back();
     assert!(!sandbox.exists("made"));
 }

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import test from "node:test";
 import { recordedClaude } from "../../support/agents/claude.mjs";
 import { PROMPTS, REPLIES, threeRuns } from "../../support/shop.mjs";
-import { changes, timeline } from "../../support/timeline.mjs";
+import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
 const rollBackRun = (sandbox, number) =>
@@ -109,11 +109,13 @@ test("a rollback waits for the run, and an interrupted command is undone", async
   assert.equal(project.read("a.txt"), "b\n");
 
   running.interrupt();
-  const { call } = await timeline(sandbox);
+  const { call, runs } = await timeline(sandbox);
   assert.equal(call("toolu_long").status, "interrupted");
+  assert.deepEqual(endings({ runs }), ["cancelled"]);
   await rollBackRun(sandbox, 1);
   assert.deepEqual(project.picture(), before);
   await running.finish();
+  assert.deepEqual(endings(await reimported(sandbox)), ["cancelled"]);
 });
 
 test("a killed agent's run ends, and what it may have written is undone on request", async (t) => {
@@ -123,9 +125,30 @@ test("a killed agent's run ends, and what it may have written is undone on reque
   await until("the command to begin", () => project.has("begun"));
   await sandbox.kill([running.pid]);
 
-  await timeline(sandbox);
+  assert.match(endings(await timeline(sandbox))[0], /^error: The agent's process ended/);
   await sandbox.turnback("rollback", "run:1", "--before", "--include", "begun", "--yes");
   assert.deepEqual(project.picture(), before);
+});
+
+test("runs say how they ended, and each dollar is counted once", async (t) => {
+  const { sandbox, model, claude } = await recordedClaude(t);
+  await claude.prompt("Work", [claude.shell("true")]);
+  const always = (step) => Array(9).fill(step);
+  await claude.prompt("Fail", [claude.shell("true"), ...always({ error: "Refused" })], { code: 1 });
+  const silence = () => new Promise(() => {});
+  await claude.prompt("Hang", always(silence), { code: 1, env: { API_TIMEOUT_MS: "200" } });
+  model.script("Fork", []);
+  const fork = ["-p", "Fork", "--resume", claude.session, "--fork-session", "--output-format=json"];
+  const total = JSON.parse((await sandbox.run("claude", fork)).stdout).total_cost_usd;
+
+  for (const read of [await timeline(sandbox), await reimported(sandbox)]) {
+    assert.match(
+      endings(read).join("|"),
+      /^completed\|error: API Error: 400 Refused\|timedOut: Request timed out[^|]*\|completed$/,
+    );
+    const quarters = read.runs.map(({ cost }) => cost && Number(((4 * cost) / total).toFixed(6)));
+    assert.deepEqual(quarters, [2, 1, null, 1]);
+  }
 });
 
 test("a background subagent's later edits belong to the run that started it", async (t) => {

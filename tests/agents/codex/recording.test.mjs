@@ -3,7 +3,7 @@ import fs from "node:fs";
 import test from "node:test";
 import { MODES, recordedCodex } from "../../support/agents/codex.mjs";
 import { USAGE } from "../../support/models/openai-responses.mjs";
-import { changes, timeline } from "../../support/timeline.mjs";
+import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
 const rollBackRun = (sandbox, number) =>
@@ -172,9 +172,14 @@ test("a run that is interrupted or fails is over, though Codex stays open", asyn
   ];
   await server.ended(await codex.say(server, "Fail", steps));
   assert.equal((await timeline(sandbox)).runs.length, 2);
+  await server.ended(await codex.say(server, "Succeed"));
+  const expected = ["cancelled", "error: Refused", "completed"];
+  assert.deepEqual(endings(await timeline(sandbox)), expected);
   assert.ok(project.has("c.txt"));
   await rollBackRun(sandbox, 1);
   assert.deepEqual(project.picture(), before);
+  await server.finish();
+  assert.deepEqual(endings(await reimported(sandbox)), expected);
 });
 
 test("a subagent that fails does not keep its run active", async (t) => {

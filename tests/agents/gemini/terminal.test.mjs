@@ -5,7 +5,7 @@ import test from "node:test";
 import { projectWithGemini, recordedGemini } from "../../support/agents/gemini.mjs";
 import { history } from "../../support/models/gemini.mjs";
 import { Terminal } from "../../support/terminal.mjs";
-import { changes, timeline } from "../../support/timeline.mjs";
+import { changes, endings, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
 test("a launch opens with its history, and questions and Escape are recorded", async (t) => {
@@ -41,6 +41,15 @@ test("a launch opens with its history, and questions and Escape are recorded", a
   const { call, runs } = await timeline(sandbox);
   assert.deepEqual(changes(call(write.nativeId)), ["created a.txt"]);
   assert.equal(call(endless.nativeId).status, "interrupted");
+
+  model.script("Fail", [{ error: "Refused" }]);
+  await terminal.shows("Request cancelled");
+  terminal.press("Fail");
+  await terminal.shows("Fail");
+  await until("the prompt to be sent", () => (terminal.press("\r"), model.requests("Fail")[0]));
+  const failed = await timeline(sandbox, ({ runs }) => runs.at(-1).failure);
+  assert.match(endings(failed).join("|"), /^completed\|cancelled\|error: Refused/);
+
   const prompt = runs.at(-1).checkpoints[0].id;
   await sandbox.turnback("rollback", prompt, "--before", "--yes");
   assert.deepEqual(project.picture(), before);
@@ -49,7 +58,7 @@ test("a launch opens with its history, and questions and Escape are recorded", a
 test("without hooks, a launch's prompt has its history too", async (t) => {
   const { sandbox, model, gemini } = await projectWithGemini(t);
   await gemini.prompt("One", ["The first reply."]);
-  await sandbox.turnback("import");
+  assert.deepEqual(endings(await timeline(sandbox)), ["completed"]);
   model.script("It's $TWO", ["The second reply."]);
   const { launch } = await sandbox.turnback("continue", "run:1", "--prompt", "It's $TWO");
 

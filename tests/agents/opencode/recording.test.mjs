@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 import { recordedOpenCode } from "../../support/agents/opencode.mjs";
-import { changes, timeline } from "../../support/timeline.mjs";
+import { OUTPUT_PRICE, USAGE } from "../../support/models/openai-chat.mjs";
+import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
 const rollBackRun = (sandbox, number) =>
@@ -56,6 +57,12 @@ test("runs are recorded call by call, and rolled back byte for byte", async (t) 
   await rollBackRun(sandbox, 1);
   assert.deepEqual(project.picture(), pictures[0]);
   assert.deepEqual((await sandbox.turnback("status")).problems, []);
+
+  const requests = ({ cost }) => (cost * 1e6) / OUTPUT_PRICE / USAGE.completion;
+  for (const read of [{ runs }, await reimported(sandbox)]) {
+    assert.deepEqual(endings(read), ["completed", "completed"]);
+    assert.deepEqual(read.runs.map(requests), [8, 2]);
+  }
 });
 
 test("in a process that stays open", async (t) => {
@@ -88,7 +95,11 @@ test("in a process that stays open", async (t) => {
     await until("the command to begin", () => project.has("begun"));
     await server.act("abort");
     await running;
-    assert.equal((await timeline(sandbox)).call("long").status, "interrupted");
+    const read = await timeline(sandbox);
+    assert.deepEqual(
+      [read.call("long").status, endings(read).at(-1)],
+      ["interrupted", "cancelled"],
+    );
     await rollBackRun(sandbox, await lastRun());
     assert.deepEqual(project.picture(), before);
   });
@@ -144,11 +155,19 @@ test("in a process that stays open", async (t) => {
     assert.deepEqual([project.has("mine"), project.has("first")], [true, false]);
   });
 
+  await t.test("a refused request fails its run", async () => {
+    await server.prompt("Fail", [{ error: "Refused" }]);
+    const failed = (read) => read.runs.at(-1).title === "Fail" && !read.session.active;
+    assert.equal(endings(await timeline(sandbox, failed)).at(-1), "error: Refused");
+  });
+
   await t.test("a killed agent's run ends", async () => {
     const command = "touch doomed; tail -f /dev/null";
     const running = server.prompt("Hang on", [opencode.shell(command, "doomed")]);
     await until("the command to begin", () => project.has("doomed"));
     await Promise.all([assert.rejects(running), sandbox.kill([server.pid])]);
     assert.equal((await timeline(sandbox)).call("doomed").status, "interrupted");
+    const imported = endings(await reimported(sandbox));
+    assert.deepEqual([imported[1], ...imported.slice(-2)], ["cancelled", "error: Refused", null]);
   });
 });

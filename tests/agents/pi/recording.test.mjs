@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 import { recordedPi } from "../../support/agents/pi.mjs";
-import { history, USAGE } from "../../support/models/openai-chat.mjs";
-import { changes, timeline } from "../../support/timeline.mjs";
+import { history, OUTPUT_PRICE, USAGE } from "../../support/models/openai-chat.mjs";
+import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
 const GUARD = `export default (pi) =>
@@ -86,6 +86,7 @@ test("a prompt during a run starts the next, and an interrupted command is undon
   running.send({ type: "abort" });
 
   const { runs, call } = await timeline(sandbox);
+  assert.deepEqual(endings({ runs }), ["completed", "cancelled"]);
   assert.deepEqual(
     runs.map(({ title }) => title),
     ["Start it", "Then this"],
@@ -94,6 +95,32 @@ test("a prompt during a run starts the next, and an interrupted command is undon
   await sandbox.turnback("rollback", "run:2", "--before", "--yes");
   assert.deepEqual(project.picture(), afterFirst);
   await running.finish();
+});
+
+test("runs say how they ended, after any retry, and what they cost", async (t) => {
+  const { sandbox, model, pi } = await recordedPi(t);
+  pi.configure({ retry: { maxRetries: 1, baseDelayMs: 1, provider: { maxRetries: 0 } } });
+  const late = { error: "Request timed out" };
+  const running = pi.begin("Recover", [late, [{ thinking: "Again." }, "Recovered."]]);
+  const ended = (count) =>
+    timeline(sandbox, ({ session, runs }) => runs.length === count && !session.active);
+  const failures = { Fail: [{ error: "Refused" }], Hang: [late, late] };
+  for (const [index, [message, steps]] of Object.entries(failures).entries()) {
+    await ended(index + 1);
+    model.script(message, steps);
+    running.send({ type: "prompt", message, streamingBehavior: "followUp" });
+  }
+  await ended(3);
+  await running.finish();
+
+  for (const read of [await timeline(sandbox), await reimported(sandbox)]) {
+    assert.match(endings(read).join("|"), /^completed\|error: 400: Refused\|/);
+    assert.equal(read.runs[2].failure, "400: Request timed out");
+    assert.deepEqual(
+      read.runs.map(({ cost }) => cost),
+      [(USAGE.completion * OUTPUT_PRICE) / 1e6, null, null],
+    );
+  }
 });
 
 test("a missing hook program is not in the way, and the extension can be removed", async (t) => {

@@ -1,7 +1,7 @@
 // The pinned OpenCode, as `opencode` in a sandbox, talking to a scripted model.
 
 import assert from "node:assert/strict";
-import { history, OpenAiChatModel } from "../models/openai-chat.mjs";
+import { history, OpenAiChatModel, OUTPUT_PRICE } from "../models/openai-chat.mjs";
 import { Sandbox } from "../sandbox.mjs";
 import { tool } from "../tools.mjs";
 import { until } from "../until.mjs";
@@ -65,7 +65,8 @@ class OpenCode {
 
   /** For the processes that start from now on. The model `gpt-5` edits with `apply_patch`. */
   configure(settings) {
-    const model = { limit: LIMIT, modalities: { input: ["text", "image"], output: ["text"] } };
+    const modalities = { input: ["text", "image"], output: ["text"] };
+    const model = { limit: LIMIT, modalities, cost: { input: 0, output: OUTPUT_PRICE } };
     const scripted = {
       npm: "@ai-sdk/openai-compatible",
       options: { baseURL: this.model.url, apiKey: "dummy" },

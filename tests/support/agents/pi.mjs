@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { OpenAiChatModel } from "../models/openai-chat.mjs";
+import { OpenAiChatModel, OUTPUT_PRICE } from "../models/openai-chat.mjs";
 import { Sandbox } from "../sandbox.mjs";
 import { tool } from "../tools.mjs";
 
@@ -39,7 +39,8 @@ export class Pi {
     sandbox.addProgram("node", tool("nodejs/bin/node"));
     sandbox.addProgram("pi", tool("agents/node_modules/.bin/pi"));
     sandbox.addVariables({ PI_OFFLINE: "1", PI_SKIP_VERSION_CHECK: "1", PI_TELEMETRY: "0" });
-    const models = [{ id: "m", contextWindow: WINDOW, input: ["text", "image"] }];
+    const cost = { input: 0, output: OUTPUT_PRICE, cacheRead: 0, cacheWrite: 0 };
+    const models = [{ id: "m", contextWindow: WINDOW, input: ["text", "image"], cost }];
     const scripted = { baseUrl: model.url, api: "openai-completions", apiKey: "dummy", models };
     sandbox.home.write({ ".pi/agent/models.json": JSON.stringify({ providers: { scripted } }) });
     this.configure({});

@@ -12,7 +12,7 @@ export const USAGE = { prompt: 10_200, cached: 9000, output: 150 };
 /**
  * A script answers for as long as the newest scripted prompt contains `prompt`.
  * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply
- * reports that size.
+ * reports that size, and `{error}` refuses the request with that message.
  */
 export class GeminiModel extends ScriptedModel {
   async serve(request, response) {
@@ -22,6 +22,12 @@ export class GeminiModel extends ScriptedModel {
     if (method === "streamGenerateContent") {
       const step = this.#nextStep(body);
       const blocks = [typeof step === "function" ? await step() : step].flat();
+      const message = blocks.find((block) => block.error)?.error;
+      if (message) {
+        const error = { code: 400, message, status: "INVALID_ARGUMENT" };
+        response.writeHead(400, { "content-type": "application/json" });
+        return response.end(JSON.stringify({ error }));
+      }
       response.writeHead(200, { "content-type": "text/event-stream" });
       for (const chunk of chunks(blocks)) response.write(`data: ${JSON.stringify(chunk)}\n\n`);
       return response.end();

@@ -9,6 +9,9 @@ export const SUMMARY = "The summary of the earlier work.";
 /** What every reply reports. The prompt's tokens include the cached ones. */
 export const USAGE = { prompt: 10_200, cached: 9000, completion: 150 };
 
+/** What agents are told that a million tokens of output cost, in dollars. Input is free. */
+export const OUTPUT_PRICE = 10_000;
+
 /**
  * A script answers for as long as `prompt` is the newest scripted prompt.
  * A block is a string, `{thinking}` or `{tool, id, input}`. With `{promptTokens}` the reply

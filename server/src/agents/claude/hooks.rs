@@ -6,10 +6,11 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{TITLE, prompts, tools};
+use crate::agents::failure;
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::{items, text};
 use crate::error::Result;
-use crate::timeline::{Call, CallResult, CallStatus, Event, EventKind, Limits};
+use crate::timeline::{Call, CallResult, CallStatus, Event, EventKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
@@ -114,20 +115,26 @@ fn kind(payload: &Value) -> Result<Option<EventKind>> {
         "StopFailure"
             if text(payload, "agent_id").is_some() && text(payload, "agent_type").is_none() =>
         {
-            let cause = text(payload, "last_assistant_message").or_else(|| text(payload, "error"));
-            EventKind::CompactionEnded {
-                failure: Some(cause.unwrap_or("the request failed").into()),
-            }
+            EventKind::CompactionEnded { failure: Some(cause(payload).into()) }
         }
         // An API error ends a subagent's work, not that of the run.
         "StopFailure" if text(payload, "agent_id").is_some() => EventKind::SubagentStopped,
         "Stop" | "StopFailure" => EventKind::Stopped {
             background: payload.get("background_tasks").map(|all| items(all).iter().any(may_write)),
+            outcome: match payload["hook_event_name"].as_str() {
+                Some("Stop") => Outcome::COMPLETED,
+                _ => failure::outcome(cause(payload)),
+            },
         },
         "Interrupt" => EventKind::Interrupted,
         "SessionEnd" => EventKind::SessionEnded,
         _ => return Ok(None),
     }))
+}
+
+fn cause(failure: &Value) -> &str {
+    let words = text(failure, "last_assistant_message").or_else(|| text(failure, "error"));
+    words.unwrap_or("the request failed")
 }
 
 /// Subagents report their own calls.

@@ -9,12 +9,12 @@ use serde_json::Value;
 
 use super::backups::Backup;
 use super::prompts::{self, UserText};
-use super::{edits, folders, tools};
+use super::{edits, folders, tools, writing};
 use crate::agents::json::{items, text};
 use crate::agents::json_lines::{JsonLines, Line};
-use crate::agents::{Batch, Cursor, Header, think};
+use crate::agents::{Batch, Cursor, Header, failure, think};
 use crate::error::{Context, Result};
-use crate::timeline::{CallResult, CallStatus, Edit, Effect, Entry, Record, Tokens};
+use crate::timeline::{CallResult, CallStatus, Cost, Edit, Effect, Entry, Outcome, Record, Tokens};
 
 const BATCH_BYTES: u64 = 8 << 20;
 
@@ -25,7 +25,7 @@ const MAX_OPEN_CALLS: usize = 512;
 #[rustfmt::skip]
 const BOOKKEEPING: &[&str] = &[
     "api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch",
-    "call-started", "cost-state", "file-history-delta", "file-history-snapshot", "last-prompt",
+    "call-started", "file-history-delta", "file-history-snapshot", "last-prompt",
     "mode", "queue-operation", "tools-used",
 ];
 
@@ -99,6 +99,9 @@ impl Reader<'_> {
         {
             push_bounded(&mut self.state.backups, backup);
         }
+        if kind == "cost-state" {
+            return self.batch.records.extend(cost(record, raw));
+        }
         if key.is_none() && BOOKKEEPING.contains(&kind) {
             return;
         }
@@ -109,6 +112,9 @@ impl Reader<'_> {
             _ if inline => {
                 self.inline_subagent(record, offset);
                 Vec::new()
+            }
+            "assistant" if record["isApiErrorMessage"] == true => {
+                Vec::from_iter(api_error(&record["message"]))
             }
             "assistant" => self.assistant(&record["message"], offset),
             "user" | "system" if let Some(cause) = prompts::compaction_failure(record) => {
@@ -121,6 +127,10 @@ impl Reader<'_> {
             }
             _ => Vec::new(),
         };
+        // In a fork, every copied prompt has the id of the fork's first own one.
+        if matches!(entries.last(), Some(Entry::Outcome(_) | Entry::Interrupted)) {
+            self.state.prompt = None;
+        }
         self.batch.records.push(Record {
             key: key.map(String::from),
             follows: follows.map(String::from),
@@ -151,7 +161,13 @@ impl Reader<'_> {
                 _ => {}
             }
         }
+        // Old versions give no reason. There, a call that follows takes this back.
+        let is_last = match message["stop_reason"].as_str() {
+            Some(reason) => matches!(reason, "end_turn" | "stop_sequence"),
+            None => matches!(entries.last(), Some(Entry::Reply(_))),
+        };
         entries.extend(usage(message));
+        entries.extend(is_last.then_some(Entry::Outcome(Outcome::COMPLETED)));
         entries
     }
 
@@ -308,6 +324,24 @@ fn usage(message: &Value) -> Option<Entry> {
             cached: count("cache_read_input_tokens"),
             output: count("output_tokens"),
         },
+    })
+}
+
+fn api_error(message: &Value) -> Option<Entry> {
+    let words = tools::content_text(&message["content"]);
+    (words != writing::UNSENT_REPLY).then(|| Entry::Outcome(failure::outcome(&words)))
+}
+
+/// Written when Claude Code exits. For a model that it has no price for, the total is a guess.
+fn cost(state: &Value, raw: Vec<u8>) -> Option<Record> {
+    let dollars =
+        state["totalCostUSD"].as_f64().filter(|_| state["hasUnknownModelCost"] != true)?;
+    let meter = state["startTime"].to_string();
+    Some(Record {
+        key: Some(format!("cost:{}:{meter}:{dollars}", text(state, "sessionId")?)),
+        entries: vec![Entry::Cost(Cost::Total { meter, dollars })],
+        raw,
+        ..Record::default()
     })
 }
 

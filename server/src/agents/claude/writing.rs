@@ -216,6 +216,8 @@ fn interrupted_result(call: &str, source: &Value) -> serde_json::Result<Link> {
     )
 }
 
+pub const UNSENT_REPLY: &str = "No response requested.";
+
 /// Claude Code would answer a history that ends on the user's side with a filler that the model
 /// reads. A reply that is marked as an API error satisfies it and is never sent, and one with this
 /// text is not shown either.
@@ -225,7 +227,7 @@ fn unsent_reply(source: &Value) -> serde_json::Result<Link> {
         "type": "message",
         "role": "assistant",
         "model": "<synthetic>",
-        "content": [{"type": "text", "text": "No response requested."}],
+        "content": [{"type": "text", "text": UNSENT_REPLY}],
         "stop_reason": "stop_sequence",
         "usage": {"input_tokens": 0, "output_tokens": 0},
     });

@@ -10,9 +10,9 @@ use serde_json::Value;
 use super::calls::{self, Calls};
 use super::line::{self, Kind};
 use super::tools::text_of;
-use crate::agents::json::{self, text};
-use crate::agents::think;
-use crate::timeline::{Entry, Limits, Tokens};
+use crate::agents::json::text;
+use crate::agents::{failure, think};
+use crate::timeline::{Entry, Limits, Outcome, Tokens};
 
 /// Codex puts a paragraph for the model before the summary.
 const SUMMARY_OPENING: &str = "Another language model started to solve this problem";
@@ -79,7 +79,7 @@ impl Thread {
             }
             Kind::TurnEnded => self.end_turn(payload),
             Kind::ShownPrompt => vec![self.prompt(line)],
-            Kind::Reply if !is_summary(line) => think::entries(&text_of(payload)),
+            Kind::Reply if !is_summary(line) => self.reply(payload),
             Kind::Reasoning => thought(payload).map(Entry::Reasoning).into_iter().collect(),
             Kind::Call => self.calls.request(line, place.offset),
             Kind::Output => self.calls.output(line, place.rollout),
@@ -114,17 +114,25 @@ impl Thread {
         Entry::Prompt { id: self.turn.as_mut().and_then(|turn| turn.id.take()), text }
     }
 
-    /// No hook reports a turn that fails, so that counts as an interrupt.
+    /// Old rollouts mark no turns. There, a call that follows takes the outcome back.
+    fn reply(&self, reply: &Value) -> Vec<Entry> {
+        let mut entries = think::entries(&text_of(reply));
+        entries.extend(self.turn.is_none().then_some(Entry::Outcome(Outcome::COMPLETED)));
+        entries
+    }
+
+    /// No hook reports a turn that fails.
     fn end_turn(&mut self, end: &Value) -> Vec<Entry> {
         let only_compacts = self.turn.take().is_some_and(|turn| !turn.is_work);
+        let is_aborted = end["type"] == "turn_aborted";
         match text(&end["error"], "message") {
             Some(message) if only_compacts => {
-                let answer = json::parse(message.as_bytes()).unwrap_or_default();
-                let cause = text(&answer["error"], "message").unwrap_or(message);
-                vec![Entry::CompactionFailed(cause.into()), Entry::Interrupted]
+                vec![Entry::CompactionFailed(failure::readable(message)), Entry::Over]
             }
-            None if end["type"] != "turn_aborted" => Vec::new(),
-            _ => vec![Entry::Interrupted],
+            Some(message) => vec![Entry::Outcome(failure::outcome(message)), Entry::Over],
+            None if only_compacts => Vec::from_iter(is_aborted.then_some(Entry::Over)),
+            None if is_aborted => vec![Entry::Interrupted],
+            None => vec![Entry::Outcome(Outcome::COMPLETED)],
         }
     }
 

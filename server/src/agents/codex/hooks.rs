@@ -16,7 +16,7 @@ use crate::agents::hook_input::HookInput;
 use crate::agents::json::text;
 use crate::agents::json_lines::{JsonLines, Line};
 use crate::error::Result;
-use crate::timeline::{Call, CallResult, CallStatus, Effect, Event, EventKind, Limits};
+use crate::timeline::{Call, CallResult, CallStatus, Effect, Event, EventKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
@@ -82,7 +82,7 @@ fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<EventKind>>
         "PostToolUse" => ended(call(payload)?, &payload["tool_response"], transcript),
         "PreCompact" => EventKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
         "PostCompact" => EventKind::CompactionEnded { failure: None },
-        "Stop" => EventKind::Stopped { background: None },
+        "Stop" => EventKind::Stopped { background: None, outcome: Outcome::COMPLETED },
         "Interrupt" => EventKind::Interrupted,
         "SessionEnd" => EventKind::SessionEnded,
         _ => return Ok(None),

@@ -9,7 +9,7 @@ use super::{TITLE, launching, messages, settings, tools};
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::text;
 use crate::error::Result;
-use crate::timeline::{Call, CallResult, Effect, Event, EventKind, Limits};
+use crate::timeline::{Call, CallResult, Effect, Event, EventKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
@@ -80,7 +80,7 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
             let reply = call_ids::last_reply(transcript);
             let model = text(&reply, "model").unwrap_or_default();
             event.limits = settings::limits(transcript, &event.cwd, model);
-            EventKind::Stopped { background: None }
+            EventKind::Stopped { background: None, outcome: Outcome::COMPLETED }
         }
         _ => return Ok(None),
     };

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::{attachments, edits, tools};
 use crate::agents::json::{items, text};
-use crate::agents::think;
-use crate::timeline::{CallResult, CallStatus, Entry, Limits, Tokens};
+use crate::agents::{failure, think};
+use crate::timeline::{CallResult, CallStatus, Entry, Limits, Outcome, Tokens};
 
 /// The share of the window at which Gemini CLI compacts, unless its settings say otherwise.
 pub const USUAL_THRESHOLD: f64 = 0.5;
@@ -16,6 +16,9 @@ pub const USUAL_THRESHOLD: f64 = 0.5;
 /// What Gemini CLI puts in the model's mouth after a summary, and after a call that led nowhere.
 const ACKNOWLEDGEMENT: &str = "Got it. Thanks for the additional context!";
 const FILLER: &str = "[The previous response was interrupted before it completed.]";
+
+/// Other errors are those of the person's own commands.
+const API_ERROR: &str = "[API Error: ";
 
 const SESSION_CONTEXT: &str = "<session_context>";
 const HOOK_CONTEXT: &str = "<hook_context>";
@@ -58,6 +61,10 @@ pub fn split(message: &Value, reply: &str) -> Vec<Piece> {
         }
         Some("info") if message["content"] == "Request cancelled." => {
             whole(vec![Entry::Interrupted])
+        }
+        Some("error") if let Some(words) = text_of(&message["content"]).strip_prefix(API_ERROR) => {
+            let words = words.rsplit_once(']').map_or(words, |(words, _)| words);
+            whole(vec![Entry::Outcome(failure::outcome(words)), Entry::Over])
         }
         _ => whole(Vec::new()),
     }
@@ -117,12 +124,10 @@ fn split_reply(message: &Value, id: &str) -> Vec<Piece> {
     }
     if !said.is_empty() {
         let reply = Some(text_of(&message["content"])).filter(|reply| reply != FILLER);
-        add(
-            "text",
-            "content",
-            said.into(),
-            reply.map(|it| think::entries(&it)).unwrap_or_default(),
-        );
+        let mut entries = reply.map(|it| think::entries(&it)).unwrap_or_default();
+        // Nothing marks the last reply. A call that follows takes this back.
+        entries.extend((!entries.is_empty()).then_some(Entry::Outcome(Outcome::COMPLETED)));
+        add("text", "content", said.into(), entries);
     }
     if message["tokens"].is_object() {
         add("tokens", "tokens", message["tokens"].clone(), usage(message, id));

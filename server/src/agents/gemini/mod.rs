@@ -69,6 +69,10 @@ impl Agent for Gemini {
         false
     }
 
+    fn reports_every_failure(&self) -> bool {
+        false
+    }
+
     fn refusal(&self, reason: &str) -> String {
         serde_json::json!({"decision": "deny", "reason": reason}).to_string()
     }

@@ -283,9 +283,9 @@ impl Reader {
         self.state.prompts.clear();
     }
 
-    /// The person has gone back, or has cancelled a run, which takes it out of the context.
+    /// The person has gone back, or a run was cancelled or has failed, which takes it out of the context.
     fn rewind(&mut self, kept_prompts: Option<usize>, raw: Vec<u8>) {
-        self.aside(raw, vec![Entry::Interrupted]);
+        self.aside(raw, vec![Entry::Over]);
         if let Some(kept) = kept_prompts {
             self.state.last = self.state.prompts.drain(kept..).next().and_then(|(_, last)| last);
         }

@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::database::StoredSession;
 use super::{TITLE, call_ids, folders, messages, tools};
-use crate::agents::Environment;
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::{items, text};
+use crate::agents::{Environment, failure};
 use crate::error::Result;
-use crate::timeline::{Call, Event, EventKind, Limits};
+use crate::timeline::{Call, Event, EventKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
@@ -72,7 +72,11 @@ fn kind(name: &str, payload: &Value) -> Result<Option<EventKind>> {
             failure: messages::failure(&payload["error"]).map(String::from),
         },
         "idle" if messages::is_interrupt(&payload["error"]) => EventKind::Interrupted,
-        "idle" => EventKind::Stopped { background: None },
+        "idle" => EventKind::Stopped {
+            background: None,
+            outcome: messages::failure(&payload["error"])
+                .map_or(Outcome::COMPLETED, failure::outcome),
+        },
         "end" => EventKind::SessionEnded,
         _ => return Ok(None),
     }))

@@ -17,9 +17,9 @@ use super::edits::{self, RunStart};
 use super::messages::{self, Message, Place, Session};
 use super::{call_ids, tools};
 use crate::agents::json::text;
-use crate::agents::{Batch, Cursor, think};
+use crate::agents::{Batch, Cursor, failure, think};
 use crate::error::{Context, Result};
-use crate::timeline::{Effect, Entry, Record, Tokens};
+use crate::timeline::{Cost, Effect, Entry, Outcome, Record, Tokens};
 
 const BATCH_BYTES: usize = 8 << 20;
 
@@ -219,9 +219,7 @@ impl Reader<'_> {
         }
         if is_over {
             let mut entries = usage(message);
-            entries.extend(
-                messages::is_interrupt(&message.info["error"]).then_some(Entry::Interrupted),
-            );
+            entries.extend(cost(message).into_iter().chain(ending(message)));
             let identity = json!(["end", message.info["time"]["completed"]]);
             records.push(self.record(message, identity, &message.parts[first..], entries));
         }
@@ -263,7 +261,7 @@ impl Reader<'_> {
         let part = request.compaction().cloned().unwrap_or_default();
         let failure = messages::failure(&summary.info["error"])
             .or_else(|| summary.info["finish"].is_null().then_some("it did not finish"));
-        let entries = match failure {
+        let mut entries = match failure {
             Some(failure) => vec![Entry::CompactionFailed(failure.into())],
             None => {
                 let measured = self.look_back(index, |earlier| size(earlier) > 0)?;
@@ -279,6 +277,7 @@ impl Reader<'_> {
                 vec![compaction, Entry::Summary(texts.join("\n\n"))]
             }
         };
+        entries.extend(cost(summary));
         let identity = json!(["compaction", time("completed")]);
         let raw = json!([piece(&request, &request.parts), piece(summary, &summary.parts)]);
         let record = self.record(summary, identity, &[], entries);
@@ -342,6 +341,22 @@ fn usage(message: &Message) -> Vec<Entry> {
         })
     };
     message.parts_of("step-finish").filter_map(usage).collect()
+}
+
+/// Zero stands for a model without a price.
+fn cost(message: &Message) -> Option<Entry> {
+    let dollars = message.info["cost"].as_f64().filter(|&dollars| dollars > 0.0)?;
+    Some(Entry::Cost(Cost::Request { message: text(&message.info, "id")?.into(), dollars }))
+}
+
+fn ending(message: &Message) -> Option<Entry> {
+    let error = &message.info["error"];
+    if messages::is_interrupt(error) {
+        return Some(Entry::Interrupted);
+    }
+    let is_last = message.info["finish"] == "stop" && message.parts_of("tool").next().is_none();
+    let failed = messages::failure(error).map(failure::outcome);
+    failed.or(is_last.then_some(Outcome::COMPLETED)).map(Entry::Outcome)
 }
 
 fn tokens(tokens: &Value) -> Tokens {

@@ -9,7 +9,7 @@ use crate::agents::counted_ids;
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::text;
 use crate::error::Result;
-use crate::timeline::{Call, CallStatus, Effect, Event, EventKind, Limits};
+use crate::timeline::{Call, CallStatus, Effect, Event, EventKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
@@ -33,7 +33,8 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
             EventKind::CompactionEnded { failure: text(&payload, "failure").map(String::from) }
         }
         "settled" if payload["aborted"] == true => EventKind::Interrupted,
-        "settled" => EventKind::Stopped { background: None },
+        // Only the transcript tells an error.
+        "settled" => EventKind::Stopped { background: None, outcome: Outcome::COMPLETED },
         "end" => EventKind::SessionEnded,
         _ => return Ok(None),
     };

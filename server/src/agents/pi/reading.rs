@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use super::{NAME, edits, tools};
 use crate::agents::json::{items, text};
 use crate::agents::json_lines::{JsonLines, Line};
-use crate::agents::{Batch, Cursor, Header, counted_ids, think};
+use crate::agents::{Batch, Cursor, Header, counted_ids, failure, think};
 use crate::error::{Context, Result};
-use crate::timeline::{Call, CallStatus, Entry, Record, Tokens};
+use crate::timeline::{Call, CallStatus, Cost, Entry, Outcome, Record, Tokens};
 
 const BATCH_BYTES: u64 = 8 << 20;
 
@@ -125,7 +125,8 @@ impl Reader<'_> {
             let mut raw: String =
                 opening.map(|at| format!("{}\n", entry_at(self.transcript, at))).collect();
             raw += &piece.to_string();
-            let entries = self.meaning(&piece, offset);
+            let mut entries = self.meaning(&piece, offset);
+            entries.extend(cost(&piece));
             self.batch.records.push(Record {
                 key: Some(key.clone()),
                 follows: self.state.last.clone(),
@@ -224,7 +225,15 @@ impl Reader<'_> {
             let model = text(message, "model").unwrap_or_default().into();
             entries.push(Entry::Usage { message: key(entry), model, tokens });
         }
-        entries.extend((ending == Some("aborted")).then_some(Entry::Interrupted));
+        entries.extend(match ending {
+            Some("aborted") => Some(Entry::Interrupted),
+            Some("error") => {
+                let words = text(message, "errorMessage").unwrap_or("the request failed");
+                Some(Entry::Outcome(failure::outcome(words)))
+            }
+            Some("stop") => Some(Entry::Outcome(Outcome::COMPLETED)),
+            _ => None,
+        });
         entries
     }
 
@@ -242,6 +251,13 @@ impl Reader<'_> {
         });
         Some(Entry::Result { call: self.unique(call), result, edits: edit.into_iter().collect() })
     }
+}
+
+/// Summaries and extensions have costs too. Zero stands for a model without a price.
+fn cost(entry: &Value) -> Option<Entry> {
+    let usage = entry.get("usage").unwrap_or(&entry["message"]["usage"]);
+    let dollars = usage["cost"]["total"].as_f64().filter(|&dollars| dollars > 0.0)?;
+    Some(Entry::Cost(Cost::Request { message: key(entry), dollars }))
 }
 
 fn entry_at(transcript: &Path, offset: u64) -> Value {

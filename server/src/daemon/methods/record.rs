@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use turnback_protocol::{self as wire, Empty, Process, methods};
+use turnback_protocol::{self as wire, Empty, Process, RunOutcome, methods};
 
 use super::{Handler, Request};
 use crate::actions;
 use crate::agents::OTHER;
 use crate::error::{Error, Result};
-use crate::timeline::{Call, CallResult, CallStatus, Effect, Event, EventKind, Limits};
+use crate::timeline::{
+    Call, CallResult, CallStatus, Cost, Effect, Event, EventKind, Limits, Outcome,
+};
 use crate::workspace::unspell;
 
 impl Handler for methods::RecordPrompt {
@@ -66,13 +68,18 @@ impl Handler for methods::RecordResult {
 
 impl Handler for methods::RecordStop {
     fn handle(request: &Request, params: wire::RecordStop) -> Result<Empty> {
-        record(
-            request,
-            params.folder,
-            params.session,
-            EventKind::Stopped { background: None },
-            None,
-        )
+        let wire::RecordStop { folder, session, outcome, failure, cost } = params;
+        if let Some(dollars) = cost {
+            if dollars < 0.0 {
+                let hint = "Give US dollars, or leave it out.";
+                return Err(Error::bad_input(format!("`cost` is negative: {dollars}"), hint));
+            }
+            let cost = Cost::Request { message: String::new(), dollars };
+            record(request, folder.clone(), session.clone(), EventKind::Spent(cost), None)?;
+        }
+        let usual = if failure.is_some() { RunOutcome::Error } else { RunOutcome::Completed };
+        let outcome = Outcome::new(outcome.unwrap_or(usual), failure.as_deref());
+        record(request, folder, session, EventKind::Stopped { background: None, outcome }, None)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The rows of sessions and runs.
 
-use turnback_protocol::{self as wire, Icon, Row};
+use turnback_protocol::{self as wire, Icon, Row, RunOutcome};
 
 use super::menu::{Subject, actions, session_actions};
 use super::{files, words};
@@ -75,6 +75,12 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
     let undone = rolled_back && !changes.iter().all(|change| flips.in_effect(change, Moment::END));
     let description = words::join([
         active.then(|| "working".into()),
+        run.outcome.and_then(|outcome| match outcome {
+            RunOutcome::Completed => None,
+            RunOutcome::Cancelled => Some("cancelled".into()),
+            RunOutcome::Error => Some("failed".into()),
+            RunOutcome::TimedOut => Some("timed out".into()),
+        }),
         dimmed.then(|| if undone { "rolled back" } else { "out of context" }.into()),
         words::diff(diff),
         (total > 0).then(|| words::tokens(total)),
@@ -92,8 +98,11 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
     };
     let row = Row {
         tooltip: format!(
-            "{label}\n{description}\nTokens: {} in, {} from the cache, {} out",
-            tokens.input, tokens.cached, tokens.output
+            "{label}\n{description}\nTokens: {} in, {} from the cache, {} out{}",
+            tokens.input,
+            tokens.cached,
+            tokens.output,
+            run.failure.as_ref().map(|failure| format!("\n{failure}")).unwrap_or_default(),
         ),
         label,
         description,
@@ -107,8 +116,11 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
         title: title(run),
         time: run.started.timestamp().to_string(),
         active,
+        outcome: run.outcome,
+        failure: run.failure.clone(),
         model: run.model.clone(),
         tokens,
+        cost: run.cost(store)?,
         diff,
         row,
     })

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::with;
 use crate::agents::Agent;
 use crate::agents::claude::Claude;
-use crate::timeline::{CallStatus, Effect, EventKind};
+use crate::timeline::{CallStatus, Effect, EventKind, Outcome};
 
 fn payload(event: &str, members: Value) -> Value {
     let common = json!({
@@ -115,11 +115,11 @@ fn a_batch_tells_statuses_by_their_wording() {
 
 #[test]
 fn a_stop_says_whether_shells_still_run() {
-    let stopped = |background| Some(EventKind::Stopped { background });
+    let stopped = |background| Some(EventKind::Stopped { background, outcome: Outcome::COMPLETED });
     let task = |kind| json!({"background_tasks": [{"type": kind, "status": "running"}]});
     assert_eq!(kind("Stop", task("shell")), stopped(Some(true)));
     assert_eq!(kind("Stop", task("subagent")), stopped(Some(false)));
-    assert_eq!(kind("StopFailure", json!({})), stopped(None));
+    assert_eq!(kind("Stop", json!({})), stopped(None));
 }
 
 #[test]

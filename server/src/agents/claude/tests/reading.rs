@@ -8,7 +8,7 @@ use super::{Home, assistant, lines, record, result, tool_use, user, with};
 use crate::agents::claude::Claude;
 use crate::agents::json_lines::MAX_LINE_BYTES;
 use crate::agents::{Agent, Batch, Cursor, Header};
-use crate::timeline::{CallStatus, Edit, Entry, Original, Record, Tokens};
+use crate::timeline::{CallStatus, Edit, Entry, Original, Outcome, Record, Tokens};
 
 fn read(path: &Path, cursor: &Cursor) -> Batch {
     Claude.read_transcript(path, cursor).unwrap()
@@ -82,7 +82,12 @@ fn a_reply_has_reasoning_text_and_usage_unless_it_is_synthetic() {
     let usage = Entry::Usage { message: "m1".into(), model: "m".into(), tokens };
     assert_eq!(
         entries(&[reply, synthetic]),
-        [Entry::Reasoning("hm".into()), Entry::Reply("yes".into()), usage]
+        [
+            Entry::Reasoning("hm".into()),
+            Entry::Reply("yes".into()),
+            usage,
+            Entry::Outcome(Outcome::COMPLETED)
+        ]
     );
 }
 

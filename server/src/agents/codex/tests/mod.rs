@@ -120,6 +120,7 @@ fn outline(records: &[Record]) -> Vec<String> {
         }),
         Entry::Result { call, result, .. } => Some(format!("{call} {:?}", result.status)),
         Entry::Usage { .. } | Entry::Limits(_) => None,
+        Entry::Outcome(outcome) if outcome.failure.is_none() => None,
         other => Some(format!("{other:?}")),
     });
     words.collect()

@@ -75,7 +75,7 @@ fn a_prompt_after_a_rewind_follows_what_was_kept() {
     for rewind in [json!({"$rewindTo": "u2"}), json!({"$patch": {"removeIds": ["u2", "g2"]}})] {
         let turn = |n: u8| [user(&format!("u{n}"), "Go"), reply(&format!("g{n}"), "Gone.", &[])];
         let records = records(&[&turn(1)[..], &turn(2), &[rewind], &turn(3)].concat());
-        assert_eq!(records[4].entries, [Entry::Interrupted]);
+        assert_eq!(records[4].entries, [Entry::Over]);
         assert_eq!(records[5].follows, records[1].key);
     }
 }

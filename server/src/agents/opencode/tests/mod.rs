@@ -134,5 +134,5 @@ fn outline(records: &[Record]) -> Vec<String> {
         Entry::Compaction { .. } => "compaction".into(),
         other => format!("{other:?}"),
     };
-    entries.map(word).collect()
+    entries.filter(|entry| !matches!(entry, Entry::Outcome(_))).map(word).collect()
 }
