@@ -6,9 +6,13 @@ import fs from "node:fs";
 import { AnthropicModel, history } from "../models/anthropic.mjs";
 import { Sandbox } from "../sandbox.mjs";
 import { tool } from "../tools.mjs";
+import { until } from "../until.mjs";
 
 const KEY = "dummy";
 const PACKAGE = `@anthropic-ai/claude-code-${process.platform}-${process.arch}`;
+
+/** Has Claude Code ask for permission as it asks an editor. */
+export const ASKING = ["--permission-prompt-tool", "stdio"];
 
 /** A committed project that holds `files`, and Claude Code with no hooks yet. */
 export async function projectWithClaude(t, files = {}) {
@@ -69,18 +73,31 @@ class Claude {
     await this.sandbox.run("claude", ["-p", text, ...this.#sessionArguments()], options);
   }
 
-  /** Starts a run and leaves it going, in the mode that takes an interrupt on standard input. */
-  begin(text, steps) {
+  /** Starts a run and leaves it going, in the mode that takes interrupts and answers on standard input. */
+  begin(text, steps, args = []) {
     this.model.script(text, steps);
     const formats = ["--input-format", "stream-json", "--output-format", "stream-json"];
-    const args = ["-p", "--verbose", ...formats, ...this.#sessionArguments()];
-    const { pid, stdin, exited } = this.sandbox.start("claude", args);
+    const all = ["-p", "--verbose", ...formats, ...args, ...this.#sessionArguments()];
+    const started = this.sandbox.start("claude", all);
+    const { pid, stdin, exited } = started;
     const send = (message) => stdin.write(`${JSON.stringify(message)}\n`);
+    const printed = (what, matches) =>
+      until(what, () => started.stdout.split("\n").slice(0, -1).map(JSON.parse).find(matches));
     send({ type: "user", message: { role: "user", content: text } });
     return {
       pid,
       interrupt: () =>
         send({ type: "control_request", request_id: "1", request: { subtype: "interrupt" } }),
+      /** With `ASKING` among the arguments: lets a call through, or refuses it with these words. */
+      async answer(id, refusal) {
+        const asks = ({ request }) => request?.tool_use_id === id;
+        const { request_id, request } = await printed(`the question about ${id}`, asks);
+        const response = refusal
+          ? { behavior: "deny", message: refusal }
+          : { behavior: "allow", updatedInput: request.input };
+        send({ type: "control_response", response: { subtype: "success", request_id, response } });
+      },
+      ended: () => printed("the run's end", ({ type }) => type === "result"),
       finish: () => (stdin.end(), exited),
     };
   }
@@ -126,10 +143,10 @@ class Claude {
     return { tool: "Bash", id, input: { command } };
   }
 
-  subagent(task, steps, { id, background = false } = {}) {
+  subagent(task, steps, { id, background = false, ...more } = {}) {
     this.model.script(task, steps);
     const input = { description: task, prompt: task, subagent_type: "general-purpose" };
-    return { tool: "Agent", id, input: { ...input, run_in_background: background } };
+    return { tool: "Agent", id, input: { ...input, run_in_background: background, ...more } };
   }
 
   #fileCall(tool, name, input, id) {
