@@ -492,7 +492,7 @@ count: number, };
 
 export type EventParams = { folder: string, event: string, timeZone?: string, };
 
-export type EventType = "session" | "run" | "reply" | "command" | "edit" | "tool" | "change" | "commit" | "lane" | "rollback" | "checkpoint" | "context" | "cleanup";
+export type EventType = "session" | "run" | "reply" | "command" | "edit" | "tool" | "change" | "commit" | "lane" | "rollback" | "checkpoint" | "context" | "cleanup" | "worker" | "check" | "automation" | "pack" | "conflict" | "pr" | "connection" | "refusal";
 
 export type Export = { text: string,
 /**

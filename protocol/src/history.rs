@@ -111,6 +111,19 @@ wire! {
         Context,
         /// Content that was removed, or forgotten.
         Cleanup,
+        /// A phase of a run with a plan or with subagents.
+        Worker,
+        /// The result of running tests.
+        Check,
+        Automation,
+        Pack,
+        Conflict,
+        /// A pull request.
+        Pr,
+        /// A web or MCP call's host.
+        Connection,
+        /// A decision on permission, whichever way it went.
+        Refusal,
     }
 
     pub struct LaneBadge {

@@ -91,6 +91,14 @@ fn icon(kind: EventType) -> Icon {
     match kind {
         EventType::Lane => Icon::Lane,
         EventType::Cleanup => Icon::Cleanup,
+        EventType::Worker => Icon::Plan,
+        EventType::Check => Icon::Done,
+        EventType::Automation => Icon::Automation,
+        EventType::Pack => Icon::Pack,
+        EventType::Conflict => Icon::Conflict,
+        EventType::Pr => Icon::PullRequest,
+        EventType::Connection => Icon::Connection,
+        EventType::Refusal => Icon::Denied,
         _ => Icon::Tool,
     }
 }
