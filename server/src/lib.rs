@@ -8,6 +8,8 @@ pub mod version;
 
 mod testing;
 
+mod printable;
+
 pub mod home;
 
 pub mod config;
@@ -15,6 +17,8 @@ pub mod config;
 pub mod process;
 
 pub mod store;
+
+mod words;
 
 pub mod workspace;
 

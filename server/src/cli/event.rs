@@ -2,7 +2,8 @@
 
 use turnback_protocol::{EventDetail, EventParams, Fact, Section, SideBySide, methods};
 
-use super::text::{block, line, table};
+use super::style::Style;
+use super::text::{block, table};
 use super::{Exit, Invocation, draw, history};
 use crate::error::Result;
 
@@ -15,34 +16,40 @@ pub struct Arguments {
 pub fn run(Arguments { event }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let params =
         EventParams { folder: invocation.folder()?, event, time_zone: history::time_zone() };
-    invocation.print(&invocation.connect()?.request::<methods::Event>(params)?, draw)?;
+    invocation.page(&invocation.connect()?.request::<methods::Event>(params)?, draw)?;
     Ok(Exit::Done)
 }
 
 fn draw(detail: &EventDetail) -> String {
-    let mut text = format!("{}\n\n{}", line(&detail.event.label), facts(&detail.facts));
+    let style = if detail.event.failed { Style::Bad } else { Style::Heading };
+    let mut text = format!("{}\n\n{}", style.on(&detail.event.label), facts(&detail.facts));
     text.extend(
-        detail.sections.iter().map(|it| format!("\n{}:\n{}", line(&it.title), section(it))),
+        detail.sections.iter().map(|it| {
+            format!("\n{}\n{}", Style::Heading.on(&format!("{}:", it.title)), section(it))
+        }),
     );
     text
 }
 
 fn facts(facts: &[Fact]) -> String {
-    table("", facts.iter().map(|fact| [fact.label.clone(), fact.value.clone()]))
+    table("", facts.iter().map(|fact| [Style::Faint.on(&fact.label), fact.value.as_str().into()]))
 }
 
 fn section(section: &Section) -> String {
     let shares: Vec<_> = section.bar.iter().map(|share| share.label.as_str()).collect();
     let sides = section.rows.iter().map(|SideBySide { left, right, changed }| {
-        let mark = if *changed { "|" } else { " " };
-        [left.clone().unwrap_or_default(), mark.into(), right.clone().unwrap_or_default()]
+        let [old, new] = if *changed { [Style::Bad, Style::Good] } else { [Style::Plain; 2] };
+        let side = |style: Style, line: &Option<String>| {
+            style.on(&line.as_deref().unwrap_or_default().replace('\t', "    "))
+        };
+        [side(old, left), if *changed { "|" } else { " " }.into(), side(new, right)]
     });
     [
         facts(&section.facts),
         block(&shares.join(", ")),
         block(section.text.as_deref().unwrap_or_default()),
         draw::files(&section.files),
-        block(section.patch.as_deref().unwrap_or_default()),
+        draw::patch(section.patch.as_deref().unwrap_or_default()),
         table("", sides),
         history::rows(&section.events),
     ]

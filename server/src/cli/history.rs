@@ -4,11 +4,12 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
-use turnback_protocol::{History, HistoryEvent, HistoryFilter, HistoryParams, Page, methods};
+use turnback_protocol::{History, HistoryEvent, HistoryFilter, HistoryParams, Page, Span, methods};
 
 use super::import::CLEAR_LINE;
+use super::style::{Style, Styled};
 use super::text::{count, line, table};
-use super::{Exit, Invocation, output};
+use super::{Exit, Invocation, draw, output};
 use crate::client::Client;
 use crate::error::Result;
 
@@ -117,7 +118,7 @@ fn list(
             page => history.events.extend(page),
         }
     }
-    invocation.print(&history, draw)?;
+    invocation.page(&history, draw)?;
     Ok(Exit::Done)
 }
 
@@ -144,7 +145,7 @@ fn draw(history: &History) -> String {
     for of_group in history.events.chunk_by(|one, next| one.group == next.group) {
         if let Some(group) = &of_group[0].group {
             let gap = if text.is_empty() { "" } else { "\n" };
-            text += &format!("{gap}{} ({})\n", line(&group.label), group.count);
+            text += &format!("{gap}{} ({})\n", Style::Heading.on(&group.label), group.count);
         }
         text += &rows(of_group);
     }
@@ -157,25 +158,31 @@ fn draw(history: &History) -> String {
 pub fn rows(events: &[HistoryEvent]) -> String {
     let mut rows = Vec::new();
     for event in events {
-        let description = if event.description.is_empty() {
-            String::new()
-        } else {
-            format!("  [{}]", event.description)
+        let style = if event.failed { Style::Bad } else { Style::Plain };
+        let label = match &event.marked_label[..] {
+            [] => style.on(&event.label),
+            spans => marked(spans, style),
         };
         rows.push([
-            if event.failed { "!".into() } else { String::new() },
-            event.id.clone(),
-            event.checkpoint.clone().unwrap_or_default(),
-            event.age.clone(),
-            event.lane.name.clone(),
-            super::timeline::word(event.icon).into(),
-            format!("{}{description}", event.label),
+            style.on(if event.failed { "!" } else { "" }),
+            Style::Id.on(&event.id),
+            Style::Faint.on(event.checkpoint.as_deref().unwrap_or_default()),
+            Style::Faint.on(&event.age),
+            Style::Lane(event.lane.colour).on(&event.lane.name),
+            style.on(super::timeline::word(event.icon)),
+            label + draw::described(&event.description),
         ]);
         if !event.excerpt.is_empty() {
-            let mut row: [String; 7] = Default::default();
-            row[6] = event.excerpt.iter().map(|span| span.text.as_str()).collect();
+            let mut row: [Styled; 7] = Default::default();
+            row[6] = marked(&event.excerpt, Style::Faint);
             rows.push(row);
         }
     }
     table("", rows)
+}
+
+fn marked(spans: &[Span], otherwise: Style) -> Styled {
+    let parts =
+        spans.iter().map(|it| if it.matched { Style::Match } else { otherwise }.on(&it.text));
+    parts.fold(Styled::default(), |line, part| line + part)
 }

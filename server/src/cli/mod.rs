@@ -11,6 +11,7 @@ mod demo;
 mod diff;
 mod draw;
 mod event;
+mod export;
 mod going_back;
 mod history;
 mod hook;
@@ -112,6 +113,8 @@ enum Command {
     Search(history::Search),
     /// Show one event in full
     Event(event::Arguments),
+    /// Write a session or a filtered history as Markdown, JSON or one HTML page
+    Export(export::Arguments),
     /// Check the signed ledger and all stored content
     Verify(verify::Arguments),
     /// Make a checkpoint by hand
@@ -173,6 +176,7 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::History(arguments) => history::run(arguments, invocation),
         Command::Search(arguments) => history::search(arguments, invocation),
         Command::Event(arguments) => event::run(arguments, invocation),
+        Command::Export(arguments) => export::run(arguments, invocation),
         Command::Verify(arguments) => verify::run(arguments, invocation),
         Command::Checkpoint(arguments) => checkpoint::run(arguments, invocation),
         Command::Import(arguments) => import::run(arguments, invocation),

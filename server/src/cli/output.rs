@@ -46,16 +46,7 @@ fn for_stream<'a>(text: &'a str, stream: &impl IsTerminal) -> Cow<'a, str> {
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value).could_not(|| "write JSON")?;
-    let mut text = String::with_capacity(json.len() + 1);
-    for character in json.chars() {
-        match character {
-            // JSON allows these control characters in strings, but terminals obey them.
-            '\u{7f}'..='\u{9f}' => text += &format!("\\u{:04x}", character as u32),
-            _ => text.push(character),
-        }
-    }
-    print(&(text + "\n"))
+    print(&crate::printable::json(value)?)
 }
 
 /// For questions, progress and errors, which are not part of a command's result.

@@ -7,7 +7,7 @@ use std::ops::Add;
 
 use turnback_protocol::Colour;
 
-use super::text::line;
+use super::text::{block, line};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -22,6 +22,8 @@ pub enum Style {
     Warning,
     /// The start of a hunk.
     Place,
+    /// What a search has found.
+    Match,
     Lane(Colour),
 }
 
@@ -39,6 +41,11 @@ impl Style {
         Styled { width: text.chars().count(), drawn: self.around(text) }
     }
 
+    /// Whole lines. Each has its own colour, since a pager may show any of them first.
+    pub fn lines(self, text: &str) -> String {
+        block(text).lines().map(|line| self.around(line.into()) + "\n").collect()
+    }
+
     /// `escaped` is one line from `text::block`, which may have tabs.
     pub(super) fn around(self, escaped: String) -> String {
         let code = match self {
@@ -51,6 +58,7 @@ impl Style {
             Self::Id | Self::Lane(Colour::Yellow) => "33",
             Self::Warning => "1;33",
             Self::Place => "36",
+            Self::Match => "1;7",
             Self::Lane(Colour::Blue) => "34",
             Self::Lane(Colour::Purple) => "35",
             Self::Lane(Colour::Orange) => "38;5;208",

@@ -1,20 +1,8 @@
-//! Making recorded text safe for a terminal, and laying it out.
-//!
-//! Prompts, file names and tool output come from an agent, and an escape sequence in one could
-//! redraw the preview that the person is about to confirm.
+//! Laying text out for a terminal. All that is given here comes back escaped.
 
 use super::style::Styled;
-
-/// One line, with every control character spelled out.
-pub fn line(text: &str) -> String {
-    escape(text, &[])
-}
-
-/// Whole lines. Tabs and newlines stay.
-pub fn block(text: &str) -> String {
-    let text = escape(text, &['\t', '\n']);
-    if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
-}
+use crate::printable::is_control;
+pub use crate::printable::{block, line};
 
 /// One word for a shell. `$'...'` is the only quoting that can spell a control character.
 pub fn shell_word(word: &str) -> String {
@@ -56,33 +44,9 @@ pub fn local_time(time: &str) -> String {
     time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
 }
 
-fn escape(text: &str, kept: &[char]) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            _ if !is_control(character) || kept.contains(&character) => escaped.push(character),
-            '\t' | '\n' | '\r' => escaped.extend(character.escape_default()),
-            '\0'..='\x7f' => escaped += &format!("\\x{:02x}", character as u32),
-            _ => escaped += &format!("\\u{:04x}", character as u32),
-        }
-    }
-    escaped
-}
-
-/// Includes the characters that reorder the text around them.
-fn is_control(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn control_characters_are_spelled_out() {
-        assert_eq!(line("a\x1b[2J\n\u{9b}\u{202e}é"), r"a\x1b[2J\n\u009b\u202eé");
-        assert_eq!(block("a\tb\r\nc"), "a\tb\\r\nc\n");
-    }
 
     #[test]
     fn words_are_quoted_for_a_shell() {

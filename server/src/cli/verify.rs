@@ -2,7 +2,8 @@
 
 use turnback_protocol::{Verification, VerifyParams, methods};
 
-use super::text::{block, table};
+use super::style::Style;
+use super::text::table;
 use super::{Exit, Invocation};
 use crate::error::Result;
 
@@ -23,9 +24,9 @@ pub fn run(Arguments { seal }: Arguments, invocation: &Invocation) -> Result<Exi
 fn draw(verification: &Verification) -> String {
     let Verification { message, fault, public_key, seal, .. } = verification;
     if fault.is_some() {
-        return block(message)
+        return Style::Bad.lines(message)
             + "Nothing was changed. Keep a copy of the store, and compare it with a backup.\n";
     }
     let seal = seal.iter().map(|seal| ["Seal".into(), seal.clone()]);
-    block(message) + &table("", seal.chain([["Key".into(), public_key.clone()]]))
+    Style::Good.lines(message) + &table("", seal.chain([["Key".into(), public_key.clone()]]))
 }

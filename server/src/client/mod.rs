@@ -33,6 +33,7 @@ const REPEATABLE_METHODS: &[&str] = &[
     methods::Diff::NAME,
     methods::Content::NAME,
     methods::Blame::NAME,
+    methods::Export::NAME,
     methods::Versions::NAME,
     methods::Preview::NAME,
     methods::Import::NAME,

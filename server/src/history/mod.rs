@@ -9,6 +9,7 @@ mod digest;
 mod event;
 mod ledger;
 mod list;
+pub mod masking;
 pub mod patch;
 mod references;
 mod sealing;

@@ -28,5 +28,6 @@ pub use journal::{Write, WriteFailure};
 pub use lane::{Depth, Lane, LaneId, LaneRow, Snapshot};
 pub use location::{Location, resolve};
 pub use path::{LanePath, unspell};
+pub use rules::Ignores;
 pub use state::{Skip, State};
 pub use watch::{News, Wake};

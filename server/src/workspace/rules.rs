@@ -33,6 +33,20 @@ pub struct Rules {
     scopes: DashMap<LanePath, Arc<Scope>>,
 }
 
+/// Which files git would ignore, or lie in a cache.
+pub struct Ignores(Rules);
+
+impl Ignores {
+    pub fn of(root: &Path) -> Self {
+        Self(Rules::new(Location::at(root), Capture::default(), PathBuf::new()))
+    }
+
+    /// `file` is inside the lane.
+    pub fn has(&self, file: &LanePath) -> bool {
+        !file.is_root() && (file.is_in_git() || self.0.file(file) != Ruling::Capture)
+    }
+}
+
 /// The rules inside one folder.
 struct Scope {
     /// Nearest first. A repository's top starts a new list.

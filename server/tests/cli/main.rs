@@ -13,6 +13,7 @@ mod continuing;
 mod crashes;
 mod daemon;
 mod demo;
+mod export;
 mod faults;
 mod forms;
 mod git;

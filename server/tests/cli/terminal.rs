@@ -38,8 +38,7 @@ fn colour_is_for_terminals_unless_asked_for_or_refused() {
 #[test]
 fn every_listing_is_paged_and_has_no_escape_sequence_but_its_own_colours() {
     let sandbox = edited("x\x1b[41m\x1b]0;title\x07\u{9b}y");
-    let listings =
-        "sessions,timeline,show run:1,diff run:1,blame a,versions a,steps,context,lane list";
+    let listings = "sessions,timeline,show run:1,diff run:1,blame a,versions a,steps,context,lane list,history,search title,event e2";
     for words in listings.split(',').map(|line| line.split(' ').collect::<Vec<_>>()) {
         let shown = sandbox.in_terminal(&[], &words).exits(0);
         let (_, paged) = shown.split_once("less  LESS=FRX\n").expect(&shown);
@@ -56,6 +55,17 @@ fn every_listing_is_paged_and_has_no_escape_sequence_but_its_own_colours() {
         assert!(!plain.contains(|it: char| it.is_control() && it != '\n'), "{plain:?}");
         assert!(!plain.contains(r"\x1b[m"), "{plain}");
     }
+}
+
+#[test]
+fn the_history_shows_lanes_failures_and_matches_in_colour() {
+    let sandbox = Sandbox::new();
+    sandbox.agent().run("Try", |it| it.shell("false needle"));
+    sandbox.turnback(&["lane", "set", "project", "--colour", "purple"]).exits(0);
+
+    let shown = sandbox.in_terminal(&[], &["-P", "search", "needle"]).exits(0);
+    assert_contains(&shown, "\x1b[35mproject\x1b[m");
+    assert_contains(&shown, "\x1b[31mBash false \x1b[m\x1b[1;7mneedle\x1b[m");
 }
 
 #[test]

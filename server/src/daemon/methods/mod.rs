@@ -14,6 +14,7 @@ mod diff;
 mod end_compaction;
 mod end_run;
 mod event;
+mod export;
 mod history;
 mod hook;
 mod import;
@@ -74,6 +75,7 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         Diff,
         Content,
         Blame,
+        Export,
         Versions,
         Preview,
         Apply,

@@ -17,6 +17,25 @@ const MAX_TEXT_BYTES: usize = 1 << 20;
 
 pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<EventDetail> {
     let mut view = EventView::new(store, now, None);
+    let mut detail = content(&mut view, event)?;
+    match event.source {
+        Source::Checkpoint(id) => {
+            around_checkpoint(store, &Checkpoint::get(store, id)?, &mut detail)?
+        }
+        Source::Note(id) => {
+            for note in Note::select(store, "id = ?", [id])? {
+                around_note(&mut view, &note, &mut detail)?;
+            }
+        }
+        _ => {}
+    }
+    detail.sections.retain(|section| !is_empty(section));
+    Ok(detail)
+}
+
+/// What the event itself holds, without what takes a look at its neighbours. A section may be empty.
+pub(super) fn content(view: &mut EventView, event: &Event) -> Result<EventDetail> {
+    let (store, now) = (view.store, view.now);
     let row = view.draw(event)?;
     let facts =
         vec![fact("Time", words::time(event.at.timestamp(), now)), fact("Lane", &row.lane.name)];
@@ -26,9 +45,7 @@ pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<Event
     match event.source {
         Source::SessionStart(id) => session_detail::session(store, id, &mut detail)?,
         Source::RunEnd(id) => session_detail::run(store, &Run::get(store, id)?, &mut detail)?,
-        Source::Checkpoint(id) => {
-            of_checkpoint(&mut view, &Checkpoint::get(store, id)?, &mut detail)?
-        }
+        Source::Checkpoint(id) => of_checkpoint(view, &Checkpoint::get(store, id)?, &mut detail)?,
         Source::Changes(at) => {
             let changed = files::files(store, &Change::unowned_at(store, at)?)?;
             detail.sections.push(changes(store, changed));
@@ -36,14 +53,19 @@ pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<Event
         Source::Lane(id) => of_lane(store, &LaneRecord::get(store, event.lane)?, id, &mut detail)?,
         Source::Note(id) => {
             for note in Note::select(store, "id = ?", [id])? {
-                of_note(&mut view, &note, &mut detail)?;
+                let body = note.body(store)?;
+                detail
+                    .facts
+                    .extend(body.facts.into_iter().map(|(label, value)| fact(&label, value)));
+                detail.sections.extend(body.sections);
             }
         }
     }
-    detail.sections.retain(|it| {
-        *it != Section { title: it.title.clone(), collapsed: it.collapsed, ..Section::default() }
-    });
     Ok(detail)
+}
+
+pub(super) fn is_empty(it: &Section) -> bool {
+    *it == Section { title: it.title.clone(), collapsed: it.collapsed, ..Section::default() }
 }
 
 fn of_checkpoint(
@@ -73,6 +95,17 @@ fn of_checkpoint(
                 text(title, output),
             ]);
         }
+    }
+    Ok(())
+}
+
+fn around_checkpoint(
+    store: &Store,
+    checkpoint: &Checkpoint,
+    detail: &mut EventDetail,
+) -> Result<()> {
+    if checkpoint.kind == CheckpointKind::SessionEnd {
+        return Ok(());
     }
     let Some(target) = Target::of(store, Session::get(store, checkpoint.session)?, checkpoint)?
     else {
@@ -131,10 +164,8 @@ fn of_lane(store: &Store, lane: &LaneRecord, id: i64, detail: &mut EventDetail) 
     Ok(())
 }
 
-fn of_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> Result<()> {
-    let (store, body) = (view.store, note.body(view.store)?);
-    detail.facts.extend(body.facts.into_iter().map(|(label, value)| fact(&label, value)));
-    detail.sections.extend(body.sections);
+fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> Result<()> {
+    let store = view.store;
     let mut story = Vec::new();
     for other in
         note.topic.as_ref().map_or(Ok(Vec::new()), |it| Note::about(store, note.kind, it))?

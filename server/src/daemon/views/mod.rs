@@ -6,6 +6,7 @@ mod commit;
 mod context;
 mod detail;
 mod event;
+mod export;
 mod files;
 mod history;
 mod lane;
@@ -13,15 +14,16 @@ mod menu;
 mod preview;
 mod run;
 mod session_detail;
-pub mod words;
-
 pub use author::Authors;
 pub use checkpoint::{CheckpointView, checkpoint, checkpoints};
 pub use commit::{commit_files, commit_with_steps};
 pub use context::selection;
 pub use detail::detail;
+pub use export::export;
 pub use files::{content, file, files, patch};
 pub use history::history;
 pub use lane::{lane, lane_work};
 pub use preview::{outcome, preview};
 pub use run::{run, session};
+
+pub(super) use crate::words;

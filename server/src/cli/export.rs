@@ -1,0 +1,105 @@
+//! `turnback export`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use turnback_protocol::{ExportFormat, ExportParams, HistoryFilter, Page, RunsParams, methods};
+
+use super::history::{Filters, time_zone};
+use super::text::line;
+use super::{Exit, Invocation, output};
+use crate::client::Client;
+use crate::error::{Context, Result};
+use crate::timeline::Session;
+use crate::workspace::unspell;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Export this whole session [default: the latest, if there is no filter]
+    #[arg(value_name = "SESSION")]
+    id: Option<String>,
+    /// [default: by the file's extension, or markdown]
+    #[arg(long, value_parser = formats())]
+    format: Option<ExportFormat>,
+    /// Write to this file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Leave likely secrets as they are
+    #[arg(long)]
+    keep_secrets: bool,
+    /// Also give the content of ignored files
+    #[arg(long)]
+    keep_ignored: bool,
+    /// Only events that have these words
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+fn formats() -> impl TypedValueParser<Value = ExportFormat> {
+    let names = PossibleValuesParser::new(["markdown", "json", "html"]);
+    names.try_map(|name| serde_json::from_value::<ExportFormat>(name.into()))
+}
+
+pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let Arguments { id, format, output, keep_secrets, keep_ignored, search, filters } = arguments;
+    let (folder, mut client) = (invocation.folder()?, invocation.connect()?);
+    super::import::look_for_sessions(&mut client, &folder)?;
+    let mut filter = filters.wire(search, invocation)?;
+    let session = match id.or(invocation.session.clone()) {
+        None if is_empty(&filter) => Some(latest_session(&mut client, &folder)?),
+        session => session,
+    };
+    if let Some(session) = session {
+        (filter.session, filter.all) = (Some(vec![session]), Some(true));
+    }
+    let export = client.request::<methods::Export>(ExportParams {
+        format: format.unwrap_or_else(|| format_of(output.as_deref())),
+        filter,
+        time_zone: time_zone(),
+        keep_secrets: Some(keep_secrets),
+        keep_ignored: Some(keep_ignored),
+        folder: folder.clone(),
+    })?;
+    let Some(file) = output.map(|file| unspell(&folder).join(file)) else {
+        invocation.page(&export, |export| export.text.clone())?;
+        output::aside(&format!("{}\n", line(&export.message)));
+        return Ok(Exit::Done);
+    };
+    fs::write(&file, &export.text).could_not(|| format!("write {}", file.display()))?;
+    invocation.print(&export, |export| format!("{}\n", line(&export.message)))?;
+    Ok(Exit::Done)
+}
+
+/// Goes by the wire's form, so that it holds for any field.
+fn is_empty(filter: &HistoryFilter) -> bool {
+    let fields = serde_json::json!(filter);
+    fields.as_object().into_iter().flat_map(|fields| fields.values()).all(|value| {
+        value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty)
+    })
+}
+
+fn latest_session(client: &mut Client, folder: &str) -> Result<String> {
+    let page = Page { offset: 0, limit: Some(0) };
+    let runs = client.request::<methods::Runs>(RunsParams {
+        folder: folder.into(),
+        session: None,
+        page,
+    })?;
+    runs.session.map(|session| session.id).ok_or_else(Session::none_recorded)
+}
+
+fn format_of(file: Option<&Path>) -> ExportFormat {
+    match file
+        .and_then(Path::extension)
+        .and_then(|it| it.to_str())
+        .map(str::to_lowercase)
+        .as_deref()
+    {
+        Some("html" | "htm") => ExportFormat::Html,
+        Some("json") => ExportFormat::Json,
+        _ => ExportFormat::Markdown,
+    }
+}

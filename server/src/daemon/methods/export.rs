@@ -1,0 +1,18 @@
+use turnback_protocol::{Export, ExportParams, methods};
+
+use super::{Handler, Request};
+use crate::daemon::views;
+use crate::error::Result;
+use crate::history::{Filter, local_now};
+
+impl Handler for methods::Export {
+    fn handle(request: &Request, params: ExportParams) -> Result<Export> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let now = local_now(params.time_zone.as_deref())?;
+        place.project.update_history(|| !request.is_cancelled())?;
+        place.project.read_stored(|store| {
+            let filter = Filter::new(store, &place.root, &params.filter, &now)?;
+            views::export(store, &place.project.root, &filter, &params, &now)
+        })
+    }
+}
