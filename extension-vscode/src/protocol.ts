@@ -14,9 +14,11 @@ export interface Methods {
   "turnback/runs": { params: RunsParams; result: Runs };
   "turnback/checkpoints": { params: CheckpointsParams; result: Checkpoints };
   "turnback/show": { params: CheckpointParams; result: Detail };
+  "turnback/transcript": { params: TranscriptParams; result: Transcript };
   "turnback/diff": { params: DiffParams; result: Diff };
   "turnback/content": { params: ContentParams; result: Content };
   "turnback/preview": { params: GoBack; result: Preview };
+  "turnback/amend": { params: AmendParams; result: GoBack };
   "turnback/apply": { params: ApplyParams; result: Outcome };
   "turnback/continue": { params: ContinueParams; result: Continuation };
   "turnback/context": { params: ContextParams; result: ContextSelection };
@@ -89,6 +91,11 @@ settings: string, hooks: HookState,
  * The state in words, with the next step if there is one.
  */
 message: string, };
+
+/**
+ * The person's choice about one planned file.
+ */
+export type AmendParams = { request: GoBack, path: string, choice: FileChoice, };
 
 export type ApplyParams = { request: GoBack,
 /**
@@ -295,7 +302,11 @@ export type ContentParams = { folder: string, content: string, };
 
 export type ContextAction = "preview" | "apply" | "newSession";
 
-export type ContextItem = { id: string, kind: CheckpointKind, nativeId: string | null, label: string, kept: boolean,
+export type ContextItem = { id: string, kind: CheckpointKind, nativeId: string | null, label: string,
+/**
+ * Its size or state, and why it was adjusted.
+ */
+description: string, icon: Icon, kept: boolean,
 /**
  * A later compaction stands in for it, so it is not counted.
  */
@@ -324,7 +335,15 @@ drop: Array<string>,
  */
 keep: Array<string>, action: ContextAction, };
 
-export type ContextRun = { id: string, label: string, items: Array<ContextItem>, };
+export type ContextRun = { id: string, label: string,
+/**
+ * Its size, and how much of it is kept.
+ */
+description: string,
+/**
+ * Any of its items is.
+ */
+kept: boolean, items: Array<ContextItem>, };
 
 export type ContextSelection = {
 /**
@@ -420,7 +439,7 @@ input: string | null,
  */
 output: string, commit: Commit | null,
 /**
- * The first prompt that a replay from just after it would send.
+ * The first prompt that a replay from it would send. For a prompt, that is itself.
  */
 nextPrompt: string | null, };
 
@@ -537,6 +556,8 @@ export type Fact = { label: string, value: string,
 copyable: boolean, };
 
 export type FileChange = { path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
+
+export type FileChoice = "tick" | "untick" | "overwrite";
 
 export type FileKind = "file" | "folder" | "symlink" | "notCaptured";
 
@@ -889,6 +910,14 @@ export type Outcome = {
  */
 message: string,
 /**
+ * For a notification: `message`, and which files were not restored.
+ */
+notice: string,
+/**
+ * Offer to redo it.
+ */
+redoable: boolean,
+/**
  * The checkpoint that records it. Absent when there was nothing to do.
  */
 checkpoint: string | null,
@@ -911,7 +940,19 @@ title: string,
 /**
  * For example "3 files to restore, 1 kept".
  */
-summary: string, files: Array<PlannedFile>,
+summary: string,
+/**
+ * For the button that accepts it, such as "Roll Back".
+ */
+verb: string,
+/**
+ * Applying it would change a file or move the conversation.
+ */
+effective: boolean, files: Array<PlannedFile>,
+/**
+ * Every group that a file can be in. What needs attention comes first.
+ */
+groups: Array<PlanGroup>,
 /**
  * Calls whose effects are unknown.
  */
@@ -934,11 +975,37 @@ export type Page = { offset: number,
  */
 limit?: number, };
 
+export type PlanGroup = {
+/**
+ * For a list whose ticks say what happens.
+ */
+name: string,
+/**
+ * For a list without ticks.
+ */
+heading: string, };
+
 export type PlannedFile = { verdict: Verdict,
 /**
  * Why it is left alone, or what is special about the write.
  */
-reason: string | null, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
+reason: string | null,
+/**
+ * The name of its group.
+ */
+group: string,
+/**
+ * Whether it is written. Absent where a tick cannot change that.
+ */
+ticked: boolean | null,
+/**
+ * For a file that is written: "comes back", for example.
+ */
+effect: string | null,
+/**
+ * What happens to it, beyond what its group says.
+ */
+remark: string | null, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
 
 /**
  * A request that is ready but for `folder`. If its result has a `message`, show that.
@@ -965,7 +1032,19 @@ title: string,
 /**
  * For example "3 files to restore, 1 kept".
  */
-summary: string, files: Array<PlannedFile>,
+summary: string,
+/**
+ * For the button that accepts it, such as "Roll Back".
+ */
+verb: string,
+/**
+ * Applying it would change a file or move the conversation.
+ */
+effective: boolean, files: Array<PlannedFile>,
+/**
+ * Every group that a file can be in. What needs attention comes first.
+ */
+groups: Array<PlanGroup>,
 /**
  * Calls whose effects are unknown.
  */
@@ -1253,6 +1332,18 @@ lane: string, watcher: WatcherState,
  */
 watcherMessage: string, agents: Array<AgentStatus>,
 /**
+ * Some agent's hooks are installed.
+ */
+recording: boolean,
+/**
+ * The names of the agents to offer set-up for.
+ */
+toSetUp: Array<string>,
+/**
+ * The names of the agents that have hooks to take out.
+ */
+toRemove: Array<string>,
+/**
  * Paths that are left out although no rule excludes them, and calls without a snapshot.
  */
 gaps: Array<Gap>,
@@ -1277,6 +1368,18 @@ export type Tokens = {
  * Without those read from the cache.
  */
 input: number, cached: number, output: number, };
+
+export type Transcript = { text: string, };
+
+export type TranscriptParams = { folder: string, session: string,
+/**
+ * A checkpoint or `run:N`. By default the whole session.
+ */
+checkpoint?: string,
+/**
+ * The person's, such as `Europe/Oslo`.
+ */
+timeZone?: string, };
 
 export type Verdict = "restore" | "merge" | "overwrite" | "keep" | "conflict" | "stay" | "unrestorable";
 

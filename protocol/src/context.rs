@@ -1,6 +1,6 @@
 //! What the model has in its context: choosing it, measuring it and compacting it.
 
-use crate::{CallStatus, CheckpointKind, Launch};
+use crate::{CallStatus, CheckpointKind, Icon, Launch};
 
 wire! {
     /// A selection, as a difference from the session's context as it is.
@@ -49,6 +49,10 @@ wire! {
     pub struct ContextRun {
         pub id: String,
         pub label: String,
+        /// Its size, and how much of it is kept.
+        pub description: String,
+        /// Any of its items is.
+        pub kept: bool,
         pub items: Vec<ContextItem>,
     }
 
@@ -57,6 +61,9 @@ wire! {
         pub kind: CheckpointKind,
         pub native_id: Option<String>,
         pub label: String,
+        /// Its size or state, and why it was adjusted.
+        pub description: String,
+        pub icon: Icon,
         pub kept: bool,
         /// A later compaction stands in for it, so it is not counted.
         pub summarised: bool,

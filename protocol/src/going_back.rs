@@ -69,7 +69,13 @@ wire! {
         pub title: String,
         /// For example "3 files to restore, 1 kept".
         pub summary: String,
+        /// For the button that accepts it, such as "Roll Back".
+        pub verb: String,
+        /// Applying it would change a file or move the conversation.
+        pub effective: bool,
         pub files: Vec<PlannedFile>,
+        /// Every group that a file can be in. What needs attention comes first.
+        pub groups: Vec<PlanGroup>,
         /// Calls whose effects are unknown.
         pub gaps: Vec<Gap>,
         pub notes: Vec<String>,
@@ -88,7 +94,32 @@ wire! {
         pub verdict: Verdict,
         /// Why it is left alone, or what is special about the write.
         pub reason: Option<String>,
+        /// The name of its group.
+        pub group: String,
+        /// Whether it is written. Absent where a tick cannot change that.
+        pub ticked: Option<bool>,
+        /// For a file that is written: "comes back", for example.
+        pub effect: Option<String>,
+        /// What happens to it, beyond what its group says.
+        pub remark: Option<String>,
     }
+
+    pub struct PlanGroup {
+        /// For a list whose ticks say what happens.
+        pub name: String,
+        /// For a list without ticks.
+        pub heading: String,
+    }
+
+    /// The person's choice about one planned file.
+    pub struct AmendParams {
+        pub request: GoBack,
+        pub path: String,
+        pub choice: FileChoice,
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum FileChoice { Tick, Untick, Overwrite }
 
     #[derive(Copy, Eq, PartialOrd, Ord)]
     pub enum Verdict {
@@ -120,6 +151,10 @@ wire! {
         pub plan: Preview,
         /// The result in one line.
         pub message: String,
+        /// For a notification: `message`, and which files were not restored.
+        pub notice: String,
+        /// Offer to redo it.
+        pub redoable: bool,
         /// The checkpoint that records it. Absent when there was nothing to do.
         pub checkpoint: Option<String>,
         /// Resumes the conversation at the new head.

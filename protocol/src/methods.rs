@@ -48,10 +48,14 @@ methods! {
     Runs = "turnback/runs": RunsParams -> Runs;
     Checkpoints = "turnback/checkpoints": CheckpointsParams -> Checkpoints;
     Show = "turnback/show": CheckpointParams -> Detail;
+    /// A checkpoint, a run or a whole session as plain text.
+    Transcript = "turnback/transcript": TranscriptParams -> Transcript;
     Diff = "turnback/diff": DiffParams -> Diff;
     Content = "turnback/content": ContentParams -> Content;
     /// Plans going back, and writes nothing in the lane.
     Preview = "turnback/preview": GoBack -> Preview;
+    /// The request that follows from a choice about one file. Preview that next.
+    Amend = "turnback/amend": AmendParams -> GoBack;
     /// Carries out a previewed plan. It finishes even if the client leaves.
     Apply = "turnback/apply": ApplyParams -> Outcome;
     /// Writes a new native session that holds the conversation up to a checkpoint.

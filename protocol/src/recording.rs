@@ -102,6 +102,12 @@ wire! {
         /// The watcher's state in words.
         pub watcher_message: String,
         pub agents: Vec<AgentStatus>,
+        /// Some agent's hooks are installed.
+        pub recording: bool,
+        /// The names of the agents to offer set-up for.
+        pub to_set_up: Vec<String>,
+        /// The names of the agents that have hooks to take out.
+        pub to_remove: Vec<String>,
         /// Paths that are left out although no rule excludes them, and calls without a snapshot.
         pub gaps: Vec<crate::Gap>,
         /// Messages that could not be read and other faults, newest last.

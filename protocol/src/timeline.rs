@@ -263,8 +263,22 @@ wire! {
         /// The text of a prompt, reply or summary, or a call's result.
         pub output: String,
         pub commit: Option<crate::Commit>,
-        /// The first prompt that a replay from just after it would send.
+        /// The first prompt that a replay from it would send. For a prompt, that is itself.
         pub next_prompt: Option<String>,
+    }
+
+    #[cfg_attr(test, ts(optional_fields))]
+    pub struct TranscriptParams {
+        pub folder: String,
+        pub session: String,
+        /// A checkpoint or `run:N`. By default the whole session.
+        pub checkpoint: Option<String>,
+        /// The person's, such as `Europe/Oslo`.
+        pub time_zone: Option<String>,
+    }
+
+    pub struct Transcript {
+        pub text: String,
     }
 
     /// Sent to the clients that opened a folder of the project, after anything was recorded.

@@ -20,6 +20,14 @@ pub fn amount(number: u64) -> String {
     format!("{}{unit}", format!("{number:.decimals$}").trim_end_matches(".0"))
 }
 
+/// Every digit, in groups of three: 1,400.
+pub fn exact(number: u64) -> String {
+    match number {
+        0..1_000 => number.to_string(),
+        _ => format!("{},{:03}", exact(number / 1_000), number % 1_000),
+    }
+}
+
 pub fn tokens(tokens: u64) -> String {
     format!("{} tokens", amount(tokens))
 }

@@ -8,7 +8,7 @@ import { coalesce } from "../coalesce";
 import { inform, reportFailure, warn } from "../messages";
 import type { ContextAction, ContextSelection } from "../protocol";
 import type { RollbackFlow } from "../rollback/flow";
-import { newRequest, VERBS } from "../rollback/plan";
+import { newRequest, REDO } from "../rollback/plan";
 import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
 import type { Terminals } from "../tabs/terminals";
@@ -138,7 +138,7 @@ export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscod
   }
 
   private async offerRedo({ folder, session }: Draft, label: string): Promise<void> {
-    if (await inform(`The context is now ${label}.`, VERBS.redo)) {
+    if (await inform(`The context is now ${label}.`, REDO)) {
       await this.flow.start(newRequest({ folder, session, form: "redo" }));
     }
   }

@@ -1,24 +1,9 @@
 // The rows of the Edit Context view.
 
 import * as vscode from "vscode";
-import type {
-  Adjustment,
-  CheckpointKind,
-  ContextItem,
-  ContextRun,
-  ContextSelection,
-  Icon,
-} from "../protocol";
+import type { ContextRun, ContextSelection, Icon } from "../protocol";
 import { DIMMED } from "../timeline/decorations";
 import { drawIcon } from "../timeline/items";
-import { count } from "../words";
-
-const ICONS: Partial<Record<CheckpointKind, Icon>> = {
-  prompt: "prompt",
-  reply: "reply",
-  reasoning: "reasoning",
-  compaction: "compaction",
-};
 
 export interface ContextRow {
   /** A run's or a checkpoint's. */
@@ -34,7 +19,7 @@ export class ContextRows {
   private layout?: string;
 
   /** Returns the rows that changed, or nothing if there are other rows now. */
-  update({ runs, adjustments }: ContextSelection): ContextRow[] | undefined {
+  update({ runs }: ContextSelection): ContextRow[] | undefined {
     const changed: ContextRow[] = [];
     const adopt = (id: string, item: vscode.TreeItem, children: ContextRow[] = []): ContextRow => {
       const row = this.known.get(id) ?? { id, item, children };
@@ -43,8 +28,9 @@ export class ContextRows {
       return Object.assign(row, { item, children });
     };
     this.top = runs.map((run) => {
-      const items = run.items.map((item) => adopt(item.id, drawItem(item, adjustments)));
-      return adopt(run.id, drawRun(run), items);
+      const items = run.items.map((item) => adopt(item.id, draw(item, item.icon)));
+      const collapsibleState = vscode.TreeItemCollapsibleState.Collapsed;
+      return adopt(run.id, { ...draw(run, "run"), collapsibleState }, items);
     });
 
     const layout = JSON.stringify(runs.map(({ items }) => items.map(({ id }) => id)));
@@ -54,34 +40,10 @@ export class ContextRows {
   }
 }
 
-function drawRun({ id, label, items }: ContextRun): vscode.TreeItem {
-  const kept = items.filter((item) => item.kept);
-  const tokens = kept.reduce((sum, item) => sum + (item.summarised ? 0 : item.tokens), 0);
-  const facts = [
-    kept.length < items.length && `${kept.length} of ${items.length} kept`,
-    kept.every((item) => item.summarised) ? "summarised" : count(tokens, "token"),
-  ];
-  return {
-    ...draw(id, label, "run", kept.length > 0, kept.length > 0 ? facts : ["left out"]),
-    collapsibleState: vscode.TreeItemCollapsibleState.Collapsed,
-  };
-}
-
-function drawItem(item: ContextItem, adjustments: Adjustment[]): vscode.TreeItem {
-  const { id, label, kind, kept, summarised, tokens } = item;
-  const reason = adjustments.find(({ checkpoint }) => checkpoint === id)?.reason;
-  const size = !kept ? "left out" : summarised ? "summarised" : count(tokens, "token");
-  return draw(id, label, ICONS[kind] ?? "tool", kept, [size, reason]);
-}
-
 function draw(
-  id: string,
-  label: string,
+  { id, label, description, kept }: Omit<ContextRun, "items">,
   icon: Icon,
-  kept: boolean,
-  facts: (string | false | undefined)[],
 ): vscode.TreeItem {
-  const description = facts.filter(Boolean).join(" · ");
   const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
   return {
     id,

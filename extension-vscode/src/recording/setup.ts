@@ -6,8 +6,8 @@ import type { Server } from "../server/server";
 import { sentence, shortPath } from "../words";
 import type { RecordingState } from "./state";
 
-export function awaitingSetup({ agents }: RecordingState): AgentStatus[] {
-  return agents.filter(({ hooks }) => hooks === "missing" || hooks === "broken");
+export function awaitingSetup(state: RecordingState): AgentStatus[] {
+  return state.agentsIn("toSetUp");
 }
 
 export async function startRecording(server: Server, state: RecordingState): Promise<void> {
@@ -22,7 +22,7 @@ export async function startRecording(server: Server, state: RecordingState): Pro
 
 export async function stopRecording(server: Server, state: RecordingState): Promise<void> {
   await readAgents(state);
-  const agents = state.agents.filter(({ hooks }) => hooks === "installed" || hooks === "broken");
+  const agents = state.agentsIn("toRemove");
   if (agents.length === 0) return report(state.agents);
   const detail = `Turnback takes its hooks out of:\n\n${listFiles(agents)}\n\nWhat was recorded stays.`;
   if (await ask("Stop recording?", detail, "Remove Hooks"))

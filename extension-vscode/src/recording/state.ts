@@ -52,7 +52,11 @@ export class RecordingState implements vscode.Disposable {
   }
 
   get recording(): boolean {
-    return this.agents.some(({ hooks }) => hooks === "installed");
+    return this.folders[0]?.status.recording ?? false;
+  }
+
+  agentsIn(list: "toSetUp" | "toRemove"): AgentStatus[] {
+    return this.agents.filter(({ name }) => this.folders[0]?.status[list].includes(name));
   }
 
   async read(): Promise<void> {

@@ -9,7 +9,7 @@ import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
 import type { Terminals } from "../tabs/terminals";
 import { sentence } from "../words";
-import { describePreview, isWritten, newRequest, type Plan, VERBS } from "./plan";
+import { describePreview, newRequest, type Plan, REDO } from "./plan";
 import type { Review } from "./review";
 import { saveWithConsent } from "./unsaved";
 
@@ -72,15 +72,12 @@ export class RollbackFlow {
   }
 
   private async confirm(plan: Plan, notice?: string): Promise<Plan | undefined> {
-    const { request, preview } = plan;
-    const effective = preview.movesHead || preview.files.some(isWritten);
-    const buttons = [
-      ...(effective ? [VERBS[request.form]] : []),
-      ...(preview.files.length > 0 ? [REVIEW] : []),
-    ];
+    const { preview } = plan;
+    const { effective, verb } = preview;
+    const buttons = [...(effective ? [verb] : []), ...(preview.files.length > 0 ? [REVIEW] : [])];
     // Enter must not accept a plan that leaves something behind.
     if (preview.partial) buttons.reverse();
-    const detail = [notice, describePreview(plan)].filter(Boolean).join("\n\n");
+    const detail = [notice, describePreview(preview)].filter(Boolean).join("\n\n");
     const answer = await ask(`${preview.title}${effective ? "?" : ""}`, detail, ...buttons);
     return answer === REVIEW ? this.review.confirm(plan) : answer ? plan : undefined;
   }
@@ -92,25 +89,13 @@ export class RollbackFlow {
     );
   }
 
-  private async conclude({ folder, form }: GoBack, outcome: Outcome): Promise<void> {
+  private async conclude({ folder }: GoBack, outcome: Outcome): Promise<void> {
     const { session, launch, undonePrompt } = outcome;
     if (launch) this.terminals.launch(session, launch);
 
-    const left = outcome.files.filter(
-      ({ verdict }) => verdict === "conflict" || verdict === "unrestorable",
-    );
-    const named =
-      left
-        .slice(0, 3)
-        .map(({ path }) => path)
-        .join(", ") + (left.length > 3 ? ", …" : "");
-    const message = sentence(outcome.message) + (left.length > 0 ? ` Not restored: ${named}` : "");
-    const buttons = [
-      ...(undonePrompt ? [EDIT_PROMPT] : []),
-      ...(outcome.checkpoint && form !== "redo" && form !== "undo" ? [VERBS.redo] : []),
-    ];
-    const answer = await (outcome.partial ? warn : inform)(message, ...buttons);
-    if (answer === VERBS.redo) await this.start(newRequest({ folder, session, form: "redo" }));
+    const buttons = [...(undonePrompt ? [EDIT_PROMPT] : []), ...(outcome.redoable ? [REDO] : [])];
+    const answer = await (outcome.partial ? warn : inform)(outcome.notice, ...buttons);
+    if (answer === REDO) await this.start(newRequest({ folder, session, form: "redo" }));
     else if (answer && undonePrompt) await this.terminals.offer(session, undonePrompt);
   }
 }

@@ -5,7 +5,6 @@ import * as vscode from "vscode";
 import { drawFile } from "../file-items";
 import type { PlannedFile, Preview } from "../protocol";
 import { drawGap } from "../timeline/items";
-import { type Group, GROUPS, groupOf, isWritten, remarkOn } from "./plan";
 
 export interface ReviewRow {
   item: vscode.TreeItem;
@@ -15,7 +14,7 @@ export interface ReviewRow {
 
 export class ReviewRows {
   top: ReviewRow[] = [];
-  private files = new Map<string, ReviewRow & { group: Group }>();
+  private files = new Map<string, ReviewRow & { group: string }>();
   private layout?: string;
 
   constructor(preview: Preview) {
@@ -23,11 +22,11 @@ export class ReviewRows {
   }
 
   /** Returns the rows that changed, or nothing if there are other rows now. */
-  update({ files, gaps }: Preview): ReviewRow[] | undefined {
+  update({ files, groups, gaps }: Preview): ReviewRow[] | undefined {
     const changed: ReviewRow[] = [];
     const rows = files.map((file) => {
       const item = drawPlanned(file);
-      const row = this.files.get(file.path) ?? { item, group: groupOf(file) };
+      const row = this.files.get(file.path) ?? { item, group: file.group };
       if (JSON.stringify(row.item) !== JSON.stringify(item)) changed.push(row);
       return Object.assign(row, { item, file });
     });
@@ -37,10 +36,10 @@ export class ReviewRows {
     if (layout === this.layout) return changed;
     this.layout = layout;
     this.top = [
-      ...GROUPS.map((group) =>
+      ...groups.map(({ name }) =>
         section(
-          group.name,
-          rows.filter((row) => row.group === group),
+          name,
+          rows.filter((row) => row.group === name),
         ),
       ),
       section(
@@ -60,14 +59,14 @@ function section(name: string, children: ReviewRow[]): ReviewRow[] {
 }
 
 function drawPlanned(file: PlannedFile): vscode.TreeItem {
-  const item = drawFile(file, remarkOn(file));
+  const item = drawFile(file, file.remark);
   item.id = `file/${file.path}`;
   item.contextValue = file.verdict;
   item.command = { command: "turnback.review.click", title: "Show Changes" };
-  if (isWritten(file) || file.verdict === "keep") {
+  if (file.ticked !== null) {
     const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
     item.checkboxState = {
-      state: isWritten(file) ? Checked : Unchecked,
+      state: file.ticked ? Checked : Unchecked,
       accessibilityInformation: { label: `Change ${file.path}` },
     };
   }

@@ -5,11 +5,11 @@
 
 import * as vscode from "vscode";
 import { inform, reportFailure } from "../messages";
-import type { GoBack } from "../protocol";
+import type { FileChoice } from "../protocol";
 import type { Server } from "../server/server";
 import { showDiffs, showFileDiff } from "../tabs/diffs";
 import { sentence } from "../words";
-import { isWritten, type Plan } from "./plan";
+import type { Plan } from "./plan";
 import { type ReviewRow, ReviewRows } from "./review-rows";
 
 export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Disposable {
@@ -21,9 +21,7 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
   });
   private readonly listener = this.view.onDidChangeCheckboxState(({ items }) => {
     for (const [row, state] of items) {
-      const { file } = row;
-      const ticked = state === vscode.TreeItemCheckboxState.Checked;
-      if (file) this.amend(row, (request) => (ticked ? tick : untick)(request, file.path));
+      this.amend(row, state === vscode.TreeItemCheckboxState.Checked ? "tick" : "untick");
     }
   });
 
@@ -57,9 +55,7 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
   }
 
   overwrite(row: ReviewRow): void {
-    const { file } = row;
-    if (!file) return;
-    this.amend(row, (request) => ({ ...request, overwrite: [...request.overwrite, file.path] }));
+    this.amend(row, "overwrite");
   }
 
   async showSelected(): Promise<void> {
@@ -70,7 +66,8 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
   async showAll(): Promise<void> {
     if (!this.open) return;
     const { request, preview } = this.open.plan;
-    await showDiffs(request.folder, preview.files.filter(isWritten), preview.title);
+    const written = preview.files.filter(({ ticked }) => ticked);
+    await showDiffs(request.folder, written, preview.title);
   }
 
   getTreeItem({ item }: ReviewRow): vscode.TreeItem {
@@ -85,12 +82,14 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
     vscode.Disposable.from(this.view, this.changed, this.listener).dispose();
   }
 
-  private amend(row: ReviewRow, change: (request: GoBack) => GoBack): void {
+  private amend(row: ReviewRow, choice: FileChoice): void {
     const { open } = this;
-    if (!open) return;
+    const path = row.file?.path;
+    if (!open || path === undefined) return;
     this.amending = this.amending.then(async () => {
       try {
-        const request = change(open.plan.request);
+        const amendment = { request: open.plan.request, path, choice };
+        const request = await this.server.request("turnback/amend", amendment);
         open.plan = { request, preview: await this.server.request("turnback/preview", request) };
         const changed = open.rows.update(open.plan.preview);
         // Its box was toggled on screen, whatever the server made of that.
@@ -116,23 +115,4 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
     this.changed.fire(rows);
     void vscode.commands.executeCommand("setContext", "turnback.reviewing", preview !== undefined);
   }
-}
-
-function tick(request: GoBack, path: string): GoBack {
-  // Unticking a folder took its files with it.
-  const exclude = request.exclude.filter((other) => !`${path}/`.startsWith(`${other}/`));
-  if (exclude.length < request.exclude.length) return { ...request, exclude };
-  return { ...request, include: [...request.include, path] };
-}
-
-/** Takes back the last choice that made the file be written. */
-function untick(request: GoBack, path: string): GoBack {
-  for (const list of ["overwrite", "include"] as const) {
-    if (request[list].includes(path)) return { ...request, [list]: without(request[list], path) };
-  }
-  return { ...request, exclude: [...request.exclude, path] };
-}
-
-function without(paths: string[], path: string): string[] {
-  return paths.filter((other) => other !== path);
 }

@@ -10,10 +10,8 @@ import { pointOf, type RowNode } from "../timeline/nodes";
 const BREAK = "⏎";
 
 export async function askReplay(server: Server, node: RowNode): Promise<Partial<ContinueParams>> {
-  const { output, nextPrompt } = await server.request("turnback/show", pointOf(node));
-  // To replay from a prompt is to send that prompt again.
-  const isPrompt = node.kind === "checkpoint" && node.checkpoint.kind === "prompt";
-  const first = (isPrompt ? output : nextPrompt)?.replace(/\r?\n/g, BREAK);
+  const { nextPrompt } = await server.request("turnback/show", pointOf(node));
+  const first = nextPrompt?.replace(/\r?\n/g, BREAK);
 
   const name = await askLaneName(step(1));
   const base = await askLine({

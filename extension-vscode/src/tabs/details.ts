@@ -3,8 +3,7 @@
 import * as vscode from "vscode";
 import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
-import { type RowNode, rowOf } from "../timeline/nodes";
-import { transcribe } from "./transcript";
+import { pointOf, type RowNode, rowOf } from "../timeline/nodes";
 
 const SCHEME = "turnback-detail";
 
@@ -25,8 +24,15 @@ export class Details implements vscode.Disposable {
   constructor(private readonly server: Server) {}
 
   async show(node: RowNode, options: vscode.TextDocumentShowOptions): Promise<void> {
-    const text = await withProgress({ title: "Reading the transcript", cancellable: true }, (how) =>
-      transcribe(this.server, node, how),
+    const params = {
+      folder: node.folder,
+      session: node.session.id,
+      checkpoint: node.kind === "session" ? undefined : pointOf(node).checkpoint,
+      timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    };
+    const { text } = await withProgress(
+      { title: "Reading the transcript", cancellable: true },
+      (how) => this.server.request("turnback/transcript", params, how),
     );
     // The suffix keeps a label such as "Edit notes.md" from choosing the language.
     const name = rowOf(node).label.replace(/[/\\]/g, "∕").slice(0, 48);

@@ -13,6 +13,7 @@ mod continuing;
 mod crashes;
 mod daemon;
 mod demo;
+mod editor_wording;
 mod export;
 mod faults;
 mod forms;

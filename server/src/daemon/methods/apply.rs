@@ -10,13 +10,14 @@ impl Handler for Apply {
     fn handle(request: &Request, params: ApplyParams) -> Result<Outcome> {
         let place = request.engine().recorded_place(&params.request.folder)?;
         let (root, environment) = (place.root.clone(), request.environment());
+        let form = params.request.form;
         let applied = place.project.run_recorded(move |worker| {
             actions::apply(worker, &root, &environment, &params.request, &params.preview)
         })?;
         place.project.read_stored(|store| match applied {
-            Applied::Done(plan, done) => views::outcome(store, &plan, done),
+            Applied::Done(plan, done) => views::outcome(store, &plan, form, done),
             Applied::Stale(plan) => Err(Error {
-                preview: Some(Box::new(views::preview(store, &plan)?)),
+                preview: Some(Box::new(views::preview(store, &plan, form)?)),
                 ..Error::new(
                     ErrorCode::StalePreview,
                     "Files have changed since the preview, so nothing was written",

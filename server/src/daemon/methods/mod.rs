@@ -1,5 +1,6 @@
 //! One file for each method: convert, call the engine, convert back.
 
+mod amend;
 mod apply;
 mod bisect;
 mod blame;
@@ -33,6 +34,7 @@ mod show;
 mod status;
 mod steps;
 mod stop_daemon;
+mod transcript;
 mod verify;
 mod versions;
 
@@ -72,12 +74,14 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         Runs,
         Checkpoints,
         Show,
+        Transcript,
         Diff,
         Content,
         Blame,
         Export,
         Versions,
         Preview,
+        Amend,
         Apply,
         Continue,
         Context,

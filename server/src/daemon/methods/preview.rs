@@ -9,8 +9,8 @@ impl Handler for methods::Preview {
     fn handle(request: &Request, params: GoBack) -> Result<Preview> {
         let place = request.engine().recorded_place(&params.folder)?;
         let root = place.root.clone();
+        let form = params.form;
         let plan = {
-            let form = params.form;
             let job = move |worker: &mut _| actions::preview(worker, &root, &params);
             // These go by git and the disk, and need no history.
             if matches!(form, Form::Land | Form::Undo) {
@@ -19,6 +19,6 @@ impl Handler for methods::Preview {
                 place.project.run_recorded(job)
             }
         }?;
-        place.project.read_stored(|store| views::preview(store, &plan))
+        place.project.read_stored(|store| views::preview(store, &plan, form))
     }
 }

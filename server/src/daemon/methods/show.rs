@@ -30,13 +30,19 @@ impl Handler for Show {
                     "Try again in a moment.",
                 )
             })?;
+            let is_prompt =
+                target.checkpoint.as_ref().is_some_and(|it| it.kind == CheckpointKind::Prompt);
             Ok(Detail {
                 session: target.history.session.name.clone(),
                 run: contents.run.number,
                 commit: views::commit_with_steps(store, checkpoint)?,
-                next_prompt: actions::later_prompts(store, &target, target.point(false).position)?
-                    .into_iter()
-                    .next(),
+                next_prompt: actions::later_prompts(
+                    store,
+                    &target,
+                    target.point(is_prompt).position,
+                )?
+                .into_iter()
+                .next(),
                 checkpoint: CheckpointView::new(store, &target.history, contents)
                     .draw(checkpoint)?,
                 input: checkpoint

@@ -1,4 +1,4 @@
-use turnback_protocol::{FolderParams, Gap, Problem, Status, WatcherState, methods};
+use turnback_protocol::{FolderParams, Gap, HookState, Problem, Status, WatcherState, methods};
 
 use super::{Handler, Request};
 use crate::actions::{Place, Worker, setup};
@@ -38,6 +38,11 @@ impl Handler for methods::Status {
         }
         let size =
             |extension| store.with_extension(extension).metadata().map_or(0, |file| file.len());
+        let agents = setup::status(&engine.home, &request.environment());
+        let with = |states: &[HookState]| -> Vec<_> {
+            let found = agents.iter().filter(|agent| states.contains(&agent.hooks));
+            found.map(|agent| agent.name.clone()).collect()
+        };
         Ok(Status {
             version: VERSION.into(),
             pid: std::process::id(),
@@ -46,7 +51,10 @@ impl Handler for methods::Status {
             lane: place.root.display().to_string(),
             watcher: capture.watcher,
             watcher_message: capture.message,
-            agents: setup::status(&engine.home, &request.environment()),
+            recording: !with(&[HookState::Installed]).is_empty(),
+            to_set_up: with(&[HookState::Missing, HookState::Broken]),
+            to_remove: with(&[HookState::Installed, HookState::AwaitingTrust, HookState::Broken]),
+            agents,
             gaps: capture.gaps,
             problems,
             log: engine.home.log().display().to_string(),

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use turnback_protocol::{
-    Adjustment, ContextItem, ContextMeter, ContextRun, ContextSelection, Launch,
+    Adjustment, CheckpointKind, ContextItem, ContextMeter, ContextRun, ContextSelection, Icon,
+    Launch,
 };
 
 use super::run::label;
@@ -24,14 +25,23 @@ pub fn selection(
     let mut runs = Vec::new();
     for contents in conversation.parts.iter().map(|part| &part.contents) {
         let items = contents.conversation().map(|item| {
+            let kept = conversation.keeps(item);
+            let summarised = kept && !visible.contains(&item.id);
+            let tokens = context::size_of(store, item)?.tokens;
+            let adjustment = adjustments.iter().find(|it| it.checkpoint == item.name);
             Ok(ContextItem {
                 id: item.name.clone(),
                 kind: item.kind,
                 native_id: item.native_id.clone().filter(|_| item.call.is_some()),
                 label: item.label(),
-                kept: conversation.keeps(item),
-                summarised: conversation.keeps(item) && !visible.contains(&item.id),
-                tokens: context::size_of(store, item)?.tokens,
+                description: words::join([
+                    Some(extent(kept, summarised, tokens)),
+                    adjustment.map(|it| it.reason.clone()),
+                ]),
+                icon: icon(item.kind),
+                kept,
+                summarised,
+                tokens,
             })
         });
         let items: Vec<_> = items.collect::<Result<_>>()?;
@@ -39,6 +49,8 @@ pub fn selection(
             runs.push(ContextRun {
                 id: format!("run:{}", contents.run.number),
                 label: label(&contents.run),
+                description: describe(&items),
+                kept: items.iter().any(|item| item.kept),
                 items,
             });
         }
@@ -62,6 +74,37 @@ pub fn selection(
         disabled: refusal.map(|refusal| refusal.message),
         launch,
     })
+}
+
+fn describe(items: &[ContextItem]) -> String {
+    let kept: Vec<_> = items.iter().filter(|item| item.kept).collect();
+    let tokens = kept.iter().filter(|item| !item.summarised).map(|item| item.tokens).sum();
+    let part = (1..items.len())
+        .contains(&kept.len())
+        .then(|| format!("{} of {} kept", kept.len(), items.len()));
+    words::join([
+        part,
+        Some(extent(!kept.is_empty(), kept.iter().all(|item| item.summarised), tokens)),
+    ])
+}
+
+fn extent(kept: bool, summarised: bool, tokens: u64) -> String {
+    match (kept, summarised) {
+        (false, _) => "left out".into(),
+        (true, true) => "summarised".into(),
+        (true, false) if tokens == 1 => "1 token".into(),
+        (true, false) => format!("{} tokens", words::exact(tokens)),
+    }
+}
+
+fn icon(kind: CheckpointKind) -> Icon {
+    match kind {
+        CheckpointKind::Prompt => Icon::Prompt,
+        CheckpointKind::Reply => Icon::Reply,
+        CheckpointKind::Reasoning => Icon::Reasoning,
+        CheckpointKind::Compaction => Icon::Compaction,
+        _ => Icon::Tool,
+    }
 }
 
 pub fn meter(store: &Store, session: &Session) -> Result<Option<ContextMeter>> {

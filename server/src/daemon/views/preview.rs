@@ -1,17 +1,29 @@
 //! A plan, before and after it is carried out.
 
-use turnback_protocol::{Outcome, PlannedFile, Preview, Verdict};
+use turnback_protocol::{
+    ChangeKind, FileChange, Form, Outcome, PlanGroup, PlannedFile, Preview, Verdict,
+};
 
 use super::{files, words};
 use crate::actions::{Done, Prepared};
 use crate::error::Result;
 use crate::store::Store;
 
-pub fn preview(store: &Store, plan: &Prepared) -> Result<Preview> {
+/// Each group's name, heading and verdicts.
+const GROUPS: [(&str, &str, &[Verdict]); 4] = [
+    ("Conflicts", "Conflicts, left as they are", &[Verdict::Conflict]),
+    ("Cannot be restored", "Cannot be restored", &[Verdict::Unrestorable]),
+    ("Changes", "Will change", &[Verdict::Restore, Verdict::Merge, Verdict::Overwrite]),
+    ("Kept by default", "Kept as they are", &[Verdict::Keep, Verdict::Stay]),
+];
+
+const NAMED_IN_NOTICE: usize = 3;
+
+pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
     let mut listed = Vec::new();
     for path in plan.paths.iter().filter(|path| path.is_listed()) {
         let change = files::file(store, &path.path, path.now, path.wanted)?;
-        listed.push(PlannedFile { change, verdict: path.verdict, reason: path.reason.clone() });
+        listed.push(planned(change, path.verdict, path.reason.clone(), form));
     }
     Ok(Preview {
         id: plan.id.clone(),
@@ -19,7 +31,12 @@ pub fn preview(store: &Store, plan: &Prepared) -> Result<Preview> {
         lane: plan.lane.root.display().to_string(),
         title: plan.title.clone(),
         summary: summary(plan, "to restore", "the conversation moves"),
+        verb: verb(form).into(),
+        effective: plan.head.is_some() || plan.writes().next().is_some(),
         files: listed,
+        groups: GROUPS
+            .map(|(name, heading, _)| PlanGroup { name: name.into(), heading: heading.into() })
+            .into(),
         gaps: plan.gaps.clone(),
         notes: plan.notes.clone(),
         unsaved: plan.unsaved.iter().map(|file| file.display().to_string()).collect(),
@@ -28,11 +45,69 @@ pub fn preview(store: &Store, plan: &Prepared) -> Result<Preview> {
     })
 }
 
-pub fn outcome(store: &Store, plan: &Prepared, done: Done) -> Result<Outcome> {
+pub fn outcome(store: &Store, plan: &Prepared, form: Form, done: Done) -> Result<Outcome> {
     let Done { checkpoint, launch, undone_prompt } = done;
     let summary = summary(plan, "restored", "the conversation has moved");
     let message = if plan.is_partial() { format!("Partly done: {summary}") } else { summary };
-    Ok(Outcome { plan: preview(store, plan)?, message, checkpoint, launch, undone_prompt })
+    let plan = preview(store, plan, form)?;
+    let notice = notice(&message, &plan.files);
+    let redoable = checkpoint.is_some() && !matches!(form, Form::Redo | Form::Undo);
+    Ok(Outcome { plan, message, notice, redoable, checkpoint, launch, undone_prompt })
+}
+
+fn planned(
+    change: FileChange,
+    verdict: Verdict,
+    reason: Option<String>,
+    form: Form,
+) -> PlannedFile {
+    let group = GROUPS.iter().find(|(.., verdicts)| verdicts.contains(&verdict));
+    let effect = match change.kind {
+        ChangeKind::Created if form == Form::Land => Some("is added"),
+        ChangeKind::Created => Some("comes back"),
+        ChangeKind::Deleted => Some("is deleted"),
+        ChangeKind::Modified => None,
+    };
+    let remark = match verdict {
+        Verdict::Merge => Some("other edits in it stay"),
+        Verdict::Overwrite => Some("overwritten"),
+        _ => None,
+    };
+    PlannedFile {
+        group: group.map_or("", |(name, ..)| name).into(),
+        ticked: (verdict.writes() || verdict == Verdict::Keep).then_some(verdict.writes()),
+        effect: effect.filter(|_| verdict.writes()).map(Into::into),
+        remark: reason.clone().or(remark.map(Into::into)),
+        change,
+        verdict,
+        reason,
+    }
+}
+
+fn verb(form: Form) -> &'static str {
+    match form {
+        Form::Rollback => "Roll Back",
+        Form::Exact => "Restore Everything",
+        Form::Revert => "Revert",
+        Form::Redo => "Redo",
+        Form::Land => "Land",
+        Form::Undo => "Undo Commit",
+    }
+}
+
+fn notice(message: &str, files: &[PlannedFile]) -> String {
+    let left = files
+        .iter()
+        .filter(|file| matches!(file.verdict, Verdict::Conflict | Verdict::Unrestorable));
+    let mut names: Vec<_> = left.map(|file| file.change.path.as_str()).collect();
+    if names.len() > NAMED_IN_NOTICE {
+        names.splice(NAMED_IN_NOTICE.., ["…"]);
+    }
+    if names.is_empty() {
+        format!("{message}.")
+    } else {
+        format!("{message}. Not restored: {}", names.join(", "))
+    }
 }
 
 fn summary(plan: &Prepared, written: &str, moved: &str) -> String {

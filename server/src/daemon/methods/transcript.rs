@@ -1,0 +1,90 @@
+use jiff::tz::TimeZone;
+use turnback_protocol::{
+    CheckpointParams, CheckpointsParams, Page, RunsParams, Transcript, TranscriptParams, methods,
+};
+
+use super::{Handler, Request};
+use crate::daemon::views::transcript;
+use crate::error::{Error, Result};
+
+impl Handler for methods::Transcript {
+    fn handle(request: &Request, params: TranscriptParams) -> Result<Transcript> {
+        let zone = params.time_zone.as_deref().and_then(|name| TimeZone::get(name).ok());
+        let zone = zone.unwrap_or_else(TimeZone::system);
+        let mut walk = Walk { request, params: &params, zone, sections: Vec::new() };
+        match params.checkpoint.as_deref() {
+            Some(checkpoint) if !checkpoint.starts_with("run:") => walk.checkpoint(checkpoint, 0),
+            run => walk.runs(run),
+        }?;
+        Ok(Transcript { text: walk.sections.join("\n") })
+    }
+}
+
+struct Walk<'a> {
+    request: &'a Request,
+    params: &'a TranscriptParams,
+    zone: TimeZone,
+    sections: Vec<String>,
+}
+
+impl Walk<'_> {
+    fn runs(&mut self, only: Option<&str>) -> Result<()> {
+        let TranscriptParams { folder, session, .. } = self.params;
+        let mut heading = None;
+        let mut runs = every_page(|page| {
+            let params =
+                RunsParams { folder: folder.clone(), session: Some(session.clone()), page };
+            let listed = methods::Runs::handle(self.request, params)?;
+            heading = listed.session.map(|session| format!("{}\n", session.row.tooltip));
+            Ok((listed.runs, listed.total))
+        })?;
+        if let Some(only) = only {
+            runs.retain(|run| run.id == only);
+            if runs.is_empty() {
+                let message = format!("The session {session} has no {only}");
+                return Err(Error::not_found(message, "Pick a run from the timeline."));
+            }
+        } else {
+            self.sections.extend(heading);
+        }
+        runs.iter().try_for_each(|run| {
+            self.sections.push(transcript::run(run, &self.zone));
+            self.children(&run.id, 0)
+        })
+    }
+
+    fn children(&mut self, parent: &str, depth: usize) -> Result<()> {
+        let TranscriptParams { folder, session, .. } = self.params;
+        let children = every_page(|page| {
+            let (folder, session, parent) = (folder.clone(), session.clone(), parent.into());
+            let params = CheckpointsParams { folder, session, parent, page };
+            let listed = methods::Checkpoints::handle(self.request, params)?;
+            Ok((listed.checkpoints, listed.total))
+        })?;
+        children.iter().try_for_each(|child| self.checkpoint(&child.id, depth))
+    }
+
+    fn checkpoint(&mut self, id: &str, depth: usize) -> Result<()> {
+        if self.request.is_cancelled() {
+            return Ok(());
+        }
+        let (folder, session) = (self.params.folder.clone(), Some(self.params.session.clone()));
+        let params = CheckpointParams { folder, session, checkpoint: id.into() };
+        let detail = methods::Show::handle(self.request, params)?;
+        self.sections.push(transcript::checkpoint(&detail, depth, &self.zone));
+        if detail.checkpoint.children > 0 { self.children(id, depth + 1) } else { Ok(()) }
+    }
+}
+
+/// `read` gives one page and the list's length.
+fn every_page<T>(mut read: impl FnMut(Page) -> Result<(Vec<T>, u32)>) -> Result<Vec<T>> {
+    let mut all = Vec::new();
+    loop {
+        let (page, total) = read(Page { offset: all.len() as u32, limit: Some(u32::MAX) })?;
+        let is_last = page.is_empty() || all.len() + page.len() >= total as usize;
+        all.extend(page);
+        if is_last {
+            return Ok(all);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The words and rules that every editor takes from the server.
+
+use serde_json::{from_value, json};
+use turnback_protocol::{AmendParams, ApplyParams, FileChoice, GoBack, methods};
+
+use crate::support::{Sandbox, assert_contains};
+
+#[test]
+fn each_choice_about_a_file_can_be_taken_back() {
+    let sandbox = Sandbox::with_files(&[("a", "one\n")]);
+    let mut editor = sandbox.editor();
+    sandbox.agent().run("Edit", |agent| (agent.edit("a", "one", "two"), agent.write("b", "b\n")));
+    sandbox.write("a", "mine\n");
+    let first: GoBack = from_value(json!({
+        "folder": sandbox.folder(), "form": "rollback", "checkpoint": "run:1", "before": true,
+    }))
+    .unwrap();
+
+    let mut request = first.clone();
+    for (path, choice, ticks) in [
+        ("b", FileChoice::Untick, [None, Some(false)]),
+        ("a", FileChoice::Overwrite, [Some(true), Some(false)]),
+        ("b", FileChoice::Tick, [Some(true), Some(true)]),
+        ("a", FileChoice::Untick, [None, Some(true)]),
+    ] {
+        request =
+            editor.request::<methods::Amend>(AmendParams { request, path: path.into(), choice });
+        let files = editor.request::<methods::Preview>(request.clone()).files;
+        assert_eq!(files.iter().map(|file| file.ticked).collect::<Vec<_>>(), ticks);
+    }
+    assert_eq!(request, first);
+
+    let preview = editor.request::<methods::Preview>(request.clone());
+    let [a, b] = &preview.files[..] else { panic!("{preview:?}") };
+    assert_eq!([&preview.verb, &a.group, &b.group], ["Roll Back", "Conflicts", "Changes"]);
+    assert_eq!(b.effect.as_deref(), Some("is deleted"));
+    let outcome = editor.request::<methods::Apply>(ApplyParams { request, preview: preview.id });
+    assert_contains(&outcome.notice, ". Not restored: a");
+    assert!(outcome.redoable);
+}
+
+#[test]
+fn a_transcript_indents_what_the_agent_said_and_nests_subagents() {
+    let sandbox = Sandbox::new();
+    let mut editor = sandbox.editor();
+    sandbox.agent().run("Do it\n── Reply", |agent| {
+        agent.subagent("Help", |helper| helper.write("a", "one\n"));
+    });
+    let mut transcript = |checkpoint: Option<&str>| {
+        let session = sandbox.timeline().session.unwrap().id;
+        let params =
+            json!({"folder": sandbox.folder(), "session": session, "checkpoint": checkpoint});
+        editor.request::<methods::Transcript>(from_value(params).unwrap()).text
+    };
+
+    let run = transcript(Some("run:1"));
+    assert!(run.starts_with("━━ Run 1"), "{run}");
+    assert_contains(&run, "\n    Do it\n    ── Reply\n");
+    assert_contains(&run, "\n    Files:\n        created a +1\n");
+    assert!(transcript(None).ends_with(&run));
+}
