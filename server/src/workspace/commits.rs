@@ -1,50 +1,14 @@
-//! Reading commits, and the log of where a lane's HEAD has been.
+//! Reading commits, and comparing their trees.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use bstr::ByteSlice;
 use gix::ObjectId;
 use gix::object::tree::EntryMode;
 
 use super::location::git_folder;
 use super::{GitVersion, Head, LanePath};
 use crate::error::{Context, Result};
-use crate::store::Moment;
-
-pub struct HeadMove {
-    pub from: String,
-    pub to: String,
-    /// To the second.
-    pub time: Moment,
-    /// Git's own words, such as `commit: Add a test` or `rebase (finish): ...`.
-    pub message: String,
-}
-
-/// The moves of HEAD from byte `offset` of its log on, and the log's length.
-/// With no offset, or one from before git pruned the log, there are none.
-pub fn head_moves(root: &Path, offset: Option<u64>) -> (Vec<HeadMove>, u64) {
-    let read = || -> std::io::Result<(Vec<u8>, u64)> {
-        let mut log =
-            File::open(git_folder(root).ok_or(std::io::ErrorKind::NotFound)?.join("logs/HEAD"))?;
-        let length = log.metadata()?.len();
-        let start = log.seek(SeekFrom::Start(offset.unwrap_or(length).min(length)))?;
-        let mut text = Vec::new();
-        log.read_to_end(&mut text)?;
-        text.truncate(text.rfind_byte(b'\n').map_or(0, |end| end + 1));
-        Ok((text, start))
-    };
-    let (text, start) = read().unwrap_or_default();
-    let moves = gix::refs::file::log::iter::forward(&text).flatten().map(|line| HeadMove {
-        from: line.previous_oid.to_string(),
-        to: line.new_oid.to_string(),
-        time: Moment(line.signature.seconds().saturating_mul(1_000_000)),
-        message: line.message.to_string(),
-    });
-    (moves.collect(), start + text.len() as u64)
-}
 
 pub struct CommitInfo {
     pub message: String,

@@ -2,8 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{Read, Seek, SeekFrom};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -16,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::location::{common_folder, git_folder};
 use super::state::Stat;
-use super::{Git, LanePath, State};
+use super::{Git, HeadMove, LanePath, State, reflog};
 use crate::error::Result;
 use crate::store::Moment;
 use crate::store::Store;
@@ -166,7 +165,7 @@ impl Repository {
             top: self.top.clone(),
             head: Head::of(&repository),
             reflog_length,
-            stashes: read_log(&stash_log, 0).iter().map(|entry| entry.to.to_string()).collect(),
+            stashes: reflog::read(&stash_log, 0).0.into_iter().map(|entry| entry.to).collect(),
             incoming,
             markers,
         };
@@ -195,21 +194,24 @@ impl Repository {
     }
 
     /// From before the first move that was no commit to after the last one.
-    fn head_span(&self, then: &Self, reflog: &Path) -> Option<Span> {
+    fn head_span(&self, then: &Self, log: &Path) -> Option<Span> {
         let old = commit_id(then.head.commit.as_ref()?)?;
         let new = commit_id(self.head.commit.as_ref()?)?;
         let cause =
             if then.head.branch == self.head.branch { GitCause::Move } else { GitCause::Switch };
-        let entries = read_log(reflog, then.reflog_length);
-        if entries.first().is_none_or(|entry| entry.from != old) {
+        let (entries, _) = reflog::read(log, then.reflog_length);
+        if entries.first().is_none_or(|entry| commit_id(&entry.from) != Some(old)) {
             // The log is off, or has been rewritten.
             return (old != new).then_some(Span { from: Some(old), to: new, cause });
         }
         // A merge whose conflicts no snapshot saw has brought its files in with its commit.
-        let is_move =
-            |entry: &LogEntry| !entry.is_commit || (entry.is_merge && then.incoming.is_none());
+        let is_move = |entry: &HeadMove| {
+            !entry.message.starts_with("commit")
+                || (entry.message.starts_with("commit (merge)") && then.incoming.is_none())
+        };
         let moves = || entries.iter().filter(|entry| is_move(entry) && entry.from != entry.to);
-        Some(Span { from: Some(moves().next()?.from), to: moves().next_back()?.to, cause })
+        let (first, last) = (moves().next()?, moves().next_back()?);
+        Some(Span { from: Some(commit_id(&first.from)?), to: commit_id(&last.to)?, cause })
     }
 }
 
@@ -221,31 +223,6 @@ fn rebased_branch(git: &Path) -> Option<String> {
 
 fn commit_id(hex: &str) -> Option<ObjectId> {
     ObjectId::from_hex(hex.as_bytes()).ok()
-}
-
-struct LogEntry {
-    from: ObjectId,
-    to: ObjectId,
-    is_commit: bool,
-    is_merge: bool,
-}
-
-fn read_log(path: &Path, offset: u64) -> Vec<LogEntry> {
-    let mut text = Vec::new();
-    // A log that cannot be read counts as empty.
-    let _ = File::open(path).and_then(|mut file| {
-        file.seek(SeekFrom::Start(offset))?;
-        file.read_to_end(&mut text)
-    });
-    let lines = gix::refs::file::log::iter::forward(&text).flatten();
-    lines
-        .map(|line| LogEntry {
-            from: line.previous_oid(),
-            to: line.new_oid(),
-            is_commit: line.message.starts_with(b"commit"),
-            is_merge: line.message.starts_with(b"commit (merge)"),
-        })
-        .collect()
 }
 
 /// A stash is a commit on top of HEAD, whose third parent holds the untracked files.
