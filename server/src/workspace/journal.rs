@@ -9,7 +9,7 @@ use std::path::Path;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::write::Writer;
+use super::write::{GROUP, Writer};
 use super::{Lane, LaneId, LanePath, LaneRow, State};
 use crate::error::{Context, Result};
 use crate::store::{Packed, Store};
@@ -53,7 +53,7 @@ impl Lane {
         }
         std::fs::create_dir_all(self.root())
             .could_not(|| format!("create {}", self.root().display()))?;
-        let temporary = format!(".turnback-{}.tmp", uuid::Uuid::new_v4().simple());
+        let temporary = format!(".turnback-{}", uuid::Uuid::new_v4().simple());
         let mut journal = Journal { temporary, steps: steps(writes) };
         store.execute(
             "INSERT INTO journals (lane, journal) VALUES (?, ?)",
@@ -63,11 +63,16 @@ impl Lane {
 
         let mut writer = Writer::new(self.root(), store, &journal.temporary);
         let mut done = 0;
-        let written = journal.steps.iter().try_for_each(|step| {
-            match writer.step(&step.path, step.from, step.to) {
-                Ok(true) => done += 1,
-                Ok(false) => return Err(WriteFailure::Changed),
-                Err(cause) => return Err(WriteFailure::Io { path: step.path.clone(), cause }),
+        // A file can be prepared only once its folder is there, and open.
+        let stretches = journal.steps.split_inclusive(|step| step.to.is_folder());
+        let written = stretches.flat_map(|stretch| stretch.chunks(GROUP)).try_for_each(|group| {
+            writer.prepare(group);
+            for step in group {
+                match writer.step(&step.path, step.from, step.to) {
+                    Ok(true) => done += 1,
+                    Ok(false) => return Err(WriteFailure::Changed),
+                    Err(cause) => return Err(WriteFailure::Io { path: step.path.clone(), cause }),
+                }
             }
             Ok(())
         });
@@ -78,7 +83,7 @@ impl Lane {
         });
         forget(store, self.id)?;
         if written.is_err() {
-            journal.steps.truncate(done);
+            journal.steps.drain(done..).take(GROUP).for_each(|step| writer.sweep(&step.path));
             reverse(self.root(), store, &journal)?;
             store.commit_and_go_on()?;
         }

@@ -1,31 +1,66 @@
 //! One atomic step on disk. No step passes through a symlink or touches `.git`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, Write as _};
 use std::os::fd::OwnedFd;
+use std::panic::resume_unwind;
 use std::path::Path;
+use std::thread;
 
 use bstr::ByteSlice;
 use rustix::fs::{self as at, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::{LanePath, Skip, State};
+use super::{LanePath, Skip, State, Write};
 use crate::store::{ObjectId, Store};
 use crate::testing::{crash_point, failure_point};
+
+/// How many files are open, and synced together.
+pub const GROUP: usize = 64;
+
+/// A file system joins the syncs that wait at the same time into one.
+const SYNCING_THREADS: usize = 16;
+
+/// A file's user and group.
+type Owner = (u32, u32);
 
 pub struct Writer<'a> {
     root: &'a Path,
     store: &'a Store,
-    /// The name under which content is prepared, beside its place.
-    temporary: &'a str,
+    /// Begins the names under which content is prepared, beside its place.
+    prefix: &'a str,
+    /// The paths whose content is there and synced, each with the owner that it was to keep.
+    prepared: HashMap<LanePath, Option<Owner>>,
     /// One path in every folder that was written in.
     touched: BTreeSet<LanePath>,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(root: &'a Path, store: &'a Store, temporary: &'a str) -> Self {
-        Self { root, store, temporary, touched: BTreeSet::new() }
+    pub fn new(root: &'a Path, store: &'a Store, prefix: &'a str) -> Self {
+        Self { root, store, prefix, prepared: HashMap::new(), touched: BTreeSet::new() }
+    }
+
+    /// Writes the new files of up to [`GROUP`] steps beside their places, and syncs them together.
+    /// Where that fails, the step tries by itself and reports the cause.
+    pub fn prepare(&mut self, steps: &[Write]) {
+        let (mut files, mut prepared) = (Vec::new(), HashMap::new());
+        for Write { path, from, to } in steps {
+            let &State::File { content, mode } = to else { continue };
+            if matches!(*from, State::File { content: old, .. } if old == content) {
+                continue;
+            }
+            let create = || -> io::Result<_> {
+                let folder = self.open_folder_of(path)?;
+                let owner = look(&folder, path.name())?.as_ref().map(owner);
+                Ok((self.create(&folder, path, content, mode, owner)?, owner))
+            };
+            if let Ok((file, owner)) = create() {
+                files.push(file);
+                prepared.insert(path.clone(), owner);
+            }
+        }
+        self.prepared = if sync_together(&files).is_ok() { prepared } else { HashMap::new() };
     }
 
     /// Takes `path` from one state to the next. If it is not as expected, nothing is written and
@@ -41,7 +76,7 @@ impl<'a> Writer<'a> {
             return Ok(false);
         }
         failure_point()?;
-        self.touched.insert(path.parent().unwrap_or_default().join(self.temporary.as_bytes()));
+        self.touched.insert(path.parent().unwrap_or_default().join(self.prefix.as_bytes()));
         let mode_of = |mode: u32| Mode::from_raw_mode(mode as _);
         match (from, to) {
             (State::Folder { .. }, State::Absent) => {
@@ -60,8 +95,10 @@ impl<'a> Writer<'a> {
                 file.sync_all()?;
             }
             _ => {
-                let replaced = self.replace(&folder, name, stat, to);
-                self.remove_temporary(&folder);
+                let replaced = self.replace(&folder, path, stat, to);
+                if !matches!(replaced, Ok(true)) {
+                    self.remove_temporary(&folder, path);
+                }
                 return replaced;
             }
         }
@@ -72,36 +109,28 @@ impl<'a> Writer<'a> {
     fn replace(
         &self,
         folder: &OwnedFd,
-        name: &[u8],
+        path: &LanePath,
         seen: Option<at::Stat>,
         to: State,
     ) -> io::Result<bool> {
-        let content =
-            to.content().map(|id| self.store.get(id)).transpose().map_err(io::Error::other)?;
-        match (to, &content) {
-            (State::File { mode, .. }, Some(content)) => {
-                let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-                let mut file =
-                    File::from(at::openat(folder, self.temporary, flags, Mode::RUSR | Mode::WUSR)?);
-                crash_point();
-                file.write_all(content)?;
-                if let Some(old) = &seen {
-                    // Only root, or a member of the file's group, may keep these.
-                    let _ = std::os::unix::fs::fchown(&file, Some(old.st_uid), Some(old.st_gid));
-                }
-                at::fchmod(&file, Mode::from_raw_mode(mode as _))?;
-                file.sync_all()?;
+        let (name, temporary, owner) =
+            (path.name(), self.temporary(path), seen.as_ref().map(owner));
+        match to {
+            State::File { .. } if self.prepared.get(path) == Some(&owner) => {}
+            State::File { content, mode } => {
+                self.remove_temporary(folder, path);
+                self.create(folder, path, content, mode, owner)?.sync_all()?;
             }
-            (State::Folder { mode }, _) => {
-                at::mkdirat(folder, self.temporary, Mode::RWXU)?;
+            State::Folder { mode } => {
+                at::mkdirat(folder, &temporary, Mode::RWXU)?;
                 crash_point();
-                at::fchmod(
-                    open(folder, self.temporary.as_bytes())?,
-                    Mode::from_raw_mode(mode as _),
-                )?;
+                at::fchmod(open(folder, temporary.as_bytes())?, Mode::from_raw_mode(mode as _))?;
             }
-            (_, Some(target)) => at::symlinkat(target.as_slice(), folder, self.temporary)?,
-            _ => {}
+            State::Symlink { target } => {
+                let target = self.store.get(target).map_err(io::Error::other)?;
+                at::symlinkat(target.as_slice(), folder, &temporary)?;
+            }
+            State::Absent | State::Skipped(_) => {}
         }
         crash_point();
         // Syncing takes long enough for an editor to save in between.
@@ -111,37 +140,63 @@ impl<'a> Writer<'a> {
         }
         match to {
             State::Absent => at::unlinkat(folder, name, AtFlags::empty())?,
-            _ => at::renameat(folder, self.temporary, folder, name)?,
+            _ => at::renameat(folder, &temporary, folder, name)?,
         }
         crash_point();
         Ok(true)
     }
 
-    /// Removes what an interrupted step may have left beside `path`.
+    /// Writes the temporary file of `path`, and does not sync it.
+    fn create(
+        &self,
+        folder: &OwnedFd,
+        path: &LanePath,
+        content: ObjectId,
+        mode: u32,
+        owner: Option<Owner>,
+    ) -> io::Result<File> {
+        let content = self.store.get(content).map_err(io::Error::other)?;
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+        let mut file =
+            File::from(at::openat(folder, self.temporary(path), flags, Mode::RUSR | Mode::WUSR)?);
+        crash_point();
+        file.write_all(&content)?;
+        if let Some((user, group)) = owner {
+            // Only root, or a member of the file's group, may keep these.
+            let _ = std::os::unix::fs::fchown(&file, Some(user), Some(group));
+        }
+        at::fchmod(&file, Mode::from_raw_mode(mode as _))?;
+        Ok(file)
+    }
+
+    /// The path's own name may be as long as a name can be, so its hash stands for it.
+    fn temporary(&self, path: &LanePath) -> String {
+        format!("{}-{}.tmp", self.prefix, &blake3::hash(path.name()).to_hex()[..16])
+    }
+
+    /// Removes what an interrupted step, or one that was only prepared, may have left beside `path`.
     pub fn sweep(&self, path: &LanePath) {
         if let Ok(folder) = self.open_folder_of(path) {
-            self.remove_temporary(&folder);
+            self.remove_temporary(&folder, path);
         }
     }
 
-    fn remove_temporary(&self, folder: &OwnedFd) {
-        if matches!(
-            at::unlinkat(folder, self.temporary, AtFlags::empty()),
-            Err(Errno::ISDIR | Errno::PERM)
-        ) {
-            let _ = at::unlinkat(folder, self.temporary, AtFlags::REMOVEDIR);
+    fn remove_temporary(&self, folder: &OwnedFd, path: &LanePath) {
+        let name = self.temporary(path);
+        if matches!(at::unlinkat(folder, &name, AtFlags::empty()), Err(Errno::ISDIR | Errno::PERM))
+        {
+            let _ = at::unlinkat(folder, &name, AtFlags::REMOVEDIR);
         }
     }
 
     /// Makes the new and removed names durable.
     pub fn sync(&mut self) -> io::Result<()> {
-        for path in std::mem::take(&mut self.touched) {
-            if let Ok(folder) = self.open_folder_of(&path) {
-                match at::fsync(folder) {
-                    // Some file systems cannot sync a folder.
-                    Err(Errno::INVAL) => {}
-                    synced => synced?,
-                }
+        for paths in Vec::from_iter(std::mem::take(&mut self.touched)).chunks(GROUP) {
+            let folders = paths.iter().filter_map(|path| self.open_folder_of(path).ok());
+            match sync_together(&folders.map(File::from).collect::<Vec<_>>()) {
+                // Some file systems cannot sync a folder.
+                Err(error) if Errno::from_io_error(&error) == Some(Errno::INVAL) => {}
+                synced => synced?,
             }
         }
         Ok(())
@@ -166,6 +221,24 @@ impl<'a> Writer<'a> {
             .into_iter()
             .try_fold(top, |folder, name| at::openat(folder, name, flags, Mode::empty()))
     }
+}
+
+/// Each is synced even if another fails.
+fn sync_together(files: &[File]) -> io::Result<()> {
+    let sync = |share: &[File]| share.iter().map(File::sync_all).fold(Ok(()), Result::and);
+    let mut shares = files.chunks(files.len().div_ceil(SYNCING_THREADS).max(1));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let start = |share| thread::Builder::new().spawn_scoped(scope, move || sync(share));
+        let threads: Vec<_> = shares.map(start).collect();
+        threads.into_iter().fold(sync(own), |synced, thread| {
+            synced.and(thread.and_then(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))))
+        })
+    })
+}
+
+fn owner(stat: &at::Stat) -> Owner {
+    (stat.st_uid, stat.st_gid)
 }
 
 fn open(folder: &OwnedFd, name: &[u8]) -> io::Result<File> {

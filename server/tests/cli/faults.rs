@@ -57,6 +57,23 @@ fn a_write_that_fails_at_any_step_is_put_back() {
 }
 
 #[test]
+fn many_files_are_restored_together_and_a_failure_leaves_nothing_prepared_behind() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkdir in; for file in $(seq 150); do echo old $file > in/$file; done");
+    let original = sandbox.picture();
+    sandbox.agent().run("Edit", |agent| agent.shell("sed -i s/old/new/ in/*"));
+    let edited = sandbox.picture();
+    sandbox.stop_daemon();
+    sandbox.set_variable("TURNBACK_TEST_FAIL_AT", "70");
+
+    assert_eq!(sandbox.try_going(Sandbox::BACK).refusal().code, ErrorCode::WriteFailed);
+    sandbox.assert_looks_like(&edited);
+
+    sandbox.back();
+    sandbox.assert_looks_like(&original);
+}
+
+#[test]
 fn an_agent_killed_during_a_call_blocks_nothing_and_leaves_no_open_call() {
     let sandbox = Sandbox::with_files(&[("a", "old\n")]);
     let (mut agent, process) = sandbox.mortal_agent();
