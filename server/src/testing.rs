@@ -22,6 +22,8 @@ impl Countdown {
 
 static CRASH: Countdown = Countdown(LazyLock::new(|| Countdown::start("TURNBACK_TEST_CRASH_AT")));
 static FAIL: Countdown = Countdown(LazyLock::new(|| Countdown::start("TURNBACK_TEST_FAIL_AT")));
+static NO_WATCH: Countdown =
+    Countdown(LazyLock::new(|| Countdown::start("TURNBACK_TEST_NO_WATCH_AT")));
 
 /// Stands between two writes. The daemon kills itself at the Nth such point.
 pub fn crash_point() {
@@ -39,6 +41,11 @@ pub fn counts_writes() -> bool {
 /// Stands before a write in a lane. The Nth one finds the disk full.
 pub fn failure_point() -> io::Result<()> {
     if FAIL.is_due() { Err(rustix::io::Errno::NOSPC.into()) } else { Ok(()) }
+}
+
+/// Stands before a folder is first watched. For the Nth one, there are no watches left.
+pub fn watch_point() -> rustix::io::Result<()> {
+    if NO_WATCH.is_due() { Err(rustix::io::Errno::NOSPC) } else { Ok(()) }
 }
 
 /// The seconds to add to the clock, read from a file so that a test can move them.

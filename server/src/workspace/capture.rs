@@ -1,6 +1,6 @@
 //! Reads what a walk found to be new, and says how it differs from the last snapshot.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStringExt;
@@ -8,18 +8,25 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use rayon::prelude::*;
+use rustix::buffer::spare_capacity;
 use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
-use super::index::{Entry, Index};
+use super::index::{Entry, Index, Updates};
 use super::state::{Stat, TIMESTAMP_LAG, nanoseconds};
 use super::walk::{Found, Kind, is_gone};
 use super::{LanePath, Skip, State};
 use crate::error::Result;
 use crate::store::{Moment, Object, ObjectId, Store};
 
-/// How much content is held in memory at once, unless one file is larger.
-const BATCH_BYTES: u64 = 16 << 20;
+/// How much content is read while the batch before it is stored, unless one file is larger.
+const BATCH_BYTES: u64 = 8 << 20;
+
+/// Reading less than this takes no longer than waking other threads to share it.
+const SHARED_BYTES: u64 = 256 << 10;
+
+/// Opening a file costs about as much as reading this.
+const BYTES_PER_FILE: u64 = 4 << 10;
 
 /// One path going from one state to another between two snapshots.
 #[derive(Debug, Clone)]
@@ -46,9 +53,6 @@ pub enum Origin {
     MovedIn,
 }
 
-/// The new entry of every path whose entry changes. `None` removes it.
-pub type Updates = BTreeMap<LanePath, Option<Entry>>;
-
 pub struct Capture<'a> {
     pub root: &'a Path,
     pub index: &'a Index,
@@ -60,33 +64,48 @@ pub struct Capture<'a> {
 }
 
 impl Capture<'_> {
-    /// Stores the content of whatever is new.
-    pub fn read(&self, store: &Store, found: Vec<Found>) -> Result<Updates> {
+    /// Stores the content of whatever is new. Some of the updates may change nothing.
+    pub fn read(&self, store: &Store, mut found: Vec<Found>) -> Result<Updates> {
         let mut updates = Updates::new();
-        let mut unread = Vec::new();
-        for found in found {
-            match self.without_reading(&found) {
-                Some(entry) if self.index.get(&found.path) == Some(&entry) => {}
-                Some(entry) => drop(updates.insert(found.path, Some(entry))),
-                None => unread.push(found),
-            }
+        found.retain(|found| {
+            let settled = self.without_reading(found);
+            updates.extend(settled.map(|entry| (found.path.clone(), Some(entry))));
+            settled.is_none()
+        });
+        self.keep_to_budget(&mut found, &mut updates);
+        let entries = self.store_all(store, &found)?;
+        let read = found.into_iter().map(|found| found.path).zip(entries);
+        Ok(updates.into_iter().chain(read).collect())
+    }
+
+    /// Other threads read and compress each batch while this one stores the batch before.
+    fn store_all(&self, store: &Store, unread: &[Found]) -> Result<Vec<Option<Entry>>> {
+        let mut entries = Vec::with_capacity(unread.len());
+        let mut keep = |(entry, object): (Option<Entry>, Option<Object>)| {
+            entries.push(entry);
+            object.iter().try_for_each(|object| store.put_object(object))
+        };
+        let cost = |found: &Found| found.stat.size + BYTES_PER_FILE;
+        if unread.len() == 1 || unread.iter().map(cost).sum::<u64>() < SHARED_BYTES {
+            unread.iter().try_for_each(|found| keep(self.read_one(found)?))?;
+            return Ok(entries);
         }
-        self.keep_to_budget(&mut unread, &mut updates);
         let mut bytes = 0;
-        for batch in unread.split_inclusive(|found| {
-            bytes += found.stat.size + 1024;
+        let batches = unread.split_inclusive(|found| {
+            bytes += cost(found);
             (bytes >= BATCH_BYTES).then(|| bytes = 0).is_some()
-        }) {
-            let read =
-                batch.par_iter().map(|found| self.read_one(found)).collect::<Result<Vec<_>>>()?;
-            for (found, (entry, object)) in batch.iter().zip(read) {
-                object.iter().try_for_each(|object| store.put_object(object))?;
-                if self.index.get(&found.path) != entry.as_ref() {
-                    updates.insert(found.path.clone(), entry);
-                }
-            }
+        });
+        let mut ready = Ok(Vec::new());
+        for batch in batches.chain([&[][..]]) {
+            let last = std::mem::replace(&mut ready, Ok(Vec::new()))?;
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| {
+                    ready = batch.par_iter().map(|found| self.read_one(found)).collect()
+                });
+                last.into_iter().try_for_each(&mut keep)
+            })?;
         }
-        Ok(updates)
+        Ok(entries)
     }
 
     fn without_reading(&self, found: &Found) -> Option<Entry> {
@@ -170,7 +189,10 @@ fn read_file(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stat)> {
         return Err(io::ErrorKind::InvalidInput.into());
     }
     let mut content = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
-    if file.take(limit + 1).read_to_end(&mut content)? as u64 > limit {
+    // One read for the whole file, where `read_to_end` would feel its way with small ones.
+    rustix::io::retry_on_intr(|| rustix::io::read(&file, spare_capacity(&mut content)))?;
+    file.take(limit + 1 - content.len() as u64).read_to_end(&mut content)?;
+    if content.len() as u64 > limit {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
     Ok((content, Stat::of(&metadata)))

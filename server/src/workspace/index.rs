@@ -1,6 +1,7 @@
 //! A lane's newest snapshot, in memory and in the store.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -32,6 +33,8 @@ pub fn each_present(store: &Store, mut see: impl FnMut(LaneId, &LanePath, State)
     };
     store.rows("SELECT lane, path, entry FROM files", [], read).map(drop)
 }
+/// The new entry of every path whose entry changes. `None` removes it.
+pub type Updates = BTreeMap<LanePath, Option<Entry>>;
 
 /// A skipped folder has one entry, and nothing in it has any. A path that is followed on its own
 /// ("loose") keeps an entry while it is absent.
@@ -109,22 +112,47 @@ impl Index {
         Box::new(self.entries.get_key_value(top).into_iter().chain(contents))
     }
 
-    pub fn set(&mut self, store: &Store, path: LanePath, entry: Option<Entry>) -> Result<()> {
-        match entry {
-            Some(entry) => {
-                store.execute(
+    /// The entries directly in a folder of the lane, sorted by name.
+    pub fn children(&self, folder: &LanePath) -> Vec<(&LanePath, &Entry)> {
+        let (start, end) = match folder.contents() {
+            _ if folder.is_root() => (LanePath::ROOT, Bound::Unbounded),
+            contents => (contents.start, Bound::Excluded(contents.end)),
+        };
+        let from = |start: &LanePath| self.entries.range((Bound::Included(start), end.as_ref()));
+        let (mut rest, mut children) = (from(&start), Vec::new());
+        while let Some((path, entry)) = rest.next() {
+            match path.deeper_in(folder) {
+                Some(child) => rest = from(&child.contents().end),
+                None => children.push((path, entry)),
+            }
+        }
+        children
+    }
+
+    pub fn update(&mut self, store: &Store, updates: Updates) -> Result<()> {
+        for (path, entry) in &updates {
+            match entry {
+                Some(entry) => store.execute(
                     "INSERT OR REPLACE INTO files (lane, path, entry) VALUES (?, ?, ?)",
                     params![self.lane, path, Packed(entry)],
-                )?;
-                self.entries.insert(path, entry);
-            }
-            None => {
-                store.execute(
+                )?,
+                None => store.execute(
                     "DELETE FROM files WHERE lane = ? AND path = ?",
                     params![self.lane, path],
-                )?;
-                self.entries.remove(&path);
-            }
+                )?,
+            };
+        }
+        if self.entries.is_empty() {
+            // A map that is built at once has full nodes, and takes half the memory.
+            self.entries =
+                updates.into_iter().filter_map(|(path, entry)| Some((path, entry?))).collect();
+            return Ok(());
+        }
+        for (path, entry) in updates {
+            match entry {
+                Some(entry) => self.entries.insert(path, entry),
+                None => self.entries.remove(&path),
+            };
         }
         Ok(())
     }

@@ -9,13 +9,13 @@ use std::time::SystemTime;
 use rayon::prelude::*;
 use rusqlite::params;
 
-use super::capture::{Capture, Updates, differences};
+use super::capture::{Capture, differences};
 use super::git::Repository;
-use super::index::{Entry, Index};
+use super::index::{Entry, Index, Updates};
 use super::location::git_folder;
 use super::rules::Rules;
 use super::state::Stat;
-use super::walk::{Found, Kind, Walk};
+use super::walk::{Findings, Kind, Walk};
 use super::watch::{Wake, Watcher};
 use super::{Difference, GitMove, Head, LanePath, Location, Skip, State, resolve};
 use crate::config;
@@ -241,7 +241,9 @@ impl Lane {
     ) -> Result<Snapshot> {
         let started = SystemTime::now();
         let root = fs::metadata(self.root()).ok().map(|metadata| Stat::of(&metadata).identity());
-        if self.previous.is_none_or(|(_, previous)| previous != root) {
+        self.previous.take_if(|(_, previous)| *previous != root);
+        // Watches that had run out may have been freed, or their limit raised.
+        if self.previous.is_none() || (depth == Depth::Afresh && self.watcher.is_err()) {
             self.start_watcher();
         }
         let dirty = self.watcher.as_ref().ok().and_then(Watcher::take_dirty);
@@ -255,30 +257,28 @@ impl Lane {
         }
         let updates = self.look(store, dirty, depth, named)?;
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
-        let mut differences = differences(&self.index, &updates, named, previous);
+        let mut changed = Vec::new();
+        if std::mem::replace(&mut self.has_snapshot, true) {
+            changed = differences(&self.index, &updates, named, previous);
+        } else {
+            store.execute("UPDATE lanes SET since = ? WHERE id = ?", params![moment, self.id])?;
+        }
         let git = self.follow_git(store, moment, &updates)?;
         if let Some((watcher, git)) = self.watcher.as_ref().ok().zip(git_folder(self.root())) {
             watcher.watch_head(&git.join("logs/HEAD"));
         }
-        for (path, entry) in updates {
-            if let Some(entry) = entry.filter(|_| depth == Depth::Waiting) {
-                *self.spent.entry(path.clone()).or_default() +=
-                    entry.stat.size.max(LEAST_VERSION_BYTES);
-            }
-            self.index.set(store, path, entry)?;
+        for (path, entry) in updates.iter().filter(|_| depth == Depth::Waiting) {
+            let bytes = entry.map_or(0, |entry| entry.stat.size.max(LEAST_VERSION_BYTES));
+            *self.spent.entry(path.clone()).or_default() += bytes;
         }
-        if !std::mem::replace(&mut self.has_snapshot, true) {
-            store.execute("UPDATE lanes SET since = ? WHERE id = ?", params![moment, self.id])?;
-            differences.clear();
-        }
+        self.index.update(store, updates)?;
         if let Some(failure) = self.watcher.as_ref().ok().and_then(Watcher::failure) {
             self.watcher = Err(failure);
         }
-        Ok(Snapshot { differences, git })
+        Ok(Snapshot { differences: changed, git })
     }
 
     fn start_watcher(&mut self) {
-        self.previous = None;
         self.watcher = if self.is_named_only() {
             Err("only the files that an agent's file tools name are captured in this folder".into())
         } else if !self.rules.config.watch {
@@ -312,10 +312,11 @@ impl Lane {
             None => vec![LanePath::ROOT],
         };
         self.rules.forget(&tops);
-        let mut found: Vec<Found> = if tops == [LanePath::ROOT] {
+        let Findings { mut found, mut gone } = if tops == [LanePath::ROOT] {
             walk.everything().could_not(|| format!("list {}", self.root().display()))?
         } else {
-            tops.par_iter().with_min_len(8).flat_map_iter(|top| walk.tree(top.clone())).collect()
+            let trees = tops.into_par_iter().with_min_len(32).map(|top| walk.tree(top));
+            trees.reduce(Findings::default, Findings::join)
         };
         let mut loose: BTreeSet<LanePath> = BTreeSet::new();
         for path in named.iter().filter(|path| self.index.is_loose(path) && !path.is_root()) {
@@ -324,12 +325,12 @@ impl Lane {
         if depth != Depth::Afresh {
             loose.extend(self.index.loose().cloned());
         }
-        found.extend(loose.iter().filter_map(|path| walk.single(path.clone())));
-
-        let present: HashSet<&LanePath> = found.iter().map(|found| &found.path).collect();
-        let known = tops.iter().flat_map(|top| self.index.tree(top)).map(|(path, _)| path);
-        let known = known.chain(self.index.loose()).chain(&loose);
-        let gone: Vec<LanePath> = known.filter(|path| !present.contains(path)).cloned().collect();
+        let singles: Vec<_> = loose.iter().filter_map(|path| walk.single(path.clone())).collect();
+        let present: HashSet<&LanePath> = singles.iter().map(|found| &found.path).collect();
+        gone.extend(
+            self.index.loose().chain(&loose).filter(|path| !present.contains(path)).cloned(),
+        );
+        found.extend(singles);
         found.retain(|found| {
             let is_put_off =
                 self.spent.get(&found.path).is_some_and(|bytes| *bytes >= WAITING_BYTES);

@@ -45,7 +45,7 @@ impl LanePath {
     }
 
     pub fn name(&self) -> &[u8] {
-        self.0.rsplit_str("/").next().unwrap_or_default()
+        self.0.rsplit(|&byte| byte == b'/').next().unwrap_or_default()
     }
 
     pub fn join(&self, name: &[u8]) -> Self {
@@ -79,9 +79,15 @@ impl LanePath {
         bound(b'/')..bound(b'/' + 1)
     }
 
+    /// The entry of `folder` that this lies in, unless it is an entry itself. It is below `folder`.
+    pub fn deeper_in(&self, folder: &Self) -> Option<Self> {
+        let start = folder.0.len() + usize::from(!folder.is_root());
+        self.0[start..].find_byte(b'/').map(|length| Self(self.0[..start + length].to_vec()))
+    }
+
     /// Whether any part is `.git`, in any case.
     pub fn is_in_git(&self) -> bool {
-        self.0.split_str("/").any(|name| name.eq_ignore_ascii_case(b".git"))
+        self.0.split(|&byte| byte == b'/').any(|name| name.eq_ignore_ascii_case(b".git"))
     }
 }
 

@@ -31,6 +31,10 @@ pub struct Rules {
     include: Gitignore,
     exclude: Gitignore,
     scopes: DashMap<LanePath, Arc<Scope>>,
+    /// By folder and file, with the text. These outlast the scopes, since compiling one is slow.
+    compiled: DashMap<(PathBuf, PathBuf), (Vec<u8>, Arc<Gitignore>)>,
+    /// By top and git's folder. Each notices by itself when it is out of date.
+    tracked: DashMap<(LanePath, PathBuf), Arc<Tracked>>,
 }
 
 /// Which files git would ignore, or lie in a cache.
@@ -61,7 +65,8 @@ impl Rules {
         let matcher =
             |patterns: &[String]| matcher(&location.root, patterns.iter().map(String::as_str));
         let (include, exclude) = (matcher(&config.include), matcher(&config.exclude));
-        Self { location, config, private, include, exclude, scopes: DashMap::new() }
+        let (scopes, compiled, tracked) = Default::default();
+        Self { location, config, private, include, exclude, scopes, compiled, tracked }
     }
 
     /// Whether a change of `path` may change the rules for its folder.
@@ -184,18 +189,26 @@ impl Rules {
             let files =
                 [Some(shared.join("info/exclude")), ignore::gitignore::gitconfig_excludes_path()];
             scope.ignores =
-                files.iter().flatten().filter_map(|file| read(&on_disk, file)).collect();
-            scope.repository = Some(Arc::new(Tracked::new(folder.clone(), &git)));
+                files.iter().flatten().filter_map(|file| self.read(&on_disk, file)).collect();
+            let new = || Arc::new(Tracked::new(folder.clone(), &git));
+            let tracked = self.tracked.entry((folder.clone(), git.clone())).or_insert_with(new);
+            scope.repository = Some(Arc::clone(&tracked));
         }
-        scope.ignores.splice(0..0, read(&on_disk, &on_disk.join(".gitignore")));
+        scope.ignores.splice(0..0, self.read(&on_disk, &on_disk.join(".gitignore")));
         Arc::clone(&self.scopes.entry(folder.clone()).or_insert(Arc::new(scope)))
     }
-}
 
-fn read(folder: &Path, file: &Path) -> Option<Arc<Gitignore>> {
-    let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten()?;
-    let text = String::from_utf8_lossy(&bytes);
-    Some(Arc::new(matcher(folder, text.trim_start_matches('\u{feff}').lines())))
+    fn read(&self, folder: &Path, file: &Path) -> Option<Arc<Gitignore>> {
+        let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten()?;
+        let key = (folder.to_owned(), file.to_owned());
+        if let Some(known) = self.compiled.get(&key).filter(|known| known.0 == bytes) {
+            return Some(Arc::clone(&known.1));
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        let compiled = Arc::new(matcher(folder, text.trim_start_matches('\u{feff}').lines()));
+        self.compiled.insert(key, (bytes, Arc::clone(&compiled)));
+        Some(compiled)
+    }
 }
 
 fn matcher<'a>(folder: &Path, patterns: impl Iterator<Item = &'a str>) -> Gitignore {

@@ -16,6 +16,7 @@ use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
 use super::LanePath;
+use crate::testing::watch_point;
 
 /// Past this, a full scan is cheaper than remembering.
 const MAX_DIRTY_PATHS: usize = 100_000;
@@ -102,7 +103,14 @@ impl Watcher {
         let flags =
             events | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW | WatchFlags::EXCL_UNLINK;
         let mut seen = self.shared.seen.lock();
-        match inotify::add_watch(&self.shared.inotify, on_disk, flags) {
+        let added = inotify::add_watch(&self.shared.inotify, on_disk, flags).and_then(|watch| {
+            if seen.folders.contains_key(&watch) {
+                Ok(watch)
+            } else {
+                watch_point().map(|()| watch)
+            }
+        });
+        match added {
             Ok(watch) => drop(seen.folders.insert(watch, folder.clone())),
             // The folder above reports these.
             Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS | Errno::NAMETOOLONG) => {}
