@@ -1,5 +1,7 @@
 //! Which process an agent is, and whether it still lives. A killed agent fires no hook.
 
+use std::fs::File;
+use std::io::Read;
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -80,7 +82,10 @@ struct Stat {
 
 impl Stat {
     fn of(pid: u32) -> Option<Self> {
-        Self::parse(&String::from_utf8_lossy(&std::fs::read(format!("/proc/{pid}/stat")).ok()?))
+        // One read gives the whole line, and this is asked of every agent at every hook.
+        let mut line = [0; 2048];
+        let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut line).ok()?;
+        Self::parse(&String::from_utf8_lossy(&line[..length]))
     }
 
     /// The fields are listed in proc_pid_stat(5). The name may hold spaces and parentheses.

@@ -21,6 +21,9 @@ const WAIT: Duration = Duration::from_secs(5);
 
 const PATIENCE_CHECK: Duration = Duration::from_millis(10);
 
+/// For a hook that goes as soon as a slow scan begins.
+const SCAN_CHECK: Duration = Duration::from_millis(1);
+
 /// The hook process, as the job that records its event sees it.
 pub struct Waiter {
     deadline: Instant,
@@ -121,7 +124,7 @@ pub fn record_event(
         .start(move |worker| record::event(worker, agent, &root, event, process, &seen));
     loop {
         let gives_up = || place.project.slow_scan.lock().is_some_and(|time| Instant::now() >= time);
-        match recorded.recv_timeout(PATIENCE_CHECK) {
+        match recorded.recv_timeout(if sits_out_scans { PATIENCE_CHECK } else { SCAN_CHECK }) {
             Ok(result) => break result?,
             Err(RecvTimeoutError::Timeout)
                 if !waiter.has_left() && (sits_out_scans || !gives_up()) => {}

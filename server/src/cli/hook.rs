@@ -1,7 +1,6 @@
 //! `turnback hook`: whatever happens, it exits 0 in time and prints only what the daemon asks for.
 
 use std::io::{self, Read, Write};
-use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, panic, thread};
 
@@ -23,15 +22,26 @@ pub struct Arguments {
     agent: String,
 }
 
+impl Arguments {
+    /// The form that agents run. Setting the whole parser up would be a tenth of a hook's time.
+    pub fn if_plain() -> Option<Self> {
+        let words: Vec<_> = env::args_os().skip(1).collect();
+        let [command, agent] = &words[..] else { return None };
+        let agent = agent.to_str().filter(|agent| command == "hook" && !agent.starts_with('-'))?;
+        Some(Self { agent: agent.into() })
+    }
+}
+
 pub fn run(Arguments { agent }: Arguments) -> Exit {
     panic::set_hook(Box::new(|panic| log(&panic.to_string())));
-    // The work is on a thread that can be abandoned, since any read or write may block for good.
-    let (finished, done) = mpsc::channel::<()>();
-    let _ = thread::Builder::new().spawn(move || {
-        deliver(agent);
-        drop(finished);
+    // Any read or write may block for good.
+    let watchdog = thread::Builder::new().spawn(|| {
+        thread::sleep(deadline());
+        std::process::exit(Exit::Done as i32);
     });
-    let _ = done.recv_timeout(deadline());
+    if watchdog.is_ok() {
+        let _ = panic::catch_unwind(|| deliver(agent));
+    }
     Exit::Done
 }
 

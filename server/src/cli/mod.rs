@@ -140,6 +140,9 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(arguments) = hook::Arguments::if_plain() {
+        return ExitCode::from(hook::run(arguments) as u8);
+    }
     let exit = match Arguments::try_parse() {
         Ok(Arguments { command, invocation }) => {
             output::choose_colour(invocation.colour());

@@ -51,8 +51,8 @@ pub fn serve(home: Home) -> Result<()> {
     let daemon = Arc::new(Daemon { engine: Engine::new(home), stop: Notify::new() });
     setup::refresh_program(&daemon.engine.home)
         .unwrap_or_else(|error| daemon.engine.problems.report(error));
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    // It only passes messages on, and each hand-over between threads would cost a hook time.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.could_not(|| "start the daemon's threads")?;
     let served = runtime.block_on(accept(&daemon, listener));
     runtime.shutdown_background();
@@ -133,7 +133,8 @@ async fn accept(daemon: &Arc<Daemon>, listener: UnixListener) -> std::io::Result
         while connections.join_next().await.is_some() {}
     })
     .await;
-    tokio::task::block_in_place(|| daemon.engine.finish());
+    let finishing = Arc::clone(daemon);
+    let _ = tokio::task::spawn_blocking(move || finishing.engine.finish()).await;
     let _ = tokio::time::timeout(FAREWELL_TIME, connections.join_all()).await;
     Ok(())
 }
