@@ -9,7 +9,7 @@ use crate::error::Result;
 pub const QUIET_TIME: Duration = Duration::from_secs(1);
 
 /// Each does a few milliseconds of work, and tells whether it has more.
-const CHORES: &[fn(&mut Worker) -> Result<bool>] = &[super::sealing::step];
+const CHORES: &[fn(&mut Worker) -> Result<bool>] = &[super::sealing::step, super::packing::step];
 
 /// Returns whether there is more to do.
 pub fn step(worker: &mut Worker) -> Result<bool> {

@@ -18,6 +18,7 @@ mod import;
 pub mod lanes;
 mod mark;
 mod notice;
+mod packing;
 mod preview;
 mod problems;
 mod project;

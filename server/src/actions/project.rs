@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::{Editors, Problems, Worker, chores, sealing};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
-use crate::store::Store;
+use crate::store::{Readers, Store};
 use crate::timeline::Session;
 use crate::workspace::News;
 
@@ -35,6 +35,7 @@ pub struct Project {
     pub(super) wants_changes: AtomicBool,
     pub(super) has_active_run: AtomicBool,
     has_chores: AtomicBool,
+    readers: Readers,
     queue: mpsc::Sender<Message>,
     queued: AtomicUsize,
     thread: Mutex<Thread>,
@@ -73,6 +74,7 @@ impl Project {
             wants_changes,
             has_active_run,
             has_chores,
+            readers: Readers::default(),
             queue,
             queued,
             thread,
@@ -147,8 +149,7 @@ impl Project {
     }
 
     pub fn read_stored<T>(self: &Arc<Self>, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
-        let store = if self.store.exists() { Store::read(&self.store) } else { Store::empty() };
-        match store.and_then(|store| read(&store)) {
+        match self.readers.read(&self.store, read) {
             // Only the worker may move the file.
             Err(error) if error.code == ErrorCode::StoreDamaged => {
                 self.run(|_| Err::<(), _>(error)).and(Err(stopping()))
@@ -171,6 +172,7 @@ impl Project {
     }
 
     pub(super) fn finish(&self) {
+        self.readers.close();
         let thread = std::mem::replace(&mut *self.thread.lock(), Thread::Finished);
         if let Thread::Running(thread) = thread {
             let _ = self.queue.send(Message::Finish);
@@ -202,6 +204,7 @@ impl Runner {
                 None => match messages.recv_timeout(UNUSED_TIME) {
                     Ok(message) => Some(message),
                     Err(_) => {
+                        self.project.readers.close();
                         self.worker.take_if(|worker| !worker.is_needed());
                         continue;
                     }
@@ -273,6 +276,7 @@ impl Runner {
     }
 
     fn set_aside(&mut self, mut error: Error) -> Error {
+        self.project.readers.close();
         self.worker = None;
         let store: &Path = &self.project.store;
         match Store::set_aside(store) {

@@ -3,7 +3,7 @@
 use super::size_of;
 use crate::error::Result;
 use crate::store::Store;
-use crate::timeline::{CheckpointKind, ContextEdit, Position, RunContents, path_to};
+use crate::timeline::{CheckpointKind, ContextEdit, Position, RunContents, path_back_from};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Usage {
@@ -14,7 +14,8 @@ pub struct Usage {
 
 /// Goes by the last model request, compaction or edit before the position.
 pub fn usage(store: &Store, position: Option<Position>) -> Result<Option<Usage>> {
-    for (run, cut) in path_to(store, position)?.into_iter().rev() {
+    for step in path_back_from(store, position) {
+        let (run, cut) = step?;
         if let Some(edit) = cut.edit {
             return Ok(Some(Usage {
                 tokens: ContextEdit::get(store, edit)?.tokens,

@@ -8,6 +8,7 @@ mod dates;
 mod digest;
 mod event;
 mod ledger;
+pub mod line_counts;
 mod list;
 pub mod masking;
 pub mod patch;

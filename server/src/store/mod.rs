@@ -2,15 +2,19 @@
 
 mod column;
 mod compression;
+mod log;
+mod memo;
 mod moment;
 mod objects;
 mod packing;
+mod readers;
 mod removals;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
 pub(crate) use column::row_id;
@@ -18,6 +22,7 @@ pub use column::{Json, Packed, Word};
 pub use compression::{compress, decompress};
 pub use moment::{Clock, Moment};
 pub use objects::{Object, ObjectId};
+pub use readers::Readers;
 pub use removals::Removal;
 
 use crate::error::{Context, Error, ErrorCode, Result};
@@ -29,7 +34,11 @@ const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 const DAMAGED: &str = "damaged-";
 
 pub struct Store {
+    /// Comes first, so that its connection is closed before this one, which then removes the log.
+    mover: log::Mover,
     connection: Connection,
+    path: PathBuf,
+    memo: memo::Memo,
 }
 
 impl Store {
@@ -51,8 +60,15 @@ impl Store {
                 "Upgrade Turnback. The store has not been changed.",
             ));
         }
+        if format == 0 {
+            store.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
+        }
         store.connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
-        store.connection.execute_batch("PRAGMA journal_size_limit = 8388608")?;
+        store
+            .connection
+            .execute_batch("PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 0")?;
+        // Hashes and ids fall anywhere in their indexes, so a large write touches all of their pages.
+        store.connection.execute_batch("PRAGMA cache_size = -8192")?;
         for (done, script) in MIGRATIONS.iter().enumerate().skip(format) {
             store.begin()?;
             store.connection.execute_batch(script)?;
@@ -62,25 +78,29 @@ impl Store {
         Ok(store)
     }
 
-    /// A view of the store as it is now, which later writes do not disturb.
+    /// A view of the store as it is now, on a new connection that has no page cached.
     pub fn read(path: &Path) -> Result<Self> {
         let store = Self::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        store.connection.execute_batch("BEGIN")?;
+        store.execute("BEGIN", [])?;
         Ok(store)
     }
 
     /// Stands in for a project that has recorded nothing, so that looking creates no file.
     pub fn empty() -> Result<Self> {
-        let connection = Connection::open_in_memory()?;
-        MIGRATIONS.iter().try_for_each(|script| connection.execute_batch(script))?;
-        Ok(Self { connection })
+        let store = Self::connect(Path::new(":memory:"), OpenFlags::default())?;
+        MIGRATIONS.iter().try_for_each(|script| store.connection.execute_batch(script))?;
+        Ok(store)
     }
 
     fn connect(path: &Path, flags: OpenFlags) -> Result<Self> {
-        let connection = Connection::open_with_flags(path, flags)?;
+        let connection =
+            Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(Duration::from_secs(10))?;
         connection.set_prepared_statement_cache_capacity(128);
-        Ok(Self { connection })
+        // Otherwise SQLite compiles some statements anew for each value that is bound.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        let (mover, memo) = Default::default();
+        Ok(Self { mover, connection, path: path.to_owned(), memo })
     }
 
     /// Moves a damaged store into a folder beside it, and returns that folder.
@@ -109,13 +129,14 @@ impl Store {
     }
 
     pub fn begin(&self) -> Result<()> {
-        Ok(self.connection.execute_batch("BEGIN IMMEDIATE")?)
+        self.execute("BEGIN IMMEDIATE", []).map(drop)
     }
 
     pub fn commit(&self) -> Result<()> {
         crash_point();
-        self.connection.execute_batch("COMMIT")?;
+        self.execute("COMMIT", [])?;
         crash_point();
+        self.tend_log();
         Ok(())
     }
 

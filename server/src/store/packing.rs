@@ -21,6 +21,11 @@ const MAX_CHAIN_BYTES: usize = 256 << 20;
 /// A smaller saving is not worth the slower read, and the base's id in the row and the index.
 const LEAST_SAVING: usize = 256;
 
+/// New rows will soon take these.
+const SPARE_PAGES: usize = 32;
+
+const PAGES_AT_ONCE: usize = 256;
+
 impl Store {
     /// Stores `older` as a delta against `newer`, if that saves space and keeps every chain in bounds.
     /// Content that is missing or damaged is left as it is.
@@ -53,10 +58,23 @@ impl Store {
         Ok(())
     }
 
-    /// The size of the content, without unpacking it.
-    pub fn content_size(&self, id: ObjectId) -> Result<Option<usize>> {
-        let sql = "SELECT data FROM objects WHERE id = ?";
-        Ok(self.row(sql, [id], |row| Ok(content_size(row.get_ref(0)?.as_blob()?)))?.flatten())
+    /// Judges the content's size without unpacking it, or reading a long row.
+    pub fn is_larger_than(&self, id: ObjectId, bytes: usize) -> Result<bool> {
+        let sql = "SELECT CASE WHEN length(data) <= ? THEN data END FROM objects WHERE id = ?";
+        let is_larger = |data: &[u8]| content_size(data).is_some_and(|size| size > bytes);
+        let judge =
+            |row: &rusqlite::Row| Ok(row.get_ref(0)?.as_blob_or_null()?.is_none_or(is_larger));
+        Ok(self.row(sql, params![bytes, id], judge)?.unwrap_or(false))
+    }
+
+    /// Gives some free pages back to the file system. Returns whether there were any to spare.
+    pub fn shrink(&self) -> Result<bool> {
+        let free = || self.value::<usize>("PRAGMA freelist_count", []);
+        let before = free()?;
+        if before > SPARE_PAGES {
+            self.rows(&format!("PRAGMA incremental_vacuum({PAGES_AT_ONCE})"), [], |_| Ok(()))?;
+        }
+        Ok(free()? < before)
     }
 
     /// Removes objects, while all others stay readable. No row keeps a byte that only they had,

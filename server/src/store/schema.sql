@@ -48,6 +48,16 @@ CREATE INDEX changes_by_time ON changes (lane, at);
 CREATE INDEX changes_by_path ON changes (path, at);
 CREATE INDEX changes_by_checkpoint ON changes (checkpoint) WHERE checkpoint IS NOT NULL;
 
+-- The last change whose lines have been counted, and whose older content has been packed.
+CREATE TABLE packed (change INTEGER NOT NULL);
+INSERT INTO packed VALUES (0);
+
+CREATE TABLE line_counts (
+    pair INTEGER PRIMARY KEY,           -- a hash of the ids of the two contents
+    added INTEGER NOT NULL,
+    removed INTEGER NOT NULL
+);
+
 -- A change is in effect from its moment on, until a flip says otherwise. A forked lane has its
 -- source's changes and flips up to the fork, and flips them on its own.
 CREATE TABLE flips (

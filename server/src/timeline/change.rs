@@ -90,6 +90,11 @@ impl Change {
         Ok(Self::select(store, "id = ?", [id])?.pop())
     }
 
+    /// In the order in which they were stored.
+    pub fn next_after(store: &Store, id: ChangeId) -> Result<Option<Self>> {
+        Ok(Self::select(store, "id = (SELECT min(id) FROM changes WHERE id > ?)", [id])?.pop())
+    }
+
     /// Those after `from` up to and including `to`, oldest first.
     pub fn between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Vec<Self>> {
         Self::select(store, "lane = ? AND at > ? AND at <= ?", params![lane, from, to])

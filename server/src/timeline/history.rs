@@ -1,6 +1,7 @@
 //! A session as a person sees it: its own runs, those that it inherits, and where its head is.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::{
     Checkpoint, CheckpointId, CheckpointKind, ContextEdit, Effect, LaneRecord, Position, Run,
@@ -10,38 +11,55 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
 use crate::workspace::LaneId;
 
+/// Clones share the runs.
 #[derive(Clone)]
 pub struct History {
     pub session: Session,
     /// The inherited ones first.
-    pub runs: Vec<Run>,
-    inherited: HashMap<RunId, Position>,
-    at_head: HashMap<RunId, Position>,
+    pub runs: Arc<[Run]>,
+    inherited: Arc<HashMap<RunId, Position>>,
+    at_head: Arc<HashMap<RunId, Position>>,
+    is_active: bool,
     /// What an edit of the context leaves out at the head.
-    dropped: BTreeSet<CheckpointId>,
+    dropped: Arc<BTreeSet<CheckpointId>>,
 }
 
 impl History {
+    /// `session` is as the store has it.
     pub fn load(store: &Store, session: Session) -> Result<Self> {
+        store.remember(session.id.0, || Self::read(store, session))
+    }
+
+    fn read(store: &Store, session: Session) -> Result<Self> {
         let inherited = path_to(store, session.base.and_then(|base| base.position))?;
-        let by_run =
-            |path: &[(Run, Position)]| path.iter().map(|(run, cut)| (run.id, *cut)).collect();
-        let to_head = path_to(store, session.head)?;
+        let cuts = inherited.iter().map(|(run, cut)| (run.id, *cut)).collect();
+        let own = Run::of_session(store, session.id)?;
+        let is_active = own.iter().any(|run| run.active);
+        let runs: Arc<[Run]> = inherited.into_iter().map(|(run, _)| run).chain(own).collect();
+
+        let parents: HashMap<_, _> = runs.iter().map(|run| (run.id, run.parent)).collect();
+        let (mut at_head, mut edit, mut next) = (HashMap::new(), None, session.head);
+        while let Some(cut) = next.filter(|cut| !at_head.contains_key(&cut.run)) {
+            at_head.insert(cut.run, cut);
+            edit = edit.or(cut.edit);
+            next = match parents.get(&cut.run) {
+                Some(parent) => *parent,
+                None => Run::get(store, cut.run)?.parent,
+            };
+        }
+        let edit = edit.map(|edit| ContextEdit::get(store, edit)).transpose()?;
         Ok(Self {
-            at_head: by_run(&to_head),
-            dropped: ContextEdit::along(store, &to_head)?.dropped,
-            inherited: by_run(&inherited),
-            runs: inherited
-                .into_iter()
-                .map(|(run, _)| run)
-                .chain(Run::of_session(store, session.id)?)
-                .collect(),
             session,
+            runs,
+            inherited: Arc::new(cuts),
+            at_head: Arc::new(at_head),
+            is_active,
+            dropped: Arc::new(edit.unwrap_or_default().dropped),
         })
     }
 
     pub fn is_active(&self) -> bool {
-        self.runs.iter().any(|run| run.active && run.session == self.session.id)
+        self.is_active
     }
 
     /// Files and context are left alone while the agent is working on them.
@@ -119,16 +137,22 @@ impl History {
 }
 
 /// The runs that lead to a position, oldest first, each with how much of it counts.
-pub fn path_to(store: &Store, mut position: Option<Position>) -> Result<Vec<(Run, Position)>> {
-    let mut path = Vec::new();
-    let mut seen = HashSet::new();
-    while let Some(cut) = position.filter(|cut| seen.insert(cut.run)) {
-        let run = Run::get(store, cut.run)?;
-        position = run.parent;
-        path.push((run, cut));
-    }
+pub fn path_to(store: &Store, position: Option<Position>) -> Result<Vec<(Run, Position)>> {
+    let mut path = path_back_from(store, position).collect::<Result<Vec<_>>>()?;
     path.reverse();
     Ok(path)
+}
+
+/// The same from the newest on, read only as far as it is followed.
+pub fn path_back_from(
+    store: &Store,
+    mut position: Option<Position>,
+) -> impl Iterator<Item = Result<(Run, Position)>> {
+    let mut seen = HashSet::new();
+    std::iter::from_fn(move || {
+        let cut = position.take().filter(|cut| seen.insert(cut.run))?;
+        Some(Run::get(store, cut.run).inspect(|run| position = run.parent).map(|run| (run, cut)))
+    })
 }
 
 /// A run's checkpoints in order, nested ones among them.

@@ -32,7 +32,7 @@ pub use conversation::Conversation;
 pub use cost::Cost;
 pub use edit::{Edit, Hunk, Original, Replacement};
 pub use event::{Call, CallResult, Effect, Event, EventKind, Limits};
-pub use history::{History, RunContents, path_to};
+pub use history::{History, RunContents, path_back_from, path_to};
 pub use ingest::{Ingest, Signal};
 pub use lane_record::{LaneDetails, LaneRecord};
 pub use native::{Native, NativeId, Thread, ThreadId};

@@ -87,7 +87,8 @@ impl Run {
         let base = Session::get(store, session)?.base.and_then(|base| base.position);
         let id = store.insert(
             "INSERT INTO runs (session, native, number, title, parent, started, replying, active)
-             VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM runs WHERE session = ?1 OR id = ?3), ?4, ?5, ?6, 0, 0)",
+             VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM runs
+                              WHERE id IN (?3, (SELECT max(id) FROM runs WHERE session = ?1))), ?4, ?5, ?6, 0, 0)",
             params![session, native, base.map(|base| base.run), headline(prompt), Json(parent), now],
         )?;
         Session::move_head(store, session, Some(Position::end_of(RunId(id))))?;

@@ -33,6 +33,7 @@ pub fn each_present(store: &Store, mut see: impl FnMut(LaneId, &LanePath, State)
     };
     store.rows("SELECT lane, path, entry FROM files", [], read).map(drop)
 }
+
 /// The new entry of every path whose entry changes. `None` removes it.
 pub type Updates = BTreeMap<LanePath, Option<Entry>>;
 

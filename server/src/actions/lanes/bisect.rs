@@ -87,7 +87,7 @@ pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) ->
 /// After each call of the conversation that changed files, and before it if someone else had changed some.
 fn stops(store: &Store, history: &History) -> Result<Vec<Stop>> {
     let (lane, mut calls) = (history.session.lane, Vec::new());
-    for run in &history.runs {
+    for run in history.runs.iter() {
         let contents = history.contents(store, run)?;
         let at_head = history.at_head(&contents);
         calls.extend(

@@ -6,6 +6,7 @@ use turnback_protocol::{Commit, FileChange, FileKind, FileVersion};
 
 use super::{checkpoints, files};
 use crate::error::{Context, Error, Result};
+use crate::history::line_counts;
 use crate::store::Store;
 use crate::timeline::{Change, Checkpoint, CheckpointKind, repository};
 use crate::workspace::GitEntry;
@@ -40,7 +41,7 @@ pub fn commit_files(store: &Store, checkpoint: &Checkpoint) -> Result<Vec<FileCh
                 &path,
                 old.map(version),
                 new.map(version),
-                files::count_lines(&read(old), &read(new)),
+                line_counts::count(&read(old), &read(new)),
             )
         });
     Ok(files.collect())

@@ -2,31 +2,18 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::sync::LazyLock;
-use std::time::Duration;
 
-use bstr::ByteSlice;
-use dashmap::DashMap;
-use similar::{DiffTag, TextDiff};
+use similar::TextDiff;
 use turnback_protocol::{ChangeKind, DiffSummary, FileChange, FileKind, FileVersion};
 
 use super::commit;
 use crate::error::{Error, Result};
+use crate::history::line_counts::{self, DIFF_TIME};
 use crate::rollback::merge::is_binary;
 use crate::rollback::rebuild::{deleted, rebuild};
-use crate::store::{ObjectId, Store};
+use crate::store::Store;
 use crate::timeline::{Change, ChangeId, Edit, Original};
 use crate::workspace::{LanePath, State};
-
-/// After this a diff is still right, but no longer the shortest.
-const DIFF_TIME: Duration = Duration::from_secs(1);
-
-const MAX_REMEMBERED_COUNTS: usize = 200_000;
-
-type Versions = (Option<ObjectId>, Option<ObjectId>);
-
-/// Lines are counted when they are first shown, and not while an agent waits.
-static COUNTS: LazyLock<DashMap<Versions, (u32, u32)>> = LazyLock::new(DashMap::new);
 
 /// The net effect of `changes`. A folder is left out if something in it is listed.
 pub fn files(store: &Store, changes: &[Change]) -> Result<Vec<FileChange>> {
@@ -53,26 +40,7 @@ pub fn summary(files: &[FileChange]) -> DiffSummary {
 }
 
 pub fn file(store: &Store, path: &LanePath, before: State, after: State) -> Result<FileChange> {
-    let lines = |state: State| state.content().filter(|_| matches!(state, State::File { .. }));
-    let versions = (lines(before), lines(after));
-    let known = COUNTS.get(&versions).map(|counts| *counts);
-    let (added, removed) = match known {
-        _ if before.skip().or(after.skip()).is_some() || versions.0 == versions.1 => (0, 0),
-        Some(counts) => counts,
-        None => {
-            let read = |id: Option<ObjectId>| id.map_or(Ok(Vec::new()), |id| store.get(id));
-            // Content that cannot be read says so when it is needed, and must not hide the timeline.
-            let counts = read(versions.0)
-                .and_then(|old| Ok(count_lines(&old, &read(versions.1)?)))
-                .unwrap_or_default();
-            if COUNTS.len() >= MAX_REMEMBERED_COUNTS {
-                COUNTS.clear();
-            }
-            COUNTS.insert(versions, counts);
-            counts
-        }
-    };
-    Ok(describe(path, version(before), version(after), (added, removed)))
+    Ok(describe(path, version(before), version(after), line_counts::between(store, before, after)?))
 }
 
 pub(super) fn describe(
@@ -100,24 +68,6 @@ fn version(state: State) -> Option<FileVersion> {
     Some(FileVersion { kind, mode, content: state.content().map(|id| id.to_string()) })
 }
 
-fn diff<'a>(old: &'a [u8], new: &'a [u8]) -> TextDiff<'a, 'a, [u8]> {
-    TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new)
-}
-
-pub(super) fn count_lines(old: &[u8], new: &[u8]) -> (u32, u32) {
-    if is_binary(old) || is_binary(new) {
-        return (0, 0);
-    }
-    if old.is_empty() || new.is_empty() {
-        return (new.lines().count() as u32, old.lines().count() as u32);
-    }
-    let diff = diff(old, new);
-    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
-    changed.fold((0, 0), |(added, removed), operation| {
-        (added + operation.new_range().len() as u32, removed + operation.old_range().len() as u32)
-    })
-}
-
 /// An edit that is known from a transcript only. Its content ids name the change, not an object.
 fn edit(change: &Change, edit: &Edit) -> FileChange {
     let version = |side| FileVersion {
@@ -129,7 +79,7 @@ fn edit(change: &Change, edit: &Edit) -> FileChange {
     let (before, after) =
         ((!is_new).then(|| version("before")), (!edit.deleted).then(|| version("after")));
     let (old, new) = sides(edit);
-    describe(&change.path, before, after, count_lines(&old, &new))
+    describe(&change.path, before, after, line_counts::count(&old, &new))
 }
 
 /// The whole file before and after an edit, or as much of it as the transcript has.
@@ -212,7 +162,8 @@ pub fn patch(store: &Store, files: &[FileChange]) -> Result<String> {
         if old != new && (is_binary(&old) || is_binary(&new)) {
             patch += "# binary content differs\n";
         } else if !is_missing {
-            let _ = write!(patch, "{}", diff(&old, &new).unified_diff());
+            let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&old[..], &new[..]);
+            let _ = write!(patch, "{}", diff.unified_diff());
         }
     }
     Ok(patch)

@@ -25,7 +25,7 @@ pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result
     summarise(store, session, &own, last, detail)?;
     detail.sections.push(starting_context(store, &history, first)?);
     let mut transcript = String::new();
-    for run in &history.runs {
+    for run in history.runs.iter() {
         transcript += &spoken(store, &history.contents(store, run)?)?;
     }
     detail.sections.push(text("Transcript", Some(transcript)));

@@ -9,7 +9,7 @@ mod picture;
 mod sandbox;
 mod terminal;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use self::agent::{Agent, messages};
 pub use self::commands::{Ran, planned, verdict};
@@ -20,6 +20,16 @@ pub use self::sandbox::Sandbox;
 
 /// Turns a hang into a failure. No test that passes waits this long.
 const PATIENCE: Duration = Duration::from_secs(180);
+
+/// For what the daemon does by itself, and tells no client of.
+#[track_caller]
+pub fn wait_for(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(Instant::now() < deadline, "Gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
 
 /// Forty lines, `line 01` to `line 40`, with some of them replaced.
 pub fn lines(replaced: &[(usize, &str)]) -> String {

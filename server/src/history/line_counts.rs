@@ -1,0 +1,136 @@
+//! How many lines a change adds and removes.
+//!
+//! Lines are never counted while an agent waits. A count is stored when the project is quiet, and
+//! one that is shown before that is kept in memory.
+
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+use dashmap::DashMap;
+use rusqlite::params;
+use similar::{DiffTag, TextDiff};
+
+use crate::error::Result;
+use crate::rollback::merge::is_binary;
+use crate::store::{ObjectId, Store};
+use crate::workspace::State;
+
+/// After this a diff is still right, but no longer the shortest.
+pub const DIFF_TIME: Duration = Duration::from_secs(1);
+
+/// A count that takes longer is left to whoever shows it, since a hook may be waiting.
+const STORING_TIME: Duration = Duration::from_millis(20);
+
+const MAX_REMEMBERED: usize = 200_000;
+
+/// Added, and removed.
+pub type Counts = (u32, u32);
+
+static REMEMBERED: LazyLock<DashMap<i64, Counts>> = LazyLock::new(DashMap::new);
+
+/// Content that cannot be read says so when it is needed. Here it counts as nothing.
+pub fn between(store: &Store, before: State, after: State) -> Result<Counts> {
+    let Some(pair) = Pair::of(before, after) else { return Ok((0, 0)) };
+    let remembered = || REMEMBERED.get(&pair.key).map(|counts| *counts);
+    if let Some(counts) = pair.stored(store)?.or_else(remembered) {
+        return Ok(counts);
+    }
+    let Some([old, new]) = pair.read(store) else { return Ok((0, 0)) };
+    let counts = count(&old, &new);
+    if REMEMBERED.len() >= MAX_REMEMBERED {
+        REMEMBERED.clear();
+    }
+    REMEMBERED.insert(pair.key, counts);
+    Ok(counts)
+}
+
+pub fn store_between(store: &Store, before: State, after: State) -> Result<()> {
+    let Some(pair) = Pair::of(before, after) else { return Ok(()) };
+    let unknown = pair.stored(store)?.is_none().then(|| pair.read(store)).flatten();
+    let Some([old, new]) = unknown else { return Ok(()) };
+    let deadline = Instant::now() + STORING_TIME;
+    let (added, removed) = count_until(&old, &new, deadline);
+    if Instant::now() < deadline {
+        let sql = "INSERT INTO line_counts (pair, added, removed) VALUES (?, ?, ?)";
+        store.execute(sql, params![pair.key, added, removed])?;
+    }
+    Ok(())
+}
+
+pub fn count(old: &[u8], new: &[u8]) -> Counts {
+    count_until(old, new, Instant::now() + DIFF_TIME)
+}
+
+fn count_until(old: &[u8], new: &[u8], deadline: Instant) -> Counts {
+    if is_binary(old) || is_binary(new) {
+        return (0, 0);
+    }
+    if old.is_empty() || new.is_empty() {
+        return (new.lines().count() as u32, old.lines().count() as u32);
+    }
+    let (old, new) = without_common_ends(old, new);
+    let diff = TextDiff::configure().deadline(deadline).diff_lines(old, new);
+    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    changed.fold((0, 0), |(added, removed), operation| {
+        (added + operation.new_range().len() as u32, removed + operation.old_range().len() as u32)
+    })
+}
+
+/// Most edits are small, and splitting the rest into lines would be most of the work.
+fn without_common_ends<'a>(old: &'a [u8], new: &'a [u8]) -> (&'a [u8], &'a [u8]) {
+    let same = |(one, other): &(&u8, &u8)| one == other;
+    let common = old.iter().zip(new).take_while(same).count();
+    let start = old[..common].rfind_byte(b'\n').map_or(0, |end| end + 1);
+    let (old, new) = (&old[start..], &new[start..]);
+    let common = old.iter().rev().zip(new.iter().rev()).take_while(same).count();
+    let tail = old[old.len() - common..].find_byte(b'\n').map_or(0, |end| common - end - 1);
+    (&old[..old.len() - tail], &new[..new.len() - tail])
+}
+
+struct Pair {
+    contents: [Option<ObjectId>; 2],
+    key: i64,
+}
+
+impl Pair {
+    /// `None` if no line can differ, or a side is not known.
+    fn of(before: State, after: State) -> Option<Self> {
+        let lines = |state: State| state.content().filter(|_| matches!(state, State::File { .. }));
+        let contents = [before, after].map(lines);
+        if before.skip().or(after.skip()).is_some() || contents[0] == contents[1] {
+            return None;
+        }
+        let hash = blake3::hash(&postcard::to_stdvec(&contents).ok()?);
+        Some(Self { contents, key: i64::from_le_bytes(*hash.as_bytes().first_chunk()?) })
+    }
+
+    fn stored(&self, store: &Store) -> Result<Option<Counts>> {
+        let sql = "SELECT added, removed FROM line_counts WHERE pair = ?";
+        store.row(sql, [self.key], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    fn read(&self, store: &Store) -> Option<[Vec<u8>; 2]> {
+        let read = |id: Option<ObjectId>| id.map_or(Some(Vec::new()), |id| store.get(id).ok());
+        Some([read(self.contents[0])?, read(self.contents[1])?])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_common_lines_are_cut_off() {
+        for (old, new, counts) in [
+            ("a\nb\nc\n", "a\nB\nc\n", (1, 1)),
+            ("a\nb\n", "a\nxb\n", (1, 1)),
+            ("a\nb", "a\nb\n", (1, 1)),
+            ("a\na\n", "a\na\na\n", (1, 0)),
+            ("a\nb\nc\n", "c\n", (0, 2)),
+            ("a\r\nb\r\n", "a\r\nx\r\nb\r\n", (1, 0)),
+        ] {
+            assert_eq!(count(old.as_bytes(), new.as_bytes()), counts, "{old:?} to {new:?}");
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Moves the write-ahead log into the store's file on a thread of its own.
+//!
+//! Left to SQLite, that is part of whichever commit fills the log, and some hook waits for it.
+
+use std::cell::RefCell;
+use std::path::PathBuf;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use rusqlite::OpenFlags;
+
+use super::Store;
+use crate::error::{Error, Result};
+
+/// This many pages are worth moving.
+const BACKLOG_PAGES: i64 = 1000;
+
+/// The log starts over only if no commit came while it was moved. Past this, the writer sees to it.
+const MAX_PAGES: i64 = 4000;
+
+#[derive(Default)]
+pub(super) struct Mover(RefCell<Option<JoinHandle<()>>>);
+
+impl Mover {
+    fn wait(&self) {
+        let _ = self.0.take().map(JoinHandle::join);
+    }
+}
+
+impl Drop for Mover {
+    fn drop(&mut self) {
+        self.wait();
+    }
+}
+
+impl Store {
+    /// After a commit. What fails here is tried again after the next.
+    pub(super) fn tend_log(&self) {
+        let mut mover = self.mover.0.borrow_mut();
+        if mover.as_ref().is_some_and(|thread| !thread.is_finished()) {
+            return;
+        }
+        let Ok(Some((pages, moved))) = self.checkpoint("NOOP") else { return };
+        if moved > 0 && pages > MAX_PAGES {
+            let _ = self.checkpoint("PASSIVE");
+        } else if pages - moved > BACKLOG_PAGES {
+            let path = self.path.clone();
+            let work = move || drop(Self::move_log(path));
+            *mover = thread::Builder::new().name("log".into()).spawn(work).ok();
+        }
+    }
+
+    fn move_log(path: PathBuf) -> Result<()> {
+        let store = Self::connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        store.connection.busy_timeout(Duration::ZERO)?;
+        let done = store.checkpoint("PASSIVE")?;
+        // The next commit would have to cut a long log back, which is slow too.
+        if done.is_some_and(|(pages, moved)| pages == moved && pages > MAX_PAGES) {
+            store.checkpoint("TRUNCATE")?;
+        }
+        Ok(())
+    }
+
+    /// Moves all of the log and cuts it off, so that it keeps no old content. Not in a transaction.
+    pub fn empty_log(&self) -> Result<()> {
+        self.mover.wait();
+        let busy = || Error::failed("Could not empty the store's log, which is still being read");
+        self.checkpoint("TRUNCATE")?.map(drop).ok_or_else(busy)
+    }
+
+    /// The pages in the log, and how many have been moved. `None` if another connection is in the way.
+    fn checkpoint(&self, mode: &str) -> Result<Option<(i64, i64)>> {
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
+        let state = self.row(&format!("PRAGMA wal_checkpoint({mode})"), [], read)?;
+        Ok(state.and_then(|(busy, pages): (bool, _)| (!busy).then_some(pages)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_log_stays_short_however_much_is_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("store.sqlite");
+        let log_bytes = || path.with_extension("sqlite-wal").metadata().unwrap().len();
+        let (store, mut random) = (Store::open(&path).unwrap(), fastrand::Rng::with_seed(1));
+        let mut content = vec![0; 1 << 20];
+        for _ in 0..30 {
+            random.fill(&mut content);
+            store.begin().unwrap();
+            store.put(&content).unwrap();
+            store.commit().unwrap();
+            store.mover.wait();
+            assert!(log_bytes() < 6 << 20);
+        }
+
+        store.empty_log().unwrap();
+
+        assert_eq!(log_bytes(), 0);
+        assert_eq!(store.get(store.put(&content).unwrap()).unwrap(), content);
+    }
+}

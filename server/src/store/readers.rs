@@ -1,0 +1,81 @@
+//! Reading connections, kept between requests with their parsed schema and prepared statements.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use parking_lot::Mutex;
+use rusqlite::OpenFlags;
+
+use super::Store;
+use crate::error::Result;
+
+/// More are opened when requests overlap, and closed afterwards.
+const MAX_KEPT: usize = 2;
+
+/// Each with the inode that it has open. No other file can get that number in the meantime.
+#[derive(Default)]
+pub struct Readers(Mutex<Vec<(u64, Store)>>);
+
+impl Readers {
+    /// Gives `read` a view of the store as it is now, which later writes do not disturb.
+    /// An empty one stands in if there is no file, so that looking creates none.
+    pub fn read<T>(&self, path: &Path, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        let inode = || path.metadata().ok().map(|metadata| metadata.ino());
+        let Some(file) = inode() else { return read(&Store::empty()?) };
+        let kept = self.0.lock().pop().filter(|(opened, _)| *opened == file);
+        let store = match kept {
+            Some((_, store)) => store,
+            None => Store::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
+        };
+        store.execute("BEGIN", [])?;
+        store.memo.keep_if_at(store.value("PRAGMA data_version", [])?);
+        let result = read(&store)?;
+        store.execute("ROLLBACK", [])?;
+        let mut kept = self.0.lock();
+        if kept.len() < MAX_KEPT && inode() == Some(file) {
+            kept.push((file, store));
+        }
+        Ok(result)
+    }
+
+    /// Must come before the writing connection closes, which removes the log only if it is the last.
+    pub fn close(&self) {
+        self.0.lock().clear();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn count(readers: &Readers, path: &Path) -> usize {
+        let count = |store: &Store| store.remember(0, || Ok(store.object_sizes()?.len()));
+        readers.read(path, count).unwrap()
+    }
+
+    #[test]
+    fn a_kept_reader_remembers_only_until_the_next_commit() {
+        let (folder, readers) = (tempfile::tempdir().unwrap(), Readers::default());
+        let path = folder.path().join("store.sqlite");
+        let store = Store::open(&path).unwrap();
+        assert_eq!(count(&readers, &path), 0);
+        assert_eq!(readers.read(&path, |store| store.remember(0, || Ok(9_usize))).unwrap(), 0);
+
+        store.put(b"new").unwrap();
+
+        assert_eq!(count(&readers, &path), 1);
+    }
+
+    #[test]
+    fn a_store_that_was_set_aside_is_not_read_again() {
+        let (folder, readers) = (tempfile::tempdir().unwrap(), Readers::default());
+        let path = folder.path().join("store.sqlite");
+        Store::open(&path).unwrap().put(b"old").unwrap();
+        assert_eq!(count(&readers, &path), 1);
+
+        Store::set_aside(&path).unwrap();
+        let _new = Store::open(&path).unwrap();
+
+        assert_eq!(count(&readers, &path), 0);
+    }
+}
