@@ -19,7 +19,7 @@ export class Sandbox {
   #cleanups = [];
 
   /** Lives as long as the test `t`. */
-  constructor(t) {
+  constructor(t, { turnback = tool("turnback") } = {}) {
     this.name = t.name;
     this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "turnback-")));
     this.home = this.folder("home");
@@ -27,7 +27,7 @@ export class Sandbox {
     this.turnbackHome = this.home.path(".turnback");
     this.folder("tmp");
     this.folder("bin");
-    this.addProgram("turnback", tool("turnback"));
+    this.addProgram("turnback", turnback);
     // VS Code and agents ask a login shell for its environment, and /etc/profile replaces PATH.
     this.home.write({ ".profile": `export PATH='${this.#environment().PATH}'\n` });
     t.after(() => this.#end());
@@ -64,12 +64,15 @@ export class Sandbox {
     };
   }
 
-  /** `stdout` and `stderr` of the result grow as the process writes. `exited` gives its code. */
-  start(program, args, { cwd = this.project.root, env = {} } = {}) {
+  /**
+   * `stdout` and `stderr` of the result grow as the process writes. `exited` gives its code.
+   * `onOutput` takes the place of `stdout`.
+   */
+  start(program, args, { cwd = this.project.root, env = {}, onOutput } = {}) {
     assert.ok(cwd.startsWith(this.root + path.sep), `${cwd} is outside the sandbox`);
     const child = spawn(program, args, { cwd, env: this.#environment(env) });
     const started = { pid: child.pid, stdin: child.stdin, stdout: "", stderr: "" };
-    child.stdout.setEncoding("utf8").on("data", (text) => (started.stdout += text));
+    child.stdout.setEncoding("utf8").on("data", onOutput ?? ((text) => (started.stdout += text)));
     child.stderr.setEncoding("utf8").on("data", (text) => (started.stderr += text));
     started.exited = new Promise((resolve, reject) => {
       child.on("error", reject).on("close", (code, signal) => resolve(code ?? signal));

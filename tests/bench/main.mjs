@@ -1,0 +1,63 @@
+// Runs the chosen groups of rows, and prints their tables. Start it with tests/bench/run.
+
+import os from "node:os";
+import { parseArgs } from "node:util";
+import { build } from "./rows/build.mjs";
+import { crowd } from "./rows/crowd.mjs";
+import { disk } from "./rows/disk.mjs";
+import { files } from "./rows/files.mjs";
+import { timeline } from "./rows/timeline.mjs";
+import { transcripts } from "./rows/transcripts.mjs";
+import { tree } from "./rows/tree.mjs";
+import { watches } from "./rows/watches.mjs";
+import { Report } from "./report.mjs";
+import { onWorkbench } from "./workbench.mjs";
+
+const GROUPS = {
+  tree: [tree, "hooks, first snapshot, rollback, restart and memory on the Linux tree"],
+  disk: [disk, "disk per one-line edit"],
+  timeline: [timeline, "100, 10,000 and 100,000 checkpoints"],
+  transcripts: [transcripts, "import and search of 1 GB"],
+  files: [files, "50,000 and 500,000 small files"],
+  crowd: [crowd, "eight agents at once"],
+  build: [build, "a build in an ignored folder"],
+  watches: [watches, "running out of inotify watches"],
+};
+
+const { values, positionals } = parseArgs({
+  options: { alone: { type: "boolean" }, list: { type: "boolean" } },
+  allowPositionals: true,
+});
+const unknown = positionals.find((name) => !Object.hasOwn(GROUPS, name));
+if (unknown) console.error(`There is no group named '${unknown}'. Choose from:`);
+if (unknown || values.list) {
+  for (const [name, [, about]] of Object.entries(GROUPS)) console.log(name.padEnd(12), about);
+  process.exit(unknown ? 2 : 0);
+}
+
+const report = new Report();
+for (const name of positionals.length > 0 ? positionals : Object.keys(GROUPS)) {
+  const started = Date.now();
+  try {
+    await GROUPS[name][0](report, { withPeers: !values.alone });
+  } catch (error) {
+    console.error(`${name} failed:`, error);
+    process.exitCode = 1;
+  }
+  console.error(`${name}: ${Math.round((Date.now() - started) / 1000)} s`);
+}
+console.log(`${await setting()}\n\n${report}`);
+
+async function setting() {
+  const versions = await onWorkbench(undefined, async (bench) => {
+    const names = [];
+    for (const program of ["turnback", "git", "jj", "watchman", "rg", "jq"]) {
+      const said = await bench.output(`${program} --version`);
+      names.push(`${program} ${said.match(/\d+(\.\d+)+/)[0]}`);
+    }
+    return [await bench.output("findmnt --noheadings --output FSTYPE --target ."), ...names];
+  });
+  const cores = `${os.availableParallelism()} cores of ${os.cpus()[0].model}`;
+  const memory = `${Math.round(os.totalmem() / 2 ** 30)} GiB`;
+  return [cores, memory, `Linux ${os.release()}`, ...versions].join(", ");
+}

@@ -1,0 +1,129 @@
+// Importing and searching a gigabyte of transcripts, beside jq and ripgrep.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { Random } from "../random.mjs";
+import { atLeast, atMost, median, size, time } from "../report.mjs";
+import { Transcript } from "../transcript.mjs";
+import { Corpus, kept, largeTree } from "../trees.mjs";
+import { onWorkbench } from "../workbench.mjs";
+
+const SESSIONS = 100;
+const SESSION_BYTES = 10e6;
+
+/** An identifier that a few steps have, one that thousands have, and words that are everywhere. */
+const QUERIES = ["tcp_rcv_established", "spin_lock_irqsave", "the device"];
+
+const REPEATS = 7;
+
+export async function transcripts(report, { withPeers }) {
+  const folder = await generate();
+  const files = fs.readdirSync(folder).map((name) => `'${path.join(folder, name)}'`);
+  const tenth = await onWorkbench(undefined, async (bench) => {
+    await bench.time(`turnback import ${files.slice(0, SESSIONS / 10).join(" ")}`);
+    return bench.daemon.memory().peak;
+  });
+  await onWorkbench(undefined, async (bench) => {
+    await bench.time(`cat '${folder}'/*`);
+    const jq = withPeers ? await bench.time(`jq -c . '${folder}'/*`) : undefined;
+    const ours = await bench.time(`turnback import '${folder}'/*`);
+    const { peak } = bench.daemon.memory();
+    report.target(
+      `Import of ${size(await bench.bytesIn(folder))} of transcripts`,
+      `${time(ours)}, ${size(peak)} of memory; ${size(tenth)} for a tenth of them`,
+      `\`jq -c .\` ${time(jq)}`,
+      atLeast(1, jq / ours, "x faster"),
+      atMost(1.5, peak / tenth, "x the memory for ten times the input"),
+    );
+
+    const began = performance.now();
+    await bench.daemon.settle();
+    const indexing = time(performance.now() - began);
+    assert.equal((await bench.sandbox.turnback("sessions")).sessions.length, SESSIONS);
+    const store = size(await bench.bytesIn(bench.daemon.stores));
+    report.other(
+      "Signing and indexing that import, in the background",
+      `${indexing}; the store is then ${store}`,
+    );
+
+    const repeated = async (command) => {
+      const times = [];
+      while (times.length < REPEATS) times.push(await bench.time(command));
+      return median(times);
+    };
+    for (const query of QUERIES) {
+      assert.match(await bench.output(`turnback search '${query}' --json`), new RegExp(query, "i"));
+      const ours = await repeated(`turnback search '${query}' --json`);
+      // Into /dev/null, ripgrep would stop at the first match.
+      const search = `rg --ignore-case --fixed-strings --count '${query}' '${folder}' | cat`;
+      const rg = withPeers ? await repeated(search) : undefined;
+      const result = atLeast(10, rg / ours, "x faster");
+      report.target(`Search in them for \`${query}\``, time(ours), `ripgrep ${time(rg)}`, result);
+    }
+  });
+}
+
+/** Sessions that read, search and edit the Linux tree, and talk in the words of its documents. */
+async function generate() {
+  const linux = await largeTree();
+  return kept("transcripts", (bench) => {
+    const sources = ["drivers", "drivers", "drivers", "fs", "net"];
+    const corpora = new Map(sources.map((name) => [name, new Corpus(linux, name, ".c")]));
+    const [prose, random] = [new Corpus(linux, "Documentation", ".rst"), new Random(7)];
+    let clock = Date.now() - 7 * 86_400_000;
+    const now = () => (clock += random.below(2000));
+    for (let session = 0; session < SESSIONS; session++) {
+      const transcript = new Transcript(bench.project.root, "/home/user/linux", random, now);
+      while (transcript.bytes < SESSION_BYTES) {
+        transcript.prompt(prose.passage(random, 200));
+        for (let calls = 3 + random.below(20); calls > 0; calls--) {
+          if (random.below(2)) transcript.reply(prose.passage(random, random.below(600)));
+          const call = random.pick([read, read, search, search, edit]);
+          call(transcript, corpora.get(random.pick(sources)), random);
+        }
+        transcript.reply(prose.passage(random, 1000));
+      }
+    }
+  });
+}
+
+function read(transcript, code, random) {
+  const { name, text } = code.excerpt(random, 1000 + random.below(20_000));
+  const filePath = `${transcript.cwd}/${name}`;
+  const numbered = text.split("\n").map((line, index) => `${index + 1}\t${line}`);
+  const id = transcript.call("Read", { file_path: filePath });
+  transcript.result(id, numbered.join("\n"), { type: "text", file: { filePath, content: text } });
+}
+
+function search(transcript, code, random) {
+  const { name, text } = code.excerpt(random, random.below(4000));
+  const command = `grep -A40 '${text.match(/\w{6,}/)?.[0] ?? "static"}' ${name}`;
+  const id = transcript.call("Bash", { command, description: `Search ${name}` });
+  transcript.result(id, text, { stdout: text, stderr: "", interrupted: false, isImage: false });
+}
+
+function edit(transcript, code, random) {
+  const { name, text } = code.excerpt(random, 300);
+  const [filePath, newString] = [`${transcript.cwd}/${name}`, code.passage(random, 400)];
+  const marked = (sign, lines) =>
+    lines
+      .trimEnd()
+      .split("\n")
+      .map((line) => sign + line);
+  const start = 1 + random.below(500);
+  const lines = [...marked("-", text), ...marked("+", newString)];
+  const id = transcript.call("Edit", {
+    file_path: filePath,
+    old_string: text,
+    new_string: newString,
+  });
+  transcript.result(id, `The file ${filePath} has been updated successfully.`, {
+    filePath,
+    oldString: text,
+    newString,
+    originalFile: null,
+    structuredPatch: [{ oldStart: start, newStart: start, lines }],
+    replaceAll: false,
+  });
+}
