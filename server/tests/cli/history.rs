@@ -301,7 +301,8 @@ fn a_session_has_its_transcript_tokens_start_and_outcome_and_can_be_replayed() {
 
     let replay = &session.actions[0];
     assert_eq!((&*replay.action.label, &replay.action.disabled), ("Replay This Session", &None));
-    assert_eq!((replay.checkpoint.as_deref(), replay.before), (Some("run:1"), true));
+    let prompt = sandbox.timeline().runs[0].checkpoints[0].id.clone();
+    assert_eq!((replay.checkpoint.clone(), replay.before), (Some(prompt), true));
 }
 
 #[test]

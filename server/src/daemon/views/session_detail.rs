@@ -31,10 +31,14 @@ pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result
     detail.sections.push(text("Transcript", Some(transcript)));
 
     let start = format!("run:{}", first.number);
+    // From the prompt itself, a client can ask `turnback/show` what a replay sends first.
+    let opening = history.contents(store, first)?;
+    let prompt = opening.conversation().find(|it| it.kind == CheckpointKind::Prompt);
+    let from = prompt.map_or(&start, |prompt| &prompt.name);
     let replay = super::run(store, &history, first)?.row.actions.into_iter();
     let replay = replay.filter(|action| action.kind == ActionKind::Replay).map(|replay| {
         let replay = action(replay.kind, "Replay This Session", replay.disabled.as_deref());
-        EventAction { before: true, ..at(replay, session, Some(&start)) }
+        EventAction { before: true, ..at(replay, session, Some(from)) }
     });
     let forget = PreparedRequest {
         method: Forget::NAME.into(),
