@@ -24,7 +24,13 @@ function buildServer() {
 fs.mkdirSync(here("bin"), { recursive: true });
 fs.copyFileSync(values.server ?? buildServer(), here("bin/turnback"));
 
-const licences = ["MIT", "APACHE"].map((name) => fs.readFileSync(here(`../LICENSE-${name}`)));
+const licences = [
+  ...["MIT", "APACHE"].map((name) => fs.readFileSync(here(`../LICENSE-${name}`))),
+  "The icon font is Microsoft's Codicons (https://github.com/microsoft/vscode-codicons), unchanged:\n",
+  ...["LICENSE", "LICENSE-CODE"].map((name) =>
+    fs.readFileSync(here(`node_modules/@vscode/codicons/${name}`)),
+  ),
+];
 fs.writeFileSync(here("LICENSE.txt"), licences.join("\n"));
 
 await build({
@@ -34,6 +40,17 @@ await build({
   platform: "node",
   target: "node20",
   external: ["vscode"],
+});
+
+await build({
+  entryPoints: ["history.ts", "event.ts", "history.css", "event.css"].map((name) =>
+    here(`webview/${name}`),
+  ),
+  outdir: here("dist/webview"),
+  bundle: true,
+  target: "es2022",
+  loader: { ".ttf": "file" },
+  assetNames: "[name]",
 });
 
 await createVSIX({

@@ -22,7 +22,7 @@ export default defineConfig(
   },
   {
     files: ["extension-vscode/src/**"],
-    ignores: ["extension-vscode/src/messages.ts"],
+    ignores: ["extension-vscode/src/{messages,markdown,web-page}.ts"],
     rules: {
       "no-restricted-syntax": [
         "error",
@@ -31,8 +31,20 @@ export default defineConfig(
           message: "Use messages.ts, which keeps an agent's text from becoming a link.",
         },
         {
-          selector: "Identifier[name=/^(MarkdownString|createWebviewPanel)$/]",
-          message: "An agent's text is untrusted and stays plain text.",
+          selector: "Identifier[name=/^(MarkdownString|html)$/]",
+          message: "An agent's text is untrusted. Only markdown.ts and web-page.ts make markup.",
+        },
+      ],
+    },
+  },
+  {
+    files: ["extension-vscode/webview/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "Identifier[name=/HTML(Unsafe)?$|^(DOMParser|createContextualFragment)$/]",
+          message: "An agent's text is untrusted. Build elements with dom.ts.",
         },
       ],
     },

@@ -1,9 +1,15 @@
 // Puts the parts together. The server decides; the extension draws and forwards.
 
 import * as vscode from "vscode";
+import { FileHistory } from "./blame/file-history";
+import { LineBlame } from "./blame/line";
 import { ContextEditor } from "./context/editor";
 import { Meter } from "./context/meter";
 import { fileDecorations } from "./file-items";
+import { historyCommands } from "./history/commands";
+import { EventActions } from "./history/event-actions";
+import { EventTab } from "./history/event-tab";
+import { HistoryView } from "./history/view";
 import { laneCommands } from "./lanes/commands";
 import { showSelectedStep, showSteps } from "./lanes/steps";
 import { showLanes } from "./lanes/view";
@@ -53,7 +59,13 @@ export function activate(context: vscode.ExtensionContext): void {
   const actions = new Actions(server, flow, terminals, continuing, programs, contextEditor);
   const lanes = showLanes(server);
   const steps = showSteps(server);
-  const reloadViews = (): void => [tree, lanes, steps].forEach((view) => view.reload());
+  const eventActions = new EventActions(server, actions, tree, terminals);
+  const eventTab = new EventTab(server, context.extensionUri, eventActions);
+  const history = new HistoryView(server, context.extensionUri, eventTab);
+  const fileHistory = new FileHistory(server, eventActions);
+  const blame = new LineBlame(server, eventActions, log);
+  const views = [tree, lanes, steps, history, eventTab, fileHistory, blame];
+  const reloadViews = (): void => views.forEach((view) => view.reload());
   const reload = (): void => {
     reloadViews();
     void state.read();
@@ -61,7 +73,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const ageing = setInterval(reloadViews, AGEING_MS);
 
   context.subscriptions.push(
-    ...[server, state, tree, details, terminals, review, contextEditor, meter, lanes, steps, log],
+    ...[server, state, details, terminals, review, contextEditor, meter, ...views, log],
     { dispose: () => clearInterval(ageing) },
     syncDocuments(server),
     openFolders(server, log, reload),
@@ -74,6 +86,9 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerCommands(log, {
       ...timelineCommands(tree, actions, details, meter),
       ...laneCommands(server, lanes, flow, terminals),
+      ...historyCommands(server, history, eventActions),
+      ...fileHistory.commands,
+      ...blame.commands,
       refresh: reload,
       showTimeline: () => vscode.commands.executeCommand("turnback.timeline.focus"),
       showLog: () => log.show(),

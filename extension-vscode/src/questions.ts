@@ -15,14 +15,31 @@ export async function askLine(options: vscode.InputBoxOptions): Promise<string> 
 }
 
 export async function choose<T>(title: string, question: string, from: Choice<T>[]): Promise<T> {
-  const items = from.map(({ label, description, detail, value }) => ({
+  const options = { title: inert(title), placeHolder: question };
+  return answered(await vscode.window.showQuickPick(from.map(defuse), options)).value;
+}
+
+export async function chooseMany<T>(
+  title: string,
+  question: string,
+  from: Choice<T>[],
+  ticked: T[],
+): Promise<T[]> {
+  const items = from.map((choice) => ({
+    ...defuse(choice),
+    picked: ticked.includes(choice.value),
+  }));
+  const options = { title: inert(title), placeHolder: question, canPickMany: true } as const;
+  return answered(await vscode.window.showQuickPick(items, options)).map(({ value }) => value);
+}
+
+function defuse<T>({ label, description, detail, value }: Choice<T>): Choice<T> {
+  return {
     label: inert(label),
     description: description && inert(description),
     detail: detail && inert(detail),
     value,
-  }));
-  const options = { title: inert(title), placeHolder: question };
-  return answered(await vscode.window.showQuickPick(items, options)).value;
+  };
 }
 
 export function answered<T>(answer: T | undefined): T {

@@ -23,6 +23,12 @@ export function shortPath(path: string): string {
   return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
 }
 
+export function size(bytes: number): string {
+  const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${(bytes / 1024 ** power).toFixed(power && 1)} ${units[power]}`;
+}
+
 const UNITS: [name: string, seconds: number][] = [
   ["day", 86_400],
   ["hr", 3600],

@@ -28,36 +28,43 @@ const SETTINGS = {
 };
 
 /** Opens the sandbox's project, or a `.code-workspace` file, and then the Turnback view. */
-export async function openVsCode(sandbox, { workspace, askForTrust = false } = {}) {
+export async function openVsCode(
+  sandbox,
+  { workspace, askForTrust = false, machineSettings = {}, timeZone } = {},
+) {
   const data = sandbox.folder("vscode");
-  data.write({ "User/settings.json": JSON.stringify(SETTINGS) });
+  data.write({
+    "User/settings.json": JSON.stringify(SETTINGS),
+    "Machine/settings.json": JSON.stringify(machineSettings),
+  });
   // It runs on the first `node` on PATH, and needs the one that came with it.
   sandbox.addProgram("node", tool("code-server/bin/node"));
   const program = tool("code-server/bin/code-server");
   const folders = ["--user-data-dir", data.root, "--extensions-dir", data.path("extensions")];
   const env = { EXTENSIONS_GALLERY: "{}" };
-  await sandbox.run(program, [...folders, "--install-extension", tool("turnback.vsix")], { env });
+  const install = [...folders, "--install-extension", tool("turnback.vsix")];
+  const [browser] = await Promise.all([sandbox.browser(), sandbox.run(program, install, { env })]);
 
   const off = ["telemetry", "update-check", "getting-started-override", "proxy"];
   if (!askForTrust) off.push("workspace-trust");
   const listen = ["--auth", "none", "--bind-addr", "127.0.0.1:0"];
   const flags = [...folders, ...listen, ...off.map((feature) => `--disable-${feature}`)];
   const server = sandbox.start(program, flags, { env });
-  const browser = await sandbox.browser();
   const [, url] = await until("code-server", () => /listening on (http:\S+)/.exec(server.stdout));
 
   const page = await browser.newPage({
     viewport: { width: 1360, height: 820 },
     locale: "en-US",
+    timezoneId: timeZone,
     permissions: ["clipboard-read", "clipboard-write"],
   });
   page.setDefaultTimeout(PATIENCE_MS);
   const editor = new VsCode(page);
-  sandbox.defer(() => editor.screenshot(`end ${sandbox.name}`));
+  sandbox.defer(() => editor.saveScreenshot(`end ${sandbox.name}`));
   const query = new URLSearchParams(workspace ? { workspace } : { folder: sandbox.project.root });
   await page.goto(`${url}?${query}`);
   if (askForTrust) await editor.answer(/^No, I don't trust/);
-  await page.locator(".activitybar").getByRole("tab", { name: "Turnback" }).click();
+  await editor.showSideBar(/^Turnback(?! History)/);
   await editor.widenSideBar();
   await editor.chooseAgainWhenAsked();
   return editor;
@@ -71,6 +78,11 @@ class VsCode {
     this.dialog = page.locator(".monaco-dialog-box");
     this.statusBar = page.locator(".statusbar");
     this.sideBar = page.locator(".part.sidebar");
+  }
+
+  /** Clicks an icon of the activity bar. */
+  showSideBar(name) {
+    return this.page.locator(".activitybar").getByRole("tab", { name }).click();
   }
 
   /** The section of the side bar with this title. */
@@ -123,6 +135,11 @@ class VsCode {
       if (await row.evaluate((element) => element.classList.contains("focused"))) return true;
       await this.page.keyboard.press("Escape");
     });
+    await this.chooseFromMenu(item, submenu);
+  }
+
+  /** The same, in a menu that is already open. */
+  async chooseFromMenu(item, submenu) {
     if (submenu) await this.page.getByRole("menuitem", { name: submenu }).hover();
     const entry = this.page.getByRole("menuitem", { name: item });
     await entry.hover();
@@ -171,6 +188,30 @@ class VsCode {
     await option.waitFor();
     await this.screenshot(`pick ${name}`);
     await option.click();
+  }
+
+  /** Turns these boxes over in such a list, and accepts it. */
+  async tick(...names) {
+    const widget = this.page.locator(".quick-input-widget");
+    for (const name of names) await widget.locator(".monaco-list-row", { hasText: name }).click();
+    await widget.getByRole("button", { name: "OK" }).click();
+  }
+
+  /** Answers the dialog that asks where to save. */
+  async saveAs(file) {
+    const widget = this.page.locator(".quick-input-widget");
+    const input = widget.locator("input[type=text]");
+    // The dialog fills in its own suggestion once it has listed the folder.
+    await widget.getByRole("option", { name: ".." }).waitFor();
+    await until("a suggested name", async () => /\.\w+$/.test(await input.inputValue()));
+    await input.fill(file);
+    await input.press("Enter");
+  }
+
+  /** The page of the webview that has this purpose: `webviewView`, or none for an editor tab. */
+  webview(purpose) {
+    const kind = purpose ? `[src*="purpose=${purpose}"]` : ':not([src*="purpose="])';
+    return this.page.frameLocator(`iframe.webview.ready${kind}`).frameLocator("#active-frame");
   }
 
   notification(text) {
@@ -230,8 +271,12 @@ class VsCode {
     await this.page.mouse.up();
   }
 
-  /** Saved under .tools/screenshots, for looking at a failure or at a change to the design. */
+  /** For looking at a change to the design. Each one takes a while, so they must be asked for. */
   async screenshot(name) {
+    if (process.env.SCREENSHOTS) await this.saveScreenshot(name);
+  }
+
+  async saveScreenshot(name) {
     const folder = path.join(TOOLS, "screenshots", path.basename(process.argv[1], ".test.mjs"));
     fs.mkdirSync(folder, { recursive: true });
     const file = `${name.replace(/\W+/g, "-").slice(0, 50)}.png`;

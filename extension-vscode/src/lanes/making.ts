@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { inform, reportFailure } from "../messages";
-import type { Lane, NewLaneParams } from "../protocol";
+import type { Lane, MadeLane, NewLaneParams } from "../protocol";
 import { askLine } from "../questions";
 import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
@@ -23,13 +23,16 @@ export async function askLaneName(title: string): Promise<string | undefined> {
 export async function makeLane(
   server: Server,
   terminals: Terminals,
-  from: Omit<NewLaneParams, "lane" | "before">,
+  from: Omit<NewLaneParams, "lane" | "before"> & { before?: boolean },
 ): Promise<void> {
-  const params = { ...from, before: false, lane: { name: await askLaneName("New Lane") } };
-  const { lane, setup, notes } = await withProgress(
-    { title: "Making the lane", cancellable: false },
-    () => server.request("turnback/newLane", params),
+  const params = { before: false, ...from, lane: { name: await askLaneName("New Lane") } };
+  const made = await withProgress({ title: "Making the lane", cancellable: false }, () =>
+    server.request("turnback/newLane", params),
   );
+  setUpLane(terminals, made);
+}
+
+export function setUpLane(terminals: Terminals, { lane, setup, notes }: MadeLane): void {
   if (setup) terminals.run(setup);
   announceLane(lane, notes);
 }

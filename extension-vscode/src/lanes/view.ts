@@ -2,7 +2,8 @@
 
 import * as vscode from "vscode";
 import { FolderList } from "../folder-list";
-import type { Colour, Lane } from "../protocol";
+import { tint } from "../icons";
+import type { Lane } from "../protocol";
 import type { Server } from "../server/server";
 import { DIMMED } from "../timeline/decorations";
 import { drawIcon, menuOf } from "../timeline/items";
@@ -12,11 +13,6 @@ export function showLanes(server: Server): FolderList<Lane> {
     const { lanes } = await server.request("turnback/lanes", { folder });
     return lanes.map((lane) => ({ item: draw(folder, lane), folder, subject: lane }));
   });
-}
-
-function tint(colour: Colour): string {
-  // The charts' orange is a translucent highlight, too faint for an icon.
-  return colour === "orange" ? "symbolIcon.classForeground" : `charts.${colour}`;
 }
 
 function draw(folder: string, { root, colour, row }: Lane): vscode.TreeItem {

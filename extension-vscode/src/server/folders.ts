@@ -17,6 +17,21 @@ export async function pickFolder(): Promise<string | undefined> {
   return folder?.uri.fsPath;
 }
 
+/** A file, with the workspace folder to name in requests about it. */
+export interface Located {
+  folder: string;
+  path: string;
+}
+
+export function locate(uri: vscode.Uri | undefined): Located | undefined {
+  const folder = uri?.scheme === "file" && vscode.workspace.getWorkspaceFolder(uri);
+  return folder ? { folder: folder.uri.fsPath, path: uri.fsPath } : undefined;
+}
+
+export function activeFile(): Located | undefined {
+  return locate(vscode.window.activeTextEditor?.document.uri);
+}
+
 export function openFolders(
   server: Server,
   log: vscode.LogOutputChannel,

@@ -7,7 +7,7 @@ import type { ContinueParams } from "../protocol";
 import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
 import type { Terminals } from "../tabs/terminals";
-import { pointOf, type RowNode } from "../timeline/nodes";
+import type { Point, SessionNode } from "../timeline/nodes";
 import { askHandover } from "./handover";
 import { askReplay } from "./replay";
 
@@ -19,28 +19,27 @@ export class Continuing {
     private readonly terminals: Terminals,
   ) {}
 
-  here(node: RowNode): Promise<void> {
-    return this.start(node, {});
+  here(point: Point): Promise<void> {
+    return this.start(point, {});
   }
 
-  async withAnotherAgent(node: RowNode): Promise<void> {
-    await this.start(node, await askHandover(this.server, node));
+  async withAnotherAgent(point: Point, session: SessionNode): Promise<void> {
+    await this.start(point, await askHandover(this.server, session));
   }
 
-  async fork(node: RowNode): Promise<void> {
-    await this.start(node, { lane: { name: await askLaneName("Fork From Here") } });
+  async fork(point: Point): Promise<void> {
+    await this.start(point, { lane: { name: await askLaneName("Fork From Here") } });
   }
 
-  async replay(node: RowNode): Promise<void> {
-    await this.start(node, await askReplay(this.server, node));
+  async replay(point: Point): Promise<void> {
+    await this.start(point, await askReplay(this.server, point));
   }
 
-  private async start(node: RowNode, choice: Partial<ContinueParams>): Promise<void> {
+  private async start(point: Point, choice: Partial<ContinueParams>): Promise<void> {
     const title = choice.lane ? "Making the lane" : "Writing the new session";
     const { session, launch, lane, compactFirst, notes } = await withProgress(
       { title, cancellable: false },
-      () =>
-        this.server.request("turnback/continue", { ...pointOf(node), before: false, ...choice }),
+      () => this.server.request("turnback/continue", { before: false, ...point, ...choice }),
     );
     if (lane) announceLane(lane, notes);
 

@@ -4,13 +4,13 @@ import { askLaneName } from "../lanes/making";
 import type { ContinueParams } from "../protocol";
 import { askLine, choose } from "../questions";
 import type { Server } from "../server/server";
-import { pointOf, type RowNode } from "../timeline/nodes";
+import type { Point } from "../timeline/nodes";
 
 /** An input box holds one line, so this stands for a line break in it. */
 const BREAK = "⏎";
 
-export async function askReplay(server: Server, node: RowNode): Promise<Partial<ContinueParams>> {
-  const { nextPrompt } = await server.request("turnback/show", pointOf(node));
+export async function askReplay(server: Server, point: Point): Promise<Partial<ContinueParams>> {
+  const { nextPrompt } = await server.request("turnback/show", point);
   const first = nextPrompt?.replace(/\r?\n/g, BREAK);
 
   const name = await askLaneName(step(1));

@@ -3,6 +3,7 @@
 import * as vscode from "vscode";
 import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
+import { timeZone } from "../time-zone";
 import { pointOf, type RowNode, rowOf } from "../timeline/nodes";
 
 const SCHEME = "turnback-detail";
@@ -28,7 +29,7 @@ export class Details implements vscode.Disposable {
       folder: node.folder,
       session: node.session.id,
       checkpoint: node.kind === "session" ? undefined : pointOf(node).checkpoint,
-      timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+      timeZone: timeZone(),
     };
     const { text } = await withProgress(
       { title: "Reading the transcript", cancellable: true },

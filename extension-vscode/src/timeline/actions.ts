@@ -16,33 +16,35 @@ import type { Continuing } from "../sessions/continuing";
 import type { Programs } from "../sessions/programs";
 import { showChanges } from "../tabs/diffs";
 import type { Terminals } from "../tabs/terminals";
-import { type FileNode, hasRow, type Node, pointOf, type RowNode, rowOf } from "./nodes";
+import { readSession } from "./lists";
+import type { FileNode, Node, Point, RowNode, SessionNode, Subject } from "./nodes";
+import { hasRow, pointOf, rowOf, subjectOf } from "./nodes";
 
 export type RowAction = Exclude<ActionKind, LaneAction | "reveal" | "export" | "request">;
 
 const GOING_BACK: ActionKind[] = ["rollback", "rollbackBefore", "revert", "restoreExact", "redo"];
 
 export class Actions {
-  readonly handlers: Record<RowAction, (node: RowNode) => unknown> = {
-    rollback: (node) => this.goBack(node, { form: "rollback" }),
-    rollbackBefore: (node) => this.goBack(node, { form: "rollback", before: true }),
-    revert: (node) => this.goBack(node, { form: "revert" }),
-    restoreExact: (node) => this.goBack(node, { form: "exact" }),
-    redo: ({ folder, session }) =>
-      this.flow.start(newRequest({ folder, session: session.id, form: "redo" })),
-    continue: (node) => this.continuing.here(node),
-    continueWith: (node) => this.continuing.withAnotherAgent(node),
-    fork: (node) => this.continuing.fork(node),
-    replay: (node) => this.continuing.replay(node),
-    newLane: (node) => makeLane(this.server, this.terminals, pointOf(node)),
-    editContext: (node) => this.contextEditor.open(node),
-    compact: (node) => this.programs.compact(node),
-    bisect: (node) => this.programs.bisect(node),
-    copyOutput: (node) => this.copyOutput(node),
-    showChanges: (node) => showChanges(this.server, pointOf(node)),
-    compareWithNow: (node) => showChanges(this.server, { ...pointOf(node), other: "now" }),
-    endRun: ({ folder, session }) =>
-      this.flow.endRun({ folder, session: session.id }, "Has the agent stopped?"),
+  readonly handlers: Record<RowAction, (subject: Subject) => unknown> = {
+    rollback: this.atPoint((point) => this.goBack(point, { form: "rollback" })),
+    rollbackBefore: this.atPoint((point) => this.goBack(point, { form: "rollback", before: true })),
+    revert: this.atPoint((point) => this.goBack(point, { form: "revert" })),
+    restoreExact: this.atPoint((point) => this.goBack(point, { form: "exact" })),
+    redo: ({ folder, session }) => this.flow.start(newRequest({ folder, session, form: "redo" })),
+    continue: this.atPoint((point) => this.continuing.here(point)),
+    continueWith: this.atPoint(async (point) =>
+      this.continuing.withAnotherAgent(point, await readSession(this.server, point)),
+    ),
+    fork: this.atPoint((point) => this.continuing.fork(point)),
+    replay: this.atPoint((point) => this.continuing.replay(point)),
+    newLane: this.atPoint((point) => makeLane(this.server, this.terminals, point)),
+    editContext: this.inSession((node) => this.contextEditor.open(node)),
+    compact: this.inSession((node) => this.programs.compact(node)),
+    bisect: this.inSession((node) => this.programs.bisect(node)),
+    copyOutput: this.atPoint((point) => this.copyOutput(point)),
+    showChanges: this.atPoint((point) => showChanges(this.server, point)),
+    compareWithNow: this.atPoint((point) => showChanges(this.server, { ...point, other: "now" })),
+    endRun: (subject) => this.flow.endRun(subject, "Has the agent stopped?"),
   };
 
   constructor(
@@ -59,12 +61,12 @@ export class Actions {
     const offered = row.actions.some((action) => action.kind === kind);
     // The server refuses these itself during a run, and the flow then offers to end it.
     const askAnyway = offered && node.session.active && GOING_BACK.includes(kind);
-    if (askAnyway || checkAvailable(row, kind)) await this.handlers[kind](node);
+    if (askAnyway || checkAvailable(row, kind)) await this.handlers[kind](subjectOf(node));
   }
 
   /** To how it was before the call that it is listed under. */
   restoreFile({ parent, file }: FileNode): Promise<void> {
-    return this.goBack(parent, { form: "rollback", before: true, paths: [file.path] });
+    return this.goBack(pointOf(parent), { form: "rollback", before: true, paths: [file.path] });
   }
 
   /** In the session of `selected`, or else in the folder's latest. */
@@ -79,12 +81,25 @@ export class Actions {
     if (folder !== undefined) await this.flow.start(newRequest({ folder, form: "undo" }));
   }
 
-  private goBack(node: RowNode, choice: Partial<GoBack> & Pick<GoBack, "form">): Promise<void> {
-    return this.flow.start(newRequest({ ...pointOf(node), ...choice }));
+  /** A session stands for its head. */
+  private atPoint(act: (point: Point) => unknown): (subject: Subject) => Promise<unknown> {
+    return async (subject) => {
+      const { checkpoint } = subject;
+      if (checkpoint !== undefined) return act({ ...subject, checkpoint });
+      return act(pointOf(await readSession(this.server, subject)));
+    };
   }
 
-  private async copyOutput(node: RowNode): Promise<void> {
-    const { output } = await this.server.request("turnback/show", pointOf(node));
+  private inSession(act: (node: SessionNode) => unknown): (subject: Subject) => Promise<unknown> {
+    return async (subject) => act(await readSession(this.server, subject));
+  }
+
+  private goBack(point: Point, choice: Partial<GoBack> & Pick<GoBack, "form">): Promise<void> {
+    return this.flow.start(newRequest({ ...point, ...choice }));
+  }
+
+  private async copyOutput(point: Point): Promise<void> {
+    const { output } = await this.server.request("turnback/show", point);
     await vscode.env.clipboard.writeText(output);
     mention("Copied the output");
   }

@@ -3,42 +3,11 @@
 
 import * as vscode from "vscode";
 import { drawFile } from "../file-items";
+import { lookOf } from "../icons";
 import type { Gap, Icon, Row } from "../protocol";
 import { ago, fullTime } from "../words";
 import { DIMMED, DIMMED_COLOR, HEAD } from "./decorations";
 import { hasChildren, type Node } from "./nodes";
-
-const ICONS: Record<Icon, [name: string, color?: string]> = {
-  session: ["comment-discussion"],
-  run: ["play-circle"],
-  running: ["loading~spin"],
-  prompt: ["account", "charts.blue"],
-  reply: ["comment"],
-  reasoning: ["lightbulb"],
-  edit: ["edit"],
-  shell: ["terminal"],
-  read: ["eye"],
-  subagent: ["hubot"],
-  tool: ["tools"],
-  failed: ["error", "list.errorForeground"],
-  denied: ["circle-slash", "list.warningForeground"],
-  warning: ["warning", "list.warningForeground"],
-  compaction: ["fold"],
-  rollback: ["discard", "charts.purple"],
-  bookmark: ["bookmark", "charts.blue"],
-  sessionEnd: ["sign-out"],
-  commit: ["git-commit", "charts.green"],
-  lane: ["git-branch"],
-  done: ["pass", "charts.green"],
-  person: ["person"],
-  cleanup: ["trash"],
-  plan: ["checklist"],
-  automation: ["zap"],
-  pack: ["package"],
-  conflict: ["git-merge", "list.warningForeground"],
-  pullRequest: ["git-pull-request"],
-  connection: ["globe"],
-};
 
 /** Takes no arguments, since VS Code forgets those whenever the row is refreshed. */
 const CLICK: vscode.Command = { command: "turnback.timeline.click", title: "Open" };
@@ -113,8 +82,7 @@ export function drawGap({ path, reason }: Gap): vscode.TreeItem {
 }
 
 export function drawIcon(icon: Icon, dimmed: boolean, tint?: string): vscode.ThemeIcon {
-  // A newer server may name an icon that this table lacks.
-  const [name, own] = Object.hasOwn(ICONS, icon) ? ICONS[icon] : ICONS.tool;
+  const [name, own] = lookOf(icon);
   const color = dimmed ? DIMMED_COLOR : (tint ?? own);
   return new vscode.ThemeIcon(name, color === undefined ? undefined : new vscode.ThemeColor(color));
 }

@@ -44,8 +44,10 @@ export function rowOf(node: RowNode): Row {
 
 export interface Point {
   folder: string;
-  session: string;
+  session?: string;
   checkpoint: string;
+  /** Just before the checkpoint, and not just after. */
+  before?: boolean;
 }
 
 /** How requests name a node. A session stands for its head. */
@@ -55,6 +57,15 @@ export function pointOf(node: RowNode): Point {
     node.kind === "session" ? session.head : node.kind === "run" ? node.run.id : node.checkpoint.id;
   if (checkpoint === null) throw new Error("This session has no checkpoint yet.");
   return { folder, session: session.id, checkpoint };
+}
+
+/** What an action acts on: a point, or a whole session. */
+export type Subject = Partial<Point> & { folder: string };
+
+export function subjectOf(node: RowNode): Subject {
+  return node.kind === "session"
+    ? { folder: node.folder, session: node.session.id }
+    : pointOf(node);
 }
 
 export function hasChildren(node: Node): boolean {

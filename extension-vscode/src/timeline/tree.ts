@@ -54,9 +54,7 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
       this.log.warn(explain(error));
       this.view.message = explain(error);
     }
-    this.announced = this.loaded.get(undefined) ?? [];
-    if (stale.has(undefined)) this.changed.fire(undefined);
-    else if (stale.size > 0) this.changed.fire([...stale].filter((node) => node !== undefined));
+    this.announce(stale);
   });
 
   getTreeItem(node: Node): vscode.TreeItem {
@@ -92,8 +90,30 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
     this.reload();
   }
 
+  /** The child that fits, loading as much of a long list as that takes. */
+  async find(parent: Node | undefined, fits: (node: Node) => boolean): Promise<Node | undefined> {
+    const stale = new Set<Node | undefined>();
+    if (parent) this.expanded.add(parent);
+    for (;;) {
+      const children = this.adopt(parent, await this.children.read(parent), stale);
+      const found = children.find(fits);
+      const more = children.find((node) => node.kind === "more");
+      if (found || !more) {
+        this.announce(stale);
+        return found;
+      }
+      this.children.showMore(more);
+    }
+  }
+
   dispose(): void {
     vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
+  }
+
+  private announce(stale: Set<Node | undefined>): void {
+    this.announced = this.loaded.get(undefined) ?? [];
+    if (stale.has(undefined)) this.changed.fire(undefined);
+    else if (stale.size > 0) this.changed.fire([...stale].filter((node) => node !== undefined));
   }
 
   private async reloadBranch(

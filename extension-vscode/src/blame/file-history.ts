@@ -1,0 +1,164 @@
+// The File History view in the Explorer: every recorded version of one file, the newest first.
+
+import { relative } from "node:path";
+import * as vscode from "vscode";
+import { coalesce } from "../coalesce";
+import { measure } from "../file-items";
+import type { EventActions } from "../history/event-actions";
+import { askPath } from "../history/paths";
+import type { Version } from "../protocol";
+import { answered } from "../questions";
+import { explain } from "../server/failure";
+import { activeFile, locate, type Located, pickFolder } from "../server/folders";
+import { readPages } from "../server/pages";
+import type { Server } from "../server/server";
+import { showFileDiff } from "../tabs/diffs";
+import { drawIcon } from "../timeline/items";
+import { count, fullTime } from "../words";
+
+const REST_MS = 1000;
+const VERSIONS_AT_ONCE = 200;
+
+/** The row without a version loads more. */
+interface Row {
+  item: vscode.TreeItem;
+  version?: Version;
+}
+
+export class FileHistory implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView("turnback.fileHistory", {
+    treeDataProvider: this,
+  });
+  private readonly listeners: vscode.Disposable[];
+  private file?: Located;
+  private limit = VERSIONS_AT_ONCE;
+  private rows: Row[] = [];
+
+  readonly commands = {
+    showFileHistory: (uri?: vscode.Uri) => this.open(uri),
+    "fileHistory.close": () => this.setFile(undefined),
+    "fileHistory.click": () => this.click(),
+    "fileHistory.actions": (row?: Row) => {
+      const author = row?.version?.author;
+      return (
+        author && this.file && this.actions.offer(this.file.folder, author.label, author.actions)
+      );
+    },
+  };
+
+  constructor(
+    private readonly server: Server,
+    private readonly actions: EventActions,
+  ) {
+    this.listeners = [this.view.onDidChangeVisibility(this.read), server.onDidChange(this.reload)];
+  }
+
+  readonly reload = coalesce(REST_MS, () => Promise.resolve(this.read()));
+
+  getTreeItem({ item }: Row): vscode.TreeItem {
+    return item;
+  }
+
+  getChildren(parent?: Row): Row[] {
+    return parent ? [] : this.rows;
+  }
+
+  dispose(): void {
+    vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
+  }
+
+  private async open(uri?: vscode.Uri): Promise<void> {
+    let file = locate(uri) ?? (uri ? undefined : activeFile());
+    if (!file) {
+      const folder = answered(await pickFolder());
+      const question = {
+        title: "Show File History",
+        prompt: "The file, which may be gone by now.",
+      };
+      file = { folder, path: answered(await askPath(folder, question, uri?.fsPath)) };
+    }
+    await this.setFile(file);
+    await vscode.commands.executeCommand("turnback.fileHistory.focus");
+    this.read();
+  }
+
+  private async setFile(file: Located | undefined): Promise<void> {
+    this.file = file;
+    this.limit = VERSIONS_AT_ONCE;
+    this.view.description = file && relative(file.folder, file.path);
+    this.setRows([]);
+    await vscode.commands.executeCommand(
+      "setContext",
+      "turnback.hasFileHistory",
+      file !== undefined,
+    );
+  }
+
+  private async click(): Promise<void> {
+    const [row] = this.view.selection;
+    if (!row || !this.file) return;
+    if (row.version)
+      return showFileDiff(this.file.folder, row.version.change, row.version.author.label);
+    this.limit += VERSIONS_AT_ONCE;
+    this.read();
+  }
+
+  private readonly read = coalesce(0, async () => {
+    const { file } = this;
+    if (!file || !this.view.visible) return;
+    try {
+      const { items, total } = await readPages(
+        async (page) => {
+          const { versions, total } = await this.server.request("turnback/versions", {
+            ...file,
+            page,
+          });
+          return { items: versions, total };
+        },
+        0,
+        this.limit,
+      );
+      if (file !== this.file) return;
+      // Counted from the oldest, a version keeps its number when a newer one comes.
+      const rows = items.map((version, index) => draw(`${file.path}/${total - index}`, version));
+      if (total > items.length) rows.push(drawMore(total - items.length));
+      this.view.message = total === 0 ? "No change to this file has been recorded." : undefined;
+      this.setRows(rows);
+    } catch (error) {
+      this.view.message = explain(error);
+      this.setRows([]);
+    }
+  });
+
+  private setRows(rows: Row[]): void {
+    // A row cannot be acted on while VS Code refreshes it.
+    if (JSON.stringify(rows) === JSON.stringify(this.rows)) return;
+    this.rows = rows;
+    this.changed.fire(undefined);
+  }
+}
+
+const CLICK: vscode.Command = { command: "turnback.fileHistory.click", title: "Open" };
+
+function draw(id: string, version: Version): Row {
+  const { label, icon, time, prompt, actions, description: origin } = version.author;
+  const description = [measure(version.change), origin].filter(Boolean).join(" · ");
+  const item: vscode.TreeItem = {
+    id,
+    label,
+    description,
+    tooltip: [label, description, prompt, time && fullTime(time)].filter(Boolean).join("\n"),
+    iconPath: drawIcon(icon, false),
+    contextValue: actions.length > 0 ? "version" : undefined,
+    command: CLICK,
+    accessibilityInformation: { label: `${label}, ${description}` },
+  };
+  return { item, version };
+}
+
+function drawMore(left: number): Row {
+  const label = `${count(left, "older version")}…`;
+  return { item: { label, iconPath: new vscode.ThemeIcon("ellipsis"), command: CLICK } };
+}

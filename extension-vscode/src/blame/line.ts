@@ -1,0 +1,176 @@
+// Who wrote a line. Hovering over code never shows this, since that is the language's place: it
+// shows over the faint note after the cursor's line, which only an agent's lines get, or on request.
+
+import * as vscode from "vscode";
+import { coalesce } from "../coalesce";
+import type { EventActions } from "../history/event-actions";
+import { links, paragraphs } from "../markdown";
+import { inert, inform } from "../messages";
+import type { Author, EventAction } from "../protocol";
+import { explain } from "../server/failure";
+import { locate } from "../server/folders";
+import { withProgress } from "../server/progress";
+import type { Server } from "../server/server";
+
+/** The cursor must rest this long, so that typing and scrolling by key ask nothing. */
+const SETTLE_MS = 300;
+const REST_MS = 2000;
+const NOTE_LENGTH = 70;
+
+interface Blamed {
+  document: vscode.TextDocument;
+  version: number;
+  line: number;
+  folder: string;
+  author: Author;
+}
+
+export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
+  private readonly note = vscode.window.createTextEditorDecorationType({
+    after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), margin: "0 0 0 3em" },
+  });
+  private readonly listeners: vscode.Disposable[];
+  private settling?: NodeJS.Timeout;
+  private noted?: Blamed;
+  /** For the one hover that the command opens. */
+  private asked?: Blamed;
+  /** The last hover's actions. A link carries only a number, so it holds no recorded text. */
+  private readonly linked = new Map<number, [folder: string, action: EventAction]>();
+  private linkCount = 0;
+
+  readonly commands = {
+    blameLine: () => this.showHover(),
+    "blame.act": (link: number) => {
+      const target = this.linked.get(link);
+      return target && this.actions.run(...target);
+    },
+  };
+
+  constructor(
+    private readonly server: Server,
+    private readonly actions: EventActions,
+    private readonly log: vscode.LogOutputChannel,
+  ) {
+    this.listeners = [
+      this.note,
+      vscode.languages.registerHoverProvider({ scheme: "file" }, this),
+      vscode.window.onDidChangeActiveTextEditor(() => this.moved()),
+      vscode.window.onDidChangeTextEditorSelection(() => this.moved()),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (document === vscode.window.activeTextEditor?.document) this.moved();
+      }),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (change.affectsConfiguration("turnback.blameCurrentLine")) this.annotate();
+      }),
+      server.onDidChange(this.reload),
+    ];
+  }
+
+  readonly reload = coalesce(REST_MS, () => Promise.resolve(this.annotate()));
+
+  provideHover(document: vscode.TextDocument, position: vscode.Position): vscode.Hover | undefined {
+    const { end } = document.lineAt(position).range;
+    const blamed = this.asked ?? (position.isEqual(end) ? this.noted : undefined);
+    this.asked = undefined;
+    if (!blamed || !isAbout(blamed, document, position.line)) return undefined;
+
+    const { label, description, prompt, actions } = blamed.author;
+    this.linked.clear();
+    const offered = actions.map((action) => {
+      this.linked.set(++this.linkCount, [blamed.folder, action]);
+      return { label: action.action.label, argument: this.linkCount };
+    });
+    const text = paragraphs(label, description, prompt ? `“${prompt}”` : "");
+    return new vscode.Hover(
+      [text, links("turnback.blame.act", offered)],
+      new vscode.Range(position, position),
+    );
+  }
+
+  dispose(): void {
+    clearTimeout(this.settling);
+    vscode.Disposable.from(...this.listeners).dispose();
+  }
+
+  private async showHover(): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    if (!editor || !locate(editor.document.uri)) {
+      return void inform("Put the cursor in a file of this workspace first.");
+    }
+    const blamed = await withProgress({ title: "Tracing the line", cancellable: true }, () =>
+      this.read(editor),
+    );
+    if (!blamed) return void inform("This line is past the end of the file's text.");
+    this.asked = blamed;
+    // A hover that is already open would only be focused, and would not ask again.
+    await vscode.commands
+      .executeCommand("editor.action.hideHover")
+      .then(undefined, () => undefined);
+    await vscode.commands.executeCommand("editor.action.showHover");
+  }
+
+  private moved(): void {
+    if (this.noted && !isCurrent(this.noted)) this.draw(undefined);
+    clearTimeout(this.settling);
+    if (!this.noted) this.settling = setTimeout(this.annotate, SETTLE_MS);
+  }
+
+  private readonly annotate = coalesce(0, async () => {
+    const editor = vscode.window.activeTextEditor;
+    const wanted = vscode.workspace.getConfiguration("turnback").get<boolean>("blameCurrentLine");
+    if (!editor || !wanted || !vscode.workspace.isTrusted) return this.draw(undefined);
+    try {
+      const blamed = await this.read(editor);
+      this.draw(blamed?.author.kind === "agent" && isCurrent(blamed) ? blamed : undefined);
+    } catch (error) {
+      // Nobody asked, and many files have no blame: ignored ones, or very large ones.
+      this.log.debug(`blame: ${explain(error)}`);
+      this.draw(undefined);
+    }
+  });
+
+  private async read({ document, selection }: vscode.TextEditor): Promise<Blamed | undefined> {
+    const file = locate(document.uri);
+    const { line } = selection.active;
+    const afterLastBreak = line === document.lineCount - 1 && document.lineAt(line).text === "";
+    if (!file || afterLastBreak) return undefined;
+    const { version } = document;
+    const text = document.isDirty ? document.getText() : undefined;
+    const { lines, authors } = await this.server.request("turnback/blame", {
+      ...file,
+      text,
+      line: line + 1,
+    });
+    const author = lines[0] && authors[lines[0].author];
+    return author && { document, version, line, folder: file.folder, author };
+  }
+
+  private draw(blamed: Blamed | undefined): void {
+    this.noted = blamed;
+    for (const editor of vscode.window.visibleTextEditors) {
+      const shows = blamed && editor === vscode.window.activeTextEditor;
+      editor.setDecorations(this.note, shows ? [noteFor(blamed)] : []);
+    }
+  }
+}
+
+function noteFor({ document, line, author }: Blamed): vscode.DecorationOptions {
+  const { end } = document.lineAt(line).range;
+  const letters = [...[author.description, author.label].filter(Boolean).join(" · ")];
+  const text = letters.slice(0, NOTE_LENGTH).join("") + (letters.length > NOTE_LENGTH ? "…" : "");
+  return {
+    range: new vscode.Range(end, end),
+    renderOptions: { after: { contentText: inert(text) } },
+  };
+}
+
+function isAbout(blamed: Blamed, document: vscode.TextDocument, line: number): boolean {
+  return (
+    blamed.document === document && blamed.version === document.version && blamed.line === line
+  );
+}
+
+function isCurrent(blamed: Blamed): boolean {
+  const editor = vscode.window.activeTextEditor;
+  return editor !== undefined && isAbout(blamed, editor.document, editor.selection.active.line);
+}

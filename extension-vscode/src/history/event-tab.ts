@@ -1,0 +1,123 @@
+// One event's detail, in an editor tab that the next event reuses. webview/event.ts draws it.
+
+import * as vscode from "vscode";
+import { coalesce } from "../coalesce";
+import { inert, mention } from "../messages";
+import type { HistoryEvent } from "../protocol";
+import { explain } from "../server/failure";
+import type { Server } from "../server/server";
+import { showFileDiff } from "../tabs/diffs";
+import { timeZone } from "../time-zone";
+import { loadPage } from "../web-page";
+import type { EventActions } from "./event-actions";
+import type { FromEvent, ToEvent } from "./page-messages";
+
+/** A session's detail holds its whole transcript, so a busy agent must not reload it often. */
+const REST_MS = 2000;
+const TITLE_LENGTH = 32;
+
+export class EventTab implements vscode.Disposable {
+  private readonly listener: vscode.Disposable;
+  private panel?: vscode.WebviewPanel;
+  private ready = false;
+  /** The event to show is the last. Those before it are the way back. */
+  private trail: { folder: string; event: string }[] = [];
+  /** What the page has now, which is what its clicks are about. */
+  private shown?: { folder: string; event: HistoryEvent };
+
+  constructor(
+    private readonly server: Server,
+    private readonly extension: vscode.Uri,
+    private readonly actions: EventActions,
+  ) {
+    this.listener = server.onDidChange(this.reload);
+  }
+
+  readonly reload = coalesce(REST_MS, () => Promise.resolve(this.read()));
+
+  show(folder: string, event: string, { preserveFocus }: { preserveFocus: boolean }): void {
+    this.trail = [{ folder, event }];
+    if (this.panel) this.panel.reveal(undefined, preserveFocus);
+    else this.panel = this.open(preserveFocus);
+    this.read();
+  }
+
+  dispose(): void {
+    this.listener.dispose();
+    this.panel?.dispose();
+  }
+
+  private open(preserveFocus: boolean): vscode.WebviewPanel {
+    const panel = vscode.window.createWebviewPanel(
+      "turnback.event",
+      "Event",
+      { viewColumn: vscode.ViewColumn.Active, preserveFocus },
+      { retainContextWhenHidden: true, enableFindWidget: true },
+    );
+    const listeners = vscode.Disposable.from(
+      loadPage<FromEvent>(panel.webview, this.extension, "event", (message) =>
+        this.receive(message),
+      ),
+      panel.onDidChangeViewState(this.reload),
+      panel.onDidDispose(() => {
+        listeners.dispose();
+        this.panel = this.shown = undefined;
+        this.ready = false;
+      }),
+    );
+    return panel;
+  }
+
+  private async receive(message: FromEvent): Promise<void> {
+    if (message.kind === "ready") {
+      this.ready = true;
+      return this.read();
+    }
+    if (!this.shown) return;
+    const { folder, event } = this.shown;
+    switch (message.kind) {
+      case "act":
+        await this.actions.run(folder, message.action, event.lane.name);
+        return this.read();
+      case "offer":
+        await this.actions.offer(folder, event.label, message.actions, event.lane.name);
+        return this.read();
+      case "diff":
+        return showFileDiff(folder, message.file, event.label);
+      case "copy":
+        await vscode.env.clipboard.writeText(message.text);
+        return mention("Copied");
+      case "open":
+        this.trail.push({ folder, event: message.event });
+        return this.read();
+      case "back":
+        if (this.trail.length > 1) this.trail.pop();
+        return this.read();
+    }
+  }
+
+  private readonly read = coalesce(0, async () => {
+    const wanted = this.trail.at(-1);
+    if (!wanted || !this.ready || !this.panel?.visible) return;
+    try {
+      const detail = await this.server.request("turnback/event", {
+        ...wanted,
+        timeZone: timeZone(),
+      });
+      if (wanted !== this.trail.at(-1)) return;
+      this.shown = { folder: wanted.folder, event: detail.event };
+      this.draw(detail.event.label, { kind: "detail", detail, canGoBack: this.trail.length > 1 });
+    } catch (error) {
+      // It may have been forgotten, and must then leave the screen too.
+      this.draw("Event", { kind: "failure", message: explain(error) });
+    }
+  });
+
+  private draw(title: string, message: ToEvent): void {
+    if (!this.panel) return;
+    const letters = [...title];
+    const cut = letters.length > TITLE_LENGTH ? "…" : "";
+    this.panel.title = inert(letters.slice(0, TITLE_LENGTH).join("") + cut);
+    void this.panel.webview.postMessage(message);
+  }
+}
