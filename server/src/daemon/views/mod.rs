@@ -15,6 +15,7 @@ mod preview;
 mod run;
 mod session_detail;
 pub mod transcript;
+
 pub use author::Authors;
 pub use checkpoint::{CheckpointView, checkpoint, checkpoints};
 pub use commit::{commit_files, commit_with_steps};
