@@ -1,0 +1,49 @@
+package dev.turnback.client;
+
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+
+/** Threads that never keep the IDE from exiting. */
+public final class Threads {
+  private Threads() {}
+
+  /** Runs its tasks in order. Once shut down, it drops them. */
+  public static ScheduledExecutorService serial(String name) {
+    return new ScheduledThreadPoolExecutor(1, named(name), new ThreadPoolExecutor.DiscardPolicy());
+  }
+
+  /** Runs its tasks beside each other. Once shut down, it drops them. */
+  public static ExecutorService pool(String name) {
+    return new ThreadPoolExecutor(
+        0,
+        Integer.MAX_VALUE,
+        1,
+        TimeUnit.MINUTES,
+        new SynchronousQueue<>(),
+        named(name),
+        new ThreadPoolExecutor.DiscardPolicy());
+  }
+
+  /** An interrupt means that the project is closing. */
+  public static void rest(long milliseconds) {
+    try {
+      Thread.sleep(milliseconds);
+    } catch (InterruptedException closing) {
+      throw new CancellationException();
+    }
+  }
+
+  static ThreadFactory named(String name) {
+    return task -> {
+      var thread = new Thread(task, "Turnback " + name);
+      thread.setDaemon(true);
+      return thread;
+    };
+  }
+}

@@ -1,0 +1,162 @@
+package dev.turnback.flows;
+
+import dev.turnback.client.Documents;
+import dev.turnback.client.Failure;
+import dev.turnback.client.Server;
+import dev.turnback.client.Threads;
+import dev.turnback.protocol.FolderParams;
+import dev.turnback.protocol.ImportParams;
+import dev.turnback.protocol.Method;
+import dev.turnback.protocol.Methods;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** One project's connection, and the threads on which its flows run. */
+public final class Workspace implements AutoCloseable {
+  /** Rows say how long ago something happened, so they age even when nothing is recorded. */
+  private static final long AGEING_SECONDS = 60;
+
+  public final String folder;
+  public final Ide ide;
+  public final Server server;
+  public final Documents documents;
+  final Supplier<ProcessBuilder> program;
+
+  private final ExecutorService pool = Threads.pool("work");
+  private final ScheduledExecutorService clock = Threads.serial("clock");
+  private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+  private volatile String failure;
+
+  public Workspace(String folder, Ide ide, Supplier<ProcessBuilder> program) {
+    this.folder = folder;
+    this.ide = ide;
+    this.program = program;
+    server = new Server(program, new Events());
+    documents = new Documents(server);
+  }
+
+  /** Runs a flow in the background, and tells the person if it fails. */
+  public void run(Runnable flow) {
+    pool.execute(
+        () -> {
+          try {
+            flow.run();
+          } catch (CancellationException cancelled) {
+            return;
+          } catch (Failure error) {
+            ide.log(error.explanation(), null);
+            ide.tell(Ide.Level.ERROR, error.explanation(), List.of());
+          } catch (RuntimeException bug) {
+            ide.log("A flow failed", bug);
+            ide.tell(
+                Ide.Level.ERROR,
+                "Turnback failed: " + bug + ". The IDE's log has the details.",
+                List.of());
+          }
+        });
+  }
+
+  /**
+   * Calls {@code listener} whenever the views may be out of date, until the result is run. It must
+   * not block.
+   */
+  public Runnable onChange(Runnable listener) {
+    listeners.add(listener);
+    return () -> listeners.remove(listener);
+  }
+
+  /** Calls {@code listener} now and then, for as long as the project is open. */
+  public void onAgeing(Runnable listener) {
+    clock.scheduleWithFixedDelay(listener, AGEING_SECONDS, AGEING_SECONDS, TimeUnit.SECONDS);
+  }
+
+  public void changed() {
+    listeners.forEach(Runnable::run);
+  }
+
+  /** Why there is no connection. */
+  public Optional<String> failure() {
+    return Optional.ofNullable(failure);
+  }
+
+  /** For a view that reloads itself, which must not cut the wait between two tries short. */
+  public void checkConnected() {
+    failure()
+        .ifPresent(
+            reason -> {
+              throw new Failure(reason);
+            });
+  }
+
+  public <P, R> R request(Method<P, R> method, P params) {
+    return server.request(method, params);
+  }
+
+  /** With progress that the person can cancel. */
+  <P, R> R read(String title, Method<P, R> method, P params) {
+    return ide.withProgress(title, true, progress -> server.request(method, params, progress));
+  }
+
+  /** The server finishes a write whatever the client does, so there is nothing to cancel. */
+  <P, R> R write(String title, Method<P, R> method, P params) {
+    return ide.withProgress(title, false, progress -> server.request(method, params, progress));
+  }
+
+  @Override
+  public void close() {
+    listeners.clear();
+    clock.shutdownNow();
+    pool.shutdownNow();
+    documents.close();
+    server.close();
+  }
+
+  private void open() {
+    try {
+      request(Methods.OPEN, FolderParams.of(folder));
+      changed();
+      read("Reading earlier sessions", Methods.IMPORT, ImportParams.of(folder))
+          .problems()
+          .forEach(problem -> ide.log(problem, null));
+    } catch (Failure error) {
+      // After a lost connection, the next one opens the folder again.
+      if (error.refusal() != null) {
+        throw error;
+      }
+    }
+  }
+
+  private final class Events implements Server.Listener {
+    @Override
+    public void connected() {
+      failure = null;
+      documents.repeat();
+      run(Workspace.this::open);
+    }
+
+    @Override
+    public void disconnected(String reason) {
+      if (!reason.equals(failure)) {
+        log(reason);
+      }
+      failure = reason;
+      changed();
+    }
+
+    @Override
+    public void changed() {
+      Workspace.this.changed();
+    }
+
+    @Override
+    public void log(String line) {
+      ide.log(line, null);
+    }
+  }
+}

@@ -1,0 +1,112 @@
+package dev.turnback.ide;
+
+import com.intellij.ui.ScrollPaneFactory;
+import com.intellij.util.ui.JBUI;
+import dev.turnback.flows.Actions;
+import dev.turnback.flows.Workspace;
+import dev.turnback.model.Look;
+import dev.turnback.protocol.EventDetail;
+import dev.turnback.views.HistoryList;
+import java.awt.BorderLayout;
+import java.awt.Font;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import javax.swing.JButton;
+import javax.swing.JComponent;
+import javax.swing.JPanel;
+import javax.swing.JScrollPane;
+
+/** One event's facts, actions and sections. It knows no type of event. */
+final class EventPanel {
+  private final Column column = new Column();
+  final JScrollPane component = ScrollPaneFactory.createScrollPane(column, true);
+
+  private final Workspace workspace;
+  private final Actions actions;
+  private final Follower<String, EventDetail> follower;
+  private final Sections sections;
+
+  /** The titles of the sections that the person has opened or closed. */
+  private final Set<String> toggled = new HashSet<>();
+
+  private String selected;
+
+  /** The selected event, or one that a section of it led to. */
+  private String followed;
+
+  private String shown;
+
+  EventPanel(Workspace workspace, Actions actions, HistoryList list) {
+    this.workspace = workspace;
+    this.actions = actions;
+    follower = new Follower<>(workspace, list::detail, this::draw, this::explain);
+    sections = new Sections(workspace, actions.diffs, event -> follower.follow(followed = event));
+    column.setBorder(JBUI.Borders.empty(8));
+    column.getAccessibleContext().setAccessibleName("Event");
+  }
+
+  /** Null for none. */
+  void select(String event) {
+    if (!Objects.equals(event, selected)) {
+      followed = selected = event;
+    }
+    follower.follow(followed);
+  }
+
+  private void explain(String problem) {
+    replace(
+        null,
+        List.of(Plain.paragraph(problem.isEmpty() ? "Select an event for its details." : problem)));
+  }
+
+  private void draw(EventDetail detail) {
+    if (!detail.event().id().equals(shown)) {
+      toggled.clear();
+    }
+    var parts = new ArrayList<JComponent>();
+    var title = Plain.paragraph(detail.event().label());
+    title.setFont(title.getFont().deriveFont(Font.BOLD));
+    var heading = new JPanel(new BorderLayout(JBUI.scale(8), 0));
+    heading.add(title);
+    var commands = actions.menu(detail.actions());
+    if (!commands.isEmpty()) {
+      var button = new JButton("Actions…");
+      button.addActionListener(
+          event -> Menus.show(workspace, commands, button, 0, button.getHeight()));
+      heading.add(Sections.atTop(button), BorderLayout.EAST);
+    }
+    parts.add(heading);
+    parts.add(sections.facts(detail.facts()));
+    for (var section : detail.sections()) {
+      var isOpen = Boolean.TRUE.equals(section.collapsed()) == toggled.contains(section.title());
+      parts.add(
+          Sections.link(
+              Look.of((isOpen ? "▾ " : "▸ ") + section.title(), "", null)
+                  .withTone(Look.Tone.HEADING),
+              () -> {
+                if (!toggled.remove(section.title())) {
+                  toggled.add(section.title());
+                }
+                draw(detail);
+              }));
+      if (isOpen) {
+        parts.addAll(sections.parts(section));
+      }
+    }
+    replace(detail.event().id(), parts);
+  }
+
+  private void replace(String event, List<JComponent> parts) {
+    column.removeAll();
+    parts.forEach(column::add);
+    if (!Objects.equals(event, shown)) {
+      component.getVerticalScrollBar().setValue(0);
+    }
+    shown = event;
+    column.revalidate();
+    column.repaint();
+  }
+}

@@ -1,0 +1,62 @@
+package dev.turnback.ide;
+
+import com.intellij.util.ui.JBUI;
+import dev.turnback.flows.Actions;
+import dev.turnback.flows.Workspace;
+import dev.turnback.model.Point;
+import dev.turnback.protocol.ActionKind;
+import dev.turnback.protocol.Session;
+import java.awt.BorderLayout;
+import javax.swing.JButton;
+import javax.swing.JLabel;
+import javax.swing.JPanel;
+import javax.swing.JProgressBar;
+
+/** How full a session's context is, with the actions that change it. */
+final class Meter {
+  private static final int STEPS = 1000;
+
+  final JPanel component = new JPanel(new BorderLayout(JBUI.scale(8), JBUI.scale(4)));
+
+  private final JLabel label = Plain.label("");
+  private final JProgressBar bar = new JProgressBar(0, STEPS);
+  private Session session;
+
+  Meter(Workspace workspace, Actions actions) {
+    var button = new JButton("Context…");
+    button.addActionListener(
+        event -> {
+          var offered =
+              session.row().actions().stream()
+                  .filter(
+                      it -> it.kind() == ActionKind.EDIT_CONTEXT || it.kind() == ActionKind.COMPACT)
+                  .toList();
+          Menus.show(
+              workspace,
+              actions.menu(session.row().withActions(offered), new Point(session.id(), null)),
+              button,
+              0,
+              button.getHeight());
+        });
+    component.setBorder(JBUI.Borders.empty(4, 8));
+    component.add(label);
+    component.add(button, BorderLayout.EAST);
+    component.add(bar, BorderLayout.SOUTH);
+  }
+
+  /** Null for none. */
+  void show(Session other) {
+    session = other;
+    var context = other == null ? null : other.context();
+    component.setVisible(context != null);
+    if (context == null) {
+      return;
+    }
+    label.setText(context.label());
+    label.setToolTipText(Plain.html("The context of “" + other.title() + "”"));
+    var full = context.compactsAt() != null ? context.compactsAt() : context.window();
+    bar.setVisible(full != null);
+    bar.setValue(
+        full == null ? 0 : (int) Math.min(STEPS, STEPS * context.used() / Math.max(full, 1)));
+  }
+}

@@ -1,0 +1,69 @@
+package dev.turnback.ide;
+
+import com.intellij.openapi.options.Configurable;
+import com.intellij.openapi.options.ConfigurationException;
+import com.intellij.openapi.project.ProjectManager;
+import com.intellij.ui.components.JBTextField;
+import com.intellij.util.ui.FormBuilder;
+import java.awt.BorderLayout;
+import java.io.File;
+import javax.swing.JComponent;
+import javax.swing.JPanel;
+
+/** Settings | Tools | Turnback. */
+public final class SettingsPage implements Configurable {
+  private JBTextField program;
+
+  @Override
+  public String getDisplayName() {
+    return "Turnback";
+  }
+
+  @Override
+  public JComponent createComponent() {
+    program = new JBTextField(Program.chosen());
+    program.getEmptyText().setText("The one inside the plugin");
+    var form =
+        FormBuilder.createFormBuilder()
+            .addLabeledComponent("Server program:", program)
+            .addComponent(
+                Plain.paragraph(
+                    "What is captured and how long it is kept is set in ~/.turnback/config.toml,"
+                        + " for every editor."));
+    var page = new JPanel(new BorderLayout());
+    page.add(form.getPanel(), BorderLayout.NORTH);
+    return page;
+  }
+
+  @Override
+  public boolean isModified() {
+    return !typed().equals(Program.chosen());
+  }
+
+  @Override
+  public void apply() throws ConfigurationException {
+    var file = new File(typed());
+    if (!typed().isEmpty() && !(file.isAbsolute() && file.isFile() && file.canExecute())) {
+      throw new ConfigurationException(
+          "Give the full path of a turnback program, or leave the field empty.");
+    }
+    Program.choose(typed());
+    for (var project : ProjectManager.getInstance().getOpenProjects()) {
+      TurnbackProject.of(project).workspace.server.restart();
+    }
+  }
+
+  @Override
+  public void reset() {
+    program.setText(Program.chosen());
+  }
+
+  @Override
+  public void disposeUIResources() {
+    program = null;
+  }
+
+  private String typed() {
+    return program.getText().strip();
+  }
+}

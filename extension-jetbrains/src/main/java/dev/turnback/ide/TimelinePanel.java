@@ -1,0 +1,115 @@
+package dev.turnback.ide;
+
+import com.intellij.icons.AllIcons;
+import com.intellij.openapi.ui.SimpleToolWindowPanel;
+import com.intellij.ui.OnePixelSplitter;
+import com.intellij.ui.ScrollPaneFactory;
+import com.intellij.util.ui.JBUI;
+import dev.turnback.flows.Actions;
+import dev.turnback.flows.Workspace;
+import dev.turnback.model.Command;
+import dev.turnback.model.Node;
+import dev.turnback.model.Point;
+import dev.turnback.views.Timeline;
+import java.awt.BorderLayout;
+import java.awt.FlowLayout;
+import java.util.Optional;
+import javax.swing.JPanel;
+import javax.swing.JTextArea;
+
+/**
+ * The Timeline tab: the offer to start recording, the tree, the selected row's text and the meter.
+ */
+final class TimelinePanel {
+  final SimpleToolWindowPanel component = new SimpleToolWindowPanel(true, true);
+  final LiveTree tree;
+
+  private final Actions actions;
+  private final Timeline timeline;
+  private final Meter meter;
+  private final JPanel welcome = new JPanel(new BorderLayout(0, JBUI.scale(6)));
+  private final JTextArea details = Plain.code("");
+
+  TimelinePanel(Workspace workspace, Actions actions) {
+    this.actions = actions;
+    timeline = new Timeline(workspace, actions);
+    tree =
+        new LiveTree(
+            workspace,
+            "Timeline",
+            timeline::roots,
+            () -> "No sessions yet. Start your agent in this folder.");
+    meter = new Meter(workspace, actions);
+    var follower =
+        new Follower<Point, String>(workspace, actions::transcript, this::showText, this::showText);
+    tree.onUpdate(
+        () -> {
+          // A whole session may be long, so that waits for Show Details.
+          follower.follow(
+              place()
+                  .map(Timeline.Place::point)
+                  .filter(point -> point.checkpoint() != null)
+                  .orElse(null));
+          drawState();
+        });
+    actions.recording.onChange(() -> Ui.draw(this::drawState));
+
+    var start = new JPanel(new FlowLayout(FlowLayout.LEADING, 0, 0));
+    start.add(Plain.button("Start Recording", () -> workspace.run(actions.recording::start)));
+    welcome.add(
+        Plain.paragraph(
+            "Record every tool call, so that shell commands can be undone too. This adds hooks to"
+                + " your agent's settings file, and asks first."));
+    welcome.add(start, BorderLayout.SOUTH);
+    welcome.setBorder(JBUI.Borders.empty(8));
+    details.setBorder(JBUI.Borders.empty(8));
+    details.getAccessibleContext().setAccessibleName("Details");
+
+    var splitter = new OnePixelSplitter(true, 0.7f);
+    splitter.setFirstComponent(tree.component);
+    splitter.setSecondComponent(ScrollPaneFactory.createScrollPane(details, true));
+    var body = new JPanel(new BorderLayout());
+    body.add(welcome, BorderLayout.NORTH);
+    body.add(splitter);
+    body.add(meter.component, BorderLayout.SOUTH);
+    component.setContent(body);
+    component.setToolbar(
+        Menus.toolbar(
+            component,
+            Menus.action(
+                workspace,
+                new Command("Create Checkpoint", actions.recording::mark),
+                AllIcons.General.Add),
+            Menus.action(
+                workspace,
+                new Command("Redo", () -> actions.goingBack.redo(null)),
+                AllIcons.Actions.Redo),
+            Menus.action(
+                workspace,
+                new Command("Refresh", actions.recording::refresh),
+                AllIcons.Actions.Refresh)));
+    drawState();
+  }
+
+  void reveal(Point point) {
+    tree.select(() -> timeline.locate(point));
+  }
+
+  private Optional<Timeline.Place> place() {
+    return tree.selected().map(Node::subject).map(Timeline.Place.class::cast);
+  }
+
+  private void showText(String text) {
+    details.setText(
+        text.length() > Plain.MAX_SHOWN
+            ? Plain.shortened(text) + "\n\nShow Details has all of it."
+            : text);
+    details.setCaretPosition(0);
+  }
+
+  private void drawState() {
+    welcome.setVisible(
+        actions.recording.status().filter(status -> !status.recording()).isPresent());
+    meter.show(place().map(Timeline.Place::session).or(actions.recording::latest).orElse(null));
+  }
+}

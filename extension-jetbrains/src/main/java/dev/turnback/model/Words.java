@@ -1,0 +1,67 @@
+package dev.turnback.model;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.time.format.FormatStyle;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Numbers, times and lists as text. */
+public final class Words {
+  private static final int LINES_PER_LIST = 10;
+
+  private Words() {}
+
+  public static String count(long number, String noun) {
+    return String.format(Locale.ENGLISH, "%,d %s%s", number, noun, number == 1 ? "" : "s");
+  }
+
+  /** Ends with a full stop, so that another sentence can follow. */
+  public static String sentence(String text) {
+    return text.matches("(?s).*[.?!]") ? text : text + ".";
+  }
+
+  /** Joins the parts that are there. */
+  public static String join(String separator, String... parts) {
+    return Stream.of(parts)
+        .filter(part -> part != null && !part.isEmpty())
+        .collect(Collectors.joining(separator));
+  }
+
+  /** Empty if there are no items. */
+  public static String bulleted(List<String> items) {
+    var shown = new ArrayList<>(items.subList(0, Math.min(items.size(), LINES_PER_LIST)));
+    if (items.size() > shown.size()) {
+      shown.add("and " + (items.size() - shown.size()) + " more");
+    }
+    return shown.stream().map(item -> "• " + item).collect(Collectors.joining("\n"));
+  }
+
+  public static String ago(String time) {
+    var age = Duration.between(Instant.parse(time), Instant.now());
+    if (age.toDays() > 0) {
+      return count(age.toDays(), "day") + " ago";
+    }
+    if (age.toHours() > 0) {
+      return count(age.toHours(), "hr") + " ago";
+    }
+    return age.toMinutes() > 0 ? count(age.toMinutes(), "min") + " ago" : "now";
+  }
+
+  /** The person's, as the server spells it: a name or an offset. */
+  public static String timeZone() {
+    var zone = ZoneId.systemDefault().normalized();
+    return zone.equals(ZoneOffset.UTC) ? "UTC" : zone.getId();
+  }
+
+  public static String fullTime(String time) {
+    return DateTimeFormatter.ofLocalizedDateTime(FormatStyle.MEDIUM)
+        .format(Instant.parse(time).atZone(ZoneId.systemDefault()));
+  }
+}

@@ -1,0 +1,104 @@
+package dev.turnback.views;
+
+import dev.turnback.flows.Actions;
+import dev.turnback.flows.Workspace;
+import dev.turnback.model.Command;
+import dev.turnback.model.Look;
+import dev.turnback.model.Node;
+import dev.turnback.model.Point;
+import dev.turnback.model.Words;
+import dev.turnback.protocol.Checkpoint;
+import dev.turnback.protocol.FolderParams;
+import dev.turnback.protocol.Icon;
+import dev.turnback.protocol.LaneBadge;
+import dev.turnback.protocol.Methods;
+import dev.turnback.protocol.Status;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The rows of the Lanes, Steps and Status tabs. */
+public final class Lists {
+  private final Workspace workspace;
+  private final Actions actions;
+
+  public Lists(Workspace workspace, Actions actions) {
+    this.workspace = workspace;
+    this.actions = actions;
+  }
+
+  public List<Node> lanes() {
+    return workspace.request(Methods.LANES, FolderParams.of(workspace.folder)).lanes().stream()
+        .map(
+            lane ->
+                new Node(lane.root(), Look.of(lane.row()).withLane(LaneBadge.of("", lane.colour())))
+                    .withMenu(() -> actions.lanes.menu(lane)))
+        .toList();
+  }
+
+  /** The last commit, and the calls that have changed files since. */
+  public List<Node> steps() {
+    var steps = workspace.request(Methods.STEPS, FolderParams.of(workspace.folder));
+    return Stream.concat(Stream.ofNullable(steps.since()), steps.steps().stream())
+        .map(this::step)
+        .toList();
+  }
+
+  public List<Node> status() {
+    return actions.recording.status().map(Lists::status).orElse(List.of());
+  }
+
+  private Node step(Checkpoint step) {
+    var point = new Point(null, step.id());
+    Runnable diff = () -> actions.diffs.showChanges(point, null);
+    return new Node(step.id(), Look.aged(step.row(), step.time()))
+        .withOpen(diff)
+        .withMenu(
+            () ->
+                List.of(
+                    new Command("Show Changes", diff),
+                    new Command("Show in Timeline", () -> workspace.ide.reveal(point))));
+  }
+
+  private static List<Node> status(Status status) {
+    var looks = new ArrayList<Look>();
+    for (var agent : status.agents()) {
+      var icon =
+          switch (agent.hooks()) {
+            case INSTALLED -> Icon.DONE;
+            case BROKEN -> Icon.FAILED;
+            case NO_AGENT -> Icon.DENIED;
+            default -> Icon.WARNING;
+          };
+      looks.add(row(icon, agent.title(), agent.message(), agent.settings()));
+    }
+    looks.add(row(Icon.READ, "Folder", status.watcherMessage(), status.lane()));
+    looks.add(
+        row(
+            Icon.PACK,
+            "Store",
+            String.format(Locale.ENGLISH, "%.1f MB", status.storeBytes() / 1e6),
+            status.store()));
+    status.gaps().forEach(gap -> looks.add(Look.of(gap)));
+    status
+        .problems()
+        .forEach(
+            problem ->
+                looks.add(
+                    row(
+                        Icon.FAILED,
+                        problem.message(),
+                        Words.fullTime(problem.time()),
+                        status.log())));
+    return IntStream.range(0, looks.size())
+        .mapToObj(index -> new Node("" + index, looks.get(index)))
+        .toList();
+  }
+
+  private static Look row(Icon icon, String label, String description, String path) {
+    return Look.of(label, description, icon)
+        .withTooltip(Words.join("\n", label, description, path));
+  }
+}

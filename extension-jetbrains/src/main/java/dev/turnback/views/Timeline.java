@@ -1,0 +1,296 @@
+package dev.turnback.views;
+
+import dev.turnback.flows.Actions;
+import dev.turnback.flows.Workspace;
+import dev.turnback.model.Command;
+import dev.turnback.model.Look;
+import dev.turnback.model.Node;
+import dev.turnback.model.Point;
+import dev.turnback.model.Sides;
+import dev.turnback.model.Words;
+import dev.turnback.protocol.Checkpoint;
+import dev.turnback.protocol.CheckpointParams;
+import dev.turnback.protocol.CheckpointsParams;
+import dev.turnback.protocol.Detail;
+import dev.turnback.protocol.DiffParams;
+import dev.turnback.protocol.FileChange;
+import dev.turnback.protocol.Methods;
+import dev.turnback.protocol.Page;
+import dev.turnback.protocol.Row;
+import dev.turnback.protocol.Run;
+import dev.turnback.protocol.RunsParams;
+import dev.turnback.protocol.Session;
+import dev.turnback.protocol.SessionsParams;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+
+/**
+ * The tree of sessions, runs and checkpoints. A long list shows its newest part, and one row for
+ * the rest.
+ */
+public final class Timeline {
+  private static final int SESSIONS_AT_ONCE = 50;
+  private static final int ROWS_AT_ONCE = 200;
+
+  /** What a row stands for. A session's own point has no checkpoint. */
+  public record Place(Session session, Point point) {}
+
+  private final Workspace workspace;
+  private final Actions actions;
+  private final AtomicInteger sessionsShown = new AtomicInteger(SESSIONS_AT_ONCE);
+
+  /** By the id of a list's parent: where it starts. That stays put while the list grows. */
+  private final Map<String, Integer> firstShown = new ConcurrentHashMap<>();
+
+  public Timeline(Workspace workspace, Actions actions) {
+    this.workspace = workspace;
+    this.actions = actions;
+  }
+
+  public List<Node> roots() {
+    var listed = Listed.read(this::sessions, 0, sessionsShown.get());
+    var nodes = new ArrayList<Node>();
+    listed.items().forEach(session -> nodes.add(session(session, nodes.isEmpty())));
+    if (nodes.size() < listed.total()) {
+      nodes.add(
+          more(
+              "more",
+              Words.count(listed.total() - nodes.size(), "older session"),
+              () -> sessionsShown.updateAndGet(shown -> shown * 2)));
+    }
+    return nodes;
+  }
+
+  /** The ids of the rows down to a point, all of which are listed from now on. */
+  public List<String> locate(Point point) {
+    var session = point.session();
+    var parts = new ArrayDeque<String>();
+    if (point.checkpoint() != null) {
+      var detail = show(session, point.checkpoint());
+      session = detail.session();
+      for (var id = point.checkpoint().startsWith("run:") ? null : detail.checkpoint().id();
+          id != null;
+          id = show(session, id).checkpoint().container()) {
+        parts.push(id);
+      }
+      parts.push("run:" + detail.run());
+    }
+    var sessions =
+        Listed.read(this::sessions, 0, Integer.MAX_VALUE).items().stream().map(Session::id);
+    sessionsShown.accumulateAndGet(sessions.toList().indexOf(session) + 1, Math::max);
+    var ids = new ArrayList<>(List.of(session));
+    for (var part : parts) {
+      var parent = ids.get(ids.size() - 1);
+      firstShown.put(parent, 0);
+      ids.add(parent + "/" + part);
+    }
+    return ids;
+  }
+
+  private Node session(Session session, boolean expanded) {
+    var point = new Point(session.id(), null);
+    return row(
+            session.id(),
+            Look.aged(session.row(), session.updated()),
+            session.row(),
+            new Place(session, point))
+        .withChildren(
+            () ->
+                newest(
+                    session.id(),
+                    "run",
+                    page -> runs(session, page),
+                    (run, last) -> run(session, run, last)),
+            expanded);
+  }
+
+  private Node run(Session session, Run run, boolean expanded) {
+    var id = session.id() + "/" + run.id();
+    var place = new Place(session, new Point(session.id(), run.id()));
+    return row(id, Look.aged(run.row(), run.time()), run.row(), place)
+        .withChildren(() -> checkpoints(id, place), expanded);
+  }
+
+  private List<Node> checkpoints(String parent, Place place) {
+    return newest(
+        parent,
+        "checkpoint",
+        page -> checkpoints(place.point(), page),
+        (checkpoint, last) ->
+            checkpoint(parent + "/" + checkpoint.id(), place.session(), checkpoint));
+  }
+
+  private Node checkpoint(String id, Session session, Checkpoint checkpoint) {
+    var place = new Place(session, new Point(session.id(), checkpoint.id()));
+    var look =
+        Look.of(checkpoint.row())
+            .withTooltip(checkpoint.row().tooltip() + "\n" + Words.fullTime(checkpoint.time()));
+    var node =
+        row(id, checkpoint.head() ? look.withTone(Look.Tone.HEAD) : look, checkpoint.row(), place)
+            .withOpen(() -> actions.continueFrom(checkpoint.row(), place.point()));
+    var isLeaf =
+        checkpoint.children() == 0 && checkpoint.files().isEmpty() && checkpoint.gaps().isEmpty();
+    return isLeaf ? node : node.withChildren(() -> under(id, place, checkpoint), false);
+  }
+
+  private List<Node> under(String id, Place place, Checkpoint checkpoint) {
+    var nodes = new ArrayList<Node>();
+    checkpoint
+        .gaps()
+        .forEach(gap -> nodes.add(new Node(id + "/gap/" + nodes.size(), Look.of(gap))));
+    // A subagent's files are listed under the calls that changed them.
+    if (checkpoint.children() > 0) {
+      nodes.addAll(checkpoints(id, place));
+      return nodes;
+    }
+    var files = files(place.point(), checkpoint);
+    for (var file : files) {
+      var look = Look.of(file, null);
+      Runnable diff = () -> actions.diffs.show(checkpoint.row().label(), files, file);
+      nodes.add(
+          new Node(
+                  id + "/file/" + file.path(),
+                  checkpoint.row().dimmed() ? look.withTone(Look.Tone.DIMMED) : look)
+              .withSubject(place)
+              .withOpen(diff)
+              .withMenu(
+                  () ->
+                      List.of(
+                          new Command("Show Diff", diff),
+                          new Command(
+                              "Restore This File",
+                              () -> actions.goingBack.restoreFile(place.point(), file.path())))));
+    }
+    return nodes;
+  }
+
+  private Node row(String id, Look look, Row row, Place place) {
+    return new Node(id, look)
+        .withSubject(place)
+        .withMenu(
+            () -> {
+              var menu = actions.menu(row, place.point());
+              var checkpoint = place.point().checkpoint();
+              if (checkpoint == null || checkpoint.startsWith("run:")) {
+                menu.add(new Command("Step Through Changes", () -> stepThrough(place)));
+              }
+              menu.add(
+                  new Command(
+                      "Show Details", () -> actions.showDetails(row.label(), place.point())));
+              return menu;
+            });
+  }
+
+  /** Every change in turn, as one chain in the diff viewer. */
+  private void stepThrough(Place place) {
+    var steps =
+        workspace.ide.withProgress(
+            "Collecting the changes",
+            false,
+            progress ->
+                place.point().checkpoint() != null
+                    ? steps(place.point())
+                    : Listed.read(page -> runs(place.session(), page), 0, Integer.MAX_VALUE)
+                        .items()
+                        .stream()
+                        .flatMap(run -> steps(new Point(place.session().id(), run.id())).stream())
+                        .toList());
+    if (steps.isEmpty()) {
+      workspace.ide.tell("No file was changed there.");
+    } else {
+      workspace.ide.showDiffs(steps, 0);
+    }
+  }
+
+  private List<Sides> steps(Point parent) {
+    var steps = new ArrayList<Sides>();
+    for (var checkpoint :
+        Listed.read(page -> checkpoints(parent, page), 0, Integer.MAX_VALUE).items()) {
+      var point = new Point(parent.session(), checkpoint.id());
+      steps.addAll(
+          checkpoint.children() > 0
+              ? steps(point)
+              : actions.diffs.versions(
+                  checkpoint.row().label(), files(point, checkpoint), "Before", "After"));
+    }
+    return steps;
+  }
+
+  /** {@code draw} is also told whether the item is the last. */
+  private <T> List<Node> newest(
+      String parent,
+      String noun,
+      Function<Page, Listed<T>> list,
+      BiFunction<T, Boolean, Node> draw) {
+    if (!firstShown.containsKey(parent)) {
+      firstShown.putIfAbsent(
+          parent, Math.max(0, list.apply(Page.of().withLimit(1)).total() - ROWS_AT_ONCE));
+    }
+    int first = firstShown.get(parent);
+    var items = Listed.read(list, first, Integer.MAX_VALUE).items();
+    var nodes = new ArrayList<Node>();
+    if (first > 0) {
+      nodes.add(
+          more(
+              parent + "/more",
+              Words.count(first, "earlier " + noun),
+              () -> firstShown.put(parent, Math.max(0, first - ROWS_AT_ONCE))));
+    }
+    for (var index = 0; index < items.size(); index++) {
+      nodes.add(draw.apply(items.get(index), index == items.size() - 1));
+    }
+    return nodes;
+  }
+
+  private Node more(String id, String label, Runnable widen) {
+    return new Node(id, Look.of(label + "…", "double-click to list them", null))
+        .withOpen(
+            () -> {
+              widen.run();
+              workspace.changed();
+            });
+  }
+
+  private List<FileChange> files(Point point, Checkpoint checkpoint) {
+    return checkpoint.files().size() < checkpoint.diff().files()
+        ? workspace
+            .request(
+                Methods.DIFF,
+                DiffParams.of(workspace.folder, point.checkpoint()).withSession(point.session()))
+            .files()
+        : checkpoint.files();
+  }
+
+  private Detail show(String session, String checkpoint) {
+    return workspace.request(
+        Methods.SHOW, CheckpointParams.of(workspace.folder, checkpoint).withSession(session));
+  }
+
+  private Listed<Session> sessions(Page page) {
+    var answer =
+        workspace.request(Methods.SESSIONS, SessionsParams.of(workspace.folder).withPage(page));
+    return new Listed<>(answer.sessions(), answer.total());
+  }
+
+  private Listed<Run> runs(Session session, Page page) {
+    var answer =
+        workspace.request(
+            Methods.RUNS, RunsParams.of(workspace.folder).withSession(session.id()).withPage(page));
+    return new Listed<>(answer.runs(), answer.total());
+  }
+
+  private Listed<Checkpoint> checkpoints(Point parent, Page page) {
+    var answer =
+        workspace.request(
+            Methods.CHECKPOINTS,
+            CheckpointsParams.of(workspace.folder, parent.session(), parent.checkpoint())
+                .withPage(page));
+    return new Listed<>(answer.checkpoints(), answer.total());
+  }
+}

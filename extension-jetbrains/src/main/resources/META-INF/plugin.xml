@@ -1,0 +1,34 @@
+<idea-plugin>
+  <id>dev.turnback</id>
+  <name>Turnback</name>
+  <vendor>Turnback</vendor>
+  <description>Undo for coding agents: a timeline of every tool call, rollback that keeps your own edits, and a new session from any checkpoint.</description>
+
+  <depends>com.intellij.modules.platform</depends>
+  <depends optional="true" config-file="dev.turnback-terminal.xml">org.jetbrains.plugins.terminal</depends>
+
+  <extensions defaultExtensionNs="com.intellij">
+    <projectService serviceImplementation="dev.turnback.ide.TurnbackProject"/>
+    <postStartupActivity implementation="dev.turnback.ide.Startup"/>
+    <toolWindow id="Turnback" anchor="right" icon="/icons/turnback.svg" factoryClass="dev.turnback.ide.TurnbackToolWindow"/>
+    <statusBarWidgetFactory id="Turnback" implementation="dev.turnback.ide.StatusWidget"/>
+    <applicationConfigurable id="dev.turnback.settings" parentId="tools" displayName="Turnback" instance="dev.turnback.ide.SettingsPage"/>
+    <notificationGroup id="Turnback" displayType="BALLOON"/>
+  </extensions>
+
+  <actions>
+    <group id="Turnback.Tools" text="Turnback" popup="true">
+      <action id="Turnback.CreateCheckpoint" class="dev.turnback.ide.MenuActions$CreateCheckpoint" text="Create Checkpoint"/>
+      <action id="Turnback.Redo" class="dev.turnback.ide.MenuActions$Redo" text="Redo" description="Undo the newest rollback"/>
+      <separator/>
+      <action id="Turnback.StartRecording" class="dev.turnback.ide.MenuActions$StartRecording" text="Start Recording"/>
+      <action id="Turnback.StopRecording" class="dev.turnback.ide.MenuActions$StopRecording" text="Stop Recording"/>
+      <add-to-group group-id="ToolsMenu" anchor="last"/>
+    </group>
+    <group id="Turnback.Editor" text="Turnback" popup="true" compact="true">
+      <action id="Turnback.ExplainLine" class="dev.turnback.ide.MenuActions$ExplainLine" text="Who Wrote This Line?"/>
+      <action id="Turnback.FileHistory" class="dev.turnback.ide.MenuActions$FileHistory" text="Show File History"/>
+      <add-to-group group-id="EditorPopupMenu" anchor="last"/>
+    </group>
+  </actions>
+</idea-plugin>

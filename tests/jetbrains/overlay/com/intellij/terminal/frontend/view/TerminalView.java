@@ -1,0 +1,5 @@
+package com.intellij.terminal.frontend.view;
+
+public interface TerminalView {
+  void sendText(String text);
+}

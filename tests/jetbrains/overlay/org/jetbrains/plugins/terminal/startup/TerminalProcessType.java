@@ -1,0 +1,6 @@
+package org.jetbrains.plugins.terminal.startup;
+
+public enum TerminalProcessType {
+  SHELL,
+  NON_SHELL
+}

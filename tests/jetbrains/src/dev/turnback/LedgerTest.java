@@ -1,0 +1,104 @@
+package dev.turnback;
+
+import static dev.turnback.support.Until.until;
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertThrows;
+import static org.junit.Assert.assertTrue;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import dev.turnback.flows.Ide;
+import dev.turnback.model.Node;
+import dev.turnback.protocol.Action;
+import dev.turnback.protocol.ActionKind;
+import dev.turnback.protocol.EventAction;
+import dev.turnback.protocol.Methods;
+import dev.turnback.protocol.PreparedRequest;
+import dev.turnback.protocol.RecordText;
+import dev.turnback.protocol.RequestInput;
+import dev.turnback.support.Agent;
+import dev.turnback.support.Person;
+import dev.turnback.views.HistoryList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CancellationException;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.Rule;
+import org.junit.Test;
+
+/** The history's list, export and prepared requests, without the platform. */
+public final class LedgerTest {
+  @Rule public final Person person = new Person();
+
+  @Test
+  public void aJumpBeyondTheLoadedEventsListsFromThere() {
+    var folder = person.workspace.folder;
+    person.workspace.request(Methods.RECORD_PROMPT, RecordText.of(folder, "one", "Talk"));
+    IntStream.range(0, 230)
+        .forEach(
+            number ->
+                person.workspace.request(
+                    Methods.RECORD_REPLY, RecordText.of(folder, "one", "Reply " + number)));
+    var list = new HistoryList(person.workspace, person.actions);
+    list.set("type", List.of("reply"));
+    until("all replies", () -> list.roots().toString().endsWith("Reply 30, 30 older events…]"));
+
+    var ids = list.locate(220);
+    var rows = list.roots();
+    assertEquals(
+        List.of("220 newer events…", "Reply 9"),
+        rows.subList(0, 2).stream().map(Node::toString).toList());
+    assertEquals(List.of(rows.get(1).id()), ids);
+    rows.get(0).open().run();
+    assertEquals(211, list.roots().size());
+  }
+
+  @Test
+  public void aPreparedRequestAsksFirstAndCarriesTheAnswer() {
+    Agent.afterTwoRuns(person.sandbox);
+    var request =
+        PreparedRequest.of("turnback/mark", new JsonObject())
+            .withConfirm("Mark it?")
+            .withInput(RequestInput.of("A name", "", "message"));
+    var menu =
+        person.actions.menu(
+            List.of(
+                EventAction.of(Action.of(ActionKind.REQUEST, "Mark"), false).withRequest(request)));
+    person.cancels();
+    assertThrows(CancellationException.class, () -> Person.choose(menu, "Mark"));
+    assertEquals(3, person.row("Add a discount", "Run 2").children().get().size());
+
+    person.answers("Mark", Map.of("", "Halfway"));
+    Person.choose(menu, "Mark");
+    assertTrue(person.sandbox.turnback("timeline").contains("Halfway"));
+  }
+
+  @Test
+  public void anExportFollowsTheFilterAndMasksSecretsUnlessToldNotTo() {
+    Agent.afterTwoRuns(person.sandbox).prompt("Log in with password=hunter2hunter2").stop("Done.");
+    var list = new HistoryList(person.workspace, person.actions);
+    list.set("text", "password");
+    Supplier<String> export =
+        () -> {
+          person.actions.ledger.export(list.filter());
+          return person.sandbox.read(
+              person.wasTold("It is in ").text().replaceFirst(".*It is in ", ""));
+        };
+    person.answers("Export History", Map.of());
+    var masked = export.get();
+    assertEquals(
+        List.of(true, false, false),
+        Stream.of("Log in with", "hunter2", "Write the docs").map(masked::contains).toList());
+    person.answers("Export History", Map.of("Format", "JSON", "Secrets", "Keep everything"));
+    assertTrue(JsonParser.parseString(export.get()).toString().contains("hunter2hunter2"));
+  }
+
+  @Test
+  public void theLedgerIsVerified() {
+    Agent.afterTwoRuns(person.sandbox);
+    person.actions.ledger.verify();
+    assertEquals(Ide.Level.INFORMATION, person.wasTold("The ledger is whole").level());
+  }
+}

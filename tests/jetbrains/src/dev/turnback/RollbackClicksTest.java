@@ -1,0 +1,141 @@
+package dev.turnback;
+
+import static dev.turnback.platform.Screen.*;
+import static dev.turnback.platform.Screen.onUi;
+import static dev.turnback.support.Agent.CART;
+import static dev.turnback.support.Until.until;
+import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertNull;
+import static org.junit.Assert.assertTrue;
+
+import dev.turnback.platform.StandIn;
+import dev.turnback.support.Agent;
+import dev.turnback.support.Sandbox;
+import dev.turnback.support.Until;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import javax.swing.JDialog;
+import javax.swing.JMenuItem;
+import org.junit.Rule;
+import org.junit.Test;
+
+/** Going back with the mouse, with the files checked on disk. */
+public final class RollbackClicksTest {
+  @Rule public final StandIn ide = new StandIn();
+  private final Sandbox sandbox = ide.sandbox;
+
+  @Test
+  public void aRightClickRollsBackTheTickedFilesAndTheNotificationRedoesIt() {
+    Agent.afterTwoRuns(sandbox);
+    var mine = CART.replace("items", "my items");
+    sandbox.write("cart.txt", mine);
+    ide.open();
+    row("The docs are written. ◀");
+    rightClickRow("Run 1");
+    find("the menu", JMenuItem.class, item -> item.getText().equals("Rollback"));
+    shoot("menu");
+    press("Roll Back to Before This");
+
+    text("2 paths to restore, 1 in conflict");
+    assertNull(
+        onUi(
+            () ->
+                showing(JDialog.class).findFirst().orElseThrow().getRootPane().getDefaultButton()));
+    tickRow("[x] notes.txt");
+    text("1 path to restore, 1 kept, 1 in conflict");
+    clickRow("cart.txt");
+    shoot("review");
+    press("Overwrite");
+    row("[x] cart.txt");
+    press("Show Diff");
+    assertEquals(List.of(mine, CART), ide.diff());
+    assertEquals(mine, sandbox.read("cart.txt"));
+    press("Roll Back");
+
+    var done = ide.notification("2 paths restored, 1 kept");
+    assertEquals(
+        Arrays.asList(CART, null, "notes\n"),
+        Stream.of("cart.txt", "docs.txt", "notes.txt").map(sandbox::read).toList());
+    assertTrue(
+        ide.refreshed.containsAll(
+            List.of(sandbox.project.toFile(), sandbox.project.resolve("cart.txt").toFile())));
+    Until.take("a tab", ide.terminal.launches, launch -> true);
+    ide.press(done, "Edit Undone Prompt");
+    Until.take("the prompt", ide.terminal.typed, keys -> keys.contains("Add a discount"));
+
+    ide.press(done, "Redo");
+    row("[x] docs.txt");
+    press("Redo");
+    Until.take("another tab", ide.terminal.launches, launch -> true);
+    assertEquals(
+        List.of(mine, "docs\n"), Stream.of("cart.txt", "docs.txt").map(sandbox::read).toList());
+    assertEquals(1, onUi(ide.terminal::getTabs).size());
+  }
+
+  @Test
+  public void anUnsavedDocumentIsSavedAfterAskingAndCancelWritesNothing() {
+    Agent.afterTwoRuns(sandbox);
+    ide.open();
+    var edited = sandbox.read("cart.txt") + "typed\n";
+    ide.editors.type(sandbox.project.resolve("cart.txt"), edited);
+    choose("Run 1", "Revert Only This Step");
+    text("• cart.txt");
+    shoot("save");
+    press("Save and Preview");
+    row("other edits in it stay");
+    press("Cancel");
+    until("the dialog to close", () -> onUi(() -> showing(JDialog.class).findAny().isEmpty()));
+    assertEquals(edited, sandbox.read("cart.txt"));
+
+    choose("Run 1", "Revert Only This Step");
+    press("Revert");
+    ide.notification("1 path restored");
+    assertEquals(CART + "typed\n", sandbox.read("cart.txt"));
+  }
+
+  @Test
+  public void aSaveDuringTheAgentsCommandIsThePersonsWhateverItsLineBreaks() {
+    sandbox.write("mine.txt", "one\r\n");
+    var agent = new Agent(sandbox).prompt("Build");
+    ide.open();
+    row("Run 1");
+    var file = sandbox.project.resolve("mine.txt");
+    agent
+        .shell(
+            "echo built >out.txt",
+            () -> {
+              ide.editors.type(file, "one\ntwo\n");
+              ide.editors.save(file, "\r\n");
+              until(
+                  "the save to be recorded",
+                  () -> sandbox.turnback("--json", "blame", "mine.txt").contains("\"person\""));
+            })
+        .stop("Built.");
+
+    row("Built.");
+    choose("Run 1", "Roll Back to Before This");
+    press("Roll Back");
+    ide.notification("1 path restored");
+    assertEquals(
+        Arrays.asList("one\r\ntwo\r\n", null),
+        Stream.of("mine.txt", "out.txt").map(sandbox::read).toList());
+  }
+
+  @Test
+  public void theCommandLineSeesWhichDocumentsAreUnsaved() {
+    Agent.afterTwoRuns(sandbox);
+    ide.open();
+    var cart = sandbox.project.resolve("cart.txt");
+    Supplier<Boolean> isUnsaved =
+        () ->
+            sandbox
+                .shell("turnback --json revert run:1 --dry-run || true")
+                .contains(cart.toString());
+    ide.editors.type(cart, "typed\n");
+    until("the edit to be reported", isUnsaved);
+    ide.editors.discard(cart);
+    until("the edit to be taken back", () -> !isUnsaved.get());
+  }
+}
