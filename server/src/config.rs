@@ -14,6 +14,7 @@ pub struct Config {
     pub capture: Capture,
     #[serde(rename = "continue")]
     pub continuing: Continuing,
+    pub retention: Retention,
     /// By the agent's name.
     pub agents: BTreeMap<String, AgentSettings>,
     /// By the path of the project's main folder.
@@ -64,6 +65,22 @@ pub struct Capture {
     pub max_call_bytes: u64,
     /// Without the watcher, every snapshot scans the whole lane.
     pub watch: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Retention {
+    /// For each project. Over it, the oldest versions of files go.
+    pub max_store_bytes: u64,
+    /// The versions of this many days stay, whatever the size.
+    pub recent_days: u32,
+    pub deleted_lane_days: u32,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { max_store_bytes: 5 << 30, recent_days: 7, deleted_lane_days: 30 }
+    }
 }
 
 /// SQLite refuses a value of a gigabyte.

@@ -1,12 +1,21 @@
 //! Numbers and times in words.
 
+use std::fmt::Display;
+
 use jiff::{Timestamp, ZonedDateTime};
 use turnback_protocol::{DiffSummary, Tokens};
 
 use crate::store::Moment;
 
-pub fn count(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// For example "1 file" or "2 files".
+pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
+}
+
+pub fn bytes(bytes: u64) -> String {
+    let unit = (bytes.max(1).ilog2() / 10).min(3);
+    let (number, decimals) = (bytes as f64 / (1_u64 << (10 * unit)) as f64, usize::from(unit > 0));
+    format!("{number:.decimals$} {}", ["B", "KiB", "MiB", "GiB"][unit as usize])
 }
 
 /// Three digits at most: 950, 1.4k, 312k, 1M.
@@ -63,12 +72,6 @@ pub fn total(used: Tokens) -> Option<String> {
 pub fn dollars(dollars: f64) -> String {
     let decimals = if dollars > 0.0 && dollars < 0.01 { 4 } else { 2 };
     format!("${dollars:.decimals$}")
-}
-
-pub fn bytes(bytes: u64) -> String {
-    let unit = (bytes.max(1).ilog2() / 10).min(3);
-    let (number, decimals) = (bytes as f64 / (1_u64 << (10 * unit)) as f64, usize::from(unit > 0));
-    format!("{number:.decimals$} {}", ["B", "KiB", "MiB", "GiB"][unit as usize])
 }
 
 /// `None` below a second.

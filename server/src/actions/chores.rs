@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
-use super::Worker;
+use super::{Worker, cleanup, packing, sealing};
 use crate::error::Result;
 
 /// An agent's hooks come in bursts, with a model's answer in between.
 pub const QUIET_TIME: Duration = Duration::from_secs(1);
 
 /// Each does a few milliseconds of work, and tells whether it has more.
-const CHORES: &[fn(&mut Worker) -> Result<bool>] = &[super::sealing::step, super::packing::step];
+const CHORES: &[fn(&mut Worker) -> Result<bool>] =
+    &[sealing::step, |worker| worker.unannounced(packing::step), cleanup::chore];
 
 /// Returns whether there is more to do.
 pub fn step(worker: &mut Worker) -> Result<bool> {

@@ -30,6 +30,9 @@ pub fn keep_up(worker: &mut Worker, native: NativeId) -> Result<()> {
 /// Reads a bounded part. Problems are also reported, since nobody may be listening.
 pub fn step(worker: &mut Worker, id: NativeId) -> Result<Followed> {
     let mut native = Native::get(worker.store(), id)?;
+    if Native::is_forgotten(worker.store(), &native.agent, &native.name)? {
+        return Ok(Followed::default());
+    }
     let mut main = Thread::find_or_add(worker.store(), id, None)?;
     let Ok(agent) = agents::named(&native.agent) else { return Ok(Followed::default()) };
     let mut reader = Reader { agent, followed: Followed::default(), signals: Vec::new() };

@@ -40,7 +40,12 @@ pub fn import(
     let total = found.len();
     for (done, found) in found.into_iter().enumerate() {
         let root = place.root.clone();
-        let (native, session) = place.project.run(move |worker| register(worker, &root, found))?;
+        let registered = place.project.run(move |worker| register(worker, &root, found))?;
+        let Some((native, session)) = registered else {
+            let problem = "A session that has been forgotten is not read again";
+            imported.problems.extend((!files.is_empty()).then(|| problem.into()));
+            continue;
+        };
         if !imported.sessions.contains(&session) {
             imported.sessions.push(session);
         }
@@ -110,9 +115,13 @@ fn recognise(root: &Path, file: &Path) -> Result<Found> {
     ))
 }
 
-fn register(worker: &mut Worker, root: &Path, found: Found) -> Result<(NativeId, String)> {
+/// `None` for a session that has been forgotten.
+fn register(worker: &mut Worker, root: &Path, found: Found) -> Result<Option<(NativeId, String)>> {
     let store = worker.store();
     let agent = found.agent.name();
+    if Native::is_forgotten(store, agent, &found.header.session)? {
+        return Ok(None);
+    }
     let native = match Native::find(store, agent, &found.header.session)? {
         Some(native) => native,
         None => {
@@ -134,5 +143,5 @@ fn register(worker: &mut Worker, root: &Path, found: Found) -> Result<(NativeId,
         (main.transcript, main.cursor) = (Some(found.transcript), serde_json::json!({}));
         main.save(store)?;
     }
-    Ok((native.id, Session::get(store, native.session)?.name))
+    Ok(Some((native.id, Session::get(store, native.session)?.name)))
 }

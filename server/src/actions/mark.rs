@@ -43,11 +43,7 @@ pub(super) fn aside(
     let session = &history.session;
     let run = match history.runs.last() {
         Some(run) => run.id,
-        None => {
-            let run = Run::add(store, session.id, None, None, "Without an agent", now)?;
-            Session::move_head(store, session.id, session.head)?;
-            run.id
-        }
+        None => Run::without_agent(store, session, now)?,
     };
     let operation = Operation::new(None, session.head, session.head);
     let output = Some(store.put(text.as_bytes())?);

@@ -5,6 +5,7 @@
 
 mod calls;
 mod chores;
+mod cleanup;
 mod compact;
 mod continuing;
 mod edit_context;
@@ -12,6 +13,7 @@ mod editors;
 mod engine;
 mod file;
 mod follow;
+mod forget;
 mod go_back;
 mod hook;
 mod import;
@@ -29,12 +31,14 @@ mod sealing;
 pub mod setup;
 mod worker;
 
+pub use cleanup::{Cleaned, clean_up};
 pub use compact::{begin_compaction, end_compaction};
 pub use continuing::{Continued, continue_from};
 pub use edit_context::{Selection, edit_context, select};
 pub use editors::{ClientId, Editors};
 pub use engine::{Engine, Place};
 pub use file::File;
+pub use forget::{ForgottenSession, forget_file, forget_session};
 pub use go_back::{Applied, Done, apply};
 pub use hook::{hook, record_event};
 pub use import::{Imported, import};

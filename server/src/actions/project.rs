@@ -246,7 +246,7 @@ impl Runner {
 
     /// One that fails is tried again after the next job.
     fn do_chore(&mut self) {
-        let more = self.transact(|worker| worker.unannounced(chores::step));
+        let more = self.transact(chores::step);
         let more = more.inspect_err(|error| self.project.problems.report(error));
         self.next_chore = more.unwrap_or(false).then(Instant::now);
         self.project.has_chores.store(self.next_chore.is_some(), Ordering::SeqCst);

@@ -21,7 +21,14 @@ pub fn step(worker: &mut Worker) -> Result<bool> {
     }
     let project = Arc::clone(&worker.project);
     let (until, queued) = (Instant::now() + STEP_TIME, project.queued());
-    let go_on = || Instant::now() < until && project.queued() <= queued;
+    seal(worker, || Instant::now() < until && project.queued() <= queued)
+}
+
+pub fn all(worker: &mut Worker) -> Result<()> {
+    seal(worker, || true).map(drop)
+}
+
+fn seal(worker: &mut Worker, go_on: impl Fn() -> bool) -> Result<bool> {
     let mut ledger = Ledger::open(worker.store(), &worker.project.home, &worker.project.store)?;
     let more = worker.unannounced(|worker| history::seal(worker.store(), &mut ledger, go_on))?;
     worker.commit()?;

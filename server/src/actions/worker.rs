@@ -44,6 +44,7 @@ pub struct Worker {
     follow_until: Instant,
     /// How many of the rows that this job has written change nothing that a client has drawn.
     unannounced: u64,
+    pub(super) next_cleanup: Moment,
 }
 
 impl Worker {
@@ -61,6 +62,7 @@ impl Worker {
             next_catch_up: None,
             follow_until: Instant::now(),
             unannounced: 0,
+            next_cleanup: Moment(0),
         };
         // A call may have ended while no daemon ran, and must not own what the first snapshot finds.
         if has_open_calls && let Err(error) = worker.transact(Self::follow_agents) {

@@ -135,7 +135,7 @@ pub fn when_indexed(client: &mut Client, params: &HistoryParams) -> Result<Histo
         }
         earlier = history.pending;
         if shows_progress {
-            output::aside(&format!("Indexing: {} to go", count(earlier.into(), "event")));
+            output::aside(&format!("Indexing: {} to go", count(earlier, "event")));
         }
     }
 }

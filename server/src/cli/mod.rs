@@ -12,6 +12,8 @@ mod diff;
 mod draw;
 mod event;
 mod export;
+mod forget;
+mod gc;
 mod going_back;
 mod history;
 mod hook;
@@ -117,6 +119,10 @@ enum Command {
     Export(export::Arguments),
     /// Check the signed ledger and all stored content
     Verify(verify::Arguments),
+    /// Show what takes space in the store, and free what can go
+    Gc(gc::Arguments),
+    /// Remove a file's stored versions, or with --session a session, for good
+    Forget(forget::Arguments),
     /// Make a checkpoint by hand
     Checkpoint(checkpoint::Arguments),
     /// Read sessions from agents' transcripts
@@ -181,6 +187,8 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Event(arguments) => event::run(arguments, invocation),
         Command::Export(arguments) => export::run(arguments, invocation),
         Command::Verify(arguments) => verify::run(arguments, invocation),
+        Command::Gc(arguments) => gc::run(arguments, invocation),
+        Command::Forget(arguments) => forget::run(arguments, invocation),
         Command::Checkpoint(arguments) => checkpoint::run(arguments, invocation),
         Command::Import(arguments) => import::run(arguments, invocation),
         Command::Hook(arguments) => Ok(hook::run(arguments)),

@@ -17,8 +17,7 @@ pub fn run(invocation: &Invocation) -> Result<Exit> {
 fn draw(status: &Status) -> String {
     let size = match status.store_bytes {
         0 => "nothing recorded yet".into(),
-        bytes @ ..0x10_0000 => format!("{} KiB", bytes.div_ceil(1024)),
-        bytes => format!("{:.1} MiB", bytes as f64 / f64::from(0x10_0000)),
+        bytes => crate::words::bytes(bytes),
     };
     let facts = [
         ("Folder", status.lane.clone()),

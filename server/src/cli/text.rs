@@ -3,6 +3,7 @@
 use super::style::Styled;
 use crate::printable::is_control;
 pub use crate::printable::{block, line};
+pub use crate::words::count;
 
 /// One word for a shell. `$'...'` is the only quoting that can spell a control character.
 pub fn shell_word(word: &str) -> String {
@@ -31,11 +32,6 @@ pub fn table<const N: usize>(
         text.push('\n');
     }
     text
-}
-
-/// For example "1 file" or "2 files".
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// An RFC 3339 time in the person's zone, to the second.

@@ -239,6 +239,7 @@ impl Tracer<'_> {
             places.push((Position::beside(change, &removal.path), removal.before));
         }
         for (position, state) in places {
+            let state = state.in_store(self.store)?;
             let Some(text) = Text::of(state).filter(|_| !added.lines.is_empty()) else { continue };
             let (rest, _) = self.part(added, text)?;
             let lines = std::mem::replace(added, rest);
@@ -267,7 +268,7 @@ impl Tracer<'_> {
         }
         let (mut best, mut most) = (None, lines(text.bytes(self.store)?).len() / 2);
         for removal in Change::removals_beside(self.store, change, MAX_RENAME_CANDIDATES)? {
-            let Some(old) = Text::of(removal.before) else { continue };
+            let Some(old) = Text::of(removal.before.in_store(self.store)?) else { continue };
             let shared = Shared::between(self.store, &old, text)?.count();
             if shared > most {
                 (best, most) = (Some(Rc::new(removal)), shared);

@@ -63,6 +63,13 @@ impl References {
     }
 }
 
+/// Removes the content that nothing needs.
+pub fn sweep(store: &Store) -> Result<()> {
+    let mut unused: HashSet<_> = store.object_sizes()?.into_keys().collect();
+    References::find(store)?.all().for_each(|id| _ = unused.remove(id));
+    store.remove_objects(&unused)
+}
+
 /// Both states of every change, without holding them all in memory.
 fn each_change(store: &Store, mut see: impl FnMut(Moment, &LanePath, State)) -> Result<()> {
     let read = |row: &rusqlite::Row| {

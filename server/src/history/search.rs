@@ -113,8 +113,8 @@ impl Query {
                 let parts = split(typed).into_iter().map(|(part, _)| fold(&typed[part]));
                 let parts: Vec<_> = parts.filter(|it| !it.is_empty()).take(MAX_TERMS).collect();
                 let Some(last) = parts.last() else { continue };
-                let is_prefix = !is_quoted && last.chars().count() >= SHORTEST_PREFIX;
-                terms.push(Term { is_prefix: is_prefix && !is_syllable(last), parts });
+                let is_long = parts.concat().chars().count() >= SHORTEST_PREFIX;
+                terms.push(Term { is_prefix: !is_quoted && is_long && !is_syllable(last), parts });
             }
         }
         terms.truncate(MAX_TERMS);

@@ -23,6 +23,8 @@ pub trait Present {
     fn is_linked(&self, path: &LanePath) -> bool;
     /// Everything in a folder, captured or not. `None` if that is not known.
     fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>>;
+    /// See [`State::in_store`].
+    fn in_store(&self, state: State) -> Result<State>;
     fn read(&self, content: ObjectId) -> Result<Vec<u8>>;
     /// Stores the result of a merge.
     fn keep(&self, content: &[u8]) -> Result<ObjectId>;

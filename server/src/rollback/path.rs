@@ -232,9 +232,12 @@ impl<'a> Merger<'a> {
         let Some((from, to)) = self.stretch.take() else { return Ok(()) };
         let edits = std::mem::take(&mut self.edits);
         let ours = self.plan.wanted;
+        let (from, to) = match from == to {
+            true => (from, to),
+            false => (self.present.in_store(from)?, self.present.in_store(to)?),
+        };
         if let Some(skip) = to.skip() {
-            self.plan
-                .judge(Verdict::Unrestorable, format!("it was not captured ({})", skip.cause()));
+            self.plan.judge(Verdict::Unrestorable, format!("it was {}", skip.describe()));
             self.plan.wanted = to;
             return Ok(());
         }
@@ -254,10 +257,9 @@ impl<'a> Merger<'a> {
             }
             (Some(skip), _) => self.plan.judge(Verdict::Unrestorable, not_captured_now(skip)),
             (None, Some(_)) if ours.is_folder() && to == State::Absent => {}
-            (None, Some(skip)) => self.conflict(
-                format!("the agent's version was not captured ({})", skip.cause()),
-                &edits,
-            ),
+            (None, Some(skip)) => {
+                self.conflict(format!("the agent's version was {}", skip.describe()), &edits)
+            }
             (None, None) if ours == from => {}
             (None, None) => match self.three_way(from, ours, to)? {
                 Ok(merged) if merged == ours => {

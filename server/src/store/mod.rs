@@ -1,5 +1,6 @@
 //! One SQLite file per project. A checkpoint and its content commit together, and synced.
 
+mod bulk;
 mod column;
 mod compression;
 mod log;
@@ -101,6 +102,13 @@ impl Store {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let (mover, memo) = Default::default();
         Ok(Self { mover, connection, path: path.to_owned(), memo })
+    }
+
+    /// With its write-ahead log.
+    pub fn file_bytes(path: &Path) -> u64 {
+        let size =
+            |extension| path.with_extension(extension).metadata().map_or(0, |file| file.len());
+        size("sqlite") + size("sqlite-wal")
     }
 
     /// Moves a damaged store into a folder beside it, and returns that folder.

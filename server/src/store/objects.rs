@@ -64,6 +64,10 @@ impl Store {
             let message = format!("The stored content {id} is damaged: it does not match its hash");
             return Err(Error::failed(message));
         }
+        if let Some(removal) = self.removal(id)? {
+            let message = format!("The content {id} was {}", removal.cause());
+            return Err(Error::not_found(message, "Choose a later version."));
+        }
         Err(Error::not_found(
             format!("The store has no content {id}"),
             "Use an id from a diff or a preview of this project.",

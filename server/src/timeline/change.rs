@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{CheckpointId, Edit, LaneRecord, SessionId};
 use crate::error::Result;
-use crate::store::{Json, Moment, Packed, Removal, Store, Word, row_id};
-use crate::workspace::{LaneId, LanePath, Origin, State};
+use crate::store::{Json, Moment, Packed, Store, Word, row_id};
+use crate::workspace::{LaneId, LanePath, Origin, Skip, State};
 
 row_id!(ChangeId);
 
@@ -117,6 +117,16 @@ impl Change {
         Self::select(store, "checkpoint IN (SELECT value FROM json_each(?))", [Json(checkpoints)])
     }
 
+    /// Those of a path, and of all in it, in any lane.
+    pub fn below(store: &Store, top: &LanePath) -> Result<Vec<Self>> {
+        let contents = top.contents();
+        Self::select(
+            store,
+            "path = ? OR (path >= ? AND path < ?)",
+            (top, contents.start, contents.end),
+        )
+    }
+
     /// Those of one snapshot that no checkpoint owns.
     pub fn unowned_at(store: &Store, at: Moment) -> Result<Vec<Self>> {
         Self::select(
@@ -127,9 +137,19 @@ impl Change {
     }
 
     /// Why the store no longer has one of its two versions, if so.
-    pub fn removal(&self, store: &Store) -> Result<Option<Removal>> {
-        let of = |state: State| state.content().map_or(Ok(None), |id| store.removal(id));
-        Ok(of(self.before)?.or(of(self.after)?))
+    pub fn removal(&self, store: &Store) -> Result<Option<Skip>> {
+        let Self { before, after, .. } = self.clone().in_store(store)?;
+        let mut skips = before.skip().into_iter().chain(after.skip());
+        Ok(skips.find(|skip| matches!(skip, Skip::Removed | Skip::Forgotten)))
+    }
+
+    /// See [`State::in_store`].
+    pub fn in_store(self, store: &Store) -> Result<Self> {
+        Ok(Self {
+            before: self.before.in_store(store)?,
+            after: self.after.in_store(store)?,
+            ..self
+        })
     }
 
     /// The lanes in which these checkpoints changed something.

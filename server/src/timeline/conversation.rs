@@ -2,8 +2,11 @@
 
 use std::collections::HashSet;
 
+use bstr::ByteSlice;
+
 use super::{
-    Checkpoint, CheckpointId, CheckpointKind, ContextEdit, Position, RunContents, Session, path_to,
+    Checkpoint, CheckpointId, CheckpointKind, ContextEdit, FORGOTTEN, Position, RunContents,
+    Session, path_to,
 };
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Store, decompress};
@@ -160,12 +163,11 @@ impl Conversation {
             },
         )?;
         for (is_kept, is_restored, data) in records.into_iter().flatten() {
-            if is_restored || !is_kept {
+            let record = is_kept.then(|| decompress(&data)).transpose()?;
+            if is_restored || record.as_ref().is_none_or(|record| record.contains_str(FORGOTTEN)) {
                 transcript.intact.get_or_insert(transcript.records.len());
             }
-            if is_kept {
-                transcript.records.push(decompress(&data)?);
-            }
+            transcript.records.extend(record);
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ pub struct LaneDetails {
     pub made_at: Vec<String>,
     /// It is half made, or a scratch lane, and goes when this process does.
     pub lives_with: Option<Process>,
-    /// The moment of the last snapshot of a deleted lane.
+    /// The moment of the last snapshot of a deleted lane, until its history is removed.
     pub deleted: Option<Moment>,
     /// How much of HEAD's log has been read.
     pub reflog: Option<u64>,
@@ -50,8 +50,12 @@ impl LaneRecord {
         Self::of(store, LaneRow::get(store, id)?)
     }
 
+    /// Without those whose history has been removed.
     pub fn all(store: &Store) -> Result<Vec<Self>> {
-        LaneRow::all(store)?.into_iter().map(|row| Self::of(store, row)).collect()
+        let all = LaneRow::all(store)?.into_iter().map(|row| Self::of(store, row));
+        let mut all: Vec<_> = all.collect::<Result<_>>()?;
+        all.retain(|lane| !lane.is_deleted() || lane.details.deleted.is_some());
+        Ok(all)
     }
 
     fn of(store: &Store, row: LaneRow) -> Result<Self> {
@@ -163,9 +167,18 @@ impl LaneRecord {
 
     /// Only for a lane in which no session has worked.
     pub fn forget(&self, store: &Store) -> Result<()> {
-        for table in ["files", "heads", "changes", "journals", "lane_details", "lane_events"] {
+        store.execute("DELETE FROM notes WHERE lane = ?", [self.row.id])?;
+        self.clear(store)?;
+        store.execute("DELETE FROM lanes WHERE id = ?", [self.row.id]).map(drop)
+    }
+
+    /// Deletes its snapshots, its events and its details.
+    pub fn clear(&self, store: &Store) -> Result<()> {
+        for table in
+            ["files", "heads", "flips", "changes", "journals", "lane_details", "lane_events"]
+        {
             store.execute(&format!("DELETE FROM {table} WHERE lane = ?"), [self.row.id])?;
         }
-        store.execute("DELETE FROM lanes WHERE id = ?", [self.row.id]).map(drop)
+        Ok(())
     }
 }

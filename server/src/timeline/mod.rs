@@ -46,6 +46,9 @@ pub use session::{Base, Session, SessionId};
 pub use steps::repository;
 pub use turnback_protocol::{CallStatus, CheckpointKind, Tokens};
 
+/// Stands where `forget` has taken text out.
+pub const FORGOTTEN: &str = "[removed by turnback forget]";
+
 /// The start of `text` as one line, for a row.
 pub fn headline(text: &str) -> String {
     const MAX_CHARACTERS: usize = 120;

@@ -71,6 +71,14 @@ impl Native {
         Ok(Self::select(store, "agent = ? AND name = ?", [agent, name])?.pop())
     }
 
+    /// Its transcript is never read again.
+    pub fn is_forgotten(store: &Store, agent: &str, name: &str) -> Result<bool> {
+        store.value(
+            "SELECT EXISTS (SELECT 1 FROM forgotten WHERE agent = ? AND name = ?)",
+            [agent, name],
+        )
+    }
+
     /// The oldest first.
     pub fn of_session(store: &Store, session: SessionId) -> Result<Vec<Self>> {
         Self::select(store, "session = ? ORDER BY id", [session])

@@ -76,6 +76,13 @@ impl Run {
         Ok(run)
     }
 
+    /// Holds what happens in a session before any prompt. The head stays where it is.
+    pub fn without_agent(store: &Store, session: &Session, now: Moment) -> Result<RunId> {
+        let run = Self::add(store, session.id, None, None, "Without an agent", now)?;
+        Session::move_head(store, session.id, session.head)?;
+        Ok(run.id)
+    }
+
     pub fn add(
         store: &Store,
         session: SessionId,

@@ -116,6 +116,7 @@ impl Capture<'_> {
                 let known = self.index.get(&found.path)?;
                 let settled = match known.state {
                     State::Skipped(Skip::Ignored) => kind == Kind::FileIfText,
+                    State::Skipped(Skip::Forgotten) => true,
                     State::Skipped(Skip::OverBudget) => self.budget.is_some(),
                     state => state.is_captured(),
                 };

@@ -36,6 +36,25 @@ pub fn each_present(store: &Store, mut see: impl FnMut(LaneId, &LanePath, State)
 
 /// The new entry of every path whose entry changes. `None` removes it.
 pub type Updates = BTreeMap<LanePath, Option<Entry>>;
+/// Drops the content of `top` and all in it from every lane's newest snapshot. A file is not read
+/// again until it changes or is named.
+pub fn forget_present(store: &Store, top: &LanePath) -> Result<()> {
+    let contents = top.contents();
+    let sql = "SELECT lane, path, entry FROM files WHERE path = ? OR (path >= ? AND path < ?)";
+    let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
+    let rows: Vec<(LaneId, LanePath, Packed<Entry>)> =
+        store.rows(sql, (top, contents.start, contents.end), read)?;
+    for (lane, path, Packed(entry)) in
+        rows.into_iter().filter(|row| row.2.0.state.content().is_some())
+    {
+        let entry = Entry::new(State::Skipped(Skip::Forgotten), entry.stat);
+        store.execute(
+            "UPDATE files SET entry = ? WHERE lane = ? AND path = ?",
+            (Packed(entry), lane, path),
+        )?;
+    }
+    Ok(())
+}
 
 /// A skipped folder has one entry, and nothing in it has any. A path that is followed on its own
 /// ("loose") keeps an entry while it is absent.

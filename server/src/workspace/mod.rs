@@ -24,7 +24,7 @@ pub use commits::{CommitInfo, Commits, GitEntry, TreeDifferences};
 pub use fill::{fill, remove_folder};
 pub use git::{GitCause, GitMove, GitVersion, Head};
 pub use git_command::Git;
-pub use index::each_present;
+pub use index::{each_present, forget_present};
 pub use journal::{Write, WriteFailure};
 pub use lane::{Depth, Lane, LaneId, LaneRow, Snapshot};
 pub use location::{Location, resolve};

@@ -6,7 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::{Moment, ObjectId};
+use crate::error::Result;
+use crate::store::{Moment, ObjectId, Removal, Store};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum State {
@@ -37,6 +38,9 @@ pub enum Skip {
     Special,
     /// Known only from a transcript.
     Unrecorded,
+    /// Never stored as a state: see [`State::in_store`].
+    Removed,
+    Forgotten,
 }
 
 impl State {
@@ -45,6 +49,24 @@ impl State {
             Self::File { content, .. } | Self::Symlink { target: content } => Some(content),
             _ => None,
         }
+    }
+
+    pub fn with_content(self, content: ObjectId) -> Self {
+        match self {
+            Self::File { mode, .. } => Self::File { content, mode },
+            Self::Symlink { .. } => Self::Symlink { target: content },
+            other => other,
+        }
+    }
+
+    /// Skipped if its content has been removed. Compare states before this, since two versions
+    /// that have both gone are still not the same.
+    pub fn in_store(self, store: &Store) -> Result<Self> {
+        Ok(match self.content().map(|id| store.removal(id)).transpose()?.flatten() {
+            Some(Removal::ForSpace) => Self::Skipped(Skip::Removed),
+            Some(Removal::Forgotten) => Self::Skipped(Skip::Forgotten),
+            None => self,
+        })
     }
 
     pub fn is_folder(self) -> bool {
@@ -66,6 +88,14 @@ impl Skip {
         matches!(self, Self::Ignored | Self::Cache | Self::Git | Self::OtherLane)
     }
 
+    /// Follows "it was" or "it is".
+    pub fn describe(self) -> String {
+        match self {
+            Self::Removed | Self::Forgotten => self.cause().into(),
+            _ => format!("not captured ({})", self.cause()),
+        }
+    }
+
     /// Follows "not captured".
     pub fn cause(self) -> &'static str {
         match self {
@@ -78,6 +108,8 @@ impl Skip {
             Self::Unreadable => "unreadable",
             Self::Special => "a pipe, socket or device",
             Self::Unrecorded => "there is no snapshot",
+            Self::Removed => Removal::ForSpace.cause(),
+            Self::Forgotten => Removal::Forgotten.cause(),
         }
     }
 }

@@ -314,6 +314,34 @@ fn a_full_disk_or_a_crash_leaves_no_half_made_lane() {
 }
 
 #[test]
+fn what_was_written_in_a_half_made_or_scratch_lane_can_be_had_back() {
+    let (sandbox, ..) = worked_in();
+    for step in 1.. {
+        sandbox.stop_daemon();
+        sandbox.set_variable("TURNBACK_TEST_CRASH_AT", step.to_string());
+        sandbox.turnback(&["lane", "new", "half"]).exits(1);
+        sandbox.set_variable("TURNBACK_TEST_CRASH_AT", "0");
+        if sandbox.exists("../project-lanes/half") {
+            break;
+        }
+    }
+    sandbox.write("../project-lanes/half/mine", "typed in half\n");
+    sandbox.turnback(&["bisect", "--", "sh", "-c", "echo typed in scratch > mine"]).exits(1);
+
+    let deleted: Vec<_> = lanes(&sandbox).into_iter().skip(1).map(|lane| lane.name).collect();
+    assert_eq!(deleted.len(), 2);
+    assert!(!sandbox.exists("../project-lanes"));
+    for name in deleted {
+        sandbox.turnback(&["lane", "new", &format!("{name}-back"), "--from", &name]).exits(0);
+        let place = if name == "half" { "half" } else { "scratch" };
+        assert_eq!(
+            sandbox.read(format!("../project-lanes/{name}-back/mine")),
+            format!("typed in {place}\n")
+        );
+    }
+}
+
+#[test]
 fn a_replay_sets_the_lane_up_and_sends_the_later_prompts_in_order() {
     let (sandbox, mut agent, call, _) = worked_in();
     agent.run("Second", |_| ());

@@ -10,7 +10,7 @@ use crate::actions::preview::{fresh_history, plan_transitions};
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, History, LaneRecord, Owner, SessionId};
-use crate::workspace::{Depth, Git, LaneRow, State, Write};
+use crate::workspace::{Depth, Git, LaneRow, Skip, State, Write};
 
 /// The files just before or just after a call.
 #[derive(Clone)]
@@ -64,7 +64,7 @@ pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) ->
     let stop = match next {
         Ok(next) => stops[next].clone(),
         Err(result) => {
-            return scratch.map_or(Ok(()), |lane| remove::discard(worker, &lane)).map(|()| result);
+            return scratch.map_or(Ok(()), |lane| remove::retire(worker, &lane)).map(|()| result);
         }
     };
     let halvings = (bad - good).next_power_of_two().ilog2();
@@ -97,6 +97,14 @@ fn stops(store: &Store, history: &History) -> Result<Vec<Stop>> {
                 .filter(|call| call.live && call.lane == lane && at_head.contains(&call.id)),
         );
     }
+    // A probe with files missing would blame the wrong step.
+    let mut whole_from = Moment(0);
+    for change in Change::between(store, lane, Moment(0), Moment::END)? {
+        if change.before.in_store(store)? == State::Skipped(Skip::Removed) {
+            whole_from = change.at;
+        }
+    }
+    calls.retain(|call| call.before >= whole_from);
     calls.sort_by_key(|call| call.after);
     let mut stops: Vec<Stop> = Vec::new();
     for call in calls {

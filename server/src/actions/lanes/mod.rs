@@ -30,7 +30,7 @@ use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, State, he
 pub(super) fn keep_up(worker: &mut Worker) -> Result<()> {
     for lane in LaneRecord::all(worker.store())?.into_iter().filter(|lane| !lane.is_deleted()) {
         if lane.details.lives_with.is_some_and(|owner| !process::lives(owner)) {
-            remove::discard(worker, &lane)?;
+            remove::retire(worker, &lane)?;
         } else if lane.details.reflog != Some(head_moves(&lane.row.root, None).1) {
             if worker.is_watching(lane.row.id) {
                 worker.look(lane.row.id, Depth::Call)?;
@@ -136,11 +136,9 @@ fn files_at(
     let mut states: BTreeMap<_, _> =
         lane.states().map(|(path, state)| (path.clone(), state)).collect();
     let later = Change::between(store, lane.id, moment, Moment::END)?.into_iter().rev();
-    states.extend(
-        later
-            .filter(|change| change.owner != Owner::Rebuilt)
-            .map(|change| (change.path, change.before)),
-    );
+    for change in later.filter(|change| change.owner != Owner::Rebuilt) {
+        states.insert(change.path, change.before.in_store(store)?);
+    }
     let mut files = BTreeMap::new();
     for (path, state) in states {
         let has_folder = path

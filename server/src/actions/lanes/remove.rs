@@ -8,8 +8,11 @@ use turnback_protocol::{DeleteLaneParams, LaneEventKind, LaneState};
 use super::{files_at, find_lane, is_copy, require_folder, require_rest};
 use crate::actions::Worker;
 use crate::error::{Error, ErrorCode, Result};
-use crate::timeline::LaneRecord;
-use crate::workspace::{Commits, Depth, Git, Head, LanePath, Location, Skip, remove_folder};
+use crate::store::Moment;
+use crate::timeline::{Change, LaneRecord};
+use crate::workspace::{
+    Commits, Depth, Git, Head, LanePath, Location, Skip, State, each_present, remove_folder,
+};
 
 /// Returns the lane, what is lost with it, and notes. It deletes only if exactly those losses are confirmed.
 pub fn delete_lane(
@@ -67,10 +70,7 @@ pub fn delete_lane(
         git.run(&[&"worktree", &"remove", &"--force", &lane.row.root])?;
     }
     remove_lane_folder(worker, &lane)?;
-    let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
-    (lane.details.state, lane.details.deleted) = (LaneState::Deleted, Some(now));
-    lane.save(worker.store())?;
-    lane.note(worker.store(), now, LaneEventKind::Deleted, None)?;
+    let lane = mark_deleted(worker, &lane, now)?;
 
     let mut notes =
         vec![format!("`turnback lane new --from {}` brings its files back.", lane.details.name)];
@@ -141,8 +141,49 @@ fn only_staged(git: Git) -> Result<Vec<LanePath>> {
     Ok(staged.into_iter().filter(|path| edited.contains(path)).collect())
 }
 
+fn mark_deleted(worker: &Worker, lane: &LaneRecord, now: Moment) -> Result<LaneRecord> {
+    let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
+    let details = &mut lane.details;
+    (details.state, details.deleted, details.lives_with) = (LaneState::Deleted, Some(now), None);
+    lane.save(worker.store())?;
+    lane.note(worker.store(), now, LaneEventKind::Deleted, None)?;
+    Ok(lane)
+}
+
+/// Removes a scratch lane, or one that a crash left half made. If someone has written in it
+/// after all, it stays in the store as a deleted lane.
+pub(super) fn retire(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
+    if !lane.row.root.exists() {
+        return discard(worker, lane);
+    }
+    let now = worker.look(lane.row.id, Depth::Full)?;
+    let files = files_at(worker, lane.row.id, now)?;
+    let mut own: HashSet<_> = files.values().filter_map(|state| state.content()).collect();
+    let mut strike = |state: State| state.content().into_iter().for_each(|id| _ = own.remove(&id));
+    if let Some(source) = lane.details.source {
+        each_present(worker.store(), |of, _, state| {
+            if of == source {
+                strike(state)
+            }
+        })?;
+        let changes = Change::between(worker.store(), source, Moment(0), Moment::END)?;
+        changes.iter().flat_map(|change| [change.before, change.after]).for_each(strike);
+    }
+    if own.is_empty() {
+        return discard(worker, lane);
+    }
+    worker.commit()?;
+    remove_from_disk(worker, lane)?;
+    mark_deleted(worker, lane, now).map(drop)
+}
+
 /// Removes every trace of a lane that nobody has worked in.
 pub(super) fn discard(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
+    remove_from_disk(worker, lane)?;
+    lane.forget(worker.store())
+}
+
+fn remove_from_disk(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
     let project = worker.project.root.clone();
     let git = Git::at(&project);
     // Either may not have been made yet.
@@ -153,8 +194,7 @@ pub(super) fn discard(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
             let _ = git.run(&[&"update-ref", &"-d", &format!("refs/heads/{branch}"), commit]);
         }
     }
-    remove_lane_folder(worker, lane)?;
-    lane.forget(worker.store())
+    remove_lane_folder(worker, lane)
 }
 
 fn remove_lane_folder(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {

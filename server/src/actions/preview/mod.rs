@@ -20,7 +20,7 @@ use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
     CheckpointId, Circumstances, History, Native, Position, Session, SessionId, Target,
 };
-use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, State, resolve, unspell};
+use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, Skip, State, resolve, unspell};
 
 /// A plan, with all that a person needs to judge it.
 pub struct Prepared {
@@ -107,12 +107,11 @@ fn plan_request(
     worker.look(lane, if request.form == Form::Exact { Depth::Full } else { Depth::Watched })?;
     // The watcher is not trusted with the paths that may be written, and some may be ignored by now.
     let planned = select(worker.store())?.into_iter().filter(|(_, steps)| steps.needs_capture());
-    let now = worker.look_with(
-        lane,
-        Depth::Watched,
-        planned.map(|(path, _)| path).collect(),
-        &Circumstances::default(),
-    )?;
+    let mut planned: BTreeSet<_> = planned.map(|(path, _)| path).collect();
+    // A mere preview must not store a forgotten file again.
+    let present = worker.lane(lane)?;
+    planned.retain(|path| present.state(path) != State::Skipped(Skip::Forgotten));
+    let now = worker.look_with(lane, Depth::Watched, planned, &Circumstances::default())?;
     worker.commit()?;
 
     let editors = worker.project.editors.clone();
@@ -219,6 +218,10 @@ impl Present for Disk<'_> {
 
     fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>> {
         self.lane.list(folder)
+    }
+
+    fn in_store(&self, state: State) -> Result<State> {
+        state.in_store(self.store)
     }
 
     fn read(&self, content: ObjectId) -> Result<Vec<u8>> {

@@ -16,6 +16,8 @@ mod end_compaction;
 mod end_run;
 mod event;
 mod export;
+mod forget;
+mod gc;
 mod history;
 mod hook;
 mod import;
@@ -103,6 +105,8 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         History,
         Event,
         Verify,
+        Gc,
+        Forget,
         StopDaemon
     )
 }

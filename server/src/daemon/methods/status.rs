@@ -36,8 +36,6 @@ impl Handler for methods::Status {
             problems.retain(|problem| problem.message != message);
             problems.push(Problem { time: jiff::Timestamp::now().to_string(), message });
         }
-        let size =
-            |extension| store.with_extension(extension).metadata().map_or(0, |file| file.len());
         let agents = setup::status(&engine.home, &request.environment());
         let with = |states: &[HookState]| -> Vec<_> {
             let found = agents.iter().filter(|agent| states.contains(&agent.hooks));
@@ -47,7 +45,7 @@ impl Handler for methods::Status {
             version: VERSION.into(),
             pid: std::process::id(),
             store: store.display().to_string(),
-            store_bytes: size("sqlite") + size("sqlite-wal"),
+            store_bytes: Store::file_bytes(store),
             lane: place.root.display().to_string(),
             watcher: capture.watcher,
             watcher_message: capture.message,

@@ -83,7 +83,8 @@ impl<'a> CheckpointView<'a> {
             .filter(|_| status != Some(CallStatus::Running))
             .into_iter()
             .collect();
-        gaps.extend(changes.iter().filter_map(|change| gap(checkpoint, change)).take(MAX_GAPS));
+        let lost = changes.iter().map(|it| Ok(gap(checkpoint, &it.clone().in_store(self.store)?)));
+        gaps.extend(lost.filter_map(Result::transpose).take(MAX_GAPS).collect::<Result<Vec<_>>>()?);
 
         let dimmed = match checkpoint.kind {
             // It is in no conversation, so it goes with its run.
@@ -186,9 +187,9 @@ fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
     let reason = match (change.before.skip(), change.after.skip()) {
         _ if change.edit.is_some() => return None,
         (Some(skip), Some(_)) if skip.is_by_rule() => return None,
-        (Some(skip), _) => format!("it was not captured ({})", skip.cause()),
+        (Some(skip), _) => format!("it was {}", skip.describe()),
         (None, Some(skip)) if !skip.is_by_rule() => {
-            format!("it is not captured ({})", skip.cause())
+            format!("it is {}", skip.describe())
         }
         _ if change.linked && is_rewritten => "it has a second name (hard link)".into(),
         _ => return None,

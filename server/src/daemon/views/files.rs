@@ -40,6 +40,7 @@ pub fn summary(files: &[FileChange]) -> DiffSummary {
 }
 
 pub fn file(store: &Store, path: &LanePath, before: State, after: State) -> Result<FileChange> {
+    let (before, after) = (before.in_store(store)?, after.in_store(store)?);
     Ok(describe(path, version(before), version(after), line_counts::between(store, before, after)?))
 }
 

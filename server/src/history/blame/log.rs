@@ -99,7 +99,8 @@ impl<'a> Log<'a> {
             return Ok(Rc::clone(log));
         }
         let mut log = PathLog::default();
-        for change in Change::of_path(self.store, path)?.into_iter().map(Rc::new) {
+        for change in Change::of_path(self.store, path)? {
+            let change = Rc::new(change.in_store(self.store)?);
             for content in [change.before, change.after].iter().filter_map(|it| it.content()) {
                 log.by_content.entry(content).or_default().push(Rc::clone(&change));
             }

@@ -3,9 +3,11 @@
 use std::ffi::OsStr;
 use std::process::Output;
 
+use bstr::ByteSlice;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use turnback::store::{Store, decompress};
 use turnback_protocol::{
     Checkpoint, ErrorCode, History, Outcome, PlannedFile, Preview, Run, Session, Status, Verdict,
     Verification,
@@ -118,6 +120,19 @@ impl Sandbox {
     #[track_caller]
     pub fn assert_verifies(&self) -> Verification {
         self.json(&["verify"])
+    }
+
+    /// In any byte of the store's folder, or in any of its compressed rows.
+    pub fn store_holds(&self, text: &str) -> bool {
+        let store = std::path::PathBuf::from(self.status().store);
+        let files = std::fs::read_dir(store.parent().unwrap()).unwrap().flatten();
+        let mut all: Vec<_> = files.flat_map(|file| std::fs::read(file.path())).collect();
+        let store = Store::read(&store).unwrap();
+        all.extend(store.object_sizes().unwrap().into_keys().map(|id| store.get(id).unwrap()));
+        let records: Vec<Vec<u8>> =
+            store.rows("SELECT data FROM records", [], |row| row.get(0)).unwrap();
+        all.extend(records.iter().map(|data| decompress(data).unwrap()));
+        all.iter().any(|bytes| bytes.contains_str(text))
     }
 
     /// Changes a store as another program would.

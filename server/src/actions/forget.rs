@@ -1,0 +1,134 @@
+//! Removes a session, or a file's stored versions, for good. No file in a lane is touched.
+
+use std::path::Path;
+
+use rusqlite::params;
+
+use super::Worker;
+use super::cleanup::{purge, tell};
+use super::preview::fresh_history;
+use crate::error::{Error, Result};
+use crate::history::{self, ForgottenFile, continuations, erase_session, name_in_lane, sweep};
+use crate::store::{Json, Moment, Removal, Store};
+use crate::timeline::{Checkpoint, CheckpointKind, History, LaneRecord, Operation, Run, Session};
+use crate::workspace::{Depth, LanePath};
+
+pub struct ForgottenSession {
+    pub history: History,
+    pub checkpoints: usize,
+}
+
+pub fn forget_session(
+    worker: &mut Worker,
+    name: &str,
+    confirmed: bool,
+) -> Result<ForgottenSession> {
+    let session = Session::find(worker.store(), Some(name), None)?;
+    let history = fresh_history(worker, session.id)?;
+    history.require_rest()?;
+    let now = worker.tick();
+    let store = worker.store();
+    let others = continuations(store, &[session.id])?.into_iter();
+    let others: Vec<_> =
+        others.map(|id| Ok(Session::get(store, id)?.name)).collect::<Result<_>>()?;
+    if !others.is_empty() {
+        return Err(Error::bad_input(
+            format!("Other sessions continue {}, and hold its conversation", session.name),
+            format!("Forget them first: {}.", others.join(", ")),
+        ));
+    }
+    let checkpoints =
+        store.value("SELECT count(*) FROM checkpoints WHERE session = ?", [session.id])?;
+    if confirmed {
+        store.in_bulk(true, || {
+            keep_commits_and_marks(store, &session, now)?;
+            erase_session(store, session.id)?;
+            tell(worker, "forgot", &format!("Forgot session {}", session.name), now, None)?;
+            sweep(store)
+        })?;
+        finish(worker)?;
+    }
+    Ok(ForgottenSession { history, checkpoints })
+}
+
+/// They were only shown in the session. They move to one without an agent.
+fn keep_commits_and_marks(store: &Store, session: &Session, now: Moment) -> Result<()> {
+    let mut kept = Checkpoint::select(
+        store,
+        "session = ? AND operation != 'null' ORDER BY lane",
+        [session.id],
+    )?;
+    kept.retain(|it| {
+        !session.agent.is_empty() && (it.kind == CheckpointKind::Commit || it.is_named())
+    });
+    for of_lane in kept.chunk_by(|one, next| one.lane == next.lane) {
+        let home = Session::add(store, "", of_lane[0].lane, None, now)?;
+        let run = Run::without_agent(store, &home, of_lane[0].before)?;
+        for checkpoint in of_lane {
+            let sql = "UPDATE checkpoints SET (session, run, operation) = (?, ?, ?) WHERE id = ?";
+            store.execute(
+                sql,
+                params![home.id, run, Json(Operation::new(None, None, None)), checkpoint.id],
+            )?;
+        }
+    }
+    Ok(())
+}
+
+pub fn forget_file(
+    worker: &mut Worker,
+    root: &Path,
+    typed: &str,
+    confirmed: bool,
+) -> Result<(LanePath, ForgottenFile)> {
+    let path = name_in_lane(worker.store(), root, typed)?;
+    if path.is_root() {
+        return Err(Error::bad_input(
+            "That is the whole project",
+            "Name a file or a folder in it. To forget the project, see `turnback status` for its store, and delete that folder.",
+        ));
+    }
+    worker.catch_up()?;
+    let mut lanes = LaneRecord::all(worker.store())?;
+    lanes.retain(|lane| !lane.is_deleted() && lane.row.since.is_some() && lane.row.root.exists());
+    // Or the next snapshot would take a version that is on disk now for a new one.
+    lanes.iter().try_for_each(|lane| worker.look(lane.row.id, Depth::Watched).map(drop))?;
+    worker.commit()?;
+    let now = worker.tick();
+    let store = worker.store();
+    let forgotten = store.in_bulk(confirmed, || {
+        let forgotten = history::forget_file(store, &path)?;
+        if forgotten.versions == 0 {
+            return Err(Error::not_found(
+                format!("No version of {path} is stored"),
+                "Check the spelling with `turnback versions`.",
+            ));
+        }
+        if confirmed {
+            let summary = format!("Forgot the stored versions of {path}");
+            tell(
+                worker,
+                "forgot",
+                &summary,
+                now,
+                Some((&forgotten.stand_ins, Removal::Forgotten)),
+            )?;
+            sweep(store)?;
+        }
+        Ok(forgotten)
+    })?;
+    if confirmed {
+        LaneRecord::all(store)?.iter().for_each(|lane| worker.unload(lane.row.id));
+        finish(worker)?;
+        lanes.iter().try_for_each(|lane| worker.look(lane.row.id, Depth::Watched).map(drop))?;
+    }
+    Ok((path, forgotten))
+}
+
+fn finish(worker: &mut Worker) -> Result<()> {
+    purge(worker).map_err(|error| Error {
+        message: format!("It is forgotten, but traces may be left in the store's file. {error}"),
+        hint: "Mend the cause, and run `turnback gc` to remove them.".into(),
+        ..error
+    })
+}

@@ -1,0 +1,47 @@
+//! `turnback forget`
+
+use std::path::PathBuf;
+
+use turnback_protocol::{ForgetParams, Forgetting, methods};
+
+use super::text::block;
+use super::{Exit, Invocation, draw, output};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The file or folder whose stored versions are to go. For a session, give --session
+    path: Option<PathBuf>,
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+    /// Only say what would go
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(Arguments { path, yes, dry_run }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let params = ForgetParams {
+        folder: invocation.folder()?,
+        session: invocation.session.clone(),
+        path: invocation.paths(path.as_slice())?.pop(),
+        confirmed: false,
+    };
+    let mut client = invocation.connect()?;
+    // A session that is read later would bring a file's text back.
+    super::import::look_for_sessions(&mut client, &params.folder)?;
+    if !yes && !dry_run {
+        output::aside(&draw(&client.request::<methods::Forget>(params.clone())?));
+        output::require_yes("Forget it for good?")?;
+    }
+    let result =
+        client.request::<methods::Forget>(ForgetParams { confirmed: !dry_run, ..params })?;
+    invocation.print(&result, |result| {
+        if yes || dry_run { draw(result) } else { block(&result.message) }
+    })?;
+    Ok(Exit::Done)
+}
+
+fn draw(forgetting: &Forgetting) -> String {
+    block(&forgetting.message) + &draw::notes(&forgetting.notes)
+}

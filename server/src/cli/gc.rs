@@ -1,0 +1,30 @@
+//! `turnback gc`
+
+use turnback_protocol::{GcParams, Space, SpaceUse, methods};
+
+use super::text::{block, table};
+use super::{Exit, Invocation};
+use crate::error::Result;
+use crate::words::bytes;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Only show what takes space, and what would go
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(Arguments { dry_run }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let params = GcParams { folder: invocation.folder()?, dry_run };
+    let space = invocation.connect()?.request::<methods::Gc>(params)?;
+    invocation.print(&space, |space| draw(space, if dry_run { "Would go" } else { "Removed" }))?;
+    Ok(Exit::Done)
+}
+
+fn draw(space: &Space, going: &str) -> String {
+    let list = |title: &str, parts: &[SpaceUse]| {
+        let rows = parts.iter().map(|part| [bytes(part.bytes), part.label.clone()]);
+        if parts.is_empty() { String::new() } else { format!("{title}:\n{}", table("  ", rows)) }
+    };
+    list("Kept", &space.uses) + &list(going, &space.freed) + &block(&space.message)
+}

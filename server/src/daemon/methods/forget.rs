@@ -1,0 +1,71 @@
+use turnback_protocol::{ForgetParams, Forgetting, methods};
+
+use super::{Handler, Request};
+use crate::actions::{self, ForgottenSession, Place};
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::words::count;
+
+impl Handler for methods::Forget {
+    fn handle(request: &Request, params: ForgetParams) -> Result<Forgetting> {
+        let place = request.engine().recorded_place(&params.folder)?;
+        let (what, mut notes) = match (params.session, params.path) {
+            (Some(session), None) => of_session(&place, session, params.confirmed)?,
+            (None, Some(path)) => of_file(&place, path, params.confirmed)?,
+            _ => {
+                let hint = "Name a file, or a session with --session.";
+                return Err(Error::bad_input("Either a file or a session can be forgotten", hint));
+            }
+        };
+        notes.push(
+            "The agents' own transcripts, git's history and your backups are not touched.".into(),
+        );
+        let damaged = Store::damaged_copies(&place.project.store).into_iter();
+        notes.extend(
+            damaged.map(|it| format!("The damaged store in {} may still have it.", it.display())),
+        );
+        let message = match params.confirmed {
+            true => format!("Removed {what}."),
+            false => format!("This removes {what}. It cannot be undone."),
+        };
+        Ok(Forgetting { message, notes })
+    }
+}
+
+fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, Vec<String>)> {
+    let ForgottenSession { history, checkpoints } = place
+        .project
+        .run_recorded(move |worker| actions::forget_session(worker, &name, confirmed))?;
+    let own = history.runs.iter().filter(|run| run.session == history.session.id);
+    let title = own.clone().next().map(|run| format!(", “{}”,", run.title)).unwrap_or_default();
+    let (runs, checkpoints) = (count(own.count(), "run"), count(checkpoints, "checkpoint"));
+    let note = "Your files, their stored versions, commits and checkpoints made by hand stay. Its changes can no longer be rolled back on their own.";
+    Ok((
+        format!("session {}{title} with {runs} and {checkpoints}", history.session.name),
+        vec![note.into()],
+    ))
+}
+
+fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<String>)> {
+    let root = place.root.clone();
+    let (path, forgotten) = place
+        .project
+        .run_recorded(move |worker| actions::forget_file(worker, &root, &path, confirmed))?;
+    let (versions, places) =
+        (count(forgotten.versions, "stored version"), count(forgotten.quotations, "place"));
+    let mut notes: Vec<_> = forgotten
+        .copies
+        .iter()
+        .map(|copy| format!("{copy} has had the same content, and keeps it. Forget that too."))
+        .collect();
+    if forgotten.is_present {
+        notes.push(format!("{path} stays on disk. It is stored again when it changes or an agent edits it, so take a secret out of it first."));
+    }
+    if forgotten.is_partial {
+        notes.push(
+            "It had more than 8 MiB of distinct lines, and conversations may still quote the rest."
+                .into(),
+        );
+    }
+    Ok((format!("{versions} of {path}, and its text from {places} in conversations"), notes))
+}

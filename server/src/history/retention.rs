@@ -1,0 +1,175 @@
+//! What may go by itself: long-deleted lanes, content that nothing needs, and over the size limit,
+//! the oldest versions of files.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::time::Duration;
+
+use super::erase::{continuations, erase_lane, erase_session};
+use super::references::References;
+use crate::config::Retention;
+use crate::error::Result;
+use crate::store::{Json, Moment, ObjectId, Store};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, SessionId};
+use crate::workspace::LaneId;
+
+/// It frees a little more than it must, so that it need not run again at once.
+const TARGET_PERCENT: u64 = 90;
+
+#[derive(Default)]
+pub struct Garbage {
+    /// Nothing names it any more.
+    pub unused: Contents,
+    /// Old versions of files, which only the size limit takes.
+    pub old: Contents,
+    /// When the newest of those was last used.
+    pub old_until: Option<Moment>,
+    /// What the store holds now.
+    pub present_bytes: u64,
+    pub version_bytes: u64,
+    pub text_bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Contents {
+    pub ids: HashSet<ObjectId>,
+    pub bytes: u64,
+}
+
+impl Contents {
+    fn add(&mut self, id: ObjectId, bytes: u64) {
+        self.ids.insert(id);
+        self.bytes += bytes;
+    }
+}
+
+fn days_before(now: Moment, days: u32) -> Moment {
+    now.minus(Duration::from_secs(u64::from(days) * 86_400))
+}
+
+/// The lanes that were deleted long enough ago, and that no history which stays leads through.
+pub fn expired_lanes(
+    store: &Store,
+    project: &Path,
+    policy: &Retention,
+    now: Moment,
+) -> Result<Vec<LaneRecord>> {
+    let limit = days_before(now, policy.deleted_lane_days);
+    let (mut expired, mut staying): (Vec<_>, Vec<_>) =
+        LaneRecord::all(store)?.into_iter().partition(|lane| {
+            let is_old =
+                lane.is_deleted() && lane.details.deleted.is_some_and(|deleted| deleted < limit);
+            is_old && lane.row.root != project && !lane.row.root.exists()
+        });
+    while !expired.is_empty() {
+        let going: Vec<_> = expired.iter().map(|lane| lane.row.id).collect();
+        let mut needed = None;
+        for (index, lane) in expired.iter().enumerate() {
+            let is_source = staying.iter().any(|other| other.details.source == Some(lane.row.id));
+            if is_source || is_shared(store, lane.row.id, &going)? {
+                needed = Some(index);
+                break;
+            }
+        }
+        let Some(needed) = needed else { break };
+        staying.push(expired.remove(needed));
+    }
+    Ok(expired)
+}
+
+/// A session of a lane that stays has worked here, or one of this lane's has worked or goes on there.
+fn is_shared(store: &Store, lane: LaneId, going: &[LaneId]) -> Result<bool> {
+    let crosses = "WITH going AS (SELECT value FROM json_each(?2))
+                   SELECT EXISTS (SELECT 1 FROM checkpoints JOIN sessions ON sessions.id = session
+                       WHERE (checkpoints.lane = ?1 AND sessions.lane NOT IN going)
+                          OR (sessions.lane = ?1 AND checkpoints.lane NOT IN going))";
+    let others = continuations(store, &sessions_in(store, &[lane])?)?;
+    let also_going = sessions_in(store, going)?;
+    Ok(store.value(crosses, (lane, Json(going)))?
+        || others.iter().any(|it| !also_going.contains(it)))
+}
+
+fn sessions_in(store: &Store, lanes: &[LaneId]) -> Result<Vec<SessionId>> {
+    let sql = "SELECT id FROM sessions WHERE lane IN (SELECT value FROM json_each(?))";
+    store.rows(sql, [Json(lanes)], |row| row.get(0))
+}
+
+pub fn erase_lanes(store: &Store, lanes: &[LaneRecord]) -> Result<()> {
+    let ids: Vec<_> = lanes.iter().map(|lane| lane.row.id).collect();
+    sessions_in(store, &ids)?.into_iter().try_for_each(|session| erase_session(store, session))?;
+    lanes.iter().try_for_each(|lane| erase_lane(store, lane))
+}
+
+impl Garbage {
+    pub fn find(store: &Store, policy: &Retention, now: Moment) -> Result<Self> {
+        let (references, sizes) = (References::find(store)?, store.object_sizes()?);
+        let (mut garbage, mut versions) = (Self::default(), Vec::new());
+        for (&id, &bytes) in &sizes {
+            if references.present.contains(&id) {
+                garbage.present_bytes += bytes;
+            } else if references.texts.contains(&id) {
+                garbage.text_bytes += bytes;
+            } else if let Some(&used) = references.versions.get(&id) {
+                garbage.version_bytes += bytes;
+                versions.push((used, id, bytes));
+            } else {
+                garbage.unused.add(id, bytes);
+            }
+        }
+        let used = store.used_bytes()?.saturating_sub(garbage.unused.bytes);
+        if used <= policy.max_store_bytes {
+            return Ok(garbage);
+        }
+        let excess = used - policy.max_store_bytes / 100 * TARGET_PERCENT;
+        let (recent, pinned) = (days_before(now, policy.recent_days), pinned(store)?);
+        versions.retain(|(used, id, _)| *used < recent && !pinned.contains(id));
+        versions.sort_by_key(|(used, ..)| *used);
+        for (used, id, bytes) in versions {
+            if garbage.old.bytes >= excess {
+                break;
+            }
+            garbage.old.add(id, bytes);
+            garbage.old_until = Some(used);
+        }
+        Ok(garbage)
+    }
+}
+
+/// What a redo needs, and the snapshots of named checkpoints and of what a landing starts from.
+fn pinned(store: &Store) -> Result<HashSet<ObjectId>> {
+    let (mut pinned, mut moments) = (HashSet::new(), HashMap::<LaneId, Vec<Moment>>::new());
+    for checkpoint in Checkpoint::select(store, "operation != 'null'", [])? {
+        let Some(operation) = &checkpoint.operation else { continue };
+        let named = checkpoint.is_named().then_some((checkpoint.lane, checkpoint.after));
+        for (lane, moment) in named.into_iter().chain(operation.landed) {
+            moments.entry(lane).or_default().push(moment);
+        }
+        if operation.form.is_some() && !operation.undone {
+            let written = Change::of_checkpoints(store, &[checkpoint.id])?;
+            pinned.extend(
+                written.iter().flat_map(|it| [it.before.content(), it.after.content()]).flatten(),
+            );
+        }
+    }
+    for lane in LaneRecord::all(store)?.into_iter().filter(|lane| lane.details.forked) {
+        moments.entry(lane.row.id).or_default().push(Moment(0));
+    }
+    for (lane, mut moments) in moments {
+        moments.sort();
+        // A change's old version was on disk from the path's change before it.
+        let mut since = HashMap::new();
+        for change in Change::between(store, lane, moments[0], Moment::END)? {
+            if change.owner == Owner::Rebuilt {
+                continue;
+            }
+            let from = since.insert(change.path, change.at).unwrap_or(moments[0]);
+            let next = moments.get(moments.partition_point(|moment| *moment < from));
+            if next.is_some_and(|moment| *moment < change.at) {
+                pinned.extend(change.before.content());
+                // What only began to be captured counts as having been that way before.
+                pinned.extend(change.after.content().filter(|_| change.owner == Owner::Crossing));
+            }
+        }
+    }
+    Ok(pinned)
+}
