@@ -28,6 +28,7 @@ export class EventList {
     this.canvas,
   );
   private readonly sticky = element("div", { className: "sticky", ariaHidden: "true" });
+  private readonly stuck = new KeyedChildren(this.sticky);
   readonly root = div("list", this.scroller, this.sticky);
 
   private layout = new Layout(0, 0, []);
@@ -186,7 +187,7 @@ export class EventList {
     }
 
     const group = this.scrollTop > 0 && layout.event(first)?.group;
-    this.sticky.replaceChildren(...(group ? [drawHeading(group)] : []));
+    this.stuck.update(group ? [{ key: "", data: group, draw: () => drawHeading(group) }] : []);
     this.listeners.onScroll(first);
     this.load(first, last);
   }

@@ -15,7 +15,7 @@ const send = connect<ToList, FromList>(receive);
 const search = element("input", {
   type: "text",
   role: "searchbox",
-  placeholder: "Search history",
+  placeholder: "Search",
   ariaLabel: "Search history",
   spellcheck: false,
 });

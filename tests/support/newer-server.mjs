@@ -10,6 +10,9 @@ function extend(result) {
   for (const event of [...(result?.events ?? []), result?.event].filter(future)) {
     Object.assign(event, { type: "omen", icon: "comet", lane: { ...event.lane, colour: "teal" } });
   }
+  // A real backlog is gone too soon to be looked at.
+  if (result?.events?.some((event) => future(event) && event.markedLabel.length > 0))
+    result.pending = 7;
   if (!future(result?.event)) return;
 
   const empty = { facts: [], bar: [], text: null, files: [], patch: null, events: [] };

@@ -197,15 +197,17 @@ class VsCode {
     await widget.getByRole("button", { name: "OK" }).click();
   }
 
-  /** Answers the dialog that asks where to save. */
-  async saveAs(file) {
-    const widget = this.page.locator(".quick-input-widget");
-    const input = widget.locator("input[type=text]");
-    // The dialog fills in its own suggestion once it has listed the folder.
-    await widget.getByRole("option", { name: ".." }).waitFor();
-    await until("a suggested name", async () => /\.\w+$/.test(await input.inputValue()));
-    await input.fill(file);
-    await input.press("Enter");
+  /** Accepts the path that the dialog for saving suggests, and returns it. */
+  async saveAsSuggested() {
+    const input = this.page.locator(".quick-input-widget input[type=text]");
+    const [file] = await until("a path", async () => /^\/.*\.\w+$/.exec(await input.inputValue()));
+    // The dialog ignores Enter while it lists a folder.
+    await until("the dialog to close", async () => {
+      if (!(await input.isVisible())) return true;
+      await this.page.keyboard.press("Enter");
+      await input.waitFor({ state: "hidden", timeout: 1000 }).catch(() => undefined);
+    });
+    return file;
   }
 
   /** The page of the webview that has this purpose: `webviewView`, or none for an editor tab. */
@@ -234,7 +236,7 @@ class VsCode {
 
   async openFile(name) {
     await this.#quickOpen(name, path.basename(name));
-    await this.tab(path.basename(name)).waitFor();
+    await this.tab(path.basename(name)).and(this.page.locator(".active")).waitFor();
     await this.page.locator(".part.editor .monaco-editor.focused").waitFor();
   }
 

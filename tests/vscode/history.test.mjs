@@ -227,7 +227,34 @@ test("history, blame and upkeep", async (t) => {
     assert.match(await editor.answer("Leave a Mark"), /It will be kept/);
     assert.equal(await editor.type("A name for the mark", "Left by request"), "Suggested");
     await event(/^Left by request/).waitFor();
+  });
+
+  await t.test("while events are pending, the view says so and asks again", async () => {
+    await search.fill("future");
+    await view.getByText("7 more to come").waitFor();
+    const asked = requests("history").length;
+    await until("two more requests", () => requests("history").length > asked + 1);
     await clear();
+  });
+
+  await t.test("a session, and a filtered list, are exported", async () => {
+    const save = async (format) => {
+      await editor.pick(format);
+      await editor.pick(/^Mask Likely Secrets/);
+      const name = path.basename(await editor.saveAsSuggested());
+      await dismiss(`Saved as ~/shop/${name}`);
+      return project.read(name);
+    };
+    await fromMenu(/^Write said\.txt/, "Export Session");
+    const page = await save("HTML");
+    assert.match(page, /Quantities count now/);
+    assert.ok(!page.includes(SECRET) && !page.includes("<img"));
+
+    await search.fill("NaN");
+    await gone(event(/^Write said\.txt/));
+    await editor.sideBar.getByRole("button", { name: "Export History" }).click();
+    const text = await save("Markdown");
+    assert.ok(text.includes("got NaN") && !text.includes("said.txt"));
   });
 
   const note = (number) => event(new RegExp(`^Note ${number}\\.`));
@@ -236,6 +263,8 @@ test("history, blame and upkeep", async (t) => {
     await chip("Folder").click();
     await editor.pick("blog");
     await search.fill("");
+    const size = 2 * NOTES + 1;
+    await total(size).waitFor();
     await note(NOTES - 1).waitFor();
     await view.getByRole("toolbar").getByRole("button").first().click();
     await view.locator("[aria-selected=true]").waitFor();
@@ -250,7 +279,6 @@ test("history, blame and upkeep", async (t) => {
     const row = view.locator("[aria-selected=true]");
     const place = async () => [await row.getAttribute("id"), await row.boundingBox()];
     const before = await place();
-    const size = Number(await row.getAttribute("aria-setsize"));
     await sandbox.turnback("-C", blog.root, "checkpoint", "-m", "Newest");
     await total(size + 1).waitFor();
     assert.deepEqual(await place(), before);
@@ -268,9 +296,12 @@ test("history, blame and upkeep", async (t) => {
     await note(11).waitFor();
     await note(13).waitFor();
     assert.equal(await event(/Note (10|14)\./).count(), 0);
-    await fromMenu(/^Note 12\./, "Show in Timeline");
+    await list.press("Home");
+    await keyboard.press("ArrowDown");
+    await keyboard.press("Shift+F10");
+    await editor.chooseFromMenu("Show in Timeline");
     await editor
-      .row(/^Note 12\./)
+      .row(/^Note 13\./)
       .and(editor.page.locator("[aria-selected=true]"))
       .waitFor();
   });
@@ -279,7 +310,7 @@ test("history, blame and upkeep", async (t) => {
     await editor.page
       .locator('iframe.webview[src*="purpose=webviewView"]')
       .waitFor({ state: "hidden" });
-    await editor.collapse(editor.row("blog").first());
+    await editor.view("Timeline").getByRole("tree").press("Home");
     const mark = async (name) => {
       await sandbox.turnback("checkpoint", "-m", name);
       await editor.row(new RegExp(name)).waitFor();
@@ -325,7 +356,7 @@ test("history, blame and upkeep", async (t) => {
     await editor.row(EDIT).and(editor.page.locator("[aria-selected=true]")).waitFor();
 
     await editor.line("// Mine").click();
-    await gone(annotation);
+    await gone(annotation.first());
     await blameLine();
     await hover.getByText("You", { exact: true }).waitFor();
     await keyboard.press("Escape");
@@ -339,5 +370,44 @@ test("history, blame and upkeep", async (t) => {
     await editor.tab("cart.txt (Edit cart.txt)").waitFor();
     await editor.page.locator(".monaco-diff-editor .char-insert").first().waitFor();
     await editor.screenshot("file history");
+  });
+
+  await t.test("a file's versions and a session are forgotten, after asking", async () => {
+    const found = async (text) => (await sandbox.turnback("search", text)).total;
+    const forgetFile = async () => {
+      await editor.sideBar.getByRole("treeitem", { name: ".env" }).click({ button: "right" });
+      await editor.chooseFromMenu("Forget File's Stored Versions", "Turnback");
+    };
+    await forgetFile();
+    assert.match(await editor.answer("Cancel"), /\.env/);
+    assert.notEqual(await found(SECRET), 0);
+    await forgetFile();
+    await editor.answer("Forget for Good");
+    await dismiss(".env");
+    assert.equal(await found(SECRET), 0);
+
+    await editor.command("Turnback: Forget Session");
+    await editor.pick("blog");
+    await editor.pick("Note 0.");
+    await editor.answer("Forget for Good");
+    await dismiss("Removed session");
+    assert.equal((await sandbox.turnback("-C", blog.root, "search", "Note 12")).total, 0);
+  });
+
+  await t.test("space is freed, and the history still verifies", async () => {
+    await editor.command("Turnback: Free Space");
+    await editor.pick("shop");
+    assert.match(await editor.answer("Free Space"), /In use:\s+• .*: [\d.]+ (bytes|KiB|MiB)/);
+    await dismiss("Freed");
+
+    await editor.command("Turnback: Verify History");
+    await editor.pick("shop");
+    const whole = editor.notification("The ledger is whole");
+    await whole.getByRole("button", { name: "Check an Earlier Seal" }).click();
+    const { seal } = await sandbox.turnback("verify");
+    await editor.type("A seal that you copied", seal);
+    const checked = editor.notification("It leads through the seal");
+    await checked.getByRole("button", { name: "Copy Seal" }).click();
+    await until("the seal", async () => (await editor.clipboard()) === seal);
   });
 });

@@ -32,8 +32,8 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
   private readonly listeners: vscode.Disposable[];
   private settling?: NodeJS.Timeout;
   private noted?: Blamed;
-  /** For the one hover that the command opens. */
-  private asked?: Blamed;
+  /** For the hover that the command opens at the cursor, until the cursor moves. */
+  private asked?: Blamed & { position: vscode.Position };
   /** The last hover's actions. A link carries only a number, so it holds no recorded text. */
   private readonly linked = new Map<number, [folder: string, action: EventAction]>();
   private linkCount = 0;
@@ -70,8 +70,8 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
 
   provideHover(document: vscode.TextDocument, position: vscode.Position): vscode.Hover | undefined {
     const { end } = document.lineAt(position).range;
-    const blamed = this.asked ?? (position.isEqual(end) ? this.noted : undefined);
-    this.asked = undefined;
+    const asked = this.asked?.position.isEqual(position) ? this.asked : undefined;
+    const blamed = asked ?? (position.isEqual(end) ? this.noted : undefined);
     if (!blamed || !isAbout(blamed, document, position.line)) return undefined;
 
     const { label, description, prompt, actions } = blamed.author;
@@ -101,7 +101,7 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
       this.read(editor),
     );
     if (!blamed) return void inform("This line is past the end of the file's text.");
-    this.asked = blamed;
+    this.asked = { ...blamed, position: editor.selection.active };
     // A hover that is already open would only be focused, and would not ask again.
     await vscode.commands
       .executeCommand("editor.action.hideHover")
@@ -110,6 +110,7 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
   }
 
   private moved(): void {
+    this.asked = undefined;
     if (this.noted && !isCurrent(this.noted)) this.draw(undefined);
     clearTimeout(this.settling);
     if (!this.noted) this.settling = setTimeout(this.annotate, SETTLE_MS);
