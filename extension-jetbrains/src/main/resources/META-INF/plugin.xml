@@ -23,11 +23,13 @@
       <separator/>
       <action id="Turnback.StartRecording" class="dev.turnback.ide.MenuActions$StartRecording" text="Start Recording"/>
       <action id="Turnback.StopRecording" class="dev.turnback.ide.MenuActions$StopRecording" text="Stop Recording"/>
+      <action id="Turnback.FreeSpace" class="dev.turnback.ide.MenuActions$FreeSpace" text="Free Space"/>
       <add-to-group group-id="ToolsMenu" anchor="last"/>
     </group>
     <group id="Turnback.Editor" text="Turnback" popup="true" compact="true">
       <action id="Turnback.ExplainLine" class="dev.turnback.ide.MenuActions$ExplainLine" text="Who Wrote This Line?"/>
       <action id="Turnback.FileHistory" class="dev.turnback.ide.MenuActions$FileHistory" text="Show File History"/>
+      <action id="Turnback.ForgetFile" class="dev.turnback.ide.MenuActions$ForgetFile" text="Forget File's Stored Versions"/>
       <add-to-group group-id="EditorPopupMenu" anchor="last"/>
     </group>
   </actions>

@@ -1,6 +1,7 @@
 package dev.turnback;
 
 import static dev.turnback.support.Person.choose;
+import static dev.turnback.support.Until.until;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertNull;
@@ -16,6 +17,7 @@ import dev.turnback.protocol.Launch;
 import dev.turnback.support.Agent;
 import dev.turnback.support.Person;
 import dev.turnback.support.Sandbox;
+import dev.turnback.views.HistoryList;
 import dev.turnback.views.Lists;
 import java.nio.file.Files;
 import java.util.List;
@@ -107,6 +109,18 @@ public final class ContinuingTest {
     person.answers("Delete the Lane trial?", Map.of());
     choose(lane("trial"), "Delete");
     assertFalse(Files.exists(person.opened));
+  }
+
+  @Test
+  public void aSessionsEventReplaysItFromItsFirstPrompt() {
+    var history = new HistoryList(person.workspace, person.actions);
+    until(
+        "the history to be indexed", () -> history.roots().toString().contains("Session started"));
+    person.answers("Replay From Here", Map.of());
+    choose(Person.find(history.roots(), "Session started"), "Replay This Session");
+    choose(person.wasTold("The lane").buttons(), "Open in New Window");
+    assertEquals(Agent.CART, sandbox.read(person.opened + "/cart.txt"));
+    assertEquals("Write the docs", last(sandbox.launch(person.tabs.get(0))));
   }
 
   @Test

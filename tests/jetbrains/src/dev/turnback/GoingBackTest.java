@@ -18,6 +18,7 @@ import dev.turnback.protocol.SessionsParams;
 import dev.turnback.support.Agent;
 import dev.turnback.support.Person;
 import dev.turnback.support.Sandbox;
+import dev.turnback.views.Lists;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -153,6 +154,24 @@ public final class GoingBackTest {
         Arrays.asList(CART, "docs\n", null),
         Stream.of("cart.txt", "docs.txt", "notes.txt").map(sandbox::read).toList());
     assertEquals(List.of(), person.tabs);
+  }
+
+  @Test
+  public void theStepsSinceACommitAreListedAndTheCommitCanBeUndone() {
+    var lists = new Lists(person.workspace, person.actions);
+    Person.find(lists.steps(), "Write cart.txt").open().run();
+    assertEquals(List.of("cart.txt"), person.diffs.stream().map(Sides::path).toList());
+
+    sandbox.shell("git config user.name Test && git config user.email test@example.invalid");
+    agent
+        .prompt("Commit")
+        .shell("git add -A && git commit -qm 'Discount and docs'")
+        .stop("Committed.");
+    assertEquals(1, lists.steps().size());
+    person.reviews(review -> assertEquals("Undo Commit", review.preview().verb()));
+    person.actions.goingBack.undoCommit();
+    assertEquals(CART, sandbox.read("cart.txt"));
+    assertEquals(List.of(), person.wasTold("with a new commit").buttons());
   }
 
   @Test

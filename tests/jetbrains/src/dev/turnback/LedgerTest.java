@@ -65,7 +65,8 @@ public final class LedgerTest {
     var menu =
         person.actions.menu(
             List.of(
-                EventAction.of(Action.of(ActionKind.REQUEST, "Mark"), false).withRequest(request)));
+                EventAction.of(Action.of(ActionKind.REQUEST, "Mark"), false).withRequest(request)),
+            null);
     person.cancels();
     assertThrows(CancellationException.class, () -> Person.choose(menu, "Mark"));
     assertEquals(3, person.row("Add a discount", "Run 2").children().get().size());
@@ -91,14 +92,24 @@ public final class LedgerTest {
     assertEquals(
         List.of(true, false, false),
         Stream.of("Log in with", "hunter2", "Write the docs").map(masked::contains).toList());
-    person.answers("Export History", Map.of("Format", "JSON", "Secrets", "Keep everything"));
+    person.answers("Export History", Map.of("Format", "JSON", "Likely secrets", "Keep"));
     assertTrue(JsonParser.parseString(export.get()).toString().contains("hunter2hunter2"));
   }
 
   @Test
-  public void theLedgerIsVerified() {
+  public void aCopiedSealHoldsAndAnotherDoesNot() {
     Agent.afterTwoRuns(person.sandbox);
-    person.actions.ledger.verify();
-    assertEquals(Ide.Level.INFORMATION, person.wasTold("The ledger is whole").level());
+    person.actions.upkeep.verify();
+    var buttons = person.wasTold("The ledger is whole").buttons();
+    Person.choose(buttons, "Copy Seal");
+    var seal = person.clipboard;
+    var other = seal.substring(0, seal.length() - 1) + (seal.endsWith("0") ? "1" : "0");
+    for (var typed : List.of(seal, other)) {
+      person.answers("Verify History", Map.of("Seal", typed));
+      Person.choose(buttons, "Check an Earlier Seal");
+    }
+    assertEquals(
+        List.of(Ide.Level.INFORMATION, Ide.Level.ERROR),
+        person.told.stream().map(Person.Told::level).toList());
   }
 }

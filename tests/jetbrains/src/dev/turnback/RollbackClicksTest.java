@@ -8,6 +8,7 @@ import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertNull;
 import static org.junit.Assert.assertTrue;
 
+import dev.turnback.platform.Screen;
 import dev.turnback.platform.StandIn;
 import dev.turnback.support.Agent;
 import dev.turnback.support.Sandbox;
@@ -115,6 +116,7 @@ public final class RollbackClicksTest {
         .stop("Built.");
 
     row("Built.");
+    until("the run to show as ended", () -> !onUi(Screen::rows).toString().contains("working"));
     choose("Run 1", "Roll Back to Before This");
     press("Roll Back");
     ide.notification("1 path restored");

@@ -2,6 +2,7 @@ package dev.turnback.support;
 
 import static dev.turnback.support.Until.until;
 
+import com.google.gson.JsonParser;
 import dev.turnback.client.Json;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,7 +82,15 @@ public final class Agent {
   public Agent stop(String reply) {
     say(Map.of("type", "text", "text", reply), "end_turn");
     hook("Stop", Map.of("stop_hook_active", false, "last_assistant_message", reply));
-    until("the reply to be recorded", () -> sandbox.turnback("timeline", session).contains(reply));
+    until(
+        "the reply and the run's end to be recorded",
+        () -> {
+          var timeline =
+              JsonParser.parseString(sandbox.turnback("--json", "timeline", session))
+                  .getAsJsonObject();
+          return timeline.toString().contains(reply)
+              && !timeline.getAsJsonObject("session").get("active").getAsBoolean();
+        });
     return this;
   }
 

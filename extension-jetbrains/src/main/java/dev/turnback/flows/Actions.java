@@ -28,6 +28,7 @@ public final class Actions {
   public final LaneFlows lanes;
   public final Recording recording;
   public final Ledger ledger;
+  public final Upkeep upkeep;
 
   private final Workspace workspace;
   private final Terminals terminals;
@@ -42,7 +43,8 @@ public final class Actions {
     lanes = new LaneFlows(workspace, terminals, goingBack, diffs);
     continuing = new Continuing(workspace, terminals, lanes);
     recording = new Recording(workspace);
-    ledger = new Ledger(workspace);
+    upkeep = new Upkeep(workspace);
+    ledger = new Ledger(workspace, lanes);
   }
 
   /** An action of a newer server is left out. */
@@ -59,19 +61,9 @@ public final class Actions {
     return menu;
   }
 
-  public List<Command> menu(List<EventAction> actions) {
-    return actions.stream()
-        .flatMap(
-            it ->
-                it.request() != null
-                    ? Stream.of(
-                        new Command(
-                            it.action().label(),
-                            it.action().disabled(),
-                            () -> ledger.send(it.action().label(), it.request())))
-                    : command(it.action(), new Point(it.session(), it.checkpoint(), it.before()))
-                        .stream())
-        .toList();
+  /** {@code lane} names the lane that an action on a lane is about. */
+  public List<Command> menu(List<EventAction> actions, String lane) {
+    return actions.stream().flatMap(offered -> command(offered, lane).stream()).toList();
   }
 
   /** For a double click, which has no menu to say why it is not available. */
@@ -120,7 +112,20 @@ public final class Actions {
     workspace.ide.tell(
         Ide.Level.INFORMATION,
         said,
-        menu(author.actions()).stream().filter(it -> it.disabled() == null).toList());
+        menu(author.actions(), null).stream().filter(it -> it.disabled() == null).toList());
+  }
+
+  private Optional<Command> command(EventAction offered, String lane) {
+    var action = offered.action();
+    if (offered.request() != null) {
+      return Optional.of(
+          new Command(
+              action.label(),
+              action.disabled(),
+              () -> ledger.send(action.label(), offered.request())));
+    }
+    return command(action, new Point(offered.session(), offered.checkpoint(), offered.before()))
+        .or(() -> lanes.command(action, lane));
   }
 
   private Optional<Command> command(Action action, Point point) {

@@ -1,17 +1,21 @@
 package dev.turnback.flows;
 
+import dev.turnback.client.Failure;
 import dev.turnback.model.Command;
 import dev.turnback.model.Question;
 import dev.turnback.model.Question.Field;
 import dev.turnback.model.Sides;
 import dev.turnback.model.Words;
+import dev.turnback.protocol.Action;
 import dev.turnback.protocol.Colour;
 import dev.turnback.protocol.CompareParams;
 import dev.turnback.protocol.DeleteLaneParams;
+import dev.turnback.protocol.FolderParams;
 import dev.turnback.protocol.Form;
 import dev.turnback.protocol.GoBack;
 import dev.turnback.protocol.Lane;
 import dev.turnback.protocol.LaneWork;
+import dev.turnback.protocol.MadeLane;
 import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.NewLane;
 import dev.turnback.protocol.NewLaneParams;
@@ -20,6 +24,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Making lanes, and what each action on a lane does. */
@@ -38,26 +45,41 @@ public final class LaneFlows {
 
   public List<Command> menu(Lane lane) {
     var menu = new ArrayList<Command>();
-    for (var action : lane.row().actions()) {
-      Runnable work =
-          switch (action.kind()) {
-            case OPEN_LANE -> () -> open(lane);
-            case COMPARE_LANE -> () -> compare(lane);
-            case LAND_LANE ->
-                () -> goingBack.start(GoBack.of(workspace.folder, Form.LAND).withLane(lane.root()));
-            case FORK_LANE ->
-                () -> make(NewLaneParams.of(workspace.folder).withSource(lane.root()));
-            case ARCHIVE_LANE -> () -> set(settings(lane).withArchived(true));
-            case UNARCHIVE_LANE -> () -> set(settings(lane).withArchived(false));
-            case DELETE_LANE -> () -> delete(lane);
-            default -> null;
-          };
-      if (work != null) {
-        menu.add(new Command(action.label(), action.disabled(), work));
-      }
-    }
+    lane.row().actions().forEach(action -> command(action, () -> lane).ifPresent(menu::add));
     menu.add(new Command("Change Lane Colour", () -> recolour(lane)));
     return menu;
+  }
+
+  /** Empty unless it is an action on a lane. The lane is looked up when it is chosen. */
+  Optional<Command> command(Action action, String name) {
+    return command(
+        action,
+        () ->
+            workspace.request(Methods.LANES, FolderParams.of(workspace.folder)).lanes().stream()
+                .filter(lane -> lane.name().equals(name))
+                .findFirst()
+                .orElseThrow(
+                    () ->
+                        new Failure(
+                            "There is no lane named " + name + " now. See the Lanes tab.")));
+  }
+
+  private Optional<Command> command(Action action, Supplier<Lane> subject) {
+    Consumer<Lane> work =
+        switch (action.kind()) {
+          case OPEN_LANE -> this::open;
+          case COMPARE_LANE -> this::compare;
+          case LAND_LANE ->
+              lane -> goingBack.start(GoBack.of(workspace.folder, Form.LAND).withLane(lane.root()));
+          case FORK_LANE ->
+              lane -> make(NewLaneParams.of(workspace.folder).withSource(lane.root()));
+          case ARCHIVE_LANE -> lane -> set(settings(lane).withArchived(true));
+          case UNARCHIVE_LANE -> lane -> set(settings(lane).withArchived(false));
+          case DELETE_LANE -> this::delete;
+          default -> null;
+        };
+    return Optional.ofNullable(work)
+        .map(it -> new Command(action.label(), action.disabled(), () -> it.accept(subject.get())));
   }
 
   /** From the files as they are now. */
@@ -78,6 +100,10 @@ public final class LaneFlows {
             "Making the lane",
             Methods.NEW_LANE,
             from.withLane(NewLane.of().withName(name.valueOrNull())));
+    setUp(made);
+  }
+
+  void setUp(MadeLane made) {
     announce(made.lane(), made.notes());
     if (made.setup() != null) {
       terminals.run(made.setup());

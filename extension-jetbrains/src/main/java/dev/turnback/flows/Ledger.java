@@ -11,23 +11,25 @@ import dev.turnback.model.Words;
 import dev.turnback.protocol.ExportFormat;
 import dev.turnback.protocol.ExportParams;
 import dev.turnback.protocol.HistoryFilter;
+import dev.turnback.protocol.MadeLane;
 import dev.turnback.protocol.Method;
 import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.PreparedRequest;
-import dev.turnback.protocol.VerifyParams;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Set;
 
-/** Exporting and verifying the history, and the requests that its events come with. */
+/** Exporting the history, and the requests that its events come with. */
 public final class Ledger {
-  private static final String MASKED = "Mask likely secrets and leave out ignored files";
+  private static final String KEEP = "Keep";
 
   private final Workspace workspace;
+  private final LaneFlows lanes;
 
-  Ledger(Workspace workspace) {
+  Ledger(Workspace workspace, LaneFlows lanes) {
+    this.lanes = lanes;
     this.workspace = workspace;
   }
 
@@ -38,14 +40,14 @@ public final class Ledger {
     formats.put("HTML", ExportFormat.HTML);
     formats.put("JSON", ExportFormat.JSON);
     var format = Field.choice("Format", formats.keySet());
-    var secrets = Field.choice("Secrets", List.of(MASKED, "Keep everything"));
-    workspace.ide.ask(new Question("Export History", "", "Export", format, secrets));
+    var secrets = Field.choice("Likely secrets", List.of("Mask", KEEP));
+    var ignored = Field.choice("Ignored files' content", List.of("Leave out", KEEP));
+    workspace.ide.ask(new Question("Export History", "", "Export", format, secrets, ignored));
 
-    var keep = !secrets.value().equals(MASKED);
     var typed =
         ExportParams.of(workspace.folder, formats.get(format.value()))
-            .withKeepSecrets(keep)
-            .withKeepIgnored(keep)
+            .withKeepSecrets(secrets.value().equals(KEEP))
+            .withKeepIgnored(ignored.value().equals(KEEP))
             .withTimeZone(Words.timeZone());
     var params = Json.GSON.toJsonTree(typed).getAsJsonObject();
     params.add("filter", filter);
@@ -60,15 +62,6 @@ public final class Ledger {
     }
     workspace.ide.refresh(Set.of(file));
     workspace.ide.tell(Words.sentence(export.message()) + " It is in " + file);
-  }
-
-  public void verify() {
-    var result =
-        workspace.read("Verifying the history", Methods.VERIFY, VerifyParams.of(workspace.folder));
-    workspace.ide.tell(
-        result.fault() == null ? Ide.Level.INFORMATION : Ide.Level.ERROR,
-        result.message(),
-        List.of());
   }
 
   void exportSession(String session) {
@@ -98,7 +91,9 @@ public final class Ledger {
     var method = new Method<JsonObject, JsonElement>(request.method(), JsonElement.class);
     var result = workspace.write(label, method, params);
     workspace.changed();
-    if (result instanceof JsonObject answer
+    if (request.method().equals(Methods.NEW_LANE.name())) {
+      lanes.setUp(Json.GSON.fromJson(result, MadeLane.class));
+    } else if (result instanceof JsonObject answer
         && answer.get("message") instanceof JsonPrimitive message) {
       workspace.ide.tell(message.getAsString());
     }

@@ -71,7 +71,7 @@ final class EventPanel {
     title.setFont(title.getFont().deriveFont(Font.BOLD));
     var heading = new JPanel(new BorderLayout(JBUI.scale(8), 0));
     heading.add(title);
-    var commands = actions.menu(detail.actions());
+    var commands = actions.menu(detail.actions(), detail.event().lane().name());
     if (!commands.isEmpty()) {
       var button = new JButton("Actions…");
       button.addActionListener(

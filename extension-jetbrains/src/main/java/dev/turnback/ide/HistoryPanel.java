@@ -87,7 +87,7 @@ final class HistoryPanel {
                 AllIcons.Actions.Download),
             Menus.action(
                 workspace,
-                new Command("Verify", actions.ledger::verify),
+                new Command("Verify", actions.upkeep::verify),
                 AllIcons.Actions.Checked)),
         BorderLayout.EAST);
     var top = new JPanel(new BorderLayout());

@@ -83,6 +83,22 @@ public final class MenuActions {
     }
   }
 
+  public static final class FreeSpace extends Flow {
+    @Override
+    void run(Actions actions) {
+      actions.upkeep.freeSpace();
+    }
+  }
+
+  public static final class ForgetFile extends OnFile {
+    @Override
+    public void actionPerformed(AnActionEvent event) {
+      var service = TurnbackProject.of(event.getProject());
+      var path = path(event);
+      service.workspace.run(() -> service.actions.upkeep.forgetFile(path));
+    }
+  }
+
   public static final class ExplainLine extends OnFile {
     @Override
     public void actionPerformed(AnActionEvent event) {

@@ -43,6 +43,12 @@ public final class Words {
     return shown.stream().map(item -> "• " + item).collect(Collectors.joining("\n"));
   }
 
+  public static String size(long bytes) {
+    return bytes < 1e6
+        ? Math.round(Math.ceil(bytes / 1e3)) + " kB"
+        : String.format(Locale.ENGLISH, "%,.1f MB", bytes / 1e6);
+  }
+
   public static String ago(String time) {
     var age = Duration.between(Instant.parse(time), Instant.now());
     if (age.toDays() > 0) {

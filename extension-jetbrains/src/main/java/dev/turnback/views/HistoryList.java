@@ -7,6 +7,7 @@ import dev.turnback.client.Json;
 import dev.turnback.client.Progress;
 import dev.turnback.flows.Actions;
 import dev.turnback.flows.Workspace;
+import dev.turnback.model.Command;
 import dev.turnback.model.Look;
 import dev.turnback.model.Node;
 import dev.turnback.model.Point;
@@ -207,13 +208,32 @@ public final class HistoryList {
   }
 
   private Node node(HistoryEvent event) {
-    var node =
-        new Node(id(event), Look.of(event))
-            .withSubject(event)
-            .withMenu(() -> actions.menu(detail(event.id()).actions()));
+    var node = new Node(id(event), Look.of(event)).withSubject(event).withMenu(() -> menu(event));
     return event.checkpoint() == null
         ? node
         : node.withOpen(() -> workspace.ide.reveal(new Point(event.session(), event.checkpoint())));
+  }
+
+  private List<Command> menu(HistoryEvent event) {
+    var offered = detail(event.id()).actions();
+    var menu = new ArrayList<>(actions.menu(offered, event.lane().name()));
+    var session = event.session();
+    if (session != null) {
+      menu.add(Command.SEPARATOR);
+      menu.add(
+          new Command(
+              "Show Only This Session",
+              () -> {
+                set("session", List.of(session));
+                workspace.changed();
+              }));
+      if (offered.stream()
+          .noneMatch(
+              it -> it.request() != null && it.request().method().equals(Methods.FORGET.name()))) {
+        menu.add(new Command("Forget Session", () -> actions.upkeep.forgetSession(session)));
+      }
+    }
+    return menu;
   }
 
   private Node more(String which, int hidden, int first) {

@@ -15,7 +15,6 @@ import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.Status;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -75,12 +74,7 @@ public final class Lists {
       looks.add(row(icon, agent.title(), agent.message(), agent.settings()));
     }
     looks.add(row(Icon.READ, "Folder", status.watcherMessage(), status.lane()));
-    looks.add(
-        row(
-            Icon.PACK,
-            "Store",
-            String.format(Locale.ENGLISH, "%.1f MB", status.storeBytes() / 1e6),
-            status.store()));
+    looks.add(row(Icon.PACK, "Store", Words.size(status.storeBytes()), status.store()));
     status.gaps().forEach(gap -> looks.add(Look.of(gap)));
     status
         .problems()
