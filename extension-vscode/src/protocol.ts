@@ -721,7 +721,11 @@ type?: Array<string>, lane?: Array<string>,
 /**
  * An agent's name, or part of a model's.
  */
-agent?: Array<string>, session?: Array<string>,
+agent?: Array<string>,
+/**
+ * Part of a model's name.
+ */
+model?: Array<string>, session?: Array<string>,
 /**
  * A file, or a folder with all in it.
  */

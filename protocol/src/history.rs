@@ -32,6 +32,8 @@ wire! {
         pub lane: Option<Vec<String>>,
         /// An agent's name, or part of a model's.
         pub agent: Option<Vec<String>>,
+        /// Part of a model's name.
+        pub model: Option<Vec<String>>,
         pub session: Option<Vec<String>>,
         /// A file, or a folder with all in it.
         pub file: Option<Vec<String>>,

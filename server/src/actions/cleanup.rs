@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use turnback_protocol::EventType;
 
-use super::{Worker, sealing};
+use super::{Worker, lanes, sealing};
 use crate::config::{Config, Retention};
 use crate::error::{Error, Result};
 use crate::history::{Garbage, erase_lanes, expired_lanes};
 use crate::store::{Moment, ObjectId, Removal};
-use crate::timeline::{Note, NoteBody};
+use crate::timeline::{LaneRecord, Note, NoteBody};
 use crate::workspace::LaneRow;
 
 /// A store that is over its limit may have nothing that can go, and finding that out reads a lot.
@@ -43,9 +43,7 @@ pub(super) fn chore(worker: &mut Worker) -> Result<bool> {
     }
     worker.next_cleanup = now.plus(PERIOD);
     let (policy, store) = (policy(worker)?, worker.store());
-    if store.used_bytes()? > policy.max_store_bytes
-        || !expired_lanes(store, &worker.project.root, &policy, now)?.is_empty()
-    {
+    if store.used_bytes()? > policy.max_store_bytes || !expired(worker, &policy, now)?.is_empty() {
         return collect(worker, &policy, false).map(|_| true);
     }
     Ok(false)
@@ -60,9 +58,13 @@ fn policy(worker: &Worker) -> Result<Retention> {
     })
 }
 
+fn expired(worker: &Worker, policy: &Retention, now: Moment) -> Result<Vec<LaneRecord>> {
+    expired_lanes(worker.store(), policy, now, |lane| lanes::may_be_elsewhere(worker, lane))
+}
+
 fn collect(worker: &mut Worker, policy: &Retention, dry_run: bool) -> Result<Cleaned> {
     let now = worker.tick();
-    let lanes = expired_lanes(worker.store(), &worker.project.root, policy, now)?;
+    let lanes = expired(worker, policy, now)?;
     lanes.iter().for_each(|lane| worker.unload(lane.row.id));
     let names: Vec<_> = lanes.iter().map(|lane| lane.details.name.clone()).collect();
     let store = worker.store();

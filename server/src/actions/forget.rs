@@ -24,6 +24,12 @@ pub fn forget_session(
     confirmed: bool,
 ) -> Result<ForgottenSession> {
     let session = Session::find(worker.store(), Some(name), None)?;
+    if session.agent.is_empty() {
+        return Err(Error::bad_input(
+            format!("Session {name} has no conversation, only commits and what you did yourself"),
+            "To remove a file's versions, name the file.",
+        ));
+    }
     let history = fresh_history(worker, session.id)?;
     history.require_rest()?;
     let now = worker.tick();
@@ -41,7 +47,7 @@ pub fn forget_session(
         store.value("SELECT count(*) FROM checkpoints WHERE session = ?", [session.id])?;
     if confirmed {
         store.in_bulk(true, || {
-            keep_commits_and_marks(store, &session, now)?;
+            keep_the_persons_own(store, &session, now)?;
             erase_session(store, session.id)?;
             tell(worker, "forgot", &format!("Forgot session {}", session.name), now, None)?;
             sweep(store)
@@ -51,25 +57,25 @@ pub fn forget_session(
     Ok(ForgottenSession { history, checkpoints })
 }
 
-/// They were only shown in the session. They move to one without an agent.
-fn keep_commits_and_marks(store: &Store, session: &Session, now: Moment) -> Result<()> {
-    let mut kept = Checkpoint::select(
-        store,
-        "session = ? AND operation != 'null' ORDER BY lane",
-        [session.id],
-    )?;
-    kept.retain(|it| {
-        !session.agent.is_empty() && (it.kind == CheckpointKind::Commit || it.is_named())
-    });
+/// Commits, landings, the person's own checkpoints and what a redo needs were only shown in the
+/// session. They move to one without an agent.
+fn keep_the_persons_own(store: &Store, session: &Session, now: Moment) -> Result<()> {
+    let own = "session = ? AND kind IN ('commit', 'mark', 'rollback') ORDER BY lane, id";
+    let mut kept = Checkpoint::select(store, own, [session.id])?;
+    kept.retain(|it| it.kind != CheckpointKind::Mark || it.is_named());
     for of_lane in kept.chunk_by(|one, next| one.lane == next.lane) {
         let home = Session::add(store, "", of_lane[0].lane, None, now)?;
         let run = Run::without_agent(store, &home, of_lane[0].before)?;
-        for checkpoint in of_lane {
+        for Checkpoint { id, operation, .. } in of_lane {
+            let operation =
+                operation.clone().map(|it| Operation { head_before: None, head_after: None, ..it });
             let sql = "UPDATE checkpoints SET (session, run, operation) = (?, ?, ?) WHERE id = ?";
-            store.execute(
-                sql,
-                params![home.id, run, Json(Operation::new(None, None, None)), checkpoint.id],
-            )?;
+            store.execute(sql, params![home.id, run, Json(&operation), id])?;
+            // Its title quotes the conversation.
+            if operation.is_some_and(|it| it.form.is_some() && it.landed.is_none()) {
+                let sql = "UPDATE checkpoints SET (summary, output) = ('Going back in a forgotten session', NULL) WHERE id = ?";
+                store.execute(sql, [id])?;
+            }
         }
     }
     Ok(())
@@ -98,10 +104,10 @@ pub fn forget_file(
     let store = worker.store();
     let forgotten = store.in_bulk(confirmed, || {
         let forgotten = history::forget_file(store, &path)?;
-        if forgotten.versions == 0 {
+        if forgotten.versions + forgotten.quotations == 0 {
             return Err(Error::not_found(
-                format!("No version of {path} is stored"),
-                "Check the spelling with `turnback versions`.",
+                format!("No version of {path} is stored, and no call is known to have shown it"),
+                "Check the spelling. If `turnback search` finds the secret, forget that session with --session.",
             ));
         }
         if confirmed {
@@ -118,9 +124,8 @@ pub fn forget_file(
         Ok(forgotten)
     })?;
     if confirmed {
-        LaneRecord::all(store)?.iter().for_each(|lane| worker.unload(lane.row.id));
+        worker.reload_lanes()?;
         finish(worker)?;
-        lanes.iter().try_for_each(|lane| worker.look(lane.row.id, Depth::Watched).map(drop))?;
     }
     Ok((path, forgotten))
 }

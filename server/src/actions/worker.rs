@@ -149,6 +149,11 @@ impl Worker {
         self.lanes.remove(&lane);
     }
 
+    pub(super) fn reload_lanes(&mut self) -> Result<()> {
+        self.looked = true;
+        self.lanes.values_mut().try_for_each(|lane| lane.reload(&self.store))
+    }
+
     pub(super) fn is_watching(&self, lane: LaneId) -> bool {
         self.lanes.get(&lane).is_some_and(Lane::is_in_use)
     }

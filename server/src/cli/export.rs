@@ -1,6 +1,8 @@
 //! `turnback export`
 
 use std::fs;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -68,7 +70,12 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         output::aside(&format!("{}\n", line(&export.message)));
         return Ok(Exit::Done);
     };
-    fs::write(&file, &export.text).could_not(|| format!("write {}", file.display()))?;
+    let mode = if keep_secrets || keep_ignored { 0o600 } else { 0o666 };
+    let created =
+        fs::File::options().write(true).create(true).truncate(true).mode(mode).open(&file);
+    created
+        .and_then(|mut file| file.write_all(export.text.as_bytes()))
+        .could_not(|| format!("write {}", file.display()))?;
     invocation.print(&export, |export| format!("{}\n", line(&export.message)))?;
     Ok(Exit::Done)
 }

@@ -30,8 +30,10 @@ pub struct Arguments {
 #[derive(clap::Args)]
 pub struct Search {
     /// Words that an event must have. Put a phrase in double quotes
-    #[arg(required = true)]
-    text: Vec<String>,
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    #[arg(value_name = "MORE")]
+    more: Vec<String>,
     #[command(flatten)]
     arguments: Arguments,
 }
@@ -44,9 +46,12 @@ pub struct Filters {
     /// Only those in this lane
     #[arg(long)]
     lane: Vec<String>,
-    /// Only those of this agent, or of a model with this in its name
-    #[arg(long, visible_alias = "model")]
+    /// Only those of this agent
+    #[arg(long)]
     agent: Vec<String>,
+    /// Only those of a model with this in its name
+    #[arg(long)]
+    model: Vec<String>,
     /// Only those that changed or name this file, or a file in this folder
     #[arg(long, value_name = "PATH")]
     file: Vec<PathBuf>,
@@ -68,6 +73,7 @@ impl Filters {
             types: Some(self.types),
             lane: Some(self.lane),
             agent: Some(self.agent),
+            model: Some(self.model),
             session: Some(invocation.session.iter().cloned().collect()),
             file: Some(invocation.paths(&self.file)?),
             since: self.since,
@@ -88,8 +94,13 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     list(None, arguments.limit.unwrap_or(200), arguments, invocation)
 }
 
-pub fn search(Search { text, arguments }: Search, invocation: &Invocation) -> Result<Exit> {
-    list(Some(text.join(" ")), arguments.limit.unwrap_or(20), arguments, invocation)
+pub fn search(Search { text, more, arguments }: Search, invocation: &Invocation) -> Result<Exit> {
+    list(
+        Some([vec![text], more].concat().join(" ")),
+        arguments.limit.unwrap_or(20),
+        arguments,
+        invocation,
+    )
 }
 
 fn list(

@@ -234,6 +234,12 @@ impl Tracer<'_> {
         if restores && self.landed(change)?.is_none() {
             let same = self.log.last_with(&Position::before(change), added.text.id)?;
             places.extend(same.map(|position| (position, change.after)));
+            // A stash comes back with the edits that no snapshot saw before it was made.
+            let stashed = self
+                .log
+                .previous(&Position::before(change))?
+                .filter(|_| change.owner == Owner::Git);
+            places.extend(stashed.map(|stashed| (Position::before(&stashed), stashed.before)));
         }
         if let Some(removal) = self.old_name(change, &added.text)? {
             places.push((Position::beside(change, &removal.path), removal.before));

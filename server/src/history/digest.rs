@@ -9,9 +9,11 @@ use super::{EventId, Source};
 use crate::error::Result;
 use crate::store::Store;
 
-const EVENT: &str =
-    "SELECT salt, source, key, kind, at, lane, session, run, checkpoint, major, failed, summary
-                     FROM events WHERE id = ?";
+/// Each takes the event's id.
+const EVENT: [&str; 2] = [
+    "SELECT salt, source, key, kind, at, lane, session, run, checkpoint, major, failed, summary FROM events WHERE id = ?",
+    "SELECT path FROM event_paths WHERE event = ? ORDER BY path",
+];
 
 macro_rules! changes {
     ($condition:literal) => {
@@ -30,12 +32,12 @@ fn rows_behind(source: Source) -> &'static [&'static str] {
         Source::Lane(_) => &["SELECT lane, at, kind, from_commit, to_commit FROM lane_events WHERE id = ?"],
         Source::Checkpoint(_) => &[
             "SELECT name, session, run, lane, kind, native_id, before, after, live, summary, input, output,
-                    call ->> 'tool', call ->> 'status', compaction FROM checkpoints WHERE id = ?",
+                    thread, container, call, operation, compaction FROM checkpoints WHERE id = ?",
             changes!("checkpoint = ?"),
         ],
         Source::Changes(_) => &[changes!("lane IN (SELECT id FROM lanes) AND at = ? AND checkpoint IS NULL")],
         Source::RunEnd(_) => &[
-            "SELECT session, number, title, started, ended, model, outcome, failure FROM runs WHERE id = ?",
+            "SELECT session, number, title, parent, started, ended, active, model, outcome, failure FROM runs WHERE id = ?",
             "SELECT message, input, cached, output FROM usage WHERE run = ? ORDER BY message",
             "SELECT dollars FROM costs WHERE run = ? ORDER BY dollars",
             "SELECT data FROM records WHERE run = ? ORDER BY thread, id",
@@ -50,7 +52,7 @@ fn rows_behind(source: Source) -> &'static [&'static str] {
 pub fn digest(store: &Store, event: EventId, source: Source) -> Result<Vec<u8>> {
     let mut hasher = blake3::Hasher::new();
     let behind = rows_behind(source).iter().map(|sql| (*sql, source.stored().1));
-    for (sql, key) in std::iter::once((EVENT, event.0)).chain(behind) {
+    for (sql, key) in EVENT.map(|sql| (sql, event.0)).into_iter().chain(behind) {
         store.rows(sql, [key], |row| {
             (0..row.as_ref().column_count())
                 .try_for_each(|column| row.get_ref(column).map(|value| add(&mut hasher, value)))

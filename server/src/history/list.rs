@@ -89,6 +89,10 @@ impl Filter {
                 WHERE agent = value OR (instr(lower(model), value) AND value NOT IN (SELECT agent FROM sessions)))";
             filter.add(by_agent_or_model, Json(agents));
         }
+        if let Some(models) = given(&wanted.model) {
+            let by_model = "run IN (SELECT runs.id FROM runs, json_each(lower(?)) WHERE instr(lower(model), value))";
+            filter.add(by_model, Json(models));
+        }
         if let Some(since) = typed(&wanted.since) {
             filter.add("at >= ?", dates::range(&since, now)?.0);
         }

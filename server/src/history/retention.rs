@@ -2,7 +2,6 @@
 //! the oldest versions of files.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 use std::time::Duration;
 
 use super::erase::{continuations, erase_lane, erase_session};
@@ -50,17 +49,17 @@ fn days_before(now: Moment, days: u32) -> Moment {
 /// The lanes that were deleted long enough ago, and that no history which stays leads through.
 pub fn expired_lanes(
     store: &Store,
-    project: &Path,
     policy: &Retention,
     now: Moment,
+    may_be_elsewhere: impl Fn(&LaneRecord) -> Result<bool>,
 ) -> Result<Vec<LaneRecord>> {
     let limit = days_before(now, policy.deleted_lane_days);
-    let (mut expired, mut staying): (Vec<_>, Vec<_>) =
-        LaneRecord::all(store)?.into_iter().partition(|lane| {
-            let is_old =
-                lane.is_deleted() && lane.details.deleted.is_some_and(|deleted| deleted < limit);
-            is_old && lane.row.root != project && !lane.row.root.exists()
-        });
+    let (mut expired, mut staying) = (Vec::new(), Vec::new());
+    for lane in LaneRecord::all(store)? {
+        let is_old =
+            lane.is_deleted() && lane.details.deleted.is_some_and(|deleted| deleted < limit);
+        if is_old && !may_be_elsewhere(&lane)? { expired.push(lane) } else { staying.push(lane) }
+    }
     while !expired.is_empty() {
         let going: Vec<_> = expired.iter().map(|lane| lane.row.id).collect();
         let mut needed = None;

@@ -66,13 +66,13 @@ fn seal_one(store: &Store, ledger: &mut Ledger, source: Source) -> Result<()> {
         return id.map_or(Ok(()), |id| ledger.append(store, id, None));
     };
     derived.event.insert(store, ledger.next_number())?;
-    ledger.append(store, derived.event.id, Some(&digest(store, derived.event.id, source)?))?;
-    index(store, derived)
+    let id = derived.event.id;
+    index(store, derived)?;
+    ledger.append(store, id, Some(&digest(store, id, source)?))
 }
 
 fn index(store: &Store, Derived { event, paths }: Derived) -> Result<()> {
     let mut paths = BTreeSet::from_iter(paths);
-    // A commit's paths are git's to vouch for, and it may collect them, so they are not signed.
     if let Some(commit) = event.checkpoint.filter(|_| event.kind == EventType::Commit)
         && let Some(git) = repository(store)?
     {

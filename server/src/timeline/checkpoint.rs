@@ -303,6 +303,17 @@ impl Checkpoint {
         prompt.and_then(|prompt| prompt.output).map(|text| store.get_text(text)).transpose()
     }
 
+    /// Goes through all of them, without holding them all in memory.
+    pub fn each(store: &Store, mut visit: impl FnMut(Self) -> Result<()>) -> Result<()> {
+        let mut last = CheckpointId(0);
+        loop {
+            let batch = Self::select(store, "id > ? ORDER BY id LIMIT 1000", [last])?;
+            let Some(end) = batch.last() else { return Ok(()) };
+            last = end.id;
+            batch.into_iter().try_for_each(&mut visit)?;
+        }
+    }
+
     pub fn all_open(store: &Store) -> Result<Vec<Self>> {
         Self::select(store, "open ORDER BY id", [])
     }

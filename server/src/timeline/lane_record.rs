@@ -41,6 +41,8 @@ pub struct LaneDetails {
     pub lives_with: Option<Process>,
     /// The moment of the last snapshot of a deleted lane, until its history is removed.
     pub deleted: Option<Moment>,
+    /// Its folder went missing while it was archived, and nobody asked for its history to go.
+    pub is_kept: bool,
     /// How much of HEAD's log has been read.
     pub reflog: Option<u64>,
 }

@@ -66,12 +66,16 @@ impl<'a> Git<'a> {
 
     /// The main checkout first.
     pub fn worktrees(self) -> Result<Vec<PathBuf>> {
+        let roots =
+            self.listed_worktrees()?.into_iter().filter_map(|root| root.canonicalize().ok());
+        Ok(roots.filter(|root| root.join(".git").exists()).collect())
+    }
+
+    /// Also those whose folder is missing.
+    pub fn listed_worktrees(self) -> Result<Vec<PathBuf>> {
         let lines = self.paths(&[&"worktree", &"list", &"--porcelain", &"-z"])?;
         let roots = lines.iter().filter_map(|line| line.as_bytes().strip_prefix(b"worktree "));
-        Ok(roots
-            .filter_map(|root| Path::new(OsStr::from_bytes(root)).canonicalize().ok())
-            .filter(|root| root.join(".git").exists())
-            .collect())
+        Ok(roots.map(|root| OsStr::from_bytes(root).into()).collect())
     }
 
     fn output(self, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>> {

@@ -1,6 +1,6 @@
 //! A lane's newest snapshot, in memory and in the store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
 
 use rusqlite::params;
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::state::Stat;
 use super::{LaneId, LanePath, Skip, State};
 use crate::error::Result;
-use crate::store::{Packed, Store};
+use crate::store::{ObjectId, Packed, Store};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -36,9 +36,9 @@ pub fn each_present(store: &Store, mut see: impl FnMut(LaneId, &LanePath, State)
 
 /// The new entry of every path whose entry changes. `None` removes it.
 pub type Updates = BTreeMap<LanePath, Option<Entry>>;
-/// Drops the content of `top` and all in it from every lane's newest snapshot. A file is not read
-/// again until it changes or is named.
-pub fn forget_present(store: &Store, top: &LanePath) -> Result<()> {
+/// Drops the content of `top` and all in it from every lane's newest snapshot. A file whose content is
+/// in `held_out` is not read again until it changes or is named. Any other is, by the next scan.
+pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId>) -> Result<()> {
     let contents = top.contents();
     let sql = "SELECT lane, path, entry FROM files WHERE path = ? OR (path >= ? AND path < ?)";
     let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
@@ -47,7 +47,8 @@ pub fn forget_present(store: &Store, top: &LanePath) -> Result<()> {
     for (lane, path, Packed(entry)) in
         rows.into_iter().filter(|row| row.2.0.state.content().is_some())
     {
-        let entry = Entry::new(State::Skipped(Skip::Forgotten), entry.stat);
+        let fresh = entry.state.content().is_some_and(|id| !held_out.contains(&id));
+        let entry = Entry { state: State::Skipped(Skip::Forgotten), fresh, ..entry };
         store.execute(
             "UPDATE files SET entry = ? WHERE lane = ? AND path = ?",
             (Packed(entry), lane, path),

@@ -145,6 +145,12 @@ impl Lane {
         })
     }
 
+    /// For when its rows have been changed behind its back. It goes on watching.
+    pub fn reload(&mut self, store: &Store) -> Result<()> {
+        self.index = Index::load(store, self.id, self.location.is_named_only())?;
+        Ok(())
+    }
+
     pub fn configure(&mut self, config: &config::Capture, private: &Path) {
         if self.rules.config != *config {
             self.rules = Rules::new(self.location.clone(), config.clone(), private.to_owned());

@@ -239,3 +239,16 @@ fn versions_come_in_pages_and_each_can_be_read() {
     });
     assert_eq!((texts.collect::<String>(), total), ("1\n0\n".into(), 4));
 }
+
+#[test]
+fn a_stash_gives_the_agents_line_back_to_its_call() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    sandbox.commit();
+    let call = sandbox.agent().run("Add", |agent| agent.write("a", "old\nagent\n"));
+    for step in ["echo mine >> a; git stash -q", "git stash pop -q"] {
+        sandbox.sh(step);
+        sandbox.turnback(&["checkpoint"]).exits(0);
+    }
+    let blame: turnback_protocol::Blame = sandbox.json(&["blame", "a"]);
+    assert_eq!(blame.authors[blame.lines[1].author as usize].native_id, Some(call));
+}

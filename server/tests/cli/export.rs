@@ -87,6 +87,10 @@ fn ignored_files_content_is_left_out_wherever_it_turns_up() {
         it.shell("echo piped-text > build/piped.txt");
         it.shell("cat ~/.netrc");
         it.shell("cat shortcut");
+        it.shell("cd build && cat report.txt");
+        it.shell("cat build/*ort.txt");
+        it.shell("cp api/.env copy");
+        it.shell("mv copy api/.env.old");
         it.shell("grep -r REGION .");
         it.shell("cat main.js");
         it.say("The database is plum7orchard.");

@@ -76,6 +76,65 @@ fn a_file_that_is_still_on_disk_is_not_stored_again_until_it_is_needed() {
 }
 
 #[test]
+fn a_file_that_has_been_cleaned_is_protected_again_from_the_next_prompt() {
+    let sandbox = Sandbox::with_files(&[("settings", &format!("API_KEY={KEY}\n"))]);
+    sandbox.turnback(&["checkpoint"]).exits(0);
+    sandbox.write("settings", "DEBUG=1\n");
+    let forgotten: Forgetting = sandbox.json(&["forget", "settings", "--yes"]);
+    assert_contains(&forgotten.notes[0], "stored again with the next prompt");
+    assert!(!sandbox.store_holds("DEBUG=1"));
+
+    sandbox.agent().run("Tidy", |agent| agent.shell("rm settings"));
+    sandbox.back();
+    assert_eq!(sandbox.read("settings"), "DEBUG=1\n");
+    assert_gone(&sandbox, &[KEY]);
+}
+
+#[test]
+fn a_secret_that_was_only_read_goes_and_another_file_with_it_is_named() {
+    let sandbox = Sandbox::with_files(&[
+        (".gitignore", "vault/\n"),
+        ("vault/phrase", "the door says: mellon, friend\n"),
+    ]);
+    sandbox.write("vault/key", format!("KEY={KEY}\n"));
+    sandbox.agent().run("Look", |agent| {
+        agent.read("vault/phrase");
+        agent.shell("cat vault/key");
+        agent.write("client", &format!("connect('{KEY}')\n"));
+    });
+    let forgotten: Forgetting = sandbox.json(&["forget", "vault", "--yes"]);
+    assert_contains(&forgotten.notes[0], "client has had the same content or secret");
+    sandbox.turnback(&["forget", "client", "--yes"]).exits(0);
+    assert_gone(&sandbox, &[KEY, "mellon"]);
+}
+
+#[test]
+fn a_landing_and_a_redo_outlive_the_session_that_showed_them() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    sandbox.commit();
+    let mut agent = sandbox.agent();
+    let call = agent.run("Edit", |agent| agent.shell(&format!("echo agent > a # {KEY}")));
+    sandbox.turnback(&["lane", "new", "side"]).exits(0);
+    sandbox.write("../project-lanes/side/added", "new\n");
+    sandbox.go(&["lane", "land", "side"]);
+    sandbox.sh("rm added; echo mine > a");
+    sandbox.go(&["revert", &call, "--overwrite"]);
+
+    sandbox.turnback(&["forget", "--session", agent.session(), "--yes"]).exits(0);
+    assert_gone(&sandbox, &[KEY]);
+    sandbox.go(&["redo"]);
+    assert_eq!(sandbox.read("a"), "mine\n");
+    sandbox.go(&["lane", "land", "side"]);
+    assert!(!sandbox.exists("added"));
+
+    let home = sandbox.timeline().session.unwrap().id;
+    assert_contains(
+        &sandbox.refused(&["forget", "--session", &home, "--yes"]).message,
+        "no conversation",
+    );
+}
+
+#[test]
 fn a_copy_under_another_name_is_named_and_can_be_forgotten_too() {
     let sandbox = Sandbox::with_files(&[("secret", KEY), ("empty", ""), ("blank", "")]);
     sandbox.agent().run("Copy", |agent| agent.shell("cp secret copy"));

@@ -118,7 +118,8 @@ fn filters_narrow_the_list() {
     for agent in ["claude", &model[1..]] {
         assert_eq!(listed(&["--agent", agent, "--type", "edit"]).len(), 2);
     }
-    assert_eq!(listed(&["--agent", "codex"]), [""; 0]);
+    assert_eq!(listed(&["--model", &model[1..], "--type", "edit"]).len(), 2);
+    assert_eq!(listed(&["--agent", "codex", "--model", &model]), [""; 0]);
     let session = sandbox.timeline().session.unwrap().id;
     assert_eq!(listed(&["--session", &session, "--type", "edit"]), ["Edit src/cart.rs"]);
 
@@ -221,6 +222,7 @@ fn a_search_finds_every_kind_of_text_and_marks_it() {
     {
         assert_eq!(found(odd), [""; 0], "{odd}");
     }
+    assert_eq!(labels(&sandbox, &["search", "--lunch", "before", "--all"]), ["Before lunch"]);
     assert_contains(&sandbox.turnback(&["search", "--", "->"]).stdout, "Only letters and digits");
 }
 

@@ -73,6 +73,8 @@ fn altering_removing_reordering_or_adding_anything_is_a_fault() {
         ("DELETE FROM checkpoints WHERE kind = 'sessionEnd'", "“Session ended”"),
         ("UPDATE changes SET owner = 'git' WHERE owner = 'person'", "“You changed b”"),
         ("UPDATE changes SET after = before WHERE id = 1", "“Write a”"),
+        ("DELETE FROM event_paths", "“Write a”"),
+        ("UPDATE checkpoints SET thread = NULL", "“First”"),
         ("UPDATE usage SET output = 0", "“Run 1 completed”"),
         ("DELETE FROM records WHERE id = (SELECT max(id) FROM records)", "“Run 2 completed”"),
         (

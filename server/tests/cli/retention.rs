@@ -168,6 +168,27 @@ fn a_deleted_lane_goes_after_thirty_days_and_an_archived_one_stays() {
 }
 
 #[test]
+fn a_lane_that_was_moved_or_is_away_keeps_its_history_and_one_that_git_removed_does_not() {
+    let sandbox = Sandbox::with_files(&[("a", "one\n")]);
+    sandbox.commit();
+    for name in ["moved", "away", "archived", "removed"] {
+        sandbox.turnback(&["lane", "new", name]).exits(0);
+        sandbox
+            .turnback(&["checkpoint", "-m", name, "-C", &format!("../project-lanes/{name}")])
+            .exits(0);
+    }
+    sandbox.turnback(&["lane", "archive", "archived"]).exits(0);
+    sandbox.sh("git worktree move moved ../elsewhere; mv ../project-lanes/away ../unmounted
+                git worktree remove archived; git worktree remove removed");
+    lane_names(&sandbox);
+
+    sandbox.set_clock(40 * DAY);
+    sandbox.turnback(&["gc"]).exits(0);
+    let marks = sandbox.history(&["--type", "checkpoint"]).events.into_iter().map(|it| it.label);
+    assert_eq!(marks.collect::<Vec<_>>(), ["archived", "away", "moved"]);
+}
+
+#[test]
 fn the_daemon_cleans_up_by_itself() {
     let sandbox = Sandbox::new();
     versions(&sandbox, 0..3);

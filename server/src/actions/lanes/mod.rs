@@ -63,6 +63,7 @@ pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {
     for mut lane in LaneRecord::all(store)? {
         let event = match (lane.is_deleted(), lane.row.root.exists()) {
             (false, false) => {
+                lane.details.is_kept = lane.details.state == LaneState::Archived;
                 (lane.details.state, lane.details.deleted) = (LaneState::Deleted, Some(now));
                 LaneEventKind::Deleted
             }
@@ -79,6 +80,31 @@ pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {
     let here = LaneRow::find_or_add(store, root)?;
     keep_up(worker)?;
     LaneRecord::get(worker.store(), here)
+}
+
+/// Its folder is not where it was, but may only have been moved, or be on a disk that is not mounted.
+pub(super) fn may_be_elsewhere(worker: &Worker, lane: &LaneRecord) -> Result<bool> {
+    let (project, root) = (&worker.project.root, &lane.row.root);
+    if lane.details.is_kept
+        || root == project
+        || root.exists()
+        || !project.exists()
+        || is_copy(worker, lane)
+    {
+        return Ok(true);
+    }
+    let listed = if Commits::open(project).is_some() {
+        Git::at(project).listed_worktrees()?
+    } else {
+        Vec::new()
+    };
+    let head = LaneRow::head_at(worker.store(), lane.row.id, Moment::END)?.unwrap_or_default();
+    let has_its_head = |other: &Path| {
+        Commits::open(other)
+            .map(|git| git.head())
+            .is_some_and(|it| it == head || (it.branch.is_some() && it.branch == head.branch))
+    };
+    Ok(listed.iter().skip(1).any(|other| other == root || has_its_head(other)))
 }
 
 fn is_copy(worker: &Worker, lane: &LaneRecord) -> bool {

@@ -145,6 +145,7 @@ fn mark_deleted(worker: &Worker, lane: &LaneRecord, now: Moment) -> Result<LaneR
     let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
     let details = &mut lane.details;
     (details.state, details.deleted, details.lives_with) = (LaneState::Deleted, Some(now), None);
+    details.is_kept = false;
     lane.save(worker.store())?;
     lane.note(worker.store(), now, LaneEventKind::Deleted, None)?;
     Ok(lane)

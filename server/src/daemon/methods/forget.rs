@@ -39,7 +39,7 @@ fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, V
     let own = history.runs.iter().filter(|run| run.session == history.session.id);
     let title = own.clone().next().map(|run| format!(", “{}”,", run.title)).unwrap_or_default();
     let (runs, checkpoints) = (count(own.count(), "run"), count(checkpoints, "checkpoint"));
-    let note = "Your files, their stored versions, commits and checkpoints made by hand stay. Its changes can no longer be rolled back on their own.";
+    let note = "Your files, their stored versions, commits, landings and checkpoints made by hand stay. Its changes can no longer be rolled back on their own.";
     Ok((
         format!("session {}{title} with {runs} and {checkpoints}", history.session.name),
         vec![note.into()],
@@ -56,16 +56,17 @@ fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<
     let mut notes: Vec<_> = forgotten
         .copies
         .iter()
-        .map(|copy| format!("{copy} has had the same content, and keeps it. Forget that too."))
+        .map(|copy| {
+            format!("{copy} has had the same content or secret, and keeps it. Forget that too.")
+        })
         .collect();
-    if forgotten.is_present {
-        notes.push(format!("{path} stays on disk. It is stored again when it changes or an agent edits it, so take a secret out of it first."));
+    if forgotten.is_held_out {
+        notes.push(format!("{path} stays on disk, and still seems to hold a secret. Until it changes or a file tool edits it, it is not stored again, and a command's damage to it cannot be undone."));
+    } else if forgotten.is_present {
+        notes.push(format!("{path} stays on disk, and is stored again with the next prompt. Make sure that the secret is out of it."));
     }
     if forgotten.is_partial {
-        notes.push(
-            "It had more than 8 MiB of distinct lines, and conversations may still quote the rest."
-                .into(),
-        );
+        notes.push("Not all of its text could be looked for. Check with `turnback search`.".into());
     }
     Ok((format!("{versions} of {path}, and its text from {places} in conversations"), notes))
 }

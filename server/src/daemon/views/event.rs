@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::history::{Event, Query, Source};
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    Change, Checkpoint, CheckpointKind, LaneRecord, Run, Session, SessionId, headline,
+    Change, Checkpoint, CheckpointKind, LaneRecord, Owner, Run, Session, SessionId, headline,
 };
 use crate::workspace::LaneId;
 
@@ -44,8 +44,10 @@ impl<'a> EventView<'a> {
                 of_checkpoint(store, checkpoint, run, agent)?
             }
             (Source::Changes(at), ..) => {
-                let removal = removal(store, &Change::unowned_at(store, at)?)?;
-                (Icon::Person, removal.unwrap_or_default())
+                let changes = Change::unowned_at(store, at)?;
+                let is_own = changes.iter().any(|change| change.owner == Owner::Person);
+                let icon = if is_own { Icon::Person } else { Icon::Edit };
+                (icon, removal(store, &changes)?.unwrap_or_default())
             }
             _ if event.failed => (Icon::Failed, String::new()),
             _ => (icon(event.kind), String::new()),
@@ -105,7 +107,8 @@ fn icon(kind: EventType) -> Icon {
 
 fn run_icon(run: &Run) -> Icon {
     match run.outcome {
-        Some(RunOutcome::Completed) | None => Icon::Done,
+        None => Icon::Run,
+        Some(RunOutcome::Completed) => Icon::Done,
         Some(RunOutcome::Cancelled) => Icon::Denied,
         Some(RunOutcome::Error | RunOutcome::TimedOut) => Icon::Failed,
     }

@@ -150,7 +150,8 @@ pub fn patch(store: &Store, files: &[FileChange]) -> Result<String> {
         let [old, new] = versions.map(|version| version.as_ref().map_or("nothing".into(), form));
         let is_missing =
             versions.into_iter().flatten().any(|version| version.kind == FileKind::NotCaptured);
-        if old != new || is_missing {
+        let is_plain = |it: &FileVersion| it.kind == FileKind::File && it.mode.is_none();
+        if (old != new && !versions.into_iter().flatten().all(is_plain)) || is_missing {
             let _ = writeln!(patch, "# {old} -> {new}");
         }
         let [old, new] = versions.map(|version| {

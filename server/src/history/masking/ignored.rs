@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
-use super::secrets::is_telling;
+use super::secrets::{self, is_telling};
 use crate::error::{Context, Result};
 use crate::store::{ObjectId, Packed, Store};
 use crate::timeline::{Checkpoint, Effect};
@@ -72,8 +72,16 @@ impl Ignored {
         let mut input = input.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
         let mut texts = BTreeSet::new();
         each_string(&mut input, &mut |text| {
-            let is_gap = |it: char| it.is_whitespace() || "\"'`;|&<>()=*,:".contains(it);
-            texts.extend(text.split(is_gap).chain([text.as_str()]).map(str::to_owned));
+            let is_gap = |it: char| it.is_whitespace() || "\"'`;|&<>()=,:".contains(it);
+            let (mut folder, mut previous) = (PathBuf::new(), "");
+            for word in text.split(is_gap).filter(|word| !word.is_empty()) {
+                let parts = word.split('*').chain([word]).map(|part| folder.join(part));
+                texts.extend(parts.map(|path| path.to_string_lossy().into_owned()));
+                if std::mem::replace(&mut previous, word) == "cd" {
+                    folder.push(word);
+                }
+            }
+            texts.insert(text.clone());
         });
         let home = std::env::home_dir().unwrap_or_default();
         Ok(texts.into_iter().find(|text| {
@@ -116,7 +124,10 @@ impl Ignored {
         for content in versions.into_iter().filter_map(|id| store.get_text(id).ok()) {
             let all = content.lines().map(str::trim).filter(|_| content.len() <= MAX_FILE_BYTES);
             for line in all.filter(|line| line.len() >= SHORTEST) {
-                values.extend(setting(line).map(str::to_owned));
+                let found = secrets::find(line).into_iter().filter_map(|range| line.get(range));
+                values.extend(
+                    found.filter(|it| it.len() >= SHORTEST).chain(setting(line)).map(str::to_owned),
+                );
                 // A lone word, as in a list, is anyone's.
                 lines.extend((!line.chars().all(char::is_alphabetic)).then(|| line.to_owned()));
             }

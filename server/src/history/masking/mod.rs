@@ -1,7 +1,7 @@
 //! Takes likely secrets, and the content of ignored files, out of text that leaves the store.
 
 mod ignored;
-mod secrets;
+pub(super) mod secrets;
 
 use std::ops::Range;
 

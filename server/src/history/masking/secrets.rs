@@ -19,10 +19,11 @@ const SURE: &[&str] = &[
     r#"://[^\s/:@"']*:([^\s/@"'$]+)@"#,
     r#"(?i)authorization["']?[ \t]*[:=][ \t]*["']?(?:bearer|basic|token) +([\w.~+/=-]{8,})"#,
     r"(?i)\bbearer +([\w.~+/=-]{20,})",
+    r"(?i)<(?:password|secret|token|api_?key)>([^<$\s][^<\n]{3,})</",
     r#"\bcurl [^\n|;&]*(?:-u|--user) +["']?[^\s:]+:([^\s"'$]+)"#,
 ];
 
-const NAME: &str = r"(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|signing|encryption|account)[_-]?key|_pass|_pwd|_key_base)";
+const NAME: &str = r"(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret|signing|encryption|account)[_-]?key|_pass|_pwd|_key_base|(?-i:_KEY))";
 
 /// Follows a name. It also matches code, such as `token = next_token()`.
 const VALUE: &str =
@@ -32,7 +33,9 @@ static SURE_RULES: LazyLock<Regex> = LazyLock::new(|| compile(SURE));
 
 static NAMED_RULES: LazyLock<Regex> = LazyLock::new(|| {
     let flag = format!(r#"(?i)--[a-z-]*{NAME} +["']?([^\s"'-][^\s"']{{5,}})"#);
-    compile(&[format!("(?i){NAME}{VALUE}"), flag])
+    // A shell variable's value, and one that ends its line, may have punctuation in it.
+    let whole = format!(r#"(?im){NAME}(?:=|: +)([^\s"'`]{{3,}}[^\s"'`,;])(?:[ \t]+#|[ \t\r]*$)"#);
+    compile(&[whole, format!("(?i){NAME}{VALUE}"), flag])
 });
 
 static TELLING_NAME: LazyLock<Regex> = LazyLock::new(|| compile(&[format!("(?i){NAME}")]));
@@ -49,7 +52,11 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         })
     };
     let named = found(&NAMED_RULES).filter(|(start, value)| {
-        text.get(*start..value.start).zip(text.get(value.clone())).is_some_and(is_literal)
+        let ends_line = text
+            .get(value.end..)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['\r', '\n']));
+        let parts = text.get(*start..value.start).zip(text.get(value.clone()));
+        parts.is_some_and(|(lead, value)| is_literal(lead, value, ends_line))
     });
     found(&SURE_RULES).chain(named).map(|(_, secret)| secret).collect()
 }
@@ -59,14 +66,22 @@ pub fn is_telling(name: &str) -> bool {
 }
 
 /// `lead` is the name with all that stands before the value.
-fn is_literal((lead, value): (&str, &str)) -> bool {
+fn is_literal(lead: &str, value: &str, ends_line: bool) -> bool {
     let is_variable = !lead.contains(|it: char| it.is_lowercase() || it.is_whitespace());
     let is_code =
         value.contains(['(', '[', '<']) || !value.contains(|it: char| it.is_ascii_digit());
     let is_reference = value.starts_with(['$', '{', '<', '%', '=', ':']);
     let is_password = lead.to_lowercase().contains("pass");
-    let is_amount = !is_password && value.bytes().all(|it| it.is_ascii_digit());
-    !is_reference && !is_amount && (lead.ends_with(['"', '\'']) || is_variable || !is_code)
+    let is_amount = !is_password && value.len() < 10 && value.bytes().all(|it| it.is_ascii_digit());
+    // A type is short, or begins with a capital. An expression ends in a bracket, or has a dot.
+    let is_setting = ends_line
+        && lead.trim_end().ends_with(':')
+        && value.len() >= 8
+        && !value.starts_with(char::is_uppercase)
+        && !value.ends_with([')', ']', '>', '{'])
+        && !value.contains(['.', '_']);
+    let is_quoted = lead.ends_with(['"', '\'']);
+    !is_reference && !is_amount && (is_quoted || is_variable || is_setting || !is_code)
 }
 
 #[cfg(test)]
@@ -90,7 +105,13 @@ mod tests {
             ("DB_PASSWORD=", "letmein".into(), "\n"),
             ("{\"apiKey\": \"", "two words".into(), "\"}"),
             ("client_secret: ", random.clone(), "\n"),
-            ("?access_token=", random.clone(), "&page=2"),
+            ("?access_token=", random.clone(), "&page=2 HTTP/1.1"),
+            ("password: ", "swordfishy".into(), "\r\n"),
+            ("secret: ", "my(pass)9".into(), ""),
+            ("API_TOKEN=", "1234567890".repeat(2), "\n"),
+            ("DB_PASSWORD=", "ab&cd;9efgh".into(), " # live\n"),
+            ("SHOP_KEY=", random.clone(), " run"),
+            ("<password>", "letmein".into(), "</password>"),
             ("login --api-key ", random.clone(), " --yes"),
         ];
         for (before, secret, after) in cases {
@@ -105,6 +126,8 @@ mod tests {
         for text in [
             "let token = lexer.next_token(2);",
             "password: string;",
+            "password: str\ntoken: Optional\nsecret: config.secret\ntoken: next_token()\nsort_key=name1",
+            "?access_token=$TOKEN&page=2",
             "if token == other1 { Token::Utf8 }",
             "TOKEN=$OTHER_TOKEN run; api_key = os.environ['KEY2']",
             "max_tokens: 4096, MAX_TOKEN=4096",

@@ -51,6 +51,10 @@ impl<'a> Redaction<'a> {
                 *text = format!("[left out: this call names {file}]");
             }
             self.leave_out_files(event, section);
+            // It may have copied the file.
+            if let Some(patch) = section.patch.as_mut().filter(|_| handling.is_some()) {
+                self.masker.mask(patch, Origin::Anywhere);
+            }
             self.section(
                 section,
                 if by_file_tool { Origin::FileThatIsNotIgnored } else { Origin::Anywhere },

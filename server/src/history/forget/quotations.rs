@@ -1,20 +1,21 @@
 //! Finds what a conversation has quoted of a file, and takes it out.
 //!
-//! A word that looks like a key, or a line that sets a password, is taken out wherever it is. Any other
-//! line or value is taken only from text that has to do with the file, since other files may have it too.
+//! A likely secret is taken out wherever it is. Any other line or value is taken only from text that
+//! has to do with the file, since other files may have it too.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use serde_json::Value;
 
 use crate::error::{Context, Result};
+use crate::history::masking::secrets;
+use crate::rollback::merge::is_binary;
 use crate::timeline::FORGOTTEN;
 
 /// Lines beyond this much distinct text are not looked for. Keys still are, up to as much again.
 const MAX_BYTES: usize = 8 << 20;
-
-const SECRET_NAMES: [&str; 6] = ["pass", "pwd", "secret", "token", "key", "credential"];
 
 #[derive(Default)]
 pub struct Quotable {
@@ -47,20 +48,37 @@ impl Bounded {
 impl Quotable {
     pub fn add(&mut self, text: &str) {
         for line in text.lines().map(|line| line.trim().trim_start_matches('\u{feff}')) {
-            let (name, value) = line.split_once(['=', ':']).unzip();
+            let value = line.split_once(['=', ':']).map(|(_, value)| value);
             let value = value.map(|it| it.trim_matches([' ', '\t', '"', '\'', ',', ';']));
             for quotable in [line].into_iter().chain(value).filter(|it| is_distinct(it)) {
                 self.lines.add(quotable);
             }
-            let name = name.unwrap_or_default().to_lowercase();
-            if SECRET_NAMES.iter().any(|it| name.contains(it))
-                && value.is_some_and(|it| it.len() >= 4)
-            {
-                self.keys.add(line);
-            }
-            let words = line.split(|it: char| !it.is_ascii_alphanumeric() && !"_-+/".contains(it));
-            words.filter(|word| is_key(word)).for_each(|key| self.keys.add(key));
         }
+        self.add_secrets(text);
+    }
+
+    /// As a file tool shows a file, where each line may begin with its number.
+    pub fn add_numbered(&mut self, text: &str) {
+        let lines = text.lines().map(|line| match line.split_once(['\t', '→', ':', '|']) {
+            Some((number, rest)) if number.trim().parse::<u32>().is_ok() => rest,
+            _ => line,
+        });
+        self.add(&lines.collect::<Vec<_>>().join("\n"));
+    }
+
+    pub fn add_secrets(&mut self, text: &str) {
+        for secret in secrets_in(text).flat_map(str::lines).map(str::trim) {
+            // A password such as `postgres` is also a word, and means the secret only beside its name.
+            match secret.len() {
+                ..4 => {}
+                _ if is_distinct(secret) => self.keys.add(secret),
+                _ => self.lines.add(secret),
+            }
+        }
+        text.lines()
+            .map(str::trim)
+            .filter(|line| has_secret(line))
+            .for_each(|it| self.keys.add(it));
     }
 
     pub fn is_complete(&self) -> bool {
@@ -84,14 +102,49 @@ fn is_distinct(text: &str) -> bool {
     letters >= 4 && text.len() >= if is_word { 16 } else { 6 }
 }
 
-fn is_key(word: &str) -> bool {
-    word.split(['_', '-', '+', '/']).any(|run| {
-        let digits = run.bytes().filter(u8::is_ascii_digit).count();
-        run.len() >= 32 || (run.len() >= 10 && (2..run.len()).contains(&digits))
-    })
+fn secrets_in(text: &str) -> impl Iterator<Item = &str> {
+    let named = secrets::find(text).into_iter().filter_map(|range| text.get(range));
+    let words = text.split(|it: char| !it.is_ascii_alphanumeric() && !"_-+/".contains(it));
+    named
+        .chain(words.filter(|word| word.split(['_', '-', '+', '/']).any(is_random)))
+        .filter(|it| !it.contains(FORGOTTEN))
+}
+
+pub fn has_secret(text: &str) -> bool {
+    secrets_in(text).next().is_some()
+}
+
+/// No name goes back and forth between letters and digits this often. A commit's id does, and is no secret.
+fn is_random(run: &str) -> bool {
+    let turns = run
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair[0].is_ascii_digit() != pair[1].is_ascii_digit());
+    let is_commit = run.len() == 40 && run.bytes().all(|it| it.is_ascii_hexdigit());
+    run.len() >= 10 && turns.count() >= 5 && !is_commit
+}
+
+/// Windows shells save text as UTF-16. Other binary content is never quoted.
+pub fn readable(content: &[u8]) -> Cow<'_, str> {
+    let unit = match content {
+        [0xff, 0xfe, ..] => u16::from_le_bytes,
+        [0xfe, 0xff, ..] => u16::from_be_bytes,
+        _ if is_binary(content) => return "".into(),
+        _ => return String::from_utf8_lossy(content),
+    };
+    String::from_utf16_lossy(&content.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+        .into()
 }
 
 impl Scrubber {
+    pub fn knows_secrets(&self) -> bool {
+        self.keys.patterns_len() > 0
+    }
+
+    pub fn finds_secret(&self, content: &[u8]) -> bool {
+        self.keys.is_match(content)
+    }
+
     /// `None` if there is nothing to take out. `is_related` says that it has to do with the file.
     pub fn text(&self, text: &str, is_related: bool) -> Option<String> {
         if !is_related && !self.keys.is_match(text) {
@@ -155,6 +208,28 @@ mod tests {
         assert_eq!(scrubbed("use sk-a1b2c3d4e5.", false), "use #.");
         assert_eq!(scrubbed("PORT=123456", true), "#");
         assert_eq!(scrubbed("PORT=123456", false), "PORT=123456");
+    }
+
+    #[test]
+    fn a_password_goes_on_its_own_and_an_identifier_is_no_key() {
+        let cases = [
+            ("ADMIN_PASSWORD=Blue!Falcon7", "Blue!Falcon7", true),
+            ("URL=postgres://shop:Wint3r-Sun@db", "Wint3r-Sun", true),
+            ("SMTP_PASS=Tr0ub4dor!x # live", "Tr0ub4dor!x", true),
+            (r#"{"user":"shop","password":"Wint3r-Sun"}"#, "Wint3r-Sun", true),
+            ("DB_PASSWORD=postgres", "postgres", false),
+            ("let key = base64encode(sha256sum2);", "base64encode sha256sum2", false),
+        ];
+        for (line, quoted, goes) in cases {
+            let utf16: Vec<_> =
+                format!("\u{feff}{line}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+            for content in [line.as_bytes(), &utf16] {
+                let mut quotable = Quotable::default();
+                quotable.add(&readable(content));
+                let scrubbed = quotable.scrubber().unwrap().text(&format!("try {quoted}"), false);
+                assert_eq!(scrubbed, goes.then(|| format!("try {FORGOTTEN}")), "{line}");
+            }
+        }
     }
 
     #[test]
