@@ -43,7 +43,7 @@ pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result
     let forget = PreparedRequest {
         method: Forget::NAME.into(),
         params: json!({"session": session.name, "confirmed": true}),
-        confirm: Some("Remove this session's conversation and checkpoints for good? Your files stay as they are.".into()),
+        confirm: Some("Remove this session's conversation and checkpoints for good? Your files, their stored versions, commits and your own checkpoints stay. So does the agent's own transcript.".into()),
         input: None,
     };
     let busy = history.is_active().then_some("The agent is still working");
