@@ -34,6 +34,7 @@ export interface Methods {
   "turnback/bisect": { params: BisectParams; result: Bisection };
   "turnback/history": { params: HistoryParams; result: History };
   "turnback/event": { params: EventParams; result: EventDetail };
+  "turnback/dismissConflict": { params: DismissParams; result: Empty };
   "turnback/blame": { params: BlameParams; result: Blame };
   "turnback/versions": { params: VersionsParams; result: Versions };
   "turnback/export": { params: ExportParams; result: Export };
@@ -460,6 +461,12 @@ other?: string,
 patch: boolean, };
 
 export type DiffSummary = { files: number, added: number, removed: number, };
+
+export type DismissParams = { folder: string,
+/**
+ * Any event of the conflict.
+ */
+event: string, };
 
 /**
  * The parameters or result of a method that has none.

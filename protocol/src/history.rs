@@ -175,6 +175,12 @@ wire! {
         pub time_zone: Option<String>,
     }
 
+    pub struct DismissParams {
+        pub folder: String,
+        /// Any event of the conflict.
+        pub event: String,
+    }
+
     pub struct EventDetail {
         pub event: HistoryEvent,
         pub facts: Vec<Fact>,

@@ -77,6 +77,7 @@ methods! {
     /// The project's events: filtered, searched and grouped.
     History = "turnback/history": HistoryParams -> History;
     Event = "turnback/event": EventParams -> EventDetail;
+    DismissConflict = "turnback/dismissConflict": DismissParams -> Empty;
     Blame = "turnback/blame": BlameParams -> Blame;
     Versions = "turnback/versions": VersionsParams -> Versions;
     Export = "turnback/export": ExportParams -> Export;

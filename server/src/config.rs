@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -15,6 +16,7 @@ pub struct Config {
     #[serde(rename = "continue")]
     pub continuing: Continuing,
     pub retention: Retention,
+    pub background: Background,
     /// By the agent's name.
     pub agents: BTreeMap<String, AgentSettings>,
     /// By the path of the project's main folder.
@@ -22,11 +24,69 @@ pub struct Config {
 }
 
 /// Kept here and not in the project, so that no cloned repository can name a command.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ProjectSettings {
     /// A shell command that brings ignored dependencies into a new lane.
     pub lane_setup: Option<String>,
+    pub automations: Vec<Automation>,
+    /// Whether `gh` is asked about them.
+    pub pull_requests: bool,
+    /// How often.
+    pub pull_request_seconds: NonZeroU64,
+}
+
+impl Default for ProjectSettings {
+    fn default() -> Self {
+        Self {
+            lane_setup: None,
+            automations: Vec::new(),
+            pull_requests: false,
+            pull_request_seconds: seconds::<120>(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Automation {
+    pub name: String,
+    pub on: Trigger,
+    /// A shell command.
+    pub run: String,
+    /// In seconds.
+    #[serde(default = "seconds::<600>")]
+    pub time_limit: NonZeroU64,
+    /// Not after a run or a rollback that changed no file.
+    #[serde(default)]
+    pub only_if_changed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trigger {
+    RunEnd,
+    SessionEnd,
+    Commit,
+    Rollback,
+    Conflict,
+}
+
+fn seconds<const N: u64>() -> NonZeroU64 {
+    const { NonZeroU64::new(N).unwrap() }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Background {
+    pub packs: bool,
+    pub conflicts: bool,
+}
+
+impl Default for Background {
+    fn default() -> Self {
+        Self { packs: true, conflicts: true }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use turnback_protocol::{CompactFirst, ContinueParams, Launch};
 
+use super::background::give_pack;
 use super::lanes::{self, Made, Start};
 use super::notice::{RESUMED, later_changes, list, tell, tell_model};
 use super::preview::fresh_target;
@@ -39,6 +40,7 @@ struct Plan<'a> {
     first: FirstPrompt,
     /// A replay's prompts after the first.
     later: Vec<String>,
+    is_replay: bool,
 }
 
 pub fn continue_from(
@@ -86,6 +88,7 @@ pub fn continue_from(
         position: target.history.as_edited_at_head(store, position)?,
         first,
         later: prompts.collect(),
+        is_replay: params.rerun,
         target,
     };
     match start {
@@ -125,6 +128,9 @@ fn begin(worker: &mut Worker, plan: Plan, made: Option<Made>) -> Result<Continue
             (!later.is_empty()).then_some(note).into_iter().collect()
         }
     };
+    if plan.is_replay {
+        give_pack(store, &mut native, plan.target.lane(), plan.moment, now)?;
+    }
     if plan.target.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.by_subagent) {
         notes.push("A conversation cannot resume inside a subagent, so it resumes before the subagent's start.".into());
     }

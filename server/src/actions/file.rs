@@ -56,7 +56,7 @@ impl Place {
     }
 }
 
-fn differs(state: State, on_disk: &Path) -> bool {
+pub(super) fn differs(state: State, on_disk: &Path) -> bool {
     let metadata = fs::symlink_metadata(on_disk).ok();
     match state {
         State::File { content, .. } if metadata.as_ref().is_some_and(fs::Metadata::is_file) => {

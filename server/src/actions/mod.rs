@@ -3,6 +3,7 @@
 //! Whatever writes to a project runs as a job on that project's one worker, in order, inside a
 //! transaction, and finishes even if its client leaves. Reads run beside it.
 
+mod background;
 mod calls;
 mod chores;
 mod cleanup;
@@ -31,6 +32,7 @@ mod sealing;
 pub mod setup;
 mod worker;
 
+pub use background::{dismiss_conflict, is_open_conflict};
 pub use cleanup::{Cleaned, clean_up};
 pub use compact::{begin_compaction, end_compaction};
 pub use continuing::{Continued, continue_from};

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
+use super::background::Background;
 use super::{Editors, Problems, Worker, chores, sealing};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
@@ -34,6 +35,7 @@ pub struct Project {
     /// A call waits for permission, so every change on disk is worth a snapshot.
     pub(super) wants_changes: AtomicBool,
     pub(super) has_active_run: AtomicBool,
+    pub(super) background: Background,
     has_chores: AtomicBool,
     readers: Readers,
     queue: mpsc::Sender<Message>,
@@ -73,6 +75,7 @@ impl Project {
             slow_scan,
             wants_changes,
             has_active_run,
+            background: Background::new(),
             has_chores,
             readers: Readers::default(),
             queue,
@@ -169,9 +172,11 @@ impl Project {
         self.queued.load(Ordering::SeqCst) > 0
             || self.has_active_run.load(Ordering::SeqCst)
             || self.has_chores.load(Ordering::SeqCst)
+            || self.background.is_busy()
     }
 
     pub(super) fn finish(&self) {
+        self.background.stop();
         self.readers.close();
         let thread = std::mem::replace(&mut *self.thread.lock(), Thread::Finished);
         if let Thread::Running(thread) = thread {
@@ -269,6 +274,10 @@ impl Runner {
             )))
         });
         *self.project.slow_scan.lock() = None;
+        // After a failure it would only fail in turn, and be nudged by that.
+        if result.is_ok() {
+            self.project.background.nudge(&self.project);
+        }
         result.map_err(|error| match error.code {
             ErrorCode::StoreDamaged => self.set_aside(error),
             _ => error,

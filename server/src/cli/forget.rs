@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use turnback_protocol::{ForgetParams, Forgetting, methods};
 
+use super::style::Style;
 use super::text::block;
 use super::{Exit, Invocation, draw, output};
 use crate::error::Result;
@@ -43,5 +44,5 @@ pub fn run(Arguments { path, yes, dry_run }: Arguments, invocation: &Invocation)
 }
 
 fn draw(forgetting: &Forgetting) -> String {
-    block(&forgetting.message) + &draw::notes(&forgetting.notes)
+    Style::Warning.lines(&forgetting.message) + &draw::notes(&forgetting.notes)
 }

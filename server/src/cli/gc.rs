@@ -2,6 +2,7 @@
 
 use turnback_protocol::{GcParams, Space, SpaceUse, methods};
 
+use super::style::Style;
 use super::text::{block, table};
 use super::{Exit, Invocation};
 use crate::error::Result;
@@ -24,7 +25,11 @@ pub fn run(Arguments { dry_run }: Arguments, invocation: &Invocation) -> Result<
 fn draw(space: &Space, going: &str) -> String {
     let list = |title: &str, parts: &[SpaceUse]| {
         let rows = parts.iter().map(|part| [bytes(part.bytes), part.label.clone()]);
-        if parts.is_empty() { String::new() } else { format!("{title}:\n{}", table("  ", rows)) }
+        if parts.is_empty() {
+            String::new()
+        } else {
+            format!("{}\n{}", Style::Heading.on(&format!("{title}:")), table("  ", rows))
+        }
     };
     list("Kept", &space.uses) + &list(going, &space.freed) + &block(&space.message)
 }

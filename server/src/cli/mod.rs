@@ -9,6 +9,7 @@ mod continue_;
 mod daemon;
 mod demo;
 mod diff;
+mod dismiss;
 mod draw;
 mod event;
 mod export;
@@ -115,6 +116,8 @@ enum Command {
     Search(history::Search),
     /// Show one event in full
     Event(event::Arguments),
+    /// Stop reporting a conflict between two lanes
+    Dismiss(dismiss::Arguments),
     /// Write a session or a filtered history as Markdown, JSON or one HTML page
     Export(export::Arguments),
     /// Check the signed ledger and all stored content
@@ -185,6 +188,7 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::History(arguments) => history::run(arguments, invocation),
         Command::Search(arguments) => history::search(arguments, invocation),
         Command::Event(arguments) => event::run(arguments, invocation),
+        Command::Dismiss(arguments) => dismiss::run(arguments, invocation),
         Command::Export(arguments) => export::run(arguments, invocation),
         Command::Verify(arguments) => verify::run(arguments, invocation),
         Command::Gc(arguments) => gc::run(arguments, invocation),

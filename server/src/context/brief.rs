@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::abridge;
+use super::criteria::criteria;
 use super::turns::tell_call;
 use crate::error::Result;
 use crate::store::Store;
@@ -13,6 +14,7 @@ use crate::workspace::Head;
 const MAX_TEXT_BYTES: usize = 6_000;
 const MAX_SUMMARY_BYTES: usize = 24_000;
 const MAX_FILES: usize = 100;
+const MAX_CRITERIA: usize = 30;
 const LAST_CALLS: usize = 3;
 
 pub fn brief(
@@ -29,13 +31,8 @@ pub fn brief(
             item.and_then(|item| item.output).map(|text| store.get_text(text)).transpose()?;
         Ok(text.map(|text| abridge(&text, max_bytes)))
     };
-    let (first, last) =
-        (of_kind(CheckpointKind::Prompt).next(), of_kind(CheckpointKind::Prompt).next_back());
-    let seed = conversation.edit.seed.as_ref().map(|seed| seed.turns(store)).transpose()?;
-    let goal = match seed.and_then(|turns| turns.into_iter().next()) {
-        Some(turn) => Some(abridge(&turn.prompt, MAX_TEXT_BYTES)),
-        None => text(first, MAX_TEXT_BYTES)?,
-    };
+    let (goal, last) = (goal(store, conversation)?, of_kind(CheckpointKind::Prompt).next_back());
+    let criteria = acceptance_criteria(store, conversation)?;
     let mut results = Vec::new();
     for call in of_kind(CheckpointKind::Tool).rev().take(LAST_CALLS) {
         results.insert(
@@ -50,6 +47,10 @@ pub fn brief(
     let latest = text(last, MAX_TEXT_BYTES)?.filter(|latest| Some(latest) != goal.as_ref());
     let sections = [
         ("Goal", goal),
+        (
+            "Acceptance criteria",
+            Some(criteria.iter().map(|it| format!("- {it}")).collect::<Vec<_>>().join("\n")),
+        ),
         ("Folder", Some(place)),
         (
             "Summary of the earlier work",
@@ -71,9 +72,38 @@ pub fn brief(
     Ok(Turn { prompt, reply: "I have read the brief, and will carry on from there.".into() })
 }
 
-fn files(store: &Store, conversation: &Conversation) -> Result<String> {
+pub fn goal(store: &Store, conversation: &Conversation) -> Result<Option<String>> {
+    let seed = conversation.edit.seed.as_ref().map(|seed| seed.turns(store)).transpose()?;
+    let goal = match seed.and_then(|turns| turns.into_iter().next()) {
+        Some(turn) => Some(turn.prompt),
+        None => prompts(store, conversation).next().transpose()?,
+    };
+    Ok(goal.map(|goal| abridge(&goal, MAX_TEXT_BYTES)))
+}
+
+/// The newest, if there are too many.
+pub fn acceptance_criteria(store: &Store, conversation: &Conversation) -> Result<Vec<String>> {
+    let (mut found, mut known) = (Vec::new(), BTreeSet::new());
+    for prompt in prompts(store, conversation) {
+        found.extend(criteria(&prompt?).into_iter().filter(|it| known.insert(it.clone())));
+    }
+    Ok(found.split_off(found.len().saturating_sub(MAX_CRITERIA)))
+}
+
+fn prompts(store: &Store, conversation: &Conversation) -> impl Iterator<Item = Result<String>> {
+    let kept = conversation
+        .items()
+        .filter(|it| it.kind == CheckpointKind::Prompt && conversation.keeps(it));
+    kept.filter_map(|prompt| prompt.output).map(|text| store.get_text(text))
+}
+
+pub fn changes(store: &Store, conversation: &Conversation) -> Result<Vec<Change>> {
     let calls = conversation.parts.iter().flat_map(|part| &part.contents.checkpoints);
-    let changes = Change::of_checkpoints(store, &calls.map(|call| call.id).collect::<Vec<_>>())?;
+    Change::of_checkpoints(store, &calls.map(|call| call.id).collect::<Vec<_>>())
+}
+
+fn files(store: &Store, conversation: &Conversation) -> Result<String> {
+    let changes = changes(store, conversation)?;
     let files =
         changes.iter().filter(|change| !change.before.is_folder() && !change.after.is_folder());
     let paths: BTreeSet<_> = files.map(|change| change.path.to_string()).collect();

@@ -2,11 +2,12 @@
 //! agent, and how full the context is.
 
 mod brief;
+mod criteria;
 mod meter;
 mod selection;
 mod turns;
 
-pub use brief::brief;
+pub use brief::{acceptance_criteria, brief, changes, goal};
 pub use meter::{Usage, usage};
 pub use selection::{Adjustment, Size, select, size, size_of};
 pub use turns::{tokens_in, turns};
@@ -14,12 +15,12 @@ pub use turns::{tokens_in, turns};
 /// Near enough for English and code with most tokenizers.
 const BYTES_PER_TOKEN: usize = 4;
 
-fn estimate(bytes: usize) -> u64 {
+pub fn estimate(bytes: usize) -> u64 {
     bytes.div_ceil(BYTES_PER_TOKEN) as u64
 }
 
 /// The start and the end of a long text, which is where a command says what matters.
-fn abridge(text: &str, max_bytes: usize) -> String {
+pub fn abridge(text: &str, max_bytes: usize) -> String {
     let text = text.trim();
     if text.len() <= max_bytes {
         return text.into();

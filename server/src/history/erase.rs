@@ -4,6 +4,7 @@
 
 use std::collections::BTreeSet;
 
+use super::Pack;
 use crate::error::Result;
 use crate::store::{Json, Store};
 use crate::timeline::{LaneDetails, LaneRecord, SessionId};
@@ -23,6 +24,7 @@ pub fn erase_session(store: &Store, session: SessionId) -> Result<()> {
     const CHECKPOINTS: &str = "(SELECT id FROM checkpoints WHERE session = ?1)";
     const RUNS: &str = "(SELECT id FROM runs WHERE session = ?1)";
     const NATIVES: &str = "(SELECT id FROM natives WHERE session = ?1)";
+    Pack::erase_quoting(store, session)?;
     let rebuilt = format!("FROM changes WHERE owner = 'rebuilt' AND checkpoint IN {CHECKPOINTS}");
     let statements = [
         "INSERT OR IGNORE INTO forgotten SELECT agent, name FROM natives WHERE session = ?1".into(),

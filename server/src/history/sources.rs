@@ -154,6 +154,7 @@ fn note(note: Note) -> Derived {
         session: note.session,
         run: note.run,
         checkpoint: note.checkpoint,
+        major: note.kind != EventType::Pack,
         failed: note.failed,
         summary: note.summary,
         ..Event::new(Source::Note(note.id), note.kind, note.at, note.lane)

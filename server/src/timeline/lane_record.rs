@@ -121,6 +121,13 @@ impl LaneRecord {
         Ok(ancestry)
     }
 
+    /// It is in use: whole, on disk, and neither archived nor a scratch lane.
+    pub fn is_active(&self) -> bool {
+        self.details.state == LaneState::Active
+            && self.details.lives_with.is_none()
+            && self.row.root.exists()
+    }
+
     pub fn is_deleted(&self) -> bool {
         self.details.state == LaneState::Deleted
     }

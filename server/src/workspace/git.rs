@@ -276,15 +276,22 @@ pub enum GitVersion {
     Symlink(Vec<u8>),
 }
 
+pub type Keep<'a> = &'a mut dyn FnMut(&[u8]) -> Result<crate::store::ObjectId>;
+
 impl GitVersion {
     /// How it would look on disk, going by the line endings and permissions of the file `like`.
     pub fn as_state(&self, store: &Store, like: State) -> Result<State> {
+        self.as_state_kept_by(store, like, &mut |content| store.put(content))
+    }
+
+    /// The same for a reader, which cannot put the content in the store.
+    pub fn as_state_kept_by(&self, store: &Store, like: State, keep: Keep) -> Result<State> {
         let (content, executable) = match self {
             Self::Absent => return Ok(State::Absent),
             Self::Folder => {
                 return Ok(if like.is_folder() { like } else { State::Folder { mode: 0o755 } });
             }
-            Self::Symlink(target) => return Ok(State::Symlink { target: store.put(target)? }),
+            Self::Symlink(target) => return Ok(State::Symlink { target: keep(target)? }),
             Self::File { content, executable } => (content, *executable),
         };
         let (other, mode) = match like {
@@ -298,8 +305,7 @@ impl GitVersion {
         };
         let converted =
             other.contains_str("\r\n") && !content.contains(&b'\r') && !content.contains(&0);
-        let content =
-            if converted { store.put(&content.replace("\n", "\r\n")) } else { store.put(content) };
+        let content = if converted { keep(&content.replace("\n", "\r\n")) } else { keep(content) };
         Ok(State::File { content: content?, mode })
     }
 }

@@ -22,7 +22,7 @@ mod write;
 pub use capture::{Difference, Origin};
 pub use commits::{CommitInfo, Commits, GitEntry, TreeDifferences};
 pub use fill::{fill, remove_folder};
-pub use git::{GitCause, GitMove, GitVersion, Head};
+pub use git::{GitCause, GitMove, GitVersion, Head, Keep};
 pub use git_command::Git;
 pub use index::{each_present, forget_present};
 pub use journal::{Write, WriteFailure};

@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use turnback_protocol::{FileKind, FileVersion};
 
 use crate::error::Result;
 use crate::store::{Moment, ObjectId, Removal, Store};
@@ -75,6 +76,18 @@ impl State {
 
     pub fn skip(self) -> Option<Skip> {
         if let Self::Skipped(skip) = self { Some(skip) } else { None }
+    }
+
+    /// How the protocol tells of it.
+    pub fn version(self) -> Option<FileVersion> {
+        let (kind, mode) = match self {
+            Self::Absent => return None,
+            Self::Folder { mode } => (FileKind::Folder, Some(mode)),
+            Self::File { mode, .. } => (FileKind::File, Some(mode)),
+            Self::Symlink { .. } => (FileKind::Symlink, None),
+            Self::Skipped(_) => (FileKind::NotCaptured, None),
+        };
+        Some(FileVersion { kind, mode, content: self.content().map(|id| id.to_string()) })
     }
 
     pub fn is_captured(self) -> bool {

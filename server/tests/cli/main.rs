@@ -2,12 +2,14 @@
 
 mod support;
 
+mod automations;
 mod bad_input;
 mod blame;
 mod bytes_and_names;
 mod capture;
 mod client;
 mod commits;
+mod conflicts;
 mod context;
 mod continuing;
 mod crashes;
@@ -29,6 +31,7 @@ mod other_agents;
 mod others_work;
 mod output;
 mod packing;
+mod packs;
 mod protocol;
 mod retention;
 mod sequences;

@@ -8,7 +8,7 @@ use crate::actions::Worker;
 use crate::error::{Error, Result};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Owner};
-use crate::workspace::{Commits, Git, LaneId, LanePath, LaneRow, Skip, State};
+use crate::workspace::{Commits, Git, GitEntry, Keep, LaneId, LanePath, LaneRow, Skip, State};
 
 /// Paths that are to go from one state to another, by merging.
 pub struct Transitions {
@@ -34,11 +34,13 @@ pub fn transitions(
     })?;
     [&target, &source].into_iter().try_for_each(|lane| require_rest(worker, lane))?;
     let now = present(worker, &source)?;
-    let mut paths = match stretches(worker.store(), &source, &target, now)? {
-        Some(stretches) => since_parting(worker, &stretches, &source, &target, now)?,
-        None => since_common_commit(worker, &source, &target, now)?,
-    };
-    paths.extend(landed_before(worker.store(), &source, &target, now)?);
+    let (files, store) = (files_at(worker, source.row.id, now)?, worker.store());
+    let present = |path: &LanePath| Ok(files.get(path).copied().unwrap_or(State::Absent));
+    let (git, mut paths) = (Commits::open(&target.row.root), Paths::new());
+    for (path, (parted, to)) in work(store, &source, &target, now, &present)? {
+        let from = parted.state(store, git.as_ref(), to, &mut |content| store.put(content))?;
+        paths.insert(path, (from, to));
+    }
     let is_left_out = |state: &State| state.skip().is_some_and(Skip::is_by_rule);
     paths.retain(|path, (from, to)| {
         !path.is_outside() && from != to && !is_left_out(from) && !is_left_out(to)
@@ -52,6 +54,53 @@ pub fn transitions(
 }
 
 type Paths = BTreeMap<LanePath, (State, State)>;
+
+/// What a path held when the lanes parted.
+pub enum Parted {
+    Recorded(State),
+    Committed(Option<GitEntry>),
+}
+
+/// Each path that the source may have changed, from that to its present state.
+type Work = BTreeMap<LanePath, (Parted, State)>;
+
+/// A path's state in the source.
+type Present<'a> = &'a dyn Fn(&LanePath) -> Result<State>;
+
+impl Parted {
+    pub fn state(
+        self,
+        store: &Store,
+        git: Option<&Commits>,
+        like: State,
+        keep: Keep,
+    ) -> Result<State> {
+        match (self, git) {
+            (Self::Recorded(state), _) => Ok(state),
+            (Self::Committed(entry), Some(git)) => {
+                git.version(entry)?.as_state_kept_by(store, like, keep)
+            }
+            (Self::Committed(_), None) => Err(Error::failed("The lane is no longer a worktree")),
+        }
+    }
+}
+
+/// It only reads.
+pub fn work(
+    store: &Store,
+    source: &LaneRecord,
+    target: &LaneRecord,
+    now: Moment,
+    present: Present,
+) -> Result<Work> {
+    let mut work = match stretches(store, source, target, now)? {
+        Some(stretches) => since_parting(store, &stretches, source, target, now, present)?,
+        None => since_common_commit(source, target, present)?,
+    };
+    let landed = landed_before(store, source, target, now)?.into_iter();
+    work.extend(landed.map(|(path, (from, to))| (path, (Parted::Recorded(from), to))));
+    Ok(work)
+}
 
 fn changed_between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Paths> {
     Ok(Change::net(
@@ -104,19 +153,18 @@ fn commit_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<Strin
 }
 
 fn since_parting(
-    worker: &mut Worker,
+    store: &Store,
     stretches: &[Stretch],
     source: &LaneRecord,
     target: &LaneRecord,
     now: Moment,
-) -> Result<Paths> {
-    let files = files_at(worker, source.row.id, now)?;
-    let (store, mut paths) = (worker.store(), Paths::new());
-    let present = |path: &LanePath| files.get(path).copied().unwrap_or(State::Absent);
+    present: Present,
+) -> Result<Work> {
+    let mut paths = Work::new();
     for Stretch { lane, from, to, .. } in stretches {
         for (path, (before, _)) in changed_between(store, *lane, *from, *to)? {
-            let after = present(&path);
-            paths.entry(path).or_insert((before, after));
+            let after = present(&path)?;
+            paths.entry(path).or_insert((Parted::Recorded(before), after));
         }
     }
     // What a rebase or a merge has since given both lanes is not the source's work.
@@ -128,22 +176,17 @@ fn since_parting(
         && !git.leads_to(&common, start)
     {
         for (path, (_, entry)) in commits.differences(Some(start), &common)? {
-            let after = present(&path);
-            paths.insert(path, (commits.version(entry)?.as_state(store, after)?, after));
+            let after = present(&path)?;
+            paths.insert(path, (Parted::Committed(entry), after));
         }
     }
     Ok(paths)
 }
 
 /// For a worktree that git or an agent made, of whose start there is no snapshot.
-fn since_common_commit(
-    worker: &mut Worker,
-    source: &LaneRecord,
-    target: &LaneRecord,
-    now: Moment,
-) -> Result<Paths> {
+fn since_common_commit(source: &LaneRecord, target: &LaneRecord, present: Present) -> Result<Work> {
     super::require_folder(source)?;
-    let (git, files) = (Git::at(&source.row.root), files_at(worker, source.row.id, now)?);
+    let git = Git::at(&source.row.root);
     let commits = Commits::open(&source.row.root)
         .ok_or_else(|| Error::failed(format!("{} is no worktree", source.details.name)))?;
     let base = git.run(&[&"merge-base", &"HEAD", &Git::at(&target.row.root).commit("HEAD")?])?;
@@ -158,12 +201,10 @@ fn since_common_commit(
     ])?;
     changed.extend(git.paths(&[&"ls-files", &"--others", &"--exclude-standard", &"-z"])?);
     let folders: Vec<_> = changed.iter().flat_map(LanePath::ancestors).collect();
-    let mut paths = Paths::new();
+    let mut paths = Work::new();
     for path in changed.into_iter().chain(folders) {
-        let to = files.get(&path).copied().unwrap_or(State::Absent);
-        let from = commits
-            .version(committed.get(&path).and_then(|(_, entry)| *entry))?
-            .as_state(worker.store(), to)?;
+        let from = Parted::Committed(committed.get(&path).and_then(|(_, entry)| *entry));
+        let to = present(&path)?;
         paths.insert(path, (from, to));
     }
     Ok(paths)

@@ -6,6 +6,7 @@ pub(super) mod guard;
 pub(super) mod land;
 mod make;
 mod remove;
+mod simulate;
 pub(super) mod undo;
 
 use std::collections::BTreeMap;
@@ -18,6 +19,7 @@ pub use bisect::{Bisected, Stop, bisect};
 pub use make::{Made, new_lane};
 pub(super) use make::{Start, make};
 pub use remove::delete_lane;
+pub(super) use simulate::{ConflictingFile, simulate};
 
 use super::Worker;
 use crate::error::{Error, Result};

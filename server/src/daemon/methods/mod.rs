@@ -12,6 +12,7 @@ mod context;
 mod r#continue;
 mod delete_lane;
 mod diff;
+mod dismiss_conflict;
 mod end_compaction;
 mod end_run;
 mod event;
@@ -79,6 +80,7 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         Transcript,
         Diff,
         Content,
+        DismissConflict,
         Blame,
         Export,
         Versions,

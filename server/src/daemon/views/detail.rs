@@ -1,11 +1,16 @@
 //! All that there is to show of one event.
 
 use jiff::ZonedDateTime;
-use turnback_protocol::{Action, ActionKind, EventAction, EventDetail, Fact, FileChange, Section};
+use serde_json::json;
+use turnback_protocol::methods::{DismissConflict, Method};
+use turnback_protocol::{
+    Action, ActionKind, EventAction, EventDetail, Fact, FileChange, PreparedRequest, Section,
+};
 
 use super::event::EventView;
 use super::menu::action;
 use super::{CheckpointView, commit, files, session_detail, words};
+use crate::actions::is_open_conflict;
 use crate::error::Result;
 use crate::history::{Event, Source};
 use crate::store::Store;
@@ -14,6 +19,9 @@ use crate::timeline::{Change, Checkpoint, CheckpointKind, LaneRecord, Note, Run,
 /// A patch is drawn for this many files, and cut after this many bytes. `turnback/diff` has it all.
 const MAX_PATCHED_FILES: usize = 50;
 const MAX_TEXT_BYTES: usize = 1 << 20;
+
+/// Of the notes on one topic, those around the one that is shown.
+const MAX_STORY: usize = 50;
 
 pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<EventDetail> {
     let mut view = EventView::new(store, now, None);
@@ -167,9 +175,9 @@ fn of_lane(store: &Store, lane: &LaneRecord, id: i64, detail: &mut EventDetail) 
 fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> Result<()> {
     let store = view.store;
     let mut story = Vec::new();
-    for other in
-        note.topic.as_ref().map_or(Ok(Vec::new()), |it| Note::about(store, note.kind, it))?
-    {
+    let all = note.topic.as_ref().map_or(Ok(Vec::new()), |it| Note::about(store, note.kind, it))?;
+    let start = all.partition_point(|other| other.id < note.id).saturating_sub(MAX_STORY / 2);
+    for other in all.iter().skip(start).take(MAX_STORY) {
         if let Some(event) = Event::of(store, Source::Note(other.id))? {
             story.push(view.draw(&event)?);
         }
@@ -179,6 +187,16 @@ fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> R
             title: "In order".into(),
             events: story,
             ..Section::default()
+        });
+    }
+    if is_open_conflict(store, note)? {
+        let (method, params) = (DismissConflict::NAME.into(), json!({"event": detail.event.id}));
+        detail.actions.push(EventAction {
+            action: action(ActionKind::Request, "Dismiss", None),
+            session: None,
+            checkpoint: None,
+            before: false,
+            request: Some(PreparedRequest { method, params, confirm: None, input: None }),
         });
     }
     if let Some(checkpoint) = note.checkpoint.map(|id| Checkpoint::get(store, id)).transpose()? {

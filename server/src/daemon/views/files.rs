@@ -41,7 +41,12 @@ pub fn summary(files: &[FileChange]) -> DiffSummary {
 
 pub fn file(store: &Store, path: &LanePath, before: State, after: State) -> Result<FileChange> {
     let (before, after) = (before.in_store(store)?, after.in_store(store)?);
-    Ok(describe(path, version(before), version(after), line_counts::between(store, before, after)?))
+    Ok(describe(
+        path,
+        before.version(),
+        after.version(),
+        line_counts::between(store, before, after)?,
+    ))
 }
 
 pub(super) fn describe(
@@ -56,17 +61,6 @@ pub(super) fn describe(
         _ => ChangeKind::Modified,
     };
     FileChange { path: path.to_string(), kind, before, after, added, removed }
-}
-
-fn version(state: State) -> Option<FileVersion> {
-    let (kind, mode) = match state {
-        State::Absent => return None,
-        State::Folder { mode } => (FileKind::Folder, Some(mode)),
-        State::File { mode, .. } => (FileKind::File, Some(mode)),
-        State::Symlink { .. } => (FileKind::Symlink, None),
-        State::Skipped(_) => (FileKind::NotCaptured, None),
-    };
-    Some(FileVersion { kind, mode, content: state.content().map(|id| id.to_string()) })
 }
 
 /// An edit that is known from a transcript only. Its content ids name the change, not an object.

@@ -2,6 +2,7 @@
 //! the home folder or the agents of whoever runs the tests.
 
 mod agent;
+mod background;
 mod commands;
 mod editor;
 mod mock_daemon;
@@ -12,6 +13,7 @@ mod terminal;
 use std::time::{Duration, Instant};
 
 pub use self::agent::{Agent, messages};
+pub use self::background::fact;
 pub use self::commands::{Ran, planned, verdict};
 pub use self::editor::Editor;
 pub use self::mock_daemon::{MockDaemon, Reply};

@@ -1,0 +1,21 @@
+//! `turnback dismiss`
+
+use turnback_protocol::DismissParams;
+use turnback_protocol::methods::DismissConflict;
+
+use super::{Exit, Invocation};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An id from `turnback history --type conflict`
+    event: String,
+}
+
+pub fn run(Arguments { event }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let params = DismissParams { folder: invocation.folder()?, event };
+    let done = invocation.connect()?.request::<DismissConflict>(params)?;
+    invocation
+        .print(&done, |_| "Dismissed. It is reported again if another file conflicts.\n".into())?;
+    Ok(Exit::Done)
+}
