@@ -107,25 +107,16 @@ public final class HistoryClicksTest {
   }
 
   @Test
-  public void groupsHaveHeadingsAndTheStripJumpsToTheOldestEvent() {
+  public void groupsHaveHeadingsAndTheStripJumpsToAnEvent() {
     row("Add a discount");
     press("Group By");
     press("By session");
     row("Add a discount · Claude Code");
     var strip = named("Activity", JPanel.class);
-    clickAt(strip, 10, 15);
+    clickAt(strip, onUi(strip::getWidth) - 14, 15);
     var tree = named("History", JTree.class);
     until("an event to be selected", () -> onUi(tree::getSelectionPath));
-    assertTrue(
-        onUi(tree::getMinSelectionRow)
-            > onUi(
-                () ->
-                    rows()
-                        .indexOf(
-                            rows().stream()
-                                .filter(row -> row.contains("Write the docs"))
-                                .reduce((newer, older) -> older)
-                                .orElseThrow())));
+    assertEquals("Run 3 completed", onUi(() -> tree.getLastSelectedPathComponent().toString()));
     clickRow("Session started");
     text("Tokens");
     shoot("history");

@@ -9,6 +9,7 @@ import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import dev.turnback.flows.Ide;
 import dev.turnback.model.Node;
+import dev.turnback.model.Question;
 import dev.turnback.protocol.Action;
 import dev.turnback.protocol.ActionKind;
 import dev.turnback.protocol.EventAction;
@@ -28,7 +29,7 @@ import java.util.stream.Stream;
 import org.junit.Rule;
 import org.junit.Test;
 
-/** The history's list, export and prepared requests, without the platform. */
+/** The history's list, export, upkeep and prepared requests, without the platform. */
 public final class LedgerTest {
   @Rule public final Person person = new Person();
 
@@ -94,6 +95,32 @@ public final class LedgerTest {
         Stream.of("Log in with", "hunter2", "Write the docs").map(masked::contains).toList());
     person.answers("Export History", Map.of("Format", "JSON", "Likely secrets", "Keep"));
     assertTrue(JsonParser.parseString(export.get()).toString().contains("hunter2hunter2"));
+  }
+
+  @Test
+  public void forgettingAsksFirstAndThenTakesTheSessionAway() {
+    Agent.afterTwoRuns(person.sandbox);
+    var list = new HistoryList(person.workspace, person.actions);
+    until("the history to be indexed", () -> list.roots().toString().contains("Write cart.txt"));
+    var edit = Person.find(list.roots(), "Write cart.txt");
+    person.cancels();
+    assertThrows(CancellationException.class, () -> Person.choose(edit, "Forget Session"));
+    assertEquals(1, person.timeline.roots().size());
+
+    person.answers("Forget This Session?", Map.of());
+    Person.choose(edit, "Forget Session");
+    assertEquals(List.of(), person.timeline.roots());
+  }
+
+  @Test
+  public void freeingSpaceFirstSaysWhatTakesTheRoom() {
+    Agent.afterTwoRuns(person.sandbox);
+    person.expects(
+        Question.class,
+        question -> assertTrue(question.detail(), question.detail().contains("In use:\n• ")));
+    person.actions.upkeep.freeSpace();
+    assertEquals(
+        List.of(Ide.Level.INFORMATION), person.told.stream().map(Person.Told::level).toList());
   }
 
   @Test

@@ -77,6 +77,7 @@ public final class WindowClicksTest {
                 .matches("(?s).*\"pid\": ?(?!" + daemon.pid() + "\\b)\\d+.*"));
     agent.prompt("Go on").stop("Went on.");
     row("Went on.");
+    text("Turnback: off");
     assertEquals(
         "a.txt",
         onUi(

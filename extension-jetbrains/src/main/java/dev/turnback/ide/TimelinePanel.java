@@ -41,15 +41,11 @@ final class TimelinePanel {
             () -> "No sessions yet. Start your agent in this folder.");
     meter = new Meter(workspace, actions);
     var follower =
-        new Follower<Point, String>(workspace, actions::transcript, this::showText, this::showText);
+        new Follower<Timeline.Selection, String>(
+            workspace, timeline::describe, this::showText, this::showText);
     tree.onUpdate(
         () -> {
-          // A whole session may be long, so that waits for Show Details.
-          follower.follow(
-              place()
-                  .map(Timeline.Place::point)
-                  .filter(point -> point.checkpoint() != null)
-                  .orElse(null));
+          follower.follow(tree.selected().map(Timeline.Selection::of).orElse(null));
           drawState();
         });
     actions.recording.onChange(() -> Ui.draw(this::drawState));

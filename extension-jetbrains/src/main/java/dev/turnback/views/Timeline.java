@@ -39,7 +39,20 @@ public final class Timeline {
   private static final int ROWS_AT_ONCE = 200;
 
   /** What a row stands for. A session's own point has no checkpoint. */
-  public record Place(Session session, Point point) {}
+  public record Place(Session session, Point point) {
+    boolean isCheckpoint() {
+      return point.checkpoint() != null && !point.checkpoint().startsWith("run:");
+    }
+  }
+
+  /** What {@link #describe} goes by: a checkpoint, or else a summary. It outlasts a reload. */
+  public record Selection(Point checkpoint, String summary) {
+    public static Selection of(Node node) {
+      return node.subject() instanceof Place place && place.isCheckpoint()
+          ? new Selection(place.point(), null)
+          : new Selection(null, node.look().tooltip());
+    }
+  }
 
   private final Workspace workspace;
   private final Actions actions;
@@ -91,6 +104,13 @@ public final class Timeline {
       ids.add(parent + "/" + part);
     }
     return ids;
+  }
+
+  /** A row's text. That of a run or session may be long, so it waits for Show Details. */
+  public String describe(Selection selection) {
+    return selection.checkpoint() == null
+        ? selection.summary()
+        : actions.transcript(selection.checkpoint());
   }
 
   private Node session(Session session, boolean expanded) {
@@ -176,8 +196,7 @@ public final class Timeline {
         .withMenu(
             () -> {
               var menu = actions.menu(row, place.point());
-              var checkpoint = place.point().checkpoint();
-              if (checkpoint == null || checkpoint.startsWith("run:")) {
+              if (!place.isCheckpoint()) {
                 menu.add(new Command("Step Through Changes", () -> stepThrough(place)));
               }
               menu.add(
