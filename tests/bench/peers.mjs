@@ -21,8 +21,9 @@ export class ShadowGit {
     return this.bench.time(`${this.command} add -A && ${this.command} write-tree`);
   }
 
+  /** The same, which gives the tree's id in place of the time. */
   tree() {
-    return this.bench.output(`${this.command} write-tree`);
+    return this.bench.output(`${this.command} add -A && ${this.command} write-tree`);
   }
 
   /** With the snapshot that makes it safe. */

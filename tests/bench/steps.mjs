@@ -21,8 +21,8 @@ export async function steps(bench, names, count, record, seed = 2) {
 }
 
 /** The times of the hooks before and after each step. */
-export async function hookTimes(bench, agent, names, count) {
-  const calls = await steps(bench, names, count, (edit, name) => agent.shell(edit, name));
+export async function hookTimes(bench, agent, names, count, seed) {
+  const calls = await steps(bench, names, count, (edit, name) => agent.shell(edit, name), seed);
   await agent.check(calls.at(-1).id, 1);
   return { before: calls.map((call) => call.before), after: calls.map((call) => call.after) };
 }

@@ -54,12 +54,10 @@ async function measureTurnback(bench, name) {
 async function measureGit(bench, name) {
   bench.undoEdits();
   const [git, random, trees] = [await ShadowGit.create(bench), new Random(5), []];
-  await git.snapshot();
   await git.pack([await git.tree()]);
   const before = await git.bytes();
   while (trees.length < STEPS) {
     bench.editLine(name, random);
-    await git.snapshot();
     trees.push(await git.tree());
   }
   const loose = ((await git.bytes()) - before) / STEPS;

@@ -97,7 +97,7 @@ async function otherWork(bench, agent, names) {
   await agent.start();
   await bench.daemon.settle(200);
   const prompt = await agent.prompt();
-  const hook = median((await hookTimes(bench, agent, names, 51)).after);
+  const hook = median((await hookTimes(bench, agent, names, 51, agent.random.below(1e9))).after);
   await agent.stop();
   await bench.daemon.settle();
   const { runs } = await lastRun(bench);
