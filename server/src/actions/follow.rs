@@ -1,11 +1,12 @@
 //! Reads what an agent has added to its transcripts.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::record::{self, Ending};
 use super::{Worker, calls};
-use crate::agents::{self, Agent, Cursor};
+use crate::agents::{self, Agent, Batch, Cursor};
 use crate::error::{Context, Result};
+use crate::store::compress;
 use crate::timeline::{
     Checkpoint, CheckpointKind, Ingest, Native, NativeId, Run, Session, Signal, Thread,
 };
@@ -22,20 +23,44 @@ pub struct Followed {
     pub more: bool,
 }
 
+/// A bounded part of a transcript, ready to be stored. Reading one needs no worker.
+pub struct Part {
+    transcript: PathBuf,
+    from: Cursor,
+    /// Its records have given their raw form up for `data`.
+    batch: Batch,
+    data: Vec<Vec<u8>>,
+}
+
+impl Part {
+    pub fn read(agent: &dyn Agent, transcript: &Path, from: Cursor) -> Result<Self> {
+        let mut batch = agent.read_transcript(transcript, &from)?;
+        let raw = batch.records.iter_mut().map(|record| std::mem::take(&mut record.raw));
+        let data = raw.map(|raw| compress(&raw)).collect::<Result<_>>()?;
+        Ok(Self { transcript: transcript.to_owned(), from, batch, data })
+    }
+
+    /// Where the next part begins, if there is one.
+    pub fn next(&self) -> Option<Cursor> {
+        self.batch.more.then(|| self.batch.cursor.clone())
+    }
+}
+
 pub fn keep_up(worker: &mut Worker, native: NativeId) -> Result<()> {
-    while step(worker, native)?.more {}
+    while step(worker, native, None)?.more {}
     Ok(())
 }
 
 /// Reads a bounded part. Problems are also reported, since nobody may be listening.
-pub fn step(worker: &mut Worker, id: NativeId) -> Result<Followed> {
+/// `ahead` saves the reading if it is the part that comes next.
+pub fn step(worker: &mut Worker, id: NativeId, ahead: Option<Part>) -> Result<Followed> {
     let mut native = Native::get(worker.store(), id)?;
     if Native::is_forgotten(worker.store(), &native.agent, &native.name)? {
         return Ok(Followed::default());
     }
     let mut main = Thread::find_or_add(worker.store(), id, None)?;
     let Ok(agent) = agents::named(&native.agent) else { return Ok(Followed::default()) };
-    let mut reader = Reader { agent, followed: Followed::default(), signals: Vec::new() };
+    let mut reader = Reader { agent, ahead, followed: Followed::default(), signals: Vec::new() };
     let Some(transcript) = main.transcript.clone().filter(|path| agent.has_transcript(path)) else {
         return Ok(reader.followed);
     };
@@ -61,6 +86,7 @@ pub fn step(worker: &mut Worker, id: NativeId) -> Result<Followed> {
 
 struct Reader {
     agent: &'static dyn Agent,
+    ahead: Option<Part>,
     followed: Followed,
     signals: Vec<Signal>,
 }
@@ -75,14 +101,16 @@ impl Reader {
     ) -> Result<()> {
         let cursor: Cursor =
             serde_json::from_value(thread.cursor.clone()).could_not(|| "read a stored cursor")?;
-        let batch = match self.agent.read_transcript(transcript, &cursor) {
-            Ok(batch) if batch.cursor == cursor => return Ok(()),
-            Ok(batch) => batch,
-            Err(error) => {
-                self.followed.problems.push(error.message);
-                return Ok(());
-            }
-        };
+        let ahead = self.ahead.take().filter(|it| it.transcript == transcript && it.from == cursor);
+        let (batch, data) =
+            match ahead.map_or_else(|| Part::read(self.agent, transcript, cursor), Ok) {
+                Ok(part) if part.batch.cursor == part.from => return Ok(()),
+                Ok(part) => (part.batch, part.data),
+                Err(error) => {
+                    self.followed.problems.push(error.message);
+                    return Ok(());
+                }
+            };
         let now = worker.tick();
         let session = Session::get(worker.store(), native.session)?;
         let (lane, store) = worker.lane_and_store(session.lane)?;
@@ -95,8 +123,8 @@ impl Reader {
             now,
             signals: &mut self.signals,
         };
-        for record in &batch.records {
-            self.followed.records += u64::from(ingest.add(record)?);
+        for (record, data) in batch.records.iter().zip(&data) {
+            self.followed.records += u64::from(ingest.add(record, data)?);
         }
         self.followed.problems.extend(batch.problems);
         self.followed.more |= batch.more;

@@ -1,11 +1,14 @@
 //! Reads sessions that no hook reported. Reading one again adds only what is new.
 
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
 
-use super::{Place, Worker, follow};
-use crate::agents::{self, Agent, Environment, Header};
+use super::follow::{self, Part};
+use super::{Place, Worker};
+use crate::agents::{self, Agent, Cursor, Environment, Header};
 use crate::error::{Error, Result};
-use crate::store::Moment;
+use crate::store::{Moment, Store};
 use crate::timeline::{Native, NativeId, Session, Thread};
 use crate::workspace::{LaneRow, Location, resolve};
 
@@ -16,12 +19,15 @@ pub struct Imported {
     pub problems: Vec<String>,
 }
 
+#[derive(Clone)]
 struct Found {
     agent: &'static dyn Agent,
     transcript: PathBuf,
     header: Header,
     /// The folder in the transcript that stands for the lane's root.
     recorded_in: PathBuf,
+    /// The person gave its path.
+    is_named: bool,
 }
 
 /// With no `files`, searches the agents' own folders. `go_on` is told how many of how many
@@ -37,31 +43,72 @@ pub fn import(
         [] => search(&place.root, environment, &mut imported.problems),
         files => files.iter().map(|file| recognise(&place.root, file)).collect::<Result<_>>()?,
     };
-    let total = found.len();
-    for (done, found) in found.into_iter().enumerate() {
-        let root = place.root.clone();
-        let registered = place.project.run(move |worker| register(worker, &root, found))?;
-        let Some((native, session)) = registered else {
-            let problem = "A session that has been forgotten is not read again";
-            imported.problems.extend((!files.is_empty()).then(|| problem.into()));
-            continue;
-        };
-        if !imported.sessions.contains(&session) {
-            imported.sessions.push(session);
-        }
-        // One job for each part, so that a hook never waits for a whole transcript.
-        let mut more = true;
-        while more {
-            if !go_on(done, total) {
-                return Ok(imported);
+    thread::scope(|scope| {
+        // One thread parses the next part while the worker stores the last.
+        let (sender, parts) = mpsc::sync_channel(0);
+        let found = &found;
+        scope.spawn(move || found.iter().try_for_each(|it| read_ahead(place, it, &sender)));
+        for (done, each) in found.iter().enumerate() {
+            let mut parts = parts.iter().map_while(|part| part).fuse();
+            if !import_one(place, each, &mut parts, &mut imported, || go_on(done, found.len()))? {
+                break;
             }
-            let followed = place.project.run(move |worker| follow::step(worker, native))?;
-            imported.records += followed.records;
-            imported.problems.extend(followed.problems);
-            more = followed.more;
+            parts.for_each(drop);
+        }
+        Ok(imported)
+    })
+}
+
+/// Returns whether to go on.
+fn import_one(
+    place: &Place,
+    found: &Found,
+    parts: &mut impl Iterator<Item = Part>,
+    imported: &mut Imported,
+    go_on: impl Fn() -> bool,
+) -> Result<bool> {
+    let (root, own) = (place.root.clone(), found.clone());
+    let registered = place.project.run(move |worker| register(worker, &root, own))?;
+    let Some((native, session)) = registered else {
+        let problem = "A session that has been forgotten is not read again";
+        imported.problems.extend(found.is_named.then(|| problem.into()));
+        return Ok(true);
+    };
+    if !imported.sessions.contains(&session) {
+        imported.sessions.push(session);
+    }
+    // One job for each part, so that a hook never waits for a whole transcript.
+    while go_on() {
+        let ahead = parts.next();
+        let followed = place.project.run(move |worker| follow::step(worker, native, ahead))?;
+        imported.records += followed.records;
+        imported.problems.extend(followed.problems);
+        if !followed.more {
+            return Ok(true);
         }
     }
-    Ok(imported)
+    Ok(false)
+}
+
+/// Sends what seems to be unread, and then `None`. The worker reads for itself, and reports the
+/// problems, wherever this has guessed wrong or failed.
+fn read_ahead(place: &Place, found: &Found, parts: &mpsc::SyncSender<Option<Part>>) -> Option<()> {
+    let mut next = place.project.read_stored(|store| unread_from(store, found)).ok().flatten();
+    while let Some(part) = next.and_then(|it| Part::read(found.agent, &found.transcript, it).ok()) {
+        next = part.next();
+        parts.send(Some(part)).ok()?;
+    }
+    parts.send(None).ok()
+}
+
+fn unread_from(store: &Store, found: &Found) -> Result<Option<Cursor>> {
+    let (agent, name) = (found.agent.name(), &found.header.session);
+    let Some(native) = Native::find(store, agent, name)? else {
+        return Ok((!Native::is_forgotten(store, agent, name)?).then(Cursor::default));
+    };
+    let main = Thread::of_native(store, native.id)?.into_iter().find(Thread::is_main);
+    let main = main.filter(|main| main.transcript.as_ref() == Some(&found.transcript));
+    Ok(main.and_then(|main| serde_json::from_value(main.cursor).ok()))
 }
 
 fn search(root: &Path, environment: &Environment, problems: &mut Vec<String>) -> Vec<Found> {
@@ -76,6 +123,7 @@ fn search(root: &Path, environment: &Environment, problems: &mut Vec<String>) ->
                         transcript,
                         header,
                         recorded_in,
+                        is_named: false,
                     }));
                 }
                 Ok(None) => {}
@@ -106,7 +154,13 @@ fn recognise(root: &Path, file: &Path) -> Result<Found> {
     for agent in candidates {
         if let Some(header) = agent.identify(file)? {
             let recorded_in = own_spelling(root, &header.cwd).unwrap_or_else(|| header.cwd.clone());
-            return Ok(Found { agent, transcript: file.to_owned(), header, recorded_in });
+            return Ok(Found {
+                agent,
+                transcript: file.to_owned(),
+                header,
+                recorded_in,
+                is_named: true,
+            });
         }
     }
     Err(Error::bad_input(

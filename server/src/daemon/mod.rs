@@ -4,6 +4,7 @@ mod connection;
 mod frames;
 mod methods;
 mod service;
+mod tuning;
 mod views;
 
 use std::fs::{self, File, TryLockError};
@@ -38,6 +39,7 @@ struct Daemon {
 
 /// Returns at once if another daemon is serving.
 pub fn serve(home: Home) -> Result<()> {
+    tuning::apply();
     rustix::process::umask(Mode::RWXG | Mode::RWXO);
     let Some(_lock) = lock(&home)? else { return Ok(()) };
     start_log(&home);

@@ -10,7 +10,7 @@ use super::{
     ThreadId, headline,
 };
 use crate::error::Result;
-use crate::store::{Moment, Store, compress};
+use crate::store::{Moment, Store};
 use crate::workspace::{Lane, Origin, Skip, State, resolve};
 
 /// Something that no hook has reported, and that needs a snapshot.
@@ -39,8 +39,8 @@ struct Known {
 }
 
 impl Ingest<'_> {
-    /// Returns whether the record was new.
-    pub fn add(&mut self, record: &Record) -> Result<bool> {
+    /// `data` is the record's raw form, compressed. Returns whether the record was new.
+    pub fn add(&mut self, record: &Record, data: &[u8]) -> Result<bool> {
         if let Some(original) = self.known(record.key.as_deref())? {
             // An agent's own fork begins with a copy of the history that it continues.
             if self.thread.is_main()
@@ -51,10 +51,8 @@ impl Ingest<'_> {
             }
             return Ok(false);
         }
-        let id = self.store.insert(
-            "INSERT INTO records (thread, key, data) VALUES (?, ?, ?)",
-            params![self.thread.id, record.key, compress(&record.raw)?],
-        )?;
+        // It is stored last, when its place is known: an update would write all its data again.
+        let id = self.store.value("SELECT coalesce(max(id), 0) + 1 FROM records", [])?;
         let mut belongs_to = None;
         for entry in &record.entries {
             let is_known =
@@ -67,8 +65,14 @@ impl Ingest<'_> {
             }
         }
         self.measure_context(record)?;
+        let checkpoint = belongs_to.or(self.thread.checkpoint);
+        self.store.execute(
+            "INSERT INTO records (id, thread, key, data, checkpoint, run)
+             VALUES (?1, ?2, ?3, ?4, ?5, (SELECT run FROM checkpoints WHERE id = ?5))",
+            params![id, self.thread.id, record.key, data, checkpoint],
+        )?;
         // Until there is a run, records wait for the prompt that they precede.
-        if let Some(checkpoint) = belongs_to.or(self.thread.checkpoint) {
+        if let Some(checkpoint) = checkpoint {
             self.store.execute(
                 "UPDATE records SET checkpoint = ?1, run = (SELECT run FROM checkpoints WHERE id = ?1)
                  WHERE run IS NULL AND thread = ?2",
