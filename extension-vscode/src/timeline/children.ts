@@ -11,6 +11,8 @@ import { pointOf } from "./nodes";
 
 const SESSIONS_AT_ONCE = 50;
 const ROWS_AT_ONCE = 200;
+/** About a screenful. They are read again at every step of an agent. */
+const RUNS_AT_FIRST = 20;
 
 export class Children {
   /** By the id of a list's "more" row: how many sessions it shows, newest first. */
@@ -75,9 +77,10 @@ export class Children {
     list: (page: Page) => Promise<Listed<Node>>,
   ): Promise<Node[]> {
     const id = `${parent.id}/more`;
+    const atFirst = parent.kind === "session" ? RUNS_AT_FIRST : ROWS_AT_ONCE;
     const first =
       this.firstShown.get(id) ??
-      Math.max(0, (await list({ offset: 0, limit: 1 })).total - ROWS_AT_ONCE);
+      Math.max(0, (await list({ offset: 0, limit: 1 })).total - atFirst);
     this.firstShown.set(id, first);
     const { items } = await readPages(list, first);
     if (first === 0) return items;
