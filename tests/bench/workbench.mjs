@@ -19,7 +19,7 @@ export async function onWorkbench(tree, work) {
   try {
     if (tree) fs.renameSync(tree, sandbox.project.root);
     const bench = new Workbench(sandbox);
-    await bench.time("sync");
+    await bench.warm();
     const result = await work(bench);
     await bench.daemon.stop();
     bench.undoEdits();
@@ -51,6 +51,11 @@ class Workbench {
 
   async output(command) {
     return (await this.sandbox.run("bash", ["-c", command])).stdout.trim();
+  }
+
+  /** Reads a folder into the page cache and flushes what was written, so that each tool starts alike. */
+  warm(folder = ".") {
+    return this.time(`tar --create --exclude=.git -C '${folder}' . | cat && sync`);
   }
 
   /** The space that a folder takes on disk, in whole blocks. */

@@ -19,8 +19,6 @@ async function measure(count) {
   return onWorkbench(await manyFiles(count), async (bench) => {
     const agent = new Agent(bench);
     const names = Array.from({ length: count }, (_, number) => nameOfFile(number));
-    // Reads the files into the page cache, where the other trees are too.
-    await bench.time("rg --hidden --count-matches --glob '!.git' . | cat");
     const first = await firstSnapshot(bench, agent);
     const hook = median((await hookTimes(bench, agent, names, 101)).after);
     const memory = bench.daemon.memory().peak;

@@ -13,8 +13,9 @@ import { onWorkbench } from "../workbench.mjs";
 const CHECKPOINTS_IN_A_RUN = 20;
 const CALLS_IN_A_RUN = 9;
 
-/** As many as the editor shows at first. */
-const RUNS_IN_A_PAGE = 200;
+/** As many as VS Code shows at first, and as many as it adds on request. */
+const RUNS_AT_FIRST = 20;
+const RUNS_ON_REQUEST = 200;
 
 const REPEATS = 11;
 
@@ -49,8 +50,9 @@ export async function timeline(report) {
       await agent.shortcut.close();
       agent.shortcut = undefined;
       await bench.daemon.settle();
-      const page = await firstPage(bench, runs);
-      results.push({ page, ...(await otherWork(bench, agent, names)) });
+      const page = await firstPage(bench, runs, RUNS_AT_FIRST);
+      const longPage = await firstPage(bench, runs, RUNS_ON_REQUEST);
+      results.push({ page, longPage, ...(await otherWork(bench, agent, names)) });
       runs++;
     }
     return results;
@@ -64,6 +66,7 @@ export async function timeline(report) {
   );
   const all = (name, show = time) => [few, many, most].map((it) => show(it[name])).join(", ");
   report.other("100, 10,000 and 100,000 checkpoints: first timeline page", all("page"));
+  report.other(`The same: a page of up to ${RUNS_ON_REQUEST} runs`, all("longPage"));
   report.other("The same: hook after a shell call", all("hook"));
   report.other("The same: hook for a prompt", all("prompt"));
   report.other("The same: rollback of the last run", all("rollback"));
@@ -71,7 +74,7 @@ export async function timeline(report) {
 }
 
 /** What an editor asks for to draw the newest run. Each daemon is new, so nothing is remembered. */
-async function firstPage(bench, runCount) {
+async function firstPage(bench, runCount, limit) {
   const [folder, times] = [bench.project.root, []];
   while (times.length < REPEATS) {
     await bench.daemon.stop();
@@ -81,7 +84,7 @@ async function firstPage(bench, runCount) {
     const list = (method, params) =>
       editor.request(method, { folder, session: sessions[0].id, ...params });
     const { total } = await list("turnback/runs", { page: { offset: 0, limit: 1 } });
-    const page = { offset: Math.max(0, total - RUNS_IN_A_PAGE), limit: RUNS_IN_A_PAGE };
+    const page = { offset: Math.max(0, total - limit), limit };
     const { runs } = await list("turnback/runs", { page });
     const { checkpoints } = await list("turnback/checkpoints", { parent: runs.at(-1).id });
     times.push(performance.now() - began);

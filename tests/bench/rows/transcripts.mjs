@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { Random } from "../random.mjs";
-import { atLeast, atMost, median, size, time } from "../report.mjs";
+import { atLeast, atMost, count, median, size, time } from "../report.mjs";
 import { Transcript } from "../transcript.mjs";
 import { Corpus, kept, largeTree } from "../trees.mjs";
 import { onWorkbench } from "../workbench.mjs";
@@ -12,8 +12,8 @@ import { onWorkbench } from "../workbench.mjs";
 const SESSIONS = 100;
 const SESSION_BYTES = 10e6;
 
-/** An identifier that a few steps have, one that thousands have, and words that are everywhere. */
-const QUERIES = ["tcp_rcv_established", "spin_lock_irqsave", "the device"];
+/** An identifier that a few steps have, one that thousands have, and a phrase of common words. */
+const QUERIES = ["tcp_rcv_established", "spin_lock_irqsave", '"the device"'];
 
 const REPEATS = 7;
 
@@ -25,7 +25,7 @@ export async function transcripts(report, { withPeers }) {
     return bench.daemon.memory().peak;
   });
   await onWorkbench(undefined, async (bench) => {
-    await bench.time(`cat '${folder}'/*`);
+    await bench.warm(folder);
     const jq = withPeers ? await bench.time(`jq -c . '${folder}'/*`) : undefined;
     const ours = await bench.time(`turnback import '${folder}'/*`);
     const { peak } = bench.daemon.memory();
@@ -52,14 +52,16 @@ export async function transcripts(report, { withPeers }) {
       while (times.length < REPEATS) times.push(await bench.time(command));
       return median(times);
     };
+    await bench.warm(folder);
     for (const query of QUERIES) {
-      assert.match(await bench.output(`turnback search '${query}' --json`), new RegExp(query, "i"));
+      const { total, pending } = await bench.sandbox.turnback("search", query);
+      assert.ok(total > 0 && pending === 0);
       const ours = await repeated(`turnback search '${query}' --json`);
       // Into /dev/null, ripgrep would stop at the first match.
-      const search = `rg --ignore-case --fixed-strings --count '${query}' '${folder}' | cat`;
+      const search = `rg --ignore-case --fixed-strings --count '${query.replaceAll('"', "")}' '${folder}' | cat`;
       const rg = withPeers ? await repeated(search) : undefined;
       const result = atLeast(10, rg / ours, "x faster");
-      report.target(`Search in them for \`${query}\``, time(ours), `ripgrep ${time(rg)}`, result);
+      report.target(`Search in them for \`${query}\`, ${count(total)} hits`, time(ours), `ripgrep ${time(rg)}`, result);
     }
   });
 }

@@ -116,7 +116,7 @@ async function measureTurnback(bench, names) {
 
 async function measureGit(bench, names) {
   bench.undoEdits();
-  await bench.time("sync");
+  await bench.warm();
   const git = await ShadowGit.create(bench);
   const [first, bytes] = [await git.snapshot(), await git.bytes()];
   await bench.time("sync");
@@ -135,6 +135,7 @@ async function measureGit(bench, names) {
 
 async function measureJujutsu(bench, names) {
   bench.undoEdits();
+  await bench.warm();
   const jj = await Jujutsu.create(bench);
   await jj.snapshot();
   await bench.time("sync");
