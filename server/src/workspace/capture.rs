@@ -124,7 +124,7 @@ impl Capture<'_> {
                 return (settled && same && !self.named.contains(&found.path)).then_some(*known);
             }
         };
-        Some(Entry::new(state, found.stat))
+        Some(Entry { listed: found.listed, ..Entry::new(state, found.stat) })
     }
 
     /// Leaves the largest files out, since the small ones are likelier to be source.
@@ -177,7 +177,7 @@ impl Capture<'_> {
         let stored =
             self.index.get(&found.path).is_some_and(|known| known.state.content() == Some(id));
         let object = (!stored).then(|| Object::new(id, &content)).transpose()?;
-        Ok((Some(Entry { state, stat, fresh: stat.is_fresh_at(started) }), object))
+        Ok((Some(Entry { fresh: stat.is_fresh_at(started), ..Entry::new(state, stat) }), object))
     }
 }
 

@@ -17,11 +17,13 @@ pub struct Entry {
     pub stat: Stat,
     /// It was read too soon after a write for `stat` to vouch for the content.
     pub fresh: bool,
+    /// A folder's ctime when the index last got all its names. Zero if that vouches for nothing.
+    pub listed: i64,
 }
 
 impl Entry {
     pub fn new(state: State, stat: Stat) -> Self {
-        Self { state, stat, fresh: false }
+        Self { state, stat, fresh: false, listed: 0 }
     }
 }
 
@@ -36,6 +38,7 @@ pub fn each_present(store: &Store, mut see: impl FnMut(LaneId, &LanePath, State)
 
 /// The new entry of every path whose entry changes. `None` removes it.
 pub type Updates = BTreeMap<LanePath, Option<Entry>>;
+
 /// Drops the content of `top` and all in it from every lane's newest snapshot. A file whose content is
 /// in `held_out` is not read again until it changes or is named. Any other is, by the next scan.
 pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId>) -> Result<()> {

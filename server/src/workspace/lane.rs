@@ -309,6 +309,8 @@ impl Lane {
             watcher: self.watcher.as_ref().ok(),
             named,
             keep_captured: depth != Depth::Afresh,
+            // A path that is put off stays out of the index, which then lacks a name.
+            began: (depth != Depth::Waiting).then(SystemTime::now),
         };
         let tops = match dirty {
             _ if self.is_named_only() => Vec::new(),

@@ -5,6 +5,7 @@
 mod capture;
 mod commits;
 mod fill;
+mod folder;
 mod git;
 mod git_command;
 mod index;

@@ -4,6 +4,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
+use rustix::fs::{FileType, Statx, StatxFlags, StatxTimestamp};
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{FileKind, FileVersion};
 
@@ -151,26 +152,51 @@ pub fn nanoseconds(time: SystemTime) -> i64 {
     time.duration_since(SystemTime::UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
+pub fn nanoseconds_of(seconds: i64, rest: i64) -> i64 {
+    seconds.wrapping_mul(1_000_000_000).wrapping_add(rest)
+}
+
 impl Stat {
     pub fn of(metadata: &Metadata) -> Self {
-        let time = |seconds: i64, rest: i64| seconds.wrapping_mul(1_000_000_000).wrapping_add(rest);
-        let identity = Self {
+        let stat = Self {
+            size: metadata.len(),
+            modified: nanoseconds_of(metadata.mtime(), metadata.mtime_nsec()),
+            changed: nanoseconds_of(metadata.ctime(), metadata.ctime_nsec()),
             born: metadata.created().map_or(0, nanoseconds),
             inode: metadata.ino(),
             mode: metadata.mode(),
-            ..Self::default()
+            linked: metadata.nlink() > 1,
         };
-        // A folder's times move with its entries, which are compared one by one.
-        if metadata.is_dir() {
-            return identity;
+        stat.as_compared()
+    }
+
+    pub fn of_statx(statx: &Statx) -> Self {
+        let time = |time: StatxTimestamp| nanoseconds_of(time.tv_sec, time.tv_nsec.into());
+        let has_birth =
+            statx.stx_mask & StatxFlags::BTIME.bits() != 0 && statx.stx_btime.tv_sec >= 0;
+        let stat = Self {
+            size: statx.stx_size,
+            modified: time(statx.stx_mtime),
+            changed: time(statx.stx_ctime),
+            born: if has_birth { time(statx.stx_btime) } else { 0 },
+            inode: statx.stx_ino,
+            mode: statx.stx_mode.into(),
+            linked: statx.stx_nlink > 1,
+        };
+        stat.as_compared()
+    }
+
+    fn as_compared(self) -> Self {
+        match self.file_type() {
+            // A folder's times move with its entries, which are compared one by one.
+            FileType::Directory => Self { size: 0, modified: 0, changed: 0, linked: false, ..self },
+            FileType::RegularFile => self,
+            _ => Self { linked: false, ..self },
         }
-        Self {
-            size: metadata.len(),
-            modified: time(metadata.mtime(), metadata.mtime_nsec()),
-            changed: time(metadata.ctime(), metadata.ctime_nsec()),
-            linked: metadata.is_file() && metadata.nlink() > 1,
-            ..identity
-        }
+    }
+
+    pub fn file_type(&self) -> FileType {
+        FileType::from_raw_mode(self.mode)
     }
 
     pub fn permissions(&self) -> u32 {

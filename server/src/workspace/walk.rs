@@ -1,13 +1,16 @@
 //! Lists paths, applies the capture rules and keeps what may be new, without reading any content.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::time::SystemTime;
 
 use rayon::prelude::*;
+use rustix::fs::FileType;
 
+use super::folder::Folder;
 use super::index::{Entry, Index};
 use super::rules::{Rules, Ruling};
 use super::state::Stat;
@@ -21,6 +24,8 @@ pub struct Found {
     pub path: LanePath,
     pub stat: Stat,
     pub kind: Kind,
+    /// As in [`Entry`].
+    pub listed: i64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -55,25 +60,28 @@ pub struct Walk<'a> {
     /// Captured whatever the rules say, with the folders that lead to them.
     pub named: &'a BTreeSet<LanePath>,
     /// Whether a path that is captured stays so, also once the rules would leave it out.
+    /// If not, every folder is listed anew too.
     pub keep_captured: bool,
+    /// Set if all that is found will be in the index, so that a later walk may go by its names.
+    pub began: Option<SystemTime>,
 }
 
 impl Walk<'_> {
     /// Everything in the lane.
     pub fn everything(&self) -> io::Result<Findings> {
-        match self.contents(&LanePath::ROOT) {
+        match self.contents(&LanePath::ROOT, 0) {
             Err(error) if is_gone(&error) => {
                 Ok(Findings { found: Vec::new(), gone: self.known_in(&LanePath::ROOT).collect() })
             }
-            contents => contents,
+            contents => contents.map(|(findings, _)| findings),
         }
     }
 
     /// `path` and everything in it.
     pub fn tree(&self, path: LanePath) -> Findings {
-        let (known, mut findings) = (self.index.get(&path), Findings::default());
-        let metadata = fs::symlink_metadata(path.on_disk(self.root));
-        match self.visit(path, known, metadata, &mut findings) {
+        let (known, stat, mut findings) =
+            (self.index.get(&path), self.stat(&path), Findings::default());
+        match self.visit(Cow::Owned(path), known, stat, &mut findings) {
             Some(folder) => self.enter(folder, known),
             None => findings,
         }
@@ -85,88 +93,109 @@ impl Walk<'_> {
         if path.ancestors().any(is_link) {
             return None;
         }
-        let metadata = fs::symlink_metadata(path.on_disk(self.root));
-        let (stat, kind) = self.classify(&path, self.index.get(&path), metadata)?;
-        Some(Found { path, stat, kind })
+        let (stat, kind) = self.classify(&path, self.index.get(&path), self.stat(&path))?;
+        Some(Found { path, stat, kind, listed: 0 })
     }
 
     /// Returns a folder that is still to be entered. Anything else is settled in `findings`.
     fn visit(
         &self,
-        path: LanePath,
+        path: Cow<LanePath>,
         known: Option<&Entry>,
-        metadata: io::Result<Metadata>,
+        stat: io::Result<Stat>,
         findings: &mut Findings,
     ) -> Option<Found> {
-        match self.classify(&path, known, metadata) {
-            Some((stat, kind @ Kind::Folder)) => return Some(Found { path, stat, kind }),
-            Some((stat, kind)) => self.note(Found { path, stat, kind }, known, findings),
-            None => findings.gone.extend(self.known_in(&path)),
+        let Some((stat, kind)) = self.classify(&path, known, stat) else {
+            findings.gone.extend(self.known_in(&path));
+            return None;
+        };
+        if kind != Kind::Folder && self.is_as_known(&path, stat, kind, known) {
+            return None;
         }
+        let found = Found { path: path.into_owned(), stat, kind, listed: 0 };
+        if kind == Kind::Folder {
+            return Some(found);
+        }
+        self.note(found, known, findings);
         None
     }
 
     fn enter(&self, mut folder: Found, known: Option<&Entry>) -> Findings {
+        let same =
+            known.filter(|it| self.is_as_known(&folder.path, folder.stat, Kind::Folder, Some(it)));
+        let listed = same.filter(|_| self.keep_captured).map_or(0, |same| same.listed);
         let mut findings = Findings::default();
-        match self.contents(&folder.path) {
-            Ok(contents) => findings = contents,
+        match self.contents(&folder.path, listed) {
+            Ok(contents) => (findings, folder.listed) = contents,
             Err(error) if is_gone(&error) => {
                 findings.gone.extend(self.known_in(&folder.path));
                 return findings;
             }
             Err(_) => folder.kind = Kind::Skipped(Skip::Unreadable),
         }
-        self.note(folder, known, &mut findings);
+        if same.is_none_or(|same| (Kind::Folder, same.listed) != (folder.kind, folder.listed)) {
+            self.note(folder, known, &mut findings);
+        }
         findings
     }
 
-    fn contents(&self, folder: &LanePath) -> io::Result<Findings> {
-        if folder.as_bytes().iter().filter(|&&byte| byte == b'/').count() >= MAX_DEPTH {
+    /// Takes the folder's [`Entry::listed`], and gives the new one.
+    fn contents(&self, path: &LanePath, mut listed: i64) -> io::Result<(Findings, i64)> {
+        if path.as_bytes().iter().filter(|&&byte| byte == b'/').count() >= MAX_DEPTH {
             return Err(io::Error::other("nested too deeply"));
         }
-        let on_disk = folder.on_disk(self.root);
+        let on_disk = path.on_disk(self.root);
         if let Some(watcher) = self.watcher {
-            watcher.watch(folder, &on_disk);
+            watcher.watch(path, &on_disk);
         }
-        let children = self.index.children(folder);
-        let mut is_listed = vec![false; children.len()];
+        let (folder, children) = (Folder::open(on_disk)?, self.index.children(path));
         let (mut findings, mut folders) = (Findings::default(), Vec::new());
-        // Listed whole before going down, so that only one folder per thread is open.
-        for entry in fs::read_dir(on_disk)? {
-            let entry = entry?;
-            let path = folder.join(entry.file_name().as_bytes());
-            let known = children.binary_search_by_key(&&path, |(child, _)| child).ok().map(|at| {
-                is_listed[at] = true;
-                children[at].1
-            });
-            let unentered = self.visit(path, known, entry.metadata(), &mut findings);
-            folders.extend(unentered.map(|folder| (folder, known)));
+        let mut visit = |child: Cow<LanePath>, known| {
+            let stat = folder.stat(child.name());
+            folders.extend(self.visit(child, known, stat, &mut findings).map(|it| (it, known)));
+        };
+        let names_hold = listed != 0 && listed == folder.changed;
+        let mut is_there = vec![names_hold; children.len()];
+        if !names_hold {
+            let vouches = self.began.is_some_and(|began| folder.vouches_from(began));
+            listed = if vouches { folder.changed } else { 0 };
+            folder.each_name(|name| {
+                match children.binary_search_by_key(&name, |it| it.0.name()) {
+                    Ok(at) => is_there[at] = true,
+                    Err(_) => visit(Cow::Owned(path.join(name)), None),
+                }
+            })?;
         }
-        for ((path, _), _) in children.iter().zip(is_listed).filter(|(_, is_listed)| !is_listed) {
-            findings.gone.extend(self.known_in(path));
+        let mut gone = Vec::new();
+        for ((child, known), is_there) in children.into_iter().zip(is_there) {
+            match is_there {
+                true => visit(Cow::Borrowed(child), Some(known)),
+                false => gone.extend(self.known_in(child)),
+            }
         }
+        findings.gone.append(&mut gone);
+        // Closed before going down, so that only one folder per thread is open.
+        drop(folder);
         let below = folders.into_par_iter().map(|(folder, known)| self.enter(folder, known));
-        Ok(below.reduce(Findings::default, Findings::join).join(findings))
+        Ok((below.reduce(Findings::default, Findings::join).join(findings), listed))
+    }
+
+    fn is_as_known(&self, path: &LanePath, stat: Stat, kind: Kind, known: Option<&Entry>) -> bool {
+        let Some(known) = known.filter(|known| known.stat == stat && !known.fresh) else {
+            return false;
+        };
+        match kind {
+            Kind::Folder => known.state.is_folder(),
+            Kind::Skipped(skip) => known.state == State::Skipped(skip),
+            _ => known.state.is_captured() && !self.named.contains(path),
+        }
     }
 
     fn note(&self, found: Found, known: Option<&Entry>, findings: &mut Findings) {
-        let Some(known) = known else { return findings.found.push(found) };
-        let is_same_kind = match (found.kind, known.state) {
-            (Kind::Folder, state) => state.is_folder(),
-            (_, State::Folder { .. }) => {
-                findings.gone.extend(self.known_in(&found.path).skip(1));
-                false
-            }
-            (Kind::Skipped(skip), state) => state == State::Skipped(skip),
-            (_, state) => state.is_captured(),
-        };
-        if !is_same_kind
-            || known.stat != found.stat
-            || known.fresh
-            || self.named.contains(&found.path)
-        {
-            findings.found.push(found);
+        if found.kind != Kind::Folder && known.is_some_and(|known| known.state.is_folder()) {
+            findings.gone.extend(self.known_in(&found.path).skip(1));
         }
+        findings.found.push(found);
     }
 
     /// The index's paths for `top`, which comes first, and everything in it.
@@ -174,32 +203,38 @@ impl Walk<'_> {
         self.index.tree(top).map(|(path, _)| path.clone())
     }
 
+    fn stat(&self, path: &LanePath) -> io::Result<Stat> {
+        fs::symlink_metadata(path.on_disk(self.root)).map(|metadata| Stat::of(&metadata))
+    }
+
     fn classify(
         &self,
         path: &LanePath,
         known: Option<&Entry>,
-        metadata: io::Result<Metadata>,
+        stat: io::Result<Stat>,
     ) -> Option<(Stat, Kind)> {
-        match metadata {
-            Ok(metadata) => Some((Stat::of(&metadata), self.kind(path, known, &metadata))),
+        match stat {
+            Ok(stat) => Some((stat, self.kind(path, known, &stat))),
             Err(error) if is_gone(&error) => None,
             Err(_) => Some((Stat::default(), Kind::Skipped(Skip::Unreadable))),
         }
     }
 
-    fn kind(&self, path: &LanePath, known: Option<&Entry>, metadata: &Metadata) -> Kind {
-        if (metadata.is_dir() || path.is_in_git() || self.index.is_loose(path))
+    fn kind(&self, path: &LanePath, known: Option<&Entry>, stat: &Stat) -> Kind {
+        let [is_folder, is_file, is_symlink] =
+            [FileType::Directory, FileType::RegularFile, FileType::Symlink]
+                .map(|it| stat.file_type() == it);
+        if (is_folder || path.is_in_git() || self.index.is_loose(path))
             && let Some(skip) = self.rules.forbid(path)
         {
             return Kind::Skipped(skip);
         }
-        let captured = known.is_some_and(|entry| {
-            entry.state.is_captured() && entry.state.is_folder() == metadata.is_dir()
-        });
+        let captured = known
+            .is_some_and(|entry| entry.state.is_captured() && entry.state.is_folder() == is_folder);
         let wanted = (captured && self.keep_captured)
             || self.index.is_loose(path)
             || self.named.contains(path);
-        if metadata.is_dir() {
+        if is_folder {
             let skip = match wanted || self.named.range(path.contents()).next().is_some() {
                 true if self.index.is_loose(path) => None,
                 true => self.rules.is_other_lane(path).then_some(Skip::OtherLane),
@@ -210,17 +245,13 @@ impl Walk<'_> {
         let limits = &self.rules.config;
         match if wanted { Ruling::Capture } else { self.rules.file(path) } {
             Ruling::Skip(skip) => Kind::Skipped(skip),
-            _ if metadata.is_symlink() => Kind::Symlink,
-            Ruling::IfSmallText
-                if metadata.is_file() && metadata.len() <= limits.max_ignored_file_bytes =>
-            {
+            _ if is_symlink => Kind::Symlink,
+            Ruling::IfSmallText if is_file && stat.size <= limits.max_ignored_file_bytes => {
                 Kind::FileIfText
             }
             Ruling::IfSmallText => Kind::Skipped(Skip::Ignored),
-            Ruling::Capture if !metadata.is_file() => Kind::Skipped(Skip::Special),
-            Ruling::Capture if metadata.len() > limits.max_file_bytes => {
-                Kind::Skipped(Skip::TooLarge)
-            }
+            Ruling::Capture if !is_file => Kind::Skipped(Skip::Special),
+            Ruling::Capture if stat.size > limits.max_file_bytes => Kind::Skipped(Skip::TooLarge),
             Ruling::Capture => Kind::File,
         }
     }

@@ -87,6 +87,27 @@ fn an_ignore_file_that_changes_is_read_anew() {
 }
 
 #[test]
+fn a_scan_finds_every_change_in_folders_that_had_long_been_still() {
+    let names = ["same/edited", "added/a", "renamed/a", "removed/a", "swapped/a", "../spare/b"];
+    let sandbox = Sandbox::with_files(&names.map(|name| (name, "old\n")));
+    sandbox.let_age("../spare/b");
+    let mut agent = sandbox.agent();
+    agent.prompt("Change");
+    let call = agent.begin_shell("true");
+    sandbox.stop_daemon();
+
+    sandbox.sh(
+        "touch -r added ../times; echo new > added/b; touch -r ../times added
+         echo new > same/edited; mv renamed/a renamed/b; rm removed/a; mv swapped ..; mv ../spare swapped",
+    );
+
+    let call = agent.finish_shell(call);
+    let changed =
+        ["added/b", "removed/a", "renamed/a", "renamed/b", "same/edited", "swapped/a", "swapped/b"];
+    assert_changed(&sandbox, &call, &changed);
+}
+
+#[test]
 fn a_scan_tells_a_folder_from_the_names_that_sort_around_it() {
     let names = ["a/x", "a/y/z", "a-b/x", "a.c", "a0", "b/a/x", "b/a.c"];
     let sandbox = Sandbox::with_files(&names.map(|name| (name, name)));
