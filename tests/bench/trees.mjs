@@ -39,15 +39,14 @@ export async function smallTree() {
   });
 }
 
-/** Files of about 200 bytes, 50 to a folder. */
+/** A plain folder with files of about 200 bytes, 50 to a folder. */
 export async function manyFiles(count) {
   const code = new Corpus(await largeTree(), "drivers/net", ".c");
-  return kept(`files-${count}`, async (bench) => {
+  return kept(`files-${count}`, (bench) => {
     const random = new Random(count);
     for (let number = 0; number < count; number++) {
       bench.project.write({ [nameOfFile(number)]: code.passage(random, 200) });
     }
-    await commit(bench);
   });
 }
 

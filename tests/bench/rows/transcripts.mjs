@@ -61,7 +61,12 @@ export async function transcripts(report, { withPeers }) {
       const search = `rg --ignore-case --fixed-strings --count '${query.replaceAll('"', "")}' '${folder}' | cat`;
       const rg = withPeers ? await repeated(search) : undefined;
       const result = atLeast(10, rg / ours, "x faster");
-      report.target(`Search in them for \`${query}\`, ${count(total)} hits`, time(ours), `ripgrep ${time(rg)}`, result);
+      report.target(
+        `Search in them for \`${query}\`, ${count(total)} hits`,
+        time(ours),
+        `ripgrep ${time(rg)}`,
+        result,
+      );
     }
   });
 }
