@@ -79,8 +79,7 @@ export class Children {
     const id = `${parent.id}/more`;
     const atFirst = parent.kind === "session" ? RUNS_AT_FIRST : ROWS_AT_ONCE;
     const first =
-      this.firstShown.get(id) ??
-      Math.max(0, (await list({ offset: 0, limit: 1 })).total - atFirst);
+      this.firstShown.get(id) ?? Math.max(0, (await list({ offset: 0, limit: 1 })).total - atFirst);
     this.firstShown.set(id, first);
     const { items } = await readPages(list, first);
     if (first === 0) return items;
