@@ -41,6 +41,8 @@ export interface Methods {
   "turnback/verify": { params: VerifyParams; result: Verification };
   "turnback/gc": { params: GcParams; result: Space };
   "turnback/forget": { params: ForgetParams; result: Forgetting };
+  "turnback/link": { params: LinkParams; result: Linked };
+  "turnback/record": { params: RecordParams; result: Recorded };
   "turnback/recordPrompt": { params: RecordText; result: Empty };
   "turnback/recordReply": { params: RecordText; result: Empty };
   "turnback/recordCall": { params: RecordCall; result: Empty };
@@ -177,6 +179,15 @@ export type Changed = {
  */
 folder: string, };
 
+/**
+ * How a command that ran tests went.
+ */
+export type Check = { passed: boolean,
+/**
+ * Absent if its output has none that Turnback can read.
+ */
+counts: TestCounts | null, };
+
 export type Checkpoint = { id: string, kind: CheckpointKind,
 /**
  * The agent's own id of a tool call.
@@ -186,6 +197,10 @@ nativeId: string | null,
  * RFC 3339.
  */
 time: string, summary: string, tool: string | null, status: CallStatus | null, compaction: Compaction | null,
+/**
+ * Of the tests that it ran, or that were run on it.
+ */
+check: Check | null,
 /**
  * The subagent call that it is nested in.
  */
@@ -211,7 +226,7 @@ export type CheckpointParams = { folder: string,
  */
 session?: string,
 /**
- * A checkpoint's id, the agent's own id of a tool call, or `run:N`.
+ * A checkpoint's id, the agent's own id of a tool call, `run:N`, or `green`.
  */
 checkpoint: string, };
 
@@ -651,7 +666,7 @@ overwrite: Array<string>, };
 
 export type History = {
 /**
- * The newest first, with those of one group together.
+ * The newest first, with those of one group together. An issue or a worker run is told from its start.
  */
 events: Array<HistoryEvent>, total: number,
 /**
@@ -733,6 +748,14 @@ agent?: Array<string>,
  * Part of a model's name.
  */
 model?: Array<string>, session?: Array<string>,
+/**
+ * An issue's key or address. The list is then the oldest first.
+ */
+issue?: Array<string>,
+/**
+ * A worker run's id. The list is then the oldest first.
+ */
+worker?: Array<string>,
 /**
  * A file, or a folder with all in it.
  */
@@ -880,6 +903,22 @@ export type LaunchParams = { folder: string, session: string, prompt?: string, a
  * Answer the prompt and exit.
  */
 headless: boolean, };
+
+export type LinkParams = { folder: string,
+/**
+ * A Linear, Jira or GitHub key, or the issue's address. Empty removes the link.
+ */
+issue: string,
+/**
+ * With neither this nor `lane`, the latest session.
+ */
+session?: string, lane?: string, };
+
+export type Linked = {
+/**
+ * As the history's filter knows it.
+ */
+issue: string | null, message: string, };
 
 export type MadeLane = { lane: Lane,
 /**
@@ -1111,6 +1150,12 @@ subject: string, input: JsonValue,
  */
 writes?: Array<string>, };
 
+export type RecordParams = { folder: string,
+/**
+ * One JSON object a line, as `docs/features.md` describes. All are added, or none.
+ */
+lines: string, };
+
 export type RecordResult = { folder: string, session: string, id: string, output: string, failed: boolean, };
 
 /**
@@ -1138,6 +1183,8 @@ export type RecordText = { folder: string, session: string, text: string,
  * The agent's process. If it dies, its run ends.
  */
 process?: Process, };
+
+export type Recorded = { events: number, };
 
 export type RequestInput = { prompt: string,
 /**
@@ -1368,9 +1415,11 @@ problems: Array<Problem>, log: string, };
  */
 export type Steps = { since: Checkpoint | null, steps: Array<Checkpoint>, };
 
-export type TestRun = { checkpoint: string, command: string, passed: boolean,
+export type TestCounts = { passed: number, failed: number, skipped: number, };
+
+export type TestRun = { checkpoint: string, command: string, passed: boolean, counts: TestCounts | null,
 /**
- * The last line of its output.
+ * In words.
  */
 result: string, };
 

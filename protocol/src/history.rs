@@ -35,6 +35,10 @@ wire! {
         /// Part of a model's name.
         pub model: Option<Vec<String>>,
         pub session: Option<Vec<String>>,
+        /// An issue's key or address. The list is then the oldest first.
+        pub issue: Option<Vec<String>>,
+        /// A worker run's id. The list is then the oldest first.
+        pub worker: Option<Vec<String>>,
         /// A file, or a folder with all in it.
         pub file: Option<Vec<String>>,
         /// `today`, `yesterday`, `7d`, `12h`, `2026-03-01`, `2026-03-01 14:30` or RFC 3339.
@@ -46,7 +50,7 @@ wire! {
     }
 
     pub struct History {
-        /// The newest first, with those of one group together.
+        /// The newest first, with those of one group together. An issue or a worker run is told from its start.
         pub events: Vec<HistoryEvent>,
         pub total: u32,
         /// The whole filtered list in stretches of equal time, the oldest first.

@@ -152,7 +152,8 @@ wire! {
         pub checkpoint: String,
         pub command: String,
         pub passed: bool,
-        /// The last line of its output.
+        pub counts: Option<crate::TestCounts>,
+        /// In words.
         pub result: String,
     }
 

@@ -17,6 +17,7 @@ mod blame;
 mod content;
 mod context;
 mod error;
+mod features;
 #[cfg(test)]
 mod generate;
 mod going_back;
@@ -33,6 +34,7 @@ pub use blame::*;
 pub use content::*;
 pub use context::*;
 pub use error::*;
+pub use features::*;
 pub use going_back::*;
 pub use handshake::*;
 pub use history::*;

@@ -84,6 +84,10 @@ methods! {
     Verify = "turnback/verify": VerifyParams -> Verification;
     Gc = "turnback/gc": GcParams -> Space;
     Forget = "turnback/forget": ForgetParams -> Forgetting;
+    /// Links a session or a lane to an issue.
+    Link = "turnback/link": LinkParams -> Linked;
+    /// Adds an orchestrator's or a CI job's events to the history.
+    Record = "turnback/record": RecordParams -> Recorded;
     RecordPrompt = "turnback/recordPrompt": RecordText -> Empty;
     RecordReply = "turnback/recordReply": RecordText -> Empty;
     RecordCall = "turnback/recordCall": RecordCall -> Empty;

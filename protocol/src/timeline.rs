@@ -211,6 +211,8 @@ wire! {
         pub tool: Option<String>,
         pub status: Option<CallStatus>,
         pub compaction: Option<crate::Compaction>,
+        /// Of the tests that it ran, or that were run on it.
+        pub check: Option<crate::Check>,
         /// The subagent call that it is nested in.
         pub container: Option<String>,
         /// How many checkpoints are nested in it.
@@ -250,7 +252,7 @@ wire! {
         /// The session in which to look at it. By default the checkpoint's own, or the latest for `run:N`.
         #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
-        /// A checkpoint's id, the agent's own id of a tool call, or `run:N`.
+        /// A checkpoint's id, the agent's own id of a tool call, `run:N`, or `green`.
         pub checkpoint: String,
     }
 

@@ -32,6 +32,8 @@ pub mod history;
 
 pub mod agents;
 
+pub mod notes;
+
 pub mod actions;
 
 pub mod daemon;

@@ -156,6 +156,8 @@ pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> 
         return Ok(());
     };
     call.set_status(CallStatus::Waiting);
+    let now = worker.tick();
+    call.call.iter_mut().for_each(|call| call.asked = Some(now));
     call.save(worker.store())?;
     worker.look(call.lane, Depth::Call).map(drop)
 }

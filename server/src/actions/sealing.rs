@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::{Project, Worker};
 use crate::error::Result;
 use crate::history::{self, Ledger};
+use crate::notes::Deriver;
 use crate::store::Store;
 
 /// Longer steps index faster, and a hook may have to wait for the commit of one.
@@ -30,7 +31,10 @@ pub fn all(worker: &mut Worker) -> Result<()> {
 
 fn seal(worker: &mut Worker, go_on: impl Fn() -> bool) -> Result<bool> {
     let mut ledger = Ledger::open(worker.store(), &worker.project.home, &worker.project.store)?;
-    let more = worker.unannounced(|worker| history::seal(worker.store(), &mut ledger, go_on))?;
+    let more = worker.unannounced(|worker| {
+        let (store, mut notes) = (worker.store(), Deriver::default());
+        history::seal(store, &mut ledger, |source| notes.derive(store, source), go_on)
+    })?;
     worker.commit()?;
     ledger.note_end()?;
     Ok(more)

@@ -14,9 +14,11 @@ mod hook_settings;
 mod json;
 mod json_lines;
 mod json_text;
+pub mod mcp;
 pub mod opencode;
 pub mod pi;
 mod program;
+pub mod purpose;
 mod shim;
 #[cfg(test)]
 mod test_home;
@@ -28,6 +30,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{AgentStatus, HookState, Launch};
 
+use self::mcp::McpServer;
+use self::purpose::{Purpose, Purposes};
 use crate::error::{Error, Result};
 pub use crate::timeline::Turn;
 use crate::timeline::{Event, Record};
@@ -94,6 +98,23 @@ pub trait Agent: Sync {
 
     /// What the hook before a call prints so that the call does not run, and the model reads `reason`.
     fn refusal(&self, reason: &str) -> String;
+
+    fn purposes(&self) -> Purposes {
+        &[]
+    }
+    fn purpose(&self, tool: &str) -> Option<Purpose> {
+        self.purposes().iter().find(|(_, tools)| tools.contains(&tool)).map(|(purpose, _)| *purpose)
+    }
+    /// The plan in the last reply of a run that only planned, for an agent that proposes it so.
+    fn plan_in<'a>(&self, _reply: &'a str) -> Option<&'a str> {
+        None
+    }
+    /// Those of the session with this main transcript. The settings that take precedence come first.
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer>;
+    /// What the names of their tools begin with, before the server's own name.
+    fn mcp_prefix(&self) -> &'static str {
+        "mcp__"
+    }
 
     /// Main transcripts that may have been recorded in `root` or below it, oldest first.
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf>;

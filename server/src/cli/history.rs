@@ -19,7 +19,7 @@ const PAGE: u32 = 1000;
 pub struct Arguments {
     #[command(flatten)]
     filters: Filters,
-    /// Put events together by day, session or lane
+    /// Put events together by day, session, lane, issue or worker
     #[arg(long, value_name = "BY")]
     group: Option<String>,
     /// List this many at most; 0 for all [default: 200, or 20 in a search]
@@ -40,7 +40,7 @@ pub struct Search {
 
 #[derive(clap::Args)]
 pub struct Filters {
-    /// Only events of this type, such as session, run, command, edit, commit, lane or rollback
+    /// Only events of this type, such as session, run, command, edit, commit, lane, rollback, worker, check, conflict or pr
     #[arg(long = "type", value_name = "TYPE", value_delimiter = ',')]
     types: Vec<String>,
     /// Only those in this lane
@@ -52,6 +52,12 @@ pub struct Filters {
     /// Only those of a model with this in its name
     #[arg(long)]
     model: Vec<String>,
+    /// Only those of this issue, the oldest first
+    #[arg(long, value_name = "KEY")]
+    issue: Vec<String>,
+    /// Only those of this worker run, the oldest first
+    #[arg(long, value_name = "ID")]
+    worker: Vec<String>,
     /// Only those that changed or name this file, or a file in this folder
     #[arg(long, value_name = "PATH")]
     file: Vec<PathBuf>,
@@ -74,6 +80,8 @@ impl Filters {
             lane: Some(self.lane),
             agent: Some(self.agent),
             model: Some(self.model),
+            issue: Some(self.issue),
+            worker: Some(self.worker),
             session: Some(invocation.session.iter().cloned().collect()),
             file: Some(invocation.paths(&self.file)?),
             since: self.since,

@@ -22,9 +22,11 @@ mod import;
 mod invocation;
 mod lane;
 mod launch;
+mod link;
 mod lsp;
 mod output;
 mod pager;
+mod record;
 mod redo;
 mod replay;
 mod revert;
@@ -62,7 +64,8 @@ struct Arguments {
 }
 
 const AFTER_HELP: &str = "\
-A CHECKPOINT is an id from `turnback timeline`, the agent's own id of a tool call, or run:N.
+A CHECKPOINT is an id from `turnback timeline`, the agent's own id of a tool call, run:N, or
+green for the last one at which the tests passed.
 Exit codes: 0 done, 1 refused or failed with nothing changed, 2 usage, 3 partial.";
 
 #[derive(Subcommand)]
@@ -120,6 +123,10 @@ enum Command {
     Dismiss(dismiss::Arguments),
     /// Write a session or a filtered history as Markdown, JSON or one HTML page
     Export(export::Arguments),
+    /// Link a session or a lane to an issue
+    Link(link::Arguments),
+    /// Add events to the history, from JSON lines on standard input
+    Record,
     /// Check the signed ledger and all stored content
     Verify(verify::Arguments),
     /// Show what takes space in the store, and free what can go
@@ -190,6 +197,8 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Event(arguments) => event::run(arguments, invocation),
         Command::Dismiss(arguments) => dismiss::run(arguments, invocation),
         Command::Export(arguments) => export::run(arguments, invocation),
+        Command::Link(arguments) => link::run(arguments, invocation),
+        Command::Record => record::run(invocation),
         Command::Verify(arguments) => verify::run(arguments, invocation),
         Command::Gc(arguments) => gc::run(arguments, invocation),
         Command::Forget(arguments) => forget::run(arguments, invocation),

@@ -43,7 +43,7 @@ fn rows_behind(source: Source) -> &'static [&'static str] {
             "SELECT data FROM records WHERE run = ? ORDER BY thread, id",
         ],
         Source::Note(_) => &[
-            "SELECT kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body FROM notes WHERE id = ?",
+            "SELECT kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body, worker, issue FROM notes WHERE id = ?",
             "SELECT id, forgotten FROM removals WHERE note = ? ORDER BY id",
         ],
     }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use jiff::ZonedDateTime;
@@ -11,10 +12,10 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use turnback_protocol::{EventType, HistoryFilter};
 
-use super::{EventId, Query, dates};
+use super::{Event, EventId, Links, Query, dates};
 use crate::error::{Error, Result};
 use crate::store::{Json, Moment, Store};
-use crate::timeline::{LaneRecord, Session};
+use crate::timeline::{LaneRecord, Session, issue};
 use crate::workspace::{LanePath, LaneRow, resolve, unspell};
 
 /// A filter with its names looked up.
@@ -23,6 +24,8 @@ pub struct Filter {
     /// On `events`, with one `?` for each value.
     conditions: Vec<&'static str>,
     values: Vec<Box<dyn ToSql>>,
+    issues: Option<Vec<String>>,
+    workers: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,6 +34,8 @@ pub enum Grouping {
     Day,
     Session,
     Lane,
+    Issue,
+    Worker,
 }
 
 /// As much of an event as ordering and counting need.
@@ -39,7 +44,7 @@ pub struct Listed {
     pub id: EventId,
     pub at: Moment,
     pub failed: bool,
-    /// The id of its session or lane, or its day. Zero for none.
+    /// The id of its session or lane, its day, or a hash of its issue or worker run. Zero for none.
     pub group: i64,
 }
 
@@ -54,7 +59,11 @@ impl Filter {
         let given = |list: &Option<Vec<String>>| list.clone().filter(|list| !list.is_empty());
         let typed = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         let query = typed(&wanted.text).map(|text| Query::new(&text));
-        let mut filter = Self { query, conditions: Vec::new(), values: Vec::new() };
+        let issues =
+            given(&wanted.issue).map(|all| all.iter().filter_map(|it| issue::typed(it)).collect());
+        let workers = given(&wanted.worker);
+        let mut filter =
+            Self { query, conditions: Vec::new(), values: Vec::new(), issues, workers };
         if let Some(query) = &filter.query {
             filter.add("id IN (SELECT rowid FROM search (?))", query.expression());
         }
@@ -136,11 +145,13 @@ fn touching(store: &Store, path: &LanePath) -> Result<Vec<EventId>> {
 }
 
 impl Grouping {
-    pub const ALL: [(Self, &str, &str); 4] = [
+    pub const ALL: [(Self, &str, &str); 6] = [
         (Self::None, "none", "No groups"),
         (Self::Day, "day", "By day"),
         (Self::Session, "session", "By session"),
         (Self::Lane, "lane", "By lane"),
+        (Self::Issue, "issue", "By issue"),
+        (Self::Worker, "worker", "By worker run"),
     ];
 
     pub fn named(name: Option<&str>) -> Result<Self> {
@@ -155,24 +166,39 @@ impl Grouping {
     }
 }
 
-/// The newest first. A group stands where its newest event would.
+/// The newest first. A group stands where its newest event would. An issue or a worker run is a
+/// story, and is told from its start.
 pub fn list(
     store: &Store,
     filter: &Filter,
     grouping: Grouping,
     zone: &TimeZone,
 ) -> Result<Vec<Listed>> {
-    let group = match grouping {
-        Grouping::None | Grouping::Day => "0",
-        Grouping::Session => "coalesce(session, 0)",
-        Grouping::Lane => "lane",
-    };
+    let is_one_story = filter.issues.is_some() || filter.workers.is_some();
+    let has_stories = matches!(grouping, Grouping::Issue | Grouping::Worker);
     let condition = [&["1"], &filter.conditions[..]].concat().join(" AND ");
-    let sql = format!("SELECT id, at, failed, {group} FROM events WHERE {condition}");
-    let mut listed = store.rows(&sql, params_from_iter(&filter.values), |row| {
-        Ok(Listed { id: row.get(0)?, at: row.get(1)?, failed: row.get(2)?, group: row.get(3)? })
-    })?;
+    let mut listed = if is_one_story || has_stories {
+        linked(
+            store,
+            Event::select(store, &condition, params_from_iter(&filter.values))?,
+            filter,
+            grouping,
+        )?
+    } else {
+        let group = match grouping {
+            Grouping::Session => "coalesce(session, 0)",
+            Grouping::Lane => "lane",
+            _ => "0",
+        };
+        let sql = format!("SELECT id, at, failed, {group} FROM events WHERE {condition}");
+        store.rows(&sql, params_from_iter(&filter.values), |row| {
+            Ok(Listed { id: row.get(0)?, at: row.get(1)?, failed: row.get(2)?, group: row.get(3)? })
+        })?
+    };
     listed.sort_unstable_by_key(|event| Reverse((event.at, event.id)));
+    if is_one_story && !has_stories {
+        listed.reverse();
+    }
     if grouping == Grouping::Day {
         for event in &mut listed {
             let date = zone.to_datetime(event.at.timestamp()).date();
@@ -183,7 +209,49 @@ pub fn list(
         for (place, event) in listed.iter().enumerate() {
             places.entry(event.group).or_insert(place);
         }
-        listed.sort_by_key(|event| places[&event.group]);
+        listed.sort_by_key(|event| (has_stories && event.group == 0, places[&event.group]));
+    }
+    if has_stories {
+        let groups = listed.chunk_by_mut(|one, next| one.group == next.group);
+        groups.filter(|group| is_one_story || group[0].group != 0).for_each(<[_]>::reverse);
+    }
+    Ok(listed)
+}
+
+/// For a filter or a grouping that needs each event's issue or worker run.
+fn linked(
+    store: &Store,
+    events: Vec<Event>,
+    filter: &Filter,
+    grouping: Grouping,
+) -> Result<Vec<Listed>> {
+    let (mut links, mut listed) = (Links::new(store), Vec::new());
+    let is_among =
+        |wanted: &[String], own: Option<String>| own.is_some_and(|own| wanted.contains(&own));
+    let hash = |name: Option<String>| {
+        name.map_or(0, |name| {
+            (BuildHasherDefault::<DefaultHasher>::new().hash_one(name) | 1) as i64
+        })
+    };
+    for event in events {
+        if let Some(issues) = &filter.issues
+            && !is_among(issues, links.issue(&event)?)
+        {
+            continue;
+        }
+        if let Some(workers) = &filter.workers
+            && !is_among(workers, links.worker(&event)?)
+        {
+            continue;
+        }
+        let group = match grouping {
+            Grouping::None | Grouping::Day => 0,
+            Grouping::Session => event.session.unwrap_or_default().0,
+            Grouping::Lane => event.lane.0,
+            Grouping::Issue => hash(links.issue(&event)?),
+            Grouping::Worker => hash(links.worker(&event)?),
+        };
+        listed.push(Listed { id: event.id, at: event.at, failed: event.failed, group });
     }
     Ok(listed)
 }

@@ -29,7 +29,13 @@ pub fn pending(store: &Store) -> Result<u32> {
 }
 
 /// Works until nothing is left or `go_on` says no, and returns whether something is left.
-pub fn seal(store: &Store, ledger: &mut Ledger, go_on: impl Fn() -> bool) -> Result<bool> {
+/// `derive` may add the notes that follow from a source.
+pub fn seal(
+    store: &Store,
+    ledger: &mut Ledger,
+    mut derive: impl FnMut(Source) -> Result<()>,
+    go_on: impl Fn() -> bool,
+) -> Result<bool> {
     loop {
         let sources =
             store.rows("SELECT source, key FROM unsealed LIMIT ?", [BATCH], Source::read)?;
@@ -37,6 +43,7 @@ pub fn seal(store: &Store, ledger: &mut Ledger, go_on: impl Fn() -> bool) -> Res
             return Ok(false);
         }
         for source in sources {
+            derive(source)?;
             seal_one(store, ledger, source)?;
             store.execute("DELETE FROM unsealed WHERE source = ? AND key = ?", source.stored())?;
             if !go_on() {

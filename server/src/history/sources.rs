@@ -87,6 +87,8 @@ fn checkpoint(store: &Store, checkpoint: Checkpoint) -> Result<Derived> {
     let major = match kind {
         EventType::Reply | EventType::Tool => failed,
         EventType::Edit => failed || !changes.is_empty(),
+        // Its check is listed.
+        EventType::Command if checkpoint.own_check().is_some() => !changes.is_empty(),
         EventType::Command => failed || !changes.is_empty() || is_long,
         EventType::Checkpoint => checkpoint.is_named(),
         _ => true,
@@ -150,11 +152,15 @@ fn run_end(store: &Store, id: RunId) -> Result<Option<Derived>> {
 }
 
 fn note(note: Note) -> Derived {
+    let is_routine = matches!(
+        (note.kind, &*note.step),
+        (EventType::Pack, _) | (EventType::Refusal, "allowed") | (EventType::Connection, "local")
+    );
     let event = Event {
+        major: !is_routine,
         session: note.session,
         run: note.run,
         checkpoint: note.checkpoint,
-        major: note.kind != EventType::Pack,
         failed: note.failed,
         summary: note.summary,
         ..Event::new(Source::Note(note.id), note.kind, note.at, note.lane)

@@ -83,7 +83,8 @@ CREATE TABLE sessions (
     base TEXT NOT NULL,                 -- what a continuation inherits
     head TEXT NOT NULL,
     updated INTEGER NOT NULL,
-    limits TEXT NOT NULL DEFAULT '{}'
+    limits TEXT NOT NULL DEFAULT '{}',
+    issue TEXT                          -- as linked by hand
 );
 
 -- The agent's own sessions.
@@ -133,13 +134,15 @@ CREATE TABLE runs (
     active INTEGER NOT NULL,
     model TEXT,
     outcome TEXT,                       -- it holds once the run is not active
-    failure TEXT
+    failure TEXT,
+    planning INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX runs_by_session ON runs (session);
 CREATE INDEX active_runs ON runs (id) WHERE active;
 
 CREATE TABLE usage (
     run INTEGER NOT NULL REFERENCES runs,
+    thread INTEGER NOT NULL,
     message TEXT NOT NULL,
     input INTEGER NOT NULL,
     cached INTEGER NOT NULL,
@@ -231,8 +234,12 @@ CREATE TABLE notes (
     checkpoint INTEGER REFERENCES checkpoints,
     summary TEXT NOT NULL,
     failed INTEGER NOT NULL,
-    body BLOB
+    body BLOB,
+    worker TEXT,                        -- the worker run and the issue that it names itself
+    issue TEXT
 );
+CREATE INDEX notes_of_workers ON notes (run) WHERE worker IS NOT NULL;
+CREATE INDEX notes_of_issues ON notes (issue) WHERE issue IS NOT NULL;
 CREATE INDEX notes_by_topic ON notes (kind, topic);
 CREATE INDEX notes_by_checkpoint ON notes (checkpoint) WHERE checkpoint IS NOT NULL;
 

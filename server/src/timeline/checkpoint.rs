@@ -6,9 +6,10 @@ use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{Compaction, Form, Gap};
 
+use super::check::Tests;
 use super::{
-    Call, CallResult, CallStatus, Change, CheckpointKind, Effect, NativeId, Position, RunId,
-    Session, SessionId, Thread, ThreadId, headline,
+    Call, CallResult, CallStatus, Change, CheckpointKind, Decision, Effect, NativeId, Position,
+    RunId, Session, SessionId, Thread, ThreadId, headline,
 };
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store, Word, row_id};
@@ -62,6 +63,13 @@ pub struct CallState {
     pub answered: bool,
     /// Why its changes are not all known.
     pub gap: Option<String>,
+    /// When it began to wait for the person's permission.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<Moment>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tests: Option<Tests>,
 }
 
 /// What a checkpoint outside the conversation did to the session's head.
@@ -157,6 +165,9 @@ impl Checkpoint {
             paths,
             group: None,
             answered: false,
+            asked: None,
+            decision: None,
+            tests: Tests::run_by(call),
         };
         Ok(Self {
             native_id: Some(call.id.clone()),
@@ -171,6 +182,17 @@ impl Checkpoint {
     pub fn label(&self) -> String {
         let tool = self.call.as_ref().map_or("", |call| &call.tool);
         format!("{tool} {}", self.summary).trim().to_owned()
+    }
+
+    /// A call's input, or null if it cannot be read.
+    pub fn arguments(&self, store: &Store) -> serde_json::Value {
+        let input = self.input.and_then(|id| store.get(id).ok());
+        input.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
+    }
+
+    /// Its output, or nothing if that cannot be read.
+    pub fn said(&self, store: &Store) -> String {
+        self.output.and_then(|id| store.get_text(id).ok()).unwrap_or_default()
     }
 
     pub fn status(&self) -> Option<CallStatus> {
@@ -248,6 +270,7 @@ impl Checkpoint {
 
     pub fn set_result(&mut self, store: &Store, result: &CallResult) -> Result<()> {
         self.set_status(result.status);
+        self.call.iter_mut().flat_map(|call| &mut call.tests).for_each(|tests| tests.read(result));
         self.output = Some(store.put(result.output.as_bytes())?);
         Ok(())
     }

@@ -82,6 +82,8 @@ pub struct Call {
     /// What it acts on, for its row: a command, a pattern, a path as the agent gave it.
     pub subject: String,
     pub effect: Effect,
+    /// The subject is a shell's command line.
+    pub is_command: bool,
     /// The call of the same transcript that made this one, such as a script in code mode.
     /// Empty if an event does not say which script: then it is the one whose turn it is.
     pub inside: Option<String>,
@@ -118,4 +120,14 @@ pub struct CallResult {
     pub output: String,
     /// The subagent that the call started.
     pub subagent: Option<String>,
+}
+
+/// What an agent says of a call's permission, beyond its status. Stored as JSON.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Decision {
+    pub allowed: bool,
+    /// The person was asked.
+    pub asked: bool,
+    /// Who or what decided, to follow "by".
+    pub by: String,
 }

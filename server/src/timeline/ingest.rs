@@ -6,8 +6,8 @@ use rusqlite::params;
 
 use super::{
     Base, Call, CallResult, CallStatus, Change, ChangeId, Checkpoint, CheckpointId, CheckpointKind,
-    Edit, Effect, Entry, Native, Outcome, Owner, Position, Record, Run, RunId, Session, Thread,
-    ThreadId, headline,
+    Decision, Edit, Effect, Entry, Native, Outcome, Owner, Position, Record, Run, RunId, Session,
+    Thread, ThreadId, headline,
 };
 use crate::error::Result;
 use crate::store::{Moment, Store};
@@ -92,19 +92,22 @@ impl Ingest<'_> {
             Entry::Prompt { id: prompt, text } if self.thread.is_main() => {
                 return self.prompt(record, id, prompt.as_deref(), text).map(Some);
             }
-            Entry::Prompt { .. } => {}
+            Entry::Planning if self.thread.is_main() => {
+                self.thread.run.map_or(Ok(()), |run| Run::set_planning(self.store, run))?
+            }
+            Entry::Prompt { .. } | Entry::Planning => {}
             Entry::Reply(text) => return self.text(id, CheckpointKind::Reply, text).map(Some),
             Entry::Reasoning(text) => {
                 return self.text(id, CheckpointKind::Reasoning, text).map(Some);
             }
             Entry::Call(call) => return self.call(record, id, call).map(Some),
-            Entry::Result { call, result, edits } => {
-                return self.result(record, call, result, edits);
+            Entry::Result { call, result, edits, decision } => {
+                return self.result(record, call, result, edits, decision);
             }
             Entry::Untold(call) => self.note_untold(call)?,
             Entry::Usage { message, model, tokens } => {
                 let run = self.run()?;
-                Run::count_usage(self.store, run, message, *tokens)?;
+                Run::count_usage(self.store, run, self.thread.id, message, *tokens)?;
                 if self.thread.is_main() {
                     Run::set_model(self.store, run, model)?;
                 }
@@ -359,6 +362,7 @@ impl Ingest<'_> {
         call: &str,
         result: &CallResult,
         edits: &[Edit],
+        decision: &Option<Decision>,
     ) -> Result<Option<CheckpointId>> {
         let Some(mut checkpoint) =
             Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, call)?
@@ -376,7 +380,9 @@ impl Ingest<'_> {
         }
         let ended = record.time.map(|time| Moment(time.as_microsecond()));
         self.end_calls_inside(&checkpoint, result, ended)?;
-        checkpoint.call.iter_mut().for_each(|call| call.answered = true);
+        if let Some(call) = &mut checkpoint.call {
+            (call.answered, call.decision) = (true, decision.clone().or(call.decision.take()));
+        }
         let goes_on = result.status == CallStatus::Running;
         if checkpoint.is_unfinished() && checkpoint.open && goes_on {
             checkpoint.output = Some(self.store.put(result.output.as_bytes())?);

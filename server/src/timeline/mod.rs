@@ -4,6 +4,7 @@
 //! A run is a line of checkpoints, and runs form a tree: a conversation branches only at a prompt.
 
 mod change;
+mod check;
 mod checkpoint;
 mod compaction;
 mod context_edit;
@@ -14,6 +15,7 @@ mod event;
 mod git_results;
 mod history;
 mod ingest;
+pub mod issue;
 mod lane_record;
 mod native;
 mod note;
@@ -31,7 +33,7 @@ pub use context_edit::{ContextEdit, ContextEditId, Seed, Turn};
 pub use conversation::Conversation;
 pub use cost::Cost;
 pub use edit::{Edit, Hunk, Original, Replacement};
-pub use event::{Call, CallResult, Effect, Event, EventKind, Limits};
+pub use event::{Call, CallResult, Decision, Effect, Event, EventKind, Limits};
 pub use history::{History, RunContents, path_back_from, path_to};
 pub use ingest::{Ingest, Signal};
 pub use lane_record::{LaneDetails, LaneRecord};

@@ -1,5 +1,7 @@
 //! An event that is neither a checkpoint nor part of a session's or a lane's own life.
 
+use std::collections::{HashMap, VecDeque};
+
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{EventType, Section};
@@ -11,8 +13,8 @@ use crate::workspace::LaneId;
 
 row_id!(NoteId);
 
-/// It never changes: what happens next is another note.
-#[derive(Debug, Clone)]
+/// What happens next is another note. One changes only if more is learnt of what it tells.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Note {
     pub id: NoteId,
     pub kind: EventType,
@@ -29,6 +31,9 @@ pub struct Note {
     pub failed: bool,
     /// A [`NoteBody`].
     pub body: Option<ObjectId>,
+    /// Those that it names itself. Otherwise it has those of its run, session or lane.
+    pub worker: Option<String>,
+    pub issue: Option<String>,
 }
 
 /// What a note's detail shows, and a search finds. Stored as JSON.
@@ -42,7 +47,16 @@ pub struct NoteBody {
     pub state: serde_json::Value,
 }
 
+impl NoteBody {
+    fn stored(&self) -> Result<Vec<u8>> {
+        serde_json::to_vec(self).could_not(|| "store an event")
+    }
+}
+
 impl Note {
+    /// Opens the topics of `turnback record`, so that Turnback never takes those notes for its own.
+    pub const OUTSIDE: &str = "outside:";
+
     /// Not yet stored: fill it in, then call [`Note::insert`].
     pub fn new(kind: EventType, step: &str, lane: LaneId, summary: &str, at: Moment) -> Self {
         Self {
@@ -58,6 +72,8 @@ impl Note {
             summary: headline(summary),
             failed: false,
             body: None,
+            worker: None,
+            issue: None,
         }
     }
 
@@ -67,16 +83,52 @@ impl Note {
     }
 
     pub fn insert(mut self, store: &Store, body: &NoteBody) -> Result<Self> {
-        self.body = Some(store.put(&serde_json::to_vec(body).could_not(|| "store an event")?)?);
+        self.body = Some(store.put(&body.stored()?)?);
         self.id = NoteId(store.insert(
-            "INSERT INTO notes (kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO notes (kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body, worker, issue)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 Word(self.kind), self.step, self.topic, self.at, self.lane, self.session, self.run,
-                self.checkpoint, self.summary, self.failed, self.body
+                self.checkpoint, self.summary, self.failed, self.body, self.worker, self.issue
             ],
         )?);
         Ok(self)
+    }
+
+    /// Makes `stored` into `wanted`, and writes only what differs. The nth note of a step stays that.
+    pub fn reconcile(
+        store: &Store,
+        stored: Vec<Self>,
+        wanted: Vec<(Self, NoteBody)>,
+    ) -> Result<()> {
+        let mut by_step: HashMap<_, VecDeque<Self>> = HashMap::new();
+        for note in stored {
+            by_step.entry((note.kind, note.step.clone())).or_default().push_back(note);
+        }
+        for (note, body) in wanted {
+            let of_step = by_step.get_mut(&(note.kind, note.step.clone()));
+            let Some(old) = of_step.and_then(VecDeque::pop_front) else {
+                note.insert(store, &body)?;
+                continue;
+            };
+            let body = body.stored()?;
+            let new = Self { id: old.id, body: Some(ObjectId::of(&body)), ..note };
+            if new != old {
+                store.put(&body)?;
+                store.execute(
+                    "UPDATE notes SET (topic, at, lane, run, checkpoint, summary, failed, body, worker)
+                     = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+                    params![
+                        new.topic, new.at, new.lane, new.run, new.checkpoint, new.summary,
+                        new.failed, new.body, new.worker, new.id
+                    ],
+                )?;
+            }
+        }
+        let mut unwanted = by_step.into_values().flatten();
+        unwanted.try_for_each(|note| {
+            store.execute("DELETE FROM notes WHERE id = ?", [note.id]).map(drop)
+        })
     }
 
     pub fn body(&self, store: &Store) -> Result<NoteBody> {
@@ -91,7 +143,7 @@ impl Note {
 
     pub fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
-            "SELECT id, kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body
+            "SELECT id, kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body, worker, issue
              FROM notes WHERE {condition}"
         );
         store.rows(&sql, params, |row| {
@@ -108,6 +160,8 @@ impl Note {
                 summary: row.get(9)?,
                 failed: row.get(10)?,
                 body: row.get(11)?,
+                worker: row.get(12)?,
+                issue: row.get(13)?,
             })
         })
     }

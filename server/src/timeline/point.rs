@@ -28,7 +28,8 @@ pub struct Point {
 }
 
 impl Target {
-    /// `name` is a checkpoint's id or the start of it, the agent's own id of a call, or `run:N`.
+    /// `name` is a checkpoint's id or the start of it, the agent's own id of a call, `run:N`, or
+    /// `green` for the last one at which the tests passed.
     pub fn find(
         store: &Store,
         lane: Option<LaneId>,
@@ -51,6 +52,19 @@ impl Target {
                 .rfind(|run| number.parse() == Ok(run.number))
                 .ok_or_else(missing)?;
             return Ok(Self { contents: history.contents(store, run)?, history, checkpoint: None });
+        }
+        if name == "green" {
+            let history = History::load(store, Session::find(store, session, lane)?)?;
+            let green = history.last_green(store)?.ok_or_else(|| {
+                Error::not_found(
+                    format!(
+                        "Session {} has no checkpoint at which the tests passed",
+                        history.session.name
+                    ),
+                    "`turnback history --type check` lists the tests that were run.",
+                )
+            })?;
+            return Self::of(store, history.session, &green)?.ok_or_else(missing);
         }
         let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
         for found in candidates(store, name)? {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Call, CallResult, Cost, Edit, Limits, Outcome, Tokens};
+use super::{Call, CallResult, Cost, Decision, Edit, Limits, Outcome, Tokens};
 
 /// One unit of a transcript. The store keeps `raw`, since agents delete their own copies.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -29,6 +29,8 @@ pub enum Entry {
         id: Option<String>,
         text: String,
     },
+    /// The run begins in a mode in which the agent only plans.
+    Planning,
     /// What the model said, without `<think>` blocks.
     Reply(String),
     Reasoning(String),
@@ -38,6 +40,7 @@ pub enum Entry {
         result: CallResult,
         /// Of a call that failed, the paths that it may have written before that.
         edits: Vec<Edit>,
+        decision: Option<Decision>,
     },
     /// This [`super::Effect::Contains`] call may run commands that the transcript leaves out.
     /// It counts as a gap until such a command turns up inside it, and is one itself.

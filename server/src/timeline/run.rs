@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::RunOutcome;
 
 use super::{
-    CheckpointId, ContextEditId, Native, NativeId, RunContents, Session, SessionId, Tokens,
-    headline,
+    CheckpointId, ContextEditId, Native, NativeId, RunContents, Session, SessionId, ThreadId,
+    Tokens, headline,
 };
 use crate::error::Result;
 use crate::store::{Json, Moment, Store, Word, row_id};
@@ -62,6 +62,8 @@ pub struct Run {
     pub outcome: Option<RunOutcome>,
     /// The agent's words for an error or a timeout.
     pub failure: Option<String>,
+    /// It began in a mode in which the agent only plans.
+    pub planning: bool,
 }
 
 impl Run {
@@ -141,13 +143,23 @@ impl Run {
         Ok(())
     }
 
-    pub fn count_usage(store: &Store, run: RunId, message: &str, tokens: Tokens) -> Result<()> {
+    pub fn count_usage(
+        store: &Store,
+        run: RunId,
+        thread: ThreadId,
+        message: &str,
+        tokens: Tokens,
+    ) -> Result<()> {
         let count = |tokens: u64| tokens.min(u32::MAX.into());
         store.execute(
-            "INSERT OR REPLACE INTO usage (run, message, input, cached, output) VALUES (?, ?, ?, ?, ?)",
-            params![run, message, count(tokens.input), count(tokens.cached), count(tokens.output)],
+            "INSERT OR REPLACE INTO usage (run, thread, message, input, cached, output) VALUES (?, ?, ?, ?, ?, ?)",
+            params![run, thread, message, count(tokens.input), count(tokens.cached), count(tokens.output)],
         )?;
         Ok(())
+    }
+
+    pub fn set_planning(store: &Store, run: RunId) -> Result<()> {
+        store.execute("UPDATE runs SET planning = 1 WHERE id = ?", [run]).map(drop)
     }
 
     pub fn set_model(store: &Store, run: RunId, model: &str) -> Result<()> {
@@ -168,6 +180,13 @@ impl Run {
         Ok(store.row(sql, [self.id], read)?.unwrap_or_default())
     }
 
+    /// All tokens of the main conversation and of each subagent.
+    pub fn tokens_by_thread(&self, store: &Store) -> Result<Vec<(ThreadId, u64)>> {
+        let sql =
+            "SELECT thread, sum(input + cached + output) FROM usage WHERE run = ? GROUP BY thread";
+        store.rows(sql, [self.id], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     /// In US dollars, if the agent itself reports it.
     pub fn cost(&self, store: &Store) -> Result<Option<f64>> {
         store.value("SELECT sum(dollars) FROM costs WHERE run = ?", [self.id])
@@ -176,7 +195,7 @@ impl Run {
     fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
             "SELECT id, session, native, number, title, parent, started, ended, replying, active, model,
-                    iif(active, NULL, outcome), iif(active, NULL, failure)
+                    iif(active, NULL, outcome), iif(active, NULL, failure), planning
              FROM runs WHERE {condition}"
         );
         store.rows(&sql, params, |row| {
@@ -194,6 +213,7 @@ impl Run {
                 model: row.get(10)?,
                 outcome: row.get::<_, Option<Word<_>>>(11)?.map(|word| word.0),
                 failure: row.get(12)?,
+                planning: row.get(13)?,
             })
         })
     }

@@ -198,8 +198,8 @@ fn two_lanes_are_compared_by_files_tokens_and_tests() {
 
     let Comparison { left, right, files, patch } = sandbox.json(&["lane", "diff", "other"]);
 
-    assert_eq!(left.summary, "2 runs · 2.7k tokens · `pytest` passed: 3 passed");
-    assert_eq!(right.summary, "1 run · 900 tokens · `pytest` failed: 1 failed");
+    assert_eq!(left.summary, "2 runs · 2.7k tokens · `pytest`: 3 passed");
+    assert_eq!(right.summary, "1 run · 900 tokens · `pytest`: 1 failed");
     assert_eq!(files.iter().map(|file| &*file.path).collect::<Vec<_>>(), ["a"]);
     assert_contains(&patch.unwrap(), "-second\n+line 20\n");
 }

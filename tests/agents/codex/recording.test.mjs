@@ -3,6 +3,8 @@ import fs from "node:fs";
 import test from "node:test";
 import { MODES, recordedCodex } from "../../support/agents/codex.mjs";
 import { USAGE } from "../../support/models/openai-responses.mjs";
+import { labels, newestDetail } from "../../support/history.mjs";
+import { startMcpServer } from "../../support/mcp.mjs";
 import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
@@ -152,6 +154,12 @@ test("an approved command owns what it wrote, and a refused one nothing", async 
   const read = await timeline(sandbox);
   assert.deepEqual(outcome(acting(read, "call_no")), ["denied"]);
   assert.deepEqual(outcome(acting(read, "call_yes")), ["done", "created yes"]);
+  assert.deepEqual(await labels(sandbox, "refusal"), [
+    "Asked about: shell touch no",
+    "Refused: shell touch no",
+    "Asked about: shell touch yes",
+    "Approved: shell touch yes",
+  ]);
   await rollBackRun(sandbox, 1);
   assert.deepEqual(Object.keys(project.picture()), ["mine.txt"]);
 });
@@ -192,4 +200,37 @@ test("a subagent that fails does not keep its run active", async (t) => {
   assert.ok(project.has("a.txt"));
   await rollBackRun(sandbox, 1);
   assert.deepEqual(project.picture(), {});
+});
+
+test("a plan is approved by the next prompt, and its worker run goes on there", async (t) => {
+  const { sandbox, codex } = await recordedCodex(t);
+  const { host, url } = await startMcpServer(sandbox);
+  fs.appendFileSync(codex.config, `\n[mcp_servers.docs]\nurl = "${url}"\nrequired = true\n`);
+  const { server, turn } = await codex.begin("Hello", []);
+  await server.ended(turn);
+  const plan = "<proposed_plan>\n# Codes\nAdd them.\n</proposed_plan>";
+  await server.ended(await codex.say(server, "Plan codes", ["Which kind?"], "plan"));
+  await server.ended(await codex.say(server, "Any kind", [plan], "plan"));
+  const steps = [
+    { tool: "exec", input: "text(await tools.mcp__docs__lookup({}));" },
+    ...codex.subagent("Write c", [codex.write("c.txt", "c\n")]),
+  ];
+  await server.ended(await codex.say(server, "Implement the plan.", steps, "default"));
+  await timeline(sandbox);
+
+  assert.deepEqual(await labels(sandbox, "worker"), [
+    "Worker run: Plan codes",
+    "Planning",
+    "Planning goes on",
+    "Approval requested: Codes",
+    "Plan approved",
+    "Execution",
+    "Worker started: helper",
+    "Worker finished: helper",
+    "Worker run completed",
+  ]);
+  const { sections } = await newestDetail(sandbox, "worker");
+  assert.equal(sections["Approved plan"].text, "# Codes\nAdd them.");
+  assert.match(sections.Workers.facts[0].value, /changed c\.txt · 20\.7k tokens/);
+  assert.deepEqual(await labels(sandbox, "connection"), [`Called MCP server docs at ${host}`]);
 });

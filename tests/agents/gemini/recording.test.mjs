@@ -5,6 +5,8 @@ import fs from "node:fs";
 import test from "node:test";
 import { recordedGemini } from "../../support/agents/gemini.mjs";
 import { USAGE } from "../../support/models/gemini.mjs";
+import { labels } from "../../support/history.mjs";
+import { startMcpServer } from "../../support/mcp.mjs";
 import { changes, timeline } from "../../support/timeline.mjs";
 
 test("every kind of call is recorded with its own changes, and undone", async (t) => {
@@ -15,6 +17,10 @@ test("every kind of call is recorded with its own changes, and undone", async (t
       '[[rule]]\ntoolName = "run_shell_command"\ncommandPrefix = "rmdir"\n' +
       'decision = "deny"\npriority = 900\n',
   });
+  const { host, url } = await startMcpServer(sandbox);
+  const settings = JSON.parse(fs.readFileSync(gemini.settings, "utf8"));
+  const mcpServers = { docs: { httpUrl: url } };
+  fs.writeFileSync(gemini.settings, JSON.stringify({ ...settings, mcpServers }));
   const before = project.picture();
   const append = () => gemini.edit("a.txt", "a", "ab");
   const calls = {
@@ -39,7 +45,7 @@ test("every kind of call is recorded with its own changes, and undone", async (t
     [{ thinking: "**Plan** Write first." }, "Writing.", ...["write", "first", "twin"].map(step)],
     ...["searched", "shell", "failedEdit", "failedShell", "denied"].map(step),
     together,
-    subagent,
+    [{ tool: "mcp_docs_lookup", input: {} }, subagent],
     "All done.",
   ]);
 
@@ -57,9 +63,16 @@ test("every kind of call is recorded with its own changes, and undone", async (t
     checkpoints.filter(({ kind }) => kind !== "tool").map(({ kind }) => kind),
     ["prompt", "reasoning", "reply", "reply", "sessionEnd"],
   );
-  assert.equal(checkpoints.filter(({ kind }) => kind === "tool").length, 13);
+  assert.equal(checkpoints.filter(({ kind }) => kind === "tool").length, 14);
   assert.equal(runs[0].tokens.cached, 11 * USAGE.cached);
   assert.deepEqual((await sandbox.turnback("status")).problems, []);
+  assert.deepEqual(await labels(sandbox, "refusal"), ["Refused: run_shell_command rmdir new"]);
+  assert.deepEqual(await labels(sandbox, "connection"), [`Called MCP server docs at ${host}`]);
+  assert.deepEqual((await labels(sandbox, "worker")).slice(2), [
+    "Worker started: Write the inner file",
+    "Worker finished: Write the inner file",
+    "Worker run completed",
+  ]);
 
   await sandbox.turnback("rollback", step("first").nativeId, "--yes");
   assert.equal(project.read("a.txt"), "ab\n");

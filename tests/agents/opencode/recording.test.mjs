@@ -3,6 +3,8 @@ import fs from "node:fs";
 import test from "node:test";
 import { recordedOpenCode } from "../../support/agents/opencode.mjs";
 import { OUTPUT_PRICE, USAGE } from "../../support/models/openai-chat.mjs";
+import { labels } from "../../support/history.mjs";
+import { startMcpServer } from "../../support/mcp.mjs";
 import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
@@ -67,7 +69,11 @@ test("runs are recorded call by call, and rolled back byte for byte", async (t) 
 
 test("in a process that stays open", async (t) => {
   const { sandbox, project, opencode } = await recordedOpenCode(t, { "a.txt": "a\n" });
-  opencode.configure({ permission: { bash: { "*": "allow", "touch asked*": "ask" } } });
+  const { host, url } = await startMcpServer(sandbox);
+  opencode.configure({
+    permission: { bash: { "*": "allow", "touch asked*": "ask" } },
+    mcp: { docs: { type: "remote", url, oauth: false } },
+  });
   const server = await opencode.serve();
   const lastRun = async () => (await timeline(sandbox)).runs.at(-1).number;
   const answer = async (id, reply) => {
@@ -86,6 +92,12 @@ test("in a process that stays open", async (t) => {
     const { call } = await timeline(sandbox);
     assert.deepEqual(changes(call("yes")), ["created asked1"]);
     assert.deepEqual([call("no").status, changes(call("no"))], ["denied", []]);
+    assert.deepEqual(await labels(sandbox, "refusal"), [
+      "Asked about: bash touch asked1",
+      "Approved: bash touch asked1",
+      "Asked about: bash touch asked2",
+      "Refused: bash touch asked2",
+    ]);
   });
 
   await t.test("an interrupted command is undone", async () => {
@@ -153,6 +165,29 @@ test("in a process that stays open", async (t) => {
     await timeline(sandbox, ({ checkpoints }) => checkpoints.at(-1).summary === "No.");
     await rollBackRun(sandbox, run);
     assert.deepEqual([project.has("mine"), project.has("first")], [true, false]);
+  });
+
+  await t.test("the plan agent's reply is a plan, and hosts are named", async () => {
+    await server.prompt("Plan codes", ["# Codes"], "plan");
+    await server.prompt("Go ahead", [
+      { tool: "docs_lookup", input: {} },
+      { tool: "webfetch", input: { url: `http://${host}/page`, format: "text" } },
+      "Gone ahead.",
+    ]);
+    const replied = (read) => read.checkpoints.at(-1).summary === "Gone ahead.";
+    await timeline(sandbox, (read) => replied(read) && !read.session.active);
+    assert.deepEqual((await labels(sandbox, "worker")).slice(-6), [
+      "Worker run: Plan codes",
+      "Planning",
+      "Approval requested: Codes",
+      "Plan approved",
+      "Execution",
+      "Worker run completed",
+    ]);
+    assert.deepEqual(await labels(sandbox, "connection"), [
+      `Called MCP server docs at ${host}`,
+      `Fetched from ${host}`,
+    ]);
   });
 
   await t.test("a refused request fails its run", async () => {

@@ -3,6 +3,8 @@ import fs from "node:fs";
 import test from "node:test";
 import { recordedPi } from "../../support/agents/pi.mjs";
 import { history, OUTPUT_PRICE, USAGE } from "../../support/models/openai-chat.mjs";
+import { labels } from "../../support/history.mjs";
+import { startMcpServer } from "../../support/mcp.mjs";
 import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
 import { until } from "../../support/until.mjs";
 
@@ -13,6 +15,9 @@ test("every kind of call is recorded with its own changes, and undone", async (t
   const files = { "a.txt": "a\r\n", "kept.txt": "old\n", "old.bin": Buffer.from([0, 255]) };
   const { sandbox, project, model, pi } = await recordedPi(t, files);
   sandbox.home.write({ ".pi/agent/extensions/z-guard.js": GUARD });
+  const { host, url } = await startMcpServer(sandbox);
+  const mcpServers = { docs: { url, exposure: "direct" } };
+  sandbox.home.write({ ".pi/agent/mcp.json": JSON.stringify({ mcpServers }) });
   const before = project.picture();
   model.script("Help out", [pi.write("helper.txt", "h\n")]);
   await pi.prompt("Do it all", [
@@ -25,7 +30,7 @@ test("every kind of call is recorded with its own changes, and undone", async (t
     ],
     pi.edit("a.txt", "not there", "x", "failed-edit"),
     pi.shell("touch half; exit 3", "failed-shell"),
-    pi.shell("touch no", "denied"),
+    [pi.shell("touch no", "denied"), { tool: "mcp__docs__lookup", id: "mcp", input: {} }],
     pi.script('await tools.write({ path: "inner.txt", content: "i" });', "script"),
     pi.shell("pi --no-session -p 'Help out' </dev/null", "helper"),
     "All done.",
@@ -42,6 +47,7 @@ test("every kind of call is recorded with its own changes, and undone", async (t
       "failed-edit": ["failed"],
       "failed-shell": ["failed", "created half"],
       denied: ["denied"],
+      mcp: ["done"],
       script: ["done", "created inner.txt"],
       "script/1": ["done", "created inner.txt"],
       helper: ["done", "created helper.txt"],
@@ -54,6 +60,8 @@ test("every kind of call is recorded with its own changes, and undone", async (t
   );
   assert.equal(runs[0].tokens.cached, 7 * USAGE.cached);
   assert.deepEqual((await sandbox.turnback("status")).problems, []);
+  assert.deepEqual(await labels(sandbox, "refusal"), ["Refused: bash touch no"]);
+  assert.deepEqual(await labels(sandbox, "connection"), [`Called MCP server docs at ${host}`]);
 
   await sandbox.turnback("rollback", "run:1", "--before", "--yes");
   assert.deepEqual(project.picture(), before);

@@ -115,7 +115,10 @@ trust_level = "trusted"
   /** The server behind Codex's terminal and editor interfaces. */
   async serve() {
     const server = new AppServer(this.sandbox.start("codex", ["app-server"]));
-    await server.ask("initialize", { clientInfo: { name: "test", version: "1" } });
+    await server.ask("initialize", {
+      clientInfo: { name: "test", version: "1" },
+      capabilities: { experimentalApi: true },
+    });
     server.send({ method: "initialized" });
     return server;
   }
@@ -128,11 +131,13 @@ trust_level = "trusted"
     return { server, turn: await this.say(server, text, steps) };
   }
 
-  /** Starts a run of the current session in `server`, and gives its id. */
-  async say(server, text, steps = []) {
+  /** Starts a run of the current session in `server`, and gives its id. `mode` is "plan" or "default". */
+  async say(server, text, steps = [], mode) {
     this.model.script(text, steps);
     const input = [{ type: "text", text }];
-    return (await server.ask("turn/start", { threadId: this.session, input })).turn.id;
+    const collaborationMode = mode && { mode, settings: { model: MODELS[this.mode] } };
+    const turn = { threadId: this.session, input, collaborationMode };
+    return (await server.ask("turn/start", turn)).turn.id;
   }
 
   transcript() {

@@ -117,9 +117,9 @@ class OpenCode {
       this.session ??= (await ask("/session", {})).id;
       return ask(`/session/${this.session}/${action}`, body);
     };
-    const prompt = (text, steps = []) => {
+    const prompt = (text, steps = [], agent) => {
       this.model.script(text, steps);
-      return act("message", { parts: [{ type: "text", text }] });
+      return act("message", { agent, parts: [{ type: "text", text }] });
     };
     return { pid: server.pid, ask, act, prompt };
   }

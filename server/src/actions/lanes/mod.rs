@@ -25,7 +25,7 @@ use super::Worker;
 use crate::error::{Error, Result};
 use crate::process;
 use crate::store::Moment;
-use crate::timeline::{Change, Checkpoint, History, LaneRecord, Owner, Run, Session, headline};
+use crate::timeline::{Change, Checkpoint, History, LaneRecord, Owner, Run, Session, issue};
 use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, State, head_moves};
 
 /// Cleans up after dead processes, and finds the commits that no snapshot has.
@@ -138,7 +138,7 @@ pub fn set_lane(worker: &mut Worker, root: &Path, params: &SetLaneParams) -> Res
     }
     lane.details.colour = params.colour.unwrap_or(lane.details.colour);
     if let Some(issue) = &params.issue {
-        lane.details.issue = Some(headline(issue)).filter(|issue| !issue.is_empty());
+        lane.details.issue = issue::typed(issue);
     }
     lane.save(worker.store())?;
     Ok(lane)

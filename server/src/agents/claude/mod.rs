@@ -5,6 +5,7 @@ mod edits;
 mod folders;
 mod hooks;
 mod launching;
+mod permissions;
 mod prompts;
 mod reading;
 pub mod script;
@@ -19,6 +20,8 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{AgentStatus, Launch};
 
+use super::mcp::{self, McpServer};
+use super::purpose::Purposes;
 use super::{
     Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
     hook_input,
@@ -67,6 +70,23 @@ impl Agent for Claude {
 
     fn refusal(&self, reason: &str) -> String {
         super::hook_input::denial(reason)
+    }
+
+    fn purposes(&self) -> Purposes {
+        tools::PURPOSES
+    }
+
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
+        // `.claude.json` is beside the usual folder, and inside one that has been moved.
+        let homes = transcript.ancestors().skip(3).take(2).map(|it| it.join(".claude.json"));
+        let path = homes.into_iter().find(|path| path.exists()).unwrap_or_default();
+        let own = super::files::settings(&path);
+        let folders = || mcp::project_folders(cwd);
+        let local = folders().flat_map(|folder| {
+            mcp::listed(&own["projects"][&*folder.to_string_lossy()]["mcpServers"], &path)
+        });
+        let shared = mcp::in_files(folders().map(|it| it.join(".mcp.json")), "mcpServers");
+        local.chain(shared).chain(mcp::listed(&own["mcpServers"], &path)).collect()
     }
 
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {

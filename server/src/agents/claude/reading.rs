@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::backups::Backup;
 use super::prompts::{self, UserText};
-use super::{edits, folders, tools, writing};
+use super::{edits, folders, permissions, tools, writing};
 use crate::agents::json::{items, text};
 use crate::agents::json_lines::{JsonLines, Line};
 use crate::agents::{Batch, Cursor, Header, failure, think};
@@ -199,7 +199,8 @@ impl Reader<'_> {
                 for edit in self.take_inline_edits() {
                     self.report_unowned(&edit.path);
                 }
-                vec![Entry::Prompt { id, text: prompt }]
+                let planning = (record["permissionMode"] == "plan").then_some(Entry::Planning);
+                [Entry::Prompt { id, text: prompt }].into_iter().chain(planning).collect()
             }
             UserText::Summary(summary) => vec![Entry::Summary(summary)],
             UserText::Interrupt => vec![Entry::Interrupted],
@@ -232,6 +233,7 @@ impl Reader<'_> {
         let subagent = text(&record["toolUseResult"], "agentId").map(String::from);
         Some(Entry::Result {
             call: call.into(),
+            decision: permissions::decision(record, &output),
             result: CallResult { status, output, subagent },
             edits,
         })

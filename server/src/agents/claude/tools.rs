@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::agents::json::text;
+use crate::agents::purpose::{Purpose, Purposes};
 use crate::timeline::{Call, CallStatus, Effect};
 
 const FILE_TOOLS: &[&str] = &["Write", "Edit", "MultiEdit", "NotebookEdit"];
@@ -19,6 +20,16 @@ const READING_TOOLS: &[&str] = &[
     "TaskUpdate", "TaskOutput", "TaskStop", "BashOutput", "AgentOutputTool", "KillShell",
     "KillBash", "CronCreate", "CronDelete", "CronList", "ScheduleWakeup", "SendMessage",
     "StructuredOutput",
+];
+
+pub const PURPOSES: Purposes = &[
+    (Purpose::EntersPlanning, &["EnterPlanMode"]),
+    (Purpose::ProposesPlan, &["ExitPlanMode", "exit_plan_mode"]),
+    (Purpose::ListsTasks, &["TodoWrite", "TaskCreate", "TaskUpdate"]),
+    (Purpose::Delegates, SUBAGENT_TOOLS),
+    (Purpose::Fetches, &["WebFetch"]),
+    (Purpose::SearchesWeb, &["WebSearch"]),
+    (Purpose::ReadsMcpResource, &["ListMcpResourcesTool", "ReadMcpResourceTool"]),
 ];
 
 /// The first of these that an input has says what the call acts on.
@@ -42,6 +53,7 @@ pub fn call(id: &str, tool: &str, input: &Value) -> Call {
         input: input.clone(),
         subject: subject.into(),
         effect,
+        is_command: matches!(tool, "Bash" | "PowerShell"),
         inside: None,
     }
 }
@@ -75,6 +87,12 @@ pub fn response_text(tool: &str, response: &Value) -> String {
         && FILE_TOOLS.contains(&tool)
     {
         return format!("Wrote {path}");
+    }
+    if let Some(task) = text(response, "backgroundTaskId") {
+        return format!("Command running in background with ID: {task}");
+    }
+    if let Some(id) = text(&response["task"], "id").filter(|_| tool == "TaskCreate") {
+        return format!("Task #{id} created");
     }
     if response["isImage"] == true {
         return String::new();

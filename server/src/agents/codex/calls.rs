@@ -75,7 +75,8 @@ impl Calls {
         let edits = (applied && !open.shown).then(|| requested_edits(rollout, open.offset));
         let subagent = tools::started_subagent(&open.tool, &output);
         let result = CallResult { status, output, subagent };
-        vec![Entry::Result { call: open.id, result, edits: edits.flatten().unwrap_or_default() }]
+        let (edits, decision) = (edits.flatten().unwrap_or_default(), tools::decision(&result));
+        vec![Entry::Result { call: open.id, result, edits, decision }]
     }
 
     pub fn shown(&mut self, line: &Value, kind: Kind) -> Vec<Entry> {
@@ -106,7 +107,7 @@ pub fn hosted(line: &Value, fallback_id: &str) -> Vec<Entry> {
     let call = tools::requested(line::call_id(line).unwrap_or(fallback_id), &line["payload"]);
     let status = tools::shown_status(&line["payload"]);
     let result = CallResult { status, output: String::new(), subagent: None };
-    let result = Entry::Result { call: call.id.clone(), result, edits: Vec::new() };
+    let result = Entry::Result { call: call.id.clone(), result, edits: Vec::new(), decision: None };
     vec![Entry::Call(call), result]
 }
 
@@ -139,7 +140,7 @@ fn result(id: &str, item: &Value, kind: Kind) -> Entry {
     let output = parts.iter().filter_map(|part| item.pointer(part)).map(tools::text_of).collect();
     let subagent = text(item, "agent_thread_id").filter(|_| item["kind"] == "started");
     let result = CallResult { status, output, subagent: subagent.map(String::from) };
-    Entry::Result { call: id.into(), result, edits }
+    Entry::Result { call: id.into(), decision: tools::decision(&result), result, edits }
 }
 
 fn requested_edits(rollout: &Path, offset: u64) -> Option<Vec<Edit>> {

@@ -1,5 +1,6 @@
 //! The user's `config.toml`, which is only ever read.
 
+use std::path::Path;
 use std::{fs, io};
 
 use serde_json::Value;
@@ -10,8 +11,11 @@ use crate::agents::json::text;
 use crate::error::{Context, Error, Result};
 
 pub fn read(environment: &Environment) -> Result<Value> {
-    let path = folders::home(environment)?.join("config.toml");
-    let text = match fs::read_to_string(&path) {
+    read_at(&folders::home(environment)?.join("config.toml"))
+}
+
+pub fn read_at(path: &Path) -> Result<Value> {
+    let text = match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         read => read.could_not(|| format!("read {}", path.display()))?,
     };

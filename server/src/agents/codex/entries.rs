@@ -75,7 +75,11 @@ impl Thread {
             Kind::TurnStarted => {
                 let id = text(payload, "turn_id").map(String::from);
                 self.turn = Some(Turn { id, is_work: payload["turn_attribution"].is_object() });
+                let is_planning = payload["collaboration_mode_kind"] == "plan";
                 self.limits(payload)
+                    .into_iter()
+                    .chain(is_planning.then_some(Entry::Planning))
+                    .collect()
             }
             Kind::TurnEnded => self.end_turn(payload),
             Kind::ShownPrompt => vec![self.prompt(line)],

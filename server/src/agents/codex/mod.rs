@@ -23,6 +23,8 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{AgentStatus, Launch};
 
+use super::mcp::{self, McpServer};
+use super::purpose::Purposes;
 use super::{
     Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
     hook_input,
@@ -71,6 +73,25 @@ impl Agent for Codex {
 
     fn refusal(&self, reason: &str) -> String {
         hook_input::denial(reason)
+    }
+
+    fn purposes(&self) -> Purposes {
+        tools::PURPOSES
+    }
+
+    fn plan_in<'a>(&self, reply: &'a str) -> Option<&'a str> {
+        Some(reply.split_once("<proposed_plan>")?.1.split("</proposed_plan>").next()?.trim())
+    }
+
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
+        let home =
+            transcript.ancestors().find(|it| it.ends_with("sessions")).and_then(Path::parent);
+        let folders = mcp::project_folders(cwd).map(|folder| folder.join(".codex"));
+        let servers = |folder: PathBuf| {
+            let path = folder.join("config.toml");
+            mcp::listed(&config::read_at(&path).unwrap_or_default()["mcp_servers"], &path)
+        };
+        folders.chain(home.map(Path::to_owned)).flat_map(servers).collect()
     }
 
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {

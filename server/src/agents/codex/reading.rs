@@ -219,8 +219,9 @@ impl Reader<'_> {
         let key = self.state.keys.next(line, kind, &raw);
         let entries =
             self.state.thread.read(line, kind, &Place { rollout: self.file, offset, key: &key });
-        let says_more_than_figures =
-            entries.iter().any(|entry| !matches!(entry, Entry::Usage { .. } | Entry::Limits(_)));
+        let says_more_than_figures = entries.iter().any(|entry| {
+            !matches!(entry, Entry::Usage { .. } | Entry::Limits(_) | Entry::Planning)
+        });
         self.held.push(Held { kind, key, time: entries::time(line), entries, raw });
         match kind {
             Kind::ShownPrompt => self.emit_prompt(),

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::patch;
 use crate::agents::json::{self, items, text};
-use crate::timeline::{Call, CallStatus, Effect};
+use crate::agents::purpose::{Purpose, Purposes};
+use crate::timeline::{Call, CallResult, CallStatus, Decision, Effect};
 
 pub const SHELL: &str = "shell";
 pub const PATCH: &str = "apply_patch";
@@ -31,6 +32,16 @@ const READING_TOOLS: &[&str] = &[
     "update_plan", "request_user_input", "request_user_input_async", "request_permissions",
     "create_goal", "get_goal", "update_goal", "sleep", "curr_time", "wait_agent", "list_agents",
     "send_message", "send_input", "followup_task", "interrupt_agent", "close_agent", "resume_agent",
+];
+
+pub const PURPOSES: Purposes = &[
+    (Purpose::ListsTasks, &["update_plan"]),
+    (Purpose::Delegates, &[SPAWN]),
+    (Purpose::SearchesWeb, &["web_search"]),
+    (
+        Purpose::ReadsMcpResource,
+        &["list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"],
+    ),
 ];
 
 /// The first of these that an input has says what the call acts on.
@@ -77,7 +88,15 @@ pub fn call(id: &str, tool: &str, input: Value) -> Call {
         _ => Effect::Unknown,
     };
     let tool = if patch.is_some() { PATCH } else { tool };
-    Call { id: id.into(), tool: tool.into(), input, subject, effect, inside: None }
+    Call {
+        id: id.into(),
+        tool: tool.into(),
+        input,
+        subject,
+        effect,
+        is_command: tool == SHELL,
+        inside: None,
+    }
 }
 
 /// A call as the model made it.
@@ -181,6 +200,7 @@ pub fn outcome(output: &Value) -> (CallStatus, String) {
         } else if starts(&["exec command rejected", "patch rejected"])
             || (starts(&["exec_command failed"]) && line.contains("rejected by user"))
             || line.contains(" blocked by PreToolUse hook")
+            || is_by_policy(line)
         {
             Some(CallStatus::Denied)
         } else {
@@ -200,10 +220,30 @@ pub fn outcome(output: &Value) -> (CallStatus, String) {
     (status.unwrap_or(CallStatus::Done), output)
 }
 
+fn is_by_policy(line: &str) -> bool {
+    line.starts_with("approval policy is ")
+        || line.starts_with("MCP tool call requires approval, but approval policy")
+}
+
+/// Codex names only what refused a call. Its sandbox mostly shows as the command's own error.
+pub fn decision(result: &CallResult) -> Option<Decision> {
+    let line = result.output.lines().next()?;
+    let by = match result.status {
+        CallStatus::Failed if line.starts_with("failed in sandbox") => "the sandbox",
+        CallStatus::Denied if is_by_policy(line) => "the approval policy",
+        CallStatus::Denied if line.contains("rejected by user") => "you",
+        _ => return None,
+    };
+    Some(Decision { allowed: false, asked: by == "you", by: by.into() })
+}
+
 /// How a call went, by what the interface shows of it.
 pub fn shown_status(item: &Value) -> CallStatus {
     match item["status"].as_str() {
         Some("declined") => CallStatus::Denied,
+        Some("failed") if text(&item["error"], "message").is_some_and(is_by_policy) => {
+            CallStatus::Denied
+        }
         Some("failed") => CallStatus::Failed,
         _ if item["success"] == false => CallStatus::Failed,
         _ => CallStatus::Done,

@@ -109,6 +109,8 @@ fn waiting(transcript: &Path, details: &Value) -> Option<(Known, Value)> {
         Some("exec" | "sandbox_expansion") => call.tool == tools::SHELL,
         Some("edit") => [tools::WRITE, tools::REPLACE].contains(&&*call.tool),
         Some("mcp") => text(details, "toolName").is_some_and(|name| call.tool.ends_with(name)),
+        Some("info") => call.tool == "web_fetch",
+        Some("exit_plan_mode") => call.tool == "exit_plan_mode",
         _ => false,
     });
     let named = text(details, "command").or(text(details, "filePath")).unwrap_or_default();

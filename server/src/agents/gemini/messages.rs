@@ -225,6 +225,7 @@ fn result(reply: &str, call: &Value) -> Option<Piece> {
         call: id.into(),
         result: CallResult { status, output, subagent: text(call, "agentId").map(String::from) },
         edits: edits.into_iter().collect(),
+        decision: error.filter(|_| status == CallStatus::Denied).map(tools::refusal),
     };
     let mut call = call.clone();
     call["result"] = own.into();

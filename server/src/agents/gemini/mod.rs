@@ -19,6 +19,8 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{AgentStatus, Launch};
 
+use super::mcp::{self, McpServer};
+use super::purpose::Purposes;
 use super::{
     Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
 };
@@ -75,6 +77,20 @@ impl Agent for Gemini {
 
     fn refusal(&self, reason: &str) -> String {
         serde_json::json!({"decision": "deny", "reason": reason}).to_string()
+    }
+
+    fn purposes(&self) -> Purposes {
+        tools::PURPOSES
+    }
+
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
+        let folders =
+            [Some(cwd.join(".gemini")), transcript.ancestors().nth(4).map(Path::to_owned)];
+        mcp::in_files(folders.iter().flatten().map(|it| it.join("settings.json")), "mcpServers")
+    }
+
+    fn mcp_prefix(&self) -> &'static str {
+        "mcp_"
     }
 
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::agents::json::text;
-use crate::timeline::{Call, CallStatus, Effect};
+use crate::agents::purpose::{Purpose, Purposes};
+use crate::timeline::{Call, CallStatus, Decision, Effect};
 
 pub const SHELL: &str = "run_shell_command";
 pub const WRITE: &str = "write_file";
@@ -21,6 +22,16 @@ const READING_TOOLS: &[&str] = &[
     "update_topic", "write_todos", "complete_task", "list_background_processes",
     "read_background_output", "tracker_create_task", "tracker_update_task", "tracker_get_task",
     "tracker_list_tasks", "tracker_add_dependency", "tracker_visualize",
+];
+
+pub const PURPOSES: Purposes = &[
+    (Purpose::EntersPlanning, &["enter_plan_mode"]),
+    (Purpose::ProposesPlan, &["exit_plan_mode"]),
+    (Purpose::ListsTasks, &["write_todos", "tracker_create_task"]),
+    (Purpose::Delegates, &[SUBAGENT]),
+    (Purpose::Fetches, &["web_fetch"]),
+    (Purpose::SearchesWeb, &["google_web_search"]),
+    (Purpose::ReadsMcpResource, &["list_mcp_resources", "read_mcp_resource"]),
 ];
 
 /// The first of these that an input has says what the call acts on.
@@ -48,6 +59,7 @@ pub fn call(id: &str, tool: &str, input: &Value) -> Call {
         input: input.clone(),
         subject: subject.into(),
         effect,
+        is_command: tool == SHELL,
         inside: None,
     }
 }
@@ -79,6 +91,13 @@ pub fn status(tool: &str, output: &str, error: Option<&str>) -> CallStatus {
         None if fact(output, "Signal: ").is_some_and(|it| it != "0") => CallStatus::Failed,
         None => CallStatus::Done,
     }
+}
+
+/// Of a call that was denied with these words.
+pub fn refusal(error: &str) -> Decision {
+    let asked = error.starts_with("[Operation Cancelled]");
+    let unasked = if error.starts_with("Tool execution blocked") { "a hook" } else { "a policy" };
+    Decision { allowed: false, asked, by: if asked { "you" } else { unasked }.into() }
 }
 
 /// Whether a command has left a process behind.

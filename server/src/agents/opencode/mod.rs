@@ -24,6 +24,8 @@ use turnback_protocol::{AgentStatus, HookState, Launch};
 
 use self::database::StoredSession;
 use self::export::Export;
+use super::mcp::{self, McpServer};
+use super::purpose::Purposes;
 use super::shim::Shim;
 use super::{
     Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
@@ -77,6 +79,27 @@ impl Agent for OpenCode {
 
     fn refusal(&self, reason: &str) -> String {
         reason.into()
+    }
+
+    fn purposes(&self) -> Purposes {
+        tools::PURPOSES
+    }
+
+    fn plan_in<'a>(&self, reply: &'a str) -> Option<&'a str> {
+        Some(reply)
+    }
+
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
+        let home = transcript.ancestors().nth(3).filter(|data| data.ends_with(".local/share"));
+        let own =
+            home.and_then(|data| data.ancestors().nth(2)).map(|it| it.join(".config").join(NAME));
+        let folders = mcp::project_folders(cwd).flat_map(|it| [it.join(".opencode"), it.into()]);
+        let files = |folder: PathBuf| ["opencode.jsonc", "opencode.json"].map(|it| folder.join(it));
+        mcp::in_files(folders.chain(own).flat_map(files), "mcp")
+    }
+
+    fn mcp_prefix(&self) -> &'static str {
+        ""
     }
 
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {

@@ -176,7 +176,14 @@ impl Reader<'_> {
             }
             _ => None,
         };
-        Ok(self.record(message, identity, &message.parts, entry.into_iter().collect()))
+        let planning =
+            (entry.is_some() && message.info["agent"] == "plan").then_some(Entry::Planning);
+        Ok(self.record(
+            message,
+            identity,
+            &message.parts,
+            entry.into_iter().chain(planning).collect(),
+        ))
     }
 
     /// When a request was too large to send, OpenCode compacts and then repeats the prompt.
@@ -238,7 +245,12 @@ impl Reader<'_> {
         if part["state"]["status"] == "completed" && matches!(call.effect, Effect::Writes(_)) {
             edits = edits::of(part, || self.run_start(index, message, part))?;
         }
-        let result = Entry::Result { call: call.id.clone(), result, edits };
+        let result = Entry::Result {
+            call: call.id.clone(),
+            decision: tools::decision(&result),
+            result,
+            edits,
+        };
         Ok(vec![Entry::Call(call), result])
     }
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::agents::json::text;
-use crate::timeline::{Call, CallResult, CallStatus, Effect};
+use crate::agents::purpose::{Purpose, Purposes};
+use crate::timeline::{Call, CallResult, CallStatus, Decision, Effect};
 
 const FILE_TOOLS: &[&str] = &["write", "edit", "multiedit"];
 
@@ -22,6 +23,19 @@ const READING_TOOLS: &[&str] = &[
     "read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill",
     "question", "todoread", "todowrite", "plan_enter", "plan_exit", "invalid", "StructuredOutput",
     "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
+];
+
+pub const PURPOSES: Purposes = &[
+    (Purpose::EntersPlanning, &["plan_enter"]),
+    (Purpose::ProposesPlan, &["plan_exit"]),
+    (Purpose::ListsTasks, &["todowrite"]),
+    (Purpose::Delegates, &["task"]),
+    (Purpose::Fetches, &["webfetch"]),
+    (Purpose::SearchesWeb, &["websearch", "codesearch"]),
+    (
+        Purpose::ReadsMcpResource,
+        &["list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"],
+    ),
 ];
 
 /// The first of these that an input has says what the call acts on.
@@ -44,7 +58,15 @@ pub fn call(id: &str, tool: &str, input: &Value) -> Call {
         _ if READING_TOOLS.contains(&tool) => Effect::Reads,
         _ => Effect::Unknown,
     };
-    Call { id: id.into(), tool: tool.into(), input: input.clone(), subject, effect, inside: None }
+    Call {
+        id: id.into(),
+        tool: tool.into(),
+        input: input.clone(),
+        subject,
+        effect,
+        is_command: tool == "bash",
+        inside: None,
+    }
 }
 
 pub fn call_in(part: &Value) -> Option<Call> {
@@ -85,4 +107,11 @@ pub fn result_in(part: &Value) -> Option<CallResult> {
     };
     let subagent = text(metadata, "sessionId").filter(|_| part["tool"] == "task");
     Some(CallResult { status, output: output.into(), subagent: subagent.map(String::from) })
+}
+
+pub fn decision(result: &CallResult) -> Option<Decision> {
+    (result.status == CallStatus::Denied).then(|| {
+        let asked = result.output.contains(REFUSALS[0]);
+        Decision { allowed: false, asked, by: if asked { "you" } else { "a rule" }.into() }
+    })
 }

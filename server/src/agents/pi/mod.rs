@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{AgentStatus, HookState, Launch};
 
+use super::mcp::{self, McpServer};
 use super::program::{self, Version};
 use super::shim::Shim;
 use super::{
@@ -68,6 +69,11 @@ impl Agent for Pi {
 
     fn refusal(&self, reason: &str) -> String {
         reason.into()
+    }
+
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
+        let folders = [Some(cwd.join(".pi")), transcript.ancestors().nth(3).map(Path::to_owned)];
+        mcp::in_files(folders.iter().flatten().map(|it| it.join("mcp.json")), "mcpServers")
     }
 
     fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {

@@ -249,7 +249,12 @@ impl Reader<'_> {
             let block = items(&reply["message"]["content"]).iter().find(|it| it["id"] == call)?;
             edits::from_call(block, message)
         });
-        Some(Entry::Result { call: self.unique(call), result, edits: edit.into_iter().collect() })
+        Some(Entry::Result {
+            call: self.unique(call),
+            result,
+            edits: edit.into_iter().collect(),
+            decision: None,
+        })
     }
 }
 

@@ -29,6 +29,7 @@ pub fn call(block: &Value, home: Option<&str>) -> Option<Call> {
         input: input.clone(),
         subject: SUBJECTS.iter().find_map(|key| text(input, key)).unwrap_or_default().into(),
         effect,
+        is_command: tool == "bash",
         inside: None,
     })
 }

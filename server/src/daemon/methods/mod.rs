@@ -24,11 +24,13 @@ mod hook;
 mod import;
 mod lanes;
 mod launch;
+mod link;
 mod mark;
 mod new_lane;
 mod open;
 mod preview;
 mod record;
+mod record_events;
 mod runs;
 mod sessions;
 mod set_lane;
@@ -91,6 +93,8 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         Context,
         Compact,
         EndCompaction,
+        Link,
+        Record,
         RecordPrompt,
         RecordReply,
         RecordCall,

@@ -40,7 +40,8 @@ impl Handler for methods::RecordCall {
             Some(paths) if paths.is_empty() => Effect::Reads,
             Some(paths) => Effect::Writes(paths.into_iter().map(PathBuf::from).collect()),
         };
-        let call = Call { id, tool, input, subject, effect, inside: None };
+        let is_command = effect == Effect::Unknown;
+        let call = Call { id, tool, input, subject, effect, is_command, inside: None };
         record(request, folder, session, EventKind::CallStarted(call), None)
     }
 }
@@ -55,6 +56,7 @@ impl Handler for methods::RecordResult {
             subject: id.clone(),
             id,
             effect: Effect::Unknown,
+            is_command: false,
             inside: None,
         };
         let result = CallResult {

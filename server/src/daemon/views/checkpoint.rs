@@ -1,5 +1,6 @@
 //! The rows of checkpoints.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
@@ -45,6 +46,7 @@ pub struct CheckpointView<'a> {
     contents: &'a RunContents,
     at_head: HashSet<CheckpointId>,
     head: Option<CheckpointId>,
+    last_green: OnceCell<Option<CheckpointId>>,
 }
 
 impl<'a> CheckpointView<'a> {
@@ -56,6 +58,7 @@ impl<'a> CheckpointView<'a> {
             contents,
             at_head: history.at_head(contents),
             head: head.and_then(|head| contents.last_at(head)),
+            last_green: OnceCell::new(),
         }
     }
 
@@ -95,8 +98,12 @@ impl<'a> CheckpointView<'a> {
             Flips::of(self.store, self.history.lane_for(self.store, checkpoint.lane)?, &changes)?;
         let reversed = !changes.is_empty()
             && changes.iter().all(|change| !flips.in_effect(change, Moment::END));
+        let check = checkpoint.check(self.store)?;
+        let is_last_green =
+            check.is_some_and(|it| it.passed) && self.last_green()? == Some(checkpoint.id);
         let description = words::join([
-            status.and_then(status_word).map(Into::into),
+            check.map(|check| check.to_string()).or(status.and_then(status_word).map(Into::into)),
+            is_last_green.then(|| "last green".into()),
             (reversed && !dimmed).then(|| "undone".into()),
             checkpoint.compaction.as_ref().map(tell_compaction),
             commit.as_ref().map(|commit| {
@@ -157,6 +164,7 @@ impl<'a> CheckpointView<'a> {
             tool: checkpoint.call.as_ref().map(|call| call.tool.clone()),
             status,
             compaction: checkpoint.compaction.clone(),
+            check,
             container: checkpoint
                 .container
                 .and_then(|id| self.contents.get(id))
@@ -168,6 +176,14 @@ impl<'a> CheckpointView<'a> {
             head: self.head == Some(checkpoint.id),
             row,
         })
+    }
+
+    fn last_green(&self) -> Result<Option<CheckpointId>> {
+        if let Some(known) = self.last_green.get() {
+            return Ok(*known);
+        }
+        let found = self.history.last_green(self.store)?.map(|green| green.id);
+        Ok(*self.last_green.get_or_init(|| found))
     }
 
     /// A transcript may end with a call that has no result.
@@ -229,6 +245,9 @@ pub(super) fn icon(
     status: Option<CallStatus>,
     has_subagent: bool,
 ) -> Icon {
+    if let Some(check) = checkpoint.own_check() {
+        return if check.passed { Icon::Done } else { Icon::Failed };
+    }
     match (status, checkpoint.effect(), checkpoint.kind) {
         (Some(CallStatus::Running | CallStatus::Waiting), ..) => Icon::Running,
         (Some(CallStatus::Failed), ..) => Icon::Failed,

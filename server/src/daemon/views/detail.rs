@@ -4,12 +4,13 @@ use jiff::ZonedDateTime;
 use serde_json::json;
 use turnback_protocol::methods::{DismissConflict, Method};
 use turnback_protocol::{
-    Action, ActionKind, EventAction, EventDetail, Fact, FileChange, PreparedRequest, Section,
+    Action, ActionKind, EventAction, EventDetail, EventType, Fact, FileChange, PreparedRequest,
+    Section,
 };
 
 use super::event::EventView;
 use super::menu::action;
-use super::{CheckpointView, commit, files, session_detail, words};
+use super::{CheckpointView, commit, files, links, session_detail, words, worker};
 use crate::actions::is_open_conflict;
 use crate::error::Result;
 use crate::history::{Event, Source};
@@ -37,6 +38,7 @@ pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<Event
         }
         _ => {}
     }
+    links::add_links(&mut view, event, &mut detail)?;
     detail.sections.retain(|section| !is_empty(section));
     Ok(detail)
 }
@@ -115,6 +117,14 @@ fn around_checkpoint(
     if checkpoint.kind == CheckpointKind::SessionEnd {
         return Ok(());
     }
+    checkpoint_actions(store, checkpoint, detail)
+}
+
+fn checkpoint_actions(
+    store: &Store,
+    checkpoint: &Checkpoint,
+    detail: &mut EventDetail,
+) -> Result<()> {
     let Some(target) = Target::of(store, Session::get(store, checkpoint.session)?, checkpoint)?
     else {
         return Ok(());
@@ -164,7 +174,6 @@ fn of_lane(store: &Store, lane: &LaneRecord, id: i64, detail: &mut EventDetail) 
     if let Some(source) = lane.details.source {
         detail.facts.push(fact("Made from", LaneRecord::get(store, source)?.details.name));
     }
-    detail.facts.extend(lane.details.issue.as_ref().map(|issue| fact("Issue", issue)));
     if let Some((_, _, event)) = LaneRecord::event(store, id)? {
         detail.facts.extend(event.from.map(|sha| copyable("From commit", &sha)));
         detail.facts.extend(event.to.map(|sha| copyable("To commit", &sha)));
@@ -174,9 +183,14 @@ fn of_lane(store: &Store, lane: &LaneRecord, id: i64, detail: &mut EventDetail) 
 
 fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> Result<()> {
     let store = view.store;
+    if let Some(id) = note.worker.as_deref().filter(|_| note.kind == EventType::Worker) {
+        worker::detail(view, id, detail)?;
+    }
     let mut story = Vec::new();
-    let all = note.topic.as_ref().map_or(Ok(Vec::new()), |it| Note::about(store, note.kind, it))?;
-    let start = all.partition_point(|other| other.id < note.id).saturating_sub(MAX_STORY / 2);
+    let mut all =
+        note.topic.as_ref().map_or(Ok(Vec::new()), |it| Note::about(store, note.kind, it))?;
+    all.sort_by_key(|other| other.at);
+    let start = all.partition_point(|other| other.at < note.at).saturating_sub(MAX_STORY / 2);
     for other in all.iter().skip(start).take(MAX_STORY) {
         if let Some(event) = Event::of(store, Source::Note(other.id))? {
             story.push(view.draw(&event)?);
@@ -200,6 +214,14 @@ fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> R
         });
     }
     if let Some(checkpoint) = note.checkpoint.map(|id| Checkpoint::get(store, id)).transpose()? {
+        let is_about_it =
+            matches!(note.kind, EventType::Check | EventType::Connection | EventType::Refusal);
+        if is_about_it && checkpoint.call.is_some() {
+            of_checkpoint(view, &checkpoint, detail)?;
+        }
+        if is_about_it || note.kind == EventType::Worker {
+            return checkpoint_actions(store, &checkpoint, detail);
+        }
         detail.actions.push(at(
             reveal(),
             &Session::get(store, checkpoint.session)?,

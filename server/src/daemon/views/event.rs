@@ -9,7 +9,7 @@ use turnback_protocol::{EventType, HistoryEvent, Icon, LaneBadge, RunOutcome, To
 use super::{checkpoint, commit, run, words};
 use crate::agents;
 use crate::error::Result;
-use crate::history::{Event, Query, Source};
+use crate::history::{Event, Links, Query, Source};
 use crate::store::{Moment, Store};
 use crate::timeline::{
     Change, Checkpoint, CheckpointKind, LaneRecord, Owner, Run, Session, SessionId, headline,
@@ -22,11 +22,12 @@ pub struct EventView<'a> {
     pub(super) now: &'a ZonedDateTime,
     query: Option<&'a Query>,
     lanes: HashMap<LaneId, LaneBadge>,
+    pub(super) links: Links<'a>,
 }
 
 impl<'a> EventView<'a> {
     pub fn new(store: &'a Store, now: &'a ZonedDateTime, query: Option<&'a Query>) -> Self {
-        Self { store, now, query, lanes: HashMap::new() }
+        Self { store, now, query, lanes: HashMap::new(), links: Links::new(store) }
     }
 
     pub fn draw(&mut self, event: &Event) -> Result<HistoryEvent> {
@@ -48,6 +49,10 @@ impl<'a> EventView<'a> {
                 let is_own = changes.iter().any(|change| change.owner == Owner::Person);
                 let icon = if is_own { Icon::Person } else { Icon::Edit };
                 (icon, removal(store, &changes)?.unwrap_or_default())
+            }
+            (Source::Note(id), ..) if !event.failed => {
+                let step: String = store.value("SELECT step FROM notes WHERE id = ?", [id])?;
+                (step_icon(event.kind, &step), String::new())
             }
             _ if event.failed => (Icon::Failed, String::new()),
             _ => (icon(event.kind), String::new()),
@@ -102,6 +107,18 @@ fn icon(kind: EventType) -> Icon {
         EventType::Connection => Icon::Connection,
         EventType::Refusal => Icon::Denied,
         _ => Icon::Tool,
+    }
+}
+
+fn step_icon(kind: EventType, step: &str) -> Icon {
+    match (kind, step) {
+        (EventType::Worker, "workerStarted" | "workerFinished") => Icon::Subagent,
+        (EventType::Worker, "completed") | (EventType::Refusal, "allowed" | "approved") => {
+            Icon::Done
+        }
+        (EventType::Worker, "cancelled" | "rejected") => Icon::Denied,
+        (EventType::Refusal, "asked") => Icon::Person,
+        _ => icon(kind),
     }
 }
 

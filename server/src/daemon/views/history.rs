@@ -6,15 +6,19 @@ use jiff::ZonedDateTime;
 use turnback_protocol::{Activity, Choice, EventGroup, EventType, Facet, History};
 
 use super::event::{EventView, agent_title};
+use super::worker;
 use super::{run, words};
 use crate::agents;
 use crate::error::Result;
-use crate::history::{self, Event, Filter, Grouping, Listed};
+use crate::history::{self, Event, Filter, Grouping, Links, Listed};
 use crate::store::{Moment, Store};
 use crate::timeline::{LaneRecord, Run, Session, SessionId};
 use crate::workspace::LaneId;
 
 const STRETCHES: i64 = 48;
+
+/// Older ones are found by grouping.
+const MAX_WORKER_CHOICES: usize = 50;
 
 /// No agent is this old, so an earlier time is a transcript's lack of one.
 const EARLIEST: Moment = Moment(1_000_000_000_000_000);
@@ -96,6 +100,15 @@ fn heading(view: &mut EventView, grouping: Grouping, event: Listed) -> Result<Op
         Grouping::None => return Ok(None),
         Grouping::Day => words::day(event.at.timestamp(), view.now),
         Grouping::Lane => view.badge(LaneId(event.group))?.name,
+        Grouping::Issue => {
+            let event = Event::get(view.store, event.id)?;
+            view.links.issue(&event)?.unwrap_or("No issue".into())
+        }
+        Grouping::Worker => {
+            let event = Event::get(view.store, event.id)?;
+            let worker = view.links.worker(&event)?.map(|id| worker::title(view.store, &id));
+            worker.transpose()?.unwrap_or("Outside any worker run".into())
+        }
         Grouping::Session if event.group == 0 => "Outside any session".into(),
         Grouping::Session => {
             let session = Session::get(view.store, SessionId(event.group))?;
@@ -150,12 +163,21 @@ fn facets(store: &Store) -> Result<Vec<Facet>> {
     )?;
     let agents =
         names.iter().map(|name| choice(name, agents::named(name).map_or(name, |it| it.title())));
-    Ok(vec![
+    let issues = Links::issues(store)?.into_iter().map(|issue| choice(&issue, &issue));
+    let workers = Links::workers(store, MAX_WORKER_CHOICES)?;
+    let workers = workers.iter().map(|(id, summary)| choice(id, &worker::label(id, summary)));
+    let stories = [
+        facet("issue", "Issue", issues.collect()),
+        facet("worker", "Worker run", workers.collect()),
+    ];
+    let mut facets = vec![
         facet("type", "Type", types.collect()),
         facet("lane", "Lane", lanes.collect()),
         facet("since", "Date", DATES.iter().map(|(value, label)| choice(value, label)).collect()),
         facet("agent", "Agent or model", agents.collect()),
-    ])
+    ];
+    facets.extend(stories.into_iter().filter(|facet| !facet.choices.is_empty()));
+    Ok(facets)
 }
 
 fn choice(value: &str, label: &str) -> Choice {

@@ -8,16 +8,8 @@ use super::menu::action;
 use super::words;
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::timeline::{CallStatus, Checkpoint, Effect, LaneRecord, Run, headline};
+use crate::timeline::{Checkpoint, LaneRecord, Run};
 use crate::workspace::{Commits, LaneRow};
-
-/// Words of which any marks a command as one that runs tests.
-const TEST_WORDS: [&str; 9] =
-    ["test", "tests", "pytest", "unittest", "nextest", "jest", "vitest", "rspec", "ctest"];
-
-/// A command that has such a word only as a path or a condition.
-const NOT_RUNNERS: [&str; 12] =
-    ["test", "cat", "cd", "ls", "grep", "rg", "find", "git", "mkdir", "rm", "mv", "echo"];
 
 pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
     let LaneRecord { row, details } = lane;
@@ -30,6 +22,7 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
         .map(|source| LaneRecord::get(store, source))
         .transpose()?
         .map(|source| source.details.name);
+    let issue = lane.issue(head.branch.as_deref());
     let current = row.root == here;
     let description = words::join([
         current.then(|| "this folder".into()),
@@ -37,7 +30,7 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
         lane.is_deleted().then(|| "deleted".into()),
         head.branch.clone().filter(|branch| *branch != details.name),
         source.as_ref().map(|source| format!("from {source}")),
-        details.issue.clone(),
+        issue.clone(),
     ]);
     let (is_here, is_gone) = (
         current.then_some("This is the open folder"),
@@ -72,7 +65,7 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
         source,
         base: details.base.clone(),
         colour: details.colour,
-        issue: details.issue.clone(),
+        issue,
         events,
         row: Row {
             label: details.name.clone(),
@@ -101,12 +94,7 @@ pub fn lane_work(store: &Store, record: &LaneRecord, here: &Path) -> Result<Lane
         Some(words::count(runs.len(), "run")),
         Some(words::tokens(tokens.input + tokens.cached + tokens.output)),
         Some(tests.as_ref().map_or("no tests run".into(), |tests| {
-            format!(
-                "`{}` {}: {}",
-                tests.command,
-                if tests.passed { "passed" } else { "failed" },
-                tests.result
-            )
+            format!("`{}`: {}", tests.command, tests.result)
         })),
     ]);
     Ok(LaneWork {
@@ -119,37 +107,16 @@ pub fn lane_work(store: &Store, record: &LaneRecord, here: &Path) -> Result<Lane
 }
 
 fn last_tests(store: &Store, lane: &LaneRecord) -> Result<Option<TestRun>> {
-    let calls = Checkpoint::select(
-        store,
-        "lane = ? AND kind = 'tool' AND summary LIKE '%est%' ORDER BY after",
-        [lane.row.id],
-    )?;
-    let has_run =
-        |call: &&Checkpoint| matches!(call.status(), Some(CallStatus::Done | CallStatus::Failed));
-    let Some(call) = calls
-        .iter()
-        .filter(has_run)
-        .rfind(|call| call.effect() == Some(&Effect::Unknown) && runs_tests(&call.summary))
-    else {
-        return Ok(None);
-    };
-    let output = call.output.map(|output| store.get_text(output)).transpose()?.unwrap_or_default();
-    Ok(Some(TestRun {
-        checkpoint: call.name.clone(),
-        command: call.summary.clone(),
-        passed: call.status() == Some(CallStatus::Done),
-        result: headline(output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default()),
+    let own = "lane = ? AND kind = 'tool' AND call ->> 'tests' IS NOT NULL ORDER BY after DESC";
+    let calls = Checkpoint::select(store, own, [lane.row.id])?;
+    Ok(calls.into_iter().find_map(|call| {
+        let check = call.own_check()?;
+        Some(TestRun {
+            checkpoint: call.name,
+            command: call.summary,
+            passed: check.passed,
+            counts: check.counts,
+            result: check.to_string(),
+        })
     }))
-}
-
-fn runs_tests(command_line: &str) -> bool {
-    command_line.split(['&', ';', '|']).any(|command| {
-        let runs = command
-            .split_whitespace()
-            .next()
-            .is_some_and(|program| !NOT_RUNNERS.contains(&program));
-        runs && command
-            .split(|character: char| !character.is_alphanumeric())
-            .any(|word| TEST_WORDS.contains(&word))
-    })
 }

@@ -10,11 +10,13 @@ mod export;
 mod files;
 mod history;
 mod lane;
+mod links;
 mod menu;
 mod preview;
 mod run;
 mod session_detail;
 pub mod transcript;
+mod worker;
 
 pub use author::Authors;
 pub use checkpoint::{CheckpointView, checkpoint, checkpoints};

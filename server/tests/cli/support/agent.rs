@@ -101,6 +101,12 @@ impl Agent {
         fn interrupt(call: Call) -> String;
     }
 
+    /// A call of any tool, which succeeds with this output.
+    pub fn call(&mut self, tool: &str, input: Value, output: &str) -> String {
+        let call = self.0.begin(tool, input).unwrap();
+        self.0.finish(call, output.into(), output).unwrap()
+    }
+
     /// A whole run: the prompt, the steps, and a reply.
     pub fn run<T>(&mut self, prompt: &str, steps: impl FnOnce(&mut Self) -> T) -> T {
         self.prompt(prompt);

@@ -9,8 +9,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use turnback::store::{Store, decompress};
 use turnback_protocol::{
-    Checkpoint, ErrorCode, History, Outcome, PlannedFile, Preview, Run, Session, Status, Verdict,
-    Verification,
+    Checkpoint, ErrorCode, EventDetail, History, Outcome, PlannedFile, Preview, Run, Session,
+    Status, Verdict, Verification,
 };
 
 use super::Sandbox;
@@ -115,6 +115,24 @@ impl Sandbox {
     #[track_caller]
     pub fn history(&self, arguments: &[&str]) -> History {
         self.json(&[&["history"], arguments].concat())
+    }
+
+    /// The labels of the history's events, as they are listed.
+    #[track_caller]
+    pub fn labels(&self, arguments: &[&str]) -> Vec<String> {
+        self.history(arguments).events.into_iter().map(|event| event.label).collect()
+    }
+
+    /// Of the first event that is listed.
+    #[track_caller]
+    pub fn first_detail(&self, arguments: &[&str]) -> EventDetail {
+        self.json(&["event", &self.history(arguments).events[0].id])
+    }
+
+    #[track_caller]
+    pub fn record(&self, events: &[Value]) -> Ran {
+        let lines: String = events.iter().map(|event| format!("{event}\n")).collect();
+        self.turnback_with_input(&["record", "--json"], lines.as_bytes())
     }
 
     #[track_caller]

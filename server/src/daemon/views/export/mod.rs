@@ -44,14 +44,15 @@ pub fn export(
     params: &ExportParams,
     now: &ZonedDateTime,
 ) -> Result<Export> {
-    let listed = history::list(store, filter, Grouping::None, now.time_zone())?;
+    let mut listed = history::list(store, filter, Grouping::None, now.time_zone())?;
+    listed.sort_by_key(|event| (event.at, event.id));
     if listed.is_empty() {
         let hint = "`turnback history` takes the same filters, and shows what they find.";
         return Err(Error::not_found("There is no event to export", hint));
     }
     let mut redaction = Redaction::new(store, project, params)?;
     let (mut view, mut events, mut bytes) = (EventView::new(store, now, None), Vec::new(), 0);
-    for listed in listed.iter().rev() {
+    for listed in &listed {
         let event = Event::get(store, listed.id)?;
         let mut detail = detail::content(&mut view, &event)?;
         drop_repetitions(&event, &mut detail, has_every_step(&params.filter));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use turnback_protocol::{EventDetail, ExportParams, Fact, HistoryEvent, Section};
+use turnback_protocol::{EventDetail, EventType, ExportParams, Fact, HistoryEvent, Section};
 
 use crate::daemon::views::{detail, words};
 use crate::error::Result;
@@ -84,7 +84,10 @@ impl<'a> Redaction<'a> {
     }
 
     fn call(&self, event: &Event) -> Result<Option<Checkpoint>> {
-        let Source::Checkpoint(id) = event.source else { return Ok(None) };
+        // These notes quote their call.
+        let is_its_own = matches!(event.source, Source::Checkpoint(_))
+            || matches!(event.kind, EventType::Check | EventType::Refusal);
+        let Some(id) = event.checkpoint.filter(|_| is_its_own) else { return Ok(None) };
         Ok(Some(Checkpoint::get(self.store, id)?).filter(|found| found.call.is_some()))
     }
 
@@ -168,6 +171,7 @@ impl<'a> Redaction<'a> {
     }
 
     fn facts(&mut self, facts: &mut [Fact]) {
-        facts.iter_mut().for_each(|fact| self.headline(&mut fact.value));
+        let texts = facts.iter_mut().flat_map(|fact| [&mut fact.label, &mut fact.value]);
+        texts.for_each(|text| self.headline(text));
     }
 }

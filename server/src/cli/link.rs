@@ -1,0 +1,34 @@
+//! `turnback link`
+
+use turnback_protocol::LinkParams;
+use turnback_protocol::methods::Link;
+
+use super::{Exit, Invocation, text};
+use crate::error::Result;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A Linear, Jira or GitHub key such as ENG-12 or 12, or the issue's address
+    #[arg(required_unless_present = "remove")]
+    issue: Option<String>,
+    /// Link this lane [default: the latest session, or the one that --session names]
+    #[arg(long)]
+    lane: Option<String>,
+    /// Remove the link that was made by hand
+    #[arg(long, conflicts_with = "issue")]
+    remove: bool,
+}
+
+pub fn run(Arguments { issue, lane, .. }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let mut client = invocation.connect()?;
+    super::import::look_for_sessions(&mut client, &folder)?;
+    let linked = client.request::<Link>(LinkParams {
+        folder,
+        issue: issue.unwrap_or_default(),
+        session,
+        lane,
+    })?;
+    invocation.print(&linked, |linked| text::line(&linked.message) + "\n")?;
+    Ok(Exit::Done)
+}

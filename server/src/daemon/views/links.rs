@@ -1,0 +1,48 @@
+//! An event's issue and worker run in its detail, and the action that links an issue.
+
+use serde_json::json;
+use turnback_protocol::methods::{Link, Method};
+use turnback_protocol::{
+    ActionKind, EventAction, EventDetail, EventType, PreparedRequest, RequestInput,
+};
+
+use super::detail::copyable;
+use super::event::EventView;
+use super::menu::action;
+use crate::error::Result;
+use crate::history::Event;
+use crate::timeline::LaneRecord;
+
+pub fn add_links(view: &mut EventView, event: &Event, detail: &mut EventDetail) -> Result<()> {
+    let issue = view.links.issue(event)?;
+    detail.facts.extend(issue.as_deref().map(|issue| copyable("Issue", issue)));
+    detail.facts.extend(view.links.worker(event)?.map(|id| copyable("Worker run", &id)));
+    let (label, params) = match (event.kind, &detail.event.session) {
+        (EventType::Session | EventType::Run | EventType::Worker, Some(session)) => {
+            ("Link Session to Issue", json!({"session": session}))
+        }
+        (EventType::Lane, _) => {
+            let root = LaneRecord::get(view.store, event.lane)?.row.root;
+            ("Link Lane to Issue", json!({"lane": root.to_string_lossy()}))
+        }
+        _ => return Ok(()),
+    };
+    let input = RequestInput {
+        prompt: "A Linear, Jira or GitHub key, or the issue's address. Leave it empty to remove the link.".into(),
+        value: issue.unwrap_or_default(),
+        field: "issue".into(),
+    };
+    detail.actions.push(EventAction {
+        action: action(ActionKind::Request, label, None),
+        session: None,
+        checkpoint: None,
+        before: false,
+        request: Some(PreparedRequest {
+            method: Link::NAME.into(),
+            params,
+            confirm: None,
+            input: Some(input),
+        }),
+    });
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! The detail of a worker run, which every note of it shows.
+
+use std::collections::BTreeSet;
+
+use turnback_protocol::{EventDetail, EventType, Section, Share};
+
+use super::detail::{fact, text};
+use super::event::EventView;
+use super::files;
+use crate::agents::purpose::Tasks;
+use crate::error::Result;
+use crate::history::{Event, Source};
+use crate::notes::worker::{Helper, PLAN, Phase, Work, helpers};
+use crate::store::{Json, Moment, Store};
+use crate::timeline::{Change, Checkpoint, Note, Run, RunId};
+use crate::words;
+
+/// Of the files that a subagent changed.
+const MAX_NAMED_FILES: usize = 5;
+
+pub fn title(store: &Store, id: &str) -> Result<String> {
+    Ok(label(id, notes(store, id)?.first().map_or("", |note| &note.summary)))
+}
+
+/// `summary` is that of its first note.
+pub fn label(id: &str, summary: &str) -> String {
+    format!("{id}: {}", summary.trim_start_matches("Worker run: "))
+}
+
+fn notes(store: &Store, id: &str) -> Result<Vec<Note>> {
+    let own =
+        "id IN (SELECT id FROM notes INDEXED BY notes_of_workers WHERE worker = ?) ORDER BY at, id";
+    Note::select(store, own, [id])
+}
+
+pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Result<()> {
+    let (store, notes) = (view.store, notes(view.store, id)?);
+    let phases: Vec<_> = notes
+        .iter()
+        .filter(|note| note.kind == EventType::Worker)
+        .filter_map(|note| Some((Phase::named(&note.step)?, note)))
+        .filter(|(phase, _)| !matches!(phase, Phase::WorkerStarted | Phase::WorkerFinished))
+        .collect();
+    let runs: BTreeSet<RunId> = phases.iter().filter_map(|(_, note)| note.run).collect();
+    let mut works = Vec::new();
+    for run in &runs {
+        works.extend(Work::load(store, Run::get(store, *run)?)?);
+    }
+    detail.facts.extend(phases.last().map(|(phase, _)| fact("State", name(*phase))));
+    let intent = runs.first().map(|run| Checkpoint::prompt_of(store, *run)).transpose()?;
+    let mut tasks = Tasks::default();
+    works.iter().for_each(|work| work.add_tasks(store, &mut tasks));
+    let plan = plan(store, &phases)?;
+    detail
+        .sections
+        .retain(|own| own.title != PLAN || plan.as_ref().is_none_or(|it| it.text != own.text));
+    detail.sections.push(text("Intent", intent.flatten()));
+    detail.sections.extend(plan);
+    detail.sections.push(text("Tasks", Some(tasks.lines())));
+    detail.sections.extend(workers(view, &works)?);
+
+    let ends = phases.iter().skip(1).map(|(_, next)| Some(next.at)).chain([None]);
+    let times = phases.iter().zip(ends).map(|((phase, note), end)| {
+        let began =
+            view.now.time_zone().to_datetime(note.at.timestamp()).strftime("%H:%M:%S").to_string();
+        fact(
+            name(*phase),
+            words::join([Some(began), end.and_then(|end| words::duration(note.at, end))]),
+        )
+    });
+    detail.sections.push(Section {
+        title: "Phases".into(),
+        facts: times.collect(),
+        ..Section::default()
+    });
+
+    let checks = "kind = 'check' AND (worker = ? OR (worker IS NULL AND run IN (SELECT value FROM json_each(?))))
+                  ORDER BY at, id";
+    let mut events = Vec::new();
+    for check in Note::select(store, checks, (id, Json(&runs)))? {
+        if let Some(event) = Event::of(store, Source::Note(check.id))? {
+            events.push(view.draw(&event)?);
+        }
+    }
+    detail.sections.push(Section { title: "Validation".into(), events, ..Section::default() });
+    Ok(())
+}
+
+/// The last that was approved, or else the last that was proposed.
+fn plan(store: &Store, phases: &[(Phase, &Note)]) -> Result<Option<Section>> {
+    let approved = phases.iter().rposition(|(phase, _)| *phase == Phase::Approved);
+    let until = &phases[..approved.unwrap_or(phases.len())];
+    let Some((_, proposal)) = until.iter().rfind(|(phase, _)| *phase == Phase::ApprovalRequested)
+    else {
+        return Ok(None);
+    };
+    let plan = proposal.body(store)?.sections.into_iter().find_map(|section| section.text);
+    Ok(Some(text(if approved.is_some() { "Approved plan" } else { "Proposed plan" }, plan)))
+}
+
+/// Who did what in which lane, and the tokens of each.
+fn workers(view: &mut EventView, works: &[Work]) -> Result<[Section; 2]> {
+    let (mut facts, mut shares, mut own) = (Vec::new(), Vec::new(), 0);
+    let share =
+        |name: &str, amount| Share { label: format!("{name}: {}", words::amount(amount)), amount };
+    for work in works {
+        let used = work.run.tokens_by_thread(view.store)?;
+        own += used.iter().map(|(_, tokens)| tokens).sum::<u64>();
+        for helper in helpers(view.store, work)? {
+            let tokens =
+                used.iter().find(|(thread, _)| Some(*thread) == helper.thread).map(|it| it.1);
+            own -= tokens.unwrap_or(0);
+            shares.extend(tokens.map(|tokens| share(&helper.task, tokens)));
+            facts.push(fact(&helper.task, deeds(view, &helper, tokens)?));
+        }
+    }
+    shares.splice(..0, (own > 0).then(|| share("Main agent", own)));
+    Ok([
+        Section { title: "Workers".into(), facts, ..Section::default() },
+        Section { title: "Tokens".into(), bar: shares, ..Section::default() },
+    ])
+}
+
+fn deeds(view: &mut EventView, helper: &Helper, tokens: Option<u64>) -> Result<String> {
+    let calls: Vec<_> =
+        helper.steps.iter().filter(|step| step.call.is_some()).map(|call| call.id).collect();
+    let changed = files::files(view.store, &Change::of_checkpoints(view.store, &calls)?)?;
+    let mut paths: Vec<_> =
+        changed.iter().take(MAX_NAMED_FILES).map(|file| file.path.clone()).collect();
+    paths.extend(
+        (changed.len() > paths.len()).then(|| format!("{} more", changed.len() - MAX_NAMED_FILES)),
+    );
+    Ok(words::join([
+        Some(format!("in {}", view.badge(helper.lane)?.name)),
+        Some(words::count(calls.len(), "call")),
+        (!paths.is_empty()).then(|| format!("changed {}", paths.join(", "))),
+        tokens.map(words::tokens),
+        words::duration(helper.call.before, helper.ended.unwrap_or_else(Moment::now)),
+        helper.ended.is_none().then(|| "working".into()),
+    ]))
+}
+
+fn name(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Created => "Created",
+        Phase::Planning => "Planning",
+        Phase::ApprovalRequested => "Approval requested",
+        Phase::Approved => "Approved",
+        Phase::Rejected => "Not approved",
+        Phase::Execution | Phase::WorkerStarted | Phase::WorkerFinished => "Execution",
+        Phase::Validation => "Validation",
+        Phase::Completed => "Completed",
+        Phase::Failed => "Failed",
+        Phase::Cancelled => "Cancelled",
+    }
+}

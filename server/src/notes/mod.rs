@@ -1,0 +1,40 @@
+//! The notes that follow from recorded calls and runs, and those that come from outside.
+//!
+//! A call or a run is gone through again whenever it has changed, and the same rows give the same notes.
+
+mod calls;
+mod connections;
+pub mod outside;
+pub mod worker;
+
+use std::collections::HashMap;
+
+use crate::agents::mcp::McpServer;
+use crate::error::Result;
+use crate::history::Source;
+use crate::store::Store;
+use crate::timeline::{NativeId, Note, NoteBody};
+
+/// For one step of work, in which agents' settings are read once.
+#[derive(Default)]
+pub struct Deriver {
+    servers: HashMap<NativeId, Vec<McpServer>>,
+}
+
+/// A note that is not yet stored.
+type Draft = (Note, NoteBody);
+
+impl Deriver {
+    pub fn derive(&mut self, store: &Store, changed: Source) -> Result<()> {
+        match changed {
+            Source::Checkpoint(id) => calls::derive(store, id, self),
+            Source::RunEnd(id) => worker::derive(store, id),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn with_facts<const N: usize>(facts: [(&str, Option<String>); N]) -> NoteBody {
+    let facts = facts.into_iter().filter_map(|(label, value)| Some((label.into(), value?)));
+    NoteBody { facts: facts.collect(), ..NoteBody::default() }
+}

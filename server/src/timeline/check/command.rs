@@ -1,0 +1,227 @@
+//! Tells a command line that runs tests from one that only mentions them.
+
+use serde::{Deserialize, Serialize};
+
+const RUNNERS: &[&str] =
+    &["pytest", "py.test", "jest", "vitest", "mocha", "rspec", "ctest", "phpunit", "tox", "nox"];
+
+/// Programs that run tests when one of their first arguments says so.
+#[rustfmt::skip]
+const TOOLS: &[&str] = &[
+    "cargo", "go", "npm", "pnpm", "yarn", "bun", "deno", "make", "just", "rake", "dotnet", "mvn",
+    "mvnw", "gradle", "gradlew", "mix", "swift", "zig", "bazel", "playwright",
+];
+
+/// Words that lead to the real command.
+#[rustfmt::skip]
+const WRAPPERS: &[&str] = &[
+    "env", "time", "timeout", "nice", "exec", "npx", "bunx", "uv", "uvx", "poetry", "pipenv", "pdm",
+    "hatch", "bundle", "run", "then", "do", "{",
+];
+
+const INTERPRETERS: &[&str] = &["sh", "bash", "zsh", "python", "node", "ruby"];
+
+#[rustfmt::skip]
+const RUNS_NONE: &[&str] = &[
+    "--no-run", "--list", "-list", "--collect-only", "--co", "--listTests", "--help", "-h",
+    "--version", "--dry-run", "install", "add", "new", "list", "build", "clippy", "fmt", "vet",
+];
+
+/// Stored as JSON.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct TestCommand {
+    /// If not, it is a task such as `make check`, and only counts in its output tell.
+    pub is_sure: bool,
+    /// The line fails if the tests do: no pipe or later command hides that.
+    pub exit_tells: bool,
+}
+
+impl TestCommand {
+    pub fn in_line(line: &str) -> Option<Self> {
+        let commands = split(line);
+        let found = commands.iter().enumerate().filter_map(|(index, command)| {
+            let own = Self::of(&command.words)?;
+            let exit_tells = own.exit_tells && commands[index..].iter().all(|it| it.exit_counts);
+            Some(Self { exit_tells, ..own })
+        });
+        // Of several, the one whose failure could be missed decides.
+        found.min_by_key(|command| (!command.is_sure, command.exit_tells))
+    }
+
+    fn of(words: &[String]) -> Option<Self> {
+        let is_lead = |word: &str| {
+            WRAPPERS.contains(&word)
+                || word.contains('=')
+                || word.starts_with(|it: char| it == '-' || it.is_ascii_digit())
+        };
+        let start = words.iter().position(|word| !is_lead(word))?;
+        let (path, arguments) = (&words[start], &words[start + 1..]);
+        let program =
+            path.rsplit('/').next()?.trim_end_matches(|it: char| "0123456789.".contains(it));
+        let has = |wanted: &str| arguments.iter().any(|word| word == wanted);
+        let mut plain = arguments.iter().filter(|word| !word.starts_with(['-', '+']));
+        let is_sure = match program {
+            _ if INTERPRETERS.contains(&program) => match plain.next() {
+                _ if has("--test") => true,
+                Some(line) if program.ends_with("sh") && (has("-c") || has("-lc")) => {
+                    return Self::in_line(line);
+                }
+                Some(module) if has("-m") => {
+                    (module == "unittest" || is_runner(module)).then_some(true)?
+                }
+                Some(_) if has("-c") || has("-e") => return None,
+                script => is_test_script(script?)?,
+            },
+            _ if RUNNERS.contains(&program) => true,
+            _ if TOOLS.contains(&program) => {
+                let is_test = |task: &&String| {
+                    ["test", "tests", "t", "nextest"]
+                        .contains(&task.split(':').next().unwrap_or(task))
+                        || is_runner(task)
+                };
+                let tasks: Vec<_> = plain.take(3).collect();
+                let is_other = !["cargo", "go"].contains(&program);
+                match tasks.iter().position(is_test) {
+                    Some(at) => is_other || at == 0,
+                    None => is_other.then_some(false)?,
+                }
+            }
+            _ if path.contains('/') => is_test_script(path)?,
+            _ => return None,
+        };
+        let is_option_or_task = |(at, word): &(usize, &String)| *at == 0 || word.starts_with('-');
+        let mut telling = arguments.iter().enumerate().filter(is_option_or_task);
+        let runs_none = telling.any(|(_, word)| RUNS_NONE.contains(&word.as_str()));
+        (!runs_none).then_some(Self { is_sure, exit_tells: true })
+    }
+}
+
+fn is_runner(word: &str) -> bool {
+    RUNNERS.contains(&word)
+}
+
+/// Whether a script surely runs tests, or only may.
+fn is_test_script(path: &str) -> Option<bool> {
+    let stem = path.rsplit('/').next()?.split('.').next()?;
+    let is_sure = ["test", "tests", "runtests", "run_tests", "run-tests"].contains(&stem);
+    let mut words = path.split(|it: char| !it.is_alphanumeric());
+    let may =
+        words.any(|word| ["test", "tests", "check", "ci", "verify", "manage"].contains(&word));
+    (is_sure || may).then_some(is_sure)
+}
+
+struct Simple {
+    words: Vec<String>,
+    /// It ends the line, or `&&` follows it.
+    exit_counts: bool,
+}
+
+/// The simple commands of a shell's line, without the text of here-documents.
+fn split(line: &str) -> Vec<Simple> {
+    let mut commands = Vec::new();
+    let mut add = |text: &str, exit_counts| {
+        let words = shlex::split(text).unwrap_or_default();
+        commands.extend((!words.is_empty()).then_some(Simple { words, exit_counts }));
+    };
+    let line = line.trim_end().trim_end_matches(';');
+    let bytes = line.as_bytes();
+    let (mut start, mut at, mut quote, mut document) = (0, 0, None, None);
+    while let Some(&byte) = bytes.get(at) {
+        let next = bytes.get(at + 1).copied();
+        let is_redirection = next == Some(b'>') || bytes[..at].ends_with(b">");
+        let mut length = 1;
+        match byte {
+            b'\\' if quote != Some(b'\'') => length = 2,
+            _ if quote == Some(byte) => quote = None,
+            _ if quote.is_some() => {}
+            b'\'' | b'"' => quote = Some(byte),
+            b'<' if next == Some(b'<') => {
+                let rest = line[at + 2..].trim_start_matches(['-', ' ', '\'', '"']);
+                let mut words = rest.split(|it: char| !it.is_alphanumeric() && it != '_');
+                (document, length) = (words.next().filter(|end| !end.is_empty()), 2);
+            }
+            b'&' if is_redirection => {}
+            b'&' | b'|' | b';' | b'\n' | b'(' | b')' => {
+                let is_and = byte == b'&' && next == Some(b'&');
+                let closes_line = byte == b')' && next.is_none();
+                add(&line[start..at], is_and || closes_line);
+                length += usize::from(is_and);
+                if let Some(end) = document.take_if(|_| byte == b'\n') {
+                    let mut lines = line[at + 1..].split_inclusive('\n');
+                    let text = lines.by_ref().take_while(|line| line.trim() != end);
+                    length += text.map(str::len).sum::<usize>();
+                }
+                start = at + length;
+            }
+            _ => {}
+        }
+        at += length;
+    }
+    add(line.get(start..).unwrap_or_default(), true);
+    commands
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(expected: Option<(bool, bool)>, lines: &[&str]) {
+        for line in lines {
+            let found = TestCommand::in_line(line).map(|it| (it.is_sure, it.exit_tells));
+            assert_eq!(found, expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn runners_are_found_behind_wrappers_and_other_commands() {
+        check(
+            Some((true, true)),
+            &[
+                "cargo +nightly test -p build 2>&1",
+                "cd 'a; b' && RUST_LOG=x timeout 60 cargo nextest run && git push",
+                "uv run python3.12 -m pytest -q",
+                "npx vitest run",
+                "npm run test:unit;",
+                "(go test ./...)",
+                "bash -lc '.venv/bin/pytest'",
+                "sh test.sh",
+                "node --test",
+                "cat > a <<'EOF'\nit's\nEOF\njest\n",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_pipe_or_a_later_command_hides_the_exit_status() {
+        let lines = ["cargo test 2>&1 | tail", "pytest || true", "jest; echo é", "pytest &"];
+        check(Some((true, false)), &lines);
+    }
+
+    #[test]
+    fn a_task_of_another_name_may_run_tests() {
+        check(Some((false, true)), &["make check", "./scripts/ci.sh", "python test_cart.py"]);
+    }
+
+    #[test]
+    fn a_mention_of_tests_runs_none() {
+        check(
+            None,
+            &[
+                "test -f a",
+                "ls tests",
+                "sed -i s/a/b/ tests/a.py",
+                "git commit -m 'Fix it; cargo test'",
+                "cat > run.sh <<EOF\npytest\nEOF",
+                "cargo test --no-run",
+                "pip install pytest",
+                "npm install jest",
+                "pytest --version",
+                "python -c 'import test'",
+                "echo 'unclosed \\",
+                "\\é",
+                "",
+            ],
+        );
+    }
+}
