@@ -21,6 +21,8 @@ dependencies {
   intellijPlatform {
     intellijIdea("2026.2")
     bundledPlugin("org.jetbrains.plugins.terminal")
+    // The tabs' API is in a module of that plugin.
+    bundledModule("intellij.terminal.frontend")
   }
   // The plugin itself uses the IDE's Gson. A second copy leads to linkage errors.
   add(generator.implementationConfigurationName, "com.google.code.gson:gson:2.10")
