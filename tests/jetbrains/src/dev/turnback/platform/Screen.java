@@ -170,8 +170,13 @@ public final class Screen {
     click(part, () -> inRow(part, 9), InputEvent.BUTTON1_DOWN_MASK, 1);
   }
 
+  /** A call's row is there before its files are, and has no handle until then. */
   public static void expandRow(String part) {
-    click(part, () -> inRow(part, -11), InputEvent.BUTTON1_DOWN_MASK, 1);
+    click(
+        part,
+        () -> inRow(part, -11).filter(Screen::isBesideBranch),
+        InputEvent.BUTTON1_DOWN_MASK,
+        1);
   }
 
   public static void rightClickRow(String part) {
@@ -257,6 +262,12 @@ public final class Screen {
                     .mapToObj(tree::getRowBounds)
                     .map(bounds -> new Spot(tree, bounds.x + offset, (int) bounds.getCenterY()))
                     .findFirst());
+  }
+
+  private static boolean isBesideBranch(Spot spot) {
+    var tree = (JTree) spot.component();
+    var path = tree.getClosestPathForLocation(spot.x(), spot.y());
+    return !tree.getModel().isLeaf(path.getLastPathComponent());
   }
 
   private static Spot middle(Component component) {

@@ -76,7 +76,7 @@ final class Connection implements AutoCloseable {
 
   /** The last line of standard error of a process that has been closed. It may be empty. */
   String lastWords() {
-    return lastWords.completeOnTimeout("", 1, TimeUnit.SECONDS).join();
+    return lastWords.completeOnTimeout("", 10, TimeUnit.SECONDS).join();
   }
 
   @Override
