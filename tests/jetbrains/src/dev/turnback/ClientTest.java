@@ -1,6 +1,7 @@
 package dev.turnback;
 
 import static dev.turnback.support.Until.until;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertNotEquals;
 import static org.junit.Assert.assertThrows;
@@ -31,6 +32,7 @@ import java.awt.EventQueue;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.Rule;
 import org.junit.Test;
@@ -112,6 +114,23 @@ public final class ClientTest {
     agent.prompt("Carry on");
     until(
         "the new run to be announced", () -> person.actions.recording.state().equals("recording"));
+  }
+
+  @Test
+  public void savesThatAFormatterRewroteDoNotHoldUpTheLaterOnes() {
+    var documents = person.workspace.documents;
+    var cart = sandbox.project.resolve("cart.txt");
+    sandbox.write("cart.txt", "formatted\n");
+    // A full wait for each of these would take minutes.
+    IntStream.range(0, 100).forEach(number -> documents.saved(cart, "typed\n", "\n", UTF_8));
+    documents.unsaved(Set.of(cart));
+    var flushed = CompletableFuture.runAsync(documents::flush);
+    until("every save to be reported", flushed::isDone);
+
+    new Agent(sandbox).prompt("Tidy").write("cart.txt", "tidy\n").stop("Tidied.");
+    var request = GoBack.of(person.workspace.folder, Form.REVERT).withCheckpoint("run:1");
+    assertEquals(
+        List.of(cart.toString()), person.workspace.request(Methods.PREVIEW, request).unsaved());
   }
 
   @Test

@@ -9,9 +9,11 @@ import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
 import dev.turnback.client.Failure;
+import dev.turnback.flows.Actions;
 import dev.turnback.flows.Ide;
 import dev.turnback.flows.Workspace;
 import dev.turnback.model.Look;
+import dev.turnback.model.Point;
 import dev.turnback.model.Sides;
 import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.SessionsParams;
@@ -70,6 +72,21 @@ public final class GoingBackTest {
     assertEquals(both, sandbox.read("cart.txt"));
     assertEquals(1, person.tabs.size());
     assertTrue(sandbox.resumed(person.tabs.get(0)).contains("The docs are written."));
+  }
+
+  @Test
+  public void aProjectThatWasOpenedThroughASymlinkIsRefreshedThere() {
+    sandbox.shell("ln -s shop ../link");
+    var link = sandbox.home.resolve("link");
+    try (var linked =
+        new Workspace(
+            link.toString(), person, () -> new ProcessBuilder(sandbox.program.toString()))) {
+      person.reviews(review -> assertEquals(1, review.preview().files().size()));
+      new Actions(linked).goingBack.restoreFile(new Point(null, "run:1"), "cart.txt");
+    }
+    assertEquals(CART, sandbox.read("cart.txt"));
+    assertEquals(
+        Set.of(link.resolve("cart.txt"), sandbox.project.resolve("cart.txt")), person.refreshed);
   }
 
   @Test

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,7 @@ import java.util.concurrent.ExecutorService;
  * during an agent's command from being taken for the agent's work.
  */
 public final class Documents implements AutoCloseable {
-  private static final int DISK_CHECKS = 40;
+  private static final Duration DISK_WAIT = Duration.ofSeconds(2);
   private static final long DISK_CHECK_MS = 50;
 
   private final Server server;
@@ -37,11 +38,13 @@ public final class Documents implements AutoCloseable {
 
   /** {@code text} has the line breaks of a document, which are {@code separator} in the file. */
   public void saved(Path file, CharSequence text, String separator, Charset charset) {
+    // Counted from now, so that waits do not add up: a late report leaves a save to the agent.
+    var deadline = System.nanoTime() + DISK_WAIT.toNanos();
     queue.execute(
         () -> {
           var written = text.toString().replace("\n", separator);
           // The IDE may write to the disk some time after it calls a file saved.
-          for (var checks = 0; checks < DISK_CHECKS && !holds(file, written, charset); checks++) {
+          while (System.nanoTime() - deadline < 0 && !holds(file, written, charset)) {
             Threads.rest(DISK_CHECK_MS);
           }
           reportSave(file, written);

@@ -16,8 +16,8 @@ import dev.turnback.protocol.Preview;
 import dev.turnback.protocol.SessionParams;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.stream.Collectors;
 
 /** Going back, in any form: preview, confirmation, the write, and what follows it. */
 public final class GoingBack {
@@ -149,11 +149,22 @@ public final class GoingBack {
           "Writing the files", Methods.APPLY, ApplyParams.of(plan.request(), preview.id()));
     } finally {
       // A write that failed, or whose answer was lost, may have touched them too.
-      ide.refresh(
-          preview.files().stream()
-              .map(file -> Path.of(preview.lane()).resolve(file.path()))
-              .collect(Collectors.toSet()));
+      refresh(preview);
     }
+  }
+
+  /** To the IDE, a file and the same file through a symlink are two, with a document each. */
+  private void refresh(Preview preview) {
+    var real = workspace.realFolder();
+    var files = new HashSet<Path>();
+    for (var planned : preview.files()) {
+      var file = Path.of(preview.lane()).resolve(planned.path());
+      files.add(file);
+      if (file.startsWith(real)) {
+        files.add(Path.of(workspace.folder).resolve(real.relativize(file)));
+      }
+    }
+    ide.refresh(files);
   }
 
   private void conclude(Outcome outcome) {

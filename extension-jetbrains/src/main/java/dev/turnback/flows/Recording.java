@@ -32,6 +32,7 @@ public final class Recording {
   private final Workspace workspace;
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
   private final Coalesced reloadStatus;
+  private volatile Path realFolder;
   private volatile Status status;
   private volatile List<Session> sessions = List.of();
 
@@ -57,7 +58,7 @@ public final class Recording {
   public Optional<Session> latest() {
     var known = sessions;
     return known.stream()
-        .filter(session -> Path.of(workspace.folder).startsWith(session.lane()))
+        .filter(session -> realFolder.startsWith(session.lane()))
         .findFirst()
         .or(() -> known.stream().findFirst());
   }
@@ -165,6 +166,7 @@ public final class Recording {
   }
 
   private void readActivity() {
+    realFolder = workspace.realFolder();
     sessions =
         workspace
             .request(

@@ -8,6 +8,8 @@ import dev.turnback.protocol.FolderParams;
 import dev.turnback.protocol.ImportParams;
 import dev.turnback.protocol.Method;
 import dev.turnback.protocol.Methods;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CancellationException;
@@ -78,6 +80,15 @@ public final class Workspace implements AutoCloseable {
 
   public void changed() {
     listeners.forEach(Runnable::run);
+  }
+
+  /** The folder as the server spells it. The IDE may know it through a symlink. Blocks. */
+  Path realFolder() {
+    try {
+      return Path.of(folder).toRealPath();
+    } catch (IOException gone) {
+      return Path.of(folder);
+    }
   }
 
   /** Why there is no connection. */
