@@ -15,8 +15,9 @@ fn printing(output: &str) -> Reply {
 
 fn preview(id: &str) -> Value {
     json!({
-        "id": id, "session": "s", "lane": "", "title": "", "summary": "",
-        "files": [], "gaps": [], "notes": [], "unsaved": [], "movesHead": true, "partial": false,
+        "id": id, "session": "s", "lane": "", "title": "", "summary": "", "verb": "",
+        "files": [], "groups": [], "gaps": [], "notes": [], "unsaved": [],
+        "effective": true, "movesHead": true, "partial": false,
     })
 }
 
