@@ -1,7 +1,7 @@
 //! The notes that follow from calls and runs: phases, hosts and permissions.
 
 use serde_json::json;
-use turnback_protocol::{EventDetail, Section};
+use turnback_protocol::{Continuation, EventDetail, History, Section};
 
 use crate::support::{Sandbox, assert_contains};
 
@@ -92,6 +92,22 @@ fn an_interrupt_cancels_a_worker_run_and_the_next_prompt_is_no_part_of_it() {
 }
 
 #[test]
+fn a_continuation_from_before_a_plan_does_not_approve_it() {
+    let sandbox = Sandbox::with_files(&[("a", "a\n")]);
+    let mut agent = sandbox.agent_without_hooks();
+    agent.prompt("Plan it");
+    let read = agent.read("a");
+    agent.0.begin("ExitPlanMode", json!({"plan": "Unanswered"})).unwrap();
+    let proposed = ["Worker run: Plan it", "Approval requested: Unanswered"];
+    assert_eq!(in_order(&sandbox, "worker"), proposed);
+
+    let next: Continuation = sandbox.json(&["continue", &read]);
+    sandbox.launch(&next.launch).run("Never mind", |agent| agent.shell("true"));
+
+    assert_eq!(in_order(&sandbox, "worker"), proposed);
+}
+
+#[test]
 fn web_and_mcp_calls_name_their_hosts_and_nothing_more_of_the_address() {
     let servers = json!({"mcpServers": {
         "my-docs": {"url": "https://me:hunter2@docs.test/mcp?key=hunter2"},
@@ -116,7 +132,7 @@ fn web_and_mcp_calls_name_their_hosts_and_nothing_more_of_the_address() {
         "Called MCP server my-docs at docs.test",
     ];
     assert_eq!(in_order(&sandbox, "connection"), expected);
-    assert_eq!(sandbox.json::<turnback_protocol::History>(&["search", "hunter2"]).total, 0);
+    assert_eq!(sandbox.json::<History>(&["search", "hunter2"]).total, 0);
 }
 
 #[test]

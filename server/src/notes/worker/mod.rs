@@ -14,7 +14,7 @@ use crate::agents::purpose::{Purpose, Tasks};
 use crate::agents::{self, Agent};
 use crate::error::Result;
 use crate::store::Store;
-use crate::timeline::{CallStatus, Checkpoint, Note, Run, RunId, Session};
+use crate::timeline::{CallStatus, Checkpoint, Note, Position, Run, RunContents, RunId, Session};
 
 /// The title of the section that holds a proposed plan.
 pub const PLAN: &str = "Plan";
@@ -57,7 +57,7 @@ pub(super) fn derive(store: &Store, id: RunId) -> Result<()> {
     let Some(run) = Run::find(store, id)?.filter(|run| run.native.is_some()) else { return Ok(()) };
     let stored = notes_of(store, id)?;
     let earlier =
-        run.parent.map(|parent| notes_of(store, parent.run)).transpose()?.unwrap_or_default();
+        run.parent.map(|parent| notes_up_to(store, parent)).transpose()?.unwrap_or_default();
     let left_at = earlier.iter().rev().find_map(|note| {
         let phase = Phase::named(&note.step).filter(|phase| phase.is_of_the_plan())?;
         Some((note.worker.clone()?, phase))
@@ -79,6 +79,16 @@ fn notes_of(store: &Store, run: RunId) -> Result<Vec<Note>> {
     let own = "run = ? AND worker IS NOT NULL AND topic = worker ORDER BY at, id";
     let mut notes = Note::select(store, own, [run])?;
     notes.retain(|note| note.kind == EventType::Worker);
+    Ok(notes)
+}
+
+/// A conversation may go on from the middle of a run, and then knows nothing of the rest.
+fn notes_up_to(store: &Store, position: Position) -> Result<Vec<Note>> {
+    let mut notes = notes_of(store, position.run)?;
+    if position.through.is_some() && !notes.is_empty() {
+        let reached = RunContents::load(store, Run::get(store, position.run)?)?.up_to(position);
+        notes.retain(|note| note.checkpoint.is_some_and(|id| reached.contains(&id)));
+    }
     Ok(notes)
 }
 
