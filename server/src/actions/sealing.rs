@@ -33,7 +33,11 @@ fn seal(worker: &mut Worker, go_on: impl Fn() -> bool) -> Result<bool> {
     let mut ledger = Ledger::open(worker.store(), &worker.project.home, &worker.project.store)?;
     let more = worker.unannounced(|worker| {
         let (store, mut notes) = (worker.store(), Deriver::default());
-        history::seal(store, &mut ledger, |source| notes.derive(store, source), go_on)
+        // One odd call must not keep all that follows from being signed.
+        let derive = |source| {
+            notes.derive(store, source).unwrap_or_else(|it| worker.project.problems.report(it))
+        };
+        history::seal(store, &mut ledger, derive, go_on)
     })?;
     worker.commit()?;
     ledger.note_end()?;

@@ -33,7 +33,7 @@ pub fn pending(store: &Store) -> Result<u32> {
 pub fn seal(
     store: &Store,
     ledger: &mut Ledger,
-    mut derive: impl FnMut(Source) -> Result<()>,
+    mut derive: impl FnMut(Source),
     go_on: impl Fn() -> bool,
 ) -> Result<bool> {
     loop {
@@ -43,7 +43,7 @@ pub fn seal(
             return Ok(false);
         }
         for source in sources {
-            derive(source)?;
+            derive(source);
             seal_one(store, ledger, source)?;
             store.execute("DELETE FROM unsealed WHERE source = ? AND key = ?", source.stored())?;
             if !go_on() {

@@ -104,9 +104,13 @@ impl Line {
         let failed = failed.unwrap_or(false) || step == "failed";
         let worker = self.words("worker")?;
         let topic = self.words("topic")?.or(worker.clone().filter(|_| kind == EventType::Worker));
+        let issue = match self.get::<u32>("issue", "a number") {
+            Ok(number) => number.map(|number| number.to_string()),
+            Err(_) => self.get("issue", "text or a number")?,
+        };
         let note = Note {
             topic: topic.map(|topic| format!("{}{topic}", Note::OUTSIDE)),
-            issue: self.get::<String>("issue", "text")?.and_then(|text| issue::typed(&text)),
+            issue: issue.and_then(|text| issue::typed(&text)),
             worker,
             failed,
             ..Note::new(kind, &step, lane, &summary, self.time(now)?)

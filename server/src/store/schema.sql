@@ -239,6 +239,7 @@ CREATE TABLE notes (
     issue TEXT
 );
 CREATE INDEX notes_of_workers ON notes (run) WHERE worker IS NOT NULL;
+CREATE INDEX automations ON notes (lane) WHERE kind = 'automation';
 CREATE INDEX notes_of_issues ON notes (issue) WHERE issue IS NOT NULL;
 CREATE INDEX notes_by_topic ON notes (kind, topic);
 CREATE INDEX notes_by_checkpoint ON notes (checkpoint) WHERE checkpoint IS NOT NULL;

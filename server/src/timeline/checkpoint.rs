@@ -167,7 +167,7 @@ impl Checkpoint {
             answered: false,
             asked: None,
             decision: None,
-            tests: Tests::run_by(call),
+            tests: Tests::run_by(call, root),
         };
         Ok(Self {
             native_id: Some(call.id.clone()),

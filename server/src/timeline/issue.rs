@@ -13,7 +13,8 @@ const NO_TEAMS: &[&str] = &[
     "agent", "alpha", "beta", "build", "chore", "day", "demo", "draft", "feat", "fork", "iso", "java",
     "lane", "main", "node", "part", "patch", "phase", "php", "pr", "rc", "react", "rfc", "round",
     "ruby", "run", "rust", "sha", "step", "take", "task", "temp", "test", "tmp", "try", "utf", "vue",
-    "week", "wip",
+    "week", "wip", "add", "allow", "bump", "drop", "error", "http", "limit", "make", "max", "move", "port",
+    "retry", "set", "show", "top", "use",
 ];
 
 /// From a key, a number or an issue's address. Other text is kept as it is, and `None` is no text.
@@ -130,6 +131,7 @@ mod tests {
         let branches = [
             "main", "release-12", "release/2", "patch-11", "side-2", "v2-10.1", "sync-2026-01-02",
             "2026-01-02-notes", "bump-node-22", "UTF-8-names", "worktree-agent-12", "", "é-1",
+            "add-404-page", "retry-3-times",
         ];
         for branch in branches {
             assert_eq!(in_branch(branch), None, "{branch}");

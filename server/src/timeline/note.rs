@@ -136,6 +136,16 @@ impl Note {
         serde_json::from_slice(&store.get(body)?).could_not(|| "read a stored event")
     }
 
+    /// When the command of an automation last ran in a lane. [`Moment::END`] while one does.
+    pub fn automated_until(store: &Store, lane: LaneId) -> Result<Moment> {
+        let sql = "SELECT iif(step = 'started', ?, at) FROM notes INDEXED BY automations
+                   WHERE kind = 'automation' AND lane = ? AND step != 'triggered' AND instr(topic, ?) != 1
+                   ORDER BY id DESC";
+        Ok(store
+            .row(sql, (Moment::END, lane, Self::OUTSIDE), |row| row.get(0))?
+            .unwrap_or_default())
+    }
+
     /// The oldest first.
     pub fn about(store: &Store, kind: EventType, topic: &str) -> Result<Vec<Self>> {
         Self::select(store, "kind = ? AND topic = ? ORDER BY id", params![Word(kind), topic])

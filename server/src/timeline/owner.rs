@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::{
-    CallStatus, Change, ChangeId, Checkpoint, CheckpointId, Effect, Owner, Session, SessionId,
-    git_results,
+    CallStatus, Change, ChangeId, Checkpoint, CheckpointId, Effect, Note, Owner, Session,
+    SessionId, git_results,
 };
 use crate::error::Result;
 use crate::store::{Moment, Store};
@@ -51,7 +51,8 @@ pub fn attribute(
     working.extend(calls.iter().map(|call| call.session));
     working.sort();
     working.dedup();
-    let judge = Judge { calls: &calls, working, circumstances, moment };
+    let automated = Note::automated_until(store, lane)?;
+    let judge = Judge { calls: &calls, working, automated, circumstances, moment };
     let mut owning = BTreeSet::new();
     for difference in snapshot.differences {
         let (owner, checkpoint, sessions) = judge.decide(&difference);
@@ -115,6 +116,8 @@ struct Judge<'a> {
     calls: &'a [Checkpoint],
     /// The sessions that may be changing files.
     working: Vec<SessionId>,
+    /// An automation may have been writing until then.
+    automated: Moment,
     circumstances: &'a Circumstances,
     moment: Moment,
 }
@@ -153,6 +156,9 @@ impl Judge<'_> {
         }
         let shells: Vec<_> = calls().filter(|call| is_running_shell(call)).collect();
         match (shells.is_empty(), self.working.is_empty()) {
+            (false, _) if shells.iter().any(|call| call.before < self.automated) => {
+                (Owner::Uncertain, None, self.working.clone())
+            }
             (false, _) => self.one_of(&shells),
             (true, false) => (Owner::Unclaimed, None, self.working.clone()),
             (true, true) => (Owner::Person, None, Vec::new()),

@@ -150,3 +150,19 @@ fn no_process_of_a_rule_outlives_the_daemon() {
         assert_eq!(listener.events(KIND).len(), 3);
     }
 }
+
+#[test]
+fn what_a_rule_writes_during_an_agents_command_is_not_the_agents() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("mkfifo ../gate ../done");
+    let generate = "cat ../gate; echo auto > generated; echo > ../done";
+    let mut listener = sandbox.with_background(&rule("generate", "run-end", generate));
+    let mut agent = sandbox.agent();
+    agent.run("First", |_| ());
+    listener.wait_for(KIND, "started");
+
+    agent.run("Second", |it| it.shell("echo > ../gate; cat ../done"));
+
+    let plan = sandbox.preview(Sandbox::BACK);
+    assert_eq!(crate::support::verdict(&plan, "generated"), turnback_protocol::Verdict::Keep);
+}

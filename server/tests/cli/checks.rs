@@ -105,3 +105,11 @@ fn a_recorded_check_makes_its_checkpoint_green() {
     sandbox.go(&["rollback", "green"]);
     assert_eq!(sandbox.read("cart"), "good\n");
 }
+
+#[test]
+fn a_pass_on_other_files_than_the_checkpoints_is_not_green() {
+    let sandbox = shop();
+    let calls = sandbox.agent().run("Work", |agent| [agent.shell("pytest && sed -i 1d cart")]);
+    assert_eq!(results(&sandbox, &calls), ["3 passed"]);
+    assert_eq!(sandbox.refused(&["rollback", "green", "--yes"]).code, ErrorCode::NotFound);
+}

@@ -109,5 +109,6 @@ fn a_conflict_outlasts_the_daemon_and_ends_with_an_edit_that_no_hook_saw() {
 
     sandbox.turnback(&["forget", "--yes", ".env"]).exits(0);
     assert!(!export("--keep-ignored").contains("pin2"), "{}", export("--keep-ignored"));
+    assert!(!sandbox.store_holds("A=pin2"));
     sandbox.turnback(&["verify"]).exits(0);
 }

@@ -90,3 +90,13 @@ fn an_orchestrator_tells_its_own_worker_run_and_issue() {
     let validation = detail.sections.iter().find(|it| it.title == "Validation").unwrap();
     assert_eq!(validation.events[0].label, "Smoke");
 }
+
+#[test]
+fn an_issue_may_be_a_number_and_a_fact_may_be_a_secret() {
+    let sandbox = Sandbox::new();
+    let line =
+        br#"{"type": "check", "summary": "CI", "issue": 12, "facts": {"password": "open sesame"}}"#;
+    sandbox.turnback_with_input(&["record"], line).exits(0);
+    let exported = sandbox.turnback(&["export", "--issue", "12"]).exits(0).stdout;
+    assert!(exported.contains("password") && !exported.contains("sesame"), "{exported}");
+}

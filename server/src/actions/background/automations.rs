@@ -196,8 +196,9 @@ impl Seen {
                 changed_files,
             });
         }
-        let newer = "id > ? AND at > ? AND kind = 'conflict' AND step = 'detected' ORDER BY id";
-        for note in Note::select(store, newer, params![self.note, self.since])? {
+        let newer = "id > ? AND at > ? AND kind = 'conflict' AND step = 'detected'
+                     AND instr(topic, ?) != 1 ORDER BY id";
+        for note in Note::select(store, newer, params![self.note, self.since, Note::OUTSIDE])? {
             let (trigger, words) = (Trigger::Conflict, "a conflict".into());
             causes.push(Cause {
                 trigger,

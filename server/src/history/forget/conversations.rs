@@ -99,9 +99,14 @@ impl Pass<'_> {
             }
             store.execute("UPDATE context_edits SET edit = ? WHERE id = ?", (Json(edit), id))?;
         }
-        for (table, column) in
-            [("runs", "failure"), ("threads", "cursor"), ("checkpoints", "compaction")]
-        {
+        for (table, column) in [
+            ("runs", "failure"),
+            ("threads", "cursor"),
+            ("checkpoints", "compaction"),
+            ("notes", "topic"),
+            ("notes", "worker"),
+            ("notes", "issue"),
+        ] {
             let sql = format!("SELECT id, {column} FROM {table} WHERE {column} != 'null'");
             for (id, text) in
                 store.rows(&sql, [], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?)))?

@@ -9,14 +9,15 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
 use rusqlite::params;
+use turnback_protocol::FileChange;
 
 use self::conversations::Pass;
 use self::quotations::{Quotable, Scrubber, has_secret, readable};
 use super::references::References;
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::store::{ObjectId, Packed, Removal, Store};
-use crate::timeline::{Change, Checkpoint, Edit, Effect, Original};
-use crate::workspace::{LanePath, Skip, State, each_present, forget_present};
+use crate::timeline::{Change, Checkpoint, Edit, Effect, FORGOTTEN, Note, Original};
+use crate::workspace::{LanePath, Skip, State, each_present, forget_present, unspell};
 
 #[derive(Default)]
 pub struct ForgottenFile {
@@ -57,6 +58,7 @@ pub fn forget_file(store: &Store, path: &LanePath) -> Result<ForgottenFile> {
         forgotten.versions += usize::from(change.edit.is_some());
     }
     contents.extend(stand_ins.keys());
+    contents.extend(hide_in_notes(store, path)?);
     let mut telling = HashSet::new();
     for id in contents {
         let Ok(content) = store.get(id) else {
@@ -88,6 +90,30 @@ fn hide(store: &Store, change: &Change, stand_ins: &mut HashMap<ObjectId, Object
     });
     let sql = "UPDATE changes SET (before, after, edit) = (?, ?, NULL) WHERE id = ?";
     store.execute(sql, params![Packed(before), Packed(after), change.id]).map(drop)
+}
+
+/// Returns the versions that they showed, as a conflict does.
+fn hide_in_notes(store: &Store, path: &LanePath) -> Result<Vec<ObjectId>> {
+    let mut shown = Vec::new();
+    for note in Note::select(store, "1", [])? {
+        let (mut body, mut has_it) = (note.body(store).unwrap_or_default(), false);
+        for section in &mut body.sections {
+            let is_it =
+                |file: &&mut FileChange| LanePath::new(&unspell(&file.path)).below(path).is_some();
+            for file in section.files.iter_mut().filter(is_it) {
+                let sides = [file.before.take(), file.after.take()].into_iter().flatten();
+                shown.extend(sides.filter_map(|side| side.content?.parse::<ObjectId>().ok()));
+                (section.rows, section.patch, section.text) =
+                    (Vec::new(), None, Some(FORGOTTEN.into()));
+                has_it = true;
+            }
+        }
+        if has_it {
+            let body = store.put(&serde_json::to_vec(&body).could_not(|| "store an event")?)?;
+            store.execute("UPDATE notes SET body = ? WHERE id = ?", (body, note.id))?;
+        }
+    }
+    Ok(shown)
 }
 
 fn texts_of(edit: &Edit) -> Vec<&str> {

@@ -65,6 +65,17 @@ impl Masker {
         self.mask(text, Source::Anywhere);
     }
 
+    /// Its label may be all that tells, as `password` does.
+    pub fn mask_value(&mut self, label: &str, value: &mut String) {
+        self.mask_headline(value);
+        if self.secrets
+            && !value.contains(MASK)
+            && !secrets::find(&format!("{label}: {value:?}")).is_empty()
+        {
+            (*value, self.count) = (MASK.into(), self.count + 1);
+        }
+    }
+
     fn replace(&mut self, text: &str, mut found: Vec<Range<usize>>) -> String {
         found.sort_by_key(|range| range.start);
         let (mut masked, mut done) = (String::new(), 0);

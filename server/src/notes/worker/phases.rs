@@ -212,6 +212,10 @@ impl<'a> Phases<'a> {
         let at =
             steps.iter().map(|step| step.after).chain(run.ended).fold(run.started, Moment::max);
         let check = steps.iter().filter_map(|step| Some((step.after, step.own_check()?)));
+        let edits = steps.iter().filter(|step| matches!(step.effect(), Some(Effect::Writes(_))));
+        let last_edit = edits.map(|step| step.after).max();
+        // One that came before the last edit says nothing of the result.
+        let check = check.filter(|(at, _)| Some(*at) > last_edit);
         let check = check.max_by_key(|(at, _)| *at).map(|(_, check)| check);
         let (phase, summary) = match outcome {
             RunOutcome::Error | RunOutcome::TimedOut => (

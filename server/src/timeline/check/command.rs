@@ -1,5 +1,7 @@
 //! Tells a command line that runs tests from one that only mentions them.
 
+use std::path::{Component, Path};
+
 use serde::{Deserialize, Serialize};
 
 const RUNNERS: &[&str] =
@@ -27,6 +29,13 @@ const RUNS_NONE: &[&str] = &[
     "--version", "--dry-run", "install", "add", "new", "list", "build", "clippy", "fmt", "vet",
 ];
 
+/// After the tests, these neither change a file nor drop the end of the output.
+#[rustfmt::skip]
+const HARMLESS: &[&[&str]] = &[
+    &["tail"], &["cat"], &["tee"], &["echo"], &["printf"], &["true"], &["exit"], &["ls"], &["git", "add"],
+    &["git", "commit"], &["git", "push"], &["git", "status"], &["git", "diff"], &["git", "log"],
+];
+
 /// Stored as JSON.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct TestCommand {
@@ -34,21 +43,31 @@ pub struct TestCommand {
     pub is_sure: bool,
     /// The line fails if the tests do: no pipe or later command hides that.
     pub exit_tells: bool,
+    /// The tests saw this lane's files as the line left them, and their output is whole at its end.
+    pub vouches: bool,
 }
 
 impl TestCommand {
-    pub fn in_line(line: &str) -> Option<Self> {
+    /// `root` is the folder of the lane.
+    pub fn in_line(line: &str, root: &Path) -> Option<Self> {
         let commands = split(line);
+        let is_harmless = |it: &Simple| {
+            let is_it = |known: &&[&str]| it.words.iter().take(known.len()).eq(known.iter());
+            HARMLESS.iter().any(is_it) || Self::of(&it.words, root).is_some()
+        };
         let found = commands.iter().enumerate().filter_map(|(index, command)| {
-            let own = Self::of(&command.words)?;
+            let own = Self::of(&command.words, root)?;
             let exit_tells = own.exit_tells && commands[index..].iter().all(|it| it.exit_counts);
-            Some(Self { exit_tells, ..own })
+            let vouches = own.vouches
+                && !commands[..index].iter().any(|it| it.leaves(root))
+                && commands[index + 1..].iter().all(is_harmless);
+            Some(Self { exit_tells, vouches, ..own })
         });
         // Of several, the one whose failure could be missed decides.
-        found.min_by_key(|command| (!command.is_sure, command.exit_tells))
+        found.min_by_key(|command| (!command.is_sure, command.vouches, command.exit_tells))
     }
 
-    fn of(words: &[String]) -> Option<Self> {
+    fn of(words: &[String], root: &Path) -> Option<Self> {
         let is_lead = |word: &str| {
             WRAPPERS.contains(&word)
                 || word.contains('=')
@@ -64,7 +83,7 @@ impl TestCommand {
             _ if INTERPRETERS.contains(&program) => match plain.next() {
                 _ if has("--test") => true,
                 Some(line) if program.ends_with("sh") && (has("-c") || has("-lc")) => {
-                    return Self::in_line(line);
+                    return Self::in_line(line, root);
                 }
                 Some(module) if has("-m") => {
                     (module == "unittest" || is_runner(module)).then_some(true)?
@@ -73,6 +92,7 @@ impl TestCommand {
                 script => is_test_script(script?)?,
             },
             _ if RUNNERS.contains(&program) => true,
+            "make" if has("-n") => return None,
             _ if TOOLS.contains(&program) => {
                 let is_test = |task: &&String| {
                     ["test", "tests", "t", "nextest"]
@@ -82,7 +102,9 @@ impl TestCommand {
                 let tasks: Vec<_> = plain.take(3).collect();
                 let is_other = !["cargo", "go"].contains(&program);
                 match tasks.iter().position(is_test) {
-                    Some(at) => is_other || at == 0,
+                    Some(at) => tasks[..at].iter().all(|it| {
+                        ["run", "exec", "dlx", "clean"].contains(&it.as_str()) && is_other
+                    }),
                     None => is_other.then_some(false)?,
                 }
             }
@@ -92,7 +114,7 @@ impl TestCommand {
         let is_option_or_task = |(at, word): &(usize, &String)| *at == 0 || word.starts_with('-');
         let mut telling = arguments.iter().enumerate().filter(is_option_or_task);
         let runs_none = telling.any(|(_, word)| RUNS_NONE.contains(&word.as_str()));
-        (!runs_none).then_some(Self { is_sure, exit_tells: true })
+        (!runs_none).then_some(Self { is_sure, exit_tells: true, vouches: true })
     }
 }
 
@@ -102,7 +124,9 @@ fn is_runner(word: &str) -> bool {
 
 /// Whether a script surely runs tests, or only may.
 fn is_test_script(path: &str) -> Option<bool> {
-    let stem = path.rsplit('/').next()?.split('.').next()?;
+    let name = path.rsplit('/').next()?;
+    // A `test.py` is as often a scratch script.
+    let stem = name.strip_suffix(".sh").unwrap_or(name);
     let is_sure = ["test", "tests", "runtests", "run_tests", "run-tests"].contains(&stem);
     let mut words = path.split(|it: char| !it.is_alphanumeric());
     let may =
@@ -114,6 +138,19 @@ struct Simple {
     words: Vec<String>,
     /// It ends the line, or `&&` follows it.
     exit_counts: bool,
+}
+
+impl Simple {
+    fn leaves(&self, root: &Path) -> bool {
+        let is_inside = |to: &String| {
+            let path = root.join(to);
+            !to.starts_with(['~', '$', '-'])
+                && path.starts_with(root)
+                && path.components().all(|part| part != Component::ParentDir)
+        };
+        ["cd", "pushd"].contains(&self.words[0].as_str())
+            && !self.words.get(1).is_some_and(is_inside)
+    }
 }
 
 /// The simple commands of a shell's line, without the text of here-documents.
@@ -168,7 +205,8 @@ mod tests {
     #[track_caller]
     fn check(expected: Option<(bool, bool)>, lines: &[&str]) {
         for line in lines {
-            let found = TestCommand::in_line(line).map(|it| (it.is_sure, it.exit_tells));
+            let found = TestCommand::in_line(line, Path::new("/shop"))
+                .map(|it| (it.is_sure, it.exit_tells));
             assert_eq!(found, expected, "{line}");
         }
     }
@@ -201,6 +239,27 @@ mod tests {
     #[test]
     fn a_task_of_another_name_may_run_tests() {
         check(Some((false, true)), &["make check", "./scripts/ci.sh", "python test_cart.py"]);
+        check(
+            Some((false, true)),
+            &["npm i -D vitest", "./gradlew assemble -x test", "python test.py"],
+        );
+    }
+
+    #[test]
+    fn tests_vouch_only_for_the_files_that_the_line_leaves_in_its_lane() {
+        let vouches = |line| TestCommand::in_line(line, Path::new("/shop")).unwrap().vouches;
+        for line in ["cd /shop/api && pytest | tail", "git stash pop; jest && git commit -m x"] {
+            assert!(vouches(line), "{line}");
+        }
+        for line in [
+            "git stash && pytest; git stash pop",
+            "cd /other && pytest",
+            "cd ..; jest",
+            "pytest && sed -i s/a/b/ c",
+            "cargo test | head -5",
+        ] {
+            assert!(!vouches(line), "{line}");
+        }
     }
 
     #[test]
@@ -214,6 +273,7 @@ mod tests {
                 "git commit -m 'Fix it; cargo test'",
                 "cat > run.sh <<EOF\npytest\nEOF",
                 "cargo test --no-run",
+                "make -n test",
                 "pip install pytest",
                 "npm install jest",
                 "pytest --version",

@@ -3,6 +3,8 @@
 mod command;
 mod report;
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{Check, EventType};
 
@@ -24,8 +26,8 @@ pub struct Tests {
 }
 
 impl Tests {
-    pub(super) fn run_by(call: &Call) -> Option<Self> {
-        let command = call.is_command.then(|| TestCommand::in_line(&call.subject))??;
+    pub(super) fn run_by(call: &Call, root: &Path) -> Option<Self> {
+        let command = call.is_command.then(|| TestCommand::in_line(&call.subject, root))??;
         Some(Self { command, report: None })
     }
 
@@ -37,7 +39,7 @@ impl Tests {
     }
 
     fn verdict(&self, status: CallStatus) -> Option<Check> {
-        let TestCommand { is_sure, exit_tells } = self.command;
+        let TestCommand { is_sure, exit_tells, .. } = self.command;
         let report =
             self.report.filter(|_| matches!(status, CallStatus::Done | CallStatus::Failed))?;
         let has_error = report.is_broken || (exit_tells && status == CallStatus::Failed);
@@ -93,6 +95,11 @@ impl History {
                     && (run.native.is_none() || self.is_at_head(run.id));
                 if (is_aside || at_head.contains(&checkpoint.id))
                     && checkpoint.check(store)?.is_some_and(|check| check.passed)
+                    && checkpoint
+                        .call
+                        .iter()
+                        .flat_map(|call| &call.tests)
+                        .all(|it| it.command.vouches)
                     && self.lane_for(store, checkpoint.lane)? == self.session.lane
                 {
                     return Ok(Some(checkpoint));

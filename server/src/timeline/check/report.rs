@@ -7,7 +7,7 @@ use turnback_protocol::TestCounts;
 #[rustfmt::skip]
 const BREAKAGES: &[&str] = &[
     "error: could not compile", "error: test failed", "error: test run failed",
-    "error: doctest failed", "FAIL\t",
+    "error: doctest failed", "FAIL\t", "npm error", "npm ERR!", "make: ***", "!!!",
 ];
 
 /// Stored as JSON.

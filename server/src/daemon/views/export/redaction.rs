@@ -171,7 +171,9 @@ impl<'a> Redaction<'a> {
     }
 
     fn facts(&mut self, facts: &mut [Fact]) {
-        let texts = facts.iter_mut().flat_map(|fact| [&mut fact.label, &mut fact.value]);
-        texts.for_each(|text| self.headline(text));
+        for fact in facts {
+            self.masker.mask_value(&fact.label, &mut fact.value);
+            self.headline(&mut fact.label);
+        }
     }
 }
