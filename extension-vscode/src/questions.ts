@@ -1,4 +1,5 @@
-// Steps of a flow that ask for a line or a choice. Escape ends the whole command.
+// Steps of a flow that ask for a line or a choice. Escape ends the whole command. Losing the focus
+// does not, since a page that was just clicked may take that back late.
 
 import * as vscode from "vscode";
 import { inert } from "./messages";
@@ -15,7 +16,7 @@ export async function askLine(options: vscode.InputBoxOptions): Promise<string> 
 }
 
 export async function choose<T>(title: string, question: string, from: Choice<T>[]): Promise<T> {
-  const options = { title: inert(title), placeHolder: question };
+  const options = { title: inert(title), placeHolder: question, ignoreFocusOut: true };
   return answered(await vscode.window.showQuickPick(from.map(defuse), options)).value;
 }
 
@@ -29,7 +30,12 @@ export async function chooseMany<T>(
     ...defuse(choice),
     picked: ticked.includes(choice.value),
   }));
-  const options = { title: inert(title), placeHolder: question, canPickMany: true } as const;
+  const options = {
+    title: inert(title),
+    placeHolder: question,
+    canPickMany: true,
+    ignoreFocusOut: true,
+  } as const;
   return answered(await vscode.window.showQuickPick(items, options)).map(({ value }) => value);
 }
 
