@@ -238,7 +238,7 @@ impl Tracer<'_> {
             let stashed = self
                 .log
                 .previous(&Position::before(change))?
-                .filter(|_| change.owner == Owner::Git);
+                .filter(|it| it.owner == Owner::Git && change.owner == Owner::Git);
             places.extend(stashed.map(|stashed| (Position::before(&stashed), stashed.before)));
         }
         if let Some(removal) = self.old_name(change, &added.text)? {

@@ -126,6 +126,8 @@ fn git_owns_lines_only_in_a_version_that_was_never_seen() {
     sandbox.sh("git switch -qc other; echo theirs >> a; git commit -qam other; git switch -q main");
     let call = sandbox.agent().run("Edit", |it| it.edit("a", "line 10", "edited"));
     sandbox.commit();
+    // Or the commit's snapshot might fall inside the switch, before git has logged that.
+    sandbox.status();
 
     sandbox.sh("git switch -q other");
     check(&sandbox, "a", &[("line 10", "Git"), ("theirs", "Git")]);
