@@ -1,0 +1,187 @@
+//! Calls and their results, and the edits that only the transcript tells of.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::params;
+
+use super::{Ingest, Signal};
+use crate::error::Result;
+use crate::store::Moment;
+use crate::timeline::{
+    Call, CallResult, CallStatus, Change, ChangeId, Checkpoint, CheckpointId, CheckpointKind,
+    Decision, Edit, Effect, Outcome, Owner, Record, Thread,
+};
+use crate::workspace::{Origin, Skip, State, resolve};
+
+impl Ingest<'_> {
+    pub(super) fn call(&mut self, record: &Record, id: i64, call: &Call) -> Result<CheckpointId> {
+        let mut checkpoint =
+            match Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, &call.id)? {
+                Some(reported) => reported,
+                None => {
+                    let run = self.run()?;
+                    let named = if let Effect::Writes(paths) = &call.effect {
+                        paths.as_slice()
+                    } else {
+                        &[]
+                    };
+                    let paths = named
+                        .iter()
+                        .map(|path| self.lane.name(&self.locate(record, path)))
+                        .collect();
+                    self.checkpoint(run, CheckpointKind::Tool, "")
+                        .for_call(self.store, call, self.recorded_in(), paths)?
+                        .insert(self.store)?
+                }
+            };
+        if self.thread.is_main() && call.inside.is_none() {
+            Outcome::withdraw(self.store, checkpoint.run)?;
+        }
+        // When it began is the better guide, since it may have outlasted its script.
+        let is_placed = checkpoint.live && checkpoint.container != self.thread.container;
+        if let Some(outer) = call.inside.as_ref().filter(|_| !is_placed) {
+            let outer = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, outer)?;
+            if let Some(mut outer) = outer.filter(|outer| outer.id != checkpoint.id) {
+                checkpoint.container = Some(outer.id);
+                if call.effect == Effect::Unknown && checkpoint.own_gap(self.store)?.is_some() {
+                    outer.call.iter_mut().for_each(|outer| outer.gap = None);
+                    outer.save(self.store)?;
+                }
+            }
+        }
+        self.join(&mut checkpoint, id)?;
+        Ok(checkpoint.id)
+    }
+
+    pub(super) fn result(
+        &mut self,
+        record: &Record,
+        call: &str,
+        result: &CallResult,
+        edits: &[Edit],
+        decision: &Option<Decision>,
+    ) -> Result<Option<CheckpointId>> {
+        let Some(mut checkpoint) =
+            Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, call)?
+        else {
+            return Ok(None);
+        };
+        if let Some(subagent) =
+            result.subagent.as_deref().filter(|&subagent| subagent != self.thread.subagent)
+        {
+            Thread::find_or_add(self.store, self.native.id, Some(subagent))?.nest_in(
+                self.store,
+                checkpoint.id,
+                checkpoint.run,
+            )?;
+        }
+        let ended = record.time.map(|time| Moment(time.as_microsecond()));
+        self.end_calls_inside(&checkpoint, result, ended)?;
+        if let Some(call) = &mut checkpoint.call {
+            (call.answered, call.decision) = (true, decision.clone().or(call.decision.take()));
+        }
+        let goes_on = result.status == CallStatus::Running;
+        if checkpoint.is_unfinished() && checkpoint.open && goes_on {
+            checkpoint.output = Some(self.store.put(result.output.as_bytes())?);
+        } else if checkpoint.is_unfinished() && checkpoint.open {
+            self.signals.push(Signal::CallEnded(checkpoint.id, result.clone(), ended));
+        } else if checkpoint.output.is_none() {
+            if checkpoint.is_unfinished() {
+                checkpoint.after = self.thread.moment;
+                if checkpoint.effect() != Some(&Effect::Contains) {
+                    checkpoint.before = Moment(checkpoint.after.0 - 1);
+                }
+            }
+            checkpoint.set_result(self.store, result)?;
+            if goes_on {
+                checkpoint.set_status(CallStatus::Done);
+            }
+        } else if checkpoint.live
+            && checkpoint.status() == Some(CallStatus::Done)
+            && result.status == CallStatus::Failed
+        {
+            // Some agents' events do not tell a command's exit code.
+            checkpoint.set_status(CallStatus::Failed);
+        }
+        if !checkpoint.live && (result.status == CallStatus::Done || !edits.is_empty()) {
+            checkpoint.after = checkpoint.after.max(Moment(checkpoint.before.0 + 1));
+            edits
+                .iter()
+                .try_for_each(|edit| self.rebuilt(record, &checkpoint, edit).insert(self.store))?;
+        }
+        self.thread.moment = self.thread.moment.max(checkpoint.after);
+        checkpoint.save(self.store)?;
+        Ok(Some(checkpoint.id))
+    }
+
+    /// A script's calls may have had no end of their own: a write that failed, or a command that
+    /// was left running.
+    fn end_calls_inside(
+        &mut self,
+        outer: &Checkpoint,
+        result: &CallResult,
+        ended: Option<Moment>,
+    ) -> Result<()> {
+        let inside = "open AND run = ? AND container = ? AND thread = ?";
+        let calls =
+            Checkpoint::select(self.store, inside, params![outer.run, outer.id, outer.thread])?;
+        for mut call in calls.into_iter().filter(Checkpoint::is_unfinished) {
+            let status = match result.status {
+                CallStatus::Interrupted => CallStatus::Interrupted,
+                _ if call.effect() == Some(&Effect::Unknown) => {
+                    call.output = Some(self.store.put(b"")?);
+                    call.save(self.store)?;
+                    continue;
+                }
+                CallStatus::Running => continue,
+                _ => CallStatus::Failed,
+            };
+            let result = CallResult { status, subagent: None, ..result.clone() };
+            self.signals.push(Signal::CallEnded(call.id, result, ended));
+        }
+        Ok(())
+    }
+
+    /// Where hooks were watching, they have reported all that ran.
+    pub(super) fn note_untold(&mut self, call: &str) -> Result<()> {
+        let found = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, call)?;
+        let Some(mut checkpoint) = found else { return Ok(()) };
+        let watched =
+            "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND live AND kind = 'prompt')";
+        if self.store.value(watched, [checkpoint.run])? {
+            return Ok(());
+        }
+        checkpoint.call.iter_mut().for_each(|call| call.gap = Some(Checkpoint::UNSEEN.into()));
+        checkpoint.save(self.store)
+    }
+
+    fn rebuilt(&self, record: &Record, call: &Checkpoint, edit: &Edit) -> Change {
+        let unknown = State::Skipped(Skip::Unrecorded);
+        let name = |path: &Path| self.lane.name(&resolve(&self.locate(record, path)));
+        Change {
+            id: ChangeId(0),
+            lane: self.lane.id,
+            at: call.after,
+            path: name(&edit.path),
+            before: unknown,
+            after: unknown,
+            origin: edit.moved.as_deref().map(name).map_or(Origin::Written, Origin::Renamed),
+            linked: false,
+            owner: Owner::Rebuilt,
+            checkpoint: Some(call.id),
+            sessions: vec![call.session],
+            edit: Some(edit.clone()),
+        }
+    }
+
+    fn recorded_in(&self) -> &Path {
+        self.native.recorded_in.as_deref().unwrap_or(self.lane.root())
+    }
+
+    /// Where a path of the transcript is on this machine.
+    fn locate(&self, record: &Record, path: &Path) -> PathBuf {
+        let recorded_in = self.recorded_in();
+        let path = recorded_in.join(record.cwd.as_deref().unwrap_or(recorded_in)).join(path);
+        self.lane.root().join(path.strip_prefix(recorded_in).unwrap_or(&path))
+    }
+}
