@@ -190,7 +190,9 @@ pub fn list(
             Grouping::Lane => "lane",
             _ => "0",
         };
-        let sql = format!("SELECT id, at, failed, {group} FROM events WHERE {condition}");
+        // SQLite would look a search's hits up in the table, which has five times the pages.
+        let index = if filter.query.is_some() { "INDEXED BY listed_events" } else { "" };
+        let sql = format!("SELECT id, at, failed, {group} FROM events {index} WHERE {condition}");
         store.rows(&sql, params_from_iter(&filter.values), |row| {
             Ok(Listed { id: row.get(0)?, at: row.get(1)?, failed: row.get(2)?, group: row.get(3)? })
         })?

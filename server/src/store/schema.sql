@@ -262,6 +262,7 @@ CREATE TABLE events (
     entry INTEGER NOT NULL,             -- its newest entry in the ledger
     UNIQUE (source, key)
 );
+CREATE INDEX listed_events ON events (id, at, failed, major, lane, session);
 
 CREATE TABLE event_paths (
     event INTEGER NOT NULL,
