@@ -11,7 +11,7 @@ import { largeTree, smallTree, sourceFiles } from "../trees.mjs";
 import { onWorkbench } from "../workbench.mjs";
 
 const HOOKS = 500;
-const PEER_SNAPSHOTS = 31;
+const PEER_SNAPSHOTS = 21;
 const REPEATS = 9;
 const IDLE_MS = 10_000;
 
