@@ -180,6 +180,10 @@ impl Term {
     }
 
     fn find(&self, text: &str) -> Vec<Range<usize>> {
+        // Most lines cannot match, and splitting them would be most of a search's time.
+        if text.is_ascii() && !text.to_ascii_lowercase().contains(&self.parts[0]) {
+            return Vec::new();
+        }
         let parts = split(text);
         let with_form = |range: Range<usize>| (fold(&text[range.clone()]), range);
         let whole: Vec<_> = compounds(&parts).map(with_form).collect();

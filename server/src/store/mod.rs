@@ -32,6 +32,9 @@ use crate::testing::crash_point;
 /// The Nth script takes a store from format N to format N + 1.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
 
+/// 8 MiB. Hashes and ids fall anywhere in their indexes, so a large job touches all of their pages.
+const CACHE: &str = "PRAGMA cache_size = -8192";
+
 const DAMAGED: &str = "damaged-";
 
 pub struct Store {
@@ -68,8 +71,7 @@ impl Store {
         store
             .connection
             .execute_batch("PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 0")?;
-        // Hashes and ids fall anywhere in their indexes, so a large write touches all of their pages.
-        store.connection.execute_batch("PRAGMA cache_size = -8192")?;
+        store.connection.execute_batch(CACHE)?;
         for (done, script) in MIGRATIONS.iter().enumerate().skip(format) {
             store.begin()?;
             store.connection.execute_batch(script)?;

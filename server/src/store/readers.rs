@@ -6,7 +6,7 @@ use std::path::Path;
 use parking_lot::Mutex;
 use rusqlite::OpenFlags;
 
-use super::Store;
+use super::{CACHE, Store};
 use crate::error::Result;
 
 /// More are opened when requests overlap, and closed afterwards.
@@ -25,7 +25,11 @@ impl Readers {
         let kept = self.0.lock().pop().filter(|(opened, _)| *opened == file);
         let store = match kept {
             Some((_, store)) => store,
-            None => Store::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?,
+            None => {
+                let store = Store::connect(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+                store.connection.execute_batch(CACHE)?;
+                store
+            }
         };
         store.execute("BEGIN", [])?;
         store.memo.keep_if_at(store.value("PRAGMA data_version", [])?);
