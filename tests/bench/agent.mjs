@@ -14,9 +14,7 @@ export class Agent {
     this.sandbox = bench.sandbox;
     this.random = new Random(seed);
     this.stopwatch = new Stopwatch(bench.sandbox);
-    const cwd = bench.project.root;
-    const folder = bench.sandbox.home.path(`.claude/projects/${cwd.replace(/[^a-z0-9]/gi, "-")}`);
-    this.transcript = new Transcript(folder, cwd, this.random);
+    this.transcript = new Transcript(bench.sandbox, this.random);
   }
 
   start() {

@@ -8,8 +8,14 @@ export class Transcript {
   #message;
   #prompt;
 
+  /** Where the agent keeps the project's transcripts. */
+  static folder({ home, project }) {
+    return home.path(`.claude/projects/${project.root.replace(/[^a-z0-9]/gi, "-")}`);
+  }
+
   /** `now` gives each record's time. */
-  constructor(folder, cwd, random, now = Date.now) {
+  constructor(sandbox, random, now = Date.now) {
+    const [folder, cwd] = [Transcript.folder(sandbox), sandbox.project.root];
     Object.assign(this, { cwd, random, now, session: random.uuid() });
     fs.mkdirSync(folder, { recursive: true });
     this.path = `${folder}/${this.session}.jsonl`;

@@ -9,7 +9,7 @@ import { FOLDER, onWorkbench } from "./workbench.mjs";
 const PART = ["fs", "kernel", "mm", "net"];
 
 /** `make` fills the project of a workbench. */
-export async function kept(name, make) {
+async function kept(name, make) {
   const folder = path.join(FOLDER, name);
   if (fs.existsSync(folder)) return folder;
   console.error(`Making ${folder}`);

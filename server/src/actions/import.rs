@@ -5,6 +5,7 @@ use std::sync::mpsc;
 use std::thread;
 
 use super::follow::{self, Part};
+use super::settled::Stamp;
 use super::{Place, Worker};
 use crate::agents::{self, Agent, Cursor, Environment, Header};
 use crate::error::{Error, Result};
@@ -28,6 +29,7 @@ struct Found {
     recorded_in: PathBuf,
     /// The person gave its path.
     is_named: bool,
+    stamp: Option<Stamp>,
 }
 
 /// With no `files`, searches the agents' own folders. `go_on` is told how many of how many
@@ -40,9 +42,12 @@ pub fn import(
 ) -> Result<Imported> {
     let mut imported = Imported::default();
     let found = match files {
-        [] => search(&place.root, environment, &mut imported.problems),
+        [] => search(place, environment, &mut imported)?,
         files => files.iter().map(|file| recognise(&place.root, file)).collect::<Result<_>>()?,
     };
+    if found.is_empty() {
+        return Ok(imported);
+    }
     thread::scope(|scope| {
         // One thread parses the next part while the worker stores the last.
         let (sender, parts) = mpsc::sync_channel(0);
@@ -75,8 +80,9 @@ fn import_one(
         return Ok(true);
     };
     if !imported.sessions.contains(&session) {
-        imported.sessions.push(session);
+        imported.sessions.push(session.clone());
     }
+    let problems = imported.problems.len();
     // One job for each part, so that a hook never waits for a whole transcript.
     while go_on() {
         let ahead = parts.next();
@@ -84,6 +90,9 @@ fn import_one(
         imported.records += followed.records;
         imported.problems.extend(followed.problems);
         if !followed.more {
+            if let Some(stamp) = found.stamp.filter(|_| imported.problems.len() == problems) {
+                place.project.settled.note(&place.root, &found.transcript, stamp, session);
+            }
             return Ok(true);
         }
     }
@@ -111,10 +120,22 @@ fn unread_from(store: &Store, found: &Found) -> Result<Option<Cursor>> {
     Ok(main.and_then(|main| serde_json::from_value(main.cursor).ok()))
 }
 
-fn search(root: &Path, environment: &Environment, problems: &mut Vec<String>) -> Vec<Found> {
-    let mut found = Vec::new();
+/// The sessions of settled transcripts go straight into `imported`.
+fn search(place: &Place, environment: &Environment, imported: &mut Imported) -> Result<Vec<Found>> {
+    let (root, settled, mut found) = (&place.root, &place.project.settled, Vec::new());
+    if !settled.is_empty() {
+        place.project.read_stored(|store| settled.keep_stored(store))?;
+    }
     for &agent in agents::ALL {
         for transcript in agent.find_transcripts(environment, root) {
+            let stamp = Stamp::of(&transcript);
+            if let Some(session) = stamp.and_then(|stamp| settled.session(root, &transcript, stamp))
+            {
+                if !imported.sessions.contains(&session) {
+                    imported.sessions.push(session);
+                }
+                continue;
+            }
             match agent.identify(&transcript) {
                 Ok(Some(header)) => {
                     let recorded_in = own_spelling(root, &header.cwd);
@@ -124,14 +145,15 @@ fn search(root: &Path, environment: &Environment, problems: &mut Vec<String>) ->
                         header,
                         recorded_in,
                         is_named: false,
+                        stamp,
                     }));
                 }
                 Ok(None) => {}
-                Err(error) => problems.push(error.message),
+                Err(error) => imported.problems.push(error.message),
             }
         }
     }
-    found
+    Ok(found)
 }
 
 /// How a session that started in `cwd` spells the lane's root, if this is its lane.
@@ -160,6 +182,7 @@ fn recognise(root: &Path, file: &Path) -> Result<Found> {
                 header,
                 recorded_in,
                 is_named: true,
+                stamp: None,
             });
         }
     }

@@ -30,6 +30,7 @@ mod record;
 mod replay;
 mod resume;
 mod sealing;
+mod settled;
 pub mod setup;
 mod worker;
 

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::background::Background;
+use super::settled::Settled;
 use super::{Editors, Problems, Worker, chores, sealing};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
@@ -37,6 +38,7 @@ pub struct Project {
     pub(super) has_active_run: AtomicBool,
     pub(super) background: Background,
     has_chores: AtomicBool,
+    pub(super) settled: Settled,
     readers: Readers,
     queue: mpsc::Sender<Message>,
     queued: AtomicUsize,
@@ -77,6 +79,7 @@ impl Project {
             has_active_run,
             background: Background::new(),
             has_chores,
+            settled: Settled::default(),
             readers: Readers::default(),
             queue,
             queued,

@@ -34,6 +34,26 @@ fn long(start: &str) -> String {
 }
 
 #[test]
+fn an_old_transcript_is_read_again_once_it_changes_or_its_session_is_gone() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent_without_hooks();
+    let import = || {
+        let imported: ImportResult = sandbox.json(&["import"]);
+        (imported.sessions.len(), imported.records > 0)
+    };
+    for prompt in ["First", "Second"] {
+        agent.run(prompt, |agent| agent.say("Working."));
+        sandbox.sh("touch -d 2020-01-01 ~/.claude/projects/*/*.jsonl");
+        assert_eq!([import(), import()], [(1, true), (1, false)]);
+    }
+
+    let session = sandbox.json::<Sessions>(&["sessions"]).sessions.remove(0).id;
+    sandbox.turnback(&["forget", "--session", &session, "--yes"]).exits(0);
+
+    assert_eq!(import(), (0, false));
+}
+
+#[test]
 fn only_the_edited_one_of_two_equal_texts_is_reversed() {
     let text = lines(&[(5, "same"), (30, "different")]);
     check(&[("short", &text), ("long", &long(&text))], |agent| {

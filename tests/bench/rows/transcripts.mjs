@@ -2,11 +2,10 @@
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import path from "node:path";
 import { Random } from "../random.mjs";
 import { atLeast, atMost, count, median, size, time } from "../report.mjs";
 import { Transcript } from "../transcript.mjs";
-import { Corpus, kept, largeTree } from "../trees.mjs";
+import { Corpus, largeTree } from "../trees.mjs";
 import { onWorkbench } from "../workbench.mjs";
 
 const SESSIONS = 100;
@@ -18,16 +17,17 @@ const QUERIES = ["tcp_rcv_established", "spin_lock_irqsave", '"the device"'];
 const REPEATS = 7;
 
 export async function transcripts(report, { withPeers }) {
-  const folder = await generate();
-  const files = fs.readdirSync(folder).map((name) => `'${path.join(folder, name)}'`);
+  const generate = generator(await largeTree());
   const tenth = await onWorkbench(undefined, async (bench) => {
-    await bench.time(`turnback import ${files.slice(0, SESSIONS / 10).join(" ")}`);
+    generate(bench, SESSIONS / 10);
+    await bench.time("turnback import");
     return bench.daemon.memory().peak;
   });
   await onWorkbench(undefined, async (bench) => {
+    const folder = generate(bench, SESSIONS);
     await bench.warm(folder);
     const jq = withPeers ? await bench.time(`jq -c . '${folder}'/*`) : undefined;
-    const ours = await bench.time(`turnback import '${folder}'/*`);
+    const ours = await bench.time("turnback import");
     const { peak } = bench.daemon.memory();
     report.target(
       `Import of ${size(await bench.bytesIn(folder))} of transcripts`,
@@ -72,16 +72,16 @@ export async function transcripts(report, { withPeers }) {
 }
 
 /** Sessions that read, search and edit the Linux tree, and talk in the words of its documents. */
-async function generate() {
-  const linux = await largeTree();
-  return kept("transcripts", (bench) => {
-    const sources = ["drivers", "drivers", "drivers", "fs", "net"];
-    const corpora = new Map(sources.map((name) => [name, new Corpus(linux, name, ".c")]));
-    const [prose, random] = [new Corpus(linux, "Documentation", ".rst"), new Random(7)];
-    let clock = Date.now() - 7 * 86_400_000;
+function generator(linux) {
+  const sources = ["drivers", "drivers", "drivers", "fs", "net"];
+  const corpora = new Map(sources.map((name) => [name, new Corpus(linux, name, ".c")]));
+  const prose = new Corpus(linux, "Documentation", ".rst");
+  return (bench, sessions) => {
+    const random = new Random(7);
+    let clock = Date.now() - 14 * 86_400_000;
     const now = () => (clock += random.below(2000));
-    for (let session = 0; session < SESSIONS; session++) {
-      const transcript = new Transcript(bench.project.root, "/home/user/linux", random, now);
+    for (let session = 0; session < sessions; session++) {
+      const transcript = new Transcript(bench.sandbox, random, now);
       while (transcript.bytes < SESSION_BYTES) {
         transcript.prompt(prose.passage(random, 200));
         for (let calls = 3 + random.below(20); calls > 0; calls--) {
@@ -91,8 +91,10 @@ async function generate() {
         }
         transcript.reply(prose.passage(random, 1000));
       }
+      fs.utimesSync(transcript.path, new Date(clock), new Date(clock));
     }
-  });
+    return Transcript.folder(bench.sandbox);
+  };
 }
 
 function read(transcript, code, random) {
