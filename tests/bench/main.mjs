@@ -1,5 +1,6 @@
 // Runs the chosen groups of rows, and prints their tables. Start it with tests/bench/run.
 
+import fs from "node:fs";
 import os from "node:os";
 import { parseArgs } from "node:util";
 import { build } from "./rows/build.mjs";
@@ -11,7 +12,7 @@ import { transcripts } from "./rows/transcripts.mjs";
 import { tree } from "./rows/tree.mjs";
 import { watches } from "./rows/watches.mjs";
 import { Report } from "./report.mjs";
-import { onWorkbench } from "./workbench.mjs";
+import { FOLDER, onWorkbench } from "./workbench.mjs";
 
 const GROUPS = {
   tree: [tree, "hooks, first snapshot, rollback, restart and memory on the Linux tree"],
@@ -45,6 +46,7 @@ for (const name of positionals.length > 0 ? positionals : Object.keys(GROUPS)) {
     process.exitCode = 1;
   }
   console.error(`${name}: ${Math.round((Date.now() - started) / 1000)} s`);
+  fs.writeFileSync(`${FOLDER}/results.md`, `${report}\n`);
 }
 console.log(`${await setting()}\n\n${report}`);
 

@@ -37,9 +37,11 @@ export async function firstSnapshot(bench, agent) {
   await agent.start();
   await agent.prompt();
   let ready;
-  await agent.shell(() => (ready = performance.now()));
-  // A hook gives up waiting in the end, and that is not the time of the snapshot.
-  if (ready - began > 29_000) throw new Error("The first snapshot outlasted the hook's patience");
+  await agent.shell(async () => {
+    // A hook gives up after 30 s, and `status` waits until the snapshot is really done.
+    if (performance.now() - began > 30_000) await bench.sandbox.turnback("status");
+    ready = performance.now();
+  });
   await bench.daemon.settle();
   return ready - began;
 }

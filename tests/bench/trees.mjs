@@ -13,7 +13,7 @@ async function kept(name, make) {
   const folder = path.join(FOLDER, name);
   if (fs.existsSync(folder)) return folder;
   console.error(`Making ${folder}`);
-  await onWorkbench(fs.mkdtempSync(path.join(FOLDER, "tmp/new-")), async (bench) => {
+  await onWorkbench(undefined, async (bench) => {
     await make(bench);
     fs.renameSync(bench.project.root, folder);
     fs.mkdirSync(bench.project.root);

@@ -55,7 +55,8 @@ class Workbench {
 
   /** Reads a folder into the page cache and flushes what was written, so that each tool starts alike. */
   warm(folder = ".") {
-    return this.time(`tar --create --exclude=.git -C '${folder}' . | cat && sync`);
+    const files = `find '${folder}' -name .git -prune -o -type f -print0`;
+    return this.time(`${files} | xargs -0 -r -P 8 cat && sync`);
   }
 
   /** The space that a folder takes on disk, in whole blocks. */
