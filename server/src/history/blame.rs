@@ -235,10 +235,9 @@ impl Tracer<'_> {
             let same = self.log.last_with(&Position::before(change), added.text.id)?;
             places.extend(same.map(|position| (position, change.after)));
             // A stash comes back with the edits that no snapshot saw before it was made.
-            let stashed = self
-                .log
-                .previous(&Position::before(change))?
-                .filter(|it| it.owner == Owner::Git && change.owner == Owner::Git);
+            let stashed = self.log.previous(&Position::before(change))?.filter(|it| {
+                change.owner == Owner::Git && matches!(it.owner, Owner::Person | Owner::Git)
+            });
             places.extend(stashed.map(|stashed| (Position::before(&stashed), stashed.before)));
         }
         if let Some(removal) = self.old_name(change, &added.text)? {
