@@ -109,8 +109,14 @@ test("reviewing a rollback file by file", async (t) => {
   await editor.choose(editor.row(/^Run 1/), "Rollback");
   assert.match(await editor.answer("Review Files…"), /Conflicts.*\n.*README\.md.*\n.*rates\.js/);
 
-  await row(/^src\/cart\.js/).click();
-  await editor.line("(1 - discount)").waitFor();
+  // A click is lost if it falls into the view's first drawing.
+  await editor.sideBar.getByText("2 in conflict").waitFor();
+  const diff = editor.line("(1 - discount)");
+  await until("the diff", async () => {
+    await row(/^src\/cart\.js/).click();
+    await diff.waitFor({ timeout: 5000 }).catch(() => undefined);
+    return diff.isVisible();
+  });
   await editor.screenshot("review");
 
   await ticked(/^icon\.png/, true).click();

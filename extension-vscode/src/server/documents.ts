@@ -8,6 +8,7 @@ import type { Server } from "./server";
 
 export function syncDocuments(server: Server): vscode.Disposable {
   const unsaved = new Set<vscode.TextDocument>();
+  const cleanedAt = new WeakMap<vscode.TextDocument, number>();
 
   const open = (document: vscode.TextDocument): void => {
     const { languageId, version } = document;
@@ -17,13 +18,18 @@ export function syncDocuments(server: Server): vscode.Disposable {
     if (document.isDirty) change(document);
   };
 
+  const edit = (document: vscode.TextDocument): void => {
+    const textDocument = { ...identify(document), version: document.version };
+    server.notify("textDocument/didChange", { textDocument, contentChanges: [] });
+  };
+
   const change = (document: vscode.TextDocument): void => {
     if (document.isDirty === unsaved.has(document)) return;
     if (document.isDirty) {
       unsaved.add(document);
-      const textDocument = { ...identify(document), version: document.version };
-      server.notify("textDocument/didChange", { textDocument, contentChanges: [] });
+      edit(document);
     } else {
+      cleanedAt.set(document, document.version);
       // LSP has no word for a buffer that became clean by undo or revert.
       close(document);
       open(document);
@@ -31,6 +37,10 @@ export function syncDocuments(server: Server): vscode.Disposable {
   };
 
   const save = (document: vscode.TextDocument): void => {
+    // A save is first reported as the buffer becoming clean. The server must still know that it
+    // held the person's edits, in case a snapshot has seen them before this report arrives.
+    if (cleanedAt.get(document) === document.version) edit(document);
+    cleanedAt.delete(document);
     unsaved.delete(document);
     const text = document.getText();
     server.notify("textDocument/didSave", { textDocument: identify(document), text });
