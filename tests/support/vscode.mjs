@@ -182,6 +182,15 @@ class VsCode {
     return offered;
   }
 
+  /** Does `act` until `target` shows, for what VS Code drops without a word when it is busy. */
+  repeatUntil(target, act) {
+    return until(`${target}`, async () => {
+      await act();
+      await target.waitFor({ timeout: 5000 }).catch(() => undefined);
+      return target.isVisible();
+    });
+  }
+
   /** Chooses from the list that drops down from the top. */
   async pick(name) {
     const option = this.page.locator(".quick-input-widget").getByRole("option", { name });

@@ -135,7 +135,11 @@ test("the context of a session", async (t) => {
     await editor.choose(editor.row(/^Run 1: Study/).last(), "Continue With Another Agent");
     await editor.pick(/^Codex, with the conversation/);
     await editor.pick("Attach a File");
-    await editor.type("Attach a File", project.path("spec.md"));
+    // The dialog ignores Enter while it lists a folder.
+    await editor.repeatUntil(
+      editor.page.locator(".quick-input-widget", { hasText: "The first prompt" }),
+      () => editor.type("Attach a File", project.path("spec.md")),
+    );
     await editor.type("The first prompt", "Follow the spec");
     const told = JSON.stringify(await codex.model.firstRequest("Follow the spec"));
     assert.match(told, /Study the shop.*It sells things\..*Follow the spec.*spec\.md/);

@@ -357,8 +357,7 @@ test("history, blame and upkeep", async (t) => {
 
     await editor.line("// Mine").click();
     await gone(annotation.first());
-    await blameLine();
-    await hover.getByText("You", { exact: true }).waitFor();
+    await editor.repeatUntil(hover.getByText("You", { exact: true }), blameLine);
     await keyboard.press("Escape");
   });
 

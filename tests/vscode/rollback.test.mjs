@@ -111,12 +111,7 @@ test("reviewing a rollback file by file", async (t) => {
 
   // A click is lost if it falls into the view's first drawing.
   await editor.sideBar.getByText("2 in conflict").waitFor();
-  const diff = editor.line("(1 - discount)");
-  await until("the diff", async () => {
-    await row(/^src\/cart\.js/).click();
-    await diff.waitFor({ timeout: 5000 }).catch(() => undefined);
-    return diff.isVisible();
-  });
+  await editor.repeatUntil(editor.line("(1 - discount)"), () => row(/^src\/cart\.js/).click());
   await editor.screenshot("review");
 
   await ticked(/^icon\.png/, true).click();
