@@ -357,7 +357,11 @@ test("history, blame and upkeep", async (t) => {
 
     await editor.line("// Mine").click();
     await gone(annotation.first());
-    await editor.repeatUntil(hover.getByText("You", { exact: true }), blameLine);
+    // The timeline may take the focus after it has marked its row.
+    await editor.repeatUntil(hover.getByText("You", { exact: true }), async () => {
+      await editor.line("// Mine").click();
+      await blameLine();
+    });
     await keyboard.press("Escape");
   });
 
