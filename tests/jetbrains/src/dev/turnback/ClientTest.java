@@ -168,12 +168,7 @@ public final class ClientTest {
   @Test
   public void aLongListShowsItsNewestRowsUntilOneIsLocated() {
     var folder = person.workspace.folder;
-    person.workspace.request(Methods.RECORD_PROMPT, RecordText.of(folder, "one", "Talk"));
-    IntStream.range(0, 205)
-        .forEach(
-            number ->
-                person.workspace.request(
-                    Methods.RECORD_REPLY, RecordText.of(folder, "one", "Reply " + number)));
+    person.recordReplies(205);
     var run = person.row("Talk", "Run 1");
     var rows = run.children().get();
     assertEquals(

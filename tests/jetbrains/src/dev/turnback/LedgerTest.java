@@ -13,9 +13,7 @@ import dev.turnback.model.Question;
 import dev.turnback.protocol.Action;
 import dev.turnback.protocol.ActionKind;
 import dev.turnback.protocol.EventAction;
-import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.PreparedRequest;
-import dev.turnback.protocol.RecordText;
 import dev.turnback.protocol.RequestInput;
 import dev.turnback.support.Agent;
 import dev.turnback.support.Person;
@@ -24,7 +22,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.Rule;
 import org.junit.Test;
@@ -35,13 +32,7 @@ public final class LedgerTest {
 
   @Test
   public void aJumpBeyondTheLoadedEventsListsFromThere() {
-    var folder = person.workspace.folder;
-    person.workspace.request(Methods.RECORD_PROMPT, RecordText.of(folder, "one", "Talk"));
-    IntStream.range(0, 230)
-        .forEach(
-            number ->
-                person.workspace.request(
-                    Methods.RECORD_REPLY, RecordText.of(folder, "one", "Reply " + number)));
+    person.recordReplies(230);
     var list = new HistoryList(person.workspace, person.actions);
     list.set("type", List.of("reply"));
     until("all replies", () -> list.roots().toString().endsWith("Reply 30, 30 older events…]"));

@@ -19,6 +19,8 @@ import dev.turnback.model.Question;
 import dev.turnback.model.Sides;
 import dev.turnback.protocol.ContextAction;
 import dev.turnback.protocol.Launch;
+import dev.turnback.protocol.Methods;
+import dev.turnback.protocol.RecordText;
 import dev.turnback.views.Timeline;
 import java.nio.file.Path;
 import java.util.List;
@@ -264,5 +266,14 @@ public final class Person extends ExternalResource implements Ide {
   private Object show(Object dialog) {
     assertFalse("Nobody expected " + dialog, dialogs.isEmpty());
     return dialogs.remove().apply(dialog);
+  }
+
+  /** Records a run named "Talk" with this many replies. */
+  public void recordReplies(int count) {
+    var folder = workspace.folder;
+    workspace.request(Methods.RECORD_PROMPT, RecordText.of(folder, "one", "Talk"));
+    for (int number = 0; number < count; number++) {
+      workspace.request(Methods.RECORD_REPLY, RecordText.of(folder, "one", "Reply " + number));
+    }
   }
 }
