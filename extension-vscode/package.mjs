@@ -1,8 +1,9 @@
-// Builds the .vsix for this platform, with the server inside.
+// Builds the .vsix for one platform, with the server inside.
 //
-//   npm run package [-- --server PROGRAM] [--out FILE]
+//   npm run package [-- --server PROGRAM [--target PLATFORM]] [--out FILE]
 //
-// Without --server it makes a release build of the server.
+// Without --server it makes a release build of the server. PLATFORM is the one that PROGRAM was
+// built for, in VS Code's words: linux-x64, darwin-arm64, win32-x64... The default is this one.
 
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
@@ -11,18 +12,25 @@ import fs from "node:fs";
 import path from "node:path";
 import { parseArgs } from "node:util";
 
-const { values } = parseArgs({ options: { server: { type: "string" }, out: { type: "string" } } });
+const text = { type: "string" };
+const { values } = parseArgs({ options: { server: text, target: text, out: text } });
 const here = (name) => path.join(import.meta.dirname, name);
-const target = `${process.platform}-${process.arch}`;
+const thisPlatform = `${process.platform}-${process.arch}`;
+const { target = thisPlatform } = values;
+const program = target.startsWith("win32") ? "turnback.exe" : "turnback";
 
 function buildServer() {
+  if (target !== thisPlatform) throw new Error(`Name a server built for ${target} with --server.`);
   const cwd = here("..");
   execFileSync("cargo", ["build", "--release", "--locked"], { cwd, stdio: "inherit" });
-  return path.resolve(cwd, process.env.CARGO_TARGET_DIR ?? "target", "release/turnback");
+  return path.resolve(cwd, process.env.CARGO_TARGET_DIR ?? "target", "release", program);
 }
 
-fs.mkdirSync(here("bin"), { recursive: true });
-fs.copyFileSync(values.server ?? buildServer(), here("bin/turnback"));
+const server = fs.readFileSync(values.server ?? buildServer());
+// An earlier package may have left another platform's program.
+fs.rmSync(here("bin"), { recursive: true, force: true });
+fs.mkdirSync(here("bin"));
+fs.writeFileSync(here(`bin/${program}`), server, { mode: 0o755 });
 
 const licences = [
   ...["MIT", "APACHE"].map((name) => fs.readFileSync(here(`../LICENSE-${name}`))),

@@ -43,7 +43,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Turnback", { log: true });
   const program = (): string =>
     vscode.workspace.getConfiguration("turnback").get<string>("serverPath") ||
-    context.asAbsolutePath("bin/turnback");
+    context.asAbsolutePath(process.platform === "win32" ? "bin/turnback.exe" : "bin/turnback");
   const server = new Server(program, log);
 
   const state = new RecordingState(server);
