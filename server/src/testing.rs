@@ -1,6 +1,7 @@
 //! Faults and time that tests inject into the daemon. A release build ignores these variables.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -62,4 +63,14 @@ pub fn clock_offset() -> f64 {
 /// Replaces the time for which a hook waits for the snapshot before a call.
 pub fn hook_wait() -> Option<std::time::Duration> {
     variable("TURNBACK_TEST_HOOK_WAIT_MS")?.parse().ok().map(std::time::Duration::from_millis)
+}
+
+/// The version that a test has added to a copy of the program, as its last line. It goes wherever
+/// that file is copied, as a real one does.
+pub fn version() -> Option<String> {
+    variable("TURNBACK_TEST_VERSIONS")?;
+    let mut program = File::open(std::env::current_exe().ok()?).ok()?;
+    let mut end = Vec::new();
+    program.seek(SeekFrom::End(-64)).and_then(|_| program.read_to_end(&mut end)).ok()?;
+    Some(String::from_utf8_lossy(&end).split_once("\nversion ")?.1.trim().into())
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use turnback_protocol::EventType;
 
 use super::{Worker, lanes, sealing};
-use crate::config::{Config, Retention};
-use crate::error::{Error, Result};
+use crate::config::Retention;
+use crate::error::Result;
 use crate::history::{Garbage, erase_lanes, expired_lanes};
 use crate::store::{Moment, ObjectId, Removal};
 use crate::timeline::{LaneRecord, Note, NoteBody};
@@ -25,7 +25,7 @@ pub struct Cleaned {
 
 /// The store's file is made as small as it can be, too.
 pub fn clean_up(worker: &mut Worker, dry_run: bool) -> Result<Cleaned> {
-    let policy = policy(worker)?;
+    let policy = worker.config().retention()?.clone();
     worker.catch_up()?;
     worker.commit()?;
     let cleaned = collect(worker, &policy, dry_run)?;
@@ -42,20 +42,13 @@ pub(super) fn chore(worker: &mut Worker) -> Result<bool> {
         return Ok(false);
     }
     worker.next_cleanup = now.plus(PERIOD);
-    let (policy, store) = (policy(worker)?, worker.store());
+    // `turnback status` names the mistake for as long as it is there.
+    let Ok(policy) = worker.config().retention().cloned() else { return Ok(false) };
+    let store = worker.store();
     if store.used_bytes()? > policy.max_store_bytes || !expired(worker, &policy, now)?.is_empty() {
         return collect(worker, &policy, false).map(|_| true);
     }
     Ok(false)
-}
-
-/// A file with a mistake may be one that raises the limits, so the defaults do not stand in for it.
-fn policy(worker: &Worker) -> Result<Retention> {
-    let config = Config::load(&worker.project.home.config());
-    config.map(|config| config.retention).map_err(|error| Error {
-        hint: "Mend the file. Until then nothing is cleaned up.".into(),
-        ..error
-    })
 }
 
 fn expired(worker: &Worker, policy: &Retention, now: Moment) -> Result<Vec<LaneRecord>> {

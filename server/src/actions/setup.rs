@@ -10,7 +10,7 @@ use crate::agents::{self, Agent, Environment};
 use crate::error::{Context, Result};
 use crate::home::{HOME_VARIABLE, Home};
 use crate::store::ObjectId;
-use crate::version::{VERSION, is_older};
+use crate::version::{is_older, version};
 
 pub fn status(home: &Home, environment: &Environment) -> Vec<AgentStatus> {
     agents::ALL.iter().map(|agent| agent.status(environment, &command(home, *agent))).collect()
@@ -66,18 +66,26 @@ fn command(home: &Home, agent: &dyn Agent) -> Vec<String> {
 
 /// Lets installed hooks run this version, which is the newest that has been started.
 pub fn refresh_program(home: &Home) -> Result<()> {
-    let installed = fs::read_to_string(version_file(home)).unwrap_or_default();
-    if home.hook_program().exists() && is_older(installed.trim(), VERSION) {
+    if installed_version(home).is_some_and(|installed| is_older(&installed, version())) {
         return copy_program(home);
     }
     Ok(())
+}
+
+fn installed_version(home: &Home) -> Option<String> {
+    let noted = fs::read_to_string(version_file(home)).ok();
+    noted.filter(|_| home.hook_program().exists())
 }
 
 fn version_file(home: &Home) -> std::path::PathBuf {
     home.hook_program().with_file_name("version")
 }
 
+/// A newer program stays, since the stores may be in its format.
 fn copy_program(home: &Home) -> Result<()> {
+    if installed_version(home).is_some_and(|installed| is_older(version(), &installed)) {
+        return Ok(());
+    }
     let target = home.hook_program();
     let copy = || -> io::Result<()> {
         // This is the running program even after an editor has removed its file.
@@ -94,8 +102,9 @@ fn copy_program(home: &Home) -> Result<()> {
         io::copy(&mut open()?, copy.as_file_mut())?;
         copy.as_file().set_permissions(fs::Permissions::from_mode(0o700))?;
         copy.as_file().sync_all()?;
-        copy.into_temp_path().persist(&target)?;
-        fs::write(version_file(home), VERSION)
+        Ok(copy.into_temp_path().persist(&target)?)
     };
-    copy().could_not(|| format!("copy the program to {}", target.display()))
+    copy()
+        .and_then(|()| fs::write(version_file(home), version()))
+        .could_not(|| format!("copy the program to {}", target.display()))
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::lanes::{self, commits};
-use super::{Project, calls, follow, record};
+use super::{Project, calls, configuration, follow, record};
 use crate::config::Config;
 use crate::error::Result;
 use crate::store::{Clock, Moment, Store};
@@ -159,7 +159,7 @@ impl Worker {
     }
 
     pub(super) fn config(&self) -> Config {
-        config(&self.project)
+        configuration(&self.project.home)
     }
 
     pub fn store(&self) -> &Store {
@@ -221,7 +221,7 @@ impl Worker {
         self.looked = true;
         let (lane, store) = self.lane_and_store(id)?;
         if lane.will_scan(depth) {
-            lane.configure(&config(&project).capture, project.home.root());
+            lane.configure(&configuration(&project.home).capture, project.home.root());
             let patience = lane.size().map_or(Some(FIRST_SCAN_PATIENCE), |size| {
                 (size > QUICK_SCAN_PATHS).then_some(Duration::ZERO)
             });
@@ -276,11 +276,4 @@ impl Worker {
             .map(|call| call.lane)
             .collect())
     }
-}
-
-/// A wrong configuration never stops recording.
-fn config(project: &Project) -> Config {
-    Config::load(&project.home.config())
-        .inspect_err(|error| project.problems.report(error))
-        .unwrap_or_default()
 }

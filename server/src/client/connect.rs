@@ -1,5 +1,6 @@
 //! Getting a daemon that is at least as new as this program, and getting rid of one.
 
+use std::fs::{File, TryLockError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -7,10 +8,10 @@ use turnback_protocol::methods::StopDaemon;
 use turnback_protocol::{Empty, PROTOCOL_VERSION, ServerDetails};
 
 use super::{Client, socket, start, unreachable};
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Context, Error, ErrorCode, Result};
 use crate::home::Home;
 use crate::process;
-use crate::version::{VERSION, is_older};
+use crate::version::{is_older, version};
 
 /// How long a daemon may take to come or to go. One that goes first finishes its queued work.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);
@@ -18,11 +19,13 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(30);
 /// Connects, starting a daemon if there is none and replacing one that is older.
 pub fn connect(home: &Home) -> Result<Client> {
     let deadline = Instant::now() + PATIENCE;
-    let mut pause = Duration::ZERO;
+    let (mut pause, mut turn) = (Duration::ZERO, None);
     loop {
         let failure = match Client::open(home, PATIENCE) {
-            Ok((client, daemon)) if is_older(&daemon.version, VERSION) => {
-                stop(home, client, &daemon)?;
+            Ok((client, daemon)) if is_older(&daemon.version, version()) => {
+                if take_turn(home, &mut turn)? {
+                    stop(home, client, &daemon)?;
+                }
                 unreachable(home, format!("A daemon of version {} keeps starting", daemon.version))
             }
             Ok((client, daemon)) if daemon.protocol_version == PROTOCOL_VERSION => {
@@ -39,10 +42,26 @@ pub fn connect(home: &Home) -> Result<Client> {
         // gives way to it. So one start is not always enough.
         thread::sleep(pause);
         pause = (pause * 2).clamp(Duration::from_millis(5), Duration::from_millis(200));
-        if socket(home).is_err() {
+        if take_turn(home, &mut turn)? && socket(home).is_err() {
             start::detached(home)?;
         }
     }
+}
+
+/// One client at a time replaces or starts the daemon, and `turn` is its lock. Otherwise an older
+/// client, which has just lost its daemon, could start another before the newer one is up.
+fn take_turn(home: &Home, turn: &mut Option<File>) -> Result<bool> {
+    if turn.is_none() {
+        let path = home.root().join("start.lock");
+        let attempt = || format!("lock {}", path.display());
+        let file = File::options().create(true).append(true).open(&path).could_not(attempt)?;
+        match file.try_lock() {
+            Ok(()) => *turn = Some(file),
+            Err(TryLockError::WouldBlock) => {}
+            Err(TryLockError::Error(cause)) => return Err(cause).could_not(attempt),
+        }
+    }
+    Ok(turn.is_some())
 }
 
 /// Returns once the daemon is gone, with its process id if one was running.
@@ -83,8 +102,10 @@ fn stop(home: &Home, mut client: Client, daemon: &ServerDetails) -> Result<()> {
 
 fn mismatch(daemon: &ServerDetails) -> Error {
     let message = format!(
-        "The daemon ({}) speaks protocol {}, and this program ({VERSION}) speaks {PROTOCOL_VERSION}",
-        daemon.version, daemon.protocol_version
+        "The daemon ({}) speaks protocol {}, and this program ({}) speaks {PROTOCOL_VERSION}",
+        daemon.version,
+        daemon.protocol_version,
+        version()
     );
     Error::new(ErrorCode::VersionMismatch, message, "Update this copy of Turnback.")
 }

@@ -95,7 +95,7 @@ fn start_log(home: &Home) {
         .init();
     tracing::info!(
         "Turnback {} is serving as process {}",
-        crate::version::VERSION,
+        crate::version::version(),
         std::process::id()
     );
 }

@@ -20,7 +20,7 @@ use super::methods::{self, Handler, Request};
 use crate::actions::ClientId;
 use crate::agents::Environment;
 use crate::error::{Context, Error, ErrorCode, Result};
-use crate::version::VERSION;
+use crate::version::version;
 
 /// The client at the other end.
 pub struct Caller {
@@ -94,13 +94,13 @@ impl Service {
                 "Compare them with the protocol's schema.",
             )
         })?;
-        if let Some(version) =
-            options.protocol_version.filter(|version| *version != PROTOCOL_VERSION)
+        if let Some(theirs) = options.protocol_version.filter(|theirs| *theirs != PROTOCOL_VERSION)
         {
             return Err(Error::new(
                 ErrorCode::VersionMismatch,
                 format!(
-                    "The client speaks protocol {version}, and Turnback {VERSION} speaks {PROTOCOL_VERSION}"
+                    "The client speaks protocol {theirs}, and Turnback {} speaks {PROTOCOL_VERSION}",
+                    version()
                 ),
                 "Upgrade the older of the two.",
             ));
@@ -121,7 +121,7 @@ impl LanguageServer for Service {
         self.greet(params.initialization_options).map_err(to_json_rpc)?;
         let details = ServerDetails {
             protocol_version: PROTOCOL_VERSION,
-            version: VERSION.into(),
+            version: version().into(),
             pid: std::process::id(),
         };
         let sync = TextDocumentSyncOptions {
@@ -138,7 +138,7 @@ impl LanguageServer for Service {
             },
             server_info: Some(ServerInfo {
                 name: "turnback".into(),
-                version: Some(VERSION.into()),
+                version: Some(version().into()),
             }),
             ..Default::default()
         })

@@ -43,6 +43,7 @@ pub enum Skip {
     /// Never stored as a state: see [`State::in_store`].
     Removed,
     Forgotten,
+    MayBeExcluded,
 }
 
 impl State {
@@ -119,6 +120,7 @@ impl Skip {
             Self::OtherLane => "another worktree",
             Self::TooLarge => "over the size limit for a file, 64 MiB by default",
             Self::OverBudget => "over the limit for one call's changes, 1 GiB by default",
+            Self::MayBeExcluded => "`exclude` in config.toml cannot be read",
             Self::Unreadable => "unreadable",
             Self::Special => "a pipe, socket or device",
             Self::Unrecorded => "there is no snapshot",

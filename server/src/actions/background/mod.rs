@@ -24,7 +24,7 @@ use turnback_protocol::Section;
 
 pub use self::conflicts::{dismiss_conflict, is_open_conflict};
 pub(super) use self::packs::give_pack;
-use super::Project;
+use super::{Project, configuration};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::store::{Moment, Store};
@@ -114,8 +114,7 @@ impl Background {
 fn follow(mut follower: Box<dyn Follower>, project: &Arc<Project>, news: &Receiver<()>) {
     let (mut next, busy) = (Next::OnNews, &project.background.busy);
     while wait(news, next).is_some() {
-        // The worker reports a mistake in the file.
-        let config = Config::load(&project.home.config()).unwrap_or_default();
+        let config = configuration(&project.home);
         let round = catch_unwind(AssertUnwindSafe(|| follower.round(project, &config)));
         let round = round.unwrap_or_else(|_| {
             let log = project.home.log();

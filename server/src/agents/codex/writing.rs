@@ -15,7 +15,7 @@ use super::{config, folders, reading};
 use crate::agents::json::{self, Members, text};
 use crate::agents::{Conversation, Cursor, Environment, Turn, Written, files};
 use crate::error::{Context, Result};
-use crate::version::VERSION;
+use crate::version::version;
 
 const NO_RESULT: &str = "aborted: no result was recorded. It may have run in part, or not at all.";
 
@@ -149,7 +149,7 @@ fn meta(environment: &Environment, rows: &[Row], thread: &str, cwd: &Path) -> Re
         let is_older = rows.iter().any(|row| row.payload()["type"] == "user_message");
         meta.extend((!is_older).then(|| ("history_mode".into(), "paginated".into())));
         meta.insert("originator".into(), "turnback".into());
-        meta.insert("cli_version".into(), VERSION.into());
+        meta.insert("cli_version".into(), version().into());
     }
     // The terminal interface refuses a thread that names none.
     if !meta.get("model_provider").is_some_and(Value::is_string) {

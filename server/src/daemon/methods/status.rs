@@ -1,12 +1,11 @@
 use turnback_protocol::{FolderParams, Gap, HookState, Problem, Status, WatcherState, methods};
 
 use super::{Handler, Request};
-use crate::actions::{Place, Worker, setup};
-use crate::config::Config;
+use crate::actions::{Place, Worker, configuration, setup};
 use crate::error::{ErrorCode, Result};
 use crate::store::Store;
 use crate::timeline::Checkpoint;
-use crate::version::VERSION;
+use crate::version::version;
 use crate::workspace::LaneRow;
 
 const MAX_GAPS: usize = 100;
@@ -31,8 +30,7 @@ impl Handler for methods::Status {
             Store::damaged_copies(store).into_iter().map(|folder| folder.display().to_string());
         let set_aside =
             set_aside.map(|folder| format!("A damaged store has been set aside in {folder}"));
-        let config = Config::load(&engine.home.config()).err().map(|error| error.message);
-        for message in set_aside.chain(config) {
+        for message in set_aside.chain(configuration(&engine.home).problems()) {
             problems.retain(|problem| problem.message != message);
             problems.push(Problem { time: jiff::Timestamp::now().to_string(), message });
         }
@@ -42,7 +40,7 @@ impl Handler for methods::Status {
             found.map(|agent| agent.name.clone()).collect()
         };
         Ok(Status {
-            version: VERSION.into(),
+            version: version().into(),
             pid: std::process::id(),
             store: store.display().to_string(),
             store_bytes: Store::file_bytes(store),

@@ -32,7 +32,11 @@ impl Sandbox {
 
     /// A client that has shaken hands.
     pub fn client(&self) -> Editor {
-        let mut editor = Editor::start(self);
+        self.client_with("turnback")
+    }
+
+    pub fn client_with(&self, program: &str) -> Editor {
+        let mut editor = Editor::start_with(self, program);
         let answer = editor.initialize(PROTOCOL_VERSION);
         assert!(answer["result"].is_object(), "{answer}");
         editor.notify("initialized", json!({}));
@@ -43,7 +47,11 @@ impl Sandbox {
 impl Editor {
     /// Nothing has been sent yet.
     pub fn start(sandbox: &Sandbox) -> Self {
-        let mut bridge = sandbox.command("turnback").arg("lsp").spawn().unwrap();
+        Self::start_with(sandbox, "turnback")
+    }
+
+    pub fn start_with(sandbox: &Sandbox, program: &str) -> Self {
+        let mut bridge = sandbox.command(program).arg("lsp").spawn().unwrap();
         let mut output = BufReader::new(bridge.stdout.take().unwrap());
         let (sender, incoming) = mpsc::channel();
         thread::spawn(move || {

@@ -1,0 +1,250 @@
+//! The user's `config.toml`. Every key is optional, and a mistake costs its own key only.
+//!
+//! A key with a mistake may be one that keeps a secret out or history in. So no default stands in
+//! where it could capture or remove more than the person has allowed.
+
+mod keys;
+mod syntax;
+mod table;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use self::table::{Harm, Mistake, Table};
+use crate::error::{Error, Result};
+use crate::home::Home;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Config {
+    pub capture: Capture,
+    pub continuing: Continuing,
+    retention: Retention,
+    pub background: Background,
+    /// By the agent's name.
+    pub agents: BTreeMap<String, AgentSettings>,
+    /// By the real path of the project's main folder.
+    projects: BTreeMap<PathBuf, ProjectSettings>,
+    file: PathBuf,
+    /// In the order of their lines.
+    mistakes: Vec<Mistake>,
+}
+
+/// Kept here and not in the project, so that no cloned repository can name a command.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ProjectSettings {
+    /// A shell command that brings ignored dependencies into a new lane.
+    pub lane_setup: Option<String>,
+    pub automations: Vec<Automation>,
+    /// Whether `gh` is asked about them.
+    pub pull_requests: bool,
+    /// How often.
+    pub pull_request_seconds: NonZeroU64,
+}
+
+impl Default for ProjectSettings {
+    fn default() -> Self {
+        Self {
+            lane_setup: None,
+            automations: Vec::new(),
+            pull_requests: false,
+            pull_request_seconds: seconds::<120>(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Automation {
+    pub name: String,
+    pub on: Trigger,
+    /// A shell command.
+    pub run: String,
+    /// In seconds.
+    pub time_limit: NonZeroU64,
+    /// Not after a run or a rollback that changed no file.
+    pub only_if_changed: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Trigger {
+    RunEnd,
+    SessionEnd,
+    Commit,
+    Rollback,
+    Conflict,
+}
+
+fn seconds<const N: u64>() -> NonZeroU64 {
+    const { NonZeroU64::new(N).unwrap() }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Background {
+    pub packs: bool,
+    pub conflicts: bool,
+}
+
+impl Default for Background {
+    fn default() -> Self {
+        Self { packs: true, conflicts: true }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Continuing {
+    /// For a large conversation whose cache has expired.
+    pub compact_first: CompactWhen,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum CompactWhen {
+    #[default]
+    Ask,
+    Always,
+    Never,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct AgentSettings {
+    /// The size of the context, in tokens, at which sessions that Turnback launches compact.
+    pub compact_at: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Capture {
+    /// Patterns in `.gitignore` syntax that are captured although ignored.
+    pub include: Vec<String>,
+    /// Patterns that are left out unless a file tool names them.
+    pub exclude: Vec<String>,
+    pub max_file_bytes: u64,
+    pub max_ignored_file_bytes: u64,
+    /// How much changed content one snapshot reads while an agent waits for it.
+    pub max_call_bytes: u64,
+    /// Without the watcher, every snapshot scans the whole lane.
+    pub watch: bool,
+    /// Some of `exclude` could not be read, so any path that is not yet captured may be meant.
+    pub excludes_in_doubt: bool,
+}
+
+impl Default for Capture {
+    fn default() -> Self {
+        Self {
+            include: Vec::new(),
+            exclude: Vec::new(),
+            max_file_bytes: 64 << 20,
+            max_ignored_file_bytes: 1 << 20,
+            max_call_bytes: 1 << 30,
+            watch: true,
+            excludes_in_doubt: false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Retention {
+    /// For each project. Over it, the oldest versions of files go.
+    pub max_store_bytes: u64,
+    /// The versions of this many days stay, whatever the size.
+    pub recent_days: u32,
+    pub deleted_lane_days: u32,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { max_store_bytes: 5 << 30, recent_days: 7, deleted_lane_days: 30 }
+    }
+}
+
+impl Config {
+    /// `agents` are the names that `[agents]` may have.
+    pub fn load(home: &Home, agents: &[&str]) -> Self {
+        let (file, copy) = (home.config(), home.root().join("last-good-config.toml"));
+        let bytes = match fs::read(&file) {
+            Ok(bytes) => bytes,
+            // A link that leads nowhere is a file that cannot be read.
+            Err(error) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => {
+                let _ = fs::remove_file(copy);
+                return Self::default();
+            }
+            Err(error) => {
+                let mistake = Mistake {
+                    line: None,
+                    cause: format!("it cannot be read: {error}"),
+                    step: "Make it a file that you can read, or remove it.".into(),
+                    harm: Harm::HidesExclusions,
+                };
+                return Self { file, mistakes: vec![mistake], ..Self::default() }.cautious();
+            }
+        };
+        let config = Self::parse(&bytes, agents, Capture::default());
+        let last_good = fs::read(&copy).unwrap_or_default();
+        if config.first_harmful().is_none() {
+            // Without the copy, a later mistake falls back on an earlier one, or on the defaults.
+            let _ = (last_good != bytes).then(|| replace(&copy, &bytes));
+            return Self { file, ..config };
+        }
+        let earlier = Self::parse(&last_good, agents, Capture::default()).capture;
+        Self { file, ..Self::parse(&bytes, agents, earlier) }.cautious()
+    }
+
+    pub fn project(&self, root: &Path) -> Option<&ProjectSettings> {
+        self.projects.get(root)
+    }
+
+    /// Refused while the file has a mistake, which may be in a key that raises a limit.
+    pub fn retention(&self) -> Result<&Retention> {
+        self.first_harmful().map_or(Ok(&self.retention), |mistake| {
+            let hint = format!("{} Until then nothing is cleaned up.", mistake.step);
+            Err(Error::bad_input(self.locate(mistake), hint))
+        })
+    }
+
+    /// Each mistake with its line and a next step, and then what waits for them.
+    pub fn problems(&self) -> Vec<String> {
+        let mistakes = self.mistakes.iter().map(|it| format!("{}. {}", self.locate(it), it.step));
+        let waiting = self.first_harmful().map(|_| match self.capture.excludes_in_doubt {
+            true => {
+                "nothing is cleaned up, and a new path is captured only if a file tool names it"
+            }
+            false => "nothing is cleaned up",
+        });
+        mistakes.chain(waiting.map(|it| format!("Until config.toml is mended, {it}."))).collect()
+    }
+
+    /// `capture` has the values of the keys that `bytes` do not give.
+    fn parse(bytes: &[u8], agents: &[&str], capture: Capture) -> Self {
+        let mut config = Self { capture, ..Self::default() };
+        let (text, mut mistakes) = syntax::sound_part(bytes);
+        mistakes.extend(Table::read(&text, |file| keys::read(file, agents, &mut config)));
+        mistakes.sort_by_key(|mistake| mistake.line);
+        Self { mistakes, ..config }
+    }
+
+    fn cautious(mut self) -> Self {
+        for mistake in &self.mistakes {
+            match &mistake.harm {
+                Harm::None | Harm::LosesKey => {}
+                Harm::LosesExclusions(patterns) => self.capture.exclude.extend_from_slice(patterns),
+                Harm::HidesExclusions => self.capture.excludes_in_doubt = true,
+            }
+        }
+        self
+    }
+
+    fn first_harmful(&self) -> Option<&Mistake> {
+        self.mistakes.iter().find(|mistake| mistake.harm != Harm::None)
+    }
+
+    fn locate(&self, mistake: &Mistake) -> String {
+        let line = mistake.line.map(|line| format!(", line {line}")).unwrap_or_default();
+        format!("{}{line}: {}", self.file.display(), mistake.cause)
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    Ok(file.persist(path).map(drop)?)
+}

@@ -1,0 +1,257 @@
+//! `config.toml`: what its page says of it, and what a mistake in it costs.
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::TempDir;
+use turnback::actions::configuration;
+use turnback::config::{Config, ProjectSettings, Retention};
+use turnback::home::Home;
+use turnback_protocol::{FolderParams, methods};
+
+use crate::support::{Sandbox, assert_contains};
+
+const PAGE: &str = include_str!("../../../docs/configuration.md");
+const FILE: &str = "../turnback/config.toml";
+
+/// A home whose own folder also stands for a project, as `PROJECT`.
+struct Scratch {
+    home: Home,
+    _folder: TempDir,
+}
+
+impl Scratch {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        Self { home: Home::create(folder.path()).unwrap(), _folder: folder }
+    }
+
+    fn project(&self) -> &Path {
+        self.home.root()
+    }
+
+    fn load(&self, text: &str) -> Config {
+        self.load_bytes(text.replace("PROJECT", &format!("projects.{:?}", self.project())))
+    }
+
+    fn load_bytes(&self, bytes: impl AsRef<[u8]>) -> Config {
+        fs::write(self.home.config(), bytes).unwrap();
+        configuration(&self.home)
+    }
+}
+
+fn example() -> String {
+    let block = PAGE.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
+    block.replace("projects.\"/home/me/shop\"", "PROJECT")
+}
+
+#[test]
+fn the_pages_example_has_the_defaults() {
+    let scratch = Scratch::new();
+    let (shown, default) = (scratch.load(&example()), Config::default());
+
+    assert_eq!(shown.problems(), [""; 0]);
+    assert_eq!(shown.capture, default.capture);
+    assert_eq!(shown.retention().unwrap(), &Retention::default());
+    assert_eq!((&shown.continuing, &shown.background), (&default.continuing, &default.background));
+    assert_eq!(shown.agents["claude"], Default::default());
+
+    let mut project = shown.project(scratch.project()).unwrap().clone();
+    let least = "[[PROJECT.automations]]\nname = 'tests'\non = 'run-end'\nrun = 'npm test'";
+    let automations = std::mem::take(&mut project.automations);
+    assert_eq!(automations, scratch.load(least).project(scratch.project()).unwrap().automations);
+    assert_eq!((automations.len(), project), (1, ProjectSettings::default()));
+}
+
+#[test]
+fn the_pages_example_names_every_key() {
+    let scratch = Scratch::new();
+    let example = example().replace("\n# ", "\n");
+    assert_eq!(scratch.load(&example).problems(), [""; 0]);
+
+    // The answer to an unknown key lists those of its table.
+    let tables = example.split("\n\n").map(|table| (table, format!("{table}\nunknown = 1")));
+    for (shown, text) in tables.chain([(&*example, "unknown = 1".into())]) {
+        let problem = scratch.load(&text).problems().remove(0);
+        let keys = problem.split_once("Choose from: ").unwrap().1.trim_end_matches('.');
+        for key in keys.split(", ") {
+            let is_table =
+                example.contains(&format!("{key}]")) || example.contains(&format!("[{key}."));
+            let is_named = shown.contains(&format!("\n{key} = ")) || is_table;
+            assert!(is_named || key == "projects", "`{key}` is not in:\n{shown}");
+        }
+    }
+}
+
+#[test]
+fn every_kind_of_mistake_names_its_line_and_a_step_and_costs_no_other_key() {
+    let rule = "[[PROJECT.automations]]\nname = 'x'";
+    let cases = [
+        ("[capture]\nwacth = true", 2, "`wacth` is not known in `capture`. Choose from: include,"),
+        ("\n[captur]\nwatch = true", 2, "`captur` is not known in the top of the file. Choose"),
+        ("watch = true", 1, "`watch` is not known"),
+        ("capture = 1", 1, "`capture` must be a table. Give it"),
+        ("[[capture]]", 1, "`capture` must be a table."),
+        ("[capture]\nwatch = 'no'", 2, "`watch` must be true or false. Write"),
+        ("[capture]\nmax-file-bytes = '10 MB'", 2, "from 1 to 943718400. Write one, without"),
+        ("[capture]\nmax-file-bytes = 943718401", 2, "from 1 to 943718400."),
+        ("[capture]\nmax-ignored-file-bytes = 1e6", 2, "from 0 to 943718400."),
+        ("[retention]\nmax-store-bytes = 0", 2, "of 1 or more."),
+        ("[retention]\nrecent-days = -1", 2, "from 0 to 36500."),
+        ("[retention]\nrecent-days = 99999999999999999999", 2, "from 0 to 36500."),
+        ("[continue]\ncompact-first = 'no'", 2, r#"Choose from: "ask", "always", "never"."#),
+        ("[capture]\ninclude = 'data/'", 2, "must be a list of patterns. Write it like"),
+        ("[capture]\ninclude = [\n'a',\n'[z-a]',\n]", 4, "is not a pattern: invalid range"),
+        ("[capture]\ninclude = ['a[b']", 2, "Write it as in `.gitignore`."),
+        ("\n[agents.claud]", 2, "`claud` is not known in `agents`. Choose from: claude, codex,"),
+        ("\n[projects.'~/shop']", 2, "`~/shop` is not an absolute path. Write the whole path"),
+        ("\n[projects.'/no/such/folder']", 2, "is not a folder. Correct the path"),
+        ("[PROJECT]\nlane-setup = ['npm']", 2, "`lane-setup` must be text. Put it in quotes."),
+        ("[PROJECT]\npull-request-seconds = 0", 2, "from 1 to 31536000."),
+        ("\n[PROJECT.automations]", 2, "must be a list of tables. Begin each"),
+        (&format!("\n{rule}\non = 'commit'"), 2, "lacks `run`. Add it."),
+        (&format!("{rule}\non = 'push'\nrun = 'true'"), 3, r#"Choose from: "run-end","#),
+        (&format!("{rule}\non = 'commit'\nrun = 'true'\nonly-if = true"), 5, "is not known"),
+        ("[capture]\nwatch", 2, "Correct its TOML syntax."),
+        ("[capture]\nwatch: false", 2, "syntax"),
+        ("[capture]\nmax-file-bytes = 10 MB", 2, "syntax"),
+        ("[capture]\nwatch = true\nwatch = false", 3, "duplicate key"),
+        ("[capture]\ninclude = [\n'a'\n'b',\n]", 4, "syntax"),
+        ("[capture]\ninclude = ['a'", 2, "syntax"),
+        ("[capture]\ninclude = [“a”] # although ignored", 2, "syntax"),
+        ("[PROJECT]\nlane-setup = '''npm", 2, "syntax"),
+        ("[PROJECT]\n[projects.'/other'\nlane-setup = 'rm x'", 2, "syntax"),
+    ];
+    for (text, line, words) in cases {
+        for ending in ["\n", "\r\n"] {
+            let scratch = Scratch::new();
+            let text = format!("{text}\n[background]\npacks = false\n").replace('\n', ending);
+            let config = scratch.load(&text);
+
+            let mut problems = config.problems();
+            problems.retain(|problem| !problem.starts_with("Until"));
+            assert_eq!(problems.len(), 1, "{text}: {problems:#?}");
+            assert_contains(&problems[0], &format!("config.toml, line {line}: "));
+            assert_contains(&problems[0], words);
+            assert!(!config.background.packs && !config.capture.excludes_in_doubt, "{text}");
+            let project = config.project(scratch.project());
+            assert!(project.is_none_or(|it| *it == ProjectSettings::default()), "{text}");
+            assert_eq!(config.retention().is_ok(), text.trim().starts_with("[projects"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn all_mistakes_are_named_at_once_and_a_file_of_nothing_else_is_given_up() {
+    let config =
+        Scratch::new().load("\u{feff}[capture]\nwatch = no\nx = 1\nexclude = ['a']\ny =\n");
+    let problems = config.problems();
+    for (problem, words) in problems.iter().zip(["line 2", "line 3", "line 5", "Until"]) {
+        assert_contains(problem, words);
+    }
+    assert_eq!((problems.len(), config.capture.exclude), (4, vec!["a".into()]));
+
+    assert_eq!(Scratch::new().load(&"a = b\n".repeat(1000)).problems().len(), 11);
+}
+
+#[test]
+fn what_is_meant_for_exclude_is_left_out_wherever_it_stands() {
+    for text in [
+        "[capture]\nexlude = ['keys/']",
+        "[capture]\nExcludes = ['keys/']",
+        "[capture]\nignore = ['keys/']",
+        "[capture]\nexclude = 'keys/'",
+        "[captrue]\nexclude = ['keys/']\ninclude = ['data/']",
+        "[retention]\nexclude = ['keys/']",
+        "[PROJECT]\nexclude = ['keys/']",
+        "exclude = ['keys/']",
+        "[capture]\ninclde = ['data/']\nexclude = ['keys/']",
+        "[capture]\ninclude = ['data/'\nexclude = ['keys/']",
+    ] {
+        let capture = Scratch::new().load(text).capture;
+        assert_eq!(capture.exclude, ["keys/"], "{text}");
+        assert!(capture.include.is_empty() && !capture.excludes_in_doubt, "{text}");
+    }
+}
+
+#[test]
+fn exclusions_that_cannot_be_read_put_every_new_path_in_doubt() {
+    let utf16: Vec<_> = "[capture]".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files: [&[u8]; 7] = [
+        b"[capture]\nexclude = [keys/]",
+        b"[capture]\nexclude = ['*.{pem,key']",
+        b"[capture\nexclude = ['keys/']",
+        b"[capture]\n[capture]\nexclude = ['keys/']",
+        b"# Mine\r[capture]\rexclude = ['keys/']\r",
+        b"[capture]\nexclude = ['cl\xe9s/']",
+        &utf16,
+    ];
+    for bytes in files {
+        let config = Scratch::new().load_bytes(bytes);
+        assert_contains(&config.problems()[0], ", line ");
+        assert!(config.capture.excludes_in_doubt && config.retention().is_err(), "{config:?}");
+    }
+}
+
+#[test]
+fn a_mistake_keeps_the_capture_settings_of_the_last_good_file() {
+    let scratch = Scratch::new();
+    let good = scratch.load("[capture]\nexclude = ['keys/']\nmax-ignored-file-bytes = 0").capture;
+
+    assert_eq!(scratch.load("[capture]\nskip = ['keys/']\nmax-ignored-bytes = 0").capture, good);
+
+    fs::remove_file(scratch.home.config()).unwrap();
+    assert_eq!(configuration(&scratch.home), Config::default());
+    assert_eq!(scratch.load("unknown = 1").capture, Config::default().capture);
+}
+
+#[test]
+fn recording_goes_on_past_a_mistake_which_is_shown_until_it_is_mended() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n"), ("keys/live", "the secret\n")]);
+    sandbox.write(FILE, "[capture]\nexlude = ['keys/']\nwatch = maybe\n");
+    let mut editor = sandbox.editor();
+
+    sandbox.agent().run("Remove", |agent| agent.shell("rm a"));
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), "old\n");
+    assert!(!sandbox.store_holds("the secret"));
+
+    assert_contains(
+        &sandbox.turnback(&["status"]).exits(0).stdout,
+        "line 2: `exlude` is not known",
+    );
+    let status = editor.request::<methods::Status>(FolderParams { folder: sandbox.folder() });
+    assert_contains(&status.problems[1].message, "config.toml, line 3: ");
+    sandbox.write(FILE, "[capture]\nexclude = ['keys/']\n");
+    assert_eq!(sandbox.status().problems, []);
+}
+
+#[test]
+fn a_file_that_cannot_be_read_lets_nothing_new_in_and_nothing_out() {
+    let sandbox = Sandbox::with_files(&[("src/a", "old\n")]);
+    let mut first = sandbox.agent();
+    first.run("Look", |agent| agent.read("src/a"));
+    first.end();
+    sandbox.sh(&format!("ln -s moved-away {FILE}"));
+    for path in ["key", "src/key", "keys/live"] {
+        sandbox.write(path, "the secret\n");
+    }
+
+    let mut agent = sandbox.agent();
+    agent.run("Work", |agent| (agent.shell("rm src/a"), agent.write("docs/b", "new\n")));
+    sandbox.back();
+
+    assert_eq!((&*sandbox.read("src/a"), sandbox.exists("docs/b")), ("old\n", false));
+    assert!(!sandbox.store_holds("the secret"));
+    let status = sandbox.status();
+    let gaps: Vec<_> = status.gaps.iter().flat_map(|gap| gap.path.as_deref()).collect();
+    assert_eq!(gaps, ["key", "keys", "src/key"]);
+    assert_contains(&status.gaps[0].reason, "config.toml");
+    assert_contains(&status.problems[1].message, "only if a file tool names it");
+    assert_contains(&sandbox.refused(&["gc"]).message, "cannot be read");
+
+    sandbox.sh(&format!("rm {FILE}"));
+    agent.run("Remove", |agent| agent.shell("rm -r keys"));
+    sandbox.go(&["revert", "run:2"]);
+    assert_eq!(sandbox.read("keys/live"), "the secret\n");
+}
