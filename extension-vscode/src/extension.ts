@@ -1,5 +1,6 @@
 // Puts the parts together. The server decides; the extension draws and forwards.
 
+import { delimiter, dirname } from "node:path";
 import * as vscode from "vscode";
 import { FileHistory } from "./blame/file-history";
 import { LineBlame } from "./blame/line";
@@ -45,6 +46,9 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.workspace.getConfiguration("turnback").get<string>("serverPath") ||
     context.asAbsolutePath(process.platform === "win32" ? "bin/turnback.exe" : "bin/turnback");
   const server = new Server(program, log);
+  // Last on the PATH of terminals, so a `turnback` that the person installed comes first.
+  context.environmentVariableCollection.description = "Adds the turnback command";
+  context.environmentVariableCollection.append("PATH", delimiter + dirname(program()));
 
   const state = new RecordingState(server);
   const tree = new TimelineTree(server, log);
@@ -104,7 +108,7 @@ export function activate(context: vscode.ExtensionContext): void {
       "review.cancel": () => review.cancel(),
       "review.click": () => review.showSelected(),
       "review.showAll": () => review.showAll(),
-      "review.overwrite": (row?: ReviewRow) => row && review.overwrite(row),
+      "review.overwrite": (row?: ReviewRow) => review.overwrite(row),
     }),
   );
   server.start();

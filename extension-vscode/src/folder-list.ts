@@ -5,6 +5,7 @@ import { coalesce } from "./coalesce";
 import { explain } from "./server/failure";
 import { workspaceFolders } from "./server/folders";
 import type { Server } from "./server/server";
+import { Tree } from "./tree";
 
 const REST_MS = 1000;
 
@@ -16,11 +17,7 @@ export interface ListRow<T> {
   children?: ListRow<T>[];
 }
 
-export class FolderList<T> implements vscode.TreeDataProvider<ListRow<T>>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  readonly view: vscode.TreeView<ListRow<T>>;
-  private readonly listeners: vscode.Disposable[];
+export class FolderList<T> extends Tree<ListRow<T>> {
   private rows: ListRow<T>[] = [];
 
   constructor(
@@ -28,25 +25,23 @@ export class FolderList<T> implements vscode.TreeDataProvider<ListRow<T>>, vscod
     server: Server,
     private readonly read: (folder: string) => Promise<ListRow<T>[]>,
   ) {
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this });
-    this.listeners = [
+    super(id);
+    this.listeners.push(
       this.view.onDidChangeVisibility(this.reload),
       server.onDidChange(this.reload),
-      server.onDidDisconnect((reason) => (this.view.message = reason)),
-    ];
+      server.onDidDisconnect((reason) => this.redraw([], reason)),
+    );
   }
 
   readonly reload = coalesce(REST_MS, async () => {
     if (!this.view.visible || !vscode.workspace.isTrusted) return;
     try {
       const rows = await this.readAll();
-      this.view.message = undefined;
-      // A row cannot be acted on while VS Code refreshes it.
-      if (JSON.stringify(rows) === JSON.stringify(this.rows)) return;
-      this.rows = rows;
-      this.changed.fire(undefined);
+      const same = JSON.stringify(rows) === JSON.stringify(this.rows);
+      if (!same) this.rows = rows;
+      this.redraw(same ? [] : "all", undefined);
     } catch (error) {
-      this.view.message = explain(error);
+      this.redraw([], explain(error));
     }
   });
 
@@ -56,10 +51,6 @@ export class FolderList<T> implements vscode.TreeDataProvider<ListRow<T>>, vscod
 
   getChildren(parent?: ListRow<T>): ListRow<T>[] {
     return parent ? (parent.children ?? []) : this.rows;
-  }
-
-  dispose(): void {
-    vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
   }
 
   private async readAll(): Promise<ListRow<T>[]> {

@@ -1,4 +1,6 @@
 import { homedir } from "node:os";
+import { isAbsolute, join, relative, sep } from "node:path";
+import type { Gap } from "./protocol";
 
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -20,7 +22,22 @@ export function bulleted(heading: string, items: string[]): string {
 }
 
 export function shortPath(path: string): string {
-  return path.startsWith(`${homedir()}/`) ? `~${path.slice(homedir().length)}` : path;
+  return isWithin(homedir(), path) ? join("~", relative(homedir(), path)) : path;
+}
+
+/** On Windows, VS Code and the server may spell a drive letter in different case. */
+export function isWithin(folder: string, path: string): boolean {
+  const below = relative(folder, path);
+  return !isAbsolute(below) && below.split(sep)[0] !== "..";
+}
+
+export function shorten(text: string, length: number): string {
+  const letters = [...text];
+  return letters.length > length ? `${letters.slice(0, length).join("")}…` : text;
+}
+
+export function describeGap({ path, reason }: Gap): string {
+  return path === null ? reason : `${path}: ${reason}`;
 }
 
 export function size(bytes: number): string {

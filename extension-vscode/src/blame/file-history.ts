@@ -14,6 +14,7 @@ import { readPages } from "../server/pages";
 import type { Server } from "../server/server";
 import { showFileDiff } from "../tabs/diffs";
 import { drawIcon } from "../timeline/items";
+import { pointedAt, Tree } from "../tree";
 import { count, fullTime } from "../words";
 
 const REST_MS = 1000;
@@ -25,13 +26,7 @@ interface Row {
   version?: Version;
 }
 
-export class FileHistory implements vscode.TreeDataProvider<Row>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView("turnback.fileHistory", {
-    treeDataProvider: this,
-  });
-  private readonly listeners: vscode.Disposable[];
+export class FileHistory extends Tree<Row> {
   private file?: Located;
   private limit = VERSIONS_AT_ONCE;
   private rows: Row[] = [];
@@ -41,7 +36,7 @@ export class FileHistory implements vscode.TreeDataProvider<Row>, vscode.Disposa
     "fileHistory.close": () => this.setFile(undefined),
     "fileHistory.click": () => this.click(),
     "fileHistory.actions": (row?: Row) => {
-      const author = row?.version?.author;
+      const author = pointedAt(row).version?.author;
       return (
         author && this.file && this.actions.offer(this.file.folder, author.label, author.actions)
       );
@@ -52,10 +47,14 @@ export class FileHistory implements vscode.TreeDataProvider<Row>, vscode.Disposa
     private readonly server: Server,
     private readonly actions: EventActions,
   ) {
-    this.listeners = [this.view.onDidChangeVisibility(this.read), server.onDidChange(this.reload)];
+    super("turnback.fileHistory");
+    this.listeners.push(
+      this.view.onDidChangeVisibility(this.read),
+      server.onDidChange(this.reload),
+    );
   }
 
-  readonly reload = coalesce(REST_MS, () => Promise.resolve(this.read()));
+  readonly reload = coalesce(REST_MS, () => this.read());
 
   getTreeItem({ item }: Row): vscode.TreeItem {
     return item;
@@ -65,14 +64,10 @@ export class FileHistory implements vscode.TreeDataProvider<Row>, vscode.Disposa
     return parent ? [] : this.rows;
   }
 
-  dispose(): void {
-    vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
-  }
-
   private async open(uri?: vscode.Uri): Promise<void> {
     let file = locate(uri) ?? (uri ? undefined : activeFile());
     if (!file) {
-      const folder = answered(await pickFolder());
+      const folder = await pickFolder();
       const question = {
         title: "Show File History",
         prompt: "The file, which may be gone by now.",
@@ -97,7 +92,7 @@ export class FileHistory implements vscode.TreeDataProvider<Row>, vscode.Disposa
   }
 
   private async click(): Promise<void> {
-    const [row] = this.view.selection;
+    const row = await this.justSelected();
     if (!row || !this.file) return;
     if (row.version)
       return showFileDiff(this.file.folder, row.version.change, row.version.author.label);
@@ -124,19 +119,16 @@ export class FileHistory implements vscode.TreeDataProvider<Row>, vscode.Disposa
       // Counted from the oldest, a version keeps its number when a newer one comes.
       const rows = items.map((version, index) => draw(`${file.path}/${total - index}`, version));
       if (total > items.length) rows.push(drawMore(total - items.length));
-      this.view.message = total === 0 ? "No change to this file has been recorded." : undefined;
-      this.setRows(rows);
+      this.setRows(rows, total === 0 ? "No change to this file has been recorded." : undefined);
     } catch (error) {
-      this.view.message = explain(error);
-      this.setRows([]);
+      this.setRows([], explain(error));
     }
   });
 
-  private setRows(rows: Row[]): void {
-    // A row cannot be acted on while VS Code refreshes it.
-    if (JSON.stringify(rows) === JSON.stringify(this.rows)) return;
-    this.rows = rows;
-    this.changed.fire(undefined);
+  private setRows(rows: Row[], message?: string): void {
+    const same = JSON.stringify(rows) === JSON.stringify(this.rows);
+    if (!same) this.rows = rows;
+    this.redraw(same ? [] : "all", message);
   }
 }
 

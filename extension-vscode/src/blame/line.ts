@@ -11,6 +11,7 @@ import { explain } from "../server/failure";
 import { locate } from "../server/folders";
 import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
+import { shorten } from "../words";
 
 /** The cursor must rest this long, so that typing and scrolling by key ask nothing. */
 const SETTLE_MS = 300;
@@ -66,7 +67,7 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
     ];
   }
 
-  readonly reload = coalesce(REST_MS, () => Promise.resolve(this.annotate()));
+  readonly reload = coalesce(REST_MS, () => this.annotate());
 
   provideHover(document: vscode.TextDocument, position: vscode.Position): vscode.Hover | undefined {
     const { end } = document.lineAt(position).range;
@@ -157,8 +158,7 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
 
 function noteFor({ document, line, author }: Blamed): vscode.DecorationOptions {
   const { end } = document.lineAt(line).range;
-  const letters = [...[author.description, author.label].filter(Boolean).join(" · ")];
-  const text = letters.slice(0, NOTE_LENGTH).join("") + (letters.length > NOTE_LENGTH ? "…" : "");
+  const text = shorten([author.description, author.label].filter(Boolean).join(" · "), NOTE_LENGTH);
   return {
     range: new vscode.Range(end, end),
     renderOptions: { after: { contentText: inert(text) } },

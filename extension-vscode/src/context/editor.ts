@@ -13,6 +13,7 @@ import { withProgress } from "../server/progress";
 import type { Server } from "../server/server";
 import type { Terminals } from "../tabs/terminals";
 import type { RowNode } from "../timeline/nodes";
+import { Tree } from "../tree";
 import { sentence } from "../words";
 import { type ContextRow, ContextRows } from "./rows";
 
@@ -27,15 +28,7 @@ interface Draft {
   selection?: ContextSelection;
 }
 
-export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<ContextRow[] | undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView<ContextRow>("turnback.context", {
-    treeDataProvider: this,
-    manageCheckboxStateManually: true,
-  });
-  private readonly listeners: vscode.Disposable[];
-
+export class ContextEditor extends Tree<ContextRow> {
   private draft?: Draft;
   /** Counts, one after another. Apply waits for them. */
   private counting = Promise.resolve();
@@ -45,7 +38,8 @@ export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscod
     private readonly flow: RollbackFlow,
     private readonly terminals: Terminals,
   ) {
-    this.listeners = [
+    super("turnback.context", { manageCheckboxStateManually: true });
+    this.listeners.push(
       server.onDidChange(coalesce(REST_MS, () => this.recount([]))),
       this.view.onDidChangeCheckboxState(({ items }) => {
         for (const [{ id, children }, state] of items) {
@@ -54,7 +48,7 @@ export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscod
         }
         void this.recount(items.map(([row]) => row));
       }),
-    ];
+    );
   }
 
   async open({ folder, session }: RowNode): Promise<void> {
@@ -76,7 +70,7 @@ export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscod
       () => this.request(draft, action),
     ).catch((error: unknown) => {
       this.draft ??= draft;
-      this.redraw();
+      this.draw();
       throw error;
     });
     if (launch) this.terminals.launch(session, launch);
@@ -85,7 +79,7 @@ export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscod
 
   cancel(): void {
     this.draft = undefined;
-    this.redraw();
+    this.draw();
   }
 
   getTreeItem({ item }: ContextRow): vscode.TreeItem {
@@ -94,10 +88,6 @@ export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscod
 
   getChildren(parent?: ContextRow): ContextRow[] {
     return parent?.children ?? this.draft?.rows.top ?? [];
-  }
-
-  dispose(): void {
-    vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
   }
 
   private request(
@@ -118,7 +108,7 @@ export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscod
       try {
         draft.selection = await this.request(draft, "preview");
         const changed = draft.rows.update(draft.selection);
-        if (this.draft === draft) this.redraw(changed && [...toggled, ...changed]);
+        if (this.draft === draft) this.draw(changed && [...toggled, ...changed]);
       } catch (error) {
         // The ticks on screen no longer match any selection, so nothing may be applied.
         if (this.draft === draft) this.cancel();
@@ -128,12 +118,11 @@ export class ContextEditor implements vscode.TreeDataProvider<ContextRow>, vscod
     return this.counting;
   }
 
-  private redraw(rows?: ContextRow[]): void {
+  private draw(rows: ContextRow[] | "all" = "all"): void {
     const selection = this.draft?.selection;
     const reasons = selection?.adjustments.map(({ reason }) => reason) ?? [];
     const said = [selection?.label, ...reasons, selection?.disabled];
-    this.view.message = said.flatMap((text) => (text ? sentence(text) : [])).join(" ");
-    if (rows?.length !== 0) this.changed.fire(rows);
+    this.redraw(rows, said.flatMap((text) => (text ? sentence(text) : [])).join(" "));
     void vscode.commands.executeCommand("setContext", "turnback.editing", selection !== undefined);
   }
 

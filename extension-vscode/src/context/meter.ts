@@ -7,6 +7,7 @@ import { choose } from "../questions";
 import type { RecordingState } from "../recording/state";
 import type { Terminals } from "../tabs/terminals";
 import type { SessionNode } from "../timeline/nodes";
+import { isWithin } from "../words";
 
 export class Meter implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem(
@@ -32,7 +33,7 @@ export class Meter implements vscode.Disposable {
     const { sessions } = this.state;
     return (
       sessions.find(({ session }) => session.id === this.terminals.activeSession) ??
-      sessions.find(({ folder, session }) => `${folder}/`.startsWith(`${session.lane}/`)) ??
+      sessions.find(({ folder, session }) => isWithin(session.lane, folder)) ??
       sessions[0]
     );
   }

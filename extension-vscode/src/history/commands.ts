@@ -8,7 +8,7 @@ import { readPages } from "../server/pages";
 import type { Server } from "../server/server";
 import { timeZone } from "../time-zone";
 import { withAge } from "../timeline/items";
-import { listSessions } from "../timeline/lists";
+import { listSessions, NO_SESSION } from "../timeline/lists";
 import type { SessionNode } from "../timeline/nodes";
 import type { EventActions } from "./event-actions";
 import { exportEvents, exportSession } from "./export";
@@ -25,7 +25,6 @@ export function historyCommands(
   view: HistoryView,
   actions: EventActions,
 ): Record<string, (...args: never[]) => unknown> {
-  const anyFolder = async (): Promise<string> => answered(await pickFolder());
   const listed = (): string => answered(view.query).folder;
 
   const sessionOf = async (
@@ -35,7 +34,7 @@ export function historyCommands(
     if (row && "kind" in row && row.kind === "session")
       return { folder: row.folder, session: row.session.id };
     if (row && "event" in row && row.session) return { folder: listed(), session: row.session };
-    const folder = await anyFolder();
+    const folder = await pickFolder();
     return { folder, session: await pickSession(server, title, folder) };
   };
 
@@ -54,20 +53,20 @@ export function historyCommands(
       await actions.offer(folder, detail.event.label, detail.actions, detail.event.lane.name);
     },
     exportHistory: async () => {
-      const { folder, filter } = view.shownQuery ?? { folder: await anyFolder(), filter: {} };
+      const { folder, filter } = view.shownQuery ?? { folder: await pickFolder(), filter: {} };
       await exportEvents(server, "Export History", folder, filter);
     },
     exportSession: async (row: SessionRow) => {
       const { folder, session } = await sessionOf("Export Session", row);
       await exportSession(server, folder, session);
     },
-    verify: async () => verify(server, await anyFolder()),
-    freeSpace: async () => freeSpace(server, await anyFolder()),
+    verify: async () => verify(server, await pickFolder()),
+    freeSpace: async () => freeSpace(server, await pickFolder()),
     forgetSession: async (row: SessionRow) =>
       forget(server, "Forget this session?", await sessionOf("Forget Session", row)),
     forgetFile: async (uri: unknown) => {
       const given = uri instanceof vscode.Uri ? locate(uri) : undefined;
-      const folder = given?.folder ?? (await anyFolder());
+      const folder = given?.folder ?? (await pickFolder());
       const question = {
         title: "Forget File's Stored Versions",
         prompt: "The file, which may be gone by now.",
@@ -80,7 +79,7 @@ export function historyCommands(
 
 async function pickSession(server: Server, title: string, folder: string): Promise<string> {
   const { items } = await readPages((page) => listSessions(server, folder, undefined, page));
-  if (items.length === 0) throw new Error("This folder has no session yet.");
+  if (items.length === 0) throw new Error(NO_SESSION);
   const choices = items.map(({ session }) => {
     const { label, description } = withAge(session.row, session.updated);
     return { label, description, value: session.id };

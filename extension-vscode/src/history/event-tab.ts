@@ -9,6 +9,7 @@ import type { Server } from "../server/server";
 import { showFileDiff } from "../tabs/diffs";
 import { timeZone } from "../time-zone";
 import { loadPage } from "../web-page";
+import { shorten } from "../words";
 import type { EventActions } from "./event-actions";
 import type { FromEvent, ToEvent } from "./page-messages";
 
@@ -33,7 +34,7 @@ export class EventTab implements vscode.Disposable {
     this.listener = server.onDidChange(this.reload);
   }
 
-  readonly reload = coalesce(REST_MS, () => Promise.resolve(this.read()));
+  readonly reload = coalesce(REST_MS, () => this.read());
 
   show(folder: string, event: string, { preserveFocus }: { preserveFocus: boolean }): void {
     this.trail = [{ folder, event }];
@@ -115,9 +116,7 @@ export class EventTab implements vscode.Disposable {
 
   private draw(title: string, message: ToEvent): void {
     if (!this.panel) return;
-    const letters = [...title];
-    const cut = letters.length > TITLE_LENGTH ? "…" : "";
-    this.panel.title = inert(letters.slice(0, TITLE_LENGTH).join("") + cut);
+    this.panel.title = inert(shorten(title, TITLE_LENGTH));
     void this.panel.webview.postMessage(message);
   }
 }

@@ -3,7 +3,7 @@
 
 import { basename, relative } from "node:path";
 import type { Choice, Facet, History, HistoryFilter } from "../protocol";
-import { answered, askLine, choose, chooseMany } from "../questions";
+import { askLine, choose, chooseMany } from "../questions";
 import { pickFolder, workspaceFolders } from "../server/folders";
 import { askPath } from "./paths";
 import type { Chip } from "./page-messages";
@@ -147,6 +147,6 @@ function folderControl({ folder, group }: Query): Control {
   return {
     ...chip("folder", "Folder", [name ?? basename(folder)]),
     // Lanes, sessions and files are one project's, so the filter does not carry over.
-    change: async () => ({ folder: answered(await pickFolder()), filter: {}, group }),
+    change: async () => ({ folder: await pickFolder(), filter: {}, group }),
   };
 }

@@ -54,7 +54,7 @@ export class HistoryView implements vscode.WebviewViewProvider, vscode.Disposabl
     return this.view?.visible ? this.query : undefined;
   }
 
-  readonly reload = coalesce(REST_MS, () => Promise.resolve(this.read()));
+  readonly reload = coalesce(REST_MS, () => this.read());
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.view = view;

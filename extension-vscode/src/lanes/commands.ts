@@ -52,13 +52,12 @@ export function laneCommands(
   const onLane =
     (act: Handler): Command =>
     async (...args) => {
-      const row = args.length > 0 ? args[0] : list.view.selection[0];
+      const row = list.chosen(args);
       if (row?.subject) {
         await act(row.folder, row.subject);
         return list.reload();
       }
-      const moved = "The lanes were being updated, so nothing was done. Try again.";
-      void inform(args.length > 0 ? moved : "Select a lane first.");
+      void inform("Select a lane first.");
       await vscode.commands.executeCommand("turnback.lanes.focus");
     };
 
@@ -76,10 +75,7 @@ export function laneCommands(
       const colour = await choose(name, "A colour for this lane and its later forks", choices);
       await server.request("turnback/setLane", { folder, lane: root, colour });
     }),
-    createLane: async () => {
-      const folder = await pickFolder();
-      if (folder !== undefined) await makeLane(server, terminals, { folder });
-    },
+    createLane: async () => makeLane(server, terminals, { folder: await pickFolder() }),
   };
 }
 

@@ -17,7 +17,7 @@ export async function showSelectedStep(
   server: Server,
   list: FolderList<Checkpoint>,
 ): Promise<void> {
-  const row = list.view.selection[0];
+  const row = await list.justSelected();
   if (row?.subject) await showChanges(server, { folder: row.folder, checkpoint: row.subject.id });
 }
 

@@ -6,13 +6,9 @@ import type { Server } from "../server/server";
 import { sentence, shortPath } from "../words";
 import type { RecordingState } from "./state";
 
-export function awaitingSetup(state: RecordingState): AgentStatus[] {
-  return state.agentsIn("toSetUp");
-}
-
 export async function startRecording(server: Server, state: RecordingState): Promise<void> {
   await readAgents(state);
-  const agents = awaitingSetup(state);
+  const agents = state.agentsIn("toSetUp");
   if (agents.length === 0) return report(state.agents);
   const detail =
     `Turnback adds its hooks to:\n\n${listFiles(agents)}\n\n` +

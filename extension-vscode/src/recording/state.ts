@@ -1,5 +1,6 @@
 // Whether Turnback is recording: what `turnback status` would print, kept current.
 
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { coalesce } from "../coalesce";
 import type { AgentStatus, Status } from "../protocol";
@@ -96,6 +97,7 @@ export class RecordingState implements vscode.Disposable {
   }
 
   private set(folders: FolderState[], failure?: string): void {
+    if (isDeepStrictEqual([folders, failure], [this.folders, this.failure])) return;
     this.folders = folders;
     this.failure = failure;
     this.changed.fire(undefined);

@@ -3,8 +3,7 @@
 import * as vscode from "vscode";
 import type { AgentStatus, HookState } from "../protocol";
 import { drawGap } from "../timeline/items";
-import { fullTime, shortPath } from "../words";
-import { awaitingSetup } from "./setup";
+import { fullTime, shortPath, size } from "../words";
 import type { FolderState, RecordingState } from "./state";
 
 const HOOK_ICONS: Record<HookState, string> = {
@@ -29,7 +28,7 @@ export function showStatusViews(state: RecordingState): vscode.Disposable {
   });
   const listener = state.onDidChange(() => {
     status.message = state.failure;
-    const files = awaitingSetup(state).map(({ settings }) => shortPath(settings));
+    const files = state.agentsIn("toSetUp").map(({ settings }) => shortPath(settings));
     welcome.description = files.length > 0 ? `edits ${files.join(", ")}` : undefined;
     const off = state.folders.length > 0 && !state.recording;
     void vscode.commands.executeCommand("setContext", "turnback.off", off);
@@ -42,10 +41,9 @@ function drawAgent({ title, hooks, message, settings }: AgentStatus): vscode.Tre
 }
 
 function drawFolder({ name, status }: FolderState): vscode.TreeItem[] {
-  const megabytes = (status.storeBytes / 1e6).toFixed(1);
   return [
     row("eye", name, status.watcherMessage, status.lane),
-    row("database", "Store", `${megabytes} MB`, status.store),
+    row("database", "Store", size(status.storeBytes), status.store),
     ...status.gaps.map(drawGap),
     ...status.problems.map(({ message, time }) =>
       row("error", message, fullTime(time), status.log),

@@ -2,7 +2,7 @@
 
 import { isFolder } from "../file-items";
 import type { GoBack, PlannedFile, Preview } from "../protocol";
-import { bulleted, sentence } from "../words";
+import { bulleted, describeGap, sentence } from "../words";
 
 export interface Plan {
   request: GoBack;
@@ -21,7 +21,7 @@ export function describePreview(preview: Preview): string {
   const groups = preview.groups.map(({ name, heading }) =>
     bulleted(heading, preview.files.filter(({ group }) => group === name).map(line)),
   );
-  const gaps = preview.gaps.map(({ path, reason }) => (path ? `${path}: ${reason}` : reason));
+  const gaps = preview.gaps.map(describeGap);
   return [sentence(preview.summary), ...groups, bulleted("Not recorded", gaps), ...preview.notes]
     .filter(Boolean)
     .join("\n\n");

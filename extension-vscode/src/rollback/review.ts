@@ -8,28 +8,26 @@ import { inform, reportFailure } from "../messages";
 import type { FileChoice } from "../protocol";
 import type { Server } from "../server/server";
 import { showDiffs, showFileDiff } from "../tabs/diffs";
+import { pointedAt, Tree } from "../tree";
 import { sentence } from "../words";
 import type { Plan } from "./plan";
 import { type ReviewRow, ReviewRows } from "./review-rows";
 
-export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<ReviewRow[] | undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  private readonly view = vscode.window.createTreeView<ReviewRow>("turnback.review", {
-    treeDataProvider: this,
-    manageCheckboxStateManually: true,
-  });
-  private readonly listener = this.view.onDidChangeCheckboxState(({ items }) => {
-    for (const [row, state] of items) {
-      this.amend(row, state === vscode.TreeItemCheckboxState.Checked ? "tick" : "untick");
-    }
-  });
-
+export class Review extends Tree<ReviewRow> {
   private open?: { plan: Plan; rows: ReviewRows; settle: (confirmed: Plan | undefined) => void };
   /** Changes to the request, one after another. Apply waits for them. */
   private amending = Promise.resolve();
 
-  constructor(private readonly server: Server) {}
+  constructor(private readonly server: Server) {
+    super("turnback.review", { manageCheckboxStateManually: true });
+    this.listeners.push(
+      this.view.onDidChangeCheckboxState(({ items }) => {
+        for (const [row, state] of items) {
+          this.amend(row, state === vscode.TreeItemCheckboxState.Checked ? "tick" : "untick");
+        }
+      }),
+    );
+  }
 
   /** Gives the plan as the person confirmed it, or nothing if they cancelled. */
   async confirm(plan: Plan): Promise<Plan | undefined> {
@@ -38,7 +36,7 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
     const confirmed = new Promise<Plan | undefined>(
       (settle) => (this.open = { plan, rows, settle }),
     );
-    this.redraw();
+    this.draw();
     await vscode.commands.executeCommand("turnback.review.focus");
     return confirmed;
   }
@@ -51,15 +49,15 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
   }
 
   cancel(): void {
-    this.close(undefined);
+    if (this.open) this.close(undefined);
   }
 
-  overwrite(row: ReviewRow): void {
-    this.amend(row, "overwrite");
+  overwrite(row?: ReviewRow): void {
+    this.amend(pointedAt(row), "overwrite");
   }
 
   async showSelected(): Promise<void> {
-    const file = this.view.selection[0]?.file;
+    const file = (await this.justSelected())?.file;
     if (this.open && file) await showFileDiff(this.open.plan.request.folder, file, "now ↔ after");
   }
 
@@ -78,10 +76,6 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
     return (parent ? parent.children : this.open?.rows.top) ?? [];
   }
 
-  dispose(): void {
-    vscode.Disposable.from(this.view, this.changed, this.listener).dispose();
-  }
-
   private amend(row: ReviewRow, choice: FileChoice): void {
     const { open } = this;
     const path = row.file?.path;
@@ -93,7 +87,7 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
         open.plan = { request, preview: await this.server.request("turnback/preview", request) };
         const changed = open.rows.update(open.plan.preview);
         // Its box was toggled on screen, whatever the server made of that.
-        if (this.open === open) this.redraw(changed && [row, ...changed]);
+        if (this.open === open) this.draw(changed && [row, ...changed]);
       } catch (error) {
         // The ticks on screen no longer match any plan, so nothing may be applied.
         if (this.open === open) this.cancel();
@@ -105,14 +99,13 @@ export class Review implements vscode.TreeDataProvider<ReviewRow>, vscode.Dispos
   private close(confirmed: Plan | undefined): void {
     this.open?.settle(confirmed);
     this.open = undefined;
-    this.redraw();
+    this.draw();
   }
 
-  private redraw(rows?: ReviewRow[]): void {
+  private draw(rows: ReviewRow[] | "all" = "all"): void {
     const preview = this.open?.plan.preview;
     const said = preview && [`${preview.title}: ${sentence(preview.summary)}`, ...preview.notes];
-    this.view.message = said?.join(" ");
-    this.changed.fire(rows);
+    this.redraw(rows, said?.join(" "));
     void vscode.commands.executeCommand("setContext", "turnback.reviewing", preview !== undefined);
   }
 }

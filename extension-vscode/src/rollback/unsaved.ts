@@ -20,14 +20,16 @@ export async function saveWithConsent(paths: string[]): Promise<boolean> {
 
   for (const [index, document] of documents.entries()) {
     if (document?.isDirty && !(await document.save())) {
-      throw new Error(`Could not save ${names[index] ?? ""}, so nothing was rolled back.`);
+      throw new Error(
+        `Could not save ${names[index] ?? ""}, so nothing was rolled back. Save or revert it, and try again.`,
+      );
     }
   }
   return true;
 }
 
 function findDocument(path: string): vscode.TextDocument | undefined {
-  return vscode.workspace.textDocuments.find(
-    ({ uri }) => uri.scheme === "file" && uri.fsPath === path,
-  );
+  // As URIs, in which a drive letter and a separator have one spelling.
+  const wanted = vscode.Uri.file(path).toString();
+  return vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === wanted);
 }

@@ -2,6 +2,8 @@
 
 import * as vscode from "vscode";
 import { reportFailure } from "../messages";
+import { choose } from "../questions";
+import { shortPath } from "../words";
 import { withProgress } from "./progress";
 import type { Server } from "./server";
 
@@ -10,11 +12,14 @@ export function workspaceFolders(): vscode.WorkspaceFolder[] {
 }
 
 /** The only folder, or the one that the person picks. */
-export async function pickFolder(): Promise<string | undefined> {
+export async function pickFolder(): Promise<string> {
   const folders = workspaceFolders();
   if (folders.length === 0) throw new Error("Open a folder first.");
-  const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
-  return folder?.uri.fsPath;
+  const choices = folders.map(({ name, uri }) => {
+    return { label: name, description: shortPath(uri.fsPath), value: uri.fsPath };
+  });
+  const only = choices.length === 1 ? choices[0] : undefined;
+  return only?.value ?? choose("Folder", "In which folder?", choices);
 }
 
 /** A file, with the workspace folder to name in requests about it. */

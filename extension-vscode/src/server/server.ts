@@ -10,6 +10,7 @@ import { explain } from "./failure";
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
+const MEND = "If this lasts, check the setting turnback.serverPath or install the extension again.";
 
 /** The value of LSP's `$/progress`. */
 export interface WorkDone {
@@ -90,7 +91,8 @@ export class Server implements vscode.Disposable {
   }
 
   private async ready(): Promise<MessageConnection> {
-    if (!vscode.workspace.isTrusted) throw new Error("Turnback needs a trusted workspace.");
+    if (!vscode.workspace.isTrusted)
+      throw new Error("Turnback stays off until you trust this workspace.");
     this.connecting ??= this.open();
     return this.connecting;
   }
@@ -99,7 +101,7 @@ export class Server implements vscode.Disposable {
     clearTimeout(this.retry);
     const program = this.program();
     const connection = await connect(program, this.log).catch((error: unknown) => {
-      this.lose(`Could not start Turnback. ${explain(error)}`);
+      this.lose(`Could not start Turnback. ${explain(error)} ${MEND}`);
       throw error;
     });
     const since = Date.now();

@@ -16,7 +16,8 @@ export async function askHandover(server: Server, { folder, session }: RowNode):
     server.request("turnback/status", { folder }, how),
   );
   const found = agents.filter(({ hooks }) => hooks !== "noAgent");
-  if (found.length === 0) throw new Error("No agent was found on this machine.");
+  if (found.length === 0)
+    throw new Error("No agent was found on this machine. Install one, and try again.");
 
   const whole = found
     .filter(({ name }) => name !== session.agent)

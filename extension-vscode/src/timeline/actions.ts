@@ -73,12 +73,11 @@ export class Actions {
   async redoNewest(selected: Node | undefined): Promise<void> {
     const folder = selected?.folder ?? (await pickFolder());
     const session = selected && hasRow(selected) ? selected.session.id : undefined;
-    if (folder !== undefined) await this.flow.start(newRequest({ folder, session, form: "redo" }));
+    await this.flow.start(newRequest({ folder, session, form: "redo" }));
   }
 
   async undoCommit(): Promise<void> {
-    const folder = await pickFolder();
-    if (folder !== undefined) await this.flow.start(newRequest({ folder, form: "undo" }));
+    await this.flow.start(newRequest({ folder: await pickFolder(), form: "undo" }));
   }
 
   /** A session stands for its head. */

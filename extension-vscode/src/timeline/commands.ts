@@ -22,12 +22,9 @@ export function timelineCommands(
   const onRow =
     (act: (node: RowNode) => Promise<void>): Command =>
     async (...args) => {
-      // A menu passes nothing in its row's place if the row has just gone. The selected row is
-      // not what the person pointed at.
-      const node = args.length > 0 ? args[0] : tree.view.selection[0];
+      const node = tree.chosen(args);
       if (node && hasRow(node)) return act(node);
-      const moved = "The timeline was being updated, so nothing was done. Try again.";
-      void inform(args.length > 0 ? moved : "Select a row in the Turnback timeline first.");
+      void inform("Select a row in the Turnback timeline first.");
       await vscode.commands.executeCommand("turnback.timeline.focus");
     };
 
@@ -58,11 +55,14 @@ export function timelineCommands(
     newLaneFromCommit: onRow((node) => actions.run("newLane", node)),
     undoCommit: () => actions.undoCommit(),
     showDetails: onRow((node) => details.show(node, { preview: false })),
-    restoreFile: (node) => node?.kind === "file" && actions.restoreFile(node),
+    restoreFile: (...args) => {
+      const node = tree.chosen(args);
+      return node?.kind === "file" && actions.restoreFile(node);
+    },
     "timeline.click": () => navigation.click(),
     "timeline.enter": () => navigation.enter(),
-    nextChange: () => navigation.replay(1),
-    previousChange: () => navigation.replay(-1),
+    nextChange: () => navigation.showChange(1),
+    previousChange: () => navigation.showChange(-1),
     find: async () => {
       await vscode.commands.executeCommand("turnback.timeline.focus");
       await vscode.commands.executeCommand("list.find");

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { drawFile } from "../file-items";
 import { lookOf } from "../icons";
 import type { Gap, Icon, Row } from "../protocol";
-import { ago, fullTime } from "../words";
+import { ago, describeGap, fullTime } from "../words";
 import { DIMMED, DIMMED_COLOR, HEAD } from "./decorations";
 import { hasChildren, type Node } from "./nodes";
 
@@ -71,8 +71,8 @@ export function menuOf({ icon, actions }: Row): string {
   return `row ${icon} ${actions.map(({ kind }) => `<${kind}>`).join("")}`;
 }
 
-export function drawGap({ path, reason }: Gap): vscode.TreeItem {
-  const text = path === null ? reason : `${path}: ${reason}`;
+export function drawGap(gap: Gap): vscode.TreeItem {
+  const text = describeGap(gap);
   return {
     label: text,
     tooltip: text,

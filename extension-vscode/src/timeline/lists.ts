@@ -6,6 +6,8 @@ import type { Server } from "../server/server";
 import type { CheckpointNode, FolderNode, RunNode, SessionNode, Subject } from "./nodes";
 import { pointOf } from "./nodes";
 
+export const NO_SESSION = "This folder has no session yet. Start an agent in it first.";
+
 export async function listSessions(
   server: Server,
   folder: string,
@@ -23,7 +25,7 @@ export async function readSession(server: Server, subject: Subject): Promise<Ses
   const { folder } = subject;
   const params = { folder, session: subject.session, page: { offset: 0, limit: 1 } };
   const { session } = await server.request("turnback/runs", params);
-  if (!session) throw new Error("This folder has no session yet. Start an agent in it first.");
+  if (!session) throw new Error(NO_SESSION);
   return { kind: "session", id: `${folder}/${session.id}`, folder, session };
 }
 

@@ -26,12 +26,13 @@ export class Navigation {
   ) {}
 
   async click(): Promise<void> {
+    const time = performance.now();
     const node = await this.tree.justSelected();
     if (!node || this.continuing) return;
     if (node.kind === "more") this.tree.showMore(node);
     else if (node.kind === "file") await showFile(node);
     else if (node.kind === "checkpoint") {
-      if (this.isDoubleClick(node)) return this.continueFrom(node);
+      if (this.isDoubleClick(node, time)) return this.continueFrom(node);
       const shown = this.details.show(node, { preview: true, preserveFocus: true });
       this.showing = Promise.allSettled([shown]);
       await shown;
@@ -47,7 +48,7 @@ export class Navigation {
   }
 
   /** Selects the session's next or previous changed file, and shows its diff. */
-  async replay(step: 1 | -1): Promise<void> {
+  async showChange(step: 1 | -1): Promise<void> {
     const selected = this.tree.view.selection[0] ?? (await this.tree.getChildren())[0];
     const file = selected && (await this.nextFile(selected, step));
     if (!file) return mention(`No ${step > 0 ? "later" : "earlier"} change is listed`);
@@ -78,10 +79,9 @@ export class Navigation {
     return undefined;
   }
 
-  private isDoubleClick({ id }: Node): boolean {
+  private isDoubleClick({ id }: Node, time: number): boolean {
     // With this setting a single click never gets here.
     const openMode = vscode.workspace.getConfiguration("workbench.list").get<string>("openMode");
-    const time = performance.now();
     const again = this.lastClick?.id === id && time - this.lastClick.time < DOUBLE_CLICK_MS;
     this.lastClick = again ? undefined : { id, time };
     return again || openMode === "doubleClick";

@@ -55,7 +55,8 @@ export function pointOf(node: RowNode): Point {
   const { folder, session } = node;
   const checkpoint =
     node.kind === "session" ? session.head : node.kind === "run" ? node.run.id : node.checkpoint.id;
-  if (checkpoint === null) throw new Error("This session has no checkpoint yet.");
+  if (checkpoint === null)
+    throw new Error("This session has no checkpoint yet. Send it a prompt first.");
   return { folder, session: session.id, checkpoint };
 }
 

@@ -1,46 +1,39 @@
 // The timeline's tree, kept live.
 //
-// While VS Code refreshes a branch, its rows cannot be acted on. So a reload first reads every
-// open branch from the server, and then announces only what differs, with the answers at hand.
+// To keep refreshes few and short, a reload first reads every open branch from the server, and
+// then announces only what differs, with the answers at hand.
 
-import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import { coalesce } from "../coalesce";
 import { explain } from "../server/failure";
 import type { Server } from "../server/server";
+import { Tree } from "../tree";
 import { Children } from "./children";
 import { drawNode } from "./items";
 import type { MoreNode, Node } from "./nodes";
 
 const REST_MS = 250;
 
-export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
-  readonly view = vscode.window.createTreeView<Node>("turnback.timeline", {
-    treeDataProvider: this,
-    showCollapseAll: true,
-  });
-
+export class TimelineTree extends Tree<Node> {
   private readonly children: Children;
   private readonly loaded = new Map<Node | undefined, Node[]>();
   /** The top level as of the last finished reload. */
   private announced: Node[] = [];
   private readonly expanded = new WeakSet<Node>();
-  private readonly listeners: vscode.Disposable[];
 
   constructor(
     server: Server,
     private readonly log: vscode.LogOutputChannel,
   ) {
+    super("turnback.timeline", { showCollapseAll: true });
     this.children = new Children(server);
-    this.listeners = [
+    this.listeners.push(
       this.view.onDidExpandElement(({ element }) => this.expanded.add(element)),
       this.view.onDidCollapseElement(({ element }) => this.expanded.delete(element)),
       this.view.onDidChangeVisibility(this.reload),
       server.onDidChange(this.reload),
-      server.onDidDisconnect((reason) => (this.view.message = reason)),
-    ];
+      server.onDidDisconnect((reason) => this.redraw([], reason)),
+    );
   }
 
   readonly reload = coalesce(REST_MS, async () => {
@@ -48,13 +41,12 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
     const stale = new Set<Node | undefined>();
     try {
       await this.reloadBranch(undefined, stale);
-      this.view.message = undefined;
-      await vscode.commands.executeCommand("setContext", "turnback.loaded", true);
     } catch (error) {
       this.log.warn(explain(error));
-      this.view.message = explain(error);
+      return this.announce(stale, explain(error));
     }
     this.announce(stale);
+    await vscode.commands.executeCommand("setContext", "turnback.loaded", true);
   });
 
   getTreeItem(node: Node): vscode.TreeItem {
@@ -78,13 +70,6 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
     return this.adopt(parent, fresh, new Set());
   }
 
-  /** The row that was just selected. VS Code cannot name it while its branch is being refreshed. */
-  async justSelected(): Promise<Node | undefined> {
-    for (let tries = 0; tries < 50 && this.view.selection.length === 0; tries++)
-      await setTimeout(40);
-    return this.view.selection[0];
-  }
-
   showMore(node: MoreNode): void {
     this.children.showMore(node);
     this.reload();
@@ -106,14 +91,10 @@ export class TimelineTree implements vscode.TreeDataProvider<Node>, vscode.Dispo
     }
   }
 
-  dispose(): void {
-    vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
-  }
-
-  private announce(stale: Set<Node | undefined>): void {
+  private announce(stale: Set<Node | undefined>, failure?: string): void {
     this.announced = this.loaded.get(undefined) ?? [];
-    if (stale.has(undefined)) this.changed.fire(undefined);
-    else if (stale.size > 0) this.changed.fire([...stale].filter((node) => node !== undefined));
+    const rows = [...stale].filter((node) => node !== undefined);
+    this.redraw(stale.has(undefined) ? "all" : rows, failure);
   }
 
   private async reloadBranch(
