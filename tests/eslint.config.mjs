@@ -59,6 +59,20 @@ export default defineConfig(
     },
   },
   {
+    files: ["tests/vscode/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "MemberExpression[object.name!='editor'][property.name=/^(click|dblclick|hover|press|fill|focus|check|keyboard|mouse)$/]",
+          message:
+            "A busy VS Code drops gestures. Those of support/vscode.mjs make sure of theirs.",
+        },
+      ],
+    },
+  },
+  {
     files: ["tests/**"],
     ignores: ["tests/support/sandbox.mjs"],
     rules: {

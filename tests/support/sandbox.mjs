@@ -41,6 +41,14 @@ export class Sandbox {
     fs.symlinkSync(file, path.join(this.root, "bin", name));
   }
 
+  /** It is back at the end, when it may be needed to clean up. */
+  removeProgram(name) {
+    const link = path.join(this.root, "bin", name);
+    const file = fs.readlinkSync(link);
+    fs.unlinkSync(link);
+    this.defer(() => this.addProgram(name, file));
+  }
+
   /** For every process started from now on. The homes and PATH cannot be replaced. */
   addVariables(variables) {
     Object.assign(this.#variables, variables);

@@ -1,14 +1,21 @@
 // Real VS Code (code-server in headless Chromium) with the packaged extension, driven as a person
 // would. Class names are not an API, which is why tests/run pins the version.
+//
+// A busy VS Code drops gestures, so every method here makes sure of its own. ESLint keeps tests
+// from using the mouse or the keyboard in any other way.
 
 import fs from "node:fs";
 import path from "node:path";
+import { arrives, BRIEFLY, retry } from "./gestures.mjs";
 import { TOOLS, tool } from "./tools.mjs";
 import { PATIENCE_MS, until } from "./until.mjs";
+
+const SIDE_BAR_EDGE = 560;
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
+  "editor.quickSuggestions": { other: "off" },
   "extensions.autoCheckUpdates": false,
   "extensions.autoUpdate": false,
   "extensions.ignoreRecommendations": true,
@@ -25,6 +32,7 @@ const SETTINGS = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
   "workbench.tips.enabled": false,
+  "workbench.tree.enableStickyScroll": false,
 };
 
 /** Opens the sandbox's project, or a `.code-workspace` file, and then the Turnback view. */
@@ -59,31 +67,52 @@ export async function openVsCode(
     permissions: ["clipboard-read", "clipboard-write"],
   });
   page.setDefaultTimeout(PATIENCE_MS);
-  const editor = new VsCode(page);
-  sandbox.defer(() => editor.saveScreenshot(`end ${sandbox.name}`));
+  const editor = new VsCode(page, async () => {
+    await page.close();
+    await sandbox.kill([server.pid]);
+    await sandbox.run(program, [...folders, "--uninstall-extension", "turnback.turnback"], { env });
+    // VS Code would do this at its next start.
+    fs.rmSync(data.path("extensions"), { recursive: true });
+  });
+  sandbox.defer(() => page.isClosed() || editor.saveScreenshot(`end ${sandbox.name}`));
   const query = new URLSearchParams(workspace ? { workspace } : { folder: sandbox.project.root });
   await page.goto(`${url}?${query}`);
+  await page.evaluate(keepNotifications);
   if (askForTrust) await editor.answer(/^No, I don't trust/);
-  await editor.showSideBar(/^Turnback(?! History)/);
-  await editor.widenSideBar();
-  await editor.chooseAgainWhenAsked();
+  await editor.prepare();
   return editor;
 }
 
 class VsCode {
   #lastChoice;
+  #failedStep;
 
-  constructor(page) {
+  constructor(page, uninstall) {
     this.page = page;
+    /** Closes the editor, and removes the extension with its files. */
+    this.uninstall = uninstall;
     this.dialog = page.locator(".monaco-dialog-box");
     this.statusBar = page.locator(".statusbar");
     this.sideBar = page.locator(".part.sidebar");
+    this.quickInput = page.locator(".quick-input-widget:visible");
+    this.hover = page.locator(".monaco-hover:visible");
+    /** What takes the keys in the text editor, and in the terminal tab, that is showing. */
+    this.text = page.locator(".part.editor .monaco-editor:visible .native-edit-context");
+    this.terminalInput = page.locator(".terminal-editor .xterm:visible .xterm-helper-textarea");
   }
 
-  /** Clicks an icon of the activity bar. */
-  showSideBar(name) {
-    return this.page.locator(".activitybar").getByRole("tab", { name }).click();
+  /** A subtest of `t`. Each builds on the one before, so after a failure the rest are skipped. */
+  step(t, name, body) {
+    const skip = this.#failedStep && `“${this.#failedStep}” failed`;
+    return t.test(name, { skip }, async () => {
+      this.#failedStep = name;
+      await this.clearNotifications();
+      await body();
+      this.#failedStep = undefined;
+    });
   }
+
+  // Things on the screen
 
   /** The section of the side bar with this title. */
   view(title) {
@@ -91,132 +120,9 @@ class VsCode {
     return this.sideBar.locator(".pane").filter({ has: header });
   }
 
-  /** Opens or closes that section. */
-  toggleView(title) {
-    return this.view(title).locator(".pane-header .title").click();
-  }
-
-  /** Presses a button in that section's header. */
-  async press(title, button) {
-    const header = this.view(title).locator(".pane-header");
-    await header.hover();
-    await header.getByRole("button", { name: button }).click();
-  }
-
   /** A row, by what a screen reader says for it. */
   row(name, view = "Timeline") {
     return this.view(view).getByRole("treeitem", { name });
-  }
-
-  expand(row) {
-    return this.#setExpanded(row, "true");
-  }
-
-  collapse(row) {
-    return this.#setExpanded(row, "false");
-  }
-
-  async #setExpanded(row, state) {
-    const branch = row.and(this.page.locator("[aria-expanded]"));
-    // VS Code may lose a click on a row that it is redrawing.
-    await until(`aria-expanded to be ${state}`, async () => {
-      if ((await branch.getAttribute("aria-expanded")) === state) return true;
-      await row.locator(".monaco-tl-twistie").click();
-    });
-  }
-
-  /** Right-clicks a row and chooses an item, which may be in a submenu. */
-  async choose(row, item, submenu) {
-    this.#lastChoice = [row, item, submenu];
-    // A list reuses its elements when it redraws, so a click may land on another row.
-    await until("the row's menu", async () => {
-      await row.click({ button: "right" });
-      await this.page.locator(".monaco-menu").waitFor();
-      if (await row.evaluate((element) => element.classList.contains("focused"))) return true;
-      await this.page.keyboard.press("Escape");
-    });
-    await this.chooseFromMenu(item, submenu);
-  }
-
-  /** The same, in a menu that is already open. */
-  async chooseFromMenu(item, submenu) {
-    if (submenu) await this.page.getByRole("menuitem", { name: submenu }).hover();
-    const entry = this.page.getByRole("menuitem", { name: item });
-    await entry.hover();
-    await this.screenshot(`menu ${item}`);
-    // A menu ignores a button that is released just after it opened, so this one is held.
-    await entry.click({ delay: 200 });
-  }
-
-  /** A menu cannot name its row during a refresh. The extension says so, and a person tries again. */
-  chooseAgainWhenAsked() {
-    const asked = this.notification("being updated, so nothing was done");
-    return this.page.addLocatorHandler(asked, async () => {
-      await asked.hover();
-      await asked.getByRole("button", { name: "Clear Notification" }).click();
-      await this.choose(...this.#lastChoice);
-    });
-  }
-
-  /** Presses a button of the modal dialog, and returns what the dialog said. */
-  async answer(button) {
-    const target = this.dialog.getByRole("button", { name: button, exact: true });
-    await target.waitFor();
-    const text = await this.dialog.innerText();
-    await this.screenshot(`dialog ${text}`);
-    const dialog = await this.dialog.elementHandle();
-    await target.click();
-    await dialog.waitForElementState("hidden");
-    return text;
-  }
-
-  /** Answers the input box that says `question`. Returns what it held before. */
-  async type(question, text) {
-    const widget = this.page.locator(".quick-input-widget", { hasText: question });
-    const input = widget.locator("input[type=text]");
-    await input.waitFor();
-    const offered = await input.inputValue();
-    await this.screenshot(`input ${question}`);
-    await input.fill(text);
-    await input.press("Enter");
-    return offered;
-  }
-
-  /** Does `act` until `target` shows, for what VS Code drops without a word when it is busy. */
-  repeatUntil(target, act) {
-    return until(`${target}`, async () => {
-      await act();
-      await target.waitFor({ timeout: 5000 }).catch(() => undefined);
-      return target.isVisible();
-    });
-  }
-
-  /** Chooses from the list that drops down from the top. */
-  async pick(name) {
-    const option = this.page.locator(".quick-input-widget").getByRole("option", { name });
-    await option.waitFor();
-    await this.screenshot(`pick ${name}`);
-    await option.click();
-  }
-
-  /** Turns these boxes over in such a list, and accepts it. */
-  async tick(...names) {
-    const widget = this.page.locator(".quick-input-widget");
-    for (const name of names) await widget.locator(".monaco-list-row", { hasText: name }).click();
-    await widget.getByRole("button", { name: "OK" }).click();
-  }
-
-  /** Accepts the path that the dialog for saving suggests, and returns it. */
-  async saveAsSuggested() {
-    const input = this.page.locator(".quick-input-widget input[type=text]");
-    const [file] = await until("a path", async () => /^\/.*\.\w+$/.exec(await input.inputValue()));
-    // The dialog ignores Enter while it lists a folder.
-    await until("the dialog to close", async () => {
-      if (!(await input.isVisible())) return true;
-      await this.page.keyboard.press("Enter");
-      await input.waitFor({ state: "hidden", timeout: 1000 }).catch(() => undefined);
-    });
-    return file;
   }
 
   /** The page of the webview that has this purpose: `webviewView`, or none for an editor tab. */
@@ -225,6 +131,7 @@ class VsCode {
     return this.page.frameLocator(`iframe.webview.ready${kind}`).frameLocator("#active-frame");
   }
 
+  /** It stays until it is answered or its step ends. */
   notification(text) {
     return this.page.locator(".notifications-toasts .notification-list-item", { hasText: text });
   }
@@ -239,47 +146,329 @@ class VsCode {
     return this.page.locator(".part.editor .view-line", { hasText: new RegExp(pattern) }).first();
   }
 
-  command(title) {
-    return this.#quickOpen(`>${title}`, title);
-  }
-
-  async openFile(name) {
-    await this.#quickOpen(name, path.basename(name));
-    await this.tab(path.basename(name)).and(this.page.locator(".active")).waitFor();
-    await this.page.locator(".part.editor .monaco-editor.focused").waitFor();
-  }
-
-  async #quickOpen(query, label) {
-    await this.page.keyboard.press("F1");
-    const widget = this.page.locator(".quick-input-widget");
-    await widget.locator("input[type=text]").fill(query);
-    await widget.getByRole("option", { name: label }).first().click();
-  }
-
   /** The terminal tab that is showing, once it holds `text`. */
   terminal(text) {
     return this.page.locator(".terminal-editor .xterm-rows", { hasText: text });
   }
 
-  /** Types into the terminal tab that is showing, and presses Enter once the text is there. */
-  async typeInTerminal(text) {
-    await this.page.locator(".terminal-editor .xterm-screen").click();
-    await this.page.keyboard.insertText(text);
+  /** Waits until the clipboard holds `text`. */
+  copied(text) {
+    return until(`the clipboard to hold ${text}`, async () => {
+      // Only a locator's wait lets `#chooseAgainWhenAsked` act.
+      await this.statusBar.waitFor();
+      return (await this.page.evaluate("navigator.clipboard.readText()")).trim() === text;
+    });
+  }
+
+  // The mouse and the keyboard
+
+  /** `reveal` brings up a target that can go away by itself. It may be called more than once. */
+  click(target, { reveal, arrival = "click", ...options } = {}) {
+    return this.#repeat(target, reveal, () =>
+      arrives(target, arrival, () => target.click({ ...options, ...BRIEFLY })),
+    );
+  }
+
+  /** For a row. The extension takes two clicks that reach it far apart for single ones. */
+  doubleClick(target, shows) {
+    return this.#repeat(target, undefined, async () => {
+      if (await shows.isVisible()) return true;
+      if (!(await arrives(target, "dblclick", () => target.dblclick(BRIEFLY)))) return false;
+      await shows.waitFor({ timeout: 3 * BRIEFLY.timeout });
+      return true;
+    });
+  }
+
+  /** Gives `target` the focus, and presses each key there. */
+  async keys(target, ...keys) {
+    await target.waitFor({ state: "attached" });
+    for (const key of keys) await retry(`${key} in ${target}`, () => this.#tryKeys(target, [key]));
+  }
+
+  /** Presses a chord until `shows` does. VS Code forgets its first half when it is busy. */
+  chord(target, keys, shows) {
+    return retry(`${keys} in ${target}`, async () => {
+      if (await shows.isVisible()) return true;
+      if (!(await this.#tryKeys(target, keys.split(" ")))) return false;
+      await shows.waitFor(BRIEFLY);
+      return true;
+    });
+  }
+
+  fill(input, text) {
+    return this.#repeat(input, undefined, () => this.#tryFill(input, text));
+  }
+
+  /** Rests the pointer on `target` until the hover says `text`. A redraw closes a hover. */
+  pointAt(target, text) {
+    return this.#repeat(target, undefined, async () => {
+      await target.hover(BRIEFLY);
+      await this.hover.filter({ hasText: text }).waitFor(BRIEFLY);
+      return true;
+    });
+  }
+
+  /** The text and the links of the hover that `reveal` opens. */
+  readHover(reveal) {
+    const read = (hover) => ({
+      text: hover.innerText.replaceAll("\u200b", ""),
+      links: [...hover.querySelectorAll("a")].map((link) => link.dataset.href),
+      tags: [...hover.querySelectorAll("*")].map((part) => `${part.localName}.${part.className}`),
+    });
+    return this.#repeat(this.hover, reveal, async () => {
+      const found = await this.hover.evaluate(read, undefined, BRIEFLY);
+      return found.text && found;
+    });
+  }
+
+  async #repeat(target, reveal, attempt) {
+    if (!reveal) await target.waitFor();
+    let first = true;
+    return retry(`${target}`, async () => {
+      // Away from everything, which closes a hover that covers the target.
+      if (!first) await this.page.mouse.move(0, 0);
+      first = false;
+      await reveal?.();
+      return attempt();
+    });
+  }
+
+  async #tryKeys(target, keys) {
+    for (const key of keys) {
+      if (!(await arrives(target, "keydown", () => target.press(key, BRIEFLY)))) return false;
+    }
+    return true;
+  }
+
+  async #tryFill(input, text) {
+    await input.fill(text, BRIEFLY);
+    return (await input.inputValue(BRIEFLY)) === text;
+  }
+
+  // Views and their rows
+
+  /** Opens or closes that section. */
+  toggleView(title) {
+    return this.click(this.view(title).locator(".pane-header .title"));
+  }
+
+  /** Presses a button in that section's header. */
+  press(title, button) {
+    return this.#pressIn(this.view(title).locator(".pane-header"), button);
+  }
+
+  /** Some buttons show only under the pointer. */
+  async #pressIn(container, name) {
+    await container.waitFor();
+    const reveal = () => container.hover(BRIEFLY);
+    await this.click(container.getByRole("button", { name }), { reveal });
+  }
+
+  expand(row) {
+    return this.#setExpanded(row, "true");
+  }
+
+  collapse(row) {
+    return this.#setExpanded(row, "false");
+  }
+
+  #setExpanded(row, state) {
+    const branch = row.and(this.page.locator("[aria-expanded]"));
+    return until(`${row} to have aria-expanded=${state}`, async () => {
+      if ((await branch.getAttribute("aria-expanded")) === state) return true;
+      await this.click(row.locator(".monaco-tl-twistie"));
+    });
+  }
+
+  /** Sets a row's box until `shows` does. VS Code drops a tick that falls into a refresh. */
+  setTick(row, checked, shows) {
+    const box = row.getByRole("checkbox");
+    return this.#repeat(box, undefined, async () => {
+      if ((await box.isChecked(BRIEFLY)) !== checked) await this.click(box);
+      await shows.waitFor(BRIEFLY);
+      return true;
+    });
+  }
+
+  // Menus, dialogs and notifications
+
+  /** Right-clicks `target` and chooses an item, which may be in a submenu. */
+  async choose(target, item, submenu) {
+    await target.waitFor();
+    const open = () =>
+      arrives(target, "mousedown", () => target.click({ button: "right", ...BRIEFLY }));
+    await this.#chooseFromMenu(open, item, submenu);
+  }
+
+  /** The same, for what is selected in `list`. */
+  chooseByKey(list, item) {
+    return this.#chooseFromMenu(() => this.#tryKeys(list, ["Shift+F10"]), item);
+  }
+
+  async #chooseFromMenu(open, item, submenu) {
+    this.#lastChoice = [open, item, submenu];
+    const menu = this.page.locator(".monaco-menu").first();
+    const entry = this.page.getByRole("menuitem", { name: item });
+    await retry(`the menu item ${item}`, async () => {
+      if (await menu.isVisible()) await this.page.keyboard.press("Escape");
+      await this.page.mouse.move(0, 0);
+      if (!(await open())) return false;
+      if (submenu) await this.page.getByRole("menuitem", { name: submenu }).hover(BRIEFLY);
+      await entry.hover(BRIEFLY);
+      await this.screenshot(`menu ${item}`);
+      // An item starts to listen when its timer of 100 ms ends. This one ends after that.
+      await this.page.evaluate("new Promise((end) => setTimeout(end, 100))");
+      return arrives(entry, "mouseup", () => entry.click(BRIEFLY));
+    });
+  }
+
+  /** A menu cannot name its row during a refresh. The extension says so, and a person tries again. */
+  #chooseAgainWhenAsked() {
+    const asked = "being updated, so nothing was done";
+    const again = async () => {
+      await this.dismiss(asked);
+      await this.#chooseFromMenu(...this.#lastChoice);
+    };
+    return this.page.addLocatorHandler(this.notification(asked), again, { noWaitAfter: true });
+  }
+
+  /** Presses a button of the modal dialog, and returns what the dialog said. */
+  async answer(button) {
+    const target = this.dialog.getByRole("button", { name: button, exact: true });
+    await target.waitFor();
+    const text = await this.dialog.innerText();
+    await this.screenshot(`dialog ${text}`);
+    const dialog = await this.dialog.elementHandle();
+    await this.click(target);
+    await dialog.waitForElementState("hidden");
+    return text;
+  }
+
+  /** Waits for a notification, and puts it away or presses its button. Returns what it said. */
+  async dismiss(text, button = "Clear Notification") {
+    const notification = this.notification(text);
+    const said = await notification.innerText();
+    await this.screenshot(`notification ${said}`);
+    await this.#pressIn(notification, button);
+    return said;
+  }
+
+  async clearNotifications() {
+    if ((await this.notification().count()) === 0) return;
+    await this.command("Notifications: Clear All Notifications");
+  }
+
+  // The box that drops down from the top
+
+  /** Answers the input box that says `question`. Returns what it held before. */
+  async type(question, text) {
+    const input = this.#inputFor(question);
+    await input.waitFor();
+    const offered = await input.inputValue();
+    await this.screenshot(`input ${question}`);
+    await this.fill(input, text);
+    await this.keys(input, "Enter");
+    return offered;
+  }
+
+  /** The box keeps the words of earlier questions, hidden. */
+  #inputFor(question) {
+    const has = this.page.getByText(question).filter({ visible: true });
+    return this.quickInput.filter({ has }).locator("input[type=text]");
+  }
+
+  /** Chooses from a list. A long one must be narrowed by typing `filter`. */
+  async pick(name, filter) {
+    if (filter) await this.fill(this.quickInput.locator("input[type=text]"), filter);
+    const option = this.quickInput.getByRole("option", { name });
+    await option.waitFor();
+    await this.screenshot(`pick ${name}`);
+    await this.click(option);
+  }
+
+  /** Turns these boxes over in a list, and accepts it. */
+  async tick(...names) {
+    for (const hasText of names) {
+      await this.click(this.quickInput.locator(".monaco-list-row", { hasText }));
+    }
+    await this.click(this.quickInput.getByRole("button", { name: "OK" }));
+  }
+
+  /** Answers the file dialog with this title. Without `file`, takes the path that it suggests. */
+  async chooseFile(title, file) {
+    const input = this.#inputFor(title);
+    const listed = file ? /^\/.*\/$/ : /^\/.*\.\w+$/;
+    const [offered] = await until("a path", async () => listed.exec(await input.inputValue()));
+    // The dialog ignores Enter while it lists a folder.
+    await retry("the file dialog to close", async () => {
+      if (!(await input.isVisible())) return true;
+      if (file && !(await this.#tryFill(input, file))) return false;
+      await this.#tryKeys(input, ["Enter"]);
+      await input.waitFor({ state: "hidden", ...BRIEFLY });
+      return true;
+    });
+    return file ?? offered;
+  }
+
+  command(title) {
+    return this.#quickOpen(`>${title}`, title);
+  }
+
+  /** After a webview's tab, VS Code may leave the focus there. `keys` does not depend on it. */
+  async openFile(name) {
+    await this.#quickOpen(name, path.basename(name));
+    await this.tab(path.basename(name)).and(this.page.locator(".active")).waitFor();
+    const model = `[data-uri$=${JSON.stringify(`/${name}`)}]`;
+    await this.page.locator(`.part.editor .monaco-editor${model}`).waitFor();
+  }
+
+  #quickOpen(query, name) {
+    const reveal = async () => {
+      await this.page.keyboard.press("F1");
+      await this.quickInput.locator("input[type=text]").fill(query, BRIEFLY);
+    };
+    return this.click(this.quickInput.getByRole("option", { name }).first(), { reveal });
+  }
+
+  // Editors and terminals
+
+  /** The editor takes the pointer over at the press, so the line never sees a whole click. */
+  putCursor(line) {
+    return this.click(line, { arrival: "mousedown" });
+  }
+
+  typeInFile(text) {
+    return this.keys(this.text, ...text);
+  }
+
+  /** Types into the terminal tab that is showing, and presses Enter until it shows `answer`. */
+  async typeInTerminal(text, answer) {
+    const input = this.terminalInput;
+    await retry("the terminal to take the text", async () => {
+      // A terminal drops inserted text while it believes that a key is down.
+      await input.press("Shift", BRIEFLY);
+      return arrives(input, "input", () => this.page.keyboard.insertText(text));
+    });
     await this.terminal(text).waitFor();
-    await this.page.keyboard.press("Enter");
+    await this.chord(input, "Enter", this.terminal(answer));
   }
 
-  clipboard() {
-    return this.page.evaluate("navigator.clipboard.readText()");
-  }
+  // Setting up
 
-  async widenSideBar() {
+  /** Opens the Turnback view, wide enough to read. */
+  async prepare() {
+    await this.#chooseAgainWhenAsked();
+    const icon = { name: /^Turnback(?! History)/ };
+    await this.click(this.page.locator(".activitybar").getByRole("tab", icon));
     await this.view("Timeline").waitFor();
-    const { x, y, width, height } = await this.sideBar.boundingBox();
-    await this.page.mouse.move(x + width, y + height / 2);
-    await this.page.mouse.down();
-    await this.page.mouse.move(560, y + height / 2);
-    await this.page.mouse.up();
+    await until("a wide side bar", async () => {
+      const { x, y, width, height } = await this.sideBar.boundingBox();
+      if (x + width > SIDE_BAR_EDGE - 10) return true;
+      await this.page.mouse.move(x + width, y + height / 2);
+      await this.page.mouse.down();
+      await this.page.mouse.move(SIDE_BAR_EDGE, y + height / 2);
+      await this.page.mouse.up();
+    });
   }
 
   /** For looking at a change to the design. Each one takes a while, so they must be asked for. */
@@ -293,4 +482,17 @@ class VsCode {
     const file = `${name.replace(/\W+/g, "-").slice(0, 50)}.png`;
     await this.page.screenshot({ path: path.join(folder, file) });
   }
+}
+
+/** Runs in the page. A notification fades after ten seconds, unless it believes the pointer is on it. */
+function keepNotifications() {
+  const { document, MouseEvent } = globalThis;
+  const TOAST = ".notification-toast-container";
+  const stay = (event) => event.target.closest?.(TOAST) && event.stopPropagation();
+  document.addEventListener("mouseout", stay, { capture: true });
+  setInterval(() => {
+    for (const toast of document.querySelectorAll(TOAST)) {
+      toast.dispatchEvent(new MouseEvent("mouseover"));
+    }
+  }, 1000);
 }

@@ -6,7 +6,6 @@ import test from "node:test";
 import { projectWithClaude } from "../support/agents/claude.mjs";
 import { addCodex } from "../support/agents/codex.mjs";
 import { history, SUMMARY } from "../support/models/anthropic.mjs";
-import { until } from "../support/until.mjs";
 import { openVsCode } from "../support/vscode.mjs";
 
 const VIEW = "Edit Context";
@@ -30,74 +29,73 @@ test("the context of a session", async (t) => {
   const editor = await openVsCode(sandbox);
 
   const meter = editor.statusBar.getByRole("button", { name: /^Context: / });
-  const press = (name) => editor.sideBar.getByRole("button", { name, exact: true }).click();
+  const press = (name) => editor.click(editor.sideBar.getByRole("button", { name, exact: true }));
   const message = (text) => editor.view(VIEW).locator(".message", { hasText: text });
   const says = (text) => message(text).waitFor();
-  // VS Code may lose a click on a row that it is redrawing, and then draws the tick again.
-  const untick = (name, text) =>
-    until(`the view to say ${text}`, async () => {
-      const box = editor.row(name, VIEW).getByRole("checkbox");
-      if (await message(text).isVisible()) return true;
-      if (await box.isChecked()) await box.click();
-    });
+  const untick = (name, text) => editor.setTick(editor.row(name, VIEW), false, message(text));
   /** Sends a prompt in the tab that shows `shown`, and gives all that the model is told. */
   const send = async (shown, prompt) => {
     model.script(prompt, [`Answered “${prompt}”.`]);
     await editor.terminal(shown).waitFor();
-    await editor.typeInTerminal(prompt);
-    const request = await model.firstRequest(prompt);
-    await editor.terminal(`Answered “${prompt}”.`).waitFor();
+    await editor.typeInTerminal(prompt, `Answered “${prompt}”.`);
     await editor.row(`Answered “${prompt}”.`).waitFor();
     await editor.statusBar.getByText("Turnback: ready").waitFor();
-    return JSON.stringify(history(request));
+    return JSON.stringify(history(await model.firstRequest(prompt)));
   };
   const promptsIn = (told) => PROMPTS.filter((prompt) => told.includes(prompt));
 
-  await t.test("ticks are counted and kept coherent, and Cancel changes nothing", async () => {
-    await meter.getByText("10.3k of 1M used").waitFor();
-    await editor.choose(editor.row(/^Add the cart/), VIEW);
-    await says(/^12 messages, about \d+ tokens/);
-    await untick(/^Run 2/, /^8 messages/);
-    await editor.expand(editor.row(/^Run 1/, VIEW));
-    await untick(/^Add the cart/, /^8 messages.*Kept the prompt of Run 1/);
-    await editor
-      .row(/^Add the cart/, VIEW)
-      .getByRole("checkbox", { checked: true })
-      .waitFor();
-    await editor.screenshot("edit context");
-
-    await untick(/^Run 1/, /^4 messages/);
-    await untick(/^Run 3/, /^0 messages/);
-    await press("Apply");
-    await editor.notification("The selection is empty").waitFor();
-    await press("Cancel");
-    await editor.row(/^Run 3/).waitFor();
-    assert.equal(await editor.tab(/Claude Code/).count(), 0);
-  });
-
-  await t.test("Apply restarts the session without the unticked run, and has a Redo", async () => {
-    const apply = async () => {
-      await meter.click();
-      await editor.pick(VIEW);
-      await says(/^12 messages/);
+  await editor.step(
+    t,
+    "ticks are counted and kept coherent, and Cancel changes nothing",
+    async () => {
+      await meter.getByText("10.3k of 1M used").waitFor();
+      await editor.choose(editor.row(/^Add the cart/), VIEW);
+      await says(/^12 messages, about \d+ tokens/);
       await untick(/^Run 2/, /^8 messages/);
-      await press("Apply");
-      await editor.row(/^Run 2.*out of context/).waitFor();
-    };
-    await apply();
-    const result = editor.notification("The context is now 8 messages");
-    await result.getByRole("button", { name: "Redo" }).click();
-    await editor.answer("Redo");
-    await editor.terminal("Finished 2.").waitFor();
-    await apply();
-    await editor.terminal("Finished 2.").waitFor({ state: "hidden" });
-    assert.deepEqual(promptsIn(await send("Finished 3.", "Go on")), [PROMPTS[0], PROMPTS[2]]);
-  });
+      await editor.expand(editor.row(/^Run 1/, VIEW));
+      await untick(/^Add the cart/, /^8 messages.*Kept the prompt of Run 1/);
+      await editor
+        .row(/^Add the cart/, VIEW)
+        .getByRole("checkbox", { checked: true })
+        .waitFor();
+      await editor.screenshot("edit context");
 
-  await t.test("a failed compaction stays readable, and Retry compacts", async () => {
+      await untick(/^Run 1/, /^4 messages/);
+      await untick(/^Run 3/, /^0 messages/);
+      await press("Apply");
+      await editor.notification("The selection is empty").waitFor();
+      await press("Cancel");
+      await editor.row(/^Run 3/).waitFor();
+      assert.equal(await editor.tab(/Claude Code/).count(), 0);
+    },
+  );
+
+  await editor.step(
+    t,
+    "Apply restarts the session without the unticked run, and has a Redo",
+    async () => {
+      const apply = async () => {
+        await editor.click(meter);
+        await editor.pick(VIEW);
+        await says(/^12 messages/);
+        await untick(/^Run 2/, /^8 messages/);
+        await press("Apply");
+        await editor.row(/^Run 2.*out of context/).waitFor();
+      };
+      await apply();
+      await editor.dismiss("The context is now 8 messages", "Redo");
+      await editor.answer("Redo");
+      await editor.terminal("Finished 2.").waitFor();
+      await apply();
+      await editor.terminal("Finished 2.").waitFor({ state: "hidden" });
+      assert.deepEqual(promptsIn(await send("Finished 3.", "Go on")), [PROMPTS[0], PROMPTS[2]]);
+    },
+  );
+
+  await editor.step(t, "a failed compaction stays readable, and Retry compacts", async () => {
     const summary = model.summary;
     model.summary = { error: "No summaries today" };
-    await meter.click();
+    await editor.click(meter);
     await editor.pick("Compact Now");
     await editor.terminal(/No summaries today.*Press Enter to close/).waitFor();
 
@@ -110,7 +108,7 @@ test("the context of a session", async (t) => {
     assert.equal(await editor.tab(/Add the cart|Claude Code/).count(), 1);
   });
 
-  await t.test("New Session starts another from the selection", async () => {
+  await editor.step(t, "New Session starts another from the selection", async () => {
     await editor.command("Turnback: Edit Context");
     await untick(/^Run 1/, "Dropped a compaction");
     await press("New Session");
@@ -119,7 +117,7 @@ test("the context of a session", async (t) => {
     assert.equal((await sandbox.turnback("sessions")).total, 3);
   });
 
-  await t.test("a large idle session is compacted first, if the person wants", async () => {
+  await editor.step(t, "a large idle session is compacted first, if the person wants", async () => {
     await editor.press("Timeline", "Collapse All");
     await editor.expand(editor.row(/^Study the shop/));
     await editor.choose(editor.row(/^Run 1: Study/), "Continue From New Session");
@@ -130,23 +128,19 @@ test("the context of a session", async (t) => {
     assert.ok(told.includes(SUMMARY) && !told.includes("Study the shop"));
   });
 
-  await t.test("Codex takes over, with a file", async () => {
+  await editor.step(t, "Codex takes over, with a file", async () => {
     codex.model.script("Follow the spec", ["Codex is on it."]);
     await editor.choose(editor.row(/^Run 1: Study/).last(), "Continue With Another Agent");
     await editor.pick(/^Codex, with the conversation/);
     await editor.pick("Attach a File");
-    // The dialog ignores Enter while it lists a folder.
-    await editor.repeatUntil(
-      editor.page.locator(".quick-input-widget", { hasText: "The first prompt" }),
-      () => editor.type("Attach a File", project.path("spec.md")),
-    );
+    await editor.chooseFile("Attach a File", project.path("spec.md"));
     await editor.type("The first prompt", "Follow the spec");
     const told = JSON.stringify(await codex.model.firstRequest("Follow the spec"));
     assert.match(told, /Study the shop.*It sells things\..*Follow the spec.*spec\.md/);
     await editor.terminal("Codex is on it.").waitFor();
   });
 
-  await t.test("a fresh session starts from a brief", async () => {
+  await editor.step(t, "a fresh session starts from a brief", async () => {
     await editor.choose(editor.row(/^Run 1: Study/).last(), "Continue With Another Agent");
     await editor.pick(/^Claude Code, a fresh session/);
     await editor.pick("Start Now");

@@ -111,11 +111,11 @@ test("a feature is told in order, from its plan to its merge", async (t) => {
   const heading = (text) => view.locator(".canvas .heading", { hasText: text });
 
   await editor.command("Turnback: Open History");
-  await chip("Group").click();
+  await editor.click(chip("Group"));
   await editor.pick("By issue");
   await heading("SHOP-12").waitFor();
   await heading("No issue").waitFor();
-  await chip(/^Issue/).click();
+  await editor.click(chip(/^Issue/));
   await editor.tick("SHOP-12");
   await heading("No issue").waitFor({ state: "detached" });
   await event(STORY.at(-1)).waitFor();
@@ -133,7 +133,7 @@ test("a feature is told in order, from its plan to its merge", async (t) => {
     .map((row) => /agent-\w+/.exec(row)[0]);
   assert.equal(new Set(lanes).size, 2);
 
-  await event(/^Worker run completed/).click();
+  await editor.click(event(/^Worker run completed/));
   await detail.getByText("One worker for each, then the tests.").waitFor();
   for (const lane of lanes) {
     await detail.getByText(new RegExp(`in ${lane} .*changed codes\\.txt .*tokens`)).waitFor();
@@ -141,9 +141,8 @@ test("a feature is told in order, from its plan to its merge", async (t) => {
   await detail.getByRole("button", { name: /^2 passed/ }).waitFor();
   await editor.screenshot("feature");
 
-  await detail.getByRole("button", { name: "More…" }).click();
-  await editor.page.getByPlaceholder("Choose an action").fill("link");
-  await editor.pick("Link Session to Issue");
+  await editor.click(detail.getByRole("button", { name: "More…" }));
+  await editor.pick("Link Session to Issue", "link");
   assert.equal(await editor.type("A Linear, Jira or GitHub key", "shop-13"), "SHOP-12");
   await editor.notification("to SHOP-13").waitFor();
   await event(/^Plan approved/).waitFor({ state: "detached" });

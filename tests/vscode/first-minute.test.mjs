@@ -5,40 +5,49 @@ import { projectWithClaude, recordedClaude } from "../support/agents/claude.mjs"
 import { until } from "../support/until.mjs";
 import { openVsCode } from "../support/vscode.mjs";
 
-test("a new user sees past sessions, starts recording, and watches a run", async (t) => {
+test("a new user, who has installed only the extension", async (t) => {
   const { sandbox, project, claude } = await projectWithClaude(t);
   await claude.prompt("An earlier task", [claude.write("old.txt", "old\n")]);
   const settings = fs.readFileSync(claude.settings, "utf8");
+  sandbox.removeProgram("turnback");
   const editor = await openVsCode(sandbox);
+  /** The copy that set-up makes for the hooks. */
+  const program = sandbox.home.path(".turnback/bin/turnback");
+  const turnback = async (...args) =>
+    JSON.parse((await sandbox.run(program, ["--json", ...args])).stdout);
 
-  await t.test("the past session is there, and set-up names the file that it edits", async () => {
-    await editor.row(/^Run 1.*An earlier task/).waitFor();
-    await editor.statusBar.getByText("Turnback: off").waitFor();
-    await editor.screenshot("welcome");
-    await editor.view("Set Up").getByRole("button", { name: "Start Recording" }).click();
-    assert.match(await editor.answer("Cancel"), /~\/\.claude\/settings\.json/);
-    assert.equal(fs.readFileSync(claude.settings, "utf8"), settings);
+  await editor.step(
+    t,
+    "the past session is there, and set-up names the file that it edits",
+    async () => {
+      await editor.row(/^Run 1.*An earlier task/).waitFor();
+      await editor.statusBar.getByText("Turnback: off").waitFor();
+      await editor.screenshot("welcome");
+      await editor.click(editor.view("Set Up").getByRole("button", { name: "Start Recording" }));
+      assert.match(await editor.answer("Cancel"), /~\/\.claude\/settings\.json/);
+      assert.equal(fs.readFileSync(claude.settings, "utf8"), settings);
 
-    await editor.view("Set Up").getByRole("button", { name: "Start Recording" }).click();
-    await editor.answer("Add Hooks");
-    await editor.statusBar.getByText("Turnback: ready").waitFor();
-    await editor.view("Set Up").waitFor({ state: "hidden" });
-    // They would stop working when the extension updates and its folder goes.
-    assert.doesNotMatch(fs.readFileSync(claude.settings, "utf8"), /extensions/);
-  });
+      await editor.click(editor.view("Set Up").getByRole("button", { name: "Start Recording" }));
+      await editor.answer("Add Hooks");
+      await editor.statusBar.getByText("Turnback: ready").waitFor();
+      await editor.view("Set Up").waitFor({ state: "hidden" });
+      // They would stop working when the extension updates and its folder goes.
+      assert.doesNotMatch(fs.readFileSync(claude.settings, "utf8"), /extensions/);
+    },
+  );
 
-  await t.test("the status view shows the hooks", async () => {
-    await editor.view("Status").locator(".pane-header").click();
+  await editor.step(t, "the status view shows the hooks", async () => {
+    await editor.toggleView("Status");
     await editor.row(/^Claude Code, The hooks are installed/, "Status").waitFor();
     await editor.screenshot("status");
   });
 
-  await t.test("a run appears as it happens, and the selection stays", async () => {
+  await editor.step(t, "a run appears as it happens, and the selection stays", async () => {
     claude.newSession();
     const selected = editor.row(/^Write first\.txt/);
     const afterSelecting = async () => {
       await editor.statusBar.getByText("Turnback: recording").waitFor();
-      await selected.click();
+      await editor.click(selected);
       await editor.screenshot("live");
       return claude.shell("echo 2 > second.txt");
     };
@@ -48,40 +57,80 @@ test("a new user sees past sessions, starts recording, and watches a run", async
     await editor.statusBar.getByText("Turnback: ready").waitFor();
   });
 
-  await t.test("a checkpoint is made from the keyboard", async () => {
-    await editor.page.keyboard.press("Control+K");
-    await editor.page.keyboard.press("Alt+C");
-    await editor.page.getByPlaceholder("A name to find it by").fill("Before lunch");
-    await editor.page.keyboard.press("Enter");
+  await editor.step(t, "a checkpoint is made from the keyboard", async () => {
+    const name = editor.quickInput.getByPlaceholder("A name to find it by");
+    await editor.chord(editor.view("Timeline").getByRole("tree"), "Control+K Alt+C", name);
+    await editor.type("Create Checkpoint", "Before lunch");
     await editor.row(/Before lunch/).waitFor();
   });
 
-  await t.test("after the daemon dies it reconnects, and still knows what is unsaved", async () => {
-    await editor.openFile("second.txt");
-    await editor.page.keyboard.type("unsaved ");
-    const preview = ["--json", "rollback", "run:1", "--before", "--dry-run"];
-    const refused = async () => {
-      const command = sandbox.start("turnback", preview);
-      await command.exited;
-      return /unsavedBuffers/.test(command.stdout + command.stderr);
-    };
-    await until("the server to know of the buffer", refused);
-    await sandbox.kill([(await sandbox.turnback("status")).pid]);
-    await until("the new daemon to know of the buffer", refused);
+  await editor.step(
+    t,
+    "after the daemon dies it reconnects, and still knows what is unsaved",
+    async () => {
+      await editor.openFile("second.txt");
+      await editor.typeInFile("unsaved ");
+      const preview = ["--json", "rollback", "run:1", "--before", "--dry-run"];
+      const refused = async () => {
+        const command = sandbox.start(program, preview);
+        await command.exited;
+        return /unsavedBuffers/.test(command.stdout + command.stderr);
+      };
+      await until("the server to know of the buffer", refused);
+      await sandbox.kill([(await turnback("status")).pid]);
+      await until("the new daemon to know of the buffer", refused);
 
-    await editor.command("File: Revert File");
-    await until("the buffer to count as clean", async () => !(await refused()));
-    await claude.prompt("After the restart", [claude.write("third.txt", "3\n")]);
-    await editor.row(/^Write third\.txt/).waitFor();
-    assert.equal(project.read("second.txt"), "2\n");
+      await editor.command("File: Revert File");
+      await until("the buffer to count as clean", async () => !(await refused()));
+      await claude.prompt("After the restart", [claude.write("third.txt", "3\n")]);
+      await editor.row(/^Write third\.txt/).waitFor();
+      assert.equal(project.read("second.txt"), "2\n");
+    },
+  );
+
+  await editor.step(t, "a run is rolled back", async () => {
+    await editor.choose(editor.row(/^Run 2.*After the restart/), "Roll Back to Before This");
+    await editor.answer("Roll Back");
+    await editor.notification("Redo").waitFor();
+    assert.deepEqual([project.has("second.txt"), project.has("third.txt")], [true, false]);
+    await editor.terminal("Both.").waitFor();
   });
 
-  await t.test("Stop Recording takes the hooks out", async () => {
+  await editor.step(t, "a terminal has the turnback command", async () => {
+    await editor.command("Terminal: Create New Terminal in Editor Area");
+    await editor.terminal("~/shop").filter({ hasNotText: "Both." }).waitFor();
+    await editor.typeInTerminal("turnback demo", "The scratch project is gone");
+  });
+
+  await editor.step(t, "Stop Recording takes the hooks out", async () => {
     await editor.command("Turnback: Stop Recording");
     await editor.answer("Remove Hooks");
     await editor.statusBar.getByText("Turnback: off").waitFor();
     assert.deepEqual(JSON.parse(fs.readFileSync(claude.settings, "utf8")), JSON.parse(settings));
   });
+
+  await editor.step(
+    t,
+    "hooks that outlive the extension still work, and can be removed",
+    async () => {
+      await editor.command("Turnback: Start Recording");
+      await editor.answer("Add Hooks");
+      await editor.statusBar.getByText("Turnback: ready").waitFor();
+      await editor.uninstall();
+      await turnback("daemon", "stop");
+
+      claude.newSession();
+      await claude.prompt("Without the editor", [
+        claude.shell("echo 4 > fourth.txt", "toolu_alone"),
+      ]);
+      assert.equal(project.read("fourth.txt"), "4\n");
+      await turnback("revert", "toolu_alone", "--yes");
+      assert.equal(project.has("fourth.txt"), false);
+
+      await turnback("setup", "--remove");
+      assert.deepEqual(JSON.parse(fs.readFileSync(claude.settings, "utf8")), JSON.parse(settings));
+    },
+  );
 });
 
 test("nothing runs until the workspace is trusted", async (t) => {
@@ -92,11 +141,10 @@ test("nothing runs until the workspace is trusted", async (t) => {
   await editor.notification("Open a trusted folder first").waitFor();
   assert.equal(fs.existsSync(sandbox.turnbackHome), false);
 
-  await editor.view("Timeline").getByRole("button", { name: "Manage Workspace Trust" }).click();
-  await editor.page
-    .getByRole("button", { name: /^Trust\b/ })
-    .first()
-    .click();
+  await editor.click(
+    editor.view("Timeline").getByRole("button", { name: "Manage Workspace Trust" }),
+  );
+  await editor.click(editor.page.getByRole("button", { name: /^Trust\b/ }).first());
   await editor.row(/^Run 1.*An earlier task/).waitFor();
 });
 

@@ -36,11 +36,10 @@ test("lanes, commits and bisect", async (t) => {
   const lane = (name) => editor.row(new RegExp(`^${name}\\b`), "Lanes");
   const path = (name) => sandbox.home.path(`shop-lanes/${name}`);
   const read = (name) => fs.existsSync(path(name)) && fs.readFileSync(path(name), "utf8");
-  const clear = () => editor.command("Notifications: Clear All Notifications");
   // A fork lists its source's runs too, and comes above it.
   const run = (number) => editor.row(new RegExp(`^Run ${number}`)).last();
 
-  await t.test("bisect names the step, and its result stays", async () => {
+  await editor.step(t, "bisect names the step, and its result stays", async () => {
     await editor.choose(editor.row(/^Add the cart/), "Find the Step That Broke a Command");
     await editor.type("A shell command", "grep -q 20 rate.txt");
     await editor.terminal(/echo broken.*Change the rate.*\+broken.*Press Enter to close/).waitFor();
@@ -48,36 +47,39 @@ test("lanes, commits and bisect", async (t) => {
     assert.deepEqual(project.picture(), before);
   });
 
-  await t.test("Steps lists the calls since the commit, which has a row and a lane", async () => {
-    await editor.toggleView("Steps");
-    await editor.row(/^Bash echo broken/, "Steps").click();
-    await editor.line("broken").waitFor();
-    assert.equal(await editor.row(/./, "Steps").count(), 3);
-    await editor.screenshot("steps");
-    await editor.toggleView("Steps");
+  await editor.step(
+    t,
+    "Steps lists the calls since the commit, which has a row and a lane",
+    async () => {
+      await editor.toggleView("Steps");
+      await editor.click(editor.row(/^Bash echo broken/, "Steps"));
+      await editor.line("broken").waitFor();
+      assert.equal(await editor.row(/./, "Steps").count(), 3);
+      await editor.screenshot("steps");
+      await editor.toggleView("Steps");
 
-    await editor.expand(run(1));
-    const commit = editor.row(/Add a cart.* on main/);
-    await commit.click();
-    await editor.line(`Commit ${await git("rev-parse", "HEAD")}`).waitFor();
-    await editor.line("Write cart.txt").waitFor();
-    await editor.choose(commit, "Create Lane From This Commit", SUBMENU);
-    await editor.type(NAME, "clean");
-    await until("the lane's set-up", () => read("clean/build/deps") === "ready\n");
-    assert.deepEqual([read("clean/cart.txt"), read("clean/rate.txt")], ["cart\n", "20\n"]);
-    await editor.collapse(run(1));
-    await editor.collapse(run(2));
-  });
+      await editor.expand(run(1));
+      const commit = editor.row(/Add a cart.* on main/);
+      await editor.click(commit);
+      await editor.line(`Commit ${await git("rev-parse", "HEAD")}`).waitFor();
+      await editor.line("Write cart.txt").waitFor();
+      await editor.choose(commit, "Create Lane From This Commit", SUBMENU);
+      await editor.type(NAME, "clean");
+      await until("the lane's set-up", () => read("clean/build/deps") === "ready\n");
+      assert.deepEqual([read("clean/cart.txt"), read("clean/rate.txt")], ["cart\n", "20\n"]);
+      await editor.collapse(run(1));
+      await editor.collapse(run(2));
+    },
+  );
 
-  await t.test(
+  await editor.step(
+    t,
     "a fork has that point's files and conversation, and opens in a window",
     async () => {
-      await clear();
       await editor.choose(run(2), "Fork From Here", SUBMENU);
       await editor.type(NAME, "fork");
-      const offer = editor.notification("The lane fork");
       const opened = editor.page.waitForEvent("popup");
-      await offer.getByRole("button", { name: "Open in New Window" }).click();
+      await editor.dismiss("The lane fork", "Open in New Window");
       const window = await opened;
       assert.equal(new URL(window.url()).searchParams.get("folder"), path("fork"));
       await window.close();
@@ -86,7 +88,7 @@ test("lanes, commits and bisect", async (t) => {
     },
   );
 
-  await t.test("a replay sends the edited prompt in a lane of its own", async () => {
+  await editor.step(t, "a replay sends the edited prompt in a lane of its own", async () => {
     const prompt = "Add a discount instead";
     model.script(prompt, [claude.shell("echo 10 > discount.txt"), "The discount is in."]);
     await editor.choose(run(1), "Replay From Here", SUBMENU);
@@ -103,7 +105,7 @@ test("lanes, commits and bisect", async (t) => {
     assert.deepEqual(project.picture(), before);
   });
 
-  await t.test("a replay sends the original prompt, on another base", async () => {
+  await editor.step(t, "a replay sends the original prompt, on another base", async () => {
     await git(
       "branch",
       "other",
@@ -120,8 +122,7 @@ test("lanes, commits and bisect", async (t) => {
     assert.equal(await git("rev-parse", "again"), await git("rev-parse", "other"));
   });
 
-  await t.test("a lane is compared and landed, and Redo takes that back", async () => {
-    await clear();
+  await editor.step(t, "a lane is compared and landed, and Redo takes that back", async () => {
     await editor.toggleView("Lanes");
     await editor.choose(lane("retry"), "Change Lane Colour");
     await editor.pick("Orange");
@@ -135,41 +136,47 @@ test("lanes, commits and bisect", async (t) => {
 
     await editor.choose(lane("retry"), "Land Lane");
     assert.match(await editor.answer("Land"), /discount\.txt \(is added\)/);
-    const redo = editor.notification("changed").getByRole("button", { name: "Redo" });
-    await redo.waitFor();
+    await editor.notification("changed").waitFor();
     assert.equal(project.read("discount.txt"), "10\n");
-    await redo.click();
+    await editor.dismiss("changed", "Redo");
     await editor.answer("Redo");
     await editor.notification("restored").waitFor();
     assert.deepEqual(project.picture(), before);
   });
 
-  await t.test("a lane is archived, and deleted once its losses are confirmed", async () => {
-    await editor.choose(lane("clean"), "Archive Lane");
-    await lane("clean.*archived").waitFor();
-    await editor.choose(lane("clean"), "Delete Lane");
-    assert.match(await editor.answer("Delete"), /lost for good:\s+• build/);
-    await lane("clean.*deleted").waitFor();
-    assert.ok(!fs.existsSync(path("clean")));
-    await editor.choose(lane("clean"), "Open Lane");
-    await editor.notification("It has been deleted").waitFor();
+  await editor.step(
+    t,
+    "a lane is archived, and deleted once its losses are confirmed",
+    async () => {
+      await editor.choose(lane("clean"), "Archive Lane");
+      await lane("clean.*archived").waitFor();
+      await editor.choose(lane("clean"), "Delete Lane");
+      assert.match(await editor.answer("Delete"), /lost for good:\s+• build/);
+      await lane("clean.*deleted").waitFor();
+      assert.ok(!fs.existsSync(path("clean")));
+      await editor.choose(lane("clean"), "Open Lane");
+      await editor.notification("It has been deleted").waitFor();
 
-    await editor.press("Lanes", "New Lane");
-    await editor.type(NAME, "spike");
-    await lane("spike").waitFor();
-    assert.equal(read("spike/notes.txt"), "notes\n");
-  });
+      await editor.press("Lanes", "New Lane");
+      await editor.type(NAME, "spike");
+      await lane("spike").waitFor();
+      assert.equal(read("spike/notes.txt"), "notes\n");
+    },
+  );
 
-  await t.test("Undo Last Commit makes a new commit and keeps uncommitted work", async () => {
-    await clear();
-    await editor.toggleView("Steps");
-    await editor.press("Steps", "Undo Last Commit");
-    await editor.answer("Undo Commit");
-    const result = editor.notification("with a new commit");
-    await result.waitFor();
-    assert.equal(await result.getByRole("button", { name: "Redo" }).count(), 0);
-    assert.equal(await git("log", "-1", "--format=%s"), 'Revert "Add a cart"');
-    assert.equal(await git("status", "--porcelain"), "M rate.txt\n?? notes.txt");
-    await editor.row(/Revert "Add a cart"/, "Steps").waitFor();
-  });
+  await editor.step(
+    t,
+    "Undo Last Commit makes a new commit and keeps uncommitted work",
+    async () => {
+      await editor.toggleView("Steps");
+      await editor.press("Steps", "Undo Last Commit");
+      await editor.answer("Undo Commit");
+      const result = editor.notification("with a new commit");
+      await result.waitFor();
+      assert.equal(await result.getByRole("button", { name: "Redo" }).count(), 0);
+      assert.equal(await git("log", "-1", "--format=%s"), 'Revert "Add a cart"');
+      assert.equal(await git("status", "--porcelain"), "M rate.txt\n?? notes.txt");
+      await editor.row(/Revert "Add a cart"/, "Steps").waitFor();
+    },
+  );
 });

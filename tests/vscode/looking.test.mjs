@@ -2,24 +2,24 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { recordedClaude } from "../support/agents/claude.mjs";
 import { PROMPTS, REPLIES, threeRuns } from "../support/shop.mjs";
-import { until } from "../support/until.mjs";
 import { openVsCode } from "../support/vscode.mjs";
 
 test("looking at a session", async (t) => {
   const { sandbox, project, pictures } = await threeRuns(t);
   const editor = await openVsCode(sandbox);
-  const { keyboard } = editor.page;
+  const tree = editor.view("Timeline").getByRole("tree");
+  const focusedTree = tree.and(editor.page.locator(":focus"));
   const diffs = editor.page.locator(".multiDiffEntry .header-content:visible");
   const sessions = async () => (await sandbox.turnback("sessions")).total;
   await editor.collapse(editor.row(/^Run 3/));
   await editor.expand(editor.row(/^Run 2/));
 
-  await t.test("Copy Output", async () => {
+  await editor.step(t, "Copy Output", async () => {
     await editor.choose(editor.row(/^Bash rm src/), "Copy Output");
-    await until("the output", async () => (await editor.clipboard()).trim() === "tidied");
+    await editor.copied("tidied");
   });
 
-  await t.test("Show Changes opens the multi-file diff editor", async () => {
+  await editor.step(t, "Show Changes opens the multi-file diff editor", async () => {
     await editor.choose(editor.row(/^Run 1/), "Show Changes");
     await editor.line("item.price * item.quantity").waitFor();
     await diffs.filter({ hasText: "CHANGELOG.md" }).waitFor();
@@ -27,66 +27,69 @@ test("looking at a session", async (t) => {
     await editor.screenshot("changes");
   });
 
-  await t.test("Compare With Now", async () => {
+  await editor.step(t, "Compare With Now", async () => {
     await editor.choose(editor.row(REPLIES[1]), "Compare With Now");
     await editor.line("cart with discount codes").waitFor();
     await diffs.filter({ hasText: "rates.js" }).waitFor();
   });
 
-  await t.test("a click on a file shows its diff, and the replay keys step on", async () => {
+  await editor.step(t, "a click on a file shows its diff, and keys step to the next", async () => {
     await editor.expand(editor.row(/^Write src\/discount\.js/));
-    await editor.row(/^src\/discount\.js, created/).click();
+    await editor.click(editor.row(/^src\/discount\.js, created/));
     await editor.line("SPRING: 0.1").waitFor();
-    await keyboard.press("Alt+Period");
+    await focusedTree.waitFor();
+    await editor.keys(tree, "Alt+Period");
     await editor.line("(1 - discount)").waitFor();
-    await editor.screenshot("replay");
-    await keyboard.press("Alt+Comma");
+    await editor.screenshot("next change");
+    await editor.keys(tree, "Alt+Comma");
     await editor.line("SPRING: 0.1").waitFor();
   });
 
-  await t.test("Show Details on a session gives the whole transcript", async () => {
+  await editor.step(t, "Show Details on a session gives the whole transcript", async () => {
     await editor.choose(editor.row(new RegExp(`^${PROMPTS[0]}`)), "Show Details");
     await editor.line("Tokens: 4,800 in, 36,000 cached, 600 out").waitFor();
     await editor.line("The subtotal ignores quantity.").waitFor();
     await editor.screenshot("transcript");
   });
 
-  await t.test("a single click shows the details and starts nothing", async () => {
-    await editor.row(/^Bash rm src/).click();
+  await editor.step(t, "a single click shows the details and starts nothing", async () => {
+    await editor.click(editor.row(/^Bash rm src/));
     await editor.line("deleted src/legacy.js").waitFor();
     await editor.screenshot("details");
     assert.equal(await sessions(), 1);
   });
 
-  await t.test("Enter continues from the focused row", async () => {
-    await keyboard.press("ArrowDown");
-    await keyboard.press("Enter");
+  await editor.step(t, "Enter continues from the focused row", async () => {
+    await focusedTree.waitFor();
+    await editor.keys(tree, "ArrowDown", "Enter");
     await editor.terminal(REPLIES[1]).waitFor();
     assert.equal(await sessions(), 2);
   });
 
-  await t.test("a double click continues", async () => {
+  await editor.step(t, "a double click continues", async () => {
     const original = editor.row(/^Run 1/).last();
     await editor.expand(original);
-    await editor.row(REPLIES[0]).dblclick();
-    await editor
-      .tab(/Claude Code/)
-      .nth(1)
-      .waitFor();
+    await editor.doubleClick(editor.row(REPLIES[0]), editor.tab(/Claude Code/).nth(1));
     await editor.terminal(REPLIES[0]).filter({ hasNotText: REPLIES[1] }).waitFor();
     assert.equal(await sessions(), 3);
   });
 
-  await t.test("the timeline opens by key from the agent's tab, and can be searched", async () => {
-    await editor.command("View: Show Explorer");
-    await editor.page.locator(".terminal-editor .xterm-screen").click();
-    await keyboard.press("Control+K");
-    await keyboard.press("Alt+T");
-    await editor.view("Timeline").locator(".monaco-list:focus").waitFor();
-    await editor.command("Turnback: Find in Timeline");
-    await editor.page.locator(".monaco-tree-type-filter input").fill("discount");
-    await editor.view("Timeline").locator(".highlight", { hasText: "discount" }).first().waitFor();
-  });
+  await editor.step(
+    t,
+    "the timeline opens by key from the agent's tab, and can be searched",
+    async () => {
+      await editor.command("View: Show Explorer");
+      await tree.waitFor({ state: "hidden" });
+      await editor.chord(editor.terminalInput, "Control+K Alt+T", focusedTree);
+      await editor.command("Turnback: Find in Timeline");
+      await editor.fill(editor.page.locator(".monaco-tree-type-filter input"), "discount");
+      await editor
+        .view("Timeline")
+        .locator(".highlight", { hasText: "discount" })
+        .first()
+        .waitFor();
+    },
+  );
 
   assert.deepEqual(project.picture(), pictures[3]);
 });
@@ -100,11 +103,12 @@ test("an agent's text stays text", async (t) => {
   const rendered = editor.page.locator('a[href^="command:workbench"], .codicon-zap, b');
 
   const reply = editor.row(/^Said /);
-  await reply.getByText(`Said ${markup}`).hover();
-  await editor.page.locator(".monaco-hover", { hasText: markup }).waitFor();
+  const hover = await editor.readHover(() => editor.pointAt(reply.getByText(markup), markup));
+  assert.deepEqual(hover.links, []);
+  assert.doesNotMatch(hover.tags.join(" "), /\bb\.|codicon-zap/);
   assert.equal(await rendered.count(), 0);
 
-  await reply.click();
+  await editor.click(reply);
   await editor.line("Said [x](command:workbench.action.quit)").waitFor();
   await editor.choose(editor.row(/^Run 1/), "Roll Back to Before This");
   await editor.dialog.getByText("command:workbench").waitFor();
@@ -123,8 +127,8 @@ test("a long run shows its newest checkpoints, and the earlier ones on request",
 
   await editor.row(/^\d+ earlier checkpoints/).waitFor();
   assert.equal(await editor.row(/^Thought 0\./).count(), 0);
-  await editor.row(/^\d+ earlier checkpoints/).click();
+  await editor.click(editor.row(/^\d+ earlier checkpoints/));
   await editor.row(/^Thought 0\./).waitFor();
-  await editor.page.keyboard.press("End");
+  await editor.keys(editor.view("Timeline").getByRole("tree"), "End");
   await editor.row(/^Thought enough\./).waitFor();
 });

@@ -49,9 +49,8 @@ test("record Claude Code, roll back by right-click, and continue in a new tab", 
 
   const prompt = "Add a code for the autumn sale";
   model.script(prompt, ["AUTUMN takes off a fifth."]);
-  await editor.typeInTerminal(prompt);
+  await editor.typeInTerminal(prompt, "AUTUMN takes off a fifth.");
   assertResumed(await model.firstRequest(prompt), historyThrough(original, REPLIES[1]), prompt);
-  await editor.terminal("AUTUMN takes off a fifth.").waitFor();
 
   // The new session is recorded in turn, and the first one's transcript was only ever read.
   await editor.row("AUTUMN takes off a fifth.").waitFor();

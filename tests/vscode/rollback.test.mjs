@@ -7,19 +7,8 @@ import { until } from "../support/until.mjs";
 import { openVsCode } from "../support/vscode.mjs";
 
 /** Waits for the result of going back, then presses one of its buttons or puts it away. */
-async function result(editor, button = "Clear Notification") {
-  const notification = editor.notification(/ restored/);
-  const text = await notification.innerText();
-  await editor.screenshot(`result ${text}`);
-  await notification.hover();
-  await notification.getByRole("button", { name: button }).click();
-  await notification.waitFor({ state: "hidden" });
-  return text;
-}
-
-/** A notification fades after a while, unless the pointer is on it. */
-function keepResult(editor) {
-  return editor.notification(/ restored/).hover();
+function result(editor, button) {
+  return editor.dismiss(/ restored/, button);
 }
 
 async function redo(editor) {
@@ -32,19 +21,19 @@ test("the forms of going back", async (t) => {
   const { sandbox, project, model, pictures } = await threeRuns(t);
   const editor = await openVsCode(sandbox);
 
-  await t.test("Cancel changes nothing", async () => {
+  await editor.step(t, "Cancel changes nothing", async () => {
     await editor.choose(editor.row(/^Run 1/), "Rollback");
     await editor.answer("Cancel");
     assert.deepEqual(project.picture(), pictures[3]);
   });
 
-  await t.test("an action that is not available says why", async () => {
+  await editor.step(t, "an action that is not available says why", async () => {
     await editor.choose(editor.row(/^Read README/), "Revert Only This Step");
     await editor.notification("No file was changed here").waitFor();
     await editor.screenshot("unavailable");
   });
 
-  await t.test("Revert Only This Step, and Redo", async () => {
+  await editor.step(t, "Revert Only This Step, and Redo", async () => {
     await editor.choose(editor.row(/^Agent Write the cart tests/), "Revert Only This Step");
     await editor.answer("Revert");
     await editor.notification("Redo").waitFor();
@@ -53,7 +42,7 @@ test("the forms of going back", async (t) => {
     assert.deepEqual(project.picture(), pictures[3]);
   });
 
-  await t.test("Restore This File", async () => {
+  await editor.step(t, "Restore This File", async () => {
     await editor.expand(editor.row(/^Edit README\.md/));
     await editor.choose(editor.row(/^README\.md, modified/), "Restore This File");
     assert.match(await editor.answer("Roll Back"), /, only README\.md\?/);
@@ -63,11 +52,10 @@ test("the forms of going back", async (t) => {
     await redo(editor);
   });
 
-  await t.test("Restore Everything to Here takes the person's edits too", async () => {
+  await editor.step(t, "Restore Everything to Here takes the person's edits too", async () => {
     project.write({ "notes.txt": "mine\n" });
     await editor.choose(editor.row(/^Run 2/), "Restore Everything to Here");
     assert.match(await editor.answer("Restore Everything"), /notes\.txt \(is deleted/);
-    await keepResult(editor);
     await editor.terminal(REPLIES[1]).waitFor();
     assert.deepEqual(project.picture(), pictures[2]);
     await redo(editor);
@@ -75,24 +63,27 @@ test("the forms of going back", async (t) => {
     await editor.terminal(REPLIES[2]).waitFor();
   });
 
-  await t.test("the session's tab restarts, and the undone prompt can be edited", async () => {
-    await editor.choose(editor.row(/^Run 2/), "Roll Back to Before This");
-    await editor.answer("Roll Back");
-    await keepResult(editor);
-    await editor.terminal(REPLIES[0]).filter({ hasNotText: REPLIES[1] }).waitFor();
-    assert.equal(await editor.tab(/Claude Code/).count(), 1);
+  await editor.step(
+    t,
+    "the session's tab restarts, and the undone prompt can be edited",
+    async () => {
+      await editor.choose(editor.row(/^Run 2/), "Roll Back to Before This");
+      await editor.answer("Roll Back");
+      await editor.terminal(REPLIES[0]).filter({ hasNotText: REPLIES[1] }).waitFor();
+      assert.equal(await editor.tab(/Claude Code/).count(), 1);
 
-    await result(editor, "Edit Undone Prompt");
-    await editor.terminal(PROMPTS[1]).waitFor();
-    const edited = `${PROMPTS[1]}, but keep the logo`;
-    model.script(edited, ["The logo stays."]);
-    await editor.typeInTerminal(", but keep the logo");
-    const texts = history(await model.firstRequest(edited)).map(({ text }) => text);
-    assert.deepEqual(
-      texts.filter((text) => PROMPTS.includes(text)),
-      [PROMPTS[0]],
-    );
-  });
+      await result(editor, "Edit Undone Prompt");
+      await editor.terminal(PROMPTS[1]).waitFor();
+      const edited = `${PROMPTS[1]}, but keep the logo`;
+      model.script(edited, ["The logo stays."]);
+      await editor.typeInTerminal(", but keep the logo", "The logo stays.");
+      const texts = history(await model.firstRequest(edited)).map(({ text }) => text);
+      assert.deepEqual(
+        texts.filter((text) => PROMPTS.includes(text)),
+        [PROMPTS[0]],
+      );
+    },
+  );
 });
 
 test("reviewing a rollback file by file", async (t) => {
@@ -104,27 +95,26 @@ test("reviewing a rollback file by file", async (t) => {
   const mine = project.picture();
   const editor = await openVsCode(sandbox);
   const row = (name) => editor.sideBar.getByRole("treeitem", { name });
-  const ticked = (name, checked) => row(name).getByRole("checkbox", { checked });
+  const says = (text) => editor.sideBar.getByText(text);
 
   await editor.choose(editor.row(/^Run 1/), "Rollback");
   assert.match(await editor.answer("Review Files…"), /Conflicts.*\n.*README\.md.*\n.*rates\.js/);
 
-  // A click is lost if it falls into the view's first drawing.
-  await editor.sideBar.getByText("2 in conflict").waitFor();
-  await editor.repeatUntil(editor.line("(1 - discount)"), () => row(/^src\/cart\.js/).click());
+  await says("2 in conflict").waitFor();
+  await editor.click(row(/^src\/cart\.js/));
+  await editor.line("(1 - discount)").waitFor();
   await editor.screenshot("review");
 
-  await ticked(/^icon\.png/, true).click();
-  await editor.sideBar.getByText("1 kept").waitFor();
-  await ticked(/^src\/discount\.js/, true).click();
-  await editor.sideBar.getByText("2 kept").waitFor();
-  await ticked(/^icon\.png/, false).click();
-  await editor.sideBar.getByText("1 kept").waitFor();
+  await editor.setTick(row(/^icon\.png/), false, says("1 kept"));
+  await editor.setTick(row(/^src\/discount\.js/), false, says("2 kept"));
+  await editor.setTick(row(/^icon\.png/), true, says("1 kept"));
   await editor.choose(row(/^src\/rates\.js/), "Overwrite");
-  await ticked(/^src\/rates\.js/, true).waitFor();
+  await row(/^src\/rates\.js/)
+    .getByRole("checkbox", { checked: true })
+    .waitFor();
   assert.deepEqual(project.picture(), mine);
 
-  await editor.sideBar.getByRole("button", { name: "Apply" }).click();
+  await editor.click(editor.sideBar.getByRole("button", { name: "Apply" }));
   assert.match(await result(editor), /Not restored: README\.md/);
   await editor.row(/^Run 3.*rolled back/).waitFor();
   assert.deepEqual(project.picture(), {
@@ -147,9 +137,9 @@ test("what stands in the way of a rollback", async (t) => {
   const editor = await openVsCode(sandbox);
   const revert = () => editor.choose(editor.row(/^Edit a\.txt/), "Revert Only This Step");
 
-  await t.test("unsaved edits are saved only with consent, and are kept", async () => {
+  await editor.step(t, "unsaved edits are saved only with consent, and are kept", async () => {
     await editor.openFile("a.txt");
-    await editor.page.keyboard.type("just ");
+    await editor.typeInFile("just ");
     await revert();
     assert.match(await editor.answer("Cancel"), /Save 1 file first/);
     assert.equal(project.read("a.txt"), "one\ntwo\nthree\nfour\nFIVE\n");
@@ -162,7 +152,7 @@ test("what stands in the way of a rollback", async (t) => {
     await redo(editor);
   });
 
-  await t.test("a file that changes after the preview brings a new preview", async () => {
+  await editor.step(t, "a file that changes after the preview brings a new preview", async () => {
     await revert();
     await editor.dialog.waitFor();
     project.write({ "a.txt": "1\ntwo\nthree\nfour\nFIVE\n" });
@@ -175,13 +165,13 @@ test("what stands in the way of a rollback", async (t) => {
     assert.equal(project.read("a.txt"), "1\ntwo\nthree\nfour\nfive\n");
   });
 
-  await t.test("a save during the agent's command stays the person's", async () => {
+  await editor.step(t, "a save during the agent's command stays the person's", async () => {
     const command = "touch made.txt; until grep -q typed a.txt; do sleep 0.05; done";
     const run = claude.prompt("Build", [claude.shell(command)]);
     await until("the command to begin", () => project.has("made.txt"));
     await editor.openFile("a.txt");
-    await editor.page.keyboard.type("typed ");
-    await editor.page.keyboard.press("Control+S");
+    await editor.typeInFile("typed ");
+    await editor.keys(editor.text, "Control+S");
     await run;
     const saved = project.read("a.txt");
 
@@ -191,14 +181,18 @@ test("what stands in the way of a rollback", async (t) => {
     assert.deepEqual([project.has("made.txt"), project.read("a.txt")], [false, saved]);
   });
 
-  await t.test("an active run is named, and the person can say that it has stopped", async () => {
-    const silence = () => new Promise(() => {});
-    claude.begin("Hang", [claude.write("hung.txt", "x\n"), silence]);
-    await until("the write", () => project.has("hung.txt"));
-    await editor.choose(editor.row(/^Run 3/), "Roll Back to Before This");
-    await editor.answer("The Agent Has Stopped");
-    await editor.answer("Roll Back");
-    await result(editor);
-    assert.equal(project.has("hung.txt"), false);
-  });
+  await editor.step(
+    t,
+    "an active run is named, and the person can say that it has stopped",
+    async () => {
+      const silence = () => new Promise(() => {});
+      claude.begin("Hang", [claude.write("hung.txt", "x\n"), silence]);
+      await until("the write", () => project.has("hung.txt"));
+      await editor.choose(editor.row(/^Run 3/), "Roll Back to Before This");
+      await editor.answer("The Agent Has Stopped");
+      await editor.answer("Roll Back");
+      await result(editor);
+      assert.equal(project.has("hung.txt"), false);
+    },
+  );
 });
