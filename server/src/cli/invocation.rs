@@ -68,7 +68,7 @@ impl Invocation {
         if self.no_color { ColorChoice::Never } else { self.color.unwrap_or_default() }
     }
 
-    fn working_folder(&self) -> Result<PathBuf> {
+    pub fn working_folder(&self) -> Result<PathBuf> {
         let folder = self.directory.as_deref().unwrap_or(Path::new("."));
         // Listing is not needed, only proof that it is a folder.
         folder.join("").canonicalize().map_err(|cause| {

@@ -4,6 +4,7 @@ mod bisect;
 mod blame;
 mod checkpoint;
 mod compact;
+mod completions;
 mod context;
 mod continue_;
 mod daemon;
@@ -24,6 +25,7 @@ mod lane;
 mod launch;
 mod link;
 mod lsp;
+mod man;
 mod output;
 mod pager;
 mod record;
@@ -137,6 +139,10 @@ enum Command {
     Checkpoint(checkpoint::Arguments),
     /// Read sessions from agents' transcripts
     Import(import::Arguments),
+    /// Print the script that makes a shell complete these commands
+    Completions(completions::Arguments),
+    /// Write the manual pages to a folder
+    Man(man::Arguments),
     /// Record one event from standard input (agents run this)
     Hook(hook::Arguments),
     /// Speak the protocol on standard input and output (editors run this)
@@ -204,6 +210,8 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Forget(arguments) => forget::run(arguments, invocation),
         Command::Checkpoint(arguments) => checkpoint::run(arguments, invocation),
         Command::Import(arguments) => import::run(arguments, invocation),
+        Command::Completions(arguments) => completions::run(arguments, invocation),
+        Command::Man(arguments) => man::run(arguments, invocation),
         Command::Hook(arguments) => Ok(hook::run(arguments)),
         Command::Lsp(_) => Ok(lsp::run()),
         Command::Daemon(command) => daemon::run(command, invocation),

@@ -10,6 +10,7 @@ mod capture;
 mod checks;
 mod client;
 mod commits;
+mod completions;
 mod configuration;
 mod conflicts;
 mod context;
