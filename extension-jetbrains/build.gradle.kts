@@ -1,5 +1,5 @@
-// The release build: `gradle buildPlugin verifyPlugin [-Pserver=PROGRAM]`.
-// Without -Pserver it makes a release build of the server.
+// The release build: `gradle buildPlugin verifyPlugin [-Pserver=PROGRAM] [-Pnotices=FILE]`.
+// Without -Pserver it makes a release build of the server. FILE has its dependencies' licences.
 
 plugins {
   java
@@ -77,4 +77,5 @@ tasks.prepareSandbox {
     filePermissions { unix("755") }
   }
   from(listOf("MIT", "APACHE").map { checkout.file("LICENSE-$it") }) { into(pluginName) }
+  providers.gradleProperty("notices").orNull?.let { from(it) { into(pluginName) } }
 }

@@ -1,9 +1,10 @@
 // Builds the .vsix for one platform, with the server inside.
 //
-//   npm run package [-- --server PROGRAM [--target PLATFORM]] [--out FILE]
+//   npm run package [-- --server PROGRAM [--target PLATFORM]] [--notices FILE] [--out FILE]
 //
 // Without --server it makes a release build of the server. PLATFORM is the one that PROGRAM was
 // built for, in VS Code's words: linux-x64, darwin-arm64, win32-x64... The default is this one.
+// --notices adds the licences of the server's dependencies, as packaging/build.mjs does.
 
 import { createVSIX } from "@vscode/vsce";
 import { build } from "esbuild";
@@ -13,7 +14,7 @@ import path from "node:path";
 import { parseArgs } from "node:util";
 
 const text = { type: "string" };
-const { values } = parseArgs({ options: { server: text, target: text, out: text } });
+const { values } = parseArgs({ options: { server: text, target: text, notices: text, out: text } });
 const here = (name) => path.join(import.meta.dirname, name);
 const thisPlatform = `${process.platform}-${process.arch}`;
 const { target = thisPlatform } = values;
@@ -38,6 +39,9 @@ const licences = [
   ...["LICENSE", "LICENSE-CODE"].map((name) =>
     fs.readFileSync(here(`node_modules/@vscode/codicons/${name}`)),
   ),
+  "The extension contains vscode-jsonrpc:\n",
+  fs.readFileSync(here("node_modules/vscode-jsonrpc/License.txt")),
+  ...(values.notices ? [fs.readFileSync(values.notices)] : []),
 ];
 fs.writeFileSync(here("LICENSE.txt"), licences.join("\n"));
 
