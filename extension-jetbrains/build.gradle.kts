@@ -73,7 +73,7 @@ tasks.prepareSandbox {
   if (given == null) dependsOn(buildServer)
   from(given ?: checkout.file("target/release/turnback")) {
     into(pluginName.map { "$it/bin" })
-    rename { "turnback" }
+    rename { if (it.endsWith(".exe")) "turnback.exe" else "turnback" }
     filePermissions { unix("755") }
   }
   from(listOf("MIT", "APACHE").map { checkout.file("LICENSE-$it") }) { into(pluginName) }

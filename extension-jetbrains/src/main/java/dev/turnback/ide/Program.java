@@ -35,7 +35,8 @@ final class Program {
 
   private static String bundled() {
     var jar = Path.of(PathUtil.getJarPathForClass(Program.class));
-    var program = jar.getParent().resolveSibling("bin/turnback").toFile();
+    var name = System.getProperty("os.name").startsWith("Windows") ? "turnback.exe" : "turnback";
+    var program = jar.getParent().resolveSibling("bin").resolve(name).toFile();
     // Not every way of installing a plugin keeps permissions.
     if (!program.canExecute() && !program.setExecutable(true)) {
       throw new Failure(
