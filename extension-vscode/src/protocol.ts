@@ -138,6 +138,10 @@ export type BisectParams = { folder: string, session?: string,
  */
 process: Process,
 /**
+ * What is being tried, for the history.
+ */
+command?: string,
+/**
  * Whether the command passed at each probe so far.
  */
 passed: Array<boolean>, };
@@ -508,7 +512,11 @@ hint: string,
 /**
  * With `stalePreview`: the plan as it is now.
  */
-preview: Preview | null, };
+preview: Preview | null,
+/**
+ * With `runActive`: the session for `turnback/endRun`, which need not be the request's own.
+ */
+session: string | null, };
 
 /**
  * An action with what it acts on.

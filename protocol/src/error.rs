@@ -46,5 +46,7 @@ wire! {
         pub hint: String,
         /// With `stalePreview`: the plan as it is now.
         pub preview: Option<Box<Preview>>,
+        /// With `runActive`: the session for `turnback/endRun`, which need not be the request's own.
+        pub session: Option<String>,
     }
 }

@@ -179,6 +179,9 @@ wire! {
         pub session: Option<String>,
         /// The client's own process. The scratch lane is removed if it dies.
         pub process: crate::Process,
+        /// What is being tried, for the history.
+        #[cfg_attr(test, ts(optional))]
+        pub command: Option<String>,
         /// Whether the command passed at each probe so far.
         #[serde(default)]
         pub passed: Vec<bool>,

@@ -15,11 +15,13 @@ pub struct Error {
     /// What the person can do next.
     pub hint: String,
     pub preview: Option<Box<Preview>>,
+    /// The one whose run is in the way.
+    pub session: Option<String>,
 }
 
 impl Error {
     pub fn new(code: ErrorCode, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: hint.into(), preview: None }
+        Self { code, message: message.into(), hint: hint.into(), preview: None, session: None }
     }
 
     pub fn bad_input(message: impl Into<String>, hint: impl Into<String>) -> Self {

@@ -10,6 +10,8 @@ mod testing;
 
 mod printable;
 
+mod json;
+
 pub mod home;
 
 pub mod config;

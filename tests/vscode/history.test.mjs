@@ -257,7 +257,7 @@ test("history, blame and upkeep", async (t) => {
     await editor.click(chip("Folder"));
     await editor.pick("blog");
     await editor.fill(search, "");
-    const size = 2 * NOTES + 1;
+    const size = 2 * NOTES + 2;
     await total(size).waitFor();
     await note(NOTES - 1).waitFor();
     await editor.click(view.getByRole("toolbar").getByRole("button").first());

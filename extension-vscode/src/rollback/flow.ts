@@ -40,7 +40,8 @@ export class RollbackFlow {
         const refused = refusal(error);
         newer = (refused?.code === "stalePreview" && refused.preview) || undefined;
         if (refused?.code === "runActive") {
-          if (!(await this.endRun(request, (error as Error).message))) return;
+          const active = { folder: request.folder, session: refused.session ?? undefined };
+          if (!(await this.endRun(active, (error as Error).message))) return;
         } else if (refused?.code !== "stalePreview" && refused?.code !== "unsavedBuffers") {
           throw error;
         }

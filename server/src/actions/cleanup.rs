@@ -28,7 +28,8 @@ pub fn clean_up(worker: &mut Worker, dry_run: bool) -> Result<Cleaned> {
     let policy = worker.config().retention()?.clone();
     worker.catch_up()?;
     worker.commit()?;
-    let cleaned = collect(worker, &policy, dry_run)?;
+    let lanes = expired(worker, &policy)?;
+    let cleaned = collect(worker, &policy, &lanes, dry_run)?;
     if !dry_run {
         purge(worker)?;
     }
@@ -44,25 +45,33 @@ pub(super) fn chore(worker: &mut Worker) -> Result<bool> {
     worker.next_cleanup = now.plus(PERIOD);
     // `turnback status` names the mistake for as long as it is there.
     let Ok(policy) = worker.config().retention().cloned() else { return Ok(false) };
-    let store = worker.store();
-    if store.used_bytes()? > policy.max_store_bytes || !expired(worker, &policy, now)?.is_empty() {
-        return collect(worker, &policy, false).map(|_| true);
+    let lanes = expired(worker, &policy)?;
+    if lanes.is_empty() && worker.store().used_bytes()? <= policy.max_store_bytes {
+        return Ok(false);
     }
-    Ok(false)
+    collect(worker, &policy, &lanes, false)?;
+    sealing::all(worker).map(|()| true)
 }
 
-fn expired(worker: &Worker, policy: &Retention, now: Moment) -> Result<Vec<LaneRecord>> {
-    expired_lanes(worker.store(), policy, now, |lane| lanes::may_be_elsewhere(worker, lane))
+fn expired(worker: &Worker, policy: &Retention) -> Result<Vec<LaneRecord>> {
+    expired_lanes(worker.store(), policy, Moment::now(), |lane| {
+        lanes::may_be_elsewhere(worker, lane)
+    })
 }
 
-fn collect(worker: &mut Worker, policy: &Retention, dry_run: bool) -> Result<Cleaned> {
+/// Seal next: the events of what has gone must go before anyone draws them.
+fn collect(
+    worker: &mut Worker,
+    policy: &Retention,
+    lanes: &[LaneRecord],
+    dry_run: bool,
+) -> Result<Cleaned> {
     let now = worker.tick();
-    let lanes = expired(worker, policy, now)?;
     lanes.iter().for_each(|lane| worker.unload(lane.row.id));
     let names: Vec<_> = lanes.iter().map(|lane| lane.details.name.clone()).collect();
     let store = worker.store();
     let garbage = store.in_bulk(!dry_run, || {
-        erase_lanes(store, &lanes)?;
+        erase_lanes(store, lanes)?;
         let garbage = Garbage::find(store, policy, now)?;
         if dry_run {
             return Ok(garbage);
@@ -79,10 +88,6 @@ fn collect(worker: &mut Worker, policy: &Retention, dry_run: bool) -> Result<Cle
         store.remove_objects(&(&garbage.unused.ids | &garbage.old.ids))?;
         Ok(garbage)
     })?;
-    // The events of what has gone must go before anyone draws them.
-    if !dry_run {
-        sealing::all(worker)?;
-    }
     Ok(Cleaned { lanes: names, garbage, limit: policy.max_store_bytes })
 }
 

@@ -60,8 +60,9 @@ pub fn apply(
         .writes()
         .map(|plan| Write { path: plan.path.clone(), from: plan.now, to: plan.wanted })
         .collect();
+    let commit = plan.reversal.as_ref().map(|it| it.make(&plan.lane.root)).transpose()?;
     let (lane, store) = worker.lane_and_store(plan.lane.id)?;
-    match lane.write(store, &writes)? {
+    match lane.write(store, &writes, commit.clone())? {
         Ok(()) => {}
         Err(WriteFailure::Changed) => return preview(worker, root, request).map(Applied::Stale),
         Err(WriteFailure::Io { path, cause }) => {
@@ -73,7 +74,9 @@ pub fn apply(
         }
     }
     // If this fails, the journal is still there, and the files are put back.
-    plan.reversal.iter().try_for_each(|reversal| reversal.commit(&plan.lane.root))?;
+    if let Some((reversal, commit)) = plan.reversal.as_ref().zip(commit) {
+        reversal.put_on_head(&plan.lane.root, &commit)?;
+    }
     let operation = record(worker, &plan, request, writes)?;
     worker.commit()?;
 

@@ -8,9 +8,9 @@ use turnback_protocol::{BisectParams, Bisection};
 
 use super::launch::{run_to_end, start_in};
 use super::style::Style;
-use super::text::{block, line};
+use super::text::{block, line, shell_line};
 use super::{Exit, Invocation, draw, output};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, ErrorCode, Result};
 use crate::process;
 use crate::workspace::{Location, unspell};
 
@@ -22,12 +22,18 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let process =
-        process::this().ok_or_else(|| Error::failed("Could not tell which process this is"))?;
+    let process = process::this().ok_or_else(|| {
+        Error::new(
+            ErrorCode::Failed,
+            "Could not read this process's start time",
+            "Bisect needs it to clean up after itself. Check that the system lists processes.",
+        )
+    })?;
     let mut params = BisectParams {
         folder: invocation.folder()?,
         session: invocation.session.clone(),
         process,
+        command: Some(shell_line(&command)),
         passed: Vec::new(),
     };
     let here = unspell(&params.folder);

@@ -14,7 +14,7 @@ use super::{Exit, Invocation, output};
 use crate::client::Client;
 use crate::error::{Context, Result};
 use crate::timeline::Session;
-use crate::workspace::unspell;
+use crate::workspace::{resolve, unspell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,6 +27,9 @@ pub struct Arguments {
     /// Write to this file, and not to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Do not ask before replacing that file
+    #[arg(short, long)]
+    yes: bool,
     /// Leave likely secrets as they are
     #[arg(long)]
     keep_secrets: bool,
@@ -46,7 +49,8 @@ fn formats() -> impl TypedValueParser<Value = ExportFormat> {
 }
 
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let Arguments { id, format, output, keep_secrets, keep_ignored, search, filters } = arguments;
+    let Arguments { id, format, output, yes, keep_secrets, keep_ignored, search, filters } =
+        arguments;
     let (folder, mut client) = (invocation.folder()?, invocation.connect()?);
     super::import::look_for_sessions(&mut client, &folder)?;
     let mut filter = filters.wire(search, invocation)?;
@@ -70,12 +74,21 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         output::aside(&format!("{}\n", line(&export.message)));
         return Ok(Exit::Done);
     };
-    let mode = if keep_secrets || keep_ignored { 0o600 } else { 0o666 };
+    let (is_private, attempt) =
+        (keep_secrets || keep_ignored, || format!("write {}", file.display()));
+    if file.metadata().is_ok_and(|old| old.is_file() && old.len() > 0) {
+        if !yes {
+            output::require_yes(&line(&format!("Replace {}?", file.display())))?;
+        }
+        // Only a new file gets the mode.
+        if is_private {
+            fs::remove_file(resolve(&file)).could_not(attempt)?;
+        }
+    }
+    let mode = if is_private { 0o600 } else { 0o666 };
     let created =
         fs::File::options().write(true).create(true).truncate(true).mode(mode).open(&file);
-    created
-        .and_then(|mut file| file.write_all(export.text.as_bytes()))
-        .could_not(|| format!("write {}", file.display()))?;
+    created.and_then(|mut file| file.write_all(export.text.as_bytes())).could_not(attempt)?;
     invocation.print(&export, |export| format!("{}\n", line(&export.message)))?;
     Ok(Exit::Done)
 }

@@ -4,13 +4,10 @@
 
 use std::path::PathBuf;
 
-use turnback_protocol::methods::{self, Apply, EndRun, Show};
-use turnback_protocol::{
-    ApplyParams, CheckpointParams, Form, GoBack, Outcome, Preview, Scope, SessionParams,
-};
+use turnback_protocol::methods::{self, Apply};
+use turnback_protocol::{ApplyParams, Form, GoBack, Outcome, Preview, Scope};
 
 use super::{Exit, Invocation, draw, output, text};
-use crate::client::Client;
 use crate::error::{Error, ErrorCode, Result};
 
 #[derive(clap::Args)]
@@ -24,9 +21,6 @@ pub struct Options {
     /// Leave a path as it is
     #[arg(long, value_name = "PATH")]
     exclude: Vec<PathBuf>,
-    /// The agent has stopped, although its run still looks active
-    #[arg(long)]
-    agent_stopped: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -58,14 +52,9 @@ impl Options {
 
 pub fn run(request: GoBack, options: &Options, invocation: &Invocation) -> Result<Exit> {
     let mut client = invocation.connect()?;
-    if options.agent_stopped {
-        end_run(&mut client, &request)?;
-    }
     let mut preview = client.request::<methods::Preview>(request.clone())?;
     loop {
-        let asks = !options.yes
-            && !options.dry_run
-            && (request.form == Form::Undo || changes_anything(&preview));
+        let asks = !options.yes && !options.dry_run && preview.effective;
         if !invocation.json {
             output::print(&draw::preview(&preview))?;
         } else if asks {
@@ -98,20 +87,6 @@ pub fn run(request: GoBack, options: &Options, invocation: &Invocation) -> Resul
             Err(error) => return Err(error),
         };
     }
-}
-
-/// A checkpoint's id names its own session, which need not be the latest.
-fn end_run(client: &mut Client, request: &GoBack) -> Result<()> {
-    let GoBack { folder, mut session, checkpoint, .. } = request.clone();
-    if let (None, Some(checkpoint)) = (&session, checkpoint) {
-        let params = CheckpointParams { folder: folder.clone(), session: None, checkpoint };
-        session = Some(client.request::<Show>(params)?.session);
-    }
-    client.request::<EndRun>(SessionParams { folder, session }).map(drop)
-}
-
-fn changes_anything(preview: &Preview) -> bool {
-    preview.moves_head || preview.files.iter().any(|file| file.verdict.writes())
 }
 
 fn unsaved(preview: Preview) -> Error {

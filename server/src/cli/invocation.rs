@@ -23,6 +23,9 @@ pub struct Invocation {
     /// Turnback's id of a session, or the agent's own [default: the latest]
     #[arg(long, global = true)]
     pub session: Option<String>,
+    /// If a run that only looks active is in the way, end it and go on
+    #[arg(long, global = true)]
+    pub agent_stopped: bool,
     /// When to use colour [default: on a terminal, unless NO_COLOR is set]
     #[arg(long, global = true, value_name = "WHEN", num_args = 0..=1, require_equals = true,
           default_missing_value = "always", overrides_with_all = ["color", "no_color"])]

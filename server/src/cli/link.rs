@@ -14,7 +14,7 @@ pub struct Arguments {
     /// Link this lane [default: the latest session, or the one that --session names]
     #[arg(long)]
     lane: Option<String>,
-    /// Remove the link that was made by hand
+    /// Remove the link that was made by hand, or else the one that comes from the branch
     #[arg(long, conflicts_with = "issue")]
     remove: bool,
 }

@@ -46,14 +46,17 @@ mod undo;
 mod verify;
 mod versions;
 
+use std::collections::HashSet;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
+use turnback_protocol::SessionParams;
+use turnback_protocol::methods::EndRun;
 
 use self::invocation::Invocation;
 use self::style::Style;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 
 /// Records what coding agents do, tool call by tool call, and undoes it.
 #[derive(Parser)]
@@ -168,11 +171,30 @@ pub fn main() -> ExitCode {
     let exit = match Arguments::try_parse() {
         Ok(Arguments { command, invocation }) => {
             output::choose_colour(invocation.colour());
-            run(command, &invocation).unwrap_or_else(|error| report(&error, invocation.json))
+            run_past_stopped_agents(command, &invocation)
+                .unwrap_or_else(|error| report(&error, invocation.json))
         }
         Err(error) => report_usage(&error),
     };
     ExitCode::from(exit as u8)
+}
+
+/// A command that meets an active run has changed nothing, so it can start over.
+fn run_past_stopped_agents(mut command: Command, invocation: &Invocation) -> Result<Exit> {
+    let mut ended = HashSet::new();
+    loop {
+        match run(command, invocation) {
+            Err(Error { code: ErrorCode::RunActive, session, .. })
+                if invocation.agent_stopped && !ended.contains(&session) =>
+            {
+                ended.insert(session.clone());
+                let params = SessionParams { folder: invocation.folder()?, session };
+                invocation.connect()?.request::<EndRun>(params)?;
+            }
+            result => return result,
+        }
+        command = Arguments::parse().command;
+    }
 }
 
 fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
@@ -223,6 +245,9 @@ fn report(error: &Error, as_json: bool) -> Exit {
         let mut fields = json!({"code": error.code, "message": error.message, "hint": error.hint});
         if let Some(preview) = &error.preview {
             fields["preview"] = json!(preview);
+        }
+        if let Some(session) = &error.session {
+            fields["session"] = json!(session);
         }
         let _ = output::json(&json!({"error": fields}));
     } else {

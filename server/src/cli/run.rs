@@ -9,7 +9,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use turnback_protocol::{RecordCall, RecordResult, RecordStop, RecordText, RunOutcome, methods};
 
 use super::launch::start_in;
-use super::text::{block, shell_word};
+use super::text::{block, shell_line};
 use super::{Exit, Invocation, output};
 use crate::error::{Context, Result};
 use crate::process;
@@ -27,7 +27,7 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
     let (folder, id) = (invocation.folder()?, uuid::Uuid::new_v4().to_string());
     let session = invocation.session.clone().unwrap_or(id.clone());
     let words: Vec<_> = command.iter().map(|word| word.to_string_lossy()).collect();
-    let text = words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ");
+    let text = shell_line(&command);
     let mut client = invocation.connect()?;
     let prompt = RecordText {
         folder: folder.clone(),

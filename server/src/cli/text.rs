@@ -1,5 +1,7 @@
 //! Laying text out for a terminal. All that is given here comes back escaped.
 
+use std::ffi::OsString;
+
 use super::style::Styled;
 use crate::printable::is_control;
 pub use crate::printable::{block, line};
@@ -11,6 +13,10 @@ pub fn shell_word(word: &str) -> String {
         Ok(quoted) if !word.contains(is_control) => quoted.into(),
         _ => format!("$'{}'", line(&word.replace('\\', "\\\\").replace('\'', "\\'"))),
     }
+}
+
+pub fn shell_line(words: &[OsString]) -> String {
+    words.iter().map(|word| shell_word(&word.to_string_lossy())).collect::<Vec<_>>().join(" ")
 }
 
 /// Aligned columns, escaped. A column that is empty throughout takes no room.

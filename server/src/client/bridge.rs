@@ -61,7 +61,8 @@ fn open() -> Result<UnixStream> {
 fn refuse_first_request(error: &Error) {
     let Ok(body) = frame::read(&mut io::stdin().lock()) else { return };
     let request: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let data = ErrorData { code: error.code, hint: error.hint.clone(), preview: None };
+    let data =
+        ErrorData { code: error.code, hint: error.hint.clone(), preview: None, session: None };
     let error = json!({"code": REQUEST_FAILED, "message": error.message, "data": data});
     let answer = json!({"jsonrpc": "2.0", "id": request["id"], "error": error});
     let _ = frame::write(&mut io::stdout(), answer.to_string().as_bytes());

@@ -178,7 +178,9 @@ impl Client {
 impl From<Failure> for Error {
     fn from(Failure { message, data }: Failure) -> Self {
         match serde_json::from_value(data) {
-            Ok(ErrorData { code, hint, preview }) => Self { code, message, hint, preview },
+            Ok(ErrorData { code, hint, preview, session }) => {
+                Self { code, message, hint, preview, session }
+            }
             Err(_) => Self::failed(message),
         }
     }

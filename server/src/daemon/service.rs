@@ -51,11 +51,11 @@ pub(super) fn new(
 }
 
 pub fn to_json_rpc(error: Error) -> jsonrpc::Error {
-    let Error { code, message, hint, preview } = error;
+    let Error { code, message, hint, preview, session } = error;
     jsonrpc::Error {
         code: REQUEST_FAILED.into(),
         message: message.into(),
-        data: Some(json!(ErrorData { code, hint, preview })),
+        data: Some(json!(ErrorData { code, hint, preview, session })),
     }
 }
 

@@ -10,7 +10,7 @@ use turnback_protocol::EventType;
 use super::{Event, Source};
 use crate::error::Result;
 use crate::store::{Moment, Store, Word};
-use crate::timeline::{LaneRecord, Note, NoteId, RunId, Session, SessionId, issue};
+use crate::timeline::{LaneRecord, Note, NoteId, RunId, Session, SessionId};
 use crate::workspace::LaneId;
 
 /// Looks each lane and session up once.
@@ -111,22 +111,29 @@ impl<'a> Links<'a> {
         let own = session.map(|id| self.session(id)).transpose()?;
         let (by_hand, by_lane) = own.map_or((None, None), |own| (own.by_hand, own.by_lane));
         if let found @ Some(_) = by_hand.or(self.lane(lane)?.during(at, at)).or(by_lane) {
-            return Ok(found);
+            return Ok(found.filter(|issue| !issue.is_empty()));
         }
         let guest = self.guest(lane)?.map(|id| self.session(id)).transpose()?;
-        Ok(guest.and_then(|guest| guest.by_hand.or(guest.by_lane)))
+        Ok(guest.and_then(|guest| guest.by_hand.or(guest.by_lane)).filter(|it| !it.is_empty()))
     }
 
     /// All that an event may have.
     pub fn issues(store: &Store) -> Result<BTreeSet<String>> {
-        let texts = |sql| store.rows(sql, [], |row| row.get::<_, String>(0));
-        let named = texts(
-            "SELECT issue FROM sessions WHERE issue IS NOT NULL
+        let named = store.rows(
+            "SELECT issue FROM sessions WHERE issue != ''
              UNION SELECT issue FROM notes WHERE issue IS NOT NULL
              UNION SELECT details ->> 'issue' AS issue FROM lane_details WHERE issue IS NOT NULL",
+            [],
+            |row| row.get(0),
         )?;
-        let branches = texts("SELECT DISTINCT branch FROM heads WHERE branch IS NOT NULL")?;
-        Ok(branches.iter().filter_map(|branch| issue::in_branch(branch)).chain(named).collect())
+        let mut issues = BTreeSet::from_iter(named);
+        let branches = "SELECT DISTINCT lane, branch FROM heads WHERE branch IS NOT NULL";
+        for (lane, branch) in
+            store.rows(branches, [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?
+        {
+            issues.extend(LaneRecord::get(store, lane)?.issue_in(&branch));
+        }
+        Ok(issues)
     }
 
     /// The newest worker runs, each with the summary of its first note.
@@ -141,14 +148,14 @@ impl<'a> Links<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(vacancy) => {
                 let sql = "SELECT at, branch FROM heads WHERE lane = ? AND branch IS NOT NULL ORDER BY at";
+                let lane = LaneRecord::get(self.store, id)?;
                 let by_branch = self.store.rows(sql, [id], |row| {
-                    Ok((row.get(0)?, issue::in_branch(&row.get::<_, String>(1)?)))
+                    Ok((row.get(0)?, lane.issue_in(&row.get::<_, String>(1)?)))
                 })?;
-                let details = LaneRecord::get(self.store, id)?.details;
                 // A lane that was made on a branch has been on it from its start.
-                let made_on = details.branch.map(|branch| (Moment(0), issue::in_branch(&branch)));
+                let made_on = lane.details.branch.as_ref().map(|it| (Moment(0), lane.issue_in(it)));
                 let by_branch = made_on.into_iter().chain(by_branch).collect();
-                vacancy.insert(LaneIssues { by_hand: details.issue, by_branch })
+                vacancy.insert(LaneIssues { by_hand: lane.details.issue, by_branch })
             }
         })
     }

@@ -45,11 +45,14 @@ impl References {
         Ok(Self { texts, present, versions })
     }
 
-    /// The paths that have, or had, one of these contents.
-    pub fn holders(store: &Store, contents: &HashSet<ObjectId>) -> Result<BTreeSet<LanePath>> {
+    /// The paths that have, or had, content that `is_wanted`.
+    pub fn holders(
+        store: &Store,
+        mut is_wanted: impl FnMut(ObjectId) -> bool,
+    ) -> Result<BTreeSet<LanePath>> {
         let mut holders = BTreeSet::new();
         let mut see = |path: &LanePath, state: State| {
-            if state.content().is_some_and(|id| contents.contains(&id)) {
+            if state.content().is_some_and(&mut is_wanted) {
                 holders.insert(path.clone());
             }
         };
@@ -61,13 +64,6 @@ impl References {
     pub fn all(&self) -> impl Iterator<Item = &ObjectId> {
         self.texts.iter().chain(&self.present).chain(self.versions.keys())
     }
-}
-
-/// Removes the content that nothing needs.
-pub fn sweep(store: &Store) -> Result<()> {
-    let mut unused: HashSet<_> = store.object_sizes()?.into_keys().collect();
-    References::find(store)?.all().for_each(|id| _ = unused.remove(id));
-    store.remove_objects(&unused)
 }
 
 /// Both states of every change, without holding them all in memory.

@@ -99,8 +99,17 @@ pub fn erase_lanes(store: &Store, lanes: &[LaneRecord]) -> Result<()> {
     lanes.iter().try_for_each(|lane| erase_lane(store, lane))
 }
 
+/// Removes the content that nothing needs.
+pub fn sweep(store: &Store) -> Result<()> {
+    store.remove_objects(&Garbage::survey(store)?.0.unused.ids)
+}
+
+/// When it was last used, and its id and size.
+type Version = (Moment, ObjectId, u64);
+
 impl Garbage {
-    pub fn find(store: &Store, policy: &Retention, now: Moment) -> Result<Self> {
+    /// Without `old`, but with the versions that this is chosen from.
+    fn survey(store: &Store) -> Result<(Self, Vec<Version>)> {
         let (references, sizes) = (References::find(store)?, store.object_sizes()?);
         let (mut garbage, mut versions) = (Self::default(), Vec::new());
         for (&id, &bytes) in &sizes {
@@ -115,6 +124,11 @@ impl Garbage {
                 garbage.unused.add(id, bytes);
             }
         }
+        Ok((garbage, versions))
+    }
+
+    pub fn find(store: &Store, policy: &Retention, now: Moment) -> Result<Self> {
+        let (mut garbage, mut versions) = Self::survey(store)?;
         let used = store.used_bytes()?.saturating_sub(garbage.unused.bytes);
         if used <= policy.max_store_bytes {
             return Ok(garbage);

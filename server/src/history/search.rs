@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use rusqlite::params;
-use serde_json::Value;
 use turnback_protocol::Span;
 
 use super::words::{compounds, fold, fold_into, split};
 use super::{Event, Source};
 use crate::error::Result;
+use crate::json::strings;
 use crate::store::{ObjectId, Store};
 use crate::timeline::{Checkpoint, Note, Run};
 use crate::workspace::LanePath;
@@ -56,7 +56,7 @@ fn texts(store: &Store, event: &Event) -> Result<Vec<String>> {
             let Some(checkpoint) = found else { return Ok(texts) };
             texts.extend(read(checkpoint.output));
             let input = read(checkpoint.input).and_then(|json| serde_json::from_str(&json).ok());
-            strings(input.unwrap_or_default(), &mut texts);
+            texts.extend(strings(&input.unwrap_or_default()).into_iter().map(String::from));
             texts.push(checkpoint.name);
         }
         Source::RunEnd(id) => texts.extend(Run::find(store, id)?.and_then(|run| run.failure)),
@@ -80,15 +80,6 @@ fn texts(store: &Store, event: &Event) -> Result<Vec<String>> {
         text.replace_range(text.floor_char_boundary(start)..text.ceil_char_boundary(end), "\n");
     }
     Ok(texts)
-}
-
-fn strings(value: Value, texts: &mut Vec<String>) {
-    match value {
-        Value::String(text) => texts.push(text),
-        Value::Array(values) => values.into_iter().for_each(|value| strings(value, texts)),
-        Value::Object(fields) => fields.into_iter().for_each(|(_, value)| strings(value, texts)),
-        _ => {}
-    }
 }
 
 /// What a person typed. An event must have every term.

@@ -135,9 +135,7 @@ fn changes(at: Moment, changes: &[Change]) -> Option<Derived> {
 fn run_end(store: &Store, id: RunId) -> Result<Option<Derived>> {
     let found = Run::find(store, id)?.filter(|run| !run.active && run.native.is_some());
     let Some(run) = found else { return Ok(None) };
-    let sql = "SELECT max(after) FROM checkpoints WHERE run = ? AND thread IS NOT NULL";
-    let last: Option<Moment> = store.value(sql, [id])?;
-    let after_its_steps = Moment(last.max(run.ended).unwrap_or(run.started).0 + 1);
+    let after_its_steps = Moment(run.last_moment(store)?.0 + 1);
     let outcome = run.outcome.map_or("ended", RunOutcome::word);
     let cause = run.failure.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
     let lane = Session::get(store, run.session)?.lane;

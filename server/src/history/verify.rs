@@ -201,7 +201,7 @@ impl Check<'_> {
         {
             return Ok(format!("checkpoint {}", checkpoint.name));
         }
-        Ok(References::holders(store, &HashSet::from([id]))?
+        Ok(References::holders(store, |other| other == id)?
             .pop_first()
             .map_or(id.to_string(), |path| format!("a version of {path}")))
     }

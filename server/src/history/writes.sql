@@ -17,6 +17,10 @@ CREATE TEMP TRIGGER run_removed AFTER DELETE ON runs BEGIN
     INSERT INTO unsealed VALUES (4, old.id) ON CONFLICT DO NOTHING;
 END;
 
+CREATE TEMP TRIGGER native_opened_or_closed AFTER UPDATE ON natives WHEN old.open != new.open BEGIN
+    INSERT INTO unsealed SELECT 4, id FROM runs WHERE session = new.session AND native IS NOT NULL
+        ORDER BY id DESC LIMIT 1 ON CONFLICT DO NOTHING;
+END;
 CREATE TEMP TRIGGER usage_added AFTER INSERT ON usage BEGIN
     INSERT INTO unsealed VALUES (4, new.run) ON CONFLICT DO NOTHING;
 END;

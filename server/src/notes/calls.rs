@@ -2,7 +2,7 @@
 
 use turnback_protocol::{Check, EventType};
 
-use super::{Deriver, Draft, connections, with_facts};
+use super::{Deriver, Draft, connections};
 use crate::agents;
 use crate::agents::purpose::Purpose;
 use crate::error::Result;
@@ -56,7 +56,7 @@ fn permission(call: &Checkpoint, state: &CallState) -> Vec<Draft> {
         (false, _) => ("refused", "Refused", call.after.max(asked)),
     };
     let facts = [("Decided by", decision.map(|it| it.by.clone()))];
-    notes.push((note(step, words, at), with_facts(facts)));
+    notes.push((note(step, words, at), NoteBody::with_facts(facts)));
     notes
 }
 
@@ -64,5 +64,8 @@ fn tests(call: &Checkpoint, check: Check) -> Draft {
     let step = if check.passed { "passed" } else { "failed" };
     let summary = format!("{check}: {}", call.summary);
     let note = Note::new(EventType::Check, step, call.lane, &summary, call.after);
-    (Note { failed: !check.passed, ..note }, with_facts([("Result", Some(check.to_string()))]))
+    (
+        Note { failed: !check.passed, ..note },
+        NoteBody::with_facts([("Result", Some(check.to_string()))]),
+    )
 }

@@ -4,13 +4,13 @@ use std::collections::hash_map::Entry;
 
 use turnback_protocol::EventType;
 
-use super::{Deriver, Draft, with_facts};
+use super::{Deriver, Draft};
 use crate::agents::Agent;
 use crate::agents::mcp::{self, McpServer};
 use crate::agents::purpose::{self, Purpose};
 use crate::error::Result;
 use crate::store::Store;
-use crate::timeline::{CallStatus, Checkpoint, Effect, Native, NativeId, Note, Thread};
+use crate::timeline::{CallStatus, Checkpoint, Effect, Native, NativeId, Note, NoteBody, Thread};
 
 pub fn of(
     store: &Store,
@@ -35,14 +35,17 @@ pub fn of(
             let fetch = |host: String| {
                 (
                     note("reached", format!("Fetched from {host}")),
-                    with_facts([("Host", Some(host))]),
+                    NoteBody::with_facts([("Host", Some(host))]),
                 )
             };
             return Ok(purpose::hosts(&call.arguments(store)).into_iter().map(fetch).collect());
         }
         Some(Purpose::SearchesWeb) => {
             let facts = [("Host", Some("not told: the agent or its provider chose it".into()))];
-            return Ok(vec![(note("reached", "Searched the web".into()), with_facts(facts))]);
+            return Ok(vec![(
+                note("reached", "Searched the web".into()),
+                NoteBody::with_facts(facts),
+            )]);
         }
         Some(Purpose::ReadsMcpResource) => {
             let name = purpose::mcp_server(&call.arguments(store)).map(String::from);
@@ -74,7 +77,7 @@ pub fn of(
     let settings = server.map(|server| server.settings.display().to_string());
     Ok(vec![(
         note,
-        with_facts([("Server", Some(name)), ("Host", host), ("According to", settings)]),
+        NoteBody::with_facts([("Server", Some(name)), ("Host", host), ("According to", settings)]),
     )])
 }
 

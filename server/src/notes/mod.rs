@@ -5,6 +5,7 @@
 mod calls;
 mod connections;
 pub mod outside;
+mod session_end;
 pub mod worker;
 
 use std::collections::HashMap;
@@ -28,13 +29,8 @@ impl Deriver {
     pub fn derive(&mut self, store: &Store, changed: Source) -> Result<()> {
         match changed {
             Source::Checkpoint(id) => calls::derive(store, id, self),
-            Source::RunEnd(id) => worker::derive(store, id),
+            Source::RunEnd(id) => worker::derive(store, id).and(session_end::derive(store, id)),
             _ => Ok(()),
         }
     }
-}
-
-fn with_facts<const N: usize>(facts: [(&str, Option<String>); N]) -> NoteBody {
-    let facts = facts.into_iter().filter_map(|(label, value)| Some((label.into(), value?)));
-    NoteBody { facts: facts.collect(), ..NoteBody::default() }
 }

@@ -67,11 +67,13 @@ impl History {
         if !self.is_active() {
             return Ok(());
         }
-        Err(Error::new(
+        let name = &self.session.name;
+        let error = Error::new(
             ErrorCode::RunActive,
-            format!("The agent of session {} is still working", self.session.name),
+            format!("The agent of session {name} is still working"),
             "Wait for it or interrupt it. If it has stopped, say so with --agent-stopped.",
-        ))
+        );
+        Err(Error { session: Some(name.clone()), ..error })
     }
 
     /// The head's own place means the context as it is now, with an edit that was made there.

@@ -3,6 +3,7 @@
 use super::{LaneRecord, Session, SessionId, headline};
 use crate::error::Result;
 use crate::store::Store;
+use crate::workspace::Commits;
 
 /// Before a number in a branch's name, these mean GitHub's issue of that number.
 const NUMBERED: &[&str] = &["issue", "issues", "gh", "fix", "fixes", "bug"];
@@ -15,6 +16,13 @@ const NO_TEAMS: &[&str] = &[
     "ruby", "run", "rust", "sha", "step", "take", "task", "temp", "test", "tmp", "try", "utf", "vue",
     "week", "wip", "add", "allow", "bump", "drop", "error", "http", "limit", "make", "max", "move", "port",
     "retry", "set", "show", "top", "use",
+];
+
+/// After a number, these make it an HTTP status or a count: `fix-500-error`, `404-page`.
+#[rustfmt::skip]
+const COUNTED: &[&str] = &[
+    "error", "errors", "page", "pages", "response", "responses", "redirect", "redirects", "status",
+    "bugs", "typos", "tests", "warnings",
 ];
 
 /// From a key, a number or an issue's address. Other text is kept as it is, and `None` is no text.
@@ -40,9 +48,12 @@ pub fn in_branch(branch: &str) -> Option<String> {
         let words: Vec<_> = segment.split(['-', '_']).collect();
         let is_titled =
             |at: usize| words.get(at).is_some_and(|it| it.starts_with(char::is_alphabetic));
+        let is_counted = |at: usize| words.get(at).is_some_and(|it| COUNTED.contains(it));
         let number = words[0].trim_start_matches('#');
         let is_numbered = NUMBERED.contains(&std::mem::replace(&mut before, segment));
-        if is_number(number) && (is_titled(1) || (words.len() == 1 && is_numbered)) {
+        if is_number(number)
+            && ((is_titled(1) && !is_counted(1)) || (words.len() == 1 && is_numbered))
+        {
             return Some(format!("#{number}"));
         }
         words.windows(2).enumerate().find_map(|(at, pair)| {
@@ -53,7 +64,8 @@ pub fn in_branch(branch: &str) -> Option<String> {
             }
             let is_capital = team == team.to_ascii_uppercase();
             if !is_capital && NUMBERED.contains(&&*lower) && at == 0 {
-                return Some(format!("#{number}"));
+                let is_said = lower.starts_with("issue") || lower == "gh";
+                return (is_said || !is_counted(2)).then(|| format!("#{number}"));
             }
             let is_likely = at == 0 && team.len() <= 5 && (is_titled(2) || number.len() > 1);
             (is_capital || is_likely).then(|| format!("{}-{number}", team.to_ascii_uppercase()))
@@ -74,7 +86,7 @@ fn is_team(text: &str) -> bool {
 }
 
 impl Session {
-    /// The one that it was linked to by hand.
+    /// The one that it was linked to by hand. Empty if it is to have none, whatever its lane has.
     pub fn issue(store: &Store, id: SessionId) -> Result<Option<String>> {
         store.value("SELECT issue FROM sessions WHERE id = ?", [id])
     }
@@ -87,7 +99,21 @@ impl Session {
 impl LaneRecord {
     /// The one that it was linked to by hand, or else its branch's.
     pub fn issue(&self, branch: Option<&str>) -> Option<String> {
-        self.details.issue.clone().or_else(|| in_branch(branch?))
+        self.details.issue.clone().or_else(|| self.issue_in(branch?))
+    }
+
+    pub fn issue_in(&self, branch: &str) -> Option<String> {
+        in_branch(branch).filter(|issue| !self.details.unlinked.contains(issue))
+    }
+
+    /// With no `issue`, takes the link by hand away, or if there is none, that of its branch.
+    pub fn link(&mut self, issue: Option<String>) {
+        if issue.is_none() && self.details.issue.is_none() {
+            let branch = Commits::open(&self.row.root).and_then(|git| git.head().branch);
+            let branch = branch.or(self.details.branch.clone());
+            self.details.unlinked.extend(branch.as_deref().and_then(in_branch));
+        }
+        self.details.issue = issue;
     }
 }
 
@@ -120,6 +146,8 @@ mod tests {
             ("12-add-codes", "#12"),
             ("fix/issue-12", "#12"),
             ("issues/12", "#12"),
+            ("fix-12-totals", "#12"),
+            ("issue-500-error-page", "#500"),
         ] {
             assert_eq!(in_branch(branch).as_deref(), Some(key), "{branch}");
         }
@@ -131,7 +159,7 @@ mod tests {
         let branches = [
             "main", "release-12", "release/2", "patch-11", "side-2", "v2-10.1", "sync-2026-01-02",
             "2026-01-02-notes", "bump-node-22", "UTF-8-names", "worktree-agent-12", "", "é-1",
-            "add-404-page", "retry-3-times",
+            "add-404-page", "retry-3-times", "fix-500-error", "fix/404-page", "fix-3-typos",
         ];
         for branch in branches {
             assert_eq!(in_branch(branch), None, "{branch}");

@@ -1,5 +1,6 @@
 //! What a person knows a lane by, and what has happened to it.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use rusqlite::params;
@@ -27,6 +28,9 @@ pub struct LaneDetails {
     pub state: LaneState,
     pub colour: Colour,
     pub issue: Option<String>,
+    /// Issues that its branches seem to name, and the person has said that they do not.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unlinked: BTreeSet<String>,
     pub source: Option<LaneId>,
     pub base: Option<String>,
     /// Turnback made it, so its first snapshot is what its own work starts from.

@@ -48,6 +48,12 @@ pub struct NoteBody {
 }
 
 impl NoteBody {
+    /// Those that have a value.
+    pub fn with_facts<const N: usize>(facts: [(&str, Option<String>); N]) -> Self {
+        let facts = facts.into_iter().filter_map(|(label, value)| Some((label.into(), value?)));
+        Self { facts: facts.collect(), ..Self::default() }
+    }
+
     fn stored(&self) -> Result<Vec<u8>> {
         serde_json::to_vec(self).could_not(|| "store an event")
     }

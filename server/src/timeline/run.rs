@@ -171,6 +171,12 @@ impl Run {
             .map(drop)
     }
 
+    /// Of its last step, or of its end if that was seen later.
+    pub fn last_moment(&self, store: &Store) -> Result<Moment> {
+        let sql = "SELECT max(after) FROM checkpoints WHERE run = ? AND thread IS NOT NULL";
+        Ok(store.value::<Option<Moment>>(sql, [self.id])?.max(self.ended).unwrap_or(self.started))
+    }
+
     pub fn tokens(&self, store: &Store) -> Result<Tokens> {
         let sql =
             "SELECT sum(input), sum(cached), sum(output) FROM usage WHERE run = ? GROUP BY run";

@@ -2,6 +2,7 @@
 //!
 //! The journal is durable before the first write, and goes in the transaction that records the
 //! result. One that is still there after a crash is reversed, since its caller never heard of success.
+//! Only a commit that git has made for the writes lets them stand: it may have been pushed since.
 
 use std::io;
 use std::path::Path;
@@ -10,7 +11,7 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::write::{GROUP, Writer};
-use super::{Lane, LaneId, LanePath, LaneRow, State};
+use super::{Git, Lane, LaneId, LanePath, LaneRow, State};
 use crate::error::{Context, Result};
 use crate::store::{Packed, Store};
 
@@ -39,12 +40,18 @@ pub enum WriteFailure {
 struct Journal {
     temporary: String,
     steps: Vec<Write>,
+    commit: Option<String>,
 }
 
 impl Lane {
     /// `writes` are sorted by path. On success the caller's transaction must go on to record them.
-    /// On failure they have been put back.
-    pub fn write(&mut self, store: &Store, writes: &[Write]) -> Result<Result<(), WriteFailure>> {
+    /// On failure they have been put back. `commit` is one that the caller then puts on HEAD.
+    pub fn write(
+        &mut self,
+        store: &Store,
+        writes: &[Write],
+        commit: Option<String>,
+    ) -> Result<Result<(), WriteFailure>> {
         // Nothing is overwritten unless the store is seen to give it back.
         for write in writes {
             if let Some(content) = write.from.content() {
@@ -54,7 +61,7 @@ impl Lane {
         std::fs::create_dir_all(self.root())
             .could_not(|| format!("create {}", self.root().display()))?;
         let temporary = format!(".turnback-{}", uuid::Uuid::new_v4().simple());
-        let mut journal = Journal { temporary, steps: steps(writes) };
+        let mut journal = Journal { temporary, steps: steps(writes), commit };
         store.execute(
             "INSERT INTO journals (lane, journal) VALUES (?, ?)",
             params![self.id, Packed(&journal)],
@@ -95,10 +102,16 @@ impl Lane {
         let journals = store.rows("SELECT lane, journal FROM journals", [], |row| {
             Ok((row.get::<_, LaneId>(0)?, row.get::<_, Packed<Journal>>(1)?.0))
         })?;
-        let recover = |(lane, journal)| {
+        let recover = |(lane, journal): (LaneId, Journal)| {
             let root = LaneRow::get(store, lane)?.root;
-            let reversed = reverse(&root, store, &journal);
             forget(store, lane)?;
+            if let Some(commit) = &journal.commit
+                && settle_commit(Git::at(&root), commit)
+            {
+                let root = root.display();
+                return Ok(format!("An undo in {root} was cut short, but is done: {commit:.7}."));
+            }
+            let reversed = reverse(&root, store, &journal);
             Ok(match reversed {
                 Ok(()) => format!(
                     "A rollback in {} was cut short, and has been taken back.",
@@ -111,6 +124,15 @@ impl Lane {
         };
         journals.into_iter().map(recover).collect()
     }
+}
+
+/// Whether HEAD has it. If not, its changes may have been staged, and are unstaged again.
+fn settle_commit(git: Git, commit: &str) -> bool {
+    let parent = format!("{commit}^");
+    if git.commit("HEAD").ok() == git.commit(&parent).ok() {
+        let _ = git.run(&[&"read-tree", &"-i", &"-m", &commit, &parent]);
+    }
+    git.leads_to(commit, "HEAD")
 }
 
 fn forget(store: &Store, lane: LaneId) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use turnback_protocol::{Bisection, Checkpoint, CheckpointKind, Detail, Diff, Steps, Verdict};
 
-use crate::support::{Sandbox, assert_contains, lines, verdict};
+use crate::support::{Sandbox, assert_contains, fact, lines, verdict};
 
 fn repository() -> Sandbox {
     let sandbox = Sandbox::with_files(&[("a", &lines(&[])), ("other", "other\n")]);
@@ -157,6 +157,12 @@ fn bisect_blames_no_call_for_the_persons_edit_or_for_what_never_changed() {
     assert!(found.before && found.patch.contains("by hand"));
     assert_contains(&bisect("true").exits(1).json::<Bisection>().message, "passes");
     assert_contains(&bisect("false").exits(1).json::<Bisection>().message, "already fails");
+
+    let told = ["fails from the start", "passes at the end", "first fails before Write two"];
+    let labels = sandbox.labels(&["--type", "check"]);
+    assert_eq!(labels, told.map(|it| format!("Bisect: the command {it}")));
+    assert_eq!(fact(&sandbox.first_detail(&["--type", "check"]), "Command"), "sh -c false");
+    assert!(sandbox.timeline().checkpoints().all(|it| it.check.is_none()));
 
     bisect("kill -KILL $PPID");
     sandbox.status();

@@ -104,6 +104,29 @@ fn recovery_can_itself_be_killed_at_every_step() {
     sandbox.assert_looks_like(&changed);
 }
 
+#[test]
+fn an_undo_is_taken_back_until_git_has_its_commit_and_then_stands() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
+    sandbox.commit();
+    sandbox.sh("sed -i s/01/one/ a; git commit -qam one; sed -i s/40/unstaged/ a");
+    let before = sandbox.read("a");
+    sandbox.turnback(&["checkpoint"]).exits(0);
+
+    for step in 1.. {
+        let (_, lived) = with_crash_at(&sandbox, step, || sandbox.try_going(&["undo"]));
+        assert!(!lived, "no kill came between git's commit and the record");
+        let problems = sandbox.status().problems;
+
+        assert_eq!(sandbox.sh("git status --short"), " M a\n", "step {step}");
+        if sandbox.sh("git log -1 --format=%s") != "one\n" {
+            assert_eq!(sandbox.read("a"), lines(&[(40, "line unstaged")]));
+            assert!(problems.last().unwrap().message.contains("is done"), "{problems:?}");
+            break;
+        }
+        assert_eq!(sandbox.read("a"), before, "step {step}");
+    }
+}
+
 /// `check` returns whether the daemon lived through that many steps.
 fn kill_every_snapshot(check: impl Fn(&Sandbox, u32) -> bool) {
     let steps = (1..).find(|&step| check(&project(), step));

@@ -68,6 +68,31 @@ fn a_session_or_a_filtered_list_is_told_in_order() {
 }
 
 #[test]
+fn a_file_is_replaced_only_with_consent_and_secrets_make_it_private() {
+    let sandbox = Sandbox::with_files(&[("notes.md", "the only copy\n")]);
+    sandbox.agent().run("Look", |agent| agent.say("Nothing to do."));
+
+    let declined = sandbox.turnback(&["export", "-o", "notes.md"]).exits(1);
+    assert_contains(&declined.stderr, "notes.md? [y/N]");
+    assert_eq!(sandbox.read("notes.md"), "the only copy\n");
+
+    sandbox.turnback_with_input(&["export", "-o", "notes.md"], b"y\n").exits(0);
+    assert_contains(&sandbox.read("notes.md"), "Nothing to do.");
+    sandbox.sh("chmod 644 notes.md; turnback export -o notes.md --yes --keep-secrets");
+    assert_eq!(sandbox.sh("stat -c %a notes.md"), "600\n");
+}
+
+#[test]
+fn an_ignored_file_from_a_windows_shell_is_masked_too() {
+    let sandbox = Sandbox::with_files(&[(".gitignore", ".env\n")]);
+    let units = "\u{feff}DATABASE=plum7orchard\r\n".encode_utf16();
+    sandbox.write(".env", units.flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    sandbox.agent().run("Look", |agent| agent.say("It connects to plum7orchard now."));
+
+    assert_contains(&export(&sandbox, &["--format=html"]), "It connects to [masked] now.");
+}
+
+#[test]
 fn ignored_files_content_is_left_out_wherever_it_turns_up() {
     let sandbox = Sandbox::with_files(&[
         (".gitignore", ".env*\nbuild/\n"),

@@ -76,6 +76,27 @@ fn a_link_by_hand_comes_first_and_covers_the_past() {
 }
 
 #[test]
+fn a_link_that_comes_from_a_branch_can_be_removed() {
+    let sandbox = repository();
+    sandbox.sh("git checkout -qb 64-bit-ids");
+    let mut first = sandbox.agent();
+    first.run("First", |agent| agent.read("a"));
+    sandbox.agent().run("Second", |agent| agent.read("a"));
+
+    for _ in 0..2 {
+        sandbox.turnback(&["link", "--remove", "--session", first.session()]).exits(0);
+        assert_eq!(prompts(&sandbox, "64"), ["Second"]);
+    }
+    sandbox.turnback(&["link", "--remove", "--lane", "project"]).exits(0);
+    assert!(prompts(&sandbox, "64").is_empty());
+    assert!(sandbox.history(&[]).facets.iter().all(|facet| facet.name != "issue"));
+
+    sandbox.sh("git checkout -qb 65-totals");
+    sandbox.agent().run("Third", |agent| agent.read("a"));
+    assert_eq!(prompts(&sandbox, "65"), ["Third"]);
+}
+
+#[test]
 fn a_sessions_detail_has_a_request_that_links_it() {
     let sandbox = repository();
     sandbox.agent().run("Work", |agent| agent.read("a"));

@@ -5,7 +5,7 @@ use turnback_protocol::{
     methods,
 };
 
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, fact};
 
 const DAY: u64 = 86_400;
 
@@ -40,10 +40,6 @@ fn detail(sandbox: &Sandbox, label: &str) -> EventDetail {
     let events = sandbox.history(&["--all"]).events;
     let event = events.iter().rfind(|event| event.label == label).expect(label);
     sandbox.json(&["event", &event.id])
-}
-
-fn fact<'a>(detail: &'a EventDetail, label: &str) -> &'a str {
-    &detail.facts.iter().find(|fact| fact.label == label).expect(label).value
 }
 
 fn section<'a>(detail: &'a EventDetail, title: &str) -> &'a Section {
@@ -251,7 +247,7 @@ fn sessions_that_no_hook_reported_are_listed() {
     sandbox.assert_verifies();
     sandbox.agent_without_hooks().run("Long ago", |agent| agent.write("a", "antique\n"));
     assert_eq!(labels(&sandbox, &["search", "antique"]), ["Write a"]);
-    assert_eq!(labels(&sandbox, &["history"])[1..], ["Write a", "Long ago", "Session started"]);
+    assert_eq!(labels(&sandbox, &["history"])[2..], ["Write a", "Long ago", "Session started"]);
 }
 
 #[test]
@@ -318,4 +314,26 @@ fn recorded_escape_sequences_do_not_reach_the_terminal() {
         let printed = sandbox.turnback(arguments).exits(0).stdout;
         assert!(printed.contains("Write a") && !printed.contains(['\x1b', '\x07']), "{printed:?}");
     }
+}
+
+#[test]
+fn a_session_that_was_killed_or_imported_has_an_end_until_it_goes_on() {
+    const END: &str = "Session ended, as far as is known";
+    let sandbox = Sandbox::new();
+    let of = |session: &str| sandbox.labels(&["--session", session, "--type", "session,run"]);
+    let (mut killed, process) = sandbox.mortal_agent();
+    killed.run("Live", |agent| agent.say("Here."));
+    assert_eq!(of(killed.session()), ["Run 1 completed", "Live", "Session started"]);
+
+    process.kill();
+    assert_eq!(of(killed.session())[..2], [END, "Run 1 completed"]);
+    assert_eq!(fact(&sandbox.first_detail(&["--type", "session"]), "Runs"), "1");
+
+    let mut unseen = sandbox.agent_without_hooks();
+    for prompt in ["One", "Two"] {
+        unseen.run(prompt, |agent| agent.say("Here."));
+        let labels = of(unseen.session());
+        assert_eq!(labels.iter().rposition(|label| label == END), Some(0), "{labels:?}");
+    }
+    sandbox.assert_verifies();
 }

@@ -426,13 +426,19 @@ fn a_folder_that_took_a_lanes_place_is_not_deleted() {
 }
 
 #[test]
-fn a_lane_that_another_lanes_agent_works_in_is_not_deleted() {
+fn a_lane_that_another_lanes_agent_works_in_is_not_deleted_until_that_has_stopped() {
     let (sandbox, mut agent, ..) = worked_in();
     let root = new_lane(&sandbox, &["other"]).root;
     agent.prompt("Work over there");
     let call = json!({"cwd": root, "tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "1"});
     sandbox.hook(agent.0.payload("PreToolUse", call));
-    assert_eq!(sandbox.refused(&["lane", "delete", "other", "--yes"]).code, ErrorCode::RunActive);
+    let working = sandbox.timeline().session.unwrap().id;
+    sandbox.agent().run("A later session", |agent| agent.say("Nothing to do."));
+
+    let refusal = sandbox.refused(&["lane", "delete", "other", "--yes"]);
+    assert_eq!((refusal.code, refusal.session), (ErrorCode::RunActive, Some(working)));
+    sandbox.turnback(&["lane", "delete", "other", "--yes", "--agent-stopped"]).exits(0);
+    assert!(!sandbox.exists(root));
 }
 
 #[test]

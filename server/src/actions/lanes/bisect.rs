@@ -1,16 +1,17 @@
 //! Finds the first step at which a command fails. The client runs it, in a scratch lane.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
 
-use turnback_protocol::{BisectParams, Launch, NewLane};
+use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
 
 use super::{Start, files_at, make, remove};
 use crate::actions::Worker;
 use crate::actions::preview::{fresh_history, plan_transitions};
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, History, LaneRecord, Owner, SessionId};
-use crate::workspace::{Depth, Git, LaneRow, Skip, State, Write};
+use crate::timeline::{Change, Checkpoint, History, LaneRecord, Note, NoteBody, Owner, SessionId};
+use crate::workspace::{Depth, Git, LaneRow, Skip, State, Write, WriteFailure};
 
 /// The files just before or just after a call.
 #[derive(Clone)]
@@ -22,6 +23,12 @@ pub struct Stop {
 impl Stop {
     pub fn moment(&self) -> Moment {
         if self.before { self.call.before } else { self.call.after }
+    }
+}
+
+impl Display for Stop {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        write!(formatter, "{} {}", if self.before { "before" } else { "after" }, self.call.label())
     }
 }
 
@@ -64,6 +71,8 @@ pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) ->
     let stop = match next {
         Ok(next) => stops[next].clone(),
         Err(result) => {
+            let now = worker.tick();
+            tell(worker.store(), &history, params, &result, now)?;
             return scratch.map_or(Ok(()), |lane| remove::retire(worker, &lane)).map(|()| result);
         }
     };
@@ -82,6 +91,28 @@ pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) ->
         }
     };
     Ok(Bisected::Probe { stop, folder, setup, remaining })
+}
+
+/// Its note has no step, so it never counts as the result of the checkpoint's own tests.
+fn tell(
+    store: &Store,
+    history: &History,
+    params: &BisectParams,
+    result: &Bisected,
+    now: Moment,
+) -> Result<()> {
+    let (verdict, call) = match result {
+        Bisected::Found { stop, .. } => (format!("first fails {stop}"), Some(&stop.call)),
+        Bisected::PassesAtTheEnd => ("passes at the end".into(), None),
+        _ => ("fails from the start".into(), None),
+    };
+    let (session, summary) = (&history.session, format!("Bisect: the command {verdict}"));
+    let note = Note {
+        session: Some(session.id),
+        ..Note::new(EventType::Check, "", session.lane, &summary, now)
+    };
+    let body = NoteBody::with_facts([("Command", params.command.clone())]);
+    call.map_or(note.clone(), |call| note.at_checkpoint(call)).insert(store, &body).map(drop)
 }
 
 /// After each call of the conversation that changed files, and before it if someone else had changed some.
@@ -153,8 +184,16 @@ fn move_to(
     let writes: Vec<_> =
         writes.map(|plan| Write { path: plan.path, from: plan.now, to: plan.wanted }).collect();
     let (lane, store) = worker.lane_and_store(scratch.row.id)?;
-    lane.write(store, &writes)?.map_err(|failure| {
-        Error::failed(format!("Could not prepare the scratch lane: {failure:?}"))
+    lane.write(store, &writes, None)?.map_err(|failure| {
+        let cause = match failure {
+            WriteFailure::Changed => "something else is writing there".into(),
+            WriteFailure::Io { path, cause } => format!("{path}: {cause}"),
+        };
+        Error::new(
+            ErrorCode::WriteFailed,
+            format!("Could not prepare the scratch lane {}: {cause}", scratch.row.root.display()),
+            "Mend the cause, stop what the command has left running, and bisect again.",
+        )
     })?;
     match LaneRow::head_at(store, source.row.id, moment)?.and_then(|head| head.commit) {
         Some(commit) => Git::at(&scratch.row.root).run(&[&"reset", &"--quiet", &commit]).map(drop),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::error::Result;
+use crate::json::strings;
 use crate::store::Store;
 use crate::timeline::{Call, Effect, Session};
 use crate::workspace::{LaneRow, resolve};
@@ -45,14 +46,7 @@ pub fn objection(
 
 fn mentions(input: &serde_json::Value, folder: &str) -> bool {
     let goes_on = |character: char| character.is_alphanumeric() || "-_.".contains(character);
-    match input {
-        serde_json::Value::String(text) => text
-            .match_indices(folder)
-            .any(|(at, _)| !text[at + folder.len()..].starts_with(goes_on)),
-        serde_json::Value::Array(items) => items.iter().any(|item| mentions(item, folder)),
-        serde_json::Value::Object(members) => {
-            members.values().any(|member| mentions(member, folder))
-        }
-        _ => false,
-    }
+    strings(input).into_iter().any(|text| {
+        text.match_indices(folder).any(|(at, _)| !text[at + folder.len()..].starts_with(goes_on))
+    })
 }

@@ -138,7 +138,7 @@ pub fn set_lane(worker: &mut Worker, root: &Path, params: &SetLaneParams) -> Res
     }
     lane.details.colour = params.colour.unwrap_or(lane.details.colour);
     if let Some(issue) = &params.issue {
-        lane.details.issue = issue::typed(issue);
+        lane.link(issue::typed(issue));
     }
     lane.save(worker.store())?;
     Ok(lane)

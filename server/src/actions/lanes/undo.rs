@@ -7,6 +7,7 @@ use super::land::Transitions;
 use super::{find_lane, require_rest};
 use crate::actions::Worker;
 use crate::error::{Context, Error, Result};
+use crate::testing::crash_point;
 use crate::timeline::headline;
 use crate::workspace::{CommitInfo, Commits, Depth, Git};
 
@@ -25,7 +26,7 @@ pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Rev
     let found = Commits::open(root).and_then(|commits| Some((commits.head().commit?, commits)));
     let (head, commits) = found.ok_or_else(|| {
         Error::bad_input(
-            "There is no commit here",
+            format!("There is no commit in {}", root.display()),
             "To undo an agent's edits, use `turnback rollback`.",
         )
     })?;
@@ -107,11 +108,16 @@ fn reverted_tree(git: Git, head: &str, commit: &str, parent: &str) -> Result<Str
 }
 
 impl Reversal {
+    /// Makes the commit, which nothing leads to yet.
+    pub fn make(&self, root: &Path) -> Result<String> {
+        Git::at(root).run(&[&"commit-tree", &self.tree, &"-p", &self.head, &"-m", &self.message])
+    }
+
     /// Fails, with HEAD and the index as they were, if HEAD has moved in the meantime.
-    pub fn commit(&self, root: &Path) -> Result<()> {
+    pub fn put_on_head(&self, root: &Path, commit: &str) -> Result<()> {
         let (git, Self { head, tree, message }) = (Git::at(root), self);
-        let commit = git.run(&[&"commit-tree", tree, &"-p", head, &"-m", message])?;
         git.run(&[&"read-tree", &"-i", &"-m", head, tree])?;
+        crash_point();
         let reason = format!("commit: {}", message.lines().next().unwrap_or_default());
         git.run(&[&"update-ref", &"-m", &reason, &"HEAD", &commit, head]).map(drop).inspect_err(
             |_| {

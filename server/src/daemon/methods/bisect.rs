@@ -20,11 +20,7 @@ impl Handler for Bisect {
             }
             Bisected::Probe { stop, folder, setup, remaining } => Bisection {
                 probe: Some(Probe { folder: folder.display().to_string(), setup, remaining }),
-                ..done(&format!(
-                    "Trying {} {}",
-                    if stop.before { "before" } else { "after" },
-                    stop.call.label()
-                ))
+                ..done(&format!("Trying {stop}"))
             },
             Bisected::Found { last_good, stop } => Bisection {
                 found: Some(place.project.read_stored(|store| culprit(store, last_good, &stop))?),

@@ -28,8 +28,8 @@ pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<Event
     let mut view = EventView::new(store, now, None);
     let mut detail = content(&mut view, event)?;
     match event.source {
-        Source::Checkpoint(id) => {
-            around_checkpoint(store, &Checkpoint::get(store, id)?, &mut detail)?
+        Source::Checkpoint(id) if event.kind != EventType::Session => {
+            checkpoint_actions(store, &Checkpoint::get(store, id)?, &mut detail)?
         }
         Source::Note(id) => {
             for note in Note::select(store, "id = ?", [id])? {
@@ -53,7 +53,10 @@ pub(super) fn content(view: &mut EventView, event: &Event) -> Result<EventDetail
     detail.facts.extend(detail.event.session.as_ref().map(|name| copyable("Session", name)));
     detail.facts.extend(detail.event.checkpoint.as_ref().map(|name| copyable("Checkpoint", name)));
     match event.source {
-        Source::SessionStart(id) => session_detail::session(store, id, &mut detail)?,
+        _ if let (EventType::Session, Some(id)) = (event.kind, event.session) => {
+            session_detail::session(store, id, &mut detail)?
+        }
+        Source::SessionStart(_) => {}
         Source::RunEnd(id) => session_detail::run(store, &Run::get(store, id)?, &mut detail)?,
         Source::Checkpoint(id) => of_checkpoint(view, &Checkpoint::get(store, id)?, &mut detail)?,
         Source::Changes(at) => {
@@ -86,9 +89,6 @@ fn of_checkpoint(
     let store = view.store;
     let read = |id: Option<_>| id.map(|id| store.get_text(id)).transpose();
     match checkpoint.kind {
-        CheckpointKind::SessionEnd => {
-            return session_detail::session(store, checkpoint.session, detail);
-        }
         CheckpointKind::Prompt => {
             session_detail::run(store, &Run::get(store, checkpoint.run)?, detail)?;
             detail.actions.clear();
@@ -107,17 +107,6 @@ fn of_checkpoint(
         }
     }
     Ok(())
-}
-
-fn around_checkpoint(
-    store: &Store,
-    checkpoint: &Checkpoint,
-    detail: &mut EventDetail,
-) -> Result<()> {
-    if checkpoint.kind == CheckpointKind::SessionEnd {
-        return Ok(());
-    }
-    checkpoint_actions(store, checkpoint, detail)
 }
 
 fn checkpoint_actions(

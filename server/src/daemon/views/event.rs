@@ -40,6 +40,9 @@ impl<'a> EventView<'a> {
             (Source::SessionStart(_), Some(run), _) => {
                 (Icon::Session, words::join([agent, Some(run::title(run))]))
             }
+            (_, Some(run), _) if event.kind == EventType::Session => {
+                (Icon::SessionEnd, session_end(store, run, agent)?)
+            }
             (Source::RunEnd(_), Some(run), _) => (run_icon(run), run_end(store, run, event.at)?),
             (Source::Checkpoint(_), Some(run), Some(checkpoint)) => {
                 of_checkpoint(store, checkpoint, run, agent)?
@@ -131,6 +134,12 @@ fn run_icon(run: &Run) -> Icon {
     }
 }
 
+fn session_end(store: &Store, last: &Run, agent: Option<String>) -> Result<String> {
+    let spent = Spent::by(store, last.session, last.number)?;
+    let outcome = last.outcome.map(|outcome| outcome.word().into());
+    Ok(words::join([agent, outcome, words::total(spent.tokens), spent.cost.map(words::dollars)]))
+}
+
 fn run_end(store: &Store, run: &Run, at: Moment) -> Result<String> {
     Ok(words::join([
         words::total(run.tokens(store)?),
@@ -152,16 +161,6 @@ fn of_checkpoint(
         CheckpointKind::Prompt => {
             let state = if run.active { "working" } else { "started" };
             words::join([Some(format!("Run {} {state}", run.number)), agent, run.model.clone()])
-        }
-        CheckpointKind::SessionEnd => {
-            let spent = Spent::by(store, checkpoint.session, run.number)?;
-            let outcome = run.outcome.map(|outcome| outcome.word().into());
-            words::join([
-                agent,
-                outcome,
-                words::total(spent.tokens),
-                spent.cost.map(words::dollars),
-            ])
         }
         CheckpointKind::Commit => commit::commit(store, checkpoint)?
             .map(|it| {

@@ -32,7 +32,7 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
         title: plan.title.clone(),
         summary: summary(plan, "to restore", "the conversation moves"),
         verb: verb(form).into(),
-        effective: plan.head.is_some() || plan.writes().next().is_some(),
+        effective: plan.head.is_some() || plan.reversal.is_some() || plan.writes().next().is_some(),
         files: listed,
         groups: GROUPS
             .map(|(name, heading, _)| PlanGroup { name: name.into(), heading: heading.into() })

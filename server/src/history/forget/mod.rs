@@ -148,19 +148,17 @@ fn copies(
     same: &HashSet<ObjectId>,
     scrubber: &Scrubber,
 ) -> Result<BTreeSet<LanePath>> {
-    let (mut telling, mut edited) = (same.clone(), Vec::new());
+    let mut known: HashMap<_, _> = same.iter().map(|id| (*id, true)).collect();
+    let has_secret =
+        |id| scrubber.knows_secrets() && store.get(id).is_ok_and(|it| scrubber.finds_secret(&it));
+    let holders =
+        References::holders(store, |id| *known.entry(id).or_insert_with(|| has_secret(id)))?;
+    let mut edited = Vec::new();
     if scrubber.knows_secrets() {
-        let References { present, versions, .. } = References::find(store)?;
-        let all: HashSet<_> = present.into_iter().chain(versions.into_keys()).collect();
-        let tells = |id: &ObjectId| store.get(*id).is_ok_and(|it| scrubber.finds_secret(&it));
-        telling.extend(all.into_iter().filter(tells));
         edited =
             store.rows("SELECT path, edit FROM changes WHERE edit IS NOT NULL", [], |row| {
                 scrubber.finds_secret(row.get_ref(1)?.as_bytes()?).then(|| row.get(0)).transpose()
             })?;
     }
-    Ok(References::holders(store, &telling)?
-        .into_iter()
-        .chain(edited.into_iter().flatten())
-        .collect())
+    Ok(holders.into_iter().chain(edited.into_iter().flatten()).collect())
 }

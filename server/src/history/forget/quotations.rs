@@ -11,6 +11,8 @@ use serde_json::Value;
 
 use crate::error::{Context, Result};
 use crate::history::masking::secrets;
+use crate::history::quotable::{decode, lines, setting};
+use crate::json::strings_mut;
 use crate::rollback::merge::is_binary;
 use crate::timeline::FORGOTTEN;
 
@@ -47,9 +49,8 @@ impl Bounded {
 
 impl Quotable {
     pub fn add(&mut self, text: &str) {
-        for line in text.lines().map(|line| line.trim().trim_start_matches('\u{feff}')) {
-            let value = line.split_once(['=', ':']).map(|(_, value)| value);
-            let value = value.map(|it| it.trim_matches([' ', '\t', '"', '\'', ',', ';']));
+        for line in lines(text) {
+            let value = setting(line).map(|(_, value)| value);
             for quotable in [line].into_iter().chain(value).filter(|it| is_distinct(it)) {
                 self.lines.add(quotable);
             }
@@ -75,10 +76,7 @@ impl Quotable {
                 _ => self.lines.add(secret),
             }
         }
-        text.lines()
-            .map(str::trim)
-            .filter(|line| has_secret(line))
-            .for_each(|it| self.keys.add(it));
+        lines(text).filter(|line| has_secret(line)).for_each(|it| self.keys.add(it));
     }
 
     pub fn is_complete(&self) -> bool {
@@ -124,16 +122,9 @@ fn is_random(run: &str) -> bool {
     run.len() >= 10 && turns.count() >= 5 && !is_commit
 }
 
-/// Windows shells save text as UTF-16. Other binary content is never quoted.
+/// Binary content is never quoted.
 pub fn readable(content: &[u8]) -> Cow<'_, str> {
-    let unit = match content {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ if is_binary(content) => return "".into(),
-        _ => return String::from_utf8_lossy(content),
-    };
-    String::from_utf16_lossy(&content.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-        .into()
+    Some(decode(content)).filter(|text| !is_binary(text.as_bytes())).unwrap_or_default()
 }
 
 impl Scrubber {
@@ -172,19 +163,11 @@ impl Scrubber {
         }
         match serde_json::from_slice(bytes) {
             Ok(mut json @ (Value::Object(_) | Value::Array(_))) => {
-                self.strings(&mut json, is_related).then(|| json.to_string().into())
+                let scrub = |text: &mut String| self.text(text, is_related).map(|new| *text = new);
+                let changed = strings_mut(&mut json).into_iter().filter_map(scrub).count();
+                (changed > 0).then(|| json.to_string().into())
             }
             _ => self.text(&String::from_utf8_lossy(bytes), is_related).map(Into::into),
-        }
-    }
-
-    fn strings(&self, json: &mut Value, is_related: bool) -> bool {
-        let any = |changed: bool, value: &mut Value| self.strings(value, is_related) | changed;
-        match json {
-            Value::String(text) => self.text(text, is_related).map(|new| *text = new).is_some(),
-            Value::Array(values) => values.iter_mut().fold(false, any),
-            Value::Object(fields) => fields.values_mut().fold(false, any),
-            _ => false,
         }
     }
 }

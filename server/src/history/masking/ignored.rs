@@ -5,10 +5,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
-use serde_json::Value;
 
 use super::secrets::{self, is_telling};
 use crate::error::{Context, Result};
+use crate::history::quotable;
+use crate::json::strings;
 use crate::store::{ObjectId, Packed, Store};
 use crate::timeline::{Checkpoint, Effect};
 use crate::workspace::{Ignores, LaneId, LanePath, LaneRow, State, each_present, resolve};
@@ -69,9 +70,9 @@ impl Ignored {
             Effect::Reads | Effect::Unknown => {}
         }
         let input = call.input.map(|input| store.get_text(input)).transpose()?;
-        let mut input = input.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
+        let input = input.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
         let mut texts = BTreeSet::new();
-        each_string(&mut input, &mut |text| {
+        for text in strings(&input) {
             let is_gap = |it: char| it.is_whitespace() || "\"'`;|&<>()=,:".contains(it);
             let (mut folder, mut previous) = (PathBuf::new(), "");
             for word in text.split(is_gap).filter(|word| !word.is_empty()) {
@@ -81,8 +82,8 @@ impl Ignored {
                     folder.push(word);
                 }
             }
-            texts.insert(text.clone());
-        });
+            texts.insert(text.into());
+        }
         let home = std::env::home_dir().unwrap_or_default();
         Ok(texts.into_iter().find(|text| {
             let in_home = text.strip_prefix("~/").or_else(|| text.strip_prefix("$HOME/"));
@@ -121,12 +122,16 @@ impl Ignored {
             Ok(())
         })?;
         let (mut lines, mut values) = (HashSet::new(), HashSet::new());
-        for content in versions.into_iter().filter_map(|id| store.get_text(id).ok()) {
-            let all = content.lines().map(str::trim).filter(|_| content.len() <= MAX_FILE_BYTES);
+        for content in versions.into_iter().filter_map(|id| store.get(id).ok()) {
+            let text = quotable::decode(&content);
+            let all = quotable::lines(&text).filter(|_| content.len() <= MAX_FILE_BYTES);
             for line in all.filter(|line| line.len() >= SHORTEST) {
                 let found = secrets::find(line).into_iter().filter_map(|range| line.get(range));
                 values.extend(
-                    found.filter(|it| it.len() >= SHORTEST).chain(setting(line)).map(str::to_owned),
+                    found
+                        .filter(|it| it.len() >= SHORTEST)
+                        .chain(secret_setting(line))
+                        .map(str::to_owned),
                 );
                 // A lone word, as in a list, is anyone's.
                 lines.extend((!line.chars().all(char::is_alphabetic)).then(|| line.to_owned()));
@@ -137,20 +142,10 @@ impl Ignored {
     }
 }
 
-fn setting(line: &str) -> Option<&str> {
-    let (name, value) = line.split_once(['=', ':'])?;
-    let value = value.trim().trim_end_matches([',', ';']).trim_matches(['"', '\'']);
+fn secret_setting(line: &str) -> Option<&str> {
+    let (name, value) = quotable::setting(line)?;
     let is_random = value.contains(|it: char| it.is_ascii_digit())
         && value.contains(char::is_alphabetic)
         && !value.contains(char::is_whitespace);
     (value.len() >= SHORTEST && (is_random || is_telling(name))).then_some(value)
-}
-
-pub(super) fn each_string(value: &mut Value, see: &mut impl FnMut(&mut String)) {
-    match value {
-        Value::String(text) => see(text),
-        Value::Array(values) => values.iter_mut().for_each(|value| each_string(value, see)),
-        Value::Object(fields) => fields.values_mut().for_each(|value| each_string(value, see)),
-        _ => {}
-    }
 }

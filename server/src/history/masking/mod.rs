@@ -8,6 +8,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 
 pub use self::ignored::{Contents, Ignored};
+use crate::json::strings_mut;
 
 const MASK: &str = "[masked]";
 
@@ -37,7 +38,7 @@ impl Masker {
             && let Ok(mut json) = serde_json::from_str(text)
         {
             let count = self.count;
-            ignored::each_string(&mut json, &mut |text| self.mask(text, source));
+            strings_mut(&mut json).into_iter().for_each(|text| self.mask(text, source));
             if self.count > count {
                 *text = format!("{json:#}");
             }

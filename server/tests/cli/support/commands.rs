@@ -28,6 +28,7 @@ pub struct Refusal {
     pub code: ErrorCode,
     pub message: String,
     pub hint: String,
+    pub session: Option<String>,
 }
 
 #[derive(Debug, PartialEq, Deserialize)]

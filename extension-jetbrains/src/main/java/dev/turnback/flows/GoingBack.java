@@ -74,7 +74,7 @@ public final class GoingBack {
       } catch (Failure failure) {
         notice = failure.is(ErrorCode.STALE_PREVIEW) ? STALE : null;
         if (failure.is(ErrorCode.RUN_ACTIVE)) {
-          endRun(request.session(), Words.sentence(failure.getMessage()));
+          endRun(failure.refusal().session(), Words.sentence(failure.getMessage()));
         } else if (notice == null && !failure.is(ErrorCode.UNSAVED_BUFFERS)) {
           throw failure;
         }

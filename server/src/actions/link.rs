@@ -1,14 +1,15 @@
-//! Links to issues, and events from outside.
+//! Links a session or a lane to an issue.
 
 use std::path::Path;
 
 use turnback_protocol::{LinkParams, Linked};
 
 use super::Worker;
+use super::lanes::find_lane;
 use crate::error::{Error, Result};
-use crate::notes::outside;
+use crate::history::Links;
 use crate::timeline::{Session, issue};
-use crate::workspace::{Depth, LaneRow};
+use crate::workspace::LaneRow;
 
 pub fn link(worker: &mut Worker, root: &Path, params: &LinkParams) -> Result<Linked> {
     if params.lane.is_some() && params.session.is_some() {
@@ -17,15 +18,21 @@ pub fn link(worker: &mut Worker, root: &Path, params: &LinkParams) -> Result<Lin
     worker.catch_up()?;
     let issue = issue::typed(&params.issue);
     let linked = if let Some(name) = &params.lane {
-        let mut lane = super::lanes::find_lane(worker, root, Some(name))?;
-        lane.details.issue.clone_from(&issue);
+        let mut lane = find_lane(worker, root, Some(name))?;
+        lane.link(issue.clone());
         lane.save(worker.store())?;
         format!("lane {}", lane.details.name)
     } else {
         let store = worker.store();
         let lane = LaneRow::find(store, root)?.map(|lane| lane.id);
         let session = Session::find(store, params.session.as_deref(), lane)?;
-        Session::link(store, session.id, issue.as_deref())?;
+        let by_hand = Session::issue(store, session.id)?.is_some_and(|it| !it.is_empty());
+        let mut links = Links::new(store);
+        let is_derived =
+            !by_hand && links.issue_at(Some(session.id), session.lane, session.updated)?.is_some();
+        if issue.is_some() || by_hand || is_derived {
+            Session::link(store, session.id, issue.as_deref().or(is_derived.then_some("")))?;
+        }
         format!("session {}", session.name)
     };
     let message = match &issue {
@@ -33,13 +40,4 @@ pub fn link(worker: &mut Worker, root: &Path, params: &LinkParams) -> Result<Lin
         None => format!("Removed the link of {linked}"),
     };
     Ok(Linked { issue, message })
-}
-
-/// Returns how many there were.
-pub fn record_notes(worker: &mut Worker, root: &Path, lines: &str) -> Result<u32> {
-    worker.catch_up()?;
-    // Its snapshot tells which branch, and so which issue, the events belong to.
-    let lane = super::lanes::find_lane(worker, root, None)?.row.id;
-    let now = worker.look(lane, Depth::Call)?;
-    outside::record(worker.store(), lane, lines, now)
 }

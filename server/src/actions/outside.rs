@@ -1,0 +1,17 @@
+//! Adds the events that an orchestrator or a CI job sends.
+
+use std::path::Path;
+
+use super::Worker;
+use super::lanes::find_lane;
+use crate::error::Result;
+use crate::notes::outside;
+use crate::workspace::Depth;
+
+/// Returns how many there were.
+pub fn record_notes(worker: &mut Worker, root: &Path, lines: &str) -> Result<u32> {
+    // Its snapshot tells which branch, and so which issue, the events belong to.
+    let lane = find_lane(worker, root, None)?.row.id;
+    let now = worker.look(lane, Depth::Call)?;
+    outside::record(worker.store(), lane, lines, now)
+}
