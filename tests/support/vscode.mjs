@@ -67,7 +67,7 @@ export async function openVsCode(
     permissions: ["clipboard-read", "clipboard-write"],
   });
   page.setDefaultTimeout(PATIENCE_MS);
-  const editor = new VsCode(page, async () => {
+  const editor = new VsCode(sandbox, page, async () => {
     await page.close();
     await sandbox.kill([server.pid]);
     await sandbox.run(program, [...folders, "--uninstall-extension", "turnback.turnback"], { env });
@@ -84,10 +84,12 @@ export async function openVsCode(
 }
 
 class VsCode {
+  #sandbox;
   #lastChoice;
   #failedStep;
 
-  constructor(page, uninstall) {
+  constructor(sandbox, page, uninstall) {
+    this.#sandbox = sandbox;
     this.page = page;
     /** Closes the editor, and removes the extension with its files. */
     this.uninstall = uninstall;
@@ -149,6 +151,19 @@ class VsCode {
   /** The terminal tab that is showing, once it holds `text`. */
   terminal(text) {
     return this.page.locator(".terminal-editor .xterm-rows", { hasText: text });
+  }
+
+  /** Waits until there are `count` of `things`. */
+  counts(things, count) {
+    return until(`${count} of ${things}`, async () => (await things.count()) === count);
+  }
+
+  /** Waits until no run is active, and the editor knows. An agent shows its answer before that. */
+  async runEnded() {
+    const active = async () =>
+      (await this.#sandbox.turnback("sessions")).sessions.some((one) => one.active);
+    await until("the run to end", async () => !(await active()));
+    await this.statusBar.getByText("Turnback: ready").waitFor();
   }
 
   /** Waits until the clipboard holds `text`. */

@@ -39,7 +39,7 @@ test("the context of a session", async (t) => {
     await editor.terminal(shown).waitFor();
     await editor.typeInTerminal(prompt, `Answered “${prompt}”.`);
     await editor.row(`Answered “${prompt}”.`).waitFor();
-    await editor.statusBar.getByText("Turnback: ready").waitFor();
+    await editor.runEnded();
     return JSON.stringify(history(await model.firstRequest(prompt)));
   };
   const promptsIn = (told) => PROMPTS.filter((prompt) => told.includes(prompt));
@@ -105,7 +105,7 @@ test("the context of a session", async (t) => {
     const told = await send("Claude Code", "After the summary");
     assert.ok(told.includes(SUMMARY));
     assert.deepEqual(promptsIn(told), []);
-    assert.equal(await editor.tab(/Add the cart|Claude Code/).count(), 1);
+    await editor.counts(editor.tab(/Add the cart|Claude Code/), 1);
   });
 
   await editor.step(t, "New Session starts another from the selection", async () => {

@@ -54,7 +54,7 @@ test("lanes, commits and bisect", async (t) => {
       await editor.toggleView("Steps");
       await editor.click(editor.row(/^Bash echo broken/, "Steps"));
       await editor.line("broken").waitFor();
-      assert.equal(await editor.row(/./, "Steps").count(), 3);
+      await editor.counts(editor.row(/./, "Steps"), 3);
       await editor.screenshot("steps");
       await editor.toggleView("Steps");
 
@@ -99,7 +99,7 @@ test("lanes, commits and bisect", async (t) => {
     const told = JSON.stringify(history(await model.firstRequest(prompt)));
     assert.ok(told.includes("The cart is in.") && !told.includes("Change the rate"));
     await editor.terminal("The discount is in.").waitFor();
-    await editor.statusBar.getByText("Turnback: ready").waitFor();
+    await editor.runEnded();
     await editor.collapse(editor.row(/^Add a discount instead.* in retry/));
     assert.deepEqual([read("retry/discount.txt"), read("retry/rate.txt")], ["10\n", "20\n"]);
     assert.deepEqual(project.picture(), before);
@@ -117,7 +117,7 @@ test("lanes, commits and bisect", async (t) => {
     await editor.type("The branch or commit", "other");
     await editor.pick("Re-run the Original Prompts");
     await editor.terminal("It is 25 now.").waitFor();
-    await editor.statusBar.getByText("Turnback: ready").waitFor();
+    await editor.runEnded();
     assert.equal(read("again/rate.txt"), "25\n");
     assert.equal(await git("rev-parse", "again"), await git("rev-parse", "other"));
   });

@@ -23,7 +23,7 @@ test("looking at a session", async (t) => {
     await editor.choose(editor.row(/^Run 1/), "Show Changes");
     await editor.line("item.price * item.quantity").waitFor();
     await diffs.filter({ hasText: "CHANGELOG.md" }).waitFor();
-    assert.equal(await diffs.count(), 2);
+    await editor.counts(diffs, 2);
     await editor.screenshot("changes");
   });
 
@@ -94,41 +94,48 @@ test("looking at a session", async (t) => {
   assert.deepEqual(project.picture(), pictures[3]);
 });
 
-test("an agent's text stays text", async (t) => {
-  const { sandbox, claude } = await recordedClaude(t);
-  const markup = "[x](command:workbench.action.quit) $(zap) <b>bold<b>";
-  await claude.prompt(`Say ${markup}`, [claude.write(markup, "a\n"), `Said ${markup}`]);
-  sandbox.project.write({ [markup]: "b\n" });
-  const editor = await openVsCode(sandbox);
-  const rendered = editor.page.locator('a[href^="command:workbench"], .codicon-zap, b');
-
-  const reply = editor.row(/^Said /);
-  const hover = await editor.readHover(() => editor.pointAt(reply.getByText(markup), markup));
-  assert.deepEqual(hover.links, []);
-  assert.doesNotMatch(hover.tags.join(" "), /\bb\.|codicon-zap/);
-  assert.equal(await rendered.count(), 0);
-
-  await editor.click(reply);
-  await editor.line("Said [x](command:workbench.action.quit)").waitFor();
-  await editor.choose(editor.row(/^Run 1/), "Roll Back to Before This");
-  await editor.dialog.getByText("command:workbench").waitFor();
-  assert.equal(await rendered.count(), 0);
-
-  await editor.answer("Roll Back");
-  await editor.notification("(command:workbench.action.quit)").waitFor();
-  assert.equal(await rendered.count(), 0);
-});
-
-test("a long run shows its newest checkpoints, and the earlier ones on request", async (t) => {
+test("an agent that says too much, and says it in markup", async (t) => {
   const { sandbox, claude } = await recordedClaude(t);
   const thoughts = Array.from({ length: 230 }, (_, index) => ({ thinking: `Thought ${index}.` }));
   await claude.prompt("Think hard", [[...thoughts, "Thought enough."]]);
   const editor = await openVsCode(sandbox);
 
-  await editor.row(/^\d+ earlier checkpoints/).waitFor();
-  assert.equal(await editor.row(/^Thought 0\./).count(), 0);
-  await editor.click(editor.row(/^\d+ earlier checkpoints/));
-  await editor.row(/^Thought 0\./).waitFor();
-  await editor.keys(editor.view("Timeline").getByRole("tree"), "End");
-  await editor.row(/^Thought enough\./).waitFor();
+  await editor.step(
+    t,
+    "a long run shows its newest rows, and earlier ones on request",
+    async () => {
+      await editor.row(/^\d+ earlier checkpoints/).waitFor();
+      assert.equal(await editor.row(/^Thought 0\./).count(), 0);
+      await editor.click(editor.row(/^\d+ earlier checkpoints/));
+      await editor.row(/^Thought 0\./).waitFor();
+      await editor.keys(editor.view("Timeline").getByRole("tree"), "End");
+      await editor.row(/^Thought enough\./).waitFor();
+    },
+  );
+
+  await editor.step(t, "an agent's text stays text", async () => {
+    await editor.press("Timeline", "Collapse All");
+    claude.newSession();
+    const markup = "[x](command:workbench.action.quit) $(zap) <b>bold<b>";
+    await claude.prompt(`Say ${markup}`, [claude.write(markup, "a\n"), `Said ${markup}`]);
+    sandbox.project.write({ [markup]: "b\n" });
+    await editor.runEnded();
+    const rendered = editor.page.locator('a[href^="command:workbench"], .codicon-zap, b');
+
+    const reply = editor.row(/^Said /);
+    const hover = await editor.readHover(() => editor.pointAt(reply.getByText(markup), markup));
+    assert.deepEqual(hover.links, []);
+    assert.doesNotMatch(hover.tags.join(" "), /\bb\.|codicon-zap/);
+    assert.equal(await rendered.count(), 0);
+
+    await editor.click(reply);
+    await editor.line("Said [x](command:workbench.action.quit)").waitFor();
+    await editor.choose(editor.row(/^Run 1/), "Roll Back to Before This");
+    await editor.dialog.getByText("command:workbench").waitFor();
+    assert.equal(await rendered.count(), 0);
+
+    await editor.answer("Roll Back");
+    await editor.notification("(command:workbench.action.quit)").waitFor();
+    assert.equal(await rendered.count(), 0);
+  });
 });

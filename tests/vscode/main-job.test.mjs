@@ -45,7 +45,7 @@ test("record Claude Code, roll back by right-click, and continue in a new tab", 
   await editor.row(/^Session ended.*not in the conversation/).waitFor();
   await editor.choose(editor.row(REPLIES[1]), "Continue From New Session");
   await editor.terminal(REPLIES[1]).waitFor();
-  assert.equal(await editor.tab(/Claude Code/).count(), 2);
+  await editor.counts(editor.tab(/Claude Code/), 2);
 
   const prompt = "Add a code for the autumn sale";
   model.script(prompt, ["AUTUMN takes off a fifth."]);

@@ -63,6 +63,50 @@ test("the forms of going back", async (t) => {
     await editor.terminal(REPLIES[2]).waitFor();
   });
 
+  await editor.step(t, "a rollback is reviewed file by file", async () => {
+    project.write({
+      "README.md": "# Shop\n\nA small shopping cart with vouchers.\n",
+      "src/rates.js": "export const TAX = 0.3;\n",
+    });
+    const mine = project.picture();
+    const row = (name) => editor.sideBar.getByRole("treeitem", { name });
+    const says = (text) => editor.sideBar.getByText(text);
+
+    await editor.choose(editor.row(/^Run 1/), "Rollback");
+    assert.match(await editor.answer("Review Files…"), /Conflicts.*\n.*README\.md.*\n.*rates\.js/);
+
+    await says("2 in conflict").waitFor();
+    await editor.click(row(/^src\/cart\.js/));
+    await editor.line("(1 - discount)").waitFor();
+    await editor.screenshot("review");
+
+    await editor.setTick(row(/^icon\.png/), false, says("1 kept"));
+    await editor.setTick(row(/^src\/discount\.js/), false, says("2 kept"));
+    await editor.setTick(row(/^icon\.png/), true, says("1 kept"));
+    await editor.choose(row(/^src\/rates\.js/), "Overwrite");
+    await row(/^src\/rates\.js/)
+      .getByRole("checkbox", { checked: true })
+      .waitFor();
+    assert.deepEqual(project.picture(), mine);
+
+    await editor.click(editor.sideBar.getByRole("button", { name: "Apply" }));
+    assert.match(await result(editor), /Not restored: README\.md/);
+    await editor.row(/^Run 3.*rolled back/).waitFor();
+    assert.deepEqual(project.picture(), {
+      ...pictures[1],
+      "notes.txt": mine["notes.txt"],
+      "README.md": mine["README.md"],
+      "src/discount.js": mine["src/discount.js"],
+    });
+
+    // Even the overwritten edit comes back.
+    await editor.command("Turnback: Redo");
+    await editor.answer("Redo");
+    await result(editor);
+    assert.deepEqual(project.picture(), mine);
+    await editor.terminal(REPLIES[2]).waitFor();
+  });
+
   await editor.step(
     t,
     "the session's tab restarts, and the undone prompt can be edited",
@@ -70,7 +114,7 @@ test("the forms of going back", async (t) => {
       await editor.choose(editor.row(/^Run 2/), "Roll Back to Before This");
       await editor.answer("Roll Back");
       await editor.terminal(REPLIES[0]).filter({ hasNotText: REPLIES[1] }).waitFor();
-      assert.equal(await editor.tab(/Claude Code/).count(), 1);
+      await editor.counts(editor.tab(/Claude Code/), 1);
 
       await result(editor, "Edit Undone Prompt");
       await editor.terminal(PROMPTS[1]).waitFor();
@@ -84,50 +128,6 @@ test("the forms of going back", async (t) => {
       );
     },
   );
-});
-
-test("reviewing a rollback file by file", async (t) => {
-  const { sandbox, project, pictures } = await threeRuns(t);
-  project.write({
-    "README.md": "# Shop\n\nA small shopping cart with vouchers.\n",
-    "src/rates.js": "export const TAX = 0.3;\n",
-  });
-  const mine = project.picture();
-  const editor = await openVsCode(sandbox);
-  const row = (name) => editor.sideBar.getByRole("treeitem", { name });
-  const says = (text) => editor.sideBar.getByText(text);
-
-  await editor.choose(editor.row(/^Run 1/), "Rollback");
-  assert.match(await editor.answer("Review Files…"), /Conflicts.*\n.*README\.md.*\n.*rates\.js/);
-
-  await says("2 in conflict").waitFor();
-  await editor.click(row(/^src\/cart\.js/));
-  await editor.line("(1 - discount)").waitFor();
-  await editor.screenshot("review");
-
-  await editor.setTick(row(/^icon\.png/), false, says("1 kept"));
-  await editor.setTick(row(/^src\/discount\.js/), false, says("2 kept"));
-  await editor.setTick(row(/^icon\.png/), true, says("1 kept"));
-  await editor.choose(row(/^src\/rates\.js/), "Overwrite");
-  await row(/^src\/rates\.js/)
-    .getByRole("checkbox", { checked: true })
-    .waitFor();
-  assert.deepEqual(project.picture(), mine);
-
-  await editor.click(editor.sideBar.getByRole("button", { name: "Apply" }));
-  assert.match(await result(editor), /Not restored: README\.md/);
-  await editor.row(/^Run 3.*rolled back/).waitFor();
-  assert.deepEqual(project.picture(), {
-    ...pictures[1],
-    "README.md": mine["README.md"],
-    "src/discount.js": mine["src/discount.js"],
-  });
-
-  // Even the overwritten edit comes back.
-  await editor.command("Turnback: Redo");
-  await editor.answer("Redo");
-  await result(editor);
-  assert.deepEqual(project.picture(), mine);
 });
 
 test("what stands in the way of a rollback", async (t) => {
@@ -188,6 +188,7 @@ test("what stands in the way of a rollback", async (t) => {
       const silence = () => new Promise(() => {});
       claude.begin("Hang", [claude.write("hung.txt", "x\n"), silence]);
       await until("the write", () => project.has("hung.txt"));
+      await editor.row(/^Write hung\.txt/).waitFor();
       await editor.choose(editor.row(/^Run 3/), "Roll Back to Before This");
       await editor.answer("The Agent Has Stopped");
       await editor.answer("Roll Back");
