@@ -27,7 +27,7 @@ public final class Actions {
   public final GoingBack goingBack;
   public final LaneFlows lanes;
   public final Recording recording;
-  public final Ledger ledger;
+  public final HistoryFlows history;
   public final Upkeep upkeep;
 
   private final Workspace workspace;
@@ -44,7 +44,7 @@ public final class Actions {
     continuing = new Continuing(workspace, terminals, lanes);
     recording = new Recording(workspace);
     upkeep = new Upkeep(workspace);
-    ledger = new Ledger(workspace, lanes);
+    history = new HistoryFlows(workspace, lanes);
   }
 
   /** An action of a newer server is left out. */
@@ -122,7 +122,7 @@ public final class Actions {
           new Command(
               action.label(),
               action.disabled(),
-              () -> ledger.send(action.label(), offered.request())));
+              () -> history.send(action.label(), offered.request())));
     }
     return command(action, new Point(offered.session(), offered.checkpoint(), offered.before()))
         .or(() -> lanes.command(action, lane));
@@ -169,7 +169,7 @@ public final class Actions {
           case SHOW_CHANGES -> () -> diffs.showChanges(point, null);
           case COMPARE_WITH_NOW -> () -> diffs.showChanges(point, "now");
           case REVEAL -> () -> workspace.ide.reveal(point);
-          case EXPORT -> () -> ledger.exportSession(point.session());
+          case EXPORT -> () -> history.exportSession(point.session());
           default -> null;
         };
     return Optional.ofNullable(work).map(it -> new Command(action.label(), action.disabled(), it));

@@ -83,7 +83,7 @@ final class HistoryPanel {
             groupings,
             Menus.action(
                 workspace,
-                new Command("Export", () -> actions.ledger.export(list.filter())),
+                new Command("Export", () -> actions.history.export(list.filter())),
                 AllIcons.Actions.Download),
             Menus.action(
                 workspace,

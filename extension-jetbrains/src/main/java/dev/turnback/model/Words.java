@@ -44,9 +44,10 @@ public final class Words {
   }
 
   public static String size(long bytes) {
-    return bytes < 1e6
-        ? Math.round(Math.ceil(bytes / 1e3)) + " kB"
-        : String.format(Locale.ENGLISH, "%,.1f MB", bytes / 1e6);
+    var units = List.of("bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB");
+    var power = (63 - Long.numberOfLeadingZeros(Math.max(bytes, 1))) / 10;
+    var format = power == 0 ? "%.0f %s" : "%.1f %s";
+    return String.format(Locale.ENGLISH, format, bytes / Math.pow(1024, power), units.get(power));
   }
 
   public static String ago(String time) {

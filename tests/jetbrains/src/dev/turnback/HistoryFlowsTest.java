@@ -27,7 +27,7 @@ import org.junit.Rule;
 import org.junit.Test;
 
 /** The history's list, export, upkeep and prepared requests, without the platform. */
-public final class LedgerTest {
+public final class HistoryFlowsTest {
   @Rule public final Person person = new Person();
 
   @Test
@@ -75,7 +75,7 @@ public final class LedgerTest {
     list.set("text", "password");
     Supplier<String> export =
         () -> {
-          person.actions.ledger.export(list.filter());
+          person.actions.history.export(list.filter());
           return person.sandbox.read(
               person.wasTold("It is in ").text().replaceFirst(".*It is in ", ""));
         };

@@ -22,13 +22,13 @@ import java.util.List;
 import java.util.Set;
 
 /** Exporting the history, and the requests that its events come with. */
-public final class Ledger {
+public final class HistoryFlows {
   private static final String KEEP = "Keep";
 
   private final Workspace workspace;
   private final LaneFlows lanes;
 
-  Ledger(Workspace workspace, LaneFlows lanes) {
+  HistoryFlows(Workspace workspace, LaneFlows lanes) {
     this.lanes = lanes;
     this.workspace = workspace;
   }
