@@ -29,8 +29,7 @@ static NO_WATCH: Countdown =
 /// Stands between two writes. The daemon kills itself at the Nth such point.
 pub fn crash_point() {
     if CRASH.is_due() {
-        let _ =
-            rustix::process::kill_process(rustix::process::getpid(), rustix::process::Signal::KILL);
+        turnback_platform::child::crash();
     }
 }
 
@@ -46,12 +45,17 @@ pub fn has_no_background() -> bool {
 
 /// Stands before a write in a lane. The Nth one finds the disk full.
 pub fn failure_point() -> io::Result<()> {
-    if FAIL.is_due() { Err(rustix::io::Errno::NOSPC.into()) } else { Ok(()) }
+    if FAIL.is_due() { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
 }
 
 /// Stands before a folder is first watched. For the Nth one, there are no watches left.
-pub fn watch_point() -> rustix::io::Result<()> {
-    if NO_WATCH.is_due() { Err(rustix::io::Errno::NOSPC) } else { Ok(()) }
+pub fn watch_point() -> io::Result<()> {
+    if NO_WATCH.is_due() { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+}
+
+/// The worst that macOS and Windows may do: the watcher's events never come in time.
+pub fn has_late_watcher() -> bool {
+    variable("TURNBACK_TEST_WATCHER").is_some_and(|value| value == "late")
 }
 
 /// The seconds to add to the clock, read from a file so that a test can move them.

@@ -6,19 +6,19 @@ use std::time::Duration;
 
 use rusqlite::params;
 use serde_json::Value;
+use turnback_platform::process;
 
 use super::Worker;
 use super::hook::Waiter;
 use super::lanes::guard;
 use super::record::{Source, activate, run_of};
 use crate::error::Result;
-use crate::process;
 use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
     Call, CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Circumstances, Effect,
     Native, Run, RunId, Thread, claim, headline,
 };
-use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location, resolve};
+use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location};
 
 /// A call's start is worked out from its end, which is reported this much later at worst.
 const REPORTING_DELAY: Duration = Duration::from_millis(150);
@@ -51,7 +51,7 @@ pub fn start(
     let run = activate(worker, source)?;
     let new = describe(worker, source, run, call, cwd)?;
     let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
-    let now = worker.look_with(new.lane, Depth::Call, named, &Circumstances::default())?;
+    let now = worker.look_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
     let live = !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
     // The formatters of this thread's last call have finished by now, and the agent no longer waits
     // for a command that it left running.
@@ -68,6 +68,10 @@ pub fn start(
     }
 }
 
+fn depth_around(call: &Checkpoint) -> Depth {
+    if call.effect() == Some(&Effect::Unknown) { Depth::Call } else { Depth::Tool }
+}
+
 /// The call's checkpoint, not yet stored.
 fn describe(
     worker: &mut Worker,
@@ -81,9 +85,7 @@ fn describe(
     let (lane, store) = worker.lane_and_store(id)?;
     let mut paths: Vec<LanePath> = Vec::new();
     if let Effect::Writes(named) = &call.effect {
-        // A tool may write through a symlink, or replace it.
-        let names = |path: &Path| [lane.name(path), lane.name(&resolve(path))];
-        paths.extend(named.iter().flat_map(|path| names(&cwd.join(path))));
+        paths.extend(named.iter().flat_map(|path| lane.names_written(&cwd.join(path))));
         paths.dedup();
     }
     let checkpoint = Checkpoint::new(&source.session, run, CheckpointKind::Tool, "", now)
@@ -159,7 +161,7 @@ pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> 
     let now = worker.tick();
     call.call.iter_mut().for_each(|call| call.asked = Some(now));
     call.save(worker.store())?;
-    worker.look(call.lane, Depth::Call).map(drop)
+    worker.look(call.lane, depth_around(&call)).map(drop)
 }
 
 /// No agent says when the person lets a call through. For a command, its process tells.
@@ -255,7 +257,7 @@ pub fn finish(
             let from = began.unwrap_or_else(quick);
             claim(worker.store(), &call, from, Moment::END)?;
         }
-        let now = worker.look_with(call.lane, Depth::Call, named, &circumstances)?;
+        let now = worker.look_with(call.lane, depth_around(&call), named, &circumstances)?;
         call = Checkpoint {
             after: now,
             open: owns && is_file_tool,
@@ -295,7 +297,7 @@ pub fn end_batch(
         .map(|call| call.lane)
         .collect();
     for lane in lanes {
-        let now = worker.look(lane, Depth::Call)?;
+        let now = worker.look(lane, Depth::Tool)?;
         close_where(worker, now, |call| is_settling(call) && call.lane == lane)?;
     }
     Ok(())

@@ -42,7 +42,8 @@ pub fn begin_compaction(
     let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
     let native = resume_at(store, environment, session, session.head, Given::History)?;
     let (written, cwd) = written(store, &native)?;
-    let command = agent_of(session)?.compaction(environment, &written, &cwd)?;
+    let command =
+        crate::agents::direct(agent_of(session)?.compaction(environment, &written, &cwd)?)?;
     let mut native = Native { process, open: true, notice, ..native };
     let run = Run::begin(store, &mut native, Run::COMPACTION, now)?;
     let thread = Thread::find_or_add(store, native.id, None)?;

@@ -1,12 +1,12 @@
 //! The daemon's state: the open projects, and how a folder or an agent's session finds its own.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
 use dashmap::DashMap;
+
+use turnback_platform::path::{canonical, from_bytes, to_bytes};
 
 use super::{Editors, Problems, Project};
 use crate::error::{Context, Result};
@@ -72,12 +72,12 @@ impl Engine {
         // The project is noted too, since a worktree that has been removed no longer leads to it.
         let known = std::fs::read(&note).ok().and_then(|note| {
             let (root, project) = note.split_once_str(b"\0")?;
-            let [root, project] = [root, project].map(|path| OsStr::from_bytes(path).into());
+            let [root, project] = [root, project].map(|path| from_bytes(path).into());
             Some(Location { root, project })
         });
         let resumed_elsewhere = |root: &PathBuf| {
             event.kind == EventKind::SessionStarted
-                && event.cwd.canonicalize().is_ok_and(|cwd| !cwd.starts_with(root))
+                && canonical(&event.cwd).is_ok_and(|cwd| !cwd.starts_with(root))
         };
         if let Some(known) =
             known.filter(|it| it.root.is_absolute() && !resumed_elsewhere(&it.root))
@@ -89,7 +89,7 @@ impl Engine {
             let folder = note.parent().unwrap_or(&note);
             std::fs::create_dir_all(folder)?;
             let file = tempfile::NamedTempFile::new_in(folder)?;
-            let paths = [&location.root, &location.project].map(|path| path.as_os_str().as_bytes());
+            let paths = [&location.root, &location.project].map(|path| to_bytes(path));
             std::fs::write(&file, paths.join(&0))?;
             Ok(file.persist(&note).map(drop)?)
         };
@@ -122,7 +122,7 @@ impl Engine {
         let name = project.file_name().unwrap_or_default().to_string_lossy();
         let name: String =
             name.chars().filter(|character| character.is_alphanumeric()).take(32).collect();
-        let hash = blake3::hash(project.as_os_str().as_bytes());
+        let hash = blake3::hash(project.as_os_str().as_encoded_bytes());
         self.home.projects().join(format!("{name}-{}", &hash.to_hex()[..16])).join("store.sqlite")
     }
 

@@ -87,5 +87,5 @@ pub fn launch_again(
         attachments: &prompt.attachments,
         compact_at: None,
     };
-    Ok(agent.headless(environment, &written, &cwd, &start))
+    crate::agents::direct(agent.headless(environment, &written, &cwd, &start))
 }

@@ -186,5 +186,5 @@ pub fn launch(
         launch.title =
             headline(&format!("{}: {}", launch.title, Run::get(store, start.run)?.title));
     }
-    Ok(launch)
+    crate::agents::direct(launch)
 }

@@ -3,11 +3,11 @@
 //! Every listing looks for new sessions first, and must not open all the old ones to do so.
 
 use std::collections::{HashMap, HashSet};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use turnback_platform::stat::Stat;
 
 use crate::error::Result;
 use crate::store::Store;
@@ -15,16 +15,15 @@ use crate::store::Store;
 /// Until then a subagent may be at work, which the main transcript does not show.
 const SETTLING_TIME: Duration = Duration::from_secs(24 * 3600);
 
-/// Inode, size and ctime.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Stamp(u64, u64, i64, i64);
+pub struct Stamp(Stat);
 
 impl Stamp {
     /// `None` for a transcript that is recent, or no file. Take it before reading.
     pub fn of(transcript: &Path) -> Option<Self> {
         let file = transcript.metadata().ok().filter(|file| file.is_file())?;
         let is_old = file.modified().ok()?.elapsed().ok()? > SETTLING_TIME;
-        is_old.then(|| Self(file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+        is_old.then(|| Stat::of_target(transcript).ok().map(Self))?
     }
 }
 

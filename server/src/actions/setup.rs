@@ -2,15 +2,16 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 
+use turnback_platform::file::{open_this_program, replace_program};
 use turnback_protocol::{AgentSetup, AgentStatus, HookState};
 
 use crate::agents::{self, Agent, Environment};
 use crate::error::{Context, Result};
-use crate::home::{HOME_VARIABLE, Home};
+use crate::home::Home;
 use crate::store::ObjectId;
 use crate::version::{is_older, version};
+use crate::workspace::LanePath;
 
 pub fn status(home: &Home, environment: &Environment) -> Vec<AgentStatus> {
     agents::ALL.iter().map(|agent| agent.status(environment, &command(home, *agent))).collect()
@@ -56,12 +57,10 @@ fn each(
     chosen.into_iter().map(set_up).collect()
 }
 
-/// It names the home, so that an agent with another environment still reaches this daemon.
 fn command(home: &Home, agent: &dyn Agent) -> Vec<String> {
-    let program = home.hook_program().to_string_lossy().into_owned();
-    let variable = format!("{HOME_VARIABLE}={}", home.root().display());
-    let prefix = if home.is_default() { Vec::new() } else { vec!["env".into(), variable] };
-    prefix.into_iter().chain([program, "hook".into(), agent.name().into()]).collect()
+    // With backslashes, git's shell on Windows would not take it for a path.
+    let program = LanePath::new(&home.hook_program()).to_string();
+    vec![program, "hook".into(), agent.name().into()]
 }
 
 /// Lets installed hooks run this version, which is the newest that has been started.
@@ -73,38 +72,28 @@ pub fn refresh_program(home: &Home) -> Result<()> {
 }
 
 fn installed_version(home: &Home) -> Option<String> {
-    let noted = fs::read_to_string(version_file(home)).ok();
+    let noted = fs::read_to_string(home.hook_version()).ok();
     noted.filter(|_| home.hook_program().exists())
 }
 
-fn version_file(home: &Home) -> std::path::PathBuf {
-    home.hook_program().with_file_name("version")
-}
-
-/// A newer program stays, since the stores may be in its format.
 fn copy_program(home: &Home) -> Result<()> {
     if installed_version(home).is_some_and(|installed| is_older(version(), &installed)) {
         return Ok(());
     }
     let target = home.hook_program();
     let copy = || -> io::Result<()> {
-        // This is the running program even after an editor has removed its file.
-        let open =
-            || File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?));
         if File::open(&target).and_then(ObjectId::of_stream).ok()
-            == Some(ObjectId::of_stream(open()?)?)
+            == Some(ObjectId::of_stream(open_this_program()?)?)
         {
             return Ok(());
         }
         let folder = target.parent().unwrap_or(&target);
         fs::create_dir_all(folder)?;
         let mut copy = tempfile::NamedTempFile::new_in(folder)?;
-        io::copy(&mut open()?, copy.as_file_mut())?;
-        copy.as_file().set_permissions(fs::Permissions::from_mode(0o700))?;
-        copy.as_file().sync_all()?;
-        Ok(copy.into_temp_path().persist(&target)?)
+        io::copy(&mut open_this_program()?, copy.as_file_mut())?;
+        replace_program(copy, &target)
     };
     copy()
-        .and_then(|()| fs::write(version_file(home), version()))
+        .and_then(|()| fs::write(home.hook_version(), version()))
         .could_not(|| format!("copy the program to {}", target.display()))
 }

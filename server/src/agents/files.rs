@@ -1,11 +1,12 @@
 //! Looking through an agent's folders, and adding a session to them.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use turnback_platform::file::create_private_folders;
+use turnback_platform::path::canonical;
 
 use super::json_text::without_comments;
 use super::{Environment, json};
@@ -48,14 +49,14 @@ pub fn is_json_lines(path: &Path) -> bool {
 
 /// A working directory as the agent's process sees it.
 pub fn real_path(path: &Path) -> String {
-    path.canonicalize().as_deref().unwrap_or(path).to_string_lossy().into()
+    canonical(path).as_deref().unwrap_or(path).to_string_lossy().into()
 }
 
 /// The file is the user's alone, replaces no other, and is never seen half written.
 pub fn save_new(path: &Path, text: &str) -> Result<()> {
     let save = || -> io::Result<()> {
         let folder = path.parent().unwrap_or(path);
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        create_private_folders(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(text.as_bytes())?;
         file.as_file().sync_all()?;

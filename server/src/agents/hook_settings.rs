@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use turnback_platform::shell::Shell;
 
 use super::json::{self, items};
 use super::json_text::{JsonText, without_comments};
@@ -15,9 +16,6 @@ use crate::error::{Context, Error, Result};
 
 /// In seconds. A hook waits up to 30 for the first snapshot and then gives up by itself.
 const TIMEOUT: u64 = 60;
-
-/// Keeps a missing or crashing program from blocking the agent or showing in it.
-const NEVER_FAIL: &str = " 2>/dev/null || true";
 
 /// How an agent's settings differ from plain JSON with timeouts in seconds.
 #[derive(Clone, Copy, Default)]
@@ -62,10 +60,9 @@ pub struct Handler {
     pub index: String,
 }
 
-/// The shell command that runs `hook`.
-pub fn command(hook: &[String]) -> Result<String> {
-    let words = shlex::try_join(hook.iter().map(String::as_str));
-    Ok(words.could_not(|| "quote the hook's command")? + NEVER_FAIL)
+/// The command that runs `hook`. A missing or crashing program neither blocks the agent nor shows in it.
+pub fn command(shell: Shell, hook: &[String]) -> Result<String> {
+    shell.line(hook).ok_or("it holds a zero byte").could_not(|| "quote the hook's command")
 }
 
 impl HookSettings {
@@ -160,7 +157,7 @@ impl HookSettings {
 
     /// Other tools also end in `hook AGENT`, so the program's name counts too.
     fn our_program(&self, command: &str) -> Option<PathBuf> {
-        let words = shlex::split(command.strip_suffix(NEVER_FAIL).unwrap_or(command))?;
+        let words = Shell::words(command)?;
         let [before @ .., program, verb, agent] = &words[..] else { return None };
         let named = Path::new(program).file_name()?.to_str()?.starts_with("turnback");
         let alone = before.iter().all(|word| word == "env" || word.contains('='));

@@ -31,6 +31,7 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::{AgentStatus, HookState, Launch};
 
 use self::mcp::McpServer;
+pub use self::program::direct;
 use self::purpose::{Purpose, Purposes};
 use crate::error::{Error, Result};
 pub use crate::timeline::Turn;
@@ -48,6 +49,16 @@ pub fn named(name: &str) -> Result<&'static dyn Agent> {
         Error::bad_input(
             format!("There is no agent named {name:?}"),
             format!("Choose one of: {}.", names.join(", ")),
+        )
+    })
+}
+
+/// For an agent that compacts only while a script holds its input open.
+fn needs_fifos(title: &str) -> Result<()> {
+    turnback_platform::program::HAS_FIFOS.then_some(()).ok_or_else(|| {
+        Error::bad_input(
+            format!("On this system, {title} compacts only in its own terminal"),
+            "Continue the session, and type /compact there.",
         )
     })
 }
@@ -179,8 +190,11 @@ impl Environment {
     /// Leaves out everything else, since an agent's environment holds its keys.
     pub fn of_this_process() -> Self {
         let variables = ALL.iter().flat_map(|agent| agent.variables());
-        let names = ["HOME", "PATH"].iter().chain(variables);
-        Self(names.filter_map(|&name| Some((name.into(), std::env::var(name).ok()?))).collect())
+        let names = ["PATH"].iter().chain(variables).map(|&name| (name, name));
+        let names = names.chain([("HOME", turnback_platform::program::HOME_VARIABLE)]);
+        Self(
+            names.filter_map(|(name, own)| Some((name.into(), std::env::var(own).ok()?))).collect(),
+        )
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

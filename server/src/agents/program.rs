@@ -1,13 +1,21 @@
 //! Finds an agent's program and asks for its version.
 
 use std::io::{BufRead, BufReader, Read};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use bstr::ByteSlice;
+use turnback_platform::path;
+pub use turnback_platform::program::is_executable;
+use turnback_platform::program::{
+    behind_batch_file, find_in, is_batch_file, system_variables, words,
+};
+use turnback_protocol::Launch;
+
 use super::{Environment, json};
+use crate::error::{Error, Result};
 
 /// Major, minor and patch.
 pub type Version = [u32; 3];
@@ -20,12 +28,28 @@ pub fn find(environment: &Environment, name: &str, usual_folders: &[&str]) -> Op
     let home = environment.get("HOME").map(Path::new);
     let usual = usual_folders.iter().filter_map(|folder| Some(home?.join(folder)));
     // A relative folder would mean a different program for every working directory.
-    let folders = on_path.chain(usual).filter(|folder| folder.is_absolute());
-    folders.map(|folder| folder.join(name)).find(|program| is_executable(program))
+    let mut folders = on_path.chain(usual).filter(|folder| folder.is_absolute());
+    folders.find_map(|folder| find_in(&folder, name))
 }
 
-pub fn is_executable(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+/// The program's path, or else its name, for a script of ours to run.
+pub fn for_script(program: Option<PathBuf>, name: &str) -> String {
+    // Beside each batch file, npm installs a shell script that does the same.
+    let script = |it: PathBuf| if is_batch_file(&it) { it.with_extension("") } else { it };
+    program.map_or(name.into(), |program| path::to_bytes(&script(program)).to_str_lossy().into())
+}
+
+/// Takes a batch file out of a launch, since it would read the prompt as a command.
+pub fn direct(mut launch: Launch) -> Result<Launch> {
+    let Some(program) = launch.argv.first().map(PathBuf::from) else { return Ok(launch) };
+    let words = words(&program).ok_or_else(|| {
+        Error::bad_input(
+            format!("{} is a batch file, which cannot be given a prompt safely", program.display()),
+            format!("Install {} with npm or its own installer.", launch.title),
+        )
+    })?;
+    launch.argv.splice(..1, words);
+    Ok(launch)
 }
 
 /// The first version number that `program --version` prints within the deadline.
@@ -33,6 +57,8 @@ pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
     let mut child = Command::new(program)
         .arg("--version")
         .env_clear()
+        .envs(system_variables())
+        .envs(environment.get("HOME").map(|home| (turnback_platform::program::HOME_VARIABLE, home)))
         .envs(&environment.0)
         .current_dir("/")
         .stdin(Stdio::null())
@@ -55,7 +81,7 @@ pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
 
 /// The version of the npm package that holds `program`. Starting Node to ask takes seconds.
 pub fn package_version(program: &Path) -> Option<Version> {
-    let program = program.canonicalize().ok()?;
+    let program = behind_batch_file(program).or_else(|| path::canonical(program).ok())?;
     let mut manifests = program.ancestors().skip(1).take(3).map(|it| it.join("package.json"));
     let manifest = manifests.find(|manifest| manifest.is_file())?;
     // Any other package that lies above it is not the program's own.

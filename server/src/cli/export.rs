@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use turnback_platform::file::private_options;
 use turnback_protocol::{ExportFormat, ExportParams, HistoryFilter, Page, RunsParams, methods};
 
 use super::history::{Filters, time_zone};
@@ -85,9 +85,8 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
             fs::remove_file(resolve(&file)).could_not(attempt)?;
         }
     }
-    let mode = if is_private { 0o600 } else { 0o666 };
-    let created =
-        fs::File::options().write(true).create(true).truncate(true).mode(mode).open(&file);
+    let mut options = if is_private { private_options() } else { fs::File::options() };
+    let created = options.write(true).create(true).truncate(true).open(&file);
     created.and_then(|mut file| file.write_all(export.text.as_bytes())).could_not(attempt)?;
     invocation.print(&export, |export| format!("{}\n", line(&export.message)))?;
     Ok(Exit::Done)

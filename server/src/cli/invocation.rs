@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use clap::ColorChoice;
 use serde::Serialize;
+use turnback_platform::path::canonical;
 use turnback_protocol::Page;
 
 use super::output;
@@ -74,7 +75,7 @@ impl Invocation {
     pub fn working_folder(&self) -> Result<PathBuf> {
         let folder = self.directory.as_deref().unwrap_or(Path::new("."));
         // Listing is not needed, only proof that it is a folder.
-        folder.join("").canonicalize().map_err(|cause| {
+        canonical(&folder.join("")).map_err(|cause| {
             let message = format!("Could not open the folder {}: {cause}", folder.display());
             Error::bad_input(message, "Name a folder of the project with -C.")
         })
@@ -99,7 +100,7 @@ fn resolve(folder: &Path, typed: &Path) -> PathBuf {
     let mut path = folder.to_owned();
     for component in typed.components() {
         if !path.starts_with(folder) || component == Component::ParentDir {
-            path = path.canonicalize().unwrap_or(path);
+            path = canonical(&path).unwrap_or(path);
         }
         match component {
             Component::CurDir => {}
@@ -124,7 +125,7 @@ mod tests {
     #[test]
     fn typed_paths_become_absolute() {
         let scratch = tempfile::tempdir().unwrap();
-        let root = scratch.path().canonicalize().unwrap();
+        let root = canonical(scratch.path()).unwrap();
         let folder = root.join("project");
         std::fs::create_dir(&folder).unwrap();
         std::os::unix::fs::symlink(&folder, root.join("alias")).unwrap();

@@ -1,9 +1,9 @@
 //! Starting an agent, for the commands that end by doing so.
 
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use turnback_platform::child::become_program;
 use turnback_protocol::Launch;
 
 use super::draw;
@@ -47,7 +47,7 @@ pub fn run_to_end(launch: &Launch) -> Result<()> {
 /// Returns only if that fails.
 pub fn become_agent(launch: &Launch) -> Error {
     let mut command = command(launch);
-    let cause = command.exec();
+    let cause = become_program(&mut command);
     let hint = format!("The session is ready. Start it with: {}", draw::launch(launch));
     Error::new(
         ErrorCode::Failed,

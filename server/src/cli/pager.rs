@@ -5,7 +5,9 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use tokio::signal::unix::{SignalKind, signal};
+use turnback_platform::child::outlive_interrupts;
+
+use crate::process;
 
 /// What a shell exits with when it cannot start a program.
 const NOT_STARTED: [i32; 2] = [126, 127];
@@ -21,7 +23,8 @@ pub fn show(text: &str) -> bool {
     for (name, default) in [("LESS", "FRX"), ("LV", "-c")] {
         command.envs(env::var_os(name).is_none().then_some((name, default)));
     }
-    leave_interrupts_to_pager();
+    // `less` outlives Ctrl-C. If this process did not, the person's shell would fight it for the terminal.
+    let _ = outlive_interrupts();
     let Ok(mut pager) = command.stdin(Stdio::piped()).spawn() else { return false };
     // The person may quit before the end.
     let _ = pager.stdin.take().map(|mut input| input.write_all(text.as_bytes()));
@@ -33,16 +36,7 @@ fn by_shell(line: OsString) -> Command {
     // A shell that Ctrl-C ends would leave the pager behind too.
     let mut script = OsString::from("trap : INT; ");
     script.push(line);
-    let mut shell = Command::new("sh");
+    let mut shell = Command::new(process::shell());
     shell.arg("-c").arg(script);
     shell
-}
-
-/// `less` outlives Ctrl-C. If this process did not, the person's shell would fight it for the terminal.
-fn leave_interrupts_to_pager() {
-    if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_io().build() {
-        let _inside = runtime.enter();
-        // The handler stays for the life of the process.
-        let _ = signal(SignalKind::interrupt());
-    }
 }

@@ -28,7 +28,7 @@ pub fn run(
 ) -> Result<Exit> {
     let folder = invocation.folder()?;
     if let Some(command) = setup {
-        let argv = vec!["sh".into(), "-c".into(), command];
+        let argv = vec![crate::process::shell(), "-c".into(), command];
         run_to_end(&Launch {
             title: "The lane's set-up".into(),
             argv,

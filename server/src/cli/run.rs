@@ -1,11 +1,10 @@
 //! `turnback run`
 
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
 
 use serde_json::json;
-use tokio::signal::unix::{SignalKind, signal};
+use turnback_platform::child;
 use turnback_protocol::{RecordCall, RecordResult, RecordStop, RecordText, RunOutcome, methods};
 
 use super::launch::start_in;
@@ -47,9 +46,10 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
     })?;
     drop(client);
 
-    let ended = outlive_interrupts(
-        start_in(&mut Command::new(&command[0]), &unspell(&folder)).args(&command[1..]),
-    );
+    // Ctrl-C reaches both processes. This one stays, to take the snapshot after the command.
+    let ended = child::outlive_interrupts().and_then(|()| {
+        start_in(&mut Command::new(&command[0]), &unspell(&folder)).args(&command[1..]).status()
+    });
     let (outcome, output) = match &ended {
         Ok(status) => (outcome(*status), status.to_string()),
         Err(cause) => (RunOutcome::Error, cause.to_string()),
@@ -67,7 +67,7 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
         client.request::<methods::RecordStop>(stop)
     });
     let status = ended.could_not(|| format!("run {}", words[0]))?;
-    let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
+    let code = child::exit_code(status);
     match recorded {
         Ok(_) if invocation.json => output::json(&json!({"nativeId": id, "exitCode": code}))?,
         Ok(_) => output::aside(&format!("To undo what it changed: turnback revert {id}\n")),
@@ -78,21 +78,10 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
     std::process::exit(code)
 }
 
-/// A program that handles Ctrl-C itself exits as a shell would report the signal.
 fn outcome(status: ExitStatus) -> RunOutcome {
-    let stops = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()];
-    let signal = status.signal().or(status.code().map(|code| code - 128));
-    match signal {
-        _ if status.success() => RunOutcome::Completed,
-        Some(signal) if stops.contains(&SignalKind::from_raw(signal)) => RunOutcome::Cancelled,
-        _ => RunOutcome::Error,
+    match status.success() {
+        true => RunOutcome::Completed,
+        false if child::was_interrupted(status) => RunOutcome::Cancelled,
+        false => RunOutcome::Error,
     }
-}
-
-/// Ctrl-C reaches both processes. This one stays, to take the snapshot after the command.
-fn outlive_interrupts(command: &mut Command) -> std::io::Result<ExitStatus> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    let _entered = runtime.enter();
-    let _handlers = [signal(SignalKind::interrupt())?, signal(SignalKind::quit())?];
-    command.status()
 }

@@ -5,13 +5,13 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Stdin, Write};
 use std::net::Shutdown;
-use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use turnback_platform::socket::Stream;
 use turnback_protocol::{ErrorData, REQUEST_FAILED};
 
 use super::{connect, frame, socket};
@@ -50,7 +50,7 @@ pub fn run() -> Result<bool> {
     Ok(shut_down.load(Ordering::SeqCst))
 }
 
-fn open() -> Result<UnixStream> {
+fn open() -> Result<Stream> {
     let home = Home::from_environment()?;
     // The editor makes its own handshake. Ours keeps the daemon from idling out until then.
     let _ours = connect(&home)?;
@@ -109,7 +109,7 @@ fn add_environment(initialize: &mut Value) -> Option<()> {
 }
 
 /// Not `io::copy`: standard output holds back whatever follows the last newline.
-fn forward_answers(mut daemon: UnixStream) -> io::Result<()> {
+fn forward_answers(mut daemon: Stream) -> io::Result<()> {
     let (mut editor, mut buffer) = (io::stdout().lock(), vec![0; 64 << 10]);
     while let length @ 1.. = daemon.read(&mut buffer)? {
         editor.write_all(&buffer[..length])?;
@@ -121,7 +121,7 @@ fn forward_answers(mut daemon: UnixStream) -> io::Result<()> {
 /// Reads from the editor, and passes on what was read before it waits for more.
 struct Tap {
     editor: BufReader<Stdin>,
-    daemon: UnixStream,
+    daemon: Stream,
     taken: Vec<u8>,
     /// Frames are kept whole until `initialize` has been seen, since that one is replaced.
     holding: bool,

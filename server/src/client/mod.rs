@@ -9,13 +9,13 @@ pub mod frame;
 pub mod start;
 
 use std::io::{self, BufReader};
-use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use turnback_platform::socket::Stream;
 use turnback_protocol::methods::{self, Method};
 use turnback_protocol::{ClientOptions, ErrorData, MAX_FRAME_BYTES, ServerDetails};
 
@@ -43,7 +43,7 @@ const REPEATABLE_METHODS: &[&str] = &[
 const RETRIES: u32 = 2;
 
 pub struct Client {
-    stream: BufReader<UnixStream>,
+    stream: BufReader<Stream>,
     last_id: u64,
     home: Home,
 }
@@ -186,8 +186,8 @@ impl From<Failure> for Error {
     }
 }
 
-fn socket(home: &Home) -> io::Result<UnixStream> {
-    home.with_socket(|path| UnixStream::connect(path))
+fn socket(home: &Home) -> io::Result<Stream> {
+    turnback_platform::socket::connect(home.root())
 }
 
 fn unreachable(home: &Home, message: String) -> Error {

@@ -4,15 +4,13 @@
 //! No descriptor is passed on, because an agent waits for the pipes of its hook to close, and
 //! hardly any of the environment, because an agent's holds its keys.
 
-use std::fs::{self, File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::os::fd::{BorrowedFd, RawFd};
-use std::os::unix::fs::OpenOptionsExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use rustix::io::{FdFlags, fcntl_setfd};
+use turnback_platform::{child, file, program};
 
 use super::connect::PATIENCE;
 use super::{socket, unreachable};
@@ -32,14 +30,10 @@ pub(super) fn detached(home: &Home) -> Result<()> {
 
 /// The second fork. Returns once a daemon listens, or ours has given way to another.
 pub fn in_new_session(home: &Home) -> Result<()> {
-    // This fails only for the leader of a process group, which a client's child never is.
-    let _ = rustix::process::setsid();
-    withhold_descriptors().could_not(|| "list the open files")?;
-
     let log = open_log(home).could_not(|| format!("open {}", home.log().display()))?;
     let logged = log.metadata().map_or(0, |log| log.len());
     let mut daemon = this_program(home, "serve")
-        .and_then(|mut command| command.stdout(Stdio::null()).stderr(log).spawn())
+        .and_then(|mut command| child::spawn_detached(command.stdout(Stdio::null()).stderr(log)))
         .could_not(|| "run this program again")?;
 
     let deadline = Instant::now() + PATIENCE;
@@ -57,30 +51,21 @@ pub fn in_new_session(home: &Home) -> Result<()> {
 }
 
 pub fn open_log(home: &Home) -> io::Result<File> {
-    OpenOptions::new().create(true).append(true).mode(0o600).open(home.log())
+    file::private_options().create(true).append(true).open(home.log())
 }
 
 fn this_program(home: &Home, step: &str) -> io::Result<Command> {
-    let kept = env::vars_os().filter(|(name, _)| {
-        let name = name.to_string_lossy();
-        matches!(&*name, "HOME" | "PATH" | "XDG_CONFIG_HOME") || name.starts_with("TURNBACK_")
-    });
+    let own = env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("TURNBACK_"));
+    let kept = ["HOME", program::HOME_VARIABLE, "PATH", "XDG_CONFIG_HOME"].into_iter();
+    let kept = kept.filter_map(|name| Some((name, env::var_os(name)?)));
     let mut command = Command::new(env::current_exe()?);
     command.args(["daemon", step]).current_dir("/").stdin(Stdio::null());
-    command.env_clear().envs(kept).env(HOME_VARIABLE, home.root());
+    command
+        .env_clear()
+        .envs(own)
+        .envs(kept.chain(program::system_variables()))
+        .env(HOME_VARIABLE, home.root());
     Ok(command)
-}
-
-#[expect(unsafe_code, reason = "an inherited descriptor is known only by its number")]
-fn withhold_descriptors() -> io::Result<()> {
-    for entry in fs::read_dir("/dev/fd").or_else(|_| fs::read_dir("/proc/self/fd"))? {
-        if let Ok(number @ 3..) = entry?.file_name().to_string_lossy().parse::<RawFd>() {
-            // SAFETY: it was just listed as open, and this process has no thread to close it.
-            let descriptor = unsafe { BorrowedFd::borrow_raw(number) };
-            fcntl_setfd(descriptor, FdFlags::CLOEXEC)?;
-        }
-    }
-    Ok(())
 }
 
 fn last_line_after(home: &Home, offset: u64) -> Option<String> {

@@ -74,7 +74,7 @@ fn retention(table: &mut Table, retention: &mut Retention) {
 
 fn project_folder(name: &str, projects: &Table) -> Option<PathBuf> {
     let path = Path::new(name);
-    let (cause, step) = match path.canonicalize() {
+    let (cause, step) = match turnback_platform::path::canonical(path) {
         _ if !path.is_absolute() => {
             ("is not an absolute path", "Write the whole path of the project's main folder.")
         }

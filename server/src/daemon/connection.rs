@@ -6,13 +6,12 @@ use std::sync::atomic::Ordering;
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::io::{AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
-use tokio::net::unix::OwnedWriteHalf;
+use tokio::io::{AsyncWriteExt, BufReader, WriteHalf};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tower_lsp_server::jsonrpc::{Id, Request, Response};
 use tower_service::Service as _;
+use turnback_platform::socket::Connection;
 use turnback_protocol::MAX_FRAME_BYTES;
 
 use super::Daemon;
@@ -50,10 +49,10 @@ impl Outbox {
 pub async fn serve(
     daemon: Arc<Daemon>,
     client: ClientId,
-    stream: UnixStream,
+    stream: Connection,
     mut closing: watch::Receiver<bool>,
 ) {
-    let (input, output) = stream.into_split();
+    let (input, output) = tokio::io::split(stream);
     let (sender, outgoing) = mpsc::unbounded_channel();
     let outbox = Outbox(sender);
     let writer = tokio::spawn(write(output, outgoing));
@@ -114,7 +113,10 @@ fn parse(body: &[u8]) -> Result<Request> {
     serde_json::from_value(message).map_err(malformed)
 }
 
-async fn write(mut output: OwnedWriteHalf, mut outgoing: mpsc::UnboundedReceiver<Option<Vec<u8>>>) {
+async fn write(
+    mut output: WriteHalf<Connection>,
+    mut outgoing: mpsc::UnboundedReceiver<Option<Vec<u8>>>,
+) {
     while let Some(Some(body)) = outgoing.recv().await {
         let frame = [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat();
         if output.write_all(&frame).await.is_err() {

@@ -8,14 +8,14 @@ mod tuning;
 mod views;
 
 use std::fs::{self, File, TryLockError};
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use rustix::fs::Mode;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
+use turnback_platform::socket::{self, Listener};
+use turnback_platform::{child, file};
 
 use crate::actions::{ClientId, Engine, setup};
 use crate::error::{Context, Error, Result};
@@ -40,22 +40,18 @@ struct Daemon {
 /// Returns at once if another daemon is serving.
 pub fn serve(home: Home) -> Result<()> {
     tuning::apply();
-    rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    file::keep_new_files_private();
     let Some(_lock) = lock(&home)? else { return Ok(()) };
     start_log(&home);
-    let listener = home
-        .with_socket(|path| {
-            // Holding the lock proves that the socket's last owner is gone.
-            let _ = fs::remove_file(path);
-            UnixListener::bind(path)
-        })
-        .could_not(|| format!("listen in {}", home.root().display()))?;
-    let daemon = Arc::new(Daemon { engine: Engine::new(home), stop: Notify::new() });
-    setup::refresh_program(&daemon.engine.home)
-        .unwrap_or_else(|error| daemon.engine.problems.report(error));
     // It only passes messages on, and each hand-over between threads would cost a hook time.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.could_not(|| "start the daemon's threads")?;
+    // Holding the lock proves that the socket's last owner is gone.
+    let listener = runtime.block_on(async { Listener::bind(home.root()) });
+    let listener = listener.could_not(|| format!("listen in {}", home.root().display()))?;
+    let daemon = Arc::new(Daemon { engine: Engine::new(home), stop: Notify::new() });
+    setup::refresh_program(&daemon.engine.home)
+        .unwrap_or_else(|error| daemon.engine.problems.report(error));
     let served = runtime.block_on(accept(&daemon, listener));
     runtime.shutdown_background();
     served.could_not(|| "serve")
@@ -63,15 +59,18 @@ pub fn serve(home: Home) -> Result<()> {
 
 fn lock(home: &Home) -> Result<Option<File>> {
     let attempt = || format!("lock {}", home.lock().display());
-    let file = File::options().create(true).append(true).open(home.lock()).could_not(attempt)?;
+    let file = File::options()
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(home.lock())
+        .could_not(attempt)?;
     let deadline = Instant::now() + HANDOVER_TIME;
     while Instant::now() < deadline {
         match file.try_lock() {
             Ok(()) => return Ok(Some(file)),
             Err(TryLockError::Error(error)) => return Err(error).could_not(attempt),
-            Err(TryLockError::WouldBlock)
-                if home.with_socket(|path| UnixStream::connect(path)).is_ok() =>
-            {
+            Err(TryLockError::WouldBlock) if socket::connect(home.root()).is_ok() => {
                 return Ok(None);
             }
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
@@ -100,16 +99,14 @@ fn start_log(home: &Home) {
     );
 }
 
-async fn accept(daemon: &Arc<Daemon>, listener: UnixListener) -> std::io::Result<()> {
-    listener.set_nonblocking(true)?;
-    let listener = tokio::net::UnixListener::from_std(listener)?;
-    let mut terminate = signal(SignalKind::terminate())?;
+async fn accept(daemon: &Arc<Daemon>, mut listener: Listener) -> std::io::Result<()> {
+    let mut termination = pin!(child::termination()?);
     let (closing, closed) = tokio::sync::watch::channel(false);
     let mut connections = JoinSet::new();
     for client in 0.. {
         tokio::select! {
             accepted = listener.accept() => match accepted {
-                Ok((stream, _)) => {
+                Ok(stream) => {
                     connections.spawn(connection::serve(Arc::clone(daemon), ClientId(client), stream, closed.clone()));
                 }
                 Err(error) => {
@@ -124,10 +121,9 @@ async fn accept(daemon: &Arc<Daemon>, listener: UnixListener) -> std::io::Result
                 }
             }
             () = daemon.stop.notified() => break,
-            _ = terminate.recv() => break,
+            () = &mut termination => break,
         }
     }
-    let _ = daemon.engine.home.with_socket(|path| fs::remove_file(path));
     drop(listener);
     closing.send_replace(true);
     // Requests that have been read reach the queues before those are closed.

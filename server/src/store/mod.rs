@@ -68,6 +68,8 @@ impl Store {
             store.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
         }
         store.connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
+        // On macOS, a plain sync leaves the data in the drive's cache.
+        store.connection.execute_batch("PRAGMA fullfsync = ON")?;
         store
             .connection
             .execute_batch("PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 0")?;

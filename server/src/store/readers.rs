@@ -1,10 +1,10 @@
 //! Reading connections, kept between requests with their parsed schema and prepared statements.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use parking_lot::Mutex;
 use rusqlite::OpenFlags;
+use turnback_platform::stat::Stat;
 
 use super::{CACHE, Store};
 use crate::error::Result;
@@ -20,7 +20,7 @@ impl Readers {
     /// Gives `read` a view of the store as it is now, which later writes do not disturb.
     /// An empty one stands in if there is no file, so that looking creates none.
     pub fn read<T>(&self, path: &Path, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
-        let inode = || path.metadata().ok().map(|metadata| metadata.ino());
+        let inode = || Stat::of_target(path).ok().map(|stat| stat.inode);
         let Some(file) = inode() else { return read(&Store::empty()?) };
         let kept = self.0.lock().pop().filter(|(opened, _)| *opened == file);
         let store = match kept {

@@ -85,7 +85,9 @@ impl LaneRecord {
         let mut all = Self::all(store)?;
         all.retain(|lane| lane.details.lives_with.is_none());
         all.sort_by_key(|lane| (lane.is_deleted(), std::cmp::Reverse(lane.row.id)));
-        let path = Path::new(name).canonicalize().ok().filter(|_| name.starts_with('/'));
+        let path = turnback_platform::path::canonical(Path::new(name))
+            .ok()
+            .filter(|_| Path::new(name).is_absolute());
         let is_on_branch = |lane: &&Self| {
             Commits::open(&lane.row.root)
                 .is_some_and(|git| git.head().branch.as_deref() == Some(name))

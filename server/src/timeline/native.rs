@@ -42,7 +42,7 @@ fn stored(path: &Option<PathBuf>) -> Option<LanePath> {
 }
 
 fn loaded(path: Option<LanePath>) -> Option<PathBuf> {
-    path.map(|path| path.as_path().to_owned())
+    path.map(|path| path.as_path().into_owned())
 }
 
 impl Native {

@@ -1,19 +1,16 @@
 //! Reads what a walk found to be new, and says how it differs from the last snapshot.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::{self, File};
-use std::io::{self, Read};
-use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 use std::time::SystemTime;
+use std::{fs, io};
 
 use rayon::prelude::*;
-use rustix::buffer::spare_capacity;
-use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
+use turnback_platform::stat::{Stat, TIMESTAMP_LAG, nanoseconds};
+use turnback_platform::{file, path};
 
 use super::index::{Entry, Index, Updates};
-use super::state::{Stat, TIMESTAMP_LAG, nanoseconds};
 use super::walk::{Found, Kind, is_gone};
 use super::{LanePath, Skip, State};
 use crate::error::Result;
@@ -152,9 +149,10 @@ impl Capture<'_> {
         let on_disk = found.path.on_disk(self.root);
         let started = SystemTime::now();
         let read = match found.kind {
-            Kind::Symlink => fs::read_link(on_disk)
-                .map(|target| (target.into_os_string().into_vec(), found.stat)),
-            _ => read_file(&on_disk, self.max_file_bytes),
+            Kind::Symlink => {
+                fs::read_link(on_disk).map(|target| (path::to_bytes(&target).into(), found.stat))
+            }
+            _ => file::read(&on_disk, self.max_file_bytes),
         };
         let skipped = |skip| Ok((Some(Entry::new(State::Skipped(skip), found.stat)), None));
         let (content, stat) = match read {
@@ -179,24 +177,6 @@ impl Capture<'_> {
         let object = (!stored).then(|| Object::new(id, &content)).transpose()?;
         Ok((Some(Entry { fresh: stat.is_fresh_at(started), ..Entry::new(state, stat) }), object))
     }
-}
-
-/// Follows no symlink, and does not hang if a pipe has taken the file's place.
-fn read_file(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stat)> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(path, flags, Mode::empty())?);
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::ErrorKind::InvalidInput.into());
-    }
-    let mut content = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
-    // One read for the whole file, where `read_to_end` would feel its way with small ones.
-    rustix::io::retry_on_intr(|| rustix::io::read(&file, spare_capacity(&mut content)))?;
-    file.take(limit + 1 - content.len() as u64).read_to_end(&mut content)?;
-    if content.len() as u64 > limit {
-        return Err(io::ErrorKind::FileTooLarge.into());
-    }
-    Ok((content, Stat::of(&metadata)))
 }
 
 /// UTF-16 is text although it holds zero bytes, and Windows shells save `.env` files in it.
@@ -242,7 +222,10 @@ pub fn differences(
             origin: new.filter(|_| !crossing).map(|new| origins.of(old, &new)).unwrap_or_default(),
             linked: old.into_iter().chain(new).any(|entry| entry.stat.linked),
             crossing,
-            written: new.and_then(|new| new.stat.changed_at()),
+            written: new
+                .map(|new| new.stat.changed)
+                .filter(|&time| time != 0)
+                .map(|time| Moment::from_system(time / 1000)),
         })
     };
     updates.iter().filter_map(differ).collect()
@@ -302,6 +285,8 @@ impl<'a> Origins<'a> {
             Some((path, _)) => Origin::Renamed((*path).clone()),
             None => match copied_from() {
                 Some(path) => Origin::Renamed(path.clone()),
+                // NTFS gives a file that replaces another the other's time of birth.
+                None if old.is_some_and(|old| old.stat.born == new.stat.born) => Origin::Written,
                 None if (1..self.horizon).contains(&new.stat.born) && !new.stat.linked => {
                     Origin::MovedIn
                 }

@@ -3,12 +3,12 @@
 //! There is nothing in it to lose, so it needs no journal.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
+
+use turnback_platform::file::{create_symlink, set_mode};
+use turnback_platform::path::{is_possible, other_spelling};
 
 use super::{LanePath, State};
 use crate::error::{Context, Result};
@@ -17,18 +17,22 @@ use crate::testing::{crash_point, failure_point};
 
 /// `files` has the folder of each of its paths, so no write can pass through a symlink.
 pub fn fill(store: &Store, root: &Path, files: &BTreeMap<LanePath, State>) -> Result<()> {
-    let set_mode = |path: &Path, mode| fs::set_permissions(path, Permissions::from_mode(mode));
     for (path, state) in files {
+        let is_possible = is_possible(path.as_bytes());
         let (path, content) = (
             path.on_disk(root),
             state.content().map(|id| store.get(id)).transpose()?.unwrap_or_default(),
         );
         let write = || match state {
+            _ if !is_possible => Err(io::ErrorKind::InvalidFilename.into()),
+            _ if let Some(other) = other_spelling(&path) => {
+                Err(io::Error::other(format!("the file system takes it for {}", other.display())))
+            }
             State::Folder { .. } => fs::create_dir(&path),
             State::File { mode, .. } => {
                 File::create_new(&path)?.write_all(&content).and_then(|()| set_mode(&path, *mode))
             }
-            State::Symlink { .. } => symlink(OsStr::from_bytes(&content), &path),
+            State::Symlink { .. } => create_symlink(&content, &path),
             _ => Ok(()),
         };
         failure_point().and_then(|()| write()).could_not(|| format!("write {}", path.display()))?;
@@ -55,7 +59,7 @@ pub fn remove_folder(root: &Path) -> Result<()> {
 
 /// Some package managers make their folders read-only.
 fn open_up(folder: &Path) -> io::Result<()> {
-    fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+    set_mode(folder, 0o700)?;
     let folders = fs::read_dir(folder)?
         .flatten()
         .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));

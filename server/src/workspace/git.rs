@@ -14,11 +14,11 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::location::{common_folder, git_folder};
-use super::state::Stat;
 use super::{Git, HeadMove, LanePath, State, reflog};
 use crate::error::Result;
 use crate::store::Moment;
 use crate::store::Store;
+use turnback_platform::stat::Stat;
 
 /// Each names the commit that is being brought in, while git waits for conflicts to be resolved.
 const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/stopped-sha"];
@@ -39,7 +39,7 @@ fn is_head_settled(git: &Path, patience: Duration) -> bool {
 }
 
 fn stat(path: &Path) -> Option<Stat> {
-    fs::metadata(path).ok().map(|metadata| Stat::of(&metadata))
+    Stat::of_target(path).ok()
 }
 
 /// The paths in a repository's index, read only when an ignored path is in question.

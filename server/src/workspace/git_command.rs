@@ -3,11 +3,11 @@
 //! Its worktree records, locks and identity rules then hold exactly as they do for the user.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
+use turnback_platform::path::{canonical, from_bytes};
 
 use super::LanePath;
 use crate::error::{Error, ErrorCode, Result};
@@ -37,7 +37,7 @@ impl<'a> Git<'a> {
     pub fn paths(self, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<LanePath>> {
         let output = self.output(arguments)?;
         let names = output.split_str("\0").filter(|name| !name.is_empty());
-        Ok(names.map(|name| LanePath::new(Path::new(OsStr::from_bytes(name)))).collect())
+        Ok(names.map(|name| LanePath::from_bytes(name.into())).collect())
     }
 
     pub fn commit(self, revision: &str) -> Result<String> {
@@ -66,8 +66,7 @@ impl<'a> Git<'a> {
 
     /// The main checkout first.
     pub fn worktrees(self) -> Result<Vec<PathBuf>> {
-        let roots =
-            self.listed_worktrees()?.into_iter().filter_map(|root| root.canonicalize().ok());
+        let roots = self.listed_worktrees()?.into_iter().filter_map(|root| canonical(&root).ok());
         Ok(roots.filter(|root| root.join(".git").exists()).collect())
     }
 
@@ -75,7 +74,7 @@ impl<'a> Git<'a> {
     pub fn listed_worktrees(self) -> Result<Vec<PathBuf>> {
         let lines = self.paths(&[&"worktree", &"list", &"--porcelain", &"-z"])?;
         let roots = lines.iter().filter_map(|line| line.as_bytes().strip_prefix(b"worktree "));
-        Ok(roots.map(|root| OsStr::from_bytes(root).into()).collect())
+        Ok(roots.map(|root| from_bytes(root).into()).collect())
     }
 
     fn output(self, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>> {

@@ -6,10 +6,10 @@ use std::ops::Bound;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::state::Stat;
 use super::{LaneId, LanePath, Skip, State};
 use crate::error::Result;
 use crate::store::{ObjectId, Packed, Store};
+use turnback_platform::stat::Stat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Entry {

@@ -2,22 +2,22 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
 use rusqlite::params;
+use turnback_platform::path::as_listed;
+use turnback_platform::stat::Stat;
 
 use super::capture::{Capture, differences};
 use super::git::Repository;
 use super::index::{Entry, Index, Updates};
 use super::location::git_folder;
 use super::rules::Rules;
-use super::state::Stat;
 use super::walk::{Findings, Kind, Walk};
-use super::watch::{Wake, Watcher};
-use super::{Difference, GitMove, Head, LanePath, Location, Skip, State, resolve};
+use super::watch::Watcher;
+use super::{Difference, GitMove, Head, LanePath, Location, Skip, State, Wake, resolve};
 use crate::config;
 use crate::error::{Context, Result};
 use crate::store::{Json, Moment, Store, row_id};
@@ -68,7 +68,7 @@ impl LaneRow {
     }
 
     fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
-        let root = row.get::<_, LanePath>(1)?.as_path().to_owned();
+        let root = row.get::<_, LanePath>(1)?.as_path().into_owned();
         Ok(Self { id: row.get(0)?, root, since: row.get(2)? })
     }
 
@@ -88,11 +88,14 @@ impl LaneRow {
     }
 }
 
-/// How hard a snapshot looks.
+/// How hard a snapshot looks. Where the watcher's events may come late, only [`Depth::Tool`] and
+/// [`Depth::Waiting`] go by them, and the others look at everything.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Depth {
     /// At what the watcher names. An agent is waiting, so the content that is read is limited.
     Call,
+    /// The same around a call that names all that it writes.
+    Tool,
     /// The same while a call waits for permission. Paths that keep changing are put off.
     Waiting,
     /// At what the watcher names.
@@ -176,6 +179,11 @@ impl Lane {
         self.watcher.as_ref().err().map(String::as_str)
     }
 
+    /// Whether it is watched, but has to be scanned around commands all the same.
+    pub fn has_late_watcher(&self) -> bool {
+        self.watcher.as_ref().is_ok_and(|watcher| !watcher.has_barrier())
+    }
+
     /// Whether it has had a snapshot since it was loaded.
     pub fn is_in_use(&self) -> bool {
         self.previous.is_some()
@@ -185,6 +193,7 @@ impl Lane {
         matches!(depth, Depth::Full | Depth::Afresh)
             || self.previous.is_none()
             || self.watcher.is_err()
+            || (self.has_late_watcher() && !matches!(depth, Depth::Tool | Depth::Waiting))
     }
 
     /// As of the newest snapshot.
@@ -198,14 +207,13 @@ impl Lane {
     }
 
     pub fn is_linked(&self, path: &LanePath) -> bool {
-        fs::symlink_metadata(path.on_disk(self.root()))
-            .is_ok_and(|metadata| Stat::of(&metadata).linked)
+        Stat::at(&path.on_disk(self.root())).is_ok_and(|stat| stat.linked)
     }
 
     /// What a folder holds on disk, captured or not. `None` if it cannot be listed.
     pub fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>> {
         let entries = fs::read_dir(folder.on_disk(self.root())).ok()?;
-        entries.map(|entry| Some(folder.join(entry.ok()?.file_name().as_bytes()))).collect()
+        entries.map(|entry| Some(folder.join(entry.ok()?.file_name().as_encoded_bytes()))).collect()
     }
 
     /// The paths that a limit or a fault keeps out of the newest snapshot.
@@ -231,10 +239,26 @@ impl Lane {
             Some((folder, name)) => resolve(folder).join(name),
             None => resolve(path),
         };
-        let inside = path.strip_prefix(self.root()).ok().map(LanePath::new);
+        let inside = path.strip_prefix(self.root()).ok();
+        let inside = inside.map(|inside| LanePath::new(&as_listed(self.root(), inside)));
         let inside =
             inside.filter(|path| !path.ancestors().any(|folder| self.rules.is_other_lane(&folder)));
-        inside.unwrap_or_else(|| LanePath::new(&path))
+        inside.unwrap_or_else(|| LanePath::new(&as_listed(Path::new(""), &path)))
+    }
+
+    /// What a tool that writes an absolute path may change. It may write through a symlink or
+    /// replace it, and keep a file's name or spell it in its own case.
+    pub fn names_written(&self, path: &Path) -> Vec<LanePath> {
+        let listed = self.name(path);
+        let given = path.file_name().filter(|_| !listed.is_root());
+        let given = given.map(|name| listed.beside(name.as_encoded_bytes()));
+        let mut names = vec![listed];
+        for name in given.into_iter().chain([self.name(&resolve(path))]) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
     }
 
     /// Records the lane as it is now. `named` paths are read, and captured whatever the rules say.
@@ -246,7 +270,7 @@ impl Lane {
         named: &BTreeSet<LanePath>,
     ) -> Result<Snapshot> {
         let started = SystemTime::now();
-        let root = fs::metadata(self.root()).ok().map(|metadata| Stat::of(&metadata).identity());
+        let root = Stat::of_target(self.root()).ok().map(|stat| stat.identity());
         self.previous.take_if(|(_, previous)| *previous != root);
         // Watches that had run out may have been freed, or their limit raised.
         if self.previous.is_none() || (depth == Depth::Afresh && self.watcher.is_err()) {
@@ -345,7 +369,8 @@ impl Lane {
             !is_put_off || found.kind == Kind::Folder
         });
         let limits = &self.rules.config;
-        let is_awaited = matches!(depth, Depth::Call | Depth::Waiting) && self.has_snapshot;
+        let is_awaited =
+            matches!(depth, Depth::Call | Depth::Tool | Depth::Waiting) && self.has_snapshot;
         let capture = Capture {
             root: self.root(),
             index: &self.index,

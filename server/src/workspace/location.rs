@@ -1,13 +1,11 @@
 //! Which lane and project a folder belongs to.
 
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use turnback_platform::path::{canonical, from_bytes};
 
 use crate::error::{Error, Result};
-
-/// As many symlinks as Linux follows in one path.
-const MAX_LINKS: usize = 40;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Location {
@@ -20,7 +18,7 @@ pub struct Location {
 impl Location {
     /// The worktree that holds `folder`, or else `folder` itself.
     pub fn of(folder: &Path) -> Result<Self> {
-        let folder = fs::canonicalize(folder)
+        let folder = canonical(folder)
             .ok()
             .filter(|found| folder.is_absolute() && found.is_dir())
             .ok_or_else(|| {
@@ -52,7 +50,7 @@ impl Location {
 }
 
 fn is_too_wide(folder: &Path) -> bool {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let home = std::env::home_dir().and_then(|home| canonical(&home).ok());
     folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
 }
 
@@ -70,30 +68,5 @@ pub(super) fn git_folder(top: &Path) -> Option<PathBuf> {
 /// The main repository's folder, if `git` belongs to a linked worktree.
 pub(super) fn common_folder(git: &Path) -> Option<PathBuf> {
     let common = fs::read(git.join("commondir")).ok()?;
-    git.join(std::ffi::OsStr::from_bytes(common.trim_ascii_end())).canonicalize().ok()
-}
-
-/// Follows the symlinks in an absolute path as far as it exists, dangling ones too.
-pub fn resolve(path: &Path) -> PathBuf {
-    let mut resolved = PathBuf::from("/");
-    let mut rest = path.to_owned();
-    let mut links = 0;
-    loop {
-        let mut parts = rest.components();
-        let Some(part) = parts.next() else { return resolved };
-        let mut after = parts.as_path().to_owned();
-        match part {
-            Component::ParentDir => drop(resolved.pop()),
-            Component::CurDir => {}
-            part => resolved.push(part),
-        }
-        if links < MAX_LINKS
-            && let Ok(target) = fs::read_link(&resolved)
-        {
-            links += 1;
-            resolved.pop();
-            after = target.join(after);
-        }
-        rest = after;
-    }
+    canonical(&git.join(from_bytes(common.trim_ascii_end()))).ok()
 }

@@ -1,18 +1,18 @@
 //! Paths as a lane knows them. They stay bytes until they are shown.
 
-use std::ffi::OsStr;
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use rusqlite::ToSql;
 use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
 use serde::{Deserialize, Serialize};
+use turnback_platform::path::{IS_UNICODE, from_bytes, root_length, to_bytes};
 
 /// Relative to the lane's root, which is the empty path, or absolute for a path outside the lane.
-/// A folder sorts before everything in it.
+/// Its parts are joined by `/` on every system. A folder sorts before everything in it.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LanePath(Vec<u8>);
 
@@ -21,15 +21,19 @@ impl LanePath {
 
     /// `path` has no `.` or `..` in it.
     pub fn new(path: &Path) -> Self {
-        Self(path.as_os_str().as_bytes().to_vec())
+        Self(to_bytes(path).into())
+    }
+
+    pub fn from_bytes(bytes: Vec<u8>) -> Self {
+        Self(bytes)
     }
 
     pub fn as_bytes(&self) -> &[u8] {
         &self.0
     }
 
-    pub fn as_path(&self) -> &Path {
-        Path::new(OsStr::from_bytes(&self.0))
+    pub fn as_path(&self) -> Cow<'_, Path> {
+        from_bytes(&self.0)
     }
 
     pub fn on_disk(&self, root: &Path) -> PathBuf {
@@ -41,7 +45,7 @@ impl LanePath {
     }
 
     pub fn is_outside(&self) -> bool {
-        self.0.starts_with(b"/")
+        root_length(&self.0) > 0
     }
 
     pub fn name(&self) -> &[u8] {
@@ -52,9 +56,17 @@ impl LanePath {
         Self(if self.is_root() { name.to_vec() } else { [&self.0, &b"/"[..], name].concat() })
     }
 
-    /// `None` directly below the lane's root or `/`.
+    /// Another entry of the same folder.
+    pub fn beside(&self, name: &[u8]) -> Self {
+        Self([&self.0[..self.0.len() - self.name().len()], name].concat())
+    }
+
+    /// `None` directly below the lane's root or the file system's.
     pub fn parent(&self) -> Option<Self> {
-        self.0.rfind_byte(b'/').filter(|&end| end > 0).map(|end| Self(self.0[..end].to_vec()))
+        self.0
+            .rfind_byte(b'/')
+            .filter(|&end| end >= root_length(&self.0))
+            .map(|end| Self(self.0[..end].to_vec()))
     }
 
     /// The folders above it, nearest first.
@@ -104,6 +116,9 @@ impl fmt::Display for LanePath {
 
 /// Reads the protocol's spelling of an absolute path. A name that really holds `\xNN` means itself.
 pub fn unspell(spelled: &str) -> PathBuf {
+    if IS_UNICODE {
+        return from_bytes(spelled.as_bytes()).into();
+    }
     let mut parts = spelled.split("\\x");
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for part in parts {
@@ -116,7 +131,7 @@ pub fn unspell(spelled: &str) -> PathBuf {
         }
     }
     let literal = Path::new(spelled);
-    if literal.exists() { literal.into() } else { OsStr::from_bytes(&bytes).into() }
+    if literal.exists() { literal.into() } else { from_bytes(&bytes).into() }
 }
 
 impl fmt::Debug for LanePath {

@@ -2,18 +2,17 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use rustix::fs::FileType;
+use turnback_platform::folder::Folder;
+use turnback_platform::path::other_spelling;
+use turnback_platform::stat::{self, Stat};
 
-use super::folder::Folder;
 use super::index::{Entry, Index};
 use super::rules::{Rules, Ruling};
-use super::state::Stat;
 use super::watch::Watcher;
 use super::{LanePath, Skip, State};
 
@@ -89,8 +88,8 @@ impl Walk<'_> {
 
     /// `path` alone, changed or not. It is absent if a symlink has taken the place of a folder above it.
     pub fn single(&self, path: LanePath) -> Option<Found> {
-        let is_link = |folder: LanePath| folder.on_disk(self.root).is_symlink();
-        if path.ancestors().any(is_link) {
+        let is_another = |folder: &Path| folder.is_symlink() || other_spelling(folder).is_some();
+        if path.ancestors().any(|folder| is_another(&folder.on_disk(self.root))) {
             return None;
         }
         let (stat, kind) = self.classify(&path, self.index.get(&path), self.stat(&path))?;
@@ -154,11 +153,13 @@ impl Walk<'_> {
             let stat = folder.stat(child.name());
             folders.extend(self.visit(child, known, stat, &mut findings).map(|it| (it, known)));
         };
-        let names_hold = listed != 0 && listed == folder.changed;
+        let changed = folder.changed()?;
+        // While a folder's ctime stays the same its names do, just as a file's content does.
+        let names_hold = listed != 0 && listed == changed;
         let mut is_there = vec![names_hold; children.len()];
         if !names_hold {
-            let vouches = self.began.is_some_and(|began| folder.vouches_from(began));
-            listed = if vouches { folder.changed } else { 0 };
+            let vouches = self.began.is_some_and(|began| folder.vouches_from(changed, began));
+            listed = if vouches { changed } else { 0 };
             folder.each_name(|name| {
                 match children.binary_search_by_key(&name, |it| it.0.name()) {
                     Ok(at) => is_there[at] = true,
@@ -203,8 +204,11 @@ impl Walk<'_> {
         self.index.tree(top).map(|(path, _)| path.clone())
     }
 
+    /// A file has one name in the index, also where the file system answers to others.
     fn stat(&self, path: &LanePath) -> io::Result<Stat> {
-        fs::symlink_metadata(path.on_disk(self.root)).map(|metadata| Stat::of(&metadata))
+        let on_disk = path.on_disk(self.root);
+        let stat = Stat::at(&on_disk)?;
+        if other_spelling(&on_disk).is_some() { Err(ErrorKind::NotFound.into()) } else { Ok(stat) }
     }
 
     fn classify(
@@ -222,8 +226,7 @@ impl Walk<'_> {
 
     fn kind(&self, path: &LanePath, known: Option<&Entry>, stat: &Stat) -> Kind {
         let [is_folder, is_file, is_symlink] =
-            [FileType::Directory, FileType::RegularFile, FileType::Symlink]
-                .map(|it| stat.file_type() == it);
+            [stat::Kind::Folder, stat::Kind::File, stat::Kind::Symlink].map(|it| stat.kind() == it);
         if (is_folder || path.is_in_git() || self.index.is_loose(path))
             && let Some(skip) = self.rules.forbid(path)
         {

@@ -1,179 +1,56 @@
-//! Names the paths that may have changed, through inotify.
-//!
-//! The kernel queues an event before the write that caused it returns. So once the queue has been
-//! read dry, every finished write is known: that is the barrier that a snapshot relies on.
+//! A lane's watcher, and how far it can be trusted.
 
-use std::collections::{BTreeSet, HashMap};
-use std::io;
-use std::mem::MaybeUninit;
-use std::os::fd::OwnedFd;
+use std::collections::BTreeSet;
+use std::io::{self, ErrorKind};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::OnceLock;
 
-use parking_lot::Mutex;
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
-use rustix::io::Errno;
+use turnback_platform::watch::{self, Wake};
 
 use super::LanePath;
-use crate::testing::watch_point;
-
-/// Past this, a full scan is cheaper than remembering.
-const MAX_DIRTY_PATHS: usize = 100_000;
-
-/// NFS, SMB, CIFS, SMB2, 9P, FUSE and vboxsf: they accept watches, but miss writes.
-const UNWATCHABLE: [u32; 7] =
-    [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x0102_1997, 0x6573_5546, 0x786f_4256];
-
-/// Called on the watcher's thread when there is something new since the last snapshot.
-pub type Wake = Arc<dyn Fn(News) + Send + Sync>;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum News {
-    Files,
-    /// Git's HEAD has moved, as it does for a commit.
-    Head,
-}
+use crate::testing::{has_late_watcher, watch_point};
 
 pub struct Watcher {
-    shared: Arc<Shared>,
-    /// Closing it ends the thread.
-    _stop: OwnedFd,
-}
-
-struct Shared {
-    inotify: OwnedFd,
-    seen: Mutex<Seen>,
-}
-
-#[derive(Default)]
-struct Seen {
-    folders: HashMap<i32, LanePath>,
-    dirty: BTreeSet<LanePath>,
-    lost_track: bool,
-    head_log: Option<i32>,
-    head_moved: bool,
-    failure: Option<String>,
+    system: watch::Watcher,
+    is_late: bool,
+    failure: OnceLock<String>,
 }
 
 impl Watcher {
     pub fn start(root: &Path, wake: Wake) -> io::Result<Self> {
-        if UNWATCHABLE.contains(&(rustix::fs::statfs(root)?.f_type as u32)) {
-            return Err(io::Error::other("this file system does not report every change"));
-        }
-        let inotify = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK)?;
-        let shared = Arc::new(Shared { inotify, seen: Mutex::default() });
-        let (stopped, stop) = io::pipe()?;
-        let listener = Arc::clone(&shared);
-        // The kernel's queue is short, so it is emptied as events come.
-        std::thread::Builder::new().name("watch".into()).spawn(move || {
-            loop {
-                let mut waits = [
-                    PollFd::new(&listener.inotify, PollFlags::IN),
-                    PollFd::new(&stopped, PollFlags::IN),
-                ];
-                if matches!(poll(&mut waits, None), Err(error) if error != Errno::INTR)
-                    || !waits[1].revents().is_empty()
-                {
-                    return;
-                }
-                let mut seen = listener.seen.lock();
-                let was_clean = seen.is_clean();
-                seen.read(&listener.inotify);
-                if was_clean && !seen.is_clean() {
-                    wake(News::Files);
-                }
-                if std::mem::take(&mut seen.head_moved) {
-                    wake(News::Head);
-                }
-            }
-        })?;
-        Ok(Self { shared, _stop: stop.into() })
+        let system = watch::Watcher::start(root, wake)?;
+        Ok(Self { system, is_late: has_late_watcher(), failure: OnceLock::new() })
+    }
+
+    /// Whether [`Self::take_dirty`] is sure to name every write that has finished.
+    pub fn has_barrier(&self) -> bool {
+        watch::Watcher::HAS_BARRIER && !self.is_late
     }
 
     /// Must come before the folder is listed, or a file made in between would be missed.
     pub fn watch(&self, folder: &LanePath, on_disk: &Path) {
-        let events = WatchFlags::MODIFY
-            | WatchFlags::CLOSE_WRITE
-            | WatchFlags::ATTRIB
-            | WatchFlags::CREATE
-            | WatchFlags::DELETE
-            | WatchFlags::MOVED_FROM
-            | WatchFlags::MOVED_TO;
-        let flags =
-            events | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW | WatchFlags::EXCL_UNLINK;
-        let mut seen = self.shared.seen.lock();
-        let added = inotify::add_watch(&self.shared.inotify, on_disk, flags).and_then(|watch| {
-            if seen.folders.contains_key(&watch) {
-                Ok(watch)
-            } else {
-                watch_point().map(|()| watch)
-            }
-        });
-        match added {
-            Ok(watch) => drop(seen.folders.insert(watch, folder.clone())),
-            // The folder above reports these.
-            Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS | Errno::NAMETOOLONG) => {}
-            Err(Errno::NOSPC) => {
-                seen.failure =
-                    Some("there are no watches left; raise fs.inotify.max_user_watches".into());
-            }
-            Err(error) => seen.failure = Some(error.to_string()),
+        let added = self.system.watch(folder.as_bytes(), on_disk);
+        if let Err(error) = added.and_then(|is_new| if is_new { watch_point() } else { Ok(()) }) {
+            self.failure.get_or_init(|| match error.kind() {
+                ErrorKind::StorageFull => {
+                    "there are no watches left; raise fs.inotify.max_user_watches".into()
+                }
+                _ => error.to_string(),
+            });
         }
     }
 
-    /// A repository without commits has no such log yet, and git replaces it when it prunes it.
     pub fn watch_head(&self, log: &Path) {
-        let mut seen = self.shared.seen.lock();
-        seen.head_log = inotify::add_watch(&self.shared.inotify, log, WatchFlags::CLOSE_WRITE).ok();
+        self.system.watch_head(log);
     }
 
     /// The paths touched since the last call, or `None` if they are not known.
     pub fn take_dirty(&self) -> Option<BTreeSet<LanePath>> {
-        let mut seen = self.shared.seen.lock();
-        seen.read(&self.shared.inotify);
-        let dirty = std::mem::take(&mut seen.dirty);
-        (!std::mem::take(&mut seen.lost_track)).then_some(dirty)
+        let dirty = self.system.take_dirty()?.into_iter().filter(|_| !self.is_late);
+        Some(dirty.map(LanePath::from_bytes).collect())
     }
 
     pub fn failure(&self) -> Option<String> {
-        self.shared.seen.lock().failure.clone()
-    }
-}
-
-impl Seen {
-    fn is_clean(&self) -> bool {
-        self.dirty.is_empty() && !self.lost_track
-    }
-
-    fn read(&mut self, inotify: &OwnedFd) {
-        let mut buffer = [MaybeUninit::uninit(); 16 << 10];
-        let mut events = inotify::Reader::new(inotify, &mut buffer);
-        loop {
-            let event = match events.next() {
-                Ok(event) => event,
-                Err(Errno::INTR) => continue,
-                Err(error) => {
-                    self.lost_track |= error != Errno::AGAIN;
-                    return;
-                }
-            };
-            if event.events().intersects(ReadFlags::QUEUE_OVERFLOW | ReadFlags::UNMOUNT)
-                || self.dirty.len() > MAX_DIRTY_PATHS
-            {
-                self.lost_track = true;
-                self.dirty.clear();
-            }
-            self.head_moved |= self.head_log == Some(event.wd());
-            if event.events().contains(ReadFlags::IGNORED) {
-                // Without its root's watch, nothing reports that the lane has been replaced.
-                self.lost_track |=
-                    self.folders.remove(&event.wd()).is_some_and(|path| path.is_root());
-            } else if let Some((folder, name)) =
-                self.folders.get(&event.wd()).zip(event.file_name())
-            {
-                self.dirty.insert(folder.join(name.to_bytes()));
-            }
-        }
+        self.failure.get().cloned()
     }
 }

@@ -2,16 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{self, Write as _};
-use std::os::fd::OwnedFd;
+use std::io::{self, ErrorKind, Write as _};
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::thread;
 
 use bstr::ByteSlice;
-use rustix::fs::{self as at, AtFlags, FileType, Mode, OFlags};
-use rustix::io::Errno;
+use turnback_platform::folder::{Folder, Owner};
+use turnback_platform::path::{from_bytes, other_spelling, root_length};
+use turnback_platform::stat::{Kind, Stat};
 
+use super::walk::is_gone;
 use super::{LanePath, Skip, State, Write};
 use crate::store::{ObjectId, Store};
 use crate::testing::{crash_point, failure_point};
@@ -21,9 +22,6 @@ pub const GROUP: usize = 64;
 
 /// A file system joins the syncs that wait at the same time into one.
 const SYNCING_THREADS: usize = 16;
-
-/// A file's user and group.
-type Owner = (u32, u32);
 
 pub struct Writer<'a> {
     root: &'a Path,
@@ -52,7 +50,7 @@ impl<'a> Writer<'a> {
             }
             let create = || -> io::Result<_> {
                 let folder = self.open_folder_of(path)?;
-                let owner = look(&folder, path.name())?.as_ref().map(owner);
+                let owner = folder.owner(path.name());
                 Ok((self.create(&folder, path, content, mode, owner)?, owner))
             };
             if let Ok((file, owner)) = create() {
@@ -60,39 +58,39 @@ impl<'a> Writer<'a> {
                 prepared.insert(path.clone(), owner);
             }
         }
-        self.prepared = if sync_together(&files).is_ok() { prepared } else { HashMap::new() };
+        let synced = sync_together(&files, File::sync_all);
+        self.prepared = if synced.is_ok() { prepared } else { HashMap::new() };
     }
 
     /// Takes `path` from one state to the next. If it is not as expected, nothing is written and
     /// the result is `false`. At most one of two unlike states is a folder, and then the other is absent.
     pub fn step(&mut self, path: &LanePath, from: State, to: State) -> io::Result<bool> {
         let folder = match self.open_folder_of(path) {
-            Err(Errno::NOENT | Errno::NOTDIR | Errno::LOOP) => return Ok(false),
+            Err(error) if is_gone(&error) => return Ok(false),
             folder => folder?,
         };
         let name = path.name();
+        if let Some(other) = other_spelling(&folder.path().join(from_bytes(name))) {
+            let cause = format!(
+                "{} is in its way, since the file system takes them for one name",
+                other.display()
+            );
+            return if from == State::Absent { Err(io::Error::other(cause)) } else { Ok(false) };
+        }
         let (found, stat) = examine(&folder, name)?;
         if found != from {
             return Ok(false);
         }
         failure_point()?;
-        self.touched.insert(path.parent().unwrap_or_default().join(self.prefix.as_bytes()));
-        let mode_of = |mode: u32| Mode::from_raw_mode(mode as _);
+        self.touched.insert(path.beside(self.prefix.as_bytes()));
         match (from, to) {
-            (State::Folder { .. }, State::Absent) => {
-                match at::unlinkat(&folder, name, AtFlags::REMOVEDIR) {
-                    Err(Errno::NOTEMPTY | Errno::EXIST) => return Ok(false),
-                    removed => removed?,
-                }
-            }
-
-            (State::Folder { .. }, State::Folder { mode }) => {
-                at::fchmod(open(&folder, name)?, mode_of(mode))?
-            }
+            (State::Folder { .. }, State::Absent) => match folder.remove_folder(name) {
+                Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => return Ok(false),
+                removed => removed?,
+            },
+            (State::Folder { .. }, State::Folder { mode }) => folder.set_mode(name, mode)?,
             (State::File { content: old, .. }, State::File { content, mode }) if old == content => {
-                let file = open(&folder, name)?;
-                at::fchmod(&file, mode_of(mode))?;
-                file.sync_all()?;
+                folder.set_mode(name, mode)?;
             }
             _ => {
                 let replaced = self.replace(&folder, path, stat, to);
@@ -108,13 +106,13 @@ impl<'a> Writer<'a> {
 
     fn replace(
         &self,
-        folder: &OwnedFd,
+        folder: &Folder,
         path: &LanePath,
-        seen: Option<at::Stat>,
+        seen: Option<Stat>,
         to: State,
     ) -> io::Result<bool> {
-        let (name, temporary, owner) =
-            (path.name(), self.temporary(path), seen.as_ref().map(owner));
+        let (name, temporary) = (path.name(), self.temporary(path));
+        let owner = folder.owner(name);
         match to {
             State::File { .. } if self.prepared.get(path) == Some(&owner) => {}
             State::File { content, mode } => {
@@ -122,56 +120,48 @@ impl<'a> Writer<'a> {
                 self.create(folder, path, content, mode, owner)?.sync_all()?;
             }
             State::Folder { mode } => {
-                at::mkdirat(folder, &temporary, Mode::RWXU)?;
+                folder.create_folder(&temporary)?;
                 crash_point();
-                at::fchmod(open(folder, temporary.as_bytes())?, Mode::from_raw_mode(mode as _))?;
+                folder.set_mode(&temporary, mode)?;
             }
             State::Symlink { target } => {
                 let target = self.store.get(target).map_err(io::Error::other)?;
-                at::symlinkat(target.as_slice(), folder, &temporary)?;
+                folder.create_symlink(&temporary, &target)?;
             }
             State::Absent | State::Skipped(_) => {}
         }
         crash_point();
-        // Syncing takes long enough for an editor to save in between.
-        let times = |stat: at::Stat| (stat.st_ino, stat.st_size, stat.st_ctime, stat.st_ctime_nsec);
-        if look(folder, name)?.map(times) != seen.map(times) {
-            return Ok(false);
+        let outcome = match to {
+            State::Absent => None,
+            _ => Some(temporary.as_slice()),
+        };
+        // Syncing, or waiting for a lock, takes long enough for an editor to save in between.
+        let replaced = folder.replace(name, outcome, || Ok(look(folder, name)? == seen))?;
+        if replaced {
+            crash_point();
         }
-        match to {
-            State::Absent => at::unlinkat(folder, name, AtFlags::empty())?,
-            _ => at::renameat(folder, &temporary, folder, name)?,
-        }
-        crash_point();
-        Ok(true)
+        Ok(replaced)
     }
 
     /// Writes the temporary file of `path`, and does not sync it.
     fn create(
         &self,
-        folder: &OwnedFd,
+        folder: &Folder,
         path: &LanePath,
         content: ObjectId,
         mode: u32,
         owner: Option<Owner>,
     ) -> io::Result<File> {
         let content = self.store.get(content).map_err(io::Error::other)?;
-        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
-        let mut file =
-            File::from(at::openat(folder, self.temporary(path), flags, Mode::RUSR | Mode::WUSR)?);
-        crash_point();
-        file.write_all(&content)?;
-        if let Some((user, group)) = owner {
-            // Only root, or a member of the file's group, may keep these.
-            let _ = std::os::unix::fs::fchown(&file, Some(user), Some(group));
-        }
-        at::fchmod(&file, Mode::from_raw_mode(mode as _))?;
-        Ok(file)
+        folder.create_file(&self.temporary(path), mode, owner, |file| {
+            crash_point();
+            file.write_all(&content)
+        })
     }
 
     /// The path's own name may be as long as a name can be, so its hash stands for it.
-    fn temporary(&self, path: &LanePath) -> String {
-        format!("{}-{}.tmp", self.prefix, &blake3::hash(path.name()).to_hex()[..16])
+    fn temporary(&self, path: &LanePath) -> Vec<u8> {
+        format!("{}-{}.tmp", self.prefix, &blake3::hash(path.name()).to_hex()[..16]).into()
     }
 
     /// Removes what an interrupted step, or one that was only prepared, may have left beside `path`.
@@ -181,52 +171,43 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn remove_temporary(&self, folder: &OwnedFd, path: &LanePath) {
+    fn remove_temporary(&self, folder: &Folder, path: &LanePath) {
         let name = self.temporary(path);
-        if matches!(at::unlinkat(folder, &name, AtFlags::empty()), Err(Errno::ISDIR | Errno::PERM))
-        {
-            let _ = at::unlinkat(folder, &name, AtFlags::REMOVEDIR);
-        }
+        let _ = folder.stat(&name).and_then(|stat| match stat.kind() {
+            Kind::Folder => folder.remove_folder(&name),
+            _ => folder.replace(&name, None, || Ok(true)).map(drop),
+        });
     }
 
     /// Makes the new and removed names durable.
     pub fn sync(&mut self) -> io::Result<()> {
         for paths in Vec::from_iter(std::mem::take(&mut self.touched)).chunks(GROUP) {
             let folders = paths.iter().filter_map(|path| self.open_folder_of(path).ok());
-            match sync_together(&folders.map(File::from).collect::<Vec<_>>()) {
-                // Some file systems cannot sync a folder.
-                Err(error) if Errno::from_io_error(&error) == Some(Errno::INVAL) => {}
-                synced => synced?,
-            }
+            sync_together(&folders.collect::<Vec<_>>(), Folder::sync)?;
         }
         Ok(())
     }
 
-    fn open_folder_of(&self, path: &LanePath) -> Result<OwnedFd, Errno> {
-        let mut names: Vec<_> =
-            path.as_bytes().split_str("/").filter(|name| !name.is_empty()).collect();
+    fn open_folder_of(&self, path: &LanePath) -> io::Result<Folder> {
+        let (top, below) = path.as_bytes().split_at(root_length(path.as_bytes()));
+        let mut names: Vec<_> = below.split_str("/").filter(|name| !name.is_empty()).collect();
         if path.is_in_git()
             || names.iter().any(|name| matches!(*name, b"." | b".."))
             || names.pop().is_none()
         {
-            return Err(Errno::PERM);
+            return Err(ErrorKind::PermissionDenied.into());
         }
-        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
-        let top = at::open(
-            if path.is_outside() { Path::new("/") } else { self.root },
-            flags,
-            Mode::empty(),
-        )?;
+        let top = if top.is_empty() { self.root.into() } else { from_bytes(top).into_owned() };
         names
             .into_iter()
-            .try_fold(top, |folder, name| at::openat(folder, name, flags, Mode::empty()))
+            .try_fold(Folder::open_unless_link(top)?, |folder, name| folder.enter(name))
     }
 }
 
 /// Each is synced even if another fails.
-fn sync_together(files: &[File]) -> io::Result<()> {
-    let sync = |share: &[File]| share.iter().map(File::sync_all).fold(Ok(()), Result::and);
-    let mut shares = files.chunks(files.len().div_ceil(SYNCING_THREADS).max(1));
+fn sync_together<T: Sync>(all: &[T], sync_one: fn(&T) -> io::Result<()>) -> io::Result<()> {
+    let sync = |share: &[T]| share.iter().map(sync_one).fold(Ok(()), Result::and);
+    let mut shares = all.chunks(all.len().div_ceil(SYNCING_THREADS).max(1));
     let own = shares.next().unwrap_or_default();
     thread::scope(|scope| {
         let start = |share| thread::Builder::new().spawn_scoped(scope, move || sync(share));
@@ -237,35 +218,22 @@ fn sync_together(files: &[File]) -> io::Result<()> {
     })
 }
 
-fn owner(stat: &at::Stat) -> Owner {
-    (stat.st_uid, stat.st_gid)
-}
-
-fn open(folder: &OwnedFd, name: &[u8]) -> io::Result<File> {
-    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    Ok(at::openat(folder, name, flags, Mode::empty())?.into())
-}
-
-fn look(folder: &OwnedFd, name: &[u8]) -> io::Result<Option<at::Stat>> {
-    match at::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW) {
-        Err(Errno::NOENT) => Ok(None),
-        stat => Ok(Some(stat?)),
+fn look(folder: &Folder, name: &[u8]) -> io::Result<Option<Stat>> {
+    match folder.stat(name) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        stat => stat.map(Some),
     }
 }
 
 /// Reads the content itself: timestamps are not trusted with a file that is about to be replaced.
-fn examine(folder: &OwnedFd, name: &[u8]) -> io::Result<(State, Option<at::Stat>)> {
+fn examine(folder: &Folder, name: &[u8]) -> io::Result<(State, Option<Stat>)> {
     let Some(stat) = look(folder, name)? else { return Ok((State::Absent, None)) };
-    let mode = Mode::from_raw_mode(stat.st_mode).bits() & 0o7777;
-    let state = match FileType::from_raw_mode(stat.st_mode) {
-        FileType::Directory => State::Folder { mode },
-        FileType::Symlink => State::Symlink {
-            target: ObjectId::of(at::readlinkat(folder, name, Vec::new())?.as_bytes()),
-        },
-        FileType::RegularFile => {
-            State::File { content: ObjectId::of_stream(open(folder, name)?)?, mode }
-        }
-        _ => State::Skipped(Skip::Special),
+    let mode = stat.permissions();
+    let state = match stat.kind() {
+        Kind::Folder => State::Folder { mode },
+        Kind::Symlink => State::Symlink { target: ObjectId::of(&folder.read_symlink(name)?) },
+        Kind::File => State::File { content: ObjectId::of_stream(folder.read(name)?)?, mode },
+        Kind::Special => State::Skipped(Skip::Special),
     };
     Ok((state, Some(stat)))
 }

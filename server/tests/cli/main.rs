@@ -32,6 +32,7 @@ mod lanes;
 mod ledger;
 mod moves;
 mod other_agents;
+mod other_systems;
 mod others_work;
 mod output;
 mod packing;

@@ -218,7 +218,7 @@ impl Job {
     fn start(&mut self, project: &Project) -> Result<Draft> {
         let checkpoint = self.cause.checkpoint.as_ref().map_or("", |it| &it.name);
         let start = Start {
-            argv: &["sh", "-c", &self.rule.run],
+            argv: &[&crate::process::shell(), "-c", &self.rule.run],
             folder: &self.folder,
             variables: &[("TURNBACK_SESSION", &self.session), ("TURNBACK_CHECKPOINT", checkpoint)],
             limit: Duration::from_secs(self.rule.time_limit.get()),

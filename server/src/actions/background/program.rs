@@ -1,13 +1,12 @@
 //! A program that the daemon runs. It has a time limit, and nothing of it outlives it or the daemon.
 
 use std::fs::File;
-use std::os::unix::fs::{FileExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
+use turnback_platform::child::Group;
+use turnback_platform::file::read_at;
 
 use crate::error::{Context, Result};
 use crate::home::Home;
@@ -15,14 +14,8 @@ use crate::home::Home;
 /// Output goes to a file, which must not fill the disk.
 pub const MAX_OUTPUT_BYTES: u64 = 64 << 20;
 
-/// The end of its input tells a helper that the daemon has died. `$0` is the umask, since the
-/// daemon's own would make every new file private.
-const GUARDED: &str = r#"umask "$0"; exec 3<&0 </dev/null
-{ read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 &
-exec "$@" 3<&-"#;
-
 pub struct Program {
-    child: Child,
+    group: Group,
     stdout: File,
     stderr: Option<File>,
     started: Instant,
@@ -51,28 +44,20 @@ impl Program {
             let stdout = tempfile::tempfile_in(home.root())?;
             let stderr =
                 start.errors_apart.then(|| tempfile::tempfile_in(home.root())).transpose()?;
-            let umask = !start.folder.metadata()?.permissions().mode() & 0o077 | 0o002;
-            let mut command = Command::new("sh");
-            command.args(["-c", GUARDED, &format!("{umask:03o}")]).args(start.argv);
-            command.current_dir(start.folder).envs(start.variables.iter().copied());
-            command
-                .stdout(stdout.try_clone()?)
-                .stderr(stderr.as_ref().unwrap_or(&stdout).try_clone()?);
-            let child = command.stdin(Stdio::piped()).process_group(0).spawn()?;
-            Ok(Self { child, stdout, stderr, started: Instant::now(), limit: start.limit })
+            let (output, errors) =
+                (stdout.try_clone()?, stderr.as_ref().unwrap_or(&stdout).try_clone()?);
+            let group = Group::start(start.argv, start.folder, |command| {
+                command.envs(start.variables.iter().copied()).stdout(output).stderr(errors)
+            })?;
+            Ok(Self { group, stdout, stderr, started: Instant::now(), limit: start.limit })
         };
         attempt().could_not(|| format!("run a command in {}", start.folder.display()))
     }
 
     /// `None` while it may go on.
     pub fn poll(&self) -> Option<End> {
-        // It is not reaped yet, so that its id cannot go to another process before `drop`.
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
-        if let Ok(Some(status)) = waitid(WaitId::Pid(Pid::from_child(&self.child)), options) {
-            let raw = status.exit_status().map(|code| code << 8).or(status.terminating_signal());
-            return Some(End::Exited(std::os::unix::process::ExitStatusExt::from_raw(
-                raw.unwrap_or(1),
-            )));
+        if let Some(status) = self.group.status() {
+            return Some(End::Exited(status));
         }
         if self.stderr.iter().chain([&self.stdout]).any(|file| length(file) > MAX_OUTPUT_BYTES) {
             return Some(End::TooMuchOutput);
@@ -94,15 +79,6 @@ impl Program {
     }
 }
 
-impl Drop for Program {
-    fn drop(&mut self) {
-        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        // It may have left its group.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
 fn length(file: &File) -> u64 {
     file.metadata().map_or(0, |metadata| metadata.len())
 }
@@ -110,7 +86,7 @@ fn length(file: &File) -> u64 {
 fn excerpt(file: &File, max_bytes: u64) -> String {
     let read = |from: u64, bytes: u64| {
         let mut buffer = vec![0; bytes as usize];
-        let read = file.read_exact_at(&mut buffer, from);
+        let read = read_at(file, &mut buffer, from);
         read.map(|()| String::from_utf8_lossy(&buffer).into_owned()).unwrap_or_default()
     };
     let (length, half) = (length(file), max_bytes / 2);

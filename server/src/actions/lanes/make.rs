@@ -195,7 +195,7 @@ fn build(
         git.run(&[&"read-tree", &"HEAD"])?;
         // What is too large to capture is at least there as it was committed, if it was.
         for path in skipped(&files, |skip| !skip.is_by_rule()) {
-            let _ = git.run(&[&"checkout-index", &"--", &path.as_path()]);
+            let _ = git.run(&[&"checkout-index", &"--", &&*path.as_path()]);
         }
         git.run(&[&"update-index", &"-q", &"--refresh"])?;
     }
@@ -298,7 +298,7 @@ fn setup(worker: &Worker, project: &Path, source: &LaneRecord, root: &Path) -> O
     let source = folder_of(source, project);
     Some(Launch {
         title: "Setting the lane up".into(),
-        argv: vec!["sh".into(), "-c".into(), command],
+        argv: vec![process::shell(), "-c".into(), command],
         cwd: root.to_string_lossy().into(),
         env: BTreeMap::from([("TURNBACK_SOURCE".into(), source.to_string_lossy().into())]),
     })

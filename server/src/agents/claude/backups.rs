@@ -51,7 +51,7 @@ impl Backup {
 
 fn content(transcript: &Path, result: &Value, name: &str) -> Option<String> {
     let session = text(result, "sessionId")?;
-    if [session, name].iter().any(|part| part.contains('/') || part.starts_with('.')) {
+    if [session, name].iter().any(|part| part.contains(['/', '\\', ':']) || part.starts_with('.')) {
         return None;
     }
     let path = transcript.ancestors().nth(3)?.join("file-history").join(session).join(name);

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use turnback_platform::shell::Shell;
 use turnback_protocol::{AgentStatus, HookState};
 
 use super::{NAME, TITLE, folders};
@@ -39,7 +40,7 @@ pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
     let version = version(environment);
     let settings = HookSettings::read(&path(environment)?, NAME)?;
     let events = events(version, &settings.handlers());
-    settings.set(&events, &hook_settings::command(hook)?)
+    settings.set(&events, &hook_settings::command(Shell::Posix, hook)?)
 }
 
 pub fn uninstall(environment: &Environment) -> Result<bool> {
@@ -72,7 +73,7 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
         let [major, minor, patch] = OLDEST;
         return broken(&format!("Recording needs Claude Code {major}.{minor}.{patch}. Update it."));
     }
-    let command = hook_settings::command(hook)?;
+    let command = hook_settings::command(Shell::Posix, hook)?;
     if let Some(fault) = settings.fault(TITLE, &events(version, &handlers), &command) {
         return broken(&fault);
     }

@@ -133,6 +133,7 @@ impl Agent for Codex {
         session: &Written,
         cwd: &Path,
     ) -> Result<Launch> {
+        super::needs_fifos(TITLE)?;
         Ok(launch::compaction(environment, session, cwd))
     }
 

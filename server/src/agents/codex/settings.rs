@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
+use turnback_platform::shell::Shell;
 use turnback_protocol::{AgentStatus, HookState};
 
 use super::{NAME, TITLE, config, folders};
@@ -27,7 +28,7 @@ const EVENTS: &[&str] = &[
 const HURRIED: &[(&str, u64)] = &[("Interrupt", 3), ("SessionEnd", 3)];
 
 pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
-    read(environment)?.set(EVENTS, &hook_settings::command(hook)?)
+    read(environment)?.set(EVENTS, &hook_settings::command(Shell::USUAL, hook)?)
 }
 
 pub fn uninstall(environment: &Environment) -> Result<bool> {
@@ -60,7 +61,8 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
             &format!("Recording needs Codex {major}.{minor}.{patch}. Update it."),
         );
     }
-    if let Some(fault) = settings.fault(TITLE, EVENTS, &hook_settings::command(hook)?) {
+    if let Some(fault) = settings.fault(TITLE, EVENTS, &hook_settings::command(Shell::USUAL, hook)?)
+    {
         return say(HookState::Broken, &fault);
     }
     let config = config::read(environment)?;

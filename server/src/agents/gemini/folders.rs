@@ -37,7 +37,7 @@ pub fn claim_chats(environment: &Environment, cwd: &Path) -> Result<PathBuf> {
         registry.as_object().is_some_and(|all| all.values().any(|taken| taken == name))
             || ["tmp", "history"].iter().any(|folder| home.join(folder).join(name).exists())
     };
-    let base = slug(cwd.rsplit('/').next().unwrap_or_default());
+    let base = slug(cwd.rsplit(std::path::is_separator).next().unwrap_or_default());
     let (mut name, mut number) = (base.clone(), 0);
     while is_taken(&name) {
         number += 1;

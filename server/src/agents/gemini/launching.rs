@@ -11,7 +11,9 @@ use turnback_protocol::Launch;
 
 use super::{HOME_VARIABLE, NAME, TITLE, folders, messages, reading, settings};
 use crate::agents::files::children;
+use crate::agents::program::for_script;
 use crate::agents::{Environment, Start, Written};
+use crate::process;
 
 /// Well within the hook's own deadline.
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -25,6 +27,7 @@ const PROMPT_THEN_OPEN: &str = r#""$0" --resume "$1" --prompt="$2"; exec "$0" --
 
 /// Gemini CLI takes a threshold for compaction from its settings only.
 pub fn launch(environment: &Environment, session: &Written, cwd: &Path, start: &Start) -> Launch {
+    let (shell, scripted) = (process::shell(), for_script(folders::program(environment), NAME));
     let program = folders::program(environment).unwrap_or_else(|| NAME.into());
     let (program, id) = (&*program.to_string_lossy(), session.session.as_str());
     let prompt = as_text(start);
@@ -34,7 +37,7 @@ pub fn launch(environment: &Environment, session: &Written, cwd: &Path, start: &
     if !prompt.is_empty() && (is_empty || settings::hooks_run_in(environment, cwd)) {
         argv.push(&option);
     } else if !prompt.is_empty() {
-        argv = vec!["/bin/sh", "-c", PROMPT_THEN_OPEN, program, id, &prompt];
+        argv = vec![&shell, "-c", PROMPT_THEN_OPEN, &scripted, id, &prompt];
     }
     let home = environment.get(HOME_VARIABLE);
     Launch {

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use turnback_platform::shell::Shell;
 use turnback_protocol::{AgentStatus, HookState};
 
 use super::folders;
@@ -25,7 +26,7 @@ const EVENTS: &[&str] = &[
 ];
 
 pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
-    read(environment)?.set(EVENTS, &hook_settings::command(hook)?)
+    read(environment)?.set(EVENTS, &hook_settings::command(Shell::USUAL, hook)?)
 }
 
 pub fn uninstall(environment: &Environment) -> Result<bool> {
@@ -48,7 +49,8 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
         return Ok((HookState::Missing, message.into()));
     }
     let broken = |message: &str| Ok((HookState::Broken, message.to_owned()));
-    let (command, switches) = (hook_settings::command(hook)?, &settings.value["hooksConfig"]);
+    let (command, switches) =
+        (hook_settings::command(Shell::USUAL, hook)?, &settings.value["hooksConfig"]);
     if switches["enabled"] == false {
         return broken("\"hooksConfig\".\"enabled\" switches the hooks off. Set it to true.");
     }

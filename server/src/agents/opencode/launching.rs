@@ -11,8 +11,10 @@ use turnback_protocol::Launch;
 
 use super::{NAME, TITLE, folders};
 use crate::agents::hook_settings::write_through_links;
+use crate::agents::program::for_script;
 use crate::agents::{Environment, Start, Written, files};
 use crate::error::{Context, Result};
+use crate::process;
 
 const SCRIPT: &str = "launch.sh";
 
@@ -66,13 +68,13 @@ pub fn compaction(environment: &Environment, session: &Written, cwd: &Path) -> L
 
 fn command(environment: &Environment, written: &Written, cwd: &Path) -> Launch {
     let (session, script) = (&written.session, folders::waiting(&written.transcript).join(SCRIPT));
-    let program = folders::program(environment).unwrap_or_else(|| NAME.into());
-    let argv =
-        ["/bin/sh", &script.to_string_lossy(), &program.to_string_lossy(), "--session", session];
+    let (script, program) =
+        (for_script(Some(script), SCRIPT), for_script(folders::program(environment), NAME));
+    let argv = [&*process::shell(), &script, &program, "--session", session].map(String::from);
     let variable = |&name: &&str| Some((name.into(), environment.get(name)?.into()));
     Launch {
         title: TITLE.into(),
-        argv: argv.map(String::from).into(),
+        argv: argv.into(),
         cwd: cwd.to_string_lossy().into(),
         env: folders::VARIABLES.iter().filter_map(variable).collect(),
     }

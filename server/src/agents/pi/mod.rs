@@ -116,6 +116,7 @@ impl Agent for Pi {
         session: &Written,
         cwd: &Path,
     ) -> Result<Launch> {
+        super::needs_fifos(TITLE)?;
         let mut launch = self.launch(environment, session, cwd, &Start::default());
         let script = ["/bin/sh", "-c", include_str!("compact.sh"), "compact"];
         launch.argv.splice(..0, script.map(String::from));

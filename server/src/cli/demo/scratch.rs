@@ -6,6 +6,7 @@ use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use tempfile::TempDir;
+use turnback_platform::{path, program};
 
 use crate::agents::claude::script::{AGENT, Stage};
 use crate::error::{Context, Error, Result};
@@ -22,7 +23,7 @@ impl Scratch {
     pub fn create() -> Result<Self> {
         let attempt = || "make a scratch folder";
         let folder = TempDir::with_prefix("turnback-demo-").could_not(attempt)?;
-        let root = folder.path().canonicalize().could_not(attempt)?;
+        let root = path::canonical(folder.path()).could_not(attempt)?;
         let (home, project) = (root.join("home"), root.join("shop"));
         fs::create_dir(&home).could_not(attempt)?;
         // Without a repository of its own, it would belong to any repository above it.
@@ -46,7 +47,10 @@ impl Scratch {
 
     fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", &self.home).env(HOME_VARIABLE, self.home.join(".turnback"));
+        command.env_clear().envs(program::system_variables());
+        command
+            .env(program::HOME_VARIABLE, &self.home)
+            .env(HOME_VARIABLE, self.home.join(".turnback"));
         command.current_dir(&self.project).stdin(Stdio::null());
         command
     }
@@ -63,7 +67,7 @@ impl Stage for Scratch {
 
     fn shell(&self, command: &str, cwd: &Path) -> io::Result<Output> {
         let path = env::var_os("PATH").map(|path| ("PATH", path));
-        self.command(Path::new("/bin/sh"))
+        self.command(Path::new(&crate::process::shell()))
             .args(["-c", command])
             .envs(path)
             .current_dir(cwd)

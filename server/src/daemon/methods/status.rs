@@ -82,6 +82,7 @@ fn capture(place: &Place) -> Result<Capture> {
         let mut capture = match lane.why_unwatched() {
             _ if !lane.is_in_use() => idle(),
             Some(reason) => Capture { watcher: WatcherState::Scanning, message: format!("not watching: {reason}"), ..idle() },
+            None if lane.has_late_watcher() => Capture { watcher: WatcherState::Watching, message: "watching for changes, and scanning around commands".into(), ..idle() },
             None => Capture { watcher: WatcherState::Watching, message: "watching for changes".into(), ..idle() },
         };
         capture.gaps.extend(lane.gaps().take(MAX_GAPS).map(|(path, skip)| Gap {

@@ -1,7 +1,6 @@
 //! Which files are ignored, which calls handle one, and how their content reads wherever it turns up.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use aho_corasick::AhoCorasick;
@@ -46,7 +45,7 @@ impl Ignored {
         if !path.is_outside() {
             return self.lanes.get(&lane).is_none_or(|(_, ignores)| ignores.has(path));
         }
-        self.in_a_lane(path.as_path()).is_none_or(|(ignores, path)| ignores.has(&path))
+        self.in_a_lane(&path.as_path()).is_none_or(|(ignores, path)| ignores.has(&path))
     }
 
     fn in_a_lane(&self, file: &Path) -> Option<(&Ignores, LanePath)> {
@@ -96,7 +95,7 @@ impl Ignored {
     fn is_ignored_file(&self, word: &str, file: &Path) -> bool {
         let found = file.metadata().ok();
         let is_data = match &found {
-            Some(found) => found.is_file() && found.permissions().mode() & 0o111 == 0,
+            Some(found) => found.is_file() && !turnback_platform::program::is_executable(file),
             None => word.contains(['.', '/']) && !word.contains(char::is_whitespace),
         };
         is_data

@@ -33,7 +33,7 @@ impl Sandbox {
 
     /// A new session in another folder.
     pub fn agent_in(&self, folder: &str) -> Agent {
-        let folder = self.path(folder).canonicalize().unwrap();
+        let folder = turnback_platform::path::canonical(&self.path(folder)).unwrap();
         Agent::started(Script::new(Arc::new(self.clone()), &self.outside("home"), &folder))
     }
 

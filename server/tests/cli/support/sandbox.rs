@@ -56,7 +56,7 @@ impl Sandbox {
 
     fn for_user(user: Option<u32>) -> Self {
         let folder = TempDir::with_prefix("turnback-test-").unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = turnback_platform::path::canonical(folder.path()).unwrap();
         for name in ["project", "home", "bin", "tmp"] {
             fs::create_dir(root.join(name)).unwrap();
         }
@@ -83,6 +83,9 @@ impl Sandbox {
         }
         sandbox.add_program("claude", STUB_AGENT);
         sandbox.set_clock(0);
+        if let Some(watcher) = std::env::var_os("TURNBACK_TEST_WATCHER") {
+            sandbox.set_variable("TURNBACK_TEST_WATCHER", watcher);
+        }
         let identity = "[user]\nname = Test\nemail = test@example.invalid\n";
         sandbox.write(sandbox.outside("home/.gitconfig"), identity);
         sandbox

@@ -1,0 +1,50 @@
+//! Everything that Turnback does differently on Linux, macOS and Windows. `docs/platforms.md` has
+//! the differences that a person can notice.
+//!
+//! A module with one file per system has the same items in each. The Unix or Linux one documents them.
+
+pub mod path;
+pub mod program;
+pub mod shell;
+pub mod stat;
+pub mod watch;
+
+#[cfg_attr(unix, path = "unix/child.rs")]
+#[cfg_attr(windows, path = "windows/child.rs")]
+pub mod child;
+
+#[cfg_attr(unix, path = "unix/file.rs")]
+#[cfg_attr(windows, path = "windows/file.rs")]
+pub mod file;
+
+#[cfg_attr(unix, path = "unix/folder.rs")]
+#[cfg_attr(windows, path = "windows/folder.rs")]
+pub mod folder;
+
+#[cfg_attr(unix, path = "unix/socket.rs")]
+#[cfg_attr(windows, path = "windows/socket.rs")]
+pub mod socket;
+
+#[cfg(windows)]
+#[path = "windows/access.rs"]
+mod access;
+
+#[cfg(all(target_os = "linux", not(feature = "portable")))]
+#[path = "linux/mod.rs"]
+mod system;
+
+#[cfg(any(not(target_os = "linux"), feature = "portable"))]
+#[path = "portable/mod.rs"]
+mod system;
+
+pub use system::{process, return_memory_early};
+
+/// One process, as the system tells of it.
+#[derive(Debug, PartialEq)]
+pub struct ProcessInfo {
+    /// The program's name, without `.exe`.
+    pub name: String,
+    pub parent: u32,
+    /// In the system's own unit. It tells a process from a later one with the same id.
+    pub started: u64,
+}

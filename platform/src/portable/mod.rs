@@ -1,0 +1,22 @@
+//! What macOS and Windows do in place of `linux`.
+
+pub mod process;
+pub mod watch;
+
+#[cfg(unix)]
+use std::{fs::File, io, path::Path};
+
+#[cfg(unix)]
+use crate::stat::Stat;
+
+#[cfg(unix)]
+pub fn keeps_times(_folder: &File) -> bool {
+    false
+}
+
+#[cfg(unix)]
+pub fn stat_in(_folder: &File, path: &Path, name: &[u8]) -> io::Result<Stat> {
+    Stat::at(&path.join(crate::path::from_bytes(name)))
+}
+
+pub fn return_memory_early() {}

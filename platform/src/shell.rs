@@ -1,0 +1,64 @@
+//! A hook's command as a line for the shell that an agent hands it to.
+//!
+//! Whatever the program's path holds stays text, and the line succeeds even if the program is gone.
+
+const POSIX_END: &str = " 2>/dev/null || true";
+const POWERSHELL_START: &str = "try { & ";
+const POWERSHELL_END: &str = " } catch {}; exit 0";
+
+/// PowerShell ends a string at any of these, unless it is doubled.
+const POWERSHELL_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Shell {
+    /// On Windows, the one that comes with git.
+    Posix,
+    PowerShell,
+}
+
+impl Shell {
+    /// The system's own.
+    pub const USUAL: Self = if cfg!(windows) { Self::PowerShell } else { Self::Posix };
+
+    /// `None` if a word holds a zero byte.
+    pub fn line(self, words: &[String]) -> Option<String> {
+        Some(match self {
+            Self::Posix => shlex::try_join(words.iter().map(String::as_str)).ok()? + POSIX_END,
+            Self::PowerShell => {
+                let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
+                [POWERSHELL_START, &words.join(" "), POWERSHELL_END].concat()
+            }
+        })
+    }
+
+    /// Reads a line of [`Self::line`] for either shell, or a plain command that a person has written.
+    pub fn words(line: &str) -> Option<Vec<String>> {
+        match line.strip_prefix(POWERSHELL_START) {
+            Some(words) => unquote(words.strip_suffix(POWERSHELL_END)?),
+            None => shlex::split(line.strip_suffix(POSIX_END).unwrap_or(line)),
+        }
+    }
+}
+
+fn quote(word: &str) -> String {
+    let doubled =
+        word.chars().flat_map(|it| [Some(it), POWERSHELL_QUOTES.contains(&it).then_some(it)]);
+    format!("'{}'", doubled.flatten().collect::<String>())
+}
+
+fn unquote(text: &str) -> Option<Vec<String>> {
+    let (mut characters, mut words) = (text.chars().peekable(), Vec::new());
+    while characters.next_if_eq(&'\'').is_some() {
+        let mut word = String::new();
+        loop {
+            let next = characters.next()?;
+            if POWERSHELL_QUOTES.contains(&next) && characters.next_if_eq(&next).is_none() {
+                break;
+            }
+            word.push(next);
+        }
+        words.push(word);
+        characters.next_if_eq(&' ');
+    }
+    characters.next().is_none().then_some(words)
+}

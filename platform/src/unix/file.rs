@@ -1,0 +1,111 @@
+//! Single files by their paths: reading them, their modes, and keeping them private.
+
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::io::{self, Read};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use rustix::buffer::spare_capacity;
+use rustix::fs::{Mode, OFlags};
+use tempfile::NamedTempFile;
+
+use crate::stat::{Kind, Stat, nanoseconds};
+
+/// Follows no symlink, and does not hang if a pipe has taken a file's place.
+pub(crate) const PLAIN_READ: OFlags =
+    OFlags::RDONLY.union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
+
+pub(crate) fn stat(path: &Path) -> io::Result<Stat> {
+    fs::symlink_metadata(path).map(|metadata| stat_of(&metadata))
+}
+
+fn stat_of(metadata: &Metadata) -> Stat {
+    let stat = Stat {
+        size: metadata.len(),
+        modified: nanoseconds_of(metadata.mtime(), metadata.mtime_nsec()),
+        changed: nanoseconds_of(metadata.ctime(), metadata.ctime_nsec()),
+        born: metadata.created().map_or(0, nanoseconds),
+        inode: metadata.ino(),
+        mode: metadata.mode(),
+        linked: metadata.nlink() > 1,
+    };
+    stat.as_compared()
+}
+
+pub(crate) fn nanoseconds_of(seconds: i64, rest: i64) -> i64 {
+    seconds.wrapping_mul(1_000_000_000).wrapping_add(rest)
+}
+
+/// A quick way to know, for most paths, that no entry of another spelling answers to this one.
+pub(crate) fn is_surely_exact(path: &Path) -> bool {
+    if cfg!(target_os = "macos") {
+        return crate::path::canonical(path).is_ok_and(|real| real.file_name() == path.file_name());
+    }
+    let Some(name) = path.file_name().and_then(|name| name.to_str()) else { return true };
+    let other = [name.to_uppercase(), name.to_lowercase()].into_iter().find(|it| it != name);
+    other.is_none_or(|other| fs::symlink_metadata(path.with_file_name(other)).is_err())
+}
+
+/// A regular file's content, if `path` is no symlink. Over `limit` bytes, the error is `FileTooLarge`.
+pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stat)> {
+    let file = File::from(rustix::fs::open(path, PLAIN_READ, Mode::empty())?);
+    let stat = stat_of(&file.metadata()?);
+    if stat.kind() != Kind::File {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut content = Vec::with_capacity(stat.size.min(limit) as usize + 1);
+    // One read for the whole file, where `read_to_end` would feel its way with small ones.
+    rustix::io::retry_on_intr(|| rustix::io::read(&file, spare_capacity(&mut content)))?;
+    file.take(limit + 1 - content.len() as u64).read_to_end(&mut content)?;
+    if content.len() as u64 > limit {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    Ok((content, stat))
+}
+
+/// For a file that another process appends to.
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(buffer, offset)
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode))
+}
+
+pub fn create_symlink(target: &[u8], path: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(crate::path::from_bytes(target), path)
+}
+
+/// Makes the folders that are missing, for the user alone.
+pub fn create_private_folders(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Takes other users' access to a folder away.
+pub fn make_private(folder: &Path) -> io::Result<()> {
+    if fs::metadata(folder)?.mode() & 0o077 == 0 { Ok(()) } else { set_mode(folder, 0o700) }
+}
+
+/// A file that these options create is the user's alone.
+pub fn private_options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
+/// The same for all that this process creates from now on.
+pub fn keep_new_files_private() {
+    rustix::process::umask(Mode::RWXG | Mode::RWXO);
+}
+
+/// On Linux, even after an editor has removed its file.
+pub fn open_this_program() -> io::Result<File> {
+    File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?))
+}
+
+/// Puts `copy` in the place of a program that may be running.
+pub fn replace_program(copy: NamedTempFile, target: &Path) -> io::Result<()> {
+    set_mode(copy.path(), 0o700)?;
+    copy.as_file().sync_all()?;
+    Ok(copy.into_temp_path().persist(target)?)
+}
