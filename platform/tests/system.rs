@@ -8,7 +8,6 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use tempfile::TempDir;
-use tokio::io::AsyncWriteExt;
 use turnback_platform::child::{self, Group};
 use turnback_platform::folder::Folder;
 use turnback_platform::shell::Shell;
@@ -166,17 +165,21 @@ fn a_name_is_spelled_as_its_folder_lists_it() {
 #[test]
 fn the_watcher_names_a_write() {
     let (_guard, root) = scratch();
-    fs::create_dir(root.join("src")).unwrap();
     let (sender, woken) = mpsc::channel();
     let watcher = Watcher::start(&root, Arc::new(move |_| sender.send(()).unwrap_or(()))).unwrap();
-    watcher.watch(b"src", &root.join("src")).unwrap();
-
-    fs::write(root.join("src/a"), "").unwrap();
-
     let patience = if Watcher::HAS_BARRIER { Duration::ZERO } else { PATIENCE };
-    while !watcher.take_dirty().unwrap().contains(b"src/a".as_slice()) {
-        woken.recv_timeout(patience).unwrap();
-    }
+    let wait_for = |path: &[u8]| {
+        while !watcher.take_dirty().unwrap().contains(path) {
+            woken.recv_timeout(patience).unwrap();
+        }
+    };
+    watcher.watch(b"", &root).unwrap();
+
+    fs::create_dir(root.join("src")).unwrap();
+    wait_for(b"src");
+    watcher.watch(b"src", &root.join("src")).unwrap();
+    fs::write(root.join("src/a"), "").unwrap();
+    wait_for(b"src/a");
 }
 
 #[test]
@@ -189,11 +192,14 @@ fn a_client_reads_and_writes_at_once_also_in_a_folder_with_a_long_path() {
     let mut listener = runtime.block_on(async { socket::Listener::bind(&home) }).unwrap();
     let sent = vec![7; 4 << 20];
     let length = sent.len() as u64;
+    let (done, is_done) = tokio::sync::oneshot::channel::<()>();
     let echo = async move {
         let (input, mut output) = tokio::io::split(listener.accept().await.unwrap());
         let mut input = tokio::io::AsyncReadExt::take(input, length);
         tokio::io::copy(&mut input, &mut output).await.unwrap();
-        output.flush().await.unwrap();
+        drop((input, output, listener));
+        // On Windows, a pipe is closed only while its runtime runs.
+        is_done.await.unwrap_err();
     };
 
     let mut received = Vec::new();
@@ -206,6 +212,7 @@ fn a_client_reads_and_writes_at_once_also_in_a_folder_with_a_long_path() {
         let (mut writer, sent) = (client.try_clone().unwrap(), &sent);
         scope.spawn(move || writer.write_all(sent).unwrap());
         client.read_to_end(&mut received).unwrap();
+        drop(done);
     });
 
     assert!(received == sent);

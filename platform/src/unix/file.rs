@@ -98,6 +98,11 @@ pub fn keep_new_files_private() {
     rustix::process::umask(Mode::RWXG | Mode::RWXO);
 }
 
+/// Creates it if need be.
+pub fn open_for_locking(path: &Path) -> io::Result<File> {
+    private_options().create(true).append(true).open(path)
+}
+
 /// On Linux, even after an editor has removed its file.
 pub fn open_this_program() -> io::Result<File> {
     File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?))

@@ -156,6 +156,11 @@ pub fn private_options() -> OpenOptions {
 
 pub fn keep_new_files_private() {}
 
+/// The right to append is not enough for a lock.
+pub fn open_for_locking(path: &Path) -> io::Result<File> {
+    OpenOptions::new().create(true).read(true).append(true).open(path)
+}
+
 pub fn open_this_program() -> io::Result<File> {
     File::open(std::env::current_exe()?)
 }

@@ -4,6 +4,7 @@ use std::fs::{File, TryLockError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use turnback_platform::file;
 use turnback_protocol::methods::StopDaemon;
 use turnback_protocol::{Empty, PROTOCOL_VERSION, ServerDetails};
 
@@ -54,7 +55,7 @@ fn take_turn(home: &Home, turn: &mut Option<File>) -> Result<bool> {
     if turn.is_none() {
         let path = home.root().join("start.lock");
         let attempt = || format!("lock {}", path.display());
-        let file = File::options().create(true).append(true).open(&path).could_not(attempt)?;
+        let file = file::open_for_locking(&path).could_not(attempt)?;
         match file.try_lock() {
             Ok(()) => *turn = Some(file),
             Err(TryLockError::WouldBlock) => {}
@@ -66,15 +67,18 @@ fn take_turn(home: &Home, turn: &mut Option<File>) -> Result<bool> {
 
 /// Returns once the daemon is gone, with its process id if one was running.
 pub fn stop_daemon(home: &Home) -> Result<Option<u32>> {
-    if socket(home).is_err() {
-        return Ok(None);
+    let deadline = Instant::now() + PATIENCE;
+    while socket(home).is_ok() {
+        match Client::open(home, PATIENCE) {
+            Ok((client, daemon)) => return stop(home, client, &daemon).map(|()| Some(daemon.pid)),
+            // One that is dying hangs up a moment before its socket goes.
+            Err(error) if error.code == ErrorCode::Unreachable && Instant::now() < deadline => {
+                thread::sleep(Duration::from_millis(2));
+            }
+            Err(error) => return Err(error),
+        }
     }
-    match Client::open(home, PATIENCE) {
-        Ok((client, daemon)) => stop(home, client, &daemon).map(|()| Some(daemon.pid)),
-        // It was exiting already.
-        Err(_) if socket(home).is_err() => Ok(None),
-        Err(error) => Err(error),
-    }
+    Ok(None)
 }
 
 fn stop(home: &Home, mut client: Client, daemon: &ServerDetails) -> Result<()> {

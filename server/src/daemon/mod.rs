@@ -59,12 +59,7 @@ pub fn serve(home: Home) -> Result<()> {
 
 fn lock(home: &Home) -> Result<Option<File>> {
     let attempt = || format!("lock {}", home.lock().display());
-    let file = File::options()
-        .create(true)
-        .read(true)
-        .append(true)
-        .open(home.lock())
-        .could_not(attempt)?;
+    let file = file::open_for_locking(&home.lock()).could_not(attempt)?;
     let deadline = Instant::now() + HANDOVER_TIME;
     while Instant::now() < deadline {
         match file.try_lock() {
