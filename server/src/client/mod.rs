@@ -144,7 +144,12 @@ impl Client {
                 return Err(failure.into());
             } else if incoming.id == Some(self.last_id.into()) {
                 let result = incoming.result.map_or("null", RawValue::get);
-                return serde_json::from_str(result).could_not(attempt);
+                // A newer daemon may answer with values that this version has never heard of.
+                return serde_json::from_str(result).map_err(|cause| {
+                    let message = format!("Could not {}: {cause}", attempt());
+                    let hint = "Update this copy of Turnback. The request has been carried out.";
+                    Error::new(ErrorCode::VersionMismatch, message, hint)
+                });
             }
         }
     }

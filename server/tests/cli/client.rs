@@ -126,6 +126,16 @@ fn a_newer_daemon_is_used_and_never_stopped() {
 }
 
 #[test]
+fn a_newer_daemons_answer_that_cannot_be_read_asks_for_an_update() {
+    let sandbox = Sandbox::new();
+    let replies = vec![Reply::Result(json!({"watcher": "dreaming"}))];
+    let _daemon = MockDaemon::start(&sandbox, "999.0.0", PROTOCOL_VERSION, replies);
+    let refusal = sandbox.refused(&["status"]);
+    assert_eq!(refusal.code, ErrorCode::VersionMismatch);
+    assert_contains(&refusal.hint, "Update");
+}
+
+#[test]
 fn a_newer_protocol_is_refused_to_commands_and_editors() {
     let sandbox = Sandbox::new();
     let daemon = MockDaemon::start(&sandbox, "999.0.0", PROTOCOL_VERSION + 1, Vec::new());
