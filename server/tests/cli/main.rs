@@ -23,6 +23,7 @@ mod export;
 mod faults;
 mod features;
 mod forget;
+mod formats;
 mod forms;
 mod git;
 mod histories;

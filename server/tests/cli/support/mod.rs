@@ -13,7 +13,7 @@ mod terminal;
 use std::time::{Duration, Instant};
 
 pub use self::agent::{Agent, messages};
-pub use self::background::fact;
+pub use self::background::{Listener, fact};
 pub use self::commands::{Ran, planned, verdict};
 pub use self::editor::Editor;
 pub use self::mock_daemon::{MockDaemon, Reply};
