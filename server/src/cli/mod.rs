@@ -164,6 +164,10 @@ enum Exit {
     Partial = 3,
 }
 
+pub fn parser() -> clap::Command {
+    Arguments::command()
+}
+
 pub fn main() -> ExitCode {
     if let Some(arguments) = hook::Arguments::if_plain() {
         return ExitCode::from(hook::run(arguments) as u8);

@@ -31,6 +31,7 @@ mod history;
 mod imported;
 mod lanes;
 mod ledger;
+mod manual;
 mod moves;
 mod other_agents;
 mod other_systems;
