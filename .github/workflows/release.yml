@@ -55,6 +55,7 @@ jobs:
       - run: |
           npm ci --ignore-scripts --prefix packaging
           npm ci --ignore-scripts --prefix extension-vscode
+      - run: cargo test --locked --package turnback-platform
       - run: node packaging/build.mjs --target ${{ matrix.target }} archive vscode jetbrains
       - run: packaging/smoke-test target/packages
       - uses: actions/upload-artifact@v5

@@ -47,6 +47,23 @@ pub fn is_possible(bytes: &[u8]) -> bool {
     !cfg!(windows) || (bytes.is_utf8() && bytes.find_byteset(br#"\:*?"<>|"#).is_none())
 }
 
+/// The ways in which a command may write an absolute path.
+pub fn spellings(path: &Path) -> Vec<String> {
+    let path = path.to_string_lossy();
+    if cfg!(windows) { windows_spellings(&path) } else { vec![path.into()] }
+}
+
+/// Git's shell writes `C:\work` as `/c/work`, and editors make the drive's letter small.
+fn windows_spellings(path: &str) -> Vec<String> {
+    let mut all = vec![path.to_owned()];
+    if let Some((drive, rest)) = path.split_once(':') {
+        let drive = drive.to_lowercase();
+        all.extend([format!("{drive}:{rest}"), format!("/{drive}{}", rest.replace('\\', "/"))]);
+    }
+    let with_slashes: Vec<_> = all.iter().take(2).map(|path| path.replace('\\', "/")).collect();
+    [all, with_slashes].concat()
+}
+
 /// Use it for `std::fs::canonicalize`, whose `\\?\` on Windows neither git nor the agents accept.
 #[expect(clippy::disallowed_methods)]
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
@@ -140,6 +157,12 @@ mod tests {
         assert_eq!(root("//server/share/a/b"), "//server/share/");
         assert_eq!(root("//server/share"), "//server/share");
         assert_eq!([root("src/a"), root("C:a"), root("")], [""; 3]);
+    }
+
+    #[test]
+    fn a_windows_path_has_a_spelling_for_each_shell() {
+        let expected = [r"C:\a\B", r"c:\a\B", "/c/a/B", "C:/a/B", "c:/a/B"];
+        assert_eq!(windows_spellings(r"C:\a\B"), expected);
     }
 
     #[test]

@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use rusqlite::params;
 
+use turnback_platform::folder::Folder;
+
 use super::EventId;
 use crate::error::{Context, Error, Result};
 use crate::home::Home;
@@ -142,7 +144,7 @@ fn key(home: &Home) -> Result<SigningKey> {
                 Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => {
                     Err(failure.error)
                 }
-                _ => fs::File::open(home.root())?.sync_all(),
+                _ => Folder::open(home.root().into())?.sync(),
             }
         };
         create().could_not(|| format!("create {}", path.display()))?;

@@ -154,7 +154,7 @@ impl Checkpoint {
         paths: Vec<LanePath>,
     ) -> Result<Self> {
         let inside = paths.first().filter(|path| !path.is_outside() && !path.is_root());
-        let shortened = || call.subject.replace(&format!("{}/", root.display()), "");
+        let shortened = || call.subject.replace(&root.join("").to_string_lossy()[..], "");
         let subject = inside.map_or_else(shortened, LanePath::to_string);
         let in_git = paths.iter().find(|path| path.is_in_git());
         let state = CallState {

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use turnback_platform::path::spellings;
+
 use crate::error::Result;
 use crate::json::strings;
 use crate::store::Store;
@@ -29,7 +31,8 @@ pub fn objection(
                     paths.iter().any(|path| is_in_old(&resolve(&cwd.join(path))))
                 }
                 Effect::Unknown => {
-                    is_in_old(&resolve(cwd)) || mentions(&call.input, &old.to_string_lossy())
+                    is_in_old(&resolve(cwd))
+                        || spellings(&old).iter().any(|old| mentions(&call.input, old))
                 }
                 Effect::Reads | Effect::Contains => false,
             };

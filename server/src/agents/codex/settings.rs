@@ -105,7 +105,13 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
 fn state_of<'a>(handler: &Handler, home: &Path, config: &'a Value) -> &'a Value {
     let Handler { event, group, index, .. } = handler;
     let homes = [files::real_path(home), home.to_string_lossy().into()];
-    let keys = homes.map(|home| format!("{home}/hooks.json:{}:{group}:{index}", snake_case(event)));
+    let keys = homes.map(|home| {
+        format!(
+            "{}:{}:{group}:{index}",
+            Path::new(&home).join("hooks.json").display(),
+            snake_case(event)
+        )
+    });
     keys.iter().find_map(|key| config["hooks"]["state"].get(key)).unwrap_or(&Value::Null)
 }
 

@@ -55,7 +55,9 @@ fn slug(name: &str) -> String {
 
 fn owner(project: &Path) -> Option<PathBuf> {
     let marker = Some(project.join(MARKER)).filter(|marker| marker.is_file())?;
-    Some(PathBuf::from(fs::read_to_string(marker).ok()?.trim())).filter(|root| root.is_absolute())
+    let root = PathBuf::from(fs::read_to_string(marker).ok()?.trim());
+    // On Windows it is written in lower case.
+    root.is_absolute().then(|| real_path(&root).into())
 }
 
 /// Where a session started, if its transcript still lies in Gemini CLI's folder.
