@@ -53,13 +53,13 @@ export function activate(context: vscode.ExtensionContext): void {
   const state = new RecordingState(server);
   const tree = new TimelineTree(server, log);
   const details = new Details(server);
-  const terminals = new Terminals();
+  const terminals = new Terminals(program);
   const review = new Review(server);
   const flow = new RollbackFlow(server, review, terminals);
   const contextEditor = new ContextEditor(server, flow, terminals);
   const meter = new Meter(state, terminals);
   const continuing = new Continuing(server, terminals);
-  const programs = new Programs(program, terminals);
+  const programs = new Programs(terminals);
   const actions = new Actions(server, flow, terminals, continuing, programs, contextEditor);
   const lanes = showLanes(server);
   const steps = showSteps(server);

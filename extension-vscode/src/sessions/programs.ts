@@ -7,14 +7,11 @@ import type { RowNode } from "../timeline/nodes";
 export class Programs {
   private lastCommand = "";
 
-  constructor(
-    private readonly program: () => string,
-    private readonly terminals: Terminals,
-  ) {}
+  constructor(private readonly terminals: Terminals) {}
 
   /** The tab becomes the agent's once the compaction is done. */
   compact({ folder, session }: RowNode): void {
-    const argv = [this.program(), "compact", session.id, "--resume"];
+    const argv = [this.terminals.program(), "compact", session.id, "--resume"];
     const launch = { title: session.title, argv, cwd: folder, env: {} };
     this.terminals.launch(session.id, launch, { once: true });
   }
@@ -27,8 +24,8 @@ export class Programs {
       value: this.lastCommand,
       validateInput: (text) => (text.trim() ? undefined : "Type a command."),
     });
-    const command = ["sh", "-c", this.lastCommand];
-    const argv = [this.program(), "bisect", "--session", session.id, "--", ...command];
+    const flags = ["--session", session.id, "--shell"];
+    const argv = [this.terminals.program(), "bisect", ...flags, "--", this.lastCommand];
     const launch = { title: `Bisect: ${this.lastCommand}`, argv, cwd: folder, env: {} };
     this.terminals.run(launch, { stay: true });
   }

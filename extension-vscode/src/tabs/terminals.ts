@@ -4,12 +4,6 @@ import * as vscode from "vscode";
 import { inert, inform } from "../messages";
 import type { Launch } from "../protocol";
 
-// VS Code closes a tab when its process ends, which would take the last words along. So one of
-// these fixed scripts runs the program. The launch reaches it as arguments, and is never parsed.
-const WAIT = String.raw`printf '\nPress Enter to close this tab. '; read -r line`;
-const STAY_ON_FAILURE = `"$@" || { ${WAIT}; }`;
-const STAY = `"$@"; ${WAIT}`;
-
 interface Options {
   /** It does more than resume a conversation, so a restarted VS Code must not run it again. */
   once?: boolean;
@@ -21,6 +15,8 @@ export class Terminals implements vscode.Disposable {
     for (const [session, tab] of this.tabs) if (tab === closed) this.tabs.delete(session);
   });
 
+  constructor(readonly program: () => string) {}
+
   /** The session whose tab was used last. */
   get activeSession(): string | undefined {
     return [...this.tabs].find(([, tab]) => tab === vscode.window.activeTerminal)?.[0];
@@ -29,12 +25,12 @@ export class Terminals implements vscode.Disposable {
   /** Replaces the session's tab, if it has one. */
   launch(session: string, launch: Launch, { once = false }: Options = {}): void {
     this.tabs.get(session)?.dispose();
-    this.tabs.set(session, open(launch, STAY_ON_FAILURE, "comment-discussion", once));
+    this.tabs.set(session, this.open(launch, [], "comment-discussion", once));
   }
 
   /** A program that belongs to no session. With `stay`, its output is a result to be read. */
   run(launch: Launch, { stay = false } = {}): void {
-    open(launch, stay ? STAY : STAY_ON_FAILURE, "terminal", true);
+    this.open(launch, stay ? ["--stay"] : [], "terminal", true);
   }
 
   /** Puts `text` in the agent's input without sending it. */
@@ -53,19 +49,20 @@ export class Terminals implements vscode.Disposable {
   dispose(): void {
     this.listener.dispose();
   }
-}
 
-function open(launch: Launch, script: string, icon: string, once: boolean): vscode.Terminal {
-  const tab = vscode.window.createTerminal({
-    name: inert(launch.title),
-    shellPath: "/bin/sh",
-    shellArgs: ["-c", script, "turnback", ...launch.argv],
-    cwd: launch.cwd,
-    env: launch.env,
-    isTransient: once,
-    location: vscode.TerminalLocation.Editor,
-    iconPath: new vscode.ThemeIcon(icon),
-  });
-  tab.show();
-  return tab;
+  /** `turnback tab` keeps the tab open after a failure. No shell ever parses the launch. */
+  private open(launch: Launch, flags: string[], icon: string, once: boolean): vscode.Terminal {
+    const tab = vscode.window.createTerminal({
+      name: inert(launch.title),
+      shellPath: this.program(),
+      shellArgs: ["tab", ...flags, "--", ...launch.argv],
+      cwd: launch.cwd,
+      env: launch.env,
+      isTransient: once,
+      location: vscode.TerminalLocation.Editor,
+      iconPath: new vscode.ThemeIcon(icon),
+    });
+    tab.show();
+    return tab;
+  }
 }

@@ -1,6 +1,6 @@
 //! `turnback bisect`
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
 
 use turnback_protocol::methods::Bisect;
@@ -16,12 +16,18 @@ use crate::workspace::{Location, unspell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Take COMMAND as a line for the shell
+    #[arg(long)]
+    shell: bool,
     /// It passes if it exits with 0
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
 
-pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<Exit> {
+pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    if shell {
+        command = vec![process::shell().into(), "-c".into(), command.join(OsStr::new(" "))];
+    }
     let process = process::this().ok_or_else(|| {
         Error::new(
             ErrorCode::Failed,

@@ -40,6 +40,7 @@ mod show;
 mod status;
 mod steps;
 mod style;
+mod tab;
 mod text;
 mod timeline;
 mod undo;
@@ -150,6 +151,8 @@ enum Command {
     Hook(hook::Arguments),
     /// Speak the protocol on standard input and output (editors run this)
     Lsp(lsp::Arguments),
+    #[command(hide = true)]
+    Tab(tab::Arguments),
     /// Control the background process
     #[command(subcommand)]
     Daemon(daemon::Command),
@@ -240,6 +243,7 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Man(arguments) => man::run(arguments, invocation),
         Command::Hook(arguments) => Ok(hook::run(arguments)),
         Command::Lsp(_) => Ok(lsp::run()),
+        Command::Tab(arguments) => Ok(tab::run(arguments)),
         Command::Daemon(command) => daemon::run(command, invocation),
     }
 }

@@ -129,7 +129,7 @@ fn bisect_names_the_first_failing_call_and_leaves_nothing_behind() {
     let files = sandbox.picture();
 
     let ran = sandbox
-        .turnback(&["--json", "bisect", "--", "sh", "-c", "touch litter; ! grep -q BUG a"])
+        .turnback(&["--json", "bisect", "--shell", "--", "touch litter; ! grep -q BUG a"])
         .exits(0);
 
     let found = ran.json::<Bisection>().found.unwrap();

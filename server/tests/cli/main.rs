@@ -44,6 +44,7 @@ mod recorded_events;
 mod retention;
 mod sequences;
 mod setup;
+mod tab;
 mod terminal;
 mod timeline;
 mod versions;

@@ -37,7 +37,7 @@ public final class Actions {
 
   public Actions(Workspace workspace) {
     this.workspace = workspace;
-    terminals = new Terminals(workspace.ide);
+    terminals = new Terminals(workspace);
     diffs = new Diffs(workspace);
     goingBack = new GoingBack(workspace, terminals, diffs);
     lanes = new LaneFlows(workspace, terminals, goingBack, diffs);
@@ -203,9 +203,8 @@ public final class Actions {
             "bisect",
             "--session",
             session,
+            "--shell",
             "--",
-            "sh",
-            "-c",
             command.value()));
   }
 

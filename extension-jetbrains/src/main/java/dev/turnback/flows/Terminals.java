@@ -13,40 +13,33 @@ import java.util.stream.Stream;
 
 /** Agents and other programs in terminal tabs. A session has at most one tab. */
 final class Terminals {
-  // A tab closes when its process ends, which would take the last words along. So one of these
-  // fixed scripts runs the program. The launch reaches it as arguments, and is never parsed.
-  private static final String WAIT = "printf '\\nPress Enter to close this tab. '; read -r line";
-  private static final String STAY_ON_FAILURE = "\"$@\" || { " + WAIT + "; }";
-  private static final String STAY = "\"$@\"; " + WAIT;
-
-  /** The IDE runs a tab's command again when it reopens the project. By then the ticket is gone. */
-  private static final String ONCE = "rm -- \"$1\" 2>/dev/null || exit 0; shift; ";
-
+  private final Workspace workspace;
   private final Ide ide;
   private final Map<String, Ide.Tab> tabs = new HashMap<>();
 
-  Terminals(Ide ide) {
-    this.ide = ide;
+  Terminals(Workspace workspace) {
+    this.workspace = workspace;
+    ide = workspace.ide;
   }
 
   /** Replaces the session's tab with one that only resumes the conversation. */
   void resume(String session, Launch launch) {
-    replace(session, launch, List.of(STAY_ON_FAILURE, "turnback"));
+    replace(session, launch, List.of());
   }
 
   /** Replaces the session's tab with one that does more, such as sending a prompt. */
   void startOnce(String session, Launch launch) {
-    replace(session, launch, once(STAY_ON_FAILURE));
+    replace(session, launch, List.of(once()));
   }
 
   /** A program that belongs to no session. */
   void run(Launch launch) {
-    open(launch, once(STAY_ON_FAILURE));
+    open(launch, List.of(once()));
   }
 
   /** A program whose output is a result to be read. */
   void runAndStay(Launch launch) {
-    open(launch, once(STAY));
+    open(launch, List.of(once(), "--stay"));
   }
 
   /** Puts {@code text} in the agent's input without sending it. */
@@ -59,13 +52,17 @@ final class Terminals {
     }
   }
 
-  private synchronized void replace(String session, Launch launch, List<String> script) {
+  private synchronized void replace(String session, Launch launch, List<String> flags) {
     Optional.ofNullable(tabs.remove(session)).ifPresent(Ide.Tab::close);
-    open(launch, script).ifPresent(tab -> tabs.put(session, tab));
+    open(launch, flags).ifPresent(tab -> tabs.put(session, tab));
   }
 
-  private Optional<Ide.Tab> open(Launch launch, List<String> script) {
-    var argv = Stream.of(List.of("/bin/sh", "-c"), script, launch.argv()).flatMap(List::stream);
+  /** {@code turnback tab} keeps the tab open after a failure. No shell ever parses the launch. */
+  private Optional<Ide.Tab> open(Launch launch, List<String> flags) {
+    var program = workspace.program.get().command();
+    var argv =
+        Stream.of(program, List.of("tab"), flags, List.of("--"), launch.argv())
+            .flatMap(List::stream);
     var tab = ide.openTerminal(launch.withArgv(argv.toList()));
     if (tab.isEmpty()) {
       var line = CommandLine.of(launch);
@@ -79,11 +76,12 @@ final class Terminals {
     return tab;
   }
 
-  private static List<String> once(String script) {
+  /** The IDE runs a tab's command again when it reopens the project. By then the ticket is gone. */
+  private static String once() {
     try {
       var ticket = Files.createTempFile("turnback-", ".ticket");
       ticket.toFile().deleteOnExit();
-      return List.of(ONCE + script, "turnback", ticket.toString());
+      return "--once=" + ticket;
     } catch (IOException error) {
       throw new Failure(
           "Could not write a temporary file: "
