@@ -1,6 +1,7 @@
 //! The one error type: a stable code for programs, a cause and a next step for people.
 
 use std::fmt::{self, Display};
+use std::path::Path;
 
 pub use turnback_protocol::ErrorCode;
 use turnback_protocol::Preview;
@@ -36,6 +37,16 @@ impl Error {
     pub fn failed(message: impl Into<String>) -> Self {
         let hint = "Mend the cause and try again. `turnback status` lists recent problems.";
         Self::new(ErrorCode::Failed, message, hint)
+    }
+
+    /// For a panic, which has gone to the `log`.
+    pub fn bug(log: &Path) -> Self {
+        let message = format!("Turnback has hit a bug, which is described in {}", log.display());
+        Self::new(ErrorCode::Failed, message, "Please report it with that description.")
+    }
+
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: hint.into(), ..self }
     }
 }
 

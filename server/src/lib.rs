@@ -4,13 +4,15 @@
 
 pub mod error;
 
-pub mod version;
-
 mod testing;
+
+pub mod version;
 
 mod printable;
 
 mod json;
+
+mod paging;
 
 pub mod home;
 
@@ -24,21 +26,21 @@ mod words;
 
 pub mod workspace;
 
-pub mod timeline;
+mod timeline;
 
-pub mod rollback;
+mod rollback;
 
-pub mod context;
+mod context;
 
-pub mod history;
+mod history;
 
 pub mod agents;
 
-pub mod notes;
+mod notes;
 
 pub mod actions;
 
-pub mod daemon;
+mod daemon;
 
 pub mod client;
 

@@ -31,7 +31,7 @@ pub fn begin_compaction(
     let (store, session) = (worker.store(), &history.session);
     if session.head.is_none() {
         return Err(Error::bad_input(
-            "There is nothing to compact",
+            format!("There is nothing to compact in session {}", session.name),
             "Choose a session that has a conversation.",
         ));
     }

@@ -90,7 +90,7 @@ pub fn forget_file(
     let path = name_in_lane(worker.store(), root, typed)?;
     if path.is_root() {
         return Err(Error::bad_input(
-            "That is the whole project",
+            format!("{typed} is the whole project"),
             "Name a file or a folder in it. To forget the project, see `turnback status` for its store, and delete that folder.",
         ));
     }

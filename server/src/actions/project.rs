@@ -271,10 +271,7 @@ impl Runner {
         });
         let result = catch_unwind(attempt).unwrap_or_else(|_| {
             self.worker = None;
-            Err(Error::failed(format!(
-                "Turnback has hit a bug, which is described in {}",
-                self.project.home.log().display()
-            )))
+            Err(Error::bug(&self.project.home.log()))
         });
         *self.project.slow_scan.lock() = None;
         // After a failure it would only fail in turn, and be nudged by that.

@@ -10,7 +10,7 @@ use super::Worker;
 use super::preview::fresh_history;
 use super::resume::{FirstPrompt, agent_of, launch, written};
 use crate::agents::Environment;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 use crate::home::HOME_VARIABLE;
 use crate::store::Store;
 use crate::timeline::{Checkpoint, Native, Position, RunContents, SessionId, Target, path_to};
@@ -75,9 +75,14 @@ pub fn launch_again(
     let prompt = FirstPrompt::new(params.prompt.clone(), &params.attach)?;
     let session = fresh_history(worker, session)?.session;
     let agent = agent_of(&session)?;
-    let native = Native::of_session(worker.store(), session.id)?
-        .pop()
-        .ok_or_else(|| Error::failed("The session has no transcript"))?;
+    let native = Native::of_session(worker.store(), session.id)?.pop().ok_or_else(|| {
+        let message = format!("Session {} has no transcript", session.name);
+        Error::new(
+            ErrorCode::NotRecorded,
+            message,
+            "`turnback continue` writes one from a checkpoint.",
+        )
+    })?;
     if !params.headless {
         return launch(worker, environment, &native, &prompt);
     }

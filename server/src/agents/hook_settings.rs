@@ -178,7 +178,10 @@ impl HookSettings {
         let before = self.text.0.clone();
         let edited = self.edit(events, command);
         if edited.is_none() || self.dialect.parse(&self.text.0).is_err() {
-            return Err(Error::failed(format!("Could not edit {}", self.path.display())));
+            let message = format!("Could not edit {} and keep it valid", self.path.display());
+            let hint =
+                "It is unchanged. Take its \"hooks\" out by hand, and run `turnback setup` again.";
+            return Err(Error::bad_input(message, hint));
         }
         if self.text.0 == before {
             return Ok(false);

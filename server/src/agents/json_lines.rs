@@ -38,6 +38,12 @@ pub enum Line {
     Blank,
 }
 
+/// The first object from `offset` on, or null.
+pub fn object_at(path: &Path, offset: u64) -> Value {
+    let lines = JsonLines::open(path, &Cursor { offset, ..Cursor::default() });
+    lines.ok().and_then(|lines| lines.objects().next()).unwrap_or_default()
+}
+
 impl<'a> JsonLines<'a> {
     /// Starts over, with a fresh cursor, if the file has become shorter than `cursor`.
     pub fn open(path: &'a Path, cursor: &Cursor) -> Result<Self> {

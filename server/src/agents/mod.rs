@@ -2,21 +2,21 @@
 //!
 //! An agent's own transcripts are only ever read. Continuing writes a new one.
 
-pub mod claude;
-pub mod codex;
+mod claude;
+mod codex;
 mod counted_ids;
 mod diff;
 mod failure;
 mod files;
-pub mod gemini;
+mod gemini;
 mod hook_input;
 mod hook_settings;
 mod json;
 mod json_lines;
 mod json_text;
 pub mod mcp;
-pub mod opencode;
-pub mod pi;
+mod opencode;
+mod pi;
 mod program;
 pub mod purpose;
 mod shim;
@@ -30,6 +30,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{AgentStatus, HookState, Launch};
 
+/// The stand-in for an agent that the demo and the tests play.
+pub use self::claude::script;
 use self::mcp::McpServer;
 pub use self::program::direct;
 use self::purpose::{Purpose, Purposes};
@@ -42,6 +44,16 @@ pub static ALL: &[&dyn Agent] =
 
 /// Stands for any agent that is recorded through the `turnback/record*` methods.
 pub const OTHER: &str = "other";
+
+/// About how much of a transcript one [`Batch`] covers.
+const BATCH_BYTES: u64 = 8 << 20;
+
+/// For the calls in a [`Cursor`]. Those that never get a result must not make it grow without end.
+fn push_bounded<T>(list: &mut Vec<T>, item: T) {
+    const MAX_OPEN_CALLS: usize = 512;
+    list.drain(..list.len().saturating_sub(MAX_OPEN_CALLS - 1));
+    list.push(item);
+}
 
 pub fn named(name: &str) -> Result<&'static dyn Agent> {
     ALL.iter().copied().find(|agent| agent.name() == name).ok_or_else(|| {

@@ -12,8 +12,7 @@ use super::text::{count, line, table};
 use super::{Exit, Invocation, draw, output};
 use crate::client::Client;
 use crate::error::Result;
-
-const PAGE: u32 = 1000;
+use crate::paging;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -122,7 +121,7 @@ fn list(
         folder: invocation.folder()?,
         filter: arguments.filters.wire(text, invocation)?,
         group: arguments.group,
-        page: Page { offset: 0, limit: Some(limit.min(PAGE)) },
+        page: Page { offset: 0, limit: Some(limit.min(paging::LARGEST)) },
         time_zone: time_zone(),
     };
     let mut client = invocation.connect()?;
@@ -131,7 +130,7 @@ fn list(
     while let offset = history.events.len() as u32
         && offset < limit.min(history.total)
     {
-        params.page = Page { offset, limit: Some(PAGE.min(limit - offset)) };
+        params.page = Page { offset, limit: Some(paging::LARGEST.min(limit - offset)) };
         match client.request::<methods::History>(params.clone())?.events {
             page if page.is_empty() => break,
             page => history.events.extend(page),

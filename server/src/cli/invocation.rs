@@ -5,7 +5,6 @@ use std::path::{Component, Path, PathBuf};
 use clap::ColorChoice;
 use serde::Serialize;
 use turnback_platform::path::canonical;
-use turnback_protocol::Page;
 
 use super::output;
 use crate::client::{self, Client};
@@ -79,19 +78,6 @@ impl Invocation {
             let message = format!("Could not open the folder {}: {cause}", folder.display());
             Error::bad_input(message, "Name a folder of the project with -C.")
         })
-    }
-}
-
-/// Collects a paged list. `fetch` returns one page and the length of the whole list.
-pub fn all_pages<T>(mut fetch: impl FnMut(Page) -> Result<(Vec<T>, u32)>) -> Result<Vec<T>> {
-    let mut all = Vec::new();
-    loop {
-        let (page, total) = fetch(Page { offset: all.len() as u32, limit: Some(1000) })?;
-        let exhausted = page.is_empty();
-        all.extend(page);
-        if exhausted || all.len() >= total as usize {
-            return Ok(all);
-        }
     }
 }
 

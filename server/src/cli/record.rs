@@ -6,7 +6,7 @@ use turnback_protocol::RecordParams;
 use turnback_protocol::methods::Record;
 
 use super::{Exit, Invocation, output, text};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, ErrorCode, Result};
 
 const MAX_BYTES: u64 = 32 << 20;
 
@@ -19,7 +19,7 @@ pub fn run(invocation: &Invocation) -> Result<Exit> {
     io::stdin().take(MAX_BYTES + 1).read_to_end(&mut bytes).could_not(|| "read standard input")?;
     if bytes.len() as u64 > MAX_BYTES {
         let cause = format!("The input is over the limit of {} MiB", MAX_BYTES >> 20);
-        return Err(Error::bad_input(cause, "Send it in several parts."));
+        return Err(Error::new(ErrorCode::OverLimit, cause, "Send it in several parts."));
     }
     let lines = String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];

@@ -2,11 +2,11 @@
 
 use turnback_protocol::{Sessions, SessionsParams, methods};
 
-use super::invocation::all_pages;
 use super::style::Style;
 use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
 use crate::error::Result;
+use crate::paging::all_pages;
 
 pub const NOTHING_RECORDED: &str =
     "Nothing has been recorded here yet. `turnback setup` records new sessions.\n";

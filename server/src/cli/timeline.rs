@@ -5,13 +5,13 @@ use std::collections::HashMap;
 use serde::Serialize;
 use turnback_protocol::{Checkpoint, CheckpointsParams, Icon, Run, RunsParams, Session, methods};
 
-use super::invocation::all_pages;
 use super::sessions::NOTHING_RECORDED;
 use super::style::{Style, Styled};
 use super::text::{line, table};
 use super::{Exit, Invocation, draw};
 use crate::client::Client;
 use crate::error::Result;
+use crate::paging::all_pages;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use turnback_protocol::{Version, Versions, VersionsParams, methods};
 
-use super::invocation::all_pages;
 use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
 use crate::error::Result;
+use crate::paging::all_pages;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -12,7 +12,7 @@ use std::rc::Rc;
 pub use self::lines::lines;
 use self::lines::{Shared, Text};
 use self::log::{Log, Position};
-pub use self::versions::{Versions, versions};
+pub use self::versions::versions;
 use crate::error::Result;
 use crate::rollback::rebuild::{before_move, rebuild};
 use crate::store::{Moment, Store};

@@ -84,7 +84,7 @@ impl<'a> Links<'a> {
 
     /// The issue that a note or another of its topic names, and for a pull request its first note.
     fn told_by_topic(&self, id: NoteId) -> Result<(Option<String>, Option<Note>)> {
-        let Some(note) = Note::select(self.store, "id = ?", [id])?.pop() else {
+        let Some(note) = Note::find(self.store, id)? else {
             return Ok((None, None));
         };
         if note.issue.is_some() || note.topic.is_none() {

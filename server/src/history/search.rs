@@ -61,7 +61,7 @@ fn texts(store: &Store, event: &Event) -> Result<Vec<String>> {
         }
         Source::RunEnd(id) => texts.extend(Run::find(store, id)?.and_then(|run| run.failure)),
         Source::Note(id) => {
-            let note = Note::select(store, "id = ?", [id])?.pop();
+            let note = Note::find(store, id)?;
             let body = note.and_then(|note| note.body(store).ok()).unwrap_or_default();
             texts.extend(body.facts.into_iter().map(|(_, value)| value));
             for section in body.sections {

@@ -35,7 +35,7 @@ impl Derived {
             }
             Source::Changes(at) => Ok(changes(at, &Change::unowned_at(store, at)?)),
             Source::RunEnd(id) => run_end(store, id),
-            Source::Note(id) => Ok(Note::select(store, "id = ?", [id])?.pop().map(note)),
+            Source::Note(id) => Ok(Note::find(store, id)?.map(note)),
         }
     }
 }
@@ -69,7 +69,7 @@ fn lane_event(store: &Store, id: i64) -> Result<Option<Derived>> {
 
 fn checkpoint(store: &Store, checkpoint: Checkpoint) -> Result<Derived> {
     let changes = Change::of_checkpoints(store, &[checkpoint.id])?;
-    let status = checkpoint.status().or(checkpoint.compaction.as_ref().map(|it| it.status));
+    let status = checkpoint.progress();
     let failed = status == Some(CallStatus::Failed);
     let kind = match (checkpoint.kind, checkpoint.effect()) {
         (CheckpointKind::Prompt, _) => EventType::Run,

@@ -23,7 +23,7 @@ pub struct Deriver {
 }
 
 /// A note that is not yet stored.
-type Draft = (Note, NoteBody);
+pub type Draft = (Note, NoteBody);
 
 impl Deriver {
     pub fn derive(&mut self, store: &Store, changed: Source) -> Result<()> {

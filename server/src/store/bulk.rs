@@ -28,7 +28,8 @@ impl Store {
         self.row("PRAGMA foreign_key_check", [], read)?.map_or(Ok(()), |(table, parent)| {
             Err(Error::failed(format!(
                 "Nothing was removed, since the store's {table} would lack their {parent}"
-            )))
+            ))
+            .with_hint("Run `turnback verify`. If it finds no fault, please report this."))
         })
     }
 

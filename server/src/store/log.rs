@@ -40,9 +40,9 @@ impl Store {
         if mover.as_ref().is_some_and(|thread| !thread.is_finished()) {
             return;
         }
-        let Ok(Some((pages, moved))) = self.checkpoint("NOOP") else { return };
+        let Ok(Some((pages, moved))) = self.move_pages("NOOP") else { return };
         if moved > 0 && pages > MAX_PAGES {
-            let _ = self.checkpoint("PASSIVE");
+            let _ = self.move_pages("PASSIVE");
         } else if pages - moved > BACKLOG_PAGES {
             let path = self.path.clone();
             let work = move || drop(Self::move_log(path));
@@ -53,10 +53,10 @@ impl Store {
     fn move_log(path: PathBuf) -> Result<()> {
         let store = Self::connect(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         store.connection.busy_timeout(Duration::ZERO)?;
-        let done = store.checkpoint("PASSIVE")?;
+        let done = store.move_pages("PASSIVE")?;
         // The next commit would have to cut a long log back, which is slow too.
         if done.is_some_and(|(pages, moved)| pages == moved && pages > MAX_PAGES) {
-            store.checkpoint("TRUNCATE")?;
+            store.move_pages("TRUNCATE")?;
         }
         Ok(())
     }
@@ -64,12 +64,17 @@ impl Store {
     /// Moves all of the log and cuts it off, so that it keeps no old content. Not in a transaction.
     pub fn empty_log(&self) -> Result<()> {
         self.mover.wait();
-        let busy = || Error::failed("Could not empty the store's log, which is still being read");
-        self.checkpoint("TRUNCATE")?.map(drop).ok_or_else(busy)
+        let busy = || {
+            let message =
+                format!("Could not empty the log of {}: it is being read", self.path.display());
+            Error::failed(message)
+                .with_hint("Close any program that has it open, and run `turnback gc`.")
+        };
+        self.move_pages("TRUNCATE")?.map(drop).ok_or_else(busy)
     }
 
     /// The pages in the log, and how many have been moved. `None` if another connection is in the way.
-    fn checkpoint(&self, mode: &str) -> Result<Option<(i64, i64)>> {
+    fn move_pages(&self, mode: &str) -> Result<Option<(i64, i64)>> {
         let read = |row: &rusqlite::Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
         let state = self.row(&format!("PRAGMA wal_checkpoint({mode})"), [], read)?;
         Ok(state.and_then(|(busy, pages): (bool, _)| (!busy).then_some(pages)))

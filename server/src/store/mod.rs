@@ -221,13 +221,15 @@ impl Store {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+        use rusqlite::ErrorCode::{DatabaseCorrupt, DiskFull, NotADatabase};
         match error.sqlite_error_code() {
             Some(DatabaseCorrupt | NotADatabase) => Self::new(
                 ErrorCode::StoreDamaged,
                 format!("The store is damaged: {error}"),
                 "Run `turnback status` to see where it has been set aside.",
             ),
+            Some(DiskFull) => Self::failed(format!("Could not write to the store: {error}"))
+                .with_hint("Free some space on its disk. `turnback status` says where it is."),
             _ => Self::failed(format!("Could not use the store: {error}")),
         }
     }

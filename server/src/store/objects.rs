@@ -62,7 +62,8 @@ impl Store {
         }
         if self.value("SELECT EXISTS (SELECT 1 FROM objects WHERE id = ?)", [id])? {
             let message = format!("The stored content {id} is damaged: it does not match its hash");
-            return Err(Error::failed(message));
+            let hint = "`turnback verify` names the file or checkpoint. Choose another version.";
+            return Err(Error::failed(message).with_hint(hint));
         }
         if let Some(removal) = self.removal(id)? {
             let message = format!("The content {id} was {}", removal.cause());

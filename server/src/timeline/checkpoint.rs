@@ -199,6 +199,11 @@ impl Checkpoint {
         self.call.as_ref().map(|call| call.status)
     }
 
+    /// That of a call or of a compaction.
+    pub fn progress(&self) -> Option<CallStatus> {
+        self.status().or(self.compaction.as_ref().map(|compaction| compaction.status))
+    }
+
     pub fn effect(&self) -> Option<&Effect> {
         self.call.as_ref().map(|call| &call.effect)
     }

@@ -152,6 +152,10 @@ impl Note {
             .unwrap_or_default())
     }
 
+    pub fn find(store: &Store, id: NoteId) -> Result<Option<Self>> {
+        Ok(Self::select(store, "id = ?", [id])?.pop())
+    }
+
     /// The oldest first.
     pub fn about(store: &Store, kind: EventType, topic: &str) -> Result<Vec<Self>> {
         Self::select(store, "kind = ? AND topic = ? ORDER BY id", params![Word(kind), topic])

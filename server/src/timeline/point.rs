@@ -7,7 +7,7 @@ use rusqlite::params;
 use super::{
     Checkpoint, CheckpointId, CheckpointKind, History, Position, Run, RunContents, Session,
 };
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
 use crate::workspace::LaneId;
 
@@ -107,6 +107,14 @@ impl Target {
             (CheckpointKind::Prompt, _) => format!("the prompt of Run {}", run.number),
             _ => format!("“{}”", checkpoint.summary),
         }
+    }
+
+    pub fn no_snapshot(&self, hint: &str) -> Error {
+        Error::new(
+            ErrorCode::NotRecorded,
+            format!("There is no snapshot of {}", self.title()),
+            hint,
+        )
     }
 
     /// The checkpoints whose changes are this target's: with nested calls, and those that ran together.

@@ -2,6 +2,7 @@
 
 mod support;
 
+mod architecture;
 mod automations;
 mod bad_input;
 mod blame;

@@ -9,7 +9,7 @@ use serde_json::json;
 use turnback_protocol::EventType;
 
 use super::program::{End, MAX_OUTPUT_BYTES, Program, Start};
-use super::{Draft, Follower, NOW, Next, facts, record, state_of, text_section};
+use super::{Draft, Follower, NOW, Next, record, state_of, text_section};
 use crate::actions::Project;
 use crate::config::{Automation, Config, Trigger};
 use crate::error::Result;
@@ -255,12 +255,12 @@ impl Job {
         if let Some(checkpoint) = &cause.checkpoint {
             note = Note { lane: cause.lane, ..note.at_checkpoint(checkpoint) };
         }
-        let facts = facts([
+        let body = NoteBody::with_facts([
             ("Rule", Some(rule.name.clone())),
             ("Trigger", Some(cause.words.clone())),
             ("Command", Some(rule.run.clone())),
         ]);
-        (note, NoteBody { facts, sections: Vec::new(), state: json!(rule.name) })
+        (note, NoteBody { state: json!(rule.name), ..body })
     }
 }
 

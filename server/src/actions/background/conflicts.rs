@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use turnback_protocol::{ChangeKind, EventType, FileChange, LaneState, Section};
 
-use super::{Draft, NOW, Removals, facts, record, state_of};
+use super::{Draft, NOW, Removals, record, state_of};
 use crate::actions::lanes::{ConflictingFile, simulate};
 use crate::actions::{Project, Worker, file};
 use crate::error::{Error, Result};
@@ -176,13 +176,13 @@ fn judge(
     {
         note = Note { lane: pair[1], ..note.at_checkpoint(&Checkpoint::get(store, call)?) };
     }
-    let facts = facts([
+    let body = NoteBody::with_facts([
         ("Left", Some(names[0].into())),
         ("Right", Some(names[1].into())),
         ("Files", Some(count.to_string())),
     ]);
     let sections = files.into_iter().flat_map(|file| sections(file, names)).collect();
-    Ok(Some((note, NoteBody { facts, sections, state: json!(conflict) })))
+    Ok(Some((note, NoteBody { sections, state: json!(conflict), ..body })))
 }
 
 /// Each names its file, so that `forget` and an export know whose lines it has.
@@ -243,7 +243,7 @@ fn put_aside(store: &Store, lane: LaneId) -> Result<String> {
 fn resolved(store: &Store, last: &Note, conflict: &Conflict, how: &str) -> Result<Draft> {
     let (note, mut body) = sequel(store, last, conflict, "resolved", &format!("resolved {how}"))?;
     let lasted = words::duration(conflict.since, Moment::now()).unwrap_or("under a second".into());
-    body.facts.extend(facts([("Resolved", Some(how.into())), ("After", Some(lasted))]));
+    body.facts.extend([("Resolved".into(), how.into()), ("After".into(), lasted)]);
     Ok((note, body))
 }
 

@@ -7,8 +7,8 @@ use regex_automata::util::syntax;
 use serde_json::json;
 use turnback_protocol::EventType;
 
+use super::Draft;
 use super::pull_requests::Known;
-use super::{Draft, facts};
 use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{CallStatus, Checkpoint, CheckpointKind, Note, NoteBody};
@@ -61,6 +61,6 @@ fn draft(url: &str, step: &str, checkpoint: &Checkpoint) -> Draft {
     let note = Note::new(EventType::Pr, step, checkpoint.lane, &summary, just_after)
         .at_checkpoint(checkpoint);
     let state = json!(Known { number, is_opened: step == "opened", ..Known::default() });
-    let body = NoteBody { facts: facts([("Link", Some(url.into()))]), sections: Vec::new(), state };
+    let body = NoteBody { state, ..NoteBody::with_facts([("Link", Some(url.into()))]) };
     (Note { topic: Some(url.into()), ..note }, body)
 }

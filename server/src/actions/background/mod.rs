@@ -27,17 +27,16 @@ pub(super) use self::packs::give_pack;
 use super::{Project, configuration};
 use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::notes::Draft;
 use crate::store::{Moment, Store};
 use crate::testing;
-use crate::timeline::{Note, NoteBody};
+use crate::timeline::Note;
 
 /// Lets a burst of hooks pass.
 const SETTLING_TIME: Duration = Duration::from_millis(250);
 
 /// For a note that is to get the time at which it is stored.
 const NOW: Moment = Moment(0);
-
-type Draft = (Note, NoteBody);
 
 trait Follower: Send {
     /// Called soon after the worker has done anything, and when it has asked to be.
@@ -116,13 +115,7 @@ fn follow(mut follower: Box<dyn Follower>, project: &Arc<Project>, news: &Receiv
     while wait(news, next).is_some() {
         let config = configuration(&project.home);
         let round = catch_unwind(AssertUnwindSafe(|| follower.round(project, &config)));
-        let round = round.unwrap_or_else(|_| {
-            let log = project.home.log();
-            Err(Error::failed(format!(
-                "Turnback has hit a bug, which is described in {}",
-                log.display()
-            )))
-        });
+        let round = round.unwrap_or_else(|_| Err(Error::bug(&project.home.log())));
         // A failure must not end the watch over a command that is running.
         let was_busy = next == Next::Soon;
         next = round.unwrap_or_else(|error| {
@@ -193,10 +186,6 @@ fn record(project: &Arc<Project>, drafts: Vec<Draft>, seen: Option<Removals>) ->
 /// What a follower has left in its note. `None` for a note that came from outside.
 fn state_of<T: serde::de::DeserializeOwned>(store: &Store, note: &Note) -> Option<T> {
     serde_json::from_value(note.body(store).ok()?.state).ok()
-}
-
-fn facts<const N: usize>(facts: [(&str, Option<String>); N]) -> Vec<(String, String)> {
-    facts.into_iter().filter_map(|(label, value)| Some((label.into(), value?))).collect()
 }
 
 fn text_section(title: &str, text: &str) -> Section {

@@ -10,7 +10,7 @@ use serde_json::json;
 use turnback_protocol::{EventType, Section};
 
 use super::conflicts::unresolved;
-use super::{Draft, NOW, Removals, facts, record, state_of, text_section};
+use super::{Draft, NOW, Removals, record, state_of, text_section};
 use crate::actions::Project;
 use crate::actions::notice::tell;
 use crate::error::Result;
@@ -260,15 +260,9 @@ fn draft(step: &str, topic: &str, lane: LaneId, kept: &Kept, cause: &Cause) -> D
         note = Note { lane, ..note.at_checkpoint(checkpoint) };
     }
     let size = format!("about {}", words::tokens(kept.pack.tokens()));
-    let facts = facts([("Trigger", Some(cause.words.clone())), ("Size", Some(size))]);
-    (
-        note,
-        NoteBody {
-            facts,
-            sections: vec![text_section("Pack", &kept.pack.text())],
-            state: json!(kept),
-        },
-    )
+    let body = NoteBody::with_facts([("Trigger", Some(cause.words.clone())), ("Size", Some(size))]);
+    let sections = vec![text_section("Pack", &kept.pack.text())];
+    (note, NoteBody { sections, state: json!(kept), ..body })
 }
 
 /// Gives a replay, with its first prompt, the pack that `source` had at `moment`.

@@ -10,7 +10,7 @@ use turnback_protocol::EventType;
 
 use super::gh::{self, Failure, PullRequest, Time};
 use super::links::new_links;
-use super::{Draft, Follower, NOW, Next, Removals, facts, record, state_of, text_section};
+use super::{Draft, Follower, NOW, Next, Removals, record, state_of, text_section};
 use crate::actions::Project;
 use crate::config::Config;
 use crate::error::Result;
@@ -168,20 +168,14 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
             topic: Some(request.url.clone()),
             ..Note::new(EventType::Pr, step, lane, &summary, at)
         };
-        let facts = facts([
+        let body = NoteBody::with_facts([
             ("Link", Some(request.url.clone())),
             ("Branches", Some(format!("{} into {}", request.head_ref_name, request.base_ref_name))),
             ("Head", Some(request.head_ref_oid.clone())),
             ("Author", request.author.as_ref().map(|author| author.login.clone())),
         ]);
-        (
-            note,
-            NoteBody {
-                facts,
-                sections: vec![text_section(details.0, details.1)],
-                state: json!(new),
-            },
-        )
+        let sections = vec![text_section(details.0, details.1)];
+        (note, NoteBody { sections, state: json!(new), ..body })
     };
     let (description, mut drafts) = (("Description", request.body.as_str()), Vec::new());
     if !old.is_opened {

@@ -80,9 +80,16 @@ impl Parted {
             (Self::Committed(entry), Some(git)) => {
                 git.version(entry)?.as_state_kept_by(store, like, keep)
             }
-            (Self::Committed(_), None) => Err(Error::failed("The lane is no longer a worktree")),
+            (Self::Committed(_), None) => Err(no_worktree("The lane that is to get the changes")),
         }
     }
+}
+
+fn no_worktree(lane: impl std::fmt::Display) -> Error {
+    Error::bad_input(
+        format!("{lane} is no longer a worktree of the repository"),
+        "`git worktree repair` mends one that has been moved. `turnback lane diff` compares the files.",
+    )
 }
 
 /// It only reads.
@@ -187,8 +194,8 @@ fn since_parting(
 fn since_common_commit(source: &LaneRecord, target: &LaneRecord, present: Present) -> Result<Work> {
     super::require_folder(source)?;
     let git = Git::at(&source.row.root);
-    let commits = Commits::open(&source.row.root)
-        .ok_or_else(|| Error::failed(format!("{} is no worktree", source.details.name)))?;
+    let commits =
+        Commits::open(&source.row.root).ok_or_else(|| no_worktree(source.row.root.display()))?;
     let base = git.run(&[&"merge-base", &"HEAD", &Git::at(&target.row.root).commit("HEAD")?])?;
     let committed = commits.differences(None, &base)?;
     let mut changed = git.paths(&[

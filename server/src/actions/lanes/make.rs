@@ -10,7 +10,7 @@ use super::{commits, files_at, find_lane, present, remove, require_git_at_rest};
 use crate::actions::Worker;
 use crate::actions::notice::list;
 use crate::actions::preview::fresh_target;
-use crate::error::{Context, Error, ErrorCode, Result};
+use crate::error::{Context, Error, Result};
 use crate::process;
 use crate::store::{Moment, Store};
 use crate::timeline::{CheckpointKind, LaneDetails, LaneRecord, Target};
@@ -48,9 +48,7 @@ impl Start {
             });
         }
         if !point.live {
-            return Err(Error::new(
-                ErrorCode::NotRecorded,
-                format!("There is no snapshot of {}", target.title()),
+            return Err(target.no_snapshot(
                 "Make the lane from the present or from a commit, with `turnback lane new`.",
             ));
         }
@@ -200,10 +198,7 @@ fn build(
         git.run(&[&"update-index", &"-q", &"--refresh"])?;
     }
     if let Some(base) = base {
-        git.run(&[&"reset", &"--keep", &base]).map_err(|error| Error {
-            hint: "Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit.".into(),
-            ..error
-        })?;
+        git.run(&[&"reset", &"--keep", &base]).map_err(|error| error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))?;
     }
     Ok(lacks(&files))
 }
@@ -280,13 +275,14 @@ fn choose_folder(worker: &Worker, project: &Path, name: &str) -> Result<PathBuf>
     let mut lanes = project.as_os_str().to_owned();
     lanes.push("-lanes");
     let (lanes, stem) = (resolve(Path::new(&lanes)), name.replace('/', "-"));
-    for number in 1.. {
+    let mut number = 1;
+    loop {
         let root = lanes.join(if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
         if root.symlink_metadata().is_err() && LaneRow::find(worker.store(), &root)?.is_none() {
             return Ok(root);
         }
+        number += 1;
     }
-    Err(Error::failed("No folder name is free"))
 }
 
 fn folder_of<'a>(lane: &'a LaneRecord, if_deleted: &'a Path) -> &'a Path {

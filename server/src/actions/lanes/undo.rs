@@ -99,9 +99,8 @@ fn reverted_tree(git: Git, head: &str, commit: &str, parent: &str) -> Result<Str
             format!("Use `git revert {commit:.7}`."),
         )
     })?;
-    git.run(&[&"read-tree", &"--dry-run", &"-i", &"-m", &head, &tree]).map_err(|error| Error {
-        hint: "A file of that commit has staged changes. Commit or unstage them first.".into(),
-        ..error
+    git.run(&[&"read-tree", &"--dry-run", &"-i", &"-m", &head, &tree]).map_err(|error| {
+        error.with_hint("A file of that commit has staged changes. Commit or unstage them first.")
     })?;
     git.run(&[&"var", &"GIT_COMMITTER_IDENT"])?;
     Ok(tree)

@@ -7,7 +7,7 @@ use turnback_protocol::{Form, GoBack};
 
 use super::fresh_target;
 use crate::actions::Worker;
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Error, Result};
 use crate::rollback::{self, Steps};
 use crate::store::{Moment, Store};
 use crate::timeline::{
@@ -67,9 +67,7 @@ pub fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
             "To go forward to it, roll back to it.",
         )),
         (Form::Revert, None) => Ok(Goal::Revert),
-        (Form::Exact, _) if !target.point(request.before).live => Err(Error::new(
-            ErrorCode::NotRecorded,
-            format!("There is no snapshot of {}", target.title()),
+        (Form::Exact, _) if !target.point(request.before).live => Err(target.no_snapshot(
             "Roll back without --exact, which reverses the edits that the transcript records.",
         )),
         _ => Ok(Goal::Point(target.point(request.before))),

@@ -11,15 +11,10 @@ use super::backups::Backup;
 use super::prompts::{self, UserText};
 use super::{edits, folders, permissions, tools, writing};
 use crate::agents::json::{items, text};
-use crate::agents::json_lines::{JsonLines, Line};
-use crate::agents::{Batch, Cursor, Header, failure, think};
+use crate::agents::json_lines::{JsonLines, Line, object_at};
+use crate::agents::{BATCH_BYTES, Batch, Cursor, Header, failure, push_bounded, think};
 use crate::error::{Context, Result};
 use crate::timeline::{CallResult, CallStatus, Cost, Edit, Effect, Entry, Outcome, Record, Tokens};
-
-const BATCH_BYTES: u64 = 8 << 20;
-
-/// Calls that never get a result must not make the cursor grow without end.
-const MAX_OPEN_CALLS: usize = 512;
 
 /// Rows outside the conversation, which together outweigh it and which a resume does not need.
 #[rustfmt::skip]
@@ -221,7 +216,7 @@ impl Reader<'_> {
         } else if status == CallStatus::Done
             && let Some((_, offset)) = open
         {
-            let earlier = self.record_at(offset);
+            let earlier = object_at(self.transcript, offset);
             let block = items(&earlier["message"]["content"]).iter().find(|it| it["id"] == call);
             edits.extend(block.map(|block| edits::from_input(&block["input"], record, &output)));
         }
@@ -262,7 +257,7 @@ impl Reader<'_> {
         let mut offsets = std::mem::take(&mut self.state.inline_edits);
         offsets.dedup();
         let mut all = Vec::new();
-        for record in offsets.into_iter().map(|offset| self.record_at(offset)) {
+        for record in offsets.into_iter().map(|offset| object_at(self.transcript, offset)) {
             if edits::is_described(&record) {
                 all.push(edits::from_result(&record));
             }
@@ -279,21 +274,6 @@ impl Reader<'_> {
             self.transcript.display(),
         ));
     }
-
-    fn record_at(&self, offset: u64) -> Value {
-        let lines = JsonLines::open(self.transcript, &Cursor { offset, ..Cursor::default() });
-        match lines.and_then(|mut lines| lines.next_line()) {
-            Ok(Some(Line::Object { value, .. })) => value,
-            _ => Value::Null,
-        }
-    }
-}
-
-fn push_bounded<T>(list: &mut Vec<T>, item: T) {
-    if list.len() >= MAX_OPEN_CALLS {
-        list.remove(0);
-    }
-    list.push(item);
 }
 
 fn status(block: &Value, record: &Value, output: &str) -> CallStatus {

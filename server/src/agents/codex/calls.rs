@@ -7,13 +7,10 @@ use serde_json::{Value, json};
 
 use super::line::{self, Kind};
 use super::{patch, tools};
-use crate::agents::Cursor;
 use crate::agents::json::text;
-use crate::agents::json_lines::{JsonLines, Line};
+use crate::agents::json_lines::object_at;
+use crate::agents::push_bounded;
 use crate::timeline::{Call, CallResult, CallStatus, Edit, Effect, Entry};
-
-/// Calls that never get an output must not make the cursor grow without end.
-const MAX_OPEN_CALLS: usize = 512;
 
 /// Those of the current run. Stored in the cursor, so fields may only be added.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -57,10 +54,7 @@ impl Calls {
         if open.is_script() {
             self.last_script = Some(id.into());
         }
-        if self.open.len() >= MAX_OPEN_CALLS {
-            self.open.remove(0);
-        }
-        self.open.push(open);
+        push_bounded(&mut self.open, open);
         [Entry::Call(call)].into_iter().chain(untold).collect()
     }
 
@@ -144,9 +138,7 @@ fn result(id: &str, item: &Value, kind: Kind) -> Entry {
 }
 
 fn requested_edits(rollout: &Path, offset: u64) -> Option<Vec<Edit>> {
-    let mut lines = JsonLines::open(rollout, &Cursor { offset, ..Cursor::default() }).ok()?;
-    let Line::Object { value, .. } = lines.next_line().ok()?? else { return None };
-    let call = tools::requested("", &value["payload"]);
+    let call = tools::requested("", &object_at(rollout, offset)["payload"]);
     let (patch, folder) = tools::patch_in(&call.tool, &call.input)?;
     Some(patch::requested(patch, folder))
 }

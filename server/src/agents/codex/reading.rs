@@ -16,11 +16,9 @@ use super::folders::{self, Ancestry, Meta};
 use super::line::Kind;
 use crate::agents::json::text;
 use crate::agents::json_lines::{JsonLines, Line};
-use crate::agents::{Batch, Cursor, Header};
+use crate::agents::{BATCH_BYTES, Batch, Cursor, Header};
 use crate::error::{Context, Result};
 use crate::timeline::{Entry, Record};
-
-const BATCH_BYTES: u64 = 8 << 20;
 
 /// More lines than this are not one unit, whatever they look like.
 const MAX_HELD_LINES: usize = 1000;

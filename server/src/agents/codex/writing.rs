@@ -28,11 +28,7 @@ pub fn write(environment: &Environment, conversation: &Conversation) -> Result<W
     let text = rollout(meta, chosen(rows, conversation), &session).could_not(attempt)?;
     files::save_new(&transcript, &text)?;
     // The reader has to know what came before, or it would count repeated figures as new.
-    let (mut cursor, mut more) = (Cursor::default(), true);
-    while more {
-        let batch = reading::read(&transcript, &cursor)?;
-        (cursor, more) = (batch.cursor, batch.more);
-    }
+    let cursor = Cursor::at_end(|cursor| reading::read(&transcript, cursor))?;
     Ok(Written { session, transcript, cursor })
 }
 

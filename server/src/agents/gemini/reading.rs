@@ -13,11 +13,9 @@ use super::messages::{self, Piece, text_of};
 use super::{NAME, folders};
 use crate::agents::json::{self, items, text};
 use crate::agents::json_lines::{JsonLines, Line, MAX_LINE_BYTES};
-use crate::agents::{Batch, Cursor, Header};
+use crate::agents::{BATCH_BYTES, Batch, Cursor, Header};
 use crate::error::{Context, Error, Result};
 use crate::timeline::{Entry, Record};
-
-const BATCH_BYTES: u64 = 8 << 20;
 
 /// How many prompts back a rewind is understood.
 const MAX_PROMPTS: usize = 256;

@@ -17,11 +17,9 @@ use super::edits::{self, RunStart};
 use super::messages::{self, Message, Place, Session};
 use super::{call_ids, tools};
 use crate::agents::json::text;
-use crate::agents::{Batch, Cursor, failure, think};
+use crate::agents::{BATCH_BYTES, Batch, Cursor, failure, think};
 use crate::error::{Context, Result};
 use crate::timeline::{Cost, Effect, Entry, Outcome, Record, Tokens};
-
-const BATCH_BYTES: usize = 8 << 20;
 
 /// A prompt's parts are written one by one, well within this.
 const PROMPT_WRITING_MILLISECONDS: i64 = 2_000;
@@ -54,7 +52,7 @@ pub fn read(session: &dyn Session, cursor: &Cursor) -> Result<Batch> {
     let mut batch = Batch::default();
     let (mut last_key, mut bytes) = (None, 0);
     for index in first..reader.places.len() {
-        batch.more = bytes >= BATCH_BYTES;
+        batch.more = bytes as u64 >= BATCH_BYTES;
         if batch.more {
             break;
         }

@@ -123,7 +123,6 @@ impl Agent for Pi {
         Ok(launch)
     }
 
-    /// Pi takes a threshold for compaction from its settings only.
     fn headless(
         &self,
         environment: &Environment,
@@ -136,6 +135,7 @@ impl Agent for Pi {
         launch
     }
 
+    /// Pi takes a threshold for compaction from its settings only.
     fn launch(
         &self,
         environment: &Environment,

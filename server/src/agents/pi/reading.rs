@@ -11,15 +11,12 @@ use serde_json::{Value, json};
 
 use super::{NAME, edits, tools};
 use crate::agents::json::{items, text};
-use crate::agents::json_lines::{JsonLines, Line};
-use crate::agents::{Batch, Cursor, Header, counted_ids, failure, think};
+use crate::agents::json_lines::{JsonLines, Line, object_at};
+use crate::agents::{
+    BATCH_BYTES, Batch, Cursor, Header, counted_ids, failure, push_bounded, think,
+};
 use crate::error::{Context, Result};
 use crate::timeline::{Call, CallStatus, Cost, Entry, Outcome, Record, Tokens};
-
-const BATCH_BYTES: u64 = 8 << 20;
-
-/// Calls that never get a result must not make the cursor grow without end.
-const MAX_OPEN_CALLS: usize = 512;
 
 /// Added to the stored copy of a compaction: the time of the first entry that it keeps.
 pub const KEPT_SINCE: &str = "turnbackKeptSince";
@@ -39,7 +36,7 @@ pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
     let mut state = State::deserialize(&lines.cursor.state).unwrap_or_default();
     // Resuming a session of the first format writes it again, with the same entries under new ids.
     let mut known = 0;
-    if state.lacks_ids && entry_at(transcript, 0)["version"].is_u64() {
+    if state.lacks_ids && object_at(transcript, 0)["version"].is_u64() {
         known = std::mem::take(&mut state).count;
         lines = JsonLines::open(transcript, &Cursor::default())?;
     }
@@ -123,7 +120,7 @@ impl Reader<'_> {
         for (key, piece) in pieces(&entry) {
             let opening = std::mem::take(&mut self.state.opening).into_iter();
             let mut raw: String =
-                opening.map(|at| format!("{}\n", entry_at(self.transcript, at))).collect();
+                opening.map(|at| format!("{}\n", object_at(self.transcript, at))).collect();
             raw += &piece.to_string();
             let mut entries = self.meaning(&piece, offset);
             entries.extend(cost(&piece));
@@ -205,9 +202,7 @@ impl Reader<'_> {
                 if let Some(call) =
                     call.as_ref().filter(|it| ["write", "edit"].contains(&&*it.tool))
                 {
-                    let open = &mut self.state.open;
-                    open.drain(..open.len().saturating_sub(MAX_OPEN_CALLS - 1));
-                    open.push((call.id.clone(), offset));
+                    push_bounded(&mut self.state.open, (call.id.clone(), offset));
                 }
                 Vec::from_iter(
                     call.map(|call| Entry::Call(Call { id: self.unique(&call.id), ..call })),
@@ -245,7 +240,7 @@ impl Reader<'_> {
         let (call, result) = (text(message, "toolCallId")?, tools::result(message));
         let open = self.state.open.extract_if(.., |(id, _)| id == call).last();
         let edit = open.filter(|_| result.status == CallStatus::Done).and_then(|(_, offset)| {
-            let reply = entry_at(self.transcript, offset);
+            let reply = object_at(self.transcript, offset);
             let block = items(&reply["message"]["content"]).iter().find(|it| it["id"] == call)?;
             edits::from_call(block, message)
         });
@@ -263,11 +258,6 @@ fn cost(entry: &Value) -> Option<Entry> {
     let usage = entry.get("usage").unwrap_or(&entry["message"]["usage"]);
     let dollars = usage["cost"]["total"].as_f64().filter(|&dollars| dollars > 0.0)?;
     Some(Entry::Cost(Cost::Request { message: key(entry), dollars }))
-}
-
-fn entry_at(transcript: &Path, offset: u64) -> Value {
-    let lines = JsonLines::open(transcript, &Cursor { offset, ..Cursor::default() });
-    lines.ok().and_then(|lines| lines.objects().next()).unwrap_or_default()
 }
 
 /// Whether it is a step of the conversation, as opposed to a setting or context.

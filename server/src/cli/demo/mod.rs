@@ -12,7 +12,7 @@ use serde_json::json;
 use self::scratch::Scratch;
 use super::text::table;
 use super::{Exit, Invocation, output};
-use crate::agents::claude::script::Script;
+use crate::agents::script::Script;
 use crate::error::{Context, Result};
 
 const REPORT: &str = "This is a fault in Turnback. Please report it with this output.";

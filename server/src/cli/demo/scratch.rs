@@ -8,7 +8,7 @@ use std::{env, fs};
 use tempfile::TempDir;
 use turnback_platform::{path, program};
 
-use crate::agents::claude::script::{AGENT, Stage};
+use crate::agents::script::{AGENT, Stage};
 use crate::error::{Context, Error, Result};
 use crate::home::HOME_VARIABLE;
 
@@ -40,7 +40,7 @@ impl Scratch {
         let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into();
         if !output.status.success() {
             let message = format!("Could not {}:\n{printed}", attempt());
-            return Err(Error { hint: super::REPORT.into(), ..Error::failed(message) });
+            return Err(Error::failed(message).with_hint(super::REPORT));
         }
         Ok(printed)
     }

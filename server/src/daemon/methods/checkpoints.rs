@@ -1,8 +1,9 @@
 use turnback_protocol::{Checkpoints, CheckpointsParams, methods};
 
-use super::{Handler, Request, bounds};
+use super::{Handler, Request};
 use crate::daemon::views::CheckpointView;
 use crate::error::Result;
+use crate::paging::bounds;
 use crate::timeline::Target;
 
 impl Handler for methods::Checkpoints {

@@ -2,7 +2,7 @@ use turnback_protocol::{Diff, DiffParams, FileChange, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, CheckpointKind, Owner, Target};
 use crate::workspace::{Depth, LaneId, LaneRow};
@@ -60,11 +60,7 @@ impl Handler for methods::Diff {
 fn snapshot(target: &Target) -> Result<Moment> {
     let point = target.point(false);
     point.live.then_some(point.moment).ok_or_else(|| {
-        Error::new(
-            ErrorCode::NotRecorded,
-            format!("There is no snapshot of {}", target.title()),
-            "Leave out the second point to see what the transcript records of it.",
-        )
+        target.no_snapshot("Leave out the second point to see what the transcript records of it.")
     })
 }
 

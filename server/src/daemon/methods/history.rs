@@ -1,9 +1,10 @@
 use turnback_protocol::{History, HistoryParams, methods};
 
-use super::{Handler, Request, bounds};
+use super::{Handler, Request};
 use crate::daemon::views;
 use crate::error::Result;
 use crate::history::{Filter, Grouping, local_now};
+use crate::paging::bounds;
 
 impl Handler for methods::History {
     fn handle(request: &Request, params: HistoryParams) -> Result<History> {

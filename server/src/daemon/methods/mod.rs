@@ -48,7 +48,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 use tower_lsp_server::LspServiceBuilder;
-use turnback_protocol::Page;
 use turnback_protocol::methods::{self, Method};
 
 use super::service::{Caller, Service};
@@ -150,9 +149,4 @@ impl Request {
             self.caller.outbox.notify("$/progress", json!({"token": token, "value": value}));
         }
     }
-}
-
-/// The offset and the limit.
-fn bounds(page: Page) -> (usize, usize) {
-    (page.offset as usize, page.limit.unwrap_or(200).min(1000) as usize)
 }

@@ -1,8 +1,9 @@
 use turnback_protocol::{Sessions, SessionsParams, methods};
 
-use super::{Handler, Request, bounds};
+use super::{Handler, Request};
 use crate::daemon::views;
 use crate::error::Result;
+use crate::paging::bounds;
 use crate::timeline::{History, Session};
 
 impl Handler for methods::Sessions {

@@ -1,16 +1,17 @@
 use jiff::tz::TimeZone;
 use turnback_protocol::{
-    CheckpointParams, CheckpointsParams, Page, RunsParams, Transcript, TranscriptParams, methods,
+    CheckpointParams, CheckpointsParams, RunsParams, Transcript, TranscriptParams, methods,
 };
 
 use super::{Handler, Request};
 use crate::daemon::views::transcript;
 use crate::error::{Error, Result};
+use crate::history::local_now;
+use crate::paging::all_pages;
 
 impl Handler for methods::Transcript {
     fn handle(request: &Request, params: TranscriptParams) -> Result<Transcript> {
-        let zone = params.time_zone.as_deref().and_then(|name| TimeZone::get(name).ok());
-        let zone = zone.unwrap_or_else(TimeZone::system);
+        let zone = local_now(params.time_zone.as_deref())?.time_zone().clone();
         let mut walk = Walk { request, params: &params, zone, sections: Vec::new() };
         match params.checkpoint.as_deref() {
             Some(checkpoint) if !checkpoint.starts_with("run:") => walk.checkpoint(checkpoint, 0),
@@ -31,7 +32,7 @@ impl Walk<'_> {
     fn runs(&mut self, only: Option<&str>) -> Result<()> {
         let TranscriptParams { folder, session, .. } = self.params;
         let mut heading = None;
-        let mut runs = every_page(|page| {
+        let mut runs = all_pages(|page| {
             let params =
                 RunsParams { folder: folder.clone(), session: Some(session.clone()), page };
             let listed = methods::Runs::handle(self.request, params)?;
@@ -55,7 +56,7 @@ impl Walk<'_> {
 
     fn children(&mut self, parent: &str, depth: usize) -> Result<()> {
         let TranscriptParams { folder, session, .. } = self.params;
-        let children = every_page(|page| {
+        let children = all_pages(|page| {
             let (folder, session, parent) = (folder.clone(), session.clone(), parent.into());
             let params = CheckpointsParams { folder, session, parent, page };
             let listed = methods::Checkpoints::handle(self.request, params)?;
@@ -73,18 +74,5 @@ impl Walk<'_> {
         let detail = methods::Show::handle(self.request, params)?;
         self.sections.push(transcript::checkpoint(&detail, depth, &self.zone));
         if detail.checkpoint.children > 0 { self.children(id, depth + 1) } else { Ok(()) }
-    }
-}
-
-/// `read` gives one page and the list's length.
-fn every_page<T>(mut read: impl FnMut(Page) -> Result<(Vec<T>, u32)>) -> Result<Vec<T>> {
-    let mut all = Vec::new();
-    loop {
-        let (page, total) = read(Page { offset: all.len() as u32, limit: Some(u32::MAX) })?;
-        let is_last = page.is_empty() || all.len() + page.len() >= total as usize;
-        all.extend(page);
-        if is_last {
-            return Ok(all);
-        }
     }
 }

@@ -1,9 +1,10 @@
 use turnback_protocol::{Versions, VersionsParams, methods};
 
-use super::{Handler, Request, bounds};
+use super::{Handler, Request};
 use crate::daemon::views::Authors;
 use crate::error::{Error, Result};
 use crate::history::blame::versions;
+use crate::paging::bounds;
 
 impl Handler for methods::Versions {
     fn handle(request: &Request, params: VersionsParams) -> Result<Versions> {

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::slice;
 
-use turnback_protocol::{Action, ActionKind, Author, AuthorKind, EventAction, Icon, Version};
+use turnback_protocol::{ActionKind, Author, AuthorKind, Icon, Version};
 
-use super::menu::action;
+use super::detail::{at, reveal};
+use super::event::agent_title;
+use super::menu::{BUSY, action};
 use super::{files, words};
-use crate::agents;
 use crate::error::Result;
 use crate::history::blame::Source;
 use crate::store::Store;
@@ -95,20 +96,10 @@ impl<'a> Authors<'a> {
         let session = Session::get(self.store, checkpoint.session)?;
         let run = checkpoint.call.as_ref().map(|_| Run::get(self.store, checkpoint.run));
         let run = run.transpose()?;
-        let agent = agents::named(&session.agent).ok().filter(|_| run.is_some());
-        let busy = self.working.contains(&session.id).then_some("The agent is still working");
+        let busy = self.working.contains(&session.id).then_some(BUSY);
         let revert = run.as_ref().map(|_| action(ActionKind::Revert, "Revert This Step", busy));
-        let always = [
-            action(ActionKind::Reveal, "Show in Timeline", None),
-            action(ActionKind::ShowChanges, "Show Changes", None),
-        ];
-        let here = |action: Action| EventAction {
-            action,
-            session: Some(session.name.clone()),
-            checkpoint: Some(checkpoint.name.clone()),
-            before: false,
-            request: None,
-        };
+        let always = [reveal(), action(ActionKind::ShowChanges, "Show Changes", None)];
+        let here = |action| at(action, &session, Some(&checkpoint.name));
         Ok(Author {
             icon: if checkpoint.effect() == Some(&Effect::Unknown) {
                 Icon::Shell
@@ -117,7 +108,7 @@ impl<'a> Authors<'a> {
             },
             label: checkpoint.label(),
             description: words::join([
-                agent.map(|agent| agent.title().into()),
+                agent_title(&session).filter(|_| run.is_some()),
                 run.as_ref().map(|run| format!("Run {}", run.number)),
                 Some(author.description),
             ]),

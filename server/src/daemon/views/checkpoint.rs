@@ -189,9 +189,7 @@ impl<'a> CheckpointView<'a> {
     /// A transcript may end with a call that has no result.
     fn status(&self, checkpoint: &Checkpoint) -> Option<CallStatus> {
         let abandoned = checkpoint.is_unfinished() && !checkpoint.open && !self.contents.run.active;
-        let status = checkpoint
-            .status()
-            .or(checkpoint.compaction.as_ref().map(|compaction| compaction.status));
+        let status = checkpoint.progress();
         if abandoned { Some(CallStatus::Interrupted) } else { status }
     }
 }

@@ -18,7 +18,14 @@ pub const GIT: &str = "git:";
 const MAX_COUNTED: usize = 200;
 
 pub fn blob(store: &Store, id: &str) -> Result<Vec<u8>> {
-    repository(store)?.ok_or_else(|| Error::failed("The repository is gone"))?.blob(id)
+    let gone = || {
+        let message = format!("Git's object {id} cannot be read, since the repository is gone");
+        Error::not_found(
+            message,
+            "Put it back. `turnback versions FILE` lists Turnback's own copies.",
+        )
+    };
+    repository(store)?.ok_or_else(gone)?.blob(id)
 }
 
 pub fn commit_files(store: &Store, checkpoint: &Checkpoint) -> Result<Vec<FileChange>> {

@@ -32,7 +32,7 @@ pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<Event
             checkpoint_actions(store, &Checkpoint::get(store, id)?, &mut detail)?
         }
         Source::Note(id) => {
-            for note in Note::select(store, "id = ?", [id])? {
+            if let Some(note) = Note::find(store, id)? {
                 around_note(&mut view, &note, &mut detail)?;
             }
         }
@@ -65,7 +65,7 @@ pub(super) fn content(view: &mut EventView, event: &Event) -> Result<EventDetail
         }
         Source::Lane(id) => of_lane(store, &LaneRecord::get(store, event.lane)?, id, &mut detail)?,
         Source::Note(id) => {
-            for note in Note::select(store, "id = ?", [id])? {
+            if let Some(note) = Note::find(store, id)? {
                 let body = note.body(store)?;
                 detail
                     .facts

@@ -155,7 +155,7 @@ fn of_checkpoint(
     run: &Run,
     agent: Option<String>,
 ) -> Result<(Icon, String)> {
-    let status = checkpoint.status().or(checkpoint.compaction.as_ref().map(|it| it.status));
+    let status = checkpoint.progress();
     let changes = Change::of_checkpoints(store, &[checkpoint.id])?;
     let description = match checkpoint.kind {
         CheckpointKind::Prompt => {

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use turnback_protocol::{ActionKind, Icon, Lane, LaneState, LaneWork, Row, TestRun, Tokens};
+use turnback_protocol::{ActionKind, Icon, Lane, LaneState, LaneWork, Row, TestRun};
 
+use super::event::Spent;
 use super::menu::action;
 use super::words;
 use crate::error::Result;
@@ -80,15 +81,7 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
 
 pub fn lane_work(store: &Store, record: &LaneRecord, here: &Path) -> Result<LaneWork> {
     let runs = Run::in_lane(store, record.row.id)?;
-    let mut tokens = Tokens::default();
-    for run in &runs {
-        let more = run.tokens(store)?;
-        tokens = Tokens {
-            input: tokens.input + more.input,
-            cached: tokens.cached + more.cached,
-            output: tokens.output + more.output,
-        };
-    }
+    let tokens = Spent::of(store, &runs)?.tokens;
     let tests = last_tests(store, record)?;
     let summary = words::join([
         Some(words::count(runs.len(), "run")),

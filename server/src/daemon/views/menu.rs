@@ -84,8 +84,10 @@ pub fn session_actions(history: &History) -> Vec<Action> {
     end_run.into_iter().chain(always).collect()
 }
 
-fn busy(history: &History) -> Option<&'static str> {
-    history.is_active().then_some("The agent is still working")
+pub(super) const BUSY: &str = "The agent is still working";
+
+pub(super) fn busy(history: &History) -> Option<&'static str> {
+    history.is_active().then_some(BUSY)
 }
 
 fn no_agent(history: &History) -> Option<&'static str> {

@@ -2,9 +2,9 @@
 
 use turnback_protocol::{self as wire, Icon, Row, RunOutcome};
 
+use super::event::agent_title;
 use super::menu::{Subject, actions, session_actions};
 use super::{files, words};
-use crate::agents;
 use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, History, LaneRecord, Native, Run, Session};
@@ -30,7 +30,7 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
         session.head.map(|head| head.pinned(store)).transpose()?.and_then(|head| head.through);
     let context = super::context::meter(store, session)?;
     let description = words::join([
-        agents::named(&session.agent).ok().map(|agent| agent.title().into()),
+        agent_title(session),
         lane.details.source.map(|_| format!("in {}", lane.details.name)),
         Some(words::count(history.runs.len(), "run")),
         parent.as_ref().filter(|_| first.is_some()).map(|_| "continued".into()),
@@ -67,7 +67,6 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
     let changes =
         Change::of_checkpoints(store, &steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
     let (diff, tokens) = (files::summary(&files::files(store, &changes)?), run.tokens(store)?);
-    let total = tokens.input + tokens.cached + tokens.output;
     let (active, rolled_back) = (contents.run.active, is_rolled_back(history, run));
     let dimmed = rolled_back || (!steps.is_empty() && history.at_head(&contents).is_empty());
     // An agent may take a run out of its context and leave its files.
@@ -75,15 +74,10 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
     let undone = rolled_back && !changes.iter().all(|change| flips.in_effect(change, Moment::END));
     let description = words::join([
         active.then(|| "working".into()),
-        run.outcome.and_then(|outcome| match outcome {
-            RunOutcome::Completed => None,
-            RunOutcome::Cancelled => Some("cancelled".into()),
-            RunOutcome::Error => Some("failed".into()),
-            RunOutcome::TimedOut => Some("timed out".into()),
-        }),
+        run.outcome.filter(|it| *it != RunOutcome::Completed).map(|it| it.word().into()),
         dimmed.then(|| if undone { "rolled back" } else { "out of context" }.into()),
         words::diff(diff),
-        (total > 0).then(|| words::tokens(total)),
+        words::total(tokens),
         run.model.clone(),
     ]);
     let label = label(run);

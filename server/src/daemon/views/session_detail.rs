@@ -6,7 +6,7 @@ use turnback_protocol::{ActionKind, EventAction, EventDetail, PreparedRequest, S
 
 use super::detail::{at, changes, fact, reveal, text};
 use super::event::{Spent, agent_title};
-use super::menu::action;
+use super::menu::{action, busy};
 use super::{files, words};
 use crate::error::Result;
 use crate::store::Store;
@@ -46,7 +46,7 @@ pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result
         confirm: Some("Remove this session's conversation and checkpoints for good? Your files, their stored versions, commits and your own checkpoints stay. So does the agent's own transcript.".into()),
         input: None,
     };
-    let busy = history.is_active().then_some("The agent is still working");
+    let busy = busy(&history);
     detail.actions.extend(replay);
     detail.actions.extend([
         at(reveal(), session, Some(&start)),

@@ -1,0 +1,103 @@
+//! The rules of `docs/architecture.md` that the compiler cannot check, read off the source.
+
+use std::fs;
+use std::path::Path;
+
+use turnback::agents;
+
+/// The calls that make, change or remove a file.
+#[rustfmt::skip]
+const WRITES: &[&str] = &[
+    "fs::write", "fs::remove_", "fs::rename", "fs::copy", "fs::hard_link", "create_dir",
+    "set_permissions", "File::create", "File::options", "OpenOptions", "DirBuilder", ".persist",
+    "set_mode(", "create_symlink", "create_private_folders", "private_options", "platform::folder",
+];
+
+/// Who else may use those, since it writes no file of a lane.
+#[rustfmt::skip]
+const OTHER_WRITERS: &[&str] = &[
+    // In Turnback's own home.
+    "home", "config", "store", "history/ledger", "actions/engine", "actions/problems",
+    "actions/setup", "daemon/mod", "client",
+    // In an agent's home.
+    "agents",
+    // A lane's own folder.
+    "actions/lanes/make", "actions/lanes/remove",
+    // The demo's project, and what the person has named.
+    "cli/demo", "cli/export",
+];
+
+fn read(path: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+}
+
+/// Each file's path below `src`, and its code without comments and tests.
+fn sources() -> Vec<(String, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let files = ignore::WalkBuilder::new(&root).standard_filters(false).build().map(Result::unwrap);
+    let names = files.map(|file| file.path().strip_prefix(&root).unwrap().display().to_string());
+    let source = |name: String| {
+        let text = read(&format!("src/{name}"));
+        let lines = text.lines().take_while(|line| *line != "mod tests {");
+        let code = lines.filter(|line| !line.trim_start().starts_with("//"));
+        (name, code.flat_map(|line| [line, "\n"]).collect())
+    };
+    let sources: Vec<_> =
+        names.filter(|name| name.ends_with(".rs") && !name.contains("tests")).map(source).collect();
+    assert!(sources.len() > 100);
+    sources
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
+}
+
+fn modules() -> Vec<String> {
+    let name = |line: &str| Some(line.split_once("mod ")?.1.strip_suffix(';')?.into());
+    read("src/lib.rs").lines().filter_map(name).collect()
+}
+
+#[test]
+fn a_module_uses_only_those_declared_above_it() {
+    let modules = modules();
+    let place = |name: &str| modules.iter().position(|module| module == name);
+    for (file, code) in sources() {
+        let Some(own) = words(&file).next().and_then(place) else { continue };
+        for path in code.split("crate::").skip(1) {
+            let group = path.strip_prefix('{').and_then(|group| group.split(';').next());
+            for used in group.unwrap_or(path).split(',').take(group.map_or(1, str::len)) {
+                let used = words(used).next().unwrap_or_default();
+                assert!(place(used) <= Some(own), "{file} uses `{used}`, which comes after it");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_map_has_the_modules_in_that_order() {
+    let (modules, page) = (modules(), read("../docs/architecture.md"));
+    let map = page.split("\n## ").find(|section| section.starts_with("Map")).unwrap();
+    let cells = map.lines().filter_map(|row| row.split('|').nth(1));
+    let places: Vec<_> =
+        cells.flat_map(words).filter_map(|name| modules.iter().position(|it| it == name)).collect();
+    assert!(places.len() > 10 && places.is_sorted(), "{map}\ndiffers from {modules:?}");
+}
+
+#[test]
+fn only_agents_knows_an_agents_name() {
+    for (file, code) in sources().iter().filter(|(file, _)| !file.starts_with("agents/")) {
+        for word in words(code).flat_map(|word| word.split('_')) {
+            let is_name = agents::ALL.iter().any(|agent| word.eq_ignore_ascii_case(agent.name()));
+            assert!(!is_name, "{file} names {word}. Ask the `Agent` trait instead");
+        }
+    }
+}
+
+#[test]
+fn only_workspace_writes_in_a_lane() {
+    for (file, code) in sources() {
+        let may_write = OTHER_WRITERS.iter().chain(&["workspace"]).any(|it| file.starts_with(it));
+        let write = WRITES.iter().find(|call| !may_write && code.contains(**call));
+        assert_eq!(write, None, "{file} writes files. Use `Lane::write`, or list it here");
+    }
+}
