@@ -51,7 +51,8 @@ pub fn start(
     let run = activate(worker, source)?;
     let new = describe(worker, source, run, call, cwd)?;
     let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
-    let now = worker.look_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
+    let now =
+        worker.snapshot_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
     let live = !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
     // The formatters of this thread's last call have finished by now, and the agent no longer waits
     // for a command that it left running.
@@ -161,7 +162,7 @@ pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> 
     let now = worker.tick();
     call.call.iter_mut().for_each(|call| call.asked = Some(now));
     call.save(worker.store())?;
-    worker.look(call.lane, depth_around(&call)).map(drop)
+    worker.snapshot(call.lane, depth_around(&call)).map(drop)
 }
 
 /// No agent says when the person lets a call through. For a command, its process tells.
@@ -257,7 +258,7 @@ pub fn finish(
             let from = began.unwrap_or_else(quick);
             claim(worker.store(), &call, from, Moment::END)?;
         }
-        let now = worker.look_with(call.lane, depth_around(&call), named, &circumstances)?;
+        let now = worker.snapshot_with(call.lane, depth_around(&call), named, &circumstances)?;
         call = Checkpoint {
             after: now,
             open: owns && is_file_tool,
@@ -297,7 +298,7 @@ pub fn end_batch(
         .map(|call| call.lane)
         .collect();
     for lane in lanes {
-        let now = worker.look(lane, Depth::Tool)?;
+        let now = worker.snapshot(lane, Depth::Tool)?;
         close_where(worker, now, |call| is_settling(call) && call.lane == lane)?;
     }
     Ok(())

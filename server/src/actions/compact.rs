@@ -4,7 +4,7 @@
 
 use turnback_protocol::{CompactFirst, EndCompactionParams, Launch, Process};
 
-use super::preview::fresh_history;
+use super::preview::fresh_timeline;
 use super::replay::own_launch;
 use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at, written};
 use super::{Worker, follow};
@@ -25,10 +25,10 @@ pub fn begin_compaction(
     session: SessionId,
     process: Option<Process>,
 ) -> Result<(Checkpoint, Launch)> {
-    let history = fresh_history(worker, session)?;
-    history.require_rest()?;
+    let timeline = fresh_timeline(worker, session)?;
+    timeline.require_rest()?;
     let now = worker.tick();
-    let (store, session) = (worker.store(), &history.session);
+    let (store, session) = (worker.store(), &timeline.session);
     if session.head.is_none() {
         return Err(Error::bad_input(
             format!("There is nothing to compact in session {}", session.name),

@@ -62,7 +62,7 @@ pub fn continue_from(
     let point = target.point(before);
     // The parent's run may go on, so "the whole run" is pinned to what it is now.
     let position = point.position.map(|position| position.pinned(store)).transpose()?;
-    if !params.summary && chosen.is_none_or(|agent| agent.name() == target.history.session.agent) {
+    if !params.summary && chosen.is_none_or(|agent| agent.name() == target.timeline.session.agent) {
         Conversation::at(store, position)?.require_written()?;
     }
     let mut prompts =
@@ -82,10 +82,10 @@ pub fn continue_from(
         .transpose()?;
     let plan = Plan {
         environment,
-        agent: chosen.map_or(target.history.session.agent.clone(), |agent| agent.name().into()),
+        agent: chosen.map_or(target.timeline.session.agent.clone(), |agent| agent.name().into()),
         given: if params.summary { Given::Brief } else { Given::History },
         moment: point.moment,
-        position: target.history.as_edited_at_head(store, position)?,
+        position: target.timeline.as_edited_at_head(store, position)?,
         first,
         later: prompts.collect(),
         is_replay: params.rerun,
@@ -101,7 +101,7 @@ pub fn continue_from(
 
 fn begin(worker: &mut Worker, plan: Plan, made: Option<Made>) -> Result<Continued> {
     let now = worker.tick();
-    let (store, parent) = (worker.store(), &plan.target.history.session);
+    let (store, parent) = (worker.store(), &plan.target.timeline.session);
     let lane = made.as_ref().map_or(parent.lane, |made| made.lane.row.id);
     let session = branch_off(store, parent, &plan.agent, lane, plan.position, plan.moment, now)?;
     let mut native = resume_at(store, plan.environment, &session, plan.position, plan.given)?;
@@ -119,7 +119,7 @@ fn begin(worker: &mut Worker, plan: Plan, made: Option<Made>) -> Result<Continue
             made.notes.clone()
         }
         None => {
-            let later = later_changes(store, &plan.target.history, plan.moment)?;
+            let later = later_changes(store, &plan.target.timeline, plan.moment)?;
             tell_model(store, &mut native, RESUMED, &later)?;
             let note = format!(
                 "No file was changed, so these are not as they were at that point: {}.",

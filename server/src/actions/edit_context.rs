@@ -5,14 +5,14 @@ use turnback_protocol::{ContextAction, ContextParams, Form, Launch};
 use super::Worker;
 use super::continuing::branch_off;
 use super::mark::aside;
-use super::preview::fresh_history;
+use super::preview::fresh_timeline;
 use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at};
 use crate::agents::Environment;
 use crate::context::{self, Adjustment, Size};
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::timeline::{
-    CheckpointKind, ContextEdit, Conversation, History, Native, Operation, Session,
+    CheckpointKind, ContextEdit, Conversation, Native, Operation, Session, Timeline,
 };
 use crate::workspace::Depth;
 
@@ -25,17 +25,17 @@ pub struct Selection {
     pub refusal: Option<Error>,
 }
 
-pub fn select(store: &Store, history: &History, params: &ContextParams) -> Result<Selection> {
-    let mut conversation = Conversation::at(store, history.session.head)?;
+pub fn select(store: &Store, timeline: &Timeline, params: &ContextParams) -> Result<Selection> {
+    let mut conversation = Conversation::at(store, timeline.session.head)?;
     let adjustments = context::select(&mut conversation, &params.drop, &params.keep)?;
     let size = context::size(store, &conversation)?;
     let empty = || Error::bad_input("The selection is empty", "Keep at least one prompt.");
-    let refusal = history
+    let refusal = timeline
         .require_rest()
-        .and(agent_of(&history.session))
+        .and(agent_of(&timeline.session))
         .err()
         .or_else(|| (size.messages == 0).then(empty));
-    Ok(Selection { session: history.session.clone(), conversation, size, adjustments, refusal })
+    Ok(Selection { session: timeline.session.clone(), conversation, size, adjustments, refusal })
 }
 
 /// Applies the selection, or starts a new session from it.
@@ -45,18 +45,18 @@ pub fn edit_context(
     session: &Session,
     params: &ContextParams,
 ) -> Result<(Selection, Launch)> {
-    let history = fresh_history(worker, session.id)?;
-    let mut selection = select(worker.store(), &history, params)?;
+    let timeline = fresh_timeline(worker, session.id)?;
+    let mut selection = select(worker.store(), &timeline, params)?;
     if let Some(refusal) = selection.refusal.take() {
         return Err(refusal);
     }
-    let now = worker.look(session.lane, Depth::Watched)?;
-    let (store, head) = (worker.store(), history.session.head);
+    let now = worker.snapshot(session.lane, Depth::Watched)?;
+    let (store, head) = (worker.store(), timeline.session.head);
     let edit = ContextEdit { tokens: selection.size.tokens, ..selection.conversation.edit.clone() };
     let position = head.map(|head| edit.make_at(store, head)).transpose()?;
     if params.action == ContextAction::NewSession {
         selection.session =
-            branch_off(store, &history.session, &session.agent, session.lane, position, now, now)?;
+            branch_off(store, &timeline.session, &session.agent, session.lane, position, now, now)?;
     }
     // What the model has yet to be told of its files is as true of the edited context.
     let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
@@ -66,7 +66,7 @@ pub fn edit_context(
     if params.action == ContextAction::Apply {
         let text = format!("Context edited: {} left out", edit.dropped.len());
         let mut checkpoint =
-            aside(store, &history, session.lane, CheckpointKind::ContextEdit, &text, now)?;
+            aside(store, &timeline, session.lane, CheckpointKind::ContextEdit, &text, now)?;
         checkpoint.operation = Some(Operation::new(Some(Form::Rollback), head, native.start));
         checkpoint.insert(store)?;
     }

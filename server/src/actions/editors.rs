@@ -77,7 +77,7 @@ impl Engine {
     /// The person has typed in a file. What a running call has done to it so far is the call's.
     pub fn note_edit(&self, client: ClientId, file: &Path) {
         if self.editors.mark_unsaved(client, file) {
-            self.in_lanes_of(file, |worker, lane, _| worker.look(lane, Depth::Call).map(drop));
+            self.in_lanes_of(file, |worker, lane, _| worker.snapshot(lane, Depth::Call).map(drop));
         }
     }
 
@@ -120,7 +120,7 @@ fn record_save(
     });
     let circumstances =
         Circumstances { save: Some(Save { path: path.clone(), matches }), ..Default::default() };
-    let now = worker.look_with(lane, Depth::Call, Default::default(), &circumstances)?;
+    let now = worker.snapshot_with(lane, Depth::Call, Default::default(), &circumstances)?;
     if !(was_edited && matches) {
         return Ok(());
     }

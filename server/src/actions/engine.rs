@@ -12,7 +12,7 @@ use super::{Editors, Problems, Project};
 use crate::error::{Context, Result};
 use crate::home::Home;
 use crate::store::Store;
-use crate::timeline::{Event, EventKind, Session};
+use crate::timeline::{HookEvent, HookKind, Session};
 use crate::workspace::{LaneId, LaneRow, Location, unspell};
 
 pub struct Engine {
@@ -66,7 +66,7 @@ impl Engine {
     }
 
     /// A session stays in the lane where it started, wherever the agent's `cd` goes.
-    pub(super) fn place_of_session(&self, agent: &str, event: &Event) -> Result<Place> {
+    pub(super) fn place_of_session(&self, agent: &str, event: &HookEvent) -> Result<Place> {
         let key = blake3::hash(format!("{agent} {}", event.session).as_bytes());
         let note = self.home.root().join("sessions").join(&key.to_hex()[..32]);
         // The project is noted too, since a worktree that has been removed no longer leads to it.
@@ -76,7 +76,7 @@ impl Engine {
             Some(Location { root, project })
         });
         let resumed_elsewhere = |root: &PathBuf| {
-            event.kind == EventKind::SessionStarted
+            event.kind == HookKind::SessionStarted
                 && canonical(&event.cwd).is_ok_and(|cwd| !cwd.starts_with(root))
         };
         if let Some(known) =

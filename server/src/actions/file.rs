@@ -43,7 +43,7 @@ impl Place {
         })?;
         // Only a snapshot can tell whose the difference is.
         if let Some(lane) = file.lane.filter(|_| is_behind) {
-            self.project.run(move |worker| worker.look(lane, Depth::Watched))?;
+            self.project.run(move |worker| worker.snapshot(lane, Depth::Watched))?;
         }
         Ok(file)
     }

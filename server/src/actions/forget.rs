@@ -6,15 +6,15 @@ use rusqlite::params;
 
 use super::Worker;
 use super::cleanup::{purge, tell};
-use super::preview::fresh_history;
+use super::preview::fresh_timeline;
 use crate::error::{Error, Result};
 use crate::history::{self, ForgottenFile, continuations, erase_session, name_in_lane, sweep};
 use crate::store::{Json, Moment, Removal, Store};
-use crate::timeline::{Checkpoint, CheckpointKind, History, LaneRecord, Operation, Run, Session};
+use crate::timeline::{Checkpoint, CheckpointKind, LaneRecord, Operation, Run, Session, Timeline};
 use crate::workspace::{Depth, LanePath};
 
 pub struct ForgottenSession {
-    pub history: History,
+    pub timeline: Timeline,
     pub checkpoints: usize,
 }
 
@@ -30,8 +30,8 @@ pub fn forget_session(
             "To remove a file's versions, name the file.",
         ));
     }
-    let history = fresh_history(worker, session.id)?;
-    history.require_rest()?;
+    let timeline = fresh_timeline(worker, session.id)?;
+    timeline.require_rest()?;
     let now = worker.tick();
     let store = worker.store();
     let others = continuations(store, &[session.id])?.into_iter();
@@ -54,7 +54,7 @@ pub fn forget_session(
         })?;
         finish(worker)?;
     }
-    Ok(ForgottenSession { history, checkpoints })
+    Ok(ForgottenSession { timeline, checkpoints })
 }
 
 /// Commits, landings, the person's own checkpoints and what a redo needs were only shown in the
@@ -98,7 +98,7 @@ pub fn forget_file(
     let mut lanes = LaneRecord::all(worker.store())?;
     lanes.retain(|lane| !lane.is_deleted() && lane.row.since.is_some() && lane.row.root.exists());
     // Or the next snapshot would take a version that is on disk now for a new one.
-    lanes.iter().try_for_each(|lane| worker.look(lane.row.id, Depth::Watched).map(drop))?;
+    lanes.iter().try_for_each(|lane| worker.snapshot(lane.row.id, Depth::Watched).map(drop))?;
     worker.commit()?;
     let now = worker.tick();
     let store = worker.store();

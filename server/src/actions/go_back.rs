@@ -82,8 +82,8 @@ pub fn apply(
 
     let mut done = Done { checkpoint: Some(operation.name), ..Done::default() };
     if let Some(head) = plan.head {
-        done.undone_prompt = undone_prompt(worker, &plan.history.session, head)?;
-        if crate::agents::named(&plan.history.session.agent).is_err() {
+        done.undone_prompt = undone_prompt(worker, &plan.timeline.session, head)?;
+        if crate::agents::named(&plan.timeline.session.agent).is_err() {
             return Ok(Applied::Done(plan, done));
         }
         // The files are back whether or not the conversation can be resumed.
@@ -101,12 +101,12 @@ pub fn apply(
 fn keep_present(worker: &Worker, plan: &Prepared) -> Result<()> {
     let store = worker.store();
     let sql = "SELECT coalesce(max(after), 0) FROM checkpoints WHERE session = ? AND live";
-    let last: Moment = store.value(sql, [plan.history.session.id])?;
+    let last: Moment = store.value(sql, [plan.timeline.session.id])?;
     let changes = Change::between(store, plan.lane.id, last, Moment::END)?;
     if last == Moment(0) || changes.iter().any(|change| change.owner != Owner::Crossing) {
         aside(
             store,
-            &plan.history,
+            &plan.timeline,
             plan.lane.id,
             CheckpointKind::Mark,
             Checkpoint::BEFORE_GOING_BACK,
@@ -123,21 +123,27 @@ fn record(
     request: &GoBack,
     writes: Vec<Write>,
 ) -> Result<Checkpoint> {
-    let (store, session) = (worker.store(), &plan.history.session);
+    let (store, session) = (worker.store(), &plan.timeline.session);
     let head_after = plan.head.unwrap_or(session.head);
     // A redo would bring the files of an undone commit back, but not the commit.
     let form = plan.reversal.is_none().then_some(request.form);
     let operation =
         Operation { landed: plan.landed, ..Operation::new(form, session.head, head_after) };
-    let checkpoint =
-        aside(store, &plan.history, plan.lane.id, CheckpointKind::Rollback, &plan.title, plan.now)?;
+    let checkpoint = aside(
+        store,
+        &plan.timeline,
+        plan.lane.id,
+        CheckpointKind::Rollback,
+        &plan.title,
+        plan.now,
+    )?;
     let mut checkpoint = Checkpoint { operation: Some(operation), ..checkpoint }.insert(store)?;
 
     let written: HashMap<_, _> = writes.into_iter().map(|write| (write.path, write.to)).collect();
     let named = written.keys().cloned().collect();
     let circumstances =
         Circumstances { written: Some((checkpoint.id, written)), ..Circumstances::default() };
-    checkpoint.after = worker.look_with(plan.lane.id, Depth::Watched, named, &circumstances)?;
+    checkpoint.after = worker.snapshot_with(plan.lane.id, Depth::Watched, named, &circumstances)?;
     let store = worker.store();
     checkpoint.save(store)?;
     for path in plan.paths.iter().filter(|path| path.verdict.writes()) {
@@ -201,11 +207,11 @@ fn relaunch(
     request: &GoBack,
     head: Option<Position>,
 ) -> Result<Launch> {
-    let (store, session) = (worker.store(), &plan.history.session);
+    let (store, session) = (worker.store(), &plan.timeline.session);
     let mut native = resume_at(store, environment, session, head, Given::History)?;
     if let Some(name) = request.checkpoint.as_deref().filter(|_| plan.redoes.is_none()) {
         let target = Target::find(store, Some(plan.lane.id), Some(&session.name), name)?;
-        let later = later_changes(store, &target.history, target.point(request.before).moment)?;
+        let later = later_changes(store, &target.timeline, target.point(request.before).moment)?;
         tell_model(store, &mut native, RESUMED, &later)?;
     }
     launch(worker, environment, &native, &FirstPrompt::default())

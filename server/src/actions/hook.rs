@@ -11,7 +11,7 @@ use turnback_protocol::{HookParams, MAX_HOOK_PAYLOAD_BYTES, Process};
 use super::{Engine, Place, record};
 use crate::agents;
 use crate::error::{Error, ErrorCode, Result};
-use crate::timeline::{Effect, Event, EventKind};
+use crate::timeline::{Effect, HookEvent, HookKind};
 
 /// Before a call that may write. After this the call goes ahead without a snapshot.
 const WAIT_BEFORE_WRITING: Duration = Duration::from_secs(30);
@@ -103,17 +103,17 @@ fn take(
 pub fn record_event(
     place: &Place,
     agent: &'static str,
-    event: Event,
+    event: HookEvent,
     process: Option<Process>,
     disconnected: Arc<AtomicBool>,
 ) -> Result<Option<Word>> {
     let writes = |effect: &Effect| matches!(effect, Effect::Writes(_) | Effect::Unknown);
     let (wait, sits_out_scans) = match &event.kind {
-        EventKind::CallStarted(call) if writes(&call.effect) => {
+        HookKind::CallStarted(call) if writes(&call.effect) => {
             (crate::testing::hook_wait().unwrap_or(WAIT_BEFORE_WRITING), true)
         }
-        EventKind::CallEnded { call, .. } => (WAIT, writes(&call.effect)),
-        EventKind::BatchEnded(batch) => (WAIT, batch.iter().any(|(call, _)| writes(&call.effect))),
+        HookKind::CallEnded { call, .. } => (WAIT, writes(&call.effect)),
+        HookKind::BatchEnded(batch) => (WAIT, batch.iter().any(|(call, _)| writes(&call.effect))),
         _ => (WAIT, false),
     };
     let waiter =

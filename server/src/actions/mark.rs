@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Worker;
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::timeline::{Checkpoint, CheckpointKind, History, Operation, Run, Session};
+use crate::timeline::{Checkpoint, CheckpointKind, Operation, Run, Session, Timeline};
 use crate::workspace::{Depth, LaneId, LaneRow};
 
 /// Makes a checkpoint by hand, in the named session or the lane's latest.
@@ -19,10 +19,10 @@ pub fn mark(
     let lane = LaneRow::find_or_add(worker.store(), root)?;
     let named =
         session.map(|name| Session::find(worker.store(), Some(name), Some(lane))).transpose()?;
-    let now = worker.look(lane, Depth::Full)?;
+    let now = worker.snapshot(lane, Depth::Full)?;
     let store = worker.store();
     let session = named.map_or_else(|| session_for(store, lane, now), Ok)?;
-    aside(store, &History::load(store, session)?, lane, CheckpointKind::Mark, text, now)?
+    aside(store, &Timeline::load(store, session)?, lane, CheckpointKind::Mark, text, now)?
         .insert(store)
 }
 
@@ -34,14 +34,14 @@ pub(super) fn session_for(store: &Store, lane: LaneId, now: Moment) -> Result<Se
 /// A checkpoint at the end of the session's newest run, not yet stored. It leaves the head where it is.
 pub(super) fn aside(
     store: &Store,
-    history: &History,
+    timeline: &Timeline,
     lane: LaneId,
     kind: CheckpointKind,
     text: &str,
     now: Moment,
 ) -> Result<Checkpoint> {
-    let session = &history.session;
-    let run = match history.runs.last() {
+    let session = &timeline.session;
+    let run = match timeline.runs.last() {
         Some(run) => run.id,
         None => Run::without_agent(store, session, now)?,
     };

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::rollback;
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Flips, History, Native};
+use crate::timeline::{Change, Flips, Native, Timeline};
 use crate::workspace::LanePath;
 
 pub const RESUMED: &str = "This conversation was resumed from an earlier point with Turnback. These files are not as they were at that point";
@@ -12,12 +12,12 @@ const MAX_PATHS_NAMED: usize = 20;
 const MAX_LINES: usize = 3;
 
 /// The paths on which the session's own changes are not as they were at `moment`.
-pub fn later_changes(store: &Store, history: &History, moment: Moment) -> Result<Vec<LanePath>> {
-    let changes = Change::touched_since(store, history.session.lane, moment)?;
+pub fn later_changes(store: &Store, timeline: &Timeline, moment: Moment) -> Result<Vec<LanePath>> {
+    let changes = Change::touched_since(store, timeline.session.lane, moment)?;
     let steps = rollback::rollback(
         &changes,
-        &Flips::of(store, history.session.lane, &changes)?,
-        &history.lineage(store)?,
+        &Flips::of(store, timeline.session.lane, &changes)?,
+        &timeline.lineage(store)?,
         moment,
     );
     Ok(steps

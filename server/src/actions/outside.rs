@@ -12,6 +12,6 @@ use crate::workspace::Depth;
 pub fn record_notes(worker: &mut Worker, root: &Path, lines: &str) -> Result<u32> {
     // Its snapshot tells which branch, and so which issue, the events belong to.
     let lane = find_lane(worker, root, None)?.row.id;
-    let now = worker.look(lane, Depth::Call)?;
+    let now = worker.snapshot(lane, Depth::Call)?;
     outside::record(worker.store(), lane, lines, now)
 }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::process::lives;
 use crate::store::Moment;
 use crate::timeline::{
-    Checkpoint, CheckpointKind, Effect, Event, EventKind, Native, NativeId, Operation, Outcome,
+    Checkpoint, CheckpointKind, Effect, HookEvent, HookKind, Native, NativeId, Operation, Outcome,
     Run, RunId, Session, SessionId, Thread, ThreadId, headline,
 };
 use crate::workspace::{Depth, LaneId, LaneRow};
@@ -29,7 +29,7 @@ pub fn event(
     worker: &mut Worker,
     agent: &str,
     root: &Path,
-    event: Event,
+    event: HookEvent,
     process: Option<Process>,
     waiter: &Waiter,
 ) -> Result<()> {
@@ -37,10 +37,10 @@ pub fn event(
     worker.catch_up_soon();
     let id = meet(worker, agent, root, &event, process)?;
     let is_under_way = Run::all_active(worker.store())?.iter().any(|run| run.native == Some(id));
-    let starts_run = matches!(event.kind, EventKind::Prompted { .. });
+    let starts_run = matches!(event.kind, HookKind::Prompted { .. });
     // The transcript may hold runs that no hook reported, and they come first.
     if starts_run
-        || (!is_under_way && event.kind != EventKind::SessionStarted)
+        || (!is_under_way && event.kind != HookKind::SessionStarted)
         || depends_on_transcript(worker, id, &event.kind)?
     {
         follow::keep_up(worker, id)?;
@@ -50,30 +50,31 @@ pub fn event(
     let thread = Thread::find_or_add(store, id, event.subagent.as_deref())?;
     let mut source = Source { session: Session::get(store, native.session)?, native, thread };
     match &event.kind {
-        EventKind::SessionStarted => {
+        HookKind::SessionStarted => {
             let natives = Native::all_open(store)?;
             let is_alone = !is_under_way && natives.len() == 1 && source.native.tip().is_none();
-            worker.look(source.session.lane, if is_alone { Depth::Afresh } else { Depth::Call })?;
+            worker.snapshot(
+                source.session.lane,
+                if is_alone { Depth::Afresh } else { Depth::Call },
+            )?;
         }
-        EventKind::Prompted { id, text } => {
+        HookKind::Prompted { id, text } => {
             prompt(worker, &mut source, id.as_deref(), text, waiter)?
         }
-        EventKind::Woken | EventKind::SubagentStarted => drop(activate(worker, &mut source)?),
-        EventKind::CallStarted(call) => {
-            calls::start(worker, &mut source, call, &event.cwd, waiter)?
-        }
-        EventKind::PermissionAsked { tool, input } => calls::wait(worker, &source, tool, input)?,
-        EventKind::CallEnded { call, result, duration, background } => {
+        HookKind::Woken | HookKind::SubagentStarted => drop(activate(worker, &mut source)?),
+        HookKind::CallStarted(call) => calls::start(worker, &mut source, call, &event.cwd, waiter)?,
+        HookKind::PermissionAsked { tool, input } => calls::wait(worker, &source, tool, input)?,
+        HookKind::CallEnded { call, result, duration, background } => {
             source.native.background |= background;
             source.native.save(store)?;
             calls::report(worker, &mut source, call, result, *duration, &event.cwd)?;
         }
-        EventKind::BatchEnded(batch) => calls::end_batch(worker, &mut source, batch, &event.cwd)?,
-        EventKind::Replied(text) => reply(worker, &mut source, text)?,
-        EventKind::Spent(cost) => {
+        HookKind::BatchEnded(batch) => calls::end_batch(worker, &mut source, batch, &event.cwd)?,
+        HookKind::Replied(text) => reply(worker, &mut source, text)?,
+        HookKind::Spent(cost) => {
             source.native.run.map_or(Ok(()), |run| cost.count(store, &source.native, run))?
         }
-        EventKind::CompactionStarted { automatic } => {
+        HookKind::CompactionStarted { automatic } => {
             let (run, now) = (run_of(worker, &mut source)?, worker.tick());
             Checkpoint::begin_compaction(
                 worker.store(),
@@ -84,15 +85,13 @@ pub fn event(
                 now,
             )?;
         }
-        EventKind::CompactionEnded { failure: Some(cause) } => {
+        HookKind::CompactionEnded { failure: Some(cause) } => {
             fail_compaction(worker, &source.native, cause)?
         }
-        EventKind::CompactionEnded { failure: None } => follow::keep_up(worker, id)?,
-        EventKind::SubagentStopped => stop_subagent(worker, &mut source)?,
-        EventKind::Stopped { .. } if !source.thread.is_main() => {
-            stop_subagent(worker, &mut source)?
-        }
-        EventKind::Stopped { background, outcome } => {
+        HookKind::CompactionEnded { failure: None } => follow::keep_up(worker, id)?,
+        HookKind::SubagentStopped => stop_subagent(worker, &mut source)?,
+        HookKind::Stopped { .. } if !source.thread.is_main() => stop_subagent(worker, &mut source)?,
+        HookKind::Stopped { background, outcome } => {
             outcome.assume(store, id)?;
             let is_all =
                 crate::agents::named(agent).is_ok_and(|it| !it.subagents_outlive_replies());
@@ -101,12 +100,12 @@ pub fn event(
                 Native { background, ..Native::get(worker.store(), id)? }.save(worker.store())?;
             }
         }
-        EventKind::Interrupted => {
+        HookKind::Interrupted => {
             Outcome::CANCELLED.report(store, id)?;
             end(worker, &source.native, Ending::Interrupted)?;
             fail_compaction(worker, &source.native, "it was interrupted")?;
         }
-        EventKind::SessionEnded => close(worker, id, Ending::Interrupted)?,
+        HookKind::SessionEnded => close(worker, id, Ending::Interrupted)?,
     }
     if source.thread.is_main() {
         Session::learn_limits(worker.store(), source.session.id, event.limits)?;
@@ -120,10 +119,10 @@ pub fn event(
 }
 
 /// Only the transcript has the script that makes a call, and the end of a call that had no event.
-fn depends_on_transcript(worker: &Worker, id: NativeId, event: &EventKind) -> Result<bool> {
+fn depends_on_transcript(worker: &Worker, id: NativeId, event: &HookKind) -> Result<bool> {
     match event {
-        EventKind::CallStarted(call) if call.inside.is_some() => Ok(true),
-        EventKind::CallStarted(_) | EventKind::Stopped { .. } | EventKind::SubagentStopped => {
+        HookKind::CallStarted(call) if call.inside.is_some() => Ok(true),
+        HookKind::CallStarted(_) | HookKind::Stopped { .. } | HookKind::SubagentStopped => {
             let own = "open AND thread IN (SELECT id FROM threads WHERE native = ?)";
             let may_write = |call: &Checkpoint| {
                 call.is_unfinished()
@@ -140,7 +139,7 @@ fn meet(
     worker: &mut Worker,
     agent: &str,
     root: &Path,
-    event: &Event,
+    event: &HookEvent,
     process: Option<Process>,
 ) -> Result<NativeId> {
     let now = worker.tick();
@@ -157,7 +156,7 @@ fn meet(
     };
     let was_open = native.open;
     // A hook that the agent runs twice may report its end twice.
-    native.open |= event.kind != EventKind::SessionEnded;
+    native.open |= event.kind != HookKind::SessionEnded;
     native.process = process.or(native.process.filter(|_| was_open));
     native.cwd.get_or_insert_with(|| event.cwd.clone());
     native.save(store)?;
@@ -196,7 +195,7 @@ fn prompt(
     waiter.deliver(&mut source.native.notice);
     end(worker, &source.native, Ending::Superseded)?;
     fail_compaction(worker, &source.native, Checkpoint::UNFINISHED)?;
-    let now = worker.look(source.session.lane, Depth::Full)?;
+    let now = worker.snapshot(source.session.lane, Depth::Full)?;
     let store = worker.store();
     let run = Run::begin(store, &mut source.native, text, now)?;
     let checkpoint = Checkpoint::new(&source.session, run.id, CheckpointKind::Prompt, text, now)
@@ -255,7 +254,7 @@ pub fn activate(worker: &mut Worker, source: &mut Source) -> Result<RunId> {
     let mut run = Run::get(worker.store(), id)?;
     if !run.active {
         // What the person did in the meantime is theirs.
-        worker.look(source.session.lane, Depth::Call)?;
+        worker.snapshot(source.session.lane, Depth::Call)?;
     }
     let store = worker.store();
     if !source.thread.is_main() {
@@ -292,7 +291,7 @@ fn stop_subagent(worker: &mut Worker, source: &mut Source) -> Result<()> {
     if !std::mem::take(&mut source.thread.alive) {
         return Ok(());
     }
-    let now = worker.look(source.session.lane, Depth::Call)?;
+    let now = worker.snapshot(source.session.lane, Depth::Call)?;
     calls::close_where(worker, now, |call| call.thread == Some(source.thread.id))?;
     source.thread.save(worker.store())?;
     settle_runs(worker, source.native.id, now)
@@ -334,7 +333,7 @@ pub fn end(worker: &mut Worker, native: &Native, ending: Ending) -> Result<()> {
     }
     for lane in lanes {
         now = worker
-            .look(lane, if ending == Ending::Superseded { Depth::Call } else { Depth::Full })?;
+            .snapshot(lane, if ending == Ending::Superseded { Depth::Call } else { Depth::Full })?;
     }
     calls::close_where(worker, now, is_ending)?;
     let store = worker.store();
@@ -368,14 +367,14 @@ fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
     fail_compaction(worker, &native, Checkpoint::UNFINISHED)?;
     let session = Session::get(worker.store(), native.session)?;
     if let Some(run) = native.run.filter(|_| native.open && ending != Ending::Lost) {
-        let now = worker.look(session.lane, Depth::Call)?;
+        let now = worker.snapshot(session.lane, Depth::Call)?;
         let operation = Operation::new(None, session.head, session.head);
         let checkpoint =
             Checkpoint::new(&session, run, CheckpointKind::SessionEnd, "Session ended", now);
         Checkpoint { live: true, operation: Some(operation), ..checkpoint }
             .insert(worker.store())?;
     } else if native.background {
-        worker.look(session.lane, Depth::Call)?;
+        worker.snapshot(session.lane, Depth::Call)?;
     }
     Native { open: false, background: false, ..native }.save(worker.store())
 }

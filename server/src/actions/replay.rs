@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use turnback_protocol::{Launch, LaunchParams};
 
 use super::Worker;
-use super::preview::fresh_history;
+use super::preview::fresh_timeline;
 use super::resume::{FirstPrompt, agent_of, launch, written};
 use crate::agents::Environment;
 use crate::error::{Error, ErrorCode, Result};
@@ -24,8 +24,8 @@ pub fn later_prompts(
     target: &Target,
     position: Option<Position>,
 ) -> Result<Vec<String>> {
-    let mut path = path_to(store, target.history.session.head)?;
-    if !target.history.is_at_head(target.contents.run.id) {
+    let mut path = path_to(store, target.timeline.session.head)?;
+    if !target.timeline.is_at_head(target.contents.run.id) {
         path = path_to(store, Some(Position::end_of(target.contents.run.id)))?;
     }
     let cut = position.and_then(|position| {
@@ -73,7 +73,7 @@ pub fn launch_again(
     params: &LaunchParams,
 ) -> Result<Launch> {
     let prompt = FirstPrompt::new(params.prompt.clone(), &params.attach)?;
-    let session = fresh_history(worker, session)?.session;
+    let session = fresh_timeline(worker, session)?.session;
     let agent = agent_of(&session)?;
     let native = Native::of_session(worker.store(), session.id)?.pop().ok_or_else(|| {
         let message = format!("Session {} has no transcript", session.name);

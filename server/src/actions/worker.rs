@@ -39,7 +39,7 @@ pub struct Worker {
     /// A failed job may have left a journal behind.
     needs_recovery: bool,
     /// The lanes have changed in memory since the last commit.
-    looked: bool,
+    lanes_are_ahead: bool,
     next_catch_up: Option<Instant>,
     follow_until: Instant,
     /// How many of the rows that this job has written change nothing that a client has drawn.
@@ -58,7 +58,7 @@ impl Worker {
             store,
             lanes: HashMap::new(),
             needs_recovery: true,
-            looked: false,
+            lanes_are_ahead: false,
             next_catch_up: None,
             follow_until: Instant::now(),
             unannounced: 0,
@@ -95,11 +95,11 @@ impl Worker {
         if result.is_err() {
             self.store.abandon();
             self.needs_recovery = true;
-            if self.looked {
+            if self.lanes_are_ahead {
                 self.lanes.clear();
             }
         }
-        self.looked = false;
+        self.lanes_are_ahead = false;
         result
     }
 
@@ -134,7 +134,7 @@ impl Worker {
     /// Keeps what the job has done so far, even if it goes on to fail.
     pub(super) fn commit(&mut self) -> Result<()> {
         self.store.commit_and_go_on()?;
-        self.looked = false;
+        self.lanes_are_ahead = false;
         Ok(())
     }
 
@@ -150,7 +150,7 @@ impl Worker {
     }
 
     pub(super) fn reload_lanes(&mut self) -> Result<()> {
-        self.looked = true;
+        self.lanes_are_ahead = true;
         self.lanes.values_mut().try_for_each(|lane| lane.reload(&self.store))
     }
 
@@ -183,7 +183,7 @@ impl Worker {
                     project.upgrade().iter().for_each(|project| project.note_changes(news))
                 });
                 // Its row may be as new as this transaction.
-                self.looked = true;
+                self.lanes_are_ahead = true;
                 vacancy.insert(Lane::load(&self.store, id, self.project.home.root(), wake)?)
             }
         };
@@ -201,12 +201,12 @@ impl Worker {
     }
 
     /// Takes a snapshot, and returns its moment.
-    pub fn look(&mut self, lane: LaneId, depth: Depth) -> Result<Moment> {
-        self.look_with(lane, depth, BTreeSet::new(), &Circumstances::default())
+    pub fn snapshot(&mut self, lane: LaneId, depth: Depth) -> Result<Moment> {
+        self.snapshot_with(lane, depth, BTreeSet::new(), &Circumstances::default())
     }
 
     /// `named` paths are captured whatever the rules say, like those of the open calls.
-    pub(super) fn look_with(
+    pub(super) fn snapshot_with(
         &mut self,
         id: LaneId,
         depth: Depth,
@@ -218,7 +218,7 @@ impl Worker {
         named.extend(calls.iter().flat_map(|call| &call.call).flat_map(|call| call.paths.clone()));
         named.retain(|path| !path.is_root());
         let (project, moment) = (Arc::clone(&self.project), self.tick());
-        self.looked = true;
+        self.lanes_are_ahead = true;
         let (lane, store) = self.lane_and_store(id)?;
         if lane.will_scan(depth) {
             lane.configure(&configuration(&project.home).capture, project.home.root());
@@ -256,7 +256,7 @@ impl Worker {
         self.next_catch_up = None;
         calls::notice_approvals(self)?;
         for lane in self.lanes_with_waiting_calls()? {
-            self.look(lane, Depth::Waiting)?;
+            self.snapshot(lane, Depth::Waiting)?;
         }
         self.follow_agents()
     }

@@ -37,7 +37,7 @@ pub use self::program::direct;
 use self::purpose::{Purpose, Purposes};
 use crate::error::{Error, Result};
 pub use crate::timeline::Turn;
-use crate::timeline::{Event, Record};
+use crate::timeline::{HookEvent, Record};
 
 pub static ALL: &[&dyn Agent] =
     &[&claude::Claude, &codex::Codex, &gemini::Gemini, &opencode::OpenCode, &pi::Pi];
@@ -106,7 +106,7 @@ pub trait Agent: Sync {
     fn uninstall(&self, environment: &Environment) -> Result<bool>;
 
     /// `None` for an event of no interest, and for another product's payload.
-    fn read_hook(&self, payload: &str) -> Result<Option<Event>>;
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>>;
     /// What a prompt's hook prints so that the model reads `notice` with that prompt.
     fn notice(&self, notice: &str) -> String;
     /// If not, the end of a reply also stops them, and no event need say so.

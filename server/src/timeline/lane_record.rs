@@ -144,7 +144,7 @@ impl LaneRecord {
         store.execute(sql, params![self.row.id, Json(&self.details)]).map(drop)
     }
 
-    pub fn note(
+    pub fn add_event(
         &self,
         store: &Store,
         at: Moment,
@@ -181,7 +181,7 @@ impl LaneRecord {
     }
 
     /// Only for a lane in which no session has worked.
-    pub fn forget(&self, store: &Store) -> Result<()> {
+    pub fn remove(&self, store: &Store) -> Result<()> {
         store.execute("DELETE FROM notes WHERE lane = ?", [self.row.id])?;
         self.clear(store)?;
         store.execute("DELETE FROM lanes WHERE id = ?", [self.row.id]).map(drop)

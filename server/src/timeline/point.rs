@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rusqlite::params;
 
 use super::{
-    Checkpoint, CheckpointId, CheckpointKind, History, Position, Run, RunContents, Session,
+    Checkpoint, CheckpointId, CheckpointKind, Position, Run, RunContents, Session, Timeline,
 };
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
@@ -13,7 +13,7 @@ use crate::workspace::LaneId;
 
 /// A checkpoint or a whole run, as seen from one session.
 pub struct Target {
-    pub history: History,
+    pub timeline: Timeline,
     pub contents: RunContents,
     /// `None` for the whole run.
     pub checkpoint: Option<Checkpoint>,
@@ -45,26 +45,30 @@ impl Target {
             )
         };
         if let Some(number) = name.strip_prefix("run:") {
-            let history = History::load(store, Session::find(store, session, lane)?)?;
-            let run = history
+            let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
+            let run = timeline
                 .runs
                 .iter()
                 .rfind(|run| number.parse() == Ok(run.number))
                 .ok_or_else(missing)?;
-            return Ok(Self { contents: history.contents(store, run)?, history, checkpoint: None });
+            return Ok(Self {
+                contents: timeline.contents(store, run)?,
+                timeline,
+                checkpoint: None,
+            });
         }
         if name == "green" {
-            let history = History::load(store, Session::find(store, session, lane)?)?;
-            let green = history.last_green(store)?.ok_or_else(|| {
+            let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
+            let green = timeline.last_green(store)?.ok_or_else(|| {
                 Error::not_found(
                     format!(
                         "Session {} has no checkpoint at which the tests passed",
-                        history.session.name
+                        timeline.session.name
                     ),
                     "`turnback history --type check` lists the tests that were run.",
                 )
             })?;
-            return Self::of(store, history.session, &green)?.ok_or_else(missing);
+            return Self::of(store, timeline.session, &green)?.ok_or_else(missing);
         }
         let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
         for found in candidates(store, name)? {
@@ -87,16 +91,16 @@ impl Target {
 
     /// `None` if the session does not show that checkpoint.
     pub fn of(store: &Store, session: Session, checkpoint: &Checkpoint) -> Result<Option<Self>> {
-        let history = History::load(store, session)?;
-        let contents = history.contents(store, &Run::get(store, checkpoint.run)?)?;
+        let timeline = Timeline::load(store, session)?;
+        let contents = timeline.contents(store, &Run::get(store, checkpoint.run)?)?;
         let checkpoint = contents.get(checkpoint.id).cloned();
-        Ok(checkpoint.is_some().then_some(Self { history, contents, checkpoint }))
+        Ok(checkpoint.is_some().then_some(Self { timeline, contents, checkpoint }))
     }
 
     /// Where it was recorded.
     pub fn lane(&self) -> LaneId {
         let first = self.checkpoint.as_ref().or(self.contents.checkpoints.first());
-        first.map_or(self.history.session.lane, |checkpoint| checkpoint.lane)
+        first.map_or(self.timeline.session.lane, |checkpoint| checkpoint.lane)
     }
 
     pub fn title(&self) -> String {
@@ -142,14 +146,14 @@ impl Target {
             let members = self.members();
             // A subagent that a later run gave more work to is still listed in this one.
             let next = self
-                .history
+                .timeline
                 .runs
                 .iter()
                 .find(|next| next.number > run.number)
                 .map_or(Moment::END, |next| next.started);
             let own_work = members.iter().filter(|member| member.live || member.before < next);
             let last = own_work.map(|member| member.after).chain(run.ended).max();
-            let own = run.session == self.history.session.id;
+            let own = run.session == self.timeline.session.id;
             let through =
                 self.contents.conversation().next_back().filter(|_| !own).map(|last| last.id);
             return Point {

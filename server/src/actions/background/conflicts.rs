@@ -53,7 +53,7 @@ impl Conflicts {
     pub fn keep_up(&mut self, project: &Arc<Project>) -> Result<()> {
         for (lane, paths) in project.read_stored(edited_unseen)? {
             project.run(move |worker| {
-                worker.look_with(lane, Depth::Watched, paths, &Default::default())
+                worker.snapshot_with(lane, Depth::Watched, paths, &Default::default())
             })?;
         }
         let (drafts, seen) =

@@ -7,10 +7,10 @@ use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
 
 use super::{Start, files_at, make, remove};
 use crate::actions::Worker;
-use crate::actions::preview::{fresh_history, plan_transitions};
+use crate::actions::preview::{fresh_timeline, plan_transitions};
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, History, LaneRecord, Note, NoteBody, Owner, SessionId};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Note, NoteBody, Owner, SessionId, Timeline};
 use crate::workspace::{Depth, Git, LaneRow, Skip, State, Write, WriteFailure};
 
 /// The files just before or just after a call.
@@ -49,9 +49,9 @@ pub enum Bisected {
 }
 
 pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) -> Result<Bisected> {
-    let history = fresh_history(worker, session)?;
-    history.require_rest()?;
-    let stops = stops(worker.store(), &history)?;
+    let timeline = fresh_timeline(worker, session)?;
+    timeline.require_rest()?;
+    let stops = stops(worker.store(), &timeline)?;
     let scratch = LaneRecord::all(worker.store())?
         .into_iter()
         .find(|lane| lane.details.lives_with == Some(params.process));
@@ -72,13 +72,13 @@ pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) ->
         Ok(next) => stops[next].clone(),
         Err(result) => {
             let now = worker.tick();
-            tell(worker.store(), &history, params, &result, now)?;
+            tell(worker.store(), &timeline, params, &result, now)?;
             return scratch.map_or(Ok(()), |lane| remove::retire(worker, &lane)).map(|()| result);
         }
     };
     let halvings = (bad - good).next_power_of_two().ilog2();
     let remaining = (halvings + 2_u32.saturating_sub(params.passed.len() as u32)).saturating_sub(1);
-    let source = LaneRecord::get(worker.store(), history.session.lane)?;
+    let source = LaneRecord::get(worker.store(), timeline.session.lane)?;
     let (folder, setup) = match scratch {
         Some(lane) => {
             move_to(worker, &lane, &source, stop.moment()).map(|()| (lane.row.root, None))?
@@ -96,7 +96,7 @@ pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) ->
 /// Its note has no step, so it never counts as the result of the checkpoint's own tests.
 fn tell(
     store: &Store,
-    history: &History,
+    timeline: &Timeline,
     params: &BisectParams,
     result: &Bisected,
     now: Moment,
@@ -106,7 +106,7 @@ fn tell(
         Bisected::PassesAtTheEnd => ("passes at the end".into(), None),
         _ => ("fails from the start".into(), None),
     };
-    let (session, summary) = (&history.session, format!("Bisect: the command {verdict}"));
+    let (session, summary) = (&timeline.session, format!("Bisect: the command {verdict}"));
     let note = Note {
         session: Some(session.id),
         ..Note::new(EventType::Check, "", session.lane, &summary, now)
@@ -116,11 +116,11 @@ fn tell(
 }
 
 /// After each call of the conversation that changed files, and before it if someone else had changed some.
-fn stops(store: &Store, history: &History) -> Result<Vec<Stop>> {
-    let (lane, mut calls) = (history.session.lane, Vec::new());
-    for run in history.runs.iter() {
-        let contents = history.contents(store, run)?;
-        let at_head = history.at_head(&contents);
+fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
+    let (lane, mut calls) = (timeline.session.lane, Vec::new());
+    for run in timeline.runs.iter() {
+        let contents = timeline.contents(store, run)?;
+        let at_head = timeline.at_head(&contents);
         calls.extend(
             contents
                 .checkpoints
@@ -155,7 +155,7 @@ fn stops(store: &Store, history: &History) -> Result<Vec<Stop>> {
     }
     if stops.is_empty() {
         let message =
-            format!("Session {} has no recorded call that changed files", history.session.name);
+            format!("Session {} has no recorded call that changed files", timeline.session.name);
         return Err(Error::new(ErrorCode::NotRecorded, message, "Choose another with --session."));
     }
     Ok(stops)
@@ -168,7 +168,7 @@ fn move_to(
     source: &LaneRecord,
     moment: Moment,
 ) -> Result<()> {
-    let now = worker.look(scratch.row.id, Depth::Full)?;
+    let now = worker.snapshot(scratch.row.id, Depth::Full)?;
     let (have, want) =
         (files_at(worker, scratch.row.id, now)?, files_at(worker, source.row.id, moment)?);
     let mut paths = BTreeMap::new();

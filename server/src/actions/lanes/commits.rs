@@ -9,7 +9,7 @@ use turnback_protocol::LaneEventKind;
 use crate::actions::mark::{aside, session_for};
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::timeline::{Checkpoint, CheckpointKind, History, LaneRecord};
+use crate::timeline::{Checkpoint, CheckpointKind, LaneRecord, Timeline};
 use crate::workspace::{Commits, Git, HeadMove, LaneId, LaneRow, head_moves};
 
 /// A commit that is found this soon has the snapshot in which it was found.
@@ -43,7 +43,7 @@ pub fn follow(store: &Store, lane: LaneId, now: Moment, during_call: bool) -> Re
                 .into_iter()
                 .rfind(|start| start.message.contains("(start)") && start.time <= step.time);
             let from = start.map_or(step.from.clone(), |start| start.from);
-            lane.note(store, moment, LaneEventKind::Rebased, Some((&from, &step.to)))?;
+            lane.add_event(store, moment, LaneEventKind::Rebased, Some((&from, &step.to)))?;
         }
     }
     let may_move_base = moves.iter().any(|step| !step.message.starts_with("commit:"));
@@ -55,7 +55,7 @@ pub fn follow(store: &Store, lane: LaneId, now: Moment, during_call: bool) -> Re
         if let Some((old, new)) =
             old.as_deref().zip(lane.details.base.as_deref()).filter(|(old, new)| old != new)
         {
-            lane.note(store, now, LaneEventKind::BaseChanged, Some((old, new)))?;
+            lane.add_event(store, now, LaneEventKind::BaseChanged, Some((old, new)))?;
         }
     }
     lane.save(store)
@@ -85,7 +85,7 @@ fn record(
 ) -> Result<()> {
     // Git may have collected it by now.
     let Ok(info) = git.info(&step.to) else { return Ok(()) };
-    let history = History::load(store, session_for(store, lane.row.id, moment)?)?;
+    let timeline = Timeline::load(store, session_for(store, lane.row.id, moment)?)?;
     let subject = info.message.lines().next().unwrap_or_default();
     let details = json!({"sha": step.to, "branch": branch, "author": info.author});
     let checkpoint = Checkpoint {
@@ -93,7 +93,7 @@ fn record(
         input: Some(store.put(details.to_string().as_bytes())?),
         output: Some(store.put(info.message.as_bytes())?),
         live: lane.row.since.is_some_and(|since| since <= moment),
-        ..aside(store, &history, lane.row.id, CheckpointKind::Commit, subject, moment)?
+        ..aside(store, &timeline, lane.row.id, CheckpointKind::Commit, subject, moment)?
     };
     checkpoint.insert(store).map(drop)
 }

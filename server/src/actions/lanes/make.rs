@@ -131,12 +131,12 @@ pub fn make<T>(
     worker.commit()?;
 
     let made = build(worker, start, &lane, base).and_then(|notes| {
-        let now = worker.look(lane.row.id, Depth::Full)?;
+        let now = worker.snapshot(lane.row.id, Depth::Full)?;
         let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
         (lane.details.lives_with, lane.details.base) =
             (scratch, commits::base(worker.store(), &lane)?);
         lane.save(worker.store())?;
-        lane.note(worker.store(), now, LaneEventKind::Created, None)?;
+        lane.add_event(worker.store(), now, LaneEventKind::Created, None)?;
         let setup = setup(worker, &project, &start.source, &root);
         then(worker, Made { lane, setup, notes })
     });

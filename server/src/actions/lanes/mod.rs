@@ -25,7 +25,7 @@ use super::Worker;
 use crate::error::{Error, Result};
 use crate::process;
 use crate::store::Moment;
-use crate::timeline::{Change, Checkpoint, History, LaneRecord, Owner, Run, Session, issue};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, Run, Session, Timeline, issue};
 use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, State, head_moves};
 
 /// Cleans up after dead processes, and finds the commits that no snapshot has.
@@ -35,7 +35,7 @@ pub(super) fn keep_up(worker: &mut Worker) -> Result<()> {
             remove::retire(worker, &lane)?;
         } else if lane.details.reflog != Some(head_moves(&lane.row.root, None).1) {
             if worker.is_watching(lane.row.id) {
-                worker.look(lane.row.id, Depth::Call)?;
+                worker.snapshot(lane.row.id, Depth::Call)?;
             }
             let now = worker.tick();
             commits::follow(worker.store(), lane.row.id, now, false)?;
@@ -59,7 +59,7 @@ pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {
                 (main, LaneState::Active, None);
             lane.details.base = commits::base(store, &lane)?;
             lane.save(store)?;
-            lane.note(store, now, LaneEventKind::Created, None)?;
+            lane.add_event(store, now, LaneEventKind::Created, None)?;
         }
     }
     for mut lane in LaneRecord::all(store)? {
@@ -77,7 +77,7 @@ pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {
             _ => continue,
         };
         lane.save(store)?;
-        lane.note(store, now, event, None)?;
+        lane.add_event(store, now, event, None)?;
     }
     let here = LaneRow::find_or_add(store, root)?;
     keep_up(worker)?;
@@ -126,14 +126,14 @@ pub fn set_lane(worker: &mut Worker, root: &Path, params: &SetLaneParams) -> Res
         .map(|archived| if archived { LaneState::Archived } else { LaneState::Active });
     if let Some(state) = state.filter(|state| *state != lane.details.state) {
         require_folder(&lane)?;
-        let now = worker.look(lane.row.id, Depth::Full)?;
+        let now = worker.snapshot(lane.row.id, Depth::Full)?;
         let kind = if state == LaneState::Archived {
             LaneEventKind::Archived
         } else {
             LaneEventKind::Unarchived
         };
         lane = LaneRecord::get(worker.store(), lane.row.id)?;
-        lane.note(worker.store(), now, kind, None)?;
+        lane.add_event(worker.store(), now, kind, None)?;
         lane.details.state = state;
     }
     lane.details.colour = params.colour.unwrap_or(lane.details.colour);
@@ -146,7 +146,7 @@ pub fn set_lane(worker: &mut Worker, root: &Path, params: &SetLaneParams) -> Res
 
 /// Takes a snapshot, and returns its moment. For a deleted lane, that of its last one.
 fn present(worker: &mut Worker, lane: &LaneRecord) -> Result<Moment> {
-    lane.details.deleted.map_or_else(|| worker.look(lane.row.id, Depth::Full), Ok)
+    lane.details.deleted.map_or_else(|| worker.snapshot(lane.row.id, Depth::Full), Ok)
 }
 
 pub fn present_files(worker: &mut Worker, lane: &LaneRecord) -> Result<BTreeMap<LanePath, State>> {
@@ -202,7 +202,7 @@ fn require_rest(worker: &Worker, lane: &LaneRecord) -> Result<()> {
             params![run.id, lane.row.id],
         )?;
         if session.lane == lane.row.id || !calls.is_empty() {
-            History::load(store, session)?.require_rest()?;
+            Timeline::load(store, session)?.require_rest()?;
         }
     }
     require_git_at_rest(lane)

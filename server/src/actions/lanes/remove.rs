@@ -31,7 +31,7 @@ pub fn delete_lane(
     }
     require_only_its_own(worker, &lane)?;
     require_rest(worker, &lane)?;
-    let now = worker.look(lane.row.id, Depth::Full)?;
+    let now = worker.snapshot(lane.row.id, Depth::Full)?;
     let files = files_at(worker, lane.row.id, now)?;
     let lost = files.iter().filter_map(|(path, state)| Some((path, state.skip()?)));
     let lost = lost.filter(|(path, skip)| *skip != Skip::Cache && path.as_bytes() != b".git");
@@ -147,7 +147,7 @@ fn mark_deleted(worker: &Worker, lane: &LaneRecord, now: Moment) -> Result<LaneR
     (details.state, details.deleted, details.lives_with) = (LaneState::Deleted, Some(now), None);
     details.is_kept = false;
     lane.save(worker.store())?;
-    lane.note(worker.store(), now, LaneEventKind::Deleted, None)?;
+    lane.add_event(worker.store(), now, LaneEventKind::Deleted, None)?;
     Ok(lane)
 }
 
@@ -157,7 +157,7 @@ pub(super) fn retire(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
     if !lane.row.root.exists() {
         return discard(worker, lane);
     }
-    let now = worker.look(lane.row.id, Depth::Full)?;
+    let now = worker.snapshot(lane.row.id, Depth::Full)?;
     let files = files_at(worker, lane.row.id, now)?;
     let mut own: HashSet<_> = files.values().filter_map(|state| state.content()).collect();
     let mut strike = |state: State| state.content().into_iter().for_each(|id| _ = own.remove(&id));
@@ -181,7 +181,7 @@ pub(super) fn retire(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
 /// Removes every trace of a lane that nobody has worked in.
 pub(super) fn discard(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
     remove_from_disk(worker, lane)?;
-    lane.forget(worker.store())
+    lane.remove(worker.store())
 }
 
 fn remove_from_disk(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {

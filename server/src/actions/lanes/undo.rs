@@ -34,7 +34,7 @@ pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Rev
     let subject = info.message.lines().next().unwrap_or_default();
     let tree = reverted_tree(Git::at(root), &head, &sha, &parent)?;
 
-    worker.look(lane.row.id, Depth::Watched)?;
+    worker.snapshot(lane.row.id, Depth::Watched)?;
     let (present, store) = worker.lane_and_store(lane.row.id)?;
     let mut paths = std::collections::BTreeMap::new();
     for (path, (from, to)) in commits.differences(Some(&head), &tree)? {

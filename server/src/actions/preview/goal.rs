@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::rollback::{self, Steps};
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    Change, Checkpoint, Flips, History, LaneRecord, Point, Position, Session, Target,
+    Change, Checkpoint, Flips, LaneRecord, Point, Position, Session, Target, Timeline,
 };
 use crate::workspace::LaneId;
 
@@ -32,7 +32,7 @@ pub fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) 
             Err(Error::bad_input("No checkpoint was given", "`turnback timeline` lists them."))
         }
     })?;
-    target.history.require_rest()?;
+    target.timeline.require_rest()?;
     Ok(target)
 }
 
@@ -82,7 +82,7 @@ pub fn calls_undone(store: &Store, target: &Target, goal: &Goal) -> Result<Vec<C
         Goal::Redo(operation) => return Ok(vec![Checkpoint::clone(operation)]),
     };
     let mut calls = Vec::new();
-    for (session, until) in target.history.lineage(store)? {
+    for (session, until) in target.timeline.lineage(store)? {
         let later = "session = ? AND after > ? AND after <= ? AND kind IN ('tool', 'rollback')";
         calls.extend(Checkpoint::select(store, later, params![session, point.moment, until])?);
     }
@@ -95,7 +95,7 @@ pub fn lanes_changed(store: &Store, target: &Target, goal: &Goal) -> Result<BTre
     let calls: Vec<_> = calls_undone(store, target, goal)?.iter().map(|call| call.id).collect();
     Change::lanes_of(store, &calls)?
         .into_iter()
-        .map(|lane| target.history.lane_for(store, lane))
+        .map(|lane| target.timeline.lane_for(store, lane))
         .collect()
 }
 
@@ -107,7 +107,7 @@ pub fn choose_lane(
     here: Option<LaneId>,
 ) -> Result<LaneId> {
     let lanes = lanes_changed(store, target, goal)?;
-    let own = target.history.lane_for(store, target.lane())?;
+    let own = target.timeline.lane_for(store, target.lane())?;
     let preferred = here.into_iter().chain([own]).find(|lane| lanes.contains(lane));
     Ok(preferred.or(lanes.first().copied()).unwrap_or(own))
 }
@@ -129,7 +129,7 @@ pub fn steps(
                 _ => rollback::rollback(
                     &changes,
                     &flips,
-                    &target.history.lineage(store)?,
+                    &target.timeline.lineage(store)?,
                     point.moment,
                 ),
             }
@@ -158,7 +158,11 @@ pub fn steps(
     })
 }
 
-pub fn new_head(store: &Store, history: &History, goal: &Goal) -> Result<Option<Option<Position>>> {
+pub fn new_head(
+    store: &Store,
+    timeline: &Timeline,
+    goal: &Goal,
+) -> Result<Option<Option<Position>>> {
     let wanted = match goal {
         Goal::Point(point) => point.position,
         Goal::Redo(checkpoint) => match &checkpoint.operation {
@@ -171,5 +175,5 @@ pub fn new_head(store: &Store, history: &History, goal: &Goal) -> Result<Option<
     };
     let pinned =
         |position: Option<Position>| position.map(|position| position.pinned(store)).transpose();
-    Ok((pinned(wanted)? != pinned(history.session.head)?).then_some(wanted))
+    Ok((pinned(wanted)? != pinned(timeline.session.head)?).then_some(wanted))
 }

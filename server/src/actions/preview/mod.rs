@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::rollback::{self, Choices, PathPlan, Present, Selector, Steps};
 use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
-    CheckpointId, Circumstances, History, Native, Position, Session, SessionId, Target,
+    CheckpointId, Circumstances, Native, Position, Session, SessionId, Target, Timeline,
 };
 use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, Skip, State, resolve, unspell};
 
@@ -26,7 +26,7 @@ use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, Skip, State, reso
 pub struct Prepared {
     /// Changes when the plan does.
     pub id: String,
-    pub history: History,
+    pub timeline: Timeline,
     pub lane: LaneRow,
     /// The moment of the snapshot that it starts from.
     pub now: Moment,
@@ -73,7 +73,7 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
         Scope::ChatOnly => Ok(Steps::new()),
         _ => steps(store, lane, &target, &goal, request.form),
     };
-    let (plan, steps) = plan_request(worker, lane, target.history.clone(), request, select)?;
+    let (plan, steps) = plan_request(worker, lane, target.timeline.clone(), request, select)?;
     let store = worker.store();
     let moves_head = request.scope != Scope::FilesOnly && request.paths.is_empty();
     let mut notes = notes(store, lane, &target, &goal, &steps)?;
@@ -90,7 +90,7 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
         title: title(&target, &goal, request),
         gaps: gaps(store, &target, &goal, request, &plan.paths)?,
         notes,
-        head: if moves_head { new_head(store, &target.history, &goal)? } else { None },
+        head: if moves_head { new_head(store, &target.timeline, &goal)? } else { None },
         redoes: if let Goal::Redo(operation) = &goal { Some(operation.id) } else { None },
         ..plan
     })
@@ -100,18 +100,19 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
 fn plan_request(
     worker: &mut Worker,
     lane: LaneId,
-    history: History,
+    timeline: Timeline,
     request: &GoBack,
     select: impl Fn(&Store) -> Result<Steps>,
 ) -> Result<(Prepared, Steps)> {
-    worker.look(lane, if request.form == Form::Exact { Depth::Full } else { Depth::Watched })?;
+    worker
+        .snapshot(lane, if request.form == Form::Exact { Depth::Full } else { Depth::Watched })?;
     // The watcher is not trusted with the paths that may be written, and some may be ignored by now.
     let planned = select(worker.store())?.into_iter().filter(|(_, steps)| steps.needs_capture());
     let mut planned: BTreeSet<_> = planned.map(|(path, _)| path).collect();
     // A mere preview must not store a forgotten file again.
     let present = worker.lane(lane)?;
     planned.retain(|path| present.state(path) != State::Skipped(Skip::Forgotten));
-    let now = worker.look_with(lane, Depth::Watched, planned, &Circumstances::default())?;
+    let now = worker.snapshot_with(lane, Depth::Watched, planned, &Circumstances::default())?;
     worker.commit()?;
 
     let editors = worker.project.editors.clone();
@@ -124,7 +125,7 @@ fn plan_request(
     let at_stake: BTreeSet<_> = at_stake.map(|plan| plan.path.on_disk(lane.root())).collect();
     let prepared = Prepared {
         id: String::new(),
-        history,
+        timeline,
         lane: LaneRow::get(store, lane.id)?,
         now,
         title: String::new(),
@@ -147,17 +148,17 @@ pub(super) fn fresh_target(
 ) -> Result<Target> {
     worker.catch_up()?;
     worker.commit()?;
-    fresh_history(worker, find(worker.store())?.history.session.id)?;
+    fresh_timeline(worker, find(worker.store())?.timeline.session.id)?;
     find(worker.store())
 }
 
-pub(super) fn fresh_history(worker: &mut Worker, session: SessionId) -> Result<History> {
+pub(super) fn fresh_timeline(worker: &mut Worker, session: SessionId) -> Result<Timeline> {
     worker.catch_up()?;
     for native in Native::of_session(worker.store(), session)? {
         follow::keep_up(worker, native.id)?;
     }
     worker.commit()?;
-    History::load(worker.store(), Session::get(worker.store(), session)?)
+    Timeline::load(worker.store(), Session::get(worker.store(), session)?)
 }
 
 fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {

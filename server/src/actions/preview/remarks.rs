@@ -93,7 +93,7 @@ pub fn notes(
     {
         notes.push("A conversation cannot resume inside a subagent, so it goes back to before the subagent's start.".into());
     }
-    if target.history.session.agent.is_empty() && steps.is_empty() {
+    if target.timeline.session.agent.is_empty() && steps.is_empty() {
         notes.push("No agent has worked in this session. To undo your own changes, restore everything (--exact).".into());
     }
     Ok(notes)

@@ -11,7 +11,7 @@ use crate::actions::lanes::{land, undo};
 use crate::actions::mark::session_for;
 use crate::error::Result;
 use crate::rollback::{self, Choices, PathPlan};
-use crate::timeline::History;
+use crate::timeline::Timeline;
 use crate::workspace::{LaneId, LanePath, State};
 
 pub(super) fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
@@ -22,10 +22,10 @@ pub(super) fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Res
             .map(|(paths, reversal)| (paths, None, Some(reversal)))?,
     };
     let now = worker.tick();
-    let history =
-        History::load(worker.store(), session_for(worker.store(), transitions.lane, now)?)?;
+    let timeline =
+        Timeline::load(worker.store(), session_for(worker.store(), transitions.lane, now)?)?;
     let select = |_: &_| Ok(rollback::transitions(&transitions.paths));
-    let (plan, _) = plan_request(worker, transitions.lane, history, request, select)?;
+    let (plan, _) = plan_request(worker, transitions.lane, timeline, request, select)?;
     Ok(Prepared { title: transitions.title, notes: transitions.notes, landed, reversal, ..plan })
 }
 

@@ -10,7 +10,7 @@ use crate::agents::failure;
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::{items, text};
 use crate::error::Result;
-use crate::timeline::{Call, CallResult, CallStatus, Event, EventKind, Limits, Outcome};
+use crate::timeline::{Call, CallResult, CallStatus, HookEvent, HookKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
@@ -19,7 +19,7 @@ const INPUT: HookInput = HookInput(TITLE);
 const FOREIGN_MEMBERS: &[&str] =
     &["conversation_id", "cursor_version", "timestamp", "sessionId", "hookEventName", "turn_id"];
 
-pub fn read(payload: &str) -> Result<Option<Event>> {
+pub fn read(payload: &str) -> Result<Option<HookEvent>> {
     let payload = INPUT.parse(payload)?;
     if is_foreign(&payload) {
         return Ok(None);
@@ -27,7 +27,7 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
     let Some(kind) = kind(&payload)? else { return Ok(None) };
     let cwd = INPUT.cwd(&payload)?;
     let transcript = text(&payload, "transcript_path").map(PathBuf::from);
-    Ok(Some(Event {
+    Ok(Some(HookEvent {
         session: INPUT.required(&payload, "session_id")?.into(),
         cwd,
         transcript: transcript.filter(|path| path.is_absolute()),
@@ -53,13 +53,13 @@ fn is_foreign(payload: &Value) -> bool {
     is_codexs || (has_foreign_member && !in_claudes_folder)
 }
 
-fn kind(payload: &Value) -> Result<Option<EventKind>> {
+fn kind(payload: &Value) -> Result<Option<HookKind>> {
     Ok(Some(match INPUT.required(payload, "hook_event_name")? {
         // A compaction starts the session again, in the middle of a run.
         "SessionStart" if payload["source"] == "compact" => {
-            EventKind::CompactionEnded { failure: None }
+            HookKind::CompactionEnded { failure: None }
         }
-        "SessionStart" => EventKind::SessionStarted,
+        "SessionStart" => HookKind::SessionStarted,
         "UserPromptSubmit" => {
             let prompt = payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?;
             let by_machine = matches!(
@@ -67,14 +67,14 @@ fn kind(payload: &Value) -> Result<Option<EventKind>> {
                 Some("system" | "loop_wakeup" | "schedule_wakeup" | "poll_event")
             );
             if by_machine || prompts::is_notification(prompt) {
-                EventKind::Woken
+                HookKind::Woken
             } else {
                 let id = text(payload, "prompt_id").map(String::from);
-                EventKind::Prompted { id, text: prompt.into() }
+                HookKind::Prompted { id, text: prompt.into() }
             }
         }
-        "PreToolUse" => EventKind::CallStarted(call(payload)?),
-        "PermissionRequest" => EventKind::PermissionAsked {
+        "PreToolUse" => HookKind::CallStarted(call(payload)?),
+        "PermissionRequest" => HookKind::PermissionAsked {
             tool: INPUT.required(payload, "tool_name")?.into(),
             input: payload["tool_input"].clone(),
         },
@@ -99,35 +99,33 @@ fn kind(payload: &Value) -> Result<Option<EventKind>> {
         "PostToolBatch" => {
             let calls =
                 payload["tool_calls"].as_array().ok_or_else(|| INPUT.missing("tool_calls"))?;
-            EventKind::BatchEnded(calls.iter().map(batch_member).collect::<Result<_>>()?)
+            HookKind::BatchEnded(calls.iter().map(batch_member).collect::<Result<_>>()?)
         }
         // Claude Code's own helpers, such as the one that compacts, stop without having started.
         "SubagentStop" if payload["agent_type"] == "" => return Ok(None),
         "SubagentStart" => {
-            INPUT.required(payload, "agent_id").map(|_| EventKind::SubagentStarted)?
+            INPUT.required(payload, "agent_id").map(|_| HookKind::SubagentStarted)?
         }
-        "SubagentStop" => {
-            INPUT.required(payload, "agent_id").map(|_| EventKind::SubagentStopped)?
-        }
-        "PreCompact" => EventKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
-        "PostCompact" => EventKind::CompactionEnded { failure: None },
+        "SubagentStop" => INPUT.required(payload, "agent_id").map(|_| HookKind::SubagentStopped)?,
+        "PreCompact" => HookKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
+        "PostCompact" => HookKind::CompactionEnded { failure: None },
         // A helper's failure is the only sign that an automatic compaction gives of its own.
         "StopFailure"
             if text(payload, "agent_id").is_some() && text(payload, "agent_type").is_none() =>
         {
-            EventKind::CompactionEnded { failure: Some(cause(payload).into()) }
+            HookKind::CompactionEnded { failure: Some(cause(payload).into()) }
         }
         // An API error ends a subagent's work, not that of the run.
-        "StopFailure" if text(payload, "agent_id").is_some() => EventKind::SubagentStopped,
-        "Stop" | "StopFailure" => EventKind::Stopped {
+        "StopFailure" if text(payload, "agent_id").is_some() => HookKind::SubagentStopped,
+        "Stop" | "StopFailure" => HookKind::Stopped {
             background: payload.get("background_tasks").map(|all| items(all).iter().any(may_write)),
             outcome: match payload["hook_event_name"].as_str() {
                 Some("Stop") => Outcome::COMPLETED,
                 _ => failure::outcome(cause(payload)),
             },
         },
-        "Interrupt" => EventKind::Interrupted,
-        "SessionEnd" => EventKind::SessionEnded,
+        "Interrupt" => HookKind::Interrupted,
+        "SessionEnd" => HookKind::SessionEnded,
         _ => return Ok(None),
     }))
 }
@@ -149,7 +147,7 @@ fn call(payload: &Value) -> Result<Call> {
     Ok(tools::call(id, tool, &payload["tool_input"]))
 }
 
-fn ended(payload: &Value, status: CallStatus, output: String) -> Result<EventKind> {
+fn ended(payload: &Value, status: CallStatus, output: String) -> Result<HookKind> {
     let call = call(payload)?;
     let response = &payload["tool_response"];
     let subagent = text(response, "agentId").map(String::from);
@@ -160,7 +158,7 @@ fn ended(payload: &Value, status: CallStatus, output: String) -> Result<EventKin
     let background =
         text(response, "backgroundTaskId").is_some() || (asked_for && status == CallStatus::Done);
     let milliseconds = payload["duration_ms"].as_f64();
-    Ok(EventKind::CallEnded {
+    Ok(HookKind::CallEnded {
         call,
         result: CallResult { status, output, subagent },
         duration: milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1000.0).ok()),

@@ -27,7 +27,7 @@ use super::{
     hook_input,
 };
 use crate::error::Result;
-use crate::timeline::Event;
+use crate::timeline::HookEvent;
 
 const NAME: &str = "claude";
 const TITLE: &str = "Claude Code";
@@ -60,7 +60,7 @@ impl Agent for Claude {
         settings::uninstall(environment)
     }
 
-    fn read_hook(&self, payload: &str) -> Result<Option<Event>> {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
         hooks::read(payload)
     }
 

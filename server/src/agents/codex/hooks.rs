@@ -16,7 +16,7 @@ use crate::agents::hook_input::HookInput;
 use crate::agents::json::text;
 use crate::agents::json_lines::{JsonLines, Line};
 use crate::error::Result;
-use crate::timeline::{Call, CallResult, CallStatus, Effect, Event, EventKind, Limits, Outcome};
+use crate::timeline::{Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
@@ -31,7 +31,7 @@ const TAIL_BYTES: [u64; 2] = [32 << 10, 4 << 20];
 /// Codex starts a command's clock only after giving it this long to finish at once.
 const UNTIMED: Duration = Duration::from_millis(150);
 
-pub fn read(payload: &str) -> Result<Option<Event>> {
+pub fn read(payload: &str) -> Result<Option<HookEvent>> {
     let payload = INPUT.parse(payload)?;
     let transcript = text(&payload, "transcript_path").map(PathBuf::from);
     let looks_foreign = transcript.as_deref().is_some_and(|path| !folders::is_rollout(path))
@@ -42,7 +42,7 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
     let transcript = transcript.filter(|path| path.is_absolute());
     let Some(kind) = kind(&payload, transcript.as_deref())? else { return Ok(None) };
     let subagent = text(&payload, "agent_id").map(String::from);
-    Ok(Some(Event {
+    Ok(Some(HookEvent {
         session: INPUT.required(&payload, "session_id")?.into(),
         cwd: INPUT.cwd(&payload)?,
         // A subagent's events name its own rollout.
@@ -54,22 +54,22 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
     }))
 }
 
-fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<EventKind>> {
+fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>> {
     let by_subagent = text(payload, "agent_id").is_some();
     Ok(Some(match INPUT.required(payload, "hook_event_name")? {
         "SubagentStart" | "SubagentStop" if !by_subagent => return Err(INPUT.missing("agent_id")),
         "SubagentStart" | "SessionStart" | "UserPromptSubmit" if by_subagent => {
-            EventKind::SubagentStarted
+            HookKind::SubagentStarted
         }
-        "SubagentStop" | "Interrupt" | "SessionEnd" if by_subagent => EventKind::SubagentStopped,
+        "SubagentStop" | "Interrupt" | "SessionEnd" if by_subagent => HookKind::SubagentStopped,
         // A compaction starts the session again, in the middle of a run.
         "SessionStart" if payload["source"] == "compact" => return Ok(None),
-        "SessionStart" => EventKind::SessionStarted,
-        "UserPromptSubmit" => EventKind::Prompted {
+        "SessionStart" => HookKind::SessionStarted,
+        "UserPromptSubmit" => HookKind::Prompted {
             id: text(payload, "turn_id").map(String::from),
             text: payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?.into(),
         },
-        "PreToolUse" => EventKind::CallStarted(call(payload)?),
+        "PreToolUse" => HookKind::CallStarted(call(payload)?),
         "PermissionRequest" => {
             let mut input = payload["tool_input"].clone();
             let tool = tools::name(INPUT.required(payload, "tool_name")?);
@@ -77,14 +77,14 @@ fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<EventKind>>
                 // The model's reason for asking, which the call's start does not have.
                 members.shift_remove("description");
             }
-            EventKind::PermissionAsked { tool: tool.into(), input }
+            HookKind::PermissionAsked { tool: tool.into(), input }
         }
         "PostToolUse" => ended(call(payload)?, &payload["tool_response"], transcript),
-        "PreCompact" => EventKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
-        "PostCompact" => EventKind::CompactionEnded { failure: None },
-        "Stop" => EventKind::Stopped { background: None, outcome: Outcome::COMPLETED },
-        "Interrupt" => EventKind::Interrupted,
-        "SessionEnd" => EventKind::SessionEnded,
+        "PreCompact" => HookKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
+        "PostCompact" => HookKind::CompactionEnded { failure: None },
+        "Stop" => HookKind::Stopped { background: None, outcome: Outcome::COMPLETED },
+        "Interrupt" => HookKind::Interrupted,
+        "SessionEnd" => HookKind::SessionEnded,
         _ => return Ok(None),
     }))
 }
@@ -102,7 +102,7 @@ fn call(payload: &Value) -> Result<Call> {
 }
 
 /// The event has neither a command's exit code nor its duration, but the rollout has by then.
-fn ended(call: Call, response: &Value, transcript: Option<&Path>) -> EventKind {
+fn ended(call: Call, response: &Value, transcript: Option<&Path>) -> HookKind {
     let shown = transcript.filter(|_| call.tool == tools::SHELL).and_then(|rollout| {
         TAIL_BYTES.iter().find_map(|&bytes| finished_command(rollout, bytes, &call.id))
     });
@@ -112,7 +112,7 @@ fn ended(call: Call, response: &Value, transcript: Option<&Path>) -> EventKind {
         None => CallStatus::Done,
     };
     let output = tools::text_of(response);
-    EventKind::CallEnded {
+    HookKind::CallEnded {
         result: CallResult {
             status,
             subagent: tools::started_subagent(&call.tool, &output),

@@ -30,7 +30,7 @@ use super::{
     hook_input,
 };
 use crate::error::Result;
-use crate::timeline::Event;
+use crate::timeline::HookEvent;
 
 const NAME: &str = "codex";
 const TITLE: &str = "Codex";
@@ -63,7 +63,7 @@ impl Agent for Codex {
         settings::uninstall(environment)
     }
 
-    fn read_hook(&self, payload: &str) -> Result<Option<Event>> {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
         hooks::read(payload)
     }
 

@@ -9,32 +9,32 @@ use super::{TITLE, launching, messages, settings, tools};
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::text;
 use crate::error::Result;
-use crate::timeline::{Call, CallResult, Effect, Event, EventKind, Limits, Outcome};
+use crate::timeline::{Call, CallResult, Effect, HookEvent, HookKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
-pub fn read(payload: &str) -> Result<Option<Event>> {
+pub fn read(payload: &str) -> Result<Option<HookEvent>> {
     let payload = INPUT.parse(payload)?;
     // Gemini CLI can import Claude Code's hooks, and some of their events have the same names.
     if payload.get("timestamp").is_none() || payload.get("session_id").is_none() {
         return Ok(None);
     }
     let transcript = Path::new(text(&payload, "transcript_path").unwrap_or_default());
-    let mut event = Event {
+    let mut event = HookEvent {
         session: INPUT.required(&payload, "session_id")?.into(),
         cwd: INPUT.cwd(&payload)?,
         transcript: transcript.is_absolute().then(|| transcript.into()),
         subagent: None,
         model: None,
         limits: Limits::default(),
-        kind: EventKind::SessionStarted,
+        kind: HookKind::SessionStarted,
     };
     event.kind = match INPUT.required(&payload, "hook_event_name")? {
         // Before a resumed session is loaded, the path is that of a stand-in that gets deleted.
-        "SessionStart" => return Ok(Some(Event { transcript: None, ..event })),
+        "SessionStart" => return Ok(Some(HookEvent { transcript: None, ..event })),
         "SessionEnd" => {
             event.transcript = None;
-            EventKind::SessionEnded
+            HookKind::SessionEnded
         }
         "BeforeAgent" => {
             let prompt = payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?;
@@ -42,7 +42,7 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
             if let (Some(named), Ok(time)) = (&mut event.transcript, time) {
                 *named = launching::await_history(named, &event.session, time);
             }
-            EventKind::Prompted { id: None, text: messages::as_typed(prompt).into() }
+            HookKind::Prompted { id: None, text: messages::as_typed(prompt).into() }
         }
         "BeforeTool" => {
             let seen = call(&payload, &event.cwd)?;
@@ -52,14 +52,14 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
                 return Ok(None);
             }
             event.subagent = known.subagent;
-            EventKind::CallStarted(Call { id: known.id, ..seen })
+            HookKind::CallStarted(Call { id: known.id, ..seen })
         }
         "Notification" if payload["notification_type"] == "ToolPermission" => {
             let Some((known, input)) = waiting(transcript, &payload["details"]) else {
                 return Ok(None);
             };
             event.subagent = known.subagent;
-            EventKind::PermissionAsked { tool: known.tool, input }
+            HookKind::PermissionAsked { tool: known.tool, input }
         }
         "AfterTool" => {
             let seen = call(&payload, &event.cwd)?;
@@ -74,13 +74,13 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
         }
         // An automatic one is announced before every request, whether it follows or not.
         "PreCompress" if payload["trigger"] == "manual" => {
-            EventKind::CompactionStarted { automatic: false }
+            HookKind::CompactionStarted { automatic: false }
         }
         "AfterAgent" => {
             let reply = call_ids::last_reply(transcript);
             let model = text(&reply, "model").unwrap_or_default();
             event.limits = settings::limits(transcript, &event.cwd, model);
-            EventKind::Stopped { background: None, outcome: Outcome::COMPLETED }
+            HookKind::Stopped { background: None, outcome: Outcome::COMPLETED }
         }
         _ => return Ok(None),
     };
@@ -119,12 +119,12 @@ fn waiting(transcript: &Path, details: &Value) -> Option<(Known, Value)> {
         .max_by_key(|(call, _)| (named == call.subject, named.ends_with(&call.subject)))
 }
 
-fn ended(call: Call, response: &Value) -> EventKind {
+fn ended(call: Call, response: &Value) -> HookKind {
     let output = messages::text_of(&response["llmContent"]);
     let output = tools::readable(&output);
     let error = response["error"].is_object().then(|| text(&response["error"], "message"));
     let status = tools::status(&call.tool, output, error.map(Option::unwrap_or_default));
-    EventKind::CallEnded {
+    HookKind::CallEnded {
         background: tools::runs_on(&call.tool, output),
         result: CallResult { status, output: output.into(), subagent: None },
         duration: None,

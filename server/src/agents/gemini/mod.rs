@@ -25,7 +25,7 @@ use super::{
     Agent, Batch, Conversation, Cursor, Environment, Header, Start, Subagent, Turn, Written,
 };
 use crate::error::{Error, Result};
-use crate::timeline::Event;
+use crate::timeline::HookEvent;
 
 const NAME: &str = "gemini";
 const TITLE: &str = "Gemini CLI";
@@ -59,7 +59,7 @@ impl Agent for Gemini {
         settings::uninstall(environment)
     }
 
-    fn read_hook(&self, payload: &str) -> Result<Option<Event>> {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
         hooks::read(payload)
     }
 

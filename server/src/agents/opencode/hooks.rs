@@ -11,14 +11,14 @@ use crate::agents::hook_input::HookInput;
 use crate::agents::json::{items, text};
 use crate::agents::{Environment, failure};
 use crate::error::Result;
-use crate::timeline::{Call, Event, EventKind, Limits, Outcome};
+use crate::timeline::{Call, HookEvent, HookKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
 /// The most that OpenCode keeps free in a model's limit for input, unless it is configured.
 const RESERVED_TOKENS: u64 = 20_000;
 
-pub fn read(payload: &str) -> Result<Option<Event>> {
+pub fn read(payload: &str) -> Result<Option<HookEvent>> {
     let payload = INPUT.parse(payload)?;
     let Some(name) = text(&payload, "opencode") else { return Ok(None) };
     let Some(mut kind) = kind(name, &payload)? else { return Ok(None) };
@@ -26,13 +26,13 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
     let mut cwd = INPUT.cwd(&payload)?;
     let transcript = transcript(&payload["environment"], session);
     let subagent = text(&payload, "subagent");
-    if let EventKind::CallStarted(call) | EventKind::CallEnded { call, .. } = &mut kind {
+    if let HookKind::CallStarted(call) | HookKind::CallEnded { call, .. } = &mut kind {
         cwd.extend(text(&call.input, "workdir").filter(|_| call.tool == "bash"));
         let own = transcript.as_ref().map(|main| main.with_file_name(subagent.unwrap_or(session)));
         let unique = own.and_then(|own| unique_id(&own, &call.id, payload["reply"].as_i64()?));
         call.id = unique.unwrap_or_else(|| call.id.clone());
     }
-    Ok(Some(Event {
+    Ok(Some(HookEvent {
         session: session.into(),
         cwd,
         transcript,
@@ -43,41 +43,41 @@ pub fn read(payload: &str) -> Result<Option<Event>> {
     }))
 }
 
-fn kind(name: &str, payload: &Value) -> Result<Option<EventKind>> {
+fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>> {
     let in_subagent = text(payload, "subagent").is_some();
     Ok(Some(match name {
-        "prompt" if in_subagent => EventKind::SubagentStarted,
-        "idle" if in_subagent => EventKind::SubagentStopped,
+        "prompt" if in_subagent => HookKind::SubagentStarted,
+        "idle" if in_subagent => HookKind::SubagentStopped,
         "start" | "end" if in_subagent => return Ok(None),
-        "start" => EventKind::SessionStarted,
+        "start" => HookKind::SessionStarted,
         "prompt" => match messages::prompt(items(&payload["parts"])) {
             Some(prompt) => {
-                EventKind::Prompted { id: text(payload, "id").map(String::from), text: prompt }
+                HookKind::Prompted { id: text(payload, "id").map(String::from), text: prompt }
             }
-            None => EventKind::Woken,
+            None => HookKind::Woken,
         },
-        "call" => EventKind::CallStarted(call(payload)?),
+        "call" => HookKind::CallStarted(call(payload)?),
         "permission" => {
             let Call { tool, input, .. } = call(payload)?;
-            EventKind::PermissionAsked { tool, input }
+            HookKind::PermissionAsked { tool, input }
         }
-        "result" => EventKind::CallEnded {
+        "result" => HookKind::CallEnded {
             call: call(payload)?,
             result: tools::result_in(&payload["part"]).ok_or_else(|| INPUT.missing("status"))?,
             duration: payload["milliseconds"].as_u64().map(Duration::from_millis),
             background: false,
         },
-        "compacting" => EventKind::CompactionStarted { automatic: payload["automatic"] == true },
-        "compacted" => EventKind::CompactionEnded {
+        "compacting" => HookKind::CompactionStarted { automatic: payload["automatic"] == true },
+        "compacted" => HookKind::CompactionEnded {
             failure: messages::failure(&payload["error"]).map(String::from),
         },
-        "idle" if messages::is_interrupt(&payload["error"]) => EventKind::Interrupted,
-        "idle" => EventKind::Stopped {
+        "idle" if messages::is_interrupt(&payload["error"]) => HookKind::Interrupted,
+        "idle" => HookKind::Stopped {
             background: None,
             outcome: messages::failure(&payload["error"])
                 .map_or(Outcome::COMPLETED, failure::outcome),
         },
-        "end" => EventKind::SessionEnded,
+        "end" => HookKind::SessionEnded,
         _ => return Ok(None),
     }))
 }

@@ -32,7 +32,7 @@ use super::{
     status_of,
 };
 use crate::error::Result;
-use crate::timeline::Event;
+use crate::timeline::HookEvent;
 
 const NAME: &str = "opencode";
 const TITLE: &str = "OpenCode";
@@ -69,7 +69,7 @@ impl Agent for OpenCode {
         plugin(environment)?.uninstall()
     }
 
-    fn read_hook(&self, payload: &str) -> Result<Option<Event>> {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
         hooks::read(payload)
     }
 

@@ -9,37 +9,37 @@ use crate::agents::counted_ids;
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::text;
 use crate::error::Result;
-use crate::timeline::{Call, CallStatus, Effect, Event, EventKind, Limits, Outcome};
+use crate::timeline::{Call, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome};
 
 const INPUT: HookInput = HookInput(TITLE);
 
 /// The part of the window that Pi keeps free, unless its settings say otherwise.
 const USUAL_RESERVE: u64 = 16_384;
 
-pub fn read(payload: &str) -> Result<Option<Event>> {
+pub fn read(payload: &str) -> Result<Option<HookEvent>> {
     let payload = INPUT.parse(payload)?;
     let kind = match text(&payload, "pi").unwrap_or_default() {
-        "start" => EventKind::SessionStarted,
-        "prompt" => EventKind::Prompted { id: None, text: tools::as_typed(&payload["content"]) },
-        "woken" => EventKind::Woken,
-        "call" => EventKind::CallStarted(call(&payload)?),
+        "start" => HookKind::SessionStarted,
+        "prompt" => HookKind::Prompted { id: None, text: tools::as_typed(&payload["content"]) },
+        "woken" => HookKind::Woken,
+        "call" => HookKind::CallStarted(call(&payload)?),
         "question" => {
             let Call { tool, input, .. } = call(&payload)?;
-            EventKind::PermissionAsked { tool, input }
+            HookKind::PermissionAsked { tool, input }
         }
         "result" => ended(&payload)?,
-        "compacting" => EventKind::CompactionStarted { automatic: payload["reason"] != "manual" },
+        "compacting" => HookKind::CompactionStarted { automatic: payload["reason"] != "manual" },
         "compacted" => {
-            EventKind::CompactionEnded { failure: text(&payload, "failure").map(String::from) }
+            HookKind::CompactionEnded { failure: text(&payload, "failure").map(String::from) }
         }
-        "settled" if payload["aborted"] == true => EventKind::Interrupted,
+        "settled" if payload["aborted"] == true => HookKind::Interrupted,
         // Only the transcript tells an error.
-        "settled" => EventKind::Stopped { background: None, outcome: Outcome::COMPLETED },
-        "end" => EventKind::SessionEnded,
+        "settled" => HookKind::Stopped { background: None, outcome: Outcome::COMPLETED },
+        "end" => HookKind::SessionEnded,
         _ => return Ok(None),
     };
     let cwd = INPUT.cwd(&payload)?;
-    Ok(Some(Event {
+    Ok(Some(HookEvent {
         session: INPUT.required(&payload, "session")?.into(),
         transcript: text(&payload, "transcript").map(|path| cwd.join(path)),
         cwd,
@@ -62,13 +62,13 @@ fn call(payload: &Value) -> Result<Call> {
     Ok(Call { id: unique(&call.id), effect, inside: inside.map(unique), ..call })
 }
 
-fn ended(payload: &Value) -> Result<EventKind> {
+fn ended(payload: &Value) -> Result<HookKind> {
     let mut result = tools::result(&payload["result"]);
     let milliseconds = payload["result"]["durationMs"].as_f64();
     if result.status == CallStatus::Failed && payload["ran"] == false && milliseconds.is_none() {
         result.status = CallStatus::Denied;
     }
-    Ok(EventKind::CallEnded {
+    Ok(HookKind::CallEnded {
         call: call(payload)?,
         result,
         duration: milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1000.0).ok()),

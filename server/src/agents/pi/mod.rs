@@ -22,7 +22,7 @@ use super::{
     status_of,
 };
 use crate::error::Result;
-use crate::timeline::Event;
+use crate::timeline::HookEvent;
 
 const NAME: &str = "pi";
 const TITLE: &str = "Pi";
@@ -59,7 +59,7 @@ impl Agent for Pi {
         shim(environment)?.uninstall()
     }
 
-    fn read_hook(&self, payload: &str) -> Result<Option<Event>> {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
         hooks::read(payload)
     }
 

@@ -8,7 +8,7 @@ use super::Pi;
 use crate::agents::test_home::{Home, lines, mode, with};
 use crate::agents::{Agent, Conversation, Cursor, Start, Written};
 use crate::rollback::rebuild::rebuild;
-use crate::timeline::{CallStatus, Edit, Effect, Entry, EventKind, Limits, Original, Record};
+use crate::timeline::{CallStatus, Edit, Effect, Entry, HookKind, Limits, Original, Record};
 
 fn message(id: &str, role: &str, content: Value) -> Value {
     json!({"type": "message", "id": id, "message": {"role": role, "content": content}})
@@ -228,12 +228,12 @@ fn reports_become_events() {
         Pi.read_hook(&with(common, rest).to_string()).unwrap().unwrap()
     };
     let asked = json!({"call": call("c", "write", json!({"path": "~/f"}))});
-    let EventKind::CallStarted(started) = event("call", asked.clone()).kind else { panic!() };
+    let HookKind::CallStarted(started) = event("call", asked.clone()).kind else { panic!() };
     assert_eq!(started.effect, Effect::Writes(vec!["/h/f".into()]));
 
     for (ran, expected) in [(true, CallStatus::Failed), (false, CallStatus::Denied)] {
         let ended = with(asked.clone(), json!({"ran": ran, "result": {"isError": true}}));
-        let EventKind::CallEnded { result, .. } = event("result", ended).kind else { panic!() };
+        let HookKind::CallEnded { result, .. } = event("result", ended).kind else { panic!() };
         assert_eq!(result.status, expected);
     }
 

@@ -15,7 +15,7 @@ impl Handler for methods::Checkpoints {
             let container = parent.checkpoint.as_ref().map(|container| container.id);
             let children =
                 || parent.contents.checkpoints.iter().filter(|child| child.container == container);
-            let view = CheckpointView::new(store, &parent.history, &parent.contents);
+            let view = CheckpointView::new(store, &parent.timeline, &parent.contents);
             let (offset, limit) = bounds(params.page);
             Ok(Checkpoints {
                 checkpoints: children()

@@ -5,7 +5,7 @@ use super::{Handler, Request};
 use crate::actions;
 use crate::daemon::views;
 use crate::error::Result;
-use crate::timeline::{History, Session};
+use crate::timeline::{Session, Timeline};
 
 impl Handler for Context {
     fn handle(request: &Request, params: ContextParams) -> Result<ContextSelection> {
@@ -13,8 +13,8 @@ impl Handler for Context {
         let session = place.session(params.session.as_deref())?;
         if params.action == ContextAction::Preview {
             return place.project.read_stored(|store| {
-                let history = History::load(store, Session::get(store, session.id)?)?;
-                views::selection(store, actions::select(store, &history, &params)?, None)
+                let timeline = Timeline::load(store, Session::get(store, session.id)?)?;
+                views::selection(store, actions::select(store, &timeline, &params)?, None)
             });
         }
         let environment = request.environment();

@@ -17,7 +17,7 @@ impl Handler for methods::Diff {
         };
         if params.other.as_deref() == Some(NOW) {
             let lane = place.project.read(|store| Ok(find(store, &params.checkpoint)?.lane()))?;
-            place.project.run(move |worker| worker.look(lane, Depth::Watched))?;
+            place.project.run(move |worker| worker.snapshot(lane, Depth::Watched))?;
         }
         place.project.read(|store| {
             let target = find(store, &params.checkpoint)?;

@@ -33,15 +33,15 @@ impl Handler for methods::Forget {
 }
 
 fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, Vec<String>)> {
-    let ForgottenSession { history, checkpoints } = place
+    let ForgottenSession { timeline, checkpoints } = place
         .project
         .run_recorded(move |worker| actions::forget_session(worker, &name, confirmed))?;
-    let own = history.runs.iter().filter(|run| run.session == history.session.id);
+    let own = timeline.runs.iter().filter(|run| run.session == timeline.session.id);
     let title = own.clone().next().map(|run| format!(", “{}”,", run.title)).unwrap_or_default();
     let (runs, checkpoints) = (count(own.count(), "run"), count(checkpoints, "checkpoint"));
     let note = "Your files, their stored versions, commits, landings and checkpoints made by hand stay. Its changes can no longer be rolled back on their own.";
     Ok((
-        format!("session {}{title} with {runs} and {checkpoints}", history.session.name),
+        format!("session {}{title} with {runs} and {checkpoints}", timeline.session.name),
         vec![note.into()],
     ))
 }

@@ -14,7 +14,7 @@ impl Handler for Open {
         place.project.submit(move |worker| {
             worker.catch_up()?;
             let lane = LaneRow::find_or_add(worker.store(), &place.root)?;
-            worker.look(lane, Depth::Watched).map(drop)
+            worker.snapshot(lane, Depth::Watched).map(drop)
         });
         Ok(Empty {})
     }

@@ -9,13 +9,13 @@ use crate::actions;
 use crate::agents::OTHER;
 use crate::error::{Error, Result};
 use crate::timeline::{
-    Call, CallResult, CallStatus, Cost, Effect, Event, EventKind, Limits, Outcome,
+    Call, CallResult, CallStatus, Cost, Effect, HookEvent, HookKind, Limits, Outcome,
 };
 use crate::workspace::unspell;
 
 impl Handler for methods::RecordPrompt {
     fn handle(request: &Request, params: wire::RecordText) -> Result<Empty> {
-        let kind = EventKind::Prompted { id: None, text: params.text };
+        let kind = HookKind::Prompted { id: None, text: params.text };
         record(request, params.folder, params.session, kind, params.process)
     }
 }
@@ -26,7 +26,7 @@ impl Handler for methods::RecordReply {
             request,
             params.folder,
             params.session,
-            EventKind::Replied(params.text),
+            HookKind::Replied(params.text),
             params.process,
         )
     }
@@ -42,7 +42,7 @@ impl Handler for methods::RecordCall {
         };
         let is_command = effect == Effect::Unknown;
         let call = Call { id, tool, input, subject, effect, is_command, inside: None };
-        record(request, folder, session, EventKind::CallStarted(call), None)
+        record(request, folder, session, HookKind::CallStarted(call), None)
     }
 }
 
@@ -64,7 +64,7 @@ impl Handler for methods::RecordResult {
             output,
             subagent: None,
         };
-        record(request, folder, session, EventKind::BatchEnded(vec![(call, result)]), None)
+        record(request, folder, session, HookKind::BatchEnded(vec![(call, result)]), None)
     }
 }
 
@@ -77,11 +77,11 @@ impl Handler for methods::RecordStop {
                 return Err(Error::bad_input(format!("`cost` is negative: {dollars}"), hint));
             }
             let cost = Cost::Request { message: String::new(), dollars };
-            record(request, folder.clone(), session.clone(), EventKind::Spent(cost), None)?;
+            record(request, folder.clone(), session.clone(), HookKind::Spent(cost), None)?;
         }
         let usual = if failure.is_some() { RunOutcome::Error } else { RunOutcome::Completed };
         let outcome = Outcome::new(outcome.unwrap_or(usual), failure.as_deref());
-        record(request, folder, session, EventKind::Stopped { background: None, outcome }, None)
+        record(request, folder, session, HookKind::Stopped { background: None, outcome }, None)
     }
 }
 
@@ -89,14 +89,14 @@ fn record(
     request: &Request,
     folder: String,
     session: String,
-    kind: EventKind,
+    kind: HookKind,
     process: Option<Process>,
 ) -> Result<Empty> {
     if session.is_empty() {
         return Err(Error::bad_input("The session has no name", "Give any name, and keep to it."));
     }
     let place = request.engine().place(&folder)?;
-    let event = Event {
+    let event = HookEvent {
         session,
         cwd: unspell(&folder),
         transcript: None,

@@ -4,7 +4,7 @@ use super::{Handler, Request};
 use crate::daemon::views;
 use crate::error::Result;
 use crate::paging::bounds;
-use crate::timeline::{History, Session};
+use crate::timeline::{Session, Timeline};
 
 impl Handler for methods::Runs {
     fn handle(request: &Request, params: RunsParams) -> Result<Runs> {
@@ -18,18 +18,18 @@ impl Handler for methods::Runs {
             let Some(session) = session else {
                 return Ok(Runs { session: None, runs: Vec::new(), total: 0 });
             };
-            let history = History::load(store, session)?;
+            let timeline = Timeline::load(store, session)?;
             let (offset, limit) = bounds(params.page);
-            let runs = history
+            let runs = timeline
                 .runs
                 .iter()
                 .skip(offset)
                 .take(limit)
-                .map(|run| views::run(store, &history, run));
+                .map(|run| views::run(store, &timeline, run));
             Ok(Runs {
                 runs: runs.collect::<Result<_>>()?,
-                total: history.runs.len() as u32,
-                session: Some(views::session(store, &history)?),
+                total: timeline.runs.len() as u32,
+                session: Some(views::session(store, &timeline)?),
             })
         })
     }

@@ -4,7 +4,7 @@ use super::{Handler, Request};
 use crate::daemon::views;
 use crate::error::Result;
 use crate::paging::bounds;
-use crate::timeline::{History, Session};
+use crate::timeline::{Session, Timeline};
 
 impl Handler for methods::Sessions {
     fn handle(request: &Request, params: SessionsParams) -> Result<Sessions> {
@@ -13,7 +13,7 @@ impl Handler for methods::Sessions {
             let (sessions, total) = Session::page(store, offset, limit)?;
             let sessions = sessions
                 .into_iter()
-                .map(|session| views::session(store, &History::load(store, session)?));
+                .map(|session| views::session(store, &Timeline::load(store, session)?));
             Ok(Sessions { sessions: sessions.collect::<Result<_>>()?, total })
         })
     }

@@ -33,7 +33,7 @@ impl Handler for Show {
             let is_prompt =
                 target.checkpoint.as_ref().is_some_and(|it| it.kind == CheckpointKind::Prompt);
             Ok(Detail {
-                session: target.history.session.name.clone(),
+                session: target.timeline.session.name.clone(),
                 run: contents.run.number,
                 commit: views::commit_with_steps(store, checkpoint)?,
                 next_prompt: actions::later_prompts(
@@ -43,7 +43,7 @@ impl Handler for Show {
                 )?
                 .into_iter()
                 .next(),
-                checkpoint: CheckpointView::new(store, &target.history, contents)
+                checkpoint: CheckpointView::new(store, &target.timeline, contents)
                     .draw(checkpoint)?,
                 input: checkpoint
                     .input

@@ -11,8 +11,8 @@ use super::{commit, files, words};
 use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips, History,
-    RunContents, Target, headline,
+    CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips, RunContents,
+    Target, Timeline, headline,
 };
 use crate::workspace::State;
 
@@ -22,7 +22,7 @@ const MAX_GAPS: usize = 20;
 /// One checkpoint, as its own session shows it.
 pub fn checkpoint(store: &Store, checkpoint: &Checkpoint) -> Result<wire::Checkpoint> {
     let target = Target::find(store, None, None, &checkpoint.name)?;
-    CheckpointView::new(store, &target.history, &target.contents)
+    CheckpointView::new(store, &target.timeline, &target.contents)
         .draw(target.checkpoint.as_ref().unwrap_or(checkpoint))
 }
 
@@ -31,7 +31,7 @@ pub fn checkpoints(store: &Store, checkpoints: &[Checkpoint]) -> Result<Vec<wire
     let mut drawn = Vec::new();
     for of_run in checkpoints.chunk_by(|one, next| one.run == next.run) {
         let target = Target::find(store, None, None, &of_run[0].name)?;
-        let view = CheckpointView::new(store, &target.history, &target.contents);
+        let view = CheckpointView::new(store, &target.timeline, &target.contents);
         drawn.extend(
             of_run.iter().map(|checkpoint| view.draw(checkpoint)).collect::<Result<Vec<_>>>()?,
         );
@@ -42,7 +42,7 @@ pub fn checkpoints(store: &Store, checkpoints: &[Checkpoint]) -> Result<Vec<wire
 /// Draws the checkpoints of one run.
 pub struct CheckpointView<'a> {
     store: &'a Store,
-    history: &'a History,
+    timeline: &'a Timeline,
     contents: &'a RunContents,
     at_head: HashSet<CheckpointId>,
     head: Option<CheckpointId>,
@@ -50,13 +50,13 @@ pub struct CheckpointView<'a> {
 }
 
 impl<'a> CheckpointView<'a> {
-    pub fn new(store: &'a Store, history: &'a History, contents: &'a RunContents) -> Self {
-        let head = history.session.head.filter(|head| head.run == contents.run.id);
+    pub fn new(store: &'a Store, timeline: &'a Timeline, contents: &'a RunContents) -> Self {
+        let head = timeline.session.head.filter(|head| head.run == contents.run.id);
         Self {
             store,
-            history,
+            timeline,
             contents,
-            at_head: history.at_head(contents),
+            at_head: timeline.at_head(contents),
             head: head.and_then(|head| contents.last_at(head)),
             last_green: OnceCell::new(),
         }
@@ -91,11 +91,11 @@ impl<'a> CheckpointView<'a> {
 
         let dimmed = match checkpoint.kind {
             // It is in no conversation, so it goes with its run.
-            CheckpointKind::SessionEnd => is_rolled_back(self.history, &self.contents.run),
+            CheckpointKind::SessionEnd => is_rolled_back(self.timeline, &self.contents.run),
             _ => checkpoint.thread.is_some() && !self.at_head.contains(&checkpoint.id),
         };
         let flips =
-            Flips::of(self.store, self.history.lane_for(self.store, checkpoint.lane)?, &changes)?;
+            Flips::of(self.store, self.timeline.lane_for(self.store, checkpoint.lane)?, &changes)?;
         let reversed = !changes.is_empty()
             && changes.iter().all(|change| !flips.in_effect(change, Moment::END));
         let check = checkpoint.check(self.store)?;
@@ -153,7 +153,7 @@ impl<'a> CheckpointView<'a> {
                 Icon::Warning
             },
             dimmed,
-            actions: actions(self.history, &subject),
+            actions: actions(self.timeline, &subject),
         };
         Ok(wire::Checkpoint {
             id: checkpoint.name.clone(),
@@ -182,7 +182,7 @@ impl<'a> CheckpointView<'a> {
         if let Some(known) = self.last_green.get() {
             return Ok(*known);
         }
-        let found = self.history.last_green(self.store)?.map(|green| green.id);
+        let found = self.timeline.last_green(self.store)?.map(|green| green.id);
         Ok(*self.last_green.get_or_init(|| found))
     }
 

@@ -118,7 +118,7 @@ fn checkpoint_actions(
     else {
         return Ok(());
     };
-    let drawn = CheckpointView::new(store, &target.history, &target.contents)
+    let drawn = CheckpointView::new(store, &target.timeline, &target.contents)
         .draw(target.checkpoint.as_ref().unwrap_or(checkpoint))?;
     let gaps = drawn.gaps.into_iter().map(|gap| words::join([gap.path, Some(gap.reason)]));
     detail.sections.push(text("Cannot be undone", Some(gaps.collect::<Vec<_>>().join("\n"))));
@@ -128,7 +128,7 @@ fn checkpoint_actions(
     }
     actions.insert(0, reveal());
     detail.actions.extend(
-        actions.into_iter().map(|it| at(it, &target.history.session, Some(&checkpoint.name))),
+        actions.into_iter().map(|it| at(it, &target.timeline.session, Some(&checkpoint.name))),
     );
     Ok(())
 }

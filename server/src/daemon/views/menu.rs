@@ -3,7 +3,7 @@
 use turnback_protocol::{Action, ActionKind};
 
 use crate::agents;
-use crate::timeline::History;
+use crate::timeline::Timeline;
 
 /// What there is at a row.
 pub struct Subject {
@@ -18,8 +18,8 @@ pub struct Subject {
     pub redone: Option<bool>,
 }
 
-pub fn actions(history: &History, subject: &Subject) -> Vec<Action> {
-    let (busy, no_agent) = (busy(history), no_agent(history));
+pub fn actions(timeline: &Timeline, subject: &Subject) -> Vec<Action> {
+    let (busy, no_agent) = (busy(timeline), no_agent(timeline));
     let no_snapshot = (!subject.is_live).then_some("There is no snapshot of this point");
     let no_changes = (!subject.has_changes).then_some("No file was changed here");
 
@@ -49,7 +49,7 @@ pub fn actions(history: &History, subject: &Subject) -> Vec<Action> {
             action(
                 ActionKind::ContinueWith,
                 "Continue With Another Agent",
-                history.session.agent.is_empty().then_some("This session has no conversation"),
+                timeline.session.agent.is_empty().then_some("This session has no conversation"),
             ),
             action(ActionKind::Fork, "Fork From Here", no_files.or(no_agent)),
             action(ActionKind::Replay, "Replay From Here", no_files.or(no_agent)),
@@ -65,11 +65,11 @@ pub fn actions(history: &History, subject: &Subject) -> Vec<Action> {
         .collect()
 }
 
-pub fn session_actions(history: &History) -> Vec<Action> {
-    let (busy, no_agent) = (busy(history), no_agent(history));
-    let is_empty = history.session.head.is_none().then_some("The conversation is empty");
+pub fn session_actions(timeline: &Timeline) -> Vec<Action> {
+    let (busy, no_agent) = (busy(timeline), no_agent(timeline));
+    let is_empty = timeline.session.head.is_none().then_some("The conversation is empty");
     let cannot_compact =
-        agents::named(&history.session.agent).ok().and_then(agents::why_no_compaction);
+        agents::named(&timeline.session.agent).ok().and_then(agents::why_no_compaction);
     let cannot_compact = cannot_compact.map(|error| format!("{error}. {}", error.hint));
     let end_run = busy.map(|_| action(ActionKind::EndRun, "The Agent Has Stopped", None));
     let always = [
@@ -86,12 +86,12 @@ pub fn session_actions(history: &History) -> Vec<Action> {
 
 pub(super) const BUSY: &str = "The agent is still working";
 
-pub(super) fn busy(history: &History) -> Option<&'static str> {
-    history.is_active().then_some(BUSY)
+pub(super) fn busy(timeline: &Timeline) -> Option<&'static str> {
+    timeline.is_active().then_some(BUSY)
 }
 
-fn no_agent(history: &History) -> Option<&'static str> {
-    agents::named(&history.session.agent)
+fn no_agent(timeline: &Timeline) -> Option<&'static str> {
+    agents::named(&timeline.session.agent)
         .err()
         .map(|_| "This session has no agent that can be started")
 }

@@ -27,7 +27,7 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
     }
     Ok(Preview {
         id: plan.id.clone(),
-        session: plan.history.session.name.clone(),
+        session: plan.timeline.session.name.clone(),
         lane: plan.lane.root.display().to_string(),
         title: plan.title.clone(),
         summary: summary(plan, "to restore", "the conversation moves"),

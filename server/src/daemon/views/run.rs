@@ -7,20 +7,20 @@ use super::menu::{Subject, actions, session_actions};
 use super::{files, words};
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Flips, History, LaneRecord, Native, Run, Session};
+use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Native, Run, Session, Timeline};
 
 const NO_PROMPT: &str = "(prompt not recorded)";
 
-pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
-    let session = &history.session;
-    let mut prompted = history.runs.iter().filter(|run| run.title != Run::COMPACTION);
+pub fn session(store: &Store, timeline: &Timeline) -> Result<wire::Session> {
+    let session = &timeline.session;
+    let mut prompted = timeline.runs.iter().filter(|run| run.title != Run::COMPACTION);
     let first = prompted.clone().find(|run| run.session == session.id);
     let title = match (first, prompted.next_back()) {
         (Some(first), _) => title(first),
         (None, Some(inherited)) => format!("Continued: {}", title(inherited)),
         (None, None) => "New session".into(),
     };
-    let (active, lane) = (history.is_active(), LaneRecord::get(store, session.lane)?);
+    let (active, lane) = (timeline.is_active(), LaneRecord::get(store, session.lane)?);
     let parent = session
         .base
         .map(|base| Session::get(store, base.session))
@@ -32,7 +32,7 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
     let description = words::join([
         agent_title(session),
         lane.details.source.map(|_| format!("in {}", lane.details.name)),
-        Some(words::count(history.runs.len(), "run")),
+        Some(words::count(timeline.runs.len(), "run")),
         parent.as_ref().filter(|_| first.is_some()).map(|_| "continued".into()),
         active.then(|| "working".into()),
         context.as_ref().map(|meter| meter.label.clone()),
@@ -43,7 +43,7 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
         description,
         icon: if active { Icon::Running } else { Icon::Session },
         dimmed: false,
-        actions: session_actions(history),
+        actions: session_actions(timeline),
     };
     Ok(wire::Session {
         id: session.name.clone(),
@@ -60,17 +60,17 @@ pub fn session(store: &Store, history: &History) -> Result<wire::Session> {
     })
 }
 
-pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
-    let contents = history.contents(store, run)?;
+pub fn run(store: &Store, timeline: &Timeline, run: &Run) -> Result<wire::Run> {
+    let contents = timeline.contents(store, run)?;
     let steps: Vec<_> =
         contents.checkpoints.iter().filter(|checkpoint| checkpoint.thread.is_some()).collect();
     let changes =
         Change::of_checkpoints(store, &steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
     let (diff, tokens) = (files::summary(&files::files(store, &changes)?), run.tokens(store)?);
-    let (active, rolled_back) = (contents.run.active, is_rolled_back(history, run));
-    let dimmed = rolled_back || (!steps.is_empty() && history.at_head(&contents).is_empty());
+    let (active, rolled_back) = (contents.run.active, is_rolled_back(timeline, run));
+    let dimmed = rolled_back || (!steps.is_empty() && timeline.at_head(&contents).is_empty());
     // An agent may take a run out of its context and leave its files.
-    let flips = Flips::of(store, history.session.lane, &changes)?;
+    let flips = Flips::of(store, timeline.session.lane, &changes)?;
     let undone = rolled_back && !changes.iter().all(|change| flips.in_effect(change, Moment::END));
     let description = words::join([
         active.then(|| "working".into()),
@@ -102,7 +102,7 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
         description,
         icon: if active { Icon::Running } else { Icon::Run },
         dimmed,
-        actions: actions(history, &subject),
+        actions: actions(timeline, &subject),
     };
     Ok(wire::Run {
         id: format!("run:{}", run.number),
@@ -120,8 +120,8 @@ pub fn run(store: &Store, history: &History, run: &Run) -> Result<wire::Run> {
     })
 }
 
-pub fn is_rolled_back(history: &History, run: &Run) -> bool {
-    run.native.is_some() && !history.is_at_head(run.id)
+pub fn is_rolled_back(timeline: &Timeline, run: &Run) -> bool {
+    run.native.is_some() && !timeline.is_at_head(run.id)
 }
 
 pub fn label(run: &Run) -> String {

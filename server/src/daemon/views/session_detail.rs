@@ -11,31 +11,31 @@ use super::{files, words};
 use crate::error::Result;
 use crate::store::Store;
 use crate::timeline::{
-    Change, Checkpoint, CheckpointKind, History, Native, Run, RunContents, Session, SessionId,
+    Change, Checkpoint, CheckpointKind, Native, Run, RunContents, Session, SessionId, Timeline,
 };
 use crate::workspace::LaneRow;
 
 pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result<()> {
-    let history = History::load(store, Session::get(store, id)?)?;
-    let session = &history.session;
+    let timeline = Timeline::load(store, Session::get(store, id)?)?;
+    let session = &timeline.session;
     let own: Vec<_> =
-        history.runs.iter().filter(|run| run.session == id && run.native.is_some()).collect();
+        timeline.runs.iter().filter(|run| run.session == id && run.native.is_some()).collect();
     let (Some(first), Some(last)) = (own.first(), own.last()) else { return Ok(()) };
     detail.facts.push(fact("Runs", own.len().to_string()));
     summarise(store, session, &own, last, detail)?;
-    detail.sections.push(starting_context(store, &history, first)?);
+    detail.sections.push(starting_context(store, &timeline, first)?);
     let mut transcript = String::new();
-    for run in history.runs.iter() {
-        transcript += &spoken(store, &history.contents(store, run)?)?;
+    for run in timeline.runs.iter() {
+        transcript += &spoken(store, &timeline.contents(store, run)?)?;
     }
     detail.sections.push(text("Transcript", Some(transcript)));
 
     let start = format!("run:{}", first.number);
     // From the prompt itself, a client can ask `turnback/show` what a replay sends first.
-    let opening = history.contents(store, first)?;
+    let opening = timeline.contents(store, first)?;
     let prompt = opening.conversation().find(|it| it.kind == CheckpointKind::Prompt);
     let from = prompt.map_or(&start, |prompt| &prompt.name);
-    let replay = super::run(store, &history, first)?.row.actions.into_iter();
+    let replay = super::run(store, &timeline, first)?.row.actions.into_iter();
     let replay = replay.filter(|action| action.kind == ActionKind::Replay).map(|replay| {
         let replay = action(replay.kind, "Replay This Session", replay.disabled.as_deref());
         EventAction { before: true, ..at(replay, session, Some(from)) }
@@ -46,7 +46,7 @@ pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result
         confirm: Some("Remove this session's conversation and checkpoints for good? Your files, their stored versions, commits and your own checkpoints stay. So does the agent's own transcript.".into()),
         input: None,
     };
-    let busy = busy(&history);
+    let busy = busy(&timeline);
     detail.actions.extend(replay);
     detail.actions.extend([
         at(reveal(), session, Some(&start)),
@@ -60,20 +60,20 @@ pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result
 }
 
 pub fn run(store: &Store, run: &Run, detail: &mut EventDetail) -> Result<()> {
-    let history = History::load(store, Session::get(store, run.session)?)?;
-    let contents = history.contents(store, run)?;
+    let timeline = Timeline::load(store, Session::get(store, run.session)?)?;
+    let contents = timeline.contents(store, run)?;
     let steps = contents.checkpoints.iter().filter(|checkpoint| checkpoint.thread.is_some());
     let changed = Change::of_checkpoints(store, &steps.map(|step| step.id).collect::<Vec<_>>())?;
     let reply = contents.conversation().rfind(|it| it.kind == CheckpointKind::Reply);
     detail.sections.push(text("Prompt", Checkpoint::prompt_of(store, run.id)?));
-    summarise(store, &history.session, &[run], run, detail)?;
+    summarise(store, &timeline.session, &[run], run, detail)?;
     detail.sections.extend([
         text("Reply", reply.and_then(|it| it.output).map(|id| store.get_text(id)).transpose()?),
         changes(store, files::files(store, &changed)?),
     ]);
     let name = format!("run:{}", run.number);
-    let actions = [reveal()].into_iter().chain(super::run(store, &history, run)?.row.actions);
-    detail.actions.extend(actions.map(|action| at(action, &history.session, Some(&name))));
+    let actions = [reveal()].into_iter().chain(super::run(store, &timeline, run)?.row.actions);
+    detail.actions.extend(actions.map(|action| at(action, &timeline.session, Some(&name))));
     Ok(())
 }
 
@@ -109,11 +109,11 @@ fn summarise(
     Ok(())
 }
 
-fn starting_context(store: &Store, history: &History, first: &Run) -> Result<Section> {
-    let session = &history.session;
+fn starting_context(store: &Store, timeline: &Timeline, first: &Run) -> Result<Section> {
+    let session = &timeline.session;
     let folder = first.native.map(|id| Native::get(store, id)).transpose()?.and_then(|it| it.cwd);
     let head = LaneRow::head_at(store, session.lane, first.started)?;
-    let inherited = history.runs.iter().filter(|run| run.session != session.id).count();
+    let inherited = timeline.runs.iter().filter(|run| run.session != session.id).count();
     let parent = session.base.map(|base| Session::get(store, base.session)).transpose()?;
     let measured = "run = ? AND context_tokens IS NOT NULL ORDER BY id LIMIT 1";
     let measured = Checkpoint::select(store, measured, [first.id])?.pop();

@@ -10,7 +10,7 @@ use super::files;
 use crate::agents::purpose::Tasks;
 use crate::error::Result;
 use crate::history::{Event, Source};
-use crate::notes::worker::{Helper, PLAN, Phase, Work, helpers};
+use crate::notes::worker::{PLAN, Phase, Subagent, Work, subagents};
 use crate::store::{Json, Moment, Store};
 use crate::timeline::{Change, Checkpoint, Note, Run, RunId};
 use crate::words;
@@ -106,12 +106,12 @@ fn workers(view: &mut EventView, works: &[Work]) -> Result<[Section; 2]> {
     for work in works {
         let used = work.run.tokens_by_thread(view.store)?;
         own += used.iter().map(|(_, tokens)| tokens).sum::<u64>();
-        for helper in helpers(view.store, work)? {
+        for subagent in subagents(view.store, work)? {
             let tokens =
-                used.iter().find(|(thread, _)| Some(*thread) == helper.thread).map(|it| it.1);
+                used.iter().find(|(thread, _)| Some(*thread) == subagent.thread).map(|it| it.1);
             own -= tokens.unwrap_or(0);
-            shares.extend(tokens.map(|tokens| share(&helper.task, tokens)));
-            facts.push(fact(&helper.task, deeds(view, &helper, tokens)?));
+            shares.extend(tokens.map(|tokens| share(&subagent.task, tokens)));
+            facts.push(fact(&subagent.task, deeds(view, &subagent, tokens)?));
         }
     }
     shares.splice(..0, (own > 0).then(|| share("Main agent", own)));
@@ -121,9 +121,9 @@ fn workers(view: &mut EventView, works: &[Work]) -> Result<[Section; 2]> {
     ])
 }
 
-fn deeds(view: &mut EventView, helper: &Helper, tokens: Option<u64>) -> Result<String> {
+fn deeds(view: &mut EventView, subagent: &Subagent, tokens: Option<u64>) -> Result<String> {
     let calls: Vec<_> =
-        helper.steps.iter().filter(|step| step.call.is_some()).map(|call| call.id).collect();
+        subagent.steps.iter().filter(|step| step.call.is_some()).map(|call| call.id).collect();
     let changed = files::files(view.store, &Change::of_checkpoints(view.store, &calls)?)?;
     let mut paths: Vec<_> =
         changed.iter().take(MAX_NAMED_FILES).map(|file| file.path.clone()).collect();
@@ -131,12 +131,12 @@ fn deeds(view: &mut EventView, helper: &Helper, tokens: Option<u64>) -> Result<S
         (changed.len() > paths.len()).then(|| format!("{} more", changed.len() - MAX_NAMED_FILES)),
     );
     Ok(words::join([
-        Some(format!("in {}", view.badge(helper.lane)?.name)),
+        Some(format!("in {}", view.badge(subagent.lane)?.name)),
         Some(words::count(calls.len(), "call")),
         (!paths.is_empty()).then(|| format!("changed {}", paths.join(", "))),
         tokens.map(words::tokens),
-        words::duration(helper.call.before, helper.ended.unwrap_or_else(Moment::now)),
-        helper.ended.is_none().then(|| "working".into()),
+        words::duration(subagent.call.before, subagent.ended.unwrap_or_else(Moment::now)),
+        subagent.ended.is_none().then(|| "working".into()),
     ]))
 }
 

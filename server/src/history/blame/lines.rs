@@ -57,12 +57,12 @@ pub fn lines(text: &[u8]) -> Vec<&[u8]> {
 
 pub struct Shared {
     /// In order.
-    runs: Vec<Run>,
-    /// The diff ended in time, so a line that is in no run is really new.
+    blocks: Vec<Block>,
+    /// The diff ended in time, so a line that is in no block is really new.
     pub complete: bool,
 }
 
-struct Run {
+struct Block {
     old: usize,
     new: usize,
     length: usize,
@@ -89,23 +89,27 @@ impl Shared {
         let deadline = Instant::now() + DIFF_TIME;
         let (old, new) = (&old[start..old_end], &new[start..new_end]);
         let middle = capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline));
-        let mut runs = vec![Run { old: 0, new: 0, length: start }];
-        runs.extend(middle.iter().filter(|part| part.tag() == DiffTag::Equal).map(|part| Run {
-            old: start + part.old_range().start,
-            new: start + part.new_range().start,
-            length: part.new_range().len(),
+        let mut blocks = vec![Block { old: 0, new: 0, length: start }];
+        blocks.extend(middle.iter().filter(|part| part.tag() == DiffTag::Equal).map(|part| {
+            Block {
+                old: start + part.old_range().start,
+                new: start + part.new_range().start,
+                length: part.new_range().len(),
+            }
         }));
-        runs.push(Run { old: old_end, new: new_end, length: end });
-        Self { runs, complete: Instant::now() < deadline }
+        blocks.push(Block { old: old_end, new: new_end, length: end });
+        Self { blocks, complete: Instant::now() < deadline }
     }
 
     /// Where a line of the new version is in the old one.
     pub fn old_line(&self, line: usize) -> Option<usize> {
-        let run = self.runs.get(self.runs.partition_point(|run| run.new + run.length <= line))?;
-        Some(run.old + line.checked_sub(run.new)?)
+        let block = self
+            .blocks
+            .get(self.blocks.partition_point(|block| block.new + block.length <= line))?;
+        Some(block.old + line.checked_sub(block.new)?)
     }
 
     pub fn count(&self) -> usize {
-        self.runs.iter().map(|run| run.length).sum()
+        self.blocks.iter().map(|block| block.length).sum()
     }
 }

@@ -2,14 +2,14 @@
 //!
 //! It goes on into the next run for as long as its plan has not been approved.
 
-mod helpers;
 mod phases;
+mod subagents;
 
 use turnback_protocol::EventType;
 
-pub use self::helpers::{Helper, helpers};
 pub use self::phases::Phase;
 use self::phases::Phases;
+pub use self::subagents::{Subagent, subagents};
 use crate::agents::purpose::{Purpose, Tasks};
 use crate::agents::{self, Agent};
 use crate::error::Result;

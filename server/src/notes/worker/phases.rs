@@ -4,7 +4,7 @@ use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{EventType, RunOutcome, Section};
 
-use super::{PLAN, Work, helpers};
+use super::{PLAN, Work, subagents};
 use crate::agents::purpose::{self, Purpose};
 use crate::error::Result;
 use crate::notes::Draft;
@@ -80,7 +80,7 @@ impl<'a> Phases<'a> {
             all.enter(Phase::Approved, "Plan approved".into(), first, first.after);
         }
         work.steps.iter().enumerate().try_for_each(|(index, step)| all.step(index, step))?;
-        all.helpers()?;
+        all.subagents()?;
         all.end();
         Ok(if all.is_one { all.notes } else { Vec::new() })
     }
@@ -183,14 +183,14 @@ impl<'a> Phases<'a> {
         body.sections.push(Section { title: PLAN.into(), text: Some(plan), ..Section::default() });
     }
 
-    fn helpers(&mut self) -> Result<()> {
-        for helper in helpers(self.store, self.work)? {
+    fn subagents(&mut self) -> Result<()> {
+        for subagent in subagents(self.store, self.work)? {
             self.is_one = true;
-            let (call, task) = (helper.call, &helper.task);
+            let (call, task) = (subagent.call, &subagent.task);
             self.add(Phase::WorkerStarted, format!("Worker started: {task}"), call, call.before)
                 .0
-                .lane = helper.lane;
-            let Some(ended) = helper.ended else { continue };
+                .lane = subagent.lane;
+            let Some(ended) = subagent.ended else { continue };
             let verb = match call.status() {
                 Some(CallStatus::Done) => "finished",
                 Some(CallStatus::Failed) => "failed",
@@ -198,7 +198,7 @@ impl<'a> Phases<'a> {
             };
             let (note, _) =
                 self.add(Phase::WorkerFinished, format!("Worker {verb}: {task}"), call, ended);
-            (note.lane, note.failed) = (helper.lane, verb == "failed");
+            (note.lane, note.failed) = (subagent.lane, verb == "failed");
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use turnback_protocol::{Check, EventType};
 
 use self::command::TestCommand;
 use self::report::Report;
-use super::{Call, CallResult, CallStatus, Checkpoint, History, Note};
+use super::{Call, CallResult, CallStatus, Checkpoint, Note, Timeline};
 use crate::error::Result;
 use crate::store::{Store, Word};
 
@@ -77,7 +77,7 @@ impl Checkpoint {
     }
 }
 
-impl History {
+impl Timeline {
     /// The newest checkpoint at which the tests passed on this session's own files, unless it has
     /// been rolled back.
     pub fn last_green(&self, store: &Store) -> Result<Option<Checkpoint>> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::with;
 use crate::agents::Agent;
 use crate::agents::claude::Claude;
-use crate::timeline::{CallStatus, Effect, EventKind, Outcome};
+use crate::timeline::{CallStatus, Effect, HookKind, Outcome};
 
 fn payload(event: &str, members: Value) -> Value {
     let common = json!({
@@ -16,7 +16,7 @@ fn payload(event: &str, members: Value) -> Value {
     with(common, members)
 }
 
-fn kind(event: &str, members: Value) -> Option<EventKind> {
+fn kind(event: &str, members: Value) -> Option<HookKind> {
     Claude.read_hook(&payload(event, members).to_string()).unwrap().map(|event| event.kind)
 }
 
@@ -27,33 +27,33 @@ fn an_event_names_its_session_and_subagent() {
     let event = Claude.read_hook(&payload.to_string()).unwrap().unwrap();
     assert_eq!((&*event.session, event.cwd), ("s", "/p".into()));
     assert_eq!((event.subagent.as_deref(), event.model.as_deref()), (Some("a"), Some("m")));
-    assert_eq!(event.kind, EventKind::SubagentStopped);
+    assert_eq!(event.kind, HookKind::SubagentStopped);
 }
 
 #[test]
 fn only_the_person_prompts() {
-    let prompted = EventKind::Prompted { id: Some("p".into()), text: "go".into() };
+    let prompted = HookKind::Prompted { id: Some("p".into()), text: "go".into() };
     assert_eq!(kind("UserPromptSubmit", json!({"prompt": "go", "prompt_id": "p"})), Some(prompted));
     for members in
         [json!({"prompt": "<task-notification>\n"}), json!({"prompt": "go", "source": "system"})]
     {
-        assert_eq!(kind("UserPromptSubmit", members), Some(EventKind::Woken));
+        assert_eq!(kind("UserPromptSubmit", members), Some(HookKind::Woken));
     }
 }
 
 #[test]
 fn a_compaction_starts_and_then_ends_or_fails() {
-    let started = EventKind::CompactionStarted { automatic: true };
+    let started = HookKind::CompactionStarted { automatic: true };
     assert_eq!(kind("PreCompact", json!({"trigger": "auto"})), Some(started));
     let ended = |failure: Option<&str>| {
-        Some(EventKind::CompactionEnded { failure: failure.map(String::from) })
+        Some(HookKind::CompactionEnded { failure: failure.map(String::from) })
     };
     assert_eq!(kind("SessionStart", json!({"source": "compact"})), ended(None));
     assert_eq!(kind("PostCompact", json!({})), ended(None));
     let helper = json!({"agent_id": "a", "last_assistant_message": "API Error"});
     assert_eq!(kind("StopFailure", helper.clone()), ended(Some("API Error")));
     let subagent = with(helper, json!({"agent_type": "Explore"}));
-    assert_eq!(kind("StopFailure", subagent), Some(EventKind::SubagentStopped));
+    assert_eq!(kind("StopFailure", subagent), Some(HookKind::SubagentStopped));
 }
 
 #[test]
@@ -74,7 +74,7 @@ fn each_tool_has_its_effect() {
     ] {
         let kind = kind("PreToolUse", json!({"tool_name": tool, "tool_input": input}));
         assert!(
-            matches!(kind, Some(EventKind::CallStarted(call)) if call.effect == effect),
+            matches!(kind, Some(HookKind::CallStarted(call)) if call.effect == effect),
             "{tool}"
         );
     }
@@ -83,7 +83,7 @@ fn each_tool_has_its_effect() {
 #[test]
 fn a_calls_end_gives_its_status_and_whether_a_shell_lives_on() {
     let end = |event, members| match kind(event, with(members, json!({"duration_ms": 22}))) {
-        Some(EventKind::CallEnded { result, background, duration, .. }) => {
+        Some(HookKind::CallEnded { result, background, duration, .. }) => {
             assert_eq!(duration, Some(Duration::from_millis(22)));
             (result.status, result.output, background)
         }
@@ -108,14 +108,14 @@ fn a_batch_tells_statuses_by_their_wording() {
         ("The user doesn't want to proceed with this tool use.", CallStatus::Interrupted),
     ] {
         let calls = json!({"tool_calls": [payload("", json!({"tool_response": output}))]});
-        let Some(EventKind::BatchEnded(calls)) = kind("PostToolBatch", calls) else { panic!() };
+        let Some(HookKind::BatchEnded(calls)) = kind("PostToolBatch", calls) else { panic!() };
         assert_eq!(calls[0].1.status, status, "{output}");
     }
 }
 
 #[test]
 fn a_stop_says_whether_shells_still_run() {
-    let stopped = |background| Some(EventKind::Stopped { background, outcome: Outcome::COMPLETED });
+    let stopped = |background| Some(HookKind::Stopped { background, outcome: Outcome::COMPLETED });
     let task = |kind| json!({"background_tasks": [{"type": kind, "status": "running"}]});
     assert_eq!(kind("Stop", task("shell")), stopped(Some(true)));
     assert_eq!(kind("Stop", task("subagent")), stopped(Some(false)));
@@ -136,7 +136,7 @@ fn other_products_are_ignored() {
     ] {
         assert_eq!(Claude.read_hook(&foreign.to_string()).unwrap(), None, "{foreign}");
     }
-    assert_eq!(kind("Interrupt", json!({"timestamp": "t"})), Some(EventKind::Interrupted));
+    assert_eq!(kind("Interrupt", json!({"timestamp": "t"})), Some(HookKind::Interrupted));
 }
 
 #[test]
@@ -158,6 +158,6 @@ fn a_broken_payload_is_refused_with_its_cause() {
 fn half_a_surrogate_pair_costs_one_character() {
     let text = payload("UserPromptSubmit", json!({"prompt": "TEXT"})).to_string();
     let text = text.replace("TEXT", r"\ud83d \ud83d\ude00 \\ud83d \ude00");
-    let expected = EventKind::Prompted { id: None, text: "\u{fffd} 😀 \\ud83d \u{fffd}".into() };
+    let expected = HookKind::Prompted { id: None, text: "\u{fffd} 😀 \\ud83d \u{fffd}".into() };
     assert_eq!(Claude.read_hook(&text).unwrap().unwrap().kind, expected);
 }

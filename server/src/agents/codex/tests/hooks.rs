@@ -1,6 +1,6 @@
 use super::*;
 use crate::agents::test_home::with;
-use crate::timeline::{Call, CallStatus, Effect, Event, EventKind};
+use crate::timeline::{Call, CallStatus, Effect, HookEvent, HookKind};
 
 fn payload(name: &str, members: Value) -> String {
     let common = json!({
@@ -10,14 +10,14 @@ fn payload(name: &str, members: Value) -> String {
     with(common, members).to_string()
 }
 
-fn read(name: &str, members: Value) -> Option<Event> {
+fn read(name: &str, members: Value) -> Option<HookEvent> {
     Codex.read_hook(&payload(name, members)).unwrap()
 }
 
 fn started_call(id: &str, tool: &str, command: &str) -> Call {
     let members = json!({"tool_use_id": id, "tool_name": tool, "tool_input": {"command": command}});
     match read("PreToolUse", members).unwrap().kind {
-        EventKind::CallStarted(call) => call,
+        HookKind::CallStarted(call) => call,
         other => panic!("{other:?}"),
     }
 }
@@ -46,7 +46,7 @@ fn a_commands_exit_code_is_taken_from_the_rollout() {
     for (id, status) in [("a", CallStatus::Failed), ("unshown", CallStatus::Done)] {
         let members = json!({"tool_use_id": id, "tool_name": "Bash", "transcript_path": rollout});
         let kind = read("PostToolUse", members).unwrap().kind;
-        assert!(matches!(kind, EventKind::CallEnded { result, .. } if result.status == status));
+        assert!(matches!(kind, HookKind::CallEnded { result, .. } if result.status == status));
     }
 }
 
@@ -54,8 +54,8 @@ fn a_commands_exit_code_is_taken_from_the_rollout() {
 fn a_subagent_neither_starts_a_run_nor_ends_one_nor_names_the_main_rollout() {
     let members = json!({"agent_id": "child", "prompt": "Task"});
     let event = read("UserPromptSubmit", members.clone()).unwrap();
-    assert_eq!((event.kind, event.transcript), (EventKind::SubagentStarted, None));
-    assert_eq!(read("Interrupt", members).unwrap().kind, EventKind::SubagentStopped);
+    assert_eq!((event.kind, event.transcript), (HookKind::SubagentStarted, None));
+    assert_eq!(read("Interrupt", members).unwrap().kind, HookKind::SubagentStopped);
 }
 
 #[test]

@@ -1,9 +1,9 @@
 use std::path::Path;
 
 use super::*;
-use crate::timeline::{Effect, Event, EventKind, Limits};
+use crate::timeline::{Effect, HookEvent, HookKind, Limits};
 
-fn event(transcript: &Path, name: &str, rest: Value) -> Option<Event> {
+fn event(transcript: &Path, name: &str, rest: Value) -> Option<HookEvent> {
     let common = json!({
         "session_id": "session-id",
         "transcript_path": transcript,
@@ -19,9 +19,7 @@ fn call(transcript: &Path, name: &str, command: &str) -> (Option<String>, String
     let rest = json!({"tool_name": "run_shell_command", "tool_input": {"command": command}});
     let event = event(transcript, name, rest).unwrap();
     match event.kind {
-        EventKind::CallStarted(call) | EventKind::CallEnded { call, .. } => {
-            (event.subagent, call.id)
-        }
+        HookKind::CallStarted(call) | HookKind::CallEnded { call, .. } => (event.subagent, call.id),
         other => panic!("{other:?}"),
     }
 }
@@ -43,7 +41,7 @@ fn calls_get_the_transcripts_ids_also_when_they_look_alike() {
     let asked = json!({"notification_type": "ToolPermission", "details": details});
     let (tool, input) = ("run_shell_command".into(), json!({"command": "pwd"}));
     let kind = event(&path, "Notification", asked).unwrap().kind;
-    assert_eq!(kind, EventKind::PermissionAsked { tool, input });
+    assert_eq!(kind, HookKind::PermissionAsked { tool, input });
     assert_eq!(ids("AfterTool"), ["b", "a", "c"]);
 }
 
@@ -73,7 +71,7 @@ fn an_edit_that_searches_for_its_file_may_write_anywhere() {
         let rest =
             json!({"tool_name": "replace", "tool_input": {"file_path": file, "old_string": "a"}});
         match event(&home.path("none.jsonl"), "BeforeTool", rest).unwrap().kind {
-            EventKind::CallStarted(call) => call.effect,
+            HookKind::CallStarted(call) => call.effect,
             other => panic!("{other:?}"),
         }
     };
@@ -110,6 +108,6 @@ fn other_products_and_idle_events_are_ignored_and_nonsense_is_refused() {
     let compress =
         |trigger: &str| event(Path::new("/p/s"), "PreCompress", json!({"trigger": trigger}));
     assert_eq!(compress("auto"), None);
-    assert_eq!(compress("manual").unwrap().kind, EventKind::CompactionStarted { automatic: false });
+    assert_eq!(compress("manual").unwrap().kind, HookKind::CompactionStarted { automatic: false });
     assert!(Gemini.read_hook("{").unwrap_err().message.contains("Gemini CLI"));
 }

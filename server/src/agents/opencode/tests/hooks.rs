@@ -1,9 +1,9 @@
 use turnback_protocol::HookState;
 
 use super::*;
-use crate::timeline::{CallStatus, Effect, Event, EventKind};
+use crate::timeline::{CallStatus, Effect, HookEvent, HookKind};
 
-fn event(name: &str, members: Value) -> Event {
+fn event(name: &str, members: Value) -> HookEvent {
     let common = json!({"opencode": name, "session": "ses_a", "cwd": "/p", "environment": {}});
     OpenCode.read_hook(&with(common, members).to_string()).unwrap().unwrap()
 }
@@ -38,7 +38,7 @@ fn a_call_names_its_paths_and_its_folder() {
         |name, input| event("call", json!({"part": tool("c", name, json!({"input": input}))}));
     let patch =
         "*** Update File: a\r\n*** Move to: b c\r\n+*** Add File: no\r\n*** Delete File: /d";
-    let EventKind::CallStarted(call) = started("apply_patch", json!({"patchText": patch})).kind
+    let HookKind::CallStarted(call) = started("apply_patch", json!({"patchText": patch})).kind
     else {
         panic!()
     };
@@ -49,7 +49,7 @@ fn a_call_names_its_paths_and_its_folder() {
 #[test]
 fn a_result_says_how_the_call_ended() {
     let status = |state| match event("result", json!({"part": tool("c", "bash", state)})).kind {
-        EventKind::CallEnded { result, .. } => result.status,
+        HookKind::CallEnded { result, .. } => result.status,
         other => panic!("{other:?}"),
     };
     let exit = |code: Value, output| status(json!({"metadata": {"exit": code}, "output": output}));

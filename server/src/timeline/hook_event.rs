@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{CallStatus, Cost, Outcome};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Event {
+pub struct HookEvent {
     /// The agent's own id of the session.
     pub session: String,
     /// Absolute. It follows the agent's `cd`.
@@ -20,11 +20,11 @@ pub struct Event {
     pub subagent: Option<String>,
     pub model: Option<String>,
     pub limits: Limits,
-    pub kind: EventKind,
+    pub kind: HookKind,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum EventKind {
+pub enum HookKind {
     SessionStarted,
     /// The person's prompt. `id` joins it to [`super::Entry::Prompt`].
     Prompted {

@@ -9,7 +9,7 @@ use crate::store::{Moment, Store};
 use crate::timeline::{CallStatus, Checkpoint, Thread, ThreadId, headline};
 use crate::workspace::LaneId;
 
-pub struct Helper<'a> {
+pub struct Subagent<'a> {
     /// The call that started it.
     pub call: &'a Checkpoint,
     pub task: String,
@@ -21,14 +21,14 @@ pub struct Helper<'a> {
     pub ended: Option<Moment>,
 }
 
-pub fn helpers<'a>(store: &Store, work: &'a Work) -> Result<Vec<Helper<'a>>> {
+pub fn subagents<'a>(store: &Store, work: &'a Work) -> Result<Vec<Subagent<'a>>> {
     let threads =
         work.run.native.map(|id| Thread::of_native(store, id)).transpose()?.unwrap_or_default();
     let by_call: HashMap<_, _> = threads.iter().map(|thread| (thread.container, thread)).collect();
     let mut by_thread: HashMap<_, Vec<_>> = HashMap::new();
     work.steps.iter().for_each(|step| by_thread.entry(step.thread).or_default().push(step));
     let calls = work.steps.iter().filter(|step| work.purpose(step) == Some(Purpose::Delegates));
-    let helper = |call: &'a Checkpoint| {
+    let subagent = |call: &'a Checkpoint| {
         let thread = by_call.get(&Some(call.id));
         let steps =
             thread.and_then(|thread| by_thread.remove(&Some(thread.id))).unwrap_or_default();
@@ -44,7 +44,7 @@ pub fn helpers<'a>(store: &Store, work: &'a Work) -> Result<Vec<Helper<'a>>> {
             .for_each(|it| *calls_in.entry(it.lane).or_default() += 1);
         let is_working = call.is_unfinished() || thread.is_none_or(|thread| thread.alive);
         let last = steps.iter().map(|step| step.after).fold(call.after, Moment::max);
-        Some(Helper {
+        Some(Subagent {
             task: headline(purpose::task(&call.arguments(store)).unwrap_or(&call.summary)),
             thread: thread.map(|thread| thread.id),
             lane: calls_in
@@ -56,5 +56,5 @@ pub fn helpers<'a>(store: &Store, work: &'a Work) -> Result<Vec<Helper<'a>>> {
             steps,
         })
     };
-    Ok(calls.filter_map(helper).collect())
+    Ok(calls.filter_map(subagent).collect())
 }
