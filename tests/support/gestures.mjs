@@ -10,15 +10,23 @@ import { until } from "./until.mjs";
 /** For one try. Running out of it leads to another try, and never to a failure. */
 export const BRIEFLY = { timeout: 5000 };
 
-/** Calls `attempt` until it gives something truthy without timing out, and returns that. */
+/**
+ * Left to itself, Playwright scrolls a covered target about. VS Code learns of that later than of
+ * the click, and takes the click for another line's.
+ */
+export const POINTING = { ...BRIEFLY, scroll: "none" };
+
+const OUT_OF_REACH = /not attached to the DOM|outside of the viewport/;
+
+/** Calls `attempt` until it gives something truthy, and returns that. Its target may elude it. */
 export async function retry(what, attempt) {
-  let lastTimeout = "";
+  let lastFailure = "";
   const once = () =>
     attempt().catch((error) => {
-      if (error.name !== "TimeoutError") throw error;
-      lastTimeout = `\n${stripVTControlCharacters(error.message)}`;
+      if (error.name !== "TimeoutError" && !OUT_OF_REACH.test(error.message)) throw error;
+      lastFailure = `\n${stripVTControlCharacters(error.message)}`;
     });
-  return until({ toString: () => `${what}${lastTimeout}` }, once);
+  return until({ toString: () => `${what}${lastFailure}` }, once);
 }
 
 /** Does `act` once, and says whether an event of the type `arrival` reached `target`. */

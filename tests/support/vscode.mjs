@@ -6,7 +6,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { arrives, BRIEFLY, retry } from "./gestures.mjs";
+import { arrives, BRIEFLY, POINTING, retry } from "./gestures.mjs";
 import { TOOLS, tool } from "./tools.mjs";
 import { PATIENCE_MS, until } from "./until.mjs";
 
@@ -180,7 +180,7 @@ class VsCode {
   /** `reveal` brings up a target that can go away by itself. It may be called more than once. */
   click(target, { reveal, arrival = "click", ...options } = {}) {
     return this.#repeat(target, reveal, () =>
-      arrives(target, arrival, () => target.click({ ...options, ...BRIEFLY })),
+      arrives(target, arrival, () => target.click({ ...options, ...POINTING })),
     );
   }
 
@@ -188,7 +188,7 @@ class VsCode {
   doubleClick(target, shows) {
     return this.#repeat(target, undefined, async () => {
       if (await shows.isVisible()) return true;
-      if (!(await arrives(target, "dblclick", () => target.dblclick(BRIEFLY)))) return false;
+      if (!(await arrives(target, "dblclick", () => target.dblclick(POINTING)))) return false;
       await shows.waitFor({ timeout: 3 * BRIEFLY.timeout });
       return true;
     });
@@ -217,7 +217,7 @@ class VsCode {
   /** Rests the pointer on `target` until the hover says `text`. A redraw closes a hover. */
   pointAt(target, text) {
     return this.#repeat(target, undefined, async () => {
-      await target.hover(BRIEFLY);
+      await target.hover(POINTING);
       await this.hover.filter({ hasText: text }).waitFor(BRIEFLY);
       return true;
     });
@@ -238,12 +238,13 @@ class VsCode {
 
   async #repeat(target, reveal, attempt) {
     if (!reveal) await target.waitFor();
-    let first = true;
+    let tries = 0;
     return retry(`${target}`, async () => {
+      const first = tries++ === 0;
       // Away from everything, which closes a hover that covers the target.
-      if (!first) await this.page.mouse.move(0, 0);
-      first = false;
+      if (!first || (!reveal && (await this.hover.count()) > 0)) await this.page.mouse.move(0, 0);
       await reveal?.();
+      if (!first) await target.scrollIntoViewIfNeeded(BRIEFLY);
       return attempt();
     });
   }
@@ -275,7 +276,7 @@ class VsCode {
   /** Some buttons show only under the pointer. */
   async #pressIn(container, name) {
     await container.waitFor();
-    const reveal = () => container.hover(BRIEFLY);
+    const reveal = () => container.hover(POINTING);
     await this.click(container.getByRole("button", { name }), { reveal });
   }
 
@@ -310,8 +311,10 @@ class VsCode {
   /** Right-clicks `target` and chooses an item, which may be in a submenu. */
   async choose(target, item, submenu) {
     await target.waitFor();
-    const open = () =>
-      arrives(target, "mousedown", () => target.click({ button: "right", ...BRIEFLY }));
+    const open = async () => {
+      await target.scrollIntoViewIfNeeded(BRIEFLY);
+      return arrives(target, "mousedown", () => target.click({ button: "right", ...POINTING }));
+    };
     await this.#chooseFromMenu(open, item, submenu);
   }
 
@@ -328,12 +331,12 @@ class VsCode {
       if (await menu.isVisible()) await this.page.keyboard.press("Escape");
       await this.page.mouse.move(0, 0);
       if (!(await open())) return false;
-      if (submenu) await this.page.getByRole("menuitem", { name: submenu }).hover(BRIEFLY);
-      await entry.hover(BRIEFLY);
+      if (submenu) await this.page.getByRole("menuitem", { name: submenu }).hover(POINTING);
+      await entry.hover(POINTING);
       await this.screenshot(`menu ${item}`);
       // An item starts to listen when its timer of 100 ms ends. This one ends after that.
       await this.page.evaluate("new Promise((end) => setTimeout(end, 100))");
-      return arrives(entry, "mouseup", () => entry.click(BRIEFLY));
+      return arrives(entry, "mouseup", () => entry.click(POINTING));
     });
   }
 
@@ -447,9 +450,14 @@ class VsCode {
 
   // Editors and terminals
 
-  /** The editor takes the pointer over at the press, so the line never sees a whole click. */
-  putCursor(line) {
-    return this.click(line, { arrival: "mousedown" });
+  /** Clicks the line with this text and number. */
+  putCursor(text, number) {
+    return retry(`the cursor to be on line ${number}`, async () => {
+      // The editor takes the pointer over at the press, so the line never sees a whole click.
+      await this.click(this.line(text), { arrival: "mousedown" });
+      await this.statusBar.getByText(`Ln ${number},`).waitFor(BRIEFLY);
+      return true;
+    });
   }
 
   typeInFile(text) {

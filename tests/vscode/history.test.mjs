@@ -343,7 +343,7 @@ test("history, blame and upkeep", async (t) => {
       await editor.click(hover.getByText("Show in Timeline"), { reveal });
       await editor.row(EDIT).and(editor.page.locator("[aria-selected=true]")).waitFor();
 
-      await editor.putCursor(editor.line("// Mine"));
+      await editor.putCursor("// Mine", 3);
       await gone(annotation.first());
       await blameLine("You")();
       await editor.keys(editor.text, "Escape");
