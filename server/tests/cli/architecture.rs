@@ -23,8 +23,8 @@ const OTHER_WRITERS: &[&str] = &[
     "agents",
     // A lane's own folder.
     "actions/lanes/make", "actions/lanes/remove",
-    // The demo's project, and what the person has named.
-    "cli/demo", "cli/export",
+    // The demo's project, and what the command line has named.
+    "cli/demo", "cli/export", "cli/man", "cli/tab",
 ];
 
 fn read(path: &str) -> String {
