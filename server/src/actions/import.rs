@@ -13,6 +13,9 @@ use crate::store::{Moment, Store};
 use crate::timeline::{Native, NativeId, Session, Thread};
 use crate::workspace::{LaneRow, Location, resolve};
 
+/// A transcript's last part and the mark of its end, so that the next is parsed in the meantime.
+const MESSAGES_AHEAD: usize = 2;
+
 #[derive(Debug, Default)]
 pub struct Imported {
     pub sessions: Vec<String>,
@@ -50,7 +53,7 @@ pub fn import(
     }
     thread::scope(|scope| {
         // One thread parses the next part while the worker stores the last.
-        let (sender, parts) = mpsc::sync_channel(0);
+        let (sender, parts) = mpsc::sync_channel(MESSAGES_AHEAD);
         let found = &found;
         scope.spawn(move || found.iter().try_for_each(|it| read_ahead(place, it, &sender)));
         for (done, each) in found.iter().enumerate() {

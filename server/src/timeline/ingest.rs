@@ -216,9 +216,13 @@ impl Ingest<'_> {
 
     fn join(&mut self, checkpoint: &mut Checkpoint, record: i64) -> Result<()> {
         checkpoint.record.get_or_insert(record);
+        self.move_to(checkpoint);
+        checkpoint.save(self.store)
+    }
+
+    fn move_to(&mut self, checkpoint: &Checkpoint) {
         self.thread.run = Some(checkpoint.run);
         self.thread.moment = self.thread.moment.max(checkpoint.before);
-        checkpoint.save(self.store)
     }
 
     /// The run that the thread is in. A transcript may begin in the middle of one.

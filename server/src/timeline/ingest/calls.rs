@@ -29,13 +29,20 @@ impl Ingest<'_> {
                         .iter()
                         .map(|path| self.lane.name(&self.locate(record, path)))
                         .collect();
-                    self.checkpoint(run, CheckpointKind::Tool, "")
-                        .for_call(self.store, call, self.recorded_in(), paths)?
-                        .insert(self.store)?
+                    Checkpoint {
+                        record: Some(id),
+                        ..self.checkpoint(run, CheckpointKind::Tool, "")
+                    }
+                    .for_call(self.store, call, self.recorded_in(), paths)?
+                    .insert(self.store)?
                 }
             };
         if self.thread.is_main() && call.inside.is_none() {
             Outcome::withdraw(self.store, checkpoint.run)?;
+        }
+        if checkpoint.record.is_some() && call.inside.is_none() {
+            self.move_to(&checkpoint);
+            return Ok(checkpoint.id);
         }
         // When it began is the better guide, since it may have outlasted its script.
         let is_placed = checkpoint.live && checkpoint.container != self.thread.container;
