@@ -64,6 +64,24 @@ fn windows_spellings(path: &str) -> Vec<String> {
     [all, with_slashes].concat()
 }
 
+/// A path as git's shell, Cygwin or WSL may write it.
+pub fn from_shell(path: &str) -> PathBuf {
+    drive_from_shell(path).filter(|_| cfg!(windows)).unwrap_or(path.into()).into()
+}
+
+fn drive_from_shell(path: &str) -> Option<String> {
+    let mut rests = ["/mnt/", "/cygdrive/", "/"].iter().filter_map(|top| path.strip_prefix(top));
+    let (drive, rest) = rests.next()?.split_once('/')?;
+    let is_drive = matches!(drive.as_bytes(), [letter] if letter.is_ascii_alphabetic());
+    is_drive.then(|| format!("{}:/{rest}", drive.to_uppercase()).replace('/', "\\"))
+}
+
+/// The file that the URL `file://HOST/PATH` names, where the system has such paths.
+pub fn on_host(host: &str, path: &str) -> Option<PathBuf> {
+    let is_share = cfg!(windows) && !matches!(host, "" | "localhost");
+    is_share.then(|| from_bytes(format!("//{host}{path}").as_bytes()).into())
+}
+
 /// Use it for `std::fs::canonicalize`, whose `\\?\` on Windows neither git nor the agents accept.
 #[expect(clippy::disallowed_methods)]
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
@@ -163,6 +181,14 @@ mod tests {
     fn a_windows_path_has_a_spelling_for_each_shell() {
         let expected = [r"C:\a\B", r"c:\a\B", "/c/a/B", "C:/a/B", "c:/a/B"];
         assert_eq!(windows_spellings(r"C:\a\B"), expected);
+    }
+
+    #[test]
+    fn a_shell_names_a_drive_by_one_letter() {
+        for path in ["/c/a/b", "/mnt/c/a/b", "/cygdrive/C/a/b"] {
+            assert_eq!(drive_from_shell(path).unwrap(), r"C:\a\b");
+        }
+        assert_eq!([drive_from_shell("/tmp/a"), drive_from_shell("c/a")], [None, None]);
     }
 
     #[test]

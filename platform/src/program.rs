@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::stat::{Kind, Stat};
+use crate::stat::{HAS_EXECUTABLE_BIT, Kind, Stat};
 
 /// Where the system keeps the path of the home folder.
 pub const HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
@@ -36,9 +36,9 @@ pub fn find_in(folder: &Path, name: &str) -> Option<PathBuf> {
 
 pub fn is_executable(path: &Path) -> bool {
     let Ok(stat) = Stat::of_target(path) else { return false };
-    let is_marked = match cfg!(windows) {
-        true => ends_in(path, "exe") || is_batch_file(path),
-        false => stat.permissions() & 0o111 != 0,
+    let is_marked = match HAS_EXECUTABLE_BIT {
+        true => stat.permissions() & 0o111 != 0,
+        false => ends_in(path, "exe") || is_batch_file(path),
     };
     is_marked && stat.kind() == Kind::File
 }

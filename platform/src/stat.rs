@@ -16,6 +16,11 @@ const COARSE_TIMESTAMP_LAG: Duration = Duration::from_secs(2);
 pub const SPECIAL: &str =
     if cfg!(windows) { "a symlink or junction" } else { "a pipe, socket or device" };
 
+pub const HAS_EXECUTABLE_BIT: bool = cfg!(unix);
+
+/// Whether a new file that takes another's name is given that file's time of birth, as on NTFS.
+pub const INHERITS_BIRTH: bool = cfg!(windows);
+
 /// While it stays the same, the content is taken to. It is stored packed, so its fields are fixed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stat {

@@ -3,10 +3,11 @@
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, Read};
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::buffer::spare_capacity;
 use rustix::fs::{Mode, OFlags};
+use rustix::io::Errno;
 use tempfile::NamedTempFile;
 
 use crate::stat::{Kind, Stat, nanoseconds};
@@ -14,6 +15,11 @@ use crate::stat::{Kind, Stat, nanoseconds};
 /// Follows no symlink, and does not hang if a pipe has taken a file's place.
 pub(crate) const PLAIN_READ: OFlags =
     OFlags::RDONLY.union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK).union(OFlags::CLOEXEC);
+
+/// The form of an absolute path in which every name means a file, and none a device.
+pub fn verbatim(path: &Path) -> PathBuf {
+    path.into()
+}
 
 pub(crate) fn stat(path: &Path) -> io::Result<Stat> {
     fs::symlink_metadata(path).map(|metadata| stat_of(&metadata))
@@ -68,6 +74,19 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
     file.read_exact_at(buffer, offset)
 }
 
+/// Use it for `File::sync_all`, which on macOS asks for more than a network volume can give.
+#[expect(clippy::disallowed_methods)]
+pub fn sync(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        Err(error)
+            if matches!(Errno::from_io_error(&error), Some(Errno::NOTSUP | Errno::NOTTY)) =>
+        {
+            Ok(rustix::fs::fsync(file)?)
+        }
+        synced => synced,
+    }
+}
+
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(mode))
 }
@@ -111,6 +130,6 @@ pub fn open_this_program() -> io::Result<File> {
 /// Puts `copy` in the place of a program that may be running.
 pub fn replace_program(copy: NamedTempFile, target: &Path) -> io::Result<()> {
     set_mode(copy.path(), 0o700)?;
-    copy.as_file().sync_all()?;
+    sync(copy.as_file())?;
     Ok(copy.into_temp_path().persist(target)?)
 }

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 use rustix::fs::{self as at, AtFlags, Dir, Mode, OFlags};
 use rustix::io::Errno;
 
-use crate::file::{PLAIN_READ, nanoseconds_of};
+use crate::file::{PLAIN_READ, nanoseconds_of, sync};
 use crate::path::from_bytes;
 use crate::stat::Stat;
 use crate::system;
@@ -116,7 +116,7 @@ impl Folder {
     pub fn set_mode(&self, name: &[u8], mode: u32) -> io::Result<()> {
         let file = self.read(name)?;
         at::fchmod(&file, Mode::from_raw_mode(mode as _))?;
-        if file.metadata()?.is_file() { file.sync_all() } else { Ok(()) }
+        if file.metadata()?.is_file() { sync(&file) } else { Ok(()) }
     }
 
     /// Renames `new` to `name` or, without it, removes that file. `is_unchanged` is asked at the
@@ -147,7 +147,7 @@ impl Folder {
 
     /// Makes its new and removed names durable.
     pub fn sync(&self) -> io::Result<()> {
-        match self.file.sync_all() {
+        match sync(&self.file) {
             // Some file systems cannot sync a folder.
             Err(error)
                 if matches!(Errno::from_io_error(&error), Some(Errno::INVAL | Errno::NOTSUP)) =>

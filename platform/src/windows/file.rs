@@ -34,7 +34,7 @@ const TICKS_UNTIL_1970: i64 = 116_444_736_000_000_000;
 const RETIRED: &str = "retired-";
 
 /// The form in which `nul` and `a.` are names like any other.
-pub(crate) fn verbatim(path: &Path) -> PathBuf {
+pub fn verbatim(path: &Path) -> PathBuf {
     let mut parts = path.components();
     let Some(Component::Prefix(prefix)) = parts.next() else { return path.into() };
     let mut full = OsString::from(r"\\?\");
@@ -127,6 +127,11 @@ pub fn read_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()
     file.seek(SeekFrom::End(0)).and(read)
 }
 
+#[expect(clippy::disallowed_methods)]
+pub fn sync(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     let path = verbatim(path);
     let metadata = fs::symlink_metadata(&path)?;
@@ -167,7 +172,7 @@ pub fn open_this_program() -> io::Result<File> {
 
 /// A running program can be renamed, but not replaced or removed.
 pub fn replace_program(copy: NamedTempFile, target: &Path) -> io::Result<()> {
-    copy.as_file().sync_all()?;
+    sync(copy.as_file())?;
     let (copy, folder) = (copy.into_temp_path(), target.parent().unwrap_or(target));
     if target.exists() {
         tempfile::Builder::new()

@@ -141,14 +141,26 @@ impl Folder {
 
     pub fn remove_folder(&self, name: &[u8]) -> io::Result<()> {
         let path = self.entry(name)?;
-        once_unlocked(|| fs::remove_dir(&path))
+        // OneDrive marks its folders read-only, which forbids nothing but this.
+        let marked = fs::symlink_metadata(&path)?.permissions();
+        let mut cleared = marked.clone();
+        #[expect(clippy::permissions_set_readonly_false, reason = "it is only a flag here")]
+        cleared.set_readonly(false);
+        if marked.readonly() {
+            fs::set_permissions(&path, cleared)?;
+        }
+        let removed = once_unlocked(|| fs::remove_dir(&path));
+        if removed.is_err() && marked.readonly() {
+            fs::set_permissions(&path, marked)?;
+        }
+        removed
     }
 
     /// NTFS can sync a folder. Other file systems refuse, and have no other way.
     pub fn sync(&self) -> io::Result<()> {
         let mut options = OpenOptions::new();
         let folder = options.write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(&self.path);
-        let _ = folder.and_then(|folder| folder.sync_all());
+        let _ = folder.and_then(|folder| file::sync(&folder));
         Ok(())
     }
 

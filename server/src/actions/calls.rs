@@ -168,8 +168,9 @@ pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> 
 /// No agent says when the person lets a call through. For a command, its process tells.
 pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
     const MIN_BYTES: usize = 4;
-    let (now, store) = (worker.tick(), worker.store());
-    for mut call in Checkpoint::all_open(store)? {
+    let now = worker.tick();
+    for mut call in Checkpoint::all_open(worker.store())? {
+        let store = worker.store();
         let is_waiting =
             call.status() == Some(CallStatus::Waiting) && call.effect() == Some(&Effect::Unknown);
         let Some(native) = Run::get(store, call.run)?.native.filter(|_| is_waiting) else {
@@ -188,7 +189,17 @@ pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
         if agent.is_some_and(|(agent, words)| process::has_started(agent.pid, words, age)) {
             call.set_status(CallStatus::Running);
             call.save(store)?;
-            claim(store, &call, now.minus(REPORTING_DELAY), Moment::END)?;
+            let began = now.minus(REPORTING_DELAY);
+            claim(store, &call, began, Moment::END)?;
+            // Or the scan at its end would give it what the watcher missed while it waited.
+            if worker.lane(call.lane)?.has_late_watcher() {
+                let circumstances = Circumstances {
+                    ending: Some(call.id),
+                    began: Some(began),
+                    ..Default::default()
+                };
+                worker.snapshot_with(call.lane, Depth::Call, BTreeSet::new(), &circumstances)?;
+            }
         }
     }
     Ok(())

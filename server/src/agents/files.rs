@@ -59,7 +59,7 @@ pub fn save_new(path: &Path, text: &str) -> Result<()> {
         create_private_folders(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(text.as_bytes())?;
-        file.as_file().sync_all()?;
+        turnback_platform::file::sync(file.as_file())?;
         file.persist_noclobber(path)?;
         Ok(())
     };

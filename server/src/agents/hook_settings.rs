@@ -242,7 +242,7 @@ pub fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
     if let Ok(metadata) = target.metadata() {
         file.as_file().set_permissions(metadata.permissions())?;
     }
-    file.as_file().sync_all()?;
+    turnback_platform::file::sync(file.as_file())?;
     file.persist(&target)?;
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use percent_encoding::percent_decode;
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::{
     DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
@@ -111,9 +112,13 @@ impl Service {
 }
 
 fn file(uri: &Uri) -> Option<std::path::PathBuf> {
-    uri.to_file_path()
-        .filter(|path| uri.scheme().as_str() == "file" && path.is_absolute())
-        .map(Into::into)
+    let shared = uri.authority().and_then(|authority| {
+        let [host, path] = [authority.host().as_bytes(), uri.path().as_str().as_bytes()];
+        let [host, path] = [host, path].map(|it| percent_decode(it).decode_utf8_lossy());
+        turnback_platform::path::on_host(&host, &path)
+    });
+    let path = shared.or_else(|| uri.to_file_path().map(Into::into));
+    path.filter(|path| uri.scheme().as_str() == "file" && path.is_absolute())
 }
 
 impl LanguageServer for Service {

@@ -139,7 +139,7 @@ fn key(home: &Home) -> Result<SigningKey> {
             getrandom::fill(&mut secret).map_err(std::io::Error::other)?;
             let mut file = tempfile::NamedTempFile::new_in(home.root())?;
             file.write_all(&secret)?;
-            file.as_file().sync_all()?;
+            turnback_platform::file::sync(file.as_file())?;
             match file.persist_noclobber(&path) {
                 Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => {
                     Err(failure.error)

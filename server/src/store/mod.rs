@@ -68,8 +68,6 @@ impl Store {
             store.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
         }
         store.connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
-        // On macOS, a plain sync leaves the data in the drive's cache.
-        store.connection.execute_batch("PRAGMA fullfsync = ON")?;
         store
             .connection
             .execute_batch("PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 0")?;
@@ -104,6 +102,8 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(128);
         // Otherwise SQLite compiles some statements anew for each value that is bound.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        // On macOS, a plain sync leaves the data in the drive's cache.
+        connection.execute_batch("PRAGMA fullfsync = ON")?;
         let (mover, memo) = Default::default();
         Ok(Self { mover, connection, path: path.to_owned(), memo })
     }

@@ -7,7 +7,7 @@ use std::{fs, io};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use turnback_platform::stat::{Stat, TIMESTAMP_LAG, nanoseconds};
+use turnback_platform::stat::{INHERITS_BIRTH, Stat, TIMESTAMP_LAG, nanoseconds};
 use turnback_platform::{file, path};
 
 use super::index::{Entry, Index, Updates};
@@ -285,8 +285,11 @@ impl<'a> Origins<'a> {
             Some((path, _)) => Origin::Renamed((*path).clone()),
             None => match copied_from() {
                 Some(path) => Origin::Renamed(path.clone()),
-                // NTFS gives a file that replaces another the other's time of birth.
-                None if old.is_some_and(|old| old.stat.born == new.stat.born) => Origin::Written,
+                None if old.is_some_and(|old| INHERITS_BIRTH && old.stat.born == new.stat.born)
+                    && new.stat.modified >= self.horizon =>
+                {
+                    Origin::Written
+                }
                 None if (1..self.horizon).contains(&new.stat.born) && !new.stat.linked => {
                     Origin::MovedIn
                 }

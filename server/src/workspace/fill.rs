@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use turnback_platform::file::{create_symlink, set_mode};
+use turnback_platform::file::{create_symlink, set_mode, verbatim};
 use turnback_platform::path::{is_possible, other_spelling};
 
 use super::{LanePath, State};
@@ -20,7 +20,7 @@ pub fn fill(store: &Store, root: &Path, files: &BTreeMap<LanePath, State>) -> Re
     for (path, state) in files {
         let is_possible = is_possible(path.as_bytes());
         let (path, content) = (
-            path.on_disk(root),
+            verbatim(&path.on_disk(root)),
             state.content().map(|id| store.get(id)).transpose()?.unwrap_or_default(),
         );
         let write = || match state {
@@ -47,9 +47,9 @@ pub fn fill(store: &Store, root: &Path, files: &BTreeMap<LanePath, State>) -> Re
 }
 
 pub fn remove_folder(root: &Path) -> Result<()> {
-    let removed = match fs::remove_dir_all(root) {
+    let removed = match fs::remove_dir_all(verbatim(root)) {
         Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            open_up(root).and_then(|()| fs::remove_dir_all(root))
+            open_up(root).and_then(|()| fs::remove_dir_all(verbatim(root)))
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         removed => removed,

@@ -18,7 +18,7 @@ use super::{Git, HeadMove, LanePath, State, reflog};
 use crate::error::Result;
 use crate::store::Moment;
 use crate::store::Store;
-use turnback_platform::stat::Stat;
+use turnback_platform::stat::{HAS_EXECUTABLE_BIT, Stat};
 
 /// Each names the commit that is being brought in, while git waits for conflicts to be resolved.
 const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/stopped-sha"];
@@ -298,7 +298,7 @@ impl GitVersion {
             State::File { content, mode } => (store.get(content)?, mode),
             _ => (Vec::new(), 0o644),
         };
-        let mode = match (mode & 0o100 != 0, executable) {
+        let mode = match (mode & 0o100 != 0, executable && HAS_EXECUTABLE_BIT) {
             (false, true) => mode | (mode & 0o444) >> 2,
             (true, false) => mode & !0o111,
             _ => mode,

@@ -43,6 +43,11 @@ impl Location {
         Self { root: root.to_owned(), project: project.unwrap_or_else(|| root.to_owned()) }
     }
 
+    /// By `git worktree lock`.
+    pub fn is_locked(&self) -> bool {
+        git_folder(&self.root).is_some_and(|git| git.join("locked").exists())
+    }
+
     /// In the home folder or `/`, only the paths that file tools name are captured.
     pub fn is_named_only(&self) -> bool {
         is_too_wide(&self.root)

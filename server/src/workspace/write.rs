@@ -8,6 +8,7 @@ use std::path::Path;
 use std::thread;
 
 use bstr::ByteSlice;
+use turnback_platform::file;
 use turnback_platform::folder::{Folder, Owner};
 use turnback_platform::path::{from_bytes, other_spelling, root_length};
 use turnback_platform::stat::{Kind, Stat};
@@ -58,7 +59,7 @@ impl<'a> Writer<'a> {
                 prepared.insert(path.clone(), owner);
             }
         }
-        let synced = sync_together(&files, File::sync_all);
+        let synced = sync_together(&files, file::sync);
         self.prepared = if synced.is_ok() { prepared } else { HashMap::new() };
     }
 
@@ -117,7 +118,7 @@ impl<'a> Writer<'a> {
             State::File { .. } if self.prepared.get(path) == Some(&owner) => {}
             State::File { content, mode } => {
                 self.remove_temporary(folder, path);
-                self.create(folder, path, content, mode, owner)?.sync_all()?;
+                file::sync(&self.create(folder, path, content, mode, owner)?)?;
             }
             State::Folder { mode } => {
                 folder.create_folder(&temporary)?;

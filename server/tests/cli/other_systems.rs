@@ -2,7 +2,9 @@
 //!
 //! The tests of case hold on either kind of file system. `TMPDIR` chooses it.
 
-use crate::support::{Sandbox, assert_contains};
+use turnback_protocol::CallStatus;
+
+use crate::support::{Sandbox, assert_contains, wait_for};
 
 fn with_late_watcher() -> Sandbox {
     let sandbox = Sandbox::with_files(&[("a", "old\n"), ("b", "old\n"), ("mine", "old\n")]);
@@ -43,6 +45,30 @@ fn without_a_barrier_a_rollback_sees_an_edit_that_nothing_reported() {
 
     assert_eq!(sandbox.read("c/mine"), "the person's\n");
     assert!(!sandbox.exists("c/d"));
+}
+
+#[test]
+fn without_a_barrier_an_edit_made_while_a_command_waited_for_permission_stays() {
+    let sandbox = with_late_watcher();
+    let mut agent = sandbox.agent();
+    agent.prompt("Edit");
+    let call = agent.begin_shell("echo approved-at-last > a");
+    agent.ask_permission(&call);
+    sandbox.write("mine", "the person's\n");
+    sandbox.let_age("mine");
+
+    // The test stands for the agent, so this looks like the command.
+    let mut command = sandbox.command("sh");
+    let command = command.args(["-c", "read -r _; : echo approved-at-last"]).spawn().unwrap();
+    wait_for("the approval to be noticed", || {
+        sandbox.timeline().checkpoints().any(|it| it.status == Some(CallStatus::Running))
+    });
+    sandbox.wait(command);
+    agent.finish_shell(call);
+    agent.stop("Done.");
+
+    sandbox.back();
+    assert_eq!(["a", "mine"].map(|it| sandbox.read(it)), ["old\n", "the person's\n"]);
 }
 
 #[test]

@@ -30,6 +30,12 @@ pub fn delete_lane(
         ));
     }
     require_only_its_own(worker, &lane)?;
+    if Location::at(&lane.row.root).is_locked() {
+        return Err(Error::bad_input(
+            format!("The worktree {} is locked", lane.row.root.display()),
+            "If it is no longer needed, run `git worktree unlock` on it first.",
+        ));
+    }
     require_rest(worker, &lane)?;
     let now = worker.snapshot(lane.row.id, Depth::Full)?;
     let files = files_at(worker, lane.row.id, now)?;
@@ -65,10 +71,6 @@ pub fn delete_lane(
 
     let head = Commits::open(&lane.row.root).map(|git| git.head());
     let git = Git::at(&project);
-    if head.is_some() {
-        // Git refuses a worktree that is locked.
-        git.run(&[&"worktree", &"remove", &"--force", &lane.row.root])?;
-    }
     remove_lane_folder(worker, &lane)?;
     let lane = mark_deleted(worker, &lane, now)?;
 
@@ -187,20 +189,22 @@ pub(super) fn discard(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
 fn remove_from_disk(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
     let project = worker.project.root.clone();
     let git = Git::at(&project);
-    // Either may not have been made yet.
-    let _ = git.run(&[&"worktree", &"remove", &"--force", &"--force", &lane.row.root]);
+    remove_lane_folder(worker, lane)?;
     if let Some(branch) = &lane.details.branch {
         // A branch that has moved on from where it was made holds someone's work.
         for commit in &lane.details.made_at {
             let _ = git.run(&[&"update-ref", &"-d", &format!("refs/heads/{branch}"), commit]);
         }
     }
-    remove_lane_folder(worker, lane)
+    Ok(())
 }
 
 fn remove_lane_folder(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
     worker.unload(lane.row.id);
     remove_folder(&lane.row.root)?;
+    // Git is left only its records, if it has any, since on Windows it would empty a junction's target.
+    let git = Git::at(&worker.project.root);
+    let _ = git.run(&[&"worktree", &"remove", &"--force", &"--force", &lane.row.root]);
     worker.project.home.unlink_copy(&lane.row.root);
     if lane.details.forked {
         // The folder of all lanes goes with the last one.

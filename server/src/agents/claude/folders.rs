@@ -54,8 +54,11 @@ pub fn transcripts(environment: &Environment, root: &Path) -> Vec<PathBuf> {
     let Ok(home) = home(environment) else { return Vec::new() };
     let mut prefix = dashed(&real_path(root));
     prefix.truncate(MAX_NAME);
+    // On Windows the drive's letter comes in either case.
+    prefix.make_ascii_lowercase();
     let projects = children(&home.join("projects")).filter(|project| {
-        let rest = project.file_name().and_then(|name| name.to_str()?.strip_prefix(&prefix));
+        let name = project.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let rest = name.strip_prefix(&prefix);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-') || prefix == "-")
     });
     let mut transcripts: Vec<_> = projects

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use turnback_platform::path::from_shell;
+
 use super::{HOME_VARIABLE, NAME, SESSIONS_VARIABLE, TITLE};
 use crate::agents::files::{self, children, is_json_lines, real_path};
 use crate::agents::{Environment, json, program};
@@ -20,11 +22,11 @@ pub fn program(environment: &Environment) -> Option<PathBuf> {
     program::find(environment, NAME, &[".local/bin", ".npm-global/bin", ".bun/bin"])
 }
 
-/// Pi takes `~` for the home folder in every path.
+/// Pi takes `~` for the home folder in every path, and on Windows `/c/` for a drive.
 pub fn expand(path: &str, home: Option<&str>) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), home) {
         (Ok(rest), Some(home)) => Path::new(home).join(rest),
-        _ => path.into(),
+        _ => from_shell(path),
     }
 }
 
