@@ -111,6 +111,14 @@ pub fn resolve(path: &Path) -> PathBuf {
     settled.unwrap_or(path)
 }
 
+/// The same, but a symlink at its end means itself.
+pub fn resolve_above(path: &Path) -> PathBuf {
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) => resolve(folder).join(name),
+        None => resolve(path),
+    }
+}
+
 fn follow_links(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::from("/");
     let mut rest = path.to_owned();

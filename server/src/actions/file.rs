@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use super::Place;
 use crate::error::Result;
 use crate::store::{ObjectId, Store};
-use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location, State, resolve, unspell};
+use crate::workspace::{
+    Depth, LaneId, LanePath, LaneRow, Location, State, resolve, resolve_above, unspell,
+};
 
 pub struct File {
     /// `None` where nothing has been recorded.
@@ -23,11 +25,7 @@ impl Place {
 
     /// A symlink means itself.
     pub fn file(&self, spelled: &str) -> Result<File> {
-        let path = self.root.join(unspell(spelled));
-        self.current(match path.parent().zip(path.file_name()) {
-            Some((folder, name)) => resolve(folder).join(name),
-            None => resolve(&path),
-        })
+        self.current(resolve_above(&self.root.join(unspell(spelled))))
     }
 
     fn current(&self, on_disk: PathBuf) -> Result<File> {

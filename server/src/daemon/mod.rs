@@ -71,8 +71,9 @@ fn lock(home: &Home) -> Result<Option<File>> {
             Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
         }
     }
+    // A client shows only this line.
     Err(Error::failed(format!(
-        "Another daemon holds {} and does not answer",
+        "Another daemon holds {} and does not answer. End the last process that its log names",
         home.lock().display()
     )))
 }

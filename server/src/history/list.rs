@@ -16,7 +16,7 @@ use super::{Event, EventId, Links, Query, dates};
 use crate::error::{Error, Result};
 use crate::store::{Json, Moment, Store};
 use crate::timeline::{LaneRecord, Session, issue};
-use crate::workspace::{LanePath, LaneRow, resolve, unspell};
+use crate::workspace::{LanePath, LaneRow, resolve_above, unspell};
 
 /// A filter with its names looked up.
 pub struct Filter {
@@ -127,11 +127,7 @@ fn kind(name: &str) -> Result<EventType> {
 
 /// A file has the same name in every lane.
 pub fn name_in_lane(store: &Store, root: &Path, typed: &str) -> Result<LanePath> {
-    let path = root.join(unspell(typed));
-    let path = path
-        .parent()
-        .zip(path.file_name())
-        .map_or(path.clone(), |(folder, name)| resolve(folder).join(name));
+    let path = resolve_above(&root.join(unspell(typed)));
     let roots = LaneRow::all(store)?.into_iter().map(|lane| lane.root).chain([root.to_owned()]);
     let inside = roots.filter_map(|root| Some(LanePath::new(path.strip_prefix(root).ok()?)));
     Ok(inside.min_by_key(|path| path.as_bytes().len()).unwrap_or_else(|| LanePath::new(&path)))

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::write::{GROUP, Writer};
 use super::{Git, Lane, LaneId, LanePath, LaneRow, State};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::store::{Packed, Store};
 
 /// Lets its owner write in a folder, whatever mode the folder is to have in the end.
@@ -55,7 +55,10 @@ impl Lane {
         // Nothing is overwritten unless the store is seen to give it back.
         for write in writes {
             if let Some(content) = write.from.content() {
-                store.get(content).could_not(|| format!("save the present {}", write.path))?;
+                store.get(content).map_err(|error| Error {
+                    message: format!("Could not save the present {}: {error}", write.path),
+                    ..error
+                })?;
             }
         }
         std::fs::create_dir_all(self.root())
@@ -114,7 +117,7 @@ impl Lane {
             let reversed = reverse(&root, store, &journal);
             Ok(match reversed {
                 Ok(()) => format!(
-                    "A rollback in {} was cut short, and has been taken back.",
+                    "A rollback, landing or undo in {} was cut short, and has been taken back.",
                     root.display()
                 ),
                 Err(error) => {
@@ -147,7 +150,7 @@ fn reverse(root: &Path, store: &Store, journal: &Journal) -> Result<()> {
         writer.sweep(&step.path);
         let undone = writer.step(&step.path, step.to, step.from);
         failure = failure.and(undone.map(drop).could_not(|| {
-            format!("put {} back after an unfinished rollback", step.path.on_disk(root).display())
+            format!("put {} back after an unfinished write", step.path.on_disk(root).display())
         }));
     }
     failure.and(writer.sync().could_not(|| format!("sync {}", root.display())))

@@ -17,7 +17,9 @@ use super::location::git_folder;
 use super::rules::Rules;
 use super::walk::{Findings, Kind, Walk};
 use super::watch::Watcher;
-use super::{Difference, GitMove, Head, LanePath, Location, Skip, State, Wake, resolve};
+use super::{
+    Difference, GitMove, Head, LanePath, Location, Skip, State, Wake, resolve, resolve_above,
+};
 use crate::config;
 use crate::error::{Context, Result};
 use crate::store::{Json, Moment, Store, row_id};
@@ -235,10 +237,7 @@ impl Lane {
 
     /// The lane's name for an absolute path. Symlinks above it are followed; it may itself be one.
     pub fn name(&self, path: &Path) -> LanePath {
-        let path = match path.parent().zip(path.file_name()) {
-            Some((folder, name)) => resolve(folder).join(name),
-            None => resolve(path),
-        };
+        let path = resolve_above(path);
         let inside = path.strip_prefix(self.root()).ok();
         let inside = inside.map(|inside| LanePath::new(&as_listed(self.root(), inside)));
         let inside =

@@ -32,5 +32,5 @@ pub use path::{LanePath, unspell};
 pub use reflog::{HeadMove, head_moves};
 pub use rules::Ignores;
 pub use state::{Skip, State};
-pub use turnback_platform::path::resolve;
+pub use turnback_platform::path::{resolve, resolve_above};
 pub use turnback_platform::watch::{News, Wake};

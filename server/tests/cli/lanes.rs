@@ -416,6 +416,19 @@ fn deleting_names_a_staged_version_and_spares_loose_commits_and_a_lane_inside() 
 }
 
 #[test]
+fn a_locked_worktree_is_not_deleted() {
+    let (sandbox, ..) = worked_in();
+    let lane = new_lane(&sandbox, &["other"]);
+    let before = picture(&lane);
+    sandbox.sh(&format!("git worktree lock {}", lane.root));
+
+    let refusal = sandbox.refused(&["lane", "delete", "other", "--yes"]);
+
+    assert_contains(&refusal.hint, "git worktree unlock");
+    picture(&lane).assert_same_as(&before);
+}
+
+#[test]
 fn a_folder_that_took_a_lanes_place_is_not_deleted() {
     let (sandbox, ..) = worked_in();
     let root = new_lane(&sandbox, &["other"]).root;
