@@ -27,7 +27,12 @@ function runHook(payload) {
   if (Date.now() < restingUntil) return "";
   return new Promise((resolve) => {
     // In a process group of its own, it outlives the Ctrl-C that it is to report.
-    const options = { cwd: "/", detached: true, windowsHide: true, stdio: ["pipe", "pipe", "ignore"] };
+    const options = {
+      cwd: "/",
+      detached: true,
+      windowsHide: true,
+      stdio: ["pipe", "pipe", "ignore"],
+    };
     const hook = spawn(HOOK[0], HOOK.slice(1), options);
     let output = "";
     const deadline = setTimeout(() => {

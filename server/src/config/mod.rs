@@ -1,7 +1,8 @@
 //! The user's `config.toml`. Every key is optional, and a mistake costs its own key only.
 //!
-//! A key with a mistake may be one that keeps a secret out or history in. So no default stands in
-//! where it could capture or remove more than the person has allowed.
+//! A key with a mistake may be one that keeps a secret out or history in. So clean-up waits, and
+//! every exclusion that is known stays. Recording goes on even so: a file that was captured by
+//! mistake can be forgotten, and one that was not captured cannot be had back.
 
 mod keys;
 mod syntax;
@@ -124,8 +125,6 @@ pub struct Capture {
     pub max_call_bytes: u64,
     /// Without the watcher, every snapshot scans the whole lane.
     pub watch: bool,
-    /// Some of `exclude` could not be read, so any path that is not yet captured may be meant.
-    pub excludes_in_doubt: bool,
 }
 
 impl Default for Capture {
@@ -137,7 +136,6 @@ impl Default for Capture {
             max_ignored_file_bytes: 1 << 20,
             max_call_bytes: 1 << 30,
             watch: true,
-            excludes_in_doubt: false,
         }
     }
 }
@@ -161,32 +159,40 @@ impl Config {
     /// `agents` are the names that `[agents]` may have.
     pub fn load(home: &Home, agents: &[&str]) -> Self {
         let (file, copy) = (home.config(), home.root().join("last-good-config.toml"));
-        let bytes = match fs::read(&file) {
-            Ok(bytes) => bytes,
+        let read = match fs::read(&file) {
             // A link that leads nowhere is a file that cannot be read.
             Err(error) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => {
                 let _ = fs::remove_file(copy);
                 return Self::default();
             }
+            read => read,
+        };
+        let last_good = fs::read(&copy).unwrap_or_default();
+        let earlier = || Self::parse(&last_good, agents, Capture::default()).capture;
+        let bytes = match read {
+            Ok(bytes) => bytes,
             Err(error) => {
                 let mistake = Mistake {
                     line: None,
                     cause: format!("it cannot be read: {error}"),
                     step: "Make it a file that you can read, or remove it.".into(),
-                    harm: Harm::HidesExclusions,
+                    harm: Harm::LosesKey,
                 };
-                return Self { file, mistakes: vec![mistake], ..Self::default() }.cautious();
+                return Self {
+                    file,
+                    capture: earlier(),
+                    mistakes: vec![mistake],
+                    ..Self::default()
+                };
             }
         };
         let config = Self::parse(&bytes, agents, Capture::default());
-        let last_good = fs::read(&copy).unwrap_or_default();
         if config.first_harmful().is_none() {
             // Without the copy, a later mistake falls back on an earlier one, or on the defaults.
             let _ = (last_good != bytes).then(|| replace(&copy, &bytes));
             return Self { file, ..config };
         }
-        let earlier = Self::parse(&last_good, agents, Capture::default()).capture;
-        Self { file, ..Self::parse(&bytes, agents, earlier) }.cautious()
+        Self { file, ..Self::parse(&bytes, agents, earlier()) }.cautious()
     }
 
     pub fn project(&self, root: &Path) -> Option<&ProjectSettings> {
@@ -204,13 +210,10 @@ impl Config {
     /// Each mistake with its line and a next step, and then what waits for them.
     pub fn problems(&self) -> Vec<String> {
         let mistakes = self.mistakes.iter().map(|it| format!("{}. {}", self.locate(it), it.step));
-        let waiting = self.first_harmful().map(|_| match self.capture.excludes_in_doubt {
-            true => {
-                "nothing is cleaned up, and a new path is captured only if a file tool names it"
-            }
-            false => "nothing is cleaned up",
+        let waiting = self.first_harmful().map(|_| {
+            "Until config.toml is mended nothing is cleaned up, and recording goes on without the keys that are wrong."
         });
-        mistakes.chain(waiting.map(|it| format!("Until config.toml is mended, {it}."))).collect()
+        mistakes.chain(waiting.map(String::from)).collect()
     }
 
     /// `capture` has the values of the keys that `bytes` do not give.
@@ -224,10 +227,8 @@ impl Config {
 
     fn cautious(mut self) -> Self {
         for mistake in &self.mistakes {
-            match &mistake.harm {
-                Harm::None | Harm::LosesKey => {}
-                Harm::LosesExclusions(patterns) => self.capture.exclude.extend_from_slice(patterns),
-                Harm::HidesExclusions => self.capture.excludes_in_doubt = true,
+            if let Harm::LosesExclusions(patterns) = &mistake.harm {
+                self.capture.exclude.extend_from_slice(patterns);
             }
         }
         self

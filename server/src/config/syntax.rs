@@ -5,7 +5,7 @@
 
 use toml::de::DeTable;
 
-use super::table::{Harm, Mistake, line_at, means_exclude};
+use super::table::{Harm, Mistake, line_at};
 
 /// A file with more is not read any further.
 const MAX_MISTAKES: usize = 10;
@@ -19,7 +19,7 @@ pub fn sound_part(bytes: &[u8]) -> (String, Vec<Mistake>) {
             line: Some(line_at(bytes, offset)),
             cause: "this is not UTF-8".into(),
             step: "Save the file in that encoding.".into(),
-            harm: Harm::HidesExclusions,
+            harm: Harm::LosesKey,
         };
         return (String::new(), vec![mistake]);
     }
@@ -32,12 +32,11 @@ pub fn sound_part(bytes: &[u8]) -> (String, Vec<Mistake>) {
         let next = (start + 1..lines.len()).find(|&index| is_next(lines[index]));
         let end = next.filter(|_| mistakes.len() + 1 < MAX_MISTAKES).unwrap_or(lines.len());
         let (line, cause) = fault(&lines[..end]).unwrap_or_default();
-        let hides = speaks_of_exclusions(&lines[start..end].concat());
         mistakes.push(Mistake {
             line: Some(line.max(start + 1)),
             cause,
             step: "Correct its TOML syntax.".into(),
-            harm: if hides { Harm::HidesExclusions } else { Harm::LosesKey },
+            harm: Harm::LosesKey,
         });
         lines[start..end].fill("\n");
     }
@@ -50,12 +49,6 @@ fn fault(lines: &[&str]) -> Option<(usize, String)> {
     let error = DeTable::parse(&text).err()?;
     let offset = error.span().map_or(text.len(), |span| span.start);
     Some((line_at(text.as_bytes(), offset).min(lines.len()), error.message().into()))
-}
-
-fn speaks_of_exclusions(text: &str) -> bool {
-    let without_comments = text.split(['\n', '\r']).flat_map(|line| line.split('#').next());
-    let is_gap = |character: char| !character.is_alphabetic() && character != '-';
-    without_comments.flat_map(|line| line.split(is_gap)).any(means_exclude)
 }
 
 fn is_header(line: &str) -> bool {

@@ -24,8 +24,6 @@ pub enum Harm {
     LosesKey,
     /// These seem to be meant for `exclude`.
     LosesExclusions(Vec<String>),
-    /// Something seems to be meant for `exclude`, and there is no telling what.
-    HidesExclusions,
 }
 
 /// A key that nobody has asked for by the end is a mistake.
@@ -182,7 +180,7 @@ pub fn line_at(text: &[u8], offset: usize) -> usize {
 }
 
 /// Whether a person who wrote this key may well have meant `exclude`.
-pub fn means_exclude(key: &str) -> bool {
+fn means_exclude(key: &str) -> bool {
     let key = key.to_lowercase();
     let distance = |word| strsim::damerau_levenshtein(&key, word);
     key.contains("exclu")
@@ -194,15 +192,10 @@ pub fn means_exclude(key: &str) -> bool {
 fn harm_of(key: &str, value: &Value) -> Harm {
     let mut patterns = Vec::new();
     collect_exclusions(value.get_ref(), means_exclude(key), &mut patterns);
-    match patterns.into_iter().collect::<Option<Vec<_>>>() {
-        None => Harm::HidesExclusions,
-        Some(patterns) if patterns.is_empty() => Harm::LosesKey,
-        Some(patterns) => Harm::LosesExclusions(patterns),
-    }
+    if patterns.is_empty() { Harm::LosesKey } else { Harm::LosesExclusions(patterns) }
 }
 
-/// Gives `None` for each that is no sound pattern.
-fn collect_exclusions(value: &DeValue, is_meant: bool, found: &mut Vec<Option<String>>) {
+fn collect_exclusions(value: &DeValue, is_meant: bool, found: &mut Vec<String>) {
     match value {
         DeValue::Table(table) => table.iter().for_each(|(key, value)| {
             collect_exclusions(value.get_ref(), is_meant || means_exclude(key.get_ref()), found);
@@ -211,7 +204,7 @@ fn collect_exclusions(value: &DeValue, is_meant: bool, found: &mut Vec<Option<St
             list.iter().for_each(|item| collect_exclusions(item.get_ref(), is_meant, found));
         }
         _ if !is_meant => {}
-        other => found.push(other.as_str().filter(|it| fault_of(it).is_none()).map(String::from)),
+        other => found.extend(other.as_str().filter(|it| fault_of(it).is_none()).map(String::from)),
     }
 }
 

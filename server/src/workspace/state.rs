@@ -38,7 +38,6 @@ pub enum Skip {
     /// Never stored as a state: see [`State::in_store`].
     Removed,
     Forgotten,
-    MayBeExcluded,
 }
 
 impl State {
@@ -115,7 +114,6 @@ impl Skip {
             Self::OtherLane => "another worktree",
             Self::TooLarge => "over the size limit for a file, 64 MiB by default",
             Self::OverBudget => "over the limit for one call's changes, 1 GiB by default",
-            Self::MayBeExcluded => "`exclude` in config.toml cannot be read",
             Self::Unreadable => "unreadable",
             Self::Special => turnback_platform::stat::SPECIAL,
             Self::Unrecorded => "there is no snapshot",

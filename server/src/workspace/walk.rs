@@ -234,7 +234,6 @@ impl Walk<'_> {
         }
         let captured = known
             .is_some_and(|entry| entry.state.is_captured() && entry.state.is_folder() == is_folder);
-        let doubt = self.rules.config.excludes_in_doubt.then_some(Skip::MayBeExcluded);
         let wanted = (captured && self.keep_captured)
             || self.index.is_loose(path)
             || self.named.contains(path);
@@ -242,14 +241,13 @@ impl Walk<'_> {
             let skip = match wanted || self.named.range(path.contents()).next().is_some() {
                 true if self.index.is_loose(path) => None,
                 true => self.rules.is_other_lane(path).then_some(Skip::OtherLane),
-                false => self.rules.folder(path).or(doubt.filter(|_| !captured)),
+                false => self.rules.folder(path),
             };
             return skip.map_or(Kind::Folder, Kind::Skipped);
         }
         let limits = &self.rules.config;
         match if wanted { Ruling::Capture } else { self.rules.file(path) } {
             Ruling::Skip(skip) => Kind::Skipped(skip),
-            _ if doubt.is_some() && !wanted && !captured => Kind::Skipped(Skip::MayBeExcluded),
             _ if is_symlink => Kind::Symlink,
             Ruling::IfSmallText if is_file && stat.size <= limits.max_ignored_file_bytes => {
                 Kind::FileIfText

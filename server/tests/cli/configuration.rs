@@ -133,7 +133,7 @@ fn every_kind_of_mistake_names_its_line_and_a_step_and_costs_no_other_key() {
             assert_eq!(problems.len(), 1, "{text}: {problems:#?}");
             assert_contains(&problems[0], &format!("config.toml, line {line}: "));
             assert_contains(&problems[0], words);
-            assert!(!config.background.packs && !config.capture.excludes_in_doubt, "{text}");
+            assert!(!config.background.packs, "{text}");
             let project = config.project(scratch.project());
             assert!(project.is_none_or(|it| *it == ProjectSettings::default()), "{text}");
             assert_eq!(config.retention().is_ok(), text.trim().starts_with("[projects"), "{text}");
@@ -170,12 +170,12 @@ fn what_is_meant_for_exclude_is_left_out_wherever_it_stands() {
     ] {
         let capture = Scratch::new().load(text).capture;
         assert_eq!(capture.exclude, ["keys/"], "{text}");
-        assert!(capture.include.is_empty() && !capture.excludes_in_doubt, "{text}");
+        assert!(capture.include.is_empty(), "{text}");
     }
 }
 
 #[test]
-fn exclusions_that_cannot_be_read_put_every_new_path_in_doubt() {
+fn exclusions_that_cannot_be_read_are_those_of_the_last_good_file() {
     let utf16: Vec<_> = "[capture]".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let files: [&[u8]; 7] = [
         b"[capture]\nexclude = [keys/]",
@@ -187,9 +187,11 @@ fn exclusions_that_cannot_be_read_put_every_new_path_in_doubt() {
         &utf16,
     ];
     for bytes in files {
-        let config = Scratch::new().load_bytes(bytes);
+        let scratch = Scratch::new();
+        scratch.load("[capture]\nexclude = ['old/']");
+        let config = scratch.load_bytes(bytes);
         assert_contains(&config.problems()[0], ", line ");
-        assert!(config.capture.excludes_in_doubt && config.retention().is_err(), "{config:?}");
+        assert!(config.capture.exclude == ["old/"] && config.retention().is_err(), "{config:?}");
     }
 }
 
@@ -227,31 +229,17 @@ fn recording_goes_on_past_a_mistake_which_is_shown_until_it_is_mended() {
 }
 
 #[test]
-fn a_file_that_cannot_be_read_lets_nothing_new_in_and_nothing_out() {
-    let sandbox = Sandbox::with_files(&[("src/a", "old\n")]);
-    let mut first = sandbox.agent();
-    first.run("Look", |agent| agent.read("src/a"));
-    first.end();
-    sandbox.sh(&format!("ln -s moved-away {FILE}"));
-    for path in ["key", "src/key", "keys/live"] {
-        sandbox.write(path, "the secret\n");
-    }
+fn a_file_that_cannot_be_read_stops_clean_up_and_not_recording() {
+    let sandbox = Sandbox::with_files(&[("keys/live", "the secret\n")]);
+    sandbox.write(FILE, "[capture]\nexclude = ['keys/']\n");
+    sandbox.status();
+    sandbox.sh(&format!("ln -sf moved-away {FILE}"));
+    sandbox.write("src/a", "the only copy\n");
 
-    let mut agent = sandbox.agent();
-    agent.run("Work", |agent| (agent.shell("rm src/a"), agent.write("docs/b", "new\n")));
+    sandbox.agent().run("Work", |agent| agent.shell("rm -r src"));
     sandbox.back();
 
-    assert_eq!((&*sandbox.read("src/a"), sandbox.exists("docs/b")), ("old\n", false));
+    assert_eq!(sandbox.read("src/a"), "the only copy\n");
     assert!(!sandbox.store_holds("the secret"));
-    let status = sandbox.status();
-    let gaps: Vec<_> = status.gaps.iter().flat_map(|gap| gap.path.as_deref()).collect();
-    assert_eq!(gaps, ["key", "keys", "src/key"]);
-    assert_contains(&status.gaps[0].reason, "config.toml");
-    assert_contains(&status.problems[1].message, "only if a file tool names it");
     assert_contains(&sandbox.refused(&["gc"]).message, "cannot be read");
-
-    sandbox.sh(&format!("rm {FILE}"));
-    agent.run("Remove", |agent| agent.shell("rm -r keys"));
-    sandbox.go(&["revert", "run:2"]);
-    assert_eq!(sandbox.read("keys/live"), "the secret\n");
 }
