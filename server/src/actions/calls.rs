@@ -189,13 +189,12 @@ pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
         if agent.is_some_and(|(agent, words)| process::has_started(agent.pid, words, age)) {
             call.set_status(CallStatus::Running);
             call.save(store)?;
-            let began = now.minus(REPORTING_DELAY);
-            claim(store, &call, began, Moment::END)?;
+            claim(store, &call, now.minus(REPORTING_DELAY), Moment::END)?;
             // Or the scan at its end would give it what the watcher missed while it waited.
             if worker.lane(call.lane)?.has_late_watcher() {
                 let circumstances = Circumstances {
                     ending: Some(call.id),
-                    began: Some(began),
+                    began: Some(worker.tick().minus(REPORTING_DELAY)),
                     ..Default::default()
                 };
                 worker.snapshot_with(call.lane, Depth::Call, BTreeSet::new(), &circumstances)?;

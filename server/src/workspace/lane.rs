@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use rayon::prelude::*;
@@ -18,13 +18,12 @@ use super::rules::Rules;
 use super::walk::{Findings, Kind, Walk};
 use super::watch::Watcher;
 use super::{
-    Difference, GitMove, Head, LanePath, Location, Skip, State, Wake, resolve, resolve_above,
+    Difference, GitMove, LaneId, LanePath, LaneRow, Location, Skip, State, Wake, resolve,
+    resolve_above,
 };
 use crate::config;
 use crate::error::{Context, Result};
-use crate::store::{Json, Moment, Store, row_id};
-
-row_id!(LaneId);
+use crate::store::{Json, Moment, Store};
 
 /// How much of one path is stored in a row of [`Depth::Waiting`] snapshots. They follow every
 /// write, so without a limit a growing log would fill the disk.
@@ -32,63 +31,6 @@ const WAITING_BYTES: u64 = 16 << 20;
 
 /// What each version of a small file counts as.
 const LEAST_VERSION_BYTES: u64 = WAITING_BYTES / 256;
-
-/// What the store knows of a lane, without loading its files.
-#[derive(Debug, Clone)]
-pub struct LaneRow {
-    pub id: LaneId,
-    pub root: PathBuf,
-    /// The moment of the first snapshot.
-    pub since: Option<Moment>,
-}
-
-impl LaneRow {
-    pub fn all(store: &Store) -> Result<Vec<Self>> {
-        store.rows("SELECT id, root, since FROM lanes", [], Self::read)
-    }
-
-    pub fn get(store: &Store, id: LaneId) -> Result<Self> {
-        let row = store.row("SELECT id, root, since FROM lanes WHERE id = ?", [id], Self::read)?;
-        Ok(row.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
-    }
-
-    pub fn find(store: &Store, root: &Path) -> Result<Option<Self>> {
-        store.row(
-            "SELECT id, root, since FROM lanes WHERE root = ?",
-            [LanePath::new(root)],
-            Self::read,
-        )
-    }
-
-    pub fn find_or_add(store: &Store, root: &Path) -> Result<LaneId> {
-        match Self::find(store, root)? {
-            Some(lane) => Ok(lane.id),
-            None => store
-                .insert("INSERT INTO lanes (root) VALUES (?)", [LanePath::new(root)])
-                .map(LaneId),
-        }
-    }
-
-    fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
-        let root = row.get::<_, LanePath>(1)?.as_path().into_owned();
-        Ok(Self { id: row.get(0)?, root, since: row.get(2)? })
-    }
-
-    /// What a path holds in the newest snapshot.
-    pub fn state(store: &Store, lane: LaneId, path: &LanePath) -> Result<State> {
-        let is_named_only = Location::at(&Self::get(store, lane)?.root).is_named_only();
-        Ok(Index::load_above(store, lane, is_named_only, path)?.state(path))
-    }
-
-    /// Where git's HEAD stood at a moment.
-    pub fn head_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<Head>> {
-        store.row(
-            "SELECT commit_id, branch FROM heads WHERE lane = ? AND at <= ? ORDER BY at DESC LIMIT 1",
-            params![lane, moment],
-            |row| Ok(Head { commit: row.get(0)?, branch: row.get(1)? }),
-        )
-    }
-}
 
 /// How hard a snapshot looks. Where the watcher's events may come late, only [`Depth::Tool`] and
 /// [`Depth::Waiting`] go by them, and the others look at everything.

@@ -1,0 +1,68 @@
+//! Lanes as the store has them, which can be read without loading their files.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::params;
+
+use super::index::Index;
+use super::{Head, LanePath, Location, State};
+use crate::error::Result;
+use crate::store::{Moment, Store, row_id};
+
+row_id!(LaneId);
+
+#[derive(Debug, Clone)]
+pub struct LaneRow {
+    pub id: LaneId,
+    pub root: PathBuf,
+    /// The moment of the first snapshot.
+    pub since: Option<Moment>,
+}
+
+impl LaneRow {
+    pub fn all(store: &Store) -> Result<Vec<Self>> {
+        store.rows("SELECT id, root, since FROM lanes", [], Self::read)
+    }
+
+    pub fn get(store: &Store, id: LaneId) -> Result<Self> {
+        let row = store.row("SELECT id, root, since FROM lanes WHERE id = ?", [id], Self::read)?;
+        Ok(row.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn find(store: &Store, root: &Path) -> Result<Option<Self>> {
+        store.row(
+            "SELECT id, root, since FROM lanes WHERE root = ?",
+            [LanePath::new(root)],
+            Self::read,
+        )
+    }
+
+    pub fn find_or_add(store: &Store, root: &Path) -> Result<LaneId> {
+        match Self::find(store, root)? {
+            Some(lane) => Ok(lane.id),
+            None => store
+                .insert("INSERT INTO lanes (root) VALUES (?)", [LanePath::new(root)])
+                .map(LaneId),
+        }
+    }
+
+    fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
+        let root = row.get::<_, LanePath>(1)?.as_path().into_owned();
+        Ok(Self { id: row.get(0)?, root, since: row.get(2)? })
+    }
+
+    /// What a path holds in the newest snapshot.
+    pub fn state(store: &Store, lane: LaneId, path: &LanePath) -> Result<State> {
+        let is_named_only = Location::at(&Self::get(store, lane)?.root).is_named_only();
+        Ok(Index::load_above(store, lane, is_named_only, path)?.state(path))
+    }
+
+    /// Where git's HEAD stood at a moment.
+    pub fn head_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<Head>> {
+        store.row(
+            "SELECT commit_id, branch FROM heads WHERE lane = ? AND at <= ? ORDER BY at DESC LIMIT 1",
+            params![lane, moment],
+            |row| Ok(Head { commit: row.get(0)?, branch: row.get(1)? }),
+        )
+    }
+}
