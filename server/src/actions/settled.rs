@@ -4,10 +4,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
-use turnback_platform::stat::Stat;
+use turnback_platform::stat::{Kind, Stat, nanoseconds};
 
 use crate::error::Result;
 use crate::store::Store;
@@ -21,9 +21,8 @@ pub struct Stamp(Stat);
 impl Stamp {
     /// `None` for a transcript that is recent, or no file. Take it before reading.
     pub fn of(transcript: &Path) -> Option<Self> {
-        let file = transcript.metadata().ok().filter(|file| file.is_file())?;
-        let is_old = file.modified().ok()?.elapsed().ok()? > SETTLING_TIME;
-        is_old.then(|| Stat::of_target(transcript).ok().map(Self))?
+        let stat = Stat::of_target(transcript).ok().filter(|stat| stat.kind() == Kind::File)?;
+        (stat.modified < nanoseconds(SystemTime::now() - SETTLING_TIME)).then_some(Self(stat))
     }
 }
 

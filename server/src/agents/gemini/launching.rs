@@ -27,8 +27,9 @@ const PROMPT_THEN_OPEN: &str = r#""$0" --resume "$1" --prompt="$2"; exec "$0" --
 
 /// Gemini CLI takes a threshold for compaction from its settings only.
 pub fn launch(environment: &Environment, session: &Written, cwd: &Path, start: &Start) -> Launch {
-    let (shell, scripted) = (process::shell(), for_script(folders::program(environment), NAME));
-    let program = folders::program(environment).unwrap_or_else(|| NAME.into());
+    let found = folders::program(environment);
+    let (shell, scripted) = (process::shell(), for_script(found.clone(), NAME));
+    let program = found.unwrap_or_else(|| NAME.into());
     let (program, id) = (&*program.to_string_lossy(), session.session.as_str());
     let prompt = as_text(start);
     let (option, is_empty) =
