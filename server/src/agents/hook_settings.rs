@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use turnback_platform::shell::Shell;
+use turnback_platform::stat::Stat;
 
 use super::json::{self, items};
 use super::json_text::{JsonText, without_comments};
@@ -243,6 +244,21 @@ pub fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
         file.as_file().set_permissions(metadata.permissions())?;
     }
     turnback_platform::file::sync(file.as_file())?;
-    file.persist(&target)?;
-    Ok(())
+    if !Stat::at(&target).is_ok_and(|stat| stat.linked) {
+        file.persist(&target)?;
+        return Ok(());
+    }
+    // A rename would part it from its other names. Should this write fail, the copy has the text.
+    write_in_place(&target, text).map_err(|cause| match file.keep() {
+        Ok((_, copy)) => io::Error::other(format!("{cause}. Its text is in {}", copy.display())),
+        Err(_) => cause,
+    })
+}
+
+/// The file is never empty in between, which an agent would take for having no settings.
+fn write_in_place(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = fs::File::options().write(true).open(path)?;
+    file.write_all(text.as_bytes())?;
+    file.set_len(text.len() as u64)?;
+    turnback_platform::file::sync(&file)
 }

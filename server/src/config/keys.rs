@@ -1,11 +1,11 @@
 //! The keys that the file may have, and the values that each takes.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::table::Table;
 use super::{
     AgentSettings, Automation, Capture, CompactWhen, Config, ProjectSettings, Retention, Trigger,
-    seconds,
+    in_home, seconds,
 };
 
 /// SQLite refuses a value of a gigabyte.
@@ -73,8 +73,8 @@ fn retention(table: &mut Table, retention: &mut Retention) {
 }
 
 fn project_folder(name: &str, projects: &Table) -> Option<PathBuf> {
-    let path = Path::new(name);
-    let (cause, step) = match turnback_platform::path::canonical(path) {
+    let path = in_home(name).unwrap_or_else(|| name.into());
+    let (cause, step) = match turnback_platform::path::canonical(&path) {
         _ if !path.is_absolute() => {
             ("is not an absolute path", "Write the whole path of the project's main folder.")
         }

@@ -5,6 +5,7 @@
 //! mistake can be forgotten, and one that was not captured cannot be had back.
 
 mod keys;
+mod pattern;
 mod syntax;
 mod table;
 
@@ -14,6 +15,7 @@ use std::io::{self, ErrorKind, Write};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
+pub use self::pattern::in_home;
 use self::table::{Harm, Mistake, Table};
 use crate::error::{Error, Result};
 use crate::home::Home;

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::ops::{Range, RangeInclusive};
 
-use ignore::gitignore::GitignoreBuilder;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+
+use super::pattern::{fault_of, tidy, why_unmatched};
 
 type Value<'a> = Spanned<DeValue<'a>>;
 
@@ -109,9 +110,14 @@ impl<'a> Table<'a> {
         })?;
         let if_sound = |item: &Value| {
             let pattern = item.get_ref().as_str()?;
-            let Some(fault) = fault_of(pattern) else { return Some(pattern.into()) };
-            let cause = format!("{pattern:?} is not a pattern: {fault}");
-            self.note(item.span(), cause, "Write it as in `.gitignore`.", harm_of(key, item));
+            if let Some(fault) = fault_of(pattern) {
+                let cause = format!("{pattern:?} is not a pattern: {fault}");
+                self.note(item.span(), cause, "Write it as in `.gitignore`.", harm_of(key, item));
+                return None;
+            }
+            let meant = tidy(pattern);
+            let Some((why, step)) = why_unmatched(&meant) else { return Some(meant) };
+            self.note(item.span(), format!("{pattern:?} can never match: {why}"), step, Harm::None);
             None
         };
         Some(list.iter().filter_map(if_sound).collect())
@@ -204,13 +210,6 @@ fn collect_exclusions(value: &DeValue, is_meant: bool, found: &mut Vec<String>) 
             list.iter().for_each(|item| collect_exclusions(item.get_ref(), is_meant, found));
         }
         _ if !is_meant => {}
-        other => found.extend(other.as_str().filter(|it| fault_of(it).is_none()).map(String::from)),
-    }
-}
-
-fn fault_of(pattern: &str) -> Option<String> {
-    match GitignoreBuilder::new("").allow_unclosed_class(false).add_line(None, pattern).err()? {
-        ignore::Error::Glob { err, .. } => Some(err),
-        other => Some(other.to_string()),
+        other => found.extend(other.as_str().filter(|it| fault_of(it).is_none()).map(tidy)),
     }
 }

@@ -9,7 +9,9 @@ use dashmap::DashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git::Tracked;
+use super::git_excludes::excludes_file;
 use super::location::{common_folder, git_folder};
+use super::patterns::for_lane;
 use super::{LanePath, Location, Skip};
 use crate::config::Capture;
 
@@ -29,6 +31,8 @@ pub struct Rules {
     /// Turnback's own folder, which may lie in the lane.
     private: PathBuf,
     include: Gitignore,
+    /// The patterns of `include`, read as paths. The folders above them are entered.
+    included_paths: Vec<LanePath>,
     exclude: Gitignore,
     scopes: DashMap<LanePath, Arc<Scope>>,
     /// By folder and file, with the text. These outlast the scopes, since compiling one is slow.
@@ -62,11 +66,23 @@ struct Scope {
 
 impl Rules {
     pub fn new(location: Location, config: Capture, private: PathBuf) -> Self {
-        let matcher =
-            |patterns: &[String]| matcher(&location.root, patterns.iter().map(String::as_str));
-        let (include, exclude) = (matcher(&config.include), matcher(&config.exclude));
+        let patterns = [&config.include, &config.exclude].map(|it| for_lane(it, &location));
+        let as_path = |pattern: &String| LanePath::new(Path::new(pattern.trim_start_matches('/')));
+        let included_paths = patterns[0].iter().map(as_path).collect();
+        let [include, exclude] =
+            patterns.map(|patterns| matcher(&location.root, patterns.iter().map(String::as_str)));
         let (scopes, compiled, tracked) = Default::default();
-        Self { location, config, private, include, exclude, scopes, compiled, tracked }
+        Self {
+            location,
+            config,
+            private,
+            include,
+            included_paths,
+            exclude,
+            scopes,
+            compiled,
+            tracked,
+        }
     }
 
     /// Whether a change of `path` may change the rules for its folder.
@@ -130,9 +146,7 @@ impl Rules {
         }
         let above = self.scope(&path.parent().unwrap_or_default());
         let skip = self.left_out(&above, path)?;
-        let leads_to_include = self.config.include.iter().any(|pattern| {
-            LanePath::new(Path::new(pattern.trim_start_matches('/'))).below(path).is_some()
-        });
+        let leads_to_include = self.included_paths.iter().any(|it| it.below(path).is_some());
         let tracked = self.configured(path, true).is_none()
             && above.repository.as_ref().is_some_and(|git| git.has_folder(path));
         (!leads_to_include && !tracked).then_some(skip)
@@ -186,8 +200,7 @@ impl Rules {
         }
         if let Some(git) = git_folder(&on_disk) {
             let shared = common_folder(&git).unwrap_or_else(|| git.clone());
-            let files =
-                [Some(shared.join("info/exclude")), ignore::gitignore::gitconfig_excludes_path()];
+            let files = [Some(shared.join("info/exclude")), excludes_file(&on_disk, &git, &shared)];
             scope.ignores =
                 files.iter().flatten().filter_map(|file| self.read(&on_disk, file)).collect();
             let new = || Arc::new(Tracked::new(folder.clone(), &git));

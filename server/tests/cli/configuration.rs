@@ -104,7 +104,7 @@ fn every_kind_of_mistake_names_its_line_and_a_step_and_costs_no_other_key() {
         ("[capture]\ninclude = [\n'a',\n'[z-a]',\n]", 4, "is not a pattern: invalid range"),
         ("[capture]\ninclude = ['a[b']", 2, "Write it as in `.gitignore`."),
         ("\n[agents.claud]", 2, "`claud` is not known in `agents`. Choose from: claude, codex,"),
-        ("\n[projects.'~/shop']", 2, "`~/shop` is not an absolute path. Write the whole path"),
+        ("\n[projects.'shop']", 2, "`shop` is not an absolute path. Write the whole path"),
         ("\n[projects.'/no/such/folder']", 2, "is not a folder. Correct the path"),
         ("[PROJECT]\nlane-setup = ['npm']", 2, "`lane-setup` must be text. Put it in quotes."),
         ("[PROJECT]\npull-request-seconds = 0", 2, "from 1 to 31536000."),
@@ -242,4 +242,58 @@ fn a_file_that_cannot_be_read_stops_clean_up_and_not_recording() {
     assert_eq!(sandbox.read("src/a"), "the only copy\n");
     assert!(!sandbox.store_holds("the secret"));
     assert_contains(&sandbox.refused(&["gc"]).message, "cannot be read");
+}
+
+#[test]
+fn a_pattern_that_can_never_match_is_named() {
+    for pattern in ["", "#notes", "../keys", "keys/../../live", ".git/config"] {
+        let config = Scratch::new().load(&format!("[capture]\nexclude = ['a', '{pattern}']"));
+        assert_eq!(config.problems().len(), 1);
+        assert_contains(&config.problems()[0], &format!("line 2: {pattern:?} can never match: "));
+        assert_eq!(config.capture.exclude, ["a"]);
+    }
+}
+
+#[test]
+fn a_path_is_understood_as_it_would_be_typed_in_a_shell() {
+    let sandbox = Sandbox::new();
+    sandbox.set_variable("HOME", sandbox.outside(""));
+    sandbox.sh("ln -s project ../link");
+    let secrets = ["dot", "whole", "linked", "tilde", "deep/any", "keys/live.pem"];
+    for path in secrets.iter().chain(&["sub/dot", "data/seed/a", "data/other"]) {
+        sandbox.write(path, format!("the text of {path}"));
+    }
+    sandbox.write(".gitignore", "data/\n");
+    let (whole, linked) = (sandbox.path("whole"), sandbox.outside("link/linked"));
+    let config = format!(
+        "[capture]\ninclude = ['~/project/data/seed/']\n\
+         exclude = ['./dot', {whole:?}, {linked:?}, '~/project/tilde', '~/**/any', '~/*/keys/*.pem']\n\
+         [projects.'~/project']"
+    );
+    sandbox.write(FILE, config);
+
+    sandbox.turnback(&["checkpoint"]).exits(0);
+
+    let is_stored = |path| sandbox.store_holds(&format!("the text of {path}"));
+    assert_eq!(secrets.map(is_stored), [false; 6]);
+    assert_eq!(["sub/dot", "data/seed/a", "data/other"].map(is_stored), [true, true, false]);
+    assert_eq!(sandbox.status().problems, []);
+}
+
+#[test]
+fn a_repositorys_own_excludes_file_takes_the_place_of_the_users() {
+    let sandbox = Sandbox::new();
+    sandbox.commit();
+    sandbox.write("../home/.config/git/ignore", "usual/\n");
+    sandbox.write("../home/ours", "own/\n");
+    sandbox.sh("git config core.excludesFile '~/ours'");
+    sandbox.write("usual/a", "in the usual folder");
+    sandbox.write("own/a", "in the own folder");
+
+    sandbox.turnback(&["checkpoint"]).exits(0);
+
+    assert_eq!(sandbox.sh("git status --short"), "?? usual/\n");
+    assert!(
+        sandbox.store_holds("in the usual folder") && !sandbox.store_holds("in the own folder")
+    );
 }

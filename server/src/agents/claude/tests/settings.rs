@@ -155,6 +155,18 @@ fn a_linked_file_stays_linked_and_keeps_its_mode() {
 }
 
 #[test]
+fn a_hard_linked_file_keeps_both_its_names() {
+    let home = Home::with_claude("2.1.358");
+    let (settings, other) = (home.write(SETTINGS, "{}"), home.path("dotfile.json"));
+    fs::hard_link(&settings, &other).unwrap();
+    home.install();
+    assert!(fs::read_to_string(&other).unwrap().contains("PreToolUse"));
+    Claude.uninstall(&home.environment).unwrap();
+    assert_eq!(fs::read_to_string(&other).unwrap().trim(), "{}");
+    assert_eq!(fs::read_dir(home.path(".claude")).unwrap().count(), 1);
+}
+
+#[test]
 fn a_file_that_makes_no_sense_is_refused_and_left_alone() {
     for (text, cause) in [
         (&b"{\n  \"a\": 1,\n}"[..], "line 3"),
