@@ -24,6 +24,8 @@ pub mod store;
 
 mod words;
 
+pub mod shell;
+
 pub mod workspace;
 
 mod timeline;

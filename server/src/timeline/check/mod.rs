@@ -1,6 +1,5 @@
 //! Whether the tests passed at a checkpoint. In doubt there is no verdict, since people roll back to one.
 
-mod command;
 mod report;
 
 use std::path::Path;
@@ -8,10 +7,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{Check, EventType};
 
-use self::command::TestCommand;
 use self::report::Report;
 use super::{Call, CallResult, CallStatus, Checkpoint, Note, Timeline};
 use crate::error::Result;
+use crate::shell::{Line, TestCommand};
 use crate::store::{Store, Word};
 
 /// What agents answer in place of the output of a command that has not finished.
@@ -27,7 +26,8 @@ pub struct Tests {
 
 impl Tests {
     pub(super) fn run_by(call: &Call, root: &Path) -> Option<Self> {
-        let command = call.is_command.then(|| TestCommand::in_line(&call.subject, root))??;
+        let line = call.is_command.then(|| Line::parse(&call.subject))?;
+        let command = TestCommand::in_line(&line, root)?;
         Some(Self { command, report: None })
     }
 

@@ -4,6 +4,8 @@ use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 
+use super::{Command, Line};
+
 const RUNNERS: &[&str] =
     &["pytest", "py.test", "jest", "vitest", "mocha", "rspec", "ctest", "phpunit", "tox", "nox"];
 
@@ -18,7 +20,7 @@ const TOOLS: &[&str] = &[
 #[rustfmt::skip]
 const WRAPPERS: &[&str] = &[
     "env", "time", "timeout", "nice", "exec", "npx", "bunx", "uv", "uvx", "poetry", "pipenv", "pdm",
-    "hatch", "bundle", "run", "then", "do", "{",
+    "hatch", "bundle", "run",
 ];
 
 const INTERPRETERS: &[&str] = &["sh", "bash", "zsh", "python", "node", "ruby"];
@@ -49,52 +51,53 @@ pub struct TestCommand {
 
 impl TestCommand {
     /// `root` is the folder of the lane.
-    pub fn in_line(line: &str, root: &Path) -> Option<Self> {
-        let commands = split(line);
-        let is_harmless = |it: &Simple| {
-            let is_it = |known: &&[&str]| it.words.iter().take(known.len()).eq(known.iter());
-            HARMLESS.iter().any(is_it) || Self::of(&it.words, root).is_some()
+    pub fn in_line(line: &Line, root: &Path) -> Option<Self> {
+        let commands = &line.commands;
+        let is_harmless = |command: &Command| {
+            let words = texts(command);
+            HARMLESS.iter().any(|known| words.starts_with(known)) || Self::of(&words).is_some()
         };
         let found = commands.iter().enumerate().filter_map(|(index, command)| {
-            let own = Self::of(&command.words, root)?;
-            let exit_tells = own.exit_tells && commands[index..].iter().all(|it| it.exit_counts);
-            let vouches = own.vouches
-                && !commands[..index].iter().any(|it| it.leaves(root))
-                && commands[index + 1..].iter().all(is_harmless);
-            Some(Self { exit_tells, vouches, ..own })
+            Some(Self {
+                is_sure: Self::of(&texts(command))?,
+                exit_tells: commands[index..].iter().all(|it| it.exit_counts),
+                vouches: is_inside(command, root) && commands[index + 1..].iter().all(is_harmless),
+            })
         });
         // Of several, the one whose failure could be missed decides.
         found.min_by_key(|command| (!command.is_sure, command.vouches, command.exit_tells))
     }
 
-    fn of(words: &[String], root: &Path) -> Option<Self> {
+    pub(super) fn is_run_by(command: &Command) -> bool {
+        Self::of(&texts(command)) == Some(true)
+    }
+
+    /// Whether the command surely runs tests, or only may.
+    fn of(words: &[&str]) -> Option<bool> {
         let is_lead = |word: &str| {
             WRAPPERS.contains(&word)
                 || word.contains('=')
                 || word.starts_with(|it: char| it == '-' || it.is_ascii_digit())
         };
         let start = words.iter().position(|word| !is_lead(word))?;
-        let (path, arguments) = (&words[start], &words[start + 1..]);
+        let (path, arguments) = (words[start], &words[start + 1..]);
         let program =
             path.rsplit('/').next()?.trim_end_matches(|it: char| "0123456789.".contains(it));
-        let has = |wanted: &str| arguments.iter().any(|word| word == wanted);
-        let mut plain = arguments.iter().filter(|word| !word.starts_with(['-', '+']));
+        let has = |wanted: &str| arguments.contains(&wanted);
+        let mut plain = arguments.iter().copied().filter(|word| !word.starts_with(['-', '+']));
         let is_sure = match program {
             _ if INTERPRETERS.contains(&program) => match plain.next() {
                 _ if has("--test") => true,
-                Some(line) if program.ends_with("sh") && (has("-c") || has("-lc")) => {
-                    return Self::in_line(line, root);
-                }
                 Some(module) if has("-m") => {
                     (module == "unittest" || is_runner(module)).then_some(true)?
                 }
-                Some(_) if has("-c") || has("-e") => return None,
+                Some(_) if has("-c") || has("-lc") || has("-e") => return None,
                 script => is_test_script(script?)?,
             },
             _ if RUNNERS.contains(&program) => true,
             "make" if has("-n") => return None,
             _ if TOOLS.contains(&program) => {
-                let is_test = |task: &&String| {
+                let is_test = |task: &&str| {
                     ["test", "tests", "t", "nextest"]
                         .contains(&task.split(':').next().unwrap_or(task))
                         || is_runner(task)
@@ -102,19 +105,19 @@ impl TestCommand {
                 let tasks: Vec<_> = plain.take(3).collect();
                 let is_other = !["cargo", "go"].contains(&program);
                 match tasks.iter().position(is_test) {
-                    Some(at) => tasks[..at].iter().all(|it| {
-                        ["run", "exec", "dlx", "clean"].contains(&it.as_str()) && is_other
-                    }),
+                    Some(at) => tasks[..at]
+                        .iter()
+                        .all(|it| ["run", "exec", "dlx", "clean"].contains(it) && is_other),
                     None => is_other.then_some(false)?,
                 }
             }
             _ if path.contains('/') => is_test_script(path)?,
             _ => return None,
         };
-        let is_option_or_task = |(at, word): &(usize, &String)| *at == 0 || word.starts_with('-');
+        let is_option_or_task = |(at, word): &(usize, &&str)| *at == 0 || word.starts_with('-');
         let mut telling = arguments.iter().enumerate().filter(is_option_or_task);
-        let runs_none = telling.any(|(_, word)| RUNS_NONE.contains(&word.as_str()));
-        (!runs_none).then_some(Self { is_sure, exit_tells: true, vouches: true })
+        let runs_none = telling.any(|(_, word)| RUNS_NONE.contains(word));
+        (!runs_none).then_some(is_sure)
     }
 }
 
@@ -134,68 +137,14 @@ fn is_test_script(path: &str) -> Option<bool> {
     (is_sure || may).then_some(is_sure)
 }
 
-struct Simple {
-    words: Vec<String>,
-    /// It ends the line, or `&&` follows it.
-    exit_counts: bool,
+fn texts(command: &Command) -> Vec<&str> {
+    command.words.iter().map(|word| word.text.as_str()).collect()
 }
 
-impl Simple {
-    fn leaves(&self, root: &Path) -> bool {
-        let is_inside = |to: &String| {
-            let path = root.join(to);
-            !to.starts_with(['~', '$', '-'])
-                && path.starts_with(root)
-                && path.components().all(|part| part != Component::ParentDir)
-        };
-        ["cd", "pushd"].contains(&self.words[0].as_str())
-            && !self.words.get(1).is_some_and(is_inside)
-    }
-}
-
-/// The simple commands of a shell's line, without the text of here-documents.
-fn split(line: &str) -> Vec<Simple> {
-    let mut commands = Vec::new();
-    let mut add = |text: &str, exit_counts| {
-        let words = shlex::split(text).unwrap_or_default();
-        commands.extend((!words.is_empty()).then_some(Simple { words, exit_counts }));
-    };
-    let line = line.trim_end().trim_end_matches(';');
-    let bytes = line.as_bytes();
-    let (mut start, mut at, mut quote, mut document) = (0, 0, None, None);
-    while let Some(&byte) = bytes.get(at) {
-        let next = bytes.get(at + 1).copied();
-        let is_redirection = next == Some(b'>') || bytes[..at].ends_with(b">");
-        let mut length = 1;
-        match byte {
-            b'\\' if quote != Some(b'\'') => length = 2,
-            _ if quote == Some(byte) => quote = None,
-            _ if quote.is_some() => {}
-            b'\'' | b'"' => quote = Some(byte),
-            b'<' if next == Some(b'<') => {
-                let rest = line[at + 2..].trim_start_matches(['-', ' ', '\'', '"']);
-                let mut words = rest.split(|it: char| !it.is_alphanumeric() && it != '_');
-                (document, length) = (words.next().filter(|end| !end.is_empty()), 2);
-            }
-            b'&' if is_redirection => {}
-            b'&' | b'|' | b';' | b'\n' | b'(' | b')' => {
-                let is_and = byte == b'&' && next == Some(b'&');
-                let closes_line = byte == b')' && next.is_none();
-                add(&line[start..at], is_and || closes_line);
-                length += usize::from(is_and);
-                if let Some(end) = document.take_if(|_| byte == b'\n') {
-                    let mut lines = line[at + 1..].split_inclusive('\n');
-                    let text = lines.by_ref().take_while(|line| line.trim() != end);
-                    length += text.map(str::len).sum::<usize>();
-                }
-                start = at + length;
-            }
-            _ => {}
-        }
-        at += length;
-    }
-    add(line.get(start..).unwrap_or_default(), true);
-    commands
+fn is_inside(command: &Command, root: &Path) -> bool {
+    command.folder.as_ref().map(|folder| root.join(folder)).is_some_and(|folder| {
+        folder.starts_with(root) && folder.components().all(|part| part != Component::ParentDir)
+    })
 }
 
 #[cfg(test)]
@@ -205,7 +154,7 @@ mod tests {
     #[track_caller]
     fn check(expected: Option<(bool, bool)>, lines: &[&str]) {
         for line in lines {
-            let found = TestCommand::in_line(line, Path::new("/shop"))
+            let found = TestCommand::in_line(&Line::parse(line), Path::new("/shop"))
                 .map(|it| (it.is_sure, it.exit_tells));
             assert_eq!(found, expected, "{line}");
         }
@@ -247,7 +196,8 @@ mod tests {
 
     #[test]
     fn tests_vouch_only_for_the_files_that_the_line_leaves_in_its_lane() {
-        let vouches = |line| TestCommand::in_line(line, Path::new("/shop")).unwrap().vouches;
+        let vouches =
+            |line| TestCommand::in_line(&Line::parse(line), Path::new("/shop")).unwrap().vouches;
         for line in ["cd /shop/api && pytest | tail", "git stash pop; jest && git commit -m x"] {
             assert!(vouches(line), "{line}");
         }

@@ -1,0 +1,16 @@
+//! Reads an agent's command line, without running any of it.
+//!
+//! What is read here is evidence. It is never a reason to skip recording what changed, and a line
+//! that cannot be read may do anything.
+
+mod file_programs;
+mod line;
+mod programs;
+mod reach;
+mod tasks;
+mod test_command;
+mod words;
+
+pub use line::{Command, Line};
+pub use reach::{Action, Reach, Target};
+pub use test_command::TestCommand;
