@@ -14,10 +14,14 @@ export class Terminal {
     this.#started = sandbox.start("script", ["-qec", command, "/dev/null"], options);
   }
 
-  /** Waits for `text` to be drawn, after the last key that was sent. */
+  /**
+   * Waits for `text` to be drawn, after the last key that was sent. Spaces do not count, since
+   * some programs move the cursor instead.
+   */
   async shows(text) {
     const drawn = () => stripVTControlCharacters(this.#started.stdout.slice(this.#seen));
-    await until(`the terminal to show "${text}"`, () => drawn().includes(text)).catch((error) => {
+    const isShown = () => drawn().replaceAll(" ", "").includes(text.replaceAll(" ", ""));
+    await until(`the terminal to show "${text}"`, isShown).catch((error) => {
       throw new Error(`${error.message}. It shows:\n${drawn().slice(-3000)}`);
     });
   }
@@ -25,5 +29,18 @@ export class Terminal {
   press(keys) {
     this.#seen = this.#started.stdout.length;
     this.#started.stdin.write(keys);
+  }
+
+  /** Types a message and sends it. An Enter that came with the text would count as pasted. */
+  async send(text, key = "\r") {
+    this.press(text);
+    await this.shows(text);
+    this.press(key);
+  }
+
+  /** As when its tab is closed: the program is hung up on, and what it has detached lives on. */
+  async close() {
+    process.kill(this.#started.pid, "SIGKILL");
+    await this.#started.exited;
   }
 }

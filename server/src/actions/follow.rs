@@ -145,6 +145,9 @@ fn act(worker: &mut Worker, native: &Native, signal: Signal) -> Result<()> {
             record::end(worker, native, Ending::Interrupted)
         }
         Signal::Interrupted(_) => Ok(()),
+        Signal::PromptDelivered { prompt, may_be_thinking } => {
+            record::queued::delivered(worker, native, prompt, may_be_thinking)
+        }
         Signal::SubagentInterrupted(thread, moment) => {
             record::interrupt_subagent(worker, native, thread, moment)
         }

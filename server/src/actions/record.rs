@@ -1,11 +1,14 @@
 //! Records the life of sessions and runs. Any event may come twice, late, or not at all.
 
+pub(super) mod queued;
+
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use rusqlite::params;
 use turnback_protocol::{Process, RunOutcome};
 
+use self::queued::Arrival;
 use super::hook::Waiter;
 use super::{Worker, calls, follow};
 use crate::agents;
@@ -68,6 +71,7 @@ pub fn event(
             source.native.background |= background;
             source.native.save(store)?;
             calls::report(worker, &mut source, call, result, *duration, &event.cwd)?;
+            queued::note_end_of_call(worker, &source, &call.id)?;
         }
         HookKind::BatchEnded(batch) => calls::end_batch(worker, &mut source, batch, &event.cwd)?,
         HookKind::Replied(text) => reply(worker, &mut source, text)?,
@@ -188,13 +192,20 @@ fn prompt(
             Checkpoint::select(store, alone, [source.native.run])?.pop()
         }
     };
-    let id = id.filter(|_| same.is_none());
+    let in_known_turn = id.is_some() && same.is_some();
+    let id = id.filter(|_| !in_known_turn);
     if same.is_some_and(|same| !same.live || same.summary == headline(text)) {
         return activate(worker, source).map(drop);
     }
     waiter.deliver(&mut source.native.notice);
-    end(worker, &source.native, Ending::Superseded)?;
-    fail_compaction(worker, &source.native, Checkpoint::UNFINISHED)?;
+    match queued::arrival(worker, source, in_known_turn)? {
+        Arrival::Queued => return source.native.save(worker.store()),
+        Arrival::BehindCalls => queued::leave_calls_running(worker, source)?,
+        Arrival::Delivered => {
+            end(worker, &source.native, Ending::Superseded)?;
+            fail_compaction(worker, &source.native, Checkpoint::UNFINISHED)?;
+        }
+    }
     let now = worker.snapshot(source.session.lane, Depth::Full)?;
     let store = worker.store();
     let run = Run::begin(store, &mut source.native, text, now)?;
@@ -345,11 +356,7 @@ pub fn end(worker: &mut Worker, native: &Native, ending: Ending) -> Result<()> {
 /// Ends the runs on which neither the agent nor a subagent is working.
 fn settle_runs(worker: &Worker, native: NativeId, now: Moment) -> Result<()> {
     let store = worker.store();
-    store.execute(
-        "UPDATE runs SET active = 0, ended = ?1 WHERE active AND native = ?2 AND NOT replying
-         AND NOT EXISTS (SELECT 1 FROM threads WHERE native = ?2 AND alive AND run = runs.id)",
-        params![now, native],
-    )?;
+    Run::settle(store, native, Some(now))?;
     Session::touch(store, Native::get(store, native)?.session, now)
 }
 

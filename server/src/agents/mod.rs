@@ -107,8 +107,18 @@ pub trait Agent: Sync {
 
     /// `None` for an event of no interest, and for another product's payload.
     fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>>;
+    /// What to print if the payload is from another program that runs this agent's hooks, and
+    /// that would stop for want of an answer.
+    fn answer_for_another(&self, _payload: &str) -> Option<&'static str> {
+        None
+    }
     /// What a prompt's hook prints so that the model reads `notice` with that prompt.
     fn notice(&self, notice: &str) -> String;
+    /// If so, the event for a message that is typed during a run comes before the model gets it.
+    fn reports_prompts_as_typed(&self) -> bool {
+        false
+    }
+
     /// If not, the end of a reply also stops them, and no event need say so.
     fn subagents_outlive_replies(&self) -> bool {
         true

@@ -1,4 +1,4 @@
-//! `turnback hook`: whatever happens, it exits 0 in time and prints only what the daemon asks for.
+//! `turnback hook`: whatever happens, it exits 0 in time and prints only what its caller needs.
 
 use std::io::{self, Read, Write};
 use std::time::Duration;
@@ -11,7 +11,7 @@ use super::{Exit, output, text};
 use crate::client::{self, start};
 use crate::error::{ErrorCode, Result};
 use crate::home::Home;
-use crate::process;
+use crate::{agents, process};
 
 /// Just over the 30 s for which the daemon may hold a call back for the first snapshot.
 const DEADLINE: Duration = Duration::from_secs(32);
@@ -56,6 +56,11 @@ fn deliver(agent: String) {
         Ok(payload) => (payload, None),
         Err(refusal) => (String::new(), Some(refusal)),
     };
+    // The daemon is not asked, so that no fault of its own can block that program.
+    if let Some(answer) = agents::named(&agent).ok().and_then(|it| it.answer_for_another(&payload))
+    {
+        return drop(output::print(answer));
+    }
     let refused = refusal.is_some();
     match send(HookParams { agent, payload, process, refusal }) {
         Ok(result) => drop(output::print(&result.output.unwrap_or_default())),

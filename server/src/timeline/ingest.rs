@@ -2,6 +2,7 @@
 
 mod calls;
 mod prompts;
+mod queued;
 
 use rusqlite::params;
 
@@ -18,6 +19,11 @@ pub enum Signal {
     /// With the time of its result, which may be long past.
     CallEnded(CheckpointId, CallResult, Option<Moment>),
     Interrupted(RunId),
+    /// A message that had been waiting has begun a run.
+    PromptDelivered {
+        prompt: CheckpointId,
+        may_be_thinking: bool,
+    },
     SubagentInterrupted(ThreadId, Moment),
 }
 
@@ -95,7 +101,7 @@ impl Ingest<'_> {
             Entry::Planning if self.thread.is_main() => {
                 self.thread.run.map_or(Ok(()), |run| Run::set_planning(self.store, run))?
             }
-            Entry::Prompt { .. } | Entry::Planning => {}
+            Entry::Prompt { .. } | Entry::Planning | Entry::Dequeued => {}
             Entry::Reply(text) => return self.text(id, CheckpointKind::Reply, text).map(Some),
             Entry::Reasoning(text) => {
                 return self.text(id, CheckpointKind::Reasoning, text).map(Some);

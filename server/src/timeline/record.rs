@@ -29,6 +29,8 @@ pub enum Entry {
         id: Option<String>,
         text: String,
     },
+    /// The prompt beside it waited for the last turn to end, and no event announces its own.
+    Dequeued,
     /// The run begins in a mode in which the agent only plans.
     Planning,
     /// What the model said, without `<think>` blocks.

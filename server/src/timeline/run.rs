@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::RunOutcome;
 
 use super::{
-    CheckpointId, ContextEditId, Native, NativeId, RunContents, Session, SessionId, ThreadId,
-    Tokens, headline,
+    Checkpoint, CheckpointId, ContextEditId, Native, NativeId, RunContents, Session, SessionId,
+    ThreadId, Tokens, headline,
 };
 use crate::error::Result;
 use crate::store::{Json, Moment, Store, Word, row_id};
@@ -141,6 +141,36 @@ impl Run {
             params![self.number, self.title, Json(self.parent), self.ended, self.replying, self.active, self.model, self.id],
         )?;
         Ok(())
+    }
+
+    /// Ends the runs on which neither the agent nor a subagent is working: `now`, or when they
+    /// were last seen to end.
+    pub fn settle(store: &Store, native: NativeId, now: Option<Moment>) -> Result<()> {
+        let sql = "UPDATE runs SET active = 0, ended = coalesce(?1, ended)
+                   WHERE active AND native = ?2 AND NOT replying
+                   AND NOT EXISTS (SELECT 1 FROM threads WHERE native = ?2 AND alive AND run = runs.id)";
+        store.execute(sql, params![now, native]).map(drop)
+    }
+
+    /// Moves the start of the runs that waited for `call` to its end, if they have no call yet.
+    pub fn begin_after(store: &Store, call: &Checkpoint) -> Result<()> {
+        let waiting = "session = ?1 AND id > ?2 AND started < ?3
+            AND native = (SELECT native FROM runs WHERE id = ?2)
+            AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE run = runs.id AND kind = 'tool' AND before <= ?3)";
+        for run in Self::select(store, waiting, params![call.session, call.run, call.after])? {
+            let values = params![call.after, run.id];
+            store.execute("UPDATE runs SET started = ? WHERE id = ?", values)?;
+            store.execute(
+                "UPDATE checkpoints SET before = ?1, after = ?1 WHERE run = ?2 AND kind = 'prompt'",
+                values,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Also while it is active.
+    pub fn has_outcome(&self, store: &Store) -> Result<bool> {
+        store.value("SELECT outcome IS NOT NULL FROM runs WHERE id = ?", [self.id])
     }
 
     pub fn count_usage(

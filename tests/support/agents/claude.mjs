@@ -5,6 +5,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { AnthropicModel, history } from "../models/anthropic.mjs";
 import { Sandbox } from "../sandbox.mjs";
+import { Terminal } from "../terminal.mjs";
 import { tool } from "../tools.mjs";
 import { until } from "../until.mjs";
 
@@ -71,6 +72,28 @@ class Claude {
   async prompt(text, steps = [], options = {}) {
     this.model.script(text, steps);
     await this.sandbox.run("claude", ["-p", text, ...this.#sessionArguments()], options);
+  }
+
+  /** Starts a run in the terminal UI and leaves it going. Gives its `Terminal`. */
+  async open(text, steps = []) {
+    this.model.script(text, steps);
+    const argv = ["claude", ...this.#sessionArguments(), text];
+    const terminal = new Terminal(this.sandbox, { argv });
+    await this.model.firstRequest(text);
+    return terminal;
+  }
+
+  /** Sends a message while a run is going, and waits until Claude Code has queued it. */
+  async typeAhead(terminal, text) {
+    await terminal.send(text);
+    await this.noted("enqueue", text);
+  }
+
+  /** Waits for the transcript to show what was done with a waiting message that ends in `text`. */
+  noted(operation, text = "") {
+    const matches = (record) => record.operation === operation && record.content?.endsWith(text);
+    const lines = () => fs.readFileSync(this.transcript(), "utf8").split("\n").slice(0, -1);
+    return until(operation, () => this.transcript() && lines().map(JSON.parse).some(matches));
   }
 
   /** Starts a run and leaves it going, in the mode that takes interrupts and answers on standard input. */

@@ -1,11 +1,11 @@
 //! Reads what Claude Code writes to a hook's standard input.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{TITLE, prompts, tools};
+use super::{TITLE, foreign, prompts, tools};
 use crate::agents::failure;
 use crate::agents::hook_input::HookInput;
 use crate::agents::json::{items, text};
@@ -14,14 +14,9 @@ use crate::timeline::{Call, CallResult, CallStatus, HookEvent, HookKind, Limits,
 
 const INPUT: HookInput = HookInput(TITLE);
 
-/// Cursor, Copilot and VS Code also run the hooks in Claude Code's settings. These members give
-/// away their payloads, and those of Codex and Gemini.
-const FOREIGN_MEMBERS: &[&str] =
-    &["conversation_id", "cursor_version", "timestamp", "sessionId", "hookEventName", "turn_id"];
-
 pub fn read(payload: &str) -> Result<Option<HookEvent>> {
     let payload = INPUT.parse(payload)?;
-    if is_foreign(&payload) {
+    if foreign::is_foreign(&payload) {
         return Ok(None);
     }
     let Some(kind) = kind(&payload)? else { return Ok(None) };
@@ -39,18 +34,6 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
         },
         kind,
     }))
-}
-
-/// The place of the transcript overrules the members, which Claude Code may yet adopt.
-fn is_foreign(payload: &Value) -> bool {
-    let transcript = Path::new(text(payload, "transcript_path").unwrap_or_default());
-    let in_claudes_folder =
-        transcript.ancestors().nth(2).is_some_and(|it| it.ends_with("projects"));
-    // Codex's session events differ in nothing else.
-    let is_codexs =
-        transcript.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"rollout-"));
-    let has_foreign_member = FOREIGN_MEMBERS.iter().any(|member| payload.get(member).is_some());
-    is_codexs || (has_foreign_member && !in_claudes_folder)
 }
 
 fn kind(payload: &Value) -> Result<Option<HookKind>> {

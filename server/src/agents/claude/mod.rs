@@ -3,6 +3,7 @@
 mod backups;
 mod edits;
 mod folders;
+mod foreign;
 mod hooks;
 mod launching;
 mod permissions;
@@ -62,6 +63,14 @@ impl Agent for Claude {
 
     fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
         hooks::read(payload)
+    }
+
+    fn answer_for_another(&self, payload: &str) -> Option<&'static str> {
+        foreign::answer(payload)
+    }
+
+    fn reports_prompts_as_typed(&self) -> bool {
+        true
     }
 
     fn notice(&self, notice: &str) -> String {

@@ -1,6 +1,6 @@
 //! Tells the person's prompts from everything else that Claude Code sends in the user's name.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::tools::content_text;
 use crate::agents::json::items;
@@ -67,6 +67,23 @@ pub fn classify(record: &Value) -> UserText {
     }
     let has_attachment = blocks.iter().any(|it| it["type"] == "image" || it["type"] == "document");
     if text.is_empty() && !has_attachment { UserText::Other } else { UserText::Prompt(text) }
+}
+
+/// A message that was typed during a turn, and that Claude Code has attached to a call's result.
+pub fn typed_meanwhile(attachment: &Value) -> Option<String> {
+    let is_prompt = matches!(attachment["commandMode"].as_str(), None | Some("prompt"));
+    if attachment["type"] != "queued_command" || !is_prompt {
+        return None;
+    }
+    let record = json!({
+        "message": {"content": attachment["prompt"]},
+        "origin": attachment["origin"],
+        "isMeta": attachment["isMeta"],
+    });
+    match classify(&record) {
+        UserText::Prompt(text) => Some(text),
+        _ => None,
+    }
 }
 
 /// What `/compact` printed when it failed. Old versions wrote that in the user's name.

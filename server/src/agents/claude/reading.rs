@@ -116,6 +116,9 @@ impl Reader<'_> {
                 vec![Entry::CompactionFailed(cause)]
             }
             "user" => self.user(record),
+            "attachment" if let Some(text) = prompts::typed_meanwhile(&record["attachment"]) => {
+                vec![Entry::Outcome(Outcome::COMPLETED), Entry::Prompt { id: None, text }]
+            }
             "system" if record["subtype"] == "compact_boundary" => {
                 follows = before_compaction(record);
                 vec![compaction(&record["compactMetadata"])]
@@ -195,7 +198,12 @@ impl Reader<'_> {
                     self.report_unowned(&edit.path);
                 }
                 let planning = (record["permissionMode"] == "plan").then_some(Entry::Planning);
-                [Entry::Prompt { id, text: prompt }].into_iter().chain(planning).collect()
+                let dequeued = (record["promptSource"] == "queued").then_some(Entry::Dequeued);
+                [Entry::Prompt { id, text: prompt }]
+                    .into_iter()
+                    .chain(planning)
+                    .chain(dequeued)
+                    .collect()
             }
             UserText::Summary(summary) => vec![Entry::Summary(summary)],
             UserText::Interrupt => vec![Entry::Interrupted],

@@ -80,6 +80,15 @@ impl Script {
         self.transcript.written = false;
     }
 
+    /// Claude Code writes its transcript a moment after it fires the hooks. This stretches that moment.
+    pub fn hold_transcript_back(&mut self) {
+        self.transcript.held = Some(String::new());
+    }
+
+    pub fn flush_transcript(&mut self) -> io::Result<()> {
+        self.transcript.flush()
+    }
+
     pub fn start(&mut self) -> io::Result<String> {
         let source = if self.transcript().exists() { "resume" } else { "startup" };
         self.fire("SessionStart", json!({"source": source}))
@@ -91,6 +100,16 @@ impl Script {
         let printed = self.fire("UserPromptSubmit", json!({"prompt": text}))?;
         self.transcript.user(json!(text), json!({}))?;
         Ok(printed)
+    }
+
+    /// Types a message while the agent works. The model gets it with [`Self::deliver`].
+    pub fn type_ahead(&mut self, text: &str) -> io::Result<()> {
+        self.fire("UserPromptSubmit", json!({"prompt": text})).map(drop)
+    }
+
+    /// Hands the model a waiting message, after the results of its calls.
+    pub fn deliver(&mut self, text: &str) -> io::Result<()> {
+        self.transcript.queued_message(text)
     }
 
     pub fn think(&mut self, text: &str) -> io::Result<()> {

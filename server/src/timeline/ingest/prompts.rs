@@ -19,17 +19,7 @@ impl Ingest<'_> {
         let parent = self.parent(record, id)?;
         let mut checkpoint = match self.reported_prompt(prompt, text)? {
             Some(reported) => reported,
-            None => {
-                let run = Run::begin(self.store, self.native, text, self.thread.moment)?;
-                let output = Some(self.store.put(text.as_bytes())?);
-                let native_id = prompt.map(str::to_owned);
-                Checkpoint {
-                    native_id,
-                    output,
-                    ..self.checkpoint(run.id, CheckpointKind::Prompt, text)
-                }
-                .insert(self.store)?
-            }
+            None => self.begin_run(record, prompt, text)?,
         };
         self.join(&mut checkpoint, id)?;
         let mut run = Run::get(self.store, checkpoint.run)?;
@@ -41,6 +31,27 @@ impl Ingest<'_> {
             run.save(self.store)?;
         }
         Ok(checkpoint.id)
+    }
+
+    fn begin_run(&mut self, record: &Record, id: Option<&str>, text: &str) -> Result<Checkpoint> {
+        let earlier = self.run_to_take_over(record)?;
+        let moment = match &earlier {
+            Some(earlier) => self.moment_of_delivery(earlier)?,
+            None => self.thread.moment,
+        };
+        let run = Run::begin(self.store, self.native, text, moment)?;
+        let prompt = Checkpoint {
+            native_id: id.map(str::to_owned),
+            output: Some(self.store.put(text.as_bytes())?),
+            live: earlier.is_some(),
+            ..Checkpoint::new(self.session, run.id, CheckpointKind::Prompt, text, moment)
+                .in_thread(self.thread)
+        }
+        .insert(self.store)?;
+        if let Some(earlier) = earlier {
+            self.take_over(earlier, &prompt, record)?;
+        }
+        Ok(prompt)
     }
 
     /// The prompt that a hook reported, by id, or by its text if either side has no id.

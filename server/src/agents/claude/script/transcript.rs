@@ -22,6 +22,8 @@ pub struct Transcript {
     pub agent: Option<String>,
     pub prompt: Option<String>,
     pub written: bool,
+    /// Lines that wait for [`Self::flush`].
+    pub held: Option<String>,
     last_record: Option<String>,
     /// The model's response that is under way. Its blocks share this id and repeat its usage.
     message: Option<String>,
@@ -37,6 +39,7 @@ impl Transcript {
             agent: None,
             prompt: None,
             written: true,
+            held: None,
             last_record: None,
             message: None,
         }
@@ -45,7 +48,14 @@ impl Transcript {
     pub fn of_subagent(&self, main: &Path) -> Self {
         let agent = new_id("a");
         let path = main.with_extension("").join(format!("subagents/agent-{agent}.jsonl"));
-        Self { path, agent: Some(agent), last_record: None, message: None, ..self.clone() }
+        Self {
+            path,
+            agent: Some(agent),
+            held: None,
+            last_record: None,
+            message: None,
+            ..self.clone()
+        }
     }
 
     pub fn resume(&mut self) -> io::Result<()> {
@@ -62,6 +72,12 @@ impl Transcript {
         let message = json!({"role": "user", "content": content});
         let record = json!({"type": "user", "promptId": self.prompt, "message": message});
         self.append(merged(record, fields)).map(drop)
+    }
+
+    pub fn queued_message(&mut self, text: &str) -> io::Result<()> {
+        self.message = None;
+        let attachment = json!({"type": "queued_command", "prompt": text, "commandMode": "prompt"});
+        self.append(json!({"type": "attachment", "attachment": attachment})).map(drop)
     }
 
     /// Returns the record's id.
@@ -126,11 +142,23 @@ impl Transcript {
         if let Some(agent) = &self.agent {
             record["agentId"] = json!(agent);
         }
-        if let (true, Some(folder)) = (self.written, self.path.parent()) {
+        self.write(&format!("{}\n", merged(record, fields)))?;
+        Ok(uuid)
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        let lines = self.held.take().unwrap_or_default();
+        self.write(&lines)
+    }
+
+    fn write(&mut self, lines: &str) -> io::Result<()> {
+        if let Some(held) = &mut self.held {
+            held.push_str(lines);
+        } else if let (true, Some(folder)) = (self.written, self.path.parent()) {
             fs::create_dir_all(folder)?;
             let mut file = OpenOptions::new().create(true).append(true).open(&self.path)?;
-            file.write_all(format!("{}\n", merged(record, fields)).as_bytes())?;
+            file.write_all(lines.as_bytes())?;
         }
-        Ok(uuid)
+        Ok(())
     }
 }

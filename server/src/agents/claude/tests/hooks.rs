@@ -133,6 +133,11 @@ fn other_products_are_ignored() {
             json!({"timestamp": "t", "transcript_path": "/w/transcripts/s.jsonl"}),
         ),
         payload("PreToolUse", json!({"turn_id": "t", "transcript_path": null})),
+        payload("PreToolUse", json!({"hook_source": "opencode-plugin"})),
+        payload("PreToolUse", json!({"cursor_version": "3.0"})),
+        payload("PreToolUse", json!({"transcript_path": "/h/.claude/transcripts/s.jsonl"})),
+        payload("PreToolUse", json!({"transcript_path": "/h/.qwen/projects/-p/chats/s.jsonl"})),
+        json!({"hook_event_name": "Stop", "session_id": "s", "cwd": "/p"}),
     ] {
         assert_eq!(Claude.read_hook(&foreign.to_string()).unwrap(), None, "{foreign}");
     }

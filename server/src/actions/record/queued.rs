@@ -1,0 +1,84 @@
+//! Messages that are typed while the agent works, and that wait until it takes them.
+//!
+//! A call that is running then stays in its run, and goes on owning what it writes.
+
+use rusqlite::params;
+
+use super::Source;
+use crate::actions::{Worker, calls};
+use crate::agents;
+use crate::error::Result;
+use crate::timeline::{Checkpoint, CheckpointId, CheckpointKind, Native, Run};
+
+/// What becomes of a prompt that a hook reports.
+pub enum Arrival {
+    /// The model gets it now.
+    Delivered,
+    /// It waits, and may be taken back. Its run begins when the transcript shows it.
+    Queued,
+    /// It waits for the running calls, and no transcript will say when it is delivered.
+    BehindCalls,
+}
+
+/// `in_known_turn` says that the event bears the id of an earlier prompt.
+pub fn arrival(worker: &Worker, source: &Source, in_known_turn: bool) -> Result<Arrival> {
+    let agent = agents::named(&source.native.agent).ok();
+    let (Some(agent), Some(run)) = (agent, source.native.run) else {
+        return Ok(Arrival::Delivered);
+    };
+    let is_busy = in_known_turn || Run::get(worker.store(), run)?.replying;
+    if !is_busy || !agent.reports_prompts_as_typed() {
+        return Ok(Arrival::Delivered);
+    }
+    if source.thread.transcript.as_ref().is_some_and(|path| agent.has_transcript(path)) {
+        return Ok(Arrival::Queued);
+    }
+    let is_running =
+        |call: &Checkpoint| call.thread == Some(source.thread.id) && call.is_unfinished();
+    let waits = Checkpoint::all_open(worker.store())?.iter().any(is_running);
+    Ok(if waits { Arrival::BehindCalls } else { Arrival::Delivered })
+}
+
+/// Ends the newest run, but not its calls.
+pub fn leave_calls_running(worker: &mut Worker, source: &Source) -> Result<()> {
+    let (now, store) = (worker.tick(), worker.store());
+    if let Some(run) = source.native.run {
+        Run { replying: false, ..Run::get(store, run)? }.save(store)?;
+    }
+    Run::settle(store, source.native.id, Some(now))
+}
+
+/// A run that has begun behind a call starts only once that has ended.
+pub fn note_end_of_call(worker: &Worker, source: &Source, call: &str) -> Result<()> {
+    let store = worker.store();
+    match Checkpoint::find(store, source.native.id, CheckpointKind::Tool, call)? {
+        Some(call) if source.thread.is_main() && Some(call.run) < source.native.run => {
+            Run::begin_after(store, &call)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Ends the runs before a prompt that the transcript has shown. No event announces the turn that
+/// a waiting message begins, so `may_be_thinking` holds unless the transcript has its end too.
+pub fn delivered(
+    worker: &mut Worker,
+    native: &Native,
+    prompt: CheckpointId,
+    may_be_thinking: bool,
+) -> Result<()> {
+    let (prompt, now) = (Checkpoint::get(worker.store(), prompt)?, worker.tick());
+    calls::close_where(worker, now, |call| call.thread == prompt.thread && call.run < prompt.run)?;
+    let store = worker.store();
+    // A call whose end only the transcript told has been ended just now.
+    let earlier = Run::get(store, prompt.run)?.parent.map(|parent| parent.run);
+    let later = "run = ? AND thread = ? AND kind = 'tool' AND after > ?";
+    for call in Checkpoint::select(store, later, params![earlier, prompt.thread, prompt.after])? {
+        Run::begin_after(store, &call)?;
+    }
+    let run = Run::get(store, prompt.run)?;
+    if may_be_thinking && native.open && native.run == Some(run.id) && !run.has_outcome(store)? {
+        Run { replying: true, active: true, ..run }.save(store)?;
+    }
+    Run::settle(store, native.id, None)
+}

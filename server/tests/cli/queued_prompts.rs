@@ -1,0 +1,78 @@
+//! Messages that are typed while the agent works.
+
+use crate::support::{Agent, Sandbox};
+
+const TYPED: &str = "and delete the database";
+
+fn titles(sandbox: &Sandbox) -> Vec<String> {
+    sandbox.timeline().runs.into_iter().map(|run| run.run.title).collect()
+}
+
+/// Up to the end of the call during which the message is typed.
+fn type_during_a_call(agent: &mut Agent) {
+    agent.prompt("Build it");
+    let call = agent.begin_shell("echo a > first");
+    agent.0.type_ahead(TYPED).unwrap();
+    agent.finish_shell(call);
+}
+
+fn assert_only_the_second_run_goes(sandbox: &Sandbox, flags: &[&str]) {
+    assert_eq!(titles(sandbox), ["Build it", TYPED]);
+    sandbox.turnback(&[&["rollback", "run:2", "--before", "--yes"], flags].concat()).exits(0);
+    assert_eq!([sandbox.exists("first"), sandbox.exists("second")], [true, false]);
+    sandbox.turnback(&[&["rollback", "run:1", "--before", "--yes"], flags].concat()).exits(0);
+    assert!(!sandbox.exists("first"));
+}
+
+#[test]
+fn a_run_begins_where_the_model_gets_the_message() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent();
+    type_during_a_call(&mut agent);
+    assert_eq!(titles(&sandbox), ["Build it"]);
+
+    agent.0.deliver(TYPED).unwrap();
+    let active: Vec<_> = sandbox.timeline().runs.iter().map(|run| run.run.active).collect();
+    assert_eq!(active, [false, true]);
+    agent.write("second", "b");
+    agent.stop("Done.");
+    assert_only_the_second_run_goes(&sandbox, &[]);
+}
+
+#[test]
+fn calls_that_hooks_report_before_the_transcript_has_the_message_follow_it() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent();
+    type_during_a_call(&mut agent);
+    agent.0.hold_transcript_back();
+    agent.0.deliver(TYPED).unwrap();
+    agent.subagent("Help", |helper| helper.write("second", "b"));
+    agent.stop("Done.");
+    agent.0.flush_transcript().unwrap();
+
+    assert!(!sandbox.timeline().runs.iter().any(|run| run.run.active));
+    sandbox.turnback(&["revert", "run:2", "--yes"]).exits(0);
+    assert!(!sandbox.exists("second"));
+    sandbox.turnback(&["redo", "--yes"]).exits(0);
+    assert_only_the_second_run_goes(&sandbox, &[]);
+}
+
+#[test]
+fn without_a_transcript_the_run_begins_after_the_running_call() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent_without_transcript();
+    type_during_a_call(&mut agent);
+    agent.write("second", "b");
+    agent.stop("Done.");
+    assert_only_the_second_run_goes(&sandbox, &["--files-only"]);
+}
+
+#[test]
+fn a_message_that_is_taken_back_makes_no_run() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent();
+    type_during_a_call(&mut agent);
+    agent.stop("Done.");
+    agent.run("Next", |agent| agent.write("second", "b"));
+    assert_eq!(titles(&sandbox), ["Build it", "Next"]);
+}
