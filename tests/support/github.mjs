@@ -137,6 +137,19 @@ class PullRequest {
     };
   }
 
+  /** Adds a run of a workflow's job, and keeps the earlier ones as GitHub does. */
+  runCheck(workflow, name, conclusion) {
+    const { nodes } = this.statusCheckRollup.nodes[0].commit.statusCheckRollup.contexts;
+    nodes.push({
+      __typename: "CheckRun",
+      name,
+      checkSuite: { workflowRun: { workflow: { name: workflow } } },
+      conclusion,
+      status: conclusion ? "COMPLETED" : "QUEUED",
+      startedAt: conclusion && new Date(this.createdAt.getTime() + nodes.length * 1000),
+    });
+  }
+
   merge() {
     Object.assign(this, { state: "MERGED", closedAt: new Date() });
   }

@@ -57,6 +57,26 @@ test("a lane's pull request is followed from opening to merging, past a full pag
   assert.equal((await sandbox.turnback("search", "round the total")).events[0].type, "pr");
 });
 
+test("only the latest run of a check counts, as for gh", async (t) => {
+  const { sandbox, github, event, labels } = await project(t);
+  const request = github.open("main", "Add a cart");
+  request.runCheck("CI", "test", "FAILURE");
+  request.runCheck("CI", "test", "CANCELLED");
+  request.runCheck("CI", "test", "SUCCESS");
+  github.switchOn();
+  const { sections } = await sandbox.turnback("event", (await event("checks")).id);
+  assert.equal(sections[0].text, "test: passed\n");
+
+  request.runCheck("Nightly", "test", "FAILURE");
+  request.runCheck("CI", "test", "SUCCESS");
+  await event("checks failed");
+  request.runCheck("Nightly", "test", "CANCELLED");
+  assert.ok(!(await event("checks cancelled")).failed);
+  request.runCheck("Nightly", "test", null);
+  await event("checks running");
+  assert.equal((await labels())[1], "#1 checks passed: Add a cart");
+});
+
 test("links in a session need no gh, which is not run until it is switched on", async (t) => {
   const { sandbox, github, event, labels } = await project(t);
   const request = github.open("elsewhere", "Add tax");

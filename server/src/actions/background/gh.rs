@@ -41,7 +41,15 @@ pub struct PullRequest {
     pub created_at: Time,
     pub closed_at: Option<Time>,
     pub reviews: Option<Vec<Review>>,
-    pub status_check_rollup: Option<Vec<Check>>,
+    status_check_rollup: Option<Vec<Check>>,
+}
+
+impl PullRequest {
+    /// The latest run of each, as `gh pr checks` has them. GitHub also lists the runs before it.
+    pub fn checks(&self) -> impl Iterator<Item = &Check> {
+        let all = self.status_check_rollup.as_deref().unwrap_or_default();
+        all.iter().filter(|check| !all.iter().any(|other| other.supersedes(check)))
+    }
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -81,19 +89,38 @@ pub struct Review {
 
 /// A check run has a name and a conclusion, and a commit status has a context and a state.
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Check {
     #[serde(alias = "context")]
     pub name: String,
     #[serde(alias = "state")]
     conclusion: Option<String>,
+    /// A commit status has none.
+    workflow_name: Option<String>,
+    /// The year 1 for a run that is still queued.
+    started_at: Option<Time>,
 }
 
 impl Check {
     pub fn word(&self) -> &'static str {
         match self.conclusion.as_deref().unwrap_or_default() {
             "SUCCESS" | "NEUTRAL" | "SKIPPED" => "passed",
-            "" | "PENDING" | "EXPECTED" => "running",
+            "" | "PENDING" | "EXPECTED" | "STALE" => "running",
+            "CANCELLED" => "cancelled",
             _ => "failed",
+        }
+    }
+
+    fn supersedes(&self, other: &Self) -> bool {
+        (&self.name, &self.workflow_name) == (&other.name, &other.workflow_name)
+            && self.start() > other.start()
+    }
+
+    fn start(&self) -> Timestamp {
+        match self.started_at {
+            Some(Time(start)) if start > Timestamp::UNIX_EPOCH => start,
+            _ if self.word() == "running" => Timestamp::MAX,
+            _ => Timestamp::MIN,
         }
     }
 }

@@ -209,9 +209,8 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
         .filter(|_| new.state != "OPEN" && new.state != old.state)
         .map(Time::moment);
     if !new.checks.is_empty() && (new.checks != old.checks || new.head != old.head) {
-        let all = request.status_check_rollup.iter().flatten();
         let lines: String =
-            all.map(|check| format!("{}: {}\n", check.name, check.word())).collect();
+            request.checks().map(|check| format!("{}: {}\n", check.name, check.word())).collect();
         let at = end.map_or(NOW, |end| Moment(end.0 - 1));
         let (note, body) =
             tell("checks", &format!("checks {}", new.checks), at, ("Checks", &lines));
@@ -228,9 +227,7 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
 
 impl Known {
     fn of(request: &PullRequest) -> Self {
-        let any = |word: &&str| {
-            request.status_check_rollup.iter().flatten().any(|check| check.word() == *word)
-        };
+        let any = |word: &&str| request.checks().any(|check| check.word() == *word);
         let submitted =
             request.reviews.iter().flatten().filter(|review| review.submitted_at.is_some());
         Self {
@@ -242,7 +239,7 @@ impl Known {
             base: request.base_ref_name.clone(),
             is_draft: request.is_draft,
             description: ObjectId::of(request.body.as_bytes()).to_string(),
-            checks: ["failed", "running", "passed"]
+            checks: ["failed", "running", "cancelled", "passed"]
                 .into_iter()
                 .find(any)
                 .unwrap_or_default()
