@@ -13,6 +13,10 @@ pub mod watch;
 #[cfg_attr(windows, path = "windows/child.rs")]
 pub mod child;
 
+#[cfg_attr(unix, path = "unix/disk.rs")]
+#[cfg_attr(windows, path = "windows/disk.rs")]
+pub mod disk;
+
 #[cfg_attr(unix, path = "unix/file.rs")]
 #[cfg_attr(windows, path = "windows/file.rs")]
 pub mod file;
@@ -37,7 +41,7 @@ mod system;
 #[path = "portable/mod.rs"]
 mod system;
 
-pub use system::{process, return_memory_early};
+pub use system::{host, process, return_memory_early};
 
 /// One process, as the system tells of it.
 #[derive(Debug, PartialEq)]
@@ -47,4 +51,12 @@ pub struct ProcessInfo {
     pub parent: u32,
     /// In the system's own unit. It tells a process from a later one with the same id.
     pub started: u64,
+}
+
+/// Of one disk, in bytes.
+#[derive(Debug, Clone, Copy)]
+pub struct Space {
+    /// For a user without privileges.
+    pub free: u64,
+    pub total: u64,
 }

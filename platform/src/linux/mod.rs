@@ -1,5 +1,6 @@
 //! Where Linux has a faster or surer way than the other systems.
 
+pub mod host;
 pub mod process;
 pub mod watch;
 

@@ -1,5 +1,6 @@
 //! What macOS and Windows do in place of `linux`.
 
+pub mod host;
 pub mod process;
 pub mod watch;
 

@@ -108,6 +108,10 @@ impl Store {
         Ok(Self { mover, connection, path: path.to_owned(), memo })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// With its write-ahead log.
     pub fn file_bytes(path: &Path) -> u64 {
         let size =

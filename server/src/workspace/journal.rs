@@ -3,13 +3,19 @@
 //! The journal is durable before the first write, and goes in the transaction that records the
 //! result. One that is still there after a crash is reversed, since its caller never heard of success.
 //! Only a commit that git has made for the writes lets them stand: it may have been pushed since.
+//!
+//! Recovery comes late, and the person may have been at the files. It takes back only what is still
+//! the journal's own write, and nothing if they have finished the work by hand.
 
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::Path;
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
+use turnback_platform::stat::Stat;
 
+use super::progress::{Mark, Progress};
 use super::write::{GROUP, Writer};
 use super::{Git, Lane, LaneId, LanePath, LaneRow, State};
 use crate::error::{Context, Error, Result};
@@ -65,13 +71,15 @@ impl Lane {
             .could_not(|| format!("create {}", self.root().display()))?;
         let temporary = format!(".turnback-{}", uuid::Uuid::new_v4().simple());
         let mut journal = Journal { temporary, steps: steps(writes), commit };
+        let progress = Progress::begin(store, self.root(), &journal.temporary)
+            .could_not(|| format!("write beside {}", store.path().display()))?;
         store.execute(
             "INSERT INTO journals (lane, journal) VALUES (?, ?)",
             params![self.id, Packed(&journal)],
         )?;
         store.commit_and_go_on()?;
 
-        let mut writer = Writer::new(self.root(), store, &journal.temporary);
+        let mut writer = Writer::new(self.root(), store, &journal.temporary).noting(progress);
         let mut done = 0;
         // A file can be prepared only once its folder is there, and open.
         let stretches = journal.steps.split_inclusive(|step| step.to.is_folder());
@@ -94,7 +102,7 @@ impl Lane {
         forget(store, self.id)?;
         if written.is_err() {
             journal.steps.drain(done..).take(GROUP).for_each(|step| writer.sweep(&step.path));
-            reverse(self.root(), store, &journal)?;
+            reverse(self.root(), store, &journal, &vec![Mark::None; done])?;
             store.commit_and_go_on()?;
         }
         Ok(written)
@@ -114,8 +122,17 @@ impl Lane {
                 let root = root.display();
                 return Ok(format!("An undo in {root} was cut short, but is done: {commit:.7}."));
             }
-            let reversed = reverse(&root, store, &journal);
-            Ok(match reversed {
+            let marks = Progress::read(store, &root, &journal.temporary)
+                .unwrap_or_else(|| vec![Mark::None; journal.steps.len()]);
+            if is_finished_by_hand(&root, store, &journal, &marks) {
+                // With no step to take back, this only sweeps.
+                let _ = reverse(&root, store, &journal, &[]);
+                return Ok(format!(
+                    "A rollback, landing or undo in {} was cut short. Its files have been put in order by hand since, and stay as they are. Run it again to finish it.",
+                    root.display()
+                ));
+            }
+            Ok(match reverse(&root, store, &journal, &marks) {
                 Ok(()) => format!(
                     "A rollback, landing or undo in {} was cut short, and has been taken back.",
                     root.display()
@@ -142,12 +159,45 @@ fn forget(store: &Store, lane: LaneId) -> Result<()> {
     store.execute("DELETE FROM journals WHERE lane = ?", [lane]).map(drop)
 }
 
-/// A path that is not as a step left it was not reached, or has been edited since, and is spared.
-fn reverse(root: &Path, store: &Store, journal: &Journal) -> Result<()> {
+/// Whether someone else has written the files that the steps had not come to, as `git restore .`
+/// does. Git passes over those that were right already, so they look like the journal's own.
+fn is_finished_by_hand(root: &Path, store: &Store, journal: &Journal, marks: &[Mark]) -> bool {
+    let mut paths = BTreeMap::<_, Vec<_>>::new();
+    for (index, step) in journal.steps.iter().enumerate() {
+        paths.entry(&step.path).or_default().push((step, marks.get(index)));
+    }
+    // Git leaves new and ignored files behind, and they must not count against the person.
+    let tracked = Git::at(root).paths(&[&"ls-files", &"-z"]).unwrap_or_default();
+    let tracked: HashSet<_> = tracked.into_iter().collect();
+    let has_tracked = paths.keys().any(|path| tracked.contains(path));
+
+    let writer = Writer::new(root, store, &journal.temporary);
+    let mut is_anothers = false;
+    for (path, steps) in paths {
+        let Ok((found, stat)) = writer.examine(path) else { return false };
+        if steps.iter().any(|(step, _)| step.from == found) {
+            if has_tracked && !tracked.contains(path) {
+                continue;
+            }
+            return false;
+        }
+        let Some(&(last, mark)) = steps.last() else { continue };
+        is_anothers |= mark.is_none_or(|mark| found == last.to && !mark.fits(stat));
+    }
+    is_anothers
+}
+
+/// `marks` are those of the steps that were reached. A path that is not as its step left it has
+/// been written since, and is spared.
+fn reverse(root: &Path, store: &Store, journal: &Journal, marks: &[Mark]) -> Result<()> {
     let mut writer = Writer::new(root, store, &journal.temporary);
     let mut failure = Ok(());
-    for step in journal.steps.iter().rev() {
+    for (index, step) in journal.steps.iter().enumerate().rev() {
         writer.sweep(&step.path);
+        let stat = || Stat::at(&step.path.on_disk(root)).ok();
+        if !marks.get(index).is_some_and(|mark| mark.fits(stat())) {
+            continue;
+        }
         let undone = writer.step(&step.path, step.to, step.from);
         failure = failure.and(undone.map(drop).could_not(|| {
             format!("put {} back after an unfinished write", step.path.on_disk(root).display())

@@ -15,6 +15,7 @@ mod lane_row;
 mod location;
 mod path;
 mod patterns;
+mod progress;
 mod reflog;
 mod rules;
 mod state;

@@ -13,6 +13,7 @@ use turnback_platform::folder::{Folder, Owner};
 use turnback_platform::path::{from_bytes, other_spelling, root_length};
 use turnback_platform::stat::{Kind, Stat};
 
+use super::progress::{Mark, Progress};
 use super::walk::is_gone;
 use super::{LanePath, Skip, State, Write};
 use crate::store::{ObjectId, Store};
@@ -33,11 +34,26 @@ pub struct Writer<'a> {
     prepared: HashMap<LanePath, Option<Owner>>,
     /// One path in every folder that was written in.
     touched: BTreeSet<LanePath>,
+    /// Told of each step just before it is taken.
+    progress: Option<Progress>,
 }
 
 impl<'a> Writer<'a> {
     pub fn new(root: &'a Path, store: &'a Store, prefix: &'a str) -> Self {
-        Self { root, store, prefix, prepared: HashMap::new(), touched: BTreeSet::new() }
+        let (prepared, touched, progress) = Default::default();
+        Self { root, store, prefix, prepared, touched, progress }
+    }
+
+    pub fn noting(self, progress: Progress) -> Self {
+        Self { progress: Some(progress), ..self }
+    }
+
+    /// What is at `path` now.
+    pub fn examine(&self, path: &LanePath) -> io::Result<(State, Option<Stat>)> {
+        match self.open_folder_of(path) {
+            Err(error) if is_gone(&error) => Ok((State::Absent, None)),
+            folder => examine(&folder?, path.name()),
+        }
     }
 
     /// Writes the new files of up to [`GROUP`] steps beside their places, and syncs them together.
@@ -85,12 +101,19 @@ impl<'a> Writer<'a> {
         failure_point()?;
         self.touched.insert(path.beside(self.prefix.as_bytes()));
         match (from, to) {
-            (State::Folder { .. }, State::Absent) => match folder.remove_folder(name) {
-                Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => return Ok(false),
-                removed => removed?,
-            },
-            (State::Folder { .. }, State::Folder { mode }) => folder.set_mode(name, mode)?,
+            (State::Folder { .. }, State::Absent) => {
+                self.reach(None)?;
+                match folder.remove_folder(name) {
+                    Err(error) if error.kind() == ErrorKind::DirectoryNotEmpty => return Ok(false),
+                    removed => removed?,
+                }
+            }
+            (State::Folder { .. }, State::Folder { mode }) => {
+                self.reach(None)?;
+                folder.set_mode(name, mode)?;
+            }
             (State::File { content: old, .. }, State::File { content, mode }) if old == content => {
+                self.reach(stat)?;
                 folder.set_mode(name, mode)?;
             }
             _ => {
@@ -105,8 +128,17 @@ impl<'a> Writer<'a> {
         Ok(true)
     }
 
+    /// `result` is of what the step will leave at its path.
+    fn reach(&mut self, result: Option<Stat>) -> io::Result<()> {
+        let mark = match result {
+            Some(stat) if stat.kind() != Kind::Folder => Mark::Modified(stat.modified),
+            _ => Mark::None,
+        };
+        self.progress.as_mut().map_or(Ok(()), |progress| progress.reach(mark))
+    }
+
     fn replace(
-        &self,
+        &mut self,
         folder: &Folder,
         path: &LanePath,
         seen: Option<Stat>,
@@ -136,6 +168,7 @@ impl<'a> Writer<'a> {
             State::Absent => None,
             _ => Some(temporary.as_slice()),
         };
+        self.reach(outcome.map(|temporary| folder.stat(temporary)).transpose()?)?;
         // Syncing, or waiting for a lock, takes long enough for an editor to save in between.
         let replaced = folder.replace(name, outcome, || Ok(look(folder, name)? == seen))?;
         if replaced {

@@ -2,7 +2,7 @@
 
 use turnback_protocol::Outcome;
 
-use crate::support::{Picture, Sandbox, lines};
+use crate::support::{Picture, Sandbox, assert_contains, lines};
 
 const CRASH_AT: &str = "TURNBACK_TEST_CRASH_AT";
 
@@ -88,6 +88,51 @@ fn recovery_spares_a_file_that_was_edited_after_the_crash() {
 
     sandbox.assert_looks_like(&expected);
     assert!(problems.iter().any(|problem| problem.message.contains("cut short")), "{problems:?}");
+}
+
+/// The agent has changed four committed files and added one. The rollback has put back two.
+fn half_rolled_back() -> Sandbox {
+    let sandbox = Sandbox::with_files(&["a", "b", "c", "d"].map(|name| (name, "old\n")));
+    sandbox.commit();
+    sandbox.agent().run("Change all", |agent| agent.shell("sed -i s/old/agent/ ?; echo > new"));
+    kill_rollback_once(&sandbox, || sandbox.read("b") == "old\n");
+    assert_eq!(sandbox.sh("cat ?"), "old\nold\nagent\nagent\n");
+    sandbox
+}
+
+#[test]
+fn recovery_leaves_files_that_were_restored_with_git_after_the_crash() {
+    let sandbox = half_rolled_back();
+    sandbox.sh("git restore .");
+
+    assert_contains(&sandbox.status().problems.last().unwrap().message, "stay as they are");
+
+    assert_eq!(sandbox.sh("git status --short"), "");
+    sandbox.back();
+    assert_eq!(sandbox.sh("git status --short"), "");
+}
+
+#[test]
+fn recovery_spares_the_same_bytes_where_someone_else_wrote_them() {
+    let sandbox = half_rolled_back();
+    sandbox.let_age("a");
+    sandbox.sh("echo old > a; git restore d");
+
+    assert_contains(&sandbox.status().problems.last().unwrap().message, "taken back");
+
+    assert_eq!(sandbox.sh("git status --short"), " M b\n M c\n?? new\n");
+}
+
+#[test]
+fn recovery_does_not_bring_back_a_file_that_the_person_removed() {
+    let sandbox = Sandbox::new();
+    sandbox.agent().run("Add three", |agent| agent.shell("touch a b c"));
+    kill_rollback_once(&sandbox, || !sandbox.exists("c"));
+    sandbox.sh("rm a");
+
+    sandbox.status();
+
+    assert_eq!(sandbox.sh("ls -A"), "b\nc\n");
 }
 
 #[test]
