@@ -205,3 +205,38 @@ fn recorded_text_stays_text() {
     }
     assert_eq!(fence, None);
 }
+
+#[test]
+fn a_sessions_export_has_nothing_of_another() {
+    let sandbox = Sandbox::with_files(&[("shared", "one\n"), ("contested", "old\n")]);
+    sandbox.commit();
+    let rule = "[[PROJECT.automations]]\nname = 'tell'\non = 'commit'\nrun = 'true'\n";
+    let mut listener = sandbox.with_background(rule);
+    sandbox.turnback(&["lane", "new", "other"]).exits(0);
+    sandbox.agent_in("../project-lanes/other").run("Raise the payroll", |it| {
+        [it.write("contested", "payroll\n"), it.write("payroll-lane", "payroll\n")]
+    });
+    sandbox.agent().run("Look at the payroll. It must stay hushed.", |it| {
+        it.shell("echo payroll | tee payroll-a payroll-b >> shared")
+    });
+    listener.wait_for("pack", "Pack of lane project generated");
+    let mut own = sandbox.agent();
+    own.run("Mend a typo", |it| {
+        it.shell("echo mine > contested; echo typo > own; chmod +x shared")
+    });
+    listener.wait_for("pack", "Pack of lane project refreshed");
+    listener.wait_for("conflict", "Conflict between");
+    sandbox.sh("git add -A; git reset -q payroll-a; git commit -qm 'Nearly all'");
+    listener.wait_for("automation", "completed");
+    sandbox.sh("git add -A; git commit -qm 'Add the payroll'");
+    listener.wait_for("automation", "Add the payroll");
+    sandbox.go_partly(&["lane", "land", "other"]);
+    sandbox.go(&["rollback", "run:1", "--before", "--exact", "--files-only"]);
+
+    for format in FORMATS {
+        let text = export(&sandbox, &[own.session(), "--format", format]);
+        ["payroll", "hushed"].iter().for_each(|word| assert_lacks(&text, word));
+        ["Nearly all", "Restore everything"].iter().for_each(|own| assert_contains(&text, own));
+    }
+    assert_contains(&export(&sandbox, &["--type", "pack"]), "payroll");
+}

@@ -3,6 +3,7 @@
 mod html;
 mod markdown;
 mod redaction;
+mod scope;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -15,6 +16,7 @@ use turnback_protocol::{
 };
 
 use self::redaction::Redaction;
+use self::scope::Scope;
 use super::event::{EventView, agent_title};
 use super::{detail, run, words};
 use crate::error::{Error, ErrorCode, Result};
@@ -50,11 +52,17 @@ pub fn export(
         let hint = "`turnback history` takes the same filters, and shows what they find.";
         return Err(Error::not_found("There is no event to export", hint));
     }
+    let listed = listed.iter().map(|it| Event::get(store, it.id)).collect::<Result<Vec<_>>>()?;
+    let scope = Scope::of(store, &params.filter, &listed);
     let mut redaction = Redaction::new(store, project, params)?;
     let (mut view, mut events, mut bytes) = (EventView::new(store, now, None), Vec::new(), 0);
-    for listed in &listed {
-        let event = Event::get(store, listed.id)?;
+    for event in listed {
         let mut detail = detail::content(&mut view, &event)?;
+        if let Some(scope) = &scope
+            && !scope.narrow(&mut view, &event, &mut detail)?
+        {
+            continue;
+        }
         drop_repetitions(&event, &mut detail, has_every_step(&params.filter));
         detail.actions.clear();
         detail.facts.retain(|fact| !["Time", "Lane"].contains(&fact.label.as_str()));
