@@ -21,6 +21,7 @@ pub struct Session {
     pub base: Option<Base>,
     /// `None` before the first prompt.
     pub head: Option<Position>,
+    /// When its agent last worked, or else when it was made.
     pub updated: Moment,
     pub limits: Limits,
 }
@@ -35,6 +36,13 @@ pub struct Base {
 }
 
 const HAS_RUNS: &str = "EXISTS (SELECT 1 FROM runs WHERE session = sessions.id)";
+
+/// When the last prompt, reply or call began. Closing a terminal, a commit, a rollback and a
+/// checkpoint by hand also add to a session, but are no work of its agent's.
+const LAST_WORK: &str = "coalesce(
+    (SELECT before FROM checkpoints WHERE session = sessions.id AND thread IS NOT NULL
+     ORDER BY after DESC LIMIT 1),
+    updated)";
 
 impl Session {
     pub fn add(
@@ -95,14 +103,14 @@ impl Session {
         if own.as_ref().is_some_and(|own| !own.agent.is_empty()) {
             return Ok(own);
         }
-        let others = format!("{HAS_RUNS} AND agent != '' ORDER BY updated DESC LIMIT 1");
+        let others = format!("{HAS_RUNS} AND agent != '' ORDER BY worked DESC LIMIT 1");
         Ok(Self::select(store, &others, [])?.pop().or(own))
     }
 
     /// The lane's own latest, where one with a run of its own comes first.
     pub fn latest_in(store: &Store, lane: LaneId) -> Result<Option<Self>> {
         let condition = format!(
-            "lane = ? AND (base != 'null' OR {HAS_RUNS}) ORDER BY agent != '' DESC, {HAS_RUNS} DESC, updated DESC LIMIT 1"
+            "lane = ? AND (base != 'null' OR {HAS_RUNS}) ORDER BY agent != '' DESC, {HAS_RUNS} DESC, worked DESC LIMIT 1"
         );
         Ok(Self::select(store, &condition, [lane])?.pop())
     }
@@ -110,7 +118,7 @@ impl Session {
     /// Those with something to show, the most recently active first, and their total number.
     pub fn page(store: &Store, offset: usize, limit: usize) -> Result<(Vec<Self>, u32)> {
         let shown = format!("(base != 'null' OR {HAS_RUNS})");
-        let page = format!("{shown} ORDER BY updated DESC LIMIT ? OFFSET ?");
+        let page = format!("{shown} ORDER BY worked DESC LIMIT ? OFFSET ?");
         let total = store.value(&format!("SELECT count(*) FROM sessions WHERE {shown}"), [])?;
         Ok((Self::select(store, &page, [limit, offset])?, total))
     }
@@ -149,6 +157,7 @@ impl Session {
         Ok(())
     }
 
+    /// The clock goes on from the newest of these moments.
     pub fn touch(store: &Store, id: SessionId, moment: Moment) -> Result<()> {
         store
             .execute(
@@ -169,9 +178,15 @@ impl Session {
         )
     }
 
+    pub fn any_worked_in(store: &Store, lane: LaneId) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM sessions WHERE lane = ?1)
+                       OR EXISTS (SELECT 1 FROM checkpoints WHERE lane = ?1)";
+        store.value(sql, [lane])
+    }
+
     fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
-            "SELECT id, name, agent, lane, base, head, updated, limits FROM sessions WHERE {condition}"
+            "SELECT id, name, agent, lane, base, head, {LAST_WORK} AS worked, limits FROM sessions WHERE {condition}"
         );
         store.rows(&sql, params, |row| {
             Ok(Self {
