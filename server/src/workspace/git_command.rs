@@ -72,9 +72,14 @@ impl<'a> Git<'a> {
 
     /// Also those whose folder is missing.
     pub fn listed_worktrees(self) -> Result<Vec<PathBuf>> {
-        let lines = self.paths(&[&"worktree", &"list", &"--porcelain", &"-z"])?;
-        let roots = lines.iter().filter_map(|line| line.as_bytes().strip_prefix(b"worktree "));
-        Ok(roots.map(|root| from_bytes(root).into()).collect())
+        // Git has `-z` for this only since 2.36. A name with a line break runs on to the next field.
+        let listed = self.output(&[&"worktree", &"list", &"--porcelain"])?;
+        let listed = [b"\n\n", &listed[..]].concat();
+        let roots = listed.split_str("\n\nworktree ").skip(1).map(|record| {
+            let end = record.rfind("\nHEAD ").or_else(|| record.rfind("\nbare"));
+            from_bytes(&record[..end.unwrap_or(record.len())]).into()
+        });
+        Ok(roots.collect())
     }
 
     fn output(self, arguments: &[&dyn AsRef<OsStr>]) -> Result<Vec<u8>> {

@@ -82,6 +82,9 @@ impl Sandbox {
             assert!(copied.unwrap().success());
         }
         sandbox.add_program("claude", STUB_AGENT);
+        if let Some(git) = std::env::var_os("TURNBACK_TEST_GIT") {
+            symlink(git, sandbox.outside("bin/git")).unwrap();
+        }
         sandbox.set_clock(0);
         if let Some(watcher) = std::env::var_os("TURNBACK_TEST_WATCHER") {
             sandbox.set_variable("TURNBACK_TEST_WATCHER", watcher);
