@@ -441,13 +441,25 @@ export type DeleteLaneParams = { folder: string, lane: string,
 /**
  * The `losses` that the person has agreed to. Left out, nothing is deleted.
  */
-confirmed?: Array<string>, };
+confirmed?: Array<string>,
+/**
+ * The `sessions` whose agents have been stopped since. Any other refuses the deletion.
+ */
+stopped?: Array<string>, };
 
 export type Deletion = { lane: Lane,
 /**
  * What is in the folder and not captured, and so goes for good.
  */
-losses: Array<string>, notes: Array<string>, };
+losses: Array<string>,
+/**
+ * Those whose agent is still open in the lane.
+ */
+sessions: Array<string>,
+/**
+ * Before deleting, these belong in the question: they name work that never landed.
+ */
+notes: Array<string>, };
 
 export type Detail = { session: string, run: number, checkpoint: Checkpoint,
 /**

@@ -110,12 +110,19 @@ wire! {
         /// The `losses` that the person has agreed to. Left out, nothing is deleted.
         #[cfg_attr(test, ts(optional))]
         pub confirmed: Option<Vec<String>>,
+        /// The `sessions` whose agents have been stopped since. Any other refuses the deletion.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+        pub stopped: Vec<String>,
     }
 
     pub struct Deletion {
         pub lane: Lane,
         /// What is in the folder and not captured, and so goes for good.
         pub losses: Vec<String>,
+        /// Those whose agent is still open in the lane.
+        pub sessions: Vec<String>,
+        /// Before deleting, these belong in the question: they name work that never landed.
         pub notes: Vec<String>,
     }
 

@@ -100,7 +100,8 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
             set(SetLaneParams { folder, lane, archived: None, colour, issue })?
         }
         Command::Delete { lane, yes } => {
-            delete(DeleteLaneParams { folder, lane, confirmed: None }, yes, invocation)?
+            let params = DeleteLaneParams { folder, lane, confirmed: None, stopped: Vec::new() };
+            delete(params, yes, invocation)?
         }
         Command::Diff { lane, other } => {
             let (left, right) = other.map_or((None, lane.clone()), |other| (Some(lane), other));
@@ -154,11 +155,13 @@ fn delete(params: DeleteLaneParams, yes: bool, invocation: &Invocation) -> Resul
             planned.losses.iter().map(|loss| format!("  {}\n", line(loss))).collect();
         output::aside(&format!("These are not captured, and will be lost for good:\n{losses}"));
     }
+    output::aside(&draw::notes(&planned.notes));
     if !yes {
         output::require_yes(&format!("Delete {}?", line(&planned.lane.root)))?;
     }
     let done = client.request::<methods::DeleteLane>(DeleteLaneParams {
         confirmed: Some(planned.losses),
+        stopped: if invocation.agent_stopped { planned.sessions } else { Vec::new() },
         ..params
     })?;
     invocation.print(&done, |done| {

@@ -9,7 +9,7 @@ use turnback_protocol::{Colour, LaneEvent, LaneEventKind, LaneState, Process};
 
 use crate::error::{Error, Result};
 use crate::store::{Json, Moment, Store, Word};
-use crate::workspace::{Commits, LaneId, LaneRow};
+use crate::workspace::{Commits, LaneId, LaneRow, Sparse};
 
 const COLOURS: [Colour; 6] =
     [Colour::Blue, Colour::Green, Colour::Orange, Colour::Purple, Colour::Red, Colour::Yellow];
@@ -37,6 +37,8 @@ pub struct LaneDetails {
     pub forked: bool,
     /// The moment of the source's snapshot that it was filled from.
     pub forked_at: Option<Moment>,
+    /// When a bisect last put other files in it. Its own work starts there.
+    pub refilled: Moment,
     /// The branch that Turnback made for it.
     pub branch: Option<String>,
     /// The commits at which that branch has stood while the lane was made.
@@ -47,6 +49,10 @@ pub struct LaneDetails {
     pub deleted: Option<Moment>,
     /// Its folder went missing while it was archived, and nobody asked for its history to go.
     pub is_kept: bool,
+    /// Its folder was last removed by something other than Turnback, so with no last snapshot.
+    pub vanished: bool,
+    /// As last seen, since git's own record goes with the worktree.
+    pub sparse: Option<Sparse>,
     /// How much of HEAD's log has been read.
     pub reflog: Option<u64>,
 }
@@ -136,6 +142,13 @@ impl LaneRecord {
 
     pub fn is_deleted(&self) -> bool {
         self.details.state == LaneState::Deleted
+    }
+
+    /// The moment of the newest snapshot before `moment` that has a checkpoint, or zero.
+    pub fn last_checkpoint_before(&self, store: &Store, moment: Moment) -> Result<Moment> {
+        let sql =
+            "SELECT coalesce(max(after), 0) FROM checkpoints WHERE lane = ? AND live AND after < ?";
+        store.value(sql, params![self.row.id, moment])
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {

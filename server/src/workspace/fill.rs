@@ -5,14 +5,14 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use turnback_platform::file::{create_symlink, set_mode, verbatim};
 use turnback_platform::path::{is_possible, other_spelling};
 
 use super::{LanePath, State};
 use crate::error::{Context, Result};
-use crate::store::Store;
+use crate::store::{Moment, Store};
 use crate::testing::{crash_point, failure_point};
 
 /// `files` has the folder of each of its paths, so no write can pass through a symlink.
@@ -46,22 +46,30 @@ pub fn fill(store: &Store, root: &Path, files: &BTreeMap<LanePath, State>) -> Re
     Ok(())
 }
 
-pub fn remove_folder(root: &Path) -> Result<()> {
+/// Files that cannot be removed, such as those that a container made as root, are moved out of
+/// the way. Then it returns the folder that they are in, and the cause.
+pub fn remove_folder(root: &Path) -> Result<Option<(PathBuf, io::Error)>> {
     let removed = match fs::remove_dir_all(verbatim(root)) {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-            open_up(root).and_then(|()| fs::remove_dir_all(verbatim(root)))
-        }
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        Err(_) => remove_what_can_go(&verbatim(root)),
         removed => removed,
     };
-    removed.could_not(|| format!("remove {}", root.display()))
+    let Err(cause) = removed else { return Ok(None) };
+    let remains = root.with_added_extension(format!("remains-{}", Moment::now().0));
+    fs::rename(root, &remains).could_not(|| format!("remove {}", root.display()))?;
+    Ok(Some((remains, cause)))
 }
 
-/// Some package managers make their folders read-only.
-fn open_up(folder: &Path) -> io::Result<()> {
-    set_mode(folder, 0o700)?;
-    let folders = fs::read_dir(folder)?
-        .flatten()
-        .filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    folders.into_iter().try_for_each(|entry| open_up(&entry.path()))
+/// It goes on after a failure, and returns the first.
+fn remove_what_can_go(path: &Path) -> io::Result<()> {
+    if !path.symlink_metadata()?.is_dir() {
+        return fs::remove_file(path);
+    }
+    // Some package managers make their folders read-only.
+    let _ = set_mode(path, 0o700);
+    let mut removed = Ok(());
+    for entry in fs::read_dir(path)? {
+        removed = removed.and(entry.and_then(|entry| remove_what_can_go(&entry.path())));
+    }
+    removed.and_then(|()| fs::remove_dir(path))
 }

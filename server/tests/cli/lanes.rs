@@ -531,3 +531,153 @@ fn landing_brings_what_a_lane_inherited_and_the_target_did_not() {
     sandbox.go(&["lane", "land", "project", "-C", &third.root]);
     assert_eq!(sh_in(&sandbox, &third, "head -1 a; cat b"), "line third\nlater\n");
 }
+
+#[test]
+fn a_worktree_that_git_removed_comes_back_with_its_last_work() {
+    let sandbox = Sandbox::with_files(&[("a", "a\n"), ("old", "old\n"), ("deep/b", "b\n")]);
+    sandbox.commit();
+    let lane = new_lane(&sandbox, &["side"]);
+    let mut agent = sandbox.agent_in(&lane.root);
+    agent.run("Draft", |agent| [agent.write("draft", "draft\n"), agent.shell("rm old")]);
+    let last = picture(&lane);
+    // Snapshots catch the removal half way, and at its end.
+    sh_in(&sandbox, &lane, "rm -r deep");
+    sandbox.turnback(&["lane", "diff", "side"]).exits(0);
+    sandbox.sh(&format!("git worktree remove --force {}", lane.root));
+    agent.end();
+
+    let again: MadeLane = sandbox.json(&["lane", "new", "again", "--from", "side"]);
+
+    picture(&again.lane).assert_same_as(&last);
+    assert_contains(&again.notes.join(" "), "side was removed outside Turnback");
+    sandbox.go(&["lane", "land", "side"]);
+    sandbox.assert_looks_like(&last);
+}
+
+#[test]
+fn no_lane_is_made_from_a_removed_worktree_that_had_no_snapshot() {
+    let (sandbox, ..) = worked_in();
+    sandbox.sh("git worktree add -q ../unseen; turnback lane list; git worktree remove ../unseen");
+    assert_contains(&sandbox.refused(&["lane", "new", "--from", "unseen"]).hint, "--commit");
+    assert!(!sandbox.outside("project-lanes").exists());
+}
+
+#[test]
+fn an_interrupted_bisects_lane_stays_if_it_has_been_worked_in() {
+    let (sandbox, ..) = worked_in();
+    let works = [
+        ("mkdir deps; echo idea > deps/note", "deps (ignored)"),
+        ("git commit -qm mine --allow-empty", "commits that are on no branch"),
+        ("echo mine > mine", "have been edited"),
+    ];
+    for (index, (work, reason)) in works.into_iter().enumerate() {
+        // The first probe fails, and the second is interrupted.
+        let command = format!("test -e gone || exit 1; {work}; kill -KILL $PPID");
+        sandbox.turnback(&["bisect", "--shell", "--", &command]);
+
+        let kept = lanes(&sandbox).remove(index + 1);
+        assert_eq!(kept.state, LaneState::Archived);
+        assert!(Path::new(&kept.root).join("a").exists());
+        assert_contains(&sandbox.status().problems.last().unwrap().message, reason);
+    }
+    assert_eq!(sandbox.read("../project-lanes/project-bisect/deps/note"), "idea\n");
+    let landed = sandbox.go(&["lane", "land", "project-bisect-3"]).plan.files;
+    assert_eq!(landed.iter().map(|file| &*file.change.path).collect::<Vec<_>>(), ["mine"]);
+}
+
+#[test]
+fn a_scratch_lane_that_cannot_be_removed_stops_nothing() {
+    let sandbox = Sandbox::unprivileged();
+    sandbox.write("a", "1\n");
+    sandbox.commit();
+    let mut agent = sandbox.agent();
+    agent.run("Edit", |agent| agent.shell("echo 2 > a"));
+    sandbox.turnback(&["bisect", "--shell", "--", "chmod 500 ..; kill -KILL $PPID"]);
+
+    for command in ["status", "history", "checkpoint", "gc"] {
+        sandbox.turnback(&[command]).exits(0);
+    }
+    agent.run("More", |agent| agent.shell("echo 3 > a"));
+    sandbox.back();
+
+    assert_eq!(sandbox.read("a"), "1\n");
+    assert_contains(&sandbox.status().problems.last().unwrap().message, "could not be removed");
+    sandbox.sh("chmod 700 ../project-lanes");
+}
+
+#[test]
+fn a_lane_that_cannot_be_read_stops_nothing_in_another() {
+    let sandbox = Sandbox::unprivileged();
+    sandbox.write("a", "1\n");
+    sandbox.commit();
+    sandbox.agent().run("Edit", |agent| agent.shell("echo 2 > a"));
+    let lane = new_lane(&sandbox, &["other"]);
+    sandbox.sh(&format!("chmod 0 {}", lane.root));
+
+    sandbox.back();
+
+    assert_eq!(sandbox.read("a"), "1\n");
+    sandbox.sh(&format!("chmod 700 {}", lane.root));
+}
+
+#[test]
+fn deleting_names_the_work_that_never_landed() {
+    let (sandbox, ..) = worked_in();
+    let lane = new_lane(&sandbox, &["other"]);
+    let question = || sandbox.turnback(&["lane", "delete", "other"]).exits(1).stderr;
+    assert!(!question().contains("landed"));
+
+    sh_in(&sandbox, &lane, "sed -i s/40/theirs/ a; echo b > b; git add b; git commit -qm b");
+    assert_contains(&question(), "never landed in project: \"a\", \"b\".");
+    sandbox.sh("git merge -q other");
+    assert_contains(&question(), "never landed in project: \"a\".");
+    sandbox.go(&["lane", "land", "other"]);
+    sandbox.replace("a", "theirs", "reworked");
+    assert!(!question().contains("landed"));
+}
+
+#[test]
+fn a_lane_is_not_deleted_under_an_agent_that_waits_for_a_prompt() {
+    let (sandbox, ..) = worked_in();
+    let [quit, vouched] = ["quit", "vouched"].map(|name| new_lane(&sandbox, &[name]));
+    let mut agents = [&quit, &vouched].map(|lane| sandbox.agent_in(&lane.root));
+
+    let refusal = sandbox.refused(&["lane", "delete", "quit", "--yes"]);
+
+    assert_contains(&refusal.message, "Claude Code is still open");
+    assert!(sandbox.exists(&quit.root));
+    agents[0].end();
+    sandbox.json::<Deletion>(&["lane", "delete", "quit", "--yes"]);
+    sandbox.json::<Deletion>(&["lane", "delete", "vouched", "--yes", "--agent-stopped"]);
+    assert!(!sandbox.outside("project-lanes").exists());
+}
+
+#[test]
+fn a_lane_from_a_sparse_checkout_is_as_sparse() {
+    let sandbox =
+        Sandbox::with_files(&[("web/a", "a"), ("web/gone", "x"), ("api/b", "b"), ("doc/c", "c")]);
+    sandbox.commit();
+    sandbox.sh("git sparse-checkout init --cone; git sparse-checkout set web doc; rm web/gone");
+
+    let lane = new_lane(&sandbox, &["other"]);
+
+    picture(&lane).assert_same_as(&sandbox.picture());
+    assert_eq!(sh_in(&sandbox, &lane, "git status --short"), " D web/gone\n");
+    let clean = new_lane(&sandbox, &["--commit", "HEAD"]);
+    assert_eq!(sh_in(&sandbox, &clean, "git status --short; ls"), "doc\nweb\n");
+
+    // What git takes off the disk is not the lane's work, and a deleted lane keeps its own part.
+    sh_in(&sandbox, &lane, "git sparse-checkout set web");
+    assert_eq!(sandbox.go(&["lane", "land", "other"]).plan.files, []);
+    sandbox.json::<Deletion>(&["lane", "delete", "other", "--yes"]);
+    let again = new_lane(&sandbox, &["--from", "other"]);
+    assert_eq!(sh_in(&sandbox, &again, "git status --short; ls"), " D web/gone\nweb\n");
+}
+
+#[test]
+fn a_worktree_with_a_line_break_in_its_name_is_found() {
+    let (sandbox, ..) = worked_in();
+    sandbox
+        .sh("git worktree add -q --detach '../two\nlines'; git worktree lock --reason why ../two*");
+    assert_eq!(lanes(&sandbox)[1].name, "two\nlines");
+}

@@ -140,7 +140,9 @@ fn a_deleted_lane_goes_after_thirty_days_and_an_archived_one_stays() {
         agent.end();
     }
     sandbox.go(&["lane", "land", "deleted"]);
-    sandbox.agent_in("../project-lanes/deleted").run("More", |it| it.write("b", "unlanded\n"));
+    let mut agent = sandbox.agent_in("../project-lanes/deleted");
+    agent.run("More", |it| it.write("b", "unlanded\n"));
+    agent.end();
     sandbox.turnback(&["lane", "new", "fork", "--from", "source"]).exits(0);
     sandbox.turnback(&["lane", "archive", "archived"]).exits(0);
     for name in ["deleted", "source"] {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 
 use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
 
-use super::{Start, files_at, make, remove};
+use super::{Start, files_at, make, scratch};
 use crate::actions::Worker;
 use crate::actions::preview::{fresh_timeline, plan_transitions};
 use crate::error::{Error, ErrorCode, Result};
@@ -73,7 +73,10 @@ pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) ->
         Err(result) => {
             let now = worker.tick();
             tell(worker.store(), &timeline, params, &result, now)?;
-            return scratch.map_or(Ok(()), |lane| remove::retire(worker, &lane)).map(|()| result);
+            if let Some(lane) = scratch {
+                scratch::clear_away(worker, &lane, scratch::Ending::Finished)?;
+            }
+            return Ok(result);
         }
     };
     let halvings = (bad - good).next_power_of_two().ilog2();
@@ -195,8 +198,14 @@ fn move_to(
             "Mend the cause, stop what the command has left running, and bisect again.",
         )
     })?;
-    match LaneRow::head_at(store, source.row.id, moment)?.and_then(|head| head.commit) {
-        Some(commit) => Git::at(&scratch.row.root).run(&[&"reset", &"--quiet", &commit]).map(drop),
-        None => Ok(()),
+    let commit = LaneRow::head_at(store, source.row.id, moment)?.and_then(|head| head.commit);
+    if let Some(commit) = &commit {
+        Git::at(&scratch.row.root).run(&[&"reset", &"--quiet", commit])?;
     }
+    // Should the lane stay, it is a fork from here.
+    let now = worker.snapshot(scratch.row.id, Depth::Watched)?;
+    let mut lane = LaneRecord::get(worker.store(), scratch.row.id)?;
+    (lane.details.forked_at, lane.details.refilled) = (Some(moment), now);
+    lane.details.made_at = commit.into_iter().collect();
+    lane.save(worker.store())
 }

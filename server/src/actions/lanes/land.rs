@@ -5,10 +5,13 @@ use std::path::Path;
 
 use super::{files_at, find_lane, present, require_rest};
 use crate::actions::Worker;
+use crate::actions::preview::plan_transitions;
 use crate::error::{Error, Result};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Owner};
-use crate::workspace::{Commits, Git, GitEntry, Keep, LaneId, LanePath, LaneRow, Skip, State};
+use crate::workspace::{
+    Commits, Depth, Git, GitEntry, Keep, LaneId, LanePath, LaneRow, Skip, Sparse, State,
+};
 
 /// Paths that are to go from one state to another, by merging.
 pub struct Transitions {
@@ -33,18 +36,7 @@ pub fn transitions(
         )
     })?;
     [&target, &source].into_iter().try_for_each(|lane| require_rest(worker, lane))?;
-    let now = present(worker, &source)?;
-    let (files, store) = (files_at(worker, source.row.id, now)?, worker.store());
-    let present = |path: &LanePath| Ok(files.get(path).copied().unwrap_or(State::Absent));
-    let (git, mut paths) = (Commits::open(&target.row.root), Paths::new());
-    for (path, (parted, to)) in work(store, &source, &target, now, &present)? {
-        let from = parted.state(store, git.as_ref(), to, &mut |content| store.put(content))?;
-        paths.insert(path, (from, to));
-    }
-    let is_left_out = |state: &State| state.skip().is_some_and(Skip::is_by_rule);
-    paths.retain(|path, (from, to)| {
-        !path.is_outside() && from != to && !is_left_out(from) && !is_left_out(to)
-    });
+    let (paths, now) = paths_to_land(worker, &source, &target)?;
     let title = format!("Land {} in {}", source.details.name, target.details.name);
     let notes = Commits::open(root)
         .map(|_| "Only files are brought over. No commit is made.".into())
@@ -53,7 +45,45 @@ pub fn transitions(
     Ok((Transitions { lane: target.row.id, title, paths, notes }, (source.row.id, now)))
 }
 
+/// The files that landing would write in `target`, or find in conflict there.
+pub(super) fn unlanded(
+    worker: &mut Worker,
+    source: &LaneRecord,
+    target: &LaneRecord,
+) -> Result<Vec<LanePath>> {
+    let (mut paths, _) = paths_to_land(worker, source, target)?;
+    paths.retain(|_, (from, to)| from.content().or(to.content()).is_some());
+    if paths.is_empty() {
+        return Ok(Vec::new());
+    }
+    worker.snapshot(target.row.id, Depth::Watched)?;
+    let plans = plan_transitions(worker, target.row.id, &paths)?.into_iter();
+    let missing = plans.filter(|plan| plan.is_listed() && paths.contains_key(&plan.path));
+    Ok(missing.map(|plan| plan.path).collect())
+}
+
 type Paths = BTreeMap<LanePath, (State, State)>;
+
+/// Also returns the moment of the source's snapshot.
+fn paths_to_land(
+    worker: &mut Worker,
+    source: &LaneRecord,
+    target: &LaneRecord,
+) -> Result<(Paths, Moment)> {
+    let now = present(worker, source)?;
+    let (files, store) = (files_at(worker, source.row.id, now)?, worker.store());
+    let present = |path: &LanePath| Ok(files.get(path).copied().unwrap_or(State::Absent));
+    let (git, mut paths) = (Commits::open(&target.row.root), Paths::new());
+    for (path, (parted, to)) in work(store, source, target, now, &present)? {
+        let from = parted.state(store, git.as_ref(), to, &mut |content| store.put(content))?;
+        paths.insert(path, (from, to));
+    }
+    let is_left_out = |state: &State| state.skip().is_some_and(Skip::is_by_rule);
+    paths.retain(|path, (from, to)| {
+        !path.is_outside() && from != to && !is_left_out(from) && !is_left_out(to)
+    });
+    Ok((paths, now))
+}
 
 /// What a path held when the lanes parted.
 pub enum Parted {
@@ -106,6 +136,15 @@ pub fn work(
     };
     let landed = landed_before(store, source, target, now)?.into_iter();
     work.extend(landed.map(|(path, (from, to))| (path, (Parted::Recorded(from), to))));
+    if Sparse::of(&source.row.root).is_some() {
+        for file in Sparse::left_out(&source.row.root)? {
+            for path in file.ancestors().chain([file.clone()]) {
+                if work.get(&path).is_some_and(|(_, to)| *to == State::Absent) {
+                    work.remove(&path);
+                }
+            }
+        }
+    }
     Ok(work)
 }
 
@@ -150,7 +189,7 @@ fn stretches(
             return Ok(None);
         }
         let commit = details.made_at.pop();
-        stretches.insert(0, Stretch { lane, from: Moment(0), to: until.min(now), commit });
+        stretches.insert(0, Stretch { lane, from: details.refilled, to: until.min(now), commit });
     }
     Ok(Some(stretches))
 }

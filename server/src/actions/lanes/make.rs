@@ -1,6 +1,7 @@
 //! Makes a lane: a worktree on its own branch, or for a plain folder, a copy. It is whole or it is not there.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,9 @@ use crate::error::{Context, Error, Result};
 use crate::process;
 use crate::store::{Moment, Store};
 use crate::timeline::{CheckpointKind, LaneDetails, LaneRecord, Target};
-use crate::workspace::{Commits, Depth, Git, LanePath, LaneRow, Skip, State, fill, resolve};
+use crate::workspace::{
+    Commits, Depth, Git, LanePath, LaneRow, Skip, Sparse, State, fill, resolve,
+};
 
 pub struct Made {
     pub lane: LaneRecord,
@@ -163,34 +166,32 @@ fn build(
     fs::create_dir_all(root)
         .and_then(|()| fs::set_permissions(root, permissions))
         .could_not(|| format!("create {}", root.display()))?;
-    let git = Git::at(root);
+    let (git, source) = (Git::at(root), &start.source);
+    // Git gives a new worktree the settings of the one that it is run in.
+    let beside = Git::at(folder_of(source, &project));
     match (&start.commit, &lane.details.branch) {
-        (Some(commit), Some(branch)) => drop(Git::at(&project).run(&[
-            &"worktree",
-            &"add",
-            &"--no-checkout",
-            &"-b",
-            branch,
-            root,
-            commit,
-        ])?),
-        (Some(commit), None) => drop(Git::at(&project).run(&[
-            &"worktree",
-            &"add",
-            &"--no-checkout",
-            &"--detach",
-            root,
-            commit,
-        ])?),
+        (Some(commit), Some(branch)) => {
+            beside.run(&[&"worktree", &"add", &"--no-checkout", &"-b", branch, root, commit])?;
+        }
+        (Some(commit), None) => {
+            beside.run(&[&"worktree", &"add", &"--no-checkout", &"--detach", root, commit])?;
+        }
         (None, _) => worker.project.home.link_copy(root, &project)?,
     }
+    let sparse = Sparse::of(&source.row.root).or(source.details.sparse.clone());
+    sparse.iter().try_for_each(|sparse| sparse.apply_to(root))?;
     let Some(files) = files else {
         git.run(&[&"reset", &"--quiet", &"--hard", &base.as_deref().unwrap_or("HEAD")])?;
         return Ok(Vec::new());
     };
-    fill(worker.store(), root, &files)?;
     if start.commit.is_some() {
         git.run(&[&"read-tree", &"HEAD"])?;
+        if Sparse::of(root).is_some() {
+            leave_out_the_rest(root, &files)?;
+        }
+    }
+    fill(worker.store(), root, &files)?;
+    if start.commit.is_some() {
         // What is too large to capture is at least there as it was committed, if it was.
         for path in skipped(&files, |skip| !skip.is_by_rule()) {
             let _ = git.run(&[&"checkout-index", &"--", &&*path.as_path()]);
@@ -200,7 +201,32 @@ fn build(
     if let Some(base) = base {
         git.run(&[&"reset", &"--keep", &base]).map_err(|error| error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))?;
     }
-    Ok(lacks(&files))
+    let mut notes = lacks(&files);
+    if source.is_deleted() && source.details.vanished {
+        notes.push(format!(
+            "{} was removed outside Turnback, so this is its last snapshot. It lacks what was edited by hand after the last call or checkpoint.",
+            source.details.name
+        ));
+    }
+    Ok(notes)
+}
+
+/// Tells git that the files outside a sparse checkout are not deleted. The folder is still empty,
+/// so git removes nothing.
+fn leave_out_the_rest(root: &Path, files: &BTreeMap<LanePath, State>) -> Result<()> {
+    const PATHS_PER_COMMAND: usize = 100;
+    let git = Git::at(root);
+    git.run(&[&"sparse-checkout", &"reapply"])?;
+    let left_out = Sparse::left_out(root)?;
+    let there = left_out.iter().filter(|path| files.contains_key(path));
+    let there: Vec<_> = there.map(|path| path.as_path().into_owned()).collect();
+    for paths in there.chunks(PATHS_PER_COMMAND) {
+        let mut arguments: Vec<&dyn AsRef<OsStr>> =
+            vec![&"update-index", &"--no-skip-worktree", &"--"];
+        arguments.extend(paths.iter().map(|path| path as &dyn AsRef<OsStr>));
+        git.run(&arguments)?;
+    }
+    Ok(())
 }
 
 fn skipped(files: &BTreeMap<LanePath, State>, is_wanted: impl Fn(Skip) -> bool) -> Vec<LanePath> {
@@ -286,7 +312,7 @@ fn choose_folder(worker: &Worker, project: &Path, name: &str) -> Result<PathBuf>
 }
 
 fn folder_of<'a>(lane: &'a LaneRecord, if_deleted: &'a Path) -> &'a Path {
-    if lane.is_deleted() { if_deleted } else { &lane.row.root }
+    if lane.is_deleted() || !lane.row.root.exists() { if_deleted } else { &lane.row.root }
 }
 
 fn setup(worker: &Worker, project: &Path, source: &LaneRecord, root: &Path) -> Option<Launch> {

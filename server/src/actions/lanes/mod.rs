@@ -6,8 +6,11 @@ pub(super) mod guard;
 pub(super) mod land;
 mod make;
 mod remove;
+mod scratch;
 mod simulate;
 pub(super) mod undo;
+mod upkeep;
+mod vanished;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,31 +21,15 @@ use turnback_protocol::{LaneEventKind, LaneState, SetLaneParams};
 pub use bisect::{Bisected, Stop, bisect};
 pub use make::{Made, new_lane};
 pub(super) use make::{Start, make};
-pub use remove::delete_lane;
+pub use remove::{Removal, delete_lane};
 pub(super) use simulate::{ConflictingFile, simulate};
+pub(super) use upkeep::keep_up;
 
 use super::Worker;
 use crate::error::{Error, Result};
-use crate::process;
 use crate::store::Moment;
 use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, Run, Session, Timeline, issue};
-use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, State, head_moves};
-
-/// Cleans up after dead processes, and finds the commits that no snapshot has.
-pub(super) fn keep_up(worker: &mut Worker) -> Result<()> {
-    for lane in LaneRecord::all(worker.store())?.into_iter().filter(|lane| !lane.is_deleted()) {
-        if lane.details.lives_with.is_some_and(|owner| !process::lives(owner)) {
-            remove::retire(worker, &lane)?;
-        } else if lane.details.reflog != Some(head_moves(&lane.row.root, None).1) {
-            if worker.is_watching(lane.row.id) {
-                worker.snapshot(lane.row.id, Depth::Call)?;
-            }
-            let now = worker.tick();
-            commits::follow(worker.store(), lane.row.id, now, false)?;
-        }
-    }
-    Ok(())
-}
+use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, Sparse, State};
 
 /// Brings the list of lanes up to date with git and the disk, and returns the lane at `root`.
 pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {
@@ -54,18 +41,20 @@ pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {
     let main = worktrees.first().map(|main| LaneRow::find_or_add(store, main)).transpose()?;
     for worktree in worktrees.iter().skip(1) {
         let mut lane = LaneRecord::get(store, LaneRow::find_or_add(store, worktree)?)?;
+        lane.details.sparse = Sparse::of(worktree);
         if lane.details.source.is_none() || lane.is_deleted() {
             (lane.details.source, lane.details.state, lane.details.deleted) =
                 (main, LaneState::Active, None);
             lane.details.base = commits::base(store, &lane)?;
-            lane.save(store)?;
             lane.add_event(store, now, LaneEventKind::Created, None)?;
         }
+        lane.save(store)?;
     }
     for mut lane in LaneRecord::all(store)? {
         let event = match (lane.is_deleted(), lane.row.root.exists()) {
             (false, false) => {
                 lane.details.is_kept = lane.details.state == LaneState::Archived;
+                lane.details.vanished = true;
                 (lane.details.state, lane.details.deleted) = (LaneState::Deleted, Some(now));
                 LaneEventKind::Deleted
             }
@@ -96,10 +85,12 @@ pub(super) fn may_be_elsewhere(worker: &Worker, lane: &LaneRecord) -> Result<boo
         return Ok(true);
     }
     let listed = if Commits::open(project).is_some() {
-        Git::at(project).listed_worktrees()?
+        Git::at(project).listed_worktrees()
     } else {
-        Vec::new()
+        Ok(Vec::new())
     };
+    // Without git's word, its history stays.
+    let Ok(listed) = listed else { return Ok(true) };
     let head = LaneRow::head_at(worker.store(), lane.row.id, Moment::END)?.unwrap_or_default();
     let has_its_head = |other: &Path| {
         Commits::open(other)
@@ -146,7 +137,10 @@ pub fn set_lane(worker: &mut Worker, root: &Path, params: &SetLaneParams) -> Res
 
 /// Takes a snapshot, and returns its moment. For a deleted lane, that of its last one.
 fn present(worker: &mut Worker, lane: &LaneRecord) -> Result<Moment> {
-    lane.details.deleted.map_or_else(|| worker.snapshot(lane.row.id, Depth::Full), Ok)
+    match lane.details.deleted {
+        Some(deleted) => vanished::last_whole(worker, lane, deleted),
+        None => worker.snapshot(lane.row.id, Depth::Full),
+    }
 }
 
 pub fn present_files(worker: &mut Worker, lane: &LaneRecord) -> Result<BTreeMap<LanePath, State>> {

@@ -10,11 +10,12 @@ impl Handler for DeleteLane {
     fn handle(request: &Request, params: DeleteLaneParams) -> Result<Deletion> {
         let place = request.engine().recorded_place(&params.folder)?;
         let root = place.root.clone();
-        let (lane, losses, notes) =
+        let lanes::Removal { lane, losses, sessions, notes } =
             place.project.run(move |worker| lanes::delete_lane(worker, &root, &params))?;
         Ok(Deletion {
             lane: place.project.read_stored(|store| views::lane(store, &lane, &place.root))?,
             losses,
+            sessions: sessions.into_iter().map(|session| session.name).collect(),
             notes,
         })
     }
