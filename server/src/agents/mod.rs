@@ -97,6 +97,14 @@ pub trait Agent: Sync {
     fn title(&self) -> &'static str;
     /// The environment variables that move the agent's home folder.
     fn variables(&self) -> &'static [&'static str];
+    /// Those in which a command that the agent starts finds the id of its session.
+    fn session_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+    /// If not, a command without them may still be the agent's, which its ancestors then tell.
+    fn always_names_its_session(&self) -> bool {
+        !self.session_variables().is_empty()
+    }
 
     /// `hook` is the command line that the agent should run for every event.
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus;

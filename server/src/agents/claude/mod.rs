@@ -49,6 +49,10 @@ impl Agent for Claude {
         &[CONFIG_VARIABLE]
     }
 
+    fn session_variables(&self) -> &'static [&'static str] {
+        &["CLAUDE_CODE_SESSION_ID"]
+    }
+
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
         settings::status(environment, hook)
     }

@@ -51,6 +51,11 @@ impl Agent for Codex {
         &[HOME_VARIABLE]
     }
 
+    /// A subagent has a thread of its own.
+    fn session_variables(&self) -> &'static [&'static str] {
+        &["CODEX_SESSION_ID", "CODEX_THREAD_ID"]
+    }
+
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
         settings::status(environment, hook)
     }

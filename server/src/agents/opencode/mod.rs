@@ -52,6 +52,11 @@ impl Agent for OpenCode {
         folders::VARIABLES
     }
 
+    /// OpenCode sets none, so the plugin does.
+    fn session_variables(&self) -> &'static [&'static str] {
+        &["TURNBACK_OPENCODE_SESSION"]
+    }
+
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
         status_of(
             NAME,

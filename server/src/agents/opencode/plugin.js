@@ -134,6 +134,10 @@ export const Turnback = async ({ client, directory }) => {
       return refusal;
     }),
 
+    "shell.env": guarded(async ({ sessionID }, { env }) => {
+      if (sessionID) env.TURNBACK_OPENCODE_SESSION = await rootOf(sessionID);
+    }),
+
     "experimental.session.compacting": guarded(async ({ sessionID }) => {
       const session = await meet(sessionID);
       session.compacting = session.busy = true;

@@ -47,6 +47,15 @@ impl Agent for Pi {
         &[HOME_VARIABLE, SESSIONS_VARIABLE]
     }
 
+    fn session_variables(&self) -> &'static [&'static str] {
+        &["PI_SESSION_ID"]
+    }
+
+    /// Only the model's commands get it, and not those that the person types after `!`.
+    fn always_names_its_session(&self) -> bool {
+        false
+    }
+
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
         status_of(NAME, TITLE, shim(environment).map(|shim| shim.path), check(environment, hook))
     }
