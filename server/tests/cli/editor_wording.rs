@@ -21,15 +21,17 @@ fn each_choice_about_a_file_can_be_taken_back() {
         ("b", FileChoice::Untick, [None, Some(false)]),
         ("a", FileChoice::Overwrite, [Some(true), Some(false)]),
         ("b", FileChoice::Tick, [Some(true), Some(true)]),
-        ("a", FileChoice::Untick, [None, Some(true)]),
+        ("a", FileChoice::Untick, [Some(false), Some(true)]),
+        ("a", FileChoice::Tick, [Some(true), Some(true)]),
     ] {
         request =
             editor.request::<methods::Amend>(AmendParams { request, path: path.into(), choice });
         let files = editor.request::<methods::Preview>(request.clone()).files;
         assert_eq!(files.iter().map(|file| file.ticked).collect::<Vec<_>>(), ticks);
     }
-    assert_eq!(request, first);
+    assert_eq!(request, GoBack { overwrite: vec!["a".into()], ..first.clone() });
 
+    let request = first;
     let preview = editor.request::<methods::Preview>(request.clone());
     let [a, b] = &preview.files[..] else { panic!("{preview:?}") };
     assert_eq!([&preview.verb, &a.group, &b.group], ["Roll Back", "Conflicts", "Changes"]);
@@ -58,4 +60,39 @@ fn a_transcript_indents_what_the_agent_said_and_nests_subagents() {
     assert_contains(&run, "\n    Do it\n    ── Reply\n");
     assert_contains(&run, "\n    Files:\n        created a +1\n");
     assert!(transcript(None).ends_with(&run));
+}
+
+/// Makes each choice in turn. After each, gives the paths that would be written.
+fn written_after(sandbox: &Sandbox, choices: &[(&str, FileChoice)]) -> Vec<String> {
+    let mut editor = sandbox.editor();
+    let mut request: GoBack = from_value(json!({
+        "folder": sandbox.folder(), "form": "rollback", "checkpoint": "run:1", "before": true,
+    }))
+    .unwrap();
+    let mut choose = |&(path, choice): &(&str, FileChoice)| {
+        let params = AmendParams { request: request.clone(), path: path.into(), choice };
+        request = editor.request::<methods::Amend>(params);
+        let mut files = editor.request::<methods::Preview>(request.clone()).files;
+        files.retain(|file| file.verdict.writes());
+        files.into_iter().map(|file| file.change.path).collect::<Vec<_>>().join(" ")
+    };
+    choices.iter().map(&mut choose).collect()
+}
+
+#[test]
+fn a_tick_in_an_unticked_folder_leaves_the_other_files_alone() {
+    use FileChoice::{Tick, Untick};
+    let sandbox =
+        Sandbox::with_files(&[("d/a", "a"), ("d/b", "b"), ("d/e/f", "f"), ("d/e/g", "g")]);
+    sandbox.agent().run("Remove", |agent| agent.shell("rm -r d"));
+    let choices = [("d", Untick), ("d/e/f", Tick), ("d/a", Tick), ("d/e/f", Untick), ("d/b", Tick)];
+    assert_eq!(
+        written_after(&sandbox, &choices),
+        ["", "d d/e d/e/f", "d d/a d/e d/e/f", "d d/a d/e", "d d/a d/b d/e"]
+    );
+
+    let sandbox = Sandbox::new();
+    sandbox.agent().run("Make", |agent| agent.shell("mkdir d; echo a > d/a; echo b > d/b"));
+    let choices = [("d", Untick), ("d", Tick), ("d", Untick), ("d/a", Tick), ("d/b", Tick)];
+    assert_eq!(written_after(&sandbox, &choices), ["", "d d/a d/b", "", "d/a", "d d/a d/b"]);
 }
