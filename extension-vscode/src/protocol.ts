@@ -25,6 +25,7 @@ export interface Methods {
   "turnback/compact": { params: CompactParams; result: CompactionStart };
   "turnback/endCompaction": { params: EndCompactionParams; result: Compacted };
   "turnback/launch": { params: LaunchParams; result: Launch };
+  "turnback/tabs": { params: Empty; result: AgentTabs };
   "turnback/lanes": { params: FolderParams; result: Lanes };
   "turnback/newLane": { params: NewLaneParams; result: MadeLane };
   "turnback/setLane": { params: SetLaneParams; result: Lane };
@@ -94,6 +95,24 @@ settings: string, hooks: HookState,
  * The state in words, with the next step if there is one.
  */
 message: string, };
+
+/**
+ * A running `turnback tab --of SESSION`.
+ */
+export type AgentTab = { session: string,
+/**
+ * Its process, by which an editor knows its own tab again.
+ */
+pid: number, };
+
+/**
+ * Those of every editor and window.
+ */
+export type AgentTabs = { tabs: Array<AgentTab>,
+/**
+ * Show this and ask, before an action that restarts one and has no preview.
+ */
+restartWarning: string, };
 
 /**
  * The person's choice about one planned file.
@@ -391,6 +410,10 @@ adjustments: Array<Adjustment>,
  */
 disabled: string | null,
 /**
+ * After `apply`: the checkpoint that records it, for `redo`.
+ */
+checkpoint: string | null,
+/**
  * Resumes the conversation with this selection.
  */
 launch: Launch | null, };
@@ -539,6 +562,10 @@ export type EventAction = { action: Action, session: string | null, checkpoint: 
  */
 before: boolean,
 /**
+ * For `revert`: the lane to change. Pass it on as the request's `lane`.
+ */
+lane: string | null,
+/**
  * For the kind `request`.
  */
 request: PreparedRequest | null, };
@@ -656,11 +683,12 @@ dryRun: boolean, };
  */
 export type GoBack = { folder: string, form: Form, session?: string,
 /**
- * For `land`: the lane whose changes come into `folder`.
+ * For `land`: the lane whose changes come into `folder`. For `revert`: the lane to change,
+ * wherever the step was made.
  */
 lane?: string,
 /**
- * `rollback`, `exact` and `revert` need one.
+ * `rollback`, `exact` and `revert` need one. For `redo`: the rollback or revert to reverse.
  */
 checkpoint?: string,
 /**

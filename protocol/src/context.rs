@@ -42,6 +42,8 @@ wire! {
         pub adjustments: Vec<Adjustment>,
         /// Why it cannot be applied now.
         pub disabled: Option<String>,
+        /// After `apply`: the checkpoint that records it, for `redo`.
+        pub checkpoint: Option<String>,
         /// Resumes the conversation with this selection.
         pub launch: Option<Launch>,
     }

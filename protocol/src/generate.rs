@@ -57,7 +57,10 @@ impl Catalogue {
             "title": "Turnback protocol",
             "protocolVersion": PROTOCOL_VERSION,
             "methods": self.methods,
-            "notifications": {methods::CHANGED: self.add::<Changed>()},
+            "notifications": {
+                methods::CHANGED: self.add::<Changed>(),
+                methods::STATUS_CHANGED: self.add::<crate::Empty>(),
+            },
             "$defs": self.schemas.definitions(),
         });
         format!("{schema:#}\n")

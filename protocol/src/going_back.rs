@@ -11,10 +11,11 @@ wire! {
         pub form: Form,
         #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
-        /// For `land`: the lane whose changes come into `folder`.
+        /// For `land`: the lane whose changes come into `folder`. For `revert`: the lane to change,
+        /// wherever the step was made.
         #[cfg_attr(test, ts(optional))]
         pub lane: Option<String>,
-        /// `rollback`, `exact` and `revert` need one.
+        /// `rollback`, `exact` and `revert` need one. For `redo`: the rollback or revert to reverse.
         #[cfg_attr(test, ts(optional))]
         pub checkpoint: Option<String>,
         /// Just before the checkpoint, not just after it.
@@ -44,7 +45,7 @@ wire! {
         Exact,
         /// Reverse one call or one run.
         Revert,
-        /// Reverse the newest rollback or revert that still stands.
+        /// Reverse a rollback or revert. By default, the newest that still stands.
         Redo,
         /// Merge another lane's changes into this one.
         Land,

@@ -240,6 +240,8 @@ wire! {
         pub checkpoint: Option<String>,
         /// It starts from just before the checkpoint.
         pub before: bool,
+        /// For `revert`: the lane to change. Pass it on as the request's `lane`.
+        pub lane: Option<String>,
         /// For the kind `request`.
         pub request: Option<PreparedRequest>,
     }

@@ -27,6 +27,7 @@ mod lanes;
 pub mod methods;
 mod other_agents;
 mod recording;
+mod tabs;
 mod timeline;
 mod upkeep;
 
@@ -41,6 +42,7 @@ pub use history::*;
 pub use lanes::*;
 pub use other_agents::*;
 pub use recording::*;
+pub use tabs::*;
 pub use timeline::*;
 pub use upkeep::*;
 

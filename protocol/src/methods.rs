@@ -12,6 +12,9 @@ pub trait Method {
 /// The notification whose parameters are a [`crate::Changed`].
 pub const CHANGED: &str = "turnback/changed";
 
+/// Tells a client that has asked for the status to ask again. Its parameters are empty.
+pub const STATUS_CHANGED: &str = "turnback/statusChanged";
+
 macro_rules! methods {
     ($($(#[$doc:meta])* $method:ident = $name:literal: $params:ident -> $result:ident;)*) => {
         $(
@@ -67,6 +70,7 @@ methods! {
     EndCompaction = "turnback/endCompaction": EndCompactionParams -> Compacted;
     /// Starts a session's agent again, for a replay's next prompt.
     Launch = "turnback/launch": LaunchParams -> Launch;
+    Tabs = "turnback/tabs": Empty -> AgentTabs;
     Lanes = "turnback/lanes": FolderParams -> Lanes;
     NewLane = "turnback/newLane": NewLaneParams -> MadeLane;
     SetLane = "turnback/setLane": SetLaneParams -> Lane;

@@ -45,6 +45,11 @@ impl Home {
         self.root.join("projects")
     }
 
+    /// Has a file for each terminal tab that an editor has opened.
+    pub fn tabs(&self) -> PathBuf {
+        self.root.join("tabs")
+    }
+
     pub fn config(&self) -> PathBuf {
         self.root.join("config.toml")
     }

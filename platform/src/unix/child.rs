@@ -68,6 +68,22 @@ impl Drop for Group {
     }
 }
 
+/// Tells `child` and what it has started to end, as closing their terminal would.
+pub fn hang_up(child: &Child) {
+    // Only a group that this process leads is known to hold nothing but its own descendants.
+    if process::getpgrp() != process::getpid() {
+        let _ = process::kill_process(Pid::from_child(child), Signal::HUP);
+        return;
+    }
+    #[expect(unsafe_code, reason = "no safe call ignores a signal for a moment")]
+    // SAFETY: it sets no handler but the one that was there.
+    unsafe {
+        let usual = libc::signal(libc::SIGHUP, libc::SIG_IGN);
+        let _ = process::kill_current_process_group(Signal::HUP);
+        libc::signal(libc::SIGHUP, usual);
+    }
+}
+
 /// Hands this process's terminal and exit code to `command`. Returns only if that cannot start.
 pub fn become_program(command: &mut Command) -> io::Error {
     command.exec()

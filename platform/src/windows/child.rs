@@ -88,6 +88,12 @@ fn job() -> io::Result<OwnedHandle> {
     }
 }
 
+/// A console program cannot be asked, so it and its descendants are ended at once.
+pub fn hang_up(child: &Child) {
+    let mut command = Command::new("taskkill");
+    let _ = command.args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+}
+
 pub fn become_program(command: &mut Command) -> io::Error {
     match outlive_interrupts().and_then(|()| command.status()) {
         Ok(status) => std::process::exit(exit_code(status)),

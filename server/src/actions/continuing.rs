@@ -5,6 +5,7 @@ use std::path::Path;
 use turnback_protocol::{CompactFirst, ContinueParams, Launch};
 
 use super::background::give_pack;
+use super::holdings::lane_seen_from;
 use super::lanes::{self, Made, Start};
 use super::notice::{RESUMED, later_changes, list, tell, tell_model};
 use super::preview::fresh_target;
@@ -33,6 +34,8 @@ pub struct Continued {
 struct Plan<'a> {
     environment: &'a Environment,
     target: Target,
+    /// Where the session starts, unless it gets a new lane.
+    lane: LaneId,
     agent: String,
     given: Given,
     moment: Moment,
@@ -80,8 +83,11 @@ pub fn continue_from(
         .as_ref()
         .map(|wanted| Start::at(store, &target, before).map(|start| (start, wanted)))
         .transpose()?;
+    let seen = lane_seen_from(store, &target, lane, point.moment)?;
+    let is_in_fork = Some(seen) == lane && seen != target.lane();
     let plan = Plan {
         environment,
+        lane: if is_in_fork { seen } else { target.timeline.session.lane },
         agent: chosen.map_or(target.timeline.session.agent.clone(), |agent| agent.name().into()),
         given: if params.summary { Given::Brief } else { Given::History },
         moment: point.moment,
@@ -102,24 +108,26 @@ pub fn continue_from(
 fn begin(worker: &mut Worker, plan: Plan, made: Option<Made>) -> Result<Continued> {
     let now = worker.tick();
     let (store, parent) = (worker.store(), &plan.target.timeline.session);
-    let lane = made.as_ref().map_or(parent.lane, |made| made.lane.row.id);
+    let lane = made.as_ref().map_or(plan.lane, |made| made.lane.row.id);
     let session = branch_off(store, parent, &plan.agent, lane, plan.position, plan.moment, now)?;
     let mut native = resume_at(store, plan.environment, &session, plan.position, plan.given)?;
+    if lane != parent.lane {
+        let (old, new) = (LaneRow::get(store, parent.lane)?.root, LaneRow::get(store, lane)?.root);
+        let (old, new) = (old.display(), new.display());
+        tell(
+            store,
+            &mut native,
+            &format!(
+                "This session was forked with Turnback. Its files are now in {new}. Do not use paths in {old}."
+            ),
+        )?;
+    }
     let mut notes = match &made {
-        Some(made) => {
-            let (old, new) = (LaneRow::get(store, parent.lane)?.root, &made.lane.row.root);
-            let (old, new) = (old.display(), new.display());
-            tell(
-                store,
-                &mut native,
-                &format!(
-                    "This session was forked with Turnback. Its files are now in {new}. Do not use paths in {old}."
-                ),
-            )?;
-            made.notes.clone()
-        }
+        Some(made) => made.notes.clone(),
         None => {
-            let later = later_changes(store, &plan.target.timeline, plan.moment)?;
+            let mut timeline = plan.target.timeline.clone();
+            timeline.session.lane = lane;
+            let later = later_changes(store, &timeline, plan.moment)?;
             tell_model(store, &mut native, RESUMED, &later)?;
             let note = format!(
                 "No file was changed, so these are not as they were at that point: {}.",

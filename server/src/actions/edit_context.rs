@@ -23,6 +23,8 @@ pub struct Selection {
     pub adjustments: Vec<Adjustment>,
     /// Why it cannot be applied.
     pub refusal: Option<Error>,
+    /// The checkpoint that records it, once it has been applied.
+    pub checkpoint: Option<String>,
 }
 
 pub fn select(store: &Store, timeline: &Timeline, params: &ContextParams) -> Result<Selection> {
@@ -35,7 +37,14 @@ pub fn select(store: &Store, timeline: &Timeline, params: &ContextParams) -> Res
         .and(agent_of(&timeline.session))
         .err()
         .or_else(|| (size.messages == 0).then(empty));
-    Ok(Selection { session: timeline.session.clone(), conversation, size, adjustments, refusal })
+    Ok(Selection {
+        session: timeline.session.clone(),
+        conversation,
+        size,
+        adjustments,
+        refusal,
+        checkpoint: None,
+    })
 }
 
 /// Applies the selection, or starts a new session from it.
@@ -68,7 +77,7 @@ pub fn edit_context(
         let mut checkpoint =
             aside(store, &timeline, session.lane, CheckpointKind::ContextEdit, &text, now)?;
         checkpoint.operation = Some(Operation::new(Some(Form::Rollback), head, native.start));
-        checkpoint.insert(store)?;
+        selection.checkpoint = Some(checkpoint.insert(store)?.name);
     }
     Ok((selection, launch(worker, environment, &native, &FirstPrompt::default())?))
 }

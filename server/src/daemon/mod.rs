@@ -4,6 +4,7 @@ mod connection;
 mod frames;
 mod methods;
 mod service;
+mod settings_watch;
 mod tuning;
 mod views;
 

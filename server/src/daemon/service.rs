@@ -18,6 +18,7 @@ use turnback_protocol::{
 use super::Daemon;
 use super::connection::Outbox;
 use super::methods::{self, Handler, Request};
+use super::settings_watch::SettingsWatch;
 use crate::actions::ClientId;
 use crate::agents::Environment;
 use crate::error::{Context, Error, ErrorCode, Result};
@@ -30,6 +31,7 @@ pub struct Caller {
     pub outbox: Outbox,
     pub environment: OnceLock<Environment>,
     pub disconnected: Arc<AtomicBool>,
+    pub settings: SettingsWatch,
 }
 
 pub struct Service(Arc<Caller>);
@@ -45,6 +47,7 @@ pub(super) fn new(
         outbox,
         environment: OnceLock::new(),
         disconnected: Arc::default(),
+        settings: SettingsWatch::default(),
     });
     let (service, _) =
         methods::register(LspService::build(|_| Service(Arc::clone(&caller)))).finish();

@@ -202,6 +202,9 @@ impl LaneRecord {
 
     /// Deletes its snapshots, its events and its details.
     pub fn clear(&self, store: &Store) -> Result<()> {
+        // Another lane may have reverted work that it landed from this one.
+        let flips = "DELETE FROM flips WHERE change IN (SELECT id FROM changes WHERE lane = ?)";
+        store.execute(flips, [self.row.id])?;
         for table in
             ["files", "heads", "flips", "changes", "journals", "lane_details", "lane_events"]
         {

@@ -18,7 +18,7 @@ const WRITES: &[&str] = &[
 const OTHER_WRITERS: &[&str] = &[
     // In Turnback's own home.
     "home", "config", "store", "history/ledger", "actions/engine", "actions/problems",
-    "actions/setup", "daemon/mod", "client",
+    "actions/setup", "actions/tabs", "daemon/mod", "client",
     // In an agent's home.
     "agents",
     // A lane's own folder.

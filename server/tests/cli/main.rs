@@ -45,6 +45,7 @@ mod protocol;
 mod queued_prompts;
 mod recorded_events;
 mod retention;
+mod right_target;
 mod sequences;
 mod setup;
 mod tab;

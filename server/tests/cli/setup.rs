@@ -1,7 +1,7 @@
 //! Installing and removing hooks.
 
 use serde_json::{Value, json};
-use turnback_protocol::{HookState, SetupResult};
+use turnback_protocol::{FolderParams, HookState, SetupResult, methods};
 
 use crate::support::{Ran, Sandbox, assert_contains};
 
@@ -93,4 +93,18 @@ fn without_an_agent_nothing_is_written() {
     assert_eq!(hooks(&sandbox), HookState::NoAgent);
     assert!(!sandbox.exists(SETTINGS));
     assert_contains(&sandbox.refused(&["setup", "--agent", "unknown"]).hint, "claude");
+}
+
+#[test]
+fn an_editor_is_told_when_the_hooks_are_taken_out_by_hand() {
+    let sandbox = Sandbox::new();
+    sandbox.json::<SetupResult>(&["setup"]);
+    let mut editor = sandbox.editor();
+    let folder = FolderParams { folder: sandbox.folder() };
+    assert!(editor.request::<methods::Status>(folder.clone()).recording);
+    editor.notification(methods::STATUS_CHANGED);
+
+    sandbox.write(SETTINGS, "{}");
+    editor.notification(methods::STATUS_CHANGED);
+    assert!(!editor.request::<methods::Status>(folder).recording);
 }

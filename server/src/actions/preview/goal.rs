@@ -1,4 +1,4 @@
-//! What a request asks for, as far as the history tells: its lane, its steps and its new head.
+//! What a request asks for, as far as the history tells: its target, its steps and its new head.
 
 use std::collections::BTreeSet;
 
@@ -7,11 +7,12 @@ use turnback_protocol::{Form, GoBack};
 
 use super::fresh_target;
 use crate::actions::Worker;
+use crate::actions::holdings::Holdings;
 use crate::error::{Error, Result};
 use crate::rollback::{self, Steps};
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    Change, Checkpoint, Flips, LaneRecord, Point, Position, Session, Target, Timeline,
+    Change, Checkpoint, Flips, Operation, Point, Position, Session, Target, Timeline, path_to,
 };
 use crate::workspace::LaneId;
 
@@ -23,7 +24,7 @@ pub enum Goal {
 
 pub fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) -> Result<Target> {
     let session = request.session.as_deref();
-    let target = fresh_target(worker, |store| match (&request.checkpoint, request.form) {
+    fresh_target(worker, |store| match (&request.checkpoint, request.form) {
         (Some(name), _) => Target::find(store, lane, session, name),
         (None, Form::Redo) => {
             Target::find(store, lane, None, &newest_operation(store, lane, session)?.name)
@@ -31,9 +32,7 @@ pub fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) 
         (None, _) => {
             Err(Error::bad_input("No checkpoint was given", "`turnback timeline` lists them."))
         }
-    })?;
-    target.timeline.require_rest()?;
-    Ok(target)
+    })
 }
 
 fn newest_operation(
@@ -61,6 +60,12 @@ pub fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
         .as_ref()
         .filter(|found| found.operation.as_ref().is_some_and(|it| it.form.is_some()));
     match (request.form, operation) {
+        (Form::Redo, Some(found)) if found.operation.as_ref().is_some_and(|it| it.undone) => {
+            Err(Error::bad_input(
+                format!("{} has already been redone", target.title()),
+                "`turnback timeline` shows what has been done since.",
+            ))
+        }
         (Form::Redo | Form::Revert, Some(operation)) => Ok(Goal::Redo(Box::new(operation.clone()))),
         (Form::Redo, None) => Err(Error::bad_input(
             format!("{} is not a rollback or revert", target.title()),
@@ -99,19 +104,6 @@ pub fn lanes_changed(store: &Store, target: &Target, goal: &Goal) -> Result<BTre
         .collect()
 }
 
-/// One lane is written at a time: the one that the person is in, if the session has changed it.
-pub fn choose_lane(
-    store: &Store,
-    target: &Target,
-    goal: &Goal,
-    here: Option<LaneId>,
-) -> Result<LaneId> {
-    let lanes = lanes_changed(store, target, goal)?;
-    let own = target.timeline.lane_for(store, target.lane())?;
-    let preferred = here.into_iter().chain([own]).find(|lane| lanes.contains(lane));
-    Ok(preferred.or(lanes.first().copied()).unwrap_or(own))
-}
-
 pub fn steps(
     store: &Store,
     lane: LaneId,
@@ -138,10 +130,11 @@ pub fn steps(
             let (from, to) = (target.point(true).moment, target.point(false).moment);
             let (later, session) = (since(from)?, target.contents.run.session);
             let mut own = Change::of_checkpoints(store, &target.member_ids())?;
-            let ancestry = LaneRecord::ancestry(store, lane)?;
-            own.retain(|change| {
-                ancestry.iter().any(|&(lane, until)| change.lane == lane && change.at <= until)
-            });
+            let holdings = Holdings::of(store, lane)?;
+            // A step that was landed or merged here has no change of this lane's own.
+            if own.iter().any(|change| holdings.inherits(change)) {
+                own.retain(|change| holdings.inherits(change));
+            }
             let unsure =
                 later.iter().filter(|change| change.checkpoint.is_none() && change.at <= to);
             own.extend(unsure.filter(|change| change.sessions.contains(&session)).cloned());
@@ -166,7 +159,10 @@ pub fn new_head(
     let wanted = match goal {
         Goal::Point(point) => point.position,
         Goal::Redo(checkpoint) => match &checkpoint.operation {
-            Some(operation) if operation.head_before != operation.head_after => {
+            Some(operation)
+                if operation.head_before != operation.head_after
+                    && !has_its_runs_back(store, timeline, operation)? =>
+            {
                 operation.head_before
             }
             _ => return Ok(None),
@@ -176,4 +172,13 @@ pub fn new_head(
     let pinned =
         |position: Option<Position>| position.map(|position| position.pinned(store)).transpose();
     Ok((pinned(wanted)? != pinned(timeline.session.head)?).then_some(wanted))
+}
+
+/// Whether the conversation has returned past the runs that the operation took off it, as it has
+/// once an earlier rollback is redone.
+fn has_its_runs_back(store: &Store, timeline: &Timeline, operation: &Operation) -> Result<bool> {
+    let Some(before) = operation.head_before else { return Ok(false) };
+    let kept = path_to(store, operation.head_after)?.iter().any(|(run, _)| run.id == before.run);
+    let is_last = timeline.session.head.is_some_and(|head| head.run == before.run);
+    Ok(!kept && !is_last && timeline.is_at_head(before.run))
 }

@@ -3,17 +3,18 @@
 mod goal;
 mod remarks;
 mod transitions;
+mod venue;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
-use self::goal::{Goal, choose_lane, find_target, goal, new_head, steps};
+use self::goal::{Goal, find_target, goal, new_head, steps};
 use self::remarks::{gaps, notes, title};
 pub use self::transitions::plan_transitions;
 use super::lanes::undo::Reversal;
-use super::{Worker, follow};
+use super::{Worker, follow, tabs};
 use crate::error::{Error, Result};
 use crate::rollback::{self, Choices, PathPlan, Present, Selector, Steps};
 use crate::store::{Moment, ObjectId, Store};
@@ -60,6 +61,11 @@ pub fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Pre
         Form::Land | Form::Undo => transitions::preview(worker, root, request)?,
         _ => going_back(worker, root, request)?,
     };
+    if prepared.head.is_some()
+        && tabs::has_tab(&worker.project.home, &prepared.timeline.session.name)
+    {
+        prepared.notes.push(tabs::RESTART_WARNING.into());
+    }
     prepared.id = digest(&prepared);
     Ok(prepared)
 }
@@ -68,24 +74,17 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let here = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let target = find_target(worker, here, request)?;
     let goal = goal(&target, request)?;
-    let lane = choose_lane(worker.store(), &target, &goal, here)?;
+    let venue = venue::choose(worker, &target, &goal, here, request)?;
+    let lane = venue.lane;
     let select = |store: &Store| match request.scope {
         Scope::ChatOnly => Ok(Steps::new()),
         _ => steps(store, lane, &target, &goal, request.form),
     };
-    let (plan, steps) = plan_request(worker, lane, target.timeline.clone(), request, select)?;
+    let (plan, steps) = plan_request(worker, lane, venue.timeline, request, select)?;
     let store = worker.store();
-    let moves_head = request.scope != Scope::FilesOnly && request.paths.is_empty();
-    let mut notes = notes(store, lane, &target, &goal, &steps)?;
-    if plan.lane.root != root {
-        notes.insert(
-            0,
-            format!(
-                "This session worked in {}, so the files are changed there.",
-                plan.lane.root.display()
-            ),
-        );
-    }
+    let moves_head =
+        request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy;
+    let notes = [venue.notes, notes(store, lane, &target, &goal, &steps)?].concat();
     Ok(Prepared {
         title: title(&target, &goal, request),
         gaps: gaps(store, &target, &goal, request, &plan.paths)?,

@@ -14,6 +14,11 @@ impl Handler for Apply {
         let applied = place.project.run_recorded(move |worker| {
             actions::apply(worker, &root, &environment, &params.request, &params.preview)
         })?;
+        if let Applied::Done(plan, done) = &applied
+            && plan.head.is_some()
+        {
+            request.restart_tab(&plan.timeline.session.name, done.launch.as_ref());
+        }
         place.project.read_stored(|store| match applied {
             Applied::Done(plan, done) => views::outcome(store, &plan, form, done),
             Applied::Stale(plan) => Err(Error {

@@ -21,6 +21,9 @@ impl Handler for Context {
         let (selection, launch) = place
             .project
             .run(move |worker| actions::edit_context(worker, &environment, &session, &params))?;
+        if selection.checkpoint.is_some() {
+            request.restart_tab(&selection.session.name, Some(&launch));
+        }
         place.project.read_stored(|store| views::selection(store, selection, Some(launch)))
     }
 }

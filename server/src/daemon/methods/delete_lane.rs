@@ -2,16 +2,35 @@ use turnback_protocol::methods::DeleteLane;
 use turnback_protocol::{DeleteLaneParams, Deletion};
 
 use super::{Handler, Request};
-use crate::actions::lanes;
+use crate::actions::{lanes, tabs};
 use crate::daemon::views;
 use crate::error::Result;
 
+const TABS_CLOSE: &str = "Each tab that Turnback has opened in the lane closes, and text typed there but not sent is lost.";
+
 impl Handler for DeleteLane {
-    fn handle(request: &Request, params: DeleteLaneParams) -> Result<Deletion> {
+    fn handle(request: &Request, mut params: DeleteLaneParams) -> Result<Deletion> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let root = place.root.clone();
-        let lanes::Removal { lane, losses, sessions, notes } =
-            place.project.run(move |worker| lanes::delete_lane(worker, &root, &params))?;
+        let home = &request.engine().home;
+        let delete = |params: DeleteLaneParams| {
+            let root = place.root.clone();
+            place.project.run(move |worker| lanes::delete_lane(worker, &root, &params))
+        };
+        let mut removal = delete(DeleteLaneParams { confirmed: None, ..params.clone() })?;
+        let open = tabs::open_in(home, &removal.lane.row.root);
+        if let Some(confirmed) = &params.confirmed {
+            params.stopped.extend(open.into_iter().filter_map(|tab| tab.session));
+            // A deletion that will be refused closes nothing.
+            if *confirmed == removal.losses
+                && removal.sessions.iter().all(|session| params.stopped.contains(&session.name))
+            {
+                tabs::close_in(home, &removal.lane.row.root)?;
+            }
+            removal = delete(params)?;
+        } else if !open.is_empty() {
+            removal.notes.push(TABS_CLOSE.into());
+        }
+        let lanes::Removal { lane, losses, sessions, notes } = removal;
         Ok(Deletion {
             lane: place.project.read_stored(|store| views::lane(store, &lane, &place.root))?,
             losses,

@@ -1,10 +1,11 @@
 use turnback_protocol::{Diff, DiffParams, FileChange, methods};
 
 use super::{Handler, Request};
+use crate::actions::lane_seen_from;
 use crate::daemon::views;
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, CheckpointKind, Owner, Target};
+use crate::timeline::{Change, CheckpointKind, LaneRecord, Owner, Target};
 use crate::workspace::{Depth, LaneId, LaneRow};
 
 const NOW: &str = "now";
@@ -15,8 +16,16 @@ impl Handler for methods::Diff {
         let find = |store: &Store, name: &str| {
             Target::find(store, place.lane(store)?, params.session.as_deref(), name)
         };
-        if params.other.as_deref() == Some(NOW) {
-            let lane = place.project.read(|store| Ok(find(store, &params.checkpoint)?.lane()))?;
+        let is_with_now = params.other.as_deref() == Some(NOW);
+        let lane = place.project.read(|store| {
+            let target = find(store, &params.checkpoint)?;
+            if is_with_now {
+                lane_seen_from(store, &target, place.lane(store)?, target.point(false).moment)
+            } else {
+                Ok(target.lane())
+            }
+        })?;
+        if is_with_now {
             place.project.run(move |worker| worker.snapshot(lane, Depth::Watched))?;
         }
         place.project.read(|store| {
@@ -37,7 +46,7 @@ impl Handler for methods::Diff {
                     (format!("Changes of {}", target.title()), files)
                 }
                 Some(NOW) => {
-                    let files = between(store, target.lane(), snapshot(&target)?, Moment::END)?;
+                    let files = between(store, lane, snapshot(&target)?, Moment::END)?;
                     (format!("From {} to now", target.title()), files)
                 }
                 Some(other) => {
@@ -49,7 +58,7 @@ impl Handler for methods::Diff {
             };
             Ok(Diff {
                 title,
-                lane: LaneRow::get(store, target.lane())?.root.display().to_string(),
+                lane: LaneRow::get(store, lane)?.root.display().to_string(),
                 patch: params.patch.then(|| views::patch(store, &files)).transpose()?,
                 files,
             })
@@ -65,7 +74,10 @@ fn snapshot(target: &Target) -> Result<Moment> {
 }
 
 fn between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Vec<FileChange>> {
-    let changes = Change::between(store, lane, from.min(to), from.max(to))?;
+    let mut changes = Vec::new();
+    for (lane, until) in LaneRecord::ancestry(store, lane)?.into_iter().rev() {
+        changes.extend(Change::between(store, lane, from.min(to), from.max(to).min(until))?);
+    }
     let net = Change::net(changes.iter().filter(|change| change.owner != Owner::Rebuilt));
     let file = |(path, (old, new))| {
         if from <= to {

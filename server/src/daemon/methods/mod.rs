@@ -39,6 +39,7 @@ mod show;
 mod status;
 mod steps;
 mod stop_daemon;
+mod tabs;
 mod transcript;
 mod verify;
 mod versions;
@@ -100,6 +101,7 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         RecordResult,
         RecordStop,
         Launch,
+        Tabs,
         Lanes,
         NewLane,
         SetLane,
@@ -137,6 +139,13 @@ impl Request {
 
     fn environment(&self) -> Environment {
         self.caller.environment.get().cloned().unwrap_or_default()
+    }
+
+    /// The conversation has moved whether or not its tab can be told.
+    fn restart_tab(&self, session: &str, launch: Option<&turnback_protocol::Launch>) {
+        let Engine { home, problems, .. } = self.engine();
+        crate::actions::tabs::restart(home, session, launch)
+            .unwrap_or_else(|error| problems.report(error));
     }
 
     fn is_cancelled(&self) -> bool {

@@ -35,6 +35,9 @@ impl Handler for methods::Status {
             problems.push(Problem { time: jiff::Timestamp::now().to_string(), message });
         }
         let agents = setup::status(&engine.home, &request.environment());
+        let files = agents.iter().map(|agent| agent.settings.clone().into());
+        let caller = &request.caller;
+        caller.settings.add(files.chain([engine.home.hook_program()]), &caller.outbox);
         let with = |states: &[HookState]| -> Vec<_> {
             let found = agents.iter().filter(|agent| states.contains(&agent.hooks));
             found.map(|agent| agent.name.clone()).collect()

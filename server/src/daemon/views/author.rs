@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::slice;
 
-use turnback_protocol::{ActionKind, Author, AuthorKind, Icon, Version};
+use turnback_protocol::{ActionKind, Author, AuthorKind, EventAction, Icon, Version};
 
 use super::detail::{at, reveal};
 use super::event::agent_title;
@@ -13,19 +13,27 @@ use crate::error::Result;
 use crate::history::blame::Source;
 use crate::store::Store;
 use crate::timeline::{Change, Checkpoint, Effect, LaneRecord, Owner, Run, Session, SessionId};
-use crate::workspace::{LaneId, LanePath, State};
+use crate::workspace::{LaneId, LanePath, LaneRow, State};
 
 pub struct Authors<'a> {
     store: &'a Store,
     /// Where the file is now.
     lane: Option<LaneId>,
+    root: Option<String>,
+    /// The sessions with an active run there.
     working: HashSet<SessionId>,
 }
 
 impl<'a> Authors<'a> {
     pub fn new(store: &'a Store, lane: Option<LaneId>) -> Result<Self> {
-        let working = Run::all_active(store)?.iter().map(|run| run.session).collect();
-        Ok(Self { store, lane, working })
+        let mut working = HashSet::new();
+        for run in Run::all_active(store)? {
+            if Some(Session::get(store, run.session)?.lane) == lane {
+                working.insert(run.session);
+            }
+        }
+        let row = lane.map(|lane| LaneRow::get(store, lane)).transpose()?;
+        Ok(Self { store, lane, root: row.map(|row| row.root.display().to_string()), working })
     }
 
     pub fn of(&self, source: &Source) -> Result<Author> {
@@ -100,6 +108,7 @@ impl<'a> Authors<'a> {
         let revert = run.as_ref().map(|_| action(ActionKind::Revert, "Revert This Step", busy));
         let always = [reveal(), action(ActionKind::ShowChanges, "Show Changes", None)];
         let here = |action| at(action, &session, Some(&checkpoint.name));
+        let revert = revert.map(|revert| EventAction { lane: self.root.clone(), ..here(revert) });
         Ok(Author {
             icon: if checkpoint.effect() == Some(&Effect::Unknown) {
                 Icon::Shell
@@ -112,7 +121,7 @@ impl<'a> Authors<'a> {
                 run.as_ref().map(|run| format!("Run {}", run.number)),
                 Some(author.description),
             ]),
-            actions: always.into_iter().chain(revert).map(here).collect(),
+            actions: always.into_iter().map(here).chain(revert).collect(),
             session: Some(session.name),
             checkpoint: Some(checkpoint.name.clone()),
             native_id: run.as_ref().and(checkpoint.native_id.clone()),

@@ -20,7 +20,7 @@ pub fn selection(
     selection: Selection,
     launch: Option<Launch>,
 ) -> Result<ContextSelection> {
-    let Selection { session, conversation, size, adjustments, refusal } = selection;
+    let Selection { session, conversation, size, adjustments, refusal, checkpoint } = selection;
     let visible: HashSet<_> = conversation.visible().iter().map(|item| item.id).collect();
     let mut runs = Vec::new();
     for contents in conversation.parts.iter().map(|part| &part.contents) {
@@ -72,6 +72,7 @@ pub fn selection(
         ),
         adjustments: adjustments.collect(),
         disabled: refusal.map(|refusal| refusal.message),
+        checkpoint,
         launch,
     })
 }

@@ -199,6 +199,7 @@ fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> R
             session: None,
             checkpoint: None,
             before: false,
+            lane: None,
             request: Some(PreparedRequest { method, params, confirm: None, input: None }),
         });
     }
@@ -226,7 +227,7 @@ pub(super) fn reveal() -> Action {
 
 pub(super) fn at(action: Action, session: &Session, checkpoint: Option<&str>) -> EventAction {
     let (session, checkpoint) = (Some(session.name.clone()), checkpoint.map(Into::into));
-    EventAction { action, session, checkpoint, before: false, request: None }
+    EventAction { action, session, checkpoint, before: false, lane: None, request: None }
 }
 
 pub(super) fn fact(label: &str, value: impl Into<String>) -> Fact {

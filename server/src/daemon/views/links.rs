@@ -37,6 +37,7 @@ pub fn add_links(view: &mut EventView, event: &Event, detail: &mut EventDetail) 
         session: None,
         checkpoint: None,
         before: false,
+        lane: None,
         request: Some(PreparedRequest {
             method: Link::NAME.into(),
             params,

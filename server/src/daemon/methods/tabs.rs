@@ -1,0 +1,15 @@
+use turnback_protocol::methods::Tabs;
+use turnback_protocol::{AgentTab, AgentTabs, Empty};
+
+use super::{Handler, Request};
+use crate::actions::tabs::{RESTART_WARNING, open_tabs};
+use crate::error::Result;
+
+impl Handler for Tabs {
+    fn handle(request: &Request, _: Empty) -> Result<AgentTabs> {
+        let tabs = open_tabs(&request.engine().home).into_iter();
+        let tabs =
+            tabs.filter_map(|tab| Some(AgentTab { session: tab.session?, pid: tab.process.pid }));
+        Ok(AgentTabs { tabs: tabs.collect(), restart_warning: RESTART_WARNING.into() })
+    }
+}
