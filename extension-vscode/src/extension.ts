@@ -53,7 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const state = new RecordingState(server);
   const tree = new TimelineTree(server, log);
   const details = new Details(server);
-  const terminals = new Terminals(program);
+  const terminals = new Terminals(server, program);
   const review = new Review(server);
   const flow = new RollbackFlow(server, review, terminals);
   const contextEditor = new ContextEditor(server, flow, terminals);

@@ -74,19 +74,20 @@ test("the context of a session", async (t) => {
     t,
     "Apply restarts the session without the unticked run, and has a Redo",
     async () => {
-      const apply = async () => {
+      const apply = async ({ hasTab }) => {
         await editor.click(meter);
         await editor.pick(VIEW);
         await says(/^12 messages/);
         await untick(/^Run 2/, /^8 messages/);
         await press("Apply");
+        if (hasTab) await editor.answer("Restart");
         await editor.row(/^Run 2.*out of context/).waitFor();
       };
-      await apply();
+      await apply({ hasTab: false });
       await editor.dismiss("The context is now 8 messages", "Redo");
       await editor.answer("Redo");
       await editor.terminal("Finished 2.").waitFor();
-      await apply();
+      await apply({ hasTab: true });
       await editor.terminal("Finished 2.").waitFor({ state: "hidden" });
       assert.deepEqual(promptsIn(await send("Finished 3.", "Go on")), [PROMPTS[0], PROMPTS[2]]);
     },
@@ -97,10 +98,12 @@ test("the context of a session", async (t) => {
     model.summary = { error: "No summaries today" };
     await editor.click(meter);
     await editor.pick("Compact Now");
+    await editor.answer("Restart");
     await editor.terminal(/No summaries today.*Press Enter to close/).waitFor();
 
     model.summary = summary;
     await editor.choose(editor.row(/failed.*No summaries today/), "Retry");
+    await editor.answer("Restart");
     await editor.row(/asked for.* to .*tokens/).waitFor();
     const told = await send("Claude Code", "After the summary");
     assert.ok(told.includes(SUMMARY));

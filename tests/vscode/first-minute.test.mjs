@@ -102,6 +102,14 @@ test("a new user, who has installed only the extension", async (t) => {
     await editor.typeInTerminal("turnback demo", "The scratch project is gone");
   });
 
+  await editor.step(t, "the status bar follows the hooks, whoever changes them", async () => {
+    const withHooks = fs.readFileSync(claude.settings);
+    await turnback("setup", "--remove");
+    await editor.statusBar.getByText("Turnback: off").waitFor();
+    fs.writeFileSync(claude.settings, withHooks);
+    await editor.statusBar.getByText("Turnback: ready").waitFor();
+  });
+
   await editor.step(t, "Stop Recording takes the hooks out", async () => {
     await editor.command("Turnback: Stop Recording");
     await editor.answer("Remove Hooks");

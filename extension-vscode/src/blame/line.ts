@@ -17,6 +17,8 @@ import { shorten } from "../words";
 const SETTLE_MS = 300;
 const REST_MS = 2000;
 const NOTE_LENGTH = 70;
+/** VS Code asks for hovers that it never shows, so the one on screen need not be the last. */
+const LINKS_KEPT = 300;
 
 interface Blamed {
   document: vscode.TextDocument;
@@ -33,9 +35,10 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
   private readonly listeners: vscode.Disposable[];
   private settling?: NodeJS.Timeout;
   private noted?: Blamed;
+  private readonly drawn = new WeakMap<vscode.TextEditor, string>();
   /** For the hover that the command opens at the cursor, until the cursor moves. */
   private asked?: Blamed & { position: vscode.Position };
-  /** The last hover's actions. A link carries only a number, so it holds no recorded text. */
+  /** The recent hovers' actions. A link carries only a number, so it holds no recorded text. */
   private readonly linked = new Map<number, [folder: string, action: EventAction]>();
   private linkCount = 0;
 
@@ -76,9 +79,9 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
     if (!blamed || !isAbout(blamed, document, position.line)) return undefined;
 
     const { label, description, prompt, actions } = blamed.author;
-    this.linked.clear();
     const offered = actions.map((action) => {
       this.linked.set(++this.linkCount, [blamed.folder, action]);
+      this.linked.delete(this.linkCount - LINKS_KEPT);
       return { label: action.action.label, argument: this.linkCount };
     });
     const text = paragraphs(label, description, prompt ? `“${prompt}”` : "");
@@ -111,7 +114,10 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
   }
 
   private moved(): void {
-    this.asked = undefined;
+    // News of a move can arrive after the command that followed it.
+    const cursor = vscode.window.activeTextEditor?.selection.active;
+    const { asked } = this;
+    if (asked && !(isCurrent(asked) && cursor?.isEqual(asked.position))) this.asked = undefined;
     if (this.noted && !isCurrent(this.noted)) this.draw(undefined);
     clearTimeout(this.settling);
     if (!this.noted) this.settling = setTimeout(this.annotate, SETTLE_MS);
@@ -150,8 +156,11 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
   private draw(blamed: Blamed | undefined): void {
     this.noted = blamed;
     for (const editor of vscode.window.visibleTextEditors) {
-      const shows = blamed && editor === vscode.window.activeTextEditor;
-      editor.setDecorations(this.note, shows ? [noteFor(blamed)] : []);
+      const notes = blamed && editor === vscode.window.activeTextEditor ? [noteFor(blamed)] : [];
+      // Setting the same note again would redraw the line, and the hover that is being read.
+      const look = JSON.stringify(notes);
+      if (look !== (this.drawn.get(editor) ?? "[]")) editor.setDecorations(this.note, notes);
+      this.drawn.set(editor, look);
     }
   }
 }

@@ -62,10 +62,12 @@ export class ContextEditor extends Tree<ContextRow> {
     const { draft } = this;
     if (!draft?.selection) return;
     if (draft.selection.disabled !== null) return void warn(sentence(draft.selection.disabled));
+    if (action === "apply") await this.terminals.confirmRestart(draft.session);
+    if (this.draft !== draft) return;
 
     // Closed meanwhile, so that a second click does not write a second session.
     this.cancel();
-    const { session, launch, label } = await withProgress(
+    const { session, launch, label, checkpoint } = await withProgress(
       { title: "Writing the session", cancellable: false },
       () => this.request(draft, action),
     ).catch((error: unknown) => {
@@ -74,7 +76,7 @@ export class ContextEditor extends Tree<ContextRow> {
       throw error;
     });
     if (launch) this.terminals.launch(session, launch);
-    if (action === "apply") this.offerRedo(draft, label).catch(reportFailure);
+    if (checkpoint !== null) this.offerRedo(draft, checkpoint, label).catch(reportFailure);
   }
 
   cancel(): void {
@@ -126,9 +128,13 @@ export class ContextEditor extends Tree<ContextRow> {
     void vscode.commands.executeCommand("setContext", "turnback.editing", selection !== undefined);
   }
 
-  private async offerRedo({ folder, session }: Draft, label: string): Promise<void> {
+  private async offerRedo(
+    { folder, session }: Draft,
+    checkpoint: string,
+    label: string,
+  ): Promise<void> {
     if (await inform(`The context is now ${label}.`, REDO)) {
-      await this.flow.start(newRequest({ folder, session, form: "redo" }));
+      await this.flow.start(newRequest({ folder, session, checkpoint, form: "redo" }));
     }
   }
 }

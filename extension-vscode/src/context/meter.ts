@@ -25,6 +25,7 @@ export class Meter implements vscode.Disposable {
     this.item.command = "turnback.meter.click";
     this.listeners = [
       state.onDidChangeSessions(() => this.draw()),
+      terminals.onDidRecognise(() => this.draw()),
       vscode.window.onDidChangeActiveTerminal(() => this.draw()),
     ];
   }

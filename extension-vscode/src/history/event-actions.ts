@@ -30,7 +30,8 @@ export class EventActions {
     const { kind, label } = action;
     if (!checkEnabled(action)) return;
     const session = offered.session ?? undefined;
-    const subject = { folder, session, checkpoint: offered.checkpoint ?? undefined, before };
+    const checkpoint = offered.checkpoint ?? undefined;
+    const subject = { folder, session, checkpoint, before, lane: offered.lane ?? undefined };
 
     if (request) return this.send(folder, label, request);
     if (kind === "reveal") return this.reveal(subject);

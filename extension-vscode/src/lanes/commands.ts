@@ -95,12 +95,13 @@ async function compare(server: Server, folder: string, lane: Lane): Promise<void
 
 async function remove(server: Server, folder: string, { name, root }: Lane): Promise<void> {
   const params = { folder, lane: root };
-  const { losses } = await withProgress(
+  const { losses, notes: warnings } = await withProgress(
     { title: "Looking at the lane", cancellable: true },
     (how) => server.request("turnback/deleteLane", params, how),
   );
   const detail = [
     `This removes ${shortPath(root)}. A last snapshot is kept, from which a new lane can be made.`,
+    ...warnings,
     bulleted("Not captured, and lost for good", losses),
   ];
   if (!(await ask(`Delete the lane ${name}?`, detail.join("\n\n").trim(), "Delete"))) return;

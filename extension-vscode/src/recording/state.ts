@@ -26,6 +26,10 @@ export class RecordingState implements vscode.Disposable {
   readonly onDidChangeSessions = this.sessionsChanged.event;
   private readonly listeners: vscode.Disposable[];
 
+  /** Answers can overtake each other. These number the requests, and the newest answered. */
+  private readonly statusReads = { asked: 0, shown: 0 };
+  private readonly activityReads = { asked: 0, shown: 0 };
+
   folders: FolderState[] = [];
   /** The most recently active ones, newest first. */
   sessions: SessionNode[] = [];
@@ -39,8 +43,9 @@ export class RecordingState implements vscode.Disposable {
     this.listeners = [
       server.onDidChange(coalesce(ACTIVITY_REST_MS, () => this.readActivity())),
       server.onDidChange(reloadStatus),
+      server.onDidChangeStatus(() => void this.readStatus()),
       server.onDidDisconnect((reason) => this.set([], reason)),
-      // Set-up may have been run in a terminal meanwhile.
+      // An agent may have been installed or trusted meanwhile.
       vscode.window.onDidChangeWindowState(({ focused }) => {
         if (focused && this.failure === undefined) reloadStatus();
       }),
@@ -70,22 +75,26 @@ export class RecordingState implements vscode.Disposable {
 
   private async readStatus(): Promise<void> {
     if (!vscode.workspace.isTrusted) return;
+    const number = ++this.statusReads.asked;
     const folders = workspaceFolders().map(async ({ name, uri }) => {
       return { name, status: await this.server.request("turnback/status", { folder: uri.fsPath }) };
     });
     try {
-      this.set(await Promise.all(folders));
+      const answers = await Promise.all(folders);
+      if (isNewest(this.statusReads, number)) this.set(answers);
     } catch (error) {
-      this.set([], explain(error));
+      if (isNewest(this.statusReads, number)) this.set([], explain(error));
     }
   }
 
   private async readActivity(): Promise<void> {
     // Sessions come most recently active first. A list that fails is reported by the timeline.
     const page = { offset: 0, limit: 10 };
+    const number = ++this.activityReads.asked;
     const lists = await Promise.allSettled(
       workspaceFolders().map(({ uri }) => listSessions(this.server, uri.fsPath, undefined, page)),
     );
+    if (!isNewest(this.activityReads, number)) return;
     this.sessions = lists
       .flatMap((list) => (list.status === "fulfilled" ? list.value.items : []))
       .sort((one, other) => Date.parse(other.session.updated) - Date.parse(one.session.updated));
@@ -102,4 +111,10 @@ export class RecordingState implements vscode.Disposable {
     this.failure = failure;
     this.changed.fire(undefined);
   }
+}
+
+/** Notes that request `number` is answered, and says whether no later one was before it. */
+function isNewest(reads: { shown: number }, number: number): boolean {
+  reads.shown = Math.max(reads.shown, number);
+  return reads.shown === number;
 }

@@ -92,11 +92,13 @@ export class RollbackFlow {
 
   private async conclude({ folder }: GoBack, outcome: Outcome): Promise<void> {
     const { session, launch, undonePrompt } = outcome;
+    const checkpoint = outcome.checkpoint ?? undefined;
     if (launch) this.terminals.launch(session, launch);
 
     const buttons = [...(undonePrompt ? [EDIT_PROMPT] : []), ...(outcome.redoable ? [REDO] : [])];
     const answer = await (outcome.partial ? warn : inform)(outcome.notice, ...buttons);
-    if (answer === REDO) await this.start(newRequest({ folder, session, form: "redo" }));
+    if (answer === REDO)
+      await this.start(newRequest({ folder, session, checkpoint, form: "redo" }));
     else if (answer && undonePrompt) await this.terminals.offer(session, undonePrompt);
   }
 }

@@ -27,12 +27,15 @@ export class Server implements vscode.Disposable {
   private readonly connected = new vscode.EventEmitter<void>();
   private readonly disconnected = new vscode.EventEmitter<string>();
   private readonly changed = new vscode.EventEmitter<void>();
+  private readonly statusChanged = new vscode.EventEmitter<void>();
   /** A new connection knows nothing of the last one: open folders and documents again. */
   readonly onDidConnect = this.connected.event;
   /** Carries the reason. */
   readonly onDidDisconnect = this.disconnected.event;
   /** Something was recorded in one of the open folders. */
   readonly onDidChange = this.changed.event;
+  /** The agents' settings have changed, and the hooks may have. */
+  readonly onDidChangeStatus = this.statusChanged.event;
 
   private connecting?: Promise<MessageConnection>;
   private connection?: MessageConnection;
@@ -109,6 +112,7 @@ export class Server implements vscode.Disposable {
       this.log.trace(`Changed: ${folder}`);
       this.changed.fire();
     });
+    connection.onNotification("turnback/statusChanged", () => this.statusChanged.fire());
     connection.onDispose(() => {
       // A server that dies soon after every start keeps the longer waits.
       if (Date.now() - since > LAST_RETRY_MS) this.retryMs = FIRST_RETRY_MS;

@@ -10,7 +10,8 @@ export class Programs {
   constructor(private readonly terminals: Terminals) {}
 
   /** The tab becomes the agent's once the compaction is done. */
-  compact({ folder, session }: RowNode): void {
+  async compact({ folder, session }: RowNode): Promise<void> {
+    await this.terminals.confirmRestart(session.id);
     const argv = [this.terminals.program(), "compact", session.id, "--resume"];
     const launch = { title: session.title, argv, cwd: folder, env: {} };
     this.terminals.launch(session.id, launch, { once: true });

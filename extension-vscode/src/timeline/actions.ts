@@ -30,7 +30,7 @@ export class Actions {
     rollbackBefore: this.atPoint((point) => this.goBack(point, { form: "rollback", before: true })),
     revert: this.atPoint((point) => this.goBack(point, { form: "revert" })),
     restoreExact: this.atPoint((point) => this.goBack(point, { form: "exact" })),
-    redo: ({ folder, session }) => this.flow.start(newRequest({ folder, session, form: "redo" })),
+    redo: this.atPoint((point) => this.goBack(point, { form: "redo" })),
     continue: this.atPoint((point) => this.continuing.here(point)),
     continueWith: this.atPoint(async (point) =>
       this.continuing.withAnotherAgent(point, await readSession(this.server, point)),

@@ -42,7 +42,7 @@ export function timelineCommands(
   const kinds = Object.keys(actions.handlers) as RowAction[];
   return {
     ...Object.fromEntries(kinds.map((kind) => [kind, onRow((node) => actions.run(kind, node))])),
-    // From the palette it needs no row, since only the newest rollback can be redone.
+    // From the palette it needs no row, and takes the newest rollback.
     redo: (...args) =>
       args.length > 0
         ? onRow((node) => actions.run("redo", node))(...args)

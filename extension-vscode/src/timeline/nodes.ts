@@ -61,7 +61,11 @@ export function pointOf(node: RowNode): Point {
 }
 
 /** What an action acts on: a point, or a whole session. */
-export type Subject = Partial<Point> & { folder: string };
+export type Subject = Partial<Point> & {
+  folder: string;
+  /** For a revert: the lane to change. */
+  lane?: string;
+};
 
 export function subjectOf(node: RowNode): Subject {
   return node.kind === "session"

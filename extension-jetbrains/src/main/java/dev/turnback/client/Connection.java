@@ -29,7 +29,7 @@ final class Connection implements AutoCloseable {
   private record Pending(CompletableFuture<JsonObject> answer, Progress progress) {}
 
   private final Process process;
-  private final Runnable onChanged;
+  private final Server.Listener listener;
 
   /** A full pipe must not hold up whoever sends. */
   private final ExecutorService writer = Threads.serial("writer");
@@ -39,11 +39,11 @@ final class Connection implements AutoCloseable {
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private final CompletableFuture<String> lastWords = new CompletableFuture<>();
 
-  Connection(Process process, Runnable onChanged, Consumer<String> log) {
+  Connection(Process process, Server.Listener listener) {
     this.process = process;
-    this.onChanged = onChanged;
-    Threads.named("reader").newThread(() -> read(log)).start();
-    Threads.named("errors").newThread(() -> drainErrors(log)).start();
+    this.listener = listener;
+    Threads.named("reader").newThread(() -> read(listener::log)).start();
+    Threads.named("errors").newThread(() -> drainErrors(listener::log)).start();
   }
 
   JsonElement request(String method, JsonObject params, Progress progress) {
@@ -154,7 +154,8 @@ final class Connection implements AutoCloseable {
   private void receive(JsonObject message) {
     switch (message.has("method") ? message.get("method").getAsString() : "") {
       case "" -> pending(message.get("id")).ifPresent(it -> it.answer().complete(message));
-      case "turnback/changed" -> onChanged.run();
+      case "turnback/changed" -> listener.changed();
+      case "turnback/statusChanged" -> listener.statusChanged();
       case "$/progress" -> {
         var params = message.getAsJsonObject("params");
         var work = Json.GSON.fromJson(params.get("value"), WorkDone.class);

@@ -30,6 +30,9 @@ public final class Server implements AutoCloseable {
     /** Something was recorded. */
     void changed();
 
+    /** The agents' settings have changed, and the hooks may have. */
+    void statusChanged();
+
     void log(String line);
   }
 
@@ -131,8 +134,7 @@ public final class Server implements AutoCloseable {
     var path = builder.command().get(0);
     var advice = " Check the program in Settings | Tools | Turnback.";
     try {
-      newest =
-          new Connection(builder.command(path, "lsp").start(), listener::changed, listener::log);
+      newest = new Connection(builder.command(path, "lsp").start(), listener);
     } catch (IOException error) {
       throw new Failure("Could not start Turnback: " + error.getMessage() + "." + advice);
     }

@@ -56,7 +56,7 @@ public final class Actions {
       if (startsGroup && !menu.isEmpty()) {
         menu.add(Command.SEPARATOR);
       }
-      command(action, point).ifPresent(menu::add);
+      command(action, point, null).ifPresent(menu::add);
     }
     return menu;
   }
@@ -124,20 +124,22 @@ public final class Actions {
               action.disabled(),
               () -> history.send(action.label(), offered.request())));
     }
-    return command(action, new Point(offered.session(), offered.checkpoint(), offered.before()))
-        .or(() -> lanes.command(action, lane));
+    var point = new Point(offered.session(), offered.checkpoint(), offered.before());
+    return command(action, point, offered.lane()).or(() -> lanes.command(action, lane));
   }
 
-  private Optional<Command> command(Action action, Point point) {
+  /** A revert changes {@code revertIn}. With null, the server chooses the lane. */
+  private Optional<Command> command(Action action, Point point, String revertIn) {
     var folder = workspace.folder;
     Runnable work =
         switch (action.kind()) {
           case ROLLBACK -> () -> goingBack.start(goingBack.request(Form.ROLLBACK, point));
           case ROLLBACK_BEFORE ->
               () -> goingBack.start(goingBack.request(Form.ROLLBACK, point).withBefore(true));
-          case REVERT -> () -> goingBack.start(goingBack.request(Form.REVERT, point));
+          case REVERT ->
+              () -> goingBack.start(goingBack.request(Form.REVERT, point).withLane(revertIn));
           case RESTORE_EXACT -> () -> goingBack.start(goingBack.request(Form.EXACT, point));
-          case REDO -> () -> goingBack.redo(point.session());
+          case REDO -> () -> goingBack.redo(point);
           case END_RUN -> () -> goingBack.endRun(point.session(), null);
           case CONTINUE -> () -> continuing.here(point);
           case CONTINUE_WITH -> () -> continuing.withAnotherAgent(point);
@@ -151,11 +153,7 @@ public final class Actions {
                           .withCheckpoint(point.checkpoint())
                           .withBefore(point.before()));
           case EDIT_CONTEXT -> () -> editContext(point.session());
-          case COMPACT ->
-              () ->
-                  terminals.startOnce(
-                      point.session(),
-                      ownProgram("Compact", "compact", point.session(), "--resume"));
+          case COMPACT -> () -> compact(point.session());
           case BISECT -> () -> bisect(point.session());
           case COPY_OUTPUT ->
               () ->
@@ -175,12 +173,17 @@ public final class Actions {
     return Optional.ofNullable(work).map(it -> new Command(action.label(), action.disabled(), it));
   }
 
+  private void compact(String session) {
+    terminals.confirmRestart(session);
+    terminals.startOnce(session, ownProgram("Compact", "compact", session, "--resume"));
+  }
+
   private void editContext(String session) {
-    var result = new ContextDraft(workspace, session).use();
+    var result = new ContextDraft(workspace, session).use(terminals);
     if (result.session().equals(session)) {
       workspace.ide.tell(
           "The context is now " + result.label() + ".",
-          new Command("Redo", () -> goingBack.redo(session)));
+          new Command("Redo", () -> goingBack.redo(new Point(session, result.checkpoint()))));
     }
     if (result.launch() != null) {
       terminals.resume(result.session(), result.launch());

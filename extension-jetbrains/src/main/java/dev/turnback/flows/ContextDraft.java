@@ -5,6 +5,7 @@ import dev.turnback.model.Checklist;
 import dev.turnback.model.Look;
 import dev.turnback.model.Words;
 import dev.turnback.protocol.Adjustment;
+import dev.turnback.protocol.ContextAction;
 import dev.turnback.protocol.ContextParams;
 import dev.turnback.protocol.ContextRun;
 import dev.turnback.protocol.ContextSelection;
@@ -14,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.CancellationException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -66,16 +68,28 @@ public final class ContextDraft implements Checklist {
   }
 
   /** After a failure the dialog comes back, so that the ticks are not lost. */
-  ContextSelection use() {
+  ContextSelection use(Terminals terminals) {
     recount();
     while (true) {
       var action = workspace.ide.editContext(this);
       try {
+        if (action == ContextAction.APPLY && !mayRestart(terminals)) {
+          continue;
+        }
         return workspace.write(
             "Writing the session", Methods.CONTEXT, current().withAction(action));
       } catch (Failure failure) {
         problem = failure.explanation();
       }
+    }
+  }
+
+  private boolean mayRestart(Terminals terminals) {
+    try {
+      terminals.confirmRestart(session);
+      return true;
+    } catch (CancellationException declined) {
+      return false;
     }
   }
 

@@ -50,9 +50,13 @@ public final class GoingBack {
     start(request(Form.ROLLBACK, call).withBefore(true).withPaths(List.of(path)));
   }
 
-  /** With null, in the folder's latest session. */
-  public void redo(String session) {
-    start(GoBack.of(workspace.folder, Form.REDO).withSession(session));
+  /** The newest rollback or revert in this folder. */
+  public void redoNewest() {
+    start(GoBack.of(workspace.folder, Form.REDO));
+  }
+
+  void redo(Point operation) {
+    start(request(Form.REDO, operation));
   }
 
   public void undoCommit() {
@@ -170,7 +174,8 @@ public final class GoingBack {
   private void conclude(Outcome outcome) {
     var buttons = new ArrayList<Command>();
     if (outcome.redoable()) {
-      buttons.add(new Command("Redo", () -> redo(outcome.session())));
+      var operation = new Point(outcome.session(), outcome.checkpoint());
+      buttons.add(new Command("Redo", () -> redo(operation)));
     }
     if (outcome.undonePrompt() != null) {
       buttons.add(

@@ -167,13 +167,15 @@ public final class LaneFlows {
 
   private void delete(Lane lane) {
     var params = DeleteLaneParams.of(workspace.folder, lane.root());
-    var losses = workspace.read("Looking at the lane", Methods.DELETE_LANE, params).losses();
+    var planned = workspace.read("Looking at the lane", Methods.DELETE_LANE, params);
+    var losses = planned.losses();
     var detail =
         Words.join(
             "\n\n",
             "This removes "
                 + lane.root()
                 + ". A last snapshot is kept, from which a new lane can be made.",
+            String.join("\n\n", planned.notes()),
             losses.isEmpty()
                 ? null
                 : "Not captured, and lost for good:\n" + Words.bulleted(losses));

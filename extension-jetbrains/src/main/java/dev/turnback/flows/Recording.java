@@ -39,6 +39,7 @@ public final class Recording {
   Recording(Workspace workspace) {
     this.workspace = workspace;
     reloadStatus = new Coalesced(workspace::run, STATUS_REST_MS, () -> quietly(this::readStatus));
+    workspace.onStatusChange(new Coalesced(workspace::run, 0, () -> quietly(this::readStatus)));
     workspace.onChange(
         new Coalesced(workspace::run, ACTIVITY_REST_MS, () -> quietly(this::readActivity)));
   }

@@ -2,16 +2,23 @@ package dev.turnback.flows;
 
 import dev.turnback.client.Failure;
 import dev.turnback.model.Command;
+import dev.turnback.model.Question;
+import dev.turnback.protocol.Empty;
 import dev.turnback.protocol.Launch;
+import dev.turnback.protocol.Methods;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 
-/** Agents and other programs in terminal tabs. A session has at most one tab. */
+/**
+ * Agents and other programs in terminal tabs. A session has at most one: the server also ends those
+ * that the IDE has restored, or that another editor has.
+ */
 final class Terminals {
   private final Workspace workspace;
   private final Ide ide;
@@ -22,14 +29,22 @@ final class Terminals {
     ide = workspace.ide;
   }
 
+  /** For an action that has no preview to say this. */
+  void confirmRestart(String session) {
+    var open = workspace.request(Methods.TABS, Empty.of());
+    if (open.tabs().stream().anyMatch(tab -> tab.session().equals(session))) {
+      ide.ask(new Question("Restart the Session's Tab?", open.restartWarning(), "Restart"));
+    }
+  }
+
   /** Replaces the session's tab with one that only resumes the conversation. */
   void resume(String session, Launch launch) {
-    replace(session, launch, List.of());
+    replace(session, launch, List.of("--of=" + session));
   }
 
   /** Replaces the session's tab with one that does more, such as sending a prompt. */
   void startOnce(String session, Launch launch) {
-    replace(session, launch, List.of(once()));
+    replace(session, launch, List.of("--of=" + session, once()));
   }
 
   /** A program that belongs to no session. */
@@ -61,7 +76,12 @@ final class Terminals {
   private Optional<Ide.Tab> open(Launch launch, List<String> flags) {
     var program = workspace.program.get().command();
     var argv =
-        Stream.of(program, List.of("tab"), flags, List.of("--"), launch.argv())
+        Stream.of(
+                program,
+                List.of("tab", "--id=" + UUID.randomUUID()),
+                flags,
+                List.of("--"),
+                launch.argv())
             .flatMap(List::stream);
     var tab = ide.openTerminal(launch.withArgv(argv.toList()));
     if (tab.isEmpty()) {

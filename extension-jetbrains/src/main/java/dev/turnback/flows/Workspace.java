@@ -33,6 +33,7 @@ public final class Workspace implements AutoCloseable {
   private final ExecutorService pool = Threads.pool("work");
   private final ScheduledExecutorService clock = Threads.serial("clock");
   private final List<Runnable> listeners = new CopyOnWriteArrayList<>();
+  private final List<Runnable> statusListeners = new CopyOnWriteArrayList<>();
   private volatile String failure;
 
   public Workspace(String folder, Ide ide, Supplier<ProcessBuilder> program) {
@@ -71,6 +72,11 @@ public final class Workspace implements AutoCloseable {
   public Runnable onChange(Runnable listener) {
     listeners.add(listener);
     return () -> listeners.remove(listener);
+  }
+
+  /** Calls {@code listener}, which must not block, when the hooks may have changed. */
+  void onStatusChange(Runnable listener) {
+    statusListeners.add(listener);
   }
 
   /** Calls {@code listener} now and then, for as long as the project is open. */
@@ -122,6 +128,7 @@ public final class Workspace implements AutoCloseable {
   @Override
   public void close() {
     listeners.clear();
+    statusListeners.clear();
     clock.shutdownNow();
     pool.shutdownNow();
     documents.close();
@@ -163,6 +170,11 @@ public final class Workspace implements AutoCloseable {
     @Override
     public void changed() {
       Workspace.this.changed();
+    }
+
+    @Override
+    public void statusChanged() {
+      statusListeners.forEach(Runnable::run);
     }
 
     @Override

@@ -65,7 +65,7 @@ public final class MenuActions {
   public static final class Redo extends Flow {
     @Override
     void run(Actions actions) {
-      actions.goingBack.redo(null);
+      actions.goingBack.redoNewest();
     }
   }
 

@@ -78,7 +78,7 @@ final class TimelinePanel {
                 AllIcons.General.Add),
             Menus.action(
                 workspace,
-                new Command("Redo", () -> actions.goingBack.redo(null)),
+                new Command("Redo", () -> actions.goingBack.redoNewest()),
                 AllIcons.Actions.Redo),
             Menus.action(
                 workspace,
