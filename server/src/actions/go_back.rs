@@ -7,6 +7,7 @@ use turnback_protocol::{GoBack, Launch, Scope, Verdict};
 
 use super::mark::aside;
 use super::notice::{RESUMED, later_changes, tell_model};
+use super::preview::others_affected;
 use super::resume::{FirstPrompt, Given, launch, resume_at};
 use super::{Prepared, Worker, preview};
 use crate::agents::Environment;
@@ -162,8 +163,10 @@ fn record(
             "The user has changed files with Turnback ({}). These have changed",
             plan.title
         );
-        for mut native in Native::of_session(store, session.id)? {
-            tell_model(store, &mut native, &news, &paths)?;
+        for session in others_affected(store, plan)?.into_iter().chain([session.id]) {
+            for mut native in Native::of_session(store, session)? {
+                tell_model(store, &mut native, &news, &paths)?;
+            }
         }
     }
     Ok(checkpoint)

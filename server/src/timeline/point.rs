@@ -1,11 +1,12 @@
 //! Turns what a person typed or clicked into a moment for the files and a position for the conversation.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rusqlite::params;
 
 use super::{
-    Checkpoint, CheckpointId, CheckpointKind, Position, Run, RunContents, Session, Timeline,
+    Change, Checkpoint, CheckpointId, CheckpointKind, LaneRecord, Position, Run, RunContents,
+    Session, SessionId, Timeline,
 };
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
@@ -89,6 +90,11 @@ impl Target {
         Err(missing())
     }
 
+    /// Whether each session has its own checkpoint of that name.
+    pub fn depends_on_session(name: &str) -> bool {
+        name.starts_with("run:") || name == "green"
+    }
+
     /// `None` if the session does not show that checkpoint.
     pub fn of(store: &Store, session: Session, checkpoint: &Checkpoint) -> Result<Option<Self>> {
         let timeline = Timeline::load(store, session)?;
@@ -101,6 +107,37 @@ impl Target {
     pub fn lane(&self) -> LaneId {
         let first = self.checkpoint.as_ref().or(self.contents.checkpoints.first());
         first.map_or(self.timeline.session.lane, |checkpoint| checkpoint.lane)
+    }
+
+    /// Such a checkpoint is the folder's, whichever session shows it.
+    pub fn is_made_by_hand(&self) -> bool {
+        self.checkpoint.as_ref().is_some_and(Checkpoint::is_named)
+    }
+
+    /// The sessions whose work going back here undoes, each up to a moment.
+    pub fn sessions_undone(&self, store: &Store) -> Result<HashMap<SessionId, Moment>> {
+        let mut sessions = self.timeline.lineage(store)?;
+        if self.is_made_by_hand() {
+            let lane = self.timeline.lane_for(store, self.lane())?;
+            let changes = Change::touched_since(store, lane, self.after().moment)?;
+            let authors = changes.into_iter().flat_map(|change| change.sessions);
+            let callers = self.later_calls_in_lane(store)?.into_iter().map(|call| call.session);
+            sessions.extend(authors.chain(callers).map(|session| (session, Moment::END)));
+        }
+        Ok(sessions)
+    }
+
+    /// Every session's calls and rollbacks since, in this lane or before a fork in its source.
+    pub fn later_calls_in_lane(&self, store: &Store) -> Result<Vec<Checkpoint>> {
+        let later = "session IN (SELECT id FROM sessions) AND after > ? AND after <= ?
+                     AND lane = ? AND kind IN ('tool', 'rollback')";
+        let (since, mut calls) = (self.after().moment, Vec::new());
+        let lane = self.timeline.lane_for(store, self.lane())?;
+        for (lane, until) in LaneRecord::ancestry(store, lane)? {
+            calls.extend(Checkpoint::select(store, later, params![since, until, lane])?);
+        }
+        calls.sort_by_key(|call| call.after);
+        Ok(calls)
     }
 
     pub fn title(&self) -> String {

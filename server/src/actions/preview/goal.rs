@@ -82,6 +82,7 @@ pub fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
 /// The calls that a goal takes back, whether or not their changes are known.
 pub fn calls_undone(store: &Store, target: &Target, goal: &Goal) -> Result<Vec<Checkpoint>> {
     let point = match goal {
+        Goal::Point(_) if target.is_made_by_hand() => return target.later_calls_in_lane(store),
         Goal::Point(point) => point,
         Goal::Revert => return Ok(target.members().into_iter().cloned().collect()),
         Goal::Redo(operation) => return Ok(vec![Checkpoint::clone(operation)]),
@@ -121,7 +122,7 @@ pub fn steps(
                 _ => rollback::rollback(
                     &changes,
                     &flips,
-                    &target.timeline.lineage(store)?,
+                    &target.sessions_undone(store)?,
                     point.moment,
                 ),
             }

@@ -4,6 +4,7 @@ mod goal;
 mod remarks;
 mod transitions;
 mod venue;
+mod whose;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 use self::goal::{Goal, find_target, goal, new_head, steps};
 use self::remarks::{gaps, notes, title};
 pub use self::transitions::plan_transitions;
+pub(super) use self::whose::others_affected;
 use super::lanes::undo::Reversal;
 use super::{Worker, follow, tabs};
 use crate::error::{Error, Result};
@@ -74,6 +76,7 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let here = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let target = find_target(worker, here, request)?;
     let goal = goal(&target, request)?;
+    whose::require_others_at_rest(worker, &target, request)?;
     let venue = venue::choose(worker, &target, &goal, here, request)?;
     let lane = venue.lane;
     let select = |store: &Store| match request.scope {
@@ -84,7 +87,8 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let store = worker.store();
     let moves_head =
         request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy;
-    let notes = [venue.notes, notes(store, lane, &target, &goal, &steps)?].concat();
+    let whose = whose::notes(store, lane, &target, &goal, request)?;
+    let notes = [whose, venue.notes, notes(store, lane, &target, &goal, &steps)?].concat();
     Ok(Prepared {
         title: title(&target, &goal, request),
         gaps: gaps(store, &target, &goal, request, &plan.paths)?,
