@@ -11,6 +11,7 @@ export interface Methods {
   "turnback/mark": { params: MarkParams; result: Checkpoint };
   "turnback/endRun": { params: SessionParams; result: Empty };
   "turnback/sessions": { params: SessionsParams; result: Sessions };
+  "turnback/caller": { params: CallerParams; result: CallingSession };
   "turnback/runs": { params: RunsParams; result: Runs };
   "turnback/checkpoints": { params: CheckpointsParams; result: Checkpoints };
   "turnback/show": { params: CheckpointParams; result: Detail };
@@ -190,6 +191,25 @@ export type BlamedLine = { number: number, text: string,
 author: number, };
 
 export type CallStatus = "running" | "waiting" | "done" | "failed" | "denied" | "interrupted";
+
+/**
+ * What tells which agent a client has been started by.
+ */
+export type CallerParams = { folder: string,
+/**
+ * The client's variables in which agents name their session.
+ */
+environment: { [key in string]: string },
+/**
+ * The client's parent, that one's parent, and so on.
+ */
+ancestors: Array<Process>, };
+
+export type CallingSession = {
+/**
+ * Absent unless that agent's session has runs in the folder's lane.
+ */
+session: string | null, };
 
 export type ChangeKind = "created" | "modified" | "deleted";
 

@@ -48,6 +48,8 @@ methods! {
     /// The person's word that a session's agent has stopped.
     EndRun = "turnback/endRun": SessionParams -> Empty;
     Sessions = "turnback/sessions": SessionsParams -> Sessions;
+    /// The session of the agent that started the client, for it to take as its default.
+    Caller = "turnback/caller": CallerParams -> CallingSession;
     Runs = "turnback/runs": RunsParams -> Runs;
     Checkpoints = "turnback/checkpoints": CheckpointsParams -> Checkpoints;
     Show = "turnback/show": CheckpointParams -> Detail;

@@ -135,6 +135,20 @@ wire! {
         pub session: Option<String>,
     }
 
+    /// What tells which agent a client has been started by.
+    pub struct CallerParams {
+        pub folder: String,
+        /// The client's variables in which agents name their session.
+        pub environment: std::collections::BTreeMap<String, String>,
+        /// The client's parent, that one's parent, and so on.
+        pub ancestors: Vec<crate::Process>,
+    }
+
+    pub struct CallingSession {
+        /// Absent unless that agent's session has runs in the folder's lane.
+        pub session: Option<String>,
+    }
+
     pub struct RunsParams {
         pub folder: String,
         #[cfg_attr(test, ts(optional))]

@@ -1,5 +1,7 @@
 //! Which process an agent is, and whether it still lives. A killed agent fires no hook.
 
+use std::collections::HashSet;
+
 use turnback_platform::process::info;
 use turnback_protocol::Process;
 
@@ -29,6 +31,10 @@ pub fn agent() -> Option<Process> {
     first_non_shell(info(std::process::id())?.parent)
 }
 
+pub fn ancestors() -> Vec<Process> {
+    with_ancestors(std::process::id()).skip(1).map(|(process, _)| process).collect()
+}
+
 pub fn this() -> Option<Process> {
     let pid = std::process::id();
     start_time(pid).map(|started| Process { pid, started })
@@ -48,16 +54,21 @@ pub fn shell() -> String {
     gix::path::env::shell().to_string_lossy().into()
 }
 
-fn first_non_shell(mut pid: u32) -> Option<Process> {
-    let mut latest = u64::MAX;
-    loop {
+fn first_non_shell(pid: u32) -> Option<Process> {
+    let mut line = with_ancestors(pid);
+    line.find(|(_, name)| !GO_BETWEENS.contains(&name.as_str())).map(|(process, _)| process)
+}
+
+/// Each with the name of its program, the nearest first.
+fn with_ancestors(mut pid: u32) -> impl Iterator<Item = (Process, String)> {
+    let (mut latest, mut seen) = (u64::MAX, HashSet::new());
+    std::iter::from_fn(move || {
         // Windows goes on naming a dead parent, whose id may belong to a newer process by now.
-        let info = info(pid).filter(|info| info.started <= latest)?;
-        if !GO_BETWEENS.contains(&info.name.as_str()) {
-            return Some(Process { pid, started: info.started });
-        }
+        let info = info(pid).filter(|info| info.started <= latest && seen.insert(pid))?;
+        let process = Process { pid, started: info.started };
         (pid, latest) = (info.parent, info.started);
-    }
+        Some((process, info.name))
+    })
 }
 
 #[cfg(test)]

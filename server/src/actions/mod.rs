@@ -4,6 +4,7 @@
 //! transaction, and finishes even if its client leaves. Reads run beside it.
 
 mod background;
+mod caller;
 mod calls;
 mod chores;
 mod cleanup;
@@ -39,6 +40,7 @@ pub mod tabs;
 mod worker;
 
 pub use background::{dismiss_conflict, is_open_conflict};
+pub use caller::calling_session;
 pub use cleanup::{Cleaned, clean_up};
 pub use compact::{begin_compaction, end_compaction};
 pub use configuration::configuration;

@@ -37,7 +37,7 @@ pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation)
     })?;
     let mut params = BisectParams {
         folder: invocation.folder()?,
-        session: invocation.session.clone(),
+        session: invocation.chosen_session(None)?,
         process,
         command: Some(shell_line(&command)),
         passed: Vec::new(),

@@ -14,7 +14,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { message }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let (folder, session) = (invocation.folder()?, invocation.chosen_session(None)?);
     let mark = invocation.connect()?.request::<Mark>(MarkParams { folder, session, message })?;
     invocation.print(&mark, |mark| {
         format!("Made checkpoint {}\n{}", text::line(&mark.id), draw::gaps(&mark.gaps))

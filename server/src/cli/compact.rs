@@ -15,7 +15,7 @@ const MAX_CAUSE_LINES: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Turnback's id of a session, or the agent's own [default: the latest]
+    /// Turnback's id of a session, or the agent's own [default: the calling agent's, or the latest]
     #[arg(value_name = "SESSION")]
     id: Option<String>,
     /// Then start the agent, unless the compaction has failed
@@ -29,7 +29,7 @@ pub fn run(Arguments { id, resume, first }: Arguments, invocation: &Invocation) 
     let (folder, attach) = (invocation.folder()?, invocation.paths(&first.attach)?);
     let params = CompactParams {
         folder: folder.clone(),
-        session: id.or(invocation.session.clone()),
+        session: invocation.chosen_session(id)?,
         process: process::this(),
     };
     let start = invocation.connect()?.request::<Compact>(params)?;

@@ -11,7 +11,7 @@ use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Turnback's id of a session, or the agent's own [default: the latest]
+    /// Turnback's id of a session, or the agent's own [default: the calling agent's, or the latest]
     #[arg(value_name = "SESSION")]
     id: Option<String>,
     /// Leave a checkpoint or a run out
@@ -40,7 +40,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     };
     let params = ContextParams {
         folder: invocation.folder()?,
-        session: id.or(invocation.session.clone()),
+        session: invocation.chosen_session(id)?,
         drop,
         keep,
         action,

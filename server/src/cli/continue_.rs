@@ -39,8 +39,11 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     let Arguments { checkpoint, before, agent, summary, lane, base, rerun, first, print } =
         arguments;
-    let (folder, session, attach) =
-        (invocation.folder()?, invocation.session.clone(), invocation.paths(&first.attach)?);
+    let (folder, session, attach) = (
+        invocation.folder()?,
+        invocation.session_of([&checkpoint])?,
+        invocation.paths(&first.attach)?,
+    );
     let params = ContinueParams {
         lane: lane.map(|name| NewLane { name, base }),
         rerun,

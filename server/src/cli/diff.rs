@@ -15,7 +15,8 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { checkpoint, other }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let (folder, session) =
+        (invocation.folder()?, invocation.session_of(other.iter().chain([&checkpoint]))?);
     let params = DiffParams { folder, session, checkpoint, other, patch: true };
     invocation.page(&invocation.connect()?.request::<methods::Diff>(params)?, draw)?;
     Ok(Exit::Done)

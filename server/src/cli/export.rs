@@ -18,7 +18,7 @@ use crate::workspace::{resolve, unspell};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Export this whole session [default: the latest, if there is no filter]
+    /// Export this whole session [default: the calling agent's or the latest, if there is no filter]
     #[arg(value_name = "SESSION")]
     id: Option<String>,
     /// [default: by the file's extension, or markdown]
@@ -55,7 +55,10 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     super::import::look_for_sessions(&mut client, &folder)?;
     let mut filter = filters.wire(search, invocation)?;
     let session = match id.or(invocation.session.clone()) {
-        None if is_empty(&filter) => Some(latest_session(&mut client, &folder)?),
+        None if is_empty(&filter) => match invocation.chosen_session(None)? {
+            None => Some(latest_session(&mut client, &folder)?),
+            calling => calling,
+        },
         session => session,
     };
     if let Some(session) = session {

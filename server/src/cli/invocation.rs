@@ -5,12 +5,15 @@ use std::path::{Component, Path, PathBuf};
 use clap::ColorChoice;
 use serde::Serialize;
 use turnback_platform::path::canonical;
+use turnback_protocol::{CallerParams, methods};
 
 use super::output;
 use crate::client::{self, Client};
 use crate::error::{Error, Result};
 use crate::home::Home;
+use crate::timeline::Target;
 use crate::workspace::LanePath;
+use crate::{agents, process};
 
 #[derive(clap::Args)]
 pub struct Invocation {
@@ -20,7 +23,7 @@ pub struct Invocation {
     /// Act as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
     directory: Option<PathBuf>,
-    /// Turnback's id of a session, or the agent's own [default: the latest]
+    /// Turnback's id of a session, or the agent's own [default: the calling agent's, or the latest]
     #[arg(long, global = true)]
     pub session: Option<String>,
     /// If a run that only looks active is in the way, end it and go on
@@ -41,6 +44,34 @@ pub struct Invocation {
 impl Invocation {
     pub fn connect(&self) -> Result<Client> {
         client::connect(&Home::from_environment()?)
+    }
+
+    /// The session that is named, or else the one that this command runs inside. With neither,
+    /// the daemon takes the latest.
+    pub fn chosen_session(&self, named: Option<String>) -> Result<Option<String>> {
+        if let Some(named) = named.or(self.session.clone()) {
+            return Ok(Some(named));
+        }
+        let variables = agents::ALL.iter().flat_map(|agent| agent.session_variables());
+        let values = variables.filter_map(|&name| Some((name.into(), std::env::var(name).ok()?)));
+        let params = CallerParams {
+            folder: self.folder()?,
+            environment: values.collect(),
+            ancestors: process::ancestors(),
+        };
+        Ok(self.connect()?.request::<methods::Caller>(params)?.session)
+    }
+
+    /// The session in which to look these checkpoints up. An id is found in whichever has it.
+    pub fn session_of<'a>(
+        &self,
+        checkpoints: impl IntoIterator<Item = &'a String>,
+    ) -> Result<Option<String>> {
+        if checkpoints.into_iter().any(|name| Target::depends_on_session(name)) {
+            self.chosen_session(None)
+        } else {
+            Ok(self.session.clone())
+        }
     }
 
     /// The working folder, as the protocol spells it.

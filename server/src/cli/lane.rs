@@ -123,7 +123,9 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
 
 /// A lane whose set-up fails is still there, so that is a partial result.
 fn new(New { name, at, before, commit, from, base }: New, invocation: &Invocation) -> Result<Exit> {
-    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let folder = invocation.folder()?;
+    let session =
+        if from.is_some() { invocation.session.clone() } else { invocation.session_of(&at)? };
     let params = NewLaneParams {
         folder,
         lane: NewLane { name, base },

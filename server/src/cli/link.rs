@@ -11,7 +11,7 @@ pub struct Arguments {
     /// A Linear, Jira or GitHub key such as ENG-12 or 12, or the issue's address
     #[arg(required_unless_present = "remove")]
     issue: Option<String>,
-    /// Link this lane [default: the latest session, or the one that --session names]
+    /// Link this lane [default: the session that --session means]
     #[arg(long)]
     lane: Option<String>,
     /// Remove the link that was made by hand, or else the one that comes from the branch
@@ -20,7 +20,12 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { issue, lane, .. }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let folder = invocation.folder()?;
+    let session = if lane.is_some() {
+        invocation.session.clone()
+    } else {
+        invocation.chosen_session(None)?
+    };
     let mut client = invocation.connect()?;
     super::import::look_for_sessions(&mut client, &folder)?;
     let linked = client.request::<Link>(LinkParams {

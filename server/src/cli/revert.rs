@@ -15,5 +15,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { checkpoint, options }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let request = options.request(Form::Revert, invocation)?;
-    going_back::run(GoBack { checkpoint: Some(checkpoint), ..request }, &options, invocation)
+    let session = invocation.session_of([&checkpoint])?;
+    let request = GoBack { session, checkpoint: Some(checkpoint), ..request };
+    going_back::run(request, &options, invocation)
 }

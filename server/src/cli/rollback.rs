@@ -34,6 +34,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         _ => Scope::Both,
     };
     let request = options.request(form, invocation)?;
-    let request = GoBack { checkpoint: Some(checkpoint), before, scope, ..request };
+    let session = invocation.session_of([&checkpoint])?;
+    let request = GoBack { session, checkpoint: Some(checkpoint), before, scope, ..request };
     going_back::run(request, &options, invocation)
 }

@@ -15,7 +15,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { checkpoint }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let (folder, session) = (invocation.folder()?, invocation.session.clone());
+    let (folder, session) = (invocation.folder()?, invocation.session_of([&checkpoint])?);
     let params = CheckpointParams { folder, session, checkpoint };
     invocation.page(&invocation.connect()?.request::<Show>(params)?, draw)?;
     Ok(Exit::Done)

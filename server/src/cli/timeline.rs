@@ -15,7 +15,7 @@ use crate::paging::all_pages;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Turnback's id of a session, or the agent's own [default: the latest]
+    /// Turnback's id of a session, or the agent's own [default: the calling agent's, or the latest]
     #[arg(value_name = "SESSION")]
     id: Option<String>,
 }
@@ -36,7 +36,7 @@ struct FullRun {
 
 pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let folder = invocation.folder()?;
-    let timeline = fetch(&mut invocation.connect()?, &folder, id.or(invocation.session.clone()))?;
+    let timeline = fetch(&mut invocation.connect()?, &folder, invocation.chosen_session(id)?)?;
     invocation.page(&timeline, draw)?;
     Ok(Exit::Done)
 }

@@ -53,4 +53,5 @@ mod terminal;
 mod timeline;
 mod versions;
 mod watching;
+mod whose_session;
 mod worker_runs;

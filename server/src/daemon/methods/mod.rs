@@ -4,6 +4,7 @@ mod amend;
 mod apply;
 mod bisect;
 mod blame;
+mod caller;
 mod checkpoints;
 mod compact;
 mod compare;
@@ -76,6 +77,7 @@ pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Servic
         Mark,
         EndRun,
         Sessions,
+        Caller,
         Runs,
         Checkpoints,
         Show,

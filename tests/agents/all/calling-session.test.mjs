@@ -1,0 +1,30 @@
+// A command that a real agent runs means that agent's session, though another has worked since.
+
+import assert from "node:assert/strict";
+import test from "node:test";
+import { recordedClaude } from "../../support/agents/claude.mjs";
+import { recordedCodex } from "../../support/agents/codex.mjs";
+import { recordedGemini } from "../../support/agents/gemini.mjs";
+import { recordedOpenCode } from "../../support/agents/opencode.mjs";
+import { recordedPi } from "../../support/agents/pi.mjs";
+
+const AGENTS = {
+  claude: recordedClaude,
+  codex: (t) => recordedCodex(t, {}, "direct"),
+  gemini: recordedGemini,
+  opencode: recordedOpenCode,
+  pi: recordedPi,
+};
+
+for (const [name, recorded] of Object.entries(AGENTS)) {
+  test(`inside ${name}, its own session is the default`, async (t) => {
+    const { sandbox, project, [name]: agent } = await recorded(t);
+    const command = "turnback run -- true; turnback timeline --json > inside.json";
+
+    await agent.prompt("Look at the timeline", [agent.shell(command)]);
+
+    const { session } = JSON.parse(project.read("inside.json"));
+    assert.equal(session.agent, name);
+    assert.equal((await sandbox.turnback("sessions")).total, 2);
+  });
+}
