@@ -35,16 +35,27 @@ const SETTINGS = {
   "workbench.tree.enableStickyScroll": false,
 };
 
-/** Opens the sandbox's project, or a `.code-workspace` file, and then the Turnback view. */
+/**
+ * Opens the sandbox's project, another `folder` or a `.code-workspace` file, and then the Turnback
+ * view. `extensions` has the files of other extensions, each in a folder of its own.
+ */
 export async function openVsCode(
   sandbox,
-  { workspace, askForTrust = false, machineSettings = {}, timeZone } = {},
+  {
+    folder = sandbox.project.root,
+    workspace,
+    extensions = {},
+    askForTrust = false,
+    machineSettings = {},
+    timeZone,
+  } = {},
 ) {
   const data = sandbox.folder("vscode");
   data.write({
     "User/settings.json": JSON.stringify(SETTINGS),
     "Machine/settings.json": JSON.stringify(machineSettings),
   });
+  sandbox.folder("vscode/extensions").write(extensions);
   // It runs on the first `node` on PATH, and needs the one that came with it.
   sandbox.addProgram("node", tool("code-server/bin/node"));
   const program = tool("code-server/bin/code-server");
@@ -75,7 +86,7 @@ export async function openVsCode(
     fs.rmSync(data.path("extensions"), { recursive: true });
   });
   sandbox.defer(() => page.isClosed() || editor.saveScreenshot(`end ${sandbox.name}`));
-  const query = new URLSearchParams(workspace ? { workspace } : { folder: sandbox.project.root });
+  const query = new URLSearchParams(workspace ? { workspace } : { folder });
   await page.goto(`${url}?${query}`);
   await page.evaluate(keepNotifications);
   if (askForTrust) await editor.answer(/^No, I don't trust/);
@@ -460,12 +471,23 @@ class VsCode {
     });
   }
 
+  /** Asks who wrote the cursor's line, and waits for the hover to name `author`. */
+  blameLine(author) {
+    return this.chord(this.text, "Control+K Alt+B", this.hover.getByText(author, { exact: true }));
+  }
+
   typeInFile(text) {
     return this.keys(this.text, ...text);
   }
 
-  /** Types into the terminal tab that is showing, and presses Enter until it shows `answer`. */
+  /** Types into the terminal tab that is showing, and sends that. It then shows `answer`. */
   async typeInTerminal(text, answer) {
+    await this.draftInTerminal(text);
+    await this.chord(this.terminalInput, "Enter", this.terminal(answer));
+  }
+
+  /** Types into the terminal tab that is showing, without Enter. */
+  async draftInTerminal(text) {
     const input = this.terminalInput;
     await retry("the terminal to take the text", async () => {
       // A terminal drops inserted text while it believes that a key is down.
@@ -473,10 +495,21 @@ class VsCode {
       return arrives(input, "input", () => this.page.keyboard.insertText(text));
     });
     await this.terminal(text).waitFor();
-    await this.chord(input, "Enter", this.terminal(answer));
   }
 
   // Setting up
+
+  /** Reload Window. It ends the extension, and keeps the terminals' programs. */
+  async reload() {
+    const loaded = this.page.waitForEvent("load");
+    await this.command("Developer: Reload Window").catch((error) => {
+      // The page may be gone before it can say that the click arrived.
+      if (!/context was destroyed|find context/.test(error.message)) throw error;
+    });
+    await loaded;
+    await this.page.evaluate(keepNotifications);
+    await this.statusBar.getByText("Turnback: ").waitFor();
+  }
 
   /** Opens the Turnback view, wide enough to read. */
   async prepare() {

@@ -313,8 +313,7 @@ test("history, blame and upkeep", async (t) => {
   });
 
   const { hover } = editor;
-  const blameLine = (author) => () =>
-    editor.chord(editor.text, "Control+K Alt+B", hover.getByText(author, { exact: true }));
+  const blameLine = (author) => () => editor.blameLine(author);
 
   await editor.step(t, "blame keeps recorded text as text, and reverts a line's step", async () => {
     await editor.openFile("said.txt");

@@ -47,6 +47,11 @@ public final class WindowClicksTest {
     assertTrue(sandbox.read("../.claude/settings.json").contains("PreToolUse"));
     text("Turnback: ready");
 
+    sandbox.turnback("setup", "--remove");
+    text("Turnback: off");
+    sandbox.turnback("setup");
+    text("Turnback: ready");
+
     ide.showTab("Status");
     row("Claude Code");
     shoot("status");

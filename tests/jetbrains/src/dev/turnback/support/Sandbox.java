@@ -113,6 +113,11 @@ public final class Sandbox extends ExternalResource {
    * Runs it as a terminal would, and returns the agent's folder and arguments, if it was started.
    */
   public List<String> launch(Launch launch) {
+    return launch(launch, "\n");
+  }
+
+  /** The same, where the person presses {@code keys}. */
+  public List<String> launch(Launch launch, String keys) {
     io(() -> Files.deleteIfExists(home.resolve("launch")));
     var variables = launch.env().entrySet().stream().map(Object::toString);
     run(
@@ -120,7 +125,7 @@ public final class Sandbox extends ExternalResource {
             .flatMap(words -> words)
             .toList(),
         Path.of(launch.cwd()),
-        "\n");
+        keys);
     var noted = read("../launch");
     return noted == null ? List.of() : List.of(noted.split("\0"));
   }
