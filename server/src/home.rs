@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use turnback_platform::{file, path};
+use turnback_platform::{file, host, path};
 
 use crate::error::{Context, Error, Result};
 
 pub const HOME_VARIABLE: &str = "TURNBACK_HOME";
+
+const HOSTS: &str = "hosts";
+const LOCK: &str = "daemon.lock";
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -41,8 +44,30 @@ impl Home {
         &self.root
     }
 
-    pub fn projects(&self) -> PathBuf {
-        self.root.join("projects")
+    /// Makes a home that has been removed again, unless the folder above it has gone too.
+    pub fn restore(&self) -> Result<()> {
+        let _ = fs::create_dir(&self.root);
+        let restore = || {
+            file::make_private(&self.root)?;
+            file::open_for_locking(&self.lock()).map(drop)
+        };
+        restore().could_not(|| format!("create {}", self.root.display()))
+    }
+
+    /// For what this computer cannot share with others that have the same home.
+    pub fn host_folder(&self) -> PathBuf {
+        self.root.join(HOSTS).join(host_name())
+    }
+
+    pub fn add_host_folder(&self) -> Result<()> {
+        let folder = self.host_folder();
+        fs::create_dir_all(&folder).could_not(|| format!("create {}", folder.display()))
+    }
+
+    /// Has the socket, locks and log of this computer's daemon. Most homes have only one daemon.
+    pub fn daemon_folder(&self) -> PathBuf {
+        let own = self.root.join(HOSTS).exists().then(|| self.host_folder());
+        own.filter(|folder| folder.exists()).unwrap_or_else(|| self.root.clone())
     }
 
     /// Has a file for each terminal tab that an editor has opened.
@@ -55,7 +80,7 @@ impl Home {
     }
 
     pub fn log(&self) -> PathBuf {
-        self.root.join("daemon.log")
+        self.daemon_folder().join("daemon.log")
     }
 
     /// Signs the ledgers of all projects.
@@ -65,7 +90,7 @@ impl Home {
 
     /// The daemon holds a lock on this file for as long as it lives.
     pub fn lock(&self) -> PathBuf {
-        self.root.join("daemon.lock")
+        self.daemon_folder().join(LOCK)
     }
 
     /// The copy of the program that hooks run. It stays put when an editor extension updates.
@@ -104,11 +129,20 @@ impl Home {
     }
 }
 
+/// This computer's name, fit for a folder. The hash tells computers of one name apart.
+pub fn host_name() -> String {
+    let name = host::name();
+    let hash = blake3::hash(format!("turnback {name} {}", host::id()).as_bytes());
+    let plain = name.chars().take_while(|it| it.is_ascii_alphanumeric() || *it == '-').take(16);
+    format!("{}-{}", String::from_iter(plain), &hash.to_hex()[..8])
+}
+
 /// An agent need not have `TURNBACK_HOME` set, so the program that hooks run knows where it lies.
 fn root_of_hook_program() -> Option<PathBuf> {
     let program = env::current_exe().ok()?;
     let home = Home { root: program.parent().filter(|it| it.ends_with("bin"))?.parent()?.into() };
-    (home.lock().exists() && home.hook_version().exists()).then_some(home.root)
+    let is_used = [LOCK, HOSTS].iter().any(|name| home.root.join(name).exists());
+    (is_used && home.hook_version().exists()).then_some(home.root)
 }
 
 fn default_root() -> Option<PathBuf> {

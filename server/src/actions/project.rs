@@ -11,10 +11,10 @@ use parking_lot::Mutex;
 
 use super::background::Background;
 use super::settled::Settled;
-use super::{Editors, Problems, Worker, chores, sealing};
+use super::{Editors, Engine, Problems, Worker, chores, sealing};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
-use crate::store::{Readers, Store};
+use crate::store::{Lease, Need, Readers, Reserve, Store};
 use crate::timeline::Session;
 use crate::workspace::News;
 
@@ -28,7 +28,10 @@ pub struct Project {
     /// The main checkout, or the plain folder.
     pub root: PathBuf,
     pub store: PathBuf,
+    /// No other daemon opens the store while this one has it.
+    pub(super) lease: Lease,
     pub(super) home: Home,
+    reserve: Arc<Reserve>,
     pub(super) problems: Arc<Problems>,
     pub(super) editors: Arc<Editors>,
     /// Set during a scan that only a call which may write should wait for: when the others give up.
@@ -58,22 +61,18 @@ enum Message {
 }
 
 impl Project {
-    pub(super) fn new(
-        root: PathBuf,
-        store: PathBuf,
-        home: Home,
-        problems: Arc<Problems>,
-        editors: Arc<Editors>,
-    ) -> Arc<Self> {
+    pub(super) fn new(engine: &Engine, root: PathBuf, store: PathBuf, lease: Lease) -> Arc<Self> {
         let (queue, messages) = mpsc::channel();
         let (slow_scan, wants_changes, has_active_run, has_chores, queued) = Default::default();
         let thread = Mutex::new(Thread::NotStarted(messages));
         Arc::new(Self {
             root,
             store,
-            home,
-            problems,
-            editors,
+            lease,
+            home: engine.home.clone(),
+            reserve: Arc::clone(&engine.reserve),
+            problems: Arc::clone(&engine.problems),
+            editors: Arc::clone(&engine.editors),
             slow_scan,
             wants_changes,
             has_active_run,
@@ -96,11 +95,16 @@ impl Project {
     }
 
     /// The same for a job that needs history, and must not create a store where there is none.
+    /// These are the jobs that undo and clean up, so on a full disk they get all of the reserve.
     pub fn run_recorded<T: Send + 'static>(
         self: &Arc<Self>,
         job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        if self.has_history() { self.run(job) } else { Err(Session::none_recorded()) }
+        if !self.has_history() {
+            return Err(Session::none_recorded());
+        }
+        let _room = self.reserve.make_room(Need::Repair);
+        self.run(job)
     }
 
     /// How many jobs are waiting or running.
@@ -155,6 +159,9 @@ impl Project {
     }
 
     pub fn read_stored<T>(self: &Arc<Self>, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        if !self.lease.is_held() {
+            return Err(stopping());
+        }
         match self.readers.read(&self.store, read) {
             // Only the worker may move the file.
             Err(error) if error.code == ErrorCode::StoreDamaged => {
@@ -212,18 +219,24 @@ impl Runner {
                 None => match messages.recv_timeout(UNUSED_TIME) {
                     Ok(message) => Some(message),
                     Err(_) => {
+                        self.let_go_if_displaced();
                         self.project.readers.close();
                         self.worker.take_if(|worker| !worker.is_needed());
                         continue;
                     }
                 },
             };
+            // Only a job begins a new store, so that none appears in a folder that is being removed.
+            if self.let_go_if_displaced() && message.is_none() {
+                continue;
+            }
             match message {
                 Some(Message::Job(job)) => {
                     job(&mut self);
                     self.project.queued.fetch_sub(1, Ordering::SeqCst);
                     self.next_chore = None;
                     self.plan_chores();
+                    self.project.reserve.fill();
                 }
                 Some(Message::Changes) => self.worker.iter_mut().for_each(Worker::catch_up_soon),
                 Some(Message::Finish) => return self.finish(),
@@ -235,6 +248,28 @@ impl Runner {
                 None => self.do_chore(),
             }
         }
+    }
+
+    /// Closes a store that has been removed or replaced. Returns whether it did.
+    fn let_go_if_displaced(&mut self) -> bool {
+        let Some(worker) = self.worker.take_if(|worker| !worker.store().is_in_place()) else {
+            return false;
+        };
+        let project = &self.project;
+        project.readers.close();
+        worker.store().let_go();
+        drop(worker);
+        self.next_chore = None;
+        for flag in [&project.wants_changes, &project.has_active_run, &project.has_chores] {
+            flag.store(false, Ordering::SeqCst);
+        }
+        project.background.start_over();
+        project.problems.report(format!(
+            "{} was removed or replaced while it was open. Recording goes on there, and `turnback import` reads the agents' transcripts again.",
+            project.store.display()
+        ));
+        project.editors.announce(&project.store);
+        true
     }
 
     /// Signs what it can, so that it does not lie unsigned until the next start.
@@ -262,7 +297,13 @@ impl Runner {
 
     /// One bug, or one failure, costs one job.
     fn transact<T>(&mut self, job: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+        let need = if self.worker.is_some() { Need::Recording } else { Need::Opening };
+        self.project.reserve.make_room(need);
         let attempt = AssertUnwindSafe(|| {
+            if !self.project.lease.is_held() {
+                self.worker = None;
+                return Err(stopping());
+            }
             let worker = match &mut self.worker {
                 Some(worker) => worker,
                 none => none.insert(Worker::open(Arc::clone(&self.project))?),
@@ -287,6 +328,7 @@ impl Runner {
     fn set_aside(&mut self, mut error: Error) -> Error {
         self.project.readers.close();
         self.worker = None;
+        self.project.background.start_over();
         let store: &Path = &self.project.store;
         match Store::set_aside(store) {
             Ok(folder) => {

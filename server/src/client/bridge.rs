@@ -14,8 +14,7 @@ use serde_json::{Value, json};
 use turnback_platform::socket::Stream;
 use turnback_protocol::{ErrorData, REQUEST_FAILED};
 
-use super::{connect, frame, socket};
-use crate::agents::Environment;
+use super::{connect, environment, frame, socket};
 use crate::error::{Context, Error, Result};
 use crate::home::Home;
 
@@ -102,7 +101,7 @@ fn add_environment(initialize: &mut Value) -> Option<()> {
         }
         object = value.as_object_mut()?;
     }
-    for (name, value) in Environment::of_this_process().0 {
+    for (name, value) in environment() {
         object.entry(name).or_insert(value.into());
     }
     Some(())

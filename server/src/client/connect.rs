@@ -53,7 +53,7 @@ pub fn connect(home: &Home) -> Result<Client> {
 /// client, which has just lost its daemon, could start another before the newer one is up.
 fn take_turn(home: &Home, turn: &mut Option<File>) -> Result<bool> {
     if turn.is_none() {
-        let path = home.root().join("start.lock");
+        let path = home.daemon_folder().join("start.lock");
         let attempt = || format!("lock {}", path.display());
         let file = file::open_for_locking(&path).could_not(attempt)?;
         match file.try_lock() {

@@ -8,6 +8,7 @@ mod connect;
 pub mod frame;
 pub mod start;
 
+use std::collections::BTreeMap;
 use std::io::{self, BufReader};
 use std::time::Duration;
 
@@ -21,6 +22,7 @@ use turnback_protocol::{ClientOptions, ErrorData, MAX_FRAME_BYTES, ServerDetails
 
 pub use self::connect::{connect, stop_daemon};
 use crate::agents::Environment;
+use crate::config::ToolVariables;
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::home::Home;
 
@@ -106,7 +108,10 @@ impl Client {
         let mut client = Self { stream: BufReader::new(stream), last_id: 0, home: home.clone() };
 
         // No version is named: a daemon of another one would refuse us, and could not be replaced.
-        let environment = Environment::of_this_process().0;
+        let mut environment = environment();
+        let folder =
+            std::env::current_dir().ok().and_then(|it| it.into_os_string().into_string().ok());
+        environment.extend(folder.map(|folder| ("PWD".into(), folder)));
         let options = ClientOptions { protocol_version: None, environment };
         let params = json!({"capabilities": {}, "initializationOptions": options});
         client.set_patience(Some(patience))?;
@@ -191,8 +196,13 @@ impl From<Failure> for Error {
     }
 }
 
+/// The few variables that the daemon is told of. None is a key.
+fn environment() -> BTreeMap<String, String> {
+    Environment::of_this_process().0.into_iter().chain(ToolVariables::of_this_process()).collect()
+}
+
 fn socket(home: &Home) -> io::Result<Stream> {
-    turnback_platform::socket::connect(home.root())
+    turnback_platform::socket::connect(&home.daemon_folder())
 }
 
 fn unreachable(home: &Home, message: String) -> Error {

@@ -8,6 +8,7 @@ mod keys;
 mod pattern;
 mod syntax;
 mod table;
+mod tool_variables;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 pub use self::pattern::in_home;
 use self::table::{Harm, Mistake, Table};
+pub use self::tool_variables::ToolVariables;
 use crate::error::{Error, Result};
 use crate::home::Home;
 

@@ -5,27 +5,26 @@ mod frames;
 mod methods;
 mod service;
 mod settings_watch;
+mod tenancy;
 mod tuning;
 mod views;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
-use turnback_platform::socket::{self, Listener};
+use turnback_platform::socket::Listener;
 use turnback_platform::{child, file};
 
 use crate::actions::{ClientId, Engine, setup};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::home::Home;
+use crate::store::{Lease, Need, Reserve};
 
 const IDLE_TIME: Duration = Duration::from_secs(600);
-
-/// How long a daemon that is finishing its work may keep its successor waiting.
-const HANDOVER_TIME: Duration = Duration::from_secs(30);
 
 /// How long the last replies may take to leave.
 const FAREWELL_TIME: Duration = Duration::from_secs(2);
@@ -42,41 +41,23 @@ struct Daemon {
 pub fn serve(home: Home) -> Result<()> {
     tuning::apply();
     file::keep_new_files_private();
-    let Some(_lock) = lock(&home)? else { return Ok(()) };
+    Reserve::new(home.root().into()).make_room(Need::Opening);
+    let Some(lease) = tenancy::claim(&home)? else { return Ok(()) };
     start_log(&home);
     // It only passes messages on, and each hand-over between threads would cost a hook time.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.could_not(|| "start the daemon's threads")?;
     // Holding the lock proves that the socket's last owner is gone.
-    let listener = runtime.block_on(async { Listener::bind(home.root()) });
+    let listener = runtime.block_on(async { Listener::bind(&home.daemon_folder()) });
     let listener = listener.could_not(|| format!("listen in {}", home.root().display()))?;
     let daemon = Arc::new(Daemon { engine: Engine::new(home), stop: Notify::new() });
     setup::refresh_program(&daemon.engine.home)
         .unwrap_or_else(|error| daemon.engine.problems.report(error));
-    let served = runtime.block_on(accept(&daemon, listener));
+    let served = runtime.block_on(accept(&daemon, listener, &lease));
     runtime.shutdown_background();
+    daemon.engine.give_up_leases();
+    lease.give_up();
     served.could_not(|| "serve")
-}
-
-fn lock(home: &Home) -> Result<Option<File>> {
-    let attempt = || format!("lock {}", home.lock().display());
-    let file = file::open_for_locking(&home.lock()).could_not(attempt)?;
-    let deadline = Instant::now() + HANDOVER_TIME;
-    while Instant::now() < deadline {
-        match file.try_lock() {
-            Ok(()) => return Ok(Some(file)),
-            Err(TryLockError::Error(error)) => return Err(error).could_not(attempt),
-            Err(TryLockError::WouldBlock) if socket::connect(home.root()).is_ok() => {
-                return Ok(None);
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
-        }
-    }
-    // A client shows only this line.
-    Err(Error::failed(format!(
-        "Another daemon holds {} and does not answer. End the last process that its log names",
-        home.lock().display()
-    )))
 }
 
 /// The client that starts the daemon sends its standard error to the log.
@@ -88,6 +69,8 @@ fn start_log(home: &Home) {
     tracing_subscriber::fmt()
         .with_max_level(tracing::Level::INFO)
         .with_writer(std::io::stderr)
+        // On a full disk, its complaint that it cannot write would panic.
+        .log_internal_errors(false)
         .init();
     tracing::info!(
         "Turnback {} is serving as process {}",
@@ -96,8 +79,13 @@ fn start_log(home: &Home) {
     );
 }
 
-async fn accept(daemon: &Arc<Daemon>, mut listener: Listener) -> std::io::Result<()> {
+async fn accept(
+    daemon: &Arc<Daemon>,
+    mut listener: Listener,
+    lease: &Lease,
+) -> std::io::Result<()> {
     let mut termination = pin!(child::termination()?);
+    let mut tenancy = pin!(tenancy::keep(&daemon.engine, lease));
     let (closing, closed) = tokio::sync::watch::channel(false);
     let mut connections = JoinSet::new();
     for client in 0.. {
@@ -119,6 +107,7 @@ async fn accept(daemon: &Arc<Daemon>, mut listener: Listener) -> std::io::Result
             }
             () = daemon.stop.notified() => break,
             () = &mut termination => break,
+            () = &mut tenancy => break,
         }
     }
     drop(listener);

@@ -21,8 +21,10 @@ use super::methods::{self, Handler, Request};
 use super::settings_watch::SettingsWatch;
 use crate::actions::ClientId;
 use crate::agents::Environment;
+use crate::config::ToolVariables;
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::version::version;
+use crate::workspace::{Location, unspell};
 
 /// The client at the other end.
 pub struct Caller {
@@ -32,6 +34,17 @@ pub struct Caller {
     pub environment: OnceLock<Environment>,
     pub disconnected: Arc<AtomicBool>,
     pub settings: SettingsWatch,
+}
+
+impl Caller {
+    /// Commands and hooks tell where they run, and editors do not. `folder` is the request's.
+    fn note_tool_variables(&self, folder: Option<std::path::PathBuf>) {
+        let Some(environment) = self.environment.get() else { return };
+        let shells = environment.get("PWD");
+        if let Some(Ok(location)) = folder.or(shells.map(Into::into)).map(|it| Location::of(&it)) {
+            ToolVariables::note(location.project, &environment.0, shells.is_some());
+        }
+    }
 }
 
 pub struct Service(Arc<Caller>);
@@ -81,11 +94,16 @@ impl Service {
             params.get("workDoneToken").cloned(),
             Arc::clone(&cancel.0),
         );
+        let (caller, folder) = (Arc::clone(&self.0), params["folder"].as_str().map(unspell));
         let params = serde_json::from_value(params).map_err(|cause| {
             let message = format!("The parameters of {} are wrong: {cause}", M::NAME);
             to_json_rpc(Error::bad_input(message, "Compare them with the protocol's schema."))
         })?;
-        let handled = tokio::task::spawn_blocking(move || M::handle(&request, params)).await;
+        let handled = tokio::task::spawn_blocking(move || {
+            caller.note_tool_variables(folder);
+            M::handle(&request, params)
+        });
+        let handled = handled.await;
         handled.could_not(|| format!("answer {}", M::NAME)).flatten().map_err(to_json_rpc)
     }
 

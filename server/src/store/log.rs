@@ -22,6 +22,10 @@ const MAX_PAGES: i64 = 4000;
 pub(super) struct Mover(RefCell<Option<JoinHandle<()>>>);
 
 impl Mover {
+    pub(super) fn is_at_work(&self) -> bool {
+        self.0.borrow().as_ref().is_some_and(|thread| !thread.is_finished())
+    }
+
     fn wait(&self) {
         let _ = self.0.take().map(JoinHandle::join);
     }
@@ -36,8 +40,7 @@ impl Drop for Mover {
 impl Store {
     /// After a commit. What fails here is tried again after the next.
     pub(super) fn tend_log(&self) {
-        let mut mover = self.mover.0.borrow_mut();
-        if mover.as_ref().is_some_and(|thread| !thread.is_finished()) {
+        if self.mover.is_at_work() {
             return;
         }
         let Ok(Some((pages, moved))) = self.move_pages("NOOP") else { return };
@@ -46,7 +49,7 @@ impl Store {
         } else if pages - moved > BACKLOG_PAGES {
             let path = self.path.clone();
             let work = move || drop(Self::move_log(path));
-            *mover = thread::Builder::new().name("log".into()).spawn(work).ok();
+            self.mover.0.replace(thread::Builder::new().name("log".into()).spawn(work).ok());
         }
     }
 
@@ -74,7 +77,7 @@ impl Store {
     }
 
     /// The pages in the log, and how many have been moved. `None` if another connection is in the way.
-    fn move_pages(&self, mode: &str) -> Result<Option<(i64, i64)>> {
+    pub(super) fn move_pages(&self, mode: &str) -> Result<Option<(i64, i64)>> {
         let read = |row: &rusqlite::Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
         let state = self.row(&format!("PRAGMA wal_checkpoint({mode})"), [], read)?;
         Ok(state.and_then(|(busy, pages): (bool, _)| (!busy).then_some(pages)))

@@ -3,6 +3,8 @@
 mod bulk;
 mod column;
 mod compression;
+mod in_place;
+mod lease;
 mod log;
 mod memo;
 mod moment;
@@ -10,6 +12,7 @@ mod objects;
 mod packing;
 mod readers;
 mod removals;
+mod reserve;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,10 +24,12 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 pub(crate) use column::row_id;
 pub use column::{Json, Packed, Word};
 pub use compression::{compress, decompress};
+pub use lease::{Claim, Lease};
 pub use moment::{Clock, Moment};
 pub use objects::{Object, ObjectId};
 pub use readers::Readers;
 pub use removals::Removal;
+pub use reserve::{Need, Reserve};
 
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::testing::crash_point;
@@ -43,6 +48,7 @@ pub struct Store {
     connection: Connection,
     path: PathBuf,
     memo: memo::Memo,
+    files: in_place::OpenFiles,
 }
 
 impl Store {
@@ -78,7 +84,7 @@ impl Store {
             store.connection.pragma_update(None, "user_version", done + 1)?;
             store.commit()?;
         }
-        Ok(store)
+        Ok(Self { files: in_place::OpenFiles::at(path), ..store })
     }
 
     /// A view of the store as it is now, on a new connection that has no page cached.
@@ -104,8 +110,8 @@ impl Store {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // On macOS, a plain sync leaves the data in the drive's cache.
         connection.execute_batch("PRAGMA fullfsync = ON")?;
-        let (mover, memo) = Default::default();
-        Ok(Self { mover, connection, path: path.to_owned(), memo })
+        let (mover, memo, files) = Default::default();
+        Ok(Self { mover, connection, path: path.to_owned(), memo, files })
     }
 
     pub fn path(&self) -> &Path {
@@ -153,6 +159,7 @@ impl Store {
         self.execute("COMMIT", [])?;
         crash_point();
         self.tend_log();
+        self.note_sizes();
         Ok(())
     }
 

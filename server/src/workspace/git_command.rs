@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 use bstr::ByteSlice;
 use turnback_platform::path::{canonical, from_bytes};
 
-use super::LanePath;
+use super::{LanePath, Location};
+use crate::config::ToolVariables;
 use crate::error::{Error, ErrorCode, Result};
 
 #[derive(Clone, Copy)]
@@ -86,6 +87,7 @@ impl<'a> Git<'a> {
         let mut command = Command::new("git");
         command.args(arguments).current_dir(self.root).stdin(Stdio::null());
         command
+            .envs(ToolVariables::of(&Location::at(self.root).project))
             .envs(self.index.map(|index| ("GIT_INDEX_FILE", index)))
             // A plain folder may lie in a repository that is not its project, such as one of dotfiles.
             .envs(self.root.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)))

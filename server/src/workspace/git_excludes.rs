@@ -7,9 +7,13 @@ use gix::config::file::{Metadata, includes, init};
 use gix::config::path::interpolate;
 use gix::config::{File, Source};
 
+use super::Location;
+use crate::config::ToolVariables;
+
 /// `git` is the worktree's own folder, and `shared` the one that all worktrees have in common.
 pub fn excludes_file(top: &Path, git: &Path, shared: &Path) -> Option<PathBuf> {
-    let mut variable = gix::path::env::var;
+    let persons = ToolVariables::of(&Location::at(top).project);
+    let mut variable = |name: &str| persons.get(name).map(Into::into).or(gix::path::env::var(name));
     let home = env::home_dir();
     let paths = interpolate::Context { home_dir: home.as_deref(), ..Default::default() };
     let conditions = includes::conditional::Context { git_dir: Some(git), branch_name: None };

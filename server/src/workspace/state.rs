@@ -38,6 +38,7 @@ pub enum Skip {
     /// Never stored as a state: see [`State::in_store`].
     Removed,
     Forgotten,
+    NoRoom,
 }
 
 impl State {
@@ -114,6 +115,7 @@ impl Skip {
             Self::OtherLane => "another worktree",
             Self::TooLarge => "over the size limit for a file, 64 MiB by default",
             Self::OverBudget => "over the limit for one call's changes, 1 GiB by default",
+            Self::NoRoom => "there is no room for it on the store's disk",
             Self::Unreadable => "unreadable",
             Self::Special => turnback_platform::stat::SPECIAL,
             Self::Unrecorded => "there is no snapshot",

@@ -84,6 +84,7 @@ test("links in a session need no gh, which is not run until it is switched on", 
   const hook = async (name, fields) => {
     const started = sandbox.start("turnback", ["hook", "claude"]);
     const payload = { hook_event_name: name, session_id: "one", cwd: sandbox.project.root };
+    payload.transcript_path = sandbox.home.path(".claude/projects/shop/one.jsonl");
     started.stdin.end(JSON.stringify({ ...payload, ...fields }));
     await started.exited;
   };

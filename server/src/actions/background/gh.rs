@@ -9,10 +9,14 @@ use serde::de::DeserializeOwned;
 
 use super::program::{End, MAX_OUTPUT_BYTES, Program, Start};
 use crate::actions::Project;
+use crate::config::ToolVariables;
 use crate::store::Moment;
 
 const FIELDS: &str = "number,url,title,body,state,isDraft,isCrossRepository,author,baseRefName,headRefName,\
                       headRefOid,createdAt,closedAt,reviews,statusCheckRollup";
+
+const QUIET: [(&str, &str); 3] =
+    [("GH_PROMPT_DISABLED", "1"), ("GH_NO_UPDATE_NOTIFIER", "1"), ("GH_TELEMETRY", "false")];
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const POLLING_PERIOD: Duration = Duration::from_millis(20);
@@ -155,14 +159,12 @@ fn ask<T: DeserializeOwned>(
     folder: &Path,
     question: &[&str],
 ) -> Result<T, Failure> {
+    let persons = ToolVariables::of(&project.root);
+    let persons = persons.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     let start = Start {
         argv: &[&["gh", "pr"], question, &["--json", FIELDS]].concat(),
         folder,
-        variables: &[
-            ("GH_PROMPT_DISABLED", "1"),
-            ("GH_NO_UPDATE_NOTIFIER", "1"),
-            ("GH_TELEMETRY", "false"),
-        ],
+        variables: &Vec::from_iter(persons.chain(QUIET)),
         limit: TIME_LIMIT,
         errors_apart: true,
     };

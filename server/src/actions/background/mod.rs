@@ -48,6 +48,8 @@ trait Follower: Send {
     }
 }
 
+type NewFollower = fn(Moment) -> Box<dyn Follower>;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Next {
     OnNews,
@@ -60,8 +62,8 @@ enum Next {
 }
 
 pub struct Background {
-    /// What happened before this is no news.
-    since: Moment,
+    /// What happened before this is no news. When it moves, the followers begin anew.
+    since: Mutex<Moment>,
     threads: Mutex<Vec<(SyncSender<()>, JoinHandle<()>)>>,
     stopping: AtomicBool,
     busy: AtomicUsize,
@@ -70,17 +72,23 @@ pub struct Background {
 impl Background {
     pub fn new() -> Self {
         let (threads, busy) = Default::default();
-        Self { since: Moment::now(), threads, stopping: testing::has_no_background().into(), busy }
+        let (since, stopping) = (Moment::now().into(), testing::has_no_background().into());
+        Self { since, threads, stopping, busy }
+    }
+
+    /// For when another store has taken the place of the one whose ids the followers remember.
+    pub fn start_over(&self) {
+        *self.since.lock() = Moment::now();
     }
 
     /// Never waits.
     pub fn nudge(&self, project: &Arc<Project>) {
         let mut threads = self.threads.lock();
         if threads.is_empty() && !self.is_stopping() {
-            let followers: [Box<dyn Follower>; 3] = [
-                Box::new(automations::Automations::new(self.since)),
-                Box::new(lanes::Lanes::default()),
-                Box::new(pull_requests::PullRequests::default()),
+            let followers: [NewFollower; 3] = [
+                |since| Box::new(automations::Automations::new(since)),
+                |_| Box::new(lanes::Lanes::default()),
+                |_| Box::new(pull_requests::PullRequests::default()),
             ];
             threads.extend(followers.map(|follower| {
                 let ((nudge, news), project) = (sync_channel(1), Arc::clone(project));
@@ -110,9 +118,15 @@ impl Background {
     }
 }
 
-fn follow(mut follower: Box<dyn Follower>, project: &Arc<Project>, news: &Receiver<()>) {
+fn follow(new_follower: NewFollower, project: &Arc<Project>, news: &Receiver<()>) {
     let (mut next, busy) = (Next::OnNews, &project.background.busy);
+    let mut began = *project.background.since.lock();
+    let mut follower = new_follower(began);
     while wait(news, next).is_some() {
+        let since = *project.background.since.lock();
+        if since != began {
+            (began, follower) = (since, new_follower(since));
+        }
         let config = configuration(&project.home);
         let round = catch_unwind(AssertUnwindSafe(|| follower.round(project, &config)));
         let round = round.unwrap_or_else(|_| Err(Error::bug(&project.home.log())));

@@ -46,3 +46,9 @@ pub fn lines(replaced: &[(usize, &str)]) -> String {
 pub fn assert_contains(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
+
+/// The arguments with which `unshare` makes a namespace, for root and for other users.
+pub fn unshare(namespace: &str) -> Vec<&str> {
+    let is_root = rustix::process::geteuid().is_root();
+    if is_root { vec![namespace] } else { vec!["--map-root-user", namespace] }
+}

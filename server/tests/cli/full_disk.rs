@@ -1,0 +1,57 @@
+//! The disk that holds the project and the store is full.
+
+use std::env;
+use std::process::Command;
+
+use crate::support::{Ran, Sandbox, assert_contains, unshare};
+
+const INSIDE: &str = "TURNBACK_TEST_SMALL_DISK";
+const FILL: &str = "mkdir -p out; cat /dev/zero >> out/log || true";
+
+/// Runs this test again, with a small disk of its own for temporary folders.
+fn on_small_disk(test: impl FnOnce(&Sandbox)) {
+    if env::var_os(INSIDE).is_some() {
+        return test(&Sandbox::with_files(&[("a", "old\n"), (".gitignore", "out/\n")]));
+    }
+    let disk = tempfile::tempdir().unwrap();
+    let mut again = Command::new("unshare");
+    again.args(unshare("--mount"));
+    again.args(["sh", "-c", r#"mount -t tmpfs -o size=200m small "$TMPDIR" && exec "$@""#, "sh"]);
+    again
+        .arg(env::current_exe().unwrap())
+        .args(["--exact", std::thread::current().name().unwrap()]);
+    let ran = Ran::from(again.env("TMPDIR", disk.path()).env(INSIDE, "1").output().unwrap());
+    assert_contains(&ran.exits(0).stdout, "1 passed");
+}
+
+#[test]
+fn a_rollback_and_a_redo_work_however_often_the_disk_fills() {
+    on_small_disk(|sandbox| {
+        let mut agent = sandbox.agent();
+        agent.run("Work", |it| it.shell("echo new > a; head -c 500000 /dev/urandom > made"));
+
+        for _ in 0..3 {
+            sandbox.sh(FILL);
+            sandbox.back();
+            assert_eq!((&*sandbox.read("a"), sandbox.exists("made")), ("old\n", false));
+            sandbox.sh(FILL);
+            sandbox.go(&["redo"]);
+            assert!(sandbox.exists("made"));
+            sandbox.sh("rm -r out; turnback checkpoint; turnback status");
+        }
+        sandbox.assert_verifies();
+    });
+}
+
+#[test]
+fn a_daemon_starts_and_rolls_back() {
+    on_small_disk(|sandbox| {
+        sandbox.agent().run("Work", |agent| agent.shell("echo new > a"));
+        sandbox.stop_daemon();
+        sandbox.sh(FILL);
+
+        sandbox.back();
+
+        assert_eq!(sandbox.read("a"), "old\n");
+    });
+}
