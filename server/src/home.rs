@@ -72,7 +72,7 @@ impl Home {
 
     /// Has a file for each terminal tab that an editor has opened.
     pub fn tabs(&self) -> PathBuf {
-        self.root.join("tabs")
+        self.daemon_folder().join("tabs")
     }
 
     pub fn config(&self) -> PathBuf {

@@ -13,6 +13,7 @@ use std::path::Path;
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
+use turnback_platform::disk;
 use turnback_platform::stat::Stat;
 
 use super::progress::{Mark, Progress};
@@ -23,6 +24,9 @@ use crate::store::{Packed, Store};
 
 /// Lets its owner write in a folder, whatever mode the folder is to have in the end.
 const OWNER_ACCESS: u32 = 0o700;
+
+/// In bytes. A disk with less is full, and a file that shrinks by more helps.
+const LITTLE_ROOM: u64 = 1 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Write {
@@ -70,7 +74,9 @@ impl Lane {
         std::fs::create_dir_all(self.root())
             .could_not(|| format!("create {}", self.root().display()))?;
         let temporary = format!(".turnback-{}", uuid::Uuid::new_v4().simple());
-        let mut journal = Journal { temporary, steps: steps(writes), commit };
+        let is_full = disk::space(self.root()).is_ok_and(|space| space.free < LITTLE_ROOM);
+        let steps = steps(writes, |write| is_full && frees_room(self.root(), store, write));
+        let mut journal = Journal { temporary, steps, commit };
         let progress = Progress::begin(store, self.root(), &journal.temporary)
             .could_not(|| format!("write beside {}", store.path().display()))?;
         store.execute(
@@ -206,8 +212,17 @@ fn reverse(root: &Path, store: &Store, journal: &Journal, marks: &[Mark]) -> Res
     failure.and(writer.sync().could_not(|| format!("sync {}", root.display())))
 }
 
+fn frees_room(root: &Path, store: &Store, write: &Write) -> bool {
+    let (State::File { .. }, State::File { content, .. }) = (write.from, write.to) else {
+        return false;
+    };
+    let size = Stat::at(&write.path.on_disk(root)).map_or(0, |stat| stat.size);
+    size > LITTLE_ROOM && store.get(content).is_ok_and(|new| size - LITTLE_ROOM > new.len() as u64)
+}
+
 /// Opens folders up, removes from the inside out, creates from the outside in, and sets folders' modes.
-fn steps(writes: &[Write]) -> Vec<Write> {
+/// A file that `goes_first` is removed and made anew, where others are replaced in one step.
+fn steps(writes: &[Write], goes_first: impl Fn(&Write) -> bool) -> Vec<Write> {
     let (mut opening, mut removing, mut creating, mut closing) = (vec![], vec![], vec![], vec![]);
     for write in writes {
         let step = |from, to| Write { path: write.path.clone(), from, to };
@@ -219,7 +234,7 @@ fn steps(writes: &[Write]) -> Vec<Write> {
             opening.push(step(write.from, state));
         }
         if state != State::Absent
-            && (write.to == State::Absent || state.is_folder() != write.to.is_folder())
+            && (write.to == State::Absent || state.is_folder() != write.to.is_folder() || goes_first(write))
         {
             removing.push(step(state, State::Absent));
             state = State::Absent;

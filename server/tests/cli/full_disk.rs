@@ -55,3 +55,18 @@ fn a_daemon_starts_and_rolls_back() {
         assert_eq!(sandbox.read("a"), "old\n");
     });
 }
+
+#[test]
+fn on_a_disk_without_the_reserve_the_file_that_grew_makes_room() {
+    on_small_disk(|sandbox| {
+        sandbox.sh("mount -t tmpfs -o size=8m own .");
+        sandbox.sh("echo old > a; echo short > grown; echo out/ > .gitignore");
+        let mut agent = sandbox.agent();
+        agent.run("Work", |it| it.shell("echo new > a; head -c 3000000 /dev/zero >> grown"));
+        sandbox.sh(FILL);
+
+        sandbox.back();
+
+        assert_eq!(sandbox.sh("cat a grown"), "old\nshort\n");
+    });
+}
