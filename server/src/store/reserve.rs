@@ -38,10 +38,12 @@ pub struct Reserve {
 struct State {
     /// While there are any, the room is theirs.
     repairs: usize,
+    /// How many pieces they have been given.
+    lent: u64,
     failed: Option<Instant>,
 }
 
-/// Keeps the reserve from being filled again under a repair.
+/// A repair has its room for as long as it keeps this, and then gives back what it has not used.
 pub struct Room<'a>(&'a Reserve, Need);
 
 impl Reserve {
@@ -61,7 +63,10 @@ impl Reserve {
         if free < wanted {
             let kept = if need == Need::Recording { self.whole().div_ceil(2) } else { 0 };
             let lacking = (wanted - free).div_ceil(PIECE_BYTES);
-            (kept..self.pieces()).rev().take(lacking as usize).for_each(|it| self.remove(it));
+            for number in (kept..self.pieces()).rev().take(lacking as usize) {
+                self.remove(number);
+                state.lent += u64::from(need == Need::Repair);
+            }
         }
         Room(self, need)
     }
@@ -140,6 +145,18 @@ enum Added {
 
 impl Drop for Room<'_> {
     fn drop(&mut self) {
-        self.0.state.lock().repairs -= usize::from(self.1 == Need::Repair);
+        let Self(reserve, Need::Repair) = *self else { return };
+        let mut state = reserve.state.lock();
+        state.repairs -= 1;
+        if state.repairs > 0 || state.lent == 0 {
+            return;
+        }
+        // At once and to the last piece, or whatever filled the disk would get it before the redo.
+        for number in (reserve.pieces()..MAX_PIECES).take(std::mem::take(&mut state.lent) as usize)
+        {
+            if reserve.add(number).is_err() {
+                return reserve.remove(number);
+            }
+        }
     }
 }

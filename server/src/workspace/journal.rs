@@ -234,7 +234,9 @@ fn steps(writes: &[Write], goes_first: impl Fn(&Write) -> bool) -> Vec<Write> {
             opening.push(step(write.from, state));
         }
         if state != State::Absent
-            && (write.to == State::Absent || state.is_folder() != write.to.is_folder() || goes_first(write))
+            && (write.to == State::Absent
+                || state.is_folder() != write.to.is_folder()
+                || goes_first(write))
         {
             removing.push(step(state, State::Absent));
             state = State::Absent;
