@@ -1072,7 +1072,7 @@ effective: boolean, files: Array<PlannedFile>,
  */
 groups: Array<PlanGroup>,
 /**
- * Calls whose effects are unknown.
+ * What calls did that is unknown, or cannot be undone.
  */
 gaps: Array<Gap>, notes: Array<string>,
 /**
@@ -1080,7 +1080,7 @@ gaps: Array<Gap>, notes: Array<string>,
  */
 unsaved: Array<string>, movesHead: boolean,
 /**
- * Something conflicts or cannot be restored.
+ * Something conflicts or cannot be restored, or some of the agent's work may be left.
  */
 partial: boolean, };
 
@@ -1123,7 +1123,15 @@ effect: string | null,
 /**
  * What happens to it, beyond what its group says.
  */
-remark: string | null, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
+remark: string | null,
+/**
+ * Show this in place of the path. Its row stands for a whole move: "lib/ → src/".
+ */
+label: string | null,
+/**
+ * Show no row for it. It is part of a move, and goes with the row of this path.
+ */
+partOf: string | null, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
 
 /**
  * A request that is ready but for `folder`. If its result has a `message`, show that.
@@ -1164,7 +1172,7 @@ effective: boolean, files: Array<PlannedFile>,
  */
 groups: Array<PlanGroup>,
 /**
- * Calls whose effects are unknown.
+ * What calls did that is unknown, or cannot be undone.
  */
 gaps: Array<Gap>, notes: Array<string>,
 /**
@@ -1172,7 +1180,7 @@ gaps: Array<Gap>, notes: Array<string>,
  */
 unsaved: Array<string>, movesHead: boolean,
 /**
- * Something conflicts or cannot be restored.
+ * Something conflicts or cannot be restored, or some of the agent's work may be left.
  */
 partial: boolean, };
 

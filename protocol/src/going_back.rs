@@ -77,13 +77,13 @@ wire! {
         pub files: Vec<PlannedFile>,
         /// Every group that a file can be in. What needs attention comes first.
         pub groups: Vec<PlanGroup>,
-        /// Calls whose effects are unknown.
+        /// What calls did that is unknown, or cannot be undone.
         pub gaps: Vec<Gap>,
         pub notes: Vec<String>,
         /// Absolute paths of planned files with unsaved edits. Save them, then preview again.
         pub unsaved: Vec<String>,
         pub moves_head: bool,
-        /// Something conflicts or cannot be restored.
+        /// Something conflicts or cannot be restored, or some of the agent's work may be left.
         pub partial: bool,
     }
 
@@ -103,6 +103,12 @@ wire! {
         pub effect: Option<String>,
         /// What happens to it, beyond what its group says.
         pub remark: Option<String>,
+        /// Show this in place of the path. Its row stands for a whole move: "lib/ → src/".
+        #[serde(default)]
+        pub label: Option<String>,
+        /// Show no row for it. It is part of a move, and goes with the row of this path.
+        #[serde(default)]
+        pub part_of: Option<String>,
     }
 
     pub struct PlanGroup {

@@ -69,6 +69,18 @@ pub fn hook_wait() -> Option<std::time::Duration> {
     variable("TURNBACK_TEST_HOOK_WAIT_MS")?.parse().ok().map(std::time::Duration::from_millis)
 }
 
+/// Whether a test makes the worker seem busy, which it does with a file. Hooks then leave early.
+pub fn is_busy() -> bool {
+    variable("TURNBACK_TEST_BUSY").is_some_and(|file| std::path::Path::new(&file).exists())
+}
+
+/// Stands before an agent's event or an editor's report is taken in.
+pub fn busy_point() {
+    while is_busy() {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+}
+
 /// The version that a test has added to a copy of the program, as its last line. It goes wherever
 /// that file is copied, as a real one does.
 pub fn version() -> Option<String> {

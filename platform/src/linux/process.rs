@@ -2,6 +2,8 @@
 
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
@@ -30,18 +32,66 @@ fn parse(line: &str) -> Option<ProcessInfo> {
     Some(ProcessInfo { name: name.into(), parent, started })
 }
 
-/// Whether a descendant of `pid` that is younger than `age` has `text` in its command line.
-pub fn has_started(pid: u32, text: &str, age: Duration) -> bool {
+/// The living processes with an id that `is_wanted`.
+pub fn all(is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, ProcessInfo)> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(|&pid| is_wanted(pid)).filter_map(|pid| Some((pid, info(pid)?))).collect()
+}
+
+/// How long ago it started.
+pub fn age(process: &ProcessInfo) -> Duration {
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);
+    let started = Duration::from_secs_f64(process.started as f64 / TICKS_PER_SECOND);
+    Duration::try_from(now).unwrap_or_default().saturating_sub(started)
+}
+
+/// Its working folder and its command line. `None` for another user's process.
+pub fn invocation(pid: u32) -> Option<(PathBuf, Vec<String>)> {
+    let line = fs::read(format!("/proc/{pid}/cmdline")).ok()?;
+    let words = line.split_str("\0").map(|word| word.to_str_lossy().into()).collect();
+    Some((fs::read_link(format!("/proc/{pid}/cwd")).ok()?, words))
+}
+
+/// None where the system does not tell.
+pub fn open_files(pid: u32) -> Vec<PathBuf> {
+    let entries = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    entries.filter_map(|entry| fs::read_link(entry.path()).ok()).collect()
+}
+
+/// All that it has written so far, to files and to anything else. `None` where the system does not tell.
+pub fn bytes_written(pid: u32) -> Option<u64> {
+    let counters = fs::read_to_string(format!("/proc/{pid}/io")).ok()?;
+    counters.lines().find_map(|line| line.strip_prefix("wchar: "))?.parse().ok()
+}
+
+/// Whether any process has the file open, also one in a container. `None` if that cannot be told.
+pub fn is_open(file: &Path) -> Option<bool> {
+    /// The `libc` crate lacks it.
+    const F_SETSIG: libc::c_int = 10;
+    let file = rustix::fs::open(file, crate::file::PLAIN_READ, rustix::fs::Mode::empty()).ok()?;
+    // Only a file that is open nowhere else can be leased for writing. The lease ends with the
+    // descriptor, and an `open` in that instant sends us a signal that is ignored.
+    #[expect(unsafe_code, reason = "there is no safe interface")]
+    // SAFETY: the descriptor is open, and neither request takes a pointer.
+    let is_leased = unsafe {
+        libc::fcntl(file.as_raw_fd(), F_SETSIG, libc::SIGURG) == 0
+            && libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_WRLCK) == 0
+    };
+    let is_refused = std::io::Error::last_os_error().raw_os_error() == Some(libc::EAGAIN);
+    (is_leased || is_refused).then_some(!is_leased)
+}
+
+/// Whether a descendant of `pid` that is younger than `max_age` has `text` in its command line.
+pub fn has_started(pid: u32, text: &str, max_age: Duration) -> bool {
     let read = |path: String| fs::read(path).unwrap_or_default();
-    let uptime =
-        read("/proc/uptime".into()).fields().next().and_then(|it| it.to_str().ok()?.parse().ok());
-    let earliest = (uptime.unwrap_or(f64::MAX) - age.as_secs_f64()) * TICKS_PER_SECOND;
+    let tick = Duration::from_secs_f64(1.0 / TICKS_PER_SECOND);
     let mut parents = vec![pid];
     while let Some(parent) = parents.pop() {
         for task in fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten() {
             let children = read(format!("{}/children", task.path().display()));
             for child in children.fields().filter_map(|it| it.to_str().ok()?.parse::<u32>().ok()) {
-                if info(child).is_some_and(|child| child.started as f64 + 1.0 >= earliest)
+                if info(child).is_some_and(|child| age(&child) <= max_age + tick)
                     && read(format!("/proc/{child}/cmdline")).replace("\0", " ").contains_str(text)
                 {
                     return true;

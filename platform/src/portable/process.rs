@@ -1,5 +1,6 @@
 //! Other processes, through `sysinfo`. Start times are in seconds since 1970.
 
+use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use sysinfo::{
@@ -14,13 +15,62 @@ const MAX_GENERATIONS: usize = 64;
 pub fn info(pid: u32) -> Option<ProcessInfo> {
     let pid = Pid::from_u32(pid);
     let system = look(ProcessesToUpdate::Some(&[pid]), ProcessRefreshKind::nothing());
-    let process = system.process(pid).filter(|it| it.status() != ProcessStatus::Zombie)?;
+    describe(system.process(pid)?)
+}
+
+pub fn all(is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, ProcessInfo)> {
+    let system = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
+    let wanted = system.processes().iter().filter(|(pid, _)| is_wanted(pid.as_u32()));
+    wanted.filter_map(|(pid, process)| Some((pid.as_u32(), describe(process)?))).collect()
+}
+
+fn describe(process: &Process) -> Option<ProcessInfo> {
     let name = process.name().to_string_lossy().to_lowercase();
-    Some(ProcessInfo {
+    (process.status() != ProcessStatus::Zombie).then(|| ProcessInfo {
         name: name.trim_end_matches(std::env::consts::EXE_SUFFIX).into(),
         parent: process.parent().map_or(0, Pid::as_u32),
         started: process.start_time(),
     })
+}
+
+pub fn age(process: &ProcessInfo) -> Duration {
+    UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(Duration::from_secs(process.started))
+}
+
+pub fn invocation(pid: u32) -> Option<(PathBuf, Vec<String>)> {
+    let pid = Pid::from_u32(pid);
+    let wanted =
+        ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always).with_cwd(UpdateKind::Always);
+    let system = look(ProcessesToUpdate::Some(&[pid]), wanted);
+    let process = system.process(pid)?;
+    let words = process.cmd().iter().map(|word| word.to_string_lossy().into()).collect();
+    Some((process.cwd()?.into(), words))
+}
+
+pub fn open_files(_pid: u32) -> Vec<PathBuf> {
+    Vec::new()
+}
+
+/// These systems count what has reached the disk, which may be long after the write.
+pub fn bytes_written(_pid: u32) -> Option<u64> {
+    None
+}
+
+/// macOS comes with `lsof`.
+#[cfg(unix)]
+pub fn is_open(file: &Path) -> Option<bool> {
+    let ask = |lsof| std::process::Command::new(lsof).args(["-t", "--"]).arg(file).output().ok();
+    ["/usr/sbin/lsof", "lsof"].into_iter().find_map(ask).map(|answer| !answer.stdout.is_empty())
+}
+
+#[cfg(windows)]
+pub fn is_open(file: &Path) -> Option<bool> {
+    use std::os::windows::fs::OpenOptionsExt;
+    const SHARING_VIOLATION: i32 = 32;
+    match std::fs::File::options().read(true).share_mode(0).open(file) {
+        Ok(_) => Some(false),
+        Err(error) => (error.raw_os_error() == Some(SHARING_VIOLATION)).then_some(true),
+    }
 }
 
 pub fn has_started(pid: u32, text: &str, age: Duration) -> bool {

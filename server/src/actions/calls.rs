@@ -12,11 +12,13 @@ use super::Worker;
 use super::hook::Waiter;
 use super::lanes::guard;
 use super::record::{Source, activate, run_of};
+use super::witness::{Stage, uncaptured};
 use crate::error::Result;
+use crate::shell::{Line, Reach};
 use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
     Call, CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Circumstances, Effect,
-    Native, Run, RunId, Thread, claim, headline,
+    Footprint, Native, Run, RunId, Thread, claim, headline,
 };
 use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location};
 
@@ -60,13 +62,58 @@ pub fn start(
         other.thread == Some(source.thread.id)
             && (!other.is_unfinished() || other.is_in_background())
     })?;
-    let started = Checkpoint { before: now, after: now, live, open: true, ..new };
+    let mut started = Checkpoint { before: now, after: now, live, open: true, ..new };
+    if call.is_command {
+        read_command(worker, &mut started, &call.subject, cwd)?;
+    }
     match known {
         Some(known) => {
             Checkpoint { id: known.id, record: known.record, ..started }.save(worker.store())
         }
         None => started.insert(worker.store()).map(drop),
     }
+}
+
+/// Notes what a command that has not yet run may write.
+fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &str, cwd: &Path) -> Result<()> {
+    let project = worker.project.clone();
+    let (lane, store) = worker.lane_and_store(call.lane)?;
+    let line = Line::parse(line);
+    let reach = Reach::of(&line, cwd);
+    let noted = uncaptured::note(&project, store, lane, call, &reach)?;
+    if let Some(state) = call.call.as_mut().filter(|state| state.effect == Effect::Unknown) {
+        // Wherever such a command runs, all that it writes is known.
+        if !reach.builds() {
+            state.gap = None;
+        }
+        (state.footprint, state.uncaptured) = (Some(Footprint::new(&line, &reach, lane)), noted);
+    }
+    Ok(())
+}
+
+/// For a call that its agent has put among its background tasks.
+pub fn leave_running(worker: &Worker, source: &Source, call: &Call) -> Result<()> {
+    let found = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
+    let stage = Stage::Task(source.native.id);
+    found.filter(|call| call.open).map_or(Ok(()), |call| let_linger(worker, &call, stage))
+}
+
+fn let_linger(worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
+    worker.project.sightings.lingering.lock().add(worker.store(), call, stage)
+}
+
+/// Notes what a call that is no longer waited for has left running, and what it has done unseen.
+fn take_stock(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
+    let Some(state) = call.call.as_ref().filter(|state| state.effect == Effect::Unknown) else {
+        return Ok(());
+    };
+    if state.status == CallStatus::Interrupted {
+        let_linger(worker, call, Stage::Interrupted(Moment::now()))?;
+    } else if state.footprint.as_ref().is_some_and(|footprint| footprint.detaches) {
+        let_linger(worker, call, Stage::Detached(Moment::now()))?;
+    }
+    let goes_on = worker.project.sightings.lingering.lock().has(call.id);
+    uncaptured::compare(worker.store(), call, goes_on)
 }
 
 fn depth_around(call: &Checkpoint) -> Depth {
@@ -239,7 +286,9 @@ pub fn finish(
     duration: Option<Duration>,
     ended: Option<Moment>,
 ) -> Result<()> {
-    let began = duration.map(|duration| worker.tick().minus(duration + REPORTING_DELAY));
+    let reported = worker.project.sightings.endings.reported(worker.store(), &call)?;
+    let reported = reported.unwrap_or_else(|| worker.tick());
+    let began = duration.map(|duration| reported.minus(duration + REPORTING_DELAY));
     let (was_open, waited) =
         (call.open && call.is_unfinished(), call.status() == Some(CallStatus::Waiting));
     // It was given up for lost, and has turned out to be alive.
@@ -257,7 +306,7 @@ pub fn finish(
         call.set_status(CallStatus::Running);
         call.save(worker.store())?;
         // A call that ended before its start was noticed has been quick.
-        let quick = || Moment::now().minus(REPORTING_DELAY * 4);
+        let quick = || reported.minus(REPORTING_DELAY * 4);
         let began = began.filter(|_| waited || revived).or((waited && !is_file_tool).then(quick));
         let ended =
             ended.filter(|ended| *ended > call.before).map(|ended| ended.plus(STOPPING_TIME));
@@ -275,6 +324,10 @@ pub fn finish(
             ..Checkpoint::get(worker.store(), call.id)?
         };
         call.set_result(worker.store(), result)?;
+        match ran {
+            true => take_stock(worker, &mut call)?,
+            false => call.call.iter_mut().for_each(|state| state.uncaptured.clear()),
+        }
         return call.save(worker.store());
     }
     // The transcript was quicker than the hook, but does not say when the call began.
@@ -326,9 +379,17 @@ pub fn close_where(
             worker.store().execute(own, [call.thread])?;
             call.set_status(CallStatus::Done);
             call.after = now;
+            if let Some(native) = Run::get(worker.store(), call.run)?.native {
+                let_linger(worker, &call, Stage::Task(native))?;
+            }
+            take_stock(worker, &mut call)?;
         } else if call.is_unfinished() {
+            let ran = call.status() == Some(CallStatus::Running);
             call.set_status(CallStatus::Interrupted);
             call.after = now;
+            if ran {
+                take_stock(worker, &mut call)?;
+            }
         }
         Checkpoint { open: false, ..call }.save(worker.store())?;
     }

@@ -116,12 +116,16 @@ pub fn record_event(
         HookKind::BatchEnded(batch) => (WAIT, batch.iter().any(|(call, _)| writes(&call.effect))),
         _ => (WAIT, false),
     };
+    let wait = if crate::testing::is_busy() { WAIT / 16 } else { wait };
     let waiter =
         Arc::new(Waiter { deadline: Instant::now() + wait, disconnected, reply: Mutex::default() });
     let (seen, root) = (Arc::clone(&waiter), place.root.clone());
-    let recorded = place
-        .project
-        .start(move |worker| record::event(worker, agent, &root, event, process, &seen));
+    let ending = place.project.sightings.endings.note(&event);
+    let recorded = place.project.start(move |worker| {
+        let _until_recorded = ending;
+        crate::testing::busy_point();
+        record::event(worker, agent, &root, event, process, &seen)
+    });
     loop {
         let gives_up = || place.project.slow_scan.lock().is_some_and(|time| Instant::now() >= time);
         match recorded.recv_timeout(if sits_out_scans { PATIENCE_CHECK } else { SCAN_CHECK }) {

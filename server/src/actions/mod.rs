@@ -37,6 +37,7 @@ mod sealing;
 mod settled;
 pub mod setup;
 pub mod tabs;
+mod witness;
 mod worker;
 
 pub use background::{dismiss_conflict, is_open_conflict};

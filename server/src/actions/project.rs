@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 use super::background::Background;
 use super::settled::Settled;
+use super::witness::Sightings;
 use super::{Editors, Engine, Problems, Worker, chores, sealing};
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
@@ -42,6 +43,7 @@ pub struct Project {
     pub(super) background: Background,
     has_chores: AtomicBool,
     pub(super) settled: Settled,
+    pub(super) sightings: Sightings,
     readers: Readers,
     queue: mpsc::Sender<Message>,
     queued: AtomicUsize,
@@ -79,6 +81,7 @@ impl Project {
             background: Background::new(),
             has_chores,
             settled: Settled::default(),
+            sightings: Sightings::default(),
             readers: Readers::default(),
             queue,
             queued,

@@ -70,6 +70,9 @@ pub fn event(
         HookKind::CallEnded { call, result, duration, background } => {
             source.native.background |= background;
             source.native.save(store)?;
+            if *background {
+                calls::leave_running(worker, &source, call)?;
+            }
             calls::report(worker, &mut source, call, result, *duration, &event.cwd)?;
             queued::note_end_of_call(worker, &source, &call.id)?;
         }

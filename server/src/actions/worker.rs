@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::lanes::{self, commits};
+use super::witness::{self, Testimony};
 use super::{Project, calls, configuration, follow, record};
 use crate::config::Config;
 use crate::error::Result;
@@ -227,9 +228,13 @@ impl Worker {
             });
             *project.slow_scan.lock() = patience.map(|patience| Instant::now() + patience);
         }
-        let snapshot = lane.snapshot(store, moment, depth, &named)?;
+        let mut snapshot = lane.snapshot(store, moment, depth, &named)?;
         let during_call = !calls.is_empty();
-        attribute(store, id, moment, snapshot, calls, circumstances)?;
+        if !snapshot.differences.is_empty() || !snapshot.git.is_empty() {
+            let edited = std::mem::take(&mut snapshot.edited);
+            let witness = Testimony::new(&project, store, lane, &calls, edited)?;
+            attribute(store, id, moment, snapshot, calls, circumstances, &witness)?;
+        }
         commits::follow(store, id, moment, during_call)?;
         Ok(moment)
     }
@@ -258,7 +263,8 @@ impl Worker {
         for lane in self.lanes_with_waiting_calls()? {
             self.snapshot(lane, Depth::Waiting)?;
         }
-        self.follow_agents()
+        self.follow_agents()?;
+        witness::look_around(self)
     }
 
     fn follow_agents(&mut self) -> Result<()> {

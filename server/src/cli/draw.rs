@@ -103,11 +103,11 @@ pub fn notes(notes: &[String]) -> String {
 
 pub fn preview(preview: &Preview) -> String {
     let mut text = format!("{}\n", Style::Heading.on(&preview.title));
-    text += &table("  ", preview.files.iter().map(planned_file));
+    text += &table("  ", preview.files.iter().filter(|it| it.part_of.is_none()).map(planned_file));
     text += &gaps(&preview.gaps);
     text += &notes(&preview.notes);
     let has = |verdict| preview.files.iter().any(|file| file.verdict == verdict);
-    if has(Verdict::Keep) {
+    if has(Verdict::Keep) && !preview.notes.iter().any(|note| note.contains("--include")) {
         text += "note: --include PATH also undoes a file that would be kept.\n";
     }
     if has(Verdict::Conflict) {
@@ -125,6 +125,7 @@ pub fn launch(launch: &Launch) -> String {
 
 fn planned_file(file: &PlannedFile) -> [Styled; 4] {
     let verdict = match file.verdict {
+        Verdict::Restore | Verdict::Merge if file.label.is_some() => "move",
         Verdict::Restore if file.change.kind == ChangeKind::Deleted => "delete",
         Verdict::Restore => "restore",
         Verdict::Merge => "merge",
@@ -134,14 +135,16 @@ fn planned_file(file: &PlannedFile) -> [Styled; 4] {
         Verdict::Stay => "stay",
         Verdict::Unrestorable => "cannot restore",
     };
-    let extent = if file.verdict.writes() { extent(&file.change) } else { Styled::default() };
+    let has_extent = file.verdict.writes() && file.label.is_none();
+    let extent = if has_extent { extent(&file.change) } else { Styled::default() };
     let style = match file.verdict {
         Verdict::Conflict | Verdict::Unrestorable => Style::Bad,
         Verdict::Overwrite => Style::Warning,
         Verdict::Keep | Verdict::Stay => Style::Faint,
         Verdict::Restore | Verdict::Merge => Style::Good,
     };
-    [style.on(verdict), path(&file.change), extent, file.reason.clone().unwrap_or_default().into()]
+    let name = file.label.clone().map_or_else(|| path(&file.change), Styled::from);
+    [style.on(verdict), name, extent, file.reason.clone().unwrap_or_default().into()]
 }
 
 fn path(file: &FileChange) -> Styled {

@@ -1,64 +1,180 @@
-//! A transcript's record of a move has no content. That is found under the file's new name.
+//! A move, a swap or a chain of them goes back whole or not at all. Half of one would leave a file
+//! under both names, or under neither.
 
-use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::path::plan_path;
-use super::rebuild::before_move;
-use super::select::{PathSteps, Step};
+use turnback_protocol::Verdict;
+
+use super::path::PathPlan;
+use super::plan::Plans;
+use super::select::Step;
 use super::{Present, Steps};
-use crate::error::Result;
-use crate::timeline::Original;
-use crate::workspace::{LanePath, State};
+use crate::store::ObjectId;
+use crate::timeline::Change;
+use crate::workspace::{LanePath, Origin, Skip, State};
 
-/// Makes each move a deletion and a write with their contents, as far as those can be told.
-pub fn complete<'a>(present: &dyn Present, steps: &'a Steps) -> Result<Cow<'a, Steps>> {
-    let mut sources = Vec::new();
-    for (path, steps) in steps {
-        let moves = steps.steps.iter().enumerate().filter(|(_, step)| is_half(step, true));
-        sources.extend(moves.map(|(index, step)| (step.flip, path, index)));
-    }
-    // The newest first, since it gives an older move's file its name back.
-    sources.sort_by_key(|(flip, ..)| std::cmp::Reverse(flip.map(|(change, _)| change.0)));
-    let mut steps = Cow::Borrowed(steps);
-    for (_, path, index) in sources {
-        complete_one(present, steps.to_mut(), path, index)?;
-    }
-    Ok(steps)
+/// How a path is shown when it is part of a move.
+#[derive(Debug, Clone, PartialEq)]
+pub enum MoveRow {
+    /// Its row stands for the whole move, under this name.
+    Leads(String),
+    /// It is in the row of this path.
+    Follows(LanePath),
 }
 
-fn complete_one(
-    present: &dyn Present,
-    steps: &mut Steps,
-    from: &LanePath,
-    source: usize,
-) -> Result<()> {
-    let Step { call, partner: Some(to), edit: Some(edit), .. } = steps[from].steps[source].clone()
-    else {
-        return Ok(());
+/// Notes in `steps` which paths `changes` renamed to which, and which folders moved with them.
+pub fn link_renames<'a>(steps: &mut Steps, changes: impl Iterator<Item = &'a Change> + Clone) {
+    let folders = |is_it: fn(&Change) -> bool| -> HashSet<_> {
+        changes.clone().filter(|it| is_it(it)).map(|it| (it.at, it.path.clone())).collect()
     };
-    let at_new_name = steps.get(&to).map_or(&[][..], |steps| &steps.steps);
-    let is_other_half = |step: &Step| step.call == call && is_half(step, false);
-    let Some(target) = at_new_name.iter().position(is_other_half) else { return Ok(()) };
-    let later = PathSteps { steps: at_new_name[..target].to_vec(), ..PathSteps::default() };
-    let plan = plan_path(present, &to, &later, true, false)?;
-    let (State::File { content, .. }, true) = (plan.wanted, plan.verdict.writes()) else {
-        return Ok(());
+    let made = folders(|it| it.after.is_folder() && !it.before.is_folder());
+    let removed = folders(|it| it.before.is_folder() && !it.after.is_folder());
+    let mut link = |path: &LanePath, other: &LanePath| {
+        steps.get_mut(path).map(|steps| steps.moved_with.insert(other.clone()));
     };
-    let moved = present.read(content)?;
-    let Some((Ok(before), Ok(after))) =
-        before_move(&edit, &moved).map(|before| (before.try_into(), moved.try_into()))
-    else {
-        return Ok(());
-    };
-    if let Some(edit) = steps.get_mut(from).and_then(|it| it.steps[source].edit.as_mut()) {
-        edit.original = Original::Text(before);
+    let mut moved_folders = HashSet::new();
+    for change in changes.clone() {
+        let Origin::Renamed(from) = &change.origin else { continue };
+        link(&change.path, from);
+        let (mut from, mut to) = (from.clone(), change.path.clone());
+        while let Some(above) = from.parent().zip(to.parent()).filter(|(old, new)| {
+            from.name() == to.name()
+                && removed.contains(&(change.at, old.clone()))
+                && made.contains(&(change.at, new.clone()))
+        }) {
+            link(&to, &above.1);
+            link(&above.0, &above.1);
+            (from, to) = above;
+            moved_folders.extend([(change.at, from.clone()), (change.at, to.clone())]);
+        }
     }
-    if let Some(edit) = steps.get_mut(&to).and_then(|it| it.steps[target].edit.as_mut()) {
-        edit.written = Some(after);
+    // An empty folder has no file to show where it went.
+    for (at, folder) in made.iter().chain(&removed) {
+        let moved = folder.ancestors().find(|above| moved_folders.contains(&(*at, above.clone())));
+        moved.inspect(|above| link(folder, above));
     }
-    Ok(())
 }
 
-fn is_half(step: &Step, deleted: bool) -> bool {
-    step.edit.as_ref().is_some_and(|edit| edit.moved.is_some() && edit.deleted == deleted)
+/// The paths of each move, sorted.
+pub fn find(present: &dyn Present, steps: &Steps) -> Vec<Vec<LanePath>> {
+    let renames =
+        steps.iter().flat_map(|(path, own)| own.moved_with.iter().map(move |it| (path, it)));
+    let mut neighbours: BTreeMap<&LanePath, Vec<&LanePath>> = BTreeMap::new();
+    for (one, other) in renames.chain(handovers(present, steps)) {
+        neighbours.entry(one).or_default().push(other);
+        neighbours.entry(other).or_default().push(one);
+    }
+    let mut moves = Vec::new();
+    while let Some((&first, _)) = neighbours.first_key_value() {
+        let (mut pending, mut paths) = (vec![first], BTreeSet::new());
+        while let Some(path) = pending.pop() {
+            pending.extend(neighbours.remove(path).unwrap_or_default());
+            paths.insert(path);
+        }
+        moves.push(paths.into_iter().cloned().collect());
+    }
+    moves
+}
+
+/// The pairs in which one path gives a content up and the other gets it. That is a move too, though
+/// no snapshot saw a rename: a copy and a later deletion, or the work of another lane.
+fn handovers<'a>(present: &dyn Present, steps: &'a Steps) -> Vec<(&'a LanePath, &'a LanePath)> {
+    let empty = ObjectId::of(b"");
+    let content = |state| match state {
+        State::File { content, .. } if content != empty => Some(content),
+        _ => None,
+    };
+    let mut places: HashMap<ObjectId, [Vec<&LanePath>; 2]> = HashMap::new();
+    // What git did to two files is no move, whatever their contents.
+    let is_gits = |step: &Step| step.hold.is_some_and(|hold| !hold.keeps_agents_work());
+    for (path, own) in steps.iter().filter(|(_, own)| !own.steps.iter().all(is_gits)) {
+        let Some((first, last)) = own.steps.first().zip(own.steps.last()) else { continue };
+        let ends = [first.from.unwrap_or_else(|| present.state(path)), last.to].map(content);
+        for (side, id) in ends.into_iter().enumerate().filter(|_| ends[0] != ends[1]) {
+            id.inspect(|id| places.entry(*id).or_default()[side].push(path));
+        }
+    }
+    let only_pair = |[givers, takers]: [Vec<_>; 2]| match (&givers[..], &takers[..]) {
+        (&[giver], &[taker]) => Some((giver, taker)),
+        _ => None,
+    };
+    places.into_values().filter_map(only_pair).collect()
+}
+
+/// Whether a path that is not written keeps the rest of its move from being written.
+pub fn holds_up(plan: &PathPlan) -> bool {
+    match plan.verdict {
+        Verdict::Restore | Verdict::Merge | Verdict::Overwrite | Verdict::Stay => false,
+        // The move replaced something that was never captured. The moved file can still go home.
+        Verdict::Unrestorable => {
+            let is_lost =
+                |skip| !matches!(skip, Skip::Removed | Skip::Forgotten | Skip::Unrecorded);
+            plan.now == State::Absent || !plan.wanted.skip().is_some_and(is_lost)
+        }
+        Verdict::Keep | Verdict::Conflict => true,
+    }
+}
+
+/// Leaves all of a move as it is if any of it must be left.
+pub fn hold_back(plans: &mut Plans, paths: &[LanePath]) {
+    let members = paths.iter().filter_map(|path| plans.get(path));
+    let Some(cause) = members.filter(|it| holds_up(it)).max_by_key(|it| it.verdict).cloned() else {
+        return;
+    };
+    let reason = format!("{}: {}", cause.path, cause.reason.as_deref().unwrap_or("it stays"));
+    for path in paths {
+        let Some(plan) = plans.get_mut(path).filter(|plan| plan.verdict.writes()) else { continue };
+        if plan.is_listed() {
+            plan.judge(cause.verdict, format!("the move stays whole, because of {reason}"));
+            plan.is_leftover = cause.verdict == Verdict::Keep;
+        } else {
+            plan.flips.clear();
+        }
+    }
+}
+
+/// Makes one row of the paths of a move that share its fate.
+pub fn make_row(plans: &mut Plans, paths: &[LanePath]) {
+    let members = paths.iter().filter_map(|path| plans.get(path)).filter(|it| it.is_listed());
+    let is_held = members.clone().any(holds_up);
+    let members: Vec<_> =
+        members.filter(|it| if is_held { holds_up(it) } else { it.verdict.writes() }).collect();
+    let is_in_move = |path: LanePath| paths.binary_search(&path).is_ok();
+    let tops = paths.iter().filter(|path| !path.parent().is_some_and(is_in_move));
+    let tops: Vec<_> =
+        tops.filter_map(|path| plans.get(path)).filter(|it| it.is_listed()).collect();
+    let leader = members.iter().rev().max_by_key(|it| (it.verdict, it.wanted != State::Absent));
+    let Some(leader) = leader.filter(|_| members.len() > 1 && !tops.is_empty()) else { return };
+    let (leader, name) = (leader.path.clone(), name(&tops));
+    for path in members.iter().map(|plan| plan.path.clone()).collect::<Vec<_>>() {
+        let row = match path == leader {
+            true => MoveRow::Leads(name.clone()),
+            false => MoveRow::Follows(leader.clone()),
+        };
+        plans.entry(path).and_modify(|plan| plan.row = Some(row));
+    }
+}
+
+/// Which way the files go.
+fn name(tops: &[&PathPlan]) -> String {
+    const MAX_NAMES: usize = 4;
+    let name = |plan: &PathPlan| {
+        format!(
+            "{}{}",
+            plan.path,
+            if plan.now.is_folder() || plan.wanted.is_folder() { "/" } else { "" }
+        )
+    };
+    let leaves = |one: &PathPlan, other: &PathPlan| {
+        one.wanted == State::Absent || other.now == State::Absent
+    };
+    match tops {
+        [one, other] if leaves(one, other) => format!("{} → {}", name(one), name(other)),
+        [one, other] if leaves(other, one) => format!("{} → {}", name(other), name(one)),
+        [one, other] => format!("{} ⇄ {}", name(one), name(other)),
+        _ => {
+            let names: Vec<_> = tops.iter().take(MAX_NAMES).map(|plan| name(plan)).collect();
+            names.join(", ") + if tops.len() > MAX_NAMES { ", …" } else { "" }
+        }
+    }
 }

@@ -2,10 +2,10 @@
 
 use turnback_protocol::Verdict;
 
-use super::Present;
 use super::merge::{Merged, is_binary, merge};
 use super::rebuild::{deleted, rebuild};
-use super::select::{MAY_HAVE_REPLACED, PathSteps, Step};
+use super::select::{PathSteps, Step};
+use super::{Hold, MoveRow, Present};
 use crate::error::Result;
 use crate::timeline::{ChangeId, CheckpointId, Edit};
 use crate::workspace::{LanePath, Skip, State};
@@ -27,12 +27,30 @@ pub struct PathPlan {
     pub rebuilt: Vec<(ChangeId, State, State)>,
     /// The rebuilt edits that could not be reversed, and why.
     pub failed: Vec<(CheckpointId, String)>,
+    /// All of it is kept unless the person ticks it.
+    pub is_held: bool,
+    /// What is kept of it may be the agent's, and the person has not chosen to leave it.
+    pub is_leftover: bool,
+    pub row: Option<MoveRow>,
 }
 
 impl PathPlan {
     pub fn new(path: LanePath, now: State, wanted: State) -> Self {
-        let (flips, rebuilt, failed) = Default::default();
-        Self { path, now, wanted, verdict: Verdict::Restore, reason: None, flips, rebuilt, failed }
+        let (reason, flips, rebuilt, failed, is_held, is_leftover, row) = Default::default();
+        let verdict = Verdict::Restore;
+        Self {
+            path,
+            now,
+            wanted,
+            verdict,
+            reason,
+            flips,
+            rebuilt,
+            failed,
+            is_held,
+            is_leftover,
+            row,
+        }
     }
 
     /// What the path holds afterwards.
@@ -47,6 +65,11 @@ impl PathPlan {
 
     pub fn is_blocked(&self) -> bool {
         matches!(self.verdict, Verdict::Conflict | Verdict::Unrestorable)
+    }
+
+    /// Whether it keeps the result from being a full success.
+    pub fn is_partial(&self) -> bool {
+        self.is_blocked() || self.is_leftover
     }
 
     /// The graver verdict stands.
@@ -66,23 +89,28 @@ pub fn plan_path(
 ) -> Result<PathPlan> {
     // A file that is gone already cannot be deleted by mistake.
     let is_gone = present.state(path) == State::Absent;
-    let hold = |step: &Step| step.hold.filter(|&hold| !(is_gone && hold == MAY_HAVE_REPLACED));
+    let hold = |step: &Step| step.hold.filter(|&hold| !(is_gone && hold == Hold::MayHaveReplaced));
     let all: Vec<_> = steps.steps.iter().collect();
     let free: Vec<_> = steps.steps.iter().filter(|step| ticked || hold(step).is_none()).collect();
     let mut plan = Merger::run(present, path, &free, steps.overlaid, overwrite)?;
     if let Some(hold) = steps.steps.iter().find_map(hold).filter(|_| !ticked) {
         let whole = Merger::run(present, path, &all, steps.overlaid, overwrite)?;
+        let mut holds = steps.steps.iter().filter_map(|step| step.hold);
+        let is_leftover = holds.any(Hold::keeps_agents_work) && is_missed(present, &whole);
         if plan.is_listed() {
             if whole.result() != plan.result() || !whole.verdict.writes() {
                 plan.reason.get_or_insert_with(|| format!("part of it is kept: {hold}"));
+                plan.is_leftover = is_leftover;
             }
         } else if whole.is_listed() || steps.is_switched_away() {
-            let verdict =
-                if whole.verdict == Verdict::Stay { Verdict::Stay } else { Verdict::Keep };
+            // A tick could do nothing for what is not captured.
+            let is_beyond_reach = whole.verdict == Verdict::Stay || whole.wanted.skip().is_some();
             return Ok(PathPlan {
-                verdict,
-                reason: Some(hold.into()),
+                verdict: if is_beyond_reach { Verdict::Stay } else { Verdict::Keep },
+                reason: Some(hold.to_string()),
                 failed: Vec::new(),
+                is_held: true,
+                is_leftover,
                 ..whole
             });
         }
@@ -92,6 +120,13 @@ pub fn plan_path(
         plan.flips.extend(&steps.riders);
     }
     Ok(plan)
+}
+
+/// Whether it matters that this plan is not carried out. What is new and no part of the project may stay.
+fn is_missed(present: &dyn Present, plan: &PathPlan) -> bool {
+    let is_new_elsewhere =
+        plan.wanted == State::Absent && (plan.path.is_outside() || present.is_ignored(&plan.path));
+    plan.verdict != Verdict::Stay && !is_new_elsewhere && !plan.path.is_by_product()
 }
 
 struct Merger<'a> {
@@ -142,9 +177,16 @@ impl<'a> Merger<'a> {
         }
         merger.merge_stretch()?;
         let mut plan = merger.plan;
-        // Every build rewrites ignored files. That is named, but makes no rollback partial.
         if let Some(skip) = left_out.filter(|_| !plan.is_listed()) {
-            plan.judge(Verdict::Stay, format!("changed, and not captured ({})", skip.cause()));
+            let reason = format!("changed, and not captured ({})", skip.cause());
+            // Every build rewrites its output. That is named, but makes no rollback partial.
+            match skip == Skip::Ignored && !present.is_made_again(path) {
+                true => plan.judge(
+                    Verdict::Unrestorable,
+                    reason + ". Fetch it from a backup, or make it again",
+                ),
+                false => plan.judge(Verdict::Stay, reason),
+            }
         }
         if matches!((now, plan.wanted), (State::File { .. }, State::File { .. }))
             && now != plan.wanted
@@ -310,15 +352,16 @@ impl<'a> Merger<'a> {
         to: State,
     ) -> Result<Result<State, &'static str>> {
         use State::{Absent, File, Folder};
-        let merge_modes = |base: u32, ours: u32, theirs: u32| {
-            (ours & !(base ^ theirs)) | (theirs & (base ^ theirs))
-        };
+        const BOTH_SET_MODES: &str = "its permissions have been changed since";
         Ok(Ok(match (from, ours, to) {
             (
                 File { content: base, mode: base_mode },
                 File { content, mode },
                 File { content: theirs, mode: their_mode },
             ) => {
+                let Some(mode) = merge_modes(base_mode, mode, their_mode) else {
+                    return Ok(Err(BOTH_SET_MODES));
+                };
                 let (base, now) = (self.present.read(base)?, self.present.read(content)?);
                 let merged = match merge(&base, &now, &self.present.read(theirs)?) {
                     Merged::Clean(merged) => merged,
@@ -335,13 +378,13 @@ impl<'a> Merger<'a> {
                     Merged::Conflict => return Ok(Err("the same lines have been edited since")),
                 };
                 self.plan.verdict = self.plan.verdict.max(Verdict::Merge);
-                File {
-                    content: self.present.keep(&merged)?,
-                    mode: merge_modes(base_mode, mode, their_mode),
-                }
+                File { content: self.present.keep(&merged)?, mode }
             }
             (Folder { mode: base }, Folder { mode }, Folder { mode: theirs }) => {
-                Folder { mode: merge_modes(base, mode, theirs) }
+                let Some(mode) = merge_modes(base, mode, theirs) else {
+                    return Ok(Err(BOTH_SET_MODES));
+                };
+                Folder { mode }
             }
             // Whether a folder may go depends on what is in it, not on its mode.
             (Folder { .. }, Folder { .. }, _) => to,
@@ -351,6 +394,11 @@ impl<'a> Merger<'a> {
             _ => return Ok(Err("it has been changed since")),
         }))
     }
+}
+
+/// A mode is chosen as a whole, so the bits of two are never mixed.
+fn merge_modes(base: u32, ours: u32, theirs: u32) -> Option<u32> {
+    if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 
 fn not_captured_now(skip: Skip) -> String {

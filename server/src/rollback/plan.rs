@@ -1,11 +1,11 @@
-//! Makes the plans of single paths fit together: renames stay whole, and folders hold what they must.
+//! Makes the plans of single paths fit together: moves and databases stay whole, and folders hold what they must.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use turnback_protocol::Verdict;
 
 use super::path::{PathPlan, plan_path};
-use super::{Present, Selector, Steps, moves};
+use super::{Present, Selector, Steps, databases, moves, rebuilt_moves};
 use crate::error::Result;
 use crate::workspace::{LanePath, State};
 
@@ -22,81 +22,78 @@ pub struct Choices {
     pub overwrite: Selector,
 }
 
+/// What has been chosen for one path.
+#[derive(Clone, Copy)]
+struct Chosen {
+    is_planned: bool,
+    is_excluded: bool,
+    is_ticked: bool,
+    overwrites: bool,
+}
+
 impl Choices {
-    fn has(&self, path: &LanePath) -> bool {
-        self.only.is_empty() || self.only.covers(path)
+    /// Whether the person has neither left the path out nor asked for others only.
+    pub fn wants(&self, path: &LanePath) -> bool {
+        let chosen = self.of(std::slice::from_ref(path));
+        chosen.is_planned && !chosen.is_excluded
     }
 
-    fn overwrites(&self, path: &LanePath) -> bool {
-        self.overwrite.has_root() || self.overwrite.covers(path)
+    /// What is chosen for one path of a move holds for all of them.
+    fn of(&self, paths: &[LanePath]) -> Chosen {
+        let covers = |selector: &Selector| paths.iter().any(|path| selector.covers(path));
+        Chosen {
+            is_planned: self.only.is_empty() || covers(&self.only),
+            is_excluded: covers(&self.exclude),
+            is_ticked: covers(&self.include),
+            overwrites: self.overwrite.has_root() || covers(&self.overwrite),
+        }
     }
 }
 
-type Plans = BTreeMap<LanePath, PathPlan>;
+pub(super) type Plans = BTreeMap<LanePath, PathPlan>;
 
 /// Sorted by path.
 pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<Vec<PathPlan>> {
-    let steps = &*moves::complete(present, steps)?;
-    let mut plans = Plans::new();
-    for (path, steps) in steps.iter().filter(|(path, _)| choices.has(path)) {
-        let mut plan = plan_path(
-            present,
-            path,
-            steps,
-            choices.include.covers(path),
-            choices.overwrites(path),
-        )?;
-        if choices.exclude.covers(path) && plan.is_listed() {
-            (plan.verdict, plan.reason) = (Verdict::Keep, Some("left out, as asked".into()));
-            plan.failed.clear();
-        }
-        plans.insert(path.clone(), plan);
+    let steps = &*rebuilt_moves::complete(present, steps)?;
+    let moves = moves::find(present, steps);
+    let mut in_moves = HashMap::new();
+    for paths in &moves {
+        let chosen = choices.of(paths);
+        in_moves.extend(paths.iter().map(|path| (path, chosen)));
     }
-    hold_back_partners(&mut plans, steps, choices);
-    keep_full_folders(&mut plans, present);
-    provide_folders(&mut plans, present, steps)?;
-    Ok(plans.into_values().collect())
-}
-
-/// Half a rename would leave the file under both names, or under neither.
-fn hold_back_partners(plans: &mut Plans, steps: &Steps, choices: &Choices) {
-    let mut partners: HashMap<&LanePath, Vec<&LanePath>> = HashMap::new();
-    for (path, steps) in steps {
-        for partner in steps.steps.iter().filter_map(|step| step.partner.as_ref()) {
-            partners.entry(path).or_default().push(partner);
-            partners.entry(partner).or_default().push(path);
-        }
-    }
-    let stays_absent = |plan: &&PathPlan| {
-        plan.verdict == Verdict::Keep
-            && plan.now == State::Absent
-            && !choices.exclude.covers(&plan.path)
+    let chosen = |path: &LanePath| {
+        in_moves.get(path).copied().unwrap_or_else(|| choices.of(std::slice::from_ref(path)))
     };
-    let blocked =
-        plans.values().filter(|plan| plan.is_blocked()).map(|plan| (plan, Verdict::Conflict));
-    let kept = plans.values().filter(stays_absent).map(|plan| (plan, Verdict::Keep));
-    let causes: Vec<_> =
-        blocked.chain(kept).map(|(plan, verdict)| (plan.path.clone(), verdict)).collect();
-    for (cause, verdict) in &causes {
-        let mut pending = vec![cause];
-        while let Some(path) = pending.pop() {
-            pending.extend(partners.remove(path).unwrap_or_default());
-            let Some(plan) = plans.get_mut(path).filter(|plan| plan.verdict.writes()) else {
-                continue;
-            };
-            let insisted = match verdict {
-                Verdict::Keep => choices.include.covers(path),
-                _ => choices.overwrites(path),
-            };
-            if !plan.is_listed() {
-                plan.flips.clear();
-            } else if !insisted {
-                plan.judge(
-                    *verdict,
-                    format!("part of a rename with {cause}, which is left as it is"),
-                );
-            }
+    let mut plans = Plans::new();
+    for (path, steps) in steps {
+        let Chosen { is_planned: true, is_ticked, overwrites, .. } = chosen(path) else { continue };
+        plans.insert(path.clone(), plan_path(present, path, steps, is_ticked, overwrites)?);
+    }
+    databases::protect(&mut plans, present, steps)?;
+    for plan in plans.values_mut() {
+        let database = plan.path.without_database_part();
+        let is_excluded = database.iter().chain([&plan.path]).any(|path| chosen(path).is_excluded);
+        if is_excluded && plan.is_listed() {
+            (plan.verdict, plan.reason) = (Verdict::Keep, Some("left out, as asked".into()));
+            (plan.failed, plan.is_leftover) = (Vec::new(), false);
         }
+    }
+    // A folder that is in the way holds a move up, and a move that stays may keep a folder full.
+    loop {
+        moves.iter().for_each(|paths| moves::hold_back(&mut plans, paths));
+        let mut fitted = plans.clone();
+        keep_full_folders(&mut fitted, present);
+        provide_folders(&mut fitted, present, steps)?;
+        let was_free = |path: &LanePath| plans.get(path).is_some_and(|plan| plan.verdict.writes());
+        let stuck = fitted.values().filter(|plan| {
+            in_moves.contains_key(&plan.path) && moves::holds_up(plan) && was_free(&plan.path)
+        });
+        let stuck: Vec<_> = stuck.map(|plan| (plan.path.clone(), plan.clone())).collect();
+        if stuck.is_empty() {
+            moves.iter().for_each(|paths| moves::make_row(&mut fitted, paths));
+            return Ok(fitted.into_values().collect());
+        }
+        plans.extend(stuck);
     }
 }
 

@@ -1,7 +1,9 @@
 //! Which changes each form of going back takes out of effect, or puts back.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use super::Hold;
+use super::moves::link_renames;
 use crate::store::Moment;
 use crate::timeline::{Change, ChangeId, CheckpointId, Edit, Flips, Original, Owner, SessionId};
 use crate::workspace::{LanePath, Origin, Skip, State};
@@ -17,6 +19,8 @@ pub struct PathSteps {
     pub riders: Vec<(ChangeId, bool)>,
     /// A later call's change stays in effect on top of one that is taken back.
     pub overlaid: bool,
+    /// Other paths of the same move.
+    pub moved_with: BTreeSet<LanePath>,
 }
 
 /// One change, taken backwards or forwards.
@@ -33,18 +37,8 @@ pub struct Step {
     /// The other name of a renamed file.
     pub partner: Option<LanePath>,
     /// Why it is left out unless the person ticks the path.
-    pub hold: Option<&'static str>,
+    pub hold: Option<Hold>,
 }
-
-const UNCERTAIN: &str = "changed during the run, but not certainly by the agent";
-const BY_GIT: &str = "changed by git";
-const OUTSIDE: &str = "outside this folder";
-const SWITCHED_AWAY: &str = "a branch switch has taken the agent's change off the disk";
-const MOVED_IN: &str = "moved here from a place that is not captured, so it may be the only copy";
-const MADE_FROM_LOST: &str =
-    "made by a call that deleted something not captured, so it may be the only copy";
-pub const MAY_HAVE_REPLACED: &str =
-    "the transcript does not say whether the agent created it or wrote over an older file";
 
 /// Puts the changes of `lineage` in effect as they were at `moment`.
 /// `changes` are all that the lane has made or flipped since, oldest first.
@@ -81,7 +75,7 @@ pub fn redo(
     let mut steps = revert(written, later, flips);
     // The person has already agreed to the operation's writes.
     for step in steps.values_mut().flat_map(|path| &mut path.steps) {
-        step.hold = step.hold.filter(|&hold| hold == SWITCHED_AWAY);
+        step.hold = step.hold.filter(|&hold| hold == Hold::SwitchedAway);
     }
     for change in flipped {
         let before = !flips.in_effect(change, moment);
@@ -89,6 +83,7 @@ pub fn redo(
             steps.entry(change.path.clone()).or_default().riders.push((change.id, before));
         }
     }
+    link_renames(&mut steps, flipped.iter());
     steps
 }
 
@@ -113,10 +108,11 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
         changes.iter().filter(|change| change.at > moment && change.owner != Owner::Rebuilt),
     );
     for (path, (to, moved_in)) in then.into_iter().filter(|(path, _)| changed.contains_key(path)) {
-        let hold = path.is_outside().then_some(OUTSIDE).or(moved_in.then_some(MOVED_IN));
+        let hold = path.is_outside().then_some(Hold::Outside).or(moved_in.then_some(Hold::MovedIn));
         let step = Step { flip: None, call: None, from: None, to, edit: None, partner: None, hold };
         steps.entry(path.clone()).or_default().steps.push(step);
     }
+    link_renames(&mut steps, changes.iter().filter(|change| change.at > moment));
     steps
 }
 
@@ -166,13 +162,13 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
     let mut steps = Steps::new();
     for &(change, forward) in backwards.chain(forwards) {
         let hold = match change.owner {
-            _ if change.path.is_outside() => Some(OUTSIDE),
-            Owner::Git | Owner::Switch => Some(BY_GIT),
-            Owner::Uncertain | Owner::Unclaimed => Some(UNCERTAIN),
-            _ if switched_away(change) => Some(SWITCHED_AWAY),
-            _ if only_copies.contains(&change.id) && !forward => Some(MOVED_IN),
-            _ if is_made_from_lost(change) && !forward => Some(MADE_FROM_LOST),
-            _ if unproven.contains(&change.id) => Some(MAY_HAVE_REPLACED),
+            _ if change.path.is_outside() => Some(Hold::Outside),
+            Owner::Git | Owner::Switch => Some(Hold::ByGit),
+            Owner::Uncertain | Owner::Unclaimed => Some(Hold::Uncertain),
+            _ if switched_away(change) => Some(Hold::SwitchedAway),
+            _ if only_copies.contains(&change.id) && !forward => Some(Hold::MovedIn),
+            _ if is_made_from_lost(change) && !forward => Some(Hold::MadeFromLost),
+            _ if unproven.contains(&change.id) => Some(Hold::MayHaveReplaced),
             _ => None,
         };
         let (from, to) =
@@ -205,6 +201,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
             steps.entry(change.path.clone()).or_default().overlaid = true;
         }
     }
+    link_renames(&mut steps, wanted.iter().map(|(change, _)| *change));
     steps
 }
 
@@ -256,7 +253,7 @@ impl PathSteps {
     /// Whether the steps are certain, and do not cancel out or concern a folder only.
     pub fn changes_a_file(&self) -> bool {
         let mut certain =
-            self.steps.iter().filter(|step| step.hold.is_none_or(|hold| hold == OUTSIDE));
+            self.steps.iter().filter(|step| step.hold.is_none_or(|hold| hold == Hold::Outside));
         let Some(first) = certain.next() else { return false };
         let (from, to) = (first.from.unwrap_or(first.to), certain.next_back().unwrap_or(first).to);
         (from != to || first.edit.is_some())
@@ -266,6 +263,6 @@ impl PathSteps {
     }
 
     pub fn is_switched_away(&self) -> bool {
-        self.steps.iter().any(|step| step.hold == Some(SWITCHED_AWAY))
+        self.steps.iter().any(|step| step.hold == Some(Hold::SwitchedAway))
     }
 }

@@ -65,6 +65,21 @@ impl Command {
     pub fn program(&self) -> Option<(&str, &[Word])> {
         programs::unwrap(&self.words)
     }
+
+    /// Its program and first arguments, as [`plain_words`] gives them.
+    pub fn opening(&self) -> Option<String> {
+        const MAX_ARGUMENT_BYTES: usize = 40;
+        let (program, arguments) = self.program()?;
+        let is_plain = |word: &&Word| word.is_literal() && word.text.len() <= MAX_ARGUMENT_BYTES;
+        let arguments = arguments.iter().take(2).take_while(is_plain);
+        Some(plain_words([program].into_iter().chain(arguments.map(|word| word.text.as_str()))))
+    }
+}
+
+/// Words without quotes and folders, so that a process's command line can be held against a typed one.
+pub fn plain_words<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    let parts = words.flat_map(|word| word.split([' ', '\'', '"', ';']));
+    parts.map(programs::name).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 /// What a subshell inherits, and cannot change for its parent.

@@ -11,6 +11,6 @@ mod tasks;
 mod test_command;
 mod words;
 
-pub use line::{Command, Line};
+pub use line::{Command, Line, plain_words};
 pub use reach::{Action, Reach, Target};
 pub use test_command::TestCommand;

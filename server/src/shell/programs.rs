@@ -91,12 +91,17 @@ pub const GIT_READERS: &[&str] = &[
     "rev-parse", "shortlog", "show", "status", "tag",
 ];
 
-/// The program's name without its folder or version, and its arguments.
+/// Without its folder or version.
+pub fn name(program: &str) -> &str {
+    let name = program.rsplit('/').next().unwrap_or(program);
+    if name.starts_with("python") { "python" } else { name }
+}
+
+/// The program's name and its arguments.
 pub fn unwrap(mut words: &[Word]) -> Option<(&str, &[Word])> {
     loop {
         let (first, arguments) = words.split_first()?;
-        let name = first.text.rsplit('/').next().unwrap_or_default();
-        let name = if name.starts_with("python") { "python" } else { name };
+        let name = name(&first.text);
         let second = arguments.first().map_or("", |word| &word.text);
         let (rest, valued) = match WRAPPERS.iter().find(|(wrapper, _)| *wrapper == name) {
             Some((_, valued)) => (arguments, *valued),

@@ -47,6 +47,16 @@ pub enum Action {
     SetMode,
 }
 
+impl Target {
+    /// The absolute path up to its first part with a wildcard, and the rest as a glob.
+    pub fn fixed_part(&self) -> (PathBuf, String) {
+        let parts: Vec<_> = self.path.split_inclusive('/').collect();
+        let is_fixed = |part: &&&str| !self.is_glob || !part.contains(['*', '?', '[']);
+        let (fixed, rest) = parts.split_at(parts.iter().take_while(is_fixed).count());
+        (self.folder.join(fixed.concat()), rest.concat().trim_end_matches('/').into())
+    }
+}
+
 impl Reach {
     /// `cwd` is where the line starts. The disk is asked about folders and scripts, so this must
     /// come before the line runs.

@@ -136,6 +136,10 @@ impl Change {
         )
     }
 
+    pub fn is_uncertain(&self) -> bool {
+        matches!(self.owner, Owner::Uncertain | Owner::Unclaimed)
+    }
+
     /// Why the store no longer has one of its two versions, if so.
     pub fn removal(&self, store: &Store) -> Result<Option<Skip>> {
         let Self { before, after, .. } = self.clone().in_store(store)?;

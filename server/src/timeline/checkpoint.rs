@@ -8,8 +8,8 @@ use turnback_protocol::{Compaction, Form, Gap};
 
 use super::check::Tests;
 use super::{
-    Call, CallResult, CallStatus, Change, CheckpointKind, Decision, Effect, NativeId, Position,
-    RunId, Session, SessionId, Thread, ThreadId, headline,
+    Call, CallResult, CallStatus, Change, CheckpointKind, Decision, Effect, Footprint, NativeId,
+    Position, RunId, Session, SessionId, Thread, ThreadId, Uncaptured, headline,
 };
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store, Word, row_id};
@@ -70,6 +70,14 @@ pub struct CallState {
     pub decision: Option<Decision>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tests: Option<Tests>,
+    /// What its command may write. With none, anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<Footprint>,
+    /// The last time that it may have changed a file after it had answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lingered: Option<Moment>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncaptured: Vec<Uncaptured>,
 }
 
 /// What a checkpoint outside the conversation did to the session's head.
@@ -168,6 +176,9 @@ impl Checkpoint {
             asked: None,
             decision: None,
             tests: Tests::run_by(call, root),
+            footprint: None,
+            lingered: None,
+            uncaptured: Vec::new(),
         };
         Ok(Self {
             native_id: Some(call.id.clone()),

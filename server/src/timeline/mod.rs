@@ -27,6 +27,7 @@ mod run_contents;
 mod session;
 mod session_timeline;
 mod steps;
+mod uncaptured;
 
 pub use change::{Change, ChangeId, Flips, Owner};
 pub use checkpoint::{CallState, Checkpoint, CheckpointId, Operation};
@@ -40,7 +41,9 @@ pub use lane_record::{LaneDetails, LaneRecord};
 pub use native::{Native, NativeId, Thread, ThreadId};
 pub use note::{Note, NoteBody, NoteId};
 pub use outcome::Outcome;
-pub use owner::{Circumstances, Save, attribute, claim};
+pub use owner::{
+    AS_IN_A_SHELL, Circumstances, Footprint, Save, Witness, attribute, claim, claim_as_saved,
+};
 pub use point::{Point, Target};
 pub use record::{Entry, Record};
 pub use run::{Position, Run, RunId};
@@ -49,6 +52,7 @@ pub use session::{Base, Session, SessionId};
 pub use session_timeline::{Timeline, path_back_from, path_to};
 pub use steps::repository;
 pub use turnback_protocol::{CallStatus, CheckpointKind, Tokens};
+pub use uncaptured::{Fingerprint, Loss, Uncaptured};
 
 /// Stands where `forget` has taken text out.
 pub const FORGOTTEN: &str = "[removed by turnback forget]";

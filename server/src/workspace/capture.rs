@@ -200,6 +200,9 @@ pub fn differences(
             let content = |stat: &Stat| (stat.size, stat.modified, stat.identity());
             content(&old.stat) != content(&new.stat)
         });
+        if path.is_editors_own() && !before.is_captured() && !after.is_captured() {
+            return None;
+        }
         let by_rule = |state: State| state.skip().is_some_and(Skip::is_by_rule);
         let crossing = match (before, after) {
             (State::Skipped(skip), State::Skipped(_)) => {

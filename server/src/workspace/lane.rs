@@ -14,7 +14,7 @@ use super::capture::{Capture, differences};
 use super::git::Repository;
 use super::index::{Entry, Index, Updates};
 use super::location::git_folder;
-use super::rules::Rules;
+use super::rules::{Rules, Ruling};
 use super::walk::{Findings, Kind, Walk};
 use super::watch::Watcher;
 use super::{
@@ -53,6 +53,8 @@ pub enum Depth {
 pub struct Snapshot {
     pub differences: Vec<Difference>,
     pub git: Vec<GitMove>,
+    /// The files for which an editor has touched a swap, lock or backup file.
+    pub edited: BTreeSet<LanePath>,
 }
 
 /// It mirrors uncommitted rows of the store: drop it if their transaction is abandoned.
@@ -150,6 +152,11 @@ impl Lane {
         self.index.tree(&LanePath::ROOT).map(|(path, entry)| (path, entry.state))
     }
 
+    /// Whether a rule would leave a new file of that name out, or capture it only as small text.
+    pub fn is_ignored(&self, path: &LanePath) -> bool {
+        !self.index.is_loose(path) && self.rules.file(path) != Ruling::Capture
+    }
+
     pub fn is_linked(&self, path: &LanePath) -> bool {
         Stat::at(&path.on_disk(self.root())).is_ok_and(|stat| stat.linked)
     }
@@ -218,6 +225,8 @@ impl Lane {
             self.start_watcher();
         }
         let dirty = self.watcher.as_ref().ok().and_then(Watcher::take_dirty);
+        let mut edited: BTreeSet<_> =
+            dirty.iter().flatten().flat_map(LanePath::edited_files).collect();
         let mut dirty = dirty.filter(|_| !self.will_scan(depth));
         if depth != Depth::Waiting {
             let spent = std::mem::take(&mut self.spent);
@@ -231,6 +240,7 @@ impl Lane {
         let mut changed = Vec::new();
         if std::mem::replace(&mut self.has_snapshot, true) {
             changed = differences(&self.index, &updates, named, previous);
+            edited.extend(updates.keys().flat_map(LanePath::edited_files));
         } else {
             store.execute("UPDATE lanes SET since = ? WHERE id = ?", params![moment, self.id])?;
         }
@@ -246,7 +256,7 @@ impl Lane {
         if let Some(failure) = self.watcher.as_ref().ok().and_then(Watcher::failure) {
             self.watcher = Err(failure);
         }
-        Ok(Snapshot { differences: changed, git })
+        Ok(Snapshot { differences: changed, edited, git })
     }
 
     fn start_watcher(&mut self) {

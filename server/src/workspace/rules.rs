@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bstr::ByteSlice;
 use dashmap::DashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -126,15 +125,15 @@ impl Rules {
         if let Some(ruling) = self.configured(path, false) {
             return ruling;
         }
-        let ignored = scope.left_out.is_some() || self.is_ignored(&scope, path, false);
+        let ignored = scope.left_out.is_some()
+            || path.is_editors_own()
+            || self.is_ignored(&scope, path, false);
         if !ignored || scope.repository.as_ref().is_some_and(|git| git.has_file(path)) {
             return Ruling::Capture;
         }
-        let name = path.name();
-        let is_log = name.ends_with(b".log") || name.contains_str(".log.") || name == b"nohup.out";
         match scope.left_out {
             Some(skip) => Ruling::Skip(skip),
-            None if is_log => Ruling::Skip(Skip::Ignored),
+            None if path.is_log() || path.is_editors_own() => Ruling::Skip(Skip::Ignored),
             None => Ruling::IfSmallText,
         }
     }

@@ -44,7 +44,7 @@ fn an_interrupted_call_is_undone() {
     let sandbox = Sandbox::new();
     let mut agent = sandbox.agent();
     agent.prompt("Build");
-    let call = agent.begin_shell("make");
+    let call = agent.begin_shell("./build");
     sandbox.write("half-built", "x\n");
     let call = agent.interrupt(call);
     assert_eq!(sandbox.timeline().call(&call).status, Some(CallStatus::Interrupted));
@@ -113,7 +113,7 @@ fn a_path_outside_the_lane_is_kept_unless_ticked() {
     sandbox.write(outside, "old\n");
     sandbox.agent().run("Configure", |agent| agent.edit(outside, "old", "new"));
 
-    let outcome = sandbox.go(&["rollback", "run:1", "--before", "--overwrite", "--include", "."]);
+    let outcome = sandbox.go_partly(&[Sandbox::BACK, &["--overwrite", "--include", "."]].concat());
     assert_eq!(verdict(&outcome.plan, outside), Verdict::Keep);
     assert_eq!(sandbox.read(outside), "new\n");
 
@@ -268,7 +268,8 @@ fn a_shell_call_in_a_folder_that_is_not_captured_is_a_gap() {
             let refused = agent.begin_shell("rm a");
             agent.ask_permission(&refused);
             agent.deny(refused);
-            agent.shell("echo new > b")
+            agent.shell("ls");
+            agent.shell("ls b | xargs rm")
         });
 
         let plan = sandbox.go_partly(&["rollback", "run:1", "--before", "-C", folder]).plan;
@@ -286,10 +287,10 @@ fn an_ignored_file_or_folder_that_was_replaced_is_named() {
     let reset = r"printf '\0' > dev.db; mkdir fresh; rm -r data; mv fresh data";
     sandbox.agent().run("Reset", |agent| agent.shell(reset));
 
-    let plan = sandbox.back().plan;
+    let plan = sandbox.go_partly(Sandbox::BACK).plan;
     for path in ["dev.db", "data"] {
-        assert_eq!(verdict(&plan, path), Verdict::Stay);
-        assert_contains(planned(&plan, path).reason.as_ref().unwrap(), "not captured (ignored)");
+        assert_eq!(verdict(&plan, path), Verdict::Unrestorable);
+        assert_contains(planned(&plan, path).reason.as_ref().unwrap(), "not captured");
     }
 }
 

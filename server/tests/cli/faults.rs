@@ -97,7 +97,7 @@ fn an_agent_killed_during_a_call_blocks_nothing_and_leaves_no_open_call() {
     assert!(!ids("tool_use", "id").is_empty());
     assert_eq!(ids("tool_use", "id"), ids("tool_result", "tool_use_id"));
 
-    let plan = sandbox.go(&["rollback", "run:1", "--before", "--session", agent.session()]).plan;
+    let plan = sandbox.go_partly(&[Sandbox::BACK, &["--session", agent.session()]].concat()).plan;
     assert_eq!(sandbox.read("a"), "old\n");
     assert_eq!(verdict(&plan, "half-built"), Verdict::Keep);
 }
@@ -177,7 +177,7 @@ fn a_call_that_ended_while_no_daemon_ran_does_not_own_later_edits() {
         // Another session starts the daemon, and takes the first snapshot.
         sandbox.agent();
 
-        sandbox.back();
+        sandbox.go_partly(Sandbox::BACK);
         assert_eq!((&*sandbox.read("a"), &*sandbox.read("mine")), ("old\n", "person\n"));
     }
 }

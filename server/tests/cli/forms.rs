@@ -101,7 +101,7 @@ fn a_change_of_uncertain_owner_is_kept_unless_included() {
         agent.shell("true");
     });
 
-    assert_eq!(verdict(&sandbox.back().plan, "whose"), Verdict::Keep);
+    assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "whose"), Verdict::Keep);
     assert!(sandbox.exists("whose"));
     sandbox.go(&["rollback", "run:1", "--before", "--include", "whose"]);
     assert!(!sandbox.exists("whose"));

@@ -175,7 +175,7 @@ fn a_pull_between_stash_and_pop_stays() {
 
     // The stash is gone, so the file has the only copy of what was in it.
     assert_eq!(verdict(&sandbox.preview(&["rollback", &pull]), "a"), Verdict::Keep);
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert_eq!(sandbox.read("a"), lines(&[(20, "person"), (40, "theirs")]));
 }
 

@@ -12,7 +12,7 @@ fn a_file_moved_out_of_an_ignored_folder_is_kept() {
         agent.shell("mv data/x x");
     });
 
-    assert_eq!(verdict(&sandbox.back().plan, "x"), Verdict::Keep);
+    assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "x"), Verdict::Keep);
     assert_eq!(sandbox.read("x"), "only copy\n");
 }
 
@@ -41,7 +41,7 @@ fn a_rename_whose_old_name_is_kept_is_kept_whole() {
         agent.shell("mv ../home/notes notes");
     });
 
-    assert_eq!(verdict(&sandbox.back().plan, "notes"), Verdict::Keep);
+    assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "notes"), Verdict::Keep);
     assert_eq!(sandbox.read("notes"), "new\n");
 
     sandbox.go(&["rollback", "run:1", "--before", "--include", outside]);

@@ -30,7 +30,7 @@ fn without_a_barrier_a_command_owns_what_it_changed_and_nothing_from_before() {
     assert_eq!(changed(&sandbox, &command), ["b", "c/d"]);
     assert_contains(&sandbox.status().watcher_message, "scanning around commands");
     agent.stop("Done.");
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert_eq!(["a", "b", "mine"].map(|it| sandbox.read(it)), ["old\n", "old\n", "the person's\n"]);
     assert!(!sandbox.exists("c"));
 }
@@ -67,7 +67,7 @@ fn without_a_barrier_an_edit_made_while_a_command_waited_for_permission_stays() 
     agent.finish_shell(call);
     agent.stop("Done.");
 
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert_eq!(["a", "mine"].map(|it| sandbox.read(it)), ["old\n", "the person's\n"]);
 }
 

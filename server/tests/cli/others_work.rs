@@ -72,13 +72,17 @@ fn what_overlapping_shell_calls_of_two_sessions_change_is_kept_unless_ticked() {
     let (mut first, mut second) = (sandbox.agent(), sandbox.agent());
     first.prompt("First");
     second.prompt("Second");
-    let (one, other) = (first.begin_shell("true"), second.begin_shell("echo new > whose"));
+    let (one, other) = (first.begin_shell("./one"), second.begin_shell("./other"));
+    sandbox.write("whose", "new\n");
     second.finish_shell(other);
     let call = first.finish_shell(one);
     first.stop("Done.");
     second.stop("Done.");
 
-    assert_eq!(verdict(&sandbox.go(&["rollback", &call, "--before"]).plan, "whose"), Verdict::Keep);
+    assert_eq!(
+        verdict(&sandbox.go_partly(&["rollback", &call, "--before"]).plan, "whose"),
+        Verdict::Keep
+    );
     assert!(sandbox.exists("whose"));
     sandbox.go(&["rollback", &call, "--before", "--include", "whose"]);
     assert!(!sandbox.exists("whose"));
@@ -143,7 +147,7 @@ fn a_denied_edit_owns_nothing() {
         sandbox.replace("a", "line 20", "after denying");
     });
 
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert_eq!(sandbox.read("a"), lines(&[(1, "while asked"), (20, "after denying")]));
 }
 
@@ -163,7 +167,7 @@ fn an_edit_made_while_a_call_waits_for_permission_stays() {
         agent.finish_shell(call);
     });
 
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert_eq!((&*sandbox.read("mine"), &*sandbox.read("theirs")), ("person\n", "old\n"));
 }
 
@@ -249,7 +253,7 @@ fn an_edit_made_while_a_call_waits_and_no_daemon_runs_stays() {
         agent.finish_shell(call);
     });
 
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert_eq!(sandbox.read("mine"), "person\n");
 }
 
@@ -275,6 +279,17 @@ fn a_command_that_was_let_through_owns_its_changes_although_it_is_interrupted() 
     sandbox.wait(running);
     agent.interrupt(call);
 
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert!(sandbox.exists("by-the-person") && !sandbox.exists("by-the-command"));
+}
+
+#[test]
+fn the_persons_mode_is_never_mixed_with_an_older_one() {
+    let sandbox = Sandbox::with_files(&[("key.pem", "k"), ("keys/a", "k")]);
+    sandbox.sh("chmod 644 key.pem; chmod 755 keys");
+    sandbox.agent().run("Protect", |agent| agent.shell("chmod 600 key.pem; chmod 700 keys"));
+    sandbox.sh("chmod 400 key.pem; chmod 500 keys");
+
+    assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "key.pem"), Verdict::Conflict);
+    assert_eq!(sandbox.sh("stat -c %a key.pem keys"), "400\n500\n");
 }

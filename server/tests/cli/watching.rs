@@ -93,7 +93,7 @@ fn a_scan_finds_every_change_in_folders_that_had_long_been_still() {
     sandbox.let_age("../spare/b");
     let mut agent = sandbox.agent();
     agent.prompt("Change");
-    let call = agent.begin_shell("true");
+    let call = agent.begin_shell("./change");
     sandbox.stop_daemon();
 
     sandbox.sh(

@@ -1,5 +1,7 @@
 //! Snapshots the present and plans a request. Nothing in the lane is written.
 
+mod beyond_snapshots;
+mod disk;
 mod goal;
 mod remarks;
 mod transitions;
@@ -11,15 +13,16 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
-use self::goal::{Goal, find_target, goal, new_head, steps};
+use self::disk::Disk;
+use self::goal::{Goal, calls_undone, find_target, goal, new_head, steps};
 use self::remarks::{gaps, notes, title};
 pub use self::transitions::plan_transitions;
 pub(super) use self::whose::others_affected;
 use super::lanes::undo::Reversal;
 use super::{Worker, follow, tabs};
 use crate::error::{Error, Result};
-use crate::rollback::{self, Choices, PathPlan, Present, Selector, Steps};
-use crate::store::{Moment, ObjectId, Store};
+use crate::rollback::{self, Choices, PathPlan, Selector, Steps};
+use crate::store::{Moment, Store};
 use crate::timeline::{
     CheckpointId, Circumstances, Native, Position, Session, SessionId, Target, Timeline,
 };
@@ -54,7 +57,7 @@ impl Prepared {
     }
 
     pub fn is_partial(&self) -> bool {
-        !self.gaps.is_empty() || self.paths.iter().any(PathPlan::is_blocked)
+        !self.gaps.is_empty() || self.paths.iter().any(PathPlan::is_partial)
     }
 }
 
@@ -84,14 +87,22 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
         _ => steps(store, lane, &target, &goal, request.form),
     };
     let (plan, steps) = plan_request(worker, lane, venue.timeline, request, select)?;
+    let chosen = choices(worker.lane(lane)?, &steps, request)?;
     let store = worker.store();
+    let mut gaps = gaps(store, &target, &goal, request, &plan.paths)?;
+    gaps.extend(beyond_snapshots::gaps(
+        worker,
+        calls_undone(store, &target, &goal)?,
+        request,
+        &chosen,
+    )?);
     let moves_head =
         request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy;
     let whose = whose::notes(store, lane, &target, &goal, request)?;
     let notes = [whose, venue.notes, notes(store, lane, &target, &goal, &steps)?].concat();
     Ok(Prepared {
         title: title(&target, &goal, request),
-        gaps: gaps(store, &target, &goal, request, &plan.paths)?,
+        gaps,
         notes,
         head: if moves_head { new_head(store, &target.timeline, &goal)? } else { None },
         redoes: if let Goal::Redo(operation) = &goal { Some(operation.id) } else { None },
@@ -172,6 +183,7 @@ fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {
     for path in request.paths.iter().chain(&request.include).chain(&request.exclude) {
         let selector = Selector::new([name(path)]);
         if lane.root().join(unspell(path)).symlink_metadata().is_err()
+            && lane.state(&name(path)).skip().is_none()
             && !steps.contains_key(&name(path))
             && !steps.keys().any(|step| selector.covers(step))
         {
@@ -204,35 +216,4 @@ fn digest(prepared: &Prepared) -> String {
         }
     }
     hasher.finalize().to_hex()[..16].to_owned()
-}
-
-struct Disk<'a> {
-    lane: &'a Lane,
-    store: &'a Store,
-}
-
-impl Present for Disk<'_> {
-    fn state(&self, path: &LanePath) -> State {
-        self.lane.state(path)
-    }
-
-    fn is_linked(&self, path: &LanePath) -> bool {
-        self.lane.is_linked(path)
-    }
-
-    fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>> {
-        self.lane.list(folder)
-    }
-
-    fn in_store(&self, state: State) -> Result<State> {
-        state.in_store(self.store)
-    }
-
-    fn read(&self, content: ObjectId) -> Result<Vec<u8>> {
-        self.store.get(content)
-    }
-
-    fn keep(&self, content: &[u8]) -> Result<ObjectId> {
-        self.store.put(content)
-    }
 }

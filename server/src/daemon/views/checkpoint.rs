@@ -14,6 +14,7 @@ use crate::timeline::{
     CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips, RunContents,
     Target, Timeline, headline,
 };
+use crate::workspace::Skip;
 use crate::workspace::State;
 
 const MAX_FILES: usize = 50;
@@ -86,6 +87,8 @@ impl<'a> CheckpointView<'a> {
             .filter(|_| status != Some(CallStatus::Running))
             .into_iter()
             .collect();
+        gaps.extend(checkpoint.losses());
+        gaps.extend(self.doubts(checkpoint)?);
         let lost = changes.iter().map(|it| Ok(gap(checkpoint, &it.clone().in_store(self.store)?)));
         gaps.extend(lost.filter_map(Result::transpose).take(MAX_GAPS).collect::<Result<Vec<_>>>()?);
 
@@ -178,6 +181,20 @@ impl<'a> CheckpointView<'a> {
         })
     }
 
+    /// What changed while a command ran, and may or may not be its work.
+    fn doubts(&self, call: &Checkpoint) -> Result<Vec<Gap>> {
+        let Some(state) = call.call.as_ref().filter(|it| it.effect == Effect::Unknown && call.live)
+        else {
+            return Ok(Vec::new());
+        };
+        let until = state.lingered.unwrap_or(call.after);
+        let mut changes = Change::between(self.store, call.lane, call.before, until)?;
+        changes.retain(|change| change.is_uncertain() && change.sessions.contains(&call.session));
+        let paths = Change::net(&changes).into_keys().filter(|path| !path.is_by_product());
+        let reason = "it changed meanwhile, but not certainly by this command, so it is kept unless you tick it";
+        Ok(paths.take(MAX_GAPS).map(|path| call.gap_at(Some(&path), reason.into())).collect())
+    }
+
     fn last_green(&self) -> Result<Option<CheckpointId>> {
         if let Some(known) = self.last_green.get() {
             return Ok(*known);
@@ -200,7 +217,14 @@ fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
         matches!((change.before, change.after), (State::File { .. }, State::File { .. }));
     let reason = match (change.before.skip(), change.after.skip()) {
         _ if change.edit.is_some() => return None,
-        (Some(skip), Some(_)) if skip.is_by_rule() => return None,
+        (Some(skip), Some(_))
+            if skip.is_by_rule() && (skip != Skip::Ignored || change.path.is_made_again()) =>
+        {
+            return None;
+        }
+        (None, Some(Skip::Ignored)) if change.path.without_database_part().is_some() => {
+            "it is part of a database that is in use".into()
+        }
         (Some(skip), _) => format!("it was {}", skip.describe()),
         (None, Some(skip)) if !skip.is_by_rule() => {
             format!("it is {}", skip.describe())

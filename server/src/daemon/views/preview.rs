@@ -1,5 +1,7 @@
 //! A plan, before and after it is carried out.
 
+use std::collections::HashSet;
+
 use turnback_protocol::{
     ChangeKind, FileChange, Form, Outcome, PlanGroup, PlannedFile, Preview, Verdict,
 };
@@ -7,6 +9,7 @@ use turnback_protocol::{
 use super::{files, words};
 use crate::actions::{Done, Prepared};
 use crate::error::Result;
+use crate::rollback::MoveRow;
 use crate::store::Store;
 
 /// Each group's name, heading and verdicts.
@@ -23,7 +26,16 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
     let mut listed = Vec::new();
     for path in plan.paths.iter().filter(|path| path.is_listed()) {
         let change = files::file(store, &path.path, path.now, path.wanted)?;
-        listed.push(planned(change, path.verdict, path.reason.clone(), form));
+        let mut file = planned(change, path.verdict, path.reason.clone(), form);
+        match &path.row {
+            Some(MoveRow::Leads(label)) => {
+                file.label = Some(label.clone());
+                file.effect = file.verdict.writes().then(|| "is moved".into());
+            }
+            Some(MoveRow::Follows(leader)) => file.part_of = Some(leader.to_string()),
+            None => {}
+        }
+        listed.push(file);
     }
     Ok(Preview {
         id: plan.id.clone(),
@@ -38,7 +50,7 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
             .map(|(name, heading, _)| PlanGroup { name: name.into(), heading: heading.into() })
             .into(),
         gaps: plan.gaps.clone(),
-        notes: plan.notes.clone(),
+        notes: plan.notes.iter().cloned().chain(leftover_note(plan)).collect(),
         unsaved: plan.unsaved.iter().map(|file| file.display().to_string()).collect(),
         moves_head: plan.head.is_some(),
         partial: plan.is_partial(),
@@ -49,8 +61,8 @@ pub fn outcome(store: &Store, plan: &Prepared, form: Form, done: Done) -> Result
     let Done { checkpoint, launch, undone_prompt } = done;
     let summary = summary(plan, "restored", "the conversation has moved");
     let message = if plan.is_partial() { format!("Partly done: {summary}") } else { summary };
+    let notice = notice(&message, plan);
     let plan = preview(store, plan, form)?;
-    let notice = notice(&message, &plan.files);
     let redoable = checkpoint.is_some() && !matches!(form, Form::Redo | Form::Undo);
     Ok(Outcome { plan, message, notice, redoable, checkpoint, launch, undone_prompt })
 }
@@ -78,6 +90,8 @@ fn planned(
         ticked: (verdict.writes() || verdict == Verdict::Keep).then_some(verdict.writes()),
         effect: effect.filter(|_| verdict.writes()).map(Into::into),
         remark: reason.clone().or(remark.map(Into::into)),
+        label: None,
+        part_of: None,
         change,
         verdict,
         reason,
@@ -95,13 +109,27 @@ fn verb(form: Form) -> &'static str {
     }
 }
 
-fn notice(message: &str, files: &[PlannedFile]) -> String {
-    let left = files
-        .iter()
-        .filter(|file| matches!(file.verdict, Verdict::Conflict | Verdict::Unrestorable));
-    let mut names: Vec<_> = left.map(|file| file.change.path.as_str()).collect();
+fn leftover_note(plan: &Prepared) -> Option<String> {
+    let has_leftover = plan.paths.iter().any(|path| path.is_leftover);
+    has_leftover.then(|| {
+        "Some of what is kept may be the agent's work. To undo it too, tick it in Review or pass --include PATH. \
+         If it is yours, or may stay, pass --exclude PATH."
+            .into()
+    })
+}
+
+fn notice(message: &str, plan: &Prepared) -> String {
+    let left =
+        plan.paths.iter().filter(|path| path.is_partial()).filter_map(|path| match &path.row {
+            Some(MoveRow::Follows(_)) => None,
+            Some(MoveRow::Leads(label)) => Some(label.clone()),
+            None => Some(path.path.to_string()),
+        });
+    let mut seen = HashSet::new();
+    let names = left.chain(plan.gaps.iter().filter_map(|gap| gap.path.clone()));
+    let mut names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
     if names.len() > NAMED_IN_NOTICE {
-        names.splice(NAMED_IN_NOTICE.., ["…"]);
+        names.splice(NAMED_IN_NOTICE.., ["…".into()]);
     }
     if names.is_empty() {
         format!("{message}.")
@@ -114,7 +142,9 @@ fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
     let with = |verdicts: &[Verdict]| {
         plan.paths.iter().filter(|path| verdicts.contains(&path.verdict)).count()
     };
-    let unknown = plan.gaps.iter().filter(|gap| gap.path.is_none()).count();
+    let is_planned = |path: &String| plan.paths.iter().any(|it| it.path.to_string() == *path);
+    let beyond_plan = plan.gaps.iter().filter(|gap| !gap.path.as_ref().is_some_and(is_planned));
+    let unknown = beyond_plan.map(|gap| &gap.checkpoint).collect::<HashSet<_>>().len();
     // Landing brings files that were never here.
     let written = if plan.landed.is_some() {
         written.replace("restored", "changed").replace("restore", "change")

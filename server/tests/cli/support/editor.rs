@@ -153,9 +153,18 @@ impl Editor {
 
     pub fn save(&mut self, path: &str, text: &str) {
         self.sandbox.write(path, text);
+        self.report_save(path, text);
+        self.catch_up();
+    }
+
+    pub fn report_save(&mut self, path: &str, text: &str) {
         let saved = json!({"textDocument": {"uri": self.uri(path)}, "text": text});
         self.notify("textDocument/didSave", saved);
-        self.catch_up();
+    }
+
+    /// Returns once what was sent has reached the daemon, however busy its worker is.
+    pub fn wait_for_arrival(&mut self) {
+        assert!(self.call("turnback/noSuchMethod", json!({}))["error"].is_object());
     }
 
     pub fn close(&mut self, path: &str) {

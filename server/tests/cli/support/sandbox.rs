@@ -65,6 +65,7 @@ impl Sandbox {
             ("TMPDIR", root.join("tmp").into()),
             ("TURNBACK_HOME", root.join("turnback").into()),
             ("TURNBACK_TEST_CLOCK", root.join("clock").into()),
+            ("TURNBACK_TEST_BUSY", root.join("busy").into()),
             ("TURNBACK_TEST_BACKGROUND", "off".into()),
             ("PATH", format!("{}/bin:/usr/bin:/bin", root.display()).into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
@@ -170,6 +171,13 @@ impl Sandbox {
     pub fn set_clock(&self, seconds: u64) {
         fs::write(self.outside("clock.new"), seconds.to_string()).unwrap();
         fs::rename(self.outside("clock.new"), self.outside("clock")).unwrap();
+    }
+
+    /// Keeps the daemon from taking in what agents and editors report, as a long job does.
+    pub fn while_busy(&self, meanwhile: impl FnOnce()) {
+        fs::write(self.outside("busy"), "").unwrap();
+        meanwhile();
+        fs::remove_file(self.outside("busy")).unwrap();
     }
 
     /// Returns once a file's last write lies further back than timestamps and reports may lag.

@@ -1,0 +1,41 @@
+//! What the calls that are taken back have done, or still do, that no plan of paths can undo.
+
+use turnback_protocol::{Gap, GoBack, Scope};
+
+use crate::actions::Worker;
+use crate::actions::witness::uncaptured;
+use crate::error::Result;
+use crate::rollback::Choices;
+use crate::timeline::Checkpoint;
+use crate::workspace::LanePath;
+
+/// Without the paths that the person has chosen to leave.
+pub fn gaps(
+    worker: &Worker,
+    calls: Vec<Checkpoint>,
+    request: &GoBack,
+    choices: &Choices,
+) -> Result<Vec<Gap>> {
+    let mut gaps = Vec::new();
+    for mut call in calls.into_iter().filter(|_| request.scope != Scope::ChatOnly) {
+        // A command in the background may have got further since its call's end.
+        uncaptured::compare(worker.store(), &mut call, true)?;
+        let labelled =
+            |gap: Gap| Gap { reason: format!("{}: {}", call.label(), gap.reason), ..gap };
+        gaps.extend(call.losses().into_iter().chain(still_running(worker, &call)).map(labelled));
+    }
+    let is_wanted = |path: &String| choices.wants(&LanePath::from_bytes(path.clone().into()));
+    gaps.retain(|gap| gap.path.as_ref().is_none_or(is_wanted));
+    Ok(gaps)
+}
+
+/// A server that the agent has started is no gap, unless it has been seen to change sources.
+fn still_running(worker: &Worker, call: &Checkpoint) -> Option<Gap> {
+    let state = call.call.as_ref()?;
+    let (pid, was_stopped) = worker.project.sightings.lingering.lock().process_of(call.id)?;
+    let may_write = state.footprint.as_ref().is_some_and(|it| it.may_write_sources());
+    let reason = format!(
+        "it is still running as process {pid}, and may go on changing files. End that process, and go back again"
+    );
+    (may_write && (was_stopped || state.lingered.is_some())).then(|| call.gap_at(None, reason))
+}

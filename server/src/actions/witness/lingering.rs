@@ -1,0 +1,140 @@
+//! Commands that have answered and may still be running: background tasks, and what an interrupt or
+//! a `&` has left behind. An agent that stops a task often kills only its shell.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use turnback_platform::process;
+use turnback_protocol::Process;
+
+use crate::error::Result;
+use crate::process::lives;
+use crate::store::{Moment, Store};
+use crate::timeline::{Checkpoint, CheckpointId, Footprint, Native, NativeId};
+use crate::workspace::{Lane, LaneRow};
+
+/// How long a task is taken to go on after its agent has said that it is over, if no process shows it.
+const STOPPING_TIME: Duration = Duration::from_secs(10);
+
+/// Some systems tell a process's start to the second only.
+const START_PRECISION: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Lingering(Vec<Lingerer>);
+
+struct Lingerer {
+    call: CheckpointId,
+    began: Moment,
+    root: PathBuf,
+    footprint: Footprint,
+    stage: Stage,
+    /// The last one that was found.
+    process: Option<Process>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Stage {
+    /// This session counts it among its background tasks.
+    Task(NativeId),
+    /// Its line ended then, without waiting for it.
+    Detached(Moment),
+    /// The person stopped it then.
+    Interrupted(Moment),
+    /// The agent gave the task up then.
+    Stopped(Moment),
+}
+
+impl Lingering {
+    pub fn add(&mut self, store: &Store, call: &Checkpoint, stage: Stage) -> Result<()> {
+        let mut lingerer = Lingerer {
+            call: call.id,
+            began: call.before,
+            root: LaneRow::get(store, call.lane)?.root,
+            footprint: call.call.as_ref().and_then(|it| it.footprint.clone()).unwrap_or_default(),
+            stage,
+            process: None,
+        };
+        if !self.has(call.id)
+            && (matches!(stage, Stage::Task(_)) || lingerer.find_process().is_some())
+        {
+            self.0.push(lingerer);
+        }
+        Ok(())
+    }
+
+    pub fn has(&self, call: CheckpointId) -> bool {
+        self.0.iter().any(|lingerer| lingerer.call == call)
+    }
+
+    /// Notes which tasks the agents have given up.
+    pub fn review(&mut self, store: &Store) -> Result<()> {
+        for lingerer in &mut self.0 {
+            let Stage::Task(id) = lingerer.stage else { continue };
+            if !Native::all_open(store)?.iter().any(|it| it.id == id && it.background) {
+                lingerer.stage = Stage::Stopped(Moment::now());
+                lingerer.find_process();
+            }
+        }
+        Ok(())
+    }
+
+    /// For a snapshot of `lane` that has just been taken: its calls, each with when it was over, if that
+    /// is known. One that is over by now is given for the last time.
+    pub fn calls(
+        &mut self,
+        store: &Store,
+        lane: &Lane,
+    ) -> Result<Vec<(Checkpoint, Option<Moment>)>> {
+        self.review(store)?;
+        let (mut calls, mut over) = (Vec::new(), Vec::new());
+        for lingerer in self.0.iter_mut().filter(|it| it.root == lane.root()) {
+            let end = lingerer.end();
+            over.extend(end.filter(|end| *end <= Moment::now()).map(|_| lingerer.call));
+            // Its session may have been forgotten.
+            let call = Checkpoint::select(store, "id = ?", [lingerer.call])?.pop();
+            calls.extend(call.map(|call| (call, end)));
+        }
+        self.0.retain(|lingerer| !over.contains(&lingerer.call));
+        Ok(calls)
+    }
+
+    /// The process that a call has left running, and whether it was meant to have stopped.
+    pub fn process_of(&mut self, call: CheckpointId) -> Option<(u32, bool)> {
+        let lingerer = self.0.iter_mut().find(|lingerer| lingerer.call == call)?;
+        let was_stopped = matches!(lingerer.stage, Stage::Stopped(_) | Stage::Interrupted(_));
+        Some((lingerer.find_process()?.pid, was_stopped))
+    }
+}
+
+impl Lingerer {
+    fn end(&mut self) -> Option<Moment> {
+        match self.stage {
+            Stage::Task(_) => None,
+            Stage::Stopped(at) if self.process.is_none() => Some(at.plus(STOPPING_TIME)),
+            _ => self.find_process().is_none().then(Moment::now),
+        }
+    }
+
+    /// One that runs in the lane, was started in time, and shows one of the commands.
+    fn find_process(&mut self) -> Option<Process> {
+        if self.process.is_some_and(lives) {
+            return self.process;
+        }
+        let now = Moment::now();
+        let latest_start = match self.stage {
+            Stage::Task(_) => now,
+            Stage::Detached(at) | Stage::Interrupted(at) | Stage::Stopped(at) => at,
+        };
+        let starts = self.began.minus(START_PRECISION)..=latest_start.plus(START_PRECISION);
+        let shows_command = |(pid, _): &(u32, _)| {
+            process::invocation(*pid).is_some_and(|(folder, words)| {
+                folder.starts_with(&self.root) && self.footprint.is_shown_by(&words)
+            })
+        };
+        let all = process::all(|pid| pid != std::process::id()).into_iter();
+        let mut in_time = all.filter(|(_, info)| starts.contains(&now.minus(process::age(info))));
+        let (pid, info) = in_time.find(shows_command)?;
+        self.process = Some(Process { pid, started: info.started });
+        self.process
+    }
+}

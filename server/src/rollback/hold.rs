@@ -1,0 +1,41 @@
+//! Why a step is left out unless the person ticks its path.
+
+use std::fmt;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Hold {
+    Uncertain,
+    ByGit,
+    Outside,
+    SwitchedAway,
+    MovedIn,
+    MadeFromLost,
+    MayHaveReplaced,
+}
+
+impl Hold {
+    /// Whether what it keeps is the agent's, or may be. What git did is judged with the repository.
+    pub fn keeps_agents_work(self) -> bool {
+        !matches!(self, Self::ByGit | Self::SwitchedAway)
+    }
+}
+
+impl fmt::Display for Hold {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Uncertain => "changed during the run, but not certainly by the agent",
+            Self::ByGit => "changed by git",
+            Self::Outside => "outside this folder",
+            Self::SwitchedAway => "a branch switch has taken the agent's change off the disk",
+            Self::MovedIn => {
+                "moved here from a place that is not captured, so it may be the only copy"
+            }
+            Self::MadeFromLost => {
+                "made by a call that deleted something not captured, so it may be the only copy"
+            }
+            Self::MayHaveReplaced => {
+                "the transcript does not say whether the agent created it or wrote over an older file"
+            }
+        })
+    }
+}
