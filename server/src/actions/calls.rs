@@ -18,7 +18,7 @@ use crate::shell::{Line, Reach};
 use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{
     Call, CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Circumstances, Effect,
-    Footprint, Native, Run, RunId, Thread, claim, headline,
+    Footprint, GitWork, Native, Run, RunId, Thread, claim, headline,
 };
 use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location};
 
@@ -87,6 +87,7 @@ fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &str, cwd: &Pa
             state.gap = None;
         }
         (state.footprint, state.uncaptured) = (Some(Footprint::new(&line, &reach, lane)), noted);
+        state.git = GitWork::of_command(&state.tool, reach.git);
     }
     Ok(())
 }
@@ -146,6 +147,7 @@ fn describe(
         paths,
     )?;
     if let Some(state) = checkpoint.call.as_mut().filter(|_| call.effect == Effect::Unknown) {
+        state.git = GitWork::of_tool(&call.tool);
         state.gap = lane.why_left_out(cwd).map(|cause| {
             format!(
                 "it ran in {}, which is not captured ({cause}), so what it did there stays",

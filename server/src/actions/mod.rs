@@ -22,6 +22,7 @@ mod holdings;
 mod hook;
 mod import;
 pub mod lanes;
+pub mod leftovers;
 mod link;
 mod mark;
 mod notice;

@@ -13,7 +13,9 @@ use super::{Project, calls, configuration, follow, record};
 use crate::config::Config;
 use crate::error::Result;
 use crate::store::{Clock, Moment, Store};
-use crate::timeline::{CallStatus, Checkpoint, Circumstances, Native, Run, attribute};
+use crate::timeline::{
+    CallStatus, Checkpoint, Circumstances, Native, Run, attribute, attribute_git_work,
+};
 use crate::workspace::{Depth, Lane, LaneId, LanePath};
 use crate::{history, process};
 
@@ -229,13 +231,15 @@ impl Worker {
             *project.slow_scan.lock() = patience.map(|patience| Instant::now() + patience);
         }
         let mut snapshot = lane.snapshot(store, moment, depth, &named)?;
-        let during_call = !calls.is_empty();
+        let open: Vec<_> = calls.iter().map(|call| call.id).collect();
+        let git_work = std::mem::take(&mut snapshot.repositories);
         if !snapshot.differences.is_empty() || !snapshot.git.is_empty() {
             let edited = std::mem::take(&mut snapshot.edited);
             let witness = Testimony::new(&project, store, lane, &calls, edited)?;
             attribute(store, id, moment, snapshot, calls, circumstances, &witness)?;
         }
-        commits::follow(store, id, moment, during_call)?;
+        attribute_git_work(store, moment, git_work, &open)?;
+        commits::follow(store, id, moment, !open.is_empty())?;
         Ok(moment)
     }
 

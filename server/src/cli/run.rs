@@ -12,6 +12,7 @@ use super::text::{block, shell_line};
 use super::{Exit, Invocation, output};
 use crate::error::{Context, Result};
 use crate::process;
+use crate::timeline::WHOLE_PROGRAM;
 use crate::workspace::unspell;
 
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
         folder: folder.clone(),
         session: session.clone(),
         id: id.clone(),
-        tool: "Run".into(),
+        tool: WHOLE_PROGRAM.into(),
         subject: text,
         input: json!({"argv": words}),
         writes: None,

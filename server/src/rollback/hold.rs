@@ -6,6 +6,8 @@ use std::fmt;
 pub enum Hold {
     Uncertain,
     ByGit,
+    Resolution,
+    GitIsWaiting,
     Outside,
     SwitchedAway,
     MovedIn,
@@ -16,7 +18,7 @@ pub enum Hold {
 impl Hold {
     /// Whether what it keeps is the agent's, or may be. What git did is judged with the repository.
     pub fn keeps_agents_work(self) -> bool {
-        !matches!(self, Self::ByGit | Self::SwitchedAway)
+        !matches!(self, Self::ByGit | Self::GitIsWaiting | Self::SwitchedAway)
     }
 }
 
@@ -25,6 +27,8 @@ impl fmt::Display for Hold {
         formatter.write_str(match self {
             Self::Uncertain => "changed during the run, but not certainly by the agent",
             Self::ByGit => "changed by git",
+            Self::Resolution => "undoing it would leave half of a merge",
+            Self::GitIsWaiting => "git is waiting for a conflict to be resolved",
             Self::Outside => "outside this folder",
             Self::SwitchedAway => "a branch switch has taken the agent's change off the disk",
             Self::MovedIn => {

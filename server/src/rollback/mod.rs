@@ -15,7 +15,7 @@ pub use hold::Hold;
 pub use moves::MoveRow;
 pub use path::PathPlan;
 pub use plan::{Choices, plan};
-pub use select::{Steps, exact, redo, revert, rollback, transitions};
+pub use select::{Step, Steps, exact, redo, revert, rollback, transitions};
 pub use selector::Selector;
 
 use crate::error::Result;

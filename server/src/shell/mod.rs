@@ -4,6 +4,7 @@
 //! that cannot be read may do anything.
 
 mod file_programs;
+mod git_use;
 mod line;
 mod programs;
 mod reach;
@@ -11,6 +12,7 @@ mod tasks;
 mod test_command;
 mod words;
 
+pub use git_use::{GitPart, GitUse};
 pub use line::{Command, Line, plain_words};
 pub use reach::{Action, Reach, Target};
 pub use test_command::TestCommand;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::file_programs::{self, Arguments, Writes};
 use super::programs::{self, GIT_READERS, Habit, after_options};
 use super::words::Word;
-use super::{Command, Line, TestCommand, tasks};
+use super::{Command, GitUse, Line, TestCommand, tasks};
 
 /// How many scripts are looked through for one line. A script may run itself.
 const MAX_TASKS: usize = 16;
@@ -16,6 +16,7 @@ const MAX_TASKS: usize = 16;
 pub struct Reach {
     /// The paths that the line spells out.
     pub targets: Vec<Target>,
+    pub git: GitUse,
     habit: Habit,
 }
 
@@ -61,11 +62,16 @@ impl Reach {
     /// `cwd` is where the line starts. The disk is asked about folders and scripts, so this must
     /// come before the line runs.
     pub fn of(line: &Line, cwd: &Path) -> Self {
-        let mut reader = Reader { targets: Vec::new(), tasks_left: MAX_TASKS };
+        let mut reader =
+            Reader { targets: Vec::new(), git: GitUse::default(), tasks_left: MAX_TASKS };
         let habit = reader.line(line, cwd, Habit::Unknown);
         // Whatever the call is, it is not described by its line.
         let habit = if line.commands.is_empty() { Habit::Unknown } else { habit };
-        Self { targets: reader.targets, habit }
+        reader.git.is_unknown |= line.commands.is_empty() || line.has_unread_parts;
+        if reader.targets.iter().any(|target| target.path.split('/').any(|name| name == ".git")) {
+            reader.git.add_all();
+        }
+        Self { targets: reader.targets, git: reader.git, habit }
     }
 
     /// Whether it may change sources that it does not name.
@@ -81,6 +87,7 @@ impl Reach {
 
 struct Reader {
     targets: Vec<Target>,
+    git: GitUse,
     tasks_left: usize,
 }
 
@@ -94,6 +101,9 @@ impl Reader {
             let habits =
                 [self.add(outputs, folder.as_deref()), self.command(command, folder.as_deref())];
             let habits = habits.map(|habit| if habit == Habit::Unknown { unknown } else { habit });
+            if habits.contains(&Habit::Unknown) {
+                self.git.add_unknown(command, folder.as_deref());
+            }
             most = habits.into_iter().fold(most, Habit::max);
         }
         most
@@ -153,6 +163,7 @@ impl Reader {
             to.path_from(at.as_deref()).filter(|_| to.is_literal())
         });
         let Some((subcommand, arguments)) = rest.split_first() else { return Habit::Reads };
+        self.git.add_git(&subcommand.text, arguments);
         let is_folder =
             |word: &Word| word.path_from(folder.as_deref()).is_some_and(|it| it.is_dir());
         match subcommand.text.as_str() {

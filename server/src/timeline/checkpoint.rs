@@ -8,8 +8,8 @@ use turnback_protocol::{Compaction, Form, Gap};
 
 use super::check::Tests;
 use super::{
-    Call, CallResult, CallStatus, Change, CheckpointKind, Decision, Effect, Footprint, NativeId,
-    Position, RunId, Session, SessionId, Thread, ThreadId, Uncaptured, headline,
+    Call, CallResult, CallStatus, Change, CheckpointKind, Decision, Effect, Footprint, GitWork,
+    NativeId, Position, RunId, Session, SessionId, Thread, ThreadId, Uncaptured, headline,
 };
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store, Word, row_id};
@@ -70,6 +70,8 @@ pub struct CallState {
     pub decision: Option<Decision>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tests: Option<Tests>,
+    #[serde(default, skip_serializing_if = "GitWork::is_empty")]
+    pub git: GitWork,
     /// What its command may write. With none, anything.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub footprint: Option<Footprint>,
@@ -176,6 +178,7 @@ impl Checkpoint {
             asked: None,
             decision: None,
             tests: Tests::run_by(call, root),
+            git: GitWork::default(),
             footprint: None,
             lingered: None,
             uncaptured: Vec::new(),

@@ -1,6 +1,6 @@
 //! Tells what git did apart from what the call that ran git did.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use bstr::ByteSlice;
 
@@ -8,6 +8,8 @@ use super::{Change, Owner};
 use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::workspace::{GitCause, GitMove, GitVersion, LaneId, LanePath, State};
+
+const STASH_CONFLICT: &str = "<<<<<<< Updated upstream";
 
 /// Hands the changes since `since` that `moves` explain over to git.
 pub fn separate(store: &Store, lane: LaneId, since: Moment, moves: &[GitMove]) -> Result<()> {
@@ -36,6 +38,9 @@ pub fn separate(store: &Store, lane: LaneId, since: Moment, moves: &[GitMove]) -
         match cause {
             GitCause::Move => separate_path(store, recent, &versions, Owner::Git)?,
             GitCause::Switch => separate_path(store, recent, &versions, Owner::Switch)?,
+            // The pop stopped at a conflict, so this is its resolution, and then the stash was dropped.
+            GitCause::Pop { .. }
+                if content(store, recent[0].before).contains_str(STASH_CONFLICT) => {}
             GitCause::Pop { .. } => {
                 separate_path(store, recent, &versions, Owner::Git)?;
                 separate_stashing(store, &all, &versions)?;
@@ -61,7 +66,7 @@ fn separate_stashing(
     (committed, stashed): &(GitVersion, GitVersion),
 ) -> Result<()> {
     for change in changes.iter().rev() {
-        if is(store, change.before, stashed)? && is(store, change.after, committed)? {
+        if stashed.is(store, change.before)? && committed.is(store, change.after)? {
             return hand_over(store, std::slice::from_ref(change), Owner::Git);
         }
     }
@@ -75,7 +80,10 @@ fn separate_path(
     git: Owner,
 ) -> Result<()> {
     let Some(last) = changes.last().cloned() else { return Ok(()) };
-    if !is(store, last.after, new)? {
+    if !new.is(store, last.after)? {
+        if is_merged_in(store, (changes[0].before, last.after), (old, new)) {
+            return hand_over(store, &changes, git);
+        }
         // Git's result is mixed with other edits, or has been through a filter.
         changes.retain(|change| change.owner != Owner::Person || git == Owner::Switch);
         return hand_over(
@@ -85,7 +93,7 @@ fn separate_path(
         );
     }
     for first in (0..changes.len()).rev() {
-        if is(store, changes[first].before, old)? {
+        if old.is(store, changes[first].before)? {
             return hand_over(store, &changes[first..], git);
         }
     }
@@ -95,14 +103,25 @@ fn separate_path(
     Change { before: committed, owner: git, checkpoint: None, ..last }.insert(store)
 }
 
-/// Git may convert line endings on checkout.
-fn is(store: &Store, state: State, version: &GitVersion) -> Result<bool> {
-    Ok(match (state, version) {
-        (State::Absent, GitVersion::Absent) | (State::Folder { .. }, GitVersion::Folder) => true,
-        (State::Symlink { target }, GitVersion::Symlink(link)) => store.get(target)? == *link,
-        (State::File { content, .. }, GitVersion::File { content: committed, .. }) => {
-            store.get(content)?.replace("\r\n", "\n") == committed.replace("\r\n", "\n")
-        }
-        _ => false,
-    })
+/// Whether a file gained and lost just the lines that git's version did, as when git merges into
+/// uncommitted edits.
+fn is_merged_in(
+    store: &Store,
+    (before, after): (State, State),
+    versions: (&GitVersion, &GitVersion),
+) -> bool {
+    let (GitVersion::File { content: old, .. }, GitVersion::File { content: new, .. }) = versions
+    else {
+        return false;
+    };
+    let (before, after) = (content(store, before), content(store, after));
+    let mut balance: HashMap<&[u8], i64> = HashMap::new();
+    for (text, weight) in [(&after, 1), (&before, -1), (new, -1), (old, 1)] {
+        text.lines().for_each(|line| *balance.entry(line).or_default() += weight);
+    }
+    balance.values().all(|count| *count == 0)
+}
+
+fn content(store: &Store, state: State) -> Vec<u8> {
+    state.content().and_then(|id| store.get(id).ok()).unwrap_or_default()
 }

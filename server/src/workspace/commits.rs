@@ -1,14 +1,19 @@
 //! Reading commits, and comparing their trees.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::path::Path;
 
 use gix::ObjectId;
 use gix::object::tree::EntryMode;
 
+use super::git::commit_id;
 use super::location::git_folder;
+use super::references::{self, REMOTES};
 use super::{GitVersion, Head, LanePath};
 use crate::error::{Context, Result};
+
+/// How much older than its parent a commit may claim to be, by a wrong clock.
+const CLOCK_ERROR_SECONDS: i64 = 24 * 60 * 60;
 
 pub struct CommitInfo {
     pub message: String,
@@ -34,6 +39,11 @@ impl GitEntry {
         self.mode.is_link()
     }
 
+    /// As git prints it, such as `100644`.
+    pub fn mode(self) -> String {
+        format!("{:o}", self.mode.kind() as u16)
+    }
+
     pub fn id(self) -> String {
         self.id.to_string()
     }
@@ -47,6 +57,57 @@ impl Commits {
     /// `None` for a plain folder.
     pub fn open(root: &Path) -> Option<Self> {
         gix::open_opts(git_folder(root)?, gix::open::Options::isolated()).ok().map(Self)
+    }
+
+    pub(super) fn of(repository: &gix::Repository) -> Self {
+        Self(repository.clone())
+    }
+
+    /// Whether the repository has an object.
+    pub fn has(&self, sha: &str) -> bool {
+        commit_id(sha).is_some_and(|id| self.0.has_object(id))
+    }
+
+    /// Whether `commit` is one of `tips`, or an ancestor of one.
+    pub fn leads_to<'a>(&self, commit: &str, tips: impl IntoIterator<Item = &'a str>) -> bool {
+        let Some(wanted) = commit_id(commit).and_then(|id| self.0.find_commit(id).ok()) else {
+            return false;
+        };
+        let made = wanted.time().map_or(0, |time| time.seconds);
+        self.ancestors(tips, made).any(|ancestor| ancestor == commit)
+    }
+
+    /// `tips` and their ancestors, nearest first, back to about `seconds` since 1970.
+    pub fn ancestors<'a, Tips: IntoIterator<Item = &'a str>>(
+        &self,
+        tips: Tips,
+        seconds: i64,
+    ) -> impl Iterator<Item = String> {
+        let mut pending: VecDeque<_> = tips.into_iter().filter_map(commit_id).collect();
+        let mut seen: HashSet<_> = pending.iter().copied().collect();
+        std::iter::from_fn(move || {
+            let id = pending.pop_front()?;
+            if let Ok(commit) = self.0.find_commit(id)
+                && commit.time().is_ok_and(|time| time.seconds >= seconds - CLOCK_ERROR_SECONDS)
+            {
+                let parents = commit.parent_ids().map(gix::Id::detach);
+                pending.extend(parents.filter(|parent| seen.insert(*parent)));
+            }
+            Some(id.to_string())
+        })
+    }
+
+    /// Whether a remote has the commit, as far as the last push or fetch tells.
+    pub fn is_pushed(&self, commit: &str) -> bool {
+        let remotes = references::list(&self.0, &[REMOTES]).unwrap_or_default();
+        self.leads_to(commit, remotes.values().map(String::as_str))
+    }
+
+    /// A path in a commit, from the repository's top.
+    pub fn entry(&self, commit: &str, path: &LanePath) -> Option<GitEntry> {
+        let tree = self.0.find_commit(commit_id(commit)?).ok()?.tree().ok()?;
+        let entry = tree.lookup_entry(path.as_bytes().split(|&byte| byte == b'/')).ok()??;
+        Some(GitEntry { mode: entry.mode(), id: entry.object_id() })
     }
 
     pub fn head(&self) -> Head {
@@ -92,6 +153,15 @@ impl Commits {
                 executable: entry.mode.is_executable(),
             },
         })
+    }
+
+    /// [`Self::differences`] without folders and submodules. Empty if git no longer has one of the commits.
+    pub fn changed_files(&self, from: Option<&str>, to: &str) -> TreeDifferences {
+        let mut differences = self.differences(from, to).unwrap_or_default();
+        differences.retain(|_, (old, new)| {
+            [old, new].iter().any(|entry| entry.is_some_and(|entry| !entry.is_folder()))
+        });
+        differences
     }
 
     /// Between two commits or trees. A folder is listed only if it comes or goes.

@@ -1,42 +1,20 @@
-//! Reading the user's repositories. Nothing here writes, and no filter or hook of git runs.
+//! Git's versions of a lane's files. Nothing here writes, and no filter or hook of git runs.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use gix::ObjectId;
 use gix::object::tree::{EntryKind, EntryMode};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
-use super::location::{common_folder, git_folder};
-use super::{Git, HeadMove, LanePath, State, reflog};
+use super::{LanePath, State};
 use crate::error::Result;
 use crate::store::Moment;
 use crate::store::Store;
 use turnback_platform::stat::{HAS_EXECUTABLE_BIT, Stat};
-
-/// Each names the commit that is being brought in, while git waits for conflicts to be resolved.
-const INCOMING: [&str; 3] = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/stopped-sha"];
-
-/// How long git is given to finish a move of HEAD that it has already logged.
-const MOVE_PATIENCE: Duration = Duration::from_millis(200);
-
-/// Git logs a move before it makes it, and holds `HEAD.lock` over both.
-fn is_head_settled(git: &Path, patience: Duration) -> bool {
-    let (lock, deadline) = (git.join("HEAD.lock"), Instant::now() + patience);
-    while lock.exists() {
-        if Instant::now() >= deadline {
-            return false;
-        }
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    true
-}
 
 fn stat(path: &Path) -> Option<Stat> {
     Stat::of_target(path).ok()
@@ -84,149 +62,12 @@ impl Tracked {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Head {
-    pub commit: Option<String>,
-    pub branch: Option<String>,
-}
-
-impl Head {
-    pub(super) fn of(repository: &gix::Repository) -> Self {
-        let folder = repository.git_dir();
-        let (commit, branch) = if has_reftable(folder) {
-            let git = Git::at(folder);
-            (git.commit("HEAD").ok(), git.run(&[&"symbolic-ref", &"--short", &"HEAD"]).ok())
-        } else {
-            let branch =
-                repository.head_name().ok().flatten().map(|name| name.shorten().to_string());
-            (repository.head_id().ok().map(|id| id.to_string()), branch)
-        };
-        Self { commit, branch: branch.or_else(|| rebased_branch(folder)) }
-    }
-}
-
-/// gix reads such a repository's objects, but not its references or their logs.
-fn has_reftable(git: &Path) -> bool {
-    git.join("reftable").is_dir()
-}
-
-impl std::fmt::Display for Head {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{:.10}", self.commit.as_deref().unwrap_or("no commit"))?;
-        self.branch.iter().try_for_each(|branch| write!(formatter, " on {branch}"))
-    }
-}
-
-/// Where one repository in the lane stood at the last snapshot.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Repository {
-    pub top: LanePath,
-    pub head: Head,
-    reflog_length: u64,
-    stashes: Vec<String>,
-    incoming: Option<String>,
-    /// While these files stay the same, nothing else is read.
-    markers: [Option<Stat>; 4],
-}
-
-impl Repository {
-    pub fn new(top: LanePath) -> Self {
-        Self { top, ..Self::default() }
-    }
-
-    /// Catches up, and returns what git has done to the files since the last time.
-    pub fn refresh(&mut self, root: &Path) -> Vec<GitMove> {
-        let Some(git) = git_folder(&self.top.on_disk(root)) else { return Vec::new() };
-        let reflog = git.join("logs/HEAD");
-        let stash_log = common_folder(&git).unwrap_or_else(|| git.clone()).join("logs/refs/stash");
-        let markers = [
-            &reflog,
-            &stash_log,
-            &git.join(if has_reftable(&git) { "reftable/tables.list" } else { "HEAD" }),
-            &git.join("index"),
-        ]
-        .map(|file| stat(file));
-        let incoming = INCOMING.iter().find_map(|name| {
-            Some(fs::read_to_string(git.join(name)).ok()?.lines().next()?.to_owned())
-        });
-        if markers == self.markers && incoming == self.incoming {
-            return Vec::new();
-        }
-        let Ok(repository) = gix::open_opts(&git, gix::open::Options::isolated()) else {
-            return Vec::new();
-        };
-        let reflog_length = markers[0].map_or(0, |stat| stat.size);
-        let patience =
-            if reflog_length == self.reflog_length { Duration::ZERO } else { MOVE_PATIENCE };
-        // The end of a move changes no marker, so the next snapshot must look again.
-        let markers = if is_head_settled(&git, patience) { markers } else { Default::default() };
-        let now = Self {
-            top: self.top.clone(),
-            head: Head::of(&repository),
-            reflog_length,
-            stashes: reflog::read(&stash_log, 0).0.into_iter().map(|entry| entry.to).collect(),
-            incoming,
-            markers,
-        };
-        let then = std::mem::replace(self, now);
-        let gone = then.stashes.iter().filter(|stash| !self.stashes.contains(stash));
-        let mut spans = Vec::from_iter(self.head_span(&then, &reflog));
-        let only_committed = spans.is_empty() && then.head != self.head;
-        spans.extend(gone.flat_map(|stash| stash_spans(&repository, stash)));
-        if then.incoming != self.incoming {
-            // Giving a merge up clears its conflict markers away, which are nobody's work.
-            spans.extend(then.merge_span().filter(|_| !only_committed));
-            spans.extend(self.merge_span());
-        }
-        let git_move = |span| GitMove {
-            top: self.top.clone(),
-            repository: repository.clone(),
-            span,
-            listings: RefCell::default(),
-        };
-        spans.into_iter().map(git_move).collect()
-    }
-
-    fn merge_span(&self) -> Option<Span> {
-        let to = commit_id(self.incoming.as_ref()?)?;
-        Some(Span { from: commit_id(self.head.commit.as_ref()?), to, cause: GitCause::OpenMerge })
-    }
-
-    /// From before the first move that was no commit to after the last one.
-    fn head_span(&self, then: &Self, log: &Path) -> Option<Span> {
-        let old = commit_id(then.head.commit.as_ref()?)?;
-        let new = commit_id(self.head.commit.as_ref()?)?;
-        let cause =
-            if then.head.branch == self.head.branch { GitCause::Move } else { GitCause::Switch };
-        let (entries, _) = reflog::read(log, then.reflog_length);
-        if entries.first().is_none_or(|entry| commit_id(&entry.from) != Some(old)) {
-            // The log is off, or has been rewritten.
-            return (old != new).then_some(Span { from: Some(old), to: new, cause });
-        }
-        // A merge whose conflicts no snapshot saw has brought its files in with its commit.
-        let is_move = |entry: &HeadMove| {
-            !entry.message.starts_with("commit")
-                || (entry.message.starts_with("commit (merge)") && then.incoming.is_none())
-        };
-        let moves = || entries.iter().filter(|entry| is_move(entry) && entry.from != entry.to);
-        let (first, last) = (moves().next()?, moves().next_back()?);
-        Some(Span { from: Some(commit_id(&first.from)?), to: commit_id(&last.to)?, cause })
-    }
-}
-
-/// A rebase detaches HEAD while it works, without leaving its branch.
-fn rebased_branch(git: &Path) -> Option<String> {
-    let name = fs::read_to_string(git.join("rebase-merge/head-name")).ok()?;
-    Some(name.trim_end().strip_prefix("refs/heads/")?.to_owned())
-}
-
-fn commit_id(hex: &str) -> Option<ObjectId> {
+pub(super) fn commit_id(hex: &str) -> Option<ObjectId> {
     ObjectId::from_hex(hex.as_bytes()).ok()
 }
 
 /// A stash is a commit on top of HEAD, whose third parent holds the untracked files.
-fn stash_spans(repository: &gix::Repository, stash: &str) -> Vec<Span> {
+pub(super) fn stash_spans(repository: &gix::Repository, stash: &str) -> Vec<Span> {
     let Some(commit) = commit_id(stash).and_then(|id| repository.find_commit(id).ok()) else {
         return Vec::new();
     };
@@ -238,10 +79,10 @@ fn stash_spans(repository: &gix::Repository, stash: &str) -> Vec<Span> {
     std::iter::once(tracked).chain(untracked).collect()
 }
 
-struct Span {
-    from: Option<ObjectId>,
-    to: ObjectId,
-    cause: GitCause,
+pub(super) struct Span {
+    pub from: Option<ObjectId>,
+    pub to: ObjectId,
+    pub cause: GitCause,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -279,6 +120,23 @@ pub enum GitVersion {
 pub type Keep<'a> = &'a mut dyn FnMut(&[u8]) -> Result<crate::store::ObjectId>;
 
 impl GitVersion {
+    /// Whether it is that state, but for permissions and the line endings that git may convert.
+    pub fn is(&self, store: &Store, state: State) -> Result<bool> {
+        Ok(match (state, self) {
+            (State::Absent, Self::Absent) | (State::Folder { .. }, Self::Folder) => true,
+            (State::Symlink { target }, Self::Symlink(link)) => {
+                target == crate::store::ObjectId::of(link)
+            }
+            (State::File { content, .. }, Self::File { content: committed, .. }) => {
+                content == crate::store::ObjectId::of(committed)
+                    || (state.in_store(store)? == state
+                        && store.get(content)?.replace("\r\n", "\n")
+                            == committed.replace("\r\n", "\n"))
+            }
+            _ => false,
+        })
+    }
+
     /// How it would look on disk, going by the line endings and permissions of the file `like`.
     pub fn as_state(&self, store: &Store, like: State) -> Result<State> {
         self.as_state_kept_by(store, like, &mut |content| store.put(content))
@@ -311,6 +169,15 @@ impl GitVersion {
 }
 
 impl GitMove {
+    pub(super) fn new(top: &LanePath, repository: &gix::Repository, span: Span) -> Self {
+        Self {
+            top: top.clone(),
+            repository: repository.clone(),
+            span,
+            listings: RefCell::default(),
+        }
+    }
+
     pub fn cause(&self) -> GitCause {
         self.span.cause
     }

@@ -11,15 +11,15 @@ use turnback_platform::path::as_listed;
 use turnback_platform::stat::Stat;
 
 use super::capture::{Capture, differences};
-use super::git::Repository;
 use super::index::{Entry, Index, Updates};
 use super::location::git_folder;
+use super::reflog::head_log;
 use super::rules::{Rules, Ruling};
 use super::walk::{Findings, Kind, Walk};
 use super::watch::Watcher;
 use super::{
-    Difference, GitMove, LaneId, LanePath, LaneRow, Location, Skip, State, Wake, resolve,
-    resolve_above,
+    Difference, GitMove, GitNews, LaneId, LanePath, LaneRow, Location, Repository,
+    RepositoryChange, Skip, State, Wake, resolve, resolve_above,
 };
 use crate::config;
 use crate::error::{Context, Result};
@@ -55,6 +55,8 @@ pub struct Snapshot {
     pub git: Vec<GitMove>,
     /// The files for which an editor has touched a swap, lock or backup file.
     pub edited: BTreeSet<LanePath>,
+    /// Each with the top of its repository.
+    pub repositories: Vec<(LanePath, RepositoryChange)>,
 }
 
 /// It mirrors uncommitted rows of the store: drop it if their transaction is abandoned.
@@ -246,7 +248,7 @@ impl Lane {
         }
         let git = self.follow_git(store, moment, &updates)?;
         if let Some((watcher, git)) = self.watcher.as_ref().ok().zip(git_folder(self.root())) {
-            watcher.watch_head(&git.join("logs/HEAD"));
+            watcher.watch_head(&head_log(&git));
         }
         for (path, entry) in updates.iter().filter(|_| depth == Depth::Waiting) {
             let bytes = entry.map_or(0, |entry| entry.stat.size.max(LEAST_VERSION_BYTES));
@@ -256,7 +258,7 @@ impl Lane {
         if let Some(failure) = self.watcher.as_ref().ok().and_then(Watcher::failure) {
             self.watcher = Err(failure);
         }
-        Ok(Snapshot { differences: changed, edited, git })
+        Ok(Snapshot { differences: changed, edited, git: git.moves, repositories: git.changes })
     }
 
     fn start_watcher(&mut self) {
@@ -356,40 +358,36 @@ impl Lane {
         tops.iter().filter(uncovered).cloned().collect()
     }
 
-    fn follow_git(
-        &mut self,
-        store: &Store,
-        moment: Moment,
-        updates: &Updates,
-    ) -> Result<Vec<GitMove>> {
-        let before = self.repositories.clone();
+    fn follow_git(&mut self, store: &Store, moment: Moment, updates: &Updates) -> Result<GitNews> {
+        let own = |all: &[Repository]| Some(all.iter().find(|git| git.top.is_root())?.head.clone());
+        let old_head = own(&self.repositories);
+        let mut news = GitNews::default();
         for (path, entry) in updates.iter().filter(|(path, _)| path.name() == b".git") {
             let top = path.parent().unwrap_or_default();
             if entry.is_none() {
                 self.repositories.retain(|repository| repository.top != top);
-            } else if !self.index.is_loose(path) && !before.iter().any(|known| known.top == top) {
+                news.is_stale = true;
+            } else if !self.index.is_loose(path)
+                && !self.repositories.iter().any(|known| known.top == top)
+            {
                 self.repositories.push(Repository::new(top));
             }
         }
         let root = &self.location.root;
-        let moves =
-            self.repositories.iter_mut().flat_map(|repository| repository.refresh(root)).collect();
-        if self.repositories == before {
-            return Ok(moves);
+        self.repositories.iter_mut().for_each(|repository| repository.refresh(root, &mut news));
+        if !news.is_stale {
+            return Ok(news);
         }
         store.execute(
             "UPDATE lanes SET repositories = ? WHERE id = ?",
             params![Json(&self.repositories), self.id],
         )?;
-        let own = |all: &[Repository]| Some(all.iter().find(|git| git.top.is_root())?.head.clone());
-        if let Some(head) =
-            own(&self.repositories).filter(|head| Some(head) != own(&before).as_ref())
-        {
+        if let Some(head) = own(&self.repositories).filter(|head| Some(head) != old_head.as_ref()) {
             store.execute(
                 "INSERT INTO heads (lane, at, commit_id, branch) VALUES (?, ?, ?, ?)",
                 params![self.id, moment, head.commit, head.branch],
             )?;
         }
-        Ok(moves)
+        Ok(news)
     }
 }

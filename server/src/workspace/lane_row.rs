@@ -57,6 +57,13 @@ impl LaneRow {
         Ok(Index::load_above(store, lane, is_named_only, path)?.state(path))
     }
 
+    /// When git's HEAD came to the commit that it is at, if a snapshot has seen it there.
+    pub fn head_reached(store: &Store, lane: LaneId, commit: &str) -> Result<Option<Moment>> {
+        let sql = "SELECT min(at) FROM heads WHERE lane = ?1 AND at >
+                   (SELECT coalesce(max(at), 0) FROM heads WHERE lane = ?1 AND commit_id IS NOT ?2)";
+        store.value(sql, params![lane, commit])
+    }
+
     /// Where git's HEAD stood at a moment.
     pub fn head_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<Head>> {
         store.row(

@@ -75,3 +75,8 @@ pub(super) fn common_folder(git: &Path) -> Option<PathBuf> {
     let common = fs::read(git.join("commondir")).ok()?;
     canonical(&git.join(from_bytes(common.trim_ascii_end()))).ok()
 }
+
+/// Where git keeps the objects, branches and tags that all worktrees share.
+pub(super) fn shared_folder(git: &Path) -> PathBuf {
+    common_folder(git).unwrap_or_else(|| git.to_owned())
+}

@@ -1,12 +1,15 @@
-//! Git's logs of where HEAD and the stash have been. A log that cannot be read counts as empty.
+//! Git's logs of where HEAD, a branch and the stash have been. A log that cannot be read counts as
+//! empty.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::location::git_folder;
+use super::Git;
+use super::location::{git_folder, shared_folder};
+use super::references::has_reftable;
 use crate::store::Moment;
 
 pub struct HeadMove {
@@ -18,16 +21,57 @@ pub struct HeadMove {
     pub message: String,
 }
 
-/// The moves of HEAD from byte `offset` of its log on, and the log's length.
-/// With no offset, or one from before git pruned the log, there are none.
-pub fn head_moves(root: &Path, offset: Option<u64>) -> (Vec<HeadMove>, u64) {
-    let read = |git: std::path::PathBuf| read(&git.join("logs/HEAD"), offset.unwrap_or(u64::MAX));
-    git_folder(root).map(read).unwrap_or_default()
+/// The moves of HEAD from `place` in its log on, and the place where the log ends.
+/// With no place, or one from before git pruned the log, there are none.
+pub fn head_moves(root: &Path, place: Option<u64>) -> (Vec<HeadMove>, u64) {
+    git_folder(root).map(|git| of_head(&git, place)).unwrap_or_default()
+}
+
+/// Whether HEAD's log may have grown since it ended at `place`. It starts no process.
+pub fn has_head_moved(root: &Path, place: Option<u64>) -> bool {
+    let Some(place) = place else { return true };
+    match git_folder(root) {
+        Some(git) if has_reftable(&git) => TablePlace::from(place).update != last_update(&git),
+        Some(git) => place != length(&head_log(&git)),
+        None => place != 0,
+    }
+}
+
+/// What is written when HEAD moves.
+pub(super) fn head_log(git: &Path) -> PathBuf {
+    git.join(if has_reftable(git) { "reftable" } else { "logs/HEAD" })
+}
+
+pub(super) fn of_head(git: &Path, place: Option<u64>) -> (Vec<HeadMove>, u64) {
+    if !has_reftable(git) {
+        return from_file(&head_log(git), place.unwrap_or(u64::MAX));
+    }
+    let (known, update) = (place.map(TablePlace::from), last_update(git));
+    if let Some(known) = known.filter(|known| known.update == update) {
+        return (Vec::new(), known.into());
+    }
+    let all = from_tables(git, "HEAD");
+    let end = TablePlace { update, moves: all.len() as u32 };
+    let new = all.into_iter().skip(known.unwrap_or(end).moves as usize);
+    (new.collect(), end.into())
+}
+
+/// The whole log of a branch, of the stash or of HEAD, oldest first. `name` is in full.
+pub(super) fn of_reference(git: &Path, name: &str) -> Vec<HeadMove> {
+    match name {
+        _ if has_reftable(git) => from_tables(git, name),
+        "HEAD" => from_file(&head_log(git), 0).0,
+        _ => from_file(&shared_folder(git).join("logs").join(name), 0).0,
+    }
+}
+
+fn length(log: &Path) -> u64 {
+    log.metadata().map_or(0, |metadata| metadata.len())
 }
 
 /// The whole lines from byte `offset` on, and where they end. A log with nothing new is not opened.
-pub(super) fn read(log: &Path, offset: u64) -> (Vec<HeadMove>, u64) {
-    let length = log.metadata().map_or(0, |metadata| metadata.len());
+fn from_file(log: &Path, offset: u64) -> (Vec<HeadMove>, u64) {
+    let length = length(log);
     if offset >= length {
         return (Vec::new(), length);
     }
@@ -47,4 +91,52 @@ fn whole_lines(log: &Path, offset: u64) -> io::Result<Vec<u8>> {
     file.read_to_end(&mut text)?;
     text.truncate(text.rfind_byte(b'\n').map_or(0, |end| end + 1));
     Ok(text)
+}
+
+/// A place in a reftable's log, which has no byte offsets. It is stored as one number, as they are.
+#[derive(Clone, Copy)]
+struct TablePlace {
+    /// While this stays the same, git need not be asked.
+    update: u32,
+    moves: u32,
+}
+
+impl From<u64> for TablePlace {
+    fn from(place: u64) -> Self {
+        Self { update: (place >> 32) as u32, moves: place as u32 }
+    }
+}
+
+impl From<TablePlace> for u64 {
+    fn from(place: TablePlace) -> Self {
+        u64::from(place.update) << 32 | u64::from(place.moves)
+    }
+}
+
+/// Git numbers its updates, and names each table `0xFIRST-0xLAST-RANDOM.ref`.
+fn last_update(git: &Path) -> u32 {
+    let tables = fs::read_to_string(git.join("reftable/tables.list")).unwrap_or_default();
+    let last = tables.lines().next_back().and_then(|table| table.split('-').nth(1));
+    last.and_then(|last| u32::from_str_radix(last.strip_prefix("0x")?, 16).ok()).unwrap_or(0)
+}
+
+/// Git prints where each move led. It began where the one before it ended.
+fn from_tables(git: &Path, name: &str) -> Vec<HeadMove> {
+    let format = "--format=%H %gd %gs";
+    let printed = Git::at(git)
+        .run(&[&"log", &"-g", &"--no-show-signature", &"--date=unix", &format, &name, &"--"])
+        .unwrap_or_default();
+    let mut moves: Vec<HeadMove> = Vec::new();
+    for line in printed.lines().rev() {
+        let mut words = line.splitn(3, ' ');
+        let (Some(to), Some(selector)) = (words.next(), words.next()) else { continue };
+        let seconds = selector.trim_end_matches('}').rsplit('{').next().unwrap_or_default();
+        moves.push(HeadMove {
+            from: moves.last().map_or_else(|| "0".repeat(to.len()), |last| last.to.clone()),
+            to: to.into(),
+            time: Moment(seconds.parse::<i64>().unwrap_or(0).saturating_mul(1_000_000)),
+            message: words.next().unwrap_or_default().into(),
+        });
+    }
+    moves
 }

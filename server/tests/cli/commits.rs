@@ -26,7 +26,7 @@ fn native_ids(steps: &[Checkpoint]) -> Vec<&str> {
 #[test]
 fn an_agents_commit_has_its_details_its_diff_and_the_steps_that_went_into_it() {
     let sandbox = repository();
-    let [edit, _, _, later] = sandbox.agent().run("Work", |agent| {
+    let [edit, scratch, _, later] = sandbox.agent().run("Work", |agent| {
         [
             agent.edit("a", "line 01", "one"),
             agent.write("scratch", "x"),
@@ -51,7 +51,7 @@ fn an_agents_commit_has_its_details_its_diff_and_the_steps_that_went_into_it() {
     let steps: Steps = sandbox.json(&["steps"]);
     assert_eq!(
         (steps.since.unwrap().id, native_ids(&steps.steps)),
-        (detail.checkpoint.id, vec![&*later])
+        (detail.checkpoint.id, vec![&*scratch, &*later])
     );
 }
 
@@ -189,4 +189,72 @@ fn a_command_in_another_lane_is_not_led_back_by_pwd() {
     sandbox.set_variable("PWD", sandbox.folder());
     let ran = sandbox.turnback(&["bisect", "--", "printenv", "PWD"]).exits(1);
     assert_contains(&ran.stderr, "project-lanes/project-bisect\n");
+}
+
+fn steps(sandbox: &Sandbox) -> (Option<String>, Vec<String>) {
+    let Steps { since, steps } = sandbox.json(&["steps"]);
+    (since.map(|it| it.summary), steps.into_iter().filter_map(|it| it.native_id).collect())
+}
+
+#[test]
+fn steps_follow_a_switch_and_a_reset() {
+    for format in ["files", "reftable"] {
+        let sandbox = Sandbox::with_files(&[("a", "1\n")]);
+        sandbox.init_repository(format);
+        sandbox.commit();
+        let mut agent = sandbox.agent();
+        agent.run("One", |agent| agent.edit("a", "1", "2"));
+        sandbox.sh("git commit -qam shared");
+        let edit = agent.run("Two", |agent| agent.edit("a", "2", "3"));
+        sandbox.sh("git switch -qc feature; git commit -qam 'feature only'");
+        assert_eq!(steps(&sandbox), (Some("feature only".into()), vec![]));
+
+        sandbox.sh("git switch -q main");
+        assert_eq!(steps(&sandbox), (Some("shared".into()), vec![]));
+
+        sandbox.sh("git switch -q feature; git reset -q HEAD~1");
+        assert_eq!(steps(&sandbox), (Some("shared".into()), vec![edit]));
+    }
+}
+
+#[test]
+fn a_partial_commit_leaves_the_other_calls_among_the_steps() {
+    let sandbox = repository();
+    let [first, second, other] = sandbox.agent().run("Work", |agent| {
+        [
+            agent.edit("a", "line 40", "last"),
+            agent.edit("a", "line 01", "first"),
+            agent.write("other", "new\n"),
+        ]
+    });
+    sandbox.sh("printf 'y\\nn\\n' | git add -p a; git commit -qm 'one hunk'");
+    assert_eq!(steps(&sandbox), (Some("one hunk".into()), vec![first.clone(), other.clone()]));
+
+    sandbox.sh("git commit -qm 'one file' other");
+    assert_eq!(steps(&sandbox).1, [&*first]);
+    let commit = |name: &str| {
+        let sha = sandbox.sh(&format!("git rev-parse {name}"));
+        sandbox.json::<Detail>(&["show", sha.trim()]).commit.unwrap().steps
+    };
+    assert_eq!(native_ids(&commit("HEAD")), [&*other]);
+    assert!(native_ids(&commit("HEAD~1")).contains(&&*second));
+}
+
+#[test]
+fn a_file_that_is_left_out_of_an_undo_is_left_out_of_its_commit() {
+    let sandbox = repository();
+    sandbox.sh("sed -i s/01/one/ a; git rm -q other; mkdir new; echo n > new/n; git add -A; git commit -qm all");
+    let head = sandbox.sh("git rev-parse HEAD");
+    assert!(!sandbox.go(&["undo", "--exclude", "."]).plan.effective);
+    assert_eq!(sandbox.sh("git rev-parse HEAD"), head);
+
+    sandbox.sh("echo staged > new/n; git add new");
+    sandbox.go(&["undo", "--exclude", "new", "--exclude", "other"]);
+    assert_eq!(sandbox.sh("git show --name-only --format=%s"), "Revert part of \"all\"\n\na\n");
+    assert_eq!(sandbox.sh("git status --short; git checkout -q HEAD new"), "M  new/n\n");
+
+    sandbox.go(&["undo", "--", "other"]);
+    assert_eq!(sandbox.sh("git status --short; git show --name-only --format="), "other\n");
+    sandbox.go(&["undo"]);
+    assert_eq!(sandbox.sh("git status --short; git diff HEAD HEAD~4"), "");
 }

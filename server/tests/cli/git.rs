@@ -67,7 +67,7 @@ fn uncommitted_work_returns_after_a_reset_that_moves_head() {
     let old_head = sandbox.sh("git rev-parse --short=7 HEAD");
     sandbox.agent().run("Go back", |agent| agent.shell("git reset --hard HEAD~1"));
 
-    let plan = sandbox.back().plan;
+    let plan = sandbox.go_partly(Sandbox::BACK).plan;
     assert_eq!(sandbox.read("a"), "uncommitted\n");
     assert_eq!(verdict(&plan, "later"), Verdict::Keep);
     assert_contains(&plan.notes.concat(), old_head.trim());
@@ -87,7 +87,10 @@ fn head_is_followed_after_a_snapshot_between_gits_log_entry_and_its_move() {
         agent.shell(&format!("echo {to} > .git/$(git symbolic-ref HEAD); rm .git/HEAD.lock"));
     });
 
-    assert_contains(&sandbox.back().plan.notes.concat(), &format!("stays at {to:.10}"));
+    assert_contains(
+        &sandbox.go_partly(Sandbox::BACK).plan.notes.concat(),
+        &format!("stays at {to:.10}"),
+    );
 }
 
 #[test]
@@ -125,12 +128,12 @@ fn nothing_is_written_on_another_branch_unless_ticked() {
     sandbox.sh("git switch -q other");
     let on_other = sandbox.picture();
 
-    let plan = sandbox.back().plan;
+    let plan = sandbox.go_partly(Sandbox::BACK).plan;
     sandbox.assert_looks_like(&on_other);
     assert_eq!(verdict(&plan, "a"), Verdict::Keep);
     assert_contains(&plan.notes.concat(), "lane");
 
-    sandbox.go(&["rollback", "run:1", "--before", "--include", "a"]);
+    sandbox.go_partly(&["rollback", "run:1", "--before", "--include", "a"]);
     assert_eq!(sandbox.read("a"), lines(&[(40, "other")]));
 }
 
@@ -175,7 +178,7 @@ fn a_pull_between_stash_and_pop_stays() {
 
     // The stash is gone, so the file has the only copy of what was in it.
     assert_eq!(verdict(&sandbox.preview(&["rollback", &pull]), "a"), Verdict::Keep);
-    sandbox.go_partly(Sandbox::BACK);
+    sandbox.back();
     assert_eq!(sandbox.read("a"), lines(&[(20, "person"), (40, "theirs")]));
 }
 
@@ -217,7 +220,8 @@ fn a_pull_that_stops_at_a_conflict_is_still_gits() {
             calls.iter().for_each(|call| drop(agent.shell(call)));
         });
 
-        sandbox.back();
+        // The commit that has the resolution is the agent's own.
+        sandbox.try_going(Sandbox::BACK).exits(if expected == "old\n" { 0 } else { 3 });
         assert_eq!((&*sandbox.read("b"), sandbox.exists("own")), (expected, false));
     }
 }
@@ -229,7 +233,7 @@ fn the_agents_resolution_of_the_persons_merge_goes_back() {
     let before = sandbox.picture();
     sandbox.agent().run("Resolve", |agent| agent.shell("echo both > a; git commit -qam merged"));
 
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     sandbox.assert_looks_like(&before);
 }
 
@@ -244,7 +248,7 @@ fn work_that_was_merged_in_from_its_branch_goes_back() {
         agent.shell("git merge work");
     });
 
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert_eq!(sandbox.read("a"), "old\n");
 }
 
@@ -273,6 +277,6 @@ fn a_rebase_that_stops_at_a_conflict_is_no_branch_switch() {
     });
     assert_eq!(sandbox.read("b"), lines(&[(1, "agent"), (40, "theirs")]));
 
-    sandbox.back();
+    sandbox.go_partly(Sandbox::BACK);
     assert_eq!((&*sandbox.read("a"), sandbox.read("b")), ("theirs\n", lines(&[(40, "theirs")])));
 }

@@ -48,6 +48,7 @@ mod packs;
 mod protocol;
 mod queued_prompts;
 mod recorded_events;
+mod repository;
 mod retention;
 mod right_target;
 mod sequences;

@@ -1,6 +1,7 @@
 //! Reverts a commit as a new commit. Uncommitted work is merged around it, and stays uncommitted.
 
 use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::land::Transitions;
@@ -9,9 +10,12 @@ use crate::actions::Worker;
 use crate::error::{Context, Error, Result};
 use crate::testing::crash_point;
 use crate::timeline::headline;
-use crate::workspace::{CommitInfo, Commits, Depth, Git};
+use crate::workspace::{CommitInfo, Commits, Depth, Git, GitEntry, LanePath};
 
 const REVERTS: &str = "This reverts commit ";
+
+/// Such a commit leaves the other one standing, so that the next undo offers the rest of it.
+const REVERTS_PART: &str = "This reverts part of commit ";
 
 /// A commit that is ready to be made.
 pub struct Reversal {
@@ -32,7 +36,7 @@ pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Rev
     })?;
     let (sha, parent, info) = newest_standing(&commits, Git::at(root), &head)?;
     let subject = info.message.lines().next().unwrap_or_default();
-    let tree = reverted_tree(Git::at(root), &head, &sha, &parent)?;
+    let tree = in_scratch_index(Git::at(root), |git| reverted_tree(git, &head, &sha, &parent))?;
 
     worker.snapshot(lane.row.id, Depth::Watched)?;
     let (present, store) = worker.lane_and_store(lane.row.id)?;
@@ -77,6 +81,7 @@ fn newest_standing(
         match reverted {
             // A revert that has itself been reverted no longer undoes anything.
             _ if undone.contains(&sha) => {}
+            _ if info.message.lines().any(|line| line.starts_with(REVERTS_PART)) => {}
             Some(reverted) if git.leads_to(reverted, &sha) => {
                 undone.insert(reverted.to_owned());
             }
@@ -87,26 +92,87 @@ fn newest_standing(
     }
 }
 
-/// Works in an index of its own, and checks that the user's staged changes can be carried over.
-fn reverted_tree(git: Git, head: &str, commit: &str, parent: &str) -> Result<String> {
+/// Lets git work in an index of its own.
+fn in_scratch_index<T>(git: Git, work: impl FnOnce(Git) -> Result<T>) -> Result<T> {
     let scratch = tempfile::tempdir().could_not(|| "make a temporary folder")?;
-    let index = scratch.path().join("index");
-    let merged = git.with_index(&index);
+    work(git.with_index(&scratch.path().join("index")))
+}
+
+fn reverted_tree(merged: Git, head: &str, commit: &str, parent: &str) -> Result<String> {
     merged.run(&[&"read-tree", &"-i", &"-m", &"--aggressive", &commit, &head, &parent])?;
-    let tree = merged.run(&[&"write-tree"]).map_err(|_| {
+    merged.run(&[&"write-tree"]).map_err(|_| {
         Error::bad_input(
             format!("Later commits have changed the same files as {commit:.7}"),
             format!("Use `git revert {commit:.7}`."),
         )
-    })?;
-    git.run(&[&"read-tree", &"--dry-run", &"-i", &"-m", &head, &tree]).map_err(|error| {
-        error.with_hint("A file of that commit has staged changes. Commit or unstage them first.")
-    })?;
-    git.run(&[&"var", &"GIT_COMMITTER_IDENT"])?;
-    Ok(tree)
+    })
+}
+
+/// A tree with some of its files replaced or removed.
+fn tree_with(
+    git: Git,
+    tree: &str,
+    files: impl Iterator<Item = (LanePath, Option<GitEntry>)>,
+) -> Result<String> {
+    /// Few enough for any system's command line.
+    const FILES_AT_ONCE: usize = 50;
+    git.run(&[&"read-tree", &"-i", &"--reset", &tree])?;
+    for files in files.collect::<Vec<_>>().chunks(FILES_AT_ONCE) {
+        let mut arguments = Vec::from(["update-index", "--add", "--replace"].map(OsString::from));
+        let mut removed = Vec::from(["--force-remove", "--"].map(OsString::from));
+        for (path, entry) in files {
+            let path = path.as_path().into_owned().into_os_string();
+            match entry.filter(|entry| !entry.is_folder()) {
+                Some(entry) => arguments.extend([
+                    "--cacheinfo".into(),
+                    entry.mode().into(),
+                    entry.id().into(),
+                    path,
+                ]),
+                None => removed.push(path),
+            }
+        }
+        git.run(&Vec::from_iter(
+            arguments.iter().chain(&removed).map(|it| it as &dyn AsRef<OsStr>),
+        ))?;
+    }
+    git.run(&[&"write-tree"])
 }
 
 impl Reversal {
+    /// Leaves the files that are not chosen out of the commit, and checks that it can be made.
+    /// `None` if no file is left.
+    pub fn of_chosen(
+        mut self,
+        root: &Path,
+        is_chosen: impl Fn(&LanePath) -> bool,
+    ) -> Result<Option<Self>> {
+        let git = Git::at(root);
+        let files = Commits::open(root).map(|it| it.changed_files(Some(&self.head), &self.tree));
+        let (chosen, left): (Vec<_>, Vec<_>) =
+            files.into_iter().flatten().partition(|(path, _)| is_chosen(path));
+        if chosen.is_empty() && !left.is_empty() {
+            return Ok(None);
+        }
+        if !left.is_empty() {
+            let left = left.into_iter().map(|(path, (kept, _))| (path, kept));
+            self.tree = in_scratch_index(git, |git| tree_with(git, &self.tree, left))?;
+            self.message = self
+                .message
+                .replacen("Revert ", "Revert part of ", 1)
+                .replace(REVERTS, REVERTS_PART);
+        }
+        git.run(&[&"read-tree", &"--dry-run", &"-i", &"-m", &self.head, &self.tree]).map_err(
+            |error| {
+                error.with_hint(
+                    "A file of that commit has staged changes. Commit or unstage them first.",
+                )
+            },
+        )?;
+        git.run(&[&"var", &"GIT_COMMITTER_IDENT"])?;
+        Ok(Some(self))
+    }
+
     /// Makes the commit, which nothing leads to yet.
     pub fn make(&self, root: &Path) -> Result<String> {
         Git::at(root).run(&[&"commit-tree", &self.tree, &"-p", &self.head, &"-m", &self.message])

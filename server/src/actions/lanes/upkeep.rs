@@ -6,14 +6,14 @@ use crate::actions::Worker;
 use crate::error::{ErrorCode, Result};
 use crate::process;
 use crate::timeline::LaneRecord;
-use crate::workspace::{Depth, head_moves};
+use crate::workspace::{Depth, has_head_moved};
 
 /// Cleans up after dead processes, and finds the commits that no snapshot has.
 pub fn keep_up(worker: &mut Worker) -> Result<()> {
     for lane in LaneRecord::all(worker.store())?.into_iter().filter(|lane| !lane.is_deleted()) {
         if lane.details.lives_with.is_some_and(|owner| !process::lives(owner)) {
             scratch::clear_away(worker, &lane, scratch::Ending::Abandoned)?;
-        } else if lane.details.reflog != Some(head_moves(&lane.row.root, None).1) {
+        } else if has_head_moved(&lane.row.root, lane.details.reflog) {
             attempt(worker, &lane, |worker| follow_head(worker, &lane))?;
         }
     }

@@ -98,9 +98,11 @@ pub fn calls_undone(store: &Store, target: &Target, goal: &Goal) -> Result<Vec<C
 
 /// The lanes in which those calls changed something.
 pub fn lanes_changed(store: &Store, target: &Target, goal: &Goal) -> Result<BTreeSet<LaneId>> {
-    let calls: Vec<_> = calls_undone(store, target, goal)?.iter().map(|call| call.id).collect();
-    Change::lanes_of(store, &calls)?
+    let calls = calls_undone(store, target, goal)?;
+    let ran_git = calls.iter().filter(|call| call.git_changes().next().is_some());
+    Change::lanes_of(store, &calls.iter().map(|call| call.id).collect::<Vec<_>>())?
         .into_iter()
+        .chain(ran_git.map(|call| call.lane))
         .map(|lane| target.timeline.lane_for(store, lane))
         .collect()
 }

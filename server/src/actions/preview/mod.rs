@@ -4,6 +4,7 @@ mod beyond_snapshots;
 mod disk;
 mod goal;
 mod remarks;
+mod repository;
 mod transitions;
 mod venue;
 mod whose;
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
 use self::disk::Disk;
-use self::goal::{Goal, calls_undone, find_target, goal, new_head, steps};
+use self::goal::{Goal, calls_undone, find_target, goal, new_head};
 use self::remarks::{gaps, notes, title};
 pub use self::transitions::plan_transitions;
 pub(super) use self::whose::others_affected;
@@ -84,7 +85,7 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let lane = venue.lane;
     let select = |store: &Store| match request.scope {
         Scope::ChatOnly => Ok(Steps::new()),
-        _ => steps(store, lane, &target, &goal, request.form),
+        _ => repository::with_whole_merges(store, lane, &target, &goal, request.form),
     };
     let (plan, steps) = plan_request(worker, lane, venue.timeline, request, select)?;
     let chosen = choices(worker.lane(lane)?, &steps, request)?;
@@ -96,6 +97,7 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
         request,
         &chosen,
     )?);
+    gaps.extend(repository::gaps(store, &target, &goal, request, &plan, &chosen)?);
     let moves_head =
         request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy;
     let whose = whose::notes(store, lane, &target, &goal, request)?;

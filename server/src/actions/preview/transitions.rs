@@ -1,11 +1,11 @@
 //! Plans landing a lane and undoing a commit, which take paths from one state to another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use turnback_protocol::{Form, GoBack};
+use turnback_protocol::{Form, GoBack, Verdict};
 
-use super::{Disk, Prepared, plan_request};
+use super::{Disk, Prepared, choices, plan_request};
 use crate::actions::Worker;
 use crate::actions::lanes::{land, undo};
 use crate::actions::mark::session_for;
@@ -25,7 +25,16 @@ pub(super) fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Res
     let timeline =
         Timeline::load(worker.store(), session_for(worker.store(), transitions.lane, now)?)?;
     let select = |_: &_| Ok(rollback::transitions(&transitions.paths));
-    let (plan, _) = plan_request(worker, transitions.lane, timeline, request, select)?;
+    let (plan, steps) = plan_request(worker, transitions.lane, timeline, request, select)?;
+    let choices = choices(worker.lane(transitions.lane)?, &steps, request)?;
+    let kept = plan.paths.iter().filter(|path| path.verdict == Verdict::Keep);
+    let kept: BTreeSet<_> = kept.map(|kept| &kept.path).collect();
+    let is_chosen = |path: &LanePath| {
+        (choices.only.is_empty() || choices.only.covers(path))
+            && !choices.exclude.covers(path)
+            && !kept.contains(path)
+    };
+    let reversal = reversal.map(|it| it.of_chosen(root, is_chosen)).transpose()?.flatten();
     Ok(Prepared { title: transitions.title, notes: transitions.notes, landed, reversal, ..plan })
 }
 

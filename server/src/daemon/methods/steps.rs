@@ -4,6 +4,7 @@ use super::{Handler, Request};
 use crate::daemon::views;
 use crate::error::Result;
 use crate::timeline::Checkpoint;
+use crate::workspace::LaneRow;
 
 impl Handler for methods::Steps {
     fn handle(request: &Request, params: FolderParams) -> Result<Steps> {
@@ -12,10 +13,11 @@ impl Handler for methods::Steps {
             let Some(lane) = place.lane(store)? else {
                 return Ok(Steps { since: None, steps: Vec::new() });
             };
-            let since = Checkpoint::commit_before(store, lane, None)?;
+            let lane = LaneRow::get(store, lane)?;
+            let since = Checkpoint::commit_at_head(store, &lane)?;
             Ok(Steps {
                 since: since.map(|commit| views::checkpoint(store, &commit)).transpose()?,
-                steps: views::checkpoints(store, &Checkpoint::steps(store, lane, None)?)?,
+                steps: views::checkpoints(store, &Checkpoint::uncommitted_steps(store, &lane)?)?,
             })
         })
     }

@@ -8,6 +8,7 @@ use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
 use super::menu::{Subject, actions};
 use super::run::is_rolled_back;
 use super::{commit, files, words};
+use crate::actions::leftovers;
 use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{
@@ -89,6 +90,7 @@ impl<'a> CheckpointView<'a> {
             .collect();
         gaps.extend(checkpoint.losses());
         gaps.extend(self.doubts(checkpoint)?);
+        gaps.extend(leftovers::of_call(self.store, checkpoint)?);
         let lost = changes.iter().map(|it| Ok(gap(checkpoint, &it.clone().in_store(self.store)?)));
         gaps.extend(lost.filter_map(Result::transpose).take(MAX_GAPS).collect::<Result<Vec<_>>>()?);
 

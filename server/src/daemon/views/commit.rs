@@ -1,14 +1,12 @@
 //! Commits. Their files are read from git when they are shown, and not copied.
 
-use std::collections::HashSet;
-
 use turnback_protocol::{Commit, FileChange, FileKind, FileVersion};
 
 use super::{checkpoints, files};
 use crate::error::{Context, Error, Result};
 use crate::history::line_counts;
 use crate::store::Store;
-use crate::timeline::{Change, Checkpoint, CheckpointKind, repository};
+use crate::timeline::{Checkpoint, CheckpointKind, repository};
 use crate::workspace::GitEntry;
 
 /// Begins the content id of one of git's objects.
@@ -66,20 +64,5 @@ pub fn commit(store: &Store, checkpoint: &Checkpoint) -> Result<Option<Commit>> 
 
 pub fn commit_with_steps(store: &Store, checkpoint: &Checkpoint) -> Result<Option<Commit>> {
     let Some(commit) = commit(store, checkpoint)? else { return Ok(None) };
-    Ok(Some(Commit { steps: checkpoints(store, &steps(store, checkpoint)?)?, ..commit }))
-}
-
-/// The calls since the commit before it that changed one of its files.
-pub fn steps(store: &Store, commit: &Checkpoint) -> Result<Vec<Checkpoint>> {
-    let paths = repository(store)?.map(|git| commit.committed(&git)).unwrap_or_default();
-    let mut steps = Checkpoint::steps(store, commit.lane, Some(commit))?;
-    let changes =
-        Change::of_checkpoints(store, &steps.iter().map(|step| step.id).collect::<Vec<_>>())?;
-    let involved: HashSet<_> = changes
-        .iter()
-        .filter(|change| paths.contains_key(&change.path))
-        .filter_map(|change| change.checkpoint)
-        .collect();
-    steps.retain(|step| involved.contains(&step.id));
-    Ok(steps)
+    Ok(Some(Commit { steps: checkpoints(store, &checkpoint.steps(store)?)?, ..commit }))
 }

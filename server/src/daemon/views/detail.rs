@@ -145,7 +145,7 @@ fn of_commit(
         detail.facts.push(fact("Author", commit.author));
     }
     let mut steps = Vec::new();
-    for step in commit::steps(store, checkpoint)? {
+    for step in checkpoint.steps(store)? {
         if let Some(event) = Event::of(store, Source::Checkpoint(step.id))? {
             steps.push(view.draw(&event)?);
         }

@@ -1,6 +1,7 @@
 //! A plan, before and after it is carried out.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use turnback_protocol::{
     ChangeKind, FileChange, Form, Outcome, PlanGroup, PlannedFile, Preview, Verdict,
@@ -132,10 +133,16 @@ fn notice(message: &str, plan: &Prepared) -> String {
         names.splice(NAMED_IN_NOTICE.., ["…".into()]);
     }
     if names.is_empty() {
-        format!("{message}.")
-    } else {
-        format!("{message}. Not restored: {}", names.join(", "))
+        return format!("{message}.");
     }
+    // Only the person can mend a repository, with the commands that these give.
+    let in_git = plan
+        .gaps
+        .iter()
+        .filter(|gap| gap.path.as_ref().is_some_and(|it| Path::new(it).ends_with(".git")));
+    let steps: Vec<_> = in_git.map(|gap| gap.reason.as_str()).collect();
+    let notice = format!("{message}. Not restored: {}", names.join(", "));
+    if steps.is_empty() { notice } else { format!("{notice}. {}", steps.join(" ")) }
 }
 
 fn summary(plan: &Prepared, written: &str, moved: &str) -> String {

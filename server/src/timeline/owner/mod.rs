@@ -13,7 +13,7 @@ use self::footprint::Matcher;
 pub use self::footprint::{AS_IN_A_SHELL, Footprint};
 use super::{
     CallStatus, Change, ChangeId, Checkpoint, CheckpointId, Effect, Note, Owner, SessionId,
-    git_results,
+    git_results, git_work,
 };
 use crate::error::Result;
 use crate::store::{Moment, Store};
@@ -119,6 +119,7 @@ pub fn attribute(
 
 /// Judges anew what was seen from `from` to `to`, while `call` was not known to be running.
 pub fn claim(store: &Store, call: &Checkpoint, from: Moment, to: Moment) -> Result<()> {
+    git_work::claim(store, call.id, from)?;
     let candidate = Candidate::new(call);
     for change in Change::between(store, call.lane, from.max(call.before), to)? {
         let Some(own) = candidate.while_running(&change) else { continue };

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::Connection;
 use serde_json::Value;
 use turnback::store::Store;
-use turnback_protocol::{Continuation, Sessions};
+use turnback_protocol::{Continuation, Outcome, Sessions};
 
 use crate::support::{Sandbox, assert_contains, lines, messages};
 
@@ -175,9 +175,17 @@ fn assert_content(sandbox: &Sandbox) {
     assert!(sandbox.sh("turnback blame cart.js -L 30").starts_with("you"));
 }
 
+/// The session's commit stays, which only a newer store knows to be the session's.
+fn go_back_over_the_commit(sandbox: &Sandbox, request: &[&str]) {
+    let back = sandbox.try_going(request);
+    let gaps = back.json::<Outcome>().plan.gaps;
+    assert!(gaps.iter().all(|gap| gap.reason.contains("stays on the branch main")));
+    back.exits(if gaps.is_empty() { 0 } else { 3 });
+}
+
 fn assert_going_back(sandbox: &Sandbox) {
     let (present, worked) = (sandbox.picture(), session(sandbox, "Add a total"));
-    sandbox.go(&["rollback", "run:1", "--before", "--session", &worked]);
+    go_back_over_the_commit(sandbox, &["rollback", "run:1", "--before", "--session", &worked]);
     assert_eq!(sandbox.read("cart.js"), lines(&[(30, "mine")]));
     assert_eq!(sandbox.read("draft"), "the only copy\n");
     assert_eq!(sandbox.sh("readlink link; stat -c %a test.sh"), "draft\n644\n");
@@ -204,6 +212,9 @@ fn assert_continuing(sandbox: &Sandbox) {
     assert!(history.contains("Take coupons") && !history.contains("Try a cache"), "{history}");
 
     agent.run("Go on", |agent| agent.edit("cart.js", "coupon", "voucher"));
-    sandbox.go(&["rollback", "run:2", "--before", "--session", agent.session()]);
+    go_back_over_the_commit(
+        sandbox,
+        &["rollback", "run:2", "--before", "--session", agent.session()],
+    );
     assert_eq!(sandbox.read("cart.js"), lines(&[(10, "total"), (30, "mine")]));
 }

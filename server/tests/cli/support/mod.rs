@@ -7,6 +7,7 @@ mod commands;
 mod editor;
 mod mock_daemon;
 mod picture;
+mod reftable;
 mod sandbox;
 mod terminal;
 

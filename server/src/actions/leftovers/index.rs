@@ -1,0 +1,169 @@
+//! What is staged, and would go into the person's next commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Deed, Leftover, Survey, name_some, quote, quote_all};
+use crate::error::Result;
+use crate::timeline::Checkpoint;
+use crate::workspace::{GitVersion, LanePath, RepositoryChange, Staged};
+
+/// A command that would list more paths names their folders, where that means the same.
+const LISTED_PATHS: usize = 10;
+
+/// What the calls have done to one path of the index.
+struct Net<'a> {
+    /// The last to change it.
+    deed: Deed<'a>,
+    before: Option<&'a Staged>,
+    after: Option<&'a Staged>,
+}
+
+/// By path, the call that it is staged by, or whose edit is staged.
+pub(super) type ToUnstage<'a> = BTreeMap<String, &'a Checkpoint>;
+
+impl<'a> Survey<'a> {
+    pub(super) fn paths_to_unstage(&self) -> Result<ToUnstage<'a>> {
+        let (nets, mut paths) = (self.nets(), ToUnstage::new());
+        for (path, staged) in self.now.staged.iter().flat_map(|staged| staged.iter()) {
+            let call = match nets.get(path.as_str()) {
+                _ if !self.files.is_chosen(&lane_path(path)) => None,
+                Some(net) => net.before.is_none().then_some(net.deed.call),
+                None => self.files.call_whose_edit_is(&lane_path(path), || self.version(staged))?,
+            };
+            paths.extend(call.map(|call| (path.clone(), call)));
+        }
+        Ok(paths)
+    }
+
+    pub(super) fn unstage(&mut self, paths: ToUnstage<'a>) {
+        let Some(call) = paths.values().copied().min_by_key(|call| call.after) else { return };
+        let Some(staged) = self.now.staged.as_mut() else { return };
+        staged.retain(|path, _| !paths.contains_key(path));
+        let arguments = match paths.len() {
+            ..=LISTED_PATHS => quote_all(paths.keys()),
+            _ => quote_all(widest(paths.keys(), staged.keys())),
+        };
+        let cause = format!(
+            "changes to {} are staged, so the next commit would have them",
+            name_some(paths.keys())
+        );
+        let line = self.line(&[format!("reset -q -- {arguments}")]);
+        self.found.push(Leftover {
+            call,
+            cause,
+            next_step: format!("After going back, run {line}."),
+        });
+    }
+
+    /// What was staged before the calls, and no longer is.
+    pub(super) fn restage(&mut self) {
+        let (mut versions, mut removals, mut conflicts) = (String::new(), Vec::new(), Vec::new());
+        let (mut paths, mut last) = (Vec::new(), None);
+        let has_not_committed = self.has_not_committed();
+        for (path, Net { deed, before, after }) in self.nets() {
+            let committed = self
+                .now
+                .head
+                .commit
+                .as_ref()
+                .and_then(|head| self.git.entry(head, &lane_path(path)));
+            match before {
+                _ if !self.files.is_chosen(&lane_path(path))
+                    || (after.is_none() && !has_not_committed) =>
+                {
+                    continue;
+                }
+                Some(Staged::Version { mode, blob })
+                    if after.is_some()
+                        || committed.is_none_or(|it| {
+                            (it.mode(), it.id()) != (format!("{mode:o}"), blob.clone())
+                        }) =>
+                {
+                    versions +=
+                        &format!(" --cacheinfo {}", quote(&format!("{mode:o},{blob},{path}")));
+                }
+                Some(Staged::Removal) if after.is_some() || committed.is_some() => {
+                    removals.push(path)
+                }
+                Some(Staged::Conflict) if self.now.unfinished.is_some() => {
+                    conflicts.push(format!("./{path}"))
+                }
+                _ => continue,
+            }
+            paths.push(path);
+            last = Some(deed);
+        }
+        let Some(deed) = last else { return };
+        let commands = [
+            (!versions.is_empty()).then(|| format!("update-index --add{versions}")),
+            (!removals.is_empty())
+                .then(|| format!("update-index --force-remove -- {}", quote_all(&removals))),
+            (!conflicts.is_empty())
+                .then(|| format!("update-index --unresolve {}", quote_all(&conflicts))),
+        ];
+        let cause = format!("git's index no longer has {} as before", name_some(paths));
+        self.add(deed, cause, &Vec::from_iter(commands.into_iter().flatten()));
+    }
+
+    /// HEAD is at a commit that the calls have seen. A later commit settles what is staged.
+    fn has_not_committed(&self) -> bool {
+        let now = &self.now.head.commit;
+        self.deeds.iter().any(|deed| match deed.change {
+            RepositoryChange::Index { head, .. } => head == now,
+            RepositoryChange::Reference(moved) => moved.before == *now || moved.after == *now,
+            _ => false,
+        })
+    }
+
+    /// The paths that are still as the calls left them, and not as they found them.
+    fn nets(&self) -> BTreeMap<&'a str, Net<'a>> {
+        let mut nets = BTreeMap::new();
+        for &deed in &self.deeds {
+            let RepositoryChange::Index { paths, .. } = deed.change else { continue };
+            for change in paths {
+                let (path, after) = (change.path.as_str(), change.after.as_ref());
+                let before = nets.get(path).map_or(change.before.as_ref(), |net: &Net| net.before);
+                nets.insert(path, Net { deed, before, after });
+            }
+        }
+        let Some(staged) = &self.now.staged else { return BTreeMap::new() };
+        nets.retain(|path, net| net.before != net.after && net.after == staged.get(*path));
+        nets
+    }
+
+    fn version(&self, staged: &Staged) -> Option<GitVersion> {
+        const SYMLINK: u32 = 0o120_000;
+        Some(match staged {
+            Staged::Version { mode: SYMLINK, blob } => {
+                GitVersion::Symlink(self.git.blob(blob).ok()?)
+            }
+            Staged::Version { mode, blob } => GitVersion::File {
+                content: self.git.blob(blob).ok()?,
+                executable: mode & 0o100 != 0,
+            },
+            Staged::Removal => GitVersion::Absent,
+            Staged::Conflict => return None,
+        })
+    }
+}
+
+fn lane_path(path: &str) -> LanePath {
+    LanePath::from_bytes(path.into())
+}
+
+/// The fewest files and folders that hold all of `paths`, and none of `others`.
+fn widest<'a>(
+    paths: impl Iterator<Item = &'a String>,
+    others: impl Iterator<Item = &'a String>,
+) -> BTreeSet<String> {
+    let others: Vec<_> = others.map(|path| lane_path(path)).collect();
+    if others.is_empty() {
+        return BTreeSet::from([".".into()]);
+    }
+    let shared: BTreeSet<_> = others.iter().flat_map(LanePath::ancestors).collect();
+    let widen = |path: &String| {
+        let folders = lane_path(path).ancestors().take_while(|folder| !shared.contains(folder));
+        folders.last().map_or_else(|| path.clone(), |folder| folder.to_string())
+    };
+    paths.map(widen).collect()
+}

@@ -1,0 +1,206 @@
+//! What calls have done to a repository that is still in place, and the git commands that undo it.
+//!
+//! Going back never writes to `.git`, so each leftover makes it partial. They are judged against
+//! the repository as it is now: once the person has run the commands, in their order, none is left.
+
+mod branches;
+mod files;
+mod index;
+mod merges;
+mod stashes;
+
+use std::path::{Path, PathBuf};
+
+use turnback_protocol::Gap;
+
+pub use self::files::FilePlan;
+use self::files::Files;
+pub use self::merges::keep_merges_whole;
+use crate::error::Result;
+use crate::store::Store;
+use crate::timeline::Checkpoint;
+use crate::workspace::{Commits, LaneId, LanePath, LaneRow, Repository, RepositoryChange};
+
+/// How many paths a sentence names before it counts the rest.
+const NAMED_PATHS: usize = 3;
+
+/// For a preview. `calls` are those that it takes back, oldest first, and `folder` is where the
+/// person is.
+pub fn of_plan(
+    store: &Store,
+    calls: &[Checkpoint],
+    plan: &FilePlan,
+    folder: &Path,
+) -> Result<Vec<Gap>> {
+    let calls: Vec<_> = calls.iter().filter(|call| call.lane == plan.lane).collect();
+    if calls.is_empty() {
+        return Ok(Vec::new());
+    }
+    let leftovers = in_lane(store, plan.lane, &calls, Some(plan), Some(folder))?.into_iter();
+    let gap = |(top, Leftover { call, cause, next_step }): (LanePath, _)| {
+        call.gap_at(Some(&top.join(b".git")), format!("{}: {cause}. {next_step}", call.label()))
+    };
+    Ok(leftovers.map(gap).collect())
+}
+
+/// For a call's row. The commands depend on what else is taken back, so only a preview has them.
+pub fn of_call(store: &Store, call: &Checkpoint) -> Result<Vec<Gap>> {
+    if call.git_changes().next().is_none() {
+        return Ok(Vec::new());
+    }
+    let leftovers = in_lane(store, call.lane, &[call], None, None)?.into_iter();
+    let gap = |(top, Leftover { cause, .. }): (LanePath, _)| {
+        let reason = format!("{cause}. The preview of going back says how to undo that");
+        call.gap_at(Some(&top.join(b".git")), reason)
+    };
+    Ok(leftovers.map(gap).collect())
+}
+
+struct Leftover<'a> {
+    call: &'a Checkpoint,
+    cause: String,
+    /// A whole sentence.
+    next_step: String,
+}
+
+/// A change to one repository, with the call that made it.
+#[derive(Clone, Copy)]
+struct Deed<'a> {
+    call: &'a Checkpoint,
+    change: &'a RepositoryChange,
+    is_certain: bool,
+}
+
+fn in_lane<'a>(
+    store: &'a Store,
+    lane: LaneId,
+    calls: &[&'a Checkpoint],
+    plan: Option<&'a FilePlan>,
+    folder: Option<&Path>,
+) -> Result<Vec<(LanePath, Leftover<'a>)>> {
+    let root = LaneRow::get(store, lane)?.root;
+    let repositories = Repository::all_now(store, lane, &root)?;
+    let mut found = Vec::new();
+    for now in &repositories {
+        let top = now.top.on_disk(&root);
+        let deeds = deeds_in(&now.top, calls);
+        let Some(git) = Commits::open(&top) else {
+            found.extend(lost(&deeds, None, "git").map(|it| (now.top.clone(), it)));
+            continue;
+        };
+        let files = Files::new(store, plan, calls, &now.top, &repositories)?;
+        let elsewhere = folder.is_some_and(|folder| folder != top).then_some(top);
+        let mut survey =
+            Survey { git, now: now.clone(), deeds, files, elsewhere, found: Vec::new() };
+        survey.run()?;
+        found.extend(survey.found.into_iter().map(|leftover| (now.top.clone(), leftover)));
+    }
+    Ok(found)
+}
+
+fn deeds_in<'a>(top: &LanePath, calls: &[&'a Checkpoint]) -> Vec<Deed<'a>> {
+    let of_call = |&call: &&'a Checkpoint| {
+        let own = call.git_changes().filter(|it| it.top == *top);
+        own.map(move |it| Deed { call, change: &it.change, is_certain: it.is_certain })
+    };
+    calls.iter().flat_map(of_call).collect()
+}
+
+/// Nothing else can be mended while the repository lacks its history.
+fn lost<'a>(deeds: &[Deed<'a>], commits: Option<&Commits>, git: &str) -> Option<Leftover<'a>> {
+    deeds.iter().find_map(|deed| match deed.change {
+        RepositoryChange::Lost { commit } if !commits.is_some_and(|it| it.has(commit)) => {
+            Some(deed.leftover(
+                format!("the repository was deleted or replaced, and no longer has commit {commit:.10}"),
+                format!(
+                    "Turnback has no copy of it. Restore `.git` from a backup, or get the history from a remote or another clone with `{git} fetch URL && {git} reset -q {commit:.10}`."
+                ),
+            ))
+        }
+        _ => None,
+    })
+}
+
+impl<'a> Deed<'a> {
+    fn leftover(self, cause: String, next_step: String) -> Leftover<'a> {
+        let cause = if self.is_certain { cause } else { format!("while it ran, {cause}") };
+        Leftover { call: self.call, cause, next_step }
+    }
+}
+
+/// The search for one repository's leftovers.
+struct Survey<'a> {
+    git: Commits,
+    /// The repository as it will be once the commands given so far have been run.
+    now: Repository,
+    /// Oldest first.
+    deeds: Vec<Deed<'a>>,
+    files: Files<'a>,
+    /// The repository's top, if the person is in another folder.
+    elsewhere: Option<PathBuf>,
+    found: Vec<Leftover<'a>>,
+}
+
+impl<'a> Survey<'a> {
+    /// In an order in which git accepts the commands.
+    fn run(&mut self) -> Result<()> {
+        if !self.files.are_all_planned() {
+            let to_unstage = self.paths_to_unstage()?;
+            self.unstage(to_unstage);
+            return Ok(());
+        }
+        self.found.extend(lost(&self.deeds, Some(&self.git), &self.program()));
+        if !self.found.is_empty() || self.unfinished_work() {
+            return Ok(());
+        }
+        self.deleted_references();
+        let to_unstage = self.paths_to_unstage()?;
+        self.unstage(to_unstage);
+        self.current_branch()?;
+        self.restage();
+        self.switch_and_other_references()?;
+        self.stashes();
+        self.kept_files();
+        Ok(())
+    }
+
+    /// Adds a leftover that git `commands` undo.
+    fn add(&mut self, deed: Deed<'a>, cause: String, commands: &[String]) {
+        let next_step = format!("After going back, run {}.", self.line(commands));
+        self.found.push(deed.leftover(cause, next_step));
+    }
+
+    /// Git commands as one line to copy.
+    fn line(&self, commands: &[String]) -> String {
+        let git = self.program();
+        let commands: Vec<_> = commands.iter().map(|command| format!("{git} {command}")).collect();
+        format!("`{}`", commands.join(" && "))
+    }
+
+    fn program(&self) -> String {
+        match &self.elsewhere {
+            Some(top) => format!("git -C {}", quote(&top.to_string_lossy())),
+            None => "git".into(),
+        }
+    }
+}
+
+fn quote(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
+}
+
+/// As arguments of a command.
+fn quote_all(paths: impl IntoIterator<Item = impl ToString>) -> String {
+    paths.into_iter().map(|path| quote(&path.to_string())).collect::<Vec<_>>().join(" ")
+}
+
+/// For a sentence.
+fn name_some(paths: impl IntoIterator<Item = impl ToString>) -> String {
+    let paths: Vec<_> = paths.into_iter().map(|path| path.to_string()).collect();
+    match paths.split_at_checked(NAMED_PATHS) {
+        Some((named, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", named.join(", "), rest.len())
+        }
+        _ => paths.join(", "),
+    }
+}

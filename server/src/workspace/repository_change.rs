@@ -1,0 +1,227 @@
+//! What has changed in a repository between two snapshots, whoever changed it.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde::{Deserialize, Serialize};
+
+use super::references::{self, REMOTES, TAGS, checked_out_elsewhere};
+use super::{Commits, Head, HeadMove, Repository, Staged, Unfinished, reflog};
+
+/// Stored as JSON.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RepositoryChange {
+    /// The commit that HEAD was at is gone, as after `rm -rf .git && git init`.
+    Lost {
+        commit: String,
+    },
+    Switch {
+        before: Head,
+        after: Head,
+    },
+    Reference(ReferenceMove),
+    StashMade {
+        commit: String,
+    },
+    StashRemoved {
+        commit: String,
+    },
+    /// `head` is the commit that HEAD is at afterwards.
+    Index {
+        head: Option<String>,
+        paths: Vec<IndexChange>,
+    },
+    Unfinished {
+        before: Option<Unfinished>,
+        after: Option<Unfinished>,
+    },
+}
+
+/// A branch, a tag or a detached HEAD was made, moved or deleted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ReferenceMove {
+    /// In full.
+    pub name: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub by: MovedBy,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum MovedBy {
+    /// A new commit on top.
+    Commit,
+    /// Commits came from a remote, with no conflict to resolve.
+    Pull,
+    Other,
+}
+
+/// A side is `None` where the index is as HEAD.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct IndexChange {
+    pub path: String,
+    pub before: Option<Staged>,
+    pub after: Option<Staged>,
+}
+
+impl RepositoryChange {
+    /// Whether it takes something away, unlike the commits, switches and pulls of everyday work.
+    pub fn destroys(&self) -> bool {
+        match self {
+            Self::Lost { .. } | Self::StashRemoved { .. } => true,
+            Self::Reference(moved) => moved.before.is_some() && moved.by == MovedBy::Other,
+            _ => false,
+        }
+    }
+}
+
+pub(super) fn between(
+    repository: &gix::Repository,
+    then: &Repository,
+    now: &Repository,
+) -> Vec<RepositoryChange> {
+    // It is being read for the first time.
+    let Some((old, new)) = then.references.as_ref().zip(now.references.as_ref()) else {
+        return Vec::new();
+    };
+    let mut changes = Vec::new();
+    let mut names: BTreeSet<_> = old.keys().chain(new.keys()).map(String::as_str).collect();
+    if then.head.branch != now.head.branch {
+        changes
+            .push(RepositoryChange::Switch { before: then.head.clone(), after: now.head.clone() });
+    } else if now.head.branch.is_none() {
+        names.insert("HEAD");
+    }
+    names.retain(|name| then.value_of(name) != now.value_of(name));
+    if names.iter().any(|name| *name != now.head.reference()) {
+        let elsewhere = checked_out_elsewhere(repository.git_dir());
+        names.retain(|name| !elsewhere.contains(*name));
+    }
+    let mover = Mover { repository, had_stopped: then.has_stopped() };
+    for name in names {
+        let moves = mover.moves(name, then.value_of(name), now.value_of(name));
+        changes.extend(moves.into_iter().map(RepositoryChange::Reference));
+    }
+    let only_in = |one: &Repository, other: &Repository| {
+        Vec::from_iter(one.stashes.iter().filter(|it| !other.stashes.contains(it)).cloned())
+    };
+    changes.extend(
+        only_in(then, now).into_iter().map(|commit| RepositoryChange::StashRemoved { commit }),
+    );
+    changes.extend(
+        only_in(now, then).into_iter().map(|commit| RepositoryChange::StashMade { commit }),
+    );
+    changes.extend(of_index(then, now));
+    if then.unfinished != now.unfinished {
+        let (before, after) = (then.unfinished.clone(), now.unfinished.clone());
+        changes.push(RepositoryChange::Unfinished { before, after });
+    }
+    changes
+}
+
+fn of_index(then: &Repository, now: &Repository) -> Option<RepositoryChange> {
+    let (old, new) = then.staged.as_ref().zip(now.staged.as_ref())?;
+    let paths: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let changed = paths.into_iter().filter(|path| old.get(*path) != new.get(*path));
+    let paths = Vec::from_iter(changed.map(|path| IndexChange {
+        path: path.clone(),
+        before: old.get(path).cloned(),
+        after: new.get(path).cloned(),
+    }));
+    (!paths.is_empty()).then(|| RepositoryChange::Index { head: now.head.commit.clone(), paths })
+}
+
+/// Tells from a reference's log how it got from one commit to another.
+struct Mover<'a> {
+    repository: &'a gix::Repository,
+    /// Git was waiting for conflicts to be resolved.
+    had_stopped: bool,
+}
+
+impl Mover<'_> {
+    fn moves(
+        &self,
+        name: &str,
+        before: Option<&String>,
+        after: Option<&String>,
+    ) -> Vec<ReferenceMove> {
+        let whole = |by| {
+            vec![ReferenceMove {
+                name: name.into(),
+                before: before.cloned(),
+                after: after.cloned(),
+                by,
+            }]
+        };
+        if let Some(tag) = name.strip_prefix(TAGS) {
+            let is_fetched =
+                before.is_none() && self.fetched().contains(&format!("\ttag '{tag}' of "));
+            return whole(if is_fetched { MovedBy::Pull } else { MovedBy::Other });
+        }
+        let mut log = reflog::of_reference(self.repository.git_dir(), name);
+        // Git logs a move before it makes it.
+        log.truncate(
+            log.iter().rposition(|entry| Some(&entry.to) == after).map_or(0, |end| end + 1),
+        );
+        let is_start = |entry: &HeadMove| known(&entry.from) == before && entry.from != entry.to;
+        let Some(start) = log.iter().rposition(is_start) else { return whole(MovedBy::Other) };
+        // A branch that is renamed or copied brings the log of its old name along.
+        if log[start..].iter().any(|entry| entry.message.starts_with("Branch: ")) {
+            return whole(MovedBy::Other);
+        }
+        let entries = log[start..].iter().filter(|entry| entry.from != entry.to);
+        let moves = entries.map(|entry| ReferenceMove {
+            name: name.into(),
+            before: known(&entry.from).cloned(),
+            after: Some(entry.to.clone()),
+            by: self.moved_by(entry),
+        });
+        moves.collect()
+    }
+
+    fn moved_by(&self, entry: &HeadMove) -> MovedBy {
+        let (action, detail) = entry.message.split_once(": ").unwrap_or((&entry.message, ""));
+        let (command, rest) = action.split_once(' ').unwrap_or((action, ""));
+        let is_pulled = match command {
+            "commit" if rest == "(amend)" => false,
+            "commit" | "cherry-pick" | "revert" | "am" => return MovedBy::Commit,
+            "pull" => true,
+            _ if self.had_stopped => false,
+            "fetch" => !detail.contains("forced"),
+            "merge" => self.is_remote_name(rest),
+            "rebase" => self.is_rebase_onto_news(detail, &entry.from),
+            _ => false,
+        };
+        if is_pulled { MovedBy::Pull } else { MovedBy::Other }
+    }
+
+    fn is_remote_name(&self, name: &str) -> bool {
+        let remotes = references::list(self.repository, &[REMOTES]).unwrap_or_default();
+        name == "FETCH_HEAD"
+            || name.contains("@{u")
+            || name.starts_with(REMOTES)
+            || remotes.contains_key(&format!("{REMOTES}{name}"))
+            || self.fetched().lines().any(|line| line.split('\t').next() == Some(name))
+    }
+
+    /// Whether the rebase that ended `onto` a commit was given a remote's branch that `tip` lacked.
+    fn is_rebase_onto_news(&self, onto: &str, tip: &str) -> bool {
+        let onto = onto.rsplit(' ').next().unwrap_or_default();
+        let log = reflog::of_reference(self.repository.git_dir(), "HEAD");
+        let mut starts = log.iter().rev().filter(|entry| entry.to == onto);
+        let name = starts.find_map(|entry| Some(entry.message.split_once("(start): checkout ")?.1));
+        name.is_some_and(|name| self.is_remote_name(name))
+            && !Commits::of(self.repository).leads_to(onto, [tip])
+    }
+
+    fn fetched(&self) -> String {
+        fs::read_to_string(self.repository.git_dir().join("FETCH_HEAD")).unwrap_or_default()
+    }
+}
+
+/// A log writes zeros for "nothing".
+fn known(id: &String) -> Option<&String> {
+    id.bytes().any(|digit| digit != b'0').then_some(id)
+}

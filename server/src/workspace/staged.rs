@@ -1,0 +1,114 @@
+//! Where a repository's index differs from its HEAD.
+
+use std::collections::{BTreeMap, HashMap};
+
+use bstr::ByteSlice;
+use gix::ObjectId;
+use gix::index::entry::Flags;
+use gix::index::{Entry, extension};
+use serde::{Deserialize, Serialize};
+
+use super::LanePath;
+
+/// What the next commit would do to a path.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Staged {
+    Version {
+        mode: u32,
+        blob: String,
+    },
+    Removal,
+    /// Git waits for a conflict in it to be resolved.
+    Conflict,
+}
+
+/// By path from the repository's top, in the protocol's spelling.
+pub type StagedPaths = BTreeMap<String, Staged>;
+
+/// `None` if the index or HEAD's tree cannot be read. A folder that git knows to be as in HEAD is
+/// not entered, so the cost follows what is staged.
+pub(super) fn read(repository: &gix::Repository, head: Option<ObjectId>) -> Option<StagedPaths> {
+    let (file, hash) = (repository.git_dir().join("index"), repository.object_hash());
+    let index = gix::index::File::at_or_default(file, hash, true, Default::default()).ok()?;
+    let tree = match head {
+        Some(head) => Some(repository.find_commit(head).ok()?.tree_id().ok()?.detach()),
+        None => None,
+    };
+    let mut comparison = Comparison { repository, index: &index, staged: StagedPaths::new() };
+    comparison.folder(&LanePath::ROOT, tree, index.entries(), index.tree())?;
+    Some(comparison.staged)
+}
+
+struct Comparison<'a> {
+    repository: &'a gix::Repository,
+    index: &'a gix::index::State,
+    staged: StagedPaths,
+}
+
+impl Comparison<'_> {
+    /// `entries` are those in the folder. `known` is what git remembers of their tree.
+    fn folder(
+        &mut self,
+        folder: &LanePath,
+        tree: Option<ObjectId>,
+        mut entries: &[Entry],
+        known: Option<&extension::Tree>,
+    ) -> Option<()> {
+        if known.is_some_and(|known| known.num_entries.is_some() && Some(known.id) == tree) {
+            return Some(());
+        }
+        let (mut files, mut folders) = (HashMap::new(), HashMap::new());
+        if let Some(tree) = tree {
+            for entry in self.repository.find_tree(tree).ok()?.iter().flatten() {
+                let (name, id) = (entry.filename().to_vec(), entry.object_id());
+                if entry.mode().is_tree() {
+                    folders.insert(name, id);
+                } else {
+                    files.insert(name, (entry.mode().kind(), id));
+                }
+            }
+        }
+        let start = folder.as_bytes().len() + usize::from(!folder.is_root());
+        while let Some(entry) = entries.first() {
+            let path = entry.path(self.index);
+            let Some(length) = path[start..].find_byte(b'/') else {
+                let name = &path[start..].as_bytes();
+                self.file(folder.join(name), entry, files.remove(*name));
+                entries = &entries[1..];
+                continue;
+            };
+            let (name, prefix) = (path[start..start + length].as_bytes(), &path[..=start + length]);
+            let end = entries.partition_point(|it| it.path(self.index).starts_with(prefix));
+            let (inside, committed) = (&entries[..end], folders.remove(name));
+            // A sparse index has one entry for a whole folder that is not checked out.
+            if !entry.mode.is_sparse() || path.len() > prefix.len() {
+                let mut children = known.iter().flat_map(|known| &known.children);
+                let known = children.find(|child| child.name.as_slice() == name);
+                self.folder(&folder.join(name), committed, inside, known)?;
+            }
+            entries = &entries[end..];
+        }
+        for name in files.into_keys() {
+            self.staged.insert(folder.join(&name).to_string(), Staged::Removal);
+        }
+        folders
+            .into_iter()
+            .try_for_each(|(name, tree)| self.folder(&folder.join(&name), Some(tree), &[], None))
+    }
+
+    fn file(
+        &mut self,
+        path: LanePath,
+        entry: &Entry,
+        committed: Option<(gix::object::tree::EntryKind, ObjectId)>,
+    ) {
+        let indexed = entry.mode.to_tree_entry_mode().map(|mode| (mode.kind(), entry.id));
+        if entry.stage_raw() != 0 {
+            self.staged.insert(path.to_string(), Staged::Conflict);
+        } else if indexed != committed && !entry.flags.contains(Flags::INTENT_TO_ADD) {
+            let version = Staged::Version { mode: entry.mode.bits(), blob: entry.id.to_string() };
+            self.staged.insert(path.to_string(), version);
+        }
+    }
+}
