@@ -171,8 +171,8 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
             _ if unproven.contains(&change.id) => Some(Hold::MayHaveReplaced),
             _ => None,
         };
-        let (from, to) =
-            if forward { (change.before, change.after) } else { (change.after, change.before) };
+        let after = stored_late(change, lane).unwrap_or(change.after);
+        let (from, to) = if forward { (change.before, after) } else { (after, change.before) };
         steps.entry(change.path.clone()).or_default().steps.push(Step {
             flip: Some((change.id, forward)),
             call: change.checkpoint,
@@ -205,11 +205,20 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
     steps
 }
 
+/// What a change left, if there was no room for it then and it has been stored untouched since.
+fn stored_late(change: &Change, lane: &[Change]) -> Option<State> {
+    if change.after != State::Skipped(Skip::NoRoom) {
+        return None;
+    }
+    let next = lane.iter().find(|next| next.path == change.path && next.at > change.at)?;
+    (next.owner == Owner::Crossing && next.after.is_captured()).then_some(next.after)
+}
+
 fn loses_content(change: &Change) -> bool {
-    use Skip::{Ignored, OverBudget, TooLarge, Unreadable};
+    use Skip::{Ignored, NoRoom, OverBudget, TooLarge, Unreadable};
     matches!(
         (change.before, change.after),
-        (State::Skipped(Ignored | TooLarge | OverBudget | Unreadable), State::Absent)
+        (State::Skipped(Ignored | TooLarge | OverBudget | NoRoom | Unreadable), State::Absent)
     )
 }
 
@@ -244,7 +253,7 @@ impl PathSteps {
     /// Whether a step starts from content, so that what is there now must be read even if it is ignored.
     pub fn needs_capture(&self) -> bool {
         self.steps.iter().any(|step| match step.from {
-            Some(State::Skipped(skip)) => skip == Skip::Unrecorded,
+            Some(State::Skipped(skip)) => matches!(skip, Skip::Unrecorded | Skip::NoRoom),
             Some(_) => step.to.skip().is_none(),
             None => step.to.is_captured(),
         })

@@ -70,6 +70,7 @@ impl Capture<'_> {
             settled.is_none()
         });
         self.keep_to_budget(&mut found, &mut updates);
+        self.keep_to_room(store, &mut found, &mut updates);
         let entries = self.store_all(store, &found)?;
         let read = found.into_iter().map(|found| found.path).zip(entries);
         Ok(updates.into_iter().chain(read).collect())
@@ -142,6 +143,29 @@ impl Capture<'_> {
                 updates.insert(found.path.clone(), Some(entry));
             }
             fits
+        });
+    }
+
+    /// The same for a disk that is nearly full. Otherwise one large file would fail every snapshot.
+    fn keep_to_room(&self, store: &Store, unread: &mut Vec<Found>, updates: &mut Updates) {
+        let is_stored = |found: &Found| {
+            let known = self.index.get(&found.path);
+            known.is_some_and(|known| known.stat == found.stat && known.state.is_captured())
+        };
+        let cost = |found: &Found| if is_stored(found) { 0 } else { found.stat.size };
+        let mut left = store.room_for_content();
+        if unread.iter().map(cost).sum::<u64>() <= left {
+            return;
+        }
+        unread.sort_by_key(|found| found.stat.size);
+        unread.retain(|found| {
+            let Some(rest) = left.checked_sub(cost(found)) else {
+                let entry = Entry::new(State::Skipped(Skip::NoRoom), found.stat);
+                updates.insert(found.path.clone(), Some(entry));
+                return false;
+            };
+            left = rest;
+            true
         });
     }
 

@@ -70,3 +70,23 @@ fn on_a_disk_without_the_reserve_the_file_that_grew_makes_room() {
         assert_eq!(sandbox.sh("cat a grown"), "old\nshort\n");
     });
 }
+
+#[test]
+fn the_call_that_fills_the_disk_is_recorded_and_what_cannot_be_stored_is_named() {
+    on_small_disk(|sandbox| {
+        let command = format!(
+            "echo new > a; head -c 4000000 /dev/urandom > fits; head -c 30000000 /dev/urandom > large; {FILL}"
+        );
+        // Without a transcript, which the agent could not write either.
+        sandbox.agent_without_transcript().run("Work", |agent| agent.shell(&command));
+
+        let ran = sandbox.turnback(&["rollback", "run:1", "--before", "--files-only", "--yes"]);
+
+        assert_contains(&ran.exits(3).stdout, "no room");
+        assert_eq!(sandbox.sh("cat a; ls"), "old\na\nlarge\nout\n");
+
+        sandbox.sh("rm -r out");
+        sandbox.try_going(&["rollback", "run:1", "--before", "--files-only"]);
+        assert_eq!(sandbox.sh("ls"), "a\n");
+    });
+}
