@@ -133,3 +133,23 @@ fn a_checkpoint_by_hand_waits_for_other_agents_and_tells_what_is_left_of_their_w
 
     assert_eq!((sandbox.read("a"), sandbox.exists("b")), ("mine\n".into(), false));
 }
+
+#[test]
+fn a_checkpoint_by_hand_also_covers_an_agent_without_hooks() {
+    let sandbox = Sandbox::with_files(&[("a", "0\n"), ("b", "0\n")]);
+    let mark: Checkpoint = sandbox.json(&["checkpoint"]);
+    sandbox.agent_without_hooks().run("Work", |it| [it.edit("a", "0", "1"), it.shell("rm b")]);
+
+    let plan = sandbox.go_partly(&["rollback", &mark.id]).plan;
+
+    assert_eq!(sandbox.read("a"), "0\n");
+    assert_contains(&plan.gaps[0].reason, "rm b");
+}
+
+#[test]
+fn a_landing_names_the_session_that_worked_in_the_lane() {
+    let (sandbox, _agents) = two_sessions();
+    sandbox.turnback(&["lane", "new", "other"]).exits(0);
+    sandbox.agent_in("../project-lanes/other").run("Write c", |it| it.write("c", "1"));
+    assert_contains(&sandbox.go(&["lane", "land", "other"]).plan.notes[0], "Run 1 “Write c”");
+}

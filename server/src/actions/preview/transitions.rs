@@ -5,7 +5,7 @@ use std::path::Path;
 
 use turnback_protocol::{Form, GoBack, Verdict};
 
-use super::{Disk, Prepared, choices, plan_request};
+use super::{Disk, Prepared, choices, plan_request, whose};
 use crate::actions::Worker;
 use crate::actions::lanes::{land, undo};
 use crate::actions::mark::session_for;
@@ -35,7 +35,9 @@ pub(super) fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Res
             && !kept.contains(path)
     };
     let reversal = reversal.map(|it| it.of_chosen(root, is_chosen)).transpose()?.flatten();
-    Ok(Prepared { title: transitions.title, notes: transitions.notes, landed, reversal, ..plan })
+    let whose = landed.map(|(lane, _)| whose::latest_in(worker.store(), lane)).transpose()?;
+    let notes = whose.flatten().into_iter().chain(transitions.notes).collect();
+    Ok(Prepared { title: transitions.title, notes, landed, reversal, ..plan })
 }
 
 /// For a lane that has just had a snapshot.

@@ -81,6 +81,14 @@ pub fn notes(
     Ok(notes)
 }
 
+/// For a landing: the session that last worked in the lane.
+pub fn latest_in(store: &Store, lane: LaneId) -> Result<Option<String>> {
+    let Some(session) = Session::latest_in(store, lane)?.filter(|it| !it.agent.is_empty()) else {
+        return Ok(None);
+    };
+    Ok(Some(describe(&session, Run::of_session(store, session.id)?.last(), session.updated)))
+}
+
 /// The other sessions whose work a plan undoes or brings back. Their models must be told.
 pub fn others_affected(store: &Store, plan: &Prepared) -> Result<BTreeSet<SessionId>> {
     let mut sessions = BTreeSet::new();

@@ -1,13 +1,22 @@
 use turnback_protocol::{Form, GoBack, Preview, methods};
 
 use super::{Handler, Request};
-use crate::actions;
+use crate::actions::{self, Place};
 use crate::daemon::views;
 use crate::error::Result;
+use crate::store::Store;
+use crate::timeline::Target;
 
 impl Handler for methods::Preview {
     fn handle(request: &Request, params: GoBack) -> Result<Preview> {
         let place = request.engine().recorded_place(&params.folder)?;
+        if is_to_a_checkpoint_by_hand(&place, &params) {
+            // Until its transcript is read, the work of an agent without hooks looks like the person's.
+            let imported = actions::import(&place, &request.environment(), &[], |_, _| true);
+            if let Err(error) = imported {
+                request.engine().problems.report(error);
+            }
+        }
         let root = place.root.clone();
         let form = params.form;
         let plan = {
@@ -21,4 +30,12 @@ impl Handler for methods::Preview {
         }?;
         place.project.read_stored(|store| views::preview(store, &plan, form))
     }
+}
+
+fn is_to_a_checkpoint_by_hand(place: &Place, request: &GoBack) -> bool {
+    let (Form::Rollback, Some(name)) = (request.form, &request.checkpoint) else { return false };
+    let find =
+        |store: &Store| Target::find(store, place.lane(store)?, request.session.as_deref(), name);
+    place.project.store.exists()
+        && place.project.read_stored(find).is_ok_and(|target| target.is_made_by_hand())
 }
