@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use super::Engine;
-use super::witness::{ReportedSave, record_saves};
+use super::witness::{ReportedSave, Typing, record_saves};
 use crate::workspace::resolve;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,8 +21,8 @@ pub struct Editors(Mutex<HashMap<ClientId, Editor>>);
 struct Editor {
     /// By the folder that the client gave: its project's store, and how to tell it of changes.
     folders: HashMap<String, (PathBuf, Notify)>,
-    /// As the editor spells them, and with symlinks resolved.
-    unsaved: HashMap<PathBuf, PathBuf>,
+    /// By their paths as the editor spells them.
+    unsaved: HashMap<PathBuf, Typing>,
 }
 
 impl Editors {
@@ -48,23 +48,27 @@ impl Editors {
         folders.filter(|(theirs, _)| theirs == store).for_each(|(_, notify)| notify());
     }
 
-    /// Returns whether the file had unsaved edits.
-    pub fn mark_saved(&self, client: ClientId, file: &Path) -> bool {
-        self.0.lock().entry(client).or_default().unsaved.remove(file).is_some()
+    /// Returns the unsaved edits that the file had.
+    pub fn mark_saved(&self, client: ClientId, file: &Path) -> Option<Typing> {
+        self.0.lock().entry(client).or_default().unsaved.remove(file)
     }
 
     /// Returns whether that is news.
     fn mark_unsaved(&self, client: ClientId, file: &Path) -> bool {
         let mut editors = self.0.lock();
         let unsaved = &mut editors.entry(client).or_default().unsaved;
-        !unsaved.contains_key(file) && unsaved.insert(file.to_owned(), resolve(file)).is_none()
+        !unsaved.contains_key(file)
+            && unsaved.insert(file.to_owned(), Typing::begin(resolve(file))).is_none()
     }
 
     /// The editors' own paths of the unsaved files for whose real path `is_wanted` holds.
     pub(super) fn unsaved(&self, is_wanted: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
         let editors = self.0.lock();
         let unsaved = editors.values().flat_map(|editor| &editor.unsaved);
-        unsaved.filter(|(_, real)| is_wanted(real)).map(|(file, _)| file.clone()).collect()
+        unsaved
+            .filter(|(_, typing)| is_wanted(&typing.file))
+            .map(|(file, _)| file.clone())
+            .collect()
     }
 }
 
@@ -78,10 +82,10 @@ impl Engine {
 
     /// The time and the content are taken now, since the worker may be busy for long.
     pub fn note_save(&self, client: ClientId, file: &Path, text: Option<String>) {
-        let was_edited = self.editors.mark_saved(client, file);
+        let typing = self.editors.mark_saved(client, file);
         let file = resolve(file);
-        let save = ReportedSave::new(&file, text.as_deref(), was_edited);
-        self.report(file, Some(save));
+        let save = ReportedSave::new(&file, text.as_deref(), typing);
+        self.report(file, save);
     }
 
     fn report(&self, file: PathBuf, save: Option<ReportedSave>) {

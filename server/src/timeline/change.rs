@@ -172,6 +172,18 @@ impl Change {
         Self::select(store, "path = ?", [path])
     }
 
+    /// The newest after `from`, up to and including `to`.
+    pub fn last_of_path(
+        store: &Store,
+        lane: LaneId,
+        path: &LanePath,
+        from: Moment,
+        to: Moment,
+    ) -> Result<Option<Self>> {
+        let condition = "path = ? AND at > ? AND at <= ? AND +lane = ?";
+        Ok(Self::select(store, condition, params![path, from, to, lane])?.pop())
+    }
+
     pub fn of_path_flipped_at(store: &Store, path: &LanePath, moment: Moment) -> Result<Vec<Self>> {
         let condition = "+path = ? AND id IN (SELECT change FROM flips WHERE at = ?)";
         Self::select(store, condition, params![path, moment])

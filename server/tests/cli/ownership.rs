@@ -154,6 +154,20 @@ fn save_all_during_a_command_is_the_persons_however_late_it_is_taken_in() {
 }
 
 #[test]
+fn a_save_that_changes_nothing_leaves_the_agents_change_the_agents() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    let mut editor = sandbox.editor();
+    during(&sandbox, "./script", || {
+        sandbox.write("a", "new\n");
+        editor.type_text("a", "new\n");
+        editor.save("a", "new\n");
+    });
+
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), "old\n");
+}
+
+#[test]
 fn the_persons_edit_between_runs_is_theirs_while_the_agents_dev_server_runs() {
     let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
     sandbox.agent().run("Serve", |agent| {

@@ -19,7 +19,7 @@ use self::lingering::Lingering;
 pub use self::lingering::Stage;
 use self::other_editors::OtherEditors;
 use self::saves::Saves;
-pub use self::saves::{ReportedSave, record_saves};
+pub use self::saves::{ReportedSave, Typing, record_saves};
 use super::{Project, Worker};
 use crate::error::Result;
 use crate::store::{Moment, Store};

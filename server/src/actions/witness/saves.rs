@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use crate::actions::Worker;
 use crate::error::Result;
@@ -10,39 +9,59 @@ use crate::store::{Moment, ObjectId};
 use crate::timeline::{Change, Save, claim_as_saved};
 use crate::workspace::{Depth, State};
 
-/// How long after the write an editor's report of a save may arrive. Save All writes every file first.
-const SAVE_DELAY: Duration = Duration::from_secs(10);
-
 /// By each file's real path. A file that has only been typed in has no saves.
 #[derive(Default)]
 pub struct Saves(HashMap<PathBuf, Vec<ReportedSave>>);
 
+/// A file with unsaved edits.
+pub struct Typing {
+    /// Its real path.
+    pub file: PathBuf,
+    since: Moment,
+    /// What was on disk then.
+    base: ObjectId,
+}
+
 #[derive(Clone, Copy)]
 pub struct ReportedSave {
+    /// When the person began to type what was saved, if that was reported.
+    typed_since: Option<Moment>,
     arrived: Moment,
     /// What the editor wrote.
     content: ObjectId,
-    /// The person had typed in it.
-    was_edited: bool,
+}
+
+impl Typing {
+    pub fn begin(file: PathBuf) -> Self {
+        Self { since: Moment::now(), base: ObjectId::of(&read(&file)), file }
+    }
 }
 
 impl ReportedSave {
-    pub fn new(file: &Path, text: Option<&str>, was_edited: bool) -> Self {
-        let arrived = Moment::now();
-        let on_disk =
-            file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
+    /// `None` for a save that only wrote again what was there, which may be an agent's work.
+    pub fn new(file: &Path, text: Option<&str>, typing: Option<Typing>) -> Option<Self> {
+        let (arrived, on_disk) = (Moment::now(), read(file));
         // A file in another encoding cannot be compared with the editor's text.
         let matches = str::from_utf8(&on_disk).ok().zip(text).is_none_or(|(disk, text)| {
             disk.trim_start_matches('\u{feff}') == text.trim_start_matches('\u{feff}')
         });
-
-        let content = if matches { &on_disk } else { text.unwrap_or_default().as_bytes() };
-        Self { arrived, content: ObjectId::of(content), was_edited }
+        let content =
+            ObjectId::of(if matches { &on_disk } else { text.unwrap_or_default().as_bytes() });
+        let typed_since = typing.as_ref().map(|typing| typing.since);
+        typing.is_none_or(|typing| typing.base != content).then_some(Self {
+            typed_since,
+            arrived,
+            content,
+        })
     }
 
     fn wrote(&self, state: State) -> bool {
         matches!(state, State::File { content, .. } if content == self.content)
     }
+}
+
+fn read(file: &Path) -> Vec<u8> {
+    file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default()
 }
 
 impl Saves {
@@ -82,18 +101,13 @@ fn record(worker: &mut Worker, reported: &HashMap<PathBuf, Vec<ReportedSave>>) -
     for (lane, files) in by_lane {
         worker.snapshot(lane, Depth::Call)?;
         // Another snapshot may have come between the editor's write and its report.
-        let typed = files.iter().flat_map(|(path, saves)| saves.iter().map(move |it| (path, it)));
-        let typed: Vec<_> = typed.filter(|(_, save)| save.was_edited).collect();
-        let Some(first) = typed.iter().map(|(_, save)| save.arrived).min() else { continue };
-        let mut recent: HashMap<_, Vec<_>> = HashMap::new();
-        for change in Change::between(worker.store(), lane, first.minus(SAVE_DELAY), Moment::END)? {
-            recent.entry(change.path.clone()).or_default().push(change);
-        }
-        for (path, save) in typed {
-            let earlier = recent.get(path).into_iter().flatten();
-            let last = earlier.filter(|change| change.at <= save.arrived).next_back();
-            if let Some(change) = last.filter(|change| save.wrote(change.after)) {
-                claim_as_saved(worker.store(), change)?;
+        for (path, saves) in files {
+            for save in saves {
+                let Some(since) = save.typed_since else { continue };
+                let last = Change::last_of_path(worker.store(), lane, &path, since, save.arrived)?;
+                if let Some(change) = last.filter(|change| save.wrote(change.after)) {
+                    claim_as_saved(worker.store(), &change)?;
+                }
             }
         }
     }
