@@ -1,27 +1,21 @@
-// Keeps an agent's shell command running for as long as a test needs it to.
+// A program named `gate` that waits until the test lets it end, so that a command lasts as long as needed.
 
-import { randomUUID } from "node:crypto";
+import fs from "node:fs";
 import { until } from "./until.mjs";
 
 export class Gate {
   #folder;
 
   constructor(sandbox) {
-    this.#folder = sandbox.folder(`gates/${randomUUID()}`);
-    this.#folder.write({
-      wait: `cd '${this.#folder.root}'; : > reached; until [ -e open ]; do sleep 0.05; done\n`,
-    });
-    // A command that has left its agent's process tree ends with the test too.
-    sandbox.defer(() => this.open());
-  }
-
-  /** A shell command that ends once the gate is open. */
-  get command() {
-    return `sh ${this.#folder.path("wait")}`;
+    this.#folder = sandbox.folder("gate");
+    this.program = this.#folder.path("gate");
+    const script = `#!/bin/sh\ncd '${this.#folder.root}'\n: > reached\nuntil [ -e open ]; do sleep 0.05; done\n`;
+    fs.writeFileSync(this.program, script, { mode: 0o755 });
+    sandbox.addProgram("gate", this.program);
   }
 
   reached() {
-    return until("the command to begin", () => this.#folder.has("reached"));
+    return until("the command to start", () => fs.existsSync(this.#folder.path("reached")));
   }
 
   open() {

@@ -38,6 +38,10 @@ export class Terminal {
     this.press(key);
   }
 
+  ended() {
+    return this.#started.exited;
+  }
+
   /** As when its tab is closed: the program is hung up on, and what it has detached lives on. */
   async close() {
     process.kill(this.#started.pid, "SIGKILL");

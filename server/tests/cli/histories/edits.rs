@@ -24,7 +24,7 @@ pub fn lay_out(root: &Path) {
         fs::create_dir_all(root.join(folder)).unwrap();
         fs::write(
             root.join(folder).join("a"),
-            (0..12).map(|n| format!("{n}\n")).collect::<String>(),
+            (0..12).map(|n| format!("{n}\n")).collect::<String>() + folder + "\n",
         )
         .unwrap();
     }
@@ -57,10 +57,29 @@ pub fn edit_shared(root: &Path, actor: usize, rng: &mut Rng) {
     fs::write(root.join(SHARED), lines.join("\n") + "\n").unwrap();
 }
 
-/// An edit that does not fit what is there fails, and is then no edit.
 pub fn edit_anything(root: &Path, actor: usize, rng: &mut Rng) {
-    let area = root.join(if rng.bool() { ACTORS[actor] } else { COMMON });
-    let (path, other) = (place(&area, rng), place(&area, rng));
+    edit_in(&root.join(if rng.bool() { ACTORS[actor] } else { COMMON }), rng);
+}
+
+/// Moves something in `common` to a free name. Returns the old one.
+pub fn rename(root: &Path, rng: &mut Rng) -> Option<PathBuf> {
+    let old = place(&root.join(COMMON), rng);
+    fs::rename(&old, old.with_file_name(format!("moved-{}", rng.u16(..)))).ok().map(|()| old)
+}
+
+/// Puts a file, a link or a folder where nothing is.
+pub fn take_name(path: &Path, rng: &mut Rng) {
+    let _ = match rng.u8(..3) {
+        _ if path.symlink_metadata().is_ok() => Ok(()),
+        0 => fs::write(path, content(rng)),
+        1 => symlink("../nowhere", path),
+        _ => fs::create_dir(path),
+    };
+}
+
+/// An edit that does not fit what is there fails, and is then no edit.
+pub fn edit_in(area: &Path, rng: &mut Rng) {
+    let (path, other) = (place(area, rng), place(area, rng));
     let kind = path.symlink_metadata().map(|it| it.file_type());
     let is_file = kind.as_ref().is_ok_and(|kind| kind.is_file());
     let clear = || fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));

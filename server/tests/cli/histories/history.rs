@@ -8,18 +8,29 @@ use serde_json::json;
 use turnback::store::ObjectId;
 use turnback::workspace::LanePath;
 use turnback_protocol::{
-    ApplyParams, FileKind, FileVersion, Form, GoBack, MarkParams, Outcome, Scope, Verdict, methods,
+    ApplyParams, FileKind, FileVersion, FolderParams, Form, GoBack, MarkParams, Outcome, Preview,
+    Scope, Verdict, methods,
 };
 
-use super::edits::{ACTORS, PERSON, SHARED, edit_anything, edit_shared, lay_out, part_of};
+use super::edits::{
+    ACTORS, PERSON, SHARED, edit_anything, edit_in, edit_shared, lay_out, part_of, rename,
+    take_name,
+};
+use super::model::{Model, assert_nothing_moved_is_lost, untracked};
+use super::repository::{AGENTS_MOVES, PERSONS_MOVE, Repository};
 use crate::support::{Editor, Node, Picture, Sandbox};
 
 const STEPS: usize = 14;
 
 pub struct History<'a> {
+    sandbox: &'a Sandbox,
     editor: &'a mut Editor,
     root: PathBuf,
+    /// In a third of the histories. The first session and the person use it.
+    repository: Option<Repository>,
+    has_persons_commit: bool,
     rng: Rng,
+    model: Model,
     points: Vec<Point>,
     /// The rollbacks and reverts that have not been redone, with the session of each.
     standing: Vec<usize>,
@@ -32,35 +43,49 @@ struct Point {
     session: usize,
     checkpoint: String,
     before: bool,
-    is_call: bool,
+    kind: Kind,
     picture: Picture,
+    head: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Call,
+    /// Going back to one undoes every session's work.
+    ByHand,
+    Operation,
 }
 
 impl<'a> History<'a> {
-    pub fn new(sandbox: &Sandbox, editor: &'a mut Editor, seed: u64) -> Self {
+    pub fn new(sandbox: &'a Sandbox, editor: &'a mut Editor, seed: u64) -> Self {
         let root = sandbox.outside(&format!("history-{seed}"));
         lay_out(&root);
-        let log = vec![format!("TURNBACK_TEST_SEED={seed}")];
         Self {
+            sandbox,
             editor,
-            root,
+            repository: seed.is_multiple_of(3).then(|| Repository::lay_out(sandbox, &root)),
+            has_persons_commit: false,
             rng: Rng::with_seed(seed),
+            model: Model::new(Picture::of(&root)),
+            root,
             points: Vec::new(),
             standing: Vec::new(),
-            log,
+            log: vec![format!("TURNBACK_TEST_SEED={seed}")],
         }
     }
 
     pub fn play(&mut self) {
         self.run(0);
         for _ in 0..STEPS {
-            match self.rng.u8(..12) {
+            match self.rng.u8(..14) {
                 actor @ 0..4 => self.run(usize::from(actor % 2)),
                 4 | 5 => self.edit_as_person(),
                 6..9 => self.go(Form::Rollback),
                 9 => self.go(Form::Revert),
                 10 => self.go(Form::Exact),
-                _ => self.redo(),
+                11 => self.redo(),
+                12 if self.repository.is_some() => self.use_git(),
+                _ => self.rename_and_take_the_old_name(),
             }
         }
         // Every state that a snapshot has seen can still be had. Most histories try only a few.
@@ -68,28 +93,119 @@ impl<'a> History<'a> {
         self.rng.shuffle(&mut points);
         points.truncate(if self.rng.u8(..16) == 0 { usize::MAX } else { 3 });
         for point in &points {
-            let outcome = self.apply(self.request(Form::Exact, point));
-            assert!(!outcome.plan.partial, "{outcome:#?}");
-            self.picture().assert_same_as(&point.picture);
+            let outcome = self.apply(self.request(Form::Exact, point), Some(point));
+            assert!(self.repository.is_some() || !outcome.plan.partial, "{outcome:#?}");
+            untracked(&self.picture()).assert_same_as(&untracked(&point.picture));
         }
     }
 
     fn run(&mut self, session: usize) {
-        self.record("Prompt", session, json!({"text": format!("Step {}", self.log.len())}));
+        self.prompt(session);
         for _ in 0..self.rng.usize(1..4) {
-            let (id, by_file_tool) = (format!("call-{}", self.log.len()), self.rng.u8(..3) == 0);
-            let writes = by_file_tool.then_some([SHARED]);
-            self.record("Call", session, json!({"id": id, "tool": "Tool", "writes": writes}));
-            self.note(session, &id, true, true);
-            if by_file_tool {
-                edit_shared(&self.root, session, &mut self.rng);
-            } else {
-                self.edit(session);
+            let script = json!({"subject": "./script"});
+            match self.rng.u8(..40) {
+                0..12 => self.call(session, json!({"writes": [SHARED]}), |it| {
+                    edit_shared(&it.root, session, &mut it.rng);
+                    it.observe(Some(session));
+                }),
+                12..15 => self.call(session, json!({"subject": "npm test"}), Self::edit_own_part),
+                15..18 => self.call(session, script, |it| {
+                    it.edit(session);
+                    it.save_in_editor();
+                    it.edit(session);
+                }),
+                18..21 => self.call(session, script, |it| {
+                    it.edit(session);
+                    it.prompt(session);
+                    it.edit(session);
+                }),
+                21 => self.call_with_slow_writer(session),
+                _ => self.call(session, script, |it| it.edit(session)),
             }
-            self.record("Result", session, json!({"id": id}));
-            self.note(session, &id, false, true);
         }
         self.record("Stop", session, json!({}));
+    }
+
+    fn prompt(&mut self, session: usize) {
+        self.log.push(format!("{} is prompted", ACTORS[session]));
+        self.record("Prompt", session, json!({"text": format!("Step {}", self.log.len())}));
+    }
+
+    fn call(&mut self, session: usize, call: serde_json::Value, work: impl FnOnce(&mut Self)) {
+        let id = self.begin_call(session, call);
+        work(self);
+        self.record("Result", session, json!({"id": id}));
+        self.note(session, &id, false, Kind::Call);
+    }
+
+    fn begin_call(&mut self, session: usize, mut call: serde_json::Value) -> String {
+        let id = format!("call-{}", self.log.len());
+        self.log.push(format!("{id} is {call}"));
+        (call["id"], call["tool"]) = (id.clone().into(), "Tool".into());
+        self.record("Call", session, call);
+        self.note(session, &id, true, Kind::Call);
+        id
+    }
+
+    /// The call's end is taken in only after the person has gone on working.
+    fn call_with_slow_writer(&mut self, session: usize) {
+        let id = self.begin_call(session, json!({"subject": "./slow"}));
+        self.edit(session);
+        self.sandbox.while_busy(|| {
+            self.record("Result", session, json!({"id": id}));
+            self.edit_own_part();
+        });
+        self.editor.request::<methods::Status>(FolderParams { folder: self.folder() });
+        self.note(session, &id, false, Kind::Call);
+    }
+
+    /// The person's edits, which no editor reports.
+    fn edit_own_part(&mut self) {
+        edit_in(&self.root.join(ACTORS[PERSON]), &mut self.rng);
+        if self.rng.bool() {
+            edit_shared(&self.root, PERSON, &mut self.rng);
+        }
+        self.observe(Some(PERSON));
+    }
+
+    fn save_in_editor(&mut self) {
+        let (file, folder) = (self.root.join(SHARED), self.folder());
+        let file = file.to_str().unwrap();
+        self.editor.type_text(file, "");
+        self.editor.request::<methods::Status>(FolderParams { folder: folder.clone() });
+        edit_shared(&self.root, PERSON, &mut self.rng);
+        self.editor.report_save(file, &self.sandbox.read(file));
+        self.editor.request::<methods::Status>(FolderParams { folder });
+        self.observe(Some(PERSON));
+    }
+
+    fn use_git(&mut self) {
+        let git = |history: &mut Self, command| history.repository.as_ref().unwrap().run(command);
+        if self.rng.u8(..5) == 0 {
+            self.log.push("the person commits".into());
+            self.has_persons_commit = true;
+            return drop(git(self, PERSONS_MOVE));
+        }
+        self.prompt(0);
+        for &command in AGENTS_MOVES[self.rng.usize(..AGENTS_MOVES.len())] {
+            self.call(0, json!({"subject": command}), |it| {
+                git(it, command);
+                it.observe(Some(0));
+            });
+        }
+        self.record("Stop", 0, json!({}));
+    }
+
+    fn rename_and_take_the_old_name(&mut self) {
+        let (session, mut old) = (self.rng.usize(..2), None);
+        self.prompt(session);
+        self.call(session, json!({"subject": "./rename"}), |it| {
+            old = rename(&it.root, &mut it.rng);
+            it.observe(Some(session));
+        });
+        self.record("Stop", session, json!({}));
+        old.inspect(|old| take_name(old, &mut self.rng));
+        self.observe(Some(PERSON));
     }
 
     fn edit(&mut self, actor: usize) {
@@ -99,11 +215,11 @@ impl<'a> History<'a> {
                 _ => edit_anything(&self.root, actor, &mut self.rng),
             }
         }
+        self.observe(Some(actor));
     }
 
     fn edit_as_person(&mut self) {
         self.edit(PERSON);
-        self.log.push("the person edits".into());
         if self.rng.bool() {
             let params = MarkParams {
                 folder: self.folder(),
@@ -111,46 +227,55 @@ impl<'a> History<'a> {
                 message: None,
             };
             let mark = self.editor.request::<methods::Mark>(params);
-            self.note(0, &mark.id, false, false);
+            self.note(0, &mark.id, false, Kind::ByHand);
         }
     }
 
     fn go(&mut self, form: Form) {
-        let fits = |point: &&Point| form != Form::Revert || (point.is_call && !point.before);
+        let fits =
+            |point: &&Point| form != Form::Revert || (point.kind == Kind::Call && !point.before);
         let points: Vec<_> = self.points.iter().filter(fits).cloned().collect();
         let point = &points[self.rng.usize(..points.len())];
         let mut request = self.request(form, point);
-        if self.rng.u8(..4) == 0 {
+        let overwrites = self.rng.u8(..4) == 0;
+        if overwrites {
             request.overwrite.push("common".into());
         }
         let start = self.picture();
-        let outcome = self.apply(request);
+        // A revert aims at the state before its call.
+        let is_target = |it: &&Point| it.checkpoint == point.checkpoint && it.before;
+        let target = match form {
+            Form::Revert => self.points.iter().find(is_target).unwrap().clone(),
+            _ => point.clone(),
+        };
+        let outcome = self.apply(request, Some(&target));
         let end = self.picture();
+        let is_undone = |actor: usize| {
+            actor == point.session || (point.kind == Kind::ByHand && actor != PERSON)
+        };
         if form == Form::Exact {
-            end.assert_same_as(&point.picture);
+            untracked(&end).assert_same_as(&untracked(&point.picture));
         } else {
-            for other in (0..ACTORS.len()).filter(|&actor| actor != point.session) {
+            for other in (0..ACTORS.len()).filter(|&actor| !is_undone(actor)) {
                 part_of(&end, other).assert_same_as(&part_of(&start, other));
             }
         }
-        let is_own = |path: &str| path == SHARED || path.starts_with(ACTORS[point.session]);
-        let in_doubt = outcome
-            .plan
-            .files
-            .iter()
-            .any(|file| is_own(&file.change.path) && !file.verdict.writes());
-        if form == Form::Rollback && !in_doubt {
-            part_of(&end, point.session).assert_same_as(&part_of(&point.picture, point.session));
+        if !overwrites {
+            assert_nothing_moved_is_lost(&end, &start, &target.picture);
+        }
+        for session in (0..PERSON).filter(|&it| form == Form::Rollback && is_undone(it)) {
+            self.assert_rolled_back(session, point, &outcome.plan);
         }
         let Some(checkpoint) = outcome.checkpoint else { return };
         self.points.push(Point {
             checkpoint: checkpoint.clone(),
             before: true,
-            is_call: false,
+            kind: Kind::Operation,
+            head: self.head(),
             picture: start.clone(),
             ..*point
         });
-        self.note(point.session, &checkpoint, false, false);
+        self.note(point.session, &checkpoint, false, Kind::Operation);
         self.standing.push(point.session);
         if self.rng.u8(..3) == 0 {
             self.redo();
@@ -158,31 +283,52 @@ impl<'a> History<'a> {
         }
     }
 
+    /// What is not named as left is gone, and a full success leaves nothing of the session's.
+    fn assert_rolled_back(&self, session: usize, point: &Point, plan: &Preview) {
+        let end = self.picture();
+        let is_own = |path: &str| path == SHARED || path.starts_with(ACTORS[session]);
+        let mut own = plan.files.iter().filter(|file| is_own(&file.change.path));
+        if !plan.partial || own.all(|file| file.verdict.writes() && file.reason.is_none()) {
+            part_of(&end, session).assert_same_as(&part_of(&point.picture, session));
+        }
+        if plan.partial {
+            return;
+        }
+        let [end, then] = [&end, &point.picture].map(|it| self.model.only_by(session, it));
+        // The person's commit makes what it holds theirs to keep.
+        if self.has_persons_commit || session != 0 {
+            return untracked(&end).assert_same_as(&untracked(&then));
+        }
+        end.assert_same_as(&then);
+        assert_eq!(self.head(), point.head);
+    }
+
     fn redo(&mut self) {
         let Some(&session) = self.standing.last() else { return };
         let request =
             GoBack { checkpoint: None, session: None, ..self.request(Form::Redo, &self.points[0]) };
-        let outcome = self.apply(request);
-        assert_eq!(outcome.plan.gaps, []);
+        let outcome = self.apply(request, None);
+        assert!(self.repository.is_some() || outcome.plan.gaps.is_empty(), "{outcome:#?}");
         // It stays next in line only while the person could still choose to overwrite.
-        if outcome.plan.files.iter().all(|file| file.verdict != Verdict::Conflict) {
+        let is_open = |verdict| matches!(verdict, Verdict::Conflict | Verdict::Keep);
+        if !outcome.plan.files.iter().any(|file| is_open(file.verdict)) {
             self.standing.pop();
         }
         if let Some(checkpoint) = outcome.checkpoint {
-            self.note(session, &checkpoint, false, false);
+            self.note(session, &checkpoint, false, Kind::Operation);
         }
     }
 
     /// Checks that the preview is what happens, and that no other path is touched.
-    fn apply(&mut self, request: GoBack) -> Outcome {
+    fn apply(&mut self, request: GoBack, target: Option<&Point>) -> Outcome {
         let start = self.picture();
         let preview = self.editor.request::<methods::Preview>(request.clone());
         self.picture().assert_same_as(&start);
         let verdicts: Vec<_> =
             preview.files.iter().map(|file| (&file.change.path, file.verdict)).collect();
         self.log.push(format!(
-            "{:?} {:?} before={} {:?}: {verdicts:?}",
-            request.form, request.checkpoint, request.before, request.overwrite
+            "{:?} {:?} before={} {:?} partial={}: {verdicts:?}",
+            request.form, request.checkpoint, request.before, request.overwrite, preview.partial
         ));
         let outcome =
             self.editor.request::<methods::Apply>(ApplyParams { request, preview: preview.id });
@@ -194,6 +340,8 @@ impl<'a> History<'a> {
                 .extend(file.change.after.clone().map(|after| (file.change.path.clone(), after)));
         }
         assert_eq!(versions(&self.picture()), expected);
+        self.model.assert_no_new_text(&self.picture(), &start, target.map(|it| &it.picture));
+        self.observe(None);
         outcome
     }
 
@@ -219,30 +367,19 @@ impl<'a> History<'a> {
         assert!(answer["error"].is_null(), "{answer}");
     }
 
-    fn note(&mut self, session: usize, checkpoint: &str, before: bool, is_call: bool) {
-        let picture = self.picture();
-        let last = self.points.last().map(|last| &last.picture.0);
-        let changed: Vec<_> = picture
-            .0
-            .iter()
-            .filter(|(path, node)| last.is_some_and(|last| last.get(*path) != Some(node)))
-            .collect();
-        let gone: Vec<_> = last
-            .into_iter()
-            .flat_map(|last| last.keys())
-            .filter(|path| !picture.0.contains_key(*path))
-            .collect();
-        self.log.push(format!(
-            "{} {checkpoint} before={before}: {changed:?}, gone: {gone:?}",
-            ACTORS[session]
-        ));
-        self.points.push(Point {
-            session,
-            checkpoint: checkpoint.into(),
-            before,
-            is_call,
-            picture,
-        });
+    fn observe(&mut self, actor: Option<usize>) {
+        let changes = self.model.note(actor, self.picture());
+        self.log.push(format!("  {}: {changes}", actor.map_or("written", |actor| ACTORS[actor])));
+    }
+
+    fn note(&mut self, session: usize, checkpoint: &str, before: bool, kind: Kind) {
+        self.log.push(format!("{} {checkpoint} before={before}", ACTORS[session]));
+        let (checkpoint, picture, head) = (checkpoint.into(), self.picture(), self.head());
+        self.points.push(Point { session, checkpoint, before, kind, picture, head });
+    }
+
+    fn head(&self) -> Option<String> {
+        self.repository.as_ref().map(Repository::head)
     }
 
     fn folder(&self) -> String {

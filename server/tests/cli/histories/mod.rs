@@ -4,6 +4,8 @@
 
 mod edits;
 mod history;
+mod model;
+mod repository;
 
 use self::history::History;
 use crate::support::Sandbox;
