@@ -3,7 +3,7 @@
 use serde_json::{from_value, json};
 use turnback_protocol::{AmendParams, ApplyParams, FileChoice, GoBack, methods};
 
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, planned};
 
 #[test]
 fn each_choice_about_a_file_can_be_taken_back() {
@@ -95,4 +95,18 @@ fn a_tick_in_an_unticked_folder_leaves_the_other_files_alone() {
     sandbox.agent().run("Make", |agent| agent.shell("mkdir d; echo a > d/a; echo b > d/b"));
     let choices = [("d", Untick), ("d", Tick), ("d", Untick), ("d/a", Tick), ("d/b", Tick)];
     assert_eq!(written_after(&sandbox, &choices), ["", "d d/a d/b", "", "d/a", "d d/a d/b"]);
+}
+
+#[test]
+fn a_move_out_of_an_unticked_folder_can_be_ticked_alone() {
+    use FileChoice::{Tick, Untick};
+    let sandbox = Sandbox::with_files(&[("d/a", "a"), ("d/b", "b"), ("d/c", "c")]);
+    sandbox.agent().run("Move", |agent| agent.shell("mv d/a x; mv d/b y; rm -r d"));
+    let plan = sandbox.preview(Sandbox::BACK);
+    let row = planned(&plan, "x").part_of.as_deref().unwrap_or("x");
+    let choices = [(row, Untick), (row, Tick), ("d", Untick), (row, Tick)];
+    assert_eq!(
+        written_after(&sandbox, &choices),
+        ["d d/b d/c y", "d d/a d/b d/c x y", "", "d d/a x"]
+    );
 }

@@ -14,41 +14,39 @@ impl Handler for Amend {
         let rows = |request: &GoBack| -> Result<Vec<PlannedFile>> {
             Ok(methods::Preview::handle(caller, request.clone())?.files)
         };
-        let verdict = |request: &GoBack| -> Result<Option<Verdict>> {
-            Ok(rows(request)?.iter().find(|row| row.change.path == path).map(|row| row.verdict))
-        };
-        if choice != FileChoice::Untick && request.exclude.iter().any(|it| holds(it, &path)) {
+        if choice == FileChoice::Untick {
+            // What made it be written stays in the request, for the next tick.
+            request.exclude.push(path);
+            return Ok(request);
+        }
+        if !request.exclude.is_empty() {
             request.exclude = exclusions_without(&path, &request.exclude, &rows(&request)?);
         }
-        match choice {
-            FileChoice::Tick if verdict(&request)? == Some(Verdict::Keep) => {
-                request.include.push(path)
-            }
-            FileChoice::Tick => {}
-            // It stays among those to overwrite, so that the next tick has it written again.
-            FileChoice::Untick if request.overwrite.contains(&path) => request.exclude.push(path),
-            FileChoice::Untick => {
-                request.include.retain(|included| *included != path);
-                if verdict(&request)?.is_some_and(|verdict| verdict != Verdict::Keep) {
-                    request.exclude.push(path);
-                }
-            }
-            FileChoice::Overwrite => request.overwrite.push(path),
+        let is_kept = |row: &PlannedFile| row.change.path == path && row.verdict == Verdict::Keep;
+        if choice == FileChoice::Overwrite {
+            request.overwrite.push(path);
+        } else if rows(&request)?.iter().any(is_kept) {
+            request.include.push(path);
         }
         Ok(request)
     }
 }
 
-/// Leaves out all that `excluded` does, but for `path` and the folders that it needs.
+/// Leaves out all that `excluded` does, but for the row of `path` and the folders that it needs.
 fn exclusions_without(path: &str, excluded: &[String], rows: &[PlannedFile]) -> Vec<String> {
+    let moved_with_it = rows.iter().filter(|row| row.part_of.as_deref() == Some(path));
+    let wanted: Vec<_> = moved_with_it.map(|row| &*row.change.path).chain([path]).collect();
+    let holds_wanted = |folder: &str| wanted.iter().any(|path| holds(folder, path));
     let (lifted, mut kept): (Vec<_>, Vec<_>) =
-        excluded.iter().cloned().partition(|it| holds(it, path));
-    let beside = rows.iter().map(|row| &row.change.path).filter(|other| {
+        excluded.iter().cloned().partition(|it| holds_wanted(it));
+    let beside = rows.iter().filter(|row| {
+        let other = &row.change.path;
         lifted.iter().any(|folder| holds(folder, other))
-            && !holds(other, path)
             && !holds(path, other)
+            && !holds_wanted(other)
     });
-    for other in beside {
+    // A move is left out by the row that stands for it.
+    for other in beside.map(|row| row.part_of.as_ref().unwrap_or(&row.change.path)) {
         // Rows are sorted, so a folder comes before the files that it stands for.
         if !kept.iter().rev().any(|folder| holds(folder, other)) {
             kept.push(other.clone());
