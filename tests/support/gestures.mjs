@@ -29,9 +29,12 @@ export async function retry(what, attempt) {
   return until({ toString: () => `${what}${lastFailure}` }, once);
 }
 
-/** Does `act` once, and says whether an event of the type `arrival` reached `target`. */
-export async function arrives(target, arrival, act) {
-  const watcher = await target.evaluateHandle(watch, arrival, BRIEFLY);
+/**
+ * Does `act` once, and says whether an event of the type `arrival` reached `target`. With `status`,
+ * it counts only while the status bar says that.
+ */
+export async function arrives(target, arrival, act, status) {
+  const watcher = await target.evaluateHandle(watch, { arrival, status }, BRIEFLY);
   const [outcome] = await Promise.allSettled([act()]);
   const arrived = await watcher.evaluate((end) => end());
   if (!arrived && outcome.reason) throw outcome.reason;
@@ -39,7 +42,7 @@ export async function arrives(target, arrival, act) {
 }
 
 /** Runs in the page. */
-function watch(element, arrival) {
+function watch(element, { arrival, status }) {
   const row = () => {
     const { id, ariaLabel } = element.closest(".monaco-list-row") ?? {};
     return `${id} ${ariaLabel}`;
@@ -49,7 +52,9 @@ function watch(element, arrival) {
   let arrived = false;
   const inspect = (event) => {
     if (["Control", "Alt", "Shift"].includes(event.key)) return;
-    if (!event.composedPath().includes(element) || row() !== aimedAt) {
+    const statusBar = element.ownerDocument.querySelector(".statusbar");
+    const isLate = status && !statusBar.textContent.includes(status);
+    if (!event.composedPath().includes(element) || row() !== aimedAt || isLate) {
       event.preventDefault();
       event.stopImmediatePropagation();
     } else if (event.type === arrival) {

@@ -11,6 +11,7 @@ import { TOOLS, tool } from "./tools.mjs";
 import { PATIENCE_MS, until } from "./until.mjs";
 
 const SIDE_BAR_EDGE = 560;
+const MID_CHORD = "Waiting for second key of chord";
 
 const SETTINGS = {
   "chat.disableAIFeatures": true,
@@ -188,7 +189,7 @@ class VsCode {
 
   // The mouse and the keyboard
 
-  /** `reveal` brings up a target that can go away by itself. It may be called more than once. */
+  /** `reveal` opens the list or shows the button that `target` is in, again after a lost click. */
   click(target, { reveal, arrival = "click", ...options } = {}) {
     return this.#repeat(target, reveal, () =>
       arrives(target, arrival, () => target.click({ ...options, ...POINTING })),
@@ -211,13 +212,13 @@ class VsCode {
     for (const key of keys) await retry(`${key} in ${target}`, () => this.#tryKeys(target, [key]));
   }
 
-  /** Presses a chord until `shows` does. VS Code forgets its first half when it is busy. */
-  chord(target, keys, shows) {
+  /** Presses both halves of a chord. VS Code forgets the first if the second is late. */
+  chord(target, keys) {
+    const [first, second] = keys.split(" ");
     return retry(`${keys} in ${target}`, async () => {
-      if (await shows.isVisible()) return true;
-      if (!(await this.#tryKeys(target, keys.split(" ")))) return false;
-      await shows.waitFor(BRIEFLY);
-      return true;
+      const waiting = this.statusBar.getByText(MID_CHORD);
+      if (!(await waiting.isVisible()) && !(await this.#tryKeys(target, [first]))) return false;
+      return arrives(target, "keydown", () => target.press(second, BRIEFLY), MID_CHORD);
     });
   }
 
@@ -225,26 +226,37 @@ class VsCode {
     return this.#repeat(input, undefined, () => this.#tryFill(input, text));
   }
 
-  /** Rests the pointer on `target` until the hover says `text`. A redraw closes a hover. */
-  pointAt(target, text) {
-    return this.#repeat(target, undefined, async () => {
-      await target.hover(POINTING);
-      await this.hover.filter({ hasText: text }).waitFor(BRIEFLY);
-      return true;
+  /** Rests the pointer on `target`, and gives the hover. Only a new drawing is pointed at again. */
+  async pointAt(target, text) {
+    await target.waitFor();
+    return retry(`a hover on ${target}`, async () => {
+      const drawing = await target.elementHandle(BRIEFLY);
+      await this.page.mouse.move(0, 0);
+      await drawing.hover(POINTING);
+      const outcome = await until(`a hover that says ${text}`, async () => {
+        const hover = await this.#readHover(text);
+        return (hover || !(await drawing.evaluate((it) => it.isConnected))) && { hover };
+      });
+      return outcome.hover;
     });
   }
 
-  /** The text and the links of the hover that `reveal` opens. */
-  readHover(reveal) {
-    const read = (hover) => ({
-      text: hover.innerText.replaceAll("\u200b", ""),
-      links: [...hover.querySelectorAll("a")].map((link) => link.dataset.href),
-      tags: [...hover.querySelectorAll("*")].map((part) => `${part.localName}.${part.className}`),
-    });
-    return this.#repeat(this.hover, reveal, async () => {
-      const found = await this.hover.evaluate(read, undefined, BRIEFLY);
-      return found.text && found;
-    });
+  /** Clicks a link of the hover that is open. */
+  followLink(name) {
+    const link = this.hover.getByText(name);
+    return retry(name, () => arrives(link, "click", () => link.click(POINTING)));
+  }
+
+  /** The text, links and tags of the hover that says `text`, if there is one. */
+  async #readHover(text) {
+    const read = (hovers) =>
+      hovers.map((hover) => ({
+        text: hover.innerText.replaceAll("\u200b", ""),
+        links: [...hover.querySelectorAll("a")].map((link) => link.dataset.href),
+        tags: [...hover.querySelectorAll("*")].map((part) => `${part.localName}.${part.className}`),
+      }));
+    const hovers = await this.hover.evaluateAll(read);
+    return hovers.find((hover) => hover.text.includes(text));
   }
 
   async #repeat(target, reveal, attempt) {
@@ -471,9 +483,11 @@ class VsCode {
     });
   }
 
-  /** Asks who wrote the cursor's line, and waits for the hover to name `author`. */
-  blameLine(author) {
-    return this.chord(this.text, "Control+K Alt+B", this.hover.getByText(author, { exact: true }));
+  /** Asks who wrote the cursor's line, and gives the hover, which must name `author`. */
+  async blameLine(author) {
+    await this.chord(this.text, "Control+K Alt+B");
+    await this.hover.getByText(author, { exact: true }).waitFor();
+    return this.#readHover(author);
   }
 
   typeInFile(text) {
@@ -483,7 +497,8 @@ class VsCode {
   /** Types into the terminal tab that is showing, and sends that. It then shows `answer`. */
   async typeInTerminal(text, answer) {
     await this.draftInTerminal(text);
-    await this.chord(this.terminalInput, "Enter", this.terminal(answer));
+    await this.keys(this.terminalInput, "Enter");
+    await this.terminal(answer).waitFor();
   }
 
   /** Types into the terminal tab that is showing, without Enter. */

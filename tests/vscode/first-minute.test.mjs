@@ -58,8 +58,7 @@ test("a new user, who has installed only the extension", async (t) => {
   });
 
   await editor.step(t, "a checkpoint is made from the keyboard", async () => {
-    const name = editor.quickInput.getByPlaceholder("A name to find it by");
-    await editor.chord(editor.view("Timeline").getByRole("tree"), "Control+K Alt+C", name);
+    await editor.chord(editor.view("Timeline").getByRole("tree"), "Control+K Alt+C");
     await editor.type("Create Checkpoint", "Before lunch");
     await editor.row(/Before lunch/).waitFor();
   });

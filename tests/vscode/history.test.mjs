@@ -312,18 +312,14 @@ test("history, blame and upkeep", async (t) => {
     assert.equal(requests("history").length, asked);
   });
 
-  const { hover } = editor;
-  const blameLine = (author) => () => editor.blameLine(author);
-
   await editor.step(t, "blame keeps recorded text as text, and reverts a line's step", async () => {
     await editor.openFile("said.txt");
-    const reveal = blameLine("Write said.txt");
-    const { text, links, tags } = await editor.readHover(reveal);
+    const { text, links, tags } = await editor.blameLine("Write said.txt");
     assert.ok(text.includes(MARKUP), text);
     assert.doesNotMatch(tags.join(" "), /\bimg\.|codicon-zap/);
     assert.equal(await editor.page.locator(RENDERED).count(), 0);
     for (const link of links) assert.match(link, /^command:turnback\.blame\.act\?\d+$/);
-    await editor.click(hover.getByText("Revert This Step"), { reveal });
+    await editor.followLink("Revert This Step");
     await editor.answer("Revert");
     await editor.dismiss("Redo");
     assert.equal(project.has("said.txt"), false);
@@ -336,15 +332,14 @@ test("history, blame and upkeep", async (t) => {
       const annotation = editor.page.locator('.view-line [class*="TextEditorDecorationType"]');
       await editor.openFile("cart.txt");
       await editor.keys(editor.text, "ArrowDown");
-      const reveal = () => editor.pointAt(annotation.last(), "Count quantities in the cart");
-      await reveal();
+      await editor.pointAt(annotation.last(), "Count quantities in the cart");
       await editor.screenshot("blame");
-      await editor.click(hover.getByText("Show in Timeline"), { reveal });
+      await editor.followLink("Show in Timeline");
       await editor.row(EDIT).and(editor.page.locator("[aria-selected=true]")).waitFor();
 
       await editor.putCursor("// Mine", 3);
       await gone(annotation.first());
-      await blameLine("You")();
+      await editor.blameLine("You");
       await editor.keys(editor.text, "Escape");
     },
   );

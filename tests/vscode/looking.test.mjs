@@ -80,7 +80,8 @@ test("looking at a session", async (t) => {
     async () => {
       await editor.command("View: Show Explorer");
       await tree.waitFor({ state: "hidden" });
-      await editor.chord(editor.terminalInput, "Control+K Alt+T", focusedTree);
+      await editor.chord(editor.terminalInput, "Control+K Alt+T");
+      await focusedTree.waitFor();
       await editor.command("Turnback: Find in Timeline");
       await editor.fill(editor.page.locator(".monaco-tree-type-filter input"), "discount");
       await editor
@@ -123,7 +124,7 @@ test("an agent that says too much, and says it in markup", async (t) => {
     const rendered = editor.page.locator('a[href^="command:workbench"], .codicon-zap, b');
 
     const reply = editor.row(/^Said /);
-    const hover = await editor.readHover(() => editor.pointAt(reply.getByText(markup), markup));
+    const hover = await editor.pointAt(reply.getByText(markup), markup);
     assert.deepEqual(hover.links, []);
     assert.doesNotMatch(hover.tags.join(" "), /\bb\.|codicon-zap/);
     assert.equal(await rendered.count(), 0);

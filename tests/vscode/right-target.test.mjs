@@ -6,14 +6,18 @@ import { recordedClaude } from "../support/agents/claude.mjs";
 import { openVsCode } from "../support/vscode.mjs";
 
 test("in a window on a lane", async (t) => {
-  const files = { "rate.txt": "20\n", "old/a.txt": "a\n", "old/b.txt": "b\n" };
+  const files = { "rate.txt": "20\n", "old/a.txt": "a\n", "old/b.txt": "b\n", "lib/c.txt": "c\n" };
   const { sandbox, project, claude } = await recordedClaude(t, files);
   await claude.prompt("Add the cart", [claude.write("cart.txt", "cart\n")]);
   await sandbox.turnback("lane", "new", "side");
   const lane = sandbox.folder("home/shop-lanes/side");
   const main = project.picture();
   claude.newSession();
-  const steps = ["echo 1 > one.txt", "echo 2 > two.txt", "rm -r old; echo 25 > rate.txt"];
+  const steps = [
+    "echo 1 > one.txt",
+    "echo 2 > two.txt",
+    "rm -r old; echo 25 > rate.txt; mv lib src",
+  ];
   const calls = steps.map((command, index) => claude.shell(command, `toolu_${index}`));
   await claude.prompt("Work in the lane", calls, { cwd: lane.root });
   const editor = await openVsCode(sandbox, { folder: lane.root });
@@ -46,7 +50,9 @@ test("in a window on a lane", async (t) => {
     const row = (name) => editor.sideBar.getByRole("treeitem", { name });
     const says = (text) => editor.sideBar.getByText(text);
     await editor.choose(editor.row(/^Bash rm -r old/), "Revert Only This Step");
-    await editor.answer("Review Files…");
+    assert.match(await editor.answer("Review Files…"), /• src\/ → lib\/ \(is moved\)/);
+    await editor.setTick(row(/^src\/ → lib\//), false, says("3 paths to restore"));
+    assert.equal(await row(/c\.txt/).count(), 0);
     await editor.choose(row(/^rate\.txt/), "Overwrite");
     await says("4 paths to restore").waitFor();
     await editor.setTick(row(/^rate\.txt/), false, says("3 paths to restore"));
@@ -57,12 +63,13 @@ test("in a window on a lane", async (t) => {
     await editor.dismiss("3 paths restored");
     assert.equal(lane.read("rate.txt"), "20\n");
     assert.deepEqual([lane.has("old/a.txt"), lane.has("old/b.txt")], [true, false]);
+    assert.deepEqual([lane.has("src/c.txt"), lane.has("lib")], [true, false]);
   });
 
   await editor.step(t, "the hover of an inherited line reverts it in the lane", async () => {
     await editor.openFile("cart.txt");
-    const reveal = () => editor.blameLine("Write cart.txt");
-    await editor.click(editor.hover.getByText("Revert This Step"), { reveal });
+    await editor.blameLine("Write cart.txt");
+    await editor.followLink("Revert This Step");
     await editor.answer("Revert");
     await editor.dismiss("Redo");
     assert.equal(lane.has("cart.txt"), false);

@@ -52,17 +52,22 @@ export class RecordingState implements vscode.Disposable {
     ];
   }
 
-  /** Agents are set up for the user, so every folder reports the same ones. */
   get agents(): AgentStatus[] {
-    return this.folders[0]?.status.agents ?? [];
+    return this.status?.agents ?? [];
   }
 
+  /** In every folder. */
   get recording(): boolean {
-    return this.folders[0]?.status.recording ?? false;
+    return this.status?.recording ?? false;
   }
 
   agentsIn(list: "toSetUp" | "toRemove"): AgentStatus[] {
-    return this.agents.filter(({ name }) => this.folders[0]?.status[list].includes(name));
+    return this.agents.filter(({ name }) => this.status?.[list].includes(name));
+  }
+
+  /** Agents are set up for the user, but a folder's own settings can switch their hooks off. */
+  private get status(): Status | undefined {
+    return (this.folders.find(({ status }) => !status.recording) ?? this.folders[0])?.status;
   }
 
   async read(): Promise<void> {

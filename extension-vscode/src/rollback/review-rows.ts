@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import { drawFile } from "../file-items";
 import type { PlannedFile, Preview } from "../protocol";
 import { drawGap } from "../timeline/items";
+import { GAPS, rowsOf } from "./plan";
 
 export interface ReviewRow {
   item: vscode.TreeItem;
@@ -22,9 +23,10 @@ export class ReviewRows {
   }
 
   /** Returns the rows that changed, or nothing if there are other rows now. */
-  update({ files, groups, gaps }: Preview): ReviewRow[] | undefined {
+  update(preview: Preview): ReviewRow[] | undefined {
+    const { groups, gaps } = preview;
     const changed: ReviewRow[] = [];
-    const rows = files.map((file) => {
+    const rows = rowsOf(preview).map((file) => {
       const item = drawPlanned(file);
       const row = this.files.get(file.path) ?? { item, group: file.group };
       if (JSON.stringify(row.item) !== JSON.stringify(item)) changed.push(row);
@@ -43,7 +45,7 @@ export class ReviewRows {
         ),
       ),
       section(
-        "Not recorded",
+        GAPS,
         gaps.map((gap) => ({ item: drawGap(gap) })),
       ),
     ].flat();
@@ -58,8 +60,20 @@ function section(name: string, children: ReviewRow[]): ReviewRow[] {
   return children.length > 0 ? [{ item, children }] : [];
 }
 
+function drawMove(label: string, remark: string | null): vscode.TreeItem {
+  const spoken = [label, "moved", remark].filter(Boolean).join(", ");
+  return {
+    label,
+    description: remark ?? undefined,
+    tooltip: spoken,
+    iconPath: new vscode.ThemeIcon("arrow-right"),
+    accessibilityInformation: { label: spoken },
+  };
+}
+
 function drawPlanned(file: PlannedFile): vscode.TreeItem {
-  const item = drawFile(file, file.remark);
+  const item =
+    file.label === null ? drawFile(file, file.remark) : drawMove(file.label, file.remark);
   item.id = `file/${file.path}`;
   item.contextValue = file.verdict;
   item.command = { command: "turnback.review.click", title: "Show Changes" };
@@ -67,7 +81,7 @@ function drawPlanned(file: PlannedFile): vscode.TreeItem {
     const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
     item.checkboxState = {
       state: file.ticked ? Checked : Unchecked,
-      accessibilityInformation: { label: `Change ${file.path}` },
+      accessibilityInformation: { label: `Change ${file.label ?? file.path}` },
     };
   }
   return item;

@@ -58,7 +58,11 @@ export class Review extends Tree<ReviewRow> {
 
   async showSelected(): Promise<void> {
     const file = (await this.justSelected())?.file;
-    if (this.open && file) await showFileDiff(this.open.plan.request.folder, file, "now ↔ after");
+    if (!this.open || !file) return;
+    const { request, preview } = this.open.plan;
+    if (file.label === null) return showFileDiff(request.folder, file, "now ↔ after");
+    const moved = preview.files.filter((other) => other === file || other.partOf === file.path);
+    await showDiffs(request.folder, moved, file.label);
   }
 
   async showAll(): Promise<void> {

@@ -88,6 +88,24 @@ public final class RightTargetTest {
   }
 
   @Test
+  public void aMoveIsOneRow() {
+    new Agent(sandbox)
+        .prompt("Rename")
+        .shell("mv docs.txt manual.txt; rm notes.txt")
+        .stop("Moved.");
+    person.reviews(
+        review -> {
+          var rows = review.sheet().entries().get(0).children();
+          assertEquals(2, rows.size());
+          assertEquals("manual.txt → docs.txt", rows.get(0).look().label().get(0).text());
+          review.tick(rows.get(0).id(), false);
+        });
+    choose(person.row("Rename", "Run 1"), "Revert Only This Step");
+    assertNull(sandbox.read("docs.txt"));
+    assertEquals("docs\nnotes\n", sandbox.read("manual.txt") + sandbox.read("notes.txt"));
+  }
+
+  @Test
   public void anInheritedLineIsRevertedInTheLaneThatIsOpen() {
     sandbox.turnback("lane", "new", "side");
     var lane = sandbox.home.resolve("shop-lanes/side");

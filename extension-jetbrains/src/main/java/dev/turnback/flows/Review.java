@@ -54,6 +54,7 @@ public final class Review implements Checklist {
     for (var group : preview.groups()) {
       var files =
           preview.files().stream()
+              .filter(file -> file.partOf() == null)
               .filter(
                   file ->
                       groups
@@ -63,7 +64,7 @@ public final class Review implements Checklist {
     }
     addGroup(
         entries,
-        "Not recorded",
+        "Cannot be undone",
         preview.gaps().stream()
             .map(gap -> new Entry("\0" + gap, Look.of(gap), null, List.of()))
             .toList());
@@ -124,7 +125,11 @@ public final class Review implements Checklist {
   }
 
   private static Entry entry(PlannedFile file) {
-    var look = Look.of(change(file), Words.join("; ", file.effect(), file.remark()));
+    var remarks = Words.join("; ", file.effect(), file.remark());
+    var look =
+        file.label() == null
+            ? Look.of(change(file), remarks)
+            : Look.of(file.label(), remarks, null);
     // The colour of a change would say that it is made.
     var isWritten = Boolean.TRUE.equals(file.ticked());
     return new Entry(
