@@ -52,6 +52,10 @@ impl Checkpoint {
         for change in Change::between(store, lane.id, Moment(0), Moment::END)? {
             by_path.entry(change.path.clone()).or_default().push(change);
         }
+        let clean = git
+            .as_ref()
+            .zip(head.as_ref())
+            .and_then(|(git, head)| git.clean_files(&lane.root, head));
         let (ignores, mut calls) = (Ignores::of(&lane.root), BTreeSet::new());
         for (path, changes) in &by_path {
             let (older, newer) = changes.split_at(changes.partition_point(|it| it.at <= moved));
@@ -59,6 +63,7 @@ impl Checkpoint {
             if let Some((git, head)) = git.as_ref().zip(head.as_ref())
                 && older.iter().any(|change| change.checkpoint.is_some())
                 && !path.is_outside()
+                && !clean.as_ref().is_some_and(|clean| clean.has(path))
                 && let Ok(committed) = git.version(git.entry(head, path))
                 && (committed != GitVersion::Absent || !ignores.has(path))
             {

@@ -9,6 +9,7 @@ use gix::object::tree::EntryMode;
 use super::git::commit_id;
 use super::location::git_folder;
 use super::references::{self, REMOTES};
+use super::staged::CleanFiles;
 use super::{GitVersion, Head, LanePath};
 use crate::error::{Context, Result};
 
@@ -101,6 +102,11 @@ impl Commits {
     pub fn is_pushed(&self, commit: &str) -> bool {
         let remotes = references::list(&self.0, &[REMOTES]).unwrap_or_default();
         self.leads_to(commit, remotes.values().map(String::as_str))
+    }
+
+    /// For the lane at `root`, whose HEAD is at `head`.
+    pub fn clean_files(&self, root: &Path, head: &str) -> Option<CleanFiles> {
+        CleanFiles::of(&self.0, root, commit_id(head)?)
     }
 
     /// A path in a commit, from the repository's top.

@@ -84,9 +84,10 @@ impl Repository {
         let is_kept = |commit: &String| {
             opened.as_ref().zip(commit_id(commit)).is_some_and(|(it, id)| it.has_object(id))
         };
-        if let Some(commit) = self.head.commit.clone().filter(|commit| !is_kept(commit)) {
-            news.changes.push((self.top.clone(), RepositoryChange::Lost { commit }));
-        }
+        let lost = self.head.commit.clone().filter(|commit| !is_kept(commit));
+        let is_lost = lost.is_some();
+        news.changes
+            .extend(lost.map(|commit| (self.top.clone(), RepositoryChange::Lost { commit })));
         let Some(repository) = opened else {
             *self = Self { stamps, ..Self::new(self.top.clone()) };
             return;
@@ -97,6 +98,10 @@ impl Repository {
         let then = std::mem::replace(self, now);
         let changes = repository_change::between(&repository, &then, self);
         news.changes.extend(changes.into_iter().map(|change| (self.top.clone(), change)));
+        // Without the old commit, every file would seem to have come from git.
+        if is_lost {
+            return;
+        }
         let spans = self.spans(&repository, &then, &entries).into_iter();
         news.moves.extend(spans.map(|span| GitMove::new(&self.top, &repository, span)));
     }

@@ -1,12 +1,14 @@
 //! Where a repository's index differs from its HEAD.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use gix::ObjectId;
 use gix::index::entry::Flags;
 use gix::index::{Entry, extension};
 use serde::{Deserialize, Serialize};
+use turnback_platform::stat::Stat;
 
 use super::LanePath;
 
@@ -29,8 +31,7 @@ pub type StagedPaths = BTreeMap<String, Staged>;
 /// `None` if the index or HEAD's tree cannot be read. A folder that git knows to be as in HEAD is
 /// not entered, so the cost follows what is staged.
 pub(super) fn read(repository: &gix::Repository, head: Option<ObjectId>) -> Option<StagedPaths> {
-    let (file, hash) = (repository.git_dir().join("index"), repository.object_hash());
-    let index = gix::index::File::at_or_default(file, hash, true, Default::default()).ok()?;
+    let index = open_index(repository)?;
     let tree = match head {
         Some(head) => Some(repository.find_commit(head).ok()?.tree_id().ok()?.detach()),
         None => None,
@@ -38,6 +39,36 @@ pub(super) fn read(repository: &gix::Repository, head: Option<ObjectId>) -> Opti
     let mut comparison = Comparison { repository, index: &index, staged: StagedPaths::new() };
     comparison.folder(&LanePath::ROOT, tree, index.entries(), index.tree())?;
     Some(comparison.staged)
+}
+
+/// Tells the files that are as in HEAD without reading them, as `git status` does.
+pub struct CleanFiles {
+    root: PathBuf,
+    index: gix::index::File,
+    staged: StagedPaths,
+}
+
+impl CleanFiles {
+    pub(super) fn of(repository: &gix::Repository, root: &Path, head: ObjectId) -> Option<Self> {
+        let staged = read(repository, Some(head))?;
+        Some(Self { root: root.to_owned(), index: open_index(repository)?, staged })
+    }
+
+    /// False where only the content could tell.
+    pub fn has(&self, path: &LanePath) -> bool {
+        let entry = self.index.entry_by_path(path.as_bytes().as_bstr());
+        entry.zip(Stat::at(&path.on_disk(&self.root)).ok()).is_some_and(|(entry, stat)| {
+            let time = entry.stat.mtime;
+            i64::from(time.secs) * 1_000_000_000 + i64::from(time.nsecs) == stat.modified
+                && u64::from(entry.stat.size) == stat.size
+                && !self.staged.contains_key(&path.to_string())
+        })
+    }
+}
+
+fn open_index(repository: &gix::Repository) -> Option<gix::index::File> {
+    let (file, hash) = (repository.git_dir().join("index"), repository.object_hash());
+    gix::index::File::at_or_default(file, hash, true, Default::default()).ok()
 }
 
 struct Comparison<'a> {

@@ -74,7 +74,7 @@ fn only_the_users_own_rules_run_and_only_for_news() {
     let mut agent = sandbox.agent();
     agent.run("Nothing", |_| ());
     agent.run("Work", |it| it.shell("echo new > a; git add a; git commit -qm Work"));
-    sandbox.go(&["revert", "run:2"]);
+    sandbox.go(&["revert", "run:2", "--exclude", ".git"]);
     agent.end();
     listener.wait_for(KIND, "“end” completed");
 

@@ -6,7 +6,7 @@ use super::{Deed, Survey, name_some, quote, quote_all};
 use crate::error::Result;
 use crate::rollback::merge::{Merged, merge};
 use crate::workspace::{
-    BRANCHES, GitEntry, GitVersion, Head, LanePath, MovedBy, ReferenceMove, RepositoryChange, TAGS,
+    BRANCHES, GitEntry, Head, LanePath, MovedBy, ReferenceMove, RepositoryChange, TAGS,
 };
 
 /// Moves of one reference that follow on from each other, with no pull and nobody else's between.
@@ -181,9 +181,7 @@ impl<'a> Survey<'a> {
         let differences = self.git.changed_files(self.now.head.commit.as_deref(), &to);
         let mut has_edits = false;
         for (path, (here, _)) in &differences {
-            has_edits |= !self
-                .files
-                .ends_as(path, &self.git.version(*here).unwrap_or(GitVersion::Absent))?;
+            has_edits |= !self.ends_as(path, *here)?;
         }
         self.files.leave_to_git(differences.keys());
         let place = |head: &Head| head.branch.clone().unwrap_or_else(|| head.to_string());
@@ -213,11 +211,8 @@ impl<'a> Survey<'a> {
         }
         let mut are_all_gits = !differences.is_empty();
         for (path, (here, _)) in &differences {
-            are_all_gits = are_all_gits
-                && self.files.is_kept_for_git(path)
-                && self
-                    .files
-                    .ends_as(path, &self.git.version(*here).unwrap_or(GitVersion::Absent))?;
+            are_all_gits =
+                are_all_gits && self.files.is_kept_for_git(path) && self.ends_as(path, *here)?;
         }
         if are_all_gits {
             self.files.leave_to_git(differences.keys());
@@ -285,14 +280,12 @@ impl<'a> Survey<'a> {
         let (Some(after), Some(head)) = (stretch.after, &self.now.head.commit) else {
             return Ok(());
         };
+        let since = self.git.changed_files(Some(after), head);
         let mut paths: Vec<LanePath> = Vec::new();
         for (path, (old, new)) in self.git.changed_files(stretch.start().map(String::as_str), after)
         {
-            let here = self.git.entry(head, &path);
-            if self.has_change(here, old, new)
-                && let Ok(version) = self.git.version(here)
-                && !self.files.ends_as(&path, &version)?
-            {
+            let here = since.get(&path).map_or(new, |(_, here)| *here);
+            if self.has_change(here, old, new) && !self.ends_as(&path, here)? {
                 paths.push(path);
             }
         }
@@ -309,6 +302,14 @@ impl<'a> Survey<'a> {
         let commit = format!("commit -m 'Roll back {after:.10}' -- {paths}");
         self.add(stretch.deed, cause, &[format!("add -f -- {paths}"), commit]);
         Ok(())
+    }
+
+    /// Whether a file is git's `entry` after going back. Without a plan, nothing is known or read.
+    fn ends_as(&self, path: &LanePath, entry: Option<GitEntry>) -> Result<bool> {
+        if !self.files.has_plan() {
+            return Ok(false);
+        }
+        self.git.version(entry).map_or(Ok(false), |version| self.files.ends_as(path, &version))
     }
 
     /// Whether the version `here` still has the change from `old` to `new`.

@@ -81,6 +81,10 @@ impl<'a> Files<'a> {
         Ok(())
     }
 
+    pub fn has_plan(&self) -> bool {
+        self.plan.is_some()
+    }
+
     pub fn are_all_planned(&self) -> bool {
         self.plan.is_none_or(|plan| !plan.is_for_some_paths)
     }

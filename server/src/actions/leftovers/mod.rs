@@ -81,7 +81,12 @@ fn in_lane<'a>(
     let root = LaneRow::get(store, lane)?.root;
     let repositories = Repository::all_now(store, lane, &root)?;
     let mut found = Vec::new();
-    for now in &repositories {
+    let is_left_out = |now: &Repository| {
+        plan.is_some_and(|plan| {
+            !plan.is_for_some_paths && !(plan.is_chosen)(&now.top.join(b".git"))
+        })
+    };
+    for now in repositories.iter().filter(|now| !is_left_out(now)) {
         let top = now.top.on_disk(&root);
         let deeds = deeds_in(&now.top, calls);
         let Some(git) = Commits::open(&top) else {

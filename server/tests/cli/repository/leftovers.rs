@@ -134,7 +134,8 @@ fn a_repository_that_was_started_afresh() {
     for format in FORMATS {
         let sandbox = repository(format);
         let head = sandbox.sh("git branch -qD side; git tag -d v1 > /dev/null; git rev-parse HEAD");
-        let afresh = "rm -rf .git && git init -qb main && git add -A && git commit -qm fresh";
+        let afresh =
+            "echo 2 > b; rm -rf .git && git init -qb main && git add -A && git commit -qm fresh";
         let call = sandbox.agent().run("Start afresh", |agent| agent.shell(afresh));
         assert!(is_marked(&sandbox, &call));
 
@@ -195,4 +196,43 @@ fn a_commit_on_a_branch_that_the_person_has_left_keeps_their_work_that_it_took_i
     go_as_told(&sandbox, Sandbox::BACK, "`git switch main`");
     assert_eq!(state(&sandbox), git);
     sandbox.assert_looks_like(&files);
+}
+
+#[test]
+fn the_first_commit_of_a_repository() {
+    for format in FORMATS {
+        let sandbox = Sandbox::with_files(&[("a", "mine\n")]);
+        sandbox.init_repository(format);
+        sandbox.agent().run("Commit", |agent| agent.shell("git add -A; git commit -m first"));
+
+        go_as_told(&sandbox, Sandbox::BACK, "stays on the branch main");
+        assert_eq!(sandbox.sh("git for-each-ref; git status --short"), "?? a\n");
+    }
+}
+
+#[test]
+fn a_reset_in_a_linked_worktree_with_a_sparse_index() {
+    for format in FORMATS {
+        let sandbox = repository(format);
+        sandbox.sh("git worktree add -q ../linked side; cd ../linked; mkdir far; touch far/away
+            git add -A; git commit -qm far; echo new > b; git commit -qam last
+            git sparse-checkout set --cone --sparse-index near");
+        let head = || sandbox.sh("cd ../linked; git rev-parse HEAD; git status --short");
+        let before = head();
+        let call = sandbox
+            .agent_in("../linked")
+            .run("Work", |agent| agent.shell("git reset --hard HEAD~1"));
+
+        go_as_told(&sandbox, &["revert", &call], "the branch side was moved");
+        assert_eq!(head(), before);
+    }
+}
+
+#[test]
+fn the_person_can_choose_to_leave_the_repository_as_it_is() {
+    let sandbox = repository("files");
+    sandbox.agent().run("Work", |agent| agent.shell(&format!("{EDIT}; git commit -am work")));
+
+    sandbox.go(&["rollback", "run:1", "--before", "--exclude", ".git"]);
+    assert_eq!(sandbox.sh("git log -1 --format=%s; git status --short"), "work\n M a\n");
 }
