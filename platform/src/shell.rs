@@ -6,6 +6,11 @@ const POSIX_END: &str = " 2>/dev/null || true";
 const POWERSHELL_START: &str = "try { & ";
 const POWERSHELL_END: &str = " } catch {}; exit 0";
 
+/// A POSIX shell reads an empty command here. PowerShell reads the start of a comment.
+const EITHER_START: &str = "echo `# <#` >/dev/null; ";
+/// Here that comment ends, and one begins for a POSIX shell.
+const EITHER_MIDDLE: &str = " #> >$null; ";
+
 /// PowerShell ends a string at any of these, unless it is doubled.
 const POWERSHELL_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 
@@ -14,13 +19,18 @@ pub enum Shell {
     /// On Windows, the one that comes with git.
     Posix,
     PowerShell,
+    /// One line that both can run.
+    Either,
 }
 
 impl Shell {
     /// The system's own.
     pub const USUAL: Self = if cfg!(windows) { Self::PowerShell } else { Self::Posix };
 
-    /// `None` if a word holds a zero byte.
+    /// For an agent that takes git's shell on Windows, and PowerShell where git has none.
+    pub const GITS_OR_USUAL: Self = if cfg!(windows) { Self::Either } else { Self::Posix };
+
+    /// `None` if a word holds a zero byte or, for [`Self::Either`], what no path on Windows can.
     pub fn line(self, words: &[String]) -> Option<String> {
         Some(match self {
             Self::Posix => shlex::try_join(words.iter().map(String::as_str)).ok()? + POSIX_END,
@@ -28,11 +38,18 @@ impl Shell {
                 let words: Vec<_> = words.iter().map(|word| quote(word)).collect();
                 [POWERSHELL_START, &words.join(" "), POWERSHELL_END].concat()
             }
+            Self::Either if words.iter().any(|word| word.contains(['>', '\n'])) => return None,
+            Self::Either => {
+                let (posix, powershell) = (Self::Posix.line(words)?, Self::PowerShell.line(words)?);
+                [EITHER_START, &posix, EITHER_MIDDLE, &powershell].concat()
+            }
         })
     }
 
-    /// Reads a line of [`Self::line`] for either shell, or a plain command that a person has written.
+    /// Reads a line of [`Self::line`] for any shell, or a plain command that a person has written.
     pub fn words(line: &str) -> Option<Vec<String>> {
+        let either = line.strip_prefix(EITHER_START).and_then(|it| it.split_once(EITHER_MIDDLE));
+        let line = either.map_or(line, |(posix, _)| posix);
         match line.strip_prefix(POWERSHELL_START) {
             Some(words) => unquote(words.strip_suffix(POWERSHELL_END)?),
             None => shlex::split(line.strip_suffix(POSIX_END).unwrap_or(line)),

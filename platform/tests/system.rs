@@ -313,7 +313,7 @@ fn what_lies_behind_a_batch_file_of_npm_is_run_directly() {
 #[test]
 fn a_hooks_line_is_read_back_for_either_shell() {
     let words = [format!("C:/{AWKWARD}/turnback.exe"), "hook".into(), String::new()];
-    for shell in [Shell::Posix, Shell::PowerShell] {
+    for shell in [Shell::Posix, Shell::PowerShell, Shell::Either] {
         assert_eq!(Shell::words(&shell.line(&words).unwrap()).unwrap(), words);
     }
 }
@@ -322,17 +322,23 @@ fn a_hooks_line_is_read_back_for_either_shell() {
 #[test]
 fn a_hooks_line_runs_its_program_and_succeeds_without_it() {
     let (shell, program, options) = match std::env::var("TURNBACK_TEST_POWERSHELL") {
-        Err(_) if cfg!(unix) => (Shell::Posix, "/bin/sh".into(), &["-c"][..]),
+        Err(_) if cfg!(unix) => (Shell::Posix, String::from("/bin/sh"), &["-c"][..]),
         chosen => {
             let program = chosen.unwrap_or("powershell.exe".into());
             (Shell::PowerShell, program, &["-NoProfile", "-Command"][..])
         }
     };
+    for shell in [shell, Shell::Either] {
+        assert_line_runs(shell, &program, options);
+    }
+}
+
+fn assert_line_runs(shell: Shell, program: &str, options: &[&str]) {
     let (_guard, root) = scratch();
     let hook = root.join(format!("{AWKWARD}.exe"));
     let run = || {
         let words = [hook.to_str().unwrap(), "--list", "helper"].map(String::from);
-        let mut command = Command::new(&program);
+        let mut command = Command::new(program);
         let output =
             command.args(options).arg(shell.line(&words).unwrap()).env("HOME", &root).output();
         let output = output.unwrap();

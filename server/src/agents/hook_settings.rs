@@ -63,7 +63,10 @@ pub struct Handler {
 
 /// The command that runs `hook`. A missing or crashing program neither blocks the agent nor shows in it.
 pub fn command(shell: Shell, hook: &[String]) -> Result<String> {
-    shell.line(hook).ok_or("it holds a zero byte").could_not(|| "quote the hook's command")
+    shell
+        .line(hook)
+        .ok_or("it holds a character that no path can")
+        .could_not(|| "quote the hook's command")
 }
 
 impl HookSettings {
