@@ -14,10 +14,10 @@ use super::{Worker, calls, follow};
 use crate::agents;
 use crate::error::Result;
 use crate::process::lives;
-use crate::store::Moment;
+use crate::store::{Moment, Store};
 use crate::timeline::{
-    Checkpoint, CheckpointKind, Effect, HookEvent, HookKind, Native, NativeId, Operation, Outcome,
-    Run, RunId, Session, SessionId, Thread, ThreadId, headline,
+    CallStatus, Checkpoint, CheckpointKind, Effect, HookEvent, HookKind, Native, NativeId,
+    Operation, Outcome, Run, RunId, Session, SessionId, Thread, ThreadId, headline,
 };
 use crate::workspace::{Depth, LaneId, LaneRow};
 
@@ -52,6 +52,7 @@ pub fn event(
     let native = Native::get(store, id)?;
     let thread = Thread::find_or_add(store, id, event.subagent.as_deref())?;
     let mut source = Source { session: Session::get(store, native.session)?, native, thread };
+    let overdue = queued::calls_of_earlier_runs(store, &source)?;
     match &event.kind {
         HookKind::SessionStarted => {
             let natives = Native::all_open(store)?;
@@ -66,7 +67,12 @@ pub fn event(
         }
         HookKind::Woken | HookKind::SubagentStarted => drop(activate(worker, &mut source)?),
         HookKind::CallStarted(call) => calls::start(worker, &mut source, call, &event.cwd, waiter)?,
-        HookKind::PermissionAsked { tool, input } => calls::wait(worker, &source, tool, input)?,
+        HookKind::PermissionAsked { tool, input } => {
+            if agents::named(agent).is_ok_and(|agent| agent.tries_before_asking()) {
+                worker.snapshot(source.session.lane, Depth::Call)?;
+            }
+            calls::wait(worker, &source, tool, input)?
+        }
         HookKind::CallEnded { call, result, duration, background } => {
             source.native.background |= background;
             source.native.save(store)?;
@@ -74,7 +80,6 @@ pub fn event(
                 calls::leave_running(worker, &source, call)?;
             }
             calls::report(worker, &mut source, call, result, *duration, &event.cwd)?;
-            queued::note_end_of_call(worker, &source, &call.id)?;
         }
         HookKind::BatchEnded(batch) => calls::end_batch(worker, &mut source, batch, &event.cwd)?,
         HookKind::Replied(text) => reply(worker, &mut source, text)?,
@@ -112,8 +117,9 @@ pub fn event(
             end(worker, &source.native, Ending::Interrupted)?;
             fail_compaction(worker, &source.native, "it was interrupted")?;
         }
-        HookKind::SessionEnded => close(worker, id, Ending::Interrupted)?,
+        HookKind::SessionEnded => close(worker, id, Ending::Exited)?,
     }
+    queued::wait_for(worker.store(), &overdue)?;
     if source.thread.is_main() {
         Session::learn_limits(worker.store(), source.session.id, event.limits)?;
     }
@@ -317,8 +323,10 @@ pub enum Ending {
     Replied,
     /// The agent has finished, and so have its subagents.
     Finished,
-    /// The person has stopped the agent and its subagents.
+    /// The person has stopped the agent, and the subagents that it was waiting for.
     Interrupted,
+    /// The agent has left, and its subagents with it.
+    Exited,
     /// A new prompt has come without the last one's end.
     Superseded,
     /// Nobody saw the end, so what has changed since the last snapshot is uncertain.
@@ -329,10 +337,7 @@ pub fn end(worker: &mut Worker, native: &Native, ending: Ending) -> Result<()> {
     let store = worker.store();
     let runs: Vec<_> =
         Run::all_active(store)?.into_iter().filter(|run| run.native == Some(native.id)).collect();
-    let mut threads = Thread::of_native(store, native.id)?;
-    threads.retain(|thread| {
-        thread.is_main() || !matches!(ending, Ending::Replied | Ending::Superseded)
-    });
+    let threads = threads_that_stop(store, native, ending)?;
     let is_ending = |call: &Checkpoint| threads.iter().any(|thread| call.thread == Some(thread.id));
     let open = Checkpoint::all_open(store)?;
     let mut lanes: BTreeSet<LaneId> =
@@ -354,6 +359,27 @@ pub fn end(worker: &mut Worker, native: &Native, ending: Ending) -> Result<()> {
     threads.into_iter().try_for_each(|thread| Thread { alive: false, ..thread }.save(store))?;
     runs.into_iter().try_for_each(|run| Run { replying: false, ..run }.save(store))?;
     settle_runs(worker, native.id, now)
+}
+
+fn threads_that_stop(store: &Store, native: &Native, ending: Ending) -> Result<Vec<Thread>> {
+    let mut threads = Thread::of_native(store, native.id)?;
+    // A subagent comes after the thread that started it.
+    threads.sort_by_key(|thread| thread.id);
+    let mut stopping: Vec<Thread> = Vec::new();
+    for thread in threads {
+        let stops = match (ending, thread.container) {
+            _ if thread.is_main() => true,
+            (Ending::Replied | Ending::Superseded, _) => false,
+            (Ending::Interrupted, Some(call)) if thread.alive => {
+                let call = Checkpoint::get(store, call)?;
+                let is_in_background = call.status() == Some(CallStatus::Done);
+                !is_in_background && stopping.iter().any(|parent| call.thread == Some(parent.id))
+            }
+            _ => true,
+        };
+        stopping.extend(stops.then_some(thread));
+    }
+    Ok(stopping)
 }
 
 /// Ends the runs on which neither the agent nor a subagent is working.

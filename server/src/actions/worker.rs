@@ -235,6 +235,7 @@ impl Worker {
         let git_work = std::mem::take(&mut snapshot.repositories);
         if !snapshot.differences.is_empty() || !snapshot.git.is_empty() {
             let edited = std::mem::take(&mut snapshot.edited);
+            witness::placeholders::set_apart(&mut snapshot.differences);
             let witness = Testimony::new(&project, store, lane, &calls, edited)?;
             attribute(store, id, moment, snapshot, calls, circumstances, &witness)?;
         }

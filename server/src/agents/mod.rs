@@ -95,7 +95,7 @@ fn status_of(
 pub trait Agent: Sync {
     fn name(&self) -> &'static str;
     fn title(&self) -> &'static str;
-    /// The environment variables that move the agent's home folder.
+    /// The environment variables that move the agent's home folder, or decide whether it runs hooks.
     fn variables(&self) -> &'static [&'static str];
     /// Those in which a command that the agent starts finds the id of its session.
     fn session_variables(&self) -> &'static [&'static str] {
@@ -108,6 +108,10 @@ pub trait Agent: Sync {
 
     /// `hook` is the command line that the agent should run for every event.
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus;
+    /// What keeps installed hooks from running in `folder`, and what to do about it.
+    fn obstacle_in(&self, _environment: &Environment, _folder: &Path) -> Option<String> {
+        None
+    }
     /// Returns whether the settings changed.
     fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool>;
     /// Returns whether the settings changed.
@@ -130,6 +134,26 @@ pub trait Agent: Sync {
     /// If not, the end of a reply also stops them, and no event need say so.
     fn subagents_outlive_replies(&self) -> bool {
         true
+    }
+
+    /// For an agent that works on in a server after its window is closed. Returns once it has stopped.
+    fn stop_unseen_work(
+        &self,
+        _environment: &Environment,
+        _session: &str,
+        _transcript: &Path,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// If so, a call that asks for permission may already have run in a sandbox, and written files.
+    fn tries_before_asking(&self) -> bool {
+        false
+    }
+
+    /// The names of the empty folders that its sandbox makes for as long as a command runs.
+    fn placeholders(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// If not, a session that ends in the middle of a run may have failed as well as been stopped.

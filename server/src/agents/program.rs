@@ -52,10 +52,10 @@ pub fn direct(mut launch: Launch) -> Result<Launch> {
     Ok(launch)
 }
 
-/// The first version number that `program --version` prints within the deadline.
-pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
-    let mut child = Command::new(program)
-        .arg("--version")
+/// An agent's program, with the client's variables and with its output piped.
+pub fn command(environment: &Environment, program: &Path) -> Command {
+    let mut command = Command::new(program);
+    command
         .env_clear()
         .envs(system_variables())
         .envs(environment.get("HOME").map(|home| (turnback_platform::program::HOME_VARIABLE, home)))
@@ -63,9 +63,13 @@ pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
         .current_dir("/")
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .ok()?;
+        .stderr(Stdio::null());
+    command
+}
+
+/// The first version number that `program --version` prints within the deadline.
+pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
+    let mut child = command(environment, program).arg("--version").spawn().ok()?;
     let output = BufReader::new(child.stdout.take()?.take(64 << 10));
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {

@@ -181,15 +181,16 @@ impl Target {
         let run = &self.contents.run;
         let Some(checkpoint) = &self.checkpoint else {
             let members = self.members();
-            // A subagent that a later run gave more work to is still listed in this one.
+            // A subagent may work on beside later runs, none of whose work is to stay.
             let next = self
                 .timeline
                 .runs
                 .iter()
                 .find(|next| next.number > run.number)
                 .map_or(Moment::END, |next| next.started);
-            let own_work = members.iter().filter(|member| member.live || member.before < next);
+            let own_work = members.iter().filter(|member| member.before < next);
             let last = own_work.map(|member| member.after).chain(run.ended).max();
+            let last = last.map(|last| last.min(next));
             let own = run.session == self.timeline.session.id;
             let through =
                 self.contents.conversation().next_back().filter(|_| !own).map(|last| last.id);

@@ -156,7 +156,7 @@ impl Run {
     pub fn begin_after(store: &Store, call: &Checkpoint) -> Result<()> {
         let waiting = "session = ?1 AND id > ?2 AND started < ?3
             AND native = (SELECT native FROM runs WHERE id = ?2)
-            AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE run = runs.id AND kind = 'tool' AND before <= ?3)";
+            AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE run = runs.id AND kind = 'tool' AND live AND before < ?3)";
         for run in Self::select(store, waiting, params![call.session, call.run, call.after])? {
             let values = params![call.after, run.id];
             store.execute("UPDATE runs SET started = ? WHERE id = ?", values)?;

@@ -76,3 +76,21 @@ fn a_message_that_is_taken_back_makes_no_run() {
     agent.run("Next", |agent| agent.write("second", "b"));
     assert_eq!(titles(&sandbox), ["Build it", "Next"]);
 }
+
+#[test]
+fn going_back_to_a_run_whose_subagent_outlasted_the_next_undoes_all_of_that() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent();
+    let mut helper = Agent(agent.run("Delegate", |it| it.0.background_subagent("Help")).unwrap());
+    helper.write("early", "a");
+    agent.run("Meanwhile", |agent| agent.write("second", "b"));
+    helper.write("late", "c");
+    helper.stop("Helped.");
+    let present = || ["early", "second", "late"].map(|path| sandbox.exists(path));
+
+    sandbox.turnback(&["revert", "run:2", "--yes"]).exits(0);
+    assert_eq!(present(), [true, false, true]);
+    sandbox.turnback(&["redo", "--yes"]).exits(0);
+    sandbox.turnback(&["rollback", "run:1", "--yes"]).exits(0);
+    assert_eq!(present(), [true, false, false]);
+}

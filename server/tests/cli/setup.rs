@@ -1,5 +1,7 @@
 //! Installing and removing hooks.
 
+mod switched_off;
+
 use serde_json::{Value, json};
 use turnback_protocol::{FolderParams, HookState, SetupResult, methods};
 

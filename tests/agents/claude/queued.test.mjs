@@ -127,3 +127,43 @@ test("messages typed during the last reply begin runs that are active at once", 
   assertResumed(await claude.resume(launch, "Go on"), before, "Go on");
   assert.deepEqual(Object.keys(project.picture()), ["first"]);
 });
+
+test("a background subagent stays in its run while a later run comes and is stopped", async (t) => {
+  const { sandbox, project, model, claude } = await recordedClaude(t);
+  const [helpers, own] = [new Gate(sandbox), new Gate(sandbox)];
+  const work = [
+    claude.shell(`${helpers.command}; echo a > first`, "toolu_first"),
+    claude.write("late", "c\n", "toolu_late"),
+    "Helped.",
+  ];
+  const terminal = await claude.open("Delegate", [
+    claude.subagent("Help", work, { id: "toolu_agent", background: true }),
+    "Delegated.",
+  ]);
+  await helpers.reached();
+  await terminal.shows("Delegated.");
+  model.script("Meanwhile", [
+    claude.write("second", "b\n", "toolu_second"),
+    claude.shell(own.command, "toolu_own"),
+    "Noted.",
+  ]);
+  await terminal.send("Meanwhile");
+  await own.reached();
+  terminal.press("\x1b");
+  const stopped = await timeline(sandbox, ({ runs }) => runs[1]?.outcome === "cancelled");
+  assert.ok(await helpers.isWaitedAt());
+  assert.ok(stopped.runs[0].active);
+
+  helpers.open();
+  const recorded = await ended(sandbox, 2);
+  assert.deepEqual(outline(recorded), [
+    ["Delegate", "toolu_agent", "toolu_first", "toolu_late"],
+    ["Meanwhile", "toolu_second", "toolu_own"],
+  ]);
+  assert.deepEqual(changes(recorded.call("toolu_first")), ["created first"]);
+
+  const { launch } = await sandbox.turnback("rollback", "run:1", "--yes");
+  const request = await claude.resume(launch, "Go on");
+  assert.doesNotMatch(JSON.stringify(history(request)), /Meanwhile|Helped\./);
+  assert.deepEqual(project.picture(), {});
+});

@@ -136,7 +136,8 @@ test("runs say how they ended, and each dollar is counted once", async (t) => {
   const always = (step) => Array(9).fill(step);
   await claude.prompt("Fail", [claude.shell("true"), ...always({ error: "Refused" })], { code: 1 });
   const silence = () => new Promise(() => {});
-  await claude.prompt("Hang", always(silence), { code: 1, env: { API_TIMEOUT_MS: "200" } });
+  const impatient = { API_TIMEOUT_MS: "200", CLAUDE_CODE_MAX_RETRIES: "0" };
+  await claude.prompt("Hang", always(silence), { code: 1, env: impatient });
   model.script("Fork", []);
   const fork = ["-p", "Fork", "--resume", claude.session, "--fork-session", "--output-format=json"];
   const total = JSON.parse((await sandbox.run("claude", fork)).stdout).total_cost_usd;

@@ -73,10 +73,10 @@ test("an added file may have replaced one, so it is deleted only on request", as
   await sandbox.turnback("import");
   const written = project.picture();
 
-  const { stdout } = await sandbox.run("turnback", BACK);
+  const { stdout } = await sandbox.run("turnback", BACK, { code: 3 });
   assert.match(stdout, /notes\.txt.*wrote over an older file/);
   assert.deepEqual(project.picture(), written);
-  await sandbox.turnback(...BACK, "--include", "new.txt");
+  await sandbox.turnback(...BACK, "--include", "new.txt", "--exclude", "notes.txt");
   assert.deepEqual(Object.keys(project.picture()), ["notes.txt"]);
 });
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
-import { MODES, recordedCodex } from "../../support/agents/codex.mjs";
+import { MODES, recordedCodex, withoutPlaceholders } from "../../support/agents/codex.mjs";
 import { USAGE } from "../../support/models/openai-responses.mjs";
 import { labels, newestDetail } from "../../support/history.mjs";
 import { startMcpServer } from "../../support/mcp.mjs";
@@ -10,6 +10,17 @@ import { until } from "../../support/until.mjs";
 
 const rollBackRun = (sandbox, number) =>
   sandbox.turnback("rollback", `run:${number}`, "--before", "--yes");
+
+/** A file that was written during the run, and by no call, stays and is named. */
+async function rollBackAllBut(sandbox, path) {
+  const words = ["--json", "rollback", "run:1", "--before", "--yes"];
+  const { files } = JSON.parse((await sandbox.run("turnback", words, { code: 3 })).stdout);
+  assert.deepEqual(
+    files.filter(({ verdict }) => verdict !== "restore").map((file) => file.path),
+    [path],
+  );
+  assert.deepEqual(Object.keys(withoutPlaceholders(sandbox.project)), [path]);
+}
 
 /** The call that acted: in code mode, the only one inside the script with that id. */
 function acting({ call, checkpoints }, id) {
@@ -107,8 +118,7 @@ for (const mode of MODES) {
     const read = await timeline(sandbox);
     assert.deepEqual(changes(acting(read, "call_server")), ["created begun"]);
     assert.deepEqual(outcome(acting(read, "call_build")), ["done", "created built"]);
-    await rollBackRun(sandbox, 1);
-    assert.deepEqual(Object.keys(project.picture()), ["mine.txt"]);
+    await rollBackAllBut(sandbox, "mine.txt");
   });
 }
 
@@ -129,6 +139,16 @@ test("each call of a script, and of a subagent, can be gone back to", async (t) 
 
   await sandbox.turnback("rollback", inside[0].id, "--yes");
   assert.deepEqual(Object.keys(project.picture()), ["a.txt"]);
+});
+
+test("a patch that is refused after it failed halfway in the sandbox is rolled back", async (t) => {
+  const { sandbox, project, codex } = await recordedCodex(t, { "a.txt": "a\n" });
+  const before = project.picture();
+  const patch = codex.patch("*** Add File: half.txt\n+half\n*** Add File: a.txt/below\n+never\n");
+  await codex.prompt("Make", [patch]);
+  assert.ok(project.has("half.txt"));
+  await rollBackRun(sandbox, 1);
+  assert.deepEqual(project.picture(), before);
 });
 
 test("an approved command owns what it wrote, and a refused one nothing", async (t) => {
@@ -160,8 +180,7 @@ test("an approved command owns what it wrote, and a refused one nothing", async 
     "Asked about: shell touch yes",
     "Approved: shell touch yes",
   ]);
-  await rollBackRun(sandbox, 1);
-  assert.deepEqual(Object.keys(project.picture()), ["mine.txt"]);
+  await rollBackAllBut(sandbox, "mine.txt");
 });
 
 test("a run that is interrupted or fails is over, though Codex stays open", async (t) => {
@@ -185,7 +204,7 @@ test("a run that is interrupted or fails is over, though Codex stays open", asyn
   assert.deepEqual(endings(await timeline(sandbox)), expected);
   assert.ok(project.has("c.txt"));
   await rollBackRun(sandbox, 1);
-  assert.deepEqual(project.picture(), before);
+  assert.deepEqual(withoutPlaceholders(project), before);
   await server.finish();
   assert.deepEqual(endings(await reimported(sandbox)), expected);
 });
@@ -205,7 +224,8 @@ test("a subagent that fails does not keep its run active", async (t) => {
 test("a plan is approved by the next prompt, and its worker run goes on there", async (t) => {
   const { sandbox, codex } = await recordedCodex(t);
   const { host, url } = await startMcpServer(sandbox);
-  fs.appendFileSync(codex.config, `\n[mcp_servers.docs]\nurl = "${url}"\nrequired = true\n`);
+  const docs = `url = "${url}"\nrequired = true\ndefault_tools_approval_mode = "approve"`;
+  fs.appendFileSync(codex.config, `\n[mcp_servers.docs]\n${docs}\n`);
   const { server, turn } = await codex.begin("Hello", []);
   await server.ended(turn);
   const plan = "<proposed_plan>\n# Codes\nAdd them.\n</proposed_plan>";

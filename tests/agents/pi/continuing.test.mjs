@@ -66,6 +66,8 @@ test("a dropped run does not reach the model, and an empty conversation starts",
 
 test("the meter is right, and a compaction fails with its cause or shortens the history", async (t) => {
   const { sandbox, model, pi } = await recordedPi(t);
+  // Pi would not compact a history as short as this.
+  pi.configure({ compaction: { keepRecentTokens: 1 } });
   await pi.prompt("One", ["First."]);
   await pi.prompt("Two", ["Second."]);
   const [{ context }] = (await sandbox.turnback("sessions")).sessions;

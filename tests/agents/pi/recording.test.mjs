@@ -18,6 +18,7 @@ test("every kind of call is recorded with its own changes, and undone", async (t
   const { host, url } = await startMcpServer(sandbox);
   const mcpServers = { docs: { url, exposure: "direct" } };
   sandbox.home.write({ ".pi/agent/mcp.json": JSON.stringify({ mcpServers }) });
+  pi.configure({ defaultTools: ["+codemode"] });
   const before = project.picture();
   model.script("Help out", [pi.write("helper.txt", "h\n")]);
   await pi.prompt("Do it all", [

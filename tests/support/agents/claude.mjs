@@ -44,7 +44,6 @@ class Claude {
       ANTHROPIC_BASE_URL: model.url,
       ANTHROPIC_API_KEY: KEY,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      CLAUDE_CODE_MAX_RETRIES: "0",
       CLAUDE_CODE_TMPDIR: sandbox.folder("tmp").root,
       DISABLE_AUTOUPDATER: "1",
       DISABLE_ERROR_REPORTING: "1",

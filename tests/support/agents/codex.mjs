@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { OpenAiResponsesModel, textOf } from "../models/openai-responses.mjs";
 import { Sandbox } from "../sandbox.mjs";
+import { Terminal } from "../terminal.mjs";
 import { tool } from "../tools.mjs";
 import { until } from "../until.mjs";
 
@@ -30,8 +31,14 @@ export async function recordedCodex(t, files, mode) {
   return world;
 }
 
+let sandboxTrial;
+
 export async function addCodex(sandbox, mode = "code") {
-  return new Codex(sandbox, await OpenAiResponsesModel.start(sandbox), mode);
+  const codex = new Codex(sandbox, await OpenAiResponsesModel.start(sandbox), mode);
+  // Codex's own sandbox needs user namespaces, which many containers do not allow.
+  const trial = () => sandbox.start("codex", ["sandbox", "--", "true"]).exited;
+  if ((await (sandboxTrial ??= trial())) !== 0) codex.leaveSandbox();
+  return codex;
 }
 
 class Codex {
@@ -47,36 +54,47 @@ class Codex {
     const [target] = fs.readdirSync(tool(VENDOR));
     sandbox.addProgram("codex", tool(`${VENDOR}/${target}/bin/codex`));
     sandbox.addVariables({ SCRIPTED_API_KEY: "dummy" });
-    // Codex's own sandbox needs user namespaces, which many containers do not allow.
+    // Only what would reach the network is switched off.
     const config = `model = "${MODELS[mode]}"
 model_provider = "scripted"
-approval_policy = "never"
-sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
-web_search = "disabled"
 analytics.enabled = false
 feedback.enabled = false
 
 [features]
 apps = false
-daemon_auto_start = false
 daemon_updates = false
 plugins = false
-shell_snapshot = false
-unbounded_connection_retries = false
 
 [model_providers.scripted]
 name = "scripted"
 base_url = "${model.url}"
 env_key = "SCRIPTED_API_KEY"
 wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
 
 [projects."${sandbox.project.root}"]
 trust_level = "trusted"
 `;
-    sandbox.home.write({ ".codex/config.toml": config });
+    sandbox.home.write({
+      ".codex/config.toml": config,
+      ".codex/app-server-daemon/settings.json": '{"updater": {"autoUpdateEnabled": false}}',
+    });
+  }
+
+  /** Lets commands do what Codex's sandbox forbids, such as making a commit. */
+  leaveSandbox() {
+    const config = fs.readFileSync(this.config, "utf8").replace(/^sandbox_mode.*\n/, "");
+    fs.writeFileSync(this.config, `sandbox_mode = "danger-full-access"\n${config}`);
+  }
+
+  /** The terminal UI starts it, and it outlives that. Asked to stop, it would finish its turns first. */
+  async #stopSharedServer() {
+    const record = ".codex/app-server-daemon/daemon.pid";
+    const { home } = this.sandbox;
+    if (!home.has(record)) return;
+    await this.sandbox.kill([JSON.parse(home.read(record)).pid]);
+    const socket = home.path(".codex/app-server-control/app-server-control.sock");
+    fs.rmSync(fs.readlinkSync(socket), { force: true });
   }
 
   /** Does what the person does with /hooks. */
@@ -90,6 +108,15 @@ trust_level = "trusted"
       edits: [{ keyPath: "hooks.state", value, mergeStrategy: "upsert" }],
     });
     await server.finish();
+  }
+
+  /** Starts a run in the terminal UI and leaves it going. Gives its `Terminal`. */
+  async open(text, steps = []) {
+    this.model.script(text, steps);
+    this.sandbox.defer(() => this.#stopSharedServer());
+    const terminal = new Terminal(this.sandbox, { argv: ["codex", text] });
+    await this.model.firstRequest(text);
+    return terminal;
   }
 
   /** One whole run, in which the model answers with `steps`. */
@@ -165,7 +192,7 @@ trust_level = "trusted"
   }
 
   shell(cmd, id, options = {}) {
-    return this.#call("exec_command", { cmd, login: false, ...options }, id);
+    return this.#call("exec_command", { cmd, ...options }, id);
   }
 
   /** One script that makes all these calls. */
@@ -228,6 +255,12 @@ class AppServer {
 function marked(sign, text) {
   const lines = text.replace(/\n$/, "").split("\n");
   return lines.map((line) => `${sign}${line}\n`).join("");
+}
+
+/** A folder's picture without the empty folders that Codex's sandbox has there while a command lives. */
+export function withoutPlaceholders(folder) {
+  const names = [".agents", ".aws", ".codex"];
+  return Object.fromEntries(Object.entries(folder.picture()).filter(([it]) => !names.includes(it)));
 }
 
 /** The input of `request` up to and including a call's output, or a message with this text. */

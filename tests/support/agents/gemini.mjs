@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { GeminiModel } from "../models/gemini.mjs";
 import { Sandbox } from "../sandbox.mjs";
+import { Terminal } from "../terminal.mjs";
 import { tool } from "../tools.mjs";
 
 /** A committed project that holds `files`, and Gemini CLI with no hooks yet. */
@@ -35,7 +36,6 @@ export class Gemini {
     sandbox.addVariables({
       GOOGLE_GEMINI_BASE_URL: model.url,
       GEMINI_API_KEY: "dummy",
-      GEMINI_CLI_NO_RELAUNCH: "true",
       // Compiling the program is much of the time of each start.
       NODE_COMPILE_CACHE: tool("agents") + "/compiled",
     });
@@ -46,10 +46,19 @@ export class Gemini {
         privacy: { usageStatisticsEnabled: false },
         security: { auth: { selectedType: "gemini-api-key" } },
         telemetry: { enabled: false },
-        tools: { useRipgrep: false },
       }),
       ".gemini/trustedFolders.json": JSON.stringify({ [sandbox.project.root]: "TRUST_FOLDER" }),
     });
+  }
+
+  /** Starts a run in the terminal UI and leaves it going. Gives its `Terminal`. */
+  async open(text, steps = []) {
+    this.model.script(text, steps);
+    const terminal = new Terminal(this.sandbox, {
+      argv: ["gemini", "--yolo", ...this.#sessionArguments(), "-i", text],
+    });
+    await this.model.firstRequest(text);
+    return terminal;
   }
 
   /** One whole run, in which the model answers with `steps`. */

@@ -3,18 +3,14 @@
 import assert from "node:assert/strict";
 import { history, OpenAiChatModel, OUTPUT_PRICE } from "../models/openai-chat.mjs";
 import { Sandbox } from "../sandbox.mjs";
+import { Terminal } from "../terminal.mjs";
 import { tool } from "../tools.mjs";
 import { until } from "../until.mjs";
 
 const PROGRAM = `agents/node_modules/opencode-${process.platform}-${process.arch}/bin/opencode`;
-const SWITCHED_OFF = [
-  "AUTOUPDATE",
-  "MODELS_FETCH",
-  "LSP_DOWNLOAD",
-  "DEFAULT_PLUGINS",
-  "CLAUDE_CODE",
-  "EXTERNAL_SKILLS",
-];
+
+/** Only what would reach the network. */
+const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD"];
 
 export const LIMIT = { context: 200_000, output: 8000 };
 
@@ -82,6 +78,14 @@ class OpenCode {
     const session = this.session ? ["--session", this.session] : [];
     const printed = await this.#run({ argv: ["opencode", ...session], ...options }, text, steps);
     this.session = JSON.parse(printed.split("\n")[0]).sessionID;
+  }
+
+  /** Starts a run in the terminal UI and leaves it going. Gives its `Terminal`. */
+  async open(text, steps = []) {
+    this.model.script(text, steps);
+    const terminal = new Terminal(this.sandbox, { argv: ["opencode", `--prompt=${text}`] });
+    await this.model.firstRequest(text);
+    return terminal;
   }
 
   /** Runs one prompt in a launch that Turnback returned, and gives the model's first request. */

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { OpenAiChatModel, OUTPUT_PRICE } from "../models/openai-chat.mjs";
 import { Sandbox } from "../sandbox.mjs";
+import { Terminal } from "../terminal.mjs";
 import { tool } from "../tools.mjs";
 
 export const WINDOW = 200_000;
@@ -51,13 +52,21 @@ export class Pi {
     const settings = {
       defaultProvider: "scripted",
       defaultModel: "m",
-      defaultTools: ["+codemode"],
       enableInstallTelemetry: false,
-      compaction: { keepRecentTokens: 1 },
     };
     this.sandbox.home.write({
       ".pi/agent/settings.json": JSON.stringify({ ...settings, ...changes }),
     });
+  }
+
+  /** Starts a run in the terminal UI and leaves it going. Gives its `Terminal`. */
+  async open(text, steps = []) {
+    this.model.script(text, steps);
+    const terminal = new Terminal(this.sandbox, {
+      argv: ["pi", ...this.#sessionArguments(), text],
+    });
+    await this.model.firstRequest(text);
+    return terminal;
   }
 
   /** One whole run, in which the model answers with `steps`. */

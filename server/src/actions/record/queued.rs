@@ -8,7 +8,8 @@ use super::Source;
 use crate::actions::{Worker, calls};
 use crate::agents;
 use crate::error::Result;
-use crate::timeline::{Checkpoint, CheckpointId, CheckpointKind, Native, Run};
+use crate::store::Store;
+use crate::timeline::{Checkpoint, CheckpointId, Native, Run};
 
 /// What becomes of a prompt that a hook reports.
 pub enum Arrival {
@@ -16,7 +17,7 @@ pub enum Arrival {
     Delivered,
     /// It waits, and may be taken back. Its run begins when the transcript shows it.
     Queued,
-    /// It waits for the running calls, and no transcript will say when it is delivered.
+    /// It begins a run at once, although calls of the last one are still running.
     BehindCalls,
 }
 
@@ -26,11 +27,14 @@ pub fn arrival(worker: &Worker, source: &Source, in_known_turn: bool) -> Result<
     let (Some(agent), Some(run)) = (agent, source.native.run) else {
         return Ok(Arrival::Delivered);
     };
-    let is_busy = in_known_turn || Run::get(worker.store(), run)?.replying;
-    if !is_busy || !agent.reports_prompts_as_typed() {
+    let comes_early = agent.reports_prompts_as_typed();
+    let is_busy = in_known_turn || (comes_early && Run::get(worker.store(), run)?.replying);
+    if !is_busy {
         return Ok(Arrival::Delivered);
     }
-    if source.thread.transcript.as_ref().is_some_and(|path| agent.has_transcript(path)) {
+    let has_transcript =
+        source.thread.transcript.as_ref().is_some_and(|it| agent.has_transcript(it));
+    if comes_early && has_transcript {
         return Ok(Arrival::Queued);
     }
     let is_running =
@@ -48,15 +52,19 @@ pub fn leave_calls_running(worker: &mut Worker, source: &Source) -> Result<()> {
     Run::settle(store, source.native.id, Some(now))
 }
 
-/// A run that has begun behind a call starts only once that has ended.
-pub fn note_end_of_call(worker: &Worker, source: &Source, call: &str) -> Result<()> {
-    let store = worker.store();
-    match Checkpoint::find(store, source.native.id, CheckpointKind::Tool, call)? {
-        Some(call) if source.thread.is_main() && Some(call.run) < source.native.run => {
-            Run::begin_after(store, &call)
-        }
-        _ => Ok(()),
-    }
+/// The calls that were left running when the newest run began.
+pub fn calls_of_earlier_runs(store: &Store, source: &Source) -> Result<Vec<CheckpointId>> {
+    let is_overdue = |call: &Checkpoint| {
+        call.thread == Some(source.thread.id)
+            && !call.by_subagent
+            && Some(call.run) < source.native.run
+    };
+    Ok(Checkpoint::all_open(store)?.into_iter().filter(is_overdue).map(|call| call.id).collect())
+}
+
+/// Lets the newest run start after as much of those calls as is known by now.
+pub fn wait_for(store: &Store, calls: &[CheckpointId]) -> Result<()> {
+    calls.iter().try_for_each(|&call| Run::begin_after(store, &Checkpoint::get(store, call)?))
 }
 
 /// Ends the runs before a prompt that the transcript has shown. No event announces the turn that

@@ -5,6 +5,7 @@
 mod endings;
 mod lingering;
 mod other_editors;
+pub mod placeholders;
 mod saves;
 pub mod uncaptured;
 

@@ -57,6 +57,10 @@ impl Agent for Claude {
         settings::status(environment, hook)
     }
 
+    fn obstacle_in(&self, _: &Environment, folder: &Path) -> Option<String> {
+        settings::obstacle_in(folder)
+    }
+
     fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
         settings::install(environment, hook)
     }

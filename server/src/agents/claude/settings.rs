@@ -1,6 +1,6 @@
 //! Turnback's hooks in the user's `settings.json`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use turnback_platform::shell::Shell;
 use turnback_protocol::{AgentStatus, HookState};
@@ -8,7 +8,7 @@ use turnback_protocol::{AgentStatus, HookState};
 use super::{NAME, TITLE, folders};
 use crate::agents::hook_settings::{self, Handler, HookSettings};
 use crate::agents::program::{self, Version};
-use crate::agents::{Environment, status_of};
+use crate::agents::{Environment, files, mcp, status_of};
 use crate::error::Result;
 
 /// The oldest version known to report subagents, permission requests and the ids of calls.
@@ -40,7 +40,7 @@ pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
     let version = version(environment);
     let settings = HookSettings::read(&path(environment)?, NAME)?;
     let events = events(version, &settings.handlers());
-    settings.set(&events, &hook_settings::command(Shell::Posix, hook)?)
+    settings.set(&events, &hook_settings::command(Shell::GITS_OR_USUAL, hook)?)
 }
 
 pub fn uninstall(environment: &Environment) -> Result<bool> {
@@ -73,11 +73,26 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
         let [major, minor, patch] = OLDEST;
         return broken(&format!("Recording needs Claude Code {major}.{minor}.{patch}. Update it."));
     }
-    let command = hook_settings::command(Shell::Posix, hook)?;
+    let command = hook_settings::command(Shell::GITS_OR_USUAL, hook)?;
     if let Some(fault) = settings.fault(TITLE, &events(version, &handlers), &command) {
         return broken(&fault);
     }
     Ok((HookState::Installed, "The hooks are installed.".into()))
+}
+
+/// The person's own settings for a project overrule those that it shares.
+pub fn obstacle_in(folder: &Path) -> Option<String> {
+    let named = |name| mcp::project_folders(folder).map(move |it| it.join(".claude").join(name));
+    let (path, is_off) =
+        named("settings.local.json").chain(named("settings.json")).find_map(|path| {
+            files::settings(&path)["disableAllHooks"].as_bool().map(|it| (path, it))
+        })?;
+    is_off.then(|| {
+        format!(
+            "\"disableAllHooks\" in {} switches the hooks off here. Remove it, or set it to false in .claude/settings.local.json.",
+            path.display()
+        )
+    })
 }
 
 /// With no version to go by, what an earlier set-up found to be known stays.

@@ -124,7 +124,10 @@ fn result(id: &str, item: &Value, kind: Kind) -> Entry {
     let status = tools::shown_status(item);
     let edits = match (kind, status) {
         (Kind::ShownPatch, CallStatus::Done) => patch::applied(&item["changes"]),
-        (Kind::ShownPatch, CallStatus::Failed) => patch::attempted(&item["changes"]),
+        // Codex may ask only once a patch has failed halfway in its sandbox.
+        (Kind::ShownPatch, CallStatus::Failed | CallStatus::Denied) => {
+            patch::attempted(&item["changes"])
+        }
         _ => Vec::new(),
     };
     let parts: &[_] = match item.get("aggregated_output") {

@@ -31,6 +31,11 @@ pub fn home(environment: &Environment) -> Result<PathBuf> {
     files::home(environment, TITLE, HOME_VARIABLE, ".codex")
 }
 
+/// The home that holds a rollout which is in use.
+pub fn home_of(rollout: &Path) -> Option<&Path> {
+    rollout.ancestors().find(|folder| folder.ends_with(LIVE))?.parent()
+}
+
 pub fn program(environment: &Environment) -> Option<PathBuf> {
     program::find(environment, NAME, &[".local/bin", ".npm-global/bin", ".bun/bin"])
 }

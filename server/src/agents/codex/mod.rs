@@ -13,6 +13,7 @@ mod line;
 mod patch;
 mod reading;
 mod settings;
+mod shared_server;
 mod tools;
 mod writing;
 
@@ -60,6 +61,19 @@ impl Agent for Codex {
         settings::status(environment, hook)
     }
 
+    fn obstacle_in(&self, environment: &Environment, folder: &Path) -> Option<String> {
+        settings::obstacle_in(environment, folder)
+    }
+
+    fn stop_unseen_work(
+        &self,
+        environment: &Environment,
+        session: &str,
+        transcript: &Path,
+    ) -> Result<()> {
+        shared_server::stop(environment, session, transcript)
+    }
+
     fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
         settings::install(environment, hook)
     }
@@ -80,6 +94,14 @@ impl Agent for Codex {
         hook_input::denial(reason)
     }
 
+    fn tries_before_asking(&self) -> bool {
+        true
+    }
+
+    fn placeholders(&self) -> &'static [&'static str] {
+        &[".agents", ".aws", ".codex"]
+    }
+
     fn purposes(&self) -> Purposes {
         tools::PURPOSES
     }
@@ -89,8 +111,7 @@ impl Agent for Codex {
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
-        let home =
-            transcript.ancestors().find(|it| it.ends_with("sessions")).and_then(Path::parent);
+        let home = folders::home_of(transcript);
         let folders = mcp::project_folders(cwd).map(|folder| folder.join(".codex"));
         let servers = |folder: PathBuf| {
             let path = folder.join("config.toml");

@@ -12,7 +12,7 @@ use turnback_protocol::{AgentStatus, HookState};
 use super::{NAME, TITLE, config, folders};
 use crate::agents::hook_settings::{self, Dialect, Handler, HookSettings};
 use crate::agents::program::{self, Version};
-use crate::agents::{Environment, files, status_of};
+use crate::agents::{Environment, files, mcp, status_of};
 use crate::error::Result;
 
 /// The oldest version known to report calls and subagents.
@@ -23,6 +23,9 @@ const EVENTS: &[&str] = &[
     "SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
     "PreCompact", "PostCompact", "SubagentStart", "SubagentStop", "Stop", "Interrupt", "SessionEnd",
 ];
+
+/// The feature's name, and its former one.
+const SWITCHES: &[&str] = &["hooks", "codex_hooks"];
 
 /// In seconds. Codex warns at every start about a longer timeout for these.
 const HURRIED: &[(&str, u64)] = &[("Interrupt", 3), ("SessionEnd", 3)];
@@ -66,7 +69,7 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
         return say(HookState::Broken, &fault);
     }
     let config = config::read(environment)?;
-    if let Some(name) = ["hooks", "codex_hooks"].iter().find(|it| config["features"][it] == false) {
+    if let Some(name) = SWITCHES.iter().find(|it| config["features"][it] == false) {
         let message = format!(
             "`features.{name} = false` switches the hooks off. Remove it from config.toml."
         );
@@ -99,6 +102,27 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
         untrusted.join(", ")
     );
     say(HookState::AwaitingTrust, &message)
+}
+
+/// The closest of a project's settings counts.
+pub fn obstacle_in(environment: &Environment, folder: &Path) -> Option<String> {
+    let (own, folders) = (config::read(environment).ok()?, || mcp::project_folders(folder));
+    // Codex reads them in a trusted project only.
+    let trust = |folder: &Path| own["projects"][files::real_path(folder)]["trust_level"].as_str();
+    if folders().find_map(trust) == Some("untrusted") {
+        return None;
+    }
+    let (path, name, is_on) = folders().find_map(|folder| {
+        let path = folder.join(".codex/config.toml");
+        let features = &config::read_at(&path).ok()?["features"];
+        SWITCHES.iter().find_map(|name| Some((path.clone(), name, features[name].as_bool()?)))
+    })?;
+    (!is_on).then(|| {
+        format!(
+            "`features.{name} = false` in {} switches the hooks off here. Remove it.",
+            path.display()
+        )
+    })
 }
 
 /// Codex files it under the hook's place.

@@ -77,6 +77,9 @@ fn prompt(message: &Value) -> Option<String> {
     if is_nudge || MACHINE_TEXTS.iter().any(|opening| sent.starts_with(opening)) {
         return None;
     }
+    if let Some(typed) = steering(&sent) {
+        return Some(typed);
+    }
     let typed = as_typed(if shown.is_empty() { &sent } else { &shown });
     let has_file = parts(&message["content"]).iter().any(|part| part.get("text").is_none());
     (!typed.is_empty() || has_file).then(|| typed.into())
@@ -192,9 +195,17 @@ fn split_responses(message: &Value, reply: &str) -> Vec<Piece> {
         let id = text(message, "id").unwrap_or_default();
         let message =
             json!({"id": id, "timestamp": message["timestamp"], "type": "user", "content": said});
-        pieces.push(Piece { key: id.into(), message, entries: Vec::new() });
+        let prompt =
+            steering(&text_of(&message["content"])).map(|text| Entry::Prompt { id: None, text });
+        pieces.push(Piece { key: id.into(), message, entries: Vec::from_iter(prompt) });
     }
     pieces
+}
+
+/// What the person typed while calls ran, without the instructions around it.
+fn steering(sent: &str) -> Option<String> {
+    let typed = sent.strip_prefix("User steering update:\n<user_input>\n")?;
+    Some(typed.rsplit_once("\n</user_input>")?.0.into())
 }
 
 fn result(reply: &str, call: &Value) -> Option<Piece> {

@@ -31,6 +31,7 @@ const NAME: &str = "gemini";
 const TITLE: &str = "Gemini CLI";
 const HOME_VARIABLE: &str = "GEMINI_CLI_HOME";
 const TRUST_VARIABLE: &str = "GEMINI_CLI_TRUST_WORKSPACE";
+const SANDBOX_VARIABLE: &str = "GEMINI_SANDBOX";
 
 pub struct Gemini;
 
@@ -44,11 +45,15 @@ impl Agent for Gemini {
     }
 
     fn variables(&self) -> &'static [&'static str] {
-        &[HOME_VARIABLE, TRUST_VARIABLE]
+        &[HOME_VARIABLE, TRUST_VARIABLE, SANDBOX_VARIABLE]
     }
 
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
         settings::status(environment, hook)
+    }
+
+    fn obstacle_in(&self, environment: &Environment, folder: &Path) -> Option<String> {
+        settings::obstacle_in(environment, folder)
     }
 
     fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {

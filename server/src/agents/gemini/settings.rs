@@ -7,7 +7,7 @@ use turnback_platform::shell::Shell;
 use turnback_protocol::{AgentStatus, HookState};
 
 use super::folders;
-use super::{NAME, TITLE, TRUST_VARIABLE, messages};
+use super::{NAME, SANDBOX_VARIABLE, TITLE, TRUST_VARIABLE, messages};
 use crate::agents::files::{self, real_path};
 use crate::agents::hook_settings::{self, Dialect, Handler, HookSettings};
 use crate::agents::json::items;
@@ -78,32 +78,80 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
     Ok((HookState::AwaitingTrust, message.into()))
 }
 
-/// As far as Gemini CLI's files tell. An editor may trust more folders.
 pub fn hooks_run_in(environment: &Environment, cwd: &Path) -> bool {
-    let (Ok(home), Ok(settings)) = (folders::home(environment), read(environment)) else {
-        return false;
-    };
-    let own = files::settings(&cwd.join(".gemini/settings.json"));
+    let Ok(settings) = read(environment) else { return false };
     let is_working = |handler: &Handler| {
-        let is_off = |switches: &Value| {
-            switches["enabled"] == false
-                || items(&switches["disabled"]).iter().any(|name| *name == *handler.command)
-        };
         handler.event == "BeforeAgent"
             && handler.sound
             && program::is_executable(&handler.program)
-            && !is_off(&settings.value["hooksConfig"])
-            && !is_off(&own["hooksConfig"])
+            && !switches_off(&settings.value, handler)
     };
+    settings.handlers().iter().any(is_working) && obstacle_in(environment, cwd).is_none()
+}
+
+pub fn obstacle_in(environment: &Environment, cwd: &Path) -> Option<String> {
+    let settings = read(environment).ok()?;
+    if !is_trusted(environment, &settings, cwd) {
+        let message = "Gemini CLI runs hooks in trusted folders only, and this is not one. \
+                       Start it here and answer its question, or type /permissions there.";
+        return Some(message.into());
+    }
+    let path = cwd.join(".gemini/settings.json");
+    let own = files::settings(&path);
+    if settings.handlers().iter().any(|handler| switches_off(&own, handler)) {
+        let path = path.display();
+        return Some(format!(
+            "\"hooksConfig\" in {path} switches the hooks off here. Take that out."
+        ));
+    }
+    let variable =
+        environment.get(SANDBOX_VARIABLE).map(|it| Value::from(it.trim().to_lowercase()));
+    let (place, sandbox) = [
+        (SANDBOX_VARIABLE.into(), &variable.unwrap_or_default()),
+        (format!("\"tools\".\"sandbox\" in {}", path.display()), &own["tools"]["sandbox"]),
+        ("\"tools\".\"sandbox\" in the settings".into(), &settings.value["tools"]["sandbox"]),
+    ]
+    .into_iter()
+    .find_map(|(place, sandbox)| (!sandbox.is_null()).then(|| (place, sandbox.clone())))?;
+    is_container(environment, &sandbox).then(|| {
+        format!(
+            "{place} runs Gemini CLI in a container, from which its hooks cannot reach Turnback. \
+             Use \"security\".\"toolSandboxing\" instead, or record each session as one step with `turnback run -- gemini`."
+        )
+    })
+}
+
+fn switches_off(settings: &Value, handler: &Handler) -> bool {
+    let switches = &settings["hooksConfig"];
+    switches["enabled"] == false
+        || items(&switches["disabled"]).iter().any(|name| *name == *handler.command)
+}
+
+/// Left to choose, Gemini CLI takes the system's own sandbox where there is one.
+fn is_container(environment: &Environment, sandbox: &Value) -> bool {
+    let by_choice = || program::find(environment, "sandbox-exec", &[]).is_none();
+    match sandbox {
+        Value::Bool(is_on) => *is_on && by_choice(),
+        Value::String(word) if word == "1" || word == "true" => by_choice(),
+        Value::String(word) => ["docker", "podman", "runsc", "lxc"].contains(&word.as_str()),
+        Value::Object(_) if sandbox["enabled"] == true => {
+            sandbox.get("command").map_or_else(by_choice, |it| is_container(environment, it))
+        }
+        _ => false,
+    }
+}
+
+/// As far as Gemini CLI's files tell. An editor may trust more folders.
+fn is_trusted(environment: &Environment, settings: &HookSettings, cwd: &Path) -> bool {
+    let Ok(home) = folders::home(environment) else { return false };
     let rules = files::settings(&home.join("trustedFolders.json"));
     let rules = rules.as_object().into_iter().flatten().filter(|&(folder, level)| {
         let above = Path::new(folder).parent().filter(|_| level == "TRUST_PARENT");
         Path::new(&real_path(cwd)).starts_with(real_path(above.unwrap_or(Path::new(folder))))
     });
     let closest = rules.max_by_key(|(folder, _)| folder.len());
-    let is_trusted = closest.is_some_and(|(_, level)| level != "DO_NOT_TRUST");
-    (is_trusted || trusts_every_folder(environment, &settings))
-        && settings.handlers().iter().any(is_working)
+    closest.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
+        || trusts_every_folder(environment, settings)
 }
 
 fn trusts_every_folder(environment: &Environment, settings: &HookSettings) -> bool {

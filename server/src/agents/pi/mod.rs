@@ -4,6 +4,7 @@ mod edits;
 mod folders;
 mod hooks;
 mod reading;
+mod switches;
 mod tools;
 mod writing;
 
@@ -58,6 +59,10 @@ impl Agent for Pi {
 
     fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
         status_of(NAME, TITLE, shim(environment).map(|shim| shim.path), check(environment, hook))
+    }
+
+    fn obstacle_in(&self, environment: &Environment, folder: &Path) -> Option<String> {
+        switches::obstacle_in(&shim(environment).ok()?.path, folder)
     }
 
     fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {

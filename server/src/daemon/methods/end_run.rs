@@ -2,14 +2,36 @@ use turnback_protocol::methods::EndRun;
 use turnback_protocol::{Empty, SessionParams};
 
 use super::{Handler, Request};
-use crate::actions;
+use crate::actions::{self, Place};
+use crate::agents::{self, Environment};
 use crate::error::Result;
+use crate::timeline::{Native, SessionId, Thread};
 
 impl Handler for EndRun {
     fn handle(request: &Request, params: SessionParams) -> Result<Empty> {
         let place = request.engine().recorded_place(&params.folder)?;
         let session = place.session(params.session.as_deref())?;
+        stop_unseen_work(&place, &request.environment(), session.id)?;
         place.project.run(move |worker| actions::end_runs(worker, session.id))?;
         Ok(Empty {})
     }
+}
+
+/// An agent may work on out of the person's sight, after they have closed its window.
+fn stop_unseen_work(place: &Place, environment: &Environment, session: SessionId) -> Result<()> {
+    let open = place.project.run(move |worker| {
+        worker.catch_up()?;
+        let natives = Native::of_session(worker.store(), session)?;
+        let with_transcript = |native: Native| {
+            Ok((Thread::find_or_add(worker.store(), native.id, None)?.transcript, native))
+        };
+        natives.into_iter().filter(|it| it.open).map(with_transcript).collect::<Result<Vec<_>>>()
+    })?;
+    // Not on the worker, which has to answer the hooks that the agent fires as it stops.
+    for (transcript, native) in open {
+        if let (Ok(agent), Some(transcript)) = (agents::named(&native.agent), transcript) {
+            agent.stop_unseen_work(environment, &native.name, &transcript)?;
+        }
+    }
+    Ok(())
 }

@@ -1,4 +1,8 @@
-use turnback_protocol::{FolderParams, Gap, HookState, Problem, Status, WatcherState, methods};
+mod in_project;
+
+use turnback_protocol::{
+    AgentStatus, FolderParams, Gap, HookState, Problem, Status, WatcherState, methods,
+};
 
 use super::{Handler, Request};
 use crate::actions::{Place, Worker, configuration, setup};
@@ -6,7 +10,7 @@ use crate::error::{ErrorCode, Result};
 use crate::store::Store;
 use crate::timeline::Checkpoint;
 use crate::version::version;
-use crate::workspace::LaneRow;
+use crate::workspace::{LaneRow, unspell};
 
 const MAX_GAPS: usize = 100;
 
@@ -34,14 +38,17 @@ impl Handler for methods::Status {
             problems.retain(|problem| problem.message != message);
             problems.push(Problem { time: jiff::Timestamp::now().to_string(), message });
         }
-        let agents = setup::status(&engine.home, &request.environment());
+        let environment = request.environment();
+        let mut agents = setup::status(&engine.home, &environment);
         let files = agents.iter().map(|agent| agent.settings.clone().into());
         let caller = &request.caller;
         caller.settings.add(files.chain([engine.home.hook_program()]), &caller.outbox);
-        let with = |states: &[HookState]| -> Vec<_> {
-            let found = agents.iter().filter(|agent| states.contains(&agent.hooks));
-            found.map(|agent| agent.name.clone()).collect()
-        };
+        // Setting up cannot mend what a project's own settings do.
+        let to_set_up = names(&agents, &[HookState::Missing, HookState::Broken]);
+        for agent in &mut agents {
+            in_project::check(&place, &unspell(&params.folder), &environment, agent)?;
+        }
+        let with = |states| names(&agents, states);
         Ok(Status {
             version: version().into(),
             pid: std::process::id(),
@@ -51,7 +58,7 @@ impl Handler for methods::Status {
             watcher: capture.watcher,
             watcher_message: capture.message,
             recording: !with(&[HookState::Installed]).is_empty(),
-            to_set_up: with(&[HookState::Missing, HookState::Broken]),
+            to_set_up,
             to_remove: with(&[HookState::Installed, HookState::AwaitingTrust, HookState::Broken]),
             agents,
             gaps: capture.gaps,
@@ -59,6 +66,11 @@ impl Handler for methods::Status {
             log: engine.home.log().display().to_string(),
         })
     }
+}
+
+fn names(agents: &[AgentStatus], states: &[HookState]) -> Vec<String> {
+    let found = agents.iter().filter(|agent| states.contains(&agent.hooks));
+    found.map(|agent| agent.name.clone()).collect()
 }
 
 fn idle() -> Capture {
