@@ -107,6 +107,11 @@ impl<'a> Survey<'a> {
                 self.switch_back(deed, before)?;
                 // Its files are not on disk, so what was done on it can be judged only after the switch.
                 names.remove(before.reference().as_str());
+                for stretch in self.stretches(&before.reference()) {
+                    let next_step = "Go back again after switching back.".into();
+                    self.found.push(stretch.deed.leftover(stretch.what_happened(), next_step));
+                    self.files.leave_all_for_later();
+                }
             }
             None => drop(names.remove(here.as_str())),
         }

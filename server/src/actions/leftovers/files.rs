@@ -104,6 +104,10 @@ impl<'a> Files<'a> {
         }
     }
 
+    pub fn leave_all_for_later(&mut self) {
+        self.kept.clear();
+    }
+
     /// Whether the file is that version after going back. Without a plan, nothing is known.
     pub fn ends_as(&self, path: &LanePath, version: &GitVersion) -> Result<bool> {
         let (Some(plan), path) = (self.plan, self.in_lane(path)) else { return Ok(false) };

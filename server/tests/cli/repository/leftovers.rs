@@ -52,6 +52,7 @@ fn a_switch() {
     }
     check("files", UNCOMMITTED, &["git switch -c work", EDIT, "git commit -am work"], "was made");
     check("files", "", &[EDIT, "git commit -am work", "git checkout v1"], "switched from main");
+    check("files", "", &["git reset --hard HEAD~1", "git switch -c work"], "main was moved");
     check(
         "files",
         "",
