@@ -1,0 +1,35 @@
+// What real agents do to a repository.
+
+import assert from "node:assert/strict";
+import test from "node:test";
+import { recordedClaude } from "../../support/agents/claude.mjs";
+import { recordedCodex } from "../../support/agents/codex.mjs";
+import { recordedGemini } from "../../support/agents/gemini.mjs";
+import { recordedOpenCode } from "../../support/agents/opencode.mjs";
+import { recordedPi } from "../../support/agents/pi.mjs";
+
+const AGENTS = {
+  claude: recordedClaude,
+  codex: recordedCodex,
+  gemini: recordedGemini,
+  opencode: recordedOpenCode,
+  pi: recordedPi,
+};
+
+for (const [name, recorded] of Object.entries(AGENTS)) {
+  test(`a hard reset by ${name} is named until the suggested command has undone it`, async (t) => {
+    const { sandbox, project, [name]: agent } = await recorded(t, { "rate.txt": "20\n" });
+    project.write({ "rate.txt": "25\n" });
+    await sandbox.commitProject();
+    await agent.prompt("Start over", [agent.shell("git reset -q --hard HEAD~1")]);
+    assert.equal(project.read("rate.txt"), "20\n");
+
+    const back = ["revert", "run:1", "--yes"];
+    const { stdout } = await sandbox.run("turnback", back, { code: 3 });
+    const [, command] = stdout.match(/the branch main was moved .* run `(git .*)`/);
+    await sandbox.run("sh", ["-c", command]);
+
+    assert.equal(project.read("rate.txt"), "25\n");
+    await sandbox.run("turnback", back);
+  });
+}
