@@ -30,6 +30,8 @@ pub fn protect(plans: &mut Plans, present: &dyn Present, steps: &Steps) -> Resul
             let Some(plan) = plans.get_mut(file).filter(|plan| plan.is_listed()) else { continue };
             if is_new_and_ignored {
                 leave(plan, Verdict::Stay, "a new database, and ignored".into());
+            } else if present.is_ignored(&database) && database.is_by_product() {
+                leave(plan, Verdict::Stay, "a database that the tests make again".into());
             } else if *file != database && !holds_rows(plan) {
                 leave(plan, Verdict::Stay, format!("part of the database {database}"));
             } else if plan.is_held {
@@ -74,7 +76,8 @@ fn obstacle(
 fn holds_rows(plan: &PathPlan) -> bool {
     let is_empty =
         |state: State| state == State::Absent || state.content() == Some(ObjectId::of(b""));
-    !plan.path.name().ends_with(b"-shm") && !(is_empty(plan.now) && is_empty(plan.wanted))
+    let is_index = plan.path.name().ends_with(b"-shm");
+    !(is_index || (is_empty(plan.now) && is_empty(plan.wanted)))
 }
 
 fn leave(plan: &mut PathPlan, verdict: Verdict, reason: String) {

@@ -35,9 +35,12 @@ impl LanePath {
         name.ends_with(b".log") || name.contains_str(".log.") || name == b"nohup.out"
     }
 
-    /// A log, a cache or a compiler's output: nobody types it, and nobody misses it.
+    /// A log, a cache, a compiler's output or the tests' database: nobody types it, and nobody misses it.
     pub fn is_by_product(&self) -> bool {
-        self.is_log() || self.ends_with_any(BY_PRODUCT_ENDINGS) || self.has_part(CACHE_FOLDERS)
+        self.is_log()
+            || self.is_test_database()
+            || self.ends_with_any(BY_PRODUCT_ENDINGS)
+            || self.has_part(CACHE_FOLDERS)
     }
 
     pub fn is_in_output_folder(&self) -> bool {
@@ -77,6 +80,12 @@ impl LanePath {
         // The swap file of `.env` has no second dot.
         let names = edited_name(self.name()).map(|name| [name.to_vec(), [b".", name].concat()]);
         names.into_iter().flatten().map(|name| self.beside(&name))
+    }
+
+    fn is_test_database(&self) -> bool {
+        let mut words = self.name().split(|byte| !byte.is_ascii_alphanumeric());
+        words.any(|word| word == b"test")
+            && self.without_database_part().as_ref().unwrap_or(self).is_named_like_a_database()
     }
 
     fn ends_with_any(&self, endings: &[&str]) -> bool {

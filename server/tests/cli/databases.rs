@@ -120,3 +120,13 @@ fn starting_a_server_and_making_an_ignored_database_leave_nothing_over() {
     assert_eq!(["dev.db-wal", "new.db"].map(|path| verdict(&plan, path)), [Verdict::Stay; 2]);
     assert!(sandbox.exists("dev.db-wal"));
 }
+
+#[test]
+fn the_tests_own_database_is_no_loss() {
+    for ignored in ["*.sqlite3\n", "storage/\n"] {
+        let sandbox = project("storage/test.sqlite3", ignored, "DELETE");
+        migrate(&sandbox, "bin/rails test", "storage/test.sqlite3", DELETE);
+
+        assert_eq!(sandbox.back().plan.gaps, []);
+    }
+}

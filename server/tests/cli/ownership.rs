@@ -223,6 +223,7 @@ fn a_stopped_task_that_still_runs_is_named_with_what_it_may_have_done() {
 
     orphan.stdin = None;
     sandbox.wait(orphan);
+    assert_eq!(verdict(&sandbox.go_partly(&["revert", &call]).plan, "docs/1"), Verdict::Keep);
     sandbox.go(&[Sandbox::BACK, &["--include", "docs"]].concat());
     assert_eq!(sandbox.read("docs/1"), "1");
 }

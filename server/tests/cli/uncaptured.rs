@@ -39,6 +39,17 @@ fn harm_to_a_path_that_the_command_spells_out_is_named() {
 }
 
 #[test]
+fn a_file_that_came_from_another_disk_is_kept() {
+    let sandbox = project();
+    // Between disks, `mv` does just this.
+    let command = "cp ../documents/thesis.txt . && rm ../documents/thesis.txt";
+    sandbox.agent().run("Fetch", |agent| agent.shell(command));
+
+    assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "thesis.txt"), Verdict::Keep);
+    assert_eq!(sandbox.read("thesis.txt"), "months\n");
+}
+
+#[test]
 fn what_is_new_unharmed_or_the_agents_own_scratch_is_no_loss() {
     let sandbox = project();
     sandbox.agent().run("Work", |agent| {

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
 import { recordedClaude } from "../../support/agents/claude.mjs";
+import { TYPED, workBesideClaude } from "../../support/beside-claude.mjs";
 import { EDITORS, TerminalEditor } from "../../support/terminal-editor.mjs";
 import { Gate } from "../../support/gate.mjs";
 
@@ -11,8 +12,8 @@ const FILES = {
   "a.js": "old\n",
   "generated.js": "old\n",
   "notes.md": "first\n",
-  "package.json": JSON.stringify({ scripts: { test: "gate", build: "tsc" } }),
-  "generate.sh": "gate\necho new > generated.js\n",
+  "package.json": JSON.stringify({ scripts: { test: "pause", build: "tsc" } }),
+  "generate.sh": "pause\necho new > generated.js\n",
 };
 
 const IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
@@ -27,7 +28,7 @@ const COMMANDS = {
 async function session(t) {
   const world = await recordedClaude(t, FILES);
   const gate = new Gate(world.sandbox);
-  world.sandbox.addProgram("tsc", gate.program);
+  ["tsc", "pause"].forEach((name) => gate.standInFor(name));
   return { ...world, gate };
 }
 
@@ -71,3 +72,16 @@ for (const name of Object.keys(EDITORS)) {
     assert.equal(project.read("generated.js"), "old\n");
   });
 }
+
+test("a session with a message typed in mid-run and a vim edit in its test run is rolled back", async (t) => {
+  const { sandbox, claude, terminal, expectRolledBack } = await workBesideClaude(t);
+  await terminal.close();
+
+  const second = await sandbox.turnback("rollback", "run:2", "--before", "--yes");
+  expectRolledBack(2);
+  const request = await claude.resume(second.launch, "Go on");
+  assert.doesNotMatch(JSON.stringify(request), new RegExp(TYPED));
+
+  await sandbox.turnback("rollback", "run:1", "--before", "--yes");
+  expectRolledBack(1);
+});

@@ -1,13 +1,15 @@
 //! What the calls that are taken back have done, or still do, that no plan of paths can undo.
 
+use std::collections::HashSet;
+
 use turnback_protocol::{Gap, GoBack, Scope};
 
 use crate::actions::Worker;
 use crate::actions::witness::uncaptured;
 use crate::error::Result;
-use crate::rollback::Choices;
-use crate::timeline::Checkpoint;
-use crate::workspace::LanePath;
+use crate::rollback::{Choices, Hold, Steps};
+use crate::timeline::{Checkpoint, Loss};
+use crate::workspace::{LanePath, State};
 
 /// Without the paths that the person has chosen to leave.
 pub fn gaps(
@@ -27,6 +29,24 @@ pub fn gaps(
     let is_wanted = |path: &String| choices.wants(&LanePath::from_bytes(path.clone().into()));
     gaps.retain(|gap| gap.path.as_ref().is_none_or(is_wanted));
     Ok(gaps)
+}
+
+/// A call that has deleted something not captured may have moved it here from another disk, or packed it.
+pub fn keep_only_copies(steps: &mut Steps, calls: &[Checkpoint]) {
+    let has_deleted = |call: &&Checkpoint| {
+        call.call.iter().flat_map(|it| &it.uncaptured).any(|it| it.loss == Some(Loss::Deleted))
+    };
+    let deleting: HashSet<_> = calls.iter().filter(has_deleted).map(|call| call.id).collect();
+    for step in steps.values_mut().flat_map(|path| &mut path.steps) {
+        let deletes_file =
+            matches!((step.from, step.to), (Some(State::File { .. }), State::Absent));
+        if deletes_file
+            && step.partner.is_none()
+            && step.call.is_some_and(|it| deleting.contains(&it))
+        {
+            step.hold.get_or_insert(Hold::MadeFromLost);
+        }
+    }
 }
 
 /// A server that the agent has started is no gap, unless it has been seen to change sources.

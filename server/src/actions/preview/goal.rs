@@ -131,6 +131,10 @@ pub fn steps(
         }
         Goal::Revert => {
             let (from, to) = (target.point(true).moment, target.point(false).moment);
+            // A command in the background goes on after its call.
+            let members = target.members();
+            let to =
+                members.iter().filter_map(|it| it.call.as_ref()?.lingered).fold(to, Moment::max);
             let (later, session) = (since(from)?, target.contents.run.session);
             let mut own = Change::of_checkpoints(store, &target.member_ids())?;
             let holdings = Holdings::of(store, lane)?;

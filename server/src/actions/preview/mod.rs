@@ -85,7 +85,12 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let lane = venue.lane;
     let select = |store: &Store| match request.scope {
         Scope::ChatOnly => Ok(Steps::new()),
-        _ => repository::with_whole_merges(store, lane, &target, &goal, request.form),
+        _ => {
+            let mut steps =
+                repository::with_whole_merges(store, lane, &target, &goal, request.form)?;
+            beyond_snapshots::keep_only_copies(&mut steps, &calls_undone(store, &target, &goal)?);
+            Ok(steps)
+        }
     };
     let (plan, steps) = plan_request(worker, lane, venue.timeline, request, select)?;
     let chosen = choices(worker.lane(lane)?, &steps, request)?;

@@ -145,7 +145,11 @@ fn hidden_databases(lane: &Lane, private: &Path) -> Vec<LanePath> {
             left -= 1;
             match entry.file_type() {
                 Ok(kind) if kind.is_dir() && may_hold_data(&path) => folders.push_back(path),
-                Ok(kind) if kind.is_file() && path.is_named_like_a_database() => {
+                Ok(kind)
+                    if kind.is_file()
+                        && path.is_named_like_a_database()
+                        && may_hold_data(&path) =>
+                {
                     databases.push(path)
                 }
                 _ => {}
