@@ -17,7 +17,7 @@ export async function workBesideClaude(t) {
   });
   const { sandbox, project, claude } = world;
   const gate = new Gate(sandbox);
-  gate.standInFor("jest");
+  sandbox.addProgram("jest", gate.program);
   const terminal = await claude.open("Raise the tax", [
     claude.read("cart.js"),
     claude.edit("cart.js", "tax = 1", "tax = 5"),

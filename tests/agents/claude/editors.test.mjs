@@ -12,8 +12,8 @@ const FILES = {
   "a.js": "old\n",
   "generated.js": "old\n",
   "notes.md": "first\n",
-  "package.json": JSON.stringify({ scripts: { test: "pause", build: "tsc" } }),
-  "generate.sh": "pause\necho new > generated.js\n",
+  "package.json": JSON.stringify({ scripts: { test: "gate", build: "tsc" } }),
+  "generate.sh": "gate\necho new > generated.js\n",
 };
 
 const IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
@@ -28,7 +28,7 @@ const COMMANDS = {
 async function session(t) {
   const world = await recordedClaude(t, FILES);
   const gate = new Gate(world.sandbox);
-  ["tsc", "pause"].forEach((name) => gate.standInFor(name));
+  world.sandbox.addProgram("tsc", gate.program);
   return { ...world, gate };
 }
 
