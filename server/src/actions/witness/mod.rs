@@ -1,6 +1,6 @@
 //! What the daemon sees beside the store, and needs to tell whose a change is.
 //!
-//! Losing it makes no change an agent's that would not be otherwise: a restart leaves more uncertain.
+//! It is kept in memory only. Without it, more of what a background command may have done is uncertain.
 
 mod endings;
 mod lingering;
