@@ -10,7 +10,7 @@ use turnback_protocol::{Process, RunOutcome};
 
 use self::queued::Arrival;
 use super::hook::Waiter;
-use super::{Worker, calls, follow};
+use super::{Worker, calls, follow, lanes};
 use crate::agents;
 use crate::error::Result;
 use crate::process::lives;
@@ -418,7 +418,9 @@ fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
 /// A killed agent fires no hook.
 pub fn bury_dead_agents(worker: &mut Worker) -> Result<()> {
     for native in Native::all_open(worker.store())? {
-        if native.process.is_some_and(|process| !lives(process)) {
+        if native.process.is_some_and(|process| !lives(process))
+            && lanes::can_be_ended(worker.store(), &native)?
+        {
             close(worker, native.id, Ending::Lost)?;
         }
     }

@@ -266,7 +266,9 @@ impl Worker {
         self.next_catch_up = None;
         calls::notice_approvals(self)?;
         for lane in self.lanes_with_waiting_calls()? {
-            self.snapshot(lane, Depth::Waiting)?;
+            if lanes::can_be_read(&self.store, lane)? {
+                self.snapshot(lane, Depth::Waiting)?;
+            }
         }
         self.follow_agents()?;
         witness::look_around(self)

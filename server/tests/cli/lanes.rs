@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use turnback::agents::script::Stage;
 use turnback_protocol::{
     CallStatus, Colour, Comparison, Continuation, Deletion, ErrorCode, Lane, LaneEventKind,
     LaneState, Lanes, MadeLane, Verdict,
@@ -610,9 +611,15 @@ fn a_lane_that_cannot_be_read_stops_nothing_in_another() {
     let sandbox = Sandbox::unprivileged();
     sandbox.write("a", "1\n");
     sandbox.commit();
-    sandbox.agent().run("Edit", |agent| agent.shell("echo 2 > a"));
     let lane = new_lane(&sandbox, &["other"]);
+    // An agent dies in the middle of a call there.
+    let (mut agent, process) = sandbox.mortal_agent();
+    agent.prompt("Work over there");
+    let call = json!({"cwd": lane.root, "tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "1"});
+    process.hook(&agent.0.payload("PreToolUse", call)).unwrap();
     sandbox.sh(&format!("chmod 0 {}", lane.root));
+    process.kill();
+    sandbox.agent().run("Edit", |agent| agent.shell("echo 2 > a"));
 
     sandbox.back();
 

@@ -153,3 +153,15 @@ fn a_landing_names_the_session_that_worked_in_the_lane() {
     sandbox.agent_in("../project-lanes/other").run("Write c", |it| it.write("c", "1"));
     assert_contains(&sandbox.go(&["lane", "land", "other"]).plan.notes[0], "Run 1 “Write c”");
 }
+
+#[test]
+fn a_later_sessions_commit_that_stays_makes_going_back_to_a_checkpoint_partial() {
+    let (sandbox, _agents) = two_sessions();
+    let mark: Checkpoint = sandbox.json(&["checkpoint"]);
+    sandbox.agent().run("Commit", |it| [it.write("a", "2"), it.shell("git commit -qam more")]);
+
+    let plan = sandbox.go_partly(&["rollback", &mark.id]).plan;
+
+    assert_eq!(files(&sandbox), "11");
+    assert_contains(&plan.gaps[0].reason, "git reset");
+}

@@ -23,7 +23,7 @@ pub use make::{Made, new_lane};
 pub(super) use make::{Start, make};
 pub use remove::{Removal, delete_lane};
 pub(super) use simulate::{ConflictingFile, simulate};
-pub(super) use upkeep::keep_up;
+pub(super) use upkeep::{can_be_ended, can_be_read, keep_up};
 
 use super::Worker;
 use crate::error::{Error, Result};

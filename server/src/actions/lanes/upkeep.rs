@@ -1,12 +1,16 @@
 //! Looks after lanes in passing. What goes wrong with one lane is reported, and never fails the
 //! hook or command that happened to come by.
 
+use std::fs;
+use std::io::ErrorKind;
+
 use super::{commits, scratch};
 use crate::actions::Worker;
 use crate::error::{ErrorCode, Result};
 use crate::process;
-use crate::timeline::LaneRecord;
-use crate::workspace::{Depth, has_head_moved};
+use crate::store::Store;
+use crate::timeline::{Checkpoint, LaneRecord, Native, Session};
+use crate::workspace::{Depth, LaneId, LaneRow, has_head_moved};
 
 /// Cleans up after dead processes, and finds the commits that no snapshot has.
 pub fn keep_up(worker: &mut Worker) -> Result<()> {
@@ -18,6 +22,24 @@ pub fn keep_up(worker: &mut Worker) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A snapshot of a lane that cannot be listed fails. One that is gone is merely empty.
+pub fn can_be_read(store: &Store, lane: LaneId) -> Result<bool> {
+    let failure = fs::read_dir(LaneRow::get(store, lane)?.root).err();
+    Ok(failure.is_none_or(|error| error.kind() == ErrorKind::NotFound))
+}
+
+/// Whether its last snapshots can be taken. Until then, a dead agent's run stays as it is.
+pub fn can_be_ended(store: &Store, native: &Native) -> Result<bool> {
+    let calls = Checkpoint::all_open(store)?.into_iter();
+    let lanes = calls.filter(|call| call.session == native.session).map(|call| call.lane);
+    for lane in lanes.chain([Session::get(store, native.session)?.lane]) {
+        if !can_be_read(store, lane)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn follow_head(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
