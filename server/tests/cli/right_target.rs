@@ -2,7 +2,7 @@
 
 use serde_json::{from_value, json};
 use turnback_protocol::{
-    ActionKind, ApplyParams, Blame, Continuation, Diff, GoBack, MadeLane, Outcome, methods,
+    ActionKind, ApplyParams, Blame, Continuation, Diff, GoBack, Lanes, MadeLane, Outcome, methods,
 };
 
 use crate::support::{Sandbox, assert_contains, lines};
@@ -85,6 +85,23 @@ fn a_landed_line_is_reverted_where_it_landed_also_after_its_lane_is_gone() {
     assert_eq!(sandbox.read("a"), lines(&[(20, "mine")]));
     sandbox.go(&["redo"]);
     assert_eq!(sandbox.read("a"), lines(&[(15, "fifteen"), (20, "mine")]));
+}
+
+#[test]
+fn a_deleted_lanes_history_can_go_although_its_work_was_reverted_elsewhere() {
+    let sandbox = repository();
+    make_lane(&sandbox);
+    let mut agent = sandbox.agent_in(LANE);
+    let call = agent.run("Edit", |agent| agent.edit("a", "line 01", "one"));
+    agent.end();
+    sandbox.go(&["lane", "land", "side"]);
+    sandbox.go(&["revert", &call]);
+    sandbox.turnback(&["lane", "delete", "side", "--yes"]).exits(0);
+
+    sandbox.set_clock(31 * 24 * 3600);
+    sandbox.turnback(&["gc"]).exits(0);
+    assert_eq!(sandbox.json::<Lanes>(&["lane", "list"]).lanes.len(), 1);
+    sandbox.assert_verifies();
 }
 
 #[test]
