@@ -19,6 +19,8 @@ const AGENTS = {
 for (const [name, recorded] of Object.entries(AGENTS)) {
   test(`a hard reset by ${name} is named until the suggested command has undone it`, async (t) => {
     const { sandbox, project, [name]: agent } = await recorded(t, { "rate.txt": "20\n" });
+    // Codex's sandbox keeps `.git` read-only.
+    if (name === "codex") agent.leaveSandbox();
     project.write({ "rate.txt": "25\n" });
     await sandbox.commitProject();
     await agent.prompt("Start over", [agent.shell("git reset -q --hard HEAD~1")]);
