@@ -42,6 +42,13 @@ export class Terminal {
     return this.#started.exited;
   }
 
+  /** The same for a program that takes quick typing for a paste, and draws it in pieces. */
+  async paste(text, key = "\r") {
+    this.press(`\x1b[200~${text}\x1b[201~`);
+    await this.shows(text);
+    this.press(key);
+  }
+
   /** As when its tab is closed: the program is hung up on, and what it has detached lives on. */
   async close() {
     process.kill(this.#started.pid, "SIGKILL");

@@ -1,6 +1,7 @@
 //! Getting a daemon that is at least as new as this program, and getting rid of one.
 
 use std::fs::{File, TryLockError};
+use std::io::ErrorKind;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -36,6 +37,11 @@ pub fn connect(home: &Home) -> Result<Client> {
             Err(error) if error.code == ErrorCode::Unreachable => error,
             Err(error) => return Err(error),
         };
+        if socket(home).is_err_and(|cause| cause.kind() == ErrorKind::PermissionDenied) {
+            return Err(failure.with_hint(
+                "A sandbox, such as an agent's, may forbid that. Run the command outside it, as the owner of that folder.",
+            ));
+        }
         if Instant::now() >= deadline {
             return Err(failure);
         }

@@ -19,6 +19,8 @@ const AGENTS = {
 for (const [name, recorded] of Object.entries(AGENTS)) {
   test(`inside ${name}, its own session is the default`, async (t) => {
     const { sandbox, project, [name]: agent } = await recorded(t);
+    // From inside Codex's sandbox, no socket can be reached.
+    agent.leaveSandbox?.();
     const command = "turnback run -- true; turnback timeline --json > inside.json";
 
     await agent.prompt("Look at the timeline", [agent.shell(command)]);

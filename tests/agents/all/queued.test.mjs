@@ -14,9 +14,8 @@ const TYPED = "and delete the database";
 // `waits` is what the terminal shows once it has taken the message. With `isAtOnce`, the model gets
 // it while the command runs.
 const WAYS = [
-  // After a move of the cursor, Codex no longer takes Enter for part of a paste.
-  { name: "Codex, steering", start: recordedCodex, key: "\x1b[C\r", isAtOnce: true },
-  { name: "Codex, queued", start: recordedCodex, key: "\t", waits: "Queued" },
+  { name: "Codex, steering", start: recordedCodex, how: "paste", isAtOnce: true },
+  { name: "Codex, queued", start: recordedCodex, how: "paste", key: "\t", waits: "Queued" },
   { name: "Gemini CLI, queued", start: recordedGemini, waits: "Queued" },
   { name: "Gemini CLI, steering", start: steerableGemini, waits: TYPED },
   { name: "OpenCode, queued", start: recordedOpenCode, waits: "QUEUED" },
@@ -35,7 +34,7 @@ async function steerableGemini(t) {
   return world;
 }
 
-for (const { name, start, key, waits, isAtOnce } of WAYS) {
+for (const { name, start, how = "send", key, waits, isAtOnce } of WAYS) {
   test(`${name}: the message is a run that can be dropped and rolled back`, async (t) => {
     const { sandbox, project, model, ...agents } = await start(t);
     const [agent] = Object.values(agents);
@@ -47,7 +46,7 @@ for (const { name, start, key, waits, isAtOnce } of WAYS) {
     const finished = Promise.withResolvers();
     model.script(TYPED, [() => finished.promise, "Deleted."]);
     await gate.reached();
-    await terminal.send(TYPED, key);
+    await terminal[how](TYPED, key);
     await (isAtOnce ? model.firstRequest(TYPED) : terminal.shows(waits));
     gate.open();
     await gate.left();

@@ -34,3 +34,11 @@ test("a missing hook program does not get in the agent's way", async (t) => {
   assert.deepEqual([project.read("a.txt"), project.read("b.txt")], ["a\n", "b\n"]);
   assert.doesNotMatch(JSON.stringify(model.requests("Write").at(-1)), /bin\/turnback/);
 });
+
+test("a command that Codex's sandbox keeps from the daemon says so", async (t) => {
+  const { sandbox, model, codex } = await projectWithCodex(t, {}, "direct");
+  if (!codex.isSandboxed) return t.skip("this system does not allow Codex's sandbox");
+  await sandbox.turnback("status");
+  await codex.prompt("Look", [codex.shell("turnback timeline")]);
+  assert.match(model.requests("Look").at(-1).input.at(-1).output, /Run the command outside it/);
+});

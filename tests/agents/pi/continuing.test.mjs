@@ -129,6 +129,8 @@ test("an imported session is undone from its records, and continues once deleted
     "--files-only",
     "--include",
     "new.txt",
+    "--exclude",
+    "own.txt",
     "--yes",
   );
   assert.deepEqual(project.picture(), expected);

@@ -44,6 +44,7 @@ export async function addCodex(sandbox, mode = "code") {
 class Codex {
   /** The native session that the next prompt goes to. */
   session;
+  isSandboxed = true;
 
   constructor(sandbox, model, mode) {
     this.sandbox = sandbox;
@@ -83,6 +84,7 @@ trust_level = "trusted"
 
   /** Lets commands do what Codex's sandbox forbids, such as making a commit. */
   leaveSandbox() {
+    this.isSandboxed = false;
     const config = fs.readFileSync(this.config, "utf8").replace(/^sandbox_mode.*\n/, "");
     fs.writeFileSync(this.config, `sandbox_mode = "danger-full-access"\n${config}`);
   }
