@@ -48,7 +48,7 @@ pub fn look_around(worker: &mut Worker) -> Result<()> {
     if Run::all_active(store)?.is_empty() {
         return Ok(());
     }
-    project.sightings.other_editors.lock().sample(&agent_processes(store)?);
+    project.sightings.other_editors.lock().survey(&agent_processes(store)?);
     let mut commands = Checkpoint::all_open(store)?;
     commands.retain(|call| {
         call.effect() == Some(&Effect::Unknown) && call.status() == Some(CallStatus::Running)

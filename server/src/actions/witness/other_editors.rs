@@ -54,11 +54,16 @@ struct Editor {
 }
 
 impl OtherEditors {
-    /// `agents` are the agents' processes, whose own editors do not count.
-    pub fn sample(&mut self, agents: &[u32]) {
+    /// Like [`Self::sample`], but now and then at every process, which no hook should wait for.
+    pub fn survey(&mut self, agents: &[u32]) {
         if self.last_full_look.is_none_or(|then| then.elapsed() > FULL_LOOK_PERIOD) {
             (self.others, self.last_full_look) = (HashSet::new(), Some(Instant::now()));
         }
+        self.sample(agents);
+    }
+
+    /// `agents` are the agents' processes, whose own editors do not count.
+    pub fn sample(&mut self, agents: &[u32]) {
         let mut living = HashSet::new();
         for (pid, info) in process::all(|pid| !self.others.contains(&pid)) {
             let key = (pid, info.started);
