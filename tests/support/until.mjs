@@ -13,3 +13,10 @@ export async function until(what, probe) {
     await setTimeout(50);
   }
 }
+
+/** A promise, and the function that resolves it. */
+export function deferred() {
+  let resolve;
+  const promise = new Promise((given) => (resolve = given));
+  return { promise, resolve };
+}

@@ -234,9 +234,8 @@ impl Worker {
         let open: Vec<_> = calls.iter().map(|call| call.id).collect();
         let git_work = std::mem::take(&mut snapshot.repositories);
         if !snapshot.differences.is_empty() || !snapshot.git.is_empty() {
-            let edited = std::mem::take(&mut snapshot.edited);
             witness::placeholders::set_apart(&mut snapshot.differences);
-            let witness = Testimony::new(&project, store, lane, &calls, edited)?;
+            let witness = Testimony::new(&project, store, lane, &calls, &mut snapshot)?;
             attribute(store, id, moment, snapshot, calls, circumstances, &witness)?;
         }
         attribute_git_work(store, moment, git_work, &open)?;

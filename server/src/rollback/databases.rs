@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::store::ObjectId;
 use crate::workspace::{DATABASE_PARTS, LanePath, State};
 
-const NEXT_STEP: &str = "Undo the change in the database itself, or fetch it from a backup";
+const NEXT_STEP: &str = "Undo the change in the database itself, or fetch it from a backup. If it may stay, pass --exclude PATH";
 
 pub fn protect(plans: &mut Plans, present: &dyn Present, steps: &Steps) -> Result<()> {
     let is_database =

@@ -8,6 +8,7 @@ mod path;
 mod plan;
 pub mod rebuild;
 mod rebuilt_moves;
+mod renames;
 mod select;
 mod selector;
 

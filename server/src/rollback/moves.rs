@@ -1,6 +1,7 @@
 //! A move, a swap or a chain of them goes back whole or not at all. Half of one would leave a file
 //! under both names, or under neither.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use turnback_protocol::Verdict;
@@ -10,8 +11,7 @@ use super::plan::Plans;
 use super::select::Step;
 use super::{Present, Steps};
 use crate::store::ObjectId;
-use crate::timeline::Change;
-use crate::workspace::{LanePath, Origin, Skip, State};
+use crate::workspace::{LanePath, Skip, State};
 
 /// How a path is shown when it is part of a move.
 #[derive(Debug, Clone, PartialEq)]
@@ -22,45 +22,14 @@ pub enum MoveRow {
     Follows(LanePath),
 }
 
-/// Notes in `steps` which paths `changes` renamed to which, and which folders moved with them.
-pub fn link_renames<'a>(steps: &mut Steps, changes: impl Iterator<Item = &'a Change> + Clone) {
-    let folders = |is_it: fn(&Change) -> bool| -> HashSet<_> {
-        changes.clone().filter(|it| is_it(it)).map(|it| (it.at, it.path.clone())).collect()
-    };
-    let made = folders(|it| it.after.is_folder() && !it.before.is_folder());
-    let removed = folders(|it| it.before.is_folder() && !it.after.is_folder());
-    let mut link = |path: &LanePath, other: &LanePath| {
-        steps.get_mut(path).map(|steps| steps.moved_with.insert(other.clone()));
-    };
-    let mut moved_folders = HashSet::new();
-    for change in changes.clone() {
-        let Origin::Renamed(from) = &change.origin else { continue };
-        link(&change.path, from);
-        let (mut from, mut to) = (from.clone(), change.path.clone());
-        while let Some(above) = from.parent().zip(to.parent()).filter(|(old, new)| {
-            from.name() == to.name()
-                && removed.contains(&(change.at, old.clone()))
-                && made.contains(&(change.at, new.clone()))
-        }) {
-            link(&to, &above.1);
-            link(&above.0, &above.1);
-            (from, to) = above;
-            moved_folders.extend([(change.at, from.clone()), (change.at, to.clone())]);
-        }
-    }
-    // An empty folder has no file to show where it went.
-    for (at, folder) in made.iter().chain(&removed) {
-        let moved = folder.ancestors().find(|above| moved_folders.contains(&(*at, above.clone())));
-        moved.inspect(|above| link(folder, above));
-    }
-}
-
 /// The paths of each move, sorted.
 pub fn find(present: &dyn Present, steps: &Steps) -> Vec<Vec<LanePath>> {
     let renames =
         steps.iter().flat_map(|(path, own)| own.moved_with.iter().map(move |it| (path, it)));
+    let mut links: Vec<_> = renames.chain(handovers(present, steps)).collect();
+    links.extend(folder_links(present, steps, &links));
     let mut neighbours: BTreeMap<&LanePath, Vec<&LanePath>> = BTreeMap::new();
-    for (one, other) in renames.chain(handovers(present, steps)) {
+    for (one, other) in links {
         neighbours.entry(one).or_default().push(other);
         neighbours.entry(other).or_default().push(one);
     }
@@ -76,9 +45,74 @@ pub fn find(present: &dyn Present, steps: &Steps) -> Vec<Vec<LanePath>> {
     moves
 }
 
+type Link<'a> = (&'a LanePath, &'a LanePath);
+
+/// Where files have moved with their folder, ties them to it, and with them all else that has the same
+/// name in both folders. Empty files and what is not captured have no content to show where they went.
+fn folder_links<'a>(present: &dyn Present, steps: &'a Steps, files: &[Link<'a>]) -> Vec<Link<'a>> {
+    let comes_or_goes = |path: Option<LanePath>| {
+        let (path, own) = steps.get_key_value(&path?)?;
+        let is_it = |step: &Step| {
+            step.from.unwrap_or_else(|| present.state(path)).is_folder() != step.to.is_folder()
+        };
+        own.steps.iter().any(is_it).then_some(path)
+    };
+    let (mut links, mut partners) = (Vec::new(), HashMap::new());
+    for &(mut one, mut other) in files {
+        while let Some(above) = comes_or_goes(one.parent()).zip(comes_or_goes(other.parent()))
+            && one.name() == other.name()
+        {
+            links.extend([(one, above.0), above]);
+            partners.extend([above, (above.1, above.0)]);
+            (one, other) = above;
+        }
+    }
+    for path in steps.keys().filter(|_| !partners.is_empty()) {
+        let moved = |folder: LanePath| partners.get_key_value(&folder);
+        let Some((&folder, other)) = path.ancestors().find_map(moved) else { continue };
+        let twin = other.join(path.below(folder).unwrap_or_default());
+        if steps.contains_key(&twin) {
+            links.push((path, folder));
+        }
+    }
+    links
+}
+
+/// In a swap by copying, no rename says that a name has got another file.
+pub fn mark_swaps(present: &dyn Present, steps: &mut Cow<Steps>) {
+    let (givers, takers): (HashSet<_>, HashSet<_>) = handovers(present, steps).into_iter().unzip();
+    let swapped: Vec<_> = givers.intersection(&takers).map(|&path| path.clone()).collect();
+    for path in swapped {
+        let own = steps.to_mut().get_mut(&path).into_iter().flat_map(|own| &mut own.steps);
+        own.for_each(|step| step.changes_files = true);
+    }
+}
+
+/// What is not captured has moved with its folder, and only the person can move it back.
+pub fn explain_uncaptured(plans: &mut Plans, paths: &[LanePath]) {
+    let is_new = |it: &&PathPlan| it.now.skip().is_some() && it.wanted == State::Absent;
+    let arrived: Vec<_> = paths.iter().filter_map(|path| plans.get(path)).filter(is_new).collect();
+    let arrived: HashMap<_, _> =
+        arrived.iter().map(|it| (it.path.name().to_vec(), it.path.clone())).collect();
+    for path in paths {
+        let Some(plan) = plans.get_mut(path).filter(|it| it.wanted.skip().is_some()) else {
+            continue;
+        };
+        match (plan.now, arrived.get(path.name())) {
+            (State::Absent, Some(there)) if plan.verdict == Verdict::Unrestorable => {
+                plan.reason = Some(format!(
+                    "{there} is not captured, so Turnback cannot move it. Move the folder back yourself, and go back again"
+                ));
+            }
+            (State::Skipped(_), None) => (plan.verdict, plan.wanted) = (Verdict::Restore, plan.now),
+            _ => {}
+        }
+    }
+}
+
 /// The pairs in which one path gives a content up and the other gets it. That is a move too, though
 /// no snapshot saw a rename: a copy and a later deletion, or the work of another lane.
-fn handovers<'a>(present: &dyn Present, steps: &'a Steps) -> Vec<(&'a LanePath, &'a LanePath)> {
+fn handovers<'a>(present: &dyn Present, steps: &'a Steps) -> Vec<Link<'a>> {
     let empty = ObjectId::of(b"");
     let content = |state| match state {
         State::File { content, .. } if content != empty => Some(content),

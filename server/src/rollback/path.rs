@@ -115,6 +115,10 @@ pub fn plan_path(
             });
         }
     }
+    if let Some(name) = steps.taken_to.as_ref().filter(|name| is_gone && present.exists(name)) {
+        let reason = format!("a later call has moved it to {name}. Revert that call first");
+        (plan.verdict, plan.reason) = (Verdict::Unrestorable, Some(reason));
+    }
     // Riders stand for what the steps undo, so they too stay if the steps have flipped nothing.
     if !(steps.overlaid && plan.flips.is_empty()) {
         plan.flips.extend(&steps.riders);
@@ -136,6 +140,8 @@ struct Merger<'a> {
     plan: PathPlan,
     /// Steps that follow on from each other, and are merged as one.
     stretch: Option<(State, State)>,
+    /// That stretch gives the name to another file.
+    changes_files: bool,
     /// The rebuilt edits in that stretch.
     edits: Vec<CheckpointId>,
     /// Where that stretch's flips begin among the plan's.
@@ -159,6 +165,7 @@ impl<'a> Merger<'a> {
             overwrite,
             plan,
             stretch: None,
+            changes_files: false,
             edits: Vec::new(),
             first_flip: 0,
             overlaid,
@@ -171,7 +178,10 @@ impl<'a> Merger<'a> {
                     left_out = from.skip()
                 }
                 Some(edit) => merger.add_edit(step, edit)?,
-                None => merger.add(from, step.to)?,
+                None => {
+                    merger.add(from, step.to)?;
+                    merger.changes_files |= step.changes_files;
+                }
             }
             merger.plan.flips.extend(step.flip);
         }
@@ -273,13 +283,30 @@ impl<'a> Merger<'a> {
     fn merge_stretch(&mut self) -> Result<()> {
         let Some((from, to)) = self.stretch.take() else { return Ok(()) };
         let edits = std::mem::take(&mut self.edits);
+        let changes_files = std::mem::take(&mut self.changes_files);
         let ours = self.plan.wanted;
         let (from, to) = match from == to {
             true => (from, to),
             false => (self.present.in_store(from)?, self.present.in_store(to)?),
         };
         if let Some(skip) = to.skip() {
-            self.plan.judge(Verdict::Unrestorable, format!("it was {}", skip.describe()));
+            let (path, reason) = (&self.plan.path, format!("it was {}", skip.describe()));
+            let is_made_again = matches!(skip, Skip::Ignored | Skip::Cache)
+                && (skip == Skip::Cache || self.present.is_made_again(path));
+            let is_unmissed = is_made_again && (ours != State::Absent || path.is_disposable());
+            match skip {
+                _ if is_unmissed => {
+                    self.plan.judge(Verdict::Stay, reason + ", and its tool makes it again")
+                }
+                _ if is_made_again => {
+                    self.plan.judge(Verdict::Unrestorable, reason + ". Install or build it again")
+                }
+                Skip::Git | Skip::OtherLane => self.plan.judge(Verdict::Unrestorable, reason),
+                _ => self.plan.judge(
+                    Verdict::Unrestorable,
+                    reason + ". Fetch it from a backup, or make it again",
+                ),
+            }
             self.plan.wanted = to;
             return Ok(());
         }
@@ -303,6 +330,9 @@ impl<'a> Merger<'a> {
                 self.conflict(format!("the agent's version was {}", skip.describe()), &edits)
             }
             (None, None) if ours == from => {}
+            (None, None) if changes_files && holds_other_text(ours, from) => {
+                self.conflict("it has been edited since the move".into(), &edits)
+            }
             (None, None) => match self.three_way(from, ours, to)? {
                 Ok(merged) if merged == ours => {
                     self.plan.wanted = ours;
@@ -394,6 +424,10 @@ impl<'a> Merger<'a> {
             _ => return Ok(Err("it has been changed since")),
         }))
     }
+}
+
+fn holds_other_text(ours: State, from: State) -> bool {
+    ours.content().zip(from.content()).is_some_and(|(ours, from)| ours != from)
 }
 
 /// A mode is chosen as a whole, so the bits of two are never mixed.

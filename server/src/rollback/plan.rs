@@ -54,7 +54,9 @@ pub(super) type Plans = BTreeMap<LanePath, PathPlan>;
 
 /// Sorted by path.
 pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<Vec<PathPlan>> {
-    let steps = &*rebuilt_moves::complete(present, steps)?;
+    let mut steps = rebuilt_moves::complete(present, steps)?;
+    moves::mark_swaps(present, &mut steps);
+    let steps = &*steps;
     let moves = moves::find(present, steps);
     let mut in_moves = HashMap::new();
     for paths in &moves {
@@ -69,6 +71,7 @@ pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<V
         let Chosen { is_planned: true, is_ticked, overwrites, .. } = chosen(path) else { continue };
         plans.insert(path.clone(), plan_path(present, path, steps, is_ticked, overwrites)?);
     }
+    moves.iter().for_each(|paths| moves::explain_uncaptured(&mut plans, paths));
     databases::protect(&mut plans, present, steps)?;
     for plan in plans.values_mut() {
         let database = plan.path.without_database_part();

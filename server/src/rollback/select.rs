@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::Hold;
-use super::moves::link_renames;
+use super::renames::{self, link_renames};
 use crate::store::Moment;
 use crate::timeline::{Change, ChangeId, CheckpointId, Edit, Flips, Original, Owner, SessionId};
 use crate::workspace::{LanePath, Origin, Skip, State};
@@ -19,6 +19,8 @@ pub struct PathSteps {
     pub riders: Vec<(ChangeId, bool)>,
     /// A later call's change stays in effect on top of one that is taken back.
     pub overlaid: bool,
+    /// A later call, which stays in effect, has moved the file there.
+    pub taken_to: Option<LanePath>,
     /// Other paths of the same move.
     pub moved_with: BTreeSet<LanePath>,
 }
@@ -36,6 +38,8 @@ pub struct Step {
     pub edit: Option<Edit>,
     /// The other name of a renamed file.
     pub partner: Option<LanePath>,
+    /// Another file has this name before it than after it, so no edit carries over.
+    pub changes_files: bool,
     /// Why it is left out unless the person ticks the path.
     pub hold: Option<Hold>,
 }
@@ -109,7 +113,16 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
     );
     for (path, (to, moved_in)) in then.into_iter().filter(|(path, _)| changed.contains_key(path)) {
         let hold = path.is_outside().then_some(Hold::Outside).or(moved_in.then_some(Hold::MovedIn));
-        let step = Step { flip: None, call: None, from: None, to, edit: None, partner: None, hold };
+        let step = Step {
+            flip: None,
+            call: None,
+            from: None,
+            to,
+            edit: None,
+            partner: None,
+            changes_files: false,
+            hold,
+        };
         steps.entry(path.clone()).or_default().steps.push(step);
     }
     link_renames(&mut steps, changes.iter().filter(|change| change.at > moment));
@@ -126,6 +139,7 @@ pub fn transitions(paths: &BTreeMap<LanePath, (State, State)>) -> Steps {
             to,
             edit: None,
             partner: None,
+            changes_files: false,
             hold: None,
         };
         (path.clone(), PathSteps { steps: vec![step], ..PathSteps::default() })
@@ -136,6 +150,9 @@ pub fn transitions(paths: &BTreeMap<LanePath, (State, State)>) -> Steps {
 /// Changes are taken back newest first, and then put back oldest first.
 fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> Steps {
     wanted.retain(|(change, in_effect)| flips.in_effect(change, Moment::END) != *in_effect);
+    let followed = renames::follow(&wanted, lane, flips);
+    let wanted: Vec<_> = followed.iter().map(|it| (&*it.change, it.in_effect)).collect();
+    let exchanges = renames::exchanges(wanted.iter().map(|(change, _)| *change));
     let mut by_git: HashMap<&LanePath, Vec<&Change>> = HashMap::new();
     for change in lane.iter().filter(|change| matches!(change.owner, Owner::Git | Owner::Switch)) {
         by_git.entry(&change.path).or_default().push(change);
@@ -184,8 +201,12 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
             } else {
                 None
             },
+            changes_files: exchanges.contains(&(change.at, &change.path)),
             hold,
         });
+    }
+    for followed in followed.iter().filter(|it| it.taken_to.is_some() && !it.in_effect) {
+        steps.entry(followed.change.path.clone()).or_default().taken_to = followed.taken_to.clone();
     }
     let mut taken_back = HashMap::new();
     for (change, _) in wanted.iter().filter(|(_, in_effect)| !in_effect) {

@@ -1,5 +1,6 @@
 //! Which files a command line may write.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,10 @@ const MAX_TASKS: usize = 16;
 pub struct Reach {
     /// The paths that the line spells out.
     pub targets: Vec<Target>,
+    /// The folders in which it has git change something.
+    pub repositories: BTreeSet<PathBuf>,
+    /// The folders that its commands run in, and their arguments that lead out of those.
+    pub mentions: BTreeSet<PathBuf>,
     pub git: GitUse,
     habit: Habit,
 }
@@ -62,8 +67,7 @@ impl Reach {
     /// `cwd` is where the line starts. The disk is asked about folders and scripts, so this must
     /// come before the line runs.
     pub fn of(line: &Line, cwd: &Path) -> Self {
-        let mut reader =
-            Reader { targets: Vec::new(), git: GitUse::default(), tasks_left: MAX_TASKS };
+        let mut reader = Reader { tasks_left: MAX_TASKS, ..Reader::default() };
         let habit = reader.line(line, cwd, Habit::Unknown);
         // Whatever the call is, it is not described by its line.
         let habit = if line.commands.is_empty() { Habit::Unknown } else { habit };
@@ -71,7 +75,8 @@ impl Reach {
         if reader.targets.iter().any(|target| target.path.split('/').any(|name| name == ".git")) {
             reader.git.add_all();
         }
-        Self { targets: reader.targets, git: reader.git, habit }
+        let Reader { targets, repositories, mentions, git, .. } = reader;
+        Self { targets, repositories, mentions, git, habit }
     }
 
     /// Whether it may change sources that it does not name.
@@ -85,8 +90,11 @@ impl Reach {
     }
 }
 
+#[derive(Default)]
 struct Reader {
     targets: Vec<Target>,
+    repositories: BTreeSet<PathBuf>,
+    mentions: BTreeSet<PathBuf>,
     git: GitUse,
     tasks_left: usize,
 }
@@ -97,6 +105,13 @@ impl Reader {
         let mut most = if line.has_unread_parts { unknown } else { Habit::Reads };
         for command in &line.commands {
             let folder = command.folder.as_ref().map(|folder| cwd.join(folder));
+            let leads_out = |word: &&Word| {
+                word.is_literal()
+                    && (word.text.starts_with("..") || Path::new(&word.text).is_absolute())
+            };
+            let arguments = command.words.iter().skip(1).filter(leads_out);
+            self.mentions.extend(arguments.filter_map(|word| word.path_from(folder.as_deref())));
+            self.mentions.extend(folder.clone());
             let outputs = Writes::of(Action::Write, command.outputs.iter().cloned());
             let habits =
                 [self.add(outputs, folder.as_deref()), self.command(command, folder.as_deref())];
@@ -166,6 +181,9 @@ impl Reader {
         self.git.add_git(&subcommand.text, arguments);
         let is_folder =
             |word: &Word| word.path_from(folder.as_deref()).is_some_and(|it| it.is_dir());
+        if !GIT_READERS.contains(&subcommand.text.as_str()) {
+            self.repositories.extend(folder.clone());
+        }
         match subcommand.text.as_str() {
             name if GIT_READERS.contains(&name) => Habit::Reads,
             "commit" if !folder.as_deref().is_none_or(may_have_commit_hook) => Habit::Reads,

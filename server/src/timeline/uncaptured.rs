@@ -19,7 +19,10 @@ pub struct Uncaptured {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Fingerprint {
-    Of(u64),
+    Of {
+        entries: usize,
+        sum: u64,
+    },
     /// A folder that holds too much to look at while the agent waits.
     TooLarge,
 }
@@ -28,6 +31,8 @@ pub enum Fingerprint {
 #[serde(rename_all = "camelCase")]
 pub enum Loss {
     Deleted,
+    /// A folder has lost some of what it held.
+    Thinned,
     Changed,
     MayHaveChanged,
 }
@@ -37,14 +42,15 @@ impl Checkpoint {
     pub fn losses(&self) -> Vec<Gap> {
         let gap = |Uncaptured { path, loss, .. }: &Uncaptured| {
             let what = match (*loss)? {
-                Loss::Deleted => "deleted or moved away",
-                Loss::Changed => "changed",
-                Loss::MayHaveChanged => "perhaps changed",
+                Loss::Deleted => "it was deleted or moved away",
+                Loss::Thinned => "files in it were deleted or replaced",
+                Loss::Changed => "it was changed",
+                Loss::MayHaveChanged => "it may have been changed",
             };
             let path = LanePath::from_bytes(path.clone().into());
             let place = if path.is_outside() { "outside this folder" } else { "not captured" };
             let reason = format!(
-                "it was {what} while the command ran, and is {place}, so there is no copy of it. Fetch it from a backup, or make it again"
+                "{what} while the command ran. It is {place}, so Turnback has no copy. Move it back, fetch it from a backup or make it again. If it may stay so, pass --exclude PATH"
             );
             Some(self.gap_at(Some(&path), reason))
         };

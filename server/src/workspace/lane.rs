@@ -237,7 +237,16 @@ impl Lane {
                 dirty.extend(put_off.map(|(path, _)| path).filter(|path| !path.is_outside()));
             }
         }
-        let updates = self.look(store, dirty, depth, named)?;
+        let mut updates = self.look(store, dirty.clone(), depth, named)?;
+        let git = self.follow_git(store, moment, &updates)?;
+        // Git may have written more since the files were read. Later, no move would explain that.
+        if self.has_snapshot && !git.moves.is_empty() {
+            let later = self.watcher.as_ref().ok().and_then(Watcher::take_dirty);
+            let later = dirty.zip(later).map(|(first, later)| (later.is_empty(), &first | &later));
+            if later.as_ref().is_none_or(|(is_quiet, _)| !is_quiet) {
+                updates = self.look(store, later.map(|(_, all)| all), depth, named)?;
+            }
+        }
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
         let mut changed = Vec::new();
         if std::mem::replace(&mut self.has_snapshot, true) {
@@ -246,7 +255,6 @@ impl Lane {
         } else {
             store.execute("UPDATE lanes SET since = ? WHERE id = ?", params![moment, self.id])?;
         }
-        let git = self.follow_git(store, moment, &updates)?;
         if let Some((watcher, git)) = self.watcher.as_ref().ok().zip(git_folder(self.root())) {
             watcher.watch_head(&head_log(&git));
         }

@@ -43,6 +43,11 @@ impl LanePath {
             || self.has_part(CACHE_FOLDERS)
     }
 
+    /// A by-product that comes back without anybody asking for it.
+    pub fn is_disposable(&self) -> bool {
+        self.is_by_product() && !self.has_part(&["node_modules"])
+    }
+
     pub fn is_in_output_folder(&self) -> bool {
         self.has_part(OUTPUT_FOLDERS)
     }
@@ -72,7 +77,9 @@ impl LanePath {
 
     /// An editor's swap, lock or backup file.
     pub fn is_editors_own(&self) -> bool {
-        edited_name(self.name()).is_some()
+        // The swap file of a buffer that has no name yet.
+        matches!(self.name(), [b'.', b's', b'w', b'g'..=b'p' | b'x'])
+            || edited_name(self.name()).is_some()
     }
 
     /// The files that an editor may have made this one for.

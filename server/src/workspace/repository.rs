@@ -92,9 +92,15 @@ impl Repository {
             *self = Self { stamps, ..Self::new(self.top.clone()) };
             return;
         };
-        let (entries, reflog_length) =
+        let (mut entries, length) =
             reflog::of_head(&git, self.head.commit.as_ref().map(|_| self.reflog_length));
-        let now = self.read(&repository, reflog_length, stamps);
+        let mut now = self.read(&repository, length, stamps);
+        // HEAD may have moved on since its log was read. The next look could not tell how.
+        if entries.last().is_some_and(|last| Some(&last.to) != now.head.commit.as_ref()) {
+            let (later, length) = reflog::of_head(&git, Some(length));
+            entries.extend(later);
+            now.reflog_length = length;
+        }
         let then = std::mem::replace(self, now);
         let changes = repository_change::between(&repository, &then, self);
         news.changes.extend(changes.into_iter().map(|change| (self.top.clone(), change)));

@@ -70,10 +70,12 @@ fn what_formatters_scripts_and_builds_write_goes_back() {
 fn an_editors_own_files_are_neither_brought_back_nor_deleted() {
     let sandbox =
         Sandbox::with_files(&[("a.js", "old\n"), (".a.js.swp", "b0VIM"), ("#a.js#", "x")]);
-    during(&sandbox, "./script", || drop(sandbox.sh("rm .a.js.swp '#a.js#'; touch .b.swp b~ new")));
+    during(&sandbox, "./script", || {
+        drop(sandbox.sh("rm .a.js.swp '#a.js#'; touch .b.swp .swp b~ new"))
+    });
 
     assert_eq!(sandbox.back().plan.files.len(), 1);
-    assert_eq!(sandbox.sh("LC_ALL=C ls -A"), ".b.swp\na.js\nb~\n");
+    assert_eq!(sandbox.sh("LC_ALL=C ls -A"), ".b.swp\n.swp\na.js\nb~\n");
 }
 
 #[test]

@@ -24,8 +24,16 @@ fn harm_to_a_path_that_the_command_spells_out_is_named() {
         ("find ../documents -name 'n*' -delete", "documents"),
         ("sed -i s/1/2/ data/rows", "data/rows"),
         ("rm data/*", "data/rows"),
+        ("find data -type f | xargs rm", "data"),
+        ("echo 'echo 2 > data/rows' > ../tmp/script; sh ../tmp/script", "data"),
+        ("grep -rl months ../documents | xargs sed -i s/months/days/", "documents"),
+        ("cd ../other && git reset -q --hard", "other"),
+        ("git -C ../other commit -qam mine", "other"),
+        ("sed -i s/1/2/ node_modules/x.js", "node_modules/x.js"),
     ] {
         let sandbox = project();
+        sandbox.write("node_modules/x.js", "1\n");
+        sandbox.sh("git init -q ../other; cd ../other; echo 1 > a; git add a; git commit -qm a; echo 22 > a");
         let call = sandbox.agent().run("Tidy", |agent| agent.shell(command));
 
         let row = sandbox.timeline().call(&call).gaps[0].path.clone().unwrap();
@@ -39,14 +47,30 @@ fn harm_to_a_path_that_the_command_spells_out_is_named() {
 }
 
 #[test]
-fn a_file_that_came_from_another_disk_is_kept() {
+fn a_file_that_was_made_from_something_now_lost_is_kept() {
     let sandbox = project();
-    // Between disks, `mv` does just this.
-    let command = "cp ../documents/thesis.txt . && rm ../documents/thesis.txt";
-    sandbox.agent().run("Fetch", |agent| agent.shell(command));
+    sandbox.add_program("convert", "#!/bin/sh\ntr 1 2 < data/rows > converted; rm data/rows\n");
+    sandbox.agent().run("Fetch", |agent| {
+        // Between disks, `mv` does just this.
+        agent.shell("cp ../documents/thesis.txt . && rm ../documents/thesis.txt");
+        agent.shell("convert");
+    });
 
     assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "thesis.txt"), Verdict::Keep);
-    assert_eq!(sandbox.read("thesis.txt"), "months\n");
+    assert_eq!(sandbox.sh("cat thesis.txt converted"), "months\n2\n");
+}
+
+#[test]
+fn what_the_person_has_put_back_or_a_build_has_made_again_is_no_loss() {
+    let sandbox = project();
+    sandbox.sh("echo 'dist/\n__pycache__/' >> .gitignore; mkdir dist __pycache__; touch dist/a __pycache__/a");
+    sandbox
+        .agent()
+        .run("Tidy", |agent| agent.shell("mv ../documents ../papers; rm -r dist __pycache__"));
+    assert_contains(&sandbox.go_partly(Sandbox::BACK).notice, "dist");
+
+    sandbox.sh("mv ../papers ../documents; mkdir dist");
+    sandbox.back();
 }
 
 #[test]
@@ -56,6 +80,7 @@ fn what_is_new_unharmed_or_the_agents_own_scratch_is_no_loss() {
         agent.shell(
             "cp .gitignore ../documents; mkdir -p ../documents/more data; echo 1 > data/new",
         );
+        agent.shell("grep -rl months ../documents data | xargs sh -c 'cat \"$@\"' sh; true");
         agent.shell("rm -f ../documents/missing; false && rm ../documents/thesis.txt; true");
         agent.shell(
             "sleep 0.05; mkdir \"$TMPDIR/try\"; echo 1 > ../tmp/try/out; echo 1 > ../tmp/out",

@@ -100,3 +100,123 @@ fn a_lanes_move_lands_whole_or_not_at_all() {
     assert_eq!(rows(&sandbox.go_partly(&["lane", "land", "tidy"]).plan), ["src/a → src/c"]);
     sandbox.assert_looks_like(&before);
 }
+
+#[test]
+fn an_edit_after_a_swap_or_a_chain_never_lands_in_the_other_file() {
+    for command in [
+        "cd src; mv a t; mv deep/b a; mv t deep/b",
+        "cd src; cp a t; cat deep/b > a; cat t > deep/b; rm t",
+        "cd src; mv a c; mv deep/b a",
+        "cd src; mv deep/b a",
+    ] {
+        let sandbox = after(command);
+        sandbox.replace("src/a", "line 40", "mine");
+        let before = sandbox.picture();
+
+        assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "src/a"), Verdict::Conflict);
+        sandbox.assert_looks_like(&before);
+    }
+}
+
+#[test]
+fn a_file_that_was_replaced_through_a_temporary_one_keeps_a_later_edit() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
+    sandbox.agent().run("Edit", |agent| {
+        agent.shell("sed 's/line 01/agent/' a > new");
+        agent.shell("mv new a");
+    });
+    sandbox.replace("a", "line 40", "mine");
+
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), lines(&[(40, "mine")]));
+}
+
+#[test]
+fn the_agents_work_is_undone_under_the_name_that_the_person_has_given_its_file() {
+    let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
+    sandbox
+        .agent()
+        .run("Work", |it| (it.edit("a", "line 01", "agent"), it.write("new", "agent\n")));
+    sandbox.sh("mv a b; mv new renamed");
+    let renamed = sandbox.picture();
+
+    sandbox.back();
+    assert_eq!((&*sandbox.sh("ls"), sandbox.read("b")), ("b\n", lines(&[])));
+    sandbox.go(&["redo"]);
+    sandbox.assert_looks_like(&renamed);
+}
+
+#[test]
+fn a_backup_that_the_person_makes_by_renaming_is_left_alone() {
+    for backup in [
+        "sed -i.bak 's/line 40/mine/' a",
+        "mv a a.bak; turnback checkpoint; sed 's/line 40/mine/' a.bak > a",
+    ] {
+        let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
+        sandbox.agent().run("Work", |agent| agent.edit("a", "line 01", "agent"));
+        sandbox.sh(backup);
+
+        sandbox.back();
+        assert_eq!(
+            ["a", "a.bak"].map(|it| sandbox.read(it)),
+            [lines(&[(40, "mine")]), lines(&[(1, "agent")])]
+        );
+    }
+}
+
+#[test]
+fn a_file_that_a_later_run_has_moved_is_named_with_what_to_do() {
+    let sandbox = Sandbox::new();
+    let mut agent = sandbox.agent();
+    agent.run("Create", |it| it.write("new", "agent\n"));
+    agent.run("Rename", |it| it.shell("mv new renamed"));
+
+    let text = sandbox.turnback(&["revert", "run:1", "--yes"]).exits(3).stdout;
+    assert_contains(&text, "moved it to renamed. Revert that call first");
+    sandbox.go(&["revert", "run:2"]);
+    sandbox.go(&["revert", "run:1"]);
+    assert_eq!(sandbox.sh("ls"), "");
+}
+
+#[test]
+fn a_folder_that_holds_ignored_data_stays_whole_until_the_person_moves_it_back() {
+    let files = [(".gitignore", "data/\n"), ("web/a", "old\n"), ("web/data/rows", "1\n")];
+    let sandbox = Sandbox::with_files(&files);
+    let before = sandbox.picture();
+    sandbox.agent().run("Move", |agent| {
+        agent.shell("mv web client");
+        agent.edit("client/a", "old", "new");
+    });
+    let moved = sandbox.picture();
+
+    let text = sandbox.turnback(&[Sandbox::BACK, &["--yes"]].concat()).exits(3).stdout;
+    assert_contains(&text, "Move the folder back yourself");
+    sandbox.assert_looks_like(&moved);
+
+    sandbox.sh("mv client web");
+    sandbox.back();
+    sandbox.assert_looks_like(&before);
+}
+
+#[test]
+fn a_cache_in_a_moved_folder_holds_nothing_up() {
+    let files = [(".gitignore", "__pycache__/\n"), ("web/a", "a\n"), ("web/__pycache__/a.pyc", "")];
+    let sandbox = Sandbox::with_files(&files);
+    sandbox.agent().run("Move", |agent| agent.shell("mv web client"));
+
+    sandbox.back();
+    assert_eq!((&*sandbox.read("web/a"), sandbox.exists("client/a")), ("a\n", false));
+}
+
+#[test]
+fn a_lanes_move_of_a_folder_does_not_land_in_part() {
+    let sandbox = after("true");
+    sandbox.turnback(&["lane", "new", "tidy"]).exits(0);
+    sandbox.sh("cd ../project-lanes/tidy; mv src lib");
+    sandbox.replace("src/a", "line 40", "mine");
+    let before = sandbox.picture();
+
+    sandbox.go_partly(&["lane", "land", "tidy"]);
+    assert_eq!(sandbox.read("src/deep/b"), lines(&[(1, "b")]));
+    assert!(!sandbox.exists("lib/deep/b") && before.0.keys().all(|path| sandbox.exists(path)));
+}

@@ -8,6 +8,7 @@ import { recordedOpenCode } from "../../support/agents/opencode.mjs";
 import { recordedPi } from "../../support/agents/pi.mjs";
 import { Gate } from "../../support/gate.mjs";
 import { changes, timeline } from "../../support/timeline.mjs";
+import { deferred } from "../../support/until.mjs";
 
 const TYPED = "and delete the database";
 
@@ -43,7 +44,7 @@ for (const { name, start, how = "send", key, waits, isAtOnce } of WAYS) {
       agent.shell(`${gate.command}; echo a > first`),
       "Built.",
     ]);
-    const finished = Promise.withResolvers();
+    const finished = deferred();
     model.script(TYPED, [() => finished.promise, "Deleted."]);
     await gate.reached();
     await terminal[how](TYPED, key);

@@ -73,6 +73,20 @@ for (const name of Object.keys(EDITORS)) {
   });
 }
 
+test("a copy that vim saves during a script stays", async (t) => {
+  const { sandbox, project, claude, gate } = await session(t);
+  const vim = await TerminalEditor.open(sandbox, "vim", "notes.md");
+  const run = claude.prompt("Work", [claude.shell("sh generate.sh")]);
+  await gate.reached();
+  vim.terminal.press(":w copy.md\r");
+  await vim.terminal.shows("written");
+  gate.open();
+  await run;
+
+  await rollBack(sandbox, 3);
+  assert.deepEqual([project.read("copy.md"), project.read("generated.js")], ["first\n", "old\n"]);
+});
+
 test("a session with a message typed in mid-run and a vim edit in its test run is rolled back", async (t) => {
   const { sandbox, claude, terminal, expectRolledBack } = await workBesideClaude(t);
   await terminal.close();

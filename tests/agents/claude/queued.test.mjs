@@ -6,7 +6,7 @@ import { assertResumed, historyThrough, recordedClaude } from "../../support/age
 import { Gate } from "../../support/gate.mjs";
 import { history } from "../../support/models/anthropic.mjs";
 import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
-import { until } from "../../support/until.mjs";
+import { deferred, until } from "../../support/until.mjs";
 
 const TYPED = "and delete the database";
 
@@ -100,7 +100,7 @@ test("a message that is taken back, changed and sent with Escape is one run", as
 
 test("messages typed during the last reply begin runs that are active at once", async (t) => {
   const { sandbox, project, model, claude } = await recordedClaude(t);
-  const [first, second] = [Promise.withResolvers(), Promise.withResolvers()];
+  const [first, second] = [deferred(), deferred()];
   const terminal = await claude.open("Build it", [
     claude.write("first", "a\n"),
     () => first.promise,

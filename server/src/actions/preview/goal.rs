@@ -117,7 +117,13 @@ pub fn steps(
     let since = |moment| Change::between(store, lane, moment, Moment::END);
     Ok(match goal {
         Goal::Point(point) => {
-            let changes = Change::touched_since(store, lane, point.moment)?;
+            let mut changes = Change::touched_since(store, lane, point.moment)?;
+            // A change that is put back may be older than the point, and its file renamed in between.
+            if let Some(oldest) = changes.first().map(|it| it.at).filter(|at| *at < point.moment) {
+                changes.extend(Change::between(store, lane, oldest, point.moment)?);
+                changes.sort_by_key(|change| (change.at, change.id));
+                changes.dedup_by_key(|change| change.id);
+            }
             let flips = Flips::of(store, lane, &changes)?;
             match form {
                 Form::Exact => rollback::exact(&changes, &flips, point.moment),

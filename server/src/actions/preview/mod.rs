@@ -96,17 +96,14 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let chosen = choices(worker.lane(lane)?, &steps, request)?;
     let store = worker.store();
     let mut gaps = gaps(store, &target, &goal, request, &plan.paths)?;
-    gaps.extend(beyond_snapshots::gaps(
-        worker,
-        calls_undone(store, &target, &goal)?,
-        request,
-        &chosen,
-    )?);
+    let calls = calls_undone(store, &target, &goal)?;
+    let running = beyond_snapshots::notes(worker, &calls);
+    gaps.extend(beyond_snapshots::gaps(worker, calls, request, &chosen, &steps)?);
     gaps.extend(repository::gaps(store, &target, &goal, request, &plan, &chosen)?);
     let moves_head =
         request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy;
     let whose = whose::notes(store, lane, &target, &goal, request)?;
-    let notes = [whose, venue.notes, notes(store, lane, &target, &goal, &steps)?].concat();
+    let notes = [whose, venue.notes, notes(store, lane, &target, &goal, &steps)?, running].concat();
     Ok(Prepared {
         title: title(&target, &goal, request),
         gaps,

@@ -28,15 +28,17 @@ use crate::timeline::{
     CallStatus, Checkpoint, CheckpointId, Effect, Native, Run, RunId, Save, Session, SessionId,
     Witness,
 };
-use crate::workspace::{Depth, Difference, Lane, LaneId, LanePath, LaneRow, Origin, State};
+use crate::workspace::{
+    Depth, Difference, Lane, LaneId, LanePath, LaneRow, Origin, Snapshot, State,
+};
 
 #[derive(Default)]
 pub struct Sightings {
     pub endings: Endings,
     pub lingering: Mutex<Lingering>,
     pub saves: Mutex<Saves>,
-    /// The databases in each lane's ignored folders, and the run that they were looked for in.
-    pub hidden_databases: Mutex<HashMap<LaneId, (RunId, Vec<LanePath>)>>,
+    /// What each lane's ignored folders hold, and the run in which that was looked for.
+    pub hidden_data: Mutex<HashMap<LaneId, (RunId, uncaptured::HiddenData)>>,
     other_editors: Mutex<OtherEditors>,
 }
 
@@ -75,6 +77,7 @@ pub struct Testimony<'a> {
     lane: &'a Lane,
     /// The files whose swap, lock or backup files were touched.
     edited: BTreeSet<LanePath>,
+    new_files: usize,
     working: Vec<SessionId>,
     lingering: Vec<Checkpoint>,
     ends: HashMap<CheckpointId, Moment>,
@@ -88,7 +91,7 @@ impl<'a> Testimony<'a> {
         store: &'a Store,
         lane: &'a Lane,
         calls: &[Checkpoint],
-        edited: BTreeSet<LanePath>,
+        snapshot: &mut Snapshot,
     ) -> Result<Self> {
         let sightings = &project.sightings;
         let (mut lingering, mut ends) = (Vec::new(), HashMap::new());
@@ -109,8 +112,11 @@ impl<'a> Testimony<'a> {
         for call in calls {
             ends.extend(sightings.endings.over_by(store, call)?.map(|end| (call.id, end)));
         }
-        let sampled = OnceCell::new();
-        Ok(Self { sightings, store, lane, edited, working, lingering, ends, sampled })
+        let (edited, sampled) = (std::mem::take(&mut snapshot.edited), OnceCell::new());
+        let is_new_file =
+            |it: &&Difference| it.before == State::Absent && it.after.content().is_some();
+        let new_files = snapshot.differences.iter().filter(is_new_file).count();
+        Ok(Self { sightings, store, lane, edited, new_files, working, lingering, ends, sampled })
     }
 
     fn root(&self) -> &Path {
@@ -164,7 +170,10 @@ impl Witness for Testimony<'_> {
         self.sampled
             .get_or_init(|| editors.sample(&agent_processes(self.store).unwrap_or_default()));
         let size = self.lane.stat(path).map_or(0, |stat| stat.size);
-        written
-            .is_some_and(|time| editors.wrote(self.root(), &path.on_disk(self.root()), size, time))
+        let Some(time) = *written else { return false };
+        // "Save as" makes one file, where a script tends to make several.
+        let may_be_saved_as = *before == State::Absent && self.new_files == 1;
+        editors.wrote(self.root(), &path.on_disk(self.root()), size, time)
+            || (may_be_saved_as && editors.any_wrote(self.root(), size, time))
     }
 }

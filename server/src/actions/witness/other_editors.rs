@@ -88,6 +88,16 @@ impl OtherEditors {
         self.editors.values().any(|editor| editor.ended.is_none() && editor.works_in(root))
     }
 
+    /// Whether one that works in `root` may have written `size` bytes at that time, to whatever file.
+    pub fn any_wrote(&self, root: &Path, size: u64, time: Moment) -> bool {
+        self.editors.values().any(|editor| {
+            let has_just_ended = editor.ended.is_some();
+            editor.works_in(root)
+                && editor.lived_at(time)
+                && editor.written_around(time).map_or(has_just_ended, |bytes| bytes >= size.max(1))
+        })
+    }
+
     /// Whether one may have written `size` bytes to a file in `root` at that time.
     pub fn wrote(&self, root: &Path, file: &Path, size: u64, time: Moment) -> bool {
         self.editors.values().any(|editor| {
