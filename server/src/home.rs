@@ -44,16 +44,6 @@ impl Home {
         &self.root
     }
 
-    /// Makes a home that has been removed again, unless the folder above it has gone too.
-    pub fn restore(&self) -> Result<()> {
-        let _ = fs::create_dir(&self.root);
-        let restore = || {
-            file::make_private(&self.root)?;
-            file::open_for_locking(&self.lock()).map(drop)
-        };
-        restore().could_not(|| format!("create {}", self.root.display()))
-    }
-
     /// For what this computer cannot share with others that have the same home.
     pub fn host_folder(&self) -> PathBuf {
         self.root.join(HOSTS).join(host_name())

@@ -76,7 +76,7 @@ fn installed_version(home: &Home) -> Option<String> {
     noted.filter(|_| home.hook_program().exists())
 }
 
-pub fn copy_program(home: &Home) -> Result<()> {
+fn copy_program(home: &Home) -> Result<()> {
     if installed_version(home).is_some_and(|installed| is_older(version(), &installed)) {
         return Ok(());
     }

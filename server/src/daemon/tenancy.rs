@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use turnback_platform::{host, socket};
 
-use crate::actions::{Engine, setup};
+use crate::actions::Engine;
 use crate::error::{Context, Error, Result};
 use crate::home::Home;
 use crate::store::{Claim, Lease};
@@ -43,10 +43,8 @@ pub fn claim(home: &Home) -> Result<Option<Lease>> {
 /// No client can find this daemon then, and the next starts another.
 pub async fn keep(engine: &Engine, lease: &Lease) {
     let (home, folder) = (&engine.home, engine.home.daemon_folder());
-    let (mut renewed, mut hooks_were_set_up) = (Instant::now(), false);
+    let mut renewed = Instant::now();
     loop {
-        // In this order, or a home that is just being removed might seem never to have had hooks.
-        hooks_were_set_up |= home.hook_program().exists();
         if !lease.is_held() || !engine.holds_its_stores() || home.daemon_folder() != folder {
             break;
         }
@@ -56,12 +54,5 @@ pub async fn keep(engine: &Engine, lease: &Lease) {
             renewed = Instant::now();
         }
         tokio::time::sleep(CHECKING_PERIOD).await;
-    }
-    // Whatever is removing the home must not find new files in it.
-    tokio::time::sleep(CHECKING_PERIOD).await;
-    // Without their program, the hooks could not start the next daemon.
-    if hooks_were_set_up && !lease.is_held() && !home.hook_program().exists() {
-        let restored = home.restore().and_then(|()| setup::copy_program(home));
-        restored.unwrap_or_else(|error| engine.problems.report(error));
     }
 }

@@ -32,6 +32,10 @@ impl Readers {
             }
         };
         store.execute("BEGIN", [])?;
+        // The worker has just made the file, and has yet to make its tables.
+        if store.value::<usize>("PRAGMA user_version", [])? == 0 {
+            return read(&Store::empty()?);
+        }
         store.memo.keep_if_at(store.value("PRAGMA data_version", [])?);
         let result = read(&store)?;
         store.execute("ROLLBACK", [])?;
@@ -68,6 +72,12 @@ mod tests {
         store.put(b"new").unwrap();
 
         assert_eq!(count(&readers, &path), 1);
+    }
+
+    #[test]
+    fn a_store_that_is_just_being_made_reads_as_empty() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        assert_eq!(count(&Readers::default(), file.path()), 0);
     }
 
     #[test]

@@ -58,7 +58,7 @@ fn its_write_ahead_log_is_removed_and_nothing_is_lost() {
 }
 
 #[test]
-fn with_the_whole_home_gone_the_daemon_puts_the_hooks_program_back_and_leaves() {
+fn with_the_whole_home_gone_the_daemon_leaves_and_status_asks_for_setup() {
     let sandbox = Sandbox::with_files(&[("a", "1\n")]);
     sandbox.sh("turnback setup; turnback daemon stop");
     let _editor = sandbox.editor();
@@ -69,9 +69,10 @@ fn with_the_whole_home_gone_the_daemon_puts_the_hooks_program_back_and_leaves() 
     sandbox.sh("mv ../turnback ../removed; rm -r ../removed");
     wait_for("the daemon's end", || start_time(pid).is_none());
 
-    let status = sandbox.sh("env -u TURNBACK_HOME ../turnback/bin/turnback status");
-    assert_contains(&status, sandbox.outside("turnback/projects").to_str().unwrap());
-    assert!(sandbox.status().recording);
+    assert!(!sandbox.outside("turnback").exists());
+    assert!(!sandbox.status().recording);
+    assert_contains(&sandbox.sh("turnback status"), "turnback setup");
+    sandbox.sh("turnback setup");
     let call = agent.run("Count on", |agent| agent.shell("echo 3 > a"));
     sandbox.go(&["rollback", &sandbox.timeline().call(&call).id, "--before", "--files-only"]);
     assert_eq!(sandbox.read("a"), "2\n");
