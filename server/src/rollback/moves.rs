@@ -67,11 +67,18 @@ fn folder_links<'a>(present: &dyn Present, steps: &'a Steps, files: &[Link<'a>])
             (one, other) = above;
         }
     }
-    for path in steps.keys().filter(|_| !partners.is_empty()) {
+    for (path, own) in steps.iter().filter(|_| !partners.is_empty()) {
         let moved = |folder: LanePath| partners.get_key_value(&folder);
         let Some((&folder, other)) = path.ancestors().find_map(moved) else { continue };
         let twin = other.join(path.below(folder).unwrap_or_default());
-        if steps.contains_key(&twin) {
+        let mut states = own.steps.iter().flat_map(|step| step.from.into_iter().chain([step.to]));
+        // What an install or a build makes again, or is gone anyway, need not keep the folder where it is.
+        let belongs = states.find_map(State::skip).is_none_or(|skip| {
+            skip != Skip::Cache
+                && !path.is_made_again()
+                && (present.exists(path) || present.exists(&twin))
+        });
+        if belongs && steps.contains_key(&twin) {
             links.push((path, folder));
         }
     }

@@ -209,6 +209,18 @@ fn a_cache_in_a_moved_folder_holds_nothing_up() {
 }
 
 #[test]
+fn a_moved_folder_goes_back_without_its_dependencies_which_are_named() {
+    let sandbox = Sandbox::with_files(&[("web/a", "a\n"), ("web/node_modules/x.js", "")]);
+    sandbox.agent().run("Move", |agent| agent.shell("mv web client"));
+
+    let text = sandbox.turnback(&[Sandbox::BACK, &["--yes"]].concat()).exits(3).stdout;
+    assert_contains(&text, "Install or build it again");
+    assert_eq!((&*sandbox.read("web/a"), sandbox.exists("client/a")), ("a\n", false));
+    sandbox.sh("mv client/node_modules web");
+    sandbox.back();
+}
+
+#[test]
 fn a_lanes_move_of_a_folder_does_not_land_in_part() {
     let sandbox = after("true");
     sandbox.turnback(&["lane", "new", "tidy"]).exits(0);
