@@ -160,7 +160,9 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
     // Switching back brings the change back, and so does merging its branch.
     let switched_away = |change: &Change| {
         let all = by_git.get(&change.path).into_iter().flatten().copied();
-        let since = all.skip_while(|it| it.at <= change.at || it.owner != Owner::Switch);
+        // One snapshot may see both, as of `git stash && git switch other`.
+        let is_later = |it: &Change| (it.at, it.id.0) > (change.at, change.id.0);
+        let since = all.skip_while(|it| !is_later(it) || it.owner != Owner::Switch);
         let switches = since.clone().filter(|it| it.owner == Owner::Switch);
         !Change::net(switches).is_empty() && !Change::net(since).is_empty()
     };

@@ -55,6 +55,7 @@ pub enum GitPart {
     Tags,
     /// Commits, branches and HEAD.
     History,
+    Worktrees,
 }
 
 impl GitUse {
@@ -68,7 +69,8 @@ impl GitUse {
     }
 
     pub fn add_all(&mut self) {
-        self.parts.extend([GitPart::Index, GitPart::Stashes, GitPart::Tags, GitPart::History]);
+        use GitPart::{History, Index, Stashes, Tags, Worktrees};
+        self.parts.extend([Index, Stashes, Tags, History, Worktrees]);
     }
 
     pub(super) fn add_git(&mut self, subcommand: &str, arguments: &[Word]) {
@@ -105,13 +107,30 @@ impl GitUse {
         let first = arguments.iter().find(|word| !word.is_option());
         let program =
             command.words.iter().find(|word| word.text.ends_with(name) && word.text.contains('/'));
-        let mut scripts = program.into_iter().chain(first).filter_map(|it| it.path_from(folder));
+        let scripts = program.into_iter().chain(first).filter_map(|it| it.path_from(folder));
         if DRIVES_GIT.contains(&name)
             || first.is_some_and(|word| ["version", "release"].contains(&word.text.as_str()))
-            || arguments.iter().any(|word| runs_git(word.text.as_bytes()))
-            || scripts.any(|script| runs_git(&start_of(&script)))
+            || arguments.iter().any(|word| word.text == "git")
         {
-            self.add_all();
+            return self.add_all();
+        }
+        arguments.iter().for_each(|word| self.add_script(word.text.as_bytes()));
+        scripts.for_each(|script| self.add_script(&start_of(&script)));
+    }
+
+    /// Adds the git commands in a text of any language. One that cannot be read may do anything.
+    fn add_script(&mut self, text: &[u8]) {
+        if text.contains(&0) {
+            return;
+        }
+        let is_comment = |line: &[u8]| ["#", "//"].iter().any(|it| line.trim().starts_with_str(it));
+        for line in text.lines().filter(|line| !is_comment(line)) {
+            for at in line.find_iter("git").filter(|at| is_git_command(line, *at)) {
+                match words_of_command(&line[at + "git".len()..]).split_first() {
+                    Some((subcommand, arguments)) => self.add_git(&subcommand.text, arguments),
+                    None => self.add_all(),
+                }
+            }
         }
     }
 }
@@ -125,11 +144,27 @@ fn start_of(script: &Path) -> Vec<u8> {
     text
 }
 
-/// Text with the word as a command has it, and not as in `.git` or `git+https`.
-fn runs_git(text: &[u8]) -> bool {
-    let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| b" \t\r\n\"'`(;&|".contains(byte));
-    !text.contains(&0)
-        && text.find_iter("git").any(|at| is_edge(text[..at].last()) && is_edge(text.get(at + 3)))
+/// Whether the word at `at` stands as a command has it, and not as in `.git` or `which git`.
+fn is_git_command(line: &[u8], at: usize) -> bool {
+    let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| b" \t\"'`(;&|".contains(byte));
+    let (before, after) = (&line[..at], &line[at + "git".len()..]);
+    is_edge(before.last())
+        && is_edge(after.first())
+        && !["which ", "command -v "].iter().any(|it| before.ends_with_str(it))
+}
+
+/// What follows `git`, in a shell's spelling or as a list of strings, from the subcommand on.
+fn words_of_command(rest: &[u8]) -> Vec<Word> {
+    let rest = rest.to_str_lossy();
+    let command = rest.split([';', '&', '|', ')', '>']).next().unwrap_or_default();
+    let words = command.split([' ', '\t', '"', '\'', '`', ',', '[', ']']);
+    let mut words = words.filter(|word| !word.is_empty()).peekable();
+    while let Some(option) = words.next_if(|word| word.starts_with('-')) {
+        if ["-C", "-c"].contains(&option) {
+            words.next();
+        }
+    }
+    words.map(Word::unknown).collect()
 }
 
 fn mentions_git(name: &[u8]) -> bool {

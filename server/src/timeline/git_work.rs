@@ -3,11 +3,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallStatus, Checkpoint, CheckpointId, Effect};
+use super::{CallStatus, Checkpoint, CheckpointId, Effect, owner};
 use crate::error::Result;
 use crate::shell::{GitPart, GitUse};
 use crate::store::{Moment, Store};
-use crate::workspace::{LanePath, RepositoryChange, TAGS};
+use crate::workspace::{
+    Commits, LanePath, LaneRow, MovedBy, ReferenceMove, RepositoryChange, TAGS,
+};
 
 /// The tool of a call that stands for all that a program does, which may be an agent of its own.
 pub const WHOLE_PROGRAM: &str = "Run";
@@ -58,6 +60,7 @@ impl GitWork {
                 GitPart::Stashes
             }
             RepositoryChange::Reference(moved) if moved.name.starts_with(TAGS) => GitPart::Tags,
+            RepositoryChange::WorktreeAdded { .. } => GitPart::Worktrees,
             _ => GitPart::History,
         };
         let is_certain = self.reach.parts.contains(&part);
@@ -90,6 +93,12 @@ pub fn attribute_git_work(
         let evidence = |call: &Checkpoint| call.call.as_ref()?.git.has_made(&change);
         let running = calls.iter().filter(|call| call.status() == Some(CallStatus::Running));
         let best = running.filter_map(evidence).max();
+        if let RepositoryChange::Reference(moved) = &change
+            && moved.by == MovedBy::Commit
+            && best.is_none()
+        {
+            calls.iter().try_for_each(|call| doubt_committed(store, call, &top, moved))?;
+        }
         for call in &mut calls {
             let Some(is_certain) = evidence(call).filter(|own| Some(*own) >= best) else {
                 continue;
@@ -101,6 +110,21 @@ pub fn attribute_git_work(
         }
     }
     calls.iter().try_for_each(|call| call.save(store))
+}
+
+/// Whoever committed while the call ran may also have written what the commit holds.
+fn doubt_committed(
+    store: &Store,
+    call: &Checkpoint,
+    top: &LanePath,
+    moved: &ReferenceMove,
+) -> Result<()> {
+    let folder = top.on_disk(&LaneRow::get(store, call.lane)?.root);
+    let Some((git, commit)) = Commits::open(&folder).zip(moved.after.as_ref()) else {
+        return Ok(());
+    };
+    let committed = git.differences(moved.before.as_deref(), commit).unwrap_or_default();
+    owner::doubt(store, call, &committed.keys().map(|path| top.join(path.as_bytes())).collect())
 }
 
 /// Gives a call what was seen since `from`, while it was not known to be running.

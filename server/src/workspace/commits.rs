@@ -145,6 +145,12 @@ impl Commits {
         })
     }
 
+    /// There are none if git does not have the commit.
+    pub fn parents(&self, sha: &str) -> Vec<String> {
+        let commit = commit_id(sha).and_then(|id| self.0.find_commit(id).ok());
+        commit.iter().flat_map(gix::Commit::parent_ids).map(|id| id.to_string()).collect()
+    }
+
     pub fn blob(&self, sha: &str) -> Result<Vec<u8>> {
         Ok(self.0.find_blob(id(sha)?).could_not(|| format!("read git's object {sha}"))?.take_data())
     }

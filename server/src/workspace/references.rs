@@ -2,7 +2,7 @@
 //!
 //! gix reads a reftable repository's objects, but not its references, so there git is asked.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -105,6 +105,16 @@ pub(super) fn checked_out_elsewhere(git: &Path) -> HashSet<String> {
         .filter(|it| it.branch.is_some())
         .map(|it| it.reference())
         .collect()
+}
+
+/// Their folders. Each is noted as the path of its `.git` file, which may be relative.
+pub(super) fn linked_worktrees(git: &Path) -> BTreeSet<String> {
+    let notes = fs::read_dir(shared_folder(git).join("worktrees")).into_iter().flatten().flatten();
+    let folder = |note: fs::DirEntry| {
+        let link = note.path().join(first_line(&note.path().join("gitdir"))?);
+        Some(super::resolve(link.parent()?).to_str()?.to_owned())
+    };
+    notes.filter_map(folder).collect()
 }
 
 /// Something that git has begun, and that waits for the person.

@@ -1,6 +1,7 @@
 //! Follows one repository of a lane from snapshot to snapshot. While git's files stay as they are,
 //! that costs a few stats.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
@@ -34,6 +35,8 @@ pub struct Repository {
     pub references: Option<References>,
     /// If the index could be read.
     pub staged: Option<StagedPaths>,
+    /// The folders of its linked worktrees, once they have been read.
+    pub worktrees: Option<BTreeSet<String>>,
     /// How much of HEAD's log has been read.
     reflog_length: u64,
     /// The commit that is being brought in, while git waits for conflicts to be resolved.
@@ -125,6 +128,7 @@ impl Repository {
             top: self.top.clone(),
             stashes: reflog::of_reference(git, "refs/stash").into_iter().map(|it| it.to).collect(),
             references: references::list(repository, &[BRANCHES, TAGS]),
+            worktrees: Some(references::linked_worktrees(git)),
             incoming: unfinished.as_ref().and_then(|unfinished| unfinished.incoming(git)),
             head,
             unfinished,
@@ -220,7 +224,8 @@ impl Stamps {
         let stat = |path: PathBuf| Stat::of_target(&path).ok();
         let own =
             ["logs/HEAD", "HEAD", "reftable/tables.list"].into_iter().chain(Unfinished::SIGNS);
-        let common = ["logs/refs/stash", "packed-refs", "reftable/tables.list", "objects"];
+        let common =
+            ["logs/refs/stash", "packed-refs", "reftable/tables.list", "objects", "worktrees"];
         let files = own.map(|name| git.join(name)).chain(common.map(|name| shared.join(name)));
         let time =
             |folder| Some(nanoseconds(fs::metadata(shared.join(folder)).ok()?.modified().ok()?));

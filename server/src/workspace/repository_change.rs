@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::references::{self, REMOTES, TAGS, checked_out_elsewhere};
+use super::references::{self, BRANCHES, REMOTES, TAGS, checked_out_elsewhere};
 use super::{Commits, Head, HeadMove, Repository, Staged, Unfinished, reflog};
 
 /// Stored as JSON.
@@ -36,6 +37,11 @@ pub enum RepositoryChange {
         before: Option<Unfinished>,
         after: Option<Unfinished>,
     },
+    WorktreeAdded {
+        folder: String,
+        /// The branch that was made with it.
+        branch: Option<String>,
+    },
 }
 
 /// A branch, a tag or a detached HEAD was made, moved or deleted.
@@ -55,6 +61,8 @@ pub enum MovedBy {
     Commit,
     /// Commits came from a remote, with no conflict to resolve.
     Pull,
+    /// To a commit that has all that it had, as by a merge.
+    Forward,
     Other,
 }
 
@@ -113,6 +121,13 @@ pub(super) fn between(
     changes.extend(
         only_in(now, then).into_iter().map(|commit| RepositoryChange::StashMade { commit }),
     );
+    if let Some((known, all)) = then.worktrees.as_ref().zip(now.worktrees.as_ref()) {
+        for folder in all.difference(known).cloned() {
+            let branch = Commits::open(Path::new(&folder)).and_then(|it| it.head().branch);
+            let branch = branch.filter(|it| !old.contains_key(&format!("{BRANCHES}{it}")));
+            changes.push(RepositoryChange::WorktreeAdded { folder, branch });
+        }
+    }
     changes.extend(of_index(then, now));
     if then.unfinished != now.unfinished {
         let (before, after) = (then.unfinished.clone(), now.unfinished.clone());
@@ -194,7 +209,13 @@ impl Mover<'_> {
             "rebase" => self.is_rebase_onto_news(detail, &entry.from),
             _ => false,
         };
-        if is_pulled { MovedBy::Pull } else { MovedBy::Other }
+        if is_pulled {
+            MovedBy::Pull
+        } else if Commits::of(self.repository).leads_to(&entry.from, [entry.to.as_str()]) {
+            MovedBy::Forward
+        } else {
+            MovedBy::Other
+        }
     }
 
     fn is_remote_name(&self, name: &str) -> bool {

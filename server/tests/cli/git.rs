@@ -87,10 +87,7 @@ fn head_is_followed_after_a_snapshot_between_gits_log_entry_and_its_move() {
         agent.shell(&format!("echo {to} > .git/$(git symbolic-ref HEAD); rm .git/HEAD.lock"));
     });
 
-    assert_contains(
-        &sandbox.go_partly(Sandbox::BACK).plan.notes.concat(),
-        &format!("stays at {to:.10}"),
-    );
+    assert_contains(&sandbox.go_partly(Sandbox::BACK).plan.notes.concat(), &format!("to {to:.10}"));
 }
 
 #[test]

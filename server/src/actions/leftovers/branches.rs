@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Deed, Survey, name_some, quote, quote_all};
+use super::{Deed, Survey, for_exactly, name_some, quote, quote_all};
 use crate::error::Result;
 use crate::rollback::merge::{Merged, merge};
 use crate::workspace::{
@@ -160,7 +160,7 @@ impl<'a> Survey<'a> {
     }
 
     /// The first switch and where it started, if HEAD is still where the last one led.
-    fn switch(&self) -> Option<(Deed<'a>, &'a Head)> {
+    pub(super) fn switch(&self) -> Option<(Deed<'a>, &'a Head)> {
         let mut switches = self.deeds.iter().filter_map(|deed| match deed.change {
             RepositoryChange::Switch { before, after } => Some((*deed, before, after)),
             _ => None,
@@ -184,23 +184,61 @@ impl<'a> Survey<'a> {
             return Ok(());
         };
         let differences = self.git.changed_files(self.now.head.commit.as_deref(), &to);
-        let mut has_edits = false;
-        for (path, (here, _)) in &differences {
-            has_edits |= !self.ends_as(path, *here)?;
+        let (mut has_edits, mut in_the_way) = (false, Vec::new());
+        for (path, &(here, there)) in &differences {
+            if !self.files.has_plan() || self.ends_as(path, here)? {
+                continue;
+            }
+            match self.can_carry_over(path, here, there) {
+                true => has_edits = true,
+                false => in_the_way.push(path),
+            }
         }
         self.files.leave_to_git(differences.keys());
         let place = |head: &Head| head.branch.clone().unwrap_or_else(|| head.to_string());
         let cause = format!("git was switched from {} to {}", place(before), place(&self.now.head));
         let target = before.branch.as_deref().map_or(format!("--detach {to:.10}"), quote);
-        let command = format!("switch {}{target}", if has_edits { "--merge " } else { "" });
+        let (mut commands, mut remark) = (Vec::new(), String::new());
+        if !in_the_way.is_empty() {
+            let title = format!("Edits on {}", place(&self.now.head));
+            commands.push(for_exactly(&format!("stash push -a -m {}", quote(&title)), &in_the_way));
+            remark = format!(
+                " The edits to {} do not fit {}, so they stay in the stash “{title}”.",
+                name_some(&in_the_way),
+                place(before)
+            );
+            // It has no id yet, but renumbers the other stashes.
+            self.now.stashes.push(String::new());
+        }
+        commands.push(format!("switch {}{target}", if has_edits { "--merge " } else { "" }));
         let again = if differences.is_empty() && self.stretches(&name).is_empty() {
             ""
         } else {
             ", and go back again"
         };
-        let next_step = format!("After going back, run {}{again}.", self.line(&[command]));
+        let next_step = format!("After going back, run {}{again}.{remark}", self.line(&commands));
         self.found.push(deed.leftover(cause, next_step));
         Ok(())
+    }
+
+    /// Whether `git switch --merge` takes a file's edits along without a conflict.
+    fn can_carry_over(
+        &self,
+        path: &LanePath,
+        here: Option<GitEntry>,
+        there: Option<GitEntry>,
+    ) -> bool {
+        // Git refuses to merge while something is staged.
+        if self.now.staged.as_ref().is_some_and(|staged| !staged.is_empty()) {
+            return false;
+        }
+        let read = |entry: Option<GitEntry>| self.git.blob(&entry?.id()).ok();
+        match (read(here), self.files.final_content(path), read(there)) {
+            (Some(here), Some(edited), Some(there)) => {
+                matches!(merge(&here, &edited, &there), Merged::Clean(_))
+            }
+            _ => false,
+        }
     }
 
     /// Moves the current branch. It loses neither uncommitted edits nor what the person has staged.

@@ -1,13 +1,16 @@
 //! What going back does to a repository's files, and the files that it leaves as git made them.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use super::{Leftover, Survey, name_some, quote};
 use crate::error::Result;
 use crate::rollback::PathPlan;
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, Owner};
-use crate::workspace::{GitVersion, LaneId, LanePath, LaneRow, MovedBy, Repository, State};
+use crate::workspace::{
+    GitVersion, LaneId, LanePath, LaneRow, MovedBy, Repository, RepositoryChange, State,
+};
 
 /// With more paths, a next step does not spell out each option.
 const LISTED_PATHS: usize = 10;
@@ -28,6 +31,7 @@ pub(super) struct Files<'a> {
     /// There is none for a call's row.
     plan: Option<&'a FilePlan<'a>>,
     calls: Vec<&'a Checkpoint>,
+    root: PathBuf,
     top: LanePath,
     by_path: HashMap<&'a LanePath, &'a PathPlan>,
     /// The files that stay as git made them for a call, and that no command given so far puts back.
@@ -39,12 +43,13 @@ impl<'a> Files<'a> {
         store: &'a Store,
         plan: Option<&'a FilePlan>,
         calls: &[&'a Checkpoint],
+        root: &Path,
         top: &LanePath,
         repositories: &[Repository],
     ) -> Result<Self> {
         let by_path = plan.iter().flat_map(|plan| plan.paths).map(|it| (&it.path, it)).collect();
-        let (calls, top) = (calls.to_vec(), top.clone());
-        let mut files = Self { store, plan, calls, top, by_path, kept: BTreeMap::new() };
+        let (calls, root, top) = (calls.to_vec(), root.to_owned(), top.clone());
+        let mut files = Self { store, plan, calls, root, top, by_path, kept: BTreeMap::new() };
         files.find_kept(repositories)?;
         Ok(files)
     }
@@ -75,7 +80,11 @@ impl<'a> Files<'a> {
                 && !change.after.is_folder()
                 && (plan.is_chosen)(&change.path)
             {
-                self.kept.entry(LanePath::from_bytes(path.into())).or_insert(call);
+                let named = self.kept.entry(LanePath::from_bytes(path.into())).or_insert(call);
+                // A stash and its pop cancel out, so what stays is from the call between them.
+                if !has_moved_head(named) && has_moved_head(call) {
+                    *named = call;
+                }
             }
         }
         Ok(())
@@ -110,12 +119,73 @@ impl<'a> Files<'a> {
 
     /// Whether the file is that version after going back. Without a plan, nothing is known.
     pub fn ends_as(&self, path: &LanePath, version: &GitVersion) -> Result<bool> {
-        let (Some(plan), path) = (self.plan, self.in_lane(path)) else { return Ok(false) };
-        let state = match self.by_path.get(&path) {
+        self.result(path)?.map_or(Ok(false), |state| self.is(version, state))
+    }
+
+    pub fn is(&self, version: &GitVersion, state: State) -> Result<bool> {
+        version.is(self.store, state)
+    }
+
+    /// What a path holds after going back, if there is a plan.
+    fn result(&self, path: &LanePath) -> Result<Option<State>> {
+        let (Some(plan), path) = (self.plan, self.in_lane(path)) else { return Ok(None) };
+        Ok(Some(match self.by_path.get(&path) {
             Some(planned) => planned.result(),
             None => LaneRow::state(self.store, plan.lane, &path)?,
-        };
-        version.is(self.store, state)
+        }))
+    }
+
+    /// A file's content after going back, be it captured or not.
+    pub fn final_content(&self, path: &LanePath) -> Option<Vec<u8>> {
+        let file = self.on_disk(path);
+        match self.planned_write(path) {
+            Some(state) => state.content().and_then(|id| self.store.get(id).ok()),
+            None if file.is_symlink() => {
+                file.read_link().ok().map(|to| to.into_os_string().into_encoded_bytes())
+            }
+            None if file.is_file() => std::fs::read(file).ok(),
+            None => None,
+        }
+    }
+
+    /// Whether nothing is at a path after going back, be it captured or not.
+    pub fn ends_absent(&self, path: &LanePath) -> bool {
+        match self.planned_write(path) {
+            Some(state) => state == State::Absent,
+            None => self.on_disk(path).symlink_metadata().is_err(),
+        }
+    }
+
+    fn planned_write(&self, path: &LanePath) -> Option<State> {
+        let planned = self.by_path.get(&self.in_lane(path))?;
+        (planned.result() != planned.now).then(|| planned.result())
+    }
+
+    pub fn on_disk(&self, path: &LanePath) -> PathBuf {
+        self.in_lane(path).on_disk(&self.root)
+    }
+
+    /// By path, oldest first.
+    pub fn changes_since(&self, call: &Checkpoint) -> Result<BTreeMap<LanePath, Vec<Change>>> {
+        let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for change in Change::between(self.store, call.lane, call.before, Moment::END)? {
+            if let Some(path) = change.path.below(&self.top) {
+                by_path.entry(LanePath::from_bytes(path.into())).or_default().push(change);
+            }
+        }
+        Ok(by_path)
+    }
+
+    /// Whether one of the calls that are taken back has made a change.
+    pub fn is_by_calls(&self, change: &Change) -> bool {
+        self.calls.iter().any(|call| Some(call.id) == change.checkpoint)
+    }
+
+    /// Whether a change is out of effect after going back.
+    pub fn ends_undone(&self, change: &Change) -> Result<bool> {
+        let planned = self.by_path.get(&change.path).filter(|it| it.verdict.writes());
+        Ok(planned.is_some_and(|it| it.flips.contains(&(change.id, false)))
+            || !Flips::of(self.store, change.lane, [change])?.in_effect(change, Moment::END))
     }
 
     /// The first call that edited a file, if `version` has its edit and the file will not.
@@ -151,6 +221,12 @@ impl<'a> Files<'a> {
     }
 }
 
+fn has_moved_head(call: &Checkpoint) -> bool {
+    call.git_changes().any(|it| {
+        matches!(it.change, RepositoryChange::Reference(_) | RepositoryChange::Switch { .. })
+    })
+}
+
 impl Survey<'_> {
     /// What a pull brought in may stay.
     pub(super) fn kept_files(&mut self) {
@@ -176,7 +252,9 @@ impl Survey<'_> {
         self.found.push(Leftover {
             call,
             cause: format!("what git did to {} stays on disk", name_some(&paths)),
-            next_step: format!("To undo it, tick those files or go back with {options}."),
+            next_step: format!(
+                "To undo it, go back with {options}, or tick those files in Review."
+            ),
         });
     }
 }

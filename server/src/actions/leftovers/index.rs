@@ -91,6 +91,9 @@ impl<'a> Survey<'a> {
                 _ => continue,
             }
             paths.push(path);
+            if let Some((staged, before)) = self.now.staged.as_mut().zip(before) {
+                staged.insert(path.into(), before.clone());
+            }
             last = Some(deed);
         }
         let Some(deed) = last else { return };
@@ -147,7 +150,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn lane_path(path: &str) -> LanePath {
+pub(super) fn lane_path(path: &str) -> LanePath {
     LanePath::from_bytes(path.into())
 }
 

@@ -54,7 +54,7 @@ pub fn keep_merges_whole(
 }
 
 /// If so, a change to the file would make git refuse to abort, or be lost when it does.
-fn abort_rewrites(
+pub(super) fn abort_rewrites(
     git: &Commits,
     now: &Repository,
     unfinished: &Unfinished,
@@ -157,24 +157,22 @@ fn left_unfinished<'a>(deeds: &[Deed<'a>], now: &Repository) -> Option<(Deed<'a>
 
 impl Survey<'_> {
     /// Returns whether there is such a leftover. All else can be judged only once it is mended.
-    pub(super) fn unfinished_work(&mut self) -> bool {
-        let (deed, cause, command) = if let Some((deed, Unfinished { command, .. })) =
-            left_unfinished(&self.deeds, &self.now)
-        {
-            (deed, format!("`git {command}` is unfinished"), format!("{command} --abort"))
+    pub(super) fn unfinished_work(&mut self) -> Result<bool> {
+        if let Some((deed, unfinished)) = left_unfinished(&self.deeds, &self.now) {
+            let cause = format!("`git {}` is unfinished", unfinished.command);
+            self.found.push(deed.leftover(cause, self.how_to_abort(deed, unfinished)?));
         } else if let Some((deed, Some(Unfinished { command, commit: Some(commit) }), None)) =
             net(&self.deeds)
             && self.now.unfinished.is_none()
             && self.is_head_as_left()
         {
             let cause = format!("an unfinished `git {command}` was given up");
-            (deed, cause, format!("{command} {commit:.10}"))
+            let line = self.line(&[format!("{command} {commit:.10}")]);
+            self.found.push(deed.leftover(cause, format!("Run {line}, and go back again.")));
         } else {
-            return false;
-        };
-        let next_step = format!("Run {}, and go back again.", self.line(&[command]));
-        self.found.push(deed.leftover(cause, next_step));
-        true
+            return Ok(false);
+        }
+        Ok(true)
     }
 
     /// Neither the calls nor the person have moved the branch.

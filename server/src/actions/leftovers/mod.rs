@@ -2,12 +2,15 @@
 //!
 //! Going back never writes to `.git`, so each leftover makes it partial. They are judged against
 //! the repository as it is now: once the person has run the commands, in their order, none is left.
+//! No command destroys what is not kept elsewhere, or writes conflict markers.
 
+mod abort;
 mod branches;
 mod files;
 mod index;
 mod merges;
 mod stashes;
+mod worktrees;
 
 use std::path::{Path, PathBuf};
 
@@ -93,7 +96,7 @@ fn in_lane<'a>(
             found.extend(lost(&deeds, None, "git").map(|it| (now.top.clone(), it)));
             continue;
         };
-        let files = Files::new(store, plan, calls, &now.top, &repositories)?;
+        let files = Files::new(store, plan, calls, &root, &now.top, &repositories)?;
         let elsewhere = folder.is_some_and(|folder| folder != top).then_some(top);
         let mut survey =
             Survey { git, now: now.clone(), deeds, files, elsewhere, found: Vec::new() };
@@ -128,7 +131,8 @@ fn lost<'a>(deeds: &[Deed<'a>], commits: Option<&Commits>, git: &str) -> Option<
 
 impl<'a> Deed<'a> {
     fn leftover(self, cause: String, next_step: String) -> Leftover<'a> {
-        let cause = if self.is_certain { cause } else { format!("while it ran, {cause}") };
+        let cause =
+            if self.is_certain { cause } else { format!("while it ran, perhaps by you, {cause}") };
         Leftover { call: self.call, cause, next_step }
     }
 }
@@ -155,16 +159,17 @@ impl<'a> Survey<'a> {
             return Ok(());
         }
         self.found.extend(lost(&self.deeds, Some(&self.git), &self.program()));
-        if !self.found.is_empty() || self.unfinished_work() {
+        if !self.found.is_empty() || self.unfinished_work()? {
             return Ok(());
         }
+        self.worktrees();
         self.deleted_references();
         let to_unstage = self.paths_to_unstage()?;
         self.unstage(to_unstage);
         self.current_branch()?;
         self.restage();
         self.switch_and_other_references()?;
-        self.stashes();
+        self.stashes()?;
         self.kept_files();
         Ok(())
     }
@@ -197,6 +202,14 @@ fn quote(word: &str) -> String {
 /// As arguments of a command.
 fn quote_all(paths: impl IntoIterator<Item = impl ToString>) -> String {
     paths.into_iter().map(|path| quote(&path.to_string())).collect::<Vec<_>>().join(" ")
+}
+
+/// A git command that reads no patterns into its paths, so that it writes to no other file.
+fn for_exactly(command: &str, paths: impl IntoIterator<Item = impl ToString>) -> String {
+    let paths: Vec<_> = paths.into_iter().map(|path| path.to_string()).collect();
+    let has_pattern = paths.iter().any(|path| path.contains(['*', '?', '[', ':', '\\']));
+    let option = if has_pattern { "--literal-pathspecs " } else { "" };
+    format!("{option}{command} -- {}", quote_all(paths))
 }
 
 /// For a sentence.

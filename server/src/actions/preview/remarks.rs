@@ -63,7 +63,9 @@ pub fn notes(
     if let Some((then, now)) =
         then.zip(LaneRow::head_at(store, lane, Moment::END)?).filter(|(then, now)| then != now)
     {
-        notes.push(format!("Git's HEAD was at {then}, and stays at {now}."));
+        notes.push(format!(
+            "Git's HEAD has since moved from {then} to {now}. Going back does not move it."
+        ));
     }
     if steps.values().any(|steps| steps.is_switched_away()) {
         let (from, lane) = (target.point(true).moment, LaneRow::get(store, lane)?);

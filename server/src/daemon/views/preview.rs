@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use turnback_protocol::{
-    ChangeKind, FileChange, Form, Outcome, PlanGroup, PlannedFile, Preview, Verdict,
+    ChangeKind, FileChange, Form, Gap, Outcome, PlanGroup, PlannedFile, Preview, Verdict,
 };
 
 use super::{files, words};
@@ -136,13 +136,14 @@ fn notice(message: &str, plan: &Prepared) -> String {
         return format!("{message}.");
     }
     // Only the person can mend a repository, with the commands that these give.
-    let in_git = plan
-        .gaps
-        .iter()
-        .filter(|gap| gap.path.as_ref().is_some_and(|it| Path::new(it).ends_with(".git")));
+    let in_git = plan.gaps.iter().filter(|gap| is_in_git(gap));
     let steps: Vec<_> = in_git.map(|gap| gap.reason.as_str()).collect();
     let notice = format!("{message}. Not restored: {}", names.join(", "));
     if steps.is_empty() { notice } else { format!("{notice}. {}", steps.join(" ")) }
+}
+
+fn is_in_git(gap: &Gap) -> bool {
+    gap.path.as_ref().is_some_and(|path| Path::new(path).ends_with(".git"))
 }
 
 fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
@@ -151,7 +152,8 @@ fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
     };
     let is_planned = |path: &String| plan.paths.iter().any(|it| it.path.to_string() == *path);
     let beyond_plan = plan.gaps.iter().filter(|gap| !gap.path.as_ref().is_some_and(is_planned));
-    let unknown = beyond_plan.map(|gap| &gap.checkpoint).collect::<HashSet<_>>().len();
+    let (in_git, for_good): (Vec<_>, Vec<_>) = beyond_plan.partition(|gap| is_in_git(gap));
+    let unknown = for_good.iter().map(|gap| &gap.checkpoint).collect::<HashSet<_>>().len();
     // Landing brings files that were never here.
     let written = if plan.landed.is_some() {
         written.replace("restored", "changed").replace("restore", "change")
@@ -176,6 +178,7 @@ fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
     );
     parts
         .extend((unknown > 0).then(|| format!("{} not reversible", words::count(unknown, "call"))));
+    parts.extend((!in_git.is_empty()).then(|| "more to undo in git".into()));
     parts.extend(plan.reversal.as_ref().map(|_| "with a new commit".into()));
     parts.extend(plan.head.map(|_| moved.to_owned()));
     parts.join(", ")

@@ -148,6 +148,21 @@ pub fn claim_as_saved(store: &Store, change: &Change) -> Result<()> {
     revise(store, change, Evidence { save: Some(Save::Intact), suspects, ..Evidence::default() })
 }
 
+/// Makes a running call's changes to `paths` uncertain, unless its command names them.
+pub(super) fn doubt(store: &Store, call: &Checkpoint, paths: &BTreeSet<LanePath>) -> Result<()> {
+    let candidate = Candidate::new(call);
+    for change in Change::between(store, call.lane, call.before, Moment::END)? {
+        if change.checkpoint == Some(call.id)
+            && paths.contains(&change.path)
+            && candidate.while_running(&change).is_some_and(|it| it.reason == Reason::MayWrite)
+        {
+            let suspects = vec![candidate.suspect(Reason::MayHaveWritten)];
+            revise(store, &change, Evidence { suspects, ..Evidence::default() })?;
+        }
+    }
+    Ok(())
+}
+
 fn revise(store: &Store, change: &Change, evidence: Evidence) -> Result<()> {
     let Ownership { owner, checkpoint, sessions } = decide(&evidence);
     Change { owner, checkpoint, sessions, ..change.clone() }.save(store)

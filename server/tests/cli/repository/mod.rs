@@ -3,6 +3,7 @@
 
 mod leftovers;
 mod merges;
+mod no_loss;
 mod whose;
 
 use turnback_protocol::{Gap, Outcome, Verdict};

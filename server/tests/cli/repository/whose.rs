@@ -66,7 +66,11 @@ fn a_script_that_runs_git_is_the_agent() {
     let sandbox = repository("files");
     sandbox.add_program("tidy", "#!/bin/sh\ngit branch -D side\n");
     sandbox.agent().run("Tidy", |agent| agent.shell("tidy"));
-    go_as_told(&sandbox, Sandbox::BACK, "while it ran, the branch side, which was at");
+    go_as_told(
+        &sandbox,
+        Sandbox::BACK,
+        "while it ran, perhaps by you, the branch side, which was at",
+    );
 }
 
 #[test]
@@ -119,4 +123,65 @@ fn pulled_commits_and_tags_stay_but_not_the_agents_commit_beneath_them() {
     });
     go_as_told(&sandbox, Sandbox::BACK, "has been built upon");
     assert_eq!(sandbox.sh("git show HEAD:a HEAD:b"), lines(&[(1, "main")]) + "theirs\n");
+}
+
+/// The person runs `meanwhile` during a script of the agent's, which has edited `own` before.
+fn during_script(set_up: &str, script: &str, meanwhile: &str) -> Sandbox {
+    let sandbox = repository("files");
+    sandbox.write("script", script);
+    sandbox.sh(set_up);
+    sandbox.agent().run("Work", |agent| {
+        agent.write("own", "agent\n");
+        let call = agent.begin_shell("sh script");
+        sandbox.sh(meanwhile);
+        agent.finish_shell(call)
+    });
+    sandbox
+}
+
+#[test]
+fn the_persons_merge_pop_or_commit_during_a_script_is_not_the_agents() {
+    let ahead = "git switch -qc ahead; echo mine > b; git commit -qam mine; git switch -q main";
+    let reads =
+        "# Needs git installed.\necho \"$(git -C . rev-parse HEAD)\"; git branch --show-current";
+    for (set_up, script, meanwhile) in [
+        (ahead, "true", "git merge ahead"),
+        ("echo mine > b; git stash -q", "true", "git stash pop"),
+        ("echo mine > b", reads, "git commit -qm mine b"),
+        ("echo mine > b", "python3 -c \"print(['git', 'status'])\"", "git commit -qm mine b"),
+    ] {
+        let sandbox = during_script(set_up, script, meanwhile);
+
+        sandbox.back();
+        assert_eq!((sandbox.exists("own"), &*sandbox.read("b")), (false, "mine\n"));
+    }
+
+    let sandbox = during_script("echo mine > b; git stash -q", "true", "git stash drop");
+    assert_contains(&reasons(&sandbox.go_partly(Sandbox::BACK)), "perhaps by you, the stash");
+}
+
+#[test]
+fn what_the_person_commits_during_a_script_is_kept_and_named() {
+    for switch in ["", "git switch -qc mine"] {
+        let meanwhile = format!(
+            "{switch}\nmkdir new; echo mine > new/todo; git add new own; git mv b B; git commit -qm mine"
+        );
+        let sandbox = during_script("", "echo output > output", &meanwhile);
+
+        sandbox.go_partly(Sandbox::BACK);
+        assert_eq!(sandbox.sh("git status --short"), " D own\n?? script\n");
+    }
+}
+
+#[test]
+fn what_git_did_is_named_with_the_call_that_did_it() {
+    let sandbox = repository("files");
+    sandbox.sh("sed -i 's/line 40/mine/' a");
+    sandbox.agent().run("Work", |agent| {
+        ["git stash", "git merge -X theirs side", "git stash pop"].map(|call| agent.shell(call))
+    });
+
+    let outcome = sandbox.go_partly(Sandbox::BACK);
+    assert_contains(&reasons(&outcome), "git merge -X theirs side: what git did to a, c");
+    assert_contains(&outcome.message, "kept, more to undo in git");
 }
