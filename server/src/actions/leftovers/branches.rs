@@ -119,14 +119,14 @@ impl<'a> Survey<'a> {
             for stretch in self.stretches(name).iter().rev() {
                 // The branch that is being left has had its turn, but for being deleted.
                 if name != here || stretch.before.is_none() {
-                    self.other_reference(stretch, name == here);
+                    self.other_reference(stretch, name == here)?;
                 }
             }
         }
         Ok(())
     }
 
-    fn other_reference(&mut self, stretch: &Stretch<'a>, is_being_left: bool) {
+    fn other_reference(&mut self, stretch: &Stretch<'a>, is_being_left: bool) -> Result<()> {
         let (kind, short) = (stretch.kind(), quote(stretch.short_name()));
         let value = self.now.value_of(stretch.name);
         let is_as_made = stretch.before.is_none() && value.is_some() && value == stretch.start();
@@ -134,14 +134,18 @@ impl<'a> Survey<'a> {
             if !is_being_left {
                 self.dropped_commits(stretch);
             }
-            return;
+            return Ok(());
         }
         let has_commits = !is_as_made && stretch.commits().next().is_some();
         if has_commits && !is_being_left && !self.have_calls_left(stretch.name) {
             // The commits may hold the person's uncommitted work too, which only their files show.
             let next_step =
                 format!("Run {}, and go back again.", self.line(&[format!("switch {short}")]));
-            return self.found.push(stretch.deed.leftover(stretch.what_happened(), next_step));
+            self.found.push(stretch.deed.leftover(stretch.what_happened(), next_step));
+            return Ok(());
+        }
+        if has_commits && !is_being_left && self.bring_back_uncaptured(stretch)? {
+            return Ok(());
         }
         match stretch.before {
             Some(before) => self.put_back(stretch, &[format!("{kind} -f {short} {before:.10}")]),
@@ -150,6 +154,38 @@ impl<'a> Survey<'a> {
                 self.add(stretch.deed, format!("{} was made", stretch.title()), &[command]);
             }
         }
+        Ok(())
+    }
+
+    /// Large or ignored files that were committed, and then taken off the disk by a switch, are
+    /// only on the branch. Returns whether there are any, so that it must stay for now.
+    fn bring_back_uncaptured(&mut self, stretch: &Stretch<'a>) -> Result<bool> {
+        let Some(tip) = stretch.after.filter(|_| self.files.has_plan()) else { return Ok(false) };
+        let changes = self.files.changes_since(stretch.deed.call)?;
+        let was_uncaptured = |path: LanePath| {
+            changes.get(&path).into_iter().flatten().any(|it| it.before.skip().is_some())
+        };
+        let mut files = self.git.changed_files(stretch.start().map(String::as_str), tip);
+        files.retain(|path, (_, entry)| {
+            let committed = || self.git.blob(&entry.as_ref()?.id()).ok();
+            entry.is_some()
+                && path.ancestors().chain([path.clone()]).any(was_uncaptured)
+                && self.files.final_content(path) != committed()
+        });
+        if files.is_empty() {
+            return Ok(false);
+        }
+        let (happened, named) = (stretch.what_happened(), name_some(files.keys()));
+        let cause = format!("{happened}, and only that has what was in {named}");
+        files.retain(|path, _| self.files.ends_absent(path));
+        let next_step = if files.is_empty() {
+            "Keep the branch until you have taken what you need from it.".into()
+        } else {
+            let restore = for_exactly(&format!("restore --source={tip:.10}"), files.keys());
+            format!("After going back, run {}, and go back again.", self.line(&[restore]))
+        };
+        self.found.push(stretch.deed.leftover(cause, next_step));
+        Ok(true)
     }
 
     /// Whether one of the calls, and not the person, switched away from a branch.

@@ -37,6 +37,15 @@ fn files_that_only_a_stash_has_come_back_before_it_is_dropped() {
 }
 
 #[test]
+fn a_file_that_only_a_branch_has_comes_back_before_it_is_deleted() {
+    let call = "git switch -c work; git add -A; git commit -m all; git switch main";
+    let sandbox = after("head -c 70000000 /dev/zero > big", call, "");
+
+    assert_eq!(follow(&sandbox, Sandbox::BACK), "");
+    assert_eq!(sandbox.sh("wc -c < big; git branch --list work"), "70000000\n");
+}
+
+#[test]
 fn a_stash_stays_while_its_edit_is_not_restored() {
     for (then, options) in [("echo later >> b", &[][..]), ("", &["--exclude", "b"])] {
         let sandbox = after("echo mine >> b", "git stash", then);
