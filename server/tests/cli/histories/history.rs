@@ -28,7 +28,8 @@ pub struct History<'a> {
     root: PathBuf,
     /// In a third of the histories. The first session and the person use it.
     repository: Option<Repository>,
-    has_persons_commit: bool,
+    /// The person has committed, or has had git's results written over by restoring everything.
+    is_repository_shared: bool,
     rng: Rng,
     model: Model,
     points: Vec<Point>,
@@ -64,7 +65,7 @@ impl<'a> History<'a> {
             sandbox,
             editor,
             repository: seed.is_multiple_of(3).then(|| Repository::lay_out(sandbox, &root)),
-            has_persons_commit: false,
+            is_repository_shared: false,
             rng: Rng::with_seed(seed),
             model: Model::new(Picture::of(&root)),
             root,
@@ -183,7 +184,7 @@ impl<'a> History<'a> {
         let git = |history: &mut Self, command| history.repository.as_ref().unwrap().run(command);
         if self.rng.u8(..5) == 0 {
             self.log.push("the person commits".into());
-            self.has_persons_commit = true;
+            self.is_repository_shared = true;
             return drop(git(self, PERSONS_MOVE));
         }
         self.prompt(0);
@@ -254,6 +255,7 @@ impl<'a> History<'a> {
             actor == point.session || (point.kind == Kind::ByHand && actor != PERSON)
         };
         if form == Form::Exact {
+            self.is_repository_shared = true;
             untracked(&end).assert_same_as(&untracked(&point.picture));
         } else {
             for other in (0..ACTORS.len()).filter(|&actor| !is_undone(actor)) {
@@ -295,8 +297,7 @@ impl<'a> History<'a> {
             return;
         }
         let [end, then] = [&end, &point.picture].map(|it| self.model.only_by(session, it));
-        // The person's commit makes what it holds theirs to keep.
-        if self.has_persons_commit || session != 0 {
+        if self.is_repository_shared || session != 0 {
             return untracked(&end).assert_same_as(&untracked(&then));
         }
         end.assert_same_as(&then);
