@@ -90,11 +90,12 @@ pub fn plan_path(
     // A file that is gone already cannot be deleted by mistake.
     let is_gone = present.state(path) == State::Absent;
     let hold = |step: &Step| step.hold.filter(|&hold| !(is_gone && hold == Hold::MayHaveReplaced));
+    let overlaid = !steps.overlays.is_empty();
     let all: Vec<_> = steps.steps.iter().collect();
     let free: Vec<_> = steps.steps.iter().filter(|step| ticked || hold(step).is_none()).collect();
-    let mut plan = Merger::run(present, path, &free, steps.overlaid, overwrite)?;
+    let mut plan = Merger::run(present, path, &free, overlaid, overwrite)?;
     if let Some(hold) = steps.steps.iter().find_map(hold).filter(|_| !ticked) {
-        let whole = Merger::run(present, path, &all, steps.overlaid, overwrite)?;
+        let whole = Merger::run(present, path, &all, overlaid, overwrite)?;
         let mut holds = steps.steps.iter().filter_map(|step| step.hold);
         let is_leftover = holds.any(Hold::keeps_agents_work) && is_missed(present, &whole);
         if plan.is_listed() {
@@ -119,8 +120,13 @@ pub fn plan_path(
         let reason = format!("a later call has moved it to {name}. Revert that call first");
         (plan.verdict, plan.reason) = (Verdict::Unrestorable, Some(reason));
     }
+    // What has been written over is no longer in effect either.
+    if plan.verdict == Verdict::Overwrite && free.last().is_some_and(|last| last.to == plan.wanted)
+    {
+        plan.flips.extend(steps.overlays.iter().map(|&change| (change, false)));
+    }
     // Riders stand for what the steps undo, so they too stay if the steps have flipped nothing.
-    if !(steps.overlaid && plan.flips.is_empty()) {
+    if !(overlaid && plan.flips.is_empty()) {
         plan.flips.extend(&steps.riders);
     }
     Ok(plan)

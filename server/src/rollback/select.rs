@@ -17,8 +17,8 @@ pub struct PathSteps {
     pub steps: Vec<Step>,
     /// Flips that need no step of their own, and hold once the path is as planned.
     pub riders: Vec<(ChangeId, bool)>,
-    /// A later call's change stays in effect on top of one that is taken back.
-    pub overlaid: bool,
+    /// The changes of later calls that stay in effect on top of one that is taken back.
+    pub overlays: Vec<ChangeId>,
     /// A later call, which stays in effect, has moved the file there.
     pub taken_to: Option<LanePath>,
     /// Other paths of the same move.
@@ -221,7 +221,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         if taken_back.get(&change.path).is_some_and(|at| *at < change.at)
             && flips.in_effect(change, Moment::END)
         {
-            steps.entry(change.path.clone()).or_default().overlaid = true;
+            steps.entry(change.path.clone()).or_default().overlays.push(change.id);
         }
     }
     link_renames(&mut steps, wanted.iter().map(|(change, _)| *change));

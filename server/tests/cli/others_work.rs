@@ -293,3 +293,17 @@ fn the_persons_mode_is_never_mixed_with_an_older_one() {
     assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "key.pem"), Verdict::Conflict);
     assert_eq!(sandbox.sh("stat -c %a key.pem keys"), "400\n500\n");
 }
+
+#[test]
+fn a_later_call_that_a_revert_has_written_over_counts_as_undone() {
+    let sandbox = Sandbox::with_files(&[("a", "0\n")]);
+    let (first, second) = sandbox
+        .agent()
+        .run("Count", |agent| (agent.edit("a", "0", "1"), agent.edit("a", "1", "2")));
+    sandbox.go(&["revert", &first, "--overwrite"]);
+
+    sandbox.go(&["rollback", &second, "--files-only"]);
+    assert_eq!(sandbox.read("a"), "2\n");
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), "0\n");
+}

@@ -156,6 +156,21 @@ fn save_all_during_a_command_is_the_persons_however_late_it_is_taken_in() {
 }
 
 #[test]
+fn a_save_that_is_on_disk_before_the_typing_is_reported_is_the_persons() {
+    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
+    let mut editor = sandbox.editor();
+    during(&sandbox, "./script", || {
+        sandbox.write("a", "mine\n");
+        editor.type_text("a", "mine\n");
+        editor.report_save("a", "mine\n");
+        editor.catch_up();
+    });
+
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), "mine\n");
+}
+
+#[test]
 fn a_save_that_changes_nothing_leaves_the_agents_change_the_agents() {
     let sandbox = Sandbox::with_files(&[("a", "old\n")]);
     let mut editor = sandbox.editor();

@@ -2,12 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use turnback_platform::stat::Stat;
 
 use crate::actions::Worker;
 use crate::error::Result;
 use crate::store::{Moment, ObjectId};
 use crate::timeline::{Change, Save, claim_as_saved};
 use crate::workspace::{Depth, State};
+
+/// How long after a quick save the report of the typing before it may arrive.
+const TYPING_DELAY: Duration = Duration::from_secs(1);
 
 /// By each file's real path. A file that has only been typed in has no saves.
 #[derive(Default)]
@@ -20,6 +26,7 @@ pub struct Typing {
     since: Moment,
     /// What was on disk then.
     base: ObjectId,
+    stat: Option<Stat>,
 }
 
 #[derive(Clone, Copy)]
@@ -33,7 +40,8 @@ pub struct ReportedSave {
 
 impl Typing {
     pub fn begin(file: PathBuf) -> Self {
-        Self { since: Moment::now(), base: ObjectId::of(&read(&file)), file }
+        let (since, base) = (Moment::now(), ObjectId::of(&read(&file)));
+        Self { since, base, stat: Stat::at(&file).ok(), file }
     }
 }
 
@@ -47,12 +55,16 @@ impl ReportedSave {
         });
         let content =
             ObjectId::of(if matches { &on_disk } else { text.unwrap_or_default().as_bytes() });
-        let typed_since = typing.as_ref().map(|typing| typing.since);
-        typing.is_none_or(|typing| typing.base != content).then_some(Self {
-            typed_since,
-            arrived,
-            content,
-        })
+        let typed_since = match typing {
+            None => None,
+            Some(typing) if typing.base != content => Some(typing.since),
+            // The save was quicker than the report of the typing.
+            Some(typing) if typing.stat == Stat::at(file).ok() => {
+                Some(typing.since.minus(TYPING_DELAY))
+            }
+            Some(_) => return None,
+        };
+        Some(Self { typed_since, arrived, content })
     }
 
     fn wrote(&self, state: State) -> bool {
