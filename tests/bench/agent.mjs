@@ -28,11 +28,21 @@ export class Agent {
     return time;
   }
 
-  /** A shell call, whose effect `work` has. Gives the times of the hooks around it. */
-  shell(work, name = "Makefile") {
-    const command = `sed -i '${this.random.below(999)}c state_${this.random.hex(8)} = 0;' ${name}`;
+  /**
+   * A shell call, whose effect `work` has: an edit of the file `name`, or else a script.
+   * Gives the times of the hooks around it.
+   */
+  shell(work, name) {
+    const edit = `sed -i '${this.random.below(999)}c state_${this.random.hex(8)} = 0;' ${name}`;
+    const command = name ? edit : "python3 scripts/update.py";
     const response = { stdout: "", stderr: "", interrupted: false, isImage: false };
-    return this.#call("Bash", { command, description: `Edit ${name}` }, work, "", response);
+    return this.#call(
+      "Bash",
+      { command, description: `Edit ${name ?? "files"}` },
+      work,
+      "",
+      response,
+    );
   }
 
   read(name, content) {
