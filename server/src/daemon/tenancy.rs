@@ -12,7 +12,8 @@ use crate::store::{Claim, Lease};
 /// How long a daemon that is finishing its work may keep its successor waiting.
 const HANDOVER_TIME: Duration = Duration::from_secs(30);
 
-const CHECKING_PERIOD: Duration = Duration::from_millis(500);
+/// Each check wakes a daemon that is otherwise idle.
+const CHECKING_PERIOD: Duration = Duration::from_secs(4);
 
 /// `None` if another daemon is serving, or this computer has only now got a folder of its own.
 /// The client then tries again.
