@@ -16,6 +16,8 @@ const RUN = "Run 1: Shout the first line";
 const mine = (text) => text.replace("six", "mine");
 
 async function neovim(sandbox) {
+  // Neovim may complain if it has to make the folder for its log.
+  sandbox.folder("home/.local/state/nvim");
   const nvim = tool("nvim/bin/nvim");
   const socket = `${sandbox.root}/nvim.socket`;
   const scripts = ["-u", here("../../docs/examples/neovim.lua"), "-S", here("person.lua")];

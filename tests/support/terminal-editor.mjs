@@ -18,6 +18,8 @@ export const EDITORS = {
 export class TerminalEditor {
   static async open(sandbox, name, file) {
     const { argv, keys } = EDITORS[name];
+    // Neovim may complain if it has to make the folder for its log.
+    sandbox.folder("home/.local/state/nvim");
     const terminal = new Terminal(sandbox, { argv: [...argv(), file] });
     await terminal.shows(sandbox.project.read(file).split("\n")[0]);
     return Object.assign(new this(), { project: sandbox.project, terminal, keys, file });
