@@ -227,7 +227,13 @@ impl Ingest<'_> {
     }
 
     fn move_to(&mut self, checkpoint: &Checkpoint) {
-        self.thread.run = Some(checkpoint.run);
+        // A call may be written down at its end, and a typed message may have begun a run by then.
+        let is_late = self.thread.is_main()
+            && checkpoint.call.is_some()
+            && self.thread.run > Some(checkpoint.run);
+        if !is_late {
+            self.thread.run = Some(checkpoint.run);
+        }
         self.thread.moment = self.thread.moment.max(checkpoint.before);
     }
 
