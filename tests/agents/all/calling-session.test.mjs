@@ -2,19 +2,7 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { recordedClaude } from "../../support/agents/claude.mjs";
-import { recordedCodex } from "../../support/agents/codex.mjs";
-import { recordedGemini } from "../../support/agents/gemini.mjs";
-import { recordedOpenCode } from "../../support/agents/opencode.mjs";
-import { recordedPi } from "../../support/agents/pi.mjs";
-
-const AGENTS = {
-  claude: recordedClaude,
-  codex: (t) => recordedCodex(t, {}, "direct"),
-  gemini: recordedGemini,
-  opencode: recordedOpenCode,
-  pi: recordedPi,
-};
+import { AGENTS } from "../../support/agents/all.mjs";
 
 for (const [name, recorded] of Object.entries(AGENTS)) {
   test(`inside ${name}, its own session is the default`, async (t) => {

@@ -2,11 +2,8 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
+import { AGENTS } from "../../support/agents/all.mjs";
 import { assertResumed, historyThrough, recordedClaude } from "../../support/agents/claude.mjs";
-import { recordedCodex } from "../../support/agents/codex.mjs";
-import { recordedGemini } from "../../support/agents/gemini.mjs";
-import { recordedOpenCode } from "../../support/agents/opencode.mjs";
-import { recordedPi } from "../../support/agents/pi.mjs";
 import { Folder } from "../../support/folder.mjs";
 
 const CHECK = "grep -q queue worker.txt && echo 1 passed || { echo 1 failed; exit 1; }\n";
@@ -55,14 +52,6 @@ test("a session is forked mid-run into two lanes, both run, and the better one l
     "branch refs/heads/queue",
   ]);
 });
-
-const AGENTS = {
-  claude: recordedClaude,
-  codex: (t) => recordedCodex(t, {}, "direct"),
-  gemini: recordedGemini,
-  opencode: recordedOpenCode,
-  pi: recordedPi,
-};
 
 for (const [name, recorded] of Object.entries(AGENTS)) {
   test(`${name} in a new lane is kept out of the old folder, and is replayed`, async (t) => {

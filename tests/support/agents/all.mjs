@@ -1,0 +1,14 @@
+import { recordedClaude } from "./claude.mjs";
+import { recordedCodex } from "./codex.mjs";
+import { recordedGemini } from "./gemini.mjs";
+import { recordedOpenCode } from "./opencode.mjs";
+import { recordedPi } from "./pi.mjs";
+
+/** How to start each agent in a recorded project, by its name. */
+export const AGENTS = {
+  claude: recordedClaude,
+  codex: (t) => recordedCodex(t, {}, "direct"),
+  gemini: recordedGemini,
+  opencode: recordedOpenCode,
+  pi: recordedPi,
+};
