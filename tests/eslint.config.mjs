@@ -51,7 +51,7 @@ export default defineConfig(
   },
   {
     // Set-up joins the hook's command, shim.js and an agent's own part into one file.
-    files: ["server/src/agents/**/*.js"],
+    files: ["server/agents/**/*.js"],
     languageOptions: { globals: { HOOK: "readonly", report: "readonly", guarded: "readonly" } },
     rules: {
       "no-redeclare": ["error", { builtinGlobals: false }],

@@ -1,8 +1,7 @@
 //! Long lists travel in pages.
 
+use turnback_engine::error::Result;
 use turnback_protocol::Page;
-
-use crate::error::Result;
 
 const USUAL: u32 = 200;
 pub const LARGEST: u32 = 1000;

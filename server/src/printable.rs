@@ -4,8 +4,7 @@
 //! redraw the preview that the person is about to confirm.
 
 use serde::Serialize;
-
-use crate::error::{Context, Result};
+use turnback_engine::error::{Context, Result};
 
 /// One line, with every control character spelled out.
 pub fn line(text: &str) -> String {

@@ -3,6 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::process::{Command, Stdio};
 
+use turnback_engine::error::{Context, Error, ErrorCode, Result};
+use turnback_engine::process;
+use turnback_engine::workspace::{Location, unspell};
 use turnback_protocol::methods::Bisect;
 use turnback_protocol::{BisectParams, Bisection};
 
@@ -10,9 +13,6 @@ use super::launch::{run_to_end, start_in};
 use super::style::Style;
 use super::text::{block, line, shell_line};
 use super::{Exit, Invocation, draw, output};
-use crate::error::{Context, Error, ErrorCode, Result};
-use crate::process;
-use crate::workspace::{Location, unspell};
 
 #[derive(clap::Args)]
 pub struct Arguments {

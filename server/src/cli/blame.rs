@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use turnback_engine::error::{Error, Result};
 use turnback_protocol::{Blame, BlameParams, methods};
 
 use super::style::{Style, Styled};
 use super::text::{block, table};
 use super::{Exit, Invocation, draw};
-use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {

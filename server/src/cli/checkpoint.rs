@@ -1,10 +1,10 @@
 //! `turnback checkpoint`
 
+use turnback_engine::error::Result;
 use turnback_protocol::MarkParams;
 use turnback_protocol::methods::Mark;
 
 use super::{Exit, Invocation, draw, text};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -2,13 +2,13 @@
 
 use std::process::Stdio;
 
+use turnback_engine::error::Result;
+use turnback_engine::process;
 use turnback_protocol::methods::{Compact, EndCompaction};
 use turnback_protocol::{CompactParams, EndCompactionParams, Launch};
 
 use super::launch::{FirstPrompt, become_agent, command};
 use super::{Exit, Invocation, draw, output};
-use crate::error::Result;
-use crate::process;
 
 /// An agent's last words say why it failed.
 const MAX_CAUSE_LINES: usize = 5;

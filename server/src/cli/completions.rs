@@ -3,10 +3,10 @@
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use serde_json::json;
+use turnback_engine::error::Result;
+use turnback_engine::version::version;
 
 use super::{Exit, Invocation};
-use crate::error::Result;
-use crate::version::version;
 
 #[derive(clap::Args)]
 pub struct Arguments {

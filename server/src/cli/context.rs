@@ -1,5 +1,6 @@
 //! `turnback context`
 
+use turnback_engine::error::Result;
 use turnback_protocol::methods::Context;
 use turnback_protocol::{ContextAction, ContextParams, ContextSelection};
 
@@ -7,7 +8,6 @@ use super::launch::become_agent;
 use super::style::{Style, Styled};
 use super::text::{line, table};
 use super::{Exit, Invocation, draw, output};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,11 +1,11 @@
 //! `turnback continue`
 
+use turnback_engine::error::Result;
 use turnback_protocol::methods::Continue;
 use turnback_protocol::{ContinueParams, NewLane};
 
 use super::launch::{FirstPrompt, become_agent};
 use super::{Exit, Invocation, draw, output, text};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,11 +1,11 @@
 //! `turnback daemon`
 
 use serde_json::json;
+use turnback_engine::error::Result;
+use turnback_engine::home::Home;
 
 use super::{Exit, Invocation, output};
 use crate::client::{self, start};
-use crate::error::Result;
-use crate::home::Home;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,10 +1,10 @@
 //! `turnback diff`
 
+use turnback_engine::error::Result;
 use turnback_protocol::{Diff, DiffParams, methods};
 
 use super::style::Style;
 use super::{Exit, Invocation, draw};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,10 +1,10 @@
 //! `turnback dismiss`
 
+use turnback_engine::error::Result;
 use turnback_protocol::DismissParams;
 use turnback_protocol::methods::DismissConflict;
 
 use super::{Exit, Invocation};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

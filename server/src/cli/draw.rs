@@ -1,5 +1,6 @@
 //! The protocol's values as text, where more than one command shows them. All of it is escaped.
 
+use turnback_feed::patch::{PatchLine, patch_lines};
 use turnback_protocol::{
     AgentStatus, Author, AuthorKind, ChangeKind, Checkpoint, FileChange, FileKind, Gap, Icon,
     Launch, PlannedFile, Preview, Row, Verdict,
@@ -7,7 +8,6 @@ use turnback_protocol::{
 
 use super::style::{Style, Styled};
 use super::text::{block, line, shell_word, table};
-use crate::history::patch::{PatchLine, patch_lines};
 
 pub fn row(row: &Row) -> Styled {
     let style = match row.icon {

@@ -1,11 +1,11 @@
 //! `turnback event`
 
+use turnback_engine::error::Result;
 use turnback_protocol::{EventDetail, EventParams, Fact, Section, SideBySide, methods};
 
 use super::style::Style;
 use super::text::{block, table};
 use super::{Exit, Invocation, draw, history};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -5,6 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use turnback_engine::error::{Context, Result};
+use turnback_engine::timeline::Session;
+use turnback_engine::workspace::{resolve, unspell};
 use turnback_platform::file::private_options;
 use turnback_protocol::{ExportFormat, ExportParams, HistoryFilter, Page, RunsParams, methods};
 
@@ -12,9 +15,6 @@ use super::history::{Filters, time_zone};
 use super::text::line;
 use super::{Exit, Invocation, output};
 use crate::client::Client;
-use crate::error::{Context, Result};
-use crate::timeline::Session;
-use crate::workspace::{resolve, unspell};
 
 #[derive(clap::Args)]
 pub struct Arguments {

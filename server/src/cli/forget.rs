@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use turnback_engine::error::Result;
 use turnback_protocol::{ForgetParams, Forgetting, methods};
 
 use super::style::Style;
 use super::text::block;
 use super::{Exit, Invocation, draw, output};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

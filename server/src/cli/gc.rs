@@ -1,12 +1,12 @@
 //! `turnback gc`
 
+use turnback_engine::error::Result;
+use turnback_engine::words::bytes;
 use turnback_protocol::{GcParams, Space, SpaceUse, methods};
 
 use super::style::Style;
 use super::text::{block, table};
 use super::{Exit, Invocation};
-use crate::error::Result;
-use crate::words::bytes;
 
 #[derive(clap::Args)]
 pub struct Arguments {

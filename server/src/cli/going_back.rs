@@ -4,11 +4,11 @@
 
 use std::path::PathBuf;
 
+use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_protocol::methods::{self, Apply};
 use turnback_protocol::{ApplyParams, Form, GoBack, Outcome, Preview, Scope};
 
 use super::{Exit, Invocation, draw, output, text};
-use crate::error::{Error, ErrorCode, Result};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -4,6 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
+use turnback_engine::error::Result;
 use turnback_protocol::{History, HistoryEvent, HistoryFilter, HistoryParams, Page, Span, methods};
 
 use super::import::CLEAR_LINE;
@@ -11,7 +12,6 @@ use super::style::{Style, Styled};
 use super::text::{count, line, table};
 use super::{Exit, Invocation, draw, output};
 use crate::client::Client;
-use crate::error::Result;
 use crate::paging;
 
 #[derive(clap::Args)]

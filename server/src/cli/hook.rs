@@ -4,14 +4,14 @@ use std::io::{self, Read, Write};
 use std::time::Duration;
 use std::{env, panic, thread};
 
+use turnback_engine::error::{ErrorCode, Result};
+use turnback_engine::home::Home;
+use turnback_engine::{agent, process};
 use turnback_protocol::methods::Hook;
 use turnback_protocol::{HookParams, HookResult, MAX_HOOK_PAYLOAD_BYTES};
 
 use super::{Exit, output, text};
 use crate::client::{self, start};
-use crate::error::{ErrorCode, Result};
-use crate::home::Home;
-use crate::{agents, process};
 
 /// Just over the 30 s for which the daemon may hold a call back for the first snapshot.
 const DEADLINE: Duration = Duration::from_secs(32);
@@ -57,8 +57,7 @@ fn deliver(agent: String) {
         Err(refusal) => (String::new(), Some(refusal)),
     };
     // The daemon is not asked, so that no fault of its own can block that program.
-    if let Some(answer) = agents::named(&agent).ok().and_then(|it| it.answer_for_another(&payload))
-    {
+    if let Some(answer) = agent::named(&agent).ok().and_then(|it| it.answer_for_another(&payload)) {
         return drop(output::print(answer));
     }
     let refused = refusal.is_some();

@@ -3,13 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+use turnback_engine::error::Result;
 use turnback_protocol::methods::Import;
 use turnback_protocol::{ImportParams, ImportResult};
 
 use super::text::{count, line};
 use super::{Exit, Invocation, output};
 use crate::client::{Client, Progress};
-use crate::error::Result;
 
 pub const CLEAR_LINE: &str = "\r\x1b[K";
 

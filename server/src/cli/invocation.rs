@@ -4,16 +4,16 @@ use std::path::{Component, Path, PathBuf};
 
 use clap::ColorChoice;
 use serde::Serialize;
+use turnback_engine::error::{Error, Result};
+use turnback_engine::home::Home;
+use turnback_engine::timeline::Target;
+use turnback_engine::workspace::LanePath;
+use turnback_engine::{agent, process};
 use turnback_platform::path::canonical;
 use turnback_protocol::{CallerParams, methods};
 
 use super::output;
 use crate::client::{self, Client};
-use crate::error::{Error, Result};
-use crate::home::Home;
-use crate::timeline::Target;
-use crate::workspace::LanePath;
-use crate::{agents, process};
 
 #[derive(clap::Args)]
 pub struct Invocation {
@@ -52,7 +52,7 @@ impl Invocation {
         if let Some(named) = named.or(self.session.clone()) {
             return Ok(Some(named));
         }
-        let variables = agents::ALL.iter().flat_map(|agent| agent.session_variables());
+        let variables = agent::all().iter().flat_map(|agent| agent.session_variables());
         let values = variables.filter_map(|&name| Some((name.into(), std::env::var(name).ok()?)));
         let params = CallerParams {
             folder: self.folder()?,

@@ -1,6 +1,7 @@
 //! `turnback lane`
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use turnback_engine::error::{Error, Result};
 use turnback_protocol::{
     Colour, CompareParams, Comparison, DeleteLaneParams, FolderParams, Form, GoBack, Lane, NewLane,
     NewLaneParams, SetLaneParams, methods,
@@ -11,7 +12,6 @@ use super::launch::run_to_end;
 use super::style::{Style, Styled};
 use super::text::{line, local_time, table};
 use super::{Exit, Invocation, draw, output};
-use crate::error::{Error, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_platform::child::become_program;
 use turnback_protocol::Launch;
 
 use super::draw;
-use crate::error::{Error, ErrorCode, Result};
 
 #[derive(clap::Args)]
 pub struct FirstPrompt {

@@ -1,10 +1,10 @@
 //! `turnback link`
 
+use turnback_engine::error::Result;
 use turnback_protocol::LinkParams;
 use turnback_protocol::methods::Link;
 
 use super::{Exit, Invocation, text};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 use serde_json::json;
+use turnback_engine::error::{Context, Result};
 
 use super::{Exit, Invocation};
-use crate::error::{Context, Result};
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -52,12 +52,12 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
+use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_protocol::SessionParams;
 use turnback_protocol::methods::EndRun;
 
 use self::invocation::Invocation;
 use self::style::Style;
-use crate::error::{Error, ErrorCode, Result};
 
 /// Records what coding agents do, tool call by tool call, and undoes it.
 #[derive(Parser)]

@@ -7,9 +7,9 @@ use std::sync::OnceLock;
 
 use clap::ColorChoice;
 use serde::Serialize;
+use turnback_engine::error::{Context, Error, ErrorCode, Result};
 
 use super::{pager, style};
-use crate::error::{Context, Error, ErrorCode, Result};
 
 static COLOUR: OnceLock<ColorChoice> = OnceLock::new();
 

@@ -5,9 +5,8 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use turnback_engine::process;
 use turnback_platform::child::outlive_interrupts;
-
-use crate::process;
 
 /// What a shell exits with when it cannot start a program.
 const NOT_STARTED: [i32; 2] = [126, 127];

@@ -2,11 +2,11 @@
 
 use std::io::{self, IsTerminal, Read};
 
+use turnback_engine::error::{Context, Error, ErrorCode, Result};
 use turnback_protocol::RecordParams;
 use turnback_protocol::methods::Record;
 
 use super::{Exit, Invocation, output, text};
-use crate::error::{Context, Error, ErrorCode, Result};
 
 const MAX_BYTES: u64 = 32 << 20;
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use turnback_engine::error::Result;
 use turnback_protocol::{Launch, LaunchParams, methods};
 
 use super::launch::{FirstPrompt, become_agent, run_to_end};
 use super::{Exit, Invocation, output, text};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,7 +28,7 @@ pub fn run(
 ) -> Result<Exit> {
     let folder = invocation.folder()?;
     if let Some(command) = setup {
-        let argv = vec![crate::process::shell(), "-c".into(), command];
+        let argv = vec![turnback_engine::process::shell(), "-c".into(), command];
         run_to_end(&Launch {
             title: "The lane's set-up".into(),
             argv,

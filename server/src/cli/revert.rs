@@ -1,9 +1,9 @@
 //! `turnback revert`
 
+use turnback_engine::error::Result;
 use turnback_protocol::{Form, GoBack};
 
 use super::{Exit, Invocation, going_back};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

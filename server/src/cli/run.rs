@@ -4,16 +4,16 @@ use std::ffi::OsString;
 use std::process::{Command, ExitStatus};
 
 use serde_json::json;
+use turnback_engine::error::{Context, Result};
+use turnback_engine::process;
+use turnback_engine::timeline::WHOLE_PROGRAM;
+use turnback_engine::workspace::unspell;
 use turnback_platform::child;
 use turnback_protocol::{RecordCall, RecordResult, RecordStop, RecordText, RunOutcome, methods};
 
 use super::launch::start_in;
 use super::text::{block, shell_line};
 use super::{Exit, Invocation, output};
-use crate::error::{Context, Result};
-use crate::process;
-use crate::timeline::WHOLE_PROGRAM;
-use crate::workspace::unspell;
 
 #[derive(clap::Args)]
 pub struct Arguments {

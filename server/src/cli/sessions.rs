@@ -1,11 +1,11 @@
 //! `turnback sessions`
 
+use turnback_engine::error::Result;
 use turnback_protocol::{Sessions, SessionsParams, methods};
 
 use super::style::Style;
 use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
-use crate::error::Result;
 use crate::paging::all_pages;
 
 pub const NOTHING_RECORDED: &str =

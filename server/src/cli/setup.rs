@@ -1,10 +1,10 @@
 //! `turnback setup`
 
+use turnback_engine::error::Result;
 use turnback_protocol::methods::Setup;
 use turnback_protocol::{HookState, SetupParams, SetupResult};
 
 use super::{Exit, Invocation, draw};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -1,12 +1,12 @@
 //! `turnback show`
 
+use turnback_engine::error::Result;
 use turnback_protocol::methods::Show;
 use turnback_protocol::{CheckpointParams, Detail};
 
 use super::style::Style;
 use super::text::{block, count, line, local_time, table};
 use super::{Exit, Invocation, draw};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

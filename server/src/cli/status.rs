@@ -1,11 +1,11 @@
 //! `turnback status`
 
+use turnback_engine::error::Result;
 use turnback_protocol::{FolderParams, Status, methods};
 
 use super::style::Style;
 use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
-use crate::error::Result;
 
 pub fn run(invocation: &Invocation) -> Result<Exit> {
     let params = FolderParams { folder: invocation.folder()? };
@@ -17,7 +17,7 @@ pub fn run(invocation: &Invocation) -> Result<Exit> {
 fn draw(status: &Status) -> String {
     let size = match status.store_bytes {
         0 => "nothing recorded yet".into(),
-        bytes => crate::words::bytes(bytes),
+        bytes => turnback_engine::words::bytes(bytes),
     };
     let facts = [
         ("Folder", status.lane.clone()),

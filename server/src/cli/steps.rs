@@ -1,9 +1,9 @@
 //! `turnback steps`
 
+use turnback_engine::error::Result;
 use turnback_protocol::{FolderParams, Steps, methods};
 
 use super::{Exit, Invocation, draw};
-use crate::error::Result;
 
 pub fn run(invocation: &Invocation) -> Result<Exit> {
     let steps = invocation

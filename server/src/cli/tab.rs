@@ -10,12 +10,12 @@ use std::process::{Child, Command, ExitStatus};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use turnback_engine::conversation::tabs::{Order, Tab};
+use turnback_engine::error::{Error, ErrorCode};
+use turnback_engine::home::Home;
 use turnback_platform::child;
 
 use super::{Exit, launch, output, report};
-use crate::actions::tabs::{Order, Tab};
-use crate::error::{Error, ErrorCode};
-use crate::home::Home;
 
 /// How often a tab looks for an order.
 const CHECK: Duration = Duration::from_millis(100);

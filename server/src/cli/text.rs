@@ -4,8 +4,9 @@ use std::ffi::OsString;
 
 use super::style::Styled;
 use crate::printable::is_control;
+
 pub use crate::printable::{block, line};
-pub use crate::words::count;
+pub use turnback_engine::words::count;
 
 /// One word for a shell. `$'...'` is the only quoting that can spell a control character.
 pub fn shell_word(word: &str) -> String {

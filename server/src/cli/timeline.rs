@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
+use turnback_engine::error::Result;
 use turnback_protocol::{Checkpoint, CheckpointsParams, Icon, Run, RunsParams, Session, methods};
 
 use super::sessions::NOTHING_RECORDED;
@@ -10,7 +11,6 @@ use super::style::{Style, Styled};
 use super::text::{line, table};
 use super::{Exit, Invocation, draw};
 use crate::client::Client;
-use crate::error::Result;
 use crate::paging::all_pages;
 
 #[derive(clap::Args)]

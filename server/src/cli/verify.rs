@@ -1,11 +1,11 @@
 //! `turnback verify`
 
+use turnback_engine::error::Result;
 use turnback_protocol::{Verification, VerifyParams, methods};
 
 use super::style::Style;
 use super::text::table;
 use super::{Exit, Invocation};
-use crate::error::Result;
 
 #[derive(clap::Args)]
 pub struct Arguments {

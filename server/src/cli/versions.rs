@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use turnback_engine::error::Result;
 use turnback_protocol::{Version, Versions, VersionsParams, methods};
 
 use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
-use crate::error::Result;
 use crate::paging::all_pages;
 
 #[derive(clap::Args)]

@@ -11,12 +11,12 @@ use std::thread;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::home::Home;
 use turnback_platform::socket::Stream;
 use turnback_protocol::{ErrorData, REQUEST_FAILED};
 
 use super::{connect, environment, frame, socket};
-use crate::error::{Context, Error, Result};
-use crate::home::Home;
 
 /// How long answers are still passed on after the editor has finished.
 const LAST_ANSWERS: Duration = Duration::from_secs(5);

@@ -5,15 +5,15 @@ use std::io::ErrorKind;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use turnback_engine::error::{Context, Error, ErrorCode, Result};
+use turnback_engine::home::Home;
+use turnback_engine::process;
+use turnback_engine::version::{is_older, version};
 use turnback_platform::file;
 use turnback_protocol::methods::StopDaemon;
 use turnback_protocol::{Empty, PROTOCOL_VERSION, ServerDetails};
 
 use super::{Client, socket, start, unreachable};
-use crate::error::{Context, Error, ErrorCode, Result};
-use crate::home::Home;
-use crate::process;
-use crate::version::{is_older, version};
 
 /// How long a daemon may take to come or to go. One that goes first finishes its queued work.
 pub(super) const PATIENCE: Duration = Duration::from_secs(30);

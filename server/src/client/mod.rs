@@ -16,15 +16,15 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
+use turnback_engine::agent::Environment;
+use turnback_engine::config::ToolVariables;
+use turnback_engine::error::{Context, Error, ErrorCode, Result};
+use turnback_engine::home::Home;
 use turnback_platform::socket::Stream;
 use turnback_protocol::methods::{self, Method};
 use turnback_protocol::{ClientOptions, ErrorData, MAX_FRAME_BYTES, ServerDetails};
 
 pub use self::connect::{connect, stop_daemon};
-use crate::agents::Environment;
-use crate::config::ToolVariables;
-use crate::error::{Context, Error, ErrorCode, Result};
-use crate::home::Home;
 
 const REPEATABLE_METHODS: &[&str] = &[
     methods::Status::NAME,

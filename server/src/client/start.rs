@@ -10,12 +10,12 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::home::{HOME_VARIABLE, Home};
 use turnback_platform::{child, file, program};
 
 use super::connect::PATIENCE;
 use super::{socket, unreachable};
-use crate::error::{Context, Error, Result};
-use crate::home::{HOME_VARIABLE, Home};
 
 /// The first fork. Runs `turnback daemon start`, which prints the cause if it fails.
 pub(super) fn detached(home: &Home) -> Result<()> {

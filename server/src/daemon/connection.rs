@@ -11,14 +11,14 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tower_lsp_server::jsonrpc::{Id, Request, Response};
 use tower_service::Service as _;
+use turnback_engine::error::{Error, ErrorCode, Result};
+use turnback_engine::project::ClientId;
 use turnback_platform::socket::Connection;
 use turnback_protocol::MAX_FRAME_BYTES;
 
 use super::Daemon;
 use super::frames::{Frames, malformed};
 use super::service::{self, to_json_rpc};
-use crate::actions::ClientId;
-use crate::error::{Error, ErrorCode, Result};
 
 /// Sends messages to the client, from any thread.
 #[derive(Clone)]

@@ -6,9 +6,8 @@ use std::io;
 
 use bstr::ByteSlice;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
+use turnback_engine::error::{Error, ErrorCode};
 use turnback_protocol::MAX_FRAME_BYTES;
-
-use crate::error::{Error, ErrorCode};
 
 const MAX_HEADER_LINE_BYTES: u64 = 8 << 10;
 const LENGTH: &str = "content-length:";

@@ -16,13 +16,13 @@ use std::time::Duration;
 
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
+use turnback_agents::setup;
+use turnback_engine::error::{Context, Result};
+use turnback_engine::home::Home;
+use turnback_engine::project::{ClientId, Engine};
+use turnback_engine::store::{Lease, Need, Reserve};
 use turnback_platform::socket::Listener;
 use turnback_platform::{child, file};
-
-use crate::actions::{ClientId, Engine, setup};
-use crate::error::{Context, Result};
-use crate::home::Home;
-use crate::store::{Lease, Need, Reserve};
 
 const IDLE_TIME: Duration = Duration::from_secs(600);
 
@@ -50,7 +50,10 @@ pub fn serve(home: Home) -> Result<()> {
     // Holding the lock proves that the socket's last owner is gone.
     let listener = runtime.block_on(async { Listener::bind(&home.daemon_folder()) });
     let listener = listener.could_not(|| format!("listen in {}", home.root().display()))?;
-    let daemon = Arc::new(Daemon { engine: Engine::new(home), stop: Notify::new() });
+    let daemon = Arc::new(Daemon {
+        engine: Engine::new(home, turnback_feed::Background::for_project),
+        stop: Notify::new(),
+    });
     setup::refresh_program(&daemon.engine.home)
         .unwrap_or_else(|error| daemon.engine.problems.report(error));
     let served = runtime.block_on(accept(&daemon, listener, &lease));
@@ -74,7 +77,7 @@ fn start_log(home: &Home) {
         .init();
     tracing::info!(
         "Turnback {} is serving as process {}",
-        crate::version::version(),
+        turnback_engine::version::version(),
         std::process::id()
     );
 }

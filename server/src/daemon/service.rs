@@ -11,6 +11,12 @@ use tower_lsp_server::ls_types::{
     ServerInfo, TextDocumentSyncKind, TextDocumentSyncOptions, Uri,
 };
 use tower_lsp_server::{LanguageServer, LspService, jsonrpc};
+use turnback_engine::agent::Environment;
+use turnback_engine::config::ToolVariables;
+use turnback_engine::error::{Context, Error, ErrorCode, Result};
+use turnback_engine::project::ClientId;
+use turnback_engine::version::version;
+use turnback_engine::workspace::{Location, unspell};
 use turnback_protocol::{
     ClientOptions, ErrorData, PROTOCOL_VERSION, REQUEST_FAILED, ServerDetails,
 };
@@ -19,12 +25,6 @@ use super::Daemon;
 use super::connection::Outbox;
 use super::methods::{self, Handler, Request};
 use super::settings_watch::SettingsWatch;
-use crate::actions::ClientId;
-use crate::agents::Environment;
-use crate::config::ToolVariables;
-use crate::error::{Context, Error, ErrorCode, Result};
-use crate::version::version;
-use crate::workspace::{Location, unspell};
 
 /// The client at the other end.
 pub struct Caller {

@@ -2,12 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::home::Home;
+use turnback_engine::project::Engine;
+use turnback_engine::store::{Claim, Lease};
 use turnback_platform::{host, socket};
-
-use crate::actions::Engine;
-use crate::error::{Context, Error, Result};
-use crate::home::Home;
-use crate::store::{Claim, Lease};
 
 /// How long a daemon that is finishing its work may keep its successor waiting.
 const HANDOVER_TIME: Duration = Duration::from_secs(30);

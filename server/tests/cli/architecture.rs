@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use turnback::agents;
+const CRATES: [(&str, &str); 4] =
+    [("engine", "engine/src"), ("agents", "agents/src"), ("feed", "feed/src"), ("program", "src")];
 
 /// The calls that make, change or remove a file.
 #[rustfmt::skip]
@@ -17,33 +18,35 @@ const WRITES: &[&str] = &[
 #[rustfmt::skip]
 const OTHER_WRITERS: &[&str] = &[
     // In Turnback's own home.
-    "home", "config", "store", "history/ledger", "actions/engine", "actions/problems",
-    "actions/setup", "actions/tabs", "daemon/mod", "client",
+    "engine/home", "engine/config", "engine/store", "engine/ledger/chain", "engine/project/engine",
+    "engine/project/problems", "engine/conversation/tabs", "program/daemon/mod", "program/client",
     // In an agent's home.
     "agents",
     // A lane's own folder.
-    "actions/lanes/make", "actions/lanes/remove",
+    "engine/lanes/make", "engine/lanes/remove",
     // The demo's project, and what the command line has named.
-    "cli/demo", "cli/export", "cli/man", "cli/tab",
+    "program/cli/demo", "program/cli/export", "program/cli/man", "program/cli/tab",
 ];
 
 fn read(path: &str) -> String {
     fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
 }
 
-/// Each file's path below `src`, and its code without comments and tests.
+/// Each file as `CRATE/PATH`, and its code without comments and tests.
 fn sources() -> Vec<(String, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let files = ignore::WalkBuilder::new(&root).standard_filters(false).build().map(Result::unwrap);
-    let names = files.map(|file| file.path().strip_prefix(&root).unwrap().display().to_string());
-    let source = |name: String| {
-        let text = read(&format!("src/{name}"));
-        let lines = text.lines().take_while(|line| *line != "mod tests {");
-        let code = lines.filter(|line| !line.trim_start().starts_with("//"));
-        (name, code.flat_map(|line| [line, "\n"]).collect())
-    };
-    let sources: Vec<_> =
-        names.filter(|name| name.ends_with(".rs") && !name.contains("tests")).map(source).collect();
+    let mut sources = Vec::new();
+    for (name, folder) in CRATES {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+        for file in ignore::WalkBuilder::new(&root).standard_filters(false).build() {
+            let file = file.unwrap().path().strip_prefix(&root).unwrap().display().to_string();
+            if file.ends_with(".rs") && !file.contains("tests") {
+                let text = read(&format!("{folder}/{file}"));
+                let lines = text.lines().take_while(|line| *line != "mod tests {");
+                let code = lines.filter(|line| !line.trim_start().starts_with("//"));
+                sources.push((format!("{name}/{file}"), code.flat_map(|it| [it, "\n"]).collect()));
+            }
+        }
+    }
     assert!(sources.len() > 100);
     sources
 }
@@ -52,17 +55,20 @@ fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
 }
 
-fn modules() -> Vec<String> {
+fn modules(folder: &str) -> Vec<String> {
     let name = |line: &str| Some(line.split_once("mod ")?.1.strip_suffix(';')?.into());
-    read("src/lib.rs").lines().filter_map(name).collect()
+    read(&format!("{folder}/lib.rs")).lines().filter_map(name).collect()
 }
 
 #[test]
 fn a_module_uses_only_those_declared_above_it() {
-    let modules = modules();
+    let modules = modules("src");
     let place = |name: &str| modules.iter().position(|module| module == name);
     for (file, code) in sources() {
-        let Some(own) = words(&file).next().and_then(place) else { continue };
+        let Some(own) = file.strip_prefix("program/").and_then(|it| place(words(it).next()?))
+        else {
+            continue;
+        };
         for path in code.split("crate::").skip(1) {
             let group = path.strip_prefix('{').and_then(|group| group.split(';').next());
             for used in group.unwrap_or(path).split(',').take(group.map_or(1, str::len)) {
@@ -75,7 +81,7 @@ fn a_module_uses_only_those_declared_above_it() {
 
 #[test]
 fn the_map_has_the_modules_in_that_order() {
-    let (modules, page) = (modules(), read("../docs/architecture.md"));
+    let (modules, page) = (modules("engine/src"), read("../docs/architecture.md"));
     let map = page.split("\n## ").find(|section| section.starts_with("Map")).unwrap();
     let cells = map.lines().filter_map(|row| row.split('|').nth(1));
     let places: Vec<_> =
@@ -87,7 +93,8 @@ fn the_map_has_the_modules_in_that_order() {
 fn only_agents_knows_an_agents_name() {
     for (file, code) in sources().iter().filter(|(file, _)| !file.starts_with("agents/")) {
         for word in words(code).flat_map(|word| word.split('_')) {
-            let is_name = agents::ALL.iter().any(|agent| word.eq_ignore_ascii_case(agent.name()));
+            let is_name =
+                turnback_agents::ALL.iter().any(|agent| word.eq_ignore_ascii_case(agent.name()));
             assert!(!is_name, "{file} names {word}. Ask the `Agent` trait instead");
         }
     }
@@ -96,7 +103,8 @@ fn only_agents_knows_an_agents_name() {
 #[test]
 fn only_workspace_writes_in_a_lane() {
     for (file, code) in sources() {
-        let may_write = OTHER_WRITERS.iter().chain(&["workspace"]).any(|it| file.starts_with(it));
+        let may_write =
+            OTHER_WRITERS.iter().chain(&["engine/workspace"]).any(|it| file.starts_with(it));
         let write = WRITES.iter().find(|call| !may_write && code.contains(**call));
         assert_eq!(write, None, "{file} writes files. Use `Lane::write`, or list it here");
     }

@@ -7,7 +7,7 @@ use std::process::Output;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
-use turnback::agents::script::{Script, Stage};
+use turnback_agents::script::{Script, Stage};
 use turnback_protocol::CheckpointKind::{Prompt, Reply, Tool};
 use turnback_protocol::{ImportResult, MAX_FRAME_BYTES, MAX_HOOK_PAYLOAD_BYTES, Sessions};
 

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use tempfile::TempDir;
-use turnback::actions::configuration;
-use turnback::config::{Config, ProjectSettings, Retention};
-use turnback::home::Home;
+use turnback_engine::config::{Config, ProjectSettings, Retention};
+use turnback_engine::home::Home;
+use turnback_engine::project::configuration;
 use turnback_protocol::{FolderParams, methods};
 
 use crate::support::{Sandbox, assert_contains};

@@ -7,7 +7,7 @@ use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
-use turnback::process::start_time;
+use turnback_engine::process::start_time;
 use turnback_protocol::{ErrorCode, PROTOCOL_VERSION, Status};
 
 use crate::support::{MockDaemon, Sandbox, assert_contains};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use turnback::agents::script::Stage;
+use turnback_agents::script::Stage;
 use turnback_protocol::{
     CallStatus, Colour, Comparison, Continuation, Deletion, ErrorCode, Lane, LaneEventKind,
     LaneState, Lanes, MadeLane, Verdict,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use turnback::process::start_time;
+use turnback_engine::process::start_time;
 
 use crate::support::{Sandbox, assert_contains, wait_for};
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Output;
 use std::sync::Arc;
 
-use turnback::agents::script::{Script, Stage};
+use turnback_agents::script::{Script, Stage};
 use turnback_protocol::Status;
 
 use crate::support::{Agent, Ran, Sandbox, assert_contains, unshare};

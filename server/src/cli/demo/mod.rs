@@ -8,22 +8,20 @@ use std::{fs, io};
 
 use serde::Serialize;
 use serde_json::json;
+use turnback_agents::script::Script;
+use turnback_engine::error::{Context, Result};
 
 use self::scratch::Scratch;
 use super::text::table;
 use super::{Exit, Invocation, output};
-use crate::agents::script::Script;
-use crate::error::{Context, Result};
 
 const REPORT: &str = "This is a fault in Turnback. Please report it with this output.";
 
 const CART: &str = "\
 SHIPPING = 4.90
 
-
 def total(prices):
     return round(sum(prices) + SHIPPING, 2)
-
 
 def receipt(prices):
     return f\"Total: {total(prices)}\"

@@ -6,11 +6,10 @@ use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use tempfile::TempDir;
+use turnback_agents::script::{AGENT, Stage};
+use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::home::HOME_VARIABLE;
 use turnback_platform::{path, program};
-
-use crate::agents::script::{AGENT, Stage};
-use crate::error::{Context, Error, Result};
-use crate::home::HOME_VARIABLE;
 
 pub struct Scratch {
     pub home: PathBuf,
@@ -67,7 +66,7 @@ impl Stage for Scratch {
 
     fn shell(&self, command: &str, cwd: &Path) -> io::Result<Output> {
         let path = env::var_os("PATH").map(|path| ("PATH", path));
-        self.command(Path::new(&crate::process::shell()))
+        self.command(Path::new(&turnback_engine::process::shell()))
             .args(["-c", command])
             .envs(path)
             .current_dir(cwd)

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use turnback_engine::error::Result;
 use turnback_protocol::methods::{self, Amend};
 use turnback_protocol::{AmendParams, FileChoice, GoBack, PlannedFile, Verdict};
 
 use super::{Handler, Request};
-use crate::error::Result;
 
 impl Handler for Amend {
     fn handle(caller: &Request, params: AmendParams) -> Result<GoBack> {

@@ -1,10 +1,10 @@
+use turnback_engine::error::{Error, ErrorCode, Result};
+use turnback_engine::rollback::{self, Applied};
 use turnback_protocol::methods::Apply;
 use turnback_protocol::{ApplyParams, Outcome};
 
 use super::{Handler, Request};
-use crate::actions::{self, Applied};
 use crate::daemon::views;
-use crate::error::{Error, ErrorCode, Result};
 
 impl Handler for Apply {
     fn handle(request: &Request, params: ApplyParams) -> Result<Outcome> {
@@ -12,7 +12,7 @@ impl Handler for Apply {
         let (root, environment) = (place.root.clone(), request.environment());
         let form = params.request.form;
         let applied = place.project.run_recorded(move |worker| {
-            actions::apply(worker, &root, &environment, &params.request, &params.preview)
+            rollback::apply(worker, &root, &environment, &params.request, &params.preview)
         })?;
         if let Applied::Done(plan, done) = &applied
             && plan.head.is_some()

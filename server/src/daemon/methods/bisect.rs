@@ -1,12 +1,12 @@
+use turnback_engine::error::Result;
+use turnback_engine::lanes::{self, Bisected, Stop};
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{Change, Checkpoint};
 use turnback_protocol::methods::Bisect;
 use turnback_protocol::{BisectParams, Bisection, Culprit, Probe};
 
 use super::{Handler, Request};
-use crate::actions::lanes::{self, Bisected, Stop};
 use crate::daemon::views;
-use crate::error::Result;
-use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint};
 
 impl Handler for Bisect {
     fn handle(request: &Request, params: BisectParams) -> Result<Bisection> {

@@ -3,14 +3,14 @@ use std::collections::hash_map::Entry;
 use std::io::ErrorKind;
 use std::{fs, mem};
 
+use turnback_engine::error::{Context, Error, ErrorCode, Result};
+use turnback_engine::project::File;
+use turnback_engine::rollback::merge::is_binary;
+use turnback_feed::blame::{Present, Source, blame, lines};
 use turnback_protocol::{Blame, BlameParams, BlamedLine, methods};
 
 use super::{Handler, Request};
-use crate::actions::File;
 use crate::daemon::views::Authors;
-use crate::error::{Context, Error, ErrorCode, Result};
-use crate::history::blame::{Present, Source, blame, lines};
-use crate::rollback::merge::is_binary;
 
 const MAX_BYTES: u64 = 8 << 20;
 

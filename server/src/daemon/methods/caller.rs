@@ -1,8 +1,8 @@
+use turnback_engine::error::Result;
+use turnback_engine::record;
 use turnback_protocol::{CallerParams, CallingSession, methods};
 
 use super::{Handler, Request};
-use crate::actions;
-use crate::error::Result;
 
 impl Handler for methods::Caller {
     fn handle(request: &Request, params: CallerParams) -> Result<CallingSession> {
@@ -11,7 +11,7 @@ impl Handler for methods::Caller {
             return Ok(CallingSession { session: None });
         }
         let session = place.project.read_stored(|store| match place.lane(store)? {
-            Some(lane) => actions::calling_session(store, lane, &params),
+            Some(lane) => record::calling_session(store, lane, &params),
             None => Ok(None),
         })?;
         Ok(CallingSession { session: session.map(|session| session.name) })

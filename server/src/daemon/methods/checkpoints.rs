@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::timeline::Target;
 use turnback_protocol::{Checkpoints, CheckpointsParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views::CheckpointView;
-use crate::error::Result;
 use crate::paging::bounds;
-use crate::timeline::Target;
 
 impl Handler for methods::Checkpoints {
     fn handle(request: &Request, params: CheckpointsParams) -> Result<Checkpoints> {

@@ -1,9 +1,9 @@
+use turnback_engine::conversation;
+use turnback_engine::error::Result;
 use turnback_protocol::methods::Compact;
 use turnback_protocol::{CompactParams, CompactionStart};
 
 use super::{Handler, Request};
-use crate::actions;
-use crate::error::Result;
 
 impl Handler for Compact {
     fn handle(request: &Request, params: CompactParams) -> Result<CompactionStart> {
@@ -11,7 +11,7 @@ impl Handler for Compact {
         let (session, environment) =
             (place.session(params.session.as_deref())?, request.environment());
         let (checkpoint, command) = place.project.run(move |worker| {
-            actions::begin_compaction(worker, &environment, session.id, params.process)
+            conversation::begin_compaction(worker, &environment, session.id, params.process)
         })?;
         Ok(CompactionStart { checkpoint: checkpoint.name, command })
     }

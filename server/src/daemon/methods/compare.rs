@@ -1,13 +1,13 @@
 use std::collections::BTreeSet;
 
+use turnback_engine::error::Result;
+use turnback_engine::lanes;
+use turnback_engine::workspace::{Skip, State};
 use turnback_protocol::methods::Compare;
 use turnback_protocol::{CompareParams, Comparison};
 
 use super::{Handler, Request};
-use crate::actions::lanes;
 use crate::daemon::views;
-use crate::error::Result;
-use crate::workspace::{Skip, State};
 
 impl Handler for Compare {
     fn handle(request: &Request, params: CompareParams) -> Result<Comparison> {

@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::rollback::merge::is_binary;
+use turnback_engine::store::ObjectId;
 use turnback_protocol::{Content, ContentParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
-use crate::error::Result;
-use crate::rollback::merge::is_binary;
-use crate::store::ObjectId;
 
 impl Handler for methods::Content {
     fn handle(request: &Request, params: ContentParams) -> Result<Content> {

@@ -1,11 +1,11 @@
+use turnback_engine::conversation;
+use turnback_engine::error::Result;
+use turnback_engine::timeline::{Session, Timeline};
 use turnback_protocol::methods::Context;
 use turnback_protocol::{ContextAction, ContextParams, ContextSelection};
 
 use super::{Handler, Request};
-use crate::actions;
 use crate::daemon::views;
-use crate::error::Result;
-use crate::timeline::{Session, Timeline};
 
 impl Handler for Context {
     fn handle(request: &Request, params: ContextParams) -> Result<ContextSelection> {
@@ -14,13 +14,13 @@ impl Handler for Context {
         if params.action == ContextAction::Preview {
             return place.project.read_stored(|store| {
                 let timeline = Timeline::load(store, Session::get(store, session.id)?)?;
-                views::selection(store, actions::select(store, &timeline, &params)?, None)
+                views::selection(store, conversation::select(store, &timeline, &params)?, None)
             });
         }
         let environment = request.environment();
-        let (selection, launch) = place
-            .project
-            .run(move |worker| actions::edit_context(worker, &environment, &session, &params))?;
+        let (selection, launch) = place.project.run(move |worker| {
+            conversation::edit_context(worker, &environment, &session, &params)
+        })?;
         if selection.checkpoint.is_some() {
             request.restart_tab(&selection.session.name, Some(&launch));
         }

@@ -1,12 +1,12 @@
 use std::time::{Duration, Instant};
 
+use turnback_engine::conversation::{self, Continued};
+use turnback_engine::error::{ErrorCode, Result};
 use turnback_protocol::methods::Continue;
 use turnback_protocol::{Continuation, ContinueParams};
 
 use super::{Handler, Request};
-use crate::actions::{self, Continued};
 use crate::daemon::views;
-use crate::error::{ErrorCode, Result};
 
 /// How long an agent may take to write a step that it has reported.
 const TRANSCRIPT_DELAY: Duration = Duration::from_secs(5);
@@ -20,7 +20,7 @@ impl Handler for Continue {
             let (root, environment, params) =
                 (place.root.clone(), request.environment(), params.clone());
             match place.project.run_recorded(move |worker| {
-                actions::continue_from(worker, &root, &environment, &params)
+                conversation::continue_from(worker, &root, &environment, &params)
             }) {
                 Err(error)
                     if error.code == ErrorCode::NotYetWritten && Instant::now() < deadline =>

@@ -1,10 +1,11 @@
+use turnback_engine::conversation::tabs;
+use turnback_engine::error::Result;
+use turnback_engine::lanes;
 use turnback_protocol::methods::DeleteLane;
 use turnback_protocol::{DeleteLaneParams, Deletion};
 
 use super::{Handler, Request};
-use crate::actions::{lanes, tabs};
 use crate::daemon::views;
-use crate::error::Result;
 
 const TABS_CLOSE: &str = "Each tab that Turnback has opened in the lane closes, and text typed there but not sent is lost.";
 

@@ -1,12 +1,12 @@
+use turnback_engine::error::Result;
+use turnback_engine::rollback::lane_seen_from;
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{Change, CheckpointKind, LaneRecord, Owner, Target};
+use turnback_engine::workspace::{Depth, LaneId, LaneRow};
 use turnback_protocol::{Diff, DiffParams, FileChange, methods};
 
 use super::{Handler, Request};
-use crate::actions::lane_seen_from;
 use crate::daemon::views;
-use crate::error::Result;
-use crate::store::{Moment, Store};
-use crate::timeline::{Change, CheckpointKind, LaneRecord, Owner, Target};
-use crate::workspace::{Depth, LaneId, LaneRow};
 
 const NOW: &str = "now";
 

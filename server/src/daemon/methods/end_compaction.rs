@@ -1,18 +1,18 @@
+use turnback_engine::conversation;
+use turnback_engine::error::Result;
 use turnback_protocol::methods::EndCompaction;
 use turnback_protocol::{Compacted, EndCompactionParams};
 
 use super::{Handler, Request};
-use crate::actions;
 use crate::daemon::views;
-use crate::error::Result;
 
 impl Handler for EndCompaction {
     fn handle(request: &Request, params: EndCompactionParams) -> Result<Compacted> {
         let place = request.engine().recorded_place(&params.folder)?;
         let environment = request.environment();
-        let (checkpoint, launch) = place
-            .project
-            .run_recorded(move |worker| actions::end_compaction(worker, &environment, &params))?;
+        let (checkpoint, launch) = place.project.run_recorded(move |worker| {
+            conversation::end_compaction(worker, &environment, &params)
+        })?;
         Ok(Compacted {
             checkpoint: place.project.read_stored(|store| views::checkpoint(store, &checkpoint))?,
             launch,

@@ -1,18 +1,19 @@
+use turnback_engine::agent::{self, Environment};
+use turnback_engine::error::Result;
+use turnback_engine::project::Place;
+use turnback_engine::record;
+use turnback_engine::timeline::{Native, SessionId, Thread};
 use turnback_protocol::methods::EndRun;
 use turnback_protocol::{Empty, SessionParams};
 
 use super::{Handler, Request};
-use crate::actions::{self, Place};
-use crate::agents::{self, Environment};
-use crate::error::Result;
-use crate::timeline::{Native, SessionId, Thread};
 
 impl Handler for EndRun {
     fn handle(request: &Request, params: SessionParams) -> Result<Empty> {
         let place = request.engine().recorded_place(&params.folder)?;
         let session = place.session(params.session.as_deref())?;
         stop_unseen_work(&place, &request.environment(), session.id)?;
-        place.project.run(move |worker| actions::end_runs(worker, session.id))?;
+        place.project.run(move |worker| record::end_runs(worker, session.id))?;
         Ok(Empty {})
     }
 }
@@ -29,7 +30,7 @@ fn stop_unseen_work(place: &Place, environment: &Environment, session: SessionId
     })?;
     // Not on the worker, which has to answer the hooks that the agent fires as it stops.
     for (transcript, native) in open {
-        if let (Ok(agent), Some(transcript)) = (agents::named(&native.agent), transcript) {
+        if let (Ok(agent), Some(transcript)) = (agent::named(&native.agent), transcript) {
             agent.stop_unseen_work(environment, &native.name, &transcript)?;
         }
     }

@@ -1,9 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::ledger::Event;
+use turnback_feed::local_now;
 use turnback_protocol::{EventDetail, EventParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
-use crate::error::Result;
-use crate::history::{Event, local_now};
 
 impl Handler for methods::Event {
     fn handle(request: &Request, params: EventParams) -> Result<EventDetail> {

@@ -1,9 +1,9 @@
+use turnback_engine::error::Result;
+use turnback_feed::{Filter, local_now};
 use turnback_protocol::{Export, ExportParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
-use crate::error::Result;
-use crate::history::{Filter, local_now};
 
 impl Handler for methods::Export {
     fn handle(request: &Request, params: ExportParams) -> Result<Export> {

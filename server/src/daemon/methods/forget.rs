@@ -1,10 +1,11 @@
+use turnback_engine::error::{Error, Result};
+use turnback_engine::project::Place;
+use turnback_engine::retention::{self, ForgottenSession};
+use turnback_engine::store::Store;
+use turnback_engine::words::count;
 use turnback_protocol::{ForgetParams, Forgetting, methods};
 
 use super::{Handler, Request};
-use crate::actions::{self, ForgottenSession, Place};
-use crate::error::{Error, Result};
-use crate::store::Store;
-use crate::words::count;
 
 impl Handler for methods::Forget {
     fn handle(request: &Request, params: ForgetParams) -> Result<Forgetting> {
@@ -35,7 +36,7 @@ impl Handler for methods::Forget {
 fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, Vec<String>)> {
     let ForgottenSession { timeline, checkpoints } = place
         .project
-        .run_recorded(move |worker| actions::forget_session(worker, &name, confirmed))?;
+        .run_recorded(move |worker| retention::forget_session(worker, &name, confirmed))?;
     let own = timeline.runs.iter().filter(|run| run.session == timeline.session.id);
     let title = own.clone().next().map(|run| format!(", “{}”,", run.title)).unwrap_or_default();
     let (runs, checkpoints) = (count(own.count(), "run"), count(checkpoints, "checkpoint"));
@@ -50,7 +51,7 @@ fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<
     let root = place.root.clone();
     let (path, forgotten) = place
         .project
-        .run_recorded(move |worker| actions::forget_file(worker, &root, &path, confirmed))?;
+        .run_recorded(move |worker| retention::forget_file(worker, &root, &path, confirmed))?;
     let (versions, places) =
         (count(forgotten.versions, "stored version"), count(forgotten.quotations, "place"));
     let mut notes: Vec<_> = forgotten

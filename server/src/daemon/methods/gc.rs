@@ -1,17 +1,17 @@
+use turnback_engine::error::Result;
+use turnback_engine::retention::{self, Cleaned};
+use turnback_engine::store::Store;
+use turnback_engine::words::{bytes, count};
 use turnback_protocol::{GcParams, Space, SpaceUse, methods};
 
 use super::{Handler, Request};
-use crate::actions::{self, Cleaned};
-use crate::error::Result;
-use crate::store::Store;
-use crate::words::{bytes, count};
 
 impl Handler for methods::Gc {
     fn handle(request: &Request, params: GcParams) -> Result<Space> {
         let project = request.engine().recorded_place(&params.folder)?.project;
         let before = Store::file_bytes(&project.store);
         let Cleaned { lanes, garbage, limit } =
-            project.run_recorded(move |worker| actions::clean_up(worker, params.dry_run))?;
+            project.run_recorded(move |worker| retention::clean_up(worker, params.dry_run))?;
         let (after, used) =
             (Store::file_bytes(&project.store), project.read_stored(Store::used_bytes)?);
         let part = |label: &str, bytes| SpaceUse { label: label.into(), bytes };

@@ -1,9 +1,9 @@
+use turnback_engine::error::Result;
+use turnback_feed::{Filter, Grouping, local_now};
 use turnback_protocol::{History, HistoryParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
-use crate::error::Result;
-use crate::history::{Filter, Grouping, local_now};
 use crate::paging::bounds;
 
 impl Handler for methods::History {

@@ -1,13 +1,13 @@
+use turnback_engine::error::Result;
+use turnback_engine::record;
 use turnback_protocol::methods::Hook;
 use turnback_protocol::{HookParams, HookResult};
 
 use super::{Handler, Request};
-use crate::actions;
-use crate::error::Result;
 
 impl Handler for Hook {
     fn handle(request: &Request, params: HookParams) -> Result<HookResult> {
-        let output = actions::hook(request.engine(), params, request.caller.disconnected.clone())?;
+        let output = record::hook(request.engine(), params, request.caller.disconnected.clone())?;
         Ok(HookResult { output })
     }
 }

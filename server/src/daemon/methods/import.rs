@@ -1,11 +1,11 @@
 use serde_json::json;
+use turnback_engine::error::Result;
+use turnback_engine::record::{self, Imported};
+use turnback_engine::workspace::unspell;
 use turnback_protocol::methods::Import;
 use turnback_protocol::{ImportParams, ImportResult};
 
 use super::{Handler, Request};
-use crate::actions::{self, Imported};
-use crate::error::Result;
-use crate::workspace::unspell;
 
 impl Handler for Import {
     fn handle(request: &Request, params: ImportParams) -> Result<ImportResult> {
@@ -14,7 +14,7 @@ impl Handler for Import {
         request.progress(
             json!({"kind": "begin", "title": "Reading earlier sessions", "cancellable": true}),
         );
-        let imported = actions::import(&place, &request.environment(), &files, |done, total| {
+        let imported = record::import(&place, &request.environment(), &files, |done, total| {
             let message = format!("{} of {total}", done + 1);
             request.progress(
                 json!({"kind": "report", "message": message, "percentage": done * 100 / total}),

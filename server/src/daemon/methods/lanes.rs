@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::lanes;
+use turnback_engine::timeline::LaneRecord;
 use turnback_protocol::{FolderParams, Lanes, methods};
 
 use super::{Handler, Request};
-use crate::actions::lanes;
 use crate::daemon::views;
-use crate::error::Result;
-use crate::timeline::LaneRecord;
 
 impl Handler for methods::Lanes {
     fn handle(request: &Request, params: FolderParams) -> Result<Lanes> {

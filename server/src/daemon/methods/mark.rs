@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::record;
 use turnback_protocol::methods::Mark;
 use turnback_protocol::{Checkpoint, MarkParams};
 
 use super::{Handler, Request};
-use crate::actions;
 use crate::daemon::views;
-use crate::error::Result;
 
 impl Handler for Mark {
     fn handle(request: &Request, params: MarkParams) -> Result<Checkpoint> {
@@ -16,7 +16,7 @@ impl Handler for Mark {
         let root = place.root.clone();
         let mark = place
             .project
-            .run(move |worker| actions::mark(worker, &root, params.session.as_deref(), &text))?;
+            .run(move |worker| record::mark(worker, &root, params.session.as_deref(), &text))?;
         place.project.read_stored(|store| views::checkpoint(store, &mark))
     }
 }

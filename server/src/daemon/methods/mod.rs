@@ -50,12 +50,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 use tower_lsp_server::LspServiceBuilder;
+use turnback_engine::agent::Environment;
+use turnback_engine::error::Result;
+use turnback_engine::project::Engine;
 use turnback_protocol::methods::{self, Method};
 
 use super::service::{Caller, Service};
-use crate::actions::Engine;
-use crate::agents::Environment;
-use crate::error::Result;
 
 pub trait Handler: Method + 'static {
     /// It may block.
@@ -146,7 +146,7 @@ impl Request {
     /// The conversation has moved whether or not its tab can be told.
     fn restart_tab(&self, session: &str, launch: Option<&turnback_protocol::Launch>) {
         let Engine { home, problems, .. } = self.engine();
-        crate::actions::tabs::restart(home, session, launch)
+        turnback_engine::conversation::tabs::restart(home, session, launch)
             .unwrap_or_else(|error| problems.report(error));
     }
 

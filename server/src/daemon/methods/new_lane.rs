@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::lanes::{self, Made};
 use turnback_protocol::methods::NewLane;
 use turnback_protocol::{MadeLane, NewLaneParams};
 
 use super::{Handler, Request};
-use crate::actions::lanes::{self, Made};
 use crate::daemon::views;
-use crate::error::Result;
 
 impl Handler for NewLane {
     fn handle(request: &Request, params: NewLaneParams) -> Result<MadeLane> {

@@ -1,9 +1,9 @@
+use turnback_engine::error::Result;
+use turnback_engine::workspace::{Depth, LaneRow};
 use turnback_protocol::methods::{CHANGED, Open};
 use turnback_protocol::{Changed, Empty, FolderParams};
 
 use super::{Handler, Request};
-use crate::error::Result;
-use crate::workspace::{Depth, LaneRow};
 
 impl Handler for Open {
     fn handle(request: &Request, FolderParams { folder }: FolderParams) -> Result<Empty> {

@@ -1,18 +1,19 @@
+use turnback_engine::error::Result;
+use turnback_engine::project::Place;
+use turnback_engine::store::Store;
+use turnback_engine::timeline::Target;
+use turnback_engine::{record, rollback};
 use turnback_protocol::{Form, GoBack, Preview, methods};
 
 use super::{Handler, Request};
-use crate::actions::{self, Place};
 use crate::daemon::views;
-use crate::error::Result;
-use crate::store::Store;
-use crate::timeline::Target;
 
 impl Handler for methods::Preview {
     fn handle(request: &Request, params: GoBack) -> Result<Preview> {
         let place = request.engine().recorded_place(&params.folder)?;
         if is_to_a_checkpoint_by_hand(&place, &params) {
             // Until its transcript is read, the work of an agent without hooks looks like the person's.
-            let imported = actions::import(&place, &request.environment(), &[], |_, _| true);
+            let imported = record::import(&place, &request.environment(), &[], |_, _| true);
             if let Err(error) = imported {
                 request.engine().problems.report(error);
             }
@@ -20,7 +21,7 @@ impl Handler for methods::Preview {
         let root = place.root.clone();
         let form = params.form;
         let plan = {
-            let job = move |worker: &mut _| actions::preview(worker, &root, &params);
+            let job = move |worker: &mut _| rollback::preview(worker, &root, &params);
             // These go by git and the disk, and need no history.
             if matches!(form, Form::Land | Form::Undo) {
                 place.project.run(job)

@@ -2,16 +2,16 @@
 
 use std::path::PathBuf;
 
+use turnback_engine::agent::OTHER;
+use turnback_engine::error::{Error, Result};
+use turnback_engine::record;
+use turnback_engine::timeline::{
+    Call, CallResult, CallStatus, Cost, Effect, HookEvent, HookKind, Limits, Outcome,
+};
+use turnback_engine::workspace::unspell;
 use turnback_protocol::{self as wire, Empty, Process, RunOutcome, methods};
 
 use super::{Handler, Request};
-use crate::actions;
-use crate::agents::OTHER;
-use crate::error::{Error, Result};
-use crate::timeline::{
-    Call, CallResult, CallStatus, Cost, Effect, HookEvent, HookKind, Limits, Outcome,
-};
-use crate::workspace::unspell;
 
 impl Handler for methods::RecordPrompt {
     fn handle(request: &Request, params: wire::RecordText) -> Result<Empty> {
@@ -105,6 +105,6 @@ fn record(
         limits: Limits::default(),
         kind,
     };
-    actions::record_event(&place, OTHER, event, process, request.caller.disconnected.clone())?;
+    record::record_event(&place, OTHER, event, process, request.caller.disconnected.clone())?;
     Ok(Empty {})
 }

@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::timeline::{Session, Timeline};
 use turnback_protocol::{Runs, RunsParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
-use crate::error::Result;
 use crate::paging::bounds;
-use crate::timeline::{Session, Timeline};
 
 impl Handler for methods::Runs {
     fn handle(request: &Request, params: RunsParams) -> Result<Runs> {

@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::timeline::{Session, Timeline};
 use turnback_protocol::{Sessions, SessionsParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
-use crate::error::Result;
 use crate::paging::bounds;
-use crate::timeline::{Session, Timeline};
 
 impl Handler for methods::Sessions {
     fn handle(request: &Request, params: SessionsParams) -> Result<Sessions> {

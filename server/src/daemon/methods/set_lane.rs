@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::lanes;
 use turnback_protocol::methods::SetLane;
 use turnback_protocol::{Lane, SetLaneParams};
 
 use super::{Handler, Request};
-use crate::actions::lanes;
 use crate::daemon::views;
-use crate::error::Result;
 
 impl Handler for SetLane {
     fn handle(request: &Request, params: SetLaneParams) -> Result<Lane> {

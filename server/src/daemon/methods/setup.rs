@@ -1,9 +1,9 @@
+use turnback_agents::setup;
+use turnback_engine::error::Result;
 use turnback_protocol::methods::Setup;
 use turnback_protocol::{SetupParams, SetupResult};
 
 use super::{Handler, Request};
-use crate::actions::setup;
-use crate::error::Result;
 
 impl Handler for Setup {
     fn handle(request: &Request, params: SetupParams) -> Result<SetupResult> {

@@ -1,11 +1,11 @@
+use turnback_engine::conversation;
+use turnback_engine::error::{Error, Result};
+use turnback_engine::timeline::{CheckpointKind, Target};
 use turnback_protocol::methods::Show;
 use turnback_protocol::{CheckpointParams, Detail};
 
 use super::{Handler, Request};
-use crate::actions;
 use crate::daemon::views::{self, CheckpointView};
-use crate::error::{Error, Result};
-use crate::timeline::{CheckpointKind, Target};
 
 impl Handler for Show {
     fn handle(request: &Request, params: CheckpointParams) -> Result<Detail> {
@@ -36,7 +36,7 @@ impl Handler for Show {
                 session: target.timeline.session.name.clone(),
                 run: contents.run.number,
                 commit: views::commit_with_steps(store, checkpoint)?,
-                next_prompt: actions::later_prompts(
+                next_prompt: conversation::later_prompts(
                     store,
                     &target,
                     target.point(is_prompt).position,

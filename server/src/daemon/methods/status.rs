@@ -1,16 +1,17 @@
 mod in_project;
 
+use turnback_agents::setup;
+use turnback_engine::error::{ErrorCode, Result};
+use turnback_engine::project::{Place, Worker, configuration};
+use turnback_engine::store::Store;
+use turnback_engine::timeline::Checkpoint;
+use turnback_engine::version::version;
+use turnback_engine::workspace::{LaneRow, unspell};
 use turnback_protocol::{
     AgentStatus, FolderParams, Gap, HookState, Problem, Status, WatcherState, methods,
 };
 
 use super::{Handler, Request};
-use crate::actions::{Place, Worker, configuration, setup};
-use crate::error::{ErrorCode, Result};
-use crate::store::Store;
-use crate::timeline::Checkpoint;
-use crate::version::version;
-use crate::workspace::{LaneRow, unspell};
 
 const MAX_GAPS: usize = 100;
 

@@ -1,10 +1,10 @@
+use turnback_engine::error::Result;
+use turnback_engine::timeline::Checkpoint;
+use turnback_engine::workspace::LaneRow;
 use turnback_protocol::{FolderParams, Steps, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
-use crate::error::Result;
-use crate::timeline::Checkpoint;
-use crate::workspace::LaneRow;
 
 impl Handler for methods::Steps {
     fn handle(request: &Request, params: FolderParams) -> Result<Steps> {

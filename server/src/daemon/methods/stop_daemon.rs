@@ -1,8 +1,8 @@
+use turnback_engine::error::Result;
 use turnback_protocol::Empty;
 use turnback_protocol::methods::StopDaemon;
 
 use super::{Handler, Request};
-use crate::error::Result;
 
 impl Handler for StopDaemon {
     fn handle(request: &Request, _: Empty) -> Result<Empty> {

@@ -1,9 +1,9 @@
+use turnback_engine::conversation::tabs::{RESTART_WARNING, open_tabs};
+use turnback_engine::error::Result;
 use turnback_protocol::methods::Tabs;
 use turnback_protocol::{AgentTab, AgentTabs, Empty};
 
 use super::{Handler, Request};
-use crate::actions::tabs::{RESTART_WARNING, open_tabs};
-use crate::error::Result;
 
 impl Handler for Tabs {
     fn handle(request: &Request, _: Empty) -> Result<AgentTabs> {

@@ -1,12 +1,12 @@
 use jiff::tz::TimeZone;
+use turnback_engine::error::{Error, Result};
+use turnback_feed::local_now;
 use turnback_protocol::{
     CheckpointParams, CheckpointsParams, RunsParams, Transcript, TranscriptParams, methods,
 };
 
 use super::{Handler, Request};
 use crate::daemon::views::transcript;
-use crate::error::{Error, Result};
-use crate::history::local_now;
 use crate::paging::all_pages;
 
 impl Handler for methods::Transcript {

@@ -1,18 +1,18 @@
+use turnback_engine::error::Result;
+use turnback_engine::ledger::{self, Verified};
 use turnback_protocol::{Verification, VerifyParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views::words::count;
-use crate::error::Result;
-use crate::history::{self, Verified};
 
 impl Handler for methods::Verify {
     fn handle(request: &Request, params: VerifyParams) -> Result<Verification> {
         let project = request.engine().recorded_place(&params.folder)?.project;
-        let key = history::public_key(&request.engine().home)?;
+        let key = ledger::public_key(&request.engine().home)?;
         // A store that has been altered may fail this, and is then all the more worth checking.
         let sealing = project.update_history(|| !request.is_cancelled());
         let Verified { entries, contents, fault, seal, amended } =
-            history::verify(&project.store, &key, params.seal.as_deref())?;
+            ledger::verify(&project.store, &key, params.seal.as_deref())?;
         let message = match &fault {
             Some(fault) => format!("{fault}."),
             None => {

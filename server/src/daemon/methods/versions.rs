@@ -1,9 +1,9 @@
+use turnback_engine::error::{Error, Result};
+use turnback_feed::blame::versions;
 use turnback_protocol::{Versions, VersionsParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views::Authors;
-use crate::error::{Error, Result};
-use crate::history::blame::versions;
 use crate::paging::bounds;
 
 impl Handler for methods::Versions {

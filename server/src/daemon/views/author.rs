@@ -3,17 +3,19 @@
 use std::collections::HashSet;
 use std::slice;
 
+use turnback_engine::error::Result;
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{
+    Change, Checkpoint, Effect, LaneRecord, Owner, Run, Session, SessionId,
+};
+use turnback_engine::workspace::{LaneId, LanePath, LaneRow, State};
+use turnback_feed::blame::Source;
 use turnback_protocol::{ActionKind, Author, AuthorKind, EventAction, Icon, Version};
 
 use super::detail::{at, reveal};
 use super::event::agent_title;
 use super::menu::{BUSY, action};
 use super::{files, words};
-use crate::error::Result;
-use crate::history::blame::Source;
-use crate::store::Store;
-use crate::timeline::{Change, Checkpoint, Effect, LaneRecord, Owner, Run, Session, SessionId};
-use crate::workspace::{LaneId, LanePath, LaneRow, State};
 
 pub struct Authors<'a> {
     store: &'a Store,

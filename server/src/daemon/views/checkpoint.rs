@@ -3,20 +3,19 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
+use turnback_engine::error::Result;
+use turnback_engine::rollback::leftovers;
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{
+    CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips, RunContents,
+    Target, Timeline, headline,
+};
+use turnback_engine::workspace::{Skip, State};
 use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
 
 use super::menu::{Subject, actions};
 use super::run::is_rolled_back;
 use super::{commit, files, words};
-use crate::actions::leftovers;
-use crate::error::Result;
-use crate::store::{Moment, Store};
-use crate::timeline::{
-    CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips, RunContents,
-    Target, Timeline, headline,
-};
-use crate::workspace::Skip;
-use crate::workspace::State;
 
 const MAX_FILES: usize = 50;
 const MAX_GAPS: usize = 20;

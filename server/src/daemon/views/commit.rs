@@ -1,13 +1,13 @@
 //! Commits. Their files are read from git when they are shown, and not copied.
 
+use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::ledger::line_counts;
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{Checkpoint, CheckpointKind, repository};
+use turnback_engine::workspace::GitEntry;
 use turnback_protocol::{Commit, FileChange, FileKind, FileVersion};
 
 use super::{checkpoints, files};
-use crate::error::{Context, Error, Result};
-use crate::history::line_counts;
-use crate::store::Store;
-use crate::timeline::{Checkpoint, CheckpointKind, repository};
-use crate::workspace::GitEntry;
 
 /// Begins the content id of one of git's objects.
 pub const GIT: &str = "git:";

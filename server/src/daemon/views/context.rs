@@ -2,6 +2,10 @@
 
 use std::collections::HashSet;
 
+use turnback_engine::conversation::{Selection, context};
+use turnback_engine::error::Result;
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{Limits, Session};
 use turnback_protocol::{
     Adjustment, CheckpointKind, ContextItem, ContextMeter, ContextRun, ContextSelection, Icon,
     Launch,
@@ -9,11 +13,6 @@ use turnback_protocol::{
 
 use super::run::label;
 use super::words;
-use crate::actions::Selection;
-use crate::context;
-use crate::error::Result;
-use crate::store::Store;
-use crate::timeline::{Limits, Session};
 
 pub fn selection(
     store: &Store,

@@ -2,6 +2,13 @@
 
 use jiff::ZonedDateTime;
 use serde_json::json;
+use turnback_engine::error::Result;
+use turnback_engine::ledger::{Event, Source};
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{
+    Change, Checkpoint, CheckpointKind, LaneRecord, Note, Run, Session, Target,
+};
+use turnback_feed::is_open_conflict;
 use turnback_protocol::methods::{DismissConflict, Method};
 use turnback_protocol::{
     Action, ActionKind, EventAction, EventDetail, EventType, Fact, FileChange, PreparedRequest,
@@ -11,11 +18,6 @@ use turnback_protocol::{
 use super::event::EventView;
 use super::menu::action;
 use super::{CheckpointView, commit, files, links, session_detail, words, worker};
-use crate::actions::is_open_conflict;
-use crate::error::Result;
-use crate::history::{Event, Source};
-use crate::store::Store;
-use crate::timeline::{Change, Checkpoint, CheckpointKind, LaneRecord, Note, Run, Session, Target};
 
 /// A patch is drawn for this many files, and cut after this many bytes. `turnback/diff` has it all.
 const MAX_PATCHED_FILES: usize = 50;

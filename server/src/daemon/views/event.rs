@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use jiff::ZonedDateTime;
+use turnback_engine::agent;
+use turnback_engine::error::Result;
+use turnback_engine::ledger::{Event, Query, Source};
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{
+    Change, Checkpoint, CheckpointKind, LaneRecord, Owner, Run, Session, SessionId, headline,
+};
+use turnback_engine::workspace::LaneId;
+use turnback_feed::Links;
 use turnback_protocol::{EventType, HistoryEvent, Icon, LaneBadge, RunOutcome, Tokens};
 
 use super::{checkpoint, commit, run, words};
-use crate::agents;
-use crate::error::Result;
-use crate::history::{Event, Links, Query, Source};
-use crate::store::{Moment, Store};
-use crate::timeline::{
-    Change, Checkpoint, CheckpointKind, LaneRecord, Owner, Run, Session, SessionId, headline,
-};
-use crate::workspace::LaneId;
 
 /// Draws events, looking each lane up once.
 pub struct EventView<'a> {
@@ -94,7 +95,7 @@ impl<'a> EventView<'a> {
 }
 
 pub(super) fn agent_title(session: &Session) -> Option<String> {
-    agents::named(&session.agent).ok().map(|agent| agent.title().into())
+    agent::named(&session.agent).ok().map(|agent| agent.title().into())
 }
 
 fn icon(kind: EventType) -> Icon {

@@ -4,16 +4,16 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use similar::TextDiff;
+use turnback_engine::error::{Error, Result};
+use turnback_engine::ledger::line_counts::{self, DIFF_TIME};
+use turnback_engine::rollback::merge::is_binary;
+use turnback_engine::rollback::rebuild::{deleted, rebuild};
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{Change, ChangeId, Edit, Original};
+use turnback_engine::workspace::{LanePath, State};
 use turnback_protocol::{ChangeKind, DiffSummary, FileChange, FileKind, FileVersion};
 
 use super::commit;
-use crate::error::{Error, Result};
-use crate::history::line_counts::{self, DIFF_TIME};
-use crate::rollback::merge::is_binary;
-use crate::rollback::rebuild::{deleted, rebuild};
-use crate::store::Store;
-use crate::timeline::{Change, ChangeId, Edit, Original};
-use crate::workspace::{LanePath, State};
 
 /// The net effect of `changes`. A folder is left out if something in it is listed.
 pub fn files(store: &Store, changes: &[Change]) -> Result<Vec<FileChange>> {

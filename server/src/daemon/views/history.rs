@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 
 use jiff::ZonedDateTime;
+use turnback_engine::agent;
+use turnback_engine::error::Result;
+use turnback_engine::ledger::{self, Event};
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{LaneRecord, Run, Session, SessionId};
+use turnback_engine::workspace::LaneId;
+use turnback_feed::{Filter, Grouping, Links, Listed};
 use turnback_protocol::{Activity, Choice, EventGroup, EventType, Facet, History};
 
 use super::event::{EventView, agent_title};
-use super::worker;
-use super::{run, words};
-use crate::agents;
-use crate::error::Result;
-use crate::history::{self, Event, Filter, Grouping, Links, Listed};
-use crate::store::{Moment, Store};
-use crate::timeline::{LaneRecord, Run, Session, SessionId};
-use crate::workspace::LaneId;
+use super::{run, words, worker};
 
 const STRETCHES: i64 = 48;
 
@@ -57,7 +57,7 @@ pub fn history(
     (offset, limit): (usize, usize),
     now: &ZonedDateTime,
 ) -> Result<History> {
-    let listed = history::list(store, filter, grouping, now.time_zone())?;
+    let listed = turnback_feed::list(store, filter, grouping, now.time_zone())?;
     let mut sizes: HashMap<i64, u32> = HashMap::new();
     listed.iter().for_each(|event| *sizes.entry(event.group).or_default() += 1);
     let (mut view, mut events) = (EventView::new(store, now, filter.query.as_ref()), Vec::new());
@@ -74,7 +74,7 @@ pub fn history(
             events.push(turnback_protocol::HistoryEvent { group: group.clone(), ..event });
         }
     }
-    let pending = history::pending(store)?;
+    let pending = ledger::pending(store)?;
     let message = if pending > 0 {
         "The history is still being indexed."
     } else if filter.query.as_ref().is_some_and(|query| query.is_empty()) {
@@ -162,7 +162,7 @@ fn facets(store: &Store) -> Result<Vec<Facet>> {
         |row| row.get(0),
     )?;
     let agents =
-        names.iter().map(|name| choice(name, agents::named(name).map_or(name, |it| it.title())));
+        names.iter().map(|name| choice(name, agent::named(name).map_or(name, |it| it.title())));
     let issues = Links::issues(store)?.into_iter().map(|issue| choice(&issue, &issue));
     let workers = Links::workers(store, MAX_WORKER_CHOICES)?;
     let workers = workers.iter().map(|(id, summary)| choice(id, &worker::label(id, summary)));

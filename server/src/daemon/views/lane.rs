@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
+use turnback_engine::error::Result;
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{Checkpoint, LaneRecord, Run};
+use turnback_engine::workspace::{Commits, LaneRow};
 use turnback_protocol::{ActionKind, Icon, Lane, LaneState, LaneWork, Row, TestRun};
 
 use super::event::Spent;
 use super::menu::action;
 use super::words;
-use crate::error::Result;
-use crate::store::{Moment, Store};
-use crate::timeline::{Checkpoint, LaneRecord, Run};
-use crate::workspace::{Commits, LaneRow};
 
 pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
     let LaneRecord { row, details } = lane;

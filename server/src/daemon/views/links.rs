@@ -1,6 +1,9 @@
 //! An event's issue and worker run in its detail, and the action that links an issue.
 
 use serde_json::json;
+use turnback_engine::error::Result;
+use turnback_engine::ledger::Event;
+use turnback_engine::timeline::LaneRecord;
 use turnback_protocol::methods::{Link, Method};
 use turnback_protocol::{
     ActionKind, EventAction, EventDetail, EventType, PreparedRequest, RequestInput,
@@ -9,9 +12,6 @@ use turnback_protocol::{
 use super::detail::copyable;
 use super::event::EventView;
 use super::menu::action;
-use crate::error::Result;
-use crate::history::Event;
-use crate::timeline::LaneRecord;
 
 pub fn add_links(view: &mut EventView, event: &Event, detail: &mut EventDetail) -> Result<()> {
     let issue = view.links.issue(event)?;

@@ -1,9 +1,8 @@
 //! The context menu of a run or checkpoint.
 
+use turnback_engine::agent;
+use turnback_engine::timeline::Timeline;
 use turnback_protocol::{Action, ActionKind};
-
-use crate::agents;
-use crate::timeline::Timeline;
 
 /// What there is at a row.
 pub struct Subject {
@@ -69,7 +68,7 @@ pub fn session_actions(timeline: &Timeline) -> Vec<Action> {
     let (busy, no_agent) = (busy(timeline), no_agent(timeline));
     let is_empty = timeline.session.head.is_none().then_some("The conversation is empty");
     let cannot_compact =
-        agents::named(&timeline.session.agent).ok().and_then(agents::why_no_compaction);
+        agent::named(&timeline.session.agent).ok().and_then(agent::why_no_compaction);
     let cannot_compact = cannot_compact.map(|error| format!("{error}. {}", error.hint));
     let end_run = busy.map(|_| action(ActionKind::EndRun, "The Agent Has Stopped", None));
     let always = [
@@ -91,7 +90,7 @@ pub(super) fn busy(timeline: &Timeline) -> Option<&'static str> {
 }
 
 fn no_agent(timeline: &Timeline) -> Option<&'static str> {
-    agents::named(&timeline.session.agent)
+    agent::named(&timeline.session.agent)
         .err()
         .map(|_| "This session has no agent that can be started")
 }

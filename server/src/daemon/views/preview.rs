@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use turnback_engine::error::Result;
+use turnback_engine::rollback::plan::MoveRow;
+use turnback_engine::rollback::{Done, Prepared};
+use turnback_engine::store::Store;
 use turnback_protocol::{
     ChangeKind, FileChange, Form, Gap, Outcome, PlanGroup, PlannedFile, Preview, Verdict,
 };
 
 use super::{files, words};
-use crate::actions::{Done, Prepared};
-use crate::error::Result;
-use crate::rollback::MoveRow;
-use crate::store::Store;
 
 /// Each group's name, heading and verdicts.
 const GROUPS: [(&str, &str, &[Verdict]); 4] = [

@@ -1,13 +1,15 @@
 //! The rows of sessions and runs.
 
+use turnback_engine::error::Result;
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{
+    Change, Checkpoint, Flips, LaneRecord, Native, Run, Session, Timeline,
+};
 use turnback_protocol::{self as wire, Icon, Row, RunOutcome};
 
 use super::event::agent_title;
 use super::menu::{Subject, actions, session_actions};
 use super::{files, words};
-use crate::error::Result;
-use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Native, Run, Session, Timeline};
 
 const NO_PROMPT: &str = "(prompt not recorded)";
 

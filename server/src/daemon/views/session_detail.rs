@@ -1,6 +1,12 @@
 //! The details of a session and of a run.
 
 use serde_json::json;
+use turnback_engine::error::Result;
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{
+    Change, Checkpoint, CheckpointKind, Native, Run, RunContents, Session, SessionId, Timeline,
+};
+use turnback_engine::workspace::LaneRow;
 use turnback_protocol::methods::{Forget, Method};
 use turnback_protocol::{ActionKind, EventAction, EventDetail, PreparedRequest, Section, Share};
 
@@ -8,12 +14,6 @@ use super::detail::{at, changes, fact, reveal, text};
 use super::event::{Spent, agent_title};
 use super::menu::{action, busy};
 use super::{files, words};
-use crate::error::Result;
-use crate::store::Store;
-use crate::timeline::{
-    Change, Checkpoint, CheckpointKind, Native, Run, RunContents, Session, SessionId, Timeline,
-};
-use crate::workspace::LaneRow;
 
 pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result<()> {
     let timeline = Timeline::load(store, Session::get(store, id)?)?;

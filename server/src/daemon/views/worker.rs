@@ -2,18 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use turnback_agents::purpose::Tasks;
+use turnback_engine::error::Result;
+use turnback_engine::ledger::{Event, Source};
+use turnback_engine::store::{Json, Moment, Store};
+use turnback_engine::timeline::{Change, Checkpoint, Note, Run, RunId};
+use turnback_engine::words;
+use turnback_feed::notes::worker::{PLAN, Phase, Subagent, Work, subagents};
 use turnback_protocol::{EventDetail, EventType, Section, Share};
 
 use super::detail::{fact, text};
 use super::event::EventView;
 use super::files;
-use crate::agents::purpose::Tasks;
-use crate::error::Result;
-use crate::history::{Event, Source};
-use crate::notes::worker::{PLAN, Phase, Subagent, Work, subagents};
-use crate::store::{Json, Moment, Store};
-use crate::timeline::{Change, Checkpoint, Note, Run, RunId};
-use crate::words;
 
 /// Of the files that a subagent changed.
 const MAX_NAMED_FILES: usize = 5;

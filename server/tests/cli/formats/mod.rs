@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rusqlite::Connection;
 use serde_json::Value;
-use turnback::store::Store;
+use turnback_engine::store::Store;
 use turnback_protocol::{Continuation, Outcome, Sessions};
 
 use crate::support::{Sandbox, assert_contains, lines, messages};

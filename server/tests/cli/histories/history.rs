@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use fastrand::Rng;
 use serde_json::json;
-use turnback::store::ObjectId;
-use turnback::workspace::LanePath;
+use turnback_engine::store::ObjectId;
+use turnback_engine::workspace::LanePath;
 use turnback_protocol::{
     ApplyParams, FileKind, FileVersion, FolderParams, Form, GoBack, MarkParams, Outcome, Preview,
     Scope, Verdict, methods,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use turnback::agents::script::{Call, Script, Stage};
+use turnback_agents::script::{Call, Script, Stage};
 use turnback_protocol::Launch;
 
 use super::Sandbox;

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use turnback::store::{Store, decompress};
+use turnback_engine::store::{Store, decompress};
 use turnback_protocol::{
     Checkpoint, ErrorCode, EventDetail, History, Outcome, PlannedFile, Preview, Run, Session,
     Status, Verdict, Verification,

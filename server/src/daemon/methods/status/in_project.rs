@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
+use turnback_engine::agent::{self, Agent, Environment};
+use turnback_engine::error::Result;
+use turnback_engine::project::Place;
+use turnback_engine::store::Store;
+use turnback_engine::timeline::Native;
+use turnback_engine::workspace::{Location, resolve};
 use turnback_protocol::{AgentStatus, HookState};
-
-use crate::actions::Place;
-use crate::agents::{self, Agent, Environment};
-use crate::error::Result;
-use crate::store::Store;
-use crate::timeline::Native;
-use crate::workspace::{Location, resolve};
 
 /// Corrects the status of hooks that the user's own settings show as working.
 pub fn check(
@@ -21,7 +20,7 @@ pub fn check(
     if status.hooks != HookState::Installed {
         return Ok(());
     }
-    let agent = agents::named(&status.name)?;
+    let agent = agent::named(&status.name)?;
     if let Some(obstacle) = agent.obstacle_in(environment, folder) {
         (status.hooks, status.message) = (HookState::Broken, obstacle);
     } else if latest_session_was_missed(place, environment, agent, Path::new(&status.settings)) {

@@ -10,6 +10,11 @@ use std::path::Path;
 
 use jiff::ZonedDateTime;
 use serde::Serialize;
+use turnback_engine::error::{Error, ErrorCode, Result};
+use turnback_engine::ledger::{Event, Source};
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{Run, Session};
+use turnback_feed::{Filter, Grouping};
 use turnback_protocol::{
     EventDetail, EventType, Export, ExportFormat, ExportParams, FileChange, HistoryFilter,
     MAX_FRAME_BYTES, Section,
@@ -19,11 +24,7 @@ use self::redaction::Redaction;
 use self::scope::Scope;
 use super::event::{EventView, agent_title};
 use super::{detail, run, words};
-use crate::error::{Error, ErrorCode, Result};
-use crate::history::{self, Event, Filter, Grouping, Source};
 use crate::printable;
-use crate::store::Store;
-use crate::timeline::{Run, Session};
 
 /// Escaping may double it on the way to the client.
 const MAX_BYTES: usize = MAX_FRAME_BYTES / 2;
@@ -46,7 +47,7 @@ pub fn export(
     params: &ExportParams,
     now: &ZonedDateTime,
 ) -> Result<Export> {
-    let mut listed = history::list(store, filter, Grouping::None, now.time_zone())?;
+    let mut listed = turnback_feed::list(store, filter, Grouping::None, now.time_zone())?;
     listed.sort_by_key(|event| (event.at, event.id));
     if listed.is_empty() {
         let hint = "`turnback history` takes the same filters, and shows what they find.";

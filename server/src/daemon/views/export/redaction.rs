@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use turnback_engine::error::Result;
+use turnback_engine::ledger::{Event, Source};
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{Change, Checkpoint, Effect};
+use turnback_engine::workspace::LanePath;
+use turnback_feed::masking::{Ignored, Masker, Source as Origin};
 use turnback_protocol::{EventDetail, EventType, ExportParams, Fact, HistoryEvent, Section};
 
 use crate::daemon::views::{detail, words};
-use crate::error::Result;
-use crate::history::masking::{Ignored, Masker, Source as Origin};
-use crate::history::{Event, Source};
-use crate::store::Store;
-use crate::timeline::{Change, Checkpoint, Effect};
-use crate::workspace::LanePath;
 
 pub struct Redaction<'a> {
     store: &'a Store,

@@ -3,15 +3,16 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use turnback_engine::error::Result;
+use turnback_engine::ledger::{Event, Source};
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{Change, Checkpoint, Note, Owner, SessionId};
+use turnback_engine::workspace::{LanePath, unspell};
+use turnback_feed::Pack;
 use turnback_protocol::{EventDetail, EventType, Form, HistoryFilter, Section};
 
 use crate::daemon::views::detail;
 use crate::daemon::views::event::EventView;
-use crate::error::Result;
-use crate::history::{Event, Pack, Source};
-use crate::store::Store;
-use crate::timeline::{Change, Checkpoint, Note, Owner, SessionId};
-use crate::workspace::{LanePath, unspell};
 
 pub struct Scope<'a> {
     store: &'a Store,

@@ -1,0 +1,120 @@
+//! Where Claude Code keeps its files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use turnback_engine::agent::{Cursor, Environment, Subagent};
+use turnback_engine::error::Result;
+
+use super::{CONFIG_VARIABLE, NAME, TITLE};
+use crate::files::{self, children, is_json_lines, real_path};
+use crate::json_lines::{JsonLines, Line};
+use crate::{json, program};
+
+/// A longer name of a project's folder is cut here and given a hash.
+const MAX_NAME: usize = 200;
+
+pub fn home(environment: &Environment) -> Result<PathBuf> {
+    files::home(environment, TITLE, CONFIG_VARIABLE, ".claude")
+}
+
+pub fn program(environment: &Environment) -> Option<PathBuf> {
+    program::find(
+        environment,
+        NAME,
+        &[".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin"],
+    )
+}
+
+/// The folder for the transcripts of sessions that start in `cwd`.
+pub fn project(environment: &Environment, cwd: &Path) -> Result<PathBuf> {
+    let cwd = real_path(cwd);
+    let mut name = dashed(&cwd);
+    if name.len() > MAX_NAME {
+        name = format!("{}-{}", &name[..MAX_NAME], hash(&cwd));
+    }
+    Ok(home(environment)?.join("projects").join(name))
+}
+
+/// Counts in UTF-16, as JavaScript does, so an emoji becomes two dashes.
+fn dashed(path: &str) -> String {
+    let bytes = path.encode_utf16().map(|unit| u8::try_from(unit).ok());
+    bytes.map(|byte| byte.filter(u8::is_ascii_alphanumeric).map_or('-', char::from)).collect()
+}
+
+/// The size of Java's string hash, in base 36.
+fn hash(path: &str) -> String {
+    let step = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
+    let hash = path.encode_utf16().fold(0, step).unsigned_abs();
+    let rests = std::iter::successors(Some(hash), |rest| Some(rest / 36).filter(|&rest| rest > 0));
+    let digits: Vec<_> = rests.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+    digits.into_iter().rev().collect()
+}
+
+/// Names are lossy, so these may include sessions of a folder such as `root-2`.
+pub fn transcripts(environment: &Environment, root: &Path) -> Vec<PathBuf> {
+    let Ok(home) = home(environment) else { return Vec::new() };
+    let mut prefix = dashed(&real_path(root));
+    prefix.truncate(MAX_NAME);
+    // On Windows the drive's letter comes in either case.
+    prefix.make_ascii_lowercase();
+    let projects = children(&home.join("projects")).filter(|project| {
+        let name = project.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let rest = name.strip_prefix(&prefix);
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-') || prefix == "-")
+    });
+    let mut transcripts: Vec<_> = projects
+        .flat_map(|project| children(&project))
+        .filter(|path| is_json_lines(path) && subagent_id(path).is_none() && path.is_file())
+        .collect();
+    // A fork starts with the same records as its source, which must be read first.
+    transcripts.sort_by_cached_key(|path| {
+        let metadata = path.metadata().and_then(|file| file.created().or(file.modified()));
+        (first_text(path, "timestamp"), metadata.ok(), path.clone())
+    });
+    transcripts
+}
+
+pub fn subagents(transcript: &Path) -> Vec<Subagent> {
+    let mut files = Vec::new();
+    let mut level = vec![transcript.with_extension("").join("subagents")];
+    // A workflow's agents are two folders further down.
+    for _ in 0..3 {
+        level = level.iter().flat_map(|folder| children(folder)).collect();
+        files.extend(level.extract_if(.., |path| path.extension().is_some()));
+    }
+    // Up to 2.1.1 they lay beside the main transcripts.
+    let session = transcript.file_stem().and_then(|stem| stem.to_str());
+    files.extend(transcript.parent().into_iter().flat_map(children).filter(|path| {
+        subagent_id(path).is_some() && first_text(path, "sessionId").as_deref() == session
+    }));
+    files.sort();
+    files.into_iter().filter_map(subagent).collect()
+}
+
+fn subagent(transcript: PathBuf) -> Option<Subagent> {
+    let id = subagent_id(&transcript)?.to_owned();
+    // Claude Code's own helpers, which start with a copy of the main conversation.
+    if ["acompact-", "aprompt_suggestion-"].iter().any(|helper| id.starts_with(helper)) {
+        return None;
+    }
+    let meta = fs::read(transcript.with_extension("meta.json")).ok();
+    let meta = meta.and_then(|bytes| json::parse(&bytes).ok()).unwrap_or_default();
+    Some(Subagent { id, call: json::text(&meta, "toolUseId").map(String::from), transcript })
+}
+
+pub fn subagent_id(path: &Path) -> Option<&str> {
+    path.file_name()?.to_str()?.strip_prefix("agent-")?.strip_suffix(".jsonl")
+}
+
+/// That member of the first record of the conversation.
+fn first_text(transcript: &Path, key: &str) -> Option<String> {
+    let mut lines = JsonLines::open(transcript, &Cursor::default()).ok()?;
+    loop {
+        if let Line::Object { value, .. } = lines.next_line().ok()??
+            && value["uuid"].is_string()
+        {
+            return json::text(&value, key).map(String::from);
+        }
+    }
+}

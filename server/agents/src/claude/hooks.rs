@@ -1,0 +1,160 @@
+//! Reads what Claude Code writes to a hook's standard input.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::Value;
+use turnback_engine::error::Result;
+use turnback_engine::timeline::{
+    Call, CallResult, CallStatus, HookEvent, HookKind, Limits, Outcome,
+};
+
+use super::{TITLE, foreign, prompts, tools};
+use crate::failure;
+use crate::hook_input::HookInput;
+use crate::json::{items, text};
+
+const INPUT: HookInput = HookInput(TITLE);
+
+pub fn read(payload: &str) -> Result<Option<HookEvent>> {
+    let payload = INPUT.parse(payload)?;
+    if foreign::is_foreign(&payload) {
+        return Ok(None);
+    }
+    let Some(kind) = kind(&payload)? else { return Ok(None) };
+    let cwd = INPUT.cwd(&payload)?;
+    let transcript = text(&payload, "transcript_path").map(PathBuf::from);
+    Ok(Some(HookEvent {
+        session: INPUT.required(&payload, "session_id")?.into(),
+        cwd,
+        transcript: transcript.filter(|path| path.is_absolute()),
+        subagent: text(&payload, "agent_id").map(String::from),
+        model: text(&payload, "model").map(String::from),
+        limits: Limits {
+            window: payload["context_window"]["context_window_size"].as_u64(),
+            compacts_at: None,
+        },
+        kind,
+    }))
+}
+
+fn kind(payload: &Value) -> Result<Option<HookKind>> {
+    Ok(Some(match INPUT.required(payload, "hook_event_name")? {
+        // A compaction starts the session again, in the middle of a run.
+        "SessionStart" if payload["source"] == "compact" => {
+            HookKind::CompactionEnded { failure: None }
+        }
+        "SessionStart" => HookKind::SessionStarted,
+        "UserPromptSubmit" => {
+            let prompt = payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?;
+            let by_machine = matches!(
+                payload["source"].as_str(),
+                Some("system" | "loop_wakeup" | "schedule_wakeup" | "poll_event")
+            );
+            if by_machine || prompts::is_notification(prompt) {
+                HookKind::Woken
+            } else {
+                let id = text(payload, "prompt_id").map(String::from);
+                HookKind::Prompted { id, text: prompt.into() }
+            }
+        }
+        "PreToolUse" => HookKind::CallStarted(call(payload)?),
+        "PermissionRequest" => HookKind::PermissionAsked {
+            tool: INPUT.required(payload, "tool_name")?.into(),
+            input: payload["tool_input"].clone(),
+        },
+        "PostToolUse" => {
+            let response = &payload["tool_response"];
+            let stopped = response["interrupted"] == true;
+            let status = if stopped { CallStatus::Interrupted } else { CallStatus::Done };
+            ended(
+                payload,
+                status,
+                tools::response_text(INPUT.required(payload, "tool_name")?, response),
+            )?
+        }
+        "PostToolUseFailure" => {
+            let stopped = payload["is_interrupt"] == true;
+            let status = if stopped { CallStatus::Interrupted } else { CallStatus::Failed };
+            ended(payload, status, tools::content_text(&payload["error"]))?
+        }
+        "PermissionDenied" => {
+            ended(payload, CallStatus::Denied, tools::content_text(&payload["reason"]))?
+        }
+        "PostToolBatch" => {
+            let calls =
+                payload["tool_calls"].as_array().ok_or_else(|| INPUT.missing("tool_calls"))?;
+            HookKind::BatchEnded(calls.iter().map(batch_member).collect::<Result<_>>()?)
+        }
+        // Claude Code's own helpers, such as the one that compacts, stop without having started.
+        "SubagentStop" if payload["agent_type"] == "" => return Ok(None),
+        "SubagentStart" => {
+            INPUT.required(payload, "agent_id").map(|_| HookKind::SubagentStarted)?
+        }
+        "SubagentStop" => INPUT.required(payload, "agent_id").map(|_| HookKind::SubagentStopped)?,
+        "PreCompact" => HookKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
+        "PostCompact" => HookKind::CompactionEnded { failure: None },
+        // A helper's failure is the only sign that an automatic compaction gives of its own.
+        "StopFailure"
+            if text(payload, "agent_id").is_some() && text(payload, "agent_type").is_none() =>
+        {
+            HookKind::CompactionEnded { failure: Some(cause(payload).into()) }
+        }
+        // An API error ends a subagent's work, not that of the run.
+        "StopFailure" if text(payload, "agent_id").is_some() => HookKind::SubagentStopped,
+        "Stop" | "StopFailure" => HookKind::Stopped {
+            background: payload.get("background_tasks").map(|all| items(all).iter().any(may_write)),
+            outcome: match payload["hook_event_name"].as_str() {
+                Some("Stop") => Outcome::COMPLETED,
+                _ => failure::outcome(cause(payload)),
+            },
+        },
+        "Interrupt" => HookKind::Interrupted,
+        "SessionEnd" => HookKind::SessionEnded,
+        _ => return Ok(None),
+    }))
+}
+
+fn cause(failure: &Value) -> &str {
+    let words = text(failure, "last_assistant_message").or_else(|| text(failure, "error"));
+    words.unwrap_or("the request failed")
+}
+
+/// Subagents report their own calls.
+fn may_write(task: &Value) -> bool {
+    let over = matches!(task["status"].as_str(), Some("completed" | "failed" | "killed"));
+    !over && task["type"] != "subagent"
+}
+
+fn call(payload: &Value) -> Result<Call> {
+    let (id, tool) =
+        (INPUT.required(payload, "tool_use_id")?, INPUT.required(payload, "tool_name")?);
+    Ok(tools::call(id, tool, &payload["tool_input"]))
+}
+
+fn ended(payload: &Value, status: CallStatus, output: String) -> Result<HookKind> {
+    let call = call(payload)?;
+    let response = &payload["tool_response"];
+    let subagent = text(response, "agentId").map(String::from);
+    let asked_for = call.tool == "Monitor"
+        || (matches!(&*call.tool, "Bash" | "PowerShell")
+            && call.input["run_in_background"] == true);
+    // A command also goes to the background when it times out, or when the person sends it there.
+    let background =
+        text(response, "backgroundTaskId").is_some() || (asked_for && status == CallStatus::Done);
+    let milliseconds = payload["duration_ms"].as_f64();
+    Ok(HookKind::CallEnded {
+        call,
+        result: CallResult { status, output, subagent },
+        duration: milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1000.0).ok()),
+        background,
+    })
+}
+
+/// A batch gives only the text that the model reads, with no mark for errors.
+fn batch_member(member: &Value) -> Result<(Call, CallResult)> {
+    let call = call(member)?;
+    let output = tools::response_text(&call.tool, &member["tool_response"]);
+    let status = tools::failure(&output).unwrap_or(CallStatus::Done);
+    Ok((call, CallResult { status, output, subagent: None }))
+}

@@ -1,0 +1,135 @@
+//! What Claude Code's tools do and how their results read, the same for hooks and transcripts.
+
+use serde_json::Value;
+use turnback_engine::timeline::{Call, CallStatus, Effect};
+
+use crate::json::text;
+use crate::purpose::{Purpose, Purposes};
+
+const FILE_TOOLS: &[&str] = &["Write", "Edit", "MultiEdit", "NotebookEdit"];
+
+const SUBAGENT_TOOLS: &[&str] = &["Agent", "Task"];
+
+/// Tools that only read, or write only Claude Code's own state. `Skill` is not among them, since
+/// loading a skill can run its shell commands.
+#[rustfmt::skip]
+const READING_TOOLS: &[&str] = &[
+    "Read", "Glob", "Grep", "LS", "NotebookRead", "LSP", "WebFetch", "WebSearch", "ToolSearch",
+    "ListMcpResourcesTool", "ReadMcpResourceTool", "AskUserQuestion", "EnterPlanMode",
+    "ExitPlanMode", "exit_plan_mode", "TodoRead", "TodoWrite", "TaskCreate", "TaskGet", "TaskList",
+    "TaskUpdate", "TaskOutput", "TaskStop", "BashOutput", "AgentOutputTool", "KillShell",
+    "KillBash", "CronCreate", "CronDelete", "CronList", "ScheduleWakeup", "SendMessage",
+    "StructuredOutput",
+];
+
+pub const PURPOSES: Purposes = &[
+    (Purpose::EntersPlanning, &["EnterPlanMode"]),
+    (Purpose::ProposesPlan, &["ExitPlanMode", "exit_plan_mode"]),
+    (Purpose::ListsTasks, &["TodoWrite", "TaskCreate", "TaskUpdate"]),
+    (Purpose::Delegates, SUBAGENT_TOOLS),
+    (Purpose::Fetches, &["WebFetch"]),
+    (Purpose::SearchesWeb, &["WebSearch"]),
+    (Purpose::ReadsMcpResource, &["ListMcpResourcesTool", "ReadMcpResourceTool"]),
+];
+
+/// The first of these that an input has says what the call acts on.
+#[rustfmt::skip]
+const SUBJECTS: &[&str] = &[
+    "command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject",
+    "description", "path", "name",
+];
+
+pub fn call(id: &str, tool: &str, input: &Value) -> Call {
+    let effect = match path(input) {
+        Some(path) if FILE_TOOLS.contains(&tool) => Effect::Writes(vec![path.into()]),
+        _ if SUBAGENT_TOOLS.contains(&tool) => Effect::Contains,
+        _ if READING_TOOLS.contains(&tool) => Effect::Reads,
+        _ => Effect::Unknown,
+    };
+    let subject = SUBJECTS.iter().find_map(|key| text(input, key)).unwrap_or_default();
+    Call {
+        id: id.into(),
+        tool: tool.into(),
+        input: input.clone(),
+        subject: subject.into(),
+        effect,
+        is_command: matches!(tool, "Bash" | "PowerShell"),
+        inside: None,
+    }
+}
+
+pub fn path(input: &Value) -> Option<&str> {
+    text(input, "file_path").or_else(|| text(input, "notebook_path"))
+}
+
+/// The readable part of a message's or a result's content.
+pub fn content_text(content: &Value) -> String {
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Array(blocks) => {
+            let texts = blocks.iter().filter_map(|block| match block["type"].as_str()? {
+                "text" => block["text"].as_str(),
+                "tool_reference" => block["tool_name"].as_str(),
+                _ => None,
+            });
+            texts.collect::<Vec<_>>().join("\n")
+        }
+        _ => String::new(),
+    }
+}
+
+/// The readable part of the structured response that a hook gets.
+pub fn response_text(tool: &str, response: &Value) -> String {
+    if !response.is_object() {
+        return content_text(response);
+    }
+    if let Some(path) = text(response, "filePath").or_else(|| text(response, "notebook_path"))
+        && FILE_TOOLS.contains(&tool)
+    {
+        return format!("Wrote {path}");
+    }
+    if let Some(task) = text(response, "backgroundTaskId") {
+        return format!("Command running in background with ID: {task}");
+    }
+    if let Some(id) = text(&response["task"], "id").filter(|_| tool == "TaskCreate") {
+        return format!("Task #{id} created");
+    }
+    if response["isImage"] == true {
+        return String::new();
+    }
+    let parts = ["/stdout", "/stderr", "/file/content", "/content", "/result", "/message"];
+    let parts = parts.iter().filter_map(|part| response.pointer(part)).map(content_text);
+    let names = response["filenames"].as_array().filter(|_| response.get("content").is_none());
+    let parts = parts.chain(names.into_iter().flatten().map(content_text));
+    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// What a result's wording says about a call that did not succeed.
+///
+/// A denied call owns no changes, so `Denied` needs proof that the call never ran. The words for
+/// the person's refusal are also those for stopping a command halfway, and count as an interrupt.
+pub fn failure(output: &str) -> Option<CallStatus> {
+    let output = output.strip_prefix("Error: ").unwrap_or(output);
+    let starts = |openings: &[&str]| openings.iter().any(|opening| output.starts_with(opening));
+    let first_line = output.lines().next().unwrap_or_default();
+    if starts(&["Claude requested permissions to ", "Permission to use ", "Permission for this "])
+        || [" needs approval", " requires approval"].iter().any(|words| first_line.contains(words))
+        || (starts(&["PreToolUse:"]) && first_line.contains(" hook error"))
+    {
+        Some(CallStatus::Denied)
+    } else if starts(&[
+        "The user doesn't want to ",
+        "[Request interrupted",
+        "[Tool call interrupted",
+    ]) || starts(&["Interrupted by user"])
+    {
+        Some(CallStatus::Interrupted)
+    } else {
+        starts(&["<tool_use_error>", "Exit code "]).then_some(CallStatus::Failed)
+    }
+}
+
+/// Whether a block of a message is a call of a file tool.
+pub fn writes(block: &Value) -> bool {
+    block["type"] == "tool_use" && text(block, "name").is_some_and(|it| FILE_TOOLS.contains(&it))
+}

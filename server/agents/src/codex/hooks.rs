@@ -1,0 +1,146 @@
+//! Reads what Codex writes to a hook's standard input.
+//!
+//! A patch that fails, a refused call and a command that is left running have no end event, and
+//! nor has a run that fails. The transcript ends those.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde::Deserialize;
+use serde_json::Value;
+use turnback_engine::agent::Cursor;
+use turnback_engine::error::Result;
+use turnback_engine::timeline::{
+    Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome,
+};
+
+use super::line::{self, Kind};
+use super::{TITLE, folders, tools};
+use crate::hook_input::HookInput;
+use crate::json::text;
+use crate::json_lines::{JsonLines, Line};
+
+const INPUT: HookInput = HookInput(TITLE);
+
+/// These give away the payloads of Claude Code, Gemini, Cursor and Copilot.
+const FOREIGN_MEMBERS: &[&str] =
+    &["prompt_id", "timestamp", "conversation_id", "sessionId", "hookEventName"];
+
+/// How far from a rollout's end a command that has just finished is looked for: first near, then
+/// far enough for the longest output that Codex keeps.
+const TAIL_BYTES: [u64; 2] = [32 << 10, 4 << 20];
+
+/// Codex starts a command's clock only after giving it this long to finish at once.
+const UNTIMED: Duration = Duration::from_millis(150);
+
+pub fn read(payload: &str) -> Result<Option<HookEvent>> {
+    let payload = INPUT.parse(payload)?;
+    let transcript = text(&payload, "transcript_path").map(PathBuf::from);
+    let looks_foreign = transcript.as_deref().is_some_and(|path| !folders::is_rollout(path))
+        || FOREIGN_MEMBERS.iter().any(|member| payload.get(member).is_some());
+    if looks_foreign && payload.get("turn_id").is_none() {
+        return Ok(None);
+    }
+    let transcript = transcript.filter(|path| path.is_absolute());
+    let Some(kind) = kind(&payload, transcript.as_deref())? else { return Ok(None) };
+    let subagent = text(&payload, "agent_id").map(String::from);
+    Ok(Some(HookEvent {
+        session: INPUT.required(&payload, "session_id")?.into(),
+        cwd: INPUT.cwd(&payload)?,
+        // A subagent's events name its own rollout.
+        transcript: transcript.filter(|_| subagent.is_none()),
+        subagent,
+        model: text(&payload, "model").map(String::from),
+        limits: Limits::default(),
+        kind,
+    }))
+}
+
+fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>> {
+    let by_subagent = text(payload, "agent_id").is_some();
+    Ok(Some(match INPUT.required(payload, "hook_event_name")? {
+        "SubagentStart" | "SubagentStop" if !by_subagent => return Err(INPUT.missing("agent_id")),
+        "SubagentStart" | "SessionStart" | "UserPromptSubmit" if by_subagent => {
+            HookKind::SubagentStarted
+        }
+        "SubagentStop" | "Interrupt" | "SessionEnd" if by_subagent => HookKind::SubagentStopped,
+        // A compaction starts the session again, in the middle of a run.
+        "SessionStart" if payload["source"] == "compact" => return Ok(None),
+        "SessionStart" => HookKind::SessionStarted,
+        "UserPromptSubmit" => HookKind::Prompted {
+            id: text(payload, "turn_id").map(String::from),
+            text: payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?.into(),
+        },
+        "PreToolUse" => HookKind::CallStarted(call(payload)?),
+        "PermissionRequest" => {
+            let mut input = payload["tool_input"].clone();
+            let tool = tools::name(INPUT.required(payload, "tool_name")?);
+            if let Some(members) = input.as_object_mut().filter(|_| tool == tools::SHELL) {
+                // The model's reason for asking, which the call's start does not have.
+                members.shift_remove("description");
+            }
+            HookKind::PermissionAsked { tool: tool.into(), input }
+        }
+        "PostToolUse" => ended(call(payload)?, &payload["tool_response"], transcript),
+        "PreCompact" => HookKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
+        "PostCompact" => HookKind::CompactionEnded { failure: None },
+        "Stop" => HookKind::Stopped { background: None, outcome: Outcome::COMPLETED },
+        "Interrupt" => HookKind::Interrupted,
+        "SessionEnd" => HookKind::SessionEnded,
+        _ => return Ok(None),
+    }))
+}
+
+fn call(payload: &Value) -> Result<Call> {
+    let (id, tool) =
+        (INPUT.required(payload, "tool_use_id")?, INPUT.required(payload, "tool_name")?);
+    let mut call = tools::call(id, tool, payload["tool_input"].clone());
+    if payload["tool_target_is_remote"] == true {
+        call.effect = Effect::Reads;
+    }
+    // A patch may also come as a shell command, which Codex then applies in a call of its own.
+    let outer = text(payload, "parent_tool_use_id").or(tools::is_in_script(id).then_some(""));
+    Ok(Call { inside: outer.map(String::from), ..call })
+}
+
+/// The event has neither a command's exit code nor its duration, but the rollout has by then.
+fn ended(call: Call, response: &Value, transcript: Option<&Path>) -> HookKind {
+    let shown = transcript.filter(|_| call.tool == tools::SHELL).and_then(|rollout| {
+        TAIL_BYTES.iter().find_map(|&bytes| finished_command(rollout, bytes, &call.id))
+    });
+    let status = match &shown {
+        Some(shown) => tools::shown_status(line::subject(shown)),
+        None if response["isError"] == true => CallStatus::Failed,
+        None => CallStatus::Done,
+    };
+    let output = tools::text_of(response);
+    HookKind::CallEnded {
+        result: CallResult {
+            status,
+            subagent: tools::started_subagent(&call.tool, &output),
+            output,
+        },
+        duration: shown.as_ref().and_then(time_since_start),
+        background: false,
+        call,
+    }
+}
+
+fn finished_command(rollout: &Path, tail_bytes: u64, call: &str) -> Option<Value> {
+    let offset = rollout.metadata().ok()?.len().saturating_sub(tail_bytes);
+    let mut lines = JsonLines::open(rollout, &Cursor { offset, ..Cursor::default() }).ok()?;
+    loop {
+        if let Line::Object { value, .. } = lines.next_line().ok()??
+            && Kind::of(&value) == Kind::ShownCommand
+            && line::call_id(&value) == Some(call)
+        {
+            return Some(value);
+        }
+    }
+}
+
+fn time_since_start(shown: &Value) -> Option<Duration> {
+    let ended = Duration::from_millis(shown["payload"]["completed_at_ms"].as_u64()?);
+    let ran = Duration::deserialize(&line::subject(shown)["duration"]).ok()?;
+    UNIX_EPOCH.elapsed().ok()?.checked_sub(ended.checked_sub(ran)?.checked_sub(UNTIMED)?)
+}

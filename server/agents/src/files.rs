@@ -1,0 +1,68 @@
+//! Looking through an agent's folders, and adding a session to them.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use turnback_engine::agent::Environment;
+use turnback_engine::error::{Context, Error, Result};
+use turnback_platform::file::create_private_folders;
+use turnback_platform::path::canonical;
+
+use super::json;
+use super::json_text::without_comments;
+
+/// The folder that `variable` names, or else `usual` in the home folder.
+pub fn home(
+    environment: &Environment,
+    title: &str,
+    variable: &str,
+    usual: &str,
+) -> Result<PathBuf> {
+    let (variable, folder) = match environment.get(variable) {
+        Some(folder) => (variable, Some(PathBuf::from(folder))),
+        None => ("HOME", environment.get("HOME").map(|home| Path::new(home).join(usual))),
+    };
+    folder.filter(|folder| folder.is_absolute()).ok_or_else(|| {
+        Error::bad_input(
+            format!("{title}'s folder is unknown, since {variable} is not an absolute path"),
+            format!("Set {variable} to an absolute path."),
+        )
+    })
+}
+
+/// A folder that cannot be read has none.
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// A small JSON file that may have comments, or null.
+pub fn settings(path: &Path) -> Value {
+    let text = path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default();
+    json::parse(without_comments(text.trim_start_matches('\u{feff}')).as_bytes())
+        .unwrap_or_default()
+}
+
+pub fn is_json_lines(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "jsonl")
+}
+
+/// A working directory as the agent's process sees it.
+pub fn real_path(path: &Path) -> String {
+    canonical(path).as_deref().unwrap_or(path).to_string_lossy().into()
+}
+
+/// The file is the user's alone, replaces no other, and is never seen half written.
+pub fn save_new(path: &Path, text: &str) -> Result<()> {
+    let save = || -> io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        create_private_folders(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(text.as_bytes())?;
+        turnback_platform::file::sync(file.as_file())?;
+        file.persist_noclobber(path)?;
+        Ok(())
+    };
+    save().could_not(|| format!("write {}", path.display()))
+}

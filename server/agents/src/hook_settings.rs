@@ -1,0 +1,267 @@
+//! A settings file of the shape `{"hooks": {EVENT: [{"hooks": [{"command": ...}]}]}}`.
+//!
+//! The file is the person's. Only Turnback's own entries are ever added, changed or removed.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use turnback_engine::error::{Context, Error, Result};
+use turnback_platform::shell::Shell;
+use turnback_platform::stat::Stat;
+
+use super::json::{self, items};
+use super::json_text::{JsonText, without_comments};
+use super::program;
+
+/// In seconds. A hook waits up to 30 for the first snapshot and then gives up by itself.
+const TIMEOUT: u64 = 60;
+
+/// How an agent's settings differ from plain JSON with timeouts in seconds.
+#[derive(Clone, Copy, Default)]
+pub struct Dialect {
+    pub comments: bool,
+    pub milliseconds: bool,
+    /// The events for which the agent allows no more than this timeout.
+    pub hurried: &'static [(&'static str, u64)],
+}
+
+impl Dialect {
+    fn timeout(self, event: &str) -> u64 {
+        let usual = if self.milliseconds { TIMEOUT * 1000 } else { TIMEOUT };
+        self.hurried.iter().find(|(name, _)| *name == event).map_or(usual, |(_, limit)| *limit)
+    }
+
+    fn parse(self, text: &str) -> serde_json::Result<Value> {
+        let text = text.trim_start_matches('\u{feff}');
+        if self.comments {
+            return json::parse(without_comments(text).as_bytes());
+        }
+        json::parse(text.as_bytes())
+    }
+}
+
+pub struct HookSettings {
+    path: PathBuf,
+    agent: &'static str,
+    dialect: Dialect,
+    text: JsonText,
+    pub value: Value,
+}
+
+/// One of Turnback's entries.
+pub struct Handler {
+    pub event: String,
+    pub command: String,
+    pub program: PathBuf,
+    /// It runs for every tool, and the agent waits for it long enough.
+    pub sound: bool,
+    pub group: String,
+    pub index: String,
+}
+
+/// The command that runs `hook`. A missing or crashing program neither blocks the agent nor shows in it.
+pub fn command(shell: Shell, hook: &[String]) -> Result<String> {
+    shell
+        .line(hook)
+        .ok_or("it holds a character that no path can")
+        .could_not(|| "quote the hook's command")
+}
+
+impl HookSettings {
+    pub fn read(path: &Path, agent: &'static str) -> Result<Self> {
+        Self::read_as(path, agent, Dialect::default())
+    }
+
+    /// A missing or empty file holds no settings.
+    pub fn read_as(path: &Path, agent: &'static str, dialect: Dialect) -> Result<Self> {
+        let refuse = |cause: String| {
+            let message = format!("Could not understand {}: {cause}", path.display());
+            Error::bad_input(message, "Mend that file, then run `turnback setup` again.")
+        };
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(refuse("it is not a regular file".into()));
+        }
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            read => read.could_not(|| format!("read {}", path.display()))?,
+        };
+        let mut text = String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            refuse(format!("line {} is not UTF-8", valid.split(|&byte| byte == b'\n').count()))
+        })?;
+        if text.trim_start_matches('\u{feff}').trim_ascii().is_empty() {
+            text = "{}\n".into();
+        }
+        let value = dialect.parse(&text).map_err(|error| {
+            refuse(format!(
+                "line {}, column {}: {}",
+                error.line(),
+                error.column(),
+                json::cause(&error)
+            ))
+        })?;
+        if !value.is_object() {
+            return Err(refuse("it is not a JSON object".into()));
+        }
+        if value.get("hooks").is_some_and(|hooks| !hooks.is_object()) {
+            return Err(refuse("\"hooks\" is not an object".into()));
+        }
+        Ok(Self { path: path.into(), agent, dialect, text: JsonText(text), value })
+    }
+
+    /// In the order of the file.
+    pub fn handlers(&self) -> Vec<Handler> {
+        let mut handlers = Vec::new();
+        for (event, groups) in self.value["hooks"].as_object().into_iter().flatten() {
+            for (group_index, group) in items(groups).iter().enumerate() {
+                for (index, handler) in items(&group["hooks"]).iter().enumerate() {
+                    let Some(command) = handler["command"].as_str() else { continue };
+                    let Some(program) = self.our_program(command) else { continue };
+                    handlers.push(Handler {
+                        event: event.clone(),
+                        command: command.into(),
+                        program,
+                        sound: matches!(group["matcher"].as_str(), None | Some("" | "*"))
+                            && handler["type"] == "command"
+                            && handler["async"] != true
+                            && handler["timeout"]
+                                .as_u64()
+                                .is_some_and(|limit| limit >= self.dialect.timeout(event)),
+                        group: group_index.to_string(),
+                        index: index.to_string(),
+                    });
+                }
+            }
+        }
+        handlers
+    }
+
+    /// Why the entries are not those that [`Self::set`] would leave, if they are not.
+    pub fn fault(&self, title: &str, events: &[&str], command: &str) -> Option<String> {
+        let handlers = self.handlers();
+        let is_gone = |handler: &&Handler| {
+            handler.program.is_absolute() && !program::is_executable(&handler.program)
+        };
+        let mut missing = events.to_vec();
+        missing.retain(|event| !handlers.iter().any(|it| it.event == *event && it.sound));
+        let cause = if let Some(handler) = handlers.iter().find(is_gone) {
+            format!("The hooks run {}, which is missing", handler.program.display())
+        } else if let Some(handler) = handlers.iter().find(|it| !events.contains(&&*it.event)) {
+            format!("The hook for {} does not suit this {title}", handler.event)
+        } else if !missing.is_empty() {
+            format!("There is no working hook for {}", missing.join(", "))
+        } else {
+            let other = handlers.iter().find(|handler| handler.command != command)?;
+            format!("The hooks run another Turnback: {}", other.command)
+        };
+        Some(format!("{cause}. Run `turnback setup` again."))
+    }
+
+    /// Other tools also end in `hook AGENT`, so the program's name counts too.
+    fn our_program(&self, command: &str) -> Option<PathBuf> {
+        let words = Shell::words(command)?;
+        let [before @ .., program, verb, agent] = &words[..] else { return None };
+        let named = Path::new(program).file_name()?.to_str()?.starts_with("turnback");
+        let alone = before.iter().all(|word| word == "env" || word.contains('='));
+        (named && alone && verb == "hook" && agent == self.agent).then(|| program.into())
+    }
+
+    /// Leaves one entry that runs `command` for each of `events`, and no other of ours.
+    /// Returns whether the file changed.
+    pub fn set(mut self, events: &[&str], command: &str) -> Result<bool> {
+        let hooks = &self.value["hooks"];
+        let misshapen = |event: &&&str| hooks.get(event).is_some_and(|groups| !groups.is_array());
+        if let Some(event) = events.iter().find(misshapen) {
+            return Err(Error::bad_input(
+                format!("\"hooks\".\"{event}\" in {} is not a list", self.path.display()),
+                "Mend that file, then run `turnback setup` again.",
+            ));
+        }
+        let before = self.text.0.clone();
+        let edited = self.edit(events, command);
+        if edited.is_none() || self.dialect.parse(&self.text.0).is_err() {
+            let message = format!("Could not edit {} and keep it valid", self.path.display());
+            let hint =
+                "It is unchanged. Take its \"hooks\" out by hand, and run `turnback setup` again.";
+            return Err(Error::bad_input(message, hint));
+        }
+        if self.text.0 == before {
+            return Ok(false);
+        }
+        write_through_links(&self.path, &self.text.0)
+            .could_not(|| format!("write {}", self.path.display()))?;
+        Ok(true)
+    }
+
+    fn edit(&mut self, events: &[&str], command: &str) -> Option<()> {
+        let mut missing = events.to_vec();
+        // Backwards, so that a removal does not move the entries that are still to come.
+        for handler in self.handlers().iter().rev() {
+            let path = ["hooks", &handler.event, &handler.group, "hooks", &handler.index];
+            if handler.sound && missing.contains(&handler.event.as_str()) {
+                missing.retain(|event| *event != handler.event);
+                if handler.command != command {
+                    self.text.replace(&[&path[..], &["command"]].concat(), &command.into())?;
+                }
+                continue;
+            }
+            self.text.remove(&path)?;
+            for (list, owner) in [(4, 3), (2, 2), (1, 1)] {
+                if !self.text.is_empty(&path[..list]) {
+                    break;
+                }
+                self.text.remove(&path[..owner])?;
+            }
+        }
+        for event in missing {
+            let timeout = self.dialect.timeout(event);
+            let group =
+                json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
+            if !self.text.contains(&["hooks"]) {
+                self.text.append(&[], Some("hooks"), &json!({}))?;
+            }
+            if !self.text.contains(&["hooks", event]) {
+                self.text.append(&["hooks"], Some(event), &json!([]))?;
+            }
+            self.text.append(&["hooks", event], None, &group)?;
+        }
+        Some(())
+    }
+}
+
+/// Replaces the file at once. Settings are often a link into a repository of dotfiles.
+pub fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
+    let mut target = path.to_owned();
+    // A loop of links has already failed the read.
+    while let Ok(link) = fs::read_link(&target) {
+        target.pop();
+        target.push(link);
+    }
+    let folder = target.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    if let Ok(metadata) = target.metadata() {
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    turnback_platform::file::sync(file.as_file())?;
+    if !Stat::at(&target).is_ok_and(|stat| stat.linked) {
+        file.persist(&target)?;
+        return Ok(());
+    }
+    // A rename would part it from its other names. Should this write fail, the copy has the text.
+    write_in_place(&target, text).map_err(|cause| match file.keep() {
+        Ok((_, copy)) => io::Error::other(format!("{cause}. Its text is in {}", copy.display())),
+        Err(_) => cause,
+    })
+}
+
+/// The file is never empty in between, which an agent would take for having no settings.
+fn write_in_place(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = fs::File::options().write(true).open(path)?;
+    file.write_all(text.as_bytes())?;
+    file.set_len(text.len() as u64)?;
+    turnback_platform::file::sync(&file)
+}

@@ -1,0 +1,128 @@
+//! Reads a file of JSON lines while another process appends to it.
+//!
+//! A bad line costs that line only, and an unfinished last line is left for the next read.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
+
+use serde_json::Value;
+use turnback_engine::agent::Cursor;
+use turnback_engine::error::{Context, Error, Result};
+
+use super::json;
+
+/// Real lines carry images and reach a few tens of MiB.
+pub const MAX_LINE_BYTES: u64 = 128 << 20;
+
+/// A longer line is measured before it is held in memory.
+const SHORT_LINE_BYTES: u64 = 1 << 20;
+
+pub struct JsonLines<'a> {
+    path: &'a Path,
+    reader: BufReader<File>,
+    /// Just after the last line that was returned.
+    pub cursor: Cursor,
+    /// The last line was returned, or refused, before it had its line break.
+    inside_line: bool,
+}
+
+pub enum Line {
+    Object {
+        value: Value,
+        /// Without byte order mark and line ending.
+        raw: Vec<u8>,
+        offset: u64,
+    },
+    /// A message that names file and line.
+    Problem(String),
+    Blank,
+}
+
+/// The first object from `offset` on, or null.
+pub fn object_at(path: &Path, offset: u64) -> Value {
+    let lines = JsonLines::open(path, &Cursor { offset, ..Cursor::default() });
+    lines.ok().and_then(|lines| lines.objects().next()).unwrap_or_default()
+}
+
+impl<'a> JsonLines<'a> {
+    /// Starts over, with a fresh cursor, if the file has become shorter than `cursor`.
+    pub fn open(path: &'a Path, cursor: &Cursor) -> Result<Self> {
+        let attempt = || format!("read {}", path.display());
+        let metadata = path.metadata().map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => Error::not_found(
+                format!("There is no transcript at {}", path.display()),
+                "Check the path. Agents delete their old transcripts.",
+            ),
+            _ => Error::failed(format!("Could not {}: {cause}", attempt())),
+        })?;
+        // Opening a pipe would wait for ever.
+        if !metadata.is_file() {
+            let message = format!("{} is not a regular file", path.display());
+            return Err(Error::bad_input(message, "Name a transcript file."));
+        }
+        let cursor =
+            if cursor.offset > metadata.len() { Cursor::default() } else { cursor.clone() };
+        let mut reader = BufReader::with_capacity(64 << 10, File::open(path).could_not(attempt)?);
+        let mut previous = [b'\n'];
+        if let Some(offset) = cursor.offset.checked_sub(1) {
+            reader.seek(SeekFrom::Start(offset)).could_not(attempt)?;
+            reader.read_exact(&mut previous).could_not(attempt)?;
+        }
+        Ok(Self { path, reader, cursor, inside_line: previous != [b'\n'] })
+    }
+
+    /// `None` at the end of what has been written so far. Open the file again to read on.
+    pub fn next_line(&mut self) -> Result<Option<Line>> {
+        let path = self.path;
+        let (length, bytes) = self.read().could_not(|| format!("read {}", path.display()))?;
+        let number = self.cursor.line + u64::from(!self.inside_line);
+        let problem = |cause: &str| {
+            Line::Problem(format!("Skipped line {number} of {}: {cause}", path.display()))
+        };
+        let line = match bytes {
+            None if self.inside_line => Line::Blank,
+            None => problem(&format!("it is over the limit of {} MiB", MAX_LINE_BYTES >> 20)),
+            Some(bytes) => {
+                let raw = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+                match json::parse(raw) {
+                    Ok(value) if value.is_object() => {
+                        Line::Object { value, raw: raw.to_vec(), offset: self.cursor.offset }
+                    }
+                    _ if !bytes.ends_with(b"\n") => return Ok(None),
+                    _ if raw.is_empty() || self.inside_line => Line::Blank,
+                    Ok(_) => problem("it is not a JSON object"),
+                    Err(error) => problem(&json::cause(&error)),
+                }
+            }
+        };
+        self.cursor.offset += length;
+        self.cursor.line = number;
+        self.inside_line = false;
+        Ok(Some(line))
+    }
+
+    /// The lines that can be read, for a look at the file that reports nothing.
+    pub fn objects(mut self) -> impl Iterator<Item = Value> {
+        std::iter::from_fn(move || self.next_line().ok()?).filter_map(|line| match line {
+            Line::Object { value, .. } => Some(value),
+            _ => None,
+        })
+    }
+
+    /// The next line's length, and its bytes unless it is over the limit.
+    fn read(&mut self) -> io::Result<(u64, Option<Vec<u8>>)> {
+        let mut bytes = Vec::new();
+        let start = (&mut self.reader).take(SHORT_LINE_BYTES).read_until(b'\n', &mut bytes)? as u64;
+        if start < SHORT_LINE_BYTES || bytes.ends_with(b"\n") {
+            return Ok((start, Some(bytes)));
+        }
+        let rest = self.reader.skip_until(b'\n')? as u64;
+        if start + rest > MAX_LINE_BYTES {
+            return Ok((start + rest, None));
+        }
+        self.reader.seek(SeekFrom::Start(self.cursor.offset + start))?;
+        (&mut self.reader).take(rest).read_to_end(&mut bytes)?;
+        Ok((bytes.len() as u64, Some(bytes)))
+    }
+}

@@ -1,0 +1,117 @@
+//! What OpenCode's tools do and how their results read, the same for hooks and transcripts.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+use turnback_engine::timeline::{Call, CallResult, CallStatus, Decision, Effect};
+
+use crate::json::text;
+use crate::purpose::{Purpose, Purposes};
+
+const FILE_TOOLS: &[&str] = &["write", "edit", "multiedit"];
+
+/// `patch` is the older name.
+const PATCH_TOOLS: &[&str] = &["apply_patch", "patch"];
+
+const PATCH_HEADINGS: &[&str] =
+    &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+/// Tools that only read, or write only OpenCode's own state. `invalid` stands in for a call that
+/// could not be understood.
+#[rustfmt::skip]
+const READING_TOOLS: &[&str] = &[
+    "read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill",
+    "question", "todoread", "todowrite", "plan_enter", "plan_exit", "invalid", "StructuredOutput",
+    "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
+];
+
+pub const PURPOSES: Purposes = &[
+    (Purpose::EntersPlanning, &["plan_enter"]),
+    (Purpose::ProposesPlan, &["plan_exit"]),
+    (Purpose::ListsTasks, &["todowrite"]),
+    (Purpose::Delegates, &["task"]),
+    (Purpose::Fetches, &["webfetch"]),
+    (Purpose::SearchesWeb, &["websearch", "codesearch"]),
+    (
+        Purpose::ReadsMcpResource,
+        &["list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"],
+    ),
+];
+
+/// The first of these that an input has says what the call acts on.
+const SUBJECTS: &[&str] =
+    &["command", "filePath", "pattern", "url", "query", "description", "path", "name", "tool"];
+
+const REFUSALS: &[&str] =
+    &["The user rejected permission", "The user has specified a rule which prevents"];
+
+pub fn call(id: &str, tool: &str, input: &Value) -> Call {
+    let mut subject = SUBJECTS.iter().find_map(|key| text(input, key)).unwrap_or_default().into();
+    let patched = if PATCH_TOOLS.contains(&tool) { patched_paths(input) } else { Vec::new() };
+    let effect = match text(input, "filePath") {
+        Some(path) if FILE_TOOLS.contains(&tool) => Effect::Writes(vec![path.into()]),
+        _ if !patched.is_empty() => {
+            subject = patched.join(", ");
+            Effect::Writes(patched.into_iter().map(PathBuf::from).collect())
+        }
+        _ if tool == "task" => Effect::Contains,
+        _ if READING_TOOLS.contains(&tool) => Effect::Reads,
+        _ => Effect::Unknown,
+    };
+    Call {
+        id: id.into(),
+        tool: tool.into(),
+        input: input.clone(),
+        subject,
+        effect,
+        is_command: tool == "bash",
+        inside: None,
+    }
+}
+
+pub fn call_in(part: &Value) -> Option<Call> {
+    Some(call(text(part, "callID")?, text(part, "tool")?, &part["state"]["input"]))
+}
+
+fn patched_paths(input: &Value) -> Vec<&str> {
+    let lines = text(input, "patchText").unwrap_or_default().lines();
+    let paths = lines.filter_map(|line| PATCH_HEADINGS.iter().find_map(|it| line.strip_prefix(it)));
+    paths.map(str::trim).filter(|path| !path.is_empty()).collect()
+}
+
+/// `None` while the call is not over.
+pub fn result_in(part: &Value) -> Option<CallResult> {
+    let state = &part["state"];
+    let metadata = &state["metadata"];
+    let output = text(state, "output").or_else(|| text(state, "error")).unwrap_or_default();
+    let status = match text(state, "status")? {
+        "completed" if part["tool"] == "invalid" => CallStatus::Failed,
+        // A command that fails or is stopped is a call that completes.
+        "completed" if part["tool"] == "bash" => match metadata.get("exit") {
+            Some(Value::Null) if output.contains("User aborted the command") => {
+                CallStatus::Interrupted
+            }
+            Some(code) if *code != 0 => CallStatus::Failed,
+            _ => CallStatus::Done,
+        },
+        "completed" => CallStatus::Done,
+        "error" if metadata["interrupted"] == true || output == "Tool execution aborted" => {
+            CallStatus::Interrupted
+        }
+        "error" => {
+            let words = output.strip_prefix("Error: ").unwrap_or(output);
+            let refused = REFUSALS.iter().any(|refusal| words.starts_with(refusal));
+            if refused { CallStatus::Denied } else { CallStatus::Failed }
+        }
+        _ => return None,
+    };
+    let subagent = text(metadata, "sessionId").filter(|_| part["tool"] == "task");
+    Some(CallResult { status, output: output.into(), subagent: subagent.map(String::from) })
+}
+
+pub fn decision(result: &CallResult) -> Option<Decision> {
+    (result.status == CallStatus::Denied).then(|| {
+        let asked = result.output.contains(REFUSALS[0]);
+        Decision { allowed: false, asked, by: if asked { "you" } else { "a rule" }.into() }
+    })
+}

@@ -1,0 +1,86 @@
+//! Reads what `extension.js` reports.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use turnback_engine::error::Result;
+use turnback_engine::timeline::{Call, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome};
+
+use super::{TITLE, tools};
+use crate::counted_ids;
+use crate::hook_input::HookInput;
+use crate::json::text;
+
+const INPUT: HookInput = HookInput(TITLE);
+
+/// The part of the window that Pi keeps free, unless its settings say otherwise.
+const USUAL_RESERVE: u64 = 16_384;
+
+pub fn read(payload: &str) -> Result<Option<HookEvent>> {
+    let payload = INPUT.parse(payload)?;
+    let kind = match text(&payload, "pi").unwrap_or_default() {
+        "start" => HookKind::SessionStarted,
+        "prompt" => HookKind::Prompted { id: None, text: tools::as_typed(&payload["content"]) },
+        "woken" => HookKind::Woken,
+        "call" => HookKind::CallStarted(call(&payload)?),
+        "question" => {
+            let Call { tool, input, .. } = call(&payload)?;
+            HookKind::PermissionAsked { tool, input }
+        }
+        "result" => ended(&payload)?,
+        "compacting" => HookKind::CompactionStarted { automatic: payload["reason"] != "manual" },
+        "compacted" => {
+            HookKind::CompactionEnded { failure: text(&payload, "failure").map(String::from) }
+        }
+        "settled" if payload["aborted"] == true => HookKind::Interrupted,
+        // Only the transcript tells an error.
+        "settled" => HookKind::Stopped { background: None, outcome: Outcome::COMPLETED },
+        "end" => HookKind::SessionEnded,
+        _ => return Ok(None),
+    };
+    let cwd = INPUT.cwd(&payload)?;
+    Ok(Some(HookEvent {
+        session: INPUT.required(&payload, "session")?.into(),
+        transcript: text(&payload, "transcript").map(|path| cwd.join(path)),
+        cwd,
+        subagent: None,
+        model: text(&payload["model"], "id").map(String::from),
+        limits: limits(&payload["model"], &payload["compaction"]),
+        kind,
+    }))
+}
+
+fn call(payload: &Value) -> Result<Call> {
+    let call = tools::call(&payload["call"], text(payload, "home"));
+    let call = call.ok_or_else(|| INPUT.missing("call"))?;
+    // A script can only call tools. They are reported here, though not in the transcript.
+    let effect = if call.tool == "codemode" { Effect::Contains } else { call.effect };
+    let inside = text(payload, "inside");
+    let is_counted = counted_ids::is_counted(inside.unwrap_or(&call.id));
+    let time = text(payload, "repeatedAt").filter(|_| is_counted);
+    let unique = |id: &str| time.map_or(id.into(), |time| counted_ids::with_time(id, time));
+    Ok(Call { id: unique(&call.id), effect, inside: inside.map(unique), ..call })
+}
+
+fn ended(payload: &Value) -> Result<HookKind> {
+    let mut result = tools::result(&payload["result"]);
+    let milliseconds = payload["result"]["durationMs"].as_f64();
+    if result.status == CallStatus::Failed && payload["ran"] == false && milliseconds.is_none() {
+        result.status = CallStatus::Denied;
+    }
+    Ok(HookKind::CallEnded {
+        call: call(payload)?,
+        result,
+        duration: milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1000.0).ok()),
+        background: false,
+    })
+}
+
+fn limits(model: &Value, compaction: &Value) -> Limits {
+    let window = model["contextWindow"].as_u64().filter(|&window| window > 0);
+    let name = ["provider", "id"].map(|key| text(model, key).unwrap_or_default()).join("/");
+    let settings = [&compaction["modelOverrides"][name], compaction];
+    let reserve = settings.iter().find_map(|it| it["reserveTokens"].as_u64());
+    let compacts_at = window.and_then(|it| it.checked_sub(reserve.unwrap_or(USUAL_RESERVE)));
+    Limits { window, compacts_at: compacts_at.filter(|_| compaction["enabled"] != false) }
+}

@@ -1,0 +1,83 @@
+//! Chooses what stays in a session's context.
+
+use turnback_protocol::{ContextAction, ContextParams, Form, Launch};
+
+use super::context::{self, Adjustment, Size};
+use super::continuing::branch_off;
+use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at};
+use crate::agent::Environment;
+use crate::error::{Error, Result};
+use crate::project::Worker;
+use crate::record::mark::aside;
+use crate::rollback::preview::fresh_timeline;
+use crate::store::Store;
+use crate::timeline::{
+    CheckpointKind, ContextEdit, Conversation, Native, Operation, Session, Timeline,
+};
+use crate::workspace::Depth;
+
+pub struct Selection {
+    pub session: Session,
+    pub conversation: Conversation,
+    pub size: Size,
+    pub adjustments: Vec<Adjustment>,
+    /// Why it cannot be applied.
+    pub refusal: Option<Error>,
+    /// The checkpoint that records it, once it has been applied.
+    pub checkpoint: Option<String>,
+}
+
+pub fn select(store: &Store, timeline: &Timeline, params: &ContextParams) -> Result<Selection> {
+    let mut conversation = Conversation::at(store, timeline.session.head)?;
+    let adjustments = context::select(&mut conversation, &params.drop, &params.keep)?;
+    let size = context::size(store, &conversation)?;
+    let empty = || Error::bad_input("The selection is empty", "Keep at least one prompt.");
+    let refusal = timeline
+        .require_rest()
+        .and(agent_of(&timeline.session))
+        .err()
+        .or_else(|| (size.messages == 0).then(empty));
+    Ok(Selection {
+        session: timeline.session.clone(),
+        conversation,
+        size,
+        adjustments,
+        refusal,
+        checkpoint: None,
+    })
+}
+
+/// Applies the selection, or starts a new session from it.
+pub fn edit_context(
+    worker: &mut Worker,
+    environment: &Environment,
+    session: &Session,
+    params: &ContextParams,
+) -> Result<(Selection, Launch)> {
+    let timeline = fresh_timeline(worker, session.id)?;
+    let mut selection = select(worker.store(), &timeline, params)?;
+    if let Some(refusal) = selection.refusal.take() {
+        return Err(refusal);
+    }
+    let now = worker.snapshot(session.lane, Depth::Watched)?;
+    let (store, head) = (worker.store(), timeline.session.head);
+    let edit = ContextEdit { tokens: selection.size.tokens, ..selection.conversation.edit.clone() };
+    let position = head.map(|head| edit.make_at(store, head)).transpose()?;
+    if params.action == ContextAction::NewSession {
+        selection.session =
+            branch_off(store, &timeline.session, &session.agent, session.lane, position, now, now)?;
+    }
+    // What the model has yet to be told of its files is as true of the edited context.
+    let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
+    let native = resume_at(store, environment, &selection.session, position, Given::History)?;
+    let native = Native { notice, ..native };
+    native.save(store)?;
+    if params.action == ContextAction::Apply {
+        let text = format!("Context edited: {} left out", edit.dropped.len());
+        let mut checkpoint =
+            aside(store, &timeline, session.lane, CheckpointKind::ContextEdit, &text, now)?;
+        checkpoint.operation = Some(Operation::new(Some(Form::Rollback), head, native.start));
+        selection.checkpoint = Some(checkpoint.insert(store)?.name);
+    }
+    Ok((selection, launch(worker, environment, &native, &FirstPrompt::default())?))
+}

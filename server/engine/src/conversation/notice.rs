@@ -1,0 +1,61 @@
+//! Tells a model, with its next prompt, that files are not as its history has them.
+
+use crate::error::Result;
+use crate::rollback::plan;
+use crate::store::{Moment, Store};
+use crate::timeline::{Change, Flips, Native, Timeline};
+use crate::workspace::LanePath;
+
+pub const RESUMED: &str = "This conversation was resumed from an earlier point with Turnback. These files are not as they were at that point";
+
+const MAX_PATHS_NAMED: usize = 20;
+const MAX_LINES: usize = 3;
+
+/// The paths on which the session's own changes are not as they were at `moment`.
+pub fn later_changes(store: &Store, timeline: &Timeline, moment: Moment) -> Result<Vec<LanePath>> {
+    let changes = Change::touched_since(store, timeline.session.lane, moment)?;
+    let steps = plan::rollback(
+        &changes,
+        &Flips::of(store, timeline.session.lane, &changes)?,
+        &timeline.lineage(store)?,
+        moment,
+    );
+    Ok(steps
+        .into_iter()
+        .filter(|(_, steps)| steps.changes_a_file())
+        .map(|(path, _)| path)
+        .collect())
+}
+
+pub fn tell_model(
+    store: &Store,
+    native: &mut Native,
+    news: &str,
+    paths: &[LanePath],
+) -> Result<()> {
+    if paths.is_empty() {
+        return Ok(());
+    }
+    tell(
+        store,
+        native,
+        &format!("{news}, so read them again before relying on them: {}.", list(paths)),
+    )
+}
+
+pub fn tell(store: &Store, native: &mut Native, line: &str) -> Result<()> {
+    let earlier = native.notice.take().unwrap_or_default();
+    let lines: Vec<_> = earlier.lines().chain([line]).collect();
+    native.notice = Some(lines[lines.len().saturating_sub(MAX_LINES)..].join("\n"));
+    native.save(store)
+}
+
+/// Names are quoted, so that none can pass for an instruction or start a line.
+pub fn list(paths: &[LanePath]) -> String {
+    let mut names: Vec<_> =
+        paths.iter().take(MAX_PATHS_NAMED).map(|path| format!("{:?}", path.to_string())).collect();
+    if paths.len() > MAX_PATHS_NAMED {
+        names.push(format!("and {} more", paths.len() - MAX_PATHS_NAMED));
+    }
+    names.join(", ")
+}

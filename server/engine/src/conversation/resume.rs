@@ -1,0 +1,190 @@
+//! Writes a new native session that holds a conversation. Every way of resuming comes down to this.
+
+use std::path::PathBuf;
+
+use turnback_protocol::Launch;
+
+use super::context;
+use crate::agent::{self, Agent, Cursor, Environment, Start, Written};
+use crate::error::{Context, Error, ErrorCode, Result};
+use crate::project::Worker;
+use crate::store::{Moment, Store};
+use crate::timeline::{
+    ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session, Thread, Turn, headline,
+};
+use crate::workspace::{LaneRow, resolve, unspell};
+
+/// What the new session is given.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Given {
+    /// The agent's own records, or plain text if they are another agent's.
+    History,
+    Brief,
+}
+
+/// What the person wants sent as soon as the agent starts.
+#[derive(Default)]
+pub struct FirstPrompt {
+    pub text: Option<String>,
+    pub attachments: Vec<PathBuf>,
+}
+
+impl FirstPrompt {
+    pub fn new(text: Option<String>, attachments: &[String]) -> Result<Self> {
+        let attachments: Vec<_> = attachments.iter().map(|file| unspell(file)).collect();
+        if let Some(missing) =
+            attachments.iter().find(|file| !file.is_absolute() || !file.is_file())
+        {
+            return Err(Error::bad_input(
+                format!("{} is not a file", missing.display()),
+                "Attach a text file or an image that exists.",
+            ));
+        }
+        let text = text.filter(|text| !text.trim().is_empty());
+        Ok(Self {
+            text: text
+                .or_else(|| (!attachments.is_empty()).then(|| "Read what is attached.".into())),
+            attachments,
+        })
+    }
+}
+
+pub fn agent_of(session: &Session) -> Result<&'static dyn Agent> {
+    agent::named(&session.agent).map_err(|_| {
+        Error::new(
+            ErrorCode::NotRecorded,
+            format!("Session {} has no agent that Turnback can start", session.name),
+            "Hand it over to one with `turnback continue --agent`.",
+        )
+    })
+}
+
+/// Also moves the session's head to where the new native session starts.
+pub fn resume_at(
+    store: &Store,
+    environment: &Environment,
+    session: &Session,
+    position: Option<Position>,
+    given: Given,
+) -> Result<Native> {
+    let agent = agent_of(session)?;
+    let lane = LaneRow::get(store, session.lane)?;
+    let cwd =
+        folder_in(store, &lane, position)?.filter(|cwd| cwd.is_dir()).unwrap_or(lane.root.clone());
+    let conversation = Conversation::at(store, position)?;
+    let turns = match given {
+        Given::History if conversation.is_all_by(store, agent.name())? => Vec::new(),
+        Given::History => context::turns(store, &conversation)?,
+        Given::Brief => {
+            let head = LaneRow::head_at(store, lane.id, Moment::END)?;
+            vec![context::brief(store, &conversation, &lane.root, head.as_ref())?]
+        }
+    };
+    let (written, start) = match position.filter(|_| !turns.is_empty()) {
+        Some(position) => {
+            let written = agent.write_turns(environment, &turns, &cwd)?;
+            let start = seed(store, agent, &written, &turns, position)?;
+            (written, Some(start))
+        }
+        None => {
+            let transcript = conversation.transcript(store)?;
+            let (records, calls) = (transcript.records, transcript.calls);
+            let intact = transcript.intact.unwrap_or(records.len());
+            let conversation = agent::Conversation { records, intact, calls, cwd: cwd.clone() };
+            (agent.write_transcript(environment, &conversation)?, position)
+        }
+    };
+    let native = Native {
+        start,
+        cwd: Some(cwd),
+        ..Native::add(store, session.id, agent.name(), &written.session)?
+    };
+    native.save(store)?;
+    let cursor = serde_json::to_value(&written.cursor).could_not(|| "store a cursor")?;
+    Thread {
+        transcript: Some(written.transcript),
+        cursor,
+        ..Thread::find_or_add(store, native.id, None)?
+    }
+    .save(store)?;
+    Session::move_head(store, session.id, start)?;
+    Ok(native)
+}
+
+/// The folder of `lane` that stands for the one in which the conversation was held.
+fn folder_in(store: &Store, lane: &LaneRow, position: Option<Position>) -> Result<Option<PathBuf>> {
+    let Some(cwd) = Native::started_in(store, position)?.map(|cwd| resolve(&cwd)) else {
+        return Ok(None);
+    };
+    let lanes = LaneRow::all(store)?;
+    let below = lanes
+        .iter()
+        .filter_map(|lane| cwd.strip_prefix(&lane.root).ok())
+        .min_by_key(|below| below.as_os_str().len());
+    Ok(below.map(|below| lane.root.join(below).components().collect()))
+}
+
+/// Keeps the records that were written, so that later cuts of this session can begin with them.
+fn seed(
+    store: &Store,
+    agent: &dyn Agent,
+    written: &Written,
+    turns: &[Turn],
+    position: Position,
+) -> Result<Position> {
+    let (mut records, mut cursor, mut more) = (Vec::new(), Cursor::default(), true);
+    while more {
+        let batch = agent.read_transcript(&written.transcript, &cursor)?;
+        for record in &batch.records {
+            records.push(store.put(&record.raw)?);
+        }
+        (cursor, more) = (batch.cursor, batch.more);
+    }
+    let text = store.put(&serde_json::to_vec(turns).could_not(|| "store the history")?)?;
+    let seed = Seed { through: position.run, turns: text, agent: agent.name().into(), records };
+    ContextEdit { seed: Some(seed), tokens: context::tokens_in(turns), ..ContextEdit::default() }
+        .make_at(store, position)
+}
+
+/// The native session as its agent knows it, and the folder to start the agent in.
+pub fn written(store: &Store, native: &Native) -> Result<(Written, PathBuf)> {
+    let thread = Thread::find_or_add(store, native.id, None)?;
+    let cursor = serde_json::from_value(thread.cursor).could_not(|| "read a stored cursor")?;
+    let written = Written {
+        session: native.name.clone(),
+        transcript: thread.transcript.unwrap_or_default(),
+        cursor,
+    };
+    Ok((written, native.cwd.clone().unwrap_or_default()))
+}
+
+pub fn launch(
+    worker: &Worker,
+    environment: &Environment,
+    native: &Native,
+    prompt: &FirstPrompt,
+) -> Result<Launch> {
+    let (store, agent) = (worker.store(), agent::named(&native.agent)?);
+    let (written, cwd) = written(store, native)?;
+    let compact_at =
+        worker.config().agents.get(agent.name()).and_then(|settings| settings.compact_at);
+    let start =
+        Start { prompt: prompt.text.as_deref(), attachments: &prompt.attachments, compact_at };
+    agent.attach(&written, &cwd, &prompt.attachments)?;
+    let mut launch = agent.launch(environment, &written, &cwd, &start);
+    // An agent without such an option launches the same either way.
+    if compact_at.is_some()
+        && launch != agent.launch(environment, &written, &cwd, &Start { compact_at: None, ..start })
+    {
+        Session::learn_limits(
+            store,
+            native.session,
+            Limits { window: None, compacts_at: compact_at },
+        )?;
+    }
+    if let Some(start) = native.start {
+        launch.title =
+            headline(&format!("{}: {}", launch.title, Run::get(store, start.run)?.title));
+    }
+    crate::agent::direct(launch)
+}

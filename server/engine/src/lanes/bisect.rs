@@ -1,0 +1,211 @@
+//! Finds the first step at which a command fails. The client runs it, in a scratch lane.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display, Formatter};
+
+use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
+
+use super::{Start, files_at, make, scratch};
+use crate::error::{Error, ErrorCode, Result};
+use crate::project::Worker;
+use crate::rollback::preview::{fresh_timeline, plan_transitions};
+use crate::store::{Moment, Store};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Note, NoteBody, Owner, SessionId, Timeline};
+use crate::workspace::{Depth, Git, LaneRow, Skip, State, Write, WriteFailure};
+
+/// The files just before or just after a call.
+#[derive(Clone)]
+pub struct Stop {
+    pub call: Checkpoint,
+    pub before: bool,
+}
+
+impl Stop {
+    pub fn moment(&self) -> Moment {
+        if self.before { self.call.before } else { self.call.after }
+    }
+}
+
+impl Display for Stop {
+    fn fmt(&self, formatter: &mut Formatter) -> fmt::Result {
+        write!(formatter, "{} {}", if self.before { "before" } else { "after" }, self.call.label())
+    }
+}
+
+pub enum Bisected {
+    Probe {
+        stop: Stop,
+        folder: std::path::PathBuf,
+        setup: Option<Launch>,
+        remaining: u32,
+    },
+    /// It passes at `last_good`, and fails at the stop after it.
+    Found {
+        last_good: Moment,
+        stop: Stop,
+    },
+    PassesAtTheEnd,
+    FailsFromTheStart,
+}
+
+pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) -> Result<Bisected> {
+    let timeline = fresh_timeline(worker, session)?;
+    timeline.require_rest()?;
+    let stops = stops(worker.store(), &timeline)?;
+    let scratch = LaneRecord::all(worker.store())?
+        .into_iter()
+        .find(|lane| lane.details.lives_with == Some(params.process));
+    // The end is tried first, then the start, then the middle of what is left.
+    let (mut good, mut bad) = (0, stops.len() - 1);
+    for &passed in params.passed.iter().skip(2) {
+        *if passed { &mut good } else { &mut bad } = (good + bad) / 2;
+    }
+    let next = match params.passed[..] {
+        [] => Ok(bad),
+        [true, ..] => Err(Bisected::PassesAtTheEnd),
+        [false] => Ok(good),
+        [false, false, ..] => Err(Bisected::FailsFromTheStart),
+        _ if bad - good > 1 => Ok((good + bad) / 2),
+        _ => Err(Bisected::Found { last_good: stops[good].moment(), stop: stops[bad].clone() }),
+    };
+    let stop = match next {
+        Ok(next) => stops[next].clone(),
+        Err(result) => {
+            let now = worker.tick();
+            tell(worker.store(), &timeline, params, &result, now)?;
+            if let Some(lane) = scratch {
+                scratch::clear_away(worker, &lane, scratch::Ending::Finished)?;
+            }
+            return Ok(result);
+        }
+    };
+    let halvings = (bad - good).next_power_of_two().ilog2();
+    let remaining = (halvings + 2_u32.saturating_sub(params.passed.len() as u32)).saturating_sub(1);
+    let source = LaneRecord::get(worker.store(), timeline.session.lane)?;
+    let (folder, setup) = match scratch {
+        Some(lane) => {
+            move_to(worker, &lane, &source, stop.moment()).map(|()| (lane.row.root, None))?
+        }
+        None => {
+            let start = Start::snapshot(worker.store(), source, stop.moment(), "bisect".into())?;
+            make(worker, &start, &NewLane::default(), Some(params.process), |_, made| {
+                Ok((made.lane.row.root, made.setup))
+            })?
+        }
+    };
+    Ok(Bisected::Probe { stop, folder, setup, remaining })
+}
+
+/// Its note has no step, so it never counts as the result of the checkpoint's own tests.
+fn tell(
+    store: &Store,
+    timeline: &Timeline,
+    params: &BisectParams,
+    result: &Bisected,
+    now: Moment,
+) -> Result<()> {
+    let (verdict, call) = match result {
+        Bisected::Found { stop, .. } => (format!("first fails {stop}"), Some(&stop.call)),
+        Bisected::PassesAtTheEnd => ("passes at the end".into(), None),
+        _ => ("fails from the start".into(), None),
+    };
+    let (session, summary) = (&timeline.session, format!("Bisect: the command {verdict}"));
+    let note = Note {
+        session: Some(session.id),
+        ..Note::new(EventType::Check, "", session.lane, &summary, now)
+    };
+    let body = NoteBody::with_facts([("Command", params.command.clone())]);
+    call.map_or(note.clone(), |call| note.at_checkpoint(call)).insert(store, &body).map(drop)
+}
+
+/// After each call of the conversation that changed files, and before it if someone else had changed some.
+fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
+    let (lane, mut calls) = (timeline.session.lane, Vec::new());
+    for run in timeline.runs.iter() {
+        let contents = timeline.contents(store, run)?;
+        let at_head = timeline.at_head(&contents);
+        calls.extend(
+            contents
+                .checkpoints
+                .into_iter()
+                .filter(|call| call.live && call.lane == lane && at_head.contains(&call.id)),
+        );
+    }
+    // A probe with files missing would blame the wrong step.
+    let mut whole_from = Moment(0);
+    for change in Change::between(store, lane, Moment(0), Moment::END)? {
+        if change.before.in_store(store)? == State::Skipped(Skip::Removed) {
+            whole_from = change.at;
+        }
+    }
+    calls.retain(|call| call.before >= whole_from);
+    calls.sort_by_key(|call| call.after);
+    let mut stops: Vec<Stop> = Vec::new();
+    for call in calls {
+        if Change::of_checkpoints(store, &[call.id])?.is_empty() {
+            continue;
+        }
+        let between = stops
+            .last()
+            .map(|last| Change::between(store, lane, last.moment(), call.before))
+            .transpose()?;
+        if between
+            .is_none_or(|changes| changes.iter().any(|change| change.owner != Owner::Crossing))
+        {
+            stops.push(Stop { call: call.clone(), before: true });
+        }
+        stops.push(Stop { call, before: false });
+    }
+    if stops.is_empty() {
+        let message =
+            format!("Session {} has no recorded call that changed files", timeline.session.name);
+        return Err(Error::new(ErrorCode::NotRecorded, message, "Choose another with --session."));
+    }
+    Ok(stops)
+}
+
+/// What the command left in ignored folders stays, so that builds are incremental.
+fn move_to(
+    worker: &mut Worker,
+    scratch: &LaneRecord,
+    source: &LaneRecord,
+    moment: Moment,
+) -> Result<()> {
+    let now = worker.snapshot(scratch.row.id, Depth::Full)?;
+    let (have, want) =
+        (files_at(worker, scratch.row.id, now)?, files_at(worker, source.row.id, moment)?);
+    let mut paths = BTreeMap::new();
+    for path in have.keys().chain(want.keys()) {
+        let [from, to] =
+            [&have, &want].map(|files| files.get(path).copied().unwrap_or(State::Absent));
+        if from != to && from.skip().or(to.skip()).is_none() {
+            paths.insert(path.clone(), (from, to));
+        }
+    }
+    let plans = plan_transitions(worker, scratch.row.id, &paths)?;
+    let writes = plans.into_iter().filter(|plan| plan.is_listed() && plan.verdict.writes());
+    let writes: Vec<_> =
+        writes.map(|plan| Write { path: plan.path, from: plan.now, to: plan.wanted }).collect();
+    let (lane, store) = worker.lane_and_store(scratch.row.id)?;
+    lane.write(store, &writes, None)?.map_err(|failure| {
+        let cause = match failure {
+            WriteFailure::Changed => "something else is writing there".into(),
+            WriteFailure::Io { path, cause } => format!("{path}: {cause}"),
+        };
+        Error::new(
+            ErrorCode::WriteFailed,
+            format!("Could not prepare the scratch lane {}: {cause}", scratch.row.root.display()),
+            "Mend the cause, stop what the command has left running, and bisect again.",
+        )
+    })?;
+    let commit = LaneRow::head_at(store, source.row.id, moment)?.and_then(|head| head.commit);
+    if let Some(commit) = &commit {
+        Git::at(&scratch.row.root).run(&[&"reset", &"--quiet", commit])?;
+    }
+    // Should the lane stay, it is a fork from here.
+    let now = worker.snapshot(scratch.row.id, Depth::Watched)?;
+    let mut lane = LaneRecord::get(worker.store(), scratch.row.id)?;
+    (lane.details.forked_at, lane.details.refilled) = (Some(moment), now);
+    lane.details.made_at = commit.into_iter().collect();
+    lane.save(worker.store())
+}

@@ -1,0 +1,327 @@
+//! Makes a lane: a worktree on its own branch, or for a plain folder, a copy. It is whole or it is not there.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use turnback_protocol::{LaneEventKind, Launch, NewLane, NewLaneParams, Process};
+
+use super::{commits, files_at, find_lane, present, remove, require_git_at_rest};
+use crate::conversation::notice::list;
+use crate::error::{Context, Error, Result};
+use crate::process;
+use crate::project::Worker;
+use crate::rollback::preview::fresh_target;
+use crate::store::{Moment, Store};
+use crate::timeline::{CheckpointKind, LaneDetails, LaneRecord, Target};
+use crate::workspace::{
+    Commits, Depth, Git, LanePath, LaneRow, Skip, Sparse, State, fill, resolve,
+};
+
+pub struct Made {
+    pub lane: LaneRecord,
+    pub setup: Option<Launch>,
+    pub notes: Vec<String>,
+}
+
+/// What a new lane's files are.
+pub struct Start {
+    source: LaneRecord,
+    /// With none, the commit is checked out.
+    moment: Option<Moment>,
+    commit: Option<String>,
+    /// For the default name.
+    suffix: String,
+}
+
+impl Start {
+    pub fn at(store: &Store, target: &Target, before: bool) -> Result<Self> {
+        let (source, point) = (LaneRecord::get(store, target.lane())?, target.point(before));
+        let commit = target
+            .checkpoint
+            .as_ref()
+            .filter(|found| found.kind == CheckpointKind::Commit && !before);
+        if let Some(sha) = commit.and_then(|commit| commit.native_id.clone()) {
+            return Ok(Self {
+                source,
+                moment: None,
+                suffix: format!("{sha:.7}"),
+                commit: Some(sha),
+            });
+        }
+        if !point.live {
+            return Err(target.no_snapshot(
+                "Make the lane from the present or from a commit, with `turnback lane new`.",
+            ));
+        }
+        Self::snapshot(store, source, point.moment, format!("run-{}", target.contents.run.number))
+    }
+
+    pub(super) fn snapshot(
+        store: &Store,
+        source: LaneRecord,
+        moment: Moment,
+        suffix: String,
+    ) -> Result<Self> {
+        let commit = LaneRow::head_at(store, source.row.id, moment)?.and_then(|head| head.commit);
+        Ok(Self { source, moment: Some(moment), commit, suffix })
+    }
+}
+
+pub fn new_lane(worker: &mut Worker, root: &Path, params: &NewLaneParams) -> Result<Made> {
+    let source = find_lane(worker, root, params.source.as_deref())?;
+    let start = match (&params.checkpoint, &params.commit) {
+        (Some(name), _) => {
+            let target = fresh_target(worker, |store| {
+                Target::find(store, Some(source.row.id), params.session.as_deref(), name)
+            })?;
+            Start::at(worker.store(), &target, params.before)?
+        }
+        (None, Some(revision)) => {
+            let sha = Git::at(folder_of(&source, root)).commit(revision)?;
+            Start { source, moment: None, suffix: format!("{sha:.7}"), commit: Some(sha) }
+        }
+        (None, None) => {
+            require_git_at_rest(&source)?;
+            let moment = present(worker, &source)?;
+            Start::snapshot(worker.store(), source, moment, "fork".into())?
+        }
+    };
+    make(worker, &start, &params.lane, None, |_, made| Ok(made))
+}
+
+/// `then` may use the new lane, which is removed again if that fails. A `scratch` lane has no
+/// branch, and goes when that process does.
+pub fn make<T>(
+    worker: &mut Worker,
+    start: &Start,
+    wanted: &NewLane,
+    scratch: Option<Process>,
+    then: impl FnOnce(&mut Worker, Made) -> Result<T>,
+) -> Result<T> {
+    let project = worker.project.root.clone();
+    let is_git = Commits::open(&project).is_some() || project.join("HEAD").exists();
+    if is_git && start.commit.is_none() {
+        return Err(Error::bad_input(
+            "The repository had no commit at that point",
+            "A lane needs one to stand on. Commit first.",
+        ));
+    }
+    let git = Git::at(folder_of(&start.source, &project));
+    let base = wanted.base.as_deref().map(|base| git.commit(base)).transpose()?;
+    let name = choose_name(worker.store(), &project, start, wanted.name.as_deref())?;
+    let root = choose_folder(worker, &project, &name)?;
+    let store = worker.store();
+    let mut lane = LaneRecord::get(store, LaneRow::find_or_add(store, &root)?)?;
+    let branch = (is_git && scratch.is_none()).then(|| name.clone());
+    let LaneDetails { colour, issue, .. } = start.source.details.clone();
+    let (source, lives_with) = (Some(start.source.row.id), scratch.or(process::this()));
+    lane.details = LaneDetails {
+        name,
+        colour,
+        issue,
+        source,
+        forked: true,
+        forked_at: start.moment,
+        branch,
+        made_at: start.commit.iter().chain(&base).cloned().collect(),
+        lives_with,
+        ..LaneDetails::default()
+    };
+    lane.save(store)?;
+    // From here on, a crash leaves a record from which the next command cleans up.
+    worker.commit()?;
+
+    let made = build(worker, start, &lane, base).and_then(|notes| {
+        let now = worker.snapshot(lane.row.id, Depth::Full)?;
+        let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
+        (lane.details.lives_with, lane.details.base) =
+            (scratch, commits::base(worker.store(), &lane)?);
+        lane.save(worker.store())?;
+        lane.add_event(worker.store(), now, LaneEventKind::Created, None)?;
+        let setup = setup(worker, &project, &start.source, &root);
+        then(worker, Made { lane, setup, notes })
+    });
+    if made.is_err() {
+        worker.start_over()?;
+        remove::discard(worker, &lane)?;
+        worker.commit()?;
+    }
+    made
+}
+
+/// Returns notes on what the lane lacks.
+fn build(
+    worker: &mut Worker,
+    start: &Start,
+    lane: &LaneRecord,
+    base: Option<String>,
+) -> Result<Vec<String>> {
+    let (project, root) = (worker.project.root.clone(), &lane.row.root);
+    let files =
+        start.moment.map(|moment| files_at(worker, start.source.row.id, moment)).transpose()?;
+    let permissions =
+        fs::metadata(&project).could_not(|| format!("read {}", project.display()))?.permissions();
+    fs::create_dir_all(root)
+        .and_then(|()| fs::set_permissions(root, permissions))
+        .could_not(|| format!("create {}", root.display()))?;
+    let (git, source) = (Git::at(root), &start.source);
+    // Git gives a new worktree the settings of the one that it is run in.
+    let beside = Git::at(folder_of(source, &project));
+    match (&start.commit, &lane.details.branch) {
+        (Some(commit), Some(branch)) => {
+            beside.run(&[&"worktree", &"add", &"--no-checkout", &"-b", branch, root, commit])?;
+        }
+        (Some(commit), None) => {
+            beside.run(&[&"worktree", &"add", &"--no-checkout", &"--detach", root, commit])?;
+        }
+        (None, _) => worker.project.home.link_copy(root, &project)?,
+    }
+    let sparse = Sparse::of(&source.row.root).or(source.details.sparse.clone());
+    sparse.iter().try_for_each(|sparse| sparse.apply_to(root))?;
+    let Some(files) = files else {
+        git.run(&[&"reset", &"--quiet", &"--hard", &base.as_deref().unwrap_or("HEAD")])?;
+        return Ok(Vec::new());
+    };
+    if start.commit.is_some() {
+        git.run(&[&"read-tree", &"HEAD"])?;
+        if Sparse::of(root).is_some() {
+            leave_out_the_rest(root, &files)?;
+        }
+    }
+    fill(worker.store(), root, &files)?;
+    if start.commit.is_some() {
+        // What is too large to capture is at least there as it was committed, if it was.
+        for path in skipped(&files, |skip| !skip.is_by_rule()) {
+            let _ = git.run(&[&"checkout-index", &"--", &&*path.as_path()]);
+        }
+        git.run(&[&"update-index", &"-q", &"--refresh"])?;
+    }
+    if let Some(base) = base {
+        git.run(&[&"reset", &"--keep", &base]).map_err(|error| error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))?;
+    }
+    let mut notes = lacks(&files);
+    if source.is_deleted() && source.details.vanished {
+        notes.push(format!(
+            "{} was removed outside Turnback, so this is its last snapshot. It lacks what was edited by hand after the last call or checkpoint.",
+            source.details.name
+        ));
+    }
+    Ok(notes)
+}
+
+/// Tells git that the files outside a sparse checkout are not deleted. The folder is still empty,
+/// so git removes nothing.
+fn leave_out_the_rest(root: &Path, files: &BTreeMap<LanePath, State>) -> Result<()> {
+    const PATHS_PER_COMMAND: usize = 100;
+    let git = Git::at(root);
+    git.run(&[&"sparse-checkout", &"reapply"])?;
+    let left_out = Sparse::left_out(root)?;
+    let there = left_out.iter().filter(|path| files.contains_key(path));
+    let there: Vec<_> = there.map(|path| path.as_path().into_owned()).collect();
+    for paths in there.chunks(PATHS_PER_COMMAND) {
+        let mut arguments: Vec<&dyn AsRef<OsStr>> =
+            vec![&"update-index", &"--no-skip-worktree", &"--"];
+        arguments.extend(paths.iter().map(|path| path as &dyn AsRef<OsStr>));
+        git.run(&arguments)?;
+    }
+    Ok(())
+}
+
+fn skipped(files: &BTreeMap<LanePath, State>, is_wanted: impl Fn(Skip) -> bool) -> Vec<LanePath> {
+    files
+        .iter()
+        .filter(|(_, state)| state.skip().is_some_and(&is_wanted))
+        .map(|(path, _)| path.clone())
+        .collect()
+}
+
+fn lacks(files: &BTreeMap<LanePath, State>) -> Vec<String> {
+    let nested =
+        skipped(files, |skip| skip == Skip::Git).into_iter().filter_map(|git| git.parent());
+    let groups = [
+        (
+            "Not copied, since they are ignored",
+            skipped(files, |skip| matches!(skip, Skip::Ignored | Skip::Cache)),
+        ),
+        ("Not captured, so missing or as committed", skipped(files, |skip| !skip.is_by_rule())),
+        ("Submodules and nested repositories have their files but no history", nested.collect()),
+    ];
+    groups
+        .iter()
+        .filter(|(_, paths)| !paths.is_empty())
+        .map(|(what, paths)| format!("{what}: {}.", list(paths)))
+        .collect()
+}
+
+fn choose_name(
+    store: &Store,
+    project: &Path,
+    start: &Start,
+    wanted: Option<&str>,
+) -> Result<String> {
+    let lanes = LaneRecord::all(store)?;
+    let is_taken = |name: &str| {
+        lanes.iter().any(|lane| lane.details.name == name && !lane.is_deleted())
+            || (start.commit.is_some() && Git::at(project).has_branch(name))
+    };
+    let Some(name) = wanted else {
+        let stem = branch_name(&format!("{}-{}", start.source.details.name, start.suffix));
+        let mut names =
+            std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+        return Ok(names.find(|name| !is_taken(name)).unwrap_or(stem));
+    };
+    if name.starts_with('-')
+        || name == "HEAD"
+        || gix::validate::reference::name(format!("refs/heads/{name}").as_str().into()).is_err()
+    {
+        let hint = format!("Try {:?}.", branch_name(name));
+        return Err(Error::bad_input(format!("{name:?} is not a valid name for a branch"), hint));
+    }
+    if is_taken(name) {
+        return Err(Error::bad_input(
+            format!("A lane or branch named {name} exists"),
+            "Choose another name.",
+        ));
+    }
+    Ok(name.into())
+}
+
+fn branch_name(text: &str) -> String {
+    let words: Vec<_> = text
+        .split(|character: char| !character.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    if words.is_empty() { "lane".into() } else { words.join("-") }
+}
+
+/// Beside the project, where no tool that walks the project trips over it.
+fn choose_folder(worker: &Worker, project: &Path, name: &str) -> Result<PathBuf> {
+    let mut lanes = project.as_os_str().to_owned();
+    lanes.push("-lanes");
+    let (lanes, stem) = (resolve(Path::new(&lanes)), name.replace('/', "-"));
+    let mut number = 1;
+    loop {
+        let root = lanes.join(if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
+        if root.symlink_metadata().is_err() && LaneRow::find(worker.store(), &root)?.is_none() {
+            return Ok(root);
+        }
+        number += 1;
+    }
+}
+
+fn folder_of<'a>(lane: &'a LaneRecord, if_deleted: &'a Path) -> &'a Path {
+    if lane.is_deleted() || !lane.row.root.exists() { if_deleted } else { &lane.row.root }
+}
+
+fn setup(worker: &Worker, project: &Path, source: &LaneRecord, root: &Path) -> Option<Launch> {
+    let command = worker.config().project(project)?.lane_setup.clone()?;
+    let source = folder_of(source, project);
+    Some(Launch {
+        title: "Setting the lane up".into(),
+        argv: vec![process::shell(), "-c".into(), command],
+        cwd: root.to_string_lossy().into(),
+        env: BTreeMap::from([("TURNBACK_SOURCE".into(), source.to_string_lossy().into())]),
+    })
+}

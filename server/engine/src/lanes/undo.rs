@@ -1,0 +1,193 @@
+//! Reverts a commit as a new commit. Uncommitted work is merged around it, and stays uncommitted.
+
+use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use super::land::Transitions;
+use super::{find_lane, require_rest};
+use crate::error::{Context, Error, Result};
+use crate::project::Worker;
+use crate::testing::crash_point;
+use crate::timeline::headline;
+use crate::workspace::{CommitInfo, Commits, Depth, Git, GitEntry, LanePath};
+
+const REVERTS: &str = "This reverts commit ";
+
+/// Such a commit leaves the other one standing, so that the next undo offers the rest of it.
+const REVERTS_PART: &str = "This reverts part of commit ";
+
+/// A commit that is ready to be made.
+pub struct Reversal {
+    head: String,
+    tree: String,
+    message: String,
+}
+
+pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Reversal)> {
+    let lane = find_lane(worker, root, None)?;
+    require_rest(worker, &lane)?;
+    let found = Commits::open(root).and_then(|commits| Some((commits.head().commit?, commits)));
+    let (head, commits) = found.ok_or_else(|| {
+        Error::bad_input(
+            format!("There is no commit in {}", root.display()),
+            "To undo an agent's edits, use `turnback rollback`.",
+        )
+    })?;
+    let (sha, parent, info) = newest_standing(&commits, Git::at(root), &head)?;
+    let subject = info.message.lines().next().unwrap_or_default();
+    let tree = in_scratch_index(Git::at(root), |git| reverted_tree(git, &head, &sha, &parent))?;
+
+    worker.snapshot(lane.row.id, Depth::Watched)?;
+    let (present, store) = worker.lane_and_store(lane.row.id)?;
+    let mut paths = std::collections::BTreeMap::new();
+    for (path, (from, to)) in commits.differences(Some(&head), &tree)? {
+        let state = |entry| commits.version(entry)?.as_state(store, present.state(&path));
+        paths.insert(path.clone(), (state(from)?, state(to)?));
+    }
+    let title = format!("Undo commit {sha:.7} “{}”", headline(subject));
+    let mut notes =
+        vec!["This makes a new commit. To take that back, run `git revert HEAD`.".into()];
+    if info.is_merge {
+        notes.push("It is a merge, so all that it brought in goes. Merging that branch again will not bring it back.".into());
+    }
+    let message = format!("Revert \"{subject}\"\n\n{REVERTS}{sha}.");
+    Ok((Transitions { lane: lane.row.id, title, paths, notes }, Reversal { head, tree, message }))
+}
+
+/// The newest commit that is neither a revert nor reverted, with its first parent.
+fn newest_standing(
+    commits: &Commits,
+    git: Git,
+    head: &str,
+) -> Result<(String, String, CommitInfo)> {
+    let (mut sha, mut undone) = (head.to_owned(), HashSet::new());
+    // A rebase gives commits new ids and leaves the old ones in their reverts. Their messages stay.
+    let mut rewritten = Vec::new();
+    loop {
+        let info = commits.info(&sha)?;
+        let parent = info.parent.clone().ok_or_else(|| {
+            Error::bad_input(
+                "Only the first commit is left, which cannot be undone",
+                "`git log` shows what has been reverted.",
+            )
+        })?;
+        let reverted =
+            info.message.lines().find_map(|line| line.strip_prefix(REVERTS)?.get(..sha.len()));
+        if let Some(index) = rewritten.iter().position(|message| *message == info.message) {
+            rewritten.swap_remove(index);
+            undone.insert(sha.clone());
+        }
+        match reverted {
+            // A revert that has itself been reverted no longer undoes anything.
+            _ if undone.contains(&sha) => {}
+            _ if info.message.lines().any(|line| line.starts_with(REVERTS_PART)) => {}
+            Some(reverted) if git.leads_to(reverted, &sha) => {
+                undone.insert(reverted.to_owned());
+            }
+            Some(reverted) => rewritten.extend(commits.info(reverted).map(|old| old.message)),
+            None => return Ok((sha, parent, info)),
+        }
+        sha = parent;
+    }
+}
+
+/// Lets git work in an index of its own.
+fn in_scratch_index<T>(git: Git, work: impl FnOnce(Git) -> Result<T>) -> Result<T> {
+    let scratch = tempfile::tempdir().could_not(|| "make a temporary folder")?;
+    work(git.with_index(&scratch.path().join("index")))
+}
+
+fn reverted_tree(merged: Git, head: &str, commit: &str, parent: &str) -> Result<String> {
+    merged.run(&[&"read-tree", &"-i", &"-m", &"--aggressive", &commit, &head, &parent])?;
+    merged.run(&[&"write-tree"]).map_err(|_| {
+        Error::bad_input(
+            format!("Later commits have changed the same files as {commit:.7}"),
+            format!("Use `git revert {commit:.7}`."),
+        )
+    })
+}
+
+/// A tree with some of its files replaced or removed.
+fn tree_with(
+    git: Git,
+    tree: &str,
+    files: impl Iterator<Item = (LanePath, Option<GitEntry>)>,
+) -> Result<String> {
+    /// Few enough for any system's command line.
+    const FILES_AT_ONCE: usize = 50;
+    git.run(&[&"read-tree", &"-i", &"--reset", &tree])?;
+    for files in files.collect::<Vec<_>>().chunks(FILES_AT_ONCE) {
+        let mut arguments = Vec::from(["update-index", "--add", "--replace"].map(OsString::from));
+        let mut removed = Vec::from(["--force-remove", "--"].map(OsString::from));
+        for (path, entry) in files {
+            let path = path.as_path().into_owned().into_os_string();
+            match entry.filter(|entry| !entry.is_folder()) {
+                Some(entry) => arguments.extend([
+                    "--cacheinfo".into(),
+                    entry.mode().into(),
+                    entry.id().into(),
+                    path,
+                ]),
+                None => removed.push(path),
+            }
+        }
+        git.run(&Vec::from_iter(
+            arguments.iter().chain(&removed).map(|it| it as &dyn AsRef<OsStr>),
+        ))?;
+    }
+    git.run(&[&"write-tree"])
+}
+
+impl Reversal {
+    /// Leaves the files that are not chosen out of the commit, and checks that it can be made.
+    /// `None` if no file is left.
+    pub fn of_chosen(
+        mut self,
+        root: &Path,
+        is_chosen: impl Fn(&LanePath) -> bool,
+    ) -> Result<Option<Self>> {
+        let git = Git::at(root);
+        let files = Commits::open(root).map(|it| it.changed_files(Some(&self.head), &self.tree));
+        let (chosen, left): (Vec<_>, Vec<_>) =
+            files.into_iter().flatten().partition(|(path, _)| is_chosen(path));
+        if chosen.is_empty() && !left.is_empty() {
+            return Ok(None);
+        }
+        if !left.is_empty() {
+            let left = left.into_iter().map(|(path, (kept, _))| (path, kept));
+            self.tree = in_scratch_index(git, |git| tree_with(git, &self.tree, left))?;
+            self.message = self
+                .message
+                .replacen("Revert ", "Revert part of ", 1)
+                .replace(REVERTS, REVERTS_PART);
+        }
+        git.run(&[&"read-tree", &"--dry-run", &"-i", &"-m", &self.head, &self.tree]).map_err(
+            |error| {
+                error.with_hint(
+                    "A file of that commit has staged changes. Commit or unstage them first.",
+                )
+            },
+        )?;
+        git.run(&[&"var", &"GIT_COMMITTER_IDENT"])?;
+        Ok(Some(self))
+    }
+
+    /// Makes the commit, which nothing leads to yet.
+    pub fn make(&self, root: &Path) -> Result<String> {
+        Git::at(root).run(&[&"commit-tree", &self.tree, &"-p", &self.head, &"-m", &self.message])
+    }
+
+    /// Fails, with HEAD and the index as they were, if HEAD has moved in the meantime.
+    pub fn put_on_head(&self, root: &Path, commit: &str) -> Result<()> {
+        let (git, Self { head, tree, message }) = (Git::at(root), self);
+        git.run(&[&"read-tree", &"-i", &"-m", head, tree])?;
+        crash_point();
+        let reason = format!("commit: {}", message.lines().next().unwrap_or_default());
+        git.run(&[&"update-ref", &"-m", &reason, &"HEAD", &commit, head]).map(drop).inspect_err(
+            |_| {
+                let _ = git.run(&[&"read-tree", &"-i", &"-m", tree, head]);
+            },
+        )
+    }
+}

@@ -1,0 +1,162 @@
+//! The chain of signed entries, and the user's key.
+//!
+//! Each signature covers the one before it. The newest is also noted beside the store, since a chain
+//! cannot show that its own end has been cut off.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+use rusqlite::params;
+
+use turnback_platform::folder::Folder;
+
+use super::EventId;
+use crate::error::{Context, Error, Result};
+use crate::home::Home;
+use crate::store::Store;
+
+/// Keeps these signatures from meaning anything elsewhere.
+const PURPOSE: &[u8] = b"turnback ledger 1\0";
+
+pub struct Ledger {
+    key: SigningKey,
+    end_file: PathBuf,
+    end: Link,
+}
+
+/// An entry, as the next one refers to it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Link {
+    pub number: i64,
+    pub signature: Vec<u8>,
+}
+
+pub struct Entry {
+    pub link: Link,
+    pub event: EventId,
+    /// `None` says that the event has gone.
+    pub digest: Option<Vec<u8>>,
+}
+
+impl Ledger {
+    /// For one job. It goes on from the noted end, so that entries which were cut off stay missed.
+    pub fn open(store: &Store, home: &Home, store_file: &Path) -> Result<Self> {
+        let newest = Entry::select(store, "ORDER BY number DESC LIMIT 1", [])?.pop();
+        let stored = newest.map(|entry| entry.link).unwrap_or_default();
+        let noted = Link::noted(store, store_file)?.filter(|noted| noted.number > stored.number);
+        Ok(Self { key: key(home)?, end_file: end_file(store_file), end: noted.unwrap_or(stored) })
+    }
+
+    pub fn next_number(&self) -> i64 {
+        self.end.number + 1
+    }
+
+    pub fn append(&mut self, store: &Store, event: EventId, digest: Option<&[u8]>) -> Result<()> {
+        let number = self.next_number();
+        let signature =
+            self.key.sign(&message(&self.end, number, event, digest)).to_bytes().to_vec();
+        store.execute(
+            "INSERT INTO ledger (number, event, digest, signature) VALUES (?, ?, ?, ?)",
+            params![number, event, digest, signature],
+        )?;
+        self.end = Link { number, signature };
+        Ok(())
+    }
+
+    /// Call it only after the commit: the noted end may lag behind the store, but never lead.
+    pub fn note_end(&self) -> Result<()> {
+        let bytes = [&self.end.number.to_be_bytes()[..], &self.end.signature].concat();
+        let write = || -> std::io::Result<()> {
+            let mut file = tempfile::NamedTempFile::new_in(folder_of(&self.end_file))?;
+            file.write_all(&bytes)?;
+            Ok(file.persist(&self.end_file).map(drop)?)
+        };
+        write().could_not(|| format!("write {}", self.end_file.display()))
+    }
+}
+
+impl Link {
+    /// A store that has never had an event is a new one, in the place of the one that was noted.
+    pub fn noted(store: &Store, store_file: &Path) -> Result<Option<Self>> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')";
+        if !store.value::<bool>(sql, [])? {
+            return Ok(None);
+        }
+        let bytes = fs::read(end_file(store_file)).unwrap_or_default();
+        Ok(bytes.split_first_chunk().map(|(number, signature)| Self {
+            number: i64::from_be_bytes(*number),
+            signature: signature.into(),
+        }))
+    }
+
+    /// Short enough to write down.
+    pub fn seal(&self) -> String {
+        format!("{}-{:.32}", self.number, blake3::hash(&self.signature).to_hex())
+    }
+}
+
+impl Entry {
+    pub fn select(store: &Store, rest: &str, params: impl rusqlite::Params) -> Result<Vec<Self>> {
+        let sql = format!("SELECT number, signature, event, digest FROM ledger {rest}");
+        store.rows(&sql, params, |row| {
+            let bytes = |index| {
+                Ok::<_, rusqlite::Error>(row.get_ref(index)?.as_bytes_or_null()?.map(Vec::from))
+            };
+            let link = Link { number: row.get(0)?, signature: bytes(1)?.unwrap_or_default() };
+            Ok(Self { link, event: row.get(2)?, digest: bytes(3)? })
+        })
+    }
+
+    pub fn follows(&self, previous: &Link, key: &VerifyingKey) -> bool {
+        let message = message(previous, self.link.number, self.event, self.digest.as_deref());
+        Signature::from_slice(&self.link.signature)
+            .is_ok_and(|signature| key.verify_strict(&message, &signature).is_ok())
+    }
+}
+
+fn message(previous: &Link, number: i64, event: EventId, digest: Option<&[u8]>) -> Vec<u8> {
+    let (number, event) = (number.to_be_bytes(), event.0.to_be_bytes());
+    [PURPOSE, &previous.signature, &number, &event, digest.unwrap_or_default()].concat()
+}
+
+pub fn public_key(home: &Home) -> Result<VerifyingKey> {
+    Ok(key(home)?.verifying_key())
+}
+
+/// Made on first use, readable by the user alone.
+fn key(home: &Home) -> Result<SigningKey> {
+    let path = home.signing_key();
+    if !path.exists() {
+        let create = || -> std::io::Result<()> {
+            let mut secret = [0; 32];
+            getrandom::fill(&mut secret).map_err(std::io::Error::other)?;
+            let mut file = tempfile::NamedTempFile::new_in(home.root())?;
+            file.write_all(&secret)?;
+            turnback_platform::file::sync(file.as_file())?;
+            match file.persist_noclobber(&path) {
+                Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => {
+                    Err(failure.error)
+                }
+                _ => Folder::open(home.root().into())?.sync(),
+            }
+        };
+        create().could_not(|| format!("create {}", path.display()))?;
+    }
+    let secret = fs::read(&path).could_not(|| format!("read {}", path.display()))?;
+    secret.as_slice().try_into().map_err(|_| {
+        Error::bad_input(
+            format!("{} is not a key", path.display()),
+            "Restore it from a backup. If you delete it, new entries get a new key and old ones can no longer be verified.",
+        )
+    })
+}
+
+fn end_file(store_file: &Path) -> PathBuf {
+    store_file.with_file_name("ledger.end")
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}

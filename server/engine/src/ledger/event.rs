@@ -1,0 +1,147 @@
+//! One row of the history.
+
+use rusqlite::{Params, params};
+use turnback_protocol::EventType;
+
+use crate::error::{Error, Result};
+use crate::store::{Moment, Store, Word, row_id};
+use crate::timeline::{CheckpointId, NoteId, RunId, SessionId};
+use crate::workspace::LaneId;
+
+row_id!(EventId);
+
+/// The rows that an event is worked out from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Source {
+    SessionStart(SessionId),
+    Lane(i64),
+    Checkpoint(CheckpointId),
+    /// Those of one snapshot that no checkpoint owns.
+    Changes(Moment),
+    RunEnd(RunId),
+    Note(NoteId),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Event {
+    /// Zero until it is stored.
+    pub id: EventId,
+    pub source: Source,
+    pub kind: EventType,
+    pub at: Moment,
+    pub lane: LaneId,
+    pub session: Option<SessionId>,
+    pub run: Option<RunId>,
+    pub checkpoint: Option<CheckpointId>,
+    /// It is listed without being asked for.
+    pub major: bool,
+    pub failed: bool,
+    pub summary: String,
+}
+
+impl Source {
+    /// The numbers are stored, also by the triggers in `writes.sql`.
+    pub fn stored(self) -> (i64, i64) {
+        match self {
+            Self::SessionStart(id) => (0, id.0),
+            Self::Lane(id) => (1, id),
+            Self::Checkpoint(id) => (2, id.0),
+            Self::Changes(at) => (3, at.0),
+            Self::RunEnd(id) => (4, id.0),
+            Self::Note(id) => (5, id.0),
+        }
+    }
+
+    /// From the first two columns.
+    pub fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
+        let key = row.get(1)?;
+        Ok(match row.get(0)? {
+            0 => Self::SessionStart(SessionId(key)),
+            1 => Self::Lane(key),
+            2 => Self::Checkpoint(CheckpointId(key)),
+            3 => Self::Changes(Moment(key)),
+            4 => Self::RunEnd(RunId(key)),
+            5 => Self::Note(NoteId(key)),
+            other => return Err(rusqlite::Error::IntegralValueOutOfRange(0, other)),
+        })
+    }
+}
+
+impl Event {
+    pub fn new(source: Source, kind: EventType, at: Moment, lane: LaneId) -> Self {
+        Self {
+            id: EventId(0),
+            source,
+            kind,
+            at,
+            lane,
+            session: None,
+            run: None,
+            checkpoint: None,
+            major: true,
+            failed: false,
+            summary: String::new(),
+        }
+    }
+
+    /// The id that people see.
+    pub fn name(&self) -> String {
+        format!("e{}", self.id.0)
+    }
+
+    pub fn find(store: &Store, name: &str) -> Result<Self> {
+        let id = name.strip_prefix('e').and_then(|number| number.parse::<i64>().ok());
+        Self::select(store, "id = ?", [id])?.pop().ok_or_else(|| {
+            Error::not_found(
+                format!("There is no event {name:?} in this project"),
+                "`turnback history --all` lists them.",
+            )
+        })
+    }
+
+    pub fn get(store: &Store, id: EventId) -> Result<Self> {
+        Ok(Self::select(store, "id = ?", [id])?
+            .pop()
+            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn of(store: &Store, source: Source) -> Result<Option<Self>> {
+        Ok(Self::select(store, "source = ? AND key = ?", source.stored())?.pop())
+    }
+
+    /// Stores it under its id, or under a new one. `entry` is the number of its entry in the ledger.
+    pub fn insert(&mut self, store: &Store, entry: i64) -> Result<()> {
+        let (source, key) = self.source.stored();
+        self.id = EventId(store.insert(
+            "INSERT INTO events (id, source, key, kind, at, lane, session, run, checkpoint, major, failed, summary, salt, entry)
+             VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, randomblob(16), ?)",
+            params![
+                self.id, source, key, Word(self.kind), self.at, self.lane, self.session, self.run,
+                self.checkpoint, self.major, self.failed, self.summary, entry
+            ],
+        )?);
+        Ok(())
+    }
+
+    pub fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT source, key, id, kind, at, lane, session, run, checkpoint, major, failed, summary
+             FROM events WHERE {condition}"
+        );
+        store.rows(&sql, params, |row| {
+            Ok(Self {
+                source: Source::read(row)?,
+                id: row.get(2)?,
+                kind: row.get::<_, Word<_>>(3)?.0,
+                at: row.get(4)?,
+                lane: row.get(5)?,
+                session: row.get(6)?,
+                run: row.get(7)?,
+                checkpoint: row.get(8)?,
+                major: row.get(9)?,
+                failed: row.get(10)?,
+                summary: row.get(11)?,
+            })
+        })
+    }
+}

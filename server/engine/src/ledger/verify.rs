@@ -1,0 +1,208 @@
+//! Checks the ledger entry by entry, every event against its entry, and all content against its hash.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use ed25519_dalek::VerifyingKey;
+use rayon::prelude::*;
+
+use super::chain::{Entry, Link};
+use super::digest::digest;
+use super::sources::Derived;
+use super::{Event, EventId, Source};
+use crate::error::{Error, ErrorCode, Result};
+use crate::retention::references::References;
+use crate::store::{ObjectId, Store};
+use crate::timeline::Checkpoint;
+
+const BATCH: usize = 4096;
+
+#[derive(Debug, Default)]
+pub struct Verified {
+    pub entries: u64,
+    pub contents: u64,
+    pub fault: Option<String>,
+    pub seal: Option<String>,
+    /// How many events from before the given seal have been amended or removed since.
+    pub amended: usize,
+}
+
+/// The noted end of the ledger is read first, since it must not be newer than the view of the store.
+pub fn verify(store_file: &Path, key: &VerifyingKey, seal: Option<&str>) -> Result<Verified> {
+    let sealed_at = seal.map(number_of).transpose()?;
+    let (noted, store) = match store_file.exists() {
+        true => (Link::noted(&Store::read(store_file)?, store_file)?, Store::read(store_file)?),
+        false => (None, Store::empty()?),
+    };
+    let mut check = Check { store: &store, verified: Verified::default(), newest: BTreeMap::new() };
+    let outcome = (|| {
+        check.file()?;
+        check.chain(key, sealed_at)?;
+        check.leads_through(noted, seal.zip(sealed_at))?;
+        check.events()?;
+        check.content()
+    })();
+    // A row that cannot even be read has been altered too.
+    Ok(Verified { fault: outcome.err().map(|error| error.message), ..check.verified })
+}
+
+fn number_of(seal: &str) -> Result<i64> {
+    seal.split_once('-').and_then(|(number, _)| number.parse().ok()).ok_or_else(|| {
+        Error::bad_input(
+            format!("{seal:?} is not a seal"),
+            "Give one that `turnback verify` printed.",
+        )
+    })
+}
+
+fn fault<T>(message: String) -> Result<T> {
+    Err(Error::new(ErrorCode::Failed, message, ""))
+}
+
+struct Check<'a> {
+    store: &'a Store,
+    verified: Verified,
+    /// The number and the digest of each event's newest entry.
+    newest: BTreeMap<EventId, (i64, Option<Vec<u8>>)>,
+}
+
+impl Check<'_> {
+    fn file(&self) -> Result<()> {
+        match self.store.value::<String>("PRAGMA quick_check(1)", [])? {
+            ok if ok == "ok" => Ok(()),
+            cause => fault(format!("The store's file is damaged: {cause}")),
+        }
+    }
+
+    fn chain(&mut self, key: &VerifyingKey, sealed_at: Option<i64>) -> Result<()> {
+        let (mut end, mut from) = (Link::default(), i64::MIN);
+        loop {
+            let entries = Entry::select(
+                self.store,
+                "WHERE number > ? ORDER BY number LIMIT ?",
+                (from, BATCH),
+            )?;
+            let Some(last) = entries.last().map(|entry| entry.link.clone()) else { break };
+            let previous = |index: usize| index.checked_sub(1).map_or(&end, |it| &entries[it].link);
+            let is_broken = |index: &usize| !entries[*index].follows(previous(*index), key);
+            if let Some(index) = (0..entries.len()).into_par_iter().find_first(is_broken) {
+                let (number, expected) = (entries[index].link.number, previous(index).number + 1);
+                self.verified.entries += index as u64;
+                return fault(match number {
+                    _ if number > expected => format!("Entry {expected} of the ledger is missing"),
+                    1 => "Entry 1 of the ledger has been altered or moved, or was signed with another key".into(),
+                    _ => format!("Entry {number} of the ledger has been altered or moved: its signature does not fit"),
+                });
+            }
+            self.verified.entries += entries.len() as u64;
+            for Entry { link, event, digest } in entries {
+                let earlier = self.newest.insert(event, (link.number, digest));
+                let spans_seal =
+                    |at| earlier.is_some_and(|(number, _)| number <= at) && at < link.number;
+                self.verified.amended += usize::from(sealed_at.is_some_and(spans_seal));
+            }
+            (from, end) = (last.number, last);
+        }
+        self.verified.seal = (end.number > 0).then(|| end.seal());
+        Ok(())
+    }
+
+    fn leads_through(&self, noted: Option<Link>, seal: Option<(&str, i64)>) -> Result<()> {
+        let link = |number| {
+            Ok::<_, Error>(
+                Entry::select(self.store, "WHERE number = ?", [number])?.pop().map(|it| it.link),
+            )
+        };
+        if let Some(noted) = noted.filter(|noted| noted.number > 0)
+            && link(noted.number)?.as_ref() != Some(&noted)
+        {
+            let (has, had) = (self.verified.entries, noted.number);
+            return fault(match has < had as u64 {
+                true => format!(
+                    "Entry {} of the ledger is missing: it ends early, and had {had} entries",
+                    has + 1
+                ),
+                false => format!("Entry {had} of the ledger is not the one that was written"),
+            });
+        }
+        match seal {
+            Some((seal, number)) if link(number)?.is_none_or(|link| link.seal() != seal) => {
+                fault(format!("The ledger does not lead through the seal {seal}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn events(&mut self) -> Result<()> {
+        let store = self.store;
+        let sql = "SELECT source, key FROM unsealed";
+        let unsealed: HashSet<_> =
+            store.rows(sql, [], |row| Ok(Source::read(row)?.stored()))?.into_iter().collect();
+        let mut signed: Vec<_> = self
+            .newest
+            .iter()
+            .filter_map(|(id, (number, digest))| Some((*number, *id, digest.as_ref()?)))
+            .collect();
+        signed.sort();
+        for &(number, id, signed) in &signed {
+            let Some(event) = Event::select(store, "id = ?", [id])?.pop() else {
+                return fault(format!(
+                    "Event e{} has been removed (entry {number} of the ledger)",
+                    id.0
+                ));
+            };
+            if !unsealed.contains(&event.source.stored())
+                && digest(store, id, event.source).ok().as_ref() != Some(signed)
+            {
+                return fault(format!(
+                    "Event {}, “{}”, has been altered or removed (entry {number} of the ledger)",
+                    event.name(),
+                    event.summary
+                ));
+            }
+        }
+        let signed: HashSet<_> = signed.into_iter().map(|(_, id, _)| id).collect();
+        let listed: Vec<EventId> =
+            store.rows("SELECT id FROM events ORDER BY id", [], |row| row.get(0))?;
+        if let Some(id) = listed.iter().find(|id| !signed.contains(id)) {
+            return fault(format!("Event e{} has no entry in the ledger", id.0));
+        }
+        for source in store.rows(include_str!("unlisted.sql"), [], Source::read)? {
+            if let Some(derived) = Derived::of(store, source)? {
+                return fault(format!("“{}” has no entry in the ledger", derived.event.summary));
+            }
+        }
+        Ok(())
+    }
+
+    fn content(&mut self) -> Result<()> {
+        let store = self.store;
+        let stored: Vec<ObjectId> =
+            store.rows("SELECT id FROM objects ORDER BY rowid", [], |row| row.get(0))?;
+        for &id in &stored {
+            if store.get(id).is_err() {
+                return fault(format!("The stored content of {} is damaged", self.describe(id)?));
+            }
+            self.verified.contents += 1;
+        }
+        let stored: HashSet<_> = stored.into_iter().collect();
+        for &id in References::find(store)?.all().filter(|id| !stored.contains(id)) {
+            if store.removal(id)?.is_none() {
+                return fault(format!("The stored content of {} is missing", self.describe(id)?));
+            }
+        }
+        Ok(())
+    }
+
+    fn describe(&self, id: ObjectId) -> Result<String> {
+        let store = self.store;
+        if let Some(checkpoint) =
+            Checkpoint::select(store, "?1 IN (input, output) LIMIT 1", [id])?.pop()
+        {
+            return Ok(format!("checkpoint {}", checkpoint.name));
+        }
+        Ok(References::holders(store, |other| other == id)?
+            .pop_first()
+            .map_or(id.to_string(), |path| format!("a version of {path}")))
+    }
+}

@@ -1,0 +1,43 @@
+//! What cannot be made again: the store, recording and going back. `docs/architecture.md` has the map.
+//!
+//! A module uses only those declared above it.
+
+pub mod error;
+
+pub mod testing;
+
+pub mod version;
+
+pub mod json;
+
+pub mod words;
+
+pub mod home;
+
+pub mod config;
+
+pub mod process;
+
+pub mod store;
+
+pub mod shell;
+
+pub mod workspace;
+
+pub mod timeline;
+
+pub mod agent;
+
+pub mod project;
+
+pub mod record;
+
+pub mod conversation;
+
+pub mod rollback;
+
+pub mod lanes;
+
+pub mod ledger;
+
+pub mod retention;

@@ -1,0 +1,53 @@
+//! How the engine tells of its work, without knowing who listens.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use super::Project;
+use crate::error::Result;
+use crate::ledger::Source;
+use crate::store::{Moment, Store};
+use crate::timeline::Native;
+use crate::workspace::LaneId;
+
+/// Works beside one project's writer. Recording and going back never wait for it.
+pub trait Companion: Any + Send + Sync {
+    /// The writer has committed a job. It must not be held up.
+    fn nudge(&self, _project: &Arc<Project>) {}
+
+    /// Another store has taken the place of the one whose ids it remembers.
+    fn start_over(&self) {}
+
+    /// If so, the daemon stays.
+    fn is_busy(&self) -> bool {
+        false
+    }
+
+    /// The writer is still there, for its last notes.
+    fn stop(&self) {}
+
+    /// For one step of signing: adds the notes that follow from a source, before that is signed.
+    fn note_maker(&self) -> NoteMaker {
+        Box::new(|_, _| Ok(()))
+    }
+
+    /// May tell a replay's model of the work that `source` held at `moment`.
+    fn brief_replay(
+        &self,
+        _store: &Store,
+        _native: &mut Native,
+        _source: LaneId,
+        _moment: Moment,
+        _now: Moment,
+    ) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub type NoteMaker = Box<dyn FnMut(&Store, Source) -> Result<()>>;
+
+/// Makes the companion of each project that is opened.
+pub type NewCompanion = fn() -> Box<dyn Companion>;
+
+/// For an engine that runs alone.
+impl Companion for () {}

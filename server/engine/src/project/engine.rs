@@ -1,0 +1,214 @@
+//! The daemon's state: the open projects, and how a folder or an agent's session finds its own.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+use dashmap::DashMap;
+
+use turnback_platform::path::{canonical, from_bytes, to_bytes};
+
+use super::{Editors, NewCompanion, Problems, Project};
+use crate::error::{Context, Error, Result};
+use crate::home::Home;
+use crate::store::{Claim, Lease, Need, Reserve, Store};
+use crate::timeline::{HookEvent, HookKind, Session};
+use crate::workspace::{LaneId, LaneRow, Location, unspell};
+
+/// How long a daemon of this computer that is on its way out may keep a store.
+const HANDOVER_TIME: Duration = Duration::from_secs(5);
+
+pub struct Engine {
+    pub home: Home,
+    pub problems: Arc<Problems>,
+    pub editors: Arc<Editors>,
+    pub reserve: Arc<Reserve>,
+    pub(super) new_companion: NewCompanion,
+    /// By the name of the store's folder.
+    projects: DashMap<String, Arc<Project>>,
+}
+
+/// A lane with its project.
+pub struct Place {
+    pub root: PathBuf,
+    pub project: Arc<Project>,
+}
+
+impl Place {
+    /// With no name, the latest.
+    pub fn session(&self, name: Option<&str>) -> Result<Session> {
+        self.project.read(|store| Session::find(store, name, self.lane(store)?))
+    }
+
+    pub fn lane(&self, store: &Store) -> Result<Option<LaneId>> {
+        Ok(LaneRow::find(store, &self.root)?.map(|lane| lane.id))
+    }
+}
+
+impl Engine {
+    pub fn new(home: Home, new_companion: NewCompanion) -> Self {
+        let problems = Arc::new(Problems::load(home.daemon_folder().join("problems.json")));
+        let reserve = Arc::new(Reserve::new(home.root().into()));
+        Self {
+            home,
+            problems,
+            editors: Arc::default(),
+            reserve,
+            new_companion,
+            projects: DashMap::new(),
+        }
+    }
+
+    /// The lane that a session started in `folder` would have.
+    pub fn place(&self, folder: &str) -> Result<Place> {
+        self.place_at(&Location::of(&unspell(folder))?)
+    }
+
+    /// The lane with history that `folder` is in. It may be that of a plain folder further up.
+    pub fn recorded_place(&self, folder: &str) -> Result<Place> {
+        let own = Location::of(&unspell(folder))?;
+        let above = own
+            .root
+            .ancestors()
+            .skip(1)
+            .map(Location::at)
+            .take_while(|above| !above.is_named_only());
+        let recorded =
+            std::iter::once(own.clone()).chain(above).find(|location| self.has_store(location));
+        self.place_at(&recorded.unwrap_or(own))
+    }
+
+    /// A session stays in the lane where it started, wherever the agent's `cd` goes.
+    pub fn place_of_session(&self, agent: &str, event: &HookEvent) -> Result<Place> {
+        let key = blake3::hash(format!("{agent} {}", event.session).as_bytes());
+        let note = self.home.root().join("sessions").join(&key.to_hex()[..32]);
+        // The project is noted too, since a worktree that has been removed no longer leads to it.
+        let known = std::fs::read(&note).ok().and_then(|note| {
+            let (root, project) = note.split_once_str(b"\0")?;
+            let [root, project] = [root, project].map(|path| from_bytes(path).into());
+            Some(Location { root, project })
+        });
+        let resumed_elsewhere = |root: &PathBuf| {
+            event.kind == HookKind::SessionStarted
+                && canonical(&event.cwd).is_ok_and(|cwd| !cwd.starts_with(root))
+        };
+        if let Some(known) =
+            known.filter(|it| it.root.is_absolute() && !resumed_elsewhere(&it.root))
+        {
+            return self.place_at(&known);
+        }
+        let location = Location::of(&event.cwd)?;
+        self.reserve.make_room(Need::Recording);
+        let write = || -> std::io::Result<()> {
+            let folder = note.parent().unwrap_or(&note);
+            std::fs::create_dir_all(folder)?;
+            let file = tempfile::NamedTempFile::new_in(folder)?;
+            let paths = [&location.root, &location.project].map(|path| to_bytes(path));
+            std::fs::write(&file, paths.join(&0))?;
+            Ok(file.persist(&note).map(drop)?)
+        };
+        write().could_not(|| format!("write {}", note.display()))?;
+        self.place_at(&location)
+    }
+
+    fn place_at(&self, location: &Location) -> Result<Place> {
+        let name = self.name_of(location);
+        let project = self.projects.entry(name.clone()).or_try_insert_with(|| {
+            let (store, lease) = self.lease_store(&name)?;
+            Ok::<_, Error>(Project::new(self, self.project_of(location), store, lease))
+        })?;
+        Ok(Place { root: location.root.clone(), project: Arc::clone(&project) })
+    }
+
+    /// SQLite's locks and log work on one computer only. One that finds a project's store in use
+    /// elsewhere begins its own, and stays with that so that its sessions remain together.
+    fn lease_store(&self, name: &str) -> Result<(PathBuf, Lease)> {
+        self.reserve.make_room(Need::Opening);
+        let (common, own) = (self.home.root(), self.home.host_folder());
+        let store = store_in(&own, name);
+        if !store.exists() {
+            if let Some(lease) = claim(common, name)? {
+                return Ok((store_in(common, name), lease));
+            }
+            self.problems.report(format!(
+                "{} is in use on another computer, so this one records in {}.",
+                store_in(common, name).display(),
+                store.display()
+            ));
+        }
+        let in_use = || Error::failed(format!("{} is in use on another computer", store.display()));
+        let lease = claim(&own, name)?.ok_or_else(in_use)?;
+        Ok((store, lease))
+    }
+
+    fn has_store(&self, location: &Location) -> bool {
+        let name = self.name_of(location);
+        store_in(self.home.root(), &name).exists()
+            || store_in(&self.home.host_folder(), &name).exists()
+    }
+
+    fn project_of(&self, location: &Location) -> PathBuf {
+        self.home.project_of_copy(&location.root).unwrap_or_else(|| location.project.clone())
+    }
+
+    /// The name helps a person find it, and the hash tells projects of one name apart.
+    fn name_of(&self, location: &Location) -> String {
+        let project = self.project_of(location);
+        let name = project.file_name().unwrap_or_default().to_string_lossy();
+        let name: String =
+            name.chars().filter(|character| character.is_alphanumeric()).take(32).collect();
+        let hash = blake3::hash(project.as_os_str().as_encoded_bytes());
+        format!("{name}-{}", &hash.to_hex()[..16])
+    }
+
+    pub fn open_projects(&self) -> Vec<Arc<Project>> {
+        self.projects.iter().map(|project| Arc::clone(&project)).collect()
+    }
+
+    /// Whether a run is active or work is queued.
+    pub fn is_busy(&self) -> bool {
+        self.open_projects().iter().any(|project| project.is_busy())
+    }
+
+    pub fn holds_its_stores(&self) -> bool {
+        self.open_projects().iter().all(|project| project.lease.is_held())
+    }
+
+    pub fn renew_leases(&self) {
+        self.open_projects().iter().for_each(|project| project.lease.renew());
+    }
+
+    /// The very last step, since requests go on reading after the stores are closed.
+    pub fn give_up_leases(&self) {
+        self.open_projects().iter().for_each(|project| project.lease.give_up());
+    }
+
+    /// Waits for the queued work, and closes the stores.
+    pub fn finish(&self) {
+        self.open_projects().iter().for_each(|project| project.finish());
+    }
+}
+
+/// `folder` is the home, or a computer's own folder in it.
+fn store_in(folder: &Path, name: &str) -> PathBuf {
+    folder.join("projects").join(name).join("store.sqlite")
+}
+
+/// `None` if another computer has the store. The lock lies apart from it, and outlives its removal.
+fn claim(folder: &Path, name: &str) -> Result<Option<Lease>> {
+    let lock = folder.join("locks").join(format!("{name}.lock"));
+    let attempt = || format!("lock {}", lock.display());
+    std::fs::create_dir_all(folder.join("locks")).could_not(attempt)?;
+    let deadline = Instant::now() + HANDOVER_TIME;
+    loop {
+        match Lease::claim(&lock).could_not(attempt)? {
+            Claim::Granted(lease) => return Ok(Some(lease)),
+            Claim::HeldElsewhere => return Ok(None),
+            Claim::HeldHere if Instant::now() < deadline => {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            Claim::HeldHere => return Err("another daemon has it").could_not(attempt),
+        }
+    }
+}

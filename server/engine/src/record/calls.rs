@@ -1,0 +1,399 @@
+//! Records the life of tool calls: a snapshot before each, and one after.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::params;
+use serde_json::Value;
+use turnback_platform::process;
+
+use super::events::{Source, activate, run_of};
+use super::hook::Waiter;
+use super::witness::{Stage, uncaptured};
+use crate::error::Result;
+use crate::lanes::guard;
+use crate::project::Worker;
+use crate::shell::{Line, Reach};
+use crate::store::{Moment, ObjectId, Store};
+use crate::timeline::{
+    Call, CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Circumstances, Effect,
+    Footprint, GitWork, Native, Run, RunId, Thread, claim, headline,
+};
+use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location};
+
+/// A call's start is worked out from its end, which is reported this much later at worst.
+const REPORTING_DELAY: Duration = Duration::from_millis(150);
+
+/// An interrupted command may go on writing this long after its result has been recorded.
+const STOPPING_TIME: Duration = Duration::from_secs(3);
+
+pub fn start(
+    worker: &mut Worker,
+    source: &mut Source,
+    call: &Call,
+    cwd: &Path,
+    waiter: &Waiter,
+) -> Result<()> {
+    if let Some(output) = guard::objection(worker.store(), &source.session, call, cwd)? {
+        waiter.refuse(output.clone());
+        return report(
+            worker,
+            source,
+            call,
+            &CallResult { status: CallStatus::Denied, output, subagent: None },
+            None,
+            cwd,
+        );
+    }
+    let known = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
+    if known.as_ref().is_some_and(|known| known.open || !known.is_unfinished()) {
+        return Ok(());
+    }
+    let run = activate(worker, source)?;
+    let new = describe(worker, source, run, call, cwd)?;
+    let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
+    let now =
+        worker.snapshot_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
+    let live = !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
+    // The formatters of this thread's last call have finished by now, and the agent no longer waits
+    // for a command that it left running.
+    close_where(worker, now, |other| {
+        other.thread == Some(source.thread.id)
+            && (!other.is_unfinished() || other.is_in_background())
+    })?;
+    let mut started = Checkpoint { before: now, after: now, live, open: true, ..new };
+    if call.is_command {
+        read_command(worker, &mut started, &call.subject, cwd)?;
+    }
+    match known {
+        Some(known) => {
+            Checkpoint { id: known.id, record: known.record, ..started }.save(worker.store())
+        }
+        None => started.insert(worker.store()).map(drop),
+    }
+}
+
+/// Notes what a command that has not yet run may write.
+fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &str, cwd: &Path) -> Result<()> {
+    let project = worker.project.clone();
+    let (lane, store) = worker.lane_and_store(call.lane)?;
+    let line = Line::parse(line);
+    let reach = Reach::of(&line, cwd);
+    let noted = uncaptured::note(&project, store, lane, call, &reach)?;
+    if let Some(state) = call.call.as_mut().filter(|state| state.effect == Effect::Unknown) {
+        // Wherever such a command runs, all that it writes is known.
+        if !reach.builds() {
+            state.gap = None;
+        }
+        (state.footprint, state.uncaptured) = (Some(Footprint::new(&line, &reach, lane)), noted);
+        state.git = GitWork::of_command(&state.tool, reach.git);
+    }
+    Ok(())
+}
+
+/// For a call that its agent has put among its background tasks.
+pub fn leave_running(worker: &Worker, source: &Source, call: &Call) -> Result<()> {
+    let found = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
+    let stage = Stage::Task(source.native.id);
+    found.filter(|call| call.open).map_or(Ok(()), |call| let_linger(worker, &call, stage))
+}
+
+fn let_linger(worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
+    worker.project.sightings.lingering.lock().add(worker.store(), call, stage)
+}
+
+/// Notes what a call that is no longer waited for has left running, and what it has done unseen.
+fn take_stock(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
+    let Some(state) = call.call.as_ref().filter(|state| state.effect == Effect::Unknown) else {
+        return Ok(());
+    };
+    if state.status == CallStatus::Interrupted {
+        let_linger(worker, call, Stage::Interrupted(Moment::now()))?;
+    } else if state.footprint.as_ref().is_some_and(|footprint| footprint.detaches) {
+        let_linger(worker, call, Stage::Detached(Moment::now()))?;
+    }
+    let goes_on = worker.project.sightings.lingering.lock().has(call.id);
+    uncaptured::compare(worker.store(), call, goes_on)
+}
+
+fn depth_around(call: &Checkpoint) -> Depth {
+    if call.effect() == Some(&Effect::Unknown) { Depth::Call } else { Depth::Tool }
+}
+
+/// The call's checkpoint, not yet stored.
+fn describe(
+    worker: &mut Worker,
+    source: &mut Source,
+    run: RunId,
+    call: &Call,
+    cwd: &Path,
+) -> Result<Checkpoint> {
+    let id = lane_of(worker, source.session.lane, cwd)?;
+    let now = worker.tick();
+    let (lane, store) = worker.lane_and_store(id)?;
+    let mut paths: Vec<LanePath> = Vec::new();
+    if let Effect::Writes(named) = &call.effect {
+        paths.extend(named.iter().flat_map(|path| lane.names_written(&cwd.join(path))));
+        paths.dedup();
+    }
+    let checkpoint = Checkpoint::new(&source.session, run, CheckpointKind::Tool, "", now)
+        .in_thread(&source.thread);
+    let container = outer_call(store, source, run, call)?.or(checkpoint.container);
+    let mut checkpoint = Checkpoint { lane: id, container, ..checkpoint }.for_call(
+        store,
+        call,
+        lane.root(),
+        paths,
+    )?;
+    if let Some(state) = checkpoint.call.as_mut().filter(|_| call.effect == Effect::Unknown) {
+        state.git = GitWork::of_tool(&call.tool);
+        state.gap = lane.why_left_out(cwd).map(|cause| {
+            format!(
+                "it ran in {}, which is not captured ({cause}), so what it did there stays",
+                cwd.display()
+            )
+        });
+    }
+    Ok(checkpoint)
+}
+
+fn outer_call(
+    store: &Store,
+    source: &Source,
+    run: RunId,
+    call: &Call,
+) -> Result<Option<CheckpointId>> {
+    let outer = match call.inside.as_deref() {
+        None => None,
+        Some("") => {
+            let own = "run = ? AND thread = ? AND kind = 'tool' AND NOT live ORDER BY id";
+            let mut scripts = Checkpoint::select(store, own, params![run, source.thread.id])?;
+            scripts.retain(|script| script.effect() == Some(&Effect::Contains));
+            // Scripts run in turn, and the last may go on after it has answered.
+            scripts.iter().find(|script| script.is_unfinished()).or(scripts.last()).cloned()
+        }
+        Some(outer) => Checkpoint::find(store, source.native.id, CheckpointKind::Tool, outer)?,
+    };
+    Ok(outer.map(|outer| outer.id))
+}
+
+/// A call made in another worktree of the project belongs to that lane.
+fn lane_of(worker: &Worker, own: LaneId, cwd: &Path) -> Result<LaneId> {
+    let root = LaneRow::get(worker.store(), own)?.root;
+    match Location::of(cwd) {
+        Ok(here) if here.root != root && here.project == Location::at(&root).project => {
+            LaneRow::find_or_add(worker.store(), &here.root)
+        }
+        _ => Ok(own),
+    }
+}
+
+/// The agent does not say which call waits, only what it is.
+pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> Result<()> {
+    let mut running = Checkpoint::all_open(worker.store())?;
+    running.retain(|call| {
+        call.thread == Some(source.thread.id)
+            && call.is_unfinished()
+            && call.call.as_ref().is_some_and(|call| call.tool == headline(tool))
+    });
+    let input = Some(ObjectId::of(input.to_string().as_bytes()));
+    // Another hook may have changed the input since the call's start.
+    if running.iter().any(|call| call.input == input) {
+        running.retain(|call| call.input == input);
+    }
+    let Some(mut call) =
+        running.into_iter().rfind(|call| call.status() == Some(CallStatus::Running))
+    else {
+        return Ok(());
+    };
+    call.set_status(CallStatus::Waiting);
+    let now = worker.tick();
+    call.call.iter_mut().for_each(|call| call.asked = Some(now));
+    call.save(worker.store())?;
+    worker.snapshot(call.lane, depth_around(&call)).map(drop)
+}
+
+/// No agent says when the person lets a call through. For a command, its process tells.
+pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
+    const MIN_BYTES: usize = 4;
+    let now = worker.tick();
+    for mut call in Checkpoint::all_open(worker.store())? {
+        let store = worker.store();
+        let is_waiting =
+            call.status() == Some(CallStatus::Waiting) && call.effect() == Some(&Effect::Unknown);
+        let Some(native) = Run::get(store, call.run)?.native.filter(|_| is_waiting) else {
+            continue;
+        };
+        // Agents quote and wrap a command in their own ways, but leave plain words alone.
+        let is_plain = |character: char| character.is_alphanumeric() || " -_./".contains(character);
+        let words = call
+            .summary
+            .split(|character| !is_plain(character))
+            .map(str::trim)
+            .max_by_key(|words| words.len());
+        let age = Duration::from_micros((now.0 - call.before.0).unsigned_abs());
+        let agent =
+            Native::get(store, native)?.process.zip(words.filter(|words| words.len() >= MIN_BYTES));
+        if agent.is_some_and(|(agent, words)| process::has_started(agent.pid, words, age)) {
+            call.set_status(CallStatus::Running);
+            call.save(store)?;
+            claim(store, &call, now.minus(REPORTING_DELAY), Moment::END)?;
+            // Or the scan at its end would give it what the watcher missed while it waited.
+            if worker.lane(call.lane)?.has_late_watcher() {
+                let circumstances = Circumstances {
+                    ending: Some(call.id),
+                    began: Some(worker.tick().minus(REPORTING_DELAY)),
+                    ..Default::default()
+                };
+                worker.snapshot_with(call.lane, Depth::Call, BTreeSet::new(), &circumstances)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// An agent's own report of a call's end.
+pub fn report(
+    worker: &mut Worker,
+    source: &mut Source,
+    call: &Call,
+    result: &CallResult,
+    duration: Option<Duration>,
+    cwd: &Path,
+) -> Result<()> {
+    let known = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
+    let checkpoint = match known {
+        Some(known) => known,
+        None => {
+            let run = run_of(worker, source)?;
+            describe(worker, source, run, call, cwd)?.insert(worker.store())?
+        }
+    };
+    if let Some(subagent) =
+        result.subagent.as_deref().filter(|&subagent| subagent != source.thread.subagent)
+    {
+        let mut thread = Thread::find_or_add(worker.store(), source.native.id, Some(subagent))?;
+        thread.nest_in(worker.store(), checkpoint.id, checkpoint.run)?;
+    }
+    finish(worker, checkpoint, result, duration, None)
+}
+
+/// Ends a call, or adds to what is known of one that has ended in another way.
+/// `ended` is for an end that is not reported as it happens.
+pub fn finish(
+    worker: &mut Worker,
+    mut call: Checkpoint,
+    result: &CallResult,
+    duration: Option<Duration>,
+    ended: Option<Moment>,
+) -> Result<()> {
+    let reported = worker.project.sightings.endings.reported(worker.store(), &call)?;
+    let reported = reported.unwrap_or_else(|| worker.tick());
+    let began = duration.map(|duration| reported.minus(duration + REPORTING_DELAY));
+    let (was_open, waited) =
+        (call.open && call.is_unfinished(), call.status() == Some(CallStatus::Waiting));
+    // It was given up for lost, and has turned out to be alive.
+    let revived = call.status() == Some(CallStatus::Interrupted) && call.output.is_none();
+    let is_file_tool = matches!(call.effect(), Some(Effect::Writes(_)));
+    let ran = match result.status {
+        CallStatus::Done => true,
+        CallStatus::Failed => !(waited && is_file_tool),
+        CallStatus::Denied => false,
+        _ => !waited && was_open,
+    };
+    if was_open || revived || call.is_unfinished() {
+        let owns = ran && call.live && (was_open || revived);
+        call.open = owns;
+        call.set_status(CallStatus::Running);
+        call.save(worker.store())?;
+        // A call that ended before its start was noticed has been quick.
+        let quick = || reported.minus(REPORTING_DELAY * 4);
+        let began = began.filter(|_| waited || revived).or((waited && !is_file_tool).then(quick));
+        let ended =
+            ended.filter(|ended| *ended > call.before).map(|ended| ended.plus(STOPPING_TIME));
+        let circumstances =
+            Circumstances { ending: Some(call.id), began, ended, ..Circumstances::default() };
+        let named: BTreeSet<_> = call.call.iter().flat_map(|call| call.paths.clone()).collect();
+        if owns && (waited || revived) {
+            let from = began.unwrap_or_else(quick);
+            claim(worker.store(), &call, from, Moment::END)?;
+        }
+        let now = worker.snapshot_with(call.lane, depth_around(&call), named, &circumstances)?;
+        call = Checkpoint {
+            after: now,
+            open: owns && is_file_tool,
+            ..Checkpoint::get(worker.store(), call.id)?
+        };
+        call.set_result(worker.store(), result)?;
+        match ran {
+            true => take_stock(worker, &mut call)?,
+            false => call.call.iter_mut().for_each(|state| state.uncaptured.clear()),
+        }
+        return call.save(worker.store());
+    }
+    // The transcript was quicker than the hook, but does not say when the call began.
+    began
+        .filter(|_| ran && call.live)
+        .map_or(Ok(()), |began| claim(worker.store(), &call, began, call.after))
+}
+
+pub fn end_batch(
+    worker: &mut Worker,
+    source: &mut Source,
+    batch: &[(Call, CallResult)],
+    cwd: &Path,
+) -> Result<()> {
+    let mut waiting = Checkpoint::all_open(worker.store())?;
+    waiting.retain(|call| {
+        call.thread == Some(source.thread.id) && call.status() == Some(CallStatus::Waiting)
+    });
+    for (call, result) in batch {
+        // A call that was let through has had an end of its own.
+        let was_refused =
+            waiting.iter().any(|waiting| waiting.native_id.as_ref() == Some(&call.id));
+        let status = if was_refused { CallStatus::Denied } else { result.status };
+        report(worker, source, call, &CallResult { status, ..result.clone() }, None, cwd)?;
+    }
+    let is_settling =
+        |call: &Checkpoint| call.thread == Some(source.thread.id) && !call.is_unfinished();
+    let lanes: BTreeSet<_> = Checkpoint::all_open(worker.store())?
+        .into_iter()
+        .filter(is_settling)
+        .map(|call| call.lane)
+        .collect();
+    for lane in lanes {
+        let now = worker.snapshot(lane, Depth::Tool)?;
+        close_where(worker, now, |call| is_settling(call) && call.lane == lane)?;
+    }
+    Ok(())
+}
+
+/// Lets open calls own no more changes. Those without a result count as interrupted.
+pub fn close_where(
+    worker: &Worker,
+    now: Moment,
+    is_over: impl Fn(&Checkpoint) -> bool,
+) -> Result<()> {
+    for mut call in Checkpoint::all_open(worker.store())?.into_iter().filter(is_over) {
+        if call.is_in_background() {
+            let own = "UPDATE natives SET background = 1 WHERE id = (SELECT native FROM threads WHERE id = ?)";
+            worker.store().execute(own, [call.thread])?;
+            call.set_status(CallStatus::Done);
+            call.after = now;
+            if let Some(native) = Run::get(worker.store(), call.run)?.native {
+                let_linger(worker, &call, Stage::Task(native))?;
+            }
+            take_stock(worker, &mut call)?;
+        } else if call.is_unfinished() {
+            let ran = call.status() == Some(CallStatus::Running);
+            call.set_status(CallStatus::Interrupted);
+            call.after = now;
+            if ran {
+                take_stock(worker, &mut call)?;
+            }
+        }
+        Checkpoint { open: false, ..call }.save(worker.store())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! Takes an agent's event, and holds the agent up no longer than its files' safety needs.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use turnback_protocol::{HookParams, MAX_HOOK_PAYLOAD_BYTES, Process};
+
+use super::events;
+use crate::agent;
+use crate::error::{Error, ErrorCode, Result};
+use crate::project::{Engine, Place};
+use crate::timeline::{Effect, HookEvent, HookKind};
+
+/// Before a call that may write. After this the call goes ahead without a snapshot.
+const WAIT_BEFORE_WRITING: Duration = Duration::from_secs(30);
+
+/// For every other event. It is still recorded if the hook leaves first.
+const WAIT: Duration = Duration::from_secs(5);
+
+const PATIENCE_CHECK: Duration = Duration::from_millis(10);
+
+/// For a hook that goes as soon as a slow scan begins.
+const SCAN_CHECK: Duration = Duration::from_millis(1);
+
+/// The hook process, as the job that records its event sees it.
+pub struct Waiter {
+    deadline: Instant,
+    disconnected: Arc<AtomicBool>,
+    reply: Mutex<Reply>,
+}
+
+#[derive(Default)]
+struct Reply {
+    sent: bool,
+    word: Option<Word>,
+}
+
+/// All that a hook ever tells an agent.
+pub enum Word {
+    /// For the model, with its prompt.
+    Notice(String),
+    /// Why the call must not run.
+    Refusal(String),
+}
+
+impl Waiter {
+    /// Whether the agent may have gone on.
+    pub fn has_left(&self) -> bool {
+        Instant::now() >= self.deadline || self.disconnected.load(Ordering::SeqCst)
+    }
+
+    pub fn refuse(&self, reason: String) {
+        self.reply.lock().word = Some(Word::Refusal(reason));
+    }
+
+    /// Takes the notice if the hook is still there to pass it on.
+    pub fn deliver(&self, notice: &mut Option<String>) {
+        let mut reply = self.reply.lock();
+        if !reply.sent && !self.has_left() {
+            reply.word = notice.take().map(Word::Notice);
+        }
+    }
+}
+
+/// Returns what the hook is to print. `disconnected` is set once its connection closes.
+pub fn hook(
+    engine: &Engine,
+    params: HookParams,
+    disconnected: Arc<AtomicBool>,
+) -> Result<Option<String>> {
+    let name = params.agent.clone();
+    take(engine, params, disconnected).inspect_err(|error| {
+        engine.problems.report(format!("An event from {name} was not recorded: {error}"));
+    })
+}
+
+fn take(
+    engine: &Engine,
+    params: HookParams,
+    disconnected: Arc<AtomicBool>,
+) -> Result<Option<String>> {
+    let agent = agent::named(&params.agent)?;
+    let too_large = params.payload.len() > MAX_HOOK_PAYLOAD_BYTES;
+    let limit = || format!("The payload is over the limit of {} MiB", MAX_HOOK_PAYLOAD_BYTES >> 20);
+    if let Some(refusal) = params.refusal.or_else(|| too_large.then(limit)) {
+        return Err(Error::new(
+            ErrorCode::OverLimit,
+            refusal,
+            "The transcript will still show this step.",
+        ));
+    }
+    let Some(event) = agent.read_hook(&params.payload)? else { return Ok(None) };
+    let place = engine.place_of_session(agent.name(), &event)?;
+    let word = record_event(&place, agent.name(), event, params.process, disconnected)?;
+    Ok(word.map(|word| match word {
+        Word::Notice(notice) => agent.notice(&notice),
+        Word::Refusal(reason) => agent.refusal(&reason),
+    }))
+}
+
+pub fn record_event(
+    place: &Place,
+    agent: &'static str,
+    event: HookEvent,
+    process: Option<Process>,
+    disconnected: Arc<AtomicBool>,
+) -> Result<Option<Word>> {
+    let writes = |effect: &Effect| matches!(effect, Effect::Writes(_) | Effect::Unknown);
+    let (wait, sits_out_scans) = match &event.kind {
+        HookKind::CallStarted(call) if writes(&call.effect) => {
+            (crate::testing::hook_wait().unwrap_or(WAIT_BEFORE_WRITING), true)
+        }
+        HookKind::CallEnded { call, .. } => (WAIT, writes(&call.effect)),
+        HookKind::BatchEnded(batch) => (WAIT, batch.iter().any(|(call, _)| writes(&call.effect))),
+        _ => (WAIT, false),
+    };
+    let wait = if crate::testing::is_busy() { WAIT / 16 } else { wait };
+    let waiter =
+        Arc::new(Waiter { deadline: Instant::now() + wait, disconnected, reply: Mutex::default() });
+    let (seen, root) = (Arc::clone(&waiter), place.root.clone());
+    let ending = place.project.sightings.endings.note(&event);
+    let recorded = place.project.start(move |worker| {
+        let _until_recorded = ending;
+        crate::testing::busy_point();
+        events::event(worker, agent, &root, event, process, &seen)
+    });
+    loop {
+        let gives_up = || place.project.slow_scan.lock().is_some_and(|time| Instant::now() >= time);
+        match recorded.recv_timeout(if sits_out_scans { PATIENCE_CHECK } else { SCAN_CHECK }) {
+            Ok(result) => break result?,
+            Err(RecvTimeoutError::Timeout)
+                if !waiter.has_left() && (sits_out_scans || !gives_up()) => {}
+            Err(_) => break,
+        }
+    }
+    let mut reply = waiter.reply.lock();
+    reply.sent = true;
+    Ok(reply.word.take())
+}

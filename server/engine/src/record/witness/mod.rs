@@ -1,0 +1,179 @@
+//! What the daemon sees beside the store, and needs to tell whose a change is.
+//!
+//! It is kept in memory only. Without it, more of what a background command may have done is uncertain.
+
+mod endings;
+mod lingering;
+mod other_editors;
+pub mod placeholders;
+mod saves;
+pub mod uncaptured;
+
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use parking_lot::Mutex;
+
+use self::endings::Endings;
+use self::lingering::Lingering;
+pub use self::lingering::Stage;
+use self::other_editors::OtherEditors;
+use self::saves::Saves;
+pub use self::saves::{ReportedSave, Typing, record_saves};
+use crate::error::Result;
+use crate::project::{Project, Worker};
+use crate::store::{Moment, Store};
+use crate::timeline::{
+    CallStatus, Checkpoint, CheckpointId, Effect, Native, Run, RunId, Save, Session, SessionId,
+    Witness,
+};
+use crate::workspace::{
+    Depth, Difference, Lane, LaneId, LanePath, LaneRow, Origin, Snapshot, State,
+};
+
+#[derive(Default)]
+pub struct Sightings {
+    pub endings: Endings,
+    pub lingering: Mutex<Lingering>,
+    pub saves: Mutex<Saves>,
+    /// What each lane's ignored folders hold, and the run in which that was looked for.
+    pub hidden_data: Mutex<HashMap<LaneId, (RunId, uncaptured::HiddenData)>>,
+    other_editors: Mutex<OtherEditors>,
+}
+
+/// Keeps up with the processes that may write beside an agent.
+pub fn look_around(worker: &mut Worker) -> Result<()> {
+    let project = worker.project.clone();
+    let store = worker.store();
+    project.sightings.lingering.lock().review(store)?;
+    if Run::all_active(store)?.is_empty() {
+        return Ok(());
+    }
+    project.sightings.other_editors.lock().survey(&agent_processes(store)?);
+    let mut commands = Checkpoint::all_open(store)?;
+    commands.retain(|call| {
+        call.effect() == Some(&Effect::Unknown) && call.status() == Some(CallStatus::Running)
+    });
+    for lane in commands.iter().map(|call| call.lane).collect::<BTreeSet<_>>() {
+        let root = LaneRow::get(worker.store(), lane)?.root;
+        let has_editor = project.sightings.other_editors.lock().any_in(&root);
+        // This keeps a command's write and a save of the same file apart.
+        if has_editor && !worker.lane(lane)?.will_scan(Depth::Waiting) {
+            worker.snapshot(lane, Depth::Waiting)?;
+        }
+    }
+    Ok(())
+}
+
+fn agent_processes(store: &Store) -> Result<Vec<u32>> {
+    Ok(Native::all_open(store)?.iter().filter_map(|it| it.process).map(|it| it.pid).collect())
+}
+
+/// The sightings as they bear on one snapshot.
+pub struct Testimony<'a> {
+    sightings: &'a Sightings,
+    store: &'a Store,
+    lane: &'a Lane,
+    /// The files whose swap, lock or backup files were touched.
+    edited: BTreeSet<LanePath>,
+    new_files: usize,
+    working: Vec<SessionId>,
+    lingering: Vec<Checkpoint>,
+    ends: HashMap<CheckpointId, Moment>,
+    /// Set once the editors' processes have been looked at.
+    sampled: OnceCell<()>,
+}
+
+impl<'a> Testimony<'a> {
+    pub fn new(
+        project: &'a Project,
+        store: &'a Store,
+        lane: &'a Lane,
+        calls: &[Checkpoint],
+        snapshot: &mut Snapshot,
+    ) -> Result<Self> {
+        let sightings = &project.sightings;
+        let (mut lingering, mut ends) = (Vec::new(), HashMap::new());
+        for (call, end) in sightings.lingering.lock().calls(store, lane)? {
+            ends.extend(end.map(|end| (call.id, end)));
+            lingering.push(call);
+        }
+        let mut working = Session::working_in(store, lane.id)?;
+        if !lingering.is_empty() {
+            // Where a session's background commands are known, they are judged one by one.
+            let active = Run::all_active(store)?;
+            working.retain(|&session| {
+                active.iter().any(|run| run.session == session)
+                    || lingering.iter().all(|call| call.session != session)
+            });
+        }
+        lingering.retain(|call| !call.open);
+        for call in calls {
+            ends.extend(sightings.endings.over_by(store, call)?.map(|end| (call.id, end)));
+        }
+        let (edited, sampled) = (std::mem::take(&mut snapshot.edited), OnceCell::new());
+        let is_new_file =
+            |it: &&Difference| it.before == State::Absent && it.after.content().is_some();
+        let new_files = snapshot.differences.iter().filter(is_new_file).count();
+        Ok(Self { sightings, store, lane, edited, new_files, working, lingering, ends, sampled })
+    }
+
+    fn root(&self) -> &Path {
+        self.lane.root()
+    }
+}
+
+impl Witness for Testimony<'_> {
+    fn working(&self) -> &[SessionId] {
+        &self.working
+    }
+
+    fn lingering(&self) -> &[Checkpoint] {
+        &self.lingering
+    }
+
+    fn end_of(&self, call: &Checkpoint) -> Option<Moment> {
+        self.ends.get(&call.id).copied()
+    }
+
+    fn latest_time(&self, difference: &Difference) -> Moment {
+        difference
+            .written
+            .or_else(|| self.lane.last_touched(&difference.path))
+            .unwrap_or(Moment::END)
+    }
+
+    fn is_compiled(&self, difference: &Difference) -> bool {
+        self.lane.is_compiled(&difference.path)
+    }
+
+    fn save(&self, difference: &Difference) -> Option<Save> {
+        self.sightings.saves.lock().of(&difference.path.on_disk(self.root()), difference.after)
+    }
+
+    fn saw_editor_write(&self, difference: &Difference) -> bool {
+        let Difference { path, before, after, origin, written, .. } = difference;
+        if *after == State::Absent {
+            // An editor may put the old file aside for the moment that it takes to write the new one.
+            return self.edited.contains(path)
+                && self.lane.state(&path.with_ending("~")).skip().is_some();
+        }
+        // A swap file also moves with its folder.
+        let is_new_text = matches!(after, State::File { .. })
+            && before.content() != after.content()
+            && !matches!(origin, Origin::Renamed(_));
+        if !is_new_text || self.edited.contains(path) {
+            return is_new_text;
+        }
+        let mut editors = self.sightings.other_editors.lock();
+        self.sampled
+            .get_or_init(|| editors.sample(&agent_processes(self.store).unwrap_or_default()));
+        let size = self.lane.stat(path).map_or(0, |stat| stat.size);
+        let Some(time) = *written else { return false };
+        // "Save as" makes one file, where a script tends to make several.
+        let may_be_saved_as = *before == State::Absent && self.new_files == 1;
+        editors.wrote(self.root(), &path.on_disk(self.root()), size, time)
+            || (may_be_saved_as && editors.any_wrote(self.root(), size, time))
+    }
+}

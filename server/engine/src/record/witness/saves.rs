@@ -1,0 +1,127 @@
+//! The typing and the saves that connected editors have reported, until the worker has taken them in.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use turnback_platform::stat::Stat;
+
+use crate::error::Result;
+use crate::project::Worker;
+use crate::store::{Moment, ObjectId};
+use crate::timeline::{Change, Save, claim_as_saved};
+use crate::workspace::{Depth, State};
+
+/// How long after a quick save the report of the typing before it may arrive.
+const TYPING_DELAY: Duration = Duration::from_secs(1);
+
+/// By each file's real path. A file that has only been typed in has no saves.
+#[derive(Default)]
+pub struct Saves(HashMap<PathBuf, Vec<ReportedSave>>);
+
+/// A file with unsaved edits.
+pub struct Typing {
+    /// Its real path.
+    pub file: PathBuf,
+    since: Moment,
+    /// What was on disk then.
+    base: ObjectId,
+    stat: Option<Stat>,
+}
+
+#[derive(Clone, Copy)]
+pub struct ReportedSave {
+    /// When the person began to type what was saved, if that was reported.
+    typed_since: Option<Moment>,
+    arrived: Moment,
+    /// What the editor wrote.
+    content: ObjectId,
+}
+
+impl Typing {
+    pub fn begin(file: PathBuf) -> Self {
+        let (since, base) = (Moment::now(), ObjectId::of(&read(&file)));
+        Self { since, base, stat: Stat::at(&file).ok(), file }
+    }
+}
+
+impl ReportedSave {
+    /// `None` for a save that only wrote again what was there, which may be an agent's work.
+    pub fn new(file: &Path, text: Option<&str>, typing: Option<Typing>) -> Option<Self> {
+        let (arrived, on_disk) = (Moment::now(), read(file));
+        // A file in another encoding cannot be compared with the editor's text.
+        let matches = str::from_utf8(&on_disk).ok().zip(text).is_none_or(|(disk, text)| {
+            disk.trim_start_matches('\u{feff}') == text.trim_start_matches('\u{feff}')
+        });
+        let content =
+            ObjectId::of(if matches { &on_disk } else { text.unwrap_or_default().as_bytes() });
+        let typed_since = match typing {
+            None => None,
+            Some(typing) if typing.base != content => Some(typing.since),
+            // The save was quicker than the report of the typing.
+            Some(typing) if typing.stat == Stat::at(file).ok() => {
+                Some(typing.since.minus(TYPING_DELAY))
+            }
+            Some(_) => return None,
+        };
+        Some(Self { typed_since, arrived, content })
+    }
+
+    fn wrote(&self, state: State) -> bool {
+        matches!(state, State::File { content, .. } if content == self.content)
+    }
+}
+
+fn read(file: &Path) -> Vec<u8> {
+    file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default()
+}
+
+impl Saves {
+    pub fn add(&mut self, file: PathBuf, save: Option<ReportedSave>) {
+        self.0.entry(file).or_default().extend(save);
+    }
+
+    /// What the reports say about a file that a snapshot has found in this state.
+    pub fn of(&self, file: &Path, state: State) -> Option<Save> {
+        let saves = self.0.get(file).filter(|saves| !saves.is_empty())?;
+        Some(if saves.iter().any(|save| save.wrote(state)) { Save::Intact } else { Save::Mixed })
+    }
+}
+
+/// Takes in all that has been reported so far, with one snapshot for each lane.
+pub fn record_saves(worker: &mut Worker) -> Result<()> {
+    crate::testing::busy_point();
+    let project = worker.project.clone();
+    let reported = project.sightings.saves.lock().0.clone();
+    let recorded = record(worker, &reported);
+    let mut saves = project.sightings.saves.lock();
+    for (file, taken) in reported {
+        let mut newer = saves.0.remove(&file).unwrap_or_default();
+        newer.drain(..taken.len());
+        saves.0.extend((!newer.is_empty()).then_some((file, newer)));
+    }
+    recorded
+}
+
+fn record(worker: &mut Worker, reported: &HashMap<PathBuf, Vec<ReportedSave>>) -> Result<()> {
+    let mut by_lane: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (file, saves) in reported {
+        for (lane, path) in worker.lanes_holding(file) {
+            by_lane.entry(lane).or_default().push((path, saves));
+        }
+    }
+    for (lane, files) in by_lane {
+        worker.snapshot(lane, Depth::Call)?;
+        // Another snapshot may have come between the editor's write and its report.
+        for (path, saves) in files {
+            for save in saves {
+                let Some(since) = save.typed_since else { continue };
+                let last = Change::last_of_path(worker.store(), lane, &path, since, save.arrived)?;
+                if let Some(change) = last.filter(|change| save.wrote(change.after)) {
+                    claim_as_saved(worker.store(), &change)?;
+                }
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,168 @@
+//! Looks before and after a command at what it may harm and no snapshot holds: the paths that its line
+//! spells out in ignored folders or outside the lane, and the data in ignored folders.
+
+mod fingerprint;
+mod hidden;
+
+use std::collections::BTreeSet;
+use std::fs::DirEntry;
+use std::path::{Path, PathBuf};
+
+use glob::Pattern;
+use turnback_platform::stat::Stat;
+
+use self::fingerprint::{CallTimes, fingerprint, is_temporary_folder};
+pub use self::hidden::HiddenData;
+use crate::error::Result;
+use crate::project::Project;
+use crate::shell::{Action, Reach, Target};
+use crate::store::Store;
+use crate::timeline::{AS_IN_A_SHELL, Checkpoint, Fingerprint, Loss, Uncaptured};
+use crate::workspace::{Lane, LanePath, LaneRow, Skip, State, resolve, unspell};
+
+/// How many of the paths that one glob matches are followed one by one. Past that, their folder is.
+const MAX_MATCHES: usize = 20;
+
+/// How many of the paths that a line merely mentions are followed.
+const MAX_MENTIONS: usize = 4;
+
+/// The system's own files, which lines mention often and an agent has no right to change.
+const SYSTEM_FOLDERS: &[&str] = &["/bin", "/dev", "/lib", "/nix", "/proc", "/run", "/sys", "/usr"];
+
+/// For a command that has not yet run.
+pub fn note(
+    project: &Project,
+    store: &Store,
+    lane: &Lane,
+    call: &Checkpoint,
+    reach: &Reach,
+) -> Result<Vec<Uncaptured>> {
+    let mut named = BTreeSet::new();
+    for target in &reach.targets {
+        // No install undoes an edit by hand in a dependency.
+        let is_patch = |path: &LanePath| {
+            target.action == Action::Write
+                && !path.is_log()
+                && lane.state(path) == State::Skipped(Skip::Cache)
+        };
+        named.extend(
+            existing(target, lane).into_iter().filter(|it| is_patch(it) || is_at_stake(it, lane)),
+        );
+    }
+    named.extend(elsewhere(&reach.repositories, lane));
+    let mut possible = BTreeSet::new();
+    if reach.builds() {
+        let hidden = hidden_data(project, lane, call);
+        possible.extend(hidden.databases);
+        if reach.is_open_ended() {
+            possible.extend(hidden.folders);
+            possible.extend(elsewhere(&reach.mentions, lane).take(MAX_MENTIONS));
+        }
+    }
+    if named.is_empty() && possible.is_empty() {
+        return Ok(Vec::new());
+    }
+    let calls = CallTimes::of(store, call.session)?;
+    let noted = named.union(&possible).filter_map(|path| {
+        let before = fingerprint(&path.on_disk(lane.root()), lane.root(), &calls)?;
+        let tells_nothing = before == Fingerprint::TooLarge && !named.contains(path);
+        (!tells_nothing).then(|| Uncaptured { path: path.to_string(), before, loss: None })
+    });
+    Ok(noted.collect())
+}
+
+/// It is looked for once in each run.
+fn hidden_data(project: &Project, lane: &Lane, call: &Checkpoint) -> HiddenData {
+    let mut known = project.sightings.hidden_data.lock();
+    known.retain(|id, (run, _)| *id != lane.id || *run == call.run);
+    let find = || (call.run, HiddenData::find(lane, project.home.root()));
+    known.entry(lane.id).or_insert_with(find).1.clone()
+}
+
+/// Those of `paths` that lie outside the lane, and are the person's own.
+fn elsewhere<'a>(
+    paths: &'a BTreeSet<PathBuf>,
+    lane: &'a Lane,
+) -> impl Iterator<Item = LanePath> + 'a {
+    let is_own = |path: &PathBuf| {
+        !SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
+            && !lane.root().starts_with(path)
+            && !is_temporary_folder(path)
+    };
+    let real = paths.iter().filter(|path| path.exists()).map(|path| resolve(path)).filter(is_own);
+    real.map(|path| lane.name(&path)).filter(|path| path.is_outside() && is_at_stake(path, lane))
+}
+
+/// Notes in `call` what has become of those paths. The ones that are unharmed are dropped, unless
+/// the command `goes_on`.
+pub fn compare(store: &Store, call: &mut Checkpoint, goes_on: bool) -> Result<()> {
+    let (session, lane) = (call.session, call.lane);
+    let Some(state) = call.call.as_mut().filter(|it| !it.uncaptured.is_empty()) else {
+        return Ok(());
+    };
+    let (calls, root) = (CallTimes::of(store, session)?, &LaneRow::get(store, lane)?.root);
+    for noted in &mut state.uncaptured {
+        let path = unspell(&root.join(&noted.path).to_string_lossy());
+        let entries = |it| if let Some(Fingerprint::Of { entries, .. }) = it { entries } else { 0 };
+        let now = fingerprint(&path, root, &calls);
+        noted.loss = match now {
+            // It may also have been put back since.
+            Some(Fingerprint::Of { .. }) if now == Some(noted.before) => None,
+            _ if noted.loss.is_some() => noted.loss,
+            None if Stat::at(&path).is_err() => Some(Loss::Deleted),
+            Some(Fingerprint::TooLarge) => Some(Loss::MayHaveChanged),
+            _ if path.is_dir() && entries(now) < entries(Some(noted.before)) => Some(Loss::Thinned),
+            _ => Some(Loss::Changed),
+        };
+    }
+    state.uncaptured.retain(|noted| goes_on || noted.loss.is_some());
+    Ok(())
+}
+
+fn existing(target: &Target, lane: &Lane) -> Vec<LanePath> {
+    let (fixed, rest) = target.fixed_part();
+    let name = |path: &Path| match target.action {
+        Action::Remove if !target.path.ends_with('/') => lane.name(path),
+        _ => lane.name(&resolve(path)),
+    };
+    if target.action == Action::MakeFolder
+        || (target.action == Action::Write && fixed.is_dir() && !target.is_glob)
+    {
+        return Vec::new();
+    }
+    if !target.is_glob {
+        return vec![name(&fixed)];
+    }
+    let mut matches = vec![fixed.clone()];
+    for pattern in rest.split('/').flat_map(|part| Pattern::new(part).or(Pattern::new("*"))) {
+        let entries = matches.iter().flat_map(std::fs::read_dir).flatten().flatten();
+        let is_match =
+            |it: &DirEntry| pattern.matches_with(&it.file_name().to_string_lossy(), AS_IN_A_SHELL);
+        matches =
+            entries.filter(is_match).take(MAX_MATCHES + 1).map(|entry| entry.path()).collect();
+        if matches.len() > MAX_MATCHES {
+            return vec![lane.name(&resolve(&fixed))];
+        }
+    }
+    matches.iter().map(|path| name(path)).collect()
+}
+
+fn is_at_stake(path: &LanePath, lane: &Lane) -> bool {
+    let on_disk = path.on_disk(lane.root());
+    let is_temporary = || on_disk.parent().is_some_and(is_temporary_folder) && !on_disk.is_dir();
+    let is_seen_by_snapshots = match lane.state(path) {
+        State::File { .. } | State::Symlink { .. } => true,
+        _ if path.is_outside() || lane.is_named_only() => false,
+        // What is ignored has an entry of its own if its folder is captured, but nothing in it has.
+        State::Skipped(Skip::Ignored) => {
+            let has_entry = path.parent().is_none_or(|folder| lane.state(&folder).is_folder());
+            (has_entry && !on_disk.is_dir()) || path.is_in_output_folder()
+        }
+        // The rest of a repository is followed through git.
+        State::Skipped(Skip::Git) => !["/hooks", "/info", "/config"]
+            .iter()
+            .any(|part| path.to_string().contains(&format!(".git{part}"))),
+        _ => true,
+    };
+    !is_seen_by_snapshots && !path.is_by_product() && !is_temporary()
+}

@@ -1,0 +1,222 @@
+//! Carries out a previewed plan: journal, write, record.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use turnback_protocol::{GoBack, Launch, Scope, Verdict};
+
+use super::Prepared;
+use super::preview::{others_affected, preview};
+use crate::agent::Environment;
+use crate::conversation::notice::{RESUMED, later_changes, tell_model};
+use crate::conversation::resume::{FirstPrompt, Given, launch, resume_at};
+use crate::error::{Error, ErrorCode, Result};
+use crate::project::Worker;
+use crate::record::mark::aside;
+use crate::store::Moment;
+use crate::timeline::{
+    Change, Checkpoint, CheckpointKind, Circumstances, Flips, Native, Operation, Owner, Position,
+    Session, Target, path_to,
+};
+use crate::workspace::{Depth, Write, WriteFailure};
+
+pub enum Applied {
+    Done(Prepared, Done),
+    /// Nothing was written, because the plan is no longer the one that was confirmed.
+    Stale(Prepared),
+}
+
+#[derive(Default)]
+pub struct Done {
+    /// `None` if there was nothing to do.
+    pub checkpoint: Option<String>,
+    pub launch: Option<Launch>,
+    pub undone_prompt: Option<String>,
+}
+
+pub fn apply(
+    worker: &mut Worker,
+    root: &Path,
+    environment: &Environment,
+    request: &GoBack,
+    confirmed: &str,
+) -> Result<Applied> {
+    let mut plan = preview(worker, root, request)?;
+    if let Some(file) = plan.unsaved.first() {
+        return Err(Error::new(
+            ErrorCode::UnsavedBuffers,
+            format!("{} has unsaved edits in an editor", file.display()),
+            "Save the file and try again. Your edits are then kept.",
+        ));
+    }
+    if plan.id != confirmed {
+        return Ok(Applied::Stale(plan));
+    }
+    let flips = plan.paths.iter().any(|path| path.verdict.writes() && !path.flips.is_empty());
+    if plan.writes().next().is_none() && !flips && plan.head.is_none() && plan.reversal.is_none() {
+        mark_redone(worker, &plan, request)?;
+        return Ok(Applied::Done(plan, Done::default()));
+    }
+    keep_present(worker, &plan)?;
+    let writes: Vec<_> = plan
+        .writes()
+        .map(|plan| Write { path: plan.path.clone(), from: plan.now, to: plan.wanted })
+        .collect();
+    let commit = plan.reversal.as_ref().map(|it| it.make(&plan.lane.root)).transpose()?;
+    let (lane, store) = worker.lane_and_store(plan.lane.id)?;
+    match lane.write(store, &writes, commit.clone())? {
+        Ok(()) => {}
+        Err(WriteFailure::Changed) => return preview(worker, root, request).map(Applied::Stale),
+        Err(WriteFailure::Io { path, cause }) => {
+            return Err(Error::new(
+                ErrorCode::WriteFailed,
+                format!("Could not write {}: {cause}", path.on_disk(&plan.lane.root).display()),
+                "Nothing has changed. Mend the cause and try again, or name only the other paths.",
+            ));
+        }
+    }
+    // If this fails, the journal is still there, and the files are put back.
+    if let Some((reversal, commit)) = plan.reversal.as_ref().zip(commit) {
+        reversal.put_on_head(&plan.lane.root, &commit)?;
+    }
+    let operation = record(worker, &plan, request, writes)?;
+    worker.commit()?;
+
+    let mut done = Done { checkpoint: Some(operation.name), ..Done::default() };
+    if let Some(head) = plan.head {
+        done.undone_prompt = undone_prompt(worker, &plan.timeline.session, head)?;
+        if crate::agent::named(&plan.timeline.session.agent).is_err() {
+            return Ok(Applied::Done(plan, done));
+        }
+        // The files are back whether or not the conversation can be resumed.
+        match relaunch(worker, environment, &plan, request, head) {
+            Ok(launch) => done.launch = Some(launch),
+            Err(error) => {
+                plan.notes.push(format!("The conversation cannot be resumed from here. {error}."))
+            }
+        }
+    }
+    Ok(Applied::Done(plan, done))
+}
+
+/// Gives what has changed since the session's last checkpoint one of its own.
+fn keep_present(worker: &Worker, plan: &Prepared) -> Result<()> {
+    let store = worker.store();
+    let sql = "SELECT coalesce(max(after), 0) FROM checkpoints WHERE session = ? AND live";
+    let last: Moment = store.value(sql, [plan.timeline.session.id])?;
+    let changes = Change::between(store, plan.lane.id, last, Moment::END)?;
+    if last == Moment(0) || changes.iter().any(|change| change.owner != Owner::Crossing) {
+        aside(
+            store,
+            &plan.timeline,
+            plan.lane.id,
+            CheckpointKind::Mark,
+            Checkpoint::BEFORE_GOING_BACK,
+            plan.now,
+        )?
+        .insert(store)?;
+    }
+    Ok(())
+}
+
+fn record(
+    worker: &mut Worker,
+    plan: &Prepared,
+    request: &GoBack,
+    writes: Vec<Write>,
+) -> Result<Checkpoint> {
+    let (store, session) = (worker.store(), &plan.timeline.session);
+    let head_after = plan.head.unwrap_or(session.head);
+    // A redo would bring the files of an undone commit back, but not the commit.
+    let form = plan.reversal.is_none().then_some(request.form);
+    let operation =
+        Operation { landed: plan.landed, ..Operation::new(form, session.head, head_after) };
+    let checkpoint = aside(
+        store,
+        &plan.timeline,
+        plan.lane.id,
+        CheckpointKind::Rollback,
+        &plan.title,
+        plan.now,
+    )?;
+    let mut checkpoint = Checkpoint { operation: Some(operation), ..checkpoint }.insert(store)?;
+
+    let written: HashMap<_, _> = writes.into_iter().map(|write| (write.path, write.to)).collect();
+    let named = written.keys().cloned().collect();
+    let circumstances =
+        Circumstances { written: Some((checkpoint.id, written)), ..Circumstances::default() };
+    checkpoint.after = worker.snapshot_with(plan.lane.id, Depth::Watched, named, &circumstances)?;
+    let store = worker.store();
+    checkpoint.save(store)?;
+    for path in plan.paths.iter().filter(|path| path.verdict.writes()) {
+        path.rebuilt.iter().try_for_each(|&(change, before, after)| {
+            Change::resolve(store, change, before, after)
+        })?;
+        path.flips.iter().try_for_each(|&(change, in_effect)| {
+            Flips::record(store, plan.lane.id, change, checkpoint.after, in_effect)
+        })?;
+    }
+    Session::move_head(store, session.id, head_after)?;
+    mark_redone(worker, plan, request)?;
+    let paths: Vec<_> = plan.writes().map(|path| path.path.clone()).collect();
+    if !paths.is_empty() {
+        let news = format!(
+            "The user has changed files with Turnback ({}). These have changed",
+            plan.title
+        );
+        for session in others_affected(store, plan)?.into_iter().chain([session.id]) {
+            for mut native in Native::of_session(store, session)? {
+                tell_model(store, &mut native, &news, &paths)?;
+            }
+        }
+    }
+    Ok(checkpoint)
+}
+
+/// An operation stays the next to be redone until nothing of it is left that the person could still choose.
+fn mark_redone(worker: &Worker, plan: &Prepared, request: &GoBack) -> Result<()> {
+    let left =
+        plan.paths.iter().any(|path| matches!(path.verdict, Verdict::Conflict | Verdict::Keep));
+    let Some(id) = plan.redoes.filter(|_| !left && request.paths.is_empty()) else { return Ok(()) };
+    let store = worker.store();
+    if request.scope == Scope::ChatOnly && !Change::of_checkpoints(store, &[id])?.is_empty() {
+        return Ok(());
+    }
+    let mut checkpoint = Checkpoint::get(store, id)?;
+    checkpoint.operation.iter_mut().for_each(|operation| operation.undone = true);
+    checkpoint.save(store)
+}
+
+/// The prompt that came right after the new head, if the head has moved back over it.
+fn undone_prompt(
+    worker: &Worker,
+    session: &Session,
+    head: Option<Position>,
+) -> Result<Option<String>> {
+    let store = worker.store();
+    let old = path_to(store, session.head)?;
+    let Some((run, _)) = old
+        .iter()
+        .find(|(run, _)| run.parent.map(|parent| parent.run) == head.map(|head| head.run))
+    else {
+        return Ok(None);
+    };
+    Checkpoint::prompt_of(store, run.id)
+}
+
+fn relaunch(
+    worker: &mut Worker,
+    environment: &Environment,
+    plan: &Prepared,
+    request: &GoBack,
+    head: Option<Position>,
+) -> Result<Launch> {
+    let (store, session) = (worker.store(), &plan.timeline.session);
+    let mut native = resume_at(store, environment, session, head, Given::History)?;
+    if let Some(name) = request.checkpoint.as_deref().filter(|_| plan.redoes.is_none()) {
+        let target = Target::find(store, Some(plan.lane.id), Some(&session.name), name)?;
+        let later = later_changes(store, &target.timeline, target.point(request.before).moment)?;
+        tell_model(store, &mut native, RESUMED, &later)?;
+    }
+    launch(worker, environment, &native, &FirstPrompt::default())
+}

@@ -1,0 +1,47 @@
+//! Planning, without touching the disk: which changes to flip, and what each path then holds.
+
+mod databases;
+mod fit;
+mod hold;
+mod moves;
+mod path;
+mod rebuilt_moves;
+mod renames;
+mod select;
+mod selector;
+
+pub use fit::{Choices, plan};
+pub use hold::Hold;
+pub use moves::MoveRow;
+pub use path::PathPlan;
+pub use select::{Step, Steps, exact, redo, revert, rollback, transitions};
+pub use selector::Selector;
+
+use crate::error::Result;
+use crate::store::ObjectId;
+use crate::timeline::ChangeId;
+use crate::workspace::{LanePath, State};
+
+/// The lane as it is now, and the content that the store has.
+pub trait Present {
+    fn state(&self, path: &LanePath) -> State;
+    fn is_linked(&self, path: &LanePath) -> bool;
+    /// Everything in a folder, captured or not. `None` if that is not known.
+    fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>>;
+    /// Whether anything is at the path on disk, captured or not.
+    fn exists(&self, path: &LanePath) -> bool;
+    fn is_ignored(&self, path: &LanePath) -> bool;
+    /// Whether a build or a running program would write it anew.
+    fn is_made_again(&self, path: &LanePath) -> bool;
+    /// Whether it is an SQLite database now.
+    fn is_database(&self, path: &LanePath) -> bool;
+    /// Whether a program has it open, or that cannot be told.
+    fn may_be_open(&self, path: &LanePath) -> bool;
+    /// Whether anybody has changed it with that change or after it.
+    fn has_changed_since(&self, path: &LanePath, change: ChangeId) -> Result<bool>;
+    /// See [`State::in_store`].
+    fn in_store(&self, state: State) -> Result<State>;
+    fn read(&self, content: ObjectId) -> Result<Vec<u8>>;
+    /// Stores the result of a merge.
+    fn keep(&self, content: &[u8]) -> Result<ObjectId>;
+}

@@ -1,0 +1,83 @@
+//! Lanes as the store has them, which can be read without loading their files.
+
+use std::path::{Path, PathBuf};
+
+use rusqlite::params;
+
+use super::index::Index;
+use super::{Head, LanePath, Location, State};
+use crate::error::Result;
+use crate::store::{Moment, Store, row_id};
+
+row_id!(LaneId);
+
+#[derive(Debug, Clone)]
+pub struct LaneRow {
+    pub id: LaneId,
+    pub root: PathBuf,
+    /// The moment of the first snapshot.
+    pub since: Option<Moment>,
+}
+
+impl LaneRow {
+    pub fn all(store: &Store) -> Result<Vec<Self>> {
+        store.rows("SELECT id, root, since FROM lanes", [], Self::read)
+    }
+
+    pub fn get(store: &Store, id: LaneId) -> Result<Self> {
+        let row = store.row("SELECT id, root, since FROM lanes WHERE id = ?", [id], Self::read)?;
+        Ok(row.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn find(store: &Store, root: &Path) -> Result<Option<Self>> {
+        store.row(
+            "SELECT id, root, since FROM lanes WHERE root = ?",
+            [LanePath::new(root)],
+            Self::read,
+        )
+    }
+
+    pub fn find_or_add(store: &Store, root: &Path) -> Result<LaneId> {
+        match Self::find(store, root)? {
+            Some(lane) => Ok(lane.id),
+            None => store
+                .insert("INSERT INTO lanes (root) VALUES (?)", [LanePath::new(root)])
+                .map(LaneId),
+        }
+    }
+
+    fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
+        let root = row.get::<_, LanePath>(1)?.as_path().into_owned();
+        Ok(Self { id: row.get(0)?, root, since: row.get(2)? })
+    }
+
+    /// What a path holds in the newest snapshot.
+    pub fn state(store: &Store, lane: LaneId, path: &LanePath) -> Result<State> {
+        let is_named_only = Location::at(&Self::get(store, lane)?.root).is_named_only();
+        Ok(Index::load_above(store, lane, is_named_only, path)?.state(path))
+    }
+
+    /// When git's HEAD came to the commit that it is at, if a snapshot has seen it there.
+    pub fn head_reached(store: &Store, lane: LaneId, commit: &str) -> Result<Option<Moment>> {
+        let sql = "SELECT min(at) FROM heads WHERE lane = ?1 AND at >
+                   (SELECT coalesce(max(at), 0) FROM heads WHERE lane = ?1 AND commit_id IS NOT ?2)";
+        store.value(sql, params![lane, commit])
+    }
+
+    /// Where git's HEAD stood at a moment.
+    pub fn head_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<Head>> {
+        store.row(
+            "SELECT commit_id, branch FROM heads WHERE lane = ? AND at <= ? ORDER BY at DESC LIMIT 1",
+            params![lane, moment],
+            |row| Ok(Head { commit: row.get(0)?, branch: row.get(1)? }),
+        )
+    }
+}
+
+/// A file has the same name in every lane.
+pub fn name_in_lane(store: &Store, root: &Path, typed: &str) -> Result<LanePath> {
+    let path = super::resolve_above(&root.join(super::unspell(typed)));
+    let roots = LaneRow::all(store)?.into_iter().map(|lane| lane.root).chain([root.to_owned()]);
+    let inside = roots.filter_map(|root| Some(LanePath::new(path.strip_prefix(root).ok()?)));
+    Ok(inside.min_by_key(|path| path.as_bytes().len()).unwrap_or_else(|| LanePath::new(&path)))
+}

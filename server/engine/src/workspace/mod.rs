@@ -1,0 +1,54 @@
+//! Lanes on disk: what is captured, what changed, and the only code that writes in one.
+//!
+//! The watcher is a shortcut and the disk is the truth. Not captured is never taken for absent.
+
+mod capture;
+mod commits;
+mod fill;
+mod git;
+mod git_command;
+mod git_excludes;
+mod index;
+mod journal;
+mod lane;
+mod lane_row;
+mod location;
+mod names;
+mod on_disk;
+mod path;
+mod patterns;
+mod progress;
+mod references;
+mod reflog;
+mod repository;
+mod repository_change;
+mod rules;
+mod sparse;
+mod staged;
+mod state;
+mod walk;
+mod watch;
+mod write;
+
+pub use capture::{Difference, Origin};
+pub use commits::{CommitInfo, Commits, GitEntry, TreeDifferences};
+pub use fill::{fill, remove_folder};
+pub use git::{GitCause, GitMove, GitVersion, Keep};
+pub use git_command::Git;
+pub use index::{each_present, forget_present};
+pub use journal::{Write, WriteFailure};
+pub use lane::{Depth, Lane, Snapshot};
+pub use lane_row::{LaneId, LaneRow, name_in_lane};
+pub use location::Location;
+pub use names::DATABASE_PARTS;
+pub use path::{LanePath, unspell};
+pub use references::{BRANCHES, Head, References, TAGS, Unfinished};
+pub use reflog::{HeadMove, has_head_moved, head_moves};
+pub use repository::{GitNews, Repository};
+pub use repository_change::{MovedBy, ReferenceMove, RepositoryChange};
+pub use rules::Ignores;
+pub use sparse::Sparse;
+pub use staged::{Staged, StagedPaths};
+pub use state::{Skip, State};
+pub use turnback_platform::path::{resolve, resolve_above};
+pub use turnback_platform::watch::{News, Wake};

@@ -1,0 +1,286 @@
+//! Runs the commands of the user's own rules, when what they wait for has happened.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rusqlite::params;
+use serde_json::json;
+use turnback_engine::config::{Automation, Config, Trigger};
+use turnback_engine::error::Result;
+use turnback_engine::project::Project;
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{
+    Change, Checkpoint, CheckpointId, CheckpointKind, LaneRecord, Note, NoteBody, NoteId, Run,
+    Session,
+};
+use turnback_engine::workspace::LaneId;
+use turnback_protocol::EventType;
+
+use super::program::{End, MAX_OUTPUT_BYTES, Program, Start};
+use super::{Draft, Follower, NOW, Next, record, state_of, text_section};
+
+const KEPT_OUTPUT_BYTES: u64 = 256 << 10;
+
+const STOPPED: &str = "the daemon stopped";
+
+pub struct Automations {
+    seen: Seen,
+    has_recovered: bool,
+    /// The oldest first. In each lane only the first is running.
+    jobs: Vec<Job>,
+}
+
+/// How far triggers have been looked for.
+#[derive(Clone, Copy)]
+struct Seen {
+    /// Commits are found late and sessions are imported, and neither is news from before this.
+    since: Moment,
+    run_end: Moment,
+    checkpoint: CheckpointId,
+    note: NoteId,
+}
+
+/// Something that a rule may wait for.
+#[derive(Clone)]
+struct Cause {
+    trigger: Trigger,
+    lane: LaneId,
+    /// Follows "after".
+    words: String,
+    checkpoint: Option<Checkpoint>,
+    changed_files: bool,
+}
+
+struct Job {
+    rule: Automation,
+    cause: Cause,
+    topic: String,
+    folder: PathBuf,
+    session: String,
+    program: Option<Program>,
+}
+
+impl Automations {
+    pub fn new(since: Moment) -> Self {
+        Self { seen: Seen::at(since), has_recovered: false, jobs: Vec::new() }
+    }
+
+    /// A rule that is still waiting for its turn runs once, for the newest of its triggers.
+    fn trigger(&mut self, store: &Store, rule: &Automation, cause: &Cause) -> Result<Draft> {
+        let waiting = self.jobs.iter().position(|job| {
+            job.program.is_none() && job.rule.name == rule.name && job.cause.lane == cause.lane
+        });
+        let session = cause.checkpoint.as_ref().map(|it| Session::get(store, it.session));
+        let job = Job {
+            rule: rule.clone(),
+            cause: cause.clone(),
+            topic: waiting
+                .map_or_else(|| uuid::Uuid::new_v4().to_string(), |at| self.jobs.remove(at).topic),
+            folder: LaneRecord::get(store, cause.lane)?.row.root,
+            session: session.transpose()?.map(|session| session.name).unwrap_or_default(),
+            program: None,
+        };
+        let draft = job.draft("triggered", &format!("triggered by {}", cause.words));
+        self.jobs.insert(waiting.unwrap_or(self.jobs.len()), job);
+        Ok(draft)
+    }
+
+    fn advance(&mut self, project: &Project, drafts: &mut Vec<Draft>) {
+        let mut taken = Vec::new();
+        self.jobs.retain_mut(|job| {
+            if taken.contains(&job.cause.lane) {
+                return true;
+            }
+            let ending = match &job.program {
+                Some(program) => program.poll().map(|end| job.failure(end)),
+                None => job
+                    .start(project)
+                    .map(|draft| drafts.push(draft))
+                    .err()
+                    .map(|it| Some(it.message)),
+            };
+            let goes_on = ending.is_none();
+            drafts.extend(ending.map(|failure| job.ended(failure.as_deref())));
+            taken.extend(goes_on.then_some(job.cause.lane));
+            goes_on
+        });
+    }
+}
+
+impl Follower for Automations {
+    fn round(&mut self, project: &Arc<Project>, config: &Config) -> Result<Next> {
+        let rules = config.project(&project.root).map_or(&[][..], |it| &it.automations);
+        let mut drafts = Vec::new();
+        if !std::mem::replace(&mut self.has_recovered, true) {
+            drafts = project.read_stored(cut_short)?;
+        }
+        // Time limits hold even while the store cannot be read.
+        let triggered = match rules {
+            [] => {
+                self.seen = Seen::at(Moment::now());
+                Ok(())
+            }
+            _ => project.read_stored(|store| {
+                for cause in self.seen.causes(store)? {
+                    let fits = |rule: &&Automation| {
+                        rule.on == cause.trigger && (cause.changed_files || !rule.only_if_changed)
+                    };
+                    for rule in rules.iter().filter(fits) {
+                        drafts.push(self.trigger(store, rule, &cause)?);
+                    }
+                }
+                Ok(())
+            }),
+        };
+        self.advance(project, &mut drafts);
+        if let Err(error) = triggered.and(record(project, drafts, None)) {
+            project.problems.report(error);
+        }
+        Ok(if self.jobs.is_empty() { Next::OnNews } else { Next::Soon })
+    }
+
+    fn stop(&mut self, project: &Arc<Project>) -> Result<()> {
+        let ended = self.jobs.drain(..).map(|job| {
+            let end = job.program.as_ref().and_then(Program::poll);
+            job.ended(end.map_or(Some(STOPPED.into()), |end| job.failure(end)).as_deref())
+        });
+        record(project, ended.collect(), None).map(drop)
+    }
+}
+
+impl Seen {
+    fn at(since: Moment) -> Self {
+        Self { since, run_end: since, checkpoint: CheckpointId(0), note: NoteId(0) }
+    }
+
+    fn causes(&mut self, store: &Store) -> Result<Vec<Cause>> {
+        let mut causes = Vec::new();
+        let ended = "SELECT id FROM runs WHERE ended > ? AND NOT active AND native IS NOT NULL ORDER BY ended";
+        for id in store.rows(ended, [self.run_end], |row| row.get(0))? {
+            let run = Run::get(store, id)?;
+            self.run_end = run.ended.unwrap_or(self.run_end);
+            let mut steps =
+                Checkpoint::select(store, "run = ? AND thread IS NOT NULL ORDER BY id", [id])?;
+            if run.title == Run::COMPACTION || !steps.iter().any(|step| step.live) {
+                continue;
+            }
+            let ids: Vec<_> = steps.iter().map(|step| step.id).collect();
+            causes.push(Cause {
+                trigger: Trigger::RunEnd,
+                lane: Session::get(store, run.session)?.lane,
+                words: format!("the end of Run {}", run.number),
+                checkpoint: steps.pop(),
+                changed_files: !Change::lanes_of(store, &ids)?.is_empty(),
+            });
+        }
+        let newer =
+            "id > ? AND after > ? AND kind IN ('commit', 'rollback', 'sessionEnd') ORDER BY id";
+        for checkpoint in Checkpoint::select(store, newer, params![self.checkpoint, self.since])? {
+            let (trigger, words) = match checkpoint.kind {
+                CheckpointKind::Commit => {
+                    (Trigger::Commit, format!("the commit “{}”", checkpoint.summary))
+                }
+                CheckpointKind::Rollback => {
+                    (Trigger::Rollback, format!("“{}”", checkpoint.summary))
+                }
+                _ => (Trigger::SessionEnd, "the end of a session".into()),
+            };
+            let changed_files = trigger != Trigger::Rollback
+                || !Change::lanes_of(store, &[checkpoint.id])?.is_empty();
+            causes.push(Cause {
+                trigger,
+                lane: checkpoint.lane,
+                words,
+                checkpoint: Some(checkpoint),
+                changed_files,
+            });
+        }
+        let newer = "id > ? AND at > ? AND kind = 'conflict' AND step = 'detected'
+                     AND instr(topic, ?) != 1 ORDER BY id";
+        for note in Note::select(store, newer, params![self.note, self.since, Note::OUTSIDE])? {
+            let (trigger, words) = (Trigger::Conflict, "a conflict".into());
+            causes.push(Cause {
+                trigger,
+                lane: note.lane,
+                words,
+                checkpoint: None,
+                changed_files: true,
+            });
+        }
+        self.checkpoint = store.value("SELECT coalesce(max(id), 0) FROM checkpoints", [])?;
+        self.note = store.value("SELECT coalesce(max(id), 0) FROM notes", [])?;
+        Ok(causes)
+    }
+}
+
+impl Job {
+    fn start(&mut self, project: &Project) -> Result<Draft> {
+        let checkpoint = self.cause.checkpoint.as_ref().map_or("", |it| &it.name);
+        let start = Start {
+            argv: &[&turnback_engine::process::shell(), "-c", &self.rule.run],
+            folder: &self.folder,
+            variables: &[("TURNBACK_SESSION", &self.session), ("TURNBACK_CHECKPOINT", checkpoint)],
+            limit: Duration::from_secs(self.rule.time_limit.get()),
+            errors_apart: false,
+        };
+        self.program = Some(Program::start(&project.home, &start)?);
+        Ok(self.draft("started", "started"))
+    }
+
+    fn failure(&self, end: End) -> Option<String> {
+        match end {
+            End::Exited(status) => (!status.success()).then(|| status.to_string().replace(':', "")),
+            End::OutOfTime => Some(format!("over its time limit of {} s", self.rule.time_limit)),
+            End::TooMuchOutput => Some(format!("over {} MiB of output", MAX_OUTPUT_BYTES >> 20)),
+        }
+    }
+
+    fn ended(&self, failure: Option<&str>) -> Draft {
+        let (mut note, mut body) = match failure {
+            Some(cause) => self.draft("failed", &format!("failed: {cause}")),
+            None => self.draft("completed", "completed"),
+        };
+        note.failed = failure.is_some();
+        if let Some(program) = &self.program {
+            body.facts.push(("Took".into(), format!("{:.1} s", program.elapsed().as_secs_f64())));
+            body.sections.push(text_section("Output", &program.output(KEPT_OUTPUT_BYTES)));
+        }
+        (note, body)
+    }
+
+    fn draft(&self, step: &str, news: &str) -> Draft {
+        let Self { rule, cause, .. } = self;
+        let mut note = note(step, cause.lane, &rule.name, news, &self.topic);
+        if let Some(checkpoint) = &cause.checkpoint {
+            note = Note { lane: cause.lane, ..note.at_checkpoint(checkpoint) };
+        }
+        let body = NoteBody::with_facts([
+            ("Rule", Some(rule.name.clone())),
+            ("Trigger", Some(cause.words.clone())),
+            ("Command", Some(rule.run.clone())),
+        ]);
+        (note, NoteBody { state: json!(rule.name), ..body })
+    }
+}
+
+fn note(step: &str, lane: LaneId, rule: &str, news: &str, topic: &str) -> Note {
+    let summary = format!("Automation “{rule}” {news}");
+    Note {
+        topic: Some(topic.into()),
+        ..Note::new(EventType::Automation, step, lane, &summary, NOW)
+    }
+}
+
+/// Ends the story of each job that a daemon was killed in.
+fn cut_short(store: &Store) -> Result<Vec<Draft>> {
+    let open = "step IN ('triggered', 'started')
+                AND id IN (SELECT max(id) FROM notes WHERE kind = 'automation' GROUP BY topic)";
+    let drafts = Note::select(store, open, [])?.into_iter().filter_map(|last| {
+        let (rule, news): (String, _) = (state_of(store, &last)?, format!("failed: {STOPPED}"));
+        let Note { session, run, checkpoint, .. } = last;
+        let note = note("failed", last.lane, &rule, &news, last.topic.as_ref()?);
+        Some((Note { failed: true, session, run, checkpoint, ..note }, last.body(store).ok()?))
+    });
+    Ok(drafts.collect())
+}

@@ -1,0 +1,66 @@
+//! Finds links to pull requests in what was said, and in the output of calls that open one.
+
+use std::sync::LazyLock;
+
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
+use serde_json::json;
+use turnback_engine::error::Result;
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{CallStatus, Checkpoint, CheckpointKind, Note, NoteBody};
+use turnback_protocol::EventType;
+
+use super::Draft;
+use super::pull_requests::Known;
+
+/// A text with more is a list of other people's work.
+const MAX_LINKS: usize = 5;
+
+static LINK: LazyLock<Regex> = LazyLock::new(|| {
+    let ascii = Regex::builder().syntax(syntax::Config::new().unicode(false)).clone();
+    ascii.build(r"https?://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d{1,9}\b").expect("the pattern is valid")
+});
+
+/// Looks at the events that the ledger has got after entry `seen`, and moves that on.
+pub fn new_links(store: &Store, seen: &mut i64) -> Result<Vec<Draft>> {
+    let newest = store.value("SELECT coalesce(max(number), 0) FROM ledger", [])?;
+    let from = std::mem::replace(seen, newest);
+    let mut drafts: Vec<Draft> = Vec::new();
+    if from == newest {
+        return Ok(drafts);
+    }
+    let candidates = "kind IN ('prompt', 'reply', 'tool') AND id IN (
+                          SELECT checkpoint FROM events WHERE entry > ? AND id IN (SELECT rowid FROM search ('pull')))
+                      ORDER BY after, id";
+    for checkpoint in Checkpoint::select(store, candidates, [from])? {
+        let read = |id: Option<_>| id.and_then(|id| store.get_text(id).ok()).unwrap_or_default();
+        let opens = checkpoint.call.as_ref().is_some_and(|call| {
+            let by_tool = call.tool.to_lowercase().replace('_', "").ends_with("createpullrequest");
+            call.status == CallStatus::Done
+                && (by_tool || read(checkpoint.input).contains("gh pr create"))
+        });
+        if checkpoint.kind == CheckpointKind::Tool && !opens {
+            continue;
+        }
+        let text = read(checkpoint.output);
+        let links: Vec<_> = LINK.find_iter(&text).map(|link| &text[link.range()]).collect();
+        for url in links.iter().copied().filter(|_| links.len() <= MAX_LINKS) {
+            let is_drafted = drafts.iter().any(|(note, _)| note.topic.as_deref() == Some(url));
+            if !is_drafted && Note::about(store, EventType::Pr, url)?.is_empty() {
+                drafts.push(draft(url, if opens { "opened" } else { "mentioned" }, &checkpoint));
+            }
+        }
+    }
+    Ok(drafts)
+}
+
+fn draft(url: &str, step: &str, checkpoint: &Checkpoint) -> Draft {
+    let number = url.rsplit('/').next().and_then(|number| number.parse().ok()).unwrap_or_default();
+    let (summary, just_after) =
+        (format!("Pull request #{number} {step}"), Moment(checkpoint.after.0 + 1));
+    let note = Note::new(EventType::Pr, step, checkpoint.lane, &summary, just_after)
+        .at_checkpoint(checkpoint);
+    let state = json!(Known { number, is_opened: step == "opened", ..Known::default() });
+    let body = NoteBody { state, ..NoteBody::with_facts([("Link", Some(url.into()))]) };
+    (Note { topic: Some(url.into()), ..note }, body)
+}

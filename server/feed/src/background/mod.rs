@@ -1,0 +1,229 @@
+//! Work around the code that may take long: commands, merges and the network.
+//!
+//! Each follower has a thread of its own. It reads beside the project's worker, and gives the worker
+//! nothing but finished notes to store. So no hook ever waits for it.
+
+mod automations;
+mod conflicts;
+mod gh;
+mod lanes;
+mod links;
+mod packs;
+mod program;
+mod pull_requests;
+mod simulate;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use turnback_engine::config::Config;
+use turnback_engine::error::{Error, Result};
+use turnback_engine::project::{Companion, NoteMaker, Project, configuration};
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::testing;
+use turnback_engine::timeline::{Native, Note};
+use turnback_engine::workspace::LaneId;
+use turnback_protocol::Section;
+
+pub use self::conflicts::{dismiss_conflict, is_open_conflict};
+use crate::notes::{Deriver, Draft};
+
+/// Lets a burst of hooks pass.
+const SETTLING_TIME: Duration = Duration::from_millis(250);
+
+/// For a note that is to get the time at which it is stored.
+const NOW: Moment = Moment(0);
+
+trait Follower: Send {
+    /// Called soon after the worker has done anything, and when it has asked to be.
+    fn round(&mut self, project: &Arc<Project>, config: &Config) -> Result<Next>;
+
+    /// The daemon is about to end.
+    fn stop(&mut self, _project: &Arc<Project>) -> Result<()> {
+        Ok(())
+    }
+}
+
+type NewFollower = fn(Moment) -> Box<dyn Follower>;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Next {
+    OnNews,
+    /// Something is under way, for which the daemon stays.
+    Soon,
+    /// Or on news.
+    After(Duration),
+    /// On news, but no sooner.
+    Rest(Duration),
+}
+
+pub struct Background {
+    /// What happened before this is no news. When it moves, the followers begin anew.
+    since: Mutex<Moment>,
+    threads: Mutex<Vec<(SyncSender<()>, JoinHandle<()>)>>,
+    stopping: AtomicBool,
+    busy: AtomicUsize,
+}
+
+impl Background {
+    pub fn for_project() -> Box<dyn Companion> {
+        let (threads, busy) = Default::default();
+        let (since, stopping) = (Moment::now().into(), testing::has_no_background().into());
+        Box::new(Self { since, threads, stopping, busy })
+    }
+
+    fn of(project: &Project) -> &Self {
+        let companion: &dyn std::any::Any = &*project.companion;
+        companion.downcast_ref().expect("the daemon gives every project this companion")
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::SeqCst)
+    }
+}
+
+impl Companion for Background {
+    fn note_maker(&self) -> NoteMaker {
+        let mut deriver = Deriver::default();
+        Box::new(move |store, source| deriver.derive(store, source))
+    }
+
+    fn brief_replay(
+        &self,
+        store: &Store,
+        native: &mut Native,
+        source: LaneId,
+        moment: Moment,
+        now: Moment,
+    ) -> Result<()> {
+        packs::give_pack(store, native, source, moment, now)
+    }
+
+    fn start_over(&self) {
+        *self.since.lock() = Moment::now();
+    }
+
+    fn nudge(&self, project: &Arc<Project>) {
+        let mut threads = self.threads.lock();
+        if threads.is_empty() && !self.is_stopping() {
+            let followers: [NewFollower; 3] = [
+                |since| Box::new(automations::Automations::new(since)),
+                |_| Box::new(lanes::Lanes::default()),
+                |_| Box::new(pull_requests::PullRequests::default()),
+            ];
+            threads.extend(followers.map(|follower| {
+                let ((nudge, news), project) = (sync_channel(1), Arc::clone(project));
+                (nudge, thread::spawn(move || follow(follower, &project, &news)))
+            }));
+        }
+        for (nudge, _) in threads.iter() {
+            // A full channel holds a nudge already.
+            let _ = nudge.try_send(());
+        }
+    }
+
+    fn is_busy(&self) -> bool {
+        self.busy.load(Ordering::SeqCst) > 0
+    }
+
+    fn stop(&self) {
+        self.stopping.store(true, Ordering::SeqCst);
+        let threads = std::mem::take(&mut *self.threads.lock());
+        let threads: Vec<_> = threads.into_iter().map(|(_, thread)| thread).collect();
+        threads.into_iter().for_each(|thread| drop(thread.join()));
+    }
+}
+
+fn follow(new_follower: NewFollower, project: &Arc<Project>, news: &Receiver<()>) {
+    let (mut next, busy) = (Next::OnNews, &Background::of(project).busy);
+    let mut began = *Background::of(project).since.lock();
+    let mut follower = new_follower(began);
+    while wait(news, next).is_some() {
+        let since = *Background::of(project).since.lock();
+        if since != began {
+            (began, follower) = (since, new_follower(since));
+        }
+        let config = configuration(&project.home);
+        let round = catch_unwind(AssertUnwindSafe(|| follower.round(project, &config)));
+        let round = round.unwrap_or_else(|_| Err(Error::bug(&project.home.log())));
+        // A failure must not end the watch over a command that is running.
+        let was_busy = next == Next::Soon;
+        next = round.unwrap_or_else(|error| {
+            project.problems.report(error);
+            if was_busy { Next::Soon } else { Next::OnNews }
+        });
+        busy.fetch_add(usize::from(next == Next::Soon), Ordering::SeqCst);
+        busy.fetch_sub(usize::from(was_busy), Ordering::SeqCst);
+    }
+    follower.stop(project).unwrap_or_else(|error| project.problems.report(error));
+}
+
+/// `None` once the daemon is stopping.
+fn wait(news: &Receiver<()>, next: Next) -> Option<()> {
+    let until = |deadline: Instant| match news
+        .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+    {
+        Err(RecvTimeoutError::Disconnected) => None,
+        heard => Some(heard.is_ok()),
+    };
+    let mut pause = SETTLING_TIME;
+    match next {
+        Next::Soon => {}
+        Next::OnNews => news.recv().ok()?,
+        Next::After(time) => until(Instant::now() + time).map(drop)?,
+        Next::Rest(time) => pause = news.recv().ok().map(|()| pause.max(time))?,
+    }
+    let deadline = Instant::now() + pause;
+    while until(deadline)? {}
+    Some(())
+}
+
+/// Rises when the person forgets or dismisses something.
+#[derive(Clone, Copy, PartialEq)]
+struct Removals(i64);
+
+impl Removals {
+    fn of(store: &Store) -> Result<Self> {
+        let sql = "SELECT count(*) FROM notes
+                   WHERE kind = 'cleanup' OR (kind = 'conflict' AND step = 'dismissed')";
+        store.value(sql, []).map(Self)
+    }
+}
+
+/// Stores notes, unless they were worked out before a removal that they would undo. Returns whether it did.
+fn record(project: &Arc<Project>, drafts: Vec<Draft>, seen: Option<Removals>) -> Result<bool> {
+    if drafts.is_empty() {
+        return Ok(true);
+    }
+    project.run(move |worker| {
+        if seen.is_some_and(|seen| Removals::of(worker.store()).ok() != Some(seen)) {
+            return Ok(false);
+        }
+        for (mut note, body) in drafts {
+            if note.at == NOW {
+                note.at = worker.tick();
+            }
+            let is_there = "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE id = ? AND session = ?)";
+            if !worker.store().value(is_there, (note.checkpoint, note.session))? {
+                (note.session, note.run, note.checkpoint) = (None, None, None);
+            }
+            note.insert(worker.store(), &body)?;
+        }
+        Ok(true)
+    })
+}
+
+/// What a follower has left in its note. `None` for a note that came from outside.
+fn state_of<T: serde::de::DeserializeOwned>(store: &Store, note: &Note) -> Option<T> {
+    serde_json::from_value(note.body(store).ok()?.state).ok()
+}
+
+fn text_section(title: &str, text: &str) -> Section {
+    let text = (!text.trim().is_empty()).then(|| text.into());
+    Section { title: title.into(), text, ..Section::default() }
+}

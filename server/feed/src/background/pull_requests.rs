@@ -1,0 +1,267 @@
+//! Notes what happens to the pull requests of the lanes' branches, and to those that a session links to.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use turnback_engine::config::Config;
+use turnback_engine::error::Result;
+use turnback_engine::project::Project;
+use turnback_engine::store::{Moment, ObjectId, Store};
+use turnback_engine::timeline::{LaneRecord, Note, NoteBody};
+use turnback_engine::workspace::{Commits, Git, LaneId};
+use turnback_protocol::EventType;
+
+use super::gh::{self, Failure, PullRequest, Time};
+use super::links::new_links;
+use super::{Draft, Follower, NOW, Next, Removals, record, state_of, text_section};
+
+const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(15 * 60);
+
+/// Of the open pull requests that are on no lane's branch, the newest are followed.
+const MAX_LINKED: usize = 20;
+
+#[derive(Default)]
+pub struct PullRequests {
+    /// The newest entry of the ledger that has been searched for links.
+    searched: i64,
+    asks_at: Moment,
+}
+
+/// What the notes so far have told of a pull request. Stored in each.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Known {
+    pub number: u64,
+    pub is_opened: bool,
+    /// Empty until `gh` has told of it.
+    pub state: String,
+    pub title: String,
+    pub head: String,
+    pub base: String,
+    pub is_draft: bool,
+    /// A hash.
+    pub description: String,
+    pub checks: String,
+    pub reviews: BTreeSet<String>,
+}
+
+/// By link.
+type Followed = HashMap<String, (Note, Known)>;
+
+/// By link, with the lane that each belongs to.
+type Answers = BTreeMap<String, (LaneId, PullRequest)>;
+
+impl Follower for PullRequests {
+    fn round(&mut self, project: &Arc<Project>, config: &Config) -> Result<Next> {
+        let (links, seen) = project.read_stored(|store| {
+            Ok((new_links(store, &mut self.searched)?, Removals::of(store)?))
+        })?;
+        if !record(project, links, Some(seen))? {
+            self.searched = 0;
+        }
+        let Some(settings) = config.project(&project.root).filter(|it| it.pull_requests) else {
+            return Ok(Next::OnNews);
+        };
+        if Moment::now() >= self.asks_at {
+            let mut pause = Duration::from_secs(settings.pull_request_seconds.get());
+            self.asks_at = Moment::now().plus(pause);
+            let (lanes, followed) =
+                project.read_stored(|store| Ok((LaneRecord::all(store)?, followed(store)?)))?;
+            let mut answers = Answers::new();
+            let problem = match ask(project, &lanes, &followed, &mut answers) {
+                Ok(()) | Err(Failure::Stopping) => None,
+                Err(Failure::RateLimited) => {
+                    pause = pause.max(RATE_LIMIT_PAUSE);
+                    Some(format!(
+                        "GitHub's rate limit is reached. The next try is in {} minutes.",
+                        pause.as_secs() / 60
+                    ))
+                }
+                Err(Failure::Unusable(cause)) => Some(cause.into()),
+                Err(Failure::Other(cause)) => Some(format!("`gh` failed: {cause}")),
+            };
+            self.asks_at = Moment::now().plus(pause);
+            if let Some(problem) = problem {
+                project.problems.report(format!("Pull requests are not followed: {problem}"));
+            }
+            let news = answers.values().flat_map(|(lane, request)| {
+                news(
+                    *lane,
+                    request,
+                    followed.get(&request.url).map(|(_, known)| known.clone()).unwrap_or_default(),
+                )
+            });
+            record(project, news.collect(), None)?;
+        }
+        Ok(Next::After(Duration::from_micros((self.asks_at.0 - Moment::now().0).max(0) as u64)))
+    }
+}
+
+fn followed(store: &Store) -> Result<Followed> {
+    let newest = "id IN (SELECT max(id) FROM notes WHERE kind = 'pr' GROUP BY topic)";
+    let notes = Note::select(store, newest, [])?.into_iter();
+    Ok(notes
+        .filter_map(|note| {
+            Some((note.topic.clone()?, state_of(store, &note).map(|known| (note, known))?))
+        })
+        .collect())
+}
+
+/// What was answered before a failure stays in `answers`.
+fn ask(
+    project: &Project,
+    lanes: &[LaneRecord],
+    followed: &Followed,
+    answers: &mut Answers,
+) -> Result<(), Failure> {
+    for lane in lanes.iter().filter(|lane| lane.is_active()) {
+        let Some(git) = Commits::open(&lane.row.root) else { continue };
+        let Some(branch) = git.head().branch else { continue };
+        let began = lane.row.since.unwrap_or_else(Moment::now);
+        for request in gh::of_branch(project, &lane.row.root, &branch)? {
+            // A fork's branch may only share the name.
+            let is_ours = !request.is_cross_repository || git.info(&request.head_ref_oid).is_ok();
+            let is_current = request.state == "OPEN"
+                || request.closed_at.map(Time::moment).is_some_and(|end| end > began);
+            if (is_ours && is_current) || followed.contains_key(&request.url) {
+                answers.insert(request.url.clone(), (lane.row.id, request));
+            }
+        }
+    }
+    let remotes =
+        Git::at(&project.root).run(&[&"remote", &"--verbose"]).unwrap_or_default().to_lowercase();
+    let mut rest: Vec<_> = followed.iter().collect();
+    rest.retain(|(url, (_, known))| {
+        !answers.contains_key(*url) && matches!(&*known.state, "" | "OPEN") && is_at(&remotes, url)
+    });
+    rest.sort_by_key(|(_, (note, _))| std::cmp::Reverse(note.id));
+    for (url, (note, known)) in rest.into_iter().take(MAX_LINKED) {
+        match gh::numbered(project, &project.root, known.number) {
+            Ok(request) if request.url == *url => {
+                drop(answers.insert(url.clone(), (note.lane, request)))
+            }
+            // A link may lead nowhere.
+            Ok(_) | Err(Failure::Other(_)) if known.state.is_empty() => {}
+            answer => drop(answer?),
+        }
+    }
+    Ok(())
+}
+
+/// Whether a link leads into the repository of one of git's `remotes`.
+fn is_at(remotes: &str, url: &str) -> bool {
+    let repository = url.split('/').skip(3).take(2).collect::<Vec<_>>().join("/").to_lowercase();
+    remotes
+        .split_whitespace()
+        .any(|remote| remote.trim_end_matches('/').trim_end_matches(".git").ends_with(&repository))
+}
+
+/// In the order in which it must have happened.
+fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
+    let new = Known::of(request);
+    let tell = |step: &str, what: &str, at: Moment, details: (&str, &str)| {
+        let summary = format!("Pull request #{} {what}: {}", request.number, request.title);
+        let note = Note {
+            topic: Some(request.url.clone()),
+            ..Note::new(EventType::Pr, step, lane, &summary, at)
+        };
+        let body = NoteBody::with_facts([
+            ("Link", Some(request.url.clone())),
+            ("Branches", Some(format!("{} into {}", request.head_ref_name, request.base_ref_name))),
+            ("Head", Some(request.head_ref_oid.clone())),
+            ("Author", request.author.as_ref().map(|author| author.login.clone())),
+        ]);
+        let sections = vec![text_section(details.0, details.1)];
+        (note, NoteBody { sections, state: json!(new), ..body })
+    };
+    let (description, mut drafts) = (("Description", request.body.as_str()), Vec::new());
+    if !old.is_opened {
+        drafts.push(tell("opened", "opened", request.created_at.moment(), description));
+    } else if let Some(changes) = old.changes(&new) {
+        drafts.push(tell("updated", &format!("updated ({changes})"), NOW, description));
+    }
+    for review in
+        request.reviews.iter().flatten().filter(|review| !old.reviews.contains(&review.id))
+    {
+        let Some(at) = review.submitted_at else { continue };
+        let verdict = match &*review.state {
+            "APPROVED" => "approved",
+            "CHANGES_REQUESTED" => "sent back for changes",
+            _ => "reviewed",
+        };
+        let by = review
+            .author
+            .as_ref()
+            .map(|author| format!(" by {}", author.login))
+            .unwrap_or_default();
+        drafts.push(tell(
+            "reviewed",
+            &format!("{verdict}{by}"),
+            at.moment(),
+            ("Review", &review.body),
+        ));
+    }
+    let end = request
+        .closed_at
+        .filter(|_| new.state != "OPEN" && new.state != old.state)
+        .map(Time::moment);
+    if !new.checks.is_empty() && (new.checks != old.checks || new.head != old.head) {
+        let lines: String =
+            request.checks().map(|check| format!("{}: {}\n", check.name, check.word())).collect();
+        let at = end.map_or(NOW, |end| Moment(end.0 - 1));
+        let (note, body) =
+            tell("checks", &format!("checks {}", new.checks), at, ("Checks", &lines));
+        drafts.push((Note { failed: new.checks == "failed", ..note }, body));
+    }
+    let step = new.state.to_lowercase();
+    drafts.extend(end.map(|end| tell(&step, &step, end, description)));
+    // Later changes can only be told against a state that is stored.
+    if drafts.is_empty() && old.state.is_empty() {
+        drafts.push(tell("updated", "is followed", NOW, description));
+    }
+    drafts
+}
+
+impl Known {
+    fn of(request: &PullRequest) -> Self {
+        let any = |word: &&str| request.checks().any(|check| check.word() == *word);
+        let submitted =
+            request.reviews.iter().flatten().filter(|review| review.submitted_at.is_some());
+        Self {
+            number: request.number,
+            is_opened: true,
+            state: request.state.clone(),
+            title: request.title.clone(),
+            head: request.head_ref_oid.clone(),
+            base: request.base_ref_name.clone(),
+            is_draft: request.is_draft,
+            description: ObjectId::of(request.body.as_bytes()).to_string(),
+            checks: ["failed", "running", "cancelled", "passed"]
+                .into_iter()
+                .find(any)
+                .unwrap_or_default()
+                .into(),
+            reviews: submitted.map(|review| review.id.clone()).collect(),
+        }
+    }
+
+    fn changes(&self, new: &Self) -> Option<String> {
+        let changes = [
+            (self.state == "CLOSED" && new.state == "OPEN", "reopened"),
+            (self.head != new.head, "new commits"),
+            (
+                self.is_draft != new.is_draft,
+                if new.is_draft { "a draft" } else { "ready for review" },
+            ),
+            (self.title != new.title, "title"),
+            (self.description != new.description, "description"),
+            (self.base != new.base, "base branch"),
+        ];
+        let changes: Vec<_> =
+            changes.into_iter().filter_map(|(has, what)| has.then_some(what)).collect();
+        (!self.state.is_empty() && !changes.is_empty()).then(|| changes.join(", "))
+    }
+}

@@ -1,0 +1,21 @@
+//! What is worked out from the engine's records: lists, search, blame, notes, packs, conflicts, pull
+//! requests and automations. Nothing here is needed to record or to go back.
+
+mod background;
+pub mod blame;
+mod dates;
+mod link;
+mod links;
+mod list;
+pub mod masking;
+pub mod notes;
+mod pack;
+pub mod patch;
+pub mod side_by_side;
+
+pub use background::{Background, dismiss_conflict, is_open_conflict};
+pub use dates::local_now;
+pub use link::link;
+pub use links::Links;
+pub use list::{Filter, Grouping, Listed, list};
+pub use pack::Pack;

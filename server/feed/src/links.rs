@@ -1,0 +1,206 @@
+//! The issue and the worker run that an event belongs to.
+//!
+//! They are worked out when asked for, so a link that is made late also covers what came before it.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+
+use turnback_engine::error::Result;
+use turnback_engine::ledger::{Event, Source};
+use turnback_engine::store::{Moment, Store, Word};
+use turnback_engine::timeline::{LaneRecord, Note, NoteId, RunId, Session, SessionId};
+use turnback_engine::workspace::LaneId;
+use turnback_protocol::EventType;
+
+/// Looks each lane and session up once.
+pub struct Links<'a> {
+    store: &'a Store,
+    lanes: HashMap<LaneId, LaneIssues>,
+    sessions: HashMap<SessionId, SessionIssues>,
+    /// For a lane with no session of its own, the one whose subagent works there.
+    guests: Option<HashMap<LaneId, SessionId>>,
+    workers: HashMap<RunId, Option<String>>,
+}
+
+struct LaneIssues {
+    by_hand: Option<String>,
+    /// From each moment on, in order.
+    by_branch: Vec<(Moment, Option<String>)>,
+}
+
+#[derive(Clone)]
+struct SessionIssues {
+    by_hand: Option<String>,
+    /// The first that it came across: planning often comes before the branch.
+    by_lane: Option<String>,
+}
+
+impl<'a> Links<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Self {
+            store,
+            lanes: HashMap::new(),
+            sessions: HashMap::new(),
+            guests: None,
+            workers: HashMap::new(),
+        }
+    }
+
+    pub fn worker(&mut self, event: &Event) -> Result<Option<String>> {
+        if let Source::Note(id) = event.source
+            && let own @ Some(_) =
+                self.store.value("SELECT worker FROM notes WHERE id = ?", [id])?
+        {
+            return Ok(own);
+        }
+        // A session's start and end are filed under a run, and are no part of it.
+        let run = event.run.filter(|_| event.kind != EventType::Session);
+        let Some(run) = run else { return Ok(None) };
+        Ok(match self.workers.entry(run) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(vacancy) => {
+                let sql = "SELECT worker FROM notes WHERE run = ? AND worker IS NOT NULL AND +kind = 'worker'
+                           ORDER BY topic = worker, id LIMIT 1";
+                vacancy.insert(self.store.row(sql, [run], |row| row.get(0))?).clone()
+            }
+        })
+    }
+
+    pub fn issue(&mut self, event: &Event) -> Result<Option<String>> {
+        let Source::Note(id) = event.source else {
+            return self.issue_at(event.session, event.lane, event.at);
+        };
+        let (own, first) = self.told_by_topic(id)?;
+        if own.is_some() {
+            return Ok(own);
+        }
+        // A pull request is merged after its branch has been left.
+        let at_first =
+            first.map(|it| self.issue_at(it.session, it.lane, it.at)).transpose()?.flatten();
+        at_first
+            .map_or_else(|| self.issue_at(event.session, event.lane, event.at), |it| Ok(Some(it)))
+    }
+
+    /// The issue that a note or another of its topic names, and for a pull request its first note.
+    fn told_by_topic(&self, id: NoteId) -> Result<(Option<String>, Option<Note>)> {
+        let Some(note) = Note::find(self.store, id)? else {
+            return Ok((None, None));
+        };
+        if note.issue.is_some() || note.topic.is_none() {
+            return Ok((note.issue, None));
+        }
+        let first_with = |condition: &str| {
+            let condition = format!("kind = ? AND topic = ? AND {condition} ORDER BY id LIMIT 1");
+            Note::select(self.store, &condition, (Word(note.kind), &note.topic))
+                .map(|mut it| it.pop())
+        };
+        let is_outside = note.topic.as_ref().is_some_and(|topic| topic.starts_with(Note::OUTSIDE));
+        let named = is_outside.then(|| first_with("issue IS NOT NULL")).transpose()?.flatten();
+        let first = (note.kind == EventType::Pr).then(|| first_with("1")).transpose()?.flatten();
+        Ok((named.and_then(|note| note.issue), first))
+    }
+
+    /// A link by hand comes before a branch, and a session's before its lane's.
+    pub fn issue_at(
+        &mut self,
+        session: Option<SessionId>,
+        lane: LaneId,
+        at: Moment,
+    ) -> Result<Option<String>> {
+        let own = session.map(|id| self.session(id)).transpose()?;
+        let (by_hand, by_lane) = own.map_or((None, None), |own| (own.by_hand, own.by_lane));
+        if let found @ Some(_) = by_hand.or(self.lane(lane)?.during(at, at)).or(by_lane) {
+            return Ok(found.filter(|issue| !issue.is_empty()));
+        }
+        let guest = self.guest(lane)?.map(|id| self.session(id)).transpose()?;
+        Ok(guest.and_then(|guest| guest.by_hand.or(guest.by_lane)).filter(|it| !it.is_empty()))
+    }
+
+    /// All that an event may have.
+    pub fn issues(store: &Store) -> Result<BTreeSet<String>> {
+        let named = store.rows(
+            "SELECT issue FROM sessions WHERE issue != ''
+             UNION SELECT issue FROM notes WHERE issue IS NOT NULL
+             UNION SELECT details ->> 'issue' AS issue FROM lane_details WHERE issue IS NOT NULL",
+            [],
+            |row| row.get(0),
+        )?;
+        let mut issues = BTreeSet::from_iter(named);
+        let branches = "SELECT DISTINCT lane, branch FROM heads WHERE branch IS NOT NULL";
+        for (lane, branch) in
+            store.rows(branches, [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?
+        {
+            issues.extend(LaneRecord::get(store, lane)?.issue_in(&branch));
+        }
+        Ok(issues)
+    }
+
+    /// The newest worker runs, each with the summary of its first note.
+    pub fn workers(store: &Store, limit: usize) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT worker, summary, min(at) FROM notes INDEXED BY notes_of_workers
+                   WHERE worker IS NOT NULL GROUP BY worker ORDER BY 3 DESC LIMIT ?";
+        store.rows(sql, [limit], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    fn lane(&mut self, id: LaneId) -> Result<&LaneIssues> {
+        Ok(match self.lanes.entry(id) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(vacancy) => {
+                let sql = "SELECT at, branch FROM heads WHERE lane = ? AND branch IS NOT NULL ORDER BY at";
+                let lane = LaneRecord::get(self.store, id)?;
+                let by_branch = self.store.rows(sql, [id], |row| {
+                    Ok((row.get(0)?, lane.issue_in(&row.get::<_, String>(1)?)))
+                })?;
+                // A lane that was made on a branch has been on it from its start.
+                let made_on = lane.details.branch.as_ref().map(|it| (Moment(0), lane.issue_in(it)));
+                let by_branch = made_on.into_iter().chain(by_branch).collect();
+                vacancy.insert(LaneIssues { by_hand: lane.details.issue, by_branch })
+            }
+        })
+    }
+
+    fn session(&mut self, id: SessionId) -> Result<SessionIssues> {
+        if let Some(known) = self.sessions.get(&id) {
+            return Ok(known.clone());
+        }
+        let session = Session::get(self.store, id)?;
+        let inherited =
+            session.base.filter(|base| base.session < id).map(|base| self.session(base.session));
+        let inherited = inherited.transpose()?;
+        let sql = "SELECT lane, min(before), max(after) FROM checkpoints WHERE session = ? AND thread IS NOT NULL
+                   GROUP BY lane ORDER BY 2";
+        let mut by_lane = None;
+        for (lane, from, to) in
+            self.store.rows(sql, [id], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
+        {
+            by_lane = by_lane.or(self.lane(lane)?.during(from, to));
+        }
+        let (base_by_hand, base_by_lane) =
+            inherited.map_or((None, None), |it| (it.by_hand, it.by_lane));
+        let by_hand =
+            Session::issue(self.store, id)?.or(base_by_hand.filter(|_| by_lane.is_none()));
+        let issues = SessionIssues { by_hand, by_lane: by_lane.or(base_by_lane) };
+        self.sessions.insert(id, issues.clone());
+        Ok(issues)
+    }
+
+    fn guest(&mut self, lane: LaneId) -> Result<Option<SessionId>> {
+        if self.guests.is_none() {
+            let sql = "SELECT checkpoints.lane, min(session) FROM checkpoints JOIN sessions ON sessions.id = session
+                       WHERE checkpoints.lane > sessions.lane AND thread IS NOT NULL
+                       AND checkpoints.lane NOT IN (SELECT lane FROM sessions WHERE agent != '') GROUP BY 1";
+            let rows = self.store.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            self.guests = Some(rows.into_iter().collect());
+        }
+        Ok(self.guests.as_ref().and_then(|guests| guests.get(&lane).copied()))
+    }
+}
+
+impl LaneIssues {
+    fn during(&self, from: Moment, to: Moment) -> Option<String> {
+        let reached = |moment| self.by_branch.partition_point(|(at, _)| *at <= moment);
+        let branches =
+            self.by_branch.get(reached(from).saturating_sub(1)..reached(to)).unwrap_or_default();
+        self.by_hand.clone().or_else(|| branches.iter().find_map(|(_, issue)| issue.clone()))
+    }
+}

@@ -1,0 +1,71 @@
+//! The notes of one call: its permission, its hosts and its tests.
+
+use turnback_agents::purpose::Purpose;
+use turnback_engine::agent;
+use turnback_engine::error::Result;
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{CallState, CallStatus, Checkpoint, CheckpointId, Note, NoteBody};
+use turnback_protocol::{Check, EventType};
+
+use super::{Deriver, Draft, connections};
+
+pub fn derive(store: &Store, id: CheckpointId, deriver: &mut Deriver) -> Result<()> {
+    let found = Checkpoint::select(store, "id = ? AND kind = 'tool'", [id])?.pop();
+    let Some((call, state)) = found.as_ref().and_then(|it| Some((it, it.call.as_ref()?))) else {
+        return Ok(());
+    };
+    let name: String = store.value("SELECT agent FROM sessions WHERE id = ?", [call.session])?;
+    let agent = agent::named(&name).ok();
+    let mut wanted = Vec::new();
+    // A plan's approval is a phase of its worker run.
+    if agent.and_then(|agent| agent.purpose(&state.tool)) != Some(Purpose::ProposesPlan) {
+        wanted.extend(permission(call, state));
+    }
+    if let Some(agent) = agent {
+        wanted.extend(connections::of(store, agent, call, deriver)?);
+    }
+    wanted.extend(call.own_check().map(|check| tests(call, check)));
+    let topic = format!("call:{}", call.name);
+    let stored = Note::select(store, "checkpoint = ? AND topic = ? ORDER BY id", (id, &topic))?;
+    for (note, _) in &mut wanted {
+        *note = Note { topic: Some(topic.clone()), ..note.clone() }.at_checkpoint(call);
+    }
+    Note::reconcile(store, stored, wanted)
+}
+
+fn permission(call: &Checkpoint, state: &CallState) -> Vec<Draft> {
+    let decision = state.decision.as_ref();
+    let was_asked = state.asked.is_some() || decision.is_some_and(|it| it.asked);
+    let is_allowed = decision.map(|it| it.allowed).or(match state.status {
+        CallStatus::Denied => Some(false),
+        CallStatus::Done | CallStatus::Failed | CallStatus::Running if was_asked => Some(true),
+        _ => None,
+    });
+    let note = |step: &str, words: &str, at: Moment| {
+        Note::new(EventType::Refusal, step, call.lane, &format!("{words}: {}", call.label()), at)
+    };
+    let asked = state.asked.unwrap_or(call.before);
+    let mut notes = Vec::from_iter(
+        was_asked.then(|| (note("asked", "Asked about", asked), NoteBody::default())),
+    );
+    let Some(is_allowed) = is_allowed else { return notes };
+    let (step, words, at) = match (is_allowed, was_asked) {
+        // No agent says when the answer came, only that the call went on.
+        (true, true) => ("approved", "Approved", Moment(call.after.0 - 1).max(asked)),
+        (true, false) => ("allowed", "Let through", call.before),
+        (false, _) => ("refused", "Refused", call.after.max(asked)),
+    };
+    let facts = [("Decided by", decision.map(|it| it.by.clone()))];
+    notes.push((note(step, words, at), NoteBody::with_facts(facts)));
+    notes
+}
+
+fn tests(call: &Checkpoint, check: Check) -> Draft {
+    let step = if check.passed { "passed" } else { "failed" };
+    let summary = format!("{check}: {}", call.summary);
+    let note = Note::new(EventType::Check, step, call.lane, &summary, call.after);
+    (
+        Note { failed: !check.passed, ..note },
+        NoteBody::with_facts([("Result", Some(check.to_string()))]),
+    )
+}

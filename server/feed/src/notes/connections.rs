@@ -1,0 +1,107 @@
+//! The hosts of web and MCP calls. What a shell command connects to is not seen.
+
+use std::collections::hash_map::Entry;
+
+use turnback_agents::mcp::{self, McpServer};
+use turnback_agents::purpose::{self, Purpose};
+use turnback_engine::agent::Agent;
+use turnback_engine::error::Result;
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{
+    CallStatus, Checkpoint, Effect, Native, NativeId, Note, NoteBody, Thread,
+};
+use turnback_protocol::EventType;
+
+use super::{Deriver, Draft};
+
+pub fn of(
+    store: &Store,
+    agent: &dyn Agent,
+    call: &Checkpoint,
+    deriver: &mut Deriver,
+) -> Result<Vec<Draft>> {
+    let has_run = |status| matches!(status, CallStatus::Done | CallStatus::Failed);
+    let Some(state) = call.call.as_ref().filter(|it| has_run(it.status)) else {
+        return Ok(Vec::new());
+    };
+    let failed = state.status == CallStatus::Failed;
+    let note = |step: &str, summary: String| {
+        let (step, ending) = if failed { ("failed", ", and failed") } else { (step, "") };
+        let note =
+            Note::new(EventType::Connection, step, call.lane, &(summary + ending), call.after);
+        Note { failed, ..note }
+    };
+    let (tool, prefix) = (&*state.tool, agent.mcp_prefix());
+    let (name, server) = match agent.purpose(tool) {
+        Some(Purpose::Fetches) => {
+            let fetch = |host: String| {
+                (
+                    note("reached", format!("Fetched from {host}")),
+                    NoteBody::with_facts([("Host", Some(host))]),
+                )
+            };
+            return Ok(purpose::hosts(&call.arguments(store)).into_iter().map(fetch).collect());
+        }
+        Some(Purpose::SearchesWeb) => {
+            let facts = [("Host", Some("not told: the agent or its provider chose it".into()))];
+            return Ok(vec![(
+                note("reached", "Searched the web".into()),
+                NoteBody::with_facts(facts),
+            )]);
+        }
+        Some(Purpose::ReadsMcpResource) => {
+            let name = purpose::mcp_server(&call.arguments(store)).map(String::from);
+            let servers = deriver.servers(store, agent, call)?;
+            (name.clone(), servers.iter().find(|server| Some(&server.name) == name.as_ref()))
+        }
+        _ if state.effect == Effect::Unknown && tool.starts_with(prefix) && tool.contains('_') => {
+            let server = mcp::owner(deriver.servers(store, agent, call)?, tool, prefix);
+            (server.map(|it| &*it.name).or(mcp::named_in(tool)).map(String::from), server)
+        }
+        _ => (None, None),
+    };
+    let Some(name) = name else { return Ok(Vec::new()) };
+    let host = server.and_then(|server| server.host.clone());
+    let (step, place) = match (&host, server) {
+        (Some(host), _) => ("reached", format!(" at {host}")),
+        (None, Some(_)) => ("local", ", a local program".into()),
+        (None, None) => ("reached", ", whose host is not known".into()),
+    };
+    let note = note(step, format!("Called MCP server {name}{place}"));
+    // Settings may have changed since, and the first reading was the closer to the call.
+    let first = "checkpoint = ? AND +kind = 'connection' AND topic = ? AND failed = ?";
+    if let Some(first) =
+        Note::select(store, first, (call.id, format!("call:{}", call.name), failed))?.pop()
+    {
+        let body = first.body(store).unwrap_or_default();
+        return Ok(vec![(Note { at: note.at, ..first }, body)]);
+    }
+    let settings = server.map(|server| server.settings.display().to_string());
+    Ok(vec![(
+        note,
+        NoteBody::with_facts([("Server", Some(name)), ("Host", host), ("According to", settings)]),
+    )])
+}
+
+impl Deriver {
+    fn servers(
+        &mut self,
+        store: &Store,
+        agent: &dyn Agent,
+        call: &Checkpoint,
+    ) -> Result<&[McpServer]> {
+        let sql = "SELECT native FROM threads WHERE id = ?";
+        let native: Option<NativeId> = store.row(sql, [call.thread], |row| row.get(0))?;
+        let Some(native) = native else { return Ok(&[]) };
+        Ok(match self.servers.entry(native) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(vacancy) => {
+                let transcript = Thread::find_or_add(store, native, None)?.transcript;
+                let place = transcript.zip(Native::get(store, native)?.cwd);
+                vacancy.insert(
+                    place.map(|(file, cwd)| agent.mcp_servers(&file, &cwd)).unwrap_or_default(),
+                )
+            }
+        })
+    }
+}

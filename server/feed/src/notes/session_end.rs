@@ -1,0 +1,34 @@
+//! The end of a session whose agent did not report one: it was killed, or no hook was installed.
+//!
+//! The note follows the session's newest run, and goes while an agent has the session open.
+
+use turnback_engine::agent;
+use turnback_engine::error::Result;
+use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::{Note, NoteBody, Run, RunId, Session};
+use turnback_protocol::EventType;
+
+pub fn derive(store: &Store, id: RunId) -> Result<()> {
+    let Some(run) = Run::find(store, id)?.filter(|run| run.native.is_some()) else { return Ok(()) };
+    let has_later =
+        "SELECT EXISTS (SELECT 1 FROM runs WHERE session = ? AND id > ? AND native IS NOT NULL)";
+    if store.value(has_later, (run.session, id))? {
+        return Ok(());
+    }
+    let session = Session::get(store, run.session)?;
+    let is_unreported = "SELECT NOT EXISTS (SELECT 1 FROM natives WHERE session = ? AND open)
+        AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND kind = 'sessionEnd')";
+    let mut wanted = Vec::new();
+    if agent::named(&session.agent).is_ok() && store.value(is_unreported, (session.id, id))? {
+        let at = Moment(run.last_moment(store)?.0 + 2);
+        let summary = "Session ended, as far as is known";
+        let note = Note {
+            topic: Some(session.name.clone()),
+            session: Some(session.id),
+            run: Some(id),
+            ..Note::new(EventType::Session, "ended", session.lane, summary, at)
+        };
+        wanted.push((note, NoteBody::default()));
+    }
+    Note::reconcile(store, Note::about(store, EventType::Session, &session.name)?, wanted)
+}
