@@ -26,17 +26,19 @@ pub mod workspace;
 
 pub mod timeline;
 
+pub mod plan;
+
 pub mod agent;
 
 pub mod project;
 
 pub mod record;
 
+pub mod lanes;
+
 pub mod conversation;
 
 pub mod rollback;
-
-pub mod lanes;
 
 pub mod ledger;
 

@@ -12,6 +12,17 @@ pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String
     format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
 }
 
+/// The first few paths. They are quoted, so that none can pass for an instruction or start a line.
+pub fn list(paths: &[impl Display]) -> String {
+    const MAX_PATHS_NAMED: usize = 20;
+    let mut names: Vec<_> =
+        paths.iter().take(MAX_PATHS_NAMED).map(|path| format!("{:?}", path.to_string())).collect();
+    if paths.len() > MAX_PATHS_NAMED {
+        names.push(format!("and {} more", paths.len() - MAX_PATHS_NAMED));
+    }
+    names.join(", ")
+}
+
 pub fn bytes(bytes: u64) -> String {
     let unit = (bytes.max(1).ilog2() / 10).min(3);
     let (number, decimals) = (bytes as f64 / (1_u64 << (10 * unit)) as f64, usize::from(unit > 0));

@@ -10,7 +10,7 @@ mod versions;
 use std::rc::Rc;
 
 use turnback_engine::error::Result;
-use turnback_engine::rollback::rebuild::{before_move, rebuild};
+use turnback_engine::plan::rebuild::{before_move, rebuild};
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{Change, Checkpoint, Flips, Owner};
 use turnback_engine::workspace::{LaneId, LanePath, LaneRow, Origin, Skip, State};

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use turnback_engine::agent::{Agent, Conversation, Cursor, Start, Written};
-use turnback_engine::rollback::rebuild::rebuild;
+use turnback_engine::plan::rebuild::rebuild;
 use turnback_engine::timeline::{
     CallStatus, Edit, Effect, Entry, HookKind, Limits, Original, Record,
 };

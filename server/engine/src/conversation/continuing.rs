@@ -5,7 +5,7 @@ use std::path::Path;
 use turnback_protocol::{CompactFirst, ContinueParams, Launch};
 
 use super::compact;
-use super::notice::{RESUMED, later_changes, list, tell, tell_model};
+use super::notice::{RESUMED, later_changes, tell, tell_model};
 use super::replay::{later_prompts, own_launch};
 use super::resume::{FirstPrompt, Given, launch, resume_at};
 use crate::agent::{self, Environment};
@@ -13,12 +13,13 @@ use crate::config::CompactWhen;
 use crate::error::{Error, Result};
 use crate::lanes::{self, Made, Start};
 use crate::project::Worker;
-use crate::rollback::holdings::lane_seen_from;
 use crate::rollback::preview::fresh_target;
 use crate::store::{Moment, Store};
+use crate::timeline::holdings::lane_seen_from;
 use crate::timeline::{
     Base, CheckpointKind, Conversation, LaneRecord, Native, Position, Session, Target,
 };
+use crate::words::list;
 use crate::workspace::{LaneId, LaneRow};
 
 pub struct Continued {

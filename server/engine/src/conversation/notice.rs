@@ -1,14 +1,14 @@
 //! Tells a model, with its next prompt, that files are not as its history has them.
 
 use crate::error::Result;
-use crate::rollback::plan;
+use crate::plan;
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Flips, Native, Timeline};
+use crate::words::list;
 use crate::workspace::LanePath;
 
 pub const RESUMED: &str = "This conversation was resumed from an earlier point with Turnback. These files are not as they were at that point";
 
-const MAX_PATHS_NAMED: usize = 20;
 const MAX_LINES: usize = 3;
 
 /// The paths on which the session's own changes are not as they were at `moment`.
@@ -48,14 +48,4 @@ pub fn tell(store: &Store, native: &mut Native, line: &str) -> Result<()> {
     let lines: Vec<_> = earlier.lines().chain([line]).collect();
     native.notice = Some(lines[lines.len().saturating_sub(MAX_LINES)..].join("\n"));
     native.save(store)
-}
-
-/// Names are quoted, so that none can pass for an instruction or start a line.
-pub fn list(paths: &[LanePath]) -> String {
-    let mut names: Vec<_> =
-        paths.iter().take(MAX_PATHS_NAMED).map(|path| format!("{:?}", path.to_string())).collect();
-    if paths.len() > MAX_PATHS_NAMED {
-        names.push(format!("and {} more", paths.len() - MAX_PATHS_NAMED));
-    }
-    names.join(", ")
 }

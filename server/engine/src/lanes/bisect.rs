@@ -5,10 +5,11 @@ use std::fmt::{self, Display, Formatter};
 
 use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
 
+use super::land::plan_transitions;
 use super::{Start, files_at, make, scratch};
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
-use crate::rollback::preview::{fresh_timeline, plan_transitions};
+use crate::rollback::preview::fresh_timeline;
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, LaneRecord, Note, NoteBody, Owner, SessionId, Timeline};
 use crate::workspace::{Depth, Git, LaneRow, Skip, State, Write, WriteFailure};

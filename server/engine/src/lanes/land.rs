@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::{files_at, find_lane, present, require_rest};
 use crate::error::{Error, Result};
+use crate::plan::{self, Choices, Disk, PathPlan};
 use crate::project::Worker;
-use crate::rollback::preview::plan_transitions;
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Owner};
 use crate::workspace::{
@@ -60,6 +60,16 @@ pub fn unlanded(
     let plans = plan_transitions(worker, target.row.id, &paths)?.into_iter();
     let missing = plans.filter(|plan| plan.is_listed() && paths.contains_key(&plan.path));
     Ok(missing.map(|plan| plan.path).collect())
+}
+
+/// For a lane that has just had a snapshot.
+pub fn plan_transitions(
+    worker: &mut Worker,
+    lane: LaneId,
+    paths: &BTreeMap<LanePath, (State, State)>,
+) -> Result<Vec<PathPlan>> {
+    let (lane, store) = worker.lane_and_store(lane)?;
+    plan::plan(&Disk { lane, store }, &plan::transitions(paths), &Choices::default())
 }
 
 type Paths = BTreeMap<LanePath, (State, State)>;

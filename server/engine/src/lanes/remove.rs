@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use turnback_protocol::{DeleteLaneParams, LaneEventKind, LaneState};
 
 use super::{files_at, find_lane, is_copy, land, require_folder, require_rest};
-use crate::conversation::notice::list;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
 use crate::store::{Moment, Store};
 use crate::timeline::{LaneRecord, Native, Session};
+use crate::words::list;
 use crate::workspace::{Commits, Depth, Git, LanePath, Location, Skip, State, remove_folder};
 use crate::{agent, process};
 

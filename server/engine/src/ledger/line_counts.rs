@@ -12,7 +12,7 @@ use rusqlite::params;
 use similar::{DiffTag, TextDiff};
 
 use crate::error::Result;
-use crate::rollback::merge::is_binary;
+use crate::plan::merge::is_binary;
 use crate::store::{ObjectId, Store};
 use crate::workspace::State;
 

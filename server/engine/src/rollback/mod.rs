@@ -1,13 +1,11 @@
-//! Going back: a pure plan, its preview, and applying it through the journal.
+//! Going back: previewing a request, and applying its plan through the journal.
+//!
+//! A form of going back is a choice of steps. `preview/goal.rs` reads the changes that it needs,
+//! and a function in `plan/select.rs` turns them into steps. All that follows is common to the forms.
 
 pub mod apply;
-pub mod holdings;
 pub mod leftovers;
-pub mod merge;
-pub mod plan;
 pub mod preview;
-pub mod rebuild;
 
 pub use apply::{Applied, Done, apply};
-pub use holdings::lane_seen_from;
 pub use preview::{Prepared, preview};

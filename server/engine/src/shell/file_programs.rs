@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::programs::after_options;
-use super::reach::Action;
+use super::target::Action;
 use super::words::Word;
 
 #[derive(Default)]

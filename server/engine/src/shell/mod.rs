@@ -8,11 +8,13 @@ mod git_use;
 mod line;
 mod programs;
 mod reach;
+mod target;
 mod tasks;
 mod test_command;
 mod words;
 
 pub use git_use::{GitPart, GitUse};
 pub use line::{Command, Line, plain_words};
-pub use reach::{Action, Reach, Target};
+pub use reach::Reach;
+pub use target::{Action, Target};
 pub use test_command::TestCommand;

@@ -13,6 +13,7 @@ mod cost;
 mod edit;
 mod git_results;
 mod git_work;
+pub mod holdings;
 mod hook_event;
 mod ingest;
 pub mod issue;

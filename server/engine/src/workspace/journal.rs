@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use turnback_platform::disk;
 use turnback_platform::stat::Stat;
 
-use super::progress::{Mark, Progress};
-use super::write::{GROUP, Writer};
+use super::progress::{GROUP, Mark, Progress};
+use super::write::{Write, Writer};
 use super::{Git, Lane, LaneId, LanePath, LaneRow, State};
 use crate::error::{Context, Error, Result};
 use crate::store::{Packed, Store};
@@ -27,13 +27,6 @@ const OWNER_ACCESS: u32 = 0o700;
 
 /// In bytes. A disk with less is full, and a file that shrinks by more helps.
 const LITTLE_ROOM: u64 = 1 << 20;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Write {
-    pub path: LanePath,
-    pub from: State,
-    pub to: State,
-}
 
 /// Why nothing was written after all.
 #[derive(Debug)]

@@ -5,11 +5,9 @@ use std::path::{Path, PathBuf};
 use rusqlite::params;
 
 use super::index::Index;
-use super::{Head, LanePath, Location, State};
+use super::{Head, LaneId, LanePath, Location, State};
 use crate::error::Result;
-use crate::store::{Moment, Store, row_id};
-
-row_id!(LaneId);
+use crate::store::{Moment, Store};
 
 #[derive(Debug, Clone)]
 pub struct LaneRow {

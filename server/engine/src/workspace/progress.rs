@@ -11,8 +11,10 @@ use serde::{Deserialize, Serialize};
 use turnback_platform::stat::Stat;
 use turnback_platform::{file, host};
 
-use super::write::GROUP;
 use crate::store::Store;
+
+/// How many steps have their files open at once, and synced together.
+pub const GROUP: usize = 64;
 
 /// What a step leaves at its path, beyond what its state says.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

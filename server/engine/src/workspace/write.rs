@@ -8,22 +8,27 @@ use std::path::Path;
 use std::thread;
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 use turnback_platform::file;
 use turnback_platform::folder::{Folder, Owner};
 use turnback_platform::path::{from_bytes, other_spelling, root_length};
 use turnback_platform::stat::{Kind, Stat};
 
-use super::progress::{Mark, Progress};
+use super::progress::{GROUP, Mark, Progress};
 use super::walk::is_gone;
-use super::{LanePath, Skip, State, Write};
+use super::{LanePath, Skip, State};
 use crate::store::{ObjectId, Store};
 use crate::testing::{crash_point, failure_point};
 
-/// How many files are open, and synced together.
-pub const GROUP: usize = 64;
-
 /// A file system joins the syncs that wait at the same time into one.
 const SYNCING_THREADS: usize = 16;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Write {
+    pub path: LanePath,
+    pub from: State,
+    pub to: State,
+}
 
 pub struct Writer<'a> {
     root: &'a Path,

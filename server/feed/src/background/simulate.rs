@@ -2,7 +2,7 @@
 
 use turnback_engine::error::Result;
 use turnback_engine::lanes::land::{Parted, work};
-use turnback_engine::rollback::merge::{Merged, is_binary, merge};
+use turnback_engine::plan::merge::{Merged, is_binary, merge};
 use turnback_engine::store::{Moment, ObjectId, Store};
 use turnback_engine::timeline::LaneRecord;
 use turnback_engine::workspace::{Commits, LanePath, LaneRow, State};

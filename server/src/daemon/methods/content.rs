@@ -1,5 +1,5 @@
 use turnback_engine::error::Result;
-use turnback_engine::rollback::merge::is_binary;
+use turnback_engine::plan::merge::is_binary;
 use turnback_engine::store::ObjectId;
 use turnback_protocol::{Content, ContentParams, methods};
 

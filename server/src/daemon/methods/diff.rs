@@ -1,6 +1,6 @@
 use turnback_engine::error::Result;
-use turnback_engine::rollback::lane_seen_from;
 use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::holdings::lane_seen_from;
 use turnback_engine::timeline::{Change, CheckpointKind, LaneRecord, Owner, Target};
 use turnback_engine::workspace::{Depth, LaneId, LaneRow};
 use turnback_protocol::{Diff, DiffParams, FileChange, methods};

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use turnback_engine::error::Result;
-use turnback_engine::rollback::plan::MoveRow;
+use turnback_engine::plan::MoveRow;
 use turnback_engine::rollback::{Done, Prepared};
 use turnback_engine::store::Store;
 use turnback_protocol::{
@@ -25,7 +25,7 @@ const NAMED_IN_NOTICE: usize = 3;
 
 pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
     let mut listed = Vec::new();
-    for path in plan.paths.iter().filter(|path| path.is_listed()) {
+    for path in plan.listed() {
         let change = files::file(store, &path.path, path.now, path.wanted)?;
         let mut file = planned(change, path.verdict, path.reason.clone(), form);
         match &path.row {

@@ -286,8 +286,7 @@ fn real_edits_are_rebuilt_exactly() {
             forms.push(Edit { original: Original::Unknown, ..edit.clone() });
         }
         for edit in forms {
-            let rebuilt =
-                turnback_engine::rollback::rebuild::rebuild(&edit, Some(after)).expect(call);
+            let rebuilt = turnback_engine::plan::rebuild::rebuild(&edit, Some(after)).expect(call);
             assert_eq!(
                 (rebuilt.before.as_deref(), &rebuilt.after[..]),
                 (Some(before), after),

@@ -1,4 +1,4 @@
-use turnback_engine::rollback::rebuild::rebuild;
+use turnback_engine::plan::rebuild::rebuild;
 use turnback_engine::timeline::{Edit, Original};
 
 use super::*;

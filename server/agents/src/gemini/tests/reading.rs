@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use turnback_engine::rollback::rebuild::rebuild;
+use turnback_engine::plan::rebuild::rebuild;
 use turnback_engine::timeline::{Edit, Tokens};
 
 use super::*;

@@ -11,9 +11,9 @@ use serde_json::Value;
 
 use crate::error::{Context, Result};
 use crate::json::strings_mut;
+use crate::plan::merge::is_binary;
 use crate::retention::quotable::{decode, lines, setting};
 use crate::retention::secrets;
-use crate::rollback::merge::is_binary;
 use crate::timeline::FORGOTTEN;
 
 /// Lines beyond this much distinct text are not looked for. Keys still are, up to as much again.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Deed, Survey, for_exactly, name_some, quote, quote_all};
 use crate::error::Result;
-use crate::rollback::merge::{Merged, merge};
+use crate::plan::merge::{Merged, merge};
 use crate::workspace::{
     BRANCHES, GitEntry, Head, LanePath, MovedBy, ReferenceMove, RepositoryChange, TAGS,
 };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Leftover, Survey, name_some, quote};
 use crate::error::Result;
-use crate::rollback::plan::PathPlan;
+use crate::plan::PathPlan;
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, Owner};
 use crate::workspace::{

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 
 use super::{Deed, Survey, deeds_in};
 use crate::error::Result;
-use crate::rollback::plan::{Hold, Step, Steps};
+use crate::plan::{Hold, Step, Steps};
 use crate::store::{Moment, Store};
 use crate::timeline::Checkpoint;
 use crate::workspace::{

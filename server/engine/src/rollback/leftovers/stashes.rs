@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::{Deed, Survey, for_exactly, name_some, quote};
 use crate::error::Result;
-use crate::rollback::merge::{Merged, merge};
+use crate::plan::merge::{Merged, merge};
 use crate::timeline::{Change, Owner, headline};
 use crate::workspace::RepositoryChange::{StashMade, StashRemoved};
 use crate::workspace::{GitEntry, LanePath, Staged};

@@ -2,25 +2,24 @@
 
 use std::collections::HashSet;
 
-use turnback_protocol::{Gap, GoBack, Scope};
+use turnback_protocol::Gap;
 
 use crate::error::Result;
+use crate::plan::{Choices, Hold, Steps};
 use crate::project::Worker;
 use crate::record::witness::uncaptured;
-use crate::rollback::plan::{Choices, Hold, Steps};
 use crate::timeline::{Checkpoint, Loss};
 use crate::workspace::{LanePath, State};
 
 /// Without the paths that the plan has, or that the person has chosen to leave.
 pub fn gaps(
     worker: &Worker,
-    calls: Vec<Checkpoint>,
-    request: &GoBack,
+    calls: &[Checkpoint],
     choices: &Choices,
     steps: &Steps,
 ) -> Result<Vec<Gap>> {
     let mut gaps = Vec::new();
-    for mut call in calls.into_iter().filter(|_| request.scope != Scope::ChatOnly) {
+    for mut call in calls.iter().cloned() {
         // A command in the background may have got further since its call's end.
         uncaptured::compare(worker.store(), &mut call, true)?;
         let labelled =

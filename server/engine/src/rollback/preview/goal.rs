@@ -7,10 +7,10 @@ use turnback_protocol::{Form, GoBack};
 
 use super::fresh_target;
 use crate::error::{Error, Result};
+use crate::plan::{self, Steps};
 use crate::project::Worker;
-use crate::rollback::holdings::Holdings;
-use crate::rollback::plan::{self, Steps};
 use crate::store::{Moment, Store};
+use crate::timeline::holdings::Holdings;
 use crate::timeline::{
     Change, Checkpoint, Flips, Operation, Point, Position, Session, Target, Timeline, path_to,
 };
@@ -97,8 +97,11 @@ pub fn calls_undone(store: &Store, target: &Target, goal: &Goal) -> Result<Vec<C
 }
 
 /// The lanes in which those calls changed something.
-pub fn lanes_changed(store: &Store, target: &Target, goal: &Goal) -> Result<BTreeSet<LaneId>> {
-    let calls = calls_undone(store, target, goal)?;
+pub fn lanes_changed(
+    store: &Store,
+    target: &Target,
+    calls: &[Checkpoint],
+) -> Result<BTreeSet<LaneId>> {
     let ran_git = calls.iter().filter(|call| call.git_changes().next().is_some());
     Change::lanes_of(store, &calls.iter().map(|call| call.id).collect::<Vec<_>>())?
         .into_iter()

@@ -1,10 +1,8 @@
 //! Snapshots the present and plans a request. Nothing in the lane is written.
 
 mod beyond_snapshots;
-mod disk;
 mod goal;
 mod remarks;
-mod repository;
 mod transitions;
 mod venue;
 mod whose;
@@ -14,15 +12,13 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
-use self::disk::Disk;
 use self::goal::{Goal, calls_undone, find_target, goal, new_head};
-use self::remarks::{gaps, notes, title};
-pub use self::transitions::plan_transitions;
 pub use self::whose::others_affected;
-use super::plan::{self, Choices, PathPlan, Selector, Steps};
+use super::leftovers::keep_merges_whole;
 use crate::conversation::tabs;
 use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
+use crate::plan::{self, Choices, Disk, PathPlan, Selector, Steps};
 use crate::project::Worker;
 use crate::record::follow;
 use crate::store::{Moment, Store};
@@ -55,8 +51,43 @@ pub struct Prepared {
 }
 
 impl Prepared {
+    /// Plans the paths, from the lane's snapshot at `now`. The rest is for the caller to fill in.
+    fn new(
+        worker: &mut Worker,
+        lane: LaneId,
+        timeline: Timeline,
+        now: Moment,
+        steps: &Steps,
+        choices: &Choices,
+    ) -> Result<Self> {
+        let editors = worker.project.editors.clone();
+        let (lane, store) = worker.lane_and_store(lane)?;
+        let paths = plan::plan(&Disk { lane, store }, steps, choices)?;
+        let at_stake = paths.iter().filter(|plan| is_at_stake(plan));
+        let at_stake: BTreeSet<_> = at_stake.map(|plan| plan.path.on_disk(lane.root())).collect();
+        Ok(Self {
+            id: String::new(),
+            timeline,
+            lane: LaneRow::get(store, lane.id)?,
+            now,
+            title: String::new(),
+            paths,
+            gaps: Vec::new(),
+            notes: Vec::new(),
+            unsaved: editors.unsaved(|file| at_stake.contains(file)),
+            head: None,
+            redoes: None,
+            landed: None,
+            reversal: None,
+        })
+    }
+
+    pub fn listed(&self) -> impl Iterator<Item = &PathPlan> {
+        self.paths.iter().filter(|plan| plan.is_listed())
+    }
+
     pub fn writes(&self) -> impl Iterator<Item = &PathPlan> {
-        self.paths.iter().filter(|plan| plan.is_listed() && plan.verdict.writes())
+        self.listed().filter(|plan| plan.verdict.writes())
     }
 
     pub fn is_partial(&self) -> bool {
@@ -83,49 +114,58 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let target = find_target(worker, here, request)?;
     let goal = goal(&target, request)?;
     whose::require_others_at_rest(worker, &target, request)?;
-    let venue = venue::choose(worker, &target, &goal, here, request)?;
-    let lane = venue.lane;
-    let select = |store: &Store| match request.scope {
-        Scope::ChatOnly => Ok(Steps::new()),
-        _ => {
-            let mut steps =
-                repository::with_whole_merges(store, lane, &target, &goal, request.form)?;
-            beyond_snapshots::keep_only_copies(&mut steps, &calls_undone(store, &target, &goal)?);
-            Ok(steps)
-        }
+    let calls = calls_undone(worker.store(), &target, &goal)?;
+    let venue = venue::choose(worker, &target, &goal, &calls, here, request)?;
+    let (lane, has_files) = (venue.lane, request.scope != Scope::ChatOnly);
+    let select = |store: &Store| match has_files {
+        true => goal::steps(store, lane, &target, &goal, request.form),
+        false => Ok(Steps::new()),
     };
-    let (plan, steps) = plan_request(worker, lane, venue.timeline, request, select)?;
-    let chosen = choices(worker.lane(lane)?, &steps, request)?;
+    let now = snapshot_planned(worker, lane, request.form, select)?;
+
+    // The snapshots may have added to what the calls in the background have done.
+    let calls = calls_undone(worker.store(), &target, &goal)?;
+    let mut steps = select(worker.store())?;
+    if request.form != Form::Exact && !matches!(goal, Goal::Redo(_)) {
+        keep_merges_whole(worker.store(), lane, &calls, &mut steps)?;
+    }
+    beyond_snapshots::keep_only_copies(&mut steps, &calls);
+    let choices = choices(worker.lane(lane)?, &steps, request)?;
+    let plan = Prepared::new(worker, lane, venue.timeline, now, &steps, &choices)?;
+
     let store = worker.store();
-    let mut gaps = gaps(store, &target, &goal, request, &plan.paths)?;
-    let calls = calls_undone(store, &target, &goal)?;
-    let running = beyond_snapshots::notes(worker, &calls);
-    gaps.extend(beyond_snapshots::gaps(worker, calls, request, &chosen, &steps)?);
-    gaps.extend(repository::gaps(store, &target, &goal, request, &plan, &chosen)?);
+    let mut gaps = Vec::new();
+    if has_files {
+        gaps.extend(remarks::gaps(store, &calls, request.form, &plan.paths)?);
+        gaps.extend(beyond_snapshots::gaps(worker, &calls, &choices, &steps)?);
+        gaps.extend(remarks::repository_gaps(store, &calls, request, &plan, &choices)?);
+    }
     let moves_head =
         request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy;
-    let whose = whose::notes(store, lane, &target, &goal, request)?;
-    let notes = [whose, venue.notes, notes(store, lane, &target, &goal, &steps)?, running].concat();
+    let notes = [
+        whose::notes(store, lane, &target, &goal, request)?,
+        venue.notes,
+        remarks::notes(store, lane, &target, &goal, &calls, &steps)?,
+        beyond_snapshots::notes(worker, &calls),
+    ];
     Ok(Prepared {
-        title: title(&target, &goal, request),
+        title: remarks::title(&target, &goal, request),
         gaps,
-        notes,
+        notes: notes.concat(),
         head: if moves_head { new_head(store, &target.timeline, &goal)? } else { None },
         redoes: if let Goal::Redo(operation) = &goal { Some(operation.id) } else { None },
         ..plan
     })
 }
 
-/// Snapshots the lane and plans the steps that `select` then gives. The rest is for the caller to fill in.
-fn plan_request(
+/// Snapshots the lane, and then the paths of the steps that `select` gives. Returns the last moment.
+fn snapshot_planned(
     worker: &mut Worker,
     lane: LaneId,
-    timeline: Timeline,
-    request: &GoBack,
+    form: Form,
     select: impl Fn(&Store) -> Result<Steps>,
-) -> Result<(Prepared, Steps)> {
-    worker
-        .snapshot(lane, if request.form == Form::Exact { Depth::Full } else { Depth::Watched })?;
+) -> Result<Moment> {
+    worker.snapshot(lane, if form == Form::Exact { Depth::Full } else { Depth::Watched })?;
     // The watcher is not trusted with the paths that may be written, and some may be ignored by now.
     let planned = select(worker.store())?.into_iter().filter(|(_, steps)| steps.needs_capture());
     let mut planned: BTreeSet<_> = planned.map(|(path, _)| path).collect();
@@ -134,31 +174,7 @@ fn plan_request(
     planned.retain(|path| present.state(path) != State::Skipped(Skip::Forgotten));
     let now = worker.snapshot_with(lane, Depth::Watched, planned, &Circumstances::default())?;
     worker.commit()?;
-
-    let editors = worker.project.editors.clone();
-    let (lane, store) = worker.lane_and_store(lane)?;
-    let steps = select(store)?;
-    let paths = plan::plan(&Disk { lane, store }, &steps, &choices(lane, &steps, request)?)?;
-    let at_stake = paths
-        .iter()
-        .filter(|plan| plan.is_listed() && !matches!(plan.verdict, Verdict::Keep | Verdict::Stay));
-    let at_stake: BTreeSet<_> = at_stake.map(|plan| plan.path.on_disk(lane.root())).collect();
-    let prepared = Prepared {
-        id: String::new(),
-        timeline,
-        lane: LaneRow::get(store, lane.id)?,
-        now,
-        title: String::new(),
-        paths,
-        gaps: Vec::new(),
-        notes: Vec::new(),
-        unsaved: editors.unsaved(|file| at_stake.contains(file)),
-        head: None,
-        redoes: None,
-        landed: None,
-        reversal: None,
-    };
-    Ok((prepared, steps))
+    Ok(now)
 }
 
 /// Looks the target up once its session's transcripts have been read to the end.
@@ -208,18 +224,20 @@ fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {
     })
 }
 
+/// Whether it is written, or would be but for an obstacle.
+fn is_at_stake(plan: &PathPlan) -> bool {
+    plan.is_listed() && !matches!(plan.verdict, Verdict::Keep | Verdict::Stay)
+}
+
 /// A kept file may go on changing, as a log does, without making the preview stale.
 fn digest(prepared: &Prepared) -> String {
     let mut hasher = blake3::Hasher::new();
     hasher.update(
         format!("{} {:?} {:?}", prepared.title, prepared.lane.id, prepared.head).as_bytes(),
     );
-    for plan in prepared.paths.iter().filter(|plan| plan.is_listed()) {
-        if !matches!(plan.verdict, Verdict::Keep | Verdict::Stay) {
-            hasher.update(
-                format!("{:?}", (&plan.path, plan.verdict, plan.now, plan.wanted)).as_bytes(),
-            );
-        }
+    for plan in prepared.paths.iter().filter(|plan| is_at_stake(plan)) {
+        hasher
+            .update(format!("{:?}", (&plan.path, plan.verdict, plan.now, plan.wanted)).as_bytes());
     }
     hasher.finalize().to_hex()[..16].to_owned()
 }

@@ -1,13 +1,15 @@
 //! What a preview says beside its list of paths.
 
-use turnback_protocol::{Form, Gap, GoBack, Scope};
+use turnback_protocol::{Form, Gap, GoBack};
 
-use super::goal::{Goal, calls_undone, lanes_changed};
+use super::Prepared;
+use super::goal::{Goal, lanes_changed};
 use crate::error::Result;
-use crate::rollback::plan::{PathPlan, Steps};
+use crate::plan::{Choices, PathPlan, Steps};
+use crate::rollback::leftovers::{self, FilePlan};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Owner, Target};
-use crate::workspace::{LaneId, LaneRow};
+use crate::workspace::{LaneId, LanePath, LaneRow, resolve, unspell};
 
 pub fn title(target: &Target, goal: &Goal, request: &GoBack) -> String {
     let side = if request.before {
@@ -30,17 +32,16 @@ pub fn title(target: &Target, goal: &Goal, request: &GoBack) -> String {
     }
 }
 
+/// The calls that ran without a snapshot, and the edits that cannot be rebuilt.
 pub fn gaps(
     store: &Store,
-    target: &Target,
-    goal: &Goal,
-    request: &GoBack,
+    calls: &[Checkpoint],
+    form: Form,
     paths: &[PathPlan],
 ) -> Result<Vec<Gap>> {
     let mut gaps = Vec::new();
-    if request.scope != Scope::ChatOnly && request.form != Form::Exact {
-        let calls = calls_undone(store, target, goal)?;
-        gaps.extend(Checkpoint::labelled_gaps(store, &calls)?);
+    if form != Form::Exact {
+        gaps.extend(Checkpoint::labelled_gaps(store, calls)?);
     }
     for plan in paths.iter().filter(|plan| plan.is_blocked()) {
         for (call, reason) in &plan.failed {
@@ -51,11 +52,33 @@ pub fn gaps(
     Ok(gaps)
 }
 
+/// What the calls that are taken back leave in the repositories.
+pub fn repository_gaps(
+    store: &Store,
+    calls: &[Checkpoint],
+    request: &GoBack,
+    plan: &Prepared,
+    choices: &Choices,
+) -> Result<Vec<Gap>> {
+    let is_for_some_paths = !choices.only.is_empty() && !choices.only.has_root();
+    let is_chosen = |path: &LanePath| {
+        (!is_for_some_paths || choices.only.covers(path)) && !choices.exclude.covers(path)
+    };
+    let files = FilePlan {
+        lane: plan.lane.id,
+        paths: &plan.paths,
+        is_for_some_paths,
+        is_chosen: &is_chosen,
+    };
+    leftovers::of_plan(store, calls, &files, &resolve(&unspell(&request.folder)))
+}
+
 pub fn notes(
     store: &Store,
     lane: LaneId,
     target: &Target,
     goal: &Goal,
+    calls: &[Checkpoint],
     steps: &Steps,
 ) -> Result<Vec<String>> {
     let mut notes = Vec::new();
@@ -83,7 +106,7 @@ pub fn notes(
             "The agent's work is on {left}. Switch back to roll it back, or open it in a new lane with `turnback lane new --commit {left}`."
         ));
     }
-    for other in lanes_changed(store, target, goal)?.into_iter().filter(|other| *other != lane) {
+    for other in lanes_changed(store, target, calls)?.into_iter().filter(|other| *other != lane) {
         let root = LaneRow::get(store, other)?.root;
         notes.push(format!(
             "The session also changed {}. Go back in that folder to undo it there.",

@@ -2,13 +2,13 @@
 
 use turnback_protocol::{Form, GoBack, Scope};
 
-use super::goal::{Goal, calls_undone, lanes_changed};
+use super::goal::{Goal, lanes_changed};
 use crate::error::Result;
 use crate::project::Worker;
 use crate::record::mark::session_for;
-use crate::rollback::holdings::{Holdings, lane_seen_from};
 use crate::store::Store;
-use crate::timeline::{Change, LaneRecord, Target, Timeline};
+use crate::timeline::holdings::{Holdings, lane_seen_from};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Target, Timeline};
 use crate::workspace::{LaneId, LaneRow};
 
 pub struct Venue {
@@ -26,6 +26,7 @@ pub fn choose(
     worker: &mut Worker,
     target: &Target,
     goal: &Goal,
+    calls: &[Checkpoint],
     here: Option<LaneId>,
     request: &GoBack,
 ) -> Result<Venue> {
@@ -34,7 +35,7 @@ pub fn choose(
     let named = request.lane.as_deref().filter(|_| matches!(goal, Goal::Revert));
     let named = named.map(|name| LaneRecord::find(store, name)).transpose()?.map(|it| it.row.id);
     let here = named.or(here);
-    let changed = lanes_changed(store, target, goal)?;
+    let changed = lanes_changed(store, target, calls)?;
     let own = target.timeline.lane_for(store, target.lane())?;
     let preferred = here.into_iter().chain([own]).find(|lane| changed.contains(lane));
     let lane = preferred.or(changed.first().copied()).unwrap_or(own);
@@ -42,10 +43,12 @@ pub fn choose(
     let mut venue =
         Venue { lane, timeline: target.timeline.clone(), is_copy: false, notes: Vec::new() };
     if let Some(here) = here.filter(|here| *here != lane && request.scope != Scope::ChatOnly) {
-        if named.is_some() || has_copy(store, target, goal, here, request.form)? {
+        let calls: Vec<_> = calls.iter().map(|call| call.id).collect();
+        let changes = Change::of_checkpoints(store, &calls)?;
+        if named.is_some() || has_copy(store, target, goal, &changes, here, request.form)? {
             let timeline = Timeline::load(store, session_for(store, here, now)?)?;
             venue = Venue { lane: here, timeline, is_copy: true, notes: Vec::new() };
-        } else if has_received(store, here, &changes_undone(store, target, goal)?)? {
+        } else if has_received(store, here, &changes)? {
             venue.notes.push(format!(
                 "Some of this work has been brought into {}, and stays there. Revert its runs to undo it there too.",
                 LaneRow::get(store, here)?.root.display()
@@ -63,8 +66,15 @@ pub fn choose(
 }
 
 /// Whether `here`, in which the session has not worked, has something for the goal to take back.
-fn has_copy(store: &Store, target: &Target, goal: &Goal, here: LaneId, form: Form) -> Result<bool> {
-    let changes = changes_undone(store, target, goal)?;
+/// `changes` are those of its calls, oldest first.
+fn has_copy(
+    store: &Store,
+    target: &Target,
+    goal: &Goal,
+    changes: &[Change],
+    here: LaneId,
+    form: Form,
+) -> Result<bool> {
     let is_fork_since =
         |moment| -> Result<bool> { Ok(lane_seen_from(store, target, Some(here), moment)? == here) };
     let is_inherited = match changes.first() {
@@ -75,15 +85,9 @@ fn has_copy(store: &Store, target: &Target, goal: &Goal, here: LaneId, form: For
         Goal::Point(point) if form == Form::Exact => is_fork_since(point.moment),
         // A lane that has only received the work was never at that point.
         Goal::Point(_) => Ok(is_inherited),
-        Goal::Revert => Ok(is_inherited || has_received(store, here, &changes)?),
+        Goal::Revert => Ok(is_inherited || has_received(store, here, changes)?),
         Goal::Redo(_) => Ok(false),
     }
-}
-
-/// The oldest first.
-fn changes_undone(store: &Store, target: &Target, goal: &Goal) -> Result<Vec<Change>> {
-    let calls: Vec<_> = calls_undone(store, target, goal)?.iter().map(|call| call.id).collect();
-    Change::of_checkpoints(store, &calls)
 }
 
 fn has_received(store: &Store, lane: LaneId, changes: &[Change]) -> Result<bool> {

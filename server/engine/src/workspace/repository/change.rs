@@ -6,8 +6,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::references::{self, BRANCHES, REMOTES, TAGS, checked_out_elsewhere};
-use super::{Commits, Head, HeadMove, Repository, Staged, Unfinished, reflog};
+use super::Repository;
+use crate::workspace::references::{self, BRANCHES, REMOTES, TAGS, checked_out_elsewhere};
+use crate::workspace::{Commits, Head, HeadMove, Staged, Unfinished, reflog};
 
 /// Stored as JSON.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

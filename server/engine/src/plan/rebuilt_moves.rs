@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::path::plan_path;
-use super::select::{PathSteps, Step};
+use super::rebuild::before_move;
+use super::steps::{PathSteps, Step};
 use super::{Present, Steps};
 use crate::error::Result;
-use crate::rollback::rebuild::before_move;
 use crate::timeline::Original;
 use crate::workspace::{LanePath, State};
 

@@ -1,10 +1,10 @@
 //! Finds an edit in a file by its recorded position and the lines around it.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use bstr::ByteSlice;
 
-use super::indentation::{self, as_shown};
+use super::indentation::{self, Draft, as_shown};
 use super::{CHANGED_SINCE, INCONSISTENT, SEVERAL_PLACES};
 use crate::timeline::{Edit, Hunk};
 
@@ -75,23 +75,6 @@ pub fn apply(hunks: &[Hunk], original: &[u8]) -> Result<Vec<u8>, &'static str> {
 
 fn show(line: &[u8], exact: bool) -> Vec<u8> {
     if exact { line.into() } else { as_shown(line) }
-}
-
-/// The text before an edit, with the removed lines as the hunks show them.
-#[derive(Default)]
-pub struct Draft {
-    pub text: Vec<u8>,
-    /// The same with all lines as hunks would show them.
-    pub shown: Vec<u8>,
-    /// In order, within `shown`: each removed line, and an empty range for each added one.
-    pub changed: Vec<Range<usize>>,
-}
-
-impl Draft {
-    fn push(&mut self, lines: &[u8]) {
-        self.text.extend(lines);
-        self.shown.extend(as_shown(lines));
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

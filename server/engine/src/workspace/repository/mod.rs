@@ -1,6 +1,8 @@
 //! Follows one repository of a lane from snapshot to snapshot. While git's files stay as they are,
 //! that costs a few stats.
 
+mod change;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,10 +11,10 @@ use std::time::{Duration, Instant, SystemTime};
 use serde::{Deserialize, Serialize};
 use turnback_platform::stat::{Stat, nanoseconds};
 
+pub use self::change::{MovedBy, ReferenceMove, RepositoryChange};
 use super::git::{GitCause, Span, commit_id, stash_spans};
 use super::location::{git_folder, shared_folder};
 use super::references::{self, BRANCHES, TAGS};
-use super::repository_change::{self, RepositoryChange};
 use super::{
     GitMove, Head, HeadMove, LaneId, LanePath, References, StagedPaths, Unfinished, reflog, staged,
 };
@@ -105,7 +107,7 @@ impl Repository {
             now.reflog_length = length;
         }
         let then = std::mem::replace(self, now);
-        let changes = repository_change::between(&repository, &then, self);
+        let changes = change::between(&repository, &then, self);
         news.changes.extend(changes.into_iter().map(|change| (self.top.clone(), change)));
         // Without the old commit, every file would seem to have come from git.
         if is_lost {
@@ -139,7 +141,7 @@ impl Repository {
     }
 
     /// Whether git is waiting for conflicts to be resolved.
-    pub(super) fn has_stopped(&self) -> bool {
+    fn has_stopped(&self) -> bool {
         self.incoming.is_some()
     }
 

@@ -1,10 +1,10 @@
 //! Makes the plans of single paths fit together: moves and databases stay whole, and folders hold what they must.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use turnback_protocol::Verdict;
 
-use super::path::{PathPlan, plan_path};
+use super::path::{PathPlan, Plans, plan_path};
 use super::{Present, Selector, Steps, databases, moves, rebuilt_moves};
 use crate::error::Result;
 use crate::workspace::{LanePath, State};
@@ -49,8 +49,6 @@ impl Choices {
         }
     }
 }
-
-pub(super) type Plans = BTreeMap<LanePath, PathPlan>;
 
 /// Sorted by path.
 pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<Vec<PathPlan>> {

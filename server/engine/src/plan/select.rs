@@ -1,48 +1,13 @@
 //! Which changes each form of going back takes out of effect, or puts back.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Hold;
 use super::renames::{self, link_renames};
+use super::steps::{PathSteps, Step, Steps};
 use crate::store::Moment;
-use crate::timeline::{Change, ChangeId, CheckpointId, Edit, Flips, Original, Owner, SessionId};
+use crate::timeline::{Change, ChangeId, Flips, Original, Owner, SessionId};
 use crate::workspace::{LanePath, Origin, Skip, State};
-
-/// For each path, what to do to it.
-pub type Steps = BTreeMap<LanePath, PathSteps>;
-
-#[derive(Debug, Default, Clone)]
-pub struct PathSteps {
-    /// In the order in which they apply.
-    pub steps: Vec<Step>,
-    /// Flips that need no step of their own, and hold once the path is as planned.
-    pub riders: Vec<(ChangeId, bool)>,
-    /// The changes of later calls that stay in effect on top of one that is taken back.
-    pub overlays: Vec<ChangeId>,
-    /// A later call, which stays in effect, has moved the file there.
-    pub taken_to: Option<LanePath>,
-    /// Other paths of the same move.
-    pub moved_with: BTreeSet<LanePath>,
-}
-
-/// One change, taken backwards or forwards.
-#[derive(Debug, Clone)]
-pub struct Step {
-    /// The change, and whether it is in effect afterwards.
-    pub flip: Option<(ChangeId, bool)>,
-    pub call: Option<CheckpointId>,
-    /// `None` for whatever is there now.
-    pub from: Option<State>,
-    pub to: State,
-    /// Stands in for `from` and `to`.
-    pub edit: Option<Edit>,
-    /// The other name of a renamed file.
-    pub partner: Option<LanePath>,
-    /// Another file has this name before it than after it, so no edit carries over.
-    pub changes_files: bool,
-    /// Why it is left out unless the person ticks the path.
-    pub hold: Option<Hold>,
-}
 
 /// Puts the changes of `lineage` in effect as they were at `moment`.
 /// `changes` are all that the lane has made or flipped since, oldest first.
@@ -113,16 +78,7 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
     );
     for (path, (to, moved_in)) in then.into_iter().filter(|(path, _)| changed.contains_key(path)) {
         let hold = path.is_outside().then_some(Hold::Outside).or(moved_in.then_some(Hold::MovedIn));
-        let step = Step {
-            flip: None,
-            call: None,
-            from: None,
-            to,
-            edit: None,
-            partner: None,
-            changes_files: false,
-            hold,
-        };
+        let step = Step { hold, ..Step::new(None, to) };
         steps.entry(path.clone()).or_default().steps.push(step);
     }
     link_renames(&mut steps, changes.iter().filter(|change| change.at > moment));
@@ -132,17 +88,7 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
 /// Merges in changes that were made elsewhere.
 pub fn transitions(paths: &BTreeMap<LanePath, (State, State)>) -> Steps {
     let steps = paths.iter().map(|(path, &(from, to))| {
-        let step = Step {
-            flip: None,
-            call: None,
-            from: Some(from),
-            to,
-            edit: None,
-            partner: None,
-            changes_files: false,
-            hold: None,
-        };
-        (path.clone(), PathSteps { steps: vec![step], ..PathSteps::default() })
+        (path.clone(), PathSteps { steps: vec![Step::new(Some(from), to)], ..PathSteps::default() })
     });
     steps.collect()
 }
@@ -270,31 +216,4 @@ fn may_have_replaced<'a>(changes: impl Iterator<Item = &'a Change>) -> HashSet<C
         }
     }
     unproven
-}
-
-impl PathSteps {
-    /// Whether a step starts from content, so that what is there now must be read even if it is ignored.
-    pub fn needs_capture(&self) -> bool {
-        self.steps.iter().any(|step| match step.from {
-            Some(State::Skipped(skip)) => matches!(skip, Skip::Unrecorded | Skip::NoRoom),
-            Some(_) => step.to.skip().is_none(),
-            None => step.to.is_captured(),
-        })
-    }
-
-    /// Whether the steps are certain, and do not cancel out or concern a folder only.
-    pub fn changes_a_file(&self) -> bool {
-        let mut certain =
-            self.steps.iter().filter(|step| step.hold.is_none_or(|hold| hold == Hold::Outside));
-        let Some(first) = certain.next() else { return false };
-        let (from, to) = (first.from.unwrap_or(first.to), certain.next_back().unwrap_or(first).to);
-        (from != to || first.edit.is_some())
-            && [from, to]
-                .iter()
-                .any(|state| state.content().is_some() || state.skip() == Some(Skip::Unrecorded))
-    }
-
-    pub fn is_switched_away(&self) -> bool {
-        self.steps.iter().any(|step| step.hold == Some(Hold::SwitchedAway))
-    }
 }

@@ -1,7 +1,7 @@
 //! A lane and its store, as the planner sees them.
 
+use super::Present;
 use crate::error::Result;
-use crate::rollback::plan::Present;
 use crate::store::{ObjectId, Store};
 use crate::timeline::{Change, ChangeId};
 use crate::workspace::{Lane, LanePath, State};

@@ -1,17 +1,21 @@
 //! What one path holds once its steps have been merged into what is there now.
 
+use std::collections::BTreeMap;
+
 use turnback_protocol::Verdict;
 
-use super::select::{PathSteps, Step};
-use super::{Hold, MoveRow, Present};
+use super::merge::{Merged, is_binary, merge};
+use super::rebuild::{deleted, rebuild};
+use super::steps::{PathSteps, Step};
+use super::{Hold, Present};
 use crate::error::Result;
-use crate::rollback::merge::{Merged, is_binary, merge};
-use crate::rollback::rebuild::{deleted, rebuild};
 use crate::timeline::{ChangeId, CheckpointId, Edit};
 use crate::workspace::{LanePath, Skip, State};
 
 /// For a file that is known from a transcript only, and is no longer there.
 const USUAL_FILE_MODE: u32 = 0o644;
+
+pub type Plans = BTreeMap<LanePath, PathPlan>;
 
 #[derive(Debug, Clone)]
 pub struct PathPlan {
@@ -32,6 +36,15 @@ pub struct PathPlan {
     /// What is kept of it may be the agent's, and the person has not chosen to leave it.
     pub is_leftover: bool,
     pub row: Option<MoveRow>,
+}
+
+/// How a path is shown when it is part of a move.
+#[derive(Debug, Clone, PartialEq)]
+pub enum MoveRow {
+    /// Its row stands for the whole move, under this name.
+    Leads(String),
+    /// It is in the row of this path.
+    Follows(LanePath),
 }
 
 impl PathPlan {

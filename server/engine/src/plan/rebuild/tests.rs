@@ -4,7 +4,7 @@ use similar::{ChangeTag, TextDiff};
 
 use super::indentation::as_shown;
 use super::{CHANGED_SINCE, NO_OLD_CONTENT, Rebuilt, SEVERAL_PLACES, rebuild};
-use crate::rollback::merge::{Merged, merge};
+use crate::plan::merge::{Merged, merge};
 use crate::timeline::{Edit, Hunk, Original, Replacement};
 
 /// How much a transcript keeps.

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use rusqlite::params;
 
+use super::{Change, Checkpoint, LaneRecord, Target};
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, LaneRecord, Target};
 use crate::workspace::{LaneId, LaneRow};
 
 pub struct Holdings {

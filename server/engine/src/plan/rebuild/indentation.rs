@@ -1,13 +1,31 @@
 //! Hunks show each leading tab as two spaces. The replaced text says which were tabs.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 
 use super::encoding::without_returns;
-use super::hunks::Draft;
 use crate::timeline::Replacement;
 
 const TABS_OR_SPACES: &str =
     "the transcript does not say whether its old lines were indented with tabs or spaces";
+
+/// The text before an edit, with the removed lines as the hunks show them.
+#[derive(Default)]
+pub struct Draft {
+    pub text: Vec<u8>,
+    /// The same with all lines as hunks would show them.
+    pub shown: Vec<u8>,
+    /// In order, within `shown`: each removed line, and an empty range for each added one.
+    pub changed: Vec<Range<usize>>,
+}
+
+impl Draft {
+    pub fn push(&mut self, lines: &[u8]) {
+        self.text.extend(lines);
+        self.shown.extend(as_shown(lines));
+    }
+}
 
 /// `text` as a hunk would show it.
 pub fn as_shown(text: &[u8]) -> Vec<u8> {

@@ -1,21 +1,27 @@
-//! Planning, without touching the disk: which changes to flip, and what each path then holds.
+//! Works out which changes to flip, and what each path then holds. It writes nothing in a lane, and
+//! knows the disk and the store only through [`Present`].
 
 mod databases;
+mod disk;
 mod fit;
 mod hold;
+pub mod merge;
 mod moves;
 mod path;
+pub mod rebuild;
 mod rebuilt_moves;
 mod renames;
 mod select;
 mod selector;
+mod steps;
 
+pub use disk::Disk;
 pub use fit::{Choices, plan};
 pub use hold::Hold;
-pub use moves::MoveRow;
-pub use path::PathPlan;
-pub use select::{Step, Steps, exact, redo, revert, rollback, transitions};
+pub use path::{MoveRow, PathPlan};
+pub use select::{exact, redo, revert, rollback, transitions};
 pub use selector::Selector;
+pub use steps::{Step, Steps};
 
 use crate::error::Result;
 use crate::store::ObjectId;

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 
 use turnback_protocol::Verdict;
 
-use super::fit::Plans;
-use super::path::PathPlan;
+use super::path::{PathPlan, Plans};
 use super::{Present, Steps};
 use crate::error::Result;
 use crate::store::ObjectId;

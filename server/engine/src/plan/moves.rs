@@ -6,21 +6,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use turnback_protocol::Verdict;
 
-use super::fit::Plans;
-use super::path::PathPlan;
-use super::select::Step;
-use super::{Present, Steps};
+use super::path::{MoveRow, PathPlan, Plans};
+use super::{Present, Step, Steps};
 use crate::store::ObjectId;
 use crate::workspace::{LanePath, Skip, State};
-
-/// How a path is shown when it is part of a move.
-#[derive(Debug, Clone, PartialEq)]
-pub enum MoveRow {
-    /// Its row stands for the whole move, under this name.
-    Leads(String),
-    /// It is in the row of this path.
-    Follows(LanePath),
-}
 
 /// The paths of each move, sorted.
 pub fn find(present: &dyn Present, steps: &Steps) -> Vec<Vec<LanePath>> {

@@ -1,0 +1,78 @@
+//! What is to be done to each path, before it is merged into what is there now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Hold;
+use crate::timeline::{ChangeId, CheckpointId, Edit};
+use crate::workspace::{LanePath, Skip, State};
+
+/// For each path, what to do to it.
+pub type Steps = BTreeMap<LanePath, PathSteps>;
+
+#[derive(Debug, Default, Clone)]
+pub struct PathSteps {
+    /// In the order in which they apply.
+    pub steps: Vec<Step>,
+    /// Flips that need no step of their own, and hold once the path is as planned.
+    pub riders: Vec<(ChangeId, bool)>,
+    /// The changes of later calls that stay in effect on top of one that is taken back.
+    pub overlays: Vec<ChangeId>,
+    /// A later call, which stays in effect, has moved the file there.
+    pub taken_to: Option<LanePath>,
+    /// Other paths of the same move.
+    pub moved_with: BTreeSet<LanePath>,
+}
+
+/// One change, taken backwards or forwards.
+#[derive(Debug, Clone)]
+pub struct Step {
+    /// The change, and whether it is in effect afterwards.
+    pub flip: Option<(ChangeId, bool)>,
+    pub call: Option<CheckpointId>,
+    /// `None` for whatever is there now.
+    pub from: Option<State>,
+    pub to: State,
+    /// Stands in for `from` and `to`.
+    pub edit: Option<Edit>,
+    /// The other name of a renamed file.
+    pub partner: Option<LanePath>,
+    /// Another file has this name before it than after it, so no edit carries over.
+    pub changes_files: bool,
+    /// Why it is left out unless the person ticks the path.
+    pub hold: Option<Hold>,
+}
+
+impl Step {
+    /// One that stands for no recorded change.
+    pub fn new(from: Option<State>, to: State) -> Self {
+        let (flip, call, edit, partner, changes_files, hold) = Default::default();
+        Self { flip, call, from, to, edit, partner, changes_files, hold }
+    }
+}
+
+impl PathSteps {
+    /// Whether a step starts from content, so that what is there now must be read even if it is ignored.
+    pub fn needs_capture(&self) -> bool {
+        self.steps.iter().any(|step| match step.from {
+            Some(State::Skipped(skip)) => matches!(skip, Skip::Unrecorded | Skip::NoRoom),
+            Some(_) => step.to.skip().is_none(),
+            None => step.to.is_captured(),
+        })
+    }
+
+    /// Whether the steps are certain, and do not cancel out or concern a folder only.
+    pub fn changes_a_file(&self) -> bool {
+        let mut certain =
+            self.steps.iter().filter(|step| step.hold.is_none_or(|hold| hold == Hold::Outside));
+        let Some(first) = certain.next() else { return false };
+        let (from, to) = (first.from.unwrap_or(first.to), certain.next_back().unwrap_or(first).to);
+        (from != to || first.edit.is_some())
+            && [from, to]
+                .iter()
+                .any(|state| state.content().is_some() || state.skip() == Some(Skip::Unrecorded))
+    }
+
+    pub fn is_switched_away(&self) -> bool {
+        self.steps.iter().any(|step| step.hold == Some(Hold::SwitchedAway))
+    }
+}
