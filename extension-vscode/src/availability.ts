@@ -1,8 +1,8 @@
 import { inform, warn } from "./messages";
-import type { Action, ActionKind, Row } from "./protocol";
+import type { Action, Row } from "./protocol";
 import { sentence } from "./words";
 
-export function checkAvailable({ label, actions }: Row, kind: ActionKind): boolean {
+export function checkAvailable({ label, actions }: Row, kind: string): boolean {
   const action = actions.find((offered) => offered.kind === kind);
   if (!action) void inform(`That does not apply to “${label}”.`);
   return action !== undefined && checkEnabled(action);

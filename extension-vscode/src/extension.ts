@@ -4,8 +4,9 @@ import { delimiter, dirname } from "node:path";
 import * as vscode from "vscode";
 import { FileHistory } from "./blame/file-history";
 import { LineBlame } from "./blame/line";
-import { ContextEditor } from "./context/editor";
 import { Meter } from "./context/meter";
+import { ChecklistView, type Entry } from "./dialogs/checklist";
+import { Dialogs } from "./dialogs/dialogs";
 import { fileDecorations } from "./file-items";
 import { historyCommands } from "./history/commands";
 import { EventActions } from "./history/event-actions";
@@ -15,30 +16,25 @@ import { laneCommands } from "./lanes/commands";
 import { showSelectedStep, showSteps } from "./lanes/steps";
 import { showLanes } from "./lanes/view";
 import { reportFailure } from "./messages";
-import { createCheckpoint } from "./recording/mark";
-import { startRecording, stopRecording } from "./recording/setup";
 import { RecordingState } from "./recording/state";
 import { showStatusBar } from "./recording/status-bar";
 import { showStatusViews } from "./recording/status-view";
-import { RollbackFlow } from "./rollback/flow";
-import { Review } from "./rollback/review";
-import type { ReviewRow } from "./rollback/review-rows";
 import { syncDocuments } from "./server/documents";
 import { explain } from "./server/failure";
-import { openFolders } from "./server/folders";
+import { openFolders, pickFolder } from "./server/folders";
 import { Server } from "./server/server";
-import { Continuing } from "./sessions/continuing";
-import { Programs } from "./sessions/programs";
 import { Details } from "./tabs/details";
 import { provideVersions } from "./tabs/diffs";
 import { Terminals } from "./tabs/terminals";
-import { Actions } from "./timeline/actions";
 import { timelineCommands } from "./timeline/commands";
 import { rowDecorations } from "./timeline/decorations";
 import { TimelineTree } from "./timeline/tree";
 
 /** Rows say how long ago something happened, so they age even when nothing is recorded. */
 const AGEING_MS = 60_000;
+
+/** Each has a command of its name, and acts on a whole folder. */
+const FOLDER_FLOWS = ["createCheckpoint", "createLane", "undoCommit", "verify", "freeSpace"];
 
 export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("Turnback", { log: true });
@@ -54,16 +50,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const tree = new TimelineTree(server, log);
   const details = new Details(server);
   const terminals = new Terminals(server, program);
-  const review = new Review(server);
-  const flow = new RollbackFlow(server, review, terminals);
-  const contextEditor = new ContextEditor(server, flow, terminals);
+  const review = new ChecklistView(server, "turnback.review", "turnback.reviewing");
+  const editor = new ChecklistView(server, "turnback.context", "turnback.editing");
   const meter = new Meter(state, terminals);
-  const continuing = new Continuing(server, terminals);
-  const programs = new Programs(terminals);
-  const actions = new Actions(server, flow, terminals, continuing, programs, contextEditor);
+  const dialogs = new Dialogs(server, terminals, { files: review, context: editor }, () =>
+    reload(),
+  );
   const lanes = showLanes(server);
   const steps = showSteps(server);
-  const eventActions = new EventActions(server, actions, tree, terminals);
+  const eventActions = new EventActions(server, dialogs, tree);
   const eventTab = new EventTab(server, context.extensionUri, eventActions);
   const history = new HistoryView(server, context.extensionUri, eventTab);
   const fileHistory = new FileHistory(server, eventActions);
@@ -74,10 +69,14 @@ export function activate(context: vscode.ExtensionContext): void {
     reloadViews();
     void state.read();
   };
+  const inFolder =
+    (flow: string, findFolder = pickFolder) =>
+    async () =>
+      dialogs.run({ folder: await findFolder(), flow });
   const ageing = setInterval(reloadViews, AGEING_MS);
 
   context.subscriptions.push(
-    ...[server, state, details, terminals, review, contextEditor, meter, ...views, log],
+    ...[server, state, details, terminals, review, editor, meter, ...views, log],
     { dispose: () => clearInterval(ageing) },
     syncDocuments(server),
     openFolders(server, log, reload),
@@ -88,27 +87,27 @@ export function activate(context: vscode.ExtensionContext): void {
     vscode.window.registerFileDecorationProvider(fileDecorations),
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.start()),
     ...registerCommands(log, {
-      ...timelineCommands(tree, actions, details, meter),
-      ...laneCommands(server, lanes, flow, terminals),
-      ...historyCommands(server, history, eventActions),
+      ...timelineCommands(tree, dialogs, details, meter),
+      ...laneCommands(lanes, dialogs),
+      ...historyCommands(server, history, eventActions, dialogs),
       ...fileHistory.commands,
       ...blame.commands,
       refresh: reload,
       showTimeline: () => vscode.commands.executeCommand("turnback.timeline.focus"),
       showLog: () => log.show(),
-      startRecording: () => startRecording(server, state),
-      stopRecording: () => stopRecording(server, state),
-      createCheckpoint: () => createCheckpoint(server),
+      startRecording: inFolder("startRecording", () => state.folderToSetUp()),
+      stopRecording: inFolder("stopRecording", () => state.folderToSetUp()),
+      ...Object.fromEntries(FOLDER_FLOWS.map((flow) => [flow, inFolder(flow)])),
       "meter.click": () => meter.offerActions(),
-      "steps.click": () => showSelectedStep(server, steps),
-      "context.apply": () => contextEditor.finish("apply"),
-      "context.newSession": () => contextEditor.finish("newSession"),
-      "context.cancel": () => contextEditor.cancel(),
-      "review.apply": () => review.apply(),
+      "steps.click": () => showSelectedStep(dialogs, steps),
+      "context.apply": () => editor.press(0),
+      "context.newSession": () => editor.press(1),
+      "context.cancel": () => editor.cancel(),
+      "review.apply": () => review.press(0),
       "review.cancel": () => review.cancel(),
       "review.click": () => review.showSelected(),
       "review.showAll": () => review.showAll(),
-      "review.overwrite": (row?: ReviewRow) => review.overwrite(row),
+      "review.overwrite": (entry?: Entry) => review.overwrite(entry),
     }),
   );
   server.start();

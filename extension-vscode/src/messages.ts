@@ -4,6 +4,7 @@
 // notification into a link and `$(name)` in a label into an icon, so both are defused here.
 
 import * as vscode from "vscode";
+import type { NoticeLevel } from "./protocol";
 import { explain } from "./server/failure";
 
 const ZERO_WIDTH_SPACE = "\u200b";
@@ -13,13 +14,19 @@ export function inert(text: string): string {
   return text.replace(/(?<=[\]$])(?=[({])/g, ZERO_WIDTH_SPACE);
 }
 
-export function inform<T extends string>(text: string, ...buttons: T[]): Thenable<T | undefined> {
+export async function notify(
+  level: NoticeLevel,
+  text: string,
+  ...buttons: string[]
+): Promise<string | undefined> {
+  if (level === "passing") return void mention(text);
+  if (level === "error") return vscode.window.showErrorMessage(inert(text), ...buttons);
+  if (level === "warning") return vscode.window.showWarningMessage(inert(text), ...buttons);
   return vscode.window.showInformationMessage(inert(text), ...buttons);
 }
 
-export function warn<T extends string>(text: string, ...buttons: T[]): Thenable<T | undefined> {
-  return vscode.window.showWarningMessage(inert(text), ...buttons);
-}
+export const inform = notify.bind(undefined, "information");
+export const warn = notify.bind(undefined, "warning");
 
 /** A modal question. The first button is the default. */
 export function ask<T extends string>(
@@ -33,7 +40,7 @@ export function ask<T extends string>(
 
 export async function reportFailure(error: unknown): Promise<void> {
   if (error instanceof vscode.CancellationError) return;
-  if (await vscode.window.showErrorMessage(inert(explain(error)), "Show Log")) {
+  if (await notify("error", explain(error), "Show Log")) {
     await vscode.commands.executeCommand("turnback.showLog");
   }
 }

@@ -18,6 +18,7 @@ export interface Methods {
   "turnback/transcript": { params: TranscriptParams; result: Transcript };
   "turnback/diff": { params: DiffParams; result: Diff };
   "turnback/content": { params: ContentParams; result: Content };
+  "turnback/dialog": { params: DialogParams; result: Dialog };
   "turnback/preview": { params: GoBack; result: Preview };
   "turnback/amend": { params: AmendParams; result: GoBack };
   "turnback/apply": { params: ApplyParams; result: Outcome };
@@ -120,6 +121,8 @@ restartWarning: string, };
  */
 export type AmendParams = { request: GoBack, path: string, choice: FileChoice, };
 
+export type Answers = { field: string, values: Array<string>, };
+
 export type ApplyParams = { request: GoBack,
 /**
  * The id of the preview that the person confirmed.
@@ -190,6 +193,16 @@ export type BlamedLine = { number: number, text: string,
  */
 author: number, };
 
+export type Button = { label: string,
+/**
+ * Why it is not available.
+ */
+disabled: string | null,
+/**
+ * Absolute paths of documents to save before `next` is sent.
+ */
+save: Array<string>, next: JsonValue, };
+
 export type CallStatus = "running" | "waiting" | "done" | "failed" | "denied" | "interrupted";
 
 /**
@@ -230,6 +243,51 @@ export type Check = { passed: boolean,
  * Absent if its output has none that Turnback can read.
  */
 counts: TestCounts | null, };
+
+/**
+ * Rows with boxes. A tick goes to the server, and the question that comes back replaces this one.
+ */
+export type Checklist = { kind: ChecklistKind,
+/**
+ * Lines to show above the rows.
+ */
+message: string, rows: Array<ChecklistRow>,
+/**
+ * The folder that the rows' paths are in. A button may write any of them.
+ */
+root: string | null,
+/**
+ * Send it with the answers `row`, an id, and `choice`: `tick`, `untick` or `overwrite`.
+ */
+next: JsonValue,
+/**
+ * Also send `next`, with no answers, after `turnback/changed`.
+ */
+live: boolean, };
+
+export type ChecklistKind = "files" | "context";
+
+export type ChecklistRow = {
+/**
+ * Stays the same from one answer to the next.
+ */
+id: string,
+/**
+ * Without one, draw the row as its only file.
+ */
+label: string | null, description: string, icon: Icon | null, dimmed: boolean,
+/**
+ * Absent for a row without a box.
+ */
+ticked: boolean | null,
+/**
+ * It is a conflict, for which the choice `overwrite` can be sent.
+ */
+overwritable: boolean,
+/**
+ * From now to afterwards, for its diff. A move has several.
+ */
+files: Array<FileChange>, children: Array<ChecklistRow>, };
 
 export type Checkpoint = { id: string, kind: CheckpointKind,
 /**
@@ -518,6 +576,52 @@ output: string, commit: Commit | null,
  */
 nextPrompt: string | null, };
 
+/**
+ * Do each part that is there, in this order. With no `write` or `question`, the flow ends.
+ */
+export type Dialog = {
+/**
+ * Read all views and the status again.
+ */
+changed: boolean,
+/**
+ * For the clipboard.
+ */
+copy: string | null,
+/**
+ * To open in a new window.
+ */
+openFolder: string | null, openFile: string | null, diffs: Diffs | null, notice: Notice | null, tab: TerminalTab | null, paste: Paste | null, write: FileToWrite | null, question: Question | null, };
+
+/**
+ * Give `flow` and what it acts on to begin, and afterwards `next` and `answers`.
+ */
+export type DialogParams = { folder: string,
+/**
+ * The `kind` of an action, or another flow that docs/protocol.md lists.
+ */
+flow?: string,
+/**
+ * The label of the action that was chosen.
+ */
+label?: string, session?: string, checkpoint?: string, before?: boolean, lane?: string, path?: string,
+/**
+ * For `exportHistory`.
+ */
+filter?: HistoryFilter,
+/**
+ * For `request`.
+ */
+request?: PreparedRequest, next?: JsonValue,
+/**
+ * By the names of the fields that were asked.
+ */
+answers?: { [key in string]: string },
+/**
+ * Send it with every request.
+ */
+timeZone?: string, };
+
 export type Diff = { title: string, lane: string, files: Array<FileChange>, patch: string | null, };
 
 export type DiffParams = { folder: string, session?: string,
@@ -534,7 +638,15 @@ other?: string,
  */
 patch: boolean, };
 
+export type DiffSide = { name: string, summary: string, };
+
 export type DiffSummary = { files: number, added: number, removed: number, };
+
+export type Diffs = { title: string, files: Array<FileChange>,
+/**
+ * None, or the left and the right side, to show above the files.
+ */
+sides: Array<DiffSide>, };
 
 export type DismissParams = { folder: string,
 /**
@@ -644,11 +756,62 @@ export type Fact = { label: string, value: string,
  */
 copyable: boolean, };
 
+export type Field = {
+/**
+ * The key of its answer.
+ */
+name: string, kind: FieldKind,
+/**
+ * A word or two, for a form.
+ */
+label: string,
+/**
+ * A sentence that asks for it. It may be empty.
+ */
+prompt: string,
+/**
+ * Shown while it is empty.
+ */
+hint: string,
+/**
+ * What it holds at first.
+ */
+value: string,
+/**
+ * It must not be blank, and this says so.
+ */
+required: string | null,
+/**
+ * Offer the answer that was last given to a field of this name.
+ */
+remembered: boolean, options: Array<FieldOption>,
+/**
+ * It is asked, and answered, only after one of these answers to an earlier field.
+ */
+onlyAfter: Answers | null, };
+
+export type FieldKind = "line" | "text" | "file" | "pick";
+
+export type FieldOption = { value: string, label: string,
+/**
+ * Drawn fainter after the label.
+ */
+description: string,
+/**
+ * A second line, where there is room for one.
+ */
+detail: string, };
+
 export type FileChange = { path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
 
 export type FileChoice = "tick" | "untick" | "overwrite";
 
 export type FileKind = "file" | "folder" | "symlink" | "notCaptured";
+
+/**
+ * Ask where to save it, write it, and send `next` with the answer `path`.
+ */
+export type FileToWrite = { title: string, name: string, text: string, next: JsonValue, };
 
 export type FileVersion = { kind: FileKind,
 /**
@@ -1022,6 +1185,13 @@ source?: string, session?: string, checkpoint?: string, before: boolean,
  */
 commit?: string, };
 
+/**
+ * A notification. Nothing waits for it, and each of its buttons may be pressed at any time.
+ */
+export type Notice = { level: NoticeLevel, text: string, buttons: Array<Button>, };
+
+export type NoticeLevel = "passing" | "information" | "warning" | "error";
+
 export type Outcome = {
 /**
  * The result in one line.
@@ -1092,6 +1262,19 @@ export type Page = { offset: number,
  * 200 by default, 1,000 at most.
  */
 limit?: number, };
+
+/**
+ * Text to put in the input of a session's tab, without sending it.
+ */
+export type Paste = { session: string,
+/**
+ * With the brackets of a paste. Type it as it is.
+ */
+keys: string,
+/**
+ * Send this if the session has no open tab.
+ */
+otherwise: JsonValue, };
 
 export type PlanGroup = {
 /**
@@ -1208,6 +1391,27 @@ export type Process = { pid: number,
  * The start time in the system's own unit. It tells a reused pid apart.
  */
 started: number, };
+
+/**
+ * The flow waits for it. Every question can also be cancelled.
+ */
+export type Question = { title: string,
+/**
+ * To be read before answering. With a checklist, it says in short what the rows say.
+ */
+detail: string, fields: Array<Field>, checklist: Checklist | null,
+/**
+ * The first is the default. A question with fields has one.
+ */
+buttons: Array<Button>,
+/**
+ * Enter must not press the first button.
+ */
+risky: boolean,
+/**
+ * Send this when it is cancelled. Without it, the flow ends there.
+ */
+cancel: JsonValue | null, };
 
 /**
  * Wait for the answer before running the call: it comes once the snapshot is taken.
@@ -1490,6 +1694,27 @@ problems: Array<Problem>, log: string, };
  * The calls that have changed files in a lane since its last commit, oldest first.
  */
 export type Steps = { since: Checkpoint | null, steps: Array<Checkpoint>, };
+
+/**
+ * A terminal tab to open, through `turnback tab`.
+ */
+export type TerminalTab = { launch: Launch,
+/**
+ * `argv` holds only arguments, for the client's own `turnback` program.
+ */
+ownProgram: boolean,
+/**
+ * It replaces this session's tab.
+ */
+session: string | null,
+/**
+ * It does more than resume a conversation, so a restarted editor must not run it again.
+ */
+once: boolean,
+/**
+ * Its output is a result to be read.
+ */
+stay: boolean, };
 
 export type TestCounts = { passed: number, failed: number, skipped: number, };
 

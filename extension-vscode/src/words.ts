@@ -11,16 +11,6 @@ export function sentence(text: string): string {
   return /[.?!]$/.test(text) ? text : `${text}.`;
 }
 
-const LINES_PER_LIST = 10;
-
-/** A list for a dialog. Empty if there are no items. */
-export function bulleted(heading: string, items: string[]): string {
-  if (items.length === 0) return "";
-  const shown = items.slice(0, LINES_PER_LIST);
-  if (items.length > shown.length) shown.push(`and ${items.length - shown.length} more`);
-  return [`${heading}:`, ...shown.map((item) => `• ${item}`)].join("\n");
-}
-
 export function shortPath(path: string): string {
   return isWithin(homedir(), path) ? join("~", relative(homedir(), path)) : path;
 }

@@ -60,3 +60,10 @@ wire! {
         pub bytes: u64,
     }
 }
+
+impl FileChange {
+    /// It is a folder on every side that exists, and so has no diff.
+    pub fn is_folder(&self) -> bool {
+        self.before.iter().chain(&self.after).all(|version| version.kind == FileKind::Folder)
+    }
+}

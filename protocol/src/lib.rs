@@ -16,6 +16,7 @@ macro_rules! wire {
 mod blame;
 mod content;
 mod context;
+mod dialogs;
 mod error;
 mod features;
 #[cfg(test)]
@@ -34,6 +35,7 @@ mod upkeep;
 pub use blame::*;
 pub use content::*;
 pub use context::*;
+pub use dialogs::*;
 pub use error::*;
 pub use features::*;
 pub use going_back::*;

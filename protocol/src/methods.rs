@@ -57,6 +57,8 @@ methods! {
     Transcript = "turnback/transcript": TranscriptParams -> Transcript;
     Diff = "turnback/diff": DiffParams -> Diff;
     Content = "turnback/content": ContentParams -> Content;
+    /// One step of any flow that asks the person something.
+    Dialog = "turnback/dialog": DialogParams -> Dialog;
     /// Plans going back, and writes nothing in the lane.
     Preview = "turnback/preview": GoBack -> Preview;
     /// The request that follows from a choice about one file. Preview that next.

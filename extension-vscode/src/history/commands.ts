@@ -1,20 +1,15 @@
 // The commands of History. Each works from a menu, which names its subject, or from the palette.
 
-import { basename } from "node:path";
 import * as vscode from "vscode";
-import { answered, choose } from "../questions";
+import type { Dialogs } from "../dialogs/dialogs";
+import { answered } from "../questions";
 import { locate, pickFolder } from "../server/folders";
-import { readPages } from "../server/pages";
 import type { Server } from "../server/server";
 import { timeZone } from "../time-zone";
-import { withAge } from "../timeline/items";
-import { listSessions, NO_SESSION } from "../timeline/lists";
 import type { SessionNode } from "../timeline/nodes";
 import type { EventActions } from "./event-actions";
-import { exportEvents, exportSession } from "./export";
 import type { RowContext } from "./page-messages";
 import { askPath } from "./paths";
-import { forget, freeSpace, verify } from "./upkeep";
 import type { HistoryView } from "./view";
 
 /** A view's title menu passes something that is neither. */
@@ -24,18 +19,17 @@ export function historyCommands(
   server: Server,
   view: HistoryView,
   actions: EventActions,
+  dialogs: Dialogs,
 ): Record<string, (...args: never[]) => unknown> {
   const listed = (): string => answered(view.query).folder;
 
-  const sessionOf = async (
-    title: string,
-    row: SessionRow,
-  ): Promise<{ folder: string; session: string }> => {
+  /** Without a row, the server asks which session is meant. */
+  const onSession = (flow: string) => async (row: SessionRow) => {
     if (row && "kind" in row && row.kind === "session")
-      return { folder: row.folder, session: row.session.id };
-    if (row && "event" in row && row.session) return { folder: listed(), session: row.session };
-    const folder = await pickFolder();
-    return { folder, session: await pickSession(server, title, folder) };
+      return dialogs.run({ folder: row.folder, flow, session: row.session.id });
+    if (row && "event" in row && row.session)
+      return dialogs.run({ folder: listed(), flow, session: row.session });
+    return dialogs.run({ folder: await pickFolder(), flow });
   };
 
   return {
@@ -54,16 +48,10 @@ export function historyCommands(
     },
     exportHistory: async () => {
       const { folder, filter } = view.shownQuery ?? { folder: await pickFolder(), filter: {} };
-      await exportEvents(server, "Export History", folder, filter);
+      await dialogs.run({ folder, flow: "exportHistory", filter });
     },
-    exportSession: async (row: SessionRow) => {
-      const { folder, session } = await sessionOf("Export Session", row);
-      await exportSession(server, folder, session);
-    },
-    verify: async () => verify(server, await pickFolder()),
-    freeSpace: async () => freeSpace(server, await pickFolder()),
-    forgetSession: async (row: SessionRow) =>
-      forget(server, "Forget this session?", await sessionOf("Forget Session", row)),
+    exportSession: onSession("export"),
+    forgetSession: onSession("forgetSession"),
     forgetFile: async (uri: unknown) => {
       const given = uri instanceof vscode.Uri ? locate(uri) : undefined;
       const folder = given?.folder ?? (await pickFolder());
@@ -72,17 +60,7 @@ export function historyCommands(
         prompt: "The file, which may be gone by now.",
       };
       const path = given?.path ?? answered(await askPath(folder, question));
-      await forget(server, `Forget the stored versions of ${basename(path)}?`, { folder, path });
+      await dialogs.run({ folder, flow: "forgetFile", path });
     },
   };
-}
-
-async function pickSession(server: Server, title: string, folder: string): Promise<string> {
-  const { items } = await readPages((page) => listSessions(server, folder, undefined, page));
-  if (items.length === 0) throw new Error(NO_SESSION);
-  const choices = items.map(({ session }) => {
-    const { label, description } = withAge(session.row, session.updated);
-    return { label, description, value: session.id };
-  });
-  return choose(title, "Which session?", choices);
 }

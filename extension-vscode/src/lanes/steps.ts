@@ -1,9 +1,9 @@
 // The Steps view: the last commit, and the calls that have changed files since.
 
+import type { Dialogs } from "../dialogs/dialogs";
 import { FolderList, type ListRow } from "../folder-list";
 import type { Checkpoint } from "../protocol";
 import type { Server } from "../server/server";
-import { showChanges } from "../tabs/diffs";
 import { drawRow, withAge } from "../timeline/items";
 
 export function showSteps(server: Server): FolderList<Checkpoint> {
@@ -14,11 +14,12 @@ export function showSteps(server: Server): FolderList<Checkpoint> {
 }
 
 export async function showSelectedStep(
-  server: Server,
+  dialogs: Dialogs,
   list: FolderList<Checkpoint>,
 ): Promise<void> {
   const row = await list.justSelected();
-  if (row?.subject) await showChanges(server, { folder: row.folder, checkpoint: row.subject.id });
+  if (row?.subject)
+    await dialogs.run({ folder: row.folder, flow: "showChanges", checkpoint: row.subject.id });
 }
 
 function draw(folder: string, step: Checkpoint): ListRow<Checkpoint> {

@@ -15,6 +15,7 @@ const ACTIVITY_REST_MS = 500;
 const STATUS_REST_MS = 15_000;
 
 export interface FolderState {
+  folder: string;
   name: string;
   status: Status;
 }
@@ -61,13 +62,24 @@ export class RecordingState implements vscode.Disposable {
     return this.status?.recording ?? false;
   }
 
-  agentsIn(list: "toSetUp" | "toRemove"): AgentStatus[] {
-    return this.agents.filter(({ name }) => this.status?.[list].includes(name));
+  get agentsToSetUp(): AgentStatus[] {
+    return this.agents.filter(({ name }) => this.status?.toSetUp.includes(name));
   }
 
   /** Agents are set up for the user, but a folder's own settings can switch their hooks off. */
+  private get leastRecorded(): FolderState | undefined {
+    return this.folders.find(({ status }) => !status.recording) ?? this.folders[0];
+  }
+
   private get status(): Status | undefined {
-    return (this.folders.find(({ status }) => !status.recording) ?? this.folders[0])?.status;
+    return this.leastRecorded?.status;
+  }
+
+  /** The one to name when starting or stopping the recording. */
+  async folderToSetUp(): Promise<string> {
+    await this.read();
+    if (!this.leastRecorded) throw new Error(this.failure ?? "Open a trusted folder first.");
+    return this.leastRecorded.folder;
   }
 
   async read(): Promise<void> {
@@ -81,8 +93,8 @@ export class RecordingState implements vscode.Disposable {
   private async readStatus(): Promise<void> {
     if (!vscode.workspace.isTrusted) return;
     const number = ++this.statusReads.asked;
-    const folders = workspaceFolders().map(async ({ name, uri }) => {
-      return { name, status: await this.server.request("turnback/status", { folder: uri.fsPath }) };
+    const folders = workspaceFolders().map(async ({ name, uri: { fsPath: folder } }) => {
+      return { folder, name, status: await this.server.request("turnback/status", { folder }) };
     });
     try {
       const answers = await Promise.all(folders);

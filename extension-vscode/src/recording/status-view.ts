@@ -28,7 +28,7 @@ export function showStatusViews(state: RecordingState): vscode.Disposable {
   });
   const listener = state.onDidChange(() => {
     status.message = state.failure;
-    const files = state.agentsIn("toSetUp").map(({ settings }) => shortPath(settings));
+    const files = state.agentsToSetUp.map(({ settings }) => shortPath(settings));
     welcome.description = files.length > 0 ? `edits ${files.join(", ")}` : undefined;
     const off = state.folders.length > 0 && !state.recording;
     void vscode.commands.executeCommand("setContext", "turnback.off", off);

@@ -6,7 +6,10 @@ import type { RequestOptions } from "./server";
 /** Work that ends sooner shows nothing, since a notification would only flash. */
 const QUIET_MS = 600;
 
-/** Runs `work`, and shows its progress if it lasts. Cancelling throws a `CancellationError`. */
+/**
+ * Runs `work`, and shows its progress if it lasts, under the title that the server has given by
+ * then. Cancelling throws a `CancellationError`.
+ */
 export async function withProgress<T>(
   { title, cancellable }: { title: string; cancellable: boolean },
   work: (options: Required<RequestOptions>) => Promise<T>,
@@ -16,7 +19,9 @@ export async function withProgress<T>(
   let shown = 0;
   const result = work({
     cancellation: source.token,
-    onProgress: ({ message, percentage = shown }) => {
+    onProgress: ({ message, percentage = shown, ...begun }) => {
+      title = inert(begun.title ?? title);
+      cancellable = begun.cancellable ?? cancellable;
       if (!bar) return;
       bar.report({
         message: message && inert(message),

@@ -14,6 +14,8 @@ const MEND = "If this lasts, check the setting turnback.serverPath or install th
 
 /** The value of LSP's `$/progress`. */
 export interface WorkDone {
+  title?: string;
+  cancellable?: boolean;
   message?: string;
   percentage?: number;
 }

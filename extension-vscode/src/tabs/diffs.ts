@@ -4,8 +4,7 @@ import { posix } from "node:path";
 import * as vscode from "vscode";
 import { isFolder } from "../file-items";
 import { inform } from "../messages";
-import type { DiffParams, FileChange, FileVersion } from "../protocol";
-import { withProgress } from "../server/progress";
+import type { Diffs, FileChange, FileVersion } from "../protocol";
 import type { Server } from "../server/server";
 
 const SCHEME = "turnback";
@@ -34,20 +33,7 @@ export async function showFileDiff(folder: string, file: FileChange, title: stri
   );
 }
 
-export async function showChanges(server: Server, what: Omit<DiffParams, "patch">): Promise<void> {
-  const { files, title } = await withProgress({ title: "Comparing", cancellable: true }, (how) =>
-    server.request("turnback/diff", { ...what, patch: false }, how),
-  );
-  await showDiffs(what.folder, files, title);
-}
-
-/** `summaries` are shown side by side above the files. */
-export async function showDiffs(
-  folder: string,
-  files: FileChange[],
-  title: string,
-  summaries?: [left: string, right: string],
-): Promise<void> {
+export async function showDiffs(folder: string, { title, files, sides }: Diffs): Promise<void> {
   const entries = files
     .filter((file) => !isFolder(file))
     .map(({ path, before, after }) => [
@@ -55,10 +41,8 @@ export async function showDiffs(
       before ? versionUri(folder, path, before) : undefined,
       after ? versionUri(folder, path, after) : undefined,
     ]);
-  if (summaries) {
-    const [left, right] = summaries.map((text) => sourceUri("(Summary)", { text }));
-    entries.unshift([right, left, right]);
-  }
+  const [left, right] = sides.map(({ summary }) => sourceUri("(Summary)", { text: summary }));
+  if (right) entries.unshift([right, left, right]);
   if (entries.length > 0) await vscode.commands.executeCommand("vscode.changes", title, entries);
   else void inform(`${title}: ${files.length > 0 ? "only folders" : "no files"} differ.`);
 }

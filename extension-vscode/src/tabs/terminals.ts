@@ -8,15 +8,9 @@ import { rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { ask, inert, inform } from "../messages";
-import type { Launch } from "../protocol";
-import { answered } from "../questions";
+import { inert } from "../messages";
+import type { Paste, TerminalTab } from "../protocol";
 import type { Server } from "../server/server";
-
-interface Options {
-  /** It does more than resume a conversation, so a restarted VS Code must not run it again. */
-  once?: boolean;
-}
 
 export class Terminals implements vscode.Disposable {
   private readonly tabs = new Map<string, vscode.Terminal>();
@@ -28,7 +22,7 @@ export class Terminals implements vscode.Disposable {
 
   constructor(
     private readonly server: Server,
-    readonly program: () => string,
+    private readonly program: () => string,
   ) {
     const recognise = (terminal: vscode.Terminal): void => {
       // Without a connection, the next one asks again.
@@ -49,36 +43,34 @@ export class Terminals implements vscode.Disposable {
     return [...this.tabs].find(([, tab]) => tab === vscode.window.activeTerminal)?.[0];
   }
 
-  /** For an action that has no preview to say this. Cancelling ends the command. */
-  async confirmRestart(session: string): Promise<void> {
-    const { tabs, restartWarning } = await this.server.request("turnback/tabs", {});
-    if (!tabs.some((tab) => tab.session === session)) return;
-    answered(await ask("Restart the session's tab?", restartWarning, "Restart"));
-  }
-
-  /** Replaces the session's tab, if it has one. */
-  launch(session: string, launch: Launch, { once = false }: Options = {}): void {
-    this.tabs.get(session)?.dispose();
-    const flags = [`--of=${session}`, ...(once ? [this.once()] : [])];
-    this.tabs.set(session, this.open(launch, flags, "comment-discussion"));
-  }
-
-  /** A program that belongs to no session. With `stay`, its output is a result to be read. */
-  run(launch: Launch, { stay = false } = {}): void {
-    this.open(launch, [this.once(), ...(stay ? ["--stay"] : [])], "terminal");
-  }
-
-  /** Puts `text` in the agent's input without sending it. */
-  async offer(session: string, text: string): Promise<void> {
-    const tab = this.tabs.get(session);
-    if (!tab) {
-      await vscode.env.clipboard.writeText(text);
-      void inform("The session's tab is closed, so the prompt was copied to the clipboard.");
-      return;
-    }
-    // As a bracketed paste, in which a line break is not Enter. A control character could end it.
-    tab.sendText(`\x1b[200~${text.replace(/[^\P{Cc}\n\t]/gu, "")}\x1b[201~`, false);
+  /** `turnback tab` keeps the tab open after a failure. No shell ever parses the launch. */
+  open({ launch, ownProgram, session, once, stay }: TerminalTab): void {
+    const flags = [`--id=${randomUUID()}`];
+    if (session) flags.push(`--of=${session}`);
+    if (once) flags.push(this.once());
+    if (stay) flags.push("--stay");
+    if (session) this.tabs.get(session)?.dispose();
+    const tab = vscode.window.createTerminal({
+      name: inert(launch.title),
+      shellPath: this.program(),
+      shellArgs: ["tab", ...flags, "--", ...(ownProgram ? [this.program()] : []), ...launch.argv],
+      cwd: launch.cwd,
+      env: launch.env,
+      // The Python extensions type `source …/activate` and Enter into every other new terminal.
+      hideFromUser: true,
+      location: vscode.TerminalLocation.Editor,
+      iconPath: new vscode.ThemeIcon(session ? "comment-discussion" : "terminal"),
+    });
     tab.show();
+    if (session) this.tabs.set(session, tab);
+  }
+
+  /** Says whether the session has a tab to type in. */
+  type({ session, keys }: Paste): boolean {
+    const tab = this.tabs.get(session);
+    tab?.sendText(keys, false);
+    tab?.show();
+    return tab !== undefined;
   }
 
   dispose(): void {
@@ -102,22 +94,5 @@ export class Terminals implements vscode.Disposable {
     writeFileSync(ticket, "", { flag: "wx" });
     this.tickets.push(ticket);
     return `--once=${ticket}`;
-  }
-
-  /** `turnback tab` keeps the tab open after a failure. No shell ever parses the launch. */
-  private open(launch: Launch, flags: string[], icon: string): vscode.Terminal {
-    const tab = vscode.window.createTerminal({
-      name: inert(launch.title),
-      shellPath: this.program(),
-      shellArgs: ["tab", `--id=${randomUUID()}`, ...flags, "--", ...launch.argv],
-      cwd: launch.cwd,
-      env: launch.env,
-      // The Python extensions type `source …/activate` and Enter into every other new terminal.
-      hideFromUser: true,
-      location: vscode.TerminalLocation.Editor,
-      iconPath: new vscode.ThemeIcon(icon),
-    });
-    tab.show();
-    return tab;
   }
 }

@@ -2,22 +2,24 @@
 
 import * as vscode from "vscode";
 import type { Meter } from "../context/meter";
+import type { Dialogs } from "../dialogs/dialogs";
 import { inform } from "../messages";
+import { pickFolder } from "../server/folders";
 import type { Details } from "../tabs/details";
-import type { Actions, RowAction } from "./actions";
+import { ROW_ACTIONS, runAction } from "./actions";
 import { Navigation } from "./navigation";
-import { hasRow, type Node, type RowNode } from "./nodes";
+import { hasRow, type Node, pointOf, type RowNode } from "./nodes";
 import type { TimelineTree } from "./tree";
 
 type Command = (...args: (Node | undefined)[]) => unknown;
 
 export function timelineCommands(
   tree: TimelineTree,
-  actions: Actions,
+  dialogs: Dialogs,
   details: Details,
   meter: Meter,
 ): Record<string, Command> {
-  const navigation = new Navigation(tree, actions, details);
+  const navigation = new Navigation(tree, dialogs, details);
 
   const onRow =
     (act: (node: RowNode) => Promise<void>): Command =>
@@ -28,36 +30,43 @@ export function timelineCommands(
       await vscode.commands.executeCommand("turnback.timeline.focus");
     };
 
+  const action = (kind: string): Command => onRow((node) => runAction(dialogs, kind, node));
+
   /** From the palette: the selected row's session, or else the one that the meter shows. */
   const onSession =
-    (kind: RowAction): Command =>
+    (kind: string): Command =>
     (...args) => {
       let selected = tree.view.selection[0];
       while (selected && selected.kind !== "session") selected = selected.parent;
       const session = selected ?? meter.session;
       const given = args.length === 0 && session ? [session] : args;
-      return onRow((node) => actions.run(kind, node))(...given);
+      return action(kind)(...given);
     };
 
-  const kinds = Object.keys(actions.handlers) as RowAction[];
   return {
-    ...Object.fromEntries(kinds.map((kind) => [kind, onRow((node) => actions.run(kind, node))])),
+    ...Object.fromEntries(ROW_ACTIONS.map((kind) => [kind, action(kind)])),
     // From the palette it needs no row, and takes the newest rollback.
-    redo: (...args) =>
-      args.length > 0
-        ? onRow((node) => actions.run("redo", node))(...args)
-        : actions.redoNewest(tree.view.selection[0]),
+    redo: async (...args) => {
+      if (args.length > 0) return action("redo")(...args);
+      const selected = tree.view.selection[0];
+      const session = selected && hasRow(selected) ? selected.session.id : undefined;
+      await dialogs.run({
+        folder: selected?.folder ?? (await pickFolder()),
+        session,
+        flow: "redo",
+      });
+    },
     editContext: onSession("editContext"),
     compact: onSession("compact"),
     bisect: onSession("bisect"),
     // A menu item's title is fixed, so an action with two labels needs two commands.
-    retry: onRow((node) => actions.run("compact", node)),
-    newLaneFromCommit: onRow((node) => actions.run("newLane", node)),
-    undoCommit: () => actions.undoCommit(),
+    retry: action("compact"),
+    newLaneFromCommit: action("newLane"),
     showDetails: onRow((node) => details.show(node, { preview: false })),
     restoreFile: (...args) => {
       const node = tree.chosen(args);
-      return node?.kind === "file" && actions.restoreFile(node);
+      if (node?.kind !== "file") return;
+      return dialogs.run({ ...pointOf(node.parent), flow: "restoreFile", path: node.file.path });
     },
     "timeline.click": () => navigation.click(),
     "timeline.enter": () => navigation.enter(),

@@ -3,10 +3,8 @@
 import type { Page } from "../protocol";
 import type { Listed } from "../server/pages";
 import type { Server } from "../server/server";
-import type { CheckpointNode, FolderNode, RunNode, SessionNode, Subject } from "./nodes";
+import type { CheckpointNode, FolderNode, RunNode, SessionNode } from "./nodes";
 import { pointOf } from "./nodes";
-
-export const NO_SESSION = "This folder has no session yet. Start an agent in it first.";
 
 export async function listSessions(
   server: Server,
@@ -19,14 +17,6 @@ export async function listSessions(
     return { kind: "session", id: `${folder}/${session.id}`, folder, parent, session };
   });
   return { items, total };
-}
-
-export async function readSession(server: Server, subject: Subject): Promise<SessionNode> {
-  const { folder } = subject;
-  const params = { folder, session: subject.session, page: { offset: 0, limit: 1 } };
-  const { session } = await server.request("turnback/runs", params);
-  if (!session) throw new Error(NO_SESSION);
-  return { kind: "session", id: `${folder}/${session.id}`, folder, session };
 }
 
 export async function listRuns(

@@ -4,10 +4,11 @@
 // does not say which. So Enter has a binding of its own, and a double click is two quick clicks.
 
 import * as vscode from "vscode";
+import type { Dialogs } from "../dialogs/dialogs";
 import { mention } from "../messages";
 import type { Details } from "../tabs/details";
 import { showFileDiff } from "../tabs/diffs";
-import type { Actions } from "./actions";
+import { runAction } from "./actions";
 import { type CheckpointNode, type FileNode, hasChildren, type Node, rowOf } from "./nodes";
 import type { TimelineTree } from "./tree";
 
@@ -21,7 +22,7 @@ export class Navigation {
 
   constructor(
     private readonly tree: TimelineTree,
-    private readonly actions: Actions,
+    private readonly dialogs: Dialogs,
     private readonly details: Details,
   ) {}
 
@@ -92,7 +93,7 @@ export class Navigation {
     this.continuing = true;
     try {
       await this.showing;
-      await this.actions.run("continue", node);
+      await runAction(this.dialogs, "continue", node);
     } finally {
       this.continuing = false;
     }

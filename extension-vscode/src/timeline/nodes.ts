@@ -46,8 +46,6 @@ export interface Point {
   folder: string;
   session?: string;
   checkpoint: string;
-  /** Just before the checkpoint, and not just after. */
-  before?: boolean;
 }
 
 /** How requests name a node. A session stands for its head. */
@@ -61,11 +59,7 @@ export function pointOf(node: RowNode): Point {
 }
 
 /** What an action acts on: a point, or a whole session. */
-export type Subject = Partial<Point> & {
-  folder: string;
-  /** For a revert: the lane to change. */
-  lane?: string;
-};
+export type Subject = Partial<Point> & { folder: string };
 
 export function subjectOf(node: RowNode): Subject {
   return node.kind === "session"

@@ -1,6 +1,7 @@
 //! The one daemon of a user: started on demand, reached over a private socket, gone when idle.
 
 mod connection;
+mod dialogs;
 mod frames;
 mod methods;
 mod service;

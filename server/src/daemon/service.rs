@@ -95,10 +95,7 @@ impl Service {
             Arc::clone(&cancel.0),
         );
         let (caller, folder) = (Arc::clone(&self.0), params["folder"].as_str().map(unspell));
-        let params = serde_json::from_value(params).map_err(|cause| {
-            let message = format!("The parameters of {} are wrong: {cause}", M::NAME);
-            to_json_rpc(Error::bad_input(message, "Compare them with the protocol's schema."))
-        })?;
+        let params = methods::parse::<M>(params).map_err(to_json_rpc)?;
         let handled = tokio::task::spawn_blocking(move || {
             caller.note_tool_variables(folder);
             M::handle(&request, params)

@@ -21,6 +21,7 @@ mod crashes;
 mod daemon;
 mod databases;
 mod demo;
+mod dialogs;
 mod editor_wording;
 mod export;
 mod faults;

@@ -61,6 +61,13 @@ impl Editors {
             && unsaved.insert(file.to_owned(), Typing::begin(resolve(file))).is_none()
     }
 
+    /// The clients that have unsaved edits in a file, which is named as they spell it.
+    pub fn with_unsaved(&self, file: &Path) -> Vec<ClientId> {
+        let editors = self.0.lock();
+        let editing = editors.iter().filter(|(_, editor)| editor.unsaved.contains_key(file));
+        editing.map(|(client, _)| *client).collect()
+    }
+
     /// The editors' own paths of the unsaved files for whose real path `is_wanted` holds.
     pub fn unsaved(&self, is_wanted: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
         let editors = self.0.lock();

@@ -51,7 +51,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 use tower_lsp_server::LspServiceBuilder;
 use turnback_engine::agent::Environment;
-use turnback_engine::error::Result;
+use turnback_engine::error::{Error, Result};
 use turnback_engine::project::Engine;
 use turnback_protocol::methods::{self, Method};
 
@@ -62,66 +62,39 @@ pub trait Handler: Method + 'static {
     fn handle(request: &Request, params: Self::Params) -> Result<Self::Result>;
 }
 
-pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Service> {
-    macro_rules! register {
-        ($($method:ident),*) => {
+macro_rules! serve {
+    ($($method:ident),*) => {
+        pub fn register(service: LspServiceBuilder<Service>) -> LspServiceBuilder<Service> {
             service$(.custom_method(methods::$method::NAME, Service::call::<methods::$method>))*
-        };
-    }
-    register!(
-        Open,
-        Status,
-        Setup,
-        Hook,
-        Import,
-        Mark,
-        EndRun,
-        Sessions,
-        Caller,
-        Runs,
-        Checkpoints,
-        Show,
-        Transcript,
-        Diff,
-        Content,
-        DismissConflict,
-        Blame,
-        Export,
-        Versions,
-        Preview,
-        Amend,
-        Apply,
-        Continue,
-        Context,
-        Compact,
-        EndCompaction,
-        Link,
-        Record,
-        RecordPrompt,
-        RecordReply,
-        RecordCall,
-        RecordResult,
-        RecordStop,
-        Launch,
-        Tabs,
-        Lanes,
-        NewLane,
-        SetLane,
-        DeleteLane,
-        Compare,
-        Steps,
-        Bisect,
-        History,
-        Event,
-        Verify,
-        Gc,
-        Forget,
-        StopDaemon
-    )
+        }
+
+        pub fn call_by_name(request: &Request, name: &str, params: Value) -> Result<Value> {
+            $(if name == methods::$method::NAME {
+                let params = parse::<methods::$method>(params)?;
+                return Ok(json!(methods::$method::handle(request, params)?));
+            })*
+            Err(Error::bad_input(format!("There is no method {name}"), "See the protocol's schema."))
+        }
+    };
+}
+
+serve! {
+    Open, Status, Setup, Hook, Import, Mark, EndRun, Sessions, Caller, Runs, Checkpoints, Show,
+    Transcript, Diff, Content, DismissConflict, Blame, Export, Versions, Dialog, Preview, Amend,
+    Apply, Continue, Context, Compact, EndCompaction, Link, Record, RecordPrompt, RecordReply,
+    RecordCall, RecordResult, RecordStop, Launch, Tabs, Lanes, NewLane, SetLane, DeleteLane,
+    Compare, Steps, Bisect, History, Event, Verify, Gc, Forget, StopDaemon
+}
+
+pub fn parse<M: Method>(params: Value) -> Result<M::Params> {
+    serde_json::from_value(params).map_err(|cause| {
+        let message = format!("The parameters of {} are wrong: {cause}", M::NAME);
+        Error::bad_input(message, "Compare them with the protocol's schema.")
+    })
 }
 
 pub struct Request {
-    caller: Arc<Caller>,
+    pub caller: Arc<Caller>,
     progress_token: Option<Value>,
     cancelled: Arc<AtomicBool>,
 }
@@ -135,11 +108,11 @@ impl Request {
         Self { caller, progress_token, cancelled }
     }
 
-    fn engine(&self) -> &Engine {
+    pub fn engine(&self) -> &Engine {
         &self.caller.daemon.engine
     }
 
-    fn environment(&self) -> Environment {
+    pub fn environment(&self) -> Environment {
         self.caller.environment.get().cloned().unwrap_or_default()
     }
 
@@ -155,7 +128,7 @@ impl Request {
     }
 
     /// `value` is one of LSP's work-done progress values.
-    fn progress(&self, value: Value) {
+    pub fn progress(&self, value: Value) {
         if let Some(token) = &self.progress_token {
             self.caller.outbox.notify("$/progress", json!({"token": token, "value": value}));
         }

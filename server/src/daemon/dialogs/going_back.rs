@@ -1,0 +1,158 @@
+//! Going back, in any form: what stands in the way, the preview, the write, and what follows it.
+//!
+//! Only a preview that the person has seen is ever applied.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use turnback_engine::error::{Error, ErrorCode, Result};
+use turnback_engine::words::count;
+use turnback_protocol::{
+    ApplyParams, Button, Dialog, Form, GoBack, NoticeLevel, Outcome, Paste, Preview, Scope,
+    SessionParams, methods,
+};
+
+use super::parts::*;
+use super::{Flow, Step, review};
+
+const STALE: &str =
+    "Files changed after the last preview, so nothing was written. This is the new one.";
+
+/// An IDE's windows share their documents, and each reports a save in its own time.
+const SAVE_DELAY: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(20);
+
+pub fn begin(flow: &Flow, form: Form) -> Result<Dialog> {
+    preview(flow, request(flow, form), &[])
+}
+
+pub fn begin_before(flow: &Flow) -> Result<Dialog> {
+    preview(flow, GoBack { before: true, ..request(flow, Form::Rollback) }, &[])
+}
+
+fn request(flow: &Flow, form: Form) -> GoBack {
+    let params = flow.params.clone();
+    GoBack {
+        folder: params.folder,
+        form,
+        session: params.session,
+        lane: params.lane.filter(|_| matches!(form, Form::Revert | Form::Land)),
+        checkpoint: params.checkpoint,
+        before: params.before.unwrap_or_default(),
+        scope: Scope::Both,
+        paths: params.path.into_iter().collect(),
+        exclude: Vec::new(),
+        include: Vec::new(),
+        overwrite: Vec::new(),
+    }
+}
+
+/// `saved` are the files that the editor has just been asked to save.
+pub fn preview(flow: &Flow, request: GoBack, saved: &[String]) -> Result<Dialog> {
+    let editors = &flow.request.engine().editors;
+    let is_unsaved = |file: &String| !editors.with_unsaved(Path::new(file)).is_empty();
+    let deadline = Instant::now() + SAVE_DELAY;
+    while saved.iter().any(is_unsaved) && Instant::now() < deadline {
+        std::thread::sleep(POLL);
+    }
+    match flow.read::<methods::Preview>("Making the preview", request.clone()) {
+        Ok(preview) if preview.unsaved.is_empty() => Ok(review::ask(request, &preview, "")),
+        Ok(preview) => ask_to_save(flow, request, preview, saved),
+        Err(error) => recover(flow, request, error),
+    }
+}
+
+pub fn apply(flow: &Flow, params: ApplyParams) -> Result<Dialog> {
+    let request = params.request.clone();
+    match flow.write::<methods::Apply>("Writing the files", params) {
+        Ok(outcome) => Ok(conclude(flow, outcome)),
+        Err(error) => recover(flow, request, error),
+    }
+}
+
+/// The question that gets past a refusal, if there is one.
+fn recover(flow: &Flow, request: GoBack, error: Error) -> Result<Dialog> {
+    match (error.code, &error.preview) {
+        (ErrorCode::StalePreview, Some(new)) => Ok(review::ask(request, new, STALE)),
+        (ErrorCode::UnsavedBuffers, _) => preview(flow, request, &[]),
+        (ErrorCode::RunActive, _) => {
+            Ok(ask_whether_stopped(&sentence(&error.message), error.session, Some(request)))
+        }
+        _ => Err(error),
+    }
+}
+
+fn ask_to_save(flow: &Flow, request: GoBack, preview: Preview, saved: &[String]) -> Result<Dialog> {
+    let name = |file: &String| {
+        let file = Path::new(file);
+        file.strip_prefix(&request.folder).unwrap_or(file).display().to_string()
+    };
+    let refuse = |message, hint| Err(Error::new(ErrorCode::UnsavedBuffers, message, hint));
+    let (editors, caller) = (&flow.request.engine().editors, flow.request.caller.id);
+    let (here, elsewhere): (Vec<_>, Vec<_>) = preview
+        .unsaved
+        .into_iter()
+        .partition(|file| editors.with_unsaved(Path::new(file)).contains(&caller));
+    if !elsewhere.is_empty() {
+        let names = joined(", ", elsewhere.iter().map(name));
+        return refuse(format!("Another editor has unsaved edits in {names}"), "Save them first.");
+    }
+    if let Some(file) = here.iter().find(|file| saved.contains(file)) {
+        let message = format!("Could not save {}, so nothing was changed", name(file));
+        return refuse(message, "Save or revert it, and try again.");
+    }
+
+    let title = format!("Save {} first?", count(here.len(), "file"));
+    let why = "These have unsaved edits. Once they are saved, the preview takes them into account.";
+    let detail = paragraphs([why.into(), bullets(here.iter().map(name))]);
+    let next = Step::PreviewSaved { request, saved: here.clone() };
+    let mut question = question(&title, &detail, "Save and Preview", next);
+    question.buttons[0].save = here;
+    Ok(asking(question))
+}
+
+pub fn ask_whether_stopped(reason: &str, session: Option<String>, then: Option<GoBack>) -> Dialog {
+    let advice = "Stop the agent or let it finish. If it has stopped and Turnback did not notice, say so here.";
+    let detail = paragraphs([reason.into(), advice.into()]);
+    let next = Step::EndRun { session, then };
+    confirm("Has the agent stopped?", &detail, "The Agent Has Stopped", next)
+}
+
+pub fn end_run(flow: &Flow, session: Option<String>, then: Option<GoBack>) -> Result<Dialog> {
+    flow.call::<methods::EndRun>(SessionParams { folder: flow.folder(), session })?;
+    match then {
+        Some(request) => preview(flow, request, &[]),
+        None => Ok(Dialog::default()),
+    }
+}
+
+fn conclude(flow: &Flow, outcome: Outcome) -> Dialog {
+    let Preview { session, partial, .. } = &outcome.plan;
+    let mut buttons = Vec::new();
+    if let Some(prompt) = outcome.undone_prompt {
+        buttons.push(button("Edit Undone Prompt", show(paste(session, prompt))));
+    }
+    if outcome.redoable {
+        buttons.push(redo_button(flow, session, outcome.checkpoint));
+    }
+    let level = if *partial { NoticeLevel::Warning } else { NoticeLevel::Information };
+    let tab = outcome.launch.map(|launch| resuming(session, launch));
+    Dialog { tab, ..notify(level, &outcome.notice, buttons) }
+}
+
+pub fn redo_button(flow: &Flow, session: &str, checkpoint: Option<String>) -> Button {
+    let session = Some(session.into());
+    button("Redo", Step::Preview(GoBack { session, checkpoint, ..request(flow, Form::Redo) }))
+}
+
+fn paste(session: &str, prompt: String) -> Dialog {
+    // In a bracketed paste a line break is not Enter. A control character could end it early.
+    let text = prompt.replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), "");
+    let copied = inform("The session has no open tab, so the prompt was copied to the clipboard.");
+    let paste = Paste {
+        session: session.into(),
+        keys: format!("\x1b[200~{text}\x1b[201~"),
+        otherwise: show(Dialog { copy: Some(prompt), ..copied }).into(),
+    };
+    Dialog { paste: Some(paste), ..Dialog::default() }
+}

@@ -1,0 +1,79 @@
+//! Checking the store, freeing space and forgetting. Whatever removes something first says what would go.
+
+use std::path::Path;
+
+use turnback_engine::error::Result;
+use turnback_engine::words::bytes;
+use turnback_protocol::{
+    Dialog, Field, ForgetParams, GcParams, NoticeLevel, SpaceUse, VerifyParams, methods,
+};
+
+use super::parts::*;
+use super::{Flow, Step, given, sessions};
+
+pub fn verify(flow: &Flow) -> Result<Dialog> {
+    let params = VerifyParams { folder: flow.folder(), seal: flow.answer("seal") };
+    let found = flow.read::<methods::Verify>("Verifying the history", params)?;
+    let mut message = found.message;
+    if let Some(fault) = found.fault {
+        if !message.contains(&fault) {
+            message = format!("{message} {fault}");
+        }
+        return Ok(notify(NoticeLevel::Error, &message, Vec::new()));
+    }
+    if found.seal.is_none() {
+        return Ok(inform(&message));
+    }
+    let prompt = "A seal that you copied earlier. The history must still lead through it.";
+    let seal = Field { required: Some("Paste a seal.".into()), ..line("seal", "Seal", prompt, "") };
+    let check = form("Verify History", vec![seal], "Verify", Step::Verify);
+    let copy = Dialog { copy: found.seal, ..mention("Copied the seal") };
+    let buttons =
+        vec![button("Copy Seal", show(copy)), button("Check an Earlier Seal", show(check))];
+    Ok(notify(NoticeLevel::Information, &message, buttons))
+}
+
+pub fn ask_free_space(flow: &Flow) -> Result<Dialog> {
+    let params = GcParams { folder: flow.folder(), dry_run: true };
+    let space = flow.read::<methods::Gc>("Measuring the store", params)?;
+    let sizes = |heading, uses: &[SpaceUse]| {
+        list(heading, uses.iter().map(|it| format!("{}: {}", it.label, bytes(it.bytes))))
+    };
+    let detail = [space.message, sizes("In use", &space.uses), sizes("Will go", &space.freed)];
+    Ok(confirm("Free space?", &paragraphs(detail), "Free Space", Step::FreeSpace))
+}
+
+pub fn free_space(flow: &Flow) -> Result<Dialog> {
+    let params = GcParams { folder: flow.folder(), dry_run: false };
+    Ok(done(&flow.write::<methods::Gc>("Freeing space", params)?.message))
+}
+
+pub fn ask_forget_session(flow: &Flow) -> Result<Dialog> {
+    match flow.params.session.clone() {
+        None => sessions::ask_which(flow, "Forget Session"),
+        session => ask_forget(flow, "Forget this session?", session, None),
+    }
+}
+
+pub fn ask_forget_file(flow: &Flow) -> Result<Dialog> {
+    let path = given("path", flow.params.path.clone())?;
+    let name = Path::new(&path).file_name().unwrap_or_default().display();
+    ask_forget(flow, &format!("Forget the stored versions of {name}?"), None, Some(path))
+}
+
+fn ask_forget(
+    flow: &Flow,
+    title: &str,
+    session: Option<String>,
+    path: Option<String>,
+) -> Result<Dialog> {
+    let params = ForgetParams { folder: flow.folder(), session, path, confirmed: false };
+    let plan = flow.read::<methods::Forget>("Looking in the store", params.clone())?;
+    let detail = paragraphs([plan.message].into_iter().chain(plan.notes));
+    let next = Step::Forget(ForgetParams { confirmed: true, ..params });
+    Ok(confirm(title, &detail, "Forget for Good", next))
+}
+
+pub fn forget(flow: &Flow, params: ForgetParams) -> Result<Dialog> {
+    Ok(done(&flow.write::<methods::Forget>("Forgetting", params)?.message))
+}
