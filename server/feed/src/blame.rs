@@ -105,9 +105,7 @@ impl Tracer<'_> {
     fn follow(&mut self, mut trail: Trail) -> Result<()> {
         while !trail.lines.lines.is_empty() {
             match self.log.previous(&trail.position)? {
-                Some(change) if change.owner == Owner::Rebuilt => {
-                    self.undo_edit(&mut trail, change)?
-                }
+                Some(change) if change.owner.is_rebuilt() => self.undo_edit(&mut trail, change)?,
                 Some(change) => self.undo(&mut trail, change)?,
                 None => match self.in_older_lane(&trail)? {
                     Some(position) => trail.position = position,
@@ -144,8 +142,8 @@ impl Tracer<'_> {
         };
         self.step_back(&mut trail.lines, after, &trail.otherwise)?;
         let Some(before) = Text::of(change.before) else {
-            let began = change.owner == Owner::Crossing
-                && change.before.skip().is_some_and(Skip::is_by_rule);
+            let began =
+                change.owner == Owner::Nobody && change.before.skip().is_some_and(Skip::is_by_rule);
             trail.otherwise = if began { Source::Earlier } else { Source::Unknown(change) };
             return Ok(());
         };
@@ -180,7 +178,7 @@ impl Tracer<'_> {
     fn edits_within(&mut self, change: &Change) -> Result<Vec<Rc<Change>>> {
         let (mut edits, mut position) = (Vec::new(), Position::before(change));
         while let Some(edit) = self.log.previous(&position)?
-            && edit.owner == Owner::Rebuilt
+            && edit.owner.is_rebuilt()
             && edit.lane == change.lane
             && LaneRow::get(self.store, edit.lane)?.since.is_some_and(|since| since < edit.at)
         {
@@ -228,16 +226,17 @@ impl Tracer<'_> {
     /// Sends those of the `added` lines that `change` only brought back, or moved here, on to where they were.
     fn pass_on(&mut self, added: &mut Lines, change: &Change) -> Result<()> {
         let mut places = Vec::new();
-        if change.owner == Owner::Operation {
+        if change.owner.is_operation() {
             places = self.flipped_by(change)?;
         }
-        let restores = matches!(change.owner, Owner::Operation | Owner::Git | Owner::Switch);
+        let restores = change.owner.is_operation() || change.owner.is_git();
         if restores && self.landed(change)?.is_none() {
             let same = self.log.last_with(&Position::before(change), added.text.id)?;
             places.extend(same.map(|position| (position, change.after)));
             // A stash comes back with the edits that no snapshot saw before it was made.
             let stashed = self.log.previous(&Position::before(change))?.filter(|it| {
-                change.owner == Owner::Git && matches!(it.owner, Owner::Person | Owner::Git)
+                matches!(change.owner, Owner::Git(_))
+                    && matches!(it.owner, Owner::Person | Owner::Git(_))
             });
             places.extend(stashed.map(|stashed| (Position::before(&stashed), stashed.before)));
         }
@@ -285,7 +284,7 @@ impl Tracer<'_> {
 
     /// The lane that `change` was landed from, and when.
     fn landed(&self, change: &Change) -> Result<Option<(LaneId, Moment)>> {
-        let operation = change.checkpoint.filter(|_| change.owner == Owner::Operation);
+        let operation = change.owner.checkpoint().filter(|_| change.owner.is_operation());
         let operation = operation.map(|id| Checkpoint::get(self.store, id)).transpose()?;
         Ok(operation.and_then(|checkpoint| checkpoint.operation?.landed))
     }

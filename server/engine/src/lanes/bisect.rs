@@ -150,8 +150,7 @@ fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
             .last()
             .map(|last| Change::between(store, lane, last.moment(), call.before))
             .transpose()?;
-        if between
-            .is_none_or(|changes| changes.iter().any(|change| change.owner != Owner::Crossing))
+        if between.is_none_or(|changes| changes.iter().any(|change| change.owner != Owner::Nobody))
         {
             stops.push(Stop { call: call.clone(), before: true });
         }

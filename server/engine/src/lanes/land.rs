@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::plan::{self, Choices, Disk, PathPlan};
 use crate::project::Worker;
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Owner};
+use crate::timeline::{Change, Checkpoint, Flips, LaneRecord};
 use crate::workspace::{
     Commits, Depth, Git, GitEntry, Keep, LaneId, LanePath, LaneRow, Skip, Sparse, State,
 };
@@ -160,9 +160,7 @@ pub fn work(
 
 fn changed_between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Paths> {
     Ok(Change::net(
-        Change::between(store, lane, from, to)?
-            .iter()
-            .filter(|change| change.owner != Owner::Rebuilt),
+        Change::between(store, lane, from, to)?.iter().filter(|change| !change.owner.is_rebuilt()),
     ))
 }
 

@@ -20,7 +20,7 @@ use turnback_protocol::{LaneEventKind, LaneState, SetLaneParams};
 use crate::error::{Error, Result};
 use crate::project::Worker;
 use crate::store::Moment;
-use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, Run, Session, Timeline, issue};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Run, Session, Timeline, issue};
 use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, Sparse, State};
 pub use bisect::{Bisected, Stop, bisect};
 pub use make::{Made, new_lane};
@@ -155,7 +155,7 @@ fn files_at(
     let mut states: BTreeMap<_, _> =
         lane.states().map(|(path, state)| (path.clone(), state)).collect();
     let later = Change::between(store, lane.id, moment, Moment::END)?.into_iter().rev();
-    for change in later.filter(|change| change.owner != Owner::Rebuilt) {
+    for change in later.filter(|change| !change.owner.is_rebuilt()) {
         states.insert(change.path, change.before.in_store(store)?);
     }
     let mut files = BTreeMap::new();

@@ -5,7 +5,7 @@ use super::files_at;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
 use crate::store::Moment;
-use crate::timeline::{Change, LaneRecord, Owner};
+use crate::timeline::{Change, LaneRecord};
 use crate::workspace::State;
 
 /// The moment of its last snapshot from before the removal began.
@@ -15,7 +15,7 @@ pub fn last_whole(worker: &mut Worker, lane: &LaneRecord, deleted: Moment) -> Re
     }
     let store = worker.store();
     let mut changes = Change::between(store, lane.row.id, Moment(0), deleted)?;
-    changes.retain(|change| change.owner != Owner::Rebuilt);
+    changes.retain(|change| !change.owner.is_rebuilt());
     let Some(emptied) = changes.last().map(|change| change.at) else {
         return if lane.details.vanished { Err(never_seen(lane)) } else { Ok(deleted) };
     };

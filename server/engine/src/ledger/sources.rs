@@ -111,12 +111,12 @@ fn checkpoint(store: &Store, checkpoint: Checkpoint) -> Result<Derived> {
 }
 
 fn changes(at: Moment, changes: &[Change]) -> Option<Derived> {
-    let telling = changes.iter().find(|change| change.owner != Owner::Crossing);
+    let telling = changes.iter().find(|change| change.owner != Owner::Nobody);
     let first = telling.or(changes.first())?;
     let what = match first.owner {
         Owner::Person => "You changed",
-        Owner::Git | Owner::Switch => "Git changed",
-        Owner::Crossing => "Capture began or ended for",
+        Owner::Git(_) | Owner::Switch(_) => "Git changed",
+        Owner::Nobody => "Capture began or ended for",
         _ => "Someone changed",
     };
     let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();

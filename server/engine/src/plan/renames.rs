@@ -56,7 +56,7 @@ pub fn follow<'a>(
     let mut renames: HashMap<&LanePath, Vec<&Change>> = HashMap::new();
     for change in lane.iter().filter(|change| !flipped.contains(&change.id)) {
         if let Origin::Renamed(from) = &change.origin
-            && (matches!(change.owner, Owner::Person | Owner::Call) || change.is_uncertain())
+            && change.owner.is_person_or_call()
             && flips.in_effect(change, Moment::END)
         {
             renames.entry(from).or_default().push(change);
@@ -87,7 +87,7 @@ pub fn follow<'a>(
             next_rename(path, since).filter(|_| change.after.content().is_some())
         {
             (path, since) = (&rename.path, rename.at);
-            match (rename.owner, &followed.taken_to) {
+            match (&rename.owner, &followed.taken_to) {
                 (Owner::Person, None) => followed.change.to_mut().path = path.clone(),
                 _ => followed.taken_to = Some(path.clone()),
             }

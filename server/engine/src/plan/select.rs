@@ -19,7 +19,8 @@ pub fn rollback(
 ) -> Steps {
     let is_ours = |change: &&Change| {
         change
-            .sessions
+            .owner
+            .sessions()
             .iter()
             .any(|session| lineage.get(session).is_some_and(|until| change.at <= *until))
     };
@@ -62,19 +63,19 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
     let mut then: BTreeMap<&LanePath, (State, bool)> = BTreeMap::new();
     for change in changes {
         let wanted = flips.in_effect(change, moment);
-        if change.owner != Owner::Crossing && flips.in_effect(change, Moment::END) != wanted {
+        if change.owner != Owner::Nobody && flips.in_effect(change, Moment::END) != wanted {
             steps.entry(change.path.clone()).or_default().riders.push((change.id, wanted));
         }
-        if change.at > moment && change.owner != Owner::Rebuilt {
+        if change.at > moment && !change.owner.is_rebuilt() {
             // What began to be captured later is taken to have been as it was first seen.
-            let began = change.owner == Owner::Crossing && change.before.skip().is_some();
+            let began = change.owner == Owner::Nobody && change.before.skip().is_some();
             let state = if began { change.after } else { change.before };
             let (_, moved_in) = then.entry(&change.path).or_insert((state, false));
-            *moved_in |= change.origin == Origin::MovedIn && !change.sessions.is_empty();
+            *moved_in |= change.origin == Origin::MovedIn && !change.owner.sessions().is_empty();
         }
     }
     let changed = Change::net(
-        changes.iter().filter(|change| change.at > moment && change.owner != Owner::Rebuilt),
+        changes.iter().filter(|change| change.at > moment && !change.owner.is_rebuilt()),
     );
     for (path, (to, moved_in)) in then.into_iter().filter(|(path, _)| changed.contains_key(path)) {
         let hold = path.is_outside().then_some(Hold::Outside).or(moved_in.then_some(Hold::MovedIn));
@@ -100,7 +101,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
     let wanted: Vec<_> = followed.iter().map(|it| (&*it.change, it.in_effect)).collect();
     let exchanges = renames::exchanges(wanted.iter().map(|(change, _)| *change));
     let mut by_git: HashMap<&LanePath, Vec<&Change>> = HashMap::new();
-    for change in lane.iter().filter(|change| matches!(change.owner, Owner::Git | Owner::Switch)) {
+    for change in lane.iter().filter(|change| change.owner.is_git()) {
         by_git.entry(&change.path).or_default().push(change);
     }
     // Switching back brings the change back, and so does merging its branch.
@@ -108,18 +109,18 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         let all = by_git.get(&change.path).into_iter().flatten().copied();
         // One snapshot may see both, as of `git stash && git switch other`.
         let is_later = |it: &Change| (it.at, it.id.0) > (change.at, change.id.0);
-        let since = all.skip_while(|it| !is_later(it) || it.owner != Owner::Switch);
-        let switches = since.clone().filter(|it| it.owner == Owner::Switch);
+        let since = all.skip_while(|it| !is_later(it) || !it.owner.is_switch());
+        let switches = since.clone().filter(|it| it.owner.is_switch());
         !Change::net(switches).is_empty() && !Change::net(since).is_empty()
     };
     let only_copies = only_copies(wanted.iter().map(|(change, _)| *change));
     // As `gzip` does, or `tar` followed by `rm`.
     let losing = wanted.iter().filter(|(change, _)| loses_content(change));
-    let losing: HashSet<_> = losing.filter_map(|(change, _)| change.checkpoint).collect();
+    let losing: HashSet<_> = losing.filter_map(|(change, _)| change.owner.checkpoint()).collect();
     let is_made_from_lost = |change: &Change| {
         matches!((change.before, change.after), (State::Absent, State::File { .. }))
             && change.origin == Origin::Written
-            && change.checkpoint.is_some_and(|call| losing.contains(&call))
+            && change.owner.checkpoint().is_some_and(|call| losing.contains(&call))
     };
     let unproven = may_have_replaced(wanted.iter().map(|(change, _)| *change));
     let backwards = wanted.iter().rev().filter(|(_, in_effect)| !in_effect);
@@ -128,8 +129,8 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
     for &(change, forward) in backwards.chain(forwards) {
         let hold = match change.owner {
             _ if change.path.is_outside() => Some(Hold::Outside),
-            Owner::Git | Owner::Switch => Some(Hold::ByGit),
-            Owner::Uncertain | Owner::Unclaimed => Some(Hold::Uncertain),
+            Owner::Git(_) | Owner::Switch(_) => Some(Hold::ByGit),
+            Owner::Uncertain(_) | Owner::Unclaimed(_) => Some(Hold::Uncertain),
             _ if switched_away(change) => Some(Hold::SwitchedAway),
             _ if only_copies.contains(&change.id) && !forward => Some(Hold::MovedIn),
             _ if is_made_from_lost(change) && !forward => Some(Hold::MadeFromLost),
@@ -140,7 +141,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         let (from, to) = if forward { (change.before, after) } else { (after, change.before) };
         steps.entry(change.path.clone()).or_default().steps.push(Step {
             flip: Some((change.id, forward)),
-            call: change.checkpoint,
+            call: change.owner.checkpoint(),
             from: Some(from),
             to,
             edit: change.edit.clone(),
@@ -162,7 +163,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
     }
     let flipped: HashSet<_> = wanted.iter().map(|(change, _)| change.id).collect();
     for change in
-        lane.iter().filter(|change| change.owner == Owner::Call && !flipped.contains(&change.id))
+        lane.iter().filter(|change| change.owner.is_call() && !flipped.contains(&change.id))
     {
         if taken_back.get(&change.path).is_some_and(|at| *at < change.at)
             && flips.in_effect(change, Moment::END)
@@ -180,7 +181,7 @@ fn stored_late(change: &Change, lane: &[Change]) -> Option<State> {
         return None;
     }
     let next = lane.iter().find(|next| next.path == change.path && next.at > change.at)?;
-    (next.owner == Owner::Crossing && next.after.is_captured()).then_some(next.after)
+    (next.owner == Owner::Nobody && next.after.is_captured()).then_some(next.after)
 }
 
 fn loses_content(change: &Change) -> bool {

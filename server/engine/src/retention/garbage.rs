@@ -172,7 +172,7 @@ fn pinned(store: &Store) -> Result<HashSet<ObjectId>> {
         // A change's old version was on disk from the path's change before it.
         let mut since = HashMap::new();
         for change in Change::between(store, lane, moments[0], Moment::END)? {
-            if change.owner == Owner::Rebuilt {
+            if change.owner.is_rebuilt() {
                 continue;
             }
             let from = since.insert(change.path, change.at).unwrap_or(moments[0]);
@@ -180,7 +180,7 @@ fn pinned(store: &Store) -> Result<HashSet<ObjectId>> {
             if next.is_some_and(|moment| *moment < change.at) {
                 pinned.extend(change.before.content());
                 // What only began to be captured counts as having been that way before.
-                pinned.extend(change.after.content().filter(|_| change.owner == Owner::Crossing));
+                pinned.extend(change.after.content().filter(|_| change.owner == Owner::Nobody));
             }
         }
     }

@@ -57,7 +57,7 @@ fn count_lines(store: &Store, change: &Change) -> Result<()> {
          CROSS JOIN changes ON path = ?2 AND at >= started
          CROSS JOIN checkpoints AS other ON other.id = checkpoint AND other.run = own.run
          WHERE own.id = ?1 AND other.thread IS NOT NULL ORDER BY at LIMIT 1",
-        params![change.checkpoint, change.path],
+        params![change.owner.checkpoint(), change.path],
         |row| row.get(0),
     )?;
     match first {

@@ -105,7 +105,7 @@ fn keep_present(worker: &Worker, plan: &Prepared) -> Result<()> {
     let sql = "SELECT coalesce(max(after), 0) FROM checkpoints WHERE session = ? AND live";
     let last: Moment = store.value(sql, [plan.timeline.session.id])?;
     let changes = Change::between(store, plan.lane.id, last, Moment::END)?;
-    if last == Moment(0) || changes.iter().any(|change| change.owner != Owner::Crossing) {
+    if last == Moment(0) || changes.iter().any(|change| change.owner != Owner::Nobody) {
         aside(
             store,
             &plan.timeline,

@@ -3,34 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use rusqlite::{Params, params};
-use serde::{Deserialize, Serialize};
 
-use super::{CheckpointId, Edit, LaneRecord, SessionId};
+use super::{CheckpointId, Edit, LaneRecord, Owner};
 use crate::error::Result;
 use crate::store::{Json, Moment, Packed, Store, Word, row_id};
 use crate::workspace::{LaneId, LanePath, Origin, Skip, State};
 
 row_id!(ChangeId);
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Owner {
-    Person,
-    Call,
-    /// A call that is known from a transcript only. No snapshot saw this change.
-    Rebuilt,
-    /// A rollback, revert or redo.
-    Operation,
-    Git,
-    /// Git, while switching branches.
-    Switch,
-    /// Several may have made it.
-    Uncertain,
-    /// Uncertain for now: no call was known to be running, but one may turn out to have been.
-    Unclaimed,
-    /// Nobody: the path only began or ceased to be captured.
-    Crossing,
-}
 
 #[derive(Debug, Clone)]
 pub struct Change {
@@ -43,9 +22,6 @@ pub struct Change {
     pub origin: Origin,
     pub linked: bool,
     pub owner: Owner,
-    pub checkpoint: Option<CheckpointId>,
-    /// The call's session, or all those that may have had a hand in it.
-    pub sessions: Vec<SessionId>,
     /// Stands in for `before` and `after` until a rollback has worked them out.
     pub edit: Option<Edit>,
 }
@@ -57,7 +33,7 @@ impl Change {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.lane, self.at, self.path, Packed(self.before), Packed(self.after), Packed(&self.origin),
-                self.linked, Word(self.owner), self.checkpoint, Json(&self.sessions), self.edit.as_ref().map(Json)
+                self.linked, Word(self.owner.kind()), self.owner.checkpoint(), Json(self.owner.sessions()), self.edit.as_ref().map(Json)
             ],
         )?;
         Ok(())
@@ -68,9 +44,9 @@ impl Change {
             "UPDATE changes SET (after, owner, checkpoint, sessions) = (?, ?, ?, ?) WHERE id = ?",
             params![
                 Packed(self.after),
-                Word(self.owner),
-                self.checkpoint,
-                Json(&self.sessions),
+                Word(self.owner.kind()),
+                self.owner.checkpoint(),
+                Json(self.owner.sessions()),
                 self.id
             ],
         )?;
@@ -134,10 +110,6 @@ impl Change {
             "lane IN (SELECT id FROM lanes) AND at = ? AND checkpoint IS NULL",
             [at],
         )
-    }
-
-    pub fn is_uncertain(&self) -> bool {
-        matches!(self.owner, Owner::Uncertain | Owner::Unclaimed)
     }
 
     /// Why the store no longer has one of its two versions, if so.
@@ -206,7 +178,7 @@ impl Change {
         changes: impl IntoIterator<Item = &'a Self>,
     ) -> BTreeMap<LanePath, (State, State)> {
         let mut net = BTreeMap::new();
-        for change in changes.into_iter().filter(|change| change.owner != Owner::Crossing) {
+        for change in changes.into_iter().filter(|change| change.owner != Owner::Nobody) {
             net.entry(change.path.clone()).or_insert((change.before, change.after)).1 =
                 change.after;
         }
@@ -229,9 +201,11 @@ impl Change {
                 after: row.get::<_, Packed<_>>(5)?.0,
                 origin: row.get::<_, Packed<_>>(6)?.0,
                 linked: row.get(7)?,
-                owner: row.get::<_, Word<_>>(8)?.0,
-                checkpoint: row.get(9)?,
-                sessions: row.get::<_, Json<_>>(10)?.0,
+                owner: Owner::from_columns(
+                    row.get::<_, Word<_>>(8)?.0,
+                    row.get(9)?,
+                    row.get::<_, Json<_>>(10)?.0,
+                ),
                 edit: row.get::<_, Option<Json<_>>>(11)?.map(|edit| edit.0),
             })
         })

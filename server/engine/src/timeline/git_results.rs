@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use bstr::ByteSlice;
 
+use super::owner::{Evidence, GitShare, decide};
 use super::{Change, Owner};
 use crate::error::Result;
 use crate::store::{Moment, Store};
@@ -22,8 +23,7 @@ pub fn separate(store: &Store, lane: LaneId, since: Moment, moves: &[GitMove]) -
     });
     let mut by_path: BTreeMap<LanePath, Vec<Change>> = BTreeMap::new();
     for change in Change::between(store, lane, stashed.fold(since, Moment::min), Moment::END)? {
-        if matches!(change.owner, Owner::Person | Owner::Call | Owner::Uncertain | Owner::Unclaimed)
-        {
+        if change.owner.is_person_or_call() {
             by_path.entry(change.path.clone()).or_default().push(change);
         }
     }
@@ -36,26 +36,30 @@ pub fn separate(store: &Store, lane: LaneId, since: Moment, moves: &[GitMove]) -
             moves.iter().rev().find_map(|git| Some((git.cause(), git.versions(&path)?)));
         let Some((cause, versions)) = explained else { continue };
         match cause {
-            GitCause::Move => separate_path(store, recent, &versions, Owner::Git)?,
-            GitCause::Switch => separate_path(store, recent, &versions, Owner::Switch)?,
+            GitCause::Move => separate_path(store, recent, &versions, GitShare::Whole)?,
+            GitCause::Switch => separate_path(store, recent, &versions, GitShare::Switch)?,
             // The pop stopped at a conflict, so this is its resolution, and then the stash was dropped.
             GitCause::Pop { .. }
                 if content(store, recent[0].before).contains_str(STASH_CONFLICT) => {}
             GitCause::Pop { .. } => {
-                separate_path(store, recent, &versions, Owner::Git)?;
+                separate_path(store, recent, &versions, GitShare::Whole)?;
                 separate_stashing(store, &all, &versions)?;
             }
             // A file with conflict markers is like no commit's version.
-            GitCause::OpenMerge => hand_over(store, &recent, Owner::Git)?,
+            GitCause::OpenMerge => hand_over(store, &recent, GitShare::Whole)?,
         }
     }
     Ok(())
 }
 
-fn hand_over(store: &Store, changes: &[Change], owner: Owner) -> Result<()> {
-    changes
-        .iter()
-        .try_for_each(|change| Change { owner, checkpoint: None, ..change.clone() }.save(store))
+fn hand_over(store: &Store, changes: &[Change], git: GitShare) -> Result<()> {
+    changes.iter().try_for_each(|change| judged_anew(change, git).save(store))
+}
+
+fn judged_anew(change: &Change, git: GitShare) -> Change {
+    let evidence =
+        Evidence { git: Some(git), working: change.owner.sessions(), ..Evidence::default() };
+    Change { owner: decide(&evidence), ..change.clone() }
 }
 
 /// Stashing destroyed nothing once the stash is popped. Reversed without the pop, it would
@@ -67,7 +71,7 @@ fn separate_stashing(
 ) -> Result<()> {
     for change in changes.iter().rev() {
         if stashed.is(store, change.before)? && committed.is(store, change.after)? {
-            return hand_over(store, std::slice::from_ref(change), Owner::Git);
+            return hand_over(store, std::slice::from_ref(change), GitShare::Whole);
         }
     }
     Ok(())
@@ -77,19 +81,18 @@ fn separate_path(
     store: &Store,
     mut changes: Vec<Change>,
     (old, new): &(GitVersion, GitVersion),
-    git: Owner,
+    git: GitShare,
 ) -> Result<()> {
     let Some(last) = changes.last().cloned() else { return Ok(()) };
     if !new.is(store, last.after)? {
         if is_merged_in(store, (changes[0].before, last.after), (old, new)) {
             return hand_over(store, &changes, git);
         }
-        // Git's result is mixed with other edits, or has been through a filter.
-        changes.retain(|change| change.owner != Owner::Person || git == Owner::Switch);
+        changes.retain(|change| change.owner != Owner::Person || git == GitShare::Switch);
         return hand_over(
             store,
             &changes,
-            if git == Owner::Switch { git } else { Owner::Uncertain },
+            if git == GitShare::Switch { git } else { GitShare::Part },
         );
     }
     for first in (0..changes.len()).rev() {
@@ -100,7 +103,7 @@ fn separate_path(
     // Uncommitted content was destroyed on the way, and that part is not git's.
     let committed = old.as_state(store, last.before)?;
     Change { after: committed, ..last.clone() }.save(store)?;
-    Change { before: committed, owner: git, checkpoint: None, ..last }.insert(store)
+    Change { before: committed, ..judged_anew(&last, git) }.insert(store)
 }
 
 /// Whether a file gained and lost just the lines that git's version did, as when git merges into

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CallStatus, Checkpoint, CheckpointId, Effect, owner};
+use super::{CallStatus, Checkpoint, CheckpointId, Effect, attribution};
 use crate::error::Result;
 use crate::shell::{GitPart, GitUse};
 use crate::store::{Moment, Store};
@@ -124,7 +124,11 @@ fn doubt_committed(
         return Ok(());
     };
     let committed = git.differences(moved.before.as_deref(), commit).unwrap_or_default();
-    owner::doubt(store, call, &committed.keys().map(|path| top.join(path.as_bytes())).collect())
+    attribution::doubt(
+        store,
+        call,
+        &committed.keys().map(|path| top.join(path.as_bytes())).collect(),
+    )
 }
 
 /// Gives a call what was seen since `from`, while it was not known to be running.

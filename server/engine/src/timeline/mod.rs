@@ -3,6 +3,7 @@
 //!
 //! A run is a line of checkpoints, and runs form a tree: a conversation branches only at a prompt.
 
+mod attribution;
 mod change;
 mod check;
 mod checkpoint;
@@ -11,6 +12,7 @@ mod context_edit;
 mod conversation;
 mod cost;
 mod edit;
+mod footprint;
 mod git_results;
 mod git_work;
 pub mod holdings;
@@ -31,12 +33,14 @@ mod session_timeline;
 mod steps;
 mod uncaptured;
 
-pub use change::{Change, ChangeId, Flips, Owner};
+pub use attribution::{Circumstances, Witness, attribute, claim, claim_as_saved};
+pub use change::{Change, ChangeId, Flips};
 pub use checkpoint::{CallState, Checkpoint, CheckpointId, Operation};
 pub use context_edit::{ContextEdit, ContextEditId, Seed, Turn};
 pub use conversation::Conversation;
 pub use cost::Cost;
 pub use edit::{Edit, Hunk, Original, Replacement};
+pub use footprint::{AS_IN_A_SHELL, Footprint};
 pub use git_work::{GitWork, WHOLE_PROGRAM, attribute_git_work};
 pub use hook_event::{Call, CallResult, Decision, Effect, HookEvent, HookKind, Limits};
 pub use ingest::{Ingest, Signal};
@@ -44,9 +48,7 @@ pub use lane_record::{LaneDetails, LaneRecord};
 pub use native::{Native, NativeId, Thread, ThreadId};
 pub use note::{Note, NoteBody, NoteId};
 pub use outcome::Outcome;
-pub use owner::{
-    AS_IN_A_SHELL, Circumstances, Footprint, Save, Witness, attribute, claim, claim_as_saved,
-};
+pub use owner::{Owner, Save};
 pub use point::{Point, Target};
 pub use record::{Entry, Record};
 pub use run::{Position, Run, RunId};

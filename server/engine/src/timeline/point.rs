@@ -120,7 +120,7 @@ impl Target {
         if self.is_made_by_hand() {
             let lane = self.timeline.lane_for(store, self.lane())?;
             let changes = Change::touched_since(store, lane, self.after().moment)?;
-            let authors = changes.into_iter().flat_map(|change| change.sessions);
+            let authors = changes.into_iter().flat_map(|change| change.owner.sessions().to_vec());
             let callers = self.later_calls_in_lane(store)?.into_iter().map(|call| call.session);
             sessions.extend(authors.chain(callers).map(|session| (session, Moment::END)));
         }

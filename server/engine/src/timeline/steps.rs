@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use bstr::ByteSlice;
 use rusqlite::params;
 
-use super::{Change, Checkpoint, CheckpointId, Flips, Owner};
+use super::{Change, Checkpoint, CheckpointId, Flips};
 use crate::error::Result;
 use crate::store::{Json, Moment, Store};
 use crate::workspace::{
@@ -59,9 +59,9 @@ impl Checkpoint {
         let (ignores, mut calls) = (Ignores::of(&lane.root), BTreeSet::new());
         for (path, changes) in &by_path {
             let (older, newer) = changes.split_at(changes.partition_point(|it| it.at <= moved));
-            calls.extend(newer.iter().filter_map(|change| change.checkpoint));
+            calls.extend(newer.iter().filter_map(|change| change.owner.checkpoint()));
             if let Some((git, head)) = git.as_ref().zip(head.as_ref())
-                && older.iter().any(|change| change.checkpoint.is_some())
+                && older.iter().any(|change| change.owner.checkpoint().is_some())
                 && !path.is_outside()
                 && !clean.as_ref().is_some_and(|clean| clean.has(path))
                 && let Ok(committed) = git.version(git.entry(head, path))
@@ -84,7 +84,7 @@ impl Checkpoint {
             let mut changes = Change::of_path(store, &path)?;
             changes.retain(|change| change.lane == self.lane && change.at <= self.after);
             let recent = changes.iter().filter(|change| change.at > previous);
-            calls.extend(recent.filter_map(|change| change.checkpoint));
+            calls.extend(recent.filter_map(|change| change.owner.checkpoint()));
             if changes.first().is_some_and(|first| first.at <= previous)
                 && let Ok(old) = git.version(old)
             {
@@ -118,14 +118,14 @@ fn calls_beyond(
     }
     let flips = Flips::of(store, lane, changes)?;
     // What git or a rollback wrote is no step, and may only have brought earlier steps back.
-    let is_edit = |it: &&Change| !matches!(it.owner, Owner::Git | Owner::Switch | Owner::Operation);
+    let is_edit = |it: &&Change| !it.owner.is_git() && !it.owner.is_operation();
     let edits: Vec<_> =
         changes.iter().filter(is_edit).filter(|it| flips.in_effect(it, last.at)).collect();
     for (index, edit) in edits.iter().enumerate().rev() {
-        let is_return =
-            edit.checkpoint.is_none() && edits[..index].iter().any(|it| it.after == edit.after);
+        let is_return = edit.owner.checkpoint().is_none()
+            && edits[..index].iter().any(|it| it.after == edit.after);
         if !is_return && committed.is(store, edit.before)? {
-            return Ok(edits[index..].iter().filter_map(|edit| edit.checkpoint).collect());
+            return Ok(edits[index..].iter().filter_map(|edit| edit.owner.checkpoint()).collect());
         }
     }
     // No edit started from git's version, as after `git add -p`, so the lines must tell.
@@ -135,12 +135,12 @@ fn calls_beyond(
     }
     let (in_git, on_disk) = (lines(content), lines_of(store, last.after));
     let mut calls = Vec::new();
-    for edit in edits.into_iter().filter(|edit| edit.checkpoint.is_some()) {
+    for edit in edits.into_iter().filter(|edit| edit.owner.checkpoint().is_some()) {
         let (before, after) = (lines_of(store, edit.before), lines_of(store, edit.after));
         let adds = after.difference(&before).any(|it| on_disk.contains(it) && !in_git.contains(it));
         let removes =
             before.difference(&after).any(|it| in_git.contains(it) && !on_disk.contains(it));
-        calls.extend(edit.checkpoint.filter(|_| adds || removes));
+        calls.extend(edit.owner.checkpoint().filter(|_| adds || removes));
     }
     Ok(calls)
 }

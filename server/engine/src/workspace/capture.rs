@@ -35,7 +35,7 @@ pub struct Difference {
     /// The file has, or had, a second name.
     pub linked: bool,
     /// Nobody changed the path: it only began or ceased to be captured.
-    pub crossing: bool,
+    pub only_capture_changed: bool,
     /// When the file system says that it happened.
     pub written: Option<Moment>,
 }
@@ -228,7 +228,7 @@ pub fn differences(
             return None;
         }
         let by_rule = |state: State| state.skip().is_some_and(Skip::is_by_rule);
-        let crossing = match (before, after) {
+        let only_capture_changed = match (before, after) {
             (State::Skipped(skip), State::Skipped(_)) => {
                 if !rewritten || matches!(skip, Skip::Special | Skip::Git | Skip::OtherLane) {
                     return None;
@@ -246,9 +246,12 @@ pub fn differences(
             path: path.clone(),
             before,
             after,
-            origin: new.filter(|_| !crossing).map(|new| origins.of(old, &new)).unwrap_or_default(),
+            origin: new
+                .filter(|_| !only_capture_changed)
+                .map(|new| origins.of(old, &new))
+                .unwrap_or_default(),
             linked: old.into_iter().chain(new).any(|entry| entry.stat.linked),
-            crossing,
+            only_capture_changed,
             written: new
                 .map(|new| new.stat.changed)
                 .filter(|&time| time != 0)

@@ -174,7 +174,7 @@ fn judge(
     let mut note =
         Note { topic: Some(topic), ..Note::new(EventType::Conflict, step, pair[1], &summary, NOW) };
     if let Some(call) =
-        newest_change(store, &conflict, Moment(0))?.and_then(|change| change.checkpoint)
+        newest_change(store, &conflict, Moment(0))?.and_then(|change| change.owner.checkpoint())
     {
         note = Note { lane: pair[1], ..note.at_checkpoint(&Checkpoint::get(store, call)?) };
     }
@@ -224,11 +224,11 @@ fn how(store: &Store, conflict: &Conflict) -> Result<(String, Option<Checkpoint>
         return Ok(("by a merge or rebase in git".into(), None));
     };
     let lane = LaneRecord::get(store, change.lane)?.details.name;
-    let call = change.checkpoint.map(|id| Checkpoint::get(store, id)).transpose()?;
-    let words = match (&call, change.owner) {
+    let call = change.owner.checkpoint().map(|id| Checkpoint::get(store, id)).transpose()?;
+    let words = match (&call, &change.owner) {
         (Some(call), _) => format!("by “{}” in {lane}", call.label()),
         (_, Owner::Person) => format!("by your edit in {lane}"),
-        (_, Owner::Git | Owner::Switch) => format!("by git in {lane}"),
+        (_, Owner::Git(_) | Owner::Switch(_)) => format!("by git in {lane}"),
         _ => format!("by an edit in {lane}"),
     };
     Ok((words, call))

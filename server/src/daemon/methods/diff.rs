@@ -1,7 +1,7 @@
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::holdings::lane_seen_from;
-use turnback_engine::timeline::{Change, CheckpointKind, LaneRecord, Owner, Target};
+use turnback_engine::timeline::{Change, CheckpointKind, LaneRecord, Target};
 use turnback_engine::workspace::{Depth, LaneId, LaneRow};
 use turnback_protocol::{Diff, DiffParams, FileChange, methods};
 
@@ -78,7 +78,7 @@ fn between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Vec<
     for (lane, until) in LaneRecord::ancestry(store, lane)?.into_iter().rev() {
         changes.extend(Change::between(store, lane, from.min(to), from.max(to).min(until))?);
     }
-    let net = Change::net(changes.iter().filter(|change| change.owner != Owner::Rebuilt));
+    let net = Change::net(changes.iter().filter(|change| !change.owner.is_rebuilt()));
     let file = |(path, (old, new))| {
         if from <= to {
             views::file(store, &path, old, new)

@@ -78,16 +78,16 @@ impl<'a> Authors<'a> {
 
     fn of_change(&self, change: &Change) -> Result<Author> {
         let (kind, label) = match change.owner {
-            Owner::Call | Owner::Rebuilt => (AuthorKind::Agent, "An agent"),
-            Owner::Operation => (AuthorKind::Operation, "Turnback"),
+            Owner::Call(..) | Owner::Rebuilt(..) => (AuthorKind::Agent, "An agent"),
+            Owner::Operation(_) => (AuthorKind::Operation, "Turnback"),
             Owner::Person => (AuthorKind::Person, "You"),
-            Owner::Git => (AuthorKind::Git, "Git"),
-            Owner::Switch => (AuthorKind::Git, "Git, switching branches"),
-            Owner::Uncertain | Owner::Unclaimed => (AuthorKind::Uncertain, "You or an agent"),
-            Owner::Crossing if change.after.skip().is_some() => {
+            Owner::Git(_) => (AuthorKind::Git, "Git"),
+            Owner::Switch(_) => (AuthorKind::Git, "Git, switching branches"),
+            Owner::Uncertain(_) | Owner::Unclaimed(_) => (AuthorKind::Uncertain, "You or an agent"),
+            Owner::Nobody if change.after.skip().is_some() => {
                 (AuthorKind::Uncertain, "No longer captured")
             }
-            Owner::Crossing => (AuthorKind::Earlier, "First captured"),
+            Owner::Nobody => (AuthorKind::Earlier, "First captured"),
         };
         let elsewhere = (Some(change.lane) != self.lane)
             .then(|| LaneRecord::get(self.store, change.lane))
@@ -96,7 +96,7 @@ impl<'a> Authors<'a> {
         let when = words::join([place, Some(words::age(change.at))]);
         let author =
             Author { time: Some(change.at.timestamp().to_string()), ..plain(kind, label, when) };
-        match change.checkpoint {
+        match change.owner.checkpoint() {
             Some(id) => self.at_checkpoint(author, &Checkpoint::get(self.store, id)?),
             None => Ok(author),
         }

@@ -190,7 +190,9 @@ impl<'a> CheckpointView<'a> {
         };
         let until = state.lingered.unwrap_or(call.after);
         let mut changes = Change::between(self.store, call.lane, call.before, until)?;
-        changes.retain(|change| change.is_uncertain() && change.sessions.contains(&call.session));
+        changes.retain(|change| {
+            change.owner.is_uncertain() && change.owner.sessions().contains(&call.session)
+        });
         let paths = Change::net(&changes).into_keys().filter(|path| !path.is_by_product());
         let reason = "it changed meanwhile, but not certainly by this command, so it is kept unless you pass --include PATH or tick it in Review";
         Ok(paths.take(MAX_GAPS).map(|path| call.gap_at(Some(&path), reason.into())).collect())

@@ -14,7 +14,7 @@ pub fn set_apart(differences: &mut [Difference]) {
             || (before.is_folder() && *after == State::Absent);
         let has_contents = || differences.iter().any(|other| path.contents().contains(&other.path));
         if comes_or_goes && is_named() && !has_contents() {
-            differences[index].crossing = true;
+            differences[index].only_capture_changed = true;
         }
     }
 }

@@ -52,7 +52,7 @@ pub fn forget_file(store: &Store, path: &LanePath) -> Result<ForgottenFile> {
 
     let (mut stand_ins, mut related) = (HashMap::new(), HashSet::new());
     for change in Change::below(store, path)? {
-        related.extend(change.checkpoint);
+        related.extend(change.owner.checkpoint());
         hide(store, &change, &mut stand_ins)?;
         change.edit.iter().flat_map(texts_of).for_each(|text| quotable.add(text));
         forgotten.versions += usize::from(change.edit.is_some());

@@ -7,7 +7,7 @@ use super::index::lane_path;
 use super::merges::abort_rewrites;
 use super::{Deed, Survey, for_exactly, name_some, quote_all};
 use crate::error::Result;
-use crate::timeline::{Change, Owner};
+use crate::timeline::Change;
 use crate::workspace::{LanePath, RepositoryChange, Staged, Unfinished};
 
 /// The uncommitted work that an abort would wipe, apart from that of git and of the calls.
@@ -104,11 +104,9 @@ impl Survey<'_> {
             if staged.is_none() && self.files.ends_as(&path, &committed)? {
                 continue;
             }
-            let is_gits = |change: &Change| matches!(change.owner, Owner::Git | Owner::Switch);
+            let is_gits = |change: &Change| change.owner.is_git();
             let has_others_edit = changes.iter().any(|change| {
-                !is_gits(change)
-                    && change.owner != Owner::Operation
-                    && !self.files.is_by_calls(change)
+                !is_gits(change) && !change.owner.is_operation() && !self.files.is_by_calls(change)
             });
             let is_touched = staged == Some(&Staged::Conflict)
                 || entry != self.git.entry(branch, &path)

@@ -7,7 +7,7 @@ use super::{Leftover, Survey, name_some, quote};
 use crate::error::Result;
 use crate::plan::PathPlan;
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Flips, Owner};
+use crate::timeline::{Change, Checkpoint, Flips};
 use crate::workspace::{
     GitVersion, LaneId, LanePath, LaneRow, MovedBy, Repository, RepositoryChange, State,
 };
@@ -61,7 +61,7 @@ impl<'a> Files<'a> {
             return Ok(());
         };
         let mut changes = Change::between(self.store, plan.lane, from, Moment::END)?;
-        changes.retain(|change| matches!(change.owner, Owner::Git | Owner::Switch));
+        changes.retain(|change| change.owner.is_git());
         let flips = Flips::of(self.store, plan.lane, &changes)?;
         changes.retain(|change| flips.in_effect(change, Moment::END));
         let net = Change::net(&changes);
@@ -178,7 +178,7 @@ impl<'a> Files<'a> {
 
     /// Whether one of the calls that are taken back has made a change.
     pub fn is_by_calls(&self, change: &Change) -> bool {
-        self.calls.iter().any(|call| Some(call.id) == change.checkpoint)
+        self.calls.iter().any(|call| Some(call.id) == change.owner.checkpoint())
     }
 
     /// Whether a change is out of effect after going back.
@@ -196,9 +196,12 @@ impl<'a> Files<'a> {
     ) -> Result<Option<&'a Checkpoint>> {
         let Some(plan) = self.plan else { return Ok(None) };
         let mut changes = Change::of_path(self.store, &self.in_lane(path))?;
-        changes.retain(|change| change.lane == plan.lane && change.owner != Owner::Operation);
+        changes.retain(|change| change.lane == plan.lane && !change.owner.is_operation());
         let first = changes.iter().enumerate().find_map(|(index, change)| {
-            Some((index, *self.calls.iter().find(|call| Some(call.id) == change.checkpoint)?))
+            Some((
+                index,
+                *self.calls.iter().find(|call| Some(call.id) == change.owner.checkpoint())?,
+            ))
         });
         let Some((index, call)) = first else { return Ok(None) };
         let (edit, Some(version)) = (&changes[index], version()) else { return Ok(None) };

@@ -147,7 +147,8 @@ impl<'a> Survey<'a> {
     fn was_popped(&self, deed: Deed, commit: &str) -> Result<bool> {
         let (changes, mut stashed) = (self.files.changes_since(deed.call)?, self.stashed(commit));
         stashed.retain(|it| it.part != Part::Staged);
-        let is_pop = |change: &Change| change.owner == Owner::Git && change.at <= deed.call.after;
+        let is_pop =
+            |change: &Change| matches!(change.owner, Owner::Git(_)) && change.at <= deed.call.after;
         let is_written =
             |it: &Stashed| changes.get(&it.path).is_some_and(|all| all.iter().any(is_pop));
         Ok(!stashed.is_empty() && stashed.iter().all(is_written))

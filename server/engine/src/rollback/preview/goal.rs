@@ -148,9 +148,10 @@ pub fn steps(
             if own.iter().any(|change| holdings.inherits(change)) {
                 own.retain(|change| holdings.inherits(change));
             }
-            let unsure =
-                later.iter().filter(|change| change.checkpoint.is_none() && change.at <= to);
-            own.extend(unsure.filter(|change| change.sessions.contains(&session)).cloned());
+            let unsure = later
+                .iter()
+                .filter(|change| change.owner.checkpoint().is_none() && change.at <= to);
+            own.extend(unsure.filter(|change| change.owner.sessions().contains(&session)).cloned());
             own.sort_by_key(|change| (change.at, change.id));
             plan::revert(&own, &later, &Flips::of(store, lane, own.iter().chain(&later))?)
         }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::plan::{Choices, PathPlan, Steps};
 use crate::rollback::leftovers::{self, FilePlan};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Owner, Target};
+use crate::timeline::{Change, Checkpoint, Target};
 use crate::workspace::{LaneId, LanePath, LaneRow, resolve, unspell};
 
 pub fn title(target: &Target, goal: &Goal, request: &GoBack) -> String {
@@ -93,7 +93,7 @@ pub fn notes(
     if steps.values().any(|steps| steps.is_switched_away()) {
         let (from, lane) = (target.point(true).moment, LaneRow::get(store, lane)?);
         let mut changes = Change::between(store, lane.id, from, Moment::END)?;
-        changes.retain(|change| change.owner == Owner::Switch);
+        changes.retain(|change| change.owner.is_switch());
         let left = changes
             .first()
             .map(|switch| LaneRow::head_at(store, lane.id, Moment(switch.at.0 - 1)))

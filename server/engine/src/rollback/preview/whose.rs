@@ -54,7 +54,7 @@ pub fn notes(
     changes.retain(|change| {
         change.at > since
             && flips.in_effect(change, Moment::END)
-            && !matches!(change.owner, Owner::Operation | Owner::Crossing)
+            && !matches!(change.owner, Owner::Operation(_) | Owner::Nobody)
     });
     let is_to_a_mark = target.is_made_by_hand() && request.form == Form::Rollback;
     let has_all_files = request.scope != Scope::ChatOnly && request.paths.is_empty();
@@ -93,7 +93,9 @@ pub fn latest_in(store: &Store, lane: LaneId) -> Result<Option<String>> {
 pub fn others_affected(store: &Store, plan: &Prepared) -> Result<BTreeSet<SessionId>> {
     let mut sessions = BTreeSet::new();
     for (change, _) in plan.writes().flat_map(|path| &path.flips) {
-        sessions.extend(Change::find(store, *change)?.into_iter().flat_map(|it| it.sessions));
+        sessions.extend(
+            Change::find(store, *change)?.into_iter().flat_map(|it| it.owner.sessions().to_vec()),
+        );
     }
     sessions.remove(&plan.timeline.session.id);
     Ok(sessions)
@@ -109,10 +111,10 @@ fn other_sessions<'a>(
     for change in changes {
         let is_own =
             |session: &SessionId| own.get(session).is_some_and(|until| change.at <= *until);
-        if change.sessions.iter().any(is_own) {
+        if change.owner.sessions().iter().any(is_own) {
             continue;
         }
-        for session in &change.sessions {
+        for session in change.owner.sessions() {
             let (paths, last) = others.entry(*session).or_insert((BTreeSet::new(), change.at));
             paths.insert(&change.path);
             *last = change.at;

@@ -7,9 +7,10 @@ use rusqlite::params;
 use super::{Ingest, Signal};
 use crate::error::Result;
 use crate::store::Moment;
+use crate::timeline::owner::{Evidence, decide};
 use crate::timeline::{
     Call, CallResult, CallStatus, Change, ChangeId, Checkpoint, CheckpointId, CheckpointKind,
-    Decision, Edit, Effect, Outcome, Owner, Record, Thread,
+    Decision, Edit, Effect, Outcome, Record, Thread,
 };
 use crate::workspace::{Origin, Skip, State, resolve};
 
@@ -174,9 +175,10 @@ impl Ingest<'_> {
             after: unknown,
             origin: edit.moved.as_deref().map(name).map_or(Origin::Written, Origin::Renamed),
             linked: false,
-            owner: Owner::Rebuilt,
-            checkpoint: Some(call.id),
-            sessions: vec![call.session],
+            owner: decide(&Evidence {
+                told_by_transcript: Some((call.id, call.session)),
+                ..Evidence::default()
+            }),
             edit: Some(edit.clone()),
         }
     }

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use crate::timeline::{CheckpointId, Owner, SessionId};
+use super::Owner;
+use crate::timeline::{CheckpointId, SessionId};
 
 #[derive(Debug, Default)]
 pub struct Evidence<'a> {
     /// The path only began or ceased to be captured.
-    pub is_crossing: bool,
+    pub only_capture_changed: bool,
     /// Turnback has just written this state, for this checkpoint.
     pub restored_by: Option<CheckpointId>,
+    /// No snapshot saw the change, and the transcript has it as this call's edit.
+    pub told_by_transcript: Option<(CheckpointId, SessionId)>,
+    /// Git moves HEAD last, so this comes when the change is judged a second time.
+    pub git: Option<GitShare>,
     pub save: Option<Save>,
     /// An editor that is not the agent's has left signs of writing the file.
     pub by_editor: bool,
@@ -34,7 +39,7 @@ pub struct Suspect {
     pub session: SessionId,
     pub reason: Reason,
     /// There is a snapshot from before it ran.
-    pub is_live: bool,
+    pub has_snapshot: bool,
 }
 
 /// Why a call may have written a path, from the strongest reason to the weakest.
@@ -54,40 +59,44 @@ pub enum Reason {
     Lingers,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Ownership {
-    pub owner: Owner,
-    pub checkpoint: Option<CheckpointId>,
-    /// The call's session, or all those that may have had a hand in it.
-    pub sessions: Vec<SessionId>,
+/// How far a move of HEAD, or of the stash, explains a change.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum GitShare {
+    /// Git wrote it, as in a pull, a merge or a reset.
+    Whole,
+    /// Git wrote it while switching branches.
+    Switch,
+    /// Git's result is mixed with other edits, or has been through a filter.
+    Part,
 }
 
-pub fn decide(evidence: &Evidence) -> Ownership {
-    let without_session = |owner, checkpoint| Ownership { owner, checkpoint, sessions: Vec::new() };
-    let doubt = |owner| {
-        let suspected = evidence.suspects.iter().map(|suspect| suspect.session);
-        let sessions: BTreeSet<_> = suspected.chain(evidence.working.iter().copied()).collect();
-        match sessions.is_empty() {
-            true => without_session(Owner::Person, None),
-            false => {
-                Ownership { owner, checkpoint: None, sessions: sessions.into_iter().collect() }
-            }
-        }
-    };
-    if evidence.is_crossing {
-        return without_session(Owner::Crossing, None);
+pub fn decide(evidence: &Evidence) -> Owner {
+    if evidence.only_capture_changed {
+        return Owner::Nobody;
     }
-    if evidence.restored_by.is_some() {
-        return without_session(Owner::Operation, evidence.restored_by);
+    if let Some(operation) = evidence.restored_by {
+        return Owner::Operation(operation);
+    }
+    if let Some((call, session)) = evidence.told_by_transcript {
+        return Owner::Rebuilt(call, session);
+    }
+    let sessions = || sessions_of(&evidence.suspects, evidence.working);
+    let doubt = |owner: fn(Vec<SessionId>) -> Owner| match sessions() {
+        none if none.is_empty() => Owner::Person,
+        sessions => owner(sessions),
+    };
+    match evidence.git {
+        Some(GitShare::Whole) => return Owner::Git(sessions()),
+        Some(GitShare::Switch) => return Owner::Switch(sessions()),
+        Some(GitShare::Part) => return Owner::Uncertain(sessions()),
+        None => {}
     }
     let strongest = evidence.suspects.iter().map(|suspect| suspect.reason).min();
     match (strongest, evidence.save) {
         (Some(Reason::FileTool), _) => one_of(evidence, Reason::FileTool),
-        (_, Some(Save::Intact)) => without_session(Owner::Person, None),
+        (_, Some(Save::Intact)) => Owner::Person,
         (_, Some(Save::Mixed)) => doubt(Owner::Uncertain),
-        (None | Some(Reason::Lingers), None) if evidence.by_editor => {
-            without_session(Owner::Person, None)
-        }
+        (None | Some(Reason::Lingers), None) if evidence.by_editor => Owner::Person,
         (Some(_), None) if evidence.by_editor => doubt(Owner::Uncertain),
         (Some(reason @ (Reason::Names | Reason::Formatter | Reason::MayWrite)), None) => {
             one_of(evidence, reason)
@@ -98,15 +107,19 @@ pub fn decide(evidence: &Evidence) -> Ownership {
 }
 
 /// Calls of one session go back together, so it matters little which of them is taken.
-fn one_of(evidence: &Evidence, reason: Reason) -> Ownership {
-    let equals = || evidence.suspects.iter().filter(|suspect| suspect.reason == reason);
-    let sessions: BTreeSet<_> = equals().map(|suspect| suspect.session).collect();
-    let is_certain = sessions.len() == 1 && equals().all(|suspect| suspect.is_live);
-    Ownership {
-        owner: if is_certain { Owner::Call } else { Owner::Uncertain },
-        checkpoint: equals().next().filter(|_| is_certain).map(|suspect| suspect.call),
-        sessions: sessions.into_iter().collect(),
+fn one_of(evidence: &Evidence, reason: Reason) -> Owner {
+    let mut equals = evidence.suspects.clone();
+    equals.retain(|suspect| suspect.reason == reason);
+    let sessions = sessions_of(&equals, &[]);
+    if sessions.len() == 1 && equals.iter().all(|suspect| suspect.has_snapshot) {
+        return Owner::Call(equals[0].call, sessions[0]);
     }
+    Owner::Uncertain(sessions)
+}
+
+fn sessions_of(suspects: &[Suspect], working: &[SessionId]) -> Vec<SessionId> {
+    let suspected = suspects.iter().map(|suspect| suspect.session);
+    Vec::from_iter(BTreeSet::from_iter(suspected.chain(working.iter().copied())))
 }
 
 #[cfg(test)]
@@ -122,17 +135,27 @@ mod tests {
             call: CheckpointId(place as i64),
             session: SessionId(session),
             reason,
-            is_live: !facts.contains("unseen"),
+            has_snapshot: !facts.contains("unseen"),
         };
         let saves = [("saved", Save::Intact), ("mixed", Save::Mixed)];
-        let Ownership { owner, checkpoint, sessions } = decide(&Evidence {
-            is_crossing: facts.contains("crossing"),
+        let shares = [
+            ("pulled", GitShare::Whole),
+            ("switched", GitShare::Switch),
+            ("merged", GitShare::Part),
+        ];
+        let owner = decide(&Evidence {
+            only_capture_changed: facts.contains("crossing"),
             restored_by: facts.contains("restored").then_some(CheckpointId(9)),
+            told_by_transcript: facts.contains("told").then_some((CheckpointId(7), SessionId(2))),
+            git: shares.iter().find(|(word, _)| facts.contains(word)).map(|(_, share)| *share),
             save: saves.iter().find(|(word, _)| facts.contains(word)).map(|(_, save)| *save),
             by_editor: facts.contains("editor"),
             suspects: suspects.iter().enumerate().map(suspect).collect(),
             working: if facts.contains("idle") { &[] } else { &[SessionId(1)] },
         });
+        let (checkpoint, sessions) = (owner.checkpoint(), owner.sessions().to_vec());
+        assert_eq!(Owner::from_columns(owner.kind(), checkpoint, sessions.clone()), owner);
+        let owner = owner.kind();
         let call = checkpoint.map(|call| format!(" {}", call.0)).unwrap_or_default();
         let sessions: String = sessions.iter().map(|session| format!(" s{}", session.0)).collect();
         assert_eq!(format!("{owner:?}{call}{sessions}"), expected);
@@ -142,6 +165,26 @@ mod tests {
     fn what_nobody_changed_or_turnback_wrote_is_no_calls() {
         check("crossing", &[(FileTool, 1)], "Crossing");
         check("restored editor", &[(MayWrite, 1)], "Operation 9");
+    }
+
+    #[test]
+    fn an_edit_that_only_a_transcript_has_is_its_calls() {
+        check("told", &[], "Rebuilt 7 s2");
+    }
+
+    #[test]
+    fn what_git_wrote_remembers_whose_call_ran_git() {
+        check("pulled", &[], "Git s1");
+        check("pulled idle", &[], "Git");
+        check("switched", &[], "Switch s1");
+        check("merged", &[], "Uncertain s1");
+    }
+
+    #[test]
+    fn a_command_owns_what_it_names_and_what_it_may_write() {
+        check("", &[(Names, 1)], "Call 0 s1");
+        check("", &[(MayWrite, 1)], "Call 0 s1");
+        check("", &[(Names, 2), (MayWrite, 1), (MayWrite, 3)], "Call 0 s2");
     }
 
     #[test]
@@ -176,7 +219,11 @@ mod tests {
 
     #[test]
     fn time_alone_makes_no_change_a_calls() {
+        // A command that leaves sources alone, such as a test runner, is no suspect.
         check("", &[], "Unclaimed s1");
+        // A stopped task's process may still live.
+        check("", &[(Lingers, 1)], "Unclaimed s1");
+        // The snapshot came after the call's hook had left.
         check("", &[(MayHaveWritten, 1)], "Uncertain s1");
         check("unseen", &[(MayWrite, 1)], "Uncertain s1");
         check("idle", &[(Lingers, 2)], "Unclaimed s2");

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use turnback_engine::error::Result;
 use turnback_engine::ledger::{Event, Source};
 use turnback_engine::store::Store;
-use turnback_engine::timeline::{Change, Checkpoint, Note, Owner, SessionId};
+use turnback_engine::timeline::{Change, Checkpoint, Note, SessionId};
 use turnback_engine::workspace::{LanePath, unspell};
 use turnback_feed::Pack;
 use turnback_protocol::{EventDetail, EventType, Form, HistoryFilter, Section};
@@ -103,7 +103,7 @@ impl<'a> Scope<'a> {
 
     fn authors(&self, path: &LanePath) -> Result<HashSet<SessionId>> {
         let changes = Change::of_path(self.store, path)?.into_iter();
-        let made = changes.filter(|change| change.owner != Owner::Operation);
-        Ok(made.flat_map(|change| change.sessions).collect())
+        let made = changes.filter(|change| !change.owner.is_operation());
+        Ok(made.flat_map(|change| change.owner.sessions().to_vec()).collect())
     }
 }

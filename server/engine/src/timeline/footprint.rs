@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use glob::{MatchOptions, Pattern};
 use serde::{Deserialize, Serialize};
 
-use super::decide::Reason;
+use super::owner::Reason;
 use crate::shell::{Action, Command, Line, Reach, Target, plain_words};
 use crate::workspace::{Lane, LanePath, State, resolve};
 

@@ -1,0 +1,277 @@
+//! Gathers the evidence about each change, and logs it with the owner that [`decide`] gives.
+//! In doubt it is uncertain, which a rollback leaves alone and names.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+
+use super::footprint::{Footprint, Matcher};
+use super::owner::{Evidence, Reason, Save, Suspect, decide};
+use super::{
+    CallStatus, Change, ChangeId, Checkpoint, CheckpointId, Effect, Note, Owner, SessionId,
+    git_results, git_work,
+};
+use crate::error::Result;
+use crate::store::{Moment, Store};
+use crate::workspace::{Difference, LaneId, LanePath, Snapshot, State};
+
+/// How long after a file tool's end a rewrite of its file is taken for a formatter hook's.
+const FORMATTER_TIME: Duration = Duration::from_secs(10);
+
+/// What the caller knows about a snapshot, beyond the open calls.
+#[derive(Default)]
+pub struct Circumstances {
+    /// Turnback itself has just written these states, for this checkpoint.
+    pub written: Option<(CheckpointId, HashMap<LanePath, State>)>,
+    /// This call is ending.
+    pub ending: Option<CheckpointId>,
+    /// The ending call had been waiting for permission until then.
+    pub began: Option<Moment>,
+    /// The ending call was over by then.
+    pub ended: Option<Moment>,
+}
+
+/// What the daemon has seen that is not in the store.
+pub trait Witness {
+    /// The sessions that may be changing files in the lane.
+    fn working(&self) -> &[SessionId];
+    /// The lane's calls that have answered, and may still have a process.
+    fn lingering(&self) -> &[Checkpoint];
+    /// When a call was over, if that is known and not in its checkpoint.
+    fn end_of(&self, call: &Checkpoint) -> Option<Moment>;
+    /// The latest that the change can have happened.
+    fn latest_time(&self, difference: &Difference) -> Moment;
+    /// Whether the path now holds a compiled program.
+    fn is_compiled(&self, difference: &Difference) -> bool;
+    fn save(&self, difference: &Difference) -> Option<Save>;
+    fn saw_editor_write(&self, difference: &Difference) -> bool;
+}
+
+/// Logs a snapshot's differences with their owners. `calls` are the lane's open calls.
+pub fn attribute(
+    store: &Store,
+    lane: LaneId,
+    moment: Moment,
+    snapshot: Snapshot,
+    calls: Vec<Checkpoint>,
+    circumstances: &Circumstances,
+    witness: &dyn Witness,
+) -> Result<()> {
+    let mut working = witness.working().to_vec();
+    working.extend(calls.iter().map(|call| call.session));
+    let automated = Note::automated_until(store, lane)?;
+    let open = calls.iter().filter(|call| call.status() != Some(CallStatus::Waiting));
+    let mut candidates: Vec<_> = open.chain(witness.lingering()).map(Candidate::new).collect();
+    // The call that is ending is the likeliest, and of finished file tools the newest.
+    candidates.sort_by_key(|Candidate { call, .. }| {
+        let age = if call.is_unfinished() { 0 } else { -call.id.0 };
+        (Some(call.id) != circumstances.ending, age)
+    });
+    let scene = Scene { candidates, working, automated, circumstances, witness, moment };
+    let (mut owning, mut lingering) = (BTreeSet::new(), BTreeSet::new());
+    for difference in snapshot.differences {
+        let evidence = scene.evidence(&difference);
+        let owner = decide(&evidence);
+        owning.extend(owner.checkpoint());
+        if !difference.path.is_by_product() {
+            let doubted = evidence.suspects.iter().filter(|_| matches!(owner, Owner::Unclaimed(_)));
+            lingering.extend(doubted.map(|suspect| suspect.call).chain(owner.checkpoint()));
+        }
+        let Difference { path, before, after, origin, linked, .. } = difference;
+        let id = ChangeId(0);
+        Change { id, lane, at: moment, path, before, after, origin, linked, owner, edit: None }
+            .insert(store)?;
+    }
+    let shells = || calls.iter().filter(|call| is_running_shell(call));
+    if shells().count() > 1 && shells().any(|call| owning.contains(&call.id)) {
+        join_group(store, shells().cloned().collect())?;
+    }
+    for call in calls.iter().filter(|call| owning.contains(&call.id) && !call.is_unfinished()) {
+        Checkpoint { after: moment, ..call.clone() }.save(store)?;
+    }
+    for call in witness.lingering().iter().filter(|call| lingering.contains(&call.id)) {
+        let mut call = call.clone();
+        call.call.iter_mut().for_each(|state| state.lingered = Some(moment));
+        call.save(store)?;
+    }
+    // Git writes the files first and moves HEAD last, perhaps several snapshots later.
+    let unfinished = calls.iter().filter(|call| call.effect() == Some(&Effect::Unknown));
+    let since = unfinished.map(|call| call.before).min().unwrap_or(Moment(moment.0 - 1));
+    git_results::separate(store, lane, since, &snapshot.git)
+}
+
+/// Judges anew what was seen from `from` to `to`, while `call` was not known to be running.
+pub fn claim(store: &Store, call: &Checkpoint, from: Moment, to: Moment) -> Result<()> {
+    git_work::claim(store, call.id, from)?;
+    let candidate = Candidate::new(call);
+    for change in Change::between(store, call.lane, from.max(call.before), to)? {
+        let Some(own) = candidate.while_running(&change) else { continue };
+        let other = match change.owner {
+            Owner::Unclaimed(_) => None,
+            Owner::Call(other, session) if session != call.session => {
+                Candidate::new(&Checkpoint::get(store, other)?).while_running(&change)
+            }
+            _ => continue,
+        };
+        let suspects = other.into_iter().chain([own]).collect();
+        revise(store, &change, Evidence { suspects, ..Evidence::default() })?;
+    }
+    Ok(())
+}
+
+/// Judges anew a change that has turned out to be an editor's save.
+pub fn claim_as_saved(store: &Store, change: &Change) -> Result<()> {
+    let call = match change.owner {
+        Owner::Call(call, _) => Some(Checkpoint::get(store, call)?),
+        Owner::Uncertain(_) | Owner::Unclaimed(_) => None,
+        _ => return Ok(()),
+    };
+    let suspects =
+        call.iter().flat_map(|call| Candidate::new(call).while_running(change)).collect();
+    revise(store, change, Evidence { save: Some(Save::Intact), suspects, ..Evidence::default() })
+}
+
+/// Makes a running call's changes to `paths` uncertain, unless its command names them.
+pub(super) fn doubt(store: &Store, call: &Checkpoint, paths: &BTreeSet<LanePath>) -> Result<()> {
+    let candidate = Candidate::new(call);
+    for change in Change::between(store, call.lane, call.before, Moment::END)? {
+        if change.owner.checkpoint() == Some(call.id)
+            && paths.contains(&change.path)
+            && candidate.while_running(&change).is_some_and(|it| it.reason == Reason::MayWrite)
+        {
+            let suspects = vec![candidate.suspect(Reason::MayHaveWritten)];
+            revise(store, &change, Evidence { suspects, ..Evidence::default() })?;
+        }
+    }
+    Ok(())
+}
+
+fn revise(store: &Store, change: &Change, evidence: Evidence) -> Result<()> {
+    Change { owner: decide(&evidence), ..change.clone() }.save(store)
+}
+
+/// A call that may own changes.
+struct Candidate<'a> {
+    call: &'a Checkpoint,
+    /// `None` for a call that writes only what it names, or nothing.
+    footprint: Option<Matcher>,
+}
+
+impl<'a> Candidate<'a> {
+    fn new(call: &'a Checkpoint) -> Self {
+        let state = call.call.as_ref().filter(|state| state.effect == Effect::Unknown);
+        let footprint = state.map(|state| match &state.footprint {
+            Some(footprint) => Matcher::new(footprint),
+            None => Matcher::new(&Footprint::anywhere()),
+        });
+        Self { call, footprint }
+    }
+
+    fn while_running(&self, change: &Change) -> Option<Suspect> {
+        let reason = self.reason(&change.path, change.before, change.after, change.linked)?;
+        Some(self.suspect(reason))
+    }
+
+    /// Why it may have made such a change while it ran.
+    fn reason(&self, path: &LanePath, before: State, after: State, linked: bool) -> Option<Reason> {
+        if let Some(footprint) = &self.footprint {
+            let by_another_name = (linked && footprint.names_any()).then_some(Reason::MayWrite);
+            return footprint.reason(path, before, after).or(by_another_name);
+        }
+        // A file tool also makes the folders that its file needs.
+        let made_folder = before == State::Absent && after.is_folder();
+        let mut named = self.call.call.iter().flat_map(|call| &call.paths);
+        named
+            .any(|named| named == path || (made_folder && named.below(path).is_some()))
+            .then_some(Reason::FileTool)
+    }
+
+    fn suspect(&self, reason: Reason) -> Suspect {
+        Suspect {
+            call: self.call.id,
+            session: self.call.session,
+            reason,
+            has_snapshot: self.call.live,
+        }
+    }
+}
+
+struct Scene<'a> {
+    candidates: Vec<Candidate<'a>>,
+    working: Vec<SessionId>,
+    /// An automation may have been writing until then.
+    automated: Moment,
+    circumstances: &'a Circumstances,
+    witness: &'a dyn Witness,
+    moment: Moment,
+}
+
+impl Scene<'_> {
+    fn evidence(&self, difference: &Difference) -> Evidence<'_> {
+        let written = self.circumstances.written.as_ref();
+        let restored =
+            written.filter(|(_, it)| it.get(&difference.path) == Some(&difference.after));
+        let suspect = |it: &Candidate| self.reason(it, difference).map(|reason| it.suspect(reason));
+        let suspects: Vec<_> = self.candidates.iter().filter_map(suspect).collect();
+        // Looking for editors takes time, which most hooks need not spend.
+        let is_settled = restored.is_some()
+            || suspects.iter().any(|suspect| suspect.reason == Reason::FileTool)
+            || (suspects.is_empty() && self.working.is_empty());
+        Evidence {
+            only_capture_changed: difference.only_capture_changed,
+            restored_by: restored.map(|(operation, _)| *operation),
+            save: self.witness.save(difference),
+            by_editor: !is_settled && self.witness.saw_editor_write(difference),
+            suspects,
+            working: &self.working,
+            ..Evidence::default()
+        }
+    }
+
+    fn reason(&self, candidate: &Candidate, difference: &Difference) -> Option<Reason> {
+        let Difference { path, before, after, linked, written, .. } = difference;
+        let has_built = || {
+            let builds = candidate.footprint.as_ref().is_some_and(Matcher::builds);
+            (builds && self.witness.is_compiled(difference)).then_some(Reason::MayWrite)
+        };
+        let reason = candidate.reason(path, *before, *after, *linked).or_else(has_built)?;
+        let call = candidate.call;
+        let is_after =
+            |end: Moment| Moment::now() > end && self.witness.latest_time(difference) > end;
+        if !call.is_unfinished() {
+            return match reason {
+                Reason::FileTool => (written.unwrap_or(self.moment)
+                    <= call.after.plus(FORMATTER_TIME))
+                .then_some(Reason::Formatter),
+                _ if self.witness.end_of(call).is_some_and(is_after) => None,
+                // A file that it names may have been written long ago, and by the person since.
+                Reason::Names if *after == State::Absent => Some(reason),
+                _ => Some(Reason::Lingers),
+            };
+        }
+        let Circumstances { ending, began, ended, .. } = self.circumstances;
+        let is_ending = *ending == Some(call.id);
+        if is_ending && began.zip(*written).is_some_and(|(began, written)| written < began) {
+            return None;
+        }
+        let ended = ended.filter(|_| is_ending).or(self.witness.end_of(call));
+        let is_late = ended.is_some_and(is_after);
+        let is_automated = reason == Reason::MayWrite && call.before < self.automated;
+        Some(if is_late || is_automated { Reason::MayHaveWritten } else { reason })
+    }
+}
+
+fn is_running_shell(call: &Checkpoint) -> bool {
+    call.effect() == Some(&Effect::Unknown) && call.status() == Some(CallStatus::Running)
+}
+
+fn join_group(store: &Store, calls: Vec<Checkpoint>) -> Result<()> {
+    let group = calls
+        .iter()
+        .map(|call| call.call.as_ref().and_then(|state| state.group).unwrap_or(call.id))
+        .min();
+    for mut call in calls {
+        call.call.iter_mut().for_each(|state| state.group = group);
+        call.save(store)?;
+    }
+    Ok(())
+}
