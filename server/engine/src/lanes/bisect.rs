@@ -11,7 +11,9 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
 use crate::rollback::preview::fresh_timeline;
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, LaneRecord, Note, NoteBody, Owner, SessionId, Timeline};
+use crate::timeline::{
+    Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner, SessionId, Timeline,
+};
 use crate::workspace::{Depth, Git, LaneRow, Skip, State, Write, WriteFailure};
 
 /// The files just before or just after a call.
@@ -113,7 +115,7 @@ fn tell(
     let (session, summary) = (&timeline.session, format!("Bisect: the command {verdict}"));
     let note = Note {
         session: Some(session.id),
-        ..Note::new(EventType::Check, "", session.lane, &summary, now)
+        ..Note::new(EventType::Check, NoteStep::Unnamed, session.lane, &summary, now)
     };
     let body = NoteBody::with_facts([("Command", params.command.clone())]);
     call.map_or(note.clone(), |call| note.at_checkpoint(call)).insert(store, &body).map(drop)

@@ -8,8 +8,8 @@ use super::{Event, Source};
 use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    CallStatus, Change, Checkpoint, CheckpointKind, Effect, LaneRecord, Note, Owner, Run, RunId,
-    Session, SessionId, headline,
+    CallStatus, Change, Checkpoint, CheckpointKind, Effect, LaneRecord, Note, NoteStep, Owner, Run,
+    RunId, Session, SessionId, headline,
 };
 use crate::workspace::LanePath;
 
@@ -151,8 +151,10 @@ fn run_end(store: &Store, id: RunId) -> Result<Option<Derived>> {
 
 fn note(note: Note) -> Derived {
     let is_routine = matches!(
-        (note.kind, &*note.step),
-        (EventType::Pack, _) | (EventType::Refusal, "allowed") | (EventType::Connection, "local")
+        (note.kind, note.step),
+        (EventType::Pack, _)
+            | (EventType::Refusal, NoteStep::Allowed)
+            | (EventType::Connection, NoteStep::Local)
     );
     let event = Event {
         major: !is_routine,

@@ -13,7 +13,7 @@ use crate::lanes;
 use crate::ledger::upkeep;
 use crate::project::Worker;
 use crate::store::{Moment, ObjectId, Removal};
-use crate::timeline::{LaneRecord, Note, NoteBody};
+use crate::timeline::{LaneRecord, Note, NoteBody, NoteStep};
 use crate::workspace::LaneRow;
 
 /// A store that is over its limit may have nothing that can go, and finding that out reads a lot.
@@ -80,12 +80,18 @@ fn collect(
         }
         for name in &names {
             let summary = format!("Removed the history of the deleted lane {name}");
-            tell(worker, "expired", &summary, now, None)?;
+            tell(worker, NoteStep::Expired, &summary, now, None)?;
         }
         if let Some(until) = garbage.old_until {
             let (count, until) = (garbage.old.ids.len(), until.timestamp().strftime("%F"));
             let summary = format!("Removed old file versions for space: {count}, up to {until}");
-            tell(worker, "removed", &summary, now, Some((&garbage.old.ids, Removal::ForSpace)))?;
+            tell(
+                worker,
+                NoteStep::Removed,
+                &summary,
+                now,
+                Some((&garbage.old.ids, Removal::ForSpace)),
+            )?;
         }
         store.remove_objects(&(&garbage.unused.ids | &garbage.old.ids))?;
         Ok(garbage)
@@ -96,7 +102,7 @@ fn collect(
 /// Adds an event, in the project's first lane.
 pub fn tell(
     worker: &Worker,
-    step: &str,
+    step: NoteStep,
     summary: &str,
     now: Moment,
     removed: Option<(&HashSet<ObjectId>, Removal)>,

@@ -10,7 +10,9 @@ use crate::error::{Error, Result};
 use crate::project::Worker;
 use crate::rollback::preview::fresh_timeline;
 use crate::store::{Json, Moment, Removal, Store};
-use crate::timeline::{Checkpoint, CheckpointKind, LaneRecord, Operation, Run, Session, Timeline};
+use crate::timeline::{
+    Checkpoint, CheckpointKind, LaneRecord, NoteStep, Operation, Run, Session, Timeline,
+};
 use crate::workspace::{Depth, LanePath, name_in_lane};
 
 pub struct ForgottenSession {
@@ -49,7 +51,7 @@ pub fn forget_session(
         store.in_bulk(true, || {
             keep_the_persons_own(store, &session, now)?;
             erase_session(store, session.id)?;
-            tell(worker, "forgot", &format!("Forgot session {}", session.name), now, None)?;
+            tell(worker, NoteStep::Forgot, &format!("Forgot session {}", session.name), now, None)?;
             sweep(store)
         })?;
         finish(worker)?;
@@ -114,7 +116,7 @@ pub fn forget_file(
             let summary = format!("Forgot the stored versions of {path}");
             tell(
                 worker,
-                "forgot",
+                NoteStep::Forgot,
                 &summary,
                 now,
                 Some((&forgotten.stand_ins, Removal::Forgotten)),

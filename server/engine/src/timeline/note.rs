@@ -6,7 +6,7 @@ use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{EventType, Section};
 
-use super::{Checkpoint, CheckpointId, RunId, SessionId, headline};
+use super::{Checkpoint, CheckpointId, NoteStep, RunId, SessionId, headline};
 use crate::error::{Context, Result};
 use crate::store::{Moment, ObjectId, Store, Word, row_id};
 use crate::workspace::LaneId;
@@ -18,8 +18,7 @@ row_id!(NoteId);
 pub struct Note {
     pub id: NoteId,
     pub kind: EventType,
-    /// What happened, in a word that its kind defines.
-    pub step: String,
+    pub step: NoteStep,
     /// Ties the notes about one thing together, such as a pull request.
     pub topic: Option<String>,
     pub at: Moment,
@@ -64,11 +63,11 @@ impl Note {
     pub const OUTSIDE: &str = "outside:";
 
     /// Not yet stored: fill it in, then call [`Note::insert`].
-    pub fn new(kind: EventType, step: &str, lane: LaneId, summary: &str, at: Moment) -> Self {
+    pub fn new(kind: EventType, step: NoteStep, lane: LaneId, summary: &str, at: Moment) -> Self {
         Self {
             id: NoteId(0),
             kind,
-            step: step.into(),
+            step,
             topic: None,
             at,
             lane,
@@ -94,7 +93,7 @@ impl Note {
             "INSERT INTO notes (kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body, worker, issue)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
-                Word(self.kind), self.step, self.topic, self.at, self.lane, self.session, self.run,
+                Word(self.kind), Word(self.step), self.topic, self.at, self.lane, self.session, self.run,
                 self.checkpoint, self.summary, self.failed, self.body, self.worker, self.issue
             ],
         )?);
@@ -109,10 +108,10 @@ impl Note {
     ) -> Result<()> {
         let mut by_step: HashMap<_, VecDeque<Self>> = HashMap::new();
         for note in stored {
-            by_step.entry((note.kind, note.step.clone())).or_default().push_back(note);
+            by_step.entry((note.kind, note.step)).or_default().push_back(note);
         }
         for (note, body) in wanted {
-            let of_step = by_step.get_mut(&(note.kind, note.step.clone()));
+            let of_step = by_step.get_mut(&(note.kind, note.step));
             let Some(old) = of_step.and_then(VecDeque::pop_front) else {
                 note.insert(store, &body)?;
                 continue;
@@ -170,7 +169,7 @@ impl Note {
             Ok(Self {
                 id: row.get(0)?,
                 kind: row.get::<_, Word<_>>(1)?.0,
-                step: row.get(2)?,
+                step: row.get::<_, Word<_>>(2)?.0,
                 topic: row.get(3)?,
                 at: row.get(4)?,
                 lane: row.get(5)?,

@@ -11,8 +11,8 @@ use turnback_engine::error::Result;
 use turnback_engine::project::Project;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    Change, Checkpoint, CheckpointId, CheckpointKind, LaneRecord, Note, NoteBody, NoteId, Run,
-    Session,
+    Change, Checkpoint, CheckpointId, CheckpointKind, LaneRecord, Note, NoteBody, NoteId, NoteStep,
+    Run, Session,
 };
 use turnback_engine::workspace::LaneId;
 use turnback_protocol::EventType;
@@ -81,7 +81,7 @@ impl Automations {
             session: session.transpose()?.map(|session| session.name).unwrap_or_default(),
             program: None,
         };
-        let draft = job.draft("triggered", &format!("triggered by {}", cause.words));
+        let draft = job.draft(NoteStep::Triggered, &format!("triggered by {}", cause.words));
         self.jobs.insert(waiting.unwrap_or(self.jobs.len()), job);
         Ok(draft)
     }
@@ -225,7 +225,7 @@ impl Job {
             errors_apart: false,
         };
         self.program = Some(Program::start(&project.home, &start)?);
-        Ok(self.draft("started", "started"))
+        Ok(self.draft(NoteStep::Started, "started"))
     }
 
     fn failure(&self, end: End) -> Option<String> {
@@ -238,8 +238,8 @@ impl Job {
 
     fn ended(&self, failure: Option<&str>) -> Draft {
         let (mut note, mut body) = match failure {
-            Some(cause) => self.draft("failed", &format!("failed: {cause}")),
-            None => self.draft("completed", "completed"),
+            Some(cause) => self.draft(NoteStep::Failed, &format!("failed: {cause}")),
+            None => self.draft(NoteStep::Completed, "completed"),
         };
         note.failed = failure.is_some();
         if let Some(program) = &self.program {
@@ -249,7 +249,7 @@ impl Job {
         (note, body)
     }
 
-    fn draft(&self, step: &str, news: &str) -> Draft {
+    fn draft(&self, step: NoteStep, news: &str) -> Draft {
         let Self { rule, cause, .. } = self;
         let mut note = note(step, cause.lane, &rule.name, news, &self.topic);
         if let Some(checkpoint) = &cause.checkpoint {
@@ -264,7 +264,7 @@ impl Job {
     }
 }
 
-fn note(step: &str, lane: LaneId, rule: &str, news: &str, topic: &str) -> Note {
+fn note(step: NoteStep, lane: LaneId, rule: &str, news: &str, topic: &str) -> Note {
     let summary = format!("Automation “{rule}” {news}");
     Note {
         topic: Some(topic.into()),
@@ -279,7 +279,7 @@ fn cut_short(store: &Store) -> Result<Vec<Draft>> {
     let drafts = Note::select(store, open, [])?.into_iter().filter_map(|last| {
         let (rule, news): (String, _) = (state_of(store, &last)?, format!("failed: {STOPPED}"));
         let Note { session, run, checkpoint, .. } = last;
-        let note = note("failed", last.lane, &rule, &news, last.topic.as_ref()?);
+        let note = note(NoteStep::Failed, last.lane, &rule, &news, last.topic.as_ref()?);
         Some((Note { failed: true, session, run, checkpoint, ..note }, last.body(store).ok()?))
     });
     Ok(drafts.collect())

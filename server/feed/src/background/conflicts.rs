@@ -10,7 +10,7 @@ use turnback_engine::error::{Error, Result};
 use turnback_engine::ledger::{Event, Source};
 use turnback_engine::project::{Project, Worker, file};
 use turnback_engine::store::{Moment, Store};
-use turnback_engine::timeline::{Change, Checkpoint, LaneRecord, Note, NoteBody, Owner};
+use turnback_engine::timeline::{Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner};
 use turnback_engine::words;
 use turnback_engine::workspace::{Commits, Depth, LaneId, LanePath, LaneRow, State};
 use turnback_protocol::{ChangeKind, EventType, FileChange, LaneState, Section};
@@ -151,7 +151,7 @@ fn judge(
     let pair = lanes.map(|lane| lane.row.id);
     let (step, topic, since) = match known {
         None if paths.is_empty() => return Ok(None),
-        None => ("detected", uuid::Uuid::new_v4().to_string(), Moment::now()),
+        None => (NoteStep::Detected, uuid::Uuid::new_v4().to_string(), Moment::now()),
         Some((last, conflict)) if paths.is_empty() => {
             let (how, call) = how(store, conflict)?;
             let (note, body) = resolved(store, last, conflict, &how)?;
@@ -162,7 +162,7 @@ fn judge(
             return Ok(None);
         }
         Some((last, conflict)) => {
-            ("detected", last.topic.clone().unwrap_or_default(), conflict.since)
+            (NoteStep::Detected, last.topic.clone().unwrap_or_default(), conflict.since)
         }
     };
     let found_at = stamp(store, pair[0])?.0.max(stamp(store, pair[1])?.0);
@@ -218,7 +218,7 @@ fn newest_change(store: &Store, conflict: &Conflict, since: Moment) -> Result<Op
     Ok(changes.into_iter().max_by_key(|change| change.at))
 }
 
-/// What follows "resolved", and the step that did it.
+/// What follows NoteStep::Resolved, and the step that did it.
 fn how(store: &Store, conflict: &Conflict) -> Result<(String, Option<Checkpoint>)> {
     let Some(change) = newest_change(store, conflict, conflict.found_at)? else {
         return Ok(("by a merge or rebase in git".into(), None));
@@ -243,7 +243,8 @@ fn put_aside(store: &Store, lane: LaneId) -> Result<String> {
 }
 
 fn resolved(store: &Store, last: &Note, conflict: &Conflict, how: &str) -> Result<Draft> {
-    let (note, mut body) = sequel(store, last, conflict, "resolved", &format!("resolved {how}"))?;
+    let (note, mut body) =
+        sequel(store, last, conflict, NoteStep::Resolved, &format!("resolved {how}"))?;
     let lasted = words::duration(conflict.since, Moment::now()).unwrap_or("under a second".into());
     body.facts.extend([("Resolved".into(), how.into()), ("After".into(), lasted)]);
     Ok((note, body))
@@ -254,7 +255,7 @@ fn sequel(
     store: &Store,
     last: &Note,
     conflict: &Conflict,
-    step: &str,
+    step: NoteStep,
     news: &str,
 ) -> Result<Draft> {
     let summary =
@@ -274,18 +275,18 @@ pub fn dismiss_conflict(worker: &mut Worker, event: &str) -> Result<()> {
     let topic = topic.and_then(|note| note.topic);
     let open = unresolved(store)?
         .into_iter()
-        .find(|(last, _)| last.topic == topic && last.step != "dismissed");
+        .find(|(last, _)| last.topic == topic && last.step != NoteStep::Dismissed);
     let (last, conflict) = open.ok_or_else(|| {
         let hint = "`turnback history --type conflict` lists them.";
         Error::bad_input(format!("{event} is no open conflict"), hint)
     })?;
-    let (note, body) = sequel(store, &last, &conflict, "dismissed", "dismissed")?;
+    let (note, body) = sequel(store, &last, &conflict, NoteStep::Dismissed, "dismissed")?;
     Note { at: now, ..note }.insert(store, &body).map(drop)
 }
 
 /// Whether `note` tells of a conflict that can be dismissed.
 pub fn is_open_conflict(store: &Store, note: &Note) -> Result<bool> {
     let is_open =
-        |(last, _): &(Note, Conflict)| last.topic == note.topic && last.step != "dismissed";
+        |(last, _): &(Note, Conflict)| last.topic == note.topic && last.step != NoteStep::Dismissed;
     Ok(note.kind == EventType::Conflict && unresolved(store)?.iter().any(is_open))
 }

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use turnback_engine::config::ToolVariables;
 use turnback_engine::project::Project;
 use turnback_engine::store::Moment;
@@ -105,13 +105,27 @@ pub struct Check {
     started_at: Option<Time>,
 }
 
+/// From the worst to the best. Stored by name.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum CheckState {
+    Failed,
+    Running,
+    Cancelled,
+    Passed,
+    /// Of a pull request that has no checks.
+    #[default]
+    #[serde(rename = "")]
+    Absent,
+}
+
 impl Check {
-    pub fn word(&self) -> &'static str {
+    pub fn state(&self) -> CheckState {
         match self.conclusion.as_deref().unwrap_or_default() {
-            "SUCCESS" | "NEUTRAL" | "SKIPPED" => "passed",
-            "" | "PENDING" | "EXPECTED" | "STALE" => "running",
-            "CANCELLED" => "cancelled",
-            _ => "failed",
+            "SUCCESS" | "NEUTRAL" | "SKIPPED" => CheckState::Passed,
+            "" | "PENDING" | "EXPECTED" | "STALE" => CheckState::Running,
+            "CANCELLED" => CheckState::Cancelled,
+            _ => CheckState::Failed,
         }
     }
 
@@ -123,7 +137,7 @@ impl Check {
     fn start(&self) -> Timestamp {
         match self.started_at {
             Some(Time(start)) if start > Timestamp::UNIX_EPOCH => start,
-            _ if self.word() == "running" => Timestamp::MAX,
+            _ if self.state() == CheckState::Running => Timestamp::MAX,
             _ => Timestamp::MIN,
         }
     }

@@ -7,7 +7,8 @@ use regex_automata::util::syntax;
 use serde_json::json;
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
-use turnback_engine::timeline::{CallStatus, Checkpoint, CheckpointKind, Note, NoteBody};
+use turnback_engine::timeline::{CallStatus, Checkpoint, CheckpointKind, Note, NoteBody, NoteStep};
+use turnback_engine::words;
 use turnback_protocol::EventType;
 
 use super::Draft;
@@ -47,20 +48,26 @@ pub fn new_links(store: &Store, seen: &mut i64) -> Result<Vec<Draft>> {
         for url in links.iter().copied().filter(|_| links.len() <= MAX_LINKS) {
             let is_drafted = drafts.iter().any(|(note, _)| note.topic.as_deref() == Some(url));
             if !is_drafted && Note::about(store, EventType::Pr, url)?.is_empty() {
-                drafts.push(draft(url, if opens { "opened" } else { "mentioned" }, &checkpoint));
+                drafts.push(draft(
+                    url,
+                    if opens { NoteStep::Opened } else { NoteStep::Mentioned },
+                    &checkpoint,
+                ));
             }
         }
     }
     Ok(drafts)
 }
 
-fn draft(url: &str, step: &str, checkpoint: &Checkpoint) -> Draft {
+fn draft(url: &str, step: NoteStep, checkpoint: &Checkpoint) -> Draft {
     let number = url.rsplit('/').next().and_then(|number| number.parse().ok()).unwrap_or_default();
-    let (summary, just_after) =
-        (format!("Pull request #{number} {step}"), Moment(checkpoint.after.0 + 1));
+    let (summary, just_after) = (
+        format!("Pull request #{number} {}", words::wire_name(&step)),
+        Moment(checkpoint.after.0 + 1),
+    );
     let note = Note::new(EventType::Pr, step, checkpoint.lane, &summary, just_after)
         .at_checkpoint(checkpoint);
-    let state = json!(Known { number, is_opened: step == "opened", ..Known::default() });
+    let state = json!(Known { number, is_opened: step == NoteStep::Opened, ..Known::default() });
     let body = NoteBody { state, ..NoteBody::with_facts([("Link", Some(url.into()))]) };
     (Note { topic: Some(url.into()), ..note }, body)
 }

@@ -12,7 +12,7 @@ use turnback_engine::error::Result;
 use turnback_engine::project::Project;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    Checkpoint, CheckpointKind, LaneRecord, Native, Note, NoteBody, NoteId, Session,
+    Checkpoint, CheckpointKind, LaneRecord, Native, Note, NoteBody, NoteId, NoteStep, Session,
 };
 use turnback_engine::words;
 use turnback_engine::workspace::LaneId;
@@ -24,7 +24,6 @@ use crate::Pack;
 use crate::side_by_side::side_by_side;
 
 const PROJECT: &str = "project";
-const INVALIDATED: &str = "invalidated";
 
 #[derive(Default)]
 pub struct Packs {
@@ -145,9 +144,8 @@ fn cause(store: &Store, lane: LaneId, since: Moment) -> Result<Option<Cause>> {
 
 impl Shelf {
     fn load(store: &Store) -> Result<Self> {
-        let newest =
-            "step != ? AND id IN (SELECT max(id) FROM notes WHERE kind = 'pack' GROUP BY topic)";
-        let notes = Note::select(store, newest, [INVALIDATED])?.into_iter();
+        let newest = "step != 'invalidated' AND id IN (SELECT max(id) FROM notes WHERE kind = 'pack' GROUP BY topic)";
+        let notes = Note::select(store, newest, [])?.into_iter();
         let valid = notes
             .filter_map(|note| Some((note.topic.clone()?, (note.lane, state_of(store, &note)?))));
         Ok(Self { valid: valid.collect(), drafts: Vec::new() })
@@ -173,7 +171,7 @@ impl Shelf {
             lanes.iter().map(|lane| topic(lane.row.id)).chain([PROJECT.into()]).collect();
         let mut project = Pack { files: Vec::new(), ..joined(self, &|_| true) };
         for (note, conflict) in
-            unresolved(store)?.into_iter().filter(|(note, _)| note.step != "dismissed")
+            unresolved(store)?.into_iter().filter(|(note, _)| note.step != NoteStep::Dismissed)
         {
             let mut pack = joined(self, &|lane| conflict.lanes.contains(&lane));
             pack.files = conflict
@@ -221,7 +219,7 @@ impl Shelf {
             return;
         }
         let kept = Kept { subject, pack, covers: cause.at };
-        let step = if old.is_some() { "refreshed" } else { "generated" };
+        let step = if old.is_some() { NoteStep::Refreshed } else { NoteStep::Generated };
         let (note, mut body) = draft(step, topic, lane, &kept, cause);
         if let Some(old) = old {
             let texts = [old.text(), text];
@@ -242,7 +240,7 @@ impl Shelf {
     fn invalidate(&mut self, topic: &str, cause: &Cause) {
         if let Some((lane, kept)) = self.valid.remove(topic) {
             self.drafts.push(draft(
-                INVALIDATED,
+                NoteStep::Invalidated,
                 topic,
                 lane,
                 &Kept { covers: cause.at, ..kept },
@@ -252,8 +250,9 @@ impl Shelf {
     }
 }
 
-fn draft(step: &str, topic: &str, lane: LaneId, kept: &Kept, cause: &Cause) -> Draft {
-    let summary = format!("Pack of {} {step}", kept.subject);
+fn draft(step: NoteStep, topic: &str, lane: LaneId, kept: &Kept, cause: &Cause) -> Draft {
+    let ending = if step == NoteStep::Given { " to a replay" } else { "" };
+    let summary = format!("Pack of {} {}{ending}", kept.subject, words::wire_name(&step));
     let mut note =
         Note { topic: Some(topic.into()), ..Note::new(EventType::Pack, step, lane, &summary, NOW) };
     if let Some(checkpoint) = &cause.checkpoint {
@@ -276,7 +275,9 @@ pub fn give_pack(
     let notes = Note::about(store, EventType::Pack, &topic(source))?;
     let kept = notes.iter().rev().filter_map(|note| Some((note, state_of::<Kept>(store, note)?)));
     let then = kept.into_iter().find(|(_, kept)| kept.covers <= moment);
-    let Some((_, kept)) = then.filter(|(note, _)| note.step != INVALIDATED) else { return Ok(()) };
+    let Some((_, kept)) = then.filter(|(note, _)| note.step != NoteStep::Invalidated) else {
+        return Ok(());
+    };
     // As a JSON string it is one line, and plainly a quotation.
     tell(
         store,
@@ -284,8 +285,7 @@ pub fn give_pack(
         &format!("Turnback's brief of the work up to this point: {}", json!(kept.pack.text())),
     )?;
     let session = Session::get(store, native.session)?;
-    let (note, body) = draft("given to a replay", "", session.lane, &kept, &Cause::now("a replay"));
-    let note =
-        Note { step: "given".into(), topic: None, session: Some(session.id), at: now, ..note };
+    let (note, body) = draft(NoteStep::Given, "", session.lane, &kept, &Cause::now("a replay"));
+    let note = Note { topic: None, session: Some(session.id), at: now, ..note };
     note.insert(store, &body).map(drop)
 }

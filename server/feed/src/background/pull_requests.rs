@@ -10,11 +10,12 @@ use turnback_engine::config::Config;
 use turnback_engine::error::Result;
 use turnback_engine::project::Project;
 use turnback_engine::store::{Moment, ObjectId, Store};
-use turnback_engine::timeline::{LaneRecord, Note, NoteBody};
+use turnback_engine::timeline::{LaneRecord, Note, NoteBody, NoteStep};
+use turnback_engine::words::wire_name;
 use turnback_engine::workspace::{Commits, Git, LaneId};
 use turnback_protocol::EventType;
 
-use super::gh::{self, Failure, PullRequest, Time};
+use super::gh::{self, CheckState, Failure, PullRequest, Time};
 use super::links::new_links;
 use super::{Draft, Follower, NOW, Next, Removals, record, state_of, text_section};
 
@@ -44,7 +45,7 @@ pub struct Known {
     pub is_draft: bool,
     /// A hash.
     pub description: String,
-    pub checks: String,
+    pub checks: CheckState,
     pub reviews: BTreeSet<String>,
 }
 
@@ -162,7 +163,7 @@ fn is_at(remotes: &str, url: &str) -> bool {
 /// In the order in which it must have happened.
 fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
     let new = Known::of(request);
-    let tell = |step: &str, what: &str, at: Moment, details: (&str, &str)| {
+    let tell = |step: NoteStep, what: &str, at: Moment, details: (&str, &str)| {
         let summary = format!("Pull request #{} {what}: {}", request.number, request.title);
         let note = Note {
             topic: Some(request.url.clone()),
@@ -179,9 +180,9 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
     };
     let (description, mut drafts) = (("Description", request.body.as_str()), Vec::new());
     if !old.is_opened {
-        drafts.push(tell("opened", "opened", request.created_at.moment(), description));
+        drafts.push(tell(NoteStep::Opened, "opened", request.created_at.moment(), description));
     } else if let Some(changes) = old.changes(&new) {
-        drafts.push(tell("updated", &format!("updated ({changes})"), NOW, description));
+        drafts.push(tell(NoteStep::Updated, &format!("updated ({changes})"), NOW, description));
     }
     for review in
         request.reviews.iter().flatten().filter(|review| !old.reviews.contains(&review.id))
@@ -198,7 +199,7 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
             .map(|author| format!(" by {}", author.login))
             .unwrap_or_default();
         drafts.push(tell(
-            "reviewed",
+            NoteStep::Reviewed,
             &format!("{verdict}{by}"),
             at.moment(),
             ("Review", &review.body),
@@ -208,26 +209,31 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
         .closed_at
         .filter(|_| new.state != "OPEN" && new.state != old.state)
         .map(Time::moment);
-    if !new.checks.is_empty() && (new.checks != old.checks || new.head != old.head) {
-        let lines: String =
-            request.checks().map(|check| format!("{}: {}\n", check.name, check.word())).collect();
+    if new.checks != CheckState::Absent && (new.checks != old.checks || new.head != old.head) {
+        let lines: String = request
+            .checks()
+            .map(|check| format!("{}: {}\n", check.name, wire_name(&check.state())))
+            .collect();
         let at = end.map_or(NOW, |end| Moment(end.0 - 1));
-        let (note, body) =
-            tell("checks", &format!("checks {}", new.checks), at, ("Checks", &lines));
-        drafts.push((Note { failed: new.checks == "failed", ..note }, body));
+        let (note, body) = tell(
+            NoteStep::Checks,
+            &format!("checks {}", wire_name(&new.checks)),
+            at,
+            ("Checks", &lines),
+        );
+        drafts.push((Note { failed: new.checks == CheckState::Failed, ..note }, body));
     }
-    let step = new.state.to_lowercase();
-    drafts.extend(end.map(|end| tell(&step, &step, end, description)));
+    let step = if new.state == "MERGED" { NoteStep::Merged } else { NoteStep::Closed };
+    drafts.extend(end.map(|end| tell(step, &wire_name(&step), end, description)));
     // Later changes can only be told against a state that is stored.
     if drafts.is_empty() && old.state.is_empty() {
-        drafts.push(tell("updated", "is followed", NOW, description));
+        drafts.push(tell(NoteStep::Updated, "is followed", NOW, description));
     }
     drafts
 }
 
 impl Known {
     fn of(request: &PullRequest) -> Self {
-        let any = |word: &&str| request.checks().any(|check| check.word() == *word);
         let submitted =
             request.reviews.iter().flatten().filter(|review| review.submitted_at.is_some());
         Self {
@@ -239,11 +245,7 @@ impl Known {
             base: request.base_ref_name.clone(),
             is_draft: request.is_draft,
             description: ObjectId::of(request.body.as_bytes()).to_string(),
-            checks: ["failed", "running", "cancelled", "passed"]
-                .into_iter()
-                .find(any)
-                .unwrap_or_default()
-                .into(),
+            checks: request.checks().map(gh::Check::state).min().unwrap_or_default(),
             reviews: submitted.map(|review| review.id.clone()).collect(),
         }
     }

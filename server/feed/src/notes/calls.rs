@@ -4,7 +4,9 @@ use turnback_agents::purpose::Purpose;
 use turnback_engine::agent;
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
-use turnback_engine::timeline::{CallState, CallStatus, Checkpoint, CheckpointId, Note, NoteBody};
+use turnback_engine::timeline::{
+    CallState, CallStatus, Checkpoint, CheckpointId, Note, NoteBody, NoteStep,
+};
 use turnback_protocol::{Check, EventType};
 
 use super::{Deriver, Draft, connections};
@@ -41,19 +43,19 @@ fn permission(call: &Checkpoint, state: &CallState) -> Vec<Draft> {
         CallStatus::Done | CallStatus::Failed | CallStatus::Running if was_asked => Some(true),
         _ => None,
     });
-    let note = |step: &str, words: &str, at: Moment| {
+    let note = |step: NoteStep, words: &str, at: Moment| {
         Note::new(EventType::Refusal, step, call.lane, &format!("{words}: {}", call.label()), at)
     };
     let asked = state.asked.unwrap_or(call.before);
     let mut notes = Vec::from_iter(
-        was_asked.then(|| (note("asked", "Asked about", asked), NoteBody::default())),
+        was_asked.then(|| (note(NoteStep::Asked, "Asked about", asked), NoteBody::default())),
     );
     let Some(is_allowed) = is_allowed else { return notes };
     let (step, words, at) = match (is_allowed, was_asked) {
         // No agent says when the answer came, only that the call went on.
-        (true, true) => ("approved", "Approved", Moment(call.after.0 - 1).max(asked)),
-        (true, false) => ("allowed", "Let through", call.before),
-        (false, _) => ("refused", "Refused", call.after.max(asked)),
+        (true, true) => (NoteStep::Approved, "Approved", Moment(call.after.0 - 1).max(asked)),
+        (true, false) => (NoteStep::Allowed, "Let through", call.before),
+        (false, _) => (NoteStep::Refused, "Refused", call.after.max(asked)),
     };
     let facts = [("Decided by", decision.map(|it| it.by.clone()))];
     notes.push((note(step, words, at), NoteBody::with_facts(facts)));
@@ -61,7 +63,7 @@ fn permission(call: &Checkpoint, state: &CallState) -> Vec<Draft> {
 }
 
 fn tests(call: &Checkpoint, check: Check) -> Draft {
-    let step = if check.passed { "passed" } else { "failed" };
+    let step = if check.passed { NoteStep::Passed } else { NoteStep::Failed };
     let summary = format!("{check}: {}", call.summary);
     let note = Note::new(EventType::Check, step, call.lane, &summary, call.after);
     (

@@ -8,7 +8,7 @@ use turnback_engine::agent::Agent;
 use turnback_engine::error::Result;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{
-    CallStatus, Checkpoint, Effect, Native, NativeId, Note, NoteBody, Thread,
+    CallStatus, Checkpoint, Effect, Native, NativeId, Note, NoteBody, NoteStep, Thread,
 };
 use turnback_protocol::EventType;
 
@@ -25,8 +25,8 @@ pub fn of(
         return Ok(Vec::new());
     };
     let failed = state.status == CallStatus::Failed;
-    let note = |step: &str, summary: String| {
-        let (step, ending) = if failed { ("failed", ", and failed") } else { (step, "") };
+    let note = |step: NoteStep, summary: String| {
+        let (step, ending) = if failed { (NoteStep::Failed, ", and failed") } else { (step, "") };
         let note =
             Note::new(EventType::Connection, step, call.lane, &(summary + ending), call.after);
         Note { failed, ..note }
@@ -36,7 +36,7 @@ pub fn of(
         Some(Purpose::Fetches) => {
             let fetch = |host: String| {
                 (
-                    note("reached", format!("Fetched from {host}")),
+                    note(NoteStep::Reached, format!("Fetched from {host}")),
                     NoteBody::with_facts([("Host", Some(host))]),
                 )
             };
@@ -45,7 +45,7 @@ pub fn of(
         Some(Purpose::SearchesWeb) => {
             let facts = [("Host", Some("not told: the agent or its provider chose it".into()))];
             return Ok(vec![(
-                note("reached", "Searched the web".into()),
+                note(NoteStep::Reached, "Searched the web".into()),
                 NoteBody::with_facts(facts),
             )]);
         }
@@ -63,9 +63,9 @@ pub fn of(
     let Some(name) = name else { return Ok(Vec::new()) };
     let host = server.and_then(|server| server.host.clone());
     let (step, place) = match (&host, server) {
-        (Some(host), _) => ("reached", format!(" at {host}")),
-        (None, Some(_)) => ("local", ", a local program".into()),
-        (None, None) => ("reached", ", whose host is not known".into()),
+        (Some(host), _) => (NoteStep::Reached, format!(" at {host}")),
+        (None, Some(_)) => (NoteStep::Local, ", a local program".into()),
+        (None, None) => (NoteStep::Reached, ", whose host is not known".into()),
     };
     let note = note(step, format!("Called MCP server {name}{place}"));
     // Settings may have changed since, and the first reading was the closer to the call.

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use turnback_engine::error::{Error, Result};
 use turnback_engine::store::{Moment, Store};
+use turnback_engine::timeline::NoteStep::{self, *};
 use turnback_engine::timeline::{LaneRecord, Note, NoteBody, Session, Target, headline, issue};
 use turnback_engine::words;
 use turnback_engine::workspace::LaneId;
@@ -19,18 +20,18 @@ const MAX_LINE_BYTES: usize = 1 << 20;
 const CLOCK_SLACK: i64 = 300_000_000;
 
 #[rustfmt::skip]
-const STEPS: &[(EventType, &[&str])] = &[
+const STEPS: &[(EventType, &[NoteStep])] = &[
     (EventType::Worker, &[
-        "created", "planning", "approvalRequested", "approved", "rejected", "execution",
-        "workerStarted", "workerFinished", "validation", "completed", "failed", "cancelled",
+        Created, Planning, ApprovalRequested, Approved, Rejected, Execution,
+        WorkerStarted, WorkerFinished, Validation, Completed, Failed, Cancelled,
     ]),
-    (EventType::Check, &["passed", "failed"]),
-    (EventType::Automation, &["triggered", "started", "completed", "failed"]),
-    (EventType::Pack, &["generated", "refreshed", "invalidated"]),
-    (EventType::Conflict, &["detected", "resolved", "dismissed"]),
-    (EventType::Pr, &["opened", "updated", "reviewed", "checks", "merged", "closed"]),
-    (EventType::Connection, &["reached", "failed"]),
-    (EventType::Refusal, &["allowed", "asked", "approved", "refused"]),
+    (EventType::Check, &[Passed, Failed]),
+    (EventType::Automation, &[Triggered, Started, Completed, Failed]),
+    (EventType::Pack, &[Generated, Refreshed, Invalidated]),
+    (EventType::Conflict, &[Detected, Resolved, Dismissed]),
+    (EventType::Pr, &[Opened, Updated, Reviewed, Checks, Merged, Closed]),
+    (EventType::Connection, &[Reached, Failed]),
+    (EventType::Refusal, &[Allowed, Asked, Approved, Refused]),
 ];
 
 #[rustfmt::skip]
@@ -101,7 +102,7 @@ impl Line {
             self.get("counts", "an object with the numbers passed, failed and skipped")?;
         let failed: Option<bool> = self.get("failed", "true or false")?;
         let step = self.step(kind, steps, counts, failed)?;
-        let failed = failed.unwrap_or(false) || step == "failed";
+        let failed = failed.unwrap_or(false) || step == Failed;
         let worker = self.words("worker")?;
         let topic = self.words("topic")?.or(worker.clone().filter(|_| kind == EventType::Worker));
         let issue = match self.get::<u32>("issue", "a number") {
@@ -113,7 +114,7 @@ impl Line {
             issue: issue.and_then(|text| issue::typed(&text)),
             worker,
             failed,
-            ..Note::new(kind, &step, lane, &summary, self.time(now)?)
+            ..Note::new(kind, step, lane, &summary, self.time(now)?)
         };
         let text: Option<String> = self.get("text", "text")?;
         let result = counts.map(|counts| Check { passed: !failed, counts: Some(counts) });
@@ -129,7 +130,7 @@ impl Line {
         Ok((self.placed(store, note)?, body))
     }
 
-    fn kind(&self) -> Result<(EventType, &'static [&'static str])> {
+    fn kind(&self) -> Result<(EventType, &'static [NoteStep])> {
         let name = self.words("type")?;
         let known = STEPS.iter().find(|(kind, _)| Some(words::wire_name(kind)) == name);
         known.copied().ok_or_else(|| {
@@ -140,36 +141,38 @@ impl Line {
         })
     }
 
-    /// A check's may follow from its other fields. Empty if none is given.
+    /// A check's may follow from its other fields.
     fn step(
         &self,
         kind: EventType,
-        steps: &[&str],
+        steps: &[NoteStep],
         counts: Option<TestCounts>,
         failed: Option<bool>,
-    ) -> Result<String> {
-        let step = self.words("step")?;
-        if let Some(step) = step.as_deref().filter(|step| !steps.contains(step)) {
-            let cause = format!("{step:?} is no step of the type {}", words::wire_name(&kind));
+    ) -> Result<NoteStep> {
+        let name = self.words("step")?;
+        let step = steps.iter().copied().find(|step| Some(words::wire_name(step)) == name);
+        if let (Some(name), None) = (name, step) {
+            let cause = format!("{name:?} is no step of the type {}", words::wire_name(&kind));
+            let steps: Vec<_> = steps.iter().map(words::wire_name).collect();
             return Err(self.fault("step", &cause, &format!("Give one of {}.", steps.join(", "))));
         }
         if kind != EventType::Check {
             return match counts {
                 Some(_) => Err(self.fault("counts", "only a check has them", "Leave them out.")),
-                None => Ok(step.unwrap_or_default()),
+                None => Ok(step.unwrap_or(Unnamed)),
             };
         }
         let has_failed = failed == Some(true) || counts.is_some_and(|counts| counts.failed > 0);
         let has_passed = failed == Some(false) || counts.is_some_and(|counts| counts.passed > 0);
         match step {
-            Some(step) if step == "passed" && has_failed => Err(self.fault(
+            Some(Passed) if has_failed => Err(self.fault(
                 "step",
                 "the other fields say that the check failed",
                 "Give \"failed\".",
             )),
             Some(step) => Ok(step),
-            None if has_failed => Ok("failed".into()),
-            None => Ok(if has_passed { "passed" } else { "" }.into()),
+            None if has_failed => Ok(Failed),
+            None => Ok(if has_passed { Passed } else { Unnamed }),
         }
     }
 

@@ -5,7 +5,7 @@
 use turnback_engine::agent;
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
-use turnback_engine::timeline::{Note, NoteBody, Run, RunId, Session};
+use turnback_engine::timeline::{Note, NoteBody, NoteStep, Run, RunId, Session};
 use turnback_protocol::EventType;
 
 pub fn derive(store: &Store, id: RunId) -> Result<()> {
@@ -26,7 +26,7 @@ pub fn derive(store: &Store, id: RunId) -> Result<()> {
             topic: Some(session.name.clone()),
             session: Some(session.id),
             run: Some(id),
-            ..Note::new(EventType::Session, "ended", session.lane, summary, at)
+            ..Note::new(EventType::Session, NoteStep::Ended, session.lane, summary, at)
         };
         wanted.push((note, NoteBody::default()));
     }

@@ -9,7 +9,8 @@ use turnback_engine::error::Result;
 use turnback_engine::ledger::{Event, Query, Source};
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    Change, Checkpoint, CheckpointKind, LaneRecord, Owner, Run, Session, SessionId, headline,
+    Change, Checkpoint, CheckpointKind, LaneRecord, Note, NoteStep, Owner, Run, Session, SessionId,
+    headline,
 };
 use turnback_engine::workspace::LaneId;
 use turnback_feed::Links;
@@ -55,8 +56,8 @@ impl<'a> EventView<'a> {
                 (icon, removal(store, &changes)?.unwrap_or_default())
             }
             (Source::Note(id), ..) if !event.failed => {
-                let step: String = store.value("SELECT step FROM notes WHERE id = ?", [id])?;
-                (step_icon(event.kind, &step), String::new())
+                let step = Note::find(store, id)?.map_or(NoteStep::Unnamed, |note| note.step);
+                (step_icon(event.kind, step), String::new())
             }
             _ if event.failed => (Icon::Failed, String::new()),
             _ => (icon(event.kind), String::new()),
@@ -114,14 +115,13 @@ fn icon(kind: EventType) -> Icon {
     }
 }
 
-fn step_icon(kind: EventType, step: &str) -> Icon {
+fn step_icon(kind: EventType, step: NoteStep) -> Icon {
     match (kind, step) {
-        (EventType::Worker, "workerStarted" | "workerFinished") => Icon::Subagent,
-        (EventType::Worker, "completed") | (EventType::Refusal, "allowed" | "approved") => {
-            Icon::Done
-        }
-        (EventType::Worker, "cancelled" | "rejected") => Icon::Denied,
-        (EventType::Refusal, "asked") => Icon::Person,
+        (EventType::Worker, NoteStep::WorkerStarted | NoteStep::WorkerFinished) => Icon::Subagent,
+        (EventType::Worker, NoteStep::Completed)
+        | (EventType::Refusal, NoteStep::Allowed | NoteStep::Approved) => Icon::Done,
+        (EventType::Worker, NoteStep::Cancelled | NoteStep::Rejected) => Icon::Denied,
+        (EventType::Refusal, NoteStep::Asked) => Icon::Person,
         _ => icon(kind),
     }
 }

@@ -6,9 +6,9 @@ use turnback_agents::purpose::Tasks;
 use turnback_engine::error::Result;
 use turnback_engine::ledger::{Event, Source};
 use turnback_engine::store::{Json, Moment, Store};
-use turnback_engine::timeline::{Change, Checkpoint, Note, Run, RunId};
+use turnback_engine::timeline::{Change, Checkpoint, Note, NoteStep, Run, RunId};
 use turnback_engine::words;
-use turnback_feed::notes::worker::{PLAN, Phase, Subagent, Work, subagents};
+use turnback_feed::notes::worker::{PLAN, Subagent, Work, subagents};
 use turnback_protocol::{EventDetail, EventType, Section, Share};
 
 use super::detail::{fact, text};
@@ -38,8 +38,10 @@ pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Resul
     let phases: Vec<_> = notes
         .iter()
         .filter(|note| note.kind == EventType::Worker)
-        .filter_map(|note| Some((Phase::named(&note.step)?, note)))
-        .filter(|(phase, _)| !matches!(phase, Phase::WorkerStarted | Phase::WorkerFinished))
+        .map(|note| (note.step, note))
+        .filter(|(phase, _)| {
+            !matches!(phase, NoteStep::WorkerStarted | NoteStep::WorkerFinished | NoteStep::Unnamed)
+        })
         .collect();
     let runs: BTreeSet<RunId> = phases.iter().filter_map(|(_, note)| note.run).collect();
     let mut works = Vec::new();
@@ -87,10 +89,11 @@ pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Resul
 }
 
 /// The last that was approved, or else the last that was proposed.
-fn plan(store: &Store, phases: &[(Phase, &Note)]) -> Result<Option<Section>> {
-    let approved = phases.iter().rposition(|(phase, _)| *phase == Phase::Approved);
+fn plan(store: &Store, phases: &[(NoteStep, &Note)]) -> Result<Option<Section>> {
+    let approved = phases.iter().rposition(|(phase, _)| *phase == NoteStep::Approved);
     let until = &phases[..approved.unwrap_or(phases.len())];
-    let Some((_, proposal)) = until.iter().rfind(|(phase, _)| *phase == Phase::ApprovalRequested)
+    let Some((_, proposal)) =
+        until.iter().rfind(|(phase, _)| *phase == NoteStep::ApprovalRequested)
     else {
         return Ok(None);
     };
@@ -140,17 +143,17 @@ fn deeds(view: &mut EventView, subagent: &Subagent, tokens: Option<u64>) -> Resu
     ]))
 }
 
-fn name(phase: Phase) -> &'static str {
+fn name(phase: NoteStep) -> &'static str {
     match phase {
-        Phase::Created => "Created",
-        Phase::Planning => "Planning",
-        Phase::ApprovalRequested => "Approval requested",
-        Phase::Approved => "Approved",
-        Phase::Rejected => "Not approved",
-        Phase::Execution | Phase::WorkerStarted | Phase::WorkerFinished => "Execution",
-        Phase::Validation => "Validation",
-        Phase::Completed => "Completed",
-        Phase::Failed => "Failed",
-        Phase::Cancelled => "Cancelled",
+        NoteStep::Created => "Created",
+        NoteStep::Planning => "Planning",
+        NoteStep::ApprovalRequested => "Approval requested",
+        NoteStep::Approved => "Approved",
+        NoteStep::Rejected => "Not approved",
+        NoteStep::Validation => "Validation",
+        NoteStep::Completed => "Completed",
+        NoteStep::Failed => "Failed",
+        NoteStep::Cancelled => "Cancelled",
+        _ => "Execution",
     }
 }

@@ -10,12 +10,12 @@ use turnback_engine::agent::{self, Agent};
 use turnback_engine::error::Result;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{
-    CallStatus, Checkpoint, Note, Position, Run, RunContents, RunId, Session,
+    CallStatus, Checkpoint, Note, NoteStep, Position, Run, RunContents, RunId, Session,
 };
 use turnback_protocol::EventType;
 
-pub use self::phases::Phase;
 use self::phases::Phases;
+
 pub use self::subagents::{Subagent, subagents};
 
 /// The title of the section that holds a proposed plan.
@@ -60,20 +60,24 @@ pub(super) fn derive(store: &Store, id: RunId) -> Result<()> {
     let stored = notes_of(store, id)?;
     let earlier =
         run.parent.map(|parent| notes_up_to(store, parent)).transpose()?.unwrap_or_default();
-    let left_at = earlier.iter().rev().find_map(|note| {
-        let phase = Phase::named(&note.step).filter(|phase| phase.is_of_the_plan())?;
-        Some((note.worker.clone()?, phase))
-    });
+    let last = earlier.iter().rfind(|note| is_of_the_plan(note.step));
+    let left_at = last.and_then(|note| Some((note.worker.clone()?, note.step)));
     // To leave planning and send a prompt is how a plan in a reply is approved.
     let continued = left_at.filter(|(_, phase)| match phase {
-        Phase::ApprovalRequested => true,
-        Phase::Planning | Phase::Rejected => run.planning,
+        NoteStep::ApprovalRequested => true,
+        NoteStep::Planning | NoteStep::Rejected => run.planning,
         _ => false,
     });
     let may_be_one = run.planning || continued.is_some() || has_signs(store, &run)?;
     let work = may_be_one.then(|| Work::load(store, run)).transpose()?.flatten();
     let wanted = work.map(|work| Phases::of(store, &work, continued)).transpose()?;
     Note::reconcile(store, stored, wanted.unwrap_or_default())
+}
+
+/// Whether a phase says how far the plan has come.
+fn is_of_the_plan(phase: NoteStep) -> bool {
+    use NoteStep::*;
+    matches!(phase, Planning | ApprovalRequested | Approved | Rejected | Execution | Completed)
 }
 
 /// Without those from outside, whose topics are not their worker run's id.

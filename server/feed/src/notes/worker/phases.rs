@@ -1,12 +1,10 @@
 //! Goes through a run's steps, and makes a note at the checkpoint of each phase.
 
-use serde::de::IntoDeserializer;
-use serde::{Deserialize, Serialize};
 use turnback_agents::purpose::{self, Purpose};
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    CallStatus, Change, Checkpoint, CheckpointKind, Effect, Note, NoteBody, headline,
+    CallStatus, Change, Checkpoint, CheckpointKind, Effect, Note, NoteBody, NoteStep, headline,
 };
 use turnback_engine::words;
 use turnback_engine::workspace::State;
@@ -15,42 +13,12 @@ use turnback_protocol::{EventType, RunOutcome, Section};
 use super::{PLAN, Work, subagents};
 use crate::notes::Draft;
 
-/// A worker note's step.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Phase {
-    Created,
-    Planning,
-    ApprovalRequested,
-    Approved,
-    Rejected,
-    Execution,
-    WorkerStarted,
-    WorkerFinished,
-    Validation,
-    Completed,
-    Failed,
-    Cancelled,
-}
-
-impl Phase {
-    pub fn named(step: &str) -> Option<Self> {
-        Self::deserialize(IntoDeserializer::<serde::de::value::Error>::into_deserializer(step)).ok()
-    }
-
-    /// It says how far the plan has come.
-    pub(super) fn is_of_the_plan(self) -> bool {
-        use Phase::*;
-        matches!(self, Planning | ApprovalRequested | Approved | Rejected | Execution | Completed)
-    }
-}
-
 pub(super) struct Phases<'a> {
     store: &'a Store,
     work: &'a Work,
     id: String,
     notes: Vec<Draft>,
-    phase: Phase,
+    phase: NoteStep,
     /// The agent may change nothing until its plan is approved.
     only_plans: bool,
     /// Something other than its first phase shows that it is a worker run.
@@ -62,22 +30,22 @@ impl<'a> Phases<'a> {
     pub fn of(
         store: &'a Store,
         work: &'a Work,
-        continued: Option<(String, Phase)>,
+        continued: Option<(String, NoteStep)>,
     ) -> Result<Vec<Draft>> {
         let Some(first) = work.steps.first() else { return Ok(Vec::new()) };
         let (run, is_new) = (&work.run, continued.is_none());
-        let (id, phase) = continued.unwrap_or((format!("w{}", run.id.0), Phase::Created));
+        let (id, phase) = continued.unwrap_or((format!("w{}", run.id.0), NoteStep::Created));
         let is_one = run.planning || !is_new;
         let mut all =
             Self { store, work, id, notes: Vec::new(), phase, only_plans: run.planning, is_one };
         if is_new {
-            all.enter(Phase::Created, format!("Worker run: {}", run.title), first, first.after);
+            all.enter(NoteStep::Created, format!("Worker run: {}", run.title), first, first.after);
         }
         if run.planning {
             let words = if is_new { "Planning" } else { "Planning goes on" };
-            all.enter(Phase::Planning, words.into(), first, first.after);
+            all.enter(NoteStep::Planning, words.into(), first, first.after);
         } else if !is_new {
-            all.enter(Phase::Approved, "Plan approved".into(), first, first.after);
+            all.enter(NoteStep::Approved, "Plan approved".into(), first, first.after);
         }
         work.steps.iter().enumerate().try_for_each(|(index, step)| all.step(index, step))?;
         all.subagents()?;
@@ -86,19 +54,19 @@ impl<'a> Phases<'a> {
     }
 
     fn step(&mut self, index: usize, step: &Checkpoint) -> Result<()> {
-        let has_begun = matches!(self.phase, Phase::Execution | Phase::Validation);
+        let has_begun = matches!(self.phase, NoteStep::Execution | NoteStep::Validation);
         let purpose = self.work.purpose(step);
         match purpose.filter(|_| !step.by_subagent) {
             Some(Purpose::EntersPlanning) if step.status() == Some(CallStatus::Done) => {
                 (self.is_one, self.only_plans) = (true, true);
-                self.enter(Phase::Planning, "Planning".into(), step, step.after);
+                self.enter(NoteStep::Planning, "Planning".into(), step, step.after);
             }
             Some(Purpose::ProposesPlan) => self.proposal(index, step)?,
             _ if self.work.lists_tasks(step) => {
                 self.is_one = true;
-                if self.phase == Phase::Created {
+                if self.phase == NoteStep::Created {
                     self.enter(
-                        Phase::Planning,
+                        NoteStep::Planning,
                         "Planning, with a list of tasks".into(),
                         step,
                         step.after,
@@ -107,8 +75,8 @@ impl<'a> Phases<'a> {
             }
             _ if self.only_plans || step.status() == Some(CallStatus::Denied) => {}
             _ if step.own_check().is_some() && has_begun => {
-                if self.phase != Phase::Validation {
-                    self.enter(Phase::Validation, "Validation".into(), step, step.before);
+                if self.phase != NoteStep::Validation {
+                    self.enter(NoteStep::Validation, "Validation".into(), step, step.before);
                 }
             }
             _ => {
@@ -116,7 +84,7 @@ impl<'a> Phases<'a> {
                 if !has_begun && !step.by_subagent && (acts || purpose == Some(Purpose::Delegates))
                 {
                     self.enter(
-                        Phase::Execution,
+                        NoteStep::Execution,
                         "Execution".into(),
                         step,
                         Moment(step.before.0 - 1),
@@ -140,12 +108,12 @@ impl<'a> Phases<'a> {
         match call.status() {
             Some(CallStatus::Done) if !purpose::refuses_plan(&output) => {
                 self.only_plans = false;
-                self.enter(Phase::Approved, "Plan approved".into(), call, call.after);
+                self.enter(NoteStep::Approved, "Plan approved".into(), call, call.after);
             }
             _ if !call.is_unfinished() => {
                 self.only_plans = true;
                 let (_, body) =
-                    self.enter(Phase::Rejected, "Plan not approved".into(), call, call.after);
+                    self.enter(NoteStep::Rejected, "Plan not approved".into(), call, call.after);
                 body.facts
                     .extend((!output.is_empty()).then(|| ("Answer".into(), headline(&output))));
             }
@@ -179,7 +147,7 @@ impl<'a> Phases<'a> {
             plan.lines().map(|line| line.trim_matches(['#', ' '])).find(|it| !it.is_empty());
         let summary =
             format!("Approval requested{}", title.map(|it| format!(": {it}")).unwrap_or_default());
-        let (_, body) = self.enter(Phase::ApprovalRequested, summary, step, at);
+        let (_, body) = self.enter(NoteStep::ApprovalRequested, summary, step, at);
         body.sections.push(Section { title: PLAN.into(), text: Some(plan), ..Section::default() });
     }
 
@@ -187,9 +155,14 @@ impl<'a> Phases<'a> {
         for subagent in subagents(self.store, self.work)? {
             self.is_one = true;
             let (call, task) = (subagent.call, &subagent.task);
-            self.add(Phase::WorkerStarted, format!("Worker started: {task}"), call, call.before)
-                .0
-                .lane = subagent.lane;
+            self.add(
+                NoteStep::WorkerStarted,
+                format!("Worker started: {task}"),
+                call,
+                call.before,
+            )
+            .0
+            .lane = subagent.lane;
             let Some(ended) = subagent.ended else { continue };
             let verb = match call.status() {
                 Some(CallStatus::Done) => "finished",
@@ -197,8 +170,8 @@ impl<'a> Phases<'a> {
                 _ => "stopped",
             };
             let (note, _) =
-                self.add(Phase::WorkerFinished, format!("Worker {verb}: {task}"), call, ended);
-            (note.lane, note.failed) = (subagent.lane, verb == "failed");
+                self.add(NoteStep::WorkerFinished, format!("Worker {verb}: {task}"), call, ended);
+            (note.lane, note.failed) = (subagent.lane, call.status() == Some(CallStatus::Failed));
         }
         Ok(())
     }
@@ -219,34 +192,34 @@ impl<'a> Phases<'a> {
         let check = check.max_by_key(|(at, _)| *at).map(|(_, check)| check);
         let (phase, summary) = match outcome {
             RunOutcome::Error | RunOutcome::TimedOut => (
-                Phase::Failed,
+                NoteStep::Failed,
                 format!("Worker run failed: {}", run.failure.as_deref().unwrap_or(outcome.word())),
             ),
             // To refuse a plan may stop the run, and the person then says what to change.
-            RunOutcome::Cancelled if self.phase == Phase::Rejected => return,
-            RunOutcome::Cancelled => (Phase::Cancelled, "Worker run cancelled".into()),
+            RunOutcome::Cancelled if self.phase == NoteStep::Rejected => return,
+            RunOutcome::Cancelled => (NoteStep::Cancelled, "Worker run cancelled".into()),
             RunOutcome::Completed if self.only_plans => {
                 let reply = (last.kind == CheckpointKind::Reply).then(|| last.said(self.store));
                 let plan = reply.as_deref().and_then(|reply| agent.plan_in(reply));
-                if let Some(plan) = plan.filter(|_| self.phase == Phase::Planning) {
+                if let Some(plan) = plan.filter(|_| self.phase == NoteStep::Planning) {
                     self.request_approval(plan.into(), last, at);
                 }
                 return;
             }
             RunOutcome::Completed => match check.filter(|check| !check.passed) {
                 Some(check) => {
-                    (Phase::Failed, format!("Worker run failed its last check: {check}"))
+                    (NoteStep::Failed, format!("Worker run failed its last check: {check}"))
                 }
-                None => (Phase::Completed, "Worker run completed".into()),
+                None => (NoteStep::Completed, "Worker run completed".into()),
             },
         };
-        self.add(phase, summary, last, at).0.failed = phase == Phase::Failed;
+        self.add(phase, summary, last, at).0.failed = phase == NoteStep::Failed;
     }
 
     /// Phases that begin at one checkpoint keep their order.
     fn enter(
         &mut self,
-        phase: Phase,
+        phase: NoteStep,
         summary: String,
         step: &Checkpoint,
         at: Moment,
@@ -256,8 +229,14 @@ impl<'a> Phases<'a> {
         self.add(phase, summary, step, at.max(earliest))
     }
 
-    fn add(&mut self, phase: Phase, summary: String, step: &Checkpoint, at: Moment) -> &mut Draft {
-        let note = Note::new(EventType::Worker, &words::wire_name(&phase), step.lane, &summary, at);
+    fn add(
+        &mut self,
+        phase: NoteStep,
+        summary: String,
+        step: &Checkpoint,
+        at: Moment,
+    ) -> &mut Draft {
+        let note = Note::new(EventType::Worker, phase, step.lane, &summary, at);
         let id = Some(self.id.clone());
         let note = Note { topic: id.clone(), worker: id, ..note.at_checkpoint(step) };
         let index = self.notes.len();
