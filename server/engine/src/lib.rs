@@ -6,6 +6,8 @@ pub mod error;
 
 pub mod testing;
 
+pub mod time;
+
 pub mod version;
 
 pub mod json;

@@ -5,8 +5,6 @@ use std::fmt::Display;
 use jiff::{Timestamp, ZonedDateTime};
 use turnback_protocol::{DiffSummary, Tokens};
 
-use crate::store::Moment;
-
 /// For example "1 file" or "2 files".
 pub fn count<N: Display + PartialEq + From<u8>>(number: N, noun: &str) -> String {
     format!("{number} {noun}{}", if number == N::from(1) { "" } else { "s" })
@@ -61,8 +59,8 @@ pub fn diff(diff: DiffSummary) -> Option<String> {
 }
 
 /// For example "5 min ago".
-pub fn age(moment: Moment) -> String {
-    match (Moment::now().0 - moment.0) / 60_000_000 {
+pub fn age(time: Timestamp) -> String {
+    match crate::time::now().duration_since(time).as_mins() {
         ..1 => "just now".into(),
         minutes @ ..60 => format!("{minutes} min ago"),
         minutes @ ..1440 => format!("{} h ago", minutes / 60),
@@ -86,8 +84,8 @@ pub fn dollars(dollars: f64) -> String {
 }
 
 /// `None` below a second.
-pub fn duration(from: Moment, to: Moment) -> Option<String> {
-    Some(match (to.0 - from.0) / 1_000_000 {
+pub fn duration(from: Timestamp, to: Timestamp) -> Option<String> {
+    Some(match to.duration_since(from).as_secs() {
         ..1 => return None,
         seconds @ ..120 => format!("{seconds} s"),
         seconds @ ..7200 => format!("{} min", seconds / 60),

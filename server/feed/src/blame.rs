@@ -122,7 +122,7 @@ impl Tracer<'_> {
         let Trail { lines, position, otherwise } = trail;
         let since = LaneRow::get(self.store, position.lane)?.since;
         let (Source::Earlier, Some(since)) = (otherwise, since) else { return Ok(None) };
-        let start = Moment(since.min(position.moment()).0 - 1);
+        let start = since.min(position.moment()).previous();
         self.log
             .last_with(&Position::at(position.lane, position.path.clone(), start), lines.text.id)
     }

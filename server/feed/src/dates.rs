@@ -9,7 +9,7 @@ use turnback_engine::store::Moment;
 
 /// The present in a zone that is given by name, offset or POSIX rule. By default the system's.
 pub fn local_now(zone: Option<&str>) -> Result<ZonedDateTime> {
-    Ok(ZonedDateTime::new(Moment::now().timestamp(), time_zone(zone)?))
+    Ok(ZonedDateTime::new(turnback_engine::time::now(), time_zone(zone)?))
 }
 
 fn time_zone(name: Option<&str>) -> Result<TimeZone> {
@@ -24,14 +24,13 @@ fn time_zone(name: Option<&str>) -> Result<TimeZone> {
 
 /// The first moment of what `typed` means, and the first after it.
 pub fn range(typed: &str, now: &ZonedDateTime) -> Result<(Moment, Moment)> {
-    let moment = |time: Timestamp| Moment(time.as_microsecond());
     let (start, end) = parse(&typed.trim().to_lowercase(), now).ok_or_else(|| {
         Error::bad_input(
             format!("{typed:?} is not a date"),
             "Give today, yesterday, an age such as 7d or 12h, 2026-03-01, or 2026-03-01 14:30.",
         )
     })?;
-    Ok((moment(start), moment(end)))
+    Ok((Moment::shown_as(start), Moment::shown_as(end)))
 }
 
 fn parse(typed: &str, now: &ZonedDateTime) -> Option<(Timestamp, Timestamp)> {

@@ -14,6 +14,7 @@ use crate::project::Worker;
 use crate::record::follow;
 use crate::rollback::preview::fresh_timeline;
 use crate::store::Moment;
+use crate::time;
 use crate::timeline::{Checkpoint, Native, Run, Session, SessionId, Target, Thread};
 
 /// Below this, reading the context afresh costs less than compacting it.
@@ -106,9 +107,9 @@ pub fn offer(
         "SELECT coalesce(max(after), 0) FROM checkpoints WHERE (session = ? OR run = ?) AND thread IS NOT NULL",
         rusqlite::params![parent.id, native.start.map(|start| start.run)],
     )?;
+    let is_cached = time::now() < worker.project.clock.time_of(last_spoken) + lifetime;
     let is_wanted = worker.config().continuing.compact_first != CompactWhen::Never;
-    if !is_wanted || tokens < WORTH_COMPACTING_TOKENS || Moment::now() < last_spoken.plus(lifetime)
-    {
+    if !is_wanted || tokens < WORTH_COMPACTING_TOKENS || is_cached {
         return Ok(None);
     }
     let arguments = ["compact", "--resume", "--session", &session.name].map(String::from).into();

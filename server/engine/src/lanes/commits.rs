@@ -3,23 +3,30 @@
 
 use std::time::Duration;
 
+use jiff::SignedDuration;
 use serde_json::json;
 use turnback_protocol::LaneEventKind;
 
 use crate::error::Result;
 use crate::record::mark::{aside, session_for};
-use crate::store::{Moment, Store};
+use crate::store::{Clock, Moment, Store};
 use crate::timeline::{Checkpoint, CheckpointKind, LaneRecord, Timeline};
 use crate::workspace::{Commits, Git, HeadMove, LaneId, LaneRow, head_moves};
 
 /// A commit that is found this soon has the snapshot in which it was found.
-const FRESH: Duration = Duration::from_secs(3);
+const FRESH: SignedDuration = SignedDuration::from_secs(3);
 
 /// What git calls the moves that make a new commit.
 const COMMITTING: [&str; 4] = ["commit", "cherry-pick", "revert", "am:"];
 
 /// `during_call` says that a call was running, whose snapshot is the one at `now`.
-pub fn follow(store: &Store, lane: LaneId, now: Moment, during_call: bool) -> Result<()> {
+pub fn follow(
+    store: &Store,
+    clock: &Clock,
+    lane: LaneId,
+    now: Moment,
+    during_call: bool,
+) -> Result<()> {
     let mut lane = LaneRecord::get(store, lane)?;
     let (moves, length) = head_moves(&lane.row.root, lane.details.reflog);
     if lane.is_deleted() || lane.details.reflog == Some(length) {
@@ -31,8 +38,9 @@ pub fn follow(store: &Store, lane: LaneId, now: Moment, during_call: bool) -> Re
     let Some(git) = git else { return lane.save(store) };
     for (index, step) in moves.iter().enumerate() {
         // Git tells only the second.
-        let is_fresh = during_call || now < step.time.plus(FRESH);
-        let moment = if is_fresh { now } else { step.time.plus(Duration::from_secs(1)) };
+        let is_fresh = during_call || clock.time_of(now).duration_since(step.time) < FRESH;
+        let moment =
+            if is_fresh { now } else { clock.moment_at(step.time + Duration::from_secs(1)) };
         let is_merge = step.message.contains("Merge made by");
         if is_merge || COMMITTING.iter().any(|word| step.message.starts_with(word)) {
             let branch = branch_at(&moves[index..]).or_else(|| git.head().branch);

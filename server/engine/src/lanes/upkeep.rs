@@ -47,7 +47,7 @@ fn follow_head(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
         worker.snapshot(lane.row.id, Depth::Call)?;
     }
     let now = worker.tick();
-    commits::follow(worker.store(), lane.row.id, now, false)
+    commits::follow(worker.store(), &worker.project.clock, lane.row.id, now, false)
 }
 
 /// Returns whether `work` succeeded. If not, what it had stored is taken back and the job goes on.

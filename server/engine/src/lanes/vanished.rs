@@ -25,7 +25,7 @@ pub fn last_whole(worker: &mut Worker, lane: &LaneRecord, deleted: Moment) -> Re
     let removal = snapshots.take_while(|snapshot| {
         snapshot.iter().all(|change| change.at > last_checkpoint && change.after == State::Absent)
     });
-    Ok(Moment(removal.last().map_or(emptied, |first| first[0].at).0 - 1))
+    Ok(removal.last().map_or(emptied, |first| first[0].at).previous())
 }
 
 fn never_seen(lane: &LaneRecord) -> Error {

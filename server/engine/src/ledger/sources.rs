@@ -47,7 +47,7 @@ fn session_start(store: &Store, id: SessionId) -> Result<Option<Derived>> {
         store.row(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))?;
     let Some((run, started)) = first else { return Ok(None) };
     let session = Session::get(store, id)?;
-    let before_its_prompt = Moment(started.0 - 1);
+    let before_its_prompt = started.previous();
     let event = Event {
         session: Some(id),
         run: Some(run),
@@ -83,7 +83,7 @@ fn checkpoint(store: &Store, checkpoint: Checkpoint) -> Result<Derived> {
         (CheckpointKind::Mark, _) => EventType::Checkpoint,
         (CheckpointKind::SessionEnd, _) => EventType::Session,
     };
-    let is_long = checkpoint.after >= checkpoint.before.plus(LONG_COMMAND);
+    let is_long = checkpoint.after.timestamp() >= checkpoint.before.timestamp() + LONG_COMMAND;
     let major = match kind {
         EventType::Reply | EventType::Tool => failed,
         EventType::Edit => failed || !changes.is_empty(),
@@ -135,7 +135,7 @@ fn changes(at: Moment, changes: &[Change]) -> Option<Derived> {
 fn run_end(store: &Store, id: RunId) -> Result<Option<Derived>> {
     let found = Run::find(store, id)?.filter(|run| !run.active && run.native.is_some());
     let Some(run) = found else { return Ok(None) };
-    let after_its_steps = Moment(run.last_moment(store)?.0 + 1);
+    let after_its_steps = run.last_moment(store)?.next();
     let outcome = run.outcome.map_or("ended", RunOutcome::word);
     let cause = run.failure.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
     let lane = Session::get(store, run.session)?.lane;

@@ -16,7 +16,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::home::Home;
 use crate::ledger::upkeep;
 use crate::record::witness::Sightings;
-use crate::store::{Lease, Need, Readers, Reserve, Store};
+use crate::store::{Clock, Lease, Need, Readers, Reserve, Store};
 use crate::timeline::Session;
 use crate::workspace::News;
 
@@ -33,6 +33,7 @@ pub struct Project {
     /// No other daemon opens the store while this one has it.
     pub lease: Lease,
     pub home: Home,
+    pub clock: Clock,
     reserve: Arc<Reserve>,
     pub problems: Arc<Problems>,
     pub editors: Arc<Editors>,
@@ -73,6 +74,7 @@ impl Project {
             store,
             lease,
             home: engine.home.clone(),
+            clock: Clock::default(),
             reserve: Arc::clone(&engine.reserve),
             problems: Arc::clone(&engine.problems),
             editors: Arc::clone(&engine.editors),

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
+
 use super::{Project, configuration};
 use crate::config::Config;
 use crate::error::Result;
 use crate::lanes::{self, commits};
 use crate::record::witness::{self, Testimony};
 use crate::record::{calls, events, follow};
-use crate::store::{Clock, Moment, Store};
+use crate::store::{Moment, Store};
 use crate::timeline::{
     CallStatus, Checkpoint, Circumstances, Native, Run, attribute, attribute_git_work,
 };
@@ -38,7 +40,6 @@ const FIRST_SCAN_PATIENCE: Duration = Duration::from_millis(200);
 pub struct Worker {
     pub project: Arc<Project>,
     store: Store,
-    clock: Clock,
     lanes: HashMap<LaneId, Lane>,
     /// A failed job may have left a journal behind.
     needs_recovery: bool,
@@ -48,16 +49,16 @@ pub struct Worker {
     follow_until: Instant,
     /// How many of the rows that this job has written change nothing that a client has drawn.
     unannounced: u64,
-    pub next_cleanup: Moment,
+    pub next_cleanup: Timestamp,
 }
 
 impl Worker {
     pub fn open(project: Arc<Project>) -> Result<Self> {
         let store = Store::open(&project.store)?;
         ledger::note_writes(&store)?;
+        project.clock.resume(&store)?;
         let has_open_calls = !Checkpoint::all_open(&store)?.is_empty();
         let mut worker = Self {
-            clock: Clock::resume(&store)?,
             project,
             store,
             lanes: HashMap::new(),
@@ -66,7 +67,7 @@ impl Worker {
             next_catch_up: None,
             follow_until: Instant::now(),
             unannounced: 0,
-            next_cleanup: Moment(0),
+            next_cleanup: Timestamp::UNIX_EPOCH,
         };
         // A call may have ended while no daemon ran, and must not own what the first snapshot finds.
         if has_open_calls && let Err(error) = worker.transact(Self::follow_agents) {
@@ -168,7 +169,7 @@ impl Worker {
     }
 
     pub fn tick(&mut self) -> Moment {
-        self.clock.tick()
+        self.project.clock.tick()
     }
 
     pub fn lane(&mut self, id: LaneId) -> Result<&mut Lane> {
@@ -237,7 +238,7 @@ impl Worker {
             attribute(store, id, moment, snapshot, calls, circumstances, &witness)?;
         }
         attribute_git_work(store, moment, git_work, &open)?;
-        commits::follow(store, id, moment, !open.is_empty())?;
+        commits::follow(store, &project.clock, id, moment, !open.is_empty())?;
         Ok(moment)
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use rusqlite::params;
 use serde_json::Value;
 use turnback_platform::process;
@@ -16,6 +17,7 @@ use crate::lanes::guard;
 use crate::project::Worker;
 use crate::shell::{Line, Reach};
 use crate::store::{Moment, ObjectId, Store};
+use crate::time;
 use crate::timeline::{
     Call, CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Circumstances, Effect,
     Footprint, GitWork, Native, Run, RunId, Thread, claim, headline,
@@ -100,7 +102,12 @@ pub fn leave_running(worker: &Worker, source: &Source, call: &Call) -> Result<()
 }
 
 fn let_linger(worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
-    worker.project.sightings.lingering.lock().add(worker.store(), call, stage)
+    worker.project.sightings.lingering.lock().add(
+        worker.store(),
+        &worker.project.clock,
+        call,
+        stage,
+    )
 }
 
 /// Notes what a call that is no longer waited for has left running, and what it has done unseen.
@@ -109,12 +116,12 @@ fn take_stock(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
         return Ok(());
     };
     if state.status == CallStatus::Interrupted {
-        let_linger(worker, call, Stage::Interrupted(Moment::now()))?;
+        let_linger(worker, call, Stage::Interrupted(time::now()))?;
     } else if state.footprint.as_ref().is_some_and(|footprint| footprint.detaches) {
-        let_linger(worker, call, Stage::Detached(Moment::now()))?;
+        let_linger(worker, call, Stage::Detached(time::now()))?;
     }
     let goes_on = worker.project.sightings.lingering.lock().has(call.id);
-    uncaptured::compare(worker.store(), call, goes_on)
+    uncaptured::compare(worker.store(), &worker.project.clock, call, goes_on)
 }
 
 fn depth_around(call: &Checkpoint) -> Depth {
@@ -219,7 +226,8 @@ pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
     const MIN_BYTES: usize = 4;
     let now = worker.tick();
     for mut call in Checkpoint::all_open(worker.store())? {
-        let store = worker.store();
+        let (store, clock) = (worker.store(), &worker.project.clock);
+        let now = clock.time_of(now);
         let is_waiting =
             call.status() == Some(CallStatus::Waiting) && call.effect() == Some(&Effect::Unknown);
         let Some(native) = Run::get(store, call.run)?.native.filter(|_| is_waiting) else {
@@ -232,18 +240,18 @@ pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
             .split(|character| !is_plain(character))
             .map(str::trim)
             .max_by_key(|words| words.len());
-        let age = Duration::from_micros((now.0 - call.before.0).unsigned_abs());
+        let age = now.duration_since(clock.time_of(call.before)).unsigned_abs();
         let agent =
             Native::get(store, native)?.process.zip(words.filter(|words| words.len() >= MIN_BYTES));
         if agent.is_some_and(|(agent, words)| process::has_started(agent.pid, words, age)) {
             call.set_status(CallStatus::Running);
             call.save(store)?;
-            claim(store, &call, now.minus(REPORTING_DELAY), Moment::END)?;
+            claim(store, &call, clock.moment_at(now - REPORTING_DELAY), Moment::END)?;
             // Or the scan at its end would give it what the watcher missed while it waited.
             if worker.lane(call.lane)?.has_late_watcher() {
                 let circumstances = Circumstances {
                     ending: Some(call.id),
-                    began: Some(worker.tick().minus(REPORTING_DELAY)),
+                    began: Some(time::now() - REPORTING_DELAY),
                     ..Default::default()
                 };
                 worker.snapshot_with(call.lane, Depth::Call, BTreeSet::new(), &circumstances)?;
@@ -286,11 +294,13 @@ pub fn finish(
     mut call: Checkpoint,
     result: &CallResult,
     duration: Option<Duration>,
-    ended: Option<Moment>,
+    ended: Option<Timestamp>,
 ) -> Result<()> {
-    let reported = worker.project.sightings.endings.reported(worker.store(), &call)?;
-    let reported = reported.unwrap_or_else(|| worker.tick());
-    let began = duration.map(|duration| reported.minus(duration + REPORTING_DELAY));
+    let project = worker.project.clone();
+    let reported =
+        project.sightings.endings.reported(worker.store(), &call)?.unwrap_or_else(time::now);
+    let began = duration
+        .map(|duration| (reported - REPORTING_DELAY).checked_sub(duration).unwrap_or_default());
     let (was_open, waited) =
         (call.open && call.is_unfinished(), call.status() == Some(CallStatus::Waiting));
     // It was given up for lost, and has turned out to be alive.
@@ -308,15 +318,15 @@ pub fn finish(
         call.set_status(CallStatus::Running);
         call.save(worker.store())?;
         // A call that ended before its start was noticed has been quick.
-        let quick = || reported.minus(REPORTING_DELAY * 4);
+        let quick = || reported - REPORTING_DELAY * 4;
         let began = began.filter(|_| waited || revived).or((waited && !is_file_tool).then(quick));
-        let ended =
-            ended.filter(|ended| *ended > call.before).map(|ended| ended.plus(STOPPING_TIME));
+        let ended = ended.filter(|ended| project.clock.moment_at(*ended) > call.before);
+        let ended = ended.and_then(|ended| ended.checked_add(STOPPING_TIME).ok());
         let circumstances =
             Circumstances { ending: Some(call.id), began, ended, ..Circumstances::default() };
         let named: BTreeSet<_> = call.call.iter().flat_map(|call| call.paths.clone()).collect();
         if owns && (waited || revived) {
-            let from = began.unwrap_or_else(quick);
+            let from = project.clock.moment_at(began.unwrap_or_else(quick));
             claim(worker.store(), &call, from, Moment::END)?;
         }
         let now = worker.snapshot_with(call.lane, depth_around(&call), named, &circumstances)?;
@@ -333,9 +343,9 @@ pub fn finish(
         return call.save(worker.store());
     }
     // The transcript was quicker than the hook, but does not say when the call began.
-    began
-        .filter(|_| ran && call.live)
-        .map_or(Ok(()), |began| claim(worker.store(), &call, began, call.after))
+    began.filter(|_| ran && call.live).map_or(Ok(()), |began| {
+        claim(worker.store(), &call, project.clock.moment_at(began), call.after)
+    })
 }
 
 pub fn end_batch(

@@ -113,7 +113,7 @@ impl Reader {
                     return Ok(());
                 }
             };
-        let now = worker.tick();
+        let (project, now) = (worker.project.clone(), worker.tick());
         let session = Session::get(worker.store(), native.session)?;
         let (lane, store) = worker.lane_and_store(session.lane)?;
         let mut ingest = Ingest {
@@ -122,6 +122,7 @@ impl Reader {
             session: &session,
             native,
             thread,
+            clock: &project.clock,
             now,
             signals: &mut self.signals,
         };

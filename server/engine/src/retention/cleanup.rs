@@ -9,12 +9,12 @@ use turnback_protocol::EventType;
 use super::{Garbage, erase_lanes, expired_lanes};
 use crate::config::Retention;
 use crate::error::Result;
-use crate::lanes;
 use crate::ledger::upkeep;
 use crate::project::Worker;
 use crate::store::{Moment, ObjectId, Removal};
 use crate::timeline::{LaneRecord, Note, NoteBody, NoteStep};
 use crate::workspace::LaneRow;
+use crate::{lanes, time};
 
 /// A store that is over its limit may have nothing that can go, and finding that out reads a lot.
 const PERIOD: Duration = Duration::from_secs(3600);
@@ -40,11 +40,13 @@ pub fn clean_up(worker: &mut Worker, dry_run: bool) -> Result<Cleaned> {
 
 /// The packing chore gives the space back.
 pub fn chore(worker: &mut Worker) -> Result<bool> {
-    let now = Moment::now();
-    if now < worker.next_cleanup || worker.project.has_active_run.load(Ordering::SeqCst) {
+    let now = time::now();
+    if (now..=now + PERIOD).contains(&worker.next_cleanup)
+        || worker.project.has_active_run.load(Ordering::SeqCst)
+    {
         return Ok(false);
     }
-    worker.next_cleanup = now.plus(PERIOD);
+    worker.next_cleanup = now + PERIOD;
     // `turnback status` names the mistake for as long as it is there.
     let Ok(policy) = worker.config().retention().cloned() else { return Ok(false) };
     let lanes = expired(worker, &policy)?;
@@ -56,9 +58,7 @@ pub fn chore(worker: &mut Worker) -> Result<bool> {
 }
 
 fn expired(worker: &Worker, policy: &Retention) -> Result<Vec<LaneRecord>> {
-    expired_lanes(worker.store(), policy, Moment::now(), |lane| {
-        lanes::may_be_elsewhere(worker, lane)
-    })
+    expired_lanes(worker.store(), policy, |lane| lanes::may_be_elsewhere(worker, lane))
 }
 
 /// Seal next: the events of what has gone must go before anyone draws them.
@@ -74,7 +74,7 @@ fn collect(
     let store = worker.store();
     let garbage = store.in_bulk(!dry_run, || {
         erase_lanes(store, lanes)?;
-        let garbage = Garbage::find(store, policy, now)?;
+        let garbage = Garbage::find(store, policy)?;
         if dry_run {
             return Ok(garbage);
         }

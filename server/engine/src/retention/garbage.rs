@@ -4,11 +4,14 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::erase::{continuations, erase_lane, erase_session};
 use super::references::References;
 use crate::config::Retention;
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store};
+use crate::time;
 use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, SessionId};
 use crate::workspace::LaneId;
 
@@ -42,18 +45,18 @@ impl Contents {
     }
 }
 
-fn days_before(now: Moment, days: u32) -> Moment {
-    now.minus(Duration::from_secs(u64::from(days) * 86_400))
+fn days_ago(days: u32) -> Moment {
+    let age = Duration::from_secs(u64::from(days) * 86_400);
+    Moment::shown_as(time::now().checked_sub(age).unwrap_or(Timestamp::MIN))
 }
 
 /// The lanes that were deleted long enough ago, and that no history which stays leads through.
 pub fn expired_lanes(
     store: &Store,
     policy: &Retention,
-    now: Moment,
     may_be_elsewhere: impl Fn(&LaneRecord) -> Result<bool>,
 ) -> Result<Vec<LaneRecord>> {
-    let limit = days_before(now, policy.deleted_lane_days);
+    let limit = days_ago(policy.deleted_lane_days);
     let (mut expired, mut staying) = (Vec::new(), Vec::new());
     for lane in LaneRecord::all(store)? {
         let is_old =
@@ -127,14 +130,14 @@ impl Garbage {
         Ok((garbage, versions))
     }
 
-    pub fn find(store: &Store, policy: &Retention, now: Moment) -> Result<Self> {
+    pub fn find(store: &Store, policy: &Retention) -> Result<Self> {
         let (mut garbage, mut versions) = Self::survey(store)?;
         let used = store.used_bytes()?.saturating_sub(garbage.unused.bytes);
         if used <= policy.max_store_bytes {
             return Ok(garbage);
         }
         let excess = used - policy.max_store_bytes / 100 * TARGET_PERCENT;
-        let (recent, pinned) = (days_before(now, policy.recent_days), pinned(store)?);
+        let (recent, pinned) = (days_ago(policy.recent_days), pinned(store)?);
         versions.retain(|(used, id, _)| *used < recent && !pinned.contains(id));
         versions.sort_by_key(|(used, ..)| *used);
         for (used, id, bytes) in versions {

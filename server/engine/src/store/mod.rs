@@ -21,6 +21,8 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
+use crate::error::{Context, Error, ErrorCode, Result};
+use crate::testing::crash_point;
 pub(crate) use column::row_id;
 pub use column::{Json, Packed, Word};
 pub use compression::{compress, decompress};
@@ -30,9 +32,6 @@ pub use objects::{Object, ObjectId};
 pub use readers::Readers;
 pub use removals::Removal;
 pub use reserve::{Need, Reserve};
-
-use crate::error::{Context, Error, ErrorCode, Result};
-use crate::testing::crash_point;
 
 /// The Nth script takes a store from format N to format N + 1.
 const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
@@ -127,7 +126,8 @@ impl Store {
 
     /// Moves a damaged store into a folder beside it, and returns that folder.
     pub fn set_aside(path: &Path) -> Result<PathBuf> {
-        let folder = path.with_file_name(format!("{DAMAGED}{}", Moment::now().0));
+        let folder =
+            path.with_file_name(format!("{DAMAGED}{}", crate::time::now().as_microsecond()));
         let attempt = || format!("set {} aside", path.display());
         fs::create_dir(&folder).could_not(attempt)?;
         for suffix in ["-wal", "-shm", ""] {

@@ -4,6 +4,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::footprint::{Footprint, Matcher};
 use super::owner::{Evidence, Reason, Save, Suspect, decide};
 use super::{
@@ -11,7 +13,8 @@ use super::{
     git_results, git_work,
 };
 use crate::error::Result;
-use crate::store::{Moment, Store};
+use crate::store::{Clock, Moment, Store};
+use crate::time;
 use crate::workspace::{Difference, LaneId, LanePath, Snapshot, State};
 
 /// How long after a file tool's end a rewrite of its file is taken for a formatter hook's.
@@ -25,21 +28,22 @@ pub struct Circumstances {
     /// This call is ending.
     pub ending: Option<CheckpointId>,
     /// The ending call had been waiting for permission until then.
-    pub began: Option<Moment>,
+    pub began: Option<Timestamp>,
     /// The ending call was over by then.
-    pub ended: Option<Moment>,
+    pub ended: Option<Timestamp>,
 }
 
 /// What the daemon has seen that is not in the store.
 pub trait Witness {
+    fn clock(&self) -> &Clock;
     /// The sessions that may be changing files in the lane.
     fn working(&self) -> &[SessionId];
     /// The lane's calls that have answered, and may still have a process.
     fn lingering(&self) -> &[Checkpoint];
     /// When a call was over, if that is known and not in its checkpoint.
-    fn end_of(&self, call: &Checkpoint) -> Option<Moment>;
+    fn end_of(&self, call: &Checkpoint) -> Option<Timestamp>;
     /// The latest that the change can have happened.
-    fn latest_time(&self, difference: &Difference) -> Moment;
+    fn latest_time(&self, difference: &Difference) -> Timestamp;
     /// Whether the path now holds a compiled program.
     fn is_compiled(&self, difference: &Difference) -> bool;
     fn save(&self, difference: &Difference) -> Option<Save>;
@@ -95,8 +99,8 @@ pub fn attribute(
     }
     // Git writes the files first and moves HEAD last, perhaps several snapshots later.
     let unfinished = calls.iter().filter(|call| call.effect() == Some(&Effect::Unknown));
-    let since = unfinished.map(|call| call.before).min().unwrap_or(Moment(moment.0 - 1));
-    git_results::separate(store, lane, since, &snapshot.git)
+    let since = unfinished.map(|call| call.before).min().unwrap_or(moment.previous());
+    git_results::separate(store, witness.clock(), lane, since, &snapshot.git)
 }
 
 /// Judges anew what was seen from `from` to `to`, while `call` was not known to be running.
@@ -236,12 +240,15 @@ impl Scene<'_> {
         let reason = candidate.reason(path, *before, *after, *linked).or_else(has_built)?;
         let call = candidate.call;
         let is_after =
-            |end: Moment| Moment::now() > end && self.witness.latest_time(difference) > end;
+            |end: Timestamp| time::now() > end && self.witness.latest_time(difference) > end;
         if !call.is_unfinished() {
             return match reason {
-                Reason::FileTool => (written.unwrap_or(self.moment)
-                    <= call.after.plus(FORMATTER_TIME))
-                .then_some(Reason::Formatter),
+                Reason::FileTool => {
+                    let clock = self.witness.clock();
+                    let written = written.unwrap_or_else(|| clock.time_of(self.moment));
+                    (written <= clock.time_of(call.after) + FORMATTER_TIME)
+                        .then_some(Reason::Formatter)
+                }
                 _ if self.witness.end_of(call).is_some_and(is_after) => None,
                 // A file that it names may have been written long ago, and by the person since.
                 Reason::Names if *after == State::Absent => Some(reason),

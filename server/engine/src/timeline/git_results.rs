@@ -7,18 +7,24 @@ use bstr::ByteSlice;
 use super::owner::{Evidence, GitShare, decide};
 use super::{Change, Owner};
 use crate::error::Result;
-use crate::store::{Moment, Store};
+use crate::store::{Clock, Moment, Store};
 use crate::workspace::{GitCause, GitMove, GitVersion, LaneId, LanePath, State};
 
 const STASH_CONFLICT: &str = "<<<<<<< Updated upstream";
 
 /// Hands the changes since `since` that `moves` explain over to git.
-pub fn separate(store: &Store, lane: LaneId, since: Moment, moves: &[GitMove]) -> Result<()> {
+pub fn separate(
+    store: &Store,
+    clock: &Clock,
+    lane: LaneId,
+    since: Moment,
+    moves: &[GitMove],
+) -> Result<()> {
     if moves.is_empty() {
         return Ok(());
     }
     let stashed = moves.iter().filter_map(|git| match git.cause() {
-        GitCause::Pop { stashed } => Some(stashed),
+        GitCause::Pop { stashed } => Some(clock.moment_at(stashed)),
         _ => None,
     });
     let mut by_path: BTreeMap<LanePath, Vec<Change>> = BTreeMap::new();

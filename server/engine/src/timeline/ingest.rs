@@ -4,6 +4,7 @@ mod calls;
 mod prompts;
 mod queued;
 
+use jiff::Timestamp;
 use rusqlite::params;
 
 use super::{
@@ -11,13 +12,13 @@ use super::{
     Record, Run, RunId, Session, Thread, ThreadId,
 };
 use crate::error::Result;
-use crate::store::{Moment, Store};
+use crate::store::{Clock, Moment, Store};
 use crate::workspace::Lane;
 
 /// Something that no hook has reported, and that needs a snapshot.
 pub enum Signal {
     /// With the time of its result, which may be long past.
-    CallEnded(CheckpointId, CallResult, Option<Moment>),
+    CallEnded(CheckpointId, CallResult, Option<Timestamp>),
     Interrupted(RunId),
     /// A message that had been waiting has begun a run.
     PromptDelivered {
@@ -33,6 +34,7 @@ pub struct Ingest<'a> {
     pub session: &'a Session,
     pub native: &'a mut Native,
     pub thread: &'a mut Thread,
+    pub clock: &'a Clock,
     pub now: Moment,
     pub signals: &'a mut Vec<Signal>,
 }
@@ -63,8 +65,8 @@ impl Ingest<'_> {
         for entry in &record.entries {
             let is_known =
                 matches!(entry, Entry::CompactionFailed(_)) && self.knows_of_failure()?;
-            let time = record.time.map_or(Moment(0), |time| Moment(time.as_microsecond()));
-            self.thread.moment = time.min(self.now).max(Moment(self.thread.moment.0 + 2));
+            let written = record.time.map_or(Moment(0), |time| self.clock.moment_at(time));
+            self.thread.moment = written.min(self.now).max(self.thread.moment.next().next());
             if !is_known && let Some(checkpoint) = self.add_entry(record, id, entry)? {
                 self.thread.checkpoint = Some(checkpoint);
                 belongs_to.get_or_insert(checkpoint);
@@ -127,7 +129,9 @@ impl Ingest<'_> {
             }
             Entry::Compaction { automatic, tokens_before, tokens_after, duration } => {
                 let mut checkpoint = self.compaction(*automatic)?;
-                let observed = u64::try_from((self.thread.moment.0 - checkpoint.before.0) / 1000)
+                let [began, ended] =
+                    [checkpoint.before, self.thread.moment].map(|it| self.clock.time_of(it));
+                let observed = u64::try_from(ended.duration_since(began).as_millis())
                     .ok()
                     .filter(|&time| time > 0);
                 if let Some(compaction) = &mut checkpoint.compaction {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 use std::{fs, io};
 
+use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use turnback_platform::stat::{INHERITS_BIRTH, Stat, TIMESTAMP_LAG, nanoseconds};
@@ -14,7 +15,8 @@ use super::index::{Entry, Index, Updates};
 use super::walk::{Found, Kind, is_gone};
 use super::{LanePath, Skip, State};
 use crate::error::Result;
-use crate::store::{Moment, Object, ObjectId, Store};
+use crate::store::{Object, ObjectId, Store};
+use crate::time;
 
 /// How much content is read while the batch before it is stored, unless one file is larger.
 const BATCH_BYTES: u64 = 8 << 20;
@@ -37,7 +39,7 @@ pub struct Difference {
     /// Nobody changed the path: it only began or ceased to be captured.
     pub only_capture_changed: bool,
     /// When the file system says that it happened.
-    pub written: Option<Moment>,
+    pub written: Option<Timestamp>,
 }
 
 /// Where the file that is now at a path came from. Stored packed: add variants at the end only.
@@ -255,7 +257,7 @@ pub fn differences(
             written: new
                 .map(|new| new.stat.changed)
                 .filter(|&time| time != 0)
-                .map(|time| Moment::from_system(time / 1000)),
+                .map(time::from_system),
         })
     };
     updates.iter().filter_map(differ).collect()

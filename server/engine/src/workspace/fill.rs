@@ -12,7 +12,7 @@ use turnback_platform::path::{is_possible, other_spelling};
 
 use super::{LanePath, State};
 use crate::error::{Context, Result};
-use crate::store::{Moment, Store};
+use crate::store::Store;
 use crate::testing::{crash_point, failure_point};
 
 /// `files` has the folder of each of its paths, so no write can pass through a symlink.
@@ -55,7 +55,8 @@ pub fn remove_folder(root: &Path) -> Result<Option<(PathBuf, io::Error)>> {
         removed => removed,
     };
     let Err(cause) = removed else { return Ok(None) };
-    let remains = root.with_added_extension(format!("remains-{}", Moment::now().0));
+    let remains =
+        root.with_added_extension(format!("remains-{}", crate::time::now().as_microsecond()));
     fs::rename(root, &remains).could_not(|| format!("remove {}", root.display()))?;
     Ok(Some((remains, cause)))
 }

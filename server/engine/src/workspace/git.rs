@@ -8,13 +8,13 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 use gix::ObjectId;
 use gix::object::tree::{EntryKind, EntryMode};
+use jiff::Timestamp;
 use parking_lot::Mutex;
+use turnback_platform::stat::{HAS_EXECUTABLE_BIT, Stat};
 
 use super::{LanePath, State};
 use crate::error::Result;
-use crate::store::Moment;
 use crate::store::Store;
-use turnback_platform::stat::{HAS_EXECUTABLE_BIT, Stat};
 
 fn stat(path: &Path) -> Option<Stat> {
     Stat::of_target(path).ok()
@@ -73,7 +73,8 @@ pub(super) fn stash_spans(repository: &gix::Repository, stash: &str) -> Vec<Span
     };
     let parents: Vec<_> = commit.parent_ids().map(gix::Id::detach).collect();
     let seconds = commit.time().map_or(0, |time| time.seconds);
-    let cause = GitCause::Pop { stashed: Moment::from_system(seconds.saturating_mul(1_000_000)) };
+    let cause =
+        GitCause::Pop { stashed: crate::time::from_system(seconds.saturating_mul(1_000_000_000)) };
     let tracked = Span { from: parents.first().copied(), to: commit.id, cause };
     let untracked = parents.get(2).map(|&to| Span { from: None, to, cause });
     std::iter::once(tracked).chain(untracked).collect()
@@ -92,7 +93,7 @@ pub enum GitCause {
     Switch,
     /// The stash was made no earlier than this.
     Pop {
-        stashed: Moment,
+        stashed: Timestamp,
     },
     /// A merge, cherry-pick or rebase has stopped at conflicts, or has been given up.
     OpenMerge,

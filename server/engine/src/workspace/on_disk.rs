@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io::Read;
 
+use jiff::Timestamp;
 use turnback_platform::folder::Folder;
 use turnback_platform::process;
 use turnback_platform::stat::{HAS_EXECUTABLE_BIT, Kind, Stat};
 
 use super::{Lane, LanePath};
-use crate::store::Moment;
+use crate::time;
 
 const DATABASE_HEADER: &[u8; 16] = b"SQLite format 3\0";
 
@@ -24,10 +25,10 @@ impl Lane {
     }
 
     /// For a folder, or a path that is gone: it was last changed no later than this.
-    pub fn last_touched(&self, path: &LanePath) -> Option<Moment> {
+    pub fn last_touched(&self, path: &LanePath) -> Option<Timestamp> {
         let on_disk = path.on_disk(self.root());
         let folder = on_disk.ancestors().find_map(|it| Folder::open_unless_link(it.into()).ok())?;
-        folder.changed().ok().map(|nanoseconds| Moment::from_system(nanoseconds / 1000))
+        folder.changed().ok().map(time::from_system)
     }
 
     pub fn is_compiled(&self, path: &LanePath) -> bool {

@@ -6,17 +6,17 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
+use jiff::Timestamp;
 
 use super::Git;
 use super::location::{git_folder, shared_folder};
 use super::references::has_reftable;
-use crate::store::Moment;
 
 pub struct HeadMove {
     pub from: String,
     pub to: String,
     /// To the second.
-    pub time: Moment,
+    pub time: Timestamp,
     /// Git's own words, such as `commit: Add a test` or `rebase (finish): ...`.
     pub message: String,
 }
@@ -79,7 +79,7 @@ fn from_file(log: &Path, offset: u64) -> (Vec<HeadMove>, u64) {
     let moves = gix::refs::file::log::iter::forward(&text).flatten().map(|line| HeadMove {
         from: line.previous_oid.to_string(),
         to: line.new_oid.to_string(),
-        time: Moment(line.signature.seconds().saturating_mul(1_000_000)),
+        time: Timestamp::from_second(line.signature.seconds()).unwrap_or_default(),
         message: line.message.to_string(),
     });
     (moves.collect(), offset + text.len() as u64)
@@ -134,7 +134,7 @@ fn from_tables(git: &Path, name: &str) -> Vec<HeadMove> {
         moves.push(HeadMove {
             from: moves.last().map_or_else(|| "0".repeat(to.len()), |last| last.to.clone()),
             to: to.into(),
-            time: Moment(seconds.parse::<i64>().unwrap_or(0).saturating_mul(1_000_000)),
+            time: Timestamp::from_second(seconds.parse().unwrap_or(0)).unwrap_or_default(),
             message: words.next().unwrap_or_default().into(),
         });
     }

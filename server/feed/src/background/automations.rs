@@ -118,7 +118,7 @@ impl Follower for Automations {
         // Time limits hold even while the store cannot be read.
         let triggered = match rules {
             [] => {
-                self.seen = Seen::at(Moment::now());
+                self.seen = Seen::at(project.clock.tick());
                 Ok(())
             }
             _ => project.read_stored(|store| {

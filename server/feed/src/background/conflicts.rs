@@ -11,8 +11,8 @@ use turnback_engine::ledger::{Event, Source};
 use turnback_engine::project::{Project, Worker, file};
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner};
-use turnback_engine::words;
 use turnback_engine::workspace::{Commits, Depth, LaneId, LanePath, LaneRow, State};
+use turnback_engine::{time, words};
 use turnback_protocol::{ChangeKind, EventType, FileChange, LaneState, Section};
 
 use super::simulate::{ConflictingFile, simulate};
@@ -151,7 +151,9 @@ fn judge(
     let pair = lanes.map(|lane| lane.row.id);
     let (step, topic, since) = match known {
         None if paths.is_empty() => return Ok(None),
-        None => (NoteStep::Detected, uuid::Uuid::new_v4().to_string(), Moment::now()),
+        None => {
+            (NoteStep::Detected, uuid::Uuid::new_v4().to_string(), Moment::shown_as(time::now()))
+        }
         Some((last, conflict)) if paths.is_empty() => {
             let (how, call) = how(store, conflict)?;
             let (note, body) = resolved(store, last, conflict, &how)?;
@@ -245,7 +247,8 @@ fn put_aside(store: &Store, lane: LaneId) -> Result<String> {
 fn resolved(store: &Store, last: &Note, conflict: &Conflict, how: &str) -> Result<Draft> {
     let (note, mut body) =
         sequel(store, last, conflict, NoteStep::Resolved, &format!("resolved {how}"))?;
-    let lasted = words::duration(conflict.since, Moment::now()).unwrap_or("under a second".into());
+    let lasted =
+        words::duration(conflict.since.timestamp(), time::now()).unwrap_or("under a second".into());
     body.facts.extend([("Resolved".into(), how.into()), ("After".into(), lasted)]);
     Ok((note, body))
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use turnback_engine::config::ToolVariables;
 use turnback_engine::project::Project;
 use turnback_engine::store::Moment;
+use turnback_engine::time;
 
 use super::program::{End, MAX_OUTPUT_BYTES, Program, Start};
 
@@ -71,7 +72,7 @@ impl TryFrom<String> for Time {
 impl Time {
     /// Never in the future, although the host's clock may be ahead.
     pub fn moment(self) -> Moment {
-        Moment(self.0.as_microsecond()).min(Moment::now())
+        Moment::shown_as(self.0.min(time::now()))
     }
 }
 

@@ -6,7 +6,7 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use serde_json::json;
 use turnback_engine::error::Result;
-use turnback_engine::store::{Moment, Store};
+use turnback_engine::store::Store;
 use turnback_engine::timeline::{CallStatus, Checkpoint, CheckpointKind, Note, NoteBody, NoteStep};
 use turnback_engine::words;
 use turnback_protocol::EventType;
@@ -61,10 +61,8 @@ pub fn new_links(store: &Store, seen: &mut i64) -> Result<Vec<Draft>> {
 
 fn draft(url: &str, step: NoteStep, checkpoint: &Checkpoint) -> Draft {
     let number = url.rsplit('/').next().and_then(|number| number.parse().ok()).unwrap_or_default();
-    let (summary, just_after) = (
-        format!("Pull request #{number} {}", words::wire_name(&step)),
-        Moment(checkpoint.after.0 + 1),
-    );
+    let (summary, just_after) =
+        (format!("Pull request #{number} {}", words::wire_name(&step)), checkpoint.after.next());
     let note = Note::new(EventType::Pr, step, checkpoint.lane, &summary, just_after)
         .at_checkpoint(checkpoint);
     let state = json!(Known { number, is_opened: step == NoteStep::Opened, ..Known::default() });

@@ -20,14 +20,15 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use turnback_engine::config::Config;
 use turnback_engine::error::{Error, Result};
 use turnback_engine::project::{Companion, NoteMaker, Project, configuration};
 use turnback_engine::store::{Moment, Store};
-use turnback_engine::testing;
 use turnback_engine::timeline::{Native, Note};
 use turnback_engine::workspace::LaneId;
+use turnback_engine::{testing, time};
 use turnback_protocol::Section;
 
 pub use self::conflicts::{dismiss_conflict, is_open_conflict};
@@ -64,7 +65,7 @@ enum Next {
 
 pub struct Background {
     /// What happened before this is no news. When it moves, the followers begin anew.
-    since: Mutex<Moment>,
+    since: Mutex<Timestamp>,
     threads: Mutex<Vec<(SyncSender<()>, JoinHandle<()>)>>,
     stopping: AtomicBool,
     busy: AtomicUsize,
@@ -73,7 +74,7 @@ pub struct Background {
 impl Background {
     pub fn for_project() -> Box<dyn Companion> {
         let (threads, busy) = Default::default();
-        let (since, stopping) = (Moment::now().into(), testing::has_no_background().into());
+        let (since, stopping) = (time::now().into(), testing::has_no_background().into());
         Box::new(Self { since, threads, stopping, busy })
     }
 
@@ -105,7 +106,7 @@ impl Companion for Background {
     }
 
     fn start_over(&self) {
-        *self.since.lock() = Moment::now();
+        *self.since.lock() = time::now();
     }
 
     fn nudge(&self, project: &Arc<Project>) {
@@ -142,11 +143,11 @@ impl Companion for Background {
 fn follow(new_follower: NewFollower, project: &Arc<Project>, news: &Receiver<()>) {
     let (mut next, busy) = (Next::OnNews, &Background::of(project).busy);
     let mut began = *Background::of(project).since.lock();
-    let mut follower = new_follower(began);
+    let mut follower = new_follower(project.clock.moment_at(began));
     while wait(news, next).is_some() {
         let since = *Background::of(project).since.lock();
         if since != began {
-            (began, follower) = (since, new_follower(since));
+            (began, follower) = (since, new_follower(project.clock.moment_at(since)));
         }
         let config = configuration(&project.home);
         let round = catch_unwind(AssertUnwindSafe(|| follower.round(project, &config)));

@@ -14,8 +14,8 @@ use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
     Checkpoint, CheckpointKind, LaneRecord, Native, Note, NoteBody, NoteId, NoteStep, Session,
 };
-use turnback_engine::words;
 use turnback_engine::workspace::LaneId;
+use turnback_engine::{time, words};
 use turnback_protocol::{EventType, Section};
 
 use super::conflicts::unresolved;
@@ -110,7 +110,7 @@ impl Packs {
 
 impl Cause {
     fn now(words: &str) -> Self {
-        Self { at: Moment::now(), words: words.into(), checkpoint: None }
+        Self { at: Moment::shown_as(time::now()), words: words.into(), checkpoint: None }
     }
 }
 

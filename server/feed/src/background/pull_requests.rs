@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -28,7 +28,7 @@ const MAX_LINKED: usize = 20;
 pub struct PullRequests {
     /// The newest entry of the ledger that has been searched for links.
     searched: i64,
-    asks_at: Moment,
+    asks_at: Option<Instant>,
 }
 
 /// What the notes so far have told of a pull request. Stored in each.
@@ -66,9 +66,10 @@ impl Follower for PullRequests {
         let Some(settings) = config.project(&project.root).filter(|it| it.pull_requests) else {
             return Ok(Next::OnNews);
         };
-        if Moment::now() >= self.asks_at {
-            let mut pause = Duration::from_secs(settings.pull_request_seconds.get());
-            self.asks_at = Moment::now().plus(pause);
+        if self.asks_at.is_none_or(|due| Instant::now() >= due) {
+            let mut pause =
+                Duration::from_secs(settings.pull_request_seconds.get().min(u32::MAX.into()));
+            self.asks_at = Some(Instant::now() + pause);
             let (lanes, followed) =
                 project.read_stored(|store| Ok((LaneRecord::all(store)?, followed(store)?)))?;
             let mut answers = Answers::new();
@@ -84,7 +85,7 @@ impl Follower for PullRequests {
                 Err(Failure::Unusable(cause)) => Some(cause.into()),
                 Err(Failure::Other(cause)) => Some(format!("`gh` failed: {cause}")),
             };
-            self.asks_at = Moment::now().plus(pause);
+            self.asks_at = Some(Instant::now() + pause);
             if let Some(problem) = problem {
                 project.problems.report(format!("Pull requests are not followed: {problem}"));
             }
@@ -97,7 +98,8 @@ impl Follower for PullRequests {
             });
             record(project, news.collect(), None)?;
         }
-        Ok(Next::After(Duration::from_micros((self.asks_at.0 - Moment::now().0).max(0) as u64)))
+        let pause = self.asks_at.map(|due| due.saturating_duration_since(Instant::now()));
+        Ok(Next::After(pause.unwrap_or_default()))
     }
 }
 
@@ -121,7 +123,7 @@ fn ask(
     for lane in lanes.iter().filter(|lane| lane.is_active()) {
         let Some(git) = Commits::open(&lane.row.root) else { continue };
         let Some(branch) = git.head().branch else { continue };
-        let began = lane.row.since.unwrap_or_else(Moment::now);
+        let began = lane.row.since.unwrap_or(Moment::END);
         for request in gh::of_branch(project, &lane.row.root, &branch)? {
             // A fork's branch may only share the name.
             let is_ours = !request.is_cross_repository || git.info(&request.head_ref_oid).is_ok();
@@ -214,7 +216,7 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
             .checks()
             .map(|check| format!("{}: {}\n", check.name, wire_name(&check.state())))
             .collect();
-        let at = end.map_or(NOW, |end| Moment(end.0 - 1));
+        let at = end.map_or(NOW, |end| end.previous());
         let (note, body) = tell(
             NoteStep::Checks,
             &format!("checks {}", wire_name(&new.checks)),

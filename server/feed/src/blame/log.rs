@@ -33,7 +33,7 @@ impl Position {
 
     /// Another path, before the snapshot that has `change`.
     pub fn beside(change: &Change, path: &LanePath) -> Self {
-        Self::at(change.lane, path.clone(), Moment(change.at.0 - 1))
+        Self::at(change.lane, path.clone(), change.at.previous())
     }
 
     pub fn moment(&self) -> Moment {

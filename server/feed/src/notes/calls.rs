@@ -53,7 +53,7 @@ fn permission(call: &Checkpoint, state: &CallState) -> Vec<Draft> {
     let Some(is_allowed) = is_allowed else { return notes };
     let (step, words, at) = match (is_allowed, was_asked) {
         // No agent says when the answer came, only that the call went on.
-        (true, true) => (NoteStep::Approved, "Approved", Moment(call.after.0 - 1).max(asked)),
+        (true, true) => (NoteStep::Approved, "Approved", call.after.previous().max(asked)),
         (true, false) => (NoteStep::Allowed, "Let through", call.before),
         (false, _) => (NoteStep::Refused, "Refused", call.after.max(asked)),
     };

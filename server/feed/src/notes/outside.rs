@@ -1,14 +1,14 @@
 //! Events that an orchestrator or a CI job sends, as JSON lines.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use turnback_engine::error::{Error, Result};
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::NoteStep::{self, *};
 use turnback_engine::timeline::{LaneRecord, Note, NoteBody, Session, Target, headline, issue};
-use turnback_engine::words;
 use turnback_engine::workspace::LaneId;
+use turnback_engine::{time, words};
 use turnback_protocol::{Check, EventType, Section, TestCounts};
 
 use super::Draft;
@@ -16,8 +16,8 @@ use super::Draft;
 const MAX_EVENTS: usize = 10_000;
 const MAX_LINE_BYTES: usize = 1 << 20;
 
-/// Another machine's clock may be this far ahead, in microseconds.
-const CLOCK_SLACK: i64 = 300_000_000;
+/// Another machine's clock may be this far ahead.
+const CLOCK_SLACK: SignedDuration = SignedDuration::from_mins(5);
 
 #[rustfmt::skip]
 const STEPS: &[(EventType, &[NoteStep])] = &[
@@ -180,14 +180,11 @@ impl Line {
         const FORM: &str = "a time such as 2026-03-01T14:30:00Z";
         let Some(text) = self.get::<String>("time", FORM)? else { return Ok(now) };
         let time: Timestamp = text.parse().map_err(|_| self.wrong("time", FORM))?;
-        match time.as_microsecond() {
-            time if (0..=now.0 + CLOCK_SLACK).contains(&time) => Ok(Moment(time)),
-            _ => Err(self.fault(
-                "time",
-                "it is in the future, or before 1970",
-                "Leave it out for the present.",
-            )),
+        if !(Timestamp::UNIX_EPOCH..=time::now() + CLOCK_SLACK).contains(&time) {
+            let hint = "Leave it out for the present.";
+            return Err(self.fault("time", "it is in the future, or before 1970", hint));
         }
+        Ok(Moment::shown_as(time))
     }
 
     fn facts(&self) -> Result<Vec<(String, String)>> {

@@ -4,7 +4,7 @@
 
 use turnback_engine::agent;
 use turnback_engine::error::Result;
-use turnback_engine::store::{Moment, Store};
+use turnback_engine::store::Store;
 use turnback_engine::timeline::{Note, NoteBody, NoteStep, Run, RunId, Session};
 use turnback_protocol::EventType;
 
@@ -20,7 +20,7 @@ pub fn derive(store: &Store, id: RunId) -> Result<()> {
         AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND kind = 'sessionEnd')";
     let mut wanted = Vec::new();
     if agent::named(&session.agent).is_ok() && store.value(is_unreported, (session.id, id))? {
-        let at = Moment(run.last_moment(store)?.0 + 2);
+        let at = run.last_moment(store)?.next().next();
         let summary = "Session ended, as far as is known";
         let note = Note {
             topic: Some(session.name.clone()),

@@ -93,7 +93,7 @@ impl<'a> Authors<'a> {
             .then(|| LaneRecord::get(self.store, change.lane))
             .transpose()?;
         let place = elsewhere.map(|lane| format!("in {}", lane.details.name));
-        let when = words::join([place, Some(words::age(change.at))]);
+        let when = words::join([place, Some(words::age(change.at.timestamp()))]);
         let author =
             Author { time: Some(change.at.timestamp().to_string()), ..plain(kind, label, when) };
         match change.owner.checkpoint() {

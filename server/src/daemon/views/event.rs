@@ -67,7 +67,7 @@ impl<'a> EventView<'a> {
             id: event.name(),
             kind: event.kind,
             time: event.at.timestamp().to_string(),
-            age: words::age(event.at),
+            age: words::age(event.at.timestamp()),
             icon,
             label: event.summary.clone(),
             description,
@@ -145,7 +145,7 @@ fn run_end(store: &Store, run: &Run, at: Moment) -> Result<String> {
     Ok(words::join([
         words::total(run.tokens(store)?),
         run.cost(store)?.map(words::dollars),
-        words::duration(run.started, at),
+        words::duration(run.started.timestamp(), at.timestamp()),
         Some(run::title(run)),
     ]))
 }
@@ -177,7 +177,10 @@ fn of_checkpoint(
                 status.and_then(checkpoint::status_word).map(Into::into),
                 checkpoint.compaction.as_ref().map(checkpoint::tell_compaction),
                 (!files.is_empty()).then(|| words::count(files.len(), "file")),
-                checkpoint.call.as_ref().and(words::duration(checkpoint.before, checkpoint.after)),
+                checkpoint.call.as_ref().and(words::duration(
+                    checkpoint.before.timestamp(),
+                    checkpoint.after.timestamp(),
+                )),
                 removal(store, &changes)?,
             ])
         }

@@ -7,7 +7,7 @@ use turnback_engine::error::Result;
 use turnback_engine::ledger::{Event, Source};
 use turnback_engine::store::{Json, Moment, Store};
 use turnback_engine::timeline::{Change, Checkpoint, Note, NoteStep, Run, RunId};
-use turnback_engine::words;
+use turnback_engine::{time, words};
 use turnback_feed::notes::worker::{PLAN, Subagent, Work, subagents};
 use turnback_protocol::{EventDetail, EventType, Section, Share};
 
@@ -67,7 +67,10 @@ pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Resul
             view.now.time_zone().to_datetime(note.at.timestamp()).strftime("%H:%M:%S").to_string();
         fact(
             name(*phase),
-            words::join([Some(began), end.and_then(|end| words::duration(note.at, end))]),
+            words::join([
+                Some(began),
+                end.and_then(|end| words::duration(note.at.timestamp(), end.timestamp())),
+            ]),
         )
     });
     detail.sections.push(Section {
@@ -138,7 +141,10 @@ fn deeds(view: &mut EventView, subagent: &Subagent, tokens: Option<u64>) -> Resu
         Some(words::count(calls.len(), "call")),
         (!paths.is_empty()).then(|| format!("changed {}", paths.join(", "))),
         tokens.map(words::tokens),
-        words::duration(subagent.call.before, subagent.ended.unwrap_or_else(Moment::now)),
+        words::duration(
+            subagent.call.before.timestamp(),
+            subagent.ended.map_or_else(time::now, Moment::timestamp),
+        ),
         subagent.ended.is_none().then(|| "working".into()),
     ]))
 }

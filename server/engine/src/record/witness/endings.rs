@@ -6,10 +6,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use crate::error::Result;
-use crate::store::{Moment, Store};
+use crate::store::Store;
+use crate::time;
 use crate::timeline::{Checkpoint, Effect, HookEvent, HookKind, Native, Run};
 
 /// How long after its reported end a command's last write may come.
@@ -32,7 +34,7 @@ struct Report {
     session: String,
     /// `None` for all calls of the session's main thread.
     calls: Option<Vec<String>>,
-    arrived: Moment,
+    arrived: Timestamp,
 }
 
 /// Stands for a report until it is dropped.
@@ -54,12 +56,12 @@ impl Endings {
         let mut reports = self.0.lock();
         reports.count += 1;
         let (key, session) = (reports.count, event.session.clone());
-        reports.waiting.insert(key, Report { session, calls, arrived: Moment::now() });
+        reports.waiting.insert(key, Report { session, calls, arrived: time::now() });
         Some(Waiting(self.clone(), key))
     }
 
     /// When the first report of the call's end arrived, if that is still waiting.
-    pub fn reported(&self, store: &Store, call: &Checkpoint) -> Result<Option<Moment>> {
+    pub fn reported(&self, store: &Store, call: &Checkpoint) -> Result<Option<Timestamp>> {
         if self.0.lock().waiting.is_empty() {
             return Ok(None);
         }
@@ -73,10 +75,10 @@ impl Endings {
     }
 
     /// After this, the call has written nothing.
-    pub fn over_by(&self, store: &Store, call: &Checkpoint) -> Result<Option<Moment>> {
+    pub fn over_by(&self, store: &Store, call: &Checkpoint) -> Result<Option<Timestamp>> {
         let is_command = call.effect() == Some(&Effect::Unknown);
         let grace = if is_command { COMMAND_GRACE } else { FILE_TOOL_GRACE };
-        Ok(self.reported(store, call)?.map(|arrived| arrived.plus(grace)))
+        Ok(self.reported(store, call)?.map(|arrived| arrived + grace))
     }
 }
 

@@ -4,12 +4,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jiff::Timestamp;
 use turnback_platform::process;
 use turnback_protocol::Process;
 
 use crate::error::Result;
 use crate::process::lives;
-use crate::store::{Moment, Store};
+use crate::store::{Clock, Store};
+use crate::time;
 use crate::timeline::{Checkpoint, CheckpointId, Footprint, Native, NativeId};
 use crate::workspace::{Lane, LaneRow};
 
@@ -24,7 +26,7 @@ pub struct Lingering(Vec<Lingerer>);
 
 struct Lingerer {
     call: CheckpointId,
-    began: Moment,
+    began: Timestamp,
     root: PathBuf,
     footprint: Footprint,
     stage: Stage,
@@ -37,18 +39,24 @@ pub enum Stage {
     /// This session counts it among its background tasks.
     Task(NativeId),
     /// Its line ended then, without waiting for it.
-    Detached(Moment),
+    Detached(Timestamp),
     /// The person stopped it then.
-    Interrupted(Moment),
+    Interrupted(Timestamp),
     /// The agent gave the task up then.
-    Stopped(Moment),
+    Stopped(Timestamp),
 }
 
 impl Lingering {
-    pub fn add(&mut self, store: &Store, call: &Checkpoint, stage: Stage) -> Result<()> {
+    pub fn add(
+        &mut self,
+        store: &Store,
+        clock: &Clock,
+        call: &Checkpoint,
+        stage: Stage,
+    ) -> Result<()> {
         let mut lingerer = Lingerer {
             call: call.id,
-            began: call.before,
+            began: clock.time_of(call.before),
             root: LaneRow::get(store, call.lane)?.root,
             footprint: call.call.as_ref().and_then(|it| it.footprint.clone()).unwrap_or_default(),
             stage,
@@ -71,7 +79,7 @@ impl Lingering {
         for lingerer in &mut self.0 {
             let Stage::Task(id) = lingerer.stage else { continue };
             if !Native::all_open(store)?.iter().any(|it| it.id == id && it.background) {
-                lingerer.stage = Stage::Stopped(Moment::now());
+                lingerer.stage = Stage::Stopped(time::now());
                 lingerer.find_process();
             }
         }
@@ -84,12 +92,12 @@ impl Lingering {
         &mut self,
         store: &Store,
         lane: &Lane,
-    ) -> Result<Vec<(Checkpoint, Option<Moment>)>> {
+    ) -> Result<Vec<(Checkpoint, Option<Timestamp>)>> {
         self.review(store)?;
         let (mut calls, mut over) = (Vec::new(), Vec::new());
         for lingerer in self.0.iter_mut().filter(|it| it.root == lane.root()) {
             let end = lingerer.end();
-            over.extend(end.filter(|end| *end <= Moment::now()).map(|_| lingerer.call));
+            over.extend(end.filter(|end| *end <= time::now()).map(|_| lingerer.call));
             // Its session may have been forgotten.
             let call = Checkpoint::select(store, "id = ?", [lingerer.call])?.pop();
             calls.extend(call.map(|call| (call, end)));
@@ -107,11 +115,11 @@ impl Lingering {
 }
 
 impl Lingerer {
-    fn end(&mut self) -> Option<Moment> {
+    fn end(&mut self) -> Option<Timestamp> {
         match self.stage {
             Stage::Task(_) => None,
-            Stage::Stopped(at) if self.process.is_none() => Some(at.plus(STOPPING_TIME)),
-            _ => self.find_process().is_none().then(Moment::now),
+            Stage::Stopped(at) if self.process.is_none() => Some(at + STOPPING_TIME),
+            _ => self.find_process().is_none().then(time::now),
         }
     }
 
@@ -120,19 +128,19 @@ impl Lingerer {
         if self.process.is_some_and(lives) {
             return self.process;
         }
-        let now = Moment::now();
+        let now = time::now();
         let latest_start = match self.stage {
             Stage::Task(_) => now,
             Stage::Detached(at) | Stage::Interrupted(at) | Stage::Stopped(at) => at,
         };
-        let starts = self.began.minus(START_PRECISION)..=latest_start.plus(START_PRECISION);
+        let starts = self.began - START_PRECISION..=latest_start + START_PRECISION;
         let shows_command = |(pid, _): &(u32, _)| {
             process::invocation(*pid).is_some_and(|(folder, words)| {
                 folder.starts_with(&self.root) && self.footprint.is_shown_by(&words)
             })
         };
         let all = process::all(|pid| pid != std::process::id()).into_iter();
-        let mut in_time = all.filter(|(_, info)| starts.contains(&now.minus(process::age(info))));
+        let mut in_time = all.filter(|(_, info)| starts.contains(&(now - process::age(info))));
         let (pid, info) = in_time.find(shows_command)?;
         self.process = Some(Process { pid, started: info.started });
         self.process

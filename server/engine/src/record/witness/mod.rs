@@ -13,6 +13,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use self::endings::Endings;
@@ -23,7 +24,7 @@ use self::saves::Saves;
 pub use self::saves::{ReportedSave, Typing, record_saves};
 use crate::error::Result;
 use crate::project::{Project, Worker};
-use crate::store::{Moment, Store};
+use crate::store::{Clock, Store};
 use crate::timeline::{
     CallStatus, Checkpoint, CheckpointId, Effect, Native, Run, RunId, Save, Session, SessionId,
     Witness,
@@ -73,6 +74,7 @@ fn agent_processes(store: &Store) -> Result<Vec<u32>> {
 /// The sightings as they bear on one snapshot.
 pub struct Testimony<'a> {
     sightings: &'a Sightings,
+    clock: &'a Clock,
     store: &'a Store,
     lane: &'a Lane,
     /// The files whose swap, lock or backup files were touched.
@@ -80,7 +82,7 @@ pub struct Testimony<'a> {
     new_files: usize,
     working: Vec<SessionId>,
     lingering: Vec<Checkpoint>,
-    ends: HashMap<CheckpointId, Moment>,
+    ends: HashMap<CheckpointId, Timestamp>,
     /// Set once the editors' processes have been looked at.
     sampled: OnceCell<()>,
 }
@@ -116,7 +118,18 @@ impl<'a> Testimony<'a> {
         let is_new_file =
             |it: &&Difference| it.before == State::Absent && it.after.content().is_some();
         let new_files = snapshot.differences.iter().filter(is_new_file).count();
-        Ok(Self { sightings, store, lane, edited, new_files, working, lingering, ends, sampled })
+        Ok(Self {
+            sightings,
+            clock: &project.clock,
+            store,
+            lane,
+            edited,
+            new_files,
+            working,
+            lingering,
+            ends,
+            sampled,
+        })
     }
 
     fn root(&self) -> &Path {
@@ -125,6 +138,10 @@ impl<'a> Testimony<'a> {
 }
 
 impl Witness for Testimony<'_> {
+    fn clock(&self) -> &Clock {
+        self.clock
+    }
+
     fn working(&self) -> &[SessionId] {
         &self.working
     }
@@ -133,15 +150,15 @@ impl Witness for Testimony<'_> {
         &self.lingering
     }
 
-    fn end_of(&self, call: &Checkpoint) -> Option<Moment> {
+    fn end_of(&self, call: &Checkpoint) -> Option<Timestamp> {
         self.ends.get(&call.id).copied()
     }
 
-    fn latest_time(&self, difference: &Difference) -> Moment {
+    fn latest_time(&self, difference: &Difference) -> Timestamp {
         difference
             .written
             .or_else(|| self.lane.last_touched(&difference.path))
-            .unwrap_or(Moment::END)
+            .unwrap_or(Timestamp::MAX)
     }
 
     fn is_compiled(&self, difference: &Difference) -> bool {

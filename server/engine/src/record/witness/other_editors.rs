@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use turnback_platform::stat::TIMESTAMP_LAG;
 use turnback_platform::{ProcessInfo, process};
 
-use crate::store::Moment;
+use crate::time;
 use crate::workspace::{LanePath, resolve};
 
 /// As the system names them, up to a dot or a dash.
@@ -48,9 +49,9 @@ struct Editor {
     /// It may have others open too.
     roams: bool,
     /// How many bytes it had written by when. The first is its start.
-    samples: VecDeque<(Moment, Option<u64>)>,
+    samples: VecDeque<(Timestamp, Option<u64>)>,
     /// When it was first missed.
-    ended: Option<Moment>,
+    ended: Option<Timestamp>,
 }
 
 impl OtherEditors {
@@ -77,9 +78,9 @@ impl OtherEditors {
                 self.others.insert(pid);
             }
         }
-        let now = Moment::now();
+        let now = time::now();
         self.editors.retain(|key, editor| {
-            living.contains(key) || editor.ended.get_or_insert(now).plus(MEMORY) > now
+            living.contains(key) || *editor.ended.get_or_insert(now) + MEMORY > now
         });
     }
 
@@ -89,7 +90,7 @@ impl OtherEditors {
     }
 
     /// Whether one that works in `root` may have written `size` bytes at that time, to whatever file.
-    pub fn any_wrote(&self, root: &Path, size: u64, time: Moment) -> bool {
+    pub fn any_wrote(&self, root: &Path, size: u64, time: Timestamp) -> bool {
         self.editors.values().any(|editor| {
             let has_just_ended = editor.ended.is_some();
             editor.works_in(root)
@@ -99,7 +100,7 @@ impl OtherEditors {
     }
 
     /// Whether one may have written `size` bytes to a file in `root` at that time.
-    pub fn wrote(&self, root: &Path, file: &Path, size: u64, time: Moment) -> bool {
+    pub fn wrote(&self, root: &Path, file: &Path, size: u64, time: Timestamp) -> bool {
         self.editors.values().any(|editor| {
             let has_it = editor.files.contains(file);
             (has_it || (editor.roams && editor.works_in(root)))
@@ -124,7 +125,7 @@ impl Editor {
         let (folder, words) = process::invocation(pid)?;
         let named = words.iter().skip(1).filter(|it| !it.is_empty() && !it.starts_with(['-', '+']));
         let files: HashSet<_> = named.map(|word| resolve(&folder.join(word))).collect();
-        let start = (Moment::now().minus(process::age(info)), Some(0));
+        let start = (time::now() - process::age(info), Some(0));
         let roams = !is_simple || files.is_empty();
         Some(Self { folder, files, roams, samples: [start].into(), ended: None })
     }
@@ -140,21 +141,21 @@ impl Editor {
             self.samples.remove(1);
         }
         let bytes = process::bytes_written(pid);
-        self.samples.push_back((Moment::now(), bytes));
+        self.samples.push_back((time::now(), bytes));
     }
 
     fn works_in(&self, root: &Path) -> bool {
         self.files.iter().chain([&self.folder]).any(|path| path.starts_with(root))
     }
 
-    fn lived_at(&self, time: Moment) -> bool {
-        self.samples[0].0 <= time.plus(TIMESTAMP_LAG) && self.ended.is_none_or(|end| time <= end)
+    fn lived_at(&self, time: Timestamp) -> bool {
+        self.samples[0].0 <= time + TIMESTAMP_LAG && self.ended.is_none_or(|end| time <= end)
     }
 
     /// Between the samples before and after a write. `None` if that is not known.
-    fn written_around(&self, time: Moment) -> Option<u64> {
+    fn written_around(&self, time: Timestamp) -> Option<u64> {
         let before = self.samples.iter().rfind(|(at, _)| *at < time).unwrap_or(&self.samples[0]);
-        let after = self.samples.iter().find(|(at, _)| *at > time.plus(TIMESTAMP_LAG));
+        let after = self.samples.iter().find(|(at, _)| *at > time + TIMESTAMP_LAG);
         let after = after.or(self.samples.back().filter(|_| self.ended.is_none()))?;
         after.1?.checked_sub(before.1?)
     }

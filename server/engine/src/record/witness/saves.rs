@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use turnback_platform::stat::Stat;
 
 use crate::error::Result;
 use crate::project::Worker;
-use crate::store::{Moment, ObjectId};
+use crate::store::ObjectId;
+use crate::time;
 use crate::timeline::{Change, Save, claim_as_saved};
 use crate::workspace::{Depth, State};
 
@@ -23,7 +25,7 @@ pub struct Saves(HashMap<PathBuf, Vec<ReportedSave>>);
 pub struct Typing {
     /// Its real path.
     pub file: PathBuf,
-    since: Moment,
+    since: Timestamp,
     /// What was on disk then.
     base: ObjectId,
     stat: Option<Stat>,
@@ -32,15 +34,15 @@ pub struct Typing {
 #[derive(Clone, Copy)]
 pub struct ReportedSave {
     /// When the person began to type what was saved, if that was reported.
-    typed_since: Option<Moment>,
-    arrived: Moment,
+    typed_since: Option<Timestamp>,
+    arrived: Timestamp,
     /// What the editor wrote.
     content: ObjectId,
 }
 
 impl Typing {
     pub fn begin(file: PathBuf) -> Self {
-        let (since, base) = (Moment::now(), ObjectId::of(&read(&file)));
+        let (since, base) = (time::now(), ObjectId::of(&read(&file)));
         Self { since, base, stat: Stat::at(&file).ok(), file }
     }
 }
@@ -48,7 +50,7 @@ impl Typing {
 impl ReportedSave {
     /// `None` for a save that only wrote again what was there, which may be an agent's work.
     pub fn new(file: &Path, text: Option<&str>, typing: Option<Typing>) -> Option<Self> {
-        let (arrived, on_disk) = (Moment::now(), read(file));
+        let (arrived, on_disk) = (time::now(), read(file));
         // A file in another encoding cannot be compared with the editor's text.
         let matches = str::from_utf8(&on_disk).ok().zip(text).is_none_or(|(disk, text)| {
             disk.trim_start_matches('\u{feff}') == text.trim_start_matches('\u{feff}')
@@ -59,9 +61,7 @@ impl ReportedSave {
             None => None,
             Some(typing) if typing.base != content => Some(typing.since),
             // The save was quicker than the report of the typing.
-            Some(typing) if typing.stat == Stat::at(file).ok() => {
-                Some(typing.since.minus(TYPING_DELAY))
-            }
+            Some(typing) if typing.stat == Stat::at(file).ok() => Some(typing.since - TYPING_DELAY),
             Some(_) => return None,
         };
         Some(Self { typed_since, arrived, content })
@@ -116,7 +116,9 @@ fn record(worker: &mut Worker, reported: &HashMap<PathBuf, Vec<ReportedSave>>) -
         for (path, saves) in files {
             for save in saves {
                 let Some(since) = save.typed_since else { continue };
-                let last = Change::last_of_path(worker.store(), lane, &path, since, save.arrived)?;
+                let [from, to] =
+                    [since, save.arrived].map(|time| worker.project.clock.moment_at(time));
+                let last = Change::last_of_path(worker.store(), lane, &path, from, to)?;
                 if let Some(change) = last.filter(|change| save.wrote(change.after)) {
                     claim_as_saved(worker.store(), &change)?;
                 }

@@ -21,7 +21,7 @@ pub fn gaps(
     let mut gaps = Vec::new();
     for mut call in calls.iter().cloned() {
         // A command in the background may have got further since its call's end.
-        uncaptured::compare(worker.store(), &mut call, true)?;
+        uncaptured::compare(worker.store(), &worker.project.clock, &mut call, true)?;
         let labelled =
             |gap: Gap| Gap { reason: format!("{}: {}", call.label(), gap.reason), ..gap };
         gaps.extend(call.losses().into_iter().chain(still_running(worker, &call)).map(labelled));

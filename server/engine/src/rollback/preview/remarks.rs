@@ -96,7 +96,7 @@ pub fn notes(
         changes.retain(|change| change.owner.is_switch());
         let left = changes
             .first()
-            .map(|switch| LaneRow::head_at(store, lane.id, Moment(switch.at.0 - 1)))
+            .map(|switch| LaneRow::head_at(store, lane.id, switch.at.previous()))
             .transpose()?;
         let left = left
             .flatten()

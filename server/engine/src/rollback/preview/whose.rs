@@ -129,7 +129,7 @@ fn describe(session: &Session, run: Option<&Run>, moment: Moment) -> String {
         Some(format!("Session {}", session.name)),
         agent::named(&session.agent).ok().map(|agent| agent.title().into()),
         prompted.map(|run| format!("Run {} “{}”", run.number, run.title)),
-        Some(words::age(moment)),
+        Some(words::age(moment.timestamp())),
     ];
     words::join(parts) + "."
 }

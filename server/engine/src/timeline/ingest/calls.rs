@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use rusqlite::params;
 
 use super::{Ingest, Signal};
 use crate::error::Result;
-use crate::store::Moment;
 use crate::timeline::owner::{Evidence, decide};
 use crate::timeline::{
     Call, CallResult, CallStatus, Change, ChangeId, Checkpoint, CheckpointId, CheckpointKind,
@@ -83,8 +83,7 @@ impl Ingest<'_> {
                 checkpoint.run,
             )?;
         }
-        let ended = record.time.map(|time| Moment(time.as_microsecond()));
-        self.end_calls_inside(&checkpoint, result, ended)?;
+        self.end_calls_inside(&checkpoint, result, record.time)?;
         if let Some(call) = &mut checkpoint.call {
             (call.answered, call.decision) = (true, decision.clone().or(call.decision.take()));
         }
@@ -92,12 +91,12 @@ impl Ingest<'_> {
         if checkpoint.is_unfinished() && checkpoint.open && goes_on {
             checkpoint.output = Some(self.store.put(result.output.as_bytes())?);
         } else if checkpoint.is_unfinished() && checkpoint.open {
-            self.signals.push(Signal::CallEnded(checkpoint.id, result.clone(), ended));
+            self.signals.push(Signal::CallEnded(checkpoint.id, result.clone(), record.time));
         } else if checkpoint.output.is_none() {
             if checkpoint.is_unfinished() {
                 checkpoint.after = self.thread.moment;
                 if checkpoint.effect() != Some(&Effect::Contains) {
-                    checkpoint.before = Moment(checkpoint.after.0 - 1);
+                    checkpoint.before = checkpoint.after.previous();
                 }
             }
             checkpoint.set_result(self.store, result)?;
@@ -112,7 +111,7 @@ impl Ingest<'_> {
             checkpoint.set_status(CallStatus::Failed);
         }
         if !checkpoint.live && (result.status == CallStatus::Done || !edits.is_empty()) {
-            checkpoint.after = checkpoint.after.max(Moment(checkpoint.before.0 + 1));
+            checkpoint.after = checkpoint.after.max(checkpoint.before.next());
             edits
                 .iter()
                 .try_for_each(|edit| self.rebuilt(record, &checkpoint, edit).insert(self.store))?;
@@ -128,7 +127,7 @@ impl Ingest<'_> {
         &mut self,
         outer: &Checkpoint,
         result: &CallResult,
-        ended: Option<Moment>,
+        ended: Option<Timestamp>,
     ) -> Result<()> {
         let inside = "open AND run = ? AND container = ? AND thread = ?";
         let calls =

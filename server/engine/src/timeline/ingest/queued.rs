@@ -24,7 +24,7 @@ impl Ingest<'_> {
             return Ok(None);
         };
         let run = Run::get(self.store, newest)?;
-        let typed = record.time.map(|time| Moment(time.as_microsecond()));
+        let typed = record.time.map(|time| self.clock.moment_at(time));
         let has_waited = record.entries.contains(&Entry::Dequeued);
         let was_watched = |ended| has_waited || typed.is_some_and(|typed| typed < ended);
         Ok((run.replying || run.ended.is_some_and(was_watched)).then_some(run))
@@ -38,7 +38,7 @@ impl Ingest<'_> {
         let (last_end, next_start): (Option<Moment>, Option<Moment>) =
             self.store.row(sql, params![earlier.id, self.thread.id], read)?.unwrap_or_default();
         let moment = self.thread.moment.max(last_end.unwrap_or(Moment(0)));
-        Ok(next_start.map_or(moment, |start| moment.min(Moment(start.0 - 1))))
+        Ok(next_start.map_or(moment, |start| moment.min(start.previous())))
     }
 
     /// Gives the run of `prompt` the work that followed it, and the agent if it is still at work.

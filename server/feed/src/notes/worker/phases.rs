@@ -6,7 +6,6 @@ use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
     CallStatus, Change, Checkpoint, CheckpointKind, Effect, Note, NoteBody, NoteStep, headline,
 };
-use turnback_engine::words;
 use turnback_engine::workspace::State;
 use turnback_protocol::{EventType, RunOutcome, Section};
 
@@ -87,7 +86,7 @@ impl<'a> Phases<'a> {
                         NoteStep::Execution,
                         "Execution".into(),
                         step,
-                        Moment(step.before.0 - 1),
+                        step.before.previous(),
                     );
                 }
             }
@@ -225,7 +224,7 @@ impl<'a> Phases<'a> {
         at: Moment,
     ) -> &mut Draft {
         self.phase = phase;
-        let earliest = self.notes.last().map_or(at, |(note, _)| Moment(note.at.0 + 1));
+        let earliest = self.notes.last().map_or(at, |(note, _)| note.at.next());
         self.add(phase, summary, step, at.max(earliest))
     }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use turnback_platform::stat::{Kind, Stat};
 
 use crate::error::Result;
-use crate::store::{Moment, Store};
+use crate::store::{Clock, Moment, Store};
+use crate::time;
 use crate::timeline::{Fingerprint, SessionId};
 use crate::workspace::{LanePath, resolve};
 
@@ -64,18 +65,26 @@ pub fn is_temporary_folder(folder: &Path) -> bool {
 }
 
 /// When a session's calls ran.
-pub struct CallTimes(Vec<(Moment, Moment)>);
+pub struct CallTimes<'a> {
+    clock: &'a Clock,
+    spans: Vec<(Moment, Moment)>,
+}
 
-impl CallTimes {
-    pub fn of(store: &Store, session: SessionId) -> Result<Self> {
+impl<'a> CallTimes<'a> {
+    pub fn of(store: &Store, clock: &'a Clock, session: SessionId) -> Result<Self> {
         let sql = "SELECT before, iif(open, ?, after) FROM checkpoints WHERE session = ? AND kind = 'tool' AND live";
-        store.rows(sql, (Moment::END, session), |row| Ok((row.get(0)?, row.get(1)?))).map(Self)
+        let spans =
+            store.rows(sql, (Moment::END, session), |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(Self { clock, spans })
     }
 
     /// The ends of the calls that ran at a file's time.
     fn ends_around(&self, nanoseconds: i64) -> impl Iterator<Item = Moment> {
-        let time = Moment::from_system(nanoseconds / 1000);
-        self.0.iter().filter(move |(from, to)| (*from..=*to).contains(&time)).map(|(_, to)| *to)
+        let moment = self.clock.moment_at(time::from_system(nanoseconds));
+        self.spans
+            .iter()
+            .filter(move |(from, to)| (*from..=*to).contains(&moment))
+            .map(|(_, to)| *to)
     }
 
     fn is_in_a_call(&self, nanoseconds: i64) -> bool {

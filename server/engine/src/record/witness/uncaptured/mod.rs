@@ -16,7 +16,7 @@ pub use self::hidden::HiddenData;
 use crate::error::Result;
 use crate::project::Project;
 use crate::shell::{Action, Reach, Target};
-use crate::store::Store;
+use crate::store::{Clock, Store};
 use crate::timeline::{AS_IN_A_SHELL, Checkpoint, Fingerprint, Loss, Uncaptured};
 use crate::workspace::{Lane, LanePath, LaneRow, Skip, State, resolve, unspell};
 
@@ -62,7 +62,7 @@ pub fn note(
     if named.is_empty() && possible.is_empty() {
         return Ok(Vec::new());
     }
-    let calls = CallTimes::of(store, call.session)?;
+    let calls = CallTimes::of(store, &project.clock, call.session)?;
     let noted = named.union(&possible).filter_map(|path| {
         let before = fingerprint(&path.on_disk(lane.root()), lane.root(), &calls)?;
         let tells_nothing = before == Fingerprint::TooLarge && !named.contains(path);
@@ -95,12 +95,12 @@ fn elsewhere<'a>(
 
 /// Notes in `call` what has become of those paths. The ones that are unharmed are dropped, unless
 /// the command `goes_on`.
-pub fn compare(store: &Store, call: &mut Checkpoint, goes_on: bool) -> Result<()> {
+pub fn compare(store: &Store, clock: &Clock, call: &mut Checkpoint, goes_on: bool) -> Result<()> {
     let (session, lane) = (call.session, call.lane);
     let Some(state) = call.call.as_mut().filter(|it| !it.uncaptured.is_empty()) else {
         return Ok(());
     };
-    let (calls, root) = (CallTimes::of(store, session)?, &LaneRow::get(store, lane)?.root);
+    let (calls, root) = (CallTimes::of(store, clock, session)?, &LaneRow::get(store, lane)?.root);
     for noted in &mut state.uncaptured {
         let path = unspell(&root.join(&noted.path).to_string_lossy());
         let entries = |it| if let Some(Fingerprint::Of { entries, .. }) = it { entries } else { 0 };
