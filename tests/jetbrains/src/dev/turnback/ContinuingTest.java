@@ -7,14 +7,12 @@ import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertNull;
 import static org.junit.Assert.assertTrue;
 
-import dev.turnback.model.Checklist;
 import dev.turnback.model.Node;
-import dev.turnback.model.Question;
 import dev.turnback.model.Sides;
 import dev.turnback.protocol.Colour;
-import dev.turnback.protocol.ContextAction;
 import dev.turnback.protocol.Launch;
 import dev.turnback.support.Agent;
+import dev.turnback.support.Checklist;
 import dev.turnback.support.Person;
 import dev.turnback.support.Sandbox;
 import dev.turnback.views.HistoryList;
@@ -54,7 +52,12 @@ public final class ContinuingTest {
     person.answers(
         "Continue With Another Agent",
         Map.of(
-            "Who continues", "Claude Code, a fresh session from a brief", "First prompt", HOSTILE));
+            "Who continues",
+            "Claude Code, a fresh session from a brief",
+            "Start",
+            "Send a First Prompt…",
+            "First prompt",
+            HOSTILE));
     choose(person.row(SESSION, "Run 1"), "Continue With Another Agent");
     person.wasTold("was copied");
 
@@ -70,13 +73,13 @@ public final class ContinuingTest {
 
   @Test
   public void aReplaySendsTheEditedPromptOnceEvenIfTheTabIsRestored() {
-    person.expects(
-        Question.class,
-        question -> {
+    person.fills(
+        open -> {
+          var question = open.question();
           assertEquals("Write the docs", question.fields().get(3).value());
-          question.fields().get(0).set("again");
-          question.fields().get(2).set("Send this prompt first");
-          question.fields().get(3).set(HOSTILE);
+          Person.answer(open, "Lane and branch", "again");
+          Person.answer(open, "Prompts", "Edit the Prompt…");
+          Person.answer(open, "Prompt", HOSTILE);
         });
     choose(person.row(SESSION, "Run 2", "Write the docs"), "Replay From Here");
 
@@ -103,10 +106,10 @@ public final class ContinuingTest {
     choose(lane("trial"), "Land in This Folder");
     assertEquals("idea\n", sandbox.read("idea.txt"));
 
-    person.answers("Lane Colour", Map.of("Colour", "red"));
+    person.answers("Lane Colour", Map.of("Colour", "Red"));
     choose(lane("trial"), "Change Lane Colour");
     assertEquals(Colour.RED, lane("trial").look().lane().colour());
-    person.answers("Delete the Lane trial?", Map.of());
+    person.answers("Delete the lane trial?", Map.of());
     choose(lane("trial"), "Delete");
     assertFalse(Files.exists(person.opened));
   }
@@ -133,7 +136,7 @@ public final class ContinuingTest {
           assertEquals(
               List.of(false, true),
               draft.sheet().entries().stream().map(Checklist.Entry::ticked).toList());
-          return ContextAction.NEW_SESSION;
+          return "New Session";
         });
     choose(person.row(SESSION), "Edit Context");
     var transcript = sandbox.resumed(person.tabs.get(0));
@@ -143,6 +146,15 @@ public final class ContinuingTest {
             .map(transcript::contains)
             .toList());
     assertEquals(2, person.timeline.roots().size());
+  }
+
+  @Test
+  public void bisectOffersTheLastCommandAgain() {
+    person.answers("Find the Step That Broke a Command", Map.of("Command", "make check"));
+    choose(person.row(SESSION), "Find the Step That Broke a Command");
+    person.answers("Find the Step That Broke a Command", Map.of());
+    choose(person.row(SESSION), "Find the Step That Broke a Command");
+    assertEquals("make check", last(person.tabs.get(1).argv()));
   }
 
   @Test

@@ -9,18 +9,18 @@ import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
 import dev.turnback.client.Failure;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Ide;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Look;
 import dev.turnback.model.Point;
 import dev.turnback.model.Sides;
 import dev.turnback.protocol.Methods;
+import dev.turnback.protocol.NoticeLevel;
 import dev.turnback.protocol.SessionsParams;
 import dev.turnback.support.Agent;
 import dev.turnback.support.Person;
 import dev.turnback.support.Sandbox;
 import dev.turnback.views.Lists;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -75,6 +75,17 @@ public final class GoingBackTest {
   }
 
   @Test
+  public void theUndonePromptIsCopiedOnceTheTabIsClosed() {
+    person.reviews(review -> {});
+    rollBackEverything();
+    person.tabs.clear();
+    choose(person.wasTold("3 paths restored").buttons(), "Edit Undone Prompt");
+    assertEquals(List.of(), person.typed);
+    assertEquals("Add a discount", person.clipboard);
+    person.wasTold("copied");
+  }
+
+  @Test
   public void aProjectThatWasOpenedThroughASymlinkIsRefreshedThere() {
     sandbox.shell("ln -s shop ../link");
     var link = sandbox.home.resolve("link");
@@ -82,7 +93,8 @@ public final class GoingBackTest {
         new Workspace(
             link.toString(), person, () -> new ProcessBuilder(sandbox.program.toString()))) {
       person.reviews(review -> assertEquals(1, review.preview().files().size()));
-      new Actions(linked).goingBack.restoreFile(new Point(null, "run:1"), "cart.txt");
+      var actions = new Actions(linked);
+      actions.run(actions.flow("restoreFile", new Point(null, "run:1")).withPath("cart.txt"));
     }
     assertEquals(CART, sandbox.read("cart.txt"));
     assertEquals(
@@ -95,7 +107,7 @@ public final class GoingBackTest {
     person.reviews(review -> assertTrue(review.isConflict("cart.txt")));
     rollBackEverything();
     assertEquals(CART.replace("items", "my items"), sandbox.read("cart.txt"));
-    assertEquals(Ide.Level.WARNING, person.wasTold("Not restored: cart.txt").level());
+    assertEquals(NoticeLevel.WARNING, person.wasTold("Not restored: cart.txt").level());
   }
 
   @Test
@@ -124,7 +136,7 @@ public final class GoingBackTest {
     assertThrows(CancellationException.class, this::rollBackEverything);
     assertEquals(before, sandbox.read("cart.txt"));
 
-    person.answers("Save 1 File First?", Map.of());
+    person.answers("Save 1 file first?", Map.of());
     person.reviews(review -> assertEquals(List.of(), review.preview().unsaved()));
     rollBackEverything();
     assertEquals(CART + "typed\n", sandbox.read("cart.txt"));
@@ -155,7 +167,7 @@ public final class GoingBackTest {
     assertEquals(
         "The agent is still working",
         person.row("Add a discount", "Run 1").menu().get().get(0).disabled());
-    person.answers("Has the Agent Stopped?", Map.of());
+    person.answers("Has the agent stopped?", Map.of());
     person.reviews(review -> assertEquals(2, review.preview().files().size()));
     choose(older, "Rollback");
     assertNull(sandbox.read("docs.txt"));
@@ -186,7 +198,7 @@ public final class GoingBackTest {
         .stop("Committed.");
     assertEquals(1, lists.steps().size());
     person.reviews(review -> assertEquals("Undo Commit", review.preview().verb()));
-    person.actions.goingBack.undoCommit();
+    person.actions.run(person.actions.flow("undoCommit"));
     assertEquals(CART, sandbox.read("cart.txt"));
     assertEquals(List.of(), person.wasTold("with a new commit").buttons());
   }

@@ -7,12 +7,11 @@ import static org.junit.Assert.assertTrue;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
-import dev.turnback.flows.Ide;
 import dev.turnback.model.Node;
-import dev.turnback.model.Question;
 import dev.turnback.protocol.Action;
 import dev.turnback.protocol.ActionKind;
 import dev.turnback.protocol.EventAction;
+import dev.turnback.protocol.NoticeLevel;
 import dev.turnback.protocol.PreparedRequest;
 import dev.turnback.protocol.RequestInput;
 import dev.turnback.support.Agent;
@@ -75,16 +74,18 @@ public final class HistoryFlowsTest {
     list.set("text", "password");
     Supplier<String> export =
         () -> {
-          person.actions.history.export(list.filter());
+          person.actions.exportHistory(list.filter());
           return person.sandbox.read(
-              person.wasTold("It is in ").text().replaceFirst(".*It is in ", ""));
+              person.wasTold("Saved as ").text().replaceFirst(".*Saved as ~", ".."));
         };
     person.answers("Export History", Map.of());
     var masked = export.get();
     assertEquals(
         List.of(true, false, false),
         Stream.of("Log in with", "hunter2", "Write the docs").map(masked::contains).toList());
-    person.answers("Export History", Map.of("Format", "JSON", "Likely secrets", "Keep"));
+    person.answers(
+        "Export History",
+        Map.of("Format", "JSON", "Contents", "Keep Secrets, and leave out ignored files' content"));
     assertTrue(JsonParser.parseString(export.get()).toString().contains("hunter2hunter2"));
   }
 
@@ -98,7 +99,7 @@ public final class HistoryFlowsTest {
     assertThrows(CancellationException.class, () -> Person.choose(edit, "Forget Session"));
     assertEquals(1, person.timeline.roots().size());
 
-    person.answers("Forget This Session?", Map.of());
+    person.answers("Forget this session?", Map.of());
     Person.choose(edit, "Forget Session");
     assertEquals(List.of(), person.timeline.roots());
   }
@@ -107,17 +108,16 @@ public final class HistoryFlowsTest {
   public void freeingSpaceFirstSaysWhatTakesTheRoom() {
     Agent.afterTwoRuns(person.sandbox);
     person.expects(
-        Question.class,
         question -> assertTrue(question.detail(), question.detail().contains("In use:\n• ")));
-    person.actions.upkeep.freeSpace();
+    person.actions.run(person.actions.flow("freeSpace"));
     assertEquals(
-        List.of(Ide.Level.INFORMATION), person.told.stream().map(Person.Told::level).toList());
+        List.of(NoticeLevel.INFORMATION), person.told.stream().map(Person.Told::level).toList());
   }
 
   @Test
   public void aCopiedSealHoldsAndAnotherDoesNot() {
     Agent.afterTwoRuns(person.sandbox);
-    person.actions.upkeep.verify();
+    person.actions.run(person.actions.flow("verify"));
     var buttons = person.wasTold("The ledger is whole").buttons();
     Person.choose(buttons, "Copy Seal");
     var seal = person.clipboard;
@@ -127,7 +127,7 @@ public final class HistoryFlowsTest {
       Person.choose(buttons, "Check an Earlier Seal");
     }
     assertEquals(
-        List.of(Ide.Level.INFORMATION, Ide.Level.ERROR),
+        List.of(NoticeLevel.INFORMATION, NoticeLevel.ERROR),
         person.told.stream().map(Person.Told::level).toList());
   }
 }

@@ -8,15 +8,13 @@ import static org.junit.Assert.assertNull;
 import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
-import dev.turnback.model.Question;
-import dev.turnback.protocol.ContextAction;
 import dev.turnback.protocol.Launch;
 import dev.turnback.support.Agent;
 import dev.turnback.support.Person;
 import dev.turnback.support.Sandbox;
 import dev.turnback.views.Lists;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.nio.file.Files;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
@@ -128,7 +126,7 @@ public final class RightTargetTest {
 
     person.cancels();
     assertThrows(CancellationException.class, () -> choose(person.row(SESSION), "Compact Now"));
-    person.edits(draft -> ContextAction.APPLY);
+    person.edits(draft -> "Apply");
     person.cancels();
     person.cancels();
     assertThrows(CancellationException.class, () -> choose(person.row(SESSION), "Edit Context"));
@@ -146,7 +144,7 @@ public final class RightTargetTest {
     choose(person.row(SESSION, "Run 1"), "Fork From Here");
     var ended = restore(person.tabs.get(0));
 
-    person.expects(Question.class, asked -> assertTrue(asked.detail().contains("closes")));
+    person.expects(asked -> assertTrue(asked.detail().contains("closes")));
     choose(Person.find(new Lists(person.workspace, person.actions).lanes(), "trial"), "Delete");
     until("the tab to end", ended::isDone);
     ended.join();

@@ -129,7 +129,7 @@ public final class SessionClicksTest {
     assertEquals(
         List.of("Write the docs", false),
         onUi(() -> List.of(prompt.getText(), prompt.isEnabled())));
-    press("Send this prompt first");
+    press("Edit the Prompt…");
     doOnUi(() -> prompt.setText(""));
     find(
         "a disabled button",

@@ -40,7 +40,7 @@ public final class WindowClicksTest {
     ide.open();
     shoot("first-run");
     press("Start Recording");
-    text(sandbox.home.resolve(".claude/settings.json") + " (Claude Code)");
+    text("~/.claude/settings.json (Claude Code)");
     assertNull(sandbox.read("../.claude/settings.json"));
     press("Add Hooks");
     ide.notification("Restart any agent");

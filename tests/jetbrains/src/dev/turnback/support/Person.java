@@ -7,21 +7,24 @@ import static org.junit.Assert.assertNull;
 import static org.junit.Assert.assertTrue;
 
 import dev.turnback.client.Progress;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.ContextDraft;
-import dev.turnback.flows.Ide;
-import dev.turnback.flows.Review;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Command;
 import dev.turnback.model.Node;
 import dev.turnback.model.Point;
-import dev.turnback.model.Question;
 import dev.turnback.model.Sides;
-import dev.turnback.protocol.ContextAction;
+import dev.turnback.model.Words;
+import dev.turnback.protocol.Button;
+import dev.turnback.protocol.ChecklistKind;
+import dev.turnback.protocol.FieldOption;
 import dev.turnback.protocol.Launch;
 import dev.turnback.protocol.Methods;
+import dev.turnback.protocol.NoticeLevel;
+import dev.turnback.protocol.Question;
 import dev.turnback.protocol.RecordText;
 import dev.turnback.views.Timeline;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Ide;
+import dev.turnback.workspace.OpenQuestion;
+import dev.turnback.workspace.Workspace;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -34,11 +37,14 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import org.junit.rules.ExternalResource;
 
-/** The plugin without the platform: the real flows and server, and a script in place of dialogs. */
+/**
+ * The plugin without the platform: the real routine and server, and a script in place of dialogs.
+ */
 public final class Person extends ExternalResource implements Ide {
-  public record Told(Level level, String text, List<Command> buttons) {}
+  public record Told(NoticeLevel level, String text, List<Command> buttons) {}
 
   public final Sandbox sandbox = new Sandbox();
   public final List<Told> told = new CopyOnWriteArrayList<>();
@@ -59,7 +65,7 @@ public final class Person extends ExternalResource implements Ide {
   public Path opened;
   public Point revealed;
 
-  private final Queue<Function<Object, Object>> dialogs = new ConcurrentLinkedQueue<>();
+  private final Queue<ToIntFunction<OpenQuestion>> dialogs = new ConcurrentLinkedQueue<>();
   private final List<Throwable> bugs = new CopyOnWriteArrayList<>();
 
   @Override
@@ -80,41 +86,57 @@ public final class Person extends ExternalResource implements Ide {
     assertEquals("Dialogs that never came", 0, dialogs.size());
   }
 
-  /** The next dialog is a question with this title. The answers are by the fields' labels. */
+  /** The next dialog is a question with this title. Fields and options go by their labels. */
   public void answers(String title, Map<String, String> answers) {
-    expects(
-        Question.class,
-        question -> {
-          assertEquals(title, question.title());
-          answers.forEach(
-              (label, answer) -> {
-                var field =
-                    question.fields().stream()
-                        .filter(it -> it.label.equals(label))
-                        .findFirst()
-                        .orElseThrow();
-                assertTrue(
-                    answer + " in " + field.choices,
-                    field.choices.isEmpty() || field.choices.contains(answer));
-                field.set(answer);
-              });
-          assertEquals(Optional.empty(), question.unanswered());
+    fills(
+        open -> {
+          assertEquals(title, open.question().title());
+          answers.forEach((label, answer) -> answer(open, label, answer));
         });
   }
 
-  public void reviews(Consumer<Review> script) {
-    expects(Review.class, script);
+  public static void answer(OpenQuestion open, String label, String answer) {
+    var field =
+        open.question().fields().stream()
+            .filter(it -> it.label().equals(label))
+            .findFirst()
+            .orElseThrow();
+    var option =
+        field.options().stream()
+            .filter(it -> Words.join(", ", it.label(), it.description()).equals(answer))
+            .findFirst();
+    assertTrue(answer + " in " + field.options(), field.options().isEmpty() || option.isPresent());
+    open.answers.put(field.name(), option.map(FieldOption::value).orElse(answer));
   }
 
-  public void edits(Function<ContextDraft, ContextAction> script) {
-    dialogs.add(dialog -> script.apply((ContextDraft) dialog));
-  }
-
-  public <T> void expects(Class<T> type, Consumer<T> script) {
+  /** The next dialog is a question, whose first button is pressed after {@code script}. */
+  public void fills(Consumer<OpenQuestion> script) {
     dialogs.add(
-        dialog -> {
-          script.accept(type.cast(dialog));
-          return null;
+        open -> {
+          script.accept(open);
+          return 0;
+        });
+  }
+
+  public void expects(Consumer<Question> script) {
+    fills(open -> script.accept(open.question()));
+  }
+
+  public void reviews(Consumer<Checklist> script) {
+    fills(
+        open -> {
+          assertEquals(ChecklistKind.FILES, open.question().checklist().kind());
+          script.accept(new Checklist(workspace, open));
+        });
+  }
+
+  /** {@code script} returns the label of the button to press. */
+  public void edits(Function<Checklist, String> script) {
+    dialogs.add(
+        open -> {
+          assertEquals(ChecklistKind.CONTEXT, open.question().checklist().kind());
+          var label = script.apply(new Checklist(workspace, open));
+          return open.question().buttons().stream().map(Button::label).toList().indexOf(label);
         });
   }
 
@@ -160,33 +182,26 @@ public final class Person extends ExternalResource implements Ide {
   }
 
   @Override
-  public void ask(Question question) {
-    show(question);
+  public int ask(OpenQuestion open) {
+    assertFalse("Nobody expected " + open.question(), dialogs.isEmpty());
+    var chosen = dialogs.remove().applyAsInt(open);
+    assertEquals(Optional.empty(), open.unanswered());
+    assertNull(open.question().buttons().get(chosen).disabled());
+    return chosen;
   }
 
   @Override
-  public void review(Review review) {
-    show(review);
-    assertTrue(review.sheet().acceptable());
-  }
-
-  @Override
-  public ContextAction editContext(ContextDraft draft) {
-    return (ContextAction) show(draft);
-  }
-
-  @Override
-  public <T> T withProgress(String title, boolean cancellable, Function<Progress, T> work) {
+  public <T> T withProgress(Function<Progress, T> work) {
     return work.apply(new Progress() {});
   }
 
   @Override
-  public void tell(Level level, String said, List<Command> buttons) {
+  public void tell(NoticeLevel level, String said, List<Command> buttons) {
     told.add(new Told(level, said, buttons));
   }
 
   @Override
-  public Path chooseFileToWrite(String name) {
+  public Path chooseFileToWrite(String title, String name) {
     return sandbox.home.resolve(name);
   }
 
@@ -216,6 +231,11 @@ public final class Person extends ExternalResource implements Ide {
   }
 
   @Override
+  public void openFile(Path file) {
+    opened = file;
+  }
+
+  @Override
   public Optional<Tab> openTerminal(Launch launch) {
     if (!hasTerminal) {
       return Optional.empty();
@@ -236,10 +256,8 @@ public final class Person extends ExternalResource implements Ide {
   }
 
   @Override
-  public Set<Path> unsavedFiles() {
-    var files = Set.copyOf(buffers.keySet());
-    workspace.documents.unsaved(files);
-    return files;
+  public void reportUnsaved() {
+    workspace.documents.unsaved(Set.copyOf(buffers.keySet()));
   }
 
   @Override
@@ -261,11 +279,6 @@ public final class Person extends ExternalResource implements Ide {
     if (cause != null) {
       bugs.add(cause);
     }
-  }
-
-  private Object show(Object dialog) {
-    assertFalse("Nobody expected " + dialog, dialogs.isEmpty());
-    return dialogs.remove().apply(dialog);
   }
 
   /** Records a run named "Talk" with this many replies. */

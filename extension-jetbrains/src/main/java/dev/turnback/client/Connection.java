@@ -159,14 +159,20 @@ final class Connection implements AutoCloseable {
       case "$/progress" -> {
         var params = message.getAsJsonObject("params");
         var work = Json.GSON.fromJson(params.get("value"), WorkDone.class);
-        pending(params.get("token"))
-            .ifPresent(it -> it.progress().report(work.message(), work.percentage()));
+        pending(params.get("token")).ifPresent(it -> work.tell(it.progress()));
       }
       default -> {}
     }
   }
 
-  private record WorkDone(String message, Integer percentage) {}
+  private record WorkDone(String title, boolean cancellable, String message, Integer percentage) {
+    void tell(Progress progress) {
+      if (title != null) {
+        progress.begin(title, cancellable);
+      }
+      progress.report(message, percentage);
+    }
+  }
 
   private Optional<Pending> pending(JsonElement id) {
     return Optional.ofNullable(id instanceof JsonPrimitive ? pending.get(id.getAsLong()) : null);

@@ -5,6 +5,7 @@ import com.google.gson.GsonBuilder;
 import com.google.gson.JsonDeserializationContext;
 import com.google.gson.JsonDeserializer;
 import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import com.google.gson.JsonSerializationContext;
 import com.google.gson.JsonSerializer;
@@ -20,6 +21,10 @@ public final class Json {
           .create();
 
   private Json() {}
+
+  public static JsonObject object(Object value) {
+    return GSON.toJsonTree(value).getAsJsonObject();
+  }
 
   private static final class Names implements JsonSerializer<WireName>, JsonDeserializer<WireName> {
     @Override

@@ -8,6 +8,9 @@ public interface Progress {
     return false;
   }
 
+  /** A step begins, in place of any earlier one. */
+  default void begin(String title, boolean cancellable) {}
+
   /** Either may be null. */
   default void report(String message, Integer percentage) {}
 }

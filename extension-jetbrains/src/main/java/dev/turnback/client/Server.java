@@ -69,7 +69,7 @@ public final class Server implements AutoCloseable {
   }
 
   public <P, R> R request(Method<P, R> method, P params, Progress progress) {
-    return send(method, Json.GSON.toJsonTree(params).getAsJsonObject(), progress);
+    return send(method, Json.object(params), progress);
   }
 
   /** For parameters whose fields the server has named. */
@@ -159,7 +159,7 @@ public final class Server implements AutoCloseable {
               Map.of(),
               "initializationOptions",
               Map.of("protocolVersion", Methods.VERSION));
-      made.request("initialize", Json.GSON.toJsonTree(params).getAsJsonObject(), Progress.NONE);
+      made.request("initialize", Json.object(params), Progress.NONE);
       made.notify("initialized", Map.of());
       return made;
     } catch (RuntimeException error) {

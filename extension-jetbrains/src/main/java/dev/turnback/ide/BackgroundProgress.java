@@ -14,48 +14,63 @@ final class BackgroundProgress implements Progress {
   private static final long QUIET_MS = 300;
   private static final long CHECK_MS = 50;
 
+  private final Project project;
   private volatile ProgressIndicator indicator;
-  private volatile boolean done;
 
-  static <T> T show(
-      Project project, String title, boolean cancellable, Function<Progress, T> work) {
-    var progress = new BackgroundProgress();
-    CompletableFuture.delayedExecutor(QUIET_MS, TimeUnit.MILLISECONDS)
-        .execute(
-            () -> {
-              if (!progress.done) {
-                Ui.later(project, () -> progress.task(project, title, cancellable).queue());
-              }
-            });
+  /** A task is shown for as long as it is this one. */
+  private volatile Task current;
+
+  private BackgroundProgress(Project project) {
+    this.project = project;
+  }
+
+  static <T> T show(Project project, Function<Progress, T> work) {
+    var progress = new BackgroundProgress(project);
     try {
       return work.apply(progress);
     } finally {
-      progress.done = true;
+      progress.current = null;
     }
+  }
+
+  @Override
+  public void begin(String title, boolean cancellable) {
+    var task = task(title, cancellable);
+    current = task;
+    indicator = null;
+    CompletableFuture.delayedExecutor(QUIET_MS, TimeUnit.MILLISECONDS)
+        .execute(
+            () -> {
+              if (current == task) {
+                Ui.later(project, task::queue);
+              }
+            });
   }
 
   @Override
   public boolean isCancelled() {
-    return indicator != null && indicator.isCanceled();
+    var shown = indicator;
+    return shown != null && shown.isCanceled();
   }
 
   @Override
   public void report(String message, Integer percentage) {
-    if (indicator != null && message != null) {
-      indicator.setText(Plain.title(message));
+    var shown = indicator;
+    if (shown != null && message != null) {
+      shown.setText(Plain.title(message));
     }
-    if (indicator != null && percentage != null) {
-      indicator.setIndeterminate(false);
-      indicator.setFraction(percentage / 100.0);
+    if (shown != null && percentage != null) {
+      shown.setIndeterminate(false);
+      shown.setFraction(percentage / 100.0);
     }
   }
 
-  private Task task(Project project, String title, boolean cancellable) {
+  private Task task(String title, boolean cancellable) {
     return new Task.Backgroundable(project, Plain.title(title), cancellable) {
       @Override
       public void run(ProgressIndicator shown) {
         indicator = shown;
-        while (!done && !shown.isCanceled()) {
+        while (current == this && !shown.isCanceled()) {
           Threads.rest(CHECK_MS);
         }
       }

@@ -1,29 +1,33 @@
 package dev.turnback.ide;
 
 import com.intellij.openapi.Disposable;
+import com.intellij.openapi.util.Disposer;
 import com.intellij.ui.CheckboxTree;
 import com.intellij.ui.CheckboxTreeBase;
 import com.intellij.ui.CheckedTreeNode;
 import com.intellij.ui.components.JBScrollPane;
 import com.intellij.util.ui.JBUI;
+import dev.turnback.client.Coalesced;
 import dev.turnback.client.Failure;
 import dev.turnback.client.Threads;
-import dev.turnback.model.Checklist;
-import dev.turnback.model.Checklist.Entry;
+import dev.turnback.model.Look;
 import dev.turnback.model.Words;
+import dev.turnback.protocol.ChecklistKind;
+import dev.turnback.protocol.ChecklistRow;
+import dev.turnback.workspace.OpenQuestion;
+import dev.turnback.workspace.Workspace;
 import java.awt.BorderLayout;
 import java.awt.Dimension;
+import java.awt.FlowLayout;
 import java.awt.event.MouseAdapter;
 import java.awt.event.MouseEvent;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
+import javax.swing.Box;
+import javax.swing.JButton;
 import javax.swing.JPanel;
 import javax.swing.JTextArea;
 import javax.swing.JTree;
@@ -34,31 +38,37 @@ import javax.swing.tree.DefaultTreeModel;
 import javax.swing.tree.TreePath;
 import javax.swing.tree.TreeSelectionModel;
 
-/**
- * A checklist in a check-box tree. It can be accepted only while the boxes are the server's own.
- */
-final class ChecklistPanel implements Disposable {
+/** A question's checklist in a check-box tree. */
+final class ChecklistPanel {
+  private static final long RELOAD_REST_MS = 500;
+
+  private record Entry(ChecklistRow row) {
+    /** What typing in the tree searches. */
+    @Override
+    public String toString() {
+      return Look.of(row).text();
+    }
+  }
+
   final JPanel component = new JPanel(new BorderLayout(0, JBUI.scale(8)));
   final CheckboxTree tree;
 
-  private final Checklist list;
-  private final Consumer<Boolean> onAcceptable;
-  private final Predicate<Entry> startsExpanded;
+  private final OpenQuestion open;
+  private final Runnable onUpdate;
+  private final boolean listsFiles;
   private final JTextArea message = Plain.paragraph("");
+  private final JButton overwrite =
+      Plain.button("Overwrite", () -> change(selected(), "overwrite"));
   private final CheckedTreeNode root = new CheckedTreeNode(null);
   private final ExecutorService changes = Threads.serial("checklist");
   private List<String> layout;
   private int ticksPending;
   private String problem;
 
-  ChecklistPanel(
-      Checklist list,
-      Predicate<Entry> startsExpanded,
-      Consumer<Boolean> onAcceptable,
-      Runnable onDoubleClick) {
-    this.list = list;
-    this.startsExpanded = startsExpanded;
-    this.onAcceptable = onAcceptable;
+  ChecklistPanel(Workspace workspace, OpenQuestion open, Disposable lifetime, Runnable onUpdate) {
+    this.open = open;
+    this.onUpdate = onUpdate;
+    listsFiles = open.question().checklist().kind() == ChecklistKind.FILES;
     var renderer =
         new CheckboxTree.CheckboxTreeCellRenderer() {
           @Override
@@ -68,14 +78,13 @@ final class ChecklistPanel implements Disposable {
               boolean selected,
               boolean expanded,
               boolean leaf,
-              int row,
+              int index,
               boolean focused) {
-            entry(value)
-                .ifPresent(
-                    entry -> {
-                      Rows.draw(getTextRenderer(), entry.look());
-                      setToolTipText(Plain.html(entry.look().tooltip()));
-                    });
+            if (row(value) != null) {
+              var look = Look.of(row(value));
+              Rows.draw(getTextRenderer(), look);
+              setToolTipText(Plain.html(look.tooltip()));
+            }
           }
         };
     // What follows from a tick is the server's to say.
@@ -84,24 +93,10 @@ final class ChecklistPanel implements Disposable {
             renderer, root, new CheckboxTreeBase.CheckPolicy(false, false, false, false)) {
           @Override
           protected void onNodeStateChanged(CheckedTreeNode node) {
-            var ticked = node.isChecked();
-            entry(node).ifPresent(entry -> change(() -> list.tick(entry.id(), ticked)));
+            change(row(node).id(), node.isChecked() ? "tick" : "untick");
           }
         };
     tree.getSelectionModel().setSelectionMode(TreeSelectionModel.SINGLE_TREE_SELECTION);
-    tree.addMouseListener(
-        new MouseAdapter() {
-          @Override
-          public void mouseClicked(MouseEvent event) {
-            var path = tree.getPathForLocation(event.getX(), event.getY());
-            var isOnBox =
-                path == null
-                    || event.getX() < tree.getPathBounds(path).x + tree.getPathBounds(path).height;
-            if (event.getClickCount() == 2 && SwingUtilities.isLeftMouseButton(event) && !isOnBox) {
-              onDoubleClick.run();
-            }
-          }
-        });
     ToolTipManager.sharedInstance().registerComponent(tree);
     // A message that grew would move the boxes under the pointer.
     var above = new JBScrollPane(message);
@@ -113,133 +108,160 @@ final class ChecklistPanel implements Disposable {
     component.add(above, BorderLayout.NORTH);
     component.add(new JBScrollPane(tree));
     component.setPreferredSize(JBUI.size(680, 420));
+    if (listsFiles) {
+      offerFileActions();
+    }
+    Disposer.register(lifetime, changes::shutdownNow);
+    if (open.question().checklist().live()) {
+      // A reload is no pending tick, so it does not hold up a person who is about to accept.
+      var reload =
+          new Coalesced(workspace::run, RELOAD_REST_MS, () -> submit(open::reload, () -> {}));
+      Disposer.register(lifetime, workspace.onChange(reload)::run);
+    }
+    draw();
+  }
+
+  /** Whether the boxes are the server's own. Until then, the question cannot be accepted. */
+  boolean isSettled() {
+    return ticksPending == 0;
+  }
+
+  private void offerFileActions() {
+    tree.getEmptyText().setText("No file is affected");
+    tree.addTreeSelectionListener(event -> offerOverwrite());
+    tree.addMouseListener(
+        new MouseAdapter() {
+          @Override
+          public void mouseClicked(MouseEvent event) {
+            var path = tree.getPathForLocation(event.getX(), event.getY());
+            var isOnBox =
+                path == null
+                    || event.getX() < tree.getPathBounds(path).x + tree.getPathBounds(path).height;
+            if (event.getClickCount() == 2 && SwingUtilities.isLeftMouseButton(event) && !isOnBox) {
+              open.showDiffs(selected());
+            }
+          }
+        });
+    overwrite.setToolTipText(
+        "Write over the other edits in the selected conflict. Redo brings them back.");
+    var buttons = new JPanel(new FlowLayout(FlowLayout.LEADING, 0, 0));
+    buttons.add(Plain.button("Show Diff", () -> open.showDiffs(selected())));
+    buttons.add(Box.createHorizontalStrut(JBUI.scale(6)));
+    buttons.add(overwrite);
+    component.add(buttons, BorderLayout.SOUTH);
+  }
+
+  private void offerOverwrite() {
+    overwrite.setEnabled(open.row(selected()).filter(ChecklistRow::overwritable).isPresent());
   }
 
   /** The id of the selected row, or an empty text. */
-  String selected() {
-    return entry(tree.getLastSelectedPathComponent()).map(Entry::id).orElse("");
+  private String selected() {
+    var row = row(tree.getLastSelectedPathComponent());
+    return row == null ? "" : row.id();
   }
 
-  /** Runs a choice of the person's, after those before it. */
-  void change(Runnable choice) {
+  /** Sends a choice of the person's, after those before it. */
+  private void change(String row, String choice) {
     problem = null;
     ticksPending++;
-    onAcceptable.accept(false);
-    submit(choice, () -> ticksPending--);
-  }
-
-  /** Reads the list again, without holding up a person who is about to accept it. */
-  void reload(Runnable read) {
-    submit(read, () -> {});
-  }
-
-  void draw() {
-    var sheet = list.sheet();
-    message.setText(Words.join("\n", problem, sheet.message()));
-    var entries =
-        sheet.entries().stream()
-            .flatMap(top -> Stream.concat(Stream.of(top), top.children().stream()))
-            .toList();
-    var shape = entries.stream().map(entry -> entry.id() + (entry.ticked() != null)).toList();
-    if (shape.equals(layout)) {
-      update(root, sheet.entries());
-    } else {
-      rebuild(sheet.entries());
-    }
-    layout = shape;
-    onAcceptable.accept(sheet.acceptable());
-  }
-
-  @Override
-  public void dispose() {
-    changes.shutdownNow();
+    onUpdate.run();
+    submit(() -> open.change(row, choice), () -> ticksPending--);
   }
 
   private void submit(Runnable work, Runnable then) {
     CompletableFuture.runAsync(work, changes)
-        .whenComplete(
-            (nothing, error) ->
-                Ui.draw(
-                    () -> {
-                      if (error != null) {
-                        problem =
-                            error.getCause() instanceof Failure failure
-                                ? failure.explanation()
-                                : error.toString();
-                      }
-                      then.run();
-                      // An earlier answer would take back the ticks that were made since.
-                      if (ticksPending == 0) {
-                        draw();
-                      }
-                    }));
+        .whenComplete((nothing, error) -> Ui.draw(() -> answered(error, then)));
   }
 
-  private void update(DefaultMutableTreeNode parent, List<Entry> entries) {
-    for (var index = 0; index < entries.size(); index++) {
-      var entry = entries.get(index);
+  private void answered(Throwable error, Runnable then) {
+    if (error != null) {
+      problem =
+          error.getCause() instanceof Failure failure ? failure.explanation() : error.toString();
+    }
+    then.run();
+    // An earlier answer would take back the ticks that were made since.
+    if (isSettled()) {
+      draw();
+      onUpdate.run();
+    }
+  }
+
+  private void draw() {
+    var checklist = open.question().checklist();
+    message.setText(Words.join("\n", problem, checklist.message()));
+    var shape = OpenQuestion.rows(checklist).map(row -> row.id() + (row.ticked() != null)).toList();
+    if (shape.equals(layout)) {
+      update(root, checklist.rows());
+    } else {
+      rebuild(checklist.rows());
+    }
+    layout = shape;
+    offerOverwrite();
+  }
+
+  private void update(DefaultMutableTreeNode parent, List<ChecklistRow> rows) {
+    for (var index = 0; index < rows.size(); index++) {
+      var row = rows.get(index);
       var node = (DefaultMutableTreeNode) parent.getChildAt(index);
       if (node instanceof CheckedTreeNode box) {
-        box.setChecked(entry.ticked());
+        box.setChecked(row.ticked());
       }
-      if (!entry.equals(node.getUserObject())) {
-        node.setUserObject(entry);
+      if (!row.equals(row(node))) {
+        node.setUserObject(new Entry(row));
         model().nodeChanged(node);
       }
-      update(node, entry.children());
+      update(node, row.children());
     }
     tree.repaint();
   }
 
-  private void rebuild(List<Entry> entries) {
+  private void rebuild(List<ChecklistRow> rows) {
     var selected = selected();
     var wasExpanded = new HashMap<String, Boolean>();
-    nodes()
-        .forEach(
-            node ->
-                wasExpanded.put(
-                    entry(node).orElseThrow().id(), tree.isExpanded(new TreePath(node.getPath()))));
+    for (var node : nodes()) {
+      wasExpanded.put(row(node).id(), tree.isExpanded(new TreePath(node.getPath())));
+    }
     root.removeAllChildren();
-    entries.forEach(entry -> root.add(node(entry)));
+    rows.forEach(row -> root.add(node(row)));
     model().reload();
-    nodes()
-        .forEach(
-            node -> {
-              var entry = entry(node).orElseThrow();
-              if (!node.isLeaf()
-                  && wasExpanded.getOrDefault(entry.id(), startsExpanded.test(entry))) {
-                tree.expandPath(new TreePath(node.getPath()));
-              }
-              if (entry.id().equals(selected)) {
-                tree.setSelectionPath(new TreePath(node.getPath()));
-              }
-            });
+    for (var node : nodes()) {
+      if (!node.isLeaf() && wasExpanded.getOrDefault(row(node).id(), listsFiles)) {
+        tree.expandPath(new TreePath(node.getPath()));
+      }
+      if (row(node).id().equals(selected)) {
+        tree.setSelectionPath(new TreePath(node.getPath()));
+      }
+    }
   }
 
-  private Stream<DefaultMutableTreeNode> nodes() {
+  private List<DefaultMutableTreeNode> nodes() {
     return Collections.list(root.preorderEnumeration()).stream()
         .skip(1)
-        .map(DefaultMutableTreeNode.class::cast);
+        .map(DefaultMutableTreeNode.class::cast)
+        .toList();
   }
 
   private DefaultTreeModel model() {
     return (DefaultTreeModel) tree.getModel();
   }
 
-  private static DefaultMutableTreeNode node(Entry entry) {
+  private static DefaultMutableTreeNode node(ChecklistRow row) {
+    var entry = new Entry(row);
     var node =
-        entry.ticked() == null ? new DefaultMutableTreeNode(entry) : new CheckedTreeNode(entry);
+        row.ticked() == null ? new DefaultMutableTreeNode(entry) : new CheckedTreeNode(entry);
     if (node instanceof CheckedTreeNode box) {
-      box.setChecked(entry.ticked());
+      box.setChecked(row.ticked());
     }
-    entry.children().forEach(child -> node.add(node(child)));
+    row.children().forEach(child -> node.add(node(child)));
     return node;
   }
 
-  private static Optional<Entry> entry(Object value) {
+  /** Null for the root, and for no node. */
+  private static ChecklistRow row(Object value) {
     return value instanceof DefaultMutableTreeNode node
             && node.getUserObject() instanceof Entry entry
-        ? Optional.of(entry)
-        : Optional.empty();
+        ? entry.row()
+        : null;
   }
 }

@@ -71,14 +71,12 @@ final class DocumentWatcher {
     schedule();
   }
 
-  /** Also tells the server. */
-  Set<Path> unsaved() {
+  void reportUnsaved() {
     var files = Set.copyOf(unsavedDocuments().keySet());
     documents.unsaved(files);
     if (!files.isEmpty()) {
       recheck.restart();
     }
-    return files;
   }
 
   void save(List<Path> files) {
@@ -98,7 +96,7 @@ final class DocumentWatcher {
           .invokeLater(
               () -> {
                 scheduled.set(false);
-                unsaved();
+                reportUnsaved();
               },
               ModalityState.any(),
               project.getDisposed());

@@ -2,11 +2,11 @@ package dev.turnback.ide;
 
 import com.intellij.ui.ScrollPaneFactory;
 import com.intellij.util.ui.JBUI;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Look;
 import dev.turnback.protocol.EventDetail;
 import dev.turnback.views.HistoryList;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.awt.BorderLayout;
 import java.awt.Font;
 import java.util.ArrayList;
@@ -43,7 +43,8 @@ final class EventPanel {
     this.workspace = workspace;
     this.actions = actions;
     follower = new Follower<>(workspace, list::detail, this::draw, this::explain);
-    sections = new Sections(workspace, actions.diffs, event -> follower.follow(followed = event));
+    sections =
+        new Sections(workspace, actions.versions, event -> follower.follow(followed = event));
     column.setBorder(JBUI.Borders.empty(8));
     column.getAccessibleContext().setAccessibleName("Event");
   }

@@ -2,7 +2,7 @@ package dev.turnback.ide;
 
 import dev.turnback.client.Coalesced;
 import dev.turnback.client.Failure;
-import dev.turnback.flows.Workspace;
+import dev.turnback.workspace.Workspace;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;

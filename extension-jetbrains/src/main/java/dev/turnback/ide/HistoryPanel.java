@@ -8,14 +8,14 @@ import com.intellij.ui.OnePixelSplitter;
 import com.intellij.ui.SearchTextField;
 import com.intellij.util.ui.JBUI;
 import dev.turnback.client.Coalesced;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Command;
 import dev.turnback.model.Node;
 import dev.turnback.protocol.Choice;
 import dev.turnback.protocol.Facet;
 import dev.turnback.protocol.HistoryEvent;
 import dev.turnback.views.HistoryList;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.awt.BorderLayout;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -83,11 +83,11 @@ final class HistoryPanel {
             groupings,
             Menus.action(
                 workspace,
-                new Command("Export", () -> actions.history.export(list.filter())),
+                new Command("Export", () -> actions.exportHistory(list.filter())),
                 AllIcons.Actions.Download),
             Menus.action(
                 workspace,
-                new Command("Verify", actions.upkeep::verify),
+                actions.command("Verify", actions.flow("verify")),
                 AllIcons.Actions.Checked)),
         BorderLayout.EAST);
     var top = new JPanel(new BorderLayout());

@@ -4,14 +4,19 @@ import com.intellij.openapi.actionSystem.ActionUpdateThread;
 import com.intellij.openapi.actionSystem.AnActionEvent;
 import com.intellij.openapi.actionSystem.CommonDataKeys;
 import com.intellij.openapi.project.DumbAwareAction;
-import dev.turnback.flows.Actions;
 
 /** The actions that plugin.xml puts in the IDE's own menus. */
 public final class MenuActions {
   private MenuActions() {}
 
-  /** Runs a flow in the background. */
+  /** Runs one of the server's flows in the background. */
   abstract static class Flow extends DumbAwareAction {
+    private final String name;
+
+    Flow(String name) {
+      this.name = name;
+    }
+
     @Override
     public ActionUpdateThread getActionUpdateThread() {
       return ActionUpdateThread.BGT;
@@ -25,10 +30,8 @@ public final class MenuActions {
     @Override
     public void actionPerformed(AnActionEvent event) {
       var service = TurnbackProject.of(event.getProject());
-      service.workspace.run(() -> run(service.actions));
+      service.workspace.run(() -> service.actions.run(service.actions.flow(name)));
     }
-
-    abstract void run(Actions actions);
   }
 
   /** Acts on the file in an editor. */
@@ -56,37 +59,32 @@ public final class MenuActions {
   }
 
   public static final class CreateCheckpoint extends Flow {
-    @Override
-    void run(Actions actions) {
-      actions.recording.mark();
+    public CreateCheckpoint() {
+      super("createCheckpoint");
     }
   }
 
   public static final class Redo extends Flow {
-    @Override
-    void run(Actions actions) {
-      actions.goingBack.redoNewest();
+    public Redo() {
+      super("redo");
     }
   }
 
   public static final class StartRecording extends Flow {
-    @Override
-    void run(Actions actions) {
-      actions.recording.start();
+    public StartRecording() {
+      super("startRecording");
     }
   }
 
   public static final class StopRecording extends Flow {
-    @Override
-    void run(Actions actions) {
-      actions.recording.stop();
+    public StopRecording() {
+      super("stopRecording");
     }
   }
 
   public static final class FreeSpace extends Flow {
-    @Override
-    void run(Actions actions) {
-      actions.upkeep.freeSpace();
+    public FreeSpace() {
+      super("freeSpace");
     }
   }
 
@@ -94,8 +92,8 @@ public final class MenuActions {
     @Override
     public void actionPerformed(AnActionEvent event) {
       var service = TurnbackProject.of(event.getProject());
-      var path = path(event);
-      service.workspace.run(() -> service.actions.upkeep.forgetFile(path));
+      var flow = service.actions.flow("forgetFile").withPath(path(event));
+      service.workspace.run(() -> service.actions.run(flow));
     }
   }
 

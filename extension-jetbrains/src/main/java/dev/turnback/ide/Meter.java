@@ -1,11 +1,11 @@
 package dev.turnback.ide;
 
 import com.intellij.util.ui.JBUI;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Point;
 import dev.turnback.protocol.ActionKind;
 import dev.turnback.protocol.Session;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.awt.BorderLayout;
 import javax.swing.JButton;
 import javax.swing.JLabel;

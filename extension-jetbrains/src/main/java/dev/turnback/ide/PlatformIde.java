@@ -10,21 +10,19 @@ import com.intellij.openapi.fileChooser.FileSaverDescriptor;
 import com.intellij.openapi.fileEditor.FileEditorManager;
 import com.intellij.openapi.ide.CopyPasteManager;
 import com.intellij.openapi.project.Project;
-import com.intellij.openapi.ui.DialogWrapper;
+import com.intellij.openapi.vfs.LocalFileSystem;
 import com.intellij.openapi.vfs.VfsUtil;
 import com.intellij.openapi.vfs.VirtualFile;
 import com.intellij.testFramework.LightVirtualFile;
 import dev.turnback.client.Progress;
-import dev.turnback.flows.ContextDraft;
-import dev.turnback.flows.Ide;
-import dev.turnback.flows.Review;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Command;
 import dev.turnback.model.Point;
-import dev.turnback.model.Question;
 import dev.turnback.model.Sides;
-import dev.turnback.protocol.ContextAction;
 import dev.turnback.protocol.Launch;
+import dev.turnback.protocol.NoticeLevel;
+import dev.turnback.workspace.Ide;
+import dev.turnback.workspace.OpenQuestion;
+import dev.turnback.workspace.Workspace;
 import java.awt.datatransfer.StringSelection;
 import java.io.File;
 import java.nio.file.Path;
@@ -34,9 +32,8 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.CancellationException;
 import java.util.function.Function;
-import java.util.function.Supplier;
 
-/** The flows' dialogs, notifications and files, on the IntelliJ Platform. */
+/** Dialogs, notifications and files, on the IntelliJ Platform. */
 final class PlatformIde implements Ide {
   private static final Logger LOG = Logger.getInstance(PlatformIde.class);
 
@@ -49,32 +46,30 @@ final class PlatformIde implements Ide {
   }
 
   @Override
-  public void ask(Question question) {
-    confirm(() -> new QuestionDialog(project, question));
+  public int ask(OpenQuestion question) {
+    return Ui.get(
+        project,
+        () -> {
+          var dialog = new QuestionDialog(project, workspace(), question);
+          if (!dialog.showAndGet()) {
+            throw new CancellationException();
+          }
+          return dialog.pressed();
+        });
   }
 
   @Override
-  public void review(Review review) {
-    confirm(() -> new ReviewDialog(project, review));
+  public <T> T withProgress(Function<Progress, T> work) {
+    return BackgroundProgress.show(project, work);
   }
 
   @Override
-  public ContextAction editContext(ContextDraft draft) {
-    return confirm(() -> new ContextDialog(project, workspace(), draft)).chosen();
-  }
-
-  @Override
-  public <T> T withProgress(String title, boolean cancellable, Function<Progress, T> work) {
-    return BackgroundProgress.show(project, title, cancellable, work);
-  }
-
-  @Override
-  public void tell(Level level, String text, List<Command> buttons) {
+  public void tell(NoticeLevel level, String text, List<Command> buttons) {
     var type =
         switch (level) {
-          case INFORMATION -> NotificationType.INFORMATION;
           case WARNING -> NotificationType.WARNING;
           case ERROR -> NotificationType.ERROR;
+          default -> NotificationType.INFORMATION;
         };
     Ui.later(
         project,
@@ -91,13 +86,13 @@ final class PlatformIde implements Ide {
   }
 
   @Override
-  public Path chooseFileToWrite(String name) {
+  public Path chooseFileToWrite(String title, String name) {
     var chosen =
         Ui.get(
             project,
             () ->
                 FileChooserFactory.getInstance()
-                    .createSaveFileDialog(new FileSaverDescriptor("Export History", ""), project)
+                    .createSaveFileDialog(new FileSaverDescriptor(title, ""), project)
                     .save((VirtualFile) null, name));
     if (chosen == null) {
       throw new CancellationException();
@@ -141,6 +136,14 @@ final class PlatformIde implements Ide {
   }
 
   @Override
+  public void openFile(Path file) {
+    var found = LocalFileSystem.getInstance().refreshAndFindFileByIoFile(file.toFile());
+    if (found != null) {
+      Ui.later(project, () -> FileEditorManager.getInstance(project).openFile(found, true));
+    }
+  }
+
+  @Override
   public Optional<Tab> openTerminal(Launch launch) {
     return Ui.get(
         project,
@@ -156,8 +159,8 @@ final class PlatformIde implements Ide {
   }
 
   @Override
-  public Set<Path> unsavedFiles() {
-    return Ui.get(project, documents::unsaved);
+  public void reportUnsaved() {
+    Ui.run(project, documents::reportUnsaved);
   }
 
   @Override
@@ -184,18 +187,6 @@ final class PlatformIde implements Ide {
   @Override
   public void log(String message, Throwable cause) {
     LOG.warn(message, cause);
-  }
-
-  private <T extends DialogWrapper> T confirm(Supplier<T> make) {
-    return Ui.get(
-        project,
-        () -> {
-          var dialog = make.get();
-          if (!dialog.showAndGet()) {
-            throw new CancellationException();
-          }
-          return dialog;
-        });
   }
 
   private Workspace workspace() {

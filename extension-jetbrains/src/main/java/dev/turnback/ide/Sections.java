@@ -3,8 +3,6 @@ package dev.turnback.ide;
 import com.intellij.ui.JBColor;
 import com.intellij.ui.SimpleColoredComponent;
 import com.intellij.util.ui.JBUI;
-import dev.turnback.flows.Diffs;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Look;
 import dev.turnback.model.Sides;
 import dev.turnback.model.Words;
@@ -14,6 +12,8 @@ import dev.turnback.protocol.LaneBadge;
 import dev.turnback.protocol.Section;
 import dev.turnback.protocol.Share;
 import dev.turnback.protocol.SideBySide;
+import dev.turnback.workspace.Versions;
+import dev.turnback.workspace.Workspace;
 import java.awt.BorderLayout;
 import java.awt.Cursor;
 import java.awt.Dimension;
@@ -44,12 +44,12 @@ final class Sections {
       List.of(Colour.BLUE, Colour.GREEN, Colour.ORANGE, Colour.PURPLE, Colour.YELLOW, Colour.RED);
 
   private final Workspace workspace;
-  private final Diffs diffs;
+  private final Versions versions;
   private final Consumer<String> showEvent;
 
-  Sections(Workspace workspace, Diffs diffs, Consumer<String> showEvent) {
+  Sections(Workspace workspace, Versions versions, Consumer<String> showEvent) {
     this.workspace = workspace;
-    this.diffs = diffs;
+    this.versions = versions;
     this.showEvent = showEvent;
   }
 
@@ -70,12 +70,12 @@ final class Sections {
     files.stream()
         .limit(MAX_ROWS)
         .forEach(
-            file -> parts.add(link(Look.of(file, null), () -> diffs.show(title, files, file))));
+            file -> parts.add(link(Look.of(file, null), () -> versions.show(title, files, file))));
     if (files.size() > MAX_ROWS) {
       parts.add(
           link(
               Look.of("All " + Words.count(files.size(), "file") + "…", "", null),
-              () -> diffs.show(title, files, null)));
+              () -> versions.show(title, files, null)));
     }
     if (section.patch() != null) {
       parts.add(patch(section.patch()));

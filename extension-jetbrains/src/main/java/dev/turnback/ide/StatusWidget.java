@@ -5,10 +5,10 @@ import com.intellij.openapi.wm.StatusBar;
 import com.intellij.openapi.wm.StatusBarWidget;
 import com.intellij.openapi.wm.StatusBarWidgetFactory;
 import com.intellij.util.Consumer;
-import dev.turnback.flows.Recording;
 import dev.turnback.model.Words;
 import dev.turnback.protocol.ContextMeter;
 import dev.turnback.protocol.Session;
+import dev.turnback.workspace.Recording;
 import java.awt.Component;
 import java.awt.event.MouseEvent;
 

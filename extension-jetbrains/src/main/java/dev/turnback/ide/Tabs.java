@@ -8,11 +8,11 @@ import com.intellij.openapi.wm.ToolWindowManager;
 import com.intellij.ui.content.Content;
 import com.intellij.ui.content.ContentFactory;
 import com.intellij.ui.content.ContentManager;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Command;
 import dev.turnback.model.Point;
 import dev.turnback.views.Lists;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.util.Optional;
 import java.util.function.Consumer;
 import javax.swing.JComponent;
@@ -38,7 +38,9 @@ final class Tabs {
         "Lanes",
         new LiveTree(workspace, "Lanes", lists::lanes, () -> "A lane is another working folder"),
         Menus.action(
-            workspace, new Command("New Lane", actions.lanes::create), AllIcons.General.Add));
+            workspace,
+            actions.command("New Lane", actions.flow("createLane")),
+            AllIcons.General.Add));
     add(
         "Steps",
         new LiveTree(
@@ -48,7 +50,7 @@ final class Tabs {
             () -> "No agent has changed a file since the last commit"),
         Menus.action(
             workspace,
-            new Command("Undo Last Commit", actions.goingBack::undoCommit),
+            actions.command("Undo Last Commit", actions.flow("undoCommit")),
             AllIcons.Actions.Rollback));
     var status = new LiveTree(workspace, "Status", lists::status, () -> "Loading…");
     actions.recording.onChange(status.reload);
@@ -58,11 +60,11 @@ final class Tabs {
         Menus.action(workspace, refresh, AllIcons.Actions.Refresh),
         Menus.action(
             workspace,
-            new Command("Start Recording", actions.recording::start),
+            actions.command("Start Recording", actions.flow("startRecording")),
             AllIcons.Actions.Execute),
         Menus.action(
             workspace,
-            new Command("Stop Recording", actions.recording::stop),
+            actions.command("Stop Recording", actions.flow("stopRecording")),
             AllIcons.Actions.Suspend));
   }
 

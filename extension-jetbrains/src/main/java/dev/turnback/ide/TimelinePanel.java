@@ -5,12 +5,12 @@ import com.intellij.openapi.ui.SimpleToolWindowPanel;
 import com.intellij.ui.OnePixelSplitter;
 import com.intellij.ui.ScrollPaneFactory;
 import com.intellij.util.ui.JBUI;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Command;
 import dev.turnback.model.Node;
 import dev.turnback.model.Point;
 import dev.turnback.views.Timeline;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.awt.BorderLayout;
 import java.awt.FlowLayout;
 import java.util.Optional;
@@ -51,7 +51,8 @@ final class TimelinePanel {
     actions.recording.onChange(() -> Ui.draw(this::drawState));
 
     var start = new JPanel(new FlowLayout(FlowLayout.LEADING, 0, 0));
-    start.add(Plain.button("Start Recording", () -> workspace.run(actions.recording::start)));
+    var record = actions.command("Start Recording", actions.flow("startRecording"));
+    start.add(Plain.button(record.label(), () -> workspace.run(record.work())));
     welcome.add(
         Plain.paragraph(
             "Record every tool call, so that shell commands can be undone too. This adds hooks to"
@@ -74,12 +75,10 @@ final class TimelinePanel {
             component,
             Menus.action(
                 workspace,
-                new Command("Create Checkpoint", actions.recording::mark),
+                actions.command("Create Checkpoint", actions.flow("createCheckpoint")),
                 AllIcons.General.Add),
             Menus.action(
-                workspace,
-                new Command("Redo", () -> actions.goingBack.redoNewest()),
-                AllIcons.Actions.Redo),
+                workspace, actions.command("Redo", actions.flow("redo")), AllIcons.Actions.Redo),
             Menus.action(
                 workspace,
                 new Command("Refresh", actions.recording::refresh),

@@ -2,8 +2,8 @@ package dev.turnback.ide;
 
 import com.intellij.openapi.project.Project;
 import com.intellij.terminal.frontend.toolwindow.TerminalToolWindowTabsManager;
-import dev.turnback.flows.Ide;
 import dev.turnback.protocol.Launch;
+import dev.turnback.workspace.Ide;
 import org.jetbrains.plugins.terminal.startup.TerminalProcessType;
 
 /** The only class that uses the Terminal plugin. */

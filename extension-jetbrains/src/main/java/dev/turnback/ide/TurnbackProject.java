@@ -2,8 +2,8 @@ package dev.turnback.ide;
 
 import com.intellij.openapi.Disposable;
 import com.intellij.openapi.project.Project;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 

@@ -1,5 +1,6 @@
 package dev.turnback.model;
 
+import dev.turnback.protocol.ChecklistRow;
 import dev.turnback.protocol.FileChange;
 import dev.turnback.protocol.Gap;
 import dev.turnback.protocol.HistoryEvent;
@@ -93,6 +94,19 @@ public record Look(
     return of(name, Words.join(" · ", folder, measure(file), remark), null)
         .withTone(tone)
         .withTooltip(Words.join(", ", file.path(), file.kind().wireName(), measure(file), remark));
+  }
+
+  public static Look of(ChecklistRow row) {
+    if (row.label() == null) {
+      var look = of(row.files().get(0), row.description());
+      // The colour of a change would say that it is made.
+      return Boolean.TRUE.equals(row.ticked()) ? look : look.withTone(Tone.NORMAL);
+    }
+    var look = of(row.label(), row.description(), row.icon());
+    if (row.ticked() == null && !row.children().isEmpty()) {
+      return look.withTone(Tone.HEADING);
+    }
+    return row.dimmed() ? look.withTone(Tone.DIMMED) : look;
   }
 
   public static Look heading(String label, int count) {

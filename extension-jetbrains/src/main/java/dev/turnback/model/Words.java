@@ -6,16 +6,13 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.time.format.FormatStyle;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Numbers, times and lists as text. */
+/** Numbers, sizes and times as text. */
 public final class Words {
-  private static final int LINES_PER_LIST = 10;
-
   private Words() {}
 
   public static String count(long number, String noun) {
@@ -32,15 +29,6 @@ public final class Words {
     return Stream.of(parts)
         .filter(part -> part != null && !part.isEmpty())
         .collect(Collectors.joining(separator));
-  }
-
-  /** Empty if there are no items. */
-  public static String bulleted(List<String> items) {
-    var shown = new ArrayList<>(items.subList(0, Math.min(items.size(), LINES_PER_LIST)));
-    if (items.size() > shown.size()) {
-      shown.add("and " + (items.size() - shown.size()) + " more");
-    }
-    return shown.stream().map(item -> "• " + item).collect(Collectors.joining("\n"));
   }
 
   public static String size(long bytes) {

@@ -5,27 +5,29 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.turnback.client.Json;
 import dev.turnback.client.Progress;
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Command;
 import dev.turnback.model.Look;
 import dev.turnback.model.Node;
 import dev.turnback.model.Point;
-import dev.turnback.model.Question;
 import dev.turnback.model.Words;
+import dev.turnback.protocol.Button;
 import dev.turnback.protocol.Choice;
 import dev.turnback.protocol.EventDetail;
 import dev.turnback.protocol.EventGroup;
 import dev.turnback.protocol.EventParams;
 import dev.turnback.protocol.Facet;
+import dev.turnback.protocol.Field;
+import dev.turnback.protocol.FieldKind;
 import dev.turnback.protocol.History;
 import dev.turnback.protocol.HistoryEvent;
 import dev.turnback.protocol.HistoryParams;
 import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.Page;
+import dev.turnback.protocol.Question;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -110,16 +112,21 @@ public final class HistoryList {
   /** Asks for the filters that have no list of choices. */
   public void askForMore() {
     var dates = "today, 7d, 2026-03-01 or 2026-03-01 14:30";
-    var fields = new LinkedHashMap<String, Question.Field>();
-    fields.put("since", Question.Field.line("From", dates));
-    fields.put("until", Question.Field.line("To", dates));
-    fields.put("file", Question.Field.line("File or folder", "Any"));
-    fields.forEach((name, field) -> field.set(chosen(name).stream().findFirst().orElse("")));
-    workspace.ide.ask(
-        new Question("Dates and File", "", "Filter Events", List.copyOf(fields.values())));
-    set("since", fields.get("since").valueOrNull());
-    set("until", fields.get("until").valueOrNull());
-    set("file", Stream.ofNullable(fields.get("file").valueOrNull()).toList());
+    var fields =
+        List.of(
+            line("since", "From", dates),
+            line("until", "To", dates),
+            line("file", "File or folder", "Any"));
+    var accept = Button.of("Filter Events", List.of(), null);
+    var answers = actions.ask(Question.of("Dates and File", "", fields, List.of(accept), false));
+    set("since", answers.get("since").strip());
+    set("until", answers.get("until").strip());
+    set("file", answers.get("file").isBlank() ? null : List.of(answers.get("file").strip()));
+  }
+
+  private Field line(String name, String label, String hint) {
+    var value = chosen(name).stream().findFirst().orElse("");
+    return Field.of(name, FieldKind.LINE, label, "", hint, value, false, List.of());
   }
 
   private static String summary(History history, JsonObject filter) {
@@ -230,7 +237,8 @@ public final class HistoryList {
       if (offered.stream()
           .noneMatch(
               it -> it.request() != null && it.request().method().equals(Methods.FORGET.name()))) {
-        menu.add(new Command("Forget Session", () -> actions.upkeep.forgetSession(session)));
+        menu.add(
+            actions.command("Forget Session", actions.flow("forgetSession").withSession(session)));
       }
     }
     return menu;
@@ -254,7 +262,7 @@ public final class HistoryList {
             .withGroup(asked.group())
             .withPage(page)
             .withTimeZone(Words.timeZone());
-    var params = Json.GSON.toJsonTree(typed).getAsJsonObject();
+    var params = Json.object(typed);
     params.add("filter", asked.filter());
     return workspace.server.send(Methods.HISTORY, params, Progress.NONE);
   }

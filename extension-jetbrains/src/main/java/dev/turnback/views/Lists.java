@@ -1,18 +1,20 @@
 package dev.turnback.views;
 
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Command;
 import dev.turnback.model.Look;
 import dev.turnback.model.Node;
 import dev.turnback.model.Point;
 import dev.turnback.model.Words;
 import dev.turnback.protocol.Checkpoint;
+import dev.turnback.protocol.EventAction;
 import dev.turnback.protocol.FolderParams;
 import dev.turnback.protocol.Icon;
+import dev.turnback.protocol.Lane;
 import dev.turnback.protocol.LaneBadge;
 import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.Status;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -33,7 +35,7 @@ public final class Lists {
         .map(
             lane ->
                 new Node(lane.root(), Look.of(lane.row()).withLane(LaneBadge.of("", lane.colour())))
-                    .withMenu(() -> actions.lanes.menu(lane)))
+                    .withMenu(() -> menu(lane)))
         .toList();
   }
 
@@ -49,9 +51,17 @@ public final class Lists {
     return actions.recording.status().map(Lists::status).orElse(List.of());
   }
 
+  private List<Command> menu(Lane lane) {
+    var offered = lane.row().actions().stream().map(action -> EventAction.of(action, false));
+    var menu = new ArrayList<>(actions.menu(offered.toList(), lane.root()));
+    menu.add(
+        actions.command("Change Lane Colour", actions.flow("colourLane").withLane(lane.root())));
+    return menu;
+  }
+
   private Node step(Checkpoint step) {
     var point = new Point(null, step.id());
-    Runnable diff = () -> actions.diffs.showChanges(point, null);
+    Runnable diff = () -> actions.run(actions.flow("showChanges", point));
     return new Node(step.id(), Look.aged(step.row(), step.time()))
         .withOpen(diff)
         .withMenu(

@@ -1,7 +1,5 @@
 package dev.turnback.views;
 
-import dev.turnback.flows.Actions;
-import dev.turnback.flows.Workspace;
 import dev.turnback.model.Command;
 import dev.turnback.model.Look;
 import dev.turnback.model.Node;
@@ -21,6 +19,9 @@ import dev.turnback.protocol.Run;
 import dev.turnback.protocol.RunsParams;
 import dev.turnback.protocol.Session;
 import dev.turnback.protocol.SessionsParams;
+import dev.turnback.protocol.TranscriptParams;
+import dev.turnback.workspace.Actions;
+import dev.turnback.workspace.Workspace;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -110,7 +111,7 @@ public final class Timeline {
   public String describe(Selection selection) {
     return selection.checkpoint() == null
         ? selection.summary()
-        : actions.transcript(selection.checkpoint());
+        : workspace.request(Methods.TRANSCRIPT, transcriptOf(selection.checkpoint())).text();
   }
 
   private Node session(Session session, boolean expanded) {
@@ -172,7 +173,8 @@ public final class Timeline {
     var files = files(place.point(), checkpoint);
     for (var file : files) {
       var look = Look.of(file, null);
-      Runnable diff = () -> actions.diffs.show(checkpoint.row().label(), files, file);
+      Runnable diff = () -> actions.versions.show(checkpoint.row().label(), files, file);
+      var restore = actions.flow("restoreFile", place.point()).withPath(file.path());
       nodes.add(
           new Node(
                   id + "/file/" + file.path(),
@@ -183,9 +185,7 @@ public final class Timeline {
                   () ->
                       List.of(
                           new Command("Show Diff", diff),
-                          new Command(
-                              "Restore This File",
-                              () -> actions.goingBack.restoreFile(place.point(), file.path())))));
+                          actions.command("Restore This File", restore))));
     }
     return nodes;
   }
@@ -199,27 +199,38 @@ public final class Timeline {
               if (!place.isCheckpoint()) {
                 menu.add(new Command("Step Through Changes", () -> stepThrough(place)));
               }
-              menu.add(
-                  new Command(
-                      "Show Details", () -> actions.showDetails(row.label(), place.point())));
+              menu.add(new Command("Show Details", () -> showDetails(row.label(), place.point())));
               return menu;
             });
+  }
+
+  private void showDetails(String label, Point point) {
+    var transcript =
+        workspace.read("Reading the transcript", Methods.TRANSCRIPT, transcriptOf(point));
+    workspace.ide.showText(label, transcript.text());
+  }
+
+  /** With no checkpoint, of the whole session. */
+  private TranscriptParams transcriptOf(Point point) {
+    return TranscriptParams.of(workspace.folder, point.session())
+        .withCheckpoint(point.checkpoint())
+        .withTimeZone(Words.timeZone());
   }
 
   /** Every change in turn, as one chain in the diff viewer. */
   private void stepThrough(Place place) {
     var steps =
         workspace.ide.withProgress(
-            "Collecting the changes",
-            false,
-            progress ->
-                place.point().checkpoint() != null
-                    ? steps(place.point())
-                    : Listed.read(page -> runs(place.session(), page), 0, Integer.MAX_VALUE)
-                        .items()
-                        .stream()
-                        .flatMap(run -> steps(new Point(place.session().id(), run.id())).stream())
-                        .toList());
+            progress -> {
+              progress.begin("Collecting the changes", false);
+              if (place.point().checkpoint() != null) {
+                return steps(place.point());
+              }
+              var runs = Listed.read(page -> runs(place.session(), page), 0, Integer.MAX_VALUE);
+              return runs.items().stream()
+                  .flatMap(run -> steps(new Point(place.session().id(), run.id())).stream())
+                  .toList();
+            });
     if (steps.isEmpty()) {
       workspace.ide.tell("No file was changed there.");
     } else {
@@ -235,7 +246,7 @@ public final class Timeline {
       steps.addAll(
           checkpoint.children() > 0
               ? steps(point)
-              : actions.diffs.versions(
+              : actions.versions.pages(
                   checkpoint.row().label(), files(point, checkpoint), "Before", "After"));
     }
     return steps;

@@ -1,4 +1,4 @@
-package dev.turnback.flows;
+package dev.turnback.workspace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,12 +1,11 @@
-package dev.turnback.flows;
+package dev.turnback.workspace;
 
 import dev.turnback.client.Progress;
 import dev.turnback.model.Command;
 import dev.turnback.model.Point;
-import dev.turnback.model.Question;
 import dev.turnback.model.Sides;
-import dev.turnback.protocol.ContextAction;
 import dev.turnback.protocol.Launch;
+import dev.turnback.protocol.NoticeLevel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -14,17 +13,12 @@ import java.util.Set;
 import java.util.function.Function;
 
 /**
- * What the flows need from an IDE. They call it from background threads, and every text is plain.
+ * What dialogs and views need from an IDE. It is called on background threads, and every text is
+ * plain.
  *
  * <p>A dialog that the person cancels throws {@link CancellationException}, which ends the flow.
  */
 public interface Ide {
-  enum Level {
-    INFORMATION,
-    WARNING,
-    ERROR
-  }
-
   /** A terminal tab. */
   interface Tab {
     void close();
@@ -33,22 +27,19 @@ public interface Ide {
     boolean type(String text);
   }
 
-  void ask(Question question);
+  /** Returns the index of the button that was pressed. */
+  int ask(OpenQuestion question);
 
-  void review(Review review);
+  /** Shows nothing until the progress begins. */
+  <T> T withProgress(Function<Progress, T> work);
 
-  /** Returns how to use the selection. */
-  ContextAction editContext(ContextDraft draft);
-
-  <T> T withProgress(String title, boolean cancellable, Function<Progress, T> work);
-
-  void tell(Level level, String text, List<Command> buttons);
+  void tell(NoticeLevel level, String text, List<Command> buttons);
 
   default void tell(String text, Command... buttons) {
-    tell(Level.INFORMATION, text, List.of(buttons));
+    tell(NoticeLevel.INFORMATION, text, List.of(buttons));
   }
 
-  Path chooseFileToWrite(String name);
+  Path chooseFileToWrite(String title, String name);
 
   void copy(String text);
 
@@ -62,11 +53,13 @@ public interface Ide {
 
   void openProject(Path root);
 
+  void openFile(Path file);
+
   /** Empty if the IDE has no terminal. */
   Optional<Tab> openTerminal(Launch launch);
 
-  /** Also brings what the server has been told up to date. */
-  Set<Path> unsavedFiles();
+  /** Brings what the server has been told of unsaved documents up to date. */
+  void reportUnsaved();
 
   void save(List<Path> files);
 

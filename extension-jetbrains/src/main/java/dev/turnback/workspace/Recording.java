@@ -1,18 +1,14 @@
-package dev.turnback.flows;
+package dev.turnback.workspace;
 
 import dev.turnback.client.Coalesced;
 import dev.turnback.client.Failure;
-import dev.turnback.model.Question;
 import dev.turnback.model.Words;
 import dev.turnback.protocol.AgentStatus;
 import dev.turnback.protocol.FolderParams;
-import dev.turnback.protocol.HookState;
-import dev.turnback.protocol.MarkParams;
 import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.Page;
 import dev.turnback.protocol.Session;
 import dev.turnback.protocol.SessionsParams;
-import dev.turnback.protocol.SetupParams;
 import dev.turnback.protocol.Status;
 import java.nio.file.Path;
 import java.util.List;
@@ -20,7 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 
-/** Whether Turnback is recording, kept current, and the flows that change it. */
+/** Whether Turnback is recording, kept current. */
 public final class Recording {
   private static final long ACTIVITY_REST_MS = 500;
 
@@ -81,76 +77,10 @@ public final class Recording {
         .orElseGet(() -> status().map(known -> describe(known.agents())).orElse(""));
   }
 
-  /** The person sees each file before it is edited. */
-  public void start() {
-    var agents = named(readStatus().toSetUp());
-    if (agents.isEmpty()) {
-      workspace.ide.tell(explanation());
-      return;
-    }
-    var detail =
-        "Turnback adds its hooks to:\n\n"
-            + files(agents)
-            + "\n\nYour other settings stay as they are. Stop Recording takes the hooks out again.";
-    workspace.ide.ask(new Question("Start Recording?", detail, "Add Hooks"));
-    var edited = setUp(agents, false);
-    var broken = edited.stream().anyMatch(agent -> agent.hooks() == HookState.BROKEN);
-    workspace.ide.tell(
-        broken ? Ide.Level.WARNING : Ide.Level.INFORMATION,
-        describe(edited) + "\nRestart any agent that is running.",
-        List.of());
-  }
-
-  public void stop() {
-    var agents = named(readStatus().toRemove());
-    if (agents.isEmpty()) {
-      workspace.ide.tell(explanation());
-      return;
-    }
-    workspace.ide.ask(
-        new Question(
-            "Stop Recording?",
-            "Turnback takes its hooks out of:\n\n" + files(agents) + "\n\nWhat was recorded stays.",
-            "Remove Hooks"));
-    setUp(agents, true);
-    workspace.ide.tell("The hooks were removed.");
-  }
-
-  /** A checkpoint made by hand, in the folder's latest session. */
-  public void mark() {
-    var name = Question.Field.line("Name", "To find it by (optional)");
-    workspace.ide.ask(new Question("Create Checkpoint", "", "Create", name));
-    workspace.write(
-        "Making the checkpoint",
-        Methods.MARK,
-        MarkParams.of(workspace.folder).withMessage(name.valueOrNull()));
-  }
-
   /** Connects at once if there is no connection, and reads everything again. */
   public void refresh() {
     readStatus();
     workspace.changed();
-  }
-
-  private List<AgentStatus> setUp(List<AgentStatus> agents, boolean remove) {
-    try {
-      agents.forEach(
-          agent ->
-              workspace.request(
-                  Methods.SETUP, SetupParams.of().withAgent(agent.name()).withRemove(remove)));
-    } finally {
-      refresh();
-    }
-    return named(agents.stream().map(AgentStatus::name).toList());
-  }
-
-  private List<AgentStatus> named(List<String> names) {
-    return status.agents().stream().filter(agent -> names.contains(agent.name())).toList();
-  }
-
-  private static String files(List<AgentStatus> agents) {
-    return Words.bulleted(
-        agents.stream().map(agent -> agent.settings() + " (" + agent.title() + ")").toList());
   }
 
   private static String describe(List<AgentStatus> agents) {
@@ -160,10 +90,9 @@ public final class Recording {
   }
 
   /** One at a time, so that an older answer cannot replace a newer one. */
-  private synchronized Status readStatus() {
+  private synchronized void readStatus() {
     status = workspace.request(Methods.STATUS, FolderParams.of(workspace.folder));
     listeners.forEach(Runnable::run);
-    return status;
   }
 
   private void readActivity() {

@@ -1,13 +1,16 @@
-package dev.turnback.flows;
+package dev.turnback.workspace;
 
 import dev.turnback.client.Documents;
 import dev.turnback.client.Failure;
 import dev.turnback.client.Server;
 import dev.turnback.client.Threads;
+import dev.turnback.model.Words;
+import dev.turnback.protocol.DialogParams;
 import dev.turnback.protocol.FolderParams;
 import dev.turnback.protocol.ImportParams;
 import dev.turnback.protocol.Method;
 import dev.turnback.protocol.Methods;
+import dev.turnback.protocol.NoticeLevel;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -19,7 +22,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
-/** One project's connection, and the threads on which its flows run. */
+/** One project's connection, and the threads on which its work runs. */
 public final class Workspace implements AutoCloseable {
   /** Rows say how long ago something happened, so they age even when nothing is recorded. */
   private static final long AGEING_SECONDS = 60;
@@ -54,11 +57,11 @@ public final class Workspace implements AutoCloseable {
             return;
           } catch (Failure error) {
             ide.log(error.explanation(), null);
-            ide.tell(Ide.Level.ERROR, error.explanation(), List.of());
+            ide.tell(NoticeLevel.ERROR, error.explanation(), List.of());
           } catch (RuntimeException bug) {
             ide.log("A flow failed", bug);
             ide.tell(
-                Ide.Level.ERROR,
+                NoticeLevel.ERROR,
                 "Turnback failed: " + bug + ". The IDE's log has the details.",
                 List.of());
           }
@@ -86,6 +89,15 @@ public final class Workspace implements AutoCloseable {
 
   public void changed() {
     listeners.forEach(Runnable::run);
+  }
+
+  void statusChanged() {
+    statusListeners.forEach(Runnable::run);
+  }
+
+  /** What every request of a flow carries. */
+  DialogParams dialogParams() {
+    return DialogParams.of(folder).withTimeZone(Words.timeZone());
   }
 
   /** The folder as the server spells it. The IDE may know it through a symlink. Blocks. */
@@ -116,13 +128,12 @@ public final class Workspace implements AutoCloseable {
   }
 
   /** With progress that the person can cancel. */
-  <P, R> R read(String title, Method<P, R> method, P params) {
-    return ide.withProgress(title, true, progress -> server.request(method, params, progress));
-  }
-
-  /** The server finishes a write whatever the client does, so there is nothing to cancel. */
-  <P, R> R write(String title, Method<P, R> method, P params) {
-    return ide.withProgress(title, false, progress -> server.request(method, params, progress));
+  public <P, R> R read(String title, Method<P, R> method, P params) {
+    return ide.withProgress(
+        progress -> {
+          progress.begin(title, true);
+          return server.request(method, params, progress);
+        });
   }
 
   @Override
@@ -174,7 +185,7 @@ public final class Workspace implements AutoCloseable {
 
     @Override
     public void statusChanged() {
-      statusListeners.forEach(Runnable::run);
+      Workspace.this.statusChanged();
     }
 
     @Override
