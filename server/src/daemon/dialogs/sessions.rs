@@ -1,7 +1,6 @@
 //! What flows ask about a session: which one is meant, and whether its tab may restart.
 
 use turnback_engine::error::{Error, Result};
-use turnback_engine::store::Moment;
 use turnback_engine::words;
 use turnback_protocol::{
     CheckpointParams, Dialog, Empty, Page, Question, RunsParams, Session, SessionsParams, methods,
@@ -40,7 +39,7 @@ pub fn ask_which(flow: &Flow, title: &str) -> Result<Dialog> {
         }
         for Session { id, updated, row, .. } in listed.sessions {
             let updated = updated.parse::<jiff::Timestamp>().ok();
-            let age = updated.map(|time| words::age(Moment(time.as_microsecond())));
+            let age = updated.map(words::age);
             let description = joined(" · ", age.into_iter().chain([row.description]));
             options.push(option(&id, &row.label, &description));
         }
