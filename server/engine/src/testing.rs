@@ -38,11 +38,6 @@ pub fn counts_writes() -> bool {
     variable("TURNBACK_TEST_CRASH_AT").is_some()
 }
 
-/// Most tests want no events that come at a time of the daemon's own choosing.
-pub fn has_no_background() -> bool {
-    variable("TURNBACK_TEST_BACKGROUND").is_some_and(|value| value == "off")
-}
-
 /// Stands before a write in a lane. The Nth one finds the disk full.
 pub fn failure_point() -> io::Result<()> {
     if FAIL.is_due() { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }

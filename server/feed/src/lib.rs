@@ -4,8 +4,8 @@
 mod background;
 pub mod blame;
 mod dates;
+pub mod index;
 mod link;
-mod links;
 mod list;
 pub mod masking;
 pub mod notes;
@@ -16,6 +16,5 @@ pub mod side_by_side;
 pub use background::{Background, dismiss_conflict, is_open_conflict};
 pub use dates::local_now;
 pub use link::link;
-pub use links::Links;
-pub use list::{Filter, Grouping, Listed, list};
+pub use list::{Filter, Grouping, list};
 pub use pack::Pack;

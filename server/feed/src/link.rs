@@ -4,12 +4,11 @@ use std::path::Path;
 
 use turnback_engine::error::{Error, Result};
 use turnback_engine::lanes::find_lane;
+use turnback_engine::ledger::Links;
 use turnback_engine::project::Worker;
 use turnback_engine::timeline::{Session, issue};
 use turnback_engine::workspace::LaneRow;
 use turnback_protocol::{LinkParams, Linked};
-
-use crate::Links;
 
 pub fn link(worker: &mut Worker, root: &Path, params: &LinkParams) -> Result<Linked> {
     if params.lane.is_some() && params.session.is_some() {

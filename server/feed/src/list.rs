@@ -7,24 +7,25 @@ use std::path::Path;
 
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
-use rusqlite::{ToSql, params_from_iter};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use turnback_engine::error::{Error, Result};
-use turnback_engine::ledger::{Event, EventId, Query};
-use turnback_engine::store::{Json, Moment, Store};
+use turnback_engine::ledger::{Event, Links, Listed, Selection};
+use turnback_engine::project::Project;
+use turnback_engine::store::Store;
 use turnback_engine::timeline::{LaneRecord, Session, issue};
-use turnback_engine::workspace::{LanePath, name_in_lane};
+use turnback_engine::workspace::name_in_lane;
 use turnback_protocol::{EventType, HistoryFilter};
 
-use super::{Links, dates};
+use crate::dates;
+use crate::index::{Index, Query};
 
 /// A filter with its names looked up.
 pub struct Filter {
     pub query: Option<Query>,
-    /// On `events`, with one `?` for each value.
-    conditions: Vec<&'static str>,
-    values: Vec<Box<dyn ToSql>>,
+    /// How many events the search has not looked at, since the index has yet to take them in.
+    pub unsearched: u32,
+    selection: Selection,
     issues: Option<Vec<String>>,
     workers: Option<Vec<String>>,
 }
@@ -39,83 +40,51 @@ pub enum Grouping {
     Worker,
 }
 
-/// As much of an event as ordering and counting need.
-#[derive(Debug, Clone, Copy)]
-pub struct Listed {
-    pub id: EventId,
-    pub at: Moment,
-    pub failed: bool,
-    /// The id of its session or lane, its day, or a hash of its issue or worker run. Zero for none.
-    pub group: i64,
-}
-
 impl Filter {
-    /// Relative paths start from `root`.
+    /// Relative paths start from `root`. A search brings the index up to date while `go_on` says so.
     pub fn new(
+        project: &Project,
         store: &Store,
         root: &Path,
         wanted: &HistoryFilter,
         now: &ZonedDateTime,
+        go_on: impl Fn() -> bool,
     ) -> Result<Self> {
-        let given = |list: &Option<Vec<String>>| list.clone().filter(|list| !list.is_empty());
         let typed = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
-        let query = typed(&wanted.text).map(|text| Query::new(&text));
-        let issues =
-            given(&wanted.issue).map(|all| all.iter().filter_map(|it| issue::typed(it)).collect());
-        let workers = given(&wanted.worker);
-        let mut filter =
-            Self { query, conditions: Vec::new(), values: Vec::new(), issues, workers };
-        if let Some(query) = &filter.query {
-            filter.add("id IN (SELECT rowid FROM search (?))", query.expression());
+        let range = |text| typed(text).map(|text| dates::range(&text, now)).transpose();
+        let as_typed = |name: &str| Ok(name.to_owned());
+        let mut selection = Selection {
+            kinds: each(&wanted.types, kind)?,
+            paths: each(&wanted.file, |file| name_in_lane(store, root, file))?,
+            lanes: each(&wanted.lane, |name| Ok(LaneRecord::find(store, name)?.row.id))?,
+            sessions: each(&wanted.session, |name| Ok(Session::find(store, Some(name), None)?.id))?,
+            agents: each(&wanted.agent, as_typed)?,
+            models: each(&wanted.model, as_typed)?,
+            since: range(&wanted.since)?.map(|range| range.0),
+            before: range(&wanted.until)?.map(|range| range.1),
+            ..Selection::default()
+        };
+        let (query, mut unsearched) = (typed(&wanted.text).map(|text| Query::new(&text)), 0);
+        if let Some(query) = &query {
+            let found = Index::of(project).find(project, store, query, go_on)?;
+            (selection.among, unsearched) = (Some(found.events), found.unsearched);
         }
-        if let Some(types) = given(&wanted.types) {
-            let types: Vec<_> = types.iter().map(|name| kind(name)).collect::<Result<_>>()?;
-            filter.add("kind IN (SELECT value FROM json_each(?))", Json(types));
-        }
-        if let Some(files) = given(&wanted.file) {
-            let mut events = Vec::new();
-            for file in files {
-                events.extend(touching(store, &name_in_lane(store, root, &file)?)?);
-            }
-            filter.add("id IN (SELECT value FROM json_each(?))", Json(events));
-        }
-        if filter.conditions.is_empty() && wanted.all != Some(true) {
-            filter.conditions.push("major");
-        }
-        if let Some(lanes) = given(&wanted.lane) {
-            let lanes = lanes.iter().map(|name| Ok(LaneRecord::find(store, name)?.row.id));
-            let lanes: Vec<_> = lanes.collect::<Result<_>>()?;
-            filter.add("lane IN (SELECT value FROM json_each(?))", Json(lanes));
-        }
-        if let Some(sessions) = given(&wanted.session) {
-            let sessions =
-                sessions.iter().map(|name| Ok(Session::find(store, Some(name), None)?.id));
-            let sessions: Vec<_> = sessions.collect::<Result<_>>()?;
-            filter.add("session IN (SELECT value FROM json_each(?))", Json(sessions));
-        }
-        if let Some(agents) = given(&wanted.agent) {
-            let by_agent_or_model = "run IN (
-                SELECT runs.id FROM runs JOIN sessions ON sessions.id = runs.session, json_each(lower(?))
-                WHERE agent = value OR (instr(lower(model), value) AND value NOT IN (SELECT agent FROM sessions)))";
-            filter.add(by_agent_or_model, Json(agents));
-        }
-        if let Some(models) = given(&wanted.model) {
-            let by_model = "run IN (SELECT runs.id FROM runs, json_each(lower(?)) WHERE instr(lower(model), value))";
-            filter.add(by_model, Json(models));
-        }
-        if let Some(since) = typed(&wanted.since) {
-            filter.add("at >= ?", dates::range(&since, now)?.0);
-        }
-        if let Some(until) = typed(&wanted.until) {
-            filter.add("at < ?", dates::range(&until, now)?.1);
-        }
-        Ok(filter)
+        let asks_for_some =
+            query.is_some() || selection.kinds.is_some() || selection.paths.is_some();
+        selection.only_major = !asks_for_some && wanted.all != Some(true);
+        let issues = each(&wanted.issue, |name| Ok(issue::typed(name)))?;
+        let issues = issues.map(|issues| issues.into_iter().flatten().collect());
+        Ok(Self { query, unsearched, selection, issues, workers: each(&wanted.worker, as_typed)? })
     }
+}
 
-    fn add(&mut self, condition: &'static str, value: impl ToSql + 'static) {
-        self.conditions.push(condition);
-        self.values.push(Box::new(value));
-    }
+/// Looks each name up. `None` if none is given.
+fn each<T>(
+    names: &Option<Vec<String>>,
+    look_up: impl Fn(&str) -> Result<T>,
+) -> Result<Option<Vec<T>>> {
+    let names = names.as_ref().filter(|names| !names.is_empty());
+    names.map(|names| names.iter().map(|name| look_up(name)).collect()).transpose()
 }
 
 fn kind(name: &str) -> Result<EventType> {
@@ -124,13 +93,6 @@ fn kind(name: &str) -> Result<EventType> {
             error.to_string().rsplit("expected").next().unwrap_or_default().replace('`', "");
         Error::bad_input(format!("There is no type of event {name:?}"), format!("Give{known}."))
     })
-}
-
-fn touching(store: &Store, path: &LanePath) -> Result<Vec<EventId>> {
-    let sql =
-        "SELECT DISTINCT event FROM event_paths WHERE ? OR path = ? OR (path >= ? AND path < ?)";
-    let contents = path.contents();
-    store.rows(sql, (path.is_root(), path, contents.start, contents.end), |row| row.get(0))
 }
 
 impl Grouping {
@@ -165,25 +127,13 @@ pub fn list(
 ) -> Result<Vec<Listed>> {
     let is_one_story = filter.issues.is_some() || filter.workers.is_some();
     let has_stories = matches!(grouping, Grouping::Issue | Grouping::Worker);
-    let condition = [&["1"], &filter.conditions[..]].concat().join(" AND ");
     let mut listed = if is_one_story || has_stories {
-        linked(
-            store,
-            Event::select(store, &condition, params_from_iter(&filter.values))?,
-            filter,
-            grouping,
-        )?
+        linked(store, filter.selection.events(store)?, filter, grouping)?
     } else {
-        let group = match grouping {
-            Grouping::Session => "coalesce(session, 0)",
-            Grouping::Lane => "lane",
-            _ => "0",
-        };
-        // SQLite would look a search's hits up in the table, which has five times the pages.
-        let index = if filter.query.is_some() { "INDEXED BY listed_events" } else { "" };
-        let sql = format!("SELECT id, at, failed, {group} FROM events {index} WHERE {condition}");
-        store.rows(&sql, params_from_iter(&filter.values), |row| {
-            Ok(Listed { id: row.get(0)?, at: row.get(1)?, failed: row.get(2)?, group: row.get(3)? })
+        filter.selection.list(store, |lane, session| match grouping {
+            Grouping::Session => session.unwrap_or_default().0,
+            Grouping::Lane => lane.0,
+            _ => 0,
         })?
     };
     listed.sort_unstable_by_key(|event| Reverse((event.at, event.id)));

@@ -7,11 +7,12 @@ use turnback_engine::conversation::context::{
     abridge, acceptance_criteria, changes, estimate, goal,
 };
 use turnback_engine::error::Result;
-use turnback_engine::ledger::line_counts;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{Change, Conversation, Flips, Session, SessionId};
 use turnback_engine::words::count;
 use turnback_engine::workspace::{LaneId, State};
+
+use crate::index::line_counts;
 
 const MAX_SESSIONS: usize = 5;
 const MAX_GOAL_BYTES: usize = 1_500;
@@ -31,10 +32,7 @@ pub struct Pack {
 impl Pack {
     /// Of the lane's latest sessions, each as far as it has not been rolled back.
     pub fn of_lane(store: &Store, lane: LaneId) -> Result<Self> {
-        let latest = "SELECT id FROM sessions WHERE lane = ? AND agent != '' AND head != 'null'
-                      ORDER BY updated DESC LIMIT ?";
-        let mut sessions: Vec<SessionId> =
-            store.rows(latest, (lane, MAX_SESSIONS), |row| row.get(0))?;
+        let mut sessions = Session::recent_in(store, lane, MAX_SESSIONS)?;
         sessions.sort();
         let (mut pack, mut made) = (Self::default(), Vec::new());
         for id in sessions {

@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use bstr::ByteSlice;
 use similar::DiffTag;
-use turnback_engine::ledger::line_counts::DIFF_TIME;
 use turnback_protocol::SideBySide;
+
+use crate::index::line_counts::DIFF_TIME;
 
 pub fn side_by_side(left: &[&[u8]], right: &[&[u8]]) -> Vec<SideBySide> {
     let mut rows = Vec::new();

@@ -7,7 +7,6 @@ mod methods;
 mod service;
 mod settings_watch;
 mod tenancy;
-mod tuning;
 mod views;
 
 use std::fs::{self, File};
@@ -40,7 +39,8 @@ struct Daemon {
 
 /// Returns at once if another daemon is serving.
 pub fn serve(home: Home) -> Result<()> {
-    tuning::apply();
+    turnback_engine::store::tune_sqlite();
+    turnback_platform::return_memory_early();
     file::keep_new_files_private();
     Reserve::new(home.root().into()).make_room(Need::Opening);
     let Some(lease) = tenancy::claim(&home)? else { return Ok(()) };

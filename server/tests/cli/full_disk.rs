@@ -9,7 +9,7 @@ const INSIDE: &str = "TURNBACK_TEST_SMALL_DISK";
 const FILL: &str = "mkdir -p out; cat /dev/zero >> out/log || true";
 
 /// Runs this test again, with a small disk of its own for temporary folders.
-fn on_small_disk(test: impl FnOnce(&Sandbox)) {
+pub fn on_small_disk(test: impl FnOnce(&Sandbox)) {
     if env::var_os(INSIDE).is_some() {
         return test(&Sandbox::with_files(&[("a", "old\n"), (".gitignore", "out/\n")]));
     }

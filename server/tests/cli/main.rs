@@ -19,6 +19,7 @@ mod context;
 mod continuing;
 mod crashes;
 mod daemon;
+mod damage;
 mod databases;
 mod demo;
 mod dialogs;

@@ -53,7 +53,9 @@ fn the_lines_of_calls_and_runs_are_counted_once() {
         agent.shell("echo 4 >> a")
     });
     let store = sandbox.status().store;
-    wait_for("the counts", || ask(&store, "SELECT count(*) FROM line_counts") == 3);
+    let index = store.replace("store.sqlite", "index.sqlite");
+    wait_for("the index", || fs::metadata(format!("{index}-wal")).is_ok_and(|log| log.len() > 0));
+    wait_for("the counts", || ask(&index, "SELECT count(*) FROM line_counts") == 3);
     sandbox.stop_daemon();
 
     Connection::open(&store).unwrap().execute("UPDATE objects SET data = x'00'", []).unwrap();

@@ -78,6 +78,22 @@ impl Ledger {
 }
 
 impl Link {
+    /// Up to `limit` of the entries after this one, each with the event that it adds, changes or removes.
+    /// This is how the feed follows the store. `None` if the ledger does not lead through this entry.
+    pub fn following(&self, store: &Store, limit: usize) -> Result<Option<Vec<(Self, EventId)>>> {
+        let own = Entry::select(store, "WHERE number = ?", [self.number])?.pop();
+        if own.map(|entry| entry.link).unwrap_or_default() != *self {
+            return Ok(None);
+        }
+        let later =
+            Entry::select(store, "WHERE number > ? ORDER BY number LIMIT ?", (self.number, limit))?;
+        Ok(Some(later.into_iter().map(|entry| (entry.link, entry.event)).collect()))
+    }
+
+    pub fn newest_number(store: &Store) -> Result<i64> {
+        store.value("SELECT coalesce(max(number), 0) FROM ledger", [])
+    }
+
     /// A store that has never had an event is a new one, in the place of the one that was noted.
     pub fn noted(store: &Store, store_file: &Path) -> Result<Option<Self>> {
         let sql = "SELECT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')";
@@ -98,7 +114,11 @@ impl Link {
 }
 
 impl Entry {
-    pub fn select(store: &Store, rest: &str, params: impl rusqlite::Params) -> Result<Vec<Self>> {
+    pub(crate) fn select(
+        store: &Store,
+        rest: &str,
+        params: impl rusqlite::Params,
+    ) -> Result<Vec<Self>> {
         let sql = format!("SELECT number, signature, event, digest FROM ledger {rest}");
         store.rows(&sql, params, |row| {
             let bytes = |index| {

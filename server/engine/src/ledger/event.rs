@@ -6,7 +6,7 @@ use turnback_protocol::EventType;
 use crate::error::{Error, Result};
 use crate::store::{Moment, Store, Word, row_id};
 use crate::timeline::{CheckpointId, NoteId, RunId, SessionId};
-use crate::workspace::LaneId;
+use crate::workspace::{LaneId, LanePath};
 
 row_id!(EventId);
 
@@ -105,6 +105,20 @@ impl Event {
             .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
+    /// `None` if that entry of the ledger is not its newest, or it has gone.
+    pub fn as_signed(store: &Store, id: EventId, entry: i64) -> Result<Option<Self>> {
+        Ok(Self::select(store, "id = ? AND entry = ?", (id, entry))?.pop())
+    }
+
+    pub fn any(store: &Store) -> Result<bool> {
+        store.value("SELECT EXISTS (SELECT 1 FROM events)", [])
+    }
+
+    /// Those that it changed or names.
+    pub fn paths(&self, store: &Store) -> Result<Vec<LanePath>> {
+        store.rows("SELECT path FROM event_paths WHERE event = ?", [self.id], |row| row.get(0))
+    }
+
     pub fn of(store: &Store, source: Source) -> Result<Option<Self>> {
         Ok(Self::select(store, "source = ? AND key = ?", source.stored())?.pop())
     }
@@ -123,7 +137,7 @@ impl Event {
         Ok(())
     }
 
-    pub fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+    pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
             "SELECT source, key, id, kind, at, lane, session, run, checkpoint, major, failed, summary
              FROM events WHERE {condition}"

@@ -6,16 +6,16 @@
 pub mod chain;
 pub mod digest;
 pub mod event;
-pub mod line_counts;
+mod links;
 pub mod sealing;
-pub mod search;
+mod selection;
 pub mod sources;
 pub mod upkeep;
 pub mod verify;
-pub mod words;
 
-pub use chain::{Ledger, public_key};
+pub use chain::{Ledger, Link, public_key};
 pub use event::{Event, EventId, Source};
+pub use links::Links;
 pub use sealing::{has_pending, note_writes, pending, seal};
-pub use search::Query;
+pub use selection::{Listed, Selection};
 pub use verify::{Verified, verify};

@@ -1,4 +1,4 @@
-//! Makes events of what has been written, signs them, and adds them to the search index.
+//! Makes events of what has been written, and signs them.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use turnback_protocol::EventType;
 
 use super::digest::digest;
 use super::sources::Derived;
-use super::{Event, Ledger, Source, search};
+use super::{Event, Ledger, Source};
 use crate::error::Result;
 use crate::store::Store;
 use crate::timeline::{Checkpoint, repository};
@@ -67,18 +67,17 @@ fn seal_one(store: &Store, ledger: &mut Ledger, source: Source) -> Result<()> {
         }
         store.execute("DELETE FROM events WHERE id = ?", [id])?;
         store.execute("DELETE FROM event_paths WHERE event = ?", [id])?;
-        store.execute("DELETE FROM search WHERE rowid = ?", [id])?;
     }
     let Some(mut derived) = derived else {
         return id.map_or(Ok(()), |id| ledger.append(store, id, None));
     };
     derived.event.insert(store, ledger.next_number())?;
     let id = derived.event.id;
-    index(store, derived)?;
+    add_paths(store, derived)?;
     ledger.append(store, id, Some(&digest(store, id, source)?))
 }
 
-fn index(store: &Store, Derived { event, paths }: Derived) -> Result<()> {
+fn add_paths(store: &Store, Derived { event, paths }: Derived) -> Result<()> {
     let mut paths = BTreeSet::from_iter(paths);
     if let Some(commit) = event.checkpoint.filter(|_| event.kind == EventType::Commit)
         && let Some(git) = repository(store)?
@@ -89,5 +88,5 @@ fn index(store: &Store, Derived { event, paths }: Derived) -> Result<()> {
         let sql = "INSERT INTO event_paths (event, path) VALUES (?, ?)";
         store.execute(sql, params![event.id, path])?;
     }
-    search::add(store, &event)
+    Ok(())
 }

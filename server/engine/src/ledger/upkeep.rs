@@ -9,7 +9,7 @@ use crate::ledger;
 use crate::project::{Project, Worker};
 use crate::store::Store;
 
-/// Longer steps index faster, and a hook may have to wait for the commit of one.
+/// Longer steps sign faster, and a hook may have to wait for the commit of one.
 const STEP_TIME: Duration = Duration::from_millis(100);
 
 /// After this a reader makes do with the events that there are.

@@ -36,7 +36,6 @@ pub fn verify(store_file: &Path, key: &VerifyingKey, seal: Option<&str>) -> Resu
     };
     let mut check = Check { store: &store, verified: Verified::default(), newest: BTreeMap::new() };
     let outcome = (|| {
-        check.file()?;
         check.chain(key, sealed_at)?;
         check.leads_through(noted, seal.zip(sealed_at))?;
         check.events()?;
@@ -67,13 +66,6 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    fn file(&self) -> Result<()> {
-        match self.store.value::<String>("PRAGMA quick_check(1)", [])? {
-            ok if ok == "ok" => Ok(()),
-            cause => fault(format!("The store's file is damaged: {cause}")),
-        }
-    }
-
     fn chain(&mut self, key: &VerifyingKey, sealed_at: Option<i64>) -> Result<()> {
         let (mut end, mut from) = (Link::default(), i64::MIN);
         loop {

@@ -137,8 +137,7 @@ pub fn holds_up(plan: &PathPlan) -> bool {
         Verdict::Restore | Verdict::Merge | Verdict::Overwrite | Verdict::Stay => false,
         // The move replaced something that was never captured. The moved file can still go home.
         Verdict::Unrestorable => {
-            let is_lost =
-                |skip| !matches!(skip, Skip::Removed | Skip::Forgotten | Skip::Unrecorded);
+            let is_lost = |skip: Skip| !skip.is_removal() && skip != Skip::Unrecorded;
             plan.now == State::Absent || !plan.wanted.skip().is_some_and(is_lost)
         }
         Verdict::Keep | Verdict::Conflict => true,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Project;
 use crate::error::Result;
 use crate::ledger::Source;
-use crate::store::{Moment, Store};
+use crate::store::{Moment, Removal, Store};
 use crate::timeline::Native;
 use crate::workspace::LaneId;
 
@@ -25,6 +25,11 @@ pub trait Companion: Any + Send + Sync {
 
     /// The writer is still there, for its last notes.
     fn stop(&self) {}
+
+    /// Once what has been removed is signed: leaves no trace of it in its own files. It may take long.
+    fn purge(&self, _project: &Arc<Project>, _why: Removal) -> Result<()> {
+        Ok(())
+    }
 
     /// For one step of signing: adds the notes that follow from a source, before that is signed.
     fn note_maker(&self) -> NoteMaker {

@@ -1,7 +1,7 @@
 //! A project's queue, and the thread that works through it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
@@ -326,23 +326,20 @@ impl Runner {
             self.project.companion.nudge(&self.project);
         }
         result.map_err(|error| match error.code {
-            ErrorCode::StoreDamaged => self.set_aside(error),
+            ErrorCode::StoreDamaged => self.salvage(error),
             _ => error,
         })
     }
 
-    fn set_aside(&mut self, mut error: Error) -> Error {
+    fn salvage(&mut self, mut error: Error) -> Error {
         self.project.readers.close();
         self.worker = None;
         self.project.companion.start_over();
-        let store: &Path = &self.project.store;
-        match Store::set_aside(store) {
-            Ok(folder) => {
-                error.message += &format!(". It has been set aside in {}", folder.display())
-            }
+        match Store::salvage(&self.project.store, &self.project.root) {
+            Ok(outcome) => error.message += &format!(". {outcome}"),
             Err(failure) => return failure,
         }
-        error.hint = "Recording goes on in a new store. `turnback import` reads the agents' transcripts again.".into();
+        error.hint = "Run the command again. `turnback import` reads lost sessions from the agents' transcripts.".into();
         self.project.problems.report(&error);
         error
     }

@@ -71,21 +71,25 @@ pub fn hook(
     params: HookParams,
     disconnected: Arc<AtomicBool>,
 ) -> Result<Option<String>> {
-    let name = params.agent.clone();
-    take(engine, params, disconnected).inspect_err(|error| {
-        engine.problems.report(format!("An event from {name} was not recorded: {error}"));
+    let taken = match take(engine, &params, Arc::clone(&disconnected)) {
+        // A salvaged store has taken its place.
+        Err(error) if error.code == ErrorCode::StoreDamaged => take(engine, &params, disconnected),
+        taken => taken,
+    };
+    taken.inspect_err(|error| {
+        engine.problems.report(format!("An event from {} was not recorded: {error}", params.agent));
     })
 }
 
 fn take(
     engine: &Engine,
-    params: HookParams,
+    params: &HookParams,
     disconnected: Arc<AtomicBool>,
 ) -> Result<Option<String>> {
     let agent = agent::named(&params.agent)?;
     let too_large = params.payload.len() > MAX_HOOK_PAYLOAD_BYTES;
     let limit = || format!("The payload is over the limit of {} MiB", MAX_HOOK_PAYLOAD_BYTES >> 20);
-    if let Some(refusal) = params.refusal.or_else(|| too_large.then(limit)) {
+    if let Some(refusal) = params.refusal.clone().or_else(|| too_large.then(limit)) {
         return Err(Error::new(
             ErrorCode::OverLimit,
             refusal,

@@ -33,7 +33,7 @@ pub fn clean_up(worker: &mut Worker, dry_run: bool) -> Result<Cleaned> {
     let lanes = expired(worker, &policy)?;
     let cleaned = collect(worker, &policy, &lanes, dry_run)?;
     if !dry_run {
-        purge(worker)?;
+        purge(worker, Removal::ForSpace)?;
     }
     Ok(cleaned)
 }
@@ -115,9 +115,8 @@ pub fn tell(
 }
 
 /// Leaves no trace of deleted rows in the search index, in free pages or in the write-ahead log.
-pub fn purge(worker: &mut Worker) -> Result<()> {
+pub fn purge(worker: &mut Worker, why: Removal) -> Result<()> {
     upkeep::all(worker)?;
-    let store = worker.store();
-    store.execute_script("INSERT INTO search (search) VALUES ('optimize')")?;
-    store.vacuum()
+    worker.project.companion.purge(&worker.project, why)?;
+    worker.store().vacuum()
 }

@@ -133,7 +133,7 @@ pub fn forget_file(
 }
 
 fn finish(worker: &mut Worker) -> Result<()> {
-    purge(worker).map_err(|error| Error {
+    purge(worker, Removal::Forgotten).map_err(|error| Error {
         message: format!("It is forgotten, but traces may be left in the store's file. {error}"),
         hint: "Mend the cause, and run `turnback gc` to remove them.".into(),
         ..error

@@ -1,13 +1,10 @@
-//! The chore that follows the log of changes: it counts lines, makes deltas and gives space back.
+//! The chore that follows the log of changes: it makes deltas and gives space back.
 
 use std::time::{Duration, Instant};
 
-use rusqlite::params;
-
 use crate::error::Result;
-use crate::ledger::line_counts;
 use crate::project::Worker;
-use crate::store::{Packed, Store};
+use crate::store::Store;
 use crate::timeline::{Change, ChangeId, Run};
 use crate::workspace::State;
 
@@ -25,12 +22,8 @@ pub fn step(worker: &mut Worker) -> Result<bool> {
         .value("SELECT min(change, (SELECT coalesce(max(id), 0) FROM changes)) FROM packed", [])?;
     let more = loop {
         let Some(change) = Change::next_after(store, done)? else { break store.shrink()? };
-        let is_large = is_large(store, [change.before, change.after])?;
-        if is_large && !is_at_rest {
+        if !is_at_rest && is_large(store, [change.before, change.after])? {
             break false;
-        }
-        if !is_large {
-            count_lines(store, &change)?;
         }
         if let Some((older, newer)) = change.before.content().zip(change.after.content()) {
             store.pack(older, newer)?;
@@ -47,23 +40,4 @@ pub fn step(worker: &mut Worker) -> Result<bool> {
 fn is_large(store: &Store, states: [State; 2]) -> Result<bool> {
     let mut contents = states.into_iter().filter_map(State::content);
     contents.try_fold(false, |large, id| Ok(large || store.is_larger_than(id, QUICK_BYTES)?))
-}
-
-/// Those of the change, for its call's row, and of all that its run did to the path, for the run's.
-fn count_lines(store: &Store, change: &Change) -> Result<()> {
-    line_counts::store_between(store, change.before, change.after)?;
-    let first = store.row(
-        "SELECT changes.before FROM checkpoints AS own JOIN runs ON runs.id = own.run
-         CROSS JOIN changes ON path = ?2 AND at >= started
-         CROSS JOIN checkpoints AS other ON other.id = checkpoint AND other.run = own.run
-         WHERE own.id = ?1 AND other.thread IS NOT NULL ORDER BY at LIMIT 1",
-        params![change.owner.checkpoint(), change.path],
-        |row| row.get(0),
-    )?;
-    match first {
-        Some(Packed(first)) if !is_large(store, [first, State::Absent])? => {
-            line_counts::store_between(store, first, change.after)
-        }
-        _ => Ok(()),
-    }
 }

@@ -74,7 +74,7 @@ impl Store {
     }
 }
 
-fn files(path: &Path) -> [PathBuf; 3] {
+pub(super) fn files(path: &Path) -> [PathBuf; 3] {
     SUFFIXES.map(|suffix| {
         let mut name = path.as_os_str().to_owned();
         name.push(suffix);

@@ -13,6 +13,8 @@ mod packing;
 mod readers;
 mod removals;
 mod reserve;
+mod salvage;
+mod tuning;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -21,10 +23,7 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
-use crate::error::{Context, Error, ErrorCode, Result};
-use crate::testing::crash_point;
-pub(crate) use column::row_id;
-pub use column::{Json, Packed, Word};
+pub(crate) use column::{Json, Packed, Word, row_id};
 pub use compression::{compress, decompress};
 pub use lease::{Claim, Lease};
 pub use moment::{Clock, Moment};
@@ -32,14 +31,16 @@ pub use objects::{Object, ObjectId};
 pub use readers::Readers;
 pub use removals::Removal;
 pub use reserve::{Need, Reserve};
+pub use tuning::tune_sqlite;
+
+use crate::error::{Context, Error, ErrorCode, Result};
+use crate::testing::crash_point;
 
 /// The Nth script takes a store from format N to format N + 1.
-const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("format-1.sql"), include_str!("format-2.sql")];
 
 /// 8 MiB. Hashes and ids fall anywhere in their indexes, so a large job touches all of their pages.
 const CACHE: &str = "PRAGMA cache_size = -8192";
-
-const DAMAGED: &str = "damaged-";
 
 pub struct Store {
     /// Comes first, so that its connection is closed before this one, which then removes the log.
@@ -51,6 +52,8 @@ pub struct Store {
 }
 
 impl Store {
+    pub const FORMAT: usize = MIGRATIONS.len();
+
     /// Opens the project's one writing connection, creating or upgrading the file.
     pub fn open(path: &Path) -> Result<Self> {
         if let Some(folder) = path.parent() {
@@ -77,13 +80,19 @@ impl Store {
             .connection
             .execute_batch("PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 0")?;
         store.connection.execute_batch(CACHE)?;
-        for (done, script) in MIGRATIONS.iter().enumerate().skip(format) {
-            store.begin()?;
-            store.connection.execute_batch(script)?;
-            store.connection.pragma_update(None, "user_version", done + 1)?;
-            store.commit()?;
-        }
+        store.migrate(format, Self::FORMAT)?;
         Ok(Self { files: in_place::OpenFiles::at(path), ..store })
+    }
+
+    /// Each step is one transaction, so the store is in a whole format wherever this stops.
+    fn migrate(&self, from: usize, to: usize) -> Result<()> {
+        for (done, script) in MIGRATIONS.iter().enumerate().take(to).skip(from) {
+            self.begin()?;
+            self.connection.execute_batch(script)?;
+            self.connection.pragma_update(None, "user_version", done + 1)?;
+            self.commit()?;
+        }
+        Ok(())
     }
 
     /// A view of the store as it is now, on a new connection that has no page cached.
@@ -124,32 +133,6 @@ impl Store {
         size("sqlite") + size("sqlite-wal")
     }
 
-    /// Moves a damaged store into a folder beside it, and returns that folder.
-    pub fn set_aside(path: &Path) -> Result<PathBuf> {
-        let folder =
-            path.with_file_name(format!("{DAMAGED}{}", crate::time::now().as_microsecond()));
-        let attempt = || format!("set {} aside", path.display());
-        fs::create_dir(&folder).could_not(attempt)?;
-        for suffix in ["-wal", "-shm", ""] {
-            let mut name = path.file_name().unwrap_or_default().to_owned();
-            name.push(suffix);
-            if path.with_file_name(&name).exists() {
-                fs::rename(path.with_file_name(&name), folder.join(&name)).could_not(attempt)?;
-            }
-        }
-        Ok(folder)
-    }
-
-    /// The folders that [`Store::set_aside`] has made.
-    pub fn damaged_copies(path: &Path) -> Vec<PathBuf> {
-        let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok());
-        let entries = entries.into_iter().flatten().flatten();
-        entries
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(DAMAGED))
-            .map(|entry| entry.path())
-            .collect()
-    }
-
     pub fn begin(&self) -> Result<()> {
         self.execute("BEGIN IMMEDIATE", []).map(drop)
     }
@@ -179,20 +162,20 @@ impl Store {
         self.connection.total_changes()
     }
 
-    pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+    pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.connection.prepare_cached(sql)?.execute(params)?)
     }
 
-    pub fn execute_script(&self, sql: &str) -> Result<()> {
+    pub(crate) fn execute_script(&self, sql: &str) -> Result<()> {
         Ok(self.connection.execute_batch(sql)?)
     }
 
     /// Returns the new row's id.
-    pub fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
+    pub(crate) fn insert(&self, sql: &str, params: impl Params) -> Result<i64> {
         Ok(self.connection.prepare_cached(sql)?.insert(params)?)
     }
 
-    pub fn rows<T>(
+    pub(crate) fn rows<T>(
         &self,
         sql: &str,
         params: impl Params,
@@ -202,7 +185,7 @@ impl Store {
         Ok(statement.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
-    pub fn row<T>(
+    pub(crate) fn row<T>(
         &self,
         sql: &str,
         params: impl Params,
@@ -212,12 +195,16 @@ impl Store {
     }
 
     /// The first column of a row that is sure to exist.
-    pub fn value<T: rusqlite::types::FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
+    pub(crate) fn value<T: rusqlite::types::FromSql>(
+        &self,
+        sql: &str,
+        params: impl Params,
+    ) -> Result<T> {
         Ok(self.connection.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
     }
 
     /// Eight hex digits that `table` does not have in its `name` column.
-    pub fn new_name(&self, table: &str) -> Result<String> {
+    pub(crate) fn new_name(&self, table: &str) -> Result<String> {
         loop {
             let name = format!("{:08x}", uuid::Uuid::new_v4().as_fields().0);
             if !self.value::<bool>(
@@ -237,7 +224,7 @@ impl From<rusqlite::Error> for Error {
             Some(DatabaseCorrupt | NotADatabase) => Self::new(
                 ErrorCode::StoreDamaged,
                 format!("The store is damaged: {error}"),
-                "Run `turnback status` to see where it has been set aside.",
+                "Run `turnback verify`, which saves all of it that can be read.",
             ),
             Some(DiskFull) => Self::failed(format!("Could not write to the store: {error}"))
                 .with_hint("Free some space on its disk. `turnback status` says where it is."),

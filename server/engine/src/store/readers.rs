@@ -87,7 +87,7 @@ mod tests {
         Store::open(&path).unwrap().put(b"old").unwrap();
         assert_eq!(count(&readers, &path), 1);
 
-        Store::set_aside(&path).unwrap();
+        crate::store::salvage::set_aside(&path).unwrap();
         let _new = Store::open(&path).unwrap();
 
         assert_eq!(count(&readers, &path), 0);

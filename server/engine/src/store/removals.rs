@@ -1,4 +1,4 @@
-//! Content that was removed on purpose, as opposed to content that is missing.
+//! Content that is known to have gone, as opposed to content that is missing.
 
 use std::collections::HashSet;
 
@@ -7,10 +7,12 @@ use rusqlite::params;
 use super::{ObjectId, Store};
 use crate::error::Result;
 
+/// The numbers are stored.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Removal {
-    ForSpace,
-    Forgotten,
+    ForSpace = 0,
+    Forgotten = 1,
+    Lost = 2,
 }
 
 impl Removal {
@@ -18,6 +20,7 @@ impl Removal {
         match self {
             Self::ForSpace => "removed to keep the store within its size limit",
             Self::Forgotten => "removed by `turnback forget`",
+            Self::Lost => "lost to damage in the store",
         }
     }
 }
@@ -27,14 +30,17 @@ impl Store {
     pub fn removal(&self, id: ObjectId) -> Result<Option<Removal>> {
         let sql = "SELECT forgotten FROM removals WHERE id = ?1
                    AND NOT EXISTS (SELECT 1 FROM objects WHERE id = ?1) ORDER BY note DESC";
-        let read = |forgotten| if forgotten { Removal::Forgotten } else { Removal::ForSpace };
+        let read = |why: u8| match why {
+            0 => Removal::ForSpace,
+            1 => Removal::Forgotten,
+            _ => Removal::Lost,
+        };
         self.row(sql, [id], |row| row.get(0).map(read))
     }
 
     /// `note` is the event that tells of it.
     pub fn note_removals(&self, ids: &HashSet<ObjectId>, note: i64, why: Removal) -> Result<()> {
         let sql = "INSERT INTO removals (id, note, forgotten) VALUES (?, ?, ?)";
-        let is_forgotten = why == Removal::Forgotten;
-        ids.iter().try_for_each(|id| self.execute(sql, params![id, note, is_forgotten]).map(drop))
+        ids.iter().try_for_each(|id| self.execute(sql, params![id, note, why as u8]).map(drop))
     }
 }

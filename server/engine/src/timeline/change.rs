@@ -116,7 +116,7 @@ impl Change {
     pub fn removal(&self, store: &Store) -> Result<Option<Skip>> {
         let Self { before, after, .. } = self.clone().in_store(store)?;
         let mut skips = before.skip().into_iter().chain(after.skip());
-        Ok(skips.find(|skip| matches!(skip, Skip::Removed | Skip::Forgotten)))
+        Ok(skips.find(|skip| skip.is_removal()))
     }
 
     /// See [`State::in_store`].

@@ -360,7 +360,7 @@ impl Checkpoint {
         Self::select(store, "open ORDER BY id", [])
     }
 
-    pub fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+    pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
             "SELECT id, name, session, run, lane, thread, container, kind, native_id, record, before, after,
                     live, summary, input, output, open, call, operation,

@@ -26,6 +26,7 @@ mod note_step;
 mod outcome;
 mod owner;
 mod point;
+mod queries;
 mod record;
 mod run;
 mod run_contents;

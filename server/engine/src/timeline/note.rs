@@ -160,7 +160,7 @@ impl Note {
         Self::select(store, "kind = ? AND topic = ? ORDER BY id", params![Word(kind), topic])
     }
 
-    pub fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+    pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
             "SELECT id, kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body, worker, issue
              FROM notes WHERE {condition}"

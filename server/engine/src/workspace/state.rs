@@ -39,6 +39,8 @@ pub enum Skip {
     Removed,
     Forgotten,
     NoRoom,
+    /// Never stored either.
+    Lost,
 }
 
 impl State {
@@ -63,6 +65,7 @@ impl State {
         Ok(match self.content().map(|id| store.removal(id)).transpose()?.flatten() {
             Some(Removal::ForSpace) => Self::Skipped(Skip::Removed),
             Some(Removal::Forgotten) => Self::Skipped(Skip::Forgotten),
+            Some(Removal::Lost) => Self::Skipped(Skip::Lost),
             None => self,
         })
     }
@@ -93,6 +96,11 @@ impl State {
 }
 
 impl Skip {
+    /// It was captured, and has left the store since.
+    pub fn is_removal(self) -> bool {
+        matches!(self, Self::Removed | Self::Forgotten | Self::Lost)
+    }
+
     /// Whether a rule leaves it out on purpose, rather than a limit or a fault.
     pub fn is_by_rule(self) -> bool {
         matches!(self, Self::Ignored | Self::Cache | Self::Git | Self::OtherLane)
@@ -101,7 +109,7 @@ impl Skip {
     /// Follows "it was" or "it is".
     pub fn describe(self) -> String {
         match self {
-            Self::Removed | Self::Forgotten => self.cause().into(),
+            _ if self.is_removal() => self.cause().into(),
             _ => format!("not captured ({})", self.cause()),
         }
     }
@@ -119,6 +127,7 @@ impl Skip {
             Self::Unreadable => "unreadable",
             Self::Special => turnback_platform::stat::SPECIAL,
             Self::Unrecorded => "there is no snapshot",
+            Self::Lost => Removal::Lost.cause(),
             Self::Removed => Removal::ForSpace.cause(),
             Self::Forgotten => Removal::Forgotten.cause(),
         }

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rusqlite::params;
 use serde_json::json;
 use turnback_engine::config::{Automation, Config, Trigger};
 use turnback_engine::error::Result;
@@ -156,12 +155,9 @@ impl Seen {
 
     fn causes(&mut self, store: &Store) -> Result<Vec<Cause>> {
         let mut causes = Vec::new();
-        let ended = "SELECT id FROM runs WHERE ended > ? AND NOT active AND native IS NOT NULL ORDER BY ended";
-        for id in store.rows(ended, [self.run_end], |row| row.get(0))? {
-            let run = Run::get(store, id)?;
+        for run in Run::ended_after(store, self.run_end)? {
             self.run_end = run.ended.unwrap_or(self.run_end);
-            let mut steps =
-                Checkpoint::select(store, "run = ? AND thread IS NOT NULL ORDER BY id", [id])?;
+            let mut steps = Checkpoint::by_agent_in(store, run.id)?;
             if run.title == Run::COMPACTION || !steps.iter().any(|step| step.live) {
                 continue;
             }
@@ -174,9 +170,7 @@ impl Seen {
                 changed_files: !Change::lanes_of(store, &ids)?.is_empty(),
             });
         }
-        let newer =
-            "id > ? AND after > ? AND kind IN ('commit', 'rollback', 'sessionEnd') ORDER BY id";
-        for checkpoint in Checkpoint::select(store, newer, params![self.checkpoint, self.since])? {
+        for checkpoint in Checkpoint::milestones_after(store, self.checkpoint, self.since)? {
             let (trigger, words) = match checkpoint.kind {
                 CheckpointKind::Commit => {
                     (Trigger::Commit, format!("the commit “{}”", checkpoint.summary))
@@ -196,9 +190,12 @@ impl Seen {
                 changed_files,
             });
         }
-        let newer = "id > ? AND at > ? AND kind = 'conflict' AND step = 'detected'
-                     AND instr(topic, ?) != 1 ORDER BY id";
-        for note in Note::select(store, newer, params![self.note, self.since, Note::OUTSIDE])? {
+        for note in Note::after(store, EventType::Conflict, self.note)? {
+            self.note = note.id;
+            let is_own = note.topic.is_some_and(|topic| !topic.starts_with(Note::OUTSIDE));
+            if !is_own || note.step != NoteStep::Detected || note.at <= self.since {
+                continue;
+            }
             let (trigger, words) = (Trigger::Conflict, "a conflict".into());
             causes.push(Cause {
                 trigger,
@@ -208,8 +205,7 @@ impl Seen {
                 changed_files: true,
             });
         }
-        self.checkpoint = store.value("SELECT coalesce(max(id), 0) FROM checkpoints", [])?;
-        self.note = store.value("SELECT coalesce(max(id), 0) FROM notes", [])?;
+        self.checkpoint = Checkpoint::newest_id(store)?;
         Ok(causes)
     }
 }
@@ -274,9 +270,9 @@ fn note(step: NoteStep, lane: LaneId, rule: &str, news: &str, topic: &str) -> No
 
 /// Ends the story of each job that a daemon was killed in.
 fn cut_short(store: &Store) -> Result<Vec<Draft>> {
-    let open = "step IN ('triggered', 'started')
-                AND id IN (SELECT max(id) FROM notes WHERE kind = 'automation' GROUP BY topic)";
-    let drafts = Note::select(store, open, [])?.into_iter().filter_map(|last| {
+    let mut open = Note::newest_by_topic(store, EventType::Automation)?;
+    open.retain(|note| matches!(note.step, NoteStep::Triggered | NoteStep::Started));
+    let drafts = open.into_iter().filter_map(|last| {
         let (rule, news): (String, _) = (state_of(store, &last)?, format!("failed: {STOPPED}"));
         let Note { session, run, checkpoint, .. } = last;
         let note = note(NoteStep::Failed, last.lane, &rule, &news, last.topic.as_ref()?);

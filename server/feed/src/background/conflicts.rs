@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use turnback_engine::error::{Error, Result};
@@ -44,8 +43,8 @@ pub struct Conflict {
 
 /// The newest note of each conflict that is not resolved, dismissed ones too.
 pub fn unresolved(store: &Store) -> Result<Vec<(Note, Conflict)>> {
-    let newest = "step != 'resolved' AND id IN (SELECT max(id) FROM notes WHERE kind = 'conflict' GROUP BY topic)";
-    let notes = Note::select(store, newest, [])?.into_iter();
+    let notes = Note::newest_by_topic(store, EventType::Conflict)?.into_iter();
+    let notes = notes.filter(|note| note.step != NoteStep::Resolved);
     Ok(notes.filter_map(|note| state_of(store, &note).map(|state| (note, state))).collect())
 }
 
@@ -84,7 +83,8 @@ impl Conflicts {
                 lanes[..index].iter().filter(|_| !super::Background::of(project).is_stopping())
             {
                 let pair = [target.row.id, source.row.id];
-                let stamps = [stamp(store, pair[0])?, stamp(store, pair[1])?];
+                let stamps =
+                    [Change::newest_in(store, pair[0])?, Change::newest_in(store, pair[1])?];
                 if self.merged.get(&pair) == Some(&stamps)
                     || is_in_flux(source)
                     || is_in_flux(target)
@@ -128,13 +128,6 @@ fn edited_unseen(store: &Store) -> Result<HashMap<LaneId, BTreeSet<LanePath>>> {
     Ok(lanes)
 }
 
-fn stamp(store: &Store, lane: LaneId) -> Result<(Moment, Moment)> {
-    let newest = |table| {
-        store.value(&format!("SELECT coalesce(max(at), 0) FROM {table} WHERE lane = ?"), [lane])
-    };
-    Ok((newest("changes")?, newest("heads")?))
-}
-
 fn is_in_flux(lane: &LaneRecord) -> bool {
     Commits::open(&lane.row.root).is_some_and(|git| git.unfinished_operation().is_some())
 }
@@ -167,7 +160,7 @@ fn judge(
             (NoteStep::Detected, last.topic.clone().unwrap_or_default(), conflict.since)
         }
     };
-    let found_at = stamp(store, pair[0])?.0.max(stamp(store, pair[1])?.0);
+    let found_at = Change::newest_in(store, pair[0])?.0.max(Change::newest_in(store, pair[1])?.0);
     let conflict = Conflict { lanes: pair, paths, since, found_at };
     let names = lanes.map(|lane| lane.details.name.as_str());
     let more = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
@@ -272,7 +265,7 @@ pub fn dismiss_conflict(worker: &mut Worker, event: &str) -> Result<()> {
     let now = worker.tick();
     let store = worker.store();
     let topic = match Event::find(store, event)?.source {
-        Source::Note(id) => Note::select(store, "id = ? AND kind = 'conflict'", params![id])?.pop(),
+        Source::Note(id) => Note::find(store, id)?.filter(|note| note.kind == EventType::Conflict),
         _ => None,
     };
     let topic = topic.and_then(|note| note.topic);

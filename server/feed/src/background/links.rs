@@ -6,6 +6,7 @@ use regex_automata::meta::Regex;
 use regex_automata::util::syntax;
 use serde_json::json;
 use turnback_engine::error::Result;
+use turnback_engine::ledger::{Selection, Source};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{CallStatus, Checkpoint, CheckpointKind, Note, NoteBody, NoteStep};
 use turnback_engine::words;
@@ -13,6 +14,7 @@ use turnback_protocol::EventType;
 
 use super::Draft;
 use super::pull_requests::Known;
+use crate::index::{Index, Query};
 
 /// A text with more is a list of other people's work.
 const MAX_LINKS: usize = 5;
@@ -22,25 +24,29 @@ static LINK: LazyLock<Regex> = LazyLock::new(|| {
     ascii.build(r"https?://[\w.:-]+/[\w.-]+/[\w.-]+/pull/\d{1,9}\b").expect("the pattern is valid")
 });
 
-/// Looks at the events that the ledger has got after entry `seen`, and moves that on.
-pub fn new_links(store: &Store, seen: &mut i64) -> Result<Vec<Draft>> {
-    let newest = store.value("SELECT coalesce(max(number), 0) FROM ledger", [])?;
-    let from = std::mem::replace(seen, newest);
+/// Looks at the events that the index has got after the ledger's entry `seen`, and moves that on.
+pub fn new_links(store: &Store, index: &Index, seen: &mut i64) -> Result<Vec<Draft>> {
     let mut drafts: Vec<Draft> = Vec::new();
+    let newest = index.reached();
+    let from = std::mem::replace(seen, newest);
     if from == newest {
         return Ok(drafts);
     }
-    let candidates = "kind IN ('prompt', 'reply', 'tool') AND id IN (
-                          SELECT checkpoint FROM events WHERE entry > ? AND id IN (SELECT rowid FROM search ('pull')))
-                      ORDER BY after, id";
-    for checkpoint in Checkpoint::select(store, candidates, [from])? {
+    // Damage has the index built again, and so brings this back.
+    let among = Some(index.search(&Query::new("\"pull\"")).unwrap_or_default());
+    let mut events =
+        Selection { among, signed_after: Some(from), ..Selection::default() }.events(store)?;
+    events.sort_by_key(|event| (event.at, event.id));
+    for event in events {
+        let Source::Checkpoint(id) = event.source else { continue };
+        let Some(checkpoint) = Checkpoint::with_id(store, id)? else { continue };
         let read = |id: Option<_>| id.and_then(|id| store.get_text(id).ok()).unwrap_or_default();
         let opens = checkpoint.call.as_ref().is_some_and(|call| {
             let by_tool = call.tool.to_lowercase().replace('_', "").ends_with("createpullrequest");
             call.status == CallStatus::Done
                 && (by_tool || read(checkpoint.input).contains("gh pr create"))
         });
-        if checkpoint.kind == CheckpointKind::Tool && !opens {
+        if !opens && !matches!(checkpoint.kind, CheckpointKind::Prompt | CheckpointKind::Reply) {
             continue;
         }
         let text = read(checkpoint.output);

@@ -6,6 +6,7 @@
 mod automations;
 mod conflicts;
 mod gh;
+mod indexing;
 mod lanes;
 mod links;
 mod packs;
@@ -25,13 +26,14 @@ use parking_lot::Mutex;
 use turnback_engine::config::Config;
 use turnback_engine::error::{Error, Result};
 use turnback_engine::project::{Companion, NoteMaker, Project, configuration};
-use turnback_engine::store::{Moment, Store};
-use turnback_engine::timeline::{Native, Note};
+use turnback_engine::store::{Moment, Removal, Store};
+use turnback_engine::timeline::{Checkpoint, Native, Note};
 use turnback_engine::workspace::LaneId;
 use turnback_engine::{testing, time};
 use turnback_protocol::Section;
 
 pub use self::conflicts::{dismiss_conflict, is_open_conflict};
+use crate::index::Index;
 use crate::notes::{Deriver, Draft};
 
 /// Lets a burst of hooks pass.
@@ -57,10 +59,18 @@ enum Next {
     OnNews,
     /// Something is under way, for which the daemon stays.
     Soon,
+    /// The same, without a pause.
+    AtOnce,
     /// Or on news.
     After(Duration),
     /// On news, but no sooner.
     Rest(Duration),
+}
+
+impl Next {
+    fn is_busy(self) -> bool {
+        matches!(self, Self::Soon | Self::AtOnce)
+    }
 }
 
 pub struct Background {
@@ -74,13 +84,20 @@ pub struct Background {
 impl Background {
     pub fn for_project() -> Box<dyn Companion> {
         let (threads, busy) = Default::default();
-        let (since, stopping) = (time::now().into(), testing::has_no_background().into());
+        let (since, stopping) = (time::now().into(), testing::counts_writes().into());
         Box::new(Self { since, threads, stopping, busy })
     }
 
     fn of(project: &Project) -> &Self {
         let companion: &dyn std::any::Any = &*project.companion;
         companion.downcast_ref().expect("the daemon gives every project this companion")
+    }
+
+    fn wake_followers(&self) {
+        for (nudge, _) in self.threads.lock().iter() {
+            // A full channel holds a nudge already.
+            let _ = nudge.try_send(());
+        }
     }
 
     fn is_stopping(&self) -> bool {
@@ -105,6 +122,10 @@ impl Companion for Background {
         packs::give_pack(store, native, source, moment, now)
     }
 
+    fn purge(&self, project: &Arc<Project>, why: Removal) -> Result<()> {
+        Index::of(project).purge(project, why)
+    }
+
     fn start_over(&self) {
         *self.since.lock() = time::now();
     }
@@ -112,7 +133,8 @@ impl Companion for Background {
     fn nudge(&self, project: &Arc<Project>) {
         let mut threads = self.threads.lock();
         if threads.is_empty() && !self.is_stopping() {
-            let followers: [NewFollower; 3] = [
+            let followers: [NewFollower; 4] = [
+                |_| Box::new(indexing::Indexing),
                 |since| Box::new(automations::Automations::new(since)),
                 |_| Box::new(lanes::Lanes::default()),
                 |_| Box::new(pull_requests::PullRequests::default()),
@@ -122,10 +144,8 @@ impl Companion for Background {
                 (nudge, thread::spawn(move || follow(follower, &project, &news)))
             }));
         }
-        for (nudge, _) in threads.iter() {
-            // A full channel holds a nudge already.
-            let _ = nudge.try_send(());
-        }
+        drop(threads);
+        self.wake_followers();
     }
 
     fn is_busy(&self) -> bool {
@@ -153,12 +173,12 @@ fn follow(new_follower: NewFollower, project: &Arc<Project>, news: &Receiver<()>
         let round = catch_unwind(AssertUnwindSafe(|| follower.round(project, &config)));
         let round = round.unwrap_or_else(|_| Err(Error::bug(&project.home.log())));
         // A failure must not end the watch over a command that is running.
-        let was_busy = next == Next::Soon;
+        let (was_busy, was_watching) = (next.is_busy(), next == Next::Soon);
         next = round.unwrap_or_else(|error| {
             project.problems.report(error);
-            if was_busy { Next::Soon } else { Next::OnNews }
+            if was_watching { Next::Soon } else { Next::OnNews }
         });
-        busy.fetch_add(usize::from(next == Next::Soon), Ordering::SeqCst);
+        busy.fetch_add(usize::from(next.is_busy()), Ordering::SeqCst);
         busy.fetch_sub(usize::from(was_busy), Ordering::SeqCst);
     }
     follower.stop(project).unwrap_or_else(|error| project.problems.report(error));
@@ -175,6 +195,7 @@ fn wait(news: &Receiver<()>, next: Next) -> Option<()> {
     let mut pause = SETTLING_TIME;
     match next {
         Next::Soon => {}
+        Next::AtOnce => pause = Duration::ZERO,
         Next::OnNews => news.recv().ok()?,
         Next::After(time) => until(Instant::now() + time).map(drop)?,
         Next::Rest(time) => pause = news.recv().ok().map(|()| pause.max(time))?,
@@ -190,9 +211,7 @@ struct Removals(i64);
 
 impl Removals {
     fn of(store: &Store) -> Result<Self> {
-        let sql = "SELECT count(*) FROM notes
-                   WHERE kind = 'cleanup' OR (kind = 'conflict' AND step = 'dismissed')";
-        store.value(sql, []).map(Self)
+        Note::count_removals(store).map(Self)
     }
 }
 
@@ -209,8 +228,8 @@ fn record(project: &Arc<Project>, drafts: Vec<Draft>, seen: Option<Removals>) ->
             if note.at == NOW {
                 note.at = worker.tick();
             }
-            let is_there = "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE id = ? AND session = ?)";
-            if !worker.store().value(is_there, (note.checkpoint, note.session))? {
+            let checkpoint = note.checkpoint.map(|id| Checkpoint::with_id(worker.store(), id));
+            if checkpoint.transpose()?.flatten().is_none_or(|it| Some(it.session) != note.session) {
                 (note.session, note.run, note.checkpoint) = (None, None, None);
             }
             note.insert(worker.store(), &body)?;

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use turnback_engine::conversation::notice::tell;
@@ -12,7 +11,7 @@ use turnback_engine::error::Result;
 use turnback_engine::project::Project;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    Checkpoint, CheckpointKind, LaneRecord, Native, Note, NoteBody, NoteId, NoteStep, Session,
+    Checkpoint, CheckpointKind, LaneRecord, Native, Note, NoteBody, NoteId, NoteStep, Run, Session,
 };
 use turnback_engine::workspace::LaneId;
 use turnback_engine::{time, words};
@@ -80,8 +79,7 @@ impl Packs {
             let covered = self.covered.get(&lane.row.id).copied().unwrap_or_default();
             due.extend(cause(store, lane.row.id, covered)?.map(|cause| (lane, cause)));
         }
-        let conflict =
-            store.value("SELECT coalesce(max(id), 0) FROM notes WHERE kind = 'conflict'", [])?;
+        let conflict = Note::newest_id(store, EventType::Conflict)?;
         let seen = Some((conflict, lanes.iter().map(|lane| lane.row.id).collect()));
         if std::mem::replace(&mut self.seen, seen.clone()) == seen && due.is_empty() {
             return Ok(Vec::new());
@@ -116,36 +114,26 @@ impl Cause {
 
 /// The newest end of a run, or going back, after `since`. None while an agent is at work.
 fn cause(store: &Store, lane: LaneId, since: Moment) -> Result<Option<Cause>> {
-    let runs = "SELECT runs.id, number, ended, active FROM runs JOIN sessions ON sessions.id = session
-                WHERE lane = ?1 AND (active OR ended > ?2) AND native IS NOT NULL ORDER BY active DESC, ended DESC";
-    let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?));
-    let run: Option<(i64, u32, Option<Moment>, bool)> =
-        store.row(runs, params![lane, since], read)?;
-    let ended = match run {
-        Some((.., true)) => return Ok(None),
-        Some((id, number, Some(at), _)) => {
-            let last = "run = ? AND thread IS NOT NULL ORDER BY id DESC LIMIT 1";
-            let checkpoint = Checkpoint::select(store, last, [id])?.pop();
+    let ended = match Run::latest_after(store, lane, since)? {
+        Some(run) if run.active => return Ok(None),
+        Some(Run { id, number, ended: Some(at), .. }) => {
+            let checkpoint = Checkpoint::by_agent_in(store, id)?.pop();
             Some(Cause { at, words: format!("the end of Run {number}"), checkpoint })
         }
         _ => None,
     };
-    let newest =
-        "operation != 'null' AND lane = ? AND after > ? AND kind IN ('rollback', 'contextEdit')
-                  ORDER BY id DESC LIMIT 1";
-    let undone =
-        Checkpoint::select(store, newest, params![lane, since])?.pop().map(|checkpoint| Cause {
-            at: checkpoint.after,
-            words: format!("“{}”", checkpoint.summary),
-            checkpoint: Some(checkpoint),
-        });
+    let undone = Checkpoint::last_undoing(store, lane, since)?.map(|checkpoint| Cause {
+        at: checkpoint.after,
+        words: format!("“{}”", checkpoint.summary),
+        checkpoint: Some(checkpoint),
+    });
     Ok(ended.into_iter().chain(undone).max_by_key(|cause| cause.at))
 }
 
 impl Shelf {
     fn load(store: &Store) -> Result<Self> {
-        let newest = "step != 'invalidated' AND id IN (SELECT max(id) FROM notes WHERE kind = 'pack' GROUP BY topic)";
-        let notes = Note::select(store, newest, [])?.into_iter();
+        let notes = Note::newest_by_topic(store, EventType::Pack)?.into_iter();
+        let notes = notes.filter(|note| note.step != NoteStep::Invalidated);
         let valid = notes
             .filter_map(|note| Some((note.topic.clone()?, (note.lane, state_of(store, &note)?))));
         Ok(Self { valid: valid.collect(), drafts: Vec::new() })

@@ -18,6 +18,7 @@ use turnback_protocol::EventType;
 use super::gh::{self, CheckState, Failure, PullRequest, Time};
 use super::links::new_links;
 use super::{Draft, Follower, NOW, Next, Removals, record, state_of, text_section};
+use crate::index::Index;
 
 const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(15 * 60);
 
@@ -58,7 +59,7 @@ type Answers = BTreeMap<String, (LaneId, PullRequest)>;
 impl Follower for PullRequests {
     fn round(&mut self, project: &Arc<Project>, config: &Config) -> Result<Next> {
         let (links, seen) = project.read_stored(|store| {
-            Ok((new_links(store, &mut self.searched)?, Removals::of(store)?))
+            Ok((new_links(store, &Index::of(project), &mut self.searched)?, Removals::of(store)?))
         })?;
         if !record(project, links, Some(seen))? {
             self.searched = 0;
@@ -104,8 +105,7 @@ impl Follower for PullRequests {
 }
 
 fn followed(store: &Store) -> Result<Followed> {
-    let newest = "id IN (SELECT max(id) FROM notes WHERE kind = 'pr' GROUP BY topic)";
-    let notes = Note::select(store, newest, [])?.into_iter();
+    let notes = Note::newest_by_topic(store, EventType::Pr)?.into_iter();
     Ok(notes
         .filter_map(|note| {
             Some((note.topic.clone()?, state_of(store, &note).map(|known| (note, known))?))

@@ -8,8 +8,8 @@ use turnback_engine::error::{Context, Result};
 use turnback_engine::json::strings;
 use turnback_engine::retention::quotable;
 use turnback_engine::retention::secrets::{self, is_telling};
-use turnback_engine::store::{ObjectId, Packed, Store};
-use turnback_engine::timeline::{Checkpoint, Effect};
+use turnback_engine::store::{ObjectId, Store};
+use turnback_engine::timeline::{Change, Checkpoint, Effect};
 use turnback_engine::workspace::{
     Ignores, LaneId, LanePath, LaneRow, State, each_present, resolve,
 };
@@ -117,10 +117,7 @@ impl Ignored {
             }
         };
         each_present(store, &mut see)?;
-        store.rows("SELECT lane, path, before FROM changes", [], |row| {
-            see(row.get(0)?, &row.get(1)?, row.get::<_, Packed<_>>(2)?.0);
-            Ok(())
-        })?;
+        Change::each_before(store, &mut see)?;
         let (mut lines, mut values) = (HashSet::new(), HashSet::new());
         for content in versions.into_iter().filter_map(|id| store.get(id).ok()) {
             let text = quotable::decode(&content);

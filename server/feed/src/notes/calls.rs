@@ -5,19 +5,18 @@ use turnback_engine::agent;
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    CallState, CallStatus, Checkpoint, CheckpointId, Note, NoteBody, NoteStep,
+    CallState, CallStatus, Checkpoint, CheckpointId, Note, NoteBody, NoteStep, Session,
 };
 use turnback_protocol::{Check, EventType};
 
 use super::{Deriver, Draft, connections};
 
 pub fn derive(store: &Store, id: CheckpointId, deriver: &mut Deriver) -> Result<()> {
-    let found = Checkpoint::select(store, "id = ? AND kind = 'tool'", [id])?.pop();
+    let found = Checkpoint::with_id(store, id)?;
     let Some((call, state)) = found.as_ref().and_then(|it| Some((it, it.call.as_ref()?))) else {
         return Ok(());
     };
-    let name: String = store.value("SELECT agent FROM sessions WHERE id = ?", [call.session])?;
-    let agent = agent::named(&name).ok();
+    let agent = agent::named(&Session::get(store, call.session)?.agent).ok();
     let mut wanted = Vec::new();
     // A plan's approval is a phase of its worker run.
     if agent.and_then(|agent| agent.purpose(&state.tool)) != Some(Purpose::ProposesPlan) {
@@ -28,7 +27,7 @@ pub fn derive(store: &Store, id: CheckpointId, deriver: &mut Deriver) -> Result<
     }
     wanted.extend(call.own_check().map(|check| tests(call, check)));
     let topic = format!("call:{}", call.name);
-    let stored = Note::select(store, "checkpoint = ? AND topic = ? ORDER BY id", (id, &topic))?;
+    let stored = Note::of_checkpoint(store, id, &topic)?;
     for (note, _) in &mut wanted {
         *note = Note { topic: Some(topic.clone()), ..note.clone() }.at_checkpoint(call);
     }

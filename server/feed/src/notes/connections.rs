@@ -8,7 +8,7 @@ use turnback_engine::agent::Agent;
 use turnback_engine::error::Result;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{
-    CallStatus, Checkpoint, Effect, Native, NativeId, Note, NoteBody, NoteStep, Thread,
+    CallStatus, Checkpoint, Effect, Native, Note, NoteBody, NoteStep, Thread,
 };
 use turnback_protocol::EventType;
 
@@ -69,10 +69,9 @@ pub fn of(
     };
     let note = note(step, format!("Called MCP server {name}{place}"));
     // Settings may have changed since, and the first reading was the closer to the call.
-    let first = "checkpoint = ? AND +kind = 'connection' AND topic = ? AND failed = ?";
-    if let Some(first) =
-        Note::select(store, first, (call.id, format!("call:{}", call.name), failed))?.pop()
-    {
+    let mut stored = Note::of_checkpoint(store, call.id, &format!("call:{}", call.name))?;
+    stored.retain(|note| note.kind == EventType::Connection && note.failed == failed);
+    if let Some(first) = stored.pop() {
         let body = first.body(store).unwrap_or_default();
         return Ok(vec![(Note { at: note.at, ..first }, body)]);
     }
@@ -90,9 +89,7 @@ impl Deriver {
         agent: &dyn Agent,
         call: &Checkpoint,
     ) -> Result<&[McpServer]> {
-        let sql = "SELECT native FROM threads WHERE id = ?";
-        let native: Option<NativeId> = store.row(sql, [call.thread], |row| row.get(0))?;
-        let Some(native) = native else { return Ok(&[]) };
+        let Some(native) = call.native(store)? else { return Ok(&[]) };
         Ok(match self.servers.entry(native) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(vacancy) => {

@@ -10,16 +10,12 @@ use turnback_protocol::EventType;
 
 pub fn derive(store: &Store, id: RunId) -> Result<()> {
     let Some(run) = Run::find(store, id)?.filter(|run| run.native.is_some()) else { return Ok(()) };
-    let has_later =
-        "SELECT EXISTS (SELECT 1 FROM runs WHERE session = ? AND id > ? AND native IS NOT NULL)";
-    if store.value(has_later, (run.session, id))? {
+    if !run.is_agents_last(store)? {
         return Ok(());
     }
     let session = Session::get(store, run.session)?;
-    let is_unreported = "SELECT NOT EXISTS (SELECT 1 FROM natives WHERE session = ? AND open)
-        AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND kind = 'sessionEnd')";
     let mut wanted = Vec::new();
-    if agent::named(&session.agent).is_ok() && store.value(is_unreported, (session.id, id))? {
+    if agent::named(&session.agent).is_ok() && run.lacks_session_end(store)? {
         let at = run.last_moment(store)?.next().next();
         let summary = "Session ended, as far as is known";
         let note = Note {

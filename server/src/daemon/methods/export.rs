@@ -11,7 +11,10 @@ impl Handler for methods::Export {
         let now = local_now(params.time_zone.as_deref())?;
         place.project.update_history(|| !request.is_cancelled())?;
         place.project.read_stored(|store| {
-            let filter = Filter::new(store, &place.root, &params.filter, &now)?;
+            let filter =
+                Filter::new(&place.project, store, &place.root, &params.filter, &now, || {
+                    !request.is_cancelled()
+                })?;
             views::export(store, &place.project.root, &filter, &params, &now)
         })
     }

@@ -7,6 +7,7 @@ use turnback_engine::store::Store;
 use turnback_engine::timeline::Checkpoint;
 use turnback_engine::version::version;
 use turnback_engine::workspace::{LaneRow, unspell};
+use turnback_feed::index::Index;
 use turnback_protocol::{
     AgentStatus, FolderParams, Gap, HookState, Problem, Status, WatcherState, methods,
 };
@@ -54,7 +55,7 @@ impl Handler for methods::Status {
             version: version().into(),
             pid: std::process::id(),
             store: store.display().to_string(),
-            store_bytes: Store::file_bytes(store),
+            store_bytes: Store::file_bytes(store) + Index::of(&place.project).bytes(),
             lane: place.root.display().to_string(),
             watcher: capture.watcher,
             watcher_message: capture.message,
@@ -89,17 +90,28 @@ fn capture(place: &Place) -> Result<Capture> {
     let root = place.root.clone();
     place.project.run(move |worker: &mut Worker| {
         worker.catch_up()?;
-        let Some(id) = LaneRow::find(worker.store(), &root)?.map(|lane| lane.id) else { return Ok(idle()) };
-        let since_recording = "lane = ?1 AND NOT live AND kind = 'tool' AND thread IN (
-                                   SELECT threads.id FROM threads JOIN natives ON natives.id = native WHERE recorded_in IS NULL)
-                               ORDER BY id DESC LIMIT ?2";
-        let calls = Checkpoint::select(worker.store(), since_recording, rusqlite::params![id, MAX_GAPS])?;
+        let Some(id) = LaneRow::find(worker.store(), &root)?.map(|lane| lane.id) else {
+            return Ok(idle());
+        };
+        let calls = Checkpoint::missed_calls(worker.store(), id, MAX_GAPS)?;
         let lane = worker.lane(id)?;
         let mut capture = match lane.why_unwatched() {
             _ if !lane.is_in_use() => idle(),
-            Some(reason) => Capture { watcher: WatcherState::Scanning, message: format!("not watching: {reason}"), ..idle() },
-            None if lane.has_late_watcher() => Capture { watcher: WatcherState::Watching, message: "watching for changes, and scanning around commands".into(), ..idle() },
-            None => Capture { watcher: WatcherState::Watching, message: "watching for changes".into(), ..idle() },
+            Some(reason) => Capture {
+                watcher: WatcherState::Scanning,
+                message: format!("not watching: {reason}"),
+                ..idle()
+            },
+            None if lane.has_late_watcher() => Capture {
+                watcher: WatcherState::Watching,
+                message: "watching for changes, and scanning around commands".into(),
+                ..idle()
+            },
+            None => Capture {
+                watcher: WatcherState::Watching,
+                message: "watching for changes".into(),
+                ..idle()
+            },
         };
         capture.gaps.extend(lane.gaps().take(MAX_GAPS).map(|(path, skip)| Gap {
             path: Some(path.to_string()),
@@ -107,7 +119,10 @@ fn capture(place: &Place) -> Result<Capture> {
             native_id: None,
             reason: format!("not captured ({})", skip.cause()),
         }));
-        capture.gaps.extend(Checkpoint::labelled_gaps(worker.store(), calls.iter().filter(|call| !call.is_unfinished()))?);
+        capture.gaps.extend(Checkpoint::labelled_gaps(
+            worker.store(),
+            calls.iter().filter(|call| !call.is_unfinished()),
+        )?);
         Ok(capture)
     })
 }

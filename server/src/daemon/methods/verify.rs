@@ -1,5 +1,7 @@
 use turnback_engine::error::Result;
 use turnback_engine::ledger::{self, Verified};
+use turnback_engine::store::Store;
+use turnback_feed::index::Index;
 use turnback_protocol::{Verification, VerifyParams, methods};
 
 use super::{Handler, Request};
@@ -9,10 +11,18 @@ impl Handler for methods::Verify {
     fn handle(request: &Request, params: VerifyParams) -> Result<Verification> {
         let project = request.engine().recorded_place(&params.folder)?.project;
         let key = ledger::public_key(&request.engine().home)?;
+        // Damage that this finds has the store salvaged.
+        let damage = project.read_stored(Store::check_file).err().map(|error| error.message);
         // A store that has been altered may fail this, and is then all the more worth checking.
         let sealing = project.update_history(|| !request.is_cancelled());
         let Verified { entries, contents, fault, seal, amended } =
             ledger::verify(&project.store, &key, params.seal.as_deref())?;
+        let fault = damage.or(fault);
+        if project.has_history() {
+            Index::of(&project)
+                .check(&project)
+                .unwrap_or_else(|error| project.problems.report(error));
+        }
         let message = match &fault {
             Some(fault) => format!("{fault}."),
             None => {

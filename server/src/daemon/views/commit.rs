@@ -1,10 +1,10 @@
 //! Commits. Their files are read from git when they are shown, and not copied.
 
 use turnback_engine::error::{Context, Error, Result};
-use turnback_engine::ledger::line_counts;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{Checkpoint, CheckpointKind, repository};
 use turnback_engine::workspace::GitEntry;
+use turnback_feed::index::line_counts;
 use turnback_protocol::{Commit, FileChange, FileKind, FileVersion};
 
 use super::{checkpoints, files};

@@ -6,14 +6,14 @@ use std::collections::hash_map::Entry;
 use jiff::ZonedDateTime;
 use turnback_engine::agent;
 use turnback_engine::error::Result;
-use turnback_engine::ledger::{Event, Query, Source};
+use turnback_engine::ledger::{Event, Links, Source};
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
     Change, Checkpoint, CheckpointKind, LaneRecord, Note, NoteStep, Owner, Run, Session, SessionId,
     headline,
 };
 use turnback_engine::workspace::LaneId;
-use turnback_feed::Links;
+use turnback_feed::index::Query;
 use turnback_protocol::{EventType, HistoryEvent, Icon, LaneBadge, RunOutcome, Tokens};
 
 use super::{checkpoint, commit, run, words};

@@ -5,12 +5,12 @@ use std::fmt::Write;
 
 use similar::TextDiff;
 use turnback_engine::error::{Error, Result};
-use turnback_engine::ledger::line_counts::{self, DIFF_TIME};
 use turnback_engine::plan::merge::is_binary;
 use turnback_engine::plan::rebuild::{deleted, rebuild};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{Change, ChangeId, Edit, Original};
 use turnback_engine::workspace::{LanePath, State};
+use turnback_feed::index::line_counts::{self, DIFF_TIME};
 use turnback_protocol::{ChangeKind, DiffSummary, FileChange, FileKind, FileVersion};
 
 use super::commit;

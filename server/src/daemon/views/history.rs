@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use jiff::ZonedDateTime;
 use turnback_engine::agent;
 use turnback_engine::error::Result;
-use turnback_engine::ledger::{self, Event};
+use turnback_engine::ledger::{self, Event, Links, Listed};
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{LaneRecord, Run, Session, SessionId};
 use turnback_engine::workspace::LaneId;
-use turnback_feed::{Filter, Grouping, Links, Listed};
+use turnback_feed::{Filter, Grouping};
 use turnback_protocol::{Activity, Choice, EventGroup, EventType, Facet, History};
 
 use super::event::{EventView, agent_title};
@@ -74,12 +74,12 @@ pub fn history(
             events.push(turnback_protocol::HistoryEvent { group: group.clone(), ..event });
         }
     }
-    let pending = ledger::pending(store)?;
+    let pending = ledger::pending(store)? + filter.unsearched;
     let message = if pending > 0 {
         "The history is still being indexed."
     } else if filter.query.as_ref().is_some_and(|query| query.is_empty()) {
         "Nothing was found. Only letters and digits are searched for."
-    } else if store.value("SELECT EXISTS (SELECT 1 FROM events)", [])? {
+    } else if Event::any(store)? {
         "Nothing was found."
     } else {
         "Nothing has been recorded here yet."
@@ -155,12 +155,7 @@ fn facets(store: &Store) -> Result<Vec<Facet>> {
         let deleted = if lane.is_deleted() { " (deleted)" } else { "" };
         choice(&lane.row.root.to_string_lossy(), &format!("{}{deleted}", lane.details.name))
     });
-    let names: Vec<String> = store.rows(
-        "SELECT DISTINCT agent FROM sessions WHERE agent != ''
-         UNION ALL SELECT DISTINCT model FROM runs WHERE model IS NOT NULL",
-        [],
-        |row| row.get(0),
-    )?;
+    let names = Session::agents_and_models(store)?;
     let agents =
         names.iter().map(|name| choice(name, agent::named(name).map_or(name, |it| it.title())));
     let issues = Links::issues(store)?.into_iter().map(|issue| choice(&issue, &issue));

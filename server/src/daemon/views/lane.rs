@@ -100,8 +100,7 @@ pub fn lane_work(store: &Store, record: &LaneRecord, here: &Path) -> Result<Lane
 }
 
 fn last_tests(store: &Store, lane: &LaneRecord) -> Result<Option<TestRun>> {
-    let own = "lane = ? AND kind = 'tool' AND call ->> 'tests' IS NOT NULL ORDER BY after DESC";
-    let calls = Checkpoint::select(store, own, [lane.row.id])?;
+    let calls = Checkpoint::test_runs(store, lane.row.id)?;
     Ok(calls.into_iter().find_map(|call| {
         let check = call.own_check()?;
         Some(TestRun {

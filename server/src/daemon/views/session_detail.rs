@@ -115,8 +115,7 @@ fn starting_context(store: &Store, timeline: &Timeline, first: &Run) -> Result<S
     let head = LaneRow::head_at(store, session.lane, first.started)?;
     let inherited = timeline.runs.iter().filter(|run| run.session != session.id).count();
     let parent = session.base.map(|base| Session::get(store, base.session)).transpose()?;
-    let measured = "run = ? AND context_tokens IS NOT NULL ORDER BY id LIMIT 1";
-    let measured = Checkpoint::select(store, measured, [first.id])?.pop();
+    let measured = Checkpoint::first_measured(store, first.id)?;
     let conversation = parent.map_or("empty".into(), |parent| {
         format!("{} of session {}", words::count(inherited, "run"), parent.name)
     });

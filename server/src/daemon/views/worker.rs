@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use turnback_agents::purpose::Tasks;
 use turnback_engine::error::Result;
 use turnback_engine::ledger::{Event, Source};
-use turnback_engine::store::{Json, Moment, Store};
+use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{Change, Checkpoint, Note, NoteStep, Run, RunId};
 use turnback_engine::{time, words};
 use turnback_feed::notes::worker::{PLAN, Subagent, Work, subagents};
@@ -19,7 +19,7 @@ use super::files;
 const MAX_NAMED_FILES: usize = 5;
 
 pub fn title(store: &Store, id: &str) -> Result<String> {
-    Ok(label(id, notes(store, id)?.first().map_or("", |note| &note.summary)))
+    Ok(label(id, Note::of_worker(store, id)?.first().map_or("", |note| &note.summary)))
 }
 
 /// `summary` is that of its first note.
@@ -27,14 +27,8 @@ pub fn label(id: &str, summary: &str) -> String {
     format!("{id}: {}", summary.trim_start_matches("Worker run: "))
 }
 
-fn notes(store: &Store, id: &str) -> Result<Vec<Note>> {
-    let own =
-        "id IN (SELECT id FROM notes INDEXED BY notes_of_workers WHERE worker = ?) ORDER BY at, id";
-    Note::select(store, own, [id])
-}
-
 pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Result<()> {
-    let (store, notes) = (view.store, notes(view.store, id)?);
+    let (store, notes) = (view.store, Note::of_worker(view.store, id)?);
     let phases: Vec<_> = notes
         .iter()
         .filter(|note| note.kind == EventType::Worker)
@@ -79,10 +73,8 @@ pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Resul
         ..Section::default()
     });
 
-    let checks = "kind = 'check' AND (worker = ? OR (worker IS NULL AND run IN (SELECT value FROM json_each(?))))
-                  ORDER BY at, id";
     let mut events = Vec::new();
-    for check in Note::select(store, checks, (id, Json(&runs)))? {
+    for check in Note::checks_of(store, id, &Vec::from_iter(runs.iter().copied()))? {
         if let Some(event) = Event::of(store, Source::Note(check.id))? {
             events.push(view.draw(&event)?);
         }

@@ -16,9 +16,7 @@ use crate::support::{Sandbox, assert_contains, lines, messages};
 const YEAR: u64 = 365 * 24 * 3600;
 
 fn newest_format() -> u32 {
-    let folder = tempfile::tempdir().unwrap();
-    let store = Store::open(&folder.path().join("store.sqlite")).unwrap();
-    store.value("PRAGMA user_version", []).unwrap()
+    Store::FORMAT as u32
 }
 
 fn fixture(format: u32) -> PathBuf {
@@ -32,6 +30,41 @@ fn the_fixture_of_each_format_opens_whole() {
         assert!(fixture(format).exists(), "Format {format} has no fixture: {step}");
         assert_opens_whole(&unpack(&fixture(format), format));
     }
+}
+
+#[test]
+fn an_upgrade_that_is_killed_before_or_after_its_commit_loses_nothing() {
+    for step in ["1", "2"] {
+        let sandbox = unpack(&fixture(1), 1);
+        sandbox.stop_daemon();
+        sandbox.set_variable("TURNBACK_TEST_CRASH_AT", step);
+        sandbox.turnback(&["timeline"]).exits(1);
+        sandbox.set_variable("TURNBACK_TEST_CRASH_AT", "0");
+        sandbox.stop_daemon();
+        assert_eq!(stored_format(&sandbox).to_string(), step);
+        assert_opens_whole(&sandbox);
+    }
+}
+
+#[test]
+fn an_upgrade_on_a_full_disk_loses_nothing() {
+    crate::full_disk::on_small_disk(|_| {
+        let sandbox = unpack(&fixture(1), 1);
+        sandbox.stop_daemon();
+        sandbox.sh("rm -rf ../turnback/reserve; cat /dev/zero > ../filler || true");
+        sandbox.turnback(&["timeline"]).exits(1);
+        sandbox.sh("rm ../filler");
+        sandbox.stop_daemon();
+        assert_eq!(stored_format(&sandbox), 1);
+        sandbox.sh("rm -f ../turnback/problems.json");
+        assert_opens_whole(&sandbox);
+    });
+}
+
+fn stored_format(sandbox: &Sandbox) -> u32 {
+    let store =
+        Connection::open(sandbox.sh("ls $TURNBACK_HOME/projects/*/store.sqlite").trim()).unwrap();
+    store.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap()
 }
 
 /// With `UPDATE` set, it becomes the fixture of a format that has none.

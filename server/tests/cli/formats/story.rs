@@ -47,7 +47,6 @@ pub fn archive(sandbox: &Sandbox) -> PathBuf {
     drop(listener);
     sandbox.stop_daemon();
 
-    sandbox.set_variable("TURNBACK_TEST_BACKGROUND", "off");
     let session = work(sandbox);
     let store = PathBuf::from(sandbox.status().store);
     wait_for("a delta", || holds(&store, "objects WHERE base IS NOT NULL"));

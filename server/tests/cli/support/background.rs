@@ -1,4 +1,4 @@
-//! The work that the daemon does in the background, which is off unless a test asks for it.
+//! The work that the daemon does in the background.
 
 use turnback_protocol::{
     EventDetail, EventParams, HistoryEvent, HistoryFilter, HistoryParams, methods,
@@ -15,7 +15,6 @@ pub struct Listener {
 impl Sandbox {
     /// Call it before anything starts the daemon. `PROJECT` in `config` stands for the project's key.
     pub fn with_background(&self, config: &str) -> Listener {
-        self.set_variable("TURNBACK_TEST_BACKGROUND", "on");
         let project = format!("projects.{:?}", self.folder());
         self.write(self.outside("turnback/config.toml"), config.replace("PROJECT", &project));
         self.listener()

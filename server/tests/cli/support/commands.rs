@@ -146,10 +146,12 @@ impl Sandbox {
         let store = std::path::PathBuf::from(self.status().store);
         let files = std::fs::read_dir(store.parent().unwrap()).unwrap().flatten();
         let mut all: Vec<_> = files.flat_map(|file| std::fs::read(file.path())).collect();
+        let connection = rusqlite::Connection::open(&store).unwrap();
         let store = Store::read(&store).unwrap();
         all.extend(store.object_sizes().unwrap().into_keys().map(|id| store.get(id).unwrap()));
-        let records: Vec<Vec<u8>> =
-            store.rows("SELECT data FROM records", [], |row| row.get(0)).unwrap();
+        let mut records = connection.prepare("SELECT data FROM records").unwrap();
+        let records = records.query_map([], |row| row.get(0)).unwrap();
+        let records: Vec<Vec<u8>> = records.map(Result::unwrap).collect();
         all.extend(records.iter().map(|data| decompress(data).unwrap()));
         all.iter().any(|bytes| bytes.contains_str(text))
     }

@@ -66,7 +66,6 @@ impl Sandbox {
             ("TURNBACK_HOME", root.join("turnback").into()),
             ("TURNBACK_TEST_CLOCK", root.join("clock").into()),
             ("TURNBACK_TEST_BUSY", root.join("busy").into()),
-            ("TURNBACK_TEST_BACKGROUND", "off".into()),
             ("PATH", format!("{}/bin:/usr/bin:/bin", root.display()).into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ];

@@ -47,8 +47,6 @@ pub fn forget_file(store: &Store, path: &LanePath) -> Result<ForgottenFile> {
     let held_out: HashSet<_> = contents.iter().copied().filter(is_secret).collect();
     (forgotten.is_present, forgotten.is_held_out) = (!contents.is_empty(), !held_out.is_empty());
     forget_present(store, path, &held_out)?;
-    // They are keyed by a hash of the versions, and are counted again when needed.
-    store.execute("DELETE FROM line_counts", [])?;
 
     let (mut stand_ins, mut related) = (HashMap::new(), HashSet::new());
     for change in Change::below(store, path)? {

@@ -12,7 +12,6 @@ use turnback_engine::store::Store;
 use turnback_engine::timeline::{
     CallStatus, Checkpoint, Note, NoteStep, Position, Run, RunContents, RunId, Session,
 };
-use turnback_protocol::EventType;
 
 use self::phases::Phases;
 
@@ -35,8 +34,9 @@ impl Work {
         let Ok(agent) = agent::named(&Session::get(store, run.session)?.agent) else {
             return Ok(None);
         };
-        let own = "run = ? AND thread IS NOT NULL ORDER BY before, id";
-        Ok(Some(Self { steps: Checkpoint::select(store, own, [run.id])?, run, agent }))
+        let mut steps = Checkpoint::by_agent_in(store, run.id)?;
+        steps.sort_by_key(|step| step.before);
+        Ok(Some(Self { steps, run, agent }))
     }
 
     fn purpose(&self, step: &Checkpoint) -> Option<Purpose> {
@@ -57,7 +57,7 @@ impl Work {
 
 pub(super) fn derive(store: &Store, id: RunId) -> Result<()> {
     let Some(run) = Run::find(store, id)?.filter(|run| run.native.is_some()) else { return Ok(()) };
-    let stored = notes_of(store, id)?;
+    let stored = Note::phases_in(store, id)?;
     let earlier =
         run.parent.map(|parent| notes_up_to(store, parent)).transpose()?.unwrap_or_default();
     let last = earlier.iter().rfind(|note| is_of_the_plan(note.step));
@@ -80,17 +80,9 @@ fn is_of_the_plan(phase: NoteStep) -> bool {
     matches!(phase, Planning | ApprovalRequested | Approved | Rejected | Execution | Completed)
 }
 
-/// Without those from outside, whose topics are not their worker run's id.
-fn notes_of(store: &Store, run: RunId) -> Result<Vec<Note>> {
-    let own = "run = ? AND worker IS NOT NULL AND topic = worker ORDER BY at, id";
-    let mut notes = Note::select(store, own, [run])?;
-    notes.retain(|note| note.kind == EventType::Worker);
-    Ok(notes)
-}
-
 /// A conversation may go on from the middle of a run, and then knows nothing of the rest.
 fn notes_up_to(store: &Store, position: Position) -> Result<Vec<Note>> {
-    let mut notes = notes_of(store, position.run)?;
+    let mut notes = Note::phases_in(store, position.run)?;
     if position.through.is_some() && !notes.is_empty() {
         let reached = RunContents::load(store, Run::get(store, position.run)?)?.up_to(position);
         notes.retain(|note| note.checkpoint.is_some_and(|id| reached.contains(&id)));
@@ -104,8 +96,7 @@ fn has_signs(store: &Store, run: &Run) -> Result<bool> {
     let Ok(agent) = agent::named(&Session::get(store, run.session)?.agent) else {
         return Ok(false);
     };
-    let sql = "SELECT DISTINCT call ->> 'tool' FROM checkpoints WHERE run = ? AND kind = 'tool'";
-    let tools: Vec<String> = store.rows(sql, [run.id], |row| row.get(0))?;
+    let tools = run.tools(store)?;
     let mut purposes = tools.iter().filter_map(|tool| agent.purpose(tool));
     Ok(purposes.any(|it| matches!(it, EntersPlanning | ProposesPlan | ListsTasks | Delegates)))
 }

@@ -1,20 +1,14 @@
-//! The full-text index, queries against it, and marking what they found.
+//! What a person searches for, and marking what was found.
 
 use std::ops::Range;
 
-use rusqlite::params;
+use turnback_engine::error::Result;
+use turnback_engine::ledger::Event;
+use turnback_engine::store::Store;
 use turnback_protocol::Span;
 
-use super::words::{compounds, fold, fold_into, split};
-use super::{Event, Source};
-use crate::error::Result;
-use crate::json::strings;
-use crate::store::{ObjectId, Store};
-use crate::timeline::{Checkpoint, Note, Run};
-use crate::workspace::LanePath;
-
-/// Of a longer text, this much of its start and of its end is searched. Indexing holds hooks up.
-const MAX_END_BYTES: usize = 1 << 20;
+use super::texts::texts;
+use super::words::{compounds, fold, split};
 
 /// A shorter word is not taken for the start of a longer one.
 const SHORTEST_PREFIX: usize = 3;
@@ -24,63 +18,6 @@ const MAX_TERMS: usize = 64;
 
 const BYTES_BEFORE_MATCH: usize = 40;
 const EXCERPT_BYTES: usize = 200;
-
-/// Stands between texts and after compounds, so that no phrase runs from one into the next.
-const BREAK: &str = "§ ";
-
-pub fn add(store: &Store, event: &Event) -> Result<()> {
-    let mut words = String::new();
-    for text in std::iter::once(event.summary.clone()).chain(texts(store, event)?) {
-        let parts = split(&text);
-        for (part, _) in &parts {
-            fold_into(&mut words, &text[part.clone()]);
-            words.push(' ');
-        }
-        words += BREAK;
-        for compound in compounds(&parts) {
-            fold_into(&mut words, &text[compound]);
-            words.push(' ');
-        }
-    }
-    let sql = "INSERT INTO search (rowid, words) VALUES (?, ?)";
-    store.execute(sql, params![event.id, words]).map(drop)
-}
-
-/// All that is searched beside an event's summary. Damaged content is `verify`'s to report.
-fn texts(store: &Store, event: &Event) -> Result<Vec<String>> {
-    let read = |id: Option<ObjectId>| id.and_then(|id| store.get_text(id).ok());
-    let mut texts = Vec::new();
-    match event.source {
-        Source::Checkpoint(id) => {
-            let found = Checkpoint::select(store, "id = ?", [id])?.pop();
-            let Some(checkpoint) = found else { return Ok(texts) };
-            texts.extend(read(checkpoint.output));
-            let input = read(checkpoint.input).and_then(|json| serde_json::from_str(&json).ok());
-            texts.extend(strings(&input.unwrap_or_default()).into_iter().map(String::from));
-            texts.push(checkpoint.name);
-        }
-        Source::RunEnd(id) => texts.extend(Run::find(store, id)?.and_then(|run| run.failure)),
-        Source::Note(id) => {
-            let note = Note::find(store, id)?;
-            let body = note.and_then(|note| note.body(store).ok()).unwrap_or_default();
-            texts.extend(body.facts.into_iter().map(|(_, value)| value));
-            for section in body.sections {
-                texts.extend(section.facts.into_iter().map(|fact| fact.value));
-                texts.extend(section.text.into_iter().chain(section.patch));
-                texts.extend(section.files.into_iter().map(|file| file.path));
-                texts.extend(section.rows.into_iter().filter_map(|row| row.right));
-            }
-        }
-        Source::SessionStart(_) | Source::Lane(_) | Source::Changes(_) => {}
-    }
-    let sql = "SELECT path FROM event_paths WHERE event = ?";
-    texts.extend(store.rows(sql, [event.id], |row| Ok(row.get::<_, LanePath>(0)?.to_string()))?);
-    for text in texts.iter_mut().filter(|text| text.len() > 2 * MAX_END_BYTES) {
-        let [start, end] = [MAX_END_BYTES, text.len() - MAX_END_BYTES];
-        text.replace_range(text.floor_char_boundary(start)..text.ceil_char_boundary(end), "\n");
-    }
-    Ok(texts)
-}
 
 /// What a person typed. An event must have every term.
 #[derive(Debug, Clone)]
@@ -232,7 +169,8 @@ mod tests {
 
     #[test]
     fn any_text_is_a_query_that_finds_itself() {
-        let store = Store::empty().unwrap();
+        let index = rusqlite::Connection::open_in_memory().unwrap();
+        index.execute_batch(include_str!("schema.sql")).unwrap();
         let pieces: Vec<_> =
             "\" ' * ^ : ( ) { } - + , \\ \0 NEAR AND OR NOT words a Bc É \u{301} 語 ㈱ ½ ™ § 한 🚀 \n"
                 .split(' ')
@@ -242,19 +180,13 @@ mod tests {
         for id in 1..=2000 {
             let text: String =
                 (0..random.usize(1..8)).map(|_| random.choice(&pieces).copied().unwrap()).collect();
-            let source = Source::Lane(id);
-            let event = Event::new(
-                source,
-                turnback_protocol::EventType::Lane,
-                Default::default(),
-                Default::default(),
-            );
-            add(&store, &Event { id: super::super::EventId(id), summary: text.clone(), ..event })
-                .unwrap();
+            let words = super::super::texts::words_of([text.clone()]);
+            index.execute("INSERT INTO search (rowid, words) VALUES (?, ?)", (id, words)).unwrap();
 
             let query = Query::new(&text);
             let sql = "SELECT EXISTS (SELECT 1 FROM search (?) WHERE rowid = ?)";
-            let found: bool = store.value(sql, params![query.expression(), id]).unwrap();
+            let found: bool =
+                index.query_row(sql, (query.expression(), id), |row| row.get(0)).unwrap();
             assert_eq!(found, !query.is_empty(), "{text:?}");
             let spans = query.mark(&text);
             assert_eq!(spans.iter().any(|span| span.matched), found, "{text:?}");

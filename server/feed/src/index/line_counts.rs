@@ -8,19 +8,21 @@ use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use dashmap::DashMap;
-use rusqlite::params;
+use rusqlite::{Connection, OptionalExtension};
 use similar::{DiffTag, TextDiff};
+use turnback_engine::error::Result;
+use turnback_engine::plan::merge::is_binary;
+use turnback_engine::store::{ObjectId, Store};
+use turnback_engine::timeline::{Change, ChangeId};
+use turnback_engine::workspace::State;
 
-use crate::error::Result;
-use crate::plan::merge::is_binary;
-use crate::store::{ObjectId, Store};
-use crate::workspace::State;
+use super::file::{Failure, IndexFile};
 
 /// After this a diff is still right, but no longer the shortest.
 pub const DIFF_TIME: Duration = Duration::from_secs(1);
 
-/// A count that takes longer is left to whoever shows it, since a hook may be waiting.
-const STORING_TIME: Duration = Duration::from_millis(20);
+/// The lines of a larger file are counted only if they are shown.
+const MAX_STORED_BYTES: usize = 1 << 20;
 
 const MAX_REMEMBERED: usize = 200_000;
 
@@ -33,7 +35,9 @@ static REMEMBERED: LazyLock<DashMap<i64, Counts>> = LazyLock::new(DashMap::new);
 pub fn between(store: &Store, before: State, after: State) -> Result<Counts> {
     let Some(pair) = Pair::of(before, after) else { return Ok((0, 0)) };
     let remembered = || REMEMBERED.get(&pair.key).map(|counts| *counts);
-    if let Some(counts) = pair.stored(store)?.or_else(remembered) {
+    if let Some(counts) =
+        remembered().or_else(|| IndexFile::beside(store.path()).read(|index| pair.stored(index))?)
+    {
         return Ok(counts);
     }
     let Some([old, new]) = pair.read(store) else { return Ok((0, 0)) };
@@ -45,24 +49,43 @@ pub fn between(store: &Store, before: State, after: State) -> Result<Counts> {
     Ok(counts)
 }
 
-pub fn store_between(store: &Store, before: State, after: State) -> Result<()> {
+/// Counts those of each change, for its call's row, and of all that its run did to the path, for
+/// the run's. Returns whether changes are left.
+pub(super) fn step(index: &mut Connection, store: &Store, until: Instant) -> Result<bool, Failure> {
+    let index = index.transaction()?;
+    let counted =
+        index.query_row("SELECT change FROM progress", [], |row| row.get(0).map(ChangeId))?;
+    // The ids of changes that were removed from the end are given out again.
+    let mut done = counted.min(Change::newest_id(store)?);
+    while let Some(change) = Change::next_after(store, done)?.filter(|_| Instant::now() < until) {
+        for before in [change.before].into_iter().chain(change.state_before_run(store)?) {
+            keep(&index, store, before, change.after)?;
+        }
+        done = change.id;
+    }
+    index.execute("UPDATE progress SET change = ?1 WHERE change != ?1", [done.0])?;
+    index.commit()?;
+    Ok(Instant::now() >= until)
+}
+
+fn keep(index: &Connection, store: &Store, before: State, after: State) -> Result<(), Failure> {
     let Some(pair) = Pair::of(before, after) else { return Ok(()) };
-    let unknown = pair.stored(store)?.is_none().then(|| pair.read(store)).flatten();
-    let Some([old, new]) = unknown else { return Ok(()) };
-    let deadline = Instant::now() + STORING_TIME;
-    let (added, removed) = count_until(&old, &new, deadline);
-    if Instant::now() < deadline {
+    for id in pair.contents.into_iter().flatten() {
+        if store.is_larger_than(id, MAX_STORED_BYTES)? {
+            return Ok(());
+        }
+    }
+    if pair.stored(index)?.is_none()
+        && let Some([old, new]) = pair.read(store)
+    {
+        let (added, removed) = count(&old, &new);
         let sql = "INSERT INTO line_counts (pair, added, removed) VALUES (?, ?, ?)";
-        store.execute(sql, params![pair.key, added, removed])?;
+        index.prepare_cached(sql)?.execute((pair.key, added, removed))?;
     }
     Ok(())
 }
 
 pub fn count(old: &[u8], new: &[u8]) -> Counts {
-    count_until(old, new, Instant::now() + DIFF_TIME)
-}
-
-fn count_until(old: &[u8], new: &[u8], deadline: Instant) -> Counts {
     if is_binary(old) || is_binary(new) {
         return (0, 0);
     }
@@ -70,7 +93,7 @@ fn count_until(old: &[u8], new: &[u8], deadline: Instant) -> Counts {
         return (new.lines().count() as u32, old.lines().count() as u32);
     }
     let (old, new) = without_common_ends(old, new);
-    let diff = TextDiff::configure().deadline(deadline).diff_lines(old, new);
+    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
     let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
     changed.fold((0, 0), |(added, removed), operation| {
         (added + operation.new_range().len() as u32, removed + operation.old_range().len() as u32)
@@ -105,9 +128,10 @@ impl Pair {
         Some(Self { contents, key: i64::from_le_bytes(*hash.as_bytes().first_chunk()?) })
     }
 
-    fn stored(&self, store: &Store) -> Result<Option<Counts>> {
-        let sql = "SELECT added, removed FROM line_counts WHERE pair = ?";
-        store.row(sql, [self.key], |row| Ok((row.get(0)?, row.get(1)?)))
+    fn stored(&self, index: &Connection) -> rusqlite::Result<Option<Counts>> {
+        let mut statement =
+            index.prepare_cached("SELECT added, removed FROM line_counts WHERE pair = ?")?;
+        statement.query_row([self.key], |row| Ok((row.get(0)?, row.get(1)?))).optional()
     }
 
     fn read(&self, store: &Store) -> Option<[Vec<u8>; 2]> {

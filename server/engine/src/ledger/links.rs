@@ -5,12 +5,13 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
-use turnback_engine::error::Result;
-use turnback_engine::ledger::{Event, Source};
-use turnback_engine::store::{Moment, Store, Word};
-use turnback_engine::timeline::{LaneRecord, Note, NoteId, RunId, Session, SessionId};
-use turnback_engine::workspace::LaneId;
 use turnback_protocol::EventType;
+
+use super::{Event, Source};
+use crate::error::Result;
+use crate::store::{Moment, Store, Word};
+use crate::timeline::{LaneRecord, Note, NoteId, RunId, Session, SessionId};
+use crate::workspace::LaneId;
 
 /// Looks each lane and session up once.
 pub struct Links<'a> {

@@ -270,7 +270,7 @@ CREATE TABLE event_paths (
     PRIMARY KEY (event, path)
 ) WITHOUT ROWID;
 
--- The words of each event, as history/words.rs splits them. Its rowid is the event's id.
+-- The words of each event, split for searching. Its rowid is the event's id.
 CREATE VIRTUAL TABLE search USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');
 
 -- Only ever appended to. An event that changes or goes gets another entry.

@@ -1,0 +1,231 @@
+//! Puts a new store in the place of a damaged one, with all of it that can still be read.
+//!
+//! The damaged files are kept. Where something is lost, going back says so and claims no success.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rusqlite::types::Value;
+use rusqlite::{OpenFlags, params, params_from_iter};
+use turnback_platform::path::{from_bytes, to_bytes};
+
+use super::Store;
+use crate::error::{Context, Result};
+
+const DAMAGED: &str = "damaged-";
+
+/// What a person knows each table's rows as. The loss of any other is not felt.
+const MEANINGS: &[(&str, &[&str])] = &[
+    ("stored file versions and texts", &["objects"]),
+    ("records of changes", &["changes", "flips", "journals"]),
+    ("the newest snapshot", &["files"]),
+    ("checkpoints", &["checkpoints"]),
+    ("details of sessions and runs", &["sessions", "natives", "runs", "usage", "costs"]),
+    ("copies of transcripts", &["threads", "records", "context_edits"]),
+    ("details of lanes", &["lanes", "lane_details", "lane_events", "heads"]),
+    ("events", &["events", "event_paths", "notes", "unsealed"]),
+    ("the ledger", &["ledger"]),
+    ("the list of what was removed or forgotten", &["removals", "forgotten"]),
+];
+
+/// No table has had this many rows.
+const MAX_ROWID: i64 = 1 << 40;
+
+impl Store {
+    /// `project` is its main folder. Returns what was done, and what was lost, in words.
+    pub fn salvage(path: &Path, project: &Path) -> Result<String> {
+        let folder = set_aside(path)?;
+        let (old, new) = (folder.join("store.sqlite"), folder.join("salvaged.sqlite"));
+        let lost = copy_readable(&old, &new, project).and_then(|lost| {
+            fs::rename(&new, path).could_not(|| format!("write {}", path.display()))?;
+            Ok(lost)
+        });
+        let _ = fs::remove_file(&new);
+        let fate = match lost {
+            Ok(lost) if lost.is_empty() => "Nothing was lost: all of it is in the new store".into(),
+            Ok(lost) => format!(
+                "The new store has all that could be read, but lacks part of: {}",
+                lost.join(", ")
+            ),
+            Err(cause) => format!("None of it is in the new store. {cause}"),
+        };
+        Ok(format!("It has been set aside in {}. {fate}", folder.display()))
+    }
+
+    /// The folders in which damaged stores are kept.
+    pub fn damaged_copies(path: &Path) -> Vec<PathBuf> {
+        let entries = path.parent().and_then(|folder| fs::read_dir(folder).ok());
+        let entries = entries.into_iter().flatten().flatten();
+        entries
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(DAMAGED))
+            .map(|entry| entry.path())
+            .collect()
+    }
+
+    /// Reads every page.
+    pub fn check_file(&self) -> Result<()> {
+        let finding: String = self.value("PRAGMA quick_check(1)", [])?;
+        if finding == "ok" {
+            return Ok(());
+        }
+        let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
+        Err(rusqlite::Error::SqliteFailure(code, Some(finding.replace('\n', " "))).into())
+    }
+}
+
+pub(super) fn set_aside(path: &Path) -> Result<PathBuf> {
+    let folder =
+        path.with_file_name(format!("{DAMAGED}{}", jiff::Timestamp::now().as_microsecond()));
+    let attempt = || format!("set {} aside", path.display());
+    fs::create_dir(&folder).could_not(attempt)?;
+    for file in super::in_place::files(path).iter().rev().filter(|file| file.exists()) {
+        fs::rename(file, folder.join(file.file_name().unwrap_or_default())).could_not(attempt)?;
+    }
+    Ok(folder)
+}
+
+/// The new store gets the old one's format, and is upgraded when it is opened. Returns what was lost.
+fn copy_readable(old: &Path, new: &Path, project: &Path) -> Result<Vec<&'static str>> {
+    let old = Store::connect(old, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    // Or SQLite would refuse a file that has been cut short.
+    old.execute_script("PRAGMA writable_schema = ON")?;
+    let format: usize = old.value("PRAGMA user_version", [])?;
+    let new = Store::connect(new, OpenFlags::default())?;
+    new.execute_script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA foreign_keys = OFF")?;
+    new.migrate(0, format.clamp(1, Store::FORMAT))?;
+    new.begin()?;
+    let tables = "SELECT name, NOT wr FROM pragma_table_list
+                  WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite%'";
+    let mut harmed = Vec::new();
+    for (table, has_rowid) in
+        new.rows(tables, [], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))?
+    {
+        if !copy_table(&old, &new, &table, has_rowid)? {
+            harmed.push(table);
+        }
+    }
+    let is_harmed = |tables: &[&str]| harmed.iter().any(|table| tables.contains(&&**table));
+    if !harmed.is_empty() {
+        let main_lane = "INSERT OR IGNORE INTO lanes (id, root) VALUES (1, ?)";
+        new.execute(main_lane, [&*to_bytes(project)])?;
+        if is_harmed(&["changes", "flips"]) {
+            new.execute_script(include_str!("salvage-changes.sql"))?;
+        }
+        new.execute_script(include_str!("salvage.sql"))?;
+        drop_dangling_references(&new)?;
+    }
+    if is_harmed(&["objects"]) {
+        note_lost_content(&old, &new)?;
+    }
+    if is_harmed(&["objects", "files", "lanes"]) {
+        begin_snapshots_anew(&new)?;
+    }
+    // No event's id is given out twice.
+    new.execute_script(
+        "DELETE FROM sqlite_sequence;
+         INSERT INTO sqlite_sequence SELECT 'events', max(id) FROM (SELECT id FROM events UNION ALL SELECT event FROM ledger)
+         HAVING count(*) > 0;
+         COMMIT",
+    )?;
+    Ok(MEANINGS.iter().filter(|(_, tables)| is_harmed(tables)).map(|(words, _)| *words).collect())
+}
+
+/// Returns whether all of it could be read.
+fn copy_table(old: &Store, new: &Store, table: &str, has_rowid: bool) -> Result<bool> {
+    let names = |sql| new.rows(sql, [table], |row| row.get::<_, String>(0));
+    let mut columns = names("SELECT name FROM pragma_table_info(?)")?;
+    if has_rowid {
+        columns.insert(0, "rowid".into());
+    }
+    let (list, marks) = (columns.join(", "), vec!["?"; columns.len()].join(", "));
+    let insert = format!("INSERT OR IGNORE INTO {table} ({list}) VALUES ({marks})");
+    new.execute(&format!("DELETE FROM {table}"), [])?;
+    // Copies rows until one cannot be read. Returns whether that was all, and the last rowid.
+    let copy = |order: &str, after: Option<i64>| -> Result<(bool, Option<i64>)> {
+        let (mut last, mut written) = (None, Ok(0));
+        let sql = format!("SELECT {list} FROM {table} NOT INDEXED {order}");
+        let read = old.rows(&sql, params_from_iter(after), |row| {
+            let values = (0..columns.len()).map(|column| row.get::<_, Value>(column));
+            let values: Vec<_> = values.collect::<rusqlite::Result<_>>()?;
+            last = row.get(0).ok();
+            if written.is_ok() {
+                written = new.execute(&insert, params_from_iter(values));
+            }
+            Ok(())
+        });
+        written.map(|_| (read.is_ok(), last))
+    };
+    if !has_rowid {
+        // What lies behind the damage is reached from the other end.
+        let key = names("SELECT name || ' DESC' FROM pragma_table_info(?) WHERE pk ORDER BY pk")?;
+        let is_whole = copy("", None)?.0;
+        return Ok(is_whole || copy(&format!("ORDER BY {}", key.join(", ")), None).map(|_| false)?);
+    }
+    let (mut reached, mut skipped, mut is_whole) = (0, 0, true);
+    while skipped < MAX_ROWID {
+        match copy("WHERE rowid > ? ORDER BY rowid", Some(reached + skipped))? {
+            (true, _) => break,
+            (false, Some(last)) => (reached, skipped) = (last, 1),
+            // Row by row at first, then in longer strides, since the damage may reach to the end.
+            (false, None) => skipped += 1 + skipped / 256,
+        }
+        is_whole = false;
+    }
+    Ok(is_whole)
+}
+
+/// Empties each reference to a lost row, and removes the rows that cannot do without it.
+fn drop_dangling_references(store: &Store) -> Result<()> {
+    let references = r#"
+        SELECT format(iif(own."notnull" OR own.pk, 'DELETE FROM %s%.0s', 'UPDATE %s SET %s = NULL'), tables.name, own.name)
+               || format(' WHERE %s NOT IN (SELECT id FROM %s) AND %s IS NOT NULL', own.name, keys."table", own.name)
+        FROM sqlite_schema AS tables, pragma_foreign_key_list(tables.name) AS keys, pragma_table_info(tables.name) AS own
+        WHERE tables.type = 'table' AND own.name = keys."from""#;
+    let statements: Vec<String> = store.rows(references, [], |row| row.get(0))?;
+    loop {
+        let revision = store.revision();
+        statements.iter().try_for_each(|sql| store.execute(sql, []).map(drop))?;
+        if store.revision() == revision {
+            return Ok(());
+        }
+    }
+}
+
+/// Then going back takes it for content that was not captured, and restores the rest.
+fn note_lost_content(old: &Store, new: &Store) -> Result<()> {
+    let sql = "INSERT INTO notes (kind, step, at, lane, summary, failed)
+               VALUES ('cleanup', 'removed', (SELECT coalesce(max(at), 0) + 1 FROM events), 1, ?, 1)";
+    let note = new.insert(sql, ["Lost stored content to damage in the store's file"])?;
+    let lost = "INSERT OR IGNORE INTO removals SELECT ?1, ?2, 2 WHERE NOT EXISTS (SELECT 1 FROM objects WHERE id = ?1)";
+    let mut written = Ok(0);
+    // The index of ids has pages of its own. If it is damaged too, a read tells what is missing.
+    let _ = old.rows("SELECT id FROM objects ORDER BY id", [], |row| {
+        if written.is_ok() {
+            written = new.execute(lost, params![row.get::<_, Value>(0)?, note]);
+        }
+        Ok(())
+    });
+    written?;
+    let baseless = "FROM objects WHERE base NOT IN (SELECT id FROM objects) AND base IS NOT NULL";
+    while new
+        .execute(&format!("INSERT OR IGNORE INTO removals SELECT id, ?, 2 {baseless}"), [note])?
+        > 0
+    {
+        new.execute(&format!("DELETE {baseless}"), [])?;
+    }
+    Ok(())
+}
+
+/// Or a file whose row is lost would seem new, and one whose content is lost would seem stored.
+fn begin_snapshots_anew(store: &Store) -> Result<()> {
+    let read = |row: &rusqlite::Row| Ok((row.get::<_, i64>(0)?, row.get::<_, Vec<u8>>(1)?));
+    for (lane, root) in store.rows("SELECT id, root FROM lanes", [], read)? {
+        if from_bytes(&root).exists() {
+            store.execute("DELETE FROM files WHERE lane = ?", [lane])?;
+            store.execute("UPDATE lanes SET since = NULL WHERE id = ?", [lane])?;
+        }
+    }
+    let running = "UPDATE checkpoints SET call = json_set(call, '$.gap', 'its snapshot was lost to damage in the store')
+                   WHERE open AND call != 'null' AND call ->> 'effect' != 'reads'";
+    store.execute(running, []).map(drop)
+}

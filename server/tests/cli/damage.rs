@@ -1,0 +1,192 @@
+//! The index or the store is damaged. The first is built again, and the second is salvaged.
+
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+
+use rusqlite::Connection;
+use turnback_protocol::Outcome;
+
+use crate::support::{Sandbox, assert_contains, wait_for};
+
+const PAGE: u64 = 4096;
+
+/// Returns the store's file too.
+fn recorded() -> (Sandbox, String) {
+    let sandbox =
+        Sandbox::with_files(&[("a", "1\n"), ("notes", "the only copy\n"), ("mine", "mine\n")]);
+    let mut agent = sandbox.agent();
+    agent.run("Take coupons", |agent| agent.shell("echo coupon > a; rm notes"));
+    agent.run("Add a total", |agent| agent.write("total", "sum\n"));
+    agent.end();
+    assert_finds(&sandbox, "coupon");
+    let store = sandbox.status().store;
+    (sandbox, store)
+}
+
+#[track_caller]
+fn assert_finds(sandbox: &Sandbox, word: &str) {
+    assert_contains(&sandbox.sh(&format!("turnback search {word} --type command")), "Bash echo");
+}
+
+fn wipe(file: &str, page: u64) {
+    File::options()
+        .write(true)
+        .open(file)
+        .unwrap()
+        .write_all_at(&[0; PAGE as usize], (page - 1) * PAGE)
+        .unwrap();
+}
+
+fn ask<T: rusqlite::types::FromSql>(file: &str, sql: &str) -> Vec<T> {
+    let connection = Connection::open(file).unwrap();
+    let mut statement = connection.prepare(sql).unwrap();
+    statement.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+}
+
+#[test]
+fn the_index_is_built_again_whatever_happens_to_it_and_going_back_never_notices() {
+    let (sandbox, store) = recorded();
+    let index = store.replace("store.sqlite", "index.sqlite");
+    let sh = |script: &str| drop(sandbox.sh(&format!("INDEX={index}; {script}")));
+    let harms: [&dyn Fn(); 7] = [
+        &|| sh("rm $INDEX"),
+        &|| sh("rm $INDEX*"),
+        &|| sh("yes This is no database | head -c 50000 > $INDEX"),
+        &|| sh("truncate -s 5000 $INDEX"),
+        &|| sh(": > $INDEX"),
+        &|| {
+            sandbox.tamper(
+                &index,
+                "UPDATE search_data SET block = zeroblob(length(block)) WHERE id > 10",
+            )
+        },
+        &|| sandbox.tamper(&index, "DROP TABLE progress; DROP TABLE line_counts"),
+    ];
+    for is_running in [false, true] {
+        for harm in harms {
+            sandbox.stop_daemon();
+            if is_running {
+                assert_finds(&sandbox, "coupon");
+            }
+            harm();
+
+            sandbox.back();
+            assert_eq!(sandbox.read("notes"), "the only copy\n");
+            sandbox.go(&["redo"]);
+            assert_finds(&sandbox, "coupon");
+        }
+    }
+    sandbox.assert_verifies();
+    assert!(!sandbox.sh("turnback status").contains("set aside"));
+}
+
+#[test]
+fn a_deleted_index_comes_back_without_a_search() {
+    let (sandbox, store) = recorded();
+    let index = store.replace("store.sqlite", "index.sqlite");
+    sandbox.stop_daemon();
+    fs::remove_file(&index).unwrap();
+
+    sandbox.timeline();
+
+    wait_for("the index", || fs::exists(&index).unwrap());
+}
+
+#[test]
+fn a_search_finds_nothing_of_a_store_that_a_backup_has_replaced() {
+    let (sandbox, store) = recorded();
+    sandbox.stop_daemon();
+    let backup = fs::read(&store).unwrap();
+    sandbox.agent().run("Go on", |agent| agent.shell("echo voucher > a"));
+    assert_finds(&sandbox, "voucher");
+    sandbox.stop_daemon();
+    fs::write(&store, backup).unwrap();
+
+    sandbox.agent().run("Go on", |agent| agent.shell("echo rebate > a"));
+
+    assert_finds(&sandbox, "rebate");
+    assert_finds(&sandbox, "coupon");
+    assert_eq!(sandbox.labels(&["--search", "voucher"]), [""; 0]);
+}
+
+#[test]
+fn damage_in_the_stores_own_indexes_loses_nothing_not_even_the_call_that_meets_it() {
+    let (sandbox, store) = recorded();
+    let events = sandbox.history(&[]).events;
+    sandbox.stop_daemon();
+    for page in ask(&store, "SELECT rootpage FROM sqlite_schema WHERE type = 'index'") {
+        wipe(&store, page);
+    }
+
+    let call = sandbox.agent().run("Tidy up", |agent| agent.shell("rm mine"));
+
+    assert_contains(&format!("{:?}", sandbox.status().problems), "Nothing was lost");
+    sandbox.go(&["rollback", &call, "--before"]);
+    assert_eq!(sandbox.read("mine"), "mine\n");
+    let now = sandbox.history(&[]).events;
+    assert!(
+        events.iter().all(|old| now.iter().any(|it| (&it.id, &it.label) == (&old.id, &old.label)))
+    );
+    sandbox.assert_verifies();
+}
+
+/// Whichever table is lost, going back does all of its work or says that it has not.
+#[test]
+fn the_loss_of_any_table_is_named_and_never_passes_for_success() {
+    let (sandbox, store) = recorded();
+    sandbox.stop_daemon();
+    let tables: Vec<String> = ask(&store, "SELECT name FROM sqlite_schema WHERE type = 'table'");
+    sandbox.sh("mkdir ../kept; cp -a ../turnback/projects ../project ../kept");
+    for table in tables {
+        println!("{table}");
+        sandbox.sh("rm -r ../turnback/projects ./*; cp -a ../kept/projects ../turnback; cp -a ../kept/project/* .");
+        wipe(
+            &store,
+            ask(&store, &format!("SELECT rootpage FROM sqlite_schema WHERE name = '{table}'"))[0],
+        );
+
+        let verdict = sandbox.turnback(&["verify"]).exits(1).stdout;
+
+        assert_contains(&verdict, "set aside");
+        assert_eq!(
+            verdict.contains("Nothing was lost"),
+            ["packed", "sqlite_sequence"].contains(&&*table)
+        );
+        let back = sandbox.try_going(Sandbox::BACK);
+        match &*table {
+            "checkpoints" | "changes" | "objects" | "flips" => assert_ne!(back.code, Some(0)),
+            _ => {
+                assert!(!back.exits(0).json::<Outcome>().plan.partial);
+                assert_eq!(sandbox.sh("cat a notes; ls"), "1\nthe only copy\na\nmine\nnotes\n");
+            }
+        }
+        sandbox.sh(
+            "turnback timeline; turnback history --all; turnback search coupon; turnback status",
+        );
+        sandbox.agent().run("Tidy up", |agent| agent.shell("rm mine"));
+        sandbox.back();
+        assert_eq!(sandbox.read("mine"), "mine\n");
+        sandbox.stop_daemon();
+    }
+}
+
+#[test]
+fn content_beside_a_damaged_page_comes_back_and_what_was_on_it_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("for n in $(seq 60); do head -c 1500 /dev/urandom > $n; done");
+    sandbox.agent().run("Tidy up", |agent| agent.shell("rm [0-9]*"));
+    let store = sandbox.status().store;
+    sandbox.stop_daemon();
+    let leaves: Vec<u64> =
+        ask(&store, "SELECT pageno FROM dbstat WHERE name = 'objects' AND pagetype = 'leaf'");
+    wipe(&store, leaves[10]);
+
+    assert_contains(&sandbox.turnback(&["verify"]).exits(1).stdout, "stored file versions");
+    let plan = sandbox.go_partly(Sandbox::BACK).plan;
+
+    let (restored, lost): (Vec<_>, Vec<_>) =
+        plan.files.iter().partition(|file| sandbox.exists(&file.change.path));
+    assert_eq!((restored.len(), lost.len()), (58, 2));
+    assert_contains(&format!("{lost:?}"), "lost to damage");
+    sandbox.assert_verifies();
+}
