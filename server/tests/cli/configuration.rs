@@ -84,7 +84,7 @@ fn the_pages_example_names_every_key() {
 }
 
 #[test]
-fn every_kind_of_mistake_names_its_line_and_a_step_and_costs_no_other_key() {
+fn every_kind_of_mistake_names_its_line_and_a_step() {
     let rule = "[[PROJECT.automations]]\nname = 'x'";
     let cases = [
         ("[capture]\nwacth = true", 2, "`wacth` is not known in `capture`. Choose from: include,"),
@@ -133,7 +133,7 @@ fn every_kind_of_mistake_names_its_line_and_a_step_and_costs_no_other_key() {
             assert_eq!(problems.len(), 1, "{text}: {problems:#?}");
             assert_contains(&problems[0], &format!("config.toml, line {line}: "));
             assert_contains(&problems[0], words);
-            assert!(!config.background.packs, "{text}");
+            assert_eq!(config.background.packs, config.retention().is_err(), "{text}");
             let project = config.project(scratch.project());
             assert!(project.is_none_or(|it| *it == ProjectSettings::default()), "{text}");
             assert_eq!(config.retention().is_ok(), text.trim().starts_with("[projects"), "{text}");
@@ -142,16 +142,16 @@ fn every_kind_of_mistake_names_its_line_and_a_step_and_costs_no_other_key() {
 }
 
 #[test]
-fn all_mistakes_are_named_at_once_and_a_file_of_nothing_else_is_given_up() {
+fn mistakes_are_named_at_once_up_to_the_first_in_the_syntax() {
     let config =
-        Scratch::new().load("\u{feff}[capture]\nwatch = no\nx = 1\nexclude = ['a']\ny =\n");
+        Scratch::new().load("\u{feff}[capture]\nwatch = 1\nx = 1\nexclude = ['a']\ny =\nz = 1");
     let problems = config.problems();
     for (problem, words) in problems.iter().zip(["line 2", "line 3", "line 5", "Until"]) {
         assert_contains(problem, words);
     }
     assert_eq!((problems.len(), config.capture.exclude), (4, vec!["a".into()]));
 
-    assert_eq!(Scratch::new().load(&"a = b\n".repeat(1000)).problems().len(), 11);
+    assert_eq!(Scratch::new().load(&"a = b\n".repeat(1000)).problems().len(), 2);
 }
 
 #[test]
@@ -165,7 +165,8 @@ fn what_is_meant_for_exclude_is_left_out_wherever_it_stands() {
         "[retention]\nexclude = ['keys/']",
         "[PROJECT]\nexclude = ['keys/']",
         "exclude = ['keys/']",
-        "[capture]\ninclde = ['data/']\nexclude = ['keys/']",
+        "[capture\nexclude = [\n  # 'old/',\n  \"keys/\"",
+        "[[PROJECT.automations]]\nnam = 'tests'\n[capture]\nexclude = ['keys/']",
         "[capture]\ninclude = ['data/'\nexclude = ['keys/']",
     ] {
         let capture = Scratch::new().load(text).capture;
@@ -191,7 +192,10 @@ fn exclusions_that_cannot_be_read_are_those_of_the_last_good_file() {
         scratch.load("[capture]\nexclude = ['old/']");
         let config = scratch.load_bytes(bytes);
         assert_contains(&config.problems()[0], ", line ");
-        assert!(config.capture.exclude == ["old/"] && config.retention().is_err(), "{config:?}");
+        assert!(
+            config.capture.exclude.ends_with(&["old/".into()]) && config.retention().is_err(),
+            "{config:?}"
+        );
     }
 }
 
@@ -205,6 +209,41 @@ fn a_mistake_keeps_the_capture_settings_of_the_last_good_file() {
     fs::remove_file(scratch.home.config()).unwrap();
     assert_eq!(configuration(&scratch.home), Config::default());
     assert_eq!(scratch.load("unknown = 1").capture, Config::default().capture);
+}
+
+#[test]
+fn a_file_with_a_mistake_adds_its_exclusions_to_the_last_good_file_and_nothing_else() {
+    let scratch = Scratch::new();
+    scratch.load("[capture]\nexclude = ['old/']\n[background]\npacks = false");
+
+    let config = scratch.load(
+        "[capture]\nexclude = ['new/', '!old/']\nmax-ignored-file-bytes = 0\nwatch = false\nx = 1",
+    );
+    assert_eq!(config.capture.exclude, ["new/", "!old/", "old/"]);
+    assert_eq!(config.capture.max_ignored_file_bytes, 0);
+    assert!(config.capture.watch && !config.background.packs);
+}
+
+#[test]
+fn a_first_file_in_another_encoding_keeps_its_exclusions() {
+    let text = "\u{feff}[capture]\r\nexclude = ['keys/']\r\n";
+    let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(Scratch::new().load_bytes(utf16).capture.exclude, ["keys/"]);
+}
+
+#[test]
+fn the_last_good_file_outlasts_the_daemon() {
+    let sandbox = Sandbox::new();
+    sandbox.write(FILE, "[capture]\nexclude = ['keys/']\n");
+    sandbox.status();
+    sandbox.stop_daemon();
+    sandbox.write(FILE, "[capture");
+    sandbox.write("keys/live", "the secret\n");
+    sandbox.write("a", "the source\n");
+
+    sandbox.turnback(&["checkpoint"]).exits(0);
+
+    assert!(sandbox.store_holds("the source") && !sandbox.store_holds("the secret"));
 }
 
 #[test]

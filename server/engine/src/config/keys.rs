@@ -58,7 +58,7 @@ pub fn read(file: &mut Table, agents: &[&str], config: &mut Config) {
 
 fn capture(table: &mut Table, capture: &mut Capture) {
     set(&mut capture.include, table.patterns("include"));
-    capture.exclude.extend(table.patterns("exclude").unwrap_or_default());
+    set(&mut capture.exclude, table.patterns("exclude"));
     set(&mut capture.max_file_bytes, table.number("max-file-bytes", 1..=MAX_STORABLE_BYTES));
     let max_ignored = table.number("max-ignored-file-bytes", 0..=MAX_STORABLE_BYTES);
     set(&mut capture.max_ignored_file_bytes, max_ignored);
@@ -89,7 +89,7 @@ fn project(table: &mut Table, project: &mut ProjectSettings) {
     project.lane_setup = table.text("lane-setup");
     set(&mut project.pull_requests, table.switch("pull-requests"));
     set(&mut project.pull_request_seconds, table.number("pull-request-seconds", 1..=MAX_SECONDS));
-    project.automations = table.sound_tables("automations", automation);
+    project.automations = table.tables("automations", automation);
 }
 
 fn automation(table: &mut Table) -> Option<Automation> {

@@ -1,12 +1,12 @@
-//! The user's `config.toml`. Every key is optional, and a mistake costs its own key only.
+//! The user's `config.toml`. Every key is optional.
 //!
-//! A key with a mistake may be one that keeps a secret out or history in. So clean-up waits, and
-//! every exclusion that is known stays. Recording goes on even so: a file that was captured by
-//! mistake can be forgotten, and one that was not captured cannot be had back.
+//! While the file has a mistake, the last good one applies, or else the defaults. The mistake may be
+//! in a key that keeps a secret out or history in, so clean-up waits and no exclusion is dropped.
+//! Recording goes on: a file that was not captured cannot be had back.
 
+mod exclusions;
 mod keys;
 mod pattern;
-mod syntax;
 mod table;
 mod tool_variables;
 
@@ -17,7 +17,7 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 pub use self::pattern::in_home;
-use self::table::{Harm, Mistake, Table};
+use self::table::{Mistake, Table};
 pub use self::tool_variables::ToolVariables;
 use crate::error::{Error, Result};
 use crate::home::Home;
@@ -163,40 +163,40 @@ impl Config {
     /// `agents` are the names that `[agents]` may have.
     pub fn load(home: &Home, agents: &[&str]) -> Self {
         let (file, copy) = (home.config(), home.root().join("last-good-config.toml"));
-        let read = match fs::read(&file) {
+        let (bytes, given) = match fs::read(&file) {
+            Ok(bytes) => {
+                let given = Self::parse(&bytes, agents);
+                (bytes, given)
+            }
             // A link that leads nowhere is a file that cannot be read.
             Err(error) if error.kind() == ErrorKind::NotFound && !file.is_symlink() => {
                 let _ = fs::remove_file(copy);
                 return Self::default();
             }
-            read => read,
-        };
-        let last_good = fs::read(&copy).unwrap_or_default();
-        let earlier = || Self::parse(&last_good, agents, Capture::default()).capture;
-        let bytes = match read {
-            Ok(bytes) => bytes,
             Err(error) => {
-                let mistake = Mistake {
-                    line: None,
-                    cause: format!("it cannot be read: {error}"),
-                    step: "Make it a file that you can read, or remove it.".into(),
-                    harm: Harm::LosesKey,
-                };
-                return Self {
-                    file,
-                    capture: earlier(),
-                    mistakes: vec![mistake],
-                    ..Self::default()
-                };
+                let cause = format!("it cannot be read: {error}");
+                let step = "Make it a file that you can read, or remove it.";
+                let mistakes = vec![Mistake::new(None, cause, step)];
+                (Vec::new(), Self { mistakes, ..Self::default() })
             }
         };
-        let config = Self::parse(&bytes, agents, Capture::default());
-        if config.first_harmful().is_none() {
-            // Without the copy, a later mistake falls back on an earlier one, or on the defaults.
-            let _ = (last_good != bytes).then(|| replace(&copy, &bytes));
-            return Self { file, ..config };
+        let last_good = fs::read(&copy).unwrap_or_default();
+        if given.first_harmful().is_none() {
+            if last_good != bytes
+                && let Err(error) = replace(&copy, &bytes)
+            {
+                tracing::warn!("Could not write {}: {error}", copy.display());
+            }
+            return Self { file, ..given };
         }
-        Self { file, ..Self::parse(&bytes, agents, earlier()) }.cautious()
+        let mut config = Self { file, mistakes: given.mistakes, ..Self::parse(&last_good, agents) };
+        let Capture { exclude, max_ignored_file_bytes: max_ignored, .. } = &mut config.capture;
+        // These come first, so that no `!` among them takes back an exclusion of the good file.
+        let mut added = exclusions::possibly_meant(&bytes);
+        added.retain(|pattern| !exclude.contains(pattern));
+        exclude.splice(..0, added);
+        *max_ignored = given.capture.max_ignored_file_bytes.min(*max_ignored);
+        config
     }
 
     pub fn project(&self, root: &Path) -> Option<&ProjectSettings> {
@@ -215,31 +215,19 @@ impl Config {
     pub fn problems(&self) -> Vec<String> {
         let mistakes = self.mistakes.iter().map(|it| format!("{}. {}", self.locate(it), it.step));
         let waiting = self.first_harmful().map(|_| {
-            "Until config.toml is mended nothing is cleaned up, and recording goes on without the keys that are wrong."
+            "Until config.toml is mended nothing is cleaned up, and recording goes on with the last good file, or else the defaults."
         });
         mistakes.chain(waiting.map(String::from)).collect()
     }
 
-    /// `capture` has the values of the keys that `bytes` do not give.
-    fn parse(bytes: &[u8], agents: &[&str], capture: Capture) -> Self {
-        let mut config = Self { capture, ..Self::default() };
-        let (text, mut mistakes) = syntax::sound_part(bytes);
-        mistakes.extend(Table::read(&text, |file| keys::read(file, agents, &mut config)));
-        mistakes.sort_by_key(|mistake| mistake.line);
+    fn parse(bytes: &[u8], agents: &[&str]) -> Self {
+        let mut config = Self::default();
+        let mistakes = Table::read(bytes, |file| keys::read(file, agents, &mut config));
         Self { mistakes, ..config }
     }
 
-    fn cautious(mut self) -> Self {
-        for mistake in &self.mistakes {
-            if let Harm::LosesExclusions(patterns) = &mistake.harm {
-                self.capture.exclude.extend_from_slice(patterns);
-            }
-        }
-        self
-    }
-
     fn first_harmful(&self) -> Option<&Mistake> {
-        self.mistakes.iter().find(|mistake| mistake.harm != Harm::None)
+        self.mistakes.iter().find(|mistake| !mistake.is_harmless)
     }
 
     fn locate(&self, mistake: &Mistake) -> String {

@@ -1,10 +1,10 @@
-//! Reads a TOML table key by key. Serde would give up the whole file at its first mistake.
+//! Reads a TOML table key by key. Serde would name only the first mistake, and no next step.
 
 use std::cell::RefCell;
 use std::ops::{Range, RangeInclusive};
 
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeTable, DeValue, Error};
 
 use super::pattern::{fault_of, tidy, why_unmatched};
 
@@ -15,16 +15,14 @@ pub struct Mistake {
     pub line: Option<usize>,
     pub cause: String,
     pub step: String,
-    pub harm: Harm,
+    /// Every key is still understood, so the file counts as good.
+    pub is_harmless: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Harm {
-    /// Every key is still understood.
-    None,
-    LosesKey,
-    /// These seem to be meant for `exclude`.
-    LosesExclusions(Vec<String>),
+impl Mistake {
+    pub fn new(line: Option<usize>, cause: String, step: &str) -> Self {
+        Self { line, cause, step: step.into(), is_harmless: false }
+    }
 }
 
 /// A key that nobody has asked for by the end is a mistake.
@@ -39,12 +37,29 @@ pub struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// `text` must be sound in its syntax.
-    pub fn read(text: &str, read: impl FnOnce(&mut Table)) -> Vec<Mistake> {
-        let entries = &DeTable::parse(text).map(Spanned::into_inner).unwrap_or_default();
+    /// Returns the mistakes in the order of their lines, up to the first in the syntax.
+    pub fn read(bytes: &[u8], read: impl FnOnce(&mut Table)) -> Vec<Mistake> {
+        let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        // UTF-16 may pass for UTF-8, with a zero beside each letter.
+        if let Some(offset) = text.find('\0').or((text.len() < bytes.len()).then_some(text.len())) {
+            let (line, cause) = (Some(line_at(text, offset)), "this is not UTF-8".into());
+            return vec![Mistake::new(line, cause, "Save the file in that encoding.")];
+        }
+        let (entries, errors) = DeTable::parse_recoverable(text);
         let (mistakes, name) = (&RefCell::default(), "the top of the file".into());
+        let entries = entries.get_ref();
         Table { text, mistakes, name, span: 0..0, entries, asked: Vec::new() }.finish(read);
-        mistakes.take()
+
+        let mut mistakes = mistakes.take();
+        let start = |error: &Error| error.span().map_or(text.len(), |span| span.start);
+        if let Some(error) = errors.into_iter().min_by_key(start) {
+            let line = Some(line_at(text, start(&error)));
+            // From there on, the parser has only guessed.
+            mistakes.retain(|mistake| mistake.line < line);
+            mistakes.push(Mistake::new(line, error.message().into(), "Correct its TOML syntax."));
+        }
+        mistakes.sort_by_key(|mistake| mistake.line);
+        mistakes
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -60,17 +75,12 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Of a list of tables, those that have no mistake.
-    pub fn sound_tables<T>(&mut self, key: &str, read: impl Fn(&mut Table) -> Option<T>) -> Vec<T> {
+    pub fn tables<T>(&mut self, key: &str, read: impl Fn(&mut Table) -> Option<T>) -> Vec<T> {
         let step = "Begin each with a line in two pairs of square brackets.";
         let list = self.take(key, "a list of tables", step, |it| {
             it.get_ref().as_array().filter(|list| list.iter().all(|it| it.get_ref().is_table()))
         });
-        let read_if_sound = |table| {
-            let before = self.mistakes.borrow().len();
-            self.enter(key, table, &read)?.filter(|_| self.mistakes.borrow().len() == before)
-        };
-        list.into_iter().flatten().filter_map(read_if_sound).collect()
+        list.into_iter().flatten().filter_map(|table| self.enter(key, table, &read)?).collect()
     }
 
     pub fn switch(&mut self, key: &str) -> Option<bool> {
@@ -112,12 +122,12 @@ impl<'a> Table<'a> {
             let pattern = item.get_ref().as_str()?;
             if let Some(fault) = fault_of(pattern) {
                 let cause = format!("{pattern:?} is not a pattern: {fault}");
-                self.note(item.span(), cause, "Write it as in `.gitignore`.", harm_of(key, item));
+                self.note(item.span(), cause, "Write it as in `.gitignore`.");
                 return None;
             }
             let meant = tidy(pattern);
             let Some((why, step)) = why_unmatched(&meant) else { return Some(meant) };
-            self.note(item.span(), format!("{pattern:?} can never match: {why}"), step, Harm::None);
+            self.note_harmless(item.span(), format!("{pattern:?} can never match: {why}"), step);
             None
         };
         Some(list.iter().filter_map(if_sound).collect())
@@ -126,14 +136,14 @@ impl<'a> Table<'a> {
     pub fn require(&self, keys: &[&str]) {
         for key in keys.iter().filter(|key| !self.entries.contains_key(**key)) {
             let cause = format!("this one of {} lacks `{key}`", self.name);
-            self.note(self.span.clone(), cause, "Add it.", Harm::LosesKey);
+            self.note(self.span.clone(), cause, "Add it.");
         }
     }
 
     /// A mistake in a name that the person chooses.
     pub fn remark(&self, key: &str, cause: &str, step: &str) {
         let span = self.entries.get_key_value(key).map(|(key, _)| key.span()).unwrap_or_default();
-        self.note(span, format!("`{key}` {cause}"), step, Harm::None);
+        self.note_harmless(span, format!("`{key}` {cause}"), step);
     }
 
     fn take<T>(
@@ -146,7 +156,7 @@ impl<'a> Table<'a> {
         self.asked.push(key.into());
         let (place, value) = self.entries.get_key_value(key)?;
         read(value).or_else(|| {
-            self.note(place.span(), format!("`{key}` must be {wanted}"), step, harm_of(key, value));
+            self.note(place.span(), format!("`{key}` must be {wanted}"), step);
             None
         })
     }
@@ -163,53 +173,32 @@ impl<'a> Table<'a> {
 
     fn finish<T>(mut self, read: impl FnOnce(&mut Table) -> T) -> T {
         let result = read(&mut self);
-        for (place, value) in self.entries {
+        for place in self.entries.keys() {
             let key = place.get_ref();
             if !self.asked.iter().any(|asked| asked == key) {
                 let cause = format!("`{key}` is not known in {}", self.name);
                 let step = format!("Choose from: {}.", self.asked.join(", "));
-                self.note(place.span(), cause, &step, harm_of(key, value));
+                self.note(place.span(), cause, &step);
             }
         }
         result
     }
 
-    fn note(&self, span: Range<usize>, cause: String, step: &str, harm: Harm) {
-        let line = Some(line_at(self.text.as_bytes(), span.start));
-        self.mistakes.borrow_mut().push(Mistake { line, cause, step: step.into(), harm });
+    fn note(&self, span: Range<usize>, cause: String, step: &str) {
+        self.mistakes.borrow_mut().push(Mistake::new(
+            Some(line_at(self.text, span.start)),
+            cause,
+            step,
+        ));
+    }
+
+    fn note_harmless(&self, span: Range<usize>, cause: String, step: &str) {
+        let mistake = Mistake::new(Some(line_at(self.text, span.start)), cause, step);
+        self.mistakes.borrow_mut().push(Mistake { is_harmless: true, ..mistake });
     }
 }
 
 /// Counts from 1.
-pub fn line_at(text: &[u8], offset: usize) -> usize {
-    text.iter().take(offset).filter(|byte| **byte == b'\n').count() + 1
-}
-
-/// Whether a person who wrote this key may well have meant `exclude`.
-fn means_exclude(key: &str) -> bool {
-    let key = key.to_lowercase();
-    let distance = |word| strsim::damerau_levenshtein(&key, word);
-    key.contains("exclu")
-        || distance("ignore") <= 1
-        || (distance("exclude") <= 2 && distance("exclude") <= distance("include"))
-}
-
-/// What comes of passing over a key.
-fn harm_of(key: &str, value: &Value) -> Harm {
-    let mut patterns = Vec::new();
-    collect_exclusions(value.get_ref(), means_exclude(key), &mut patterns);
-    if patterns.is_empty() { Harm::LosesKey } else { Harm::LosesExclusions(patterns) }
-}
-
-fn collect_exclusions(value: &DeValue, is_meant: bool, found: &mut Vec<String>) {
-    match value {
-        DeValue::Table(table) => table.iter().for_each(|(key, value)| {
-            collect_exclusions(value.get_ref(), is_meant || means_exclude(key.get_ref()), found);
-        }),
-        DeValue::Array(list) => {
-            list.iter().for_each(|item| collect_exclusions(item.get_ref(), is_meant, found));
-        }
-        _ if !is_meant => {}
-        other => found.extend(other.as_str().filter(|it| fault_of(it).is_none()).map(tidy)),
-    }
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
 }
