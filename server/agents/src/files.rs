@@ -11,7 +11,6 @@ use turnback_platform::file::create_private_folders;
 use turnback_platform::path::canonical;
 
 use super::json;
-use super::json_text::without_comments;
 
 /// The folder that `variable` names, or else `usual` in the home folder.
 pub fn home(
@@ -40,8 +39,7 @@ pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// A small JSON file that may have comments, or null.
 pub fn settings(path: &Path) -> Value {
     let text = path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default();
-    json::parse(without_comments(text.trim_start_matches('\u{feff}')).as_bytes())
-        .unwrap_or_default()
+    json::parse_with_comments(&text).unwrap_or_default()
 }
 
 pub fn is_json_lines(path: &Path) -> bool {

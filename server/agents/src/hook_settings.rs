@@ -12,7 +12,7 @@ use turnback_platform::shell::Shell;
 use turnback_platform::stat::Stat;
 
 use super::json::{self, items};
-use super::json_text::{JsonText, without_comments};
+use super::json_text::JsonText;
 use super::program;
 
 /// In seconds. A hook waits up to 30 for the first snapshot and then gives up by itself.
@@ -33,12 +33,16 @@ impl Dialect {
         self.hurried.iter().find(|(name, _)| *name == event).map_or(usual, |(_, limit)| *limit)
     }
 
-    fn parse(self, text: &str) -> serde_json::Result<Value> {
-        let text = text.trim_start_matches('\u{feff}');
+    /// The error says where the mistake is, and what.
+    fn parse(self, text: &str) -> Result<Value, String> {
+        let locate = |line, column, cause| format!("line {line}, column {column}: {cause}");
         if self.comments {
-            return json::parse(without_comments(text).as_bytes());
+            return json::parse_with_comments(text).map_err(|it| {
+                locate(it.line_display(), it.column_display(), it.kind().to_string())
+            });
         }
-        json::parse(text.as_bytes())
+        json::parse(text.trim_start_matches('\u{feff}').as_bytes())
+            .map_err(|it| locate(it.line(), it.column(), json::cause(&it)))
     }
 }
 
@@ -94,14 +98,7 @@ impl HookSettings {
         if text.trim_start_matches('\u{feff}').trim_ascii().is_empty() {
             text = "{}\n".into();
         }
-        let value = dialect.parse(&text).map_err(|error| {
-            refuse(format!(
-                "line {}, column {}: {}",
-                error.line(),
-                error.column(),
-                json::cause(&error)
-            ))
-        })?;
+        let value = dialect.parse(&text).map_err(refuse)?;
         if !value.is_object() {
             return Err(refuse("it is not a JSON object".into()));
         }
@@ -162,10 +159,9 @@ impl HookSettings {
     /// Other tools also end in `hook AGENT`, so the program's name counts too.
     fn our_program(&self, command: &str) -> Option<PathBuf> {
         let words = Shell::words(command)?;
-        let [before @ .., program, verb, agent] = &words[..] else { return None };
+        let [program, verb, agent] = &words[..] else { return None };
         let named = Path::new(program).file_name()?.to_str()?.starts_with("turnback");
-        let alone = before.iter().all(|word| word == "env" || word.contains('='));
-        (named && alone && verb == "hook" && agent == self.agent).then(|| program.into())
+        (named && verb == "hook" && agent == self.agent).then(|| program.into())
     }
 
     /// Leaves one entry that runs `command` for each of `events`, and no other of ours.

@@ -1,7 +1,9 @@
 //! JSON as programs written in JavaScript produce it.
 
+use std::borrow::Cow;
 use std::fmt;
 
+use jsonc_parser::ParseOptions;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -9,12 +11,32 @@ use serde_json::value::RawValue;
 /// The deepest nesting that `serde_json` parses.
 pub const MAX_DEPTH: usize = 127;
 
+/// Comments, and none of the other liberties of JSON5.
+pub const WITH_COMMENTS: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
 /// Half of a surrogate pair, which is what cutting a string can leave, becomes U+FFFD.
 pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
     serde_json::from_slice(bytes).or_else(|error| match without_lone_surrogates(bytes) {
-        Some(mended) => serde_json::from_slice(&mended),
-        None => Err(error),
+        Cow::Owned(mended) => serde_json::from_slice(&mended),
+        Cow::Borrowed(_) => Err(error),
     })
+}
+
+/// Like [`parse`], for settings that may have comments.
+pub fn parse_with_comments(text: &str) -> Result<Value, jsonc_parser::errors::ParseError> {
+    let bytes = without_lone_surrogates(text.as_bytes());
+    jsonc_parser::parse_to_serde_value(&String::from_utf8_lossy(&bytes), &WITH_COMMENTS)
 }
 
 /// Why [`parse`] failed, without the position.
@@ -26,13 +48,13 @@ pub fn cause(error: &serde_json::Error) -> String {
     message.split(" at line ").next().unwrap_or_default().to_owned()
 }
 
-/// `None` if there are none. Positions stay the same.
-fn without_lone_surrogates(bytes: &[u8]) -> Option<Vec<u8>> {
+/// Positions stay the same.
+pub fn without_lone_surrogates(bytes: &[u8]) -> Cow<'_, [u8]> {
     let unit = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
     };
-    let mut mended = None;
+    let mut mended = Cow::Borrowed(bytes);
     let mut at = 0;
     while at < bytes.len() {
         if bytes[at] != b'\\' {
@@ -42,8 +64,7 @@ fn without_lone_surrogates(bytes: &[u8]) -> Option<Vec<u8>> {
         at += match (unit(at), unit(at + 6)) {
             (Some(0xD800..=0xDBFF), Some(0xDC00..=0xDFFF)) => 12,
             (Some(0xD800..=0xDFFF), _) => {
-                mended.get_or_insert_with(|| bytes.to_vec())[at..at + 6]
-                    .copy_from_slice(b"\\ufffd");
+                mended.to_mut()[at..at + 6].copy_from_slice(b"\\ufffd");
                 6
             }
             _ => 2,

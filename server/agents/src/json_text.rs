@@ -1,30 +1,35 @@
 //! Edits a JSON document in place, so that every byte outside the edit stays as it was written.
+//!
+//! `jsonc_parser` says where everything stands. Its own editing spreads a container of one line
+//! over several, so taking an entry out again would not give back the same bytes.
 
 use std::ops::Range;
 
+use jsonc_parser::ast::Value as Node;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, parse_to_ast};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
-use serde_json::value::RawValue;
 
-use super::json::Members;
+use super::json::{WITH_COMMENTS, without_lone_surrogates};
 
-/// Valid JSON, perhaps with comments. A path names a member by its key and an item by its index, written as a number.
+/// Valid JSON, perhaps with comments. A path names a member by its key and an item by its index.
 pub struct JsonText(pub String);
 
-struct Child {
-    key: String,
-    /// Where the key starts, or the value if there is no key.
-    start: usize,
-    value: Range<usize>,
+/// Where a value stands, and each of its members or items.
+struct Place {
+    whole: Range<usize>,
+    children: Vec<(String, Range<usize>)>,
 }
 
 impl JsonText {
     /// Adds a member, or without a key an item, at the end of the container at `path`.
     pub fn append(&mut self, path: &[&str], key: Option<&str>, value: &Value) -> Option<()> {
-        let container = self.find(path)?;
+        let Place { whole, children } = self.find(path)?;
         let newline = if self.0.contains("\r\n") { "\r\n" } else { "\n" };
-        let unit = self.indent_unit().to_owned();
+        let unit = self.indent_unit();
         let outer = format!("{newline}{}", unit.repeat(path.len()));
         let inner = format!("{outer}{unit}");
 
@@ -32,87 +37,59 @@ impl JsonText {
         let formatter = PrettyFormatter::with_indent(unit.as_bytes());
         value.serialize(&mut Serializer::with_formatter(&mut pretty, formatter)).ok()?;
         let key = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
-        let entry =
-            format!("{inner}{key}{}", String::from_utf8(pretty).ok()?.replace('\n', &inner));
-        match self.children(container.clone())?.last() {
-            Some(last) => self.0.insert_str(last.value.end, &format!(",{entry}")),
-            None if self.has_comment(&container) => self.0.insert_str(container.start + 1, &entry),
-            None => self.0.replace_range(container.start + 1..container.end - 1, &(entry + &outer)),
+        let value = String::from_utf8(pretty).ok()?.replace('\n', &inner);
+        let (entry, inside) = (format!("{inner}{key}{value}"), whole.start + 1..whole.end - 1);
+        match children.last() {
+            Some((_, last)) => self.0.insert_str(last.end, &format!(",{entry}")),
+            None if self.is_empty(path) => self.0.replace_range(inside, &(entry + &outer)),
+            None => self.0.insert_str(inside.start, &entry),
         }
         Some(())
     }
 
     pub fn replace(&mut self, path: &[&str], value: &Value) -> Option<()> {
-        self.0.replace_range(self.find(path)?, &value.to_string());
+        self.0.replace_range(self.find(path)?.whole, &value.to_string());
         Some(())
     }
 
-    /// Takes out exactly what [`Self::append`] would have put in.
+    /// Takes out exactly what [`Self::append`] would have put in. Comments beside it stay.
     pub fn remove(&mut self, path: &[&str]) -> Option<()> {
         let (key, parent) = path.split_last()?;
-        let container = self.find(parent)?;
-        let children = self.children(container.clone())?;
-        let index = children.iter().rposition(|child| child.key == *key)?;
-        let range = match (children[..index].last(), children.get(index + 1)) {
-            (Some(before), _) => before.value.end..children[index].value.end,
-            (None, Some(after)) => children[index].start..after.start,
-            (None, None) => container.start + 1..container.end - 1,
+        let Place { whole, children } = self.find(parent)?;
+        let index = children.iter().rposition(|(name, _)| name == key)?;
+        let child = children[index].1.clone();
+        let (start, end) = match (children[..index].last(), children.get(index + 1)) {
+            (Some((_, before)), _) => (before.end, child.end),
+            (None, Some((_, after))) => (child.start, after.start),
+            (None, None) => (whole.start + 1, whole.end - 1),
         };
-        let child = children[index].start..children[index].value.end;
-        if !self.has_comment(&(range.start..child.start))
-            && !self.has_comment(&(child.end..range.end))
-        {
-            self.0.replace_range(range, "");
-            return Some(());
-        }
-        // The comments beside it stay, and with them the layout.
-        let bare = without_comments(&self.0);
-        let commas = range.filter(|at| !child.contains(at) && bare.as_bytes()[*at] == b',');
-        let mut cuts: Vec<_> = commas.map(|at| at..at + 1).collect();
-        cuts.insert(cuts.partition_point(|comma| comma.start < child.start), child);
-        cuts.into_iter().rev().for_each(|cut| self.0.replace_range(cut, ""));
+        let kept = comments_in(&[&self.0[start..child.start], &self.0[child.end..end]].concat());
+        self.0.replace_range(start..end, &kept);
         Some(())
     }
 
+    /// A container that holds a comment is not empty.
     pub fn is_empty(&self, path: &[&str]) -> bool {
-        let container = self.find(path).filter(|container| !self.has_comment(container));
-        container.and_then(|range| self.children(range)).is_some_and(|all| all.is_empty())
+        let Some(Place { whole, .. }) = self.find(path) else { return false };
+        self.0[whole.start + 1..whole.end - 1].trim().is_empty()
     }
 
     pub fn contains(&self, path: &[&str]) -> bool {
         self.find(path).is_some()
     }
 
-    fn has_comment(&self, range: &Range<usize>) -> bool {
-        without_comments(&self.0)[range.clone()] != self.0[range.clone()]
-    }
-
-    fn find(&self, path: &[&str]) -> Option<Range<usize>> {
-        let bare = without_comments(&self.0);
-        let root = bare.find(['{', '['])?..bare.trim_end().len();
-        path.iter().try_fold(root, |container, key| {
-            Some(self.children(container)?.into_iter().rfind(|child| child.key == *key)?.value)
-        })
-    }
-
-    fn children(&self, container: Range<usize>) -> Option<Vec<Child>> {
-        let bare = without_comments(&self.0);
-        let text = &bare[container.clone()];
-        let members = if text.starts_with('{') {
-            serde_json::from_str::<Members>(text).ok()?.0
-        } else {
-            let items = serde_json::from_str::<Vec<&RawValue>>(text).ok()?.into_iter();
-            items.enumerate().map(|(index, item)| (index.to_string(), item)).collect()
-        };
-        let mut end = container.start + 1;
-        let children = members.into_iter().map(|(key, value)| {
-            let rest = bare[end..].trim_start_matches([',', ' ', '\t', '\r', '\n']);
-            // A borrowed `RawValue` is a slice of the text that it was parsed from.
-            let at = value.get().as_ptr().addr() - bare.as_ptr().addr();
-            end = at + value.get().len();
-            Child { key, start: self.0.len() - rest.len(), value: at..end }
-        });
-        Some(children.collect())
+    /// Of several members with one key the last counts, as in JavaScript.
+    fn find(&self, path: &[&str]) -> Option<Place> {
+        let bytes = without_lone_surrogates(self.0.as_bytes());
+        let parsed =
+            parse_to_ast(str::from_utf8(&bytes).ok()?, &Default::default(), &WITH_COMMENTS);
+        let root = parsed.ok()?.value?;
+        let mut node = &root;
+        for key in path {
+            node = children(node).into_iter().rfind(|(name, ..)| name == key)?.2;
+        }
+        let children = children(node).into_iter().map(|(key, at, value)| (key, at..value.end()));
+        Some(Place { whole: node.start()..node.end(), children: children.collect() })
     }
 
     fn indent_unit(&self) -> &str {
@@ -121,24 +98,26 @@ impl JsonText {
     }
 }
 
-/// Blanks out `//` and `/* */` comments. Positions and line numbers stay the same.
-pub fn without_comments(text: &str) -> String {
-    let mut bare = String::with_capacity(text.len());
-    let (mut in_string, mut escaped) = (false, false);
-    while let Some(next) = text[bare.len()..].chars().next() {
-        let rest = &text[bare.len()..];
-        let comment = match rest.get(..2).filter(|_| !in_string) {
-            Some("//") => rest.lines().next(),
-            Some("/*") => rest[2..].find("*/").map(|end| &rest[..end + 4]),
-            _ => None,
-        };
-        if let Some(comment) = comment {
-            bare.extend(comment.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
-            continue;
-        }
-        in_string ^= next == '"' && !escaped;
-        escaped = next == '\\' && !escaped;
-        bare.push(next);
+/// Each with its key or index, and the position at which it starts.
+fn children<'a>(node: &'a Node<'a>) -> Vec<(String, usize, &'a Node<'a>)> {
+    if let Node::Object(object) = node {
+        let members = object.properties.iter();
+        return members.map(|it| (it.name.as_str().into(), it.start(), &it.value)).collect();
     }
-    bare
+    let items = node.as_array().into_iter().flat_map(|array| &array.elements);
+    items.enumerate().map(|(index, item)| (index.to_string(), item.start(), item)).collect()
+}
+
+/// The text between two values without its comma, or nothing if it has no comment.
+fn comments_in(gap: &str) -> String {
+    if !gap.contains('/') {
+        return String::new();
+    }
+    let (mut scanner, mut kept) = (Scanner::new(gap, &Default::default()), gap.to_owned());
+    while let Ok(Some(token)) = scanner.scan() {
+        if token == Token::Comma {
+            kept.remove(scanner.token_start());
+        }
+    }
+    kept
 }

@@ -3,7 +3,7 @@
 //! The file is Turnback's alone: a first line that says so, the hook's command, `shim.js`, and
 //! the agent's own part, which may call `report` and `guarded`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{fs, io};
 
 use turnback_engine::error::{Context, Error, Result};
@@ -101,8 +101,7 @@ fn is_ours(text: &str) -> bool {
 fn program_in(text: &str) -> Option<PathBuf> {
     let line = text.lines().find_map(|line| line.strip_prefix(HOOK_LINE))?;
     let words: Vec<String> = serde_json::from_str(line.strip_suffix(';')?).ok()?;
-    let [.., program, _verb, _agent] = &words[..] else { return None };
-    Some(Path::new(program).into())
+    words.first().map(PathBuf::from)
 }
 
 #[cfg(test)]

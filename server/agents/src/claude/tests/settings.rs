@@ -55,6 +55,7 @@ fn removal_gives_back_the_very_bytes() {
     for original in [
         "{}\n".to_owned(),
         r#"{"z":1.50,"a":123456789012345678901234567890,"e":1e3,"s":"\u00e9"}"#.into(),
+        r#"{"cut": "\ud83d", "hooks": 1, "hooks": {"Other": []}}"#.into(),
         "\u{feff}{\r\n\t\"model\": \"m\"\r\n}\r\n".into(),
         format!(
             "{{\n    \"hooks\": {{\"PreToolUse\": [ {theirs} ], \"Other\": []}},\n    \"a\": []\n}}"
@@ -128,7 +129,7 @@ fn events_follow_the_installed_version() {
 fn older_entries_are_replaced_and_their_neighbours_kept() {
     let home = Home::with_claude("2.1.358");
     let handler = |command: &str| json!({"type": "command", "command": command, "timeout": 60});
-    let old = handler("env 'TURNBACK_HOME=/a b' /old/turnback hook claude");
+    let old = handler("/old/turnback hook claude");
     let theirs = handler("make && turnback hook claude");
     let hooks = json!({"Stop": [{"hooks": [old, theirs]}, {"hooks": [old]}], "Notification": [{"hooks": [old]}]});
     home.write(SETTINGS, json!({"hooks": hooks}).to_string());

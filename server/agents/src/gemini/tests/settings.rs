@@ -67,3 +67,13 @@ fn status_names_what_keeps_the_hooks_from_recording() {
     Gemini.install(&home.environment, &hook).unwrap();
     assert_eq!(state(), HookState::Broken);
 }
+
+#[test]
+fn a_comment_beside_a_hook_outlives_the_hook() {
+    let home = Home::new();
+    let ours = r#"{"hooks": [{"command": "turnback hook gemini"}]}"#;
+    let text = |groups: &str| format!("\u{feff}{{\"hooks\": {{\"AfterTool\": [{groups}]}}}}");
+    let path = home.write(SETTINGS, text(&format!("{ours} /* a, b */, {{}}, // c, d\n{ours}")));
+    assert!(Gemini.uninstall(&home.environment).unwrap());
+    assert_eq!(fs::read_to_string(path).unwrap(), text(" /* a, b */ {} // c, d\n"));
+}
