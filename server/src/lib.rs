@@ -2,8 +2,6 @@
 //!
 //! A module uses only those declared above it.
 
-mod printable;
-
 mod paging;
 
 mod daemon;

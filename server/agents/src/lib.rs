@@ -5,7 +5,6 @@
 mod claude;
 mod codex;
 mod counted_ids;
-mod diff;
 mod failure;
 mod files;
 mod gemini;

@@ -14,6 +14,8 @@ pub mod json;
 
 pub mod words;
 
+pub mod printable;
+
 pub mod home;
 
 pub mod config;

@@ -10,7 +10,6 @@ mod list;
 pub mod masking;
 pub mod notes;
 mod pack;
-pub mod patch;
 pub mod side_by_side;
 
 pub use background::{Background, dismiss_conflict, is_open_conflict};

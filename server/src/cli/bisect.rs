@@ -5,13 +5,14 @@ use std::process::{Command, Stdio};
 
 use turnback_engine::error::{Context, Error, ErrorCode, Result};
 use turnback_engine::process;
+use turnback_engine::shell::quote_all;
 use turnback_engine::workspace::{Location, unspell};
 use turnback_protocol::methods::Bisect;
 use turnback_protocol::{BisectParams, Bisection};
 
 use super::launch::{run_to_end, start_in};
 use super::style::Style;
-use super::text::{block, line, shell_line};
+use super::text::{block, line};
 use super::{Exit, Invocation, draw, output};
 
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation)
         folder: invocation.folder()?,
         session: invocation.chosen_session(None)?,
         process,
-        command: Some(shell_line(&command)),
+        command: Some(quote_all(command.iter().map(|word| word.display()))),
         passed: Vec::new(),
     };
     let here = unspell(&params.folder);

@@ -1,13 +1,14 @@
 //! The protocol's values as text, where more than one command shows them. All of it is escaped.
 
-use turnback_feed::patch::{PatchLine, patch_lines};
+use turnback_engine::shell::{quote, quote_all};
+use turnback_engine::timeline::patch::{PatchLine, patch_lines};
 use turnback_protocol::{
     AgentStatus, Author, AuthorKind, ChangeKind, Checkpoint, FileChange, FileKind, Gap, Icon,
     Launch, PlannedFile, Preview, Row, Verdict,
 };
 
 use super::style::{Style, Styled};
-use super::text::{block, line, shell_word, table};
+use super::text::{block, line, table};
 
 pub fn row(row: &Row) -> Styled {
     let style = match row.icon {
@@ -118,9 +119,14 @@ pub fn preview(preview: &Preview) -> String {
 
 /// A command line to paste into a shell.
 pub fn launch(launch: &Launch) -> String {
-    let variables = launch.env.iter().map(|(name, value)| line(name) + "=" + &shell_word(value));
-    let words: Vec<_> = variables.chain(launch.argv.iter().map(|word| shell_word(word))).collect();
-    format!("cd {} && {}", shell_word(&launch.cwd), words.join(" "))
+    let variables =
+        launch.env.iter().map(|(name, value)| format!("{}={} ", line(name), quote(value)));
+    format!(
+        "cd {} && {}{}",
+        quote(&launch.cwd),
+        String::from_iter(variables),
+        quote_all(&launch.argv)
+    )
 }
 
 fn planned_file(file: &PlannedFile) -> [Styled; 4] {

@@ -46,7 +46,7 @@ fn for_stream<'a>(text: &'a str, stream: &impl IsTerminal) -> Cow<'a, str> {
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
-    print(&crate::printable::json(value)?)
+    print(&turnback_engine::printable::json(value)?)
 }
 
 /// For questions, progress and errors, which are not part of a command's result.

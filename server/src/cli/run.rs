@@ -6,13 +6,14 @@ use std::process::{Command, ExitStatus};
 use serde_json::json;
 use turnback_engine::error::{Context, Result};
 use turnback_engine::process;
+use turnback_engine::shell::quote_all;
 use turnback_engine::timeline::WHOLE_PROGRAM;
 use turnback_engine::workspace::unspell;
 use turnback_platform::child;
 use turnback_protocol::{RecordCall, RecordResult, RecordStop, RecordText, RunOutcome, methods};
 
 use super::launch::start_in;
-use super::text::{block, shell_line};
+use super::text::block;
 use super::{Exit, Invocation, output};
 
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
     let (folder, id) = (invocation.folder()?, uuid::Uuid::new_v4().to_string());
     let session = invocation.session.clone().unwrap_or(id.clone());
     let words: Vec<_> = command.iter().map(|word| word.to_string_lossy()).collect();
-    let text = shell_line(&command);
+    let text = quote_all(command.iter().map(|word| word.display()));
     let mut client = invocation.connect()?;
     let prompt = RecordText {
         folder: folder.clone(),

@@ -1,24 +1,9 @@
 //! Laying text out for a terminal. All that is given here comes back escaped.
 
-use std::ffi::OsString;
-
 use super::style::Styled;
-use crate::printable::is_control;
 
-pub use crate::printable::{block, line};
+pub use turnback_engine::printable::{block, line};
 pub use turnback_engine::words::count;
-
-/// One word for a shell. `$'...'` is the only quoting that can spell a control character.
-pub fn shell_word(word: &str) -> String {
-    match shlex::try_quote(word) {
-        Ok(quoted) if !word.contains(is_control) => quoted.into(),
-        _ => format!("$'{}'", line(&word.replace('\\', "\\\\").replace('\'', "\\'"))),
-    }
-}
-
-pub fn shell_line(words: &[OsString]) -> String {
-    words.iter().map(|word| shell_word(&word.to_string_lossy())).collect::<Vec<_>>().join(" ")
-}
 
 /// Aligned columns, escaped. A column that is empty throughout takes no room.
 pub fn table<const N: usize>(
@@ -50,13 +35,6 @@ pub fn local_time(time: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn words_are_quoted_for_a_shell() {
-        assert_eq!(shell_word("--resume"), "--resume");
-        assert_eq!(shell_word("a $b"), "'a $b'");
-        assert_eq!(shell_word("it's\n\\"), r"$'it\'s\n\\'");
-    }
 
     #[test]
     fn columns_line_up() {

@@ -5,7 +5,8 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use turnback_engine::timeline::{Edit, Hunk, Original, Replacement};
+use turnback_engine::timeline::patch::hunks;
+use turnback_engine::timeline::{Edit, Original, Replacement};
 
 use crate::json::text;
 
@@ -42,9 +43,10 @@ pub fn applied(changes: &Value) -> Vec<Edit> {
                 edits.push(Edit { original, deleted: true, ..edit });
             }
             "update" => {
-                let hunks = change["unified_diff"].as_str().and_then(hunks);
-                let edit =
-                    Edit { exact: hunks.is_some(), hunks: hunks.unwrap_or_default(), ..edit };
+                let diff = change["unified_diff"].as_str();
+                // A lone `\r` ends a line for Codex only, and then the diff has no hunks.
+                let hunks = diff.map(hunks).unwrap_or_default();
+                let edit = Edit { exact: !hunks.is_empty() || diff == Some(""), hunks, ..edit };
                 edits.extend(moved(edit, text(change, "move_path").map(PathBuf::from)));
             }
             _ => edits.push(edit),
@@ -106,21 +108,4 @@ fn moved(edit: Edit, to: Option<PathBuf>) -> Vec<Edit> {
         ..Edit::default()
     };
     vec![Edit { deleted: true, moved: Some(to), ..edit }, arrival]
-}
-
-/// `None` unless each hunk has as many lines as it says. A lone `\r` ends a line for Codex only.
-fn hunks(diff: &str) -> Option<Vec<Hunk>> {
-    let lines: Vec<_> = diff.split_terminator('\n').collect();
-    let hunk = |lines: &[&str]| {
-        let (header, lines) = lines.split_first()?;
-        let (old, new) = header.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
-        let start = |range: &str, sign| {
-            let (start, count) = range.split_once(',').unwrap_or((range, "1"));
-            let found = lines.iter().filter(|line| line.starts_with([' ', sign])).count();
-            start.parse().ok().filter(|_| count.parse() == Ok(found))
-        };
-        let (old_start, new_start) = (start(old, '-')?, start(new, '+')?);
-        Some(Hunk { old_start, new_start, lines: lines.iter().map(|&it| it.into()).collect() })
-    };
-    lines.chunk_by(|_, next| !next.starts_with("@@")).map(hunk).collect()
 }

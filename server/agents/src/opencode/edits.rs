@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use turnback_engine::error::Result;
+use turnback_engine::timeline::patch::hunks;
 use turnback_engine::timeline::{Edit, Effect, Hunk, Original, Replacement};
 
 use super::messages::Message;
 use super::tools;
-use crate::diff::hunks;
 use crate::json::{items, text};
 
 /// `run_start` is only asked where the call does not say what the file held.

@@ -1,9 +1,9 @@
 //! Describes a file tool's write from its call and its result.
 
 use serde_json::Value;
+use turnback_engine::timeline::patch::hunks;
 use turnback_engine::timeline::{Edit, Original, Replacement};
 
-use crate::diff::hunks;
 use crate::json::{items, text};
 
 /// For a call that succeeded.

@@ -7,6 +7,7 @@ mod file_programs;
 mod git_use;
 mod line;
 mod programs;
+mod quoting;
 mod reach;
 mod target;
 mod tasks;
@@ -15,6 +16,7 @@ mod words;
 
 pub use git_use::{GitPart, GitUse};
 pub use line::{Command, Line, plain_words};
+pub use quoting::{quote, quote_all};
 pub use reach::Reach;
 pub use target::{Action, Target};
 pub use test_command::TestCommand;

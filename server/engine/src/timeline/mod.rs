@@ -25,6 +25,7 @@ mod note;
 mod note_step;
 mod outcome;
 mod owner;
+pub mod patch;
 mod point;
 mod queries;
 mod record;

@@ -20,6 +20,7 @@ pub use self::files::FilePlan;
 use self::files::Files;
 pub use self::merges::keep_merges_whole;
 use crate::error::Result;
+use crate::shell::{quote, quote_all};
 use crate::store::Store;
 use crate::timeline::Checkpoint;
 use crate::workspace::{Commits, LaneId, LanePath, LaneRow, Repository, RepositoryChange};
@@ -193,15 +194,6 @@ impl<'a> Survey<'a> {
             None => "git".into(),
         }
     }
-}
-
-fn quote(word: &str) -> String {
-    shlex::try_quote(word).map_or_else(|_| word.into(), Into::into)
-}
-
-/// As arguments of a command.
-fn quote_all(paths: impl IntoIterator<Item = impl ToString>) -> String {
-    paths.into_iter().map(|path| quote(&path.to_string())).collect::<Vec<_>>().join(" ")
 }
 
 /// A git command that reads no patterns into its paths, so that it writes to no other file.

@@ -1,11 +1,11 @@
 //! One page that loads nothing and runs nothing. Every recorded text goes through `line` or `lines`.
 
-use turnback_feed::patch::{PatchLine, patch_lines};
+use turnback_engine::printable;
+use turnback_engine::timeline::patch::{PatchLine, patch_lines};
 use turnback_protocol::{EventDetail, EventType, Fact, HistoryEvent, Icon, Section};
 
 use super::{Document, block, extent};
 use crate::daemon::views::words;
-use crate::printable;
 
 const HEAD: &str = r#"<!doctype html>
 <html lang="en">

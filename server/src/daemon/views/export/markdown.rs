@@ -1,10 +1,10 @@
 //! Markdown in which recorded text is escaped or fenced, and so never becomes markup or a link.
 
+use turnback_engine::printable;
 use turnback_protocol::{EventDetail, Fact, Section};
 
 use super::{Document, block, extent};
 use crate::daemon::views::words;
-use crate::printable;
 
 pub fn write(document: &Document) -> String {
     let mut text = format!("# {}\n\n{}\n", inline(&document.title), document.summary);

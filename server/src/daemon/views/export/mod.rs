@@ -12,6 +12,7 @@ use jiff::ZonedDateTime;
 use serde::Serialize;
 use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::ledger::{Event, Source};
+use turnback_engine::printable;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{Run, Session};
 use turnback_feed::{Filter, Grouping};
@@ -24,7 +25,6 @@ use self::redaction::Redaction;
 use self::scope::Scope;
 use super::event::{EventView, agent_title};
 use super::{detail, run, words};
-use crate::printable;
 
 /// Escaping may double it on the way to the client.
 const MAX_BYTES: usize = MAX_FRAME_BYTES / 2;

@@ -1,4 +1,6 @@
-//! What each line of a unified diff is, for drawing it.
+//! Reads unified diffs: what each line is, and the hunks that the lines make up.
+
+use super::Hunk;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum PatchLine {
@@ -31,6 +33,26 @@ pub fn patch_lines(patch: &str) -> impl Iterator<Item = (PatchLine, &str)> {
         };
         (kind, lines[index])
     })
+}
+
+/// Of a diff of one file. There are none unless each has as many lines as its heading says.
+pub fn hunks(patch: &str) -> Vec<Hunk> {
+    let lines: Vec<_> =
+        patch_lines(patch).skip_while(|(kind, _)| *kind != PatchLine::Place).collect();
+    let hunks = lines.chunk_by(|_, (next, _)| *next != PatchLine::Place).map(hunk);
+    hunks.collect::<Option<_>>().unwrap_or_default()
+}
+
+fn hunk(lines: &[(PatchLine, &str)]) -> Option<Hunk> {
+    let ((_, heading), body) = lines.split_first()?;
+    let lines: Vec<_> = body.iter().map(|(_, line)| line.to_string()).collect();
+    let (old, new) = heading.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
+    let start = |range: &str, sign| {
+        let (start, count) = range.split_once(',').unwrap_or((range, "1"));
+        let found = lines.iter().filter(|line| line.starts_with([' ', sign])).count();
+        start.parse().ok().filter(|_| count.parse() == Ok(found))
+    };
+    Some(Hunk { old_start: start(old, '-')?, new_start: start(new, '+')?, lines })
 }
 
 #[cfg(test)]

@@ -4,7 +4,8 @@
 //! redraw the preview that the person is about to confirm.
 
 use serde::Serialize;
-use turnback_engine::error::{Context, Result};
+
+use crate::error::{Context, Result};
 
 /// One line, with every control character spelled out.
 pub fn line(text: &str) -> String {
