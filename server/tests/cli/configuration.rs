@@ -22,6 +22,7 @@ struct Scratch {
 
 impl Scratch {
     fn new() -> Self {
+        turnback_engine::agent::register(turnback_agents::ALL);
         let folder = TempDir::new().unwrap();
         Self { home: Home::create(folder.path()).unwrap(), _folder: folder }
     }
