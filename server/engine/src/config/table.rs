@@ -53,7 +53,7 @@ impl<'a> Table<'a> {
         let mut mistakes = mistakes.take();
         let start = |error: &Error| error.span().map_or(text.len(), |span| span.start);
         if let Some(error) = errors.into_iter().min_by_key(start) {
-            let line = Some(line_at(text, start(&error)));
+            let line = Some(line_to_mend(text, start(&error)));
             // From there on, the parser has only guessed.
             mistakes.retain(|mistake| mistake.line < line);
             mistakes.push(Mistake::new(line, error.message().into(), "Correct its TOML syntax."));
@@ -196,6 +196,15 @@ impl<'a> Table<'a> {
         let mistake = Mistake::new(Some(line_at(self.text, span.start)), cause, step);
         self.mistakes.borrow_mut().push(Mistake { is_harmless: true, ..mistake });
     }
+}
+
+/// A bracket or a quote that is left open is noticed only at a later key or table, or at the end.
+fn line_to_mend(text: &str, noticed_at: usize) -> usize {
+    let (lines, noticed) = (Vec::from_iter(text.split_inclusive('\n')), line_at(text, noticed_at));
+    if lines.get(noticed - 1).is_some_and(|line| !line.starts_with('[') && !line.contains('=')) {
+        return noticed;
+    }
+    (0..noticed).rfind(|&count| DeTable::parse(&lines[..count].concat()).is_ok()).unwrap_or(0) + 1
 }
 
 /// Counts from 1.
