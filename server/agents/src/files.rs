@@ -9,8 +9,9 @@ use turnback_engine::agent::Environment;
 use turnback_engine::error::{Context, Error, Result};
 use turnback_platform::file::create_private_folders;
 use turnback_platform::path::canonical;
+use turnback_platform::stat::Stat;
 
-use super::json;
+use crate::json;
 
 /// The folder that `variable` names, or else `usual` in the home folder.
 pub fn home(
@@ -63,4 +64,39 @@ pub fn save_new(path: &Path, text: &str) -> Result<()> {
         Ok(())
     };
     save().could_not(|| format!("write {}", path.display()))
+}
+
+/// Replaces the file at once. Settings are often a link into a repository of dotfiles.
+pub fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
+    let mut target = path.to_owned();
+    // A loop of links has already failed the read.
+    while let Ok(link) = fs::read_link(&target) {
+        target.pop();
+        target.push(link);
+    }
+    let folder = target.parent().unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    if let Ok(metadata) = target.metadata() {
+        file.as_file().set_permissions(metadata.permissions())?;
+    }
+    turnback_platform::file::sync(file.as_file())?;
+    if !Stat::at(&target).is_ok_and(|stat| stat.linked) {
+        file.persist(&target)?;
+        return Ok(());
+    }
+    // A rename would part it from its other names. Should this write fail, the copy has the text.
+    write_in_place(&target, text).map_err(|cause| match file.keep() {
+        Ok((_, copy)) => io::Error::other(format!("{cause}. Its text is in {}", copy.display())),
+        Err(_) => cause,
+    })
+}
+
+/// The file is never empty in between, which an agent would take for having no settings.
+fn write_in_place(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = fs::File::options().write(true).open(path)?;
+    file.write_all(text.as_bytes())?;
+    file.set_len(text.len() as u64)?;
+    turnback_platform::file::sync(&file)
 }

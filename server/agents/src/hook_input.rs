@@ -4,44 +4,52 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use turnback_engine::error::{Error, Result};
+use turnback_engine::timeline::HookEvent;
 
-use super::json::{self, text};
+use super::json::text;
+use crate::json;
 
-/// Holds the agent's title.
-pub struct HookInput(pub &'static str);
+/// Why a payload makes no sense.
+pub struct Malformed(String);
 
-impl HookInput {
-    pub fn parse(&self, payload: &str) -> Result<Value> {
-        let payload = payload.trim_start_matches('\u{feff}');
-        if payload.trim().is_empty() {
-            return Err(self.malformed("it is empty"));
-        }
-        json::parse(payload.as_bytes()).map_err(|error| self.malformed(&json::cause(&error)))
-    }
-
-    pub fn cwd(&self, payload: &Value) -> Result<PathBuf> {
-        let cwd = Some(PathBuf::from(self.required(payload, "cwd")?));
-        cwd.filter(|cwd| cwd.is_absolute())
-            .ok_or_else(|| self.malformed("\"cwd\" is not an absolute path"))
-    }
-
-    pub fn required<'a>(&self, payload: &'a Value, key: &str) -> Result<&'a str> {
-        text(payload, key).ok_or_else(|| self.missing(key))
-    }
-
-    pub fn missing(&self, key: &str) -> Error {
-        self.malformed(&format!("it has no {key:?}"))
-    }
-
-    pub fn malformed(&self, cause: &str) -> Error {
-        let title = self.0;
+/// `event` says what the payload means. `title` is the agent's.
+pub fn read(
+    title: &str,
+    payload: &str,
+    event: impl FnOnce(&Value) -> Result<Option<HookEvent>, Malformed>,
+) -> Result<Option<HookEvent>> {
+    parse(payload).and_then(|payload| event(&payload)).map_err(|Malformed(cause)| {
         Error::bad_input(
             format!("Could not understand a hook's input from {title}: {cause}"),
             format!(
                 "That event was skipped. If this keeps happening, update {title} and Turnback."
             ),
         )
+    })
+}
+
+pub fn parse(payload: &str) -> Result<Value, Malformed> {
+    let payload = payload.trim_start_matches('\u{feff}');
+    if payload.trim().is_empty() {
+        return Err(Malformed("it is empty".into()));
     }
+    json::parse(payload.as_bytes()).map_err(|error| Malformed(json::cause(&error)))
+}
+
+pub fn cwd(payload: &Value) -> Result<PathBuf, Malformed> {
+    let cwd = PathBuf::from(required(payload, "cwd")?);
+    if !cwd.is_absolute() {
+        return Err(Malformed("\"cwd\" is not an absolute path".into()));
+    }
+    Ok(cwd)
+}
+
+pub fn required<'a>(payload: &'a Value, key: &str) -> Result<&'a str, Malformed> {
+    text(payload, key).ok_or_else(|| missing(key))
+}
+
+pub fn missing(key: &str) -> Malformed {
+    Malformed(format!("it has no {key:?}"))
 }
 
 /// What the hook of a prompt's `event` prints so that the model reads `text` with that prompt.

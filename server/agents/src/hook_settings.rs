@@ -2,54 +2,23 @@
 //!
 //! The file is the person's. Only Turnback's own entries are ever added, changed or removed.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use serde_json::{Value, json};
 use turnback_engine::error::{Context, Error, Result};
 use turnback_platform::shell::Shell;
-use turnback_platform::stat::Stat;
 
-use super::json::{self, items};
+use super::json::items;
 use super::json_text::JsonText;
-use super::program;
-
-/// In seconds. A hook waits up to 30 for the first snapshot and then gives up by itself.
-const TIMEOUT: u64 = 60;
-
-/// How an agent's settings differ from plain JSON with timeouts in seconds.
-#[derive(Clone, Copy, Default)]
-pub struct Dialect {
-    pub comments: bool,
-    pub milliseconds: bool,
-    /// The events for which the agent allows no more than this timeout.
-    pub hurried: &'static [(&'static str, u64)],
-}
-
-impl Dialect {
-    fn timeout(self, event: &str) -> u64 {
-        let usual = if self.milliseconds { TIMEOUT * 1000 } else { TIMEOUT };
-        self.hurried.iter().find(|(name, _)| *name == event).map_or(usual, |(_, limit)| *limit)
-    }
-
-    /// The error says where the mistake is, and what.
-    fn parse(self, text: &str) -> Result<Value, String> {
-        let locate = |line, column, cause| format!("line {line}, column {column}: {cause}");
-        if self.comments {
-            return json::parse_with_comments(text).map_err(|it| {
-                locate(it.line_display(), it.column_display(), it.kind().to_string())
-            });
-        }
-        json::parse(text.trim_start_matches('\u{feff}').as_bytes())
-            .map_err(|it| locate(it.line(), it.column(), json::cause(&it)))
-    }
-}
+use crate::files::write_through_links;
+use crate::hook_file::HookFile;
+use crate::json;
 
 pub struct HookSettings {
     path: PathBuf,
     agent: &'static str,
-    dialect: Dialect,
+    file: &'static HookFile,
     text: JsonText,
     pub value: Value,
 }
@@ -65,21 +34,9 @@ pub struct Handler {
     pub index: String,
 }
 
-/// The command that runs `hook`. A missing or crashing program neither blocks the agent nor shows in it.
-pub fn command(shell: Shell, hook: &[String]) -> Result<String> {
-    shell
-        .line(hook)
-        .ok_or("it holds a character that no path can")
-        .could_not(|| "quote the hook's command")
-}
-
 impl HookSettings {
-    pub fn read(path: &Path, agent: &'static str) -> Result<Self> {
-        Self::read_as(path, agent, Dialect::default())
-    }
-
     /// A missing or empty file holds no settings.
-    pub fn read_as(path: &Path, agent: &'static str, dialect: Dialect) -> Result<Self> {
+    pub fn read(path: &Path, agent: &'static str, file: &'static HookFile) -> Result<Self> {
         let refuse = |cause: String| {
             let message = format!("Could not understand {}: {cause}", path.display());
             Error::bad_input(message, "Mend that file, then run `turnback setup` again.")
@@ -98,14 +55,14 @@ impl HookSettings {
         if text.trim_start_matches('\u{feff}').trim_ascii().is_empty() {
             text = "{}\n".into();
         }
-        let value = dialect.parse(&text).map_err(refuse)?;
+        let value = parse(file, &text).map_err(refuse)?;
         if !value.is_object() {
             return Err(refuse("it is not a JSON object".into()));
         }
         if value.get("hooks").is_some_and(|hooks| !hooks.is_object()) {
             return Err(refuse("\"hooks\" is not an object".into()));
         }
-        Ok(Self { path: path.into(), agent, dialect, text: JsonText(text), value })
+        Ok(Self { path: path.into(), agent, file, text: JsonText(text), value })
     }
 
     /// In the order of the file.
@@ -125,7 +82,7 @@ impl HookSettings {
                             && handler["async"] != true
                             && handler["timeout"]
                                 .as_u64()
-                                .is_some_and(|limit| limit >= self.dialect.timeout(event)),
+                                .is_some_and(|limit| limit >= self.file.timeout(event)),
                         group: group_index.to_string(),
                         index: index.to_string(),
                     });
@@ -133,27 +90,6 @@ impl HookSettings {
             }
         }
         handlers
-    }
-
-    /// Why the entries are not those that [`Self::set`] would leave, if they are not.
-    pub fn fault(&self, title: &str, events: &[&str], command: &str) -> Option<String> {
-        let handlers = self.handlers();
-        let is_gone = |handler: &&Handler| {
-            handler.program.is_absolute() && !program::is_executable(&handler.program)
-        };
-        let mut missing = events.to_vec();
-        missing.retain(|event| !handlers.iter().any(|it| it.event == *event && it.sound));
-        let cause = if let Some(handler) = handlers.iter().find(is_gone) {
-            format!("The hooks run {}, which is missing", handler.program.display())
-        } else if let Some(handler) = handlers.iter().find(|it| !events.contains(&&*it.event)) {
-            format!("The hook for {} does not suit this {title}", handler.event)
-        } else if !missing.is_empty() {
-            format!("There is no working hook for {}", missing.join(", "))
-        } else {
-            let other = handlers.iter().find(|handler| handler.command != command)?;
-            format!("The hooks run another Turnback: {}", other.command)
-        };
-        Some(format!("{cause}. Run `turnback setup` again."))
     }
 
     /// Other tools also end in `hook AGENT`, so the program's name counts too.
@@ -177,7 +113,7 @@ impl HookSettings {
         }
         let before = self.text.0.clone();
         let edited = self.edit(events, command);
-        if edited.is_none() || self.dialect.parse(&self.text.0).is_err() {
+        if edited.is_none() || parse(self.file, &self.text.0).is_err() {
             let message = format!("Could not edit {} and keep it valid", self.path.display());
             let hint =
                 "It is unchanged. Take its \"hooks\" out by hand, and run `turnback setup` again.";
@@ -212,7 +148,7 @@ impl HookSettings {
             }
         }
         for event in missing {
-            let timeout = self.dialect.timeout(event);
+            let timeout = self.file.timeout(event);
             let group =
                 json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
             if !self.text.contains(&["hooks"]) {
@@ -227,37 +163,13 @@ impl HookSettings {
     }
 }
 
-/// Replaces the file at once. Settings are often a link into a repository of dotfiles.
-pub fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
-    let mut target = path.to_owned();
-    // A loop of links has already failed the read.
-    while let Ok(link) = fs::read_link(&target) {
-        target.pop();
-        target.push(link);
+/// The error says where the mistake is, and what.
+fn parse(file: &HookFile, text: &str) -> Result<Value, String> {
+    let locate = |line, column, cause| format!("line {line}, column {column}: {cause}");
+    if file.comments {
+        return json::parse_with_comments(text)
+            .map_err(|it| locate(it.line_display(), it.column_display(), it.kind().to_string()));
     }
-    let folder = target.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(metadata) = target.metadata() {
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
-    turnback_platform::file::sync(file.as_file())?;
-    if !Stat::at(&target).is_ok_and(|stat| stat.linked) {
-        file.persist(&target)?;
-        return Ok(());
-    }
-    // A rename would part it from its other names. Should this write fail, the copy has the text.
-    write_in_place(&target, text).map_err(|cause| match file.keep() {
-        Ok((_, copy)) => io::Error::other(format!("{cause}. Its text is in {}", copy.display())),
-        Err(_) => cause,
-    })
-}
-
-/// The file is never empty in between, which an agent would take for having no settings.
-fn write_in_place(path: &Path, text: &str) -> io::Result<()> {
-    let mut file = fs::File::options().write(true).open(path)?;
-    file.write_all(text.as_bytes())?;
-    file.set_len(text.len() as u64)?;
-    turnback_platform::file::sync(&file)
+    json::parse(text.trim_start_matches('\u{feff}').as_bytes())
+        .map_err(|it| locate(it.line(), it.column(), json::cause(&it)))
 }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use turnback_engine::agent::Cursor;
 use turnback_engine::error::{Context, Error, Result};
 
-use super::json;
+use crate::json;
 
 /// Real lines carry images and reach a few tens of MiB.
 pub const MAX_LINE_BYTES: u64 = 128 << 20;
@@ -41,11 +41,20 @@ pub enum Line {
 
 /// The first object from `offset` on, or null.
 pub fn object_at(path: &Path, offset: u64) -> Value {
+    objects(path, offset).next().unwrap_or_default()
+}
+
+/// From `offset` on. A file that cannot be read has none.
+pub fn objects(path: &Path, offset: u64) -> impl Iterator<Item = Value> {
     let lines = JsonLines::open(path, &Cursor { offset, ..Cursor::default() });
-    lines.ok().and_then(|lines| lines.objects().next()).unwrap_or_default()
+    lines.into_iter().flat_map(JsonLines::objects)
 }
 
 impl<'a> JsonLines<'a> {
+    pub fn from_start(path: &'a Path) -> Result<Self> {
+        Self::open(path, &Cursor::default())
+    }
+
     /// Starts over, with a fresh cursor, if the file has become shorter than `cursor`.
     pub fn open(path: &'a Path, cursor: &Cursor) -> Result<Self> {
         let attempt = || format!("read {}", path.display());

@@ -1,4 +1,4 @@
-//! Finds an agent's program and asks for its version.
+//! An agent's names and paths, and how to find and start its program.
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -7,17 +7,111 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use turnback_engine::agent::Environment;
+use turnback_engine::agent::{Agent, Environment, Hooks};
+use turnback_engine::error::{Error, Result};
 use turnback_platform::path;
 use turnback_platform::program::{behind_batch_file, find_in, is_batch_file, system_variables};
+use turnback_protocol::Launch;
 
-use super::json;
+use crate::{files, json};
+
 pub use turnback_platform::program::is_executable;
 
 /// Major, minor and patch.
 pub type Version = [u32; 3];
 
 const DEADLINE: Duration = Duration::from_secs(5);
+
+/// All that sets an agent apart from a relative with the same formats.
+#[derive(Clone, Copy)]
+pub struct Program {
+    /// Its command, and its name in Turnback.
+    pub name: &'static str,
+    pub title: &'static str,
+    /// Where its settings are, below the home folder.
+    pub folder: &'static str,
+    /// See [`Agent::variables`]. The first one moves `folder`.
+    pub variables: &'static [&'static str],
+    /// That variable names the folder above `folder`.
+    pub variable_names_parent: bool,
+    /// See [`Agent::session_variables`].
+    pub session_variables: &'static [&'static str],
+    /// Where to look after the `PATH`, below the home folder.
+    pub installed_in: &'static [&'static str],
+    /// The oldest version that can be recorded.
+    pub oldest: Version,
+    /// The version is read from its npm package, since starting Node to ask takes seconds.
+    pub version_in_package: bool,
+}
+
+impl Program {
+    pub const USUAL: Self = Self {
+        name: "",
+        title: "",
+        folder: "",
+        variables: &[],
+        variable_names_parent: false,
+        session_variables: &[],
+        installed_in: &[".local/bin", ".npm-global/bin", ".bun/bin"],
+        oldest: [0, 0, 0],
+        version_in_package: false,
+    };
+
+    /// An agent that has hooks and nothing else.
+    pub const fn agent(&self, hooks: &'static dyn Hooks) -> Agent {
+        Agent {
+            variables: self.variables,
+            session_variables: self.session_variables,
+            always_names_its_session: !self.session_variables.is_empty(),
+            ..Agent::new(self.name, self.title, hooks)
+        }
+    }
+
+    /// Empty if it has none.
+    pub fn home_variable(&self) -> &'static str {
+        self.variables.first().copied().unwrap_or_default()
+    }
+
+    /// Its variable whose name ends so. Empty if it has none.
+    pub fn variable(&self, ending: &str) -> &'static str {
+        self.variables.iter().copied().find(|name| name.ends_with(ending)).unwrap_or_default()
+    }
+
+    pub fn home(&self, environment: &Environment) -> Result<PathBuf> {
+        let (title, variable) = (self.title, self.home_variable());
+        if !self.variable_names_parent {
+            return files::home(environment, title, variable, self.folder);
+        }
+        let (parent, name) = self.folder.rsplit_once('/').unwrap_or(("", self.folder));
+        Ok(files::home(environment, title, variable, parent)?.join(name))
+    }
+
+    /// Where a project's own settings for it are.
+    pub fn folder_in(&self, project: &Path) -> PathBuf {
+        project.join(format!(".{}", self.name))
+    }
+
+    pub fn find(&self, environment: &Environment) -> Option<PathBuf> {
+        find(environment, self.name, self.installed_in)
+    }
+
+    /// Its path, or else its name.
+    pub fn word(&self, environment: &Environment) -> String {
+        self.find(environment).map_or(self.name.into(), |path| path.to_string_lossy().into())
+    }
+
+    pub fn version(&self, environment: &Environment) -> Option<Version> {
+        let path = self.find(environment)?;
+        if self.version_in_package { package_version(&path) } else { version(environment, &path) }
+    }
+
+    /// With those of its variables that the client has set.
+    pub fn launch(&self, environment: &Environment, argv: Vec<String>, cwd: &Path) -> Launch {
+        let if_set = |&name: &&str| Some((name.into(), environment.get(name)?.into()));
+        let env = self.variables.iter().filter_map(if_set).collect();
+        Launch { title: self.title.into(), argv, cwd: cwd.to_string_lossy().into(), env }
+    }
+}
 
 /// Looks on the `PATH`, then in `usual_folders` under the home folder.
 pub fn find(environment: &Environment, name: &str, usual_folders: &[&str]) -> Option<PathBuf> {
@@ -29,11 +123,24 @@ pub fn find(environment: &Environment, name: &str, usual_folders: &[&str]) -> Op
     folders.find_map(|folder| find_in(&folder, name))
 }
 
-/// The program's path, or else its name, for a script of ours to run.
-pub fn for_script(program: Option<PathBuf>, name: &str) -> String {
+/// A program's path, for a script of ours to run.
+pub fn for_script(program: impl AsRef<Path>) -> String {
+    let program = program.as_ref();
     // Beside each batch file, npm installs a shell script that does the same.
-    let script = |it: PathBuf| if is_batch_file(&it) { it.with_extension("") } else { it };
-    program.map_or(name.into(), |program| path::to_bytes(&script(program)).to_str_lossy().into())
+    let script = if is_batch_file(program) { &program.with_extension("") } else { program };
+    path::to_bytes(script).to_str_lossy().into()
+}
+
+/// A launch that hands `argv` to a script which holds the agent's input open while it compacts.
+pub fn through_fifo(script: &str, mut launch: Launch) -> Result<Launch> {
+    if !turnback_platform::program::HAS_FIFOS {
+        return Err(Error::bad_input(
+            format!("On this system, {} compacts only in its own terminal", launch.title),
+            "Continue the session, and type /compact there.",
+        ));
+    }
+    launch.argv.splice(..0, ["/bin/sh", "-c", script, "compact"].map(String::from));
+    Ok(launch)
 }
 
 /// An agent's program, with the client's variables and with its output piped.
@@ -52,7 +159,7 @@ pub fn command(environment: &Environment, program: &Path) -> Command {
 }
 
 /// The first version number that `program --version` prints within the deadline.
-pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
+fn version(environment: &Environment, program: &Path) -> Option<Version> {
     let mut child = command(environment, program).arg("--version").spawn().ok()?;
     let output = BufReader::new(child.stdout.take()?.take(64 << 10));
     let (sender, receiver) = mpsc::channel();
@@ -67,8 +174,8 @@ pub fn version(environment: &Environment, program: &Path) -> Option<Version> {
     version
 }
 
-/// The version of the npm package that holds `program`. Starting Node to ask takes seconds.
-pub fn package_version(program: &Path) -> Option<Version> {
+/// The version of the npm package that holds `program`.
+fn package_version(program: &Path) -> Option<Version> {
     let program = behind_batch_file(program).or_else(|| path::canonical(program).ok())?;
     let mut manifests = program.ancestors().skip(1).take(3).map(|it| it.join("package.json"));
     let manifest = manifests.find(|manifest| manifest.is_file())?;

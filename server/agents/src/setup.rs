@@ -13,7 +13,7 @@ use turnback_platform::file::{open_this_program, replace_program};
 use turnback_protocol::{AgentSetup, AgentStatus, HookState};
 
 pub fn status(home: &Home, environment: &Environment) -> Vec<AgentStatus> {
-    agent::all().iter().map(|agent| agent.status(environment, &command(home, *agent))).collect()
+    agent::all().iter().map(|agent| agent.status(environment, &command(home, agent))).collect()
 }
 
 /// Without `only`, for every agent that is found.
@@ -27,7 +27,7 @@ pub fn install(
             return Ok(false);
         }
         copy_program(home)?;
-        agent.install(environment, hook)
+        agent.hooks.install(environment, hook)
     })
 }
 
@@ -36,30 +36,28 @@ pub fn remove(
     environment: &Environment,
     only: Option<&str>,
 ) -> Result<Vec<AgentSetup>> {
-    each(home, environment, only, |agent, _| agent.uninstall(environment))
+    each(home, environment, only, |agent, _| agent.hooks.uninstall(environment))
 }
 
 fn each(
     home: &Home,
     environment: &Environment,
     only: Option<&str>,
-    change: impl Fn(&dyn Agent, &[String]) -> Result<bool>,
+    change: impl Fn(&Agent, &[String]) -> Result<bool>,
 ) -> Result<Vec<AgentSetup>> {
-    let chosen = only.map_or_else(
-        || Ok(agent::all().to_vec()),
-        |name| agent::named(name).map(|agent| vec![agent]),
-    )?;
-    let set_up = |agent: &'static dyn Agent| {
+    let chosen =
+        only.map_or_else(|| Ok(agent::all()), |name| agent::named(name).map(std::slice::from_ref))?;
+    let set_up = |agent: &'static Agent| {
         let hook = command(home, agent);
         Ok(AgentSetup { changed: change(agent, &hook)?, agent: agent.status(environment, &hook) })
     };
-    chosen.into_iter().map(set_up).collect()
+    chosen.iter().map(set_up).collect()
 }
 
-fn command(home: &Home, agent: &dyn Agent) -> Vec<String> {
+fn command(home: &Home, agent: &Agent) -> Vec<String> {
     // With backslashes, git's shell on Windows would not take it for a path.
     let program = LanePath::new(&home.hook_program()).to_string();
-    vec![program, "hook".into(), agent.name().into()]
+    vec![program, "hook".into(), agent.name.into()]
 }
 
 /// Lets installed hooks run this version, which is the newest that has been started.

@@ -6,11 +6,11 @@
 use std::path::PathBuf;
 use std::{fs, io};
 
+use turnback_engine::agent::HookCheck;
 use turnback_engine::error::{Context, Error, Result};
-use turnback_protocol::HookState;
 
-use super::hook_settings::write_through_links;
-use super::program;
+use crate::files::write_through_links;
+use crate::verdict;
 
 const FIRST_LINE: &str =
     "// Written by `turnback setup`, and removed by `turnback setup --remove`.";
@@ -19,7 +19,7 @@ const HOOK_LINE: &str = "const HOOK = ";
 pub struct Shim {
     pub path: PathBuf,
     /// The agent's own part.
-    pub source: &'static str,
+    pub source: String,
 }
 
 impl Shim {
@@ -43,22 +43,16 @@ impl Shim {
         Ok(true)
     }
 
-    /// The state, and what to tell the person about it.
-    pub fn check(&self, hook: &[String]) -> Result<(HookState, String)> {
-        let Some(installed) = self.installed()? else {
-            let message = "The hooks are not installed. Run `turnback setup`.";
-            return Ok((HookState::Missing, message.into()));
-        };
-        let cause = match program_in(&installed) {
-            Some(program) if program.is_absolute() && !program::is_executable(&program) => {
-                format!("The hooks run {}, which is missing", program.display())
-            }
-            _ if installed != self.text(hook) => {
-                format!("{} was changed, or is another Turnback's", self.path.display())
-            }
-            _ => return Ok((HookState::Installed, "The hooks are installed.".into())),
-        };
-        Ok((HookState::Broken, format!("{cause}. Run `turnback setup` again.")))
+    pub fn check(&self, hook: &[String]) -> Result<HookCheck> {
+        let Some(installed) = self.installed()? else { return Ok(verdict::not_installed()) };
+        if let Some(gone) = program_in(&installed).and_then(|program| verdict::if_gone(&program)) {
+            return Ok(gone);
+        }
+        if installed != self.text(hook) {
+            let cause = format!("{} was changed, or is another Turnback's", self.path.display());
+            return Ok(verdict::needs_setup(&cause));
+        }
+        Ok(verdict::installed())
     }
 
     fn text(&self, hook: &[String]) -> String {
@@ -106,6 +100,8 @@ fn program_in(text: &str) -> Option<PathBuf> {
 
 #[cfg(test)]
 mod tests {
+    use turnback_protocol::HookState;
+
     use super::*;
 
     fn hook(program: &str) -> [String; 3] {
@@ -115,7 +111,8 @@ mod tests {
     #[test]
     fn it_is_installed_once_checked_and_removed() {
         let folder = tempfile::tempdir().unwrap();
-        let shim = Shim { path: folder.path().join("plugins/turnback.js"), source: "own();\n" };
+        let shim =
+            Shim { path: folder.path().join("plugins/turnback.js"), source: "own();\n".into() };
         let state = |program| shim.check(&hook(program)).unwrap().0;
         assert_eq!(state("/bin/sh"), HookState::Missing);
         assert!(shim.install(&hook("/bin/sh")).unwrap());
@@ -131,7 +128,7 @@ mod tests {
     #[test]
     fn somebody_elses_file_is_left_alone() {
         let folder = tempfile::tempdir().unwrap();
-        let shim = Shim { path: folder.path().join("turnback.js"), source: "" };
+        let shim = Shim { path: folder.path().join("turnback.js"), source: String::new() };
         fs::write(&shim.path, "mine").unwrap();
         assert!(shim.install(&hook("/bin/sh")).unwrap_err().message.contains("not written by"));
         assert!(!shim.uninstall().unwrap());

@@ -52,7 +52,7 @@ impl Invocation {
         if let Some(named) = named.or(self.session.clone()) {
             return Ok(Some(named));
         }
-        let variables = agent::all().iter().flat_map(|agent| agent.session_variables());
+        let variables = agent::all().iter().flat_map(|agent| agent.session_variables);
         let values = variables.filter_map(|&name| Some((name.into(), std::env::var(name).ok()?)));
         let params = CallerParams {
             folder: self.folder()?,

@@ -94,8 +94,8 @@ fn only_agents_knows_an_agents_name() {
     for (file, code) in sources().iter().filter(|(file, _)| !file.starts_with("agents/")) {
         for word in words(code).flat_map(|word| word.split('_')) {
             let is_name =
-                turnback_agents::ALL.iter().any(|agent| word.eq_ignore_ascii_case(agent.name()));
-            assert!(!is_name, "{file} names {word}. Ask the `Agent` trait instead");
+                turnback_agents::ALL.iter().any(|agent| word.eq_ignore_ascii_case(agent.name));
+            assert!(!is_name, "{file} names {word}. Ask its `Agent` instead");
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use turnback_engine::timeline::{Edit, Hunk, Original, Replacement};
 
-use super::tools;
+use super::tools::TOOLS;
 use crate::json::{items, text};
 
 /// Whether the result says enough without the call's input.
@@ -55,7 +55,7 @@ pub fn from_input(input: &Value, record: &Value, output: &str) -> Edit {
     let created = record["toolResultWriteKind"] == "create"
         || output.starts_with("File created successfully");
     with_whole_text(Edit {
-        path: tools::path(input).unwrap_or_default().into(),
+        path: TOOLS.path(input).unwrap_or_default().into(),
         original: if created { Original::Absent } else { Original::Unknown },
         written: input["content"].as_str().map(String::from),
         replacements: replacements(input),

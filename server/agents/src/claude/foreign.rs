@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::json::{self, text};
+use crate::hook_input;
+use crate::json::text;
 
 /// Members by which a program says who it is.
 const SIGNATURES: &[&str] = &["hook_source", CURSOR];
@@ -31,7 +32,7 @@ pub fn answer(payload: &str) -> Option<&'static str> {
     if !payload.contains(CURSOR) {
         return None;
     }
-    let payload = json::parse(payload.trim_start_matches('\u{feff}').as_bytes()).ok()?;
+    let payload = hook_input::parse(payload).ok()?;
     payload.get(CURSOR)?;
     Some(match text(&payload, "hook_event_name") {
         Some("preToolUse" | "subagentStart") => r#"{"permission":"allow"}"#,

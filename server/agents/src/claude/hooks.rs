@@ -4,32 +4,49 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
+use turnback_engine::agent::Hooks;
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{
     Call, CallResult, CallStatus, HookEvent, HookKind, Limits, Outcome,
 };
 
-use super::{TITLE, foreign, prompts, tools};
+use super::tools::{self, TOOLS};
+use super::{Claude, foreign, prompts};
 use crate::failure;
-use crate::hook_input::HookInput;
+use crate::hook_input::{self, Malformed, missing, required};
 use crate::json::{items, text};
 
-const INPUT: HookInput = HookInput(TITLE);
+impl Hooks for Claude {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
+        hook_input::read(self.program.title, payload, event)
+    }
 
-pub fn read(payload: &str) -> Result<Option<HookEvent>> {
-    let payload = INPUT.parse(payload)?;
-    if foreign::is_foreign(&payload) {
+    fn notice(&self, notice: &str) -> String {
+        hook_input::added_context("UserPromptSubmit", notice)
+    }
+
+    fn refusal(&self, reason: &str) -> String {
+        hook_input::denial(reason)
+    }
+
+    fn answer_for_another(&self, payload: &str) -> Option<&'static str> {
+        foreign::answer(payload)
+    }
+}
+
+fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
+    if foreign::is_foreign(payload) {
         return Ok(None);
     }
-    let Some(kind) = kind(&payload)? else { return Ok(None) };
-    let cwd = INPUT.cwd(&payload)?;
-    let transcript = text(&payload, "transcript_path").map(PathBuf::from);
+    let Some(kind) = kind(payload)? else { return Ok(None) };
+    let cwd = hook_input::cwd(payload)?;
+    let transcript = text(payload, "transcript_path").map(PathBuf::from);
     Ok(Some(HookEvent {
-        session: INPUT.required(&payload, "session_id")?.into(),
+        session: required(payload, "session_id")?.into(),
         cwd,
         transcript: transcript.filter(|path| path.is_absolute()),
-        subagent: text(&payload, "agent_id").map(String::from),
-        model: text(&payload, "model").map(String::from),
+        subagent: text(payload, "agent_id").map(String::from),
+        model: text(payload, "model").map(String::from),
         limits: Limits {
             window: payload["context_window"]["context_window_size"].as_u64(),
             compacts_at: None,
@@ -38,15 +55,15 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
     }))
 }
 
-fn kind(payload: &Value) -> Result<Option<HookKind>> {
-    Ok(Some(match INPUT.required(payload, "hook_event_name")? {
+fn kind(payload: &Value) -> Result<Option<HookKind>, Malformed> {
+    Ok(Some(match required(payload, "hook_event_name")? {
         // A compaction starts the session again, in the middle of a run.
         "SessionStart" if payload["source"] == "compact" => {
             HookKind::CompactionEnded { failure: None }
         }
         "SessionStart" => HookKind::SessionStarted,
         "UserPromptSubmit" => {
-            let prompt = payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?;
+            let prompt = payload["prompt"].as_str().ok_or_else(|| missing("prompt"))?;
             let by_machine = matches!(
                 payload["source"].as_str(),
                 Some("system" | "loop_wakeup" | "schedule_wakeup" | "poll_event")
@@ -60,18 +77,14 @@ fn kind(payload: &Value) -> Result<Option<HookKind>> {
         }
         "PreToolUse" => HookKind::CallStarted(call(payload)?),
         "PermissionRequest" => HookKind::PermissionAsked {
-            tool: INPUT.required(payload, "tool_name")?.into(),
+            tool: required(payload, "tool_name")?.into(),
             input: payload["tool_input"].clone(),
         },
         "PostToolUse" => {
             let response = &payload["tool_response"];
             let stopped = response["interrupted"] == true;
             let status = if stopped { CallStatus::Interrupted } else { CallStatus::Done };
-            ended(
-                payload,
-                status,
-                tools::response_text(INPUT.required(payload, "tool_name")?, response),
-            )?
+            ended(payload, status, tools::response_text(required(payload, "tool_name")?, response))?
         }
         "PostToolUseFailure" => {
             let stopped = payload["is_interrupt"] == true;
@@ -82,16 +95,13 @@ fn kind(payload: &Value) -> Result<Option<HookKind>> {
             ended(payload, CallStatus::Denied, tools::content_text(&payload["reason"]))?
         }
         "PostToolBatch" => {
-            let calls =
-                payload["tool_calls"].as_array().ok_or_else(|| INPUT.missing("tool_calls"))?;
-            HookKind::BatchEnded(calls.iter().map(batch_member).collect::<Result<_>>()?)
+            let calls = payload["tool_calls"].as_array().ok_or_else(|| missing("tool_calls"))?;
+            HookKind::BatchEnded(calls.iter().map(batch_member).collect::<Result<_, _>>()?)
         }
         // Claude Code's own helpers, such as the one that compacts, stop without having started.
         "SubagentStop" if payload["agent_type"] == "" => return Ok(None),
-        "SubagentStart" => {
-            INPUT.required(payload, "agent_id").map(|_| HookKind::SubagentStarted)?
-        }
-        "SubagentStop" => INPUT.required(payload, "agent_id").map(|_| HookKind::SubagentStopped)?,
+        "SubagentStart" => required(payload, "agent_id").map(|_| HookKind::SubagentStarted)?,
+        "SubagentStop" => required(payload, "agent_id").map(|_| HookKind::SubagentStopped)?,
         "PreCompact" => HookKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
         "PostCompact" => HookKind::CompactionEnded { failure: None },
         // A helper's failure is the only sign that an automatic compaction gives of its own.
@@ -126,19 +136,17 @@ fn may_write(task: &Value) -> bool {
     !over && task["type"] != "subagent"
 }
 
-fn call(payload: &Value) -> Result<Call> {
-    let (id, tool) =
-        (INPUT.required(payload, "tool_use_id")?, INPUT.required(payload, "tool_name")?);
-    Ok(tools::call(id, tool, &payload["tool_input"]))
+fn call(payload: &Value) -> Result<Call, Malformed> {
+    let (id, tool) = (required(payload, "tool_use_id")?, required(payload, "tool_name")?);
+    Ok(TOOLS.call(id, tool, &payload["tool_input"]))
 }
 
-fn ended(payload: &Value, status: CallStatus, output: String) -> Result<HookKind> {
+fn ended(payload: &Value, status: CallStatus, output: String) -> Result<HookKind, Malformed> {
     let call = call(payload)?;
     let response = &payload["tool_response"];
     let subagent = text(response, "agentId").map(String::from);
-    let asked_for = call.tool == "Monitor"
-        || (matches!(&*call.tool, "Bash" | "PowerShell")
-            && call.input["run_in_background"] == true);
+    let asked_for =
+        call.tool == "Monitor" || (call.is_command && call.input["run_in_background"] == true);
     // A command also goes to the background when it times out, or when the person sends it there.
     let background =
         text(response, "backgroundTaskId").is_some() || (asked_for && status == CallStatus::Done);
@@ -152,7 +160,7 @@ fn ended(payload: &Value, status: CallStatus, output: String) -> Result<HookKind
 }
 
 /// A batch gives only the text that the model reads, with no mark for errors.
-fn batch_member(member: &Value) -> Result<(Call, CallResult)> {
+fn batch_member(member: &Value) -> Result<(Call, CallResult), Malformed> {
     let call = call(member)?;
     let output = tools::response_text(&call.tool, &member["tool_response"]);
     let status = tools::failure(&output).unwrap_or(CallStatus::Done);

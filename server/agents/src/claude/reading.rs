@@ -5,16 +5,17 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use turnback_engine::agent::{Batch, Cursor, Header};
-use turnback_engine::error::{Context, Result};
+use serde_json::{Value, json};
+use turnback_engine::agent::{Batch, Cursor};
+use turnback_engine::error::Result;
 use turnback_engine::timeline::{
     CallResult, CallStatus, Cost, Edit, Effect, Entry, Outcome, Record, Tokens,
 };
 
 use super::backups::Backup;
 use super::prompts::{self, UserText};
-use super::{edits, folders, permissions, tools, writing};
+use super::tools::{self, TOOLS};
+use super::{edits, permissions, transcripts, writing};
 use crate::json::{items, text};
 use crate::json_lines::{JsonLines, Line, object_at};
 use crate::{BATCH_BYTES, failure, push_bounded, think};
@@ -26,24 +27,6 @@ const BOOKKEEPING: &[&str] = &[
     "call-started", "file-history-delta", "file-history-snapshot", "last-prompt",
     "mode", "queue-operation", "tools-used",
 ];
-
-pub fn identify(transcript: &Path) -> Result<Option<Header>> {
-    let mut lines = JsonLines::open(transcript, &Cursor::default())?;
-    while let Some(line) = lines.next_line()? {
-        let Line::Object { value, .. } = line else { continue };
-        if let (Some(session), Some(cwd)) = (text(&value, "sessionId"), text(&value, "cwd"))
-            && matches!(value["type"].as_str(), Some("user" | "assistant"))
-            && value["message"].is_object()
-            && value["isSidechain"] != true
-        {
-            // Old versions start a resumed session with records that carry the former id.
-            let name = transcript.file_stem().and_then(|stem| stem.to_str());
-            let name = name.filter(|name| uuid::Uuid::try_parse(name).is_ok());
-            return Ok(Some(Header { session: name.unwrap_or(session).into(), cwd: cwd.into() }));
-        }
-    }
-    Ok(None)
-}
 
 pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
     let mut lines = JsonLines::open(transcript, cursor)?;
@@ -62,8 +45,7 @@ pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
         }
         reader.batch.more = lines.cursor.offset >= end;
     }
-    let state = serde_json::to_value(reader.state).could_not(|| "save a transcript's position")?;
-    Ok(Batch { cursor: Cursor { state, ..lines.cursor }, ..reader.batch })
+    Ok(Batch { cursor: Cursor { state: json!(reader.state), ..lines.cursor }, ..reader.batch })
 }
 
 /// Stored in the cursor, so fields may only be added. It holds places in the file, not content.
@@ -104,7 +86,7 @@ impl Reader<'_> {
             return;
         }
         let inline =
-            record["isSidechain"] == true && folders::subagent_id(self.transcript).is_none();
+            record["isSidechain"] == true && transcripts::subagent_id(self.transcript).is_none();
         let mut follows = text(record, "parentUuid");
         let entries = match kind {
             _ if inline => {
@@ -173,7 +155,7 @@ impl Reader<'_> {
     }
 
     fn call(&mut self, block: &Value, offset: u64) -> Option<Entry> {
-        let call = tools::call(text(block, "id")?, text(block, "name")?, &block["input"]);
+        let call = TOOLS.call(text(block, "id")?, text(block, "name")?, &block["input"]);
         match call.effect {
             Effect::Writes(_) => push_bounded(&mut self.state.open, (call.id.clone(), offset)),
             Effect::Contains => push_bounded(&mut self.state.containers, call.id.clone()),

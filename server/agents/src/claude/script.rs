@@ -18,7 +18,7 @@ use turnback_protocol::Launch;
 use self::transcript::Transcript;
 
 /// The name to give to `turnback hook`.
-pub const AGENT: &str = super::NAME;
+pub const AGENT: &str = super::CLAUDE.program.name;
 
 /// Starts the processes, and so decides their environment.
 pub trait Stage: Send + Sync {

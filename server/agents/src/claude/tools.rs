@@ -1,66 +1,42 @@
 //! What Claude Code's tools do and how their results read, the same for hooks and transcripts.
 
 use serde_json::Value;
-use turnback_engine::timeline::{Call, CallStatus, Effect};
+use turnback_engine::timeline::CallStatus;
 
 use crate::json::text;
 use crate::purpose::{Purpose, Purposes};
+use crate::tool_table::Tools;
 
-const FILE_TOOLS: &[&str] = &["Write", "Edit", "MultiEdit", "NotebookEdit"];
-
-const SUBAGENT_TOOLS: &[&str] = &["Agent", "Task"];
-
-/// Tools that only read, or write only Claude Code's own state. `Skill` is not among them, since
-/// loading a skill can run its shell commands.
 #[rustfmt::skip]
-const READING_TOOLS: &[&str] = &[
-    "Read", "Glob", "Grep", "LS", "NotebookRead", "LSP", "WebFetch", "WebSearch", "ToolSearch",
-    "ListMcpResourcesTool", "ReadMcpResourceTool", "AskUserQuestion", "EnterPlanMode",
-    "ExitPlanMode", "exit_plan_mode", "TodoRead", "TodoWrite", "TaskCreate", "TaskGet", "TaskList",
-    "TaskUpdate", "TaskOutput", "TaskStop", "BashOutput", "AgentOutputTool", "KillShell",
-    "KillBash", "CronCreate", "CronDelete", "CronList", "ScheduleWakeup", "SendMessage",
-    "StructuredOutput",
-];
+pub const TOOLS: Tools = Tools {
+    shells: &["Bash", "PowerShell"],
+    writers: &["Write", "Edit", "MultiEdit", "NotebookEdit"],
+    paths: &["file_path", "notebook_path"],
+    // `Skill` is not among them, since loading a skill can run its shell commands.
+    readers: &[
+        "Read", "Glob", "Grep", "LS", "NotebookRead", "LSP", "WebFetch", "WebSearch", "ToolSearch",
+        "ListMcpResourcesTool", "ReadMcpResourceTool", "AskUserQuestion", "EnterPlanMode",
+        "ExitPlanMode", "exit_plan_mode", "TodoRead", "TodoWrite", "TaskCreate", "TaskGet",
+        "TaskList", "TaskUpdate", "TaskOutput", "TaskStop", "BashOutput", "AgentOutputTool",
+        "KillShell", "KillBash", "CronCreate", "CronDelete", "CronList", "ScheduleWakeup",
+        "SendMessage", "StructuredOutput",
+    ],
+    subjects: &[
+        "command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject",
+        "description", "path", "name",
+    ],
+    purposes: PURPOSES,
+};
 
 pub const PURPOSES: Purposes = &[
     (Purpose::EntersPlanning, &["EnterPlanMode"]),
     (Purpose::ProposesPlan, &["ExitPlanMode", "exit_plan_mode"]),
     (Purpose::ListsTasks, &["TodoWrite", "TaskCreate", "TaskUpdate"]),
-    (Purpose::Delegates, SUBAGENT_TOOLS),
+    (Purpose::Delegates, &["Agent", "Task"]),
     (Purpose::Fetches, &["WebFetch"]),
     (Purpose::SearchesWeb, &["WebSearch"]),
     (Purpose::ReadsMcpResource, &["ListMcpResourcesTool", "ReadMcpResourceTool"]),
 ];
-
-/// The first of these that an input has says what the call acts on.
-#[rustfmt::skip]
-const SUBJECTS: &[&str] = &[
-    "command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject",
-    "description", "path", "name",
-];
-
-pub fn call(id: &str, tool: &str, input: &Value) -> Call {
-    let effect = match path(input) {
-        Some(path) if FILE_TOOLS.contains(&tool) => Effect::Writes(vec![path.into()]),
-        _ if SUBAGENT_TOOLS.contains(&tool) => Effect::Contains,
-        _ if READING_TOOLS.contains(&tool) => Effect::Reads,
-        _ => Effect::Unknown,
-    };
-    let subject = SUBJECTS.iter().find_map(|key| text(input, key)).unwrap_or_default();
-    Call {
-        id: id.into(),
-        tool: tool.into(),
-        input: input.clone(),
-        subject: subject.into(),
-        effect,
-        is_command: matches!(tool, "Bash" | "PowerShell"),
-        inside: None,
-    }
-}
-
-pub fn path(input: &Value) -> Option<&str> {
-    text(input, "file_path").or_else(|| text(input, "notebook_path"))
-}
 
 /// The readable part of a message's or a result's content.
 pub fn content_text(content: &Value) -> String {
@@ -84,7 +60,7 @@ pub fn response_text(tool: &str, response: &Value) -> String {
         return content_text(response);
     }
     if let Some(path) = text(response, "filePath").or_else(|| text(response, "notebook_path"))
-        && FILE_TOOLS.contains(&tool)
+        && TOOLS.writers.contains(&tool)
     {
         return format!("Wrote {path}");
     }
@@ -131,5 +107,5 @@ pub fn failure(output: &str) -> Option<CallStatus> {
 
 /// Whether a block of a message is a call of a file tool.
 pub fn writes(block: &Value) -> bool {
-    block["type"] == "tool_use" && text(block, "name").is_some_and(|it| FILE_TOOLS.contains(&it))
+    block["type"] == "tool_use" && text(block, "name").is_some_and(|it| TOOLS.writers.contains(&it))
 }

@@ -1,60 +1,18 @@
-//! Writes a new session that Claude Code resumes with exactly the given history.
+//! Makes the lines of a session that Claude Code resumes with exactly the given history.
 //!
 //! What the model reads is copied byte for byte: a thinking block's signature covers all before it.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use turnback_engine::agent::{Conversation, Cursor, Environment, Turn, Written};
-use turnback_engine::error::{Context, Result};
+use turnback_engine::agent::Conversation;
 use uuid::Uuid;
 
-use super::folders;
-use crate::files;
 use crate::json::{self, Members, items, text};
 
 const NO_RESULT: &str =
     "[Tool call interrupted: no result was recorded. It may have run in part, or not at all.]";
-
-pub fn write(environment: &Environment, conversation: &Conversation) -> Result<Written> {
-    let session = Uuid::new_v4().to_string();
-    let folder = folders::project(environment, &conversation.cwd)?;
-    let transcript = folder.join(format!("{session}.jsonl"));
-    let lines =
-        lines(conversation, &session).could_not(|| "read a stored record of the session")?;
-    let text = lines.concat();
-    if !lines.is_empty() {
-        files::save_new(&transcript, &text)?;
-    }
-    let cursor = Cursor { offset: text.len() as u64, line: lines.len() as u64, state: Value::Null };
-    Ok(Written { session, transcript, cursor })
-}
-
-pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Result<Written> {
-    let time = jiff::Timestamp::now().to_string();
-    let record = |role: &str, text: &str| {
-        let mut message = json!({"role": role, "content": [{"type": "text", "text": text}]});
-        if role == "assistant" {
-            message["id"] = Uuid::new_v4().to_string().into();
-        }
-        let record = json!({"type": role, "uuid": Uuid::new_v4().to_string(), "parentUuid": null, "timestamp": time, "message": message});
-        record.to_string().into_bytes()
-    };
-    let records = turns
-        .iter()
-        .flat_map(|turn| [record("user", &turn.prompt), record("assistant", &turn.reply)]);
-    write(
-        environment,
-        &Conversation {
-            records: records.collect(),
-            intact: 0,
-            calls: HashSet::new(),
-            cwd: cwd.into(),
-        },
-    )
-}
 
 /// A record of the chain. `value` is for looking at, and `text` is what gets written.
 struct Link {
@@ -91,7 +49,7 @@ impl Link {
     }
 }
 
-fn lines(conversation: &Conversation, session: &str) -> serde_json::Result<Vec<String>> {
+pub fn lines(conversation: &Conversation, session: &str) -> serde_json::Result<Vec<String>> {
     let mut chain = with_every_result(chosen(conversation)?)?;
     // Without its summary, a compaction would leave the model with no history at all.
     if let Some(at) = chain.iter().rposition(Link::is_boundary)

@@ -1,20 +1,19 @@
-//! The user's `config.toml`, which is only ever read.
+//! The `config.toml` in Codex's folder or a project's, which is only ever read.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde_json::Value;
-use turnback_engine::agent::Environment;
 use turnback_engine::error::{Context, Error, Result};
 
-use super::folders;
 use crate::json::text;
 
-pub fn read(environment: &Environment) -> Result<Value> {
-    read_at(&folders::home(environment)?.join("config.toml"))
+pub fn path(folder: &Path) -> PathBuf {
+    folder.join("config.toml")
 }
 
-pub fn read_at(path: &Path) -> Result<Value> {
+pub fn read(folder: &Path) -> Result<Value> {
+    let path = &path(folder);
     let text = match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
         read => read.could_not(|| format!("read {}", path.display()))?,
@@ -26,8 +25,8 @@ pub fn read_at(path: &Path) -> Result<Value> {
 }
 
 /// The provider that a new thread would use.
-pub fn provider(environment: &Environment) -> Result<String> {
-    let config = read(environment)?;
+pub fn provider(home: &Path) -> Result<String> {
+    let config = read(home)?;
     let profile = &config["profiles"][text(&config, "profile").unwrap_or_default()];
     let chosen = [profile, &config].into_iter().find_map(|table| text(table, "model_provider"));
     Ok(chosen.unwrap_or("openai").into())

@@ -8,19 +8,17 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde::Deserialize;
 use serde_json::Value;
-use turnback_engine::agent::Cursor;
+use turnback_engine::agent::{Environment, Hooks};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{
     Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome,
 };
 
 use super::line::{self, Kind};
-use super::{TITLE, folders, tools};
-use crate::hook_input::HookInput;
+use super::{Codex, shared_server, tools, transcripts};
+use crate::hook_input::{self, Malformed, missing, required};
 use crate::json::text;
-use crate::json_lines::{JsonLines, Line};
-
-const INPUT: HookInput = HookInput(TITLE);
+use crate::json_lines::objects;
 
 /// These give away the payloads of Claude Code, Gemini, Cursor and Copilot.
 const FOREIGN_MEMBERS: &[&str] =
@@ -33,33 +31,59 @@ const TAIL_BYTES: [u64; 2] = [32 << 10, 4 << 20];
 /// Codex starts a command's clock only after giving it this long to finish at once.
 const UNTIMED: Duration = Duration::from_millis(150);
 
-pub fn read(payload: &str) -> Result<Option<HookEvent>> {
-    let payload = INPUT.parse(payload)?;
-    let transcript = text(&payload, "transcript_path").map(PathBuf::from);
-    let looks_foreign = transcript.as_deref().is_some_and(|path| !folders::is_rollout(path))
+impl Hooks for Codex {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
+        hook_input::read(self.program.title, payload, event)
+    }
+
+    fn notice(&self, notice: &str) -> String {
+        hook_input::added_context("UserPromptSubmit", notice)
+    }
+
+    fn refusal(&self, reason: &str) -> String {
+        hook_input::denial(reason)
+    }
+
+    fn stop_unseen_work(
+        &self,
+        environment: &Environment,
+        session: &str,
+        transcript: &Path,
+    ) -> Result<()> {
+        shared_server::stop(&self.program, environment, session, transcript)
+    }
+
+    fn plan_in<'a>(&self, reply: &'a str) -> Option<&'a str> {
+        Some(reply.split_once("<proposed_plan>")?.1.split("</proposed_plan>").next()?.trim())
+    }
+}
+
+fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
+    let transcript = text(payload, "transcript_path").map(PathBuf::from);
+    let looks_foreign = transcript.as_deref().is_some_and(|path| !transcripts::is_rollout(path))
         || FOREIGN_MEMBERS.iter().any(|member| payload.get(member).is_some());
     if looks_foreign && payload.get("turn_id").is_none() {
         return Ok(None);
     }
     let transcript = transcript.filter(|path| path.is_absolute());
-    let Some(kind) = kind(&payload, transcript.as_deref())? else { return Ok(None) };
-    let subagent = text(&payload, "agent_id").map(String::from);
+    let Some(kind) = kind(payload, transcript.as_deref())? else { return Ok(None) };
+    let subagent = text(payload, "agent_id").map(String::from);
     Ok(Some(HookEvent {
-        session: INPUT.required(&payload, "session_id")?.into(),
-        cwd: INPUT.cwd(&payload)?,
+        session: required(payload, "session_id")?.into(),
+        cwd: hook_input::cwd(payload)?,
         // A subagent's events name its own rollout.
         transcript: transcript.filter(|_| subagent.is_none()),
         subagent,
-        model: text(&payload, "model").map(String::from),
+        model: text(payload, "model").map(String::from),
         limits: Limits::default(),
         kind,
     }))
 }
 
-fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>> {
+fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>, Malformed> {
     let by_subagent = text(payload, "agent_id").is_some();
-    Ok(Some(match INPUT.required(payload, "hook_event_name")? {
-        "SubagentStart" | "SubagentStop" if !by_subagent => return Err(INPUT.missing("agent_id")),
+    Ok(Some(match required(payload, "hook_event_name")? {
+        "SubagentStart" | "SubagentStop" if !by_subagent => return Err(missing("agent_id")),
         "SubagentStart" | "SessionStart" | "UserPromptSubmit" if by_subagent => {
             HookKind::SubagentStarted
         }
@@ -69,12 +93,12 @@ fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>> 
         "SessionStart" => HookKind::SessionStarted,
         "UserPromptSubmit" => HookKind::Prompted {
             id: text(payload, "turn_id").map(String::from),
-            text: payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?.into(),
+            text: payload["prompt"].as_str().ok_or_else(|| missing("prompt"))?.into(),
         },
         "PreToolUse" => HookKind::CallStarted(call(payload)?),
         "PermissionRequest" => {
             let mut input = payload["tool_input"].clone();
-            let tool = tools::name(INPUT.required(payload, "tool_name")?);
+            let tool = tools::name(required(payload, "tool_name")?);
             if let Some(members) = input.as_object_mut().filter(|_| tool == tools::SHELL) {
                 // The model's reason for asking, which the call's start does not have.
                 members.shift_remove("description");
@@ -91,9 +115,8 @@ fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>> 
     }))
 }
 
-fn call(payload: &Value) -> Result<Call> {
-    let (id, tool) =
-        (INPUT.required(payload, "tool_use_id")?, INPUT.required(payload, "tool_name")?);
+fn call(payload: &Value) -> Result<Call, Malformed> {
+    let (id, tool) = (required(payload, "tool_use_id")?, required(payload, "tool_name")?);
     let mut call = tools::call(id, tool, payload["tool_input"].clone());
     if payload["tool_target_is_remote"] == true {
         call.effect = Effect::Reads;
@@ -128,15 +151,8 @@ fn ended(call: Call, response: &Value, transcript: Option<&Path>) -> HookKind {
 
 fn finished_command(rollout: &Path, tail_bytes: u64, call: &str) -> Option<Value> {
     let offset = rollout.metadata().ok()?.len().saturating_sub(tail_bytes);
-    let mut lines = JsonLines::open(rollout, &Cursor { offset, ..Cursor::default() }).ok()?;
-    loop {
-        if let Line::Object { value, .. } = lines.next_line().ok()??
-            && Kind::of(&value) == Kind::ShownCommand
-            && line::call_id(&value) == Some(call)
-        {
-            return Some(value);
-        }
-    }
+    objects(rollout, offset)
+        .find(|line| Kind::of(line) == Kind::ShownCommand && line::call_id(line) == Some(call))
 }
 
 fn time_since_start(shown: &Value) -> Option<Duration> {

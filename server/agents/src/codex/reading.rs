@@ -9,14 +9,14 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use turnback_engine::agent::{Batch, Cursor, Header};
-use turnback_engine::error::{Context, Result};
+use serde_json::{Value, json};
+use turnback_engine::agent::{Batch, Cursor};
+use turnback_engine::error::Result;
 use turnback_engine::timeline::{Entry, Record};
 
 use super::entries::{self, Place, Thread};
-use super::folders::{self, Ancestry, Meta};
 use super::line::Kind;
+use super::transcripts::{self, Ancestry};
 use crate::BATCH_BYTES;
 use crate::json::text;
 use crate::json_lines::{JsonLines, Line};
@@ -27,28 +27,15 @@ const MAX_HELD_LINES: usize = 1000;
 /// How many prompts can be taken back in place, and still be shown as a branch.
 const MAX_PROMPTS_BACK: usize = 100;
 
-pub fn identify(rollout: &Path) -> Result<Option<Header>> {
-    let Some(meta) = Meta::read(rollout)?.filter(|meta| !meta.is_subagent) else { return Ok(None) };
-    let mut lines = JsonLines::open(rollout, &Cursor::default())?;
-    while let Some(line) = lines.next_line()? {
-        if let Line::Object { value, .. } = line
-            && matches!(Kind::of(&value), Kind::ShownPrompt | Kind::Reply | Kind::Call)
-        {
-            return Ok(Some(Header { session: meta.thread, cwd: meta.cwd }));
-        }
-    }
-    Ok(None)
-}
-
 pub fn read(rollout: &Path, cursor: &Cursor) -> Result<Batch> {
     // A thread whose turns are taken back goes on in a new file.
-    let name = folders::name(rollout);
+    let name = transcripts::name(rollout);
     let (state, cursor) = match State::deserialize(&cursor.state) {
         Ok(state) if state.rollout == name => (state, cursor),
         _ => (State { rollout: name.into(), ..State::default() }, &Cursor::default()),
     };
     let may_inherit = state.in_base || cursor.offset == 0;
-    let ancestry = if may_inherit { folders::ancestry(rollout) } else { Ancestry::default() };
+    let ancestry = if may_inherit { transcripts::ancestry(rollout) } else { Ancestry::default() };
     let base = ancestry.bases.get(state.bases_read);
     let file = base.map_or(rollout, |(base, _)| base);
     let mut lines = JsonLines::open(file, cursor)?;
@@ -69,8 +56,7 @@ pub fn read(rollout: &Path, cursor: &Cursor) -> Result<Batch> {
             rollout.display()
         ));
     }
-    let state = serde_json::to_value(state).could_not(|| "save a transcript's position")?;
-    Ok(Batch { cursor: Cursor { state, ..stopped_at }, ..batch })
+    Ok(Batch { cursor: Cursor { state: json!(state), ..stopped_at }, ..batch })
 }
 
 /// Stored in the cursor, so fields may only be added.

@@ -6,77 +6,99 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use turnback_engine::agent::Environment;
+use turnback_engine::agent::{Environment, HookCheck, McpServer, Setup};
 use turnback_engine::error::Result;
-use turnback_platform::shell::Shell;
-use turnback_protocol::{AgentStatus, HookState};
+use turnback_protocol::HookState;
 
-use super::{NAME, TITLE, config, folders};
-use crate::hook_settings::{self, Dialect, Handler, HookSettings};
-use crate::program::{self, Version};
-use crate::{files, mcp, status_of};
-
-/// The oldest version known to report calls and subagents.
-const OLDEST: Version = [0, 135, 0];
+use super::{Codex, config, transcripts};
+use crate::hook_file::HookFile;
+use crate::hook_settings::{Handler, HookSettings};
+use crate::program::Program;
+use crate::{files, mcp, verdict};
 
 #[rustfmt::skip]
-const EVENTS: &[&str] = &[
-    "SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
-    "PreCompact", "PostCompact", "SubagentStart", "SubagentStop", "Stop", "Interrupt", "SessionEnd",
-];
+const HOOKS: HookFile = HookFile {
+    name: "hooks.json",
+    events: &[
+        "SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse",
+        "PreCompact", "PostCompact", "SubagentStart", "SubagentStop", "Stop", "Interrupt", "SessionEnd",
+    ],
+    // Codex warns at every start about a longer timeout for these.
+    hurried: &[("Interrupt", 3), ("SessionEnd", 3)],
+    ..HookFile::USUAL
+};
 
 /// The feature's name, and its former one.
 const SWITCHES: &[&str] = &["hooks", "codex_hooks"];
 
-/// In seconds. Codex warns at every start about a longer timeout for these.
-const HURRIED: &[(&str, u64)] = &[("Interrupt", 3), ("SessionEnd", 3)];
+impl Setup for Codex {
+    fn settings_file(&self, environment: &Environment) -> Result<PathBuf> {
+        HOOKS.path(&self.program, environment)
+    }
 
-pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
-    read(environment)?.set(EVENTS, &hook_settings::command(Shell::USUAL, hook)?)
+    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
+        HOOKS.install(&self.program, environment, hook)
+    }
+
+    fn uninstall(&self, environment: &Environment) -> Result<bool> {
+        HOOKS.uninstall(&self.program, environment)
+    }
+
+    fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
+        let (program, home) = (&self.program, self.program.home(environment)?);
+        HOOKS.check(program, environment, hook, |settings| check_trust(program, &home, settings))
+    }
+
+    /// The closest of a project's settings counts.
+    fn obstacle_in(&self, environment: &Environment, folder: &Path) -> Option<String> {
+        let own = config::read(&self.program.home(environment).ok()?).ok()?;
+        let folders = || mcp::project_folders(folder);
+        // Codex reads them in a trusted project only.
+        let trust =
+            |folder: &Path| own["projects"][files::real_path(folder)]["trust_level"].as_str();
+        if folders().find_map(trust) == Some("untrusted") {
+            return None;
+        }
+        let (path, name, is_on) = folders().find_map(|folder| {
+            let folder = self.program.folder_in(folder);
+            let features = &config::read(&folder).ok()?["features"];
+            SWITCHES
+                .iter()
+                .find_map(|name| Some((config::path(&folder), name, features[name].as_bool()?)))
+        })?;
+        (!is_on).then(|| {
+            format!(
+                "`features.{name} = false` in {} switches the hooks off here. Remove it.",
+                path.display()
+            )
+        })
+    }
+
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
+        let folders = mcp::project_folders(cwd).map(|folder| self.program.folder_in(folder));
+        let servers = |folder: PathBuf| {
+            mcp::listed(
+                &config::read(&folder).unwrap_or_default()["mcp_servers"],
+                &config::path(&folder),
+            )
+        };
+        folders
+            .chain(transcripts::home_of(transcript).map(Path::to_owned))
+            .flat_map(servers)
+            .collect()
+    }
 }
 
-pub fn uninstall(environment: &Environment) -> Result<bool> {
-    read(environment)?.set(&[], "")
-}
-
-pub fn status(environment: &Environment, hook: &[String]) -> AgentStatus {
-    status_of(NAME, TITLE, path(environment), check(environment, hook))
-}
-
-fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, String)> {
-    let (home, program) = (folders::home(environment)?, folders::program(environment));
-    let say = |state, message: &str| Ok((state, message.to_owned()));
-    if !home.exists() && program.is_none() {
-        return say(
-            HookState::NoAgent,
-            "Codex was not found. Install it, then run `turnback setup`.",
-        );
-    }
-    let settings = read(environment)?;
-    let handlers = settings.handlers();
-    if handlers.is_empty() {
-        return say(HookState::Missing, "The hooks are not installed. Run `turnback setup`.");
-    }
-    let version = program.and_then(|program| program::version(environment, &program));
-    if version.is_some_and(|version| version < OLDEST) {
-        let [major, minor, patch] = OLDEST;
-        return say(
-            HookState::Broken,
-            &format!("Recording needs Codex {major}.{minor}.{patch}. Update it."),
-        );
-    }
-    if let Some(fault) = settings.fault(TITLE, EVENTS, &hook_settings::command(Shell::USUAL, hook)?)
-    {
-        return say(HookState::Broken, &fault);
-    }
-    let config = config::read(environment)?;
+fn check_trust(program: &Program, home: &Path, settings: &HookSettings) -> Result<HookCheck> {
+    let (Program { name, title, .. }, handlers) = (program, settings.handlers());
+    let config = config::read(home)?;
     if let Some(name) = SWITCHES.iter().find(|it| config["features"][it] == false) {
         let message = format!(
             "`features.{name} = false` switches the hooks off. Remove it from config.toml."
         );
-        return say(HookState::Broken, &message);
+        return Ok(verdict::broken(message));
     }
-    let state = |handler: &Handler| state_of(handler, &home, &config);
+    let state = |handler: &Handler| state_of(handler, home, &config);
     let events = |is_meant: &dyn Fn(&Handler) -> bool| {
         let meant = handlers.iter().filter(|handler| is_meant(handler));
         meant.map(|handler| &*handler.event).collect::<Vec<_>>()
@@ -85,45 +107,24 @@ fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, Strin
     if !disabled.is_empty() {
         let events = disabled.join(", ");
         let message = format!(
-            "The hooks for {events} are switched off. Switch them on with /hooks in Codex."
+            "The hooks for {events} are switched off. Switch them on with /hooks in {title}."
         );
-        return say(HookState::Broken, &message);
+        return Ok(verdict::broken(message));
     }
     let untrusted = events(&|handler| {
         let trusted = &state(handler)["trusted_hash"];
         // A version that does not know an event never asks about its hook.
-        let may_be_unknown = HURRIED.iter().any(|(event, _)| *event == handler.event);
-        *trusted != fingerprint(handler, &settings) && !(trusted.is_null() && may_be_unknown)
+        let may_be_unknown = HOOKS.hurried.iter().any(|(event, _)| *event == handler.event);
+        *trusted != fingerprint(handler, settings) && !(trusted.is_null() && may_be_unknown)
     });
     if untrusted.is_empty() {
-        return say(HookState::Installed, "The hooks are installed and trusted.");
+        return Ok((HookState::Installed, "The hooks are installed and trusted.".into()));
     }
     let message = format!(
-        "Codex skips hooks until you trust them. Start `codex`, enter /hooks, and trust the hooks that end in `turnback hook codex` ({}).",
+        "{title} skips hooks until you trust them. Start `{name}`, enter /hooks, and trust the hooks that end in `turnback hook {name}` ({}).",
         untrusted.join(", ")
     );
-    say(HookState::AwaitingTrust, &message)
-}
-
-/// The closest of a project's settings counts.
-pub fn obstacle_in(environment: &Environment, folder: &Path) -> Option<String> {
-    let (own, folders) = (config::read(environment).ok()?, || mcp::project_folders(folder));
-    // Codex reads them in a trusted project only.
-    let trust = |folder: &Path| own["projects"][files::real_path(folder)]["trust_level"].as_str();
-    if folders().find_map(trust) == Some("untrusted") {
-        return None;
-    }
-    let (path, name, is_on) = folders().find_map(|folder| {
-        let path = folder.join(".codex/config.toml");
-        let features = &config::read_at(&path).ok()?["features"];
-        SWITCHES.iter().find_map(|name| Some((path.clone(), name, features[name].as_bool()?)))
-    })?;
-    (!is_on).then(|| {
-        format!(
-            "`features.{name} = false` in {} switches the hooks off here. Remove it.",
-            path.display()
-        )
-    })
+    Ok((HookState::AwaitingTrust, message))
 }
 
 /// Codex files it under the hook's place.
@@ -133,7 +134,7 @@ fn state_of<'a>(handler: &Handler, home: &Path, config: &'a Value) -> &'a Value 
     let keys = homes.map(|home| {
         format!(
             "{}:{}:{group}:{index}",
-            Path::new(&home).join("hooks.json").display(),
+            Path::new(&home).join(HOOKS.name).display(),
             snake_case(event)
         )
     });
@@ -157,13 +158,4 @@ fn fingerprint(handler: &Handler, settings: &HookSettings) -> String {
 fn snake_case(event: &str) -> String {
     let words = event.chars().flat_map(|it| [it.is_ascii_uppercase().then_some('_'), Some(it)]);
     words.flatten().skip(1).collect::<String>().to_ascii_lowercase()
-}
-
-fn read(environment: &Environment) -> Result<HookSettings> {
-    let dialect = Dialect { hurried: HURRIED, ..Dialect::default() };
-    HookSettings::read_as(&path(environment)?, NAME, dialect)
-}
-
-fn path(environment: &Environment) -> Result<PathBuf> {
-    Ok(folders::home(environment)?.join("hooks.json"))
 }

@@ -14,9 +14,9 @@ use tungstenite::{Message, WebSocket};
 use turnback_engine::agent::Environment;
 use turnback_engine::error::{Error, ErrorCode, Result};
 
-use super::folders;
+use super::transcripts;
 use crate::json::{items, text};
-use crate::program;
+use crate::program::{self, Program};
 
 const SOCKET: &str = "app-server-control/app-server-control.sock";
 
@@ -27,11 +27,16 @@ const DEADLINE: Duration = Duration::from_secs(20);
 const PAUSE: Duration = Duration::from_millis(50);
 
 /// Returns once the server runs no turn and no command of that session or its subagents.
-pub fn stop(environment: &Environment, session: &str, rollout: &Path) -> Result<()> {
-    let Some(home) = folders::home_of(rollout).filter(|home| home.join(SOCKET).exists()) else {
+pub fn stop(
+    codex: &Program,
+    environment: &Environment,
+    session: &str,
+    rollout: &Path,
+) -> Result<()> {
+    let Some(home) = transcripts::home_of(rollout).filter(|home| home.join(SOCKET).exists()) else {
         return Ok(());
     };
-    let stopped = start_proxy(environment, home).and_then(|mut proxy| {
+    let stopped = start_proxy(codex, environment, home).and_then(|mut proxy| {
         let pipes = proxy.stdin.take().zip(proxy.stdout.take());
         let (input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
         let (session, (sender, receiver)) = (session.to_owned(), mpsc::channel());
@@ -41,21 +46,22 @@ pub fn stop(environment: &Environment, session: &str, rollout: &Path) -> Result<
         proxy.kill().and_then(|()| proxy.wait())?;
         stopped.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()))
     });
+    let Program { name, title, .. } = codex;
     stopped.map_err(|cause| {
         Error::new(
             ErrorCode::Failed,
-            format!("Codex may still be working in its background server, and could not be stopped: {cause}"),
-            format!("Run `codex resume {session}` and press Escape, or run `codex app-server daemon stop`."),
+            format!("{title} may still be working in its background server, and could not be stopped: {cause}"),
+            format!("Run `{name} resume {session}` and press Escape, or run `{name} app-server daemon stop`."),
         )
     })
 }
 
 /// Codex's own relay reaches the socket on every system.
-fn start_proxy(environment: &Environment, home: &Path) -> io::Result<Child> {
-    let own = turnback_platform::program::find_in(&home.join(OWN_COPY), super::NAME);
-    let codex = own.or_else(|| folders::program(environment)).ok_or(io::ErrorKind::NotFound)?;
-    let mut command = program::command(environment, &codex);
-    command.env(super::HOME_VARIABLE, home).args(["app-server", "proxy", "--sock"]);
+fn start_proxy(codex: &Program, environment: &Environment, home: &Path) -> io::Result<Child> {
+    let own = turnback_platform::program::find_in(&home.join(OWN_COPY), codex.name);
+    let path = own.or_else(|| codex.find(environment)).ok_or(io::ErrorKind::NotFound)?;
+    let mut command = program::command(environment, &path);
+    command.env(codex.home_variable(), home).args(["app-server", "proxy", "--sock"]);
     command.arg(home.join(SOCKET)).stdin(Stdio::piped()).spawn()
 }
 

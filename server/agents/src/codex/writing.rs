@@ -1,4 +1,4 @@
-//! Writes a new rollout that Codex resumes with exactly the given history.
+//! Makes the text of a rollout that Codex resumes with exactly the given history.
 //!
 //! What the model reads is copied byte for byte. The rollout is complete in itself, and Codex
 //! fills its own indexes from it.
@@ -8,37 +8,25 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use turnback_engine::agent::{Conversation, Cursor, Environment, Turn, Written};
+use turnback_engine::agent::{Conversation, Turn};
 use turnback_engine::error::{Context, Result};
 use turnback_engine::version::version;
 use uuid::Uuid;
 
+use super::config;
 use super::line::{self, Kind};
-use super::{config, folders, reading};
-use crate::files;
 use crate::json::{self, Members, text};
 
 const NO_RESULT: &str = "aborted: no result was recorded. It may have run in part, or not at all.";
 
-pub fn write(environment: &Environment, conversation: &Conversation) -> Result<Written> {
-    let session = Uuid::now_v7().to_string();
-    let transcript = folders::new_rollout(environment, &session)?;
+pub fn text_of(conversation: &Conversation, home: &Path, thread: &str) -> Result<String> {
     let attempt = || "read a stored record of the session";
     let rows = rows(conversation).could_not(attempt)?;
-    let meta = meta(environment, &rows, &session, &conversation.cwd)?;
-    let text = rollout(meta, chosen(rows, conversation), &session).could_not(attempt)?;
-    files::save_new(&transcript, &text)?;
-    // The reader has to know what came before, or it would count repeated figures as new.
-    let cursor = Cursor::at_end(|cursor| reading::read(&transcript, cursor))?;
-    Ok(Written { session, transcript, cursor })
+    let meta = meta(home, &rows, thread, &conversation.cwd)?;
+    rollout(meta, chosen(rows, conversation), thread).could_not(attempt)
 }
 
-pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Result<Written> {
-    let records = turns.iter().flat_map(turn_lines).map(|row| row.text.into_bytes()).collect();
-    write(environment, &Conversation { records, intact: 0, calls: HashSet::new(), cwd: cwd.into() })
-}
-
-fn turn_lines(Turn { prompt, reply }: &Turn) -> [Row; 6] {
+pub fn turn_lines(Turn { prompt, reply }: &Turn) -> [Vec<u8>; 6] {
     let turn = Uuid::now_v7().to_string();
     let now = Timestamp::now().as_millisecond();
     let message = |role: &str, kind: &str, text: &str| {
@@ -61,6 +49,7 @@ fn turn_lines(Turn { prompt, reply }: &Turn) -> [Row; 6] {
         message("assistant", "output_text", reply),
         turn_end(&json!(turn)),
     ]
+    .map(|row| row.text.into_bytes())
 }
 
 /// A line. `value` is for looking at, and `text` is what gets written.
@@ -138,7 +127,7 @@ fn rollout(meta: Row, mut rows: Vec<Row>, thread: &str) -> serde_json::Result<St
 }
 
 /// The first thread's own, which has the model's instructions, made that of a new thread.
-fn meta(environment: &Environment, rows: &[Row], thread: &str, cwd: &Path) -> Result<Row> {
+fn meta(home: &Path, rows: &[Row], thread: &str, cwd: &Path) -> Result<Row> {
     let original = rows.iter().find(|row| row.kind == Kind::Meta);
     let mut meta = original.and_then(|row| row.payload().as_object().cloned()).unwrap_or_default();
     if original.is_none() {
@@ -150,7 +139,7 @@ fn meta(environment: &Environment, rows: &[Row], thread: &str, cwd: &Path) -> Re
     }
     // The terminal interface refuses a thread that names none.
     if !meta.get("model_provider").is_some_and(Value::is_string) {
-        meta.insert("model_provider".into(), config::provider(environment)?.into());
+        meta.insert("model_provider".into(), config::provider(home)?.into());
     }
     let cwd = json!(cwd.to_string_lossy());
     if meta.get("cwd") != Some(&cwd) {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use turnback_engine::agent::Cursor;
 use turnback_engine::timeline::Call;
 
-use super::{folders, tools};
+use super::{tools, transcripts};
 use crate::json::{items, text};
 use crate::json_lines::{JsonLines, MAX_LINE_BYTES};
 
@@ -115,7 +115,7 @@ fn with_inputs(transcript: &Path) -> Vec<(Known, Value)> {
     let main = last_reply(transcript);
     let mut replies = Vec::new();
     if items(&main["toolCalls"]).iter().any(|call| call["name"] == tools::SUBAGENT) {
-        let subagents = folders::subagents(transcript).into_iter();
+        let subagents = transcripts::subagents(transcript).into_iter();
         replies.extend(subagents.map(|it| (Some(it.id), last_reply(&it.transcript))));
         // A subagent that was killed earlier has left its calls scheduled.
         replies.retain(|(_, reply)| text(reply, "timestamp") >= text(&main, "timestamp"));

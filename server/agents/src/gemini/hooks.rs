@@ -2,34 +2,46 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use turnback_engine::agent::Hooks;
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{Call, CallResult, Effect, HookEvent, HookKind, Limits, Outcome};
 
 use super::call_ids::{self, Known};
-use super::{TITLE, launching, messages, settings, tools};
-use crate::hook_input::HookInput;
+use super::{Gemini, messages, resume, settings, tools};
+use crate::hook_input::{self, Malformed, missing, required};
 use crate::json::text;
 
-const INPUT: HookInput = HookInput(TITLE);
+impl Hooks for Gemini {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
+        hook_input::read(self.program.title, payload, |payload| event(self, payload))
+    }
 
-pub fn read(payload: &str) -> Result<Option<HookEvent>> {
-    let payload = INPUT.parse(payload)?;
+    fn notice(&self, notice: &str) -> String {
+        hook_input::added_context("BeforeAgent", notice)
+    }
+
+    fn refusal(&self, reason: &str) -> String {
+        json!({"decision": "deny", "reason": reason}).to_string()
+    }
+}
+
+fn event(gemini: &Gemini, payload: &Value) -> Result<Option<HookEvent>, Malformed> {
     // Gemini CLI can import Claude Code's hooks, and some of their events have the same names.
     if payload.get("timestamp").is_none() || payload.get("session_id").is_none() {
         return Ok(None);
     }
-    let transcript = Path::new(text(&payload, "transcript_path").unwrap_or_default());
+    let transcript = Path::new(text(payload, "transcript_path").unwrap_or_default());
     let mut event = HookEvent {
-        session: INPUT.required(&payload, "session_id")?.into(),
-        cwd: INPUT.cwd(&payload)?,
+        session: required(payload, "session_id")?.into(),
+        cwd: hook_input::cwd(payload)?,
         transcript: transcript.is_absolute().then(|| transcript.into()),
         subagent: None,
         model: None,
         limits: Limits::default(),
         kind: HookKind::SessionStarted,
     };
-    event.kind = match INPUT.required(&payload, "hook_event_name")? {
+    event.kind = match required(payload, "hook_event_name")? {
         // Before a resumed session is loaded, the path is that of a stand-in that gets deleted.
         "SessionStart" => return Ok(Some(HookEvent { transcript: None, ..event })),
         "SessionEnd" => {
@@ -37,15 +49,15 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
             HookKind::SessionEnded
         }
         "BeforeAgent" => {
-            let prompt = payload["prompt"].as_str().ok_or_else(|| INPUT.missing("prompt"))?;
-            let time = INPUT.required(&payload, "timestamp")?.parse::<jiff::Timestamp>();
+            let prompt = payload["prompt"].as_str().ok_or_else(|| missing("prompt"))?;
+            let time = required(payload, "timestamp")?.parse::<jiff::Timestamp>();
             if let (Some(named), Ok(time)) = (&mut event.transcript, time) {
-                *named = launching::await_history(named, &event.session, time);
+                *named = resume::await_history(gemini, named, &event.session, time);
             }
             HookKind::Prompted { id: None, text: messages::as_typed(prompt).into() }
         }
         "BeforeTool" => {
-            let seen = call(&payload, &event.cwd)?;
+            let seen = call(payload, &event.cwd)?;
             let known = call_ids::start(Known::new(transcript, &seen));
             // The person's own commands also use tools, outside any run.
             if known.is_unlisted() && seen.effect == Effect::Reads {
@@ -62,7 +74,7 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
             HookKind::PermissionAsked { tool: known.tool, input }
         }
         "AfterTool" => {
-            let seen = call(&payload, &event.cwd)?;
+            let seen = call(payload, &event.cwd)?;
             let known = call_ids::end(&Known::new(transcript, &seen));
             // After a cancellation the transcript has already ended the call.
             let Some(known) = known.filter(|it| !it.is_unlisted() || seen.effect != Effect::Reads)
@@ -79,7 +91,7 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
         "AfterAgent" => {
             let reply = call_ids::last_reply(transcript);
             let model = text(&reply, "model").unwrap_or_default();
-            event.limits = settings::limits(transcript, &event.cwd, model);
+            event.limits = settings::limits(&gemini.program, transcript, &event.cwd, model);
             HookKind::Stopped { background: None, outcome: Outcome::COMPLETED }
         }
         _ => return Ok(None),
@@ -88,9 +100,9 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
 }
 
 /// Its id is made up, and stays only if the transcript does not have the call.
-fn call(payload: &Value, cwd: &Path) -> Result<Call> {
-    let (tool, input) = (INPUT.required(payload, "tool_name")?, &payload["tool_input"]);
-    let id = format!("{tool}@{}", INPUT.required(payload, "timestamp")?);
+fn call(payload: &Value, cwd: &Path) -> Result<Call, Malformed> {
+    let (tool, input) = (required(payload, "tool_name")?, &payload["tool_input"]);
+    let id = format!("{tool}@{}", required(payload, "timestamp")?);
     let mut call = tools::call(&id, tool, input);
     // `replace` searches the project for a relative path that does not exist.
     let is_lost = |path: &PathBuf| path.is_relative() && !cwd.join(path).exists();

@@ -4,19 +4,20 @@
 //! rewind or patch them. The result does not depend on where one batch ends and the next begins.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use turnback_engine::agent::{Batch, Cursor, Header};
+use turnback_engine::agent::{Batch, Cursor};
 use turnback_engine::error::{Context, Error, Result};
 use turnback_engine::timeline::{Entry, Record};
 
 use super::messages::{self, Piece, text_of};
-use super::{NAME, folders};
 use crate::BATCH_BYTES;
 use crate::json::{self, items, text};
-use crate::json_lines::{JsonLines, Line, MAX_LINE_BYTES};
+use crate::json_lines::{JsonLines, Line, MAX_LINE_BYTES, objects};
+
+const KEY_PREFIX: &str = "gemini";
 
 /// How many prompts back a rewind is understood.
 const MAX_PROMPTS: usize = 256;
@@ -34,11 +35,7 @@ pub fn header(transcript: &Path) -> Value {
     if is_document(transcript) {
         return document(transcript).unwrap_or_default();
     }
-    objects(transcript).next().unwrap_or_default()
-}
-
-fn objects(transcript: &Path) -> impl Iterator<Item = Value> {
-    JsonLines::open(transcript, &Cursor::default()).into_iter().flat_map(JsonLines::objects)
+    objects(transcript, 0).next().unwrap_or_default()
 }
 
 fn document(transcript: &Path) -> Result<Value> {
@@ -53,36 +50,6 @@ fn document(transcript: &Path) -> Result<Value> {
     let bytes = fs::read(transcript).could_not(attempt)?;
     json::parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
         .map_err(|error| refuse(format!("line {}: {}", error.line(), json::cause(&error))))
-}
-
-pub fn identify(transcript: &Path) -> Result<Option<Header>> {
-    let header = header(transcript);
-    let session = text(&header, "sessionId").filter(|_| header["projectHash"].is_string());
-    let Some(session) = session.filter(|_| header["kind"] != "subagent") else { return Ok(None) };
-    let lines = (!is_document(transcript)).then(|| objects(transcript)).into_iter().flatten();
-    let all = items(&header["messages"]).iter().cloned().chain(lines);
-    let all =
-        all.flat_map(|line| items(&line["$set"]["messages"]).to_vec().into_iter().chain([line]));
-    let (mut cwd, mut has_conversation) = (folders::started_in(transcript), false);
-    for message in all {
-        if messages::is_session_context(&message) {
-            cwd = cwd.or_else(|| workspace(&text_of(&message["content"])));
-        } else {
-            has_conversation |= message["type"] == "user" || message["type"] == "gemini";
-        }
-        if has_conversation && cwd.is_some() {
-            break;
-        }
-    }
-    // With a folder that no path in it names, absolute paths stay as they are.
-    let cwd = cwd.unwrap_or_else(|| transcript.into());
-    Ok(has_conversation.then(|| Header { session: session.into(), cwd }))
-}
-
-fn workspace(context: &str) -> Option<PathBuf> {
-    let folders = context.split_once("**Workspace Directories:**\n")?.1;
-    let first = folders.lines().next()?.trim_start().strip_prefix("- ")?;
-    Some(PathBuf::from(first)).filter(|folder| folder.is_absolute())
 }
 
 pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
@@ -117,8 +84,7 @@ pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
     }
     let (offset, line, problems) = settled;
     reader.batch.problems.truncate(problems);
-    let state = serde_json::to_value(reader.state).could_not(|| "save a transcript's position")?;
-    Ok(Batch { cursor: Cursor { offset, line, state }, ..reader.batch })
+    Ok(Batch { cursor: Cursor { offset, line, state: json!(reader.state) }, ..reader.batch })
 }
 
 /// The offset stays at 0, where the file of lines starts that may take the document's place.
@@ -293,7 +259,7 @@ impl Reader {
     /// A line without an id is known by its text and its place.
     fn aside(&mut self, raw: Vec<u8>, entries: Vec<Entry>) {
         let follows = self.state.last.clone();
-        let key = format!("{}:{}", follows.as_deref().unwrap_or(NAME), blake3::hash(&raw));
+        let key = format!("{}:{}", follows.as_deref().unwrap_or(KEY_PREFIX), blake3::hash(&raw));
         self.batch.records.push(Record {
             key: Some(key),
             follows,
@@ -304,7 +270,7 @@ impl Reader {
     }
 
     fn push(&mut self, Piece { key, message, entries }: Piece) -> String {
-        let key = format!("{NAME}:{key}");
+        let key = format!("{KEY_PREFIX}:{key}");
         self.batch.records.push(Record {
             key: Some(key.clone()),
             follows: self.state.last.clone(),

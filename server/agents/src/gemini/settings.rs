@@ -3,122 +3,124 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use turnback_engine::agent::Environment;
+use turnback_engine::agent::{Environment, HookCheck, McpServer, Setup};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::Limits;
-use turnback_platform::shell::Shell;
-use turnback_protocol::{AgentStatus, HookState};
+use turnback_protocol::HookState;
 
-use super::{NAME, SANDBOX_VARIABLE, TITLE, TRUST_VARIABLE, folders, messages};
+use super::{Gemini, messages};
 use crate::files::{self, real_path};
-use crate::hook_settings::{self, Dialect, Handler, HookSettings};
+use crate::hook_file::HookFile;
+use crate::hook_settings::{Handler, HookSettings};
 use crate::json::items;
-use crate::program::{self, Version};
-use crate::status_of;
-
-/// The first version that writes a call down before it runs, which is how a hook learns its id.
-const OLDEST: Version = [0, 72, 0];
+use crate::program::{self, Program};
+use crate::{mcp, verdict};
 
 #[rustfmt::skip]
-const EVENTS: &[&str] = &[
-    "SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "PreCompress",
-    "AfterAgent", "SessionEnd",
-];
+const HOOKS: HookFile = HookFile {
+    events: &[
+        "SessionStart", "BeforeAgent", "BeforeTool", "Notification", "AfterTool", "PreCompress",
+        "AfterAgent", "SessionEnd",
+    ],
+    milliseconds: true,
+    comments: true,
+    ..HookFile::USUAL
+};
 
-pub fn install(environment: &Environment, hook: &[String]) -> Result<bool> {
-    read(environment)?.set(EVENTS, &hook_settings::command(Shell::USUAL, hook)?)
+impl Setup for Gemini {
+    fn settings_file(&self, environment: &Environment) -> Result<PathBuf> {
+        HOOKS.path(&self.program, environment)
+    }
+
+    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
+        HOOKS.install(&self.program, environment, hook)
+    }
+
+    fn uninstall(&self, environment: &Environment) -> Result<bool> {
+        HOOKS.uninstall(&self.program, environment)
+    }
+
+    fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
+        let program @ Program { title, .. } = &self.program;
+        HOOKS.check(program, environment, hook, |settings| {
+            if settings.value["hooksConfig"]["enabled"] == false {
+                let message = "\"hooksConfig\".\"enabled\" switches the hooks off. Set it to true.";
+                return Ok(verdict::broken(message));
+            }
+            if settings.handlers().iter().any(|handler| switches_off(&settings.value, handler)) {
+                let message =
+                    "The hooks are listed in \"hooksConfig\".\"disabled\". Take them out.";
+                return Ok(verdict::broken(message));
+            }
+            if trusts_every_folder(program, environment, settings) {
+                return Ok(verdict::installed());
+            }
+            let folders = files::settings(&program.home(environment)?.join("trustedFolders.json"));
+            if folders
+                .as_object()
+                .is_some_and(|all| all.values().any(|level| level != "DO_NOT_TRUST"))
+            {
+                let message =
+                    format!("The hooks are installed. {title} runs them in trusted folders only.");
+                return Ok((HookState::Installed, message));
+            }
+            let message = format!(
+                "{title} runs hooks in trusted folders only, and has none yet. \
+                 Start it in your project and answer its question, or type /permissions there."
+            );
+            Ok((HookState::AwaitingTrust, message))
+        })
+    }
+
+    fn obstacle_in(&self, environment: &Environment, cwd: &Path) -> Option<String> {
+        let program @ Program { name, title, .. } = &self.program;
+        let settings = HOOKS.read(program, environment).ok()?;
+        if !is_trusted(program, environment, &settings, cwd) {
+            return Some(format!(
+                "{title} runs hooks in trusted folders only, and this is not one. \
+                 Start it here and answer its question, or type /permissions there."
+            ));
+        }
+        let path = program.folder_in(cwd).join(HOOKS.name);
+        let own = files::settings(&path);
+        if settings.handlers().iter().any(|handler| switches_off(&own, handler)) {
+            let path = path.display();
+            return Some(format!(
+                "\"hooksConfig\" in {path} switches the hooks off here. Take that out."
+            ));
+        }
+        let variable_name = program.variable("_SANDBOX");
+        let variable =
+            environment.get(variable_name).map(|it| Value::from(it.trim().to_lowercase()));
+        let (place, sandbox) = [
+            (variable_name.into(), &variable.unwrap_or_default()),
+            (format!("\"tools\".\"sandbox\" in {}", path.display()), &own["tools"]["sandbox"]),
+            ("\"tools\".\"sandbox\" in the settings".into(), &settings.value["tools"]["sandbox"]),
+        ]
+        .into_iter()
+        .find_map(|(place, sandbox)| (!sandbox.is_null()).then(|| (place, sandbox.clone())))?;
+        is_container(environment, &sandbox).then(|| {
+        format!(
+            "{place} runs {title} in a container, from which its hooks cannot reach Turnback. \
+                 Use \"security\".\"toolSandboxing\" instead, or record each session as one step with `turnback run -- {name}`."
+        )
+    })
+    }
+
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
+        mcp::in_files(files_for(&self.program, transcript, cwd), "mcpServers")
+    }
 }
 
-pub fn uninstall(environment: &Environment) -> Result<bool> {
-    read(environment)?.set(&[], "")
-}
-
-pub fn status(environment: &Environment, hook: &[String]) -> AgentStatus {
-    status_of(NAME, TITLE, path(environment), check(environment, hook))
-}
-
-fn check(environment: &Environment, hook: &[String]) -> Result<(HookState, String)> {
-    let (home, program) = (folders::home(environment)?, folders::program(environment));
-    if !home.exists() && program.is_none() {
-        let message = "Gemini CLI was not found. Install it, then run `turnback setup`.";
-        return Ok((HookState::NoAgent, message.into()));
-    }
-    let settings = read(environment)?;
-    if settings.handlers().is_empty() {
-        let message = "The hooks are not installed. Run `turnback setup`.";
-        return Ok((HookState::Missing, message.into()));
-    }
-    let broken = |message: &str| Ok((HookState::Broken, message.to_owned()));
-    let (command, switches) =
-        (hook_settings::command(Shell::USUAL, hook)?, &settings.value["hooksConfig"]);
-    if switches["enabled"] == false {
-        return broken("\"hooksConfig\".\"enabled\" switches the hooks off. Set it to true.");
-    }
-    if items(&switches["disabled"]).iter().any(|name| *name == *command) {
-        return broken("The hooks are listed in \"hooksConfig\".\"disabled\". Take them out.");
-    }
-    let version = program.and_then(|program| program::package_version(&program));
-    if version.is_some_and(|version| version < OLDEST) {
-        let [major, minor, patch] = OLDEST;
-        return broken(&format!("Recording needs Gemini CLI {major}.{minor}.{patch}. Update it."));
-    }
-    if let Some(fault) = settings.fault(TITLE, EVENTS, &command) {
-        return broken(&fault);
-    }
-    if trusts_every_folder(environment, &settings) {
-        return Ok((HookState::Installed, "The hooks are installed.".into()));
-    }
-    let folders = files::settings(&home.join("trustedFolders.json"));
-    if folders.as_object().is_some_and(|all| all.values().any(|level| level != "DO_NOT_TRUST")) {
-        let message = "The hooks are installed. Gemini CLI runs them in trusted folders only.";
-        return Ok((HookState::Installed, message.into()));
-    }
-    let message = "Gemini CLI runs hooks in trusted folders only, and has none yet. \
-                   Start it in your project and answer its question, or type /permissions there.";
-    Ok((HookState::AwaitingTrust, message.into()))
-}
-
-pub fn hooks_run_in(environment: &Environment, cwd: &Path) -> bool {
-    let Ok(settings) = read(environment) else { return false };
+pub fn hooks_run_in(gemini: &Gemini, environment: &Environment, cwd: &Path) -> bool {
+    let Ok(settings) = HOOKS.read(&gemini.program, environment) else { return false };
     let is_working = |handler: &Handler| {
         handler.event == "BeforeAgent"
             && handler.sound
             && program::is_executable(&handler.program)
             && !switches_off(&settings.value, handler)
     };
-    settings.handlers().iter().any(is_working) && obstacle_in(environment, cwd).is_none()
-}
-
-pub fn obstacle_in(environment: &Environment, cwd: &Path) -> Option<String> {
-    let settings = read(environment).ok()?;
-    if !is_trusted(environment, &settings, cwd) {
-        let message = "Gemini CLI runs hooks in trusted folders only, and this is not one. \
-                       Start it here and answer its question, or type /permissions there.";
-        return Some(message.into());
-    }
-    let path = cwd.join(".gemini/settings.json");
-    let own = files::settings(&path);
-    if settings.handlers().iter().any(|handler| switches_off(&own, handler)) {
-        let path = path.display();
-        return Some(format!(
-            "\"hooksConfig\" in {path} switches the hooks off here. Take that out."
-        ));
-    }
-    let variable =
-        environment.get(SANDBOX_VARIABLE).map(|it| Value::from(it.trim().to_lowercase()));
-    let (place, sandbox) = [
-        (SANDBOX_VARIABLE.into(), &variable.unwrap_or_default()),
-        (format!("\"tools\".\"sandbox\" in {}", path.display()), &own["tools"]["sandbox"]),
-        ("\"tools\".\"sandbox\" in the settings".into(), &settings.value["tools"]["sandbox"]),
-    ]
-    .into_iter()
-    .find_map(|(place, sandbox)| (!sandbox.is_null()).then(|| (place, sandbox.clone())))?;
-    is_container(environment, &sandbox).then(|| {
-        format!(
-            "{place} runs Gemini CLI in a container, from which its hooks cannot reach Turnback. \
-             Use \"security\".\"toolSandboxing\" instead, or record each session as one step with `turnback run -- gemini`."
-        )
-    })
+    settings.handlers().iter().any(is_working) && gemini.obstacle_in(environment, cwd).is_none()
 }
 
 fn switches_off(settings: &Value, handler: &Handler) -> bool {
@@ -142,8 +144,13 @@ fn is_container(environment: &Environment, sandbox: &Value) -> bool {
 }
 
 /// As far as Gemini CLI's files tell. An editor may trust more folders.
-fn is_trusted(environment: &Environment, settings: &HookSettings, cwd: &Path) -> bool {
-    let Ok(home) = folders::home(environment) else { return false };
+fn is_trusted(
+    program: &Program,
+    environment: &Environment,
+    settings: &HookSettings,
+    cwd: &Path,
+) -> bool {
+    let Ok(home) = program.home(environment) else { return false };
     let rules = files::settings(&home.join("trustedFolders.json"));
     let rules = rules.as_object().into_iter().flatten().filter(|&(folder, level)| {
         let above = Path::new(folder).parent().filter(|_| level == "TRUST_PARENT");
@@ -151,35 +158,31 @@ fn is_trusted(environment: &Environment, settings: &HookSettings, cwd: &Path) ->
     });
     let closest = rules.max_by_key(|(folder, _)| folder.len());
     closest.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
-        || trusts_every_folder(environment, settings)
+        || trusts_every_folder(program, environment, settings)
 }
 
-fn trusts_every_folder(environment: &Environment, settings: &HookSettings) -> bool {
+fn trusts_every_folder(
+    program: &Program,
+    environment: &Environment,
+    settings: &HookSettings,
+) -> bool {
     settings.value["security"]["folderTrust"]["enabled"] == false
-        || environment.get(TRUST_VARIABLE) == Some("true")
+        || environment.get(program.variable("_TRUST_WORKSPACE")) == Some("true")
 }
 
 /// A project's settings overrule the user's, which lie four levels above a transcript.
-pub fn limits(transcript: &Path, cwd: &Path, model: &str) -> Limits {
-    let folders = [Some(cwd.join(".gemini")), transcript.ancestors().nth(4).map(Path::to_owned)];
-    let share = folders.iter().flatten().find_map(|folder| {
-        let share =
-            files::settings(&folder.join("settings.json"))["model"]["compressionThreshold"].take();
-        share.as_f64().filter(|share| *share > 0.0)
+fn files_for(program: &Program, transcript: &Path, cwd: &Path) -> impl Iterator<Item = PathBuf> {
+    let folders = [Some(program.folder_in(cwd)), transcript.ancestors().nth(4).map(Path::to_owned)];
+    folders.into_iter().flatten().map(|folder| folder.join(HOOKS.name))
+}
+
+pub fn limits(program: &Program, transcript: &Path, cwd: &Path, model: &str) -> Limits {
+    let share = files_for(program, transcript, cwd).find_map(|file| {
+        files::settings(&file)["model"]["compressionThreshold"]
+            .as_f64()
+            .filter(|share| *share > 0.0)
     });
     let window = messages::window(model);
     let compacts_at = window as f64 * share.unwrap_or(messages::USUAL_THRESHOLD);
     Limits { window: Some(window), compacts_at: Some(compacts_at as u64) }
-}
-
-fn read(environment: &Environment) -> Result<HookSettings> {
-    HookSettings::read_as(
-        &path(environment)?,
-        NAME,
-        Dialect { comments: true, milliseconds: true, hurried: &[] },
-    )
-}
-
-fn path(environment: &Environment) -> Result<PathBuf> {
-    Ok(folders::home(environment)?.join("settings.json"))
 }

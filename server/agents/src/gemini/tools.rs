@@ -1,28 +1,36 @@
 //! What Gemini CLI's tools do and how their results read, the same for hooks and transcripts.
 
-use std::path::PathBuf;
-
 use serde_json::Value;
 use turnback_engine::timeline::{Call, CallStatus, Decision, Effect};
 
-use crate::json::text;
 use crate::purpose::{Purpose, Purposes};
+use crate::tool_table::Tools;
 
 pub const SHELL: &str = "run_shell_command";
 pub const WRITE: &str = "write_file";
 pub const REPLACE: &str = "replace";
 pub const SUBAGENT: &str = "invoke_agent";
 
-/// Tools that only read, or write only Gemini CLI's own state.
 #[rustfmt::skip]
-const READING_TOOLS: &[&str] = &[
-    "read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content",
-    "google_web_search", "web_fetch", "get_internal_docs", "read_mcp_resource",
-    "list_mcp_resources", "activate_skill", "ask_user", "enter_plan_mode", "exit_plan_mode",
-    "update_topic", "write_todos", "complete_task", "list_background_processes",
-    "read_background_output", "tracker_create_task", "tracker_update_task", "tracker_get_task",
-    "tracker_list_tasks", "tracker_add_dependency", "tracker_visualize",
-];
+pub const TOOLS: Tools = Tools {
+    shells: &[SHELL],
+    writers: &[WRITE, REPLACE],
+    paths: &["file_path"],
+    readers: &[
+        "read_file", "read_many_files", "list_directory", "glob", "grep_search",
+        "search_file_content", "google_web_search", "web_fetch", "get_internal_docs",
+        "read_mcp_resource", "list_mcp_resources", "activate_skill", "ask_user", "enter_plan_mode",
+        "exit_plan_mode", "update_topic", "write_todos", "complete_task",
+        "list_background_processes", "read_background_output", "tracker_create_task",
+        "tracker_update_task", "tracker_get_task", "tracker_list_tasks", "tracker_add_dependency",
+        "tracker_visualize",
+    ],
+    subjects: &[
+        "command", "file_path", "absolute_path", "pattern", "query", "url", "prompt", "dir_path",
+        "path", "name", "title",
+    ],
+    purposes: PURPOSES,
+};
 
 pub const PURPOSES: Purposes = &[
     (Purpose::EntersPlanning, &["enter_plan_mode"]),
@@ -34,34 +42,14 @@ pub const PURPOSES: Purposes = &[
     (Purpose::ReadsMcpResource, &["list_mcp_resources", "read_mcp_resource"]),
 ];
 
-/// The first of these that an input has says what the call acts on.
-#[rustfmt::skip]
-const SUBJECTS: &[&str] = &[
-    "command", "file_path", "absolute_path", "pattern", "query", "url", "prompt", "dir_path",
-    "path", "name", "title",
-];
-
 pub fn call(id: &str, tool: &str, input: &Value) -> Call {
-    let effect = match text(input, "file_path") {
-        Some(path) if tool == WRITE || tool == REPLACE => {
-            // A leading `@` is dropped unless something of that name exists.
-            let bare = path.strip_prefix('@').map(|path| path.trim_start_matches('/'));
-            Effect::Writes([path].into_iter().chain(bare).map(PathBuf::from).collect())
-        }
-        _ if tool == SUBAGENT => Effect::Contains,
-        _ if READING_TOOLS.contains(&tool) => Effect::Reads,
-        _ => Effect::Unknown,
-    };
-    let subject = SUBJECTS.iter().find_map(|key| text(input, key)).unwrap_or_default();
-    Call {
-        id: id.into(),
-        tool: tool.into(),
-        input: input.clone(),
-        subject: subject.into(),
-        effect,
-        is_command: tool == SHELL,
-        inside: None,
+    let mut call = TOOLS.call(id, tool, input);
+    if let Effect::Writes(paths) = &mut call.effect {
+        // A leading `@` is dropped unless something of that name exists.
+        let bare = TOOLS.path(input).and_then(|path| path.strip_prefix('@'));
+        paths.extend(bare.map(|path| path.trim_start_matches('/').into()));
     }
+    call
 }
 
 /// A command's output without the tags that warn the model of it.

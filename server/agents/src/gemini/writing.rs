@@ -1,26 +1,23 @@
-//! Writes a new session that Gemini CLI resumes with exactly the given history.
+//! Makes the lines of a session that Gemini CLI resumes with exactly the given history.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use turnback_engine::agent::{Conversation, Cursor, Environment, Turn, Written};
+use turnback_engine::agent::Conversation;
 use turnback_engine::error::{Context, Result};
 use uuid::Uuid;
 
 use super::messages::{self, text_of};
-use super::{folders, reading};
 use crate::files;
 use crate::json::{self, items, text};
 
 const NO_RESULT: &str =
     "[Operation Cancelled] No result was recorded. The call may have run in part, or not at all.";
 
-pub fn write(environment: &Environment, conversation: &Conversation) -> Result<Written> {
+pub fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
     let mut history = History::default();
     for (index, raw) in conversation.records.iter().enumerate() {
         let record = json::parse(raw).could_not(|| "read a stored record of the session")?;
@@ -29,33 +26,15 @@ pub fn write(environment: &Environment, conversation: &Conversation) -> Result<W
             None => history.add(record),
         }
     }
-    save(environment, &history.finish(&conversation.calls), &conversation.cwd)
+    Ok(history.finish(&conversation.calls))
 }
 
-pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Result<Written> {
-    let messages = turns.iter().flat_map(|turn| {
-        [message("user", messages::not_a_command(&turn.prompt)), message("gemini", &*turn.reply)]
-    });
-    save(environment, &messages.collect::<Vec<_>>(), cwd)
-}
-
-/// Gemini CLI has not opened the session yet, and an empty one has no file.
-pub fn append(session: &Written, cwd: &Path, content: Value) -> Result<()> {
-    let (path, message) = (&session.transcript, message("user", content));
-    if !path.exists() {
-        return files::save_new(path, &text_of_session(&session.session, cwd, &[message]));
-    }
-    let file = File::options().append(true).open(path);
-    file.and_then(|mut file| file.write_all(format!("{message}\n").as_bytes()))
-        .could_not(|| format!("write {}", path.display()))
-}
-
-fn message(kind: &str, content: impl Into<Value>) -> Value {
+pub fn message(kind: &str, content: impl Into<Value>) -> Value {
     let (id, time) = (Uuid::new_v4().to_string(), format!("{:.3}", Timestamp::now()));
     json!({"id": id, "timestamp": time, "type": kind, "content": content.into()})
 }
 
-fn text_of_session(session: &str, cwd: &Path, messages: &[Value]) -> String {
+pub fn text_of_session(session: &str, cwd: &Path, messages: &[Value]) -> String {
     let hash = format!("{:x}", Sha256::digest(files::real_path(cwd)));
     // Gemini CLI deletes sessions by their age, so the times are not the original's.
     let now = format!("{:.3}", Timestamp::now());
@@ -69,18 +48,6 @@ fn text_of_session(session: &str, cwd: &Path, messages: &[Value]) -> String {
     let closing = json!({"$set": {"lastUpdated": now}});
     let lines = [&header].into_iter().chain(messages).chain([&closing]);
     lines.map(|line| format!("{line}\n")).collect()
-}
-
-fn save(environment: &Environment, messages: &[Value], cwd: &Path) -> Result<Written> {
-    let (session, now) = (Uuid::new_v4().to_string(), Timestamp::now());
-    let name = format!("session-{}-{}.jsonl", now.strftime("%Y-%m-%dT%H-%M"), &session[..8]);
-    let transcript = folders::claim_chats(environment, cwd)?.join(name);
-    let mut cursor = Cursor::default();
-    if !messages.is_empty() {
-        files::save_new(&transcript, &text_of_session(&session, cwd, messages))?;
-        cursor = Cursor::at_end(|cursor| reading::read(&transcript, cursor))?;
-    }
-    Ok(Written { session, transcript, cursor })
 }
 
 /// Joins pieces into messages again.

@@ -14,6 +14,7 @@ use turnback_engine::workspace::resolve;
 use super::call_ids;
 use super::messages::{Message, Place, Session};
 use crate::json::{self, text};
+use crate::program::Program;
 
 /// A reader only ever waits while OpenCode recovers or closes its log.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
@@ -21,12 +22,13 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(2);
 const ID_PREFIX: &str = "ses_";
 
 struct Database {
+    program: Program,
     file: PathBuf,
     connection: Connection,
 }
 
 impl Database {
-    fn open(file: &Path) -> Result<Self> {
+    fn open(program: &Program, file: &Path) -> Result<Self> {
         let open = || {
             let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let connection = Connection::open_with_flags(file, flags)?;
@@ -35,7 +37,8 @@ impl Database {
             connection.execute_batch("BEGIN")?;
             Ok(connection)
         };
-        Ok(Self { file: file.into(), connection: open().map_err(|cause| unreadable(file, cause))? })
+        let connection = open().map_err(|cause| unreadable(program, file, cause))?;
+        Ok(Self { program: *program, file: file.into(), connection })
     }
 
     fn rows<T>(
@@ -47,26 +50,29 @@ impl Database {
         let query = || -> rusqlite::Result<_> {
             self.connection.prepare_cached(sql)?.query_map(params, read)?.collect()
         };
-        query().map_err(|cause| unreadable(&self.file, cause))
+        query().map_err(|cause| unreadable(&self.program, &self.file, cause))
     }
 }
 
-fn unreadable(file: &Path, cause: rusqlite::Error) -> Error {
+fn unreadable(Program { name, title, .. }: &Program, file: &Path, cause: rusqlite::Error) -> Error {
     Error::bad_input(
-        format!("Could not read OpenCode's database {}: {cause}", file.display()),
-        "If OpenCode itself can read it, update Turnback, or import the output of `opencode export`.",
+        format!("Could not read {title}'s database {}: {cause}", file.display()),
+        format!(
+            "If {title} itself can read it, update Turnback, or import the output of `{name} export`."
+        ),
     )
 }
 
 /// The main sessions that started in `root` or below it, oldest first.
-pub fn transcripts(file: &Path, root: &Path) -> Vec<PathBuf> {
+pub fn transcripts(program: &Program, file: &Path, root: &Path) -> Vec<PathBuf> {
     if !file.is_file() {
         return Vec::new();
     }
     let sql =
         "SELECT id, directory FROM session WHERE parent_id IS NULL ORDER BY time_created, id DESC";
     let read = |row: &Row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?));
-    let Ok(mut sessions) = Database::open(file).and_then(|database| database.rows(sql, [], read))
+    let Ok(mut sessions) =
+        Database::open(program, file).and_then(|database| database.rows(sql, [], read))
     else {
         // Identifying this stand-in meets the same error, and reports it.
         return vec![file.join(ID_PREFIX)];
@@ -76,9 +82,9 @@ pub fn transcripts(file: &Path, root: &Path) -> Vec<PathBuf> {
 }
 
 /// The model of the newest prompt in any session, as a user message names it.
-pub fn latest_model(file: &Path) -> Option<Value> {
+pub fn latest_model(program: &Program, file: &Path) -> Option<Value> {
     let sql = "SELECT data FROM message ORDER BY rowid DESC LIMIT 1";
-    let database = Database::open(file).ok()?;
+    let database = Database::open(program, file).ok()?;
     let data: String = database.rows(sql, [], |row| row.get(0)).ok()?.pop()?;
     let info = json::parse(data.as_bytes()).ok()?;
     let model = info.get("model").unwrap_or(&info);
@@ -95,14 +101,14 @@ pub struct StoredSession {
 
 impl StoredSession {
     /// `None` if the path does not have the form `DATABASE/SESSION`.
-    pub fn open(path: &Path) -> Result<Option<Self>> {
+    pub fn open(program: &Program, path: &Path) -> Result<Option<Self>> {
         let id = path.file_name().and_then(|name| name.to_str());
         let id = id.filter(|id| id.starts_with(ID_PREFIX));
         let Some((file, id)) = path.parent().filter(|file| file.is_file()).zip(id) else {
             return Ok(None);
         };
         Ok(Some(Self {
-            database: Database::open(file)?,
+            database: Database::open(program, file)?,
             id: id.into(),
             path: path.into(),
             first_uses: OnceCell::new(),
@@ -208,7 +214,7 @@ impl Session for StoredSession {
         self.database.rows(sql, [&self.id], |row| row.get(0))?.pop().ok_or_else(|| {
             Error::not_found(
                 format!("There is no session {} in {}", self.id, self.database.file.display()),
-                "Check the id with `opencode session list`.",
+                format!("Check the id with `{} session list`.", self.database.program.name),
             )
         })
     }

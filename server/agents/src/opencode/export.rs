@@ -14,6 +14,7 @@ use turnback_engine::error::{Context, Error, Result};
 
 use super::messages::{Message, Place, Session};
 use crate::json::{self, text};
+use crate::program::Program;
 
 /// Enough to tell an export from any other file.
 const HEAD_BYTES: u64 = 4 << 10;
@@ -61,7 +62,7 @@ struct Time {
 
 impl Export {
     /// `None` for any other kind of file.
-    pub fn open(path: &Path) -> Result<Option<Self>> {
+    pub fn open(Program { name, title, .. }: &Program, path: &Path) -> Result<Option<Self>> {
         // Opening a pipe would wait for ever.
         if !path.is_file() {
             return Ok(None);
@@ -73,8 +74,8 @@ impl Export {
         let Some(start) = start(&bytes) else { return Ok(None) };
         let refuse = |cause: String| {
             Error::bad_input(
-                format!("Could not understand OpenCode's export {}: {cause}", path.display()),
-                "Write it again with `opencode export SESSION > FILE`.",
+                format!("Could not understand {title}'s export {}: {cause}", path.display()),
+                format!("Write it again with `{name} export SESSION > FILE`."),
             )
         };
         if file.metadata().could_not(attempt)?.len() > MAX_BYTES {
@@ -105,10 +106,10 @@ impl Export {
         Ok(Some(Self { path: path.into(), info, messages, first_uses }))
     }
 
-    pub fn require(path: &Path) -> Result<Self> {
-        Self::open(path)?.ok_or_else(|| {
+    pub fn require(program: &Program, path: &Path) -> Result<Self> {
+        Self::open(program, path)?.ok_or_else(|| {
             Error::not_found(
-                format!("There is no session of OpenCode at {}", path.display()),
+                format!("There is no session of {} at {}", program.title, path.display()),
                 "Check the path. The session may have been deleted.",
             )
         })

@@ -4,33 +4,42 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::Value;
-use turnback_engine::agent::Environment;
+use turnback_engine::agent::{Environment, Hooks};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{Call, HookEvent, HookKind, Limits, Outcome};
 
 use super::database::StoredSession;
-use super::{TITLE, call_ids, folders, messages, tools};
+use super::{OpenCode, call_ids, messages, tools, transcripts};
 use crate::failure;
-use crate::hook_input::HookInput;
+use crate::hook_input::{self, Malformed, missing, required};
 use crate::json::{items, text};
-
-const INPUT: HookInput = HookInput(TITLE);
+use crate::program::Program;
 
 /// The most that OpenCode keeps free in a model's limit for input, unless it is configured.
 const RESERVED_TOKENS: u64 = 20_000;
 
-pub fn read(payload: &str) -> Result<Option<HookEvent>> {
-    let payload = INPUT.parse(payload)?;
-    let Some(name) = text(&payload, "opencode") else { return Ok(None) };
-    let Some(mut kind) = kind(name, &payload)? else { return Ok(None) };
-    let session = INPUT.required(&payload, "session")?;
-    let mut cwd = INPUT.cwd(&payload)?;
-    let transcript = transcript(&payload["environment"], session);
-    let subagent = text(&payload, "subagent");
+impl Hooks for OpenCode {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
+        hook_input::read(self.program.title, payload, |payload| event(&self.program, payload))
+    }
+
+    fn plan_in<'a>(&self, reply: &'a str) -> Option<&'a str> {
+        Some(reply)
+    }
+}
+
+fn event(program: &Program, payload: &Value) -> Result<Option<HookEvent>, Malformed> {
+    let Some(name) = text(payload, "opencode") else { return Ok(None) };
+    let Some(mut kind) = kind(name, payload)? else { return Ok(None) };
+    let session = required(payload, "session")?;
+    let mut cwd = hook_input::cwd(payload)?;
+    let transcript = transcript(program, &payload["environment"], session);
+    let subagent = text(payload, "subagent");
     if let HookKind::CallStarted(call) | HookKind::CallEnded { call, .. } = &mut kind {
         cwd.extend(text(&call.input, "workdir").filter(|_| call.tool == "bash"));
         let own = transcript.as_ref().map(|main| main.with_file_name(subagent.unwrap_or(session)));
-        let unique = own.and_then(|own| unique_id(&own, &call.id, payload["reply"].as_i64()?));
+        let unique =
+            own.and_then(|own| unique_id(program, &own, &call.id, payload["reply"].as_i64()?));
         call.id = unique.unwrap_or_else(|| call.id.clone());
     }
     Ok(Some(HookEvent {
@@ -38,13 +47,13 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
         cwd,
         transcript,
         subagent: subagent.map(String::from),
-        model: text(&payload, "model").map(String::from),
+        model: text(payload, "model").map(String::from),
         limits: limits(&payload["limits"]),
         kind,
     }))
 }
 
-fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>> {
+fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>, Malformed> {
     let in_subagent = text(payload, "subagent").is_some();
     Ok(Some(match name {
         "prompt" if in_subagent => HookKind::SubagentStarted,
@@ -64,7 +73,7 @@ fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>> {
         }
         "result" => HookKind::CallEnded {
             call: call(payload)?,
-            result: tools::result_in(&payload["part"]).ok_or_else(|| INPUT.missing("status"))?,
+            result: tools::result_in(&payload["part"]).ok_or_else(|| missing("status"))?,
             duration: payload["milliseconds"].as_u64().map(Duration::from_millis),
             background: false,
         },
@@ -83,25 +92,26 @@ fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>> {
     }))
 }
 
-fn call(payload: &Value) -> Result<Call> {
-    tools::call_in(&payload["part"]).ok_or_else(|| INPUT.missing("callID"))
+fn call(payload: &Value) -> Result<Call, Malformed> {
+    tools::call_in(&payload["part"]).ok_or_else(|| missing("callID"))
 }
 
 /// A database that cannot be read must not cost the call its snapshot.
-fn unique_id(transcript: &Path, id: &str, reply_created: i64) -> Option<String> {
-    let session = call_ids::is_counted(id).then(|| StoredSession::open(transcript))?.ok()??;
+fn unique_id(program: &Program, transcript: &Path, id: &str, reply_created: i64) -> Option<String> {
+    let session =
+        call_ids::is_counted(id).then(|| StoredSession::open(program, transcript))?.ok()??;
     call_ids::unique(&session, id, reply_created).ok()
 }
 
-fn transcript(variables: &Value, session: &str) -> Option<PathBuf> {
+fn transcript(program: &Program, variables: &Value, session: &str) -> Option<PathBuf> {
     let environment = Environment(serde_json::from_value(variables.clone()).ok()?);
-    let databases = folders::databases(&environment).ok()?;
+    let databases = transcripts::databases(program, &environment).ok()?;
     let mut candidates = databases.iter().map(|database| database.join(session));
     if databases.len() == 1 {
         return candidates.next();
     }
     let exists = |session: StoredSession| session.exists().unwrap_or(false);
-    candidates.find(|path| StoredSession::open(path).ok().flatten().is_some_and(exists))
+    candidates.find(|path| StoredSession::open(program, path).ok().flatten().is_some_and(exists))
 }
 
 /// A window of zero is OpenCode's word for an unknown one.

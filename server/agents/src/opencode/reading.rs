@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use turnback_engine::agent::{Batch, Cursor};
-use turnback_engine::error::{Context, Result};
+use turnback_engine::error::Result;
 use turnback_engine::timeline::{Cost, Effect, Entry, Outcome, Record, Tokens};
 
 use super::edits::{self, RunStart};
@@ -82,8 +82,7 @@ pub fn read(session: &dyn Session, cursor: &Cursor) -> Result<Batch> {
         }
         state = State { after: Some(reader.places[index].clone()), given: Vec::new() };
     }
-    let state = serde_json::to_value(state).could_not(|| "save a transcript's position")?;
-    Ok(Batch { cursor: Cursor { state, ..Cursor::default() }, ..batch })
+    Ok(Batch { cursor: Cursor { state: json!(state), ..Cursor::default() }, ..batch })
 }
 
 struct Reader<'a> {

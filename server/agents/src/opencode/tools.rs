@@ -7,8 +7,7 @@ use turnback_engine::timeline::{Call, CallResult, CallStatus, Decision, Effect};
 
 use crate::json::text;
 use crate::purpose::{Purpose, Purposes};
-
-const FILE_TOOLS: &[&str] = &["write", "edit", "multiedit"];
+use crate::tool_table::Tools;
 
 /// `patch` is the older name.
 const PATCH_TOOLS: &[&str] = &["apply_patch", "patch"];
@@ -16,14 +15,23 @@ const PATCH_TOOLS: &[&str] = &["apply_patch", "patch"];
 const PATCH_HEADINGS: &[&str] =
     &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
-/// Tools that only read, or write only OpenCode's own state. `invalid` stands in for a call that
-/// could not be understood.
 #[rustfmt::skip]
-const READING_TOOLS: &[&str] = &[
-    "read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill",
-    "question", "todoread", "todowrite", "plan_enter", "plan_exit", "invalid", "StructuredOutput",
-    "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
-];
+pub const TOOLS: Tools = Tools {
+    shells: &["bash"],
+    writers: &["write", "edit", "multiedit"],
+    paths: &["filePath"],
+    // `invalid` stands in for a call that could not be understood.
+    readers: &[
+        "read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "codesearch", "skill",
+        "question", "todoread", "todowrite", "plan_enter", "plan_exit", "invalid",
+        "StructuredOutput", "list_mcp_resources", "list_mcp_resource_templates",
+        "read_mcp_resource",
+    ],
+    subjects: &[
+        "command", "filePath", "pattern", "url", "query", "description", "path", "name", "tool",
+    ],
+    purposes: PURPOSES,
+};
 
 pub const PURPOSES: Purposes = &[
     (Purpose::EntersPlanning, &["plan_enter"]),
@@ -38,39 +46,18 @@ pub const PURPOSES: Purposes = &[
     ),
 ];
 
-/// The first of these that an input has says what the call acts on.
-const SUBJECTS: &[&str] =
-    &["command", "filePath", "pattern", "url", "query", "description", "path", "name", "tool"];
-
 const REFUSALS: &[&str] =
     &["The user rejected permission", "The user has specified a rule which prevents"];
 
-pub fn call(id: &str, tool: &str, input: &Value) -> Call {
-    let mut subject = SUBJECTS.iter().find_map(|key| text(input, key)).unwrap_or_default().into();
-    let patched = if PATCH_TOOLS.contains(&tool) { patched_paths(input) } else { Vec::new() };
-    let effect = match text(input, "filePath") {
-        Some(path) if FILE_TOOLS.contains(&tool) => Effect::Writes(vec![path.into()]),
-        _ if !patched.is_empty() => {
-            subject = patched.join(", ");
-            Effect::Writes(patched.into_iter().map(PathBuf::from).collect())
-        }
-        _ if tool == "task" => Effect::Contains,
-        _ if READING_TOOLS.contains(&tool) => Effect::Reads,
-        _ => Effect::Unknown,
-    };
-    Call {
-        id: id.into(),
-        tool: tool.into(),
-        input: input.clone(),
-        subject,
-        effect,
-        is_command: tool == "bash",
-        inside: None,
-    }
-}
-
 pub fn call_in(part: &Value) -> Option<Call> {
-    Some(call(text(part, "callID")?, text(part, "tool")?, &part["state"]["input"]))
+    let input = &part["state"]["input"];
+    let mut call = TOOLS.call(text(part, "callID")?, text(part, "tool")?, input);
+    let patched = patched_paths(input);
+    if PATCH_TOOLS.contains(&&*call.tool) && !patched.is_empty() {
+        call.subject = patched.join(", ");
+        call.effect = Effect::Writes(patched.into_iter().map(PathBuf::from).collect());
+    }
+    Some(call)
 }
 
 fn patched_paths(input: &Value) -> Vec<&str> {

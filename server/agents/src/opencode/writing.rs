@@ -1,4 +1,4 @@
-//! Writes a new session as a file for `opencode import`, which its launch runs.
+//! Makes a new session in the form that `opencode import` reads.
 //!
 //! Every id is new. An import that meets a known one succeeds and leaves that message out.
 
@@ -7,14 +7,14 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use turnback_engine::agent::{Conversation, Environment, Turn, Written};
+use turnback_engine::agent::{Conversation, Turn};
 use turnback_engine::error::{Context, Result};
 use turnback_engine::timeline::headline;
 use uuid::Uuid;
 
 use super::messages::{self, Message, Place};
-use super::reading::{self, TAIL_CREATED};
-use super::{call_ids, database, folders, launching, tools};
+use super::reading::TAIL_CREATED;
+use super::{call_ids, tools};
 use crate::files;
 use crate::json::{self, items, text};
 
@@ -26,14 +26,12 @@ const NO_MODEL: &str = "turnback";
 
 const NO_RESULT: &str = "[Tool execution was interrupted]";
 
-pub fn write(environment: &Environment, conversation: &Conversation) -> Result<Written> {
+pub fn history(conversation: &Conversation) -> Result<Vec<Message>> {
     let chosen = chosen(conversation).could_not(|| "read a stored record of the session")?;
-    save(environment, coherent(chosen, conversation), &conversation.cwd)
+    Ok(coherent(chosen, conversation))
 }
 
-pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Result<Written> {
-    // OpenCode goes on with the model of the last prompt, so that should be one that it has.
-    let model = folders::databases(environment)?.iter().find_map(|it| database::latest_model(it));
+pub fn messages_of(turns: &[Turn], model: Option<Value>, cwd: &Path) -> Vec<Message> {
     let model = model.unwrap_or_else(|| json!({"providerID": NO_MODEL, "modelID": NO_MODEL}));
     let directory = files::real_path(cwd);
     let mut created = Timestamp::now().as_millisecond() - 2 * turns.len() as i64;
@@ -59,7 +57,7 @@ pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Res
         }
         created += 2;
     }
-    save(environment, messages, cwd)
+    messages
 }
 
 /// Joins the records' pieces into messages. A later state of a part replaces an earlier one.
@@ -163,7 +161,8 @@ fn no_tokens() -> Value {
     json!({"input": 0, "output": 0, "reasoning": 0, "cache": {"read": 0, "write": 0}})
 }
 
-fn save(environment: &Environment, mut messages: Vec<Message>, cwd: &Path) -> Result<Written> {
+/// Also returns the place of its last message.
+pub fn export(mut messages: Vec<Message>, cwd: &Path) -> (Value, Option<Place>) {
     let now = Timestamp::now();
     let millisecond = now.as_millisecond();
     // Ids sort by time, and those of sessions in reverse. These end where OpenCode's will begin.
@@ -210,11 +209,7 @@ fn save(environment: &Environment, mut messages: Vec<Message>, cwd: &Path) -> Re
     });
     let messages = messages.into_iter().map(|it| json!({"info": it.info, "parts": it.parts}));
     let export = json!({"info": info, "messages": messages.collect::<Vec<_>>()});
-    let databases = folders::databases(environment)?;
-    let database = databases.iter().find(|database| database.exists()).unwrap_or(&databases[0]);
-    let transcript = database.join(&session);
-    launching::prepare(&transcript, &export.to_string())?;
-    Ok(Written { session, transcript, cursor: reading::cursor_after(earlier.into_iter().max()) })
+    (export, earlier.into_iter().max())
 }
 
 fn id(prefix: &str, tick: i64) -> String {

@@ -3,34 +3,38 @@
 use std::time::Duration;
 
 use serde_json::Value;
+use turnback_engine::agent::Hooks;
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{Call, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome};
 
-use super::{TITLE, tools};
+use super::{Pi, tools};
 use crate::counted_ids;
-use crate::hook_input::HookInput;
+use crate::hook_input::{self, Malformed, missing, required};
 use crate::json::text;
-
-const INPUT: HookInput = HookInput(TITLE);
 
 /// The part of the window that Pi keeps free, unless its settings say otherwise.
 const USUAL_RESERVE: u64 = 16_384;
 
-pub fn read(payload: &str) -> Result<Option<HookEvent>> {
-    let payload = INPUT.parse(payload)?;
-    let kind = match text(&payload, "pi").unwrap_or_default() {
+impl Hooks for Pi {
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
+        hook_input::read(self.program.title, payload, event)
+    }
+}
+
+fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
+    let kind = match text(payload, "pi").unwrap_or_default() {
         "start" => HookKind::SessionStarted,
         "prompt" => HookKind::Prompted { id: None, text: tools::as_typed(&payload["content"]) },
         "woken" => HookKind::Woken,
-        "call" => HookKind::CallStarted(call(&payload)?),
+        "call" => HookKind::CallStarted(call(payload)?),
         "question" => {
-            let Call { tool, input, .. } = call(&payload)?;
+            let Call { tool, input, .. } = call(payload)?;
             HookKind::PermissionAsked { tool, input }
         }
-        "result" => ended(&payload)?,
+        "result" => ended(payload)?,
         "compacting" => HookKind::CompactionStarted { automatic: payload["reason"] != "manual" },
         "compacted" => {
-            HookKind::CompactionEnded { failure: text(&payload, "failure").map(String::from) }
+            HookKind::CompactionEnded { failure: text(payload, "failure").map(String::from) }
         }
         "settled" if payload["aborted"] == true => HookKind::Interrupted,
         // Only the transcript tells an error.
@@ -38,10 +42,10 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
         "end" => HookKind::SessionEnded,
         _ => return Ok(None),
     };
-    let cwd = INPUT.cwd(&payload)?;
+    let cwd = hook_input::cwd(payload)?;
     Ok(Some(HookEvent {
-        session: INPUT.required(&payload, "session")?.into(),
-        transcript: text(&payload, "transcript").map(|path| cwd.join(path)),
+        session: required(payload, "session")?.into(),
+        transcript: text(payload, "transcript").map(|path| cwd.join(path)),
         cwd,
         subagent: None,
         model: text(&payload["model"], "id").map(String::from),
@@ -50,9 +54,9 @@ pub fn read(payload: &str) -> Result<Option<HookEvent>> {
     }))
 }
 
-fn call(payload: &Value) -> Result<Call> {
+fn call(payload: &Value) -> Result<Call, Malformed> {
     let call = tools::call(&payload["call"], text(payload, "home"));
-    let call = call.ok_or_else(|| INPUT.missing("call"))?;
+    let call = call.ok_or_else(|| missing("call"))?;
     // A script can only call tools. They are reported here, though not in the transcript.
     let effect = if call.tool == "codemode" { Effect::Contains } else { call.effect };
     let inside = text(payload, "inside");
@@ -62,7 +66,7 @@ fn call(payload: &Value) -> Result<Call> {
     Ok(Call { id: unique(&call.id), effect, inside: inside.map(unique), ..call })
 }
 
-fn ended(payload: &Value) -> Result<HookKind> {
+fn ended(payload: &Value) -> Result<HookKind, Malformed> {
     let mut result = tools::result(&payload["result"]);
     let milliseconds = payload["result"]["durationMs"].as_f64();
     if result.status == CallStatus::Failed && payload["ran"] == false && milliseconds.is_none() {

@@ -8,27 +8,17 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use turnback_engine::agent::{Batch, Cursor, Header};
-use turnback_engine::error::{Context, Result};
+use turnback_engine::agent::{Batch, Cursor};
+use turnback_engine::error::Result;
 use turnback_engine::timeline::{Call, CallStatus, Cost, Entry, Outcome, Record, Tokens};
 
-use super::{NAME, edits, tools};
+use super::{edits, tools};
 use crate::json::{items, text};
-use crate::json_lines::{JsonLines, Line, object_at};
+use crate::json_lines::{JsonLines, Line, object_at, objects};
 use crate::{BATCH_BYTES, counted_ids, failure, push_bounded, think};
 
 /// Added to the stored copy of a compaction: the time of the first entry that it keeps.
 pub const KEPT_SINCE: &str = "turnbackKeptSince";
-
-pub fn identify(transcript: &Path) -> Result<Option<Header>> {
-    let mut entries = JsonLines::open(transcript, &Cursor::default())?.objects();
-    let header = entries.next().filter(|header| header["type"] == "session").unwrap_or_default();
-    let Some((session, cwd)) = text(&header, "id").zip(text(&header, "cwd")) else {
-        return Ok(None);
-    };
-    let header = Header { session: session.into(), cwd: cwd.into() };
-    Ok(entries.any(|entry| is_spoken(&entry)).then_some(header))
-}
 
 pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
     let mut lines = JsonLines::open(transcript, cursor)?;
@@ -37,7 +27,7 @@ pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
     let mut known = 0;
     if state.lacks_ids && object_at(transcript, 0)["version"].is_u64() {
         known = std::mem::take(&mut state).count;
-        lines = JsonLines::open(transcript, &Cursor::default())?;
+        lines = JsonLines::from_start(transcript)?;
     }
     let end = lines.cursor.offset + BATCH_BYTES;
     let mut reader = Reader { transcript, state, batch: Batch::default() };
@@ -53,8 +43,7 @@ pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
         }
         reader.batch.more = lines.cursor.offset >= end && reader.state.count >= known;
     }
-    let state = serde_json::to_value(reader.state).could_not(|| "save a transcript's position")?;
-    Ok(Batch { cursor: Cursor { state, ..lines.cursor }, ..reader.batch })
+    Ok(Batch { cursor: Cursor { state: json!(reader.state), ..lines.cursor }, ..reader.batch })
 }
 
 /// Stored in the cursor, so fields may only be added. It holds places in the file, not content.
@@ -113,7 +102,8 @@ impl Reader<'_> {
             return self.state.opening.push(offset);
         }
         if entry["type"] == "compaction" {
-            let kept = self.entries().find(|other| other["id"] == entry["firstKeptEntryId"]);
+            let kept =
+                objects(self.transcript, 0).find(|other| other["id"] == entry["firstKeptEntryId"]);
             entry[KEPT_SINCE] = kept.map(|mut kept| kept["timestamp"].take()).unwrap_or_default();
         }
         for (key, piece) in pieces(&entry) {
@@ -137,15 +127,10 @@ impl Reader<'_> {
         }
     }
 
-    fn entries(&self) -> impl Iterator<Item = Value> {
-        let lines = JsonLines::open(self.transcript, &Cursor::default());
-        lines.into_iter().flat_map(JsonLines::objects)
-    }
-
     /// The key of the last spoken record on the way to an entry. `None` if there is no such entry.
     fn last_spoken(&self, id: &str) -> Option<Option<String>> {
         let mut known: HashMap<String, Option<String>> = HashMap::new();
-        for entry in self.entries() {
+        for entry in objects(self.transcript, 0) {
             let own = is_spoken(&entry).then(|| pieces(&entry).pop().map(|(key, _)| key));
             let last = own.or_else(|| known.get(text(&entry, "parentId")?).cloned()).flatten();
             if entry["id"] == id {
@@ -268,7 +253,7 @@ pub fn is_spoken(entry: &Value) -> bool {
 /// An id alone is unique only within its file.
 fn key(entry: &Value) -> String {
     let [time, id] = ["timestamp", "id"].map(|key| text(entry, key).unwrap_or_default());
-    format!("{NAME}:{time}:{id}")
+    format!("pi:{time}:{id}")
 }
 
 /// Each is the entry again, with one block of a reply.

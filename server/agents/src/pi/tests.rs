@@ -2,14 +2,16 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::{Agent, Conversation, Cursor, Start, Written};
+use turnback_engine::agent::{
+    Conversation, Cursor, Hooks, Resume, Setup, Start, Transcripts, Written,
+};
 use turnback_engine::plan::rebuild::rebuild;
 use turnback_engine::timeline::{
     CallStatus, Edit, Effect, Entry, HookKind, Limits, Original, Record,
 };
 use turnback_protocol::HookState;
 
-use super::Pi;
+use super::PI as Pi;
 use crate::test_home::{Home, lines, mode, with};
 
 fn message(id: &str, role: &str, content: Value) -> Value {
@@ -251,7 +253,7 @@ fn another_program_of_the_same_name_is_not_pi() {
     let home = Home::new();
     let hook = ["/bin/sh", "hook", "pi"].map(String::from);
     home.program("bin/pi", "echo 3.14.15");
-    assert_eq!(Pi.status(&home.environment, &hook).hooks, HookState::NoAgent);
+    assert_eq!(Pi.agent().status(&home.environment, &hook).hooks, HookState::NoAgent);
     assert!(Pi.install(&home.environment, &hook).unwrap());
-    assert_eq!(Pi.status(&home.environment, &hook).hooks, HookState::Installed);
+    assert_eq!(Pi.agent().status(&home.environment, &hook).hooks, HookState::Installed);
 }

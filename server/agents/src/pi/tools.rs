@@ -3,35 +3,30 @@
 use serde_json::Value;
 use turnback_engine::timeline::{Call, CallResult, CallStatus, Effect};
 
-use super::folders;
+use super::transcripts;
 use crate::json::{items, text};
+use crate::tool_table::Tools;
 
-const READING_TOOLS: &[&str] = &["read", "grep", "find", "ls", "tool_search"];
-
-/// The first of these that an input has says what the call acts on.
-const SUBJECTS: &[&str] = &["command", "pattern", "path", "query", "url", "task", "code"];
+const TOOLS: Tools = Tools {
+    shells: &["bash"],
+    writers: &["write", "edit"],
+    paths: &["path"],
+    readers: &["read", "grep", "find", "ls", "tool_search"],
+    subjects: &["command", "pattern", "path", "query", "url", "task", "code"],
+    purposes: &[],
+};
 
 /// From a `toolCall` block.
 pub fn call(block: &Value, home: Option<&str>) -> Option<Call> {
-    let (tool, input) = (text(block, "name")?, &block["arguments"]);
-    let effect = match text(input, "path").filter(|path| !path.starts_with("file://")) {
-        Some(path) if tool == "write" || tool == "edit" => {
-            // Old versions drop a leading `@`.
-            let spellings = [path].into_iter().chain(path.strip_prefix('@'));
-            Effect::Writes(spellings.map(|path| folders::expand(path, home)).collect())
-        }
-        _ if READING_TOOLS.contains(&tool) => Effect::Reads,
-        _ => Effect::Unknown,
-    };
-    Some(Call {
-        id: text(block, "id")?.into(),
-        tool: tool.into(),
-        input: input.clone(),
-        subject: SUBJECTS.iter().find_map(|key| text(input, key)).unwrap_or_default().into(),
-        effect,
-        is_command: tool == "bash",
-        inside: None,
-    })
+    let mut call = TOOLS.call(text(block, "id")?, text(block, "name")?, &block["arguments"]);
+    if let (Effect::Writes(_), Some(path)) = (&call.effect, TOOLS.path(&call.input)) {
+        // Old versions drop a leading `@`.
+        let spellings = [path].into_iter().chain(path.strip_prefix('@'));
+        let paths = spellings.map(|path| transcripts::expand(path, home)).collect();
+        call.effect =
+            if path.starts_with("file://") { Effect::Unknown } else { Effect::Writes(paths) };
+    }
+    Some(call)
 }
 
 /// From a `toolResult` message.

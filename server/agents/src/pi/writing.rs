@@ -1,28 +1,21 @@
-//! Writes a new session that Pi resumes with exactly the given history.
+//! Makes the entries of a session that Pi resumes with exactly the given history.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use turnback_engine::agent::{Conversation, Cursor, Environment, Turn, Written};
+use turnback_engine::agent::{Conversation, Turn};
 use turnback_engine::error::{Context, Result};
 use uuid::Uuid;
 
-use super::folders;
-use super::reading::{self, KEPT_SINCE, is_spoken};
+use super::reading::{KEPT_SINCE, is_spoken};
 use crate::counted_ids::with_time;
-use crate::files;
 use crate::json::{self, items, text};
 
 const NO_RESULT: &str =
     "No result was recorded. The call may have run in part, or not at all.\nOperation aborted";
 
-pub fn write(environment: &Environment, conversation: &Conversation) -> Result<Written> {
-    save(environment, with_every_result(chosen(conversation)?), &conversation.cwd)
-}
-
-pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Result<Written> {
+pub fn entries_of(turns: &[Turn]) -> Vec<Value> {
     let content = |text: &str| json!([{"type": "text", "text": text}]);
     let entries = turns.iter().flat_map(|turn| {
         // Pi finds no such model, says so, and takes the person's usual one.
@@ -37,7 +30,7 @@ pub fn write_turns(environment: &Environment, turns: &[Turn], cwd: &Path) -> Res
         });
         [json!({"role": "user", "content": content(&turn.prompt)}), reply].map(entry)
     });
-    save(environment, entries.collect(), cwd)
+    entries.collect()
 }
 
 fn no_usage() -> Value {
@@ -51,29 +44,8 @@ fn entry(mut message: Value) -> Value {
     json!({"type": "message", "id": id, "timestamp": format!("{now:.3}"), "message": message})
 }
 
-fn save(environment: &Environment, entries: Vec<Value>, cwd: &Path) -> Result<Written> {
-    let (session, now) = (Uuid::new_v4().to_string(), format!("{:.3}", Timestamp::now()));
-    let name = format!("{}_{session}.jsonl", now.replace([':', '.'], "-"));
-    let transcript = folders::sessions(environment, cwd)?.join(name);
-    if !entries.iter().any(is_spoken) {
-        return Ok(Written { session, transcript, cursor: Cursor::default() });
-    }
-    let cwd = files::real_path(cwd);
-    let header =
-        json!({"type": "session", "version": 3, "id": session, "timestamp": now, "cwd": cwd});
-    let (mut lines, mut parent) = (format!("{header}\n"), Value::Null);
-    for mut entry in entries {
-        // A link that leads nowhere would silently drop all before it.
-        entry["parentId"] = std::mem::replace(&mut parent, entry["id"].clone());
-        lines += &format!("{entry}\n");
-    }
-    files::save_new(&transcript, &lines)?;
-    let cursor = Cursor::at_end(|cursor| reading::read(&transcript, cursor))?;
-    Ok(Written { session, transcript, cursor })
-}
-
-/// The entries, with their replies whole again and the kept calls only.
-fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
+/// The entries, with their replies whole again and the kept calls only, each with a result.
+pub fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
     let mut entries: Vec<Value> = Vec::new();
     let mut awaited = HashSet::new();
     let records = conversation.records.iter().enumerate();
@@ -124,7 +96,7 @@ fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
         }
         entries.extend(is_kept.then_some(entry));
     }
-    Ok(entries)
+    Ok(with_every_result(entries))
 }
 
 /// Takes out what a provider has signed. Returns whether the block is still of use.

@@ -7,7 +7,7 @@ use turnback_protocol::{CompactFirst, EndCompactionParams, Launch, Process};
 use super::context;
 use super::replay::own_launch;
 use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at, written};
-use crate::agent::{Environment, why_no_compaction};
+use crate::agent::Environment;
 use crate::config::CompactWhen;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
@@ -38,14 +38,17 @@ pub fn begin_compaction(
         ));
     }
     // An agent that cannot compact says so before a session is written for it.
-    if let Some(reason) = why_no_compaction(agent_of(session)?) {
+    if let Some(reason) = agent_of(session)?.why_no_compaction() {
         return Err(reason);
     }
     let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
     let native = resume_at(store, environment, session, session.head, Given::History)?;
     let (written, cwd) = written(store, &native)?;
-    let command =
-        crate::agent::direct(agent_of(session)?.compaction(environment, &written, &cwd)?)?;
+    let command = crate::agent::direct(agent_of(session)?.require_resume()?.compaction(
+        environment,
+        &written,
+        &cwd,
+    )?)?;
     let mut native = Native { process, open: true, notice, ..native };
     let run = Run::begin(store, &mut native, Run::COMPACTION, now)?;
     let thread = Thread::find_or_add(store, native.id, None)?;
@@ -101,7 +104,7 @@ pub fn offer(
     prompt: &FirstPrompt,
 ) -> Result<Option<CompactFirst>> {
     let store = worker.store();
-    let Some(lifetime) = agent_of(session)?.cache_lifetime() else { return Ok(None) };
+    let Some(lifetime) = agent_of(session)?.cache_lifetime else { return Ok(None) };
     let tokens = context::usage(store, native.start)?.map_or(0, |usage| usage.tokens);
     let last_spoken: Moment = store.value(
         "SELECT coalesce(max(after), 0) FROM checkpoints WHERE (session = ? OR run = ?) AND thread IS NOT NULL",

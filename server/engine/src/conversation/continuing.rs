@@ -58,6 +58,10 @@ pub fn continue_from(
     let target = fresh_target(worker, |store| {
         Target::find(store, lane, params.session.as_deref(), &params.checkpoint)
     })?;
+    // Before a lane is made for it, and before any wait for a transcript.
+    if let Some(agent) = chosen.or(agent::named(&target.timeline.session.agent).ok()) {
+        agent.require_resume()?;
+    }
     let store = worker.store();
     // To replay from a prompt is to send that prompt again.
     let is_prompt =
@@ -66,7 +70,7 @@ pub fn continue_from(
     let point = target.point(before);
     // The parent's run may go on, so "the whole run" is pinned to what it is now.
     let position = point.position.map(|position| position.pinned(store)).transpose()?;
-    if !params.summary && chosen.is_none_or(|agent| agent.name() == target.timeline.session.agent) {
+    if !params.summary && chosen.is_none_or(|agent| agent.name == target.timeline.session.agent) {
         Conversation::at(store, position)?.require_written()?;
     }
     let mut prompts =
@@ -89,7 +93,7 @@ pub fn continue_from(
     let plan = Plan {
         environment,
         lane: if is_in_fork { seen } else { target.timeline.session.lane },
-        agent: chosen.map_or(target.timeline.session.agent.clone(), |agent| agent.name().into()),
+        agent: chosen.map_or(target.timeline.session.agent.clone(), |agent| agent.name.into()),
         given: if params.summary { Given::Brief } else { Given::History },
         moment: point.moment,
         position: target.timeline.as_edited_at_head(store, position)?,

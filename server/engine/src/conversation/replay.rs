@@ -74,7 +74,7 @@ pub fn launch_again(
 ) -> Result<Launch> {
     let prompt = FirstPrompt::new(params.prompt.clone(), &params.attach)?;
     let session = fresh_timeline(worker, session)?.session;
-    let agent = agent_of(&session)?;
+    let agent = agent_of(&session)?.require_resume()?;
     let native = Native::of_session(worker.store(), session.id)?.pop().ok_or_else(|| {
         let message = format!("Session {} has no transcript", session.name);
         Error::new(

@@ -49,14 +49,16 @@ impl FirstPrompt {
     }
 }
 
-pub fn agent_of(session: &Session) -> Result<&'static dyn Agent> {
-    agent::named(&session.agent).map_err(|_| {
+/// An agent that cannot resume is refused.
+pub fn agent_of(session: &Session) -> Result<&'static Agent> {
+    let agent = agent::named(&session.agent).map_err(|_| {
         Error::new(
             ErrorCode::NotRecorded,
             format!("Session {} has no agent that Turnback can start", session.name),
             "Hand it over to one with `turnback continue --agent`.",
         )
-    })
+    })?;
+    agent.require_resume().map(|_| agent)
 }
 
 /// Also moves the session's head to where the new native session starts.
@@ -68,12 +70,13 @@ pub fn resume_at(
     given: Given,
 ) -> Result<Native> {
     let agent = agent_of(session)?;
+    let resume = agent.require_resume()?;
     let lane = LaneRow::get(store, session.lane)?;
     let cwd =
         folder_in(store, &lane, position)?.filter(|cwd| cwd.is_dir()).unwrap_or(lane.root.clone());
     let conversation = Conversation::at(store, position)?;
     let turns = match given {
-        Given::History if conversation.is_all_by(store, agent.name())? => Vec::new(),
+        Given::History if conversation.is_all_by(store, agent.name)? => Vec::new(),
         Given::History => context::turns(store, &conversation)?,
         Given::Brief => {
             let head = LaneRow::head_at(store, lane.id, Moment::END)?;
@@ -82,7 +85,7 @@ pub fn resume_at(
     };
     let (written, start) = match position.filter(|_| !turns.is_empty()) {
         Some(position) => {
-            let written = agent.write_turns(environment, &turns, &cwd)?;
+            let written = resume.write_turns(environment, &turns, &cwd)?;
             let start = seed(store, agent, &written, &turns, position)?;
             (written, Some(start))
         }
@@ -91,13 +94,13 @@ pub fn resume_at(
             let (records, calls) = (transcript.records, transcript.calls);
             let intact = transcript.intact.unwrap_or(records.len());
             let conversation = agent::Conversation { records, intact, calls, cwd: cwd.clone() };
-            (agent.write_transcript(environment, &conversation)?, position)
+            (resume.write_transcript(environment, &conversation)?, position)
         }
     };
     let native = Native {
         start,
         cwd: Some(cwd),
-        ..Native::add(store, session.id, agent.name(), &written.session)?
+        ..Native::add(store, session.id, agent.name, &written.session)?
     };
     native.save(store)?;
     let cursor = serde_json::to_value(&written.cursor).could_not(|| "store a cursor")?;
@@ -127,21 +130,21 @@ fn folder_in(store: &Store, lane: &LaneRow, position: Option<Position>) -> Resul
 /// Keeps the records that were written, so that later cuts of this session can begin with them.
 fn seed(
     store: &Store,
-    agent: &dyn Agent,
+    agent: &Agent,
     written: &Written,
     turns: &[Turn],
     position: Position,
 ) -> Result<Position> {
     let (mut records, mut cursor, mut more) = (Vec::new(), Cursor::default(), true);
     while more {
-        let batch = agent.read_transcript(&written.transcript, &cursor)?;
+        let batch = agent.require_transcripts()?.read_transcript(&written.transcript, &cursor)?;
         for record in &batch.records {
             records.push(store.put(&record.raw)?);
         }
         (cursor, more) = (batch.cursor, batch.more);
     }
     let text = store.put(&serde_json::to_vec(turns).could_not(|| "store the history")?)?;
-    let seed = Seed { through: position.run, turns: text, agent: agent.name().into(), records };
+    let seed = Seed { through: position.run, turns: text, agent: agent.name.into(), records };
     ContextEdit { seed: Some(seed), tokens: context::tokens_in(turns), ..ContextEdit::default() }
         .make_at(store, position)
 }
@@ -167,14 +170,16 @@ pub fn launch(
     let (store, agent) = (worker.store(), agent::named(&native.agent)?);
     let (written, cwd) = written(store, native)?;
     let compact_at =
-        worker.config().agents.get(agent.name()).and_then(|settings| settings.compact_at);
+        worker.config().agents.get(agent.name).and_then(|settings| settings.compact_at);
     let start =
         Start { prompt: prompt.text.as_deref(), attachments: &prompt.attachments, compact_at };
-    agent.attach(&written, &cwd, &prompt.attachments)?;
-    let mut launch = agent.launch(environment, &written, &cwd, &start);
+    let resume = agent.require_resume()?;
+    resume.attach(&written, &cwd, &prompt.attachments)?;
+    let mut launch = resume.launch(environment, &written, &cwd, &start);
     // An agent without such an option launches the same either way.
     if compact_at.is_some()
-        && launch != agent.launch(environment, &written, &cwd, &Start { compact_at: None, ..start })
+        && launch
+            != resume.launch(environment, &written, &cwd, &Start { compact_at: None, ..start })
     {
         Session::learn_limits(
             store,

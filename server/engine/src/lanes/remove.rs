@@ -172,7 +172,7 @@ fn open_sessions(store: &Store, lane: &LaneRecord) -> Result<Vec<Session>> {
 }
 
 fn still_open(session: &Session) -> String {
-    let agent = agent::named(&session.agent).map_or("An agent", |agent| agent.title());
+    let agent = agent::named(&session.agent).map_or("An agent", |agent| agent.title);
     format!("{agent} is still open in this lane, with session {}", session.name)
 }
 

@@ -6,6 +6,6 @@ use crate::home::Home;
 
 /// As the file is now.
 pub fn configuration(home: &Home) -> Config {
-    let names: Vec<_> = agent::all().iter().map(|agent| agent.name()).collect();
+    let names: Vec<_> = agent::all().iter().map(|agent| agent.name).collect();
     Config::load(home, &names)
 }

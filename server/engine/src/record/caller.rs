@@ -16,14 +16,14 @@ pub fn calling_session(
 ) -> Result<Option<Session>> {
     let (open, mut natives) = (Native::all_open(store)?, Vec::new());
     for agent in agent::all() {
-        let variables = agent.session_variables().iter();
+        let variables = agent.session_variables.iter();
         let names: Vec<_> = variables.filter_map(|name| caller.environment.get(*name)).collect();
         for name in &names {
-            natives.extend(Native::find(store, agent.name(), name)?);
+            natives.extend(Native::find(store, agent.name, name)?);
         }
-        if names.is_empty() && !agent.always_names_its_session() {
+        if names.is_empty() && !agent.always_names_its_session {
             let is_ancestor = |native: &&Native| {
-                native.agent == agent.name()
+                native.agent == agent.name
                     && native.process.is_some_and(|process| caller.ancestors.contains(&process))
             };
             natives.extend(open.iter().filter(is_ancestor).cloned());

@@ -68,7 +68,7 @@ pub fn event(
         HookKind::Woken | HookKind::SubagentStarted => drop(activate(worker, &mut source)?),
         HookKind::CallStarted(call) => calls::start(worker, &mut source, call, &event.cwd, waiter)?,
         HookKind::PermissionAsked { tool, input } => {
-            if agent::named(agent).is_ok_and(|agent| agent.tries_before_asking()) {
+            if agent::named(agent).is_ok_and(|agent| agent.tries_before_asking) {
                 worker.snapshot(source.session.lane, Depth::Call)?;
             }
             calls::wait(worker, &source, tool, input)?
@@ -105,7 +105,7 @@ pub fn event(
         HookKind::Stopped { .. } if !source.thread.is_main() => stop_subagent(worker, &mut source)?,
         HookKind::Stopped { background, outcome } => {
             outcome.assume(store, id)?;
-            let is_all = crate::agent::named(agent).is_ok_and(|it| !it.subagents_outlive_replies());
+            let is_all = crate::agent::named(agent).is_ok_and(|it| !it.subagents_outlive_replies);
             end(worker, &source.native, if is_all { Ending::Finished } else { Ending::Replied })?;
             if let Some(background) = *background {
                 Native { background, ..Native::get(worker.store(), id)? }.save(worker.store())?;
@@ -395,7 +395,7 @@ fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
     if ending == Ending::Lost {
         let failure = "The agent's process ended in the middle of the run";
         Outcome::new(RunOutcome::Error, Some(failure)).assume(worker.store(), id)?;
-    } else if agent::named(&native.agent).is_ok_and(|agent| agent.reports_every_failure()) {
+    } else if agent::named(&native.agent).is_ok_and(|agent| agent.reports_every_failure) {
         Outcome::CANCELLED.assume(worker.store(), id)?;
     }
     end(worker, &native, ending)?;

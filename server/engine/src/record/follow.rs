@@ -35,8 +35,8 @@ pub struct Part {
 }
 
 impl Part {
-    pub fn read(agent: &dyn Agent, transcript: &Path, from: Cursor) -> Result<Self> {
-        let mut batch = agent.read_transcript(transcript, &from)?;
+    pub fn read(agent: &Agent, transcript: &Path, from: Cursor) -> Result<Self> {
+        let mut batch = agent.require_transcripts()?.read_transcript(transcript, &from)?;
         let raw = batch.records.iter_mut().map(|record| std::mem::take(&mut record.raw));
         let data = raw.map(|raw| compress(&raw)).collect::<Result<_>>()?;
         Ok(Self { transcript: transcript.to_owned(), from, batch, data })
@@ -68,7 +68,11 @@ pub fn step(worker: &mut Worker, id: NativeId, ahead: Option<Part>) -> Result<Fo
     };
     reader.read(worker, &mut native, &mut main, &transcript)?;
     // The main transcript comes first, since it has the calls that subagents are nested in.
-    let subagents = if reader.followed.more { Vec::new() } else { agent.subagents(&transcript) };
+    let subagents = if reader.followed.more {
+        Vec::new()
+    } else {
+        agent.require_transcripts()?.subagents(&transcript)
+    };
     for subagent in subagents.into_iter().filter(|subagent| !subagent.id.is_empty()) {
         let store = worker.store();
         let mut thread = Thread::find_or_add(store, id, Some(&subagent.id))?;
@@ -87,7 +91,7 @@ pub fn step(worker: &mut Worker, id: NativeId, ahead: Option<Part>) -> Result<Fo
 }
 
 struct Reader {
-    agent: &'static dyn Agent,
+    agent: &'static Agent,
     ahead: Option<Part>,
     followed: Followed,
     signals: Vec<Signal>,

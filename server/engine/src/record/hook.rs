@@ -96,12 +96,12 @@ fn take(
             "The transcript will still show this step.",
         ));
     }
-    let Some(event) = agent.read_hook(&params.payload)? else { return Ok(None) };
-    let place = engine.place_of_session(agent.name(), &event)?;
-    let word = record_event(&place, agent.name(), event, params.process, disconnected)?;
+    let Some(event) = agent.hooks.read_hook(&params.payload)? else { return Ok(None) };
+    let place = engine.place_of_session(agent.name, &event)?;
+    let word = record_event(&place, agent.name, event, params.process, disconnected)?;
     Ok(word.map(|word| match word {
-        Word::Notice(notice) => agent.notice(&notice),
-        Word::Refusal(reason) => agent.refusal(&reason),
+        Word::Notice(notice) => agent.hooks.notice(&notice),
+        Word::Refusal(reason) => agent.hooks.refusal(&reason),
     }))
 }
 

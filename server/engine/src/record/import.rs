@@ -25,7 +25,7 @@ pub struct Imported {
 
 #[derive(Clone)]
 struct Found {
-    agent: &'static dyn Agent,
+    agent: &'static Agent,
     transcript: PathBuf,
     header: Header,
     /// The folder in the transcript that stands for the lane's root.
@@ -114,7 +114,7 @@ fn read_ahead(place: &Place, found: &Found, parts: &mpsc::SyncSender<Option<Part
 }
 
 fn unread_from(store: &Store, found: &Found) -> Result<Option<Cursor>> {
-    let (agent, name) = (found.agent.name(), &found.header.session);
+    let (agent, name) = (found.agent.name, &found.header.session);
     let Some(native) = Native::find(store, agent, name)? else {
         return Ok((!Native::is_forgotten(store, agent, name)?).then(Cursor::default));
     };
@@ -129,8 +129,9 @@ fn search(place: &Place, environment: &Environment, imported: &mut Imported) -> 
     if !settled.is_empty() {
         place.project.read_stored(|store| settled.keep_stored(store))?;
     }
-    for &agent in agent::all() {
-        for transcript in agent.find_transcripts(environment, root) {
+    for agent in agent::all() {
+        let Some(transcripts) = agent.transcripts else { continue };
+        for transcript in transcripts.find_transcripts(environment, root) {
             let stamp = Stamp::of(&transcript);
             if let Some(session) = stamp.and_then(|stamp| settled.session(root, &transcript, stamp))
             {
@@ -139,7 +140,7 @@ fn search(place: &Place, environment: &Environment, imported: &mut Imported) -> 
                 }
                 continue;
             }
-            match agent.identify(&transcript) {
+            match transcripts.identify(&transcript) {
                 Ok(Some(header)) => {
                     let recorded_in = own_spelling(root, &header.cwd);
                     found.extend(recorded_in.map(|recorded_in| Found {
@@ -171,13 +172,14 @@ fn own_spelling(root: &Path, cwd: &Path) -> Option<PathBuf> {
 fn recognise(root: &Path, file: &Path) -> Result<Found> {
     let hint = "Give the path of a session's main transcript, or no path to search for them.";
     // A session in a database is no file, and only its own agent can tell that it is there.
-    let mut candidates = agent::all().to_vec();
+    let mut candidates = Vec::from_iter(agent::all());
     candidates.retain(|agent| file.is_file() || (!file.exists() && agent.has_transcript(file)));
     if !file.is_absolute() || candidates.is_empty() {
         return Err(Error::bad_input(format!("{} is not a file", file.display()), hint));
     }
     for agent in candidates {
-        if let Some(header) = agent.identify(file)? {
+        let Some(transcripts) = agent.transcripts else { continue };
+        if let Some(header) = transcripts.identify(file)? {
             let recorded_in = own_spelling(root, &header.cwd).unwrap_or_else(|| header.cwd.clone());
             return Ok(Found {
                 agent,
@@ -198,7 +200,7 @@ fn recognise(root: &Path, file: &Path) -> Result<Found> {
 /// `None` for a session that has been forgotten.
 fn register(worker: &mut Worker, root: &Path, found: Found) -> Result<Option<(NativeId, String)>> {
     let store = worker.store();
-    let agent = found.agent.name();
+    let agent = found.agent.name;
     if Native::is_forgotten(store, agent, &found.header.session)? {
         return Ok(None);
     }

@@ -28,7 +28,7 @@ pub fn arrival(worker: &Worker, source: &Source, in_known_turn: bool) -> Result<
     let (Some(agent), Some(run)) = (agent, source.native.run) else {
         return Ok(Arrival::Delivered);
     };
-    let comes_early = agent.reports_prompts_as_typed();
+    let comes_early = agent.reports_prompts_as_typed;
     let is_busy = in_known_turn || (comes_early && Run::get(worker.store(), run)?.replying);
     if !is_busy {
         return Ok(Arrival::Delivered);

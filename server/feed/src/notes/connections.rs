@@ -16,7 +16,7 @@ use super::{Deriver, Draft};
 
 pub fn of(
     store: &Store,
-    agent: &dyn Agent,
+    agent: &Agent,
     call: &Checkpoint,
     deriver: &mut Deriver,
 ) -> Result<Vec<Draft>> {
@@ -31,7 +31,7 @@ pub fn of(
             Note::new(EventType::Connection, step, call.lane, &(summary + ending), call.after);
         Note { failed, ..note }
     };
-    let (tool, prefix) = (&*state.tool, agent.mcp_prefix());
+    let (tool, prefix) = (&*state.tool, agent.mcp_prefix);
     let (name, server) = match agent.purpose(tool) {
         Some(Purpose::Fetches) => {
             let fetch = |host: String| {
@@ -83,12 +83,7 @@ pub fn of(
 }
 
 impl Deriver {
-    fn servers(
-        &mut self,
-        store: &Store,
-        agent: &dyn Agent,
-        call: &Checkpoint,
-    ) -> Result<&[McpServer]> {
+    fn servers(&mut self, store: &Store, agent: &Agent, call: &Checkpoint) -> Result<&[McpServer]> {
         let Some(native) = call.native(store)? else { return Ok(&[]) };
         Ok(match self.servers.entry(native) {
             Entry::Occupied(known) => known.into_mut(),
@@ -96,7 +91,9 @@ impl Deriver {
                 let transcript = Thread::find_or_add(store, native, None)?.transcript;
                 let place = transcript.zip(Native::get(store, native)?.cwd);
                 vacancy.insert(
-                    place.map(|(file, cwd)| agent.mcp_servers(&file, &cwd)).unwrap_or_default(),
+                    place
+                        .map(|(file, cwd)| agent.hooks.mcp_servers(&file, &cwd))
+                        .unwrap_or_default(),
                 )
             }
         })

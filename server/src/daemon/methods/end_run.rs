@@ -31,7 +31,7 @@ fn stop_unseen_work(place: &Place, environment: &Environment, session: SessionId
     // Not on the worker, which has to answer the hooks that the agent fires as it stops.
     for (transcript, native) in open {
         if let (Ok(agent), Some(transcript)) = (agent::named(&native.agent), transcript) {
-            agent.stop_unseen_work(environment, &native.name, &transcript)?;
+            agent.hooks.stop_unseen_work(environment, &native.name, &transcript)?;
         }
     }
     Ok(())

@@ -96,7 +96,7 @@ impl<'a> EventView<'a> {
 }
 
 pub(super) fn agent_title(session: &Session) -> Option<String> {
-    agent::named(&session.agent).ok().map(|agent| agent.title().into())
+    agent::named(&session.agent).ok().map(|agent| agent.title.into())
 }
 
 fn icon(kind: EventType) -> Icon {

@@ -157,7 +157,7 @@ fn facets(store: &Store) -> Result<Vec<Facet>> {
     });
     let names = Session::agents_and_models(store)?;
     let agents =
-        names.iter().map(|name| choice(name, agent::named(name).map_or(name, |it| it.title())));
+        names.iter().map(|name| choice(name, agent::named(name).map_or(name, |it| it.title)));
     let issues = Links::issues(store)?.into_iter().map(|issue| choice(&issue, &issue));
     let workers = Links::workers(store, MAX_WORKER_CHOICES)?;
     let workers = workers.iter().map(|(id, summary)| choice(id, &worker::label(id, summary)));

@@ -68,7 +68,7 @@ pub fn session_actions(timeline: &Timeline) -> Vec<Action> {
     let (busy, no_agent) = (busy(timeline), no_agent(timeline));
     let is_empty = timeline.session.head.is_none().then_some("The conversation is empty");
     let cannot_compact =
-        agent::named(&timeline.session.agent).ok().and_then(agent::why_no_compaction);
+        agent::named(&timeline.session.agent).ok().and_then(|agent| agent.why_no_compaction());
     let cannot_compact = cannot_compact.map(|error| format!("{error}. {}", error.hint));
     let end_run = busy.map(|_| action(ActionKind::EndRun, "The Agent Has Stopped", None));
     let always = [
@@ -91,6 +91,7 @@ pub(super) fn busy(timeline: &Timeline) -> Option<&'static str> {
 
 fn no_agent(timeline: &Timeline) -> Option<&'static str> {
     agent::named(&timeline.session.agent)
+        .and_then(|agent| agent.require_resume())
         .err()
         .map(|_| "This session has no agent that can be started")
 }

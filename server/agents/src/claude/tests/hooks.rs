@@ -1,11 +1,11 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::Agent;
+use turnback_engine::agent::Hooks;
 use turnback_engine::timeline::{CallStatus, Effect, HookKind, Outcome};
 
 use super::with;
-use crate::claude::Claude;
+use crate::claude::CLAUDE as Claude;
 
 fn payload(event: &str, members: Value) -> Value {
     let common = json!({

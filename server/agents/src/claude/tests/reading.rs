@@ -3,11 +3,11 @@ use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::{Agent, Batch, Cursor, Header};
+use turnback_engine::agent::{Batch, Cursor, Header, Transcripts};
 use turnback_engine::timeline::{CallStatus, Edit, Entry, Original, Outcome, Record, Tokens};
 
 use super::{Home, assistant, lines, record, result, tool_use, user, with};
-use crate::claude::Claude;
+use crate::claude::CLAUDE as Claude;
 use crate::json_lines::MAX_LINE_BYTES;
 
 fn read(path: &Path, cursor: &Cursor) -> Batch {

@@ -3,11 +3,11 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::Agent;
+use turnback_engine::agent::Setup;
 use turnback_protocol::HookState;
 
 use super::{Home, mode};
-use crate::claude::Claude;
+use crate::claude::CLAUDE as Claude;
 
 const SETTINGS: &str = ".claude/settings.json";
 
@@ -43,7 +43,7 @@ impl Home {
 
     #[track_caller]
     fn check_status(&self, state: HookState, words: &str) {
-        let status = Claude.status(&self.environment, &self.hook());
+        let status = Claude.agent().status(&self.environment, &self.hook());
         assert!(status.hooks == state && status.message.contains(words), "{status:?}");
     }
 }

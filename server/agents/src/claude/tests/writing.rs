@@ -2,10 +2,10 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::{Agent, Conversation, Start, Written};
+use turnback_engine::agent::{Conversation, Resume, Start, Written};
 
 use super::{Home, assistant, lines, mode, record, result, tool_use, user, with};
-use crate::claude::{Claude, folders};
+use crate::claude::{CLAUDE as Claude, transcripts};
 
 fn write_text(home: &Home, text: &str, calls: &[&str]) -> Written {
     let conversation = Conversation {
@@ -154,7 +154,7 @@ fn a_launch_resumes_or_starts_an_empty_session() {
 #[test]
 fn a_long_folder_name_is_cut_and_hashed() {
     let cwd = format!("/tmp/long/w é😀_{}", "x".repeat(210));
-    let folder = folders::project(&Home::new().environment, Path::new(&cwd)).unwrap();
+    let folder = transcripts::project(Path::new("/home"), Path::new(&cwd));
     assert!(folder.ends_with(format!("-tmp-long-w-----{}-z06tyw", "x".repeat(184))), "{folder:?}");
 }
 

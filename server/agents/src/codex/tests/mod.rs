@@ -9,10 +9,10 @@ mod writing;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::{Agent, Batch, Cursor};
+use turnback_engine::agent::{Batch, Cursor, Hooks, Resume, Setup, Transcripts};
 use turnback_engine::timeline::{Entry, Record};
 
-use super::Codex;
+use super::CODEX as Codex;
 use crate::test_home::{Home, lines};
 
 const ROLLOUT: &str = ".codex/sessions/2026/01/02/rollout-2026-01-02T03-04-05-main.jsonl";

@@ -16,7 +16,7 @@ fn installed() -> Home {
 
 #[track_caller]
 fn check(home: &Home, state: HookState, words: &str) {
-    let status = Codex.status(&home.environment, &hook("turnback"));
+    let status = Codex.agent().status(&home.environment, &hook("turnback"));
     assert_eq!(status.hooks, state, "{}", status.message);
     assert!(status.message.contains(words), "{}", status.message);
 }

@@ -4,10 +4,10 @@ mod settings;
 mod writing;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::{Agent, Cursor};
+use turnback_engine::agent::{Cursor, Hooks, Resume, Setup, Transcripts};
 use turnback_engine::timeline::{Entry, Record};
 
-use super::Gemini;
+use super::GEMINI as Gemini;
 use crate::test_home::{Home, lines, with};
 
 const CHATS: &str = ".gemini/tmp/p/chats";

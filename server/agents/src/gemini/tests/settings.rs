@@ -46,7 +46,7 @@ fn a_file_that_makes_no_sense_is_refused_and_left_alone() {
 fn status_names_what_keeps_the_hooks_from_recording() {
     let home = Home::new();
     let hook = hook(&home);
-    let state = || Gemini.status(&home.environment, &hook).hooks;
+    let state = || Gemini.agent().status(&home.environment, &hook).hooks;
     assert_eq!(state(), HookState::NoAgent);
     home.write(SETTINGS, "");
     assert_eq!(state(), HookState::Missing);
@@ -60,7 +60,7 @@ fn status_names_what_keeps_the_hooks_from_recording() {
     fs::create_dir(home.path("bin")).unwrap();
     std::os::unix::fs::symlink(program, home.path("bin/gemini")).unwrap();
     let manifest = home.write("node_modules/gemini/package.json", r#"{"version": "0.9.0"}"#);
-    assert!(Gemini.status(&home.environment, &hook).message.contains("Update it"));
+    assert!(Gemini.agent().status(&home.environment, &hook).message.contains("Update it"));
     fs::remove_file(manifest).unwrap();
 
     home.write(SETTINGS, r#"{"hooksConfig": {"enabled": false}}"#);

@@ -78,7 +78,7 @@ fn the_threshold_is_worked_out_as_opencode_does() {
 fn the_status_says_why_the_plugin_would_not_run() {
     let mut home = Home::new();
     let hook = ["/bin/sh", "hook", "opencode"].map(String::from);
-    let state = |home: &Home| OpenCode.status(&home.environment, &hook).hooks;
+    let state = |home: &Home| OpenCode.agent().status(&home.environment, &hook).hooks;
     assert_eq!(state(&home), HookState::NoAgent);
     home.write(".config/opencode/opencode.json", "{}");
     assert_eq!(state(&home), HookState::Missing);

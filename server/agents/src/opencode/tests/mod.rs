@@ -9,10 +9,10 @@ use std::path::PathBuf;
 
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
-use turnback_engine::agent::{Agent, Batch, Cursor};
+use turnback_engine::agent::{Batch, Cursor, Hooks, Resume, Setup, Transcripts};
 use turnback_engine::timeline::{Entry, Record};
 
-use super::OpenCode;
+use super::OPENCODE as OpenCode;
 use crate::test_home::{Home, with};
 
 const SCHEMA: &str = "

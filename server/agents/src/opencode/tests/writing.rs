@@ -1,6 +1,6 @@
 use turnback_engine::agent::{Conversation, Turn, Written};
 
-use super::super::folders;
+use super::super::transcripts;
 use super::*;
 use crate::json::items;
 use crate::test_home::mode;
@@ -16,7 +16,7 @@ fn write(home: &Home, records: &[Record], intact: usize, calls: &[&str]) -> Vec<
 }
 
 fn messages(written: &Written) -> Vec<Value> {
-    let file = folders::waiting_export(&written.transcript);
+    let file = transcripts::waiting_export(&written.transcript);
     assert_eq!(mode(&file), 0o600);
     assert_eq!(read(&written.transcript, &written.cursor).records, []);
     let export: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();

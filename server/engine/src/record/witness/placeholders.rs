@@ -7,7 +7,7 @@ pub fn set_apart(differences: &mut [Difference]) {
     for index in 0..differences.len() {
         let Difference { path, before, after, .. } = &differences[index];
         let is_named = || {
-            let mut names = agent::all().iter().flat_map(|agent| agent.placeholders());
+            let mut names = agent::all().iter().flat_map(|agent| agent.placeholders);
             names.any(|name| name.as_bytes() == path.name())
         };
         let comes_or_goes = (*before == State::Absent && after.is_folder())

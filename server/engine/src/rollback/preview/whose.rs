@@ -127,7 +127,7 @@ fn describe(session: &Session, run: Option<&Run>, moment: Moment) -> String {
     let prompted = run.filter(|run| !run.title.is_empty());
     let parts = [
         Some(format!("Session {}", session.name)),
-        agent::named(&session.agent).ok().map(|agent| agent.title().into()),
+        agent::named(&session.agent).ok().map(|agent| agent.title.into()),
         prompted.map(|run| format!("Run {} “{}”", run.number, run.title)),
         Some(words::age(moment.timestamp())),
     ];

@@ -23,7 +23,7 @@ pub const PLAN: &str = "Plan";
 /// A run with what is needed to tell its phases.
 pub struct Work {
     pub run: Run,
-    agent: &'static dyn Agent,
+    agent: &'static Agent,
     /// In the order in which they began.
     steps: Vec<Checkpoint>,
 }

@@ -199,7 +199,7 @@ impl<'a> Phases<'a> {
             RunOutcome::Cancelled => (NoteStep::Cancelled, "Worker run cancelled".into()),
             RunOutcome::Completed if self.only_plans => {
                 let reply = (last.kind == CheckpointKind::Reply).then(|| last.said(self.store));
-                let plan = reply.as_deref().and_then(|reply| agent.plan_in(reply));
+                let plan = reply.as_deref().and_then(|reply| agent.hooks.plan_in(reply));
                 if let Some(plan) = plan.filter(|_| self.phase == NoteStep::Planning) {
                     self.request_approval(plan.into(), last, at);
                 }

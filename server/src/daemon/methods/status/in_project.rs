@@ -21,13 +21,13 @@ pub fn check(
         return Ok(());
     }
     let agent = agent::named(&status.name)?;
-    if let Some(obstacle) = agent.obstacle_in(environment, folder) {
+    if let Some(obstacle) = agent.hooks.obstacle_in(environment, folder) {
         (status.hooks, status.message) = (HookState::Broken, obstacle);
     } else if latest_session_was_missed(place, environment, agent, Path::new(&status.settings)) {
         status.message = format!(
             "The hooks are installed, but the latest session here ran without them. \
              Restart {}, and look for a container sandbox, an option or a policy that keeps it from running hooks.",
-            agent.title()
+            agent.title
         );
     }
     Ok(())
@@ -37,20 +37,20 @@ pub fn check(
 fn latest_session_was_missed(
     place: &Place,
     environment: &Environment,
-    agent: &dyn Agent,
+    agent: &Agent,
     settings: &Path,
 ) -> bool {
     let session_since_setup = || {
         let installed = settings.metadata().ok()?.modified().ok()?;
-        let transcript = agent.find_transcripts(environment, &place.root).pop()?;
+        let transcript = agent.transcripts?.find_transcripts(environment, &place.root).pop()?;
         (transcript.metadata().ok()?.created().ok()? > installed).then_some(())?;
-        let header = agent.identify(&transcript).ok()??;
+        let header = agent.transcripts?.identify(&transcript).ok()??;
         (Location::of(&resolve(&header.cwd)).ok()?.root == place.root).then_some(header.session)
     };
     let Some(session) = session_since_setup() else { return false };
-    let is_known = |store: &Store| match Native::find(store, agent.name(), &session)? {
+    let is_known = |store: &Store| match Native::find(store, agent.name, &session)? {
         Some(native) => Ok(native.recorded_in.is_none() || native.process.is_some()),
-        None => Native::is_forgotten(store, agent.name(), &session),
+        None => Native::is_forgotten(store, agent.name, &session),
     };
     !place.project.has_history() || place.project.read_stored(is_known).is_ok_and(|known| !known)
 }

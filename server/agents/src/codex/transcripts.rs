@@ -11,16 +11,15 @@ use std::time::SystemTime;
 use dashmap::DashMap;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
-use turnback_engine::agent::{Cursor, Environment, Subagent};
+use turnback_engine::agent::{Batch, Cursor, Environment, Header, Subagent, Transcripts};
 use turnback_engine::error::Result;
 use turnback_engine::workspace::resolve;
 
 use super::line::Kind;
-use super::{HOME_VARIABLE, NAME, TITLE};
-use crate::files::{self, children, is_json_lines};
+use super::{Codex, reading};
+use crate::files::{children, is_json_lines};
 use crate::json::text;
-use crate::json_lines::{JsonLines, Line};
-use crate::program;
+use crate::json_lines::{JsonLines, objects};
 
 const LIVE: &str = "sessions";
 const ARCHIVED: &str = "archived_sessions";
@@ -28,8 +27,69 @@ const ARCHIVED: &str = "archived_sessions";
 /// Names are in local time, and a subagent may start another after its parent has fallen silent.
 const SLACK: SignedDuration = SignedDuration::from_hours(48);
 
-pub fn home(environment: &Environment) -> Result<PathBuf> {
-    files::home(environment, TITLE, HOME_VARIABLE, ".codex")
+impl Transcripts for Codex {
+    fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf> {
+        let Ok(home) = self.program.home(environment) else { return Vec::new() };
+        let root = resolve(root);
+        let mut all = rollouts(&home, |_| true);
+        // One whose first line cannot be read is nobody's.
+        all.retain(|rollout| {
+            Meta::remembered(rollout)
+                .is_some_and(|meta| !meta.is_subagent && resolve(&meta.cwd).starts_with(&root))
+        });
+        all
+    }
+
+    fn identify(&self, rollout: &Path) -> Result<Option<Header>> {
+        let Some(meta) = Meta::read(rollout)?.filter(|meta| !meta.is_subagent) else {
+            return Ok(None);
+        };
+        let is_spoken =
+            |line| matches!(Kind::of(&line), Kind::ShownPrompt | Kind::Reply | Kind::Call);
+        let header = Header { session: meta.thread, cwd: meta.cwd };
+        Ok(objects(rollout, 0).any(is_spoken).then_some(header))
+    }
+
+    /// Those that subagents started too, each after its parent.
+    fn subagents(&self, rollout: &Path) -> Vec<Subagent> {
+        let Some(meta) = Meta::remembered(rollout) else { return Vec::new() };
+        let written =
+            rollout.metadata().and_then(|file| file.modified()).unwrap_or(SystemTime::now());
+        let began = uuid::Uuid::try_parse(&meta.thread).ok().and_then(|id| id.get_timestamp());
+        let began = began.and_then(|time| Timestamp::from_second(time.to_unix().0 as i64).ok());
+        let day = |time: Option<Timestamp>, shift| {
+            Some(time?.checked_add(shift).ok()?.strftime("%Y/%m/%d").to_string())
+        };
+        let (first, last) = (day(began, -SLACK), day(written.try_into().ok(), SLACK));
+        let in_reach = |date: &str| {
+            first.as_ref().is_none_or(|first| date >= &first[..date.len().min(first.len())])
+                && last.as_deref().is_none_or(|last| date <= last)
+        };
+        let mut others: Vec<_> = neighbours(rollout, in_reach)
+            .into_iter()
+            .filter_map(|other| Some((Meta::remembered(&other)?, other)))
+            .collect();
+        let mut family = HashSet::from([meta.thread]);
+        let mut found = Vec::new();
+        loop {
+            let is_child = |(meta, _): &mut (Meta, PathBuf)| {
+                meta.spawned_by.as_ref().is_some_and(|parent| family.contains(parent))
+            };
+            let generation: Vec<_> = others.extract_if(.., is_child).collect();
+            if generation.is_empty() {
+                return found;
+            }
+            for (meta, transcript) in generation {
+                if family.insert(meta.thread.clone()) {
+                    found.push(Subagent { id: meta.thread, call: None, transcript });
+                }
+            }
+        }
+    }
+
+    fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch> {
+        reading::read(transcript, cursor)
+    }
 }
 
 /// The home that holds a rollout which is in use.
@@ -37,13 +97,9 @@ pub fn home_of(rollout: &Path) -> Option<&Path> {
     rollout.ancestors().find(|folder| folder.ends_with(LIVE))?.parent()
 }
 
-pub fn program(environment: &Environment) -> Option<PathBuf> {
-    program::find(environment, NAME, &[".local/bin", ".npm-global/bin", ".bun/bin"])
-}
-
-pub fn new_rollout(environment: &Environment, thread: &str) -> Result<PathBuf> {
+pub fn new_rollout(home: &Path, thread: &str) -> PathBuf {
     let dated = Timestamp::now().strftime("%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S");
-    Ok(home(environment)?.join(LIVE).join(format!("{dated}-{thread}.jsonl")))
+    home.join(LIVE).join(format!("{dated}-{thread}.jsonl"))
 }
 
 /// What a rollout says of itself in its first line.
@@ -60,13 +116,7 @@ pub struct Meta {
 
 impl Meta {
     pub fn read(rollout: &Path) -> Result<Option<Self>> {
-        let mut lines = JsonLines::open(rollout, &Cursor::default())?;
-        while let Some(line) = lines.next_line()? {
-            if let Line::Object { value, .. } = line {
-                return Ok(Self::of(&value));
-            }
-        }
-        Ok(None)
+        Ok(JsonLines::from_start(rollout)?.objects().next().and_then(|line| Self::of(&line)))
     }
 
     fn of(line: &Value) -> Option<Self> {
@@ -89,54 +139,6 @@ impl Meta {
         let entry = KNOWN.entry(rollout.into());
         let meta = entry.or_try_insert_with(|| Self::read(rollout).ok().flatten().ok_or(()));
         meta.ok().map(|meta| meta.clone())
-    }
-}
-
-pub fn transcripts(environment: &Environment, root: &Path) -> Vec<PathBuf> {
-    let Ok(home) = home(environment) else { return Vec::new() };
-    let root = resolve(root);
-    let mut all = rollouts(&home, |_| true);
-    // One whose first line cannot be read is nobody's.
-    all.retain(|rollout| {
-        Meta::remembered(rollout)
-            .is_some_and(|meta| !meta.is_subagent && resolve(&meta.cwd).starts_with(&root))
-    });
-    all
-}
-
-/// Those that subagents started too, each after its parent.
-pub fn subagents(rollout: &Path) -> Vec<Subagent> {
-    let Some(meta) = Meta::remembered(rollout) else { return Vec::new() };
-    let written = rollout.metadata().and_then(|file| file.modified()).unwrap_or(SystemTime::now());
-    let began = uuid::Uuid::try_parse(&meta.thread).ok().and_then(|id| id.get_timestamp());
-    let began = began.and_then(|time| Timestamp::from_second(time.to_unix().0 as i64).ok());
-    let day = |time: Option<Timestamp>, shift| {
-        Some(time?.checked_add(shift).ok()?.strftime("%Y/%m/%d").to_string())
-    };
-    let (first, last) = (day(began, -SLACK), day(written.try_into().ok(), SLACK));
-    let in_reach = |date: &str| {
-        first.as_ref().is_none_or(|first| date >= &first[..date.len().min(first.len())])
-            && last.as_deref().is_none_or(|last| date <= last)
-    };
-    let mut others: Vec<_> = neighbours(rollout, in_reach)
-        .into_iter()
-        .filter_map(|other| Some((Meta::remembered(&other)?, other)))
-        .collect();
-    let mut family = HashSet::from([meta.thread]);
-    let mut found = Vec::new();
-    loop {
-        let is_child = |(meta, _): &mut (Meta, PathBuf)| {
-            meta.spawned_by.as_ref().is_some_and(|parent| family.contains(parent))
-        };
-        let generation: Vec<_> = others.extract_if(.., is_child).collect();
-        if generation.is_empty() {
-            return found;
-        }
-        for (meta, transcript) in generation {
-            if family.insert(meta.thread.clone()) {
-                found.push(Subagent { id: meta.thread, call: None, transcript });
-            }
-        }
     }
 }
 

@@ -1,0 +1,141 @@
+//! Saves a new session, and starts Claude Code on it.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+use turnback_engine::agent::{Conversation, Cursor, Environment, Resume, Start, Turn, Written};
+use turnback_engine::error::{Context, Result};
+use turnback_protocol::Launch;
+use uuid::Uuid;
+
+use super::{Claude, transcripts, writing};
+use crate::files;
+
+/// Claude Code takes a window, keeps this much of it free for a reply, and compacts
+/// [`MARGIN_TOKENS`] before the rest is full.
+const REPLY_TOKENS: u64 = 20_000;
+const MARGIN_TOKENS: u64 = 13_000;
+const SMALLEST_WINDOW: u64 = 100_000;
+
+impl Resume for Claude {
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written> {
+        let session = Uuid::new_v4().to_string();
+        let folder = transcripts::project(&self.program.home(environment)?, &conversation.cwd);
+        let transcript = folder.join(format!("{session}.jsonl"));
+        let lines = writing::lines(conversation, &session)
+            .could_not(|| "read a stored record of the session")?;
+        let text = lines.concat();
+        if !lines.is_empty() {
+            files::save_new(&transcript, &text)?;
+        }
+        let cursor =
+            Cursor { offset: text.len() as u64, line: lines.len() as u64, state: Value::Null };
+        Ok(Written { session, transcript, cursor })
+    }
+
+    fn write_turns(
+        &self,
+        environment: &Environment,
+        turns: &[Turn],
+        cwd: &Path,
+    ) -> Result<Written> {
+        let time = jiff::Timestamp::now().to_string();
+        let record = |role: &str, text: &str| {
+            let mut message = json!({"role": role, "content": [{"type": "text", "text": text}]});
+            if role == "assistant" {
+                message["id"] = Uuid::new_v4().to_string().into();
+            }
+            let record = json!({"type": role, "uuid": Uuid::new_v4().to_string(), "parentUuid": null, "timestamp": time, "message": message});
+            record.to_string().into_bytes()
+        };
+        let records = turns
+            .iter()
+            .flat_map(|turn| [record("user", &turn.prompt), record("assistant", &turn.reply)]);
+        let (records, cwd) = (records.collect(), cwd.into());
+        self.write_transcript(environment, &Conversation { records, cwd, ..Default::default() })
+    }
+
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let flag = if session.cursor.offset == 0 { "--session-id" } else { "--resume" };
+        let mut argv = vec![self.program.word(environment), flag.into(), session.session.clone()];
+        argv.extend(prompt(start).into_iter().flat_map(|prompt| ["--".into(), prompt]));
+        let mut launch = self.program.launch(environment, argv, cwd);
+        let variables = start.compact_at.into_iter().flat_map(threshold);
+        launch.env.extend(variables.map(|(name, value)| (name.into(), value)));
+        launch
+    }
+
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut launch = self.launch(environment, session, cwd, start);
+        launch.argv.insert(1, "-p".into());
+        launch
+    }
+
+    fn compaction(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+    ) -> Result<Launch> {
+        let mut launch = self.launch(environment, session, cwd, &Start::default());
+        launch.argv.extend(["-p", "/compact"].map(String::from));
+        Ok(launch)
+    }
+}
+
+fn prompt(start: &Start) -> Option<String> {
+    let attachments = start.attachments.iter().map(|file| attachment(file));
+    let paragraphs: Vec<_> =
+        start.prompt.map(String::from).into_iter().chain(attachments).collect();
+    let mut prompt = paragraphs.join("\n\n");
+    let first_word = prompt.split_whitespace().next()?;
+    // A command would be run, even after white space. A path is left alone.
+    if first_word.strip_prefix('/').is_some_and(|name| !name.contains('/')) {
+        prompt.insert(0, '\\');
+    }
+    // A word such as `update` would be taken for a subcommand, even after `--`.
+    if prompt
+        .split('-')
+        .all(|part| !part.is_empty() && part.bytes().all(|it| it.is_ascii_lowercase()))
+    {
+        prompt.push(' ');
+    }
+    Some(prompt)
+}
+
+/// A mention cannot hold a quotation mark, and `#` would start a range of lines.
+fn attachment(file: &Path) -> String {
+    let path = file.to_string_lossy();
+    match path.contains(['"', '#', '\n']) {
+        true => format!("Read this file too: {path:?}"),
+        false => format!("@\"{path}\""),
+    }
+}
+
+/// Variables, since a version that does not know an option would refuse to start.
+fn threshold(tokens: u64) -> Vec<(&'static str, String)> {
+    let window = tokens.saturating_add(REPLY_TOKENS + MARGIN_TOKENS);
+    let mut variables =
+        vec![("CLAUDE_CODE_AUTO_COMPACT_WINDOW", window.max(SMALLEST_WINDOW).to_string())];
+    if window < SMALLEST_WINDOW {
+        let percent = 100.0 * tokens as f64 / (SMALLEST_WINDOW - REPLY_TOKENS) as f64;
+        variables.push(("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", percent.to_string()));
+    }
+    variables
+}

@@ -1,0 +1,120 @@
+//! Saves a new thread, and starts Codex on it.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use turnback_engine::agent::{
+    Conversation, Environment, Resume, Start, Transcripts, Turn, Written,
+};
+use turnback_engine::error::Result;
+use turnback_protocol::Launch;
+use uuid::Uuid;
+
+use super::{Codex, transcripts, writing};
+use crate::{files, program};
+
+const IMAGES: &[&str] = &["png", "jpg", "jpeg", "gif", "webp"];
+
+/// Linux takes no argument over 128 KiB.
+const MAX_PROMPT_BYTES: usize = 100 << 10;
+
+impl Resume for Codex {
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written> {
+        let (session, home) = (Uuid::now_v7().to_string(), self.program.home(environment)?);
+        let transcript = transcripts::new_rollout(&home, &session);
+        files::save_new(&transcript, &writing::text_of(conversation, &home, &session)?)?;
+        // The reader has to know what came before, or it would count repeated figures as new.
+        Ok(Written { session, cursor: self.end_of(&transcript)?, transcript })
+    }
+
+    fn write_turns(
+        &self,
+        environment: &Environment,
+        turns: &[Turn],
+        cwd: &Path,
+    ) -> Result<Written> {
+        let (records, cwd) = (turns.iter().flat_map(writing::turn_lines).collect(), cwd.into());
+        self.write_transcript(environment, &Conversation { records, cwd, ..Default::default() })
+    }
+
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut argv =
+            vec![self.program.word(environment), "resume".into(), session.session.clone()];
+        argv.extend(
+            start.compact_at.map(|it| format!("--config=model_auto_compact_token_limit={it}")),
+        );
+        let mut prompt = start.prompt.unwrap_or_default().to_owned();
+        for file in start.attachments {
+            match image(file) {
+                Some(image) => argv.push(format!("--image={image}")),
+                None => attach(&mut prompt, file),
+            }
+        }
+        // Codex would run the rest as a shell command.
+        if prompt.starts_with('!') {
+            prompt.insert(0, ' ');
+        }
+        if !prompt.is_empty() {
+            argv.extend(["--".into(), prompt]);
+        }
+        self.program.launch(environment, argv, cwd)
+    }
+
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut launch = self.launch(environment, session, cwd, start);
+        launch.argv.splice(1..1, ["exec", "--skip-git-repo-check"].map(String::from));
+        launch
+    }
+
+    fn compaction(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+    ) -> Result<Launch> {
+        let argv = vec![self.program.word(environment), session.session.clone()];
+        program::through_fifo(
+            include_str!("compact.sh"),
+            self.program.launch(environment, argv, cwd),
+        )
+    }
+}
+
+/// Codex splits the option's value at commas.
+fn image(file: &Path) -> Option<&str> {
+    let extension = file.extension()?.to_ascii_lowercase();
+    file.to_str().filter(|path| !path.contains(',') && IMAGES.iter().any(|it| extension == *it))
+}
+
+/// Codex attaches images only. Text that fits goes into the prompt, and any other file is named.
+fn attach(prompt: &mut String, file: &Path) {
+    let room = MAX_PROMPT_BYTES.saturating_sub(prompt.len());
+    let mut text = String::new();
+    let read = File::open(file).and_then(|file| file.take(room as u64).read_to_string(&mut text));
+    prompt.push_str(&match read {
+        Ok(length) if length < room && !text.contains('\0') => {
+            format!(
+                "\n\n<attachment path={file:?}>\n{}\n</attachment>",
+                text.trim_end_matches('\n')
+            )
+        }
+        _ => format!("\n\nRead the attached file {file:?}."),
+    });
+}

@@ -1,0 +1,166 @@
+//! Saves a new session and starts Gemini CLI on it, so that a first prompt reaches the model with it.
+//!
+//! The terminal UI submits a prompt from its command line before it has loaded the session that it
+//! resumes, and the model gets no history. The prompt's hook runs first, and can wait for that.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use jiff::Timestamp;
+use serde_json::Value;
+use turnback_engine::agent::{
+    Conversation, Cursor, Environment, Resume, Start, Transcripts, Turn, Written,
+};
+use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::process;
+use turnback_protocol::Launch;
+use uuid::Uuid;
+
+use super::{Gemini, attachments, messages, settings, transcripts, writing};
+use crate::files;
+use crate::program::for_script;
+
+/// Well within the hook's own deadline.
+const PATIENCE: Duration = Duration::from_secs(20);
+const POLL: Duration = Duration::from_millis(10);
+
+/// File times are coarser than the clock. Gemini CLI needs longer than this to start.
+const CLOCK_SLACK: Duration = Duration::from_millis(100);
+
+/// Where no hook will run, the prompt is answered headless, and then the terminal UI opens.
+const PROMPT_THEN_OPEN: &str = r#""$0" --resume "$1" --prompt="$2"; exec "$0" --resume "$1""#;
+
+impl Resume for Gemini {
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written> {
+        save(self, environment, &writing::chosen(conversation)?, &conversation.cwd)
+    }
+
+    fn write_turns(
+        &self,
+        environment: &Environment,
+        turns: &[Turn],
+        cwd: &Path,
+    ) -> Result<Written> {
+        let messages = turns.iter().flat_map(|turn| {
+            [
+                writing::message("user", messages::not_a_command(&turn.prompt)),
+                writing::message("gemini", &*turn.reply),
+            ]
+        });
+        save(self, environment, &messages.collect::<Vec<_>>(), cwd)
+    }
+
+    /// Gemini CLI has not opened the session yet, and an empty one has no file.
+    fn attach(&self, session: &Written, cwd: &Path, attachments: &[PathBuf]) -> Result<()> {
+        if attachments.is_empty() {
+            return Ok(());
+        }
+        let path = &session.transcript;
+        let message = writing::message("user", attachments::content(attachments)?);
+        if !path.exists() {
+            return files::save_new(
+                path,
+                &writing::text_of_session(&session.session, cwd, &[message]),
+            );
+        }
+        let file = File::options().append(true).open(path);
+        file.and_then(|mut file| file.write_all(format!("{message}\n").as_bytes()))
+            .could_not(|| format!("write {}", path.display()))
+    }
+
+    /// Gemini CLI takes a threshold for compaction from its settings only.
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let (shell, program) = (process::shell(), self.program.word(environment));
+        let (scripted, id) = (for_script(&program), session.session.as_str());
+        let prompt = as_text(start);
+        let (option, is_empty) =
+            (format!("--prompt-interactive={prompt}"), !session.transcript.exists());
+        let mut argv = vec![&*program, if is_empty { "--session-id" } else { "--resume" }, id];
+        if !prompt.is_empty() && (is_empty || settings::hooks_run_in(self, environment, cwd)) {
+            argv.push(&option);
+        } else if !prompt.is_empty() {
+            argv = vec![&shell, "-c", PROMPT_THEN_OPEN, &scripted, id, &prompt];
+        }
+        let mut launch =
+            self.program.launch(environment, argv.into_iter().map(String::from).collect(), cwd);
+        launch.env.retain(|name, _| name == self.program.home_variable());
+        launch
+    }
+
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut launch = self.launch(environment, session, cwd, &Start::default());
+        launch.argv.push(format!("--prompt={}", as_text(start)));
+        launch
+    }
+
+    /// With `--prompt`, Gemini CLI sends `/compress` to the model as a prompt, and ACP lacks it.
+    fn compaction(&self, _: &Environment, _: &Written, _: &Path) -> Result<Launch> {
+        Err(Error::bad_input(
+            format!("{} compacts on request only in its terminal UI", self.program.title),
+            "Type /compress there. Turnback records that compaction.",
+        ))
+    }
+}
+
+fn save(
+    gemini: &Gemini,
+    environment: &Environment,
+    messages: &[Value],
+    cwd: &Path,
+) -> Result<Written> {
+    let (session, now) = (Uuid::new_v4().to_string(), Timestamp::now());
+    let name = format!("session-{}-{}.jsonl", now.strftime("%Y-%m-%dT%H-%M"), &session[..8]);
+    let transcript = transcripts::claim_chats(&gemini.program.home(environment)?, cwd)?.join(name);
+    let mut cursor = Cursor::default();
+    if !messages.is_empty() {
+        files::save_new(&transcript, &writing::text_of_session(&session, cwd, messages))?;
+        cursor = gemini.end_of(&transcript)?;
+    }
+    Ok(Written { session, transcript, cursor })
+}
+
+fn as_text(start: &Start) -> String {
+    messages::not_a_command(&start.prompt.unwrap_or_default().replace('@', "\\@"))
+}
+
+/// The session's transcript. If a prompt that was submitted at `time` names the empty stand-in for
+/// it, waits until Gemini CLI has loaded the real one, which it then appends to.
+pub fn await_history(gemini: &Gemini, named: &Path, session: &str, time: Timestamp) -> PathBuf {
+    let time = UNIX_EPOCH + time.as_duration().unsigned_abs();
+    let holds_session = |path: &Path| {
+        gemini.identify(path).is_ok_and(|header| header.is_some_and(|it| it.session == session))
+    };
+    let ending = format!("-{}", session.get(..8).unwrap_or(session));
+    let resumed = named.parent().into_iter().flat_map(files::children).find(|path| {
+        let has_name = path.file_stem().is_some_and(|it| it.to_string_lossy().ends_with(&ending));
+        has_name && path != named && !holds_session(named) && holds_session(path)
+    });
+    let Some(resumed) = resumed.map(|path| path.with_extension("jsonl")) else {
+        return named.into();
+    };
+    let written = || resumed.metadata().and_then(|metadata| metadata.modified());
+    let deadline = Instant::now() + PATIENCE;
+    while !written().is_ok_and(|written| written + CLOCK_SLACK >= time) && Instant::now() < deadline
+    {
+        std::thread::sleep(POLL);
+    }
+    resumed
+}

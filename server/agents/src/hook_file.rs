@@ -1,0 +1,135 @@
+//! Installs and checks the hooks of an agent that runs the commands which its settings name.
+
+use std::path::PathBuf;
+
+use turnback_engine::agent::{Environment, HookCheck};
+use turnback_engine::error::{Context, Result};
+use turnback_platform::shell::Shell;
+
+use crate::hook_settings::{Handler, HookSettings};
+use crate::program::{Program, Version};
+use crate::verdict;
+
+/// In seconds. A hook waits up to 30 for the first snapshot and then gives up by itself.
+const TIMEOUT: u64 = 60;
+
+/// What an agent expects of the settings file that holds its hooks.
+pub struct HookFile {
+    /// In the agent's folder.
+    pub name: &'static str,
+    /// The one that runs a hook's command.
+    pub shell: Shell,
+    pub events: &'static [&'static str],
+    /// The events that older versions refuse, each with a version that is sure to know it.
+    pub since: &'static [(&'static str, Version)],
+    /// The events for which the agent allows no more than this timeout.
+    pub hurried: &'static [(&'static str, u64)],
+    pub milliseconds: bool,
+    pub comments: bool,
+}
+
+impl HookFile {
+    pub const USUAL: Self = Self {
+        name: "settings.json",
+        shell: Shell::USUAL,
+        events: &[],
+        since: &[],
+        hurried: &[],
+        milliseconds: false,
+        comments: false,
+    };
+
+    pub fn path(&self, program: &Program, environment: &Environment) -> Result<PathBuf> {
+        Ok(program.home(environment)?.join(self.name))
+    }
+
+    pub fn read(
+        &'static self,
+        program: &Program,
+        environment: &Environment,
+    ) -> Result<HookSettings> {
+        HookSettings::read(&self.path(program, environment)?, program.name, self)
+    }
+
+    pub fn install(
+        &'static self,
+        program: &Program,
+        environment: &Environment,
+        hook: &[String],
+    ) -> Result<bool> {
+        // This can take seconds, in which a file that was read could become stale.
+        let version = if self.since.is_empty() { None } else { program.version(environment) };
+        let settings = self.read(program, environment)?;
+        let events = self.events(version, &settings.handlers());
+        settings.set(&events, &self.command(hook)?)
+    }
+
+    pub fn uninstall(&'static self, program: &Program, environment: &Environment) -> Result<bool> {
+        self.read(program, environment)?.set(&[], "")
+    }
+
+    /// Once the entries are as they should be, `finish` checks what only this agent demands.
+    pub fn check(
+        &'static self,
+        program: &Program,
+        environment: &Environment,
+        hook: &[String],
+        finish: impl FnOnce(&HookSettings) -> Result<HookCheck>,
+    ) -> Result<HookCheck> {
+        if !program.home(environment)?.exists() && program.find(environment).is_none() {
+            return Ok(verdict::no_agent(program));
+        }
+        let settings = self.read(program, environment)?;
+        let handlers = settings.handlers();
+        if handlers.is_empty() {
+            return Ok(verdict::not_installed());
+        }
+        let version = program.version(environment);
+        let (events, command) = (self.events(version, &handlers), self.command(hook)?);
+        let fault = verdict::if_too_old(program, version)
+            .or_else(|| handlers.iter().find_map(|handler| verdict::if_gone(&handler.program)))
+            .or_else(|| difference(program.title, &handlers, &events, &command));
+        fault.map_or_else(|| finish(&settings), Ok)
+    }
+
+    pub fn timeout(&self, event: &str) -> u64 {
+        let usual = if self.milliseconds { TIMEOUT * 1000 } else { TIMEOUT };
+        self.hurried.iter().find(|(name, _)| *name == event).map_or(usual, |(_, limit)| *limit)
+    }
+
+    /// With no version to go by, what an earlier set-up found to be known stays.
+    fn events(&self, version: Option<Version>, installed: &[Handler]) -> Vec<&'static str> {
+        let is_known = |event: &&str| match self.since.iter().find(|(name, _)| name == event) {
+            None => true,
+            Some((_, since)) if let Some(version) = version => *since <= version,
+            Some(_) => installed.iter().any(|handler| handler.event == *event),
+        };
+        self.events.iter().copied().filter(is_known).collect()
+    }
+
+    /// A missing or crashing program neither blocks the agent nor shows in it.
+    fn command(&self, hook: &[String]) -> Result<String> {
+        let line = self.shell.line(hook).ok_or("it holds a character that no path can");
+        line.could_not(|| "quote the hook's command")
+    }
+}
+
+/// How the entries differ from those that installing would leave.
+fn difference(
+    title: &str,
+    handlers: &[Handler],
+    events: &[&str],
+    command: &str,
+) -> Option<HookCheck> {
+    let mut missing = events.to_vec();
+    missing.retain(|event| !handlers.iter().any(|it| it.event == *event && it.sound));
+    let cause = if let Some(handler) = handlers.iter().find(|it| !events.contains(&&*it.event)) {
+        format!("The hook for {} does not suit this {title}", handler.event)
+    } else if !missing.is_empty() {
+        format!("There is no working hook for {}", missing.join(", "))
+    } else {
+        let other = handlers.iter().find(|handler| handler.command != command)?;
+        format!("The hooks run another Turnback: {}", other.command)
+    };
+    Some(verdict::needs_setup(&cause))
+}

@@ -1,0 +1,133 @@
+//! Saves a new session, and starts OpenCode on it.
+//!
+//! Only OpenCode writes to its database, so `launch.sh` first has it import the session. It has
+//! no option to prompt a resumed session, attach a file or compact, so `start.js` does those.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::json;
+use turnback_engine::agent::{Conversation, Environment, Resume, Start, Turn, Written};
+use turnback_engine::error::{Context, Result};
+use turnback_engine::process;
+use turnback_protocol::Launch;
+
+use super::messages::Message;
+use super::settings::with_own_variables;
+use super::{OpenCode, database, reading, transcripts, writing};
+use crate::files::{self, write_through_links};
+use crate::json::text;
+use crate::program::{Program, for_script};
+
+const SCRIPT: &str = "launch.sh";
+
+const HELPERS: &[(&str, &str)] = &[
+    (SCRIPT, include_str!("launch.sh")),
+    ("start.js", include_str!("start.js")),
+    ("start.json", r#"{"$schema": "https://opencode.ai/config.json", "plugin": ["./start.js"]}"#),
+];
+
+/// What `start.js` is to do, as JSON.
+const START_VARIABLE: &str = "TURNBACK_OPENCODE_START";
+
+impl Resume for OpenCode {
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written> {
+        save(&self.program, environment, writing::history(conversation)?, &conversation.cwd)
+    }
+
+    fn write_turns(
+        &self,
+        environment: &Environment,
+        turns: &[Turn],
+        cwd: &Path,
+    ) -> Result<Written> {
+        // OpenCode goes on with the model of the last prompt, so that should be one that it has.
+        let databases = transcripts::databases(&self.program, environment)?;
+        let model = databases.iter().find_map(|file| database::latest_model(&self.program, file));
+        save(&self.program, environment, writing::messages_of(turns, model, cwd), cwd)
+    }
+
+    /// OpenCode has no option for the size at which to compact.
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut launch = command(&self.program, environment, session, cwd);
+        if start.prompt.is_some() || !start.attachments.is_empty() {
+            let files: Vec<_> =
+                start.attachments.iter().map(|file| file.to_string_lossy()).collect();
+            let start = json!({"session": session.session, "prompt": start.prompt, "files": files});
+            launch.env.insert(with_own_variables(&self.program, START_VARIABLE), start.to_string());
+        }
+        launch
+    }
+
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch {
+        let mut launch = command(&self.program, environment, session, cwd);
+        launch.argv.push("run".into());
+        launch
+            .argv
+            .extend(start.attachments.iter().map(|file| format!("--file={}", file.display())));
+        launch.argv.extend(["--", start.prompt.unwrap_or_default()].map(String::from));
+        launch
+    }
+
+    fn compaction(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+    ) -> Result<Launch> {
+        let mut launch = command(&self.program, environment, session, cwd);
+        launch.argv.extend(["run", "--command", "turnback-compact"].map(String::from));
+        launch.env.insert(
+            with_own_variables(&self.program, START_VARIABLE),
+            json!({"compact": true}).to_string(),
+        );
+        Ok(launch)
+    }
+}
+
+/// Puts the session's export where its launch will look for it.
+fn save(
+    program: &Program,
+    environment: &Environment,
+    messages: Vec<Message>,
+    cwd: &Path,
+) -> Result<Written> {
+    let (export, last) = writing::export(messages, cwd);
+    let session = text(&export["info"], "id").unwrap_or_default().to_owned();
+    let databases = transcripts::databases(program, environment)?;
+    let database = databases.iter().find(|database| database.exists()).unwrap_or(&databases[0]);
+    let transcript = database.join(&session);
+    files::save_new(&transcripts::waiting_export(&transcript), &export.to_string())?;
+    let folder = transcripts::waiting(&transcript);
+    for (name, text) in HELPERS {
+        let (path, text) = (folder.join(name), with_own_variables(program, text));
+        if !fs::read_to_string(&path).is_ok_and(|present| present == text) {
+            write_through_links(&path, &text).could_not(|| format!("write {}", path.display()))?;
+        }
+    }
+    Ok(Written { session, transcript, cursor: reading::cursor_after(last) })
+}
+
+fn command(program: &Program, environment: &Environment, written: &Written, cwd: &Path) -> Launch {
+    let script = for_script(transcripts::waiting(&written.transcript).join(SCRIPT));
+    let path = for_script(program.word(environment));
+    let argv =
+        [&*process::shell(), &script, &path, "--session", &written.session].map(String::from);
+    program.launch(environment, argv.into(), cwd)
+}

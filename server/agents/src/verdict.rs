@@ -1,0 +1,40 @@
+//! What `status` says of hooks, in the same words for every agent.
+
+use std::path::Path;
+
+use turnback_engine::agent::HookCheck;
+use turnback_protocol::HookState;
+
+use crate::program::{self, Program, Version};
+
+pub fn installed() -> HookCheck {
+    (HookState::Installed, "The hooks are installed.".into())
+}
+
+pub fn not_installed() -> HookCheck {
+    (HookState::Missing, "The hooks are not installed. Run `turnback setup`.".into())
+}
+
+pub fn no_agent(Program { title, .. }: &Program) -> HookCheck {
+    (HookState::NoAgent, format!("{title} was not found. Install it, then run `turnback setup`."))
+}
+
+pub fn broken(message: impl Into<String>) -> HookCheck {
+    (HookState::Broken, message.into())
+}
+
+pub fn needs_setup(cause: &str) -> HookCheck {
+    broken(format!("{cause}. Run `turnback setup` again."))
+}
+
+pub fn if_too_old(program: &Program, version: Option<Version>) -> Option<HookCheck> {
+    let (title, [major, minor, patch]) = (program.title, program.oldest);
+    let message = format!("Recording needs {title} {major}.{minor}.{patch}. Update it.");
+    (version? < program.oldest).then(|| broken(message))
+}
+
+/// `turnback` is the program that the hooks run.
+pub fn if_gone(turnback: &Path) -> Option<HookCheck> {
+    let is_gone = turnback.is_absolute() && !program::is_executable(turnback);
+    is_gone.then(|| needs_setup(&format!("The hooks run {}, which is missing", turnback.display())))
+}

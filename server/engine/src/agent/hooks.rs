@@ -1,0 +1,83 @@
+//! The part that every agent has: hooks that report its work. They suffice to record and go back.
+
+use std::path::{Path, PathBuf};
+
+use turnback_protocol::HookState;
+
+use super::Environment;
+use crate::error::Result;
+use crate::timeline::HookEvent;
+
+/// What the agent says to a hook, and what the hook answers.
+pub trait Hooks: Setup {
+    /// `None` for an event of no interest, and for another product's payload.
+    fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>>;
+
+    /// What a prompt's hook prints so that the model reads `notice` with that prompt.
+    fn notice(&self, notice: &str) -> String {
+        notice.into()
+    }
+
+    /// What the hook before a call prints so that the call does not run, and the model reads `reason`.
+    fn refusal(&self, reason: &str) -> String {
+        reason.into()
+    }
+
+    /// What to print if the payload is from another program that runs this agent's hooks, and
+    /// that would stop for want of an answer.
+    fn answer_for_another(&self, _payload: &str) -> Option<&'static str> {
+        None
+    }
+
+    /// For an agent that works on in a server after its window is closed. Returns once it has stopped.
+    fn stop_unseen_work(
+        &self,
+        _environment: &Environment,
+        _session: &str,
+        _transcript: &Path,
+    ) -> Result<()> {
+        Ok(())
+    }
+
+    /// The plan in the last reply of a run that only planned, for an agent that proposes it so.
+    fn plan_in<'a>(&self, _reply: &'a str) -> Option<&'a str> {
+        None
+    }
+}
+
+/// The half of [`Hooks`] that deals with the agent's settings.
+///
+/// `hook` is the command line that the agent should run for every event.
+pub trait Setup: Sync {
+    /// The file that holds the hooks.
+    fn settings_file(&self, environment: &Environment) -> Result<PathBuf>;
+
+    /// Returns whether the settings changed.
+    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool>;
+
+    /// Returns whether the settings changed.
+    fn uninstall(&self, environment: &Environment) -> Result<bool>;
+
+    fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck>;
+
+    /// What keeps installed hooks from running in `folder`, and what to do about it.
+    fn obstacle_in(&self, _environment: &Environment, _folder: &Path) -> Option<String> {
+        None
+    }
+
+    /// Those of the session with this main transcript. The settings that take precedence come first.
+    fn mcp_servers(&self, _transcript: &Path, _cwd: &Path) -> Vec<McpServer> {
+        Vec::new()
+    }
+}
+
+/// The state of the hooks, and what to tell the person about it.
+pub type HookCheck = (HookState, String);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct McpServer {
+    pub name: String,
+    /// `None` for a program on this machine.
+    pub host: Option<String>,
+    pub settings: PathBuf,
+}

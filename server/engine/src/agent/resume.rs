@@ -1,0 +1,90 @@
+//! The part of an agent that writes a conversation as a new session, and starts the agent on it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use turnback_protocol::Launch;
+
+use super::{Cursor, Environment, Transcripts, Turn};
+use crate::error::Result;
+
+/// A new session is made of records that were read from transcripts.
+pub trait Resume: Transcripts {
+    /// Writes a new session in the agent's own folder.
+    fn write_transcript(
+        &self,
+        environment: &Environment,
+        conversation: &Conversation,
+    ) -> Result<Written>;
+
+    /// Writes a new session whose history is plain text, such as another agent's conversation.
+    fn write_turns(&self, environment: &Environment, turns: &[Turn], cwd: &Path)
+    -> Result<Written>;
+
+    /// Adds files to a session that was just written, for an agent that would lose them otherwise.
+    fn attach(&self, _session: &Written, _cwd: &Path, _files: &[PathBuf]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Resumes a written session, or starts an empty one under that id.
+    fn launch(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch;
+
+    /// Like [`Self::launch`], but the agent answers the prompt and exits, with its usual permissions.
+    fn headless(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+        start: &Start,
+    ) -> Launch;
+
+    /// A command that compacts a written session in place and exits, without asking anything.
+    /// It has no effect of its own, and the error says why the agent has none.
+    fn compaction(
+        &self,
+        environment: &Environment,
+        session: &Written,
+        cwd: &Path,
+    ) -> Result<Launch>;
+}
+
+/// The history that a new session is to hold.
+#[derive(Debug, Default)]
+pub struct Conversation {
+    /// [`Record::raw`] of the chosen records of main transcripts, in their original order.
+    /// Empty before the first prompt.
+    pub records: Vec<Vec<u8>>,
+    /// How many of them, from the start, have all that the model had seen before them.
+    /// Signed reasoning in the others is no longer valid, and is dropped.
+    pub intact: usize,
+    /// The calls to keep. A record may name others, and a kept call may lack its result.
+    pub calls: HashSet<String>,
+    pub cwd: PathBuf,
+}
+
+/// How a launch begins.
+#[derive(Debug, Default)]
+pub struct Start<'a> {
+    /// Sent at once, as text.
+    pub prompt: Option<&'a str>,
+    /// Absolute paths of text files and images that go with the prompt.
+    pub attachments: &'a [PathBuf],
+    /// The size of the context at which to compact, if the agent has such an option.
+    pub compact_at: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Written {
+    /// The agent's own id of the new session.
+    pub session: String,
+    /// Where the agent will append to it. An empty conversation has no file yet.
+    pub transcript: PathBuf,
+    /// The end of what was written. The session's own records start there.
+    pub cursor: Cursor,
+}

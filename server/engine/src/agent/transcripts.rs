@@ -1,0 +1,73 @@
+//! The part of an agent that finds and reads its own record of a session, which is never written to.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Environment;
+use crate::error::Result;
+use crate::timeline::Record;
+
+pub trait Transcripts: Sync {
+    /// Main transcripts that may have been recorded in `root` or below it, oldest first.
+    fn find_transcripts(&self, environment: &Environment, root: &Path) -> Vec<PathBuf>;
+
+    /// `None` if the file is not a main transcript of this agent, or holds no conversation.
+    fn identify(&self, transcript: &Path) -> Result<Option<Header>>;
+
+    /// A path need not be a file: it may name a session in a database.
+    fn has_transcript(&self, transcript: &Path) -> bool {
+        transcript.exists()
+    }
+
+    fn subagents(&self, _transcript: &Path) -> Vec<Subagent> {
+        Vec::new()
+    }
+
+    /// Reads a bounded part of a main or subagent transcript, starting at `cursor`.
+    fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch>;
+
+    /// The cursor after all that there is, for a reader that must know a written session to follow it.
+    fn end_of(&self, transcript: &Path) -> Result<Cursor> {
+        let mut batch = self.read_transcript(transcript, &Cursor::default())?;
+        while batch.more {
+            batch = self.read_transcript(transcript, &batch.cursor)?;
+        }
+        Ok(batch.cursor)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Header {
+    pub session: String,
+    /// Where the session started.
+    pub cwd: PathBuf,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Subagent {
+    pub id: String,
+    /// The call that started it, where the agent says so.
+    pub call: Option<String>,
+    pub transcript: PathBuf,
+}
+
+/// How far a transcript has been read. Stored as JSON, so fields may only be added.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cursor {
+    pub offset: u64,
+    pub line: u64,
+    /// Whatever else the agent's reader has to remember.
+    pub state: serde_json::Value,
+}
+
+#[derive(Debug, Default)]
+pub struct Batch {
+    pub records: Vec<Record>,
+    /// One message for each line that could not be read, naming file and line.
+    pub problems: Vec<String>,
+    pub cursor: Cursor,
+    /// There is more to read after `cursor`.
+    pub more: bool,
+}
