@@ -47,3 +47,5 @@ pub mod rollback;
 pub mod ledger;
 
 pub mod retention;
+
+mod duties;

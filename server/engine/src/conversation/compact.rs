@@ -12,7 +12,7 @@ use crate::config::CompactWhen;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
 use crate::record::follow;
-use crate::rollback::preview::fresh_timeline;
+use crate::record::fresh_timeline;
 use crate::store::Moment;
 use crate::time;
 use crate::timeline::{Checkpoint, Native, Run, Session, SessionId, Target, Thread};
@@ -86,7 +86,7 @@ pub fn end_compaction(
         .filter(|cause| !cause.trim().is_empty())
         .unwrap_or_else(|| Checkpoint::UNFINISHED.into());
     checkpoint.fail_compaction(store, &cause)?;
-    worker.commit()?;
+    worker.keep_so_far()?;
     Err(Error::new(
         ErrorCode::CompactionFailed,
         format!("The compaction failed: {}", cause.trim()),

@@ -13,7 +13,7 @@ use crate::config::CompactWhen;
 use crate::error::{Error, Result};
 use crate::lanes::{self, Made, Start};
 use crate::project::Worker;
-use crate::rollback::preview::fresh_target;
+use crate::record::fresh_target;
 use crate::store::{Moment, Store};
 use crate::timeline::holdings::lane_seen_from;
 use crate::timeline::{

@@ -11,7 +11,7 @@ use crate::agent::Environment;
 use crate::error::{Error, ErrorCode, Result};
 use crate::home::HOME_VARIABLE;
 use crate::project::Worker;
-use crate::rollback::preview::fresh_timeline;
+use crate::record::fresh_timeline;
 use crate::store::Store;
 use crate::timeline::{Checkpoint, Native, Position, RunContents, SessionId, Target, path_to};
 

@@ -9,7 +9,7 @@ use super::land::plan_transitions;
 use super::{Start, files_at, make, scratch};
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
-use crate::rollback::preview::fresh_timeline;
+use crate::record::fresh_timeline;
 use crate::store::{Moment, Store};
 use crate::timeline::{
     Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner, SessionId, Timeline,

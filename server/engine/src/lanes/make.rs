@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{LaneEventKind, Launch, NewLane, NewLaneParams, Process};
 
-use super::{commits, files_at, find_lane, present, remove, require_git_at_rest};
+use super::{files_at, find_lane, present, remove, require_git_at_rest};
 use crate::error::{Context, Error, Result};
 use crate::process;
 use crate::project::Worker;
-use crate::rollback::preview::fresh_target;
+use crate::record::{commits, fresh_target};
 use crate::store::{Moment, Store};
 use crate::timeline::{CheckpointKind, LaneDetails, LaneRecord, Target};
 use crate::words::list;

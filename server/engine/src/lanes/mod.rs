@@ -1,8 +1,6 @@
 //! Lanes: making, comparing, landing and removing them, and following the commits in them.
 
 mod bisect;
-pub mod commits;
-pub mod guard;
 pub mod land;
 mod make;
 mod remove;
@@ -19,6 +17,7 @@ use turnback_protocol::{LaneEventKind, LaneState, SetLaneParams};
 
 use crate::error::{Error, Result};
 use crate::project::Worker;
+use crate::record::commits;
 use crate::store::Moment;
 use crate::timeline::{Change, Checkpoint, LaneRecord, Run, Session, Timeline, issue};
 use crate::workspace::{Commits, Depth, Git, LaneId, LanePath, LaneRow, Sparse, State};
@@ -26,7 +25,7 @@ pub use bisect::{Bisected, Stop, bisect};
 pub use make::{Made, new_lane};
 pub use make::{Start, make};
 pub use remove::{Removal, delete_lane};
-pub use upkeep::{can_be_ended, can_be_read, keep_up};
+pub use upkeep::keep_up;
 
 /// Brings the list of lanes up to date with git and the disk, and returns the lane at `root`.
 pub fn survey(worker: &mut Worker, root: &Path) -> Result<LaneRecord> {

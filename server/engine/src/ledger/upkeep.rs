@@ -21,8 +21,8 @@ pub fn step(worker: &mut Worker) -> Result<bool> {
         return Ok(false);
     }
     let project = Arc::clone(&worker.project);
-    let (until, queued) = (Instant::now() + STEP_TIME, project.queued());
-    seal(worker, || Instant::now() < until && project.queued() <= queued)
+    let until = Instant::now() + STEP_TIME;
+    seal(worker, || Instant::now() < until && !project.has_waiting_job())
 }
 
 pub fn all(worker: &mut Worker) -> Result<()> {
@@ -38,8 +38,7 @@ fn seal(worker: &mut Worker, go_on: impl Fn() -> bool) -> Result<bool> {
             |source| notes(store, source).unwrap_or_else(|it| worker.project.problems.report(it));
         ledger::seal(store, &mut ledger, derive, go_on)
     })?;
-    worker.commit()?;
-    ledger.note_end()?;
+    worker.after_commit(move || ledger.note_end());
     Ok(more)
 }
 

@@ -11,9 +11,9 @@ use super::digest::digest;
 use super::sources::Derived;
 use super::{Event, EventId, Source};
 use crate::error::{Error, ErrorCode, Result};
-use crate::retention::references::References;
 use crate::store::{ObjectId, Store};
 use crate::timeline::Checkpoint;
+use crate::timeline::References;
 
 const BATCH: usize = 4096;
 

@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
+use turnback_platform::stat::Stat;
 
-use super::Engine;
-use crate::record::witness::{ReportedSave, Typing, record_saves};
+use crate::store::ObjectId;
+use crate::time;
 use crate::workspace::resolve;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,7 +56,7 @@ impl Editors {
     }
 
     /// Returns whether that is news.
-    fn mark_unsaved(&self, client: ClientId, file: &Path) -> bool {
+    pub fn mark_unsaved(&self, client: ClientId, file: &Path) -> bool {
         let mut editors = self.0.lock();
         let unsaved = &mut editors.entry(client).or_default().unsaved;
         !unsaved.contains_key(file)
@@ -79,26 +81,24 @@ impl Editors {
     }
 }
 
-impl Engine {
-    /// The person has typed in a file. What a running call has done to it so far is the call's.
-    pub fn note_edit(&self, client: ClientId, file: &Path) {
-        if self.editors.mark_unsaved(client, file) {
-            self.report(resolve(file), None);
-        }
-    }
+/// A file with unsaved edits.
+pub struct Typing {
+    /// Its real path.
+    pub file: PathBuf,
+    pub since: Timestamp,
+    /// What was on disk then.
+    pub base: ObjectId,
+    pub stat: Option<Stat>,
+}
 
-    /// The time and the content are taken now, since the worker may be busy for long.
-    pub fn note_save(&self, client: ClientId, file: &Path, text: Option<String>) {
-        let typing = self.editors.mark_saved(client, file);
-        let file = resolve(file);
-        let save = ReportedSave::new(&file, text.as_deref(), typing);
-        self.report(file, save);
+impl Typing {
+    fn begin(file: PathBuf) -> Self {
+        let (since, base) = (time::now(), ObjectId::of(&content_of(&file)));
+        Self { since, base, stat: Stat::at(&file).ok(), file }
     }
+}
 
-    fn report(&self, file: PathBuf, save: Option<ReportedSave>) {
-        for project in self.open_projects().into_iter().filter(|project| project.has_history()) {
-            project.sightings.saves.lock().add(file.clone(), save);
-            project.submit(record_saves);
-        }
-    }
+/// Empty for what is no file, or cannot be read.
+pub fn content_of(file: &Path) -> Vec<u8> {
+    file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default()
 }

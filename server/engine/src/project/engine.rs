@@ -9,7 +9,7 @@ use dashmap::DashMap;
 
 use turnback_platform::path::{canonical, from_bytes, to_bytes};
 
-use super::{Editors, NewCompanion, Problems, Project};
+use super::{Duties, Editors, NewCompanion, Problems, Project, Shared};
 use crate::error::{Context, Error, Result};
 use crate::home::Home;
 use crate::store::{Claim, Lease, Need, Reserve, Store};
@@ -24,7 +24,8 @@ pub struct Engine {
     pub problems: Arc<Problems>,
     pub editors: Arc<Editors>,
     pub reserve: Arc<Reserve>,
-    pub(super) new_companion: NewCompanion,
+    new_companion: NewCompanion,
+    duties: &'static Duties,
     /// By the name of the store's folder.
     projects: DashMap<String, Arc<Project>>,
 }
@@ -47,7 +48,11 @@ impl Place {
 }
 
 impl Engine {
-    pub fn new(home: Home, new_companion: NewCompanion) -> Self {
+    pub(crate) fn with_duties(
+        home: Home,
+        new_companion: NewCompanion,
+        duties: &'static Duties,
+    ) -> Self {
         let problems = Arc::new(Problems::load(home.daemon_folder().join("problems.json")));
         let reserve = Arc::new(Reserve::new(home.root().into()));
         Self {
@@ -56,6 +61,7 @@ impl Engine {
             editors: Arc::default(),
             reserve,
             new_companion,
+            duties,
             projects: DashMap::new(),
         }
     }
@@ -116,7 +122,25 @@ impl Engine {
         let name = self.name_of(location);
         let project = self.projects.entry(name.clone()).or_try_insert_with(|| {
             let (store, lease) = self.lease_store(&name)?;
-            Ok::<_, Error>(Project::new(self, self.project_of(location), store, lease))
+            let shared = Shared {
+                root: self.project_of(location),
+                store,
+                lease,
+                home: self.home.clone(),
+                reserve: Arc::clone(&self.reserve),
+                problems: Arc::clone(&self.problems),
+                editors: Arc::clone(&self.editors),
+                companion: (self.new_companion)(),
+                clock: Default::default(),
+                flow_lock: Default::default(),
+                wakeups: Default::default(),
+                wants_changes: Default::default(),
+                has_active_run: Default::default(),
+                waiting_jobs: Default::default(),
+                settled: Default::default(),
+                sightings: Default::default(),
+            };
+            Ok::<_, Error>(Project::new(shared, self.duties))
         })?;
         Ok(Place { root: location.root.clone(), project: Arc::clone(&project) })
     }

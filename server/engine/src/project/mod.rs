@@ -1,24 +1,25 @@
 //! A project's one writer, its queue, and what the daemon knows beside the store.
 //!
-//! Whatever writes to a project runs as a job on that project's one worker, in order, inside a
-//! transaction, and finishes even if its client leaves. Reads run beside it.
+//! Whatever writes to a project is a job. Jobs have the project's one worker in turn, each in a
+//! transaction, and finish even if their client leaves. Reads run beside them. So does a *flow*:
+//! a function that takes long, runs git or scans the store, and has the worker only for short jobs.
 
-pub mod chores;
 mod companion;
 pub mod configuration;
 pub mod editors;
 pub mod engine;
-pub mod file;
 pub mod problems;
 pub mod queue;
 pub mod settled;
+mod shared;
+mod wakeups;
 pub mod worker;
 
 pub use companion::{Companion, NewCompanion, NoteMaker};
 pub use configuration::configuration;
 pub use editors::{ClientId, Editors};
 pub use engine::{Engine, Place};
-pub use file::File;
 pub use problems::Problems;
-pub use queue::Project;
+pub use queue::{Duties, Errand, Project};
+pub use shared::Shared;
 pub use worker::Worker;

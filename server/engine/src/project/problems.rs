@@ -1,5 +1,6 @@
 //! Faults that no client was there to hear about. `turnback status` shows them, also after a restart.
 
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::PathBuf;
 
@@ -12,12 +13,24 @@ const MAX_CHARACTERS: usize = 1000;
 pub struct Problems {
     file: PathBuf,
     recent: Mutex<Vec<Problem>>,
+    reported_once: Mutex<HashSet<String>>,
 }
 
 impl Problems {
     pub fn load(file: PathBuf) -> Self {
         let recent = std::fs::read(&file).ok().and_then(|json| serde_json::from_slice(&json).ok());
-        Self { file, recent: Mutex::new(recent.unwrap_or_default()) }
+        Self {
+            file,
+            recent: Mutex::new(recent.unwrap_or_default()),
+            reported_once: Mutex::default(),
+        }
+    }
+
+    /// For maintenance, which is tried again and again, and may fail in the same way each time.
+    pub fn report_once(&self, problem: impl Display) {
+        if self.reported_once.lock().insert(problem.to_string()) {
+            self.report(problem);
+        }
     }
 
     pub fn report(&self, problem: impl Display) {

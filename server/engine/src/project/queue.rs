@@ -1,24 +1,22 @@
 //! A project's queue, and the thread that works through it.
 
+use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use super::Companion;
 use parking_lot::Mutex;
 
-use super::settled::Settled;
-use super::{Editors, Engine, Problems, Worker, chores};
+use super::{Shared, Worker};
 use crate::error::{Error, ErrorCode, Result};
-use crate::home::Home;
-use crate::ledger::upkeep;
-use crate::record::witness::Sightings;
-use crate::store::{Clock, Lease, Need, Readers, Reserve, Store};
+use crate::store::{Need, Readers, Store};
 use crate::timeline::Session;
 use crate::workspace::News;
+
+/// Chores wait this long after a job. An agent's hooks come in bursts, with a model's answer in between.
+const QUIET_TIME: Duration = Duration::from_secs(1);
 
 /// How long a reader waits for the queue before it makes do with what is stored.
 const READER_PATIENCE: Duration = Duration::from_secs(5);
@@ -26,30 +24,47 @@ const READER_PATIENCE: Duration = Duration::from_secs(5);
 /// After this long without work, a project that nobody has open gives up its memory and watches.
 const UNUSED_TIME: Duration = Duration::from_secs(600);
 
+/// What the queue does without being asked.
+pub struct Duties {
+    /// Sets up each new writing connection.
+    pub prepare: fn(&Store) -> Result<()>,
+    /// The worker's first job.
+    pub resume: fn(&mut Worker) -> Result<()>,
+    /// Learns what no hook tells: before each read, and regularly while an agent works.
+    pub catch_up: fn(&mut Worker) -> Result<()>,
+    /// Done in this order while the queue is quiet. The first also runs when the daemon stops.
+    pub chores: &'static [Chore],
+    /// Looked at once the chores are done.
+    pub errands: &'static [Errand],
+}
+
+/// Does a few milliseconds of work, and tells whether it has more.
+type Chore = fn(&mut Worker) -> Result<bool>;
+
+/// A flow that the daemon starts by itself, on a thread of its own.
+pub struct Errand {
+    pub is_due: fn(&mut Worker) -> Result<bool>,
+    pub run: fn(&Arc<Project>) -> Result<()>,
+}
+
 pub struct Project {
-    /// The main checkout, or the plain folder.
-    pub root: PathBuf,
-    pub store: PathBuf,
-    /// No other daemon opens the store while this one has it.
-    pub lease: Lease,
-    pub home: Home,
-    pub clock: Clock,
-    reserve: Arc<Reserve>,
-    pub problems: Arc<Problems>,
-    pub editors: Arc<Editors>,
-    /// Set during a scan that only a call which may write should wait for: when the others give up.
-    pub slow_scan: Mutex<Option<Instant>>,
-    /// A call waits for permission, so every change on disk is worth a snapshot.
-    pub wants_changes: AtomicBool,
-    pub has_active_run: AtomicBool,
-    pub companion: Box<dyn Companion>,
+    shared: Arc<Shared>,
+    pub duties: &'static Duties,
     has_chores: AtomicBool,
-    pub settled: Settled,
-    pub sightings: Sightings,
-    readers: Readers,
+    is_on_errand: AtomicBool,
+    pub readers: Readers,
     queue: mpsc::Sender<Message>,
+    /// How many jobs are waiting or running.
     queued: AtomicUsize,
     thread: Mutex<Thread>,
+}
+
+impl Deref for Project {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
 }
 
 enum Thread {
@@ -59,63 +74,57 @@ enum Thread {
 }
 
 enum Message {
-    Job(Box<dyn FnOnce(&mut Runner) + Send>),
+    /// It has the runner for its turn, and gives it back.
+    Job(Box<dyn FnOnce(Runner) -> Runner + Send>),
     Changes,
     Finish,
 }
 
 impl Project {
-    pub fn new(engine: &Engine, root: PathBuf, store: PathBuf, lease: Lease) -> Arc<Self> {
+    pub(super) fn new(shared: Shared, duties: &'static Duties) -> Arc<Self> {
         let (queue, messages) = mpsc::channel();
-        let (slow_scan, wants_changes, has_active_run, has_chores, queued) = Default::default();
-        let thread = Mutex::new(Thread::NotStarted(messages));
-        Arc::new(Self {
-            root,
-            store,
-            lease,
-            home: engine.home.clone(),
-            clock: Clock::default(),
-            reserve: Arc::clone(&engine.reserve),
-            problems: Arc::clone(&engine.problems),
-            editors: Arc::clone(&engine.editors),
-            slow_scan,
-            wants_changes,
-            has_active_run,
-            companion: (engine.new_companion)(),
-            has_chores,
-            settled: Settled::default(),
-            sightings: Sightings::default(),
-            readers: Readers::default(),
-            queue,
-            queued,
-            thread,
-        })
+        let (has_chores, is_on_errand, readers, queued) = Default::default();
+        let (shared, thread) = (Arc::new(shared), Mutex::new(Thread::NotStarted(messages)));
+        Arc::new(Self { shared, duties, has_chores, is_on_errand, readers, queue, queued, thread })
     }
 
-    /// Queues a job and waits for it.
-    pub fn run<T: Send + 'static>(
+    /// Waits for a job's turn, and runs it.
+    pub fn run<T>(self: &Arc<Self>, job: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+        self.borrow_worker(|worker| worker.run_job(job))
+    }
+
+    /// Waits for a turn, and lends the worker to this thread, outside any transaction.
+    pub fn borrow_worker<T>(
         self: &Arc<Self>,
-        job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
-        self.start(job).recv().unwrap_or_else(|_| Err(stopping()))
+        let ((lend, borrowed), (give_back, returned)) = (mpsc::channel(), mpsc::channel());
+        self.enqueue(move |runner| {
+            let _ = lend.send(runner);
+            returned.recv().expect("the borrower catches panics")
+        });
+        let mut runner: Runner = borrowed.recv().map_err(|_| stopping())?;
+        let result = runner.with_worker(work);
+        let _ = give_back.send(runner);
+        result
     }
 
     /// The same for a job that needs history, and must not create a store where there is none.
     /// These are the jobs that undo and clean up, so on a full disk they get all of the reserve.
-    pub fn run_recorded<T: Send + 'static>(
+    pub fn run_recorded<T>(
         self: &Arc<Self>,
-        job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
+        job: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
+        self.with_history(|| self.run(job))
+    }
+
+    /// Like [`Self::run_recorded`], for a flow.
+    pub fn with_history<T>(&self, flow: impl FnOnce() -> Result<T>) -> Result<T> {
         if !self.has_history() {
             return Err(Session::none_recorded());
         }
         let _room = self.reserve.make_room(Need::Repair);
-        self.run(job)
-    }
-
-    /// How many jobs are waiting or running.
-    pub fn queued(&self) -> usize {
-        self.queued.load(Ordering::SeqCst)
+        flow()
     }
 
     pub fn has_history(&self) -> bool {
@@ -128,22 +137,31 @@ impl Project {
         job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
     ) -> mpsc::Receiver<Result<T>> {
         let (reply, result) = mpsc::channel();
+        self.enqueue(move |mut runner| {
+            let done = runner.with_worker(|worker| worker.run_job(job));
+            if let Err(mpsc::SendError(Err(error))) = reply.send(done) {
+                runner.project.problems.report(error);
+            }
+            runner
+        });
+        result
+    }
+
+    /// Drops `job` if the daemon is stopping.
+    fn enqueue(self: &Arc<Self>, job: impl FnOnce(Runner) -> Runner + Send + 'static) {
         let mut thread = self.thread.lock();
         *thread = match std::mem::replace(&mut *thread, Thread::Finished) {
             Thread::NotStarted(messages) => {
-                let runner = Runner { project: Arc::clone(self), worker: None, next_chore: None };
+                let project = Arc::clone(self);
+                let runner = Runner { project, worker: None, next_chore: None, chores_done: 0 };
                 Thread::Running(std::thread::spawn(move || runner.work(&messages)))
             }
-            Thread::Finished => return result,
+            Thread::Finished => return,
             running => running,
         };
         self.queued.fetch_add(1, Ordering::SeqCst);
-        let _ = self.queue.send(Message::Job(Box::new(move |runner| {
-            if let Err(mpsc::SendError(Err(error))) = reply.send(runner.transact(job)) {
-                runner.project.problems.report(error);
-            }
-        })));
-        result
+        self.waiting_jobs.fetch_add(1, Ordering::SeqCst);
+        let _ = self.queue.send(Message::Job(Box::new(job)));
     }
 
     pub fn submit(self: &Arc<Self>, job: impl FnOnce(&mut Worker) -> Result<()> + Send + 'static) {
@@ -155,10 +173,10 @@ impl Project {
         if !self.has_history() {
             return read(&Store::empty()?);
         }
-        if let Ok(Err(error)) = self.start(Worker::catch_up).recv_timeout(READER_PATIENCE) {
+        if let Ok(Err(error)) = self.start(self.duties.catch_up).recv_timeout(READER_PATIENCE) {
             match error.code {
                 ErrorCode::StoreDamaged | ErrorCode::StoreTooNew => return Err(error),
-                _ => self.problems.report(error),
+                _ => self.problems.report_once(error),
             }
         }
         self.read_stored(read)
@@ -178,7 +196,7 @@ impl Project {
     }
 
     /// Called by a watcher.
-    pub fn note_changes(&self, news: News) {
+    fn note_changes(&self, news: News) {
         if news == News::Head || self.wants_changes.load(Ordering::SeqCst) {
             let _ = self.queue.send(Message::Changes);
         }
@@ -188,11 +206,13 @@ impl Project {
         self.queued.load(Ordering::SeqCst) > 0
             || self.has_active_run.load(Ordering::SeqCst)
             || self.has_chores.load(Ordering::SeqCst)
+            || self.is_on_errand.load(Ordering::SeqCst)
             || self.companion.is_busy()
     }
 
     pub fn finish(&self) {
         self.companion.stop();
+        let _no_flow_is_cut_short = self.flow_lock.lock();
         self.readers.close();
         let thread = std::mem::replace(&mut *self.thread.lock(), Thread::Finished);
         if let Thread::Running(thread) = thread {
@@ -210,12 +230,14 @@ struct Runner {
     project: Arc<Project>,
     worker: Option<Worker>,
     next_chore: Option<Instant>,
+    /// How many chores have had nothing more to do since the last job.
+    chores_done: usize,
 }
 
 impl Runner {
     fn work(mut self, messages: &mpsc::Receiver<Message>) {
         loop {
-            let next_catch_up = self.worker.as_ref().and_then(Worker::next_catch_up);
+            let next_catch_up = self.worker.as_ref().and_then(|worker| worker.next_catch_up);
             let due = next_catch_up.into_iter().chain(self.next_chore).min();
             let message = match due {
                 Some(due) => {
@@ -238,7 +260,9 @@ impl Runner {
             }
             match message {
                 Some(Message::Job(job)) => {
-                    job(&mut self);
+                    self.project.waiting_jobs.fetch_sub(1, Ordering::SeqCst);
+                    self = job(self);
+                    self.project.wakeups.note_end_of_job();
                     self.project.queued.fetch_sub(1, Ordering::SeqCst);
                     self.next_chore = None;
                     self.plan_chores();
@@ -247,8 +271,8 @@ impl Runner {
                 Some(Message::Changes) => self.worker.iter_mut().for_each(Worker::catch_up_soon),
                 Some(Message::Finish) => return self.finish(),
                 None if due == next_catch_up => {
-                    self.transact(Worker::catch_up)
-                        .unwrap_or_else(|error| self.project.problems.report(error));
+                    self.maintain(self.project.duties.catch_up);
+                    self.project.wakeups.note_end_of_job();
                     self.plan_chores();
                 }
                 None => self.do_chore(),
@@ -280,29 +304,73 @@ impl Runner {
 
     /// Signs what it can, so that it does not lie unsigned until the next start.
     fn finish(&mut self) {
-        if self.next_chore.is_some()
-            && let Err(error) = self.transact(upkeep::step)
-        {
-            self.project.problems.report(error);
+        if self.next_chore.is_some() {
+            self.maintain(self.project.duties.chores[0]);
         }
     }
 
     fn plan_chores(&mut self) {
+        self.chores_done = 0;
         if self.worker.is_some() && !crate::testing::counts_writes() {
-            self.next_chore.get_or_insert_with(|| Instant::now() + chores::QUIET_TIME);
+            self.next_chore.get_or_insert_with(|| Instant::now() + QUIET_TIME);
         }
     }
 
-    /// One that fails is tried again after the next job.
+    /// One that fails is passed over until the next job has come.
     fn do_chore(&mut self) {
-        let more = self.transact(chores::step);
-        let more = more.inspect_err(|error| self.project.problems.report(error));
-        self.next_chore = more.unwrap_or(false).then(Instant::now);
+        if let Some(chore) = self.project.duties.chores.get(self.chores_done) {
+            let has_more = self.maintain(chore).unwrap_or(false);
+            self.chores_done += usize::from(!has_more);
+            self.next_chore = Some(Instant::now());
+        } else {
+            self.start_errands();
+            self.next_chore = None;
+        }
         self.project.has_chores.store(self.next_chore.is_some(), Ordering::SeqCst);
     }
 
+    fn start_errands(&mut self) {
+        let project = Arc::clone(&self.project);
+        if project.is_on_errand.load(Ordering::SeqCst) {
+            return;
+        }
+        let errands = project.duties.errands.iter();
+        let due: Vec<_> = errands.filter(|it| self.maintain(it.is_due) == Some(true)).collect();
+        if due.is_empty() {
+            return;
+        }
+        project.is_on_errand.store(true, Ordering::SeqCst);
+        std::thread::spawn(move || {
+            for errand in due {
+                let done = catch_unwind(AssertUnwindSafe(|| (errand.run)(&project)));
+                if let Err(error) = done.unwrap_or_else(|_| Err(Error::bug(&project.home.log())))
+                    && error.code != ErrorCode::Unreachable
+                {
+                    project.problems.report_once(error);
+                }
+            }
+            project.is_on_errand.store(false, Ordering::SeqCst);
+        });
+    }
+
+    /// Runs a job that nobody has asked for. Its failure is reported once, and fails nothing else.
+    fn maintain<T>(&mut self, job: impl FnOnce(&mut Worker) -> Result<T>) -> Option<T> {
+        let done = self.with_worker(|worker| worker.run_job(job));
+        done.inspect_err(|error| self.project.problems.report_once(error)).ok()
+    }
+
+    fn open_worker(project: &Arc<Project>) -> Result<Worker> {
+        let store = Store::open(&project.store)?;
+        (project.duties.prepare)(&store)?;
+        let watched = Arc::downgrade(project);
+        let wake = move |news| watched.upgrade().iter().for_each(|it| it.note_changes(news));
+        let mut worker = Worker::new(Arc::clone(&project.shared), store, Arc::new(wake))?;
+        worker.run_job(project.duties.resume).unwrap_or_else(|it| project.problems.report(it));
+        Ok(worker)
+    }
+
     /// One bug, or one failure, costs one job.
-    fn transact<T>(&mut self, job: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+    fn with_worker<T>(&mut self, work: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
         let need = if self.worker.is_some() { Need::Recording } else { Need::Opening };
         self.project.reserve.make_room(need);
         let attempt = AssertUnwindSafe(|| {
@@ -312,15 +380,14 @@ impl Runner {
             }
             let worker = match &mut self.worker {
                 Some(worker) => worker,
-                none => none.insert(Worker::open(Arc::clone(&self.project))?),
+                none => none.insert(Self::open_worker(&self.project)?),
             };
-            worker.transact(job)
+            work(worker)
         });
         let result = catch_unwind(attempt).unwrap_or_else(|_| {
             self.worker = None;
             Err(Error::bug(&self.project.home.log()))
         });
-        *self.project.slow_scan.lock() = None;
         // After a failure it would only fail in turn, and be nudged by that.
         if result.is_ok() {
             self.project.companion.nudge(&self.project);

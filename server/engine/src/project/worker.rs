@@ -9,18 +9,13 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::{Project, configuration};
+use super::{Shared, configuration};
 use crate::config::Config;
 use crate::error::Result;
-use crate::lanes::{self, commits};
-use crate::record::witness::{self, Testimony};
-use crate::record::{calls, events, follow};
+use crate::process;
 use crate::store::{Moment, Store};
-use crate::timeline::{
-    CallStatus, Checkpoint, Circumstances, Native, Run, attribute, attribute_git_work,
-};
-use crate::workspace::{Depth, Lane, LaneId, LanePath};
-use crate::{ledger, process};
+use crate::timeline::{CallStatus, Checkpoint, Native, Run};
+use crate::workspace::{Lane, LaneId, LanePath, Wake};
 
 /// Lets a burst of hooks or file events pass before slower work is done.
 const SETTLING_TIME: Duration = Duration::from_millis(30);
@@ -31,58 +26,61 @@ const FOLLOWING_PERIOD: Duration = Duration::from_millis(400);
 /// An agent goes on writing its transcript for a moment after its last hook.
 const AFTERMATH: Duration = Duration::from_secs(3);
 
-/// A lane with more paths takes long enough to scan for a person to feel it.
-const QUICK_SCAN_PATHS: usize = 5_000;
-
-/// How long a hook waits for the first snapshot of a lane, whose size is not yet known.
-const FIRST_SCAN_PATIENCE: Duration = Duration::from_millis(200);
+/// How long a step of a long task may keep the worker.
+const STEP_TIME: Duration = Duration::from_millis(3);
 
 pub struct Worker {
-    pub project: Arc<Project>,
+    pub project: Arc<Shared>,
     store: Store,
     lanes: HashMap<LaneId, Lane>,
+    /// For the lanes' watchers.
+    pub wake: Wake,
     /// A failed job may have left a journal behind.
     needs_recovery: bool,
-    /// The lanes have changed in memory since the last commit.
-    lanes_are_ahead: bool,
-    next_catch_up: Option<Instant>,
+    lanes_in_memory: LanesInMemory,
+    after_commit: Option<Box<dyn FnOnce() -> Result<()> + Send>>,
+    /// When to look for what no hook tells.
+    pub next_catch_up: Option<Instant>,
     follow_until: Instant,
     /// How many of the rows that this job has written change nothing that a client has drawn.
     unannounced: u64,
     pub next_cleanup: Timestamp,
 }
 
+/// Which rows of the store they mirror. They are dropped if those rows are taken back.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum LanesInMemory {
+    AsCommitted,
+    AsKept,
+    Ahead,
+}
+
 impl Worker {
-    pub fn open(project: Arc<Project>) -> Result<Self> {
-        let store = Store::open(&project.store)?;
-        ledger::note_writes(&store)?;
+    pub(super) fn new(project: Arc<Shared>, store: Store, wake: Wake) -> Result<Self> {
         project.clock.resume(&store)?;
-        let has_open_calls = !Checkpoint::all_open(&store)?.is_empty();
-        let mut worker = Self {
+        Ok(Self {
             project,
             store,
             lanes: HashMap::new(),
+            wake,
             needs_recovery: true,
-            lanes_are_ahead: false,
+            lanes_in_memory: LanesInMemory::AsCommitted,
+            after_commit: None,
             next_catch_up: None,
             follow_until: Instant::now(),
             unannounced: 0,
             next_cleanup: Timestamp::UNIX_EPOCH,
-        };
-        // A call may have ended while no daemon ran, and must not own what the first snapshot finds.
-        if has_open_calls && let Err(error) = worker.transact(Self::follow_agents) {
-            worker.project.problems.report(error);
-        }
-        Ok(worker)
+        })
     }
 
-    pub fn transact<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    pub fn run_job<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let revision = self.store.revision();
-        let result = self.attempt(job);
+        let result = self.recover().and_then(|()| self.transact(job));
         if result.is_err() {
-            // What the job wrote is taken back before its caller hears that it failed.
+            // Files that the job wrote are put back before its caller hears that it failed.
             // If that fails too, the next job tries again.
-            let _ = self.attempt(|_| Ok(()));
+            self.needs_recovery = true;
+            let _ = self.recover();
         }
         if self.store.revision() != revision + std::mem::take(&mut self.unannounced) {
             self.project.editors.announce(&self.project.store);
@@ -95,34 +93,74 @@ impl Worker {
         result
     }
 
-    fn attempt<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let result = self.store.begin().and_then(|()| self.run_and_commit(job));
-        if result.is_err() {
-            self.store.abandon();
-            self.needs_recovery = true;
-            if self.lanes_are_ahead {
-                self.lanes.clear();
-            }
+    fn recover(&mut self) -> Result<()> {
+        if self.needs_recovery {
+            let messages = self.transact(|worker| Lane::recover(&worker.store))?;
+            messages.iter().for_each(|message| self.project.problems.report(message));
+            self.needs_recovery = false;
         }
-        self.lanes_are_ahead = false;
-        result
+        Ok(())
     }
 
-    fn run_and_commit<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if std::mem::take(&mut self.needs_recovery) {
-            Lane::recover(&self.store)?
-                .iter()
-                .for_each(|message| self.project.problems.report(message));
-            self.commit()?;
+    /// The one place that commits a job. Only a journal is committed sooner, ahead of its writes.
+    fn transact<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.store.begin()?;
+        let result = job(self);
+        let after_commit = self.after_commit.take();
+        let has_rows_to_commit = result.is_ok() || self.take_back();
+        let committed = match has_rows_to_commit {
+            true => self.publish_activity().and_then(|()| self.store.commit()),
+            false => Ok(()),
+        };
+        if !has_rows_to_commit || committed.is_err() {
+            self.store.abandon();
+            self.drop_lanes_beyond(LanesInMemory::AsCommitted);
         }
-        let result = job(self)?;
-        let waiting = !self.lanes_with_waiting_calls()?.is_empty();
-        self.project.wants_changes.store(waiting, Ordering::SeqCst);
-        self.project
-            .has_active_run
-            .store(!Run::all_active(&self.store)?.is_empty(), Ordering::SeqCst);
-        self.store.commit()?;
-        Ok(result)
+        self.lanes_in_memory = LanesInMemory::AsCommitted;
+        let value = result?;
+        committed?;
+        after_commit.map_or(Ok(()), |work| work())?;
+        Ok(value)
+    }
+
+    fn publish_activity(&self) -> Result<()> {
+        let has_waiting_call = !self.lanes_with_waiting_calls()?.is_empty();
+        self.project.wants_changes.store(has_waiting_call, Ordering::SeqCst);
+        let has_active_run = !Run::all_active(&self.store)?.is_empty();
+        self.project.has_active_run.store(has_active_run, Ordering::SeqCst);
+        Ok(())
+    }
+
+    /// What the job has recorded so far is committed at its end even if it goes on to fail.
+    pub fn keep_so_far(&mut self) -> Result<()> {
+        self.store.keep_so_far()?;
+        if self.lanes_in_memory == LanesInMemory::Ahead {
+            self.lanes_in_memory = LanesInMemory::AsKept;
+        }
+        Ok(())
+    }
+
+    /// Gives up what came after [`Self::keep_so_far`]. Returns `false` if nothing was kept.
+    pub fn take_back(&mut self) -> bool {
+        self.drop_lanes_beyond(LanesInMemory::AsKept);
+        self.store.take_back()
+    }
+
+    fn drop_lanes_beyond(&mut self, rows_that_stay: LanesInMemory) {
+        if self.lanes_in_memory > rows_that_stay {
+            self.lanes.clear();
+        }
+    }
+
+    /// For a write outside the store that must never come before this job's rows.
+    pub fn after_commit(&mut self, work: impl FnOnce() -> Result<()> + Send + 'static) {
+        self.after_commit = Some(Box::new(work));
+    }
+
+    /// For one step of a long task: tells whether it may go on, or its time is up or a job waits.
+    pub fn step_timer(&self) -> impl Fn() -> bool + use<> {
+        let (project, until) = (Arc::clone(&self.project), Instant::now() + STEP_TIME);
+        move || Instant::now() < until && !project.has_waiting_job()
     }
 
     /// Editors are not told of what `work` writes.
@@ -133,14 +171,12 @@ impl Worker {
         result
     }
 
-    /// Keeps what the job has done so far, even if it goes on to fail.
     pub fn commit(&mut self) -> Result<()> {
-        self.store.commit_and_go_on()?;
-        self.lanes_are_ahead = false;
+        self.store.write_ahead()?;
+        self.lanes_in_memory = LanesInMemory::AsCommitted;
         Ok(())
     }
 
-    /// Gives up what the job has done since its last commit, so that it can clean up.
     pub fn start_over(&mut self) -> Result<()> {
         self.store.abandon();
         self.lanes.clear();
@@ -152,7 +188,7 @@ impl Worker {
     }
 
     pub fn reload_lanes(&mut self) -> Result<()> {
-        self.lanes_are_ahead = true;
+        self.lanes_in_memory = LanesInMemory::Ahead;
         self.lanes.values_mut().try_for_each(|lane| lane.reload(&self.store))
     }
 
@@ -180,16 +216,23 @@ impl Worker {
         let lane = match self.lanes.entry(id) {
             Entry::Occupied(lane) => lane.into_mut(),
             Entry::Vacant(vacancy) => {
-                let project = Arc::downgrade(&self.project);
-                let wake = Arc::new(move |news| {
-                    project.upgrade().iter().for_each(|project| project.note_changes(news))
-                });
                 // Its row may be as new as this transaction.
-                self.lanes_are_ahead = true;
-                vacancy.insert(Lane::load(&self.store, id, self.project.home.root(), wake)?)
+                self.lanes_in_memory = LanesInMemory::Ahead;
+                vacancy.insert(Lane::load(
+                    &self.store,
+                    id,
+                    self.project.home.root(),
+                    self.wake.clone(),
+                )?)
             }
         };
         Ok((lane, &self.store))
+    }
+
+    /// For taking a snapshot, which changes the lane in memory along with its rows.
+    pub fn lane_to_update(&mut self, id: LaneId) -> Result<(&mut Lane, &Store)> {
+        self.lanes_in_memory = LanesInMemory::Ahead;
+        self.lane_and_store(id)
     }
 
     /// The lanes in use that `file` lies in, with its name in each.
@@ -202,55 +245,11 @@ impl Worker {
         named.filter(|(_, path)| !path.is_outside()).collect()
     }
 
-    /// Takes a snapshot, and returns its moment.
-    pub fn snapshot(&mut self, lane: LaneId, depth: Depth) -> Result<Moment> {
-        self.snapshot_with(lane, depth, BTreeSet::new(), &Circumstances::default())
-    }
-
-    /// `named` paths are captured whatever the rules say, like those of the open calls.
-    pub fn snapshot_with(
-        &mut self,
-        id: LaneId,
-        depth: Depth,
-        mut named: BTreeSet<LanePath>,
-        circumstances: &Circumstances,
-    ) -> Result<Moment> {
-        let mut calls = Checkpoint::all_open(&self.store)?;
-        calls.retain(|call| call.lane == id);
-        named.extend(calls.iter().flat_map(|call| &call.call).flat_map(|call| call.paths.clone()));
-        named.retain(|path| !path.is_root());
-        let (project, moment) = (Arc::clone(&self.project), self.tick());
-        self.lanes_are_ahead = true;
-        let (lane, store) = self.lane_and_store(id)?;
-        if lane.will_scan(depth) {
-            lane.configure(&configuration(&project.home).capture, project.home.root());
-            let patience = lane.size().map_or(Some(FIRST_SCAN_PATIENCE), |size| {
-                (size > QUICK_SCAN_PATHS).then_some(Duration::ZERO)
-            });
-            *project.slow_scan.lock() = patience.map(|patience| Instant::now() + patience);
-        }
-        let mut snapshot = lane.snapshot(store, moment, depth, &named)?;
-        let open: Vec<_> = calls.iter().map(|call| call.id).collect();
-        let git_work = std::mem::take(&mut snapshot.repositories);
-        if !snapshot.differences.is_empty() || !snapshot.git.is_empty() {
-            witness::placeholders::set_apart(&mut snapshot.differences);
-            let witness = Testimony::new(&project, store, lane, &calls, &mut snapshot)?;
-            attribute(store, id, moment, snapshot, calls, circumstances, &witness)?;
-        }
-        attribute_git_work(store, moment, git_work, &open)?;
-        commits::follow(store, &project.clock, id, moment, !open.is_empty())?;
-        Ok(moment)
-    }
-
     /// Whether an editor or a living agent has the project open.
     pub fn is_needed(&self) -> bool {
         let natives = Native::all_open(&self.store).unwrap_or_default();
         self.project.editors.follow(&self.project.store)
             || natives.iter().filter_map(|native| native.process).any(process::lives)
-    }
-
-    pub fn next_catch_up(&self) -> Option<Instant> {
-        self.next_catch_up
     }
 
     pub fn catch_up_soon(&mut self) {
@@ -259,28 +258,7 @@ impl Worker {
         self.follow_until = Instant::now() + AFTERMATH;
     }
 
-    /// Learns what no hook tells: new records, dead agents, and changes while a call waits for permission.
-    pub fn catch_up(&mut self) -> Result<()> {
-        self.next_catch_up = None;
-        calls::notice_approvals(self)?;
-        for lane in self.lanes_with_waiting_calls()? {
-            if lanes::can_be_read(&self.store, lane)? {
-                self.snapshot(lane, Depth::Waiting)?;
-            }
-        }
-        self.follow_agents()?;
-        witness::look_around(self)
-    }
-
-    fn follow_agents(&mut self) -> Result<()> {
-        events::bury_dead_agents(self)?;
-        lanes::keep_up(self)?;
-        Native::all_open(&self.store)?
-            .into_iter()
-            .try_for_each(|native| follow::keep_up(self, native.id))
-    }
-
-    fn lanes_with_waiting_calls(&self) -> Result<BTreeSet<LaneId>> {
+    pub fn lanes_with_waiting_calls(&self) -> Result<BTreeSet<LaneId>> {
         let calls = Checkpoint::all_open(&self.store)?.into_iter();
         Ok(calls
             .filter(|call| call.status() == Some(CallStatus::Waiting))

@@ -10,10 +10,10 @@ use serde_json::Value;
 use turnback_platform::process;
 
 use super::events::{Source, activate, run_of};
+use super::guard;
 use super::hook::Waiter;
 use super::witness::{Stage, uncaptured};
 use crate::error::Result;
-use crate::lanes::guard;
 use crate::project::Worker;
 use crate::shell::{Line, Reach};
 use crate::store::{Moment, ObjectId, Store};
@@ -102,7 +102,7 @@ pub fn leave_running(worker: &Worker, source: &Source, call: &Call) -> Result<()
 }
 
 fn let_linger(worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
-    worker.project.sightings.lingering.lock().add(
+    worker.project.sightings().lingering.lock().add(
         worker.store(),
         &worker.project.clock,
         call,
@@ -120,7 +120,7 @@ fn take_stock(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
     } else if state.footprint.as_ref().is_some_and(|footprint| footprint.detaches) {
         let_linger(worker, call, Stage::Detached(time::now()))?;
     }
-    let goes_on = worker.project.sightings.lingering.lock().has(call.id);
+    let goes_on = worker.project.sightings().lingering.lock().has(call.id);
     uncaptured::compare(worker.store(), &worker.project.clock, call, goes_on)
 }
 
@@ -298,7 +298,7 @@ pub fn finish(
 ) -> Result<()> {
     let project = worker.project.clone();
     let reported =
-        project.sightings.endings.reported(worker.store(), &call)?.unwrap_or_else(time::now);
+        project.sightings().endings.reported(worker.store(), &call)?.unwrap_or_else(time::now);
     let began = duration
         .map(|duration| (reported - REPORTING_DELAY).checked_sub(duration).unwrap_or_default());
     let (was_open, waited) =

@@ -10,6 +10,7 @@ use self::queued::Arrival;
 use super::hook::Waiter;
 use super::queued;
 use super::{calls, follow};
+use crate::agent;
 use crate::error::Result;
 use crate::process::lives;
 use crate::project::Worker;
@@ -19,7 +20,6 @@ use crate::timeline::{
     Operation, Outcome, Run, RunId, Session, SessionId, Thread, ThreadId, headline,
 };
 use crate::workspace::{Depth, LaneId, LaneRow};
-use crate::{agent, lanes};
 
 /// Whose event it is.
 pub struct Source {
@@ -418,12 +418,24 @@ fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
 pub fn bury_dead_agents(worker: &mut Worker) -> Result<()> {
     for native in Native::all_open(worker.store())? {
         if native.process.is_some_and(|process| !lives(process))
-            && lanes::can_be_ended(worker.store(), &native)?
+            && can_be_ended(worker.store(), &native)?
         {
             close(worker, native.id, Ending::Lost)?;
         }
     }
     Ok(())
+}
+
+/// Whether its last snapshots can be taken. Until then, a dead agent's run stays as it is.
+fn can_be_ended(store: &Store, native: &Native) -> Result<bool> {
+    let calls = Checkpoint::all_open(store)?.into_iter();
+    let lanes = calls.filter(|call| call.session == native.session).map(|call| call.lane);
+    for lane in lanes.chain([Session::get(store, native.session)?.lane]) {
+        if !LaneRow::get(store, lane)?.can_be_read() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 /// Takes the person's word that a session's agent has stopped.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -19,11 +18,6 @@ const WAIT_BEFORE_WRITING: Duration = Duration::from_secs(30);
 
 /// For every other event. It is still recorded if the hook leaves first.
 const WAIT: Duration = Duration::from_secs(5);
-
-const PATIENCE_CHECK: Duration = Duration::from_millis(10);
-
-/// For a hook that goes as soon as a slow scan begins.
-const SCAN_CHECK: Duration = Duration::from_millis(1);
 
 /// The hook process, as the job that records its event sees it.
 pub struct Waiter {
@@ -113,7 +107,7 @@ pub fn record_event(
     disconnected: Arc<AtomicBool>,
 ) -> Result<Option<Word>> {
     let writes = |effect: &Effect| matches!(effect, Effect::Writes(_) | Effect::Unknown);
-    let (wait, sits_out_scans) = match &event.kind {
+    let (wait, waits_for_full_scan) = match &event.kind {
         HookKind::CallStarted(call) if writes(&call.effect) => {
             (crate::testing::hook_wait().unwrap_or(WAIT_BEFORE_WRITING), true)
         }
@@ -125,21 +119,14 @@ pub fn record_event(
     let waiter =
         Arc::new(Waiter { deadline: Instant::now() + wait, disconnected, reply: Mutex::default() });
     let (seen, root) = (Arc::clone(&waiter), place.root.clone());
-    let ending = place.project.sightings.endings.note(&event);
+    let ending = place.project.sightings().endings.note(&event);
     let recorded = place.project.start(move |worker| {
         let _until_recorded = ending;
         crate::testing::busy_point();
         events::event(worker, agent, &root, event, process, &seen)
     });
-    loop {
-        let gives_up = || place.project.slow_scan.lock().is_some_and(|time| Instant::now() >= time);
-        match recorded.recv_timeout(if sits_out_scans { PATIENCE_CHECK } else { SCAN_CHECK }) {
-            Ok(result) => break result?,
-            Err(RecvTimeoutError::Timeout)
-                if !waiter.has_left() && (sits_out_scans || !gives_up()) => {}
-            Err(_) => break,
-        }
-    }
+    let wakeups = &place.project.wakeups;
+    wakeups.wait_for(&recorded, waiter.deadline, waits_for_full_scan).transpose()?;
     let mut reply = waiter.reply.lock();
     reply.sent = true;
     Ok(reply.word.take())

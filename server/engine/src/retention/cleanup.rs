@@ -26,14 +26,19 @@ pub struct Cleaned {
 }
 
 /// The store's file is made as small as it can be, too.
-pub fn clean_up(worker: &mut Worker, dry_run: bool) -> Result<Cleaned> {
+pub fn clean_up(
+    worker: &mut Worker,
+    project: &std::sync::Arc<crate::project::Project>,
+    dry_run: bool,
+) -> Result<Cleaned> {
     let policy = worker.config().retention()?.clone();
     worker.catch_up()?;
+    lanes::keep_up(worker)?;
     worker.commit()?;
     let lanes = expired(worker, &policy)?;
     let cleaned = collect(worker, &policy, &lanes, dry_run)?;
     if !dry_run {
-        purge(worker, Removal::ForSpace)?;
+        purge(worker, project, Removal::ForSpace)?;
     }
     Ok(cleaned)
 }
@@ -115,8 +120,12 @@ pub fn tell(
 }
 
 /// Leaves no trace of deleted rows in the search index, in free pages or in the write-ahead log.
-pub fn purge(worker: &mut Worker, why: Removal) -> Result<()> {
+pub fn purge(
+    worker: &mut Worker,
+    project: &std::sync::Arc<crate::project::Project>,
+    why: Removal,
+) -> Result<()> {
     upkeep::all(worker)?;
-    worker.project.companion.purge(&worker.project, why)?;
+    worker.project.companion.purge(project, why)?;
     worker.store().vacuum()
 }

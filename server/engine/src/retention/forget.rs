@@ -8,7 +8,7 @@ use super::cleanup::{purge, tell};
 use super::{ForgottenFile, continuations, erase_session, sweep};
 use crate::error::{Error, Result};
 use crate::project::Worker;
-use crate::rollback::preview::fresh_timeline;
+use crate::record::fresh_timeline;
 use crate::store::{Json, Moment, Removal, Store};
 use crate::timeline::{
     Checkpoint, CheckpointKind, LaneRecord, NoteStep, Operation, Run, Session, Timeline,
@@ -22,6 +22,7 @@ pub struct ForgottenSession {
 
 pub fn forget_session(
     worker: &mut Worker,
+    project: &std::sync::Arc<crate::project::Project>,
     name: &str,
     confirmed: bool,
 ) -> Result<ForgottenSession> {
@@ -54,7 +55,7 @@ pub fn forget_session(
             tell(worker, NoteStep::Forgot, &format!("Forgot session {}", session.name), now, None)?;
             sweep(store)
         })?;
-        finish(worker)?;
+        finish(worker, project)?;
     }
     Ok(ForgottenSession { timeline, checkpoints })
 }
@@ -85,6 +86,7 @@ fn keep_the_persons_own(store: &Store, session: &Session, now: Moment) -> Result
 
 pub fn forget_file(
     worker: &mut Worker,
+    project: &std::sync::Arc<crate::project::Project>,
     root: &Path,
     typed: &str,
     confirmed: bool,
@@ -127,13 +129,13 @@ pub fn forget_file(
     })?;
     if confirmed {
         worker.reload_lanes()?;
-        finish(worker)?;
+        finish(worker, project)?;
     }
     Ok((path, forgotten))
 }
 
-fn finish(worker: &mut Worker) -> Result<()> {
-    purge(worker, Removal::Forgotten).map_err(|error| Error {
+fn finish(worker: &mut Worker, project: &std::sync::Arc<crate::project::Project>) -> Result<()> {
+    purge(worker, project, Removal::Forgotten).map_err(|error| Error {
         message: format!("It is forgotten, but traces may be left in the store's file. {error}"),
         hint: "Mend the cause, and run `turnback gc` to remove them.".into(),
         ..error

@@ -7,11 +7,11 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::erase::{continuations, erase_lane, erase_session};
-use super::references::References;
 use crate::config::Retention;
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store};
 use crate::time;
+use crate::timeline::References;
 use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, SessionId};
 use crate::workspace::LaneId;
 

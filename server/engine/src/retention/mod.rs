@@ -7,7 +7,6 @@ pub mod forget;
 pub mod garbage;
 pub mod packing;
 pub mod quotable;
-pub mod references;
 pub mod secrets;
 
 pub use cleanup::{Cleaned, clean_up};

@@ -29,7 +29,7 @@ pub fn step(worker: &mut Worker) -> Result<bool> {
             store.pack(older, newer)?;
         }
         done = change.id;
-        if Instant::now() >= until || worker.project.queued() > 0 {
+        if Instant::now() >= until || worker.project.has_waiting_job() {
             break true;
         }
     };

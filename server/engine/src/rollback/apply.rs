@@ -80,7 +80,7 @@ pub fn apply(
         reversal.put_on_head(&plan.lane.root, &commit)?;
     }
     let operation = record(worker, &plan, request, writes)?;
-    worker.commit()?;
+    worker.keep_so_far()?;
 
     let mut done = Done { checkpoint: Some(operation.name), ..Done::default() };
     if let Some(head) = plan.head {

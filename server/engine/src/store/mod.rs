@@ -146,10 +146,20 @@ impl Store {
         Ok(())
     }
 
-    /// Makes what has been written so far durable, and goes on in a new transaction.
-    pub fn commit_and_go_on(&self) -> Result<()> {
+    /// Commits in the middle of a job. A journal must be durable before the first file is written.
+    pub fn write_ahead(&self) -> Result<()> {
         self.commit()?;
         self.begin()
+    }
+
+    /// Sets the point that [`Store::take_back`] returns to.
+    pub fn keep_so_far(&self) -> Result<()> {
+        self.execute("SAVEPOINT kept", []).map(drop)
+    }
+
+    /// Returns `false` if the transaction has no such point, or SQLite has ended it.
+    pub fn take_back(&self) -> bool {
+        self.execute("ROLLBACK TO kept", []).is_ok()
     }
 
     pub fn abandon(&self) {

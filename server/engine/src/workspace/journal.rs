@@ -76,7 +76,7 @@ impl Lane {
             "INSERT INTO journals (lane, journal) VALUES (?, ?)",
             params![self.id, Packed(&journal)],
         )?;
-        store.commit_and_go_on()?;
+        store.write_ahead()?;
 
         let mut writer = Writer::new(self.root(), store, &journal.temporary).noting(progress);
         let mut done = 0;
@@ -102,7 +102,7 @@ impl Lane {
         if written.is_err() {
             journal.steps.drain(done..).take(GROUP).for_each(|step| writer.sweep(&step.path));
             reverse(self.root(), store, &journal, &vec![Mark::None; done])?;
-            store.commit_and_go_on()?;
+            store.keep_so_far()?;
         }
         Ok(written)
     }

@@ -44,6 +44,12 @@ impl LaneRow {
         }
     }
 
+    /// A snapshot of a lane that cannot be listed fails. One that is gone is merely empty.
+    pub fn can_be_read(&self) -> bool {
+        let failure = std::fs::read_dir(&self.root).err();
+        failure.is_none_or(|error| error.kind() == std::io::ErrorKind::NotFound)
+    }
+
     fn read(row: &rusqlite::Row) -> rusqlite::Result<Self> {
         let root = row.get::<_, LanePath>(1)?.as_path().into_owned();
         Ok(Self { id: row.get(0)?, root, since: row.get(2)? })

@@ -134,7 +134,7 @@ impl Follower for Automations {
         };
         self.advance(project, &mut drafts);
         if let Err(error) = triggered.and(record(project, drafts, None)) {
-            project.problems.report(error);
+            project.problems.report_once(error);
         }
         Ok(if self.jobs.is_empty() { Next::OnNews } else { Next::Soon })
     }

@@ -24,7 +24,9 @@ impl Follower for Lanes {
     fn round(&mut self, project: &Arc<Project>, config: &Config) -> Result<Next> {
         let started = Instant::now();
         if config.background.conflicts {
-            self.conflicts.keep_up(project).unwrap_or_else(|error| project.problems.report(error));
+            self.conflicts
+                .keep_up(project)
+                .unwrap_or_else(|error| project.problems.report_once(error));
         }
         if config.background.packs {
             self.packs.keep_up(project)?;

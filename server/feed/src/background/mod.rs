@@ -175,7 +175,7 @@ fn follow(new_follower: NewFollower, project: &Arc<Project>, news: &Receiver<()>
         // A failure must not end the watch over a command that is running.
         let (was_busy, was_watching) = (next.is_busy(), next == Next::Soon);
         next = round.unwrap_or_else(|error| {
-            project.problems.report(error);
+            project.problems.report_once(error);
             if was_watching { Next::Soon } else { Next::OnNews }
         });
         busy.fetch_add(usize::from(next.is_busy()), Ordering::SeqCst);

@@ -5,7 +5,7 @@ use std::{fs, mem};
 
 use turnback_engine::error::{Context, Error, ErrorCode, Result};
 use turnback_engine::plan::merge::is_binary;
-use turnback_engine::project::File;
+use turnback_engine::record::File;
 use turnback_feed::blame::{Present, Source, blame, lines};
 use turnback_protocol::{Blame, BlameParams, BlamedLine, methods};
 

@@ -90,6 +90,7 @@ fn capture(place: &Place) -> Result<Capture> {
     let root = place.root.clone();
     place.project.run(move |worker: &mut Worker| {
         worker.catch_up()?;
+        turnback_engine::lanes::keep_up(worker)?;
         let Some(id) = LaneRow::find(worker.store(), &root)?.map(|lane| lane.id) else {
             return Ok(idle());
         };

@@ -21,9 +21,8 @@ use self::lingering::Lingering;
 pub use self::lingering::Stage;
 use self::other_editors::OtherEditors;
 use self::saves::Saves;
-pub use self::saves::{ReportedSave, Typing, record_saves};
 use crate::error::Result;
-use crate::project::{Project, Worker};
+use crate::project::{Shared, Worker};
 use crate::store::{Clock, Store};
 use crate::timeline::{
     CallStatus, Checkpoint, CheckpointId, Effect, Native, Run, RunId, Save, Session, SessionId,
@@ -43,22 +42,29 @@ pub struct Sightings {
     other_editors: Mutex<OtherEditors>,
 }
 
+impl Shared {
+    pub fn sightings(&self) -> &Sightings {
+        let sightings = self.sightings.get_or_init(|| Box::new(Sightings::default()));
+        sightings.downcast_ref().expect("nothing else is put there")
+    }
+}
+
 /// Keeps up with the processes that may write beside an agent.
 pub fn look_around(worker: &mut Worker) -> Result<()> {
     let project = worker.project.clone();
     let store = worker.store();
-    project.sightings.lingering.lock().review(store)?;
+    project.sightings().lingering.lock().review(store)?;
     if Run::all_active(store)?.is_empty() {
         return Ok(());
     }
-    project.sightings.other_editors.lock().survey(&agent_processes(store)?);
+    project.sightings().other_editors.lock().survey(&agent_processes(store)?);
     let mut commands = Checkpoint::all_open(store)?;
     commands.retain(|call| {
         call.effect() == Some(&Effect::Unknown) && call.status() == Some(CallStatus::Running)
     });
     for lane in commands.iter().map(|call| call.lane).collect::<BTreeSet<_>>() {
         let root = LaneRow::get(worker.store(), lane)?.root;
-        let has_editor = project.sightings.other_editors.lock().any_in(&root);
+        let has_editor = project.sightings().other_editors.lock().any_in(&root);
         // This keeps a command's write and a save of the same file apart.
         if has_editor && !worker.lane(lane)?.will_scan(Depth::Waiting) {
             worker.snapshot(lane, Depth::Waiting)?;
@@ -89,13 +95,13 @@ pub struct Testimony<'a> {
 
 impl<'a> Testimony<'a> {
     pub fn new(
-        project: &'a Project,
+        project: &'a Shared,
         store: &'a Store,
         lane: &'a Lane,
         calls: &[Checkpoint],
         snapshot: &mut Snapshot,
     ) -> Result<Self> {
-        let sightings = &project.sightings;
+        let sightings = project.sightings();
         let (mut lingering, mut ends) = (Vec::new(), HashMap::new());
         for (call, end) in sightings.lingering.lock().calls(store, lane)? {
             ends.extend(end.map(|end| (call.id, end)));

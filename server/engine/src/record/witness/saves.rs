@@ -8,11 +8,12 @@ use jiff::Timestamp;
 use turnback_platform::stat::Stat;
 
 use crate::error::Result;
-use crate::project::Worker;
+use crate::project::editors::{Typing, content_of};
+use crate::project::{ClientId, Engine, Worker};
 use crate::store::ObjectId;
 use crate::time;
 use crate::timeline::{Change, Save, claim_as_saved};
-use crate::workspace::{Depth, State};
+use crate::workspace::{Depth, State, resolve};
 
 /// How long after a quick save the report of the typing before it may arrive.
 const TYPING_DELAY: Duration = Duration::from_secs(1);
@@ -20,16 +21,6 @@ const TYPING_DELAY: Duration = Duration::from_secs(1);
 /// By each file's real path. A file that has only been typed in has no saves.
 #[derive(Default)]
 pub struct Saves(HashMap<PathBuf, Vec<ReportedSave>>);
-
-/// A file with unsaved edits.
-pub struct Typing {
-    /// Its real path.
-    pub file: PathBuf,
-    since: Timestamp,
-    /// What was on disk then.
-    base: ObjectId,
-    stat: Option<Stat>,
-}
 
 #[derive(Clone, Copy)]
 pub struct ReportedSave {
@@ -40,17 +31,10 @@ pub struct ReportedSave {
     content: ObjectId,
 }
 
-impl Typing {
-    pub fn begin(file: PathBuf) -> Self {
-        let (since, base) = (time::now(), ObjectId::of(&read(&file)));
-        Self { since, base, stat: Stat::at(&file).ok(), file }
-    }
-}
-
 impl ReportedSave {
     /// `None` for a save that only wrote again what was there, which may be an agent's work.
     pub fn new(file: &Path, text: Option<&str>, typing: Option<Typing>) -> Option<Self> {
-        let (arrived, on_disk) = (time::now(), read(file));
+        let (arrived, on_disk) = (time::now(), content_of(file));
         // A file in another encoding cannot be compared with the editor's text.
         let matches = str::from_utf8(&on_disk).ok().zip(text).is_none_or(|(disk, text)| {
             disk.trim_start_matches('\u{feff}') == text.trim_start_matches('\u{feff}')
@@ -72,10 +56,6 @@ impl ReportedSave {
     }
 }
 
-fn read(file: &Path) -> Vec<u8> {
-    file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default()
-}
-
 impl Saves {
     pub fn add(&mut self, file: PathBuf, save: Option<ReportedSave>) {
         self.0.entry(file).or_default().extend(save);
@@ -88,13 +68,37 @@ impl Saves {
     }
 }
 
+impl Engine {
+    /// The person has typed in a file. What a running call has done to it so far is the call's.
+    pub fn note_edit(&self, client: ClientId, file: &Path) {
+        if self.editors.mark_unsaved(client, file) {
+            self.report_to_projects(resolve(file), None);
+        }
+    }
+
+    /// The time and the content are taken now, since the worker may be busy for long.
+    pub fn note_save(&self, client: ClientId, file: &Path, text: Option<String>) {
+        let typing = self.editors.mark_saved(client, file);
+        let file = resolve(file);
+        let save = ReportedSave::new(&file, text.as_deref(), typing);
+        self.report_to_projects(file, save);
+    }
+
+    fn report_to_projects(&self, file: PathBuf, save: Option<ReportedSave>) {
+        for project in self.open_projects().into_iter().filter(|project| project.has_history()) {
+            project.sightings().saves.lock().add(file.clone(), save);
+            project.submit(record_saves);
+        }
+    }
+}
+
 /// Takes in all that has been reported so far, with one snapshot for each lane.
-pub fn record_saves(worker: &mut Worker) -> Result<()> {
+fn record_saves(worker: &mut Worker) -> Result<()> {
     crate::testing::busy_point();
     let project = worker.project.clone();
-    let reported = project.sightings.saves.lock().0.clone();
+    let reported = project.sightings().saves.lock().0.clone();
     let recorded = record(worker, &reported);
-    let mut saves = project.sightings.saves.lock();
+    let mut saves = project.sightings().saves.lock();
     for (file, taken) in reported {
         let mut newer = saves.0.remove(&file).unwrap_or_default();
         newer.drain(..taken.len());

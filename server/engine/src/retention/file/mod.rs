@@ -13,9 +13,9 @@ use turnback_protocol::FileChange;
 
 use self::conversations::Pass;
 use self::quotations::{Quotable, Scrubber, has_secret, readable};
-use super::references::References;
 use crate::error::{Context, Result};
 use crate::store::{ObjectId, Packed, Removal, Store};
+use crate::timeline::References;
 use crate::timeline::{Change, Checkpoint, Edit, Effect, FORGOTTEN, Note, Original};
 use crate::workspace::{LanePath, Skip, State, each_present, forget_present, unspell};
 

@@ -59,7 +59,7 @@ pub fn keep_only_copies(steps: &mut Steps, calls: &[Checkpoint]) {
 /// The commands that are still running and have so far done no harm.
 pub fn notes(worker: &Worker, calls: &[Checkpoint]) -> Vec<String> {
     let note = |call: &Checkpoint| {
-        let (pid, _) = worker.project.sightings.lingering.lock().process_of(call.id)?;
+        let (pid, _) = worker.project.sightings().lingering.lock().process_of(call.id)?;
         Some(format!(
             "“{}” is still running as process {pid}. Going back does not stop it.",
             call.summary
@@ -71,7 +71,7 @@ pub fn notes(worker: &Worker, calls: &[Checkpoint]) -> Vec<String> {
 /// A server that the agent has started is no gap, unless it has been seen to change sources.
 fn still_running(worker: &Worker, call: &Checkpoint) -> Option<Gap> {
     let state = call.call.as_ref()?;
-    let (pid, was_stopped) = worker.project.sightings.lingering.lock().process_of(call.id)?;
+    let (pid, was_stopped) = worker.project.sightings().lingering.lock().process_of(call.id)?;
     let may_write = state.footprint.as_ref().is_some_and(|it| it.may_write_sources());
     let reason = format!(
         "it is still running as process {pid}, and may go on changing files. End that process, and go back again"

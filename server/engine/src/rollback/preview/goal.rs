@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use rusqlite::params;
 use turnback_protocol::{Form, GoBack};
 
-use super::fresh_target;
 use crate::error::{Error, Result};
 use crate::plan::{self, Steps};
 use crate::project::Worker;
+use crate::record::fresh_target;
 use crate::store::{Moment, Store};
 use crate::timeline::holdings::Holdings;
 use crate::timeline::{

@@ -20,11 +20,8 @@ use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
 use crate::plan::{self, Choices, Disk, PathPlan, Selector, Steps};
 use crate::project::Worker;
-use crate::record::follow;
 use crate::store::{Moment, Store};
-use crate::timeline::{
-    CheckpointId, Circumstances, Native, Position, Session, SessionId, Target, Timeline,
-};
+use crate::timeline::{CheckpointId, Circumstances, Position, Timeline};
 use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, Skip, State, resolve, unspell};
 
 /// A plan, with all that a person needs to judge it.
@@ -173,28 +170,8 @@ fn snapshot_planned(
     let present = worker.lane(lane)?;
     planned.retain(|path| present.state(path) != State::Skipped(Skip::Forgotten));
     let now = worker.snapshot_with(lane, Depth::Watched, planned, &Circumstances::default())?;
-    worker.commit()?;
+    worker.keep_so_far()?;
     Ok(now)
-}
-
-/// Looks the target up once its session's transcripts have been read to the end.
-pub fn fresh_target(
-    worker: &mut Worker,
-    find: impl Fn(&Store) -> Result<Target>,
-) -> Result<Target> {
-    worker.catch_up()?;
-    worker.commit()?;
-    fresh_timeline(worker, find(worker.store())?.timeline.session.id)?;
-    find(worker.store())
-}
-
-pub fn fresh_timeline(worker: &mut Worker, session: SessionId) -> Result<Timeline> {
-    worker.catch_up()?;
-    for native in Native::of_session(worker.store(), session)? {
-        follow::keep_up(worker, native.id)?;
-    }
-    worker.commit()?;
-    Timeline::load(worker.store(), Session::get(worker.store(), session)?)
 }
 
 fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {

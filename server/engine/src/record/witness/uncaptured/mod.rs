@@ -14,7 +14,7 @@ use turnback_platform::stat::Stat;
 use self::fingerprint::{CallTimes, fingerprint, is_temporary_folder};
 pub use self::hidden::HiddenData;
 use crate::error::Result;
-use crate::project::Project;
+use crate::project::Shared;
 use crate::shell::{Action, Reach, Target};
 use crate::store::{Clock, Store};
 use crate::timeline::{AS_IN_A_SHELL, Checkpoint, Fingerprint, Loss, Uncaptured};
@@ -31,7 +31,7 @@ const SYSTEM_FOLDERS: &[&str] = &["/bin", "/dev", "/lib", "/nix", "/proc", "/run
 
 /// For a command that has not yet run.
 pub fn note(
-    project: &Project,
+    project: &Shared,
     store: &Store,
     lane: &Lane,
     call: &Checkpoint,
@@ -72,8 +72,8 @@ pub fn note(
 }
 
 /// It is looked for once in each run.
-fn hidden_data(project: &Project, lane: &Lane, call: &Checkpoint) -> HiddenData {
-    let mut known = project.sightings.hidden_data.lock();
+fn hidden_data(project: &Shared, lane: &Lane, call: &Checkpoint) -> HiddenData {
+    let mut known = project.sightings().hidden_data.lock();
     known.retain(|id, (run, _)| *id != lane.id || *run == call.run);
     let find = || (call.run, HiddenData::find(lane, project.home.root()));
     known.entry(lane.id).or_insert_with(find).1.clone()

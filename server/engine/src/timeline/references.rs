@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::{ContextEdit, Note};
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Packed, Store};
-use crate::timeline::{ContextEdit, Note};
 use crate::workspace::{LanePath, State, each_present};
 
 pub struct References {

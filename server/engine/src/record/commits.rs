@@ -7,8 +7,8 @@ use jiff::SignedDuration;
 use serde_json::json;
 use turnback_protocol::LaneEventKind;
 
+use super::mark::{aside, session_for};
 use crate::error::Result;
-use crate::record::mark::{aside, session_for};
 use crate::store::{Clock, Moment, Store};
 use crate::timeline::{Checkpoint, CheckpointKind, LaneRecord, Timeline};
 use crate::workspace::{Commits, Git, HeadMove, LaneId, LaneRow, head_moves};

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Place;
 use crate::error::Result;
+use crate::project::Place;
 use crate::store::{ObjectId, Store};
 use crate::workspace::{
     Depth, LaneId, LanePath, LaneRow, Location, State, resolve, resolve_above, unspell,

@@ -1,0 +1,25 @@
+//! Hands each project's queue the work that it does without being asked.
+
+use crate::home::Home;
+use crate::project::{Duties, Engine, NewCompanion, Worker};
+use crate::retention::{cleanup, packing};
+use crate::{lanes, ledger, record};
+
+const DUTIES: Duties = Duties {
+    prepare: ledger::note_writes,
+    resume: record::resume,
+    catch_up: Worker::catch_up,
+    chores: &[
+        ledger::upkeep::step,
+        |worker| worker.unannounced(packing::step),
+        cleanup::chore,
+        |worker| lanes::keep_up(worker).map(|()| false),
+    ],
+    errands: &[],
+};
+
+impl Engine {
+    pub fn new(home: Home, new_companion: NewCompanion) -> Self {
+        Self::with_duties(home, new_companion, &DUTIES)
+    }
+}
