@@ -1252,7 +1252,11 @@ unsaved: Array<string>, movesHead: boolean,
 /**
  * Something conflicts or cannot be restored, or some of the agent's work may be left.
  */
-partial: boolean, };
+partial: boolean,
+/**
+ * Some of what is kept may be the agent's work. A note then says how to undo that too.
+ */
+keepsAgentsWork: boolean, };
 
 /**
  * Which part of a list to return.
@@ -1365,7 +1369,11 @@ unsaved: Array<string>, movesHead: boolean,
 /**
  * Something conflicts or cannot be restored, or some of the agent's work may be left.
  */
-partial: boolean, };
+partial: boolean,
+/**
+ * Some of what is kept may be the agent's work. A note then says how to undo that too.
+ */
+keepsAgentsWork: boolean, };
 
 /**
  * The scratch lane now holds the files of one point. Run the command there.

@@ -85,6 +85,9 @@ wire! {
         pub moves_head: bool,
         /// Something conflicts or cannot be restored, or some of the agent's work may be left.
         pub partial: bool,
+        /// Some of what is kept may be the agent's work. A note then says how to undo that too.
+        #[serde(default)]
+        pub keeps_agents_work: bool,
     }
 
     pub struct PlannedFile {

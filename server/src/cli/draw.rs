@@ -108,7 +108,7 @@ pub fn preview(preview: &Preview) -> String {
     text += &gaps(&preview.gaps);
     text += &notes(&preview.notes);
     let has = |verdict| preview.files.iter().any(|file| file.verdict == verdict);
-    if has(Verdict::Keep) && !preview.notes.iter().any(|note| note.contains("--include")) {
+    if has(Verdict::Keep) && !preview.keeps_agents_work {
         text += "note: --include PATH also undoes a file that would be kept.\n";
     }
     if has(Verdict::Conflict) {

@@ -1,13 +1,11 @@
 //! `turnback history` and `turnback search`
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use jiff::tz::TimeZone;
 use turnback_engine::error::Result;
 use turnback_protocol::{History, HistoryEvent, HistoryFilter, HistoryParams, Page, Span, methods};
 
-use super::import::CLEAR_LINE;
 use super::style::{Style, Styled};
 use super::text::{count, line, table};
 use super::{Exit, Invocation, draw, output};
@@ -142,19 +140,17 @@ fn list(
 
 /// While an agent works, a few events are always pending. So it waits only as long as they get fewer.
 pub fn when_indexed(client: &mut Client, params: &HistoryParams) -> Result<History> {
-    let (mut earlier, shows_progress) = (u32::MAX, io::stderr().is_terminal());
+    let mut earlier = u32::MAX;
     loop {
         let history = client.request::<methods::History>(params.clone())?;
-        if earlier != u32::MAX && shows_progress {
-            output::aside(CLEAR_LINE);
+        if earlier != u32::MAX {
+            output::progress("");
         }
         if history.pending == 0 || history.pending >= earlier {
             return Ok(history);
         }
         earlier = history.pending;
-        if shows_progress {
-            output::aside(&format!("Indexing: {} to go", count(earlier, "event")));
-        }
+        output::progress(&format!("Indexing: {} to go", count(earlier, "event")));
     }
 }
 

@@ -11,8 +11,6 @@ use super::text::{count, line};
 use super::{Exit, Invocation, output};
 use crate::client::{Client, Progress};
 
-pub const CLEAR_LINE: &str = "\r\x1b[K";
-
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Transcripts to read [default: all that the agents keep for this project]
@@ -41,7 +39,7 @@ fn import(client: &mut Client, params: ImportParams) -> Result<ImportResult> {
         return client.request::<Import>(params);
     }
     let result = client.request_with_progress::<Import>(params, show_progress);
-    output::aside(CLEAR_LINE);
+    output::progress("");
     result
 }
 
@@ -49,7 +47,7 @@ fn show_progress(Progress { title, message, percentage }: Progress) {
     let percentage = percentage.map(|percentage| format!("{percentage:3}% ")).unwrap_or_default();
     // A line that wraps could not be cleared again.
     let words: String = line(&message.or(title).unwrap_or_default()).chars().take(70).collect();
-    output::aside(&format!("{CLEAR_LINE}{percentage}{words}"));
+    output::progress(&format!("{percentage}{words}"));
 }
 
 fn draw(result: &ImportResult) -> String {

@@ -9,7 +9,7 @@ use clap::ColorChoice;
 use serde::Serialize;
 use turnback_engine::error::{Context, Error, ErrorCode, Result};
 
-use super::{pager, style};
+use super::pager;
 
 static COLOUR: OnceLock<ColorChoice> = OnceLock::new();
 
@@ -42,16 +42,26 @@ fn for_stream<'a>(text: &'a str, stream: &impl IsTerminal) -> Cow<'a, str> {
                 && env::var_os("TERM").is_some_and(|name| name != "dumb")
         }
     };
-    if !text.contains('\x1b') || keeps_colour() { text.into() } else { style::plain(text).into() }
+    if !text.contains('\x1b') || keeps_colour() {
+        return text.into();
+    }
+    anstream::adapter::strip_str(text).to_string().into()
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
     print(&turnback_engine::printable::json(value)?)
 }
 
-/// For questions, progress and errors, which are not part of a command's result.
+/// For questions and errors, which are not part of a command's result.
 pub fn aside(text: &str) {
     let _ = io::stderr().write_all(for_stream(text, &io::stderr()).as_bytes());
+}
+
+/// Replaces the line that the last call wrote, if there is a terminal to show it.
+pub fn progress(line: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\r\x1b[K{line}");
+    }
 }
 
 /// The end of input is a refusal.

@@ -6,6 +6,7 @@ use std::fmt;
 use std::ops::Add;
 
 use turnback_protocol::Colour;
+use unicode_width::UnicodeWidthStr;
 
 use super::text::{block, line};
 
@@ -38,7 +39,7 @@ impl Style {
     /// One line.
     pub fn on(self, text: &str) -> Styled {
         let text = line(text);
-        Styled { width: text.chars().count(), drawn: self.around(text) }
+        Styled { width: text.width(), drawn: self.around(text) }
     }
 
     /// Whole lines. Each has its own colour, since a pager may show any of them first.
@@ -98,18 +99,4 @@ impl fmt::Display for Styled {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(&self.drawn)
     }
-}
-
-/// `text` without its colours.
-pub fn plain(text: &str) -> String {
-    let mut parts = text.split("\x1b[");
-    let mut plain = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let after_code = part.trim_start_matches(|it: char| it.is_ascii_digit() || it == ';');
-        match after_code.strip_prefix('m') {
-            Some(rest) => plain += rest,
-            None => plain.extend(["\x1b[", part]),
-        }
-    }
-    plain
 }

@@ -41,4 +41,9 @@ mod tests {
         let rows = [["a", "", "one"], ["long", "", ""]].map(|row| row.map(String::from));
         assert_eq!(table("  ", rows), "  a     one\n  long\n");
     }
+
+    #[test]
+    fn a_wide_character_takes_two_places() {
+        assert_eq!(table("", [["日本", "a"], ["abcd", "b"]]), "日本  a\nabcd  b\n");
+    }
 }

@@ -21,6 +21,9 @@ const GROUPS: [(&str, &str, &[Verdict]); 4] = [
     ("Kept by default", "Kept as they are", &[Verdict::Keep, Verdict::Stay]),
 ];
 
+const LEFTOVER_NOTE: &str = "Some of what is kept may be the agent's work. To undo it too, tick it in Review or pass --include PATH. \
+    If it is yours, or may stay, pass --exclude PATH.";
+
 const NAMED_IN_NOTICE: usize = 3;
 
 pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
@@ -38,6 +41,7 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
         }
         listed.push(file);
     }
+    let keeps_agents_work = plan.paths.iter().any(|path| path.is_leftover);
     Ok(Preview {
         id: plan.id.clone(),
         session: plan.timeline.session.name.clone(),
@@ -51,10 +55,16 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
             .map(|(name, heading, _)| PlanGroup { name: name.into(), heading: heading.into() })
             .into(),
         gaps: plan.gaps.clone(),
-        notes: plan.notes.iter().cloned().chain(leftover_note(plan)).collect(),
+        notes: plan
+            .notes
+            .iter()
+            .cloned()
+            .chain(keeps_agents_work.then(|| LEFTOVER_NOTE.into()))
+            .collect(),
         unsaved: plan.unsaved.iter().map(|file| file.display().to_string()).collect(),
         moves_head: plan.head.is_some(),
         partial: plan.is_partial(),
+        keeps_agents_work,
     })
 }
 
@@ -108,15 +118,6 @@ fn verb(form: Form) -> &'static str {
         Form::Land => "Land",
         Form::Undo => "Undo Commit",
     }
-}
-
-fn leftover_note(plan: &Prepared) -> Option<String> {
-    let has_leftover = plan.paths.iter().any(|path| path.is_leftover);
-    has_leftover.then(|| {
-        "Some of what is kept may be the agent's work. To undo it too, tick it in Review or pass --include PATH. \
-         If it is yours, or may stay, pass --exclude PATH."
-            .into()
-    })
 }
 
 fn notice(message: &str, plan: &Prepared) -> String {
