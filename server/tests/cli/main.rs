@@ -32,7 +32,6 @@ mod formats;
 mod forms;
 mod full_disk;
 mod git;
-mod histories;
 mod history;
 mod imported;
 mod lanes;

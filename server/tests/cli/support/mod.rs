@@ -6,6 +6,7 @@ mod background;
 mod commands;
 mod editor;
 mod mock_daemon;
+#[path = "../../../engine/tests/support/picture.rs"]
 mod picture;
 mod reftable;
 mod sandbox;
@@ -18,7 +19,7 @@ pub use self::background::{Listener, fact};
 pub use self::commands::{Ran, planned, verdict};
 pub use self::editor::Editor;
 pub use self::mock_daemon::{MockDaemon, Reply};
-pub use self::picture::{Node, Picture};
+pub use self::picture::Picture;
 pub use self::sandbox::Sandbox;
 
 /// Turns a hang into a failure. No test that passes waits this long.

@@ -1,32 +1,32 @@
 //! One history. The model is a picture of the folder at every checkpoint.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use fastrand::Rng;
-use serde_json::json;
+use turnback_engine::rollback::Prepared;
 use turnback_engine::store::ObjectId;
-use turnback_engine::workspace::LanePath;
-use turnback_protocol::{
-    ApplyParams, FileKind, FileVersion, FolderParams, Form, GoBack, MarkParams, Outcome, Preview,
-    Scope, Verdict, methods,
-};
+use turnback_engine::timeline::{Call, Effect};
+use turnback_engine::workspace::{LanePath, State};
+use turnback_protocol::{Form, GoBack, Scope, Verdict};
 
 use super::edits::{
     ACTORS, PERSON, SHARED, edit_anything, edit_in, edit_shared, lay_out, part_of, rename,
     take_name,
 };
-use super::model::{Model, assert_nothing_moved_is_lost, untracked};
+use super::model::{Model, assert_nothing_moved_is_lost, changes, untracked};
+use super::picture::{Node, Picture};
+use super::recorder::{self, Recorder};
 use super::repository::{AGENTS_MOVES, PERSONS_MOVE, Repository};
-use crate::support::{Editor, Node, Picture, Sandbox};
 
 const STEPS: usize = 14;
 
-pub struct History<'a> {
-    sandbox: &'a Sandbox,
-    editor: &'a mut Editor,
+pub struct History {
+    recorder: Recorder,
     root: PathBuf,
-    /// In a third of the histories. The first session and the person use it.
+    /// The first session and the person use it.
     repository: Option<Repository>,
     /// The person has committed, or has had git's results written over by restoring everything.
     is_repository_shared: bool,
@@ -45,7 +45,7 @@ struct Point {
     checkpoint: String,
     before: bool,
     kind: Kind,
-    picture: Picture,
+    picture: Rc<Picture>,
     head: Option<String>,
 }
 
@@ -57,14 +57,14 @@ enum Kind {
     Operation,
 }
 
-impl<'a> History<'a> {
-    pub fn new(sandbox: &'a Sandbox, editor: &'a mut Editor, seed: u64) -> Self {
-        let root = sandbox.outside(&format!("history-{seed}"));
+impl History {
+    /// In a folder of its own below `batch`. With a `template`, that is a copy of this repository.
+    pub fn new(batch: &Path, template: Option<&Path>, seed: u64) -> Self {
+        let root = batch.join(format!("history-{seed}"));
         lay_out(&root);
         Self {
-            sandbox,
-            editor,
-            repository: seed.is_multiple_of(3).then(|| Repository::lay_out(sandbox, &root)),
+            repository: template.map(|template| Repository::copy(template, &root)),
+            recorder: Recorder::new(batch, &root),
             is_repository_shared: false,
             rng: Rng::with_seed(seed),
             model: Model::new(Picture::of(&root)),
@@ -94,8 +94,8 @@ impl<'a> History<'a> {
         self.rng.shuffle(&mut points);
         points.truncate(if self.rng.u8(..16) == 0 { usize::MAX } else { 3 });
         for point in &points {
-            let outcome = self.apply(self.request(Form::Exact, point), Some(point));
-            assert!(self.repository.is_some() || !outcome.plan.partial, "{outcome:#?}");
+            let (plan, _) = self.apply(self.request(Form::Exact, point), Some(point));
+            assert!(self.repository.is_some() || !plan.is_partial(), "{:#?}", plan.paths);
             untracked(&self.picture()).assert_same_as(&untracked(&point.picture));
         }
     }
@@ -103,61 +103,68 @@ impl<'a> History<'a> {
     fn run(&mut self, session: usize) {
         self.prompt(session);
         for _ in 0..self.rng.usize(1..4) {
-            let script = json!({"subject": "./script"});
             match self.rng.u8(..40) {
-                0..12 => self.call(session, json!({"writes": [SHARED]}), |it| {
+                0..12 => self.call(session, "", Effect::Writes(vec![SHARED.into()]), |it| {
                     edit_shared(&it.root, session, &mut it.rng);
-                    it.observe(Some(session));
+                    it.observe(session);
                 }),
-                12..15 => self.call(session, json!({"subject": "npm test"}), Self::edit_own_part),
-                15..18 => self.call(session, script, |it| {
+                12..15 => self.command(session, "npm test", Self::edit_own_part),
+                15..18 => self.command(session, "./script", |it| {
                     it.edit(session);
                     it.save_in_editor();
                     it.edit(session);
                 }),
-                18..21 => self.call(session, script, |it| {
+                18..21 => self.command(session, "./script", |it| {
                     it.edit(session);
                     it.prompt(session);
                     it.edit(session);
                 }),
                 21 => self.call_with_slow_writer(session),
-                _ => self.call(session, script, |it| it.edit(session)),
+                _ => self.command(session, "./script", |it| it.edit(session)),
             }
         }
-        self.record("Stop", session, json!({}));
+        self.recorder.stop(ACTORS[session]);
     }
 
     fn prompt(&mut self, session: usize) {
         self.log.push(format!("{} is prompted", ACTORS[session]));
-        self.record("Prompt", session, json!({"text": format!("Step {}", self.log.len())}));
+        self.recorder.prompt(ACTORS[session], format!("Step {}", self.log.len()));
     }
 
-    fn call(&mut self, session: usize, call: serde_json::Value, work: impl FnOnce(&mut Self)) {
-        let id = self.begin_call(session, call);
+    fn command(&mut self, session: usize, line: &str, work: impl FnOnce(&mut Self)) {
+        self.call(session, line, Effect::Unknown, work);
+    }
+
+    fn call(
+        &mut self,
+        session: usize,
+        subject: &str,
+        effect: Effect,
+        work: impl FnOnce(&mut Self),
+    ) {
+        let call = self.begin_call(session, subject, effect);
         work(self);
-        self.record("Result", session, json!({"id": id}));
-        self.note(session, &id, false, Kind::Call);
+        self.recorder.end(ACTORS[session], call.clone());
+        self.note(session, &call.id, false, Kind::Call);
     }
 
-    fn begin_call(&mut self, session: usize, mut call: serde_json::Value) -> String {
-        let id = format!("call-{}", self.log.len());
-        self.log.push(format!("{id} is {call}"));
-        (call["id"], call["tool"]) = (id.clone().into(), "Tool".into());
-        self.record("Call", session, call);
-        self.note(session, &id, true, Kind::Call);
-        id
+    fn begin_call(&mut self, session: usize, subject: &str, effect: Effect) -> Call {
+        let call = recorder::call(format!("call-{}", self.log.len()), subject, effect);
+        self.log.push(format!("{} is {subject:?}, {:?}", call.id, call.effect));
+        self.recorder.begin(ACTORS[session], call.clone());
+        self.note(session, &call.id, true, Kind::Call);
+        call
     }
 
     /// The call's end is taken in only after the person has gone on working.
     fn call_with_slow_writer(&mut self, session: usize) {
-        let id = self.begin_call(session, json!({"subject": "./slow"}));
+        let call = self.begin_call(session, "./slow", Effect::Unknown);
         self.edit(session);
-        self.sandbox.while_busy(|| {
-            self.record("Result", session, json!({"id": id}));
-            self.edit_own_part();
-        });
-        self.editor.request::<methods::Status>(FolderParams { folder: self.folder() });
-        self.note(session, &id, false, Kind::Call);
+        self.recorder.become_busy();
+        self.recorder.end(ACTORS[session], call.clone());
+        self.edit_own_part();
+        self.recorder.catch_up();
+        self.note(session, &call.id, false, Kind::Call);
     }
 
     /// The person's edits, which no editor reports.
@@ -166,18 +173,15 @@ impl<'a> History<'a> {
         if self.rng.bool() {
             edit_shared(&self.root, PERSON, &mut self.rng);
         }
-        self.observe(Some(PERSON));
+        self.observe(PERSON);
     }
 
     fn save_in_editor(&mut self) {
-        let (file, folder) = (self.root.join(SHARED), self.folder());
-        let file = file.to_str().unwrap();
-        self.editor.type_text(file, "");
-        self.editor.request::<methods::Status>(FolderParams { folder: folder.clone() });
+        let file = self.root.join(SHARED);
+        self.recorder.type_in(&file);
         edit_shared(&self.root, PERSON, &mut self.rng);
-        self.editor.report_save(file, &self.sandbox.read(file));
-        self.editor.request::<methods::Status>(FolderParams { folder });
-        self.observe(Some(PERSON));
+        self.recorder.report_save(&file);
+        self.observe(PERSON);
     }
 
     fn use_git(&mut self) {
@@ -185,28 +189,28 @@ impl<'a> History<'a> {
         if self.rng.u8(..5) == 0 {
             self.log.push("the person commits".into());
             self.is_repository_shared = true;
-            return drop(git(self, PERSONS_MOVE));
+            return git(self, PERSONS_MOVE);
         }
         self.prompt(0);
         for &command in AGENTS_MOVES[self.rng.usize(..AGENTS_MOVES.len())] {
-            self.call(0, json!({"subject": command}), |it| {
+            self.command(0, command, |it| {
                 git(it, command);
-                it.observe(Some(0));
+                it.observe(0);
             });
         }
-        self.record("Stop", 0, json!({}));
+        self.recorder.stop(ACTORS[0]);
     }
 
     fn rename_and_take_the_old_name(&mut self) {
         let (session, mut old) = (self.rng.usize(..2), None);
         self.prompt(session);
-        self.call(session, json!({"subject": "./rename"}), |it| {
+        self.command(session, "./rename", |it| {
             old = rename(&it.root, &mut it.rng);
-            it.observe(Some(session));
+            it.observe(session);
         });
-        self.record("Stop", session, json!({}));
+        self.recorder.stop(ACTORS[session]);
         old.inspect(|old| take_name(old, &mut self.rng));
-        self.observe(Some(PERSON));
+        self.observe(PERSON);
     }
 
     fn edit(&mut self, actor: usize) {
@@ -216,19 +220,14 @@ impl<'a> History<'a> {
                 _ => edit_anything(&self.root, actor, &mut self.rng),
             }
         }
-        self.observe(Some(actor));
+        self.observe(actor);
     }
 
     fn edit_as_person(&mut self) {
         self.edit(PERSON);
         if self.rng.bool() {
-            let params = MarkParams {
-                folder: self.folder(),
-                session: Some(ACTORS[0].into()),
-                message: None,
-            };
-            let mark = self.editor.request::<methods::Mark>(params);
-            self.note(0, &mark.id, false, Kind::ByHand);
+            let mark = self.recorder.mark(ACTORS[0]);
+            self.note(0, &mark, false, Kind::ByHand);
         }
     }
 
@@ -249,7 +248,7 @@ impl<'a> History<'a> {
             Form::Revert => self.points.iter().find(is_target).unwrap().clone(),
             _ => point.clone(),
         };
-        let outcome = self.apply(request, Some(&target));
+        let (plan, checkpoint) = self.apply(request, Some(&target));
         let end = self.picture();
         let is_undone = |actor: usize| {
             actor == point.session || (point.kind == Kind::ByHand && actor != PERSON)
@@ -266,9 +265,9 @@ impl<'a> History<'a> {
             assert_nothing_moved_is_lost(&end, &start, &target.picture);
         }
         for session in (0..PERSON).filter(|&it| form == Form::Rollback && is_undone(it)) {
-            self.assert_rolled_back(session, point, &outcome.plan);
+            self.assert_rolled_back(session, point, &plan);
         }
-        let Some(checkpoint) = outcome.checkpoint else { return };
+        let Some(checkpoint) = checkpoint else { return };
         self.points.push(Point {
             checkpoint: checkpoint.clone(),
             before: true,
@@ -286,14 +285,14 @@ impl<'a> History<'a> {
     }
 
     /// What is not named as left is gone, and a full success leaves nothing of the session's.
-    fn assert_rolled_back(&self, session: usize, point: &Point, plan: &Preview) {
+    fn assert_rolled_back(&self, session: usize, point: &Point, plan: &Prepared) {
         let end = self.picture();
         let is_own = |path: &str| path == SHARED || path.starts_with(ACTORS[session]);
-        let mut own = plan.files.iter().filter(|file| is_own(&file.change.path));
-        if !plan.partial || own.all(|file| file.verdict.writes() && file.reason.is_none()) {
+        let mut own = plan.listed().filter(|file| is_own(&file.path.to_string()));
+        if !plan.is_partial() || own.all(|file| file.verdict.writes() && file.reason.is_none()) {
             part_of(&end, session).assert_same_as(&part_of(&point.picture, session));
         }
-        if plan.partial {
+        if plan.is_partial() {
             return;
         }
         let [end, then] = [&end, &point.picture].map(|it| self.model.only_by(session, it));
@@ -308,47 +307,51 @@ impl<'a> History<'a> {
         let Some(&session) = self.standing.last() else { return };
         let request =
             GoBack { checkpoint: None, session: None, ..self.request(Form::Redo, &self.points[0]) };
-        let outcome = self.apply(request, None);
-        assert!(self.repository.is_some() || outcome.plan.gaps.is_empty(), "{outcome:#?}");
+        let (plan, checkpoint) = self.apply(request, None);
+        assert!(self.repository.is_some() || plan.gaps.is_empty(), "{:#?}", plan.gaps);
         // It stays next in line only while the person could still choose to overwrite.
         let is_open = |verdict| matches!(verdict, Verdict::Conflict | Verdict::Keep);
-        if !outcome.plan.files.iter().any(|file| is_open(file.verdict)) {
+        if !plan.listed().any(|file| is_open(file.verdict)) {
             self.standing.pop();
         }
-        if let Some(checkpoint) = outcome.checkpoint {
+        if let Some(checkpoint) = checkpoint {
             self.note(session, &checkpoint, false, Kind::Operation);
         }
     }
 
     /// Checks that the preview is what happens, and that no other path is touched.
-    fn apply(&mut self, request: GoBack, target: Option<&Point>) -> Outcome {
+    fn apply(&mut self, request: GoBack, target: Option<&Point>) -> (Prepared, Option<String>) {
         let start = self.picture();
-        let preview = self.editor.request::<methods::Preview>(request.clone());
-        self.picture().assert_same_as(&start);
-        let verdicts: Vec<_> =
-            preview.files.iter().map(|file| (&file.change.path, file.verdict)).collect();
+        let preview = self.recorder.preview(&request);
+        Picture::of(&self.root).assert_same_as(&start);
+        let verdicts: Vec<_> = preview.listed().map(|file| (&file.path, file.verdict)).collect();
         self.log.push(format!(
             "{:?} {:?} before={} {:?} partial={}: {verdicts:?}",
-            request.form, request.checkpoint, request.before, request.overwrite, preview.partial
+            request.form,
+            request.checkpoint,
+            request.before,
+            request.overwrite,
+            preview.is_partial()
         ));
-        let outcome =
-            self.editor.request::<methods::Apply>(ApplyParams { request, preview: preview.id });
+        let outcome = self.recorder.apply(request, &preview);
 
-        let mut expected = versions(&start);
-        for file in preview.files.iter().filter(|file| file.verdict.writes()) {
-            assert_eq!(expected.remove(&file.change.path), file.change.before);
-            expected
-                .extend(file.change.after.clone().map(|after| (file.change.path.clone(), after)));
+        let mut expected = states(&start);
+        for file in preview.writes() {
+            assert_eq!(expected.remove(&file.path).unwrap_or(State::Absent), file.now);
+            if file.wanted != State::Absent {
+                expected.insert(file.path.clone(), file.wanted);
+            }
         }
-        assert_eq!(versions(&self.picture()), expected);
-        self.model.assert_no_new_text(&self.picture(), &start, target.map(|it| &it.picture));
-        self.observe(None);
+        let end = Picture::of(&self.root);
+        assert_eq!(states(&end), expected);
+        self.model.assert_no_new_text(&end, &start, target.map(|it| &*it.picture));
+        self.take_in(None, end);
         outcome
     }
 
     fn request(&self, form: Form, point: &Point) -> GoBack {
         GoBack {
-            folder: self.folder(),
+            folder: self.root.to_str().unwrap().into(),
             form,
             session: Some(ACTORS[point.session].into()),
             checkpoint: Some(point.checkpoint.clone()),
@@ -362,15 +365,15 @@ impl<'a> History<'a> {
         }
     }
 
-    fn record(&mut self, what: &str, session: usize, mut params: serde_json::Value) {
-        (params["folder"], params["session"]) = (self.folder().into(), ACTORS[session].into());
-        let answer = self.editor.call(&format!("turnback/record{what}"), params);
-        assert!(answer["error"].is_null(), "{answer}");
+    /// Must follow every edit.
+    fn observe(&mut self, actor: usize) {
+        self.take_in(Some(actor), Picture::of(&self.root));
     }
 
-    fn observe(&mut self, actor: Option<usize>) {
-        let changes = self.model.note(actor, self.picture());
-        self.log.push(format!("  {}: {changes}", actor.map_or("written", |actor| ACTORS[actor])));
+    fn take_in(&mut self, actor: Option<usize>, picture: Picture) {
+        let name = actor.map_or("written", |actor| ACTORS[actor]);
+        self.log.push(format!("  {name}: {:?}", changes(&self.model.last, &picture)));
+        self.model.note(actor, picture);
     }
 
     fn note(&mut self, session: usize, checkpoint: &str, before: bool, kind: Kind) {
@@ -383,41 +386,32 @@ impl<'a> History<'a> {
         self.repository.as_ref().map(Repository::head)
     }
 
-    fn folder(&self) -> String {
-        self.root.to_str().unwrap().into()
-    }
-
-    fn picture(&self) -> Picture {
-        Picture::of(&self.root)
+    /// As it was last observed. Each preview checks that against the disk.
+    fn picture(&self) -> Rc<Picture> {
+        Rc::clone(&self.model.last)
     }
 }
 
-impl Drop for History<'_> {
+impl Drop for History {
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("The history:\n{}", self.log.join("\n"));
         }
+        let _ = fs::remove_dir_all(&self.root);
     }
 }
 
-/// A picture in the protocol's terms.
-fn versions(picture: &Picture) -> HashMap<String, FileVersion> {
-    let version = |node: &Node| {
-        let (kind, mode, content) = match node {
-            Node::File { mode, content } => {
-                (FileKind::File, Some(*mode), content.as_ref().map(|it| it.to_vec()))
-            }
-            Node::Folder { mode } => (FileKind::Folder, Some(*mode), None),
-            Node::Symlink(target) => {
-                (FileKind::Symlink, None, Some(target.as_os_str().as_encoded_bytes().into()))
-            }
-            Node::Special => (FileKind::NotCaptured, None, None),
-        };
-        FileVersion {
-            kind,
-            mode,
-            content: content.map(|content| ObjectId::of(&content).to_string()),
+/// A picture in the engine's terms.
+fn states(picture: &Picture) -> HashMap<LanePath, State> {
+    let state = |node: &Node| match node {
+        Node::File { mode, content: Some(content) } => {
+            State::File { content: ObjectId::of(content), mode: *mode }
         }
+        Node::Folder { mode } => State::Folder { mode: *mode },
+        Node::Symlink(target) => {
+            State::Symlink { target: ObjectId::of(target.as_os_str().as_encoded_bytes()) }
+        }
+        _ => panic!("no edit makes {node:?}"),
     };
-    picture.0.iter().map(|(path, node)| (LanePath::new(path).to_string(), version(node))).collect()
+    picture.0.iter().map(|(path, node)| (LanePath::new(path), state(node))).collect()
 }

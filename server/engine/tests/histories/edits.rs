@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 use fastrand::Rng;
 
-use crate::support::{Node, Picture};
+use crate::model::only;
+use crate::picture::{Node, Picture};
 
 pub const ACTORS: [&str; 3] = ["first", "second", "person"];
 pub const PERSON: usize = 2;
@@ -34,8 +35,7 @@ pub fn lay_out(root: &Path) {
 
 /// What only `actor` ever changes.
 pub fn part_of(picture: &Picture, actor: usize) -> Picture {
-    let mut part = picture.clone();
-    part.0.retain(|path, _| path.starts_with(ACTORS[actor]));
+    let mut part = only(picture, |path| path.starts_with(ACTORS[actor]));
     let Some(Node::File { content: Some(shared), .. }) = picture.0.get(Path::new(SHARED)) else {
         panic!("the shared file is gone");
     };
