@@ -14,6 +14,8 @@ mod renames;
 mod select;
 mod selector;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 pub use disk::Disk;
 pub use fit::{Choices, plan};

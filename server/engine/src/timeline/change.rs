@@ -213,6 +213,7 @@ impl Change {
 }
 
 /// When some changes were taken out of effect and put back, in one lane.
+#[derive(Default)]
 pub struct Flips(HashMap<ChangeId, Vec<(Moment, bool)>>);
 
 impl Flips {
@@ -222,20 +223,24 @@ impl Flips {
         changes: impl IntoIterator<Item = &'a Change>,
     ) -> Result<Self> {
         let ids: Vec<_> = changes.into_iter().map(|change| change.id).collect();
-        let (ancestry, mut flips) =
-            (LaneRecord::ancestry(store, lane)?, HashMap::<_, Vec<_>>::new());
+        let (ancestry, mut flips) = (LaneRecord::ancestry(store, lane)?, Self::default());
         store.rows(
             "SELECT change, at, in_effect, lane FROM flips WHERE change IN (SELECT value FROM json_each(?)) ORDER BY at",
             [Json(ids)],
             |row| {
                 let (at, lane): (Moment, LaneId) = (row.get(1)?, row.get(3)?);
                 if ancestry.iter().any(|&(ancestor, until)| ancestor == lane && at <= until) {
-                    flips.entry(row.get(0)?).or_default().push((at, row.get(2)?));
+                    flips.add(row.get(0)?, at, row.get(2)?);
                 }
                 Ok(())
             },
         )?;
-        Ok(Self(flips))
+        Ok(flips)
+    }
+
+    /// In memory only. It must be the change's newest.
+    pub fn add(&mut self, change: ChangeId, at: Moment, in_effect: bool) {
+        self.0.entry(change).or_default().push((at, in_effect));
     }
 
     pub fn in_effect(&self, change: &Change, moment: Moment) -> bool {
