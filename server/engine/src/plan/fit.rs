@@ -89,12 +89,16 @@ pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<V
         let stuck = fitted.values().filter(|plan| {
             in_moves.contains_key(&plan.path) && moves::holds_up(plan) && was_free(&plan.path)
         });
-        let stuck: Vec<_> = stuck.map(|plan| (plan.path.clone(), plan.clone())).collect();
+        let mut stuck: Vec<_> = stuck.cloned().collect();
+        if stuck.is_empty() {
+            stuck = moves::last_copies(&fitted, present, steps);
+            stuck.retain(|plan| !chosen(&plan.path).overwrites);
+        }
         if stuck.is_empty() {
             moves.iter().for_each(|paths| moves::make_row(&mut fitted, paths));
             return Ok(fitted.into_values().collect());
         }
-        plans.extend(stuck);
+        plans.extend(stuck.into_iter().map(|plan| (plan.path.clone(), plan)));
     }
 }
 

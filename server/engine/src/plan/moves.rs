@@ -2,11 +2,12 @@
 //! under both names, or under neither.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use turnback_protocol::Verdict;
 
 use super::path::{MoveRow, PathPlan, Plans};
+use super::renames::{Link, groups};
 use super::{Present, Step, Steps};
 use crate::store::ObjectId;
 use crate::workspace::{LanePath, Skip, State};
@@ -17,24 +18,8 @@ pub fn find(present: &dyn Present, steps: &Steps) -> Vec<Vec<LanePath>> {
         steps.iter().flat_map(|(path, own)| own.moved_with.iter().map(move |it| (path, it)));
     let mut links: Vec<_> = renames.chain(handovers(present, steps)).collect();
     links.extend(folder_links(present, steps, &links));
-    let mut neighbours: BTreeMap<&LanePath, Vec<&LanePath>> = BTreeMap::new();
-    for (one, other) in links {
-        neighbours.entry(one).or_default().push(other);
-        neighbours.entry(other).or_default().push(one);
-    }
-    let mut moves = Vec::new();
-    while let Some((&first, _)) = neighbours.first_key_value() {
-        let (mut pending, mut paths) = (vec![first], BTreeSet::new());
-        while let Some(path) = pending.pop() {
-            pending.extend(neighbours.remove(path).unwrap_or_default());
-            paths.insert(path);
-        }
-        moves.push(paths.into_iter().cloned().collect());
-    }
-    moves
+    groups(links)
 }
-
-type Link<'a> = (&'a LanePath, &'a LanePath);
 
 /// Where files have moved with their folder, ties them to it, and with them all else that has the same
 /// name in both folders. Empty files and what is not captured have no content to show where they went.
@@ -109,17 +94,13 @@ pub fn explain_uncaptured(plans: &mut Plans, paths: &[LanePath]) {
 /// The pairs in which one path gives a content up and the other gets it. That is a move too, though
 /// no snapshot saw a rename: a copy and a later deletion, or the work of another lane.
 fn handovers<'a>(present: &dyn Present, steps: &'a Steps) -> Vec<Link<'a>> {
-    let empty = ObjectId::of(b"");
-    let content = |state| match state {
-        State::File { content, .. } if content != empty => Some(content),
-        _ => None,
-    };
     let mut places: HashMap<ObjectId, [Vec<&LanePath>; 2]> = HashMap::new();
     // What git did to two files is no move, whatever their contents.
     let is_gits = |step: &Step| step.hold.is_some_and(|hold| !hold.keeps_agents_work());
     for (path, own) in steps.iter().filter(|(_, own)| !own.steps.iter().all(is_gits)) {
         let Some((first, last)) = own.steps.first().zip(own.steps.last()) else { continue };
-        let ends = [first.from.unwrap_or_else(|| present.state(path)), last.to].map(content);
+        let ends =
+            [first.from.unwrap_or_else(|| present.state(path)), last.to].map(telling_content);
         for (side, id) in ends.into_iter().enumerate().filter(|_| ends[0] != ends[1]) {
             id.inspect(|id| places.entry(*id).or_default()[side].push(path));
         }
@@ -159,6 +140,37 @@ pub fn hold_back(plans: &mut Plans, paths: &[LanePath]) {
         } else {
             plan.flips.clear();
         }
+    }
+}
+
+/// The paths from which the plans would take the last copy of a file that, at the point that is aimed
+/// at, was there under one of its names. That comes of half a rename being in effect, as after a later
+/// call has deleted the file and the rename has been undone.
+pub fn last_copies(plans: &Plans, present: &dyn Present, steps: &Steps) -> Vec<PathPlan> {
+    let result = |name| plans.get(name).map_or_else(|| present.state(name), PathPlan::result);
+    let mut found = Vec::new();
+    for (path, own) in steps {
+        let Some(plan) = plans.get(path).filter(|plan| plan.verdict.writes()) else { continue };
+        let Some(content) = telling_content(plan.now) else { continue };
+        let has_it = |state| telling_content(state) == Some(content);
+        let home =
+            own.names.iter().find(|(name, then)| has_it(then.unwrap_or(present.state(name))));
+        if let Some((home, _)) = home
+            && !own.names.iter().any(|(name, _)| has_it(result(name)))
+        {
+            let mut plan = plan.clone();
+            plan.judge(Verdict::Conflict, format!("it is the only copy of what {home} held then"));
+            found.push(plan);
+        }
+    }
+    found
+}
+
+/// A content by which a file can be known under another name.
+fn telling_content(state: State) -> Option<ObjectId> {
+    match state {
+        State::File { content, .. } if content != ObjectId::of(b"") => Some(content),
+        _ => None,
     }
 }
 

@@ -1,12 +1,55 @@
 //! What the renames in a lane's log mean for the changes that are taken back.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::Steps;
 use crate::store::Moment;
 use crate::timeline::{Change, Flips, Owner};
 use crate::workspace::{LanePath, Origin, State};
+
+pub type Link<'a> = (&'a LanePath, &'a LanePath);
+
+/// The sets of paths that `links` tie together, each sorted.
+pub fn groups(links: Vec<Link>) -> Vec<Vec<LanePath>> {
+    let mut neighbours: BTreeMap<&LanePath, Vec<&LanePath>> = BTreeMap::new();
+    for (one, other) in links {
+        neighbours.entry(one).or_default().push(other);
+        neighbours.entry(other).or_default().push(one);
+    }
+    let mut groups = Vec::new();
+    while let Some((&first, _)) = neighbours.first_key_value() {
+        let (mut pending, mut paths) = (vec![first], BTreeSet::new());
+        while let Some(path) = pending.pop() {
+            pending.extend(neighbours.remove(path).unwrap_or_default());
+            paths.insert(path);
+        }
+        groups.push(paths.into_iter().cloned().collect());
+    }
+    groups
+}
+
+/// Gives each path its [`PathSteps::names`]. `lane` are all changes since `moment`, and maybe older ones.
+///
+/// [`PathSteps::names`]: super::steps::PathSteps::names
+pub fn note_names(steps: &mut Steps, lane: &[Change], moment: Moment) {
+    let (mut links, mut then) = (Vec::new(), HashMap::new());
+    for change in lane {
+        if let Origin::Renamed(from) = &change.origin {
+            links.push((from, &change.path));
+        }
+        if change.at > moment {
+            then.entry(&change.path).or_insert(change.before);
+        }
+    }
+    for paths in groups(links) {
+        let names: Arc<[_]> = paths.iter().map(|it| (it.clone(), then.get(it).copied())).collect();
+        for path in paths {
+            steps.entry(path).and_modify(|own| own.names = Arc::clone(&names));
+        }
+    }
+}
 
 /// Notes in `steps` which paths `changes` renamed to which.
 pub fn link_renames<'a>(steps: &mut Steps, changes: impl Iterator<Item = &'a Change>) {

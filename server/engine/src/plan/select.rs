@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::Hold;
-use super::renames::{self, link_renames};
+use super::renames::{self, link_renames, note_names};
 use super::steps::{PathSteps, Step, Steps};
 use crate::store::Moment;
 use crate::timeline::{Change, ChangeId, Flips, Original, Owner, SessionId};
@@ -26,12 +26,16 @@ pub fn rollback(
     };
     let wanted =
         changes.iter().filter(is_ours).map(|change| (change, flips.in_effect(change, moment)));
-    steps(wanted.collect(), changes, flips)
+    let mut steps = steps(wanted.collect(), changes, flips);
+    note_names(&mut steps, changes, moment);
+    steps
 }
 
 /// Takes `own` out of effect. `later` are the lane's changes since the first of them.
 pub fn revert(own: &[Change], later: &[Change], flips: &Flips) -> Steps {
-    steps(own.iter().map(|change| (change, false)).collect(), later, flips)
+    let mut steps = steps(own.iter().map(|change| (change, false)).collect(), later, flips);
+    note_names(&mut steps, later, Moment(0));
+    steps
 }
 
 /// Reverses what the operation at `moment` wrote, and with it, what it flipped.

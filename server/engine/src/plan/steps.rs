@@ -1,6 +1,7 @@
 //! What is to be done to each path, before it is merged into what is there now.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::Hold;
 use crate::timeline::{ChangeId, CheckpointId, Edit};
@@ -21,6 +22,9 @@ pub struct PathSteps {
     pub taken_to: Option<LanePath>,
     /// Other paths of the same move.
     pub moved_with: BTreeSet<LanePath>,
+    /// The names between which anybody has renamed its file, its own among them. Each has what it
+    /// held at the point that is aimed at, if it has changed since.
+    pub names: Arc<[(LanePath, Option<State>)]>,
 }
 
 /// One change, taken backwards or forwards.

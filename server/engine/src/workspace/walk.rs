@@ -19,6 +19,9 @@ use super::{LanePath, Skip, State};
 /// The deepest folder that is entered. It bounds the recursion.
 const MAX_DEPTH: usize = 200;
 
+/// Looking at fewer paths than this takes no longer than waking other threads to share them.
+const SMALL_LANE: usize = 100;
+
 pub struct Found {
     pub path: LanePath,
     pub stat: Stat,
@@ -177,7 +180,9 @@ impl Walk<'_> {
         findings.gone.append(&mut gone);
         // Closed before going down, so that only one folder per thread is open.
         drop(folder);
-        let below = folders.into_par_iter().map(|(folder, known)| self.enter(folder, known));
+        let is_small = self.index.len() < SMALL_LANE && folders.iter().all(|it| it.1.is_some());
+        let below = folders.into_par_iter().with_min_len(if is_small { SMALL_LANE } else { 1 });
+        let below = below.map(|(folder, known)| self.enter(folder, known));
         Ok((below.reduce(Findings::default, Findings::join).join(findings), listed))
     }
 

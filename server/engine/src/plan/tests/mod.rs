@@ -160,6 +160,21 @@ fn a_move_goes_back_whole_or_not_at_all() {
 
 #[test]
 #[rustfmt::skip]
+fn half_of_a_rename_never_takes_a_files_last_copy() {
+    let deleted = "f=a | agent f>g | other -g | rollback 0";
+    let in_conflict = "f=a | agent f>g | agent -g f=b | other -f | revert 1 | exact 1";
+    check(&[
+        (deleted,     "rollback 1",             "Conflict f; partial: only copy of what g held"),
+        (deleted,     "rollback 1 overwrite=f", "Restore -f"),
+        (deleted,     "rollback 2",             "Restore -f"),
+        (in_conflict, "rollback 4",             "Conflict f, Conflict g; partial: only copy of what f held"),
+        // A copy is no move.
+        ("f=a | agent g=a | person f>h | person h=b | agent g>i", "rollback 0", "Restore -i"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn a_folder_goes_only_when_empty_and_comes_when_needed() {
     check(&[
         ("| agent d/ d/f=a",                        "rollback 0", "Restore -d, Restore -d/f"),

@@ -109,7 +109,7 @@ impl Story {
             "exact" => plan::exact(all, flips, at),
             "revert" => plan::revert(&own, &those(&|change| change.at >= at), flips),
             "redo" => {
-                let before = Moment(at.0 - 1);
+                let before = at.previous();
                 let flipped = those(&|it| {
                     it.at < at && flips.in_effect(it, before) != flips.in_effect(it, at)
                 });
@@ -161,7 +161,10 @@ impl Story {
                     _ => State::Folder { mode },
                 }
             }
-            _ => self.file(value),
+            _ => match self.state(&path) {
+                State::File { mode, .. } => State::File { content: self.lines(value), mode },
+                _ => self.file(value),
+            },
         };
         self.set(actor, path, state, if sign == "<" { Origin::MovedIn } else { Origin::Written });
     }
@@ -180,15 +183,15 @@ impl Story {
     }
 
     fn set(&mut self, actor: &str, path: LanePath, after: State, origin: Origin) {
-        let (at, call) = (Moment(self.part), Some(CheckpointId(self.part)));
-        let (owner, checkpoint, sessions) = match actor {
-            "agent" => (Owner::Call, call, vec![AGENT]),
-            "other" => (Owner::Call, call, vec![OTHER]),
-            "person" => (Owner::Person, None, vec![]),
-            "unsure" => (Owner::Uncertain, None, vec![AGENT]),
-            "git" => (Owner::Git, call, vec![AGENT]),
-            "switch" => (Owner::Switch, None, vec![]),
-            "turnback" => (Owner::Operation, call, vec![]),
+        let (at, call) = (Moment(self.part), CheckpointId(self.part));
+        let owner = match actor {
+            "agent" => Owner::Call(call, AGENT),
+            "other" => Owner::Call(call, OTHER),
+            "person" => Owner::Person,
+            "unsure" => Owner::Uncertain(vec![AGENT]),
+            "git" => Owner::Git(vec![AGENT]),
+            "switch" => Owner::Switch(vec![]),
+            "turnback" => Owner::Operation(call),
             _ => panic!("{actor} is no actor"),
         };
         let before = self.state(&path);
@@ -211,15 +214,17 @@ impl Story {
                 after,
                 origin,
                 owner,
-                checkpoint,
-                sessions,
             });
         }
     }
 
     fn file(&self, letters: &str) -> State {
+        State::File { content: self.lines(letters), mode: FILE_MODE }
+    }
+
+    fn lines(&self, letters: &str) -> ObjectId {
         let text: String = letters.chars().flat_map(|letter| [letter, '\n']).collect();
-        State::File { content: self.keep(text.as_bytes()).unwrap(), mode: FILE_MODE }
+        self.keep(text.as_bytes()).unwrap()
     }
 }
 

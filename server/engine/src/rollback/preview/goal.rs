@@ -123,7 +123,7 @@ pub fn steps(
             let mut changes = Change::touched_since(store, lane, point.moment)?;
             // A change that is put back may be older than the point, and its file renamed in between.
             if let Some(oldest) = changes.first().map(|it| it.at).filter(|at| *at < point.moment) {
-                changes.extend(Change::between(store, lane, oldest, point.moment)?);
+                changes.extend(Change::between(store, lane, oldest.previous(), point.moment)?);
                 changes.sort_by_key(|change| (change.at, change.id));
                 changes.dedup_by_key(|change| change.id);
             }

@@ -118,11 +118,10 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
         true => goal::steps(store, lane, &target, &goal, request.form),
         false => Ok(Steps::new()),
     };
-    let now = snapshot_planned(worker, lane, request.form, select)?;
+    let (now, mut steps) = snapshot_planned(worker, lane, request.form, select)?;
 
     // The snapshots may have added to what the calls in the background have done.
     let calls = calls_undone(worker.store(), &target, &goal)?;
-    let mut steps = select(worker.store())?;
     if request.form != Form::Exact && !matches!(goal, Goal::Redo(_)) {
         keep_merges_whole(worker.store(), lane, &calls, &mut steps)?;
     }
@@ -155,23 +154,28 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     })
 }
 
-/// Snapshots the lane, and then the paths of the steps that `select` gives. Returns the last moment.
+/// Snapshots the lane, and then the paths of the steps that `select` gives.
+/// Returns the last snapshot's moment, and the steps as of then.
 fn snapshot_planned(
     worker: &mut Worker,
     lane: LaneId,
     form: Form,
     select: impl Fn(&Store) -> Result<Steps>,
-) -> Result<Moment> {
+) -> Result<(Moment, Steps)> {
     worker.snapshot(lane, if form == Form::Exact { Depth::Full } else { Depth::Watched })?;
+    let (mut steps, revision) = (select(worker.store())?, worker.store().revision());
     // The watcher is not trusted with the paths that may be written, and some may be ignored by now.
-    let planned = select(worker.store())?.into_iter().filter(|(_, steps)| steps.needs_capture());
-    let mut planned: BTreeSet<_> = planned.map(|(path, _)| path).collect();
+    let planned = steps.iter().filter(|(_, steps)| steps.needs_capture());
+    let mut planned: BTreeSet<_> = planned.map(|(path, _)| path.clone()).collect();
     // A mere preview must not store a forgotten file again.
     let present = worker.lane(lane)?;
     planned.retain(|path| present.state(path) != State::Skipped(Skip::Forgotten));
     let now = worker.snapshot_with(lane, Depth::Watched, planned, &Circumstances::default())?;
     worker.keep_so_far()?;
-    Ok(now)
+    if worker.store().revision() != revision {
+        steps = select(worker.store())?;
+    }
+    Ok((now, steps))
 }
 
 fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {

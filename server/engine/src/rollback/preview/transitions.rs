@@ -24,8 +24,8 @@ pub(super) fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Res
     let now = worker.tick();
     let timeline =
         Timeline::load(worker.store(), session_for(worker.store(), transitions.lane, now)?)?;
-    let steps = plan::transitions(&transitions.paths);
-    let now = snapshot_planned(worker, transitions.lane, request.form, |_| Ok(steps.clone()))?;
+    let select = |_: &_| Ok(plan::transitions(&transitions.paths));
+    let (now, steps) = snapshot_planned(worker, transitions.lane, request.form, select)?;
     let choices = choices(worker.lane(transitions.lane)?, &steps, request)?;
     let plan = Prepared::new(worker, transitions.lane, timeline, now, &steps, &choices)?;
     let kept = plan.paths.iter().filter(|path| path.verdict == Verdict::Keep);
