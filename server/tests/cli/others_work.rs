@@ -172,6 +172,36 @@ fn an_edit_made_while_a_call_waits_for_permission_stays() {
 }
 
 #[test]
+fn changes_keep_their_owners_after_the_clock_is_set_back() {
+    for restarts in [false, true] {
+        let sandbox = Sandbox::with_files(&[("mine", "old\n"), ("theirs", "old\n")]);
+        sandbox.set_clock(7200);
+        let mut agent = sandbox.agent();
+        agent.run("Before", |agent| agent.shell("true"));
+        if restarts {
+            sandbox.stop_daemon();
+        }
+        sandbox.set_clock(0);
+        agent.run("After", |agent| {
+            let mut call = agent.begin_shell("./generate");
+            agent.ask_permission(&call);
+            let mut editor = sandbox.editor();
+            editor.catch_up();
+            sandbox.write("mine", "person\n");
+            editor.notification(CHANGED);
+
+            sandbox.set_clock(600);
+            call.duration = Some(Duration::from_secs(300));
+            sandbox.write("theirs", "agent\n");
+            agent.0.finish(call, serde_json::json!({}), "").unwrap();
+        });
+
+        sandbox.go_partly(&["rollback", "--before", "run:2"]);
+        assert_eq!((&*sandbox.read("mine"), &*sandbox.read("theirs")), ("person\n", "old\n"));
+    }
+}
+
+#[test]
 fn an_editors_save_during_a_shell_call_is_the_persons() {
     let sandbox = Sandbox::with_files(&[("a", &lines(&[]))]);
     let mut editor = sandbox.editor();

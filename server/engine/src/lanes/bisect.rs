@@ -128,10 +128,9 @@ fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
         let contents = timeline.contents(store, run)?;
         let at_head = timeline.at_head(&contents);
         calls.extend(
-            contents
-                .checkpoints
-                .into_iter()
-                .filter(|call| call.live && call.lane == lane && at_head.contains(&call.id)),
+            contents.checkpoints.into_iter().filter(|call| {
+                call.has_snapshot && call.lane == lane && at_head.contains(&call.id)
+            }),
         );
     }
     // A probe with files missing would blame the wrong step.

@@ -50,7 +50,7 @@ impl Start {
                 commit: Some(sha),
             });
         }
-        if !point.live {
+        if !point.has_snapshot {
             return Err(target.no_snapshot(
                 "Make the lane from the present or from a commit, with `turnback lane new`.",
             ));

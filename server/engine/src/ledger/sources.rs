@@ -8,8 +8,8 @@ use super::{Event, Source};
 use crate::error::Result;
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    CallStatus, Change, Checkpoint, CheckpointKind, Effect, LaneRecord, Note, NoteStep, Owner, Run,
-    RunId, Session, SessionId, headline,
+    CallState, CallStatus, Change, Checkpoint, CheckpointKind, Effect, LaneRecord, Note, NoteStep,
+    Owner, Run, RunId, Session, SessionId, headline,
 };
 use crate::workspace::LanePath;
 
@@ -30,7 +30,7 @@ impl Derived {
             Source::Lane(id) => lane_event(store, id),
             Source::Checkpoint(id) => {
                 let found = Checkpoint::select(store, "id = ?", [id])?.pop();
-                let found = found.filter(|call| !(call.open && call.is_unfinished()));
+                let found = found.filter(|call| !call.is(CallState::is_under_way));
                 found.map(|found| checkpoint(store, found)).transpose()
             }
             Source::Changes(at) => Ok(changes(at, &Change::unowned_at(store, at)?)),

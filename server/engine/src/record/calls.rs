@@ -19,8 +19,8 @@ use crate::shell::{Line, Reach};
 use crate::store::{Moment, ObjectId, Store};
 use crate::time;
 use crate::timeline::{
-    Call, CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Circumstances, Effect,
-    Footprint, GitWork, Native, Run, RunId, Thread, claim, headline,
+    Call, CallEvent, CallResult, CallState, CallStatus, Checkpoint, CheckpointId, CheckpointKind,
+    Circumstances, Effect, Footprint, GitWork, Native, Run, RunId, Thread, claim, headline,
 };
 use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location};
 
@@ -49,7 +49,7 @@ pub fn start(
         );
     }
     let known = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
-    if known.as_ref().is_some_and(|known| known.open || !known.is_unfinished()) {
+    if known.as_ref().is_some_and(|known| known.state() != Some(CallState::Unwatched)) {
         return Ok(());
     }
     let run = activate(worker, source)?;
@@ -57,14 +57,16 @@ pub fn start(
     let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
     let now =
         worker.snapshot_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
-    let live = !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
+    let has_snapshot =
+        !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
     // The formatters of this thread's last call have finished by now, and the agent no longer waits
     // for a command that it left running.
     close_where(worker, now, |other| {
         other.thread == Some(source.thread.id)
-            && (!other.is_unfinished() || other.is_in_background())
+            && (!other.is_unfinished() || other.is(CallState::is_in_background))
     })?;
-    let mut started = Checkpoint { before: now, after: now, live, open: true, ..new };
+    let mut started = Checkpoint { before: now, after: now, has_snapshot, ..new };
+    started.advance(CallEvent::Started);
     if call.is_command {
         read_command(worker, &mut started, &call.subject, cwd)?;
     }
@@ -98,7 +100,9 @@ fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &str, cwd: &Pa
 pub fn leave_running(worker: &Worker, source: &Source, call: &Call) -> Result<()> {
     let found = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
     let stage = Stage::Task(source.native.id);
-    found.filter(|call| call.open).map_or(Ok(()), |call| let_linger(worker, &call, stage))
+    found
+        .filter(|call| call.is(CallState::is_open))
+        .map_or(Ok(()), |call| let_linger(worker, &call, stage))
 }
 
 fn let_linger(worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
@@ -111,11 +115,11 @@ fn let_linger(worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
 }
 
 /// Notes what a call that is no longer waited for has left running, and what it has done unseen.
-fn take_stock(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
+fn note_aftermath(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
     let Some(state) = call.call.as_ref().filter(|state| state.effect == Effect::Unknown) else {
         return Ok(());
     };
-    if state.status == CallStatus::Interrupted {
+    if call.status() == Some(CallStatus::Interrupted) {
         let_linger(worker, call, Stage::Interrupted(time::now()))?;
     } else if state.footprint.as_ref().is_some_and(|footprint| footprint.detaches) {
         let_linger(worker, call, Stage::Detached(time::now()))?;
@@ -209,12 +213,10 @@ pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> 
     if running.iter().any(|call| call.input == input) {
         running.retain(|call| call.input == input);
     }
-    let Some(mut call) =
-        running.into_iter().rfind(|call| call.status() == Some(CallStatus::Running))
-    else {
+    let Some(mut call) = running.into_iter().rfind(|call| call.is(CallState::is_running)) else {
         return Ok(());
     };
-    call.set_status(CallStatus::Waiting);
+    call.advance(CallEvent::PermissionAsked);
     let now = worker.tick();
     call.call.iter_mut().for_each(|call| call.asked = Some(now));
     call.save(worker.store())?;
@@ -228,8 +230,7 @@ pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
     for mut call in Checkpoint::all_open(worker.store())? {
         let (store, clock) = (worker.store(), &worker.project.clock);
         let now = clock.time_of(now);
-        let is_waiting =
-            call.status() == Some(CallStatus::Waiting) && call.effect() == Some(&Effect::Unknown);
+        let is_waiting = call.is(CallState::is_waiting) && call.effect() == Some(&Effect::Unknown);
         let Some(native) = Run::get(store, call.run)?.native.filter(|_| is_waiting) else {
             continue;
         };
@@ -244,7 +245,7 @@ pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
         let agent =
             Native::get(store, native)?.process.zip(words.filter(|words| words.len() >= MIN_BYTES));
         if agent.is_some_and(|(agent, words)| process::has_started(agent.pid, words, age)) {
-            call.set_status(CallStatus::Running);
+            call.advance(CallEvent::Approved);
             call.save(store)?;
             claim(store, &call, clock.moment_at(now - REPORTING_DELAY), Moment::END)?;
             // Or the scan at its end would give it what the watcher missed while it waited.
@@ -301,51 +302,47 @@ pub fn finish(
         project.sightings().endings.reported(worker.store(), &call)?.unwrap_or_else(time::now);
     let began = duration
         .map(|duration| (reported - REPORTING_DELAY).checked_sub(duration).unwrap_or_default());
-    let (was_open, waited) =
-        (call.open && call.is_unfinished(), call.status() == Some(CallStatus::Waiting));
-    // It was given up for lost, and has turned out to be alive.
-    let revived = call.status() == Some(CallStatus::Interrupted) && call.output.is_none();
-    let is_file_tool = matches!(call.effect(), Some(Effect::Writes(_)));
-    let ran = match result.status {
-        CallStatus::Done => true,
-        CallStatus::Failed => !(waited && is_file_tool),
-        CallStatus::Denied => false,
-        _ => !waited && was_open,
-    };
-    if was_open || revived || call.is_unfinished() {
-        let owns = ran && call.live && (was_open || revived);
-        call.open = owns;
-        call.set_status(CallStatus::Running);
-        call.save(worker.store())?;
-        // A call that ended before its start was noticed has been quick.
-        let quick = || reported - REPORTING_DELAY * 4;
-        let began = began.filter(|_| waited || revived).or((waited && !is_file_tool).then(quick));
-        let ended = ended.filter(|ended| project.clock.moment_at(*ended) > call.before);
-        let ended = ended.and_then(|ended| ended.checked_add(STOPPING_TIME).ok());
-        let circumstances =
-            Circumstances { ending: Some(call.id), began, ended, ..Circumstances::default() };
-        let named: BTreeSet<_> = call.call.iter().flat_map(|call| call.paths.clone()).collect();
-        if owns && (waited || revived) {
-            let from = project.clock.moment_at(began.unwrap_or_else(quick));
-            claim(worker.store(), &call, from, Moment::END)?;
-        }
-        let now = worker.snapshot_with(call.lane, depth_around(&call), named, &circumstances)?;
-        call = Checkpoint {
-            after: now,
-            open: owns && is_file_tool,
-            ..Checkpoint::get(worker.store(), call.id)?
-        };
-        call.set_result(worker.store(), result)?;
-        match ran {
-            true => take_stock(worker, &mut call)?,
-            false => call.call.iter_mut().for_each(|state| state.uncaptured.clear()),
-        }
-        return call.save(worker.store());
+    let Some(state) = call.state() else { return Ok(()) };
+    let (end, is_file_tool) =
+        (result.status.into(), matches!(call.effect(), Some(Effect::Writes(_))));
+    let has_run = state.has_run(end, is_file_tool);
+    let owns_changes = has_run && call.has_snapshot && state != CallState::Unwatched;
+    if let CallState::Settling(_) | CallState::Ended(_) = state {
+        // The transcript was quicker than the hook, but does not say when the call began.
+        let Some(began) = began.filter(|_| owns_changes) else { return Ok(()) };
+        return claim(worker.store(), &call, project.clock.moment_at(began), call.after);
     }
-    // The transcript was quicker than the hook, but does not say when the call began.
-    began.filter(|_| ran && call.live).map_or(Ok(()), |began| {
-        claim(worker.store(), &call, project.clock.moment_at(began), call.after)
-    })
+    call.advance(CallEvent::Ending { owns_changes });
+    call.save(worker.store())?;
+
+    // A call that ended before its start was noticed has been quick.
+    let just_now = reported - REPORTING_DELAY * 4;
+    let has_run_unnoticed = state.is_waiting() || state == CallState::GivenUp;
+    let began = match began {
+        Some(began) if has_run_unnoticed => Some(began),
+        None if state.is_waiting() && !is_file_tool => Some(just_now),
+        _ => None,
+    };
+    if owns_changes && has_run_unnoticed {
+        let from = project.clock.moment_at(began.unwrap_or(just_now));
+        claim(worker.store(), &call, from, Moment::END)?;
+    }
+    let ended = ended.filter(|ended| project.clock.moment_at(*ended) > call.before);
+    let ended = ended.and_then(|ended| ended.checked_add(STOPPING_TIME).ok());
+    let circumstances =
+        Circumstances { ending: Some(call.id), began, ended, ..Circumstances::default() };
+    let named = call.call.iter().flat_map(|call| call.paths.clone()).collect();
+    let now = worker.snapshot_with(call.lane, depth_around(&call), named, &circumstances)?;
+
+    let mut call = Checkpoint { after: now, ..Checkpoint::get(worker.store(), call.id)? };
+    call.advance(CallEvent::Ended { end, may_be_formatted: owns_changes && is_file_tool });
+    call.keep_result(worker.store(), result)?;
+    if has_run {
+        note_aftermath(worker, &mut call)?;
+    } else if let Some(details) = &mut call.call {
+        details.uncaptured.clear();
+    }
+    call.save(worker.store())
 }
 
 pub fn end_batch(
@@ -355,9 +352,7 @@ pub fn end_batch(
     cwd: &Path,
 ) -> Result<()> {
     let mut waiting = Checkpoint::all_open(worker.store())?;
-    waiting.retain(|call| {
-        call.thread == Some(source.thread.id) && call.status() == Some(CallStatus::Waiting)
-    });
+    waiting.retain(|call| call.thread == Some(source.thread.id) && call.is(CallState::is_waiting));
     for (call, result) in batch {
         // A call that was let through has had an end of its own.
         let was_refused =
@@ -386,24 +381,22 @@ pub fn close_where(
     is_over: impl Fn(&Checkpoint) -> bool,
 ) -> Result<()> {
     for mut call in Checkpoint::all_open(worker.store())?.into_iter().filter(is_over) {
-        if call.is_in_background() {
+        let Some(state) = call.state() else { continue };
+        call.advance(CallEvent::Closed);
+        if state.is_under_way() {
+            call.after = now;
+        }
+        if state.is_in_background() {
             let own = "UPDATE natives SET background = 1 WHERE id = (SELECT native FROM threads WHERE id = ?)";
             worker.store().execute(own, [call.thread])?;
-            call.set_status(CallStatus::Done);
-            call.after = now;
             if let Some(native) = Run::get(worker.store(), call.run)?.native {
                 let_linger(worker, &call, Stage::Task(native))?;
             }
-            take_stock(worker, &mut call)?;
-        } else if call.is_unfinished() {
-            let ran = call.status() == Some(CallStatus::Running);
-            call.set_status(CallStatus::Interrupted);
-            call.after = now;
-            if ran {
-                take_stock(worker, &mut call)?;
-            }
         }
-        Checkpoint { open: false, ..call }.save(worker.store())?;
+        if state.is_in_background() || state.is_running() {
+            note_aftermath(worker, &mut call)?;
+        }
+        call.save(worker.store())?;
     }
     Ok(())
 }

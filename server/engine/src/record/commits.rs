@@ -100,7 +100,7 @@ fn record(
         native_id: Some(step.to.clone()),
         input: Some(store.put(details.to_string().as_bytes())?),
         output: Some(store.put(info.message.as_bytes())?),
-        live: lane.row.since.is_some_and(|since| since <= moment),
+        has_snapshot: lane.row.since.is_some_and(|since| since <= moment),
         ..aside(store, &timeline, lane.row.id, CheckpointKind::Commit, subject, moment)?
     };
     checkpoint.insert(store).map(drop)

@@ -202,7 +202,7 @@ fn prompt(
     };
     let in_known_turn = id.is_some() && same.is_some();
     let id = id.filter(|_| !in_known_turn);
-    if same.is_some_and(|same| !same.live || same.summary == headline(text)) {
+    if same.is_some_and(|same| !same.has_snapshot || same.summary == headline(text)) {
         return activate(worker, source).map(drop);
     }
     waiter.deliver(&mut source.native.notice);
@@ -220,7 +220,7 @@ fn prompt(
     let checkpoint = Checkpoint::new(&source.session, run.id, CheckpointKind::Prompt, text, now)
         .in_thread(&source.thread);
     let output = Some(store.put(text.as_bytes())?);
-    Checkpoint { live: true, native_id: id.map(str::to_owned), output, ..checkpoint }
+    Checkpoint { has_snapshot: true, native_id: id.map(str::to_owned), output, ..checkpoint }
         .insert(store)?;
     Run { replying: true, active: true, ..run }.save(store)
 }
@@ -406,7 +406,7 @@ fn close(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<()> {
         let operation = Operation::new(None, session.head, session.head);
         let checkpoint =
             Checkpoint::new(&session, run, CheckpointKind::SessionEnd, "Session ended", now);
-        Checkpoint { live: true, operation: Some(operation), ..checkpoint }
+        Checkpoint { has_snapshot: true, operation: Some(operation), ..checkpoint }
             .insert(worker.store())?;
     } else if native.background {
         worker.snapshot(session.lane, Depth::Call)?;

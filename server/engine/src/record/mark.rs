@@ -49,7 +49,7 @@ pub fn aside(
     let output = Some(store.put(text.as_bytes())?);
     Ok(Checkpoint {
         lane,
-        live: true,
+        has_snapshot: true,
         output,
         operation: Some(operation),
         ..Checkpoint::new(session, run, kind, text, now)

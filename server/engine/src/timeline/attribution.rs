@@ -194,7 +194,7 @@ impl<'a> Candidate<'a> {
             call: self.call.id,
             session: self.call.session,
             reason,
-            has_snapshot: self.call.live,
+            has_snapshot: self.call.has_snapshot,
         }
     }
 }

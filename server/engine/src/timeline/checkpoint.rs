@@ -8,8 +8,9 @@ use turnback_protocol::{Compaction, Form, Gap};
 
 use super::check::Tests;
 use super::{
-    Call, CallResult, CallStatus, Change, CheckpointKind, Decision, Effect, Footprint, GitWork,
-    NativeId, Position, RunId, Session, SessionId, Thread, ThreadId, Uncaptured, headline,
+    Call, CallEvent, CallResult, CallState, CallStatus, Change, CheckpointKind, Decision, Effect,
+    Footprint, GitWork, NativeId, Position, RunId, Session, SessionId, Thread, ThreadId,
+    Uncaptured, headline,
 };
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store, Word, row_id};
@@ -36,31 +37,31 @@ pub struct Checkpoint {
     pub before: Moment,
     pub after: Moment,
     /// A snapshot was taken for it, and for a call, before the call ran.
-    pub live: bool,
+    pub has_snapshot: bool,
     pub summary: String,
     pub input: Option<ObjectId>,
     pub output: Option<ObjectId>,
-    /// A call that may still own new changes: it is running, or a formatter may yet rewrite its file.
-    pub open: bool,
-    pub call: Option<CallState>,
+    pub call: Option<CallDetails>,
     pub operation: Option<Operation>,
     pub compaction: Option<Compaction>,
     /// How full the context was just after it, as the agent reported.
     pub context_tokens: Option<u64>,
 }
 
+/// What only a call has. Stored as JSON.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct CallState {
+pub struct CallDetails {
     pub tool: String,
-    pub status: CallStatus,
+    #[serde(rename = "status")]
+    pub state: CallState,
     pub effect: Effect,
     /// What a file tool names, with and without symlinks resolved.
     pub paths: Vec<LanePath>,
     /// The first of the calls that ran together with this one while files changed.
     pub group: Option<CheckpointId>,
     /// The transcript has its result.
-    #[serde(default)]
-    pub answered: bool,
+    #[serde(default, rename = "answered")]
+    pub result_was_read: bool,
     /// Why its changes are not all known.
     pub gap: Option<String>,
     /// When it began to wait for the person's permission.
@@ -135,11 +136,10 @@ impl Checkpoint {
             record: None,
             before: moment,
             after: moment,
-            live: false,
+            has_snapshot: false,
             summary: headline(text),
             input: None,
             output: None,
-            open: false,
             call: None,
             operation: None,
             compaction: None,
@@ -167,14 +167,14 @@ impl Checkpoint {
         let shortened = || call.subject.replace(&root.join("").to_string_lossy()[..], "");
         let subject = inside.map_or_else(shortened, LanePath::to_string);
         let in_git = paths.iter().find(|path| path.is_in_git());
-        let state = CallState {
+        let details = CallDetails {
             tool: headline(&call.tool),
-            status: CallStatus::Running,
+            state: CallState::Unwatched,
             effect: call.effect.clone(),
             gap: in_git.map(|path| format!("{path} is git's own data, which is left alone")),
             paths,
             group: None,
-            answered: false,
+            result_was_read: false,
             asked: None,
             decision: None,
             tests: Tests::run_by(call, root),
@@ -187,7 +187,7 @@ impl Checkpoint {
             native_id: Some(call.id.clone()),
             summary: headline(&subject),
             input: Some(store.put(call.input.to_string().as_bytes())?),
-            call: Some(state),
+            call: Some(details),
             ..self
         })
     }
@@ -209,8 +209,25 @@ impl Checkpoint {
         self.output.and_then(|id| store.get_text(id).ok()).unwrap_or_default()
     }
 
+    /// `None` unless it is a call.
+    pub fn state(&self) -> Option<CallState> {
+        self.call.as_ref().map(|call| call.state)
+    }
+
+    /// Whether it is a call whose state passes the test.
+    pub fn is(&self, test: fn(CallState) -> bool) -> bool {
+        self.state().is_some_and(test)
+    }
+
+    /// The one way in which a call's state changes.
+    pub fn advance(&mut self, event: CallEvent) {
+        if let Some(call) = &mut self.call {
+            call.state = call.state.after(event);
+        }
+    }
+
     pub fn status(&self) -> Option<CallStatus> {
-        self.call.as_ref().map(|call| call.status)
+        self.state().map(CallStatus::from)
     }
 
     /// That of a call or of a compaction.
@@ -231,11 +248,6 @@ impl Checkpoint {
         matches!(self.status(), Some(CallStatus::Running | CallStatus::Waiting))
     }
 
-    /// It has answered, but may still be running.
-    pub fn is_in_background(&self) -> bool {
-        self.is_unfinished() && self.output.is_some()
-    }
-
     /// Whether the session's own model saw it.
     pub fn is_conversation(&self) -> bool {
         self.thread.is_some() && !self.by_subagent && self.container.is_none()
@@ -243,14 +255,15 @@ impl Checkpoint {
 
     /// Why what it did to files cannot all be undone, apart from single paths.
     pub fn own_gap(&self, store: &Store) -> Result<Option<Gap>> {
-        let Some(call) = self.call.as_ref().filter(|call| call.status != CallStatus::Denied) else {
+        let Some(call) = self.call.as_ref().filter(|_| self.status() != Some(CallStatus::Denied))
+        else {
             return Ok(None);
         };
-        let unseen = !self.live
+        let unseen = !self.has_snapshot
             && match call.effect {
                 Effect::Unknown => true,
                 Effect::Writes(_) => {
-                    call.status == CallStatus::Done
+                    self.status() == Some(CallStatus::Done)
                         && Change::lanes_of(store, &[self.id])?.is_empty()
                 }
                 Effect::Reads | Effect::Contains => false,
@@ -283,12 +296,8 @@ impl Checkpoint {
         }
     }
 
-    pub fn set_status(&mut self, status: CallStatus) {
-        self.call.iter_mut().for_each(|call| call.status = status);
-    }
-
-    pub fn set_result(&mut self, store: &Store, result: &CallResult) -> Result<()> {
-        self.set_status(result.status);
+    /// Keeps a call's output, and what that says of its tests.
+    pub fn keep_result(&mut self, store: &Store, result: &CallResult) -> Result<()> {
         self.call.iter_mut().flat_map(|call| &mut call.tests).for_each(|tests| tests.read(result));
         self.output = Some(store.put(result.output.as_bytes())?);
         Ok(())
@@ -302,8 +311,8 @@ impl Checkpoint {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.name, self.session, self.run, self.lane, self.thread, self.container,
-                Word(self.kind), self.native_id, self.record, self.before, self.after, self.live,
-                self.summary, self.input, self.output, self.open, Json(&self.call), Json(&self.operation), Json(&self.compaction)],
+                Word(self.kind), self.native_id, self.record, self.before, self.after, self.has_snapshot,
+                self.summary, self.input, self.output, self.is(CallState::is_open), Json(&self.call), Json(&self.operation), Json(&self.compaction)],
         )?);
         Session::touch(store, self.session, self.after)?;
         Ok(self)
@@ -313,7 +322,7 @@ impl Checkpoint {
         store.execute(
             "UPDATE checkpoints SET (container, lane, record, before, after, live, output, open, call, operation, compaction)
                  = (coalesce(?, container), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-            params![self.container, self.lane, self.record, self.before, self.after, self.live, self.output, self.open,
+            params![self.container, self.lane, self.record, self.before, self.after, self.has_snapshot, self.output, self.is(CallState::is_open),
                 Json(&self.call), Json(&self.operation), Json(&self.compaction), self.id
             ],
         )?;
@@ -368,6 +377,11 @@ impl Checkpoint {
              FROM checkpoints WHERE {condition}"
         );
         store.rows(&sql, params, |row| {
+            let (output, mut call): (Option<_>, Option<CallDetails>) =
+                (row.get(15)?, row.get::<_, Json<_>>(17)?.0);
+            if let Some(call) = &mut call {
+                call.state = call.state.with_columns(row.get(16)?, output.is_some());
+            }
             Ok(Self {
                 id: row.get(0)?,
                 name: row.get(1)?,
@@ -381,12 +395,11 @@ impl Checkpoint {
                 record: row.get(9)?,
                 before: row.get(10)?,
                 after: row.get(11)?,
-                live: row.get(12)?,
+                has_snapshot: row.get(12)?,
                 summary: row.get(13)?,
                 input: row.get(14)?,
-                output: row.get(15)?,
-                open: row.get(16)?,
-                call: row.get::<_, Json<_>>(17)?.0,
+                output,
+                call,
                 operation: row.get::<_, Json<_>>(18)?.0,
                 by_subagent: row.get(19)?,
                 compaction: row.get::<_, Json<_>>(20)?.0,

@@ -96,7 +96,8 @@ impl Conversation {
         let active = self.parts.iter().filter(|part| part.contents.run.active);
         let is_missing = |item: &Checkpoint| {
             item.record.is_none()
-                || (item.output.is_some() && item.call.as_ref().is_some_and(|call| !call.answered))
+                || (item.output.is_some()
+                    && item.call.as_ref().is_some_and(|call| !call.result_was_read))
         };
         if !active.filter_map(|part| part.contents.conversation().next_back()).any(is_missing) {
             return Ok(());

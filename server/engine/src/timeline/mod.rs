@@ -4,6 +4,7 @@
 //! A run is a line of checkpoints, and runs form a tree: a conversation branches only at a prompt.
 
 mod attribution;
+mod call_state;
 mod change;
 mod check;
 mod checkpoint;
@@ -38,8 +39,9 @@ mod steps;
 mod uncaptured;
 
 pub use attribution::{Circumstances, Witness, attribute, claim, claim_as_saved};
+pub use call_state::{CallEnd, CallEvent, CallState};
 pub use change::{Change, ChangeId, Flips};
-pub use checkpoint::{CallState, Checkpoint, CheckpointId, Operation};
+pub use checkpoint::{CallDetails, Checkpoint, CheckpointId, Operation};
 pub use context_edit::{ContextEdit, ContextEditId, Seed, Turn};
 pub use conversation::Conversation;
 pub use cost::Cost;

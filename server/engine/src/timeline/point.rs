@@ -25,7 +25,7 @@ pub struct Point {
     pub moment: Moment,
     pub position: Option<Position>,
     /// There is a snapshot of that moment.
-    pub live: bool,
+    pub has_snapshot: bool,
 }
 
 impl Target {
@@ -197,11 +197,11 @@ impl Target {
             return Point {
                 moment: last.unwrap_or(run.started),
                 position: Some(Position::at(run.id, through)),
-                live: self
+                has_snapshot: self
                     .contents
                     .checkpoints
                     .iter()
-                    .any(|it| it.live && (it.thread.is_some() || run.native.is_none())),
+                    .any(|it| it.has_snapshot && (it.thread.is_some() || run.native.is_none())),
             };
         };
         let position = match &checkpoint.operation {
@@ -210,21 +210,29 @@ impl Target {
             None => self.end_of_container(checkpoint).or_else(|| self.position_before(checkpoint)),
         };
         let moment = self.group(checkpoint).map(|member| member.after).max();
-        Point { moment: moment.unwrap_or(checkpoint.after), position, live: checkpoint.live }
+        Point {
+            moment: moment.unwrap_or(checkpoint.after),
+            position,
+            has_snapshot: checkpoint.has_snapshot,
+        }
     }
 
     fn before(&self) -> Point {
         let run = &self.contents.run;
         let Some(checkpoint) = self.checkpoint.as_ref().or(self.contents.checkpoints.first())
         else {
-            return Point { moment: run.started, position: run.parent, live: false };
+            return Point { moment: run.started, position: run.parent, has_snapshot: false };
         };
         let position = match &checkpoint.operation {
             Some(operation) => operation.head_before,
             None => self.position_before(checkpoint),
         };
         let moment = self.group(checkpoint).map(|member| member.before).min();
-        Point { moment: moment.unwrap_or(checkpoint.before), position, live: checkpoint.live }
+        Point {
+            moment: moment.unwrap_or(checkpoint.before),
+            position,
+            has_snapshot: checkpoint.has_snapshot,
+        }
     }
 
     /// After the last call of a script, as in code mode, comes the script's own result.

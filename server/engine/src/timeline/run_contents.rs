@@ -113,19 +113,20 @@ fn settle_moments(checkpoints: &mut [Checkpoint], ended: Option<Moment>) {
             checkpoint.after = checkpoint.after.min(*latest);
         }
     }
-    let run_is_live = checkpoints.first().is_some_and(|first| first.live);
+    let run_has_snapshot = checkpoints.first().is_some_and(|first| first.has_snapshot);
     let mut previous = HashMap::new();
     for checkpoint in checkpoints {
         // The transcript alone may tell of a call that writes nothing itself.
-        checkpoint.live |=
-            run_is_live && matches!(checkpoint.effect(), Some(Effect::Reads | Effect::Contains));
-        let (earliest, live) =
-            previous.entry(checkpoint.thread).or_insert((Moment(0), run_is_live));
+        checkpoint.has_snapshot |= run_has_snapshot
+            && matches!(checkpoint.effect(), Some(Effect::Reads | Effect::Contains));
+        let (earliest, has_snapshot) =
+            previous.entry(checkpoint.thread).or_insert((Moment(0), run_has_snapshot));
         if is_fixed(checkpoint) {
-            (*earliest, *live) = (checkpoint.after.max(*earliest), *live || checkpoint.live);
+            (*earliest, *has_snapshot) =
+                (checkpoint.after.max(*earliest), *has_snapshot || checkpoint.has_snapshot);
         } else {
             checkpoint.after = checkpoint.after.max(*earliest);
-            (checkpoint.before, checkpoint.live) = (checkpoint.after, *live);
+            (checkpoint.before, checkpoint.has_snapshot) = (checkpoint.after, *has_snapshot);
         }
     }
 }

@@ -158,7 +158,7 @@ impl Seen {
         for run in Run::ended_after(store, self.run_end)? {
             self.run_end = run.ended.unwrap_or(self.run_end);
             let mut steps = Checkpoint::by_agent_in(store, run.id)?;
-            if run.title == Run::COMPACTION || !steps.iter().any(|step| step.live) {
+            if run.title == Run::COMPACTION || !steps.iter().any(|step| step.has_snapshot) {
                 continue;
             }
             let ids: Vec<_> = steps.iter().map(|step| step.id).collect();

@@ -43,7 +43,7 @@ pub fn new_links(store: &Store, index: &Index, seen: &mut i64) -> Result<Vec<Dra
         let read = |id: Option<_>| id.and_then(|id| store.get_text(id).ok()).unwrap_or_default();
         let opens = checkpoint.call.as_ref().is_some_and(|call| {
             let by_tool = call.tool.to_lowercase().replace('_', "").ends_with("createpullrequest");
-            call.status == CallStatus::Done
+            checkpoint.status() == Some(CallStatus::Done)
                 && (by_tool || read(checkpoint.input).contains("gh pr create"))
         });
         if !opens && !matches!(checkpoint.kind, CheckpointKind::Prompt | CheckpointKind::Reply) {

@@ -5,7 +5,7 @@ use turnback_engine::agent;
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    CallState, CallStatus, Checkpoint, CheckpointId, Note, NoteBody, NoteStep, Session,
+    CallDetails, CallStatus, Checkpoint, CheckpointId, Note, NoteBody, NoteStep, Session,
 };
 use turnback_protocol::{Check, EventType};
 
@@ -13,14 +13,14 @@ use super::{Deriver, Draft, connections};
 
 pub fn derive(store: &Store, id: CheckpointId, deriver: &mut Deriver) -> Result<()> {
     let found = Checkpoint::with_id(store, id)?;
-    let Some((call, state)) = found.as_ref().and_then(|it| Some((it, it.call.as_ref()?))) else {
+    let Some((call, details)) = found.as_ref().and_then(|it| Some((it, it.call.as_ref()?))) else {
         return Ok(());
     };
     let agent = agent::named(&Session::get(store, call.session)?.agent).ok();
     let mut wanted = Vec::new();
     // A plan's approval is a phase of its worker run.
-    if agent.and_then(|agent| agent.purpose(&state.tool)) != Some(Purpose::ProposesPlan) {
-        wanted.extend(permission(call, state));
+    if agent.and_then(|agent| agent.purpose(&details.tool)) != Some(Purpose::ProposesPlan) {
+        wanted.extend(permission(call, details));
     }
     if let Some(agent) = agent {
         wanted.extend(connections::of(store, agent, call, deriver)?);
@@ -34,10 +34,10 @@ pub fn derive(store: &Store, id: CheckpointId, deriver: &mut Deriver) -> Result<
     Note::reconcile(store, stored, wanted)
 }
 
-fn permission(call: &Checkpoint, state: &CallState) -> Vec<Draft> {
-    let decision = state.decision.as_ref();
-    let was_asked = state.asked.is_some() || decision.is_some_and(|it| it.asked);
-    let is_allowed = decision.map(|it| it.allowed).or(match state.status {
+fn permission(call: &Checkpoint, details: &CallDetails) -> Vec<Draft> {
+    let decision = details.decision.as_ref();
+    let was_asked = details.asked.is_some() || decision.is_some_and(|it| it.asked);
+    let is_allowed = decision.map(|it| it.allowed).or(match CallStatus::from(details.state) {
         CallStatus::Denied => Some(false),
         CallStatus::Done | CallStatus::Failed | CallStatus::Running if was_asked => Some(true),
         _ => None,
@@ -45,7 +45,7 @@ fn permission(call: &Checkpoint, state: &CallState) -> Vec<Draft> {
     let note = |step: NoteStep, words: &str, at: Moment| {
         Note::new(EventType::Refusal, step, call.lane, &format!("{words}: {}", call.label()), at)
     };
-    let asked = state.asked.unwrap_or(call.before);
+    let asked = details.asked.unwrap_or(call.before);
     let mut notes = Vec::from_iter(
         was_asked.then(|| (note(NoteStep::Asked, "Asked about", asked), NoteBody::default())),
     );

@@ -21,10 +21,10 @@ pub fn of(
     deriver: &mut Deriver,
 ) -> Result<Vec<Draft>> {
     let has_run = |status| matches!(status, CallStatus::Done | CallStatus::Failed);
-    let Some(state) = call.call.as_ref().filter(|it| has_run(it.status)) else {
+    let Some(state) = call.call.as_ref().filter(|it| has_run(it.state.into())) else {
         return Ok(Vec::new());
     };
-    let failed = state.status == CallStatus::Failed;
+    let failed = call.status() == Some(CallStatus::Failed);
     let note = |step: NoteStep, summary: String| {
         let (step, ending) = if failed { (NoteStep::Failed, ", and failed") } else { (step, "") };
         let note =

@@ -68,7 +68,7 @@ impl Handler for methods::Diff {
 
 fn snapshot(target: &Target) -> Result<Moment> {
     let point = target.point(false);
-    point.live.then_some(point.moment).ok_or_else(|| {
+    point.has_snapshot.then_some(point.moment).ok_or_else(|| {
         target.no_snapshot("Leave out the second point to see what the transcript records of it.")
     })
 }

@@ -7,8 +7,8 @@ use turnback_engine::error::Result;
 use turnback_engine::rollback::leftovers;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips, RunContents,
-    Target, Timeline, headline,
+    CallState, CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips,
+    RunContents, Target, Timeline, headline,
 };
 use turnback_engine::workspace::{Skip, State};
 use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
@@ -136,7 +136,7 @@ impl<'a> CheckpointView<'a> {
             .as_ref()
             .filter(|it| it.form.is_some_and(|form| form != Form::Redo));
         let subject = Subject {
-            is_live: checkpoint.live,
+            is_live: checkpoint.has_snapshot,
             is_step: checkpoint.call.is_some(),
             is_commit: commit.is_some(),
             failed_compaction: checkpoint.compaction.is_some()
@@ -184,7 +184,8 @@ impl<'a> CheckpointView<'a> {
 
     /// What changed while a command ran, and may or may not be its work.
     fn doubts(&self, call: &Checkpoint) -> Result<Vec<Gap>> {
-        let Some(state) = call.call.as_ref().filter(|it| it.effect == Effect::Unknown && call.live)
+        let Some(state) =
+            call.call.as_ref().filter(|it| it.effect == Effect::Unknown && call.has_snapshot)
         else {
             return Ok(Vec::new());
         };
@@ -208,7 +209,8 @@ impl<'a> CheckpointView<'a> {
 
     /// A transcript may end with a call that has no result.
     fn status(&self, checkpoint: &Checkpoint) -> Option<CallStatus> {
-        let abandoned = checkpoint.is_unfinished() && !checkpoint.open && !self.contents.run.active;
+        let abandoned =
+            checkpoint.state() == Some(CallState::Unwatched) && !self.contents.run.active;
         let status = checkpoint.progress();
         if abandoned { Some(CallStatus::Interrupted) } else { status }
     }

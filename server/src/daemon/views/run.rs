@@ -84,7 +84,7 @@ pub fn run(store: &Store, timeline: &Timeline, run: &Run) -> Result<wire::Run> {
     ]);
     let label = label(run);
     let subject = Subject {
-        is_live: run.native.is_none() || steps.iter().any(|step| step.live),
+        is_live: run.native.is_none() || steps.iter().any(|step| step.has_snapshot),
         is_step: true,
         is_commit: false,
         failed_compaction: false,

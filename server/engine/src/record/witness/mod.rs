@@ -25,8 +25,8 @@ use crate::error::Result;
 use crate::project::{Shared, Worker};
 use crate::store::{Clock, Store};
 use crate::timeline::{
-    CallStatus, Checkpoint, CheckpointId, Effect, Native, Run, RunId, Save, Session, SessionId,
-    Witness,
+    CallState, CallStatus, Checkpoint, CheckpointId, Effect, Native, Run, RunId, Save, Session,
+    SessionId, Witness,
 };
 use crate::workspace::{
     Depth, Difference, Lane, LaneId, LanePath, LaneRow, Origin, Snapshot, State,
@@ -116,7 +116,7 @@ impl<'a> Testimony<'a> {
                     || lingering.iter().all(|call| call.session != session)
             });
         }
-        lingering.retain(|call| !call.open);
+        lingering.retain(|call| !call.is(CallState::is_open));
         for call in calls {
             ends.extend(sightings.endings.over_by(store, call)?.map(|end| (call.id, end)));
         }

@@ -72,7 +72,7 @@ pub fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
             "To go forward to it, roll back to it.",
         )),
         (Form::Revert, None) => Ok(Goal::Revert),
-        (Form::Exact, _) if !target.point(request.before).live => Err(target.no_snapshot(
+        (Form::Exact, _) if !target.point(request.before).has_snapshot => Err(target.no_snapshot(
             "Roll back without --exact, which reverses the edits that the transcript records.",
         )),
         _ => Ok(Goal::Point(target.point(request.before))),

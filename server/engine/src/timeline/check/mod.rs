@@ -59,7 +59,7 @@ impl Checkpoint {
     /// Of the tests that it ran itself.
     pub fn own_check(&self) -> Option<Check> {
         let call = self.call.as_ref()?;
-        call.tests.as_ref()?.verdict(call.status)
+        call.tests.as_ref()?.verdict(call.state.into())
     }
 
     /// Its own, or else the newest that was recorded for it.

@@ -9,8 +9,8 @@ use super::{Ingest, Signal};
 use crate::error::Result;
 use crate::timeline::owner::{Evidence, decide};
 use crate::timeline::{
-    Call, CallResult, CallStatus, Change, ChangeId, Checkpoint, CheckpointId, CheckpointKind,
-    Decision, Edit, Effect, Outcome, Record, Thread,
+    Call, CallEvent, CallResult, CallState, CallStatus, Change, ChangeId, Checkpoint, CheckpointId,
+    CheckpointKind, Decision, Edit, Effect, Outcome, Record, Thread,
 };
 use crate::workspace::{Origin, Skip, State, resolve};
 
@@ -46,7 +46,7 @@ impl Ingest<'_> {
             return Ok(checkpoint.id);
         }
         // When it began is the better guide, since it may have outlasted its script.
-        let is_placed = checkpoint.live && checkpoint.container != self.thread.container;
+        let is_placed = checkpoint.has_snapshot && checkpoint.container != self.thread.container;
         if let Some(outer) = call.inside.as_ref().filter(|_| !is_placed) {
             let outer = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, outer)?;
             if let Some(mut outer) = outer.filter(|outer| outer.id != checkpoint.id) {
@@ -85,32 +85,35 @@ impl Ingest<'_> {
         }
         self.end_calls_inside(&checkpoint, result, record.time)?;
         if let Some(call) = &mut checkpoint.call {
-            (call.answered, call.decision) = (true, decision.clone().or(call.decision.take()));
+            (call.result_was_read, call.decision) =
+                (true, decision.clone().or(call.decision.take()));
         }
-        let goes_on = result.status == CallStatus::Running;
-        if checkpoint.is_unfinished() && checkpoint.open && goes_on {
-            checkpoint.output = Some(self.store.put(result.output.as_bytes())?);
-        } else if checkpoint.is_unfinished() && checkpoint.open {
-            self.signals.push(Signal::CallEnded(checkpoint.id, result.clone(), record.time));
-        } else if checkpoint.output.is_none() {
-            if checkpoint.is_unfinished() {
-                checkpoint.after = self.thread.moment;
-                if checkpoint.effect() != Some(&Effect::Contains) {
-                    checkpoint.before = checkpoint.after.previous();
+        match checkpoint.state() {
+            Some(state) if state.is_under_way() && result.status == CallStatus::Running => {
+                self.let_go_on(&mut checkpoint, &result.output)?
+            }
+            Some(state) if state.is_under_way() => {
+                self.signals.push(Signal::CallEnded(checkpoint.id, result.clone(), record.time))
+            }
+            Some(state @ (CallState::Unwatched | CallState::GivenUp)) => {
+                if state == CallState::Unwatched {
+                    checkpoint.after = self.thread.moment;
+                    if checkpoint.effect() != Some(&Effect::Contains) {
+                        checkpoint.before = checkpoint.after.previous();
+                    }
                 }
+                checkpoint.advance(CallEvent::Ended {
+                    end: result.status.into(),
+                    may_be_formatted: false,
+                });
+                checkpoint.keep_result(self.store, result)?;
             }
-            checkpoint.set_result(self.store, result)?;
-            if goes_on {
-                checkpoint.set_status(CallStatus::Done);
+            _ if checkpoint.has_snapshot && result.status == CallStatus::Failed => {
+                checkpoint.advance(CallEvent::FailedAfterAll)
             }
-        } else if checkpoint.live
-            && checkpoint.status() == Some(CallStatus::Done)
-            && result.status == CallStatus::Failed
-        {
-            // Some agents' events do not tell a command's exit code.
-            checkpoint.set_status(CallStatus::Failed);
+            _ => {}
         }
-        if !checkpoint.live && (result.status == CallStatus::Done || !edits.is_empty()) {
+        if !checkpoint.has_snapshot && (result.status == CallStatus::Done || !edits.is_empty()) {
             checkpoint.after = checkpoint.after.max(checkpoint.before.next());
             edits
                 .iter()
@@ -119,6 +122,13 @@ impl Ingest<'_> {
         self.thread.moment = self.thread.moment.max(checkpoint.after);
         checkpoint.save(self.store)?;
         Ok(Some(checkpoint.id))
+    }
+
+    /// For a call that has answered, and goes on in the background.
+    fn let_go_on(&self, call: &mut Checkpoint, answer: &str) -> Result<()> {
+        call.advance(CallEvent::WentOn);
+        call.output = Some(self.store.put(answer.as_bytes())?);
+        Ok(())
     }
 
     /// A script's calls may have had no end of their own: a write that failed, or a command that
@@ -136,7 +146,7 @@ impl Ingest<'_> {
             let status = match result.status {
                 CallStatus::Interrupted => CallStatus::Interrupted,
                 _ if call.effect() == Some(&Effect::Unknown) => {
-                    call.output = Some(self.store.put(b"")?);
+                    self.let_go_on(&mut call, "")?;
                     call.save(self.store)?;
                     continue;
                 }

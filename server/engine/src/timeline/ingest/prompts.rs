@@ -43,7 +43,7 @@ impl Ingest<'_> {
         let prompt = Checkpoint {
             native_id: id.map(str::to_owned),
             output: Some(self.store.put(text.as_bytes())?),
-            live: earlier.is_some(),
+            has_snapshot: earlier.is_some(),
             ..Checkpoint::new(self.session, run.id, CheckpointKind::Prompt, text, moment)
                 .in_thread(self.thread)
         }
