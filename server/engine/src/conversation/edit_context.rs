@@ -8,8 +8,7 @@ use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at};
 use crate::agent::Environment;
 use crate::error::{Error, Result};
 use crate::project::Worker;
-use crate::record::fresh_timeline;
-use crate::record::mark::aside;
+use crate::record::{aside, fresh_timeline};
 use crate::store::Store;
 use crate::timeline::{
     CheckpointKind, ContextEdit, Conversation, Native, Operation, Session, Timeline,

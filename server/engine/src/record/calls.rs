@@ -6,54 +6,53 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use rusqlite::params;
-use serde_json::Value;
-use turnback_platform::process;
 
-use super::events::{Source, activate, run_of};
+use super::attribution::{Circumstances, claim};
 use super::guard;
-use super::hook::Waiter;
+use super::sender::{Sender, activate, run_of};
+use super::waiter::Waiter;
 use super::witness::{Stage, uncaptured};
 use crate::error::Result;
 use crate::project::Worker;
 use crate::shell::{Line, Reach};
-use crate::store::{Moment, ObjectId, Store};
+use crate::store::{Moment, Store};
 use crate::time;
 use crate::timeline::{
     Call, CallEvent, CallResult, CallState, CallStatus, Checkpoint, CheckpointId, CheckpointKind,
-    Circumstances, Effect, Footprint, GitWork, Native, Run, RunId, Thread, claim, headline,
+    Effect, Footprint, GitWork, Run, RunId, Thread,
 };
 use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location};
 
 /// A call's start is worked out from its end, which is reported this much later at worst.
-const REPORTING_DELAY: Duration = Duration::from_millis(150);
+pub const REPORTING_DELAY: Duration = Duration::from_millis(150);
 
 /// An interrupted command may go on writing this long after its result has been recorded.
 const STOPPING_TIME: Duration = Duration::from_secs(3);
 
 pub fn start(
     worker: &mut Worker,
-    source: &mut Source,
+    sender: &mut Sender,
     call: &Call,
     cwd: &Path,
     waiter: &Waiter,
 ) -> Result<()> {
-    if let Some(output) = guard::objection(worker.store(), &source.session, call, cwd)? {
+    if let Some(output) = guard::objection(worker.store(), &sender.session, call, cwd)? {
         waiter.refuse(output.clone());
         return report(
             worker,
-            source,
+            sender,
             call,
             &CallResult { status: CallStatus::Denied, output, subagent: None },
             None,
             cwd,
         );
     }
-    let known = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
+    let known = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
     if known.as_ref().is_some_and(|known| known.state() != Some(CallState::Unwatched)) {
         return Ok(());
     }
-    let run = activate(worker, source)?;
-    let new = describe(worker, source, run, call, cwd)?;
+    let run = activate(worker, sender)?;
+    let new = describe(worker, sender, run, call, cwd)?;
     let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
     let now =
         worker.snapshot_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
@@ -62,7 +61,7 @@ pub fn start(
     // The formatters of this thread's last call have finished by now, and the agent no longer waits
     // for a command that it left running.
     close_where(worker, now, |other| {
-        other.thread == Some(source.thread.id)
+        other.thread == Some(sender.thread.id)
             && (!other.is_unfinished() || other.is(CallState::is_in_background))
     })?;
     let mut started = Checkpoint { before: now, after: now, has_snapshot, ..new };
@@ -97,9 +96,9 @@ fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &str, cwd: &Pa
 }
 
 /// For a call that its agent has put among its background tasks.
-pub fn leave_running(worker: &Worker, source: &Source, call: &Call) -> Result<()> {
-    let found = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
-    let stage = Stage::Task(source.native.id);
+pub fn leave_running(worker: &Worker, sender: &Sender, call: &Call) -> Result<()> {
+    let found = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
+    let stage = Stage::Task(sender.native.id);
     found
         .filter(|call| call.is(CallState::is_open))
         .map_or(Ok(()), |call| let_linger(worker, &call, stage))
@@ -128,19 +127,19 @@ fn note_aftermath(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
     uncaptured::compare(worker.store(), &worker.project.clock, call, goes_on)
 }
 
-fn depth_around(call: &Checkpoint) -> Depth {
+pub fn depth_around(call: &Checkpoint) -> Depth {
     if call.effect() == Some(&Effect::Unknown) { Depth::Call } else { Depth::Tool }
 }
 
 /// The call's checkpoint, not yet stored.
 fn describe(
     worker: &mut Worker,
-    source: &mut Source,
+    sender: &mut Sender,
     run: RunId,
     call: &Call,
     cwd: &Path,
 ) -> Result<Checkpoint> {
-    let id = lane_of(worker, source.session.lane, cwd)?;
+    let id = lane_of(worker, sender.session.lane, cwd)?;
     let now = worker.tick();
     let (lane, store) = worker.lane_and_store(id)?;
     let mut paths: Vec<LanePath> = Vec::new();
@@ -148,9 +147,9 @@ fn describe(
         paths.extend(named.iter().flat_map(|path| lane.names_written(&cwd.join(path))));
         paths.dedup();
     }
-    let checkpoint = Checkpoint::new(&source.session, run, CheckpointKind::Tool, "", now)
-        .in_thread(&source.thread);
-    let container = outer_call(store, source, run, call)?.or(checkpoint.container);
+    let checkpoint = Checkpoint::new(&sender.session, run, CheckpointKind::Tool, "", now)
+        .in_thread(&sender.thread);
+    let container = outer_call(store, sender, run, call)?.or(checkpoint.container);
     let mut checkpoint = Checkpoint { lane: id, container, ..checkpoint }.for_call(
         store,
         call,
@@ -171,7 +170,7 @@ fn describe(
 
 fn outer_call(
     store: &Store,
-    source: &Source,
+    sender: &Sender,
     run: RunId,
     call: &Call,
 ) -> Result<Option<CheckpointId>> {
@@ -179,12 +178,12 @@ fn outer_call(
         None => None,
         Some("") => {
             let own = "run = ? AND thread = ? AND kind = 'tool' AND NOT live ORDER BY id";
-            let mut scripts = Checkpoint::select(store, own, params![run, source.thread.id])?;
+            let mut scripts = Checkpoint::select(store, own, params![run, sender.thread.id])?;
             scripts.retain(|script| script.effect() == Some(&Effect::Contains));
             // Scripts run in turn, and the last may go on after it has answered.
             scripts.iter().find(|script| script.is_unfinished()).or(scripts.last()).cloned()
         }
-        Some(outer) => Checkpoint::find(store, source.native.id, CheckpointKind::Tool, outer)?,
+        Some(outer) => Checkpoint::find(store, sender.native.id, CheckpointKind::Tool, outer)?,
     };
     Ok(outer.map(|outer| outer.id))
 }
@@ -200,89 +199,27 @@ fn lane_of(worker: &Worker, own: LaneId, cwd: &Path) -> Result<LaneId> {
     }
 }
 
-/// The agent does not say which call waits, only what it is.
-pub fn wait(worker: &mut Worker, source: &Source, tool: &str, input: &Value) -> Result<()> {
-    let mut running = Checkpoint::all_open(worker.store())?;
-    running.retain(|call| {
-        call.thread == Some(source.thread.id)
-            && call.is_unfinished()
-            && call.call.as_ref().is_some_and(|call| call.tool == headline(tool))
-    });
-    let input = Some(ObjectId::of(input.to_string().as_bytes()));
-    // Another hook may have changed the input since the call's start.
-    if running.iter().any(|call| call.input == input) {
-        running.retain(|call| call.input == input);
-    }
-    let Some(mut call) = running.into_iter().rfind(|call| call.is(CallState::is_running)) else {
-        return Ok(());
-    };
-    call.advance(CallEvent::PermissionAsked);
-    let now = worker.tick();
-    call.call.iter_mut().for_each(|call| call.asked = Some(now));
-    call.save(worker.store())?;
-    worker.snapshot(call.lane, depth_around(&call)).map(drop)
-}
-
-/// No agent says when the person lets a call through. For a command, its process tells.
-pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
-    const MIN_BYTES: usize = 4;
-    let now = worker.tick();
-    for mut call in Checkpoint::all_open(worker.store())? {
-        let (store, clock) = (worker.store(), &worker.project.clock);
-        let now = clock.time_of(now);
-        let is_waiting = call.is(CallState::is_waiting) && call.effect() == Some(&Effect::Unknown);
-        let Some(native) = Run::get(store, call.run)?.native.filter(|_| is_waiting) else {
-            continue;
-        };
-        // Agents quote and wrap a command in their own ways, but leave plain words alone.
-        let is_plain = |character: char| character.is_alphanumeric() || " -_./".contains(character);
-        let words = call
-            .summary
-            .split(|character| !is_plain(character))
-            .map(str::trim)
-            .max_by_key(|words| words.len());
-        let age = now.duration_since(clock.time_of(call.before)).unsigned_abs();
-        let agent =
-            Native::get(store, native)?.process.zip(words.filter(|words| words.len() >= MIN_BYTES));
-        if agent.is_some_and(|(agent, words)| process::has_started(agent.pid, words, age)) {
-            call.advance(CallEvent::Approved);
-            call.save(store)?;
-            claim(store, &call, clock.moment_at(now - REPORTING_DELAY), Moment::END)?;
-            // Or the scan at its end would give it what the watcher missed while it waited.
-            if worker.lane(call.lane)?.has_late_watcher() {
-                let circumstances = Circumstances {
-                    ending: Some(call.id),
-                    began: Some(time::now() - REPORTING_DELAY),
-                    ..Default::default()
-                };
-                worker.snapshot_with(call.lane, Depth::Call, BTreeSet::new(), &circumstances)?;
-            }
-        }
-    }
-    Ok(())
-}
-
 /// An agent's own report of a call's end.
 pub fn report(
     worker: &mut Worker,
-    source: &mut Source,
+    sender: &mut Sender,
     call: &Call,
     result: &CallResult,
     duration: Option<Duration>,
     cwd: &Path,
 ) -> Result<()> {
-    let known = Checkpoint::find(worker.store(), source.native.id, CheckpointKind::Tool, &call.id)?;
+    let known = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
     let checkpoint = match known {
         Some(known) => known,
         None => {
-            let run = run_of(worker, source)?;
-            describe(worker, source, run, call, cwd)?.insert(worker.store())?
+            let run = run_of(worker, sender)?;
+            describe(worker, sender, run, call, cwd)?.insert(worker.store())?
         }
     };
     if let Some(subagent) =
-        result.subagent.as_deref().filter(|&subagent| subagent != source.thread.subagent)
+        result.subagent.as_deref().filter(|&subagent| subagent != sender.thread.subagent)
     {
-        let mut thread = Thread::find_or_add(worker.store(), source.native.id, Some(subagent))?;
+        let mut thread = Thread::find_or_add(worker.store(), sender.native.id, Some(subagent))?;
         thread.nest_in(worker.store(), checkpoint.id, checkpoint.run)?;
     }
     finish(worker, checkpoint, result, duration, None)
@@ -347,21 +284,21 @@ pub fn finish(
 
 pub fn end_batch(
     worker: &mut Worker,
-    source: &mut Source,
+    sender: &mut Sender,
     batch: &[(Call, CallResult)],
     cwd: &Path,
 ) -> Result<()> {
     let mut waiting = Checkpoint::all_open(worker.store())?;
-    waiting.retain(|call| call.thread == Some(source.thread.id) && call.is(CallState::is_waiting));
+    waiting.retain(|call| call.thread == Some(sender.thread.id) && call.is(CallState::is_waiting));
     for (call, result) in batch {
         // A call that was let through has had an end of its own.
         let was_refused =
             waiting.iter().any(|waiting| waiting.native_id.as_ref() == Some(&call.id));
         let status = if was_refused { CallStatus::Denied } else { result.status };
-        report(worker, source, call, &CallResult { status, ..result.clone() }, None, cwd)?;
+        report(worker, sender, call, &CallResult { status, ..result.clone() }, None, cwd)?;
     }
     let is_settling =
-        |call: &Checkpoint| call.thread == Some(source.thread.id) && !call.is_unfinished();
+        |call: &Checkpoint| call.thread == Some(sender.thread.id) && !call.is_unfinished();
     let lanes: BTreeSet<_> = Checkpoint::all_open(worker.store())?
         .into_iter()
         .filter(is_settling)

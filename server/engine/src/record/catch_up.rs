@@ -1,23 +1,29 @@
 //! Learns what no hook tells: new records, dead agents, commits, and changes while a call waits.
 
-use super::{calls, commits, events, follow, witness};
+use std::collections::BTreeSet;
+
+use super::run_ends::{Ending, end};
+use super::witness::agent_processes;
+use super::{commits, exits, follow, permission};
 use crate::error::{ErrorCode, Result};
 use crate::project::Worker;
 use crate::store::Store;
-use crate::timeline::{Checkpoint, LaneRecord, Native, Session, SessionId, Target, Timeline};
+use crate::timeline::{
+    CallState, Checkpoint, Effect, LaneRecord, Native, Run, Session, SessionId, Target, Timeline,
+};
 use crate::workspace::{Depth, LaneId, LaneRow, has_head_moved};
 
 impl Worker {
     pub fn catch_up(&mut self) -> Result<()> {
         self.next_catch_up = None;
-        calls::notice_approvals(self)?;
+        permission::notice_approvals(self)?;
         for lane in self.lanes_with_waiting_calls()? {
             if LaneRow::get(self.store(), lane)?.can_be_read() {
                 self.snapshot(lane, Depth::Waiting)?;
             }
         }
         follow_agents(self)?;
-        witness::look_around(self)
+        look_around(self)
     }
 }
 
@@ -30,7 +36,7 @@ pub fn resume(worker: &mut Worker) -> Result<()> {
 }
 
 fn follow_agents(worker: &mut Worker) -> Result<()> {
-    events::bury_dead_agents(worker)?;
+    exits::bury_dead_agents(worker)?;
     follow_heads(worker)?;
     let natives = Native::all_open(worker.store())?;
     natives.into_iter().try_for_each(|native| follow::keep_up(worker, native.id))
@@ -83,4 +89,35 @@ pub fn fresh_timeline(worker: &mut Worker, session: SessionId) -> Result<Timelin
     }
     worker.keep_so_far()?;
     Timeline::load(worker.store(), Session::get(worker.store(), session)?)
+}
+
+/// Keeps up with the processes that may write beside an agent.
+fn look_around(worker: &mut Worker) -> Result<()> {
+    let project = worker.project.clone();
+    let store = worker.store();
+    project.sightings().lingering.lock().review(store)?;
+    if Run::all_active(store)?.is_empty() {
+        return Ok(());
+    }
+    project.sightings().other_editors.lock().survey(&agent_processes(store)?);
+    let mut commands = Checkpoint::all_open(store)?;
+    commands
+        .retain(|call| call.effect() == Some(&Effect::Unknown) && call.is(CallState::is_running));
+    for lane in commands.iter().map(|call| call.lane).collect::<BTreeSet<_>>() {
+        let root = LaneRow::get(worker.store(), lane)?.root;
+        let has_editor = project.sightings().other_editors.lock().any_in(&root);
+        // This keeps a command's write and a save of the same file apart.
+        if has_editor && !worker.lane(lane)?.will_scan(Depth::Waiting) {
+            worker.snapshot(lane, Depth::Waiting)?;
+        }
+    }
+    Ok(())
+}
+
+/// Takes the person's word that a session's agent has stopped.
+pub fn end_runs(worker: &mut Worker, session: SessionId) -> Result<()> {
+    worker.catch_up()?;
+    Native::of_session(worker.store(), session)?
+        .iter()
+        .try_for_each(|native| end(worker, native, Ending::Lost))
 }

@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 use serde_json::json;
 use turnback_protocol::LaneEventKind;
 
-use super::mark::{aside, session_for};
+use super::aside::{aside, session_for};
 use crate::error::Result;
 use crate::store::{Clock, Moment, Store};
 use crate::timeline::{Checkpoint, CheckpointKind, LaneRecord, Timeline};

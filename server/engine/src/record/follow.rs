@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::calls;
-use super::events::{self, Ending};
+use super::run_ends::{self, Ending};
+use super::{calls, queued};
 use crate::agent::{self, Agent, Batch, Cursor};
 use crate::error::{Context, Result};
 use crate::project::Worker;
-use crate::record;
 use crate::store::compress;
 use crate::timeline::{
     Checkpoint, CheckpointKind, Ingest, Native, NativeId, Run, Session, Signal, Thread,
@@ -149,14 +148,14 @@ fn act(worker: &mut Worker, native: &Native, signal: Signal) -> Result<()> {
         Signal::Interrupted(run)
             if native.run == Some(run) && Run::get(worker.store(), run)?.replying =>
         {
-            events::end(worker, native, Ending::Interrupted)
+            run_ends::end(worker, native, Ending::Interrupted)
         }
         Signal::Interrupted(_) => Ok(()),
         Signal::PromptDelivered { prompt, may_be_thinking } => {
-            record::queued::delivered(worker, native, prompt, may_be_thinking)
+            queued::delivered(worker, native, prompt, may_be_thinking)
         }
         Signal::SubagentInterrupted(thread, moment) => {
-            events::interrupt_subagent(worker, native, thread, moment)
+            run_ends::interrupt_subagent(worker, native, thread, moment)
         }
     }
 }

@@ -1,13 +1,13 @@
 //! Takes an agent's event, and holds the agent up no longer than its files' safety needs.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use turnback_protocol::{HookParams, MAX_HOOK_PAYLOAD_BYTES, Process};
 
 use super::events;
+use super::waiter::{HookReply, Waiter};
 use crate::agent;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Engine, Place};
@@ -18,46 +18,6 @@ const WAIT_BEFORE_WRITING: Duration = Duration::from_secs(30);
 
 /// For every other event. It is still recorded if the hook leaves first.
 const WAIT: Duration = Duration::from_secs(5);
-
-/// The hook process, as the job that records its event sees it.
-pub struct Waiter {
-    deadline: Instant,
-    disconnected: Arc<AtomicBool>,
-    reply: Mutex<Reply>,
-}
-
-#[derive(Default)]
-struct Reply {
-    sent: bool,
-    word: Option<Word>,
-}
-
-/// All that a hook ever tells an agent.
-pub enum Word {
-    /// For the model, with its prompt.
-    Notice(String),
-    /// Why the call must not run.
-    Refusal(String),
-}
-
-impl Waiter {
-    /// Whether the agent may have gone on.
-    pub fn has_left(&self) -> bool {
-        Instant::now() >= self.deadline || self.disconnected.load(Ordering::SeqCst)
-    }
-
-    pub fn refuse(&self, reason: String) {
-        self.reply.lock().word = Some(Word::Refusal(reason));
-    }
-
-    /// Takes the notice if the hook is still there to pass it on.
-    pub fn deliver(&self, notice: &mut Option<String>) {
-        let mut reply = self.reply.lock();
-        if !reply.sent && !self.has_left() {
-            reply.word = notice.take().map(Word::Notice);
-        }
-    }
-}
 
 /// Returns what the hook is to print. `disconnected` is set once its connection closes.
 pub fn hook(
@@ -92,10 +52,10 @@ fn take(
     }
     let Some(event) = agent.hooks.read_hook(&params.payload)? else { return Ok(None) };
     let place = engine.place_of_session(agent.name, &event)?;
-    let word = record_event(&place, agent.name, event, params.process, disconnected)?;
-    Ok(word.map(|word| match word {
-        Word::Notice(notice) => agent.hooks.notice(&notice),
-        Word::Refusal(reason) => agent.hooks.refusal(&reason),
+    let reply = record_event(&place, agent.name, event, params.process, disconnected)?;
+    Ok(reply.map(|reply| match reply {
+        HookReply::Notice(notice) => agent.hooks.notice(&notice),
+        HookReply::Refusal(reason) => agent.hooks.refusal(&reason),
     }))
 }
 
@@ -105,7 +65,7 @@ pub fn record_event(
     event: HookEvent,
     process: Option<Process>,
     disconnected: Arc<AtomicBool>,
-) -> Result<Option<Word>> {
+) -> Result<Option<HookReply>> {
     let writes = |effect: &Effect| matches!(effect, Effect::Writes(_) | Effect::Unknown);
     let (wait, waits_for_full_scan) = match &event.kind {
         HookKind::CallStarted(call) if writes(&call.effect) => {
@@ -116,8 +76,8 @@ pub fn record_event(
         _ => (WAIT, false),
     };
     let wait = if crate::testing::is_busy() { WAIT / 16 } else { wait };
-    let waiter =
-        Arc::new(Waiter { deadline: Instant::now() + wait, disconnected, reply: Mutex::default() });
+    let deadline = Instant::now() + wait;
+    let waiter = Arc::new(Waiter::new(deadline, disconnected));
     let (seen, root) = (Arc::clone(&waiter), place.root.clone());
     let ending = place.project.sightings().endings.note(&event);
     let recorded = place.project.start(move |worker| {
@@ -126,8 +86,6 @@ pub fn record_event(
         events::event(worker, agent, &root, event, process, &seen)
     });
     let wakeups = &place.project.wakeups;
-    wakeups.wait_for(&recorded, waiter.deadline, waits_for_full_scan).transpose()?;
-    let mut reply = waiter.reply.lock();
-    reply.sent = true;
-    Ok(reply.word.take())
+    wakeups.wait_for(&recorded, deadline, waits_for_full_scan).transpose()?;
+    Ok(waiter.take_reply())
 }

@@ -1,12 +1,12 @@
-//! Checkpoints that are not part of the conversation.
+//! Checkpoints that the person makes by hand.
 
 use std::path::Path;
 
+use super::aside::{aside, session_for};
 use crate::error::Result;
 use crate::project::Worker;
-use crate::store::{Moment, Store};
-use crate::timeline::{Checkpoint, CheckpointKind, Operation, Run, Session, Timeline};
-use crate::workspace::{Depth, LaneId, LaneRow};
+use crate::timeline::{Checkpoint, CheckpointKind, Session, Timeline};
+use crate::workspace::{Depth, LaneRow};
 
 /// Makes a checkpoint by hand, in the named session or the lane's latest.
 pub fn mark(
@@ -24,34 +24,4 @@ pub fn mark(
     let session = named.map_or_else(|| session_for(store, lane, now), Ok)?;
     aside(store, &Timeline::load(store, session)?, lane, CheckpointKind::Mark, text, now)?
         .insert(store)
-}
-
-/// The session that shows what happens in a lane outside any conversation.
-pub fn session_for(store: &Store, lane: LaneId, now: Moment) -> Result<Session> {
-    Session::latest_in(store, lane)?.map_or_else(|| Session::add(store, "", lane, None, now), Ok)
-}
-
-/// A checkpoint at the end of the session's newest run, not yet stored. It leaves the head where it is.
-pub fn aside(
-    store: &Store,
-    timeline: &Timeline,
-    lane: LaneId,
-    kind: CheckpointKind,
-    text: &str,
-    now: Moment,
-) -> Result<Checkpoint> {
-    let session = &timeline.session;
-    let run = match timeline.runs.last() {
-        Some(run) => run.id,
-        None => Run::without_agent(store, session, now)?,
-    };
-    let operation = Operation::new(None, session.head, session.head);
-    let output = Some(store.put(text.as_bytes())?);
-    Ok(Checkpoint {
-        lane,
-        has_snapshot: true,
-        output,
-        operation: Some(operation),
-        ..Checkpoint::new(session, run, kind, text, now)
-    })
 }

@@ -1,24 +1,37 @@
 //! Hook events and transcripts in; checkpoints and owned changes out.
+//!
+//! An event goes from `hook` through `events` to `calls` or `run_ends`. Each takes a `snapshot`, whose
+//! changes get their owners in `attribution`. `catch_up` learns what no hook tells.
 
-pub mod caller;
-pub mod calls;
+mod aside;
+mod attribution;
+mod caller;
+mod calls;
 mod catch_up;
 pub mod commits;
-pub mod events;
+mod editor_saves;
+mod events;
+mod exits;
 pub mod file;
 pub mod follow;
 mod guard;
-pub mod hook;
-pub mod import;
-pub mod mark;
-pub mod queued;
+mod hook;
+mod import;
+mod mark;
+mod permission;
+mod queued;
+mod run_ends;
+mod sender;
 mod snapshot;
+mod waiter;
 pub mod witness;
 
+pub use aside::{aside, session_for};
+pub use attribution::Circumstances;
 pub use caller::calling_session;
-pub use catch_up::{fresh_target, fresh_timeline, resume};
-pub use events::end_runs;
+pub use catch_up::{end_runs, fresh_target, fresh_timeline, resume};
 pub use file::File;
 pub use hook::{hook, record_event};
 pub use import::{Imported, import};
 pub use mark::mark;
+pub use waiter::HookReply;

@@ -5,7 +5,7 @@
 use rusqlite::params;
 
 use super::calls;
-use super::events::Source;
+use super::sender::Sender;
 use crate::agent;
 use crate::error::Result;
 use crate::project::Worker;
@@ -23,9 +23,9 @@ pub enum Arrival {
 }
 
 /// `in_known_turn` says that the event bears the id of an earlier prompt.
-pub fn arrival(worker: &Worker, source: &Source, in_known_turn: bool) -> Result<Arrival> {
-    let agent = agent::named(&source.native.agent).ok();
-    let (Some(agent), Some(run)) = (agent, source.native.run) else {
+pub fn arrival(worker: &Worker, sender: &Sender, in_known_turn: bool) -> Result<Arrival> {
+    let agent = agent::named(&sender.native.agent).ok();
+    let (Some(agent), Some(run)) = (agent, sender.native.run) else {
         return Ok(Arrival::Delivered);
     };
     let comes_early = agent.reports_prompts_as_typed;
@@ -34,31 +34,31 @@ pub fn arrival(worker: &Worker, source: &Source, in_known_turn: bool) -> Result<
         return Ok(Arrival::Delivered);
     }
     let has_transcript =
-        source.thread.transcript.as_ref().is_some_and(|it| agent.has_transcript(it));
+        sender.thread.transcript.as_ref().is_some_and(|it| agent.has_transcript(it));
     if comes_early && has_transcript {
         return Ok(Arrival::Queued);
     }
     let is_running =
-        |call: &Checkpoint| call.thread == Some(source.thread.id) && call.is_unfinished();
+        |call: &Checkpoint| call.thread == Some(sender.thread.id) && call.is_unfinished();
     let waits = Checkpoint::all_open(worker.store())?.iter().any(is_running);
     Ok(if waits { Arrival::BehindCalls } else { Arrival::Delivered })
 }
 
 /// Ends the newest run, but not its calls.
-pub fn leave_calls_running(worker: &mut Worker, source: &Source) -> Result<()> {
+pub fn leave_calls_running(worker: &mut Worker, sender: &Sender) -> Result<()> {
     let (now, store) = (worker.tick(), worker.store());
-    if let Some(run) = source.native.run {
+    if let Some(run) = sender.native.run {
         Run { replying: false, ..Run::get(store, run)? }.save(store)?;
     }
-    Run::settle(store, source.native.id, Some(now))
+    Run::settle(store, sender.native.id, Some(now))
 }
 
 /// The calls that were left running when the newest run began.
-pub fn calls_of_earlier_runs(store: &Store, source: &Source) -> Result<Vec<CheckpointId>> {
+pub fn calls_of_earlier_runs(store: &Store, sender: &Sender) -> Result<Vec<CheckpointId>> {
     let is_overdue = |call: &Checkpoint| {
-        call.thread == Some(source.thread.id)
+        call.thread == Some(sender.thread.id)
             && !call.by_subagent
-            && Some(call.run) < source.native.run
+            && Some(call.run) < sender.native.run
     };
     Ok(Checkpoint::all_open(store)?.into_iter().filter(is_overdue).map(|call| call.id).collect())
 }

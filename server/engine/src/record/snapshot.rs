@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::attribution::{Circumstances, attribute, attribute_git_work};
 use super::commits;
-use super::witness::{self, Testimony};
+use super::witness::{self, Witness};
 use crate::error::Result;
 use crate::project::{Worker, configuration};
 use crate::store::Moment;
-use crate::timeline::{Checkpoint, Circumstances, attribute, attribute_git_work};
+use crate::timeline::Checkpoint;
 use crate::workspace::{Depth, LaneId, LanePath};
 
 /// A lane with more paths takes long enough to scan for a person to feel it.
@@ -50,7 +51,7 @@ impl Worker {
         let git_work = std::mem::take(&mut snapshot.repositories);
         if !snapshot.differences.is_empty() || !snapshot.git.is_empty() {
             witness::placeholders::set_apart(&mut snapshot.differences);
-            let witness = Testimony::new(&project, store, lane, &calls, &mut snapshot)?;
+            let witness = Witness::new(&project, store, lane, &calls, &mut snapshot)?;
             attribute(store, id, moment, snapshot, calls, circumstances, &witness)?;
         }
         attribute_git_work(store, moment, git_work, &open)?;

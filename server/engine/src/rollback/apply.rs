@@ -12,11 +12,11 @@ use crate::conversation::notice::{RESUMED, later_changes, tell_model};
 use crate::conversation::resume::{FirstPrompt, Given, launch, resume_at};
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
-use crate::record::mark::aside;
+use crate::record::{Circumstances, aside};
 use crate::store::Moment;
 use crate::timeline::{
-    Change, Checkpoint, CheckpointKind, Circumstances, Flips, Native, Operation, Owner, Position,
-    Session, Target, path_to,
+    Change, Checkpoint, CheckpointKind, Flips, Native, Operation, Owner, Position, Session, Target,
+    path_to,
 };
 use crate::workspace::{Depth, Write, WriteFailure};
 

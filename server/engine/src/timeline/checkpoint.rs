@@ -4,19 +4,17 @@ use std::path::Path;
 
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
-use turnback_protocol::{Compaction, Form, Gap};
+use turnback_protocol::{Compaction, Form};
 
 use super::check::Tests;
 use super::{
-    Call, CallEvent, CallResult, CallState, CallStatus, Change, CheckpointKind, Decision, Effect,
-    Footprint, GitWork, NativeId, Position, RunId, Session, SessionId, Thread, ThreadId,
-    Uncaptured, headline,
+    Call, CallEvent, CallResult, CallState, CallStatus, CheckpointId, CheckpointKind, Decision,
+    Effect, Footprint, GitChange, GitWork, NativeId, Position, RunId, Session, SessionId, Thread,
+    ThreadId, Uncaptured, headline,
 };
 use crate::error::Result;
-use crate::store::{Json, Moment, ObjectId, Store, Word, row_id};
+use crate::store::{Json, Moment, ObjectId, Store, Word};
 use crate::workspace::{LaneId, LanePath};
-
-row_id!(CheckpointId);
 
 #[derive(Debug, Clone)]
 pub struct Checkpoint {
@@ -108,9 +106,6 @@ impl Operation {
 }
 
 impl Checkpoint {
-    pub const UNSEEN: &str =
-        "it ran without a snapshot, so what it did to files is unknown and stays";
-
     /// The text of the mark that going back makes by itself.
     pub const BEFORE_GOING_BACK: &str = "Files before going back";
 
@@ -239,6 +234,12 @@ impl Checkpoint {
         self.call.as_ref().map(|call| &call.effect)
     }
 
+    /// What it has done to repositories, oldest first.
+    pub fn git_changes(&self) -> impl Iterator<Item = &GitChange> {
+        let all = self.call.iter().flat_map(|call| &call.git.changes);
+        all.filter(|change| change.unclaimed.is_none())
+    }
+
     /// The person made it by hand.
     pub fn is_named(&self) -> bool {
         self.kind == CheckpointKind::Mark && self.summary != Self::BEFORE_GOING_BACK
@@ -251,49 +252,6 @@ impl Checkpoint {
     /// Whether the session's own model saw it.
     pub fn is_conversation(&self) -> bool {
         self.thread.is_some() && !self.by_subagent && self.container.is_none()
-    }
-
-    /// Why what it did to files cannot all be undone, apart from single paths.
-    pub fn own_gap(&self, store: &Store) -> Result<Option<Gap>> {
-        let Some(call) = self.call.as_ref().filter(|_| self.status() != Some(CallStatus::Denied))
-        else {
-            return Ok(None);
-        };
-        let unseen = !self.has_snapshot
-            && match call.effect {
-                Effect::Unknown => true,
-                Effect::Writes(_) => {
-                    self.status() == Some(CallStatus::Done)
-                        && Change::lanes_of(store, &[self.id])?.is_empty()
-                }
-                Effect::Reads | Effect::Contains => false,
-            };
-        let reason = call.gap.as_deref().or(unseen.then_some(Self::UNSEEN));
-        Ok(reason.map(|reason| self.gap_at(None, reason.into())))
-    }
-
-    /// The same for a list in which the calls are not shown.
-    pub fn labelled_gaps<'a>(
-        store: &Store,
-        calls: impl IntoIterator<Item = &'a Self>,
-    ) -> Result<Vec<Gap>> {
-        let mut gaps = Vec::new();
-        for call in calls {
-            let labelled =
-                |gap: Gap| Gap { reason: format!("{}: {}", call.label(), gap.reason), ..gap };
-            gaps.extend(call.own_gap(store)?.map(labelled));
-        }
-        Ok(gaps)
-    }
-
-    pub fn gap_at(&self, path: Option<&LanePath>, reason: String) -> Gap {
-        let native_id = self.native_id.clone();
-        Gap {
-            path: path.map(LanePath::to_string),
-            checkpoint: Some(self.name.clone()),
-            native_id,
-            reason,
-        }
     }
 
     /// Keeps a call's output, and what that says of its tests.

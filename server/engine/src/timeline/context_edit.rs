@@ -4,11 +4,9 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckpointId, Position, Run, RunId};
+use super::{CheckpointId, ContextEditId, Position, Run, RunId};
 use crate::error::{Context, Result};
-use crate::store::{Json, ObjectId, Store, row_id};
-
-row_id!(ContextEditId);
+use crate::store::{Json, ObjectId, Store};
 
 /// It holds from its position on, until a later one replaces it. Stored as JSON.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{CallStatus, Cost, Outcome};
+use super::{Call, CallResult, Cost, Limits, Outcome};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct HookEvent {
@@ -71,63 +70,4 @@ pub enum HookKind {
     },
     Interrupted,
     SessionEnded,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Call {
-    /// The agent's own id, the same in events and in the transcript.
-    pub id: String,
-    pub tool: String,
-    pub input: Value,
-    /// What it acts on, for its row: a command, a pattern, a path as the agent gave it.
-    pub subject: String,
-    pub effect: Effect,
-    /// The subject is a shell's command line.
-    pub is_command: bool,
-    /// The call of the same transcript that made this one, such as a script in code mode.
-    /// Empty if an event does not say which script: then it is the one whose turn it is.
-    pub inside: Option<String>,
-}
-
-/// The size of the context in tokens, as far as the agent tells.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Limits {
-    pub window: Option<u64>,
-    /// Where the agent compacts by itself.
-    pub compacts_at: Option<u64>,
-}
-
-/// What a call may do to files.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Effect {
-    /// Nothing.
-    Reads,
-    /// It writes these paths only. Relative ones start from the call's working directory.
-    Writes(Vec<PathBuf>),
-    /// Anything: shell, MCP and unknown tools.
-    Unknown,
-    /// Nothing itself. The calls inside it are reported on their own.
-    Contains,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct CallResult {
-    /// `Running` in a transcript means that the call has answered, and goes on in the background.
-    pub status: CallStatus,
-    /// Readable text, without images.
-    pub output: String,
-    /// The subagent that the call started.
-    pub subagent: Option<String>,
-}
-
-/// What an agent says of a call's permission, beyond its status. Stored as JSON.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Decision {
-    pub allowed: bool,
-    /// The person was asked.
-    pub asked: bool,
-    /// Who or what decided, to follow "by".
-    pub by: String,
 }

@@ -5,13 +5,10 @@ use std::path::PathBuf;
 use rusqlite::{Params, params};
 use turnback_protocol::Process;
 
-use super::{CheckpointId, Position, RunId, SessionId};
+use super::{CheckpointId, NativeId, Position, RunId, SessionId, ThreadId};
 use crate::error::Result;
-use crate::store::{Json, Moment, Store, row_id};
+use crate::store::{Json, Moment, Store};
 use crate::workspace::LanePath;
-
-row_id!(NativeId);
-row_id!(ThreadId);
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Native {

@@ -1,45 +1,14 @@
 //! A prompt and all that the agent did for it.
 
 use rusqlite::{Params, params};
-use serde::{Deserialize, Serialize};
 use turnback_protocol::RunOutcome;
 
 use super::{
-    Checkpoint, CheckpointId, ContextEditId, Native, NativeId, RunContents, Session, SessionId,
-    ThreadId, Tokens, headline,
+    Checkpoint, Native, NativeId, Position, RunId, Session, SessionId, ThreadId, Tokens, headline,
 };
 use crate::error::Result;
-use crate::store::{Json, Moment, Store, Word, row_id};
+use crate::store::{Json, Moment, Store, Word};
 use crate::workspace::LaneId;
-
-row_id!(RunId);
-
-/// A place in a conversation: everything that leads to a run, and that run up to a checkpoint.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Position {
-    pub run: RunId,
-    /// `None` is the whole run, also what has yet to be read from its transcript.
-    pub through: Option<CheckpointId>,
-    /// Made at this place. It also holds in the runs that go on from here.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub edit: Option<ContextEditId>,
-}
-
-impl Position {
-    pub fn end_of(run: RunId) -> Self {
-        Self::at(run, None)
-    }
-
-    pub fn at(run: RunId, through: Option<CheckpointId>) -> Self {
-        Self { run, through, edit: None }
-    }
-
-    /// The same place, which stays put if the run goes on.
-    pub fn pinned(self, store: &Store) -> Result<Self> {
-        let through = RunContents::load(store, Run::get(store, self.run)?)?.last_at(self);
-        Ok(Self { through, ..self })
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Run {

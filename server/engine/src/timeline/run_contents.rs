@@ -130,3 +130,11 @@ fn settle_moments(checkpoints: &mut [Checkpoint], ended: Option<Moment>) {
         }
     }
 }
+
+impl Position {
+    /// The same place, which stays put if the run goes on.
+    pub fn pinned(self, store: &Store) -> Result<Self> {
+        let through = RunContents::load(store, Run::get(store, self.run)?)?.last_at(self);
+        Ok(Self { through, ..self })
+    }
+}

@@ -3,12 +3,10 @@
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, Position};
+use super::{Position, SessionId};
 use crate::error::{Error, Result};
-use crate::store::{Json, Moment, Store, row_id};
+use crate::store::{Json, Moment, Store};
 use crate::workspace::LaneId;
-
-row_id!(SessionId);
 
 #[derive(Debug, Clone)]
 pub struct Session {
@@ -33,6 +31,15 @@ pub struct Base {
     pub position: Option<Position>,
     /// That session's changes up to here count as the continuation's too.
     pub moment: Moment,
+}
+
+/// The size of the context in tokens, as far as the agent tells.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    pub window: Option<u64>,
+    /// Where the agent compacts by itself.
+    pub compacts_at: Option<u64>,
 }
 
 const HAS_RUNS: &str = "EXISTS (SELECT 1 FROM runs WHERE session = sessions.id)";

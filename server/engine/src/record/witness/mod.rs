@@ -6,12 +6,11 @@ mod endings;
 mod lingering;
 mod other_editors;
 pub mod placeholders;
-mod saves;
+pub mod saves;
 pub mod uncaptured;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -22,15 +21,13 @@ pub use self::lingering::Stage;
 use self::other_editors::OtherEditors;
 use self::saves::Saves;
 use crate::error::Result;
-use crate::project::{Shared, Worker};
+use crate::project::Shared;
 use crate::store::{Clock, Store};
+use crate::timeline::owner::Save;
 use crate::timeline::{
-    CallState, CallStatus, Checkpoint, CheckpointId, Effect, Native, Run, RunId, Save, Session,
-    SessionId, Witness,
+    CallState, Checkpoint, CheckpointId, Native, Run, RunId, Session, SessionId,
 };
-use crate::workspace::{
-    Depth, Difference, Lane, LaneId, LanePath, LaneRow, Origin, Snapshot, State,
-};
+use crate::workspace::{Difference, Lane, LaneId, LanePath, Origin, Snapshot, State};
 
 #[derive(Default)]
 pub struct Sightings {
@@ -39,7 +36,7 @@ pub struct Sightings {
     pub saves: Mutex<Saves>,
     /// What each lane's ignored folders hold, and the run in which that was looked for.
     pub hidden_data: Mutex<HashMap<LaneId, (RunId, uncaptured::HiddenData)>>,
-    other_editors: Mutex<OtherEditors>,
+    pub other_editors: Mutex<OtherEditors>,
 }
 
 impl Shared {
@@ -49,51 +46,29 @@ impl Shared {
     }
 }
 
-/// Keeps up with the processes that may write beside an agent.
-pub fn look_around(worker: &mut Worker) -> Result<()> {
-    let project = worker.project.clone();
-    let store = worker.store();
-    project.sightings().lingering.lock().review(store)?;
-    if Run::all_active(store)?.is_empty() {
-        return Ok(());
-    }
-    project.sightings().other_editors.lock().survey(&agent_processes(store)?);
-    let mut commands = Checkpoint::all_open(store)?;
-    commands.retain(|call| {
-        call.effect() == Some(&Effect::Unknown) && call.status() == Some(CallStatus::Running)
-    });
-    for lane in commands.iter().map(|call| call.lane).collect::<BTreeSet<_>>() {
-        let root = LaneRow::get(worker.store(), lane)?.root;
-        let has_editor = project.sightings().other_editors.lock().any_in(&root);
-        // This keeps a command's write and a save of the same file apart.
-        if has_editor && !worker.lane(lane)?.will_scan(Depth::Waiting) {
-            worker.snapshot(lane, Depth::Waiting)?;
-        }
-    }
-    Ok(())
-}
-
-fn agent_processes(store: &Store) -> Result<Vec<u32>> {
+pub fn agent_processes(store: &Store) -> Result<Vec<u32>> {
     Ok(Native::all_open(store)?.iter().filter_map(|it| it.process).map(|it| it.pid).collect())
 }
 
 /// The sightings as they bear on one snapshot.
-pub struct Testimony<'a> {
+pub struct Witness<'a> {
     sightings: &'a Sightings,
-    clock: &'a Clock,
+    pub clock: &'a Clock,
     store: &'a Store,
-    lane: &'a Lane,
+    pub lane: &'a Lane,
     /// The files whose swap, lock or backup files were touched.
     edited: BTreeSet<LanePath>,
     new_files: usize,
-    working: Vec<SessionId>,
-    lingering: Vec<Checkpoint>,
+    /// The sessions that may be changing files in the lane.
+    pub working: Vec<SessionId>,
+    /// The lane's calls that have answered, and may still have a process.
+    pub lingering: Vec<Checkpoint>,
     ends: HashMap<CheckpointId, Timestamp>,
     /// Set once the editors' processes have been looked at.
     sampled: OnceCell<()>,
 }
 
-impl<'a> Testimony<'a> {
+impl<'a> Witness<'a> {
     pub fn new(
         project: &'a Shared,
         store: &'a Store,
@@ -138,44 +113,24 @@ impl<'a> Testimony<'a> {
         })
     }
 
-    fn root(&self) -> &Path {
-        self.lane.root()
-    }
-}
-
-impl Witness for Testimony<'_> {
-    fn clock(&self) -> &Clock {
-        self.clock
-    }
-
-    fn working(&self) -> &[SessionId] {
-        &self.working
-    }
-
-    fn lingering(&self) -> &[Checkpoint] {
-        &self.lingering
-    }
-
-    fn end_of(&self, call: &Checkpoint) -> Option<Timestamp> {
+    /// When a call was over, if that is known and not in its checkpoint.
+    pub fn end_of(&self, call: &Checkpoint) -> Option<Timestamp> {
         self.ends.get(&call.id).copied()
     }
 
-    fn latest_time(&self, difference: &Difference) -> Timestamp {
+    /// The latest that the change can have happened.
+    pub fn latest_time(&self, difference: &Difference) -> Timestamp {
         difference
             .written
             .or_else(|| self.lane.last_touched(&difference.path))
             .unwrap_or(Timestamp::MAX)
     }
 
-    fn is_compiled(&self, difference: &Difference) -> bool {
-        self.lane.is_compiled(&difference.path)
+    pub fn save(&self, difference: &Difference) -> Option<Save> {
+        self.sightings.saves.lock().of(&difference.path.on_disk(self.lane.root()), difference.after)
     }
 
-    fn save(&self, difference: &Difference) -> Option<Save> {
-        self.sightings.saves.lock().of(&difference.path.on_disk(self.root()), difference.after)
-    }
-
-    fn saw_editor_write(&self, difference: &Difference) -> bool {
+    pub fn saw_editor_write(&self, difference: &Difference) -> bool {
         let Difference { path, before, after, origin, written, .. } = difference;
         if *after == State::Absent {
             // An editor may put the old file aside for the moment that it takes to write the new one.
@@ -196,7 +151,7 @@ impl Witness for Testimony<'_> {
         let Some(time) = *written else { return false };
         // "Save as" makes one file, where a script tends to make several.
         let may_be_saved_as = *before == State::Absent && self.new_files == 1;
-        editors.wrote(self.root(), &path.on_disk(self.root()), size, time)
-            || (may_be_saved_as && editors.any_wrote(self.root(), size, time))
+        editors.wrote(self.lane.root(), &path.on_disk(self.lane.root()), size, time)
+            || (may_be_saved_as && editors.any_wrote(self.lane.root(), size, time))
     }
 }

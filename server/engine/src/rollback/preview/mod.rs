@@ -20,8 +20,9 @@ use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
 use crate::plan::{self, Choices, Disk, PathPlan, Selector, Steps};
 use crate::project::Worker;
+use crate::record::Circumstances;
 use crate::store::{Moment, Store};
-use crate::timeline::{CheckpointId, Circumstances, Position, Timeline};
+use crate::timeline::{CheckpointId, Position, Timeline};
 use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, Skip, State, resolve, unspell};
 
 /// A plan, with all that a person needs to judge it.

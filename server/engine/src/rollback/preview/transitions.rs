@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::lanes::{land, undo};
 use crate::plan;
 use crate::project::Worker;
-use crate::record::mark::session_for;
+use crate::record::session_for;
 use crate::timeline::Timeline;
 use crate::workspace::LanePath;
 

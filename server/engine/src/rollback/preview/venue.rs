@@ -5,7 +5,7 @@ use turnback_protocol::{Form, GoBack, Scope};
 use super::goal::{Goal, lanes_changed};
 use crate::error::Result;
 use crate::project::Worker;
-use crate::record::mark::session_for;
+use crate::record::session_for;
 use crate::store::Store;
 use crate::timeline::holdings::{Holdings, lane_seen_from};
 use crate::timeline::{Change, Checkpoint, LaneRecord, Target, Timeline};

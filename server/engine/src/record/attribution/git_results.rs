@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use bstr::ByteSlice;
 
-use super::owner::{Evidence, GitShare, decide};
-use super::{Change, Owner};
 use crate::error::Result;
 use crate::store::{Clock, Moment, Store};
+use crate::timeline::owner::{Evidence, GitShare, decide};
+use crate::timeline::{Change, Owner};
 use crate::workspace::{GitCause, GitMove, GitVersion, LaneId, LanePath, State};
 
 const STASH_CONFLICT: &str = "<<<<<<< Updated upstream";

@@ -1,20 +1,24 @@
 //! Gathers the evidence about each change, and logs it with the owner that [`decide`] gives.
 //! In doubt it is uncertain, which a rollback leaves alone and names.
 
+mod git_results;
+mod git_work;
+
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::footprint::{Footprint, Matcher};
-use super::owner::{Evidence, Reason, Save, Suspect, decide};
-use super::{
-    CallStatus, Change, ChangeId, Checkpoint, CheckpointId, Effect, Note, Owner, SessionId,
-    git_results, git_work,
-};
+pub use self::git_work::attribute_git_work;
+use super::witness::Witness;
 use crate::error::Result;
-use crate::store::{Clock, Moment, Store};
+use crate::store::{Moment, Store};
 use crate::time;
+use crate::timeline::owner::{Evidence, Reason, Save, Suspect, decide};
+use crate::timeline::{
+    CallState, Change, ChangeId, Checkpoint, CheckpointId, Effect, Footprint, Matcher, Note, Owner,
+    SessionId,
+};
 use crate::workspace::{Difference, LaneId, LanePath, Snapshot, State};
 
 /// How long after a file tool's end a rewrite of its file is taken for a formatter hook's.
@@ -33,23 +37,6 @@ pub struct Circumstances {
     pub ended: Option<Timestamp>,
 }
 
-/// What the daemon has seen that is not in the store.
-pub trait Witness {
-    fn clock(&self) -> &Clock;
-    /// The sessions that may be changing files in the lane.
-    fn working(&self) -> &[SessionId];
-    /// The lane's calls that have answered, and may still have a process.
-    fn lingering(&self) -> &[Checkpoint];
-    /// When a call was over, if that is known and not in its checkpoint.
-    fn end_of(&self, call: &Checkpoint) -> Option<Timestamp>;
-    /// The latest that the change can have happened.
-    fn latest_time(&self, difference: &Difference) -> Timestamp;
-    /// Whether the path now holds a compiled program.
-    fn is_compiled(&self, difference: &Difference) -> bool;
-    fn save(&self, difference: &Difference) -> Option<Save>;
-    fn saw_editor_write(&self, difference: &Difference) -> bool;
-}
-
 /// Logs a snapshot's differences with their owners. `calls` are the lane's open calls.
 pub fn attribute(
     store: &Store,
@@ -58,13 +45,13 @@ pub fn attribute(
     snapshot: Snapshot,
     calls: Vec<Checkpoint>,
     circumstances: &Circumstances,
-    witness: &dyn Witness,
+    witness: &Witness,
 ) -> Result<()> {
-    let mut working = witness.working().to_vec();
+    let mut working = witness.working.clone();
     working.extend(calls.iter().map(|call| call.session));
     let automated = Note::automated_until(store, lane)?;
-    let open = calls.iter().filter(|call| call.status() != Some(CallStatus::Waiting));
-    let mut candidates: Vec<_> = open.chain(witness.lingering()).map(Candidate::new).collect();
+    let open = calls.iter().filter(|call| !call.is(CallState::is_waiting));
+    let mut candidates: Vec<_> = open.chain(&witness.lingering).map(Candidate::new).collect();
     // The call that is ending is the likeliest, and of finished file tools the newest.
     candidates.sort_by_key(|Candidate { call, .. }| {
         let age = if call.is_unfinished() { 0 } else { -call.id.0 };
@@ -92,7 +79,7 @@ pub fn attribute(
     for call in calls.iter().filter(|call| owning.contains(&call.id) && !call.is_unfinished()) {
         Checkpoint { after: moment, ..call.clone() }.save(store)?;
     }
-    for call in witness.lingering().iter().filter(|call| lingering.contains(&call.id)) {
+    for call in witness.lingering.iter().filter(|call| lingering.contains(&call.id)) {
         let mut call = call.clone();
         call.call.iter_mut().for_each(|state| state.lingered = Some(moment));
         call.save(store)?;
@@ -100,7 +87,7 @@ pub fn attribute(
     // Git writes the files first and moves HEAD last, perhaps several snapshots later.
     let unfinished = calls.iter().filter(|call| call.effect() == Some(&Effect::Unknown));
     let since = unfinished.map(|call| call.before).min().unwrap_or(moment.previous());
-    git_results::separate(store, witness.clock(), lane, since, &snapshot.git)
+    git_results::separate(store, witness.clock, lane, since, &snapshot.git)
 }
 
 /// Judges anew what was seen from `from` to `to`, while `call` was not known to be running.
@@ -135,7 +122,7 @@ pub fn claim_as_saved(store: &Store, change: &Change) -> Result<()> {
 }
 
 /// Makes a running call's changes to `paths` uncertain, unless its command names them.
-pub(super) fn doubt(store: &Store, call: &Checkpoint, paths: &BTreeSet<LanePath>) -> Result<()> {
+fn doubt(store: &Store, call: &Checkpoint, paths: &BTreeSet<LanePath>) -> Result<()> {
     let candidate = Candidate::new(call);
     for change in Change::between(store, call.lane, call.before, Moment::END)? {
         if change.owner.checkpoint() == Some(call.id)
@@ -205,7 +192,7 @@ struct Scene<'a> {
     /// An automation may have been writing until then.
     automated: Moment,
     circumstances: &'a Circumstances,
-    witness: &'a dyn Witness,
+    witness: &'a Witness<'a>,
     moment: Moment,
 }
 
@@ -235,7 +222,7 @@ impl Scene<'_> {
         let Difference { path, before, after, linked, written, .. } = difference;
         let has_built = || {
             let builds = candidate.footprint.as_ref().is_some_and(Matcher::builds);
-            (builds && self.witness.is_compiled(difference)).then_some(Reason::MayWrite)
+            (builds && self.witness.lane.is_compiled(path)).then_some(Reason::MayWrite)
         };
         let reason = candidate.reason(path, *before, *after, *linked).or_else(has_built)?;
         let call = candidate.call;
@@ -244,7 +231,7 @@ impl Scene<'_> {
         if !call.is_unfinished() {
             return match reason {
                 Reason::FileTool => {
-                    let clock = self.witness.clock();
+                    let clock = self.witness.clock;
                     let written = written.unwrap_or_else(|| clock.time_of(self.moment));
                     (written <= clock.time_of(call.after) + FORMATTER_TIME)
                         .then_some(Reason::Formatter)
@@ -268,7 +255,7 @@ impl Scene<'_> {
 }
 
 fn is_running_shell(call: &Checkpoint) -> bool {
-    call.effect() == Some(&Effect::Unknown) && call.status() == Some(CallStatus::Running)
+    call.effect() == Some(&Effect::Unknown) && call.is(CallState::is_running)
 }
 
 fn join_group(store: &Store, calls: Vec<Checkpoint>) -> Result<()> {
