@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use turnback_engine::agent::Environment;
+use turnback_engine::agent::{Environment, Transcripts, Written};
 use turnback_engine::error::{Context, Error, Result};
 use turnback_platform::file::create_private_folders;
 use turnback_platform::path::canonical;
@@ -99,4 +99,18 @@ fn write_in_place(path: &Path, text: &str) -> io::Result<()> {
     file.write_all(text.as_bytes())?;
     file.set_len(text.len() as u64)?;
     turnback_platform::file::sync(&file)
+}
+
+/// Saves a session's transcript, unless `text` is empty. Its own records will follow that text.
+pub fn save_session(agent: &dyn Transcripts, mut session: Written, text: &str) -> Result<Written> {
+    if !text.is_empty() {
+        save_new(&session.transcript, text)?;
+        // A reader has to know what came before, or it would take repeated figures for new ones.
+        let mut more = true;
+        while more {
+            let batch = agent.read_transcript(&session.transcript, &session.cursor)?;
+            (session.cursor, more) = (batch.cursor, batch.more);
+        }
+    }
+    Ok(session)
 }

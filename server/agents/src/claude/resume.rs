@@ -34,7 +34,7 @@ impl Resume for Claude {
         }
         let cursor =
             Cursor { offset: text.len() as u64, line: lines.len() as u64, state: Value::Null };
-        Ok(Written { session, transcript, cursor })
+        Ok(Written { session, cwd: conversation.cwd.clone(), transcript, cursor })
     }
 
     fn write_turns(
@@ -59,41 +59,24 @@ impl Resume for Claude {
         self.write_transcript(environment, &Conversation { records, cwd, ..Default::default() })
     }
 
-    fn launch(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
+    fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
         let flag = if session.cursor.offset == 0 { "--session-id" } else { "--resume" };
         let mut argv = vec![self.program.word(environment), flag.into(), session.session.clone()];
         argv.extend(prompt(start).into_iter().flat_map(|prompt| ["--".into(), prompt]));
-        let mut launch = self.program.launch(environment, argv, cwd);
+        let mut launch = self.program.launch(environment, argv, &session.cwd);
         let variables = start.compact_at.into_iter().flat_map(threshold);
         launch.env.extend(variables.map(|(name, value)| (name.into(), value)));
         launch
     }
 
-    fn headless(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
-        let mut launch = self.launch(environment, session, cwd, start);
+    fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
+        let mut launch = self.launch(environment, session, start);
         launch.argv.insert(1, "-p".into());
         launch
     }
 
-    fn compaction(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-    ) -> Result<Launch> {
-        let mut launch = self.launch(environment, session, cwd, &Start::default());
+    fn compaction(&self, environment: &Environment, session: &Written) -> Result<Launch> {
+        let mut launch = self.launch(environment, session, &Start::default());
         launch.argv.extend(["-p", "/compact"].map(String::from));
         Ok(launch)
     }

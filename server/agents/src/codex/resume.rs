@@ -4,9 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use turnback_engine::agent::{
-    Conversation, Environment, Resume, Start, Transcripts, Turn, Written,
-};
+use turnback_engine::agent::{Conversation, Environment, Resume, Start, Turn, Written};
 use turnback_engine::error::Result;
 use turnback_protocol::Launch;
 use uuid::Uuid;
@@ -27,9 +25,8 @@ impl Resume for Codex {
     ) -> Result<Written> {
         let (session, home) = (Uuid::now_v7().to_string(), self.program.home(environment)?);
         let transcript = transcripts::new_rollout(&home, &session);
-        files::save_new(&transcript, &writing::text_of(conversation, &home, &session)?)?;
-        // The reader has to know what came before, or it would count repeated figures as new.
-        Ok(Written { session, cursor: self.end_of(&transcript)?, transcript })
+        let text = writing::text_of(conversation, &home, &session)?;
+        files::save_session(self, Written::new(session, &conversation.cwd, transcript), &text)
     }
 
     fn write_turns(
@@ -42,13 +39,7 @@ impl Resume for Codex {
         self.write_transcript(environment, &Conversation { records, cwd, ..Default::default() })
     }
 
-    fn launch(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
+    fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
         let mut argv =
             vec![self.program.word(environment), "resume".into(), session.session.clone()];
         argv.extend(
@@ -68,31 +59,20 @@ impl Resume for Codex {
         if !prompt.is_empty() {
             argv.extend(["--".into(), prompt]);
         }
-        self.program.launch(environment, argv, cwd)
+        self.program.launch(environment, argv, &session.cwd)
     }
 
-    fn headless(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
-        let mut launch = self.launch(environment, session, cwd, start);
+    fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
+        let mut launch = self.launch(environment, session, start);
         launch.argv.splice(1..1, ["exec", "--skip-git-repo-check"].map(String::from));
         launch
     }
 
-    fn compaction(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-    ) -> Result<Launch> {
+    fn compaction(&self, environment: &Environment, session: &Written) -> Result<Launch> {
         let argv = vec![self.program.word(environment), session.session.clone()];
         program::through_fifo(
             include_str!("compact.sh"),
-            self.program.launch(environment, argv, cwd),
+            self.program.launch(environment, argv, &session.cwd),
         )
     }
 }

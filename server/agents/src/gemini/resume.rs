@@ -11,7 +11,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use jiff::Timestamp;
 use serde_json::Value;
 use turnback_engine::agent::{
-    Conversation, Cursor, Environment, Resume, Start, Transcripts, Turn, Written,
+    Conversation, Environment, Resume, Start, Transcripts, Turn, Written,
 };
 use turnback_engine::error::{Context, Error, Result};
 use turnback_engine::process;
@@ -47,27 +47,18 @@ impl Resume for Gemini {
         turns: &[Turn],
         cwd: &Path,
     ) -> Result<Written> {
-        let messages = turns.iter().flat_map(|turn| {
-            [
-                writing::message("user", messages::not_a_command(&turn.prompt)),
-                writing::message("gemini", &*turn.reply),
-            ]
-        });
-        save(self, environment, &messages.collect::<Vec<_>>(), cwd)
+        save(self, environment, &writing::messages_of(turns), cwd)
     }
 
     /// Gemini CLI has not opened the session yet, and an empty one has no file.
-    fn attach(&self, session: &Written, cwd: &Path, attachments: &[PathBuf]) -> Result<()> {
+    fn attach(&self, session: &Written, attachments: &[PathBuf]) -> Result<()> {
         if attachments.is_empty() {
             return Ok(());
         }
         let path = &session.transcript;
         let message = writing::message("user", attachments::content(attachments)?);
         if !path.exists() {
-            return files::save_new(
-                path,
-                &writing::text_of_session(&session.session, cwd, &[message]),
-            );
+            return files::save_new(path, &writing::text_of_session(session, &[message]));
         }
         let file = File::options().append(true).open(path);
         file.and_then(|mut file| file.write_all(format!("{message}\n").as_bytes()))
@@ -75,44 +66,34 @@ impl Resume for Gemini {
     }
 
     /// Gemini CLI takes a threshold for compaction from its settings only.
-    fn launch(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
+    fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
         let (shell, program) = (process::shell(), self.program.word(environment));
         let (scripted, id) = (for_script(&program), session.session.as_str());
         let prompt = as_text(start);
         let (option, is_empty) =
             (format!("--prompt-interactive={prompt}"), !session.transcript.exists());
         let mut argv = vec![&*program, if is_empty { "--session-id" } else { "--resume" }, id];
-        if !prompt.is_empty() && (is_empty || settings::hooks_run_in(self, environment, cwd)) {
+        if !prompt.is_empty()
+            && (is_empty || settings::hooks_run_in(self, environment, &session.cwd))
+        {
             argv.push(&option);
         } else if !prompt.is_empty() {
             argv = vec![&shell, "-c", PROMPT_THEN_OPEN, &scripted, id, &prompt];
         }
-        let mut launch =
-            self.program.launch(environment, argv.into_iter().map(String::from).collect(), cwd);
+        let argv = argv.into_iter().map(String::from).collect();
+        let mut launch = self.program.launch(environment, argv, &session.cwd);
         launch.env.retain(|name, _| name == self.program.home_variable());
         launch
     }
 
-    fn headless(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
-        let mut launch = self.launch(environment, session, cwd, &Start::default());
+    fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
+        let mut launch = self.launch(environment, session, &Start::default());
         launch.argv.push(format!("--prompt={}", as_text(start)));
         launch
     }
 
     /// With `--prompt`, Gemini CLI sends `/compress` to the model as a prompt, and ACP lacks it.
-    fn compaction(&self, _: &Environment, _: &Written, _: &Path) -> Result<Launch> {
+    fn compaction(&self, _: &Environment, _: &Written) -> Result<Launch> {
         Err(Error::bad_input(
             format!("{} compacts on request only in its terminal UI", self.program.title),
             "Type /compress there. Turnback records that compaction.",
@@ -129,12 +110,9 @@ fn save(
     let (session, now) = (Uuid::new_v4().to_string(), Timestamp::now());
     let name = format!("session-{}-{}.jsonl", now.strftime("%Y-%m-%dT%H-%M"), &session[..8]);
     let transcript = transcripts::claim_chats(&gemini.program.home(environment)?, cwd)?.join(name);
-    let mut cursor = Cursor::default();
-    if !messages.is_empty() {
-        files::save_new(&transcript, &writing::text_of_session(&session, cwd, messages))?;
-        cursor = gemini.end_of(&transcript)?;
-    }
-    Ok(Written { session, transcript, cursor })
+    let written = Written::new(session, cwd, transcript);
+    let text = writing::text_of_session(&written, messages);
+    files::save_session(gemini, written, &text)
 }
 
 fn as_text(start: &Start) -> String {

@@ -1,12 +1,11 @@
 //! Makes the lines of a session that Gemini CLI resumes with exactly the given history.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use turnback_engine::agent::Conversation;
+use turnback_engine::agent::{Conversation, Turn, Written};
 use turnback_engine::error::{Context, Result};
 use uuid::Uuid;
 
@@ -29,12 +28,21 @@ pub fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
     Ok(history.finish(&conversation.calls))
 }
 
+pub fn messages_of(turns: &[Turn]) -> Vec<Value> {
+    let prompt = |turn: &Turn| message("user", messages::not_a_command(&turn.prompt));
+    turns.iter().flat_map(|turn| [prompt(turn), message("gemini", &*turn.reply)]).collect()
+}
+
 pub fn message(kind: &str, content: impl Into<Value>) -> Value {
     let (id, time) = (Uuid::new_v4().to_string(), format!("{:.3}", Timestamp::now()));
     json!({"id": id, "timestamp": time, "type": kind, "content": content.into()})
 }
 
-pub fn text_of_session(session: &str, cwd: &Path, messages: &[Value]) -> String {
+/// Empty without messages, since an empty session has no file.
+pub fn text_of_session(Written { session, cwd, .. }: &Written, messages: &[Value]) -> String {
+    if messages.is_empty() {
+        return String::new();
+    }
     let hash = format!("{:x}", Sha256::digest(files::real_path(cwd)));
     // Gemini CLI deletes sessions by their age, so the times are not the original's.
     let now = format!("{:.3}", Timestamp::now());

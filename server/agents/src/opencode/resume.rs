@@ -52,14 +52,8 @@ impl Resume for OpenCode {
     }
 
     /// OpenCode has no option for the size at which to compact.
-    fn launch(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
-        let mut launch = command(&self.program, environment, session, cwd);
+    fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
+        let mut launch = command(&self.program, environment, session);
         if start.prompt.is_some() || !start.attachments.is_empty() {
             let files: Vec<_> =
                 start.attachments.iter().map(|file| file.to_string_lossy()).collect();
@@ -69,34 +63,20 @@ impl Resume for OpenCode {
         launch
     }
 
-    fn headless(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
-        let mut launch = command(&self.program, environment, session, cwd);
+    fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
+        let mut launch = command(&self.program, environment, session);
         launch.argv.push("run".into());
-        launch
-            .argv
-            .extend(start.attachments.iter().map(|file| format!("--file={}", file.display())));
+        let files = start.attachments.iter().map(|file| format!("--file={}", file.display()));
+        launch.argv.extend(files);
         launch.argv.extend(["--", start.prompt.unwrap_or_default()].map(String::from));
         launch
     }
 
-    fn compaction(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-    ) -> Result<Launch> {
-        let mut launch = command(&self.program, environment, session, cwd);
+    fn compaction(&self, environment: &Environment, session: &Written) -> Result<Launch> {
+        let mut launch = command(&self.program, environment, session);
         launch.argv.extend(["run", "--command", "turnback-compact"].map(String::from));
-        launch.env.insert(
-            with_own_variables(&self.program, START_VARIABLE),
-            json!({"compact": true}).to_string(),
-        );
+        let start = json!({"compact": true});
+        launch.env.insert(with_own_variables(&self.program, START_VARIABLE), start.to_string());
         Ok(launch)
     }
 }
@@ -121,13 +101,13 @@ fn save(
             write_through_links(&path, &text).could_not(|| format!("write {}", path.display()))?;
         }
     }
-    Ok(Written { session, transcript, cursor: reading::cursor_after(last) })
+    Ok(Written { session, cwd: cwd.into(), transcript, cursor: reading::cursor_after(last) })
 }
 
-fn command(program: &Program, environment: &Environment, written: &Written, cwd: &Path) -> Launch {
-    let script = for_script(transcripts::waiting(&written.transcript).join(SCRIPT));
+fn command(program: &Program, environment: &Environment, session: &Written) -> Launch {
+    let script = for_script(transcripts::waiting(&session.transcript).join(SCRIPT));
     let path = for_script(program.word(environment));
     let argv =
-        [&*process::shell(), &script, &path, "--session", &written.session].map(String::from);
-    program.launch(environment, argv.into(), cwd)
+        [&*process::shell(), &script, &path, "--session", &session.session].map(String::from);
+    program.launch(environment, argv.into(), &session.cwd)
 }

@@ -4,9 +4,7 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use turnback_engine::agent::{
-    Conversation, Cursor, Environment, Resume, Start, Transcripts, Turn, Written,
-};
+use turnback_engine::agent::{Conversation, Environment, Resume, Start, Turn, Written};
 use turnback_engine::error::Result;
 use turnback_protocol::Launch;
 use uuid::Uuid;
@@ -33,13 +31,7 @@ impl Resume for Pi {
     }
 
     /// Pi takes a threshold for compaction from its settings only.
-    fn launch(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
+    fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
         let mut argv = vec![self.program.word(environment)];
         argv.extend(match session.cursor.offset {
             0 => ["--session-id".into(), session.session.clone()],
@@ -55,28 +47,17 @@ impl Resume for Pi {
             argv.push("--".into());
             argv.extend(words);
         }
-        self.program.launch(environment, argv, cwd)
+        self.program.launch(environment, argv, &session.cwd)
     }
 
-    fn headless(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch {
-        let mut launch = self.launch(environment, session, cwd, start);
+    fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
+        let mut launch = self.launch(environment, session, start);
         launch.argv.insert(1, "--print".into());
         launch
     }
 
-    fn compaction(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-    ) -> Result<Launch> {
-        let launch = self.launch(environment, session, cwd, &Start::default());
+    fn compaction(&self, environment: &Environment, session: &Written) -> Result<Launch> {
+        let launch = self.launch(environment, session, &Start::default());
         program::through_fifo(include_str!("compact.sh"), launch)
     }
 }
@@ -86,17 +67,16 @@ fn save(pi: &Pi, environment: &Environment, entries: Vec<Value>, cwd: &Path) -> 
     let name = format!("{}_{session}.jsonl", now.replace([':', '.'], "-"));
     let transcript = transcripts::sessions(&pi.program, environment, cwd)?.join(name);
     if !entries.iter().any(reading::is_spoken) {
-        return Ok(Written { session, transcript, cursor: Cursor::default() });
+        return Ok(Written::new(session, cwd, transcript));
     }
-    let cwd = files::real_path(cwd);
+    let folder = files::real_path(cwd);
     let header =
-        json!({"type": "session", "version": 3, "id": session, "timestamp": now, "cwd": cwd});
+        json!({"type": "session", "version": 3, "id": session, "timestamp": now, "cwd": folder});
     let (mut lines, mut parent) = (format!("{header}\n"), Value::Null);
     for mut entry in entries {
         // A link that leads nowhere would silently drop all before it.
         entry["parentId"] = std::mem::replace(&mut parent, entry["id"].clone());
         lines += &format!("{entry}\n");
     }
-    files::save_new(&transcript, &lines)?;
-    Ok(Written { session, cursor: pi.end_of(&transcript)?, transcript })
+    files::save_session(pi, Written::new(session, cwd, transcript), &lines)
 }

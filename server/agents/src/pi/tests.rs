@@ -205,7 +205,7 @@ fn a_compaction_keeps_what_is_left_of_its_tail() {
 
 #[test]
 fn written_sessions_are_found_and_launched_with_text_that_stays_text() {
-    let (home, cwd) = (Home::new(), Path::new("/p/q"));
+    let home = Home::new();
     let (written, _) = write(&home, &records(&[user("u", "One")]), 1, &[]);
     assert!(written.transcript.starts_with(home.path(".pi/agent/sessions/--p-q--")));
     assert_eq!(
@@ -215,13 +215,13 @@ fn written_sessions_are_found_and_launched_with_text_that_stays_text() {
     assert_eq!(Pi.identify(&written.transcript).unwrap().unwrap().session, written.session);
 
     let start = Start { prompt: Some("@a"), attachments: &["/b".into()], compact_at: None };
-    let argv = Pi.launch(&home.environment, &written, cwd, &start).argv;
+    let argv = Pi.launch(&home.environment, &written, &start).argv;
     assert_eq!(argv[3..], ["--", "@/b", "\u{200b}@a"]);
 
     home.write(".pi/agent/settings.json", r#"{"sessionDir": "~/kept"}"#);
     let (empty, _) = write(&home, &[], 0, &[]);
     assert!(empty.transcript.starts_with(home.path("kept")) && !empty.transcript.exists());
-    let argv = Pi.launch(&home.environment, &empty, cwd, &Start::default()).argv;
+    let argv = Pi.launch(&home.environment, &empty, &Start::default()).argv;
     assert_eq!(argv, ["pi", "--session-id", &empty.session]);
 }
 

@@ -42,7 +42,7 @@ fn check(agent: Agent, settings: &str, sessions: &str) -> String {
     let turns = [Turn { prompt: "Hello".into(), reply: "Hi".into() }];
     let written = resume.write_turns(&home.environment, &turns, &cwd).unwrap();
     assert!(written.transcript.starts_with(home.path(sessions)), "{written:?}");
-    let launch = resume.launch(&home.environment, &written, &cwd, &Start::default());
+    let launch = resume.launch(&home.environment, &written, &Start::default());
     assert!(launch.title == agent.title && launch.argv.contains(&agent.name.into()), "{launch:?}");
     fs::read_to_string(home.path(settings)).unwrap()
 }

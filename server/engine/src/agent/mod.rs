@@ -152,9 +152,7 @@ impl Agent {
 
     pub fn why_no_compaction(&self) -> Option<Error> {
         let (environment, session) = (Environment::default(), Written::default());
-        self.require_resume()
-            .and_then(|it| it.compaction(&environment, &session, Path::new("/")))
-            .err()
+        self.require_resume().and_then(|it| it.compaction(&environment, &session)).err()
     }
 }
 

@@ -22,36 +22,19 @@ pub trait Resume: Transcripts {
     -> Result<Written>;
 
     /// Adds files to a session that was just written, for an agent that would lose them otherwise.
-    fn attach(&self, _session: &Written, _cwd: &Path, _files: &[PathBuf]) -> Result<()> {
+    fn attach(&self, _session: &Written, _files: &[PathBuf]) -> Result<()> {
         Ok(())
     }
 
     /// Resumes a written session, or starts an empty one under that id.
-    fn launch(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch;
+    fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch;
 
     /// Like [`Self::launch`], but the agent answers the prompt and exits, with its usual permissions.
-    fn headless(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-        start: &Start,
-    ) -> Launch;
+    fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch;
 
     /// A command that compacts a written session in place and exits, without asking anything.
     /// It has no effect of its own, and the error says why the agent has none.
-    fn compaction(
-        &self,
-        environment: &Environment,
-        session: &Written,
-        cwd: &Path,
-    ) -> Result<Launch>;
+    fn compaction(&self, environment: &Environment, session: &Written) -> Result<Launch>;
 }
 
 /// The history that a new session is to hold.
@@ -83,8 +66,17 @@ pub struct Start<'a> {
 pub struct Written {
     /// The agent's own id of the new session.
     pub session: String,
+    /// The folder to start the agent in.
+    pub cwd: PathBuf,
     /// Where the agent will append to it. An empty conversation has no file yet.
     pub transcript: PathBuf,
     /// The end of what was written. The session's own records start there.
     pub cursor: Cursor,
+}
+
+impl Written {
+    /// One that holds nothing yet.
+    pub fn new(session: String, cwd: &Path, transcript: PathBuf) -> Self {
+        Self { session, cwd: cwd.into(), transcript, cursor: Cursor::default() }
+    }
 }

@@ -26,15 +26,6 @@ pub trait Transcripts: Sync {
 
     /// Reads a bounded part of a main or subagent transcript, starting at `cursor`.
     fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch>;
-
-    /// The cursor after all that there is, for a reader that must know a written session to follow it.
-    fn end_of(&self, transcript: &Path) -> Result<Cursor> {
-        let mut batch = self.read_transcript(transcript, &Cursor::default())?;
-        while batch.more {
-            batch = self.read_transcript(transcript, &batch.cursor)?;
-        }
-        Ok(batch.cursor)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -43,12 +43,9 @@ pub fn begin_compaction(
     }
     let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
     let native = resume_at(store, environment, session, session.head, Given::History)?;
-    let (written, cwd) = written(store, &native)?;
-    let command = crate::agent::direct(agent_of(session)?.require_resume()?.compaction(
-        environment,
-        &written,
-        &cwd,
-    )?)?;
+    let written = written(store, &native)?;
+    let resume = agent_of(session)?.require_resume()?;
+    let command = crate::agent::direct(resume.compaction(environment, &written)?)?;
     let mut native = Native { process, open: true, notice, ..native };
     let run = Run::begin(store, &mut native, Run::COMPACTION, now)?;
     let thread = Thread::find_or_add(store, native.id, None)?;

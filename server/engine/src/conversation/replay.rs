@@ -86,11 +86,11 @@ pub fn launch_again(
     if !params.headless {
         return launch(worker, environment, &native, &prompt);
     }
-    let (written, cwd) = written(worker.store(), &native)?;
+    let written = written(worker.store(), &native)?;
     let start = crate::agent::Start {
         prompt: prompt.text.as_deref(),
         attachments: &prompt.attachments,
         compact_at: None,
     };
-    crate::agent::direct(agent.headless(environment, &written, &cwd, &start))
+    crate::agent::direct(agent.headless(environment, &written, &start))
 }

@@ -149,16 +149,16 @@ fn seed(
         .make_at(store, position)
 }
 
-/// The native session as its agent knows it, and the folder to start the agent in.
-pub fn written(store: &Store, native: &Native) -> Result<(Written, PathBuf)> {
+/// The native session as its agent knows it.
+pub fn written(store: &Store, native: &Native) -> Result<Written> {
     let thread = Thread::find_or_add(store, native.id, None)?;
     let cursor = serde_json::from_value(thread.cursor).could_not(|| "read a stored cursor")?;
-    let written = Written {
+    Ok(Written {
         session: native.name.clone(),
+        cwd: native.cwd.clone().unwrap_or_default(),
         transcript: thread.transcript.unwrap_or_default(),
         cursor,
-    };
-    Ok((written, native.cwd.clone().unwrap_or_default()))
+    })
 }
 
 pub fn launch(
@@ -168,18 +168,17 @@ pub fn launch(
     prompt: &FirstPrompt,
 ) -> Result<Launch> {
     let (store, agent) = (worker.store(), agent::named(&native.agent)?);
-    let (written, cwd) = written(store, native)?;
+    let written = written(store, native)?;
     let compact_at =
         worker.config().agents.get(agent.name).and_then(|settings| settings.compact_at);
     let start =
         Start { prompt: prompt.text.as_deref(), attachments: &prompt.attachments, compact_at };
     let resume = agent.require_resume()?;
-    resume.attach(&written, &cwd, &prompt.attachments)?;
-    let mut launch = resume.launch(environment, &written, &cwd, &start);
+    resume.attach(&written, &prompt.attachments)?;
+    let mut launch = resume.launch(environment, &written, &start);
     // An agent without such an option launches the same either way.
     if compact_at.is_some()
-        && launch
-            != resume.launch(environment, &written, &cwd, &Start { compact_at: None, ..start })
+        && launch != resume.launch(environment, &written, &Start { compact_at: None, ..start })
     {
         Session::learn_limits(
             store,

@@ -132,7 +132,7 @@ fn a_launch_resumes_or_starts_an_empty_session() {
     let mut home = Home::new();
     let empty = write_text(&home, "", &[]);
     assert!(!empty.transcript.exists());
-    let launch = Claude.launch(&home.environment, &empty, Path::new("/p"), &Start::default());
+    let launch = Claude.launch(&home.environment, &empty, &Start::default());
     assert_eq!(launch.argv, ["claude", "--session-id", &empty.session]);
 
     let program = home.program(".local/bin/claude", "");
@@ -143,7 +143,6 @@ fn a_launch_resumes_or_starts_an_empty_session() {
     let launch = Claude.launch(
         &home.environment,
         &written,
-        Path::new("/p"),
         &Start { prompt: Some("-x"), ..Start::default() },
     );
     assert_eq!(launch.argv, [program.to_str().unwrap(), "--resume", &written.session, "--", "-x"]);
@@ -165,7 +164,7 @@ fn a_first_prompt_stays_text_and_names_its_attachments() {
     let sent = |prompt, attachments: &[&str]| {
         let attachments: Vec<_> = attachments.iter().map(Into::into).collect();
         let start = Start { prompt: Some(prompt), attachments: &attachments, compact_at: None };
-        Claude.launch(&home.environment, &written, Path::new("/p"), &start).argv.pop().unwrap()
+        Claude.launch(&home.environment, &written, &start).argv.pop().unwrap()
     };
     let prompts = ["update", " /clear", "/usr/bin is full"].map(|prompt| sent(prompt, &[]));
     assert_eq!(prompts, ["update ", "\\ /clear", "/usr/bin is full"]);

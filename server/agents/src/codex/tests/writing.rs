@@ -101,9 +101,9 @@ fn a_launch_keeps_its_prompt_as_text_and_names_what_it_cannot_attach() {
         home.write("long.log", "x".repeat(200_000)),
         home.write("spec.md", "The spec.\n"),
     ];
-    let session = Written { session: "s".into(), transcript: "".into(), cursor: Cursor::default() };
+    let session = Written::new("s".into(), Path::new("/p"), "".into());
     let start = Start { prompt: Some("!rm x"), attachments: &attachments, compact_at: None };
-    let argv = Codex.launch(&home.environment, &session, Path::new("/p"), &start).argv;
+    let argv = Codex.launch(&home.environment, &session, &start).argv;
     let [image, odd, long, spec] = attachments.each_ref().map(|path| path.display());
     let prompt = format!(
         " !rm x\n\nRead the attached file \"{odd}\".\n\nRead the attached file \"{long}\".\n\n\

@@ -76,7 +76,7 @@ fn a_prompt_stays_text_and_never_outruns_the_history() {
     assert!(fs::read_to_string(&written.transcript).unwrap().contains("\u{200b}/etc is odd"));
 
     let start = Start { prompt: Some("/a @b"), ..Start::default() };
-    let argv = |written: &Written| Gemini.launch(&home.environment, written, cwd, &start).argv;
+    let argv = |written: &Written| Gemini.launch(&home.environment, written, &start).argv;
     let prompt = "\u{200b}/a \\@b";
     let option = format!("--prompt-interactive={prompt}");
     assert_eq!(argv(&write(&home, Vec::new(), 0, &[]))[3], option);
@@ -92,13 +92,13 @@ fn a_prompt_stays_text_and_never_outruns_the_history() {
 #[test]
 fn attachments_are_kept_as_context_also_in_an_empty_session() {
     let home = Home::new();
-    let (written, cwd) = (write(&home, Vec::new(), 0, &[]), Path::new("/p"));
-    let refused = Gemini.attach(&written, cwd, &[home.write("a.bin", [1, 0])]).unwrap_err();
+    let written = write(&home, Vec::new(), 0, &[]);
+    let refused = Gemini.attach(&written, &[home.write("a.bin", [1, 0])]).unwrap_err();
     assert!(refused.message.contains("a.bin") && !written.transcript.exists());
 
-    Gemini.attach(&written, cwd, &[home.write("a.log", "Logged")]).unwrap();
+    Gemini.attach(&written, &[home.write("a.log", "Logged")]).unwrap();
     let [record] = &read(&written)[..] else { panic!("expected one record") };
     assert!(record.entries.is_empty() && str::from_utf8(&record.raw).unwrap().contains("Logged"));
-    let launch = Gemini.launch(&home.environment, &written, cwd, &Start::default());
+    let launch = Gemini.launch(&home.environment, &written, &Start::default());
     assert_eq!(launch.argv[1], "--resume");
 }

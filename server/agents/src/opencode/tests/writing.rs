@@ -125,7 +125,7 @@ fn a_launch_imports_once_and_not_before_that_has_worked() {
     home.program("bin/opencode", r#"echo "$1" >> "$HOME/ran"; [ -e "$HOME/works" ]"#);
     let cwd = home.folder.path();
     let written = OpenCode.write_turns(&home.environment, &[], cwd).unwrap();
-    let launch = OpenCode.launch(&home.environment, &written, cwd, &Default::default());
+    let launch = OpenCode.launch(&home.environment, &written, &Default::default());
     let run = || {
         let mut command = std::process::Command::new(&launch.argv[0]);
         command.args(&launch.argv[1..]).env_clear().env("HOME", cwd).env("PATH", "/usr/bin:/bin");
