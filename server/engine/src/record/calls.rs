@@ -52,7 +52,8 @@ pub fn start(
         return Ok(());
     }
     let run = activate(worker, sender)?;
-    let new = describe(worker, sender, run, call, cwd)?;
+    let line = call.line();
+    let new = describe(worker, sender, run, call, line.as_ref(), cwd)?;
     let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
     let now =
         worker.snapshot_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
@@ -66,8 +67,8 @@ pub fn start(
     })?;
     let mut started = Checkpoint { before: now, after: now, has_snapshot, ..new };
     started.advance(CallEvent::Started);
-    if call.is_command {
-        read_command(worker, &mut started, &call.subject, cwd)?;
+    if let Some(line) = &line {
+        read_command(worker, &mut started, line, cwd)?;
     }
     match known {
         Some(known) => {
@@ -78,18 +79,17 @@ pub fn start(
 }
 
 /// Notes what a command that has not yet run may write.
-fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &str, cwd: &Path) -> Result<()> {
+fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &Line, cwd: &Path) -> Result<()> {
     let project = worker.project.clone();
     let (lane, store) = worker.lane_and_store(call.lane)?;
-    let line = Line::parse(line);
-    let reach = Reach::of(&line, cwd);
+    let reach = Reach::of(line, cwd);
     let noted = uncaptured::note(&project, store, lane, call, &reach)?;
     if let Some(state) = call.call.as_mut().filter(|state| state.effect == Effect::Unknown) {
         // Wherever such a command runs, all that it writes is known.
         if !reach.builds() {
             state.gap = None;
         }
-        (state.footprint, state.uncaptured) = (Some(Footprint::new(&line, &reach, lane)), noted);
+        (state.footprint, state.uncaptured) = (Some(Footprint::new(line, &reach, lane)), noted);
         state.git = GitWork::of_command(&state.tool, reach.git);
     }
     Ok(())
@@ -137,6 +137,7 @@ fn describe(
     sender: &mut Sender,
     run: RunId,
     call: &Call,
+    line: Option<&Line>,
     cwd: &Path,
 ) -> Result<Checkpoint> {
     let id = lane_of(worker, sender.session.lane, cwd)?;
@@ -150,12 +151,8 @@ fn describe(
     let checkpoint = Checkpoint::new(&sender.session, run, CheckpointKind::Tool, "", now)
         .in_thread(&sender.thread);
     let container = outer_call(store, sender, run, call)?.or(checkpoint.container);
-    let mut checkpoint = Checkpoint { lane: id, container, ..checkpoint }.for_call(
-        store,
-        call,
-        lane.root(),
-        paths,
-    )?;
+    let checkpoint = Checkpoint { lane: id, container, ..checkpoint };
+    let mut checkpoint = checkpoint.for_call(store, call, line, lane.root(), paths)?;
     if let Some(state) = checkpoint.call.as_mut().filter(|_| call.effect == Effect::Unknown) {
         state.git = GitWork::of_tool(&call.tool);
         state.gap = lane.why_left_out(cwd).map(|cause| {
@@ -213,7 +210,8 @@ pub fn report(
         Some(known) => known,
         None => {
             let run = run_of(worker, sender)?;
-            describe(worker, sender, run, call, cwd)?.insert(worker.store())?
+            describe(worker, sender, run, call, call.line().as_ref(), cwd)?
+                .insert(worker.store())?
         }
     };
     if let Some(subagent) =

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::CallStatus;
+use crate::shell::Line;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Call {
@@ -21,6 +22,13 @@ pub struct Call {
     /// The call of the same transcript that made this one, such as a script in code mode.
     /// Empty if an event does not say which script: then it is the one whose turn it is.
     pub inside: Option<String>,
+}
+
+impl Call {
+    /// Parses its command, if it has one.
+    pub fn line(&self) -> Option<Line> {
+        self.is_command.then(|| Line::parse(&self.subject))
+    }
 }
 
 /// What a call may do to files.

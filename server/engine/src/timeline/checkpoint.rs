@@ -13,6 +13,7 @@ use super::{
     ThreadId, Uncaptured, headline,
 };
 use crate::error::Result;
+use crate::shell::Line;
 use crate::store::{Json, Moment, ObjectId, Store, Word};
 use crate::workspace::{LaneId, LanePath};
 
@@ -151,10 +152,12 @@ impl Checkpoint {
         }
     }
 
+    /// `line` is [`Call::line`], which the caller may need too.
     pub fn for_call(
         self,
         store: &Store,
         call: &Call,
+        line: Option<&Line>,
         root: &Path,
         paths: Vec<LanePath>,
     ) -> Result<Self> {
@@ -172,7 +175,7 @@ impl Checkpoint {
             result_was_read: false,
             asked: None,
             decision: None,
-            tests: Tests::run_by(call, root),
+            tests: line.and_then(|line| Tests::run_by(line, root)),
             git: GitWork::default(),
             footprint: None,
             lingered: None,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::Check;
 
 use self::report::Report;
-use super::{Call, CallResult, CallStatus};
+use super::{CallResult, CallStatus};
 use crate::shell::{Line, TestCommand};
 
 /// What agents answer in place of the output of a command that has not finished.
@@ -23,9 +23,8 @@ pub struct Tests {
 }
 
 impl Tests {
-    pub(super) fn run_by(call: &Call, root: &Path) -> Option<Self> {
-        let line = call.is_command.then(|| Line::parse(&call.subject))?;
-        let command = TestCommand::in_line(&line, root)?;
+    pub(super) fn run_by(line: &Line, root: &Path) -> Option<Self> {
+        let command = TestCommand::in_line(line, root)?;
         Some(Self { command, report: None })
     }
 

@@ -34,7 +34,7 @@ impl Ingest<'_> {
                         record: Some(id),
                         ..self.checkpoint(run, CheckpointKind::Tool, "")
                     }
-                    .for_call(self.store, call, self.recorded_in(), paths)?
+                    .for_call(self.store, call, call.line().as_ref(), self.recorded_in(), paths)?
                     .insert(self.store)?
                 }
             };
