@@ -72,6 +72,10 @@ impl Filter {
         let asks_for_some =
             query.is_some() || selection.kinds.is_some() || selection.paths.is_some();
         selection.only_major = !asks_for_some && wanted.all != Some(true);
+        // A pack quotes the prompts and paths of other events, and would repeat each of their hits.
+        if query.is_some() && selection.kinds.is_none() && wanted.all != Some(true) {
+            selection.except = Some(EventType::Pack);
+        }
         let issues = each(&wanted.issue, |name| Ok(issue::typed(name)))?;
         let issues = issues.map(|issues| issues.into_iter().flatten().collect());
         Ok(Self { query, unsearched, selection, issues, workers: each(&wanted.worker, as_typed)? })

@@ -19,7 +19,8 @@ const WRITES: &[&str] = &[
 const OTHER_WRITERS: &[&str] = &[
     // In Turnback's own home.
     "engine/home", "engine/config", "engine/store", "engine/ledger/chain", "engine/project/engine",
-    "engine/project/problems", "engine/conversation/tabs", "program/daemon/mod", "program/client",
+    "engine/project/problems", "engine/conversation/tabs", "feed/index/file",
+    "program/daemon/mod", "program/client",
     // In an agent's home.
     "agents",
     // A lane's own folder.

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 
 use rusqlite::Connection;
-use turnback_protocol::Outcome;
+use turnback_protocol::{History, Outcome};
 
 use crate::support::{Sandbox, assert_contains, wait_for};
 
@@ -106,7 +106,7 @@ fn a_search_finds_nothing_of_a_store_that_a_backup_has_replaced() {
 
     assert_finds(&sandbox, "rebate");
     assert_finds(&sandbox, "coupon");
-    assert_eq!(sandbox.labels(&["--search", "voucher"]), [""; 0]);
+    assert_eq!(sandbox.json::<History>(&["search", "voucher"]).total, 0);
 }
 
 #[test]
@@ -188,5 +188,6 @@ fn content_beside_a_damaged_page_comes_back_and_what_was_on_it_is_named() {
         plan.files.iter().partition(|file| sandbox.exists(&file.change.path));
     assert_eq!((restored.len(), lost.len()), (58, 2));
     assert_contains(&format!("{lost:?}"), "lost to damage");
+    assert!(!sandbox.sh("turnback status").contains("replaced"));
     sandbox.assert_verifies();
 }

@@ -14,6 +14,7 @@ fn recorded() -> Sandbox {
     sandbox.write("b", "mine\n");
     agent.run("Second", |agent| agent.shell("echo three > a"));
     agent.end();
+    sandbox.wait_for_packs();
     sandbox
 }
 

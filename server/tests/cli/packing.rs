@@ -54,7 +54,7 @@ fn the_lines_of_calls_and_runs_are_counted_once() {
     });
     let store = sandbox.status().store;
     let index = store.replace("store.sqlite", "index.sqlite");
-    wait_for("the index", || fs::metadata(format!("{index}-wal")).is_ok_and(|log| log.len() > 0));
+    sandbox.turnback(&["search", "edit"]).exits(0);
     wait_for("the counts", || ask(&index, "SELECT count(*) FROM line_counts") == 3);
     sandbox.stop_daemon();
 

@@ -5,7 +5,7 @@ use turnback_protocol::EventType;
 
 use super::{Event, EventId};
 use crate::error::Result;
-use crate::store::{Json, Moment, Store};
+use crate::store::{Json, Moment, Store, Word};
 use crate::timeline::SessionId;
 use crate::workspace::{LaneId, LanePath};
 
@@ -17,6 +17,8 @@ pub struct Selection {
     pub signed_after: Option<i64>,
     pub only_major: bool,
     pub kinds: Option<Vec<EventType>>,
+    /// A kind of note.
+    pub except: Option<EventType>,
     /// Files, or folders with all that is in them.
     pub paths: Option<Vec<LanePath>>,
     pub lanes: Option<Vec<LaneId>>,
@@ -37,6 +39,10 @@ pub struct Listed {
     /// What the caller groups by. Zero for none.
     pub group: i64,
 }
+
+/// By the notes, since the index that serves a search has no kinds.
+const NOT_OF_KIND: &str = "id NOT IN (
+    SELECT events.id FROM notes JOIN events ON source = 5 AND key = notes.id WHERE notes.kind = ?)";
 
 const BY_AGENT: &str = "run IN (
     SELECT runs.id FROM runs JOIN sessions ON sessions.id = runs.session, json_each(lower(?))
@@ -81,6 +87,7 @@ impl Selection {
             ("kind IN (SELECT value FROM json_each(?))", list(self.kinds.as_ref())),
             ("lane IN (SELECT value FROM json_each(?))", list(self.lanes.as_ref())),
             ("session IN (SELECT value FROM json_each(?))", list(self.sessions.as_ref())),
+            (NOT_OF_KIND, self.except.map(|kind| Box::new(Word(kind)) as _)),
             (BY_AGENT, list(self.agents.as_ref())),
             (BY_MODEL, list(self.models.as_ref())),
             ("entry > ?", number(self.signed_after)),

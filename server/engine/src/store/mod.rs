@@ -81,6 +81,8 @@ impl Store {
             .execute_batch("PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 0")?;
         store.connection.execute_batch(CACHE)?;
         store.migrate(format, Self::FORMAT)?;
+        // A file that had no write-ahead log gets one only when it is read.
+        store.value::<usize>("PRAGMA user_version", [])?;
         Ok(Self { files: in_place::OpenFiles::at(path), ..store })
     }
 

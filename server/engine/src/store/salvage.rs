@@ -141,10 +141,10 @@ fn copy_table(old: &Store, new: &Store, table: &str, has_rowid: bool) -> Result<
     let insert = format!("INSERT OR IGNORE INTO {table} ({list}) VALUES ({marks})");
     new.execute(&format!("DELETE FROM {table}"), [])?;
     // Copies rows until one cannot be read. Returns whether that was all, and the last rowid.
-    let copy = |order: &str, after: Option<i64>| -> Result<(bool, Option<i64>)> {
+    let copy = |order: &str, from: Option<i64>| -> Result<(bool, Option<i64>)> {
         let (mut last, mut written) = (None, Ok(0));
         let sql = format!("SELECT {list} FROM {table} NOT INDEXED {order}");
-        let read = old.rows(&sql, params_from_iter(after), |row| {
+        let read = old.rows(&sql, params_from_iter(from), |row| {
             let values = (0..columns.len()).map(|column| row.get::<_, Value>(column));
             let values: Vec<_> = values.collect::<rusqlite::Result<_>>()?;
             last = row.get(0).ok();
@@ -161,11 +161,11 @@ fn copy_table(old: &Store, new: &Store, table: &str, has_rowid: bool) -> Result<
         let is_whole = copy("", None)?.0;
         return Ok(is_whole || copy(&format!("ORDER BY {}", key.join(", ")), None).map(|_| false)?);
     }
-    let (mut reached, mut skipped, mut is_whole) = (0, 0, true);
+    let (mut next, mut skipped, mut is_whole) = (0, 0, true);
     while skipped < MAX_ROWID {
-        match copy("WHERE rowid > ? ORDER BY rowid", Some(reached + skipped))? {
+        match copy("WHERE rowid >= ? ORDER BY rowid", Some(next + skipped))? {
             (true, _) => break,
-            (false, Some(last)) => (reached, skipped) = (last, 1),
+            (false, Some(last)) => (next, skipped) = (last + 1, 0),
             // Row by row at first, then in longer strides, since the damage may reach to the end.
             (false, None) => skipped += 1 + skipped / 256,
         }
