@@ -1,7 +1,10 @@
 //! The rules of `docs/architecture.md` that the compiler cannot check, read off the source.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
+
+use regex_automata::meta::Regex;
 
 const CRATES: [(&str, &str); 4] =
     [("engine", "engine/src"), ("agents", "agents/src"), ("feed", "feed/src"), ("program", "src")];
@@ -61,22 +64,101 @@ fn modules(folder: &str) -> Vec<String> {
     read(&format!("{folder}/lib.rs")).lines().filter_map(name).collect()
 }
 
-#[test]
-fn a_module_uses_only_those_declared_above_it() {
-    let modules = modules("src");
-    let place = |name: &str| modules.iter().position(|module| module == name);
-    for (file, code) in sources() {
-        let Some(own) = file.strip_prefix("program/").and_then(|it| place(words(it).next()?))
-        else {
+/// The paths that a `use` tree or an expression names, with its braces multiplied out.
+fn expand(tree: &str) -> Vec<Vec<&str>> {
+    let (mut paths, mut prefixes, mut path) = (Vec::new(), vec![Vec::new()], Vec::new());
+    for piece in tree.split_inclusive(['{', '}', ',']) {
+        let names = piece.trim_end_matches(['{', '}', ',']).split(" as ").next().unwrap();
+        path.extend(words(names));
+        if piece.ends_with('{') {
+            prefixes.push(path.clone());
             continue;
-        };
-        for path in code.split("crate::").skip(1) {
-            let group = path.strip_prefix('{').and_then(|group| group.split(';').next());
-            for used in group.unwrap_or(path).split(',').take(group.map_or(1, str::len)) {
-                let used = words(used).next().unwrap_or_default();
-                assert!(place(used) <= Some(own), "{file} uses `{used}`, which comes after it");
+        }
+        if words(names).next().is_some() {
+            paths.push(path);
+        }
+        if piece.ends_with('}') {
+            prefixes.pop();
+        }
+        path = prefixes.last().unwrap().clone();
+    }
+    paths
+}
+
+/// Each module of a crate, with the whole path of all that it names in that crate.
+fn imports(of_crate: &str) -> BTreeMap<Vec<String>, Vec<Vec<String>>> {
+    let mention = Regex::new(r"\buse [^;]+|\b(crate|super)(::\w+)+").unwrap();
+    let mut imports = BTreeMap::new();
+    for (file, code) in sources().iter().filter(|(file, _)| file.starts_with(of_crate)) {
+        let names = words(file).skip(1).filter(|name| !["rs", "mod", "lib"].contains(name));
+        let module: Vec<String> = names.map(String::from).collect();
+        let mut paths = Vec::new();
+        for found in mention.find_iter(code) {
+            for path in expand(code[found.range()].trim_start_matches("use ")) {
+                let ups = path.iter().take_while(|name| **name == "super").count();
+                let start = if path[0] == "crate" { &[] } else { &module[..module.len() - ups] };
+                let rest = path.iter().filter(|name| !["crate", "super", "self"].contains(name));
+                paths.push(start.iter().cloned().chain(rest.map(|it| it.to_string())).collect());
             }
         }
+        imports.insert(module, paths);
+    }
+    imports
+}
+
+#[test]
+fn a_module_uses_only_those_declared_above_it() {
+    for (name, folder) in [CRATES[0], CRATES[3]] {
+        let modules = modules(folder);
+        let place = |path: &[String]| modules.iter().position(|it| Some(it) == path.first());
+        for (module, paths) in imports(name).iter().filter(|(module, _)| place(module).is_some()) {
+            for path in paths {
+                assert!(
+                    place(path) <= place(module),
+                    "{module:?} uses {path:?}, which comes after it"
+                );
+            }
+        }
+    }
+}
+
+/// Among the files and folders of each folder. A module may use what its own parent defines.
+#[test]
+fn the_engine_has_no_circle_of_imports() {
+    let imports = imports("engine");
+    let mut arrows = BTreeSet::new();
+    for (module, paths) in &imports {
+        for path in paths {
+            // A name that a parent passes on belongs to the child that defines it.
+            let known = (0..=path.len()).rfind(|end| imports.contains_key(&path[..*end])).unwrap();
+            let is_passed_on =
+                |it: &&Vec<String>| it.starts_with(&path[..known]) && it.last() == path.get(known);
+            let path = imports[&path[..known]].iter().find(is_passed_on).unwrap_or(path);
+            let fork = module.iter().zip(path).position(|(own, other)| own != other);
+            if let Some(fork) = fork.filter(|fork| imports.contains_key(&path[..=*fork])) {
+                arrows.insert((module[..=fork].join("/"), path[..=fork].join("/")));
+            }
+        }
+    }
+    assert!(arrows.contains(&("record/hook".into(), "record/events".into())), "{arrows:#?}");
+    loop {
+        let (starts, ends): (BTreeSet<_>, BTreeSet<_>) = arrows.iter().cloned().unzip();
+        let count = arrows.len();
+        arrows.retain(|(from, to)| ends.contains(from) && starts.contains(to));
+        if arrows.len() == count {
+            break;
+        }
+    }
+    assert_eq!(arrows, BTreeSet::new());
+}
+
+#[test]
+fn sql_stays_in_the_crate_that_owns_the_table() {
+    // The index is the feed's own, and one agent keeps its transcripts in a database.
+    let owners = ["engine", "feed/index", "agents/opencode"];
+    for (file, code) in sources() {
+        let is_owner = owners.iter().any(|owner| file.starts_with(owner));
+        assert!(is_owner || !code.contains("rusqlite"), "{file} needs a typed query");
     }
 }
 

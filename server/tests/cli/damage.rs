@@ -97,7 +97,7 @@ fn a_search_finds_nothing_of_a_store_that_a_backup_has_replaced() {
     let (sandbox, store) = recorded();
     sandbox.stop_daemon();
     let backup = fs::read(&store).unwrap();
-    sandbox.agent().run("Go on", |agent| agent.shell("echo voucher > a"));
+    sandbox.agent_without_transcript().run("Go on", |agent| agent.shell("echo voucher > a"));
     assert_finds(&sandbox, "voucher");
     sandbox.stop_daemon();
     fs::write(&store, backup).unwrap();

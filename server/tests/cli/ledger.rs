@@ -14,7 +14,13 @@ fn recorded() -> Sandbox {
     sandbox.write("b", "mine\n");
     agent.run("Second", |agent| agent.shell("echo three > a"));
     agent.end();
-    sandbox.wait_for_packs();
+    sandbox
+}
+
+/// The background has added its last event.
+fn at_rest() -> Sandbox {
+    let sandbox = recorded();
+    sandbox.listener().wait_for("pack", "Pack of the project");
     sandbox
 }
 
@@ -25,7 +31,7 @@ fn fault(sandbox: &Sandbox, arguments: &[&str]) -> String {
 
 #[test]
 fn a_whole_ledger_verifies_and_its_key_is_private() {
-    let sandbox = recorded();
+    let sandbox = at_rest();
     sandbox.back();
     sandbox.go(&["redo"]);
     let verified = sandbox.assert_verifies();
@@ -37,7 +43,7 @@ fn a_whole_ledger_verifies_and_its_key_is_private() {
 
 #[test]
 fn altering_removing_reordering_or_adding_anything_is_a_fault() {
-    let sandbox = recorded();
+    let sandbox = at_rest();
     let entries = sandbox.assert_verifies().entries;
     let store = sandbox.status().store;
     let ends_early = format!("Entry {entries} of the ledger is missing");
@@ -105,7 +111,7 @@ fn altering_removing_reordering_or_adding_anything_is_a_fault() {
 
 #[test]
 fn recording_on_does_not_cover_up_an_end_that_was_cut_off() {
-    let sandbox = recorded();
+    let sandbox = at_rest();
     let (entries, store) = (sandbox.assert_verifies().entries, sandbox.status().store);
     sandbox.tamper(&store, &format!("DELETE FROM ledger WHERE number = {entries}"));
     sandbox.agent().run("Third", |agent| agent.write("c", "new\n"));
@@ -123,7 +129,7 @@ fn what_was_recorded_is_signed_by_the_time_that_the_daemon_stops() {
 
 #[test]
 fn a_seal_shows_that_the_ledger_was_not_made_anew() {
-    let sandbox = recorded();
+    let sandbox = at_rest();
     let seal = sandbox.assert_verifies().seal.unwrap();
     sandbox.agent().run("Third", |agent| agent.write("c", "new\n"));
     let verified: Verification = sandbox.json(&["verify", "--seal", &seal]);
@@ -142,7 +148,7 @@ fn a_seal_shows_that_the_ledger_was_not_made_anew() {
 
 #[test]
 fn another_key_is_a_fault_and_a_broken_one_stops_no_recording() {
-    let sandbox = recorded();
+    let sandbox = at_rest();
     sandbox.assert_verifies();
     sandbox.write(sandbox.outside("turnback/ledger.key"), [7; 32]);
     assert_contains(&fault(&sandbox, &[]), "another key");

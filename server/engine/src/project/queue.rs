@@ -187,9 +187,11 @@ impl Project {
             return Err(stopping());
         }
         match self.readers.read(&self.store, read) {
-            // Only the worker may move the file.
+            // Only the worker may move the file, which may have been replaced since it was read.
             Err(error) if error.code == ErrorCode::StoreDamaged => {
-                self.run(|_| Err::<(), _>(error)).and(Err(stopping()))
+                self.run(|_| Store::read(&self.store)?.check_file())?;
+                let message = "The store was replaced while it was being read";
+                Err(Error::new(ErrorCode::Unreachable, message, "Run the command again."))
             }
             result => result,
         }
@@ -286,9 +288,7 @@ impl Runner {
             return false;
         };
         let project = &self.project;
-        project.readers.close();
-        worker.store().let_go();
-        drop(worker);
+        project.readers.keep_out(move || worker.store().let_go());
         self.next_chore = None;
         for flag in [&project.wants_changes, &project.has_active_run, &project.has_chores] {
             flag.store(false, Ordering::SeqCst);
@@ -399,10 +399,13 @@ impl Runner {
     }
 
     fn salvage(&mut self, mut error: Error) -> Error {
-        self.project.readers.close();
-        self.worker = None;
-        self.project.companion.start_over();
-        match Store::salvage(&self.project.store, &self.project.root) {
+        let (project, worker) = (&self.project, self.worker.take());
+        project.companion.start_over();
+        let salvaged = project.readers.keep_out(move || {
+            drop(worker);
+            Store::salvage(&project.store, &project.root)
+        });
+        match salvaged {
             Ok(outcome) => error.message += &format!(". {outcome}"),
             Err(failure) => return failure,
         }

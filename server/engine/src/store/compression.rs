@@ -6,6 +6,9 @@ use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, SafeResult};
 
 use crate::error::{Context, Result};
 
+/// The most deltas that reading one object applies.
+pub const MAX_CHAIN: usize = 50;
+
 /// The fastest level, because an agent is waiting.
 const LEVEL: i32 = 1;
 

@@ -8,8 +8,7 @@ use rusqlite::{ToSql, params};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::compression::{apply_deltas, compress, decompress};
-use super::packing::MAX_CHAIN;
+use super::compression::{MAX_CHAIN, apply_deltas, compress, decompress};
 use crate::error::{Error, Result};
 use crate::testing::crash_point;
 

@@ -7,13 +7,10 @@ use std::collections::{HashMap, HashSet};
 
 use rusqlite::params;
 
-use super::compression::{content_size, make_delta};
+use super::compression::{MAX_CHAIN, content_size, make_delta};
 use super::{Object, ObjectId, Store};
 use crate::error::Result;
 use crate::testing::crash_point;
-
-/// The most deltas that reading one object applies.
-pub(super) const MAX_CHAIN: usize = 50;
 
 /// Large files get shorter chains, so that reading one unpacks about this much at most.
 const MAX_CHAIN_BYTES: usize = 256 << 20;

@@ -1,8 +1,9 @@
 //! Reading connections, kept between requests with their parsed schema and prepared statements.
 
 use std::path::Path;
+use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rusqlite::OpenFlags;
 use turnback_platform::stat::Stat;
 
@@ -12,17 +13,25 @@ use crate::error::Result;
 /// More are opened when requests overlap, and closed afterwards.
 const MAX_KEPT: usize = 2;
 
-/// Each with the inode that it has open. No other file can get that number in the meantime.
+/// How long the writer waits for reads to end, before it gives a file up regardless.
+const PATIENCE: Duration = Duration::from_secs(2);
+
 #[derive(Default)]
-pub struct Readers(Mutex<Vec<(u64, Store)>>);
+pub struct Readers {
+    /// Each with the inode that it has open. No other file can get that number in the meantime.
+    kept: Mutex<Vec<(u64, Store)>>,
+    /// Shared by the reads that are under way.
+    reading: RwLock<()>,
+}
 
 impl Readers {
     /// Gives `read` a view of the store as it is now, which later writes do not disturb.
     /// An empty one stands in if there is no file, so that looking creates none.
     pub fn read<T>(&self, path: &Path, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
+        let _reading = self.reading.read_recursive();
         let inode = || Stat::of_target(path).ok().map(|stat| stat.inode);
         let Some(file) = inode() else { return read(&Store::empty()?) };
-        let kept = self.0.lock().pop().filter(|(opened, _)| *opened == file);
+        let kept = self.kept.lock().pop().filter(|(opened, _)| *opened == file);
         let store = match kept {
             Some((_, store)) => store,
             None => {
@@ -39,16 +48,24 @@ impl Readers {
         store.memo.keep_if_at(store.value("PRAGMA data_version", [])?);
         let result = read(&store)?;
         store.execute("ROLLBACK", [])?;
-        let mut kept = self.0.lock();
+        let mut kept = self.kept.lock();
         if kept.len() < MAX_KEPT && inode() == Some(file) {
             kept.push((file, store));
         }
         Ok(result)
     }
 
+    /// For giving up a file. All connections of a process share the index of its log, so one that
+    /// stayed open would pass that on to the file that comes next.
+    pub fn keep_out<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _alone = self.reading.try_write_for(PATIENCE);
+        self.close();
+        work()
+    }
+
     /// Must come before the writing connection closes, which removes the log only if it is the last.
     pub fn close(&self) {
-        self.0.lock().clear();
+        self.kept.lock().clear();
     }
 }
 

@@ -64,7 +64,7 @@ impl Store {
 
     /// Reads every page.
     pub fn check_file(&self) -> Result<()> {
-        let finding: String = self.value("PRAGMA quick_check(1)", [])?;
+        let finding: String = self.value("PRAGMA integrity_check(1)", [])?;
         if finding == "ok" {
             return Ok(());
         }
@@ -196,6 +196,7 @@ fn note_lost_content(old: &Store, new: &Store) -> Result<()> {
     let sql = "INSERT INTO notes (kind, step, at, lane, summary, failed)
                VALUES ('cleanup', 'removed', (SELECT coalesce(max(at), 0) + 1 FROM events), 1, ?, 1)";
     let note = new.insert(sql, ["Lost stored content to damage in the store's file"])?;
+    new.execute("INSERT INTO unsealed VALUES (5, ?)", [note])?;
     let lost = "INSERT OR IGNORE INTO removals SELECT ?1, ?2, 2 WHERE NOT EXISTS (SELECT 1 FROM objects WHERE id = ?1)";
     let mut written = Ok(0);
     // The index of ids has pages of its own. If it is damaged too, a read tells what is missing.

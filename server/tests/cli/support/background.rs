@@ -20,19 +20,6 @@ impl Sandbox {
         self.listener()
     }
 
-    /// After the end of the newest run, the background adds nothing more to a project with one lane.
-    pub fn wait_for_packs(&self) {
-        let cause = format!("the end of Run {}", self.timeline().runs.len());
-        let mut listener = self.listener();
-        for index in 0.. {
-            if fact(&listener.wait_for_nth("pack", "Pack of the project", index), "Trigger")
-                == cause
-            {
-                return;
-            }
-        }
-    }
-
     pub fn listener(&self) -> Listener {
         Listener { editor: self.editor(), folder: self.folder() }
     }
