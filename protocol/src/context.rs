@@ -88,7 +88,6 @@ wire! {
         pub label: String,
     }
 
-    /// Also the form in which it is stored, so fields may only be added.
     pub struct Compaction {
         /// `running`, `done` or `failed`.
         pub status: CallStatus,

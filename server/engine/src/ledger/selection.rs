@@ -5,6 +5,7 @@ use turnback_protocol::EventType;
 
 use super::{Event, EventId};
 use crate::error::Result;
+use crate::store::spelling::Spelled;
 use crate::store::{Json, Moment, Store, Word};
 use crate::timeline::SessionId;
 use crate::workspace::{LaneId, LanePath};
@@ -84,7 +85,10 @@ impl Selection {
         let parts = [
             ("id IN (SELECT value FROM json_each(?))", list(self.among.as_ref())),
             ("id IN (SELECT value FROM json_each(?))", list(touching)),
-            ("kind IN (SELECT value FROM json_each(?))", list(self.kinds.as_ref())),
+            (
+                "kind IN (SELECT value FROM json_each(?))",
+                list(self.kinds.as_ref().map(Spelled::spell)),
+            ),
             ("lane IN (SELECT value FROM json_each(?))", list(self.lanes.as_ref())),
             ("session IN (SELECT value FROM json_each(?))", list(self.sessions.as_ref())),
             (NOT_OF_KIND, self.except.map(|kind| Box::new(Word(kind)) as _)),

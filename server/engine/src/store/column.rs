@@ -3,7 +3,9 @@
 use rusqlite::ToSql;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::de::DeserializeOwned;
+
+use super::spelling::Spelled;
 
 /// JSON text. A type stored like this may gain fields that have a default.
 pub struct Json<T>(pub T);
@@ -42,17 +44,15 @@ impl<T: DeserializeOwned> FromSql for Packed<T> {
     }
 }
 
-impl<T: Serialize> ToSql for Word<T> {
+impl<T: Spelled> ToSql for Word<T> {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
-        let word = serde_json::to_value(&self.0).and_then(serde_json::from_value::<String>);
-        word.map_err(unstorable)?.into_sql(column)
+        serde_json::from_value::<String>(self.0.spell()).map_err(unstorable)?.into_sql(column)
     }
 }
 
-impl<T: DeserializeOwned> FromSql for Word<T> {
+impl<T: Spelled> FromSql for Word<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        let word = value.as_str()?.into_deserializer();
-        T::deserialize(word).map(Self).map_err(FromSqlError::other::<serde::de::value::Error>)
+        T::read(value.as_str()?.into()).map(Self).ok_or(FromSqlError::InvalidType)
     }
 }
 

@@ -14,6 +14,7 @@ mod readers;
 mod removals;
 mod reserve;
 mod salvage;
+pub mod spelling;
 mod tuning;
 
 use std::fs;

@@ -14,6 +14,7 @@ use super::{
 };
 use crate::error::Result;
 use crate::shell::Line;
+use crate::store::spelling::{self, Spelled};
 use crate::store::{Json, Moment, ObjectId, Store, Word};
 use crate::workspace::{LaneId, LanePath};
 
@@ -86,6 +87,7 @@ pub struct CallDetails {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Operation {
     /// `None` for a mark.
+    #[serde(default, with = "spelling")]
     pub form: Option<Form>,
     pub head_before: Option<Position>,
     pub head_after: Option<Position>,
@@ -273,7 +275,7 @@ impl Checkpoint {
             params![
                 self.name, self.session, self.run, self.lane, self.thread, self.container,
                 Word(self.kind), self.native_id, self.record, self.before, self.after, self.has_snapshot,
-                self.summary, self.input, self.output, self.is(CallState::is_open), Json(&self.call), Json(&self.operation), Json(&self.compaction)],
+                self.summary, self.input, self.output, self.is(CallState::is_open), Json(&self.call), Json(&self.operation), Json(self.compaction.spell())],
         )?);
         Session::touch(store, self.session, self.after)?;
         Ok(self)
@@ -284,7 +286,7 @@ impl Checkpoint {
             "UPDATE checkpoints SET (container, lane, record, before, after, live, output, open, call, operation, compaction)
                  = (coalesce(?, container), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             params![self.container, self.lane, self.record, self.before, self.after, self.has_snapshot, self.output, self.is(CallState::is_open),
-                Json(&self.call), Json(&self.operation), Json(&self.compaction), self.id
+                Json(&self.call), Json(&self.operation), Json(self.compaction.spell()), self.id
             ],
         )?;
         Session::touch(store, self.session, self.after)
@@ -363,7 +365,7 @@ impl Checkpoint {
                 call,
                 operation: row.get::<_, Json<_>>(18)?.0,
                 by_subagent: row.get(19)?,
-                compaction: row.get::<_, Json<_>>(20)?.0,
+                compaction: Spelled::read(row.get::<_, Json<_>>(20)?.0),
                 context_tokens: row.get(21)?,
             })
         })

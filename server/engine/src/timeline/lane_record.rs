@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::{Colour, LaneEvent, LaneEventKind, LaneState, Process};
 
 use crate::error::{Error, Result};
-use crate::store::{Json, Moment, Store, Word};
+use crate::store::{Json, Moment, Store, Word, spelling};
 use crate::workspace::{Commits, LaneId, LaneRow, Sparse};
 
 const COLOURS: [Colour; 6] =
@@ -25,7 +25,9 @@ pub struct LaneRecord {
 #[serde(default)]
 pub struct LaneDetails {
     pub name: String,
+    #[serde(default, with = "spelling")]
     pub state: LaneState,
+    #[serde(default, with = "spelling")]
     pub colour: Colour,
     pub issue: Option<String>,
     /// Issues that its branches seem to name, and the person has said that they do not.
@@ -44,6 +46,7 @@ pub struct LaneDetails {
     /// The commits at which that branch has stood while the lane was made.
     pub made_at: Vec<String>,
     /// It is half made, or a scratch lane, and goes when this process does.
+    #[serde(default, with = "spelling")]
     pub lives_with: Option<Process>,
     /// The moment of the last snapshot of a deleted lane, until its history is removed.
     pub deleted: Option<Moment>,

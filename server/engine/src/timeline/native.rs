@@ -7,6 +7,7 @@ use turnback_protocol::Process;
 
 use super::{CheckpointId, NativeId, Position, RunId, SessionId, ThreadId};
 use crate::error::Result;
+use crate::store::spelling::Spelled;
 use crate::store::{Json, Moment, Store};
 use crate::workspace::LanePath;
 
@@ -108,7 +109,7 @@ impl Native {
                 stored(&self.recorded_in),
                 Json(self.start),
                 self.run,
-                Json(self.process),
+                Json(self.process.spell()),
                 self.open,
                 self.background,
                 self.notice,
@@ -133,7 +134,7 @@ impl Native {
                 recorded_in: loaded(row.get(4)?),
                 start: row.get::<_, Json<_>>(5)?.0,
                 run: row.get(6)?,
-                process: row.get::<_, Json<_>>(7)?.0,
+                process: Spelled::read(row.get::<_, Json<_>>(7)?.0),
                 open: row.get(8)?,
                 background: row.get(9)?,
                 notice: row.get(10)?,

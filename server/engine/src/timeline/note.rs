@@ -8,7 +8,7 @@ use turnback_protocol::{EventType, Section};
 
 use super::{Checkpoint, CheckpointId, NoteStep, RunId, SessionId, headline};
 use crate::error::{Context, Result};
-use crate::store::{Moment, ObjectId, Store, Word, row_id};
+use crate::store::{Moment, ObjectId, Store, Word, row_id, spelling};
 use crate::workspace::LaneId;
 
 row_id!(NoteId);
@@ -41,6 +41,7 @@ pub struct Note {
 pub struct NoteBody {
     /// Labels and values.
     pub facts: Vec<(String, String)>,
+    #[serde(default, with = "spelling")]
     pub sections: Vec<Section>,
     /// For the code that made it. It is neither shown nor searched.
     pub state: serde_json::Value,

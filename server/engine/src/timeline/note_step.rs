@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::store::spelling::Plain;
+
 /// Stored by name. Each kind of note uses a few of these.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,3 +60,5 @@ pub enum NoteStep {
     #[serde(rename = "", other)]
     Unnamed,
 }
+
+impl Plain for NoteStep {}

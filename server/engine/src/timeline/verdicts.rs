@@ -4,6 +4,7 @@ use turnback_protocol::{Check, EventType};
 
 use super::{Checkpoint, Note, Timeline};
 use crate::error::Result;
+use crate::store::spelling::Spelled;
 use crate::store::{Store, Word};
 
 impl Checkpoint {
@@ -21,7 +22,7 @@ impl Checkpoint {
         let newest = "checkpoint = ? AND +kind = ? AND step != '' ORDER BY at DESC LIMIT 1";
         let note = Note::select(store, newest, (self.id, Word(EventType::Check)))?.pop();
         let check = |note: Note| {
-            let counts = serde_json::from_value(note.body(store)?.state).ok();
+            let counts = Spelled::read(note.body(store)?.state);
             Ok(Check { passed: !note.failed, counts })
         };
         note.map(check).transpose()

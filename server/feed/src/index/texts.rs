@@ -51,8 +51,7 @@ pub fn texts(store: &Store, event: &Event) -> Result<Vec<String>> {
             let body = note.and_then(|note| note.body(store).ok()).unwrap_or_default();
             texts.extend(body.facts.into_iter().map(|(_, value)| value));
             for section in body.sections {
-                texts.extend(section.facts.into_iter().map(|fact| fact.value));
-                texts.extend(section.text.into_iter().chain(section.patch));
+                texts.extend(section.text);
                 texts.extend(section.files.into_iter().map(|file| file.path));
                 texts.extend(section.rows.into_iter().filter_map(|row| row.right));
             }

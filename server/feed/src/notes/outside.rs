@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 use turnback_engine::error::{Error, Result};
+use turnback_engine::store::spelling::Spelled;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::NoteStep::{self, *};
 use turnback_engine::timeline::{LaneRecord, Note, NoteBody, Session, Target, headline, issue};
@@ -126,7 +127,7 @@ impl Line {
             text: Some(text),
             ..Section::default()
         });
-        let body = NoteBody { facts, sections: Vec::from_iter(sections), state: json!(counts) };
+        let body = NoteBody { facts, sections: Vec::from_iter(sections), state: counts.spell() };
         Ok((self.placed(store, note)?, body))
     }
 

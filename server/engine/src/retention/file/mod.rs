@@ -101,8 +101,7 @@ fn hide_in_notes(store: &Store, path: &LanePath) -> Result<Vec<ObjectId>> {
             for file in section.files.iter_mut().filter(is_it) {
                 let sides = [file.before.take(), file.after.take()].into_iter().flatten();
                 shown.extend(sides.filter_map(|side| side.content?.parse::<ObjectId>().ok()));
-                (section.rows, section.patch, section.text) =
-                    (Vec::new(), None, Some(FORGOTTEN.into()));
+                (section.rows, section.text) = (Vec::new(), Some(FORGOTTEN.into()));
                 has_it = true;
             }
         }

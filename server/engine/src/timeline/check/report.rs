@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use turnback_protocol::TestCounts;
 
+use crate::store::spelling;
+
 /// Openings of lines that tell of a failure which no test is counted for.
 #[rustfmt::skip]
 const BREAKAGES: &[&str] = &[
@@ -13,6 +15,7 @@ const BREAKAGES: &[&str] = &[
 /// Stored as JSON.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
+    #[serde(default, with = "spelling")]
     pub counts: Option<TestCounts>,
     pub is_broken: bool,
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::decide::{Evidence, GitShare, Reason, Save, Suspect, decide};
 use super::{CheckpointId, SessionId};
+use crate::store::spelling::Plain;
 
 /// A list of sessions holds those that may have had a hand in the change.
 #[derive(Debug, Clone, PartialEq)]
@@ -41,6 +42,8 @@ pub(super) enum Kind {
     Unclaimed,
     Crossing,
 }
+
+impl Plain for Kind {}
 
 impl Owner {
     /// The call or the operation that made the change.
