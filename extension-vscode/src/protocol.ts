@@ -382,9 +382,6 @@ process: Process | null, };
  */
 export type Compacted = { checkpoint: Checkpoint, launch: Launch, };
 
-/**
- * Also the form in which it is stored, so fields may only be added.
- */
 export type Compaction = {
 /**
  * `running`, `done` or `failed`.
