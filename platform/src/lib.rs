@@ -5,6 +5,7 @@
 
 pub mod path;
 pub mod program;
+pub mod running;
 pub mod shell;
 pub mod stat;
 pub mod watch;

@@ -240,7 +240,9 @@ fn a_group_is_found_and_ends_with_all_that_it_started() {
     let (_guard, root) = scratch();
     let (output, input) = std::io::pipe().unwrap();
     let argv = [&this_program(), "--ignored", "--nocapture", "helper"];
-    let group = Group::start(&argv, &root, |it| it.env(ROLE, "parent").stdout(input)).unwrap();
+    let mut command = child::guarded(&argv, &root).unwrap();
+    command.env(ROLE, "parent").stdout(input);
+    let group = Group::start(command).unwrap();
     let mut lines = BufReader::new(output).lines().map(Result::unwrap);
     let grandchild = lines.find_map(|line| line.strip_prefix("staying ")?.parse().ok()).unwrap();
     let parent = process::info(process::info(grandchild).unwrap().parent).unwrap();
@@ -259,8 +261,9 @@ fn a_group_is_found_and_ends_with_all_that_it_started() {
 fn a_group_reports_how_its_program_ended() {
     let (_guard, root) = scratch();
     let argv = [&this_program(), "--ignored", "helper"];
-    let group = Group::start(&argv, &root, |it| it.env(ROLE, "fail").stdout(Stdio::null()));
-    let group = group.unwrap();
+    let mut command = child::guarded(&argv, &root).unwrap();
+    command.env(ROLE, "fail").stdout(Stdio::null());
+    let group = Group::start(command).unwrap();
 
     let status = std::iter::repeat_with(|| group.status()).flatten().next().unwrap();
 

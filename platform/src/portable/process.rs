@@ -59,8 +59,12 @@ pub fn bytes_written(_pid: u32) -> Option<u64> {
 /// macOS comes with `lsof`.
 #[cfg(unix)]
 pub fn is_open(file: &Path) -> Option<bool> {
-    let ask = |lsof| std::process::Command::new(lsof).args(["-t", "--"]).arg(file).output().ok();
-    ["/usr/sbin/lsof", "lsof"].into_iter().find_map(ask).map(|answer| !answer.stdout.is_empty())
+    let ask = |lsof| {
+        let mut command = std::process::Command::new(lsof);
+        command.args(["-t", "--"]).arg(file);
+        crate::running::quick_answer(command).ok()
+    };
+    ["/usr/sbin/lsof", "lsof"].into_iter().find_map(ask).map(|answer| !answer.is_empty())
 }
 
 #[cfg(windows)]

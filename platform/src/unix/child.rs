@@ -5,6 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
 use std::{fs, io};
 
 use rustix::io::{FdFlags, fcntl_setfd};
@@ -16,6 +17,9 @@ use tokio::signal::unix::{SignalKind, signal};
 const GUARDED: &str = r#"umask "$0"; exec 3<&0 </dev/null
 { read -r _ <&3; kill -s KILL 0; } >/dev/null 2>&1 &
 exec "$@" 3<&-"#;
+
+/// Between being asked to end and being killed. Git removes its lock files then.
+const TIME_TO_TIDY_UP: Duration = Duration::from_millis(250);
 
 /// Starts a process that is not ended with this one's parent, and holds none of its files open.
 /// For a go-between that has no threads and exits afterwards.
@@ -33,20 +37,22 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
     command.spawn()
 }
 
-/// A program and all that it starts. They end when this is dropped, or this process dies.
+/// For a [`Group`] that also ends when this process dies, and whose new files are as open to others
+/// as `folder` is. `argv` is not empty, and gets no input.
+pub fn guarded(argv: &[&str], folder: &Path) -> io::Result<Command> {
+    let umask = !folder.metadata()?.mode() & 0o077 | 0o002;
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", GUARDED, &format!("{umask:03o}")]).args(argv);
+    command.current_dir(folder).stdin(Stdio::piped());
+    Ok(command)
+}
+
+/// A program and all that it starts. They end when this is dropped.
 pub struct Group(Child);
 
 impl Group {
-    /// `argv` is not empty, and gets no input. `prepare` gives it its output and variables.
-    pub fn start(
-        argv: &[&str],
-        folder: &Path,
-        prepare: impl FnOnce(&mut Command) -> &mut Command,
-    ) -> io::Result<Self> {
-        let umask = !folder.metadata()?.mode() & 0o077 | 0o002;
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", GUARDED, &format!("{umask:03o}")]).args(argv).current_dir(folder);
-        prepare(&mut command).stdin(Stdio::piped()).process_group(0).spawn().map(Self)
+    pub fn start(mut command: Command) -> io::Result<Self> {
+        command.process_group(0).spawn().map(Self)
     }
 
     /// How the program has ended, if it has.
@@ -61,7 +67,12 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        let _ = process::kill_process_group(Pid::from_child(&self.0), Signal::KILL);
+        let (group, deadline) = (Pid::from_child(&self.0), Instant::now() + TIME_TO_TIDY_UP);
+        let _ = process::kill_process_group(group, Signal::TERM);
+        while self.status().is_none() && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let _ = process::kill_process_group(group, Signal::KILL);
         // It may have left its group.
         let _ = self.0.kill();
         let _ = self.0.wait();

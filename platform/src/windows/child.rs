@@ -41,21 +41,21 @@ pub fn spawn_detached(command: &mut Command) -> io::Result<Child> {
     free.or_else(|_| command.creation_flags(flags).spawn())
 }
 
+pub fn guarded(argv: &[&str], folder: &Path) -> io::Result<Command> {
+    let mut command = Command::new(argv[0]);
+    command.args(&argv[1..]).current_dir(folder).stdin(Stdio::null());
+    Ok(command)
+}
+
 pub struct Group {
     child: Mutex<Child>,
     _job: OwnedHandle,
 }
 
 impl Group {
-    pub fn start(
-        argv: &[&str],
-        folder: &Path,
-        prepare: impl FnOnce(&mut Command) -> &mut Command,
-    ) -> io::Result<Self> {
+    pub fn start(mut command: Command) -> io::Result<Self> {
         let job = job()?;
-        let mut command = Command::new(argv[0]);
-        command.args(&argv[1..]).current_dir(folder);
-        let mut child = prepare(&mut command).stdin(Stdio::null()).spawn()?;
+        let mut child = command.spawn()?;
         // SAFETY: both handles are open.
         let joined =
             unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) };

@@ -1,10 +1,7 @@
 //! An agent's names and paths, and how to find and start its program.
 
-use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
 
 use bstr::ByteSlice;
 use turnback_engine::agent::{Agent, Environment, Hooks};
@@ -19,8 +16,6 @@ pub use turnback_platform::program::is_executable;
 
 /// Major, minor and patch.
 pub type Version = [u32; 3];
-
-const DEADLINE: Duration = Duration::from_secs(5);
 
 /// All that sets an agent apart from a relative with the same formats.
 #[derive(Clone, Copy)]
@@ -158,20 +153,13 @@ pub fn command(environment: &Environment, program: &Path) -> Command {
     command
 }
 
-/// The first version number that `program --version` prints within the deadline.
+/// The first version number that `program --version` prints in time.
 fn version(environment: &Environment, program: &Path) -> Option<Version> {
-    let mut child = command(environment, program).arg("--version").spawn().ok()?;
-    let output = BufReader::new(child.stdout.take()?.take(64 << 10));
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut lines = output.lines().map_while(Result::ok);
-        sender.send(lines.find_map(|line| line.split_whitespace().take(2).find_map(parse_version)))
-    });
-    let version = receiver.recv_timeout(DEADLINE).ok().flatten();
-    // It has usually ended by now, which is no failure.
-    let _ = child.kill();
-    let _ = child.wait();
-    version
+    let mut command = command(environment, program);
+    command.arg("--version");
+    let answer = turnback_platform::running::quick_answer(command).ok()?;
+    let answer = String::from_utf8_lossy(&answer);
+    answer.lines().find_map(|line| line.split_whitespace().take(2).find_map(parse_version))
 }
 
 /// The version of the npm package that holds `program`.

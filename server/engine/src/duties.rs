@@ -9,13 +9,8 @@ const DUTIES: Duties = Duties {
     prepare: ledger::note_writes,
     resume: record::resume,
     catch_up: Worker::catch_up,
-    chores: &[
-        ledger::upkeep::step,
-        |worker| worker.unannounced(packing::step),
-        cleanup::chore,
-        |worker| lanes::keep_up(worker).map(|()| false),
-    ],
-    errands: &[],
+    chores: &[ledger::upkeep::step, |worker| worker.unannounced(packing::step), cleanup::chore],
+    errands: &[lanes::upkeep::ERRAND],
 };
 
 impl Engine {

@@ -64,6 +64,11 @@ pub fn hook_wait() -> Option<std::time::Duration> {
     variable("TURNBACK_TEST_HOOK_WAIT_MS")?.parse().ok().map(std::time::Duration::from_millis)
 }
 
+/// Replaces the time that git has for a checkout.
+pub fn checkout_time() -> Option<std::time::Duration> {
+    variable("TURNBACK_TEST_CHECKOUT_SECONDS")?.parse().ok().map(std::time::Duration::from_secs)
+}
+
 /// Whether a test makes the worker seem busy, which it does with a file. Hooks then leave early.
 pub fn is_busy() -> bool {
     variable("TURNBACK_TEST_BUSY").is_some_and(|file| std::path::Path::new(&file).exists())

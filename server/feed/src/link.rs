@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use turnback_engine::error::{Error, Result};
-use turnback_engine::lanes::find_lane;
 use turnback_engine::ledger::Links;
 use turnback_engine::project::Worker;
-use turnback_engine::timeline::{Session, issue};
+use turnback_engine::timeline::{LaneRecord, Session, issue};
 use turnback_engine::workspace::LaneRow;
 use turnback_protocol::{LinkParams, Linked};
 
@@ -17,7 +16,7 @@ pub fn link(worker: &mut Worker, root: &Path, params: &LinkParams) -> Result<Lin
     worker.catch_up()?;
     let issue = issue::typed(&params.issue);
     let linked = if let Some(name) = &params.lane {
-        let mut lane = find_lane(worker, root, Some(name))?;
+        let mut lane = LaneRecord::find(worker.store(), name)?;
         lane.link(issue.clone());
         lane.save(worker.store())?;
         format!("lane {}", lane.details.name)

@@ -27,7 +27,7 @@ const OTHER_WRITERS: &[&str] = &[
     // In an agent's home.
     "agents",
     // A lane's own folder.
-    "engine/lanes/make", "engine/lanes/remove",
+    "engine/lanes/make", "engine/lanes/discard",
     // The demo's project, and what the command line has named.
     "program/cli/demo", "program/cli/export", "program/cli/man", "program/cli/tab",
 ];

@@ -103,7 +103,7 @@ fn it_is_recorded_and_rolled_back_but_neither_continued_nor_imported() {
     let home = Home::new();
     let (notes, mine) = (home.write("shop/notes", "old\n"), home.write("shop/mine", "old\n"));
     let folder = home.path("shop").to_str().unwrap().to_owned();
-    let engine = Engine::new(home::Home::create(&home.path("turnback")).unwrap(), || Box::new(()));
+    let engine = Engine::new(home::Home::create(&home.path("turnback")).unwrap(), |_| Box::new(()));
     let report = |event: &str, rest: Value| {
         let payload =
             with(json!({"event": event, "session": "s", "cwd": folder}), rest).to_string();
@@ -120,10 +120,7 @@ fn it_is_recorded_and_rolled_back_but_neither_continued_nor_imported() {
     let place = engine.place(&folder).unwrap();
 
     let params = ContinueParams { checkpoint: "run:1".into(), ..Default::default() };
-    let (root, environment) = (place.root.clone(), home.environment.clone());
-    let continued = place.project.run_recorded(move |worker| {
-        conversation::continue_from(worker, &root, &environment, &params).map(drop)
-    });
+    let continued = conversation::continue_from(&place, &home.environment, &params).map(drop);
     let refusal = continued.unwrap_err();
     assert_eq!(refusal.message, "Turnback cannot start Wren on a conversation");
     assert!(refusal.hint.contains("continue --agent"));
@@ -136,11 +133,8 @@ fn it_is_recorded_and_rolled_back_but_neither_continued_nor_imported() {
     let request =
         json!({"folder": folder, "form": "rollback", "checkpoint": "run:1", "before": true});
     let request: GoBack = serde_json::from_value(request).unwrap();
-    let (root, environment) = (place.root.clone(), home.environment.clone());
-    let applied = place.project.run_recorded(move |worker| {
-        let plan = rollback::preview(worker, &root, &request)?;
-        rollback::apply(worker, &root, &environment, &request, &plan.id)
-    });
+    let plan = rollback::preview(&place, &request).unwrap();
+    let applied = rollback::apply(&place, &home.environment, &request, &plan.id);
     let Ok(Applied::Done(plan, done)) = applied else { panic!("the rollback was not applied") };
     assert_eq!([notes, mine].map(|file| fs::read_to_string(file).unwrap()), ["old\n", "new\n"]);
     assert!(!plan.is_partial() && done.launch.is_none());

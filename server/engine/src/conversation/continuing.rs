@@ -12,7 +12,7 @@ use crate::agent::{self, Environment};
 use crate::config::CompactWhen;
 use crate::error::{Error, Result};
 use crate::lanes::{self, Made, Start};
-use crate::project::Worker;
+use crate::project::{Place, Worker};
 use crate::record::fresh_target;
 use crate::store::{Moment, Store};
 use crate::timeline::holdings::lane_seen_from;
@@ -48,11 +48,28 @@ struct Plan<'a> {
 }
 
 pub fn continue_from(
-    worker: &mut Worker,
-    root: &Path,
+    place: &Place,
     environment: &Environment,
     params: &ContinueParams,
 ) -> Result<Continued> {
+    let Place { project, root } = place;
+    let _room = project.room_for_repair()?;
+    let (plan, start) = project.run(|worker| plan(worker, root, environment, params))?;
+    match start.zip(params.lane.as_ref()) {
+        Some((start, wanted)) => lanes::make(project, &start, wanted, None, |worker, made| {
+            begin(worker, plan, Some(made))
+        }),
+        None => project.run(|worker| begin(worker, plan, None)),
+    }
+}
+
+/// Also returns what the new lane starts from, if one is asked for.
+fn plan<'a>(
+    worker: &mut Worker,
+    root: &Path,
+    environment: &'a Environment,
+    params: &ContinueParams,
+) -> Result<(Plan<'a>, Option<Start>)> {
     let chosen = params.agent.as_deref().map(agent::named).transpose()?;
     let lane = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let target = fresh_target(worker, |store| {
@@ -83,11 +100,7 @@ pub fn continue_from(
             "Choose an earlier checkpoint, or give a prompt.",
         ));
     }
-    let start = params
-        .lane
-        .as_ref()
-        .map(|wanted| Start::at(store, &target, before).map(|start| (start, wanted)))
-        .transpose()?;
+    let start = params.lane.as_ref().map(|_| Start::at(store, &target, before)).transpose()?;
     let seen = lane_seen_from(store, &target, lane, point.moment)?;
     let is_in_fork = Some(seen) == lane && seen != target.lane();
     let plan = Plan {
@@ -102,12 +115,7 @@ pub fn continue_from(
         is_replay: params.rerun,
         target,
     };
-    match start {
-        Some((start, wanted)) => lanes::make(worker, &start, wanted, None, |worker, made| {
-            begin(worker, plan, Some(made))
-        }),
-        None => begin(worker, plan, None),
-    }
+    Ok((plan, start))
 }
 
 fn begin(worker: &mut Worker, plan: Plan, made: Option<Made>) -> Result<Continued> {

@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
+use std::sync::Arc;
 
 use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
 
+use super::files::{files_at, present};
 use super::land::plan_transitions;
-use super::{Start, files_at, make, scratch};
+use super::make::{Start, make};
+use super::scratch;
 use crate::error::{Error, ErrorCode, Result};
-use crate::project::Worker;
+use crate::project::Project;
 use crate::record::fresh_timeline;
 use crate::store::{Moment, Store};
 use crate::timeline::{
@@ -51,11 +54,17 @@ pub enum Bisected {
     FailsFromTheStart,
 }
 
-pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) -> Result<Bisected> {
-    let timeline = fresh_timeline(worker, session)?;
+pub fn bisect(
+    project: &Arc<Project>,
+    session: SessionId,
+    params: &BisectParams,
+) -> Result<Bisected> {
+    let _lock = project.flow_lock.lock();
+    let timeline = project.run(|worker| fresh_timeline(worker, session))?;
     timeline.require_rest()?;
-    let stops = stops(worker.store(), &timeline)?;
-    let scratch = LaneRecord::all(worker.store())?
+    let stops = project.read_stored(|store| stops(store, &timeline))?;
+    let scratch = project
+        .read_stored(LaneRecord::all)?
         .into_iter()
         .find(|lane| lane.details.lives_with == Some(params.process));
     // The end is tried first, then the start, then the middle of what is left.
@@ -74,24 +83,28 @@ pub fn bisect(worker: &mut Worker, session: SessionId, params: &BisectParams) ->
     let stop = match next {
         Ok(next) => stops[next].clone(),
         Err(result) => {
-            let now = worker.tick();
-            tell(worker.store(), &timeline, params, &result, now)?;
+            project.run(|worker| {
+                let now = worker.tick();
+                tell(worker.store(), &timeline, params, &result, now)
+            })?;
             if let Some(lane) = scratch {
-                scratch::clear_away(worker, &lane, scratch::Ending::Finished)?;
+                scratch::clear_away(project, &lane, scratch::Ending::Finished)?;
             }
             return Ok(result);
         }
     };
     let halvings = (bad - good).next_power_of_two().ilog2();
     let remaining = (halvings + 2_u32.saturating_sub(params.passed.len() as u32)).saturating_sub(1);
-    let source = LaneRecord::get(worker.store(), timeline.session.lane)?;
+    let source = project.read_stored(|store| LaneRecord::get(store, timeline.session.lane))?;
     let (folder, setup) = match scratch {
         Some(lane) => {
-            move_to(worker, &lane, &source, stop.moment()).map(|()| (lane.row.root, None))?
+            move_to(project, &lane, &source, stop.moment()).map(|()| (lane.row.root, None))?
         }
         None => {
-            let start = Start::snapshot(worker.store(), source, stop.moment(), "bisect".into())?;
-            make(worker, &start, &NewLane::default(), Some(params.process), |_, made| {
+            let start = project.read_stored(|store| {
+                Start::snapshot(store, source, stop.moment(), "bisect".into())
+            })?;
+            make(project, &start, &NewLane::default(), Some(params.process), |_, made| {
                 Ok((made.lane.row.root, made.setup))
             })?
         }
@@ -167,14 +180,14 @@ fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
 
 /// What the command left in ignored folders stays, so that builds are incremental.
 fn move_to(
-    worker: &mut Worker,
+    project: &Arc<Project>,
     scratch: &LaneRecord,
     source: &LaneRecord,
     moment: Moment,
 ) -> Result<()> {
-    let now = worker.snapshot(scratch.row.id, Depth::Full)?;
-    let (have, want) =
-        (files_at(worker, scratch.row.id, now)?, files_at(worker, source.row.id, moment)?);
+    let now = present(project, scratch)?;
+    let have = project.read_stored(|store| files_at(store, scratch.row.id, now))?;
+    let want = project.read_stored(|store| files_at(store, source.row.id, moment))?;
     let mut paths = BTreeMap::new();
     for path in have.keys().chain(want.keys()) {
         let [from, to] =
@@ -183,12 +196,15 @@ fn move_to(
             paths.insert(path.clone(), (from, to));
         }
     }
-    let plans = plan_transitions(worker, scratch.row.id, &paths)?;
-    let writes = plans.into_iter().filter(|plan| plan.is_listed() && plan.verdict.writes());
-    let writes: Vec<_> =
-        writes.map(|plan| Write { path: plan.path, from: plan.now, to: plan.wanted }).collect();
-    let (lane, store) = worker.lane_and_store(scratch.row.id)?;
-    lane.write(store, &writes, None)?.map_err(|failure| {
+    let written = project.run(|worker| {
+        let plans = plan_transitions(worker, scratch.row.id, &paths)?;
+        let writes = plans.into_iter().filter(|plan| plan.is_listed() && plan.verdict.writes());
+        let writes: Vec<_> =
+            writes.map(|plan| Write { path: plan.path, from: plan.now, to: plan.wanted }).collect();
+        let (lane, store) = worker.lane_and_store(scratch.row.id)?;
+        lane.write(store, &writes, None)
+    })?;
+    written.map_err(|failure| {
         let cause = match failure {
             WriteFailure::Changed => "something else is writing there".into(),
             WriteFailure::Io { path, cause } => format!("{path}: {cause}"),
@@ -199,14 +215,17 @@ fn move_to(
             "Mend the cause, stop what the command has left running, and bisect again.",
         )
     })?;
-    let commit = LaneRow::head_at(store, source.row.id, moment)?.and_then(|head| head.commit);
+    let head = project.read_stored(|store| LaneRow::head_at(store, source.row.id, moment))?;
+    let commit = head.and_then(|head| head.commit);
     if let Some(commit) = &commit {
-        Git::at(&scratch.row.root).run(&[&"reset", &"--quiet", commit])?;
+        Git::for_checkout(&scratch.row.root).run(&[&"reset", &"--quiet", commit])?;
     }
     // Should the lane stay, it is a fork from here.
-    let now = worker.snapshot(scratch.row.id, Depth::Watched)?;
-    let mut lane = LaneRecord::get(worker.store(), scratch.row.id)?;
-    (lane.details.forked_at, lane.details.refilled) = (Some(moment), now);
-    lane.details.made_at = commit.into_iter().collect();
-    lane.save(worker.store())
+    project.run(|worker| {
+        let now = worker.snapshot(scratch.row.id, Depth::Watched)?;
+        let mut lane = LaneRecord::get(worker.store(), scratch.row.id)?;
+        (lane.details.forked_at, lane.details.refilled) = (Some(moment), now);
+        lane.details.made_at = commit.into_iter().collect();
+        lane.save(worker.store())
+    })
 }

@@ -1,13 +1,15 @@
 //! What one lane's work is, for bringing it into another.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::sync::Arc;
 
-use super::{files_at, find_lane, present, require_rest};
+use super::checks::{require_folder, require_rest};
+use super::files::{files_at, present};
+use super::survey::survey;
 use crate::error::{Error, Result};
 use crate::plan::{self, Choices, Disk, PathPlan};
-use crate::project::Worker;
-use crate::store::{Moment, Store};
+use crate::project::{Place, Project, Worker};
+use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{Change, Checkpoint, Flips, LaneRecord};
 use crate::workspace::{
     Commits, Depth, Git, GitEntry, Keep, LaneId, LanePath, LaneRow, Skip, Sparse, State,
@@ -15,50 +17,76 @@ use crate::workspace::{
 
 /// Paths that are to go from one state to another, by merging.
 pub struct Transitions {
-    pub lane: LaneId,
+    pub lane: LaneRecord,
     pub title: String,
-    pub paths: BTreeMap<LanePath, (State, State)>,
+    pub paths: Paths,
+    pub from_git: FromGit,
     pub notes: Vec<String>,
+    /// The lane that is landed, and the moment of its snapshot.
+    pub landed: Option<(LaneId, Moment)>,
 }
 
-/// Also returns the source, and the moment of its snapshot.
-pub fn transitions(
-    worker: &mut Worker,
-    root: &Path,
-    name: Option<&str>,
-) -> Result<(Transitions, (LaneId, Moment))> {
-    let target = find_lane(worker, root, None)?;
-    let source = name.map(|name| LaneRecord::find(worker.store(), name)).transpose()?;
+/// Content that was read from git beside the queue. The job that plans with it stores it.
+#[derive(Default)]
+pub struct FromGit(Vec<Vec<u8>>);
+
+impl FromGit {
+    pub(super) fn add(&mut self, content: &[u8]) -> Result<ObjectId> {
+        self.0.push(content.into());
+        Ok(ObjectId::of(content))
+    }
+
+    fn put_in(&self, store: &Store) -> Result<()> {
+        self.0.iter().try_for_each(|content| store.put(content).map(drop))
+    }
+}
+
+impl Transitions {
+    /// Opens the job that plans them. An agent may have begun to work since they were found.
+    pub fn begin_planning(&self, store: &Store) -> Result<()> {
+        require_rest(store, &self.lane)?;
+        self.from_git.put_in(store)
+    }
+}
+
+pub fn transitions(place: &Place, name: Option<&str>) -> Result<Transitions> {
+    let (project, target) = (&place.project, survey(place)?);
+    let find = |name| project.read_stored(|store| LaneRecord::find(store, name));
+    let source = name.map(find).transpose()?;
     let source = source.filter(|source| source.row.id != target.row.id).ok_or_else(|| {
         Error::bad_input(
             "A lane lands in another lane",
             "Run this in the lane that is to get the changes, and name the other.",
         )
     })?;
-    [&target, &source].into_iter().try_for_each(|lane| require_rest(worker, lane))?;
-    let (paths, now) = paths_to_land(worker, &source, &target)?;
+    project.read_stored(|store| require_rest(store, &target).and(require_rest(store, &source)))?;
+    let (paths, from_git, now) = paths_to_land(project, &source, &target)?;
     let title = format!("Land {} in {}", source.details.name, target.details.name);
-    let notes = Commits::open(root)
+    let notes = Commits::open(&place.root)
         .map(|_| "Only files are brought over. No commit is made.".into())
         .into_iter()
         .collect();
-    Ok((Transitions { lane: target.row.id, title, paths, notes }, (source.row.id, now)))
+    let landed = Some((source.row.id, now));
+    Ok(Transitions { lane: target, title, paths, from_git, notes, landed })
 }
 
 /// The files that landing would write in `target`, or find in conflict there.
 pub fn unlanded(
-    worker: &mut Worker,
+    project: &Arc<Project>,
     source: &LaneRecord,
     target: &LaneRecord,
 ) -> Result<Vec<LanePath>> {
-    let (mut paths, _) = paths_to_land(worker, source, target)?;
+    let (mut paths, from_git, _) = paths_to_land(project, source, target)?;
     paths.retain(|_, (from, to)| from.content().or(to.content()).is_some());
     if paths.is_empty() {
         return Ok(Vec::new());
     }
-    worker.snapshot(target.row.id, Depth::Watched)?;
-    let plans = plan_transitions(worker, target.row.id, &paths)?.into_iter();
-    let missing = plans.filter(|plan| plan.is_listed() && paths.contains_key(&plan.path));
+    let plans = project.run(|worker| {
+        from_git.put_in(worker.store())?;
+        worker.snapshot(target.row.id, Depth::Watched)?;
+        plan_transitions(worker, target.row.id, &paths)
+    })?;
+    let missing = plans.into_iter().filter(|it| it.is_listed() && paths.contains_key(&it.path));
     Ok(missing.map(|plan| plan.path).collect())
 }
 
@@ -72,27 +100,31 @@ pub fn plan_transitions(
     plan::plan(&Disk { lane, store }, &plan::transitions(paths), &Choices::default())
 }
 
-type Paths = BTreeMap<LanePath, (State, State)>;
+pub type Paths = BTreeMap<LanePath, (State, State)>;
 
 /// Also returns the moment of the source's snapshot.
 fn paths_to_land(
-    worker: &mut Worker,
+    project: &Arc<Project>,
     source: &LaneRecord,
     target: &LaneRecord,
-) -> Result<(Paths, Moment)> {
-    let now = present(worker, source)?;
-    let (files, store) = (files_at(worker, source.row.id, now)?, worker.store());
-    let present = |path: &LanePath| Ok(files.get(path).copied().unwrap_or(State::Absent));
+) -> Result<(Paths, FromGit, Moment)> {
+    let now = present(project, source)?;
     let (git, mut paths) = (Commits::open(&target.row.root), Paths::new());
-    for (path, (parted, to)) in work(store, source, target, now, &present)? {
-        let from = parted.state(store, git.as_ref(), to, &mut |content| store.put(content))?;
-        paths.insert(path, (from, to));
-    }
+    let mut from_git = FromGit::default();
+    project.read_stored(|store| {
+        let files = files_at(store, source.row.id, now)?;
+        let present = |path: &LanePath| Ok(files.get(path).copied().unwrap_or(State::Absent));
+        for (path, (parted, to)) in work(store, source, target, now, &present)? {
+            let from = parted.state(store, git.as_ref(), to, &mut |it| from_git.add(it))?;
+            paths.insert(path, (from, to));
+        }
+        Ok(())
+    })?;
     let is_left_out = |state: &State| state.skip().is_some_and(Skip::is_by_rule);
     paths.retain(|path, (from, to)| {
         !path.is_outside() && from != to && !is_left_out(from) && !is_left_out(to)
     });
-    Ok((paths, now))
+    Ok((paths, from_git, now))
 }
 
 /// What a path held when the lanes parted.
@@ -239,7 +271,7 @@ fn since_parting(
 
 /// For a worktree that git or an agent made, of whose start there is no snapshot.
 fn since_common_commit(source: &LaneRecord, target: &LaneRecord, present: Present) -> Result<Work> {
-    super::require_folder(source)?;
+    require_folder(source)?;
     let git = Git::at(&source.row.root);
     let commits =
         Commits::open(&source.row.root).ok_or_else(|| no_worktree(source.row.root.display()))?;

@@ -4,20 +4,23 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use turnback_protocol::{LaneEventKind, Launch, NewLane, NewLaneParams, Process};
 
-use super::{files_at, find_lane, present, remove, require_git_at_rest};
+use super::checks::require_git_at_rest;
+use super::discard::discard;
+use super::files::{Files, files_at, present};
+use super::survey::find_lane;
+use super::{first_snapshot, upkeep};
 use crate::error::{Context, Error, Result};
 use crate::process;
-use crate::project::Worker;
-use crate::record::{commits, fresh_target};
+use crate::project::{Place, Project, Worker};
+use crate::record::fresh_target;
 use crate::store::{Moment, Store};
 use crate::timeline::{CheckpointKind, LaneDetails, LaneRecord, Target};
 use crate::words::list;
-use crate::workspace::{
-    Commits, Depth, Git, LanePath, LaneRow, Skip, Sparse, State, fill, resolve,
-};
+use crate::workspace::{Commits, Git, LanePath, LaneRow, Skip, Sparse, fill, resolve};
 
 pub struct Made {
     pub lane: LaneRecord,
@@ -69,55 +72,58 @@ impl Start {
     }
 }
 
-pub fn new_lane(worker: &mut Worker, root: &Path, params: &NewLaneParams) -> Result<Made> {
-    let source = find_lane(worker, root, params.source.as_deref())?;
+pub fn new_lane(place: &Place, params: &NewLaneParams) -> Result<Made> {
+    let Place { project, root } = place;
+    let _lock = project.flow_lock.lock();
+    let source = find_lane(place, params.source.as_deref())?;
     let start = match (&params.checkpoint, &params.commit) {
-        (Some(name), _) => {
+        (Some(name), _) => project.run(|worker| {
             let target = fresh_target(worker, |store| {
                 Target::find(store, Some(source.row.id), params.session.as_deref(), name)
             })?;
-            Start::at(worker.store(), &target, params.before)?
-        }
+            Start::at(worker.store(), &target, params.before)
+        })?,
         (None, Some(revision)) => {
             let sha = Git::at(folder_of(&source, root)).commit(revision)?;
             Start { source, moment: None, suffix: format!("{sha:.7}"), commit: Some(sha) }
         }
         (None, None) => {
             require_git_at_rest(&source)?;
-            let moment = present(worker, &source)?;
-            Start::snapshot(worker.store(), source, moment, "fork".into())?
+            let moment = present(project, &source)?;
+            project.read_stored(|store| Start::snapshot(store, source, moment, "fork".into()))?
         }
     };
-    make(worker, &start, &params.lane, None, |_, made| Ok(made))
+    make(project, &start, &params.lane, None, |_, made| Ok(made))
 }
 
 /// `then` may use the new lane, which is removed again if that fails. A `scratch` lane has no
 /// branch, and goes when that process does.
 pub fn make<T>(
-    worker: &mut Worker,
+    project: &Arc<Project>,
     start: &Start,
     wanted: &NewLane,
     scratch: Option<Process>,
     then: impl FnOnce(&mut Worker, Made) -> Result<T>,
 ) -> Result<T> {
-    let project = worker.project.root.clone();
-    let is_git = Commits::open(&project).is_some() || project.join("HEAD").exists();
+    let _lock = project.flow_lock.lock();
+    upkeep::clear_abandoned(project)?;
+    let main = &project.root;
+    let is_git = Commits::open(main).is_some() || main.join("HEAD").exists();
     if is_git && start.commit.is_none() {
         return Err(Error::bad_input(
             "The repository had no commit at that point",
             "A lane needs one to stand on. Commit first.",
         ));
     }
-    let git = Git::at(folder_of(&start.source, &project));
+    let git = Git::at(folder_of(&start.source, main));
     let base = wanted.base.as_deref().map(|base| git.commit(base)).transpose()?;
-    let name = choose_name(worker.store(), &project, start, wanted.name.as_deref())?;
-    let root = choose_folder(worker, &project, &name)?;
-    let store = worker.store();
-    let mut lane = LaneRecord::get(store, LaneRow::find_or_add(store, &root)?)?;
+    let name =
+        project.read_stored(|store| choose_name(store, main, start, wanted.name.as_deref()))?;
+    let root = project.read_stored(|store| choose_folder(store, main, &name))?;
     let branch = (is_git && scratch.is_none()).then(|| name.clone());
     let LaneDetails { colour, issue, .. } = start.source.details.clone();
     let (source, lives_with) = (Some(start.source.row.id), scratch.or(process::this()));
-    lane.details = LaneDetails {
+    let details = LaneDetails {
         name,
         colour,
         issue,
@@ -129,46 +135,51 @@ pub fn make<T>(
         lives_with,
         ..LaneDetails::default()
     };
-    lane.save(store)?;
     // From here on, a crash leaves a record from which the next command cleans up.
-    worker.commit()?;
+    let lane = project.run(|worker| {
+        let store = worker.store();
+        let lane =
+            LaneRecord { row: LaneRow::get(store, LaneRow::find_or_add(store, &root)?)?, details };
+        lane.save(store).map(|()| lane)
+    })?;
 
-    let made = build(worker, start, &lane, base).and_then(|notes| {
-        let now = worker.snapshot(lane.row.id, Depth::Full)?;
-        let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
-        (lane.details.lives_with, lane.details.base) =
-            (scratch, commits::base(worker.store(), &lane)?);
-        lane.save(worker.store())?;
-        lane.add_event(worker.store(), now, LaneEventKind::Created, None)?;
-        let setup = setup(worker, &project, &start.source, &root);
-        then(worker, Made { lane, setup, notes })
+    let made = build(project, start, &lane, base).and_then(|notes| {
+        let base = upkeep::base(project, &lane)?;
+        let depth = first_snapshot::read_ahead(project, &lane.row)?;
+        project.run(|worker| {
+            let now = worker.snapshot(lane.row.id, depth)?;
+            let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
+            (lane.details.lives_with, lane.details.base) = (scratch, base);
+            lane.save(worker.store())?;
+            lane.add_event(worker.store(), now, LaneEventKind::Created, None)?;
+            let setup = setup(worker, main, &start.source, &root);
+            then(worker, Made { lane, setup, notes })
+        })
     });
     if made.is_err() {
-        worker.start_over()?;
-        remove::discard(worker, &lane)?;
-        worker.commit()?;
+        discard(project, &lane)?;
     }
     made
 }
 
 /// Returns notes on what the lane lacks.
 fn build(
-    worker: &mut Worker,
+    project: &Arc<Project>,
     start: &Start,
     lane: &LaneRecord,
     base: Option<String>,
 ) -> Result<Vec<String>> {
-    let (project, root) = (worker.project.root.clone(), &lane.row.root);
-    let files =
-        start.moment.map(|moment| files_at(worker, start.source.row.id, moment)).transpose()?;
+    let (main, root) = (&project.root, &lane.row.root);
+    let files_then = |moment| project.read_stored(|it| files_at(it, start.source.row.id, moment));
+    let files = start.moment.map(files_then).transpose()?;
     let permissions =
-        fs::metadata(&project).could_not(|| format!("read {}", project.display()))?.permissions();
+        fs::metadata(main).could_not(|| format!("read {}", main.display()))?.permissions();
     fs::create_dir_all(root)
         .and_then(|()| fs::set_permissions(root, permissions))
         .could_not(|| format!("create {}", root.display()))?;
-    let (git, source) = (Git::at(root), &start.source);
+    let (git, source) = (Git::for_checkout(root), &start.source);
     // Git gives a new worktree the settings of the one that it is run in.
-    let beside = Git::at(folder_of(source, &project));
+    let beside = Git::at(folder_of(source, main));
     match (&start.commit, &lane.details.branch) {
         (Some(commit), Some(branch)) => {
             beside.run(&[&"worktree", &"add", &"--no-checkout", &"-b", branch, root, commit])?;
@@ -176,7 +187,7 @@ fn build(
         (Some(commit), None) => {
             beside.run(&[&"worktree", &"add", &"--no-checkout", &"--detach", root, commit])?;
         }
-        (None, _) => worker.project.home.link_copy(root, &project)?,
+        (None, _) => project.home.link_copy(root, main)?,
     }
     let sparse = Sparse::of(&source.row.root).or(source.details.sparse.clone());
     sparse.iter().try_for_each(|sparse| sparse.apply_to(root))?;
@@ -190,7 +201,7 @@ fn build(
             leave_out_the_rest(root, &files)?;
         }
     }
-    fill(worker.store(), root, &files)?;
+    fill(root, &files, |content| project.read_stored(|store| store.get(content)))?;
     if start.commit.is_some() {
         // What is too large to capture is at least there as it was committed, if it was.
         for path in skipped(&files, |skip| !skip.is_by_rule()) {
@@ -213,7 +224,7 @@ fn build(
 
 /// Tells git that the files outside a sparse checkout are not deleted. The folder is still empty,
 /// so git removes nothing.
-fn leave_out_the_rest(root: &Path, files: &BTreeMap<LanePath, State>) -> Result<()> {
+fn leave_out_the_rest(root: &Path, files: &Files) -> Result<()> {
     const PATHS_PER_COMMAND: usize = 100;
     let git = Git::at(root);
     git.run(&[&"sparse-checkout", &"reapply"])?;
@@ -229,7 +240,7 @@ fn leave_out_the_rest(root: &Path, files: &BTreeMap<LanePath, State>) -> Result<
     Ok(())
 }
 
-fn skipped(files: &BTreeMap<LanePath, State>, is_wanted: impl Fn(Skip) -> bool) -> Vec<LanePath> {
+fn skipped(files: &Files, is_wanted: impl Fn(Skip) -> bool) -> Vec<LanePath> {
     files
         .iter()
         .filter(|(_, state)| state.skip().is_some_and(&is_wanted))
@@ -237,7 +248,7 @@ fn skipped(files: &BTreeMap<LanePath, State>, is_wanted: impl Fn(Skip) -> bool) 
         .collect()
 }
 
-fn lacks(files: &BTreeMap<LanePath, State>) -> Vec<String> {
+fn lacks(files: &Files) -> Vec<String> {
     let nested =
         skipped(files, |skip| skip == Skip::Git).into_iter().filter_map(|git| git.parent());
     let groups = [
@@ -297,14 +308,14 @@ fn branch_name(text: &str) -> String {
 }
 
 /// Beside the project, where no tool that walks the project trips over it.
-fn choose_folder(worker: &Worker, project: &Path, name: &str) -> Result<PathBuf> {
+fn choose_folder(store: &Store, project: &Path, name: &str) -> Result<PathBuf> {
     let mut lanes = project.as_os_str().to_owned();
     lanes.push("-lanes");
     let (lanes, stem) = (resolve(Path::new(&lanes)), name.replace('/', "-"));
     let mut number = 1;
     loop {
         let root = lanes.join(if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
-        if root.symlink_metadata().is_err() && LaneRow::find(worker.store(), &root)?.is_none() {
+        if root.symlink_metadata().is_err() && LaneRow::find(store, &root)?.is_none() {
             return Ok(root);
         }
         number += 1;

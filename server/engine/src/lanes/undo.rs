@@ -4,13 +4,14 @@ use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use super::land::Transitions;
-use super::{find_lane, require_rest};
+use super::checks::require_rest;
+use super::land::{FromGit, Paths, Transitions};
+use super::survey::survey;
 use crate::error::{Context, Error, Result};
-use crate::project::Worker;
+use crate::project::Place;
 use crate::testing::crash_point;
 use crate::timeline::headline;
-use crate::workspace::{CommitInfo, Commits, Depth, Git, GitEntry, LanePath};
+use crate::workspace::{CommitInfo, Commits, Depth, Git, GitEntry, LanePath, LaneRow};
 
 const REVERTS: &str = "This reverts commit ";
 
@@ -18,15 +19,16 @@ const REVERTS: &str = "This reverts commit ";
 const REVERTS_PART: &str = "This reverts part of commit ";
 
 /// A commit that is ready to be made.
+#[derive(Clone)]
 pub struct Reversal {
     head: String,
     tree: String,
     message: String,
 }
 
-pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Reversal)> {
-    let lane = find_lane(worker, root, None)?;
-    require_rest(worker, &lane)?;
+pub fn transitions(place: &Place) -> Result<(Transitions, Reversal)> {
+    let (Place { project, root }, lane) = (place, survey(place)?);
+    project.read_stored(|store| require_rest(store, &lane))?;
     let found = Commits::open(root).and_then(|commits| Some((commits.head().commit?, commits)));
     let (head, commits) = found.ok_or_else(|| {
         Error::bad_input(
@@ -38,13 +40,18 @@ pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Rev
     let subject = info.message.lines().next().unwrap_or_default();
     let tree = in_scratch_index(Git::at(root), |git| reverted_tree(git, &head, &sha, &parent))?;
 
-    worker.snapshot(lane.row.id, Depth::Watched)?;
-    let (present, store) = worker.lane_and_store(lane.row.id)?;
-    let mut paths = std::collections::BTreeMap::new();
-    for (path, (from, to)) in commits.differences(Some(&head), &tree)? {
-        let state = |entry| commits.version(entry)?.as_state(store, present.state(&path));
-        paths.insert(path.clone(), (state(from)?, state(to)?));
-    }
+    project.run(|worker| worker.snapshot(lane.row.id, Depth::Watched))?;
+    let (mut paths, mut from_git) = (Paths::new(), FromGit::default());
+    project.read_stored(|store| {
+        for (path, (from, to)) in commits.differences(Some(&head), &tree)? {
+            let like = LaneRow::state(store, lane.row.id, &path)?;
+            let mut state = |entry| {
+                commits.version(entry)?.as_state_kept_by(store, like, &mut |it| from_git.add(it))
+            };
+            paths.insert(path, (state(from)?, state(to)?));
+        }
+        Ok(())
+    })?;
     let title = format!("Undo commit {sha:.7} “{}”", headline(subject));
     let mut notes =
         vec!["This makes a new commit. To take that back, run `git revert HEAD`.".into()];
@@ -52,7 +59,8 @@ pub fn transitions(worker: &mut Worker, root: &Path) -> Result<(Transitions, Rev
         notes.push("It is a merge, so all that it brought in goes. Merging that branch again will not bring it back.".into());
     }
     let message = format!("Revert \"{subject}\"\n\n{REVERTS}{sha}.");
-    Ok((Transitions { lane: lane.row.id, title, paths, notes }, Reversal { head, tree, message }))
+    let transitions = Transitions { lane, title, paths, from_git, notes, landed: None };
+    Ok((transitions, Reversal { head, tree, message }))
 }
 
 /// The newest commit that is neither a revert nor reverted, with its first parent.
@@ -180,7 +188,7 @@ impl Reversal {
 
     /// Fails, with HEAD and the index as they were, if HEAD has moved in the meantime.
     pub fn put_on_head(&self, root: &Path, commit: &str) -> Result<()> {
-        let (git, Self { head, tree, message }) = (Git::at(root), self);
+        let (git, Self { head, tree, message }) = (Git::in_job(root), self);
         git.run(&[&"read-tree", &"-i", &"-m", head, tree])?;
         crash_point();
         let reason = format!("commit: {}", message.lines().next().unwrap_or_default());

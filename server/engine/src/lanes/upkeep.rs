@@ -1,35 +1,71 @@
-//! Looks after lanes in passing. What goes wrong with one lane is reported, and never fails the
-//! hook or command that happened to come by.
+//! Looks after lanes: before they are listed or used, and by itself while the queue is quiet.
 
-use super::scratch;
-use crate::error::{ErrorCode, Result};
+use std::sync::Arc;
+
+use turnback_protocol::LaneEventKind;
+
+use super::scratch::{self, Ending};
+use crate::error::Result;
 use crate::process;
-use crate::project::Worker;
+use crate::project::{Errand, Project};
+use crate::store::Store;
 use crate::timeline::LaneRecord;
+use crate::workspace::{Commits, Git, LaneRow};
 
-/// Cleans up after dead processes, and finds the commits that no snapshot has.
-pub fn keep_up(worker: &mut Worker) -> Result<()> {
-    for lane in LaneRecord::all(worker.store())?.into_iter().filter(|lane| !lane.is_deleted()) {
-        if lane.details.lives_with.is_some_and(|owner| !process::lives(owner)) {
-            scratch::clear_away(worker, &lane, scratch::Ending::Abandoned)?;
-        }
+pub const ERRAND: Errand = Errand {
+    is_due: |worker| {
+        let lanes = existing(worker.store())?;
+        Ok(lanes.iter().any(|lane| is_abandoned(lane) || lane.details.may_have_new_base))
+    },
+    run: |project| clear_abandoned(project).and_then(|()| update_bases(project)),
+};
+
+/// Removes the scratch lanes and the half-made lanes of dead processes.
+pub fn clear_abandoned(project: &Arc<Project>) -> Result<()> {
+    if !project.run(|worker| existing(worker.store()))?.iter().any(is_abandoned) {
+        return Ok(());
+    }
+    let _lock = project.flow_lock.lock();
+    let mut abandoned = project.read_stored(existing)?.into_iter().filter(is_abandoned);
+    abandoned.try_for_each(|lane| scratch::clear_away(project, &lane, Ending::Abandoned))
+}
+
+/// Asks git for the bases of the lanes whose HEAD has been moved by something other than a commit.
+pub(super) fn update_bases(project: &Arc<Project>) -> Result<()> {
+    let lanes = project.read_stored(existing)?;
+    for seen in lanes.iter().filter(|lane| lane.details.may_have_new_base) {
+        let found = base(project, seen)?;
+        project.run(|worker| {
+            let (now, store) = (worker.tick(), worker.store());
+            let mut lane = LaneRecord::get(store, seen.row.id)?;
+            if lane.details.reflog != seen.details.reflog {
+                return Ok(());
+            }
+            let moved = lane.details.base.as_deref().zip(found.as_deref());
+            if moved.is_some_and(|(old, new)| old != new) {
+                lane.add_event(store, now, LaneEventKind::BaseChanged, moved)?;
+            }
+            lane.details.base = found.or(lane.details.base);
+            lane.details.may_have_new_base = false;
+            lane.save(store)
+        })?;
     }
     Ok(())
 }
 
-/// Returns whether `work` succeeded. If not, what it had stored is taken back and the job goes on.
-pub(super) fn attempt(
-    worker: &mut Worker,
-    lane: &LaneRecord,
-    work: impl FnOnce(&mut Worker) -> Result<()>,
-) -> Result<bool> {
-    worker.commit()?;
-    match work(worker) {
-        Ok(()) => Ok(true),
-        Err(error) if error.code == ErrorCode::StoreDamaged => Err(error),
-        Err(error) => {
-            worker.project.problems.report(format!("In the lane {}: {error}", lane.details.name));
-            worker.start_over().map(|()| false)
-        }
-    }
+/// The newest commit that a lane shares with its source.
+pub(super) fn base(project: &Arc<Project>, lane: &LaneRecord) -> Result<Option<String>> {
+    let Some(source) = lane.details.source else { return Ok(None) };
+    let source = project.read_stored(|store| LaneRow::get(store, source))?;
+    let theirs = Commits::open(&source.root).and_then(|git| git.head().commit);
+    let git = Git::at(&lane.row.root);
+    Ok(theirs.and_then(|theirs| git.run(&[&"merge-base", &"HEAD", &theirs]).ok()))
+}
+
+fn existing(store: &Store) -> Result<Vec<LaneRecord>> {
+    Ok(LaneRecord::all(store)?.into_iter().filter(|lane| !lane.is_deleted()).collect())
+}
+
+fn is_abandoned(lane: &LaneRecord) -> bool {
+    lane.details.lives_with.is_some_and(|owner| !process::lives(owner))
 }

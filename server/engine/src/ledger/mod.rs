@@ -13,8 +13,9 @@ pub mod sources;
 pub mod upkeep;
 pub mod verify;
 
+pub use crate::timeline::Source;
 pub use chain::{Ledger, Link, public_key};
-pub use event::{Event, EventId, Source};
+pub use event::{Event, EventId};
 pub use links::Links;
 pub use sealing::{has_pending, note_writes, pending, seal};
 pub use selection::{Listed, Selection};

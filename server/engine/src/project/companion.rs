@@ -1,19 +1,16 @@
 //! How the engine tells of its work, without knowing who listens.
 
 use std::any::Any;
-use std::sync::Arc;
 
-use super::Project;
 use crate::error::Result;
-use crate::ledger::Source;
 use crate::store::{Moment, Removal, Store};
-use crate::timeline::Native;
+use crate::timeline::{Native, Source};
 use crate::workspace::LaneId;
 
 /// Works beside one project's writer. Recording and going back never wait for it.
 pub trait Companion: Any + Send + Sync {
     /// The writer has committed a job. It must not be held up.
-    fn nudge(&self, _project: &Arc<Project>) {}
+    fn nudge(&self) {}
 
     /// Another store has taken the place of the one whose ids it remembers.
     fn start_over(&self) {}
@@ -27,7 +24,7 @@ pub trait Companion: Any + Send + Sync {
     fn stop(&self) {}
 
     /// Once what has been removed is signed: leaves no trace of it in its own files. It may take long.
-    fn purge(&self, _project: &Arc<Project>, _why: Removal) -> Result<()> {
+    fn purge(&self, _why: Removal) -> Result<()> {
         Ok(())
     }
 
@@ -50,9 +47,6 @@ pub trait Companion: Any + Send + Sync {
 }
 
 pub type NoteMaker = Box<dyn FnMut(&Store, Source) -> Result<()>>;
-
-/// Makes the companion of each project that is opened.
-pub type NewCompanion = fn() -> Box<dyn Companion>;
 
 /// For an engine that runs alone.
 impl Companion for () {}

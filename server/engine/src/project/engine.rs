@@ -1,7 +1,7 @@
 //! The daemon's state: the open projects, and how a folder or an agent's session finds its own.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -9,7 +9,7 @@ use dashmap::DashMap;
 
 use turnback_platform::path::{canonical, from_bytes, to_bytes};
 
-use super::{Duties, Editors, NewCompanion, Problems, Project, Shared};
+use super::{Companion, Duties, Editors, Problems, Project, Shared};
 use crate::error::{Context, Error, Result};
 use crate::home::Home;
 use crate::store::{Claim, Lease, Need, Reserve, Store};
@@ -18,6 +18,9 @@ use crate::workspace::{LaneId, LaneRow, Location, unspell};
 
 /// How long a daemon of this computer that is on its way out may keep a store.
 const HANDOVER_TIME: Duration = Duration::from_secs(5);
+
+/// Makes the companion of each project that is opened.
+pub type NewCompanion = fn(Weak<Project>) -> Box<dyn Companion>;
 
 pub struct Engine {
     pub home: Home,
@@ -122,7 +125,7 @@ impl Engine {
         let name = self.name_of(location);
         let project = self.projects.entry(name.clone()).or_try_insert_with(|| {
             let (store, lease) = self.lease_store(&name)?;
-            let shared = Shared {
+            let shared = |project: &Weak<Project>| Shared {
                 root: self.project_of(location),
                 store,
                 lease,
@@ -130,7 +133,7 @@ impl Engine {
                 reserve: Arc::clone(&self.reserve),
                 problems: Arc::clone(&self.problems),
                 editors: Arc::clone(&self.editors),
-                companion: (self.new_companion)(),
+                companion: (self.new_companion)(project.clone()),
                 clock: Default::default(),
                 flow_lock: Default::default(),
                 wakeups: Default::default(),
@@ -140,7 +143,7 @@ impl Engine {
                 settled: Default::default(),
                 sightings: Default::default(),
             };
-            Ok::<_, Error>(Project::new(shared, self.duties))
+            Ok::<_, Error>(Arc::new_cyclic(|it| Project::new(shared(it), self.duties)))
         })?;
         Ok(Place { root: location.root.clone(), project: Arc::clone(&project) })
     }

@@ -12,13 +12,14 @@ pub mod problems;
 pub mod queue;
 pub mod settled;
 mod shared;
+mod steps;
 mod wakeups;
 pub mod worker;
 
-pub use companion::{Companion, NewCompanion, NoteMaker};
+pub use companion::{Companion, NoteMaker};
 pub use configuration::configuration;
 pub use editors::{ClientId, Editors};
-pub use engine::{Engine, Place};
+pub use engine::{Engine, NewCompanion, Place};
 pub use problems::Problems;
 pub use queue::{Duties, Errand, Project};
 pub use shared::Shared;

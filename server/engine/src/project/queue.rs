@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::{Shared, Worker};
 use crate::error::{Error, ErrorCode, Result};
-use crate::store::{Need, Readers, Store};
+use crate::store::{Need, Readers, Room, Store};
 use crate::timeline::Session;
 use crate::workspace::News;
 
@@ -81,11 +81,11 @@ enum Message {
 }
 
 impl Project {
-    pub(super) fn new(shared: Shared, duties: &'static Duties) -> Arc<Self> {
+    pub(super) fn new(shared: Shared, duties: &'static Duties) -> Self {
         let (queue, messages) = mpsc::channel();
         let (has_chores, is_on_errand, readers, queued) = Default::default();
         let (shared, thread) = (Arc::new(shared), Mutex::new(Thread::NotStarted(messages)));
-        Arc::new(Self { shared, duties, has_chores, is_on_errand, readers, queue, queued, thread })
+        Self { shared, duties, has_chores, is_on_errand, readers, queue, queued, thread }
     }
 
     /// Waits for a job's turn, and runs it.
@@ -115,16 +115,16 @@ impl Project {
         self: &Arc<Self>,
         job: impl FnOnce(&mut Worker) -> Result<T>,
     ) -> Result<T> {
-        self.with_history(|| self.run(job))
+        let _room = self.room_for_repair()?;
+        self.run(job)
     }
 
-    /// Like [`Self::run_recorded`], for a flow.
-    pub fn with_history<T>(&self, flow: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// What [`Self::run_recorded`] does for a job, for a flow that keeps the result.
+    pub fn room_for_repair(&self) -> Result<Room<'_>> {
         if !self.has_history() {
             return Err(Session::none_recorded());
         }
-        let _room = self.reserve.make_room(Need::Repair);
-        flow()
+        Ok(self.reserve.make_room(Need::Repair))
     }
 
     pub fn has_history(&self) -> bool {
@@ -390,7 +390,7 @@ impl Runner {
         });
         // After a failure it would only fail in turn, and be nudged by that.
         if result.is_ok() {
-            self.project.companion.nudge(&self.project);
+            self.project.companion.nudge();
         }
         result.map_err(|error| match error.code {
             ErrorCode::StoreDamaged => self.salvage(error),

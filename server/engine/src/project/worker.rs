@@ -160,7 +160,8 @@ impl Worker {
     /// For one step of a long task: tells whether it may go on, or its time is up or a job waits.
     pub fn step_timer(&self) -> impl Fn() -> bool + use<> {
         let (project, until) = (Arc::clone(&self.project), Instant::now() + STEP_TIME);
-        move || Instant::now() < until && !project.has_waiting_job()
+        let is_endless = crate::testing::counts_writes();
+        move || is_endless || (Instant::now() < until && !project.has_waiting_job())
     }
 
     /// Editors are not told of what `work` writes.
@@ -171,16 +172,9 @@ impl Worker {
         result
     }
 
-    pub fn commit(&mut self) -> Result<()> {
-        self.store.write_ahead()?;
-        self.lanes_in_memory = LanesInMemory::AsCommitted;
-        Ok(())
-    }
-
-    pub fn start_over(&mut self) -> Result<()> {
-        self.store.abandon();
-        self.lanes.clear();
-        self.store.begin()
+    /// For a lane that has been read beside the queue, and whose rows are committed.
+    pub fn adopt(&mut self, lane: Lane) {
+        self.lanes.insert(lane.id, lane);
     }
 
     pub fn unload(&mut self, lane: LaneId) {

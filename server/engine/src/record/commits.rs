@@ -11,7 +11,7 @@ use super::aside::{aside, session_for};
 use crate::error::Result;
 use crate::store::{Clock, Moment, Store};
 use crate::timeline::{Checkpoint, CheckpointKind, LaneRecord, Timeline};
-use crate::workspace::{Commits, Git, HeadMove, LaneId, LaneRow, head_moves};
+use crate::workspace::{Commits, HeadMove, LaneId, head_moves};
 
 /// A commit that is found this soon has the snapshot in which it was found.
 const FRESH: SignedDuration = SignedDuration::from_secs(3);
@@ -58,23 +58,9 @@ pub fn follow(
     // Git logs the end of a rebase a moment before it clears the rebase's state away.
     let has_finished = moves.last().is_some_and(|step| step.message.contains("(finish)"));
     if may_move_base && (has_finished || git.unfinished_operation().is_none()) {
-        let old = lane.details.base.take();
-        lane.details.base = base(store, &lane)?.or(old.clone());
-        if let Some((old, new)) =
-            old.as_deref().zip(lane.details.base.as_deref()).filter(|(old, new)| old != new)
-        {
-            lane.add_event(store, now, LaneEventKind::BaseChanged, Some((old, new)))?;
-        }
+        lane.details.may_have_new_base |= lane.details.source.is_some();
     }
     lane.save(store)
-}
-
-/// The newest commit that a lane shares with its source.
-pub fn base(store: &Store, lane: &LaneRecord) -> Result<Option<String>> {
-    let source = lane.details.source.map(|source| LaneRow::get(store, source)).transpose()?;
-    let theirs = source.and_then(|source| Commits::open(&source.root)?.head().commit);
-    Ok(theirs
-        .and_then(|theirs| Git::at(&lane.row.root).run(&[&"merge-base", &"HEAD", &theirs]).ok()))
 }
 
 /// The branch that the next checkout left.

@@ -33,8 +33,7 @@ pub fn clean_up(
 ) -> Result<Cleaned> {
     let policy = worker.config().retention()?.clone();
     worker.catch_up()?;
-    lanes::keep_up(worker)?;
-    worker.commit()?;
+    worker.keep_so_far()?;
     let lanes = expired(worker, &policy)?;
     let cleaned = collect(worker, &policy, &lanes, dry_run)?;
     if !dry_run {
@@ -63,7 +62,9 @@ pub fn chore(worker: &mut Worker) -> Result<bool> {
 }
 
 fn expired(worker: &Worker, policy: &Retention) -> Result<Vec<LaneRecord>> {
-    expired_lanes(worker.store(), policy, |lane| lanes::may_be_elsewhere(worker, lane))
+    expired_lanes(worker.store(), policy, |lane| {
+        lanes::may_be_elsewhere(&worker.project, worker.store(), lane)
+    })
 }
 
 /// Seal next: the events of what has gone must go before anyone draws them.
@@ -126,6 +127,6 @@ pub fn purge(
     why: Removal,
 ) -> Result<()> {
     upkeep::all(worker)?;
-    worker.project.companion.purge(project, why)?;
+    project.companion.purge(why)?;
     worker.store().vacuum()
 }

@@ -103,7 +103,7 @@ pub fn forget_file(
     lanes.retain(|lane| !lane.is_deleted() && lane.row.since.is_some() && lane.row.root.exists());
     // Or the next snapshot would take a version that is on disk now for a new one.
     lanes.iter().try_for_each(|lane| worker.snapshot(lane.row.id, Depth::Watched).map(drop))?;
-    worker.commit()?;
+    worker.keep_so_far()?;
     let now = worker.tick();
     let store = worker.store();
     let forgotten = store.in_bulk(confirmed, || {

@@ -1,17 +1,17 @@
 //! Carries out a previewed plan: journal, write, record.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use turnback_protocol::{GoBack, Launch, Scope, Verdict};
 
 use super::Prepared;
 use super::preview::{others_affected, preview};
+use super::preview::{plan_in_job, transitions};
 use crate::agent::Environment;
 use crate::conversation::notice::{RESUMED, later_changes, tell_model};
 use crate::conversation::resume::{FirstPrompt, Given, launch, resume_at};
 use crate::error::{Error, ErrorCode, Result};
-use crate::project::Worker;
+use crate::project::{Place, Worker};
 use crate::record::{Circumstances, aside};
 use crate::store::Moment;
 use crate::timeline::{
@@ -34,14 +34,45 @@ pub struct Done {
     pub undone_prompt: Option<String>,
 }
 
+/// The plan is made again in the job that writes, so nothing is recorded between the two.
 pub fn apply(
-    worker: &mut Worker,
-    root: &Path,
+    place: &Place,
     environment: &Environment,
     request: &GoBack,
     confirmed: &str,
 ) -> Result<Applied> {
-    let mut plan = preview(worker, root, request)?;
+    let _room = place.project.room_for_repair()?;
+    let (found, mut reversal) = match transitions::find(place, request)? {
+        Some((found, reversal)) => (Some(found), reversal),
+        None => (None, None),
+    };
+    if let Some(found) = found.as_ref().filter(|_| reversal.is_some()) {
+        let plan = transitions::preview(place, found, reversal, request)?;
+        if plan.id != confirmed {
+            return Ok(Applied::Stale(plan));
+        }
+        reversal = plan.reversal;
+    }
+    let commit = reversal.as_ref().map(|it| it.make(&place.root)).transpose()?;
+    let applied = place.project.run(|worker| {
+        let plan = match &found {
+            Some(found) => transitions::plan_files(worker, found, request)?.0,
+            None => plan_in_job(worker, &place.root, request)?,
+        };
+        carry_out(worker, Prepared { reversal, ..plan }, commit, environment, request, confirmed)
+    })?;
+    applied.map_or_else(|| preview(place, request).map(Applied::Stale), Ok)
+}
+
+/// `None` if a file changed just as it was to be written.
+fn carry_out(
+    worker: &mut Worker,
+    mut plan: Prepared,
+    commit: Option<String>,
+    environment: &Environment,
+    request: &GoBack,
+    confirmed: &str,
+) -> Result<Option<Applied>> {
     if let Some(file) = plan.unsaved.first() {
         return Err(Error::new(
             ErrorCode::UnsavedBuffers,
@@ -50,23 +81,22 @@ pub fn apply(
         ));
     }
     if plan.id != confirmed {
-        return Ok(Applied::Stale(plan));
+        return Ok(Some(Applied::Stale(plan)));
     }
     let flips = plan.paths.iter().any(|path| path.verdict.writes() && !path.flips.is_empty());
     if plan.writes().next().is_none() && !flips && plan.head.is_none() && plan.reversal.is_none() {
         mark_redone(worker, &plan, request)?;
-        return Ok(Applied::Done(plan, Done::default()));
+        return Ok(Some(Applied::Done(plan, Done::default())));
     }
     keep_present(worker, &plan)?;
     let writes: Vec<_> = plan
         .writes()
         .map(|plan| Write { path: plan.path.clone(), from: plan.now, to: plan.wanted })
         .collect();
-    let commit = plan.reversal.as_ref().map(|it| it.make(&plan.lane.root)).transpose()?;
     let (lane, store) = worker.lane_and_store(plan.lane.id)?;
     match lane.write(store, &writes, commit.clone())? {
         Ok(()) => {}
-        Err(WriteFailure::Changed) => return preview(worker, root, request).map(Applied::Stale),
+        Err(WriteFailure::Changed) => return Ok(None),
         Err(WriteFailure::Io { path, cause }) => {
             return Err(Error::new(
                 ErrorCode::WriteFailed,
@@ -75,6 +105,7 @@ pub fn apply(
             ));
         }
     }
+    // HEAD moves within the job, since no snapshot may find the files without their commit.
     // If this fails, the journal is still there, and the files are put back.
     if let Some((reversal, commit)) = plan.reversal.as_ref().zip(commit) {
         reversal.put_on_head(&plan.lane.root, &commit)?;
@@ -86,7 +117,7 @@ pub fn apply(
     if let Some(head) = plan.head {
         done.undone_prompt = undone_prompt(worker, &plan.timeline.session, head)?;
         if crate::agent::named(&plan.timeline.session.agent).is_err() {
-            return Ok(Applied::Done(plan, done));
+            return Ok(Some(Applied::Done(plan, done)));
         }
         // The files are back whether or not the conversation can be resumed.
         match relaunch(worker, environment, &plan, request, head) {
@@ -96,7 +127,7 @@ pub fn apply(
             }
         }
     }
-    Ok(Applied::Done(plan, done))
+    Ok(Some(Applied::Done(plan, done)))
 }
 
 /// Gives what has changed since the session's last checkpoint one of its own.

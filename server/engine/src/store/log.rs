@@ -2,11 +2,12 @@
 //!
 //! Left to SQLite, that is part of whichever commit fills the log, and some hook waits for it.
 
-use std::cell::RefCell;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rusqlite::OpenFlags;
 
 use super::Store;
@@ -15,42 +16,53 @@ use crate::error::{Error, Result};
 /// This many pages are worth moving.
 const BACKLOG_PAGES: i64 = 1000;
 
-/// The log starts over only if no commit came while it was moved. Past this, the writer sees to it.
+/// The log starts over only if no commit came while it was moved. Past this, the writer moves the rest.
 const MAX_PAGES: i64 = 4000;
 
-#[derive(Default)]
-pub(super) struct Mover(RefCell<Option<JoinHandle<()>>>);
+/// A handle on that thread. Only the writer starts it.
+#[derive(Clone, Default)]
+pub struct LogMover(Arc<Mutex<Option<JoinHandle<()>>>>);
 
-impl Mover {
+impl LogMover {
     pub(super) fn is_at_work(&self) -> bool {
-        self.0.borrow().as_ref().is_some_and(|thread| !thread.is_finished())
+        self.0.try_lock().is_none_or(|thread| thread.as_ref().is_some_and(|it| !it.is_finished()))
     }
 
-    fn wait(&self) {
-        let _ = self.0.take().map(JoinHandle::join);
+    pub fn wait(&self) {
+        let mut thread = self.0.lock();
+        let _ = thread.take().map(JoinHandle::join);
     }
 }
 
-impl Drop for Mover {
+impl Drop for Store {
+    /// The last connection to close removes the log, and that is to be this one.
     fn drop(&mut self) {
-        self.wait();
+        self.mover.wait();
     }
 }
 
 impl Store {
+    pub fn log_mover(&self) -> LogMover {
+        self.mover.clone()
+    }
+
     /// After a commit. What fails here is tried again after the next.
     pub(super) fn tend_log(&self) {
         if self.mover.is_at_work() {
             return;
         }
         let Ok(Some((pages, moved))) = self.move_pages("NOOP") else { return };
-        if moved > 0 && pages > MAX_PAGES {
+        if pages - moved > BACKLOG_PAGES {
+            self.start_moving_log();
+        } else if pages > MAX_PAGES {
             let _ = self.move_pages("PASSIVE");
-        } else if pages - moved > BACKLOG_PAGES {
-            let path = self.path.clone();
-            let work = move || drop(Self::move_log(path));
-            self.mover.0.replace(thread::Builder::new().name("log".into()).spawn(work).ok());
         }
+    }
+
+    pub(super) fn start_moving_log(&self) {
+        let path = self.path.clone();
+        let work = move || drop(Self::move_log(path));
+        *self.mover.0.lock() = thread::Builder::new().name("log".into()).spawn(work).ok();
     }
 
     fn move_log(path: PathBuf) -> Result<()> {

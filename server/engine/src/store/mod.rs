@@ -31,7 +31,7 @@ pub use moment::{Clock, Moment};
 pub use objects::{Object, ObjectId};
 pub use readers::Readers;
 pub use removals::Removal;
-pub use reserve::{Need, Reserve};
+pub use reserve::{Need, Reserve, Room};
 pub use tuning::tune_sqlite;
 
 use crate::error::{Context, Error, ErrorCode, Result};
@@ -44,8 +44,7 @@ const MIGRATIONS: &[&str] = &[include_str!("format-1.sql"), include_str!("format
 const CACHE: &str = "PRAGMA cache_size = -8192";
 
 pub struct Store {
-    /// Comes first, so that its connection is closed before this one, which then removes the log.
-    mover: log::Mover,
+    mover: log::LogMover,
     connection: Connection,
     path: PathBuf,
     memo: memo::Memo,
@@ -60,7 +59,7 @@ impl Store {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder).could_not(|| format!("create {}", folder.display()))?;
         }
-        let store = Self::connect(path, OpenFlags::default())?;
+        let mut store = Self::connect(path, OpenFlags::default())?;
         let format: usize = store.value("PRAGMA user_version", [])?;
         if format > MIGRATIONS.len() {
             return Err(Error::new(
@@ -84,7 +83,8 @@ impl Store {
         store.migrate(format, Self::FORMAT)?;
         // A file that had no write-ahead log gets one only when it is read.
         store.value::<usize>("PRAGMA user_version", [])?;
-        Ok(Self { files: in_place::OpenFiles::at(path), ..store })
+        store.files = in_place::OpenFiles::at(path);
+        Ok(store)
     }
 
     /// Each step is one transaction, so the store is in a whole format wherever this stops.

@@ -27,13 +27,17 @@ impl ObjectId {
 
 /// Content that is ready to be stored. Making one needs no connection, so threads can share the work.
 pub struct Object {
-    id: ObjectId,
+    pub id: ObjectId,
     data: Vec<u8>,
 }
 
 impl Object {
     pub fn new(id: ObjectId, content: &[u8]) -> Result<Self> {
         Ok(Self { id, data: compress(content)? })
+    }
+
+    pub fn stored_bytes(&self) -> usize {
+        self.data.len()
     }
 }
 
@@ -55,11 +59,15 @@ impl Store {
         Ok(())
     }
 
+    pub fn has(&self, id: ObjectId) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM objects WHERE id = ?)", [id])
+    }
+
     pub fn get(&self, id: ObjectId) -> Result<Vec<u8>> {
         if let Some(content) = self.intact(id)? {
             return Ok(content);
         }
-        if self.value("SELECT EXISTS (SELECT 1 FROM objects WHERE id = ?)", [id])? {
+        if self.has(id)? {
             let message = format!("The stored content {id} is damaged: it does not match its hash");
             let hint = "`turnback verify` names the file or checkpoint. Choose another version.";
             return Err(Error::failed(message).with_hint(hint));

@@ -35,6 +35,8 @@ pub struct LaneDetails {
     pub unlinked: BTreeSet<String>,
     pub source: Option<LaneId>,
     pub base: Option<String>,
+    /// Its HEAD has moved, and git has yet to be asked for the base.
+    pub may_have_new_base: bool,
     /// Turnback made it, so its first snapshot is what its own work starts from.
     pub forked: bool,
     /// The moment of the source's snapshot that it was filled from.

@@ -15,7 +15,7 @@ use super::index::{Entry, Index, Updates};
 use super::walk::{Found, Kind, is_gone};
 use super::{LanePath, Skip, State};
 use crate::error::Result;
-use crate::store::{Object, ObjectId, Store};
+use crate::store::{Object, ObjectId};
 use crate::time;
 
 /// How much content is read while the batch before it is stored, unless one file is larger.
@@ -52,6 +52,13 @@ pub enum Origin {
     MovedIn,
 }
 
+/// Where new content goes.
+pub struct Keeper<'a> {
+    /// How many bytes the store's disk can take.
+    pub room: u64,
+    pub keep: &'a mut (dyn FnMut(Object) -> Result<()> + 'a),
+}
+
 pub struct Capture<'a> {
     pub root: &'a Path,
     pub index: &'a Index,
@@ -64,7 +71,7 @@ pub struct Capture<'a> {
 
 impl Capture<'_> {
     /// Stores the content of whatever is new. Some of the updates may change nothing.
-    pub fn read(&self, store: &Store, mut found: Vec<Found>) -> Result<Updates> {
+    pub fn read(&self, keeper: &mut Keeper, mut found: Vec<Found>) -> Result<Updates> {
         let mut updates = Updates::new();
         found.retain(|found| {
             let settled = self.without_reading(found);
@@ -72,18 +79,18 @@ impl Capture<'_> {
             settled.is_none()
         });
         self.keep_to_budget(&mut found, &mut updates);
-        self.keep_to_room(store, &mut found, &mut updates);
-        let entries = self.store_all(store, &found)?;
+        self.keep_to_room(keeper.room, &mut found, &mut updates);
+        let entries = self.store_all(keeper, &found)?;
         let read = found.into_iter().map(|found| found.path).zip(entries);
         Ok(updates.into_iter().chain(read).collect())
     }
 
     /// Other threads read and compress each batch while this one stores the batch before.
-    fn store_all(&self, store: &Store, unread: &[Found]) -> Result<Vec<Option<Entry>>> {
+    fn store_all(&self, keeper: &mut Keeper, unread: &[Found]) -> Result<Vec<Option<Entry>>> {
         let mut entries = Vec::with_capacity(unread.len());
         let mut keep = |(entry, object): (Option<Entry>, Option<Object>)| {
             entries.push(entry);
-            object.iter().try_for_each(|object| store.put_object(object))
+            object.map_or(Ok(()), &mut keeper.keep)
         };
         let cost = |found: &Found| found.stat.size + BYTES_PER_FILE;
         if unread.len() == 1 || unread.iter().map(cost).sum::<u64>() < SHARED_BYTES {
@@ -149,13 +156,12 @@ impl Capture<'_> {
     }
 
     /// The same for a disk that is nearly full. Otherwise one large file would fail every snapshot.
-    fn keep_to_room(&self, store: &Store, unread: &mut Vec<Found>, updates: &mut Updates) {
+    fn keep_to_room(&self, mut left: u64, unread: &mut Vec<Found>, updates: &mut Updates) {
         let is_stored = |found: &Found| {
             let known = self.index.get(&found.path);
             known.is_some_and(|known| known.stat == found.stat && known.state.is_captured())
         };
         let cost = |found: &Found| if is_stored(found) { 0 } else { found.stat.size };
-        let mut left = store.room_for_content();
         if unread.iter().map(cost).sum::<u64>() <= left {
             return;
         }

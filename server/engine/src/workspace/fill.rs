@@ -12,16 +12,20 @@ use turnback_platform::path::{is_possible, other_spelling};
 
 use super::{LanePath, State};
 use crate::error::{Context, Result};
-use crate::store::Store;
+use crate::store::ObjectId;
 use crate::testing::{crash_point, failure_point};
 
 /// `files` has the folder of each of its paths, so no write can pass through a symlink.
-pub fn fill(store: &Store, root: &Path, files: &BTreeMap<LanePath, State>) -> Result<()> {
+pub fn fill(
+    root: &Path,
+    files: &BTreeMap<LanePath, State>,
+    read: impl Fn(ObjectId) -> Result<Vec<u8>>,
+) -> Result<()> {
     for (path, state) in files {
         let is_possible = is_possible(path.as_bytes());
         let (path, content) = (
             verbatim(&path.on_disk(root)),
-            state.content().map(|id| store.get(id)).transpose()?.unwrap_or_default(),
+            state.content().map(&read).transpose()?.unwrap_or_default(),
         );
         let write = || match state {
             _ if !is_possible => Err(io::ErrorKind::InvalidFilename.into()),

@@ -5,23 +5,47 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use bstr::ByteSlice;
 use turnback_platform::path::{canonical, from_bytes};
+use turnback_platform::running::{End, Errors, Limits, Running};
 
 use super::{LanePath, Location};
 use crate::config::ToolVariables;
 use crate::error::{Error, ErrorCode, Result};
 
+/// Within a job, which hooks wait behind.
+const TIME_IN_A_JOB: Duration = Duration::from_secs(10);
+
+const USUAL_TIME: Duration = Duration::from_secs(300);
+
+/// A checkout runs the person's filters, which may download gigabytes.
+const CHECKOUT_TIME: Duration = Duration::from_secs(3600);
+
+const MAX_OUTPUT_BYTES: usize = 1 << 30;
+
 #[derive(Clone, Copy)]
 pub struct Git<'a> {
     root: &'a Path,
     index: Option<&'a Path>,
+    time_limit: Duration,
 }
 
 impl<'a> Git<'a> {
+    /// For a thread that no hook waits for.
     pub fn at(root: &'a Path) -> Self {
-        Self { root, index: None }
+        Self { root, index: None, time_limit: USUAL_TIME }
+    }
+
+    /// For the little that a job cannot do without, such as reading a reftable.
+    pub fn in_job(root: &'a Path) -> Self {
+        Self { time_limit: TIME_IN_A_JOB, ..Self::at(root) }
+    }
+
+    pub fn for_checkout(root: &'a Path) -> Self {
+        let time_limit = crate::testing::checkout_time().unwrap_or(CHECKOUT_TIME);
+        Self { time_limit, ..Self::at(root) }
     }
 
     /// Leaves the user's own index alone.
@@ -101,11 +125,18 @@ impl<'a> Git<'a> {
                 "Mend that and try again.",
             )
         };
-        let output = command.output().map_err(|cause| failed(&cause.to_string()))?;
-        if output.status.success() {
-            Ok(output.stdout)
-        } else {
-            Err(failed(&output.stderr.to_str_lossy()))
+        let limits = Limits { time: self.time_limit, output_bytes: MAX_OUTPUT_BYTES };
+        let started = Running::start(command, limits, Errors::Apart);
+        let mut git = started.map_err(|cause| failed(&cause.to_string()))?;
+        match git.wait() {
+            End::Exited(status) if status.success() => Ok(git.output()),
+            End::Exited(_) => Err(failed(&git.errors().to_str_lossy())),
+            End::TooMuchOutput => Err(failed("it printed too much")),
+            End::OutOfTime => {
+                let seconds = self.time_limit.as_secs();
+                let hint = "See whether one of git's hooks or filters hangs, and try again.";
+                Err(failed(&format!("it was stopped after {seconds} s")).with_hint(hint))
+            }
         }
     }
 }

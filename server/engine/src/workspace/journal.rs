@@ -116,7 +116,7 @@ impl Lane {
             let root = LaneRow::get(store, lane)?.root;
             forget(store, lane)?;
             if let Some(commit) = &journal.commit
-                && settle_commit(Git::at(&root), commit)
+                && settle_commit(Git::in_job(&root), commit)
             {
                 let root = root.display();
                 return Ok(format!("An undo in {root} was cut short, but is done: {commit:.7}."));
@@ -166,7 +166,7 @@ fn is_finished_by_hand(root: &Path, store: &Store, journal: &Journal, marks: &[M
         paths.entry(&step.path).or_default().push((step, marks.get(index)));
     }
     // Git leaves new and ignored files behind, and they must not count against the person.
-    let tracked = Git::at(root).paths(&[&"ls-files", &"-z"]).unwrap_or_default();
+    let tracked = Git::in_job(root).paths(&[&"ls-files", &"-z"]).unwrap_or_default();
     let tracked: HashSet<_> = tracked.into_iter().collect();
     let has_tracked = paths.keys().any(|path| tracked.contains(path));
 

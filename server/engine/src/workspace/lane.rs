@@ -10,7 +10,7 @@ use rusqlite::params;
 use turnback_platform::path::as_listed;
 use turnback_platform::stat::Stat;
 
-use super::capture::{Capture, differences};
+use super::capture::{Capture, Keeper, differences};
 use super::index::{Entry, Index, Updates};
 use super::location::git_folder;
 use super::reflog::head_log;
@@ -237,14 +237,16 @@ impl Lane {
                 dirty.extend(put_off.map(|(path, _)| path).filter(|path| !path.is_outside()));
             }
         }
-        let mut updates = self.look(store, dirty.clone(), depth, named)?;
+        let keeper =
+            &mut Keeper { room: store.room_for_content(), keep: &mut |it| store.put_object(&it) };
+        let mut updates = self.look(keeper, dirty.clone(), depth, named)?;
         let git = self.follow_git(store, moment, &updates)?;
         // Git may have written more since the files were read. Later, no move would explain that.
         if self.has_snapshot && !git.moves.is_empty() {
             let later = self.watcher.as_ref().ok().and_then(Watcher::take_dirty);
             let later = dirty.zip(later).map(|(first, later)| (later.is_empty(), &first | &later));
             if later.as_ref().is_none_or(|(is_quiet, _)| !is_quiet) {
-                updates = self.look(store, later.map(|(_, all)| all), depth, named)?;
+                updates = self.look(keeper, later.map(|(_, all)| all), depth, named)?;
             }
         }
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
@@ -269,6 +271,22 @@ impl Lane {
         Ok(Snapshot { differences: changed, edited, git: git.moves, repositories: git.changes })
     }
 
+    /// The slow part of a first snapshot, which writes no row. Give all that it returns to
+    /// [`Self::note_ahead`], in that order. The snapshot then looks only at what has changed since.
+    pub fn read_ahead(&mut self, keeper: &mut Keeper) -> Result<Vec<(LanePath, Option<Entry>)>> {
+        let root = Stat::of_target(self.root()).ok().map(|stat| stat.identity());
+        self.previous = Some((SystemTime::now(), root));
+        self.start_watcher();
+        let updates = self.look(keeper, None, Depth::Full, &BTreeSet::new())?;
+        self.note_repositories(&updates);
+        // A folder's entry vouches for its names, so it comes after theirs.
+        Ok(updates.into_iter().rev().collect())
+    }
+
+    pub fn note_ahead(&mut self, store: &Store, update: (LanePath, Option<Entry>)) -> Result<()> {
+        self.index.update(store, [update].into())
+    }
+
     fn start_watcher(&mut self) {
         self.watcher = if self.is_named_only() {
             Err("only the files that an agent's file tools name are captured in this folder".into())
@@ -282,7 +300,7 @@ impl Lane {
     /// With no `dirty` paths to go by, it scans everything.
     fn look(
         &self,
-        store: &Store,
+        keeper: &mut Keeper,
         dirty: Option<BTreeSet<LanePath>>,
         depth: Depth,
         named: &BTreeSet<LanePath>,
@@ -339,7 +357,7 @@ impl Lane {
             max_file_bytes: limits.max_file_bytes,
             budget: is_awaited.then_some(limits.max_call_bytes),
         };
-        let mut updates = capture.read(store, found)?;
+        let mut updates = capture.read(keeper, found)?;
         updates.extend(gone.into_iter().map(|path| (path, None)));
         for (_, entry) in updates.iter_mut().filter(|(path, _)| loose.contains(path)) {
             entry.get_or_insert(Entry::new(State::Absent, Stat::default()));
@@ -366,21 +384,27 @@ impl Lane {
         tops.iter().filter(uncovered).cloned().collect()
     }
 
-    fn follow_git(&mut self, store: &Store, moment: Moment, updates: &Updates) -> Result<GitNews> {
-        let own = |all: &[Repository]| Some(all.iter().find(|git| git.top.is_root())?.head.clone());
-        let old_head = own(&self.repositories);
-        let mut news = GitNews::default();
+    /// Returns whether one has gone.
+    fn note_repositories(&mut self, updates: &Updates) -> bool {
+        let mut has_one_gone = false;
         for (path, entry) in updates.iter().filter(|(path, _)| path.name() == b".git") {
             let top = path.parent().unwrap_or_default();
             if entry.is_none() {
                 self.repositories.retain(|repository| repository.top != top);
-                news.is_stale = true;
+                has_one_gone = true;
             } else if !self.index.is_loose(path)
                 && !self.repositories.iter().any(|known| known.top == top)
             {
                 self.repositories.push(Repository::new(top));
             }
         }
+        has_one_gone
+    }
+
+    fn follow_git(&mut self, store: &Store, moment: Moment, updates: &Updates) -> Result<GitNews> {
+        let own = |all: &[Repository]| Some(all.iter().find(|git| git.top.is_root())?.head.clone());
+        let old_head = own(&self.repositories);
+        let mut news = GitNews { is_stale: self.note_repositories(updates), ..GitNews::default() };
         let root = &self.location.root;
         self.repositories.iter_mut().for_each(|repository| repository.refresh(root, &mut news));
         if !news.is_stale {

@@ -1,5 +1,6 @@
 //! Lanes as the store has them, which can be read without loading their files.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rusqlite::params;
@@ -59,6 +60,12 @@ impl LaneRow {
     pub fn state(store: &Store, lane: LaneId, path: &LanePath) -> Result<State> {
         let is_named_only = Location::at(&Self::get(store, lane)?.root).is_named_only();
         Ok(Index::load_above(store, lane, is_named_only, path)?.state(path))
+    }
+
+    /// The newest snapshot, without the paths outside the lane.
+    pub fn states(store: &Store, lane: LaneId) -> Result<BTreeMap<LanePath, State>> {
+        let index = Index::load(store, lane, false)?;
+        Ok(index.tree(&LanePath::ROOT).map(|(path, entry)| (path.clone(), entry.state)).collect())
     }
 
     /// When git's HEAD came to the commit that it is at, if a snapshot has seen it there.

@@ -29,7 +29,7 @@ mod walk;
 mod watch;
 mod write;
 
-pub use capture::{Difference, Origin};
+pub use capture::{Difference, Keeper, Origin};
 pub use commits::{CommitInfo, Commits, GitEntry, TreeDifferences};
 pub use fill::{fill, remove_folder};
 pub use git::{GitCause, GitMove, GitVersion, Keep};

@@ -32,7 +32,7 @@ impl Head {
     pub(super) fn of(repository: &gix::Repository) -> Self {
         let folder = repository.git_dir();
         let (commit, branch) = if has_reftable(folder) {
-            let git = Git::at(folder);
+            let git = Git::in_job(folder);
             let name = git.run(&[&"symbolic-ref", &"HEAD"]).unwrap_or_default();
             (git.commit("HEAD").ok(), name.strip_prefix(BRANCHES).map(Into::into))
         } else {
@@ -73,7 +73,7 @@ pub(super) fn list(repository: &gix::Repository, prefixes: &[&str]) -> Option<Re
     let mut found = References::new();
     if has_reftable(repository.git_dir()) {
         let format = "--format=%(refname) %(objectname) %(symref)";
-        let printed = Git::at(repository.git_dir()).run(&[&"for-each-ref", &format]).ok()?;
+        let printed = Git::in_job(repository.git_dir()).run(&[&"for-each-ref", &format]).ok()?;
         for line in printed.lines().filter(|line| prefixes.iter().any(|it| line.starts_with(it))) {
             if let [name, id] = line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
                 found.insert(name.into(), id.into());
@@ -140,7 +140,7 @@ impl Unfinished {
     pub(super) fn of(git: &Path) -> Option<Self> {
         let line = |file: &str| first_line(&git.join(file));
         let pick = |name: &str| match has_reftable(git) {
-            true => Git::at(git).commit(name).ok(),
+            true => Git::in_job(git).commit(name).ok(),
             false => line(name),
         };
         if git.join("rebase-apply/applying").exists() {

@@ -123,7 +123,7 @@ fn last_update(git: &Path) -> u32 {
 /// Git prints where each move led. It began where the one before it ended.
 fn from_tables(git: &Path, name: &str) -> Vec<HeadMove> {
     let format = "--format=%H %gd %gs";
-    let printed = Git::at(git)
+    let printed = Git::in_job(git)
         .run(&[&"log", &"-g", &"--no-show-signature", &"--date=unix", &format, &name, &"--"])
         .unwrap_or_default();
     let mut moves: Vec<HeadMove> = Vec::new();

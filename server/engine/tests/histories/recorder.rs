@@ -28,7 +28,7 @@ pub struct Recorder {
 impl Recorder {
     /// `batch` is the folder in which the histories of this process keep their stores.
     pub fn new(batch: &Path, root: &Path) -> Self {
-        let engine = Engine::new(Home::create(&batch.join("turnback")).unwrap(), || Box::new(()));
+        let engine = Engine::new(Home::create(&batch.join("turnback")).unwrap(), |_| Box::new(()));
         let place = engine.place(root.to_str().unwrap()).unwrap();
         Self { engine, place, busy: batch.join(BUSY) }
     }
@@ -93,18 +93,13 @@ impl Recorder {
     }
 
     pub fn preview(&self, request: &GoBack) -> Prepared {
-        let (root, request) = (self.place.root.clone(), request.clone());
-        let job = move |worker: &mut _| rollback::preview(worker, &root, &request);
-        self.place.project.run_recorded(job).unwrap()
+        rollback::preview(&self.place, request).unwrap()
     }
 
     /// Returns what was carried out, and the name of its checkpoint if there was anything to do.
     pub fn apply(&self, request: GoBack, preview: &Prepared) -> (Prepared, Option<String>) {
-        let (root, id) = (self.place.root.clone(), preview.id.clone());
-        let job = move |worker: &mut _| {
-            rollback::apply(worker, &root, &Environment::default(), &request, &id)
-        };
-        match self.place.project.run_recorded(job).unwrap() {
+        let environment = Environment::default();
+        match rollback::apply(&self.place, &environment, &request, &preview.id).unwrap() {
             Applied::Done(plan, done) => (plan, done.checkpoint),
             Applied::Stale(plan) => panic!("the plan has changed to {:#?}", plan.paths),
         }

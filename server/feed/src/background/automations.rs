@@ -16,10 +16,11 @@ use turnback_engine::timeline::{
 use turnback_engine::workspace::LaneId;
 use turnback_protocol::EventType;
 
-use super::program::{End, MAX_OUTPUT_BYTES, Program, Start};
+use super::program::{MAX_OUTPUT_BYTES, Start, excerpt};
 use super::{Draft, Follower, NOW, Next, record, state_of, text_section};
+use turnback_platform::running::{End, Errors, Running};
 
-const KEPT_OUTPUT_BYTES: u64 = 256 << 10;
+const KEPT_OUTPUT_BYTES: usize = 256 << 10;
 
 const STOPPED: &str = "the daemon stopped";
 
@@ -57,7 +58,7 @@ struct Job {
     topic: String,
     folder: PathBuf,
     session: String,
-    program: Option<Program>,
+    program: Option<Running>,
 }
 
 impl Automations {
@@ -85,19 +86,17 @@ impl Automations {
         Ok(draft)
     }
 
-    fn advance(&mut self, project: &Project, drafts: &mut Vec<Draft>) {
+    fn advance(&mut self, drafts: &mut Vec<Draft>) {
         let mut taken = Vec::new();
         self.jobs.retain_mut(|job| {
             if taken.contains(&job.cause.lane) {
                 return true;
             }
-            let ending = match &job.program {
+            let ending = match &mut job.program {
                 Some(program) => program.poll().map(|end| job.failure(end)),
-                None => job
-                    .start(project)
-                    .map(|draft| drafts.push(draft))
-                    .err()
-                    .map(|it| Some(it.message)),
+                None => {
+                    job.start().map(|draft| drafts.push(draft)).err().map(|it| Some(it.message))
+                }
             };
             let goes_on = ending.is_none();
             drafts.extend(ending.map(|failure| job.ended(failure.as_deref())));
@@ -132,7 +131,7 @@ impl Follower for Automations {
                 Ok(())
             }),
         };
-        self.advance(project, &mut drafts);
+        self.advance(&mut drafts);
         if let Err(error) = triggered.and(record(project, drafts, None)) {
             project.problems.report_once(error);
         }
@@ -140,8 +139,8 @@ impl Follower for Automations {
     }
 
     fn stop(&mut self, project: &Arc<Project>) -> Result<()> {
-        let ended = self.jobs.drain(..).map(|job| {
-            let end = job.program.as_ref().and_then(Program::poll);
+        let ended = self.jobs.drain(..).map(|mut job| {
+            let end = job.program.as_mut().and_then(Running::poll);
             job.ended(end.map_or(Some(STOPPED.into()), |end| job.failure(end)).as_deref())
         });
         record(project, ended.collect(), None).map(drop)
@@ -211,16 +210,16 @@ impl Seen {
 }
 
 impl Job {
-    fn start(&mut self, project: &Project) -> Result<Draft> {
+    fn start(&mut self) -> Result<Draft> {
         let checkpoint = self.cause.checkpoint.as_ref().map_or("", |it| &it.name);
         let start = Start {
             argv: &[&turnback_engine::process::shell(), "-c", &self.rule.run],
             folder: &self.folder,
             variables: &[("TURNBACK_SESSION", &self.session), ("TURNBACK_CHECKPOINT", checkpoint)],
             limit: Duration::from_secs(self.rule.time_limit.get()),
-            errors_apart: false,
+            errors: Errors::InOutput,
         };
-        self.program = Some(Program::start(&project.home, &start)?);
+        self.program = Some(start.run()?);
         Ok(self.draft(NoteStep::Started, "started"))
     }
 
@@ -240,7 +239,8 @@ impl Job {
         note.failed = failure.is_some();
         if let Some(program) = &self.program {
             body.facts.push(("Took".into(), format!("{:.1} s", program.elapsed().as_secs_f64())));
-            body.sections.push(text_section("Output", &program.output(KEPT_OUTPUT_BYTES)));
+            body.sections
+                .push(text_section("Output", &excerpt(&program.output(), KEPT_OUTPUT_BYTES)));
         }
         (note, body)
     }

@@ -11,7 +11,8 @@ use turnback_engine::project::Project;
 use turnback_engine::store::Moment;
 use turnback_engine::time;
 
-use super::program::{End, MAX_OUTPUT_BYTES, Program, Start};
+use super::program::{Start, excerpt};
+use turnback_platform::running::{End, Errors};
 
 const FIELDS: &str = "number,url,title,body,state,isDraft,isCrossRepository,author,baseRefName,headRefName,\
                       headRefOid,createdAt,closedAt,reviews,statusCheckRollup";
@@ -181,10 +182,9 @@ fn ask<T: DeserializeOwned>(
         folder,
         variables: &Vec::from_iter(persons.chain(QUIET)),
         limit: TIME_LIMIT,
-        errors_apart: true,
+        errors: Errors::Apart,
     };
-    let gh =
-        Program::start(&project.home, &start).map_err(|error| Failure::Other(error.message))?;
+    let mut gh = start.run().map_err(|error| Failure::Other(error.message))?;
     let status = loop {
         match gh.poll() {
             Some(End::Exited(status)) => break status,
@@ -193,9 +193,9 @@ fn ask<T: DeserializeOwned>(
             None => std::thread::sleep(POLLING_PERIOD),
         }
     };
-    let errors = gh.errors(2_000);
+    let errors = excerpt(&gh.errors(), 2_000);
     match status.code() {
-        Some(0) => serde_json::from_str(&gh.output(MAX_OUTPUT_BYTES))
+        Some(0) => serde_json::from_slice(&gh.output())
             .map_err(|cause| Failure::Other(format!("its answer makes no sense: {cause}"))),
         Some(NOT_FOUND) => Err(Failure::Unusable("`gh` is not on the daemon's PATH. Install it.")),
         _ if errors.to_lowercase().contains("rate limit") => Err(Failure::RateLimited),

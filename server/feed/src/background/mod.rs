@@ -15,9 +15,9 @@ mod pull_requests;
 mod simulate;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
+use std::sync::{Arc, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -74,6 +74,7 @@ impl Next {
 }
 
 pub struct Background {
+    project: Weak<Project>,
     /// What happened before this is no news. When it moves, the followers begin anew.
     since: Mutex<Timestamp>,
     threads: Mutex<Vec<(SyncSender<()>, JoinHandle<()>)>>,
@@ -82,10 +83,10 @@ pub struct Background {
 }
 
 impl Background {
-    pub fn for_project() -> Box<dyn Companion> {
+    pub fn for_project(project: Weak<Project>) -> Box<dyn Companion> {
         let (threads, busy) = Default::default();
         let (since, stopping) = (time::now().into(), testing::counts_writes().into());
-        Box::new(Self { since, threads, stopping, busy })
+        Box::new(Self { project, since, threads, stopping, busy })
     }
 
     fn of(project: &Project) -> &Self {
@@ -122,15 +123,16 @@ impl Companion for Background {
         packs::give_pack(store, native, source, moment, now)
     }
 
-    fn purge(&self, project: &Arc<Project>, why: Removal) -> Result<()> {
-        Index::of(project).purge(project, why)
+    fn purge(&self, why: Removal) -> Result<()> {
+        self.project.upgrade().map_or(Ok(()), |project| Index::of(&project).purge(&project, why))
     }
 
     fn start_over(&self) {
         *self.since.lock() = time::now();
     }
 
-    fn nudge(&self, project: &Arc<Project>) {
+    fn nudge(&self) {
+        let Some(project) = &self.project.upgrade() else { return };
         let mut threads = self.threads.lock();
         if threads.is_empty() && !self.is_stopping() {
             let followers: [NewFollower; 4] = [

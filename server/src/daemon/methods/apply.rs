@@ -9,11 +9,9 @@ use crate::daemon::views;
 impl Handler for Apply {
     fn handle(request: &Request, params: ApplyParams) -> Result<Outcome> {
         let place = request.engine().recorded_place(&params.request.folder)?;
-        let (root, environment) = (place.root.clone(), request.environment());
         let form = params.request.form;
-        let applied = place.project.run_recorded(move |worker| {
-            rollback::apply(worker, &root, &environment, &params.request, &params.preview)
-        })?;
+        let applied =
+            rollback::apply(&place, &request.environment(), &params.request, &params.preview)?;
         if let Applied::Done(plan, done) = &applied
             && plan.head.is_some()
         {

@@ -13,7 +13,7 @@ impl Handler for Bisect {
         let place = request.engine().recorded_place(&params.folder)?;
         let session = place.session(params.session.as_deref())?;
         let done = |message: &str| Bisection { probe: None, found: None, message: message.into() };
-        Ok(match place.project.run(move |worker| lanes::bisect(worker, session.id, &params))? {
+        Ok(match lanes::bisect(&place.project, session.id, &params)? {
             Bisected::PassesAtTheEnd => done("The command passes after the session's last change."),
             Bisected::FailsFromTheStart => {
                 done("The command already fails before the session's first change.")

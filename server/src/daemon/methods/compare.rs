@@ -12,14 +12,11 @@ use crate::daemon::views;
 impl Handler for Compare {
     fn handle(request: &Request, params: CompareParams) -> Result<Comparison> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let (root, names) = (place.root.clone(), [params.left, Some(params.right)]);
-        let [left, right] = place.project.run(move |worker| {
-            let [left, right] = names.map(|name| {
-                let lane = lanes::find_lane(worker, &root, name.as_deref())?;
-                lanes::present_files(worker, &lane).map(|files| (lane, files))
-            });
-            Ok([left?, right?])
-        })?;
+        let with_files = |name| {
+            let lane = lanes::find_lane(&place, name)?;
+            lanes::present_files(&place.project, &lane).map(|files| (lane, files))
+        };
+        let (left, right) = (with_files(params.left.as_deref())?, with_files(Some(&params.right))?);
         place.project.read_stored(|store| {
             let mut files = Vec::new();
             for path in left.1.keys().chain(right.1.keys()).collect::<BTreeSet<_>>() {

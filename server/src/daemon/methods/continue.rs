@@ -17,11 +17,7 @@ impl Handler for Continue {
         let place = request.engine().recorded_place(&params.folder)?;
         let deadline = Instant::now() + TRANSCRIPT_DELAY;
         let Continued { session, native, lane, launch, compact_first, notes } = loop {
-            let (root, environment, params) =
-                (place.root.clone(), request.environment(), params.clone());
-            match place.project.run_recorded(move |worker| {
-                conversation::continue_from(worker, &root, &environment, &params)
-            }) {
+            match conversation::continue_from(&place, &request.environment(), &params) {
                 Err(error)
                     if error.code == ErrorCode::NotYetWritten && Instant::now() < deadline =>
                 {

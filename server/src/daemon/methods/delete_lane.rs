@@ -13,11 +13,8 @@ impl Handler for DeleteLane {
     fn handle(request: &Request, mut params: DeleteLaneParams) -> Result<Deletion> {
         let place = request.engine().recorded_place(&params.folder)?;
         let home = &request.engine().home;
-        let delete = |params: DeleteLaneParams| {
-            let root = place.root.clone();
-            place.project.run(move |worker| lanes::delete_lane(worker, &root, &params))
-        };
-        let mut removal = delete(DeleteLaneParams { confirmed: None, ..params.clone() })?;
+        let mut removal =
+            lanes::delete_lane(&place, &DeleteLaneParams { confirmed: None, ..params.clone() })?;
         let open = tabs::open_in(home, &removal.lane.row.root);
         if let Some(confirmed) = &params.confirmed {
             params.stopped.extend(open.into_iter().filter_map(|tab| tab.session));
@@ -27,7 +24,7 @@ impl Handler for DeleteLane {
             {
                 tabs::close_in(home, &removal.lane.row.root)?;
             }
-            removal = delete(params)?;
+            removal = lanes::delete_lane(&place, &params)?;
         } else if !open.is_empty() {
             removal.notes.push(TABS_CLOSE.into());
         }

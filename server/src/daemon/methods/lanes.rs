@@ -9,8 +9,7 @@ use crate::daemon::views;
 impl Handler for methods::Lanes {
     fn handle(request: &Request, params: FolderParams) -> Result<Lanes> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let root = place.root.clone();
-        place.project.run(move |worker| lanes::survey(worker, &root))?;
+        lanes::survey(&place)?;
         place.project.read_stored(|store| {
             let mut all = LaneRecord::all(store)?;
             all.retain(|lane| lane.details.lives_with.is_none());

@@ -1,4 +1,5 @@
 use turnback_engine::error::Result;
+use turnback_engine::lanes;
 use turnback_protocol::methods::Link;
 use turnback_protocol::{LinkParams, Linked};
 
@@ -7,7 +8,9 @@ use super::{Handler, Request};
 impl Handler for Link {
     fn handle(request: &Request, params: LinkParams) -> Result<Linked> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let root = place.root.clone();
-        place.project.run(move |worker| turnback_feed::link(worker, &root, &params))
+        if params.lane.is_some() {
+            lanes::survey(&place)?;
+        }
+        place.project.run(|worker| turnback_feed::link(worker, &place.root, &params))
     }
 }

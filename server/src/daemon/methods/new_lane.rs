@@ -9,9 +9,7 @@ use crate::daemon::views;
 impl Handler for NewLane {
     fn handle(request: &Request, params: NewLaneParams) -> Result<MadeLane> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let root = place.root.clone();
-        let Made { lane, setup, notes } =
-            place.project.run(move |worker| lanes::new_lane(worker, &root, &params))?;
+        let Made { lane, setup, notes } = lanes::new_lane(&place, &params)?;
         Ok(MadeLane {
             lane: place.project.read_stored(|store| views::lane(store, &lane, &place.root))?,
             setup,

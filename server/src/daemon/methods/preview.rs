@@ -18,18 +18,8 @@ impl Handler for methods::Preview {
                 request.engine().problems.report(error);
             }
         }
-        let root = place.root.clone();
-        let form = params.form;
-        let plan = {
-            let job = move |worker: &mut _| rollback::preview(worker, &root, &params);
-            // These go by git and the disk, and need no history.
-            if matches!(form, Form::Land | Form::Undo) {
-                place.project.run(job)
-            } else {
-                place.project.run_recorded(job)
-            }
-        }?;
-        place.project.read_stored(|store| views::preview(store, &plan, form))
+        let plan = rollback::preview(&place, &params)?;
+        place.project.read_stored(|store| views::preview(store, &plan, params.form))
     }
 }
 

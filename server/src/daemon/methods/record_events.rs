@@ -8,9 +8,7 @@ use super::{Handler, Request};
 impl Handler for Record {
     fn handle(request: &Request, params: RecordParams) -> Result<Recorded> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let root = place.root.clone();
-        let events =
-            place.project.run(move |worker| notes::record_notes(worker, &root, &params.lines))?;
+        let events = notes::record_notes(&place, &params.lines)?;
         Ok(Recorded { events })
     }
 }

@@ -9,8 +9,7 @@ use crate::daemon::views;
 impl Handler for SetLane {
     fn handle(request: &Request, params: SetLaneParams) -> Result<Lane> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let root = place.root.clone();
-        let lane = place.project.run(move |worker| lanes::set_lane(worker, &root, &params))?;
+        let lane = lanes::set_lane(&place, &params)?;
         place.project.read_stored(|store| views::lane(store, &lane, &place.root))
     }
 }

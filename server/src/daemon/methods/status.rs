@@ -2,7 +2,8 @@ mod in_project;
 
 use turnback_agents::setup;
 use turnback_engine::error::{ErrorCode, Result};
-use turnback_engine::project::{Place, Worker, configuration};
+use turnback_engine::lanes;
+use turnback_engine::project::{Place, configuration};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::Checkpoint;
 use turnback_engine::version::version;
@@ -87,11 +88,10 @@ fn capture(place: &Place) -> Result<Capture> {
     if !place.project.has_history() {
         return Ok(idle());
     }
-    let root = place.root.clone();
-    place.project.run(move |worker: &mut Worker| {
+    lanes::upkeep::clear_abandoned(&place.project)?;
+    place.project.run(|worker| {
         worker.catch_up()?;
-        turnback_engine::lanes::keep_up(worker)?;
-        let Some(id) = LaneRow::find(worker.store(), &root)?.map(|lane| lane.id) else {
+        let Some(id) = LaneRow::find(worker.store(), &place.root)?.map(|lane| lane.id) else {
             return Ok(idle());
         };
         let calls = Checkpoint::missed_calls(worker.store(), id, MAX_GAPS)?;

@@ -74,7 +74,7 @@ fn uncommitted(folder: &str) -> Vec<String> {
     if !Path::new(folder).exists() {
         return Vec::new();
     }
-    let git = Git::at(Path::new(folder));
+    let git = Git::in_job(Path::new(folder));
     match git.run(&[&"--no-optional-locks", &"status", &"--porcelain", &"--ignored", &"-unormal"]) {
         Ok(status) => {
             let paths = status.lines().filter_map(|line| line.trim_start().split_once(' '));

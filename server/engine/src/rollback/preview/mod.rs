@@ -3,7 +3,7 @@
 mod beyond_snapshots;
 mod goal;
 mod remarks;
-mod transitions;
+pub(super) mod transitions;
 mod venue;
 mod whose;
 
@@ -19,7 +19,7 @@ use crate::conversation::tabs;
 use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
 use crate::plan::{self, Choices, Disk, PathPlan, Selector, Steps};
-use crate::project::Worker;
+use crate::project::{Place, Worker};
 use crate::record::Circumstances;
 use crate::store::{Moment, Store};
 use crate::timeline::{CheckpointId, Position, Timeline};
@@ -93,11 +93,16 @@ impl Prepared {
     }
 }
 
-pub fn preview(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
-    let mut prepared = match request.form {
-        Form::Land | Form::Undo => transitions::preview(worker, root, request)?,
-        _ => going_back(worker, root, request)?,
-    };
+pub fn preview(place: &Place, request: &GoBack) -> Result<Prepared> {
+    match transitions::find(place, request)? {
+        Some((found, reversal)) => transitions::preview(place, &found, reversal, request),
+        None => place.project.run_recorded(|worker| plan_in_job(worker, &place.root, request)),
+    }
+}
+
+/// For the forms that need only the store.
+pub(super) fn plan_in_job(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
+    let mut prepared = going_back(worker, root, request)?;
     if prepared.head.is_some()
         && tabs::has_tab(&worker.project.home, &prepared.timeline.session.name)
     {

@@ -1,0 +1,65 @@
+//! Reads and hashes a lane's files beside the queue, so that its first snapshot is a short job.
+
+use std::sync::Arc;
+
+use crate::error::{Context, Result};
+use crate::project::{Project, Worker, configuration};
+use crate::store::Object;
+use crate::workspace::{Depth, Keeper, Lane, LaneRow};
+
+/// New content is handed to the queue once there is this much.
+const BATCH_BYTES: usize = 4 << 20;
+
+/// Returns how hard the snapshot still has to look.
+pub fn read_ahead(project: &Arc<Project>, row: &LaneRow) -> Result<Depth> {
+    // A clean-up would remove content that no row names yet.
+    let (None, Some(_lock)) = (row.since, project.flow_lock.try_lock()) else {
+        return Ok(Depth::Full);
+    };
+    let (wake, room) = project.run(|it| Ok((it.wake.clone(), it.store().room_for_content())))?;
+    let mut lane =
+        project.read_stored(|store| Lane::load(store, row.id, project.home.root(), wake))?;
+    lane.configure(&configuration(&project.home).capture, project.home.root());
+
+    let put =
+        |batch: Vec<Object>| project.in_steps(batch, |it, object| it.store().put_object(&object));
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let mut keep = |object: Object| {
+        if !project.read_stored(|store| store.has(object.id))? {
+            bytes += object.stored_bytes();
+            batch.push(object);
+        }
+        if bytes < BATCH_BYTES {
+            return Ok(());
+        }
+        bytes = 0;
+        put(std::mem::take(&mut batch))
+    };
+    let updates =
+        own_threads()?.install(|| lane.read_ahead(&mut Keeper { room, keep: &mut keep }))?;
+    put(batch)?;
+
+    // An agent may start in the lane meanwhile. Its snapshot then counts, and this reading does not.
+    let is_first =
+        |worker: &Worker| LaneRow::get(worker.store(), row.id).map(|it| it.since.is_none());
+    project.in_steps(updates, |worker, update| {
+        if !is_first(worker)? {
+            return Ok(());
+        }
+        worker.unload(row.id);
+        lane.note_ahead(worker.store(), update)
+    })?;
+    project.run(|worker| {
+        if !is_first(worker)? {
+            return Ok(Depth::Full);
+        }
+        worker.adopt(lane);
+        Ok(Depth::Watched)
+    })
+}
+
+/// The common ones serve hooks, and a core is left for them.
+fn own_threads() -> Result<rayon::ThreadPool> {
+    let count = rayon::current_num_threads().saturating_sub(1).max(1);
+    rayon::ThreadPoolBuilder::new().num_threads(count).build().could_not(|| "start a thread")
+}

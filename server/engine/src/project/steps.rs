@@ -1,0 +1,32 @@
+//! Does much writing in jobs of a few milliseconds, so that hooks get their turns in between.
+
+use std::sync::Arc;
+
+use super::{Project, Worker};
+use crate::error::Result;
+
+impl Project {
+    /// Each step is committed, so the store must be whole after every item.
+    pub fn in_steps<T>(
+        self: &Arc<Self>,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Worker, T) -> Result<()>,
+    ) -> Result<()> {
+        let mut items = items.into_iter().peekable();
+        while items.peek().is_some() {
+            let mut step = |worker: &mut Worker| {
+                let may_go_on = worker.step_timer();
+                for item in items.by_ref() {
+                    write(worker, item)?;
+                    if !may_go_on() {
+                        break;
+                    }
+                }
+                Ok(worker.store().log_mover())
+            };
+            // Otherwise the log would grow until a hook's commit had to move it.
+            self.run(|worker| worker.unannounced(&mut step))?.wait();
+        }
+        Ok(())
+    }
+}
