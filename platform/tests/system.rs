@@ -10,6 +10,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 use turnback_platform::child::{self, Group};
 use turnback_platform::folder::Folder;
+use turnback_platform::running::{End, Errors, Limits, Running};
 use turnback_platform::shell::Shell;
 use turnback_platform::stat::{Kind, Stat};
 use turnback_platform::watch::Watcher;
@@ -255,6 +256,26 @@ fn a_group_is_found_and_ends_with_all_that_it_started() {
 
     // Its output ends without the line that a test prints when it has run to its end.
     assert!(!lines.any(|line| line.starts_with("test result")));
+}
+
+#[test]
+fn a_program_that_is_over_its_time_ends_with_all_that_it_started() {
+    let mut command = std::process::Command::new(this_program());
+    command.args(["--ignored", "--nocapture", "helper"]).env(ROLE, "parent");
+    let limits = Limits { time: std::time::Duration::ZERO, output_bytes: 1 << 20 };
+    let mut program = Running::start(command, limits, Errors::Apart).unwrap();
+    let said = || {
+        let output = String::from_utf8(program.output()).unwrap();
+        output.split_once("staying ")?.1.split_once('\n')?.0.trim().parse().ok()
+    };
+    let grandchild = std::iter::repeat_with(said).flatten().next().unwrap();
+
+    assert_eq!(program.wait(), End::OutOfTime);
+
+    while process::info(grandchild).is_some() {
+        std::thread::yield_now();
+    }
+    assert!(!String::from_utf8(program.output()).unwrap().contains("test result"));
 }
 
 #[test]

@@ -9,8 +9,8 @@ const DUTIES: Duties = Duties {
     prepare: ledger::note_writes,
     resume: record::resume,
     catch_up: Worker::catch_up,
-    chores: &[ledger::upkeep::step, |worker| worker.unannounced(packing::step), cleanup::chore],
-    errands: &[lanes::upkeep::ERRAND],
+    chores: &[ledger::upkeep::step, |worker| worker.store().shrink()],
+    errands: &[lanes::upkeep::ERRAND, cleanup::ERRAND, packing::ERRAND],
 };
 
 impl Engine {

@@ -81,6 +81,17 @@ pub fn busy_point() {
     }
 }
 
+/// Stands where a flow works beside the queue. A test holds it there with a file of that name,
+/// which grows to tell that it has been reached.
+pub fn gate(name: &str) {
+    let Some(folder) = variable("TURNBACK_TEST_GATES") else { return };
+    let gate = std::path::Path::new(&folder).join(name);
+    while gate.exists() {
+        let _ = File::options().write(true).open(&gate).and_then(|it| it.set_len(1));
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+}
+
 /// The version that a test has added to a copy of the program, as its last line. It goes wherever
 /// that file is copied, as a real one does.
 pub fn version() -> Option<String> {

@@ -21,7 +21,7 @@ const WRITES: &[&str] = &[
 #[rustfmt::skip]
 const OTHER_WRITERS: &[&str] = &[
     // In Turnback's own home.
-    "engine/home", "engine/config", "engine/store", "engine/ledger/chain", "engine/project/engine",
+    "engine/testing", "engine/home", "engine/config", "engine/store", "engine/ledger/chain", "engine/project/engine",
     "engine/project/problems", "engine/conversation/tabs", "feed/index/file",
     "program/daemon/mod", "program/client",
     // In an agent's home.

@@ -34,6 +34,7 @@ mod full_disk;
 mod git;
 mod history;
 mod imported;
+mod isolation;
 mod lanes;
 mod ledger;
 mod lost_store;

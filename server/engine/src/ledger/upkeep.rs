@@ -22,20 +22,14 @@ pub fn step(worker: &mut Worker) -> Result<bool> {
     }
     let project = Arc::clone(&worker.project);
     let until = Instant::now() + STEP_TIME;
-    seal(worker, || Instant::now() < until && !project.has_waiting_job())
-}
-
-pub fn all(worker: &mut Worker) -> Result<()> {
-    seal(worker, || true).map(drop)
-}
-
-fn seal(worker: &mut Worker, go_on: impl Fn() -> bool) -> Result<bool> {
+    let go_on = || Instant::now() < until && !project.has_waiting_job();
     let mut ledger = Ledger::open(worker.store(), &worker.project.home, &worker.project.store)?;
     let more = worker.unannounced(|worker| {
         let (store, mut notes) = (worker.store(), worker.project.companion.note_maker());
         // One odd call must not keep all that follows from being signed.
-        let derive =
-            |source| notes(store, source).unwrap_or_else(|it| worker.project.problems.report(it));
+        let derive = |source| {
+            notes(store, source).unwrap_or_else(|it| worker.project.problems.report_once(it))
+        };
         ledger::seal(store, &mut ledger, derive, go_on)
     })?;
     worker.after_commit(move || ledger.note_end());
@@ -46,7 +40,9 @@ impl Project {
     /// Like [`Project::read`], for a reader of events. After a large import some may be pending.
     pub fn read_history<T>(self: &Arc<Self>, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
         let until = Instant::now() + READER_PATIENCE;
-        self.update_history(|| Instant::now() < until)?;
+        if let Err(error) = self.update_history(|| Instant::now() < until) {
+            self.carry_on_after(error)?;
+        }
         self.read_stored(read)
     }
 

@@ -178,7 +178,7 @@ impl Check<'_> {
             self.verified.contents += 1;
         }
         let stored: HashSet<_> = stored.into_iter().collect();
-        for &id in References::find(store)?.all().filter(|id| !stored.contains(id)) {
+        for &id in References::find(store, &[])?.all().filter(|id| !stored.contains(id)) {
             if store.removal(id)?.is_none() {
                 return fault(format!("The stored content of {} is missing", self.describe(id)?));
             }

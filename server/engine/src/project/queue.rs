@@ -1,5 +1,6 @@
 //! A project's queue, and the thread that works through it.
 
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -17,6 +18,8 @@ use crate::workspace::News;
 
 /// Chores wait this long after a job. An agent's hooks come in bursts, with a model's answer in between.
 const QUIET_TIME: Duration = Duration::from_secs(1);
+
+const PAUSE_AFTER_FAILED_ERRAND: Duration = Duration::from_secs(60);
 
 /// How long a reader waits for the queue before it makes do with what is stored.
 const READER_PATIENCE: Duration = Duration::from_secs(5);
@@ -52,6 +55,8 @@ pub struct Project {
     pub duties: &'static Duties,
     has_chores: AtomicBool,
     is_on_errand: AtomicBool,
+    /// When each errand last failed, by its place in the list.
+    failed_errands: Mutex<HashMap<usize, Instant>>,
     pub readers: Readers,
     queue: mpsc::Sender<Message>,
     /// How many jobs are waiting or running.
@@ -83,9 +88,19 @@ enum Message {
 impl Project {
     pub(super) fn new(shared: Shared, duties: &'static Duties) -> Self {
         let (queue, messages) = mpsc::channel();
-        let (has_chores, is_on_errand, readers, queued) = Default::default();
+        let (has_chores, is_on_errand, failed_errands, readers, queued) = Default::default();
         let (shared, thread) = (Arc::new(shared), Mutex::new(Thread::NotStarted(messages)));
-        Self { shared, duties, has_chores, is_on_errand, readers, queue, queued, thread }
+        Self {
+            shared,
+            duties,
+            has_chores,
+            is_on_errand,
+            failed_errands,
+            readers,
+            queue,
+            queued,
+            thread,
+        }
     }
 
     /// Waits for a job's turn, and runs it.
@@ -174,12 +189,18 @@ impl Project {
             return read(&Store::empty()?);
         }
         if let Ok(Err(error)) = self.start(self.duties.catch_up).recv_timeout(READER_PATIENCE) {
-            match error.code {
-                ErrorCode::StoreDamaged | ErrorCode::StoreTooNew => return Err(error),
-                _ => self.problems.report_once(error),
-            }
+            self.carry_on_after(error)?;
         }
         self.read_stored(read)
+    }
+
+    /// A read makes do with what is stored if catching up has failed, unless the store is unusable.
+    pub fn carry_on_after(&self, error: Error) -> Result<()> {
+        if matches!(error.code, ErrorCode::StoreDamaged | ErrorCode::StoreTooNew) {
+            return Err(error);
+        }
+        self.problems.report_once(error);
+        Ok(())
     }
 
     pub fn read_stored<T>(self: &Arc<Self>, read: impl FnOnce(&Store) -> Result<T>) -> Result<T> {
@@ -334,18 +355,21 @@ impl Runner {
         if project.is_on_errand.load(Ordering::SeqCst) {
             return;
         }
-        let errands = project.duties.errands.iter();
-        let due: Vec<_> = errands.filter(|it| self.maintain(it.is_due) == Some(true)).collect();
+        let mut paused = project.failed_errands.lock().clone();
+        paused.retain(|_, failed| failed.elapsed() < PAUSE_AFTER_FAILED_ERRAND);
+        let mut due: Vec<_> = project.duties.errands.iter().enumerate().collect();
+        due.retain(|(at, it)| !paused.contains_key(at) && self.maintain(it.is_due) == Some(true));
         if due.is_empty() {
             return;
         }
         project.is_on_errand.store(true, Ordering::SeqCst);
         std::thread::spawn(move || {
-            for errand in due {
+            for (at, errand) in due {
                 let done = catch_unwind(AssertUnwindSafe(|| (errand.run)(&project)));
                 if let Err(error) = done.unwrap_or_else(|_| Err(Error::bug(&project.home.log())))
                     && error.code != ErrorCode::Unreachable
                 {
+                    project.failed_errands.lock().insert(at, Instant::now());
                     project.problems.report_once(error);
                 }
             }

@@ -181,9 +181,10 @@ impl Worker {
         self.lanes.remove(&lane);
     }
 
-    pub fn reload_lanes(&mut self) -> Result<()> {
+    /// For when the rows of `top` and of all in it have been changed behind the lanes' backs.
+    pub fn reload_lanes(&mut self, top: &LanePath) -> Result<()> {
         self.lanes_in_memory = LanesInMemory::Ahead;
-        self.lanes.values_mut().try_for_each(|lane| lane.reload(&self.store))
+        self.lanes.values_mut().try_for_each(|lane| lane.reload(&self.store, top))
     }
 
     pub fn is_watching(&self, lane: LaneId) -> bool {
@@ -196,6 +197,11 @@ impl Worker {
 
     pub fn store(&self) -> &Store {
         &self.store
+    }
+
+    /// Between jobs, for replacing the connection with one that has the same rows.
+    pub fn store_mut(&mut self) -> &mut Store {
+        &mut self.store
     }
 
     pub fn tick(&mut self) -> Moment {

@@ -1,23 +1,24 @@
 //! Frees space: when asked to, and by itself while no agent works.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use turnback_protocol::EventType;
-
-use super::{Garbage, erase_lanes, expired_lanes};
+use super::erase::erase_lanes;
+use super::garbage::{Garbage, expired_lanes, is_long_deleted};
+use super::purge::{finish_forgetting, purge};
+use super::sweep::{sweep, tell};
 use crate::config::Retention;
 use crate::error::Result;
-use crate::ledger::upkeep;
-use crate::project::Worker;
-use crate::store::{Moment, ObjectId, Removal};
-use crate::timeline::{LaneRecord, Note, NoteBody, NoteStep};
-use crate::workspace::LaneRow;
+use crate::project::{Errand, Project, Worker, configuration};
+use crate::store::{Rewrite, Store};
+use crate::timeline::{LaneRecord, NoteStep};
 use crate::{lanes, time};
 
 /// A store that is over its limit may have nothing that can go, and finding that out reads a lot.
 const PERIOD: Duration = Duration::from_secs(3600);
+
+pub const ERRAND: Errand = Errand { is_due, run: clean_up_unasked };
 
 pub struct Cleaned {
     pub lanes: Vec<String>,
@@ -26,107 +27,68 @@ pub struct Cleaned {
 }
 
 /// The store's file is made as small as it can be, too.
-pub fn clean_up(
-    worker: &mut Worker,
-    project: &std::sync::Arc<crate::project::Project>,
-    dry_run: bool,
-) -> Result<Cleaned> {
-    let policy = worker.config().retention()?.clone();
-    worker.catch_up()?;
-    worker.keep_so_far()?;
-    let lanes = expired(worker, &policy)?;
-    let cleaned = collect(worker, &policy, &lanes, dry_run)?;
-    if !dry_run {
-        purge(worker, project, Removal::ForSpace)?;
-    }
-    Ok(cleaned)
+pub fn clean_up(project: &Arc<Project>, dry_run: bool) -> Result<Cleaned> {
+    let (_lock, _room) = (project.flow_lock.lock(), project.room_for_repair()?);
+    let policy = configuration(&project.home).retention()?.clone();
+    project.run(Worker::catch_up)?;
+    lanes::upkeep::clear_abandoned(project)?;
+    let lanes = expired(project, &policy)?;
+    let garbage = if dry_run {
+        let going: Vec<_> = lanes.iter().map(|lane| lane.row.id).collect();
+        project.read_stored(|store| Garbage::find(store, &policy, &going))?
+    } else {
+        let garbage = collect(project, &policy, &lanes)?;
+        purge(project)?;
+        garbage
+    };
+    let lanes = lanes.into_iter().map(|lane| lane.details.name).collect();
+    Ok(Cleaned { lanes, garbage, limit: policy.max_store_bytes })
 }
 
-/// The packing chore gives the space back.
-pub fn chore(worker: &mut Worker) -> Result<bool> {
-    let now = time::now();
-    if (now..=now + PERIOD).contains(&worker.next_cleanup)
-        || worker.project.has_active_run.load(Ordering::SeqCst)
-    {
+fn is_due(worker: &mut Worker) -> Result<bool> {
+    let (now, is_owed) = (time::now(), Rewrite::is_owed(&worker.project.store));
+    let is_agent_at_work = worker.project.has_active_run.load(Ordering::SeqCst);
+    if (now..=now + PERIOD).contains(&worker.next_cleanup) || (is_agent_at_work && !is_owed) {
         return Ok(false);
     }
     worker.next_cleanup = now + PERIOD;
-    // `turnback status` names the mistake for as long as it is there.
-    let Ok(policy) = worker.config().retention().cloned() else { return Ok(false) };
-    let lanes = expired(worker, &policy)?;
-    if lanes.is_empty() && worker.store().used_bytes()? <= policy.max_store_bytes {
-        return Ok(false);
-    }
-    collect(worker, &policy, &lanes, false)?;
-    upkeep::all(worker).map(|()| true)
+    // `turnback status` names a mistake for as long as it is there.
+    let Ok(policy) = worker.config().retention().cloned() else { return Ok(is_owed) };
+    let has_old_lane =
+        LaneRecord::all(worker.store())?.iter().any(|it| is_long_deleted(it, &policy));
+    Ok(is_owed || has_old_lane || worker.store().used_bytes()? > policy.max_store_bytes)
 }
 
-fn expired(worker: &Worker, policy: &Retention) -> Result<Vec<LaneRecord>> {
-    expired_lanes(worker.store(), policy, |lane| {
-        lanes::may_be_elsewhere(&worker.project, worker.store(), lane)
+/// A chore gives the space back.
+fn clean_up_unasked(project: &Arc<Project>) -> Result<()> {
+    let _lock = project.flow_lock.lock();
+    if Rewrite::is_owed(&project.store) {
+        finish_forgetting(project)?;
+    }
+    let Ok(policy) = configuration(&project.home).retention().cloned() else { return Ok(()) };
+    let lanes = expired(project, &policy)?;
+    let is_needed =
+        !lanes.is_empty() || project.read_stored(Store::used_bytes)? > policy.max_store_bytes;
+    if is_needed && !project.has_active_run.load(Ordering::SeqCst) {
+        collect(project, &policy, &lanes)?;
+    }
+    Ok(())
+}
+
+fn expired(project: &Arc<Project>, policy: &Retention) -> Result<Vec<LaneRecord>> {
+    project.read_stored(|store| {
+        expired_lanes(store, policy, |lane| lanes::may_be_elsewhere(project, store, lane))
     })
 }
 
-/// Seal next: the events of what has gone must go before anyone draws them.
-fn collect(
-    worker: &mut Worker,
-    policy: &Retention,
-    lanes: &[LaneRecord],
-    dry_run: bool,
-) -> Result<Cleaned> {
-    let now = worker.tick();
-    lanes.iter().for_each(|lane| worker.unload(lane.row.id));
-    let names: Vec<_> = lanes.iter().map(|lane| lane.details.name.clone()).collect();
-    let store = worker.store();
-    let garbage = store.in_bulk(!dry_run, || {
-        erase_lanes(store, lanes)?;
-        let garbage = Garbage::find(store, policy)?;
-        if dry_run {
-            return Ok(garbage);
-        }
-        for name in &names {
-            let summary = format!("Removed the history of the deleted lane {name}");
-            tell(worker, NoteStep::Expired, &summary, now, None)?;
-        }
-        if let Some(until) = garbage.old_until {
-            let (count, until) = (garbage.old.ids.len(), until.timestamp().strftime("%F"));
-            let summary = format!("Removed old file versions for space: {count}, up to {until}");
-            tell(
-                worker,
-                NoteStep::Removed,
-                &summary,
-                now,
-                Some((&garbage.old.ids, Removal::ForSpace)),
-            )?;
-        }
-        store.remove_objects(&(&garbage.unused.ids | &garbage.old.ids))?;
-        Ok(garbage)
-    })?;
-    Ok(Cleaned { lanes: names, garbage, limit: policy.max_store_bytes })
-}
-
-/// Adds an event, in the project's first lane.
-pub fn tell(
-    worker: &Worker,
-    step: NoteStep,
-    summary: &str,
-    now: Moment,
-    removed: Option<(&HashSet<ObjectId>, Removal)>,
-) -> Result<()> {
-    let store = worker.store();
-    let lane = LaneRow::find_or_add(store, &worker.project.root)?;
-    let note = Note::new(EventType::Cleanup, step, lane, summary, now)
-        .insert(store, &NoteBody::default())?;
-    removed.map_or(Ok(()), |(ids, why)| store.note_removals(ids, note.id.0, why))
-}
-
-/// Leaves no trace of deleted rows in the search index, in free pages or in the write-ahead log.
-pub fn purge(
-    worker: &mut Worker,
-    project: &std::sync::Arc<crate::project::Project>,
-    why: Removal,
-) -> Result<()> {
-    upkeep::all(worker)?;
-    project.companion.purge(why)?;
-    worker.store().vacuum()
+fn collect(project: &Arc<Project>, policy: &Retention, lanes: &[LaneRecord]) -> Result<Garbage> {
+    if !lanes.is_empty() {
+        erase_lanes(project, lanes, |worker, lane| {
+            let summary = format!("Removed the history of the deleted lane {}", lane.details.name);
+            tell(worker, NoteStep::Expired, &summary).map(drop)
+        })?;
+        // Their events must go before anyone draws them.
+        project.update_history(|| true)?;
+    }
+    sweep(project, |store| Garbage::find(store, policy, &[]))
 }

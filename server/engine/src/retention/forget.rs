@@ -1,15 +1,17 @@
 //! Removes a session, or a file's stored versions, for good. No file in a lane is touched.
 
-use std::path::Path;
+use std::sync::Arc;
 
 use rusqlite::params;
 
-use super::cleanup::{purge, tell};
-use super::{ForgottenFile, continuations, erase_session, sweep};
+use super::erase::{Erasure, continuations, last_job};
+use super::file::{ForgottenFile, Traces};
+use super::purge::finish_forgetting;
+use super::sweep::tell;
 use crate::error::{Error, Result};
-use crate::project::Worker;
+use crate::project::{Place, Project, Worker};
 use crate::record::fresh_timeline;
-use crate::store::{Json, Moment, Removal, Store};
+use crate::store::{Json, Moment, Removal, Rewrite, Store};
 use crate::timeline::{
     Checkpoint, CheckpointKind, LaneRecord, NoteStep, Operation, Run, Session, Timeline,
 };
@@ -21,11 +23,36 @@ pub struct ForgottenSession {
 }
 
 pub fn forget_session(
-    worker: &mut Worker,
-    project: &std::sync::Arc<crate::project::Project>,
+    project: &Arc<Project>,
     name: &str,
     confirmed: bool,
 ) -> Result<ForgottenSession> {
+    let (_lock, _room) = (project.flow_lock.lock(), project.room_for_repair()?);
+    let timeline = project.run(|worker| forgettable(worker, name));
+    let timeline =
+        timeline.or_else(|refusal| finish_earlier(project, confirmed).and(Err(refusal)))?;
+    let session = &timeline.session;
+    let sql = "SELECT count(*) FROM checkpoints WHERE session = ?";
+    let checkpoints = project.read_stored(|store| store.value(sql, [session.id]))?;
+    if confirmed {
+        let erasure = Erasure::begin(project, session.id)?;
+        crate::testing::gate("forget");
+        Rewrite::owe(&project.store)?;
+        last_job(project, |worker| {
+            // Its agent may have been resumed meanwhile.
+            forgettable(worker, &session.name)?;
+            let now = worker.tick();
+            keep_the_persons_own(worker.store(), session, now)?;
+            erasure.finish(worker.store())?;
+            tell(worker, NoteStep::Forgot, &format!("Forgot session {}", session.name)).map(drop)
+        })?;
+        finish(project)?;
+    }
+    Ok(ForgottenSession { timeline, checkpoints })
+}
+
+/// The session's timeline, if nothing stands in the way.
+fn forgettable(worker: &mut Worker, name: &str) -> Result<Timeline> {
     let session = Session::find(worker.store(), Some(name), None)?;
     if session.agent.is_empty() {
         return Err(Error::bad_input(
@@ -35,7 +62,6 @@ pub fn forget_session(
     }
     let timeline = fresh_timeline(worker, session.id)?;
     timeline.require_rest()?;
-    let now = worker.tick();
     let store = worker.store();
     let others = continuations(store, &[session.id])?.into_iter();
     let others: Vec<_> =
@@ -46,18 +72,7 @@ pub fn forget_session(
             format!("Forget them first: {}.", others.join(", ")),
         ));
     }
-    let checkpoints =
-        store.value("SELECT count(*) FROM checkpoints WHERE session = ?", [session.id])?;
-    if confirmed {
-        store.in_bulk(true, || {
-            keep_the_persons_own(store, &session, now)?;
-            erase_session(store, session.id)?;
-            tell(worker, NoteStep::Forgot, &format!("Forgot session {}", session.name), now, None)?;
-            sweep(store)
-        })?;
-        finish(worker, project)?;
-    }
-    Ok(ForgottenSession { timeline, checkpoints })
+    Ok(timeline)
 }
 
 /// Commits, landings, the person's own checkpoints and what a redo needs were only shown in the
@@ -85,57 +100,58 @@ fn keep_the_persons_own(store: &Store, session: &Session, now: Moment) -> Result
 }
 
 pub fn forget_file(
-    worker: &mut Worker,
-    project: &std::sync::Arc<crate::project::Project>,
-    root: &Path,
+    place: &Place,
     typed: &str,
     confirmed: bool,
 ) -> Result<(LanePath, ForgottenFile)> {
-    let path = name_in_lane(worker.store(), root, typed)?;
+    let project = &place.project;
+    let (_lock, _room) = (project.flow_lock.lock(), project.room_for_repair()?);
+    let path = project.run(|worker| name_in_lane(worker.store(), &place.root, typed))?;
     if path.is_root() {
         return Err(Error::bad_input(
             format!("{typed} is the whole project"),
             "Name a file or a folder in it. To forget the project, see `turnback status` for its store, and delete that folder.",
         ));
     }
-    worker.catch_up()?;
-    let mut lanes = LaneRecord::all(worker.store())?;
+    let mut lanes = project.run(|it| it.catch_up().and_then(|()| LaneRecord::all(it.store())))?;
     lanes.retain(|lane| !lane.is_deleted() && lane.row.since.is_some() && lane.row.root.exists());
     // Or the next snapshot would take a version that is on disk now for a new one.
-    lanes.iter().try_for_each(|lane| worker.snapshot(lane.row.id, Depth::Watched).map(drop))?;
-    worker.keep_so_far()?;
-    let now = worker.tick();
-    let store = worker.store();
-    let forgotten = store.in_bulk(confirmed, || {
-        let forgotten = super::file::forget_file(store, &path)?;
-        if forgotten.versions + forgotten.quotations == 0 {
-            return Err(Error::not_found(
-                format!("No version of {path} is stored, and no call is known to have shown it"),
-                "Check the spelling. If `turnback search` finds the secret, forget that session with --session.",
-            ));
-        }
-        if confirmed {
-            let summary = format!("Forgot the stored versions of {path}");
-            tell(
-                worker,
-                NoteStep::Forgot,
-                &summary,
-                now,
-                Some((&forgotten.stand_ins, Removal::Forgotten)),
-            )?;
-            sweep(store)?;
-        }
-        Ok(forgotten)
-    })?;
+    for lane in lanes {
+        project.run(|worker| worker.snapshot(lane.row.id, Depth::Watched))?;
+    }
+    let (mut traces, forgotten) = project.read_stored(|store| Traces::find(store, &path))?;
+    if forgotten.versions + forgotten.quotations == 0 {
+        finish_earlier(project, confirmed)?;
+        return Err(Error::not_found(
+            format!("No version of {path} is stored, and no call is known to have shown it"),
+            "Check the spelling. If `turnback search` finds the secret, forget that session with --session.",
+        ));
+    }
     if confirmed {
-        worker.reload_lanes()?;
-        finish(worker, project)?;
+        crate::testing::gate("forget");
+        traces.remove_quotations(project)?;
+        Rewrite::owe(&project.store)?;
+        project.run(|worker| {
+            let stand_ins = traces.remove_the_rest(worker.store())?;
+            worker.reload_lanes(&path)?;
+            let summary = format!("Forgot the stored versions of {path}");
+            let (note, store) = (tell(worker, NoteStep::Forgot, &summary)?, worker.store());
+            stand_ins
+                .into_iter()
+                .try_for_each(|id| store.note_removal(id, note.0, Removal::Forgotten))
+        })?;
+        finish(project)?;
     }
     Ok((path, forgotten))
 }
 
-fn finish(worker: &mut Worker, project: &std::sync::Arc<crate::project::Project>) -> Result<()> {
-    purge(worker, project, Removal::Forgotten).map_err(|error| Error {
+/// There may be nothing left to find because the same `forget` was cut short near its end.
+fn finish_earlier(project: &Arc<Project>, confirmed: bool) -> Result<()> {
+    if confirmed && Rewrite::is_owed(&project.store) { finish(project) } else { Ok(()) }
+}
+
+fn finish(project: &Arc<Project>) -> Result<()> {
+    finish_forgetting(project).map_err(|error| Error {
         message: format!("It is forgotten, but traces may be left in the store's file. {error}"),
         hint: "Mend the cause, and run `turnback gc` to remove them.".into(),
         ..error

@@ -6,13 +6,12 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::erase::{continuations, erase_lane, erase_session};
+use super::erase::{continuations, sessions_in};
 use crate::config::Retention;
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store};
 use crate::time;
-use crate::timeline::References;
-use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, SessionId};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, References};
 use crate::workspace::LaneId;
 
 /// It frees a little more than it must, so that it need not run again at once.
@@ -50,18 +49,24 @@ fn days_ago(days: u32) -> Moment {
     Moment::shown_as(time::now().checked_sub(age).unwrap_or(Timestamp::MIN))
 }
 
+pub fn is_long_deleted(lane: &LaneRecord, policy: &Retention) -> bool {
+    let limit = days_ago(policy.deleted_lane_days);
+    lane.is_deleted() && lane.details.deleted.is_some_and(|deleted| deleted < limit)
+}
+
 /// The lanes that were deleted long enough ago, and that no history which stays leads through.
 pub fn expired_lanes(
     store: &Store,
     policy: &Retention,
     may_be_elsewhere: impl Fn(&LaneRecord) -> Result<bool>,
 ) -> Result<Vec<LaneRecord>> {
-    let limit = days_ago(policy.deleted_lane_days);
     let (mut expired, mut staying) = (Vec::new(), Vec::new());
     for lane in LaneRecord::all(store)? {
-        let is_old =
-            lane.is_deleted() && lane.details.deleted.is_some_and(|deleted| deleted < limit);
-        if is_old && !may_be_elsewhere(&lane)? { expired.push(lane) } else { staying.push(lane) }
+        if is_long_deleted(&lane, policy) && !may_be_elsewhere(&lane)? {
+            expired.push(lane)
+        } else {
+            staying.push(lane)
+        }
     }
     while !expired.is_empty() {
         let going: Vec<_> = expired.iter().map(|lane| lane.row.id).collect();
@@ -91,29 +96,13 @@ fn is_shared(store: &Store, lane: LaneId, going: &[LaneId]) -> Result<bool> {
         || others.iter().any(|it| !also_going.contains(it)))
 }
 
-fn sessions_in(store: &Store, lanes: &[LaneId]) -> Result<Vec<SessionId>> {
-    let sql = "SELECT id FROM sessions WHERE lane IN (SELECT value FROM json_each(?))";
-    store.rows(sql, [Json(lanes)], |row| row.get(0))
-}
-
-pub fn erase_lanes(store: &Store, lanes: &[LaneRecord]) -> Result<()> {
-    let ids: Vec<_> = lanes.iter().map(|lane| lane.row.id).collect();
-    sessions_in(store, &ids)?.into_iter().try_for_each(|session| erase_session(store, session))?;
-    lanes.iter().try_for_each(|lane| erase_lane(store, lane))
-}
-
-/// Removes the content that nothing needs.
-pub fn sweep(store: &Store) -> Result<()> {
-    store.remove_objects(&Garbage::survey(store)?.0.unused.ids)
-}
-
 /// When it was last used, and its id and size.
 type Version = (Moment, ObjectId, u64);
 
 impl Garbage {
     /// Without `old`, but with the versions that this is chosen from.
-    fn survey(store: &Store) -> Result<(Self, Vec<Version>)> {
-        let (references, sizes) = (References::find(store)?, store.object_sizes()?);
+    fn survey(store: &Store, going: &[LaneId]) -> Result<(Self, Vec<Version>)> {
+        let (references, sizes) = (References::find(store, going)?, store.object_sizes()?);
         let (mut garbage, mut versions) = (Self::default(), Vec::new());
         for (&id, &bytes) in &sizes {
             if references.present.contains(&id) {
@@ -130,8 +119,14 @@ impl Garbage {
         Ok((garbage, versions))
     }
 
-    pub fn find(store: &Store, policy: &Retention) -> Result<Self> {
-        let (mut garbage, mut versions) = Self::survey(store)?;
+    /// Only what nothing needs.
+    pub fn unused(store: &Store) -> Result<Self> {
+        Ok(Self::survey(store, &[])?.0)
+    }
+
+    /// As it would be once the history of the lanes that are `going` has been removed.
+    pub fn find(store: &Store, policy: &Retention, going: &[LaneId]) -> Result<Self> {
+        let (mut garbage, mut versions) = Self::survey(store, going)?;
         let used = store.used_bytes()?.saturating_sub(garbage.unused.bytes);
         if used <= policy.max_store_bytes {
             return Ok(garbage);

@@ -1,16 +1,19 @@
 //! What leaves the store: by age, for space, or because the person wants it forgotten.
+//!
+//! These are flows. They search on a reading connection, and remove in steps between which hooks
+//! are recorded. The store is whole after each step, and running a flow again finishes it.
 
 pub mod cleanup;
-pub mod erase;
-pub mod file;
-pub mod forget;
-pub mod garbage;
+mod erase;
+mod file;
+mod forget;
+mod garbage;
 pub mod packing;
+mod purge;
 pub mod quotable;
 pub mod secrets;
+mod sweep;
 
 pub use cleanup::{Cleaned, clean_up};
-pub use erase::{continuations, erase_session};
 pub use file::ForgottenFile;
 pub use forget::{ForgottenSession, forget_file, forget_session};
-pub use garbage::{Garbage, erase_lanes, expired_lanes, sweep};

@@ -1,43 +1,63 @@
-//! The chore that follows the log of changes: it makes deltas and gives space back.
+//! Follows the log of changes and makes deltas, beside the queue. A chore gives the space back.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use crate::error::Result;
-use crate::project::Worker;
-use crate::store::Store;
+use crate::project::{Errand, Project};
+use crate::store::{Delta, Store};
 use crate::timeline::{Change, ChangeId, Run};
-use crate::workspace::State;
 
-const STEP_TIME: Duration = Duration::from_millis(10);
+const CHANGES_AT_ONCE: usize = 64;
 
-/// A larger file takes long enough to hold a hook up, so it waits until no run is active.
+/// A larger file takes a core for long, so it waits until no run is active.
 const QUICK_BYTES: usize = 1 << 20;
 
-/// Gives way to any job that is queued meanwhile. Returns whether more is left.
-pub fn step(worker: &mut Worker) -> Result<bool> {
-    let (store, until) = (worker.store(), Instant::now() + STEP_TIME);
-    let is_at_rest = Run::all_active(store)?.is_empty();
-    // The ids of changes that were removed from the end are given out again.
-    let mut done: ChangeId = store
-        .value("SELECT min(change, (SELECT coalesce(max(id), 0) FROM changes)) FROM packed", [])?;
-    let more = loop {
-        let Some(change) = Change::next_after(store, done)? else { break store.shrink()? };
-        if !is_at_rest && is_large(store, [change.before, change.after])? {
-            break false;
-        }
-        if let Some((older, newer)) = change.before.content().zip(change.after.content()) {
-            store.pack(older, newer)?;
-        }
-        done = change.id;
-        if Instant::now() >= until || worker.project.has_waiting_job() {
-            break true;
-        }
-    };
-    store.execute("UPDATE packed SET change = ?1 WHERE change != ?1", [done])?;
-    Ok(more)
+pub const ERRAND: Errand = Errand {
+    is_due: |worker| Ok(next_change(worker.store(), last_packed(worker.store())?)?.is_some()),
+    run: pack,
+};
+
+fn pack(project: &Arc<Project>) -> Result<()> {
+    while let Some((deltas, last)) = project.read_stored(next_deltas)? {
+        project.in_steps(deltas, |worker, delta| worker.store().put_delta(delta))?;
+        project.in_steps([last], |worker, last| {
+            worker.store().execute("UPDATE packed SET change = ?", [last]).map(drop)
+        })?;
+    }
+    Ok(())
 }
 
-fn is_large(store: &Store, states: [State; 2]) -> Result<bool> {
-    let mut contents = states.into_iter().filter_map(State::content);
+/// With the last change that was looked at. `None` if no change is ready.
+fn next_deltas(store: &Store) -> Result<Option<(Vec<Delta>, ChangeId)>> {
+    let (start, mut deltas) = (last_packed(store)?, Vec::new());
+    let mut last = start;
+    for _ in 0..CHANGES_AT_ONCE {
+        let Some(change) = next_change(store, last)? else { break };
+        last = change.id;
+        if let Some((older, newer)) = change.before.content().zip(change.after.content()) {
+            deltas.extend(store.make_delta(older, newer)?);
+        }
+        // The log cannot start over while this read lasts.
+        if is_large(store, &change)? {
+            break;
+        }
+    }
+    Ok((last != start).then_some((deltas, last)))
+}
+
+/// The ids of changes that were removed from the end are given out again.
+fn last_packed(store: &Store) -> Result<ChangeId> {
+    store.value("SELECT min(change, (SELECT coalesce(max(id), 0) FROM changes)) FROM packed", [])
+}
+
+/// `None` also if it has to wait.
+fn next_change(store: &Store, last: ChangeId) -> Result<Option<Change>> {
+    let Some(change) = Change::next_after(store, last)? else { return Ok(None) };
+    let waits = !Run::all_active(store)?.is_empty() && is_large(store, &change)?;
+    Ok((!waits).then_some(change))
+}
+
+fn is_large(store: &Store, change: &Change) -> Result<bool> {
+    let mut contents = change.before.content().into_iter().chain(change.after.content());
     contents.try_fold(false, |large, id| Ok(large || store.is_larger_than(id, QUICK_BYTES)?))
 }

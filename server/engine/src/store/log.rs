@@ -59,7 +59,10 @@ impl Store {
         }
     }
 
-    pub(super) fn start_moving_log(&self) {
+    pub fn start_moving_log(&self) {
+        if self.mover.is_at_work() {
+            return;
+        }
         let path = self.path.clone();
         let work = move || drop(Self::move_log(path));
         *self.mover.0.lock() = thread::Builder::new().name("log".into()).spawn(work).ok();

@@ -1,6 +1,5 @@
 //! One SQLite file per project. A checkpoint and its content commit together, and synced.
 
-mod bulk;
 mod column;
 mod compression;
 mod in_place;
@@ -13,10 +12,13 @@ mod packing;
 mod readers;
 mod removals;
 mod reserve;
+mod rewrite;
 mod salvage;
 pub mod spelling;
 mod tuning;
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -29,9 +31,11 @@ pub use compression::{compress, decompress};
 pub use lease::{Claim, Lease};
 pub use moment::{Clock, Moment};
 pub use objects::{Object, ObjectId};
+pub use packing::Delta;
 pub use readers::Readers;
 pub use removals::Removal;
 pub use reserve::{Need, Reserve, Room};
+pub use rewrite::Rewrite;
 pub use tuning::tune_sqlite;
 
 use crate::error::{Context, Error, ErrorCode, Result};
@@ -49,6 +53,8 @@ pub struct Store {
     path: PathBuf,
     memo: memo::Memo,
     files: in_place::OpenFiles,
+    /// During a clean-up: the content that has been put since it began.
+    spared: RefCell<Option<HashSet<ObjectId>>>,
 }
 
 impl Store {
@@ -121,8 +127,8 @@ impl Store {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // On macOS, a plain sync leaves the data in the drive's cache.
         connection.execute_batch("PRAGMA fullfsync = ON")?;
-        let (mover, memo, files) = Default::default();
-        Ok(Self { mover, connection, path: path.to_owned(), memo, files })
+        let (mover, memo, files, spared) = Default::default();
+        Ok(Self { mover, connection, path: path.to_owned(), memo, files, spared })
     }
 
     pub fn path(&self) -> &Path {
@@ -134,6 +140,17 @@ impl Store {
         let size =
             |extension| path.with_extension(extension).metadata().map_or(0, |file| file.len());
         size("sqlite") + size("sqlite-wal")
+    }
+
+    /// The size of the file, without its free pages.
+    pub fn used_bytes(&self) -> Result<u64> {
+        let sql = "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        self.value(sql, [])
+    }
+
+    /// Whether foreign keys are enforced. Not in a transaction.
+    pub fn check_references(&self, is_on: bool) -> Result<()> {
+        Ok(self.connection.pragma_update(None, "foreign_keys", is_on)?)
     }
 
     pub fn begin(&self) -> Result<()> {

@@ -50,6 +50,13 @@ impl Store {
 
     /// A stored copy that differs is replaced, which mends a damaged one and makes a delta whole again.
     pub fn put_object(&self, object: &Object) -> Result<()> {
+        if let Some(spared) = &mut *self.spared.borrow_mut() {
+            spared.insert(object.id);
+        }
+        self.put_whole(object)
+    }
+
+    pub(super) fn put_whole(&self, object: &Object) -> Result<()> {
         self.execute(
             "INSERT INTO objects (id, data) VALUES (?1, ?2)
              ON CONFLICT (id) DO UPDATE SET base = NULL, data = ?2 WHERE base IS NOT NULL OR data != ?2",

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use rusqlite::params;
 
-use super::compression::{MAX_CHAIN, content_size, make_delta};
+use super::compression::{MAX_CHAIN, apply_deltas, content_size, make_delta};
 use super::{Object, ObjectId, Store};
 use crate::error::Result;
 use crate::testing::crash_point;
@@ -23,36 +23,59 @@ const SPARE_PAGES: usize = 32;
 
 const PAGES_AT_ONCE: usize = 256;
 
+/// An older version as its difference from a newer one, ready to be stored.
+pub struct Delta {
+    older: ObjectId,
+    newer: ObjectId,
+    data: Vec<u8>,
+    /// Of the larger version.
+    content_bytes: usize,
+}
+
 impl Store {
-    /// Stores `older` as a delta against `newer`, if that saves space and keeps every chain in bounds.
-    /// Content that is missing or damaged is left as it is.
-    pub fn pack(&self, older: ObjectId, newer: ObjectId) -> Result<()> {
+    /// It only reads. `None` if a delta would not pay, or the content is missing or damaged.
+    pub fn make_delta(&self, older: ObjectId, newer: ObjectId) -> Result<Option<Delta>> {
         let sql = "SELECT length(data) FROM objects WHERE id = ? AND base IS NULL";
-        let whole: Option<usize> = self.row(sql, [older], |row| row.get(0))?;
-        let Some(whole) = whole.filter(|&bytes| bytes > LEAST_SAVING) else { return Ok(()) };
-        let bases = self.chain_of(newer)?;
-        let length = self.longest_chain_to(older)? + bases.len();
-        if bases.contains(&older) || length > MAX_CHAIN {
-            return Ok(());
+        let whole = self.row(sql, [older], |row| row.get(0))?.unwrap_or(0_usize);
+        if whole <= LEAST_SAVING || !self.keeps_chains_in_bounds(older, newer, 0)? {
+            return Ok(None);
         }
         let Some((content, base)) = self.intact(older)?.zip(self.intact(newer)?) else {
-            return Ok(());
+            return Ok(None);
         };
-        if length > 1 && length * content.len().max(base.len()) > MAX_CHAIN_BYTES {
-            return Ok(());
-        }
-        let delta = make_delta(&base, &content)?;
-        if delta.len() + LEAST_SAVING > whole {
+        let content_bytes = content.len().max(base.len());
+        let data = make_delta(&base, &content)?;
+        let is_good = data.len() + LEAST_SAVING <= whole
+            && apply_deltas(base, std::slice::from_ref(&data)).is_ok_and(|it| it == content);
+        Ok(is_good.then_some(Delta { older, newer, data, content_bytes }))
+    }
+
+    /// Leaves the store as it is if the delta no longer fits it.
+    pub fn put_delta(&self, Delta { older, newer, data, content_bytes }: Delta) -> Result<()> {
+        if !self.has(older)?
+            || !self.has(newer)?
+            || !self.keeps_chains_in_bounds(older, newer, content_bytes)?
+        {
             return Ok(());
         }
         // A row that shrinks in place leaves its page nearly empty. A new one lets SQLite free that.
         let sql = "INSERT OR REPLACE INTO objects (id, base, data) VALUES (?, ?, ?)";
-        self.execute(sql, params![older, newer, delta])?;
+        self.execute(sql, params![older, newer, data])?;
         crash_point();
-        if self.intact(older)?.is_none() {
-            self.put_object(&Object::new(older, &content)?)?;
-        }
         Ok(())
+    }
+
+    fn keeps_chains_in_bounds(
+        &self,
+        older: ObjectId,
+        newer: ObjectId,
+        bytes: usize,
+    ) -> Result<bool> {
+        let bases = self.chain_of(newer)?;
+        let length = self.longest_chain_to(older)? + bases.len();
+        Ok(!bases.contains(&older)
+            && length <= MAX_CHAIN
+            && (length == 1 || length * bytes <= MAX_CHAIN_BYTES))
     }
 
     /// Judges the content's size without unpacking it, or reading a long row.
@@ -74,21 +97,41 @@ impl Store {
         Ok(free()? < before)
     }
 
-    /// Removes objects, while all others stay readable. No row keeps a byte that only they had,
-    /// but the file's unused space may until it is vacuumed.
-    pub fn remove_objects(&self, ids: &HashSet<ObjectId>) -> Result<()> {
-        for &id in ids {
-            let deltas: Vec<ObjectId> =
-                self.rows("SELECT id FROM objects WHERE base = ?", [id], |row| row.get(0))?;
-            for delta in deltas.into_iter().filter(|delta| !ids.contains(delta)) {
-                // One that is damaged already must not keep a secret from being removed.
-                if let Some(content) = self.intact(delta)? {
-                    self.put_object(&Object::new(delta, &content)?)?;
-                }
+    /// From now on, content that is put is spared by [`Store::remove_unless_spared`]. Whatever
+    /// comes to need stored content puts it, so a search for unused content may begin after this.
+    pub fn begin_sparing(&self) {
+        self.spared.replace(Some(HashSet::new()));
+    }
+
+    pub fn end_sparing(&self) {
+        self.spared.take();
+    }
+
+    /// Returns whether it has gone. A connection that was opened since the search spares all.
+    pub fn remove_unless_spared(&self, id: ObjectId) -> Result<bool> {
+        if self.spared.borrow().as_ref().is_none_or(|spared| spared.contains(&id)) {
+            return Ok(false);
+        }
+        self.remove_object(id).map(|()| true)
+    }
+
+    /// All others stay readable. The file's unused space may keep its bytes until that is rewritten.
+    fn remove_object(&self, id: ObjectId) -> Result<()> {
+        for delta in self.rows("SELECT id FROM objects WHERE base = ?", [id], |row| row.get(0))? {
+            // One that is damaged already must not keep a secret from being removed.
+            if let Some(content) = self.intact(delta)? {
+                self.put_whole(&Object::new(delta, &content)?)?;
             }
         }
-        ids.iter()
-            .try_for_each(|id| self.execute("DELETE FROM objects WHERE id = ?", [id]).map(drop))
+        self.execute("DELETE FROM objects WHERE id = ?", [id]).map(drop)
+    }
+
+    /// Each before its base, so that none is made whole only to be removed.
+    pub fn in_order_of_removal(&self, ids: &HashSet<ObjectId>) -> Result<Vec<ObjectId>> {
+        let with_depth = |&id| Ok((self.chain_of(id)?.len(), id));
+        let mut ids = ids.iter().map(with_depth).collect::<Result<Vec<_>>>()?;
+        ids.sort_by_key(|(depth, _)| *depth);
+        Ok(ids.into_iter().rev().map(|(_, id)| id).collect())
     }
 
     /// The stored bytes of every object. No content is read.

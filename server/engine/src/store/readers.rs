@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use parking_lot::{Mutex, RwLock};
+use parking_lot::{Mutex, RwLock, RwLockWriteGuard};
 use rusqlite::OpenFlags;
 use turnback_platform::stat::Stat;
 
@@ -61,6 +61,11 @@ impl Readers {
         let _alone = self.reading.try_write_for(PATIENCE);
         self.close();
         work()
+    }
+
+    /// Closes them, and holds new ones off while the result is kept. `None` if one stays in use.
+    pub fn hold_off(&self, patience: Duration) -> Option<RwLockWriteGuard<'_, ()>> {
+        self.reading.try_write_for(patience).inspect(|_| self.close())
     }
 
     /// Must come before the writing connection closes, which removes the log only if it is the last.

@@ -1,7 +1,5 @@
 //! Content that is known to have gone, as opposed to content that is missing.
 
-use std::collections::HashSet;
-
 use rusqlite::params;
 
 use super::{ObjectId, Store};
@@ -39,8 +37,8 @@ impl Store {
     }
 
     /// `note` is the event that tells of it.
-    pub fn note_removals(&self, ids: &HashSet<ObjectId>, note: i64, why: Removal) -> Result<()> {
+    pub fn note_removal(&self, id: ObjectId, note: i64, why: Removal) -> Result<()> {
         let sql = "INSERT INTO removals (id, note, forgotten) VALUES (?, ?, ?)";
-        ids.iter().try_for_each(|id| self.execute(sql, params![id, note, why as u8]).map(drop))
+        self.execute(sql, params![id, note, why as u8]).map(drop)
     }
 }

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use turnback_platform::disk;
 
 use super::Store;
+use crate::error::Result;
 
 const PIECE_BYTES: u64 = 4 << 20;
 const MAX_PIECES: u64 = 16;
@@ -131,6 +132,11 @@ impl Reserve {
 }
 
 impl Store {
+    /// For a second file as large as this one, and for recording meanwhile.
+    pub fn has_room_for_copy(&self) -> Result<bool> {
+        Ok(self.room_for_content().saturating_mul(2) >= self.used_bytes()? + PIECE_BYTES)
+    }
+
     /// Content passes through the write-ahead log, so it needs room twice. Rows need some too.
     pub fn room_for_content(&self) -> u64 {
         let space = disk::space(self.path.parent().unwrap_or(&self.path));

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::{ContextEdit, Note};
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Packed, Store};
-use crate::workspace::{LanePath, State, each_present};
+use crate::workspace::{LaneId, LanePath, State, each_present};
 
 pub struct References {
     /// Prompts, replies, tool input and output, and the like.
@@ -17,10 +17,12 @@ pub struct References {
 }
 
 impl References {
-    pub fn find(store: &Store) -> Result<Self> {
-        let sql = "SELECT input FROM checkpoints WHERE input IS NOT NULL
-                   UNION ALL SELECT output FROM checkpoints WHERE output IS NOT NULL";
-        let mut texts = HashSet::from_iter(store.rows(sql, [], |row| row.get(0))?);
+    /// As they would be once the history of the lanes that are `going` has been removed.
+    pub fn find(store: &Store, going: &[LaneId]) -> Result<Self> {
+        let sql = "SELECT input, output FROM checkpoints WHERE lane NOT IN (SELECT value FROM json_each(?))";
+        let both = |row: &rusqlite::Row| Ok([row.get(0)?, row.get::<_, Option<ObjectId>>(1)?]);
+        let mut texts: HashSet<_> =
+            store.rows(sql, [Json(going)], both)?.into_iter().flatten().flatten().collect();
         for Json::<ContextEdit>(edit) in
             store.rows("SELECT edit FROM context_edits", [], |row| row.get(0))?
         {
@@ -32,16 +34,23 @@ impl References {
         let mut used = |id, at: Moment| {
             versions.entry(id).and_modify(|last: &mut Moment| *last = at.max(*last)).or_insert(at);
         };
-        for note in Note::select(store, "1", [])? {
+        let staying = "kind = 'cleanup' OR lane NOT IN (SELECT value FROM json_each(?))";
+        for note in Note::select(store, staying, [Json(going)])? {
             texts.extend(note.body);
             let files =
                 note.body(store).unwrap_or_default().sections.into_iter().flat_map(|it| it.files);
             let sides = files.flat_map(|file| [file.before, file.after]).flatten();
             sides.filter_map(|side| side.content?.parse().ok()).for_each(|id| used(id, note.at));
         }
-        each_change(store, |at, _, state| state.content().into_iter().for_each(|id| used(id, at)))?;
+        each_change(store, going, |at, _, state| {
+            state.content().into_iter().for_each(|id| used(id, at))
+        })?;
         let mut present = HashSet::new();
-        each_present(store, |_, _, state| present.extend(state.content()))?;
+        each_present(store, |lane, _, state| {
+            if !going.contains(&lane) {
+                present.extend(state.content())
+            }
+        })?;
         Ok(Self { texts, present, versions })
     }
 
@@ -56,7 +65,7 @@ impl References {
                 holders.insert(path.clone());
             }
         };
-        each_change(store, |_, path, state| see(path, state))?;
+        each_change(store, &[], |_, path, state| see(path, state))?;
         each_present(store, |_, path, state| see(path, state))?;
         Ok(holders)
     }
@@ -67,7 +76,11 @@ impl References {
 }
 
 /// Both states of every change, without holding them all in memory.
-fn each_change(store: &Store, mut see: impl FnMut(Moment, &LanePath, State)) -> Result<()> {
+fn each_change(
+    store: &Store,
+    except: &[LaneId],
+    mut see: impl FnMut(Moment, &LanePath, State),
+) -> Result<()> {
     let read = |row: &rusqlite::Row| {
         let (at, path, Packed(before), Packed(after)) =
             (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
@@ -75,5 +88,6 @@ fn each_change(store: &Store, mut see: impl FnMut(Moment, &LanePath, State)) -> 
         see(at, &path, after);
         Ok(())
     };
-    store.rows("SELECT at, path, before, after FROM changes", [], read).map(drop)
+    let sql = "SELECT at, path, before, after FROM changes WHERE lane NOT IN (SELECT value FROM json_each(?))";
+    store.rows(sql, [Json(except)], read).map(drop)
 }

@@ -42,14 +42,8 @@ pub type Updates = BTreeMap<LanePath, Option<Entry>>;
 /// Drops the content of `top` and all in it from every lane's newest snapshot. A file whose content is
 /// in `held_out` is not read again until it changes or is named. Any other is, by the next scan.
 pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId>) -> Result<()> {
-    let contents = top.contents();
-    let sql = "SELECT lane, path, entry FROM files WHERE path = ? OR (path >= ? AND path < ?)";
-    let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get(2)?));
-    let rows: Vec<(LaneId, LanePath, Packed<Entry>)> =
-        store.rows(sql, (top, contents.start, contents.end), read)?;
-    for (lane, path, Packed(entry)) in
-        rows.into_iter().filter(|row| row.2.0.state.content().is_some())
-    {
+    let rows = rows_below(store, top)?.into_iter();
+    for (lane, path, entry) in rows.filter(|(.., entry)| entry.state.content().is_some()) {
         let fresh = entry.state.content().is_some_and(|id| !held_out.contains(&id));
         let entry = Entry { state: State::Skipped(Skip::Forgotten), fresh, ..entry };
         store.execute(
@@ -58,6 +52,17 @@ pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId
         )?;
     }
     Ok(())
+}
+
+/// Those of `top` and all in it, in every lane.
+fn rows_below(store: &Store, top: &LanePath) -> Result<Vec<(LaneId, LanePath, Entry)>> {
+    let sql =
+        "SELECT lane, path, entry FROM files WHERE lane IN (SELECT id FROM lanes) AND path = ?1
+               UNION ALL SELECT lane, path, entry FROM files
+               WHERE lane IN (SELECT id FROM lanes) AND path >= ?2 AND path < ?3";
+    let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get::<_, Packed<_>>(2)?.0));
+    let contents = top.contents();
+    store.rows(sql, (top, contents.start, contents.end), read)
 }
 
 /// A skipped folder has one entry, and nothing in it has any. A path that is followed on its own
@@ -76,6 +81,12 @@ impl Index {
                 Ok((row.get(0)?, row.get::<_, Packed<Entry>>(1)?.0))
             })?;
         Ok(Self { lane, named_only, entries: entries.into_iter().collect() })
+    }
+
+    pub fn reload(&mut self, store: &Store, top: &LanePath) -> Result<()> {
+        let own = rows_below(store, top)?.into_iter().filter(|(lane, ..)| *lane == self.lane);
+        self.entries.extend(own.map(|(_, path, entry)| (path, entry)));
+        Ok(())
     }
 
     /// Just enough to tell the state of `path`.

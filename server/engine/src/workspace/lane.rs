@@ -97,8 +97,8 @@ impl Lane {
     }
 
     /// For when its rows have been changed behind its back. It goes on watching.
-    pub fn reload(&mut self, store: &Store) -> Result<()> {
-        self.index = Index::load(store, self.id, self.location.is_named_only())?;
+    pub fn reload(&mut self, store: &Store, top: &LanePath) -> Result<()> {
+        self.index.reload(store, top)?;
         Ok(())
     }
 

@@ -34,9 +34,8 @@ impl Handler for methods::Forget {
 }
 
 fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, Vec<String>)> {
-    let ForgottenSession { timeline, checkpoints } = place.project.run_recorded(move |worker| {
-        retention::forget_session(worker, &place.project, &name, confirmed)
-    })?;
+    let ForgottenSession { timeline, checkpoints } =
+        retention::forget_session(&place.project, &name, confirmed)?;
     let own = timeline.runs.iter().filter(|run| run.session == timeline.session.id);
     let title = own.clone().next().map(|run| format!(", “{}”,", run.title)).unwrap_or_default();
     let (runs, checkpoints) = (count(own.count(), "run"), count(checkpoints, "checkpoint"));
@@ -48,10 +47,7 @@ fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, V
 }
 
 fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<String>)> {
-    let root = place.root.clone();
-    let (path, forgotten) = place.project.run_recorded(move |worker| {
-        retention::forget_file(worker, &place.project, &root, &path, confirmed)
-    })?;
+    let (path, forgotten) = retention::forget_file(place, &path, confirmed)?;
     let (versions, places) =
         (count(forgotten.versions, "stored version"), count(forgotten.quotations, "place"));
     let mut notes: Vec<_> = forgotten

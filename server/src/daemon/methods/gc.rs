@@ -10,8 +10,7 @@ impl Handler for methods::Gc {
     fn handle(request: &Request, params: GcParams) -> Result<Space> {
         let project = request.engine().recorded_place(&params.folder)?.project;
         let before = Store::file_bytes(&project.store);
-        let Cleaned { lanes, garbage, limit } =
-            project.run_recorded(|worker| retention::clean_up(worker, &project, params.dry_run))?;
+        let Cleaned { lanes, garbage, limit } = retention::clean_up(&project, params.dry_run)?;
         let (after, used) =
             (Store::file_bytes(&project.store), project.read_stored(Store::used_bytes)?);
         let part = |label: &str, bytes| SpaceUse { label: label.into(), bytes };

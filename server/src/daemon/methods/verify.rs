@@ -16,7 +16,8 @@ impl Handler for methods::Verify {
         // A store that has been altered may fail this, and is then all the more worth checking.
         let sealing = project.update_history(|| !request.is_cancelled());
         let Verified { entries, contents, fault, seal, amended } =
-            ledger::verify(&project.store, &key, params.seal.as_deref())?;
+            // It opens connections of its own. This read keeps the file from being replaced.
+            project.read_stored(|_| ledger::verify(&project.store, &key, params.seal.as_deref()))?;
         let fault = damage.or(fault);
         if project.has_history() {
             Index::of(&project)

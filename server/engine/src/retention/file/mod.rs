@@ -6,17 +6,21 @@ mod conversations;
 mod quotations;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 use rusqlite::params;
 use turnback_protocol::FileChange;
 
-use self::conversations::Pass;
+use self::conversations::{Pass, Text};
 use self::quotations::{Quotable, Scrubber, has_secret, readable};
 use crate::error::{Context, Result};
-use crate::store::{ObjectId, Packed, Removal, Store};
-use crate::timeline::References;
-use crate::timeline::{Change, Checkpoint, Edit, Effect, FORGOTTEN, Note, Original};
+use crate::project::Project;
+use crate::store::{Json, ObjectId, Packed, Removal, Store};
+use crate::timeline::{
+    Change, Checkpoint, CheckpointId, Edit, Effect, FORGOTTEN, Note, NoteBody, NoteId, Original,
+    References,
+};
 use crate::workspace::{LanePath, Skip, State, each_present, forget_present, unspell};
 
 #[derive(Default)]
@@ -32,49 +36,110 @@ pub struct ForgottenFile {
     pub is_held_out: bool,
     /// Other paths with a stored version that is the same, or has one of its secrets.
     pub copies: BTreeSet<LanePath>,
-    /// The made-up ids that its changes now have. A hash would let a short secret be guessed.
-    pub stand_ins: HashSet<ObjectId>,
 }
 
-/// `path` may be a folder. The lanes must read their snapshots again afterwards.
-pub fn forget_file(store: &Store, path: &LanePath) -> Result<ForgottenFile> {
-    let (mut forgotten, mut quotable) = (ForgottenFile::default(), Quotable::default());
-    let mut contents = HashSet::new();
-    each_present(store, |_, present, state| {
-        contents.extend(state.content().filter(|_| present.below(path).is_some()));
-    })?;
-    let is_secret = |id: &ObjectId| store.get(*id).is_ok_and(|it| has_secret(&readable(&it)));
-    let held_out: HashSet<_> = contents.iter().copied().filter(is_secret).collect();
-    (forgotten.is_present, forgotten.is_held_out) = (!contents.is_empty(), !held_out.is_empty());
-    forget_present(store, path, &held_out)?;
+/// Where the store has a file, or a folder's files.
+pub struct Traces<'a> {
+    path: &'a LanePath,
+    pass: Pass<'a>,
+    quoting: Vec<Text>,
+    /// The calls and notes from which its text was learnt. They go last, with the versions, so
+    /// that a `forget` which is cut short learns the same when it is run again.
+    showing_calls: HashSet<CheckpointId>,
+    showing_notes: Vec<NoteId>,
+    last_note: i64,
+    held_out: HashSet<ObjectId>,
+}
 
-    let (mut stand_ins, mut related) = (HashMap::new(), HashSet::new());
-    for change in Change::below(store, path)? {
-        related.extend(change.owner.checkpoint());
-        hide(store, &change, &mut stand_ins)?;
-        change.edit.iter().flat_map(texts_of).for_each(|text| quotable.add(text));
-        forgotten.versions += usize::from(change.edit.is_some());
-    }
-    contents.extend(stand_ins.keys());
-    contents.extend(hide_in_notes(store, path)?);
-    let mut telling = HashSet::new();
-    for id in contents {
-        let Ok(content) = store.get(id) else {
-            forgotten.is_partial |= store.removal(id)? != Some(Removal::Forgotten);
-            continue;
-        };
-        forgotten.versions += 1;
-        telling.extend((!content.trim().is_empty()).then_some(id));
-        quotable.add(&readable(&content));
-    }
-    add_what_calls_showed(store, path, &mut quotable)?;
-    forgotten.stand_ins = stand_ins.into_values().collect();
-    forgotten.is_partial |= !quotable.is_complete();
+impl<'a> Traces<'a> {
+    /// It only reads.
+    pub fn find(store: &Store, path: &'a LanePath) -> Result<(Self, ForgottenFile)> {
+        let (mut forgotten, mut quotable) = (ForgottenFile::default(), Quotable::default());
+        let mut contents = HashSet::new();
+        each_present(store, |_, present, state| {
+            contents.extend(state.content().filter(|_| present.below(path).is_some()));
+        })?;
+        let is_secret = |id: &ObjectId| store.get(*id).is_ok_and(|it| has_secret(&readable(&it)));
+        let held_out: HashSet<_> = contents.iter().copied().filter(is_secret).collect();
+        (forgotten.is_present, forgotten.is_held_out) =
+            (!contents.is_empty(), !held_out.is_empty());
 
-    let scrubber = &quotable.scrubber()?;
-    forgotten.copies = copies(store, &telling, scrubber)?;
-    let pass = Pass { store, scrubber, name: path.name(), whole: &telling, related, count: 0 };
-    Ok(ForgottenFile { quotations: pass.run()?, ..forgotten })
+        let mut related = HashSet::new();
+        for change in Change::below(store, path)? {
+            related.extend(change.owner.checkpoint());
+            match &change.edit {
+                Some(edit) => texts_of(edit).into_iter().for_each(|text| quotable.add(text)),
+                None => contents
+                    .extend(change.before.content().into_iter().chain(change.after.content())),
+            }
+            forgotten.versions += usize::from(change.edit.is_some());
+        }
+        let (mut showing_notes, mut last_note) = (Vec::new(), 0);
+        for note in Note::select(store, "1 ORDER BY id", [])? {
+            last_note = note.id.0;
+            if let Some((_, shown)) = without_file(store, &note, path) {
+                showing_notes.push(note.id);
+                contents.extend(shown);
+            }
+        }
+        let mut telling = HashSet::new();
+        for id in contents {
+            let Ok(content) = store.get(id) else {
+                forgotten.is_partial |= store.removal(id)? != Some(Removal::Forgotten);
+                continue;
+            };
+            forgotten.versions += 1;
+            telling.extend((!content.trim().is_empty()).then_some(id));
+            quotable.add(&readable(&content));
+        }
+        let showing_calls = add_what_calls_showed(store, path, &mut quotable)?;
+        forgotten.is_partial |= !quotable.is_complete();
+
+        let scrubber = quotable.scrubber()?;
+        forgotten.copies = copies(store, path, &telling, &scrubber)?;
+        let mut pass = Pass::new(scrubber, path.name(), telling, related);
+        let quoting = pass.find(store)?;
+        forgotten.quotations = pass.count;
+        Ok((
+            Self { path, pass, quoting, showing_calls, showing_notes, last_note, held_out },
+            forgotten,
+        ))
+    }
+
+    /// In steps. The second round is for what has been recorded during the search.
+    pub fn remove_quotations(&mut self, project: &Arc<Project>) -> Result<()> {
+        for _ in 0..2 {
+            self.quoting.extend(project.read_stored(|store| self.pass.find(store))?);
+            let goes_last =
+                |text: &Text| text.checkpoint().is_some_and(|it| self.showing_calls.contains(&it));
+            // The later kinds first, since a checkpoint tells which of their rows have to do with the file.
+            let now: Vec<_> = self.quoting.extract_if(.., |text| !goes_last(text)).collect();
+            project
+                .in_steps(now.into_iter().rev(), |it, text| self.pass.scrub(it.store(), text))?;
+        }
+        Ok(())
+    }
+
+    /// In one job, after which the lanes must read these paths again. Returns the made-up ids that
+    /// its changes now have. A hash would let a short secret be guessed.
+    pub fn remove_the_rest(mut self, store: &Store) -> Result<Vec<ObjectId>> {
+        let condition = "id IN (SELECT value FROM json_each(?)) OR id > ?";
+        let showing: Vec<_> = self.showing_notes.iter().map(|note| note.0).collect();
+        for note in Note::select(store, condition, (Json(showing), self.last_note))? {
+            if let Some((body, _)) = without_file(store, &note, self.path) {
+                let body = store.put(&serde_json::to_vec(&body).could_not(|| "store an event")?)?;
+                store.execute("UPDATE notes SET body = ? WHERE id = ?", (body, note.id))?;
+            }
+        }
+        self.quoting.extend(self.pass.find(store)?);
+        self.quoting.into_iter().try_for_each(|text| self.pass.scrub(store, text))?;
+        forget_present(store, self.path, &self.held_out)?;
+        let mut stand_ins = HashMap::new();
+        Change::below(store, self.path)?
+            .iter()
+            .try_for_each(|it| hide(store, it, &mut stand_ins))?;
+        Ok(stand_ins.into_values().collect())
+    }
 }
 
 fn hide(store: &Store, change: &Change, stand_ins: &mut HashMap<ObjectId, ObjectId>) -> Result<()> {
@@ -90,27 +155,20 @@ fn hide(store: &Store, change: &Change, stand_ins: &mut HashMap<ObjectId, Object
     store.execute(sql, params![Packed(before), Packed(after), change.id]).map(drop)
 }
 
-/// Returns the versions that they showed, as a conflict does.
-fn hide_in_notes(store: &Store, path: &LanePath) -> Result<Vec<ObjectId>> {
-    let mut shown = Vec::new();
-    for note in Note::select(store, "1", [])? {
-        let (mut body, mut has_it) = (note.body(store).unwrap_or_default(), false);
-        for section in &mut body.sections {
-            let is_it =
-                |file: &&mut FileChange| LanePath::new(&unspell(&file.path)).below(path).is_some();
-            for file in section.files.iter_mut().filter(is_it) {
-                let sides = [file.before.take(), file.after.take()].into_iter().flatten();
-                shown.extend(sides.filter_map(|side| side.content?.parse::<ObjectId>().ok()));
-                (section.rows, section.text) = (Vec::new(), Some(FORGOTTEN.into()));
-                has_it = true;
-            }
-        }
-        if has_it {
-            let body = store.put(&serde_json::to_vec(&body).could_not(|| "store an event")?)?;
-            store.execute("UPDATE notes SET body = ? WHERE id = ?", (body, note.id))?;
+/// If a note shows the file, as a conflict does: its body without that, and the versions shown.
+fn without_file(store: &Store, note: &Note, path: &LanePath) -> Option<(NoteBody, Vec<ObjectId>)> {
+    let (mut body, mut shown, mut has_it) = (note.body(store).ok()?, Vec::new(), false);
+    for section in &mut body.sections {
+        let is_it =
+            |file: &&mut FileChange| LanePath::new(&unspell(&file.path)).below(path).is_some();
+        for file in section.files.iter_mut().filter(is_it) {
+            let sides = [file.before.take(), file.after.take()].into_iter().flatten();
+            shown.extend(sides.filter_map(|side| side.content?.parse::<ObjectId>().ok()));
+            (section.rows, section.text) = (Vec::new(), Some(FORGOTTEN.into()));
+            has_it = true;
         }
     }
-    Ok(shown)
+    has_it.then_some((body, shown))
 }
 
 fn texts_of(edit: &Edit) -> Vec<&str> {
@@ -123,8 +181,13 @@ fn texts_of(edit: &Edit) -> Vec<&str> {
     texts
 }
 
-/// An agent may have read a file, or a version of it, that was never stored.
-fn add_what_calls_showed(store: &Store, path: &LanePath, quotable: &mut Quotable) -> Result<()> {
+/// An agent may have read a file, or a version of it, that was never stored. Returns those calls.
+fn add_what_calls_showed(
+    store: &Store,
+    path: &LanePath,
+    quotable: &mut Quotable,
+) -> Result<HashSet<CheckpointId>> {
+    let mut showing = HashSet::new();
     Checkpoint::each(store, |call| {
         let read = |id: Option<ObjectId>| id.and_then(|id| store.get(id).ok()).unwrap_or_default();
         let is_read = LanePath::new(call.summary.as_ref()).below(path).is_some();
@@ -133,15 +196,18 @@ fn add_what_calls_showed(store: &Store, path: &LanePath, quotable: &mut Quotable
             Some(Effect::Unknown) if read(call.input).contains_str(path.as_bytes()) => {
                 quotable.add_secrets(&readable(&read(call.output)))
             }
-            _ => {}
+            _ => return Ok(()),
         }
+        showing.insert(call.id);
         Ok(())
-    })
+    })?;
+    Ok(showing)
 }
 
 /// They are other files' history, and so are only named.
 fn copies(
     store: &Store,
+    path: &LanePath,
     same: &HashSet<ObjectId>,
     scrubber: &Scrubber,
 ) -> Result<BTreeSet<LanePath>> {
@@ -157,5 +223,6 @@ fn copies(
                 scrubber.finds_secret(row.get_ref(1)?.as_bytes()?).then(|| row.get(0)).transpose()
             })?;
     }
-    Ok(holders.into_iter().chain(edited.into_iter().flatten()).collect())
+    let holders = holders.into_iter().chain(edited.into_iter().flatten());
+    Ok(holders.filter(|holder| holder.below(path).is_none()).collect())
 }

@@ -113,3 +113,26 @@ fn a_circular_chain_is_damage() {
 
     assert!(store.get(ids[0]).unwrap_err().message.contains("damaged"));
 }
+
+impl Store {
+    fn pack(&self, older: ObjectId, newer: ObjectId) -> Result<()> {
+        self.make_delta(older, newer)?.map_or(Ok(()), |delta| self.put_delta(delta))
+    }
+
+    fn remove_objects(&self, ids: &HashSet<ObjectId>) -> Result<()> {
+        self.in_order_of_removal(ids)?.into_iter().try_for_each(|id| self.remove_object(id))
+    }
+}
+
+#[test]
+fn content_that_is_put_again_during_a_clean_up_is_spared() {
+    let store = Store::empty().unwrap();
+    let [needed, unused] = [b"needed", b"unused"].map(|content| store.put(content).unwrap());
+    assert!(!store.remove_unless_spared(unused).unwrap());
+
+    store.begin_sparing();
+    store.put(b"needed").unwrap();
+
+    assert_eq!([needed, unused].map(|id| store.remove_unless_spared(id).unwrap()), [false, true]);
+    assert_eq!([needed, unused].map(|id| store.has(id).unwrap()), [true, false]);
+}
