@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import os from "node:os";
 import { parseArgs } from "node:util";
+import { beside } from "./rows/beside.mjs";
 import { build } from "./rows/build.mjs";
 import { crowd } from "./rows/crowd.mjs";
 import { disk } from "./rows/disk.mjs";
@@ -21,6 +22,7 @@ const GROUPS = {
   transcripts: [transcripts, "import and search of 1 GB"],
   files: [files, "50,000 and 500,000 small files"],
   crowd: [crowd, "eight agents at once"],
+  beside: [beside, "hooks during gc, forget, a new lane and a slow checkout, on a store of 1 GB"],
   build: [build, "a build in an ignored folder"],
   watches: [watches, "running out of inotify watches"],
 };
