@@ -13,6 +13,7 @@ pub enum Hold {
     MovedIn,
     MadeFromLost,
     MayHaveReplaced,
+    DoneAgain,
 }
 
 impl Hold {
@@ -40,6 +41,7 @@ impl fmt::Display for Hold {
             Self::MayHaveReplaced => {
                 "the transcript does not say whether the agent created it or wrote over an older file"
             }
+            Self::DoneAgain => "this has been undone before, and a later call has changed it since",
         })
     }
 }

@@ -55,6 +55,11 @@ pub fn redo(
         let before = !flips.in_effect(change, moment);
         if flips.in_effect(change, Moment::END) != before {
             steps.entry(change.path.clone()).or_default().riders.push((change.id, before));
+        } else if let Some(path) = steps.get_mut(&change.path)
+            && !path.overlays.is_empty()
+        {
+            // Another operation has reversed this already, so doing it again would undo a later call.
+            path.steps.iter_mut().for_each(|step| step.hold = step.hold.or(Some(Hold::DoneAgain)));
         }
     }
     link_renames(&mut steps, flipped.iter());

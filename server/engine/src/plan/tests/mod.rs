@@ -88,6 +88,18 @@ fn a_redo_reverses_an_operation() {
 
 #[test]
 #[rustfmt::skip]
+fn a_redo_does_not_reverse_twice_at_a_later_calls_cost() {
+    let again = "f=a | agent f=b | rollback 0 | rollback 1 | revert 1 | agent f=b | redo 4";
+    let moved = "| agent f=a | rollback 0 | rollback 1 | agent f>g | redo 3";
+    check(&[
+        (again, "redo 3",           "Keep f; partial: a later call"),
+        (again, "redo 3 include=f", "Restore f=a"),
+        (moved, "redo 2",           "Keep f; partial: a later call"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn a_landing_merges_in_what_was_done_elsewhere() {
     check(&[
         ("f=a",     "land f=a>b",         "Restore f=b"),
