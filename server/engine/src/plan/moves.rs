@@ -143,9 +143,9 @@ pub fn hold_back(plans: &mut Plans, paths: &[LanePath]) {
     }
 }
 
-/// The paths from which the plans would take the last copy of a file that, at the point that is aimed
-/// at, was there under one of its names. That comes of half a rename being in effect, as after a later
-/// call has deleted the file and the rename has been undone.
+/// New plans for the paths that would lose the last copy of a file, though it was there under one of
+/// its names at the point that is aimed at. That comes of changes that cancel out being flipped apart,
+/// as when a later call has deleted a moved file and the move has been undone.
 pub fn last_copies(plans: &Plans, present: &dyn Present, steps: &Steps) -> Vec<PathPlan> {
     let result = |name| plans.get(name).map_or_else(|| present.state(name), PathPlan::result);
     let mut found = Vec::new();
@@ -159,7 +159,14 @@ pub fn last_copies(plans: &Plans, present: &dyn Present, steps: &Steps) -> Vec<P
             && !own.names.iter().any(|(name, _)| has_it(result(name)))
         {
             let mut plan = plan.clone();
-            plan.judge(Verdict::Conflict, format!("it is the only copy of what {home} held then"));
+            if home == path {
+                plan.wanted = plan.now;
+            } else {
+                plan.judge(
+                    Verdict::Conflict,
+                    format!("it is the only copy of what {home} held then"),
+                );
+            }
             found.push(plan);
         }
     }

@@ -43,6 +43,9 @@ pub fn note_names(steps: &mut Steps, lane: &[Change], moment: Moment) {
             then.entry(&change.path).or_insert(change.before);
         }
     }
+    for (path, own) in steps.iter_mut() {
+        own.names = then.get(path).map(|&then| (path.clone(), Some(then))).into_iter().collect();
+    }
     for paths in groups(links) {
         let names: Arc<[_]> = paths.iter().map(|it| (it.clone(), then.get(it).copied())).collect();
         for path in paths {

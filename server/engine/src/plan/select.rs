@@ -46,20 +46,25 @@ pub fn redo(
     flips: &Flips,
     moment: Moment,
 ) -> Steps {
-    let mut steps = revert(written, later, flips);
+    let mut steps = steps(written.iter().map(|change| (change, false)).collect(), later, flips);
     // The person has already agreed to the operation's writes.
     for step in steps.values_mut().flat_map(|path| &mut path.steps) {
         step.hold = step.hold.filter(|&hold| hold == Hold::SwitchedAway);
     }
-    for change in flipped {
-        let before = !flips.in_effect(change, moment);
-        if flips.in_effect(change, Moment::END) != before {
-            steps.entry(change.path.clone()).or_default().riders.push((change.id, before));
-        } else if let Some(path) = steps.get_mut(&change.path)
-            && !path.overlays.is_empty()
-        {
-            // Another operation has reversed this already, so doing it again would undo a later call.
-            path.steps.iter_mut().for_each(|step| step.hold = step.hold.or(Some(Hold::DoneAgain)));
+    // Where a later operation has reversed some of this one, the rest no longer stands by itself.
+    let is_back =
+        |change: &&Change| flips.in_effect(change, Moment::END) != flips.in_effect(change, moment);
+    let reversed: HashSet<_> =
+        written.iter().chain(flipped).filter(is_back).map(|it| &it.path).collect();
+    for &path in &reversed {
+        // Doing it again would be at the cost of a later call.
+        let Some(path) = steps.get_mut(path).filter(|it| !it.overlays.is_empty()) else { continue };
+        path.steps.iter_mut().for_each(|step| step.hold = step.hold.or(Some(Hold::DoneAgain)));
+    }
+    for change in flipped.iter().filter(|change| !is_back(change)) {
+        if steps.contains_key(&change.path) || !reversed.contains(&change.path) {
+            let rider = (change.id, !flips.in_effect(change, moment));
+            steps.entry(change.path.clone()).or_default().riders.push(rider);
         }
     }
     link_renames(&mut steps, flipped.iter());

@@ -22,8 +22,8 @@ pub struct PathSteps {
     pub taken_to: Option<LanePath>,
     /// Other paths of the same move.
     pub moved_with: BTreeSet<LanePath>,
-    /// The names between which anybody has renamed its file, its own among them. Each has what it
-    /// held at the point that is aimed at, if it has changed since.
+    /// Its own name, and those between which anybody has renamed its file. Each has what it held
+    /// at the point that is aimed at, if it has changed since.
     pub names: Arc<[(LanePath, Option<State>)]>,
 }
 

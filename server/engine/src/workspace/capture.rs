@@ -281,7 +281,7 @@ fn state_without_entry(index: &Index, updates: &Updates, path: &LanePath) -> Sta
 struct Origins<'a> {
     /// The files that have left their path.
     by_identity: HashMap<(u64, i64), (&'a LanePath, State)>,
-    /// The deleted files, where no two had the same content.
+    /// The deleted files, where no two had the same content. Unrelated symlinks often have one target.
     by_content: HashMap<ObjectId, Option<&'a LanePath>>,
     /// A file born before this cannot have been made since the last snapshot.
     horizon: i64,
@@ -298,8 +298,8 @@ impl<'a> Origins<'a> {
             if new.is_none_or(|new| new.stat.identity() != old.stat.identity()) {
                 origins.by_identity.insert(old.stat.identity(), (path, old.state));
             }
-            if let Some(content) =
-                old.state.content().filter(|_| new.is_none() && old.stat.size > 0)
+            if let (State::File { content, .. }, None) = (old.state, new)
+                && old.stat.size > 0
             {
                 origins
                     .by_content

@@ -112,11 +112,12 @@ fn place(area: &Path, rng: &mut Rng) -> PathBuf {
     }
 }
 
+/// No two are alike but for empty ones, since a deleted text that turns up elsewhere has been moved.
 fn content(rng: &mut Rng) -> Vec<u8> {
     match rng.u8(..5) {
         0 => Vec::new(),
-        1 => vec![0, rng.u8(..), 0xff, b'\n'],
-        2 => format!("{}\r\nno final newline", rng.u8(..)).into(),
+        1 => [&[0], &rng.u32(..).to_le_bytes()[..], b"\xff\n"].concat(),
+        2 => format!("{}\r\nno final newline", rng.u32(..)).into(),
         _ => (0..8).flat_map(|_| format!("{}\n", rng.u8(..20)).into_bytes()).collect(),
     }
 }

@@ -100,6 +100,13 @@ fn a_redo_does_not_reverse_twice_at_a_later_calls_cost() {
 
 #[test]
 #[rustfmt::skip]
+fn a_redo_puts_nothing_in_effect_that_it_does_not_write() {
+    let stuck = "| agent f=a | agent f=b | rollback 0 | exact 1 | agent -f | redo 4 | redo 3";
+    check(&[(stuck, "rollback 2", "Restore f=b")]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn a_landing_merges_in_what_was_done_elsewhere() {
     check(&[
         ("f=a",     "land f=a>b",         "Restore f=b"),
@@ -172,7 +179,7 @@ fn a_move_goes_back_whole_or_not_at_all() {
 
 #[test]
 #[rustfmt::skip]
-fn half_of_a_rename_never_takes_a_files_last_copy() {
+fn a_file_that_is_there_now_and_was_there_then_is_not_lost() {
     let deleted = "f=a | agent f>g | other -g | rollback 0";
     let in_conflict = "f=a | agent f>g | agent -g f=b | other -f | revert 1 | exact 1";
     check(&[
@@ -180,6 +187,9 @@ fn half_of_a_rename_never_takes_a_files_last_copy() {
         (deleted,     "rollback 1 overwrite=f", "Restore -f"),
         (deleted,     "rollback 2",             "Restore -f"),
         (in_conflict, "rollback 4",             "Conflict f, Conflict g; partial: only copy of what f held"),
+        ("f=a | agent -f | person f=a | person -f | revert 1", "rollback 2", ""),
+        // A redo is no such loss.
+        ("f=a | agent f=b | rollback 0 | person f>g | person g>f", "redo 2", "Restore f=b"),
         // A copy is no move.
         ("f=a | agent g=a | person f>h | person h=b | agent g>i", "rollback 0", "Restore -i"),
     ]);
