@@ -59,14 +59,3 @@ fn an_archive_of_what_cannot_be_restored_is_kept() {
     assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "data.tar"), Verdict::Keep);
     assert_eq!(sandbox.sh("ls"), "data.tar\n");
 }
-
-#[test]
-fn a_new_symlink_with_a_deleted_ones_target_is_no_move() {
-    let sandbox = Sandbox::with_files(&[("file", "text")]);
-    sandbox.agent().run("Link", |agent| agent.shell("ln -s file link"));
-    sandbox.sh("ln -s file mine; rm link");
-    let before = sandbox.picture();
-
-    sandbox.back();
-    sandbox.assert_looks_like(&before);
-}

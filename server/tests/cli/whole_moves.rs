@@ -232,3 +232,14 @@ fn a_lanes_move_of_a_folder_does_not_land_in_part() {
     assert_eq!(sandbox.read("src/deep/b"), lines(&[(1, "b")]));
     assert!(!sandbox.exists("lib/deep/b") && before.0.keys().all(|path| sandbox.exists(path)));
 }
+
+#[test]
+fn a_new_symlink_with_a_deleted_ones_target_is_no_move() {
+    let sandbox = Sandbox::with_files(&[("file", "text")]);
+    sandbox.agent().run("Link", |agent| agent.shell("ln -s file link"));
+    sandbox.sh("ln -s file mine; rm link");
+    let before = sandbox.picture();
+
+    sandbox.back();
+    sandbox.assert_looks_like(&before);
+}
