@@ -27,14 +27,13 @@ wire! {
     #[derive(Copy, Eq)]
     pub enum FileKind { File, Folder, Symlink, NotCaptured }
 
+    #[cfg_attr(test, ts(optional_fields))]
     pub struct DiffParams {
         pub folder: String,
-        #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
         /// Alone: what this call, subagent or run changed.
         pub checkpoint: String,
         /// A second checkpoint, or `now`: compare the whole lane at the two points.
-        #[cfg_attr(test, ts(optional))]
         pub other: Option<String>,
         /// Also return a unified diff.
         #[serde(default)]

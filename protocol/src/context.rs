@@ -112,14 +112,13 @@ wire! {
         pub command: Launch,
     }
 
+    #[cfg_attr(test, ts(optional_fields))]
     pub struct EndCompactionParams {
         pub folder: String,
         pub checkpoint: String,
         /// What the command said, if it failed.
-        #[cfg_attr(test, ts(optional))]
         pub failure: Option<String>,
         /// For the launch.
-        #[cfg_attr(test, ts(optional))]
         pub prompt: Option<String>,
         #[serde(default)]
         pub attach: Vec<String>,

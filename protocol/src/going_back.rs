@@ -6,17 +6,16 @@ use crate::{FileChange, Gap};
 
 wire! {
     /// Where to go. The same request is sent to `turnback/preview` and then to `turnback/apply`.
+    #[derive(Default)]
+    #[cfg_attr(test, ts(optional_fields))]
     pub struct GoBack {
         pub folder: String,
         pub form: Form,
-        #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
         /// For `land`: the lane whose changes come into `folder`. For `revert`: the lane to change,
         /// wherever the step was made.
-        #[cfg_attr(test, ts(optional))]
         pub lane: Option<String>,
         /// `rollback`, `exact` and `revert` need one. For `redo`: the rollback or revert to reverse.
-        #[cfg_attr(test, ts(optional))]
         pub checkpoint: Option<String>,
         /// Just before the checkpoint, not just after it.
         #[serde(default)]
@@ -37,9 +36,10 @@ wire! {
         pub overwrite: Vec<String>,
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy, Eq, Default)]
     pub enum Form {
         /// Reverse the session's changes since the point, and keep everyone else's.
+        #[default]
         Rollback,
         /// Put every captured path back, whoever changed it.
         Exact,
@@ -174,29 +174,26 @@ wire! {
     }
 
     #[derive(Default)]
+    #[cfg_attr(test, ts(optional_fields))]
     pub struct ContinueParams {
         pub folder: String,
-        #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
         pub checkpoint: String,
         #[serde(default)]
         pub before: bool,
         /// Hand the conversation over to this agent, as text.
-        #[cfg_attr(test, ts(optional))]
         pub agent: Option<String>,
         /// Give the new session a brief, and not the whole conversation.
         #[serde(default)]
         #[cfg_attr(test, ts(as = "Option<bool>", optional))]
         pub summary: bool,
         /// Continue in a new lane that holds the files as they were there.
-        #[cfg_attr(test, ts(optional))]
         pub lane: Option<crate::NewLane>,
         /// Send the prompts that followed again. `prompt` then replaces the first of them.
         #[serde(default)]
         #[cfg_attr(test, ts(as = "Option<bool>", optional))]
         pub rerun: bool,
         /// Sent as the first prompt.
-        #[cfg_attr(test, ts(optional))]
         pub prompt: Option<String>,
         /// Absolute paths of text files and images that go with the first prompt.
         #[serde(default)]

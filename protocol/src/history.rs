@@ -293,6 +293,12 @@ wire! {
     }
 }
 
+impl Section {
+    pub fn titled(title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+}
+
 impl RunOutcome {
     /// Follows "The run".
     pub fn word(self) -> &'static str {

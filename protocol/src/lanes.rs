@@ -104,6 +104,7 @@ wire! {
         pub issue: Option<String>,
     }
 
+    #[derive(Default)]
     pub struct DeleteLaneParams {
         pub folder: String,
         pub lane: String,
@@ -180,14 +181,13 @@ wire! {
     }
 
     /// Call it again with each verdict added, until the answer has no `probe`.
+    #[cfg_attr(test, ts(optional_fields))]
     pub struct BisectParams {
         pub folder: String,
-        #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
         /// The client's own process. The scratch lane is removed if it dies.
         pub process: crate::Process,
         /// What is being tried, for the history.
-        #[cfg_attr(test, ts(optional))]
         pub command: Option<String>,
         /// Whether the command passed at each probe so far.
         #[serde(default)]

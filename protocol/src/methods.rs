@@ -28,6 +28,12 @@ macro_rules! methods {
             }
         )*
 
+        /// Gives the names of all methods to another macro, so that a server cannot leave one out.
+        #[macro_export]
+        macro_rules! with_all_methods {
+            ($receiver:ident) => { $receiver! { $($method),* } };
+        }
+
         #[cfg(test)]
         pub(crate) fn describe(catalogue: &mut crate::generate::Catalogue) {
             $(catalogue.method::<crate::$params, crate::$result>($name);)*

@@ -73,6 +73,7 @@ wire! {
         pub files: Vec<String>,
     }
 
+    #[derive(Default)]
     pub struct ImportResult {
         /// Ids of the sessions that the transcripts belong to.
         pub sessions: Vec<String>,
@@ -82,11 +83,10 @@ wire! {
         pub problems: Vec<String>,
     }
 
+    #[cfg_attr(test, ts(optional_fields))]
     pub struct MarkParams {
         pub folder: String,
-        #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
-        #[cfg_attr(test, ts(optional))]
         pub message: Option<String>,
     }
 

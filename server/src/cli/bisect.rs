@@ -7,8 +7,7 @@ use turnback_engine::error::{Context, Error, ErrorCode, Result};
 use turnback_engine::process;
 use turnback_engine::shell::quote_all;
 use turnback_engine::workspace::{Location, unspell};
-use turnback_protocol::methods::Bisect;
-use turnback_protocol::{BisectParams, Bisection};
+use turnback_protocol::{BisectParams, Bisection, methods};
 
 use super::launch::{run_to_end, start_in};
 use super::style::Style;
@@ -30,11 +29,9 @@ pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation)
         command = vec![process::shell().into(), "-c".into(), command.join(OsStr::new(" "))];
     }
     let process = process::this().ok_or_else(|| {
-        Error::new(
-            ErrorCode::Failed,
-            "Could not read this process's start time",
-            "Bisect needs it to clean up after itself. Check that the system lists processes.",
-        )
+        let hint =
+            "Bisect needs it to clean up after itself. Check that the system lists processes.";
+        Error::new(ErrorCode::Failed, "Could not read this process's start time", hint)
     })?;
     let mut params = BisectParams {
         folder: invocation.folder()?,
@@ -47,40 +44,32 @@ pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation)
     let below_root =
         here.strip_prefix(Location::of(&here)?.root).map(ToOwned::to_owned).unwrap_or_default();
     loop {
-        let bisection = invocation.connect()?.request::<Bisect>(params.clone())?;
+        let bisection = invocation.request::<methods::Bisect>(params.clone())?;
         let Some(probe) = &bisection.probe else {
             invocation.print(&bisection, draw)?;
             return Ok(if bisection.found.is_some() { Exit::Done } else { Exit::Failed });
         };
         probe.setup.iter().try_for_each(run_to_end)?;
-        output::aside(&format!(
-            "{} (then {} more at most)\n",
-            line(&bisection.message),
-            probe.remaining
-        ));
+        let (trying, remaining) = (line(&bisection.message), probe.remaining);
+        output::aside(&format!("{trying} (then {remaining} more at most)\n"));
         let mut trial = Command::new(&command[0]);
         start_in(&mut trial, &unspell(&probe.folder).join(&below_root))
             .args(&command[1..])
             .stdin(Stdio::null())
             .stdout(std::io::stderr());
         // Before the step that made it, a script of the project's own is missing: that is no verdict.
-        params.passed.push(
-            trial
-                .status()
-                .could_not(|| format!("run {} in the scratch lane", command[0].display()))?
-                .success(),
-        );
+        let ended = trial
+            .status()
+            .could_not(|| format!("run {} in the scratch lane", command[0].display()))?;
+        params.passed.push(ended.success());
     }
 }
 
 fn draw(bisection: &Bisection) -> String {
     let mut text = block(&bisection.message);
     if let Some(found) = &bisection.found {
-        text += &format!(
-            "  {}  {}\nIts prompt:\n",
-            Style::Id.on(&found.checkpoint.id),
-            draw::row(&found.checkpoint.row)
-        );
+        let (id, row) = (Style::Id.on(&found.checkpoint.id), draw::row(&found.checkpoint.row));
+        text += &format!("  {id}  {row}\nIts prompt:\n");
         text.extend(block(&found.prompt).lines().map(|line| format!("  > {line}\n")));
         text += &format!("\n{}", draw::patch(&found.patch));
     }

@@ -19,15 +19,13 @@ pub struct Arguments {
 
 pub fn run(Arguments { file, line }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let (folder, path) = (invocation.folder()?, invocation.paths(&[file])?.remove(0));
-    let mut client = invocation.connect()?;
-    super::import::look_for_sessions(&mut client, &folder)?;
+    let mut client = super::import::connect_and_import(invocation)?;
     let blame = client.request::<methods::Blame>(BlameParams { folder, path, text: None, line })?;
     if let Some(line) = line.filter(|_| blame.lines.is_empty()) {
         let message = format!("{} has no line {line}", blame.path);
         return Err(Error::bad_input(message, "Leave out -L to see all its lines."));
     }
-    invocation.page(&blame, draw)?;
-    Ok(Exit::Done)
+    invocation.page(&blame, draw)
 }
 
 /// The lines have short names in their margin, and a list at the end explains those.
@@ -46,10 +44,8 @@ fn draw(blame: &Blame) -> String {
     for (author, name) in blame.authors.iter().zip(names) {
         rows.push([name, draw::labelled(&author.label, &author.description)]);
         if let Some((prompt, session)) = author.prompt.as_ref().zip(author.session.as_ref()) {
-            rows.push([
-                "".into(),
-                draw::labelled(&format!("> {prompt}"), &format!("session {session}")),
-            ]);
+            let prompt = draw::labelled(&format!("> {prompt}"), &format!("session {session}"));
+            rows.push(["".into(), prompt]);
         }
     }
     if rows.is_empty() { text } else { format!("{text}\n{}", table("", rows)) }

@@ -1,8 +1,7 @@
 //! `turnback checkpoint`
 
 use turnback_engine::error::Result;
-use turnback_protocol::MarkParams;
-use turnback_protocol::methods::Mark;
+use turnback_protocol::{MarkParams, methods};
 
 use super::{Exit, Invocation, draw, text};
 
@@ -15,9 +14,8 @@ pub struct Arguments {
 
 pub fn run(Arguments { message }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let (folder, session) = (invocation.folder()?, invocation.chosen_session(None)?);
-    let mark = invocation.connect()?.request::<Mark>(MarkParams { folder, session, message })?;
+    let mark = invocation.request::<methods::Mark>(MarkParams { folder, session, message })?;
     invocation.print(&mark, |mark| {
         format!("Made checkpoint {}\n{}", text::line(&mark.id), draw::gaps(&mark.gaps))
-    })?;
-    Ok(Exit::Done)
+    })
 }

@@ -4,8 +4,7 @@ use std::process::Stdio;
 
 use turnback_engine::error::Result;
 use turnback_engine::process;
-use turnback_protocol::methods::{Compact, EndCompaction};
-use turnback_protocol::{CompactParams, EndCompactionParams, Launch};
+use turnback_protocol::{CompactParams, EndCompactionParams, Launch, methods};
 
 use super::launch::{FirstPrompt, become_agent, command};
 use super::{Exit, Invocation, draw, output};
@@ -32,33 +31,29 @@ pub fn run(Arguments { id, resume, first }: Arguments, invocation: &Invocation) 
         session: invocation.chosen_session(id)?,
         process: process::this(),
     };
-    let start = invocation.connect()?.request::<Compact>(params)?;
+    let start = invocation.request::<methods::Compact>(params)?;
     if !invocation.json {
         output::aside("Compacting…\n");
     }
     let params = EndCompactionParams {
         folder,
         checkpoint: start.checkpoint,
-        failure: last_words(&start.command),
+        failure: run_compaction(&start.command),
         prompt: first.prompt,
         attach,
     };
-    let compacted = invocation.connect()?.request::<EndCompaction>(params)?;
+    let compacted = invocation.request::<methods::EndCompaction>(params)?;
     if resume && !invocation.json {
         return Err(become_agent(&compacted.launch));
     }
     invocation.print(&compacted, |compacted| {
-        format!(
-            "{}\nTo resume the conversation:\n  {}\n",
-            draw::row(&compacted.checkpoint.row),
-            draw::launch(&compacted.launch)
-        )
-    })?;
-    Ok(Exit::Done)
+        let (row, resume) = (draw::row(&compacted.checkpoint.row), draw::launch(&compacted.launch));
+        format!("{row}\nTo resume the conversation:\n  {resume}\n")
+    })
 }
 
-/// Runs the compaction. Some agents exit with 0 when it fails, so the server judges by the transcript.
-fn last_words(launch: &Launch) -> Option<String> {
+/// Returns the agent's last words. Some exit with 0 after a failure, so the server judges by the transcript.
+fn run_compaction(launch: &Launch) -> Option<String> {
     let ended = match command(launch).stdin(Stdio::null()).output() {
         Ok(ended) => ended,
         Err(cause) => return Some(format!("could not run {}: {cause}", draw::launch(launch))),
@@ -66,7 +61,8 @@ fn last_words(launch: &Launch) -> Option<String> {
     let said = String::from_utf8_lossy(&[ended.stdout, ended.stderr].join(&b'\n')).into_owned();
     let lines: Vec<_> = said.lines().filter(|line| !line.trim().is_empty()).collect();
     let last = lines[lines.len().saturating_sub(MAX_CAUSE_LINES)..].join("\n");
+    if last.is_empty() {
+        return (!ended.status.success()).then(|| ended.status.to_string());
+    }
     Some(last)
-        .filter(|last| !last.is_empty())
-        .or_else(|| (!ended.status.success()).then(|| ended.status.to_string()))
 }

@@ -19,8 +19,7 @@ pub fn run(Arguments { shell }: Arguments, invocation: &Invocation) -> Result<Ex
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, "turnback", &mut script);
     let script = String::from_utf8_lossy(&script);
-    invocation.print(&json!({"script": script}), |_| script.to_string())?;
-    Ok(Exit::Done)
+    invocation.print(&json!({"script": script}), |_| script.to_string())
 }
 
 /// The generators would also offer hidden commands, such as `daemon serve`.

@@ -1,8 +1,7 @@
 //! `turnback context`
 
 use turnback_engine::error::Result;
-use turnback_protocol::methods::Context;
-use turnback_protocol::{ContextAction, ContextParams, ContextSelection};
+use turnback_protocol::{ContextAction, ContextParams, ContextSelection, methods};
 
 use super::launch::become_agent;
 use super::style::{Style, Styled};
@@ -45,10 +44,9 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         keep,
         action,
     };
-    let selection = invocation.connect()?.request::<Context>(params)?;
+    let selection = invocation.request::<methods::Context>(params)?;
     let Some(launch) = selection.launch.as_ref().filter(|_| !invocation.json) else {
-        invocation.page(&selection, |selection| items(selection) + &totals(selection))?;
-        return Ok(Exit::Done);
+        return invocation.page(&selection, |selection| items(selection) + &totals(selection));
     };
     output::aside(&totals(&selection));
     if new && !print {
@@ -75,10 +73,7 @@ fn items(selection: &ContextSelection) -> String {
 }
 
 fn totals(selection: &ContextSelection) -> String {
-    let notes = selection
-        .adjustments
-        .iter()
-        .map(|adjustment| adjustment.reason.clone())
-        .chain(selection.disabled.clone());
-    format!("{}{}\n", draw::notes(&notes.collect::<Vec<_>>()), line(&selection.label))
+    let reasons = selection.adjustments.iter().map(|adjustment| adjustment.reason.clone());
+    let notes: Vec<_> = reasons.chain(selection.disabled.clone()).collect();
+    format!("{}{}\n", draw::notes(&notes), line(&selection.label))
 }

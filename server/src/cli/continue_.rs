@@ -1,8 +1,7 @@
 //! `turnback continue`
 
 use turnback_engine::error::Result;
-use turnback_protocol::methods::Continue;
-use turnback_protocol::{ContinueParams, NewLane};
+use turnback_protocol::{ContinueParams, NewLane, methods};
 
 use super::launch::{FirstPrompt, become_agent};
 use super::{Exit, Invocation, draw, output, text};
@@ -39,41 +38,29 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     let Arguments { checkpoint, before, agent, summary, lane, base, rerun, first, print } =
         arguments;
-    let (folder, session, attach) = (
-        invocation.folder()?,
-        invocation.session_of([&checkpoint])?,
-        invocation.paths(&first.attach)?,
-    );
-    let params = ContinueParams {
-        lane: lane.map(|name| NewLane { name, base }),
-        rerun,
-        folder,
-        session,
+    let continuation = invocation.request::<methods::Continue>(ContinueParams {
+        folder: invocation.folder()?,
+        session: invocation.session_of([&checkpoint])?,
         checkpoint,
         before,
         agent,
         summary,
+        lane: lane.map(|name| NewLane { name, base }),
+        rerun,
         prompt: first.prompt,
-        attach,
-    };
-    let continuation = invocation.connect()?.request::<Continue>(params)?;
-
+        attach: invocation.paths(&first.attach)?,
+    })?;
     if !invocation.json {
         output::aside(&draw::notes(&continuation.notes));
+        let offer = continuation.compact_first.as_ref();
+        if !print {
+            let accepted = offer.filter(|offer| output::confirm(&text::line(&offer.question)));
+            return Err(become_agent(accepted.map_or(&continuation.launch, |offer| &offer.launch)));
+        }
+        if let Some(offer) = offer {
+            let (question, command) = (text::line(&offer.question), draw::launch(&offer.launch));
+            output::aside(&format!("{question}\n  {command}\nOtherwise:\n"));
+        }
     }
-    if !print && !invocation.json {
-        let accepted = continuation
-            .compact_first
-            .filter(|offer| output::confirm(&text::line(&offer.question)));
-        return Err(become_agent(&accepted.map_or(continuation.launch, |offer| offer.launch)));
-    }
-    if let Some(offer) = continuation.compact_first.as_ref().filter(|_| !invocation.json) {
-        output::aside(&format!(
-            "{}\n  {}\nOtherwise:\n",
-            text::line(&offer.question),
-            draw::launch(&offer.launch)
-        ));
-    }
-    invocation.print(&continuation, |continuation| draw::launch(&continuation.launch) + "\n")?;
-    Ok(Exit::Done)
+    invocation.print(&continuation, |continuation| draw::launch(&continuation.launch) + "\n")
 }

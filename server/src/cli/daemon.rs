@@ -21,27 +21,24 @@ pub enum Command {
 
 pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
     let home = Home::from_environment()?;
+    // The client reads the cause of a failed start from the output of `Start`, and that reads it
+    // from the last line of the log. So each is one bare line.
     match command {
-        Command::Stop => stop(&home, invocation)?,
-        // The client reads the cause of a failed start from this output, and `start` reads it
-        // from the last line of the log. So each is one bare line.
+        Command::Stop => stop(&home, invocation),
         Command::Start => {
-            if let Err(error) = start::in_new_session(&home) {
-                output::print(&format!("{error}\n"))?;
-                return Ok(Exit::Failed);
-            }
+            let Err(error) = start::in_new_session(&home) else { return Ok(Exit::Done) };
+            output::print(&format!("{error}\n"))?;
+            Ok(Exit::Failed)
         }
         Command::Serve => {
-            if let Err(error) = crate::daemon::serve(home) {
-                output::aside(&format!("{error}\n"));
-                return Ok(Exit::Failed);
-            }
+            let Err(error) = crate::daemon::serve(home) else { return Ok(Exit::Done) };
+            output::aside(&format!("{error}\n"));
+            Ok(Exit::Failed)
         }
     }
-    Ok(Exit::Done)
 }
 
-fn stop(home: &Home, invocation: &Invocation) -> Result<()> {
+fn stop(home: &Home, invocation: &Invocation) -> Result<Exit> {
     let pid = client::stop_daemon(home)?;
     invocation.print(&json!({"stopped": pid.is_some(), "pid": pid}), |_| match pid {
         Some(pid) => format!("Stopped the daemon (process {pid}).\n"),

@@ -18,16 +18,13 @@ pub fn run(Arguments { checkpoint, other }: Arguments, invocation: &Invocation) 
     let (folder, session) =
         (invocation.folder()?, invocation.session_of(other.iter().chain([&checkpoint]))?);
     let params = DiffParams { folder, session, checkpoint, other, patch: true };
-    invocation.page(&invocation.connect()?.request::<methods::Diff>(params)?, draw)?;
-    Ok(Exit::Done)
+    invocation.page(&invocation.request::<methods::Diff>(params)?, draw)
 }
 
-/// The list comes first because a patch leaves out folders and says little about binary files.
 fn draw(diff: &Diff) -> String {
     let title = Style::Heading.on(&diff.title);
     if diff.files.is_empty() {
         return format!("{title}\nNo file changed.\n");
     }
-    let patch = draw::patch(diff.patch.as_deref().unwrap_or_default());
-    format!("{title}\n{}\n{patch}", draw::files(&diff.files))
+    format!("{title}\n{}", draw::differences(&diff.files, diff.patch.as_deref()))
 }

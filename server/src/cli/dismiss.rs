@@ -1,8 +1,7 @@
 //! `turnback dismiss`
 
 use turnback_engine::error::Result;
-use turnback_protocol::DismissParams;
-use turnback_protocol::methods::DismissConflict;
+use turnback_protocol::{DismissParams, methods};
 
 use super::{Exit, Invocation};
 
@@ -14,8 +13,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { event }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let params = DismissParams { folder: invocation.folder()?, event };
-    let done = invocation.connect()?.request::<DismissConflict>(params)?;
+    let done = invocation.request::<methods::DismissConflict>(params)?;
     invocation
-        .print(&done, |_| "Dismissed. It is reported again if another file conflicts.\n".into())?;
-    Ok(Exit::Done)
+        .print(&done, |_| "Dismissed. It is reported again if another file conflicts.\n".into())
 }

@@ -2,6 +2,7 @@
 
 use turnback_engine::shell::{quote, quote_all};
 use turnback_engine::timeline::patch::{PatchLine, patch_lines};
+use turnback_engine::words::wire_name;
 use turnback_protocol::{
     AgentStatus, Author, AuthorKind, ChangeKind, Checkpoint, FileChange, FileKind, Gap, Icon,
     Launch, PlannedFile, Preview, Row, Verdict,
@@ -18,6 +19,19 @@ pub fn row(row: &Row) -> Styled {
         _ => Style::Plain,
     };
     style.on(&row.label) + described(&row.description)
+}
+
+/// A word for what an editor draws as a picture.
+pub fn icon(icon: Icon) -> String {
+    match icon {
+        Icon::Bookmark => "mark".into(),
+        Icon::SessionEnd => "end".into(),
+        Icon::Person => "you".into(),
+        Icon::Automation => "rule".into(),
+        Icon::PullRequest => "pr".into(),
+        Icon::Connection => "network".into(),
+        _ => wire_name(&icon),
+    }
 }
 
 pub fn labelled(label: &str, description: &str) -> Styled {
@@ -65,6 +79,11 @@ pub fn agents<'a>(agents: impl IntoIterator<Item = &'a AgentStatus>) -> String {
     table("", rows)
 }
 
+/// The list comes first because a patch leaves out folders and says little about binary files.
+pub fn differences(changed: &[FileChange], diff: Option<&str>) -> String {
+    format!("{}\n{}", files(changed), patch(diff.unwrap_or_default()))
+}
+
 pub fn files(files: &[FileChange]) -> String {
     table("  ", files.iter().map(file))
 }
@@ -80,10 +99,8 @@ pub fn file(file: &FileChange) -> [Styled; 3] {
 }
 
 pub fn checkpoints(checkpoints: &[Checkpoint]) -> String {
-    table(
-        "  ",
-        checkpoints.iter().map(|checkpoint| [Style::Id.on(&checkpoint.id), row(&checkpoint.row)]),
-    )
+    let rows = checkpoints.iter().map(|it| [Style::Id.on(&it.id), row(&it.row)]);
+    table("  ", rows)
 }
 
 pub fn gap(gap: &Gap) -> String {
@@ -121,12 +138,8 @@ pub fn preview(preview: &Preview) -> String {
 pub fn launch(launch: &Launch) -> String {
     let variables =
         launch.env.iter().map(|(name, value)| format!("{}={} ", line(name), quote(value)));
-    format!(
-        "cd {} && {}{}",
-        quote(&launch.cwd),
-        String::from_iter(variables),
-        quote_all(&launch.argv)
-    )
+    let (folder, variables) = (quote(&launch.cwd), String::from_iter(variables));
+    format!("cd {folder} && {variables}{}", quote_all(&launch.argv))
 }
 
 fn planned_file(file: &PlannedFile) -> [Styled; 4] {

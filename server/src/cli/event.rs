@@ -16,18 +16,15 @@ pub struct Arguments {
 pub fn run(Arguments { event }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let params =
         EventParams { folder: invocation.folder()?, event, time_zone: history::time_zone() };
-    invocation.page(&invocation.connect()?.request::<methods::Event>(params)?, draw)?;
-    Ok(Exit::Done)
+    invocation.page(&invocation.request::<methods::Event>(params)?, draw)
 }
 
 fn draw(detail: &EventDetail) -> String {
     let style = if detail.event.failed { Style::Bad } else { Style::Heading };
     let mut text = format!("{}\n\n{}", style.on(&detail.event.label), facts(&detail.facts));
-    text.extend(
-        detail.sections.iter().map(|it| {
-            format!("\n{}\n{}", Style::Heading.on(&format!("{}:", it.title)), section(it))
-        }),
-    );
+    for it in &detail.sections {
+        text += &format!("\n{}\n{}", Style::Heading.on(&format!("{}:", it.title)), section(it));
+    }
     text
 }
 

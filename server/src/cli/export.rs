@@ -51,9 +51,9 @@ fn formats() -> impl TypedValueParser<Value = ExportFormat> {
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     let Arguments { id, format, output, yes, keep_secrets, keep_ignored, search, filters } =
         arguments;
-    let (folder, mut client) = (invocation.folder()?, invocation.connect()?);
-    super::import::look_for_sessions(&mut client, &folder)?;
-    let mut filter = filters.wire(search, invocation)?;
+    let folder = invocation.folder()?;
+    let mut client = super::import::connect_and_import(invocation)?;
+    let mut filter = filters.into_filter(search, invocation)?;
     let session = match id.or(invocation.session.clone()) {
         None if is_empty(&filter) => match invocation.chosen_session(None)? {
             None => Some(latest_session(&mut client, &folder)?),
@@ -91,8 +91,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     let mut options = if is_private { private_options() } else { fs::File::options() };
     let created = options.write(true).create(true).truncate(true).open(&file);
     created.and_then(|mut file| file.write_all(export.text.as_bytes())).could_not(attempt)?;
-    invocation.print(&export, |export| format!("{}\n", line(&export.message)))?;
-    Ok(Exit::Done)
+    invocation.print(&export, |export| format!("{}\n", line(&export.message)))
 }
 
 /// Goes by the wire's form, so that it holds for any field.
@@ -105,21 +104,14 @@ fn is_empty(filter: &HistoryFilter) -> bool {
 
 fn latest_session(client: &mut Client, folder: &str) -> Result<String> {
     let page = Page { offset: 0, limit: Some(0) };
-    let runs = client.request::<methods::Runs>(RunsParams {
-        folder: folder.into(),
-        session: None,
-        page,
-    })?;
+    let params = RunsParams { folder: folder.into(), session: None, page };
+    let runs = client.request::<methods::Runs>(params)?;
     runs.session.map(|session| session.id).ok_or_else(Session::none_recorded)
 }
 
 fn format_of(file: Option<&Path>) -> ExportFormat {
-    match file
-        .and_then(Path::extension)
-        .and_then(|it| it.to_str())
-        .map(str::to_lowercase)
-        .as_deref()
-    {
+    let extension = file.and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
+    match extension.to_str() {
         Some("html" | "htm") => ExportFormat::Html,
         Some("json") => ExportFormat::Json,
         _ => ExportFormat::Markdown,

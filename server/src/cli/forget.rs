@@ -28,19 +28,20 @@ pub fn run(Arguments { path, yes, dry_run }: Arguments, invocation: &Invocation)
         path: invocation.paths(path.as_slice())?.pop(),
         confirmed: false,
     };
-    let mut client = invocation.connect()?;
     // A session that is read later would bring a file's text back.
-    super::import::look_for_sessions(&mut client, &params.folder)?;
+    let mut client = super::import::connect_and_import(invocation)?;
     if !yes && !dry_run {
         output::aside(&draw(&client.request::<methods::Forget>(params.clone())?));
         output::require_yes("Forget it for good?")?;
     }
     let result =
         client.request::<methods::Forget>(ForgetParams { confirmed: !dry_run, ..params })?;
-    invocation.print(&result, |result| {
-        if yes || dry_run { draw(result) } else { block(&result.message) }
-    })?;
-    Ok(Exit::Done)
+    invocation.print(
+        &result,
+        |result| {
+            if yes || dry_run { draw(result) } else { block(&result.message) }
+        },
+    )
 }
 
 fn draw(forgetting: &Forgetting) -> String {

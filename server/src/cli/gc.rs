@@ -17,19 +17,17 @@ pub struct Arguments {
 
 pub fn run(Arguments { dry_run }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let params = GcParams { folder: invocation.folder()?, dry_run };
-    let space = invocation.connect()?.request::<methods::Gc>(params)?;
-    invocation.print(&space, |space| draw(space, if dry_run { "Would go" } else { "Removed" }))?;
-    Ok(Exit::Done)
+    let space = invocation.request::<methods::Gc>(params)?;
+    invocation.print(&space, |space| draw(space, if dry_run { "Would go" } else { "Removed" }))
 }
 
 fn draw(space: &Space, going: &str) -> String {
     let list = |title: &str, parts: &[SpaceUse]| {
-        let rows = parts.iter().map(|part| [bytes(part.bytes), part.label.clone()]);
         if parts.is_empty() {
-            String::new()
-        } else {
-            format!("{}\n{}", Style::Heading.on(&format!("{title}:")), table("  ", rows))
+            return String::new();
         }
+        let rows = parts.iter().map(|part| [bytes(part.bytes), part.label.clone()]);
+        format!("{}\n{}", Style::Heading.on(&format!("{title}:")), table("  ", rows))
     };
     list("Kept", &space.uses) + &list(going, &space.freed) + &block(&space.message)
 }

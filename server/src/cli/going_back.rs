@@ -5,8 +5,7 @@
 use std::path::PathBuf;
 
 use turnback_engine::error::{Error, ErrorCode, Result};
-use turnback_protocol::methods::{self, Apply};
-use turnback_protocol::{ApplyParams, Form, GoBack, Outcome, Preview, Scope};
+use turnback_protocol::{ApplyParams, Form, GoBack, Outcome, Preview, methods};
 
 use super::{Exit, Invocation, draw, output, text};
 
@@ -38,14 +37,11 @@ impl Options {
             folder: invocation.folder()?,
             form,
             session: invocation.session.clone(),
-            lane: None,
-            checkpoint: None,
-            before: false,
-            scope: Scope::Both,
             paths: invocation.paths(&self.paths)?,
             exclude: invocation.paths(&self.exclude)?,
             include: invocation.paths(&self.include)?,
             overwrite: if self.overwrite { vec![".".into()] } else { Vec::new() },
+            ..GoBack::default()
         })
     }
 }
@@ -72,7 +68,7 @@ pub fn run(request: GoBack, options: &Options, invocation: &Invocation) -> Resul
         }
 
         let params = ApplyParams { request: request.clone(), preview: preview.id };
-        preview = match client.request::<Apply>(params) {
+        preview = match client.request::<methods::Apply>(params) {
             Ok(outcome) => {
                 // Files have been written, so no failure may now claim that nothing changed.
                 let _ = invocation.print(&outcome, draw_outcome);

@@ -70,7 +70,11 @@ pub struct Filters {
 }
 
 impl Filters {
-    pub fn wire(self, text: Option<String>, invocation: &Invocation) -> Result<HistoryFilter> {
+    pub fn into_filter(
+        self,
+        text: Option<String>,
+        invocation: &Invocation,
+    ) -> Result<HistoryFilter> {
         Ok(HistoryFilter {
             text,
             types: Some(self.types),
@@ -95,35 +99,22 @@ pub fn time_zone() -> Option<String> {
     printer.time_zone_to_string(&zone).or_else(|_| printer.time_zone_to_string(&offset())).ok()
 }
 
-pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
-    list(None, arguments.limit.unwrap_or(200), arguments, invocation)
-}
-
 pub fn search(Search { text, more, arguments }: Search, invocation: &Invocation) -> Result<Exit> {
-    list(
-        Some([vec![text], more].concat().join(" ")),
-        arguments.limit.unwrap_or(20),
-        arguments,
-        invocation,
-    )
+    run(Some([vec![text], more].concat().join(" ")), arguments, invocation)
 }
 
-fn list(
-    text: Option<String>,
-    limit: u32,
-    arguments: Arguments,
-    invocation: &Invocation,
-) -> Result<Exit> {
+/// `text` is what to search for.
+pub fn run(text: Option<String>, arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let limit = arguments.limit.unwrap_or(if text.is_some() { 20 } else { 200 });
     let limit = if limit == 0 { u32::MAX } else { limit };
     let mut params = HistoryParams {
         folder: invocation.folder()?,
-        filter: arguments.filters.wire(text, invocation)?,
+        filter: arguments.filters.into_filter(text, invocation)?,
         group: arguments.group,
         page: Page { offset: 0, limit: Some(limit.min(paging::LARGEST)) },
         time_zone: time_zone(),
     };
-    let mut client = invocation.connect()?;
-    super::import::look_for_sessions(&mut client, &params.folder)?;
+    let mut client = super::import::connect_and_import(invocation)?;
     let mut history = when_indexed(&mut client, &params)?;
     while let offset = history.events.len() as u32
         && offset < limit.min(history.total)
@@ -134,12 +125,11 @@ fn list(
             page => history.events.extend(page),
         }
     }
-    invocation.page(&history, draw)?;
-    Ok(Exit::Done)
+    invocation.page(&history, draw)
 }
 
 /// While an agent works, a few events are always pending. So it waits only as long as they get fewer.
-pub fn when_indexed(client: &mut Client, params: &HistoryParams) -> Result<History> {
+fn when_indexed(client: &mut Client, params: &HistoryParams) -> Result<History> {
     let mut earlier = u32::MAX;
     loop {
         let history = client.request::<methods::History>(params.clone())?;
@@ -183,7 +173,7 @@ pub fn rows(events: &[HistoryEvent]) -> String {
             Style::Faint.on(event.checkpoint.as_deref().unwrap_or_default()),
             Style::Faint.on(&event.age),
             Style::Lane(event.lane.colour).on(&event.lane.name),
-            style.on(super::timeline::word(event.icon)),
+            style.on(&draw::icon(event.icon)),
             label + draw::described(&event.description),
         ]);
         if !event.excerpt.is_empty() {

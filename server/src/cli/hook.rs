@@ -7,8 +7,7 @@ use std::{env, panic, thread};
 use turnback_engine::error::{ErrorCode, Result};
 use turnback_engine::home::Home;
 use turnback_engine::{agent, process};
-use turnback_protocol::methods::Hook;
-use turnback_protocol::{HookParams, HookResult, MAX_HOOK_PAYLOAD_BYTES};
+use turnback_protocol::{HookParams, HookResult, MAX_HOOK_PAYLOAD_BYTES, methods};
 
 use super::{Exit, output, text};
 use crate::client::{self, start};
@@ -86,10 +85,10 @@ fn read_payload() -> Result<String, String> {
 
 fn send(params: HookParams) -> Result<HookResult> {
     let home = Home::from_environment()?;
-    match client::connect(&home)?.request::<Hook>(params.clone()) {
+    match client::connect(&home)?.request::<methods::Hook>(params.clone()) {
         // The daemon records no event twice, which makes this the one write that is safe to resend.
         Err(error) if error.code == ErrorCode::Unreachable => {
-            client::connect(&home)?.request::<Hook>(params)
+            client::connect(&home)?.request::<methods::Hook>(params)
         }
         result => result,
     }

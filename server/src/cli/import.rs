@@ -4,8 +4,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use turnback_engine::error::Result;
-use turnback_protocol::methods::Import;
-use turnback_protocol::{ImportParams, ImportResult};
+use turnback_protocol::{ImportParams, ImportResult, methods};
 
 use super::text::{count, line};
 use super::{Exit, Invocation, output};
@@ -29,16 +28,19 @@ pub fn run(Arguments { files }: Arguments, invocation: &Invocation) -> Result<Ex
     })
 }
 
-/// Lets a listing show the sessions that no hook has reported. What goes wrong shows in `status`.
-pub fn look_for_sessions(client: &mut Client, folder: &str) -> Result<()> {
-    import(client, ImportParams { folder: folder.into(), files: Vec::new() }).map(drop)
+/// Connects, and reads the sessions that no hook has reported. What goes wrong shows in `status`.
+pub fn connect_and_import(invocation: &Invocation) -> Result<Client> {
+    let params = ImportParams { folder: invocation.folder()?, files: Vec::new() };
+    let mut client = invocation.connect()?;
+    import(&mut client, params)?;
+    Ok(client)
 }
 
 fn import(client: &mut Client, params: ImportParams) -> Result<ImportResult> {
     if !io::stderr().is_terminal() {
-        return client.request::<Import>(params);
+        return client.request::<methods::Import>(params);
     }
-    let result = client.request_with_progress::<Import>(params, show_progress);
+    let result = client.request_with_progress::<methods::Import>(params, show_progress);
     output::progress("");
     result
 }

@@ -10,9 +10,10 @@ use turnback_engine::timeline::Target;
 use turnback_engine::workspace::LanePath;
 use turnback_engine::{agent, process};
 use turnback_platform::path::canonical;
-use turnback_protocol::{CallerParams, methods};
+use turnback_protocol::CallerParams;
+use turnback_protocol::methods::{self, Method};
 
-use super::output;
+use super::{Exit, output};
 use crate::client::{self, Client};
 
 #[derive(clap::Args)]
@@ -46,6 +47,11 @@ impl Invocation {
         client::connect(&Home::from_environment()?)
     }
 
+    /// One request, on a connection of its own.
+    pub fn request<M: Method>(&self, params: M::Params) -> Result<M::Result> {
+        self.connect()?.request::<M>(params)
+    }
+
     /// The session that is named, or else the one that this command runs inside. With neither,
     /// the daemon takes the latest.
     pub fn chosen_session(&self, named: Option<String>) -> Result<Option<String>> {
@@ -59,7 +65,7 @@ impl Invocation {
             environment: values.collect(),
             ancestors: process::ancestors(),
         };
-        Ok(self.connect()?.request::<methods::Caller>(params)?.session)
+        Ok(self.request::<methods::Caller>(params)?.session)
     }
 
     /// The session in which to look these checkpoints up. An id is found in whichever has it.
@@ -85,17 +91,19 @@ impl Invocation {
         Ok(typed.iter().map(|path| spell(&resolve(&folder, path))).collect())
     }
 
-    pub fn print<T: Serialize>(&self, value: &T, draw: impl FnOnce(&T) -> String) -> Result<()> {
-        if self.json { output::json(value) } else { output::print(&draw(value)) }
+    /// Prints a command's result. Unless the command knows better, it is then done.
+    pub fn print<T: Serialize>(&self, value: &T, draw: impl FnOnce(&T) -> String) -> Result<Exit> {
+        if self.json { output::json(value) } else { output::print(&draw(value)) }?;
+        Ok(Exit::Done)
     }
 
     /// The same for a list or a diff, which may be longer than the screen.
-    pub fn page<T: Serialize>(&self, value: &T, draw: impl FnOnce(&T) -> String) -> Result<()> {
+    pub fn page<T: Serialize>(&self, value: &T, draw: impl FnOnce(&T) -> String) -> Result<Exit> {
         if self.json || self.no_pager {
-            self.print(value, draw)
-        } else {
-            output::page(&draw(value))
+            return self.print(value, draw);
         }
+        output::page(&draw(value))?;
+        Ok(Exit::Done)
     }
 
     pub fn colour(&self) -> ColorChoice {

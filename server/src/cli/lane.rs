@@ -3,8 +3,8 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use turnback_engine::error::{Error, Result};
 use turnback_protocol::{
-    Colour, CompareParams, Comparison, DeleteLaneParams, FolderParams, Form, GoBack, Lane, NewLane,
-    NewLaneParams, SetLaneParams, methods,
+    Colour, CompareParams, Comparison, DeleteLaneParams, FolderParams, Form, GoBack, Lane,
+    LaneWork, NewLane, NewLaneParams, SetLaneParams, methods,
 };
 
 use super::going_back::{self, Options};
@@ -84,41 +84,34 @@ fn colours() -> impl TypedValueParser<Value = Colour> {
 pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
     let folder = invocation.folder()?;
     let set = |params: SetLaneParams| {
-        let lane = invocation.connect()?.request::<methods::SetLane>(params)?;
+        let lane = invocation.request::<methods::SetLane>(params)?;
         invocation.print(&lane, |lane| format!("{}\n", draw::row(&lane.row)))
     };
     match command {
         Command::List { events } => {
-            let list = invocation.connect()?.request::<methods::Lanes>(FolderParams { folder })?;
-            invocation.page(&list, |list| draw_lanes(&list.lanes, events))?;
+            let list = invocation.request::<methods::Lanes>(FolderParams { folder })?;
+            invocation.page(&list, |list| draw_lanes(&list.lanes, events))
         }
-        Command::New(arguments) => return new(arguments, invocation),
+        Command::New(arguments) => new(arguments, invocation),
         Command::Archive { lane, undo } => {
-            set(SetLaneParams { folder, lane, archived: Some(!undo), ..Default::default() })?
+            set(SetLaneParams { folder, lane, archived: Some(!undo), ..Default::default() })
         }
         Command::Set { lane, colour, issue } => {
-            set(SetLaneParams { folder, lane, archived: None, colour, issue })?
+            set(SetLaneParams { folder, lane, archived: None, colour, issue })
         }
         Command::Delete { lane, yes } => {
-            let params = DeleteLaneParams { folder, lane, confirmed: None, stopped: Vec::new() };
-            delete(params, yes, invocation)?
+            delete(DeleteLaneParams { folder, lane, ..Default::default() }, yes, invocation)
         }
         Command::Diff { lane, other } => {
             let (left, right) = other.map_or((None, lane.clone()), |other| (Some(lane), other));
-            let comparison = invocation.connect()?.request::<methods::Compare>(CompareParams {
-                folder,
-                left,
-                right,
-                patch: true,
-            })?;
-            invocation.page(&comparison, draw_comparison)?;
+            let params = CompareParams { folder, left, right, patch: true };
+            invocation.page(&invocation.request::<methods::Compare>(params)?, draw_comparison)
         }
         Command::Land { lane, options } => {
             let request = GoBack { lane: Some(lane), ..options.request(Form::Land, invocation)? };
-            return going_back::run(request, &options, invocation);
+            going_back::run(request, &options, invocation)
         }
     }
-    Ok(Exit::Done)
 }
 
 /// A lane whose set-up fails is still there, so that is a partial result.
@@ -135,21 +128,17 @@ fn new(New { name, at, before, commit, from, base }: New, invocation: &Invocatio
         before,
         commit,
     };
-    let mut made = invocation.connect()?.request::<methods::NewLane>(params)?;
+    let mut made = invocation.request::<methods::NewLane>(params)?;
     let failure = made.setup.iter().try_for_each(run_to_end).err();
     made.notes.extend(failure.as_ref().map(Error::to_string));
     invocation.print(&made, |made| {
-        format!(
-            "{}Made the lane {} in {}\n",
-            draw::notes(&made.notes),
-            line(&made.lane.name),
-            line(&made.lane.root)
-        )
+        let (name, root) = (line(&made.lane.name), line(&made.lane.root));
+        format!("{}Made the lane {name} in {root}\n", draw::notes(&made.notes))
     })?;
     Ok(if failure.is_some() { Exit::Partial } else { Exit::Done })
 }
 
-fn delete(params: DeleteLaneParams, yes: bool, invocation: &Invocation) -> Result<()> {
+fn delete(params: DeleteLaneParams, yes: bool, invocation: &Invocation) -> Result<Exit> {
     let mut client = invocation.connect()?;
     let planned = client.request::<methods::DeleteLane>(params.clone())?;
     if !planned.losses.is_empty() {
@@ -191,17 +180,12 @@ fn name(lane: &Lane) -> Styled {
 }
 
 fn draw_comparison(Comparison { left, right, files, patch }: &Comparison) -> String {
-    let sides = table(
-        "",
-        [("a", left), ("b", right)]
-            .map(|(side, work)| [side.into(), name(&work.lane), work.summary.as_str().into()]),
-    );
-    match files.is_empty() {
-        true => format!("{sides}\nTheir files are the same.\n"),
-        false => format!(
-            "{sides}\n{}\n{}",
-            draw::files(files),
-            draw::patch(patch.as_deref().unwrap_or_default())
-        ),
+    let side = |letter: &str, work: &LaneWork| {
+        [letter.into(), name(&work.lane), work.summary.as_str().into()]
+    };
+    let sides = table("", [side("a", left), side("b", right)]);
+    if files.is_empty() {
+        return format!("{sides}\nTheir files are the same.\n");
     }
+    format!("{sides}\n{}", draw::differences(files, patch.as_deref()))
 }

@@ -49,9 +49,6 @@ pub fn become_agent(launch: &Launch) -> Error {
     let mut command = command(launch);
     let cause = become_program(&mut command);
     let hint = format!("The session is ready. Start it with: {}", draw::launch(launch));
-    Error::new(
-        ErrorCode::Failed,
-        format!("Could not start {}: {cause}", command.get_program().display()),
-        hint,
-    )
+    let message = format!("Could not start {}: {cause}", command.get_program().display());
+    Error::new(ErrorCode::Failed, message, hint)
 }

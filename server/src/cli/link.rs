@@ -1,8 +1,7 @@
 //! `turnback link`
 
 use turnback_engine::error::Result;
-use turnback_protocol::LinkParams;
-use turnback_protocol::methods::Link;
+use turnback_protocol::{LinkParams, methods};
 
 use super::{Exit, Invocation, text};
 
@@ -26,14 +25,8 @@ pub fn run(Arguments { issue, lane, .. }: Arguments, invocation: &Invocation) ->
     } else {
         invocation.chosen_session(None)?
     };
-    let mut client = invocation.connect()?;
-    super::import::look_for_sessions(&mut client, &folder)?;
-    let linked = client.request::<Link>(LinkParams {
-        folder,
-        issue: issue.unwrap_or_default(),
-        session,
-        lane,
-    })?;
-    invocation.print(&linked, |linked| text::line(&linked.message) + "\n")?;
-    Ok(Exit::Done)
+    let mut client = super::import::connect_and_import(invocation)?;
+    let params = LinkParams { folder, issue: issue.unwrap_or_default(), session, lane };
+    let linked = client.request::<methods::Link>(params)?;
+    invocation.print(&linked, |linked| text::line(&linked.message) + "\n")
 }

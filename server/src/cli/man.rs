@@ -22,6 +22,5 @@ pub fn run(Arguments { folder }: Arguments, invocation: &Invocation) -> Result<E
         .could_not(|| format!("write the pages to {}", folder.display()))?;
     invocation.print(&json!({"folder": folder.to_string_lossy()}), |_| {
         format!("Wrote the manual pages to {}\n", folder.display())
-    })?;
-    Ok(Exit::Done)
+    })
 }

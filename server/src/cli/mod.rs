@@ -43,7 +43,6 @@ mod style;
 mod tab;
 mod text;
 mod timeline;
-mod undo;
 mod verify;
 mod versions;
 
@@ -53,8 +52,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
 use turnback_engine::error::{Error, ErrorCode, Result};
-use turnback_protocol::SessionParams;
-use turnback_protocol::methods::EndRun;
+use turnback_protocol::{Form, SessionParams, methods};
 
 use self::invocation::Invocation;
 use self::style::Style;
@@ -196,7 +194,7 @@ fn run_past_stopped_agents(mut command: Command, invocation: &Invocation) -> Res
             {
                 ended.insert(session.clone());
                 let params = SessionParams { folder: invocation.folder()?, session };
-                invocation.connect()?.request::<EndRun>(params)?;
+                invocation.request::<methods::EndRun>(params)?;
             }
             result => return result,
         }
@@ -224,10 +222,12 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Run(arguments) => run::run(arguments, invocation),
         Command::Lane(command) => lane::run(command, invocation),
         Command::Steps => steps::run(invocation),
-        Command::Undo(options) => undo::run(&options, invocation),
+        Command::Undo(options) => {
+            going_back::run(options.request(Form::Undo, invocation)?, &options, invocation)
+        }
         Command::Bisect(arguments) => bisect::run(arguments, invocation),
         Command::Replay(arguments) => replay::run(arguments, invocation),
-        Command::History(arguments) => history::run(arguments, invocation),
+        Command::History(arguments) => history::run(None, arguments, invocation),
         Command::Search(arguments) => history::search(arguments, invocation),
         Command::Event(arguments) => event::run(arguments, invocation),
         Command::Dismiss(arguments) => dismiss::run(arguments, invocation),

@@ -3,8 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 
 use turnback_engine::error::{Context, Error, ErrorCode, Result};
-use turnback_protocol::RecordParams;
-use turnback_protocol::methods::Record;
+use turnback_protocol::{RecordParams, methods};
 
 use super::{Exit, Invocation, output, text};
 
@@ -26,7 +25,6 @@ pub fn run(invocation: &Invocation) -> Result<Exit> {
         let number = valid.split(|byte| *byte == b'\n').count();
         Error::bad_input(format!("Line {number}: it is not UTF-8"), "Give one JSON object a line.")
     })?;
-    let recorded = invocation.connect()?.request::<Record>(RecordParams { folder, lines })?;
-    invocation.print(&recorded, |it| format!("Recorded {}\n", text::count(it.events, "event")))?;
-    Ok(Exit::Done)
+    let recorded = invocation.request::<methods::Record>(RecordParams { folder, lines })?;
+    invocation.print(&recorded, |it| format!("Recorded {}\n", text::count(it.events, "event")))
 }

@@ -1,7 +1,5 @@
 //! `turnback replay`, which the daemon names in a launch that takes several steps.
 
-use std::collections::BTreeMap;
-
 use turnback_engine::error::Result;
 use turnback_protocol::{Launch, LaunchParams, methods};
 
@@ -22,19 +20,13 @@ pub struct Arguments {
 }
 
 /// All prompts but the last are answered without the agent's own interface, which then opens.
-pub fn run(
-    Arguments { id, setup, first, then }: Arguments,
-    invocation: &Invocation,
-) -> Result<Exit> {
+pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let Arguments { id, setup, first, then } = arguments;
     let folder = invocation.folder()?;
     if let Some(command) = setup {
         let argv = vec![turnback_engine::process::shell(), "-c".into(), command];
-        run_to_end(&Launch {
-            title: "The lane's set-up".into(),
-            argv,
-            cwd: folder.clone(),
-            env: BTreeMap::new(),
-        })?;
+        let title = "The lane's set-up".into();
+        run_to_end(&Launch { title, argv, cwd: folder.clone(), env: Default::default() })?;
     }
     let mut params = LaunchParams {
         folder,
@@ -45,12 +37,9 @@ pub fn run(
     };
     for next in then {
         output::aside(&format!("> {}", text::block(params.prompt.as_deref().unwrap_or_default())));
-        run_to_end(&invocation.connect()?.request::<methods::Launch>(params.clone())?)?;
+        run_to_end(&invocation.request::<methods::Launch>(params.clone())?)?;
         (params.prompt, params.attach) = (Some(next), Vec::new());
     }
-    Err(become_agent(
-        &invocation
-            .connect()?
-            .request::<methods::Launch>(LaunchParams { headless: false, ..params })?,
-    ))
+    params.headless = false;
+    Err(become_agent(&invocation.request::<methods::Launch>(params)?))
 }

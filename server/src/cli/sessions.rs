@@ -13,14 +13,12 @@ pub const NOTHING_RECORDED: &str =
 
 pub fn run(invocation: &Invocation) -> Result<Exit> {
     let folder = invocation.folder()?;
-    let mut client = invocation.connect()?;
-    super::import::look_for_sessions(&mut client, &folder)?;
+    let mut client = super::import::connect_and_import(invocation)?;
     let sessions = all_pages(|page| {
         let params = SessionsParams { folder: folder.clone(), page };
         client.request::<methods::Sessions>(params).map(|page| (page.sessions, page.total))
     })?;
-    invocation.page(&Sessions { total: sessions.len() as u32, sessions }, draw)?;
-    Ok(Exit::Done)
+    invocation.page(&Sessions { total: sessions.len() as u32, sessions }, draw)
 }
 
 fn draw(list: &Sessions) -> String {

@@ -1,8 +1,7 @@
 //! `turnback setup`
 
 use turnback_engine::error::Result;
-use turnback_protocol::methods::Setup;
-use turnback_protocol::{HookState, SetupParams, SetupResult};
+use turnback_protocol::{HookState, SetupParams, SetupResult, methods};
 
 use super::{Exit, Invocation, draw};
 
@@ -17,7 +16,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { agent, remove }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let result = invocation.connect()?.request::<Setup>(SetupParams { agent, remove })?;
+    let result = invocation.request::<methods::Setup>(SetupParams { agent, remove })?;
     invocation.print(&result, draw)?;
     Ok(if remove { Exit::Done } else { exit_after_installing(&result) })
 }

@@ -1,8 +1,7 @@
 //! `turnback show`
 
 use turnback_engine::error::Result;
-use turnback_protocol::methods::Show;
-use turnback_protocol::{CheckpointParams, Detail};
+use turnback_protocol::{CheckpointParams, Detail, methods};
 
 use super::style::Style;
 use super::text::{block, count, line, local_time, table};
@@ -17,8 +16,7 @@ pub struct Arguments {
 pub fn run(Arguments { checkpoint }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let (folder, session) = (invocation.folder()?, invocation.session_of([&checkpoint])?);
     let params = CheckpointParams { folder, session, checkpoint };
-    invocation.page(&invocation.connect()?.request::<Show>(params)?, draw)?;
-    Ok(Exit::Done)
+    invocation.page(&invocation.request::<methods::Show>(params)?, draw)
 }
 
 fn draw(detail: &Detail) -> String {
@@ -37,9 +35,7 @@ fn draw(detail: &Detail) -> String {
     let mut text = format!("{}\n\n{}", draw::row(&checkpoint.row), table("", facts));
 
     let mut files = draw::files(&checkpoint.files);
-    if let more @ 1.. =
-        u64::from(checkpoint.diff.files).saturating_sub(checkpoint.files.len() as u64)
-    {
+    if let more @ 1.. = (checkpoint.diff.files as usize).saturating_sub(checkpoint.files.len()) {
         let (more, id) = (count(more, "more file"), line(&checkpoint.id));
         files += &format!("  and {more}: turnback diff {id}\n");
     }

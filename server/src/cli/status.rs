@@ -9,9 +9,8 @@ use super::{Exit, Invocation, draw};
 
 pub fn run(invocation: &Invocation) -> Result<Exit> {
     let params = FolderParams { folder: invocation.folder()? };
-    let status = invocation.connect()?.request::<methods::Status>(params)?;
-    invocation.print(&status, draw)?;
-    Ok(Exit::Done)
+    let status = invocation.request::<methods::Status>(params)?;
+    invocation.print(&status, draw)
 }
 
 fn draw(status: &Status) -> String {

@@ -6,9 +6,8 @@ use turnback_protocol::{FolderParams, Steps, methods};
 use super::{Exit, Invocation, draw};
 
 pub fn run(invocation: &Invocation) -> Result<Exit> {
-    let steps = invocation
-        .connect()?
-        .request::<methods::Steps>(FolderParams { folder: invocation.folder()? })?;
+    let steps =
+        invocation.request::<methods::Steps>(FolderParams { folder: invocation.folder()? })?;
     invocation.page(&steps, |Steps { since, steps }| {
         let since =
             since.as_ref().map_or("recording began".into(), |commit| draw::row(&commit.row));
@@ -16,6 +15,5 @@ pub fn run(invocation: &Invocation) -> Result<Exit> {
             true => format!("No call has changed a file since {since}\n"),
             false => format!("Since {since}\n{}", draw::checkpoints(steps)),
         }
-    })?;
-    Ok(Exit::Done)
+    })
 }

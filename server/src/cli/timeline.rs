@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use turnback_engine::error::Result;
-use turnback_protocol::{Checkpoint, CheckpointsParams, Icon, Run, RunsParams, Session, methods};
+use turnback_protocol::{Checkpoint, CheckpointsParams, Run, RunsParams, Session, methods};
 
 use super::sessions::NOTHING_RECORDED;
 use super::style::{Style, Styled};
@@ -35,14 +35,13 @@ struct FullRun {
 }
 
 pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let folder = invocation.folder()?;
-    let timeline = fetch(&mut invocation.connect()?, &folder, invocation.chosen_session(id)?)?;
-    invocation.page(&timeline, draw)?;
-    Ok(Exit::Done)
+    let (folder, session) = (invocation.folder()?, invocation.chosen_session(id)?);
+    let mut client = super::import::connect_and_import(invocation)?;
+    let timeline = fetch(&mut client, &folder, session)?;
+    invocation.page(&timeline, draw)
 }
 
 fn fetch(client: &mut Client, folder: &str, asked: Option<String>) -> Result<Timeline> {
-    super::import::look_for_sessions(client, folder)?;
     let mut session: Option<Session> = None;
     let runs = all_pages(|page| {
         // Another session may become the latest between two pages.
@@ -86,7 +85,8 @@ fn draw(timeline: &Timeline) -> String {
     let Some(session) = &timeline.session else { return NOTHING_RECORDED.into() };
     let mut text = format!("Session {}  {}\n", Style::Id.on(&session.id), draw::row(&session.row));
     let all = || timeline.runs.iter().flat_map(|run| &run.checkpoints);
-    let kind_width = all().map(|checkpoint| word(checkpoint.row.icon).len()).max().unwrap_or(0);
+    let kind_width =
+        all().map(|checkpoint| draw::icon(checkpoint.row.icon).len()).max().unwrap_or(0);
     for FullRun { run, checkpoints } in &timeline.runs {
         text += &format!("\n{}{}\n", if run.row.dimmed { "~ " } else { "" }, draw::row(&run.row));
         text += &draw_checkpoints(checkpoints, kind_width);
@@ -119,7 +119,7 @@ fn draw_checkpoints(checkpoints: &[Checkpoint], kind_width: usize) -> String {
             _ => ' ',
         };
         let id = Style::Heading.on(&format!("{mark} ")) + Style::Id.on(&checkpoint.id);
-        let kind = Style::Faint.on(&format!("{:kind_width$}", word(checkpoint.row.icon)));
+        let kind = Style::Faint.on(&format!("{:kind_width$}", draw::icon(checkpoint.row.icon)));
         rows.push([id, kind, Styled::from(indent.as_str()) + draw::row(&checkpoint.row)]);
         for gap in &checkpoint.gaps {
             // The row above already says which call it is.
@@ -128,39 +128,4 @@ fn draw_checkpoints(checkpoints: &[Checkpoint], kind_width: usize) -> String {
         }
     }
     table("", rows)
-}
-
-/// What an editor draws as a picture.
-pub fn word(icon: Icon) -> &'static str {
-    match icon {
-        Icon::Session => "session",
-        Icon::Run => "run",
-        Icon::Running => "running",
-        Icon::Prompt => "prompt",
-        Icon::Reply => "reply",
-        Icon::Reasoning => "reasoning",
-        Icon::Edit => "edit",
-        Icon::Shell => "shell",
-        Icon::Read => "read",
-        Icon::Subagent => "subagent",
-        Icon::Tool => "tool",
-        Icon::Failed => "failed",
-        Icon::Denied => "denied",
-        Icon::Warning => "warning",
-        Icon::Compaction => "compaction",
-        Icon::Rollback => "rollback",
-        Icon::Bookmark => "mark",
-        Icon::SessionEnd => "end",
-        Icon::Commit => "commit",
-        Icon::Lane => "lane",
-        Icon::Done => "done",
-        Icon::Person => "you",
-        Icon::Cleanup => "cleanup",
-        Icon::Plan => "plan",
-        Icon::Automation => "rule",
-        Icon::Pack => "pack",
-        Icon::Conflict => "conflict",
-        Icon::PullRequest => "pr",
-        Icon::Connection => "network",
-    }
 }

@@ -16,7 +16,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { seal }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let params = VerifyParams { folder: invocation.folder()?, seal };
-    let verification = invocation.connect()?.request::<methods::Verify>(params)?;
+    let verification = invocation.request::<methods::Verify>(params)?;
     invocation.print(&verification, draw)?;
     Ok(if verification.fault.is_none() { Exit::Done } else { Exit::Failed })
 }

@@ -17,14 +17,12 @@ pub struct Arguments {
 
 pub fn run(Arguments { file }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let (folder, path) = (invocation.folder()?, invocation.paths(&[file])?.remove(0));
-    let mut client = invocation.connect()?;
-    super::import::look_for_sessions(&mut client, &folder)?;
+    let mut client = super::import::connect_and_import(invocation)?;
     let versions = all_pages(|page| {
         let params = VersionsParams { folder: folder.clone(), path: path.clone(), page };
         client.request::<methods::Versions>(params).map(|page| (page.versions, page.total))
     })?;
-    invocation.page(&Versions { total: versions.len() as u32, versions }, draw)?;
-    Ok(Exit::Done)
+    invocation.page(&Versions { total: versions.len() as u32, versions }, draw)
 }
 
 fn draw(Versions { versions, .. }: &Versions) -> String {

@@ -32,14 +32,9 @@ impl<R: AsyncBufRead + Unpin> Frames<R> {
         };
         if length > MAX_FRAME_BYTES as u64 {
             self.to_skip = length;
-            return Ok(Err(Error::new(
-                ErrorCode::OverLimit,
-                format!(
-                    "A frame of {length} bytes is over the limit of {} MiB",
-                    MAX_FRAME_BYTES >> 20
-                ),
-                "Send less in one message.",
-            )));
+            let limit = MAX_FRAME_BYTES >> 20;
+            let message = format!("A frame of {length} bytes is over the limit of {limit} MiB");
+            return Ok(Err(Error::new(ErrorCode::OverLimit, message, "Send less in one message.")));
         }
         let mut body = Vec::new();
         if ((&mut self.input).take(length).read_to_end(&mut body).await? as u64) < length {

@@ -89,15 +89,16 @@ impl Service {
     /// Runs a handler on a thread of its own, where it finishes even if the request is cancelled.
     pub async fn call<M: Handler>(&self, params: Value) -> jsonrpc::Result<M::Result> {
         let cancel = CancelOnDrop(Arc::default());
-        let request = Request::new(
-            Arc::clone(&self.0),
-            params.get("workDoneToken").cloned(),
-            Arc::clone(&cancel.0),
-        );
-        let (caller, folder) = (Arc::clone(&self.0), params["folder"].as_str().map(unspell));
+        let progress_token = params.get("workDoneToken").cloned();
+        let request = Request {
+            caller: Arc::clone(&self.0),
+            progress_token,
+            cancelled: Arc::clone(&cancel.0),
+        };
+        let folder = params["folder"].as_str().map(unspell);
         let params = methods::parse::<M>(params).map_err(to_json_rpc)?;
         let handled = tokio::task::spawn_blocking(move || {
-            caller.note_tool_variables(folder);
+            request.caller.note_tool_variables(folder);
             M::handle(&request, params)
         });
         let handled = handled.await;
@@ -108,19 +109,16 @@ impl Service {
         // Some clients send an empty list for no options.
         let options = options.filter(Value::is_object).unwrap_or_else(|| json!({}));
         let options: ClientOptions = serde_json::from_value(options).map_err(|cause| {
-            Error::bad_input(
-                format!("The initialization options are wrong: {cause}"),
-                "Compare them with the protocol's schema.",
-            )
+            let message = format!("The initialization options are wrong: {cause}");
+            Error::bad_input(message, "Compare them with the protocol's schema.")
         })?;
         if let Some(theirs) = options.protocol_version.filter(|theirs| *theirs != PROTOCOL_VERSION)
         {
+            let ours = format!("Turnback {} speaks {PROTOCOL_VERSION}", version());
+            let message = format!("The client speaks protocol {theirs}, and {ours}");
             return Err(Error::new(
                 ErrorCode::VersionMismatch,
-                format!(
-                    "The client speaks protocol {theirs}, and Turnback {} speaks {PROTOCOL_VERSION}",
-                    version()
-                ),
+                message,
                 "Upgrade the older of the two.",
             ));
         }

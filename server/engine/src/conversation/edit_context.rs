@@ -1,8 +1,8 @@
 //! Chooses what stays in a session's context.
 
-use turnback_protocol::{ContextAction, ContextParams, Form, Launch};
+use turnback_protocol::{Adjustment, ContextAction, ContextParams, Form, Launch};
 
-use super::context::{self, Adjustment, Size};
+use super::context::{self, Size};
 use super::continuing::branch_off;
 use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at};
 use crate::agent::Environment;

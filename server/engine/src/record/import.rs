@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
 
+use turnback_protocol::ImportResult;
+
 use super::follow::{self, Part};
 use crate::agent::{self, Agent, Cursor, Environment, Header};
 use crate::error::{Error, Result};
@@ -15,13 +17,6 @@ use crate::workspace::{LaneRow, Location, resolve};
 
 /// A transcript's last part and the mark of its end, so that the next is parsed in the meantime.
 const MESSAGES_AHEAD: usize = 2;
-
-#[derive(Debug, Default)]
-pub struct Imported {
-    pub sessions: Vec<String>,
-    pub records: u64,
-    pub problems: Vec<String>,
-}
 
 #[derive(Clone)]
 struct Found {
@@ -42,8 +37,8 @@ pub fn import(
     environment: &Environment,
     files: &[PathBuf],
     go_on: impl Fn(usize, usize) -> bool,
-) -> Result<Imported> {
-    let mut imported = Imported::default();
+) -> Result<ImportResult> {
+    let mut imported = ImportResult::default();
     let found = match files {
         [] => search(place, environment, &mut imported)?,
         files => files.iter().map(|file| recognise(&place.root, file)).collect::<Result<_>>()?,
@@ -72,7 +67,7 @@ fn import_one(
     place: &Place,
     found: &Found,
     parts: &mut impl Iterator<Item = Part>,
-    imported: &mut Imported,
+    imported: &mut ImportResult,
     go_on: impl Fn() -> bool,
 ) -> Result<bool> {
     let (root, own) = (place.root.clone(), found.clone());
@@ -124,7 +119,11 @@ fn unread_from(store: &Store, found: &Found) -> Result<Option<Cursor>> {
 }
 
 /// The sessions of settled transcripts go straight into `imported`.
-fn search(place: &Place, environment: &Environment, imported: &mut Imported) -> Result<Vec<Found>> {
+fn search(
+    place: &Place,
+    environment: &Environment,
+    imported: &mut ImportResult,
+) -> Result<Vec<Found>> {
     let (root, settled, mut found) = (&place.root, &place.project.settled, Vec::new());
     if !settled.is_empty() {
         place.project.read_stored(|store| settled.keep_stored(store))?;

@@ -32,6 +32,6 @@ pub use caller::calling_session;
 pub use catch_up::{end_runs, fresh_target, fresh_timeline, resume};
 pub use file::File;
 pub use hook::{hook, record_event};
-pub use import::{Imported, import};
+pub use import::import;
 pub use mark::mark;
 pub use waiter::HookReply;

@@ -204,6 +204,15 @@ impl Checkpoint {
         input.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()
     }
 
+    /// A call's arguments, as JSON. `None` for any other checkpoint.
+    pub fn input_text(&self, store: &Store) -> Result<Option<String>> {
+        self.call.as_ref().and(self.input).map(|id| store.get_text(id)).transpose()
+    }
+
+    pub fn output_text(&self, store: &Store) -> Result<Option<String>> {
+        self.output.map(|id| store.get_text(id)).transpose()
+    }
+
     /// Its output, or nothing if that cannot be read.
     pub fn said(&self, store: &Store) -> String {
         self.output.and_then(|id| store.get_text(id).ok()).unwrap_or_default()

@@ -193,7 +193,7 @@ fn sections(file: ConflictingFile, names: [&str; 2]) -> Vec<Section> {
         let text = gone.map_or("Changed in both.".into(), |side| {
             format!("Deleted in {}, and changed in {}.", names[side], names[1 - side])
         });
-        return vec![Section { title: path, text: Some(text), files, ..Section::default() }];
+        return vec![Section { text: Some(text), files, ..Section::titled(path) }];
     }
     let sections = file.clashes.into_iter().take(MAX_CLASHES).map(|mut clash| {
         clash.rows.truncate(MAX_ROWS);
@@ -214,7 +214,7 @@ fn newest_change(store: &Store, conflict: &Conflict, since: Moment) -> Result<Op
     Ok(changes.into_iter().max_by_key(|change| change.at))
 }
 
-/// What follows NoteStep::Resolved, and the step that did it.
+/// The words that follow "resolved", and the step that did it.
 fn how(store: &Store, conflict: &Conflict) -> Result<(String, Option<Checkpoint>)> {
     let Some(change) = newest_change(store, conflict, conflict.found_at)? else {
         return Ok(("by a merge or rebase in git".into(), None));

@@ -40,25 +40,22 @@ pub fn new_links(store: &Store, index: &Index, seen: &mut i64) -> Result<Vec<Dra
     for event in events {
         let Source::Checkpoint(id) = event.source else { continue };
         let Some(checkpoint) = Checkpoint::with_id(store, id)? else { continue };
-        let read = |id: Option<_>| id.and_then(|id| store.get_text(id).ok()).unwrap_or_default();
+        let input = || checkpoint.input_text(store).ok().flatten().unwrap_or_default();
         let opens = checkpoint.call.as_ref().is_some_and(|call| {
             let by_tool = call.tool.to_lowercase().replace('_', "").ends_with("createpullrequest");
             checkpoint.status() == Some(CallStatus::Done)
-                && (by_tool || read(checkpoint.input).contains("gh pr create"))
+                && (by_tool || input().contains("gh pr create"))
         });
         if !opens && !matches!(checkpoint.kind, CheckpointKind::Prompt | CheckpointKind::Reply) {
             continue;
         }
-        let text = read(checkpoint.output);
+        let step = if opens { NoteStep::Opened } else { NoteStep::Mentioned };
+        let text = checkpoint.said(store);
         let links: Vec<_> = LINK.find_iter(&text).map(|link| &text[link.range()]).collect();
         for url in links.iter().copied().filter(|_| links.len() <= MAX_LINKS) {
             let is_drafted = drafts.iter().any(|(note, _)| note.topic.as_deref() == Some(url));
             if !is_drafted && Note::about(store, EventType::Pr, url)?.is_empty() {
-                drafts.push(draft(
-                    url,
-                    if opens { NoteStep::Opened } else { NoteStep::Mentioned },
-                    &checkpoint,
-                ));
+                drafts.push(draft(url, step, &checkpoint));
             }
         }
     }

@@ -148,10 +148,9 @@ impl Shelf {
         let joined = |shelf: &Self, is_wanted: &dyn Fn(LaneId) -> bool| {
             let mut pack = Pack::default();
             for lane in lanes.iter().filter(|lane| is_wanted(lane.row.id)) {
-                shelf
-                    .pack(lane.row.id)
-                    .into_iter()
-                    .for_each(|own| pack.join(&lane.details.name, own));
+                if let Some(own) = shelf.pack(lane.row.id) {
+                    pack.join(&lane.details.name, own);
+                }
             }
             pack
         };
@@ -162,11 +161,8 @@ impl Shelf {
             unresolved(store)?.into_iter().filter(|(note, _)| note.step != NoteStep::Dismissed)
         {
             let mut pack = joined(self, &|lane| conflict.lanes.contains(&lane));
-            pack.files = conflict
-                .paths
-                .iter()
-                .map(|path| format!("{} (conflicts)", path.to_string().escape_debug()))
-                .collect();
+            let paths = conflict.paths.iter().map(|path| path.to_string());
+            pack.files = paths.map(|path| format!("{} (conflicts)", path.escape_debug())).collect();
             let topic = format!("conflict {}", note.topic.unwrap_or_default());
             let subject =
                 format!("the conflict in {}", conflict.paths.first().cloned().unwrap_or_default());
@@ -214,10 +210,7 @@ impl Shelf {
             let [left, right] =
                 texts.each_ref().map(|text| text.as_bytes().lines().collect::<Vec<_>>());
             let rows = side_by_side(&left, &right);
-            body.sections.insert(
-                0,
-                Section { title: "Before and after".into(), rows, ..Section::default() },
-            );
+            body.sections.insert(0, Section { rows, ..Section::titled("Before and after") });
             body.sections[1].collapsed = true;
             body.state["sessions"] = json!(&old.sessions | &kept.pack.sessions);
         }
@@ -227,13 +220,8 @@ impl Shelf {
 
     fn invalidate(&mut self, topic: &str, cause: &Cause) {
         if let Some((lane, kept)) = self.valid.remove(topic) {
-            self.drafts.push(draft(
-                NoteStep::Invalidated,
-                topic,
-                lane,
-                &Kept { covers: cause.at, ..kept },
-                cause,
-            ));
+            let kept = Kept { covers: cause.at, ..kept };
+            self.drafts.push(draft(NoteStep::Invalidated, topic, lane, &kept, cause));
         }
     }
 }
@@ -267,11 +255,8 @@ pub fn give_pack(
         return Ok(());
     };
     // As a JSON string it is one line, and plainly a quotation.
-    tell(
-        store,
-        native,
-        &format!("Turnback's brief of the work up to this point: {}", json!(kept.pack.text())),
-    )?;
+    let quoted = json!(kept.pack.text());
+    tell(store, native, &format!("Turnback's brief of the work up to this point: {quoted}"))?;
     let session = Session::get(store, native.session)?;
     let (note, body) = draft(NoteStep::Given, "", session.lane, &kept, &Cause::now("a replay"));
     let note = Note { topic: None, session: Some(session.id), at: now, ..note };

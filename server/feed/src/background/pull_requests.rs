@@ -91,11 +91,8 @@ impl Follower for PullRequests {
                 project.problems.report(format!("Pull requests are not followed: {problem}"));
             }
             let news = answers.values().flat_map(|(lane, request)| {
-                news(
-                    *lane,
-                    request,
-                    followed.get(&request.url).map(|(_, known)| known.clone()).unwrap_or_default(),
-                )
+                let known = followed.get(&request.url).map(|(_, known)| known.clone());
+                news(*lane, request, known.unwrap_or_default())
             });
             record(project, news.collect(), None)?;
         }
@@ -105,12 +102,11 @@ impl Follower for PullRequests {
 }
 
 fn followed(store: &Store) -> Result<Followed> {
-    let notes = Note::newest_by_topic(store, EventType::Pr)?.into_iter();
-    Ok(notes
-        .filter_map(|note| {
-            Some((note.topic.clone()?, state_of(store, &note).map(|known| (note, known))?))
-        })
-        .collect())
+    let by_link = |note: Note| {
+        let known = state_of(store, &note)?;
+        Some((note.topic.clone()?, (note, known)))
+    };
+    Ok(Note::newest_by_topic(store, EventType::Pr)?.into_iter().filter_map(by_link).collect())
 }
 
 /// What was answered before a failure stays in `answers`.
@@ -195,34 +191,22 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
             "CHANGES_REQUESTED" => "sent back for changes",
             _ => "reviewed",
         };
-        let by = review
-            .author
-            .as_ref()
-            .map(|author| format!(" by {}", author.login))
-            .unwrap_or_default();
-        drafts.push(tell(
-            NoteStep::Reviewed,
-            &format!("{verdict}{by}"),
-            at.moment(),
-            ("Review", &review.body),
-        ));
+        let what = match &review.author {
+            Some(author) => format!("{verdict} by {}", author.login),
+            None => verdict.into(),
+        };
+        drafts.push(tell(NoteStep::Reviewed, &what, at.moment(), ("Review", &review.body)));
     }
-    let end = request
-        .closed_at
-        .filter(|_| new.state != "OPEN" && new.state != old.state)
-        .map(Time::moment);
+    let has_ended = new.state != "OPEN" && new.state != old.state;
+    let end = request.closed_at.filter(|_| has_ended).map(Time::moment);
     if new.checks != CheckState::Absent && (new.checks != old.checks || new.head != old.head) {
         let lines: String = request
             .checks()
             .map(|check| format!("{}: {}\n", check.name, wire_name(&check.state())))
             .collect();
         let at = end.map_or(NOW, |end| end.previous());
-        let (note, body) = tell(
-            NoteStep::Checks,
-            &format!("checks {}", wire_name(&new.checks)),
-            at,
-            ("Checks", &lines),
-        );
+        let what = format!("checks {}", wire_name(&new.checks));
+        let (note, body) = tell(NoteStep::Checks, &what, at, ("Checks", &lines));
         drafts.push((Note { failed: new.checks == CheckState::Failed, ..note }, body));
     }
     let step = if new.state == "MERGED" { NoteStep::Merged } else { NoteStep::Closed };
@@ -253,13 +237,11 @@ impl Known {
     }
 
     fn changes(&self, new: &Self) -> Option<String> {
+        let readiness = if new.is_draft { "a draft" } else { "ready for review" };
         let changes = [
             (self.state == "CLOSED" && new.state == "OPEN", "reopened"),
             (self.head != new.head, "new commits"),
-            (
-                self.is_draft != new.is_draft,
-                if new.is_draft { "a draft" } else { "ready for review" },
-            ),
+            (self.is_draft != new.is_draft, readiness),
             (self.title != new.title, "title"),
             (self.description != new.description, "description"),
             (self.base != new.base, "base branch"),

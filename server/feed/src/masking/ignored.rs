@@ -69,7 +69,7 @@ impl Ignored {
             }
             Effect::Reads | Effect::Unknown => {}
         }
-        let input = call.input.map(|input| store.get_text(input)).transpose()?;
+        let input = call.input_text(store)?;
         let input = input.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
         let mut texts = BTreeSet::new();
         for text in strings(&input) {
@@ -124,12 +124,8 @@ impl Ignored {
             let all = quotable::lines(&text).filter(|_| content.len() <= MAX_FILE_BYTES);
             for line in all.filter(|line| line.len() >= SHORTEST) {
                 let found = secrets::find(line).into_iter().filter_map(|range| line.get(range));
-                values.extend(
-                    found
-                        .filter(|it| it.len() >= SHORTEST)
-                        .chain(secret_setting(line))
-                        .map(str::to_owned),
-                );
+                let found = found.filter(|it| it.len() >= SHORTEST).chain(secret_setting(line));
+                values.extend(found.map(str::to_owned));
                 // A lone word, as in a list, is anyone's.
                 lines.extend((!line.chars().all(char::is_alphabetic)).then(|| line.to_owned()));
             }

@@ -21,7 +21,7 @@ pub struct Masker {
 
 /// Where a text comes from.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum Origin {
     /// It may share ordinary lines with an ignored file.
     FileThatIsNotIgnored,
     Anywhere,
@@ -32,13 +32,13 @@ impl Masker {
         Self { secrets, ignored, count: 0 }
     }
 
-    pub fn mask(&mut self, text: &mut String, source: Source) {
+    pub fn mask(&mut self, text: &mut String, origin: Origin) {
         // In JSON, quotes and line endings are spelled in a way that no rule knows.
         if text.starts_with(['{', '['])
             && let Ok(mut json) = serde_json::from_str(text)
         {
             let count = self.count;
-            strings_mut(&mut json).into_iter().for_each(|text| self.mask(text, source));
+            strings_mut(&mut json).into_iter().for_each(|text| self.mask(text, origin));
             if self.count > count {
                 *text = format!("{json:#}");
             }
@@ -46,7 +46,7 @@ impl Masker {
         let mut found = if self.secrets { secrets::find(text) } else { Vec::new() };
         if let Some(Contents { lines, values }) = &self.ignored {
             found.extend(occurrences(values, text));
-            found.extend(occurrences(lines, text).filter(|_| source == Source::Anywhere));
+            found.extend(occurrences(lines, text).filter(|_| origin == Origin::Anywhere));
         }
         if !found.is_empty() {
             *text = self.replace(text, found);
@@ -63,7 +63,7 @@ impl Masker {
                 });
             *text = pieces.collect();
         }
-        self.mask(text, Source::Anywhere);
+        self.mask(text, Origin::Anywhere);
     }
 
     /// Its label may be all that tells, as `password` does.

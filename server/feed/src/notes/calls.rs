@@ -65,8 +65,6 @@ fn tests(call: &Checkpoint, check: Check) -> Draft {
     let step = if check.passed { NoteStep::Passed } else { NoteStep::Failed };
     let summary = format!("{check}: {}", call.summary);
     let note = Note::new(EventType::Check, step, call.lane, &summary, call.after);
-    (
-        Note { failed: !check.passed, ..note },
-        NoteBody::with_facts([("Result", Some(check.to_string()))]),
-    )
+    let body = NoteBody::with_facts([("Result", Some(check.to_string()))]);
+    (Note { failed: !check.passed, ..note }, body)
 }

@@ -35,19 +35,15 @@ pub fn of(
     let (name, server) = match agent.purpose(tool) {
         Some(Purpose::Fetches) => {
             let fetch = |host: String| {
-                (
-                    note(NoteStep::Reached, format!("Fetched from {host}")),
-                    NoteBody::with_facts([("Host", Some(host))]),
-                )
+                let note = note(NoteStep::Reached, format!("Fetched from {host}"));
+                (note, NoteBody::with_facts([("Host", Some(host))]))
             };
             return Ok(purpose::hosts(&call.arguments(store)).into_iter().map(fetch).collect());
         }
         Some(Purpose::SearchesWeb) => {
             let facts = [("Host", Some("not told: the agent or its provider chose it".into()))];
-            return Ok(vec![(
-                note(NoteStep::Reached, "Searched the web".into()),
-                NoteBody::with_facts(facts),
-            )]);
+            let note = note(NoteStep::Reached, "Searched the web".into());
+            return Ok(vec![(note, NoteBody::with_facts(facts))]);
         }
         Some(Purpose::ReadsMcpResource) => {
             let name = purpose::mcp_server(&call.arguments(store)).map(String::from);
@@ -76,10 +72,8 @@ pub fn of(
         return Ok(vec![(Note { at: note.at, ..first }, body)]);
     }
     let settings = server.map(|server| server.settings.display().to_string());
-    Ok(vec![(
-        note,
-        NoteBody::with_facts([("Server", Some(name)), ("Host", host), ("According to", settings)]),
-    )])
+    let facts = [("Server", Some(name)), ("Host", host), ("According to", settings)];
+    Ok(vec![(note, NoteBody::with_facts(facts))])
 }
 
 impl Deriver {
@@ -90,11 +84,8 @@ impl Deriver {
             Entry::Vacant(vacancy) => {
                 let transcript = Thread::find_or_add(store, native, None)?.transcript;
                 let place = transcript.zip(Native::get(store, native)?.cwd);
-                vacancy.insert(
-                    place
-                        .map(|(file, cwd)| agent.hooks.mcp_servers(&file, &cwd))
-                        .unwrap_or_default(),
-                )
+                let servers = place.map(|(file, cwd)| agent.hooks.mcp_servers(&file, &cwd));
+                vacancy.insert(servers.unwrap_or_default())
             }
         })
     }

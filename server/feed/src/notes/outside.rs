@@ -72,10 +72,8 @@ impl Line {
         let refuse =
             |cause: String, hint| Error::bad_input(format!("Line {number}: {cause}"), hint);
         if text.len() > MAX_LINE_BYTES {
-            return Err(refuse(
-                format!("it is over {} MiB", MAX_LINE_BYTES >> 20),
-                "Shorten its `text`.",
-            ));
+            let cause = format!("it is over {} MiB", MAX_LINE_BYTES >> 20);
+            return Err(refuse(cause, "Shorten its `text`."));
         }
         let hint = "Give one JSON object a line. Nothing was recorded.";
         let fields = match serde_json::from_str(text) {
@@ -122,11 +120,7 @@ impl Line {
         let mut facts = vec![("Source".into(), "turnback record".into())];
         facts.extend(result.map(|check| ("Result".into(), check.to_string())));
         facts.extend(self.facts()?);
-        let sections = text.map(|text| Section {
-            title: "Text".into(),
-            text: Some(text),
-            ..Section::default()
-        });
+        let sections = text.map(|text| Section { text: Some(text), ..Section::titled("Text") });
         let body = NoteBody { facts, sections: Vec::from_iter(sections), state: counts.spell() };
         Ok((self.placed(store, note)?, body))
     }
@@ -238,11 +232,8 @@ impl Line {
     }
 
     fn wrong(&self, field: &str, form: &str) -> Error {
-        self.fault(
-            field,
-            &format!("it must be {form}"),
-            "Nothing was recorded. Mend it and send all again.",
-        )
+        let hint = "Nothing was recorded. Mend it and send all again.";
+        self.fault(field, &format!("it must be {form}"), hint)
     }
 
     fn fault(&self, field: &str, cause: &str, hint: &str) -> Error {

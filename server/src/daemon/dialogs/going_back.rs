@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::words::count;
 use turnback_protocol::{
-    ApplyParams, Button, Dialog, Form, GoBack, NoticeLevel, Outcome, Paste, Preview, Scope,
-    SessionParams, methods,
+    ApplyParams, Button, Dialog, Form, GoBack, NoticeLevel, Outcome, Paste, Preview, SessionParams,
+    methods,
 };
 
 use super::parts::*;
@@ -39,11 +39,8 @@ fn request(flow: &Flow, form: Form) -> GoBack {
         lane: params.lane.filter(|_| matches!(form, Form::Revert | Form::Land)),
         checkpoint: params.checkpoint,
         before: params.before.unwrap_or_default(),
-        scope: Scope::Both,
         paths: params.path.into_iter().collect(),
-        exclude: Vec::new(),
-        include: Vec::new(),
-        overwrite: Vec::new(),
+        ..GoBack::default()
     }
 }
 

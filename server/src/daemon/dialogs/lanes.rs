@@ -79,8 +79,8 @@ fn set(flow: &Flow, params: SetLaneParams) -> Result<Dialog> {
 }
 
 pub fn ask_delete(flow: &Flow) -> Result<Dialog> {
-    let (folder, lane) = (flow.folder(), flow.lane()?);
-    let params = DeleteLaneParams { folder, lane, confirmed: None, stopped: Vec::new() };
+    let params =
+        DeleteLaneParams { folder: flow.folder(), lane: flow.lane()?, ..Default::default() };
     let plan = flow.read::<methods::DeleteLane>("Looking at the lane", params.clone())?;
     let removes = format!(
         "This removes {}. A last snapshot is kept, from which a new lane can be made.",

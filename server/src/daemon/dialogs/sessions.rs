@@ -8,6 +8,7 @@ use turnback_protocol::{
 
 use super::parts::*;
 use super::{Flow, Step};
+use crate::paging::all_pages;
 
 /// The one that the request names, or else the folder's latest.
 pub fn chosen(flow: &Flow) -> Result<Session> {
@@ -29,24 +30,19 @@ pub fn checkpoint(flow: &Flow) -> Result<CheckpointParams> {
 
 /// For a flow that was begun without a session.
 pub fn ask_which(flow: &Flow, title: &str) -> Result<Dialog> {
-    let mut options = Vec::new();
-    loop {
-        let page = Page { offset: options.len() as u32, limit: None };
+    let sessions = all_pages(|page| {
         let listed =
             flow.call::<methods::Sessions>(SessionsParams { folder: flow.folder(), page })?;
-        if listed.sessions.is_empty() {
-            break;
-        }
-        for Session { id, updated, row, .. } in listed.sessions {
-            let updated = updated.parse::<jiff::Timestamp>().ok();
-            let age = updated.map(words::age);
-            let description = joined(" · ", age.into_iter().chain([row.description]));
-            options.push(option(&id, &row.label, &description));
-        }
-    }
-    if options.is_empty() {
+        Ok((listed.sessions, listed.total))
+    })?;
+    if sessions.is_empty() {
         return Err(no_session());
     }
+    let as_option = |Session { id, updated, row, .. }| {
+        let age = updated.parse().map(words::age).unwrap_or_default();
+        option(&id, &row.label, &joined(" · ", [age, row.description]))
+    };
+    let options = sessions.into_iter().map(as_option).collect();
     let next = Step::WithSession { flow: flow.params.flow.clone().unwrap_or_default() };
     Ok(form(title, vec![pick("session", "Session", "Which session?", options)], "Next", next))
 }

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use turnback_engine::error::Result;
-use turnback_protocol::methods::{self, Amend};
-use turnback_protocol::{AmendParams, FileChoice, GoBack, PlannedFile, Verdict};
+use turnback_protocol::{AmendParams, FileChoice, GoBack, PlannedFile, Verdict, methods};
 
 use super::{Handler, Request};
 
-impl Handler for Amend {
+impl Handler for methods::Amend {
     fn handle(caller: &Request, params: AmendParams) -> Result<GoBack> {
         let AmendParams { mut request, path, choice } = params;
         let rows = |request: &GoBack| -> Result<Vec<PlannedFile>> {

@@ -15,14 +15,11 @@ impl Handler for methods::Checkpoints {
             let container = parent.checkpoint.as_ref().map(|container| container.id);
             let children =
                 || parent.contents.checkpoints.iter().filter(|child| child.container == container);
-            let view = CheckpointView::new(store, &parent.timeline, &parent.contents);
+            let view = CheckpointView::new(store, &parent);
             let (offset, limit) = bounds(params.page);
+            let page = children().skip(offset).take(limit).map(|child| view.draw(child));
             Ok(Checkpoints {
-                checkpoints: children()
-                    .skip(offset)
-                    .take(limit)
-                    .map(|child| view.draw(child))
-                    .collect::<Result<_>>()?,
+                checkpoints: page.collect::<Result<_>>()?,
                 total: children().count() as u32,
             })
         })

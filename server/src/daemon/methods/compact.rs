@@ -1,11 +1,10 @@
 use turnback_engine::conversation;
 use turnback_engine::error::Result;
-use turnback_protocol::methods::Compact;
-use turnback_protocol::{CompactParams, CompactionStart};
+use turnback_protocol::{CompactParams, CompactionStart, methods};
 
 use super::{Handler, Request};
 
-impl Handler for Compact {
+impl Handler for methods::Compact {
     fn handle(request: &Request, params: CompactParams) -> Result<CompactionStart> {
         let place = request.engine().recorded_place(&params.folder)?;
         let (session, environment) =

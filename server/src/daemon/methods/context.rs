@@ -1,13 +1,12 @@
 use turnback_engine::conversation;
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{Session, Timeline};
-use turnback_protocol::methods::Context;
-use turnback_protocol::{ContextAction, ContextParams, ContextSelection};
+use turnback_protocol::{ContextAction, ContextParams, ContextSelection, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
 
-impl Handler for Context {
+impl Handler for methods::Context {
     fn handle(request: &Request, params: ContextParams) -> Result<ContextSelection> {
         let place = request.engine().recorded_place(&params.folder)?;
         let session = place.session(params.session.as_deref())?;

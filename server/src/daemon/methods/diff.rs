@@ -32,16 +32,11 @@ impl Handler for methods::Diff {
             let target = find(store, &params.checkpoint)?;
             let (title, files) = match params.other.as_deref() {
                 None => {
-                    let files = match target
-                        .checkpoint
-                        .as_ref()
-                        .filter(|found| found.kind == CheckpointKind::Commit)
-                    {
-                        Some(commit) => views::commit_files(store, commit)?,
-                        None => views::files(
-                            store,
-                            &Change::of_checkpoints(store, &target.member_ids())?,
-                        )?,
+                    let files = match &target.checkpoint {
+                        Some(commit) if commit.kind == CheckpointKind::Commit => {
+                            views::commit_files(store, commit)?
+                        }
+                        _ => views::changed_by(store, &target.member_ids())?,
                     };
                     (format!("Changes of {}", target.title()), files)
                 }
@@ -80,11 +75,8 @@ fn between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Vec<
     }
     let net = Change::net(changes.iter().filter(|change| !change.owner.is_rebuilt()));
     let file = |(path, (old, new))| {
-        if from <= to {
-            views::file(store, &path, old, new)
-        } else {
-            views::file(store, &path, new, old)
-        }
+        let (before, after) = if from <= to { (old, new) } else { (new, old) };
+        views::file(store, &path, before, after)
     };
     net.into_iter().map(file).collect()
 }

@@ -1,21 +1,19 @@
 use turnback_engine::conversation;
 use turnback_engine::error::Result;
-use turnback_protocol::methods::EndCompaction;
-use turnback_protocol::{Compacted, EndCompactionParams};
+use turnback_protocol::{Compacted, EndCompactionParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
 
-impl Handler for EndCompaction {
+impl Handler for methods::EndCompaction {
     fn handle(request: &Request, params: EndCompactionParams) -> Result<Compacted> {
         let place = request.engine().recorded_place(&params.folder)?;
         let environment = request.environment();
         let (checkpoint, launch) = place.project.run_recorded(move |worker| {
             conversation::end_compaction(worker, &environment, &params)
         })?;
-        Ok(Compacted {
-            checkpoint: place.project.read_stored(|store| views::checkpoint(store, &checkpoint))?,
-            launch,
-        })
+        let checkpoint =
+            place.project.read_stored(|store| views::checkpoint(store, &checkpoint))?;
+        Ok(Compacted { checkpoint, launch })
     }
 }

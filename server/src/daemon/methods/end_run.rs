@@ -3,12 +3,11 @@ use turnback_engine::error::Result;
 use turnback_engine::project::Place;
 use turnback_engine::record;
 use turnback_engine::timeline::{Native, SessionId, Thread};
-use turnback_protocol::methods::EndRun;
-use turnback_protocol::{Empty, SessionParams};
+use turnback_protocol::{Empty, SessionParams, methods};
 
 use super::{Handler, Request};
 
-impl Handler for EndRun {
+impl Handler for methods::EndRun {
     fn handle(request: &Request, params: SessionParams) -> Result<Empty> {
         let place = request.engine().recorded_place(&params.folder)?;
         let session = place.session(params.session.as_deref())?;

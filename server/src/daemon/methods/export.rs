@@ -9,12 +9,11 @@ impl Handler for methods::Export {
     fn handle(request: &Request, params: ExportParams) -> Result<Export> {
         let place = request.engine().recorded_place(&params.folder)?;
         let now = local_now(params.time_zone.as_deref())?;
-        place.project.update_history(|| !request.is_cancelled())?;
+        let go_on = || !request.is_cancelled();
+        place.project.update_history(go_on)?;
         place.project.read_stored(|store| {
             let filter =
-                Filter::new(&place.project, store, &place.root, &params.filter, &now, || {
-                    !request.is_cancelled()
-                })?;
+                Filter::new(&place.project, store, &place.root, &params.filter, &now, go_on)?;
             views::export(store, &place.project.root, &filter, &params, &now)
         })
     }

@@ -17,11 +17,10 @@ impl Handler for methods::History {
         let grouping = Grouping::named(params.group.as_deref())?;
         place.project.read_history(|store| {
             let until = Instant::now() + INDEXING_PATIENCE;
+            let go_on = || Instant::now() < until;
             let now = local_now(params.time_zone.as_deref())?;
             let filter =
-                Filter::new(&place.project, store, &place.root, &params.filter, &now, || {
-                    Instant::now() < until
-                })?;
+                Filter::new(&place.project, store, &place.root, &params.filter, &now, go_on)?;
             views::history(store, &filter, grouping, bounds(params.page), &now)
         })
     }

@@ -1,11 +1,10 @@
 use turnback_engine::error::Result;
 use turnback_engine::record;
-use turnback_protocol::methods::Hook;
-use turnback_protocol::{HookParams, HookResult};
+use turnback_protocol::{HookParams, HookResult, methods};
 
 use super::{Handler, Request};
 
-impl Handler for Hook {
+impl Handler for methods::Hook {
     fn handle(request: &Request, params: HookParams) -> Result<HookResult> {
         let output = record::hook(request.engine(), params, request.caller.disconnected.clone())?;
         Ok(HookResult { output })

@@ -1,13 +1,12 @@
 use serde_json::json;
 use turnback_engine::error::Result;
-use turnback_engine::record::{self, Imported};
+use turnback_engine::record;
 use turnback_engine::workspace::unspell;
-use turnback_protocol::methods::Import;
-use turnback_protocol::{ImportParams, ImportResult};
+use turnback_protocol::{ImportParams, ImportResult, methods};
 
 use super::{Handler, Request};
 
-impl Handler for Import {
+impl Handler for methods::Import {
     fn handle(request: &Request, params: ImportParams) -> Result<ImportResult> {
         let place = request.engine().place(&params.folder)?;
         let files: Vec<_> = params.files.iter().map(|file| unspell(file)).collect();
@@ -22,7 +21,6 @@ impl Handler for Import {
             !request.is_cancelled()
         });
         request.progress(json!({"kind": "end"}));
-        let Imported { sessions, records, problems } = imported?;
-        Ok(ImportResult { sessions, records, problems })
+        imported
     }
 }

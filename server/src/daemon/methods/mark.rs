@@ -1,22 +1,19 @@
 use turnback_engine::error::Result;
 use turnback_engine::record;
-use turnback_protocol::methods::Mark;
-use turnback_protocol::{Checkpoint, MarkParams};
+use turnback_protocol::{Checkpoint, MarkParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
 
-impl Handler for Mark {
+impl Handler for methods::Mark {
     fn handle(request: &Request, params: MarkParams) -> Result<Checkpoint> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let text = params
-            .message
-            .filter(|text| !text.trim().is_empty())
-            .unwrap_or_else(|| "Checkpoint".into());
-        let root = place.root.clone();
+        let text =
+            params.message.filter(|text| !text.trim().is_empty()).unwrap_or("Checkpoint".into());
+        let (root, session) = (place.root.clone(), params.session);
         let mark = place
             .project
-            .run(move |worker| record::mark(worker, &root, params.session.as_deref(), &text))?;
+            .run(move |worker| record::mark(worker, &root, session.as_deref(), &text))?;
         place.project.read_stored(|store| views::checkpoint(store, &mark))
     }
 }

@@ -78,13 +78,7 @@ macro_rules! serve {
     };
 }
 
-serve! {
-    Open, Status, Setup, Hook, Import, Mark, EndRun, Sessions, Caller, Runs, Checkpoints, Show,
-    Transcript, Diff, Content, DismissConflict, Blame, Export, Versions, Dialog, Preview, Amend,
-    Apply, Continue, Context, Compact, EndCompaction, Link, Record, RecordPrompt, RecordReply,
-    RecordCall, RecordResult, RecordStop, Launch, Tabs, Lanes, NewLane, SetLane, DeleteLane,
-    Compare, Steps, Bisect, History, Event, Verify, Gc, Forget, StopDaemon
-}
+turnback_protocol::with_all_methods!(serve);
 
 pub fn parse<M: Method>(params: Value) -> Result<M::Params> {
     serde_json::from_value(params).map_err(|cause| {
@@ -95,19 +89,11 @@ pub fn parse<M: Method>(params: Value) -> Result<M::Params> {
 
 pub struct Request {
     pub caller: Arc<Caller>,
-    progress_token: Option<Value>,
-    cancelled: Arc<AtomicBool>,
+    pub progress_token: Option<Value>,
+    pub cancelled: Arc<AtomicBool>,
 }
 
 impl Request {
-    pub fn new(
-        caller: Arc<Caller>,
-        progress_token: Option<Value>,
-        cancelled: Arc<AtomicBool>,
-    ) -> Self {
-        Self { caller, progress_token, cancelled }
-    }
-
     pub fn engine(&self) -> &Engine {
         &self.caller.daemon.engine
     }

@@ -22,13 +22,8 @@ impl Handler for methods::RecordPrompt {
 
 impl Handler for methods::RecordReply {
     fn handle(request: &Request, params: wire::RecordText) -> Result<Empty> {
-        record(
-            request,
-            params.folder,
-            params.session,
-            HookKind::Replied(params.text),
-            params.process,
-        )
+        let kind = HookKind::Replied(params.text);
+        record(request, params.folder, params.session, kind, params.process)
     }
 }
 
@@ -59,11 +54,8 @@ impl Handler for methods::RecordResult {
             is_command: false,
             inside: None,
         };
-        let result = CallResult {
-            status: if failed { CallStatus::Failed } else { CallStatus::Done },
-            output,
-            subagent: None,
-        };
+        let status = if failed { CallStatus::Failed } else { CallStatus::Done };
+        let result = CallResult { status, output, subagent: None };
         record(request, folder, session, HookKind::BatchEnded(vec![(call, result)]), None)
     }
 }

@@ -20,14 +20,9 @@ impl Handler for methods::Runs {
             };
             let timeline = Timeline::load(store, session)?;
             let (offset, limit) = bounds(params.page);
-            let runs = timeline
-                .runs
-                .iter()
-                .skip(offset)
-                .take(limit)
-                .map(|run| views::run(store, &timeline, run));
+            let page = timeline.runs.iter().skip(offset).take(limit);
             Ok(Runs {
-                runs: runs.collect::<Result<_>>()?,
+                runs: page.map(|run| views::run(store, &timeline, run)).collect::<Result<_>>()?,
                 total: timeline.runs.len() as u32,
                 session: Some(views::session(store, &timeline)?),
             })

@@ -1,10 +1,9 @@
 use turnback_engine::error::Result;
-use turnback_protocol::Empty;
-use turnback_protocol::methods::StopDaemon;
+use turnback_protocol::{Empty, methods};
 
 use super::{Handler, Request};
 
-impl Handler for StopDaemon {
+impl Handler for methods::StopDaemon {
     fn handle(request: &Request, _: Empty) -> Result<Empty> {
         request.caller.daemon.stop.notify_one();
         Ok(Empty {})

@@ -48,10 +48,8 @@ impl<'a> Authors<'a> {
                     None => "the versions could not be compared in time".into(),
                 };
                 let description = format!("Written by then: {} · {description}", step.label);
-                return Ok(Author {
-                    time: step.time,
-                    ..plain(AuthorKind::Uncertain, "Not known", description)
-                });
+                let unknown = plain(AuthorKind::Uncertain, "Not known", description);
+                return Ok(Author { time: step.time, ..unknown });
             }
             Source::Earlier => (AuthorKind::Earlier, "Before recording began", String::new()),
             Source::Unsaved => (AuthorKind::Person, "You", "not saved yet".into()),
@@ -111,12 +109,9 @@ impl<'a> Authors<'a> {
         let always = [reveal(), action(ActionKind::ShowChanges, "Show Changes", None)];
         let here = |action| at(action, &session, Some(&checkpoint.name));
         let revert = revert.map(|revert| EventAction { lane: self.root.clone(), ..here(revert) });
+        let is_command = checkpoint.effect() == Some(&Effect::Unknown);
         Ok(Author {
-            icon: if checkpoint.effect() == Some(&Effect::Unknown) {
-                Icon::Shell
-            } else {
-                author.icon
-            },
+            icon: if is_command { Icon::Shell } else { author.icon },
             label: checkpoint.label(),
             description: words::join([
                 agent_title(&session).filter(|_| run.is_some()),
@@ -126,7 +121,7 @@ impl<'a> Authors<'a> {
             actions: always.into_iter().map(here).chain(revert).collect(),
             session: Some(session.name),
             checkpoint: Some(checkpoint.name.clone()),
-            native_id: run.as_ref().and(checkpoint.native_id.clone()),
+            native_id: super::checkpoint::call_id(checkpoint),
             prompt: run.map(|run| run.title).filter(|title| !title.is_empty()),
             ..author
         })

@@ -23,8 +23,7 @@ const MAX_GAPS: usize = 20;
 /// One checkpoint, as its own session shows it.
 pub fn checkpoint(store: &Store, checkpoint: &Checkpoint) -> Result<wire::Checkpoint> {
     let target = Target::find(store, None, None, &checkpoint.name)?;
-    CheckpointView::new(store, &target.timeline, &target.contents)
-        .draw(target.checkpoint.as_ref().unwrap_or(checkpoint))
+    CheckpointView::new(store, &target).draw(target.checkpoint.as_ref().unwrap_or(checkpoint))
 }
 
 /// Checkpoints of any runs. Neighbours from one run load it once.
@@ -32,10 +31,10 @@ pub fn checkpoints(store: &Store, checkpoints: &[Checkpoint]) -> Result<Vec<wire
     let mut drawn = Vec::new();
     for of_run in checkpoints.chunk_by(|one, next| one.run == next.run) {
         let target = Target::find(store, None, None, &of_run[0].name)?;
-        let view = CheckpointView::new(store, &target.timeline, &target.contents);
-        drawn.extend(
-            of_run.iter().map(|checkpoint| view.draw(checkpoint)).collect::<Result<Vec<_>>>()?,
-        );
+        let view = CheckpointView::new(store, &target);
+        for checkpoint in of_run {
+            drawn.push(view.draw(checkpoint)?);
+        }
     }
     Ok(drawn)
 }
@@ -51,7 +50,7 @@ pub struct CheckpointView<'a> {
 }
 
 impl<'a> CheckpointView<'a> {
-    pub fn new(store: &'a Store, timeline: &'a Timeline, contents: &'a RunContents) -> Self {
+    pub fn new(store: &'a Store, Target { timeline, contents, .. }: &'a Target) -> Self {
         let head = timeline.session.head.filter(|head| head.run == contents.run.id);
         Self {
             store,
@@ -82,17 +81,7 @@ impl<'a> CheckpointView<'a> {
         let diff = files::summary(&files);
         files.truncate(MAX_FILES);
         let status = self.status(checkpoint);
-        let mut gaps: Vec<_> = checkpoint
-            .own_gap(self.store)?
-            .filter(|_| status != Some(CallStatus::Running))
-            .into_iter()
-            .collect();
-        gaps.extend(checkpoint.losses());
-        gaps.extend(self.doubts(checkpoint)?);
-        gaps.extend(leftovers::of_call(self.store, checkpoint)?);
-        let lost = changes.iter().map(|it| Ok(gap(checkpoint, &it.clone().in_store(self.store)?)));
-        gaps.extend(lost.filter_map(Result::transpose).take(MAX_GAPS).collect::<Result<Vec<_>>>()?);
-
+        let gaps = self.gaps(checkpoint, status, &changes)?;
         let dimmed = match checkpoint.kind {
             // It is in no conversation, so it goes with its run.
             CheckpointKind::SessionEnd => is_rolled_back(self.timeline, &self.contents.run),
@@ -110,16 +99,9 @@ impl<'a> CheckpointView<'a> {
             is_last_green.then(|| "last green".into()),
             (reversed && !dimmed).then(|| "undone".into()),
             checkpoint.compaction.as_ref().map(tell_compaction),
-            commit.as_ref().map(|commit| {
-                format!(
-                    "{:.7}{}",
-                    commit.sha,
-                    commit
-                        .branch
-                        .as_ref()
-                        .map(|branch| format!(" on {branch}"))
-                        .unwrap_or_default()
-                )
+            commit.as_ref().map(|commit| match &commit.branch {
+                Some(branch) => format!("{:.7} on {branch}", commit.sha),
+                None => format!("{:.7}", commit.sha),
             }),
             commit.as_ref().map(|commit| headline(&commit.author)),
             words::diff(diff),
@@ -131,12 +113,10 @@ impl<'a> CheckpointView<'a> {
         );
         tooltip.push(format!("Checkpoint {}", checkpoint.name));
         tooltip.retain(|line| !line.is_empty());
-        let operation = checkpoint
-            .operation
-            .as_ref()
-            .filter(|it| it.form.is_some_and(|form| form != Form::Redo));
+        let can_be_redone = |form: Option<Form>| form.is_some_and(|form| form != Form::Redo);
+        let operation = checkpoint.operation.as_ref().filter(|it| can_be_redone(it.form));
         let subject = Subject {
-            is_live: checkpoint.has_snapshot,
+            has_snapshot: checkpoint.has_snapshot,
             is_step: checkpoint.call.is_some(),
             is_commit: commit.is_some(),
             failed_compaction: checkpoint.compaction.is_some()
@@ -147,32 +127,27 @@ impl<'a> CheckpointView<'a> {
             has_output: checkpoint.output.is_some(),
             redone: operation.map(|operation| operation.undone),
         };
+        let own_icon = icon(checkpoint, status, has_subagent);
         let row = Row {
             label: checkpoint.label(),
             description,
             tooltip: tooltip.join("\n"),
-            icon: if gaps.is_empty() {
-                icon(checkpoint, status, has_subagent)
-            } else {
-                Icon::Warning
-            },
+            icon: if gaps.is_empty() { own_icon } else { Icon::Warning },
             dimmed,
             actions: actions(self.timeline, &subject),
         };
+        let container = checkpoint.container.and_then(|id| self.contents.get(id));
         Ok(wire::Checkpoint {
             id: checkpoint.name.clone(),
             kind: checkpoint.kind,
-            native_id: checkpoint.native_id.clone().filter(|_| checkpoint.call.is_some()),
+            native_id: call_id(checkpoint),
             time: checkpoint.before.timestamp().to_string(),
             summary: checkpoint.summary.clone(),
             tool: checkpoint.call.as_ref().map(|call| call.tool.clone()),
             status,
             compaction: checkpoint.compaction.clone(),
             check,
-            container: checkpoint
-                .container
-                .and_then(|id| self.contents.get(id))
-                .map(|container| container.name.clone()),
+            container: container.map(|container| container.name.clone()),
             children: children as u32,
             files,
             diff,
@@ -180,6 +155,23 @@ impl<'a> CheckpointView<'a> {
             head: self.head == Some(checkpoint.id),
             row,
         })
+    }
+
+    /// What cannot be undone of it.
+    fn gaps(
+        &self,
+        call: &Checkpoint,
+        status: Option<CallStatus>,
+        changes: &[Change],
+    ) -> Result<Vec<Gap>> {
+        let own = call.own_gap(self.store)?.filter(|_| status != Some(CallStatus::Running));
+        let mut gaps = Vec::from_iter(own);
+        gaps.extend(call.losses());
+        gaps.extend(self.doubts(call)?);
+        gaps.extend(leftovers::of_call(self.store, call)?);
+        let lost = changes.iter().map(|it| Ok(gap(call, &it.clone().in_store(self.store)?)));
+        gaps.extend(lost.filter_map(Result::transpose).take(MAX_GAPS).collect::<Result<Vec<_>>>()?);
+        Ok(gaps)
     }
 
     /// What changed while a command ran, and may or may not be its work.
@@ -214,6 +206,11 @@ impl<'a> CheckpointView<'a> {
         let status = checkpoint.progress();
         if abandoned { Some(CallStatus::Interrupted) } else { status }
     }
+}
+
+/// The agent's own id of a tool call.
+pub fn call_id(checkpoint: &Checkpoint) -> Option<String> {
+    checkpoint.call.as_ref().and(checkpoint.native_id.clone())
 }
 
 /// Why a change cannot be taken back.
@@ -267,11 +264,7 @@ pub(super) fn status_word(status: CallStatus) -> Option<&'static str> {
     }
 }
 
-pub(super) fn icon(
-    checkpoint: &Checkpoint,
-    status: Option<CallStatus>,
-    has_subagent: bool,
-) -> Icon {
+pub fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>, has_subagent: bool) -> Icon {
     if let Some(check) = checkpoint.own_check() {
         return if check.passed { Icon::Done } else { Icon::Failed };
     }

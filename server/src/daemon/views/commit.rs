@@ -18,10 +18,8 @@ const MAX_COUNTED: usize = 200;
 pub fn blob(store: &Store, id: &str) -> Result<Vec<u8>> {
     let gone = || {
         let message = format!("Git's object {id} cannot be read, since the repository is gone");
-        Error::not_found(
-            message,
-            "Put it back. `turnback versions FILE` lists Turnback's own copies.",
-        )
+        let hint = "Put it back. `turnback versions FILE` lists Turnback's own copies.";
+        Error::not_found(message, hint)
     };
     repository(store)?.ok_or_else(gone)?.blob(id)
 }
@@ -33,33 +31,23 @@ pub fn commit_files(store: &Store, checkpoint: &Checkpoint) -> Result<Vec<FileCh
         mode: None,
         content: Some(format!("{GIT}{}", entry.id())),
     };
-    let files =
-        checkpoint.committed(&git).into_iter().enumerate().map(|(index, (path, (old, new)))| {
-            let [old, new] = [old, new].map(|entry| entry.filter(|entry| !entry.is_folder()));
-            let read = |entry: Option<GitEntry>| {
-                entry
-                    .filter(|_| index < MAX_COUNTED)
-                    .and_then(|entry| git.blob(&entry.id()).ok())
-                    .unwrap_or_default()
-            };
-            files::describe(
-                &path,
-                old.map(version),
-                new.map(version),
-                line_counts::count(&read(old), &read(new)),
-            )
-        });
-    Ok(files.collect())
+    let read =
+        |entry: Option<GitEntry>| entry.and_then(|it| git.blob(&it.id()).ok()).unwrap_or_default();
+    let mut files = Vec::new();
+    for (path, (old, new)) in checkpoint.committed(&git) {
+        let [old, new] = [old, new].map(|entry| entry.filter(|entry| !entry.is_folder()));
+        let is_counted = files.len() < MAX_COUNTED;
+        let counts = if is_counted { line_counts::count(&read(old), &read(new)) } else { (0, 0) };
+        files.push(files::describe(&path, old.map(version), new.map(version), counts));
+    }
+    Ok(files)
 }
 
 /// Without its steps. `None` for any other checkpoint.
 pub fn commit(store: &Store, checkpoint: &Checkpoint) -> Result<Option<Commit>> {
     let details = checkpoint.input.filter(|_| checkpoint.kind == CheckpointKind::Commit);
-    details
-        .map(|details| {
-            serde_json::from_slice(&store.get(details)?).could_not(|| "read a stored commit")
-        })
-        .transpose()
+    let Some(details) = details else { return Ok(None) };
+    serde_json::from_slice(&store.get(details)?).map(Some).could_not(|| "read a stored commit")
 }
 
 pub fn commit_with_steps(store: &Store, checkpoint: &Checkpoint) -> Result<Option<Commit>> {

@@ -7,10 +7,10 @@ use turnback_engine::error::Result;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{Limits, Session};
 use turnback_protocol::{
-    Adjustment, CheckpointKind, ContextItem, ContextMeter, ContextRun, ContextSelection, Icon,
-    Launch,
+    CheckpointKind, ContextItem, ContextMeter, ContextRun, ContextSelection, Icon, Launch,
 };
 
+use super::checkpoint::call_id;
 use super::run::label;
 use super::words;
 
@@ -31,7 +31,7 @@ pub fn selection(
             Ok(ContextItem {
                 id: item.name.clone(),
                 kind: item.kind,
-                native_id: item.native_id.clone().filter(|_| item.call.is_some()),
+                native_id: call_id(item),
                 label: item.label(),
                 description: words::join([
                     Some(extent(kept, summarised, tokens)),
@@ -54,22 +54,14 @@ pub fn selection(
             });
         }
     }
-    let adjustments = adjustments.into_iter().map(|it| Adjustment {
-        checkpoint: it.checkpoint,
-        kept: it.kept,
-        reason: it.reason,
-    });
+    let messages = words::count(size.messages as usize, "message");
     Ok(ContextSelection {
         session: session.name,
         runs,
         messages: size.messages,
         tokens: size.tokens,
-        label: format!(
-            "{}, about {}",
-            words::count(size.messages as usize, "message"),
-            words::tokens(size.tokens)
-        ),
-        adjustments: adjustments.collect(),
+        label: format!("{messages}, about {}", words::tokens(size.tokens)),
+        adjustments,
         disabled: refusal.map(|refusal| refusal.message),
         checkpoint,
         launch,
@@ -79,13 +71,9 @@ pub fn selection(
 fn describe(items: &[ContextItem]) -> String {
     let kept: Vec<_> = items.iter().filter(|item| item.kept).collect();
     let tokens = kept.iter().filter(|item| !item.summarised).map(|item| item.tokens).sum();
-    let part = (1..items.len())
-        .contains(&kept.len())
-        .then(|| format!("{} of {} kept", kept.len(), items.len()));
-    words::join([
-        part,
-        Some(extent(!kept.is_empty(), kept.iter().all(|item| item.summarised), tokens)),
-    ])
+    let is_partial = (1..items.len()).contains(&kept.len());
+    let extent = extent(!kept.is_empty(), kept.iter().all(|item| item.summarised), tokens);
+    if is_partial { format!("{} of {} kept · {extent}", kept.len(), items.len()) } else { extent }
 }
 
 fn extent(kept: bool, summarised: bool, tokens: u64) -> String {
@@ -110,16 +98,10 @@ fn icon(kind: CheckpointKind) -> Icon {
 pub fn meter(store: &Store, session: &Session) -> Result<Option<ContextMeter>> {
     let Some(usage) = context::usage(store, session.head)? else { return Ok(None) };
     let Limits { window, compacts_at } = session.limits;
-    let mut label =
-        format!("{}{}", if usage.estimated { "about " } else { "" }, words::amount(usage.tokens));
+    let (used, estimated) = (usage.tokens, usage.estimated);
+    let mut label = format!("{}{}", if estimated { "about " } else { "" }, words::amount(used));
     label += &window
         .map_or(" tokens used".into(), |window| format!(" of {} used", words::amount(window)));
     label.extend(compacts_at.map(|tokens| format!(", compacts at {}", words::amount(tokens))));
-    Ok(Some(ContextMeter {
-        used: usage.tokens,
-        estimated: usage.estimated,
-        window,
-        compacts_at,
-        label,
-    }))
+    Ok(Some(ContextMeter { used, estimated, window, compacts_at, label }))
 }

@@ -1,7 +1,7 @@
 //! All that there is to show of one event.
 
 use jiff::ZonedDateTime;
-use serde_json::json;
+use serde_json::{Value, json};
 use turnback_engine::error::Result;
 use turnback_engine::ledger::{Event, Source};
 use turnback_engine::store::Store;
@@ -31,7 +31,7 @@ pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<Event
     let mut detail = content(&mut view, event)?;
     match event.source {
         Source::Checkpoint(id) if event.kind != EventType::Session => {
-            checkpoint_actions(store, &Checkpoint::get(store, id)?, &mut detail)?
+            add_actions(store, &Checkpoint::get(store, id)?, &mut detail)?
         }
         Source::Note(id) => {
             if let Some(note) = Note::find(store, id)? {
@@ -69,9 +69,7 @@ pub(super) fn content(view: &mut EventView, event: &Event) -> Result<EventDetail
         Source::Note(id) => {
             if let Some(note) = Note::find(store, id)? {
                 let body = note.body(store)?;
-                detail
-                    .facts
-                    .extend(body.facts.into_iter().map(|(label, value)| fact(&label, value)));
+                detail.facts.extend(body.facts.iter().map(|(label, value)| fact(label, value)));
                 detail.sections.extend(body.sections);
             }
         }
@@ -80,7 +78,7 @@ pub(super) fn content(view: &mut EventView, event: &Event) -> Result<EventDetail
 }
 
 pub(super) fn is_empty(it: &Section) -> bool {
-    *it == Section { title: it.title.clone(), collapsed: it.collapsed, ..Section::default() }
+    *it == Section { collapsed: it.collapsed, ..Section::titled(&it.title) }
 }
 
 fn of_checkpoint(
@@ -89,7 +87,6 @@ fn of_checkpoint(
     detail: &mut EventDetail,
 ) -> Result<()> {
     let store = view.store;
-    let read = |id: Option<_>| id.map(|id| store.get_text(id)).transpose();
     match checkpoint.kind {
         CheckpointKind::Prompt => {
             session_detail::run(store, &Run::get(store, checkpoint.run)?, detail)?;
@@ -97,9 +94,10 @@ fn of_checkpoint(
         }
         CheckpointKind::Commit => of_commit(view, checkpoint, detail)?,
         _ => {
-            let input = read(checkpoint.input.filter(|_| checkpoint.call.is_some()))?;
-            let output = read(checkpoint.output)?.filter(|text| text.trim() != checkpoint.summary);
-            let changed = files::files(store, &Change::of_checkpoints(store, &[checkpoint.id])?)?;
+            let input = checkpoint.input_text(store)?;
+            let output =
+                checkpoint.output_text(store)?.filter(|text| text.trim() != checkpoint.summary);
+            let changed = files::changed_by(store, &[checkpoint.id])?;
             let title = if input.is_some() { "Output" } else { "Text" };
             detail.sections.extend([
                 changes(store, changed),
@@ -111,16 +109,12 @@ fn of_checkpoint(
     Ok(())
 }
 
-fn checkpoint_actions(
-    store: &Store,
-    checkpoint: &Checkpoint,
-    detail: &mut EventDetail,
-) -> Result<()> {
+fn add_actions(store: &Store, checkpoint: &Checkpoint, detail: &mut EventDetail) -> Result<()> {
     let Some(target) = Target::of(store, Session::get(store, checkpoint.session)?, checkpoint)?
     else {
         return Ok(());
     };
-    let drawn = CheckpointView::new(store, &target.timeline, &target.contents)
+    let drawn = CheckpointView::new(store, &target)
         .draw(target.checkpoint.as_ref().unwrap_or(checkpoint))?;
     let gaps = drawn.gaps.into_iter().map(|gap| words::join([gap.path, Some(gap.reason)]));
     detail.sections.push(text("Cannot be undone", Some(gaps.collect::<Vec<_>>().join("\n"))));
@@ -146,16 +140,12 @@ fn of_commit(
         detail.facts.extend(commit.branch.map(|branch| fact("Branch", branch)));
         detail.facts.push(fact("Author", commit.author));
     }
-    let mut steps = Vec::new();
-    for step in checkpoint.steps(store)? {
-        if let Some(event) = Event::of(store, Source::Checkpoint(step.id))? {
-            steps.push(view.draw(&event)?);
-        }
-    }
+    let steps = checkpoint.steps(store)?;
+    let events = view.draw_all(steps.iter().map(|step| Source::Checkpoint(step.id)))?;
     detail.sections.extend([
-        text("Message", checkpoint.output.map(|id| store.get_text(id)).transpose()?),
+        text("Message", checkpoint.output_text(store)?),
         changes(store, commit::commit_files(store, checkpoint)?),
-        Section { title: "Steps".into(), events: steps, ..Section::default() },
+        Section { events, ..Section::titled("Steps") },
     ]);
     Ok(())
 }
@@ -177,33 +167,18 @@ fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> R
     if let Some(id) = note.worker.as_deref().filter(|_| note.kind == EventType::Worker) {
         worker::detail(view, id, detail)?;
     }
-    let mut story = Vec::new();
     let mut all =
         note.topic.as_ref().map_or(Ok(Vec::new()), |it| Note::about(store, note.kind, it))?;
     all.sort_by_key(|other| other.at);
     let start = all.partition_point(|other| other.at < note.at).saturating_sub(MAX_STORY / 2);
-    for other in all.iter().skip(start).take(MAX_STORY) {
-        if let Some(event) = Event::of(store, Source::Note(other.id))? {
-            story.push(view.draw(&event)?);
-        }
-    }
-    if story.len() > 1 {
-        detail.sections.push(Section {
-            title: "In order".into(),
-            events: story,
-            ..Section::default()
-        });
+    let story = all.iter().skip(start).take(MAX_STORY);
+    let events = view.draw_all(story.map(|other| Source::Note(other.id)))?;
+    if events.len() > 1 {
+        detail.sections.push(Section { events, ..Section::titled("In order") });
     }
     if is_open_conflict(store, note)? {
-        let (method, params) = (DismissConflict::NAME.into(), json!({"event": detail.event.id}));
-        detail.actions.push(EventAction {
-            action: action(ActionKind::Request, "Dismiss", None),
-            session: None,
-            checkpoint: None,
-            before: false,
-            lane: None,
-            request: Some(PreparedRequest { method, params, confirm: None, input: None }),
-        });
+        let request = prepare::<DismissConflict>(json!({"event": detail.event.id}));
+        detail.actions.push(sending("Dismiss", request));
     }
     if let Some(checkpoint) = note.checkpoint.map(|id| Checkpoint::get(store, id)).transpose()? {
         let is_about_it =
@@ -212,13 +187,10 @@ fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> R
             of_checkpoint(view, &checkpoint, detail)?;
         }
         if is_about_it || note.kind == EventType::Worker {
-            return checkpoint_actions(store, &checkpoint, detail);
+            return add_actions(store, &checkpoint, detail);
         }
-        detail.actions.push(at(
-            reveal(),
-            &Session::get(store, checkpoint.session)?,
-            Some(&checkpoint.name),
-        ));
+        let session = Session::get(store, checkpoint.session)?;
+        detail.actions.push(at(reveal(), &session, Some(&checkpoint.name)));
     }
     Ok(())
 }
@@ -232,6 +204,16 @@ pub(super) fn at(action: Action, session: &Session, checkpoint: Option<&str>) ->
     EventAction { action, session, checkpoint, before: false, lane: None, request: None }
 }
 
+pub(super) fn prepare<M: Method>(params: Value) -> PreparedRequest {
+    PreparedRequest { method: M::NAME.into(), params, confirm: None, input: None }
+}
+
+/// An action that is nothing but its request.
+pub(super) fn sending(label: &str, request: PreparedRequest) -> EventAction {
+    let (action, request) = (action(ActionKind::Request, label, None), Some(request));
+    EventAction { action, session: None, checkpoint: None, before: false, lane: None, request }
+}
+
 pub(super) fn fact(label: &str, value: impl Into<String>) -> Fact {
     Fact { label: label.into(), value: value.into(), copyable: false }
 }
@@ -242,14 +224,14 @@ pub(super) fn copyable(label: &str, value: &str) -> Fact {
 
 pub(super) fn text(title: &str, text: Option<String>) -> Section {
     let text = text.filter(|text| !text.trim().is_empty()).map(cut);
-    Section { title: title.into(), text, ..Section::default() }
+    Section { text, ..Section::titled(title) }
 }
 
 /// Content that cannot be read must not hide the rest.
 pub(super) fn changes(store: &Store, files: Vec<FileChange>) -> Section {
     let patch = files::patch(store, &files[..files.len().min(MAX_PATCHED_FILES)]);
     let patch = patch.ok().filter(|patch| !patch.is_empty()).map(cut);
-    Section { title: "Changes".into(), files, patch, ..Section::default() }
+    Section { files, patch, ..Section::titled("Changes") }
 }
 
 fn cut(mut text: String) -> String {

@@ -1,7 +1,7 @@
 //! The rows of the history.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use jiff::ZonedDateTime;
 use turnback_engine::agent;
@@ -9,8 +9,7 @@ use turnback_engine::error::Result;
 use turnback_engine::ledger::{Event, Links, Source};
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    Change, Checkpoint, CheckpointKind, LaneRecord, Note, NoteStep, Owner, Run, Session, SessionId,
-    headline,
+    Change, Checkpoint, CheckpointKind, LaneRecord, Note, NoteStep, Owner, Run, Session, headline,
 };
 use turnback_engine::workspace::LaneId;
 use turnback_feed::index::Query;
@@ -74,14 +73,23 @@ impl<'a> EventView<'a> {
             failed: event.failed,
             lane: self.badge(event.lane)?,
             session: session.map(|session| session.name),
-            native_id: checkpoint
-                .as_ref()
-                .and_then(|it| it.call.as_ref().and(it.native_id.clone())),
+            native_id: checkpoint.as_ref().and_then(checkpoint::call_id),
             checkpoint: checkpoint.map(|checkpoint| checkpoint.name),
             group: None,
             marked_label: self.query.map(|query| query.mark(&event.summary)).unwrap_or_default(),
             excerpt: excerpt.unwrap_or_default(),
         })
+    }
+
+    /// The events of those that have one.
+    pub fn draw_all(&mut self, sources: impl Iterator<Item = Source>) -> Result<Vec<HistoryEvent>> {
+        let mut rows = Vec::new();
+        for source in sources {
+            if let Some(event) = Event::of(self.store, source)? {
+                rows.push(self.draw(&event)?);
+            }
+        }
+        Ok(rows)
     }
 
     pub(super) fn badge(&mut self, lane: LaneId) -> Result<LaneBadge> {
@@ -136,7 +144,8 @@ fn run_icon(run: &Run) -> Icon {
 }
 
 fn session_end(store: &Store, last: &Run, agent: Option<String>) -> Result<String> {
-    let spent = Spent::by(store, last.session, last.number)?;
+    let runs = Run::of_session(store, last.session)?;
+    let spent = Spent::of(store, runs.iter().filter(|run| run.number <= last.number))?;
     let outcome = last.outcome.map(|outcome| outcome.word().into());
     Ok(words::join([agent, outcome, words::total(spent.tokens), spent.cost.map(words::dollars)]))
 }
@@ -169,18 +178,14 @@ fn of_checkpoint(
             })
             .unwrap_or_default(),
         _ => {
-            let files = changes
-                .iter()
-                .filter(|change| !change.before.is_folder() && !change.after.is_folder());
-            let files: std::collections::HashSet<_> = files.map(|change| &change.path).collect();
+            let is_file = |it: &&Change| !it.before.is_folder() && !it.after.is_folder();
+            let files: HashSet<_> = changes.iter().filter(is_file).map(|it| &it.path).collect();
+            let took = words::duration(checkpoint.before.timestamp(), checkpoint.after.timestamp());
             words::join([
                 status.and_then(checkpoint::status_word).map(Into::into),
                 checkpoint.compaction.as_ref().map(checkpoint::tell_compaction),
                 (!files.is_empty()).then(|| words::count(files.len(), "file")),
-                checkpoint.call.as_ref().and(words::duration(
-                    checkpoint.before.timestamp(),
-                    checkpoint.after.timestamp(),
-                )),
+                checkpoint.call.as_ref().and(took),
                 removal(store, &changes)?,
             ])
         }
@@ -197,7 +202,7 @@ fn removal(store: &Store, changes: &[Change]) -> Result<Option<String>> {
     Ok(None)
 }
 
-/// What a session's own runs have used.
+/// What some runs have used.
 #[derive(Default)]
 pub(super) struct Spent {
     pub tokens: Tokens,
@@ -205,12 +210,6 @@ pub(super) struct Spent {
 }
 
 impl Spent {
-    /// Up to and including the run with this number.
-    pub fn by(store: &Store, session: SessionId, through: u32) -> Result<Self> {
-        let runs = Run::of_session(store, session)?;
-        Self::of(store, runs.iter().filter(|run| run.number <= through))
-    }
-
     pub fn of<'a>(store: &Store, runs: impl IntoIterator<Item = &'a Run>) -> Result<Self> {
         let mut spent = Self::default();
         for run in runs {

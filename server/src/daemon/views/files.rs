@@ -8,7 +8,7 @@ use turnback_engine::error::{Error, Result};
 use turnback_engine::plan::merge::is_binary;
 use turnback_engine::plan::rebuild::{deleted, rebuild};
 use turnback_engine::store::Store;
-use turnback_engine::timeline::{Change, ChangeId, Edit, Original};
+use turnback_engine::timeline::{Change, ChangeId, CheckpointId, Edit, Original};
 use turnback_engine::workspace::{LanePath, State};
 use turnback_feed::index::line_counts::{self, DIFF_TIME};
 use turnback_protocol::{ChangeKind, DiffSummary, FileChange, FileKind, FileVersion};
@@ -31,6 +31,11 @@ pub fn files(store: &Store, changes: &[Change]) -> Result<Vec<FileChange>> {
     Ok(files)
 }
 
+/// The net effect of the changes that these checkpoints made.
+pub fn changed_by(store: &Store, checkpoints: &[CheckpointId]) -> Result<Vec<FileChange>> {
+    files(store, &Change::of_checkpoints(store, checkpoints)?)
+}
+
 pub fn summary(files: &[FileChange]) -> DiffSummary {
     DiffSummary {
         files: files.iter().map(|file| &file.path).collect::<HashSet<_>>().len() as u32,
@@ -41,12 +46,8 @@ pub fn summary(files: &[FileChange]) -> DiffSummary {
 
 pub fn file(store: &Store, path: &LanePath, before: State, after: State) -> Result<FileChange> {
     let (before, after) = (before.in_store(store)?, after.in_store(store)?);
-    Ok(describe(
-        path,
-        before.version(),
-        after.version(),
-        line_counts::between(store, before, after)?,
-    ))
+    let counts = line_counts::between(store, before, after)?;
+    Ok(describe(path, before.version(), after.version(), counts))
 }
 
 pub(super) fn describe(
@@ -108,10 +109,8 @@ pub fn content(store: &Store, id: &str) -> Result<Vec<u8>> {
         return store.get(id.parse()?);
     };
     let change = Change::find(store, ChangeId(change))?.ok_or_else(|| {
-        Error::not_found(
-            format!("The store has no content {id}"),
-            "Use an id from a diff of this project.",
-        )
+        let hint = "Use an id from a diff of this project.";
+        Error::not_found(format!("The store has no content {id}"), hint)
     })?;
     let (old, new) = match &change.edit {
         Some(edit) => sides(edit),
@@ -149,10 +148,8 @@ pub fn patch(store: &Store, files: &[FileChange]) -> Result<String> {
             let _ = writeln!(patch, "# {old} -> {new}");
         }
         let [old, new] = versions.map(|version| {
-            version
-                .as_ref()
-                .and_then(|version| version.content.as_deref())
-                .map_or(Ok(Vec::new()), |id| content(store, id))
+            let id = version.as_ref().and_then(|version| version.content.as_deref());
+            id.map_or(Ok(Vec::new()), |id| content(store, id))
         });
         let (old, new) = (old?, new?);
         if old != new && (is_binary(&old) || is_binary(&new)) {

@@ -7,12 +7,12 @@ use turnback_engine::agent;
 use turnback_engine::error::Result;
 use turnback_engine::ledger::{self, Event, Links, Listed};
 use turnback_engine::store::{Moment, Store};
-use turnback_engine::timeline::{LaneRecord, Run, Session, SessionId};
+use turnback_engine::timeline::{LaneRecord, Session, SessionId};
 use turnback_engine::workspace::LaneId;
 use turnback_feed::{Filter, Grouping};
 use turnback_protocol::{Activity, Choice, EventGroup, EventType, Facet, History};
 
-use super::event::{EventView, agent_title};
+use super::event::EventView;
 use super::{run, words, worker};
 
 const STRETCHES: i64 = 48;
@@ -111,9 +111,7 @@ fn heading(view: &mut EventView, grouping: Grouping, event: Listed) -> Result<Op
         }
         Grouping::Session if event.group == 0 => "Outside any session".into(),
         Grouping::Session => {
-            let session = Session::get(view.store, SessionId(event.group))?;
-            let title = Run::of_session(view.store, session.id)?.first().map(run::title);
-            words::join([title, agent_title(&session)])
+            run::session_heading(view.store, &Session::get(view.store, SessionId(event.group))?)?
         }
     }))
 }

@@ -18,11 +18,8 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
         Some(git) => git.head(),
         None => LaneRow::head_at(store, row.id, Moment::END)?.unwrap_or_default(),
     };
-    let source = details
-        .source
-        .map(|source| LaneRecord::get(store, source))
-        .transpose()?
-        .map(|source| source.details.name);
+    let source = details.source.map(|source| LaneRecord::get(store, source)).transpose()?;
+    let source = source.map(|source| source.details.name);
     let issue = lane.issue(head.branch.as_deref());
     let current = row.root == here;
     let description = words::join([
@@ -33,10 +30,9 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
         source.as_ref().map(|source| format!("from {source}")),
         issue.clone(),
     ]);
-    let (is_here, is_gone) = (
-        current.then_some("This is the open folder"),
-        lane.is_deleted().then_some("It has been deleted"),
-    );
+    let is_here = current.then_some("This is the open folder");
+    let is_gone = lane.is_deleted().then_some("It has been deleted");
+    let is_main = source.is_none().then_some("It is the project's main folder");
     let archive = match details.state {
         LaneState::Archived => action(ActionKind::UnarchiveLane, "Unarchive", None),
         _ => action(ActionKind::ArchiveLane, "Archive", is_gone),
@@ -47,11 +43,7 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
         action(ActionKind::LandLane, "Land in This Folder", is_here),
         action(ActionKind::ForkLane, "New Lane From Here", None),
         archive,
-        action(
-            ActionKind::DeleteLane,
-            "Delete",
-            is_gone.or(is_here).or(source.is_none().then_some("It is the project's main folder")),
-        ),
+        action(ActionKind::DeleteLane, "Delete", is_gone.or(is_here).or(is_main)),
     ];
     let events = lane.events(store)?;
     let mut tooltip = format!("{}\n{description}\n{}", details.name, row.root.display());
@@ -90,13 +82,8 @@ pub fn lane_work(store: &Store, record: &LaneRecord, here: &Path) -> Result<Lane
             format!("`{}`: {}", tests.command, tests.result)
         })),
     ]);
-    Ok(LaneWork {
-        lane: lane(store, record, here)?,
-        runs: runs.len() as u32,
-        tokens,
-        tests,
-        summary,
-    })
+    let lane = lane(store, record, here)?;
+    Ok(LaneWork { lane, runs: runs.len() as u32, tokens, tests, summary })
 }
 
 fn last_tests(store: &Store, lane: &LaneRecord) -> Result<Option<TestRun>> {

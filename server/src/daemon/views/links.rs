@@ -4,14 +4,10 @@ use serde_json::json;
 use turnback_engine::error::Result;
 use turnback_engine::ledger::Event;
 use turnback_engine::timeline::LaneRecord;
-use turnback_protocol::methods::{Link, Method};
-use turnback_protocol::{
-    ActionKind, EventAction, EventDetail, EventType, PreparedRequest, RequestInput,
-};
+use turnback_protocol::{EventDetail, EventType, PreparedRequest, RequestInput, methods};
 
-use super::detail::copyable;
+use super::detail::{copyable, prepare, sending};
 use super::event::EventView;
-use super::menu::action;
 
 pub fn add_links(view: &mut EventView, event: &Event, detail: &mut EventDetail) -> Result<()> {
     let issue = view.links.issue(event)?;
@@ -32,18 +28,7 @@ pub fn add_links(view: &mut EventView, event: &Event, detail: &mut EventDetail) 
         value: issue.unwrap_or_default(),
         field: "issue".into(),
     };
-    detail.actions.push(EventAction {
-        action: action(ActionKind::Request, label, None),
-        session: None,
-        checkpoint: None,
-        before: false,
-        lane: None,
-        request: Some(PreparedRequest {
-            method: Link::NAME.into(),
-            params,
-            confirm: None,
-            input: Some(input),
-        }),
-    });
+    let request = PreparedRequest { input: Some(input), ..prepare::<methods::Link>(params) };
+    detail.actions.push(sending(label, request));
     Ok(())
 }

@@ -6,7 +6,7 @@ use turnback_protocol::{Action, ActionKind};
 
 /// What there is at a row.
 pub struct Subject {
-    pub is_live: bool,
+    pub has_snapshot: bool,
     /// It is a call or a run, which can be reverted.
     pub is_step: bool,
     pub is_commit: bool,
@@ -19,7 +19,7 @@ pub struct Subject {
 
 pub fn actions(timeline: &Timeline, subject: &Subject) -> Vec<Action> {
     let (busy, no_agent) = (busy(timeline), no_agent(timeline));
-    let no_snapshot = (!subject.is_live).then_some("There is no snapshot of this point");
+    let no_snapshot = (!subject.has_snapshot).then_some("There is no snapshot of this point");
     let no_changes = (!subject.has_changes).then_some("No file was changed here");
 
     let redone = (subject.redone == Some(true)).then_some("This has already been redone");
@@ -35,6 +35,9 @@ pub fn actions(timeline: &Timeline, subject: &Subject) -> Vec<Action> {
     } else {
         "New Lane With These Files"
     };
+    let no_conversation =
+        timeline.session.agent.is_empty().then_some("This session has no conversation");
+    let no_output = (!subject.has_output).then_some("There is no output");
     redo.into_iter()
         .chain(retry)
         .chain([
@@ -45,19 +48,11 @@ pub fn actions(timeline: &Timeline, subject: &Subject) -> Vec<Action> {
         .chain([
             action(ActionKind::RestoreExact, "Restore Everything to Here", busy.or(no_snapshot)),
             action(ActionKind::Continue, "Continue From New Session", no_agent),
-            action(
-                ActionKind::ContinueWith,
-                "Continue With Another Agent",
-                timeline.session.agent.is_empty().then_some("This session has no conversation"),
-            ),
+            action(ActionKind::ContinueWith, "Continue With Another Agent", no_conversation),
             action(ActionKind::Fork, "Fork From Here", no_files.or(no_agent)),
             action(ActionKind::Replay, "Replay From Here", no_files.or(no_agent)),
             action(ActionKind::NewLane, new_lane, no_files),
-            action(
-                ActionKind::CopyOutput,
-                "Copy Output",
-                (!subject.has_output).then_some("There is no output"),
-            ),
+            action(ActionKind::CopyOutput, "Copy Output", no_output),
             action(ActionKind::ShowChanges, "Show Changes", no_changes),
             action(ActionKind::CompareWithNow, "Compare With Now", no_snapshot),
         ])
@@ -71,13 +66,10 @@ pub fn session_actions(timeline: &Timeline) -> Vec<Action> {
         agent::named(&timeline.session.agent).ok().and_then(|agent| agent.why_no_compaction());
     let cannot_compact = cannot_compact.map(|error| format!("{error}. {}", error.hint));
     let end_run = busy.map(|_| action(ActionKind::EndRun, "The Agent Has Stopped", None));
+    let no_context = busy.or(no_agent).or(is_empty);
     let always = [
-        action(ActionKind::EditContext, "Edit Context", busy.or(no_agent).or(is_empty)),
-        action(
-            ActionKind::Compact,
-            "Compact Now",
-            cannot_compact.as_deref().or(busy).or(no_agent).or(is_empty),
-        ),
+        action(ActionKind::EditContext, "Edit Context", no_context),
+        action(ActionKind::Compact, "Compact Now", cannot_compact.as_deref().or(no_context)),
         action(ActionKind::Bisect, "Find the Step That Broke a Command", busy),
     ];
     end_run.into_iter().chain(always).collect()

@@ -42,6 +42,8 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
         listed.push(file);
     }
     let keeps_agents_work = plan.paths.iter().any(|path| path.is_leftover);
+    let mut notes = plan.notes.clone();
+    notes.extend(keeps_agents_work.then(|| LEFTOVER_NOTE.into()));
     Ok(Preview {
         id: plan.id.clone(),
         session: plan.timeline.session.name.clone(),
@@ -55,12 +57,7 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
             .map(|(name, heading, _)| PlanGroup { name: name.into(), heading: heading.into() })
             .into(),
         gaps: plan.gaps.clone(),
-        notes: plan
-            .notes
-            .iter()
-            .cloned()
-            .chain(keeps_agents_work.then(|| LEFTOVER_NOTE.into()))
-            .collect(),
+        notes,
         unsaved: plan.unsaved.iter().map(|file| file.display().to_string()).collect(),
         moves_head: plan.head.is_some(),
         partial: plan.is_partial(),
@@ -171,12 +168,9 @@ fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
         (with(&[Verdict::Unrestorable]), "not restorable"),
     ];
     let mut parts = vec![first];
-    parts.extend(
-        counts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, state)| format!("{count} {state}")),
-    );
+    for (count, state) in counts {
+        parts.extend((count > 0).then(|| format!("{count} {state}")));
+    }
     parts
         .extend((unknown > 0).then(|| format!("{} not reversible", words::count(unknown, "call"))));
     parts.extend((!in_git.is_empty()).then(|| "more to undo in git".into()));

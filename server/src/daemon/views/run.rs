@@ -23,11 +23,7 @@ pub fn session(store: &Store, timeline: &Timeline) -> Result<wire::Session> {
         (None, None) => "New session".into(),
     };
     let (active, lane) = (timeline.is_active(), LaneRecord::get(store, session.lane)?);
-    let parent = session
-        .base
-        .map(|base| Session::get(store, base.session))
-        .transpose()?
-        .map(|parent| parent.name);
+    let parent = session.base.map(|base| Session::get(store, base.session)).transpose()?;
     let head =
         session.head.map(|head| head.pinned(store)).transpose()?.and_then(|head| head.through);
     let context = super::context::meter(store, session)?;
@@ -56,7 +52,7 @@ pub fn session(store: &Store, timeline: &Timeline) -> Result<wire::Session> {
         updated: session.updated.timestamp().to_string(),
         active,
         head: head.map(|head| Checkpoint::get(store, head)).transpose()?.map(|head| head.name),
-        parent,
+        parent: parent.map(|parent| parent.name),
         context,
         row,
     })
@@ -84,7 +80,7 @@ pub fn run(store: &Store, timeline: &Timeline, run: &Run) -> Result<wire::Run> {
     ]);
     let label = label(run);
     let subject = Subject {
-        is_live: run.native.is_none() || steps.iter().any(|step| step.has_snapshot),
+        has_snapshot: run.native.is_none() || steps.iter().any(|step| step.has_snapshot),
         is_step: true,
         is_commit: false,
         failed_compaction: false,
@@ -120,6 +116,12 @@ pub fn run(store: &Store, timeline: &Timeline, run: &Run) -> Result<wire::Run> {
         diff,
         row,
     })
+}
+
+/// The title of its first run, and its agent.
+pub fn session_heading(store: &Store, session: &Session) -> Result<String> {
+    let title = Run::of_session(store, session.id)?.first().map(title);
+    Ok(words::join([title, agent_title(session)]))
 }
 
 pub fn is_rolled_back(timeline: &Timeline, run: &Run) -> bool {

@@ -4,13 +4,14 @@ use serde_json::json;
 use turnback_engine::error::Result;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{
-    Change, Checkpoint, CheckpointKind, Native, Run, RunContents, Session, SessionId, Timeline,
+    Checkpoint, CheckpointKind, Native, Run, RunContents, Session, SessionId, Timeline,
 };
 use turnback_engine::workspace::LaneRow;
-use turnback_protocol::methods::{Forget, Method};
-use turnback_protocol::{ActionKind, EventAction, EventDetail, PreparedRequest, Section, Share};
+use turnback_protocol::{
+    ActionKind, EventAction, EventDetail, PreparedRequest, Section, Share, methods,
+};
 
-use super::detail::{at, changes, fact, reveal, text};
+use super::detail::{at, changes, fact, prepare, reveal, text};
 use super::event::{Spent, agent_title};
 use super::menu::{action, busy};
 use super::{files, words};
@@ -41,10 +42,8 @@ pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result
         EventAction { before: true, ..at(replay, session, Some(from)) }
     });
     let forget = PreparedRequest {
-        method: Forget::NAME.into(),
-        params: json!({"session": session.name, "confirmed": true}),
         confirm: Some("Remove this session's conversation and checkpoints for good? Your files, their stored versions, commits and your own checkpoints stay. So does the agent's own transcript.".into()),
-        input: None,
+        ..prepare::<methods::Forget>(json!({"session": session.name, "confirmed": true}))
     };
     let busy = busy(&timeline);
     detail.actions.extend(replay);
@@ -63,13 +62,13 @@ pub fn run(store: &Store, run: &Run, detail: &mut EventDetail) -> Result<()> {
     let timeline = Timeline::load(store, Session::get(store, run.session)?)?;
     let contents = timeline.contents(store, run)?;
     let steps = contents.checkpoints.iter().filter(|checkpoint| checkpoint.thread.is_some());
-    let changed = Change::of_checkpoints(store, &steps.map(|step| step.id).collect::<Vec<_>>())?;
+    let changed = files::changed_by(store, &steps.map(|step| step.id).collect::<Vec<_>>())?;
     let reply = contents.conversation().rfind(|it| it.kind == CheckpointKind::Reply);
     detail.sections.push(text("Prompt", Checkpoint::prompt_of(store, run.id)?));
     summarise(store, &timeline.session, &[run], run, detail)?;
     detail.sections.extend([
         text("Reply", reply.and_then(|it| it.output).map(|id| store.get_text(id)).transpose()?),
-        changes(store, files::files(store, &changed)?),
+        changes(store, changed),
     ]);
     let name = format!("run:{}", run.number);
     let actions = [reveal()].into_iter().chain(super::run(store, &timeline, run)?.row.actions);
@@ -101,11 +100,7 @@ fn summarise(
     let bar = shares.into_iter().filter(|(_, amount)| *amount > 0);
     let bar = bar
         .map(|(what, amount)| Share { label: format!("{} {what}", words::amount(amount)), amount });
-    detail.sections.push(Section {
-        title: "Tokens".into(),
-        bar: bar.collect(),
-        ..Section::default()
-    });
+    detail.sections.push(Section { bar: bar.collect(), ..Section::titled("Tokens") });
     Ok(())
 }
 
@@ -135,7 +130,7 @@ fn starting_context(store: &Store, timeline: &Timeline, first: &Run) -> Result<S
 fn spoken(store: &Store, contents: &RunContents) -> Result<String> {
     let mut text = String::new();
     for item in contents.conversation() {
-        let said = || item.output.map_or(Ok(String::new()), |id| store.get_text(id));
+        let said = || item.output_text(store).map(Option::unwrap_or_default);
         text += &match item.kind {
             CheckpointKind::Prompt => {
                 format!("You (run {}): {}\n\n", contents.run.number, said()?.trim())

@@ -1,7 +1,7 @@
 //! Runs and checkpoints as plain text. Recorded text is indented, so that it cannot pass for a heading.
 
 use jiff::tz::TimeZone;
-use turnback_protocol::{Checkpoint, CheckpointKind, Detail, FileChange, Run, Tokens};
+use turnback_protocol::{Checkpoint, CheckpointKind, Commit, Detail, FileChange, Run, Tokens};
 
 use super::words;
 
@@ -41,6 +41,7 @@ pub fn checkpoint(detail: &Detail, depth: usize, zone: &TimeZone) -> String {
         None => gap.reason.clone(),
     });
     let steps = commit.iter().flat_map(|commit| &commit.steps);
+    let steps = steps.map(|step| format!("{} · {}", step.row.label, step.id));
     let text = lines([
         format!("── {}", speaker.unwrap_or(&row.label)),
         words::join([
@@ -50,26 +51,21 @@ pub fn checkpoint(detail: &Detail, depth: usize, zone: &TimeZone) -> String {
             Some(id.clone()),
         ]),
         if row.dimmed { "Rolled back".into() } else { String::new() },
-        commit.as_ref().map_or(String::new(), |it| {
-            words::join([
-                Some(format!("Commit {}", it.sha)),
-                it.branch.clone(),
-                Some(it.author.clone()),
-            ])
-        }),
+        commit.as_ref().map(describe_commit).unwrap_or_default(),
         block("Input", input.as_deref().unwrap_or_default()),
         match speaker {
             Some(_) => indent(output.trim_end(), 1),
             None => block(if commit.is_some() { "Message" } else { "Output" }, output),
         },
         block("Files", &lines(changed)),
-        block(
-            "Steps that went into it",
-            &lines(steps.map(|it| format!("{} · {}", it.row.label, it.id))),
-        ),
+        block("Steps that went into it", &lines(steps)),
         block("Cannot be undone", &lines(missing)),
     ]);
     indent(&text, depth)
+}
+
+fn describe_commit(Commit { sha, branch, author, .. }: &Commit) -> String {
+    words::join([Some(format!("Commit {sha}")), branch.clone(), Some(author.clone())])
 }
 
 fn file(file: &FileChange) -> String {

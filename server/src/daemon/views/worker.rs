@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use turnback_agents::purpose::Tasks;
 use turnback_engine::error::Result;
-use turnback_engine::ledger::{Event, Source};
+use turnback_engine::ledger::Source;
 use turnback_engine::store::{Moment, Store};
-use turnback_engine::timeline::{Change, Checkpoint, Note, NoteStep, Run, RunId};
+use turnback_engine::timeline::{Checkpoint, Note, NoteStep, Run, RunId};
 use turnback_engine::{time, words};
 use turnback_feed::notes::worker::{PLAN, Subagent, Work, subagents};
 use turnback_protocol::{EventDetail, EventType, Section, Share};
@@ -57,29 +57,15 @@ pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Resul
 
     let ends = phases.iter().skip(1).map(|(_, next)| Some(next.at)).chain([None]);
     let times = phases.iter().zip(ends).map(|((phase, note), end)| {
-        let began =
-            view.now.time_zone().to_datetime(note.at.timestamp()).strftime("%H:%M:%S").to_string();
-        fact(
-            name(*phase),
-            words::join([
-                Some(began),
-                end.and_then(|end| words::duration(note.at.timestamp(), end.timestamp())),
-            ]),
-        )
+        let began = view.now.time_zone().to_datetime(note.at.timestamp()).strftime("%H:%M:%S");
+        let took = end.and_then(|end| words::duration(note.at.timestamp(), end.timestamp()));
+        fact(name(*phase), words::join([Some(began.to_string()), took]))
     });
-    detail.sections.push(Section {
-        title: "Phases".into(),
-        facts: times.collect(),
-        ..Section::default()
-    });
+    detail.sections.push(Section { facts: times.collect(), ..Section::titled("Phases") });
 
-    let mut events = Vec::new();
-    for check in Note::checks_of(store, id, &Vec::from_iter(runs.iter().copied()))? {
-        if let Some(event) = Event::of(store, Source::Note(check.id))? {
-            events.push(view.draw(&event)?);
-        }
-    }
-    detail.sections.push(Section { title: "Validation".into(), events, ..Section::default() });
+    let checks = Note::checks_of(store, id, &Vec::from_iter(runs))?;
+    let events = view.draw_all(checks.iter().map(|check| Source::Note(check.id)))?;
+    detail.sections.push(Section { events, ..Section::titled("Validation") });
     Ok(())
 }
 
@@ -114,29 +100,27 @@ fn workers(view: &mut EventView, works: &[Work]) -> Result<[Section; 2]> {
     }
     shares.splice(..0, (own > 0).then(|| share("Main agent", own)));
     Ok([
-        Section { title: "Workers".into(), facts, ..Section::default() },
-        Section { title: "Tokens".into(), bar: shares, ..Section::default() },
+        Section { facts, ..Section::titled("Workers") },
+        Section { bar: shares, ..Section::titled("Tokens") },
     ])
 }
 
 fn deeds(view: &mut EventView, subagent: &Subagent, tokens: Option<u64>) -> Result<String> {
     let calls: Vec<_> =
         subagent.steps.iter().filter(|step| step.call.is_some()).map(|call| call.id).collect();
-    let changed = files::files(view.store, &Change::of_checkpoints(view.store, &calls)?)?;
+    let changed = files::changed_by(view.store, &calls)?;
     let mut paths: Vec<_> =
         changed.iter().take(MAX_NAMED_FILES).map(|file| file.path.clone()).collect();
-    paths.extend(
-        (changed.len() > paths.len()).then(|| format!("{} more", changed.len() - MAX_NAMED_FILES)),
-    );
+    if changed.len() > MAX_NAMED_FILES {
+        paths.push(format!("{} more", changed.len() - MAX_NAMED_FILES));
+    }
+    let until = subagent.ended.map_or_else(time::now, Moment::timestamp);
     Ok(words::join([
         Some(format!("in {}", view.badge(subagent.lane)?.name)),
         Some(words::count(calls.len(), "call")),
         (!paths.is_empty()).then(|| format!("changed {}", paths.join(", "))),
         tokens.map(words::tokens),
-        words::duration(
-            subagent.call.before.timestamp(),
-            subagent.ended.map_or_else(time::now, Moment::timestamp),
-        ),
+        words::duration(subagent.call.before.timestamp(), until),
         subagent.ended.is_none().then(|| "working".into()),
     ]))
 }

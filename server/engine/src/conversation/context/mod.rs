@@ -9,7 +9,7 @@ mod turns;
 
 pub use brief::{acceptance_criteria, brief, changes, goal};
 pub use meter::usage;
-pub use selection::{Adjustment, Size, select, size, size_of};
+pub use selection::{Size, select, size, size_of};
 pub use turns::{tokens_in, turns};
 
 /// Near enough for English and code with most tokenizers.

@@ -4,16 +4,12 @@
 
 use std::collections::BTreeSet;
 
+use turnback_protocol::Adjustment;
+
 use super::{estimate, tokens_in};
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::timeline::{Checkpoint, CheckpointId, CheckpointKind, Conversation};
-
-pub struct Adjustment {
-    pub checkpoint: String,
-    pub kept: bool,
-    pub reason: String,
-}
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Size {

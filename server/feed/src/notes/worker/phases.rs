@@ -38,13 +38,13 @@ impl<'a> Phases<'a> {
         let mut all =
             Self { store, work, id, notes: Vec::new(), phase, only_plans: run.planning, is_one };
         if is_new {
-            all.enter(NoteStep::Created, format!("Worker run: {}", run.title), first, first.after);
+            all.enter(NoteStep::Created, &format!("Worker run: {}", run.title), first, first.after);
         }
         if run.planning {
             let words = if is_new { "Planning" } else { "Planning goes on" };
-            all.enter(NoteStep::Planning, words.into(), first, first.after);
+            all.enter(NoteStep::Planning, words, first, first.after);
         } else if !is_new {
-            all.enter(NoteStep::Approved, "Plan approved".into(), first, first.after);
+            all.enter(NoteStep::Approved, "Plan approved", first, first.after);
         }
         work.steps.iter().enumerate().try_for_each(|(index, step)| all.step(index, step))?;
         all.subagents()?;
@@ -58,36 +58,27 @@ impl<'a> Phases<'a> {
         match purpose.filter(|_| !step.by_subagent) {
             Some(Purpose::EntersPlanning) if step.status() == Some(CallStatus::Done) => {
                 (self.is_one, self.only_plans) = (true, true);
-                self.enter(NoteStep::Planning, "Planning".into(), step, step.after);
+                self.enter(NoteStep::Planning, "Planning", step, step.after);
             }
             Some(Purpose::ProposesPlan) => self.proposal(index, step)?,
             _ if self.work.lists_tasks(step) => {
                 self.is_one = true;
                 if self.phase == NoteStep::Created {
-                    self.enter(
-                        NoteStep::Planning,
-                        "Planning, with a list of tasks".into(),
-                        step,
-                        step.after,
-                    );
+                    let summary = "Planning, with a list of tasks";
+                    self.enter(NoteStep::Planning, summary, step, step.after);
                 }
             }
             _ if self.only_plans || step.status() == Some(CallStatus::Denied) => {}
             _ if step.own_check().is_some() && has_begun => {
                 if self.phase != NoteStep::Validation {
-                    self.enter(NoteStep::Validation, "Validation".into(), step, step.before);
+                    self.enter(NoteStep::Validation, "Validation", step, step.before);
                 }
             }
             _ => {
                 let acts = matches!(step.effect(), Some(Effect::Writes(_) | Effect::Unknown));
                 if !has_begun && !step.by_subagent && (acts || purpose == Some(Purpose::Delegates))
                 {
-                    self.enter(
-                        NoteStep::Execution,
-                        "Execution".into(),
-                        step,
-                        step.before.previous(),
-                    );
+                    self.enter(NoteStep::Execution, "Execution", step, step.before.previous());
                 }
             }
         }
@@ -107,12 +98,12 @@ impl<'a> Phases<'a> {
         match call.status() {
             Some(CallStatus::Done) if !purpose::refuses_plan(&output) => {
                 self.only_plans = false;
-                self.enter(NoteStep::Approved, "Plan approved".into(), call, call.after);
+                self.enter(NoteStep::Approved, "Plan approved", call, call.after);
             }
             _ if !call.is_unfinished() => {
                 self.only_plans = true;
                 let (_, body) =
-                    self.enter(NoteStep::Rejected, "Plan not approved".into(), call, call.after);
+                    self.enter(NoteStep::Rejected, "Plan not approved", call, call.after);
                 body.facts
                     .extend((!output.is_empty()).then(|| ("Answer".into(), headline(&output))));
             }
@@ -146,22 +137,17 @@ impl<'a> Phases<'a> {
             plan.lines().map(|line| line.trim_matches(['#', ' '])).find(|it| !it.is_empty());
         let summary =
             format!("Approval requested{}", title.map(|it| format!(": {it}")).unwrap_or_default());
-        let (_, body) = self.enter(NoteStep::ApprovalRequested, summary, step, at);
-        body.sections.push(Section { title: PLAN.into(), text: Some(plan), ..Section::default() });
+        let (_, body) = self.enter(NoteStep::ApprovalRequested, &summary, step, at);
+        body.sections.push(Section { text: Some(plan), ..Section::titled(PLAN) });
     }
 
     fn subagents(&mut self) -> Result<()> {
         for subagent in subagents(self.store, self.work)? {
             self.is_one = true;
             let (call, task) = (subagent.call, &subagent.task);
-            self.add(
-                NoteStep::WorkerStarted,
-                format!("Worker started: {task}"),
-                call,
-                call.before,
-            )
-            .0
-            .lane = subagent.lane;
+            let summary = format!("Worker started: {task}");
+            let (note, _) = self.add(NoteStep::WorkerStarted, &summary, call, call.before);
+            note.lane = subagent.lane;
             let Some(ended) = subagent.ended else { continue };
             let verb = match call.status() {
                 Some(CallStatus::Done) => "finished",
@@ -169,7 +155,7 @@ impl<'a> Phases<'a> {
                 _ => "stopped",
             };
             let (note, _) =
-                self.add(NoteStep::WorkerFinished, format!("Worker {verb}: {task}"), call, ended);
+                self.add(NoteStep::WorkerFinished, &format!("Worker {verb}: {task}"), call, ended);
             (note.lane, note.failed) = (subagent.lane, call.status() == Some(CallStatus::Failed));
         }
         Ok(())
@@ -212,14 +198,14 @@ impl<'a> Phases<'a> {
                 None => (NoteStep::Completed, "Worker run completed".into()),
             },
         };
-        self.add(phase, summary, last, at).0.failed = phase == NoteStep::Failed;
+        self.add(phase, &summary, last, at).0.failed = phase == NoteStep::Failed;
     }
 
     /// Phases that begin at one checkpoint keep their order.
     fn enter(
         &mut self,
         phase: NoteStep,
-        summary: String,
+        summary: &str,
         step: &Checkpoint,
         at: Moment,
     ) -> &mut Draft {
@@ -228,14 +214,8 @@ impl<'a> Phases<'a> {
         self.add(phase, summary, step, at.max(earliest))
     }
 
-    fn add(
-        &mut self,
-        phase: NoteStep,
-        summary: String,
-        step: &Checkpoint,
-        at: Moment,
-    ) -> &mut Draft {
-        let note = Note::new(EventType::Worker, phase, step.lane, &summary, at);
+    fn add(&mut self, phase: NoteStep, summary: &str, step: &Checkpoint, at: Moment) -> &mut Draft {
+        let note = Note::new(EventType::Worker, phase, step.lane, summary, at);
         let id = Some(self.id.clone());
         let note = Note { topic: id.clone(), worker: id, ..note.at_checkpoint(step) };
         let index = self.notes.len();

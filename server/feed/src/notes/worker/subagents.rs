@@ -39,19 +39,16 @@ pub fn subagents<'a>(store: &Store, work: &'a Work) -> Result<Vec<Subagent<'a>>>
             return None;
         }
         let mut calls_in: BTreeMap<LaneId, u32> = BTreeMap::new();
-        steps
-            .iter()
-            .filter(|it| it.call.is_some())
-            .for_each(|it| *calls_in.entry(it.lane).or_default() += 1);
+        for step in steps.iter().filter(|step| step.call.is_some()) {
+            *calls_in.entry(step.lane).or_default() += 1;
+        }
+        let busiest = calls_in.into_iter().max_by_key(|(_, calls)| *calls);
         let is_working = call.is_unfinished() || thread.is_none_or(|thread| thread.alive);
         let last = steps.iter().map(|step| step.after).fold(call.after, Moment::max);
         Some(Subagent {
             task: headline(purpose::task(&call.arguments(store)).unwrap_or(&call.summary)),
             thread: thread.map(|thread| thread.id),
-            lane: calls_in
-                .into_iter()
-                .max_by_key(|(_, calls)| *calls)
-                .map_or(call.lane, |(lane, _)| lane),
+            lane: busiest.map_or(call.lane, |(lane, _)| lane),
             ended: (!is_working || !work.run.active).then_some(last),
             call,
             steps,

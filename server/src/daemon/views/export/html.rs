@@ -30,22 +30,16 @@ pub fn write(document: &Document) -> String {
     page + "</main>\n</html>\n"
 }
 
-fn event(
-    EventDetail { event, facts, sections, .. }: &EventDetail,
-    time: &str,
-    has_lanes: bool,
-) -> String {
+fn event(detail: &EventDetail, time: &str, has_lanes: bool) -> String {
+    let EventDetail { event, facts, sections, .. } = detail;
     let HistoryEvent { id, label, description, lane, .. } = event;
     let kind = match event.icon {
         Icon::Prompt | Icon::Reasoning | Icon::Read => words::wire_name(&event.icon),
         _ => words::wire_name(&event.kind),
     };
     let failed = if event.failed { " failed" } else { "" };
-    let lane = format!(
-        r#" <span class="lane {}">{}</span>"#,
-        words::wire_name(&lane.colour),
-        line(&lane.name)
-    );
+    let (colour, name) = (words::wire_name(&lane.colour), line(&lane.name));
+    let lane = format!(r#" <span class="lane {colour}">{name}</span>"#);
     let is_speech =
         matches!(event.icon, Icon::Prompt | Icon::Reply) || event.kind == EventType::Reply;
     let speech = sections.iter().find_map(|section| section.text.as_deref()).filter(|_| is_speech);
@@ -73,10 +67,8 @@ fn section(section: &Section) -> String {
     let rows = section.rows.iter().map(|row| {
         let [left, right] = [(&row.left, "removed"), (&row.right, "added")].map(|(text, class)| {
             let class = if row.changed && text.is_some() { class } else { "" };
-            format!(
-                r#"<td class="{class}">{}</td>"#,
-                lines(text.as_deref().unwrap_or_default()).trim_end()
-            )
+            let text = lines(text.as_deref().unwrap_or_default());
+            format!(r#"<td class="{class}">{}</td>"#, text.trim_end())
         });
         format!("<tr>{left}{right}</tr>")
     });

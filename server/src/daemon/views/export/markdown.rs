@@ -75,11 +75,10 @@ fn inline(text: &str) -> String {
 
 /// The fence is longer than any in the text.
 fn fenced(language: &str, text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
     let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);
-    if text.is_empty() {
-        String::new()
-    } else {
-        format!("{fence}{language}\n{}{fence}\n", block(text))
-    }
+    format!("{fence}{language}\n{}{fence}\n", block(text))
 }

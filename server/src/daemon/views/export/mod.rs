@@ -14,7 +14,7 @@ use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::ledger::{Event, Source};
 use turnback_engine::printable;
 use turnback_engine::store::Store;
-use turnback_engine::timeline::{Run, Session};
+use turnback_engine::timeline::Session;
 use turnback_feed::{Filter, Grouping};
 use turnback_protocol::{
     EventDetail, EventType, Export, ExportFormat, ExportParams, FileChange, HistoryFilter,
@@ -23,7 +23,7 @@ use turnback_protocol::{
 
 use self::redaction::Redaction;
 use self::scope::Scope;
-use super::event::{EventView, agent_title};
+use super::event::EventView;
 use super::{detail, run, words};
 
 /// Escaping may double it on the way to the client.
@@ -124,8 +124,7 @@ fn names(
 ) -> Result<(String, String)> {
     if let Some([session]) = filter.session.as_deref() {
         let session = Session::find(store, Some(session), None)?;
-        let title = Run::of_session(store, session.id)?.first().map(run::title);
-        return Ok((words::join([title, agent_title(&session)]), session.name));
+        return Ok((run::session_heading(store, &session)?, session.name));
     }
     let project = project.file_name().unwrap_or_default().to_string_lossy();
     Ok((format!("History of {project}"), format!("history-{}", now.date())))

@@ -8,7 +8,7 @@ use turnback_engine::ledger::{Event, Source};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{Change, Checkpoint, Effect};
 use turnback_engine::workspace::LanePath;
-use turnback_feed::masking::{Ignored, Masker, Source as Origin};
+use turnback_feed::masking::{Ignored, Masker, Origin};
 use turnback_protocol::{EventDetail, EventType, ExportParams, Fact, HistoryEvent, Section};
 
 use crate::daemon::views::{detail, words};
@@ -40,8 +40,10 @@ impl<'a> Redaction<'a> {
     pub fn apply(&mut self, event: &Event, detail: &mut EventDetail) -> Result<()> {
         let call = self.call(event)?;
         let handling = self.row(call.as_ref(), &mut detail.event)?;
-        let by_file_tool =
-            matches!(call.as_ref().and_then(Checkpoint::effect), Some(Effect::Writes(_)));
+        let origin = match call.as_ref().and_then(Checkpoint::effect) {
+            Some(Effect::Writes(_)) => Origin::FileThatIsNotIgnored,
+            _ => Origin::Anywhere,
+        };
         self.facts(&mut detail.facts);
         for section in &mut detail.sections {
             if let Some(Handling { file, writes }) = &handling
@@ -55,10 +57,7 @@ impl<'a> Redaction<'a> {
             if let Some(patch) = section.patch.as_mut().filter(|_| handling.is_some()) {
                 self.masker.mask(patch, Origin::Anywhere);
             }
-            self.section(
-                section,
-                if by_file_tool { Origin::FileThatIsNotIgnored } else { Origin::Anywhere },
-            )?;
+            self.section(section, origin)?;
         }
         Ok(())
     }
@@ -111,7 +110,7 @@ impl<'a> Redaction<'a> {
     fn handling(&self, call: &Checkpoint) -> Result<Option<Handling>> {
         let Some(ignored) = &self.ignored else { return Ok(None) };
         let changes = Change::of_checkpoints(self.store, &[call.id])?;
-        let input = call.input.map(|id| self.store.get_text(id)).transpose()?.unwrap_or_default();
+        let input = call.input_text(self.store)?.unwrap_or_default();
         // After a `cd`, only the file's own name is in the command.
         let is_named = |path: &LanePath| input.contains(&*String::from_utf8_lossy(path.name()));
         let written = changes.iter().find(|it| {
