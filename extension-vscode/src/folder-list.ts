@@ -5,7 +5,7 @@ import { coalesce } from "./coalesce";
 import { explain } from "./server/failure";
 import { workspaceFolders } from "./server/folders";
 import type { Server } from "./server/server";
-import { Tree } from "./tree";
+import { DrawnTree } from "./tree";
 
 const REST_MS = 1000;
 
@@ -17,9 +17,7 @@ export interface ListRow<T> {
   children?: ListRow<T>[];
 }
 
-export class FolderList<T> extends Tree<ListRow<T>> {
-  private rows: ListRow<T>[] = [];
-
+export class FolderList<T> extends DrawnTree<ListRow<T>> {
   constructor(
     id: string,
     server: Server,
@@ -36,22 +34,11 @@ export class FolderList<T> extends Tree<ListRow<T>> {
   readonly reload = coalesce(REST_MS, async () => {
     if (!this.view.visible || !vscode.workspace.isTrusted) return;
     try {
-      const rows = await this.readAll();
-      const same = JSON.stringify(rows) === JSON.stringify(this.rows);
-      if (!same) this.rows = rows;
-      this.redraw(same ? [] : "all", undefined);
+      this.setRows(await this.readAll());
     } catch (error) {
       this.redraw([], explain(error));
     }
   });
-
-  getTreeItem({ item }: ListRow<T>): vscode.TreeItem {
-    return item;
-  }
-
-  getChildren(parent?: ListRow<T>): ListRow<T>[] {
-    return parent ? (parent.children ?? []) : this.rows;
-  }
 
   private async readAll(): Promise<ListRow<T>[]> {
     const groups = await Promise.all(

@@ -46,6 +46,25 @@ export abstract class Tree<Row> implements vscode.TreeDataProvider<Row>, vscode.
   }
 }
 
+/** A tree whose rows come already drawn, and all at once. */
+export class DrawnTree<Row extends { item: vscode.TreeItem; children?: Row[] }> extends Tree<Row> {
+  private rows: Row[] = [];
+
+  getTreeItem({ item }: Row): vscode.TreeItem {
+    return item;
+  }
+
+  getChildren(parent?: Row): Row[] {
+    return parent ? (parent.children ?? []) : this.rows;
+  }
+
+  protected setRows(rows: Row[], message?: string): void {
+    const same = JSON.stringify(rows) === JSON.stringify(this.rows);
+    if (!same) this.rows = rows;
+    this.redraw(same ? [] : "all", message);
+  }
+}
+
 /** During a refresh a menu passes nothing. The selected row is not what the person pointed at. */
 export function pointedAt<Row>(row: Row | undefined): Row {
   if (row !== undefined) return row;

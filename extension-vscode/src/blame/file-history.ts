@@ -6,15 +6,15 @@ import { coalesce } from "../coalesce";
 import { measure } from "../file-items";
 import type { EventActions } from "../history/event-actions";
 import { askPath } from "../history/paths";
-import type { Version } from "../protocol";
+import type { Page, Version } from "../protocol";
 import { answered } from "../questions";
 import { explain } from "../server/failure";
 import { activeFile, locate, type Located, pickFolder } from "../server/folders";
-import { readPages } from "../server/pages";
+import { type Listed, readPages } from "../server/pages";
 import type { Server } from "../server/server";
 import { showFileDiff } from "../tabs/diffs";
 import { drawIcon } from "../timeline/items";
-import { pointedAt, Tree } from "../tree";
+import { DrawnTree, pointedAt } from "../tree";
 import { count, fullTime } from "../words";
 
 const REST_MS = 1000;
@@ -26,10 +26,9 @@ interface Row {
   version?: Version;
 }
 
-export class FileHistory extends Tree<Row> {
+export class FileHistory extends DrawnTree<Row> {
   private file?: Located;
   private limit = VERSIONS_AT_ONCE;
-  private rows: Row[] = [];
 
   readonly commands = {
     showFileHistory: (uri?: vscode.Uri) => this.open(uri),
@@ -55,14 +54,6 @@ export class FileHistory extends Tree<Row> {
   }
 
   readonly reload = coalesce(REST_MS, () => this.read());
-
-  getTreeItem({ item }: Row): vscode.TreeItem {
-    return item;
-  }
-
-  getChildren(parent?: Row): Row[] {
-    return parent ? [] : this.rows;
-  }
 
   private async open(uri?: vscode.Uri): Promise<void> {
     let file = locate(uri) ?? (uri ? undefined : activeFile());
@@ -100,21 +91,16 @@ export class FileHistory extends Tree<Row> {
     this.read();
   }
 
+  private async list(file: Located, page: Page): Promise<Listed<Version>> {
+    const { versions, total } = await this.server.request("turnback/versions", { ...file, page });
+    return { items: versions, total };
+  }
+
   private readonly read = coalesce(0, async () => {
     const { file } = this;
     if (!file || !this.view.visible) return;
     try {
-      const { items, total } = await readPages(
-        async (page) => {
-          const { versions, total } = await this.server.request("turnback/versions", {
-            ...file,
-            page,
-          });
-          return { items: versions, total };
-        },
-        0,
-        this.limit,
-      );
+      const { items, total } = await readPages((page) => this.list(file, page), 0, this.limit);
       if (file !== this.file) return;
       // Counted from the oldest, a version keeps its number when a newer one comes.
       const rows = items.map((version, index) => draw(`${file.path}/${total - index}`, version));
@@ -124,12 +110,6 @@ export class FileHistory extends Tree<Row> {
       this.setRows([], explain(error));
     }
   });
-
-  private setRows(rows: Row[], message?: string): void {
-    const same = JSON.stringify(rows) === JSON.stringify(this.rows);
-    if (!same) this.rows = rows;
-    this.redraw(same ? [] : "all", message);
-  }
 }
 
 const CLICK: vscode.Command = { command: "turnback.fileHistory.click", title: "Open" };

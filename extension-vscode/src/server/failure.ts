@@ -4,15 +4,10 @@ import { sentence } from "../words";
 
 const REQUEST_FAILED = -32803;
 
-/** What the server said about a request that it refused. */
-export function refusal(error: unknown): ErrorData | undefined {
-  const refused = error instanceof ResponseError && error.code === REQUEST_FAILED;
-  return refused ? (error.data as ErrorData | undefined) : undefined;
-}
-
 /** The cause, and the next step if the server named one. */
 export function explain(error: unknown): string {
   const message = sentence(error instanceof Error ? error.message : String(error));
-  const hint = refusal(error)?.hint;
+  const refused = error instanceof ResponseError && error.code === REQUEST_FAILED;
+  const hint = refused && (error.data as ErrorData | undefined)?.hint;
   return hint ? `${message} ${hint}` : message;
 }

@@ -19,7 +19,7 @@ export type CheckpointNode = Placed & {
   checkpoint: Checkpoint;
 };
 export type FileNode = Placed & { kind: "file"; parent: CheckpointNode; file: FileChange };
-export type GapNode = Placed & { kind: "gap"; gap: Gap };
+type GapNode = Placed & { kind: "gap"; gap: Gap };
 /** Stands for the rows of a long list that are not loaded. */
 export type MoreNode = Placed & { kind: "more"; label: string };
 

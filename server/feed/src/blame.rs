@@ -113,7 +113,7 @@ impl Tracer<'_> {
                 },
             }
         }
-        self.give(&trail.lines, &trail.otherwise);
+        self.attribute(&trail.lines, &trail.otherwise);
         Ok(())
     }
 
@@ -148,7 +148,7 @@ impl Tracer<'_> {
             return Ok(());
         };
         trail.otherwise = Source::Earlier;
-        let (mut added, are_new) = self.part(&mut trail.lines, before)?;
+        let (mut added, are_new) = self.split_off_added(&mut trail.lines, before)?;
         let mut unseen = self.edits_within(&change)?;
         if let Some(oldest) = unseen.last() {
             trail.position = Position::before(oldest);
@@ -157,7 +157,7 @@ impl Tracer<'_> {
             return Ok(());
         }
         if !are_new {
-            self.give(&added, &Source::Unknown(change));
+            self.attribute(&added, &Source::Unknown(change));
             return Ok(());
         }
         self.pass_on(&mut added, &change)?;
@@ -170,7 +170,7 @@ impl Tracer<'_> {
         let mut rest = Trail { lines: added, position: Position::before(&change), otherwise };
         unseen.retain(|edit| edit.edit.as_ref().is_none_or(|edit| edit.moved.is_none()));
         unseen.into_iter().try_for_each(|edit| self.undo_edit(&mut rest, edit))?;
-        self.give(&rest.lines, &rest.otherwise);
+        self.attribute(&rest.lines, &rest.otherwise);
         Ok(())
     }
 
@@ -246,7 +246,7 @@ impl Tracer<'_> {
         for (position, state) in places {
             let state = state.in_store(self.store)?;
             let Some(text) = Text::of(state).filter(|_| !added.lines.is_empty()) else { continue };
-            let (rest, _) = self.part(added, text)?;
+            let (rest, _) = self.split_off_added(added, text)?;
             let lines = std::mem::replace(added, rest);
             self.trails.push(Trail { lines, position, otherwise: Source::Earlier });
         }
@@ -291,17 +291,17 @@ impl Tracer<'_> {
 
     /// Follows `lines` into an older text. Those that it lacks come from `source`.
     fn step_back(&mut self, lines: &mut Lines, older: Text, source: &Source) -> Result<()> {
-        match (self.part(lines, older)?, source) {
+        match (self.split_off_added(lines, older)?, source) {
             ((added, false), Source::Change(change)) => {
-                self.give(&added, &Source::Unknown(change.clone()))
+                self.attribute(&added, &Source::Unknown(change.clone()))
             }
-            ((added, _), _) => self.give(&added, source),
+            ((added, _), _) => self.attribute(&added, source),
         }
         Ok(())
     }
 
     /// Follows `lines` into an older text. Returns those that it lacks, and whether that is sure.
-    fn part(&self, lines: &mut Lines, older: Text) -> Result<(Lines, bool)> {
+    fn split_off_added(&self, lines: &mut Lines, older: Text) -> Result<(Lines, bool)> {
         let mut added = Lines { text: lines.text.clone(), lines: Vec::new() };
         if older.id == lines.text.id || lines.lines.is_empty() {
             return Ok((added, true));
@@ -319,7 +319,7 @@ impl Tracer<'_> {
         Ok((added, shared.complete))
     }
 
-    fn give(&mut self, lines: &Lines, source: &Source) {
+    fn attribute(&mut self, lines: &Lines, source: &Source) {
         lines.lines.iter().for_each(|line| self.sources[line.slot] = source.clone());
     }
 }

@@ -144,26 +144,20 @@ pub fn launch(launch: &Launch) -> String {
 
 fn planned_file(file: &PlannedFile) -> [Styled; 4] {
     let verdict = match file.verdict {
-        Verdict::Restore | Verdict::Merge if file.label.is_some() => "move",
-        Verdict::Restore if file.change.kind == ChangeKind::Deleted => "delete",
-        Verdict::Restore => "restore",
-        Verdict::Merge => "merge",
-        Verdict::Overwrite => "overwrite",
-        Verdict::Keep => "keep",
-        Verdict::Conflict => "conflict",
-        Verdict::Stay => "stay",
-        Verdict::Unrestorable => "cannot restore",
+        Verdict::Restore | Verdict::Merge if file.label.is_some() => Style::Good.on("move"),
+        Verdict::Restore if file.change.kind == ChangeKind::Deleted => Style::Good.on("delete"),
+        Verdict::Restore => Style::Good.on("restore"),
+        Verdict::Merge => Style::Good.on("merge"),
+        Verdict::Overwrite => Style::Warning.on("overwrite"),
+        Verdict::Keep => Style::Faint.on("keep"),
+        Verdict::Stay => Style::Faint.on("stay"),
+        Verdict::Conflict => Style::Bad.on("conflict"),
+        Verdict::Unrestorable => Style::Bad.on("cannot restore"),
     };
     let has_extent = file.verdict.writes() && file.label.is_none();
     let extent = if has_extent { extent(&file.change) } else { Styled::default() };
-    let style = match file.verdict {
-        Verdict::Conflict | Verdict::Unrestorable => Style::Bad,
-        Verdict::Overwrite => Style::Warning,
-        Verdict::Keep | Verdict::Stay => Style::Faint,
-        Verdict::Restore | Verdict::Merge => Style::Good,
-    };
     let name = file.label.clone().map_or_else(|| path(&file.change), Styled::from);
-    [style.on(verdict), name, extent, file.reason.clone().unwrap_or_default().into()]
+    [verdict, name, extent, file.reason.clone().unwrap_or_default().into()]
 }
 
 fn path(file: &FileChange) -> Styled {

@@ -93,7 +93,11 @@ impl Invocation {
 
     /// Prints a command's result. Unless the command knows better, it is then done.
     pub fn print<T: Serialize>(&self, value: &T, draw: impl FnOnce(&T) -> String) -> Result<Exit> {
-        if self.json { output::json(value) } else { output::print(&draw(value)) }?;
+        if self.json {
+            output::json(value)?;
+        } else {
+            output::print(&draw(value))?;
+        }
         Ok(Exit::Done)
     }
 

@@ -247,5 +247,5 @@ fn state_of<T: serde::de::DeserializeOwned>(store: &Store, note: &Note) -> Optio
 
 fn text_section(title: &str, text: &str) -> Section {
     let text = (!text.trim().is_empty()).then(|| text.into());
-    Section { title: title.into(), text, ..Section::default() }
+    Section { text, ..Section::titled(title) }
 }

@@ -5,7 +5,6 @@
 mod calls;
 mod connections;
 pub mod outside;
-mod recording;
 mod session_end;
 pub mod worker;
 
@@ -16,8 +15,6 @@ use turnback_engine::error::Result;
 use turnback_engine::ledger::Source;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{NativeId, Note, NoteBody};
-
-pub use self::recording::record_notes;
 
 /// For one step of work, in which agents' settings are read once.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use turnback_engine::error::{Error, Result};
 use turnback_engine::store::spelling::Spelled;
 use turnback_engine::store::{Moment, Store};

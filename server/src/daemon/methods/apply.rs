@@ -1,12 +1,11 @@
 use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::rollback::{self, Applied};
-use turnback_protocol::methods::Apply;
-use turnback_protocol::{ApplyParams, Outcome};
+use turnback_protocol::{ApplyParams, Outcome, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
 
-impl Handler for Apply {
+impl Handler for methods::Apply {
     fn handle(request: &Request, params: ApplyParams) -> Result<Outcome> {
         let place = request.engine().recorded_place(&params.request.folder)?;
         let form = params.request.form;

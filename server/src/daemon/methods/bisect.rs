@@ -2,13 +2,12 @@ use turnback_engine::error::Result;
 use turnback_engine::lanes::{self, Bisected, Stop};
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{Change, Checkpoint};
-use turnback_protocol::methods::Bisect;
-use turnback_protocol::{BisectParams, Bisection, Culprit, Probe};
+use turnback_protocol::{BisectParams, Bisection, Culprit, Probe, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
 
-impl Handler for Bisect {
+impl Handler for methods::Bisect {
     fn handle(request: &Request, params: BisectParams) -> Result<Bisection> {
         let place = request.engine().recorded_place(&params.folder)?;
         let session = place.session(params.session.as_deref())?;

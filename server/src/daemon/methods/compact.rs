@@ -7,10 +7,14 @@ use super::{Handler, Request};
 impl Handler for methods::Compact {
     fn handle(request: &Request, params: CompactParams) -> Result<CompactionStart> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let (session, environment) =
-            (place.session(params.session.as_deref())?, request.environment());
-        let (checkpoint, command) = place.project.run(move |worker| {
-            conversation::begin_compaction(worker, &environment, session.id, params.process)
+        let session = place.session(params.session.as_deref())?;
+        let (checkpoint, command) = place.project.run(|worker| {
+            conversation::begin_compaction(
+                worker,
+                &request.environment(),
+                session.id,
+                params.process,
+            )
         })?;
         Ok(CompactionStart { checkpoint: checkpoint.name, command })
     }

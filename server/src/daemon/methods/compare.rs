@@ -3,13 +3,12 @@ use std::collections::BTreeSet;
 use turnback_engine::error::Result;
 use turnback_engine::lanes;
 use turnback_engine::workspace::{Skip, State};
-use turnback_protocol::methods::Compare;
-use turnback_protocol::{CompareParams, Comparison};
+use turnback_protocol::{CompareParams, Comparison, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
 
-impl Handler for Compare {
+impl Handler for methods::Compare {
     fn handle(request: &Request, params: CompareParams) -> Result<Comparison> {
         let place = request.engine().recorded_place(&params.folder)?;
         let with_files = |name| {

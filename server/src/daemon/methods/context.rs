@@ -16,9 +16,8 @@ impl Handler for methods::Context {
                 views::selection(store, conversation::select(store, &timeline, &params)?, None)
             });
         }
-        let environment = request.environment();
-        let (selection, launch) = place.project.run(move |worker| {
-            conversation::edit_context(worker, &environment, &session, &params)
+        let (selection, launch) = place.project.run(|worker| {
+            conversation::edit_context(worker, &request.environment(), &session, &params)
         })?;
         if selection.checkpoint.is_some() {
             request.restart_tab(&selection.session.name, Some(&launch));

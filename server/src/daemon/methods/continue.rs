@@ -2,8 +2,7 @@ use std::time::{Duration, Instant};
 
 use turnback_engine::conversation::{self, Continued};
 use turnback_engine::error::{ErrorCode, Result};
-use turnback_protocol::methods::Continue;
-use turnback_protocol::{Continuation, ContinueParams};
+use turnback_protocol::{Continuation, ContinueParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
@@ -12,30 +11,20 @@ use crate::daemon::views;
 const TRANSCRIPT_DELAY: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(50);
 
-impl Handler for Continue {
+impl Handler for methods::Continue {
     fn handle(request: &Request, params: ContinueParams) -> Result<Continuation> {
         let place = request.engine().recorded_place(&params.folder)?;
         let deadline = Instant::now() + TRANSCRIPT_DELAY;
         let Continued { session, native, lane, launch, compact_first, notes } = loop {
-            match conversation::continue_from(&place, &request.environment(), &params) {
-                Err(error)
-                    if error.code == ErrorCode::NotYetWritten && Instant::now() < deadline =>
-                {
-                    std::thread::sleep(POLL)
-                }
-                continued => break continued?,
+            let continued = conversation::continue_from(&place, &request.environment(), &params);
+            let is_early = continued.as_ref().is_err_and(|it| it.code == ErrorCode::NotYetWritten);
+            if !is_early || Instant::now() >= deadline {
+                break continued?;
             }
+            std::thread::sleep(POLL);
         };
-        let lane = lane
-            .map(|lane| place.project.read_stored(|store| views::lane(store, &lane, &place.root)))
-            .transpose()?;
-        Ok(Continuation {
-            lane,
-            session: session.name,
-            native_id: native.name,
-            launch,
-            compact_first,
-            notes,
-        })
+        let draw = |lane| place.project.read_stored(|store| views::lane(store, &lane, &place.root));
+        let (session, native_id, lane) = (session.name, native.name, lane.map(draw).transpose()?);
+        Ok(Continuation { session, native_id, launch, lane, compact_first, notes })
     }
 }

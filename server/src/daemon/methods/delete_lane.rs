@@ -1,15 +1,14 @@
 use turnback_engine::conversation::tabs;
 use turnback_engine::error::Result;
 use turnback_engine::lanes;
-use turnback_protocol::methods::DeleteLane;
-use turnback_protocol::{DeleteLaneParams, Deletion};
+use turnback_protocol::{DeleteLaneParams, Deletion, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
 
 const TABS_CLOSE: &str = "Each tab that Turnback has opened in the lane closes, and text typed there but not sent is lost.";
 
-impl Handler for DeleteLane {
+impl Handler for methods::DeleteLane {
     fn handle(request: &Request, mut params: DeleteLaneParams) -> Result<Deletion> {
         let place = request.engine().recorded_place(&params.folder)?;
         let home = &request.engine().home;

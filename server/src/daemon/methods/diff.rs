@@ -26,7 +26,7 @@ impl Handler for methods::Diff {
             }
         })?;
         if is_with_now {
-            place.project.run(move |worker| worker.snapshot(lane, Depth::Watched))?;
+            place.project.run(|worker| worker.snapshot(lane, Depth::Watched))?;
         }
         place.project.read(|store| {
             let target = find(store, &params.checkpoint)?;

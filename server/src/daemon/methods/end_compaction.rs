@@ -8,9 +8,8 @@ use crate::daemon::views;
 impl Handler for methods::EndCompaction {
     fn handle(request: &Request, params: EndCompactionParams) -> Result<Compacted> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let environment = request.environment();
-        let (checkpoint, launch) = place.project.run_recorded(move |worker| {
-            conversation::end_compaction(worker, &environment, &params)
+        let (checkpoint, launch) = place.project.run_recorded(|worker| {
+            conversation::end_compaction(worker, &request.environment(), &params)
         })?;
         let checkpoint =
             place.project.read_stored(|store| views::checkpoint(store, &checkpoint))?;

@@ -12,14 +12,14 @@ impl Handler for methods::EndRun {
         let place = request.engine().recorded_place(&params.folder)?;
         let session = place.session(params.session.as_deref())?;
         stop_unseen_work(&place, &request.environment(), session.id)?;
-        place.project.run(move |worker| record::end_runs(worker, session.id))?;
+        place.project.run(|worker| record::end_runs(worker, session.id))?;
         Ok(Empty {})
     }
 }
 
 /// An agent may work on out of the person's sight, after they have closed its window.
 fn stop_unseen_work(place: &Place, environment: &Environment, session: SessionId) -> Result<()> {
-    let open = place.project.run(move |worker| {
+    let open = place.project.run(|worker| {
         worker.catch_up()?;
         let natives = Native::of_session(worker.store(), session)?;
         let with_transcript = |native: Native| {

@@ -14,12 +14,8 @@ impl Handler for methods::Lanes {
             let mut all = LaneRecord::all(store)?;
             all.retain(|lane| lane.details.lives_with.is_none());
             all.sort_by_key(|lane| (lane.is_deleted(), lane.row.root != place.project.root));
-            Ok(Lanes {
-                lanes: all
-                    .iter()
-                    .map(|lane| views::lane(store, lane, &place.root))
-                    .collect::<Result<_>>()?,
-            })
+            let drawn = all.iter().map(|lane| views::lane(store, lane, &place.root));
+            Ok(Lanes { lanes: drawn.collect::<Result<_>>()? })
         })
     }
 }

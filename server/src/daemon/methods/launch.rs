@@ -8,8 +8,8 @@ impl Handler for methods::Launch {
     fn handle(request: &Request, params: LaunchParams) -> Result<Launch> {
         let place = request.engine().recorded_place(&params.folder)?;
         let (session, environment) = (place.session(Some(&params.session))?, request.environment());
-        place.project.run(move |worker| {
-            conversation::launch_again(worker, &environment, session.id, &params)
-        })
+        place
+            .project
+            .run(|worker| conversation::launch_again(worker, &environment, session.id, &params))
     }
 }

@@ -1,11 +1,10 @@
 use turnback_engine::error::Result;
 use turnback_engine::lanes;
-use turnback_protocol::methods::Link;
-use turnback_protocol::{LinkParams, Linked};
+use turnback_protocol::{LinkParams, Linked, methods};
 
 use super::{Handler, Request};
 
-impl Handler for Link {
+impl Handler for methods::Link {
     fn handle(request: &Request, params: LinkParams) -> Result<Linked> {
         let place = request.engine().recorded_place(&params.folder)?;
         if params.lane.is_some() {

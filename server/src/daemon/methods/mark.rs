@@ -10,10 +10,8 @@ impl Handler for methods::Mark {
         let place = request.engine().recorded_place(&params.folder)?;
         let text =
             params.message.filter(|text| !text.trim().is_empty()).unwrap_or("Checkpoint".into());
-        let (root, session) = (place.root.clone(), params.session);
-        let mark = place
-            .project
-            .run(move |worker| record::mark(worker, &root, session.as_deref(), &text))?;
+        let session = params.session.as_deref();
+        let mark = place.project.run(|worker| record::mark(worker, &place.root, session, &text))?;
         place.project.read_stored(|store| views::checkpoint(store, &mark))
     }
 }

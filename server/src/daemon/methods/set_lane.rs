@@ -1,12 +1,11 @@
 use turnback_engine::error::Result;
 use turnback_engine::lanes;
-use turnback_protocol::methods::SetLane;
-use turnback_protocol::{Lane, SetLaneParams};
+use turnback_protocol::{Lane, SetLaneParams, methods};
 
 use super::{Handler, Request};
 use crate::daemon::views;
 
-impl Handler for SetLane {
+impl Handler for methods::SetLane {
     fn handle(request: &Request, params: SetLaneParams) -> Result<Lane> {
         let place = request.engine().recorded_place(&params.folder)?;
         let lane = lanes::set_lane(&place, &params)?;

@@ -1,6 +1,6 @@
-use turnback_engine::conversation;
 use turnback_engine::error::{Error, Result};
 use turnback_engine::timeline::{CheckpointKind, Target};
+use turnback_engine::{conversation, words};
 use turnback_protocol::{CheckpointParams, Detail, methods};
 
 use super::{Handler, Request};
@@ -33,7 +33,7 @@ impl Handler for methods::Show {
                 commit: views::commit_with_steps(store, checkpoint)?,
                 next_prompt: later_prompts.into_iter().next(),
                 checkpoint: CheckpointView::new(store, &target).draw(checkpoint)?,
-                input: checkpoint.input_text(store)?.map(views::words::indented),
+                input: checkpoint.input_text(store)?.map(words::indented),
                 output: checkpoint.output_text(store)?.unwrap_or_default(),
             })
         })

@@ -16,6 +16,7 @@ use turnback_protocol::{
 use super::{Handler, Request};
 
 const MAX_GAPS: usize = 100;
+const IDLE: &str = "idle until a session or an editor opens this folder";
 
 struct Capture {
     watcher: WatcherState,
@@ -77,11 +78,7 @@ fn names(agents: &[AgentStatus], states: &[HookState]) -> Vec<String> {
 }
 
 fn idle() -> Capture {
-    Capture {
-        watcher: WatcherState::Idle,
-        message: "idle until a session or an editor opens this folder".into(),
-        gaps: Vec::new(),
-    }
+    Capture { watcher: WatcherState::Idle, message: IDLE.into(), gaps: Vec::new() }
 }
 
 fn capture(place: &Place) -> Result<Capture> {
@@ -96,34 +93,23 @@ fn capture(place: &Place) -> Result<Capture> {
         };
         let calls = Checkpoint::missed_calls(worker.store(), id, MAX_GAPS)?;
         let lane = worker.lane(id)?;
-        let mut capture = match lane.why_unwatched() {
-            _ if !lane.is_in_use() => idle(),
-            Some(reason) => Capture {
-                watcher: WatcherState::Scanning,
-                message: format!("not watching: {reason}"),
-                ..idle()
-            },
-            None if lane.has_late_watcher() => Capture {
-                watcher: WatcherState::Watching,
-                message: "watching for changes, and scanning around commands".into(),
-                ..idle()
-            },
-            None => Capture {
-                watcher: WatcherState::Watching,
-                message: "watching for changes".into(),
-                ..idle()
-            },
+        let (watcher, message) = match lane.why_unwatched() {
+            _ if !lane.is_in_use() => (WatcherState::Idle, IDLE.into()),
+            Some(reason) => (WatcherState::Scanning, format!("not watching: {reason}")),
+            None if lane.has_late_watcher() => (
+                WatcherState::Watching,
+                "watching for changes, and scanning around commands".into(),
+            ),
+            None => (WatcherState::Watching, "watching for changes".into()),
         };
-        capture.gaps.extend(lane.gaps().take(MAX_GAPS).map(|(path, skip)| Gap {
+        let mut gaps = Vec::from_iter(lane.gaps().take(MAX_GAPS).map(|(path, skip)| Gap {
             path: Some(path.to_string()),
             checkpoint: None,
             native_id: None,
             reason: format!("not captured ({})", skip.cause()),
         }));
-        capture.gaps.extend(Checkpoint::labelled_gaps(
-            worker.store(),
-            calls.iter().filter(|call| !call.is_unfinished()),
-        )?);
-        Ok(capture)
+        let finished = calls.iter().filter(|call| !call.is_unfinished());
+        gaps.extend(Checkpoint::labelled_gaps(worker.store(), finished)?);
+        Ok(Capture { watcher, message, gaps })
     })
 }

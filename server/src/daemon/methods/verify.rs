@@ -1,11 +1,11 @@
 use turnback_engine::error::Result;
 use turnback_engine::ledger::{self, Verified};
 use turnback_engine::store::Store;
+use turnback_engine::words::count;
 use turnback_feed::index::Index;
 use turnback_protocol::{Verification, VerifyParams, methods};
 
 use super::{Handler, Request};
-use crate::daemon::views::words::count;
 
 impl Handler for methods::Verify {
     fn handle(request: &Request, params: VerifyParams) -> Result<Verification> {
@@ -28,8 +28,7 @@ impl Handler for methods::Verify {
             Some(fault) => format!("{fault}."),
             None => {
                 sealing?;
-                let (signed, stored) =
-                    (count(entries as usize, "signature"), count(contents as usize, "piece"));
+                let (signed, stored) = (count(entries, "signature"), count(contents, "piece"));
                 let mut message = format!(
                     "The ledger is whole. Checked {signed} and {stored} of stored content."
                 );

@@ -30,4 +30,4 @@ pub use lane::{lane, lane_work};
 pub use preview::{outcome, preview};
 pub use run::{run, session};
 
-pub(super) use turnback_engine::words;
+use turnback_engine::words;
