@@ -58,10 +58,8 @@ pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation)
             .stdin(Stdio::null())
             .stdout(std::io::stderr());
         // Before the step that made it, a script of the project's own is missing: that is no verdict.
-        let ended = trial
-            .status()
-            .could_not(|| format!("run {} in the scratch lane", command[0].display()))?;
-        params.passed.push(ended.success());
+        let attempt = || format!("run {} in the scratch lane", command[0].display());
+        params.passed.push(trial.status().could_not(attempt)?.success());
     }
 }
 

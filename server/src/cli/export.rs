@@ -53,7 +53,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         arguments;
     let folder = invocation.folder()?;
     let mut client = super::import::connect_and_import(invocation)?;
-    let mut filter = filters.into_filter(search, invocation)?;
+    let mut filter = filters.into_wire(search, invocation)?;
     let session = match id.or(invocation.session.clone()) {
         None if is_empty(&filter) => match invocation.chosen_session(None)? {
             None => Some(latest_session(&mut client, &folder)?),

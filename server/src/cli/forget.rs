@@ -30,18 +30,14 @@ pub fn run(Arguments { path, yes, dry_run }: Arguments, invocation: &Invocation)
     };
     // A session that is read later would bring a file's text back.
     let mut client = super::import::connect_and_import(invocation)?;
-    if !yes && !dry_run {
+    let asks = !yes && !dry_run;
+    if asks {
         output::aside(&draw(&client.request::<methods::Forget>(params.clone())?));
         output::require_yes("Forget it for good?")?;
     }
     let result =
         client.request::<methods::Forget>(ForgetParams { confirmed: !dry_run, ..params })?;
-    invocation.print(
-        &result,
-        |result| {
-            if yes || dry_run { draw(result) } else { block(&result.message) }
-        },
-    )
+    invocation.print(&result, |it| if asks { block(&it.message) } else { draw(it) })
 }
 
 fn draw(forgetting: &Forgetting) -> String {

@@ -70,11 +70,7 @@ pub struct Filters {
 }
 
 impl Filters {
-    pub fn into_filter(
-        self,
-        text: Option<String>,
-        invocation: &Invocation,
-    ) -> Result<HistoryFilter> {
+    pub fn into_wire(self, text: Option<String>, invocation: &Invocation) -> Result<HistoryFilter> {
         Ok(HistoryFilter {
             text,
             types: Some(self.types),
@@ -109,7 +105,7 @@ pub fn run(text: Option<String>, arguments: Arguments, invocation: &Invocation) 
     let limit = if limit == 0 { u32::MAX } else { limit };
     let mut params = HistoryParams {
         folder: invocation.folder()?,
-        filter: arguments.filters.into_filter(text, invocation)?,
+        filter: arguments.filters.into_wire(text, invocation)?,
         group: arguments.group,
         page: Page { offset: 0, limit: Some(limit.min(paging::LARGEST)) },
         time_zone: time_zone(),

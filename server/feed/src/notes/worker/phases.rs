@@ -21,7 +21,7 @@ pub(super) struct Phases<'a> {
     /// The agent may change nothing until its plan is approved.
     only_plans: bool,
     /// Something other than its first phase shows that it is a worker run.
-    is_certain: bool,
+    proven: bool,
 }
 
 impl<'a> Phases<'a> {
@@ -34,16 +34,9 @@ impl<'a> Phases<'a> {
         let Some(first) = work.steps.first() else { return Ok(Vec::new()) };
         let (run, is_new) = (&work.run, continued.is_none());
         let (id, phase) = continued.unwrap_or((format!("w{}", run.id.0), NoteStep::Created));
-        let is_certain = run.planning || !is_new;
-        let mut all = Self {
-            store,
-            work,
-            id,
-            notes: Vec::new(),
-            phase,
-            only_plans: run.planning,
-            is_certain,
-        };
+        let proven = run.planning || !is_new;
+        let mut all =
+            Self { store, work, id, notes: Vec::new(), phase, only_plans: run.planning, proven };
         if is_new {
             all.enter(NoteStep::Created, &format!("Worker run: {}", run.title), first, first.after);
         }
@@ -56,7 +49,7 @@ impl<'a> Phases<'a> {
         work.steps.iter().enumerate().try_for_each(|(index, step)| all.step(index, step))?;
         all.subagents()?;
         all.end();
-        Ok(if all.is_certain { all.notes } else { Vec::new() })
+        Ok(if all.proven { all.notes } else { Vec::new() })
     }
 
     fn step(&mut self, index: usize, step: &Checkpoint) -> Result<()> {
@@ -64,12 +57,12 @@ impl<'a> Phases<'a> {
         let purpose = self.work.purpose(step);
         match purpose.filter(|_| !step.by_subagent) {
             Some(Purpose::EntersPlanning) if step.status() == Some(CallStatus::Done) => {
-                (self.is_certain, self.only_plans) = (true, true);
+                (self.proven, self.only_plans) = (true, true);
                 self.enter(NoteStep::Planning, "Planning", step, step.after);
             }
             Some(Purpose::ProposesPlan) => self.proposal(index, step)?,
             _ if self.work.lists_tasks(step) => {
-                self.is_certain = true;
+                self.proven = true;
                 if self.phase == NoteStep::Created {
                     let summary = "Planning, with a list of tasks";
                     self.enter(NoteStep::Planning, summary, step, step.after);
@@ -139,7 +132,7 @@ impl<'a> Phases<'a> {
     }
 
     fn request_approval(&mut self, plan: String, step: &Checkpoint, at: Moment) {
-        self.is_certain = true;
+        self.proven = true;
         let title =
             plan.lines().map(|line| line.trim_matches(['#', ' '])).find(|it| !it.is_empty());
         let summary =
@@ -150,7 +143,7 @@ impl<'a> Phases<'a> {
 
     fn subagents(&mut self) -> Result<()> {
         for subagent in subagents(self.store, self.work)? {
-            self.is_certain = true;
+            self.proven = true;
             let (call, task) = (subagent.call, &subagent.task);
             let summary = format!("Worker started: {task}");
             let (note, _) = self.add(NoteStep::WorkerStarted, &summary, call, call.before);
