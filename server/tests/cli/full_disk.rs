@@ -44,6 +44,25 @@ fn a_rollback_and_a_redo_work_however_often_the_disk_fills() {
 }
 
 #[test]
+fn without_room_for_a_new_file_forget_shrinks_the_old_one_and_says_what_is_left() {
+    on_small_disk(|sandbox| {
+        sandbox.sh(
+            "for n in 1 2 3; do head -c 20000000 /dev/urandom > big$n; turnback checkpoint; done",
+        );
+        sandbox.sh("rm big?; turnback checkpoint; turnback daemon stop; rm -r ../turnback/reserve");
+        // With a file in its place, no reserve is made.
+        sandbox.sh(&format!("touch ../turnback/reserve; {FILL}; truncate -s -15MB out/log"));
+
+        let refusal = sandbox.refused(&["forget", "big1", "--yes"]);
+
+        assert_contains(&refusal.message, "traces may be left");
+        assert!(sandbox.status().store_bytes < 50_000_000);
+        sandbox.sh("rm -r out; turnback gc");
+        sandbox.assert_verifies();
+    });
+}
+
+#[test]
 fn a_daemon_starts_and_rolls_back() {
     on_small_disk(|sandbox| {
         sandbox.agent().run("Work", |agent| agent.shell("echo new > a"));

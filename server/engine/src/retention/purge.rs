@@ -29,6 +29,10 @@ pub fn finish_forgetting(project: &Arc<Project>) -> Result<()> {
 
 pub fn purge(project: &Arc<Project>) -> Result<()> {
     let is_owed = Rewrite::is_owed(&project.store);
+    if is_owed {
+        // What an unfinished rewrite has left may take the room that the next one needs.
+        Rewrite::owe(&project.store)?;
+    }
     project.update_history(|| true)?;
     project.companion.purge(if is_owed { Removal::Forgotten } else { Removal::ForSpace })?;
     if !project.read_stored(Store::has_room_for_copy)? {
