@@ -34,7 +34,6 @@ export async function beside(report) {
       const [hooks, durations] = [[], []];
       while (hooks.length < HOOKS) {
         const command = await prepare(durations.length);
-        await bench.daemon.settle(500);
         let isRunning = true;
         const timed = bench.time(`turnback ${command}`).finally(() => (isRunning = false));
         const calls = [];

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::first_snapshot;
+use super::reading_ahead;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Project;
 use crate::store::{Moment, Store};
@@ -17,7 +17,7 @@ pub fn present(project: &Arc<Project>, lane: &LaneRecord) -> Result<Moment> {
     if let Some(deleted) = lane.details.deleted {
         return project.read_stored(|store| last_whole(store, lane, deleted));
     }
-    let depth = first_snapshot::read_ahead(project, &lane.row)?;
+    let depth = reading_ahead::read_ahead(project, &lane.row)?;
     project.run(|worker| worker.snapshot(lane.row.id, depth))
 }
 

@@ -12,7 +12,7 @@ use super::checks::require_git_at_rest;
 use super::discard::discard;
 use super::files::{Files, files_at, present};
 use super::survey::find_lane;
-use super::{first_snapshot, upkeep};
+use super::{reading_ahead, upkeep};
 use crate::error::{Context, Error, Result};
 use crate::process;
 use crate::project::{Place, Project, Worker};
@@ -145,7 +145,7 @@ pub fn make<T>(
 
     let made = build(project, start, &lane, base).and_then(|notes| {
         let base = upkeep::base(project, &lane)?;
-        let depth = first_snapshot::read_ahead(project, &lane.row)?;
+        let depth = reading_ahead::read_ahead(project, &lane.row)?;
         project.run(|worker| {
             let now = worker.snapshot(lane.row.id, depth)?;
             let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;

@@ -71,6 +71,8 @@ pub struct Lane {
     has_snapshot: bool,
     /// What each path has used of [`WAITING_BYTES`].
     spent: HashMap<LanePath, u64>,
+    /// For the next snapshot, beside the paths that the watcher names.
+    also_dirty: BTreeSet<LanePath>,
     /// When the last snapshot since loading began, and which folder was the root then.
     previous: Option<(SystemTime, Option<(u64, i64)>)>,
 }
@@ -92,6 +94,7 @@ impl Lane {
             repositories,
             has_snapshot: row.since.is_some(),
             spent: HashMap::new(),
+            also_dirty: BTreeSet::new(),
             previous: None,
         })
     }
@@ -230,6 +233,10 @@ impl Lane {
         let mut edited: BTreeSet<_> =
             dirty.iter().flatten().flat_map(LanePath::edited_files).collect();
         let mut dirty = dirty.filter(|_| !self.will_scan(depth));
+        let also_dirty = std::mem::take(&mut self.also_dirty);
+        if let Some(dirty) = &mut dirty {
+            dirty.extend(also_dirty);
+        }
         if depth != Depth::Waiting {
             let spent = std::mem::take(&mut self.spent);
             let put_off = spent.into_iter().filter(|(_, bytes)| *bytes >= WAITING_BYTES);
@@ -269,6 +276,22 @@ impl Lane {
             self.watcher = Err(failure);
         }
         Ok(Snapshot { differences: changed, edited, git: git.moves, repositories: git.changes })
+    }
+
+    /// Scans everything, and stores nothing.
+    pub fn changed_paths(&self, room: u64) -> Result<Vec<LanePath>> {
+        let keeper = &mut Keeper { room, keep: &mut |_| Ok(()) };
+        let mut updates = self.look(keeper, None, Depth::Full, &BTreeSet::new())?;
+        let known = |path: &LanePath| self.index.get(path).map(|entry| entry.state);
+        // Loose paths are read by every snapshot.
+        updates.retain(|path, new| {
+            !self.index.is_loose(path) && new.map(|it| it.state) != known(path)
+        });
+        Ok(updates.into_keys().collect())
+    }
+
+    pub fn look_again_at(&mut self, paths: Vec<LanePath>) {
+        self.also_dirty.extend(paths);
     }
 
     /// The slow part of a first snapshot, which writes no row. Give all that it returns to

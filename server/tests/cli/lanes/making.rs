@@ -76,6 +76,16 @@ fn a_plain_folder_never_reaches_the_repository_of_dotfiles_above_it() {
 }
 
 #[test]
+fn a_lane_from_the_present_has_an_edit_that_no_watcher_heard_of() {
+    let sandbox = Sandbox::with_files(&[("deep/a", "old\n")]);
+    sandbox.sh("ln deep/a ../other-name; turnback checkpoint; echo newer > ../other-name");
+
+    let lane = new_lane(&sandbox, &["copy"]);
+
+    assert_eq!(sh_in(&sandbox, &lane, "cat deep/a"), "newer\n");
+}
+
+#[test]
 fn head_as_a_base_is_the_sources_own() {
     let (sandbox, ..) = worked_in();
     let head = sh_in(

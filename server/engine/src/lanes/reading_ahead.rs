@@ -1,4 +1,4 @@
-//! Reads and hashes a lane's files beside the queue, so that its first snapshot is a short job.
+//! Scans and hashes a lane's files beside the queue, so that a full snapshot is a short job.
 
 use std::sync::Arc;
 
@@ -12,15 +12,42 @@ const BATCH_BYTES: usize = 4 << 20;
 
 /// Returns how hard the snapshot still has to look.
 pub fn read_ahead(project: &Arc<Project>, row: &LaneRow) -> Result<Depth> {
+    if row.since.is_some() {
+        return find_missed_changes(project, row);
+    }
     // A clean-up would remove content that no row names yet.
-    let (None, Some(_lock)) = (row.since, project.flow_lock.try_lock()) else {
-        return Ok(Depth::Full);
-    };
+    match project.flow_lock.try_lock() {
+        Some(_lock) => read_all(project, row),
+        None => Ok(Depth::Full),
+    }
+}
+
+/// A lane of its own, which the worker does not know. Also returns the room on the store's disk.
+fn load(project: &Arc<Project>, row: &LaneRow) -> Result<(Lane, u64)> {
     let (wake, room) = project.run(|it| Ok((it.wake.clone(), it.store().room_for_content())))?;
     let mut lane =
         project.read_stored(|store| Lane::load(store, row.id, project.home.root(), wake))?;
     lane.configure(&configuration(&project.home).capture, project.home.root());
+    Ok((lane, room))
+}
 
+/// The watcher does not hear of every write. The paths that differ are added to what it names.
+fn find_missed_changes(project: &Arc<Project>, row: &LaneRow) -> Result<Depth> {
+    let goes_by_watcher = |worker: &mut Worker| {
+        Ok(worker.is_watching(row.id) && !worker.lane(row.id)?.will_scan(Depth::Watched))
+    };
+    if !project.run(goes_by_watcher)? {
+        return Ok(Depth::Full);
+    }
+    let (lane, room) = load(project, row)?;
+    let changed = own_threads()?.install(move || lane.changed_paths(room))?;
+    project.run(|worker| worker.lane(row.id).map(|lane| lane.look_again_at(changed)))?;
+    Ok(Depth::Watched)
+}
+
+/// For a lane that has had no snapshot.
+fn read_all(project: &Arc<Project>, row: &LaneRow) -> Result<Depth> {
+    let (mut lane, room) = load(project, row)?;
     let put =
         |batch: Vec<Object>| project.in_steps(batch, |it, object| it.store().put_object(&object));
     let (mut batch, mut bytes) = (Vec::new(), 0);
