@@ -67,7 +67,11 @@ pub fn save_new(path: &Path, text: &str) -> Result<()> {
 }
 
 /// Replaces the file at once. Settings are often a link into a repository of dotfiles.
-pub fn write_through_links(path: &Path, text: &str) -> io::Result<()> {
+pub fn write_through_links(path: &Path, text: &str) -> Result<()> {
+    replace(path, text).could_not(|| format!("write {}", path.display()))
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
     let mut target = path.to_owned();
     // A loop of links has already failed the read.
     while let Ok(link) = fs::read_link(&target) {

@@ -1,8 +1,8 @@
 //! Installs and checks the hooks of an agent that runs the commands which its settings name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use turnback_engine::agent::{Environment, HookCheck};
+use turnback_engine::agent::{Environment, HookCheck, Installer};
 use turnback_engine::error::{Context, Result};
 use turnback_platform::shell::Shell;
 
@@ -39,57 +39,9 @@ impl HookFile {
         comments: false,
     };
 
-    pub fn path(&self, program: &Program, environment: &Environment) -> Result<PathBuf> {
-        Ok(program.home(environment)?.join(self.name))
-    }
-
-    pub fn read(
-        &'static self,
-        program: &Program,
-        environment: &Environment,
-    ) -> Result<HookSettings> {
-        HookSettings::read(&self.path(program, environment)?, program.name, self)
-    }
-
-    pub fn install(
-        &'static self,
-        program: &Program,
-        environment: &Environment,
-        hook: &[String],
-    ) -> Result<bool> {
-        // This can take seconds, in which a file that was read could become stale.
-        let version = if self.since.is_empty() { None } else { program.version(environment) };
-        let settings = self.read(program, environment)?;
-        let events = self.events(version, &settings.handlers());
-        settings.set(&events, &self.command(hook)?)
-    }
-
-    pub fn uninstall(&'static self, program: &Program, environment: &Environment) -> Result<bool> {
-        self.read(program, environment)?.set(&[], "")
-    }
-
-    /// Once the entries are as they should be, `finish` checks what only this agent demands.
-    pub fn check(
-        &'static self,
-        program: &Program,
-        environment: &Environment,
-        hook: &[String],
-        finish: impl FnOnce(&HookSettings) -> Result<HookCheck>,
-    ) -> Result<HookCheck> {
-        if !program.home(environment)?.exists() && program.find(environment).is_none() {
-            return Ok(verdict::no_agent(program));
-        }
-        let settings = self.read(program, environment)?;
-        let handlers = settings.handlers();
-        if handlers.is_empty() {
-            return Ok(verdict::not_installed());
-        }
-        let version = program.version(environment);
-        let (events, command) = (self.events(version, &handlers), self.command(hook)?);
-        let fault = verdict::if_too_old(program, version)
-            .or_else(|| handlers.iter().find_map(|handler| verdict::if_gone(&handler.program)))
-            .or_else(|| difference(program.title, &handlers, &events, &command));
-        fault.map_or_else(|| finish(&settings), Ok)
+    pub fn of(&'static self, program: &Program, environment: &Environment) -> Result<CommandHooks> {
+        let path = program.home(environment)?.join(self.name);
+        Ok(CommandHooks { file: self, program: *program, environment: environment.clone(), path })
     }
 
     pub fn timeout(&self, event: &str) -> u64 {
@@ -111,6 +63,62 @@ impl HookFile {
     fn command(&self, hook: &[String]) -> Result<String> {
         let line = self.shell.line(hook).ok_or("it holds a character that no path can");
         line.could_not(|| "quote the hook's command")
+    }
+}
+
+/// A [`HookFile`] in one person's home.
+pub struct CommandHooks {
+    file: &'static HookFile,
+    program: Program,
+    environment: Environment,
+    path: PathBuf,
+}
+
+impl Installer for CommandHooks {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn install(&self, hook: &[String]) -> Result<bool> {
+        let Self { file, program, environment, .. } = self;
+        // This can take seconds, in which a file that was read could become stale.
+        let version = if file.since.is_empty() { None } else { program.version(environment) };
+        let settings = self.read()?;
+        let events = file.events(version, &settings.handlers());
+        settings.set(&events, &file.command(hook)?)
+    }
+
+    fn uninstall(&self) -> Result<bool> {
+        self.read()?.set(&[], "")
+    }
+}
+
+impl CommandHooks {
+    pub fn read(&self) -> Result<HookSettings> {
+        HookSettings::read(&self.path, self.program.name, self.file)
+    }
+
+    /// Once the entries are as they should be, `finish` checks what only this agent demands.
+    pub fn check(
+        &self,
+        hook: &[String],
+        finish: impl FnOnce(&HookSettings) -> Result<HookCheck>,
+    ) -> Result<HookCheck> {
+        let Self { file, program, environment, .. } = self;
+        if !program.home(environment)?.exists() && program.find(environment).is_none() {
+            return Ok(verdict::no_agent(program));
+        }
+        let settings = self.read()?;
+        let handlers = settings.handlers();
+        if handlers.is_empty() {
+            return Ok(verdict::not_installed());
+        }
+        let version = program.version(environment);
+        let (events, command) = (file.events(version, &handlers), file.command(hook)?);
+        let fault = verdict::if_too_old(program, version)
+            .or_else(|| handlers.iter().find_map(|handler| verdict::if_gone(&handler.program)))
+            .or_else(|| difference(program.title, &handlers, &events, &command));
+        fault.map_or_else(|| finish(&settings), Ok)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use turnback_engine::error::{Error, Result};
-use turnback_engine::timeline::HookEvent;
+use turnback_engine::timeline::{HookEvent, HookKind, Limits};
 
 use super::json::text;
 use crate::json;
@@ -34,6 +34,21 @@ pub fn parse(payload: &str) -> Result<Value, Malformed> {
         return Err(Malformed("it is empty".into()));
     }
     json::parse(payload.as_bytes()).map_err(|error| Malformed(json::cause(&error)))
+}
+
+/// From the members that Claude Code's payloads have, and that other agents have taken over.
+pub fn usual_event(payload: &Value, kind: HookKind) -> Result<HookEvent, Malformed> {
+    Ok(HookEvent {
+        session: required(payload, "session_id")?.into(),
+        cwd: cwd(payload)?,
+        transcript: text(payload, "transcript_path")
+            .map(PathBuf::from)
+            .filter(|it| it.is_absolute()),
+        subagent: text(payload, "agent_id").map(String::from),
+        model: text(payload, "model").map(String::from),
+        limits: Limits::default(),
+        kind,
+    })
 }
 
 pub fn cwd(payload: &Value) -> Result<PathBuf, Malformed> {

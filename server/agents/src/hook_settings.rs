@@ -122,8 +122,7 @@ impl HookSettings {
         if self.text.0 == before {
             return Ok(false);
         }
-        write_through_links(&self.path, &self.text.0)
-            .could_not(|| format!("write {}", self.path.display()))?;
+        write_through_links(&self.path, &self.text.0)?;
         Ok(true)
     }
 

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use jiff::Timestamp;
 use jsonc_parser::ParseOptions;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
@@ -78,6 +79,24 @@ pub fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
     object[key].as_str().filter(|text| !text.is_empty())
 }
 
+/// The member `timestamp`.
+pub fn time(object: &Value) -> Option<Timestamp> {
+    text(object, "timestamp")?.parse().ok()
+}
+
+/// The time, as JavaScript writes it.
+pub fn now() -> String {
+    format!("{:.3}", Timestamp::now())
+}
+
+/// `object` with the members of `more`, which replace its own.
+pub fn merged(mut object: Value, more: Value) -> Value {
+    if let (Value::Object(object), Value::Object(more)) = (&mut object, more) {
+        object.extend(more);
+    }
+    object
+}
+
 /// The items of what may be an array.
 pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
@@ -90,6 +109,11 @@ impl<'a> Members<'a> {
     /// Of several members with one key the last counts, as in JavaScript.
     pub fn get(&self, key: &str) -> Option<&'a str> {
         self.0.iter().rfind(|(name, _)| name == key).map(|(_, value)| value.get())
+    }
+
+    /// Those of a member that is an object.
+    pub fn inner(&self, key: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(self.get(key).unwrap_or_default())
     }
 
     /// The object's text, with the JSON texts in `changes` in place of those members or added.

@@ -7,10 +7,10 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use serde_json::Value;
-use turnback_engine::agent::Cursor;
+use turnback_engine::agent::{Batch, Cursor};
 use turnback_engine::error::{Context, Error, Result};
 
-use crate::json;
+use crate::{BATCH_BYTES, json};
 
 /// Real lines carry images and reach a few tens of MiB.
 pub const MAX_LINE_BYTES: u64 = 128 << 20;
@@ -25,18 +25,17 @@ pub struct JsonLines<'a> {
     pub cursor: Cursor,
     /// The last line was returned, or refused, before it had its line break.
     inside_line: bool,
+    /// The offset from which on a batch is full.
+    batch_end: u64,
 }
 
-pub enum Line {
-    Object {
-        value: Value,
-        /// Without byte order mark and line ending.
-        raw: Vec<u8>,
-        offset: u64,
-    },
-    /// A message that names file and line.
-    Problem(String),
-    Blank,
+pub struct Line {
+    /// An object.
+    pub value: Value,
+    /// Without byte order mark and line ending.
+    pub raw: Vec<u8>,
+    /// Just before the line, without a state.
+    pub start: Cursor,
 }
 
 /// The first object from `offset` on, or null.
@@ -78,45 +77,53 @@ impl<'a> JsonLines<'a> {
             reader.seek(SeekFrom::Start(offset)).could_not(attempt)?;
             reader.read_exact(&mut previous).could_not(attempt)?;
         }
-        Ok(Self { path, reader, cursor, inside_line: previous != [b'\n'] })
+        let batch_end = cursor.offset + BATCH_BYTES;
+        Ok(Self { path, reader, cursor, inside_line: previous != [b'\n'], batch_end })
     }
 
-    /// `None` at the end of what has been written so far. Open the file again to read on.
-    pub fn next_line(&mut self) -> Result<Option<Line>> {
-        let path = self.path;
-        let (length, bytes) = self.read().could_not(|| format!("read {}", path.display()))?;
-        let number = self.cursor.line + u64::from(!self.inside_line);
-        let problem = |cause: &str| {
-            Line::Problem(format!("Skipped line {number} of {}: {cause}", path.display()))
-        };
-        let line = match bytes {
-            None if self.inside_line => Line::Blank,
-            None => problem(&format!("it is over the limit of {} MiB", MAX_LINE_BYTES >> 20)),
-            Some(bytes) => {
-                let raw = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-                match json::parse(raw) {
-                    Ok(value) if value.is_object() => {
-                        Line::Object { value, raw: raw.to_vec(), offset: self.cursor.offset }
-                    }
-                    _ if !bytes.ends_with(b"\n") => return Ok(None),
-                    _ if raw.is_empty() || self.inside_line => Line::Blank,
-                    Ok(_) => problem("it is not a JSON object"),
-                    Err(error) => problem(&json::cause(&error)),
+    /// The next object, after noting in `batch` the lines that are none. `None` at the end of what
+    /// has been written so far, or once the batch is full, if it `may_end` here.
+    pub fn next_line(&mut self, batch: &mut Batch, may_end: bool) -> Result<Option<Line>> {
+        let end = if may_end { self.batch_end } else { u64::MAX };
+        let line = self.next_before(end, |problem| batch.problems.push(problem))?;
+        batch.more = line.is_none() && self.cursor.offset >= end;
+        Ok(line)
+    }
+
+    fn next_before(&mut self, end: u64, mut report: impl FnMut(String)) -> Result<Option<Line>> {
+        let path = self.path.display();
+        while self.cursor.offset < end {
+            let (length, bytes) = self.read().could_not(|| format!("read {path}"))?;
+            let whole = bytes.as_deref().unwrap_or_default();
+            let raw = whole.strip_prefix("\u{feff}".as_bytes()).unwrap_or(whole).trim_ascii();
+            let parsed = match json::parse(raw) {
+                _ if bytes.is_none() => {
+                    Err(format!("it is over the limit of {} MiB", MAX_LINE_BYTES >> 20))
+                }
+                Ok(value) if value.is_object() => Ok(value),
+                _ if !whole.ends_with(b"\n") => return Ok(None),
+                Ok(_) => Err("it is not a JSON object".into()),
+                Err(error) => Err(json::cause(&error)),
+            };
+            let start = Cursor { state: Value::Null, ..self.cursor };
+            let is_rest = std::mem::take(&mut self.inside_line);
+            let is_blank = bytes.is_some() && raw.is_empty();
+            self.cursor.offset += length;
+            self.cursor.line += u64::from(!is_rest);
+            match parsed {
+                Ok(value) => return Ok(Some(Line { value, raw: raw.to_vec(), start })),
+                Err(_) if is_rest || is_blank => {}
+                Err(cause) => {
+                    report(format!("Skipped line {} of {path}: {cause}", self.cursor.line))
                 }
             }
-        };
-        self.cursor.offset += length;
-        self.cursor.line = number;
-        self.inside_line = false;
-        Ok(Some(line))
+        }
+        Ok(None)
     }
 
     /// The lines that can be read, for a look at the file that reports nothing.
     pub fn objects(mut self) -> impl Iterator<Item = Value> {
-        std::iter::from_fn(move || self.next_line().ok()?).filter_map(|line| match line {
-            Line::Object { value, .. } => Some(value),
-            _ => None,
-        })
+        std::iter::from_fn(move || self.next_before(u64::MAX, drop).ok()?).map(|line| line.value)
     }
 
     /// The next line's length, and its bytes unless it is over the limit.

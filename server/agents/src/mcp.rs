@@ -8,6 +8,10 @@ pub use turnback_engine::agent::McpServer;
 use super::json::text;
 use super::{files, purpose};
 
+/// The tools with which a model reads a server's resources, as most agents name them.
+pub(super) const RESOURCE_TOOLS: &[&str] =
+    &["list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"];
+
 /// From an object with a member for each server. One that only switches a server on is left out.
 pub(super) fn listed(servers: &Value, settings: &Path) -> Vec<McpServer> {
     let server = |(name, server): (&String, &Value)| {

@@ -10,9 +10,7 @@ use turnback_platform::path;
 use turnback_platform::program::{behind_batch_file, find_in, is_batch_file, system_variables};
 use turnback_protocol::Launch;
 
-use crate::{files, json};
-
-pub use turnback_platform::program::is_executable;
+use crate::files;
 
 /// Major, minor and patch.
 pub type Version = [u32; 3];
@@ -52,13 +50,25 @@ impl Program {
         version_in_package: false,
     };
 
-    /// An agent that has hooks and nothing else.
+    /// An agent with hooks alone, and the usual value of every fact.
     pub const fn agent(&self, hooks: &'static dyn Hooks) -> Agent {
         Agent {
+            name: self.name,
+            title: self.title,
+            hooks,
+            transcripts: None,
+            resume: None,
             variables: self.variables,
             session_variables: self.session_variables,
             always_names_its_session: !self.session_variables.is_empty(),
-            ..Agent::new(self.name, self.title, hooks)
+            reports_prompts_as_typed: false,
+            reports_every_failure: true,
+            subagents_outlive_replies: true,
+            tries_before_asking: false,
+            placeholders: &[],
+            purposes: &[],
+            mcp_prefix: "mcp__",
+            cache_lifetime: None,
         }
     }
 
@@ -169,7 +179,7 @@ fn package_version(program: &Path) -> Option<Version> {
     let manifest = manifests.find(|manifest| manifest.is_file())?;
     // Any other package that lies above it is not the program's own.
     manifest.ancestors().find(|folder| folder.ends_with("node_modules"))?;
-    parse_version(json::parse(&std::fs::read(manifest).ok()?).ok()?["version"].as_str()?)
+    parse_version(files::settings(&manifest)["version"].as_str()?)
 }
 
 fn parse_version(word: &str) -> Option<Version> {

@@ -10,46 +10,34 @@ use turnback_engine::store::ObjectId;
 use turnback_engine::version::{is_older, version};
 use turnback_engine::workspace::LanePath;
 use turnback_platform::file::{open_this_program, replace_program};
-use turnback_protocol::{AgentSetup, AgentStatus, HookState};
+use turnback_protocol::{AgentSetup, AgentStatus, HookState, SetupParams};
 
 pub fn status(home: &Home, environment: &Environment) -> Vec<AgentStatus> {
     agent::all().iter().map(|agent| agent.status(environment, &command(home, agent))).collect()
 }
 
-/// Without `only`, for every agent that is found.
-pub fn install(
+/// Installs or removes. Unless an agent is named, it installs for every one that is found.
+pub fn change(
     home: &Home,
     environment: &Environment,
-    only: Option<&str>,
+    params: &SetupParams,
 ) -> Result<Vec<AgentSetup>> {
-    each(home, environment, only, |agent, hook| {
-        if only.is_none() && agent.status(environment, hook).hooks == HookState::NoAgent {
-            return Ok(false);
-        }
-        copy_program(home)?;
-        agent.hooks.install(environment, hook)
-    })
-}
-
-pub fn remove(
-    home: &Home,
-    environment: &Environment,
-    only: Option<&str>,
-) -> Result<Vec<AgentSetup>> {
-    each(home, environment, only, |agent, _| agent.hooks.uninstall(environment))
-}
-
-fn each(
-    home: &Home,
-    environment: &Environment,
-    only: Option<&str>,
-    change: impl Fn(&Agent, &[String]) -> Result<bool>,
-) -> Result<Vec<AgentSetup>> {
-    let chosen =
-        only.map_or_else(|| Ok(agent::all()), |name| agent::named(name).map(std::slice::from_ref))?;
-    let set_up = |agent: &'static Agent| {
+    let chosen = match &params.agent {
+        Some(name) => std::slice::from_ref(agent::named(name)?),
+        None => agent::all(),
+    };
+    let set_up = |agent: &Agent| {
         let hook = command(home, agent);
-        Ok(AgentSetup { changed: change(agent, &hook)?, agent: agent.status(environment, &hook) })
+        let status = || agent.status(environment, &hook);
+        let changed = if params.remove {
+            agent.hooks.uninstall(environment)?
+        } else if params.agent.is_none() && status().hooks == HookState::NoAgent {
+            false
+        } else {
+            copy_program(home)?;
+            agent.hooks.install(environment, &hook)?
+        };
+        Ok(AgentSetup { changed, agent: status() })
     };
     chosen.iter().map(set_up).collect()
 }

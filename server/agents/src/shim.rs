@@ -3,10 +3,10 @@
 //! The file is Turnback's alone: a first line that says so, the hook's command, `shim.js`, and
 //! the agent's own part, which may call `report` and `guarded`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use turnback_engine::agent::HookCheck;
+use turnback_engine::agent::{HookCheck, Installer};
 use turnback_engine::error::{Context, Error, Result};
 
 use crate::files::write_through_links;
@@ -22,27 +22,31 @@ pub struct Shim {
     pub source: String,
 }
 
-impl Shim {
-    /// Returns whether the file changed.
-    pub fn install(&self, hook: &[String]) -> Result<bool> {
+impl Installer for Shim {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn install(&self, hook: &[String]) -> Result<bool> {
         let text = self.text(hook);
         if self.installed()?.is_some_and(|installed| installed == text) {
             return Ok(false);
         }
-        write_through_links(&self.path, &text)
-            .could_not(|| format!("write {}", self.path.display()))?;
+        write_through_links(&self.path, &text)?;
         Ok(true)
     }
 
-    /// Returns whether there was one. Somebody else's file stays.
-    pub fn uninstall(&self) -> Result<bool> {
+    /// Somebody else's file stays.
+    fn uninstall(&self) -> Result<bool> {
         if !self.read()?.is_some_and(|text| is_ours(&text)) {
             return Ok(false);
         }
         fs::remove_file(&self.path).could_not(|| format!("remove {}", self.path.display()))?;
         Ok(true)
     }
+}
 
+impl Shim {
     pub fn check(&self, hook: &[String]) -> Result<HookCheck> {
         let Some(installed) = self.installed()? else { return Ok(verdict::not_installed()) };
         if let Some(gone) = program_in(&installed).and_then(|program| verdict::if_gone(&program)) {

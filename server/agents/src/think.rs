@@ -15,22 +15,18 @@ pub fn entries(text: &str) -> Vec<Entry> {
         reply.push_str(before);
         in_code ^= before.matches('`').count() % 2 == 1;
         // A block that is never closed was cut off, unless the tag is only mentioned in passing.
-        let cut_off = || reply.trim_start().is_empty().then_some((after, ""));
-        match (in_code, (!in_code).then(|| after.split_once(CLOSE).or_else(cut_off)).flatten()) {
-            (_, Some((thought, after))) => {
-                if !thought.trim().is_empty() {
-                    entries.push(Entry::Reasoning(thought.trim().into()));
-                }
-                rest = after;
+        let cut_off = reply.trim_start().is_empty().then_some((after, ""));
+        if in_code {
+            reply.push_str(OPEN);
+            rest = after;
+        } else if let Some((thought, after)) = after.split_once(CLOSE).or(cut_off) {
+            if !thought.trim().is_empty() {
+                entries.push(Entry::Reasoning(thought.trim().into()));
             }
-            (true, None) => {
-                reply.push_str(OPEN);
-                rest = after;
-            }
-            (false, None) => {
-                rest = &rest[before.len()..];
-                break;
-            }
+            rest = after;
+        } else {
+            rest = &rest[before.len()..];
+            break;
         }
     }
     reply.push_str(rest);

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use turnback_engine::agent::HookCheck;
+use turnback_platform::program::is_executable;
 use turnback_protocol::HookState;
 
-use crate::program::{self, Program, Version};
+use crate::program::{Program, Version};
 
 pub fn installed() -> HookCheck {
     (HookState::Installed, "The hooks are installed.".into())
@@ -35,6 +36,6 @@ pub fn if_too_old(program: &Program, version: Option<Version>) -> Option<HookChe
 
 /// `turnback` is the program that the hooks run.
 pub fn if_gone(turnback: &Path) -> Option<HookCheck> {
-    let is_gone = turnback.is_absolute() && !program::is_executable(turnback);
+    let is_gone = turnback.is_absolute() && !is_executable(turnback);
     is_gone.then(|| needs_setup(&format!("The hooks run {}, which is missing", turnback.display())))
 }

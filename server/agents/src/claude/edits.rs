@@ -16,14 +16,11 @@ pub fn is_described(record: &Value) -> bool {
 pub fn from_result(record: &Value) -> Edit {
     let result = &record["toolUseResult"];
     let first = |keys: &[&str]| keys.iter().find_map(|key| result[key].as_str());
+    let hunks: Option<_> = items(&result["structuredPatch"]).iter().map(hunk).collect();
     let mut edit = Edit {
         path: first(&["filePath", "notebook_path"]).unwrap_or_default().into(),
         written: first(&["content", "updated_file"]).map(String::from),
-        hunks: items(&result["structuredPatch"])
-            .iter()
-            .map(hunk)
-            .collect::<Option<_>>()
-            .unwrap_or_default(),
+        hunks: hunks.unwrap_or_default(),
         ..Edit::default()
     };
     // What the person changed in the permission dialog is in the result, not in the input.
@@ -59,7 +56,7 @@ pub fn from_input(input: &Value, record: &Value, output: &str) -> Edit {
         original: if created { Original::Absent } else { Original::Unknown },
         written: input["content"].as_str().map(String::from),
         replacements: replacements(input),
-        hunks: Vec::new(),
+
         ..Edit::default()
     })
 }

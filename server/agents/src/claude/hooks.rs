@@ -1,14 +1,11 @@
 //! Reads what Claude Code writes to a hook's standard input.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::Value;
 use turnback_engine::agent::Hooks;
 use turnback_engine::error::Result;
-use turnback_engine::timeline::{
-    Call, CallResult, CallStatus, HookEvent, HookKind, Limits, Outcome,
-};
+use turnback_engine::timeline::{Call, CallResult, CallStatus, HookEvent, HookKind, Outcome};
 
 use super::tools::{self, TOOLS};
 use super::{Claude, foreign, prompts};
@@ -39,20 +36,9 @@ fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
         return Ok(None);
     }
     let Some(kind) = kind(payload)? else { return Ok(None) };
-    let cwd = hook_input::cwd(payload)?;
-    let transcript = text(payload, "transcript_path").map(PathBuf::from);
-    Ok(Some(HookEvent {
-        session: required(payload, "session_id")?.into(),
-        cwd,
-        transcript: transcript.filter(|path| path.is_absolute()),
-        subagent: text(payload, "agent_id").map(String::from),
-        model: text(payload, "model").map(String::from),
-        limits: Limits {
-            window: payload["context_window"]["context_window_size"].as_u64(),
-            compacts_at: None,
-        },
-        kind,
-    }))
+    let mut event = hook_input::usual_event(payload, kind)?;
+    event.limits.window = payload["context_window"]["context_window_size"].as_u64();
+    Ok(Some(event))
 }
 
 fn kind(payload: &Value) -> Result<Option<HookKind>, Malformed> {

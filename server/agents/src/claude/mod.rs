@@ -47,7 +47,7 @@ impl Claude {
             transcripts: Some(self),
             resume: Some(self),
             reports_prompts_as_typed: true,
-            purposes: tools::PURPOSES,
+            purposes: tools::TOOLS.purposes,
             cache_lifetime: Some(Duration::from_hours(1)),
             ..self.program.agent(self)
         }

@@ -16,9 +16,9 @@ use super::backups::Backup;
 use super::prompts::{self, UserText};
 use super::tools::{self, TOOLS};
 use super::{edits, permissions, transcripts, writing};
-use crate::json::{items, text};
-use crate::json_lines::{JsonLines, Line, object_at};
-use crate::{BATCH_BYTES, failure, push_bounded, think};
+use crate::json::{self, items, text};
+use crate::json_lines::{JsonLines, object_at};
+use crate::{failure, push_bounded, think};
 
 /// Rows outside the conversation, which together outweigh it and which a resume does not need.
 #[rustfmt::skip]
@@ -30,20 +30,10 @@ const BOOKKEEPING: &[&str] = &[
 
 pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
     let mut lines = JsonLines::open(transcript, cursor)?;
-    let end = lines.cursor.offset + BATCH_BYTES;
-    let mut reader = Reader {
-        transcript,
-        state: State::deserialize(&lines.cursor.state).unwrap_or_default(),
-        batch: Batch::default(),
-    };
-    while !reader.batch.more {
-        match lines.next_line()? {
-            Some(Line::Object { value, raw, offset }) => reader.record(&value, raw, offset),
-            Some(Line::Problem(problem)) => reader.batch.problems.push(problem),
-            Some(Line::Blank) => {}
-            None => break,
-        }
-        reader.batch.more = lines.cursor.offset >= end;
+    let state = State::deserialize(&lines.cursor.state).unwrap_or_default();
+    let mut reader = Reader { transcript, state, batch: Batch::default() };
+    while let Some(line) = lines.next_line(&mut reader.batch, true)? {
+        reader.record(&line.value, line.raw, line.start.offset);
     }
     Ok(Batch { cursor: Cursor { state: json!(reader.state), ..lines.cursor }, ..reader.batch })
 }
@@ -117,7 +107,7 @@ impl Reader<'_> {
         self.batch.records.push(Record {
             key: key.map(String::from),
             follows: follows.map(String::from),
-            time: text(record, "timestamp").and_then(|time| time.parse().ok()),
+            time: json::time(record),
             cwd: text(record, "cwd").map(PathBuf::from),
             entries,
             raw,
@@ -179,16 +169,11 @@ impl Reader<'_> {
                     return Vec::new();
                 }
                 self.state.prompt.clone_from(&id);
-                for edit in self.take_inline_edits() {
-                    self.report_unowned(&edit.path);
-                }
-                let planning = (record["permissionMode"] == "plan").then_some(Entry::Planning);
-                let dequeued = (record["promptSource"] == "queued").then_some(Entry::Dequeued);
-                [Entry::Prompt { id, text: prompt }]
-                    .into_iter()
-                    .chain(planning)
-                    .chain(dequeued)
-                    .collect()
+                self.report_unowned_edits();
+                let mut entries = vec![Entry::Prompt { id, text: prompt }];
+                entries.extend((record["permissionMode"] == "plan").then_some(Entry::Planning));
+                entries.extend((record["promptSource"] == "queued").then_some(Entry::Dequeued));
+                entries
             }
             UserText::Summary(summary) => vec![Entry::Summary(summary)],
             UserText::Interrupt => vec![Entry::Interrupted],
@@ -260,12 +245,14 @@ impl Reader<'_> {
         all
     }
 
-    fn report_unowned(&mut self, path: &Path) {
-        self.batch.problems.push(format!(
+    fn report_unowned_edits(&mut self) {
+        for edit in self.take_inline_edits() {
+            self.batch.problems.push(format!(
             "A subagent that never finished edited {}, according to {}. That cannot be rolled back.",
-            path.display(),
-            self.transcript.display(),
-        ));
+            edit.path.display(),
+self.transcript.display(),
+));
+        }
     }
 }
 

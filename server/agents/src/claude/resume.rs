@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
-use turnback_engine::agent::{Conversation, Cursor, Environment, Resume, Start, Turn, Written};
+use turnback_engine::agent::{Cursor, Environment, History, Resume, Start, Written};
 use turnback_engine::error::{Context, Result};
 use turnback_protocol::Launch;
 use uuid::Uuid;
@@ -18,13 +17,13 @@ const MARGIN_TOKENS: u64 = 13_000;
 const SMALLEST_WINDOW: u64 = 100_000;
 
 impl Resume for Claude {
-    fn write_transcript(
-        &self,
-        environment: &Environment,
-        conversation: &Conversation,
-    ) -> Result<Written> {
+    fn write(&self, environment: &Environment, history: History) -> Result<Written> {
+        let conversation = match history {
+            History::Own(conversation) => conversation,
+            History::Text(turns, cwd) => &writing::conversation_of(turns, cwd),
+        };
         let session = Uuid::new_v4().to_string();
-        let folder = transcripts::project(&self.program.home(environment)?, &conversation.cwd);
+        let folder = transcripts::project(&self.program.home(environment)?, history.cwd());
         let transcript = folder.join(format!("{session}.jsonl"));
         let lines = writing::lines(conversation, &session)
             .could_not(|| "read a stored record of the session")?;
@@ -32,31 +31,9 @@ impl Resume for Claude {
         if !lines.is_empty() {
             files::save_new(&transcript, &text)?;
         }
-        let cursor =
-            Cursor { offset: text.len() as u64, line: lines.len() as u64, state: Value::Null };
-        Ok(Written { session, cwd: conversation.cwd.clone(), transcript, cursor })
-    }
-
-    fn write_turns(
-        &self,
-        environment: &Environment,
-        turns: &[Turn],
-        cwd: &Path,
-    ) -> Result<Written> {
-        let time = jiff::Timestamp::now().to_string();
-        let record = |role: &str, text: &str| {
-            let mut message = json!({"role": role, "content": [{"type": "text", "text": text}]});
-            if role == "assistant" {
-                message["id"] = Uuid::new_v4().to_string().into();
-            }
-            let record = json!({"type": role, "uuid": Uuid::new_v4().to_string(), "parentUuid": null, "timestamp": time, "message": message});
-            record.to_string().into_bytes()
-        };
-        let records = turns
-            .iter()
-            .flat_map(|turn| [record("user", &turn.prompt), record("assistant", &turn.reply)]);
-        let (records, cwd) = (records.collect(), cwd.into());
-        self.write_transcript(environment, &Conversation { records, cwd, ..Default::default() })
+        let (offset, line) = (text.len() as u64, lines.len() as u64);
+        let cursor = Cursor { offset, line, ..Cursor::default() };
+        Ok(Written { session, cwd: history.cwd().into(), transcript, cursor })
     }
 
     fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {

@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use turnback_protocol::Launch;
 
 use self::transcript::Transcript;
+use crate::json::merged;
 
 /// The name to give to `turnback hook`.
 pub const AGENT: &str = super::CLAUDE.program.name;
@@ -172,10 +173,8 @@ impl Script {
         let id = new_id("toolu_");
         let block = json!({"type": "tool_use", "id": id, "name": tool, "input": input});
         let record = self.transcript.assistant(block, "tool_use")?;
-        self.fire(
-            "PreToolUse",
-            json!({"tool_name": tool, "tool_input": input, "tool_use_id": id}),
-        )?;
+        let fields = json!({"tool_name": tool, "tool_input": input, "tool_use_id": id});
+        self.fire("PreToolUse", fields)?;
         Ok(Call { id, duration: None, tool: tool.into(), input, record, began: Instant::now() })
     }
 
@@ -311,13 +310,6 @@ impl Call {
         let duration = self.duration.unwrap_or_else(|| self.began.elapsed());
         merged(self.fields(), json!({"duration_ms": duration.as_millis() as u64}))
     }
-}
-
-fn merged(mut object: Value, more: Value) -> Value {
-    if let (Value::Object(object), Value::Object(more)) = (&mut object, more) {
-        object.extend(more);
-    }
-    object
 }
 
 fn new_uuid() -> String {

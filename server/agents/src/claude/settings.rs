@@ -1,8 +1,8 @@
 //! Turnback's hooks in the user's `settings.json`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use turnback_engine::agent::{Environment, HookCheck, McpServer, Setup};
+use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
 use turnback_engine::error::Result;
 use turnback_platform::shell::Shell;
 
@@ -28,20 +28,12 @@ const HOOKS: HookFile = HookFile {
 };
 
 impl Setup for Claude {
-    fn settings_file(&self, environment: &Environment) -> Result<PathBuf> {
-        HOOKS.path(&self.program, environment)
-    }
-
-    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
-        HOOKS.install(&self.program, environment, hook)
-    }
-
-    fn uninstall(&self, environment: &Environment) -> Result<bool> {
-        HOOKS.uninstall(&self.program, environment)
+    fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
+        Ok(Box::new(HOOKS.of(&self.program, environment)?))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
-        HOOKS.check(&self.program, environment, hook, |settings| {
+        HOOKS.of(&self.program, environment)?.check(hook, |settings| {
             if settings.value["disableAllHooks"] == true {
                 let message =
                     "\"disableAllHooks\" switches the hooks off. Remove it from the settings.";
@@ -53,19 +45,18 @@ impl Setup for Claude {
 
     /// The person's own settings for a project overrule those that it shares.
     fn obstacle_in(&self, _: &Environment, folder: &Path) -> Option<String> {
-        let named = |name| {
+        let own = |name| {
             mcp::project_folders(folder).map(move |it| self.program.folder_in(it).join(name))
         };
-        let (path, is_off) =
-            named("settings.local.json").chain(named("settings.json")).find_map(|path| {
-                files::settings(&path)["disableAllHooks"].as_bool().map(|it| (path, it))
-            })?;
-        is_off.then(|| {
-        format!(
-            "\"disableAllHooks\" in {} switches the hooks off here. Remove it, or set it to false in .{}/settings.local.json.",
-path.display(), self.program.name
-        )
-    })
+        let is_off = |path: &Path| files::settings(path)["disableAllHooks"].as_bool();
+        let mut paths = own("settings.local.json").chain(own("settings.json"));
+        let (true, path) = paths.find_map(|path| Some((is_off(&path)?, path)))? else {
+            return None;
+        };
+        let (path, name) = (path.display(), self.program.name);
+        Some(format!(
+            "\"disableAllHooks\" in {path} switches the hooks off here. Remove it, or set it to false in .{name}/settings.local.json."
+        ))
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use turnback_engine::timeline::CallStatus;
 
 use crate::json::text;
-use crate::purpose::{Purpose, Purposes};
+use crate::purpose::Purpose;
 use crate::tool_table::Tools;
 
 #[rustfmt::skip]
@@ -25,18 +25,16 @@ pub const TOOLS: Tools = Tools {
         "command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "subject",
         "description", "path", "name",
     ],
-    purposes: PURPOSES,
+    purposes: &[
+        (Purpose::EntersPlanning, &["EnterPlanMode"]),
+        (Purpose::ProposesPlan, &["ExitPlanMode", "exit_plan_mode"]),
+        (Purpose::ListsTasks, &["TodoWrite", "TaskCreate", "TaskUpdate"]),
+        (Purpose::Delegates, &["Agent", "Task"]),
+        (Purpose::Fetches, &["WebFetch"]),
+        (Purpose::SearchesWeb, &["WebSearch"]),
+        (Purpose::ReadsMcpResource, &["ListMcpResourcesTool", "ReadMcpResourceTool"]),
+    ],
 };
-
-pub const PURPOSES: Purposes = &[
-    (Purpose::EntersPlanning, &["EnterPlanMode"]),
-    (Purpose::ProposesPlan, &["ExitPlanMode", "exit_plan_mode"]),
-    (Purpose::ListsTasks, &["TodoWrite", "TaskCreate", "TaskUpdate"]),
-    (Purpose::Delegates, &["Agent", "Task"]),
-    (Purpose::Fetches, &["WebFetch"]),
-    (Purpose::SearchesWeb, &["WebSearch"]),
-    (Purpose::ReadsMcpResource, &["ListMcpResourcesTool", "ReadMcpResourceTool"]),
-];
 
 /// The readable part of a message's or a result's content.
 pub fn content_text(content: &Value) -> String {
@@ -93,11 +91,8 @@ pub fn failure(output: &str) -> Option<CallStatus> {
         || (starts(&["PreToolUse:"]) && first_line.contains(" hook error"))
     {
         Some(CallStatus::Denied)
-    } else if starts(&[
-        "The user doesn't want to ",
-        "[Request interrupted",
-        "[Tool call interrupted",
-    ]) || starts(&["Interrupted by user"])
+    } else if starts(&["The user doesn't want to ", "Interrupted by user"])
+        || starts(&["[Request interrupted", "[Tool call interrupted"])
     {
         Some(CallStatus::Interrupted)
     } else {

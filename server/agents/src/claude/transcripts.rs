@@ -1,14 +1,13 @@
 //! Where Claude Code keeps its transcripts, and whose they are.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use turnback_engine::agent::{Batch, Cursor, Environment, Header, Subagent, Transcripts};
 use turnback_engine::error::Result;
 
 use super::{Claude, reading};
-use crate::files::{children, is_json_lines, real_path};
-use crate::json::{self, text};
+use crate::files::{self, children, is_json_lines, real_path};
+use crate::json::text;
 use crate::json_lines::{JsonLines, objects};
 
 /// A longer name of a project's folder is cut here and given a hash.
@@ -105,8 +104,7 @@ fn subagent(transcript: PathBuf) -> Option<Subagent> {
     if ["acompact-", "aprompt_suggestion-"].iter().any(|helper| id.starts_with(helper)) {
         return None;
     }
-    let meta = fs::read(transcript.with_extension("meta.json")).ok();
-    let meta = meta.and_then(|bytes| json::parse(&bytes).ok()).unwrap_or_default();
+    let meta = files::settings(&transcript.with_extension("meta.json"));
     Some(Subagent { id, call: text(&meta, "toolUseId").map(String::from), transcript })
 }
 

@@ -3,10 +3,11 @@
 //! What the model reads is copied byte for byte: a thinking block's signature covers all before it.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use turnback_engine::agent::Conversation;
+use turnback_engine::agent::{Conversation, Turn};
 use uuid::Uuid;
 
 use crate::json::{self, Members, items, text};
@@ -23,6 +24,12 @@ struct Link {
 impl Link {
     fn new(text: String) -> serde_json::Result<Self> {
         Ok(Self { value: json::parse(text.as_bytes())?, text })
+    }
+
+    /// With that JSON text as a member of its message.
+    fn with(&self, key: &str, text: String) -> serde_json::Result<Self> {
+        let record: Members = serde_json::from_str(&self.text)?;
+        Self::new(record.with(&[("message", record.inner("message")?.with(&[(key, text)]))]))
     }
 
     fn blocks(&self) -> &[Value] {
@@ -47,6 +54,21 @@ impl Link {
             |block: &Value| block["type"] == "thinking" || block["type"] == "redacted_thinking";
         self.blocks().last().is_some_and(is_reasoning)
     }
+}
+
+pub fn conversation_of(turns: &[Turn], cwd: &Path) -> Conversation {
+    let time = jiff::Timestamp::now().to_string();
+    let record = |role: &str, text: &str| {
+        let mut message = json!({"role": role, "content": [{"type": "text", "text": text}]});
+        if role == "assistant" {
+            message["id"] = Uuid::new_v4().to_string().into();
+        }
+        let record = json!({"type": role, "uuid": Uuid::new_v4().to_string(), "parentUuid": null, "timestamp": time, "message": message});
+        record.to_string().into_bytes()
+    };
+    let pair = |turn: &Turn| [record("user", &turn.prompt), record("assistant", &turn.reply)];
+    let records = turns.iter().flat_map(pair).collect();
+    Conversation { records, cwd: cwd.into(), ..Conversation::default() }
 }
 
 pub fn lines(conversation: &Conversation, session: &str) -> serde_json::Result<Vec<String>> {
@@ -96,7 +118,9 @@ fn chosen(conversation: &Conversation) -> serde_json::Result<Vec<Link>> {
     for (index, raw) in conversation.records.iter().enumerate() {
         let mut link = Link::new(String::from_utf8_lossy(raw).into())?;
         if index >= conversation.intact && link.value["message"]["usage"].is_object() {
-            link = without_usage(&link)?;
+            // Claude Code would compact at once by the size of a context that is gone.
+            link =
+                link.with("usage", json!({"input_tokens": 0, "output_tokens": 0}).to_string())?;
         }
         let Some(key) = text(&link.value, "uuid") else { continue };
         let aside = link.value["isSidechain"] == true || link.value["type"] == "progress";
@@ -121,21 +145,12 @@ fn chosen(conversation: &Conversation) -> serde_json::Result<Vec<Link>> {
     Ok(chain)
 }
 
-/// Claude Code would compact at once by the size of a context that is gone.
-fn without_usage(link: &Link) -> serde_json::Result<Link> {
-    let record: Members = serde_json::from_str(&link.text)?;
-    let message: Members = serde_json::from_str(record.get("message").unwrap_or_default())?;
-    let usage = json!({"input_tokens": 0, "output_tokens": 0}).to_string();
-    Link::new(record.with(&[("message", message.with(&[("usage", usage)]))]))
-}
-
 fn with_blocks(link: &Link, keep: &[bool]) -> serde_json::Result<Link> {
     let record: Members = serde_json::from_str(&link.text)?;
-    let message: Members = serde_json::from_str(record.get("message").unwrap_or_default())?;
+    let message = record.inner("message")?;
     let blocks: Vec<&RawValue> = serde_json::from_str(message.get("content").unwrap_or_default())?;
     let kept: Vec<_> = blocks.iter().zip(keep).filter(|(_, keep)| **keep).map(|it| it.0).collect();
-    let message = message.with(&[("content", serde_json::to_string(&kept)?)]);
-    Link::new(record.with(&[("message", message)]))
+    link.with("content", serde_json::to_string(&kept)?)
 }
 
 /// Gives each call that has no result one, at the end of its batch.

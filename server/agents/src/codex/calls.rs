@@ -107,15 +107,15 @@ pub fn hosted(line: &Value, fallback_id: &str) -> Vec<Entry> {
 
 fn shown_call(id: &str, item: &Value, kind: Kind) -> Call {
     match kind {
-        Kind::ShownCommand => tools::call(id, tools::SHELL, json!({"command": item["command"]})),
+        Kind::ShownCommand => tools::call(id, tools::SHELL, &json!({"command": item["command"]})),
         Kind::ShownPatch => {
             let edits = patch::applied(&item["changes"]);
             let effect = Effect::Writes(edits.into_iter().map(|edit| edit.path).collect());
-            Call { effect, ..tools::call(id, tools::PATCH, json!({"changes": item["changes"]})) }
+            Call { effect, ..tools::call(id, tools::PATCH, &json!({"changes": item["changes"]})) }
         }
         _ => {
             let [server, tool] = ["server", "tool"].map(|key| text(item, key).unwrap_or_default());
-            tools::call(id, &format!("mcp__{server}__{tool}"), item["arguments"].clone())
+            tools::call(id, &format!("mcp__{server}__{tool}"), &item["arguments"])
         }
     }
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use turnback_engine::error::{Context, Error, Result};
 
 use crate::json::text;
+use crate::mcp::{self, McpServer};
 
 pub fn path(folder: &Path) -> PathBuf {
     folder.join("config.toml")
@@ -22,6 +23,10 @@ pub fn read(folder: &Path) -> Result<Value> {
         let message = format!("Could not understand {}: {}", path.display(), error.message());
         Error::bad_input(message, "Codex cannot start either until that file is mended.")
     })
+}
+
+pub fn mcp_servers(folder: PathBuf) -> Vec<McpServer> {
+    mcp::listed(&read(&folder).unwrap_or_default()["mcp_servers"], &path(&folder))
 }
 
 /// The provider that a new thread would use.

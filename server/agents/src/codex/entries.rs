@@ -11,7 +11,7 @@ use turnback_engine::timeline::{Entry, Limits, Outcome, Tokens};
 use super::calls::{self, Calls};
 use super::line::{self, Kind};
 use super::tools::text_of;
-use crate::json::text;
+use crate::json::{self, text};
 use crate::{failure, think};
 
 /// Codex puts a paragraph for the model before the summary.
@@ -75,11 +75,9 @@ impl Thread {
             Kind::TurnStarted => {
                 let id = text(payload, "turn_id").map(String::from);
                 self.turn = Some(Turn { id, is_work: payload["turn_attribution"].is_object() });
-                let is_planning = payload["collaboration_mode_kind"] == "plan";
-                self.limits(payload)
-                    .into_iter()
-                    .chain(is_planning.then_some(Entry::Planning))
-                    .collect()
+                let planning =
+                    (payload["collaboration_mode_kind"] == "plan").then_some(Entry::Planning);
+                self.limits(payload).into_iter().chain(planning).collect()
             }
             Kind::TurnEnded => self.end_turn(payload),
             Kind::ShownPrompt => vec![self.prompt(line)],
@@ -112,7 +110,7 @@ impl Thread {
 
     fn prompt(&mut self, line: &Value) -> Entry {
         self.note_work();
-        self.calls = Calls::of_run_at(time(line).map_or(0, Timestamp::as_millisecond));
+        self.calls = Calls::of_run_at(json::time(line).map_or(0, Timestamp::as_millisecond));
         let shown = line::subject(line);
         let text = text_of(shown.get("message").unwrap_or(shown));
         Entry::Prompt { id: self.turn.as_mut().and_then(|turn| turn.id.take()), text }
@@ -194,16 +192,12 @@ impl Thread {
     }
 
     pub fn end_compaction(&mut self, duration: Option<Duration>) -> Vec<Entry> {
-        let Some(Compaction { automatic, tokens_before, tokens_after, summary }) =
-            self.compaction.take()
-        else {
-            return Vec::new();
-        };
-        let compaction = Entry::Compaction { automatic, tokens_before, tokens_after, duration };
-        [compaction]
-            .into_iter()
-            .chain((!summary.is_empty()).then_some(Entry::Summary(summary)))
-            .collect()
+        let Some(compaction) = self.compaction.take() else { return Vec::new() };
+        let Compaction { automatic, tokens_before, tokens_after, summary } = compaction;
+        let mut entries =
+            vec![Entry::Compaction { automatic, tokens_before, tokens_after, duration }];
+        entries.extend((!summary.is_empty()).then_some(Entry::Summary(summary)));
+        entries
     }
 }
 
@@ -216,10 +210,6 @@ pub fn is_summary(line: &Value) -> bool {
 pub fn thought(reasoning: &Value) -> Option<String> {
     let texts = ["summary", "content"].map(|key| text_of(&reasoning[key]));
     texts.into_iter().find(|text| !text.trim().is_empty())
-}
-
-pub fn time(line: &Value) -> Option<Timestamp> {
-    text(line, "timestamp")?.parse().ok()
 }
 
 fn duration(event: &Value) -> Option<Duration> {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use turnback_engine::agent::{Environment, Hooks};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{
-    Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome,
+    Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Outcome,
 };
 
 use super::line::{self, Kind};
@@ -67,17 +67,12 @@ fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
     }
     let transcript = transcript.filter(|path| path.is_absolute());
     let Some(kind) = kind(payload, transcript.as_deref())? else { return Ok(None) };
-    let subagent = text(payload, "agent_id").map(String::from);
-    Ok(Some(HookEvent {
-        session: required(payload, "session_id")?.into(),
-        cwd: hook_input::cwd(payload)?,
-        // A subagent's events name its own rollout.
-        transcript: transcript.filter(|_| subagent.is_none()),
-        subagent,
-        model: text(payload, "model").map(String::from),
-        limits: Limits::default(),
-        kind,
-    }))
+    let mut event = hook_input::usual_event(payload, kind)?;
+    // A subagent's events name its own rollout.
+    if event.subagent.is_some() {
+        event.transcript = None;
+    }
+    Ok(Some(event))
 }
 
 fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>, Malformed> {
@@ -117,7 +112,7 @@ fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>, 
 
 fn call(payload: &Value) -> Result<Call, Malformed> {
     let (id, tool) = (required(payload, "tool_use_id")?, required(payload, "tool_name")?);
-    let mut call = tools::call(id, tool, payload["tool_input"].clone());
+    let mut call = tools::call(id, tool, &payload["tool_input"]);
     if payload["tool_target_is_remote"] == true {
         call.effect = Effect::Reads;
     }
@@ -137,16 +132,10 @@ fn ended(call: Call, response: &Value, transcript: Option<&Path>) -> HookKind {
         None => CallStatus::Done,
     };
     let output = tools::text_of(response);
-    HookKind::CallEnded {
-        result: CallResult {
-            status,
-            subagent: tools::started_subagent(&call.tool, &output),
-            output,
-        },
-        duration: shown.as_ref().and_then(time_since_start),
-        background: false,
-        call,
-    }
+    let subagent = tools::started_subagent(&call.tool, &output);
+    let result = CallResult { status, output, subagent };
+    let duration = shown.as_ref().and_then(time_since_start);
+    HookKind::CallEnded { call, result, duration, background: false }
 }
 
 fn finished_command(rollout: &Path, tail_bytes: u64, call: &str) -> Option<Value> {

@@ -49,7 +49,7 @@ impl Codex {
             resume: Some(self),
             tries_before_asking: true,
             placeholders: &[".agents", ".aws", ".codex"],
-            purposes: tools::PURPOSES,
+            purposes: tools::TOOLS.purposes,
             ..self.program.agent(self)
         }
     }

@@ -17,9 +17,8 @@ use turnback_engine::timeline::{Entry, Record};
 use super::entries::{self, Place, Thread};
 use super::line::Kind;
 use super::transcripts::{self, Ancestry};
-use crate::BATCH_BYTES;
-use crate::json::text;
-use crate::json_lines::{JsonLines, Line};
+use crate::json::{self, text};
+use crate::json_lines::JsonLines;
 
 /// More lines than this are not one unit, whatever they look like.
 const MAX_HELD_LINES: usize = 1000;
@@ -160,21 +159,12 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Returns the place after the last complete record.
     fn read(&mut self, lines: &mut JsonLines, end_ordinal: Option<u64>) -> Result<Cursor> {
-        let end = lines.cursor.offset + BATCH_BYTES;
-        lines.cursor.state = Value::Null;
-        while !self.batch.more {
-            let before = lines.cursor.clone();
-            match lines.next_line()? {
-                Some(Line::Object { value, raw, .. }) => match value["ordinal"].as_u64() {
-                    Some(ordinal) if end_ordinal.is_some_and(|end| ordinal >= end) => break,
-                    Some(ordinal) if ordinal < self.state.own_from => {}
-                    _ => self.line(&value, raw, before),
-                },
-                Some(Line::Problem(problem)) => self.batch.problems.push(problem),
-                Some(Line::Blank) => {}
-                None => break,
+        while let Some(line) = lines.next_line(&mut self.batch, self.mark.is_none())? {
+            match line.value["ordinal"].as_u64() {
+                Some(ordinal) if end_ordinal.is_some_and(|end| ordinal >= end) => break,
+                Some(ordinal) if ordinal < self.state.own_from => {}
+                _ => self.line(&line.value, line.raw, line.start),
             }
-            self.batch.more = lines.cursor.offset >= end && self.mark.is_none();
         }
         let Some(mark) = self.mark.take() else { return Ok(lines.cursor.clone()) };
         self.state = mark.state;
@@ -207,7 +197,7 @@ impl Reader<'_> {
         let says_more_than_figures = entries.iter().any(|entry| {
             !matches!(entry, Entry::Usage { .. } | Entry::Limits(_) | Entry::Planning)
         });
-        self.held.push(Held { kind, key, time: entries::time(line), entries, raw });
+        self.held.push(Held { kind, key, time: json::time(line), entries, raw });
         match kind {
             Kind::ShownPrompt => self.emit_prompt(),
             Kind::RolledBack => self.take_back(line["payload"]["num_turns"].as_u64().unwrap_or(0)),

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use turnback_engine::agent::{Conversation, Environment, Resume, Start, Turn, Written};
+use turnback_engine::agent::{Environment, History, Resume, Start, Written};
 use turnback_engine::error::Result;
 use turnback_protocol::Launch;
 use uuid::Uuid;
@@ -18,25 +18,15 @@ const IMAGES: &[&str] = &["png", "jpg", "jpeg", "gif", "webp"];
 const MAX_PROMPT_BYTES: usize = 100 << 10;
 
 impl Resume for Codex {
-    fn write_transcript(
-        &self,
-        environment: &Environment,
-        conversation: &Conversation,
-    ) -> Result<Written> {
+    fn write(&self, environment: &Environment, history: History) -> Result<Written> {
+        let conversation = match history {
+            History::Own(conversation) => conversation,
+            History::Text(turns, cwd) => &writing::conversation_of(turns, cwd),
+        };
         let (session, home) = (Uuid::now_v7().to_string(), self.program.home(environment)?);
         let transcript = transcripts::new_rollout(&home, &session);
         let text = writing::text_of(conversation, &home, &session)?;
-        files::save_session(self, Written::new(session, &conversation.cwd, transcript), &text)
-    }
-
-    fn write_turns(
-        &self,
-        environment: &Environment,
-        turns: &[Turn],
-        cwd: &Path,
-    ) -> Result<Written> {
-        let (records, cwd) = (turns.iter().flat_map(writing::turn_lines).collect(), cwd.into());
-        self.write_transcript(environment, &Conversation { records, cwd, ..Default::default() })
+        files::save_session(self, Written::new(session, history.cwd(), transcript), &text)
     }
 
     fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
@@ -70,10 +60,8 @@ impl Resume for Codex {
 
     fn compaction(&self, environment: &Environment, session: &Written) -> Result<Launch> {
         let argv = vec![self.program.word(environment), session.session.clone()];
-        program::through_fifo(
-            include_str!("compact.sh"),
-            self.program.launch(environment, argv, &session.cwd),
-        )
+        let launch = self.program.launch(environment, argv, &session.cwd);
+        program::through_fifo(include_str!("compact.sh"), launch)
     }
 }
 
@@ -90,10 +78,8 @@ fn attach(prompt: &mut String, file: &Path) {
     let read = File::open(file).and_then(|file| file.take(room as u64).read_to_string(&mut text));
     prompt.push_str(&match read {
         Ok(length) if length < room && !text.contains('\0') => {
-            format!(
-                "\n\n<attachment path={file:?}>\n{}\n</attachment>",
-                text.trim_end_matches('\n')
-            )
+            let text = text.trim_end_matches('\n');
+            format!("\n\n<attachment path={file:?}>\n{text}\n</attachment>")
         }
         _ => format!("\n\nRead the attached file {file:?}."),
     });

@@ -2,11 +2,11 @@
 //!
 //! Codex skips a hook until the person has trusted it. Only the person grants that.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use turnback_engine::agent::{Environment, HookCheck, McpServer, Setup};
+use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
 use turnback_engine::error::Result;
 use turnback_protocol::HookState;
 
@@ -32,21 +32,15 @@ const HOOKS: HookFile = HookFile {
 const SWITCHES: &[&str] = &["hooks", "codex_hooks"];
 
 impl Setup for Codex {
-    fn settings_file(&self, environment: &Environment) -> Result<PathBuf> {
-        HOOKS.path(&self.program, environment)
-    }
-
-    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
-        HOOKS.install(&self.program, environment, hook)
-    }
-
-    fn uninstall(&self, environment: &Environment) -> Result<bool> {
-        HOOKS.uninstall(&self.program, environment)
+    fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
+        Ok(Box::new(HOOKS.of(&self.program, environment)?))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
         let (program, home) = (&self.program, self.program.home(environment)?);
-        HOOKS.check(program, environment, hook, |settings| check_trust(program, &home, settings))
+        HOOKS
+            .of(program, environment)?
+            .check(hook, |settings| check_trust(program, &home, settings))
     }
 
     /// The closest of a project's settings counts.
@@ -59,33 +53,22 @@ impl Setup for Codex {
         if folders().find_map(trust) == Some("untrusted") {
             return None;
         }
-        let (path, name, is_on) = folders().find_map(|folder| {
-            let folder = self.program.folder_in(folder);
-            let features = &config::read(&folder).ok()?["features"];
-            SWITCHES
-                .iter()
-                .find_map(|name| Some((config::path(&folder), name, features[name].as_bool()?)))
-        })?;
-        (!is_on).then(|| {
-            format!(
-                "`features.{name} = false` in {} switches the hooks off here. Remove it.",
-                path.display()
-            )
-        })
+        for folder in folders().map(|folder| self.program.folder_in(folder)) {
+            let features = &config::read(&folder).unwrap_or_default()["features"];
+            let Some(name) = SWITCHES.iter().find(|it| features[it].is_boolean()) else { continue };
+            let path = config::path(&folder).display().to_string();
+            let message = format!(
+                "`features.{name} = false` in {path} switches the hooks off here. Remove it."
+            );
+            return (features[name] == false).then_some(message);
+        }
+        None
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
         let folders = mcp::project_folders(cwd).map(|folder| self.program.folder_in(folder));
-        let servers = |folder: PathBuf| {
-            mcp::listed(
-                &config::read(&folder).unwrap_or_default()["mcp_servers"],
-                &config::path(&folder),
-            )
-        };
-        folders
-            .chain(transcripts::home_of(transcript).map(Path::to_owned))
-            .flat_map(servers)
-            .collect()
+        let home = transcripts::home_of(transcript).map(Path::to_owned);
+        folders.chain(home).flat_map(config::mcp_servers).collect()
     }
 }
 
@@ -130,14 +113,9 @@ fn check_trust(program: &Program, home: &Path, settings: &HookSettings) -> Resul
 /// Codex files it under the hook's place.
 fn state_of<'a>(handler: &Handler, home: &Path, config: &'a Value) -> &'a Value {
     let Handler { event, group, index, .. } = handler;
-    let homes = [files::real_path(home), home.to_string_lossy().into()];
-    let keys = homes.map(|home| {
-        format!(
-            "{}:{}:{group}:{index}",
-            Path::new(&home).join(HOOKS.name).display(),
-            snake_case(event)
-        )
-    });
+    let files = [Path::new(&files::real_path(home)), home].map(|home| home.join(HOOKS.name));
+    let keys =
+        files.map(|file| format!("{}:{}:{group}:{index}", file.display(), snake_case(event)));
     keys.iter().find_map(|key| config["hooks"]["state"].get(key)).unwrap_or(&Value::Null)
 }
 

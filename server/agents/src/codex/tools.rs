@@ -7,7 +7,9 @@ use turnback_engine::timeline::{Call, CallResult, CallStatus, Decision, Effect};
 
 use super::patch;
 use crate::json::{self, items, text};
-use crate::purpose::{Purpose, Purposes};
+use crate::mcp;
+use crate::purpose::Purpose;
+use crate::tool_table::Tools;
 
 pub const SHELL: &str = "shell";
 pub const PATCH: &str = "apply_patch";
@@ -24,43 +26,33 @@ const SHELLS: &[&str] = &["Bash", "exec_command", "shell_command", "local_shell"
 const NAMESPACES: &[&str] =
     &["collaboration", "multi_agent_v1", "clock", "goals", "message_user", "web"];
 
-/// Tools that only read, or write only Codex's own state.
 #[rustfmt::skip]
-const READING_TOOLS: &[&str] = &[
-    "view_image", "read_file", "list_dir", "grep_files", "tool_search", "web_search",
-    "image_generation", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
-    "update_plan", "request_user_input", "request_user_input_async", "request_permissions",
-    "create_goal", "get_goal", "update_goal", "sleep", "curr_time", "wait_agent", "list_agents",
-    "send_message", "send_input", "followup_task", "interrupt_agent", "close_agent", "resume_agent",
-];
-
-pub const PURPOSES: Purposes = &[
-    (Purpose::ListsTasks, &["update_plan"]),
-    (Purpose::Delegates, &[SPAWN]),
-    (Purpose::SearchesWeb, &["web_search"]),
-    (
-        Purpose::ReadsMcpResource,
-        &["list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"],
-    ),
-];
-
-/// The first of these that an input has says what the call acts on.
-const SUBJECTS: &[&str] = &[
-    "cmd",
-    "command",
-    "chars",
-    "path",
-    "file_path",
-    "query",
-    "url",
-    "task_name",
-    "target",
-    "message",
-];
+pub const TOOLS: Tools = Tools {
+    shells: &[SHELL],
+    // A patch names its files in its own text.
+    writers: &[],
+    paths: &[],
+    readers: &[
+        "view_image", "read_file", "list_dir", "grep_files", "tool_search", "web_search",
+        "image_generation", "list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource",
+        "update_plan", "request_user_input", "request_user_input_async", "request_permissions",
+        "create_goal", "get_goal", "update_goal", "sleep", "curr_time", "wait_agent", "list_agents",
+        "send_message", "send_input", "followup_task", "interrupt_agent", "close_agent", "resume_agent",
+    ],
+    subjects: &[
+        "cmd", "command", "chars", "path", "file_path", "query", "url", "task_name", "target", "message",
+    ],
+    purposes: &[
+        (Purpose::ListsTasks, &["update_plan"]),
+        (Purpose::Delegates, &[SPAWN]),
+        (Purpose::SearchesWeb, &["web_search"]),
+        (Purpose::ReadsMcpResource, mcp::RESOURCE_TOOLS),
+    ],
+};
 
 /// One name for a tool, however a hook or a version spells it.
 pub fn name(tool: &str) -> &str {
-    let is_known = |bare: &&str| *bare == SPAWN || READING_TOOLS.contains(bare);
+    let is_known = |bare: &&str| *bare == SPAWN || TOOLS.readers.contains(bare);
     let mut bare = NAMESPACES.iter().filter_map(|namespace| tool.strip_prefix(namespace));
     if SHELLS.contains(&tool) { SHELL } else { bare.find(is_known).unwrap_or(tool) }
 }
@@ -70,33 +62,26 @@ pub fn is_in_script(call: &str) -> bool {
     call.starts_with("exec-")
 }
 
-pub fn call(id: &str, tool: &str, input: Value) -> Call {
+pub fn call(id: &str, tool: &str, input: &Value) -> Call {
     let tool = name(tool);
-    let patch = patch_in(tool, &input);
+    let patch = patch_in(tool, input);
     let paths = patch.map(|(patch, folder)| patch::paths(patch, folder)).unwrap_or_default();
     let subject = match (paths.first(), input.as_str()) {
         (Some(path), _) => path.to_string_lossy().into(),
         (None, Some(script)) if tool == SCRIPT => script_subject(script),
         (None, Some(input)) => input.into(),
-        (None, None) => SUBJECTS.iter().find_map(|key| command(&input[key])).unwrap_or_default(),
+        (None, None) => {
+            TOOLS.subjects.iter().find_map(|key| command(&input[key])).unwrap_or_default()
+        }
     };
+    let usual = TOOLS.call(id, if patch.is_some() { PATCH } else { tool }, input);
     let effect = match tool {
         _ if !paths.is_empty() => Effect::Writes(paths),
-        STDIN if text(&input, "chars").is_none() => Effect::Reads,
-        SCRIPT | WAIT | STDIN | SPAWN => Effect::Contains,
-        _ if READING_TOOLS.contains(&tool) => Effect::Reads,
-        _ => Effect::Unknown,
+        STDIN if text(input, "chars").is_none() => Effect::Reads,
+        SCRIPT | WAIT | STDIN => Effect::Contains,
+        _ => usual.effect,
     };
-    let tool = if patch.is_some() { PATCH } else { tool };
-    Call {
-        id: id.into(),
-        tool: tool.into(),
-        input,
-        subject,
-        effect,
-        is_command: tool == SHELL,
-        inside: None,
-    }
+    Call { subject, effect, ..usual }
 }
 
 /// A call as the model made it.
@@ -114,7 +99,7 @@ pub fn requested(id: &str, item: &Value) -> Call {
         Value::Null => item.get("input").unwrap_or(&item["action"]).clone(),
         arguments => arguments.clone(),
     };
-    call(id, &tool, input)
+    call(id, &tool, &input)
 }
 
 /// The patch that a call applies, and the folder that its paths start from.
@@ -159,7 +144,7 @@ fn named_by(script: &str) -> impl Iterator<Item = &str> {
 /// Whether a call that only contains others may reach a tool that can write anywhere.
 pub fn may_run_commands(call: &Call) -> bool {
     let is_harmless =
-        |tool: &str| tool == PATCH || READING_TOOLS.contains(&name(&tool.replacen("__", "", 1)));
+        |tool: &str| tool == PATCH || TOOLS.readers.contains(&name(&tool.replacen("__", "", 1)));
     match &*call.tool {
         SCRIPT => !named_by(call.input.as_str().unwrap_or_default()).all(is_harmless),
         tool => tool == STDIN && call.effect == Effect::Contains,

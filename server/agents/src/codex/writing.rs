@@ -15,7 +15,7 @@ use uuid::Uuid;
 
 use super::config;
 use super::line::{self, Kind};
-use crate::json::{self, Members, text};
+use crate::json::{self, Members, now, text};
 
 const NO_RESULT: &str = "aborted: no result was recorded. It may have run in part, or not at all.";
 
@@ -26,7 +26,12 @@ pub fn text_of(conversation: &Conversation, home: &Path, thread: &str) -> Result
     rollout(meta, chosen(rows, conversation), thread).could_not(attempt)
 }
 
-pub fn turn_lines(Turn { prompt, reply }: &Turn) -> [Vec<u8>; 6] {
+pub fn conversation_of(turns: &[Turn], cwd: &Path) -> Conversation {
+    let records = turns.iter().flat_map(turn_lines).collect();
+    Conversation { records, cwd: cwd.into(), ..Conversation::default() }
+}
+
+fn turn_lines(Turn { prompt, reply }: &Turn) -> [Vec<u8>; 6] {
     let turn = Uuid::now_v7().to_string();
     let now = Timestamp::now().as_millisecond();
     let message = |role: &str, kind: &str, text: &str| {
@@ -62,16 +67,6 @@ struct Row {
 }
 
 impl Row {
-    fn stored(raw: &[u8], intact: bool) -> serde_json::Result<Self> {
-        let value = json::parse(raw)?;
-        Ok(Self {
-            kind: Kind::of(&value),
-            value,
-            text: String::from_utf8_lossy(raw).into(),
-            intact,
-        })
-    }
-
     fn made(kind: &str, payload: Value) -> Self {
         let value = json!({"timestamp": now(), "type": kind, "payload": payload});
         Self { kind: Kind::of(&value), text: value.to_string(), value, intact: true }
@@ -97,8 +92,8 @@ impl Row {
             // The provider knows by an item's id which reasoning led to it, and insists on that.
             inner.extend(text(self.payload(), "id").map(|_| ("id", "null".into())));
         }
-        if let Some(payload) = members.get("payload").filter(|_| !inner.is_empty()) {
-            changes.push(("payload", serde_json::from_str::<Members>(payload)?.with(&inner)));
+        if !inner.is_empty() {
+            changes.push(("payload", members.inner("payload")?.with(&inner)));
         }
         Ok(members.with(&changes) + "\n")
     }
@@ -108,7 +103,13 @@ fn rows(conversation: &Conversation) -> serde_json::Result<Vec<Row>> {
     let mut rows = Vec::new();
     for (index, record) in conversation.records.iter().enumerate() {
         for raw in record.split(|&byte| byte == b'\n') {
-            rows.push(Row::stored(raw, index < conversation.intact)?);
+            let (value, text) = (json::parse(raw)?, String::from_utf8_lossy(raw).into());
+            rows.push(Row {
+                kind: Kind::of(&value),
+                value,
+                text,
+                intact: index < conversation.intact,
+            });
         }
     }
     Ok(rows)
@@ -148,8 +149,7 @@ fn meta(home: &Path, rows: &[Row], thread: &str, cwd: &Path) -> Result<Row> {
     meta.retain(|key, _| key != "history_base" && !key.starts_with("forked_from"));
     // Codex leaves threads of `codex exec` out of its list.
     let own = json!({"id": thread, "session_id": thread, "timestamp": now(), "cwd": cwd, "source": "cli"});
-    meta.extend(own.as_object().cloned().unwrap_or_default());
-    Ok(Row::made("session_meta", meta.into()))
+    Ok(Row::made("session_meta", json::merged(meta.into(), own)))
 }
 
 fn chosen(mut rows: Vec<Row>, conversation: &Conversation) -> Vec<Row> {
@@ -223,12 +223,6 @@ fn no_output(id: &str, call: &Value) -> Row {
 }
 
 fn turn_end(turn: &Value) -> Row {
-    Row::made(
-        "event_msg",
-        json!({"type": "task_complete", "turn_id": turn, "last_agent_message": null}),
-    )
-}
-
-fn now() -> String {
-    format!("{:.3}", Timestamp::now())
+    let event = json!({"type": "task_complete", "turn_id": turn, "last_agent_message": null});
+    Row::made("event_msg", event)
 }

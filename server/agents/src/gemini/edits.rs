@@ -19,11 +19,8 @@ pub fn from_call(call: &Value, output: &str) -> Option<Edit> {
     if created.is_some() || output.starts_with("Successfully created and wrote to new file") {
         let asked = input[if tool == WRITE { "content" } else { "new_string" }].as_str();
         let written = new.or(asked.filter(|_| !output.contains("User modified the `")));
-        return Some(Edit {
-            original: Original::Absent,
-            written: written.map(String::from),
-            ..edit
-        });
+        let written = written.map(String::from);
+        return Some(Edit { original: Original::Absent, written, ..edit });
     }
     // U+FFFD may stand for bytes that were not UTF-8. The input alone proves nothing, since
     // `replace` also accepts text that is only similar.
@@ -32,10 +29,8 @@ pub fn from_call(call: &Value, output: &str) -> Option<Edit> {
     let edit = Edit { original: Original::Text(old.into()), ..edit };
     // `write_file` records the old text as it was, and writes the new one with its line endings.
     if tool == WRITE && old.contains("\r\n") {
-        return Some(Edit {
-            written: Some(new.replace("\r\n", "\n").replace('\n', "\r\n")),
-            ..edit
-        });
+        let written = new.replace("\r\n", "\n").replace('\n', "\r\n");
+        return Some(Edit { written: Some(written), ..edit });
     }
     if tool == WRITE && !new.contains("\r\n") {
         return Some(Edit { written: Some(new.into()), ..edit });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use turnback_engine::agent::Hooks;
 use turnback_engine::error::Result;
-use turnback_engine::timeline::{Call, CallResult, Effect, HookEvent, HookKind, Limits, Outcome};
+use turnback_engine::timeline::{Call, CallResult, Effect, HookEvent, HookKind, Outcome};
 
 use super::call_ids::{self, Known};
 use super::{Gemini, messages, resume, settings, tools};
@@ -32,15 +32,7 @@ fn event(gemini: &Gemini, payload: &Value) -> Result<Option<HookEvent>, Malforme
         return Ok(None);
     }
     let transcript = Path::new(text(payload, "transcript_path").unwrap_or_default());
-    let mut event = HookEvent {
-        session: required(payload, "session_id")?.into(),
-        cwd: hook_input::cwd(payload)?,
-        transcript: transcript.is_absolute().then(|| transcript.into()),
-        subagent: None,
-        model: None,
-        limits: Limits::default(),
-        kind: HookKind::SessionStarted,
-    };
+    let mut event = hook_input::usual_event(payload, HookKind::SessionStarted)?;
     event.kind = match required(payload, "hook_event_name")? {
         // Before a resumed session is loaded, the path is that of a stand-in that gets deleted.
         "SessionStart" => return Ok(Some(HookEvent { transcript: None, ..event })),

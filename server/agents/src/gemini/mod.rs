@@ -44,7 +44,7 @@ impl Gemini {
             resume: Some(self),
             subagents_outlive_replies: false,
             reports_every_failure: false,
-            purposes: tools::PURPOSES,
+            purposes: tools::TOOLS.purposes,
             mcp_prefix: "mcp_",
             ..self.program.agent(self)
         }

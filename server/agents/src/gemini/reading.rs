@@ -13,9 +13,8 @@ use turnback_engine::error::{Context, Error, Result};
 use turnback_engine::timeline::{Entry, Record};
 
 use super::messages::{self, Piece, text_of};
-use crate::BATCH_BYTES;
 use crate::json::{self, items, text};
-use crate::json_lines::{JsonLines, Line, MAX_LINE_BYTES, objects};
+use crate::json_lines::{JsonLines, MAX_LINE_BYTES, object_at};
 
 const KEY_PREFIX: &str = "gemini";
 
@@ -35,7 +34,7 @@ pub fn header(transcript: &Path) -> Value {
     if is_document(transcript) {
         return document(transcript).unwrap_or_default();
     }
-    objects(transcript, 0).next().unwrap_or_default()
+    object_at(transcript, 0)
 }
 
 fn document(transcript: &Path) -> Result<Value> {
@@ -57,34 +56,29 @@ pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
         return read_document(transcript, cursor);
     }
     let mut lines = JsonLines::open(transcript, cursor)?;
-    let end = lines.cursor.offset + BATCH_BYTES;
     let state = State::deserialize(&lines.cursor.state).ok().filter(|_| lines.cursor.offset > 0);
     let mut reader = Reader { state: state.unwrap_or_default(), ..Reader::default() };
-    // Just before the messages that are held.
-    let mut settled = (lines.cursor.offset, lines.cursor.line, 0);
-    while !reader.batch.more {
-        match lines.next_line()? {
-            Some(Line::Object { value, raw, .. }) => reader.line(value, raw),
-            Some(Line::Problem(problem)) => reader.batch.problems.push(problem),
-            Some(Line::Blank) => {}
-            None => break,
-        }
+    // Just before the messages that are held, and how many problems there were by then.
+    let (mut settled, mut problems) = (Cursor::default(), 0);
+    while let Some(line) = lines.next_line(&mut reader.batch, reader.held.is_empty())? {
         if reader.held.is_empty() {
-            settled = (lines.cursor.offset, lines.cursor.line, reader.batch.problems.len());
-            reader.batch.more = lines.cursor.offset >= end;
+            (settled, problems) = (line.start, reader.batch.problems.len());
         }
+        reader.line(line.value, line.raw);
     }
     // Anything but a summary is far more likely to be the last prompt of a file that was cut.
     if let [prompt] = &reader.held[..]
         && !reader.is_copying()
         && !text_of(&prompt["content"]).contains("<state_snapshot>")
     {
-        reader.message(&prompt.clone());
-        settled = (lines.cursor.offset, lines.cursor.line, reader.batch.problems.len());
+        let prompt = reader.held.remove(0);
+        reader.message(&prompt);
     }
-    let (offset, line, problems) = settled;
-    reader.batch.problems.truncate(problems);
-    Ok(Batch { cursor: Cursor { offset, line, state: json!(reader.state) }, ..reader.batch })
+    if !reader.held.is_empty() {
+        lines.cursor = settled;
+        reader.batch.problems.truncate(problems);
+    }
+    Ok(Batch { cursor: Cursor { state: json!(reader.state), ..lines.cursor }, ..reader.batch })
 }
 
 /// The offset stays at 0, where the file of lines starts that may take the document's place.
@@ -233,13 +227,8 @@ impl Reader {
             // Nobody can ask for one while calls await their results.
             let last_parts = history.last().map(|last| messages::parts(&last["content"]));
             let in_run = last_parts.iter().flatten().any(|part| part["functionCall"].is_object());
-            entries.push(Entry::Compaction {
-                automatic: in_run || self.state.is_full,
-                tokens_before: self.state.tokens.take(),
-                tokens_after: None,
-                duration: None,
-            });
-            entries.push(Entry::Summary(text_of(&history[0]["content"])));
+            let (automatic, before) = (in_run || self.state.is_full, self.state.tokens.take());
+            entries = Entry::compaction(automatic, before, text_of(&history[0]["content"]));
         }
         let message = json!({"timestamp": history[0]["timestamp"], "$set": {"messages": history}});
         self.state.summary = first.unwrap_or_default();
@@ -259,14 +248,9 @@ impl Reader {
     /// A line without an id is known by its text and its place.
     fn aside(&mut self, raw: Vec<u8>, entries: Vec<Entry>) {
         let follows = self.state.last.clone();
-        let key = format!("{}:{}", follows.as_deref().unwrap_or(KEY_PREFIX), blake3::hash(&raw));
-        self.batch.records.push(Record {
-            key: Some(key),
-            follows,
-            entries,
-            raw,
-            ..Record::default()
-        });
+        let before = follows.as_deref().unwrap_or(KEY_PREFIX);
+        let key = Some(format!("{before}:{}", blake3::hash(&raw)));
+        self.batch.records.push(Record { key, follows, entries, raw, ..Record::default() });
     }
 
     fn push(&mut self, Piece { key, message, entries }: Piece) -> String {
@@ -274,7 +258,7 @@ impl Reader {
         self.batch.records.push(Record {
             key: Some(key.clone()),
             follows: self.state.last.clone(),
-            time: text(&message, "timestamp").and_then(|time| time.parse().ok()),
+            time: json::time(&message),
             cwd: None,
             entries,
             raw: message.to_string().into(),

@@ -9,10 +9,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use jiff::Timestamp;
-use serde_json::Value;
-use turnback_engine::agent::{
-    Conversation, Environment, Resume, Start, Transcripts, Turn, Written,
-};
+
+use turnback_engine::agent::{Environment, History, Resume, Start, Transcripts, Written};
 use turnback_engine::error::{Context, Error, Result};
 use turnback_engine::process;
 use turnback_protocol::Launch;
@@ -33,21 +31,17 @@ const CLOCK_SLACK: Duration = Duration::from_millis(100);
 const PROMPT_THEN_OPEN: &str = r#""$0" --resume "$1" --prompt="$2"; exec "$0" --resume "$1""#;
 
 impl Resume for Gemini {
-    fn write_transcript(
-        &self,
-        environment: &Environment,
-        conversation: &Conversation,
-    ) -> Result<Written> {
-        save(self, environment, &writing::chosen(conversation)?, &conversation.cwd)
-    }
-
-    fn write_turns(
-        &self,
-        environment: &Environment,
-        turns: &[Turn],
-        cwd: &Path,
-    ) -> Result<Written> {
-        save(self, environment, &writing::messages_of(turns), cwd)
+    fn write(&self, environment: &Environment, history: History) -> Result<Written> {
+        let messages = match history {
+            History::Own(conversation) => writing::chosen(conversation)?,
+            History::Text(turns, _) => writing::messages_of(turns),
+        };
+        let (session, now) = (Uuid::new_v4().to_string(), Timestamp::now());
+        let name = format!("session-{}-{}.jsonl", now.strftime("%Y-%m-%dT%H-%M"), &session[..8]);
+        let chats = transcripts::claim_chats(&self.program.home(environment)?, history.cwd())?;
+        let written = Written::new(session, history.cwd(), chats.join(name));
+        let text = writing::text_of_session(&written, &messages);
+        files::save_session(self, written, &text)
     }
 
     /// Gemini CLI has not opened the session yet, and an empty one has no file.
@@ -67,20 +61,17 @@ impl Resume for Gemini {
 
     /// Gemini CLI takes a threshold for compaction from its settings only.
     fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {
-        let (shell, program) = (process::shell(), self.program.word(environment));
-        let (scripted, id) = (for_script(&program), session.session.as_str());
-        let prompt = as_text(start);
-        let (option, is_empty) =
-            (format!("--prompt-interactive={prompt}"), !session.transcript.exists());
-        let mut argv = vec![&*program, if is_empty { "--session-id" } else { "--resume" }, id];
-        if !prompt.is_empty()
-            && (is_empty || settings::hooks_run_in(self, environment, &session.cwd))
-        {
-            argv.push(&option);
-        } else if !prompt.is_empty() {
-            argv = vec![&shell, "-c", PROMPT_THEN_OPEN, &scripted, id, &prompt];
-        }
-        let argv = argv.into_iter().map(String::from).collect();
+        let (program, id) = (self.program.word(environment), session.session.clone());
+        let (prompt, is_empty) = (as_text(start), !session.transcript.exists());
+        let flag = if is_empty { "--session-id" } else { "--resume" };
+        let argv = if prompt.is_empty() {
+            vec![program, flag.into(), id]
+        } else if is_empty || settings::hooks_run_in(self, environment, &session.cwd) {
+            vec![program, flag.into(), id, format!("--prompt-interactive={prompt}")]
+        } else {
+            let script = PROMPT_THEN_OPEN.into();
+            vec![process::shell(), "-c".into(), script, for_script(program), id, prompt]
+        };
         let mut launch = self.program.launch(environment, argv, &session.cwd);
         launch.env.retain(|name, _| name == self.program.home_variable());
         launch
@@ -99,20 +90,6 @@ impl Resume for Gemini {
             "Type /compress there. Turnback records that compaction.",
         ))
     }
-}
-
-fn save(
-    gemini: &Gemini,
-    environment: &Environment,
-    messages: &[Value],
-    cwd: &Path,
-) -> Result<Written> {
-    let (session, now) = (Uuid::new_v4().to_string(), Timestamp::now());
-    let name = format!("session-{}-{}.jsonl", now.strftime("%Y-%m-%dT%H-%M"), &session[..8]);
-    let transcript = transcripts::claim_chats(&gemini.program.home(environment)?, cwd)?.join(name);
-    let written = Written::new(session, cwd, transcript);
-    let text = writing::text_of_session(&written, messages);
-    files::save_session(gemini, written, &text)
 }
 
 fn as_text(start: &Start) -> String {

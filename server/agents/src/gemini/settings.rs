@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-use turnback_engine::agent::{Environment, HookCheck, McpServer, Setup};
+use serde_json::{Map, Value};
+use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::Limits;
+use turnback_platform::program::is_executable;
 use turnback_protocol::HookState;
 
 use super::{Gemini, messages};
@@ -28,54 +29,24 @@ const HOOKS: HookFile = HookFile {
 };
 
 impl Setup for Gemini {
-    fn settings_file(&self, environment: &Environment) -> Result<PathBuf> {
-        HOOKS.path(&self.program, environment)
-    }
-
-    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
-        HOOKS.install(&self.program, environment, hook)
-    }
-
-    fn uninstall(&self, environment: &Environment) -> Result<bool> {
-        HOOKS.uninstall(&self.program, environment)
+    fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
+        Ok(Box::new(HOOKS.of(&self.program, environment)?))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
-        let program @ Program { title, .. } = &self.program;
-        HOOKS.check(program, environment, hook, |settings| {
-            if settings.value["hooksConfig"]["enabled"] == false {
-                let message = "\"hooksConfig\".\"enabled\" switches the hooks off. Set it to true.";
-                return Ok(verdict::broken(message));
-            }
-            if settings.handlers().iter().any(|handler| switches_off(&settings.value, handler)) {
-                let message =
-                    "The hooks are listed in \"hooksConfig\".\"disabled\". Take them out.";
-                return Ok(verdict::broken(message));
-            }
-            if trusts_every_folder(program, environment, settings) {
-                return Ok(verdict::installed());
-            }
-            let folders = files::settings(&program.home(environment)?.join("trustedFolders.json"));
-            if folders
-                .as_object()
-                .is_some_and(|all| all.values().any(|level| level != "DO_NOT_TRUST"))
-            {
-                let message =
-                    format!("The hooks are installed. {title} runs them in trusted folders only.");
-                return Ok((HookState::Installed, message));
-            }
-            let message = format!(
-                "{title} runs hooks in trusted folders only, and has none yet. \
-                 Start it in your project and answer its question, or type /permissions there."
-            );
-            Ok((HookState::AwaitingTrust, message))
+        HOOKS.of(&self.program, environment)?.check(hook, |settings| {
+            check_switches(
+                self.program.title,
+                settings,
+                Trust::read(&self.program, environment, settings)?,
+            )
         })
     }
 
     fn obstacle_in(&self, environment: &Environment, cwd: &Path) -> Option<String> {
         let program @ Program { name, title, .. } = &self.program;
-        let settings = HOOKS.read(program, environment).ok()?;
-        if !is_trusted(program, environment, &settings, cwd) {
+        let settings = HOOKS.of(program, environment).ok()?.read().ok()?;
+        if !Trust::read(program, environment, &settings).ok()?.covers(cwd) {
             return Some(format!(
                 "{title} runs hooks in trusted folders only, and this is not one. \
                  Start it here and answer its question, or type /permissions there."
@@ -99,12 +70,11 @@ impl Setup for Gemini {
         ]
         .into_iter()
         .find_map(|(place, sandbox)| (!sandbox.is_null()).then(|| (place, sandbox.clone())))?;
-        is_container(environment, &sandbox).then(|| {
-        format!(
+        let message = format!(
             "{place} runs {title} in a container, from which its hooks cannot reach Turnback. \
-                 Use \"security\".\"toolSandboxing\" instead, or record each session as one step with `turnback run -- {name}`."
-        )
-    })
+             Use \"security\".\"toolSandboxing\" instead, or record each session as one step with `turnback run -- {name}`."
+        );
+        is_container(environment, &sandbox).then_some(message)
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
@@ -112,12 +82,41 @@ impl Setup for Gemini {
     }
 }
 
+fn check_switches(title: &str, settings: &HookSettings, trust: Trust) -> Result<HookCheck> {
+    if settings.value["hooksConfig"]["enabled"] == false {
+        let message = "\"hooksConfig\".\"enabled\" switches the hooks off. Set it to true.";
+        return Ok(verdict::broken(message));
+    }
+    if settings.handlers().iter().any(|handler| switches_off(&settings.value, handler)) {
+        let message = "The hooks are listed in \"hooksConfig\".\"disabled\". Take them out.";
+        return Ok(verdict::broken(message));
+    }
+
+    match trust {
+        Trust::EveryFolder => Ok(verdict::installed()),
+        Trust::Rules(rules) if rules.values().any(|level| level != "DO_NOT_TRUST") => {
+            let message =
+                format!("The hooks are installed. {title} runs them in trusted folders only.");
+            Ok((HookState::Installed, message))
+        }
+        Trust::Rules(_) => {
+            let message = format!(
+                "{title} runs hooks in trusted folders only, and has none yet. \
+                 Start it in your project and answer its question, or type /permissions there."
+            );
+            Ok((HookState::AwaitingTrust, message))
+        }
+    }
+}
+
 pub fn hooks_run_in(gemini: &Gemini, environment: &Environment, cwd: &Path) -> bool {
-    let Ok(settings) = HOOKS.read(&gemini.program, environment) else { return false };
+    let Ok(settings) = HOOKS.of(&gemini.program, environment).and_then(|it| it.read()) else {
+        return false;
+    };
     let is_working = |handler: &Handler| {
         handler.event == "BeforeAgent"
             && handler.sound
-            && program::is_executable(&handler.program)
+            && is_executable(&handler.program)
             && !switches_off(&settings.value, handler)
     };
     settings.handlers().iter().any(is_working) && gemini.obstacle_in(environment, cwd).is_none()
@@ -144,30 +143,32 @@ fn is_container(environment: &Environment, sandbox: &Value) -> bool {
 }
 
 /// As far as Gemini CLI's files tell. An editor may trust more folders.
-fn is_trusted(
-    program: &Program,
-    environment: &Environment,
-    settings: &HookSettings,
-    cwd: &Path,
-) -> bool {
-    let Ok(home) = program.home(environment) else { return false };
-    let rules = files::settings(&home.join("trustedFolders.json"));
-    let rules = rules.as_object().into_iter().flatten().filter(|&(folder, level)| {
-        let above = Path::new(folder).parent().filter(|_| level == "TRUST_PARENT");
-        Path::new(&real_path(cwd)).starts_with(real_path(above.unwrap_or(Path::new(folder))))
-    });
-    let closest = rules.max_by_key(|(folder, _)| folder.len());
-    closest.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
-        || trusts_every_folder(program, environment, settings)
+enum Trust {
+    EveryFolder,
+    /// A level for each folder that the person was asked about.
+    Rules(Map<String, Value>),
 }
 
-fn trusts_every_folder(
-    program: &Program,
-    environment: &Environment,
-    settings: &HookSettings,
-) -> bool {
-    settings.value["security"]["folderTrust"]["enabled"] == false
-        || environment.get(program.variable("_TRUST_WORKSPACE")) == Some("true")
+impl Trust {
+    fn read(program: &Program, environment: &Environment, settings: &HookSettings) -> Result<Self> {
+        if settings.value["security"]["folderTrust"]["enabled"] == false
+            || environment.get(program.variable("_TRUST_WORKSPACE")) == Some("true")
+        {
+            return Ok(Self::EveryFolder);
+        }
+        let rules = files::settings(&program.home(environment)?.join("trustedFolders.json"));
+        Ok(Self::Rules(rules.as_object().cloned().unwrap_or_default()))
+    }
+
+    fn covers(&self, cwd: &Path) -> bool {
+        let Self::Rules(rules) = self else { return true };
+        let rules = rules.iter().filter(|&(folder, level)| {
+            let above = Path::new(folder).parent().filter(|_| level == "TRUST_PARENT");
+            Path::new(&real_path(cwd)).starts_with(real_path(above.unwrap_or(Path::new(folder))))
+        });
+        let closest = rules.max_by_key(|(folder, _)| folder.len());
+        closest.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
+    }
 }
 
 /// A project's settings overrule the user's, which lie four levels above a transcript.
@@ -177,11 +178,8 @@ fn files_for(program: &Program, transcript: &Path, cwd: &Path) -> impl Iterator<
 }
 
 pub fn limits(program: &Program, transcript: &Path, cwd: &Path, model: &str) -> Limits {
-    let share = files_for(program, transcript, cwd).find_map(|file| {
-        files::settings(&file)["model"]["compressionThreshold"]
-            .as_f64()
-            .filter(|share| *share > 0.0)
-    });
+    let share = |file: PathBuf| files::settings(&file)["model"]["compressionThreshold"].as_f64();
+    let share = files_for(program, transcript, cwd).filter_map(share).find(|share| *share > 0.0);
     let window = messages::window(model);
     let compacts_at = window as f64 * share.unwrap_or(messages::USUAL_THRESHOLD);
     Limits { window: Some(window), compacts_at: Some(compacts_at as u64) }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use turnback_engine::timeline::{Call, CallStatus, Decision, Effect};
 
-use crate::purpose::{Purpose, Purposes};
+use crate::purpose::Purpose;
 use crate::tool_table::Tools;
 
 pub const SHELL: &str = "run_shell_command";
@@ -29,18 +29,16 @@ pub const TOOLS: Tools = Tools {
         "command", "file_path", "absolute_path", "pattern", "query", "url", "prompt", "dir_path",
         "path", "name", "title",
     ],
-    purposes: PURPOSES,
+    purposes: &[
+        (Purpose::EntersPlanning, &["enter_plan_mode"]),
+        (Purpose::ProposesPlan, &["exit_plan_mode"]),
+        (Purpose::ListsTasks, &["write_todos", "tracker_create_task"]),
+        (Purpose::Delegates, &[SUBAGENT]),
+        (Purpose::Fetches, &["web_fetch"]),
+        (Purpose::SearchesWeb, &["google_web_search"]),
+        (Purpose::ReadsMcpResource, &["list_mcp_resources", "read_mcp_resource"]),
+    ],
 };
-
-pub const PURPOSES: Purposes = &[
-    (Purpose::EntersPlanning, &["enter_plan_mode"]),
-    (Purpose::ProposesPlan, &["exit_plan_mode"]),
-    (Purpose::ListsTasks, &["write_todos", "tracker_create_task"]),
-    (Purpose::Delegates, &[SUBAGENT]),
-    (Purpose::Fetches, &["web_fetch"]),
-    (Purpose::SearchesWeb, &["google_web_search"]),
-    (Purpose::ReadsMcpResource, &["list_mcp_resources", "read_mcp_resource"]),
-];
 
 pub fn call(id: &str, tool: &str, input: &Value) -> Call {
     let mut call = TOOLS.call(id, tool, input);

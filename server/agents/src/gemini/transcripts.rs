@@ -44,11 +44,8 @@ impl Transcripts for Gemini {
         let Some(session) = session.filter(|_| header["kind"] != "subagent") else {
             return Ok(None);
         };
-        let lines = (!reading::is_document(transcript))
-            .then(|| objects(transcript, 0))
-            .into_iter()
-            .flatten();
-        let all = items(&header["messages"]).iter().cloned().chain(lines);
+        let lines = (!reading::is_document(transcript)).then(|| objects(transcript, 0));
+        let all = items(&header["messages"]).iter().cloned().chain(lines.into_iter().flatten());
         let all = all
             .flat_map(|line| items(&line["$set"]["messages"]).to_vec().into_iter().chain([line]));
         let (mut cwd, mut has_conversation) = (started_in(transcript), false);

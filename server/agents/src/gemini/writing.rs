@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use turnback_engine::agent::{Conversation, Turn, Written};
@@ -11,7 +10,7 @@ use uuid::Uuid;
 
 use super::messages::{self, text_of};
 use crate::files;
-use crate::json::{self, items, text};
+use crate::json::{self, items, merged, text};
 
 const NO_RESULT: &str =
     "[Operation Cancelled] No result was recorded. The call may have run in part, or not at all.";
@@ -34,7 +33,7 @@ pub fn messages_of(turns: &[Turn]) -> Vec<Value> {
 }
 
 pub fn message(kind: &str, content: impl Into<Value>) -> Value {
-    let (id, time) = (Uuid::new_v4().to_string(), format!("{:.3}", Timestamp::now()));
+    let (id, time) = (Uuid::new_v4().to_string(), json::now());
     json!({"id": id, "timestamp": time, "type": kind, "content": content.into()})
 }
 
@@ -45,7 +44,7 @@ pub fn text_of_session(Written { session, cwd, .. }: &Written, messages: &[Value
     }
     let hash = format!("{:x}", Sha256::digest(files::real_path(cwd)));
     // Gemini CLI deletes sessions by their age, so the times are not the original's.
-    let now = format!("{:.3}", Timestamp::now());
+    let now = json::now();
     let header = json!({
         "sessionId": session,
         "projectHash": hash,
@@ -72,7 +71,8 @@ impl History {
         let call = &piece["toolCalls"][0];
         if let Some(id) = text(call, "id").filter(|_| call.get("result").is_some()) {
             // A compaction's copy has the shortened output, and nothing else.
-            merge(self.results.entry(id.into()).or_insert_with(|| json!({})), call);
+            let earlier = self.results.remove(id).unwrap_or_else(|| json!({}));
+            self.results.insert(id.into(), merged(earlier, call.clone()));
             return;
         }
         if piece["type"] != "user" && piece["type"] != "gemini" {
@@ -81,7 +81,7 @@ impl History {
         match self.messages.last_mut().filter(|last| last["id"] == piece["id"]) {
             Some(message) => {
                 let calls = [items(&message["toolCalls"]), items(&piece["toolCalls"])].concat();
-                merge(message, &piece);
+                *message = merged(message.take(), piece);
                 if !calls.is_empty() {
                     message["toolCalls"] = calls.into();
                 }
@@ -95,11 +95,8 @@ impl History {
         let said = |message: &Value| text_of(&message["content"]).trim().to_owned();
         let mut chosen = HashSet::new();
         for message in std::mem::take(&mut self.messages) {
-            chosen.extend(
-                messages::parts(&message["content"])
-                    .iter()
-                    .map(|part| text_of(part).trim().to_owned()),
-            );
+            let parts = messages::parts(&message["content"]);
+            chosen.extend(parts.iter().map(|part| text_of(part).trim().to_owned()));
             chosen.insert(said(&message));
         }
         let summary = if history.get(1).is_some_and(messages::is_acknowledgement) { 2 } else { 0 };
@@ -146,7 +143,7 @@ impl History {
                     json!({"status": "cancelled", "result": [response]})
                 });
                 call["status"] = "success".into();
-                merge(call, &result);
+                *call = merged(call.take(), result);
             }
             let responses: Vec<_> = calls.iter().flat_map(|call| items(&call["result"])).collect();
             let answer = json!({
@@ -159,11 +156,5 @@ impl History {
             lines.extend([message, answer]);
         }
         lines
-    }
-}
-
-fn merge(object: &mut Value, members: &Value) {
-    if let (Some(object), Some(members)) = (object.as_object_mut(), members.as_object()) {
-        object.extend(members.clone());
     }
 }

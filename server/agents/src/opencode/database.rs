@@ -11,8 +11,8 @@ use turnback_engine::agent::{Header, Subagent};
 use turnback_engine::error::{Error, Result};
 use turnback_engine::workspace::resolve;
 
-use super::call_ids;
 use super::messages::{Message, Place, Session};
+use crate::counted_ids::is_counted;
 use crate::json::{self, text};
 use crate::program::Program;
 
@@ -70,9 +70,8 @@ pub fn transcripts(program: &Program, file: &Path, root: &Path) -> Vec<PathBuf> 
     }
     let sql =
         "SELECT id, directory FROM session WHERE parent_id IS NULL ORDER BY time_created, id DESC";
-    let read = |row: &Row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?));
-    let Ok(mut sessions) =
-        Database::open(program, file).and_then(|database| database.rows(sql, [], read))
+    let read = |row: &Row| <(String, String)>::try_from(row);
+    let Ok(mut sessions) = Database::open(program, file).and_then(|it| it.rows(sql, [], read))
     else {
         // Identifying this stand-in meets the same error, and reports it.
         return vec![file.join(ID_PREFIX)];
@@ -107,12 +106,8 @@ impl StoredSession {
         let Some((file, id)) = path.parent().filter(|file| file.is_file()).zip(id) else {
             return Ok(None);
         };
-        Ok(Some(Self {
-            database: Database::open(program, file)?,
-            id: id.into(),
-            path: path.into(),
-            first_uses: OnceCell::new(),
-        }))
+        let database = Database::open(program, file)?;
+        Ok(Some(Self { database, id: id.into(), path: path.into(), first_uses: OnceCell::new() }))
     }
 
     pub fn exists(&self) -> Result<bool> {
@@ -134,9 +129,7 @@ impl StoredSession {
                        UNION SELECT session.id, parent_id, time_created
                        FROM session JOIN family ON parent_id = family.id)
                    SELECT id, parent, created FROM family WHERE id != ?1 ORDER BY created, id DESC";
-        let read =
-            |row: &Row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?, row.get(2)?));
-        let family = self.database.rows(sql, [&self.id], read)?;
+        let family = self.database.rows(sql, [&self.id], |row| row.try_into())?;
         let subagent = |(id, parent, created): (String, String, i64)| {
             let call = self.starting_call(&id, &parent, created)?;
             Ok(Subagent { transcript: self.database.file.join(&id), id, call })
@@ -155,7 +148,7 @@ impl StoredSession {
         let call = parts.find(|part| part["state"]["metadata"]["sessionId"] == id);
         // A counted id may be that of several calls. Its result will say which it was.
         let call = call.as_ref().and_then(|part| text(part, "callID"));
-        Ok(call.filter(|call| !call_ids::is_counted(call)).map(String::from))
+        Ok(call.filter(|call| !is_counted(call)).map(String::from))
     }
 }
 

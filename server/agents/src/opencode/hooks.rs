@@ -9,7 +9,9 @@ use turnback_engine::error::Result;
 use turnback_engine::timeline::{Call, HookEvent, HookKind, Limits, Outcome};
 
 use super::database::StoredSession;
-use super::{OpenCode, call_ids, messages, tools, transcripts};
+use super::messages::{self, Session};
+use super::{OpenCode, tools, transcripts};
+use crate::counted_ids::is_counted;
 use crate::failure;
 use crate::hook_input::{self, Malformed, missing, required};
 use crate::json::{items, text};
@@ -55,6 +57,7 @@ fn event(program: &Program, payload: &Value) -> Result<Option<HookEvent>, Malfor
 
 fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>, Malformed> {
     let in_subagent = text(payload, "subagent").is_some();
+    let error = messages::failure(&payload["error"]);
     Ok(Some(match name {
         "prompt" if in_subagent => HookKind::SubagentStarted,
         "idle" if in_subagent => HookKind::SubagentStopped,
@@ -78,14 +81,11 @@ fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>, Malformed> {
             background: false,
         },
         "compacting" => HookKind::CompactionStarted { automatic: payload["automatic"] == true },
-        "compacted" => HookKind::CompactionEnded {
-            failure: messages::failure(&payload["error"]).map(String::from),
-        },
+        "compacted" => HookKind::CompactionEnded { failure: error.map(String::from) },
         "idle" if messages::is_interrupt(&payload["error"]) => HookKind::Interrupted,
         "idle" => HookKind::Stopped {
             background: None,
-            outcome: messages::failure(&payload["error"])
-                .map_or(Outcome::COMPLETED, failure::outcome),
+            outcome: error.map_or(Outcome::COMPLETED, failure::outcome),
         },
         "end" => HookKind::SessionEnded,
         _ => return Ok(None),
@@ -98,9 +98,8 @@ fn call(payload: &Value) -> Result<Call, Malformed> {
 
 /// A database that cannot be read must not cost the call its snapshot.
 fn unique_id(program: &Program, transcript: &Path, id: &str, reply_created: i64) -> Option<String> {
-    let session =
-        call_ids::is_counted(id).then(|| StoredSession::open(program, transcript))?.ok()??;
-    call_ids::unique(&session, id, reply_created).ok()
+    let session = is_counted(id).then(|| StoredSession::open(program, transcript))?.ok()??;
+    session.unique_id(id, reply_created).ok()
 }
 
 fn transcript(program: &Program, variables: &Value, session: &str) -> Option<PathBuf> {
@@ -126,8 +125,6 @@ fn limits(limits: &Value) -> Limits {
         None => window.checked_sub(reply),
     };
     let compacts = limits["compaction"]["auto"] != false;
-    Limits {
-        window,
-        compacts_at: window.zip(count("reply")).filter(|_| compacts).and_then(threshold),
-    }
+    let compacts_at = window.zip(count("reply")).filter(|_| compacts).and_then(threshold);
+    Limits { window, compacts_at }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 use turnback_engine::error::Result;
 
+use crate::counted_ids::{is_counted, with_time};
 use crate::json::text;
 
 /// When a message was created, and its id. OpenCode orders messages by this.
@@ -21,6 +22,12 @@ pub trait Session {
     fn path(&self) -> &Path;
     /// An export never grows, and lacks the sessions of its subagents.
     fn is_export(&self) -> bool;
+
+    /// Tells calls apart whose model server repeats their ids.
+    fn unique_id(&self, id: &str, reply_created: i64) -> Result<String> {
+        let repeats = is_counted(id) && self.first_use(id)?.is_some_and(|it| it < reply_created);
+        Ok(if repeats { with_time(id, reply_created) } else { id.into() })
+    }
 }
 
 #[derive(Default)]

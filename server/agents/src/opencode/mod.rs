@@ -3,7 +3,6 @@
 //! Its sessions are rows of a database, which is only ever opened read-only. A transcript is
 //! `DATABASE/SESSION`, or a file from `opencode export`.
 
-mod call_ids;
 mod database;
 mod edits;
 mod export;
@@ -46,7 +45,7 @@ impl OpenCode {
         Agent {
             transcripts: Some(self),
             resume: Some(self),
-            purposes: tools::PURPOSES,
+            purposes: tools::TOOLS.purposes,
             mcp_prefix: "",
             ..self.program.agent(self)
         }

@@ -18,7 +18,7 @@ use turnback_engine::timeline::{Cost, Effect, Entry, Outcome, Record, Tokens};
 
 use super::edits::{self, RunStart};
 use super::messages::{self, Message, Place, Session};
-use super::{call_ids, tools};
+use super::tools;
 use crate::json::text;
 use crate::{BATCH_BYTES, failure, think};
 
@@ -149,11 +149,10 @@ impl Reader<'_> {
         let parent = if is_summary || !is_models { self.parent(index, message)? } else { None };
         match parent {
             Some(request) if is_summary && request.compaction().is_some() => {
-                if is_over {
-                    self.compaction(index, request, message)
-                } else {
-                    Ok(Vec::new())
+                if !is_over {
+                    return Ok(Vec::new());
                 }
+                self.compaction(index, request, message)
             }
             Some(parent) if parent.is_persons_command() => {
                 let is_done = is_over && message.parts.iter().all(|it| !is_running(it));
@@ -168,20 +167,15 @@ impl Reader<'_> {
         let typed = messages::prompt(&message.parts);
         let identity = json!(["prompt", typed]);
         let id = text(&message.info, "id").map(String::from);
-        let entry = match typed {
-            Some(text) if message.is_users() && !self.is_repetition(index)? => {
-                Some(Entry::Prompt { id, text })
-            }
-            _ => None,
-        };
-        let planning =
-            (entry.is_some() && message.info["agent"] == "plan").then_some(Entry::Planning);
-        Ok(self.record(
-            message,
-            identity,
-            &message.parts,
-            entry.into_iter().chain(planning).collect(),
-        ))
+        let mut entries = Vec::new();
+        if let Some(text) = typed
+            && message.is_users()
+            && !self.is_repetition(index)?
+        {
+            entries.push(Entry::Prompt { id, text });
+            entries.extend((message.info["agent"] == "plan").then_some(Entry::Planning));
+        }
+        Ok(self.record(message, identity, &message.parts, entries))
     }
 
     /// When a request was too large to send, OpenCode compacts and then repeats the prompt.
@@ -233,7 +227,7 @@ impl Reader<'_> {
 
     fn call(&self, index: usize, message: &Message, part: &Value) -> Result<Vec<Entry>> {
         let Some(mut call) = tools::call_in(part) else { return Ok(Vec::new()) };
-        call.id = call_ids::unique(self.session, &call.id, message.created())?;
+        call.id = self.session.unique_id(&call.id, message.created())?;
         // What the subagent did is not on record, so a rollback must name it as a gap.
         if call.effect == Effect::Contains && self.session.is_export() {
             call.effect = Effect::Unknown;
@@ -243,12 +237,8 @@ impl Reader<'_> {
         if part["state"]["status"] == "completed" && matches!(call.effect, Effect::Writes(_)) {
             edits = edits::of(part, || self.run_start(index, message, part))?;
         }
-        let result = Entry::Result {
-            call: call.id.clone(),
-            decision: tools::decision(&result),
-            result,
-            edits,
-        };
+        let decision = tools::decision(&result);
+        let result = Entry::Result { call: call.id.clone(), result, edits, decision };
         Ok(vec![Entry::Call(call), result])
     }
 

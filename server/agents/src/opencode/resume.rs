@@ -4,18 +4,16 @@
 //! no option to prompt a resumed session, attach a file or compact, so `start.js` does those.
 
 use std::fs;
-use std::path::Path;
 
 use serde_json::json;
-use turnback_engine::agent::{Conversation, Environment, Resume, Start, Turn, Written};
-use turnback_engine::error::{Context, Result};
+use turnback_engine::agent::{Environment, History, Resume, Start, Written};
+use turnback_engine::error::Result;
 use turnback_engine::process;
 use turnback_protocol::Launch;
 
-use super::messages::Message;
 use super::settings::with_own_variables;
 use super::{OpenCode, database, reading, transcripts, writing};
-use crate::files::{self, write_through_links};
+use crate::files;
 use crate::json::text;
 use crate::program::{Program, for_script};
 
@@ -31,24 +29,30 @@ const HELPERS: &[(&str, &str)] = &[
 const START_VARIABLE: &str = "TURNBACK_OPENCODE_START";
 
 impl Resume for OpenCode {
-    fn write_transcript(
-        &self,
-        environment: &Environment,
-        conversation: &Conversation,
-    ) -> Result<Written> {
-        save(&self.program, environment, writing::history(conversation)?, &conversation.cwd)
-    }
-
-    fn write_turns(
-        &self,
-        environment: &Environment,
-        turns: &[Turn],
-        cwd: &Path,
-    ) -> Result<Written> {
-        // OpenCode goes on with the model of the last prompt, so that should be one that it has.
-        let databases = transcripts::databases(&self.program, environment)?;
-        let model = databases.iter().find_map(|file| database::latest_model(&self.program, file));
-        save(&self.program, environment, writing::messages_of(turns, model, cwd), cwd)
+    /// Puts the session's export where its launch will look for it.
+    fn write(&self, environment: &Environment, history: History) -> Result<Written> {
+        let (program, cwd) = (&self.program, history.cwd());
+        let messages = match history {
+            History::Own(conversation) => writing::history(conversation)?,
+            History::Text(turns, _) => {
+                // OpenCode goes on with the model of the last prompt, so that should be one that it has.
+                let databases = transcripts::databases(program, environment)?;
+                let model = databases.iter().find_map(|file| database::latest_model(program, file));
+                writing::messages_of(turns, model, cwd)
+            }
+        };
+        let (export, last) = writing::export(messages, cwd);
+        let session = text(&export["info"], "id").unwrap_or_default().to_owned();
+        let transcript = transcripts::database(program, environment)?.join(&session);
+        files::save_new(&transcripts::waiting_export(&transcript), &export.to_string())?;
+        for (name, text) in HELPERS {
+            let path = transcripts::waiting(&transcript).join(name);
+            let text = with_own_variables(program, text);
+            if !fs::read_to_string(&path).is_ok_and(|present| present == text) {
+                files::write_through_links(&path, &text)?;
+            }
+        }
+        Ok(Written { session, cwd: cwd.into(), transcript, cursor: reading::cursor_after(last) })
     }
 
     /// OpenCode has no option for the size at which to compact.
@@ -79,29 +83,6 @@ impl Resume for OpenCode {
         launch.env.insert(with_own_variables(&self.program, START_VARIABLE), start.to_string());
         Ok(launch)
     }
-}
-
-/// Puts the session's export where its launch will look for it.
-fn save(
-    program: &Program,
-    environment: &Environment,
-    messages: Vec<Message>,
-    cwd: &Path,
-) -> Result<Written> {
-    let (export, last) = writing::export(messages, cwd);
-    let session = text(&export["info"], "id").unwrap_or_default().to_owned();
-    let databases = transcripts::databases(program, environment)?;
-    let database = databases.iter().find(|database| database.exists()).unwrap_or(&databases[0]);
-    let transcript = database.join(&session);
-    files::save_new(&transcripts::waiting_export(&transcript), &export.to_string())?;
-    let folder = transcripts::waiting(&transcript);
-    for (name, text) in HELPERS {
-        let (path, text) = (folder.join(name), with_own_variables(program, text));
-        if !fs::read_to_string(&path).is_ok_and(|present| present == text) {
-            write_through_links(&path, &text).could_not(|| format!("write {}", path.display()))?;
-        }
-    }
-    Ok(Written { session, cwd: cwd.into(), transcript, cursor: reading::cursor_after(last) })
 }
 
 fn command(program: &Program, environment: &Environment, session: &Written) -> Launch {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use turnback_engine::agent::{Environment, HookCheck, McpServer, Setup};
+use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
 use turnback_engine::error::Result;
 use turnback_protocol::HookState;
 
@@ -12,34 +12,23 @@ use crate::shim::Shim;
 use crate::{mcp, verdict};
 
 impl Setup for OpenCode {
-    fn settings_file(&self, environment: &Environment) -> Result<PathBuf> {
-        Ok(plugin(&self.program, environment)?.path)
-    }
-
-    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
-        plugin(&self.program, environment)?.install(hook)
-    }
-
-    fn uninstall(&self, environment: &Environment) -> Result<bool> {
-        plugin(&self.program, environment)?.uninstall()
+    fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
+        Ok(Box::new(plugin(&self.program, environment)?))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
         let program = &self.program;
         let has_run = program.home(environment)?.exists()
-            || transcripts::databases(program, environment)?
-                .iter()
-                .any(|database| database.exists());
+            || transcripts::database(program, environment)?.exists();
         if !has_run && program.find(environment).is_none() {
             return Ok(verdict::no_agent(program));
         }
-        let (checked, pure) =
-            (plugin(program, environment)?.check(hook)?, program.variable("_PURE"));
-        if checked.0 == HookState::Installed && matches!(environment.get(pure), Some("1" | "true"))
-        {
-            return Ok(verdict::broken(format!(
-                "{pure} switches all plugins off, Turnback's too. Unset it."
-            )));
+        let checked = plugin(program, environment)?.check(hook)?;
+        let pure = program.variable("_PURE");
+        let is_pure = matches!(environment.get(pure), Some("1" | "true"));
+        if checked.0 == HookState::Installed && is_pure {
+            let message = format!("{pure} switches all plugins off, Turnback's too. Unset it.");
+            return Ok(verdict::broken(message));
         }
         Ok(checked)
     }

@@ -6,7 +6,8 @@ use serde_json::Value;
 use turnback_engine::timeline::{Call, CallResult, CallStatus, Decision, Effect};
 
 use crate::json::text;
-use crate::purpose::{Purpose, Purposes};
+use crate::mcp;
+use crate::purpose::Purpose;
 use crate::tool_table::Tools;
 
 /// `patch` is the older name.
@@ -30,21 +31,16 @@ pub const TOOLS: Tools = Tools {
     subjects: &[
         "command", "filePath", "pattern", "url", "query", "description", "path", "name", "tool",
     ],
-    purposes: PURPOSES,
+    purposes: &[
+        (Purpose::EntersPlanning, &["plan_enter"]),
+        (Purpose::ProposesPlan, &["plan_exit"]),
+        (Purpose::ListsTasks, &["todowrite"]),
+        (Purpose::Delegates, &["task"]),
+        (Purpose::Fetches, &["webfetch"]),
+        (Purpose::SearchesWeb, &["websearch", "codesearch"]),
+        (Purpose::ReadsMcpResource, mcp::RESOURCE_TOOLS),
+    ],
 };
-
-pub const PURPOSES: Purposes = &[
-    (Purpose::EntersPlanning, &["plan_enter"]),
-    (Purpose::ProposesPlan, &["plan_exit"]),
-    (Purpose::ListsTasks, &["todowrite"]),
-    (Purpose::Delegates, &["task"]),
-    (Purpose::Fetches, &["webfetch"]),
-    (Purpose::SearchesWeb, &["websearch", "codesearch"]),
-    (
-        Purpose::ReadsMcpResource,
-        &["list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"],
-    ),
-];
 
 const REFUSALS: &[&str] =
     &["The user rejected permission", "The user has specified a rule which prevents"];

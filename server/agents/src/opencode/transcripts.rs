@@ -60,6 +60,12 @@ pub fn waiting_export(transcript: &Path) -> PathBuf {
     waiting(transcript).join(transcript.file_name().unwrap_or_default()).with_extension("json")
 }
 
+/// The first that exists, or else the usual one.
+pub fn database(program: &Program, environment: &Environment) -> Result<PathBuf> {
+    let all = databases(program, environment)?;
+    Ok(all.iter().find(|database| database.exists()).unwrap_or(&all[0]).clone())
+}
+
 /// The usual one first, even if it does not exist yet. Builds other than the official releases,
 /// such as a distribution's, each have their own.
 pub fn databases(program: &Program, environment: &Environment) -> Result<Vec<PathBuf>> {

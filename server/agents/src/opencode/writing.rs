@@ -14,7 +14,8 @@ use uuid::Uuid;
 
 use super::messages::{self, Message, Place};
 use super::reading::TAIL_CREATED;
-use super::{call_ids, tools};
+use super::tools;
+use crate::counted_ids::with_time;
 use crate::files;
 use crate::json::{self, items, text};
 
@@ -111,7 +112,7 @@ fn coherent(chosen: Vec<Message>, conversation: &Conversation) -> Vec<Message> {
                 Some(call) => {
                     keeps_all
                         || conversation.calls.contains(call)
-                        || conversation.calls.contains(&call_ids::with_time(call, created))
+                        || conversation.calls.contains(&with_time(call, created))
                 }
                 None => true,
             });

@@ -4,7 +4,7 @@ use serde_json::Value;
 use turnback_engine::timeline::patch::hunks;
 use turnback_engine::timeline::{Edit, Original, Replacement};
 
-use crate::json::{items, text};
+use crate::json::text;
 
 /// For a call that succeeded.
 pub fn from_call(call: &Value, result: &Value) -> Option<Edit> {
@@ -35,11 +35,7 @@ fn replacements(input: &Value, shown: &str) -> Option<Vec<Replacement>> {
         lines.collect::<String>()
     };
     let (before, after) = (side('-'), side('+'));
-    let all = if input["edits"].is_array() {
-        items(&input["edits"])
-    } else {
-        std::slice::from_ref(input)
-    };
+    let all = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
     let replacement = |one: &Value| {
         let (old, new) = (one["oldText"].as_str()?, one["newText"].as_str()?);
         let is_shown = before.contains(old) && after.contains(new);

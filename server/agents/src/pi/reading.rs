@@ -13,9 +13,9 @@ use turnback_engine::error::Result;
 use turnback_engine::timeline::{Call, CallStatus, Cost, Entry, Outcome, Record, Tokens};
 
 use super::{edits, tools};
-use crate::json::{items, text};
-use crate::json_lines::{JsonLines, Line, object_at, objects};
-use crate::{BATCH_BYTES, counted_ids, failure, push_bounded, think};
+use crate::json::{self, items, text};
+use crate::json_lines::{JsonLines, object_at, objects};
+use crate::{counted_ids, failure, push_bounded, think};
 
 /// Added to the stored copy of a compaction: the time of the first entry that it keeps.
 pub const KEPT_SINCE: &str = "turnbackKeptSince";
@@ -29,19 +29,12 @@ pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
         known = std::mem::take(&mut state).count;
         lines = JsonLines::from_start(transcript)?;
     }
-    let end = lines.cursor.offset + BATCH_BYTES;
     let mut reader = Reader { transcript, state, batch: Batch::default() };
-    while !reader.batch.more {
-        match lines.next_line()? {
-            Some(Line::Object { value, offset, .. }) => reader.entry(value, offset),
-            Some(Line::Problem(problem)) => reader.batch.problems.push(problem),
-            Some(Line::Blank) => {}
-            None => break,
-        }
+    while let Some(line) = lines.next_line(&mut reader.batch, reader.state.count >= known)? {
+        reader.entry(line.value, line.start.offset);
         if reader.state.count <= known {
             reader.batch.records.clear();
         }
-        reader.batch.more = lines.cursor.offset >= end && reader.state.count >= known;
     }
     Ok(Batch { cursor: Cursor { state: json!(reader.state), ..lines.cursor }, ..reader.batch })
 }
@@ -116,7 +109,7 @@ impl Reader<'_> {
             self.batch.records.push(Record {
                 key: Some(key.clone()),
                 follows: self.state.last.clone(),
-                time: text(&entry, "timestamp").and_then(|time| time.parse().ok()),
+                time: json::time(&entry),
                 cwd: None,
                 entries,
                 raw: raw.into(),
@@ -144,16 +137,8 @@ impl Reader<'_> {
     fn meaning(&mut self, entry: &Value, offset: u64) -> Vec<Entry> {
         let message = &entry["message"];
         if entry["type"] == "compaction" {
-            let compaction = Entry::Compaction {
-                automatic: self.state.in_run,
-                tokens_before: entry["tokensBefore"].as_u64(),
-                tokens_after: None,
-                duration: None,
-            };
-            return vec![
-                compaction,
-                Entry::Summary(text(entry, "summary").unwrap_or_default().into()),
-            ];
+            let summary = text(entry, "summary").unwrap_or_default().into();
+            return Entry::compaction(self.state.in_run, entry["tokensBefore"].as_u64(), summary);
         }
         match text(message, "role").filter(|_| entry["type"] == "message") {
             Some("user") => {
@@ -182,15 +167,7 @@ impl Reader<'_> {
             }
             // The calls of a reply that broke off never run.
             Some("toolCall") if !matches!(ending, Some("aborted" | "error")) => {
-                let call = tools::call(block, None);
-                if let Some(call) =
-                    call.as_ref().filter(|it| ["write", "edit"].contains(&&*it.tool))
-                {
-                    push_bounded(&mut self.state.open, (call.id.clone(), offset));
-                }
-                Vec::from_iter(
-                    call.map(|call| Entry::Call(Call { id: self.unique(&call.id), ..call })),
-                )
+                Vec::from_iter(self.call(block, offset))
             }
             _ => Vec::new(),
         };
@@ -216,6 +193,14 @@ impl Reader<'_> {
         entries
     }
 
+    fn call(&mut self, block: &Value, offset: u64) -> Option<Entry> {
+        let call = tools::call(block, None)?;
+        if tools::TOOLS.writers.contains(&&*call.tool) {
+            push_bounded(&mut self.state.open, (call.id.clone(), offset));
+        }
+        Some(Entry::Call(Call { id: self.unique(&call.id), ..call }))
+    }
+
     fn unique(&self, id: &str) -> String {
         self.state.counted.get(id).map_or(id, String::as_str).into()
     }
@@ -228,12 +213,8 @@ impl Reader<'_> {
             let block = items(&reply["message"]["content"]).iter().find(|it| it["id"] == call)?;
             edits::from_call(block, message)
         });
-        Some(Entry::Result {
-            call: self.unique(call),
-            result,
-            edits: edit.into_iter().collect(),
-            decision: None,
-        })
+        let edits = Vec::from_iter(edit);
+        Some(Entry::Result { call: self.unique(call), result, edits, decision: None })
     }
 }
 

@@ -1,33 +1,25 @@
 //! Saves a new session, and starts Pi on it.
 
-use std::path::Path;
-
-use jiff::Timestamp;
-use serde_json::{Value, json};
-use turnback_engine::agent::{Conversation, Environment, Resume, Start, Turn, Written};
+use turnback_engine::agent::{Environment, History, Resume, Start, Written};
 use turnback_engine::error::Result;
 use turnback_protocol::Launch;
 use uuid::Uuid;
 
-use super::{Pi, reading, transcripts, writing};
-use crate::{files, program};
+use super::{Pi, transcripts, writing};
+use crate::{files, json, program};
 
 impl Resume for Pi {
-    fn write_transcript(
-        &self,
-        environment: &Environment,
-        conversation: &Conversation,
-    ) -> Result<Written> {
-        save(self, environment, writing::chosen(conversation)?, &conversation.cwd)
-    }
-
-    fn write_turns(
-        &self,
-        environment: &Environment,
-        turns: &[Turn],
-        cwd: &Path,
-    ) -> Result<Written> {
-        save(self, environment, writing::entries_of(turns), cwd)
+    fn write(&self, environment: &Environment, history: History) -> Result<Written> {
+        let entries = match history {
+            History::Own(conversation) => writing::chosen(conversation)?,
+            History::Text(turns, _) => writing::entries_of(turns),
+        };
+        let (session, now, cwd) = (Uuid::new_v4().to_string(), json::now(), history.cwd());
+        let name = format!("{}_{session}.jsonl", now.replace([':', '.'], "-"));
+        let transcript = transcripts::sessions(&self.program, environment, cwd)?.join(name);
+        let written = Written::new(session, cwd, transcript);
+        let text = writing::text_of_session(&written, &now, entries);
+        files::save_session(self, written, &text)
     }
 
     /// Pi takes a threshold for compaction from its settings only.
@@ -60,23 +52,4 @@ impl Resume for Pi {
         let launch = self.launch(environment, session, &Start::default());
         program::through_fifo(include_str!("compact.sh"), launch)
     }
-}
-
-fn save(pi: &Pi, environment: &Environment, entries: Vec<Value>, cwd: &Path) -> Result<Written> {
-    let (session, now) = (Uuid::new_v4().to_string(), format!("{:.3}", Timestamp::now()));
-    let name = format!("{}_{session}.jsonl", now.replace([':', '.'], "-"));
-    let transcript = transcripts::sessions(&pi.program, environment, cwd)?.join(name);
-    if !entries.iter().any(reading::is_spoken) {
-        return Ok(Written::new(session, cwd, transcript));
-    }
-    let folder = files::real_path(cwd);
-    let header =
-        json!({"type": "session", "version": 3, "id": session, "timestamp": now, "cwd": folder});
-    let (mut lines, mut parent) = (format!("{header}\n"), Value::Null);
-    for mut entry in entries {
-        // A link that leads nowhere would silently drop all before it.
-        entry["parentId"] = std::mem::replace(&mut parent, entry["id"].clone());
-        lines += &format!("{entry}\n");
-    }
-    files::save_session(pi, Written::new(session, cwd, transcript), &lines)
 }

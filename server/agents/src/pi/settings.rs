@@ -1,9 +1,9 @@
 //! Turnback's extension, and the entries of Pi's settings that switch it off.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gix::glob::wildmatch::Mode;
-use turnback_engine::agent::{Environment, HookCheck, McpServer, Setup};
+use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
 use turnback_engine::error::Result;
 use turnback_protocol::HookState;
 
@@ -14,16 +14,8 @@ use crate::shim::Shim;
 use crate::{files, mcp, verdict};
 
 impl Setup for Pi {
-    fn settings_file(&self, environment: &Environment) -> Result<PathBuf> {
-        Ok(extension(&self.program, environment)?.path)
-    }
-
-    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
-        extension(&self.program, environment)?.install(hook)
-    }
-
-    fn uninstall(&self, environment: &Environment) -> Result<bool> {
-        extension(&self.program, environment)?.uninstall()
+    fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
+        Ok(Box::new(extension(&self.program, environment)?))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
@@ -46,17 +38,16 @@ impl Setup for Pi {
     fn obstacle_in(&self, environment: &Environment, folder: &Path) -> Option<String> {
         let extension = &extension(&self.program, environment).ok()?.path;
         let home = extension.parent()?.parent()?;
-        let (settings, is_on) =
-            [self.program.folder_in(folder), home.to_owned()].into_iter().find_map(|base| {
-                let settings = base.join("settings.json");
-                is_switched_on(extension, &base, &settings).map(|is_on| (settings, is_on))
-            })?;
-        (!is_on).then(|| {
-        format!(
-            "\"extensions\" in {} switches Turnback's extension off. Switch it on with `{} config`.",
-settings.display(), self.program.name
-        )
-    })
+        for base in [&self.program.folder_in(folder), home] {
+            let settings = base.join("settings.json");
+            let Some(is_on) = is_switched_on(extension, base, &settings) else { continue };
+            let (settings, name) = (settings.display(), self.program.name);
+            let message = format!(
+                "\"extensions\" in {settings} switches Turnback's extension off. Switch it on with `{name} config`."
+            );
+            return (!is_on).then_some(message);
+        }
+        None
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {

@@ -3,7 +3,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use turnback_engine::agent::{
-    Conversation, Cursor, Hooks, Resume, Setup, Start, Transcripts, Written,
+    Conversation, Cursor, History, Hooks, Resume, Setup, Start, Transcripts, Written,
 };
 use turnback_engine::plan::rebuild::rebuild;
 use turnback_engine::timeline::{
@@ -62,7 +62,7 @@ fn write(home: &Home, records: &[Record], intact: usize, calls: &[&str]) -> (Wri
         calls: calls.iter().map(|&call| call.into()).collect(),
         cwd: "/p/q".into(),
     };
-    let written = Pi.write_transcript(&home.environment, &conversation).unwrap();
+    let written = Pi.write(&home.environment, History::Own(&conversation)).unwrap();
     let text = fs::read_to_string(&written.transcript).unwrap_or_default();
     (written, text.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect())
 }

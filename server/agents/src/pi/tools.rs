@@ -7,7 +7,7 @@ use super::transcripts;
 use crate::json::{items, text};
 use crate::tool_table::Tools;
 
-const TOOLS: Tools = Tools {
+pub const TOOLS: Tools = Tools {
     shells: &["bash"],
     writers: &["write", "edit"],
     paths: &["path"],

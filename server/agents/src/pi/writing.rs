@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use turnback_engine::agent::{Conversation, Turn};
+use turnback_engine::agent::{Conversation, Turn, Written};
 use turnback_engine::error::{Context, Result};
 use uuid::Uuid;
 
 use super::reading::{KEPT_SINCE, is_spoken};
 use crate::counted_ids::with_time;
+use crate::files;
 use crate::json::{self, items, text};
 
 const NO_RESULT: &str =
@@ -31,6 +32,22 @@ pub fn entries_of(turns: &[Turn]) -> Vec<Value> {
         [json!({"role": "user", "content": content(&turn.prompt)}), reply].map(entry)
     });
     entries.collect()
+}
+
+/// Empty if nothing was said, since an empty session has no file.
+pub fn text_of_session(written: &Written, now: &str, entries: Vec<Value>) -> String {
+    if !entries.iter().any(is_spoken) {
+        return String::new();
+    }
+    let (id, cwd) = (&written.session, files::real_path(&written.cwd));
+    let header = json!({"type": "session", "version": 3, "id": id, "timestamp": now, "cwd": cwd});
+    let (mut lines, mut parent) = (format!("{header}\n"), Value::Null);
+    for mut entry in entries {
+        // A link that leads nowhere would silently drop all before it.
+        entry["parentId"] = std::mem::replace(&mut parent, entry["id"].clone());
+        lines += &format!("{entry}\n");
+    }
+    lines
 }
 
 fn no_usage() -> Value {
@@ -55,11 +72,11 @@ pub fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
         let is_kept = match text(&entry["message"], "role") {
             Some("assistant") => {
                 let Some(mut block) = entry["message"]["content"].get(0).cloned() else { continue };
-                if index >= conversation.intact && !unsign(&mut block) {
-                    continue;
-                }
-                // Pi would go by the size of the old context, and compact the shorter one.
                 if index >= conversation.intact {
+                    if !unsign(&mut block) {
+                        continue;
+                    }
+                    // Pi would go by the size of the old context, and compact the shorter one.
                     entry["message"]["usage"] = no_usage();
                 }
                 if block["type"] == "toolCall" {
@@ -71,16 +88,12 @@ pub fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
                     awaited.insert(id.to_owned());
                 }
                 let same = entries.last_mut().filter(|last| last["id"] == entry["id"]);
-                match same.and_then(|reply| reply["message"]["content"].as_array_mut()) {
-                    Some(blocks) => {
-                        blocks.push(block);
-                        false
-                    }
-                    None => {
-                        entry["message"]["content"] = json!([block]);
-                        true
-                    }
+                if let Some(blocks) = same.and_then(|it| it["message"]["content"].as_array_mut()) {
+                    blocks.push(block);
+                    continue;
                 }
+                entry["message"]["content"] = json!([block]);
+                true
             }
             Some("toolResult") => {
                 text(&entry["message"], "toolCallId").is_some_and(|id| awaited.remove(id))

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::{self, Agent, Environment, HookCheck, Hooks, Setup};
+use turnback_engine::agent::{self, Agent, Environment, HookCheck, Hooks, Installer, Setup};
 use turnback_engine::error::Result;
 use turnback_engine::project::Engine;
 use turnback_engine::rollback::{self, Applied};
@@ -36,20 +36,12 @@ const TOOLS: Tools = Tools {
 };
 
 impl Setup for Wren {
-    fn settings_file(&self, environment: &Environment) -> Result<PathBuf> {
-        HOOKS.path(&PROGRAM, environment)
-    }
-
-    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
-        HOOKS.install(&PROGRAM, environment, hook)
-    }
-
-    fn uninstall(&self, environment: &Environment) -> Result<bool> {
-        HOOKS.uninstall(&PROGRAM, environment)
+    fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
+        Ok(Box::new(HOOKS.of(&PROGRAM, environment)?))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
-        HOOKS.check(&PROGRAM, environment, hook, |_| Ok(verdict::installed()))
+        HOOKS.of(&PROGRAM, environment)?.check(hook, |_| Ok(verdict::installed()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use turnback_engine::agent::{Agent, Start, Turn};
+use turnback_engine::agent::{Agent, History, Start, Turn};
 
 use crate::gemini::{GEMINI, Gemini};
 use crate::opencode::{OPENCODE, OpenCode};
@@ -40,7 +40,7 @@ fn check(agent: Agent, settings: &str, sessions: &str) -> String {
 
     let (resume, cwd) = (agent.resume.unwrap(), home.path("shop"));
     let turns = [Turn { prompt: "Hello".into(), reply: "Hi".into() }];
-    let written = resume.write_turns(&home.environment, &turns, &cwd).unwrap();
+    let written = resume.write(&home.environment, History::Text(&turns, &cwd)).unwrap();
     assert!(written.transcript.starts_with(home.path(sessions)), "{written:?}");
     let launch = resume.launch(&home.environment, &written, &Start::default());
     assert!(launch.title == agent.title && launch.argv.contains(&agent.name.into()), "{launch:?}");

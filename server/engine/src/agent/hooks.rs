@@ -49,14 +49,15 @@ pub trait Hooks: Setup {
 ///
 /// `hook` is the command line that the agent should run for every event.
 pub trait Setup: Sync {
-    /// The file that holds the hooks.
-    fn settings_file(&self, environment: &Environment) -> Result<PathBuf>;
+    fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>>;
 
-    /// Returns whether the settings changed.
-    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool>;
+    fn install(&self, environment: &Environment, hook: &[String]) -> Result<bool> {
+        self.installer(environment)?.install(hook)
+    }
 
-    /// Returns whether the settings changed.
-    fn uninstall(&self, environment: &Environment) -> Result<bool>;
+    fn uninstall(&self, environment: &Environment) -> Result<bool> {
+        self.installer(environment)?.uninstall()
+    }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck>;
 
@@ -69,6 +70,13 @@ pub trait Setup: Sync {
     fn mcp_servers(&self, _transcript: &Path, _cwd: &Path) -> Vec<McpServer> {
         Vec::new()
     }
+}
+
+/// Puts the hooks into the file at `path`, or takes them out. Each returns whether the file changed.
+pub trait Installer {
+    fn path(&self) -> &Path;
+    fn install(&self, hook: &[String]) -> Result<bool>;
+    fn uninstall(&self) -> Result<bool>;
 }
 
 /// The state of the hooks, and what to tell the person about it.

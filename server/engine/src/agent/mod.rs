@@ -14,8 +14,8 @@ use std::time::Duration;
 use turnback_platform::program::words;
 use turnback_protocol::{AgentStatus, HookState, Launch};
 
-pub use self::hooks::{HookCheck, Hooks, McpServer, Setup};
-pub use self::resume::{Conversation, Resume, Start, Written};
+pub use self::hooks::{HookCheck, Hooks, Installer, McpServer, Setup};
+pub use self::resume::{Conversation, History, Resume, Start, Written};
 pub use self::transcripts::{Batch, Cursor, Header, Subagent, Transcripts};
 use crate::error::{Error, Result};
 pub use crate::timeline::Turn;
@@ -93,34 +93,12 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// With hooks alone, and the usual value of every fact.
-    pub const fn new(name: &'static str, title: &'static str, hooks: &'static dyn Hooks) -> Self {
-        Self {
-            name,
-            title,
-            hooks,
-            transcripts: None,
-            resume: None,
-            variables: &[],
-            session_variables: &[],
-            always_names_its_session: false,
-            reports_prompts_as_typed: false,
-            reports_every_failure: true,
-            subagents_outlive_replies: true,
-            tries_before_asking: false,
-            placeholders: &[],
-            purposes: &[],
-            mcp_prefix: "mcp__",
-            cache_lifetime: None,
-        }
-    }
-
     /// A check that fails counts as broken hooks, with the error as the message.
     pub fn status(&self, environment: &Environment, hook: &[String]) -> AgentStatus {
         let (hooks, message) = (self.hooks.check(environment, hook))
             .unwrap_or_else(|error| (HookState::Broken, format!("{error}. {}", error.hint)));
-        let settings = self.hooks.settings_file(environment).unwrap_or_default();
-        let settings = settings.to_string_lossy().into();
+        let settings = self.hooks.installer(environment).map(|it| it.path().display().to_string());
+        let settings = settings.unwrap_or_default();
         AgentStatus { name: self.name.into(), title: self.title.into(), settings, hooks, message }
     }
 

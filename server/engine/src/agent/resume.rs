@@ -11,15 +11,7 @@ use crate::error::Result;
 /// A new session is made of records that were read from transcripts.
 pub trait Resume: Transcripts {
     /// Writes a new session in the agent's own folder.
-    fn write_transcript(
-        &self,
-        environment: &Environment,
-        conversation: &Conversation,
-    ) -> Result<Written>;
-
-    /// Writes a new session whose history is plain text, such as another agent's conversation.
-    fn write_turns(&self, environment: &Environment, turns: &[Turn], cwd: &Path)
-    -> Result<Written>;
+    fn write(&self, environment: &Environment, history: History) -> Result<Written>;
 
     /// Adds files to a session that was just written, for an agent that would lose them otherwise.
     fn attach(&self, _session: &Written, _files: &[PathBuf]) -> Result<()> {
@@ -37,7 +29,24 @@ pub trait Resume: Transcripts {
     fn compaction(&self, environment: &Environment, session: &Written) -> Result<Launch>;
 }
 
-/// The history that a new session is to hold.
+/// What a new session is to hold.
+#[derive(Clone, Copy)]
+pub enum History<'a> {
+    Own(&'a Conversation),
+    /// Plain text, such as another agent's conversation, and the folder to go on in.
+    Text(&'a [Turn], &'a Path),
+}
+
+impl<'a> History<'a> {
+    pub fn cwd(self) -> &'a Path {
+        match self {
+            Self::Own(conversation) => &conversation.cwd,
+            Self::Text(_, cwd) => cwd,
+        }
+    }
+}
+
+/// History in the agent's own format.
 #[derive(Debug, Default)]
 pub struct Conversation {
     /// [`Record::raw`] of the chosen records of main transcripts, in their original order.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use turnback_protocol::Launch;
 
 use super::context;
-use crate::agent::{self, Agent, Cursor, Environment, Start, Written};
+use crate::agent::{self, Agent, Cursor, Environment, History, Start, Written};
 use crate::error::{Context, Error, ErrorCode, Result};
 use crate::project::Worker;
 use crate::store::{Moment, Store};
@@ -85,7 +85,7 @@ pub fn resume_at(
     };
     let (written, start) = match position.filter(|_| !turns.is_empty()) {
         Some(position) => {
-            let written = resume.write_turns(environment, &turns, &cwd)?;
+            let written = resume.write(environment, History::Text(&turns, &cwd))?;
             let start = seed(store, agent, &written, &turns, position)?;
             (written, Some(start))
         }
@@ -94,7 +94,7 @@ pub fn resume_at(
             let (records, calls) = (transcript.records, transcript.calls);
             let intact = transcript.intact.unwrap_or(records.len());
             let conversation = agent::Conversation { records, intact, calls, cwd: cwd.clone() };
-            (resume.write_transcript(environment, &conversation)?, position)
+            (resume.write(environment, History::Own(&conversation))?, position)
         }
     };
     let native = Native {

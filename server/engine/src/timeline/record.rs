@@ -72,3 +72,14 @@ pub enum Entry {
     /// The run or the subagent is over in another way that no event reports.
     Over,
 }
+
+impl Entry {
+    /// A compaction and its summary, from an agent that tells no more of it.
+    pub fn compaction(automatic: bool, tokens_before: Option<u64>, summary: String) -> Vec<Self> {
+        let (tokens_after, duration) = (None, None);
+        vec![
+            Self::Compaction { automatic, tokens_before, tokens_after, duration },
+            Self::Summary(summary),
+        ]
+    }
+}

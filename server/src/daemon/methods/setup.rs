@@ -6,9 +6,7 @@ use super::{Handler, Request};
 
 impl Handler for methods::Setup {
     fn handle(request: &Request, params: SetupParams) -> Result<SetupResult> {
-        let change = if params.remove { setup::remove } else { setup::install };
-        let agents =
-            change(&request.engine().home, &request.environment(), params.agent.as_deref())?;
+        let agents = setup::change(&request.engine().home, &request.environment(), &params)?;
         Ok(SetupResult { agents })
     }
 }

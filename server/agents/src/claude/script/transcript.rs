@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::{Call, merged, new_id, new_uuid};
+use super::{Call, new_id, new_uuid};
+use crate::json::{self, merged};
 
 pub const REJECTED: &str = "The user doesn't want to proceed with this tool use. The tool use was \
 rejected (eg. if it was a file edit, the new_string was NOT written to the file).";
@@ -14,7 +15,7 @@ rejected (eg. if it was a file edit, the new_string was NOT written to the file)
 /// Claude Code's hooks carry the old text of a longer file, and its transcript does not.
 const MAX_ORIGINAL_CHARACTERS: usize = 10_000;
 
-#[derive(Clone)]
+#[derive(Default)]
 pub struct Transcript {
     pub path: PathBuf,
     pub session: String,
@@ -32,29 +33,20 @@ pub struct Transcript {
 impl Transcript {
     pub fn new(home: &Path, cwd: &Path, session: String) -> Self {
         let project = cwd.to_string_lossy().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
-        Self {
-            path: home.join(format!(".claude/projects/{project}/{session}.jsonl")),
-            session,
-            cwd: cwd.into(),
-            agent: None,
-            prompt: None,
-            written: true,
-            held: None,
-            last_record: None,
-            message: None,
-        }
+        let path = home.join(format!(".claude/projects/{project}/{session}.jsonl"));
+        Self { path, session, cwd: cwd.into(), written: true, ..Self::default() }
     }
 
     pub fn of_subagent(&self, main: &Path) -> Self {
         let agent = new_id("a");
-        let path = main.with_extension("").join(format!("subagents/agent-{agent}.jsonl"));
         Self {
-            path,
+            path: main.with_extension("").join(format!("subagents/agent-{agent}.jsonl")),
+            session: self.session.clone(),
+            cwd: self.cwd.clone(),
             agent: Some(agent),
-            held: None,
-            last_record: None,
-            message: None,
-            ..self.clone()
+            prompt: self.prompt.clone(),
+            written: self.written,
+            ..Self::default()
         }
     }
 
@@ -133,7 +125,7 @@ impl Transcript {
             "parentUuid": self.last_record.replace(uuid.clone()),
             "isSidechain": self.agent.is_some(),
             "uuid": uuid,
-            "timestamp": format!("{:.3}", jiff::Timestamp::now()),
+            "timestamp": json::now(),
             "userType": "external",
             "cwd": self.cwd,
             "sessionId": self.session,

@@ -2,7 +2,7 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use turnback_engine::agent::{Conversation, Resume, Start, Written};
+use turnback_engine::agent::{Conversation, History, Resume, Start, Written};
 
 use super::{Home, assistant, lines, mode, record, result, tool_use, user, with};
 use crate::claude::{CLAUDE as Claude, transcripts};
@@ -14,7 +14,7 @@ fn write_text(home: &Home, text: &str, calls: &[&str]) -> Written {
         calls: calls.iter().map(|&call| call.into()).collect(),
         cwd: "/no/lane".into(),
     };
-    Claude.write_transcript(&home.environment, &conversation).unwrap()
+    Claude.write(&home.environment, History::Own(&conversation)).unwrap()
 }
 
 fn write(records: &[Value], calls: &[&str]) -> Vec<Value> {

@@ -1,6 +1,6 @@
 use std::fs;
 
-use turnback_engine::agent::{Conversation, Start, Turn, Written};
+use turnback_engine::agent::{Conversation, History, Start, Turn, Written};
 
 use super::*;
 use crate::test_home::mode;
@@ -13,7 +13,7 @@ fn conversation(lines: &[Value], calls: &[&str]) -> Conversation {
 
 fn written(conversation: &Conversation) -> Vec<Value> {
     let home = Home::new();
-    let written = Codex.write_transcript(&home.environment, conversation).unwrap();
+    let written = Codex.write(&home.environment, History::Own(conversation)).unwrap();
     assert_eq!(mode(&written.transcript), 0o600);
     assert_eq!(read_on(&written.transcript, &written.cursor).records, []);
     let text = fs::read_to_string(written.transcript).unwrap();
@@ -66,7 +66,7 @@ fn a_thread_in_another_folder_loses_the_old_folders_settings() {
 #[test]
 fn a_copy_has_the_keys_of_its_source() {
     let (home, lines) = (Home::new(), [turn(1, &[reasoning()]), turn(2, &[])].concat());
-    let copy = Codex.write_transcript(&home.environment, &conversation(&lines, &[])).unwrap();
+    let copy = Codex.write(&home.environment, History::Own(&conversation(&lines, &[]))).unwrap();
     let keys = |records: Vec<Record>| records.into_iter().map(|it| it.key).collect::<Vec<_>>();
     assert_eq!(keys(read_on(&copy.transcript, &Cursor::default()).records), keys(records(&lines)));
 }
@@ -75,7 +75,7 @@ fn a_copy_has_the_keys_of_its_source() {
 fn turns_are_read_back_as_they_were_given() {
     let home = Home::new();
     let turns = vec![Turn { prompt: "/compact".into(), reply: "Same.".into() }; 2];
-    let written = Codex.write_turns(&home.environment, &turns, Path::new("/p")).unwrap();
+    let written = Codex.write(&home.environment, History::Text(&turns, Path::new("/p"))).unwrap();
     let records = read_on(&written.transcript, &Cursor::default()).records;
     assert_eq!(outline(&records), ["/compact", "Same.", "/compact", "Same."]);
 }
@@ -86,7 +86,7 @@ fn a_new_thread_names_the_configured_provider() {
     let with_profile = "model_provider = 'a'\nprofile = 'p'\nprofiles.p.model_provider = 'b'";
     for (config, provider) in [("", "openai"), ("model_provider = 'a'", "a"), (with_profile, "b")] {
         home.write(".codex/config.toml", config);
-        let written = Codex.write_turns(&home.environment, &[], Path::new("/p")).unwrap();
+        let written = Codex.write(&home.environment, History::Text(&[], Path::new("/p"))).unwrap();
         let meta: Value = serde_json::from_slice(&fs::read(written.transcript).unwrap()).unwrap();
         assert_eq!(meta["payload"]["model_provider"], provider);
     }

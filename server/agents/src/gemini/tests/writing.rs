@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::Path;
 
-use turnback_engine::agent::{Conversation, Start, Turn, Written};
+use turnback_engine::agent::{Conversation, History, Start, Turn, Written};
 
 use super::*;
 use crate::test_home::mode;
@@ -13,7 +13,7 @@ fn write(home: &Home, records: Vec<Record>, intact: usize, calls: &[&str]) -> Wr
         calls: calls.iter().map(|&call| call.into()).collect(),
         cwd: "/work/My Shop".into(),
     };
-    Gemini.write_transcript(&home.environment, &conversation).unwrap()
+    Gemini.write(&home.environment, History::Own(&conversation)).unwrap()
 }
 
 fn read(written: &Written) -> Vec<Record> {
@@ -72,7 +72,7 @@ fn a_folder_is_claimed_once_and_never_anothers() {
 fn a_prompt_stays_text_and_never_outruns_the_history() {
     let (home, cwd) = (Home::new(), Path::new("/p/q"));
     let turns = [Turn { prompt: "/etc is odd".into(), reply: "Yes.".into() }];
-    let written = Gemini.write_turns(&home.environment, &turns, cwd).unwrap();
+    let written = Gemini.write(&home.environment, History::Text(&turns, cwd)).unwrap();
     assert!(fs::read_to_string(&written.transcript).unwrap().contains("\u{200b}/etc is odd"));
 
     let start = Start { prompt: Some("/a @b"), ..Start::default() };

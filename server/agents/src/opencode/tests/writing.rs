@@ -1,4 +1,4 @@
-use turnback_engine::agent::{Conversation, Turn, Written};
+use turnback_engine::agent::{Conversation, History, Turn, Written};
 
 use super::super::transcripts;
 use super::*;
@@ -12,7 +12,7 @@ fn write(home: &Home, records: &[Record], intact: usize, calls: &[&str]) -> Vec<
         calls: calls.iter().map(|&call| call.into()).collect(),
         cwd: home.path("project"),
     };
-    messages(&OpenCode.write_transcript(&home.environment, &conversation).unwrap())
+    messages(&OpenCode.write(&home.environment, History::Own(&conversation)).unwrap())
 }
 
 fn messages(written: &Written) -> Vec<Value> {
@@ -109,7 +109,8 @@ fn turns_take_the_model_last_used_and_can_be_read_before_their_launch() {
     database.put("ses_a", &[prompt(10, "One"), reply(11, 10, &[])]);
     let turns = [Turn { prompt: "/ask".into(), reply: "Answer".into() }];
     let home = &database.home;
-    let written = OpenCode.write_turns(&home.environment, &turns, &home.path("project")).unwrap();
+    let written =
+        OpenCode.write(&home.environment, History::Text(&turns, &home.path("project"))).unwrap();
     assert_eq!(messages(&written)[0]["info"]["model"], json!({"providerID": "p", "modelID": "m"}));
     assert_eq!(
         outline(&read(&written.transcript, &Cursor::default()).records),
@@ -124,7 +125,7 @@ fn a_launch_imports_once_and_not_before_that_has_worked() {
     home.write("bin/.keep", "");
     home.program("bin/opencode", r#"echo "$1" >> "$HOME/ran"; [ -e "$HOME/works" ]"#);
     let cwd = home.folder.path();
-    let written = OpenCode.write_turns(&home.environment, &[], cwd).unwrap();
+    let written = OpenCode.write(&home.environment, History::Text(&[], cwd)).unwrap();
     let launch = OpenCode.launch(&home.environment, &written, &Default::default());
     let run = || {
         let mut command = std::process::Command::new(&launch.argv[0]);
