@@ -132,33 +132,26 @@ public final class Server implements AutoCloseable {
   private Connection connect() {
     var builder = program.get();
     var path = builder.command().get(0);
-    var advice = " Check the program in Settings | Tools | Turnback.";
+
     try {
       newest = new Connection(builder.command(path, "lsp").start(), listener);
     } catch (IOException error) {
-      throw new Failure("Could not start Turnback: " + error.getMessage() + "." + advice);
+      throw notStarted(error.getMessage());
     }
     var made = newest;
     if (retries.isShutdown()) {
       made.close();
     }
-    var deadline = new CompletableFuture<Void>().orTimeout(HANDSHAKE_MS, TimeUnit.MILLISECONDS);
-    deadline.exceptionally(
-        late -> {
-          made.close();
-          return null;
-        });
+    var late = CompletableFuture.delayedExecutor(HANDSHAKE_MS, TimeUnit.MILLISECONDS);
+    // Completing it first keeps it from running.
+    var deadline = CompletableFuture.runAsync(made::close, late);
     try {
       var params =
-          Map.of(
-              "processId",
-              ProcessHandle.current().pid(),
-              "clientInfo",
-              Map.of("name", "Turnback for JetBrains"),
-              "capabilities",
-              Map.of(),
-              "initializationOptions",
-              Map.of("protocolVersion", Methods.VERSION));
+          Map.ofEntries(
+              Map.entry("processId", ProcessHandle.current().pid()),
+              Map.entry("clientInfo", Map.of("name", "Turnback for JetBrains")),
+              Map.entry("capabilities", Map.of()),
+              Map.entry("initializationOptions", Map.of("protocolVersion", Methods.VERSION)));
       made.request("initialize", Json.object(params), Progress.NONE);
       made.notify("initialized", Map.of());
       return made;
@@ -166,16 +159,17 @@ public final class Server implements AutoCloseable {
       made.close();
       if (error instanceof Failure failure && failure.refusal() == null) {
         var words = made.lastWords();
-        throw new Failure(
-            "Could not start Turnback: "
-                + (words.isEmpty() ? path + " did not answer" : words)
-                + "."
-                + advice);
+        throw notStarted(words.isEmpty() ? path + " did not answer" : words);
       }
       throw error;
     } finally {
       deadline.complete(null);
     }
+  }
+
+  private static Failure notStarted(String cause) {
+    var advice = "Check the program in Settings | Tools | Turnback.";
+    return new Failure("Could not start Turnback: " + cause + ". " + advice);
   }
 
   private synchronized void ended(Connection made, Duration lived) {

@@ -2,12 +2,11 @@ package dev.turnback.client;
 
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 
 /** Threads that never keep the IDE from exiting. */
 public final class Threads {
@@ -20,14 +19,9 @@ public final class Threads {
 
   /** Runs its tasks beside each other. Once shut down, it drops them. */
   public static ExecutorService pool(String name) {
-    return new ThreadPoolExecutor(
-        0,
-        Integer.MAX_VALUE,
-        1,
-        TimeUnit.MINUTES,
-        new SynchronousQueue<>(),
-        named(name),
-        new ThreadPoolExecutor.DiscardPolicy());
+    var pool = (ThreadPoolExecutor) Executors.newCachedThreadPool(named(name));
+    pool.setRejectedExecutionHandler(new ThreadPoolExecutor.DiscardPolicy());
+    return pool;
   }
 
   /** An interrupt means that the project is closing. */

@@ -4,7 +4,6 @@ import com.intellij.ui.JBColor;
 import com.intellij.util.ui.JBUI;
 import dev.turnback.protocol.Activity;
 import java.awt.Graphics;
-import java.awt.event.MouseAdapter;
 import java.awt.event.MouseEvent;
 import java.util.List;
 import java.util.Optional;
@@ -23,13 +22,7 @@ final class ActivityStrip extends JPanel {
     setBorder(JBUI.Borders.empty(4, 8, 2, 8));
     getAccessibleContext().setAccessibleName("Activity");
     ToolTipManager.sharedInstance().registerComponent(this);
-    addMouseListener(
-        new MouseAdapter() {
-          @Override
-          public void mouseClicked(MouseEvent event) {
-            at(event).map(Activity::offset).ifPresent(jump::accept);
-          }
-        });
+    Clicks.onClick(this, event -> at(event).map(Activity::offset).ifPresent(jump::accept));
   }
 
   void show(List<Activity> activity) {

@@ -19,7 +19,6 @@ import dev.turnback.workspace.Workspace;
 import java.awt.BorderLayout;
 import java.awt.Dimension;
 import java.awt.FlowLayout;
-import java.awt.event.MouseAdapter;
 import java.awt.event.MouseEvent;
 import java.util.Collections;
 import java.util.HashMap;
@@ -31,7 +30,6 @@ import javax.swing.JButton;
 import javax.swing.JPanel;
 import javax.swing.JTextArea;
 import javax.swing.JTree;
-import javax.swing.SwingUtilities;
 import javax.swing.ToolTipManager;
 import javax.swing.tree.DefaultMutableTreeNode;
 import javax.swing.tree.DefaultTreeModel;
@@ -129,19 +127,7 @@ final class ChecklistPanel {
   private void offerFileActions() {
     tree.getEmptyText().setText("No file is affected");
     tree.addTreeSelectionListener(event -> offerOverwrite());
-    tree.addMouseListener(
-        new MouseAdapter() {
-          @Override
-          public void mouseClicked(MouseEvent event) {
-            var path = tree.getPathForLocation(event.getX(), event.getY());
-            var isOnBox =
-                path == null
-                    || event.getX() < tree.getPathBounds(path).x + tree.getPathBounds(path).height;
-            if (event.getClickCount() == 2 && SwingUtilities.isLeftMouseButton(event) && !isOnBox) {
-              open.showDiffs(selected());
-            }
-          }
-        });
+    Clicks.onClick(tree, this::clicked);
     overwrite.setToolTipText(
         "Write over the other edits in the selected conflict. Redo brings them back.");
     var buttons = new JPanel(new FlowLayout(FlowLayout.LEADING, 0, 0));
@@ -149,6 +135,15 @@ final class ChecklistPanel {
     buttons.add(Box.createHorizontalStrut(JBUI.scale(6)));
     buttons.add(overwrite);
     component.add(buttons, BorderLayout.SOUTH);
+  }
+
+  private void clicked(MouseEvent event) {
+    var path = tree.getPathForLocation(event.getX(), event.getY());
+    var row = path == null ? null : tree.getPathBounds(path);
+    var isBesideBox = row != null && event.getX() >= row.x + row.height;
+    if (Clicks.isDouble(event) && isBesideBox) {
+      open.showDiffs(selected());
+    }
   }
 
   private void offerOverwrite() {
@@ -248,11 +243,9 @@ final class ChecklistPanel {
 
   private static DefaultMutableTreeNode node(ChecklistRow row) {
     var entry = new Entry(row);
-    var node =
-        row.ticked() == null ? new DefaultMutableTreeNode(entry) : new CheckedTreeNode(entry);
-    if (node instanceof CheckedTreeNode box) {
-      box.setChecked(row.ticked());
-    }
+    var box = new CheckedTreeNode(entry);
+    box.setChecked(Boolean.TRUE.equals(row.ticked()));
+    var node = row.ticked() == null ? new DefaultMutableTreeNode(entry) : box;
     row.children().forEach(child -> node.add(node(child)));
     return node;
   }

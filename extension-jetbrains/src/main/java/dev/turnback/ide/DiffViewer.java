@@ -23,11 +23,8 @@ final class DiffViewer {
 
   static void show(Project project, List<Sides> files, int selected) {
     var pages = files.stream().map(file -> new Producer(project, file)).toList();
-    DiffManager.getInstance()
-        .showDiff(
-            project,
-            SimpleDiffRequestChain.fromProducers(pages, selected),
-            DiffDialogHints.DEFAULT);
+    var chain = SimpleDiffRequestChain.fromProducers(pages, selected);
+    DiffManager.getInstance().showDiff(project, chain, DiffDialogHints.DEFAULT);
   }
 
   private record Producer(Project project, Sides file) implements DiffRequestProducer {
@@ -56,9 +53,8 @@ final class DiffViewer {
       if (side == null) {
         return factory.createEmpty();
       }
-      var type =
-          FileTypeRegistry.getInstance()
-              .getFileTypeByFileName(file.path().substring(file.path().lastIndexOf('/') + 1));
+      var name = file.path().substring(file.path().lastIndexOf('/') + 1);
+      var type = FileTypeRegistry.getInstance().getFileTypeByFileName(name);
       // The server describes binary content in a line of text.
       return factory.create(project, side.text().get(), type.isBinary() ? null : type);
     }

@@ -80,13 +80,9 @@ final class DocumentWatcher {
   }
 
   void save(List<Path> files) {
-    unsavedDocuments()
-        .forEach(
-            (file, document) -> {
-              if (files.contains(file)) {
-                FileDocumentManager.getInstance().saveDocument(document);
-              }
-            });
+    var unsaved = unsavedDocuments();
+    unsaved.keySet().retainAll(files);
+    unsaved.values().forEach(FileDocumentManager.getInstance()::saveDocument);
   }
 
   /** Later, because a reload from the disk looks like typing while it is under way. */

@@ -14,7 +14,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import javax.swing.JButton;
 import javax.swing.JComponent;
 import javax.swing.JPanel;
 import javax.swing.JScrollPane;
@@ -58,9 +57,8 @@ final class EventPanel {
   }
 
   private void explain(String problem) {
-    replace(
-        null,
-        List.of(Plain.paragraph(problem.isEmpty() ? "Select an event for its details." : problem)));
+    var text = problem.isEmpty() ? "Select an event for its details." : problem;
+    replace(null, List.of(Plain.paragraph(text)));
   }
 
   private void draw(EventDetail detail) {
@@ -74,30 +72,27 @@ final class EventPanel {
     heading.add(title);
     var commands = actions.menu(detail.actions(), detail.event().lane().name());
     if (!commands.isEmpty()) {
-      var button = new JButton("Actions…");
-      button.addActionListener(
-          event -> Menus.show(workspace, commands, button, 0, button.getHeight()));
+      var button = Menus.button(workspace, "Actions…", () -> commands);
       heading.add(Sections.atTop(button), BorderLayout.EAST);
     }
     parts.add(heading);
     parts.add(sections.facts(detail.facts()));
     for (var section : detail.sections()) {
       var isOpen = Boolean.TRUE.equals(section.collapsed()) == toggled.contains(section.title());
-      parts.add(
-          Sections.link(
-              Look.of((isOpen ? "▾ " : "▸ ") + section.title(), "", null)
-                  .withTone(Look.Tone.HEADING),
-              () -> {
-                if (!toggled.remove(section.title())) {
-                  toggled.add(section.title());
-                }
-                draw(detail);
-              }));
+      var look = Look.of((isOpen ? "▾ " : "▸ ") + section.title()).withTone(Look.Tone.HEADING);
+      parts.add(Sections.link(look, () -> toggle(section.title(), detail)));
       if (isOpen) {
         parts.addAll(sections.parts(section));
       }
     }
     replace(detail.event().id(), parts);
+  }
+
+  private void toggle(String section, EventDetail detail) {
+    if (!toggled.remove(section)) {
+      toggled.add(section);
+    }
+    draw(detail);
   }
 
   private void replace(String event, List<JComponent> parts) {

@@ -1,6 +1,7 @@
 package dev.turnback.ide;
 
 import com.intellij.icons.AllIcons;
+import com.intellij.openapi.actionSystem.AnAction;
 import com.intellij.openapi.actionSystem.DefaultActionGroup;
 import com.intellij.ui.DocumentAdapter;
 import com.intellij.ui.JBColor;
@@ -43,24 +44,15 @@ final class HistoryPanel {
   HistoryPanel(Workspace workspace, Actions actions) {
     this.workspace = workspace;
     list = new HistoryList(workspace, actions);
-    tree =
-        new LiveTree(
-            workspace,
-            "History",
-            list::roots,
-            () -> list.latest().map(answer -> answer.history().message()).orElse(""));
+    tree = new LiveTree(workspace, "History", list::roots, list::whenEmpty);
     strip = new ActivityStrip(offset -> tree.select(() -> list.locate(offset)));
     askAgain = new Coalesced(workspace::run, PENDING_REST_MS, tree.reload);
     var detail = new EventPanel(workspace, actions, list);
     tree.onUpdate(
         () -> {
           list.latest().ifPresent(this::draw);
-          detail.select(
-              tree.selected()
-                  .map(Node::subject)
-                  .map(HistoryEvent.class::cast)
-                  .map(HistoryEvent::id)
-                  .orElse(null));
+          var event = tree.selected().map(Node::subject).map(HistoryEvent.class::cast);
+          detail.select(event.map(HistoryEvent::id).orElse(null));
         });
 
     search.getTextEditor().getAccessibleContext().setAccessibleName("Search the history");
@@ -76,20 +68,10 @@ final class HistoryPanel {
 
     var controls = new JPanel(new BorderLayout());
     controls.add(search);
-    controls.add(
-        Menus.toolbar(
-            component,
-            filters,
-            groupings,
-            Menus.action(
-                workspace,
-                new Command("Export", () -> actions.exportHistory(list.filter())),
-                AllIcons.Actions.Download),
-            Menus.action(
-                workspace,
-                actions.command("Verify", actions.flow("verify")),
-                AllIcons.Actions.Checked)),
-        BorderLayout.EAST);
+    var command = new Command("Export", () -> actions.exportHistory(list.filter()));
+    var export = Menus.action(workspace, command, AllIcons.Actions.Download);
+    var verify = Menus.flow(actions, "Verify", "verify", AllIcons.Actions.Checked);
+    controls.add(Menus.toolbar(component, filters, groupings, export, verify), BorderLayout.EAST);
     var top = new JPanel(new BorderLayout());
     top.add(controls, BorderLayout.NORTH);
     top.add(strip);
@@ -126,37 +108,31 @@ final class HistoryPanel {
     filters.removeAll();
     for (var facet : facets) {
       var menu = Menus.submenu(facet.label(), null);
-      facet
-          .choices()
-          .forEach(
-              choice ->
-                  menu.add(
-                      Menus.toggle(
-                          choice.label(),
-                          () -> list.chosen(facet.name()).contains(choice.value()),
-                          () -> change(() -> list.toggle(facet, choice.value())))));
+      for (var choice : facet.choices()) {
+        BooleanSupplier isOn = () -> list.chosen(facet.name()).contains(choice.value());
+        menu.add(toggle(choice.label(), isOn, () -> list.toggle(facet, choice.value())));
+      }
       filters.add(menu);
     }
-    filters.add(
-        Menus.action(
-            workspace, new Command("Dates and File", () -> change(list::askForMore)), null));
+    filters.add(item("Dates and File", () -> change(list::askForMore)));
     BooleanSupplier all = () -> !list.chosen("all").isEmpty();
-    filters.add(
-        Menus.toggle(
-            "Include Minor Events",
-            all,
-            () -> change(() -> list.set("all", all.getAsBoolean() ? null : true))));
+    Runnable flip = () -> list.set("all", all.getAsBoolean() ? null : true);
+    filters.add(toggle("Include Minor Events", all, flip));
     filters.addSeparator();
-    filters.add(
-        Menus.action(workspace, new Command("Clear Filters", () -> Ui.draw(this::clear)), null));
+    filters.add(item("Clear Filters", () -> Ui.draw(this::clear)));
     groupings.removeAll();
-    groups.forEach(
-        group ->
-            groupings.add(
-                Menus.toggle(
-                    group.label(),
-                    () -> list.group().equals(group.value()),
-                    () -> change(() -> list.groupBy(group.value())))));
+    for (var group : groups) {
+      BooleanSupplier isOn = () -> list.group().equals(group.value());
+      groupings.add(toggle(group.label(), isOn, () -> list.groupBy(group.value())));
+    }
+  }
+
+  private AnAction item(String label, Runnable work) {
+    return Menus.action(workspace, new Command(label, work), null);
+  }
+
+  private AnAction toggle(String label, BooleanSupplier isOn, Runnable flip) {
+    return Menus.toggle(label, isOn, () -> change(flip));
   }
 
   private void clear() {

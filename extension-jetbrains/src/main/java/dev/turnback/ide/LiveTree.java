@@ -15,13 +15,11 @@ import java.awt.BorderLayout;
 import java.awt.Component;
 import java.awt.Rectangle;
 import java.awt.event.KeyEvent;
-import java.awt.event.MouseAdapter;
 import java.awt.event.MouseEvent;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
@@ -32,7 +30,6 @@ import javax.swing.JPanel;
 import javax.swing.JTextArea;
 import javax.swing.JTree;
 import javax.swing.KeyStroke;
-import javax.swing.SwingUtilities;
 import javax.swing.ToolTipManager;
 import javax.swing.event.TreeExpansionEvent;
 import javax.swing.event.TreeExpansionListener;
@@ -97,12 +94,11 @@ final class LiveTree {
               boolean leaf,
               int row,
               boolean focused) {
-            node(value)
-                .ifPresent(
-                    node -> {
-                      Rows.draw(this, node.look());
-                      setToolTipText(Plain.html(node.look().tooltip()));
-                    });
+            var look = node(value).map(Node::look).orElse(null);
+            if (look != null) {
+              Rows.draw(this, look);
+              setToolTipText(Plain.html(look.tooltip()));
+            }
           }
         });
     ToolTipManager.sharedInstance().registerComponent(tree);
@@ -182,38 +178,30 @@ final class LiveTree {
     tree.setToggleClickCount(0);
     tree.registerKeyboardAction(
         event -> open(), KeyStroke.getKeyStroke(KeyEvent.VK_ENTER, 0), JComponent.WHEN_FOCUSED);
-    tree.addMouseListener(
-        new MouseAdapter() {
-          @Override
-          public void mouseClicked(MouseEvent event) {
-            var path = pathAt(event.getY());
-            if (event.getClickCount() == 2
-                && SwingUtilities.isLeftMouseButton(event)
-                && path != null
-                && event.getX() >= tree.getPathBounds(path).x) {
-              open();
-            }
-          }
-        });
+    Clicks.onClick(tree, this::clicked);
     tree.addMouseListener(
         new PopupHandler() {
           @Override
           public void invokePopup(Component over, int x, int y) {
             var path = pathAt(y);
-            if (path == null) {
-              return;
+            if (path != null) {
+              tree.setSelectionPath(path);
+              selected().ifPresent(node -> workspace.run(() -> showMenu(node, x, y)));
             }
-            tree.setSelectionPath(path);
-            selected()
-                .ifPresent(
-                    node ->
-                        workspace.run(
-                            () -> {
-                              var commands = node.menu().get();
-                              Ui.draw(() -> Menus.show(workspace, commands, over, x, y));
-                            }));
           }
         });
+  }
+
+  private void clicked(MouseEvent event) {
+    var path = pathAt(event.getY());
+    if (Clicks.isDouble(event) && path != null && event.getX() >= tree.getPathBounds(path).x) {
+      open();
+    }
+  }
+
+  private void showMenu(Node node, int x, int y) {
+    var commands = node.menu().get();
+    Ui.draw(() -> Menus.show(workspace, commands, tree, x, y));
   }
 
   private TreePath pathAt(int y) {
@@ -223,18 +211,15 @@ final class LiveTree {
   }
 
   private void open() {
-    selected()
-        .ifPresent(
-            node -> {
-              var path = tree.getSelectionPath();
-              if (node.open() != null) {
-                workspace.run(node.open());
-              } else if (tree.isExpanded(path)) {
-                tree.collapsePath(path);
-              } else {
-                tree.expandPath(path);
-              }
-            });
+    var work = selected().map(Node::open);
+    var path = tree.getSelectionPath();
+    if (work.isPresent()) {
+      workspace.run(work.get());
+    } else if (tree.isExpanded(path)) {
+      tree.collapsePath(path);
+    } else {
+      tree.expandPath(path);
+    }
   }
 
   private void read() {
@@ -257,15 +242,14 @@ final class LiveTree {
   }
 
   private List<Branch> read(Supplier<List<Node>> nodes) {
-    return nodes.get().stream()
-        .map(
-            node -> {
-              var isOpen =
-                  node.children() != null
-                      && expanded.computeIfAbsent(node.id(), id -> node.startsExpanded());
-              return new Branch(node, isOpen ? read(node.children()) : null);
-            })
-        .toList();
+    var branches = new ArrayList<Branch>();
+    for (var node : nodes.get()) {
+      var isOpen =
+          node.children() != null
+              && expanded.computeIfAbsent(node.id(), id -> node.startsExpanded());
+      branches.add(new Branch(node, isOpen ? read(node.children()) : null));
+    }
+    return branches;
   }
 
   private void show(List<Branch> branches, String empty) {
@@ -275,8 +259,7 @@ final class LiveTree {
     applying = true;
     try {
       merge(root, branches);
-      var target = wanted;
-      var found = find(target);
+      var found = find(wanted);
       if (found.isPresent()) {
         wanted = null;
         tree.setSelectionPath(found.get());
@@ -307,8 +290,7 @@ final class LiveTree {
     for (var index = 0; index < branches.size(); index++) {
       var node = branches.get(index).node();
       var child =
-          Objects.requireNonNullElseGet(
-              known.remove(node.id()), () -> new DefaultMutableTreeNode(node));
+          known.containsKey(node.id()) ? known.remove(node.id()) : new DefaultMutableTreeNode(node);
       var before = node(child).orElseThrow().look();
       child.setUserObject(node);
       if (index >= parent.getChildCount() || parent.getChildAt(index) != child) {

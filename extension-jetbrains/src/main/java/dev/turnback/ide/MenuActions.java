@@ -1,25 +1,18 @@
 package dev.turnback.ide;
 
-import com.intellij.openapi.actionSystem.ActionUpdateThread;
 import com.intellij.openapi.actionSystem.AnActionEvent;
 import com.intellij.openapi.actionSystem.CommonDataKeys;
-import com.intellij.openapi.project.DumbAwareAction;
 
 /** The actions that plugin.xml puts in the IDE's own menus. */
 public final class MenuActions {
   private MenuActions() {}
 
   /** Runs one of the server's flows in the background. */
-  abstract static class Flow extends DumbAwareAction {
+  abstract static class Flow extends Menus.BackgroundAction {
     private final String name;
 
     Flow(String name) {
       this.name = name;
-    }
-
-    @Override
-    public ActionUpdateThread getActionUpdateThread() {
-      return ActionUpdateThread.BGT;
     }
 
     @Override
@@ -35,22 +28,14 @@ public final class MenuActions {
   }
 
   /** Acts on the file in an editor. */
-  abstract static class OnFile extends DumbAwareAction {
-    @Override
-    public ActionUpdateThread getActionUpdateThread() {
-      return ActionUpdateThread.BGT;
-    }
+  abstract static class OnFile extends Menus.BackgroundAction {
 
     @Override
     public void update(AnActionEvent event) {
       var file = event.getData(CommonDataKeys.VIRTUAL_FILE);
-      event
-          .getPresentation()
-          .setEnabledAndVisible(
-              event.getProject() != null
-                  && event.getData(CommonDataKeys.EDITOR) != null
-                  && file != null
-                  && file.isInLocalFileSystem());
+      var isLocal = file != null && file.isInLocalFileSystem();
+      var isInEditor = event.getProject() != null && event.getData(CommonDataKeys.EDITOR) != null;
+      event.getPresentation().setEnabledAndVisible(isLocal && isInEditor);
     }
 
     static String path(AnActionEvent event) {

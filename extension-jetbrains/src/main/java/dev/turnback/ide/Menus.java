@@ -1,5 +1,6 @@
 package dev.turnback.ide;
 
+import com.intellij.icons.AllIcons;
 import com.intellij.openapi.actionSystem.ActionManager;
 import com.intellij.openapi.actionSystem.ActionUpdateThread;
 import com.intellij.openapi.actionSystem.AnAction;
@@ -9,11 +10,14 @@ import com.intellij.openapi.actionSystem.ToggleAction;
 import com.intellij.openapi.project.DumbAware;
 import com.intellij.openapi.project.DumbAwareAction;
 import dev.turnback.model.Command;
+import dev.turnback.workspace.Actions;
 import dev.turnback.workspace.Workspace;
 import java.awt.Component;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import javax.swing.Icon;
+import javax.swing.JButton;
 import javax.swing.JComponent;
 
 /** Commands as the platform's actions, menus and toolbars. */
@@ -46,12 +50,7 @@ final class Menus {
     return named(
         text,
         icon,
-        new DumbAwareAction() {
-          @Override
-          public ActionUpdateThread getActionUpdateThread() {
-            return ActionUpdateThread.BGT;
-          }
-
+        new BackgroundAction() {
           @Override
           public void update(AnActionEvent event) {
             event.getPresentation().setEnabled(command.disabled() == null);
@@ -62,6 +61,24 @@ final class Menus {
             workspace.run(command.work());
           }
         });
+  }
+
+  /** Begins the server's flow of that name. */
+  static AnAction flow(Actions actions, String label, String name, Icon icon) {
+    return action(actions.workspace, actions.command(label, actions.flow(name)), icon);
+  }
+
+  static AnAction refresh(Actions actions) {
+    var command = new Command("Refresh", actions.recording::refresh);
+    return action(actions.workspace, command, AllIcons.Actions.Refresh);
+  }
+
+  /** Opens a menu below itself. */
+  static JButton button(Workspace workspace, String text, Supplier<List<Command>> commands) {
+    var button = new JButton(text);
+    button.addActionListener(
+        event -> show(workspace, commands.get(), button, 0, button.getHeight()));
+    return button;
   }
 
   static AnAction toggle(String text, BooleanSupplier isOn, Runnable flip) {
@@ -87,6 +104,14 @@ final class Menus {
     action.getTemplatePresentation().setText(Plain.title(text), false);
     action.getTemplatePresentation().setIcon(icon);
     return action;
+  }
+
+  /** One that the IDE may update off the UI thread. */
+  abstract static class BackgroundAction extends DumbAwareAction {
+    @Override
+    public ActionUpdateThread getActionUpdateThread() {
+      return ActionUpdateThread.BGT;
+    }
   }
 
   private static final class Submenu extends DefaultActionGroup implements DumbAware {}

@@ -1,13 +1,14 @@
 package dev.turnback.ide;
 
 import com.intellij.util.ui.JBUI;
+import dev.turnback.model.Command;
 import dev.turnback.model.Point;
 import dev.turnback.protocol.ActionKind;
 import dev.turnback.protocol.Session;
 import dev.turnback.workspace.Actions;
 import dev.turnback.workspace.Workspace;
 import java.awt.BorderLayout;
-import javax.swing.JButton;
+import java.util.List;
 import javax.swing.JLabel;
 import javax.swing.JPanel;
 import javax.swing.JProgressBar;
@@ -23,25 +24,17 @@ final class Meter {
   private Session session;
 
   Meter(Workspace workspace, Actions actions) {
-    var button = new JButton("Context…");
-    button.addActionListener(
-        event -> {
-          var offered =
-              session.row().actions().stream()
-                  .filter(
-                      it -> it.kind() == ActionKind.EDIT_CONTEXT || it.kind() == ActionKind.COMPACT)
-                  .toList();
-          Menus.show(
-              workspace,
-              actions.menu(session.row().withActions(offered), new Point(session.id(), null)),
-              button,
-              0,
-              button.getHeight());
-        });
+    var button = Menus.button(workspace, "Context…", () -> menu(actions));
     component.setBorder(JBUI.Borders.empty(4, 8));
     component.add(label);
     component.add(button, BorderLayout.EAST);
     component.add(bar, BorderLayout.SOUTH);
+  }
+
+  private List<Command> menu(Actions actions) {
+    var kinds = List.of(ActionKind.EDIT_CONTEXT, ActionKind.COMPACT);
+    var offered = session.row().actions().stream().filter(it -> kinds.contains(it.kind())).toList();
+    return actions.menu(session.row().withActions(offered), new Point(session.id(), null));
   }
 
   /** Null for none. */

@@ -7,6 +7,8 @@ import java.awt.Font;
 import java.awt.KeyboardFocusManager;
 import javax.swing.JButton;
 import javax.swing.JTextArea;
+import javax.swing.text.DefaultCaret;
+import javax.swing.text.JTextComponent;
 
 /** Keeps text plain. Nearly any may quote an agent, and Swing renders whatever starts like HTML. */
 final class Plain {
@@ -42,12 +44,8 @@ final class Plain {
   /** Text that wraps, and can be selected. */
   static JTextArea paragraph(String text) {
     var area = new JTextArea();
-    // Setting the text must not scroll whatever it is in.
-    ((javax.swing.text.DefaultCaret) area.getCaret())
-        .setUpdatePolicy(javax.swing.text.DefaultCaret.NEVER_UPDATE);
+    makeReadOnly(area);
     area.setText(shortened(text));
-    area.setEditable(false);
-    area.setOpaque(false);
     area.setLineWrap(true);
     area.setWrapStyleWord(true);
     area.setFont(UIUtil.getLabelFont());
@@ -55,6 +53,13 @@ final class Plain {
     area.setFocusTraversalKeys(KeyboardFocusManager.FORWARD_TRAVERSAL_KEYS, null);
     area.setFocusTraversalKeys(KeyboardFocusManager.BACKWARD_TRAVERSAL_KEYS, null);
     return area;
+  }
+
+  static void makeReadOnly(JTextComponent component) {
+    // Setting the text must not scroll whatever it is in.
+    ((DefaultCaret) component.getCaret()).setUpdatePolicy(DefaultCaret.NEVER_UPDATE);
+    component.setEditable(false);
+    component.setOpaque(false);
   }
 
   static JTextArea code(String text) {

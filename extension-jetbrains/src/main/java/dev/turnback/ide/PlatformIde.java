@@ -71,18 +71,13 @@ final class PlatformIde implements Ide {
           case ERROR -> NotificationType.ERROR;
           default -> NotificationType.INFORMATION;
         };
-    Ui.later(
-        project,
-        () -> {
-          var notification = new Notification("Turnback", "Turnback", Plain.html(text), type);
-          // They stay after a click, since the dialog that one opens may be cancelled.
-          buttons.forEach(
-              button ->
-                  notification.addAction(
-                      NotificationAction.createSimple(
-                          Plain.title(button.label()), () -> workspace().run(button.work()))));
-          notification.notify(project);
-        });
+    var notification = new Notification("Turnback", "Turnback", Plain.html(text), type);
+    // They stay after a click, since the dialog that one opens may be cancelled.
+    for (var button : buttons) {
+      Runnable work = () -> workspace().run(button.work());
+      notification.addAction(NotificationAction.createSimple(Plain.title(button.label()), work));
+    }
+    Ui.later(project, () -> notification.notify(project));
   }
 
   @Override

@@ -154,24 +154,17 @@ final class QuestionDialog extends DialogWrapper {
     var input = line(field);
     var row = new JPanel(new BorderLayout(JBUI.scale(4), 0));
     row.add(input);
-    row.add(
-        Plain.button(
-            "Browse…",
-            () ->
-                Ui.later(
-                    project,
-                    () -> {
-                      var file =
-                          FileChooser.chooseFile(
-                              new FileChooserDescriptor(true, false, true, true, false, false),
-                              project,
-                              null);
-                      if (file != null) {
-                        input.setText(file.getPath());
-                      }
-                    })),
-        BorderLayout.EAST);
+    var browse = Plain.button("Browse…", () -> Ui.later(project, () -> chooseFile(input)));
+    row.add(browse, BorderLayout.EAST);
     return row;
+  }
+
+  private void chooseFile(JBTextField input) {
+    var oneFile = new FileChooserDescriptor(true, false, true, true, false, false);
+    var file = FileChooser.chooseFile(oneFile, project, null);
+    if (file != null) {
+      input.setText(file.getPath());
+    }
   }
 
   private JComponent pick(Field field) {

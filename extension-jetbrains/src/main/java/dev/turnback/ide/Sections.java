@@ -21,8 +21,6 @@ import java.awt.GridBagConstraints;
 import java.awt.GridBagLayout;
 import java.awt.GridLayout;
 import java.awt.event.KeyEvent;
-import java.awt.event.MouseAdapter;
-import java.awt.event.MouseEvent;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -67,15 +65,12 @@ final class Sections {
       offerRest(parts, title, section.text());
     }
     var files = section.files();
-    files.stream()
-        .limit(MAX_ROWS)
-        .forEach(
-            file -> parts.add(link(Look.of(file, null), () -> versions.show(title, files, file))));
+    for (var file : files.subList(0, Math.min(files.size(), MAX_ROWS))) {
+      parts.add(link(Look.of(file, null), () -> versions.show(title, files, file)));
+    }
     if (files.size() > MAX_ROWS) {
-      parts.add(
-          link(
-              Look.of("All " + Words.count(files.size(), "file") + "…", "", null),
-              () -> versions.show(title, files, null)));
+      var all = Look.of("All " + Words.count(files.size(), "file") + "…");
+      parts.add(link(all, () -> versions.show(title, files, null)));
     }
     if (section.patch() != null) {
       parts.add(patch(section.patch()));
@@ -84,9 +79,9 @@ final class Sections {
     if (!section.rows().isEmpty()) {
       parts.addAll(sideBySide(title, section.rows()));
     }
-    section
-        .events()
-        .forEach(event -> parts.add(link(Look.of(event), () -> showEvent.accept(event.id()))));
+    for (var event : section.events()) {
+      parts.add(link(Look.of(event), () -> showEvent.accept(event.id())));
+    }
     return parts;
   }
 
@@ -103,12 +98,7 @@ final class Sections {
       row.add(atTop(label), BorderLayout.WEST);
       row.add(Plain.paragraph(fact.value()));
       if (fact.copyable()) {
-        row.add(
-            atTop(
-                link(
-                    Look.of("Copy", "", null).withTone(Look.Tone.MODIFIED),
-                    () -> workspace.ide.copy(fact.value()))),
-            BorderLayout.EAST);
+        row.add(atTop(link("Copy", () -> workspace.ide.copy(fact.value()))), BorderLayout.EAST);
       }
       table.add(row);
     }
@@ -126,14 +116,12 @@ final class Sections {
     row.setCursor(Cursor.getPredefinedCursor(Cursor.HAND_CURSOR));
     row.registerKeyboardAction(
         event -> act.run(), KeyStroke.getKeyStroke(KeyEvent.VK_SPACE, 0), JComponent.WHEN_FOCUSED);
-    row.addMouseListener(
-        new MouseAdapter() {
-          @Override
-          public void mouseClicked(MouseEvent event) {
-            act.run();
-          }
-        });
+    Clicks.onClick(row, event -> act.run());
     return row;
+  }
+
+  private static JComponent link(String text, Runnable act) {
+    return link(Look.of(text).withTone(Look.Tone.MODIFIED), act);
   }
 
   static JComponent atTop(JComponent part) {
@@ -144,10 +132,7 @@ final class Sections {
 
   private void offerRest(List<JComponent> parts, String title, String text) {
     if (text.length() > Plain.MAX_SHOWN) {
-      parts.add(
-          link(
-              Look.of("Open all of it in an editor", "", null).withTone(Look.Tone.MODIFIED),
-              () -> workspace.ide.showText(title, text)));
+      parts.add(link("Open all of it in an editor", () -> workspace.ide.showText(title, text)));
     }
   }
 
@@ -165,8 +150,7 @@ final class Sections {
       bar.add(piece, place);
       var legend = new SimpleColoredComponent();
       legend.setOpaque(false);
-      Rows.draw(
-          legend, Look.of(shares.get(index).label(), "", null).withLane(LaneBadge.of("", colour)));
+      Rows.draw(legend, Look.of(shares.get(index).label()).withLane(LaneBadge.of("", colour)));
       parts.add(legend);
     }
     return parts;
@@ -174,10 +158,7 @@ final class Sections {
 
   private static JComponent patch(String patch) {
     var pane = new JTextPane();
-    ((javax.swing.text.DefaultCaret) pane.getCaret())
-        .setUpdatePolicy(javax.swing.text.DefaultCaret.NEVER_UPDATE);
-    pane.setEditable(false);
-    pane.setOpaque(false);
+    Plain.makeReadOnly(pane);
     pane.setFont(Plain.monospaced());
     var text = Plain.shortened(patch).replaceAll("\r\n?", "\n");
     pane.setText(text);
@@ -205,10 +186,7 @@ final class Sections {
     }
     var sides =
         new Sides(title, title, side(rows, SideBySide::left), side(rows, SideBySide::right));
-    parts.add(
-        link(
-            Look.of("Open in the diff viewer", "", null).withTone(Look.Tone.MODIFIED),
-            () -> workspace.ide.showDiffs(List.of(sides), 0)));
+    parts.add(link("Open in the diff viewer", () -> workspace.ide.showDiffs(List.of(sides), 0)));
     return parts;
   }
 

@@ -8,7 +8,6 @@ import com.intellij.openapi.wm.ToolWindowManager;
 import com.intellij.ui.content.Content;
 import com.intellij.ui.content.ContentFactory;
 import com.intellij.ui.content.ContentManager;
-import dev.turnback.model.Command;
 import dev.turnback.model.Point;
 import dev.turnback.views.Lists;
 import dev.turnback.workspace.Actions;
@@ -33,39 +32,24 @@ final class Tabs {
     historyTab = add("History", history.component, history.tree);
 
     var lists = new Lists(workspace, actions);
-    var refresh = new Command("Refresh", actions.recording::refresh);
+
     add(
         "Lanes",
         new LiveTree(workspace, "Lanes", lists::lanes, () -> "A lane is another working folder"),
-        Menus.action(
-            workspace,
-            actions.command("New Lane", actions.flow("createLane")),
-            AllIcons.General.Add));
+        Menus.flow(actions, "New Lane", "createLane", AllIcons.General.Add));
+    var noSteps = "No agent has changed a file since the last commit";
     add(
         "Steps",
-        new LiveTree(
-            workspace,
-            "Steps",
-            lists::steps,
-            () -> "No agent has changed a file since the last commit"),
-        Menus.action(
-            workspace,
-            actions.command("Undo Last Commit", actions.flow("undoCommit")),
-            AllIcons.Actions.Rollback));
+        new LiveTree(workspace, "Steps", lists::steps, () -> noSteps),
+        Menus.flow(actions, "Undo Last Commit", "undoCommit", AllIcons.Actions.Rollback));
     var status = new LiveTree(workspace, "Status", lists::status, () -> "Loading…");
     actions.recording.onChange(status.reload);
     add(
         "Status",
         status,
-        Menus.action(workspace, refresh, AllIcons.Actions.Refresh),
-        Menus.action(
-            workspace,
-            actions.command("Start Recording", actions.flow("startRecording")),
-            AllIcons.Actions.Execute),
-        Menus.action(
-            workspace,
-            actions.command("Stop Recording", actions.flow("stopRecording")),
-            AllIcons.Actions.Suspend));
+        Menus.refresh(actions),
+        Menus.flow(actions, "Start Recording", "startRecording", AllIcons.Actions.Execute),
+        Menus.flow(actions, "Stop Recording", "stopRecording", AllIcons.Actions.Suspend));
   }
 
   /** Shows the tool window, which makes its tabs if need be. */

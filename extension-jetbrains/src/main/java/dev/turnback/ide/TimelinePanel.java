@@ -5,7 +5,6 @@ import com.intellij.openapi.ui.SimpleToolWindowPanel;
 import com.intellij.ui.OnePixelSplitter;
 import com.intellij.ui.ScrollPaneFactory;
 import com.intellij.util.ui.JBUI;
-import dev.turnback.model.Command;
 import dev.turnback.model.Node;
 import dev.turnback.model.Point;
 import dev.turnback.views.Timeline;
@@ -33,12 +32,8 @@ final class TimelinePanel {
   TimelinePanel(Workspace workspace, Actions actions) {
     this.actions = actions;
     timeline = new Timeline(workspace, actions);
-    tree =
-        new LiveTree(
-            workspace,
-            "Timeline",
-            timeline::roots,
-            () -> "No sessions yet. Start your agent in this folder.");
+    var empty = "No sessions yet. Start your agent in this folder.";
+    tree = new LiveTree(workspace, "Timeline", timeline::roots, () -> empty);
     meter = new Meter(workspace, actions);
     var follower =
         new Follower<Timeline.Selection, String>(
@@ -73,16 +68,9 @@ final class TimelinePanel {
     component.setToolbar(
         Menus.toolbar(
             component,
-            Menus.action(
-                workspace,
-                actions.command("Create Checkpoint", actions.flow("createCheckpoint")),
-                AllIcons.General.Add),
-            Menus.action(
-                workspace, actions.command("Redo", actions.flow("redo")), AllIcons.Actions.Redo),
-            Menus.action(
-                workspace,
-                new Command("Refresh", actions.recording::refresh),
-                AllIcons.Actions.Refresh)));
+            Menus.flow(actions, "Create Checkpoint", "createCheckpoint", AllIcons.General.Add),
+            Menus.flow(actions, "Redo", "redo", AllIcons.Actions.Redo),
+            Menus.refresh(actions)));
     drawState();
   }
 

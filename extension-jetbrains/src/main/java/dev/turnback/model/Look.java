@@ -39,14 +39,12 @@ public record Look(
   }
 
   public static Look of(String label, String details, Icon icon) {
-    return new Look(
-        spans(label),
-        spans(details),
-        Words.join("\n", label, details),
-        icon,
-        Tone.NORMAL,
-        null,
-        false);
+    var tooltip = Words.join("\n", label, details);
+    return new Look(spans(label), spans(details), tooltip, icon, Tone.NORMAL, null, false);
+  }
+
+  public static Look of(String label) {
+    return of(label, "", null);
   }
 
   public static Look of(Row row) {

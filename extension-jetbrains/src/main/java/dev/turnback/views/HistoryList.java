@@ -43,7 +43,11 @@ public final class HistoryList {
   private static final int EVENTS_AT_ONCE = 200;
 
   /** {@code group} is null for the server's default. */
-  private record Query(JsonObject filter, String group, int first, int count) {}
+  private record Query(JsonObject filter, String group, int first, int count) {
+    Query widened(int from) {
+      return new Query(filter, group, from, count + EVENTS_AT_ONCE);
+    }
+  }
 
   /** {@code summary} says how many events there are, and under which filters. */
   public record Answer(History history, String summary) {}
@@ -62,6 +66,10 @@ public final class HistoryList {
   /** The answer behind the rows that were last read, for its facets and activity. */
   public Optional<Answer> latest() {
     return Optional.ofNullable(latest);
+  }
+
+  public String whenEmpty() {
+    return latest().map(answer -> answer.history().message()).orElse("");
   }
 
   public JsonObject filter() {
@@ -172,18 +180,13 @@ public final class HistoryList {
     var groups = new HashMap<String, List<Node>>();
     for (var event : listed.items()) {
       var group = event.group();
-      var siblings =
-          group == null
-              ? nodes
-              : groups.computeIfAbsent(
-                  id(group),
-                  id -> {
-                    var members = new ArrayList<Node>();
-                    nodes.add(
-                        new Node(id, Look.heading(group.label(), group.count()))
-                            .withChildren(() -> members, true));
-                    return members;
-                  });
+      if (group != null && !groups.containsKey(id(group))) {
+        var members = new ArrayList<Node>();
+        groups.put(id(group), members);
+        var heading = new Node(id(group), Look.heading(group.label(), group.count()));
+        nodes.add(heading.withChildren(() -> members, true));
+      }
+      var siblings = group == null ? nodes : groups.get(id(group));
       siblings.add(node(event));
     }
     var older = listed.total() - asked.first() - listed.items().size();
@@ -201,12 +204,12 @@ public final class HistoryList {
                 offset >= old.first() && offset < old.first() + old.count()
                     ? old
                     : new Query(old.filter(), old.group(), offset, EVENTS_AT_ONCE));
-    return read(asked, Page.of().withOffset(offset).withLimit(1)).events().stream()
-        .flatMap(
-            event ->
-                Stream.concat(
-                    Stream.ofNullable(event.group()).map(HistoryList::id), Stream.of(id(event))))
-        .toList();
+    var events = read(asked, Page.of().withOffset(offset).withLimit(1)).events();
+    if (events.isEmpty()) {
+      return List.of();
+    }
+    var event = events.get(0);
+    return event.group() == null ? List.of(id(event)) : List.of(id(event.group()), id(event));
   }
 
   public EventDetail detail(String event) {
@@ -245,15 +248,8 @@ public final class HistoryList {
   }
 
   private Node more(String which, int hidden, int first) {
-    return new Node(
-            which,
-            Look.of(Words.count(hidden, which + " event") + "…", "double-click to list them", null))
-        .withOpen(
-            () -> {
-              query.updateAndGet(
-                  old -> new Query(old.filter(), old.group(), first, old.count() + EVENTS_AT_ONCE));
-              workspace.changed();
-            });
+    Runnable widen = () -> query.updateAndGet(old -> old.widened(first));
+    return Listed.more(workspace, which, hidden, which + " event", widen);
   }
 
   private History read(Query asked, Page page) {

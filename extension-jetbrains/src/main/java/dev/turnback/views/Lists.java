@@ -62,13 +62,10 @@ public final class Lists {
   private Node step(Checkpoint step) {
     var point = new Point(null, step.id());
     Runnable diff = () -> actions.run(actions.flow("showChanges", point));
+    var reveal = new Command("Show in Timeline", () -> workspace.ide.reveal(point));
     return new Node(step.id(), Look.aged(step.row(), step.time()))
         .withOpen(diff)
-        .withMenu(
-            () ->
-                List.of(
-                    new Command("Show Changes", diff),
-                    new Command("Show in Timeline", () -> workspace.ide.reveal(point))));
+        .withMenu(() -> List.of(new Command("Show Changes", diff), reveal));
   }
 
   private static List<Node> status(Status status) {
@@ -86,16 +83,9 @@ public final class Lists {
     looks.add(row(Icon.READ, "Folder", status.watcherMessage(), status.lane()));
     looks.add(row(Icon.PACK, "Store", Words.size(status.storeBytes()), status.store()));
     status.gaps().forEach(gap -> looks.add(Look.of(gap)));
-    status
-        .problems()
-        .forEach(
-            problem ->
-                looks.add(
-                    row(
-                        Icon.FAILED,
-                        problem.message(),
-                        Words.fullTime(problem.time()),
-                        status.log())));
+    for (var problem : status.problems()) {
+      looks.add(row(Icon.FAILED, problem.message(), Words.fullTime(problem.time()), status.log()));
+    }
     return IntStream.range(0, looks.size())
         .mapToObj(index -> new Node("" + index, looks.get(index)))
         .toList();

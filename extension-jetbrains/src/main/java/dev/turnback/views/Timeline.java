@@ -72,11 +72,9 @@ public final class Timeline {
     var nodes = new ArrayList<Node>();
     listed.items().forEach(session -> nodes.add(session(session, nodes.isEmpty())));
     if (nodes.size() < listed.total()) {
+      Runnable widen = () -> sessionsShown.updateAndGet(shown -> shown * 2);
       nodes.add(
-          more(
-              "more",
-              Words.count(listed.total() - nodes.size(), "older session"),
-              () -> sessionsShown.updateAndGet(shown -> shown * 2)));
+          Listed.more(workspace, "more", listed.total() - nodes.size(), "older session", widen));
     }
     return nodes;
   }
@@ -115,20 +113,14 @@ public final class Timeline {
   }
 
   private Node session(Session session, boolean expanded) {
-    var point = new Point(session.id(), null);
-    return row(
-            session.id(),
-            Look.aged(session.row(), session.updated()),
-            session.row(),
-            new Place(session, point))
-        .withChildren(
-            () ->
-                newest(
-                    session.id(),
-                    "run",
-                    page -> runs(session, page),
-                    (run, last) -> run(session, run, last)),
-            expanded);
+    var place = new Place(session, new Point(session.id(), null));
+    return row(session.id(), Look.aged(session.row(), session.updated()), session.row(), place)
+        .withChildren(() -> runs(session), expanded);
+  }
+
+  private List<Node> runs(Session session) {
+    return newest(
+        session.id(), "run", page -> runs(session, page), (run, last) -> run(session, run, last));
   }
 
   private Node run(Session session, Run run, boolean expanded) {
@@ -175,17 +167,13 @@ public final class Timeline {
       var look = Look.of(file, null);
       Runnable diff = () -> actions.versions.show(checkpoint.row().label(), files, file);
       var restore = actions.flow("restoreFile", place.point()).withPath(file.path());
-      nodes.add(
+      var menu =
+          List.of(new Command("Show Diff", diff), actions.command("Restore This File", restore));
+      var node =
           new Node(
-                  id + "/file/" + file.path(),
-                  checkpoint.row().dimmed() ? look.withTone(Look.Tone.DIMMED) : look)
-              .withSubject(place)
-              .withOpen(diff)
-              .withMenu(
-                  () ->
-                      List.of(
-                          new Command("Show Diff", diff),
-                          actions.command("Restore This File", restore))));
+              id + "/file/" + file.path(),
+              checkpoint.row().dimmed() ? look.withTone(Look.Tone.DIMMED) : look);
+      nodes.add(node.withSubject(place).withOpen(diff).withMenu(() -> menu));
     }
     return nodes;
   }
@@ -266,11 +254,8 @@ public final class Timeline {
     var items = Listed.read(list, first, Integer.MAX_VALUE).items();
     var nodes = new ArrayList<Node>();
     if (first > 0) {
-      nodes.add(
-          more(
-              parent + "/more",
-              Words.count(first, "earlier " + noun),
-              () -> firstShown.put(parent, Math.max(0, first - ROWS_AT_ONCE))));
+      Runnable widen = () -> firstShown.put(parent, Math.max(0, first - ROWS_AT_ONCE));
+      nodes.add(Listed.more(workspace, parent + "/more", first, "earlier " + noun, widen));
     }
     for (var index = 0; index < items.size(); index++) {
       nodes.add(draw.apply(items.get(index), index == items.size() - 1));
@@ -278,23 +263,12 @@ public final class Timeline {
     return nodes;
   }
 
-  private Node more(String id, String label, Runnable widen) {
-    return new Node(id, Look.of(label + "…", "double-click to list them", null))
-        .withOpen(
-            () -> {
-              widen.run();
-              workspace.changed();
-            });
-  }
-
   private List<FileChange> files(Point point, Checkpoint checkpoint) {
-    return checkpoint.files().size() < checkpoint.diff().files()
-        ? workspace
-            .request(
-                Methods.DIFF,
-                DiffParams.of(workspace.folder, point.checkpoint()).withSession(point.session()))
-            .files()
-        : checkpoint.files();
+    if (checkpoint.files().size() >= checkpoint.diff().files()) {
+      return checkpoint.files();
+    }
+    var params = DiffParams.of(workspace.folder, point.checkpoint()).withSession(point.session());
+    return workspace.request(Methods.DIFF, params).files();
   }
 
   private Detail show(String session, String checkpoint) {
@@ -309,18 +283,14 @@ public final class Timeline {
   }
 
   private Listed<Run> runs(Session session, Page page) {
-    var answer =
-        workspace.request(
-            Methods.RUNS, RunsParams.of(workspace.folder).withSession(session.id()).withPage(page));
+    var params = RunsParams.of(workspace.folder).withSession(session.id());
+    var answer = workspace.request(Methods.RUNS, params.withPage(page));
     return new Listed<>(answer.runs(), answer.total());
   }
 
   private Listed<Checkpoint> checkpoints(Point parent, Page page) {
-    var answer =
-        workspace.request(
-            Methods.CHECKPOINTS,
-            CheckpointsParams.of(workspace.folder, parent.session(), parent.checkpoint())
-                .withPage(page));
+    var params = CheckpointsParams.of(workspace.folder, parent.session(), parent.checkpoint());
+    var answer = workspace.request(Methods.CHECKPOINTS, params.withPage(page));
     return new Listed<>(answer.checkpoints(), answer.total());
   }
 }

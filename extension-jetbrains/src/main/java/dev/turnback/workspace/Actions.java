@@ -22,10 +22,10 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Menus and commands, which begin the server's flows. docs/protocol.md lists their names. */
 public final class Actions {
+  public final Workspace workspace;
   public final Versions versions;
   public final Recording recording;
 
-  private final Workspace workspace;
   private final Dialogs dialogs;
   private final AtomicBoolean continuing = new AtomicBoolean();
 

@@ -97,12 +97,8 @@ public final class Recording {
 
   private void readActivity() {
     realFolder = workspace.realFolder();
-    sessions =
-        workspace
-            .request(
-                Methods.SESSIONS,
-                SessionsParams.of(workspace.folder).withPage(Page.of().withLimit(RECENT_SESSIONS)))
-            .sessions();
+    var params = SessionsParams.of(workspace.folder).withPage(Page.of().withLimit(RECENT_SESSIONS));
+    sessions = workspace.request(Methods.SESSIONS, params).sessions();
     reloadStatus.run();
   }
 

@@ -60,10 +60,8 @@ public final class Workspace implements AutoCloseable {
             ide.tell(NoticeLevel.ERROR, error.explanation(), List.of());
           } catch (RuntimeException bug) {
             ide.log("A flow failed", bug);
-            ide.tell(
-                NoticeLevel.ERROR,
-                "Turnback failed: " + bug + ". The IDE's log has the details.",
-                List.of());
+            var text = "Turnback failed: " + bug + ". The IDE's log has the details.";
+            ide.tell(NoticeLevel.ERROR, text, List.of());
           }
         });
   }
@@ -116,11 +114,10 @@ public final class Workspace implements AutoCloseable {
 
   /** For a view that reloads itself, which must not cut the wait between two tries short. */
   public void checkConnected() {
-    failure()
-        .ifPresent(
-            reason -> {
-              throw new Failure(reason);
-            });
+    var reason = failure;
+    if (reason != null) {
+      throw new Failure(reason);
+    }
   }
 
   public <P, R> R request(Method<P, R> method, P params) {
