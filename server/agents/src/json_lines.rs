@@ -81,8 +81,8 @@ impl<'a> JsonLines<'a> {
         Ok(Self { path, reader, cursor, inside_line: previous != [b'\n'], batch_end })
     }
 
-    /// The next object, after noting in `batch` the lines that are none. `None` at the end of what
-    /// has been written so far, or once the batch is full, if it `may_end` here.
+    /// The next object, with the bad lines before it noted in `batch`. `None` at the end of what has
+    /// been written so far, and also once the batch is full if it `may_end` here.
     pub fn next_line(&mut self, batch: &mut Batch, may_end: bool) -> Result<Option<Line>> {
         let end = if may_end { self.batch_end } else { u64::MAX };
         let line = self.next_before(end, |problem| batch.problems.push(problem))?;

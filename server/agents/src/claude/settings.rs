@@ -48,15 +48,17 @@ impl Setup for Claude {
         let own = |name| {
             mcp::project_folders(folder).map(move |it| self.program.folder_in(it).join(name))
         };
-        let is_off = |path: &Path| files::settings(path)["disableAllHooks"].as_bool();
-        let mut paths = own("settings.local.json").chain(own("settings.json"));
-        let (true, path) = paths.find_map(|path| Some((is_off(&path)?, path)))? else {
-            return None;
-        };
-        let (path, name) = (path.display(), self.program.name);
-        Some(format!(
-            "\"disableAllHooks\" in {path} switches the hooks off here. Remove it, or set it to false in .{name}/settings.local.json."
-        ))
+        for path in own("settings.local.json").chain(own("settings.json")) {
+            let Some(is_off) = files::settings(&path)["disableAllHooks"].as_bool() else {
+                continue;
+            };
+            let (path, name) = (path.display(), self.program.name);
+            let message = format!(
+                "\"disableAllHooks\" in {path} switches the hooks off here. Remove it, or set it to false in .{name}/settings.local.json."
+            );
+            return is_off.then_some(message);
+        }
+        None
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {

@@ -37,10 +37,9 @@ impl Setup for Codex {
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
-        let (program, home) = (&self.program, self.program.home(environment)?);
-        HOOKS
-            .of(program, environment)?
-            .check(hook, |settings| check_trust(program, &home, settings))
+        let home = self.program.home(environment)?;
+        let hooks = HOOKS.of(&self.program, environment)?;
+        hooks.check(hook, |settings| check_trust(&self.program, &home, settings))
     }
 
     /// The closest of a project's settings counts.
