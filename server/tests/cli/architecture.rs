@@ -87,7 +87,7 @@ fn expand(tree: &str) -> Vec<Vec<&str>> {
 
 /// Each module of a crate, with the whole path of all that it names in that crate.
 fn imports(of_crate: &str) -> BTreeMap<Vec<String>, Vec<Vec<String>>> {
-    let mention = Regex::new(r"(?-u)\buse [[:ascii:]&&[^;]]+|\b(crate|super)(::\w+)+").unwrap();
+    let mention = Regex::new(r"(?-u)\buse [\w\s:{},*]+;|\b(crate|super)(::\w+)+").unwrap();
     let mut imports = BTreeMap::new();
     for (file, code) in sources().iter().filter(|(file, _)| file.starts_with(of_crate)) {
         let names = words(file).skip(1).filter(|name| !["rs", "mod", "lib"].contains(name));
