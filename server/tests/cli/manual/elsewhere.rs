@@ -24,6 +24,7 @@ const COMMANDS: &[(&str, &str, &str)] = &[
     (r#"cargo install --locked --git "file://$PWD" turnback"#, "tests/install/cargo.test.mjs", "file://"),
     ("claude", "tests/support/agents/claude.mjs", "claude"),
     ("cargo test", "tests/run", "cargo test"),
+    ("cargo test -p turnback-engine --test histories", "tests/run", "cargo test --locked --workspace"),
     ("UPDATE=1 cargo test -p turnback-protocol", "tests/run", "cargo test --locked --workspace"),
     ("UPDATE=1 cargo test --test cli formats::a_new_fixture", "server/tests/cli/formats/mod.rs", "fn a_new_fixture"),
     ("npm ci --ignore-scripts --prefix packaging", "tests/run", "need_packages packaging"),
@@ -34,7 +35,7 @@ const COMMANDS: &[(&str, &str, &str)] = &[
 ];
 
 /// Suites that take too long for CI, and are run by hand.
-const BY_HAND: &[&str] = &["tests/bench/run", "INSTALL_RELEASE=1 tests/run install"];
+const BY_HAND: &[&str] = &["tests/bench/run", "INSTALL_RELEASE=1 tests/run install", "tests/many-histories"];
 
 /// These download JetBrains' SDK, and no test runs them. Their page must say so.
 const NOT_RUN: &[&str] = &["gradle buildPlugin verifyPlugin", "gradle runIde"];
