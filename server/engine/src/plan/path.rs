@@ -129,6 +129,15 @@ pub fn plan_path(
             });
         }
     }
+    if let Some(end) = steps.end.filter(|end| *end != plan.wanted)
+        && free.len() == all.len()
+        && plan.verdict.writes()
+        && plan.now.skip().is_none()
+        && present.in_store(end)?.skip().is_none()
+        && !(matches!(plan.now, State::File { .. }) && present.is_linked(path))
+    {
+        (plan.wanted, plan.verdict, plan.reason) = (end, Verdict::Restore, None);
+    }
     if let Some(name) = steps.taken_to.as_ref().filter(|name| is_gone && present.exists(name)) {
         let reason = format!("a later call has moved it to {name}. Revert that call first");
         (plan.verdict, plan.reason) = (Verdict::Unrestorable, Some(reason));

@@ -28,7 +28,37 @@ pub fn rollback(
         changes.iter().filter(is_ours).map(|change| (change, flips.in_effect(change, moment)));
     let mut steps = steps(wanted.collect(), changes, flips);
     note_names(&mut steps, changes, moment);
+    let is_own_call = |change: &Change| matches!(change.owner, Owner::Call(..)) && is_ours(&change);
+    for (path, state) in known_ends(changes, flips, moment, is_own_call) {
+        steps.entry(path.clone()).or_default().end = Some(state);
+    }
     steps
+}
+
+/// What paths held at `moment`, if operations on the session's calls have written them since, and
+/// nobody else has had a hand in them. Such writes do not always match the flips: a folder is made
+/// because a file needs it, or a call is reverted whose result a later one has made again.
+fn known_ends<'a>(
+    changes: &'a [Change],
+    flips: &Flips,
+    moment: Moment,
+    is_own_call: impl Fn(&Change) -> bool,
+) -> HashMap<&'a LanePath, State> {
+    let calls = changes.iter().filter(|change| is_own_call(change));
+    let operations: HashSet<_> = calls.flat_map(|change| flips.moments(change)).collect();
+    let (mut ends, mut written, mut shared) = (HashMap::new(), HashSet::new(), HashSet::new());
+    for change in changes {
+        if matches!(change.owner, Owner::Operation(_)) && operations.contains(&change.at) {
+            written.insert(&change.path);
+        } else if !is_own_call(change) {
+            shared.insert(&change.path);
+        }
+        if change.at > moment {
+            ends.entry(&change.path).or_insert(change.before);
+        }
+    }
+    ends.retain(|path, _| written.contains(path) && !shared.contains(path));
+    ends
 }
 
 /// Takes `own` out of effect. `later` are the lane's changes since the first of them.

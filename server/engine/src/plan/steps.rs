@@ -20,6 +20,8 @@ pub struct PathSteps {
     pub overlays: Vec<ChangeId>,
     /// A later call, which stays in effect, has moved the file there.
     pub taken_to: Option<LanePath>,
+    /// What it must hold after all its steps, if that is known without them.
+    pub end: Option<State>,
     /// Other paths of the same move.
     pub moved_with: BTreeSet<LanePath>,
     /// Its own name, and those between which anybody has renamed its file. Each has what it held

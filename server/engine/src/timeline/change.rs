@@ -243,6 +243,10 @@ impl Flips {
         self.0.entry(change).or_default().push((at, in_effect));
     }
 
+    pub fn moments(&self, change: &Change) -> impl Iterator<Item = Moment> {
+        self.0.get(&change.id).into_iter().flatten().map(|(at, _)| *at)
+    }
+
     pub fn in_effect(&self, change: &Change, moment: Moment) -> bool {
         let mut flips = self.0.get(&change.id).into_iter().flatten();
         flips

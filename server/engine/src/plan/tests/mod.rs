@@ -47,6 +47,18 @@ fn a_rollback_undoes_one_sessions_work_since_a_point() {
 
 #[test]
 #[rustfmt::skip]
+fn a_rollback_also_undoes_what_reverts_wrote_on_the_way() {
+    let needed = "| agent d/ | agent d/f=a | agent -d/f | agent -d | revert 3";
+    let again = "| agent d/ | agent -d | agent d/ | revert 1 | revert 3";
+    check(&[
+        (needed, "rollback 0", "Restore -d, Restore -d/f"),
+        (needed, "rollback 4", "Restore -d, Restore -d/f"),
+        (again,  "rollback 4", ""),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
 fn restoring_everything_undoes_anybodys_work() {
     check(&[
         ("f=a | agent f=b | person f=c g=d | other h=e",  "exact 0", "Restore f=a, Restore -g, Restore -h"),
