@@ -133,6 +133,22 @@ fn what_is_written_after_a_calls_end_is_not_its_own_though_the_snapshot_is_late(
 }
 
 #[test]
+fn what_is_in_a_folder_that_is_renamed_after_a_calls_end_is_not_the_calls() {
+    let sandbox = Sandbox::with_files(&[("old/inner/file", "text\n")]);
+    sandbox.add_program("idle", "#!/bin/sh\n");
+    let mut agent = sandbox.agent();
+    agent.prompt("Work");
+    let call = agent.begin_shell("idle");
+    sandbox.while_busy(|| {
+        agent.finish_shell(call);
+        agent.stop("Done.");
+        sandbox.sh("mv old new");
+    });
+
+    assert_eq!(sandbox.timeline().checkpoints().map(|it| it.diff.files).sum::<u32>(), 0);
+}
+
+#[test]
 fn save_all_during_a_command_is_the_persons_however_late_it_is_taken_in() {
     let sandbox = Sandbox::new();
     sandbox.write(sandbox.outside("turnback/config.toml"), "[capture]\nwatch = false\n");

@@ -35,7 +35,7 @@ pub fn rollback(
     steps
 }
 
-/// What paths held at `moment`, if operations on the session's calls have written them since, and
+/// What paths held at `moment`, if operations on the session's calls have written them, and
 /// nobody else has had a hand in them. Such writes do not always match the flips: a folder is made
 /// because a file needs it, or a call is reverted whose result a later one has made again.
 fn known_ends<'a>(
@@ -56,6 +56,9 @@ fn known_ends<'a>(
         if change.at > moment {
             ends.entry(&change.path).or_insert(change.before);
         }
+    }
+    for change in changes.iter().rev().filter(|change| change.at <= moment) {
+        ends.entry(&change.path).or_insert(change.after);
     }
     ends.retain(|path, _| written.contains(path) && !shared.contains(path));
     ends

@@ -1,6 +1,6 @@
 //! Reads what a walk found to be new, and says how it differs from the last snapshot.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
 use std::{fs, io};
@@ -8,6 +8,7 @@ use std::{fs, io};
 use jiff::Timestamp;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use turnback_platform::folder::Folder;
 use turnback_platform::stat::{INHERITS_BIRTH, Stat, TIMESTAMP_LAG, nanoseconds};
 use turnback_platform::{file, path};
 
@@ -218,6 +219,7 @@ fn is_text(content: &[u8]) -> bool {
 
 /// Compares before `updates` are applied to `index`. `previous` is when the last snapshot began.
 pub fn differences(
+    root: &Path,
     index: &Index,
     updates: &Updates,
     named: &BTreeSet<LanePath>,
@@ -261,7 +263,7 @@ pub fn differences(
             linked: old.into_iter().chain(new).any(|entry| entry.stat.linked),
             only_capture_changed,
             written: new
-                .map(|new| new.stat.changed)
+                .map(|new| origins.arrival(root, path, &new))
                 .filter(|&time| time != 0)
                 .map(time::from_system),
         })
@@ -283,6 +285,8 @@ struct Origins<'a> {
     by_identity: HashMap<(u64, i64), (&'a LanePath, State)>,
     /// The deleted files, where no two had the same content. Unrelated symlinks often have one target.
     by_content: HashMap<ObjectId, Option<&'a LanePath>>,
+    /// The folders that have been renamed, by their new names.
+    moved_folders: HashSet<&'a LanePath>,
     /// A file born before this cannot have been made since the last snapshot.
     horizon: i64,
 }
@@ -290,7 +294,8 @@ struct Origins<'a> {
 impl<'a> Origins<'a> {
     fn new(index: &Index, updates: &'a Updates, previous: Option<SystemTime>) -> Self {
         let horizon = previous.map_or(0, |time| nanoseconds(time - TIMESTAMP_LAG));
-        let mut origins = Self { by_identity: HashMap::new(), by_content: HashMap::new(), horizon };
+        let (by_identity, by_content, moved_folders) = Default::default();
+        let mut origins = Self { by_identity, by_content, moved_folders, horizon };
         for (path, new) in updates {
             let Some(old) = index.get(path).filter(|old| old.state != State::Absent) else {
                 continue;
@@ -308,7 +313,24 @@ impl<'a> Origins<'a> {
                     .or_insert(Some(path));
             }
         }
+        for (path, new) in updates {
+            let Some(new) = new.filter(|new| new.state.is_folder()) else { continue };
+            if origins.by_identity.contains_key(&new.stat.identity()) {
+                origins.moved_folders.insert(path);
+            }
+        }
         origins
+    }
+
+    /// When `new` came to be at `path`. Renaming a folder leaves the ctimes of all in it as they are.
+    fn arrival(&self, root: &Path, path: &LanePath, new: &Entry) -> i64 {
+        let is_moved = |folder: &LanePath| self.moved_folders.contains(folder);
+        let Some(moved) = path.ancestors().filter(is_moved).last() else { return new.stat.changed };
+        // A folder's entry has no times.
+        let changed = |path: &LanePath| {
+            Folder::open_unless_link(path.on_disk(root)).and_then(|it| it.changed()).unwrap_or(0)
+        };
+        changed(&moved).max(if new.state.is_folder() { changed(path) } else { new.stat.changed })
     }
 
     fn of(&self, old: Option<&Entry>, new: &Entry) -> Origin {

@@ -259,7 +259,7 @@ impl Lane {
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
         let mut changed = Vec::new();
         if std::mem::replace(&mut self.has_snapshot, true) {
-            changed = differences(&self.index, &updates, named, previous);
+            changed = differences(self.root(), &self.index, &updates, named, previous);
             edited.extend(updates.keys().flat_map(LanePath::edited_files));
         } else {
             store.execute("UPDATE lanes SET since = ? WHERE id = ?", params![moment, self.id])?;

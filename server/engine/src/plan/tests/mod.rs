@@ -54,6 +54,7 @@ fn a_rollback_also_undoes_what_reverts_wrote_on_the_way() {
         (needed, "rollback 0", "Restore -d, Restore -d/f"),
         (needed, "rollback 4", "Restore -d, Restore -d/f"),
         (again,  "rollback 4", ""),
+        ("| agent d/ | agent -d | agent d/ | revert 1 | agent g=a | revert 3", "rollback 5", ""),
     ]);
 }
 
