@@ -88,6 +88,7 @@ wire! {
         pub label: String,
     }
 
+    #[derive(Default)]
     pub struct Compaction {
         /// `running`, `done` or `failed`.
         pub status: CallStatus,

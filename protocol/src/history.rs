@@ -93,9 +93,10 @@ wire! {
         pub excerpt: Vec<Span>,
     }
 
-    #[derive(Copy, Eq, Hash)]
+    #[derive(Copy, Eq, Hash, Default)]
     pub enum EventType {
         /// A session's start or end.
+        #[default]
         Session,
         /// The agent's start on a prompt, or its end.
         Run,

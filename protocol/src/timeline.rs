@@ -240,13 +240,15 @@ wire! {
         pub row: Row,
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy, Eq, Default)]
     pub enum CheckpointKind {
+        #[default]
         Prompt, Reply, Reasoning, Tool, Compaction, Rollback, ContextEdit, Commit, Mark, SessionEnd,
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy, Eq, Default)]
     pub enum CallStatus {
+        #[default]
         Running,
         /// For the person's permission.
         Waiting,

@@ -1,7 +1,7 @@
 //! Turnback's own folder: stores, configuration, log and socket, all private to the user.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use turnback_platform::{file, host, path};
 
@@ -11,6 +11,13 @@ pub const HOME_VARIABLE: &str = "TURNBACK_HOME";
 
 const HOSTS: &str = "hosts";
 const LOCK: &str = "daemon.lock";
+
+/// Writes one of Turnback's own files, so that a reader sees the old content or the new.
+pub(crate) fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
+    let new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    fs::write(&new, content)?;
+    Ok(new.persist(path).map(drop)?)
+}
 
 #[derive(Debug, Clone)]
 pub struct Home {

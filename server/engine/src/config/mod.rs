@@ -12,7 +12,7 @@ mod tool_variables;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ pub use self::pattern::in_home;
 use self::table::{Mistake, Table};
 pub use self::tool_variables::ToolVariables;
 use crate::error::{Error, Result};
-use crate::home::Home;
+use crate::home::{Home, replace_file};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Config {
@@ -183,7 +183,7 @@ impl Config {
         let last_good = fs::read(&copy).unwrap_or_default();
         if given.first_harmful().is_none() {
             if last_good != bytes
-                && let Err(error) = replace(&copy, &bytes)
+                && let Err(error) = replace_file(&copy, &bytes)
             {
                 tracing::warn!("Could not write {}: {error}", copy.display());
             }
@@ -234,10 +234,4 @@ impl Config {
         let line = mistake.line.map(|line| format!(", line {line}")).unwrap_or_default();
         format!("{}{line}: {}", self.file.display(), mistake.cause)
     }
-}
-
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    Ok(file.persist(path).map(drop)?)
 }

@@ -75,7 +75,8 @@ pub fn edit_context(
         let text = format!("Context edited: {} left out", edit.dropped.len());
         let mut checkpoint =
             aside(store, &timeline, session.lane, CheckpointKind::ContextEdit, &text, now)?;
-        checkpoint.operation = Some(Operation::new(Some(Form::Rollback), head, native.start));
+        let (form, head_after) = (Some(Form::Rollback), native.start);
+        checkpoint.operation = Some(Operation { form, head_after, ..Operation::at(head) });
         selection.checkpoint = Some(checkpoint.insert(store)?.name);
     }
     Ok((selection, launch(worker, environment, &native, &FirstPrompt::default())?))

@@ -5,7 +5,6 @@
 //! since an editor runs a tab's command again when it restores it.
 
 use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::{Launch, Process};
 
 use crate::error::{Context, Error, Result};
-use crate::home::Home;
+use crate::home::{Home, replace_file};
 use crate::process;
 use crate::workspace::{LanePath, resolve};
 
@@ -143,14 +142,10 @@ fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
     serde_json::from_slice(&fs::read(file).ok()?).ok()
 }
 
-/// A reader sees the old content or the new.
 fn write(file: &Path, value: &impl Serialize) -> Result<()> {
-    let attempt = || -> io::Result<()> {
-        let folder = file.parent().unwrap_or(file);
-        fs::create_dir_all(folder)?;
-        let new = tempfile::NamedTempFile::new_in(folder)?;
-        fs::write(&new, serde_json::to_vec(value)?)?;
-        Ok(new.persist(file).map(drop)?)
-    };
-    attempt().could_not(|| format!("write {}", file.display()))
+    let content = serde_json::to_vec(value).could_not(|| "describe a tab")?;
+    let folder = fs::create_dir_all(file.parent().unwrap_or(file));
+    folder
+        .and_then(|()| replace_file(file, &content))
+        .could_not(|| format!("write {}", file.display()))
 }

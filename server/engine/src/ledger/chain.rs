@@ -14,7 +14,7 @@ use turnback_platform::folder::Folder;
 
 use super::EventId;
 use crate::error::{Context, Error, Result};
-use crate::home::Home;
+use crate::home::{Home, replace_file};
 use crate::store::Store;
 
 /// Keeps these signatures from meaning anything elsewhere.
@@ -68,12 +68,8 @@ impl Ledger {
     /// Call it only after the commit: the noted end may lag behind the store, but never lead.
     pub fn note_end(&self) -> Result<()> {
         let bytes = [&self.end.number.to_be_bytes()[..], &self.end.signature].concat();
-        let write = || -> std::io::Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(folder_of(&self.end_file))?;
-            file.write_all(&bytes)?;
-            Ok(file.persist(&self.end_file).map(drop)?)
-        };
-        write().could_not(|| format!("write {}", self.end_file.display()))
+        let file = &self.end_file;
+        replace_file(file, &bytes).could_not(|| format!("write {}", file.display()))
     }
 }
 
@@ -175,8 +171,4 @@ fn key(home: &Home) -> Result<SigningKey> {
 
 fn end_file(store_file: &Path) -> PathBuf {
     store_file.with_file_name("ledger.end")
-}
-
-fn folder_of(file: &Path) -> &Path {
-    file.parent().unwrap_or(file)
 }

@@ -60,9 +60,8 @@ impl Event {
     }
 
     pub fn get(store: &Store, id: EventId) -> Result<Self> {
-        Ok(Self::select(store, "id = ?", [id])?
-            .pop()
-            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+        let found = Self::select(store, "id = ?", [id])?.pop();
+        Ok(found.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
     /// `None` if that entry of the ledger is not its newest, or it has gone.

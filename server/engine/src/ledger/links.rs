@@ -29,7 +29,7 @@ struct LaneIssues {
     by_branch: Vec<(Moment, Option<String>)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct SessionIssues {
     by_hand: Option<String>,
     /// The first that it came across: planning often comes before the branch.
@@ -38,13 +38,8 @@ struct SessionIssues {
 
 impl<'a> Links<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Self {
-            store,
-            lanes: HashMap::new(),
-            sessions: HashMap::new(),
-            guests: None,
-            workers: HashMap::new(),
-        }
+        let (lanes, sessions, guests, workers) = Default::default();
+        Self { store, lanes, sessions, guests, workers }
     }
 
     pub fn worker(&mut self, event: &Event) -> Result<Option<String>> {
@@ -76,10 +71,12 @@ impl<'a> Links<'a> {
             return Ok(own);
         }
         // A pull request is merged after its branch has been left.
-        let at_first =
-            first.map(|it| self.issue_at(it.session, it.lane, it.at)).transpose()?.flatten();
-        at_first
-            .map_or_else(|| self.issue_at(event.session, event.lane, event.at), |it| Ok(Some(it)))
+        if let Some(first) = first
+            && let Some(issue) = self.issue_at(first.session, first.lane, first.at)?
+        {
+            return Ok(Some(issue));
+        }
+        self.issue_at(event.session, event.lane, event.at)
     }
 
     /// The issue that a note or another of its topic names, and for a pull request its first note.
@@ -108,13 +105,13 @@ impl<'a> Links<'a> {
         lane: LaneId,
         at: Moment,
     ) -> Result<Option<String>> {
-        let own = session.map(|id| self.session(id)).transpose()?;
-        let (by_hand, by_lane) = own.map_or((None, None), |own| (own.by_hand, own.by_lane));
+        let SessionIssues { by_hand, by_lane } = self.session(session)?;
         if let found @ Some(_) = by_hand.or(self.lane(lane)?.during(at, at)).or(by_lane) {
             return Ok(found.filter(|issue| !issue.is_empty()));
         }
-        let guest = self.guest(lane)?.map(|id| self.session(id)).transpose()?;
-        Ok(guest.and_then(|guest| guest.by_hand.or(guest.by_lane)).filter(|it| !it.is_empty()))
+        let guest = self.guest(lane)?;
+        let SessionIssues { by_hand, by_lane } = self.session(guest)?;
+        Ok(by_hand.or(by_lane).filter(|issue| !issue.is_empty()))
     }
 
     /// All that an event may have.
@@ -128,9 +125,8 @@ impl<'a> Links<'a> {
         )?;
         let mut issues = BTreeSet::from_iter(named);
         let branches = "SELECT DISTINCT lane, branch FROM heads WHERE branch IS NOT NULL";
-        for (lane, branch) in
-            store.rows(branches, [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))?
-        {
+        let branches: Vec<(LaneId, String)> = store.rows(branches, [], |row| row.try_into())?;
+        for (lane, branch) in branches {
             issues.extend(LaneRecord::get(store, lane)?.issue_in(&branch));
         }
         Ok(issues)
@@ -140,7 +136,7 @@ impl<'a> Links<'a> {
     pub fn workers(store: &Store, limit: usize) -> Result<Vec<(String, String)>> {
         let sql = "SELECT worker, summary, min(at) FROM notes INDEXED BY notes_of_workers
                    WHERE worker IS NOT NULL GROUP BY worker ORDER BY 3 DESC LIMIT ?";
-        store.rows(sql, [limit], |row| Ok((row.get(0)?, row.get(1)?)))
+        store.rows(sql, [limit], |row| row.try_into())
     }
 
     fn lane(&mut self, id: LaneId) -> Result<&LaneIssues> {
@@ -160,27 +156,22 @@ impl<'a> Links<'a> {
         })
     }
 
-    fn session(&mut self, id: SessionId) -> Result<SessionIssues> {
+    fn session(&mut self, id: Option<SessionId>) -> Result<SessionIssues> {
+        let Some(id) = id else { return Ok(SessionIssues::default()) };
         if let Some(known) = self.sessions.get(&id) {
             return Ok(known.clone());
         }
-        let session = Session::get(self.store, id)?;
-        let inherited =
-            session.base.filter(|base| base.session < id).map(|base| self.session(base.session));
-        let inherited = inherited.transpose()?;
+        let base = Session::get(self.store, id)?.base.map(|base| base.session);
+        let inherited = self.session(base.filter(|base| *base < id))?;
         let sql = "SELECT lane, min(before), max(after) FROM checkpoints WHERE session = ? AND thread IS NOT NULL
                    GROUP BY lane ORDER BY 2";
         let mut by_lane = None;
-        for (lane, from, to) in
-            self.store.rows(sql, [id], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
-        {
+        for (lane, from, to) in self.store.rows(sql, [id], |row| row.try_into())? {
             by_lane = by_lane.or(self.lane(lane)?.during(from, to));
         }
-        let (base_by_hand, base_by_lane) =
-            inherited.map_or((None, None), |it| (it.by_hand, it.by_lane));
-        let by_hand =
-            Session::issue(self.store, id)?.or(base_by_hand.filter(|_| by_lane.is_none()));
-        let issues = SessionIssues { by_hand, by_lane: by_lane.or(base_by_lane) };
+        let inherited_by_hand = inherited.by_hand.filter(|_| by_lane.is_none());
+        let by_hand = Session::issue(self.store, id)?.or(inherited_by_hand);
+        let issues = SessionIssues { by_hand, by_lane: by_lane.or(inherited.by_lane) };
         self.sessions.insert(id, issues.clone());
         Ok(issues)
     }
@@ -190,7 +181,7 @@ impl<'a> Links<'a> {
             let sql = "SELECT checkpoints.lane, min(session) FROM checkpoints JOIN sessions ON sessions.id = session
                        WHERE checkpoints.lane > sessions.lane AND thread IS NOT NULL
                        AND checkpoints.lane NOT IN (SELECT lane FROM sessions WHERE agent != '') GROUP BY 1";
-            let rows = self.store.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let rows = self.store.rows(sql, [], |row| row.try_into())?;
             self.guests = Some(rows.into_iter().collect());
         }
         Ok(self.guests.as_ref().and_then(|guests| guests.get(&lane).copied()))

@@ -14,11 +14,6 @@ use crate::timeline::{Checkpoint, repository};
 
 const BATCH: usize = 256;
 
-/// From now on, what this connection writes is noted for [`seal`].
-pub fn note_writes(store: &Store) -> Result<()> {
-    store.execute_script(include_str!("writes.sql"))
-}
-
 pub fn has_pending(store: &Store) -> Result<bool> {
     store.value("SELECT EXISTS (SELECT 1 FROM unsealed)", [])
 }

@@ -98,15 +98,10 @@ impl Selection {
             ("at >= ?", number(self.since.map(|moment| moment.0))),
             ("at < ?", number(self.before.map(|moment| moment.0))),
         ];
-        let (mut condition, mut values) =
-            (String::from(if self.only_major { "major" } else { "1" }), Vec::new());
-        for (part, value) in parts {
-            if let Some(value) = value {
-                condition += &format!(" AND {part}");
-                values.push(value);
-            }
-        }
-        Ok((condition, values))
+        let given = parts.into_iter().filter_map(|(part, value)| Some((part, value?)));
+        let (mut conditions, values): (Vec<_>, Vec<_>) = given.unzip();
+        conditions.insert(0, if self.only_major { "major" } else { "1" });
+        Ok((conditions.join(" AND "), values))
     }
 }
 

@@ -29,7 +29,7 @@ impl Derived {
             Source::SessionStart(id) => session_start(store, id),
             Source::Lane(id) => lane_event(store, id),
             Source::Checkpoint(id) => {
-                let found = Checkpoint::select(store, "id = ?", [id])?.pop();
+                let found = Checkpoint::with_id(store, id)?;
                 let found = found.filter(|call| !call.is(CallState::is_under_way));
                 found.map(|found| checkpoint(store, found)).transpose()
             }
@@ -43,8 +43,7 @@ impl Derived {
 fn session_start(store: &Store, id: SessionId) -> Result<Option<Derived>> {
     let sql =
         "SELECT id, started FROM runs WHERE session = ? AND native IS NOT NULL ORDER BY id LIMIT 1";
-    let first: Option<(RunId, Moment)> =
-        store.row(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let first: Option<(RunId, Moment)> = store.row(sql, [id], |row| row.try_into())?;
     let Some((run, started)) = first else { return Ok(None) };
     let session = Session::get(store, id)?;
     let before_its_prompt = started.previous();
@@ -94,7 +93,7 @@ fn checkpoint(store: &Store, checkpoint: Checkpoint) -> Result<Derived> {
         _ => true,
     };
     let mut paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
-    paths.extend(checkpoint.call.iter().flat_map(|call| call.paths.clone()));
+    paths.extend(checkpoint.named_paths());
     if checkpoint.effect() == Some(&Effect::Reads) {
         paths.push(LanePath::new(checkpoint.summary.as_ref()));
     }

@@ -24,13 +24,13 @@ pub fn aside(
         Some(run) => run.id,
         None => Run::without_agent(store, session, now)?,
     };
-    let operation = Operation::new(None, session.head, session.head);
+
     let output = Some(store.put(text.as_bytes())?);
     Ok(Checkpoint {
         lane,
         has_snapshot: true,
         output,
-        operation: Some(operation),
+        operation: Some(Operation::at(session.head)),
         ..Checkpoint::new(session, run, kind, text, now)
     })
 }

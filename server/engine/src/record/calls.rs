@@ -10,7 +10,6 @@ use rusqlite::params;
 use super::attribution::{Circumstances, claim};
 use super::guard;
 use super::sender::{Sender, activate, run_of};
-use super::waiter::Waiter;
 use super::witness::{Stage, uncaptured};
 use crate::error::Result;
 use crate::project::Worker;
@@ -19,7 +18,7 @@ use crate::store::{Moment, Store};
 use crate::time;
 use crate::timeline::{
     Call, CallEvent, CallResult, CallState, CallStatus, Checkpoint, CheckpointId, CheckpointKind,
-    Effect, Footprint, GitWork, Run, RunId, Thread,
+    Effect, Footprint, GitWork, Run, RunId,
 };
 use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location};
 
@@ -29,23 +28,12 @@ pub const REPORTING_DELAY: Duration = Duration::from_millis(150);
 /// An interrupted command may go on writing this long after its result has been recorded.
 const STOPPING_TIME: Duration = Duration::from_secs(3);
 
-pub fn start(
-    worker: &mut Worker,
-    sender: &mut Sender,
-    call: &Call,
-    cwd: &Path,
-    waiter: &Waiter,
-) -> Result<()> {
+pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()> {
+    let Sender { cwd, waiter, .. } = *sender;
     if let Some(output) = guard::objection(worker.store(), &sender.session, call, cwd)? {
         waiter.refuse(output.clone());
-        return report(
-            worker,
-            sender,
-            call,
-            &CallResult { status: CallStatus::Denied, output, subagent: None },
-            None,
-            cwd,
-        );
+        let refusal = CallResult { status: CallStatus::Denied, output, subagent: None };
+        return report(worker, sender, call, &refusal, None);
     }
     let known = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
     if known.as_ref().is_some_and(|known| known.state() != Some(CallState::Unwatched)) {
@@ -53,10 +41,8 @@ pub fn start(
     }
     let run = activate(worker, sender)?;
     let line = call.line();
-    let new = describe(worker, sender, run, call, line.as_ref(), cwd)?;
-    let named = new.call.iter().flat_map(|call| call.paths.clone()).collect();
-    let now =
-        worker.snapshot_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
+    let new = describe(worker, sender, run, call, line.as_ref())?;
+    let now = snapshot_around(worker, &new, &Circumstances::default())?;
     let has_snapshot =
         !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
     // The formatters of this thread's last call have finished by now, and the agent no longer waits
@@ -99,18 +85,13 @@ fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &Line, cwd: &P
 pub fn leave_running(worker: &Worker, sender: &Sender, call: &Call) -> Result<()> {
     let found = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
     let stage = Stage::Task(sender.native.id);
-    found
-        .filter(|call| call.is(CallState::is_open))
-        .map_or(Ok(()), |call| let_linger(worker, &call, stage))
+    let open = found.filter(|call| call.is(CallState::is_open));
+    open.map_or(Ok(()), |call| let_linger(worker, &call, stage))
 }
 
 fn let_linger(worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
-    worker.project.sightings().lingering.lock().add(
-        worker.store(),
-        &worker.project.clock,
-        call,
-        stage,
-    )
+    let project = &worker.project;
+    project.sightings().lingering.lock().add(worker.store(), &project.clock, call, stage)
 }
 
 /// Notes what a call that is no longer waited for has left running, and what it has done unseen.
@@ -128,7 +109,15 @@ fn note_aftermath(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
 }
 
 pub fn depth_around(call: &Checkpoint) -> Depth {
-    if call.effect() == Some(&Effect::Unknown) { Depth::Call } else { Depth::Tool }
+    if call.may_write_anywhere() { Depth::Call } else { Depth::Tool }
+}
+
+fn snapshot_around(
+    worker: &mut Worker,
+    call: &Checkpoint,
+    known: &Circumstances,
+) -> Result<Moment> {
+    worker.snapshot_with(call.lane, depth_around(call), call.named_paths().collect(), known)
 }
 
 /// The call's checkpoint, not yet stored.
@@ -138,8 +127,8 @@ fn describe(
     run: RunId,
     call: &Call,
     line: Option<&Line>,
-    cwd: &Path,
 ) -> Result<Checkpoint> {
+    let cwd = sender.cwd;
     let id = lane_of(worker, sender.session.lane, cwd)?;
     let now = worker.tick();
     let (lane, store) = worker.lane_and_store(id)?;
@@ -155,10 +144,10 @@ fn describe(
     let mut checkpoint = checkpoint.for_call(store, call, line, lane.root(), paths)?;
     if let Some(state) = checkpoint.call.as_mut().filter(|_| call.effect == Effect::Unknown) {
         state.git = GitWork::of_tool(&call.tool);
+        let folder = cwd.display();
         state.gap = lane.why_left_out(cwd).map(|cause| {
             format!(
-                "it ran in {}, which is not captured ({cause}), so what it did there stays",
-                cwd.display()
+                "it ran in {folder}, which is not captured ({cause}), so what it did there stays"
             )
         });
     }
@@ -203,23 +192,16 @@ pub fn report(
     call: &Call,
     result: &CallResult,
     duration: Option<Duration>,
-    cwd: &Path,
 ) -> Result<()> {
     let known = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
     let checkpoint = match known {
         Some(known) => known,
         None => {
             let run = run_of(worker, sender)?;
-            describe(worker, sender, run, call, call.line().as_ref(), cwd)?
-                .insert(worker.store())?
+            describe(worker, sender, run, call, call.line().as_ref())?.insert(worker.store())?
         }
     };
-    if let Some(subagent) =
-        result.subagent.as_deref().filter(|&subagent| subagent != sender.thread.subagent)
-    {
-        let mut thread = Thread::find_or_add(worker.store(), sender.native.id, Some(subagent))?;
-        thread.nest_in(worker.store(), checkpoint.id, checkpoint.run)?;
-    }
+    sender.thread.nest_subagent_of(worker.store(), &checkpoint, result)?;
     finish(worker, checkpoint, result, duration, None)
 }
 
@@ -266,8 +248,7 @@ pub fn finish(
     let ended = ended.and_then(|ended| ended.checked_add(STOPPING_TIME).ok());
     let circumstances =
         Circumstances { ending: Some(call.id), began, ended, ..Circumstances::default() };
-    let named = call.call.iter().flat_map(|call| call.paths.clone()).collect();
-    let now = worker.snapshot_with(call.lane, depth_around(&call), named, &circumstances)?;
+    let now = snapshot_around(worker, &call, &circumstances)?;
 
     let mut call = Checkpoint { after: now, ..Checkpoint::get(worker.store(), call.id)? };
     call.advance(CallEvent::Ended { end, may_be_formatted: owns_changes && is_file_tool });
@@ -284,25 +265,20 @@ pub fn end_batch(
     worker: &mut Worker,
     sender: &mut Sender,
     batch: &[(Call, CallResult)],
-    cwd: &Path,
 ) -> Result<()> {
-    let mut waiting = Checkpoint::all_open(worker.store())?;
-    waiting.retain(|call| call.thread == Some(sender.thread.id) && call.is(CallState::is_waiting));
+    let mut waiting = Checkpoint::open_in_thread(worker.store(), sender.thread.id)?;
+    waiting.retain(|call| call.is(CallState::is_waiting));
     for (call, result) in batch {
         // A call that was let through has had an end of its own.
         let was_refused =
             waiting.iter().any(|waiting| waiting.native_id.as_ref() == Some(&call.id));
         let status = if was_refused { CallStatus::Denied } else { result.status };
-        report(worker, sender, call, &CallResult { status, ..result.clone() }, None, cwd)?;
+        report(worker, sender, call, &CallResult { status, ..result.clone() }, None)?;
     }
     let is_settling =
         |call: &Checkpoint| call.thread == Some(sender.thread.id) && !call.is_unfinished();
-    let lanes: BTreeSet<_> = Checkpoint::all_open(worker.store())?
-        .into_iter()
-        .filter(is_settling)
-        .map(|call| call.lane)
-        .collect();
-    for lane in lanes {
+    let settling = Checkpoint::all_open(worker.store())?.into_iter().filter(is_settling);
+    for lane in settling.map(|call| call.lane).collect::<BTreeSet<_>>() {
         let now = worker.snapshot(lane, Depth::Tool)?;
         close_where(worker, now, |call| is_settling(call) && call.lane == lane)?;
     }

@@ -8,9 +8,7 @@ use super::{commits, exits, follow, permission};
 use crate::error::{ErrorCode, Result};
 use crate::project::Worker;
 use crate::store::Store;
-use crate::timeline::{
-    CallState, Checkpoint, Effect, LaneRecord, Native, Run, Session, SessionId, Target, Timeline,
-};
+use crate::timeline::{Checkpoint, LaneRecord, Native, Run, Session, SessionId, Target, Timeline};
 use crate::workspace::{Depth, LaneId, LaneRow, has_head_moved};
 
 impl Worker {
@@ -53,10 +51,8 @@ fn follow_heads(worker: &mut Worker) -> Result<()> {
             if error.code == ErrorCode::StoreDamaged || !worker.take_back() {
                 return Err(error);
             }
-            worker
-                .project
-                .problems
-                .report_once(format!("In the lane {}: {error}", lane.details.name));
+            let problem = format!("In the lane {}: {error}", lane.details.name);
+            worker.project.problems.report_once(problem);
         }
     }
     Ok(())
@@ -101,8 +97,7 @@ fn look_around(worker: &mut Worker) -> Result<()> {
     }
     project.sightings().other_editors.lock().survey(&agent_processes(store)?);
     let mut commands = Checkpoint::all_open(store)?;
-    commands
-        .retain(|call| call.effect() == Some(&Effect::Unknown) && call.is(CallState::is_running));
+    commands.retain(Checkpoint::is_running_command);
     for lane in commands.iter().map(|call| call.lane).collect::<BTreeSet<_>>() {
         let root = LaneRow::get(worker.store(), lane)?.root;
         let has_editor = project.sightings().other_editors.lock().any_in(&root);
@@ -117,7 +112,6 @@ fn look_around(worker: &mut Worker) -> Result<()> {
 /// Takes the person's word that a session's agent has stopped.
 pub fn end_runs(worker: &mut Worker, session: SessionId) -> Result<()> {
     worker.catch_up()?;
-    Native::of_session(worker.store(), session)?
-        .iter()
-        .try_for_each(|native| end(worker, native, Ending::Lost))
+    let natives = Native::of_session(worker.store(), session)?;
+    natives.iter().try_for_each(|native| end(worker, native, Ending::Lost))
 }

@@ -46,10 +46,9 @@ pub fn follow(
             let branch = branch_at(&moves[index..]).or_else(|| git.head().branch);
             record(store, &lane, &git, step, branch, moment)?;
         } else if step.message.contains("(finish)") {
-            let start = head_moves(&lane.row.root, Some(0))
-                .0
-                .into_iter()
-                .rfind(|start| start.message.contains("(start)") && start.time <= step.time);
+            let (all, _) = head_moves(&lane.row.root, Some(0));
+            let is_start = |it: &HeadMove| it.message.contains("(start)") && it.time <= step.time;
+            let start = all.into_iter().rfind(is_start);
             let from = start.map_or(step.from.clone(), |start| start.from);
             lane.add_event(store, moment, LaneEventKind::Rebased, Some((&from, &step.to)))?;
         }

@@ -42,22 +42,19 @@ pub fn event(
     let store = worker.store();
     let native = Native::get(store, id)?;
     let thread = Thread::find_or_add(store, id, event.subagent.as_deref())?;
-    let mut sender = Sender { session: Session::get(store, native.session)?, native, thread };
+    let session = Session::get(store, native.session)?;
+    let mut sender = Sender { session, native, thread, cwd: &event.cwd, waiter };
     let overdue = queued::calls_of_earlier_runs(store, &sender)?;
     match &event.kind {
         HookKind::SessionStarted => {
             let natives = Native::all_open(store)?;
             let is_alone = !is_under_way && natives.len() == 1 && sender.native.tip().is_none();
-            worker.snapshot(
-                sender.session.lane,
-                if is_alone { Depth::Afresh } else { Depth::Call },
-            )?;
+            let depth = if is_alone { Depth::Afresh } else { Depth::Call };
+            worker.snapshot(sender.session.lane, depth)?;
         }
-        HookKind::Prompted { id, text } => {
-            prompt(worker, &mut sender, id.as_deref(), text, waiter)?
-        }
+        HookKind::Prompted { id, text } => prompt(worker, &mut sender, id.as_deref(), text)?,
         HookKind::Woken | HookKind::SubagentStarted => drop(activate(worker, &mut sender)?),
-        HookKind::CallStarted(call) => calls::start(worker, &mut sender, call, &event.cwd, waiter)?,
+        HookKind::CallStarted(call) => calls::start(worker, &mut sender, call)?,
         HookKind::PermissionAsked { tool, input } => {
             if agent::named(agent).is_ok_and(|agent| agent.tries_before_asking) {
                 worker.snapshot(sender.session.lane, Depth::Call)?;
@@ -70,30 +67,26 @@ pub fn event(
             if *background {
                 calls::leave_running(worker, &sender, call)?;
             }
-            calls::report(worker, &mut sender, call, result, *duration, &event.cwd)?;
+            calls::report(worker, &mut sender, call, result, *duration)?;
         }
-        HookKind::BatchEnded(batch) => calls::end_batch(worker, &mut sender, batch, &event.cwd)?,
+        HookKind::BatchEnded(batch) => calls::end_batch(worker, &mut sender, batch)?,
         HookKind::Replied(text) => reply(worker, &mut sender, text)?,
         HookKind::Spent(cost) => {
             sender.native.run.map_or(Ok(()), |run| cost.count(store, &sender.native, run))?
         }
         HookKind::CompactionStarted { automatic } => {
             let (run, now) = (run_of(worker, &mut sender)?, worker.tick());
-            Checkpoint::begin_compaction(
-                worker.store(),
-                &sender.session,
-                &sender.thread,
-                run,
-                *automatic,
-                now,
-            )?;
+            let Sender { session, thread, .. } = &sender;
+            Checkpoint::begin_compaction(worker.store(), session, thread, run, *automatic, now)?;
         }
         HookKind::CompactionEnded { failure: Some(cause) } => {
             fail_compaction(worker, &sender.native, cause)?
         }
         HookKind::CompactionEnded { failure: None } => follow::keep_up(worker, id)?,
-        HookKind::SubagentStopped => stop_subagent(worker, &mut sender)?,
-        HookKind::Stopped { .. } if !sender.thread.is_main() => stop_subagent(worker, &mut sender)?,
+        HookKind::SubagentStopped => stop_subagent(worker, &sender.native, &sender.thread)?,
+        HookKind::Stopped { .. } if !sender.thread.is_main() => {
+            stop_subagent(worker, &sender.native, &sender.thread)?
+        }
         HookKind::Stopped { background, outcome } => {
             outcome.assume(store, id)?;
             let is_all = agent::named(agent).is_ok_and(|it| !it.subagents_outlive_replies);
@@ -114,11 +107,8 @@ pub fn event(
         Session::learn_limits(worker.store(), sender.session.id, event.limits)?;
     }
     let model = event.model.as_deref().filter(|_| starts_run && sender.thread.is_main());
-    sender
-        .native
-        .run
-        .zip(model)
-        .map_or(Ok(()), |(run, model)| Run::set_model(worker.store(), run, model))
+    let Some((run, model)) = sender.native.run.zip(model) else { return Ok(()) };
+    Run::set_model(worker.store(), run, model)
 }
 
 /// Only the transcript has the script that makes a call, and the end of a call that had no event.
@@ -150,12 +140,10 @@ fn find_or_add_native(
     let lane = LaneRow::find_or_add(store, root)?;
     let mut native = match Native::find(store, agent, &event.session)? {
         Some(native) => native,
-        None => Native::add(
-            store,
-            Session::add(store, agent, lane, None, now)?.id,
-            agent,
-            &event.session,
-        )?,
+        None => {
+            let session = Session::add(store, agent, lane, None, now)?;
+            Native::add(store, session.id, agent, &event.session)?
+        }
     };
     let was_open = native.open;
     // A hook that the agent runs twice may report its end twice.
@@ -174,13 +162,7 @@ fn find_or_add_native(
     Ok(native.id)
 }
 
-fn prompt(
-    worker: &mut Worker,
-    sender: &mut Sender,
-    id: Option<&str>,
-    text: &str,
-    waiter: &Waiter,
-) -> Result<()> {
+fn prompt(worker: &mut Worker, sender: &mut Sender, id: Option<&str>, text: &str) -> Result<()> {
     let store = worker.store();
     let same = match id {
         Some(id) => Checkpoint::find(store, sender.native.id, CheckpointKind::Prompt, id)?,
@@ -196,7 +178,7 @@ fn prompt(
     if same.is_some_and(|same| !same.has_snapshot || same.summary == headline(text)) {
         return activate(worker, sender).map(drop);
     }
-    waiter.deliver(&mut sender.native.notice);
+    sender.waiter.deliver(&mut sender.native.notice);
     match queued::arrival(worker, sender, in_known_turn)? {
         Arrival::Queued => return sender.native.save(worker.store()),
         Arrival::BehindCalls => queued::leave_calls_running(worker, sender)?,

@@ -29,11 +29,10 @@ pub fn end_process(worker: &mut Worker, id: NativeId, ending: Ending) -> Result<
     let session = Session::get(worker.store(), native.session)?;
     if let Some(run) = native.run.filter(|_| native.open && ending != Ending::Lost) {
         let now = worker.snapshot(session.lane, Depth::Call)?;
-        let operation = Operation::new(None, session.head, session.head);
+        let operation = Some(Operation::at(session.head));
         let checkpoint =
             Checkpoint::new(&session, run, CheckpointKind::SessionEnd, "Session ended", now);
-        Checkpoint { has_snapshot: true, operation: Some(operation), ..checkpoint }
-            .insert(worker.store())?;
+        Checkpoint { has_snapshot: true, operation, ..checkpoint }.insert(worker.store())?;
     } else if native.background {
         worker.snapshot(session.lane, Depth::Call)?;
     }
@@ -68,11 +67,11 @@ fn can_be_ended(store: &Store, native: &Native) -> Result<bool> {
 pub fn fail_compaction(worker: &mut Worker, native: &Native, cause: &str) -> Result<()> {
     let session = Session::get(worker.store(), native.session)?;
     for thread in Thread::of_native(worker.store(), native.id)? {
-        if Checkpoint::running_compaction(worker.store(), &session, thread.id)?.is_some() {
+        let running = |store: &Store| Checkpoint::running_compaction(store, &session, thread.id);
+        if running(worker.store())?.is_some() {
             follow::keep_up(worker, native.id)?;
         }
-        if let Some(running) = Checkpoint::running_compaction(worker.store(), &session, thread.id)?
-        {
+        if let Some(running) = running(worker.store())? {
             running.fail_compaction(worker.store(), cause)?;
         }
     }

@@ -67,11 +67,8 @@ pub fn step(worker: &mut Worker, id: NativeId, ahead: Option<Part>) -> Result<Fo
     };
     reader.read(worker, &mut native, &mut main, &transcript)?;
     // The main transcript comes first, since it has the calls that subagents are nested in.
-    let subagents = if reader.followed.more {
-        Vec::new()
-    } else {
-        agent.require_transcripts()?.subagents(&transcript)
-    };
+    let transcripts = agent.require_transcripts()?;
+    let subagents = if reader.followed.more { vec![] } else { transcripts.subagents(&transcript) };
     for subagent in subagents.into_iter().filter(|subagent| !subagent.id.is_empty()) {
         let store = worker.store();
         let mut thread = Thread::find_or_add(store, id, Some(&subagent.id))?;

@@ -141,15 +141,9 @@ fn search(
             }
             match transcripts.identify(&transcript) {
                 Ok(Some(header)) => {
-                    let recorded_in = own_spelling(root, &header.cwd);
-                    found.extend(recorded_in.map(|recorded_in| Found {
-                        agent,
-                        transcript,
-                        header,
-                        recorded_in,
-                        is_named: false,
-                        stamp,
-                    }));
+                    let Some(recorded_in) = own_spelling(root, &header.cwd) else { continue };
+                    let is_named = false;
+                    found.push(Found { agent, transcript, header, recorded_in, is_named, stamp });
                 }
                 Ok(None) => {}
                 Err(error) => imported.problems.push(error.message),
@@ -180,14 +174,8 @@ fn recognise(root: &Path, file: &Path) -> Result<Found> {
         let Some(transcripts) = agent.transcripts else { continue };
         if let Some(header) = transcripts.identify(file)? {
             let recorded_in = own_spelling(root, &header.cwd).unwrap_or_else(|| header.cwd.clone());
-            return Ok(Found {
-                agent,
-                transcript: file.to_owned(),
-                header,
-                recorded_in,
-                is_named: true,
-                stamp: None,
-            });
+            let (transcript, is_named) = (file.to_owned(), true);
+            return Ok(Found { agent, transcript, header, recorded_in, is_named, stamp: None });
         }
     }
     Err(Error::bad_input(

@@ -12,16 +12,14 @@ use crate::error::Result;
 use crate::project::Worker;
 use crate::store::{Moment, ObjectId};
 use crate::time;
-use crate::timeline::{CallEvent, CallState, Checkpoint, Effect, Native, Run, headline};
+use crate::timeline::{CallEvent, CallState, Checkpoint, Native, Run, headline};
 use crate::workspace::Depth;
 
 /// The agent does not say which call waits, only what it is.
 pub fn wait(worker: &mut Worker, sender: &Sender, tool: &str, input: &Value) -> Result<()> {
-    let mut running = Checkpoint::all_open(worker.store())?;
+    let mut running = Checkpoint::open_in_thread(worker.store(), sender.thread.id)?;
     running.retain(|call| {
-        call.thread == Some(sender.thread.id)
-            && call.is_unfinished()
-            && call.call.as_ref().is_some_and(|call| call.tool == headline(tool))
+        call.is_unfinished() && call.call.as_ref().is_some_and(|call| call.tool == headline(tool))
     });
     let input = Some(ObjectId::of(input.to_string().as_bytes()));
     // Another hook may have changed the input since the call's start.
@@ -45,17 +43,14 @@ pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
     for mut call in Checkpoint::all_open(worker.store())? {
         let (store, clock) = (worker.store(), &worker.project.clock);
         let now = clock.time_of(now);
-        let is_waiting = call.is(CallState::is_waiting) && call.effect() == Some(&Effect::Unknown);
+        let is_waiting = call.is(CallState::is_waiting) && call.may_write_anywhere();
         let Some(native) = Run::get(store, call.run)?.native.filter(|_| is_waiting) else {
             continue;
         };
         // Agents quote and wrap a command in their own ways, but leave plain words alone.
         let is_plain = |character: char| character.is_alphanumeric() || " -_./".contains(character);
-        let words = call
-            .summary
-            .split(|character| !is_plain(character))
-            .map(str::trim)
-            .max_by_key(|words| words.len());
+        let plain_parts = call.summary.split(|character| !is_plain(character)).map(str::trim);
+        let words = plain_parts.max_by_key(|words| words.len());
         let age = now.duration_since(clock.time_of(call.before)).unsigned_abs();
         let agent =
             Native::get(store, native)?.process.zip(words.filter(|words| words.len() >= MIN_BYTES));

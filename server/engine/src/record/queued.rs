@@ -38,9 +38,8 @@ pub fn arrival(worker: &Worker, sender: &Sender, in_known_turn: bool) -> Result<
     if comes_early && has_transcript {
         return Ok(Arrival::Queued);
     }
-    let is_running =
-        |call: &Checkpoint| call.thread == Some(sender.thread.id) && call.is_unfinished();
-    let waits = Checkpoint::all_open(worker.store())?.iter().any(is_running);
+    let open = Checkpoint::open_in_thread(worker.store(), sender.thread.id)?;
+    let waits = open.iter().any(Checkpoint::is_unfinished);
     Ok(if waits { Arrival::BehindCalls } else { Arrival::Delivered })
 }
 
@@ -55,12 +54,9 @@ pub fn leave_calls_running(worker: &mut Worker, sender: &Sender) -> Result<()> {
 
 /// The calls that were left running when the newest run began.
 pub fn calls_of_earlier_runs(store: &Store, sender: &Sender) -> Result<Vec<CheckpointId>> {
-    let is_overdue = |call: &Checkpoint| {
-        call.thread == Some(sender.thread.id)
-            && !call.by_subagent
-            && Some(call.run) < sender.native.run
-    };
-    Ok(Checkpoint::all_open(store)?.into_iter().filter(is_overdue).map(|call| call.id).collect())
+    let mut calls = Checkpoint::open_in_thread(store, sender.thread.id)?;
+    calls.retain(|call| !call.by_subagent && Some(call.run) < sender.native.run);
+    Ok(calls.iter().map(|call| call.id).collect())
 }
 
 /// Lets the newest run start after as much of those calls as is known by now.

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use rusqlite::params;
 
 use super::calls;
-use super::sender::Sender;
 use crate::error::Result;
 use crate::project::Worker;
 use crate::store::{Moment, Store};
@@ -26,18 +25,17 @@ pub fn interrupt_subagent(
     if !Checkpoint::select(store, later, params![thread.run, id, moment])?.is_empty() {
         return Ok(());
     }
-    let session = Session::get(store, native.session)?;
-    stop_subagent(worker, &mut Sender { session, native: native.clone(), thread })
+    stop_subagent(worker, native, &thread)
 }
 
-pub fn stop_subagent(worker: &mut Worker, sender: &mut Sender) -> Result<()> {
-    if !std::mem::take(&mut sender.thread.alive) {
+pub fn stop_subagent(worker: &mut Worker, native: &Native, thread: &Thread) -> Result<()> {
+    if !thread.alive {
         return Ok(());
     }
-    let now = worker.snapshot(sender.session.lane, Depth::Call)?;
-    calls::close_where(worker, now, |call| call.thread == Some(sender.thread.id))?;
-    sender.thread.save(worker.store())?;
-    settle_runs(worker, sender.native.id, now)
+    let now = worker.snapshot(Session::get(worker.store(), native.session)?.lane, Depth::Call)?;
+    calls::close_where(worker, now, |call| call.thread == Some(thread.id))?;
+    Thread { alive: false, ..thread.clone() }.save(worker.store())?;
+    settle_runs(worker, native.id, now)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,9 +71,9 @@ pub fn end(worker: &mut Worker, native: &Native, ending: Ending) -> Result<()> {
     if matches!(ending, Ending::Superseded | Ending::Lost) {
         calls::close_where(worker, now, is_ending)?;
     }
+    let depth = if ending == Ending::Superseded { Depth::Call } else { Depth::Full };
     for lane in lanes {
-        now = worker
-            .snapshot(lane, if ending == Ending::Superseded { Depth::Call } else { Depth::Full })?;
+        now = worker.snapshot(lane, depth)?;
     }
     calls::close_where(worker, now, is_ending)?;
     let store = worker.store();

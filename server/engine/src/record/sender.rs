@@ -1,15 +1,21 @@
 //! Which session, thread and run a hook event comes from.
 
+use std::path::Path;
+
+use super::waiter::Waiter;
 use crate::error::Result;
 use crate::project::Worker;
 use crate::timeline::{Native, Run, RunId, Session, Thread};
 use crate::workspace::Depth;
 
-/// Whose event it is.
-pub struct Sender {
+/// Whose event it is, and from where.
+pub struct Sender<'a> {
     pub session: Session,
     pub native: Native,
     pub thread: Thread,
+    /// The agent's working folder at the event.
+    pub cwd: &'a Path,
+    pub waiter: &'a Waiter,
 }
 
 /// The run that an event belongs to. Hooks may have been installed in the middle of it.

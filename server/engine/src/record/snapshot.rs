@@ -35,7 +35,7 @@ impl Worker {
     ) -> Result<Moment> {
         let mut calls = Checkpoint::all_open(self.store())?;
         calls.retain(|call| call.lane == id);
-        named.extend(calls.iter().flat_map(|call| &call.call).flat_map(|call| call.paths.clone()));
+        named.extend(calls.iter().flat_map(Checkpoint::named_paths));
         named.retain(|path| !path.is_root());
         let (project, moment) = (Arc::clone(&self.project), self.tick());
         let (lane, store) = self.lane_to_update(id)?;
@@ -52,7 +52,7 @@ impl Worker {
         if !snapshot.differences.is_empty() || !snapshot.git.is_empty() {
             witness::placeholders::set_apart(&mut snapshot.differences);
             let witness = Witness::new(&project, store, lane, &calls, &mut snapshot)?;
-            attribute(store, id, moment, snapshot, calls, circumstances, &witness)?;
+            attribute(&witness, moment, snapshot, calls, circumstances)?;
         }
         attribute_git_work(store, moment, git_work, &open)?;
         commits::follow(store, &project.clock, id, moment, !open.is_empty())?;

@@ -161,7 +161,7 @@ fn record(
     // A redo would bring the files of an undone commit back, but not the commit.
     let form = plan.reversal.is_none().then_some(request.form);
     let operation =
-        Operation { landed: plan.landed, ..Operation::new(form, session.head, head_after) };
+        Operation { form, head_after, landed: plan.landed, ..Operation::at(session.head) };
     let checkpoint = aside(
         store,
         &plan.timeline,

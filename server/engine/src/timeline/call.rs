@@ -32,7 +32,7 @@ impl Call {
 }
 
 /// What a call may do to files.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Effect {
     /// Nothing.
@@ -40,6 +40,7 @@ pub enum Effect {
     /// It writes these paths only. Relative ones start from the call's working directory.
     Writes(Vec<PathBuf>),
     /// Anything: shell, MCP and unknown tools.
+    #[default]
     Unknown,
     /// Nothing itself. The calls inside it are reported on their own.
     Contains,

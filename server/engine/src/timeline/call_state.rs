@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::CallStatus;
 
 /// Stored as a status, which [`CallState::with_columns`] completes.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "CallStatus", into = "CallStatus")]
 pub enum CallState {
     /// It has no result, and owns no changes: no hook reported its start, or it never ran.
+    #[default]
     Unwatched,
     /// One that `has_answered` goes on in the background.
     Running {

@@ -40,26 +40,17 @@ impl Change {
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
-        store.execute(
-            "UPDATE changes SET (after, owner, checkpoint, sessions) = (?, ?, ?, ?) WHERE id = ?",
-            params![
-                Packed(self.after),
-                Word(self.owner.kind()),
-                self.owner.checkpoint(),
-                Json(self.owner.sessions()),
-                self.id
-            ],
-        )?;
-        Ok(())
+        let Self { id, after, owner, .. } = self;
+        let sql =
+            "UPDATE changes SET (after, owner, checkpoint, sessions) = (?, ?, ?, ?) WHERE id = ?";
+        let (kind, sessions) = (Word(owner.kind()), Json(owner.sessions()));
+        store.execute(sql, (Packed(after), kind, owner.checkpoint(), sessions, id)).map(drop)
     }
 
     /// Turns a transcript's edit into an ordinary change, so that it can be put back in effect.
     pub fn resolve(store: &Store, id: ChangeId, before: State, after: State) -> Result<()> {
-        store.execute(
-            "UPDATE changes SET (before, after, edit) = (?, ?, NULL) WHERE id = ?",
-            params![Packed(before), Packed(after), id],
-        )?;
-        Ok(())
+        let sql = "UPDATE changes SET (before, after, edit) = (?, ?, NULL) WHERE id = ?";
+        store.execute(sql, params![Packed(before), Packed(after), id]).map(drop)
     }
 
     pub fn find(store: &Store, id: ChangeId) -> Result<Option<Self>> {
@@ -84,9 +75,14 @@ impl Change {
             changes.extend(Self::select(store, flipped, params![lane, moment, until])?);
             changes.extend(Self::between(store, lane, moment, until)?);
         }
+        Ok(Self::in_order(changes))
+    }
+
+    /// Oldest first, and each once.
+    pub(crate) fn in_order(mut changes: Vec<Self>) -> Vec<Self> {
         changes.sort_by_key(|change| (change.at, change.id));
         changes.dedup_by_key(|change| change.id);
-        Ok(changes)
+        changes
     }
 
     pub fn of_checkpoints(store: &Store, checkpoints: &[CheckpointId]) -> Result<Vec<Self>> {
@@ -96,20 +92,14 @@ impl Change {
     /// Those of a path, and of all in it, in any lane.
     pub fn below(store: &Store, top: &LanePath) -> Result<Vec<Self>> {
         let contents = top.contents();
-        Self::select(
-            store,
-            "path = ? OR (path >= ? AND path < ?)",
-            (top, contents.start, contents.end),
-        )
+        let condition = "path = ? OR (path >= ? AND path < ?)";
+        Self::select(store, condition, (top, contents.start, contents.end))
     }
 
     /// Those of one snapshot that no checkpoint owns.
     pub fn unowned_at(store: &Store, at: Moment) -> Result<Vec<Self>> {
-        Self::select(
-            store,
-            "lane IN (SELECT id FROM lanes) AND at = ? AND checkpoint IS NULL",
-            [at],
-        )
+        let condition = "lane IN (SELECT id FROM lanes) AND at = ? AND checkpoint IS NULL";
+        Self::select(store, condition, [at])
     }
 
     /// Why the store no longer has one of its two versions, if so.
@@ -165,11 +155,7 @@ impl Change {
     pub fn removals_beside(store: &Store, change: &Self, limit: usize) -> Result<Vec<Self>> {
         let condition =
             "id IN (SELECT id FROM changes WHERE lane = ? AND at = ? AND after = ? LIMIT ?)";
-        Self::select(
-            store,
-            condition,
-            params![change.lane, change.at, Packed(State::Absent), limit],
-        )
+        Self::select(store, condition, (change.lane, change.at, Packed(State::Absent), limit))
     }
 
     /// Each path's state before the first of `changes` and after the last, where the two differ.
@@ -192,6 +178,7 @@ impl Change {
              FROM changes WHERE {condition} ORDER BY at, id"
         );
         store.rows(&sql, params, |row| {
+            let (Word(kind), Json(sessions)) = (row.get(8)?, row.get(10)?);
             Ok(Self {
                 id: row.get(0)?,
                 lane: row.get(1)?,
@@ -201,11 +188,7 @@ impl Change {
                 after: row.get::<_, Packed<_>>(5)?.0,
                 origin: row.get::<_, Packed<_>>(6)?.0,
                 linked: row.get(7)?,
-                owner: Owner::from_columns(
-                    row.get::<_, Word<_>>(8)?.0,
-                    row.get(9)?,
-                    row.get::<_, Json<_>>(10)?.0,
-                ),
+                owner: Owner::from_columns(kind, row.get(9)?, sessions),
                 edit: row.get::<_, Option<Json<_>>>(11)?.map(|edit| edit.0),
             })
         })
@@ -224,17 +207,12 @@ impl Flips {
     ) -> Result<Self> {
         let ids: Vec<_> = changes.into_iter().map(|change| change.id).collect();
         let (ancestry, mut flips) = (LaneRecord::ancestry(store, lane)?, Self::default());
-        store.rows(
-            "SELECT change, at, in_effect, lane FROM flips WHERE change IN (SELECT value FROM json_each(?)) ORDER BY at",
-            [Json(ids)],
-            |row| {
-                let (at, lane): (Moment, LaneId) = (row.get(1)?, row.get(3)?);
-                if ancestry.iter().any(|&(ancestor, until)| ancestor == lane && at <= until) {
-                    flips.add(row.get(0)?, at, row.get(2)?);
-                }
-                Ok(())
-            },
-        )?;
+        let sql = "SELECT change, at, in_effect, lane FROM flips WHERE change IN (SELECT value FROM json_each(?)) ORDER BY at";
+        for (change, at, in_effect, lane) in store.rows(sql, [Json(ids)], |row| row.try_into())? {
+            if ancestry.iter().any(|&(ancestor, until)| ancestor == lane && until >= at) {
+                flips.add(change, at, in_effect);
+            }
+        }
         Ok(flips)
     }
 

@@ -18,7 +18,7 @@ use crate::store::spelling::{self, Spelled};
 use crate::store::{Json, Moment, ObjectId, Store, Word};
 use crate::workspace::{LaneId, LanePath};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Checkpoint {
     pub id: CheckpointId,
     /// The id that people see.
@@ -49,7 +49,7 @@ pub struct Checkpoint {
 }
 
 /// What only a call has. Stored as JSON.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct CallDetails {
     pub tool: String,
     #[serde(rename = "status")]
@@ -99,12 +99,9 @@ pub struct Operation {
 }
 
 impl Operation {
-    pub fn new(
-        form: Option<Form>,
-        head_before: Option<Position>,
-        head_after: Option<Position>,
-    ) -> Self {
-        Self { form, head_before, head_after, landed: None, undone: false }
+    /// One that leaves the head where it is.
+    pub fn at(head: Option<Position>) -> Self {
+        Self { form: None, head_before: head, head_after: head, landed: None, undone: false }
     }
 }
 
@@ -121,27 +118,14 @@ impl Checkpoint {
         moment: Moment,
     ) -> Self {
         Self {
-            id: CheckpointId(0),
-            name: String::new(),
             session: session.id,
             run,
             lane: session.lane,
-            thread: None,
-            by_subagent: false,
-            container: None,
             kind,
-            native_id: None,
-            record: None,
             before: moment,
             after: moment,
-            has_snapshot: false,
             summary: headline(text),
-            input: None,
-            output: None,
-            call: None,
-            operation: None,
-            compaction: None,
-            context_tokens: None,
+            ..Self::default()
         }
     }
 
@@ -169,19 +153,11 @@ impl Checkpoint {
         let in_git = paths.iter().find(|path| path.is_in_git());
         let details = CallDetails {
             tool: headline(&call.tool),
-            state: CallState::Unwatched,
             effect: call.effect.clone(),
             gap: in_git.map(|path| format!("{path} is git's own data, which is left alone")),
             paths,
-            group: None,
-            result_was_read: false,
-            asked: None,
-            decision: None,
             tests: line.and_then(|line| Tests::run_by(line, root)),
-            git: GitWork::default(),
-            footprint: None,
-            lingered: None,
-            uncaptured: Vec::new(),
+            ..CallDetails::default()
         };
         Ok(Self {
             native_id: Some(call.id.clone()),
@@ -248,6 +224,20 @@ impl Checkpoint {
         self.call.as_ref().map(|call| &call.effect)
     }
 
+    /// Whether it is a command, or a tool that nobody knows.
+    pub fn may_write_anywhere(&self) -> bool {
+        self.effect() == Some(&Effect::Unknown)
+    }
+
+    pub fn is_running_command(&self) -> bool {
+        self.may_write_anywhere() && self.is(CallState::is_running)
+    }
+
+    /// What a file tool names.
+    pub fn named_paths(&self) -> impl Iterator<Item = LanePath> {
+        self.call.iter().flat_map(|call| call.paths.clone())
+    }
+
     /// What it has done to repositories, oldest first.
     pub fn git_changes(&self) -> impl Iterator<Item = &GitChange> {
         let all = self.call.iter().flat_map(|call| &call.git.changes);
@@ -302,9 +292,11 @@ impl Checkpoint {
     }
 
     pub fn get(store: &Store, id: CheckpointId) -> Result<Self> {
-        Ok(Self::select(store, "id = ?", [id])?
-            .pop()
-            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+        Ok(Self::with_id(store, id)?.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+    }
+
+    pub fn with_id(store: &Store, id: CheckpointId) -> Result<Option<Self>> {
+        Ok(Self::select(store, "id = ?", [id])?.pop())
     }
 
     /// A native session's prompt or call, by the agent's own id.
@@ -339,6 +331,10 @@ impl Checkpoint {
 
     pub fn all_open(store: &Store) -> Result<Vec<Self>> {
         Self::select(store, "open ORDER BY id", [])
+    }
+
+    pub(crate) fn open_in_thread(store: &Store, thread: ThreadId) -> Result<Vec<Self>> {
+        Self::select(store, "open AND thread = ? ORDER BY id", [thread])
     }
 
     pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {

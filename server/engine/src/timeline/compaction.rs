@@ -22,14 +22,8 @@ impl Checkpoint {
         if let Some(running) = Self::running_compaction(store, session, thread.id)? {
             return Ok(running);
         }
-        let compaction = Compaction {
-            status: CallStatus::Running,
-            automatic,
-            tokens_before: None,
-            tokens_after: None,
-            milliseconds: None,
-            failure: None,
-        };
+        let compaction =
+            Compaction { status: CallStatus::Running, automatic, ..Default::default() };
         let checkpoint = Self::new(session, run, CheckpointKind::Compaction, "Compaction", now)
             .in_thread(thread);
         Self { compaction: Some(compaction), ..checkpoint }.insert(store)

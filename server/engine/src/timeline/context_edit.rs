@@ -48,10 +48,8 @@ impl Seed {
 impl ContextEdit {
     /// The one that holds at the end of `path`.
     pub fn along(store: &Store, path: &[(Run, Position)]) -> Result<Self> {
-        path.iter()
-            .rev()
-            .find_map(|(_, cut)| cut.edit)
-            .map_or_else(|| Ok(Self::default()), |id| Self::get(store, id))
+        let newest = path.iter().rev().find_map(|(_, cut)| cut.edit);
+        newest.map_or_else(|| Ok(Self::default()), |id| Self::get(store, id))
     }
 
     pub fn get(store: &Store, id: ContextEditId) -> Result<Self> {

@@ -36,10 +36,8 @@ impl Conversation {
     pub fn at(store: &Store, position: Option<Position>) -> Result<Self> {
         let mut path = path_to(store, position)?;
         let edit = ContextEdit::along(store, &path)?;
-        let seeded = edit
-            .seed
-            .as_ref()
-            .and_then(|seed| path.iter().position(|(run, _)| run.id == seed.through));
+        let last_seeded = edit.seed.as_ref().map(|seed| seed.through);
+        let seeded = path.iter().position(|(run, _)| Some(run.id) == last_seeded);
         let parts = path.drain(seeded.map_or(0, |last| last + 1)..).map(|(run, cut)| {
             let mut contents = RunContents::load(store, run)?;
             let ids = contents.up_to(cut);
@@ -58,9 +56,13 @@ impl Conversation {
         !self.edit.dropped.contains(&checkpoint.id)
     }
 
+    pub fn kept(&self) -> impl DoubleEndedIterator<Item = &Checkpoint> {
+        self.items().filter(|item| self.keeps(item))
+    }
+
     /// What the model reads: the kept items from the last compaction on.
     pub fn visible(&self) -> Vec<&Checkpoint> {
-        let mut kept: Vec<_> = self.items().filter(|item| self.keeps(item)).collect();
+        let mut kept: Vec<_> = self.kept().collect();
         let compaction = kept.iter().rposition(|item| item.kind == CheckpointKind::Compaction);
         kept.split_off(compaction.unwrap_or(0))
     }
@@ -68,10 +70,9 @@ impl Conversation {
     /// The same for another model, to which a compaction says nothing if its summary is encrypted or missing.
     pub fn readable(&self, store: &Store) -> Result<Vec<&Checkpoint>> {
         let mut readable = Vec::new();
-        for item in self.items().filter(|item| self.keeps(item)) {
+        for item in self.kept() {
             if item.kind == CheckpointKind::Compaction {
-                let summary = item.output.map(|text| store.get_text(text)).transpose()?;
-                if summary.is_none_or(|summary| summary.trim().is_empty()) {
+                if item.output_text(store)?.is_none_or(|summary| summary.trim().is_empty()) {
                     continue;
                 }
                 readable.clear();
@@ -144,26 +145,16 @@ impl Conversation {
         // What precedes the first prompt is the session's header.
         let header_end =
             own().next().and_then(|first| first.record).filter(|_| transcript.records.is_empty());
-        let records = store.rows(
-            "SELECT id, checkpoint, data FROM records WHERE run = ? ORDER BY id",
-            [contents.run.id],
-            |row| {
-                let (id, checkpoint): (i64, CheckpointId) = (row.get(0)?, row.get(1)?);
-                let later =
-                    reply.is_some_and(|reply| reply.id == checkpoint && reply.record < Some(id));
-                let is_kept = kept.contains(&checkpoint) || Some(id) < header_end;
-                (reached.contains(&checkpoint) && !later)
-                    .then(|| {
-                        Ok((
-                            is_kept,
-                            self.edit.restored.contains(&checkpoint),
-                            row.get::<_, Vec<u8>>(2)?,
-                        ))
-                    })
-                    .transpose()
-            },
-        )?;
-        for (is_kept, is_restored, data) in records.into_iter().flatten() {
+        let sql = "SELECT id, checkpoint, data FROM records WHERE run = ? ORDER BY id";
+        let records: Vec<(i64, CheckpointId, Vec<u8>)> =
+            store.rows(sql, [contents.run.id], |row| row.try_into())?;
+        for (id, checkpoint, data) in records {
+            let is_later = reply.is_some_and(|it| it.id == checkpoint && it.record < Some(id));
+            if is_later || !reached.contains(&checkpoint) {
+                continue;
+            }
+            let is_kept = kept.contains(&checkpoint) || Some(id) < header_end;
+            let is_restored = self.edit.restored.contains(&checkpoint);
             let record = is_kept.then(|| decompress(&data)).transpose()?;
             if is_restored || record.as_ref().is_none_or(|record| record.contains_str(FORGOTTEN)) {
                 transcript.intact.get_or_insert(transcript.records.len());

@@ -1,5 +1,6 @@
 //! What a command may write, in its lane's own names.
 
+use std::cmp::Ordering;
 use std::path::{Component, Path};
 
 use glob::{MatchOptions, Pattern};
@@ -191,14 +192,12 @@ impl Glob {
     }
 
     fn place_of(&self, parts: &[&str]) -> Option<Place> {
-        let mut pairs = self.0.iter().zip(parts);
-        pairs.all(|(pattern, part)| pattern.matches_with(part, AS_IN_A_SHELL)).then(|| match parts
-            .len()
-            .cmp(&self.0.len())
-        {
-            std::cmp::Ordering::Less => Place::Above,
-            std::cmp::Ordering::Equal => Place::Same,
-            std::cmp::Ordering::Greater => Place::Inside,
-        })
+        let is_match = |(glob, part): (&Pattern, &&str)| glob.matches_with(part, AS_IN_A_SHELL);
+        let place = match parts.len().cmp(&self.0.len()) {
+            Ordering::Less => Place::Above,
+            Ordering::Equal => Place::Same,
+            Ordering::Greater => Place::Inside,
+        };
+        self.0.iter().zip(parts).all(is_match).then_some(place)
     }
 }

@@ -37,21 +37,18 @@ impl Checkpoint {
     ) -> Result<Vec<Gap>> {
         let mut gaps = Vec::new();
         for call in calls {
-            let labelled =
-                |gap: Gap| Gap { reason: format!("{}: {}", call.label(), gap.reason), ..gap };
-            gaps.extend(call.own_gap(store)?.map(labelled));
+            gaps.extend(call.own_gap(store)?.map(|gap| call.labelled(gap)));
         }
         Ok(gaps)
     }
 
+    pub fn labelled(&self, gap: Gap) -> Gap {
+        Gap { reason: format!("{}: {}", self.label(), gap.reason), ..gap }
+    }
+
     pub fn gap_at(&self, path: Option<&LanePath>, reason: String) -> Gap {
-        let native_id = self.native_id.clone();
-        Gap {
-            path: path.map(LanePath::to_string),
-            checkpoint: Some(self.name.clone()),
-            native_id,
-            reason,
-        }
+        let path = path.map(LanePath::to_string);
+        Gap { path, checkpoint: Some(self.name.clone()), native_id: self.native_id.clone(), reason }
     }
 
     /// Each names its path.

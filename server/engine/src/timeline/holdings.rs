@@ -21,7 +21,7 @@ impl Holdings {
     }
 
     /// Whether this lane's files began as those that `lane` had at `moment` or later.
-    pub fn descends_from(&self, lane: LaneId, moment: Moment) -> bool {
+    fn descends_from(&self, lane: LaneId, moment: Moment) -> bool {
         self.ancestry.iter().any(|&(ancestor, until)| ancestor == lane && moment <= until)
     }
 
@@ -62,11 +62,8 @@ impl Holdings {
             results.retain(|result| old.content() != Some(*result));
         }
         let here = all.iter().filter(|other| other.lane == self.lane).map(|other| other.before);
-        let present = LaneRow::state(store, self.lane, &change.path)?;
-        Ok(here
-            .chain([present])
-            .filter_map(|state| state.content())
-            .any(|it| results.contains(&it)))
+        let mut states = here.chain([LaneRow::state(store, self.lane, &change.path)?]);
+        Ok(states.any(|state| state.content().is_some_and(|it| results.contains(&it))))
     }
 }
 

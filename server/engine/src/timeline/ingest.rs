@@ -9,7 +9,7 @@ use rusqlite::params;
 
 use super::{
     CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Entry, Native, Outcome,
-    Record, Run, RunId, Session, Thread, ThreadId,
+    Record, Run, RunId, Session, Thread, ThreadId, Tokens,
 };
 use crate::error::Result;
 use crate::store::{Clock, Moment, Store};
@@ -39,8 +39,7 @@ pub struct Ingest<'a> {
     pub signals: &'a mut Vec<Signal>,
 }
 
-/// A record that is in the store.
-struct Known {
+struct StoredRecord {
     id: i64,
     thread: ThreadId,
     run: Option<RunId>,
@@ -49,7 +48,7 @@ struct Known {
 impl Ingest<'_> {
     /// `data` is the record's raw form, compressed. Returns whether the record was new.
     pub fn add(&mut self, record: &Record, data: &[u8]) -> Result<bool> {
-        if let Some(original) = self.known(record.key.as_deref())? {
+        if let Some(original) = self.stored_record(record.key.as_deref())? {
             // An agent's own fork begins with a copy of the history that it continues.
             if self.thread.is_main()
                 && self.thread.run.is_none()
@@ -127,29 +126,25 @@ impl Ingest<'_> {
             Entry::CompactionFailed(cause) => {
                 self.compaction(false)?.fail_compaction(self.store, cause)?
             }
-            Entry::Compaction { automatic, tokens_before, tokens_after, duration } => {
-                let mut checkpoint = self.compaction(*automatic)?;
+            &Entry::Compaction { automatic, tokens_before, tokens_after, duration } => {
+                let mut checkpoint = self.compaction(automatic)?;
                 let [began, ended] =
                     [checkpoint.before, self.thread.moment].map(|it| self.clock.time_of(it));
-                let observed = u64::try_from(ended.duration_since(began).as_millis())
-                    .ok()
-                    .filter(|&time| time > 0);
+                let observed = u64::try_from(ended.duration_since(began).as_millis()).ok();
+                let reported = duration.map(|duration| duration.as_millis() as u64);
                 if let Some(compaction) = &mut checkpoint.compaction {
                     compaction.status = CallStatus::Done;
-                    (compaction.tokens_before, compaction.tokens_after) =
-                        (*tokens_before, *tokens_after);
-                    compaction.milliseconds =
-                        duration.map(|duration| duration.as_millis() as u64).or(observed);
+                    compaction.tokens_before = tokens_before;
+                    compaction.tokens_after = tokens_after;
+                    compaction.milliseconds = reported.or(observed.filter(|&time| time > 0));
                 }
                 self.join(&mut checkpoint, id)?;
                 return Ok(Some(checkpoint.id));
             }
             Entry::Summary(text) => {
                 let sql = "UPDATE checkpoints SET output = ? WHERE id = ? AND kind = 'compaction'";
-                self.store.execute(
-                    sql,
-                    params![self.store.put(text.as_bytes())?, self.thread.checkpoint],
-                )?;
+                let summary = self.store.put(text.as_bytes())?;
+                self.store.execute(sql, params![summary, self.thread.checkpoint])?;
             }
             Entry::Cost(cost) => {
                 self.thread.run.map_or(Ok(()), |run| cost.count(self.store, self.native, run))?
@@ -170,19 +165,12 @@ impl Ingest<'_> {
 
     fn conclude(&self, outcome: &Outcome) -> Result<()> {
         let run = self.thread.run.filter(|_| self.thread.is_main());
-        run.map_or(Ok(()), |run| outcome.read(self.store, run))
+        run.map_or(Ok(()), |run| outcome.settle(self.store, run))
     }
 
     fn compaction(&mut self, automatic: bool) -> Result<Checkpoint> {
-        let run = self.run()?;
-        Checkpoint::begin_compaction(
-            self.store,
-            self.session,
-            self.thread,
-            run,
-            automatic,
-            self.thread.moment,
-        )
+        let (run, now) = (self.run()?, self.thread.moment);
+        Checkpoint::begin_compaction(self.store, self.session, self.thread, run, automatic, now)
     }
 
     /// Whether a hook has failed a compaction that began after the thread's last entry.
@@ -196,11 +184,9 @@ impl Ingest<'_> {
     /// A record's figures describe the context after all that is in it.
     fn measure_context(&self, record: &Record) -> Result<()> {
         let tokens = record.entries.iter().rev().find_map(|entry| match entry {
-            Entry::Usage { tokens, .. } => Some(
-                [tokens.input, tokens.cached, tokens.output]
-                    .into_iter()
-                    .reduce(u64::saturating_add),
-            ),
+            Entry::Usage { tokens: Tokens { input, cached, output }, .. } => {
+                Some(Some(input.saturating_add(*cached).saturating_add(*output)))
+            }
             Entry::Compaction { tokens_after, .. } => Some(*tokens_after),
             _ => None,
         });
@@ -210,18 +196,15 @@ impl Ingest<'_> {
             record.entries.iter().any(|entry| matches!(entry, Entry::Compaction { .. }));
         let sql = "UPDATE checkpoints SET context_tokens = ? WHERE id = (SELECT coalesce(container, id) FROM checkpoints WHERE id = ?)
                    AND thread = ? AND (kind != 'compaction' OR ?)";
-        let tokens = tokens.min(u32::MAX.into());
-        self.store
-            .execute(sql, params![tokens, self.thread.checkpoint, self.thread.id, is_compaction])
-            .map(drop)
+        let (tokens, thread) = (tokens.min(u32::MAX.into()), &self.thread);
+        self.store.execute(sql, (tokens, thread.checkpoint, thread.id, is_compaction)).map(drop)
     }
 
     fn text(&mut self, id: i64, kind: CheckpointKind, text: &str) -> Result<CheckpointId> {
         let run = self.run()?;
         let output = Some(self.store.put(text.as_bytes())?);
-        Ok(Checkpoint { record: Some(id), output, ..self.checkpoint(run, kind, text) }
-            .insert(self.store)?
-            .id)
+        let new = Checkpoint { record: Some(id), output, ..self.checkpoint(run, kind, text) };
+        Ok(new.insert(self.store)?.id)
     }
 
     fn join(&mut self, checkpoint: &mut Checkpoint, record: i64) -> Result<()> {
@@ -243,16 +226,13 @@ impl Ingest<'_> {
 
     /// The run that the thread is in. A transcript may begin in the middle of one.
     fn run(&mut self) -> Result<RunId> {
-        let moment = self.thread.moment;
-        let run = match self.thread.run {
+        if let Some(run) = self.thread.run {
+            return Ok(run);
+        }
+        let under_way = Run::under_way_at(self.store, self.native, self.thread.moment)?;
+        let run = match under_way.map(|run| run.id).or(self.native.run) {
             Some(run) => run,
-            None => match Run::under_way_at(self.store, self.native, moment)?
-                .map(|run| run.id)
-                .or(self.native.run)
-            {
-                Some(run) => run,
-                None => Run::begin(self.store, self.native, "", moment)?.id,
-            },
+            None => Run::begin(self.store, self.native, "", self.thread.moment)?.id,
         };
         Ok(*self.thread.run.insert(run))
     }
@@ -261,10 +241,10 @@ impl Ingest<'_> {
         Checkpoint::new(self.session, run, kind, text, self.thread.moment).in_thread(self.thread)
     }
 
-    fn known(&self, key: Option<&str>) -> Result<Option<Known>> {
+    fn stored_record(&self, key: Option<&str>) -> Result<Option<StoredRecord>> {
         let Some(key) = key else { return Ok(None) };
         self.store.row("SELECT id, thread, run FROM records WHERE key = ?", [key], |row| {
-            Ok(Known { id: row.get(0)?, thread: row.get(1)?, run: row.get(2)? })
+            Ok(StoredRecord { id: row.get(0)?, thread: row.get(1)?, run: row.get(2)? })
         })
     }
 }

@@ -76,19 +76,13 @@ impl LaneRecord {
     }
 
     fn of(store: &Store, row: LaneRow) -> Result<Self> {
-        let stored =
-            store.row("SELECT details FROM lane_details WHERE lane = ?", [row.id], |row| {
-                row.get(0)
-            })?;
-        let details = stored.map_or_else(
-            || LaneDetails {
-                name: row.root.file_name().unwrap_or_default().to_string_lossy().into(),
-                colour: COLOURS[(row.id.0 as usize - 1) % COLOURS.len()],
-                ..LaneDetails::default()
-            },
-            |Json(details)| details,
-        );
-        Ok(Self { row, details })
+        let sql = "SELECT details FROM lane_details WHERE lane = ?";
+        if let Some(Json(details)) = store.row(sql, [row.id], |row| row.get(0))? {
+            return Ok(Self { row, details });
+        }
+        let name = row.root.file_name().unwrap_or_default().to_string_lossy().into();
+        let colour = COLOURS[(row.id.0 as usize - 1) % COLOURS.len()];
+        Ok(Self { row, details: LaneDetails { name, colour, ..LaneDetails::default() } })
     }
 
     /// By name, path or branch. A deleted lane counts only if no other fits.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rusqlite::{Params, params};
 use turnback_protocol::Process;
 
-use super::{CheckpointId, NativeId, Position, RunId, SessionId, ThreadId};
+use super::{CallResult, Checkpoint, CheckpointId, NativeId, Position, RunId, SessionId, ThreadId};
 use crate::error::Result;
 use crate::store::spelling::Spelled;
 use crate::store::{Json, Moment, Store};
@@ -50,19 +50,12 @@ impl Native {
              VALUES (?, ?, ?, 'null', 'null', 0, 0)",
             params![session, agent, name],
         )?;
-        Ok(Self {
-            id: NativeId(id),
-            session,
-            agent: agent.into(),
-            name: name.into(),
-            ..Self::default()
-        })
+        Self::get(store, NativeId(id))
     }
 
     pub fn get(store: &Store, id: NativeId) -> Result<Self> {
-        Ok(Self::select(store, "id = ?", [id])?
-            .pop()
-            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+        let found = Self::select(store, "id = ?", [id])?.pop();
+        Ok(found.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
     pub fn find(store: &Store, agent: &str, name: &str) -> Result<Option<Self>> {
@@ -71,10 +64,8 @@ impl Native {
 
     /// Its transcript is never read again.
     pub fn is_forgotten(store: &Store, agent: &str, name: &str) -> Result<bool> {
-        store.value(
-            "SELECT EXISTS (SELECT 1 FROM forgotten WHERE agent = ? AND name = ?)",
-            [agent, name],
-        )
+        let sql = "SELECT EXISTS (SELECT 1 FROM forgotten WHERE agent = ? AND name = ?)";
+        store.value(sql, [agent, name])
     }
 
     /// The oldest first.
@@ -89,9 +80,8 @@ impl Native {
     /// The folder in which the conversation at `position` was held.
     pub fn started_in(store: &Store, position: Option<Position>) -> Result<Option<PathBuf>> {
         let run = position.map(|position| position.run);
-        Ok(Self::select(store, "id = (SELECT native FROM runs WHERE id = ?)", [run])?
-            .pop()
-            .and_then(|native| native.cwd))
+        let native = Self::select(store, "id = (SELECT native FROM runs WHERE id = ?)", [run])?;
+        Ok(native.into_iter().find_map(|native| native.cwd))
     }
 
     /// Where its next run attaches.
@@ -179,6 +169,18 @@ impl Thread {
 
     pub fn is_main(&self) -> bool {
         self.subagent.is_empty()
+    }
+
+    /// Nests the subagent that one of this thread's calls has started, if its result names one.
+    pub fn nest_subagent_of(
+        &self,
+        store: &Store,
+        call: &Checkpoint,
+        result: &CallResult,
+    ) -> Result<()> {
+        let started = result.subagent.as_deref().filter(|&subagent| subagent != self.subagent);
+        let Some(started) = started else { return Ok(()) };
+        Self::find_or_add(store, self.native, Some(started))?.nest_in(store, call.id, call.run)
     }
 
     /// Nests the subagent's checkpoints, past and future, in the call that started it.

@@ -14,7 +14,7 @@ use crate::workspace::LaneId;
 row_id!(NoteId);
 
 /// What happens next is another note. One changes only if more is learnt of what it tells.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Note {
     pub id: NoteId,
     pub kind: EventType,
@@ -65,22 +65,7 @@ impl Note {
 
     /// Not yet stored: fill it in, then call [`Note::insert`].
     pub fn new(kind: EventType, step: NoteStep, lane: LaneId, summary: &str, at: Moment) -> Self {
-        Self {
-            id: NoteId(0),
-            kind,
-            step,
-            topic: None,
-            at,
-            lane,
-            session: None,
-            run: None,
-            checkpoint: None,
-            summary: headline(summary),
-            failed: false,
-            body: None,
-            worker: None,
-            issue: None,
-        }
+        Self { kind, step, at, lane, summary: headline(summary), ..Self::default() }
     }
 
     pub fn at_checkpoint(self, checkpoint: &Checkpoint) -> Self {
@@ -131,10 +116,10 @@ impl Note {
                 )?;
             }
         }
-        let mut unwanted = by_step.into_values().flatten();
-        unwanted.try_for_each(|note| {
-            store.execute("DELETE FROM notes WHERE id = ?", [note.id]).map(drop)
-        })
+        for unwanted in by_step.into_values().flatten() {
+            store.execute("DELETE FROM notes WHERE id = ?", [unwanted.id])?;
+        }
+        Ok(())
     }
 
     pub fn body(&self, store: &Store) -> Result<NoteBody> {
@@ -147,9 +132,8 @@ impl Note {
         let sql = "SELECT iif(step = 'started', ?, at) FROM notes INDEXED BY automations
                    WHERE kind = 'automation' AND lane = ? AND step != 'triggered' AND instr(topic, ?) != 1
                    ORDER BY id DESC";
-        Ok(store
-            .row(sql, (Moment::END, lane, Self::OUTSIDE), |row| row.get(0))?
-            .unwrap_or_default())
+        let until = store.row(sql, (Moment::END, lane, Self::OUTSIDE), |row| row.get(0))?;
+        Ok(until.unwrap_or_default())
     }
 
     pub fn find(store: &Store, id: NoteId) -> Result<Option<Self>> {

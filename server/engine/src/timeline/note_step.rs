@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::store::spelling::Plain;
 
 /// Stored by name. Each kind of note uses a few of these.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum NoteStep {
     // The phases of a worker run. Automations, checks, connections and refusals share some.
@@ -57,6 +57,7 @@ pub enum NoteStep {
     Removed,
     Forgot,
     /// Such as an event from outside that names no step.
+    #[default]
     #[serde(rename = "", other)]
     Unnamed,
 }

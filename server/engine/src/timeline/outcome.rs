@@ -41,7 +41,7 @@ impl Outcome {
 
     /// The transcript's word. Its last one counts, since an agent may try again after an error.
     /// What the model had said before an interrupt may be read after the interrupt's event.
-    pub fn read(&self, store: &Store, run: RunId) -> Result<()> {
+    pub fn settle(&self, store: &Store, run: RunId) -> Result<()> {
         let sql = "UPDATE runs SET outcome = ?1, failure = ?2
                    WHERE id = ?3 AND (outcome, failure) IS NOT (?1, ?2)
                    AND (outcome IS NOT 'cancelled' OR replying OR ended IS NULL)";

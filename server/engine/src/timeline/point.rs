@@ -47,28 +47,19 @@ impl Target {
         };
         if let Some(number) = name.strip_prefix("run:") {
             let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
-            let run = timeline
-                .runs
-                .iter()
-                .rfind(|run| number.parse() == Ok(run.number))
-                .ok_or_else(missing)?;
-            return Ok(Self {
-                contents: timeline.contents(store, run)?,
-                timeline,
-                checkpoint: None,
-            });
+            let run = timeline.runs.iter().rfind(|run| number.parse() == Ok(run.number));
+            let contents = timeline.contents(store, run.ok_or_else(missing)?)?;
+            return Ok(Self { timeline, contents, checkpoint: None });
         }
         if name == "green" {
             let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
-            let green = timeline.last_green(store)?.ok_or_else(|| {
-                Error::not_found(
-                    format!(
-                        "Session {} has no checkpoint at which the tests passed",
-                        timeline.session.name
-                    ),
+            let Some(green) = timeline.last_green(store)? else {
+                let name = &timeline.session.name;
+                return Err(Error::not_found(
+                    format!("Session {name} has no checkpoint at which the tests passed"),
                     "`turnback history --type check` lists the tests that were run.",
-                )
-            })?;
+                ));
+            };
             return Self::of(store, timeline.session, &green)?.ok_or_else(missing);
         }
         let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
@@ -151,11 +142,8 @@ impl Target {
     }
 
     pub fn no_snapshot(&self, hint: &str) -> Error {
-        Error::new(
-            ErrorCode::NotRecorded,
-            format!("There is no snapshot of {}", self.title()),
-            hint,
-        )
+        let message = format!("There is no snapshot of {}", self.title());
+        Error::new(ErrorCode::NotRecorded, message, hint)
     }
 
     /// The checkpoints whose changes are this target's: with nested calls, and those that ran together.
@@ -179,41 +167,31 @@ impl Target {
 
     fn after(&self) -> Point {
         let run = &self.contents.run;
-        let Some(checkpoint) = &self.checkpoint else {
-            let members = self.members();
-            // A subagent may work on beside later runs, none of whose work is to stay.
-            let next = self
-                .timeline
-                .runs
-                .iter()
-                .find(|next| next.number > run.number)
-                .map_or(Moment::END, |next| next.started);
-            let own_work = members.iter().filter(|member| member.before < next);
-            let last = own_work.map(|member| member.after).chain(run.ended).max();
-            let last = last.map(|last| last.min(next));
-            let own = run.session == self.timeline.session.id;
-            let through =
-                self.contents.conversation().next_back().filter(|_| !own).map(|last| last.id);
-            return Point {
-                moment: last.unwrap_or(run.started),
-                position: Some(Position::at(run.id, through)),
-                has_snapshot: self
-                    .contents
-                    .checkpoints
-                    .iter()
-                    .any(|it| it.has_snapshot && (it.thread.is_some() || run.native.is_none())),
-            };
-        };
+        let Some(checkpoint) = &self.checkpoint else { return self.end_of_run() };
         let position = match &checkpoint.operation {
             Some(operation) => operation.head_after,
             None if checkpoint.is_conversation() => Some(Position::at(run.id, Some(checkpoint.id))),
             None => self.end_of_container(checkpoint).or_else(|| self.position_before(checkpoint)),
         };
-        let moment = self.group(checkpoint).map(|member| member.after).max();
+        let group = self.group(checkpoint).map(|member| member.after);
+        let moment = group.fold(checkpoint.after, Moment::max);
+        Point { moment, position, has_snapshot: checkpoint.has_snapshot }
+    }
+
+    fn end_of_run(&self) -> Point {
+        let RunContents { run, checkpoints } = &self.contents;
+        // A subagent may work on beside later runs, none of whose work is to stay.
+        let next = self.timeline.runs.iter().find(|next| next.number > run.number);
+        let next = next.map_or(Moment::END, |next| next.started);
+        let own_work = self.members().into_iter().filter(|member| member.before < next);
+        let last = own_work.map(|member| member.after).chain(run.ended).max();
+        let is_inherited = run.session != self.timeline.session.id;
+        let through = self.contents.conversation().next_back().filter(|_| is_inherited);
+        let counts = |it: &&Checkpoint| it.thread.is_some() || run.native.is_none();
         Point {
-            moment: moment.unwrap_or(checkpoint.after),
-            position,
-            has_snapshot: checkpoint.has_snapshot,
+            moment: last.map_or(run.started, |last| last.min(next)),
+            position: Some(Position::at(run.id, through.map(|last| last.id))),
+            has_snapshot: checkpoints.iter().filter(counts).any(|it| it.has_snapshot),
         }
     }
 
@@ -227,12 +205,9 @@ impl Target {
             Some(operation) => operation.head_before,
             None => self.position_before(checkpoint),
         };
-        let moment = self.group(checkpoint).map(|member| member.before).min();
-        Point {
-            moment: moment.unwrap_or(checkpoint.before),
-            position,
-            has_snapshot: checkpoint.has_snapshot,
-        }
+        let group = self.group(checkpoint).map(|member| member.before);
+        let moment = group.fold(checkpoint.before, Moment::min);
+        Point { moment, position, has_snapshot: checkpoint.has_snapshot }
     }
 
     /// After the last call of a script, as in code mode, comes the script's own result.
@@ -277,11 +252,8 @@ fn candidates(store: &Store, name: &str) -> Result<Vec<Checkpoint>> {
     if !found.is_empty() || name.len() < SHORTEST_ID {
         return Ok(found);
     }
-    let found = Checkpoint::select(
-        store,
-        "name > ? AND name < ? LIMIT 2",
-        params![name, format!("{name}g")],
-    )?;
+    let range = params![name, format!("{name}g")];
+    let found = Checkpoint::select(store, "name > ? AND name < ? LIMIT 2", range)?;
     if found.len() > 1 {
         return Err(Error::bad_input(
             format!("Several checkpoints begin with {name:?}"),

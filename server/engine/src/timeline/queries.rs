@@ -11,10 +11,6 @@ use crate::store::{Json, Moment, Packed, Store, Word};
 use crate::workspace::{LaneId, LanePath, State};
 
 impl Checkpoint {
-    pub fn with_id(store: &Store, id: CheckpointId) -> Result<Option<Self>> {
-        Ok(Self::select(store, "id = ?", [id])?.pop())
-    }
-
     pub fn newest_id(store: &Store) -> Result<CheckpointId> {
         store.value("SELECT coalesce(max(id), 0) FROM checkpoints", [])
     }
@@ -68,22 +64,16 @@ impl Checkpoint {
 impl Run {
     /// Agents' runs, in the order in which they ended.
     pub fn ended_after(store: &Store, moment: Moment) -> Result<Vec<Self>> {
-        let sql = "SELECT id FROM runs WHERE ended > ? AND NOT active AND native IS NOT NULL ORDER BY ended";
-        store
-            .rows(sql, [moment], |row| row.get(0))?
-            .into_iter()
-            .map(|id| Self::get(store, id))
-            .collect()
+        let condition = "ended > ? AND NOT active AND native IS NOT NULL ORDER BY ended";
+        Self::select(store, condition, [moment])
     }
 
     /// An agent's active run in the lane, or else the last that ended after `moment`.
     pub fn latest_after(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<Self>> {
-        let sql = "SELECT runs.id FROM runs JOIN sessions ON sessions.id = session
-                   WHERE lane = ?1 AND (active OR ended > ?2) AND native IS NOT NULL ORDER BY active DESC, ended DESC";
-        store
-            .row(sql, params![lane, moment], |row| row.get(0))?
-            .map(|id| Self::get(store, id))
-            .transpose()
+        let condition =
+            "session IN (SELECT id FROM sessions WHERE lane = ?) AND (active OR ended > ?)
+                         AND native IS NOT NULL ORDER BY active DESC, ended DESC LIMIT 1";
+        Ok(Self::select(store, condition, params![lane, moment])?.pop())
     }
 
     /// Whether its session's agent has had no run since.

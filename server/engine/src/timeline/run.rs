@@ -87,11 +87,8 @@ impl Run {
 
     /// Those of agents whose session is in the lane.
     pub fn in_lane(store: &Store, lane: LaneId) -> Result<Vec<Self>> {
-        Self::select(
-            store,
-            "native IS NOT NULL AND session IN (SELECT id FROM sessions WHERE lane = ?)",
-            [lane],
-        )
+        let own = "native IS NOT NULL AND session IN (SELECT id FROM sessions WHERE lane = ?)";
+        Self::select(store, own, [lane])
     }
 
     pub fn all_active(store: &Store) -> Result<Vec<Self>> {
@@ -162,12 +159,8 @@ impl Run {
     }
 
     pub fn set_model(store: &Store, run: RunId, model: &str) -> Result<()> {
-        store
-            .execute(
-                "UPDATE runs SET model = ?1 WHERE id = ?2 AND model IS NOT ?1",
-                params![headline(model), run],
-            )
-            .map(drop)
+        let sql = "UPDATE runs SET model = ?1 WHERE id = ?2 AND model IS NOT ?1";
+        store.execute(sql, params![headline(model), run]).map(drop)
     }
 
     /// Of its last step, or of its end if that was seen later.
@@ -189,7 +182,7 @@ impl Run {
     pub fn tokens_by_thread(&self, store: &Store) -> Result<Vec<(ThreadId, u64)>> {
         let sql =
             "SELECT thread, sum(input + cached + output) FROM usage WHERE run = ? GROUP BY thread";
-        store.rows(sql, [self.id], |row| Ok((row.get(0)?, row.get(1)?)))
+        store.rows(sql, [self.id], |row| row.try_into())
     }
 
     /// In US dollars, if the agent itself reports it.
@@ -197,7 +190,7 @@ impl Run {
         store.value("SELECT sum(dollars) FROM costs WHERE run = ?", [self.id])
     }
 
-    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+    pub(super) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
             "SELECT id, session, native, number, title, parent, started, ended, replying, active, model,
                     iif(active, NULL, outcome), iif(active, NULL, failure), planning

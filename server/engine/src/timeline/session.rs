@@ -65,22 +65,12 @@ impl Session {
             "INSERT INTO sessions (name, agent, lane, base, head, updated) VALUES (?, ?, ?, ?, ?, ?)",
             params![name, agent, lane, Json(base), Json(head), now],
         )?;
-        Ok(Self {
-            id: SessionId(id),
-            name,
-            agent: agent.into(),
-            lane,
-            base,
-            head,
-            updated: now,
-            limits: Limits::default(),
-        })
+        Self::get(store, SessionId(id))
     }
 
     pub fn get(store: &Store, id: SessionId) -> Result<Self> {
-        Ok(Self::select(store, "id = ?", [id])?
-            .pop()
-            .ok_or(rusqlite::Error::QueryReturnedNoRows)?)
+        let found = Self::select(store, "id = ?", [id])?.pop();
+        Ok(found.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
     /// By Turnback's id or the agent's own; with no name, the latest.
@@ -131,21 +121,13 @@ impl Session {
     }
 
     pub fn move_head(store: &Store, id: SessionId, head: Option<Position>) -> Result<()> {
-        store
-            .execute(
-                "UPDATE sessions SET head = ?1 WHERE id = ?2 AND head != ?1",
-                params![Json(head), id],
-            )
-            .map(drop)
+        let sql = "UPDATE sessions SET head = ?1 WHERE id = ?2 AND head != ?1";
+        store.execute(sql, params![Json(head), id]).map(drop)
     }
 
     pub fn set_base(store: &Store, id: SessionId, base: Base) -> Result<()> {
-        store
-            .execute(
-                "UPDATE sessions SET base = ? WHERE id = ? AND base = 'null'",
-                params![Json(base), id],
-            )
-            .map(drop)
+        let sql = "UPDATE sessions SET base = ? WHERE id = ? AND base = 'null'";
+        store.execute(sql, params![Json(base), id]).map(drop)
     }
 
     /// What `limits` does not tell stays as it was.
@@ -156,33 +138,23 @@ impl Session {
             compacts_at: limits.compacts_at.or(known.compacts_at),
         };
         if limits != known {
-            store.execute(
-                "UPDATE sessions SET limits = ? WHERE id = ?",
-                params![Json(limits), id],
-            )?;
+            store.execute("UPDATE sessions SET limits = ? WHERE id = ?", (Json(limits), id))?;
         }
         Ok(())
     }
 
     /// The clock goes on from the newest of these moments.
     pub fn touch(store: &Store, id: SessionId, moment: Moment) -> Result<()> {
-        store
-            .execute(
-                "UPDATE sessions SET updated = ?1 WHERE id = ?2 AND updated < ?1",
-                params![moment, id],
-            )
-            .map(drop)
+        let sql = "UPDATE sessions SET updated = ?1 WHERE id = ?2 AND updated < ?1";
+        store.execute(sql, params![moment, id]).map(drop)
     }
 
     /// The sessions that may be changing files in a lane: with an active run, or a background shell.
     pub fn working_in(store: &Store, lane: LaneId) -> Result<Vec<SessionId>> {
-        store.rows(
-            "SELECT id FROM sessions WHERE lane = ? AND id IN (
-                 SELECT session FROM runs WHERE active
-                 UNION SELECT session FROM natives WHERE open AND background)",
-            [lane],
-            |row| row.get(0),
-        )
+        let sql = "SELECT id FROM sessions WHERE lane = ? AND id IN (
+                       SELECT session FROM runs WHERE active
+                       UNION SELECT session FROM natives WHERE open AND background)";
+        store.rows(sql, [lane], |row| row.get(0))
     }
 
     pub fn any_worked_in(store: &Store, lane: LaneId) -> Result<bool> {

@@ -18,6 +18,7 @@ pub struct Timeline {
     pub runs: Arc<[Run]>,
     inherited: Arc<HashMap<RunId, Position>>,
     at_head: Arc<HashMap<RunId, Position>>,
+
     is_active: bool,
     /// What an edit of the context leaves out at the head.
     dropped: Arc<BTreeSet<CheckpointId>>,
@@ -33,6 +34,7 @@ impl Timeline {
         let inherited = path_to(store, session.base.and_then(|base| base.position))?;
         let cuts = inherited.iter().map(|(run, cut)| (run.id, *cut)).collect();
         let own = Run::of_session(store, session.id)?;
+
         let is_active = own.iter().any(|run| run.active);
         let runs: Arc<[Run]> = inherited.into_iter().map(|(run, _)| run).chain(own).collect();
 
@@ -88,9 +90,8 @@ impl Timeline {
 
     /// Where this session has the files of a call made in `lane`. A fork has its own copy of its source's.
     pub fn lane_for(&self, store: &Store, lane: LaneId) -> Result<LaneId> {
-        let is_inherited = LaneRecord::ancestry(store, self.session.lane)?
-            .iter()
-            .any(|(ancestor, _)| *ancestor == lane);
+        let ancestry = LaneRecord::ancestry(store, self.session.lane)?;
+        let is_inherited = ancestry.iter().any(|(ancestor, _)| *ancestor == lane);
         Ok(if is_inherited { self.session.lane } else { lane })
     }
 
@@ -128,11 +129,8 @@ impl Timeline {
     pub fn at_head(&self, contents: &RunContents) -> HashSet<CheckpointId> {
         let reached =
             self.at_head.get(&contents.run.id).map(|cut| contents.up_to(*cut)).unwrap_or_default();
-        let dropped = contents
-            .checkpoints
-            .iter()
-            .map(|checkpoint| checkpoint.id)
-            .filter(|id| self.dropped.contains(id));
+        let all = contents.checkpoints.iter().map(|checkpoint| checkpoint.id);
+        let dropped = all.filter(|id| self.dropped.contains(id));
         &reached - &contents.with_nested(dropped.collect())
     }
 }

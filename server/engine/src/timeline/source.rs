@@ -16,7 +16,7 @@ pub enum Source {
 }
 
 impl Source {
-    /// The numbers are stored, also by the triggers in `ledger/writes.sql`.
+    /// The numbers are stored, also by the triggers in `ledger/writes.rs`.
     pub fn stored(self) -> (i64, i64) {
         match self {
             Self::SessionStart(id) => (0, id.0),

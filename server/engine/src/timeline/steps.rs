@@ -52,15 +52,13 @@ impl Checkpoint {
         for change in Change::between(store, lane.id, Moment(0), Moment::END)? {
             by_path.entry(change.path.clone()).or_default().push(change);
         }
-        let clean = git
-            .as_ref()
-            .zip(head.as_ref())
-            .and_then(|(git, head)| git.clean_files(&lane.root, head));
+        let at_head = git.as_ref().zip(head.as_ref());
+        let clean = at_head.and_then(|(git, head)| git.clean_files(&lane.root, head));
         let (ignores, mut calls) = (Ignores::of(&lane.root), BTreeSet::new());
         for (path, changes) in &by_path {
             let (older, newer) = changes.split_at(changes.partition_point(|it| it.at <= moved));
             calls.extend(newer.iter().filter_map(|change| change.owner.checkpoint()));
-            if let Some((git, head)) = git.as_ref().zip(head.as_ref())
+            if let Some((git, head)) = at_head
                 && older.iter().any(|change| change.owner.checkpoint().is_some())
                 && !path.is_outside()
                 && !clean.as_ref().is_some_and(|clean| clean.has(path))
@@ -133,10 +131,11 @@ fn calls_beyond(
     if content.contains(&0) || content.starts_with(b"version https://git-lfs") {
         return Ok(Vec::new());
     }
-    let (in_git, on_disk) = (lines(content), lines_of(store, last.after));
+    let lines_of = |state: State| lines(&state.bytes_or_empty(store));
+    let (in_git, on_disk) = (lines(content), lines_of(last.after));
     let mut calls = Vec::new();
     for edit in edits.into_iter().filter(|edit| edit.owner.checkpoint().is_some()) {
-        let (before, after) = (lines_of(store, edit.before), lines_of(store, edit.after));
+        let (before, after) = (lines_of(edit.before), lines_of(edit.after));
         let adds = after.difference(&before).any(|it| on_disk.contains(it) && !in_git.contains(it));
         let removes =
             before.difference(&after).any(|it| in_git.contains(it) && !on_disk.contains(it));
@@ -147,8 +146,4 @@ fn calls_beyond(
 
 fn lines(content: &[u8]) -> HashSet<Vec<u8>> {
     content.lines().map(Vec::from).collect()
-}
-
-fn lines_of(store: &Store, state: State) -> HashSet<Vec<u8>> {
-    lines(&state.content().and_then(|id| store.get(id).ok()).unwrap_or_default())
 }

@@ -51,6 +51,11 @@ impl State {
         }
     }
 
+    /// Empty if it has no content, or the store cannot give it.
+    pub fn bytes_or_empty(self, store: &Store) -> Vec<u8> {
+        self.content().and_then(|id| store.get(id).ok()).unwrap_or_default()
+    }
+
     pub fn with_content(self, content: ObjectId) -> Self {
         match self {
             Self::File { mode, .. } => Self::File { content, mode },

@@ -5,21 +5,17 @@ use std::collections::{BTreeMap, HashMap};
 use bstr::ByteSlice;
 
 use crate::error::Result;
-use crate::store::{Clock, Moment, Store};
+use crate::record::witness::Witness;
+use crate::store::{Moment, Store};
 use crate::timeline::owner::{Evidence, GitShare, decide};
 use crate::timeline::{Change, Owner};
-use crate::workspace::{GitCause, GitMove, GitVersion, LaneId, LanePath, State};
+use crate::workspace::{GitCause, GitMove, GitVersion, LanePath, State};
 
 const STASH_CONFLICT: &str = "<<<<<<< Updated upstream";
 
 /// Hands the changes since `since` that `moves` explain over to git.
-pub fn separate(
-    store: &Store,
-    clock: &Clock,
-    lane: LaneId,
-    since: Moment,
-    moves: &[GitMove],
-) -> Result<()> {
+pub fn separate(witness: &Witness, since: Moment, moves: &[GitMove]) -> Result<()> {
+    let (store, clock, lane) = (witness.store, witness.clock, witness.lane.id);
     if moves.is_empty() {
         return Ok(());
     }
@@ -46,7 +42,7 @@ pub fn separate(
             GitCause::Switch => separate_path(store, recent, &versions, GitShare::Switch)?,
             // The pop stopped at a conflict, so this is its resolution, and then the stash was dropped.
             GitCause::Pop { .. }
-                if content(store, recent[0].before).contains_str(STASH_CONFLICT) => {}
+                if recent[0].before.bytes_or_empty(store).contains_str(STASH_CONFLICT) => {}
             GitCause::Pop { .. } => {
                 separate_path(store, recent, &versions, GitShare::Whole)?;
                 separate_stashing(store, &all, &versions)?;
@@ -95,11 +91,8 @@ fn separate_path(
             return hand_over(store, &changes, git);
         }
         changes.retain(|change| change.owner != Owner::Person || git == GitShare::Switch);
-        return hand_over(
-            store,
-            &changes,
-            if git == GitShare::Switch { git } else { GitShare::Part },
-        );
+        let share = if git == GitShare::Switch { git } else { GitShare::Part };
+        return hand_over(store, &changes, share);
     }
     for first in (0..changes.len()).rev() {
         if old.is(store, changes[first].before)? {
@@ -123,14 +116,10 @@ fn is_merged_in(
     else {
         return false;
     };
-    let (before, after) = (content(store, before), content(store, after));
+    let (before, after) = (before.bytes_or_empty(store), after.bytes_or_empty(store));
     let mut balance: HashMap<&[u8], i64> = HashMap::new();
     for (text, weight) in [(&after, 1), (&before, -1), (new, -1), (old, 1)] {
         text.lines().for_each(|line| *balance.entry(line).or_default() += weight);
     }
     balance.values().all(|count| *count == 0)
-}
-
-fn content(store: &Store, state: State) -> Vec<u8> {
-    state.content().and_then(|id| store.get(id).ok()).unwrap_or_default()
 }

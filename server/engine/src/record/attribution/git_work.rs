@@ -4,7 +4,7 @@
 use super::doubt;
 use crate::error::Result;
 use crate::store::{Moment, Store};
-use crate::timeline::{CallStatus, Checkpoint, CheckpointId, Effect, GitChange};
+use crate::timeline::{CallStatus, Checkpoint, CheckpointId, GitChange};
 use crate::workspace::{Commits, LanePath, LaneRow, MovedBy, ReferenceMove, RepositoryChange};
 
 /// Gives the changes of the snapshot at `moment` to those of the `open` calls that made them.
@@ -19,7 +19,7 @@ pub fn attribute_git_work(
     }
     let mut calls: Vec<_> =
         open.iter().map(|id| Checkpoint::get(store, *id)).collect::<Result<_>>()?;
-    calls.retain(|call| call.is_unfinished() && call.effect() == Some(&Effect::Unknown));
+    calls.retain(|call| call.is_unfinished() && call.may_write_anywhere());
     for (top, change) in changes {
         let evidence = |call: &Checkpoint| call.call.as_ref()?.git.has_made(&change);
         let running = calls.iter().filter(|call| call.status() == Some(CallStatus::Running));

@@ -19,7 +19,7 @@ use crate::timeline::{
     CallState, Change, ChangeId, Checkpoint, CheckpointId, Effect, Footprint, Matcher, Note, Owner,
     SessionId,
 };
-use crate::workspace::{Difference, LaneId, LanePath, Snapshot, State};
+use crate::workspace::{Difference, LanePath, Snapshot, State};
 
 /// How long after a file tool's end a rewrite of its file is taken for a formatter hook's.
 const FORMATTER_TIME: Duration = Duration::from_secs(10);
@@ -39,14 +39,13 @@ pub struct Circumstances {
 
 /// Logs a snapshot's differences with their owners. `calls` are the lane's open calls.
 pub fn attribute(
-    store: &Store,
-    lane: LaneId,
+    witness: &Witness,
     moment: Moment,
     snapshot: Snapshot,
     calls: Vec<Checkpoint>,
     circumstances: &Circumstances,
-    witness: &Witness,
 ) -> Result<()> {
+    let (store, lane) = (witness.store, witness.lane.id);
     let mut working = witness.working.clone();
     working.extend(calls.iter().map(|call| call.session));
     let automated = Note::automated_until(store, lane)?;
@@ -72,7 +71,7 @@ pub fn attribute(
         Change { id, lane, at: moment, path, before, after, origin, linked, owner, edit: None }
             .insert(store)?;
     }
-    let shells = || calls.iter().filter(|call| is_running_shell(call));
+    let shells = || calls.iter().filter(|call| call.is_running_command());
     if shells().count() > 1 && shells().any(|call| owning.contains(&call.id)) {
         join_group(store, shells().cloned().collect())?;
     }
@@ -85,9 +84,9 @@ pub fn attribute(
         call.save(store)?;
     }
     // Git writes the files first and moves HEAD last, perhaps several snapshots later.
-    let unfinished = calls.iter().filter(|call| call.effect() == Some(&Effect::Unknown));
+    let unfinished = calls.iter().filter(|call| call.may_write_anywhere());
     let since = unfinished.map(|call| call.before).min().unwrap_or(moment.previous());
-    git_results::separate(store, witness.clock, lane, since, &snapshot.git)
+    git_results::separate(witness, since, &snapshot.git)
 }
 
 /// Judges anew what was seen from `from` to `to`, while `call` was not known to be running.
@@ -170,19 +169,13 @@ impl<'a> Candidate<'a> {
         }
         // A file tool also makes the folders that its file needs.
         let made_folder = before == State::Absent && after.is_folder();
-        let mut named = self.call.call.iter().flat_map(|call| &call.paths);
-        named
-            .any(|named| named == path || (made_folder && named.below(path).is_some()))
-            .then_some(Reason::FileTool)
+        let is_named = |it: &LanePath| it == path || (made_folder && it.below(path).is_some());
+        self.call.call.iter().flat_map(|call| &call.paths).any(is_named).then_some(Reason::FileTool)
     }
 
     fn suspect(&self, reason: Reason) -> Suspect {
-        Suspect {
-            call: self.call.id,
-            session: self.call.session,
-            reason,
-            has_snapshot: self.call.has_snapshot,
-        }
+        let Checkpoint { id: call, session, has_snapshot, .. } = *self.call;
+        Suspect { call, session, reason, has_snapshot }
     }
 }
 
@@ -254,15 +247,9 @@ impl Scene<'_> {
     }
 }
 
-fn is_running_shell(call: &Checkpoint) -> bool {
-    call.effect() == Some(&Effect::Unknown) && call.is(CallState::is_running)
-}
-
 fn join_group(store: &Store, calls: Vec<Checkpoint>) -> Result<()> {
-    let group = calls
-        .iter()
-        .map(|call| call.call.as_ref().and_then(|state| state.group).unwrap_or(call.id))
-        .min();
+    let own_group = |call: &Checkpoint| call.call.as_ref()?.group;
+    let group = calls.iter().map(|call| own_group(call).unwrap_or(call.id)).min();
     for mut call in calls {
         call.call.iter_mut().for_each(|state| state.group = group);
         call.save(store)?;

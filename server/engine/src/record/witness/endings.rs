@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::error::Result;
 use crate::store::Store;
 use crate::time;
-use crate::timeline::{Checkpoint, Effect, HookEvent, HookKind, Native, Run};
+use crate::timeline::{Checkpoint, HookEvent, HookKind, Native, Run};
 
 /// How long after its reported end a command's last write may come.
 const COMMAND_GRACE: Duration = Duration::from_millis(250);
@@ -76,7 +76,7 @@ impl Endings {
 
     /// After this, the call has written nothing.
     pub fn over_by(&self, store: &Store, call: &Checkpoint) -> Result<Option<Timestamp>> {
-        let is_command = call.effect() == Some(&Effect::Unknown);
+        let is_command = call.may_write_anywhere();
         let grace = if is_command { COMMAND_GRACE } else { FILE_TOOL_GRACE };
         Ok(self.reported(store, call)?.map(|arrived| arrived + grace))
     }

@@ -99,7 +99,7 @@ impl Lingering {
             let end = lingerer.end();
             over.extend(end.filter(|end| *end <= time::now()).map(|_| lingerer.call));
             // Its session may have been forgotten.
-            let call = Checkpoint::select(store, "id = ?", [lingerer.call])?.pop();
+            let call = Checkpoint::with_id(store, lingerer.call)?;
             calls.extend(call.map(|call| (call, end)));
         }
         self.0.retain(|lingerer| !over.contains(&lingerer.call));

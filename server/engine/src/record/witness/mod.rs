@@ -54,7 +54,7 @@ pub fn agent_processes(store: &Store) -> Result<Vec<u32>> {
 pub struct Witness<'a> {
     sightings: &'a Sightings,
     pub clock: &'a Clock,
-    store: &'a Store,
+    pub store: &'a Store,
     pub lane: &'a Lane,
     /// The files whose swap, lock or backup files were touched.
     edited: BTreeSet<LanePath>,
@@ -99,9 +99,10 @@ impl<'a> Witness<'a> {
         let is_new_file =
             |it: &&Difference| it.before == State::Absent && it.after.content().is_some();
         let new_files = snapshot.differences.iter().filter(is_new_file).count();
+        let clock = &project.clock;
         Ok(Self {
             sightings,
-            clock: &project.clock,
+            clock,
             store,
             lane,
             edited,
@@ -120,10 +121,8 @@ impl<'a> Witness<'a> {
 
     /// The latest that the change can have happened.
     pub fn latest_time(&self, difference: &Difference) -> Timestamp {
-        difference
-            .written
-            .or_else(|| self.lane.last_touched(&difference.path))
-            .unwrap_or(Timestamp::MAX)
+        let last_touched = || self.lane.last_touched(&difference.path);
+        difference.written.or_else(last_touched).unwrap_or(Timestamp::MAX)
     }
 
     pub fn save(&self, difference: &Difference) -> Option<Save> {

@@ -10,34 +10,16 @@ use crate::error::Result;
 use crate::timeline::owner::{Evidence, decide};
 use crate::timeline::{
     Call, CallEvent, CallResult, CallState, CallStatus, Change, ChangeId, Checkpoint, CheckpointId,
-    CheckpointKind, Decision, Edit, Effect, Outcome, Record, Thread,
+    CheckpointKind, Decision, Edit, Effect, Outcome, Record,
 };
 use crate::workspace::{Origin, Skip, State, resolve};
 
 impl Ingest<'_> {
     pub(super) fn call(&mut self, record: &Record, id: i64, call: &Call) -> Result<CheckpointId> {
-        let mut checkpoint =
-            match Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, &call.id)? {
-                Some(reported) => reported,
-                None => {
-                    let run = self.run()?;
-                    let named = if let Effect::Writes(paths) = &call.effect {
-                        paths.as_slice()
-                    } else {
-                        &[]
-                    };
-                    let paths = named
-                        .iter()
-                        .map(|path| self.lane.name(&self.locate(record, path)))
-                        .collect();
-                    Checkpoint {
-                        record: Some(id),
-                        ..self.checkpoint(run, CheckpointKind::Tool, "")
-                    }
-                    .for_call(self.store, call, call.line().as_ref(), self.recorded_in(), paths)?
-                    .insert(self.store)?
-                }
-            };
+        let mut checkpoint = match self.find_call(&call.id)? {
+            Some(reported) => reported,
+            None => self.add_unreported(record, id, call)?,
+        };
         if self.thread.is_main() && call.inside.is_none() {
             Outcome::withdraw(self.store, checkpoint.run)?;
         }
@@ -48,8 +30,9 @@ impl Ingest<'_> {
         // When it began is the better guide, since it may have outlasted its script.
         let is_placed = checkpoint.has_snapshot && checkpoint.container != self.thread.container;
         if let Some(outer) = call.inside.as_ref().filter(|_| !is_placed) {
-            let outer = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, outer)?;
-            if let Some(mut outer) = outer.filter(|outer| outer.id != checkpoint.id) {
+            if let Some(mut outer) =
+                self.find_call(outer)?.filter(|outer| outer.id != checkpoint.id)
+            {
                 checkpoint.container = Some(outer.id);
                 if call.effect == Effect::Unknown && checkpoint.own_gap(self.store)?.is_some() {
                     outer.call.iter_mut().for_each(|outer| outer.gap = None);
@@ -61,6 +44,20 @@ impl Ingest<'_> {
         Ok(checkpoint.id)
     }
 
+    /// For a call that no hook has reported.
+    fn add_unreported(&mut self, record: &Record, id: i64, call: &Call) -> Result<Checkpoint> {
+        let run = self.run()?;
+        let named = if let Effect::Writes(paths) = &call.effect { paths.as_slice() } else { &[] };
+        let paths = named.iter().map(|path| self.lane.name(&self.locate(record, path))).collect();
+        let new = Checkpoint { record: Some(id), ..self.checkpoint(run, CheckpointKind::Tool, "") };
+        let line = call.line();
+        new.for_call(self.store, call, line.as_ref(), self.recorded_in(), paths)?.insert(self.store)
+    }
+
+    fn find_call(&self, id: &str) -> Result<Option<Checkpoint>> {
+        Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, id)
+    }
+
     pub(super) fn result(
         &mut self,
         record: &Record,
@@ -69,24 +66,12 @@ impl Ingest<'_> {
         edits: &[Edit],
         decision: &Option<Decision>,
     ) -> Result<Option<CheckpointId>> {
-        let Some(mut checkpoint) =
-            Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, call)?
-        else {
-            return Ok(None);
-        };
-        if let Some(subagent) =
-            result.subagent.as_deref().filter(|&subagent| subagent != self.thread.subagent)
-        {
-            Thread::find_or_add(self.store, self.native.id, Some(subagent))?.nest_in(
-                self.store,
-                checkpoint.id,
-                checkpoint.run,
-            )?;
-        }
+        let Some(mut checkpoint) = self.find_call(call)? else { return Ok(None) };
+        self.thread.nest_subagent_of(self.store, &checkpoint, result)?;
         self.end_calls_inside(&checkpoint, result, record.time)?;
         if let Some(call) = &mut checkpoint.call {
-            (call.result_was_read, call.decision) =
-                (true, decision.clone().or(call.decision.take()));
+            call.result_was_read = true;
+            call.decision = decision.clone().or(call.decision.take());
         }
         match checkpoint.state() {
             Some(state) if state.is_under_way() && result.status == CallStatus::Running => {
@@ -102,10 +87,8 @@ impl Ingest<'_> {
                         checkpoint.before = checkpoint.after.previous();
                     }
                 }
-                checkpoint.advance(CallEvent::Ended {
-                    end: result.status.into(),
-                    may_be_formatted: false,
-                });
+                let end = result.status.into();
+                checkpoint.advance(CallEvent::Ended { end, may_be_formatted: false });
                 checkpoint.keep_result(self.store, result)?;
             }
             _ if checkpoint.has_snapshot && result.status == CallStatus::Failed => {
@@ -145,7 +128,7 @@ impl Ingest<'_> {
         for mut call in calls.into_iter().filter(Checkpoint::is_unfinished) {
             let status = match result.status {
                 CallStatus::Interrupted => CallStatus::Interrupted,
-                _ if call.effect() == Some(&Effect::Unknown) => {
+                _ if call.may_write_anywhere() => {
                     self.let_go_on(&mut call, "")?;
                     call.save(self.store)?;
                     continue;
@@ -161,8 +144,7 @@ impl Ingest<'_> {
 
     /// Where hooks were watching, they have reported all that ran.
     pub(super) fn note_untold(&mut self, call: &str) -> Result<()> {
-        let found = Checkpoint::find(self.store, self.native.id, CheckpointKind::Tool, call)?;
-        let Some(mut checkpoint) = found else { return Ok(()) };
+        let Some(mut checkpoint) = self.find_call(call)? else { return Ok(()) };
         let watched =
             "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND live AND kind = 'prompt')";
         if self.store.value(watched, [checkpoint.run])? {

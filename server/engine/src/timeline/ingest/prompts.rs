@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 
-use super::{Ingest, Known};
+use super::{Ingest, StoredRecord};
 use crate::error::Result;
 use crate::timeline::{
     Base, Checkpoint, CheckpointId, CheckpointKind, Position, Record, Run, Session, headline,
@@ -80,7 +80,9 @@ impl Ingest<'_> {
         if record.key.is_some() && record.follows.is_none() {
             return Ok(Some(None));
         }
-        let Some(followed) = self.known(record.follows.as_deref())? else { return Ok(None) };
+        let Some(followed) = self.stored_record(record.follows.as_deref())? else {
+            return Ok(None);
+        };
         let is_branch: bool = self.store.value(
             "SELECT EXISTS (SELECT 1 FROM checkpoints WHERE run = ? AND thread = ? AND record > ? AND record < ?)",
             params![current, self.thread.id, followed.id, id],
@@ -89,15 +91,10 @@ impl Ingest<'_> {
             return Ok(None);
         }
         // The history that this transcript began with may have been edited.
-        let edit = self
-            .native
-            .start
-            .and_then(|start| start.edit)
-            .filter(|_| followed.thread != self.thread.id);
-        Ok(Some(
-            self.position_of(&followed)?
-                .map(|position| Position { edit: edit.or(position.edit), ..position }),
-        ))
+        let is_inherited = followed.thread != self.thread.id;
+        let edit = self.native.start.filter(|_| is_inherited).and_then(|start| start.edit);
+        let position = self.position_of(&followed)?;
+        Ok(Some(position.map(|position| Position { edit: edit.or(position.edit), ..position })))
     }
 
     /// Makes the session a continuation if its first run attaches to another session.
@@ -116,15 +113,12 @@ impl Ingest<'_> {
             params![position.through, position.run],
         )?;
         run.number = parent.number + 1;
-        Session::set_base(
-            self.store,
-            run.session,
-            Base { session: parent.session, position: Some(position), moment },
-        )
+        let base = Base { session: parent.session, position: Some(position), moment };
+        Session::set_base(self.store, run.session, base)
     }
 
     /// The conversation as it stood just after a record.
-    pub(super) fn position_of(&self, record: &Known) -> Result<Option<Position>> {
+    pub(super) fn position_of(&self, record: &StoredRecord) -> Result<Option<Position>> {
         let Some(run) = record.run else { return Ok(self.native.start) };
         let through = self.store.row(
             "SELECT id FROM checkpoints WHERE run = ? AND thread = ? AND record <= ? ORDER BY record DESC, id DESC LIMIT 1",

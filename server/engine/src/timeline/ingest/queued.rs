@@ -34,9 +34,11 @@ impl Ingest<'_> {
     pub(super) fn moment_of_delivery(&self, earlier: &Run) -> Result<Moment> {
         let sql = "SELECT max(iif(record IS NULL, NULL, after)), min(iif(record IS NULL, before, NULL))
                    FROM checkpoints WHERE run = ? AND thread = ? AND container IS NULL AND kind = 'tool'";
-        let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?));
-        let (last_end, next_start): (Option<Moment>, Option<Moment>) =
-            self.store.row(sql, params![earlier.id, self.thread.id], read)?.unwrap_or_default();
+
+        let (last_end, next_start): (Option<Moment>, Option<Moment>) = self
+            .store
+            .row(sql, params![earlier.id, self.thread.id], |row| row.try_into())?
+            .unwrap_or_default();
         let moment = self.thread.moment.max(last_end.unwrap_or(Moment(0)));
         Ok(next_start.map_or(moment, |start| moment.min(start.previous())))
     }

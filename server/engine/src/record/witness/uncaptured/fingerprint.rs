@@ -73,18 +73,15 @@ pub struct CallTimes<'a> {
 impl<'a> CallTimes<'a> {
     pub fn of(store: &Store, clock: &'a Clock, session: SessionId) -> Result<Self> {
         let sql = "SELECT before, iif(open, ?, after) FROM checkpoints WHERE session = ? AND kind = 'tool' AND live";
-        let spans =
-            store.rows(sql, (Moment::END, session), |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let spans = store.rows(sql, (Moment::END, session), |row| row.try_into())?;
         Ok(Self { clock, spans })
     }
 
     /// The ends of the calls that ran at a file's time.
     fn ends_around(&self, nanoseconds: i64) -> impl Iterator<Item = Moment> {
         let moment = self.clock.moment_at(time::from_system(nanoseconds));
-        self.spans
-            .iter()
-            .filter(move |(from, to)| (*from..=*to).contains(&moment))
-            .map(|(_, to)| *to)
+        let around = self.spans.iter().filter(move |(from, to)| (*from..=*to).contains(&moment));
+        around.map(|(_, to)| *to)
     }
 
     fn is_in_a_call(&self, nanoseconds: i64) -> bool {
