@@ -185,11 +185,8 @@ impl<'a> Table<'a> {
     }
 
     fn note(&self, span: Range<usize>, cause: String, step: &str) {
-        self.mistakes.borrow_mut().push(Mistake::new(
-            Some(line_at(self.text, span.start)),
-            cause,
-            step,
-        ));
+        let mistake = Mistake::new(Some(line_at(self.text, span.start)), cause, step);
+        self.mistakes.borrow_mut().push(mistake);
     }
 
     fn note_harmless(&self, span: Range<usize>, cause: String, step: &str) {

@@ -11,8 +11,7 @@ use crate::agent::Environment;
 use crate::config::CompactWhen;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::Worker;
-use crate::record::follow;
-use crate::record::fresh_timeline;
+use crate::record::{follow, fresh_timeline};
 use crate::store::Moment;
 use crate::time;
 use crate::timeline::{Checkpoint, Native, Run, Session, SessionId, Target, Thread};
@@ -60,16 +59,11 @@ pub fn end_compaction(
 ) -> Result<(Checkpoint, Launch)> {
     let prompt = FirstPrompt::new(params.prompt.clone(), &params.attach)?;
     let target = Target::find(worker.store(), None, None, &params.checkpoint)?;
-    let found = target
-        .checkpoint
-        .filter(|checkpoint| checkpoint.compaction.is_some())
-        .zip(target.contents.run.native);
-    let (checkpoint, native) = found.ok_or_else(|| {
-        Error::bad_input(
-            format!("{} is not a compaction", params.checkpoint),
-            "Use the id that `turnback/compact` returned.",
-        )
-    })?;
+    let compaction = target.checkpoint.filter(|checkpoint| checkpoint.compaction.is_some());
+    let Some((checkpoint, native)) = compaction.zip(target.contents.run.native) else {
+        let message = format!("{} is not a compaction", params.checkpoint);
+        return Err(Error::bad_input(message, "Use the id that `turnback/compact` returned."));
+    };
     follow::keep_up(worker, native)?;
     let store = worker.store();
     let (checkpoint, native) =

@@ -31,19 +31,10 @@ pub fn select(store: &Store, timeline: &Timeline, params: &ContextParams) -> Res
     let adjustments = context::select(&mut conversation, &params.drop, &params.keep)?;
     let size = context::size(store, &conversation)?;
     let empty = || Error::bad_input("The selection is empty", "Keep at least one prompt.");
-    let refusal = timeline
-        .require_rest()
-        .and(agent_of(&timeline.session))
-        .err()
-        .or_else(|| (size.messages == 0).then(empty));
-    Ok(Selection {
-        session: timeline.session.clone(),
-        conversation,
-        size,
-        adjustments,
-        refusal,
-        checkpoint: None,
-    })
+    let refusal = timeline.require_rest().and(agent_of(&timeline.session)).err();
+    let refusal = refusal.or_else(|| (size.messages == 0).then(empty));
+    let session = timeline.session.clone();
+    Ok(Selection { session, conversation, size, adjustments, refusal, checkpoint: None })
 }
 
 /// Applies the selection, or starts a new session from it.

@@ -1,12 +1,12 @@
 //! Continuing a conversation from a checkpoint, and changing what the model is given of it.
 
-pub mod compact;
+mod compact;
 pub mod context;
-pub mod continuing;
-pub mod edit_context;
+mod continuing;
+mod edit_context;
 pub mod notice;
-pub mod replay;
-pub mod resume;
+mod replay;
+pub(crate) mod resume;
 pub mod tabs;
 
 pub use compact::{begin_compaction, end_compaction};

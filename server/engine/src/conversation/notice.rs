@@ -14,17 +14,10 @@ const MAX_LINES: usize = 3;
 /// The paths on which the session's own changes are not as they were at `moment`.
 pub fn later_changes(store: &Store, timeline: &Timeline, moment: Moment) -> Result<Vec<LanePath>> {
     let changes = Change::touched_since(store, timeline.session.lane, moment)?;
-    let steps = plan::rollback(
-        &changes,
-        &Flips::of(store, timeline.session.lane, &changes)?,
-        &timeline.lineage(store)?,
-        moment,
-    );
-    Ok(steps
-        .into_iter()
-        .filter(|(_, steps)| steps.changes_a_file())
-        .map(|(path, _)| path)
-        .collect())
+    let flips = Flips::of(store, timeline.session.lane, &changes)?;
+    let mut steps = plan::rollback(&changes, &flips, &timeline.lineage(store)?, moment);
+    steps.retain(|_, steps| steps.changes_a_file());
+    Ok(steps.into_keys().collect())
 }
 
 pub fn tell_model(
@@ -36,11 +29,8 @@ pub fn tell_model(
     if paths.is_empty() {
         return Ok(());
     }
-    tell(
-        store,
-        native,
-        &format!("{news}, so read them again before relying on them: {}.", list(paths)),
-    )
+    let line = format!("{news}, so read them again before relying on them: {}.", list(paths));
+    tell(store, native, &line)
 }
 
 pub fn tell(store: &Store, native: &mut Native, line: &str) -> Result<()> {

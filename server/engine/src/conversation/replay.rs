@@ -75,22 +75,15 @@ pub fn launch_again(
     let prompt = FirstPrompt::new(params.prompt.clone(), &params.attach)?;
     let session = fresh_timeline(worker, session)?.session;
     let agent = agent_of(&session)?.require_resume()?;
-    let native = Native::of_session(worker.store(), session.id)?.pop().ok_or_else(|| {
+    let Some(native) = Native::of_session(worker.store(), session.id)?.pop() else {
         let message = format!("Session {} has no transcript", session.name);
-        Error::new(
-            ErrorCode::NotRecorded,
-            message,
-            "`turnback continue` writes one from a checkpoint.",
-        )
-    })?;
+        let hint = "`turnback continue` writes one from a checkpoint.";
+        return Err(Error::new(ErrorCode::NotRecorded, message, hint));
+    };
     if !params.headless {
         return launch(worker, environment, &native, &prompt);
     }
     let written = written(worker.store(), &native)?;
-    let start = crate::agent::Start {
-        prompt: prompt.text.as_deref(),
-        attachments: &prompt.attachments,
-        compact_at: None,
-    };
-    crate::agent::direct(agent.headless(environment, &written, &start))
+
+    crate::agent::direct(agent.headless(environment, &written, &prompt.start(None)))
 }

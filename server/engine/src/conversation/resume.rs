@@ -41,11 +41,12 @@ impl FirstPrompt {
             ));
         }
         let text = text.filter(|text| !text.trim().is_empty());
-        Ok(Self {
-            text: text
-                .or_else(|| (!attachments.is_empty()).then(|| "Read what is attached.".into())),
-            attachments,
-        })
+        let stand_in = (!attachments.is_empty()).then(|| "Read what is attached.".into());
+        Ok(Self { text: text.or(stand_in), attachments })
+    }
+
+    pub(super) fn start(&self, compact_at: Option<u64>) -> Start<'_> {
+        Start { prompt: self.text.as_deref(), attachments: &self.attachments, compact_at }
     }
 }
 
@@ -97,19 +98,12 @@ pub fn resume_at(
             (resume.write(environment, History::Own(&conversation))?, position)
         }
     };
-    let native = Native {
-        start,
-        cwd: Some(cwd),
-        ..Native::add(store, session.id, agent.name, &written.session)?
-    };
+    let added = Native::add(store, session.id, agent.name, &written.session)?;
+    let native = Native { start, cwd: Some(cwd), ..added };
     native.save(store)?;
     let cursor = serde_json::to_value(&written.cursor).could_not(|| "store a cursor")?;
-    Thread {
-        transcript: Some(written.transcript),
-        cursor,
-        ..Thread::find_or_add(store, native.id, None)?
-    }
-    .save(store)?;
+    let main = Thread::find_or_add(store, native.id, None)?;
+    Thread { transcript: Some(written.transcript), cursor, ..main }.save(store)?;
     Session::move_head(store, session.id, start)?;
     Ok(native)
 }
@@ -120,10 +114,8 @@ fn folder_in(store: &Store, lane: &LaneRow, position: Option<Position>) -> Resul
         return Ok(None);
     };
     let lanes = LaneRow::all(store)?;
-    let below = lanes
-        .iter()
-        .filter_map(|lane| cwd.strip_prefix(&lane.root).ok())
-        .min_by_key(|below| below.as_os_str().len());
+    let below = lanes.iter().filter_map(|lane| cwd.strip_prefix(&lane.root).ok());
+    let below = below.min_by_key(|below| below.as_os_str().len());
     Ok(below.map(|below| lane.root.join(below).components().collect()))
 }
 
@@ -171,20 +163,14 @@ pub fn launch(
     let written = written(store, native)?;
     let compact_at =
         worker.config().agents.get(agent.name).and_then(|settings| settings.compact_at);
-    let start =
-        Start { prompt: prompt.text.as_deref(), attachments: &prompt.attachments, compact_at };
+
     let resume = agent.require_resume()?;
     resume.attach(&written, &prompt.attachments)?;
-    let mut launch = resume.launch(environment, &written, &start);
+    let mut launch = resume.launch(environment, &written, &prompt.start(compact_at));
     // An agent without such an option launches the same either way.
-    if compact_at.is_some()
-        && launch != resume.launch(environment, &written, &Start { compact_at: None, ..start })
-    {
-        Session::learn_limits(
-            store,
-            native.session,
-            Limits { window: None, compacts_at: compact_at },
-        )?;
+    if compact_at.is_some() && launch != resume.launch(environment, &written, &prompt.start(None)) {
+        let limits = Limits { window: None, compacts_at: compact_at };
+        Session::learn_limits(store, native.session, limits)?;
     }
     if let Some(start) = native.start {
         launch.title =

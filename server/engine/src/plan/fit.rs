@@ -146,20 +146,16 @@ fn provide_folders(plans: &mut Plans, present: &dyn Present, steps: &Steps) -> R
             continue;
         }
         for folder in missing {
-            let own = steps
-                .get(&folder)
-                .map(|steps| plan_path(present, &folder, steps, true, false))
-                .transpose()?;
-            let mut plan = own.filter(|plan| plan.result().is_folder()).unwrap_or_else(|| {
-                let flips = plans
-                    .get(&folder)
-                    .filter(|plan| plan.verdict.writes())
-                    .map(|plan| plan.flips.clone());
-                PathPlan {
-                    flips: flips.unwrap_or_default(),
-                    ..PathPlan::new(folder.clone(), present.state(&folder), USUAL_FOLDER)
-                }
-            });
+            let own = steps.get(&folder).map(|own| plan_path(present, &folder, own, true, false));
+            let mut plan =
+                own.transpose()?.filter(|it| it.result().is_folder()).unwrap_or_else(|| {
+                    let earlier = plans.get(&folder).filter(|plan| plan.verdict.writes());
+                    let flips = earlier.map(|plan| plan.flips.clone()).unwrap_or_default();
+                    PathPlan {
+                        flips,
+                        ..PathPlan::new(folder.clone(), present.state(&folder), USUAL_FOLDER)
+                    }
+                });
             plan.reason = Some(format!("needed for {path}"));
             plans.insert(folder, plan);
         }

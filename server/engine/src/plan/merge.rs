@@ -138,7 +138,8 @@ fn is_one_for_one(old: &[Line], new: &[Line]) -> bool {
     old.len() == new.len() && !new.iter().any(|line| lines.contains(line))
 }
 
-fn choose<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
+/// The side that has changed, unless both have and differ.
+pub(super) fn choose<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 

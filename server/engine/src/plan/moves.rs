@@ -207,11 +207,8 @@ pub fn make_row(plans: &mut Plans, paths: &[LanePath]) {
 fn name(tops: &[&PathPlan]) -> String {
     const MAX_NAMES: usize = 4;
     let name = |plan: &PathPlan| {
-        format!(
-            "{}{}",
-            plan.path,
-            if plan.now.is_folder() || plan.wanted.is_folder() { "/" } else { "" }
-        )
+        let is_folder = plan.now.is_folder() || plan.wanted.is_folder();
+        format!("{}{}", plan.path, if is_folder { "/" } else { "" })
     };
     let leaves = |one: &PathPlan, other: &PathPlan| {
         one.wanted == State::Absent || other.now == State::Absent

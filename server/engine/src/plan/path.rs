@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use turnback_protocol::Verdict;
 
-use super::merge::{Merged, is_binary, merge};
-use super::rebuild::{deleted, rebuild};
+use super::merge::{Merged, choose, is_binary, merge};
+use super::rebuild::{Rebuilt, deleted, rebuild};
 use super::steps::{PathSteps, Step};
 use super::{Hold, Present};
 use crate::error::Result;
@@ -14,6 +14,8 @@ use crate::workspace::{LanePath, Skip, State};
 
 /// For a file that is known from a transcript only, and is no longer there.
 const USUAL_FILE_MODE: u32 = 0o644;
+
+const FETCH_IT: &str = ". Fetch it from a backup, or make it again";
 
 pub type Plans = BTreeMap<LanePath, PathPlan>;
 
@@ -218,28 +220,22 @@ impl<'a> Merger<'a> {
         if let Some(skip) = left_out.filter(|_| !plan.is_listed()) {
             let reason = format!("changed, and not captured ({})", skip.cause());
             // Every build rewrites its output. That is named, but makes no rollback partial.
-            match skip == Skip::Ignored && !present.is_made_again(path) {
-                true => plan.judge(
-                    Verdict::Unrestorable,
-                    reason + ". Fetch it from a backup, or make it again",
-                ),
-                false => plan.judge(Verdict::Stay, reason),
+            if skip == Skip::Ignored && !present.is_made_again(path) {
+                plan.judge(Verdict::Unrestorable, reason + FETCH_IT);
+            } else {
+                plan.judge(Verdict::Stay, reason);
             }
         }
         if matches!((now, plan.wanted), (State::File { .. }, State::File { .. }))
             && now != plan.wanted
             && present.is_linked(path)
         {
-            match overwrite {
-                true => plan.judge(
-                    Verdict::Overwrite,
-                    "it has a second name (hard link), which is not restored with it",
-                ),
-                false => plan.judge(
-                    Verdict::Conflict,
-                    "it has a second name (hard link), which restoring would split off",
-                ),
-            }
+            let (verdict, effect) = if overwrite {
+                (Verdict::Overwrite, "is not restored with it")
+            } else {
+                (Verdict::Conflict, "restoring would split off")
+            };
+            plan.judge(verdict, format!("it has a second name (hard link), which {effect}"));
         }
         Ok(plan)
     }
@@ -299,13 +295,11 @@ impl<'a> Merger<'a> {
                 Err(reason) => Err(reason),
             });
         }
-        Ok(match rebuild(edit, content.as_deref()) {
-            Ok(rebuilt) => Ok((
-                rebuilt.before.as_deref().map_or(Ok(State::Absent), file)?,
-                file(&rebuilt.after)?,
-            )),
-            Err(reason) => Err(reason),
-        })
+        let Rebuilt { before, after } = match rebuild(edit, content.as_deref()) {
+            Ok(rebuilt) => rebuilt,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        Ok(Ok((before.as_deref().map_or(Ok(State::Absent), file)?, file(&after)?)))
     }
 
     fn merge_stretch(&mut self) -> Result<()> {
@@ -313,28 +307,20 @@ impl<'a> Merger<'a> {
         let edits = std::mem::take(&mut self.edits);
         let changes_files = std::mem::take(&mut self.changes_files);
         let ours = self.plan.wanted;
-        let (from, to) = match from == to {
-            true => (from, to),
-            false => (self.present.in_store(from)?, self.present.in_store(to)?),
-        };
+        let in_store = |state| if from == to { Ok(state) } else { self.present.in_store(state) };
+        let (from, to) = (in_store(from)?, in_store(to)?);
         if let Some(skip) = to.skip() {
             let (path, reason) = (&self.plan.path, format!("it was {}", skip.describe()));
             let is_made_again = matches!(skip, Skip::Ignored | Skip::Cache)
                 && (skip == Skip::Cache || self.present.is_made_again(path));
             let is_unmissed = is_made_again && (ours != State::Absent || path.is_disposable());
-            match skip {
-                _ if is_unmissed => {
-                    self.plan.judge(Verdict::Stay, reason + ", and its tool makes it again")
-                }
-                _ if is_made_again => {
-                    self.plan.judge(Verdict::Unrestorable, reason + ". Install or build it again")
-                }
-                Skip::Git | Skip::OtherLane => self.plan.judge(Verdict::Unrestorable, reason),
-                _ => self.plan.judge(
-                    Verdict::Unrestorable,
-                    reason + ". Fetch it from a backup, or make it again",
-                ),
-            }
+            let (verdict, advice) = match skip {
+                _ if is_unmissed => (Verdict::Stay, ", and its tool makes it again"),
+                _ if is_made_again => (Verdict::Unrestorable, ". Install or build it again"),
+                Skip::Git | Skip::OtherLane => (Verdict::Unrestorable, ""),
+                _ => (Verdict::Unrestorable, FETCH_IT),
+            };
+            self.plan.judge(verdict, reason + advice);
             self.plan.wanted = to;
             return Ok(());
         }
@@ -374,10 +360,8 @@ impl<'a> Merger<'a> {
                         && (merged == to
                             || self.three_way(to, merged, from)?.is_ok_and(|again| again != ours))
                     {
-                        self.conflict(
-                            "a later call has already undone part of this change".into(),
-                            &edits,
-                        );
+                        let reason = "a later call has already undone part of this change";
+                        self.conflict(reason.into(), &edits);
                     }
                 }
                 Err(reason) => self.conflict(reason.into(), &edits),
@@ -417,17 +401,16 @@ impl<'a> Merger<'a> {
                 File { content, mode },
                 File { content: theirs, mode: their_mode },
             ) => {
-                let Some(mode) = merge_modes(base_mode, mode, their_mode) else {
+                // A mode is chosen as a whole, so the bits of two are never mixed.
+                let Some(mode) = choose(base_mode, mode, their_mode) else {
                     return Ok(Err(BOTH_SET_MODES));
                 };
                 let (base, now) = (self.present.read(base)?, self.present.read(content)?);
                 let merged = match merge(&base, &now, &self.present.read(theirs)?) {
                     Merged::Clean(merged) => merged,
                     Merged::LineForLine(merged) => {
-                        self.plan.judge(
-                            Verdict::Merge,
-                            "merged line by line next to a later edit; check the result",
-                        );
+                        let reason = "merged line by line next to a later edit; check the result";
+                        self.plan.judge(Verdict::Merge, reason);
                         merged
                     }
                     Merged::Conflict if is_binary(&now) => {
@@ -439,7 +422,7 @@ impl<'a> Merger<'a> {
                 File { content: self.present.keep(&merged)?, mode }
             }
             (Folder { mode: base }, Folder { mode }, Folder { mode: theirs }) => {
-                let Some(mode) = merge_modes(base, mode, theirs) else {
+                let Some(mode) = choose(base, mode, theirs) else {
                     return Ok(Err(BOTH_SET_MODES));
                 };
                 Folder { mode }
@@ -456,11 +439,6 @@ impl<'a> Merger<'a> {
 
 fn holds_other_text(ours: State, from: State) -> bool {
     ours.content().zip(from.content()).is_some_and(|(ours, from)| ours != from)
-}
-
-/// A mode is chosen as a whole, so the bits of two are never mixed.
-fn merge_modes(base: u32, ours: u32, theirs: u32) -> Option<u32> {
-    if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 
 fn not_captured_now(skip: Skip) -> String {

@@ -4,19 +4,17 @@ use std::collections::HashMap;
 
 use turnback_protocol::{GoBack, Launch, Scope, Verdict};
 
-use super::Prepared;
-use super::preview::{others_affected, preview};
-use super::preview::{plan_in_job, transitions};
+use super::preview::{Prepared, others_affected, plan_in_job, preview, transitions};
 use crate::agent::Environment;
 use crate::conversation::notice::{RESUMED, later_changes, tell_model};
 use crate::conversation::resume::{FirstPrompt, Given, launch, resume_at};
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Place, Worker};
 use crate::record::{Circumstances, aside};
-use crate::store::Moment;
+use crate::store::{Moment, Store};
 use crate::timeline::{
-    Change, Checkpoint, CheckpointKind, Flips, Native, Operation, Owner, Position, Session, Target,
-    path_to,
+    Change, Checkpoint, CheckpointKind, Flips, Native, Operation, Owner, Position, Run, Session,
+    Target, path_to,
 };
 use crate::workspace::{Depth, Write, WriteFailure};
 
@@ -115,7 +113,7 @@ fn carry_out(
 
     let mut done = Done { checkpoint: Some(operation.name), ..Done::default() };
     if let Some(head) = plan.head {
-        done.undone_prompt = undone_prompt(worker, &plan.timeline.session, head)?;
+        done.undone_prompt = undone_prompt(worker.store(), plan.timeline.session.head, head)?;
         if crate::agent::named(&plan.timeline.session.agent).is_err() {
             return Ok(Some(Applied::Done(plan, done)));
         }
@@ -137,15 +135,8 @@ fn keep_present(worker: &Worker, plan: &Prepared) -> Result<()> {
     let last: Moment = store.value(sql, [plan.timeline.session.id])?;
     let changes = Change::between(store, plan.lane.id, last, Moment::END)?;
     if last == Moment(0) || changes.iter().any(|change| change.owner != Owner::Nobody) {
-        aside(
-            store,
-            &plan.timeline,
-            plan.lane.id,
-            CheckpointKind::Mark,
-            Checkpoint::BEFORE_GOING_BACK,
-            plan.now,
-        )?
-        .insert(store)?;
+        let (kind, text) = (CheckpointKind::Mark, Checkpoint::BEFORE_GOING_BACK);
+        aside(store, &plan.timeline, plan.lane.id, kind, text, plan.now)?.insert(store)?;
     }
     Ok(())
 }
@@ -156,20 +147,14 @@ fn record(
     request: &GoBack,
     writes: Vec<Write>,
 ) -> Result<Checkpoint> {
+    let Prepared { timeline, lane, title, now, .. } = plan;
     let (store, session) = (worker.store(), &plan.timeline.session);
     let head_after = plan.head.unwrap_or(session.head);
     // A redo would bring the files of an undone commit back, but not the commit.
     let form = plan.reversal.is_none().then_some(request.form);
     let operation =
         Operation { form, head_after, landed: plan.landed, ..Operation::at(session.head) };
-    let checkpoint = aside(
-        store,
-        &plan.timeline,
-        plan.lane.id,
-        CheckpointKind::Rollback,
-        &plan.title,
-        plan.now,
-    )?;
+    let checkpoint = aside(store, timeline, lane.id, CheckpointKind::Rollback, title, *now)?;
     let mut checkpoint = Checkpoint { operation: Some(operation), ..checkpoint }.insert(store)?;
 
     let written: HashMap<_, _> = writes.into_iter().map(|write| (write.path, write.to)).collect();
@@ -180,21 +165,19 @@ fn record(
     let store = worker.store();
     checkpoint.save(store)?;
     for path in plan.paths.iter().filter(|path| path.verdict.writes()) {
-        path.rebuilt.iter().try_for_each(|&(change, before, after)| {
-            Change::resolve(store, change, before, after)
-        })?;
-        path.flips.iter().try_for_each(|&(change, in_effect)| {
-            Flips::record(store, plan.lane.id, change, checkpoint.after, in_effect)
-        })?;
+        for &(change, before, after) in &path.rebuilt {
+            Change::resolve(store, change, before, after)?;
+        }
+        for &(change, in_effect) in &path.flips {
+            Flips::record(store, lane.id, change, checkpoint.after, in_effect)?;
+        }
     }
     Session::move_head(store, session.id, head_after)?;
     mark_redone(worker, plan, request)?;
     let paths: Vec<_> = plan.writes().map(|path| path.path.clone()).collect();
     if !paths.is_empty() {
-        let news = format!(
-            "The user has changed files with Turnback ({}). These have changed",
-            plan.title
-        );
+        let news =
+            format!("The user has changed files with Turnback ({title}). These have changed");
         for session in others_affected(store, plan)?.into_iter().chain([session.id]) {
             for mut native in Native::of_session(store, session)? {
                 tell_model(store, &mut native, &news, &paths)?;
@@ -220,19 +203,13 @@ fn mark_redone(worker: &Worker, plan: &Prepared, request: &GoBack) -> Result<()>
 
 /// The prompt that came right after the new head, if the head has moved back over it.
 fn undone_prompt(
-    worker: &Worker,
-    session: &Session,
-    head: Option<Position>,
+    store: &Store,
+    old: Option<Position>,
+    new: Option<Position>,
 ) -> Result<Option<String>> {
-    let store = worker.store();
-    let old = path_to(store, session.head)?;
-    let Some((run, _)) = old
-        .iter()
-        .find(|(run, _)| run.parent.map(|parent| parent.run) == head.map(|head| head.run))
-    else {
-        return Ok(None);
-    };
-    Checkpoint::prompt_of(store, run.id)
+    let follows_new = |run: &Run| run.parent.map(|it| it.run) == new.map(|it| it.run);
+    let next = path_to(store, old)?.into_iter().map(|(run, _)| run).find(follows_new);
+    next.map_or(Ok(None), |run| Checkpoint::prompt_of(store, run.id))
 }
 
 fn relaunch(

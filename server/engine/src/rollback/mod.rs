@@ -3,9 +3,9 @@
 //! A form of going back is a choice of steps. `preview/goal.rs` reads the changes that it needs,
 //! and a function in `plan/select.rs` turns them into steps. All that follows is common to the forms.
 
-pub mod apply;
+mod apply;
 pub mod leftovers;
-pub mod preview;
+mod preview;
 
 pub use apply::{Applied, Done, apply};
 pub use preview::{Prepared, preview};

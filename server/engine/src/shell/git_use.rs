@@ -29,7 +29,6 @@ const CHANGES_NOTHING: &[&str] = &[
 
 const STAGES: &[&str] = &["add", "apply", "mv", "read-tree", "restore", "rm", "update-index"];
 
-#[rustfmt::skip]
 const LEAVES_STASHES: &[&str] =
     &["am", "checkout", "cherry-pick", "commit", "reset", "revert", "switch"];
 

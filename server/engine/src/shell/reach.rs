@@ -162,12 +162,8 @@ impl Reader {
                 habit = Habit::Unknown;
             } else if !word.text.is_empty() && !word.text.starts_with("/dev/") {
                 let folder = folder.unwrap_or(Path::new("/")).to_owned();
-                self.targets.push(Target {
-                    folder,
-                    path: word.text,
-                    is_glob: word.is_glob,
-                    action,
-                });
+                let Word { text: path, is_glob, .. } = word;
+                self.targets.push(Target { folder, path, is_glob, action });
             }
         }
         habit

@@ -16,10 +16,8 @@ const TESTS_AND_SERVERS: &[&str] =
 /// So does one of these, unless it runs a script that nobody knows.
 const BUILDS: &[&str] = &["", "all", "build", "compile", "check", "lint", "typecheck"];
 
-#[rustfmt::skip]
 const FOLDER_OPTIONS: &[&str] = &["-C", "--prefix", "--cwd", "--dir", "--directory"];
 
-#[rustfmt::skip]
 const OTHER_OPTIONS: &[&str] = &["-w", "--workspace", "-F", "--filter", "-f", "--file", "-j"];
 
 pub struct Task {

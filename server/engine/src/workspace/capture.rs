@@ -137,45 +137,25 @@ impl Capture<'_> {
 
     /// Leaves the largest files out, since the small ones are likelier to be source.
     fn keep_to_budget(&self, unread: &mut Vec<Found>, updates: &mut Updates) {
-        let Some(mut left) = self.budget else { return };
-        unread.sort_by_key(|found| found.stat.size);
-        unread.retain(|found| {
-            let rereading =
-                self.index.get(&found.path).is_some_and(|known| known.stat == found.stat);
-            if rereading || self.named.contains(&found.path) {
-                return true;
-            }
-            let fits = found.stat.size <= left;
-            if fits {
-                left -= found.stat.size;
-            } else {
-                let entry = Entry::new(State::Skipped(Skip::OverBudget), found.stat);
-                updates.insert(found.path.clone(), Some(entry));
-            }
-            fits
-        });
+        let Some(budget) = self.budget else { return };
+        let is_free =
+            |found: &Found| self.unchanged(found).is_some() || self.named.contains(&found.path);
+        updates.extend(leave_out_largest(unread, budget, is_free, Skip::OverBudget));
     }
 
     /// The same for a disk that is nearly full. Otherwise one large file would fail every snapshot.
-    fn keep_to_room(&self, mut left: u64, unread: &mut Vec<Found>, updates: &mut Updates) {
-        let is_stored = |found: &Found| {
-            let known = self.index.get(&found.path);
-            known.is_some_and(|known| known.stat == found.stat && known.state.is_captured())
-        };
-        let cost = |found: &Found| if is_stored(found) { 0 } else { found.stat.size };
-        if unread.iter().map(cost).sum::<u64>() <= left {
-            return;
+    fn keep_to_room(&self, room: u64, unread: &mut Vec<Found>, updates: &mut Updates) {
+        let is_stored =
+            |found: &Found| self.unchanged(found).is_some_and(|known| known.state.is_captured());
+
+        if unread.iter().filter(|it| !is_stored(it)).map(|it| it.stat.size).sum::<u64>() > room {
+            updates.extend(leave_out_largest(unread, room, is_stored, Skip::NoRoom));
         }
-        unread.sort_by_key(|found| found.stat.size);
-        unread.retain(|found| {
-            let Some(rest) = left.checked_sub(cost(found)) else {
-                let entry = Entry::new(State::Skipped(Skip::NoRoom), found.stat);
-                updates.insert(found.path.clone(), Some(entry));
-                return false;
-            };
-            left = rest;
-            true
-        });
+    }
+
+    /// Its entry, if that has the same stat.
+    fn unchanged(&self, found: &Found) -> Option<&Entry> {
+        self.index.get(&found.path).filter(|known| known.stat == found.stat)
     }
 
     fn read_one(&self, found: &Found) -> Result<(Option<Entry>, Option<Object>)> {
@@ -210,6 +190,22 @@ impl Capture<'_> {
         let object = (!stored).then(|| Object::new(id, &content)).transpose()?;
         Ok((Some(Entry { fresh: stat.is_fresh_at(started), ..Entry::new(state, stat) }), object))
     }
+}
+
+/// Keeps in `unread` what fits in `bytes`, and gives the entries of the rest.
+fn leave_out_largest(
+    unread: &mut Vec<Found>,
+    mut bytes: u64,
+    is_free: impl Fn(&Found) -> bool,
+    skip: Skip,
+) -> Updates {
+    unread.sort_by_key(|found| found.stat.size);
+    let left_out = unread.extract_if(.., |found| {
+        let rest = bytes.checked_sub(if is_free(found) { 0 } else { found.stat.size });
+        bytes = rest.unwrap_or(bytes);
+        rest.is_none()
+    });
+    left_out.map(|it| (it.path, Some(Entry::new(State::Skipped(skip), it.stat)))).collect()
 }
 
 /// UTF-16 is text although it holds zero bytes, and Windows shells save `.env` files in it.
@@ -252,20 +248,16 @@ pub fn differences(
             (_, State::Skipped(_)) => new.is_none() || (by_rule(after) && !rewritten),
             _ => false,
         };
+        let arrived = new.filter(|_| !only_capture_changed);
+        let changed = new.map(|new| origins.arrival(root, path, &new)).filter(|&time| time != 0);
         Some(Difference {
             path: path.clone(),
             before,
             after,
-            origin: new
-                .filter(|_| !only_capture_changed)
-                .map(|new| origins.of(old, &new))
-                .unwrap_or_default(),
+            origin: arrived.map(|new| origins.of(old, &new)).unwrap_or_default(),
             linked: old.into_iter().chain(new).any(|entry| entry.stat.linked),
             only_capture_changed,
-            written: new
-                .map(|new| origins.arrival(root, path, &new))
-                .filter(|&time| time != 0)
-                .map(time::from_system),
+            written: changed.map(time::from_system),
         })
     };
     updates.iter().filter_map(differ).collect()
@@ -306,11 +298,8 @@ impl<'a> Origins<'a> {
             if let (State::File { content, .. }, None) = (old.state, new)
                 && old.stat.size > 0
             {
-                origins
-                    .by_content
-                    .entry(content)
-                    .and_modify(|only| *only = None)
-                    .or_insert(Some(path));
+                let holder = origins.by_content.entry(content);
+                holder.and_modify(|only| *only = None).or_insert(Some(path));
             }
         }
         for (path, new) in updates {

@@ -1,13 +1,13 @@
 //! Reading commits, and comparing their trees.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::Path;
 
 use gix::ObjectId;
 use gix::object::tree::EntryMode;
 
 use super::git::commit_id;
-use super::location::git_folder;
+use super::location::{git_folder, open_repository};
 use super::references::{self, REMOTES};
 use super::staged::CleanFiles;
 use super::{GitVersion, Head, LanePath};
@@ -36,6 +36,11 @@ impl GitEntry {
         self.mode.is_tree() || self.mode.is_commit()
     }
 
+    /// Its id, if it can be listed.
+    pub(super) fn tree(self) -> Option<String> {
+        self.mode.is_tree().then(|| self.id())
+    }
+
     pub fn is_symlink(self) -> bool {
         self.mode.is_link()
     }
@@ -57,7 +62,7 @@ pub struct Commits(gix::Repository);
 impl Commits {
     /// `None` for a plain folder.
     pub fn open(root: &Path) -> Option<Self> {
-        gix::open_opts(git_folder(root)?, gix::open::Options::isolated()).ok().map(Self)
+        open_repository(&git_folder(root)?).map(Self)
     }
 
     pub(super) fn of(repository: &gix::Repository) -> Self {
@@ -134,6 +139,17 @@ impl Commits {
         })
     }
 
+    /// The entries of a tree, or of a commit's, by name.
+    pub(super) fn list(&self, tree: &str) -> Result<HashMap<Vec<u8>, GitEntry>> {
+        let attempt = || format!("read {tree}");
+        let tree = self.0.find_object(id(tree)?).could_not(attempt)?.peel_to_tree();
+        let tree = tree.could_not(attempt)?;
+        let entries = tree.iter().flatten();
+        Ok(entries
+            .map(|it| (it.filename().to_vec(), GitEntry { mode: it.mode(), id: it.object_id() }))
+            .collect())
+    }
+
     pub fn info(&self, sha: &str) -> Result<CommitInfo> {
         let attempt = || format!("read commit {sha}");
         let commit = self.0.find_commit(id(sha)?).could_not(attempt)?;
@@ -153,6 +169,11 @@ impl Commits {
 
     pub fn blob(&self, sha: &str) -> Result<Vec<u8>> {
         Ok(self.0.find_blob(id(sha)?).could_not(|| format!("read git's object {sha}"))?.take_data())
+    }
+
+    /// That of a file or a symlink. `None` if git does not have it.
+    pub fn content(&self, entry: Option<GitEntry>) -> Option<Vec<u8>> {
+        self.blob(&entry?.id()).ok()
     }
 
     pub fn version(&self, entry: Option<GitEntry>) -> Result<GitVersion> {
@@ -178,35 +199,24 @@ impl Commits {
 
     /// Between two commits or trees. A folder is listed only if it comes or goes.
     pub fn differences(&self, from: Option<&str>, to: &str) -> Result<TreeDifferences> {
-        let tree = |sha: &str| {
-            let tree =
-                self.0.find_object(id(sha)?).could_not(|| format!("read {sha}"))?.peel_to_tree();
-            Ok::<_, crate::error::Error>(tree.could_not(|| format!("read {sha}"))?.id)
-        };
         let mut differences = TreeDifferences::new();
-        let mut pending = vec![(LanePath::ROOT, [from.map(tree).transpose()?, Some(tree(to)?)])];
+        let mut pending = vec![(LanePath::ROOT, [from.map(String::from), Some(to.into())])];
         while let Some((folder, trees)) = pending.pop() {
             let mut entries: BTreeMap<LanePath, [Option<GitEntry>; 2]> = BTreeMap::new();
-            for (side, tree) in
-                trees.into_iter().enumerate().filter_map(|(side, tree)| Some((side, tree?)))
-            {
-                let tree =
-                    self.0.find_tree(tree).could_not(|| format!("read git's tree {tree}"))?;
-                for entry in tree.iter().flatten() {
-                    entries.entry(folder.join(entry.filename())).or_default()[side] =
-                        Some(GitEntry { mode: entry.mode(), id: entry.object_id() });
+            for (side, tree) in trees.iter().enumerate() {
+                let Some(tree) = tree else { continue };
+                for (name, entry) in self.list(tree)? {
+                    entries.entry(folder.join(&name)).or_default()[side] = Some(entry);
                 }
             }
-            for (path, sides @ [old, new]) in
-                entries.into_iter().filter(|(_, [old, new])| old != new)
-            {
-                let trees = sides
-                    .map(|side| side.filter(|entry| entry.mode.is_tree()).map(|entry| entry.id));
+            entries.retain(|_, [old, new]| old != new);
+            for (path, sides) in entries {
+                let trees = sides.map(|side| side?.tree());
                 if trees.iter().any(Option::is_some) {
                     pending.push((path.clone(), trees));
                 }
                 if !sides.iter().all(|side| side.is_some_and(GitEntry::is_folder)) {
-                    differences.insert(path, (old, new));
+                    differences.insert(path, sides.into());
                 }
             }
         }

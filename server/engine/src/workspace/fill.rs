@@ -23,10 +23,8 @@ pub fn fill(
 ) -> Result<()> {
     for (path, state) in files {
         let is_possible = is_possible(path.as_bytes());
-        let (path, content) = (
-            verbatim(&path.on_disk(root)),
-            state.content().map(&read).transpose()?.unwrap_or_default(),
-        );
+        let path = verbatim(&path.on_disk(root));
+        let content = state.content().map(&read).transpose()?.unwrap_or_default();
         let write = || match state {
             _ if !is_possible => Err(io::ErrorKind::InvalidFilename.into()),
             _ if let Some(other) = other_spelling(&path) => {

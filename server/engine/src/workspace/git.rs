@@ -7,18 +7,14 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 use gix::ObjectId;
-use gix::object::tree::{EntryKind, EntryMode};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use turnback_platform::stat::{HAS_EXECUTABLE_BIT, Stat};
 
-use super::{LanePath, State};
+use super::location::open_repository;
+use super::{Commits, GitEntry, LanePath, State};
 use crate::error::Result;
 use crate::store::Store;
-
-fn stat(path: &Path) -> Option<Stat> {
-    Stat::of_target(path).ok()
-}
 
 /// The paths in a repository's index, read only when an ignored path is in question.
 pub struct Tracked {
@@ -45,17 +41,11 @@ impl Tracked {
     }
 
     fn index(&self) -> Option<Arc<gix::index::File>> {
-        let now = stat(&self.file)?;
+        let now = Stat::of_target(&self.file).ok()?;
         let mut loaded = self.loaded.lock();
         if loaded.as_ref().is_none_or(|(then, _)| *then != now) {
-            let repository =
-                gix::open_opts(self.file.parent()?, gix::open::Options::isolated()).ok()?;
-            let index = gix::index::File::at(
-                &self.file,
-                repository.object_hash(),
-                true,
-                Default::default(),
-            );
+            let hash = open_repository(self.file.parent()?)?.object_hash();
+            let index = gix::index::File::at(&self.file, hash, true, Default::default());
             *loaded = index.ok().map(|index| (now, Arc::new(index)));
         }
         loaded.as_ref().map(|(_, index)| Arc::clone(index))
@@ -99,15 +89,13 @@ pub enum GitCause {
     OpenMerge,
 }
 
-type Listing = HashMap<Vec<u8>, (EntryMode, ObjectId)>;
-
 /// Git took the files from one commit's version to another's.
 pub struct GitMove {
     top: LanePath,
-    repository: gix::Repository,
+    commits: Commits,
     span: Span,
     /// By commit or tree, so that a folder is read once and not for each file in it.
-    listings: RefCell<HashMap<ObjectId, Listing>>,
+    listings: RefCell<HashMap<String, HashMap<Vec<u8>, GitEntry>>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -171,12 +159,8 @@ impl GitVersion {
 
 impl GitMove {
     pub(super) fn new(top: &LanePath, repository: &gix::Repository, span: Span) -> Self {
-        Self {
-            top: top.clone(),
-            repository: repository.clone(),
-            span,
-            listings: RefCell::default(),
-        }
+        let commits = Commits::of(repository);
+        Self { top: top.clone(), commits, span, listings: RefCell::default() }
     }
 
     pub fn cause(&self) -> GitCause {
@@ -191,33 +175,18 @@ impl GitMove {
         if from == to {
             return None;
         }
-        let version = |entry: Option<(EntryMode, ObjectId)>| {
-            let Some((mode, id)) = entry else { return Some(GitVersion::Absent) };
-            if mode.is_tree() || mode.is_commit() {
-                return Some(GitVersion::Folder);
-            }
-            let content = self.repository.find_blob(id).ok()?.take_data();
-            Some(match mode.is_link() {
-                true => GitVersion::Symlink(content),
-                false => GitVersion::File { content, executable: mode.is_executable() },
-            })
-        };
+        let version = |entry| self.commits.version(entry).ok();
         version(from).zip(version(to)).filter(|(from, to)| from != to)
     }
 
-    fn entry(&self, commit: ObjectId, path: &[u8]) -> Option<(EntryMode, ObjectId)> {
+    fn entry(&self, commit: ObjectId, path: &[u8]) -> Option<GitEntry> {
         let mut listings = self.listings.borrow_mut();
-        path.split_str("/").try_fold((EntryKind::Tree.into(), commit), |(mode, id), name| {
-            let folder = EntryMode::is_tree(&mode).then_some(id)?;
-            let listing =
-                listings.entry(folder).or_insert_with(|| self.list(folder).unwrap_or_default());
-            listing.get(name).copied()
-        })
-    }
-
-    fn list(&self, folder: ObjectId) -> Option<Listing> {
-        let tree = self.repository.find_object(folder).ok()?.peel_to_tree().ok()?;
-        let entries = tree.iter().flatten();
-        Some(entries.map(|it| (it.filename().to_vec(), (it.mode(), it.object_id()))).collect())
+        let (mut tree, mut entry) = (Some(commit.to_string()), None);
+        for name in path.split_str("/") {
+            let list = |tree: &String| self.commits.list(tree).unwrap_or_default();
+            entry = listings.entry(tree?).or_insert_with_key(list).get(name).copied();
+            tree = entry?.tree();
+        }
+        entry
     }
 }

@@ -72,10 +72,8 @@ impl Lane {
         let mut journal = Journal { temporary, steps, commit };
         let progress = Progress::begin(store, self.root(), &journal.temporary)
             .could_not(|| format!("write beside {}", store.path().display()))?;
-        store.execute(
-            "INSERT INTO journals (lane, journal) VALUES (?, ?)",
-            params![self.id, Packed(&journal)],
-        )?;
+        let sql = "INSERT INTO journals (lane, journal) VALUES (?, ?)";
+        store.execute(sql, params![self.id, Packed(&journal)])?;
         store.write_ahead()?;
 
         let mut writer = Writer::new(self.root(), store, &journal.temporary).noting(progress);
@@ -93,12 +91,9 @@ impl Lane {
             }
             Ok(())
         });
-        let written = written.and_then(|()| {
-            writer
-                .sync()
-                .map_err(|cause| WriteFailure::Io { path: LanePath::new(self.root()), cause })
-        });
-        forget(store, self.id)?;
+        let failure = |cause| WriteFailure::Io { path: LanePath::new(self.root()), cause };
+        let written = written.and_then(|()| writer.sync().map_err(failure));
+        remove_journal(store, self.id)?;
         if written.is_err() {
             journal.steps.drain(done..).take(GROUP).for_each(|step| writer.sweep(&step.path));
             reverse(self.root(), store, &journal, &vec![Mark::None; done])?;
@@ -109,12 +104,11 @@ impl Lane {
 
     /// Reverses the writes that a crash cut short. Returns what to tell the person about each.
     pub fn recover(store: &Store) -> Result<Vec<String>> {
-        let journals = store.rows("SELECT lane, journal FROM journals", [], |row| {
-            Ok((row.get::<_, LaneId>(0)?, row.get::<_, Packed<Journal>>(1)?.0))
-        })?;
-        let recover = |(lane, journal): (LaneId, Journal)| {
+        let journals =
+            store.rows("SELECT lane, journal FROM journals", [], |row| row.try_into())?;
+        let recover = |(lane, Packed(journal)): (LaneId, Packed<Journal>)| {
             let root = LaneRow::get(store, lane)?.root;
-            forget(store, lane)?;
+            remove_journal(store, lane)?;
             if let Some(commit) = &journal.commit
                 && settle_commit(Git::in_job(&root), commit)
             {
@@ -154,7 +148,7 @@ fn settle_commit(git: Git, commit: &str) -> bool {
     git.leads_to(commit, "HEAD")
 }
 
-fn forget(store: &Store, lane: LaneId) -> Result<()> {
+fn remove_journal(store: &Store, lane: LaneId) -> Result<()> {
     store.execute("DELETE FROM journals WHERE lane = ?", [lane]).map(drop)
 }
 

@@ -29,20 +29,15 @@ impl LaneRow {
     }
 
     pub fn find(store: &Store, root: &Path) -> Result<Option<Self>> {
-        store.row(
-            "SELECT id, root, since FROM lanes WHERE root = ?",
-            [LanePath::new(root)],
-            Self::read,
-        )
+        let sql = "SELECT id, root, since FROM lanes WHERE root = ?";
+        store.row(sql, [LanePath::new(root)], Self::read)
     }
 
     pub fn find_or_add(store: &Store, root: &Path) -> Result<LaneId> {
-        match Self::find(store, root)? {
-            Some(lane) => Ok(lane.id),
-            None => store
-                .insert("INSERT INTO lanes (root) VALUES (?)", [LanePath::new(root)])
-                .map(LaneId),
+        if let Some(lane) = Self::find(store, root)? {
+            return Ok(lane.id);
         }
+        store.insert("INSERT INTO lanes (root) VALUES (?)", [LanePath::new(root)]).map(LaneId)
     }
 
     /// A snapshot of a lane that cannot be listed fails. One that is gone is merely empty.

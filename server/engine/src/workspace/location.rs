@@ -18,15 +18,11 @@ pub struct Location {
 impl Location {
     /// The worktree that holds `folder`, or else `folder` itself.
     pub fn of(folder: &Path) -> Result<Self> {
-        let folder = canonical(folder)
-            .ok()
-            .filter(|found| folder.is_absolute() && found.is_dir())
-            .ok_or_else(|| {
-                Error::bad_input(
-                    format!("{} is not a folder", folder.display()),
-                    "Give the absolute path of an existing folder.",
-                )
-            })?;
+        let found = canonical(folder).ok().filter(|found| folder.is_absolute() && found.is_dir());
+        let Some(folder) = found else {
+            let message = format!("{} is not a folder", folder.display());
+            return Err(Error::bad_input(message, "Give the absolute path of an existing folder."));
+        };
         // A repository of dotfiles in the home folder does not make that everyone's project.
         let mut tops = folder.ancestors().take_while(|top| !is_too_wide(top));
         let root = tops.find(|top| git_folder(top).is_some()).unwrap_or(&folder);
@@ -68,6 +64,11 @@ pub(super) fn git_folder(top: &Path) -> Option<PathBuf> {
         dot_git
     };
     folder.join("HEAD").exists().then_some(folder)
+}
+
+/// Reads none of the person's settings or variables.
+pub(super) fn open_repository(git: &Path) -> Option<gix::Repository> {
+    gix::open_opts(git, gix::open::Options::isolated()).ok()
 }
 
 /// The main repository's folder, if `git` belongs to a linked worktree.

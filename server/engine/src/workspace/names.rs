@@ -21,7 +21,6 @@ const BY_PRODUCT_ENDINGS: &[&str] = &[
 ];
 
 /// Builds and test runs bring these up to date unasked.
-#[rustfmt::skip]
 const KEPT_BY_BUILDS: &[&str] = &["Cargo.lock", "go.sum", "uv.lock", "next-env.d.ts", ".snap"];
 
 const DATABASE_ENDINGS: &[&str] = &[".db", ".db3", ".sqlite", ".sqlite3"];

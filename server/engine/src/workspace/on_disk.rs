@@ -37,11 +37,8 @@ impl Lane {
     }
 
     pub fn is_database(&self, path: &LanePath) -> bool {
-        self.starts_with_any(
-            path,
-            |stat| stat.size.is_multiple_of(DATABASE_PAGE),
-            &[DATABASE_HEADER],
-        )
+        let has_whole_pages = |stat: Stat| stat.size.is_multiple_of(DATABASE_PAGE);
+        self.starts_with_any(path, has_whole_pages, &[DATABASE_HEADER])
     }
 
     /// Only a file whose stat `fits` is opened.

@@ -42,11 +42,8 @@ impl Progress {
     /// Takes the place of the last journal's. `journal` is a name that no other has.
     pub fn begin(store: &Store, root: &Path, journal: &str) -> io::Result<Self> {
         let mut progress = Self { file: File::create(path(store))?, steps: 0 };
-        progress.add(&Header {
-            journal: journal.into(),
-            boot: host::boot(),
-            root: identity(root),
-        })?;
+        let header = Header { journal: journal.into(), boot: host::boot(), root: identity(root) };
+        progress.add(&header)?;
         file::sync(&progress.file)?;
         Ok(progress)
     }

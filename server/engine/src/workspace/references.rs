@@ -7,9 +7,10 @@ use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use turnback_platform::path::canonical;
 
 use super::Git;
-use super::location::shared_folder;
+use super::location::{open_repository, shared_folder};
 
 pub const BRANCHES: &str = "refs/heads/";
 pub const TAGS: &str = "refs/tags/";
@@ -58,9 +59,8 @@ impl std::fmt::Display for Head {
 
 /// A rebase detaches HEAD while it works, without leaving its branch.
 fn rebased_branch(git: &Path) -> Option<String> {
-    let name = ["rebase-merge/head-name", "rebase-apply/head-name"]
-        .iter()
-        .find_map(|file| first_line(&git.join(file)))?;
+    let files = ["rebase-merge/head-name", "rebase-apply/head-name"];
+    let name = files.iter().find_map(|file| first_line(&git.join(file)))?;
     Some(name.strip_prefix(BRANCHES)?.to_owned())
 }
 
@@ -95,16 +95,13 @@ pub(super) fn list(repository: &gix::Repository, prefixes: &[&str]) -> Option<Re
 pub(super) fn checked_out_elsewhere(git: &Path) -> HashSet<String> {
     let shared = shared_folder(git);
     let linked = fs::read_dir(shared.join("worktrees")).into_iter().flatten().flatten();
-    let own = turnback_platform::path::canonical(git).ok();
+    let own = canonical(git).ok();
     let others = linked.map(|entry| entry.path()).chain([shared.clone()]);
-    let others = others.filter(|other| turnback_platform::path::canonical(other).ok() != own);
-    let opened = others.flat_map(|other| gix::open_opts(other, gix::open::Options::isolated()));
+    let others = others.filter(|other| canonical(other).ok() != own);
+    let opened = others.filter_map(|other| open_repository(&other));
     let heads = opened.filter(|other| !other.is_bare() || other.git_dir() != shared);
-    heads
-        .map(|other| Head::of(&other))
-        .filter(|it| it.branch.is_some())
-        .map(|it| it.reference())
-        .collect()
+    let on_branches = heads.map(|other| Head::of(&other)).filter(|head| head.branch.is_some());
+    on_branches.map(|head| head.reference()).collect()
 }
 
 /// Their folders. Each is noted as the path of its `.git` file, which may be relative.
@@ -139,9 +136,8 @@ impl Unfinished {
 
     pub(super) fn of(git: &Path) -> Option<Self> {
         let line = |file: &str| first_line(&git.join(file));
-        let pick = |name: &str| match has_reftable(git) {
-            true => Git::in_job(git).commit(name).ok(),
-            false => line(name),
+        let pick = |name: &str| {
+            if has_reftable(git) { Git::in_job(git).commit(name).ok() } else { line(name) }
         };
         if git.join("rebase-apply/applying").exists() {
             return Some(Self { command: "am".into(), commit: None });

@@ -9,7 +9,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git::Tracked;
 use super::git_excludes::excludes_file;
-use super::location::{common_folder, git_folder};
+use super::location::{git_folder, shared_folder};
 use super::patterns::for_lane;
 use super::{LanePath, Location, Skip};
 use crate::config::Capture;
@@ -198,7 +198,7 @@ impl Rules {
             scope.repository.clone_from(&above.repository);
         }
         if let Some(git) = git_folder(&on_disk) {
-            let shared = common_folder(&git).unwrap_or_else(|| git.clone());
+            let shared = shared_folder(&git);
             let files = [Some(shared.join("info/exclude")), excludes_file(&on_disk, &git, &shared)];
             scope.ignores =
                 files.iter().flatten().filter_map(|file| self.read(&on_disk, file)).collect();

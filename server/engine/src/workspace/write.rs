@@ -169,10 +169,7 @@ impl<'a> Writer<'a> {
             State::Absent | State::Skipped(_) => {}
         }
         crash_point();
-        let outcome = match to {
-            State::Absent => None,
-            _ => Some(temporary.as_slice()),
-        };
+        let outcome = (to != State::Absent).then_some(temporary.as_slice());
         self.reach(outcome.map(|temporary| folder.stat(temporary)).transpose()?)?;
         // Syncing, or waiting for a lock, takes long enough for an editor to save in between.
         let replaced = folder.replace(name, outcome, || Ok(look(folder, name)? == seen))?;

@@ -35,7 +35,8 @@ const COMMANDS: &[(&str, &str, &str)] = &[
 ];
 
 /// Suites that take too long for CI, and are run by hand.
-const BY_HAND: &[&str] = &["tests/bench/run", "INSTALL_RELEASE=1 tests/run install", "tests/many-histories"];
+const BY_HAND: &[&str] =
+    &["tests/bench/run", "INSTALL_RELEASE=1 tests/run install", "tests/many-histories"];
 
 /// These download JetBrains' SDK, and no test runs them. Their page must say so.
 const NOT_RUN: &[&str] = &["gradle buildPlugin verifyPlugin", "gradle runIde"];

@@ -23,43 +23,32 @@ pub fn brief(
     lane: &Path,
     head: Option<&Head>,
 ) -> Result<Turn> {
-    let of_kind = |kind| {
-        conversation.items().filter(move |item| item.kind == kind && conversation.keeps(item))
-    };
+    let of_kind = |kind| conversation.kept().filter(move |item| item.kind == kind);
+    let last = |kind| of_kind(kind).next_back();
     let text = |item: Option<&Checkpoint>, max_bytes| -> Result<Option<String>> {
-        let text =
-            item.and_then(|item| item.output).map(|text| store.get_text(text)).transpose()?;
+        let text = item.map_or(Ok(None), |item| item.output_text(store))?;
         Ok(text.map(|text| abridge(&text, max_bytes)))
     };
-    let (goal, last) = (goal(store, conversation)?, of_kind(CheckpointKind::Prompt).next_back());
+    let goal = goal(store, conversation)?;
     let criteria = acceptance_criteria(store, conversation)?;
     let mut results = Vec::new();
     for call in of_kind(CheckpointKind::Tool).rev().take(LAST_CALLS) {
-        results.insert(
-            0,
-            tell_call(store, call, &text(Some(call), MAX_TEXT_BYTES)?.unwrap_or_default())?,
-        );
+        let output = text(Some(call), MAX_TEXT_BYTES)?.unwrap_or_default();
+        results.insert(0, tell_call(store, call, &output)?);
     }
-    let place = head.map_or_else(
-        || lane.display().to_string(),
-        |head| format!("{}, at {head}", lane.display()),
-    );
-    let latest = text(last, MAX_TEXT_BYTES)?.filter(|latest| Some(latest) != goal.as_ref());
+    let at_head = head.map(|head| format!(", at {head}")).unwrap_or_default();
+    let criteria: Vec<_> = criteria.iter().map(|it| format!("- {it}")).collect();
+    let latest = text(last(CheckpointKind::Prompt), MAX_TEXT_BYTES)?;
+    let latest = latest.filter(|latest| Some(latest) != goal.as_ref());
     let sections = [
         ("Goal", goal),
-        (
-            "Acceptance criteria",
-            Some(criteria.iter().map(|it| format!("- {it}")).collect::<Vec<_>>().join("\n")),
-        ),
-        ("Folder", Some(place)),
-        (
-            "Summary of the earlier work",
-            text(of_kind(CheckpointKind::Compaction).next_back(), MAX_SUMMARY_BYTES)?,
-        ),
+        ("Acceptance criteria", Some(criteria.join("\n"))),
+        ("Folder", Some(format!("{}{at_head}", lane.display()))),
+        ("Summary of the earlier work", text(last(CheckpointKind::Compaction), MAX_SUMMARY_BYTES)?),
         ("Files touched", Some(files(store, conversation)?)),
         ("Latest request", latest),
         ("Last results", Some(results.join("\n\n"))),
-        ("Last reply", text(of_kind(CheckpointKind::Reply).next_back(), MAX_TEXT_BYTES)?),
+        ("Last reply", text(last(CheckpointKind::Reply), MAX_TEXT_BYTES)?),
     ];
     let mut prompt = String::from(
         "This session carries on from an earlier one. Here is a brief from its record.",
@@ -91,9 +80,7 @@ pub fn acceptance_criteria(store: &Store, conversation: &Conversation) -> Result
 }
 
 fn prompts(store: &Store, conversation: &Conversation) -> impl Iterator<Item = Result<String>> {
-    let kept = conversation
-        .items()
-        .filter(|it| it.kind == CheckpointKind::Prompt && conversation.keeps(it));
+    let kept = conversation.kept().filter(|it| it.kind == CheckpointKind::Prompt);
     kept.filter_map(|prompt| prompt.output).map(|text| store.get_text(text))
 }
 

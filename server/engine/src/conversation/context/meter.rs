@@ -17,10 +17,8 @@ pub fn usage(store: &Store, position: Option<Position>) -> Result<Option<Usage>>
     for step in path_back_from(store, position) {
         let (run, cut) = step?;
         if let Some(edit) = cut.edit {
-            return Ok(Some(Usage {
-                tokens: ContextEdit::get(store, edit)?.tokens,
-                estimated: true,
-            }));
+            let tokens = ContextEdit::get(store, edit)?.tokens;
+            return Ok(Some(Usage { tokens, estimated: true }));
         }
         let contents = RunContents::load(store, run)?;
         let reached = contents.up_to(cut);

@@ -25,9 +25,7 @@ pub fn abridge(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.into();
     }
-    let (head, tail) = (
-        text.floor_char_boundary(max_bytes / 2),
-        text.ceil_char_boundary(text.len() - max_bytes / 2),
-    );
+    let head = text.floor_char_boundary(max_bytes / 2);
+    let tail = text.ceil_char_boundary(text.len() - max_bytes / 2);
     format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
 }

@@ -28,12 +28,11 @@ pub fn select(
         drop.iter().map(|name| (name, false)).chain(keep.iter().map(|name| (name, true))).collect();
     asked.sort_by_key(|(name, _)| !name.starts_with("run:"));
     for (name, kept) in asked {
-        for id in named(conversation, name)? {
-            if kept {
-                dropped.remove(&id)
-            } else {
-                dropped.insert(id)
-            };
+        let ids = named(conversation, name)?;
+        if kept {
+            dropped.retain(|id| !ids.contains(id));
+        } else {
+            dropped.extend(ids);
         }
     }
     let adjustments = make_coherent(conversation, &mut dropped);
@@ -57,20 +56,14 @@ fn named(conversation: &Conversation, name: &str) -> Result<Vec<CheckpointId>> {
     if let Some(item) = conversation.items().find(is_named) {
         return Ok(vec![item.id]);
     }
-    let nested =
-        runs.flat_map(|contents| &contents.checkpoints).any(|checkpoint| is_named(&checkpoint));
-    Err(match nested {
-        true => Error::bad_input(
-            format!(
-                "{name} was made inside another call, and the model saw only that call's result"
-            ),
-            "Name the call that it is nested in.",
-        ),
-        false => Error::not_found(
-            format!("{name:?} is not part of this session's context"),
-            "`turnback context` lists what is.",
-        ),
-    })
+    if runs.flat_map(|contents| &contents.checkpoints).any(|checkpoint| is_named(&checkpoint)) {
+        let message = format!(
+            "{name} was made inside another call, and the model saw only that call's result"
+        );
+        return Err(Error::bad_input(message, "Name the call that it is nested in."));
+    }
+    let message = format!("{name:?} is not part of this session's context");
+    Err(Error::not_found(message, "`turnback context` lists what is."))
 }
 
 fn make_coherent(
@@ -90,11 +83,8 @@ fn make_coherent(
             contents.conversation().filter(is_answer).find(|item| !dropped.contains(&item.id))
             && dropped.remove(&prompt.id)
         {
-            let reason = format!(
-                "Kept the prompt of Run {}, because “{}” answers it",
-                contents.run.number,
-                answer.label()
-            );
+            let (run, answer) = (contents.run.number, answer.label());
+            let reason = format!("Kept the prompt of Run {run}, because “{answer}” answers it");
             adjustments.push(Adjustment { checkpoint: prompt.name.clone(), kept: true, reason });
         }
     }
@@ -104,13 +94,9 @@ fn make_coherent(
         let is_compaction = item.kind == CheckpointKind::Compaction;
         let is_outdated = newly_dropped || (newly_kept && conversation.keeps(item));
         if is_compaction && is_outdated && dropped.insert(item.id) {
-            let reason = match newly_dropped {
-                true => {
-                    "Dropped a compaction, because its summary tells of what was dropped before it"
-                }
-                false => "Dropped a compaction, because its summary lacks what was kept before it",
-            };
-            let reason = reason.into();
+            let fault =
+                if newly_dropped { "tells of what was dropped" } else { "lacks what was kept" };
+            let reason = format!("Dropped a compaction, because its summary {fault} before it");
             adjustments.push(Adjustment { checkpoint: item.name.clone(), kept: false, reason });
         }
         newly_dropped |= dropped.contains(&item.id) && conversation.keeps(item);

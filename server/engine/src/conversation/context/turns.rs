@@ -21,17 +21,15 @@ pub fn turns(store: &Store, conversation: &Conversation) -> Result<Vec<Turn>> {
         (None, _) => Vec::new(),
     };
     for item in visible {
-        let text = item.output.map(|text| store.get_text(text)).transpose()?.unwrap_or_default();
+        let text = item.output_text(store)?.unwrap_or_default();
         let part = match item.kind {
             CheckpointKind::Prompt => {
                 turns.push(Turn { prompt: text, reply: String::new() });
                 continue;
             }
             CheckpointKind::Compaction => {
-                turns.push(Turn {
-                    prompt: format!("A summary of the conversation so far:\n\n{text}"),
-                    reply: String::new(),
-                });
+                let prompt = format!("A summary of the conversation so far:\n\n{text}");
+                turns.push(Turn { prompt, reply: String::new() });
                 continue;
             }
             CheckpointKind::Reply => text,
@@ -47,10 +45,8 @@ pub fn turns(store: &Store, conversation: &Conversation) -> Result<Vec<Turn>> {
         Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or(empty).to_owned()
     };
     for turn in &mut turns {
-        *turn = Turn {
-            prompt: or(&turn.prompt, "[No prompt was recorded.]"),
-            reply: or(&turn.reply, "[No reply.]"),
-        };
+        turn.prompt = or(&turn.prompt, "[No prompt was recorded.]");
+        turn.reply = or(&turn.reply, "[No reply.]");
     }
     if let Some(first) = turns.first_mut().filter(|first| !first.prompt.starts_with(EXPLANATION)) {
         first.prompt = format!("{EXPLANATION}\n\n{}", first.prompt);

@@ -36,7 +36,8 @@ impl Survey<'_> {
         commands.push(format!("{command} --abort"));
         if !apart.is_empty() {
             commands.push(for_exactly("restore --source=refs/stash", &apart));
-            let staged: Vec<_> = apart.iter().filter(|it| self.staged(it).is_some()).collect();
+            let staged: Vec<_> =
+                apart.iter().filter(|it| self.now.staged_at(it).is_some()).collect();
             if !staged.is_empty() {
                 commands.push(for_exactly("restore --staged --source='refs/stash^2'", staged));
             }
@@ -66,16 +67,16 @@ impl Survey<'_> {
                 .then(|| format!("update-index --add --remove -- {}", quote_all(paths)))
         };
         // A stash takes neither conflicts nor untracked files.
-        let staged = self.now.staged.iter().flat_map(|all| all.iter());
+        let staged = self.now.staged.iter().flatten();
         let conflicts = staged.filter(|(_, it)| **it == Staged::Conflict).map(|it| lane_path(it.0));
         let untracked = mixed.iter().filter(|path| {
             let mut head = self.now.head.commit.iter();
-            self.staged(path).is_none() && head.all(|it| self.git.entry(it, path).is_none())
+            self.now.staged_at(path).is_none() && head.all(|it| self.git.entry(it, path).is_none())
         });
         let store = format!("stash store -m '{title}' \"$({} stash create)\"", self.program());
         // Git refuses to abort over a file that differs from what is staged of it.
         let in_the_way = apart.union(mixed).filter(|path| {
-            matches!(self.staged(path), Some(Staged::Version { .. } | Staged::Removal))
+            matches!(self.now.staged_at(path), Some(Staged::Version { .. } | Staged::Removal))
         });
         let commands = [
             stage(conflicts.chain(untracked.cloned()).collect()),
@@ -99,14 +100,16 @@ impl Survey<'_> {
             if !abort_rewrites(&self.git, &self.now, unfinished, &path) {
                 continue;
             }
-            let (entry, staged) = (self.git.entry(head, &path), self.staged(&path));
+            let (entry, staged) = (self.git.entry(head, &path), self.now.staged_at(&path));
             let committed = self.git.version(entry)?;
             if staged.is_none() && self.files.ends_as(&path, &committed)? {
                 continue;
             }
             let is_gits = |change: &Change| change.owner.is_git();
             let has_others_edit = changes.iter().any(|change| {
-                !is_gits(change) && !change.owner.is_operation() && !self.files.is_by_calls(change)
+                !is_gits(change)
+                    && !change.owner.is_operation()
+                    && self.files.call_of(change).is_none()
             });
             let is_touched = staged == Some(&Staged::Conflict)
                 || entry != self.git.entry(branch, &path)
@@ -131,9 +134,5 @@ impl Survey<'_> {
             _ => None,
         });
         self.now.head.commit.as_ref().filter(|now| left != Some(*now))
-    }
-
-    fn staged(&self, path: &LanePath) -> Option<&Staged> {
-        self.now.staged.as_ref()?.get(&path.to_string())
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Survey<'a> {
                 continue;
             }
             let command = format!("{} {} {before:.10}", last.kind(), quote(last.short_name()));
-            self.put_back(&last, &[command]);
+            self.put_back(&last, last.before, &[command]);
         }
     }
 
@@ -92,7 +92,7 @@ impl<'a> Survey<'a> {
                 self.commits_that_stay(stretch)?;
             } else if stretch.start() != stretch.after {
                 let commands = self.reset(stretch.start())?;
-                if self.put_back_to(stretch, stretch.start(), &commands) {
+                if self.put_back(stretch, stretch.start(), &commands) {
                     self.now.head.commit = stretch.start().cloned();
                 }
             }
@@ -148,7 +148,9 @@ impl<'a> Survey<'a> {
             return Ok(());
         }
         match stretch.before {
-            Some(before) => self.put_back(stretch, &[format!("{kind} -f {short} {before:.10}")]),
+            Some(before) => {
+                self.put_back(stretch, Some(before), &[format!("{kind} -f {short} {before:.10}")]);
+            }
             None => {
                 let command = format!("{kind} {} {short}", if kind == "tag" { "-d" } else { "-D" });
                 self.add(stretch.deed, format!("{} was made", stretch.title()), &[command]);
@@ -167,10 +169,9 @@ impl<'a> Survey<'a> {
         };
         let mut files = self.git.changed_files(stretch.start().map(String::as_str), tip);
         files.retain(|path, (_, entry)| {
-            let committed = || self.git.blob(&entry.as_ref()?.id()).ok();
             entry.is_some()
                 && path.ancestors().chain([path.clone()]).any(was_uncaptured)
-                && self.files.final_content(path) != committed()
+                && self.files.final_content(path) != self.git.content(*entry)
         });
         if files.is_empty() {
             return Ok(false);
@@ -225,9 +226,10 @@ impl<'a> Survey<'a> {
             if !self.files.has_plan() || self.ends_as(path, here)? {
                 continue;
             }
-            match self.can_carry_over(path, here, there) {
-                true => has_edits = true,
-                false => in_the_way.push(path),
+            if self.can_carry_over(path, here, there) {
+                has_edits = true;
+            } else {
+                in_the_way.push(path);
             }
         }
         self.files.leave_to_git(differences.keys());
@@ -247,11 +249,8 @@ impl<'a> Survey<'a> {
             self.now.stashes.push(String::new());
         }
         commands.push(format!("switch {}{target}", if has_edits { "--merge " } else { "" }));
-        let again = if differences.is_empty() && self.stretches(&name).is_empty() {
-            ""
-        } else {
-            ", and go back again"
-        };
+        let is_all = differences.is_empty() && self.stretches(&name).is_empty();
+        let again = if is_all { "" } else { ", and go back again" };
         let next_step = format!("After going back, run {}{again}.{remark}", self.line(&commands));
         self.found.push(deed.leftover(cause, next_step));
         Ok(())
@@ -265,10 +264,10 @@ impl<'a> Survey<'a> {
         there: Option<GitEntry>,
     ) -> bool {
         // Git refuses to merge while something is staged.
-        if self.now.staged.as_ref().is_some_and(|staged| !staged.is_empty()) {
+        if self.is_anything_staged() {
             return false;
         }
-        let read = |entry: Option<GitEntry>| self.git.blob(&entry?.id()).ok();
+        let read = |entry| self.git.content(entry);
         match (read(here), self.files.final_content(path), read(there)) {
             (Some(here), Some(edited), Some(there)) => {
                 matches!(merge(&here, &edited, &there), Merged::Clean(_))
@@ -281,7 +280,7 @@ impl<'a> Survey<'a> {
     fn reset(&mut self, to: Option<&String>) -> Result<Vec<String>> {
         let Some(to) = to else { return Ok(vec!["update-ref -d HEAD".into(), "reset -q".into()]) };
         let differences = self.git.changed_files(self.now.head.commit.as_deref(), to);
-        if self.now.staged.as_ref().is_some_and(|staged| !staged.is_empty()) {
+        if self.is_anything_staged() {
             let mut commands = vec![format!("reset -q --soft {to:.10}")];
             if !differences.is_empty() {
                 commands.push(format!("reset -q -- {}", quote_all(differences.keys())));
@@ -300,12 +299,12 @@ impl<'a> Survey<'a> {
         Ok(vec![format!("reset -q {to:.10}")])
     }
 
-    fn put_back(&mut self, stretch: &Stretch<'a>, commands: &[String]) {
-        self.put_back_to(stretch, stretch.before, commands);
+    fn is_anything_staged(&self) -> bool {
+        self.now.staged.as_ref().is_some_and(|staged| !staged.is_empty())
     }
 
     /// Returns whether git still has what the `commands` need.
-    fn put_back_to(
+    fn put_back(
         &mut self,
         stretch: &Stretch<'a>,
         to: Option<&String>,
@@ -334,22 +333,18 @@ impl<'a> Survey<'a> {
         let (Some(before), Some(tip)) = (stretch.before, self.now.value_of(stretch.name)) else {
             return;
         };
-        let branches = self.now.references.iter().flat_map(|all| all.iter());
-        let branches = branches.filter(|(name, _)| name.starts_with(BRANCHES));
+        let tips = self.branches().map(|(_, tip)| tip).chain([tip]).map(String::as_str);
         if stretch.only_commits()
             || stretch.kind() == "tag"
             || !stretch.after.is_none_or(|after| self.git.leads_to(after, [tip.as_str()]))
             || !self.git.has(before)
-            || self
-                .git
-                .leads_to(before, branches.map(|(_, tip)| tip.as_str()).chain([tip.as_str()]))
+            || self.git.leads_to(before, tips)
         {
             return;
         }
-        let cause = format!(
-            "{}. It has moved on since, and commit {before:.10} is on no branch",
-            stretch.what_happened()
-        );
+        let happened = stretch.what_happened();
+        let cause =
+            format!("{happened}. It has moved on since, and commit {before:.10} is on no branch");
         let rescue = quote(&format!("{}-{before:.10}", stretch.short_name()));
         self.add(stretch.deed, cause, &[format!("branch {rescue} {before:.10}")]);
     }
@@ -401,7 +396,7 @@ impl<'a> Survey<'a> {
         if here == new || here == old {
             return here == new;
         }
-        let read = |entry: Option<GitEntry>| self.git.blob(&entry?.id()).ok();
+        let read = |entry| self.git.content(entry);
         let Some((here, new)) = read(here).zip(read(new)) else { return false };
         match read(old).map(|old| merge(&new, &here, &old)) {
             Some(Merged::Clean(without) | Merged::LineForLine(without)) => without != here,
@@ -435,13 +430,10 @@ impl<'a> Survey<'a> {
                     last.after = after;
                     last.moves.push(moved);
                 }
-                None => stretches.push(Stretch {
-                    deed,
-                    name: &moved.name,
-                    before,
-                    after,
-                    moves: vec![moved],
-                }),
+                None => {
+                    let (name, moves) = (&moved.name, vec![moved]);
+                    stretches.push(Stretch { deed, name, before, after, moves });
+                }
             }
         }
         if stretches.first().is_some_and(|first| first.before == self.now.value_of(name)) {

@@ -139,7 +139,7 @@ impl<'a> Files<'a> {
     pub fn final_content(&self, path: &LanePath) -> Option<Vec<u8>> {
         let file = self.on_disk(path);
         match self.planned_write(path) {
-            Some(state) => state.content().and_then(|id| self.store.get(id).ok()),
+            Some(state) => self.store.get(state.content()?).ok(),
             None if file.is_symlink() => {
                 file.read_link().ok().map(|to| to.into_os_string().into_encoded_bytes())
             }
@@ -176,9 +176,9 @@ impl<'a> Files<'a> {
         Ok(by_path)
     }
 
-    /// Whether one of the calls that are taken back has made a change.
-    pub fn is_by_calls(&self, change: &Change) -> bool {
-        self.calls.iter().any(|call| Some(call.id) == change.owner.checkpoint())
+    /// The call that made a change, if it is among those that are taken back.
+    pub fn call_of(&self, change: &Change) -> Option<&'a Checkpoint> {
+        self.calls.iter().copied().find(|call| Some(call.id) == change.owner.checkpoint())
     }
 
     /// Whether a change is out of effect after going back.
@@ -197,22 +197,15 @@ impl<'a> Files<'a> {
         let Some(plan) = self.plan else { return Ok(None) };
         let mut changes = Change::of_path(self.store, &self.in_lane(path))?;
         changes.retain(|change| change.lane == plan.lane && !change.owner.is_operation());
-        let first = changes.iter().enumerate().find_map(|(index, change)| {
-            Some((
-                index,
-                *self.calls.iter().find(|call| Some(call.id) == change.owner.checkpoint())?,
-            ))
-        });
+        let first = changes.iter().enumerate().find_map(|(at, it)| Some((at, self.call_of(it)?)));
         let Some((index, call)) = first else { return Ok(None) };
         let (edit, Some(version)) = (&changes[index], version()) else { return Ok(None) };
         if version.is(self.store, edit.before)? || self.ends_as(path, &version)? {
             return Ok(None);
         }
         let flips = Flips::of(self.store, plan.lane, [edit])?;
-        let with_edit = changes[index..].iter().filter(|later| flips.in_effect(edit, later.at));
-        let states: Vec<State> = with_edit.map(|change| change.after).collect();
-        for state in states {
-            if version.is(self.store, state)? {
+        for later in changes[index..].iter().filter(|later| flips.in_effect(edit, later.at)) {
+            if version.is(self.store, later.after)? {
                 return Ok(Some(call));
             }
         }
@@ -252,12 +245,9 @@ impl Survey<'_> {
             }
             _ => "--include for each, or for their folder".into(),
         };
-        self.found.push(Leftover {
-            call,
-            cause: format!("what git did to {} stays on disk", name_some(&paths)),
-            next_step: format!(
-                "To undo it, go back with {options}, or tick those files in Review."
-            ),
-        });
+        let cause = format!("what git did to {} stays on disk", name_some(&paths));
+        let next_step =
+            format!("To undo it, go back with {options}, or tick those files in Review.");
+        self.found.push(Leftover { call, cause, next_step });
     }
 }

@@ -43,16 +43,11 @@ impl<'a> Survey<'a> {
             ..=LISTED_PATHS => quote_all(paths.keys()),
             _ => quote_all(widest(paths.keys(), staged.keys())),
         };
-        let cause = format!(
-            "changes to {} are staged, so the next commit would have them",
-            name_some(paths.keys())
-        );
+        let named = name_some(paths.keys());
+        let cause = format!("changes to {named} are staged, so the next commit would have them");
         let line = self.line(&[format!("reset -q -- {arguments}")]);
-        self.found.push(Leftover {
-            call,
-            cause,
-            next_step: format!("After going back, run {line}."),
-        });
+        let next_step = format!("After going back, run {line}.");
+        self.found.push(Leftover { call, cause, next_step });
     }
 
     /// What was staged before the calls, and no longer is.
@@ -61,18 +56,12 @@ impl<'a> Survey<'a> {
         let (mut paths, mut last) = (Vec::new(), None);
         let has_not_committed = self.has_not_committed();
         for (path, Net { deed, before, after }) in self.nets() {
-            let committed = self
-                .now
-                .head
-                .commit
-                .as_ref()
-                .and_then(|head| self.git.entry(head, &lane_path(path)));
+            if !self.files.is_chosen(&lane_path(path)) || (after.is_none() && !has_not_committed) {
+                continue;
+            }
+            let head = self.now.head.commit.as_ref();
+            let committed = head.and_then(|head| self.git.entry(head, &lane_path(path)));
             match before {
-                _ if !self.files.is_chosen(&lane_path(path))
-                    || (after.is_none() && !has_not_committed) =>
-                {
-                    continue;
-                }
                 Some(Staged::Version { mode, blob })
                     if after.is_some()
                         || committed.is_none_or(|it| {

@@ -43,10 +43,7 @@ pub fn keep_merges_whole(
         for (path, steps) in steps.iter_mut() {
             let path = path.below(&now.top).map(|path| LanePath::from_bytes(path.into()));
             if path.is_some_and(|path| abort_rewrites(&git, &now, unfinished, &path)) {
-                steps
-                    .steps
-                    .iter_mut()
-                    .for_each(|step| step.hold = step.hold.or(Some(Hold::GitIsWaiting)));
+                hold_all(&mut steps.steps, Hold::GitIsWaiting);
             }
         }
     }
@@ -62,7 +59,7 @@ pub(super) fn abort_rewrites(
 ) -> bool {
     let resets_all = matches!(unfinished.command.as_str(), "rebase" | "am");
     let mut commits = now.head.commit.iter().chain(now.value_of(&now.head.reference()));
-    now.staged.as_ref().is_some_and(|staged| staged.contains_key(&path.to_string()))
+    now.staged_at(path).is_some()
         || (resets_all && commits.any(|it| git.entry(it, path).is_some_and(|it| !it.is_folder())))
 }
 
@@ -84,9 +81,11 @@ fn hold_resolutions(store: &Store, steps: &mut [Step], was_conflicted: bool) {
     {
         return;
     }
-    let markers: Vec<_> = steps.iter().map(|step| count_markers(store, step.to)).collect();
+    let count_markers =
+        |state| count_lines(store, state, &["<<<<<<<", "|||||||", "=======", ">>>>>>>"]);
+    let markers: Vec<_> = steps.iter().map(|step| count_markers(step.to)).collect();
     // A file may have such lines of its own.
-    let first = steps[0].from.map_or(0, |from| count_markers(store, from));
+    let first = steps[0].from.map_or(0, count_markers);
     let own = markers.iter().copied().fold(first, usize::min);
     let is_unmarked = was_conflicted && markers.iter().all(|count| *count == own);
     let mut start = 0;
@@ -98,7 +97,7 @@ fn hold_resolutions(store: &Store, steps: &mut [Step], was_conflicted: bool) {
         }
         let unit = &mut steps[start..=end];
         if unit.iter().any(|step| step.hold.is_some()) {
-            unit.iter_mut().for_each(|step| step.hold = step.hold.or(Some(Hold::Resolution)));
+            hold_all(unit, Hold::Resolution);
         }
         start = end + 1;
     }
@@ -116,24 +115,22 @@ fn has_moved_on(store: &Store, lane: LaneId, calls: &[&Checkpoint]) -> Result<bo
 /// A conflict whose resolution has been committed is not written back.
 fn hold_settled_conflict(store: &Store, steps: &mut [Step]) {
     let Some((first, last)) = steps.first().zip(steps.last()) else { return };
-    let conflicts =
-        |state| content(store, state).lines().filter(|line| line.starts_with(b"<<<<<<< ")).count();
+    let conflicts = |state| count_lines(store, state, &["<<<<<<< "]);
     if let Some(from @ State::File { .. }) = first.from
         && conflicts(last.to) > conflicts(from)
     {
-        steps.iter_mut().for_each(|step| step.hold = step.hold.or(Some(Hold::Resolution)));
+        hold_all(steps, Hold::Resolution);
     }
 }
 
-fn content(store: &Store, state: State) -> Vec<u8> {
-    state.content().and_then(|id| store.get(id).ok()).unwrap_or_default()
+fn hold_all(steps: &mut [Step], hold: Hold) {
+    steps.iter_mut().for_each(|step| step.hold = step.hold.or(Some(hold)));
 }
 
-fn count_markers(store: &Store, state: State) -> usize {
-    let is_marker = |line: &&[u8]| {
-        ["<<<<<<<", "|||||||", "=======", ">>>>>>>"].iter().any(|it| line.starts_with_str(it))
-    };
-    content(store, state).lines().filter(is_marker).count()
+/// Those that begin with one of `openings`.
+fn count_lines(store: &Store, state: State, openings: &[&str]) -> usize {
+    let fits = |line: &&[u8]| openings.iter().any(|opening| line.starts_with_str(opening));
+    state.bytes_or_empty(store).lines().filter(fits).count()
 }
 
 /// The first change to what git is in the middle of, with what that was before, and what it was

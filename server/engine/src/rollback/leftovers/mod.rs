@@ -23,7 +23,9 @@ use crate::error::Result;
 use crate::shell::{quote, quote_all};
 use crate::store::Store;
 use crate::timeline::Checkpoint;
-use crate::workspace::{Commits, LaneId, LanePath, LaneRow, Repository, RepositoryChange};
+use crate::workspace::{
+    BRANCHES, Commits, LaneId, LanePath, LaneRow, Repository, RepositoryChange,
+};
 
 /// How many paths a sentence names before it counts the rest.
 const NAMED_PATHS: usize = 3;
@@ -179,6 +181,11 @@ impl<'a> Survey<'a> {
     fn add(&mut self, deed: Deed<'a>, cause: String, commands: &[String]) {
         let next_step = format!("After going back, run {}.", self.line(commands));
         self.found.push(deed.leftover(cause, next_step));
+    }
+
+    /// Each by its full name, with its tip.
+    fn branches(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.now.references.iter().flatten().filter(|(name, _)| name.starts_with(BRANCHES))
     }
 
     /// Git commands as one line to copy.

@@ -115,7 +115,7 @@ impl<'a> Survey<'a> {
     }
 
     fn is_staged(&self, stashed: &Stashed) -> bool {
-        let staged = self.now.staged.as_ref().and_then(|it| it.get(&stashed.path.to_string()));
+        let staged = self.now.staged_at(&stashed.path);
         matches!(staged, Some(Staged::Version { blob, .. }) if *blob == stashed.entry.id())
     }
 
@@ -136,11 +136,8 @@ impl<'a> Survey<'a> {
     fn ends_on_disk(&self, stashed: &Stashed) -> bool {
         let Some(file) = self.files.final_content(&stashed.path) else { return false };
         let Ok(version) = self.git.blob(&stashed.entry.id()) else { return false };
-        let base = stashed.base.and_then(|base| self.git.blob(&base.id()).ok());
-        file == version
-            || base.is_some_and(
-                |base| matches!(merge(&base, &file, &version), Merged::Clean(both) if both == file),
-            )
+        let has_its_edits = |base: Vec<u8>| matches!(merge(&base, &file, &version), Merged::Clean(both) if both == file);
+        file == version || self.git.content(stashed.base).is_some_and(has_its_edits)
     }
 
     /// Whether git wrote all of its files during the call, so that nothing was lost with it.

@@ -63,8 +63,7 @@ impl<'a> Survey<'a> {
 
     /// Whether a remote has a commit, or a branch other than `except`.
     fn is_kept(&self, commit: &str, except: &str) -> bool {
-        let all = self.now.references.iter().flat_map(|all| all.iter());
-        let others = all.filter(|(name, _)| name.starts_with(BRANCHES) && *name != except);
+        let others = self.branches().filter(|(name, _)| *name != except);
         self.git.leads_to(commit, others.map(|(_, tip)| tip.as_str())) || self.git.is_pushed(commit)
     }
 }

@@ -22,9 +22,8 @@ pub fn gaps(
     for mut call in calls.iter().cloned() {
         // A command in the background may have got further since its call's end.
         uncaptured::compare(worker.store(), &worker.project.clock, &mut call, true)?;
-        let labelled =
-            |gap: Gap| Gap { reason: format!("{}: {}", call.label(), gap.reason), ..gap };
-        gaps.extend(call.losses().into_iter().chain(still_running(worker, &call)).map(labelled));
+        let own = call.losses().into_iter().chain(still_running(worker, &call));
+        gaps.extend(own.map(|gap| call.labelled(gap)));
     }
     let is_wanted = |path: &String| {
         let path = LanePath::from_bytes(path.clone().into());
@@ -38,10 +37,8 @@ pub fn gaps(
 /// A call that has deleted something not captured may have moved it here from another disk, or packed it.
 pub fn keep_only_copies(steps: &mut Steps, calls: &[Checkpoint]) {
     let has_deleted = |call: &&Checkpoint| {
-        call.call
-            .iter()
-            .flat_map(|it| &it.uncaptured)
-            .any(|it| matches!(it.loss, Some(Loss::Deleted | Loss::Thinned)))
+        let mut noted = call.call.iter().flat_map(|it| &it.uncaptured);
+        noted.any(|it| matches!(it.loss, Some(Loss::Deleted | Loss::Thinned)))
     };
     let deleting: HashSet<_> = calls.iter().filter(has_deleted).map(|call| call.id).collect();
     for step in steps.values_mut().flat_map(|path| &mut path.steps) {

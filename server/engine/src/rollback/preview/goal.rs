@@ -16,13 +16,28 @@ use crate::timeline::{
 };
 use crate::workspace::LaneId;
 
+/// A request, with its names looked up.
+pub struct Aim<'a> {
+    pub request: &'a GoBack,
+    pub target: Target,
+    pub goal: Goal,
+}
+
 pub enum Goal {
     Point(Point),
     Revert,
     Redo(Box<Checkpoint>),
 }
 
-pub fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) -> Result<Target> {
+impl<'a> Aim<'a> {
+    /// `here` is the lane that the person is in.
+    pub fn of(worker: &mut Worker, here: Option<LaneId>, request: &'a GoBack) -> Result<Self> {
+        let target = find_target(worker, here, request)?;
+        Ok(Self { request, goal: goal(&target, request)?, target })
+    }
+}
+
+fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) -> Result<Target> {
     let session = request.session.as_deref();
     fresh_target(worker, |store| match (&request.checkpoint, request.form) {
         (Some(name), _) => Target::find(store, lane, session, name),
@@ -44,21 +59,14 @@ fn newest_operation(
     let standing = "operation != 'null' AND NOT operation ->> 'undone' AND operation ->> 'form' != 'redo'
                     AND coalesce(session = ?2, lane = ?1 OR session IN (SELECT id FROM sessions WHERE lane = ?1))
                     ORDER BY id DESC LIMIT 1";
-    Checkpoint::select(store, standing, params![lane, session.map(|session| session.id)])?
-        .pop()
-        .ok_or_else(|| {
-            Error::not_found(
-                "There is no rollback or revert to redo",
-                "`turnback timeline` shows what has been done.",
-            )
-        })
+    let newest = Checkpoint::select(store, standing, (lane, session.map(|it| it.id)))?.pop();
+    let hint = "`turnback timeline` shows what has been done.";
+    newest.ok_or_else(|| Error::not_found("There is no rollback or revert to redo", hint))
 }
 
-pub fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
-    let operation = target
-        .checkpoint
-        .as_ref()
-        .filter(|found| found.operation.as_ref().is_some_and(|it| it.form.is_some()));
+fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
+    let has_form = |it: &&Checkpoint| it.operation.as_ref().is_some_and(|it| it.form.is_some());
+    let operation = target.checkpoint.as_ref().filter(has_form);
     match (request.form, operation) {
         (Form::Redo, Some(found)) if found.operation.as_ref().is_some_and(|it| it.undone) => {
             Err(Error::bad_input(
@@ -80,7 +88,7 @@ pub fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
 }
 
 /// The calls that a goal takes back, whether or not their changes are known.
-pub fn calls_undone(store: &Store, target: &Target, goal: &Goal) -> Result<Vec<Checkpoint>> {
+pub fn calls_undone(store: &Store, Aim { target, goal, .. }: &Aim) -> Result<Vec<Checkpoint>> {
     let point = match goal {
         Goal::Point(_) if target.is_made_by_hand() => return target.later_calls_in_lane(store),
         Goal::Point(point) => point,
@@ -110,13 +118,7 @@ pub fn lanes_changed(
         .collect()
 }
 
-pub fn steps(
-    store: &Store,
-    lane: LaneId,
-    target: &Target,
-    goal: &Goal,
-    form: Form,
-) -> Result<Steps> {
+pub fn steps(store: &Store, lane: LaneId, Aim { request, target, goal }: &Aim) -> Result<Steps> {
     let since = |moment| Change::between(store, lane, moment, Moment::END);
     Ok(match goal {
         Goal::Point(point) => {
@@ -124,16 +126,13 @@ pub fn steps(
             // A change that is put back may be older than the point, and its file renamed in between.
             if let Some(oldest) = changes.first().map(|it| it.at).filter(|at| *at < point.moment) {
                 changes.extend(Change::between(store, lane, oldest.previous(), point.moment)?);
-                changes.sort_by_key(|change| (change.at, change.id));
-                changes.dedup_by_key(|change| change.id);
+                changes = Change::in_order(changes);
             }
             let flips = Flips::of(store, lane, &changes)?;
-            match form {
-                Form::Exact => plan::exact(&changes, &flips, point.moment),
-                _ => {
-                    plan::rollback(&changes, &flips, &target.sessions_undone(store)?, point.moment)
-                }
+            if request.form == Form::Exact {
+                return Ok(plan::exact(&changes, &flips, point.moment));
             }
+            plan::rollback(&changes, &flips, &target.sessions_undone(store)?, point.moment)
         }
         Goal::Revert => {
             let (from, to) = (target.point(true).moment, target.point(false).moment);
@@ -148,9 +147,7 @@ pub fn steps(
             if own.iter().any(|change| holdings.inherits(change)) {
                 own.retain(|change| holdings.inherits(change));
             }
-            let unsure = later
-                .iter()
-                .filter(|change| change.owner.checkpoint().is_none() && change.at <= to);
+            let unsure = later.iter().filter(|it| it.owner.checkpoint().is_none() && it.at <= to);
             own.extend(unsure.filter(|change| change.owner.sessions().contains(&session)).cloned());
             own.sort_by_key(|change| (change.at, change.id));
             plan::revert(&own, &later, &Flips::of(store, lane, own.iter().chain(&later))?)
@@ -165,12 +162,9 @@ pub fn steps(
     })
 }
 
-pub fn new_head(
-    store: &Store,
-    timeline: &Timeline,
-    goal: &Goal,
-) -> Result<Option<Option<Position>>> {
-    let wanted = match goal {
+pub fn new_head(store: &Store, aim: &Aim) -> Result<Option<Option<Position>>> {
+    let timeline = &aim.target.timeline;
+    let wanted = match &aim.goal {
         Goal::Point(point) => point.position,
         Goal::Redo(checkpoint) => match &checkpoint.operation {
             Some(operation)

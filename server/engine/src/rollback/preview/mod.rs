@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
-use self::goal::{Goal, calls_undone, find_target, goal, new_head};
+use self::goal::{Aim, Goal, calls_undone, new_head};
 pub use self::whose::others_affected;
 use super::leftovers::keep_merges_whole;
 use crate::conversation::tabs;
@@ -22,7 +22,7 @@ use crate::plan::{self, Choices, Disk, PathPlan, Selector, Steps};
 use crate::project::{Place, Worker};
 use crate::record::Circumstances;
 use crate::store::{Moment, Store};
-use crate::timeline::{CheckpointId, Position, Timeline};
+use crate::timeline::{Checkpoint, CheckpointId, Position, Timeline};
 use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, Skip, State, resolve, unspell};
 
 /// A plan, with all that a person needs to judge it.
@@ -114,21 +114,18 @@ pub(super) fn plan_in_job(worker: &mut Worker, root: &Path, request: &GoBack) ->
 
 fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
     let here = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
-    let target = find_target(worker, here, request)?;
-    let goal = goal(&target, request)?;
-    whose::require_others_at_rest(worker, &target, request)?;
-    let calls = calls_undone(worker.store(), &target, &goal)?;
-    let venue = venue::choose(worker, &target, &goal, &calls, here, request)?;
+    let aim = Aim::of(worker, here, request)?;
+    whose::require_others_at_rest(worker, &aim)?;
+    let calls = calls_undone(worker.store(), &aim)?;
+    let venue = venue::choose(worker, &aim, &calls, here)?;
     let (lane, has_files) = (venue.lane, request.scope != Scope::ChatOnly);
-    let select = |store: &Store| match has_files {
-        true => goal::steps(store, lane, &target, &goal, request.form),
-        false => Ok(Steps::new()),
-    };
+    let select =
+        |store: &Store| if has_files { goal::steps(store, lane, &aim) } else { Ok(Steps::new()) };
     let (now, mut steps) = snapshot_planned(worker, lane, request.form, select)?;
 
     // The snapshots may have added to what the calls in the background have done.
-    let calls = calls_undone(worker.store(), &target, &goal)?;
-    if request.form != Form::Exact && !matches!(goal, Goal::Redo(_)) {
+    let calls = calls_undone(worker.store(), &aim)?;
+    if request.form != Form::Exact && !matches!(aim.goal, Goal::Redo(_)) {
         keep_merges_whole(worker.store(), lane, &calls, &mut steps)?;
     }
     beyond_snapshots::keep_only_copies(&mut steps, &calls);
@@ -138,24 +135,27 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     let store = worker.store();
     let mut gaps = Vec::new();
     if has_files {
-        gaps.extend(remarks::gaps(store, &calls, request.form, &plan.paths)?);
+        if request.form != Form::Exact {
+            gaps.extend(Checkpoint::labelled_gaps(store, &calls)?);
+        }
+        gaps.extend(remarks::failed_edits(store, &plan.paths)?);
         gaps.extend(beyond_snapshots::gaps(worker, &calls, &choices, &steps)?);
         gaps.extend(remarks::repository_gaps(store, &calls, request, &plan, &choices)?);
     }
     let moves_head =
         request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy;
     let notes = [
-        whose::notes(store, lane, &target, &goal, request)?,
+        whose::notes(store, lane, &aim)?,
         venue.notes,
-        remarks::notes(store, lane, &target, &goal, &calls, &steps)?,
+        remarks::notes(store, lane, &aim, &calls, &steps)?,
         beyond_snapshots::notes(worker, &calls),
     ];
     Ok(Prepared {
-        title: remarks::title(&target, &goal, request),
+        title: remarks::title(&aim),
         gaps,
         notes: notes.concat(),
-        head: if moves_head { new_head(store, &target.timeline, &goal)? } else { None },
-        redoes: if let Goal::Redo(operation) = &goal { Some(operation.id) } else { None },
+        head: if moves_head { new_head(store, &aim)? } else { None },
+        redoes: if let Goal::Redo(operation) = &aim.goal { Some(operation.id) } else { None },
         ..plan
     })
 }
@@ -218,13 +218,11 @@ fn is_at_stake(plan: &PathPlan) -> bool {
 
 /// A kept file may go on changing, as a log does, without making the preview stale.
 fn digest(prepared: &Prepared) -> String {
+    let Prepared { title, lane, head, paths, .. } = prepared;
     let mut hasher = blake3::Hasher::new();
-    hasher.update(
-        format!("{} {:?} {:?}", prepared.title, prepared.lane.id, prepared.head).as_bytes(),
-    );
-    for plan in prepared.paths.iter().filter(|plan| is_at_stake(plan)) {
-        hasher
-            .update(format!("{:?}", (&plan.path, plan.verdict, plan.now, plan.wanted)).as_bytes());
+    hasher.update(format!("{title} {:?} {head:?}", lane.id).as_bytes());
+    for PathPlan { path, verdict, now, wanted, .. } in paths.iter().filter(|it| is_at_stake(it)) {
+        hasher.update(format!("{:?}", (path, verdict, now, wanted)).as_bytes());
     }
     hasher.finalize().to_hex()[..16].to_owned()
 }

@@ -3,21 +3,19 @@
 use turnback_protocol::{Form, Gap, GoBack};
 
 use super::Prepared;
-use super::goal::{Goal, lanes_changed};
+use super::goal::{Aim, Goal, lanes_changed};
 use crate::error::Result;
 use crate::plan::{Choices, PathPlan, Steps};
 use crate::rollback::leftovers::{self, FilePlan};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Target};
+use crate::timeline::{Change, Checkpoint};
 use crate::workspace::{LaneId, LanePath, LaneRow, resolve, unspell};
 
-pub fn title(target: &Target, goal: &Goal, request: &GoBack) -> String {
-    let side = if request.before {
-        "before "
-    } else if target.checkpoint.is_none() {
-        "the end of "
-    } else {
-        ""
+pub fn title(Aim { request, target, goal }: &Aim) -> String {
+    let side = match target.checkpoint {
+        _ if request.before => "before ",
+        None => "the end of ",
+        Some(_) => "",
     };
     let title = match (goal, request.form) {
         (Goal::Point(_), Form::Exact) => format!("Restore everything to {side}{}", target.title()),
@@ -32,21 +30,13 @@ pub fn title(target: &Target, goal: &Goal, request: &GoBack) -> String {
     }
 }
 
-/// The calls that ran without a snapshot, and the edits that cannot be rebuilt.
-pub fn gaps(
-    store: &Store,
-    calls: &[Checkpoint],
-    form: Form,
-    paths: &[PathPlan],
-) -> Result<Vec<Gap>> {
+/// The edits that cannot be rebuilt from a transcript.
+pub fn failed_edits(store: &Store, paths: &[PathPlan]) -> Result<Vec<Gap>> {
     let mut gaps = Vec::new();
-    if form != Form::Exact {
-        gaps.extend(Checkpoint::labelled_gaps(store, calls)?);
-    }
     for plan in paths.iter().filter(|plan| plan.is_blocked()) {
         for (call, reason) in &plan.failed {
             let call = Checkpoint::get(store, *call)?;
-            gaps.push(call.gap_at(Some(&plan.path), format!("{}: {reason}", call.label())));
+            gaps.push(call.labelled(call.gap_at(Some(&plan.path), reason.clone())));
         }
     }
     Ok(gaps)
@@ -64,20 +54,15 @@ pub fn repository_gaps(
     let is_chosen = |path: &LanePath| {
         (!is_for_some_paths || choices.only.covers(path)) && !choices.exclude.covers(path)
     };
-    let files = FilePlan {
-        lane: plan.lane.id,
-        paths: &plan.paths,
-        is_for_some_paths,
-        is_chosen: &is_chosen,
-    };
+    let (lane, paths) = (plan.lane.id, &plan.paths);
+    let files = FilePlan { lane, paths, is_for_some_paths, is_chosen: &is_chosen };
     leftovers::of_plan(store, calls, &files, &resolve(&unspell(&request.folder)))
 }
 
 pub fn notes(
     store: &Store,
     lane: LaneId,
-    target: &Target,
-    goal: &Goal,
+    Aim { target, goal, .. }: &Aim,
     calls: &[Checkpoint],
     steps: &Steps,
 ) -> Result<Vec<String>> {
@@ -91,17 +76,12 @@ pub fn notes(
         ));
     }
     if steps.values().any(|steps| steps.is_switched_away()) {
-        let (from, lane) = (target.point(true).moment, LaneRow::get(store, lane)?);
-        let mut changes = Change::between(store, lane.id, from, Moment::END)?;
-        changes.retain(|change| change.owner.is_switch());
-        let left = changes
-            .first()
-            .map(|switch| LaneRow::head_at(store, lane.id, switch.at.previous()))
-            .transpose()?;
-        let left = left
-            .flatten()
-            .and_then(|head| head.branch.or(head.commit))
-            .unwrap_or_else(|| "BRANCH".into());
+        let changes = Change::between(store, lane, target.point(true).moment, Moment::END)?;
+        let left = match changes.iter().find(|change| change.owner.is_switch()) {
+            Some(switch) => LaneRow::head_at(store, lane, switch.at.previous())?,
+            None => None,
+        };
+        let left = left.and_then(|head| head.branch.or(head.commit)).unwrap_or("BRANCH".into());
         notes.push(format!(
             "The agent's work is on {left}. Switch back to roll it back, or open it in a new lane with `turnback lane new --commit {left}`."
         ));

@@ -1,14 +1,14 @@
 //! Which lane going back writes: the one that the person is in, whenever it holds the work.
 
-use turnback_protocol::{Form, GoBack, Scope};
+use turnback_protocol::{Form, Scope};
 
-use super::goal::{Goal, lanes_changed};
+use super::goal::{Aim, Goal, lanes_changed};
 use crate::error::Result;
 use crate::project::Worker;
 use crate::record::session_for;
 use crate::store::Store;
 use crate::timeline::holdings::{Holdings, lane_seen_from};
-use crate::timeline::{Change, Checkpoint, LaneRecord, Target, Timeline};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Timeline};
 use crate::workspace::{LaneId, LaneRow};
 
 pub struct Venue {
@@ -24,12 +24,11 @@ pub struct Venue {
 /// One lane is written at a time. No agent may be working in the session that it belongs to.
 pub fn choose(
     worker: &mut Worker,
-    target: &Target,
-    goal: &Goal,
+    aim: &Aim,
     calls: &[Checkpoint],
     here: Option<LaneId>,
-    request: &GoBack,
 ) -> Result<Venue> {
+    let Aim { request, target, goal } = aim;
     let now = worker.tick();
     let store = worker.store();
     let named = request.lane.as_deref().filter(|_| matches!(goal, Goal::Revert));
@@ -45,7 +44,7 @@ pub fn choose(
     if let Some(here) = here.filter(|here| *here != lane && request.scope != Scope::ChatOnly) {
         let calls: Vec<_> = calls.iter().map(|call| call.id).collect();
         let changes = Change::of_checkpoints(store, &calls)?;
-        if named.is_some() || has_copy(store, target, goal, &changes, here, request.form)? {
+        if named.is_some() || has_copy(store, aim, &changes, here)? {
             let timeline = Timeline::load(store, session_for(store, here, now)?)?;
             venue = Venue { lane: here, timeline, is_copy: true, notes: Vec::new() };
         } else if has_received(store, here, &changes)? {
@@ -67,22 +66,13 @@ pub fn choose(
 
 /// Whether `here`, in which the session has not worked, has something for the goal to take back.
 /// `changes` are those of its calls, oldest first.
-fn has_copy(
-    store: &Store,
-    target: &Target,
-    goal: &Goal,
-    changes: &[Change],
-    here: LaneId,
-    form: Form,
-) -> Result<bool> {
+fn has_copy(store: &Store, aim: &Aim, changes: &[Change], here: LaneId) -> Result<bool> {
+    let Aim { request, target, goal } = aim;
     let is_fork_since =
         |moment| -> Result<bool> { Ok(lane_seen_from(store, target, Some(here), moment)? == here) };
-    let is_inherited = match changes.first() {
-        Some(first) => is_fork_since(first.at)?,
-        None => false,
-    };
+    let is_inherited = changes.first().map_or(Ok(false), |first| is_fork_since(first.at))?;
     match goal {
-        Goal::Point(point) if form == Form::Exact => is_fork_since(point.moment),
+        Goal::Point(point) if request.form == Form::Exact => is_fork_since(point.moment),
         // A lane that has only received the work was never at that point.
         Goal::Point(_) => Ok(is_inherited),
         Goal::Revert => Ok(is_inherited || has_received(store, here, changes)?),

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use turnback_protocol::{Form, GoBack, Scope};
+use turnback_protocol::{Form, Scope};
 
 use super::Prepared;
-use super::goal::Goal;
+use super::goal::{Aim, Goal};
 use crate::error::Result;
 use crate::project::Worker;
 use crate::record::follow;
@@ -20,8 +20,7 @@ const MAX_SESSIONS_NAMED: usize = 5;
 /// transcripts must be read to the end, and their agents at rest.
 pub fn require_others_at_rest(
     worker: &mut Worker,
-    target: &Target,
-    request: &GoBack,
+    Aim { request, target, .. }: &Aim,
 ) -> Result<()> {
     if !target.is_made_by_hand() || request.scope == Scope::ChatOnly {
         return Ok(());
@@ -36,13 +35,8 @@ pub fn require_others_at_rest(
 }
 
 /// The target's session, prompt and age, and then a line for each other session.
-pub fn notes(
-    store: &Store,
-    lane: LaneId,
-    target: &Target,
-    goal: &Goal,
-    request: &GoBack,
-) -> Result<Vec<String>> {
+pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
+    let Aim { request, target, goal } = aim;
     let (session, run) = (&target.timeline.session, &target.contents.run);
     let mut notes = vec![describe(session, Some(run), target.point(true).moment)];
     let since = match goal {
@@ -93,9 +87,8 @@ pub fn latest_in(store: &Store, lane: LaneId) -> Result<Option<String>> {
 pub fn others_affected(store: &Store, plan: &Prepared) -> Result<BTreeSet<SessionId>> {
     let mut sessions = BTreeSet::new();
     for (change, _) in plan.writes().flat_map(|path| &path.flips) {
-        sessions.extend(
-            Change::find(store, *change)?.into_iter().flat_map(|it| it.owner.sessions().to_vec()),
-        );
+        let change = Change::find(store, *change)?;
+        sessions.extend(change.iter().flat_map(|change| change.owner.sessions()));
     }
     sessions.remove(&plan.timeline.session.id);
     Ok(sessions)

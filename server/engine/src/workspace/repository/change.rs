@@ -113,15 +113,10 @@ pub(super) fn between(
         let moves = mover.moves(name, then.value_of(name), now.value_of(name));
         changes.extend(moves.into_iter().map(RepositoryChange::Reference));
     }
-    let only_in = |one: &Repository, other: &Repository| {
-        Vec::from_iter(one.stashes.iter().filter(|it| !other.stashes.contains(it)).cloned())
-    };
-    changes.extend(
-        only_in(then, now).into_iter().map(|commit| RepositoryChange::StashRemoved { commit }),
-    );
-    changes.extend(
-        only_in(now, then).into_iter().map(|commit| RepositoryChange::StashMade { commit }),
-    );
+    let removed = then.stashes.iter().filter(|it| !now.stashes.contains(it)).cloned();
+    changes.extend(removed.map(|commit| RepositoryChange::StashRemoved { commit }));
+    let made = now.stashes.iter().filter(|it| !then.stashes.contains(it)).cloned();
+    changes.extend(made.map(|commit| RepositoryChange::StashMade { commit }));
     if let Some((known, all)) = then.worktrees.as_ref().zip(now.worktrees.as_ref()) {
         for folder in all.difference(known).cloned() {
             let branch = Commits::open(Path::new(&folder)).and_then(|it| it.head().branch);
@@ -164,12 +159,8 @@ impl Mover<'_> {
         after: Option<&String>,
     ) -> Vec<ReferenceMove> {
         let whole = |by| {
-            vec![ReferenceMove {
-                name: name.into(),
-                before: before.cloned(),
-                after: after.cloned(),
-                by,
-            }]
+            let (before, after) = (before.cloned(), after.cloned());
+            vec![ReferenceMove { name: name.into(), before, after, by }]
         };
         if let Some(tag) = name.strip_prefix(TAGS) {
             let is_fetched =

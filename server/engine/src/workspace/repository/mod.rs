@@ -13,10 +13,11 @@ use turnback_platform::stat::{Stat, nanoseconds};
 
 pub use self::change::{MovedBy, ReferenceMove, RepositoryChange};
 use super::git::{GitCause, Span, commit_id, stash_spans};
-use super::location::{git_folder, shared_folder};
+use super::location::{git_folder, open_repository, shared_folder};
 use super::references::{self, BRANCHES, TAGS};
 use super::{
-    GitMove, Head, HeadMove, LaneId, LanePath, References, StagedPaths, Unfinished, reflog, staged,
+    GitMove, Head, HeadMove, LaneId, LanePath, References, Staged, StagedPaths, Unfinished, reflog,
+    staged,
 };
 use crate::error::Result;
 use crate::store::{Json, Store};
@@ -85,7 +86,7 @@ impl Repository {
         // The end of a move changes no stamp, so the next snapshot must look again.
         stamps.are_trusted &= is_settled;
 
-        let opened = gix::open_opts(&git, gix::open::Options::isolated()).ok();
+        let opened = open_repository(&git);
         let is_kept = |commit: &String| {
             opened.as_ref().zip(commit_id(commit)).is_some_and(|(it, id)| it.has_object(id))
         };
@@ -121,11 +122,9 @@ impl Repository {
         let git = repository.git_dir();
         let (head, unfinished) = (Head::of(repository), Unfinished::of(git));
         let is_index_as_it_was = head == self.head && stamps.index == self.stamps.index;
-        let staged = self
-            .staged
-            .clone()
-            .filter(|_| is_index_as_it_was)
-            .or_else(|| staged::read(repository, head.commit.as_deref().and_then(commit_id)));
+        let known = self.staged.clone().filter(|_| is_index_as_it_was);
+        let commit = head.commit.as_deref().and_then(commit_id);
+        let staged = known.or_else(|| staged::read(repository, commit));
         Self {
             top: self.top.clone(),
             stashes: reflog::of_reference(git, "refs/stash").into_iter().map(|it| it.to).collect(),
@@ -143,6 +142,11 @@ impl Repository {
     /// Whether git is waiting for conflicts to be resolved.
     fn has_stopped(&self) -> bool {
         self.incoming.is_some()
+    }
+
+    /// `path` is from the repository's top.
+    pub fn staged_at(&self, path: &LanePath) -> Option<&Staged> {
+        self.staged.as_ref()?.get(&path.to_string())
     }
 
     /// What a branch, a tag or a detached HEAD holds. `name` is in full.
