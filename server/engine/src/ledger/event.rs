@@ -4,7 +4,7 @@ use rusqlite::{Params, params};
 use turnback_protocol::EventType;
 
 use crate::error::{Error, Result};
-use crate::store::{Moment, Store, Word, row_id};
+use crate::store::{ByName, Moment, Store, row_id};
 use crate::timeline::{CheckpointId, RunId, SessionId, Source};
 use crate::workspace::{LaneId, LanePath};
 
@@ -89,7 +89,7 @@ impl Event {
             "INSERT INTO events (id, source, key, kind, at, lane, session, run, checkpoint, major, failed, summary, salt, entry)
              VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, randomblob(16), ?)",
             params![
-                self.id, source, key, Word(self.kind), self.at, self.lane, self.session, self.run,
+                self.id, source, key, ByName(self.kind), self.at, self.lane, self.session, self.run,
                 self.checkpoint, self.major, self.failed, self.summary, entry
             ],
         )?);
@@ -105,7 +105,7 @@ impl Event {
             Ok(Self {
                 source: Source::read(row)?,
                 id: row.get(2)?,
-                kind: row.get::<_, Word<_>>(3)?.0,
+                kind: row.get::<_, ByName<_>>(3)?.0,
                 at: row.get(4)?,
                 lane: row.get(5)?,
                 session: row.get(6)?,

@@ -9,7 +9,7 @@ use turnback_protocol::EventType;
 
 use super::{Event, Source};
 use crate::error::Result;
-use crate::store::{Moment, Store, Word};
+use crate::store::{ByName, Moment, Store};
 use crate::timeline::{LaneRecord, Note, NoteId, RunId, Session, SessionId};
 use crate::workspace::LaneId;
 
@@ -89,7 +89,7 @@ impl<'a> Links<'a> {
         }
         let first_with = |condition: &str| {
             let condition = format!("kind = ? AND topic = ? AND {condition} ORDER BY id LIMIT 1");
-            Note::select(self.store, &condition, (Word(note.kind), &note.topic))
+            Note::select(self.store, &condition, (ByName(note.kind), &note.topic))
                 .map(|mut it| it.pop())
         };
         let is_outside = note.topic.as_ref().is_some_and(|topic| topic.starts_with(Note::OUTSIDE));

@@ -6,7 +6,7 @@ use turnback_protocol::EventType;
 use super::{Event, EventId};
 use crate::error::Result;
 use crate::store::spelling::Spelled;
-use crate::store::{Json, Moment, Store, Word};
+use crate::store::{ByName, Json, Moment, Store};
 use crate::timeline::SessionId;
 use crate::workspace::{LaneId, LanePath};
 
@@ -91,7 +91,7 @@ impl Selection {
             ),
             ("lane IN (SELECT value FROM json_each(?))", list(self.lanes.as_ref())),
             ("session IN (SELECT value FROM json_each(?))", list(self.sessions.as_ref())),
-            (NOT_OF_KIND, self.except.map(|kind| Box::new(Word(kind)) as _)),
+            (NOT_OF_KIND, self.except.map(|kind| Box::new(ByName(kind)) as _)),
             (BY_AGENT, list(self.agents.as_ref())),
             (BY_MODEL, list(self.models.as_ref())),
             ("entry > ?", number(self.signed_after)),

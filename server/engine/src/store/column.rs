@@ -14,7 +14,7 @@ pub struct Json<T>(pub T);
 pub struct Packed<T>(pub T);
 
 /// The name of an enum's variant, so that SQL can compare it.
-pub struct Word<T>(pub T);
+pub struct ByName<T>(pub T);
 
 fn unstorable(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
     rusqlite::Error::ToSqlConversionFailure(Box::new(error))
@@ -44,13 +44,13 @@ impl<T: DeserializeOwned> FromSql for Packed<T> {
     }
 }
 
-impl<T: Spelled> ToSql for Word<T> {
+impl<T: Spelled> ToSql for ByName<T> {
     fn to_sql(&self, column: Assign) -> rusqlite::Result<()> {
         serde_json::from_value::<String>(self.0.spell()).map_err(unstorable)?.into_sql(column)
     }
 }
 
-impl<T: Spelled> FromSql for Word<T> {
+impl<T: Spelled> FromSql for ByName<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         T::read(value.as_str()?.into()).map(Self).ok_or(FromSqlError::InvalidType)
     }

@@ -26,7 +26,7 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
-pub(crate) use column::{Json, Packed, Word, row_id};
+pub(crate) use column::{ByName, Json, Packed, row_id};
 pub use compression::{compress, decompress};
 pub use lease::{Claim, Lease};
 pub use moment::{Clock, Moment};

@@ -6,7 +6,7 @@ use rusqlite::{Params, params};
 
 use super::{CheckpointId, Edit, LaneRecord, Owner};
 use crate::error::Result;
-use crate::store::{Json, Moment, Packed, Store, Word, row_id};
+use crate::store::{ByName, Json, Moment, Packed, Store, row_id};
 use crate::workspace::{LaneId, LanePath, Origin, Skip, State};
 
 row_id!(ChangeId);
@@ -33,7 +33,7 @@ impl Change {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.lane, self.at, self.path, Packed(self.before), Packed(self.after), Packed(&self.origin),
-                self.linked, Word(self.owner.kind()), self.owner.checkpoint(), Json(self.owner.sessions()), self.edit.as_ref().map(Json)
+                self.linked, ByName(self.owner.kind()), self.owner.checkpoint(), Json(self.owner.sessions()), self.edit.as_ref().map(Json)
             ],
         )?;
         Ok(())
@@ -43,7 +43,7 @@ impl Change {
         let Self { id, after, owner, .. } = self;
         let sql =
             "UPDATE changes SET (after, owner, checkpoint, sessions) = (?, ?, ?, ?) WHERE id = ?";
-        let (kind, sessions) = (Word(owner.kind()), Json(owner.sessions()));
+        let (kind, sessions) = (ByName(owner.kind()), Json(owner.sessions()));
         store.execute(sql, (Packed(after), kind, owner.checkpoint(), sessions, id)).map(drop)
     }
 
@@ -178,7 +178,7 @@ impl Change {
              FROM changes WHERE {condition} ORDER BY at, id"
         );
         store.rows(&sql, params, |row| {
-            let (Word(kind), Json(sessions)) = (row.get(8)?, row.get(10)?);
+            let (ByName(kind), Json(sessions)) = (row.get(8)?, row.get(10)?);
             Ok(Self {
                 id: row.get(0)?,
                 lane: row.get(1)?,

@@ -15,7 +15,7 @@ use super::{
 use crate::error::Result;
 use crate::shell::Line;
 use crate::store::spelling::{self, Spelled};
-use crate::store::{Json, Moment, ObjectId, Store, Word};
+use crate::store::{ByName, Json, Moment, ObjectId, Store};
 use crate::workspace::{LaneId, LanePath};
 
 #[derive(Debug, Clone, Default)]
@@ -273,7 +273,7 @@ impl Checkpoint {
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.name, self.session, self.run, self.lane, self.thread, self.container,
-                Word(self.kind), self.native_id, self.record, self.before, self.after, self.has_snapshot,
+                ByName(self.kind), self.native_id, self.record, self.before, self.after, self.has_snapshot,
                 self.summary, self.input, self.output, self.is(CallState::is_open), Json(&self.call), Json(&self.operation), Json(self.compaction.spell())],
         )?);
         Session::touch(store, self.session, self.after)?;
@@ -308,7 +308,7 @@ impl Checkpoint {
     ) -> Result<Option<Self>> {
         let condition =
             "native_id = ? AND kind = ? AND thread IN (SELECT id FROM threads WHERE native = ?)";
-        Ok(Self::select(store, condition, params![id, Word(kind), native])?.pop())
+        Ok(Self::select(store, condition, params![id, ByName(kind), native])?.pop())
     }
 
     /// The text of a run's prompt.
@@ -358,7 +358,7 @@ impl Checkpoint {
                 lane: row.get(4)?,
                 thread: row.get(5)?,
                 container: row.get(6)?,
-                kind: row.get::<_, Word<_>>(7)?.0,
+                kind: row.get::<_, ByName<_>>(7)?.0,
                 native_id: row.get(8)?,
                 record: row.get(9)?,
                 before: row.get(10)?,

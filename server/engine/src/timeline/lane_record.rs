@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use turnback_protocol::{Colour, LaneEvent, LaneEventKind, LaneState, Process};
 
 use crate::error::{Error, Result};
-use crate::store::{Json, Moment, Store, Word, spelling};
+use crate::store::{ByName, Json, Moment, Store, spelling};
 use crate::workspace::{Commits, LaneId, LaneRow, Sparse};
 
 const COLOURS: [Colour; 6] =
@@ -165,7 +165,7 @@ impl LaneRecord {
     ) -> Result<()> {
         let (from, to) = commits.unzip();
         let sql = "INSERT INTO lane_events (lane, at, kind, from_commit, to_commit) VALUES (?, ?, ?, ?, ?)";
-        store.execute(sql, params![self.row.id, at, Word(kind), from, to]).map(drop)
+        store.execute(sql, params![self.row.id, at, ByName(kind), from, to]).map(drop)
     }
 
     pub fn events(&self, store: &Store) -> Result<Vec<LaneEvent>> {
@@ -186,7 +186,7 @@ impl LaneRecord {
             "SELECT lane, at, kind, from_commit, to_commit FROM lane_events WHERE {condition}"
         );
         store.rows(&sql, [key], |row| {
-            let (at, Word(kind)): (Moment, _) = (row.get(1)?, row.get(2)?);
+            let (at, ByName(kind)): (Moment, _) = (row.get(1)?, row.get(2)?);
             let time = at.timestamp().to_string();
             Ok((row.get(0)?, at, LaneEvent { time, kind, from: row.get(3)?, to: row.get(4)? }))
         })

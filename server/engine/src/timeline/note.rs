@@ -8,7 +8,7 @@ use turnback_protocol::{EventType, Section};
 
 use super::{Checkpoint, CheckpointId, NoteStep, RunId, SessionId, headline};
 use crate::error::{Context, Result};
-use crate::store::{Moment, ObjectId, Store, Word, row_id, spelling};
+use crate::store::{ByName, Moment, ObjectId, Store, row_id, spelling};
 use crate::workspace::LaneId;
 
 row_id!(NoteId);
@@ -79,7 +79,7 @@ impl Note {
             "INSERT INTO notes (kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body, worker, issue)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
-                Word(self.kind), Word(self.step), self.topic, self.at, self.lane, self.session, self.run,
+                ByName(self.kind), ByName(self.step), self.topic, self.at, self.lane, self.session, self.run,
                 self.checkpoint, self.summary, self.failed, self.body, self.worker, self.issue
             ],
         )?);
@@ -142,7 +142,7 @@ impl Note {
 
     /// The oldest first.
     pub fn about(store: &Store, kind: EventType, topic: &str) -> Result<Vec<Self>> {
-        Self::select(store, "kind = ? AND topic = ? ORDER BY id", params![Word(kind), topic])
+        Self::select(store, "kind = ? AND topic = ? ORDER BY id", params![ByName(kind), topic])
     }
 
     pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
@@ -153,8 +153,8 @@ impl Note {
         store.rows(&sql, params, |row| {
             Ok(Self {
                 id: row.get(0)?,
-                kind: row.get::<_, Word<_>>(1)?.0,
-                step: row.get::<_, Word<_>>(2)?.0,
+                kind: row.get::<_, ByName<_>>(1)?.0,
+                step: row.get::<_, ByName<_>>(2)?.0,
                 topic: row.get(3)?,
                 at: row.get(4)?,
                 lane: row.get(5)?,

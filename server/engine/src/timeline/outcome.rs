@@ -5,7 +5,7 @@ use turnback_protocol::RunOutcome;
 
 use super::{NativeId, RunId};
 use crate::error::Result;
-use crate::store::{Store, Word};
+use crate::store::{ByName, Store};
 
 /// A gateway may answer with a whole web page.
 const MAX_FAILURE_CHARACTERS: usize = 2000;
@@ -29,14 +29,14 @@ impl Outcome {
     pub fn report(&self, store: &Store, native: NativeId) -> Result<()> {
         let sql =
             "UPDATE runs SET outcome = ?, failure = ? WHERE active AND replying AND native = ?";
-        store.execute(sql, params![Word(self.kind), self.failure, native]).map(drop)
+        store.execute(sql, params![ByName(self.kind), self.failure, native]).map(drop)
     }
 
     /// The same unless the transcript has told, since some agents stop in one way after any end.
     pub fn assume(&self, store: &Store, native: NativeId) -> Result<()> {
         let sql = "UPDATE runs SET outcome = ?, failure = ?
                    WHERE active AND replying AND native = ? AND outcome IS NULL";
-        store.execute(sql, params![Word(self.kind), self.failure, native]).map(drop)
+        store.execute(sql, params![ByName(self.kind), self.failure, native]).map(drop)
     }
 
     /// The transcript's word. Its last one counts, since an agent may try again after an error.
@@ -45,7 +45,7 @@ impl Outcome {
         let sql = "UPDATE runs SET outcome = ?1, failure = ?2
                    WHERE id = ?3 AND (outcome, failure) IS NOT (?1, ?2)
                    AND (outcome IS NOT 'cancelled' OR replying OR ended IS NULL)";
-        store.execute(sql, params![Word(self.kind), self.failure, run]).map(drop)
+        store.execute(sql, params![ByName(self.kind), self.failure, run]).map(drop)
     }
 
     /// The transcript shows that the run went on. An end that was seen live came after that.

@@ -7,7 +7,7 @@ use super::{
     Change, Checkpoint, CheckpointId, NativeId, Note, NoteId, Run, RunId, Session, SessionId,
 };
 use crate::error::Result;
-use crate::store::{Json, Moment, Packed, Store, Word};
+use crate::store::{ByName, Json, Moment, Packed, Store};
 use crate::workspace::{LaneId, LanePath, State};
 
 impl Checkpoint {
@@ -149,18 +149,18 @@ impl Change {
 
 impl Note {
     pub fn newest_id(store: &Store, kind: EventType) -> Result<NoteId> {
-        store.value("SELECT coalesce(max(id), 0) FROM notes WHERE kind = ?", [Word(kind)])
+        store.value("SELECT coalesce(max(id), 0) FROM notes WHERE kind = ?", [ByName(kind)])
     }
 
     /// The newest note of each topic.
     pub fn newest_by_topic(store: &Store, kind: EventType) -> Result<Vec<Self>> {
         let condition = "id IN (SELECT max(id) FROM notes WHERE kind = ? GROUP BY topic)";
-        Self::select(store, condition, [Word(kind)])
+        Self::select(store, condition, [ByName(kind)])
     }
 
     /// The oldest first.
     pub fn after(store: &Store, kind: EventType, id: NoteId) -> Result<Vec<Self>> {
-        Self::select(store, "kind = ? AND id > ? ORDER BY id", (Word(kind), id))
+        Self::select(store, "kind = ? AND id > ? ORDER BY id", (ByName(kind), id))
     }
 
     /// The oldest first.

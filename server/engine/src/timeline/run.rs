@@ -7,7 +7,7 @@ use super::{
     Checkpoint, Native, NativeId, Position, RunId, Session, SessionId, ThreadId, Tokens, headline,
 };
 use crate::error::Result;
-use crate::store::{Json, Moment, Store, Word};
+use crate::store::{ByName, Json, Moment, Store};
 use crate::workspace::LaneId;
 
 #[derive(Debug, Clone)]
@@ -209,7 +209,7 @@ impl Run {
                 replying: row.get(8)?,
                 active: row.get(9)?,
                 model: row.get(10)?,
-                outcome: row.get::<_, Option<Word<_>>>(11)?.map(|word| word.0),
+                outcome: row.get::<_, Option<ByName<_>>>(11)?.map(|word| word.0),
                 failure: row.get(12)?,
                 planning: row.get(13)?,
             })

@@ -5,7 +5,7 @@ use turnback_protocol::{Check, EventType};
 use super::{Checkpoint, Note, Timeline};
 use crate::error::Result;
 use crate::store::spelling::Spelled;
-use crate::store::{Store, Word};
+use crate::store::{ByName, Store};
 
 impl Checkpoint {
     /// Of the tests that it ran itself.
@@ -20,7 +20,7 @@ impl Checkpoint {
             return Ok(Some(own));
         }
         let newest = "checkpoint = ? AND +kind = ? AND step != '' ORDER BY at DESC LIMIT 1";
-        let note = Note::select(store, newest, (self.id, Word(EventType::Check)))?.pop();
+        let note = Note::select(store, newest, (self.id, ByName(EventType::Check)))?.pop();
         let check = |note: Note| {
             let counts = Spelled::read(note.body(store)?.state);
             Ok(Check { passed: !note.failed, counts })
