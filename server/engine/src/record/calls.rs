@@ -201,7 +201,7 @@ pub fn report(
             describe(worker, sender, run, call, call.line().as_ref())?.insert(worker.store())?
         }
     };
-    sender.thread.nest_subagent_of(worker.store(), &checkpoint, result)?;
+    checkpoint.nest_subagent(worker.store(), &sender.thread, result)?;
     finish(worker, checkpoint, result, duration, None)
 }
 

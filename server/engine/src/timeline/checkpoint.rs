@@ -258,6 +258,13 @@ impl Checkpoint {
         self.thread.is_some() && !self.by_subagent && self.container.is_none()
     }
 
+    /// Nests the subagent that this call of `thread` has started, if its result names one.
+    pub fn nest_subagent(&self, store: &Store, thread: &Thread, result: &CallResult) -> Result<()> {
+        let started = result.subagent.as_deref().filter(|&subagent| subagent != thread.subagent);
+        let Some(started) = started else { return Ok(()) };
+        Thread::find_or_add(store, thread.native, Some(started))?.nest_in(store, self.id, self.run)
+    }
+
     /// Keeps a call's output, and what that says of its tests.
     pub fn keep_result(&mut self, store: &Store, result: &CallResult) -> Result<()> {
         self.call.iter_mut().flat_map(|call| &mut call.tests).for_each(|tests| tests.read(result));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rusqlite::{Params, params};
 use turnback_protocol::Process;
 
-use super::{CallResult, Checkpoint, CheckpointId, NativeId, Position, RunId, SessionId, ThreadId};
+use super::{CheckpointId, NativeId, Position, RunId, SessionId, ThreadId};
 use crate::error::Result;
 use crate::store::spelling::Spelled;
 use crate::store::{Json, Moment, Store};
@@ -169,18 +169,6 @@ impl Thread {
 
     pub fn is_main(&self) -> bool {
         self.subagent.is_empty()
-    }
-
-    /// Nests the subagent that one of this thread's calls has started, if its result names one.
-    pub fn nest_subagent_of(
-        &self,
-        store: &Store,
-        call: &Checkpoint,
-        result: &CallResult,
-    ) -> Result<()> {
-        let started = result.subagent.as_deref().filter(|&subagent| subagent != self.subagent);
-        let Some(started) = started else { return Ok(()) };
-        Self::find_or_add(store, self.native, Some(started))?.nest_in(store, call.id, call.run)
     }
 
     /// Nests the subagent's checkpoints, past and future, in the call that started it.

@@ -6,7 +6,6 @@ use std::path::Path;
 use gix::ObjectId;
 use gix::object::tree::EntryMode;
 
-use super::git::commit_id;
 use super::location::{git_folder, open_repository};
 use super::references::{self, REMOTES};
 use super::staged::CleanFiles;
@@ -222,6 +221,10 @@ impl Commits {
         }
         Ok(differences)
     }
+}
+
+pub(super) fn commit_id(hex: &str) -> Option<ObjectId> {
+    ObjectId::from_hex(hex.as_bytes()).ok()
 }
 
 fn id(sha: &str) -> Result<ObjectId> {

@@ -67,7 +67,7 @@ impl Ingest<'_> {
         decision: &Option<Decision>,
     ) -> Result<Option<CheckpointId>> {
         let Some(mut checkpoint) = self.find_call(call)? else { return Ok(None) };
-        self.thread.nest_subagent_of(self.store, &checkpoint, result)?;
+        checkpoint.nest_subagent(self.store, self.thread, result)?;
         self.end_calls_inside(&checkpoint, result, record.time)?;
         if let Some(call) = &mut checkpoint.call {
             call.result_was_read = true;

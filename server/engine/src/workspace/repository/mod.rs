@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use turnback_platform::stat::{Stat, nanoseconds};
 
 pub use self::change::{MovedBy, ReferenceMove, RepositoryChange};
-use super::git::{GitCause, Span, commit_id, stash_spans};
+use super::commits::commit_id;
+use super::git::{GitCause, Span, stash_spans};
 use super::location::{git_folder, open_repository, shared_folder};
 use super::references::{self, BRANCHES, TAGS};
 use super::{
