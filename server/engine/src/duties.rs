@@ -7,7 +7,8 @@ use crate::{lanes, ledger, record};
 
 const DUTIES: Duties = Duties {
     prepare: ledger::note_writes,
-    resume: record::resume,
+    resume: |worker| ledger::damage::notice_lost_end(worker).and_then(|()| record::resume(worker)),
+    unreadable_rows: ledger::damage::unreadable_rows,
     catch_up: Worker::catch_up,
     chores: &[ledger::upkeep::step, |worker| worker.store().shrink()],
     errands: &[lanes::upkeep::ERRAND, cleanup::ERRAND, packing::ERRAND],

@@ -25,7 +25,7 @@ fn draw(verification: &Verification) -> String {
     let Verification { message, fault, public_key, seal, .. } = verification;
     if fault.is_some() {
         return Style::Bad.lines(message)
-            + "Nothing was changed. Keep a copy of the store, and compare it with a backup.\n";
+            + "Keep a copy of the store, and compare it with a backup.\n";
     }
     let seal = seal.iter().map(|seal| ["Seal".into(), seal.clone()]);
     Style::Good.lines(message) + &table("", seal.chain([["Key".into(), public_key.clone()]]))

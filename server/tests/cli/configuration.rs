@@ -166,6 +166,8 @@ fn what_is_meant_for_exclude_is_left_out_wherever_it_stands() {
         "[retention]\nexclude = ['keys/']",
         "[PROJECT]\nexclude = ['keys/']",
         "exclude = ['keys/']",
+        "[capture]\nexclude: ['keys/']",
+        "[capture]\nexclude ['keys/']",
         "[capture\nexclude = [\n  # 'old/',\n  \"keys/\"",
         "[[PROJECT.automations]]\nnam = 'tests'\n[capture]\nexclude = ['keys/']",
         "[capture]\ninclude = ['data/'\nexclude = ['keys/']",
@@ -173,6 +175,14 @@ fn what_is_meant_for_exclude_is_left_out_wherever_it_stands() {
         let capture = Scratch::new().load(text).capture;
         assert_eq!(capture.exclude, ["keys/"], "{text}");
         assert!(capture.include.is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn a_file_that_is_empty_while_it_is_saved_drops_no_exclusion() {
+    let scratch = Scratch::new();
+    for text in ["[capture]\nexclude = ['keys/']", "", "[capture"] {
+        assert_eq!(scratch.load(text).capture.exclude, ["keys/"], "{text}");
     }
 }
 

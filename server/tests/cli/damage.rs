@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 
 use rusqlite::Connection;
+use turnback_engine::store::ObjectId;
 use turnback_protocol::{History, Outcome};
 
 use crate::support::{Sandbox, assert_contains, wait_for};
@@ -120,7 +121,7 @@ fn damage_in_the_stores_own_indexes_loses_nothing_not_even_the_call_that_meets_i
 
     let call = sandbox.agent().run("Tidy up", |agent| agent.shell("rm mine"));
 
-    assert_contains(&format!("{:?}", sandbox.status().problems), "Nothing was lost");
+    assert_contains(&format!("{:?}", sandbox.status().problems), "All of it could be read");
     sandbox.go(&["rollback", &call, "--before"]);
     assert_eq!(sandbox.read("mine"), "mine\n");
     let now = sandbox.history(&[]).events;
@@ -145,11 +146,12 @@ fn the_loss_of_any_table_is_named_and_never_passes_for_success() {
             ask(&store, &format!("SELECT rootpage FROM sqlite_schema WHERE name = '{table}'"))[0],
         );
 
-        let verdict = sandbox.turnback(&["verify"]).exits(1).stdout;
+        let verified = sandbox.turnback(&["verify"]).exits(1);
+        let verdict = verified.stdout + &verified.stderr;
 
         assert_contains(&verdict, "set aside");
         assert_eq!(
-            verdict.contains("Nothing was lost"),
+            verdict.contains("All of it could be read"),
             ["packed", "sqlite_sequence"].contains(&&*table)
         );
         let back = sandbox.try_going(Sandbox::BACK);
@@ -190,4 +192,58 @@ fn content_beside_a_damaged_page_comes_back_and_what_was_on_it_is_named() {
     assert_contains(&format!("{lost:?}"), "lost to damage");
     assert!(!sandbox.sh("turnback status").contains("replaced"));
     sandbox.assert_verifies();
+}
+
+#[test]
+fn a_row_that_makes_no_sense_is_left_out_and_recording_goes_on() {
+    for harm in [
+        "UPDATE lanes SET since = CAST(x'ff' AS TEXT)",
+        "INSERT OR REPLACE INTO lane_details VALUES (1, '{')",
+        "UPDATE files SET entry = x'ff' WHERE path = CAST('a' AS BLOB)",
+        "UPDATE checkpoints SET call = '[', open = 1 WHERE summary = 'total'",
+    ] {
+        println!("{harm}");
+        let (sandbox, store) = recorded();
+        sandbox.stop_daemon();
+        sandbox.tamper(&store, harm);
+
+        sandbox.agent().run("Tidy up", |agent| agent.shell("rm mine"));
+
+        sandbox.back();
+        assert_eq!(sandbox.read("mine"), "mine\n");
+        assert_contains(&format!("{:?}", sandbox.status().problems), "lacks part of");
+    }
+}
+
+#[test]
+fn damaged_content_that_verify_finds_is_stored_again_from_the_disk() {
+    let (sandbox, store) = recorded();
+    sandbox.stop_daemon();
+    let mine = ObjectId::of(b"mine\n");
+    sandbox.tamper(&store, &format!("UPDATE objects SET data = x'00' WHERE id = x'{mine}'"));
+
+    assert_contains(&sandbox.turnback(&["verify"]).exits(1).stdout, "a version of mine is damaged");
+
+    sandbox.agent().run("Tidy up", |agent| agent.shell("rm mine"));
+    sandbox.back();
+    assert_eq!(sandbox.read("mine"), "mine\n");
+}
+
+#[test]
+fn going_back_over_a_lost_end_of_the_store_is_no_full_success() {
+    let sandbox = Sandbox::with_files(&[("a", "1\n"), ("notes", "the only copy\n")]);
+    let mut agent = sandbox.agent_without_transcript();
+    agent.run("Count", |agent| agent.shell("echo 2 > a"));
+    let store = sandbox.status().store;
+    sandbox.stop_daemon();
+    let earlier = fs::read(&store).unwrap();
+    agent.run("Tidy up", |agent| agent.shell("rm notes"));
+    sandbox.assert_verifies();
+    sandbox.stop_daemon();
+    fs::write(&store, earlier).unwrap();
+
+    let plan = sandbox.go_partly(Sandbox::BACK).plan;
+
+    assert_contains(&plan.gaps[0].reason, "has lost what was recorded after it");
+    assert_contains(&sandbox.status().problems[0].message, "has lost its newest part");
 }

@@ -29,6 +29,7 @@ fn a_leaked_secret_goes_from_versions_conversations_the_index_and_free_pages() {
         agent.write(".env", &format!("API_KEY={KEY}\nPASSWORD=\"{PASSWORD}\"\n"));
         agent.read(".env");
         agent.shell("cat .e*");
+        agent.shell(&format!("export API_KEY={KEY}; pytest -k {KEY} || true"));
         agent.say(&format!("I have set {KEY}."));
         agent.write("app", "new\n");
     });

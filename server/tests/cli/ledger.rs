@@ -96,7 +96,8 @@ fn altering_removing_reordering_or_adding_anything_is_a_fault() {
         ("DELETE FROM objects WHERE rowid = 1", "a version of a is missing"),
     ];
     sandbox.stop_daemon();
-    let whole = fs::read(&store).unwrap();
+    let files = [store.clone(), store.replace("store.sqlite", "ledger.end")];
+    let whole = files.map(|file| (fs::read(&file).unwrap(), file));
     for (sql, expected) in cases {
         sandbox.tamper(&store, sql);
         assert_contains(&fault(&sandbox, &[]), expected);
@@ -104,7 +105,7 @@ fn altering_removing_reordering_or_adding_anything_is_a_fault() {
         for suffix in ["-wal", "-shm"] {
             let _ = fs::remove_file(format!("{store}{suffix}"));
         }
-        fs::write(&store, &whole).unwrap();
+        whole.iter().for_each(|(bytes, file)| fs::write(file, bytes).unwrap());
     }
     sandbox.assert_verifies();
 }

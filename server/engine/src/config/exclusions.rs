@@ -22,7 +22,11 @@ pub fn possibly_meant(bytes: &[u8]) -> Vec<String> {
         match token.kind() {
             TokenKind::Atom => word = raw.as_str(),
             TokenKind::Equals => key = word,
-            TokenKind::LeftSquareBracket => in_list = is_value,
+            // One that opens a line is a table's heading.
+            TokenKind::LeftSquareBracket => {
+                in_list = ![TokenKind::Newline, TokenKind::LeftSquareBracket].contains(&previous);
+                key = word;
+            }
             TokenKind::RightSquareBracket => in_list = false,
             TokenKind::BasicString | TokenKind::LiteralString
                 if (in_list && key != "include") || (is_value && key == "exclude") =>

@@ -15,6 +15,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use self::pattern::in_home;
 use self::table::{Mistake, Table};
@@ -159,12 +160,24 @@ impl Default for Retention {
     }
 }
 
+/// An editor that saves in place empties the file first. Taken at its word, that would drop every exclusion.
+fn is_being_saved(file: &Path, bytes: &[u8]) -> bool {
+    const SAVING_TIME: Duration = Duration::from_secs(10);
+    let age = || fs::metadata(file).ok()?.modified().ok()?.elapsed().ok();
+    bytes.is_empty() && age().is_none_or(|age| age < SAVING_TIME)
+}
+
 impl Config {
     /// `agents` are the names that `[agents]` may have.
     pub fn load(home: &Home, agents: &[&str]) -> Self {
         let (file, copy) = (home.config(), home.root().join("last-good-config.toml"));
         let (bytes, given) = match fs::read(&file) {
             Ok(bytes) => {
+                let bytes = if is_being_saved(&file, &bytes) {
+                    fs::read(&copy).unwrap_or(bytes)
+                } else {
+                    bytes
+                };
                 let given = Self::parse(&bytes, agents);
                 (bytes, given)
             }

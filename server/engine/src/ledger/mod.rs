@@ -4,6 +4,7 @@
 //! no hook waits for a signature.
 
 mod chain;
+pub(crate) mod damage;
 mod digest;
 mod event;
 mod links;

@@ -7,13 +7,13 @@ use ed25519_dalek::VerifyingKey;
 use rayon::prelude::*;
 
 use super::chain::{Entry, Link};
+use super::damage::unreadable_rows;
 use super::digest::digest;
 use super::sources::Derived;
 use super::{Event, EventId, Source};
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{ObjectId, Store};
-use crate::timeline::Checkpoint;
-use crate::timeline::References;
+use crate::timeline::{Checkpoint, References};
 
 const BATCH: usize = 4096;
 
@@ -36,10 +36,14 @@ pub fn verify(store_file: &Path, key: &VerifyingKey, seal: Option<&str>) -> Resu
     };
     let mut check = Check { store: &store, verified: Verified::default(), newest: BTreeMap::new() };
     let outcome = (|| {
+        store.check_pages()?;
         check.chain(key, sealed_at)?;
         check.leads_through(noted, seal.zip(sealed_at))?;
         check.events()?;
-        check.content()
+        check.content()?;
+        let unreadable = unreadable_rows(&store)?.pop();
+        unreadable
+            .map_or(Ok(()), |it| fault(format!("One of the store's {} makes no sense", it.table)))
     })();
     // A row that cannot even be read has been altered too.
     Ok(Verified { fault: outcome.err().map(|error| error.message), ..check.verified })

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use self::runner::Runner;
 use super::{Shared, Worker};
 use crate::error::{Error, ErrorCode, Result};
-use crate::store::{Need, Readers, Room, Store};
+use crate::store::{FindUnreadable, Need, Readers, Room, Store};
 use crate::timeline::Session;
 use crate::workspace::News;
 
@@ -27,6 +27,7 @@ pub struct Duties {
     pub prepare: fn(&Store) -> Result<()>,
     /// The worker's first job.
     pub resume: fn(&mut Worker) -> Result<()>,
+    pub unreadable_rows: FindUnreadable,
     /// Learns what no hook tells: before each read, and regularly while an agent works.
     pub catch_up: fn(&mut Worker) -> Result<()>,
     /// Done in this order while the queue is quiet. The first also runs when the daemon stops.
@@ -203,7 +204,7 @@ impl Project {
         match self.readers.read(&self.store, read) {
             // Only the worker may move the file, which may have been replaced since it was read.
             Err(error) if error.code == ErrorCode::StoreDamaged => {
-                self.run(|_| Store::read(&self.store)?.check_file())?;
+                self.run(|_| Store::check(&self.store, self.duties.unreadable_rows))?;
                 let message = "The store was replaced while it was being read";
                 Err(Error::new(ErrorCode::Unreachable, message, "Run the command again."))
             }

@@ -36,6 +36,7 @@ pub use readers::Readers;
 pub use removals::Removal;
 pub use reserve::{Need, Reserve, Room};
 pub use rewrite::Rewrite;
+pub use salvage::{FindUnreadable, Unreadable};
 pub use tuning::tune_sqlite;
 
 use crate::error::{Context, Error, ErrorCode, Result};
@@ -247,15 +248,28 @@ impl Store {
     }
 }
 
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    let hint = "Run `turnback verify`, which saves all of it that can be read.";
+    Error::new(ErrorCode::StoreDamaged, format!("The store is damaged: {cause}"), hint)
+}
+
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::Error::{
+            FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error,
+        };
         use rusqlite::ErrorCode::{DatabaseCorrupt, DiskFull, NotADatabase};
+        if matches!(
+            error,
+            FromSqlConversionFailure(..)
+                | IntegralValueOutOfRange(..)
+                | InvalidColumnType(..)
+                | Utf8Error(..)
+        ) {
+            return damaged(error);
+        }
         match error.sqlite_error_code() {
-            Some(DatabaseCorrupt | NotADatabase) => Self::new(
-                ErrorCode::StoreDamaged,
-                format!("The store is damaged: {error}"),
-                "Run `turnback verify`, which saves all of it that can be read.",
-            ),
+            Some(DatabaseCorrupt | NotADatabase) => damaged(error),
             Some(DiskFull) => Self::failed(format!("Could not write to the store: {error}"))
                 .with_hint("Free some space on its disk. `turnback status` says where it is."),
             _ => Self::failed(format!("Could not use the store: {error}")),

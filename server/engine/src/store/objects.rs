@@ -76,7 +76,8 @@ impl Store {
         }
         if self.has(id)? {
             let message = format!("The stored content {id} is damaged: it does not match its hash");
-            let hint = "`turnback verify` names the file or checkpoint. Choose another version.";
+            let hint =
+                "Run `turnback verify`, which names it and takes it out, and then try again.";
             return Err(Error::failed(message).with_hint(hint));
         }
         if let Some(removal) = self.removal(id)? {

@@ -9,7 +9,7 @@ use rusqlite::types::Value;
 use rusqlite::{OpenFlags, params, params_from_iter};
 use turnback_platform::path::{from_bytes, to_bytes};
 
-use super::Store;
+use super::{Store, damaged};
 use crate::error::{Context, Result};
 
 const DAMAGED: &str = "damaged-";
@@ -31,18 +31,28 @@ const MEANINGS: &[(&str, &[&str])] = &[
 /// No table has had this many rows.
 const MAX_ROWID: i64 = 1 << 40;
 
+/// A row that SQLite can read, and that makes no sense. Without a rowid, it is any of its table.
+pub struct Unreadable {
+    pub table: &'static str,
+    pub rowid: Option<i64>,
+}
+
+pub type FindUnreadable = fn(&Store) -> Result<Vec<Unreadable>>;
+
 impl Store {
     /// `project` is its main folder. Returns what was done, and what was lost, in words.
-    pub fn salvage(path: &Path, project: &Path) -> Result<String> {
+    pub fn salvage(path: &Path, project: &Path, unreadable: FindUnreadable) -> Result<String> {
         let folder = set_aside(path)?;
         let (old, new) = (folder.join("store.sqlite"), folder.join("salvaged.sqlite"));
-        let lost = copy_readable(&old, &new, project).and_then(|lost| {
+        let lost = copy_readable(&old, &new, project, unreadable).and_then(|lost| {
             fs::rename(&new, path).could_not(|| format!("write {}", path.display()))?;
             Ok(lost)
         });
         let _ = fs::remove_file(&new);
         let fate = match lost {
-            Ok(lost) if lost.is_empty() => "Nothing was lost: all of it is in the new store".into(),
+            Ok(lost) if lost.is_empty() => {
+                "All of it could be read, and is in the new store".into()
+            }
             Ok(lost) => format!(
                 "The new store has all that could be read, but lacks part of: {}",
                 lost.join(", ")
@@ -62,14 +72,34 @@ impl Store {
             .collect()
     }
 
-    /// Reads every page.
-    pub fn check_file(&self) -> Result<()> {
-        let finding: String = self.value("PRAGMA integrity_check(1)", [])?;
-        if finding == "ok" {
-            return Ok(());
+    /// Reads every page, row and stored content, on a connection that has cached none.
+    pub fn check(path: &Path, unreadable: FindUnreadable) -> Result<()> {
+        let store = Self::read(path)?;
+        store.check_pages()?;
+        match unreadable(&store)?.into_iter().chain(store.damaged_objects()?).next() {
+            Some(Unreadable { table, .. }) => {
+                Err(damaged(format!("one of its {table} cannot be read")))
+            }
+            None => Ok(()),
         }
-        let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
-        Err(rusqlite::Error::SqliteFailure(code, Some(finding.replace('\n', " "))).into())
+    }
+
+    pub(crate) fn check_pages(&self) -> Result<()> {
+        let finding: String = self.value("PRAGMA integrity_check(1)", [])?;
+        if finding == "ok" { Ok(()) } else { Err(damaged(finding.replace('\n', " "))) }
+    }
+
+    fn damaged_objects(&self) -> Result<Vec<Unreadable>> {
+        let ids = self
+            .rows("SELECT rowid, id FROM objects", [], |row| Ok((row.get(0)?, row.get(1).ok())))?;
+        let is_damaged = |(_, id): &(i64, Option<_>)| {
+            !id.is_some_and(|id| matches!(self.intact(id), Ok(Some(_))))
+        };
+        Ok(ids
+            .into_iter()
+            .filter(is_damaged)
+            .map(|(rowid, _)| Unreadable { table: "objects", rowid: Some(rowid) })
+            .collect())
     }
 }
 
@@ -85,7 +115,12 @@ pub(super) fn set_aside(path: &Path) -> Result<PathBuf> {
 }
 
 /// The new store gets the old one's format, and is upgraded when it is opened. Returns what was lost.
-fn copy_readable(old: &Path, new: &Path, project: &Path) -> Result<Vec<&'static str>> {
+fn copy_readable(
+    old: &Path,
+    new: &Path,
+    project: &Path,
+    unreadable: FindUnreadable,
+) -> Result<Vec<&'static str>> {
     let old = Store::connect(old, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     // Or SQLite would refuse a file that has been cut short.
     old.execute_script("PRAGMA writable_schema = ON")?;
@@ -103,6 +138,11 @@ fn copy_readable(old: &Path, new: &Path, project: &Path) -> Result<Vec<&'static 
         if !copy_table(&old, &new, &table, has_rowid)? {
             harmed.push(table);
         }
+    }
+    for Unreadable { table, rowid } in unreadable(&new)?.into_iter().chain(new.damaged_objects()?) {
+        let row = rowid.map(|rowid| format!("WHERE rowid = {rowid}")).unwrap_or_default();
+        new.execute_script(&format!("DELETE FROM {table} {row}"))?;
+        harmed.push(table.into());
     }
     let is_harmed = |tables: &[&str]| harmed.iter().any(|table| tables.contains(&&**table));
     if !harmed.is_empty() {
@@ -206,15 +246,7 @@ fn note_lost_content(old: &Store, new: &Store) -> Result<()> {
         }
         Ok(())
     });
-    written?;
-    let baseless = "FROM objects WHERE base NOT IN (SELECT id FROM objects) AND base IS NOT NULL";
-    while new
-        .execute(&format!("INSERT OR IGNORE INTO removals SELECT id, ?, 2 {baseless}"), [note])?
-        > 0
-    {
-        new.execute(&format!("DELETE {baseless}"), [])?;
-    }
-    Ok(())
+    written.map(drop)
 }
 
 /// Or a file whose row is lost would seem new, and one whose content is lost would seem stored.

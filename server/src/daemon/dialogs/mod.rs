@@ -108,10 +108,13 @@ impl Handler for methods::Dialog {
 }
 
 fn begin(flow: &Flow) -> Result<Dialog> {
-    let name = flow.params.flow.as_deref().unwrap_or_default();
+    let name = &*given("flow", flow.params.flow.clone())?;
     match name {
         "rollback" => going_back::begin(flow, Form::Rollback),
-        "rollbackBefore" | "restoreFile" => going_back::begin_before(flow),
+        "rollbackBefore" => going_back::begin_before(flow),
+        "restoreFile" => {
+            given("path", flow.params.path.clone()).and_then(|_| going_back::begin_before(flow))
+        }
         "revert" => going_back::begin(flow, Form::Revert),
         "restoreExact" => going_back::begin(flow, Form::Exact),
         "redo" => going_back::begin(flow, Form::Redo),

@@ -1,4 +1,4 @@
-use turnback_engine::error::Result;
+use turnback_engine::error::{ErrorCode, Result};
 use turnback_engine::ledger::{self, Verified};
 use turnback_engine::store::Store;
 use turnback_engine::words::count;
@@ -11,14 +11,24 @@ impl Handler for methods::Verify {
     fn handle(request: &Request, params: VerifyParams) -> Result<Verification> {
         let project = request.engine().recorded_place(&params.folder)?.project;
         let key = ledger::public_key(&request.engine().home)?;
-        // Damage that this finds has the store salvaged.
-        let damage = project.read_stored(Store::check_file).err().map(|error| error.message);
         // A store that has been altered may fail this, and is then all the more worth checking.
         let sealing = project.update_history(|| !request.is_cancelled());
         let Verified { entries, contents, fault, seal, amended } =
             // It opens connections of its own. This read keeps the file from being replaced.
             project.read_stored(|_| ledger::verify(&project.store, &key, params.seal.as_deref()))?;
-        let fault = damage.or(fault);
+        // Damage, as opposed to an alteration, has the store salvaged.
+        let check = |_: &Store| Store::check(&project.store, project.duties.unreadable_rows);
+        let damage = match &sealing {
+            Err(error) if error.code == ErrorCode::StoreDamaged => Some(error.message.clone()),
+            _ if fault.is_some() => project.read_stored(check).err().map(|error| error.message),
+            _ => None,
+        };
+        let fault = match (fault, damage) {
+            (Some(fault), Some(damage)) if !fault.starts_with("The store is damaged") => {
+                Some(format!("{fault}. {damage}"))
+            }
+            (fault, damage) => damage.or(fault),
+        };
         if project.has_history() {
             Index::of(&project)
                 .check(&project)

@@ -197,10 +197,14 @@ impl Runner {
 
     fn salvage(&mut self, mut error: Error) -> Error {
         let (project, worker) = (&self.project, self.worker.take());
+        // A fault of our own must not have a whole store set aside.
+        if Store::check(&project.store, project.duties.unreadable_rows).is_ok() {
+            return Error::failed(error.message);
+        }
         project.companion.start_over();
         let salvaged = project.readers.keep_out(move || {
             drop(worker);
-            Store::salvage(&project.store, &project.root)
+            Store::salvage(&project.store, &project.root, project.duties.unreadable_rows)
         });
         match salvaged {
             Ok(outcome) => error.message += &format!(". {outcome}"),

@@ -151,7 +151,9 @@ impl<'a> Pass<'a> {
             return Ok(());
         }
         let summary = self.headline(&checkpoint.summary, is_related);
-        let sql = "UPDATE checkpoints SET (input, output, summary) = (?, ?, ?) WHERE id = ?";
+        // A call keeps the first words of its commands too.
+        let sql = "UPDATE checkpoints SET (input, output, summary) = (?, ?, ?),
+                   call = json_remove(call, '$.footprint.commands') WHERE id = ?";
         self.write(store, sql, params![new_input, new_output, summary, id])?;
         let sql = "UPDATE runs SET title = ? WHERE id = ? AND title = ?";
         self.write(store, sql, params![summary, run, checkpoint.summary])
