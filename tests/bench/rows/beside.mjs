@@ -49,6 +49,7 @@ export async function beside(report) {
         `idle ${spread(idle)}`,
         atMost(3, quantile(hooks, 0.99) / quantile(idle, 0.99), "x idle at p99"),
       );
+      return median(durations);
     };
     await measure("`gc`", () => "gc");
     await measure("`forget`", async (round) => {
@@ -60,8 +61,9 @@ export async function beside(report) {
     });
     await measure("`lane new`", () => "lane new");
     await bench.time("git config filter.slow.smudge 'sleep 10; cat'");
-    await bench.time("echo '/.gitignore filter=slow' >>.git/info/attributes");
-    await measure("a slow checkout", () => "lane new --commit HEAD");
+    await bench.time("echo '/kernel/fork.c filter=slow' >>.git/info/attributes");
+    const checkout = await measure("a slow checkout", () => "lane new --commit HEAD");
+    assert.ok(checkout >= 10_000, "The checkout was not slow");
     assert.equal((await bench.sandbox.turnback("verify")).fault ?? null, null);
   });
 }
