@@ -44,7 +44,8 @@ pub fn notice_lost_end(worker: &Worker) -> Result<()> {
     let store = worker.store();
     let had = Link::noted_beside(store.path()).unwrap_or_default().number;
     let has = Link::newest_number(store)?;
-    if had <= has {
+    // If only the ledger is short, `verify` tells, and going back lacks nothing.
+    if had <= has || store.value("SELECT coalesce(max(entry), 0) >= ? FROM events", [had])? {
         return Ok(());
     }
     worker.project.problems.report(format!(

@@ -1,15 +1,18 @@
 //! Notes what happens to the pull requests of the lanes' branches, and to those that a session links to.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use turnback_engine::config::Config;
 use turnback_engine::error::Result;
 use turnback_engine::project::Project;
 use turnback_engine::store::{Moment, ObjectId, Store};
+use turnback_engine::time;
 use turnback_engine::timeline::{LaneRecord, Note, NoteBody, NoteStep};
 use turnback_engine::words::wire_name;
 use turnback_engine::workspace::{Commits, Git, LaneId};
@@ -29,7 +32,8 @@ const MAX_LINKED: usize = 20;
 pub struct PullRequests {
     /// The newest entry of the ledger that has been searched for links.
     searched: i64,
-    asks_at: Option<Instant>,
+    /// By the system's clock, which goes on while a laptop sleeps.
+    pause: Range<Timestamp>,
 }
 
 /// What the notes so far have told of a pull request. Stored in each.
@@ -67,10 +71,10 @@ impl Follower for PullRequests {
         let Some(settings) = config.project(&project.root).filter(|it| it.pull_requests) else {
             return Ok(Next::OnNews);
         };
-        if self.asks_at.is_none_or(|due| Instant::now() >= due) {
+        if !self.pause.contains(&time::now()) {
             let mut pause =
                 Duration::from_secs(settings.pull_request_seconds.get().min(u32::MAX.into()));
-            self.asks_at = Some(Instant::now() + pause);
+            self.pause = time::now()..time::now() + pause;
             let (lanes, followed) =
                 project.read_stored(|store| Ok((LaneRecord::all(store)?, followed(store)?)))?;
             let mut answers = Answers::new();
@@ -86,7 +90,7 @@ impl Follower for PullRequests {
                 Err(Failure::Unusable(cause)) => Some(cause.into()),
                 Err(Failure::Other(cause)) => Some(format!("`gh` failed: {cause}")),
             };
-            self.asks_at = Some(Instant::now() + pause);
+            self.pause = time::now()..time::now() + pause;
             if let Some(problem) = problem {
                 project.problems.report(format!("Pull requests are not followed: {problem}"));
             }
@@ -96,8 +100,7 @@ impl Follower for PullRequests {
             });
             record(project, news.collect(), None)?;
         }
-        let pause = self.asks_at.map(|due| due.saturating_duration_since(Instant::now()));
-        Ok(Next::After(pause.unwrap_or_default()))
+        Ok(Next::After(time::now().duration_until(self.pause.end).try_into().unwrap_or_default()))
     }
 }
 

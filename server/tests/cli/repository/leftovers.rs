@@ -149,6 +149,16 @@ fn a_repository_that_was_started_afresh() {
 }
 
 #[test]
+fn a_repository_that_a_snapshot_saw_half_deleted() {
+    let sandbox = repository("files");
+    let afresh = "rm -r .git/refs/heads/* .git/logs; turnback checkpoint
+        rm -rf .git && git init -qb main && git add -A && git commit -qm fresh";
+    sandbox.agent().run("Start afresh", |agent| agent.shell(afresh));
+    let reason = reasons(&sandbox.go_partly(Sandbox::BACK));
+    assert_contains(&reason, "the repository was deleted or replaced");
+}
+
+#[test]
 fn a_repository_that_was_deleted_and_made_again_by_another_call() {
     let sandbox = repository("files");
     sandbox

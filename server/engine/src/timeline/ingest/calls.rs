@@ -29,15 +29,14 @@ impl Ingest<'_> {
         }
         // When it began is the better guide, since it may have outlasted its script.
         let is_placed = checkpoint.has_snapshot && checkpoint.container != self.thread.container;
-        if let Some(outer) = call.inside.as_ref().filter(|_| !is_placed) {
-            if let Some(mut outer) =
+        if let Some(outer) = call.inside.as_ref().filter(|_| !is_placed)
+            && let Some(mut outer) =
                 self.find_call(outer)?.filter(|outer| outer.id != checkpoint.id)
-            {
-                checkpoint.container = Some(outer.id);
-                if call.effect == Effect::Unknown && checkpoint.own_gap(self.store)?.is_some() {
-                    outer.call.iter_mut().for_each(|outer| outer.gap = None);
-                    outer.save(self.store)?;
-                }
+        {
+            checkpoint.container = Some(outer.id);
+            if call.effect == Effect::Unknown && checkpoint.own_gap(self.store)?.is_some() {
+                outer.call.iter_mut().for_each(|outer| outer.gap = None);
+                outer.save(self.store)?;
             }
         }
         self.join(&mut checkpoint, id)?;

@@ -41,6 +41,8 @@ pub struct Repository {
     pub staged: Option<StagedPaths>,
     /// The folders of its linked worktrees, once they have been read.
     pub worktrees: Option<BTreeSet<String>>,
+    /// The commit that HEAD was last at, while it is at none. `rm -rf .git` may take the branches first.
+    left_commit: Option<String>,
     /// How much of HEAD's log has been read.
     reflog_length: u64,
     /// The commit that is being brought in, while git waits for conflicts to be resolved.
@@ -91,7 +93,8 @@ impl Repository {
         let is_kept = |commit: &String| {
             opened.as_ref().zip(commit_id(commit)).is_some_and(|(it, id)| it.has_object(id))
         };
-        let lost = self.head.commit.clone().filter(|commit| !is_kept(commit));
+        let last = self.head.commit.clone().or(self.left_commit.take());
+        let lost = last.clone().filter(|commit| !is_kept(commit));
         let is_lost = lost.is_some();
         news.changes
             .extend(lost.map(|commit| (self.top.clone(), RepositoryChange::Lost { commit })));
@@ -102,6 +105,9 @@ impl Repository {
         let (mut entries, length) =
             reflog::of_head(&git, self.head.commit.as_ref().map(|_| self.reflog_length));
         let mut now = self.read(&repository, length, stamps);
+        if now.head.commit.is_none() && !is_lost {
+            now.left_commit = last;
+        }
         // HEAD may have moved on since its log was read. The next look could not tell how.
         if entries.last().is_some_and(|last| Some(&last.to) != now.head.commit.as_ref()) {
             let (later, length) = reflog::of_head(&git, Some(length));
@@ -135,6 +141,7 @@ impl Repository {
             head,
             unfinished,
             staged,
+            left_commit: None,
             reflog_length,
             stamps,
         }
