@@ -198,6 +198,7 @@ fn content_beside_a_damaged_page_comes_back_and_what_was_on_it_is_named() {
 fn a_row_that_makes_no_sense_is_left_out_and_recording_goes_on() {
     for harm in [
         "UPDATE lanes SET since = CAST(x'ff' AS TEXT)",
+        "UPDATE lanes SET repositories = CAST(x'5bff' AS TEXT)",
         "INSERT OR REPLACE INTO lane_details VALUES (1, '{')",
         "UPDATE files SET entry = x'ff' WHERE path = CAST('a' AS BLOB)",
         "UPDATE checkpoints SET call = '[', open = 1 WHERE summary = 'total'",

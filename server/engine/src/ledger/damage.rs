@@ -7,15 +7,18 @@ use crate::project::Worker;
 use crate::store::{Store, Unreadable};
 use crate::timeline::{
     Change, ChangeId, Checkpoint, CheckpointId, LaneRecord, Native, NativeId, Note, NoteId, Run,
-    RunId, Session, SessionId,
+    RunId, Session, SessionId, Thread,
 };
-use crate::workspace::{LaneId, LaneRow, each_present};
+use crate::workspace::{LaneId, LaneRow, Repository, each_present};
 
 type CanBeRead = fn(&Store, i64) -> bool;
 
 /// For each table, whether the row with a rowid can be read.
 const READERS: &[(&str, CanBeRead)] = &[
-    ("lanes", |store, id| LaneRow::get(store, LaneId(id)).is_ok()),
+    ("lanes", |store, id| {
+        LaneRow::get(store, LaneId(id)).is_ok() && Repository::stored(store, LaneId(id)).is_ok()
+    }),
+    ("threads", |store, id| Thread::select(store, "id = ?", [id]).is_ok()),
     ("lane_details", |store, id| LaneRecord::get(store, LaneId(id)).is_ok()),
     ("changes", |store, id| Change::find(store, ChangeId(id)).is_ok()),
     ("sessions", |store, id| Session::get(store, SessionId(id)).is_ok()),

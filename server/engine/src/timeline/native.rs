@@ -205,7 +205,7 @@ impl Thread {
         Ok(())
     }
 
-    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
+    pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
             "SELECT id, native, subagent, transcript, cursor, run, checkpoint, container, moment, alive
              FROM threads WHERE {condition}"

@@ -82,8 +82,7 @@ impl Lane {
     pub fn load(store: &Store, id: LaneId, private: &Path, wake: Wake) -> Result<Self> {
         let row = LaneRow::get(store, id)?;
         let location = Location::at(&row.root);
-        let Json(repositories) =
-            store.value("SELECT repositories FROM lanes WHERE id = ?", [id])?;
+        let repositories = Repository::stored(store, id)?;
         Ok(Self {
             id,
             index: Index::load(store, id, location.is_named_only())?,

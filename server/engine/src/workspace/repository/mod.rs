@@ -66,10 +66,14 @@ impl Repository {
         Self { top, ..Self::default() }
     }
 
-    /// A lane's repositories as they are on disk now. Nothing is recorded.
+    /// A lane's repositories as of its newest snapshot.
+    pub fn stored(store: &Store, lane: LaneId) -> Result<Vec<Self>> {
+        Ok(store.value::<Json<_>>("SELECT repositories FROM lanes WHERE id = ?", [lane])?.0)
+    }
+
+    /// The same as they are on disk now. Nothing is recorded.
     pub fn all_now(store: &Store, lane: LaneId, root: &Path) -> Result<Vec<Self>> {
-        let Json(mut all): Json<Vec<Self>> =
-            store.value("SELECT repositories FROM lanes WHERE id = ?", [lane])?;
+        let mut all = Self::stored(store, lane)?;
         all.iter_mut().for_each(|it| it.refresh(root, &mut GitNews::default()));
         Ok(all)
     }
