@@ -28,13 +28,18 @@ pub fn head_moves(root: &Path, place: Option<u64>) -> (Vec<HeadMove>, u64) {
 }
 
 /// Whether HEAD's log may have grown since it ended at `place`. It starts no process.
+///
+/// One that has gone has no moves to tell, and a command may be half way through replacing the repository.
 pub fn has_head_moved(root: &Path, place: Option<u64>) -> bool {
     let Some(place) = place else { return true };
-    match git_folder(root) {
-        Some(git) if has_reftable(&git) => TablePlace::from(place).update != last_update(&git),
-        Some(git) => place != length(&head_log(&git)),
-        None => place != 0,
-    }
+    let (then, now) = match git_folder(root) {
+        Some(git) if has_reftable(&git) => {
+            (TablePlace::from(place).update.into(), last_update(&git).into())
+        }
+        Some(git) => (place, length(&head_log(&git))),
+        None => return false,
+    };
+    now != 0 && now != then
 }
 
 /// What is written when HEAD moves.
