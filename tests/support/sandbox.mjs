@@ -156,6 +156,20 @@ export class Sandbox {
       .map(([pid, parent]) => ({ pid: Number(pid), parent: Number(parent) }));
   }
 
+  /** Those that still have this home, such as a hook that an agent started as it was killed. */
+  #stragglers() {
+    const hasThisHome = (pid) => {
+      try {
+        const variables = fs.readFileSync(`/proc/${pid}/environ`, "utf8").split("\0");
+        return variables.includes(`HOME=${this.home.root}`);
+      } catch {
+        // It has ended, or is another user's.
+        return false;
+      }
+    };
+    return fs.readdirSync("/proc").map(Number).filter(Boolean).filter(hasThisHome);
+  }
+
   async #end() {
     try {
       for (const cleanup of this.#cleanups) await cleanup();
@@ -163,6 +177,7 @@ export class Sandbox {
       // Clients go first, since any of them would start the daemon again.
       await this.kill(this.#running);
       await this.run("turnback", ["daemon", "stop"]);
+      while (this.#stragglers().length > 0) await this.kill(this.#stragglers());
       if (process.env.KEEP_SANDBOX) console.log(`Kept ${this.root}`);
       else fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
     }
