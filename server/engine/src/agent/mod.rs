@@ -16,9 +16,9 @@ use turnback_protocol::{AgentStatus, HookState, Launch};
 
 pub use self::hooks::{HookCheck, Hooks, Installer, McpServer, Setup};
 pub use self::resume::{Conversation, History, Resume, Start, Written};
-pub use self::transcripts::{Batch, Cursor, Header, Subagent, Transcripts};
+pub use self::transcripts::{Batch, Header, Subagent, Transcripts};
 use crate::error::{Error, Result};
-pub use crate::timeline::Turn;
+pub use crate::timeline::{Cursor, Turn};
 
 static REGISTERED: OnceLock<&[Agent]> = OnceLock::new();
 
@@ -37,10 +37,8 @@ pub fn all() -> &'static [Agent] {
 pub fn named(name: &str) -> Result<&'static Agent> {
     all().iter().find(|agent| agent.name == name).ok_or_else(|| {
         let names: Vec<_> = all().iter().map(|agent| agent.name).collect();
-        Error::bad_input(
-            format!("There is no agent named {name:?}"),
-            format!("Choose one of: {}.", names.join(", ")),
-        )
+        let hint = format!("Choose one of: {}.", names.join(", "));
+        Error::bad_input(format!("There is no agent named {name:?}"), hint)
     })
 }
 
@@ -112,10 +110,9 @@ impl Agent {
 
     pub fn require_transcripts(&self) -> Result<&'static dyn Transcripts> {
         self.transcripts.ok_or_else(|| {
-            Error::bad_input(
-                format!("Turnback cannot read the transcripts of {}", self.title),
-                "Run `turnback setup`, and its sessions are recorded from then on.",
-            )
+            let message = format!("Turnback cannot read the transcripts of {}", self.title);
+            let hint = "Run `turnback setup`, and its sessions are recorded from then on.";
+            Error::bad_input(message, hint)
         })
     }
 
@@ -144,9 +141,8 @@ impl Environment {
         let variables = all().iter().flat_map(|agent| agent.variables);
         let names = ["PATH"].iter().chain(variables).map(|&name| (name, name));
         let names = names.chain([("HOME", turnback_platform::program::HOME_VARIABLE)]);
-        Self(
-            names.filter_map(|(name, own)| Some((name.into(), std::env::var(own).ok()?))).collect(),
-        )
+        let set = names.filter_map(|(name, own)| Some((name.into(), std::env::var(own).ok()?)));
+        Self(set.collect())
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

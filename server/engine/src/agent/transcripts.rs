@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 use super::Environment;
 use crate::error::Result;
-use crate::timeline::Record;
+use crate::timeline::{Cursor, Record};
 
 pub trait Transcripts: Sync {
     /// Main transcripts that may have been recorded in `root` or below it, oldest first.
@@ -41,16 +39,6 @@ pub struct Subagent {
     /// The call that started it, where the agent says so.
     pub call: Option<String>,
     pub transcript: PathBuf,
-}
-
-/// How far a transcript has been read. Stored as JSON, so fields may only be added.
-#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Cursor {
-    pub offset: u64,
-    pub line: u64,
-    /// Whatever else the agent's reader has to remember.
-    pub state: serde_json::Value,
 }
 
 #[derive(Debug, Default)]

@@ -31,10 +31,8 @@ pub fn begin_compaction(
     let now = worker.tick();
     let (store, session) = (worker.store(), &timeline.session);
     if session.head.is_none() {
-        return Err(Error::bad_input(
-            format!("There is nothing to compact in session {}", session.name),
-            "Choose a session that has a conversation.",
-        ));
+        let message = format!("There is nothing to compact in session {}", session.name);
+        return Err(Error::bad_input(message, "Choose a session that has a conversation."));
     }
     // An agent that cannot compact says so before a session is written for it.
     if let Some(reason) = agent_of(session)?.why_no_compaction() {
@@ -42,9 +40,8 @@ pub fn begin_compaction(
     }
     let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);
     let native = resume_at(store, environment, session, session.head, Given::History)?;
-    let written = written(store, &native)?;
     let resume = agent_of(session)?.require_resume()?;
-    let command = crate::agent::direct(resume.compaction(environment, &written)?)?;
+    let command = crate::agent::direct(resume.compaction(environment, &written(store, &native)?)?)?;
     let mut native = Native { process, open: true, notice, ..native };
     let run = Run::begin(store, &mut native, Run::COMPACTION, now)?;
     let thread = Thread::find_or_add(store, native.id, None)?;
@@ -73,10 +70,9 @@ pub fn end_compaction(
     }
     let reported = checkpoint.compaction.as_ref().and_then(|compaction| compaction.failure.clone());
     let cause = reported.filter(|cause| cause != Checkpoint::UNFINISHED).or(params.failure.clone());
-    let cause = cause
-        .filter(|cause| !cause.trim().is_empty())
-        .unwrap_or_else(|| Checkpoint::UNFINISHED.into());
-    checkpoint.fail_compaction(store, &cause)?;
+    let cause = cause.filter(|cause| !cause.trim().is_empty());
+    let cause = cause.as_deref().unwrap_or(Checkpoint::UNFINISHED);
+    checkpoint.fail_compaction(store, cause)?;
     worker.keep_so_far()?;
     Err(Error::new(
         ErrorCode::CompactionFailed,
@@ -106,9 +102,9 @@ pub fn offer(
     if !is_wanted || tokens < WORTH_COMPACTING_TOKENS || is_cached {
         return Ok(None);
     }
+    let plain = launch(worker, environment, native, prompt)?;
     let arguments = ["compact", "--resume", "--session", &session.name].map(String::from).into();
-    let launch =
-        own_launch(worker, arguments, prompt, launch(worker, environment, native, prompt)?);
+    let launch = own_launch(worker, arguments, prompt, plain);
     let question = format!(
         "This conversation holds {}k tokens and has been idle for over an hour, so its cache has expired. Compact it first?",
         tokens / 1000

@@ -14,11 +14,8 @@ use crate::error::{Error, Result};
 use crate::lanes::{self, Made, Start};
 use crate::project::{Place, Worker};
 use crate::record::fresh_target;
-use crate::store::{Moment, Store};
 use crate::timeline::holdings::lane_seen_from;
-use crate::timeline::{
-    Base, CheckpointKind, Conversation, LaneRecord, Native, Position, Session, Target,
-};
+use crate::timeline::{Base, CheckpointKind, Conversation, LaneRecord, Native, Session, Target};
 use crate::words::list;
 use crate::workspace::{LaneId, LaneRow};
 
@@ -34,17 +31,15 @@ pub struct Continued {
 /// A request with its names looked up.
 struct Plan<'a> {
     environment: &'a Environment,
+    params: &'a ContinueParams,
     target: Target,
     /// Where the session starts, unless it gets a new lane.
     lane: LaneId,
     agent: String,
-    given: Given,
-    moment: Moment,
-    position: Option<Position>,
+    base: Base,
     first: FirstPrompt,
     /// A replay's prompts after the first.
     later: Vec<String>,
-    is_replay: bool,
 }
 
 pub fn continue_from(
@@ -68,7 +63,7 @@ fn plan<'a>(
     worker: &mut Worker,
     root: &Path,
     environment: &'a Environment,
-    params: &ContinueParams,
+    params: &'a ContinueParams,
 ) -> Result<(Plan<'a>, Option<Start>)> {
     let chosen = params.agent.as_deref().map(agent::named).transpose()?;
     let lane = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
@@ -90,79 +85,62 @@ fn plan<'a>(
     if !params.summary && chosen.is_none_or(|agent| agent.name == target.timeline.session.agent) {
         Conversation::at(store, position)?.require_written()?;
     }
-    let mut prompts =
-        if params.rerun { later_prompts(store, &target, position)? } else { Vec::new() }
-            .into_iter();
+    let prompts = if params.rerun { later_prompts(store, &target, position)? } else { Vec::new() };
+    let mut prompts = prompts.into_iter();
     let first = FirstPrompt::new(params.prompt.clone().or(prompts.next()), &params.attach)?;
     if params.rerun && first.text.is_none() {
-        return Err(Error::bad_input(
-            format!("No prompt follows {}", target.title()),
-            "Choose an earlier checkpoint, or give a prompt.",
-        ));
+        let hint = "Choose an earlier checkpoint, or give a prompt.";
+        return Err(Error::bad_input(format!("No prompt follows {}", target.title()), hint));
     }
     let start = params.lane.as_ref().map(|_| Start::at(store, &target, before)).transpose()?;
     let seen = lane_seen_from(store, &target, lane, point.moment)?;
     let is_in_fork = Some(seen) == lane && seen != target.lane();
-    let plan = Plan {
-        environment,
-        lane: if is_in_fork { seen } else { target.timeline.session.lane },
-        agent: chosen.map_or(target.timeline.session.agent.clone(), |agent| agent.name.into()),
-        given: if params.summary { Given::Brief } else { Given::History },
-        moment: point.moment,
-        position: target.timeline.as_edited_at_head(store, position)?,
-        first,
-        later: prompts.collect(),
-        is_replay: params.rerun,
-        target,
-    };
-    Ok((plan, start))
+    let parent = &target.timeline.session;
+    let lane = if is_in_fork { seen } else { parent.lane };
+    let agent = chosen.map_or(parent.agent.clone(), |agent| agent.name.into());
+    let position = target.timeline.as_edited_at_head(store, position)?;
+    let base = Base { session: parent.id, position, moment: point.moment };
+    let later = prompts.collect();
+    Ok((Plan { environment, params, target, lane, agent, base, first, later }, start))
 }
 
 fn begin(worker: &mut Worker, plan: Plan, made: Option<Made>) -> Result<Continued> {
+    let Plan { environment, params, target, base, first, .. } = &plan;
     let now = worker.tick();
-    let (store, parent) = (worker.store(), &plan.target.timeline.session);
+    let (store, parent) = (worker.store(), &target.timeline.session);
     let lane = made.as_ref().map_or(plan.lane, |made| made.lane.row.id);
-    let session = branch_off(store, parent, &plan.agent, lane, plan.position, plan.moment, now)?;
-    let mut native = resume_at(store, plan.environment, &session, plan.position, plan.given)?;
+    let session = Session::add(store, &plan.agent, lane, Some(*base), now)?;
+    if session.agent == parent.agent {
+        Session::learn_limits(store, session.id, parent.limits)?;
+    }
+    let given = if params.summary { Given::Brief } else { Given::History };
+    let mut native = resume_at(store, environment, &session, base.position, given)?;
     if lane != parent.lane {
         let (old, new) = (LaneRow::get(store, parent.lane)?.root, LaneRow::get(store, lane)?.root);
         let (old, new) = (old.display(), new.display());
-        tell(
-            store,
-            &mut native,
-            &format!(
-                "This session was forked with Turnback. Its files are now in {new}. Do not use paths in {old}."
-            ),
-        )?;
+        let moved = format!("Its files are now in {new}. Do not use paths in {old}.");
+        tell(store, &mut native, &format!("This session was forked with Turnback. {moved}"))?;
     }
-    let mut notes = match &made {
-        Some(made) => made.notes.clone(),
-        None => {
-            let mut timeline = plan.target.timeline.clone();
-            timeline.session.lane = lane;
-            let later = later_changes(store, &timeline, plan.moment)?;
-            tell_model(store, &mut native, RESUMED, &later)?;
-            let note = format!(
-                "No file was changed, so these are not as they were at that point: {}.",
-                list(&later)
-            );
-            (!later.is_empty()).then_some(note).into_iter().collect()
+    let mut notes = made.as_ref().map_or(Vec::new(), |made| made.notes.clone());
+    if made.is_none() {
+        let mut timeline = target.timeline.clone();
+        timeline.session.lane = lane;
+        let later = later_changes(store, &timeline, base.moment)?;
+        tell_model(store, &mut native, RESUMED, &later)?;
+        if !later.is_empty() {
+            let note = "No file was changed, so these are not as they were at that point";
+            notes.push(format!("{note}: {}.", list(&later)));
         }
-    };
-    if plan.is_replay {
-        worker.project.companion.brief_replay(
-            store,
-            &mut native,
-            plan.target.lane(),
-            plan.moment,
-            now,
-        )?;
     }
-    if plan.target.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.by_subagent) {
+    if params.rerun {
+        let companion = &worker.project.companion;
+        companion.brief_replay(store, &mut native, target.lane(), base.moment, now)?;
+    }
+    if target.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.by_subagent) {
         notes.push("A conversation cannot resume inside a subagent, so it resumes before the subagent's start.".into());
     }
 
-    let mut launch = launch(worker, plan.environment, &native, &plan.first)?;
+    let mut launch = launch(worker, environment, &native, first)?;
     let (lane, setup) = made.map(|made| (made.lane, made.setup)).unzip();
     let mut steps: Vec<_> = plan.later.iter().map(|prompt| format!("--then={prompt}")).collect();
     let mut compact_first = None;
@@ -171,41 +149,16 @@ fn begin(worker: &mut Worker, plan: Plan, made: Option<Made>) -> Result<Continue
         launch.env.extend(setup.env);
     }
     if steps.is_empty() {
-        compact_first =
-            compact::offer(worker, plan.environment, parent, &session, &native, &plan.first)?;
+        compact_first = compact::offer(worker, environment, parent, &session, &native, first)?;
     } else {
-        launch = own_launch(
-            worker,
-            [vec!["replay".into(), session.name.clone()], steps].concat(),
-            &plan.first,
-            launch,
-        );
+        let arguments = [vec!["replay".into(), session.name.clone()], steps].concat();
+        launch = own_launch(worker, arguments, first, launch);
     }
-    if let Some(offer) =
-        compact_first.take_if(|_| worker.config().continuing.compact_first == CompactWhen::Always)
-    {
-        notes.push(
-            "The context is large and its cache has expired, so it is compacted first.".into(),
-        );
+    let always_compacts = worker.config().continuing.compact_first == CompactWhen::Always;
+    if always_compacts && let Some(offer) = compact_first.take() {
+        let note = "The context is large and its cache has expired, so it is compacted first.";
+        notes.push(note.into());
         launch = offer.launch;
     }
     Ok(Continued { session, native, lane, launch, compact_first, notes })
-}
-
-/// A new session that inherits the conversation up to `position`, and the changes up to `moment`.
-pub fn branch_off(
-    store: &Store,
-    parent: &Session,
-    agent: &str,
-    lane: LaneId,
-    position: Option<Position>,
-    moment: Moment,
-    now: Moment,
-) -> Result<Session> {
-    let session =
-        Session::add(store, agent, lane, Some(Base { session: parent.id, position, moment }), now)?;
-    if agent == parent.agent {
-        Session::learn_limits(store, session.id, parent.limits)?;
-    }
-    Ok(session)
 }

@@ -3,7 +3,6 @@
 use turnback_protocol::{Adjustment, ContextAction, ContextParams, Form, Launch};
 
 use super::context::{self, Size};
-use super::continuing::branch_off;
 use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at};
 use crate::agent::Environment;
 use crate::error::{Error, Result};
@@ -11,7 +10,7 @@ use crate::project::Worker;
 use crate::record::{aside, fresh_timeline};
 use crate::store::Store;
 use crate::timeline::{
-    CheckpointKind, ContextEdit, Conversation, Native, Operation, Session, Timeline,
+    Base, CheckpointKind, ContextEdit, Conversation, Native, Operation, Session, Timeline,
 };
 use crate::workspace::Depth;
 
@@ -54,8 +53,9 @@ pub fn edit_context(
     let edit = ContextEdit { tokens: selection.size.tokens, ..selection.conversation.edit.clone() };
     let position = head.map(|head| edit.make_at(store, head)).transpose()?;
     if params.action == ContextAction::NewSession {
-        selection.session =
-            branch_off(store, &timeline.session, &session.agent, session.lane, position, now, now)?;
+        let base = Base { session: session.id, position, moment: now };
+        selection.session = Session::add(store, &session.agent, session.lane, Some(base), now)?;
+        Session::learn_limits(store, selection.session.id, timeline.session.limits)?;
     }
     // What the model has yet to be told of its files is as true of the edited context.
     let notice = Native::of_session(store, session.id)?.pop().and_then(|newest| newest.notice);

@@ -53,11 +53,9 @@ pub fn own_launch(
     plain: Launch,
 ) -> Launch {
     let home = &worker.project.home;
-    let program = Some(home.hook_program())
-        .filter(|copy| copy.exists())
-        .or_else(|| std::env::current_exe().ok());
-    let mut argv =
-        vec![program.unwrap_or_else(|| "turnback".into()).to_string_lossy().into_owned()];
+    let copy = Some(home.hook_program()).filter(|copy| copy.exists());
+    let program = copy.or_else(|| std::env::current_exe().ok()).unwrap_or("turnback".into());
+    let mut argv = vec![program.to_string_lossy().into_owned()];
     argv.extend(arguments);
     argv.extend(prompt.text.iter().map(|text| format!("--prompt={text}")));
     argv.extend(prompt.attachments.iter().map(|file| format!("--attach={}", file.display())));
@@ -84,6 +82,5 @@ pub fn launch_again(
         return launch(worker, environment, &native, &prompt);
     }
     let written = written(worker.store(), &native)?;
-
     crate::agent::direct(agent.headless(environment, &written, &prompt.start(None)))
 }

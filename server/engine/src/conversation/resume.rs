@@ -32,13 +32,10 @@ pub struct FirstPrompt {
 impl FirstPrompt {
     pub fn new(text: Option<String>, attachments: &[String]) -> Result<Self> {
         let attachments: Vec<_> = attachments.iter().map(|file| unspell(file)).collect();
-        if let Some(missing) =
-            attachments.iter().find(|file| !file.is_absolute() || !file.is_file())
-        {
-            return Err(Error::bad_input(
-                format!("{} is not a file", missing.display()),
-                "Attach a text file or an image that exists.",
-            ));
+        let is_missing = |file: &&PathBuf| !file.is_absolute() || !file.is_file();
+        if let Some(missing) = attachments.iter().find(is_missing) {
+            let hint = "Attach a text file or an image that exists.";
+            return Err(Error::bad_input(format!("{} is not a file", missing.display()), hint));
         }
         let text = text.filter(|text| !text.trim().is_empty());
         let stand_in = (!attachments.is_empty()).then(|| "Read what is attached.".into());
@@ -52,13 +49,11 @@ impl FirstPrompt {
 
 /// An agent that cannot resume is refused.
 pub fn agent_of(session: &Session) -> Result<&'static Agent> {
-    let agent = agent::named(&session.agent).map_err(|_| {
-        Error::new(
-            ErrorCode::NotRecorded,
-            format!("Session {} has no agent that Turnback can start", session.name),
-            "Hand it over to one with `turnback continue --agent`.",
-        )
-    })?;
+    let Ok(agent) = agent::named(&session.agent) else {
+        let message = format!("Session {} has no agent that Turnback can start", session.name);
+        let hint = "Hand it over to one with `turnback continue --agent`.";
+        return Err(Error::new(ErrorCode::NotRecorded, message, hint));
+    };
     agent.require_resume().map(|_| agent)
 }
 
@@ -101,9 +96,8 @@ pub fn resume_at(
     let added = Native::add(store, session.id, agent.name, &written.session)?;
     let native = Native { start, cwd: Some(cwd), ..added };
     native.save(store)?;
-    let cursor = serde_json::to_value(&written.cursor).could_not(|| "store a cursor")?;
     let main = Thread::find_or_add(store, native.id, None)?;
-    Thread { transcript: Some(written.transcript), cursor, ..main }.save(store)?;
+    Thread { transcript: Some(written.transcript), cursor: written.cursor, ..main }.save(store)?;
     Session::move_head(store, session.id, start)?;
     Ok(native)
 }
@@ -144,13 +138,9 @@ fn seed(
 /// The native session as its agent knows it.
 pub fn written(store: &Store, native: &Native) -> Result<Written> {
     let thread = Thread::find_or_add(store, native.id, None)?;
-    let cursor = serde_json::from_value(thread.cursor).could_not(|| "read a stored cursor")?;
-    Ok(Written {
-        session: native.name.clone(),
-        cwd: native.cwd.clone().unwrap_or_default(),
-        transcript: thread.transcript.unwrap_or_default(),
-        cursor,
-    })
+    let (cwd, transcript) = (native.cwd.clone(), thread.transcript.unwrap_or_default());
+    let empty = Written::new(native.name.clone(), &cwd.unwrap_or_default(), transcript);
+    Ok(Written { cursor: thread.cursor, ..empty })
 }
 
 pub fn launch(
@@ -176,5 +166,5 @@ pub fn launch(
         launch.title =
             headline(&format!("{}: {}", launch.title, Run::get(store, start.run)?.title));
     }
-    crate::agent::direct(launch)
+    agent::direct(launch)
 }

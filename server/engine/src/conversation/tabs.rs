@@ -122,10 +122,9 @@ pub fn close_in(home: &Home, root: &Path) -> Result<()> {
     let deadline = Instant::now() + CLOSING_TIME;
     while let Some(tab) = tabs.iter().find(|tab| process::lives(tab.process)) {
         if Instant::now() >= deadline {
-            return Err(Error::bad_input(
-                format!("A tab in {} (process {}) has not closed", tab.folder, tab.process.pid),
-                "Close it in the editor, and try again.",
-            ));
+            let message =
+                format!("A tab in {} (process {}) has not closed", tab.folder, tab.process.pid);
+            return Err(Error::bad_input(message, "Close it in the editor, and try again."));
         }
         std::thread::sleep(Duration::from_millis(20));
     }
@@ -144,8 +143,7 @@ fn read<T: DeserializeOwned>(file: &Path) -> Option<T> {
 
 fn write(file: &Path, value: &impl Serialize) -> Result<()> {
     let content = serde_json::to_vec(value).could_not(|| "describe a tab")?;
-    let folder = fs::create_dir_all(file.parent().unwrap_or(file));
-    folder
-        .and_then(|()| replace_file(file, &content))
-        .could_not(|| format!("write {}", file.display()))
+    let attempt = || format!("write {}", file.display());
+    fs::create_dir_all(file.parent().unwrap_or(file)).could_not(attempt)?;
+    replace_file(file, &content).could_not(attempt)
 }

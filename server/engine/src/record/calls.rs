@@ -43,8 +43,7 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
     let line = call.line();
     let new = describe(worker, sender, run, call, line.as_ref())?;
     let now = snapshot_around(worker, &new, &Circumstances::default())?;
-    let has_snapshot =
-        !waiter.has_left() || matches!(call.effect, Effect::Reads | Effect::Contains);
+    let has_snapshot = !waiter.has_left() || !call.effect.may_write();
     // The formatters of this thread's last call have finished by now, and the agent no longer waits
     // for a command that it left running.
     close_where(worker, now, |other| {
@@ -56,12 +55,8 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
     if let Some(line) = &line {
         read_command(worker, &mut started, line, cwd)?;
     }
-    match known {
-        Some(known) => {
-            Checkpoint { id: known.id, record: known.record, ..started }.save(worker.store())
-        }
-        None => started.insert(worker.store()).map(drop),
-    }
+    let Some(known) = known else { return started.insert(worker.store()).map(drop) };
+    Checkpoint { id: known.id, record: known.record, ..started }.save(worker.store())
 }
 
 /// Notes what a command that has not yet run may write.
@@ -246,8 +241,7 @@ pub fn finish(
     }
     let ended = ended.filter(|ended| project.clock.moment_at(*ended) > call.before);
     let ended = ended.and_then(|ended| ended.checked_add(STOPPING_TIME).ok());
-    let circumstances =
-        Circumstances { ending: Some(call.id), began, ended, ..Circumstances::default() };
+    let circumstances = Circumstances { ending: Some(call.id), began, ended, written: None };
     let now = snapshot_around(worker, &call, &circumstances)?;
 
     let mut call = Checkpoint { after: now, ..Checkpoint::get(worker.store(), call.id)? };

@@ -118,8 +118,7 @@ fn depends_on_transcript(worker: &Worker, id: NativeId, event: &HookKind) -> Res
         HookKind::CallStarted(_) | HookKind::Stopped { .. } | HookKind::SubagentStopped => {
             let own = "open AND thread IN (SELECT id FROM threads WHERE native = ?)";
             let may_write = |call: &Checkpoint| {
-                call.is_unfinished()
-                    && matches!(call.effect(), Some(Effect::Writes(_) | Effect::Unknown))
+                call.is_unfinished() && call.effect().is_some_and(Effect::may_write)
             };
             Ok(Checkpoint::select(worker.store(), own, [id])?.iter().any(may_write))
         }
@@ -152,10 +151,8 @@ fn find_or_add_native(
     native.cwd.get_or_insert_with(|| event.cwd.clone());
     native.save(store)?;
     let mut main = Thread::find_or_add(store, native.id, None)?;
-    if event.transcript.as_ref().is_some_and(|path| {
-        main.transcript.is_none()
-            || agent::named(agent).is_ok_and(|agent| agent.has_transcript(path))
-    }) {
+    let exists = |path: &Path| agent::named(agent).is_ok_and(|agent| agent.has_transcript(path));
+    if event.transcript.as_ref().is_some_and(|path| main.transcript.is_none() || exists(path)) {
         main.transcript.clone_from(&event.transcript);
         main.save(store)?;
     }
@@ -192,17 +189,13 @@ fn prompt(worker: &mut Worker, sender: &mut Sender, id: Option<&str>, text: &str
     let run = Run::begin(store, &mut sender.native, text, now)?;
     let checkpoint = Checkpoint::new(&sender.session, run.id, CheckpointKind::Prompt, text, now)
         .in_thread(&sender.thread);
-    let output = Some(store.put(text.as_bytes())?);
-    Checkpoint { has_snapshot: true, native_id: id.map(str::to_owned), output, ..checkpoint }
-        .insert(store)?;
+    let native_id = id.map(str::to_owned);
+    Checkpoint { has_snapshot: true, native_id, ..checkpoint }.insert_text(store, text)?;
     Run { replying: true, active: true, ..run }.save(store)
 }
 
 fn reply(worker: &mut Worker, sender: &mut Sender, text: &str) -> Result<()> {
     let (run, now) = (run_of(worker, sender)?, worker.tick());
-    let checkpoint = Checkpoint::new(&sender.session, run, CheckpointKind::Reply, text, now)
-        .in_thread(&sender.thread);
-    Checkpoint { output: Some(worker.store().put(text.as_bytes())?), ..checkpoint }
-        .insert(worker.store())
-        .map(drop)
+    let checkpoint = Checkpoint::new(&sender.session, run, CheckpointKind::Reply, text, now);
+    checkpoint.in_thread(&sender.thread).insert_text(worker.store(), text).map(drop)
 }

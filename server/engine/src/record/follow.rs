@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::run_ends::{self, Ending};
 use super::{calls, queued};
 use crate::agent::{self, Agent, Batch, Cursor};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::project::Worker;
 use crate::store::compress;
 use crate::timeline::{
@@ -101,37 +101,29 @@ impl Reader {
         thread: &mut Thread,
         transcript: &Path,
     ) -> Result<()> {
-        let cursor: Cursor =
-            serde_json::from_value(thread.cursor.clone()).could_not(|| "read a stored cursor")?;
+        let cursor = thread.cursor.clone();
         let ahead = self.ahead.take().filter(|it| it.transcript == transcript && it.from == cursor);
-        let (batch, data) =
-            match ahead.map_or_else(|| Part::read(self.agent, transcript, cursor), Ok) {
-                Ok(part) if part.batch.cursor == part.from => return Ok(()),
-                Ok(part) => (part.batch, part.data),
-                Err(error) => {
-                    self.followed.problems.push(error.message);
-                    return Ok(());
-                }
-            };
+        let part = ahead.map_or_else(|| Part::read(self.agent, transcript, cursor), Ok);
+        let Part { batch, data, .. } = match part {
+            Ok(part) if part.batch.cursor == part.from => return Ok(()),
+            Ok(part) => part,
+            Err(error) => {
+                self.followed.problems.push(error.message);
+                return Ok(());
+            }
+        };
         let (project, now) = (worker.project.clone(), worker.tick());
         let session = Session::get(worker.store(), native.session)?;
         let (lane, store) = worker.lane_and_store(session.lane)?;
-        let mut ingest = Ingest {
-            store,
-            lane,
-            session: &session,
-            native,
-            thread,
-            clock: &project.clock,
-            now,
-            signals: &mut self.signals,
-        };
+        let (clock, signals) = (&project.clock, &mut self.signals);
+        let mut ingest =
+            Ingest { store, lane, session: &session, native, thread, clock, now, signals };
         for (record, data) in batch.records.iter().zip(&data) {
             self.followed.records += u64::from(ingest.add(record, data)?);
         }
         self.followed.problems.extend(batch.problems);
         self.followed.more |= batch.more;
-        thread.cursor = serde_json::to_value(batch.cursor).could_not(|| "store a cursor")?;
+        thread.cursor = batch.cursor;
         thread.save(store)?;
         native.save(store)
     }

@@ -11,7 +11,7 @@ use super::waiter::{HookReply, Waiter};
 use crate::agent;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Engine, Place};
-use crate::timeline::{Effect, HookEvent, HookKind};
+use crate::timeline::{HookEvent, HookKind};
 
 /// Before a call that may write. After this the call goes ahead without a snapshot.
 const WAIT_BEFORE_WRITING: Duration = Duration::from_secs(30);
@@ -44,11 +44,8 @@ fn take(
     let too_large = params.payload.len() > MAX_HOOK_PAYLOAD_BYTES;
     let limit = || format!("The payload is over the limit of {} MiB", MAX_HOOK_PAYLOAD_BYTES >> 20);
     if let Some(refusal) = params.refusal.clone().or_else(|| too_large.then(limit)) {
-        return Err(Error::new(
-            ErrorCode::OverLimit,
-            refusal,
-            "The transcript will still show this step.",
-        ));
+        let hint = "The transcript will still show this step.";
+        return Err(Error::new(ErrorCode::OverLimit, refusal, hint));
     }
     let Some(event) = agent.hooks.read_hook(&params.payload)? else { return Ok(None) };
     let place = engine.place_of_session(agent.name, &event)?;
@@ -66,13 +63,14 @@ pub fn record_event(
     process: Option<Process>,
     disconnected: Arc<AtomicBool>,
 ) -> Result<Option<HookReply>> {
-    let writes = |effect: &Effect| matches!(effect, Effect::Writes(_) | Effect::Unknown);
     let (wait, waits_for_full_scan) = match &event.kind {
-        HookKind::CallStarted(call) if writes(&call.effect) => {
+        HookKind::CallStarted(call) if call.effect.may_write() => {
             (crate::testing::hook_wait().unwrap_or(WAIT_BEFORE_WRITING), true)
         }
-        HookKind::CallEnded { call, .. } => (WAIT, writes(&call.effect)),
-        HookKind::BatchEnded(batch) => (WAIT, batch.iter().any(|(call, _)| writes(&call.effect))),
+        HookKind::CallEnded { call, .. } => (WAIT, call.effect.may_write()),
+        HookKind::BatchEnded(batch) => {
+            (WAIT, batch.iter().any(|(call, _)| call.effect.may_write()))
+        }
         _ => (WAIT, false),
     };
     let wait = if crate::testing::is_busy() { WAIT / 16 } else { wait };

@@ -9,8 +9,8 @@ use turnback_protocol::ImportResult;
 use super::follow::{self, Part};
 use crate::agent::{self, Agent, Cursor, Environment, Header};
 use crate::error::{Error, Result};
+use crate::project::Place;
 use crate::project::settled::Stamp;
-use crate::project::{Place, Worker};
 use crate::store::{Moment, Store};
 use crate::timeline::{Native, NativeId, Session, Thread};
 use crate::workspace::{LaneRow, Location, resolve};
@@ -18,7 +18,6 @@ use crate::workspace::{LaneRow, Location, resolve};
 /// A transcript's last part and the mark of its end, so that the next is parsed in the meantime.
 const MESSAGES_AHEAD: usize = 2;
 
-#[derive(Clone)]
 struct Found {
     agent: &'static Agent,
     transcript: PathBuf,
@@ -70,8 +69,7 @@ fn import_one(
     imported: &mut ImportResult,
     go_on: impl Fn() -> bool,
 ) -> Result<bool> {
-    let (root, own) = (place.root.clone(), found.clone());
-    let registered = place.project.run(move |worker| register(worker, &root, own))?;
+    let registered = place.project.run(|worker| register(worker.store(), &place.root, found))?;
     let Some((native, session)) = registered else {
         let problem = "A session that has been forgotten is not read again";
         imported.problems.extend(found.is_named.then(|| problem.into()));
@@ -115,7 +113,7 @@ fn unread_from(store: &Store, found: &Found) -> Result<Option<Cursor>> {
     };
     let main = Thread::of_native(store, native.id)?.into_iter().find(Thread::is_main);
     let main = main.filter(|main| main.transcript.as_ref() == Some(&found.transcript));
-    Ok(main.and_then(|main| serde_json::from_value(main.cursor).ok()))
+    Ok(main.map(|main| main.cursor))
 }
 
 /// The sessions of settled transcripts go straight into `imported`.
@@ -178,28 +176,25 @@ fn recognise(root: &Path, file: &Path) -> Result<Found> {
             return Ok(Found { agent, transcript, header, recorded_in, is_named, stamp: None });
         }
     }
-    Err(Error::bad_input(
-        format!("{} holds no conversation of an agent that Turnback knows", file.display()),
-        hint,
-    ))
+    let problem = "holds no conversation of an agent that Turnback knows";
+    Err(Error::bad_input(format!("{} {problem}", file.display()), hint))
 }
 
 /// `None` for a session that has been forgotten.
-fn register(worker: &mut Worker, root: &Path, found: Found) -> Result<Option<(NativeId, String)>> {
-    let store = worker.store();
-    let agent = found.agent.name;
-    if Native::is_forgotten(store, agent, &found.header.session)? {
+fn register(store: &Store, root: &Path, found: &Found) -> Result<Option<(NativeId, String)>> {
+    let (agent, name) = (found.agent.name, &found.header.session);
+    if Native::is_forgotten(store, agent, name)? {
         return Ok(None);
     }
-    let native = match Native::find(store, agent, &found.header.session)? {
+    let native = match Native::find(store, agent, name)? {
         Some(native) => native,
         None => {
             let session =
                 Session::add(store, agent, LaneRow::find_or_add(store, root)?, None, Moment(0))?;
-            let native = Native::add(store, session.id, agent, &found.header.session)?;
+            let native = Native::add(store, session.id, agent, name)?;
             let cwd = found.header.cwd.strip_prefix(&found.recorded_in).ok();
             let cwd = cwd.map(|below| root.join(below).components().collect());
-            let native = Native { recorded_in: Some(found.recorded_in), cwd, ..native };
+            let native = Native { recorded_in: Some(found.recorded_in.clone()), cwd, ..native };
             native.save(store)?;
             native
         }
@@ -209,7 +204,7 @@ fn register(worker: &mut Worker, root: &Path, found: Found) -> Result<Option<(Na
     if main.transcript.as_ref().is_none_or(|known| {
         !found.agent.has_transcript(known) || (!native.open && *known != found.transcript)
     }) {
-        (main.transcript, main.cursor) = (Some(found.transcript), serde_json::json!({}));
+        (main.transcript, main.cursor) = (Some(found.transcript.clone()), Cursor::default());
         main.save(store)?;
     }
     Ok(Some((native.id, Session::get(store, native.session)?.name)))

@@ -60,11 +60,8 @@ pub fn notice_approvals(worker: &mut Worker) -> Result<()> {
             claim(store, &call, clock.moment_at(now - REPORTING_DELAY), Moment::END)?;
             // Or the scan at its end would give it what the watcher missed while it waited.
             if worker.lane(call.lane)?.has_late_watcher() {
-                let circumstances = Circumstances {
-                    ending: Some(call.id),
-                    began: Some(time::now() - REPORTING_DELAY),
-                    ..Default::default()
-                };
+                let (ending, began) = (Some(call.id), Some(time::now() - REPORTING_DELAY));
+                let circumstances = Circumstances { ending, began, ..Default::default() };
                 worker.snapshot_with(call.lane, Depth::Call, BTreeSet::new(), &circumstances)?;
             }
         }

@@ -8,7 +8,7 @@ use super::calls;
 use crate::error::Result;
 use crate::project::Worker;
 use crate::store::{Moment, Store};
-use crate::timeline::{CallStatus, Checkpoint, Native, NativeId, Run, Session, Thread, ThreadId};
+use crate::timeline::{CallStatus, Checkpoint, Native, Run, Session, Thread, ThreadId};
 use crate::workspace::{Depth, LaneId};
 
 /// The transcript's word that a subagent stopped at `moment`. It may have been given more work since.
@@ -35,7 +35,7 @@ pub fn stop_subagent(worker: &mut Worker, native: &Native, thread: &Thread) -> R
     let now = worker.snapshot(Session::get(worker.store(), native.session)?.lane, Depth::Call)?;
     calls::close_where(worker, now, |call| call.thread == Some(thread.id))?;
     Thread { alive: false, ..thread.clone() }.save(worker.store())?;
-    settle_runs(worker, native.id, now)
+    settle_runs(worker.store(), native, now)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,7 +79,7 @@ pub fn end(worker: &mut Worker, native: &Native, ending: Ending) -> Result<()> {
     let store = worker.store();
     threads.into_iter().try_for_each(|thread| Thread { alive: false, ..thread }.save(store))?;
     runs.into_iter().try_for_each(|run| Run { replying: false, ..run }.save(store))?;
-    settle_runs(worker, native.id, now)
+    settle_runs(worker.store(), native, now)
 }
 
 fn threads_that_stop(store: &Store, native: &Native, ending: Ending) -> Result<Vec<Thread>> {
@@ -104,8 +104,7 @@ fn threads_that_stop(store: &Store, native: &Native, ending: Ending) -> Result<V
 }
 
 /// Ends the runs on which neither the agent nor a subagent is working.
-fn settle_runs(worker: &Worker, native: NativeId, now: Moment) -> Result<()> {
-    let store = worker.store();
-    Run::settle(store, native, Some(now))?;
-    Session::touch(store, Native::get(store, native)?.session, now)
+fn settle_runs(store: &Store, native: &Native, now: Moment) -> Result<()> {
+    Run::settle(store, native.id, Some(now))?;
+    Session::touch(store, native.session, now)
 }

@@ -30,13 +30,10 @@ pub fn run_of(worker: &mut Worker, sender: &mut Sender) -> Result<RunId> {
 
 /// Notes that the agent, or a subagent, is working on its run.
 pub fn activate(worker: &mut Worker, sender: &mut Sender) -> Result<RunId> {
-    if !sender.thread.is_main()
-        && !sender.thread.alive
-        && sender.thread.run.is_some()
-        && sender.thread.run < sender.native.run
-    {
+    let Sender { thread, native, .. } = sender;
+    if !thread.is_main() && !thread.alive && thread.run.is_some() && thread.run < native.run {
         // A later run has given it more work, which is that run's.
-        (sender.thread.run, sender.thread.container) = (sender.native.run, None);
+        (thread.run, thread.container) = (native.run, None);
     }
     let id = run_of(worker, sender)?;
     let mut run = Run::get(worker.store(), id)?;

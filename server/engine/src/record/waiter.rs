@@ -1,25 +1,19 @@
 //! A hook that waits while its event is recorded, and what it is to tell its agent.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
-
-use parking_lot::Mutex;
 
 /// The hook process, as the job that records its event sees it.
 pub struct Waiter {
     deadline: Instant,
     disconnected: Arc<AtomicBool>,
-    slot: Mutex<ReplySlot>,
-}
-
-#[derive(Default)]
-struct ReplySlot {
-    sent: bool,
-    reply: Option<HookReply>,
+    /// Set once: by the job, or to `None` by a hook that leaves first.
+    reply: OnceLock<Option<HookReply>>,
 }
 
 /// All that a hook ever tells an agent.
+#[derive(Clone)]
 pub enum HookReply {
     /// For the model, with its prompt.
     Notice(String),
@@ -29,14 +23,12 @@ pub enum HookReply {
 
 impl Waiter {
     pub fn new(deadline: Instant, disconnected: Arc<AtomicBool>) -> Self {
-        Self { deadline, disconnected, slot: Mutex::default() }
+        Self { deadline, disconnected, reply: OnceLock::new() }
     }
 
     /// What the hook is to tell its agent. Nothing can be added after this.
     pub fn take_reply(&self) -> Option<HookReply> {
-        let mut slot = self.slot.lock();
-        slot.sent = true;
-        slot.reply.take()
+        self.reply.get_or_init(|| None).clone()
     }
 
     /// Whether the agent may have gone on.
@@ -45,14 +37,13 @@ impl Waiter {
     }
 
     pub fn refuse(&self, reason: String) {
-        self.slot.lock().reply = Some(HookReply::Refusal(reason));
+        self.reply.get_or_init(|| Some(HookReply::Refusal(reason)));
     }
 
     /// Takes the notice if the hook is still there to pass it on.
     pub fn deliver(&self, notice: &mut Option<String>) {
-        let mut slot = self.slot.lock();
-        if !slot.sent && !self.has_left() {
-            slot.reply = notice.take().map(HookReply::Notice);
+        if !self.has_left() {
+            self.reply.get_or_init(|| notice.take().map(HookReply::Notice));
         }
     }
 }

@@ -46,6 +46,12 @@ pub enum Effect {
     Contains,
 }
 
+impl Effect {
+    pub fn may_write(&self) -> bool {
+        matches!(self, Self::Writes(_) | Self::Unknown)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct CallResult {
     /// `Running` in a transcript means that the call has answered, and goes on in the background.

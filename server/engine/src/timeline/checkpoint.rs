@@ -115,27 +115,15 @@ impl Checkpoint {
         run: RunId,
         kind: CheckpointKind,
         text: &str,
-        moment: Moment,
+        at: Moment,
     ) -> Self {
-        Self {
-            session: session.id,
-            run,
-            lane: session.lane,
-            kind,
-            before: moment,
-            after: moment,
-            summary: headline(text),
-            ..Self::default()
-        }
+        let (session, lane, summary) = (session.id, session.lane, headline(text));
+        Self { session, run, lane, kind, before: at, after: at, summary, ..Self::default() }
     }
 
     pub fn in_thread(self, thread: &Thread) -> Self {
-        Self {
-            thread: Some(thread.id),
-            by_subagent: !thread.is_main(),
-            container: thread.container,
-            ..self
-        }
+        let by_subagent = !thread.is_main();
+        Self { thread: Some(thread.id), by_subagent, container: thread.container, ..self }
     }
 
     /// `line` is [`Call::line`], which the caller may need too.
@@ -263,6 +251,11 @@ impl Checkpoint {
         let started = result.subagent.as_deref().filter(|&subagent| subagent != thread.subagent);
         let Some(started) = started else { return Ok(()) };
         Thread::find_or_add(store, thread.native, Some(started))?.nest_in(store, self.id, self.run)
+    }
+
+    /// Stores a prompt, a reply or the like with its whole text.
+    pub fn insert_text(self, store: &Store, text: &str) -> Result<Self> {
+        Self { output: Some(store.put(text.as_bytes())?), ..self }.insert(store)
     }
 
     /// Keeps a call's output, and what that says of its tests.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CheckpointId, ContextEditId, Position, Run, RunId};
+use super::{CheckpointId, ContextEditId, Position, RunId};
 use crate::error::{Context, Result};
 use crate::store::{Json, ObjectId, Store};
 
@@ -46,12 +46,6 @@ impl Seed {
 }
 
 impl ContextEdit {
-    /// The one that holds at the end of `path`.
-    pub fn along(store: &Store, path: &[(Run, Position)]) -> Result<Self> {
-        let newest = path.iter().rev().find_map(|(_, cut)| cut.edit);
-        newest.map_or_else(|| Ok(Self::default()), |id| Self::get(store, id))
-    }
-
     pub fn get(store: &Store, id: ContextEditId) -> Result<Self> {
         Ok(store.value::<Json<_>>("SELECT edit FROM context_edits WHERE id = ?", [id])?.0)
     }

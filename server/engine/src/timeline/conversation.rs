@@ -35,7 +35,8 @@ pub struct Transcript {
 impl Conversation {
     pub fn at(store: &Store, position: Option<Position>) -> Result<Self> {
         let mut path = path_to(store, position)?;
-        let edit = ContextEdit::along(store, &path)?;
+        let newest = path.iter().rev().find_map(|(_, cut)| cut.edit);
+        let edit = newest.map(|id| ContextEdit::get(store, id)).transpose()?.unwrap_or_default();
         let last_seeded = edit.seed.as_ref().map(|seed| seed.through);
         let seeded = path.iter().position(|(run, _)| Some(run.id) == last_seeded);
         let parts = path.drain(seeded.map_or(0, |last| last + 1)..).map(|(run, cut)| {

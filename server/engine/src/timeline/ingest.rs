@@ -102,7 +102,11 @@ impl Ingest<'_> {
             Entry::Planning if self.thread.is_main() => {
                 self.thread.run.map_or(Ok(()), |run| Run::set_planning(self.store, run))?
             }
-            Entry::Prompt { .. } | Entry::Planning | Entry::Dequeued => {}
+
+            Entry::Limits(limits) if self.thread.is_main() => {
+                Session::learn_limits(self.store, self.session.id, *limits)?
+            }
+            Entry::Prompt { .. } | Entry::Planning | Entry::Limits(_) | Entry::Dequeued => {}
             Entry::Reply(text) => return self.text(id, CheckpointKind::Reply, text).map(Some),
             Entry::Reasoning(text) => {
                 return self.text(id, CheckpointKind::Reasoning, text).map(Some);
@@ -119,10 +123,6 @@ impl Ingest<'_> {
                     Run::set_model(self.store, run, model)?;
                 }
             }
-            Entry::Limits(limits) if self.thread.is_main() => {
-                Session::learn_limits(self.store, self.session.id, *limits)?
-            }
-            Entry::Limits(_) => {}
             Entry::CompactionFailed(cause) => {
                 self.compaction(false)?.fail_compaction(self.store, cause)?
             }
@@ -202,9 +202,8 @@ impl Ingest<'_> {
 
     fn text(&mut self, id: i64, kind: CheckpointKind, text: &str) -> Result<CheckpointId> {
         let run = self.run()?;
-        let output = Some(self.store.put(text.as_bytes())?);
-        let new = Checkpoint { record: Some(id), output, ..self.checkpoint(run, kind, text) };
-        Ok(new.insert(self.store)?.id)
+        let new = Checkpoint { record: Some(id), ..self.checkpoint(run, kind, text) };
+        Ok(new.insert_text(self.store, text)?.id)
     }
 
     fn join(&mut self, checkpoint: &mut Checkpoint, record: i64) -> Result<()> {

@@ -90,16 +90,14 @@ impl LaneRecord {
         let mut all = Self::all(store)?;
         all.retain(|lane| lane.details.lives_with.is_none());
         all.sort_by_key(|lane| (lane.is_deleted(), std::cmp::Reverse(lane.row.id)));
-        let path = turnback_platform::path::canonical(Path::new(name))
-            .ok()
-            .filter(|_| Path::new(name).is_absolute());
+        let given = Path::new(name);
+        let path = turnback_platform::path::canonical(given).ok().filter(|_| given.is_absolute());
         let is_on_branch = |lane: &&Self| {
             Commits::open(&lane.row.root)
                 .is_some_and(|git| git.head().branch.as_deref() == Some(name))
         };
-        let is_named = |lane: &&Self| {
-            lane.details.name == name || path.as_deref().unwrap_or(Path::new(name)) == lane.row.root
-        };
+        let path = path.as_deref().unwrap_or(given);
+        let is_named = |lane: &&Self| lane.details.name == name || lane.row.root == path;
         let (deleted, named): (Vec<_>, Vec<_>) =
             all.iter().filter(is_named).partition(|lane| lane.is_deleted());
         if let [one, other, ..] = named[..] {
@@ -110,12 +108,8 @@ impl LaneRecord {
             ));
         }
         let found = named.into_iter().chain(all.iter().filter(is_on_branch)).chain(deleted).next();
-        found.cloned().ok_or_else(|| {
-            Error::not_found(
-                format!("There is no lane {name:?}"),
-                "`turnback lane list` lists them.",
-            )
-        })
+        let hint = "`turnback lane list` lists them.";
+        found.cloned().ok_or_else(|| Error::not_found(format!("There is no lane {name:?}"), hint))
     }
 
     /// The lanes whose changes led to this one's files, each up to a moment. It comes first itself.

@@ -63,7 +63,7 @@ pub use outcome::Outcome;
 pub use owner::Owner;
 pub use point::{Point, Target};
 pub use position::Position;
-pub use record::{Entry, Record};
+pub use record::{Cursor, Entry, Record};
 pub use references::References;
 pub use run::Run;
 pub use run_contents::RunContents;

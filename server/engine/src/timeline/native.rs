@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use rusqlite::{Params, params};
 use turnback_protocol::Process;
 
-use super::{CheckpointId, NativeId, Position, RunId, SessionId, ThreadId};
+use super::{CheckpointId, Cursor, NativeId, Position, RunId, SessionId, ThreadId};
 use crate::error::Result;
 use crate::store::spelling::Spelled;
 use crate::store::{Json, Moment, Store};
@@ -142,8 +142,7 @@ pub struct Thread {
     /// Empty for the main conversation.
     pub subagent: String,
     pub transcript: Option<PathBuf>,
-    /// How far the transcript has been read, in the agent's own terms.
-    pub cursor: serde_json::Value,
+    pub cursor: Cursor,
     /// Where the next record belongs, unless it says otherwise.
     pub run: Option<RunId>,
     pub checkpoint: Option<CheckpointId>,

@@ -37,14 +37,10 @@ impl Target {
         session: Option<&str>,
         name: &str,
     ) -> Result<Self> {
-        let missing = || {
-            let place =
-                session.map_or("this project".into(), |session| format!("session {session}"));
-            Error::not_found(
-                format!("There is no checkpoint {name:?} in {place}"),
-                "`turnback timeline` lists them.",
-            )
-        };
+        let place = session.map_or("this project".into(), |session| format!("session {session}"));
+        let hint = "`turnback timeline` lists them.";
+        let missing =
+            || Error::not_found(format!("There is no checkpoint {name:?} in {place}"), hint);
         if let Some(number) = name.strip_prefix("run:") {
             let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
             let run = timeline.runs.iter().rfind(|run| number.parse() == Ok(run.number));
@@ -65,10 +61,8 @@ impl Target {
         let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
         for found in candidates(store, name)? {
             // In a fork, an inherited checkpoint means the fork's own copy of it.
-            let forked = lane
-                .filter(|lane| session.is_none() && *lane != found.lane)
-                .map(|lane| Session::latest_in(store, lane));
-            if let Some(forked) = forked.transpose()?.flatten()
+            if let Some(lane) = lane.filter(|lane| session.is_none() && *lane != found.lane)
+                && let Some(forked) = Session::latest_in(store, lane)?
                 && let Some(target) = Self::of(store, forked, &found)?
             {
                 return Ok(target);
@@ -255,10 +249,8 @@ fn candidates(store: &Store, name: &str) -> Result<Vec<Checkpoint>> {
     let range = params![name, format!("{name}g")];
     let found = Checkpoint::select(store, "name > ? AND name < ? LIMIT 2", range)?;
     if found.len() > 1 {
-        return Err(Error::bad_input(
-            format!("Several checkpoints begin with {name:?}"),
-            "Give more of the id.",
-        ));
+        let message = format!("Several checkpoints begin with {name:?}");
+        return Err(Error::bad_input(message, "Give more of the id."));
     }
     Ok(found)
 }

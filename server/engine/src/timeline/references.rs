@@ -23,12 +23,9 @@ impl References {
         let both = |row: &rusqlite::Row| Ok([row.get(0)?, row.get::<_, Option<ObjectId>>(1)?]);
         let mut texts: HashSet<_> =
             store.rows(sql, [Json(going)], both)?.into_iter().flatten().flatten().collect();
-        for Json::<ContextEdit>(edit) in
-            store.rows("SELECT edit FROM context_edits", [], |row| row.get(0))?
-        {
-            texts.extend(
-                edit.seed.into_iter().flat_map(|seed| seed.records.into_iter().chain([seed.turns])),
-            );
+        let edits = store.rows("SELECT edit FROM context_edits", [], |row| row.get(0))?;
+        for seed in edits.into_iter().filter_map(|Json::<ContextEdit>(edit)| edit.seed) {
+            texts.extend(seed.records.into_iter().chain([seed.turns]));
         }
         let mut versions = HashMap::new();
         let mut used = |id, at: Moment| {
@@ -82,8 +79,7 @@ fn each_change(
     mut see: impl FnMut(Moment, &LanePath, State),
 ) -> Result<()> {
     let read = |row: &rusqlite::Row| {
-        let (at, path, Packed(before), Packed(after)) =
-            (row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?);
+        let (at, path, Packed(before), Packed(after)) = row.try_into()?;
         see(at, &path, before);
         see(at, &path, after);
         Ok(())

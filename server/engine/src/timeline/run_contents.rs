@@ -57,12 +57,11 @@ impl RunContents {
     /// The conversation up to a position in this run, with what its subagents did.
     pub fn up_to(&self, position: Position) -> HashSet<CheckpointId> {
         let mut ids = HashSet::new();
-        for checkpoint in self.checkpoints.iter().filter(|checkpoint| checkpoint.thread.is_some()) {
-            if checkpoint.container.is_none() {
-                ids.insert(checkpoint.id);
-                if position.through == Some(checkpoint.id) {
-                    break;
-                }
+        let is_outermost = |it: &&Checkpoint| it.thread.is_some() && it.container.is_none();
+        for checkpoint in self.checkpoints.iter().filter(is_outermost) {
+            ids.insert(checkpoint.id);
+            if position.through == Some(checkpoint.id) {
+                break;
             }
         }
         self.with_nested(ids)
@@ -117,8 +116,8 @@ fn settle_moments(checkpoints: &mut [Checkpoint], ended: Option<Moment>) {
     let mut previous = HashMap::new();
     for checkpoint in checkpoints {
         // The transcript alone may tell of a call that writes nothing itself.
-        checkpoint.has_snapshot |= run_has_snapshot
-            && matches!(checkpoint.effect(), Some(Effect::Reads | Effect::Contains));
+        checkpoint.has_snapshot |=
+            run_has_snapshot && checkpoint.effect().is_some_and(|effect| !effect.may_write());
         let (earliest, has_snapshot) =
             previous.entry(checkpoint.thread).or_insert((Moment(0), run_has_snapshot));
         if is_fixed(checkpoint) {

@@ -79,12 +79,9 @@ impl Session {
             return Self::latest(store, lane)?.ok_or_else(Self::none_recorded);
         };
         let condition = "name = ?1 OR id IN (SELECT session FROM natives WHERE name = ?1)";
-        Self::select(store, condition, [name])?.pop().ok_or_else(|| {
-            Error::not_found(
-                format!("There is no session {name:?} here"),
-                "`turnback sessions` lists them.",
-            )
-        })
+        let hint = "`turnback sessions` lists them.";
+        let missing = || Error::not_found(format!("There is no session {name:?} here"), hint);
+        Self::select(store, condition, [name])?.pop().ok_or_else(missing)
     }
 
     pub fn none_recorded() -> Error {

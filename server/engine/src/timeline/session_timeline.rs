@@ -49,14 +49,8 @@ impl Timeline {
             };
         }
         let edit = edit.map(|edit| ContextEdit::get(store, edit)).transpose()?;
-        Ok(Self {
-            session,
-            runs,
-            inherited: Arc::new(cuts),
-            at_head: Arc::new(at_head),
-            is_active,
-            dropped: Arc::new(edit.unwrap_or_default().dropped),
-        })
+        let (at_head, dropped) = (Arc::new(at_head), Arc::new(edit.unwrap_or_default().dropped));
+        Ok(Self { session, runs, inherited: Arc::new(cuts), at_head, is_active, dropped })
     }
 
     pub fn is_active(&self) -> bool {

@@ -21,11 +21,8 @@ impl Checkpoint {
         }
         let newest = "checkpoint = ? AND +kind = ? AND step != '' ORDER BY at DESC LIMIT 1";
         let note = Note::select(store, newest, (self.id, ByName(EventType::Check)))?.pop();
-        let check = |note: Note| {
-            let counts = Spelled::read(note.body(store)?.state);
-            Ok(Check { passed: !note.failed, counts })
-        };
-        note.map(check).transpose()
+        let Some(note) = note else { return Ok(None) };
+        Ok(Some(Check { passed: !note.failed, counts: Spelled::read(note.body(store)?.state) }))
     }
 }
 

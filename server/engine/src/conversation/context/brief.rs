@@ -25,38 +25,34 @@ pub fn brief(
 ) -> Result<Turn> {
     let of_kind = |kind| conversation.kept().filter(move |item| item.kind == kind);
     let last = |kind| of_kind(kind).next_back();
-    let text = |item: Option<&Checkpoint>, max_bytes| -> Result<Option<String>> {
+    let text = |item: Option<&Checkpoint>, max_bytes| -> Result<String> {
         let text = item.map_or(Ok(None), |item| item.output_text(store))?;
-        Ok(text.map(|text| abridge(&text, max_bytes)))
+        Ok(abridge(&text.unwrap_or_default(), max_bytes))
     };
-    let goal = goal(store, conversation)?;
+    let goal = goal(store, conversation)?.unwrap_or_default();
     let criteria = acceptance_criteria(store, conversation)?;
     let mut results = Vec::new();
     for call in of_kind(CheckpointKind::Tool).rev().take(LAST_CALLS) {
-        let output = text(Some(call), MAX_TEXT_BYTES)?.unwrap_or_default();
-        results.insert(0, tell_call(store, call, &output)?);
+        results.insert(0, tell_call(store, call, &text(Some(call), MAX_TEXT_BYTES)?)?);
     }
     let at_head = head.map(|head| format!(", at {head}")).unwrap_or_default();
     let criteria: Vec<_> = criteria.iter().map(|it| format!("- {it}")).collect();
     let latest = text(last(CheckpointKind::Prompt), MAX_TEXT_BYTES)?;
-    let latest = latest.filter(|latest| Some(latest) != goal.as_ref());
+    let latest = if latest == goal { String::new() } else { latest };
     let sections = [
         ("Goal", goal),
-        ("Acceptance criteria", Some(criteria.join("\n"))),
-        ("Folder", Some(format!("{}{at_head}", lane.display()))),
+        ("Acceptance criteria", criteria.join("\n")),
+        ("Folder", format!("{}{at_head}", lane.display())),
         ("Summary of the earlier work", text(last(CheckpointKind::Compaction), MAX_SUMMARY_BYTES)?),
-        ("Files touched", Some(files(store, conversation)?)),
+        ("Files touched", files(store, conversation)?),
         ("Latest request", latest),
-        ("Last results", Some(results.join("\n\n"))),
+        ("Last results", results.join("\n\n")),
         ("Last reply", text(last(CheckpointKind::Reply), MAX_TEXT_BYTES)?),
     ];
-    let mut prompt = String::from(
-        "This session carries on from an earlier one. Here is a brief from its record.",
-    );
-    for (title, text) in sections {
-        prompt.extend(
-            text.filter(|text| !text.is_empty()).map(|text| format!("\n\n## {title}\n{text}")),
-        );
+    let mut prompt =
+        "This session carries on from an earlier one. Here is a brief from its record.".to_owned();
+    for (title, text) in sections.into_iter().filter(|(_, text)| !text.is_empty()) {
+        prompt += &format!("\n\n## {title}\n{text}");
     }
     Ok(Turn { prompt, reply: "I have read the brief, and will carry on from there.".into() })
 }

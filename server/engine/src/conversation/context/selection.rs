@@ -44,10 +44,8 @@ pub fn select(
 
 fn named(conversation: &Conversation, name: &str) -> Result<Vec<CheckpointId>> {
     let runs = conversation.parts.iter().map(|part| &part.contents);
-    let run = runs
-        .clone()
-        .find(|contents| name.strip_prefix("run:") == Some(&contents.run.number.to_string()));
-    if let Some(run) = run {
+    let number = name.strip_prefix("run:");
+    if let Some(run) = runs.clone().find(|it| number == Some(&it.run.number.to_string())) {
         return Ok(run.conversation().map(|item| item.id).collect());
     }
     let is_named = |item: &&Checkpoint| {
@@ -72,15 +70,12 @@ fn make_coherent(
 ) -> Vec<Adjustment> {
     let mut adjustments = Vec::new();
     for contents in conversation.parts.iter().map(|part| &part.contents) {
-        let Some(prompt) = contents.conversation().find(|item| item.kind == CheckpointKind::Prompt)
-        else {
-            continue;
-        };
-        let is_answer = |item: &&Checkpoint| {
-            !matches!(item.kind, CheckpointKind::Prompt | CheckpointKind::Compaction)
-        };
-        if let Some(answer) =
-            contents.conversation().filter(is_answer).find(|item| !dropped.contains(&item.id))
+        let is_prompt = |item: &&Checkpoint| item.kind == CheckpointKind::Prompt;
+        let is_answer =
+            |item: &&Checkpoint| !is_prompt(item) && item.kind != CheckpointKind::Compaction;
+        let mut answers = contents.conversation().filter(is_answer);
+        if let Some(prompt) = contents.conversation().find(is_prompt)
+            && let Some(answer) = answers.find(|item| !dropped.contains(&item.id))
             && dropped.remove(&prompt.id)
         {
             let (run, answer) = (contents.run.number, answer.label());
@@ -115,8 +110,8 @@ pub fn size(store: &Store, conversation: &Conversation) -> Result<Size> {
     }
     for item in visible {
         let size = size_of(store, item)?;
-        total =
-            Size { messages: total.messages + size.messages, tokens: total.tokens + size.tokens };
+        total.messages += size.messages;
+        total.tokens += size.tokens;
     }
     Ok(total)
 }

@@ -13,6 +13,8 @@ const MAX_CALL_BYTES: usize = 2_000;
 const EXPLANATION: &str = "[This conversation began with another coding agent. Its tool calls are told \
     below in square brackets. That is a record, not a way to call tools: use your own.]";
 
+const SUMMARY: &str = "A summary of the conversation so far:";
+
 pub fn turns(store: &Store, conversation: &Conversation) -> Result<Vec<Turn>> {
     let visible = conversation.readable(store)?;
     let mut turns = match (&conversation.edit.seed, visible.first()) {
@@ -22,24 +24,18 @@ pub fn turns(store: &Store, conversation: &Conversation) -> Result<Vec<Turn>> {
     };
     for item in visible {
         let text = item.output_text(store)?.unwrap_or_default();
-        let part = match item.kind {
-            CheckpointKind::Prompt => {
-                turns.push(Turn { prompt: text, reply: String::new() });
-                continue;
-            }
-            CheckpointKind::Compaction => {
-                let prompt = format!("A summary of the conversation so far:\n\n{text}");
-                turns.push(Turn { prompt, reply: String::new() });
-                continue;
-            }
-            CheckpointKind::Reply => text,
-            CheckpointKind::Tool => tell_call(store, item, &text)?,
+        let (prompt, reply) = match item.kind {
+            CheckpointKind::Prompt => (Some(text), None),
+            CheckpointKind::Compaction => (Some(format!("{SUMMARY}\n\n{text}")), None),
+            CheckpointKind::Reply => (None, Some(text)),
+            CheckpointKind::Tool => (None, Some(tell_call(store, item, &text)?)),
             _ => continue,
         };
-        if turns.is_empty() {
-            turns.push(Turn { prompt: String::new(), reply: String::new() });
+        let reply = reply.map_or(String::new(), |reply| reply + "\n\n");
+        match turns.last_mut() {
+            Some(turn) if prompt.is_none() => turn.reply += &reply,
+            _ => turns.push(Turn { prompt: prompt.unwrap_or_default(), reply }),
         }
-        turns.last_mut().into_iter().for_each(|turn| turn.reply += &format!("{part}\n\n"));
     }
     let or = |text: &str, empty: &str| {
         Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or(empty).to_owned()
@@ -55,7 +51,7 @@ pub fn turns(store: &Store, conversation: &Conversation) -> Result<Vec<Turn>> {
 }
 
 pub(super) fn tell_call(store: &Store, call: &Checkpoint, output: &str) -> Result<String> {
-    let input = call.input.map(|input| store.get_text(input)).transpose()?.unwrap_or_default();
+    let input = call.input_text(store)?.unwrap_or_default();
     let outcome = match call.status() {
         Some(CallStatus::Done) => "Result",
         Some(CallStatus::Failed) => "It failed",

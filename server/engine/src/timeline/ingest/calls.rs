@@ -97,9 +97,9 @@ impl Ingest<'_> {
         }
         if !checkpoint.has_snapshot && (result.status == CallStatus::Done || !edits.is_empty()) {
             checkpoint.after = checkpoint.after.max(checkpoint.before.next());
-            edits
-                .iter()
-                .try_for_each(|edit| self.rebuilt(record, &checkpoint, edit).insert(self.store))?;
+            for edit in edits {
+                self.rebuilt(record, &checkpoint, edit).insert(self.store)?;
+            }
         }
         self.thread.moment = self.thread.moment.max(checkpoint.after);
         checkpoint.save(self.store)?;

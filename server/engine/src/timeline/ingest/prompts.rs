@@ -40,14 +40,10 @@ impl Ingest<'_> {
             None => self.thread.moment,
         };
         let run = Run::begin(self.store, self.native, text, moment)?;
-        let prompt = Checkpoint {
-            native_id: id.map(str::to_owned),
-            output: Some(self.store.put(text.as_bytes())?),
-            has_snapshot: earlier.is_some(),
-            ..Checkpoint::new(self.session, run.id, CheckpointKind::Prompt, text, moment)
-                .in_thread(self.thread)
-        }
-        .insert(self.store)?;
+        let prompt = Checkpoint::new(self.session, run.id, CheckpointKind::Prompt, text, moment);
+        let (native_id, has_snapshot) = (id.map(str::to_owned), earlier.is_some());
+        let prompt = Checkpoint { native_id, has_snapshot, ..prompt.in_thread(self.thread) };
+        let prompt = prompt.insert_text(self.store, text)?;
         if let Some(earlier) = earlier {
             self.take_over(earlier, &prompt, record)?;
         }

@@ -35,10 +35,8 @@ impl Ingest<'_> {
         let sql = "SELECT max(iif(record IS NULL, NULL, after)), min(iif(record IS NULL, before, NULL))
                    FROM checkpoints WHERE run = ? AND thread = ? AND container IS NULL AND kind = 'tool'";
 
-        let (last_end, next_start): (Option<Moment>, Option<Moment>) = self
-            .store
-            .row(sql, params![earlier.id, self.thread.id], |row| row.try_into())?
-            .unwrap_or_default();
+        let row = self.store.row(sql, (earlier.id, self.thread.id), |row| row.try_into())?;
+        let (last_end, next_start): (Option<Moment>, Option<Moment>) = row.unwrap_or_default();
         let moment = self.thread.moment.max(last_end.unwrap_or(Moment(0)));
         Ok(next_start.map_or(moment, |start| moment.min(start.previous())))
     }
@@ -51,12 +49,10 @@ impl Ingest<'_> {
         record: &Record,
     ) -> Result<()> {
         let runs = params![earlier.id, self.thread.id, prompt.run];
-        let threads = "UPDATE threads SET run = ?3 WHERE run = ?1 AND container IN moved";
-        let records = "UPDATE records SET run = ?3 WHERE run = ?1 AND checkpoint IN moved";
-        let checkpoints = "UPDATE checkpoints SET run = ?3 WHERE id IN moved";
-        self.store.execute(&format!("{AHEAD_OF_TRANSCRIPT} {threads}"), runs)?;
-        self.store.execute(&format!("{AHEAD_OF_TRANSCRIPT} {records}"), runs)?;
-        let moved = self.store.execute(&format!("{AHEAD_OF_TRANSCRIPT} {checkpoints}"), runs)?;
+        let run_on_moved = |sql| self.store.execute(&format!("{AHEAD_OF_TRANSCRIPT} {sql}"), runs);
+        run_on_moved("UPDATE threads SET run = ?3 WHERE run = ?1 AND container IN moved")?;
+        run_on_moved("UPDATE records SET run = ?3 WHERE run = ?1 AND checkpoint IN moved")?;
+        let moved = run_on_moved("UPDATE checkpoints SET run = ?3 WHERE id IN moved")?;
 
         let delivered = prompt.before;
         let ended = earlier.ended.max(Some(delivered));

@@ -38,11 +38,8 @@ pub fn fingerprint(top: &Path, root: &Path, calls: &CallTimes) -> Option<Fingerp
     };
     let hashes: Vec<_> = stats.filter(counts).map(hash).collect();
     let (entries, sum) = (hashes.len(), hashes.into_iter().reduce(u64::wrapping_add)?);
-    Some(if paths.len() < MAX_ENTRIES {
-        Fingerprint::Of { entries, sum }
-    } else {
-        Fingerprint::TooLarge
-    })
+    let is_whole = paths.len() < MAX_ENTRIES;
+    Some(if is_whole { Fingerprint::Of { entries, sum } } else { Fingerprint::TooLarge })
 }
 
 /// The folder and what matters in it. The databases in a lane are watched one by one.
