@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
 
-use super::files::{files_at, present};
+use super::files::{files_at, present_files};
 use super::land::plan_transitions;
 use super::make::{Start, make};
 use super::scratch;
 use crate::error::{Error, ErrorCode, Result};
-use crate::project::Project;
+use crate::project::{Project, Worker};
 use crate::record::fresh_timeline;
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner, SessionId, Timeline,
+    Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner, Session, SessionId, Timeline,
 };
-use crate::workspace::{Depth, Git, LaneRow, Skip, State, Write, WriteFailure};
+use crate::workspace::{Depth, Git, LaneId, LaneRow, Skip, State, Write, WriteFailure};
 
 /// The files just before or just after a call.
 #[derive(Clone)]
@@ -63,10 +63,8 @@ pub fn bisect(
     let timeline = project.run(|worker| fresh_timeline(worker, session))?;
     timeline.require_rest()?;
     let stops = project.read_stored(|store| stops(store, &timeline))?;
-    let scratch = project
-        .read_stored(LaneRecord::all)?
-        .into_iter()
-        .find(|lane| lane.details.lives_with == Some(params.process));
+    let mut lanes = project.read_stored(LaneRecord::all)?.into_iter();
+    let scratch = lanes.find(|lane| lane.details.lives_with == Some(params.process));
     // The end is tried first, then the start, then the middle of what is left.
     let (mut good, mut bad) = (0, stops.len() - 1);
     for &passed in params.passed.iter().skip(2) {
@@ -83,10 +81,7 @@ pub fn bisect(
     let stop = match next {
         Ok(next) => stops[next].clone(),
         Err(result) => {
-            project.run(|worker| {
-                let now = worker.tick();
-                tell(worker.store(), &timeline, params, &result, now)
-            })?;
+            project.run(|worker| tell(worker, &timeline.session, params, &result))?;
             if let Some(lane) = scratch {
                 scratch::clear_away(project, &lane, scratch::Ending::Finished)?;
             }
@@ -95,14 +90,12 @@ pub fn bisect(
     };
     let halvings = (bad - good).next_power_of_two().ilog2();
     let remaining = (halvings + 2_u32.saturating_sub(params.passed.len() as u32)).saturating_sub(1);
-    let source = project.read_stored(|store| LaneRecord::get(store, timeline.session.lane))?;
+    let (source, moment) = (timeline.session.lane, stop.moment());
     let (folder, setup) = match scratch {
-        Some(lane) => {
-            move_to(project, &lane, &source, stop.moment()).map(|()| (lane.row.root, None))?
-        }
+        Some(lane) => move_to(project, &lane, source, moment).map(|()| (lane.row.root, None))?,
         None => {
             let start = project.read_stored(|store| {
-                Start::snapshot(store, source, stop.moment(), "bisect".into())
+                Start::snapshot(store, LaneRecord::get(store, source)?, moment, "bisect".into())
             })?;
             make(project, &start, &NewLane::default(), Some(params.process), |_, made| {
                 Ok((made.lane.row.root, made.setup))
@@ -114,18 +107,18 @@ pub fn bisect(
 
 /// Its note has no step, so it never counts as the result of the checkpoint's own tests.
 fn tell(
-    store: &Store,
-    timeline: &Timeline,
+    worker: &mut Worker,
+    session: &Session,
     params: &BisectParams,
-    result: &Bisected,
-    now: Moment,
+    end: &Bisected,
 ) -> Result<()> {
-    let (verdict, call) = match result {
+    let (verdict, call) = match end {
         Bisected::Found { stop, .. } => (format!("first fails {stop}"), Some(&stop.call)),
         Bisected::PassesAtTheEnd => ("passes at the end".into(), None),
         _ => ("fails from the start".into(), None),
     };
-    let (session, summary) = (&timeline.session, format!("Bisect: the command {verdict}"));
+    let (now, store) = (worker.tick(), worker.store());
+    let summary = format!("Bisect: the command {verdict}");
     let note = Note {
         session: Some(session.id),
         ..Note::new(EventType::Check, NoteStep::Unnamed, session.lane, &summary, now)
@@ -140,11 +133,8 @@ fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
     for run in timeline.runs.iter() {
         let contents = timeline.contents(store, run)?;
         let at_head = timeline.at_head(&contents);
-        calls.extend(
-            contents.checkpoints.into_iter().filter(|call| {
-                call.has_snapshot && call.lane == lane && at_head.contains(&call.id)
-            }),
-        );
+        let own = contents.checkpoints.into_iter().filter(|call| at_head.contains(&call.id));
+        calls.extend(own.filter(|call| call.has_snapshot && call.lane == lane));
     }
     // A probe with files missing would blame the wrong step.
     let mut whole_from = Moment(0);
@@ -160,12 +150,9 @@ fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
         if Change::of_checkpoints(store, &[call.id])?.is_empty() {
             continue;
         }
-        let between = stops
-            .last()
-            .map(|last| Change::between(store, lane, last.moment(), call.before))
-            .transpose()?;
-        if between.is_none_or(|changes| changes.iter().any(|change| change.owner != Owner::Nobody))
-        {
+        let between = |last: &Stop| Change::between(store, lane, last.moment(), call.before);
+        let between = stops.last().map(between).transpose()?;
+        if between.is_none_or(|changes| changes.iter().any(|it| it.owner != Owner::Nobody)) {
             stops.push(Stop { call: call.clone(), before: true });
         }
         stops.push(Stop { call, before: false });
@@ -182,12 +169,11 @@ fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
 fn move_to(
     project: &Arc<Project>,
     scratch: &LaneRecord,
-    source: &LaneRecord,
+    source: LaneId,
     moment: Moment,
 ) -> Result<()> {
-    let now = present(project, scratch)?;
-    let have = project.read_stored(|store| files_at(store, scratch.row.id, now))?;
-    let want = project.read_stored(|store| files_at(store, source.row.id, moment))?;
+    let have = present_files(project, scratch)?;
+    let want = project.read_stored(|store| files_at(store, source, moment))?;
     let mut paths = BTreeMap::new();
     for path in have.keys().chain(want.keys()) {
         let [from, to] =
@@ -215,10 +201,9 @@ fn move_to(
             "Mend the cause, stop what the command has left running, and bisect again.",
         )
     })?;
-    let head = project.read_stored(|store| LaneRow::head_at(store, source.row.id, moment))?;
-    let commit = head.and_then(|head| head.commit);
+    let commit = project.read_stored(|store| LaneRow::commit_at(store, source, moment))?;
     if let Some(commit) = &commit {
-        Git::for_checkout(&scratch.row.root).run(&[&"reset", &"--quiet", commit])?;
+        Git::for_checkout(&scratch.row.root).run("reset --quiet", &[commit])?;
     }
     // Should the lane stay, it is a fork from here.
     project.run(|worker| {

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use rusqlite::params;
-
 use super::files::Files;
 use crate::error::{Error, Result};
 use crate::project::Shared;
@@ -28,11 +26,8 @@ pub fn require_rest(store: &Store, lane: &LaneRecord) -> Result<()> {
     for run in Run::all_active(store)? {
         let session = Session::get(store, run.session)?;
         // A subagent may have a worktree of its own.
-        let calls = Checkpoint::select(
-            store,
-            "run = ? AND lane = ? LIMIT 1",
-            params![run.id, lane.row.id],
-        )?;
+        let condition = "run = ? AND lane = ? LIMIT 1";
+        let calls = Checkpoint::select(store, condition, (run.id, lane.row.id))?;
         if session.lane == lane.row.id || !calls.is_empty() {
             Timeline::load(store, session)?.require_rest()?;
         }
@@ -41,15 +36,10 @@ pub fn require_rest(store: &Store, lane: &LaneRecord) -> Result<()> {
 }
 
 pub fn require_git_at_rest(lane: &LaneRecord) -> Result<()> {
-    Commits::open(&lane.row.root).and_then(|git| git.unfinished_operation()).map_or(
-        Ok(()),
-        |operation| {
-            Err(Error::bad_input(
-                format!("The lane {} is in the middle of {operation}", lane.details.name),
-                "Finish or abort that first.",
-            ))
-        },
-    )
+    let operation = Commits::open(&lane.row.root).and_then(|git| git.unfinished_operation());
+    let Some(operation) = operation else { return Ok(()) };
+    let message = format!("The lane {} is in the middle of {operation}", lane.details.name);
+    Err(Error::bad_input(message, "Finish or abort that first."))
 }
 
 /// Whether its folder is a copy that Turnback has made of this plain folder.
@@ -61,16 +51,8 @@ pub fn is_copy(project: &Shared, lane: &LaneRecord) -> bool {
 pub fn loose_commit(lane: &LaneRecord) -> Result<Option<String>> {
     let head = Commits::open(&lane.row.root).map(|git| git.head()).unwrap_or_default();
     let (None, Some(commit)) = (head.branch, head.commit) else { return Ok(None) };
-    let loose = Git::at(&lane.row.root).run(&[
-        &"rev-list",
-        &"-1",
-        &commit,
-        &"--not",
-        &"--branches",
-        &"--tags",
-        &"--remotes",
-        &"--",
-    ])?;
+    let only_its_own = format!("rev-list -1 {commit} --not --branches --tags --remotes --");
+    let loose = Git::at(&lane.row.root).run(&only_its_own, &[])?;
     Ok((!loose.is_empty()).then_some(commit))
 }
 
@@ -93,7 +75,7 @@ pub fn unsaved_file(project: &Shared, lane: &LaneRecord) -> Option<PathBuf> {
 
 /// The paths whose version in the index is neither committed nor on disk, and so in no snapshot.
 fn only_staged(git: Git) -> Result<Vec<LanePath>> {
-    let edited: HashSet<_> = git.paths(&[&"diff", &"--name-only", &"-z"])?.into_iter().collect();
-    let staged = git.paths(&[&"diff", &"--cached", &"--name-only", &"-z"])?;
+    let edited: HashSet<_> = git.paths("diff --name-only -z", &[])?.into_iter().collect();
+    let staged = git.paths("diff --cached --name-only -z", &[])?;
     Ok(staged.into_iter().filter(|path| edited.contains(path)).collect())
 }

@@ -10,6 +10,7 @@ use super::discard::{mark_deleted, remove_lane_folder};
 use super::files::present_files;
 use super::land;
 use super::survey::find_lane;
+use super::upkeep::existing;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Place, Project};
 use crate::store::Store;
@@ -63,21 +64,15 @@ pub fn delete_lane(place: &Place, params: &DeleteLaneParams) -> Result<Removal> 
             "Save or close it first.",
         ));
     }
-    match &params.confirmed {
-        None => {
-            let sessions = project.read_stored(|store| open_sessions(store, &lane))?;
-            let open = sessions.iter().map(|session| still_open(session) + ".");
-            let notes = unlanded_note(project, &lane)?.into_iter().chain(open).collect();
-            return Ok(Removal { lane, losses, sessions, notes });
-        }
-        Some(confirmed) if *confirmed == losses => {}
-        Some(_) => {
-            return Err(Error::new(
-                ErrorCode::StalePreview,
-                "What the lane would lose has changed, so it was not deleted",
-                "Look again.",
-            ));
-        }
+    let Some(confirmed) = &params.confirmed else {
+        let sessions = project.read_stored(|store| open_sessions(store, &lane))?;
+        let open = sessions.iter().map(|session| still_open(session) + ".");
+        let notes = unlanded_note(project, &lane)?.into_iter().chain(open).collect();
+        return Ok(Removal { lane, losses, sessions, notes });
+    };
+    if *confirmed != losses {
+        let message = "What the lane would lose has changed, so it was not deleted";
+        return Err(Error::new(ErrorCode::StalePreview, message, "Look again."));
     }
     // Git may have taken long, and an agent or the person may have come meanwhile.
     let now = project.run(|worker| {
@@ -103,7 +98,7 @@ pub fn delete_lane(place: &Place, params: &DeleteLaneParams) -> Result<Removal> 
         Some((Some(branch), _)) => {
             // Git deletes a branch this way only if its commits are elsewhere too.
             let is_ours = lane.details.branch.as_ref() == Some(&branch);
-            if !is_ours || git.run(&[&"branch", &"--delete", &branch]).is_err() {
+            if !is_ours || git.run("branch --delete", &[&branch]).is_err() {
                 notes.push(format!("The branch {branch} stays."));
             }
         }
@@ -123,10 +118,8 @@ fn require_only_its_own(project: &Arc<Project>, lane: &LaneRecord) -> Result<()>
             "Turnback leaves it alone. If you do not need it, remove it yourself.",
         ));
     }
-    let is_inside = |other: &LaneRecord| {
-        other.row.id != lane.row.id && !other.is_deleted() && other.row.root.starts_with(root)
-    };
-    match project.read_stored(LaneRecord::all)?.into_iter().find(is_inside) {
+    let is_inside = |it: &LaneRecord| it.row.id != lane.row.id && it.row.root.starts_with(root);
+    match project.read_stored(existing)?.into_iter().find(is_inside) {
         None => Ok(()),
         Some(inner) => Err(Error::bad_input(
             format!("The lane {} holds another, {}", lane.details.name, inner.row.root.display()),
@@ -154,8 +147,7 @@ fn still_open(session: &Session) -> String {
 
 /// Names the work that the lane's source, or else the main folder, has not got.
 fn unlanded_note(project: &Arc<Project>, lane: &LaneRecord) -> Result<Option<String>> {
-    let mut others = project.read_stored(LaneRecord::all)?;
-    others.retain(|other| !other.is_deleted());
+    let others = project.read_stored(existing)?;
     let source = others.iter().find(|other| Some(other.row.id) == lane.details.source);
     let main = others.iter().find(|other| other.row.root == project.root);
     let Some(target) = source.or(main) else { return Ok(None) };

@@ -49,7 +49,7 @@ pub fn remove_with_branch(project: &Arc<Project>, lane: &LaneRecord) -> Result<(
         // A branch that has moved on from where it was made holds someone's work.
         let (git, branch) = (Git::at(&project.root), format!("refs/heads/{branch}"));
         for commit in &lane.details.made_at {
-            let _ = git.run(&[&"update-ref", &"-d", &branch, commit]);
+            let _ = git.run("update-ref -d", &[&branch, commit]);
         }
     }
     Ok(())
@@ -64,7 +64,7 @@ pub fn remove_lane_folder(project: &Arc<Project>, lane: &LaneRecord) -> Result<O
     let remains = remove_folder(&lane.row.root)?;
     // Git is left only its records, if it has any, since on Windows it would empty a junction's target.
     let git = Git::at(&project.root);
-    let _ = git.run(&[&"worktree", &"remove", &"--force", &"--force", &lane.row.root]);
+    let _ = git.run("worktree remove --force --force", &[&lane.row.root]);
     project.home.unlink_copy(&lane.row.root);
     if lane.details.forked {
         // The folder of all lanes goes with the last one.

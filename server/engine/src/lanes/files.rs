@@ -35,9 +35,8 @@ pub fn files_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Files> {
     }
     let mut files = BTreeMap::new();
     for (path, state) in states {
-        let has_folder = path
-            .parent()
-            .is_none_or(|folder| files.get(&folder).copied().is_some_and(State::is_folder));
+        let is_folder = |above| files.get(&above).is_some_and(|it: &State| it.is_folder());
+        let has_folder = path.parent().is_none_or(is_folder);
         if has_folder && state != State::Absent && !path.is_outside() {
             files.insert(path, state);
         }

@@ -9,10 +9,10 @@ use super::survey::survey;
 use crate::error::{Error, Result};
 use crate::plan::{self, Choices, Disk, PathPlan};
 use crate::project::{Place, Project, Worker};
-use crate::store::{Moment, ObjectId, Store};
+use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, LaneRecord};
 use crate::workspace::{
-    Commits, Depth, Git, GitEntry, Keep, LaneId, LanePath, LaneRow, Skip, Sparse, State,
+    Commits, Depth, Git, GitEntry, LaneId, LanePath, LaneRow, Skip, Sparse, State,
 };
 
 /// Paths that are to go from one state to another, by merging.
@@ -20,32 +20,22 @@ pub struct Transitions {
     pub lane: LaneRecord,
     pub title: String,
     pub paths: Paths,
-    pub from_git: FromGit,
+    /// Content that was read from git beside the queue. The job that plans with it stores it.
+    pub from_git: Vec<Vec<u8>>,
     pub notes: Vec<String>,
     /// The lane that is landed, and the moment of its snapshot.
     pub landed: Option<(LaneId, Moment)>,
-}
-
-/// Content that was read from git beside the queue. The job that plans with it stores it.
-#[derive(Default)]
-pub struct FromGit(Vec<Vec<u8>>);
-
-impl FromGit {
-    pub(super) fn add(&mut self, content: &[u8]) -> Result<ObjectId> {
-        self.0.push(content.into());
-        Ok(ObjectId::of(content))
-    }
-
-    fn put_in(&self, store: &Store) -> Result<()> {
-        self.0.iter().try_for_each(|content| store.put(content).map(drop))
-    }
 }
 
 impl Transitions {
     /// Opens the job that plans them. An agent may have begun to work since they were found.
     pub fn begin_planning(&self, store: &Store) -> Result<()> {
         require_rest(store, &self.lane)?;
-        self.from_git.put_in(store)
+        self.store_contents(store)
+    }
+
+    fn store_contents(&self, store: &Store) -> Result<()> {
+        self.from_git.iter().try_for_each(|content| store.put(content).map(drop))
     }
 }
 
@@ -60,14 +50,7 @@ pub fn transitions(place: &Place, name: Option<&str>) -> Result<Transitions> {
         )
     })?;
     project.read_stored(|store| require_rest(store, &target).and(require_rest(store, &source)))?;
-    let (paths, from_git, now) = paths_to_land(project, &source, &target)?;
-    let title = format!("Land {} in {}", source.details.name, target.details.name);
-    let notes = Commits::open(&place.root)
-        .map(|_| "Only files are brought over. No commit is made.".into())
-        .into_iter()
-        .collect();
-    let landed = Some((source.row.id, now));
-    Ok(Transitions { lane: target, title, paths, from_git, notes, landed })
+    between(project, &source, &target)
 }
 
 /// The files that landing would write in `target`, or find in conflict there.
@@ -76,46 +59,41 @@ pub fn unlanded(
     source: &LaneRecord,
     target: &LaneRecord,
 ) -> Result<Vec<LanePath>> {
-    let (mut paths, from_git, _) = paths_to_land(project, source, target)?;
-    paths.retain(|_, (from, to)| from.content().or(to.content()).is_some());
-    if paths.is_empty() {
+    let mut landing = between(project, source, target)?;
+    landing.paths.retain(|_, (from, to)| from.content().or(to.content()).is_some());
+    if landing.paths.is_empty() {
         return Ok(Vec::new());
     }
     let plans = project.run(|worker| {
-        from_git.put_in(worker.store())?;
+        landing.store_contents(worker.store())?;
         worker.snapshot(target.row.id, Depth::Watched)?;
-        plan_transitions(worker, target.row.id, &paths)
+        plan_transitions(worker, target.row.id, &landing.paths)
     })?;
-    let missing = plans.into_iter().filter(|it| it.is_listed() && paths.contains_key(&it.path));
-    Ok(missing.map(|plan| plan.path).collect())
+    let listed = plans.into_iter().filter(PathPlan::is_listed).map(|plan| plan.path);
+    Ok(listed.filter(|path| landing.paths.contains_key(path)).collect())
 }
 
 /// For a lane that has just had a snapshot.
-pub fn plan_transitions(
-    worker: &mut Worker,
-    lane: LaneId,
-    paths: &BTreeMap<LanePath, (State, State)>,
-) -> Result<Vec<PathPlan>> {
+pub fn plan_transitions(worker: &mut Worker, lane: LaneId, paths: &Paths) -> Result<Vec<PathPlan>> {
     let (lane, store) = worker.lane_and_store(lane)?;
     plan::plan(&Disk { lane, store }, &plan::transitions(paths), &Choices::default())
 }
 
 pub type Paths = BTreeMap<LanePath, (State, State)>;
 
-/// Also returns the moment of the source's snapshot.
-fn paths_to_land(
+fn between(
     project: &Arc<Project>,
     source: &LaneRecord,
     target: &LaneRecord,
-) -> Result<(Paths, FromGit, Moment)> {
+) -> Result<Transitions> {
     let now = present(project, source)?;
-    let (git, mut paths) = (Commits::open(&target.row.root), Paths::new());
-    let mut from_git = FromGit::default();
+    let (git, mut paths, mut from_git) = (Commits::open(&target.row.root), Paths::new(), vec![]);
     project.read_stored(|store| {
         let files = files_at(store, source.row.id, now)?;
         let present = |path: &LanePath| Ok(files.get(path).copied().unwrap_or(State::Absent));
-        for (path, (parted, to)) in work(store, source, target, now, &present)? {
-            let from = parted.state(store, git.as_ref(), to, &mut |it| from_git.add(it))?;
+        for (path, (parted, to)) in (Landing { store, source, target, now }).work(present)? {
+            let (from, content) = parted.state(store, git.as_ref(), to)?;
+            from_git.extend(content);
             paths.insert(path, (from, to));
         }
         Ok(())
@@ -124,7 +102,10 @@ fn paths_to_land(
     paths.retain(|path, (from, to)| {
         !path.is_outside() && from != to && !is_left_out(from) && !is_left_out(to)
     });
-    Ok((paths, from_git, now))
+    let title = format!("Land {} in {}", source.details.name, target.details.name);
+    let note = git.map(|_| "Only files are brought over. No commit is made.".into());
+    let (notes, landed) = (Vec::from_iter(note), Some((source.row.id, now)));
+    Ok(Transitions { lane: target.clone(), title, paths, from_git, notes, landed })
 }
 
 /// What a path held when the lanes parted.
@@ -133,25 +114,20 @@ pub enum Parted {
     Committed(Option<GitEntry>),
 }
 
-/// Each path that the source may have changed, from that to its present state.
-type Work = BTreeMap<LanePath, (Parted, State)>;
-
-/// A path's state in the source.
-type Present<'a> = &'a dyn Fn(&LanePath) -> Result<State>;
+/// Each path that the source may have changed, with what it held before.
+type Changed = BTreeMap<LanePath, Parted>;
 
 impl Parted {
+    /// See [`GitVersion::as_state`](crate::workspace::GitVersion::as_state).
     pub fn state(
         self,
         store: &Store,
         git: Option<&Commits>,
         like: State,
-        keep: Keep,
-    ) -> Result<State> {
+    ) -> Result<(State, Option<Vec<u8>>)> {
         match (self, git) {
-            (Self::Recorded(state), _) => Ok(state),
-            (Self::Committed(entry), Some(git)) => {
-                git.version(entry)?.as_state_kept_by(store, like, keep)
-            }
+            (Self::Recorded(state), _) => Ok((state, None)),
+            (Self::Committed(entry), Some(git)) => git.version(entry)?.as_state(store, like),
             (Self::Committed(_), None) => Err(no_worktree("The lane that is to get the changes")),
         }
     }
@@ -164,38 +140,6 @@ fn no_worktree(lane: impl std::fmt::Display) -> Error {
     )
 }
 
-/// It only reads.
-pub fn work(
-    store: &Store,
-    source: &LaneRecord,
-    target: &LaneRecord,
-    now: Moment,
-    present: Present,
-) -> Result<Work> {
-    let mut work = match stretches(store, source, target, now)? {
-        Some(stretches) => since_parting(store, &stretches, source, target, now, present)?,
-        None => since_common_commit(source, target, present)?,
-    };
-    let landed = landed_before(store, source, target, now)?.into_iter();
-    work.extend(landed.map(|(path, (from, to))| (path, (Parted::Recorded(from), to))));
-    if Sparse::of(&source.row.root).is_some() {
-        for file in Sparse::left_out(&source.row.root)? {
-            for path in file.ancestors().chain([file.clone()]) {
-                if work.get(&path).is_some_and(|(_, to)| *to == State::Absent) {
-                    work.remove(&path);
-                }
-            }
-        }
-    }
-    Ok(work)
-}
-
-fn changed_between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Paths> {
-    Ok(Change::net(
-        Change::between(store, lane, from, to)?.iter().filter(|change| !change.owner.is_rebuilt()),
-    ))
-}
-
 /// A lane's changes between two moments.
 struct Stretch {
     lane: LaneId,
@@ -205,128 +149,128 @@ struct Stretch {
     commit: Option<String>,
 }
 
-/// What led to the source's files and not to the target's, oldest first. `None` if snapshots do not tell.
-fn stretches(
-    store: &Store,
-    source: &LaneRecord,
-    target: &LaneRecord,
-    now: Moment,
-) -> Result<Option<Vec<Stretch>>> {
-    let inherited: BTreeMap<_, _> =
-        LaneRecord::ancestry(store, target.row.id)?.into_iter().collect();
-    if let Some(&from) = inherited.get(&source.row.id) {
-        let commit = commit_at(store, source.row.id, from)?;
-        return Ok(Some(vec![Stretch { lane: source.row.id, from, to: now, commit }]));
-    }
-    let mut stretches = Vec::new();
-    for (lane, until) in LaneRecord::ancestry(store, source.row.id)? {
-        let mut details = LaneRecord::get(store, lane)?.details;
-        let is_main = details.source.is_none() && lane != source.row.id;
-        if is_main || inherited.contains_key(&lane) {
-            break;
-        }
-        if !details.forked {
-            return Ok(None);
-        }
-        let commit = details.made_at.pop();
-        stretches.insert(0, Stretch { lane, from: details.refilled, to: until.min(now), commit });
-    }
-    Ok(Some(stretches))
+/// The source, as of its snapshot at `now`, and the lane that is to get its work. It only reads.
+#[derive(Clone, Copy)]
+pub struct Landing<'a> {
+    pub store: &'a Store,
+    pub source: &'a LaneRecord,
+    pub target: &'a LaneRecord,
+    pub now: Moment,
 }
 
-fn commit_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<String>> {
-    Ok(LaneRow::head_at(store, lane, moment)?.and_then(|head| head.commit))
-}
-
-fn since_parting(
-    store: &Store,
-    stretches: &[Stretch],
-    source: &LaneRecord,
-    target: &LaneRecord,
-    now: Moment,
-    present: Present,
-) -> Result<Work> {
-    let mut paths = Work::new();
-    for Stretch { lane, from, to, .. } in stretches {
-        for (path, (before, _)) in changed_between(store, *lane, *from, *to)? {
-            let after = present(&path)?;
-            paths.entry(path).or_insert((Parted::Recorded(before), after));
-        }
-    }
-    // What a rebase or a merge has since given both lanes is not the source's work.
-    let git = Git::at(&target.row.root);
-    if let Some(start) = stretches.first().and_then(|first| first.commit.as_deref())
-        && let Some(commits) = Commits::open(&target.row.root)
-        && let Some(head) = commit_at(store, source.row.id, now)?
-        && let Ok(common) = git.run(&[&"merge-base", &"HEAD", &head])
-        && !git.leads_to(&common, start)
-    {
-        for (path, (_, entry)) in commits.differences(Some(start), &common)? {
-            let after = present(&path)?;
-            paths.insert(path, (Parted::Committed(entry), after));
-        }
-    }
-    Ok(paths)
-}
-
-/// For a worktree that git or an agent made, of whose start there is no snapshot.
-fn since_common_commit(source: &LaneRecord, target: &LaneRecord, present: Present) -> Result<Work> {
-    require_folder(source)?;
-    let git = Git::at(&source.row.root);
-    let commits =
-        Commits::open(&source.row.root).ok_or_else(|| no_worktree(source.row.root.display()))?;
-    let base = git.run(&[&"merge-base", &"HEAD", &Git::at(&target.row.root).commit("HEAD")?])?;
-    let committed = commits.differences(None, &base)?;
-    let mut changed = git.paths(&[
-        &"diff",
-        &"--name-only",
-        &"--no-renames",
-        &"--ignore-submodules",
-        &"-z",
-        &base,
-    ])?;
-    changed.extend(git.paths(&[&"ls-files", &"--others", &"--exclude-standard", &"-z"])?);
-    let folders: Vec<_> = changed.iter().flat_map(LanePath::ancestors).collect();
-    let mut paths = Work::new();
-    for path in changed.into_iter().chain(folders) {
-        let from = Parted::Committed(committed.get(&path).and_then(|(_, entry)| *entry));
-        let to = present(&path)?;
-        paths.insert(path, (from, to));
-    }
-    Ok(paths)
-}
-
-/// A path that has been landed goes on from the version that was: for each, that version and the present one.
-fn landed_before(
-    store: &Store,
-    source: &LaneRecord,
-    target: &LaneRecord,
-    now: Moment,
-) -> Result<Paths> {
-    let mut versions = Paths::new();
-    for landing in Checkpoint::select(
-        store,
-        "lane = ? AND operation != 'null' AND operation ->> 'form' = 'land' ORDER BY id",
-        [target.row.id],
-    )? {
-        let Some((_, moment)) = landing
-            .operation
-            .as_ref()
-            .and_then(|it| it.landed)
-            .filter(|(lane, _)| *lane == source.row.id)
-        else {
-            continue;
+impl Landing<'_> {
+    /// Each path that the source may have changed, from what it held to its `present` state there.
+    pub fn work(
+        self,
+        present: impl Fn(&LanePath) -> Result<State>,
+    ) -> Result<BTreeMap<LanePath, (Parted, State)>> {
+        let changed = match self.stretches()? {
+            Some(stretches) => self.since_parting(&stretches)?,
+            None => self.since_common_commit()?,
         };
-        let written = Change::of_checkpoints(store, &[landing.id])?;
-        let (flips, since) = (
-            Flips::of(store, target.row.id, &written)?,
-            changed_between(store, source.row.id, moment, now)?,
-        );
-        for change in written.into_iter().filter(|change| flips.in_effect(change, Moment::END)) {
-            // With no change since, there is nothing more to land.
-            let states = since.get(&change.path).copied().unwrap_or((State::Absent, State::Absent));
-            versions.insert(change.path, states);
+        let (mut work, root) = (BTreeMap::new(), &self.source.row.root);
+        for (path, from) in changed {
+            let to = present(&path)?;
+            work.insert(path, (from, to));
         }
+        let landed = self.landed_before()?.into_iter();
+        work.extend(landed.map(|(path, (from, to))| (path, (Parted::Recorded(from), to))));
+        if Sparse::of(root).is_some() {
+            let left_out = Sparse::left_out(root)?.into_iter();
+            for path in left_out.flat_map(|file| file.ancestors().chain([file])) {
+                if work.get(&path).is_some_and(|(_, to)| *to == State::Absent) {
+                    work.remove(&path);
+                }
+            }
+        }
+        Ok(work)
     }
-    Ok(versions)
+
+    /// What led to the source's files and not to the target's, oldest first. `None` if snapshots do not tell.
+    fn stretches(self) -> Result<Option<Vec<Stretch>>> {
+        let Self { store, source, target, now } = self;
+        let inherited = BTreeMap::from_iter(LaneRecord::ancestry(store, target.row.id)?);
+        if let Some(&from) = inherited.get(&source.row.id) {
+            let commit = LaneRow::commit_at(store, source.row.id, from)?;
+            return Ok(Some(vec![Stretch { lane: source.row.id, from, to: now, commit }]));
+        }
+        let mut stretches = Vec::new();
+        for (lane, until) in LaneRecord::ancestry(store, source.row.id)? {
+            let mut details = LaneRecord::get(store, lane)?.details;
+            let is_main = details.source.is_none() && lane != source.row.id;
+            if is_main || inherited.contains_key(&lane) {
+                break;
+            }
+            if !details.forked {
+                return Ok(None);
+            }
+            let (from, commit) = (details.refilled, details.made_at.pop());
+            stretches.insert(0, Stretch { lane, from, to: until.min(now), commit });
+        }
+        Ok(Some(stretches))
+    }
+
+    fn since_parting(self, stretches: &[Stretch]) -> Result<Changed> {
+        let Self { store, source, target, now } = self;
+        let mut paths = Changed::new();
+        for Stretch { lane, from, to, .. } in stretches {
+            for (path, (before, _)) in changed_between(store, *lane, *from, *to)? {
+                paths.entry(path).or_insert(Parted::Recorded(before));
+            }
+        }
+        // What a rebase or a merge has since given both lanes is not the source's work.
+        let git = Git::at(&target.row.root);
+        if let Some(start) = stretches.first().and_then(|first| first.commit.as_deref())
+            && let Some(commits) = Commits::open(&target.row.root)
+            && let Some(head) = LaneRow::commit_at(store, source.row.id, now)?
+            && let Ok(common) = git.run("merge-base HEAD", &[&head])
+            && !git.leads_to(&common, start)
+        {
+            let shared = commits.differences(Some(start), &common)?.into_iter();
+            paths.extend(shared.map(|(path, (_, entry))| (path, Parted::Committed(entry))));
+        }
+        Ok(paths)
+    }
+
+    /// For a worktree that git or an agent made, of whose start there is no snapshot.
+    fn since_common_commit(self) -> Result<Changed> {
+        require_folder(self.source)?;
+        let (root, target) = (&self.source.row.root, Git::at(&self.target.row.root));
+        let git = Git::at(root);
+        let commits = Commits::open(root).ok_or_else(|| no_worktree(root.display()))?;
+        let base = git.run("merge-base HEAD", &[&target.commit("HEAD")?])?;
+        let committed = commits.differences(None, &base)?;
+        let mut changed =
+            git.paths("diff --name-only --no-renames --ignore-submodules -z", &[&base])?;
+        changed.extend(git.paths("ls-files --others --exclude-standard -z", &[])?);
+        let paths = changed.into_iter().flat_map(|file| file.ancestors().chain([file]));
+        let entry = |path: &LanePath| committed.get(path).and_then(|(_, entry)| *entry);
+        Ok(paths.map(|path| (path.clone(), Parted::Committed(entry(&path)))).collect())
+    }
+
+    /// A path that has been landed goes on from the version that was: for each, that version and the present one.
+    fn landed_before(self) -> Result<Paths> {
+        let Self { store, source, target, now } = self;
+        let mut versions = Paths::new();
+        let lands =
+            "lane = ? AND operation != 'null' AND operation ->> 'form' = 'land' ORDER BY id";
+        for landing in Checkpoint::select(store, lands, [target.row.id])? {
+            let landed = landing.operation.and_then(|it| it.landed);
+            let Some((_, moment)) = landed.filter(|it| it.0 == source.row.id) else { continue };
+            let written = Change::of_checkpoints(store, &[landing.id])?;
+            let flips = Flips::of(store, target.row.id, &written)?;
+            let since = changed_between(store, source.row.id, moment, now)?;
+            for change in written.into_iter().filter(|it| flips.in_effect(it, Moment::END)) {
+                // With no change since, there is nothing more to land.
+                let states = since.get(&change.path).unwrap_or(&(State::Absent, State::Absent));
+                versions.insert(change.path, *states);
+            }
+        }
+        Ok(versions)
+    }
+}
+
+fn changed_between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Paths> {
+    let changes = Change::between(store, lane, from, to)?;
+    Ok(Change::net(changes.iter().filter(|change| !change.owner.is_rebuilt())))
 }

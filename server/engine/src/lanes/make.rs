@@ -1,7 +1,6 @@
 //! Makes a lane: a worktree on its own branch, or for a plain folder, a copy. It is whole or it is not there.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -41,17 +40,9 @@ pub struct Start {
 impl Start {
     pub fn at(store: &Store, target: &Target, before: bool) -> Result<Self> {
         let (source, point) = (LaneRecord::get(store, target.lane())?, target.point(before));
-        let commit = target
-            .checkpoint
-            .as_ref()
-            .filter(|found| found.kind == CheckpointKind::Commit && !before);
-        if let Some(sha) = commit.and_then(|commit| commit.native_id.clone()) {
-            return Ok(Self {
-                source,
-                moment: None,
-                suffix: format!("{sha:.7}"),
-                commit: Some(sha),
-            });
+        let commit = target.checkpoint.as_ref().filter(|it| it.kind == CheckpointKind::Commit);
+        if !before && let Some(sha) = commit.and_then(|commit| commit.native_id.clone()) {
+            return Ok(Self::commit(source, sha));
         }
         if !point.has_snapshot {
             return Err(target.no_snapshot(
@@ -61,13 +52,17 @@ impl Start {
         Self::snapshot(store, source, point.moment, format!("run-{}", target.contents.run.number))
     }
 
+    fn commit(source: LaneRecord, sha: String) -> Self {
+        Self { source, moment: None, suffix: format!("{sha:.7}"), commit: Some(sha) }
+    }
+
     pub(super) fn snapshot(
         store: &Store,
         source: LaneRecord,
         moment: Moment,
         suffix: String,
     ) -> Result<Self> {
-        let commit = LaneRow::head_at(store, source.row.id, moment)?.and_then(|head| head.commit);
+        let commit = LaneRow::commit_at(store, source.row.id, moment)?;
         Ok(Self { source, moment: Some(moment), commit, suffix })
     }
 }
@@ -85,7 +80,7 @@ pub fn new_lane(place: &Place, params: &NewLaneParams) -> Result<Made> {
         })?,
         (None, Some(revision)) => {
             let sha = Git::at(folder_of(&source, root)).commit(revision)?;
-            Start { source, moment: None, suffix: format!("{sha:.7}"), commit: Some(sha) }
+            Start::commit(source, sha)
         }
         (None, None) => {
             require_git_at_rest(&source)?;
@@ -182,21 +177,21 @@ fn build(
     let beside = Git::at(folder_of(source, main));
     match (&start.commit, &lane.details.branch) {
         (Some(commit), Some(branch)) => {
-            beside.run(&[&"worktree", &"add", &"--no-checkout", &"-b", branch, root, commit])?;
+            beside.run("worktree add --no-checkout -b", &[branch, root, commit])?;
         }
         (Some(commit), None) => {
-            beside.run(&[&"worktree", &"add", &"--no-checkout", &"--detach", root, commit])?;
+            beside.run("worktree add --no-checkout --detach", &[root, commit])?;
         }
         (None, _) => project.home.link_copy(root, main)?,
     }
     let sparse = Sparse::of(&source.row.root).or(source.details.sparse.clone());
     sparse.iter().try_for_each(|sparse| sparse.apply_to(root))?;
     let Some(files) = files else {
-        git.run(&[&"reset", &"--quiet", &"--hard", &base.as_deref().unwrap_or("HEAD")])?;
+        git.run("reset --quiet --hard", &[&base.as_deref().unwrap_or("HEAD")])?;
         return Ok(Vec::new());
     };
     if start.commit.is_some() {
-        git.run(&[&"read-tree", &"HEAD"])?;
+        git.run("read-tree HEAD", &[])?;
         if Sparse::of(root).is_some() {
             leave_out_the_rest(root, &files)?;
         }
@@ -205,12 +200,12 @@ fn build(
     if start.commit.is_some() {
         // What is too large to capture is at least there as it was committed, if it was.
         for path in skipped(&files, |skip| !skip.is_by_rule()) {
-            let _ = git.run(&[&"checkout-index", &"--", &&*path.as_path()]);
+            let _ = git.run("checkout-index --", &[&&*path.as_path()]);
         }
-        git.run(&[&"update-index", &"-q", &"--refresh"])?;
+        git.run("update-index -q --refresh", &[])?;
     }
     if let Some(base) = base {
-        git.run(&[&"reset", &"--keep", &base]).map_err(|error| error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))?;
+        git.run("reset --keep", &[&base]).map_err(|error| error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))?;
     }
     let mut notes = lacks(&files);
     if source.is_deleted() && source.details.vanished {
@@ -227,61 +222,42 @@ fn build(
 fn leave_out_the_rest(root: &Path, files: &Files) -> Result<()> {
     const PATHS_PER_COMMAND: usize = 100;
     let git = Git::at(root);
-    git.run(&[&"sparse-checkout", &"reapply"])?;
+    git.run("sparse-checkout reapply", &[])?;
     let left_out = Sparse::left_out(root)?;
     let there = left_out.iter().filter(|path| files.contains_key(path));
     let there: Vec<_> = there.map(|path| path.as_path().into_owned()).collect();
     for paths in there.chunks(PATHS_PER_COMMAND) {
-        let mut arguments: Vec<&dyn AsRef<OsStr>> =
-            vec![&"update-index", &"--no-skip-worktree", &"--"];
-        arguments.extend(paths.iter().map(|path| path as &dyn AsRef<OsStr>));
-        git.run(&arguments)?;
+        git.output("update-index --no-skip-worktree --", paths)?;
     }
     Ok(())
 }
 
 fn skipped(files: &Files, is_wanted: impl Fn(Skip) -> bool) -> Vec<LanePath> {
-    files
-        .iter()
-        .filter(|(_, state)| state.skip().is_some_and(&is_wanted))
-        .map(|(path, _)| path.clone())
-        .collect()
+    let skipped = files.iter().filter(|(_, state)| state.skip().is_some_and(&is_wanted));
+    skipped.map(|(path, _)| path.clone()).collect()
 }
 
 fn lacks(files: &Files) -> Vec<String> {
-    let nested =
-        skipped(files, |skip| skip == Skip::Git).into_iter().filter_map(|git| git.parent());
+    let ignored = skipped(files, |skip| matches!(skip, Skip::Ignored | Skip::Cache));
+    let nested = skipped(files, |it| it == Skip::Git).iter().filter_map(LanePath::parent).collect();
     let groups = [
-        (
-            "Not copied, since they are ignored",
-            skipped(files, |skip| matches!(skip, Skip::Ignored | Skip::Cache)),
-        ),
+        ("Not copied, since they are ignored", ignored),
         ("Not captured, so missing or as committed", skipped(files, |skip| !skip.is_by_rule())),
-        ("Submodules and nested repositories have their files but no history", nested.collect()),
+        ("Submodules and nested repositories have their files but no history", nested),
     ];
-    groups
-        .iter()
-        .filter(|(_, paths)| !paths.is_empty())
-        .map(|(what, paths)| format!("{what}: {}.", list(paths)))
-        .collect()
+    let groups = groups.iter().filter(|(_, paths)| !paths.is_empty());
+    groups.map(|(what, paths)| format!("{what}: {}.", list(paths))).collect()
 }
 
-fn choose_name(
-    store: &Store,
-    project: &Path,
-    start: &Start,
-    wanted: Option<&str>,
-) -> Result<String> {
+fn choose_name(store: &Store, main: &Path, start: &Start, wanted: Option<&str>) -> Result<String> {
     let lanes = LaneRecord::all(store)?;
     let is_taken = |name: &str| {
         lanes.iter().any(|lane| lane.details.name == name && !lane.is_deleted())
-            || (start.commit.is_some() && Git::at(project).has_branch(name))
+            || (start.commit.is_some() && Git::at(main).has_branch(name))
     };
     let Some(name) = wanted else {
         let stem = branch_name(&format!("{}-{}", start.source.details.name, start.suffix));
-        let mut names =
-            std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
-        return Ok(names.find(|name| !is_taken(name)).unwrap_or(stem));
+        return first_free(&stem, |name| Ok(is_taken(name)));
     };
     if name.starts_with('-')
         || name == "HEAD"
@@ -291,19 +267,15 @@ fn choose_name(
         return Err(Error::bad_input(format!("{name:?} is not a valid name for a branch"), hint));
     }
     if is_taken(name) {
-        return Err(Error::bad_input(
-            format!("A lane or branch named {name} exists"),
-            "Choose another name.",
-        ));
+        let message = format!("A lane or branch named {name} exists");
+        return Err(Error::bad_input(message, "Choose another name."));
     }
     Ok(name.into())
 }
 
 fn branch_name(text: &str) -> String {
-    let words: Vec<_> = text
-        .split(|character: char| !character.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect();
+    let words = text.split(|character: char| !character.is_alphanumeric());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
     if words.is_empty() { "lane".into() } else { words.join("-") }
 }
 
@@ -311,15 +283,21 @@ fn branch_name(text: &str) -> String {
 fn choose_folder(store: &Store, project: &Path, name: &str) -> Result<PathBuf> {
     let mut lanes = project.as_os_str().to_owned();
     lanes.push("-lanes");
-    let (lanes, stem) = (resolve(Path::new(&lanes)), name.replace('/', "-"));
-    let mut number = 1;
-    loop {
-        let root = lanes.join(if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
-        if root.symlink_metadata().is_err() && LaneRow::find(store, &root)?.is_none() {
-            return Ok(root);
-        }
-        number += 1;
+    let lanes = resolve(Path::new(&lanes));
+    let name = first_free(&name.replace('/', "-"), |name| {
+        let root = lanes.join(name);
+        Ok(root.symlink_metadata().is_ok() || LaneRow::find(store, &root)?.is_some())
+    })?;
+    Ok(lanes.join(name))
+}
+
+/// `stem`, or else `stem-2`, `stem-3` and so on.
+fn first_free(stem: &str, is_taken: impl Fn(&str) -> Result<bool>) -> Result<String> {
+    let (mut name, mut number) = (stem.to_owned(), 2);
+    while is_taken(&name)? {
+        (name, number) = (format!("{stem}-{number}"), number + 1);
     }
+    Ok(name)
 }
 
 fn folder_of<'a>(lane: &'a LaneRecord, if_deleted: &'a Path) -> &'a Path {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use turnback_platform::path::canonical;
 use turnback_protocol::{LaneEventKind, LaneState};
 
 use super::checks::is_copy;
@@ -16,7 +17,8 @@ use crate::workspace::{Commits, Git, LaneId, LaneRow, Sparse};
 pub fn survey(place: &Place) -> Result<LaneRecord> {
     let Place { project, root } = place;
     upkeep::clear_abandoned(project)?;
-    let roots = if Commits::open(root).is_some() { Git::at(root).worktrees()? } else { Vec::new() };
+    let roots = worktrees(root)?.into_iter().filter_map(|root| canonical(&root).ok());
+    let roots: Vec<_> = roots.filter(|root| root.join(".git").exists()).collect();
     let worktrees: Vec<_> = roots.iter().skip(1).map(|root| (root, Sparse::of(root))).collect();
     let here = project.run(|worker| {
         let main = roots.first().map(|it| LaneRow::find_or_add(worker.store(), it)).transpose()?;
@@ -33,6 +35,10 @@ pub fn survey(place: &Place) -> Result<LaneRecord> {
 pub fn find_lane(place: &Place, name: Option<&str>) -> Result<LaneRecord> {
     let here = survey(place)?;
     name.map_or(Ok(here), |name| place.project.read_stored(|store| LaneRecord::find(store, name)))
+}
+
+fn worktrees(root: &Path) -> Result<Vec<PathBuf>> {
+    if Commits::open(root).is_some() { Git::at(root).worktrees() } else { Ok(Vec::new()) }
 }
 
 fn note_worktrees(
@@ -92,13 +98,8 @@ pub fn may_be_elsewhere(project: &Shared, store: &Store, lane: &LaneRecord) -> R
     {
         return Ok(true);
     }
-    let listed = if Commits::open(main).is_some() {
-        Git::at(main).listed_worktrees()
-    } else {
-        Ok(Vec::new())
-    };
     // Without git's word, its history stays.
-    let Ok(listed) = listed else { return Ok(true) };
+    let Ok(listed) = worktrees(main) else { return Ok(true) };
     let head = LaneRow::head_at(store, lane.row.id, Moment::END)?.unwrap_or_default();
     let has_its_head = |other: &Path| {
         Commits::open(other)

@@ -1,11 +1,11 @@
 //! Reverts a commit as a new commit. Uncommitted work is merged around it, and stays uncommitted.
 
 use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::Path;
 
 use super::checks::require_rest;
-use super::land::{FromGit, Paths, Transitions};
+use super::land::{Paths, Transitions};
 use super::survey::survey;
 use crate::error::{Context, Error, Result};
 use crate::project::Place;
@@ -30,25 +30,26 @@ pub fn transitions(place: &Place) -> Result<(Transitions, Reversal)> {
     let (Place { project, root }, lane) = (place, survey(place)?);
     project.read_stored(|store| require_rest(store, &lane))?;
     let found = Commits::open(root).and_then(|commits| Some((commits.head().commit?, commits)));
-    let (head, commits) = found.ok_or_else(|| {
-        Error::bad_input(
-            format!("There is no commit in {}", root.display()),
+    let Some((head, commits)) = found else {
+        let message = format!("There is no commit in {}", root.display());
+        return Err(Error::bad_input(
+            message,
             "To undo an agent's edits, use `turnback rollback`.",
-        )
-    })?;
+        ));
+    };
     let (sha, parent, info) = newest_standing(&commits, Git::at(root), &head)?;
     let subject = info.message.lines().next().unwrap_or_default();
     let tree = in_scratch_index(Git::at(root), |git| reverted_tree(git, &head, &sha, &parent))?;
 
     project.run(|worker| worker.snapshot(lane.row.id, Depth::Watched))?;
-    let (mut paths, mut from_git) = (Paths::new(), FromGit::default());
+    let (mut paths, mut from_git) = (Paths::new(), Vec::new());
     project.read_stored(|store| {
         for (path, (from, to)) in commits.differences(Some(&head), &tree)? {
             let like = LaneRow::state(store, lane.row.id, &path)?;
-            let mut state = |entry| {
-                commits.version(entry)?.as_state_kept_by(store, like, &mut |it| from_git.add(it))
-            };
-            paths.insert(path, (state(from)?, state(to)?));
+            let (from, old) = commits.version(from)?.as_state(store, like)?;
+            let (to, new) = commits.version(to)?.as_state(store, like)?;
+            from_git.extend(old.into_iter().chain(new));
+            paths.insert(path, (from, to));
         }
         Ok(())
     })?;
@@ -74,12 +75,10 @@ fn newest_standing(
     let mut rewritten = Vec::new();
     loop {
         let info = commits.info(&sha)?;
-        let parent = info.parent.clone().ok_or_else(|| {
-            Error::bad_input(
-                "Only the first commit is left, which cannot be undone",
-                "`git log` shows what has been reverted.",
-            )
-        })?;
+        let Some(parent) = info.parent.clone() else {
+            let message = "Only the first commit is left, which cannot be undone";
+            return Err(Error::bad_input(message, "`git log` shows what has been reverted."));
+        };
         let reverted =
             info.message.lines().find_map(|line| line.strip_prefix(REVERTS)?.get(..sha.len()));
         if let Some(index) = rewritten.iter().position(|message| *message == info.message) {
@@ -107,44 +106,33 @@ fn in_scratch_index<T>(git: Git, work: impl FnOnce(Git) -> Result<T>) -> Result<
 }
 
 fn reverted_tree(merged: Git, head: &str, commit: &str, parent: &str) -> Result<String> {
-    merged.run(&[&"read-tree", &"-i", &"-m", &"--aggressive", &commit, &head, &parent])?;
-    merged.run(&[&"write-tree"]).map_err(|_| {
-        Error::bad_input(
-            format!("Later commits have changed the same files as {commit:.7}"),
-            format!("Use `git revert {commit:.7}`."),
-        )
+    merged.run("read-tree -i -m --aggressive", &[&commit, &head, &parent])?;
+    merged.run("write-tree", &[]).map_err(|_| {
+        let message = format!("Later commits have changed the same files as {commit:.7}");
+        Error::bad_input(message, format!("Use `git revert {commit:.7}`."))
     })
 }
 
 /// A tree with some of its files replaced or removed.
-fn tree_with(
-    git: Git,
-    tree: &str,
-    files: impl Iterator<Item = (LanePath, Option<GitEntry>)>,
-) -> Result<String> {
+fn tree_with(git: Git, tree: &str, files: &[(LanePath, Option<GitEntry>)]) -> Result<String> {
     /// Few enough for any system's command line.
     const FILES_AT_ONCE: usize = 50;
-    git.run(&[&"read-tree", &"-i", &"--reset", &tree])?;
-    for files in files.collect::<Vec<_>>().chunks(FILES_AT_ONCE) {
-        let mut arguments = Vec::from(["update-index", "--add", "--replace"].map(OsString::from));
-        let mut removed = Vec::from(["--force-remove", "--"].map(OsString::from));
+    git.run("read-tree -i --reset", &[&tree])?;
+    for files in files.chunks(FILES_AT_ONCE) {
+        let mut added: Vec<OsString> = Vec::new();
+        let mut removed = vec!["--force-remove".into(), "--".into()];
         for (path, entry) in files {
             let path = path.as_path().into_owned().into_os_string();
             match entry.filter(|entry| !entry.is_folder()) {
-                Some(entry) => arguments.extend([
-                    "--cacheinfo".into(),
-                    entry.mode().into(),
-                    entry.id().into(),
-                    path,
-                ]),
+                Some(it) => {
+                    added.extend(["--cacheinfo".into(), it.mode().into(), it.id().into(), path])
+                }
                 None => removed.push(path),
             }
         }
-        git.run(&Vec::from_iter(
-            arguments.iter().chain(&removed).map(|it| it as &dyn AsRef<OsStr>),
-        ))?;
+        git.output("update-index --add --replace", &[added, removed].concat())?;
     }
-    git.run(&[&"write-tree"])
+    git.run("write-tree", &[])
 }
 
 impl Reversal {
@@ -163,39 +151,30 @@ impl Reversal {
             return Ok(None);
         }
         if !left.is_empty() {
-            let left = left.into_iter().map(|(path, (kept, _))| (path, kept));
-            self.tree = in_scratch_index(git, |git| tree_with(git, &self.tree, left))?;
-            self.message = self
-                .message
-                .replacen("Revert ", "Revert part of ", 1)
-                .replace(REVERTS, REVERTS_PART);
+            let left: Vec<_> = left.into_iter().map(|(path, (kept, _))| (path, kept)).collect();
+            self.tree = in_scratch_index(git, |git| tree_with(git, &self.tree, &left))?;
+            let message = self.message.replacen("Revert ", "Revert part of ", 1);
+            self.message = message.replace(REVERTS, REVERTS_PART);
         }
-        git.run(&[&"read-tree", &"--dry-run", &"-i", &"-m", &self.head, &self.tree]).map_err(
-            |error| {
-                error.with_hint(
-                    "A file of that commit has staged changes. Commit or unstage them first.",
-                )
-            },
-        )?;
-        git.run(&[&"var", &"GIT_COMMITTER_IDENT"])?;
+        let hint = "A file of that commit has staged changes. Commit or unstage them first.";
+        let dry_run = git.run("read-tree --dry-run -i -m", &[&self.head, &self.tree]);
+        dry_run.map_err(|error| error.with_hint(hint))?;
+        git.run("var GIT_COMMITTER_IDENT", &[])?;
         Ok(Some(self))
     }
 
     /// Makes the commit, which nothing leads to yet.
     pub fn make(&self, root: &Path) -> Result<String> {
-        Git::at(root).run(&[&"commit-tree", &self.tree, &"-p", &self.head, &"-m", &self.message])
+        Git::at(root).run("commit-tree", &[&self.tree, &"-p", &self.head, &"-m", &self.message])
     }
 
     /// Fails, with HEAD and the index as they were, if HEAD has moved in the meantime.
     pub fn put_on_head(&self, root: &Path, commit: &str) -> Result<()> {
         let (git, Self { head, tree, message }) = (Git::in_job(root), self);
-        git.run(&[&"read-tree", &"-i", &"-m", head, tree])?;
+        git.run("read-tree -i -m", &[head, tree])?;
         crash_point();
         let reason = format!("commit: {}", message.lines().next().unwrap_or_default());
-        git.run(&[&"update-ref", &"-m", &reason, &"HEAD", &commit, head]).map(drop).inspect_err(
-            |_| {
-                let _ = git.run(&[&"read-tree", &"-i", &"-m", tree, head]);
-            },
-        )
+        let moved = git.run("update-ref -m", &[&reason, &"HEAD", &commit, head]);
+        moved.map(drop).inspect_err(|_| drop(git.run("read-tree -i -m", &[tree, head])))
     }
 }

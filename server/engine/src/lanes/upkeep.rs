@@ -59,10 +59,10 @@ pub(super) fn base(project: &Arc<Project>, lane: &LaneRecord) -> Result<Option<S
     let source = project.read_stored(|store| LaneRow::get(store, source))?;
     let theirs = Commits::open(&source.root).and_then(|git| git.head().commit);
     let git = Git::at(&lane.row.root);
-    Ok(theirs.and_then(|theirs| git.run(&[&"merge-base", &"HEAD", &theirs]).ok()))
+    Ok(theirs.and_then(|theirs| git.run("merge-base HEAD", &[&theirs]).ok()))
 }
 
-fn existing(store: &Store) -> Result<Vec<LaneRecord>> {
+pub(super) fn existing(store: &Store) -> Result<Vec<LaneRecord>> {
     Ok(LaneRecord::all(store)?.into_iter().filter(|lane| !lane.is_deleted()).collect())
 }
 

@@ -1,5 +1,8 @@
 //! A lane and its store, as the planner sees them.
 
+use turnback_platform::process;
+use turnback_platform::stat::Kind;
+
 use super::Present;
 use crate::error::Result;
 use crate::store::{ObjectId, Store};
@@ -17,11 +20,12 @@ impl Present for Disk<'_> {
     }
 
     fn is_linked(&self, path: &LanePath) -> bool {
-        self.lane.is_linked(path)
+        self.lane.stat(path).is_some_and(|stat| stat.linked)
     }
 
     fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>> {
-        self.lane.list(folder)
+        let entries = std::fs::read_dir(folder.on_disk(self.lane.root())).ok()?;
+        entries.map(|entry| Some(folder.join(entry.ok()?.file_name().as_encoded_bytes()))).collect()
     }
 
     fn exists(&self, path: &LanePath) -> bool {
@@ -41,7 +45,8 @@ impl Present for Disk<'_> {
     }
 
     fn may_be_open(&self, path: &LanePath) -> bool {
-        self.lane.may_be_open(path)
+        self.lane.stat(path).is_some_and(|stat| stat.kind() == Kind::File)
+            && process::is_open(&path.on_disk(self.lane.root())) != Some(false)
     }
 
     fn has_changed_since(&self, path: &LanePath, change: ChangeId) -> Result<bool> {

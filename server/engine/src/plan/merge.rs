@@ -26,11 +26,8 @@ pub enum Merged {
 
 /// Applies the change from `base` to `theirs` to `ours`, which is what is on disk now.
 pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
-    if ours == theirs || base == theirs {
-        return Merged::Clean(ours.to_vec());
-    }
-    if base == ours {
-        return Merged::Clean(theirs.to_vec());
+    if let Some(chosen) = choose(base, ours, theirs) {
+        return Merged::Clean(chosen.to_vec());
     }
     if [base, ours, theirs].into_iter().any(is_binary) {
         return Merged::Conflict;
@@ -72,9 +69,8 @@ struct Change<'a> {
 }
 
 fn merge_lines(base: &[Line], ours: &[Line], theirs: &[Line]) -> Option<Outcome> {
-    let mut changes = diff(base, ours)?;
-    changes.iter_mut().for_each(|change| change.ours = true);
-    changes.extend(diff(base, theirs)?);
+    let mut changes = diff(base, ours, true)?;
+    changes.extend(diff(base, theirs, false)?);
     changes.sort_by_key(|change| change.old.start);
 
     let mut outcome = Outcome::default();
@@ -144,14 +140,13 @@ pub(super) fn choose<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
 }
 
 /// `None` if it would take too long.
-fn diff<'a>(base: &[Line], side: &'a [Line]) -> Option<Vec<Change<'a>>> {
+fn diff<'a>(base: &[Line], side: &'a [Line], ours: bool) -> Option<Vec<Change<'a>>> {
     let mut changes = Vec::new();
     let (mut old, mut new) = (0, 0);
     for (old_end, new_end) in kept_lines(base, side)?.into_iter().chain([(base.len(), side.len())])
     {
         if (old, new) != (old_end, new_end) {
-            let (old, new) = (old..old_end, &side[new..new_end]);
-            changes.push(Change { old, new, ours: false });
+            changes.push(Change { old: old..old_end, new: &side[new..new_end], ours });
         }
         (old, new) = (old_end + 1, new_end + 1);
     }

@@ -13,8 +13,8 @@ pub struct Writes {
     pub is_open_ended: bool,
 }
 
-/// `None` for any other program. `is_folder` tells whether a word names a folder now.
-pub fn writes(name: &str, arguments: &[Word], is_folder: impl Fn(&Word) -> bool) -> Option<Writes> {
+/// `None` for any other program. `cwd` is where it runs, if that is known.
+pub fn writes(name: &str, arguments: &[Word], cwd: Option<&Path>) -> Option<Writes> {
     let arguments = Arguments(arguments);
     let all = |action, valued| Writes::of(action, arguments.operands(valued));
     Some(match name {
@@ -29,7 +29,7 @@ pub fn writes(name: &str, arguments: &[Word], is_folder: impl Fn(&Word) -> bool)
             let files = arguments.operands(&[]).into_iter().skip(usize::from(has_mode));
             Writes::of(Action::SetMode, files)
         }
-        "cp" | "mv" | "ln" | "install" | "rsync" => copy(name, arguments, is_folder),
+        "cp" | "mv" | "ln" | "install" | "rsync" => copy(name, arguments, cwd),
         "sed" | "gsed" | "perl" => edit_in_place(name, arguments)?,
         "sort" => Writes::of(Action::Write, arguments.values(&["-o", "--output"])),
         "uniq" => Writes::of(Action::Write, arguments.operands(&["-f", "-s"]).into_iter().skip(1)),
@@ -63,14 +63,15 @@ impl Writes {
     }
 }
 
-fn copy(name: &str, arguments: Arguments, is_folder: impl Fn(&Word) -> bool) -> Writes {
+fn copy(name: &str, arguments: Arguments, cwd: Option<&Path>) -> Writes {
     let mut sources = arguments.operands(&["-t", "-S", "-m", "-e", "--exclude", "--include"]);
     let folder = arguments.values(&["-t", "--target-directory"]).pop().filter(|_| name != "rsync");
     let Some(destination) = folder.or_else(|| sources.pop()).filter(|_| !sources.is_empty()) else {
         return Writes::default().open_ended_if(true);
     };
     let replaces_folder = arguments.has_flag('T') || (name == "ln" && arguments.has_flag('n'));
-    let goes_inside = !replaces_folder && (sources.len() > 1 || is_folder(&destination));
+    let is_folder = || destination.path_from(cwd).is_some_and(|path| path.is_dir());
+    let goes_inside = !replaces_folder && (sources.len() > 1 || is_folder());
     let new_name = |source: &Word| {
         let is_contents =
             source.text.ends_with("/.") || (name == "rsync" && source.text.ends_with('/'));

@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::Command;
+use super::programs::after_options;
 use super::words::Word;
 
 /// How much of a script is searched for git.
@@ -61,7 +62,8 @@ impl GitUse {
     /// For a tool that has no command line.
     pub fn of_tool(name: &str) -> Self {
         let mut own = Self { is_unknown: true, ..Self::default() };
-        if mentions_git(name.as_bytes()) {
+        let mut words = name.split(|it: char| !it.is_ascii_alphanumeric());
+        if words.any(|word| word.eq_ignore_ascii_case("git")) {
             own.add_all();
         }
         own
@@ -157,15 +159,6 @@ fn words_of_command(rest: &[u8]) -> Vec<Word> {
     let rest = rest.to_str_lossy();
     let command = rest.split([';', '&', '|', ')', '>']).next().unwrap_or_default();
     let words = command.split([' ', '\t', '"', '\'', '`', ',', '[', ']']);
-    let mut words = words.filter(|word| !word.is_empty()).peekable();
-    while let Some(option) = words.next_if(|word| word.starts_with('-')) {
-        if ["-C", "-c"].contains(&option) {
-            words.next();
-        }
-    }
-    words.map(Word::unknown).collect()
-}
-
-fn mentions_git(name: &[u8]) -> bool {
-    name.split(|byte| !byte.is_ascii_alphanumeric()).any(|word| word.eq_ignore_ascii_case(b"git"))
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).map(Word::unknown).collect();
+    after_options(&words, &["-C", "-c"]).to_vec()
 }

@@ -33,7 +33,7 @@ pub struct Line {
     pub has_unread_parts: bool,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Command {
     /// Without leading assignments. There are none in a bare redirection.
     pub words: Vec<Word>,
@@ -287,10 +287,8 @@ impl Reader {
     fn change_folder(&mut self, arguments: &[Word]) {
         let named = arguments.iter().find(|word| word.text == "-" || !word.is_option());
         let to = named.or(self.shell.variables.get("HOME"));
-        self.shell.folder = match to.filter(|to| to.is_literal() && to.text != "-") {
-            Some(to) => to.path_from(self.shell.folder.as_deref()),
-            None => None,
-        };
+        let to = to.filter(|to| to.is_literal() && to.text != "-");
+        self.shell.folder = to.and_then(|to| to.path_from(self.shell.folder.as_deref()));
     }
 
     fn expand(&mut self, word: &ast::Word) -> Vec<Word> {
@@ -303,10 +301,8 @@ impl Reader {
     }
 
     fn new_command(&self, exit_counts: bool) -> Command {
-        let (words, variables, outputs) = Default::default();
-        let Shell { folder, is_detached, .. } = &self.shell;
-        let (folder, is_detached) = (folder.clone(), *is_detached);
-        Command { words, variables, outputs, folder, exit_counts, is_detached }
+        let (folder, is_detached) = (self.shell.folder.clone(), self.shell.is_detached);
+        Command { folder, exit_counts, is_detached, ..Command::default() }
     }
 
     fn in_subshell(&mut self, read: impl FnOnce(&mut Self)) {

@@ -3,12 +3,13 @@
 use super::words::Word;
 
 /// From the least to the most.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Habit {
     /// It writes no file, apart from those that it is told to.
     Reads,
     /// It tests, builds, checks or serves: it writes its own output and leaves sources alone.
     Builds,
+    #[default]
     Unknown,
     /// Changing sources is its job.
     Fixes,

@@ -11,7 +11,7 @@ use super::{Action, Command, GitUse, Line, Target, TestCommand, tasks};
 /// How many scripts are looked through for one line. A script may run itself.
 const MAX_TASKS: usize = 16;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Reach {
     /// The paths that the line spells out.
     pub targets: Vec<Target>,
@@ -21,22 +21,22 @@ pub struct Reach {
     pub mentions: BTreeSet<PathBuf>,
     pub git: GitUse,
     habit: Habit,
+    tasks_read: usize,
 }
 
 impl Reach {
     /// `cwd` is where the line starts. The disk is asked about folders and scripts, so this must
     /// come before the line runs.
     pub fn of(line: &Line, cwd: &Path) -> Self {
-        let mut reader = Reader { tasks_left: MAX_TASKS, ..Reader::default() };
-        let habit = reader.line(line, cwd, Habit::Unknown);
+        let mut reach = Self::default();
+        let habit = reach.line(line, cwd, Habit::Unknown);
         // Whatever the call is, it is not described by its line.
-        let habit = if line.commands.is_empty() { Habit::Unknown } else { habit };
-        reader.git.is_unknown |= line.commands.is_empty() || line.has_unread_parts;
-        if reader.targets.iter().any(|target| target.path.split('/').any(|name| name == ".git")) {
-            reader.git.add_all();
+        reach.habit = if line.commands.is_empty() { Habit::Unknown } else { habit };
+        reach.git.is_unknown |= line.commands.is_empty() || line.has_unread_parts;
+        if reach.targets.iter().any(|target| target.path.split('/').any(|name| name == ".git")) {
+            reach.git.add_all();
         }
-        let Reader { targets, repositories, mentions, git, .. } = reader;
-        Self { targets, repositories, mentions, git, habit }
+        reach
     }
 
     /// Whether it may change sources that it does not name.
@@ -48,18 +48,7 @@ impl Reach {
     pub fn builds(&self) -> bool {
         self.habit >= Habit::Builds
     }
-}
 
-#[derive(Default)]
-struct Reader {
-    targets: Vec<Target>,
-    repositories: BTreeSet<PathBuf>,
-    mentions: BTreeSet<PathBuf>,
-    git: GitUse,
-    tasks_left: usize,
-}
-
-impl Reader {
     /// `unknown` is what a program that nobody knows is taken to do.
     fn line(&mut self, line: &Line, cwd: &Path, unknown: Habit) -> Habit {
         let mut most = if line.has_unread_parts { unknown } else { Habit::Reads };
@@ -86,8 +75,7 @@ impl Reader {
 
     fn command(&mut self, command: &Command, folder: Option<&Path>) -> Habit {
         let Some((name, arguments)) = command.program() else { return Habit::Reads };
-        let is_folder = |word: &Word| word.path_from(folder).is_some_and(|path| path.is_dir());
-        if let Some(writes) = file_programs::writes(name, arguments, is_folder) {
+        if let Some(writes) = file_programs::writes(name, arguments, folder) {
             return self.add(writes, folder);
         }
         // Many test tools rewrite their expected results when a variable tells them to.
@@ -99,14 +87,13 @@ impl Reader {
                 if programs::has_fixing_flag(arguments) { Habit::Fixes } else { Habit::Reads };
             return tasks.iter().map(|task| self.task(task)).fold(least, Habit::max);
         }
-        match name {
-            "git" => return self.git(arguments, folder),
-            "xargs" => {
-                let mut words = after_options(arguments, &["-I", "-n", "-P", "-d"]).to_vec();
-                words.push(Word::unknown("{}"));
-                return self.command(&Command { words, ..command.clone() }, None);
-            }
-            _ => {}
+        if name == "git" {
+            return self.git(arguments, folder);
+        }
+        if name == "xargs" {
+            let mut words = after_options(arguments, &["-I", "-n", "-P", "-d"]).to_vec();
+            words.push(Word::unknown("{}"));
+            return self.command(&Command { words, ..command.clone() }, None);
         }
         let habit = programs::habit(name, arguments, TestCommand::is_run_by(command));
         let arguments = Arguments(arguments);
@@ -124,8 +111,10 @@ impl Reader {
     }
 
     fn task(&mut self, task: &tasks::Task) -> Habit {
-        let Some(left) = self.tasks_left.checked_sub(1) else { return Habit::Unknown };
-        self.tasks_left = left;
+        self.tasks_read += 1;
+        if self.tasks_read > MAX_TASKS {
+            return Habit::Unknown;
+        }
         let read =
             |line: &String| self.line(&Line::parse(line), &task.folder, task.unknown_programs);
         task.lines.iter().map(read).fold(task.habit, Habit::max)
@@ -139,17 +128,16 @@ impl Reader {
         });
         let Some((subcommand, arguments)) = rest.split_first() else { return Habit::Reads };
         self.git.add_git(&subcommand.text, arguments);
-        let is_folder =
-            |word: &Word| word.path_from(folder.as_deref()).is_some_and(|it| it.is_dir());
-        if !GIT_READERS.contains(&subcommand.text.as_str()) {
-            self.repositories.extend(folder.clone());
+        if GIT_READERS.contains(&subcommand.text.as_str()) {
+            return Habit::Reads;
         }
+        self.repositories.extend(folder.clone());
+        let folder = folder.as_deref();
         match subcommand.text.as_str() {
-            name if GIT_READERS.contains(&name) => Habit::Reads,
-            "commit" if !folder.as_deref().is_none_or(may_have_commit_hook) => Habit::Reads,
+            "commit" if !folder.is_none_or(may_have_commit_hook) => Habit::Reads,
             name @ ("mv" | "rm") => {
-                let writes = file_programs::writes(name, arguments, is_folder).unwrap_or_default();
-                self.add(writes.open_ended_if(true), folder.as_deref())
+                let writes = file_programs::writes(name, arguments, folder).unwrap_or_default();
+                self.add(writes.open_ended_if(true), folder)
             }
             _ => Habit::Unknown,
         }

@@ -89,7 +89,7 @@ impl TestCommand {
             _ if INTERPRETERS.contains(&program) => match plain.next() {
                 _ if has("--test") => true,
                 Some(module) if has("-m") => {
-                    (module == "unittest" || is_runner(module)).then_some(true)?
+                    (module == "unittest" || RUNNERS.contains(&module)).then_some(true)?
                 }
                 Some(_) if has("-c") || has("-lc") || has("-e") => return None,
                 script => is_test_script(script?)?,
@@ -98,16 +98,14 @@ impl TestCommand {
             "make" if has("-n") => return None,
             _ if TOOLS.contains(&program) => {
                 let is_test = |task: &&str| {
-                    ["test", "tests", "t", "nextest"]
-                        .contains(&task.split(':').next().unwrap_or(task))
-                        || is_runner(task)
+                    let kind = task.split(':').next().unwrap_or(task);
+                    ["test", "tests", "t", "nextest"].contains(&kind) || RUNNERS.contains(task)
                 };
                 let tasks: Vec<_> = plain.take(3).collect();
                 let is_other = !["cargo", "go"].contains(&program);
+                let leads_on = ["run", "exec", "dlx", "clean"];
                 match tasks.iter().position(is_test) {
-                    Some(at) => tasks[..at]
-                        .iter()
-                        .all(|it| ["run", "exec", "dlx", "clean"].contains(it) && is_other),
+                    Some(at) => tasks[..at].iter().all(|it| is_other && leads_on.contains(it)),
                     None => is_other.then_some(false)?,
                 }
             }
@@ -119,10 +117,6 @@ impl TestCommand {
         let runs_none = telling.any(|(_, word)| RUNS_NONE.contains(word));
         (!runs_none).then_some(is_sure)
     }
-}
-
-fn is_runner(word: &str) -> bool {
-    RUNNERS.contains(&word)
 }
 
 /// Whether a script surely runs tests, or only may.

@@ -79,8 +79,17 @@ impl Capture<'_> {
             updates.extend(settled.map(|entry| (found.path.clone(), Some(entry))));
             settled.is_none()
         });
-        self.keep_to_budget(&mut found, &mut updates);
-        self.keep_to_room(keeper.room, &mut found, &mut updates);
+        if let Some(budget) = self.budget {
+            let is_free =
+                |it: &Found| self.unchanged(it).is_some() || self.named.contains(&it.path);
+            updates.extend(leave_out_largest(&mut found, budget, is_free, Skip::OverBudget));
+        }
+        // On a disk that is nearly full, one large file would otherwise fail every snapshot.
+        let is_stored = |it: &Found| self.unchanged(it).is_some_and(|it| it.state.is_captured());
+        let new_bytes: u64 = found.iter().filter(|it| !is_stored(it)).map(|it| it.stat.size).sum();
+        if new_bytes > keeper.room {
+            updates.extend(leave_out_largest(&mut found, keeper.room, is_stored, Skip::NoRoom));
+        }
         let entries = self.store_all(keeper, &found)?;
         let read = found.into_iter().map(|found| found.path).zip(entries);
         Ok(updates.into_iter().chain(read).collect())
@@ -135,24 +144,6 @@ impl Capture<'_> {
         Some(Entry { listed: found.listed, ..Entry::new(state, found.stat) })
     }
 
-    /// Leaves the largest files out, since the small ones are likelier to be source.
-    fn keep_to_budget(&self, unread: &mut Vec<Found>, updates: &mut Updates) {
-        let Some(budget) = self.budget else { return };
-        let is_free =
-            |found: &Found| self.unchanged(found).is_some() || self.named.contains(&found.path);
-        updates.extend(leave_out_largest(unread, budget, is_free, Skip::OverBudget));
-    }
-
-    /// The same for a disk that is nearly full. Otherwise one large file would fail every snapshot.
-    fn keep_to_room(&self, room: u64, unread: &mut Vec<Found>, updates: &mut Updates) {
-        let is_stored =
-            |found: &Found| self.unchanged(found).is_some_and(|known| known.state.is_captured());
-
-        if unread.iter().filter(|it| !is_stored(it)).map(|it| it.stat.size).sum::<u64>() > room {
-            updates.extend(leave_out_largest(unread, room, is_stored, Skip::NoRoom));
-        }
-    }
-
     /// Its entry, if that has the same stat.
     fn unchanged(&self, found: &Found) -> Option<&Entry> {
         self.index.get(&found.path).filter(|known| known.stat == found.stat)
@@ -192,7 +183,8 @@ impl Capture<'_> {
     }
 }
 
-/// Keeps in `unread` what fits in `bytes`, and gives the entries of the rest.
+/// Keeps in `unread` what fits in `bytes`, and gives the entries of the rest. The small files come
+/// first, since they are likelier to be source.
 fn leave_out_largest(
     unread: &mut Vec<Found>,
     mut bytes: u64,
@@ -329,21 +321,16 @@ impl<'a> Origins<'a> {
         }
         let copied_from =
             || *self.by_content.get(&new.state.content()?).filter(|_| old.is_none())?;
+        let inherits_birth = INHERITS_BIRTH && old.is_some_and(|it| it.stat.born == new.stat.born);
         match self.by_identity.get(&new.stat.identity()).filter(|_| new.stat.born != 0) {
             Some((_, State::Skipped(_))) => Origin::MovedIn,
             Some((path, _)) => Origin::Renamed((*path).clone()),
-            None => match copied_from() {
-                Some(path) => Origin::Renamed(path.clone()),
-                None if old.is_some_and(|old| INHERITS_BIRTH && old.stat.born == new.stat.born)
-                    && new.stat.modified >= self.horizon =>
-                {
-                    Origin::Written
-                }
-                None if (1..self.horizon).contains(&new.stat.born) && !new.stat.linked => {
-                    Origin::MovedIn
-                }
-                None => Origin::Written,
-            },
+            None if let Some(path) = copied_from() => Origin::Renamed(path.clone()),
+            None if inherits_birth && new.stat.modified >= self.horizon => Origin::Written,
+            None if (1..self.horizon).contains(&new.stat.born) && !new.stat.linked => {
+                Origin::MovedIn
+            }
+            None => Origin::Written,
         }
     }
 }

@@ -68,6 +68,10 @@ impl Commits {
         Self(repository.clone())
     }
 
+    pub(super) fn commit(&self, sha: &str) -> Option<gix::Commit<'_>> {
+        self.0.find_commit(commit_id(sha)?).ok()
+    }
+
     /// Whether the repository has an object.
     pub fn has(&self, sha: &str) -> bool {
         commit_id(sha).is_some_and(|id| self.0.has_object(id))
@@ -75,17 +79,15 @@ impl Commits {
 
     /// Whether `commit` is one of `tips`, or an ancestor of one.
     pub fn leads_to<'a>(&self, commit: &str, tips: impl IntoIterator<Item = &'a str>) -> bool {
-        let Some(wanted) = commit_id(commit).and_then(|id| self.0.find_commit(id).ok()) else {
-            return false;
-        };
+        let Some(wanted) = self.commit(commit) else { return false };
         let made = wanted.time().map_or(0, |time| time.seconds);
         self.ancestors(tips, made).any(|ancestor| ancestor == commit)
     }
 
     /// `tips` and their ancestors, nearest first, back to about `seconds` since 1970.
-    pub fn ancestors<'a, Tips: IntoIterator<Item = &'a str>>(
+    pub fn ancestors<'a>(
         &self,
-        tips: Tips,
+        tips: impl IntoIterator<Item = &'a str>,
         seconds: i64,
     ) -> impl Iterator<Item = String> {
         let mut pending: VecDeque<_> = tips.into_iter().filter_map(commit_id).collect();
@@ -115,7 +117,7 @@ impl Commits {
 
     /// A path in a commit, from the repository's top.
     pub fn entry(&self, commit: &str, path: &LanePath) -> Option<GitEntry> {
-        let tree = self.0.find_commit(commit_id(commit)?).ok()?.tree().ok()?;
+        let tree = self.commit(commit)?.tree().ok()?;
         let entry = tree.lookup_entry(path.as_bytes().split(|&byte| byte == b'/')).ok()??;
         Some(GitEntry { mode: entry.mode(), id: entry.object_id() })
     }
@@ -162,7 +164,7 @@ impl Commits {
 
     /// There are none if git does not have the commit.
     pub fn parents(&self, sha: &str) -> Vec<String> {
-        let commit = commit_id(sha).and_then(|id| self.0.find_commit(id).ok());
+        let commit = self.commit(sha);
         commit.iter().flat_map(gix::Commit::parent_ids).map(|id| id.to_string()).collect()
     }
 

@@ -12,7 +12,6 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use turnback_platform::stat::Stat;
 
-use super::commits::commit_id;
 use super::location::open_repository;
 use super::{Commits, GitEntry, GitVersion, LanePath};
 
@@ -54,9 +53,8 @@ impl Tracked {
 
 /// A stash is a commit on top of HEAD, whose third parent holds the untracked files.
 pub(super) fn stash_spans(repository: &gix::Repository, stash: &str) -> Vec<Span> {
-    let Some(commit) = commit_id(stash).and_then(|id| repository.find_commit(id).ok()) else {
-        return Vec::new();
-    };
+    let commits = Commits::of(repository);
+    let Some(commit) = commits.commit(stash) else { return Vec::new() };
     let parents: Vec<_> = commit.parent_ids().map(gix::Id::detach).collect();
     let seconds = commit.time().map_or(0, |time| time.seconds);
     let cause =

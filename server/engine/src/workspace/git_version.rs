@@ -15,8 +15,6 @@ pub enum GitVersion {
     Symlink(Vec<u8>),
 }
 
-pub type Keep<'a> = &'a mut dyn FnMut(&[u8]) -> Result<ObjectId>;
-
 impl GitVersion {
     /// Whether it is that state, but for permissions and the line endings that git may convert.
     pub fn is(&self, store: &Store, state: State) -> Result<bool> {
@@ -34,18 +32,15 @@ impl GitVersion {
     }
 
     /// How it would look on disk, going by the line endings and permissions of the file `like`.
-    pub fn as_state(&self, store: &Store, like: State) -> Result<State> {
-        self.as_state_kept_by(store, like, &mut |content| store.put(content))
-    }
-
-    /// The same for a reader, which cannot put the content in the store.
-    pub fn as_state_kept_by(&self, store: &Store, like: State, keep: Keep) -> Result<State> {
+    /// Also returns the content of that state, which the store may lack.
+    pub fn as_state(&self, store: &Store, like: State) -> Result<(State, Option<Vec<u8>>)> {
         let (content, executable) = match self {
-            Self::Absent => return Ok(State::Absent),
-            Self::Folder => {
-                return Ok(if like.is_folder() { like } else { State::Folder { mode: 0o755 } });
+            Self::Absent => return Ok((State::Absent, None)),
+            Self::Folder if like.is_folder() => return Ok((like, None)),
+            Self::Folder => return Ok((State::Folder { mode: 0o755 }, None)),
+            Self::Symlink(link) => {
+                return Ok((State::Symlink { target: ObjectId::of(link) }, Some(link.clone())));
             }
-            Self::Symlink(target) => return Ok(State::Symlink { target: keep(target)? }),
             Self::File { content, executable } => (content, *executable),
         };
         let (other, mode) = match like {
@@ -59,7 +54,7 @@ impl GitVersion {
         };
         let converted =
             other.contains_str("\r\n") && !content.contains(&b'\r') && !content.contains(&0);
-        let content = if converted { keep(&content.replace("\n", "\r\n")) } else { keep(content) };
-        Ok(State::File { content: content?, mode })
+        let content = if converted { content.replace("\n", "\r\n") } else { content.clone() };
+        Ok((State::File { content: ObjectId::of(&content), mode }, Some(content)))
     }
 }

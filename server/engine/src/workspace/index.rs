@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Bound;
 
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
+use turnback_platform::stat::Stat;
 
 use super::{LaneId, LanePath, Skip, State};
 use crate::error::Result;
 use crate::store::{ObjectId, Packed, Store};
-use turnback_platform::stat::Stat;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -46,10 +45,8 @@ pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId
     for (lane, path, entry) in rows.filter(|(.., entry)| entry.state.content().is_some()) {
         let fresh = entry.state.content().is_some_and(|id| !held_out.contains(&id));
         let entry = Entry { state: State::Skipped(Skip::Forgotten), fresh, ..entry };
-        store.execute(
-            "UPDATE files SET entry = ? WHERE lane = ? AND path = ?",
-            (Packed(entry), lane, path),
-        )?;
+        let sql = "UPDATE files SET entry = ? WHERE lane = ? AND path = ?";
+        store.execute(sql, (Packed(entry), lane, path))?;
     }
     Ok(())
 }
@@ -76,10 +73,8 @@ pub struct Index {
 
 impl Index {
     pub fn load(store: &Store, lane: LaneId, named_only: bool) -> Result<Self> {
-        let entries =
-            store.rows("SELECT path, entry FROM files WHERE lane = ?", [lane], |row| {
-                Ok((row.get(0)?, row.get::<_, Packed<Entry>>(1)?.0))
-            })?;
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get::<_, Packed<Entry>>(1)?.0));
+        let entries = store.rows("SELECT path, entry FROM files WHERE lane = ?", [lane], read)?;
         Ok(Self { lane, named_only, entries: entries.into_iter().collect() })
     }
 
@@ -89,20 +84,20 @@ impl Index {
         Ok(())
     }
 
-    /// Just enough to tell the state of `path`.
-    pub fn load_above(
+    /// Loads only `path` and the folders above it.
+    pub fn state_of(
         store: &Store,
         lane: LaneId,
         named_only: bool,
         path: &LanePath,
-    ) -> Result<Self> {
+    ) -> Result<State> {
         let mut entries = BTreeMap::new();
         for path in path.ancestors().chain([path.clone()]) {
             let sql = "SELECT entry FROM files WHERE lane = ? AND path = ?";
-            let entry = store.row(sql, params![lane, path], |row| row.get(0))?;
+            let entry = store.row(sql, (lane, &path), |row| row.get(0))?;
             entries.extend(entry.map(|Packed(entry)| (path, entry)));
         }
-        Ok(Self { lane, named_only, entries })
+        Ok(Self { lane, named_only, entries }.state(path))
     }
 
     pub fn len(&self) -> usize {
@@ -136,10 +131,7 @@ impl Index {
     }
 
     /// The entries of `top` and of everything in it.
-    pub fn tree<'a>(
-        &'a self,
-        top: &LanePath,
-    ) -> Box<dyn Iterator<Item = (&'a LanePath, &'a Entry)> + 'a> {
+    pub fn tree(&self, top: &LanePath) -> Box<dyn Iterator<Item = (&LanePath, &Entry)> + '_> {
         if top.is_root() {
             return Box::new(self.entries.iter().filter(|(path, _)| !path.is_outside()));
         }
@@ -165,16 +157,12 @@ impl Index {
     }
 
     pub fn update(&mut self, store: &Store, updates: Updates) -> Result<()> {
+        let put = "INSERT OR REPLACE INTO files (lane, path, entry) VALUES (?, ?, ?)";
+        let delete = "DELETE FROM files WHERE lane = ? AND path = ?";
         for (path, entry) in &updates {
             match entry {
-                Some(entry) => store.execute(
-                    "INSERT OR REPLACE INTO files (lane, path, entry) VALUES (?, ?, ?)",
-                    params![self.lane, path, Packed(entry)],
-                )?,
-                None => store.execute(
-                    "DELETE FROM files WHERE lane = ? AND path = ?",
-                    params![self.lane, path],
-                )?,
+                Some(entry) => store.execute(put, (self.lane, path, Packed(entry)))?,
+                None => store.execute(delete, (self.lane, path))?,
             };
         }
         if self.entries.is_empty() {

@@ -143,7 +143,7 @@ impl Lane {
 fn settle_commit(git: Git, commit: &str) -> bool {
     let parent = format!("{commit}^");
     if git.commit("HEAD").ok() == git.commit(&parent).ok() {
-        let _ = git.run(&[&"read-tree", &"-i", &"-m", &commit, &parent]);
+        let _ = git.run("read-tree -i -m", &[&commit, &parent]);
     }
     git.leads_to(commit, "HEAD")
 }
@@ -160,7 +160,7 @@ fn is_finished_by_hand(root: &Path, store: &Store, journal: &Journal, marks: &[M
         paths.entry(&step.path).or_default().push((step, marks.get(index)));
     }
     // Git leaves new and ignored files behind, and they must not count against the person.
-    let tracked = Git::in_job(root).paths(&[&"ls-files", &"-z"]).unwrap_or_default();
+    let tracked = Git::in_job(root).paths("ls-files -z", &[]).unwrap_or_default();
     let tracked: HashSet<_> = tracked.into_iter().collect();
     let has_tracked = paths.keys().any(|path| tracked.contains(path));
 

@@ -1,12 +1,10 @@
 //! One working folder, and taking its snapshots.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::fs;
 use std::path::Path;
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use rusqlite::params;
 use turnback_platform::path::as_listed;
 use turnback_platform::stat::Stat;
 
@@ -100,8 +98,7 @@ impl Lane {
 
     /// For when its rows have been changed behind its back. It goes on watching.
     pub fn reload(&mut self, store: &Store, top: &LanePath) -> Result<()> {
-        self.index.reload(store, top)?;
-        Ok(())
+        self.index.reload(store, top)
     }
 
     pub fn configure(&mut self, config: &config::Capture, private: &Path) {
@@ -161,22 +158,10 @@ impl Lane {
         !self.index.is_loose(path) && self.rules.file(path) != Ruling::Capture
     }
 
-    pub fn is_linked(&self, path: &LanePath) -> bool {
-        Stat::at(&path.on_disk(self.root())).is_ok_and(|stat| stat.linked)
-    }
-
-    /// What a folder holds on disk, captured or not. `None` if it cannot be listed.
-    pub fn list(&self, folder: &LanePath) -> Option<Vec<LanePath>> {
-        let entries = fs::read_dir(folder.on_disk(self.root())).ok()?;
-        entries.map(|entry| Some(folder.join(entry.ok()?.file_name().as_encoded_bytes()))).collect()
-    }
-
     /// The paths that a limit or a fault keeps out of the newest snapshot.
     pub fn gaps(&self) -> impl Iterator<Item = (&LanePath, Skip)> {
-        let skipped = self.index.tree(&LanePath::ROOT);
-        skipped
-            .filter_map(|(path, entry)| Some((path, entry.state.skip()?)))
-            .filter(|(_, skip)| !skip.is_by_rule())
+        let skipped = self.states().filter_map(|(path, state)| Some((path, state.skip()?)));
+        skipped.filter(|(_, skip)| !skip.is_by_rule())
     }
 
     /// Why what a command does in an absolute folder goes unseen, if so.
@@ -232,16 +217,14 @@ impl Lane {
         let mut edited: BTreeSet<_> =
             dirty.iter().flatten().flat_map(LanePath::edited_files).collect();
         let mut dirty = dirty.filter(|_| !self.will_scan(depth));
-        let also_dirty = std::mem::take(&mut self.also_dirty);
-        if let Some(dirty) = &mut dirty {
-            dirty.extend(also_dirty);
-        }
+        let mut also_dirty = std::mem::take(&mut self.also_dirty);
         if depth != Depth::Waiting {
             let spent = std::mem::take(&mut self.spent);
             let put_off = spent.into_iter().filter(|(_, bytes)| *bytes >= WAITING_BYTES);
-            if let Some(dirty) = &mut dirty {
-                dirty.extend(put_off.map(|(path, _)| path).filter(|path| !path.is_outside()));
-            }
+            also_dirty.extend(put_off.map(|(path, _)| path).filter(|path| !path.is_outside()));
+        }
+        if let Some(dirty) = &mut dirty {
+            dirty.extend(also_dirty);
         }
         let keeper =
             &mut Keeper { room: store.room_for_content(), keep: &mut |it| store.put_object(&it) };
@@ -261,7 +244,7 @@ impl Lane {
             changed = differences(self.root(), &self.index, &updates, named, previous);
             edited.extend(updates.keys().flat_map(LanePath::edited_files));
         } else {
-            store.execute("UPDATE lanes SET since = ? WHERE id = ?", params![moment, self.id])?;
+            store.execute("UPDATE lanes SET since = ? WHERE id = ?", (moment, self.id))?;
         }
         if let Some((watcher, git)) = self.watcher.as_ref().ok().zip(git_folder(self.root())) {
             watcher.watch_head(&head_log(&git));
@@ -392,10 +375,8 @@ impl Lane {
     fn tops<'a>(&self, paths: impl Iterator<Item = &'a LanePath>) -> Vec<LanePath> {
         let mut tops = BTreeSet::new();
         for path in paths {
-            let mut top = path.clone();
-            if Rules::depend_on(path) {
-                top = path.parent().unwrap_or_default();
-            }
+            let is_rule = Rules::depend_on(path);
+            let top = if is_rule { path.parent().unwrap_or_default() } else { path.clone() };
             let unentered = top.ancestors().filter(|folder| !self.index.state(folder).is_folder());
             tops.insert(unentered.last().unwrap_or(top));
         }
@@ -432,15 +413,11 @@ impl Lane {
         if !news.is_stale {
             return Ok(news);
         }
-        store.execute(
-            "UPDATE lanes SET repositories = ? WHERE id = ?",
-            params![Json(&self.repositories), self.id],
-        )?;
+        let sql = "UPDATE lanes SET repositories = ? WHERE id = ?";
+        store.execute(sql, (Json(&self.repositories), self.id))?;
         if let Some(head) = own(&self.repositories).filter(|head| Some(head) != old_head.as_ref()) {
-            store.execute(
-                "INSERT INTO heads (lane, at, commit_id, branch) VALUES (?, ?, ?, ?)",
-                params![self.id, moment, head.commit, head.branch],
-            )?;
+            let sql = "INSERT INTO heads (lane, at, commit_id, branch) VALUES (?, ?, ?, ?)";
+            store.execute(sql, (self.id, moment, head.commit, head.branch))?;
         }
         Ok(news)
     }

@@ -54,7 +54,7 @@ impl LaneRow {
     /// What a path holds in the newest snapshot.
     pub fn state(store: &Store, lane: LaneId, path: &LanePath) -> Result<State> {
         let is_named_only = Location::at(&Self::get(store, lane)?.root).is_named_only();
-        Ok(Index::load_above(store, lane, is_named_only, path)?.state(path))
+        Index::state_of(store, lane, is_named_only, path)
     }
 
     /// The newest snapshot, without the paths outside the lane.
@@ -68,6 +68,10 @@ impl LaneRow {
         let sql = "SELECT min(at) FROM heads WHERE lane = ?1 AND at >
                    (SELECT coalesce(max(at), 0) FROM heads WHERE lane = ?1 AND commit_id IS NOT ?2)";
         store.value(sql, params![lane, commit])
+    }
+
+    pub fn commit_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Option<String>> {
+        Ok(Self::head_at(store, lane, moment)?.and_then(|head| head.commit))
     }
 
     /// Where git's HEAD stood at a moment.

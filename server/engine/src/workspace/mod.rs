@@ -35,7 +35,7 @@ pub use commits::{CommitInfo, Commits, GitEntry, TreeDifferences};
 pub use fill::{fill, remove_folder};
 pub use git::{GitCause, GitMove};
 pub use git_command::Git;
-pub use git_version::{GitVersion, Keep};
+pub use git_version::GitVersion;
 pub use index::{each_present, forget_present};
 pub use journal::WriteFailure;
 pub use lane::{Depth, Lane, Snapshot};

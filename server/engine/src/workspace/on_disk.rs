@@ -5,7 +5,6 @@ use std::io::Read;
 
 use jiff::Timestamp;
 use turnback_platform::folder::Folder;
-use turnback_platform::process;
 use turnback_platform::stat::{HAS_EXECUTABLE_BIT, Kind, Stat};
 
 use super::{Lane, LanePath};
@@ -48,11 +47,5 @@ impl Lane {
         self.stat(path).is_some_and(|stat| stat.kind() == Kind::File && fits(stat))
             && read().is_ok()
             && headers.iter().any(|header| start.starts_with(header))
-    }
-
-    /// Whether a program has the file open, or that cannot be told.
-    pub fn may_be_open(&self, path: &LanePath) -> bool {
-        self.stat(path).is_some_and(|stat| stat.kind() == Kind::File)
-            && process::is_open(&path.on_disk(self.root())) != Some(false)
     }
 }

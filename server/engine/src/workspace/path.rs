@@ -63,10 +63,8 @@ impl LanePath {
 
     /// `None` directly below the lane's root or the file system's.
     pub fn parent(&self) -> Option<Self> {
-        self.0
-            .rfind_byte(b'/')
-            .filter(|&end| end >= root_length(&self.0))
-            .map(|end| Self(self.0[..end].to_vec()))
+        let end = self.0.rfind_byte(b'/').filter(|&end| end >= root_length(&self.0))?;
+        Some(Self(self.0[..end].to_vec()))
     }
 
     /// The folders above it, nearest first.
@@ -122,10 +120,8 @@ pub fn unspell(spelled: &str) -> PathBuf {
     let mut parts = spelled.split("\\x");
     let mut bytes = parts.next().unwrap_or_default().as_bytes().to_vec();
     for part in parts {
-        match part
-            .split_at_checked(2)
-            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)))
-        {
+        let escape = part.split_at_checked(2);
+        match escape.and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest))) {
             Some((byte @ 0x80.., rest)) => bytes.extend([&[byte], rest.as_bytes()].concat()),
             _ => bytes.extend(["\\x", part].concat().into_bytes()),
         }

@@ -34,7 +34,7 @@ impl Head {
         let folder = repository.git_dir();
         let (commit, branch) = if has_reftable(folder) {
             let git = Git::in_job(folder);
-            let name = git.run(&[&"symbolic-ref", &"HEAD"]).unwrap_or_default();
+            let name = git.run("symbolic-ref HEAD", &[]).unwrap_or_default();
             (git.commit("HEAD").ok(), name.strip_prefix(BRANCHES).map(Into::into))
         } else {
             let branch =
@@ -73,7 +73,7 @@ pub(super) fn list(repository: &gix::Repository, prefixes: &[&str]) -> Option<Re
     let mut found = References::new();
     if has_reftable(repository.git_dir()) {
         let format = "--format=%(refname) %(objectname) %(symref)";
-        let printed = Git::in_job(repository.git_dir()).run(&[&"for-each-ref", &format]).ok()?;
+        let printed = Git::in_job(repository.git_dir()).run("for-each-ref", &[&format]).ok()?;
         for line in printed.lines().filter(|line| prefixes.iter().any(|it| line.starts_with(it))) {
             if let [name, id] = line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
                 found.insert(name.into(), id.into());

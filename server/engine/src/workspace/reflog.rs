@@ -33,9 +33,7 @@ pub fn head_moves(root: &Path, place: Option<u64>) -> (Vec<HeadMove>, u64) {
 pub fn has_head_moved(root: &Path, place: Option<u64>) -> bool {
     let Some(place) = place else { return true };
     let (then, now) = match git_folder(root) {
-        Some(git) if has_reftable(&git) => {
-            (TablePlace::from(place).update.into(), last_update(&git).into())
-        }
+        Some(git) if has_reftable(&git) => (place >> 32, last_update(&git)),
         Some(git) => (place, length(&head_log(&git))),
         None => return false,
     };
@@ -51,14 +49,15 @@ pub(super) fn of_head(git: &Path, place: Option<u64>) -> (Vec<HeadMove>, u64) {
     if !has_reftable(git) {
         return from_file(&head_log(git), place.unwrap_or(u64::MAX));
     }
-    let (known, update) = (place.map(TablePlace::from), last_update(git));
-    if let Some(known) = known.filter(|known| known.update == update) {
-        return (Vec::new(), known.into());
+    // A reftable has no byte offsets. The lower half of a place counts the moves, and the upper half
+    // is git's last update: while that stays the same, git need not be asked.
+    let update = last_update(git);
+    if let Some(place) = place.filter(|place| place >> 32 == update) {
+        return (Vec::new(), place);
     }
     let all = from_tables(git, "HEAD");
-    let end = TablePlace { update, moves: all.len() as u32 };
-    let new = all.into_iter().skip(known.unwrap_or(end).moves as usize);
-    (new.collect(), end.into())
+    let end = update << 32 | all.len() as u64;
+    (all.into_iter().skip(place.unwrap_or(end) as u32 as usize).collect(), end)
 }
 
 /// The whole log of a branch, of the stash or of HEAD, oldest first. `name` is in full.
@@ -98,41 +97,20 @@ fn whole_lines(log: &Path, offset: u64) -> io::Result<Vec<u8>> {
     Ok(text)
 }
 
-/// A place in a reftable's log, which has no byte offsets. It is stored as one number, as they are.
-#[derive(Clone, Copy)]
-struct TablePlace {
-    /// While this stays the same, git need not be asked.
-    update: u32,
-    moves: u32,
-}
-
-impl From<u64> for TablePlace {
-    fn from(place: u64) -> Self {
-        Self { update: (place >> 32) as u32, moves: place as u32 }
-    }
-}
-
-impl From<TablePlace> for u64 {
-    fn from(place: TablePlace) -> Self {
-        u64::from(place.update) << 32 | u64::from(place.moves)
-    }
-}
-
 /// Git numbers its updates, and names each table `0xFIRST-0xLAST-RANDOM.ref`.
-fn last_update(git: &Path) -> u32 {
+fn last_update(git: &Path) -> u64 {
     let tables = fs::read_to_string(git.join("reftable/tables.list")).unwrap_or_default();
     let last = tables.lines().next_back().and_then(|table| table.split('-').nth(1));
-    last.and_then(|last| u32::from_str_radix(last.strip_prefix("0x")?, 16).ok()).unwrap_or(0)
+    let last = last.and_then(|last| u32::from_str_radix(last.strip_prefix("0x")?, 16).ok());
+    last.unwrap_or(0).into()
 }
 
 /// Git prints where each move led. It began where the one before it ended.
 fn from_tables(git: &Path, name: &str) -> Vec<HeadMove> {
-    let format = "--format=%H %gd %gs";
-    let printed = Git::in_job(git)
-        .run(&[&"log", &"-g", &"--no-show-signature", &"--date=unix", &format, &name, &"--"])
-        .unwrap_or_default();
+    let (git, format) = (Git::in_job(git), "--format=%H %gd %gs");
+    let printed = git.run("log -g --no-show-signature --date=unix", &[&format, &name, &"--"]);
     let mut moves: Vec<HeadMove> = Vec::new();
-    for line in printed.lines().rev() {
+    for line in printed.unwrap_or_default().lines().rev() {
         let mut words = line.splitn(3, ' ');
         let (Some(to), Some(selector)) = (words.next(), words.next()) else { continue };
         let seconds = selector.trim_end_matches('}').rsplit('{').next().unwrap_or_default();

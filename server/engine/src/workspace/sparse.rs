@@ -37,7 +37,7 @@ impl Sparse {
         // Settings that all worktrees share are already right, and stay as they are.
         for (key, value) in [(IS_ON, true), (IS_CONE, self.is_cone)] {
             if is_set(root, key) != value {
-                Git::at(root).run(&[&"config", &"--worktree", &key, &value.to_string()])?;
+                Git::at(root).run("config --worktree", &[&key, &value.to_string()])?;
             }
         }
         Ok(())
@@ -45,12 +45,12 @@ impl Sparse {
 
     /// The tracked files that git leaves off the disk.
     pub fn left_out(root: &Path) -> Result<Vec<LanePath>> {
-        let tagged = Git::at(root).paths(&[&"ls-files", &"-t", &"-z"])?;
+        let tagged = Git::at(root).paths("ls-files -t -z", &[])?;
         let names = tagged.iter().filter_map(|line| line.as_bytes().strip_prefix(b"S "));
         Ok(names.map(|name| LanePath::from_bytes(name.into())).collect())
     }
 }
 
 fn is_set(root: &Path, key: &str) -> bool {
-    Git::at(root).run(&[&"config", &"--bool", &key]).is_ok_and(|value| value == "true")
+    Git::at(root).run("config --bool", &[&key]).is_ok_and(|value| value == "true")
 }

@@ -134,7 +134,7 @@ fn ask(
         }
     }
     let remotes =
-        Git::at(&project.root).run(&[&"remote", &"--verbose"]).unwrap_or_default().to_lowercase();
+        Git::at(&project.root).run("remote --verbose", &[]).unwrap_or_default().to_lowercase();
     let mut rest: Vec<_> = followed.iter().collect();
     rest.retain(|(url, (_, known))| {
         !answers.contains_key(*url) && matches!(&*known.state, "" | "OPEN") && is_at(&remotes, url)

@@ -1,9 +1,9 @@
 //! Tries landing one lane in another, on their newest snapshots and without writing anything.
 
 use turnback_engine::error::Result;
-use turnback_engine::lanes::land::{Parted, work};
+use turnback_engine::lanes::land::Landing;
 use turnback_engine::plan::merge::{Merged, is_binary, merge};
-use turnback_engine::store::{Moment, ObjectId, Store};
+use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::LaneRecord;
 use turnback_engine::workspace::{Commits, LanePath, LaneRow, State};
 
@@ -26,15 +26,13 @@ pub fn simulate(
 ) -> Result<Vec<ConflictingFile>> {
     let in_source = |path: &LanePath| LaneRow::state(store, source.row.id, path);
     let (git, mut files) = (Commits::open(&target.row.root), Vec::new());
-    for (path, (parted, theirs)) in work(store, source, target, Moment::END, &in_source)? {
+    let landing = Landing { store, source, target, now: Moment::END };
+    for (path, (parted, theirs)) in landing.work(in_source)? {
         let ours = LaneRow::state(store, target.row.id, &path)?;
         if path.is_outside() || is_same(ours, theirs) {
             continue;
         }
-        let mut committed = None;
-        let base = Parted::state(parted, store, git.as_ref(), theirs, &mut |content| {
-            Ok(ObjectId::of(committed.insert(content.to_vec())))
-        })?;
+        let (base, committed) = parted.state(store, git.as_ref(), theirs)?;
         let is_unknown = [base, ours, theirs].iter().any(|state| state.skip().is_some())
             || (committed.is_none() && base.in_store(store)? != base);
         if is_unknown || is_same(base, ours) || is_same(base, theirs) {

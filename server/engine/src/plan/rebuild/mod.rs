@@ -41,54 +41,54 @@ pub fn before_move(edit: &Edit, moved: &[u8]) -> Option<Vec<u8>> {
 /// `current` is the file once all later edits are reversed, with whatever the person did to it.
 pub fn rebuild(edit: &Edit, current: Option<&[u8]>) -> Result<Rebuilt, String> {
     let (encoding, text) = Encoding::decode(current.unwrap_or_default());
-    let rebuilt = match (&edit.original, &edit.written) {
-        (Original::Absent | Original::Unchecked, Some(written)) => {
-            Rebuilt { before: None, after: written.clone().into() }
+    let (before, after) = match (&edit.original, &edit.written) {
+        (original, Some(written)) => {
+            (overwritten(edit, original, written)?, written.clone().into())
         }
         (Original::Absent | Original::Unchecked, None) => {
             return Err("its new content is not in the transcript".into());
         }
-        (original, Some(written)) => overwritten(edit, original, written)?,
-        (Original::Text(original), None) => from_original(edit, original, &text)?,
-        (Original::Unknown, None) if current.is_none() => return Err("the file is gone".into()),
-        (Original::Unknown, None) => taken_out(edit, &text)?,
-    };
-    Ok(Rebuilt {
-        before: rebuilt.before.map(|before| encoding.encode(before)),
-        after: encoding.encode(rebuilt.after),
-    })
-}
-
-/// The written text is exact. The old one is recorded without its line endings.
-fn overwritten(edit: &Edit, original: &Original, written: &str) -> Result<Rebuilt, &'static str> {
-    let before = match original {
-        Original::Text(original) if original.contains("\r\n") => original.clone().into(),
-        Original::Text(original) => with_endings_of(original.as_bytes(), written.as_bytes())?,
-        _ if edit.hunks.is_empty() => return Err(NO_OLD_CONTENT),
-        _ => {
-            let before = hunks::reverse(edit, &without_returns(written.as_bytes()))?;
-            with_endings_of(&before, written.as_bytes())?
+        (Original::Text(original), None) => {
+            from_original(edit, original, &text).map(|[before, after]| (Some(before), after))?
         }
+        (Original::Unknown, None) if current.is_none() => return Err("the file is gone".into()),
+        (Original::Unknown, None) => (Some(taken_out(edit, &text)?), text),
     };
-    Ok(Rebuilt { before: Some(before), after: written.into() })
+    Ok(Rebuilt { before: before.map(|it| encoding.encode(it)), after: encoding.encode(after) })
 }
 
-fn from_original(edit: &Edit, original: &str, current: &[u8]) -> Result<Rebuilt, &'static str> {
+/// The old text, which is recorded without its line endings. The written one is exact.
+fn overwritten(edit: &Edit, old: &Original, new: &str) -> Result<Option<Vec<u8>>, &'static str> {
+    let before = match old {
+        Original::Absent | Original::Unchecked => return Ok(None),
+        Original::Text(old) if old.contains("\r\n") => return Ok(Some(old.clone().into())),
+        Original::Text(old) => old.clone().into(),
+        Original::Unknown if edit.hunks.is_empty() => return Err(NO_OLD_CONTENT),
+        Original::Unknown => hunks::reverse(edit, &without_returns(new.as_bytes()))?,
+    };
+    with_endings_of(&before, new.as_bytes()).map(Some)
+}
+
+/// The texts before and after the edit.
+fn from_original(
+    edit: &Edit,
+    original: &str,
+    current: &[u8],
+) -> Result<[Vec<u8>; 2], &'static str> {
     let after = replacements::apply(edit, original, &without_returns(current))?;
     if original.contains("\r\n") || after == current {
-        return Ok(Rebuilt { before: Some(original.into()), after });
+        return Ok([original.into(), after]);
     }
     if without_returns(current) == original.as_bytes() {
-        return Ok(Rebuilt { before: Some(current.into()), after: current.into() });
+        return Ok([current.into(), current.into()]);
     }
     let after = with_endings_of(&without_returns(&after), current)?;
-    Ok(Rebuilt { before: Some(with_endings_of(original.as_bytes(), &after)?), after })
+    Ok([with_endings_of(original.as_bytes(), &after)?, after])
 }
 
-fn taken_out(edit: &Edit, current: &[u8]) -> Result<Rebuilt, &'static str> {
+fn taken_out(edit: &Edit, current: &[u8]) -> Result<Vec<u8>, &'static str> {
     if edit.exact {
-        let before = hunks::reverse(edit, current)?;
-        return Ok(Rebuilt { before: Some(before), after: current.into() });
+        return hunks::reverse(edit, current);
     }
     let text = without_returns(current);
     let before = if edit.hunks.is_empty() {
@@ -102,7 +102,7 @@ fn taken_out(edit: &Edit, current: &[u8]) -> Result<Rebuilt, &'static str> {
     } else {
         hunks::reverse(edit, &text)?
     };
-    Ok(Rebuilt { before: Some(with_endings_of(&before, current)?), after: current.into() })
+    with_endings_of(&before, current)
 }
 
 #[cfg(test)]

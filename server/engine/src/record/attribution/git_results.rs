@@ -100,7 +100,8 @@ fn separate_path(
         }
     }
     // Uncommitted content was destroyed on the way, and that part is not git's.
-    let committed = old.as_state(store, last.before)?;
+    let (committed, content) = old.as_state(store, last.before)?;
+    content.map(|content| store.put(&content)).transpose()?;
     Change { after: committed, ..last.clone() }.save(store)?;
     Change { before: committed, ..judged_anew(&last, git) }.insert(store)
 }

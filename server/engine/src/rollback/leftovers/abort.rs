@@ -28,14 +28,14 @@ impl Survey<'_> {
             commands.push(format!("branch -f {branch} {commit:.10}"));
             remarks += &format!(" What has been committed since stays on the branch {branch}.");
         }
-        let AtStake { apart, mixed } = self.at_stake(begun, unfinished)?;
+        let at_stake @ AtStake { apart, mixed } = &self.at_stake(begun, unfinished)?;
         let title = format!("Edits during the {command}");
         if !apart.is_empty() || !mixed.is_empty() {
-            commands.extend(self.put_aside(&title, &apart, &mixed));
+            commands.extend(self.put_aside(&title, at_stake));
         }
         commands.push(format!("{command} --abort"));
         if !apart.is_empty() {
-            commands.push(for_exactly("restore --source=refs/stash", &apart));
+            commands.push(for_exactly("restore --source=refs/stash", apart));
             let staged: Vec<_> =
                 apart.iter().filter(|it| self.now.staged_at(it).is_some()).collect();
             if !staged.is_empty() {
@@ -44,24 +44,19 @@ impl Survey<'_> {
             if mixed.is_empty() {
                 commands.push("stash drop -q".into());
             }
-            remarks += &format!(" That keeps your edits to {}.", name_some(&apart));
+            remarks += &format!(" That keeps your edits to {}.", name_some(apart));
         }
         if !mixed.is_empty() {
             remarks += &format!(
                 " Your edits to {} are mixed with the {command}, so they stay in the stash “{title}”.",
-                name_some(&mixed)
+                name_some(mixed)
             );
         }
         Ok(format!("Run {}, and go back again.{remarks}", self.line(&commands)))
     }
 
     /// `git stash push` would end a merge by itself, but not a rebase or a row of cherry-picks.
-    fn put_aside(
-        &self,
-        title: &str,
-        apart: &BTreeSet<LanePath>,
-        mixed: &BTreeSet<LanePath>,
-    ) -> Vec<String> {
+    fn put_aside(&self, title: &str, AtStake { apart, mixed }: &AtStake) -> Vec<String> {
         let stage = |paths: Vec<LanePath>| {
             (!paths.is_empty())
                 .then(|| format!("update-index --add --remove -- {}", quote_all(paths)))
@@ -106,16 +101,13 @@ impl Survey<'_> {
                 continue;
             }
             let is_gits = |change: &Change| change.owner.is_git();
-            let has_others_edit = changes.iter().any(|change| {
-                !is_gits(change)
-                    && !change.owner.is_operation()
-                    && self.files.call_of(change).is_none()
-            });
+            let mut edits = changes.iter().filter(|it| !is_gits(it) && !it.owner.is_operation());
+            let has_others_edit = edits.any(|edit| self.files.call_of(edit).is_none());
             let is_touched = staged == Some(&Staged::Conflict)
                 || entry != self.git.entry(branch, &path)
                 || changes.iter().any(|change| is_gits(change) || change.at <= begun.call.after);
             let was_clean = match changes.first() {
-                Some(first) => self.files.is(&committed, first.before)?,
+                Some(first) => committed.is(self.files.store, first.before)?,
                 None => false,
             };
             if is_touched && has_others_edit {

@@ -9,6 +9,9 @@ use crate::workspace::{
     BRANCHES, GitEntry, Head, LanePath, MovedBy, ReferenceMove, RepositoryChange, TAGS,
 };
 
+/// What a commit has at a path, if anything.
+type Entry = Option<GitEntry>;
+
 /// Moves of one reference that follow on from each other, with no pull and nobody else's between.
 struct Stretch<'a> {
     /// That of the first move, not counting the making of a branch that then moved.
@@ -108,9 +111,9 @@ impl<'a> Survey<'a> {
                 // Its files are not on disk, so what was done on it can be judged only after the switch.
                 names.remove(before.reference().as_str());
                 for stretch in self.stretches(&before.reference()) {
-                    let next_step = "Go back again after switching back.".into();
+                    let next_step = "Go back again after switching back.";
                     self.found.push(stretch.deed.leftover(stretch.what_happened(), next_step));
-                    self.files.leave_all_for_later();
+                    self.files.kept.clear();
                 }
             }
             None => drop(names.remove(here.as_str())),
@@ -147,14 +150,11 @@ impl<'a> Survey<'a> {
         if has_commits && !is_being_left && self.bring_back_uncaptured(stretch)? {
             return Ok(());
         }
-        match stretch.before {
-            Some(before) => {
-                self.put_back(stretch, Some(before), &[format!("{kind} -f {short} {before:.10}")]);
-            }
-            None => {
-                let command = format!("{kind} {} {short}", if kind == "tag" { "-d" } else { "-D" });
-                self.add(stretch.deed, format!("{} was made", stretch.title()), &[command]);
-            }
+        if let Some(before) = stretch.before {
+            self.put_back(stretch, Some(before), &[format!("{kind} -f {short} {before:.10}")]);
+        } else {
+            let command = format!("{kind} {} {short}", if kind == "tag" { "-d" } else { "-D" });
+            self.add(stretch.deed, format!("{} was made", stretch.title()), &[command]);
         }
         Ok(())
     }
@@ -232,7 +232,7 @@ impl<'a> Survey<'a> {
                 in_the_way.push(path);
             }
         }
-        self.files.leave_to_git(differences.keys());
+        self.files.leave_to_git(&differences);
         let place = |head: &Head| head.branch.clone().unwrap_or_else(|| head.to_string());
         let cause = format!("git was switched from {} to {}", place(before), place(&self.now.head));
         let target = before.branch.as_deref().map_or(format!("--detach {to:.10}"), quote);
@@ -257,12 +257,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Whether `git switch --merge` takes a file's edits along without a conflict.
-    fn can_carry_over(
-        &self,
-        path: &LanePath,
-        here: Option<GitEntry>,
-        there: Option<GitEntry>,
-    ) -> bool {
+    fn can_carry_over(&self, path: &LanePath, here: Entry, there: Entry) -> bool {
         // Git refuses to merge while something is staged.
         if self.is_anything_staged() {
             return false;
@@ -290,10 +285,10 @@ impl<'a> Survey<'a> {
         let mut are_all_gits = !differences.is_empty();
         for (path, (here, _)) in &differences {
             are_all_gits =
-                are_all_gits && self.files.is_kept_for_git(path) && self.ends_as(path, *here)?;
+                are_all_gits && self.files.kept.contains_key(path) && self.ends_as(path, *here)?;
         }
         if are_all_gits {
-            self.files.leave_to_git(differences.keys());
+            self.files.leave_to_git(&differences);
             return Ok(vec![format!("reset --keep {to:.10}")]);
         }
         Ok(vec![format!("reset -q {to:.10}")])
@@ -355,9 +350,8 @@ impl<'a> Survey<'a> {
             return Ok(());
         };
         let since = self.git.changed_files(Some(after), head);
-        let mut paths: Vec<LanePath> = Vec::new();
-        for (path, (old, new)) in self.git.changed_files(stretch.start().map(String::as_str), after)
-        {
+        let (start, mut paths) = (stretch.start().map(String::as_str), Vec::new());
+        for (path, (old, new)) in self.git.changed_files(start, after) {
             let here = since.get(&path).map_or(new, |(_, here)| *here);
             if self.has_change(here, old, new) && !self.ends_as(&path, here)? {
                 paths.push(path);
@@ -379,7 +373,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Whether a file is git's `entry` after going back. Without a plan, nothing is known or read.
-    fn ends_as(&self, path: &LanePath, entry: Option<GitEntry>) -> Result<bool> {
+    fn ends_as(&self, path: &LanePath, entry: Entry) -> Result<bool> {
         if !self.files.has_plan() {
             return Ok(false);
         }
@@ -387,12 +381,7 @@ impl<'a> Survey<'a> {
     }
 
     /// Whether the version `here` still has the change from `old` to `new`.
-    fn has_change(
-        &self,
-        here: Option<GitEntry>,
-        old: Option<GitEntry>,
-        new: Option<GitEntry>,
-    ) -> bool {
+    fn has_change(&self, here: Entry, old: Entry, new: Entry) -> bool {
         if here == new || here == old {
             return here == new;
         }

@@ -1,15 +1,16 @@
 //! What going back does to a repository's files, and the files that it leaves as git made them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::{Leftover, Survey, name_some, quote};
 use crate::error::Result;
-use crate::plan::PathPlan;
+use crate::plan::{Choices, PathPlan};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips};
 use crate::workspace::{
     GitVersion, LaneId, LanePath, LaneRow, MovedBy, Repository, RepositoryChange, State,
+    TreeDifferences,
 };
 
 /// With more paths, a next step does not spell out each option.
@@ -18,45 +19,36 @@ const LISTED_PATHS: usize = 10;
 /// What a preview has planned for one lane.
 pub struct FilePlan<'a> {
     pub lane: LaneId,
+    /// Sorted by path.
     pub paths: &'a [PathPlan],
+    pub choices: &'a Choices,
+    /// Where the person is.
+    pub folder: PathBuf,
+}
+
+impl FilePlan<'_> {
     /// The person has asked for some paths only, and so not for the repository.
-    pub is_for_some_paths: bool,
-    /// False for a path that the person has left out.
-    pub is_chosen: &'a dyn Fn(&LanePath) -> bool,
+    pub(super) fn is_for_some_paths(&self) -> bool {
+        !self.choices.only.is_empty() && !self.choices.only.has_root()
+    }
 }
 
 /// The files of one repository. Its methods take paths from the repository's top.
 pub(super) struct Files<'a> {
-    store: &'a Store,
+    pub store: &'a Store,
     /// There is none for a call's row.
-    plan: Option<&'a FilePlan<'a>>,
-    calls: Vec<&'a Checkpoint>,
-    root: PathBuf,
-    top: LanePath,
-    by_path: HashMap<&'a LanePath, &'a PathPlan>,
+    pub plan: Option<&'a FilePlan<'a>>,
+    pub calls: &'a [&'a Checkpoint],
+    pub root: &'a Path,
+    pub top: &'a LanePath,
     /// The files that stay as git made them for a call, and that no command given so far puts back.
-    kept: BTreeMap<LanePath, &'a Checkpoint>,
+    pub kept: BTreeMap<LanePath, &'a Checkpoint>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(
-        store: &'a Store,
-        plan: Option<&'a FilePlan>,
-        calls: &[&'a Checkpoint],
-        root: &Path,
-        top: &LanePath,
-        repositories: &[Repository],
-    ) -> Result<Self> {
-        let by_path = plan.iter().flat_map(|plan| plan.paths).map(|it| (&it.path, it)).collect();
-        let (calls, root, top) = (calls.to_vec(), root.to_owned(), top.clone());
-        let mut files = Self { store, plan, calls, root, top, by_path, kept: BTreeMap::new() };
-        files.find_kept(repositories)?;
-        Ok(files)
-    }
-
-    fn find_kept(&mut self, repositories: &[Repository]) -> Result<()> {
-        let mut ran_git = self.calls.clone();
-        ran_git.retain(|call| call.git_changes().any(|it| it.top == self.top && it.is_certain));
+    pub fn find_kept(&mut self, repositories: &[Repository]) -> Result<()> {
+        let mut ran_git = self.calls.to_vec();
+        ran_git.retain(|call| call.git_changes().any(|it| it.top == *self.top && it.is_certain));
         let Some((plan, from)) = self.plan.zip(ran_git.iter().map(|call| call.before).min()) else {
             return Ok(());
         };
@@ -69,16 +61,16 @@ impl<'a> Files<'a> {
             let tops = repositories.iter().map(|it| &it.top);
             let nearest = tops.filter(|top| change.path.below(top).is_some()).max();
             let call = ran_git.iter().find(|it| it.before < change.at && change.at <= it.after);
-            let is_kept = self.by_path.get(&change.path).is_some_and(|path| {
+            let is_kept = self.planned(&change.path).is_some_and(|path| {
                 let is_undone = path.verdict.writes() && path.flips.contains(&(change.id, false));
                 !is_undone && !path.is_blocked() && path.reason.is_some() && path.wanted != path.now
             });
-            if let Some((call, path)) = call.zip(change.path.below(&self.top))
+            if let Some((call, path)) = call.zip(change.path.below(self.top))
                 && is_kept
-                && nearest == Some(&self.top)
+                && nearest == Some(self.top)
                 && !change.before.is_folder()
                 && !change.after.is_folder()
-                && (plan.is_chosen)(&change.path)
+                && plan.choices.wants(&change.path)
             {
                 let named = self.kept.entry(LanePath::from_bytes(path.into())).or_insert(call);
                 // A stash and its pop cancel out, so what stays is from the call between them.
@@ -94,45 +86,29 @@ impl<'a> Files<'a> {
         self.plan.is_some()
     }
 
-    pub fn are_all_planned(&self) -> bool {
-        self.plan.is_none_or(|plan| !plan.is_for_some_paths)
-    }
-
     pub fn is_chosen(&self, path: &LanePath) -> bool {
-        self.plan.is_none_or(|plan| (plan.is_chosen)(&self.in_lane(path)))
-    }
-
-    pub fn is_kept_for_git(&self, path: &LanePath) -> bool {
-        self.kept.contains_key(path)
+        self.plan.is_none_or(|plan| plan.choices.wants(&self.in_lane(path)))
     }
 
     /// A git command will put these back.
-    pub fn leave_to_git<'p>(&mut self, paths: impl Iterator<Item = &'p LanePath>) {
-        for path in paths {
-            self.kept.remove(path);
-        }
-    }
-
-    pub fn leave_all_for_later(&mut self) {
-        self.kept.clear();
+    pub fn leave_to_git(&mut self, changed: &TreeDifferences) {
+        self.kept.retain(|path, _| !changed.contains_key(path));
     }
 
     /// Whether the file is that version after going back. Without a plan, nothing is known.
     pub fn ends_as(&self, path: &LanePath, version: &GitVersion) -> Result<bool> {
-        self.result(path)?.map_or(Ok(false), |state| self.is(version, state))
-    }
-
-    pub fn is(&self, version: &GitVersion, state: State) -> Result<bool> {
-        version.is(self.store, state)
-    }
-
-    /// What a path holds after going back, if there is a plan.
-    fn result(&self, path: &LanePath) -> Result<Option<State>> {
-        let (Some(plan), path) = (self.plan, self.in_lane(path)) else { return Ok(None) };
-        Ok(Some(match self.by_path.get(&path) {
+        let (Some(plan), path) = (self.plan, self.in_lane(path)) else { return Ok(false) };
+        let result = match self.planned(&path) {
             Some(planned) => planned.result(),
             None => LaneRow::state(self.store, plan.lane, &path)?,
-        }))
+        };
+        version.is(self.store, result)
+    }
+
+    /// `path` is from the lane's root.
+    fn planned(&self, path: &LanePath) -> Option<&'a PathPlan> {
+        let paths = self.plan?.paths;
+        paths.binary_search_by_key(&path, |it| &it.path).ok().map(|at| &paths[at])
     }
 
     /// A file's content after going back, be it captured or not.
@@ -157,19 +133,19 @@ impl<'a> Files<'a> {
     }
 
     fn planned_write(&self, path: &LanePath) -> Option<State> {
-        let planned = self.by_path.get(&self.in_lane(path))?;
+        let planned = self.planned(&self.in_lane(path))?;
         (planned.result() != planned.now).then(|| planned.result())
     }
 
-    pub fn on_disk(&self, path: &LanePath) -> PathBuf {
-        self.in_lane(path).on_disk(&self.root)
+    fn on_disk(&self, path: &LanePath) -> PathBuf {
+        self.in_lane(path).on_disk(self.root)
     }
 
     /// By path, oldest first.
     pub fn changes_since(&self, call: &Checkpoint) -> Result<BTreeMap<LanePath, Vec<Change>>> {
         let mut by_path: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for change in Change::between(self.store, call.lane, call.before, Moment::END)? {
-            if let Some(path) = change.path.below(&self.top) {
+            if let Some(path) = change.path.below(self.top) {
                 by_path.entry(LanePath::from_bytes(path.into())).or_default().push(change);
             }
         }
@@ -183,7 +159,7 @@ impl<'a> Files<'a> {
 
     /// Whether a change is out of effect after going back.
     pub fn ends_undone(&self, change: &Change) -> Result<bool> {
-        let planned = self.by_path.get(&change.path).filter(|it| it.verdict.writes());
+        let planned = self.planned(&change.path).filter(|it| it.verdict.writes());
         Ok(planned.is_some_and(|it| it.flips.contains(&(change.id, false)))
             || !Flips::of(self.store, change.lane, [change])?.in_effect(change, Moment::END))
     }
@@ -226,13 +202,13 @@ fn has_moved_head(call: &Checkpoint) -> bool {
 impl Survey<'_> {
     /// What a pull brought in may stay.
     pub(super) fn kept_files(&mut self) {
-        let mut pulled = HashSet::new();
+        let mut pulled = TreeDifferences::new();
         for (_, moved) in self.reference_moves().filter(|(_, it)| it.by == MovedBy::Pull) {
             if let Some((before, after)) = moved.before.as_deref().zip(moved.after.as_deref()) {
-                pulled.extend(self.git.changed_files(Some(before), after).into_keys());
+                pulled.extend(self.git.changed_files(Some(before), after));
             }
         }
-        self.files.leave_to_git(pulled.iter());
+        self.files.leave_to_git(&pulled);
         let Some(call) = self.files.kept.values().copied().min_by_key(|call| call.after) else {
             return;
         };

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Deed, Leftover, Survey, name_some, quote, quote_all};
+use super::{Deed, Leftover, Survey, name_some, quote_all};
 use crate::error::Result;
-use crate::timeline::Checkpoint;
 use crate::workspace::{GitVersion, LanePath, RepositoryChange, Staged};
 
 /// A command that would list more paths names their folders, where that means the same.
@@ -18,13 +17,11 @@ struct Net<'a> {
     after: Option<&'a Staged>,
 }
 
-/// By path, the call that it is staged by, or whose edit is staged.
-pub(super) type ToUnstage<'a> = BTreeMap<String, &'a Checkpoint>;
-
 impl<'a> Survey<'a> {
-    pub(super) fn paths_to_unstage(&self) -> Result<ToUnstage<'a>> {
-        let (nets, mut paths) = (self.nets(), ToUnstage::new());
-        for (path, staged) in self.now.staged.iter().flat_map(|staged| staged.iter()) {
+    /// What the calls have staged, and whatever has staged their edits.
+    pub(super) fn unstage(&mut self) -> Result<()> {
+        let (nets, mut paths) = (self.nets(), BTreeMap::new());
+        for (path, staged) in self.now.staged.iter().flatten() {
             let call = match nets.get(path.as_str()) {
                 _ if !self.files.is_chosen(&lane_path(path)) => None,
                 Some(net) => net.before.is_none().then_some(net.deed.call),
@@ -32,12 +29,8 @@ impl<'a> Survey<'a> {
             };
             paths.extend(call.map(|call| (path.clone(), call)));
         }
-        Ok(paths)
-    }
-
-    pub(super) fn unstage(&mut self, paths: ToUnstage<'a>) {
-        let Some(call) = paths.values().copied().min_by_key(|call| call.after) else { return };
-        let Some(staged) = self.now.staged.as_mut() else { return };
+        let first = paths.values().copied().min_by_key(|call| call.after);
+        let Some((call, staged)) = first.zip(self.now.staged.as_mut()) else { return Ok(()) };
         staged.retain(|path, _| !paths.contains_key(path));
         let arguments = match paths.len() {
             ..=LISTED_PATHS => quote_all(paths.keys()),
@@ -48,11 +41,12 @@ impl<'a> Survey<'a> {
         let line = self.line(&[format!("reset -q -- {arguments}")]);
         let next_step = format!("After going back, run {line}.");
         self.found.push(Leftover { call, cause, next_step });
+        Ok(())
     }
 
     /// What was staged before the calls, and no longer is.
     pub(super) fn restage(&mut self) {
-        let (mut versions, mut removals, mut conflicts) = (String::new(), Vec::new(), Vec::new());
+        let (mut versions, mut removals, mut conflicts) = (Vec::new(), Vec::new(), Vec::new());
         let (mut paths, mut last) = (Vec::new(), None);
         let has_not_committed = self.has_not_committed();
         for (path, Net { deed, before, after }) in self.nets() {
@@ -61,18 +55,17 @@ impl<'a> Survey<'a> {
             }
             let head = self.now.head.commit.as_ref();
             let committed = head.and_then(|head| self.git.entry(head, &lane_path(path)));
+            let is_committed = |mode: u32, blob: &str| {
+                committed.is_some_and(|it| it.mode() == format!("{mode:o}") && it.id() == blob)
+            };
             match before {
                 Some(Staged::Version { mode, blob })
-                    if after.is_some()
-                        || committed.is_none_or(|it| {
-                            (it.mode(), it.id()) != (format!("{mode:o}"), blob.clone())
-                        }) =>
+                    if after.is_some() || !is_committed(*mode, blob) =>
                 {
-                    versions +=
-                        &format!(" --cacheinfo {}", quote(&format!("{mode:o},{blob},{path}")));
+                    versions.extend(["--cacheinfo".into(), format!("{mode:o},{blob},{path}")])
                 }
                 Some(Staged::Removal) if after.is_some() || committed.is_some() => {
-                    removals.push(path)
+                    removals.push(path.to_owned())
                 }
                 Some(Staged::Conflict) if self.now.unfinished.is_some() => {
                     conflicts.push(format!("./{path}"))
@@ -86,15 +79,13 @@ impl<'a> Survey<'a> {
             last = Some(deed);
         }
         let Some(deed) = last else { return };
-        let commands = [
-            (!versions.is_empty()).then(|| format!("update-index --add{versions}")),
-            (!removals.is_empty())
-                .then(|| format!("update-index --force-remove -- {}", quote_all(&removals))),
-            (!conflicts.is_empty())
-                .then(|| format!("update-index --unresolve {}", quote_all(&conflicts))),
-        ];
+        let all =
+            [("--add", versions), ("--force-remove --", removals), ("--unresolve", conflicts)];
+        let needed = all.iter().filter(|(_, words)| !words.is_empty());
+        let commands =
+            needed.map(|(how, words)| format!("update-index {how} {}", quote_all(words)));
         let cause = format!("git's index no longer has {} as before", name_some(paths));
-        self.add(deed, cause, &Vec::from_iter(commands.into_iter().flatten()));
+        self.add(deed, cause, &Vec::from_iter(commands));
     }
 
     /// HEAD is at a commit that the calls have seen. A later commit settles what is staged.

@@ -107,7 +107,7 @@ fn hold_resolutions(store: &Store, steps: &mut [Step], was_conflicted: bool) {
 fn has_moved_on(store: &Store, lane: LaneId, calls: &[&Checkpoint]) -> Result<bool> {
     let mut deeds = calls.iter().flat_map(|call| call.git_changes());
     let Some(first) = calls.first() else { return Ok(false) };
-    let commit_at = |moment| LaneRow::head_at(store, lane, moment).map(|head| head?.commit);
+    let commit_at = |moment| LaneRow::commit_at(store, lane, moment);
     Ok(!deeds.any(|deed| matches!(deed.change, RepositoryChange::Reference(_)))
         && commit_at(first.before)? != commit_at(Moment::END)?)
 }

@@ -12,7 +12,7 @@ mod merges;
 mod stashes;
 mod worktrees;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use turnback_protocol::Gap;
 
@@ -23,43 +23,20 @@ use crate::error::Result;
 use crate::shell::{quote, quote_all};
 use crate::store::Store;
 use crate::timeline::Checkpoint;
-use crate::workspace::{
-    BRANCHES, Commits, LaneId, LanePath, LaneRow, Repository, RepositoryChange,
-};
+use crate::workspace::{BRANCHES, Commits, LanePath, LaneRow, Repository, RepositoryChange};
 
 /// How many paths a sentence names before it counts the rest.
 const NAMED_PATHS: usize = 3;
 
-/// For a preview. `calls` are those that it takes back, oldest first, and `folder` is where the
-/// person is.
-pub fn of_plan(
-    store: &Store,
-    calls: &[Checkpoint],
-    plan: &FilePlan,
-    folder: &Path,
-) -> Result<Vec<Gap>> {
+/// For a preview. `calls` are those that it takes back, oldest first.
+pub fn of_plan(store: &Store, calls: &[Checkpoint], plan: &FilePlan) -> Result<Vec<Gap>> {
     let calls: Vec<_> = calls.iter().filter(|call| call.lane == plan.lane).collect();
-    if calls.is_empty() {
-        return Ok(Vec::new());
-    }
-    let leftovers = in_lane(store, plan.lane, &calls, Some(plan), Some(folder))?.into_iter();
-    let gap = |(top, Leftover { call, cause, next_step }): (LanePath, _)| {
-        call.gap_at(Some(&top.join(b".git")), format!("{}: {cause}. {next_step}", call.label()))
-    };
-    Ok(leftovers.map(gap).collect())
+    if calls.is_empty() { Ok(Vec::new()) } else { in_lane(store, &calls, Some(plan)) }
 }
 
 /// For a call's row. The commands depend on what else is taken back, so only a preview has them.
 pub fn of_call(store: &Store, call: &Checkpoint) -> Result<Vec<Gap>> {
-    if call.git_changes().next().is_none() {
-        return Ok(Vec::new());
-    }
-    let leftovers = in_lane(store, call.lane, &[call], None, None)?.into_iter();
-    let gap = |(top, Leftover { cause, .. }): (LanePath, _)| {
-        let reason = format!("{cause}. The preview of going back says how to undo that");
-        call.gap_at(Some(&top.join(b".git")), reason)
-    };
-    Ok(leftovers.map(gap).collect())
+    if call.git_changes().next().is_none() { Ok(Vec::new()) } else { in_lane(store, &[call], None) }
 }
 
 struct Leftover<'a> {
@@ -77,36 +54,38 @@ struct Deed<'a> {
     is_certain: bool,
 }
 
-fn in_lane<'a>(
-    store: &'a Store,
-    lane: LaneId,
-    calls: &[&'a Checkpoint],
-    plan: Option<&'a FilePlan>,
-    folder: Option<&Path>,
-) -> Result<Vec<(LanePath, Leftover<'a>)>> {
-    let root = LaneRow::get(store, lane)?.root;
-    let repositories = Repository::all_now(store, lane, &root)?;
-    let mut found = Vec::new();
-    let is_left_out = |now: &Repository| {
-        plan.is_some_and(|plan| {
-            !plan.is_for_some_paths && !(plan.is_chosen)(&now.top.join(b".git"))
-        })
-    };
-    for now in repositories.iter().filter(|now| !is_left_out(now)) {
-        let top = now.top.on_disk(&root);
-        let deeds = deeds_in(&now.top, calls);
-        let Some(git) = Commits::open(&top) else {
-            found.extend(lost(&deeds, None, "git").map(|it| (now.top.clone(), it)));
+/// There is at least one call, and all are of one lane.
+fn in_lane(store: &Store, calls: &[&Checkpoint], plan: Option<&FilePlan>) -> Result<Vec<Gap>> {
+    let root = &LaneRow::get(store, calls[0].lane)?.root;
+    let repositories = Repository::all_now(store, calls[0].lane, root)?;
+    let mut gaps = Vec::new();
+    for now in &repositories {
+        let (top, dot_git) = (now.top.on_disk(root), now.top.join(b".git"));
+        if plan.is_some_and(|it| !it.is_for_some_paths() && !it.choices.wants(&dot_git)) {
             continue;
+        }
+        let deeds = deeds_in(&now.top, calls);
+        let found = match Commits::open(&top) {
+            None => Vec::from_iter(lost(&deeds, None, "git")),
+            Some(git) => {
+                let mut files = Files { store, plan, calls, root, top: &now.top, kept: [].into() };
+                files.find_kept(&repositories)?;
+                let elsewhere = plan.is_some_and(|plan| plan.folder != top).then_some(top);
+                let mut survey =
+                    Survey { git, now: now.clone(), deeds, files, elsewhere, found: Vec::new() };
+                survey.run()?;
+                survey.found
+            }
         };
-        let files = Files::new(store, plan, calls, &root, &now.top, &repositories)?;
-        let elsewhere = folder.is_some_and(|folder| folder != top).then_some(top);
-        let mut survey =
-            Survey { git, now: now.clone(), deeds, files, elsewhere, found: Vec::new() };
-        survey.run()?;
-        found.extend(survey.found.into_iter().map(|leftover| (now.top.clone(), leftover)));
+        for Leftover { call, cause, next_step } in found {
+            let reason = match plan {
+                Some(_) => format!("{}: {cause}. {next_step}", call.label()),
+                None => format!("{cause}. The preview of going back says how to undo that"),
+            };
+            gaps.push(call.gap_at(Some(&dot_git), reason));
+        }
     }
-    Ok(found)
+    Ok(gaps)
 }
 
 fn deeds_in<'a>(top: &LanePath, calls: &[&'a Checkpoint]) -> Vec<Deed<'a>> {
@@ -133,10 +112,10 @@ fn lost<'a>(deeds: &[Deed<'a>], commits: Option<&Commits>, git: &str) -> Option<
 }
 
 impl<'a> Deed<'a> {
-    fn leftover(self, cause: String, next_step: String) -> Leftover<'a> {
+    fn leftover(self, cause: String, next_step: impl Into<String>) -> Leftover<'a> {
         let cause =
             if self.is_certain { cause } else { format!("while it ran, perhaps by you, {cause}") };
-        Leftover { call: self.call, cause, next_step }
+        Leftover { call: self.call, cause, next_step: next_step.into() }
     }
 }
 
@@ -156,10 +135,8 @@ struct Survey<'a> {
 impl<'a> Survey<'a> {
     /// In an order in which git accepts the commands.
     fn run(&mut self) -> Result<()> {
-        if !self.files.are_all_planned() {
-            let to_unstage = self.paths_to_unstage()?;
-            self.unstage(to_unstage);
-            return Ok(());
+        if self.files.plan.is_some_and(FilePlan::is_for_some_paths) {
+            return self.unstage();
         }
         self.found.extend(lost(&self.deeds, Some(&self.git), &self.program()));
         if !self.found.is_empty() || self.unfinished_work()? {
@@ -167,8 +144,7 @@ impl<'a> Survey<'a> {
         }
         self.worktrees();
         self.deleted_references();
-        let to_unstage = self.paths_to_unstage()?;
-        self.unstage(to_unstage);
+        self.unstage()?;
         self.current_branch()?;
         self.restage();
         self.switch_and_other_references()?;

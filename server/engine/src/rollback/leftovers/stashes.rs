@@ -124,7 +124,7 @@ impl<'a> Survey<'a> {
     fn is_taken_back(&self, stashed: &Stashed, changes: &[Change]) -> Result<bool> {
         for change in changes.iter().filter(|change| change.before.is_captured()) {
             if self.files.ends_undone(change)?
-                && self.files.is(&self.git.version(Some(stashed.entry))?, change.before)?
+                && self.git.version(Some(stashed.entry))?.is(self.files.store, change.before)?
             {
                 return Ok(true);
             }

@@ -24,7 +24,7 @@ impl<'a> Survey<'a> {
         let unsaved = if self.files.has_plan() { uncommitted(folder) } else { Vec::new() };
         if !unsaved.is_empty() {
             let cause = format!("{cause}, and only it has what is in {}", name_some(unsaved));
-            let next_step = "Commit, move or delete that, and go back again.".into();
+            let next_step = "Commit, move or delete that, and go back again.";
             self.found.push(deed.leftover(cause, next_step));
             return false;
         }
@@ -48,7 +48,7 @@ impl<'a> Survey<'a> {
         let cause = format!("the branch {branch} was made");
         if !self.is_kept(tip, &name) {
             let cause = format!("{cause}, and only it has commit {tip:.10}");
-            let next_step = "Merge it, or delete it if you do not want its commits.".into();
+            let next_step = "Merge it, or delete it if you do not want its commits.";
             self.found.push(deed.leftover(cause, next_step));
         } else if is_free {
             self.add(deed, cause, &[format!("branch -D {}", quote(branch))]);
@@ -56,8 +56,7 @@ impl<'a> Survey<'a> {
                 all.remove(&name);
             }
         } else {
-            let next_step = "Go back again once its worktree is gone.".into();
-            self.found.push(deed.leftover(cause, next_step));
+            self.found.push(deed.leftover(cause, "Go back again once its worktree is gone."));
         }
     }
 
@@ -74,7 +73,7 @@ fn uncommitted(folder: &str) -> Vec<String> {
         return Vec::new();
     }
     let git = Git::in_job(Path::new(folder));
-    match git.run(&[&"--no-optional-locks", &"status", &"--porcelain", &"--ignored", &"-unormal"]) {
+    match git.run("status --porcelain --ignored -unormal", &[]) {
         Ok(status) => {
             let paths = status.lines().filter_map(|line| line.trim_start().split_once(' '));
             paths.map(|(_, path)| path.trim_start().to_owned()).collect()

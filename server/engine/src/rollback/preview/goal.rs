@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rusqlite::params;
 use turnback_protocol::{Form, GoBack};
 
 use crate::error::{Error, Result};
@@ -32,30 +31,22 @@ pub enum Goal {
 impl<'a> Aim<'a> {
     /// `here` is the lane that the person is in.
     pub fn of(worker: &mut Worker, here: Option<LaneId>, request: &'a GoBack) -> Result<Self> {
-        let target = find_target(worker, here, request)?;
+        let session = request.session.as_deref();
+        let target = fresh_target(worker, |store| match (&request.checkpoint, request.form) {
+            (Some(name), _) => Target::find(store, here, session, name),
+            (None, Form::Redo) => {
+                Target::find(store, here, None, &newest_operation(store, here, session)?.name)
+            }
+            (None, _) => {
+                Err(Error::bad_input("No checkpoint was given", "`turnback timeline` lists them."))
+            }
+        })?;
         Ok(Self { request, goal: goal(&target, request)?, target })
     }
 }
 
-fn find_target(worker: &mut Worker, lane: Option<LaneId>, request: &GoBack) -> Result<Target> {
-    let session = request.session.as_deref();
-    fresh_target(worker, |store| match (&request.checkpoint, request.form) {
-        (Some(name), _) => Target::find(store, lane, session, name),
-        (None, Form::Redo) => {
-            Target::find(store, lane, None, &newest_operation(store, lane, session)?.name)
-        }
-        (None, _) => {
-            Err(Error::bad_input("No checkpoint was given", "`turnback timeline` lists them."))
-        }
-    })
-}
-
-fn newest_operation(
-    store: &Store,
-    lane: Option<LaneId>,
-    session: Option<&str>,
-) -> Result<Checkpoint> {
-    let session = session.map(|name| Session::find(store, Some(name), lane)).transpose()?;
+fn newest_operation(store: &Store, lane: Option<LaneId>, name: Option<&str>) -> Result<Checkpoint> {
+    let session = name.map(|name| Session::find(store, Some(name), lane)).transpose()?;
     let standing = "operation != 'null' AND NOT operation ->> 'undone' AND operation ->> 'form' != 'redo'
                     AND coalesce(session = ?2, lane = ?1 OR session IN (SELECT id FROM sessions WHERE lane = ?1))
                     ORDER BY id DESC LIMIT 1";
@@ -98,7 +89,7 @@ pub fn calls_undone(store: &Store, Aim { target, goal, .. }: &Aim) -> Result<Vec
     let mut calls = Vec::new();
     for (session, until) in target.timeline.lineage(store)? {
         let later = "session = ? AND after > ? AND after <= ? AND kind IN ('tool', 'rollback')";
-        calls.extend(Checkpoint::select(store, later, params![session, point.moment, until])?);
+        calls.extend(Checkpoint::select(store, later, (session, point.moment, until))?);
     }
     calls.sort_by_key(|call| call.after);
     Ok(calls)

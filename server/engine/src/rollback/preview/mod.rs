@@ -14,7 +14,7 @@ use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
 use self::goal::{Aim, Goal, calls_undone, new_head};
 pub use self::whose::others_affected;
-use super::leftovers::keep_merges_whole;
+use super::leftovers::{self, FilePlan, keep_merges_whole};
 use crate::conversation::tabs;
 use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
@@ -102,17 +102,6 @@ pub fn preview(place: &Place, request: &GoBack) -> Result<Prepared> {
 
 /// For the forms that need only the store.
 pub(super) fn plan_in_job(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
-    let mut prepared = going_back(worker, root, request)?;
-    if prepared.head.is_some()
-        && tabs::has_tab(&worker.project.home, &prepared.timeline.session.name)
-    {
-        prepared.notes.push(tabs::RESTART_WARNING.into());
-    }
-    prepared.id = digest(&prepared);
-    Ok(prepared)
-}
-
-fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
     let here = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let aim = Aim::of(worker, here, request)?;
     whose::require_others_at_rest(worker, &aim)?;
@@ -130,34 +119,32 @@ fn going_back(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prep
     }
     beyond_snapshots::keep_only_copies(&mut steps, &calls);
     let choices = choices(worker.lane(lane)?, &steps, request)?;
-    let plan = Prepared::new(worker, lane, venue.timeline, now, &steps, &choices)?;
+    let mut plan = Prepared::new(worker, lane, venue.timeline, now, &steps, &choices)?;
 
     let store = worker.store();
-    let mut gaps = Vec::new();
     if has_files {
         if request.form != Form::Exact {
-            gaps.extend(Checkpoint::labelled_gaps(store, &calls)?);
+            plan.gaps.extend(Checkpoint::labelled_gaps(store, &calls)?);
         }
-        gaps.extend(remarks::failed_edits(store, &plan.paths)?);
-        gaps.extend(beyond_snapshots::gaps(worker, &calls, &choices, &steps)?);
-        gaps.extend(remarks::repository_gaps(store, &calls, request, &plan, &choices)?);
+        plan.gaps.extend(remarks::failed_edits(store, &plan.paths)?);
+        plan.gaps.extend(beyond_snapshots::gaps(worker, &calls, &choices, &steps)?);
+        let folder = resolve(&unspell(&request.folder));
+        let files = FilePlan { lane, paths: &plan.paths, choices: &choices, folder };
+        plan.gaps.extend(leftovers::of_plan(store, &calls, &files)?);
     }
-    let moves_head =
-        request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy;
-    let notes = [
-        whose::notes(store, lane, &aim)?,
-        venue.notes,
-        remarks::notes(store, lane, &aim, &calls, &steps)?,
-        beyond_snapshots::notes(worker, &calls),
-    ];
-    Ok(Prepared {
-        title: remarks::title(&aim),
-        gaps,
-        notes: notes.concat(),
-        head: if moves_head { new_head(store, &aim)? } else { None },
-        redoes: if let Goal::Redo(operation) = &aim.goal { Some(operation.id) } else { None },
-        ..plan
-    })
+    plan.title = remarks::title(&aim);
+    plan.notes = whose::notes(store, lane, &aim)?;
+    plan.notes.extend(venue.notes);
+    plan.notes.extend(remarks::notes(store, lane, &aim, &calls, &steps)?);
+    plan.notes.extend(beyond_snapshots::notes(worker, &calls));
+    if request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy {
+        plan.head = new_head(store, &aim)?;
+    }
+    if plan.head.is_some() && tabs::has_tab(&worker.project.home, &plan.timeline.session.name) {
+        plan.notes.push(tabs::RESTART_WARNING.into());
+    }
+    plan.redoes = if let Goal::Redo(operation) = &aim.goal { Some(operation.id) } else { None };
+    Ok(Prepared { id: digest(&plan), ..plan })
 }
 
 /// Snapshots the lane, and then the paths of the steps that `select` gives.

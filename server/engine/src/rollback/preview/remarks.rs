@@ -1,15 +1,13 @@
 //! What a preview says beside its list of paths.
 
-use turnback_protocol::{Form, Gap, GoBack};
+use turnback_protocol::{Form, Gap};
 
-use super::Prepared;
 use super::goal::{Aim, Goal, lanes_changed};
 use crate::error::Result;
-use crate::plan::{Choices, PathPlan, Steps};
-use crate::rollback::leftovers::{self, FilePlan};
+use crate::plan::{PathPlan, Steps};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint};
-use crate::workspace::{LaneId, LanePath, LaneRow, resolve, unspell};
+use crate::workspace::{LaneId, LaneRow};
 
 pub fn title(Aim { request, target, goal }: &Aim) -> String {
     let side = match target.checkpoint {
@@ -42,23 +40,6 @@ pub fn failed_edits(store: &Store, paths: &[PathPlan]) -> Result<Vec<Gap>> {
     Ok(gaps)
 }
 
-/// What the calls that are taken back leave in the repositories.
-pub fn repository_gaps(
-    store: &Store,
-    calls: &[Checkpoint],
-    request: &GoBack,
-    plan: &Prepared,
-    choices: &Choices,
-) -> Result<Vec<Gap>> {
-    let is_for_some_paths = !choices.only.is_empty() && !choices.only.has_root();
-    let is_chosen = |path: &LanePath| {
-        (!is_for_some_paths || choices.only.covers(path)) && !choices.exclude.covers(path)
-    };
-    let (lane, paths) = (plan.lane.id, &plan.paths);
-    let files = FilePlan { lane, paths, is_for_some_paths, is_chosen: &is_chosen };
-    leftovers::of_plan(store, calls, &files, &resolve(&unspell(&request.folder)))
-}
-
 pub fn notes(
     store: &Store,
     lane: LaneId,
@@ -67,16 +48,16 @@ pub fn notes(
     steps: &Steps,
 ) -> Result<Vec<String>> {
     let mut notes = Vec::new();
-    let then = LaneRow::head_at(store, lane, target.point(true).moment)?;
-    if let Some((then, now)) =
-        then.zip(LaneRow::head_at(store, lane, Moment::END)?).filter(|(then, now)| then != now)
+    let start = target.point(true).moment;
+    if let Some(then) = LaneRow::head_at(store, lane, start)?
+        && let Some(now) = LaneRow::head_at(store, lane, Moment::END)?.filter(|now| *now != then)
     {
         notes.push(format!(
             "Git's HEAD has since moved from {then} to {now}. Going back does not move it."
         ));
     }
     if steps.values().any(|steps| steps.is_switched_away()) {
-        let changes = Change::between(store, lane, target.point(true).moment, Moment::END)?;
+        let changes = Change::between(store, lane, start, Moment::END)?;
         let left = match changes.iter().find(|change| change.owner.is_switch()) {
             Some(switch) => LaneRow::head_at(store, lane, switch.at.previous())?,
             None => None,

@@ -18,10 +18,8 @@ const MAX_SESSIONS_NAMED: usize = 5;
 
 /// Going back to a checkpoint made by hand takes other sessions' work back too, so their
 /// transcripts must be read to the end, and their agents at rest.
-pub fn require_others_at_rest(
-    worker: &mut Worker,
-    Aim { request, target, .. }: &Aim,
-) -> Result<()> {
+pub fn require_others_at_rest(worker: &mut Worker, aim: &Aim) -> Result<()> {
+    let Aim { request, target, .. } = aim;
     if !target.is_made_by_hand() || request.scope == Scope::ChatOnly {
         return Ok(());
     }

@@ -108,10 +108,9 @@ pub(super) fn between(
         let elsewhere = checked_out_elsewhere(repository.git_dir());
         names.retain(|name| !elsewhere.contains(*name));
     }
-    let mover = Mover { repository, had_stopped: then.has_stopped() };
+    let mover = Mover { repository, had_stopped: then.incoming.is_some() };
     for name in names {
-        let moves = mover.moves(name, then.value_of(name), now.value_of(name));
-        changes.extend(moves.into_iter().map(RepositoryChange::Reference));
+        changes.extend(mover.moves(name, then, now).into_iter().map(RepositoryChange::Reference));
     }
     let removed = then.stashes.iter().filter(|it| !now.stashes.contains(it)).cloned();
     changes.extend(removed.map(|commit| RepositoryChange::StashRemoved { commit }));
@@ -152,12 +151,8 @@ struct Mover<'a> {
 }
 
 impl Mover<'_> {
-    fn moves(
-        &self,
-        name: &str,
-        before: Option<&String>,
-        after: Option<&String>,
-    ) -> Vec<ReferenceMove> {
+    fn moves(&self, name: &str, then: &Repository, now: &Repository) -> Vec<ReferenceMove> {
+        let (before, after) = (then.value_of(name), now.value_of(name));
         let whole = |by| {
             let (before, after) = (before.cloned(), after.cloned());
             vec![ReferenceMove { name: name.into(), before, after, by }]

@@ -82,7 +82,7 @@ impl Repository {
     pub(super) fn refresh(&mut self, root: &Path, news: &mut GitNews) {
         let Some(git) = git_folder(&self.top.on_disk(root)) else { return };
         let mut stamps = Stamps::of(&git, &self.stamps.folders);
-        if stamps.are_as(&self.stamps) {
+        if self.stamps.are_trusted && stamps == self.stamps {
             return;
         }
         news.is_stale = true;
@@ -149,11 +149,6 @@ impl Repository {
             reflog_length,
             stamps,
         }
-    }
-
-    /// Whether git is waiting for conflicts to be resolved.
-    fn has_stopped(&self) -> bool {
-        self.incoming.is_some()
     }
 
     /// `path` is from the repository's top.
@@ -256,10 +251,6 @@ impl Stamps {
             are_trusted: !times.iter().flatten().any(is_fresh),
             times,
         }
-    }
-
-    fn are_as(&self, old: &Self) -> bool {
-        old.are_trusted && self == old
     }
 }
 
