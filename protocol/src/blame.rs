@@ -27,6 +27,7 @@ wire! {
     }
 
     /// One step that changed the file.
+    #[derive(Default)]
     pub struct Author {
         pub kind: AuthorKind,
         pub icon: Icon,
@@ -44,13 +45,14 @@ wire! {
         pub actions: Vec<EventAction>,
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy, Eq, Default)]
     pub enum AuthorKind {
         Agent,
         Person,
         Git,
         /// A rollback, revert, redo or landing.
         Operation,
+        #[default]
         Uncertain,
         /// It was there when recording began.
         Earlier,

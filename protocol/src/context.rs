@@ -4,6 +4,7 @@ use crate::{CallStatus, CheckpointKind, Icon, Launch};
 
 wire! {
     /// A selection, as a difference from the session's context as it is.
+    #[derive(Default)]
     pub struct ContextParams {
         pub folder: String,
         #[cfg_attr(test, ts(optional))]

@@ -17,8 +17,9 @@ wire! {
         pub actions: Vec<Action>,
     }
 
-    #[derive(Copy, Eq)]
+    #[derive(Copy, Eq, Default)]
     pub enum Icon {
+        #[default]
         Session, Run, Running, Prompt, Reply, Reasoning, Edit, Shell, Read, Subagent, Tool,
         Failed, Denied, Warning, Compaction, Rollback, Bookmark, SessionEnd, Commit, Lane,
         Done, Person, Cleanup, Plan, Automation, Pack, Conflict, PullRequest, Connection,
@@ -256,6 +257,7 @@ wire! {
     }
 
     /// Something that was not captured or cannot be restored.
+    #[derive(Default)]
     pub struct Gap {
         pub path: Option<String>,
         pub checkpoint: Option<String>,
@@ -303,5 +305,12 @@ wire! {
     pub struct Changed {
         /// As it was given to `turnback/open`.
         pub folder: String,
+    }
+}
+
+impl std::fmt::Display for Gap {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let place = self.path.as_ref().map(|path| format!("{path}: ")).unwrap_or_default();
+        write!(formatter, "{place}{}", self.reason)
     }
 }

@@ -10,9 +10,9 @@ mod list;
 pub mod masking;
 pub mod notes;
 mod pack;
-pub mod side_by_side;
+mod side_by_side;
 
-pub use background::{Background, dismiss_conflict, is_open_conflict};
+pub use background::{Background, dismiss_conflict, open_conflict};
 pub use dates::local_now;
 pub use link::link;
 pub use list::{Filter, Grouping, list};

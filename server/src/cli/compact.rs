@@ -26,22 +26,14 @@ pub struct Arguments {
 
 pub fn run(Arguments { id, resume, first }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let (folder, attach) = (invocation.folder()?, invocation.paths(&first.attach)?);
-    let params = CompactParams {
-        folder: folder.clone(),
-        session: invocation.chosen_session(id)?,
-        process: process::this(),
-    };
+    let session = invocation.chosen_session(id)?;
+    let params = CompactParams { folder: folder.clone(), session, process: process::this() };
     let start = invocation.request::<methods::Compact>(params)?;
     if !invocation.json {
         output::aside("Compacting…\n");
     }
-    let params = EndCompactionParams {
-        folder,
-        checkpoint: start.checkpoint,
-        failure: run_compaction(&start.command),
-        prompt: first.prompt,
-        attach,
-    };
+    let (checkpoint, failure) = (start.checkpoint, run_compaction(&start.command));
+    let params = EndCompactionParams { folder, checkpoint, failure, prompt: first.prompt, attach };
     let compacted = invocation.request::<methods::EndCompaction>(params)?;
     if resume && !invocation.json {
         return Err(become_agent(&compacted.launch));

@@ -37,13 +37,8 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         (_, true) => ContextAction::NewSession,
         _ => ContextAction::Preview,
     };
-    let params = ContextParams {
-        folder: invocation.folder()?,
-        session: invocation.chosen_session(id)?,
-        drop,
-        keep,
-        action,
-    };
+    let (folder, session) = (invocation.folder()?, invocation.chosen_session(id)?);
+    let params = ContextParams { folder, session, drop, keep, action };
     let selection = invocation.request::<methods::Context>(params)?;
     let Some(launch) = selection.launch.as_ref().filter(|_| !invocation.json) else {
         return invocation.page(&selection, |selection| items(selection) + &totals(selection));

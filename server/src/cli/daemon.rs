@@ -21,10 +21,16 @@ pub enum Command {
 
 pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
     let home = Home::from_environment()?;
-    // The client reads the cause of a failed start from the output of `Start`, and that reads it
-    // from the last line of the log. So each is one bare line.
     match command {
-        Command::Stop => stop(&home, invocation),
+        Command::Stop => {
+            let pid = client::stop_daemon(&home)?;
+            invocation.print(&json!({"stopped": pid.is_some(), "pid": pid}), |_| match pid {
+                Some(pid) => format!("Stopped the daemon (process {pid}).\n"),
+                None => "No daemon is running.\n".into(),
+            })
+        }
+        // The client reads the cause of a failed start from the output of `Start`, and that reads it
+        // from the last line of the log. So each is one bare line.
         Command::Start => {
             let Err(error) = start::in_new_session(&home) else { return Ok(Exit::Done) };
             output::print(&format!("{error}\n"))?;
@@ -36,12 +42,4 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
             Ok(Exit::Failed)
         }
     }
-}
-
-fn stop(home: &Home, invocation: &Invocation) -> Result<Exit> {
-    let pid = client::stop_daemon(home)?;
-    invocation.print(&json!({"stopped": pid.is_some(), "pid": pid}), |_| match pid {
-        Some(pid) => format!("Stopped the daemon (process {pid}).\n"),
-        None => "No daemon is running.\n".into(),
-    })
 }

@@ -103,16 +103,14 @@ pub fn checkpoints(checkpoints: &[Checkpoint]) -> String {
     table("  ", rows)
 }
 
-pub fn gap(gap: &Gap) -> String {
-    let subject = gap.path.as_ref().or(gap.checkpoint.as_ref()).or(gap.native_id.as_ref());
-    match subject {
-        Some(subject) => line(&format!("{subject}: {}", gap.reason)),
-        None => line(&gap.reason),
-    }
-}
-
 pub fn gaps(gaps: &[Gap]) -> String {
-    gaps.iter().map(|each| format!("  {} {}\n", Style::Warning.on("!"), gap(each))).collect()
+    let lines = gaps.iter().map(|gap| {
+        let call =
+            gap.checkpoint.as_ref().or(gap.native_id.as_ref()).filter(|_| gap.path.is_none());
+        let text = call.map_or(gap.to_string(), |call| format!("{call}: {gap}"));
+        format!("  {} {}\n", Style::Warning.on("!"), line(&text))
+    });
+    lines.collect()
 }
 
 pub fn notes(notes: &[String]) -> String {

@@ -14,7 +14,6 @@ use turnback_protocol::{ExportFormat, ExportParams, HistoryFilter, Page, RunsPar
 use super::history::{Filters, time_zone};
 use super::text::line;
 use super::{Exit, Invocation, output};
-use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,13 +53,14 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     let folder = invocation.folder()?;
     let mut client = super::import::connect_and_import(invocation)?;
     let mut filter = filters.into_wire(search, invocation)?;
-    let session = match id.or(invocation.session.clone()) {
-        None if is_empty(&filter) => match invocation.chosen_session(None)? {
-            None => Some(latest_session(&mut client, &folder)?),
-            calling => calling,
-        },
-        session => session,
-    };
+    let mut session = id.or(invocation.session.clone());
+    if session.is_none() && is_empty(&filter) {
+        let page = Page { offset: 0, limit: Some(0) };
+        let calling = invocation.chosen_session(None)?;
+        let params = RunsParams { folder: folder.clone(), session: calling, page };
+        let shown = client.request::<methods::Runs>(params)?.session;
+        session = Some(shown.ok_or_else(Session::none_recorded)?.id);
+    }
     if let Some(session) = session {
         (filter.session, filter.all) = (Some(vec![session]), Some(true));
     }
@@ -100,13 +100,6 @@ fn is_empty(filter: &HistoryFilter) -> bool {
     fields.as_object().into_iter().flat_map(|fields| fields.values()).all(|value| {
         value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty)
     })
-}
-
-fn latest_session(client: &mut Client, folder: &str) -> Result<String> {
-    let page = Page { offset: 0, limit: Some(0) };
-    let params = RunsParams { folder: folder.into(), session: None, page };
-    let runs = client.request::<methods::Runs>(params)?;
-    runs.session.map(|session| session.id).ok_or_else(Session::none_recorded)
 }
 
 fn format_of(file: Option<&Path>) -> ExportFormat {

@@ -31,22 +31,20 @@ pub struct Options {
     paths: Vec<PathBuf>,
 }
 
-impl Options {
-    pub fn request(&self, form: Form, invocation: &Invocation) -> Result<GoBack> {
-        Ok(GoBack {
-            folder: invocation.folder()?,
-            form,
-            session: invocation.session.clone(),
-            paths: invocation.paths(&self.paths)?,
-            exclude: invocation.paths(&self.exclude)?,
-            include: invocation.paths(&self.include)?,
-            overwrite: if self.overwrite { vec![".".into()] } else { Vec::new() },
-            ..GoBack::default()
-        })
-    }
-}
-
-pub fn run(request: GoBack, options: &Options, invocation: &Invocation) -> Result<Exit> {
+/// `point` has the form and where to go, and the options give the rest.
+pub fn run(point: GoBack, options: &Options, invocation: &Invocation) -> Result<Exit> {
+    let request = GoBack {
+        folder: invocation.folder()?,
+        session: match point.form {
+            Form::Redo => invocation.session.clone(),
+            _ => invocation.session_of(&point.checkpoint)?,
+        },
+        paths: invocation.paths(&options.paths)?,
+        exclude: invocation.paths(&options.exclude)?,
+        include: invocation.paths(&options.include)?,
+        overwrite: if options.overwrite { vec![".".into()] } else { Vec::new() },
+        ..point
+    };
     let mut client = invocation.connect()?;
     let mut preview = client.request::<methods::Preview>(request.clone())?;
     loop {

@@ -56,9 +56,8 @@ fn deliver(agent: String) {
         Err(refusal) => (String::new(), Some(refusal)),
     };
     // The daemon is not asked, so that no fault of its own can block that program.
-    if let Some(answer) =
-        agent::named(&agent).ok().and_then(|it| it.hooks.answer_for_another(&payload))
-    {
+    let known = agent::named(&agent).ok();
+    if let Some(answer) = known.and_then(|it| it.hooks.answer_for_another(&payload)) {
         return drop(output::print(answer));
     }
     let refused = refusal.is_some();

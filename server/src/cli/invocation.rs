@@ -60,11 +60,8 @@ impl Invocation {
         }
         let variables = agent::all().iter().flat_map(|agent| agent.session_variables);
         let values = variables.filter_map(|&name| Some((name.into(), std::env::var(name).ok()?)));
-        let params = CallerParams {
-            folder: self.folder()?,
-            environment: values.collect(),
-            ancestors: process::ancestors(),
-        };
+        let (environment, ancestors) = (values.collect(), process::ancestors());
+        let params = CallerParams { folder: self.folder()?, environment, ancestors };
         Ok(self.request::<methods::Caller>(params)?.session)
     }
 

@@ -108,7 +108,7 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
             invocation.page(&invocation.request::<methods::Compare>(params)?, draw_comparison)
         }
         Command::Land { lane, options } => {
-            let request = GoBack { lane: Some(lane), ..options.request(Form::Land, invocation)? };
+            let request = GoBack { form: Form::Land, lane: Some(lane), ..GoBack::default() };
             going_back::run(request, &options, invocation)
         }
     }
@@ -119,15 +119,8 @@ fn new(New { name, at, before, commit, from, base }: New, invocation: &Invocatio
     let folder = invocation.folder()?;
     let session =
         if from.is_some() { invocation.session.clone() } else { invocation.session_of(&at)? };
-    let params = NewLaneParams {
-        folder,
-        lane: NewLane { name, base },
-        source: from,
-        session,
-        checkpoint: at,
-        before,
-        commit,
-    };
+    let (lane, source, checkpoint) = (NewLane { name, base }, from, at);
+    let params = NewLaneParams { folder, lane, source, session, checkpoint, before, commit };
     let mut made = invocation.request::<methods::NewLane>(params)?;
     let failure = made.setup.iter().try_for_each(run_to_end).err();
     made.notes.extend(failure.as_ref().map(Error::to_string));

@@ -21,9 +21,8 @@ pub struct FirstPrompt {
 
 pub fn command(launch: &Launch) -> Command {
     let mut command = Command::new(launch.argv.first().map_or("", String::as_str));
-    start_in(&mut command, Path::new(&launch.cwd))
-        .args(launch.argv.iter().skip(1))
-        .envs(&launch.env);
+    start_in(&mut command, Path::new(&launch.cwd));
+    command.args(launch.argv.iter().skip(1)).envs(&launch.env);
     command
 }
 

@@ -20,10 +20,9 @@ pub struct Arguments {
 
 pub fn run(Arguments { issue, lane, .. }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let folder = invocation.folder()?;
-    let session = if lane.is_some() {
-        invocation.session.clone()
-    } else {
-        invocation.chosen_session(None)?
+    let session = match lane {
+        Some(_) => invocation.session.clone(),
+        None => invocation.chosen_session(None)?,
     };
     let mut client = super::import::connect_and_import(invocation)?;
     let params = LinkParams { folder, issue: issue.unwrap_or_default(), session, lane };

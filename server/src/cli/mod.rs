@@ -52,7 +52,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use serde_json::json;
 use turnback_engine::error::{Error, ErrorCode, Result};
-use turnback_protocol::{Form, SessionParams, methods};
+use turnback_protocol::{Form, GoBack, SessionParams, methods};
 
 use self::invocation::Invocation;
 use self::style::Style;
@@ -223,7 +223,7 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Lane(command) => lane::run(command, invocation),
         Command::Steps => steps::run(invocation),
         Command::Undo(options) => {
-            going_back::run(options.request(Form::Undo, invocation)?, &options, invocation)
+            going_back::run(GoBack { form: Form::Undo, ..GoBack::default() }, &options, invocation)
         }
         Command::Bisect(arguments) => bisect::run(arguments, invocation),
         Command::Replay(arguments) => replay::run(arguments, invocation),

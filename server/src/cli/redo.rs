@@ -14,6 +14,6 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { checkpoint, options }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let request = options.request(Form::Redo, invocation)?;
-    going_back::run(GoBack { checkpoint, ..request }, &options, invocation)
+    let point = GoBack { form: Form::Redo, checkpoint, ..GoBack::default() };
+    going_back::run(point, &options, invocation)
 }

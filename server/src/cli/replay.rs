@@ -28,13 +28,8 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         let title = "The lane's set-up".into();
         run_to_end(&Launch { title, argv, cwd: folder.clone(), env: Default::default() })?;
     }
-    let mut params = LaunchParams {
-        folder,
-        session: id,
-        prompt: first.prompt,
-        attach: invocation.paths(&first.attach)?,
-        headless: true,
-    };
+    let (prompt, attach) = (first.prompt, invocation.paths(&first.attach)?);
+    let mut params = LaunchParams { folder, session: id, prompt, attach, headless: true };
     for next in then {
         output::aside(&format!("> {}", text::block(params.prompt.as_deref().unwrap_or_default())));
         run_to_end(&invocation.request::<methods::Launch>(params.clone())?)?;

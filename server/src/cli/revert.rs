@@ -14,8 +14,6 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { checkpoint, options }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let request = options.request(Form::Revert, invocation)?;
-    let session = invocation.session_of([&checkpoint])?;
-    let request = GoBack { session, checkpoint: Some(checkpoint), ..request };
-    going_back::run(request, &options, invocation)
+    let point = GoBack { form: Form::Revert, checkpoint: Some(checkpoint), ..GoBack::default() };
+    going_back::run(point, &options, invocation)
 }

@@ -33,8 +33,6 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         (_, true) => Scope::ChatOnly,
         _ => Scope::Both,
     };
-    let request = options.request(form, invocation)?;
-    let session = invocation.session_of([&checkpoint])?;
-    let request = GoBack { session, checkpoint: Some(checkpoint), before, scope, ..request };
-    going_back::run(request, &options, invocation)
+    let point = GoBack { form, checkpoint: Some(checkpoint), before, scope, ..GoBack::default() };
+    going_back::run(point, &options, invocation)
 }

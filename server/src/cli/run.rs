@@ -30,13 +30,12 @@ pub fn run(Arguments { command }: Arguments, invocation: &Invocation) -> Result<
     let words: Vec<_> = command.iter().map(|word| word.to_string_lossy()).collect();
     let text = quote_all(command.iter().map(|word| word.display()));
     let mut client = invocation.connect()?;
-    let prompt = RecordText {
+    client.request::<methods::RecordPrompt>(RecordText {
         folder: folder.clone(),
         session: session.clone(),
         text: text.clone(),
         process: process::this(),
-    };
-    client.request::<methods::RecordPrompt>(prompt)?;
+    })?;
     client.request::<methods::RecordCall>(RecordCall {
         folder: folder.clone(),
         session: session.clone(),

@@ -1,7 +1,7 @@
 //! `turnback setup`
 
 use turnback_engine::error::Result;
-use turnback_protocol::{HookState, SetupParams, SetupResult, methods};
+use turnback_protocol::{HookState, SetupParams, methods};
 
 use super::{Exit, Invocation, draw};
 
@@ -17,23 +17,18 @@ pub struct Arguments {
 
 pub fn run(Arguments { agent, remove }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let result = invocation.request::<methods::Setup>(SetupParams { agent, remove })?;
-    invocation.print(&result, draw)?;
-    Ok(if remove { Exit::Done } else { exit_after_installing(&result) })
-}
-
-/// A script that runs `setup` must be able to tell that nothing will be recorded.
-fn exit_after_installing(result: &SetupResult) -> Exit {
-    let any = |state| result.agents.iter().any(|setup| setup.agent.hooks == state);
     let changed = result.agents.iter().any(|setup| setup.changed);
-    match (any(HookState::Installed), any(HookState::Broken)) {
+    let ending =
+        if changed { "Restart any agent that is running.\n" } else { "Nothing was changed.\n" };
+    let agents = || result.agents.iter().map(|setup| &setup.agent);
+    invocation.print(&result, |_| draw::agents(agents()) + ending)?;
+
+    // A script that runs `setup` must be able to tell that nothing will be recorded.
+    let any = |state| agents().any(|agent| agent.hooks == state);
+    Ok(match (any(HookState::Installed), any(HookState::Broken)) {
+        _ if remove => Exit::Done,
         (true, false) => Exit::Done,
         (false, _) if !changed => Exit::Failed,
         _ => Exit::Partial,
-    }
-}
-
-fn draw(result: &SetupResult) -> String {
-    let text = draw::agents(result.agents.iter().map(|setup| &setup.agent));
-    let changed = result.agents.iter().any(|setup| setup.changed);
-    text + if changed { "Restart any agent that is running.\n" } else { "Nothing was changed.\n" }
+    })
 }

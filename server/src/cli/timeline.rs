@@ -35,28 +35,22 @@ struct FullRun {
 }
 
 pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    let (folder, session) = (invocation.folder()?, invocation.chosen_session(id)?);
+    let (folder, asked) = (invocation.folder()?, invocation.chosen_session(id)?);
     let mut client = super::import::connect_and_import(invocation)?;
-    let timeline = fetch(&mut client, &folder, session)?;
-    invocation.page(&timeline, draw)
-}
-
-fn fetch(client: &mut Client, folder: &str, asked: Option<String>) -> Result<Timeline> {
     let mut session: Option<Session> = None;
     let runs = all_pages(|page| {
         // Another session may become the latest between two pages.
         let id = session.as_ref().map(|session| session.id.clone()).or(asked.clone());
-        let params = RunsParams { folder: folder.into(), session: id, page };
+        let params = RunsParams { folder: folder.clone(), session: id, page };
         let page = client.request::<methods::Runs>(params)?;
         session = page.session;
         Ok((page.runs, page.total))
     })?;
-    let Some(session) = session else { return Ok(Timeline { session: None, runs: Vec::new() }) };
-
+    let id = session.as_ref().map_or("", |session| &session.id);
     let runs = runs.into_iter().map(|run| {
-        Ok(FullRun { checkpoints: descendants(client, folder, &session.id, &run.id)?, run })
+        Ok(FullRun { checkpoints: descendants(&mut client, &folder, id, &run.id)?, run })
     });
-    Ok(Timeline { runs: runs.collect::<Result<_>>()?, session: Some(session) })
+    invocation.page(&Timeline { runs: runs.collect::<Result<_>>()?, session }, draw)
 }
 
 fn descendants(
@@ -123,8 +117,8 @@ fn draw_checkpoints(checkpoints: &[Checkpoint], kind_width: usize) -> String {
         rows.push([id, kind, Styled::from(indent.as_str()) + draw::row(&checkpoint.row)]);
         for gap in &checkpoint.gaps {
             // The row above already says which call it is.
-            let gap = if gap.path.is_some() { draw::gap(gap) } else { line(&gap.reason) };
-            rows.push(["".into(), "".into(), Style::Warning.on(&format!("{indent}! ")) + gap]);
+            let gap = Style::Warning.on(&format!("{indent}! ")) + line(&gap.to_string());
+            rows.push(["".into(), "".into(), gap]);
         }
     }
     table("", rows)

@@ -23,7 +23,7 @@ pub fn connect(home: &Home) -> Result<Client> {
     let deadline = Instant::now() + PATIENCE;
     let (mut pause, mut turn) = (Duration::ZERO, None);
     loop {
-        let failure = match Client::open(home, PATIENCE) {
+        let failure = match Client::open(home) {
             Ok((client, daemon)) if is_older(&daemon.version, version()) => {
                 if take_turn(home, &mut turn)? {
                     stop(home, client, &daemon)?;
@@ -75,7 +75,7 @@ fn take_turn(home: &Home, turn: &mut Option<File>) -> Result<bool> {
 pub fn stop_daemon(home: &Home) -> Result<Option<u32>> {
     let deadline = Instant::now() + PATIENCE;
     while socket(home).is_ok() {
-        match Client::open(home, PATIENCE) {
+        match Client::open(home) {
             Ok((client, daemon)) => return stop(home, client, &daemon).map(|()| Some(daemon.pid)),
             // One that is dying hangs up a moment before its socket goes.
             Err(error) if error.code == ErrorCode::Unreachable && Instant::now() < deadline => {
@@ -111,11 +111,8 @@ fn stop(home: &Home, mut client: Client, daemon: &ServerDetails) -> Result<()> {
 }
 
 fn mismatch(daemon: &ServerDetails) -> Error {
-    let message = format!(
-        "The daemon ({}) speaks protocol {}, and this program ({}) speaks {PROTOCOL_VERSION}",
-        daemon.version,
-        daemon.protocol_version,
-        version()
-    );
+    let ServerDetails { version: theirs, protocol_version, .. } = daemon;
+    let ours = format!("this program ({}) speaks {PROTOCOL_VERSION}", version());
+    let message = format!("The daemon ({theirs}) speaks protocol {protocol_version}, and {ours}");
     Error::new(ErrorCode::VersionMismatch, message, "Update this copy of Turnback.")
 }

@@ -100,7 +100,7 @@ impl Client {
     }
 
     /// Greets the daemon that is running, and starts none.
-    fn open(home: &Home, patience: Duration) -> Result<(Self, ServerDetails)> {
+    fn open(home: &Home) -> Result<(Self, ServerDetails)> {
         let stream = socket(home).map_err(|cause| {
             let message = format!("Could not reach the daemon of {}", home.root().display());
             unreachable(home, format!("{message}: {cause}"))
@@ -114,7 +114,7 @@ impl Client {
         environment.extend(folder.map(|folder| ("PWD".into(), folder)));
         let options = ClientOptions { protocol_version: None, environment };
         let params = json!({"capabilities": {}, "initializationOptions": options});
-        client.set_patience(Some(patience))?;
+        client.set_patience(Some(connect::PATIENCE))?;
         let mut result: Value = client.call("initialize", params, &mut |_| {})?;
         client.set_patience(None)?;
         client.send(&json!({"jsonrpc": "2.0", "method": "initialized", "params": {}}))?;

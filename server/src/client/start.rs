@@ -60,11 +60,8 @@ fn this_program(home: &Home, step: &str) -> io::Result<Command> {
     let kept = kept.filter_map(|name| Some((name, env::var_os(name)?)));
     let mut command = Command::new(env::current_exe()?);
     command.args(["daemon", step]).current_dir("/").stdin(Stdio::null());
-    command
-        .env_clear()
-        .envs(own)
-        .envs(kept.chain(program::system_variables()))
-        .env(HOME_VARIABLE, home.root());
+    command.env_clear().envs(own).envs(kept.chain(program::system_variables()));
+    command.env(HOME_VARIABLE, home.root());
     Ok(command)
 }
 

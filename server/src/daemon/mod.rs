@@ -10,6 +10,7 @@ mod tenancy;
 mod views;
 
 use std::fs::{self, File};
+use std::io;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,6 +22,7 @@ use turnback_engine::error::{Context, Result};
 use turnback_engine::home::Home;
 use turnback_engine::project::{ClientId, Engine};
 use turnback_engine::store::{Lease, Need, Reserve};
+use turnback_engine::version::version;
 use turnback_platform::socket::Listener;
 use turnback_platform::{child, file};
 
@@ -51,12 +53,9 @@ pub fn serve(home: Home) -> Result<()> {
     // Holding the lock proves that the socket's last owner is gone.
     let listener = runtime.block_on(async { Listener::bind(&home.daemon_folder()) });
     let listener = listener.could_not(|| format!("listen in {}", home.root().display()))?;
-    let daemon = Arc::new(Daemon {
-        engine: Engine::new(home, turnback_feed::Background::for_project),
-        stop: Notify::new(),
-    });
-    setup::refresh_program(&daemon.engine.home)
-        .unwrap_or_else(|error| daemon.engine.problems.report(error));
+    let engine = Engine::new(home, turnback_feed::Background::for_project);
+    setup::refresh_program(&engine.home).unwrap_or_else(|error| engine.problems.report(error));
+    let daemon = Arc::new(Daemon { engine, stop: Notify::new() });
     let served = runtime.block_on(accept(&daemon, listener, &lease));
     runtime.shutdown_background();
     daemon.engine.give_up_leases();
@@ -72,22 +71,14 @@ fn start_log(home: &Home) {
     // Below this level, the LSP library logs whole messages, and prompts can hold secrets.
     tracing_subscriber::fmt()
         .with_max_level(tracing::Level::INFO)
-        .with_writer(std::io::stderr)
+        .with_writer(io::stderr)
         // On a full disk, its complaint that it cannot write would panic.
         .log_internal_errors(false)
         .init();
-    tracing::info!(
-        "Turnback {} is serving as process {}",
-        turnback_engine::version::version(),
-        std::process::id()
-    );
+    tracing::info!("Turnback {} is serving as process {}", version(), std::process::id());
 }
 
-async fn accept(
-    daemon: &Arc<Daemon>,
-    mut listener: Listener,
-    lease: &Lease,
-) -> std::io::Result<()> {
+async fn accept(daemon: &Arc<Daemon>, mut listener: Listener, lease: &Lease) -> io::Result<()> {
     let mut termination = pin!(child::termination()?);
     let mut tenancy = pin!(tenancy::keep(&daemon.engine, lease));
     let (closing, closed) = tokio::sync::watch::channel(false);
@@ -117,10 +108,8 @@ async fn accept(
     drop(listener);
     closing.send_replace(true);
     // Requests that have been read reach the queues before those are closed.
-    let _ = tokio::time::timeout(FAREWELL_TIME, async {
-        while connections.join_next().await.is_some() {}
-    })
-    .await;
+    let all_ended = async { while connections.join_next().await.is_some() {} };
+    let _ = tokio::time::timeout(FAREWELL_TIME, all_ended).await;
     let finishing = Arc::clone(daemon);
     let _ = tokio::task::spawn_blocking(move || finishing.engine.finish()).await;
     let _ = tokio::time::timeout(FAREWELL_TIME, connections.join_all()).await;

@@ -54,17 +54,10 @@ pub(super) fn new(
     id: ClientId,
     outbox: Outbox,
 ) -> (LspService<Service>, Arc<Caller>) {
-    let caller = Arc::new(Caller {
-        daemon,
-        id,
-        outbox,
-        environment: OnceLock::new(),
-        disconnected: Arc::default(),
-        settings: SettingsWatch::default(),
-    });
-    let (service, _) =
-        methods::register(LspService::build(|_| Service(Arc::clone(&caller)))).finish();
-    (service, caller)
+    let (environment, disconnected, settings) = Default::default();
+    let caller = Arc::new(Caller { daemon, id, outbox, environment, disconnected, settings });
+    let service = LspService::build(|_| Service(Arc::clone(&caller)));
+    (methods::register(service).finish().0, caller)
 }
 
 pub fn to_json_rpc(error: Error) -> jsonrpc::Error {
@@ -90,19 +83,15 @@ impl Service {
     pub async fn call<M: Handler>(&self, params: Value) -> jsonrpc::Result<M::Result> {
         let cancel = CancelOnDrop(Arc::default());
         let progress_token = params.get("workDoneToken").cloned();
-        let request = Request {
-            caller: Arc::clone(&self.0),
-            progress_token,
-            cancelled: Arc::clone(&cancel.0),
-        };
+        let (caller, cancelled) = (Arc::clone(&self.0), Arc::clone(&cancel.0));
+        let request = Request { caller, progress_token, cancelled };
         let folder = params["folder"].as_str().map(unspell);
         let params = methods::parse::<M>(params).map_err(to_json_rpc)?;
         let handled = tokio::task::spawn_blocking(move || {
             request.caller.note_tool_variables(folder);
             M::handle(&request, params)
         });
-        let handled = handled.await;
-        handled.could_not(|| format!("answer {}", M::NAME)).flatten().map_err(to_json_rpc)
+        handled.await.could_not(|| format!("answer {}", M::NAME)).flatten().map_err(to_json_rpc)
     }
 
     fn greet(&self, options: Option<Value>) -> Result<()> {
@@ -116,11 +105,8 @@ impl Service {
         {
             let ours = format!("Turnback {} speaks {PROTOCOL_VERSION}", version());
             let message = format!("The client speaks protocol {theirs}, and {ours}");
-            return Err(Error::new(
-                ErrorCode::VersionMismatch,
-                message,
-                "Upgrade the older of the two.",
-            ));
+            let hint = "Upgrade the older of the two.";
+            return Err(Error::new(ErrorCode::VersionMismatch, message, hint));
         }
         self.0.environment.get_or_init(|| Environment(options.environment));
         Ok(())
@@ -140,29 +126,21 @@ fn file(uri: &Uri) -> Option<std::path::PathBuf> {
 impl LanguageServer for Service {
     async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
         self.greet(params.initialization_options).map_err(to_json_rpc)?;
-        let details = ServerDetails {
-            protocol_version: PROTOCOL_VERSION,
-            version: version().into(),
-            pid: std::process::id(),
-        };
+        let (version, pid) = (version().to_owned(), std::process::id());
+        let server = ServerInfo { name: "turnback".into(), version: Some(version.clone()) };
+        let details = ServerDetails { protocol_version: PROTOCOL_VERSION, version, pid };
         let sync = TextDocumentSyncOptions {
             open_close: Some(true),
             change: Some(TextDocumentSyncKind::INCREMENTAL),
             save: Some(SaveOptions { include_text: Some(true) }.into()),
             ..Default::default()
         };
-        Ok(InitializeResult {
-            capabilities: ServerCapabilities {
-                text_document_sync: Some(sync.into()),
-                experimental: Some(json!({"turnback": details})),
-                ..Default::default()
-            },
-            server_info: Some(ServerInfo {
-                name: "turnback".into(),
-                version: Some(version().into()),
-            }),
+        let capabilities = ServerCapabilities {
+            text_document_sync: Some(sync.into()),
+            experimental: Some(json!({"turnback": details})),
             ..Default::default()
-        })
+        };
+        Ok(InitializeResult { capabilities, server_info: Some(server), ..Default::default() })
     }
 
     /// The daemon has other clients, and stays.

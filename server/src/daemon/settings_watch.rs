@@ -4,7 +4,7 @@
 //! polled.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
@@ -51,15 +51,12 @@ fn watch(files: &Weak<Files>, outbox: &Outbox) {
         let Some(files) = files.upgrade() else { return };
         let mut has_changed = false;
         for (file, seen) in files.lock().iter_mut() {
-            let now = look_at(file);
+            let found = fs::metadata(file);
+            let now = found.map_or(Seen::Absent, |it| Seen::File(it.len(), it.modified().ok()));
             has_changed |= std::mem::replace(seen, now) != now;
         }
         if has_changed {
             outbox.notify(STATUS_CHANGED, Empty {});
         }
     }
-}
-
-fn look_at(file: &Path) -> Seen {
-    fs::metadata(file).map_or(Seen::Absent, |found| Seen::File(found.len(), found.modified().ok()))
 }

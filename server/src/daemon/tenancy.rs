@@ -44,10 +44,7 @@ pub fn claim(home: &Home) -> Result<Option<Lease>> {
 pub async fn keep(engine: &Engine, lease: &Lease) {
     let (home, folder) = (&engine.home, engine.home.daemon_folder());
     let mut renewed = Instant::now();
-    loop {
-        if !lease.is_held() || !engine.holds_its_stores() || home.daemon_folder() != folder {
-            break;
-        }
+    while lease.is_held() && engine.holds_its_stores() && home.daemon_folder() == folder {
         if renewed.elapsed() >= Lease::RENEWAL {
             lease.renew();
             engine.renew_leases();

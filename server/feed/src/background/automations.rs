@@ -14,11 +14,11 @@ use turnback_engine::timeline::{
     Run, Session,
 };
 use turnback_engine::workspace::LaneId;
+use turnback_platform::running::{End, Errors, Running};
 use turnback_protocol::EventType;
 
-use super::program::{MAX_OUTPUT_BYTES, Start, excerpt};
+use super::program::{MAX_OUTPUT_BYTES, excerpt, start};
 use super::{Draft, Follower, NOW, Next, record, state_of, text_section};
-use turnback_platform::running::{End, Errors, Running};
 
 const KEPT_OUTPUT_BYTES: usize = 256 << 10;
 
@@ -121,10 +121,8 @@ impl Follower for Automations {
             }
             _ => project.read_stored(|store| {
                 for cause in self.seen.causes(store)? {
-                    let fits = |rule: &&Automation| {
-                        rule.on == cause.trigger && (cause.changed_files || !rule.only_if_changed)
-                    };
-                    for rule in rules.iter().filter(fits) {
+                    let waiting = rules.iter().filter(|rule| rule.on == cause.trigger);
+                    for rule in waiting.filter(|it| cause.changed_files || !it.only_if_changed) {
                         drafts.push(self.trigger(store, rule, &cause)?);
                     }
                 }
@@ -154,6 +152,9 @@ impl Seen {
 
     fn causes(&mut self, store: &Store) -> Result<Vec<Cause>> {
         let mut causes = Vec::new();
+        let mut add = |trigger, lane, words, checkpoint, changed_files| {
+            causes.push(Cause { trigger, lane, words, checkpoint, changed_files })
+        };
         for run in Run::ended_after(store, self.run_end)? {
             self.run_end = run.ended.unwrap_or(self.run_end);
             let mut steps = Checkpoint::by_agent_in(store, run.id)?;
@@ -161,48 +162,28 @@ impl Seen {
                 continue;
             }
             let ids: Vec<_> = steps.iter().map(|step| step.id).collect();
-            causes.push(Cause {
-                trigger: Trigger::RunEnd,
-                lane: Session::get(store, run.session)?.lane,
-                words: format!("the end of Run {}", run.number),
-                checkpoint: steps.pop(),
-                changed_files: !Change::lanes_of(store, &ids)?.is_empty(),
-            });
+            let changed_files = !Change::lanes_of(store, &ids)?.is_empty();
+            let lane = Session::get(store, run.session)?.lane;
+            let words = format!("the end of Run {}", run.number);
+            add(Trigger::RunEnd, lane, words, steps.pop(), changed_files);
         }
         for checkpoint in Checkpoint::milestones_after(store, self.checkpoint, self.since)? {
+            let quoted = format!("“{}”", checkpoint.summary);
             let (trigger, words) = match checkpoint.kind {
-                CheckpointKind::Commit => {
-                    (Trigger::Commit, format!("the commit “{}”", checkpoint.summary))
-                }
-                CheckpointKind::Rollback => {
-                    (Trigger::Rollback, format!("“{}”", checkpoint.summary))
-                }
+                CheckpointKind::Commit => (Trigger::Commit, format!("the commit {quoted}")),
+                CheckpointKind::Rollback => (Trigger::Rollback, quoted),
                 _ => (Trigger::SessionEnd, "the end of a session".into()),
             };
             let changed_files = trigger != Trigger::Rollback
                 || !Change::lanes_of(store, &[checkpoint.id])?.is_empty();
-            causes.push(Cause {
-                trigger,
-                lane: checkpoint.lane,
-                words,
-                checkpoint: Some(checkpoint),
-                changed_files,
-            });
+            add(trigger, checkpoint.lane, words, Some(checkpoint), changed_files);
         }
         for note in Note::after(store, EventType::Conflict, self.note)? {
             self.note = note.id;
             let is_own = note.topic.is_some_and(|topic| !topic.starts_with(Note::OUTSIDE));
-            if !is_own || note.step != NoteStep::Detected || note.at <= self.since {
-                continue;
+            if is_own && note.step == NoteStep::Detected && note.at > self.since {
+                add(Trigger::Conflict, note.lane, "a conflict".into(), None, true);
             }
-            let (trigger, words) = (Trigger::Conflict, "a conflict".into());
-            causes.push(Cause {
-                trigger,
-                lane: note.lane,
-                words,
-                checkpoint: None,
-                changed_files: true,
-            });
         }
         self.checkpoint = Checkpoint::newest_id(store)?;
         Ok(causes)
@@ -212,14 +193,10 @@ impl Seen {
 impl Job {
     fn start(&mut self) -> Result<Draft> {
         let checkpoint = self.cause.checkpoint.as_ref().map_or("", |it| &it.name);
-        let start = Start {
-            argv: &[&turnback_engine::process::shell(), "-c", &self.rule.run],
-            folder: &self.folder,
-            variables: &[("TURNBACK_SESSION", &self.session), ("TURNBACK_CHECKPOINT", checkpoint)],
-            limit: Duration::from_secs(self.rule.time_limit.get()),
-            errors: Errors::InOutput,
-        };
-        self.program = Some(start.run()?);
+        let variables = [("TURNBACK_SESSION", &*self.session), ("TURNBACK_CHECKPOINT", checkpoint)];
+        let argv = [&turnback_engine::process::shell(), "-c", &self.rule.run];
+        let limit = Duration::from_secs(self.rule.time_limit.get());
+        self.program = Some(start(&argv, &self.folder, &variables, limit, Errors::InOutput)?);
         Ok(self.draft(NoteStep::Started, "started"))
     }
 
@@ -262,10 +239,8 @@ impl Job {
 
 fn note(step: NoteStep, lane: LaneId, rule: &str, news: &str, topic: &str) -> Note {
     let summary = format!("Automation “{rule}” {news}");
-    Note {
-        topic: Some(topic.into()),
-        ..Note::new(EventType::Automation, step, lane, &summary, NOW)
-    }
+    let note = Note::new(EventType::Automation, step, lane, &summary, NOW);
+    Note { topic: Some(topic.into()), ..note }
 }
 
 /// Ends the story of each job that a daemon was killed in.

@@ -16,7 +16,7 @@ use turnback_engine::{time, words};
 use turnback_protocol::{ChangeKind, EventType, FileChange, LaneState, Section};
 
 use super::simulate::{ConflictingFile, simulate};
-use super::{Draft, NOW, Removals, record, state_of};
+use super::{Background, Draft, NOW, record, state_of};
 
 const MAX_FILES: usize = 200;
 const MAX_DETAILED_FILES: usize = 20;
@@ -56,8 +56,8 @@ impl Conflicts {
                 worker.snapshot_with(lane, Depth::Watched, paths, &Default::default())
             })?;
         }
-        let (drafts, seen) =
-            project.read_stored(|store| Ok((self.news(project, store)?, Removals::of(store)?)))?;
+        let news = |store: &Store| Ok((self.news(project, store)?, Note::count_removals(store)?));
+        let (drafts, seen) = project.read_stored(news)?;
         if !record(project, drafts, Some(seen)).inspect_err(|_| self.merged.clear())? {
             self.merged.clear();
         }
@@ -70,8 +70,7 @@ impl Conflicts {
         lanes.sort_by_key(|lane| (lane.details.source.is_some(), lane.row.id));
         let (mut known, mut drafts) = (HashMap::new(), Vec::new());
         for (note, conflict) in unresolved(store)? {
-            match conflict.lanes.into_iter().find(|id| lanes.iter().all(|lane| lane.row.id != *id))
-            {
+            match conflict.lanes.into_iter().find(|id| lanes.iter().all(|it| it.row.id != *id)) {
                 Some(gone) => {
                     self.merged.remove(&conflict.lanes);
                     drafts.push(resolved(store, &note, &conflict, &put_aside(store, gone)?)?)
@@ -80,16 +79,12 @@ impl Conflicts {
             }
         }
         for (index, source) in lanes.iter().enumerate() {
-            for target in
-                lanes[..index].iter().filter(|_| !super::Background::of(project).is_stopping())
-            {
+            for target in lanes[..index].iter().filter(|_| !Background::of(project).is_stopping()) {
                 let pair = [target.row.id, source.row.id];
                 let stamps =
                     [Change::newest_in(store, pair[0])?, Change::newest_in(store, pair[1])?];
-                if self.merged.get(&pair) == Some(&stamps)
-                    || is_in_flux(source)
-                    || is_in_flux(target)
-                {
+                let is_merged = self.merged.get(&pair) == Some(&stamps);
+                if is_merged || is_in_flux(source) || is_in_flux(target) {
                     continue;
                 }
                 self.merged.insert(pair, stamps);
@@ -112,10 +107,8 @@ impl Conflicts {
 fn edited_unseen(store: &Store) -> Result<HashMap<LaneId, BTreeSet<LanePath>>> {
     let mut lanes = HashMap::<_, BTreeSet<_>>::new();
     for (_, conflict) in unresolved(store)? {
-        for lane in LaneRecord::all(store)?
-            .iter()
-            .filter(|it| it.is_active() && conflict.lanes.contains(&it.row.id))
-        {
+        let all = LaneRecord::all(store)?;
+        for lane in all.iter().filter(|it| it.is_active() && conflict.lanes.contains(&it.row.id)) {
             for path in conflict.paths.iter().take(MAX_DETAILED_FILES) {
                 let state = LaneRow::state(store, lane.row.id, path)?;
                 if matches!(state, State::File { .. } | State::Absent)
@@ -169,9 +162,8 @@ fn judge(
         format!("Conflict between {} and {} in {}{more}", names[0], names[1], conflict.paths[0]);
     let mut note =
         Note { topic: Some(topic), ..Note::new(EventType::Conflict, step, pair[1], &summary, NOW) };
-    if let Some(call) =
-        newest_change(store, &conflict, Moment(0))?.and_then(|change| change.owner.checkpoint())
-    {
+    let newest = newest_change(store, &conflict, Moment(0))?;
+    if let Some(call) = newest.and_then(|change| change.owner.checkpoint()) {
         note = Note { lane: pair[1], ..note.at_checkpoint(&Checkpoint::get(store, call)?) };
     }
     let body = NoteBody::with_facts([
@@ -248,15 +240,8 @@ fn resolved(store: &Store, last: &Note, conflict: &Conflict, how: &str) -> Resul
 }
 
 /// It keeps what the conflict looked like.
-fn sequel(
-    store: &Store,
-    last: &Note,
-    conflict: &Conflict,
-    step: NoteStep,
-    news: &str,
-) -> Result<Draft> {
-    let summary =
-        format!("Conflict in {} {news}", conflict.paths.first().cloned().unwrap_or_default());
+fn sequel(store: &Store, last: &Note, of: &Conflict, step: NoteStep, news: &str) -> Result<Draft> {
+    let summary = format!("Conflict in {} {news}", of.paths.first().cloned().unwrap_or_default());
     let note = Note::new(EventType::Conflict, step, last.lane, &summary, NOW);
     Ok((Note { topic: last.topic.clone(), ..note }, last.body(store)?))
 }
@@ -265,14 +250,10 @@ fn sequel(
 pub fn dismiss_conflict(worker: &mut Worker, event: &str) -> Result<()> {
     let now = worker.tick();
     let store = worker.store();
-    let topic = match Event::find(store, event)?.source {
-        Source::Note(id) => Note::find(store, id)?.filter(|note| note.kind == EventType::Conflict),
+    let open = match Event::find(store, event)?.source {
+        Source::Note(id) if let Some(note) = Note::find(store, id)? => open_conflict(store, &note)?,
         _ => None,
     };
-    let topic = topic.and_then(|note| note.topic);
-    let open = unresolved(store)?
-        .into_iter()
-        .find(|(last, _)| last.topic == topic && last.step != NoteStep::Dismissed);
     let (last, conflict) = open.ok_or_else(|| {
         let hint = "`turnback history --type conflict` lists them.";
         Error::bad_input(format!("{event} is no open conflict"), hint)
@@ -281,9 +262,9 @@ pub fn dismiss_conflict(worker: &mut Worker, event: &str) -> Result<()> {
     Note { at: now, ..note }.insert(store, &body).map(drop)
 }
 
-/// Whether `note` tells of a conflict that can be dismissed.
-pub fn is_open_conflict(store: &Store, note: &Note) -> Result<bool> {
-    let is_open =
-        |(last, _): &(Note, Conflict)| last.topic == note.topic && last.step != NoteStep::Dismissed;
-    Ok(note.kind == EventType::Conflict && unresolved(store)?.iter().any(is_open))
+/// The newest note of the conflict that `note` tells of, if that can be dismissed.
+pub fn open_conflict(store: &Store, note: &Note) -> Result<Option<(Note, Conflict)>> {
+    let all = if note.kind == EventType::Conflict { unresolved(store)? } else { Vec::new() };
+    let newest = all.into_iter().find(|(last, _)| last.topic == note.topic);
+    Ok(newest.filter(|(last, _)| last.step != NoteStep::Dismissed))
 }

@@ -10,9 +10,9 @@ use turnback_engine::config::ToolVariables;
 use turnback_engine::project::Project;
 use turnback_engine::store::Moment;
 use turnback_engine::time;
-
-use super::program::{Start, excerpt};
 use turnback_platform::running::{End, Errors};
+
+use super::program::{excerpt, start};
 
 const FIELDS: &str = "number,url,title,body,state,isDraft,isCrossRepository,author,baseRefName,headRefName,\
                       headRefOid,createdAt,closedAt,reviews,statusCheckRollup";
@@ -158,11 +158,8 @@ pub fn of_branch(
     folder: &Path,
     branch: &str,
 ) -> Result<Vec<PullRequest>, Failure> {
-    ask(
-        project,
-        folder,
-        &["list", "--state=all", "--limit", MAX_LISTED, &format!("--head={branch}")],
-    )
+    let head = format!("--head={branch}");
+    ask(project, folder, &["list", "--state=all", "--limit", MAX_LISTED, &head])
 }
 
 /// By number, so that no link in a transcript can choose the host.
@@ -177,14 +174,10 @@ fn ask<T: DeserializeOwned>(
 ) -> Result<T, Failure> {
     let persons = ToolVariables::of(&project.root);
     let persons = persons.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-    let start = Start {
-        argv: &[&["gh", "pr"], question, &["--json", FIELDS]].concat(),
-        folder,
-        variables: &Vec::from_iter(persons.chain(QUIET)),
-        limit: TIME_LIMIT,
-        errors: Errors::Apart,
-    };
-    let mut gh = start.run().map_err(|error| Failure::Other(error.message))?;
+    let variables = Vec::from_iter(persons.chain(QUIET));
+    let argv = [&["gh", "pr"], question, &["--json", FIELDS]].concat();
+    let started = start(&argv, folder, &variables, TIME_LIMIT, Errors::Apart);
+    let mut gh = started.map_err(|error| Failure::Other(error.message))?;
     let status = loop {
         match gh.poll() {
             Some(End::Exited(status)) => break status,

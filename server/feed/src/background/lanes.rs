@@ -24,9 +24,8 @@ impl Follower for Lanes {
     fn round(&mut self, project: &Arc<Project>, config: &Config) -> Result<Next> {
         let started = Instant::now();
         if config.background.conflicts {
-            self.conflicts
-                .keep_up(project)
-                .unwrap_or_else(|error| project.problems.report_once(error));
+            let kept_up = self.conflicts.keep_up(project);
+            kept_up.unwrap_or_else(|error| project.problems.report_once(error));
         }
         if config.background.packs {
             self.packs.keep_up(project)?;

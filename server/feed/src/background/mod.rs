@@ -32,7 +32,7 @@ use turnback_engine::workspace::LaneId;
 use turnback_engine::{testing, time};
 use turnback_protocol::Section;
 
-pub use self::conflicts::{dismiss_conflict, is_open_conflict};
+pub use self::conflicts::{dismiss_conflict, open_conflict};
 use crate::index::Index;
 use crate::notes::{Deriver, Draft};
 
@@ -65,12 +65,6 @@ enum Next {
     After(Duration),
     /// On news, but no sooner.
     Rest(Duration),
-}
-
-impl Next {
-    fn is_busy(self) -> bool {
-        matches!(self, Self::Soon | Self::AtOnce)
-    }
 }
 
 pub struct Background {
@@ -164,6 +158,7 @@ impl Companion for Background {
 
 fn follow(new_follower: NewFollower, project: &Arc<Project>, news: &Receiver<()>) {
     let (mut next, busy) = (Next::OnNews, &Background::of(project).busy);
+    let is_busy = |next| matches!(next, Next::Soon | Next::AtOnce);
     let mut began = *Background::of(project).since.lock();
     let mut follower = new_follower(project.clock.moment_at(began));
     while wait(news, next).is_some() {
@@ -174,14 +169,14 @@ fn follow(new_follower: NewFollower, project: &Arc<Project>, news: &Receiver<()>
         let config = configuration(&project.home);
         let round = catch_unwind(AssertUnwindSafe(|| follower.round(project, &config)));
         let round = round.unwrap_or_else(|_| Err(Error::bug(&project.home.log())));
-        // A failure must not end the watch over a command that is running.
-        let (was_busy, was_watching) = (next.is_busy(), next == Next::Soon);
+        let last = next;
         next = round.unwrap_or_else(|error| {
             project.problems.report_once(error);
-            if was_watching { Next::Soon } else { Next::OnNews }
+            // A failure must not end the watch over a command that is running.
+            if last == Next::Soon { Next::Soon } else { Next::OnNews }
         });
-        busy.fetch_add(usize::from(next.is_busy()), Ordering::SeqCst);
-        busy.fetch_sub(usize::from(was_busy), Ordering::SeqCst);
+        busy.fetch_add(is_busy(next).into(), Ordering::SeqCst);
+        busy.fetch_sub(is_busy(last).into(), Ordering::SeqCst);
     }
     follower.stop(project).unwrap_or_else(|error| project.problems.report(error));
 }
@@ -207,23 +202,14 @@ fn wait(news: &Receiver<()>, next: Next) -> Option<()> {
     Some(())
 }
 
-/// Rises when the person forgets or dismisses something.
-#[derive(Clone, Copy, PartialEq)]
-struct Removals(i64);
-
-impl Removals {
-    fn of(store: &Store) -> Result<Self> {
-        Note::count_removals(store).map(Self)
-    }
-}
-
-/// Stores notes, unless they were worked out before a removal that they would undo. Returns whether it did.
-fn record(project: &Arc<Project>, drafts: Vec<Draft>, seen: Option<Removals>) -> Result<bool> {
+/// Stores notes, and returns whether it did. `seen` is the count of removals when they were worked
+/// out. If the person has forgotten or dismissed something since, they would undo that.
+fn record(project: &Arc<Project>, drafts: Vec<Draft>, seen: Option<i64>) -> Result<bool> {
     if drafts.is_empty() {
         return Ok(true);
     }
     project.run(move |worker| {
-        if seen.is_some_and(|seen| Removals::of(worker.store()).ok() != Some(seen)) {
+        if seen.is_some_and(|seen| Note::count_removals(worker.store()).ok() != Some(seen)) {
             return Ok(false);
         }
         for (mut note, body) in drafts {

@@ -18,7 +18,7 @@ use turnback_engine::{time, words};
 use turnback_protocol::{EventType, Section};
 
 use super::conflicts::unresolved;
-use super::{Draft, NOW, Removals, record, state_of, text_section};
+use super::{Draft, NOW, record, state_of, text_section};
 use crate::Pack;
 use crate::side_by_side::side_by_side;
 
@@ -44,7 +44,6 @@ struct Kept {
 }
 
 /// Why a pack is made anew.
-#[derive(Clone)]
 struct Cause {
     at: Moment,
     words: String,
@@ -63,8 +62,8 @@ fn topic(lane: LaneId) -> String {
 
 impl Packs {
     pub fn keep_up(&mut self, project: &Arc<Project>) -> Result<()> {
-        let (drafts, seen) =
-            project.read_stored(|store| Ok((self.news(store)?, Removals::of(store)?)))?;
+        let news = |store: &Store| Ok((self.news(store)?, Note::count_removals(store)?));
+        let (drafts, seen) = project.read_stored(news)?;
         if !record(project, drafts, Some(seen)).inspect_err(|_| *self = Self::default())? {
             *self = Self::default();
         }
@@ -157,21 +156,17 @@ impl Shelf {
         let mut wanted: Vec<_> =
             lanes.iter().map(|lane| topic(lane.row.id)).chain([PROJECT.into()]).collect();
         let mut project = Pack { files: Vec::new(), ..joined(self, &|_| true) };
-        for (note, conflict) in
-            unresolved(store)?.into_iter().filter(|(note, _)| note.step != NoteStep::Dismissed)
-        {
+        let conflicts = unresolved(store)?.into_iter();
+        for (note, conflict) in conflicts.filter(|(note, _)| note.step != NoteStep::Dismissed) {
             let mut pack = joined(self, &|lane| conflict.lanes.contains(&lane));
             let paths = conflict.paths.iter().map(|path| path.to_string());
             pack.files = paths.map(|path| format!("{} (conflicts)", path.escape_debug())).collect();
             let topic = format!("conflict {}", note.topic.unwrap_or_default());
             let subject =
                 format!("the conflict in {}", conflict.paths.first().cloned().unwrap_or_default());
-            let cause = if self.valid.contains_key(&topic) {
-                latest.clone()
-            } else {
-                Cause::now("the conflict")
-            };
-            self.put(&topic, note.lane, subject, pack, &cause);
+            let is_known = self.valid.contains_key(&topic);
+            let cause = if is_known { latest } else { &Cause::now("the conflict") };
+            self.put(&topic, note.lane, subject, pack, cause);
             project.summary.push(note.summary);
             wanted.push(topic);
         }
@@ -179,16 +174,11 @@ impl Shelf {
             self.valid.keys().filter(|topic| !wanted.contains(topic)).cloned().collect();
         gone.sort();
         for topic in gone {
-            let words = if topic.starts_with("lane") {
-                "the lane was put aside"
-            } else {
-                "the conflict ended"
-            };
+            let is_lane = topic.starts_with("lane");
+            let words = if is_lane { "the lane was put aside" } else { "the conflict ended" };
             self.invalidate(&topic, &Cause::now(words));
         }
-        if let Some(main) =
-            lanes.iter().min_by_key(|lane| (lane.details.source.is_some(), lane.row.id))
-        {
+        if let Some(main) = lanes.iter().min_by_key(|it| (it.details.source.is_some(), it.row.id)) {
             self.put(PROJECT, main.row.id, "the project".into(), project, latest);
         }
         Ok(())

@@ -9,23 +9,18 @@ use turnback_platform::running::{Errors, Limits, Running};
 
 pub const MAX_OUTPUT_BYTES: usize = 64 << 20;
 
-pub struct Start<'a> {
-    pub argv: &'a [&'a str],
-    pub folder: &'a Path,
-    pub variables: &'a [(&'a str, &'a str)],
-    pub limit: Duration,
-    pub errors: Errors,
-}
-
-impl Start<'_> {
-    pub fn run(&self) -> Result<Running> {
-        let limits = Limits { time: self.limit, output_bytes: MAX_OUTPUT_BYTES };
-        let started = guarded(self.argv, self.folder).and_then(|mut command| {
-            command.envs(self.variables.iter().copied());
-            Running::start(command, limits, self.errors)
-        });
-        started.could_not(|| format!("run a command in {}", self.folder.display()))
-    }
+pub fn start(
+    argv: &[&str],
+    folder: &Path,
+    variables: &[(&str, &str)],
+    time: Duration,
+    errors: Errors,
+) -> Result<Running> {
+    let started = guarded(argv, folder).and_then(|mut command| {
+        command.envs(variables.iter().copied());
+        Running::start(command, Limits { time, output_bytes: MAX_OUTPUT_BYTES }, errors)
+    });
+    started.could_not(|| format!("run a command in {}", folder.display()))
 }
 
 /// Of a longer output, its start and its end.

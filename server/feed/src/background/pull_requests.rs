@@ -20,7 +20,7 @@ use turnback_protocol::EventType;
 
 use super::gh::{self, CheckState, Failure, PullRequest, Time};
 use super::links::new_links;
-use super::{Draft, Follower, NOW, Next, Removals, record, state_of, text_section};
+use super::{Draft, Follower, NOW, Next, record, state_of, text_section};
 use crate::index::Index;
 
 const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(15 * 60);
@@ -63,7 +63,8 @@ type Answers = BTreeMap<String, (LaneId, PullRequest)>;
 impl Follower for PullRequests {
     fn round(&mut self, project: &Arc<Project>, config: &Config) -> Result<Next> {
         let (links, seen) = project.read_stored(|store| {
-            Ok((new_links(store, &Index::of(project), &mut self.searched)?, Removals::of(store)?))
+            let links = new_links(store, &Index::of(project), &mut self.searched)?;
+            Ok((links, Note::count_removals(store)?))
         })?;
         if !record(project, links, Some(seen))? {
             self.searched = 0;
@@ -82,10 +83,8 @@ impl Follower for PullRequests {
                 Ok(()) | Err(Failure::Stopping) => None,
                 Err(Failure::RateLimited) => {
                     pause = pause.max(RATE_LIMIT_PAUSE);
-                    Some(format!(
-                        "GitHub's rate limit is reached. The next try is in {} minutes.",
-                        pause.as_secs() / 60
-                    ))
+                    let next = format!("The next try is in {} minutes.", pause.as_secs() / 60);
+                    Some(format!("GitHub's rate limit is reached. {next}"))
                 }
                 Err(Failure::Unusable(cause)) => Some(cause.into()),
                 Err(Failure::Other(cause)) => Some(format!("`gh` failed: {cause}")),
@@ -166,10 +165,8 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
     let new = Known::of(request);
     let tell = |step: NoteStep, what: &str, at: Moment, details: (&str, &str)| {
         let summary = format!("Pull request #{} {what}: {}", request.number, request.title);
-        let note = Note {
-            topic: Some(request.url.clone()),
-            ..Note::new(EventType::Pr, step, lane, &summary, at)
-        };
+        let note = Note::new(EventType::Pr, step, lane, &summary, at);
+        let note = Note { topic: Some(request.url.clone()), ..note };
         let body = NoteBody::with_facts([
             ("Link", Some(request.url.clone())),
             ("Branches", Some(format!("{} into {}", request.head_ref_name, request.base_ref_name))),
@@ -185,9 +182,7 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
     } else if let Some(changes) = old.changes(&new) {
         drafts.push(tell(NoteStep::Updated, &format!("updated ({changes})"), NOW, description));
     }
-    for review in
-        request.reviews.iter().flatten().filter(|review| !old.reviews.contains(&review.id))
-    {
+    for review in request.reviews.iter().flatten().filter(|it| !old.reviews.contains(&it.id)) {
         let Some(at) = review.submitted_at else { continue };
         let verdict = match &*review.state {
             "APPROVED" => "approved",
@@ -203,10 +198,8 @@ fn news(lane: LaneId, request: &PullRequest, old: Known) -> Vec<Draft> {
     let has_ended = new.state != "OPEN" && new.state != old.state;
     let end = request.closed_at.filter(|_| has_ended).map(Time::moment);
     if new.checks != CheckState::Absent && (new.checks != old.checks || new.head != old.head) {
-        let lines: String = request
-            .checks()
-            .map(|check| format!("{}: {}\n", check.name, wire_name(&check.state())))
-            .collect();
+        let line = |check: &gh::Check| format!("{}: {}\n", check.name, wire_name(&check.state()));
+        let lines: String = request.checks().map(line).collect();
         let at = end.map_or(NOW, |end| end.previous());
         let what = format!("checks {}", wire_name(&new.checks));
         let (note, body) = tell(NoteStep::Checks, &what, at, ("Checks", &lines));

@@ -160,11 +160,10 @@ impl Line {
         let has_failed = failed == Some(true) || counts.is_some_and(|counts| counts.failed > 0);
         let has_passed = failed == Some(false) || counts.is_some_and(|counts| counts.passed > 0);
         match step {
-            Some(Passed) if has_failed => Err(self.fault(
-                "step",
-                "the other fields say that the check failed",
-                "Give \"failed\".",
-            )),
+            Some(Passed) if has_failed => {
+                let cause = "the other fields say that the check failed";
+                Err(self.fault("step", cause, "Give \"failed\"."))
+            }
             Some(step) => Ok(step),
             None if has_failed => Ok(Failed),
             None => Ok(if has_passed { Passed } else { Unnamed }),
@@ -184,14 +183,12 @@ impl Line {
 
     fn facts(&self) -> Result<Vec<(String, String)>> {
         const FORM: &str = "an object of texts, numbers and truth values";
+        const VALUE: &str = "text, a number, true or false";
         let facts: Option<Map<String, Value>> = self.get("facts", FORM)?;
         let fact = |(label, value): (String, Value)| match value {
             Value::String(text) => Ok((headline(&label), text)),
             Value::Number(_) | Value::Bool(_) => Ok((headline(&label), value.to_string())),
-            _ => {
-                Err(self
-                    .wrong(&format!("facts.{}", headline(&label)), "text, a number, true or false"))
-            }
+            _ => Err(self.wrong(&format!("facts.{}", headline(&label)), VALUE)),
         };
         facts.into_iter().flatten().map(fact).collect()
     }

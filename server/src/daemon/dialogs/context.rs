@@ -12,14 +12,8 @@ use super::parts::*;
 use super::{Flow, Step, going_back, sessions};
 
 pub fn begin(flow: &Flow) -> Result<Dialog> {
-    let params = ContextParams {
-        folder: flow.folder(),
-        session: Some(sessions::chosen(flow)?.id),
-        drop: Vec::new(),
-        keep: Vec::new(),
-        action: ContextAction::Preview,
-    };
-    select(flow, params)
+    let session = Some(sessions::chosen(flow)?.id);
+    select(flow, ContextParams { folder: flow.folder(), session, ..ContextParams::default() })
 }
 
 /// Counts the selection, after the tick that came with the request, if one did.

@@ -13,7 +13,8 @@ use turnback_protocol::{
 };
 
 use super::parts::*;
-use super::{Flow, Step, review};
+use super::review::{self, Groups};
+use super::{Flow, Step};
 
 const STALE: &str =
     "Files changed after the last preview, so nothing was written. This is the new one.";
@@ -53,8 +54,8 @@ pub fn preview(flow: &Flow, request: GoBack, saved: &[String]) -> Result<Dialog>
         std::thread::sleep(POLL);
     }
     match flow.read::<methods::Preview>("Making the preview", request.clone()) {
-        Ok(preview) if preview.unsaved.is_empty() => Ok(review::ask(request, &preview, "")),
-        Ok(preview) => ask_to_save(flow, request, preview, saved),
+        Ok(preview) if !preview.unsaved.is_empty() => ask_to_save(flow, request, preview, saved),
+        Ok(preview) => Ok(review::ask(request, &preview, "", Groups::new())),
         Err(error) => recover(flow, request, error),
     }
 }
@@ -70,7 +71,7 @@ pub fn apply(flow: &Flow, params: ApplyParams) -> Result<Dialog> {
 /// The question that gets past a refusal, if there is one.
 fn recover(flow: &Flow, request: GoBack, error: Error) -> Result<Dialog> {
     match (error.code, &error.preview) {
-        (ErrorCode::StalePreview, Some(new)) => Ok(review::ask(request, new, STALE)),
+        (ErrorCode::StalePreview, Some(new)) => Ok(review::ask(request, new, STALE, Groups::new())),
         (ErrorCode::UnsavedBuffers, _) => preview(flow, request, &[]),
         (ErrorCode::RunActive, _) => {
             Ok(ask_whether_stopped(&sentence(&error.message), error.session, Some(request)))
@@ -86,10 +87,8 @@ fn ask_to_save(flow: &Flow, request: GoBack, preview: Preview, saved: &[String])
     };
     let refuse = |message, hint| Err(Error::new(ErrorCode::UnsavedBuffers, message, hint));
     let (editors, caller) = (&flow.request.engine().editors, flow.request.caller.id);
-    let (here, elsewhere): (Vec<_>, Vec<_>) = preview
-        .unsaved
-        .into_iter()
-        .partition(|file| editors.with_unsaved(Path::new(file)).contains(&caller));
+    let is_here = |file: &String| editors.with_unsaved(Path::new(file)).contains(&caller);
+    let (here, elsewhere): (Vec<_>, Vec<_>) = preview.unsaved.into_iter().partition(is_here);
     if !elsewhere.is_empty() {
         let names = joined(", ", elsewhere.iter().map(name));
         return refuse(format!("Another editor has unsaved edits in {names}"), "Save them first.");
@@ -117,10 +116,7 @@ pub fn ask_whether_stopped(reason: &str, session: Option<String>, then: Option<G
 
 pub fn end_run(flow: &Flow, session: Option<String>, then: Option<GoBack>) -> Result<Dialog> {
     flow.call::<methods::EndRun>(SessionParams { folder: flow.folder(), session })?;
-    match then {
-        Some(request) => preview(flow, request, &[]),
-        None => Ok(Dialog::default()),
-    }
+    then.map_or(Ok(Dialog::default()), |request| preview(flow, request, &[]))
 }
 
 fn conclude(flow: &Flow, outcome: Outcome) -> Dialog {

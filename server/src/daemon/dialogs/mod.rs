@@ -31,62 +31,37 @@ use turnback_protocol::{
 use super::methods::{Handler, Request};
 
 /// What a `next` holds: the step that follows, with all that it needs but the person's answers.
+///
+/// `Show` is an answer that was known when its button was made. `WithSession` begins a flow again,
+/// for the session that was picked.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Step {
-    /// An answer that was known when its button was made.
     Show(Box<Dialog>),
     Preview(GoBack),
-    PreviewSaved {
-        request: GoBack,
-        saved: Vec<String>,
-    },
-    Amend {
-        request: GoBack,
-        groups: review::Groups,
-    },
+    PreviewSaved { request: GoBack, saved: Vec<String> },
+    Amend { request: GoBack, groups: review::Groups },
     Apply(ApplyParams),
-    EndRun {
-        session: Option<String>,
-        then: Option<GoBack>,
-    },
+    EndRun { session: Option<String>, then: Option<GoBack> },
     Select(ContextParams),
     ConfirmSelection(ContextParams),
     UseSelection(ContextParams),
     Fork(ContinueParams),
     Replay(ContinueParams),
     HandOver(ContinueParams),
-    Bisect {
-        session: String,
-    },
+    Bisect { session: String },
     MakeLane(NewLaneParams),
-    ColourLane {
-        lane: String,
-    },
+    ColourLane { lane: String },
     DeleteLane(DeleteLaneParams),
     Mark,
-    SetUp {
-        agents: Vec<String>,
-        remove: bool,
-    },
-    Export {
-        title: String,
-        filter: HistoryFilter,
-    },
-    Exported {
-        message: String,
-    },
+    SetUp { agents: Vec<String>, remove: bool },
+    Export { title: String, filter: HistoryFilter },
+    Exported { message: String },
     Verify,
     FreeSpace,
     Forget(ForgetParams),
-    Send {
-        title: String,
-        request: PreparedRequest,
-    },
-    /// Begins this flow again, for the session that was picked.
-    WithSession {
-        flow: String,
-    },
+    Send { title: String, request: PreparedRequest },
+    WithSession { flow: String },
 }
 
 impl From<Step> for Value {
@@ -204,19 +179,12 @@ impl Flow<'_> {
 
     /// A call that may take a while, and that the person may stop waiting for.
     fn read<M: Handler>(&self, title: &str, params: M::Params) -> Result<M::Result> {
-        self.with_progress(title, true, || self.call::<M>(params))
+        self.request.with_progress(title, true, || self.call::<M>(params))
     }
 
     /// A call that may take a while, and that finishes whatever the client does.
     fn write<M: Handler>(&self, title: &str, params: M::Params) -> Result<M::Result> {
-        self.with_progress(title, false, || self.call::<M>(params))
-    }
-
-    fn with_progress<T>(&self, title: &str, cancellable: bool, work: impl FnOnce() -> T) -> T {
-        self.request.progress(json!({"kind": "begin", "title": title, "cancellable": cancellable}));
-        let result = work();
-        self.request.progress(json!({"kind": "end"}));
-        result
+        self.request.with_progress(title, false, || self.call::<M>(params))
     }
 
     fn folder(&self) -> String {

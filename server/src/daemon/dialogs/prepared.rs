@@ -30,7 +30,7 @@ pub fn send(flow: &Flow, title: &str, request: PreparedRequest) -> Result<Dialog
         params.insert(input.field, answer.into());
     }
     let call = || call_by_name(flow.request, &request.method, params.into());
-    match &flow.with_progress(title, false, call)?["message"] {
+    match &flow.request.with_progress(title, false, call)?["message"] {
         Value::String(message) => Ok(done(message)),
         _ => Ok(Dialog { changed: true, ..Dialog::default() }),
     }

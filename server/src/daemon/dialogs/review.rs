@@ -19,18 +19,14 @@ const GAPS: &str = "Cannot be undone";
 /// another row under the pointer.
 pub type Groups = BTreeMap<String, String>;
 
-pub fn ask(request: GoBack, preview: &Preview, warning: &str) -> Dialog {
-    review(request, preview, warning, Groups::new())
-}
-
 pub fn amend(flow: &Flow, request: GoBack, groups: Groups) -> Result<Dialog> {
     let (path, choice) = (flow.required("row")?, flow.picked("choice")?);
     let request = flow.call::<methods::Amend>(AmendParams { request, path, choice })?;
     let preview = flow.call::<methods::Preview>(request.clone())?;
-    Ok(review(request, &preview, "", groups))
+    Ok(ask(request, &preview, "", groups))
 }
 
-fn review(request: GoBack, preview: &Preview, warning: &str, mut groups: Groups) -> Dialog {
+pub fn ask(request: GoBack, preview: &Preview, warning: &str, mut groups: Groups) -> Dialog {
     let summary = sentence(&preview.summary);
     let message = [warning.into(), format!("{}: {summary}", preview.title)];
     let checklist = Checklist {
@@ -60,7 +56,7 @@ fn lists(preview: &Preview) -> impl Iterator<Item = String> {
     let groups = preview.groups.iter().map(|group| {
         list(&group.heading, listed(preview).filter(|file| file.group == group.name).map(describe))
     });
-    groups.chain([list(GAPS, preview.gaps.iter().map(describe_gap))]).chain(preview.notes.clone())
+    groups.chain([list(GAPS, preview.gaps.iter().map(Gap::to_string))]).chain(preview.notes.clone())
 }
 
 fn describe(file: &PlannedFile) -> String {
@@ -76,10 +72,6 @@ fn describe(file: &PlannedFile) -> String {
 
 fn remarks(file: &PlannedFile) -> String {
     joined("; ", file.effect.iter().chain(&file.remark).cloned())
-}
-
-fn describe_gap(gap: &Gap) -> String {
-    joined(": ", gap.path.iter().chain([&gap.reason]).cloned())
 }
 
 fn rows(preview: &Preview, groups: &mut Groups) -> Vec<ChecklistRow> {
@@ -106,7 +98,7 @@ fn rows(preview: &Preview, groups: &mut Groups) -> Vec<ChecklistRow> {
     }
     let gaps = preview.gaps.iter().enumerate().map(|(index, gap)| ChecklistRow {
         icon: Some(Icon::Warning),
-        ..heading(&index.to_string(), &describe_gap(gap))
+        ..heading(&index.to_string(), &gap.to_string())
     });
     by_group.insert(GAPS.into(), gaps.collect());
 

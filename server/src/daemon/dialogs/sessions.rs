@@ -50,10 +50,8 @@ pub fn ask_which(flow: &Flow, title: &str) -> Result<Dialog> {
 /// For a step that has no preview to say this. There is no question if the session has no tab.
 pub fn ask_to_restart(flow: &Flow, session: &str, next: Step) -> Result<Option<Question>> {
     let open = flow.call::<methods::Tabs>(Empty {})?;
-    if !open.tabs.iter().any(|tab| tab.session == session) {
-        return Ok(None);
-    }
-    Ok(Some(question("Restart the session's tab?", &open.restart_warning, "Restart", next)))
+    let question = question("Restart the session's tab?", &open.restart_warning, "Restart", next);
+    Ok(open.tabs.iter().any(|tab| tab.session == session).then_some(question))
 }
 
 fn no_session() -> Error {

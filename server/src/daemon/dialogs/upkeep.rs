@@ -49,25 +49,21 @@ pub fn free_space(flow: &Flow) -> Result<Dialog> {
 }
 
 pub fn ask_forget_session(flow: &Flow) -> Result<Dialog> {
-    match flow.params.session.clone() {
-        None => sessions::ask_which(flow, "Forget Session"),
-        session => ask_forget(flow, "Forget this session?", session, None),
-    }
+    let session @ Some(_) = flow.params.session.clone() else {
+        return sessions::ask_which(flow, "Forget Session");
+    };
+    ask_forget(flow, "Forget this session?", ForgetParams { session, ..Default::default() })
 }
 
 pub fn ask_forget_file(flow: &Flow) -> Result<Dialog> {
     let path = given("path", flow.params.path.clone())?;
     let name = Path::new(&path).file_name().unwrap_or_default().display();
-    ask_forget(flow, &format!("Forget the stored versions of {name}?"), None, Some(path))
+    let title = format!("Forget the stored versions of {name}?");
+    ask_forget(flow, &title, ForgetParams { path: Some(path), ..Default::default() })
 }
 
-fn ask_forget(
-    flow: &Flow,
-    title: &str,
-    session: Option<String>,
-    path: Option<String>,
-) -> Result<Dialog> {
-    let params = ForgetParams { folder: flow.folder(), session, path, confirmed: false };
+fn ask_forget(flow: &Flow, title: &str, what: ForgetParams) -> Result<Dialog> {
+    let params = ForgetParams { folder: flow.folder(), ..what };
     let plan = flow.read::<methods::Forget>("Looking in the store", params.clone())?;
     let detail = paragraphs([plan.message].into_iter().chain(plan.notes));
     let next = Step::Forget(ForgetParams { confirmed: true, ..params });

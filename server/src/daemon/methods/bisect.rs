@@ -7,6 +7,9 @@ use turnback_protocol::{BisectParams, Bisection, Culprit, Probe, methods};
 use super::{Handler, Request};
 use crate::daemon::views;
 
+const FAILS_BEFORE: &str =
+    "It first fails after changes that no call of this session made, just before this one:";
+
 impl Handler for methods::Bisect {
     fn handle(request: &Request, params: BisectParams) -> Result<Bisection> {
         let place = request.engine().recorded_place(&params.folder)?;
@@ -23,25 +26,18 @@ impl Handler for methods::Bisect {
             },
             Bisected::Found { last_good, stop } => Bisection {
                 found: Some(place.project.read_stored(|store| culprit(store, last_good, &stop))?),
-                ..done(match stop.before {
-                    true => {
-                        "It first fails after changes that no call of this session made, just before this one:"
-                    }
-                    false => "It first fails after this call:",
-                })
+                ..done(if stop.before { FAILS_BEFORE } else { "It first fails after this call:" })
             },
         })
     }
 }
 
 fn culprit(store: &Store, last_good: Moment, stop: &Stop) -> Result<Culprit> {
-    let files =
-        views::files(store, &Change::between(store, stop.call.lane, last_good, stop.moment())?)?;
-    let prompt = Checkpoint::prompt_of(store, stop.call.run)?;
+    let changes = Change::between(store, stop.call.lane, last_good, stop.moment())?;
     Ok(Culprit {
         checkpoint: views::checkpoint(store, &stop.call)?,
         before: stop.before,
-        prompt: prompt.unwrap_or_default(),
-        patch: views::patch(store, &files)?,
+        prompt: Checkpoint::prompt_of(store, stop.call.run)?.unwrap_or_default(),
+        patch: views::patch(store, &views::files(store, &changes)?)?,
     })
 }

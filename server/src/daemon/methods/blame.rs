@@ -1,5 +1,4 @@
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::io::ErrorKind;
 use std::{fs, mem};
 
@@ -41,13 +40,11 @@ impl Handler for methods::Blame {
                     Source::Change(change) | Source::Unknown(change) => Some(change.id),
                     _ => None,
                 };
-                let author = match known.entry((mem::discriminant(&source), change)) {
-                    Entry::Occupied(author) => *author.get(),
-                    Entry::Vacant(vacancy) => {
-                        authors.push(view.of(&source)?);
-                        *vacancy.insert(authors.len() as u32 - 1)
-                    }
-                };
+                let next = authors.len() as u32;
+                let author = *known.entry((mem::discriminant(&source), change)).or_insert(next);
+                if author == next {
+                    authors.push(view.of(&source)?);
+                }
                 let text = String::from_utf8_lossy(texts[index]).into_owned();
                 lines.push(BlamedLine { number: index as u32 + 1, text, author });
             }

@@ -8,13 +8,9 @@ impl Handler for methods::Compact {
     fn handle(request: &Request, params: CompactParams) -> Result<CompactionStart> {
         let place = request.engine().recorded_place(&params.folder)?;
         let session = place.session(params.session.as_deref())?;
+        let environment = request.environment();
         let (checkpoint, command) = place.project.run(|worker| {
-            conversation::begin_compaction(
-                worker,
-                &request.environment(),
-                session.id,
-                params.process,
-            )
+            conversation::begin_compaction(worker, &environment, session.id, params.process)
         })?;
         Ok(CompactionStart { checkpoint: checkpoint.name, command })
     }

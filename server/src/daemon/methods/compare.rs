@@ -21,12 +21,9 @@ impl Handler for methods::Compare {
             for path in left.1.keys().chain(right.1.keys()).collect::<BTreeSet<_>>() {
                 let states @ [old, new] = [&left.1, &right.1]
                     .map(|files| files.get(path).copied().unwrap_or(State::Absent));
-                let is_left_out =
-                    states.iter().any(|state| state.skip().is_some_and(Skip::is_by_rule));
-                if old != new
-                    && !is_left_out
-                    && states.iter().any(|state| *state != State::Absent && !state.is_folder())
-                {
+                let is_left_out = |state: &State| state.skip().is_some_and(Skip::is_by_rule);
+                let is_file = |state: &State| *state != State::Absent && !state.is_folder();
+                if old != new && !states.iter().any(is_left_out) && states.iter().any(is_file) {
                     files.push(views::file(store, path, old, new)?);
                 }
             }

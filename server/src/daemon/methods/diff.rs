@@ -31,23 +31,14 @@ impl Handler for methods::Diff {
         place.project.read(|store| {
             let target = find(store, &params.checkpoint)?;
             let (title, files) = match params.other.as_deref() {
-                None => {
-                    let files = match &target.checkpoint {
-                        Some(commit) if commit.kind == CheckpointKind::Commit => {
-                            views::commit_files(store, commit)?
-                        }
-                        _ => views::changed_by(store, &target.member_ids())?,
-                    };
-                    (format!("Changes of {}", target.title()), files)
-                }
+                None => (format!("Changes of {}", target.title()), changes_of(store, &target)?),
                 Some(NOW) => {
                     let files = between(store, lane, snapshot(&target)?, Moment::END)?;
                     (format!("From {} to now", target.title()), files)
                 }
                 Some(other) => {
                     let other = find(store, other)?;
-                    let files =
-                        between(store, target.lane(), snapshot(&target)?, snapshot(&other)?)?;
+                    let files = between(store, lane, snapshot(&target)?, snapshot(&other)?)?;
                     (format!("From {} to {}", target.title(), other.title()), files)
                 }
             };
@@ -58,6 +49,13 @@ impl Handler for methods::Diff {
                 files,
             })
         })
+    }
+}
+
+fn changes_of(store: &Store, target: &Target) -> Result<Vec<FileChange>> {
+    match &target.checkpoint {
+        Some(commit) if commit.kind == CheckpointKind::Commit => views::commit_files(store, commit),
+        _ => views::changed_by(store, &target.member_ids()),
     }
 }
 

@@ -7,6 +7,9 @@ use turnback_protocol::{ForgetParams, Forgetting, methods};
 
 use super::{Handler, Request};
 
+const ELSEWHERE: &str =
+    "The agents' own transcripts, git's history and your backups are not touched.";
+
 impl Handler for methods::Forget {
     fn handle(request: &Request, params: ForgetParams) -> Result<Forgetting> {
         let place = request.engine().recorded_place(&params.folder)?;
@@ -18,13 +21,10 @@ impl Handler for methods::Forget {
                 return Err(Error::bad_input("Either a file or a session can be forgotten", hint));
             }
         };
-        notes.push(
-            "The agents' own transcripts, git's history and your backups are not touched.".into(),
-        );
-        let damaged = Store::damaged_copies(&place.project.store).into_iter();
-        notes.extend(
-            damaged.map(|it| format!("The damaged store in {} may still have it.", it.display())),
-        );
+        notes.push(ELSEWHERE.into());
+        for copy in Store::damaged_copies(&place.project.store) {
+            notes.push(format!("The damaged store in {} may still have it.", copy.display()));
+        }
         let message = match params.confirmed {
             true => format!("Removed {what}."),
             false => format!("This removes {what}. It cannot be undone."),
@@ -40,23 +40,17 @@ fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, V
     let title = own.clone().next().map(|run| format!(", “{}”,", run.title)).unwrap_or_default();
     let (runs, checkpoints) = (count(own.count(), "run"), count(checkpoints, "checkpoint"));
     let note = "Your files, their stored versions, commits, landings and checkpoints made by hand stay. Its changes can no longer be rolled back on their own.";
-    Ok((
-        format!("session {}{title} with {runs} and {checkpoints}", timeline.session.name),
-        vec![note.into()],
-    ))
+    let what = format!("session {}{title} with {runs} and {checkpoints}", timeline.session.name);
+    Ok((what, vec![note.into()]))
 }
 
 fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<String>)> {
     let (path, forgotten) = retention::forget_file(place, &path, confirmed)?;
     let (versions, places) =
         (count(forgotten.versions, "stored version"), count(forgotten.quotations, "place"));
-    let mut notes: Vec<_> = forgotten
-        .copies
-        .iter()
-        .map(|copy| {
-            format!("{copy} has had the same content or secret, and keeps it. Forget that too.")
-        })
-        .collect();
+    let tell =
+        |copy| format!("{copy} has had the same content or secret, and keeps it. Forget that too.");
+    let mut notes: Vec<_> = forgotten.copies.iter().map(tell).collect();
     if forgotten.is_held_out {
         notes.push(format!("{path} stays on disk, and still seems to hold a secret. Until it changes or a file tool edits it, it is not stored again, and a command's damage to it cannot be undone."));
     } else if forgotten.is_present {

@@ -22,27 +22,19 @@ impl Handler for methods::Gc {
             part("Prompts, replies and output", garbage.text_bytes),
         ];
         let content: u64 = uses.iter().map(|part| part.bytes).sum();
-        uses.push(part(
-            "Transcripts, timeline, search index and ledger",
-            staying.saturating_sub(content),
-        ));
+        let rest = staying.saturating_sub(content);
+        uses.push(part("Transcripts, timeline, search index and ledger", rest));
         let mut freed = vec![
             part("Content that nothing needs", unused),
             part(&format!("The oldest {} of files", count(garbage.old.ids.len(), "version")), old),
         ];
         freed.retain(|part| part.bytes > 0);
 
-        let mut message = match params.dry_run {
-            true => format!(
-                "The store takes {}, of which about {} would be freed.",
-                bytes(before),
-                bytes(before.saturating_sub(staying))
-            ),
-            false => format!(
-                "Freed {}. The store takes {}.",
-                bytes(before.saturating_sub(after)),
-                bytes(after)
-            ),
+        let gain = bytes(before.saturating_sub(if params.dry_run { staying } else { after }));
+        let mut message = if params.dry_run {
+            format!("The store takes {}, of which about {gain} would be freed.", bytes(before))
+        } else {
+            format!("Freed {gain}. The store takes {}.", bytes(after))
         };
         if !lanes.is_empty() {
             let verb = if params.dry_run { "would go" } else { "has gone" };

@@ -10,17 +10,12 @@ impl Handler for methods::Import {
     fn handle(request: &Request, params: ImportParams) -> Result<ImportResult> {
         let place = request.engine().place(&params.folder)?;
         let files: Vec<_> = params.files.iter().map(|file| unspell(file)).collect();
-        request.progress(
-            json!({"kind": "begin", "title": "Reading earlier sessions", "cancellable": true}),
-        );
-        let imported = record::import(&place, &request.environment(), &files, |done, total| {
-            let message = format!("{} of {total}", done + 1);
-            request.progress(
-                json!({"kind": "report", "message": message, "percentage": done * 100 / total}),
-            );
+        let go_on = |done: usize, total: usize| {
+            let (text, percentage) = (format!("{} of {total}", done + 1), done * 100 / total);
+            request.progress(json!({"kind": "report", "message": text, "percentage": percentage}));
             !request.is_cancelled()
-        });
-        request.progress(json!({"kind": "end"}));
-        imported
+        };
+        let import = || record::import(&place, &request.environment(), &files, go_on);
+        request.with_progress("Reading earlier sessions", true, import)
     }
 }

@@ -113,8 +113,16 @@ impl Request {
         self.cancelled.load(Ordering::SeqCst) || self.caller.disconnected.load(Ordering::SeqCst)
     }
 
+    /// Shows the client that `work` is under way.
+    pub fn with_progress<T>(&self, title: &str, cancellable: bool, work: impl FnOnce() -> T) -> T {
+        self.progress(json!({"kind": "begin", "title": title, "cancellable": cancellable}));
+        let result = work();
+        self.progress(json!({"kind": "end"}));
+        result
+    }
+
     /// `value` is one of LSP's work-done progress values.
-    pub fn progress(&self, value: Value) {
+    fn progress(&self, value: Value) {
         if let Some(token) = &self.progress_token {
             self.caller.outbox.notify("$/progress", json!({"token": token, "value": value}));
         }

@@ -17,6 +17,7 @@ use super::{Handler, Request};
 
 const MAX_GAPS: usize = 100;
 const IDLE: &str = "idle until a session or an editor opens this folder";
+const LATE: &str = "watching for changes, and scanning around commands";
 
 struct Capture {
     watcher: WatcherState,
@@ -34,10 +35,9 @@ impl Handler for methods::Status {
         };
         let store = &place.project.store;
         let mut problems = engine.problems.recent();
+        let copies = Store::damaged_copies(store).into_iter();
         let set_aside =
-            Store::damaged_copies(store).into_iter().map(|folder| folder.display().to_string());
-        let set_aside =
-            set_aside.map(|folder| format!("A damaged store has been set aside in {folder}"));
+            copies.map(|it| format!("A damaged store has been set aside in {}", it.display()));
         for message in set_aside.chain(configuration(&engine.home).problems()) {
             problems.retain(|problem| problem.message != message);
             problems.push(Problem { time: jiff::Timestamp::now().to_string(), message });
@@ -96,17 +96,13 @@ fn capture(place: &Place) -> Result<Capture> {
         let (watcher, message) = match lane.why_unwatched() {
             _ if !lane.is_in_use() => (WatcherState::Idle, IDLE.into()),
             Some(reason) => (WatcherState::Scanning, format!("not watching: {reason}")),
-            None if lane.has_late_watcher() => (
-                WatcherState::Watching,
-                "watching for changes, and scanning around commands".into(),
-            ),
+            None if lane.has_late_watcher() => (WatcherState::Watching, LATE.into()),
             None => (WatcherState::Watching, "watching for changes".into()),
         };
         let mut gaps = Vec::from_iter(lane.gaps().take(MAX_GAPS).map(|(path, skip)| Gap {
             path: Some(path.to_string()),
-            checkpoint: None,
-            native_id: None,
             reason: format!("not captured ({})", skip.cause()),
+            ..Gap::default()
         }));
         let finished = calls.iter().filter(|call| !call.is_unfinished());
         gaps.extend(Checkpoint::labelled_gaps(worker.store(), finished)?);

@@ -20,13 +20,10 @@ impl Handler for methods::Versions {
             let Some(lane) = file.lane else { return Ok(Versions { versions: vec![], total: 0 }) };
             let (all, view) = (versions(store, lane, &file.path)?, Authors::new(store, file.lane)?);
             let total = all.changes.len() + all.first.iter().len();
-            let page =
-                (offset..total).take(limit).filter_map(|index| match all.changes.get(index) {
-                    Some(change) => Some(view.version(change)),
-                    None => {
-                        all.first.as_ref().map(|(path, state)| view.first_version(path, *state))
-                    }
-                });
+            let page = (offset..total).take(limit).filter_map(|index| {
+                let first = || all.first.as_ref().map(|(path, it)| view.first_version(path, *it));
+                all.changes.get(index).map(|change| view.version(change)).or_else(first)
+            });
             Ok(Versions { versions: page.collect::<Result<_>>()?, total: total as u32 })
         })?;
         if list.total == 0 && found.is_none() {

@@ -87,10 +87,10 @@ impl<'a> Authors<'a> {
             }
             Owner::Nobody => (AuthorKind::Earlier, "First captured"),
         };
-        let elsewhere = (Some(change.lane) != self.lane)
-            .then(|| LaneRecord::get(self.store, change.lane))
-            .transpose()?;
-        let place = elsewhere.map(|lane| format!("in {}", lane.details.name));
+        let place = match Some(change.lane) == self.lane {
+            true => None,
+            false => Some(format!("in {}", LaneRecord::get(self.store, change.lane)?.details.name)),
+        };
         let when = words::join([place, Some(words::age(change.at.timestamp()))]);
         let author =
             Author { time: Some(change.at.timestamp().to_string()), ..plain(kind, label, when) };
@@ -137,16 +137,5 @@ fn plain(kind: AuthorKind, label: &str, description: String) -> Author {
         AuthorKind::Uncertain => Icon::Warning,
         AuthorKind::Earlier => Icon::Bookmark,
     };
-    Author {
-        kind,
-        icon,
-        label: label.into(),
-        description,
-        time: None,
-        session: None,
-        checkpoint: None,
-        native_id: None,
-        prompt: None,
-        actions: Vec::new(),
-    }
+    Author { kind, icon, label: label.into(), description, ..Author::default() }
 }

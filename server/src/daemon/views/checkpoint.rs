@@ -52,14 +52,9 @@ pub struct CheckpointView<'a> {
 impl<'a> CheckpointView<'a> {
     pub fn new(store: &'a Store, Target { timeline, contents, .. }: &'a Target) -> Self {
         let head = timeline.session.head.filter(|head| head.run == contents.run.id);
-        Self {
-            store,
-            timeline,
-            contents,
-            at_head: timeline.at_head(contents),
-            head: head.and_then(|head| contents.last_at(head)),
-            last_green: OnceCell::new(),
-        }
+        let (at_head, head) =
+            (timeline.at_head(contents), head.and_then(|it| contents.last_at(it)));
+        Self { store, timeline, contents, at_head, head, last_green: OnceCell::new() }
     }
 
     pub fn draw(&self, checkpoint: &Checkpoint) -> Result<wire::Checkpoint> {
@@ -81,7 +76,7 @@ impl<'a> CheckpointView<'a> {
         let diff = files::summary(&files);
         files.truncate(MAX_FILES);
         let status = self.status(checkpoint);
-        let gaps = self.gaps(checkpoint, status, &changes)?;
+        let gaps = self.gaps(checkpoint, &changes)?;
         let dimmed = match checkpoint.kind {
             // It is in no conversation, so it goes with its run.
             CheckpointKind::SessionEnd => is_rolled_back(self.timeline, &self.contents.run),
@@ -158,14 +153,9 @@ impl<'a> CheckpointView<'a> {
     }
 
     /// What cannot be undone of it.
-    fn gaps(
-        &self,
-        call: &Checkpoint,
-        status: Option<CallStatus>,
-        changes: &[Change],
-    ) -> Result<Vec<Gap>> {
-        let own = call.own_gap(self.store)?.filter(|_| status != Some(CallStatus::Running));
-        let mut gaps = Vec::from_iter(own);
+    fn gaps(&self, call: &Checkpoint, changes: &[Change]) -> Result<Vec<Gap>> {
+        let is_running = self.status(call) == Some(CallStatus::Running);
+        let mut gaps = Vec::from_iter(call.own_gap(self.store)?.filter(|_| !is_running));
         gaps.extend(call.losses());
         gaps.extend(self.doubts(call)?);
         gaps.extend(leftovers::of_call(self.store, call)?);
@@ -176,11 +166,8 @@ impl<'a> CheckpointView<'a> {
 
     /// What changed while a command ran, and may or may not be its work.
     fn doubts(&self, call: &Checkpoint) -> Result<Vec<Gap>> {
-        let Some(state) =
-            call.call.as_ref().filter(|it| it.effect == Effect::Unknown && call.has_snapshot)
-        else {
-            return Ok(Vec::new());
-        };
+        let command = call.call.as_ref().filter(|it| it.effect == Effect::Unknown);
+        let Some(state) = command.filter(|_| call.has_snapshot) else { return Ok(Vec::new()) };
         let until = state.lingered.unwrap_or(call.after);
         let mut changes = Change::between(self.store, call.lane, call.before, until)?;
         changes.retain(|change| {
@@ -228,9 +215,7 @@ fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
             "it is part of a database that is in use".into()
         }
         (Some(skip), _) => format!("it was {}", skip.describe()),
-        (None, Some(skip)) if !skip.is_by_rule() => {
-            format!("it is {}", skip.describe())
-        }
+        (None, Some(skip)) if !skip.is_by_rule() => format!("it is {}", skip.describe()),
         _ if change.linked && is_rewritten => "it has a second name (hard link)".into(),
         _ => return None,
     };
@@ -268,22 +253,28 @@ pub fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>, has_subagent: b
     if let Some(check) = checkpoint.own_check() {
         return if check.passed { Icon::Done } else { Icon::Failed };
     }
-    match (status, checkpoint.effect(), checkpoint.kind) {
-        (Some(CallStatus::Running | CallStatus::Waiting), ..) => Icon::Running,
-        (Some(CallStatus::Failed), ..) => Icon::Failed,
-        (Some(CallStatus::Denied | CallStatus::Interrupted), ..) => Icon::Denied,
-        (_, Some(Effect::Reads), _) => Icon::Read,
-        (_, Some(Effect::Writes(_)), _) => Icon::Edit,
-        (_, Some(Effect::Unknown), _) => Icon::Shell,
-        (_, Some(Effect::Contains), _) if has_subagent => Icon::Subagent,
-        (.., CheckpointKind::Tool) => Icon::Tool,
-        (.., CheckpointKind::Prompt) => Icon::Prompt,
-        (.., CheckpointKind::Reply) => Icon::Reply,
-        (.., CheckpointKind::Reasoning) => Icon::Reasoning,
-        (.., CheckpointKind::Compaction | CheckpointKind::ContextEdit) => Icon::Compaction,
-        (.., CheckpointKind::Rollback) => Icon::Rollback,
-        (.., CheckpointKind::Commit) => Icon::Commit,
-        (.., CheckpointKind::Mark) => Icon::Bookmark,
-        (.., CheckpointKind::SessionEnd) => Icon::SessionEnd,
+    match (status, checkpoint.effect()) {
+        (Some(CallStatus::Running | CallStatus::Waiting), _) => Icon::Running,
+        (Some(CallStatus::Failed), _) => Icon::Failed,
+        (Some(CallStatus::Denied | CallStatus::Interrupted), _) => Icon::Denied,
+        (_, Some(Effect::Reads)) => Icon::Read,
+        (_, Some(Effect::Writes(_))) => Icon::Edit,
+        (_, Some(Effect::Unknown)) => Icon::Shell,
+        (_, Some(Effect::Contains)) if has_subagent => Icon::Subagent,
+        _ => kind_icon(checkpoint.kind),
+    }
+}
+
+pub fn kind_icon(kind: CheckpointKind) -> Icon {
+    match kind {
+        CheckpointKind::Tool => Icon::Tool,
+        CheckpointKind::Prompt => Icon::Prompt,
+        CheckpointKind::Reply => Icon::Reply,
+        CheckpointKind::Reasoning => Icon::Reasoning,
+        CheckpointKind::Compaction | CheckpointKind::ContextEdit => Icon::Compaction,
+        CheckpointKind::Rollback => Icon::Rollback,
+        CheckpointKind::Commit => Icon::Commit,
+        CheckpointKind::Mark => Icon::Bookmark,
+        CheckpointKind::SessionEnd => Icon::SessionEnd,
     }
 }

@@ -6,11 +6,9 @@ use turnback_engine::conversation::{Selection, context};
 use turnback_engine::error::Result;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{Limits, Session};
-use turnback_protocol::{
-    CheckpointKind, ContextItem, ContextMeter, ContextRun, ContextSelection, Icon, Launch,
-};
+use turnback_protocol::{ContextItem, ContextMeter, ContextRun, ContextSelection, Launch};
 
-use super::checkpoint::call_id;
+use super::checkpoint::{call_id, kind_icon};
 use super::run::label;
 use super::words;
 
@@ -28,16 +26,14 @@ pub fn selection(
             let summarised = kept && !visible.contains(&item.id);
             let tokens = context::size_of(store, item)?.tokens;
             let adjustment = adjustments.iter().find(|it| it.checkpoint == item.name);
+            let reason = adjustment.map(|it| it.reason.clone());
             Ok(ContextItem {
                 id: item.name.clone(),
                 kind: item.kind,
                 native_id: call_id(item),
                 label: item.label(),
-                description: words::join([
-                    Some(extent(kept, summarised, tokens)),
-                    adjustment.map(|it| it.reason.clone()),
-                ]),
-                icon: icon(item.kind),
+                description: words::join([Some(extent(kept, summarised, tokens)), reason]),
+                icon: kind_icon(item.kind),
                 kept,
                 summarised,
                 tokens,
@@ -82,16 +78,6 @@ fn extent(kept: bool, summarised: bool, tokens: u64) -> String {
         (true, true) => "summarised".into(),
         (true, false) if tokens == 1 => "1 token".into(),
         (true, false) => format!("{} tokens", words::exact(tokens)),
-    }
-}
-
-fn icon(kind: CheckpointKind) -> Icon {
-    match kind {
-        CheckpointKind::Prompt => Icon::Prompt,
-        CheckpointKind::Reply => Icon::Reply,
-        CheckpointKind::Reasoning => Icon::Reasoning,
-        CheckpointKind::Compaction => Icon::Compaction,
-        _ => Icon::Tool,
     }
 }
 

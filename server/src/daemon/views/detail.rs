@@ -8,7 +8,7 @@ use turnback_engine::store::Store;
 use turnback_engine::timeline::{
     Change, Checkpoint, CheckpointKind, LaneRecord, Note, Run, Session, Target,
 };
-use turnback_feed::is_open_conflict;
+use turnback_feed::open_conflict;
 use turnback_protocol::methods::{DismissConflict, Method};
 use turnback_protocol::{
     Action, ActionKind, EventAction, EventDetail, EventType, Fact, FileChange, PreparedRequest,
@@ -33,10 +33,8 @@ pub fn detail(store: &Store, event: &Event, now: &ZonedDateTime) -> Result<Event
         Source::Checkpoint(id) if event.kind != EventType::Session => {
             add_actions(store, &Checkpoint::get(store, id)?, &mut detail)?
         }
-        Source::Note(id) => {
-            if let Some(note) = Note::find(store, id)? {
-                around_note(&mut view, &note, &mut detail)?;
-            }
+        Source::Note(id) if let Some(note) = Note::find(store, id)? => {
+            around_note(&mut view, &note, &mut detail)?
         }
         _ => {}
     }
@@ -58,7 +56,6 @@ pub(super) fn content(view: &mut EventView, event: &Event) -> Result<EventDetail
         _ if let (EventType::Session, Some(id)) = (event.kind, event.session) => {
             session_detail::session(store, id, &mut detail)?
         }
-        Source::SessionStart(_) => {}
         Source::RunEnd(id) => session_detail::run(store, &Run::get(store, id)?, &mut detail)?,
         Source::Checkpoint(id) => of_checkpoint(view, &Checkpoint::get(store, id)?, &mut detail)?,
         Source::Changes(at) => {
@@ -66,13 +63,12 @@ pub(super) fn content(view: &mut EventView, event: &Event) -> Result<EventDetail
             detail.sections.push(changes(store, changed));
         }
         Source::Lane(id) => of_lane(store, &LaneRecord::get(store, event.lane)?, id, &mut detail)?,
-        Source::Note(id) => {
-            if let Some(note) = Note::find(store, id)? {
-                let body = note.body(store)?;
-                detail.facts.extend(body.facts.iter().map(|(label, value)| fact(label, value)));
-                detail.sections.extend(body.sections);
-            }
+        Source::Note(id) if let Some(note) = Note::find(store, id)? => {
+            let body = note.body(store)?;
+            detail.facts.extend(body.facts.iter().map(|(label, value)| fact(label, value)));
+            detail.sections.extend(body.sections);
         }
+        Source::SessionStart(_) | Source::Note(_) => {}
     }
     Ok(detail)
 }
@@ -81,23 +77,18 @@ pub(super) fn is_empty(it: &Section) -> bool {
     *it == Section { collapsed: it.collapsed, ..Section::titled(&it.title) }
 }
 
-fn of_checkpoint(
-    view: &mut EventView,
-    checkpoint: &Checkpoint,
-    detail: &mut EventDetail,
-) -> Result<()> {
+fn of_checkpoint(view: &mut EventView, step: &Checkpoint, detail: &mut EventDetail) -> Result<()> {
     let store = view.store;
-    match checkpoint.kind {
+    match step.kind {
         CheckpointKind::Prompt => {
-            session_detail::run(store, &Run::get(store, checkpoint.run)?, detail)?;
+            session_detail::run(store, &Run::get(store, step.run)?, detail)?;
             detail.actions.clear();
         }
-        CheckpointKind::Commit => of_commit(view, checkpoint, detail)?,
+        CheckpointKind::Commit => of_commit(view, step, detail)?,
         _ => {
-            let input = checkpoint.input_text(store)?;
-            let output =
-                checkpoint.output_text(store)?.filter(|text| text.trim() != checkpoint.summary);
-            let changed = files::changed_by(store, &[checkpoint.id])?;
+            let input = step.input_text(store)?;
+            let output = step.output_text(store)?.filter(|text| text.trim() != step.summary);
+            let changed = files::changed_by(store, &[step.id])?;
             let title = if input.is_some() { "Output" } else { "Text" };
             detail.sections.extend([
                 changes(store, changed),
@@ -110,10 +101,8 @@ fn of_checkpoint(
 }
 
 fn add_actions(store: &Store, checkpoint: &Checkpoint, detail: &mut EventDetail) -> Result<()> {
-    let Some(target) = Target::of(store, Session::get(store, checkpoint.session)?, checkpoint)?
-    else {
-        return Ok(());
-    };
+    let session = Session::get(store, checkpoint.session)?;
+    let Some(target) = Target::of(store, session.clone(), checkpoint)? else { return Ok(()) };
     let drawn = CheckpointView::new(store, &target)
         .draw(target.checkpoint.as_ref().unwrap_or(checkpoint))?;
     let gaps = drawn.gaps.into_iter().map(|gap| words::join([gap.path, Some(gap.reason)]));
@@ -123,9 +112,7 @@ fn add_actions(store: &Store, checkpoint: &Checkpoint, detail: &mut EventDetail)
         actions.sort_by_key(|action| action.kind != ActionKind::NewLane);
     }
     actions.insert(0, reveal());
-    detail.actions.extend(
-        actions.into_iter().map(|it| at(it, &target.timeline.session, Some(&checkpoint.name))),
-    );
+    detail.actions.extend(actions.into_iter().map(|it| at(it, &session, Some(&checkpoint.name))));
     Ok(())
 }
 
@@ -176,7 +163,7 @@ fn around_note(view: &mut EventView, note: &Note, detail: &mut EventDetail) -> R
     if events.len() > 1 {
         detail.sections.push(Section { events, ..Section::titled("In order") });
     }
-    if is_open_conflict(store, note)? {
+    if open_conflict(store, note)?.is_some() {
         let request = prepare::<DismissConflict>(json!({"event": detail.event.id}));
         detail.actions.push(sending("Dismiss", request));
     }

@@ -54,12 +54,11 @@ impl<'a> EventView<'a> {
                 let icon = if is_own { Icon::Person } else { Icon::Edit };
                 (icon, removal(store, &changes)?.unwrap_or_default())
             }
-            (Source::Note(id), ..) if !event.failed => {
-                let step = Note::find(store, id)?.map_or(NoteStep::Unnamed, |note| note.step);
-                (step_icon(event.kind, step), String::new())
-            }
             _ if event.failed => (Icon::Failed, String::new()),
-            _ => (icon(event.kind), String::new()),
+            (Source::Note(id), ..) => {
+                (icon(event.kind, Note::find(store, id)?.map(|note| note.step)), String::new())
+            }
+            _ => (icon(event.kind, None), String::new()),
         };
         let excerpt = self.query.map(|query| query.excerpt(store, event)).transpose()?;
         Ok(HistoryEvent {
@@ -93,13 +92,11 @@ impl<'a> EventView<'a> {
     }
 
     pub(super) fn badge(&mut self, lane: LaneId) -> Result<LaneBadge> {
-        Ok(match self.lanes.entry(lane) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(vacancy) => {
-                let details = LaneRecord::get(self.store, lane)?.details;
-                vacancy.insert(LaneBadge { name: details.name, colour: details.colour }).clone()
-            }
-        })
+        if let Entry::Vacant(vacancy) = self.lanes.entry(lane) {
+            let details = LaneRecord::get(self.store, lane)?.details;
+            vacancy.insert(LaneBadge { name: details.name, colour: details.colour });
+        }
+        Ok(self.lanes[&lane].clone())
     }
 }
 
@@ -107,30 +104,23 @@ pub(super) fn agent_title(session: &Session) -> Option<String> {
     agent::named(&session.agent).ok().map(|agent| agent.title.into())
 }
 
-fn icon(kind: EventType) -> Icon {
-    match kind {
-        EventType::Lane => Icon::Lane,
-        EventType::Cleanup => Icon::Cleanup,
-        EventType::Worker => Icon::Plan,
-        EventType::Check => Icon::Done,
-        EventType::Automation => Icon::Automation,
-        EventType::Pack => Icon::Pack,
-        EventType::Conflict => Icon::Conflict,
-        EventType::Pr => Icon::PullRequest,
-        EventType::Connection => Icon::Connection,
-        EventType::Refusal => Icon::Denied,
-        _ => Icon::Tool,
-    }
-}
-
-fn step_icon(kind: EventType, step: NoteStep) -> Icon {
-    match (kind, step) {
+fn icon(kind: EventType, step: Option<NoteStep>) -> Icon {
+    match (kind, step.unwrap_or(NoteStep::Unnamed)) {
         (EventType::Worker, NoteStep::WorkerStarted | NoteStep::WorkerFinished) => Icon::Subagent,
-        (EventType::Worker, NoteStep::Completed)
-        | (EventType::Refusal, NoteStep::Allowed | NoteStep::Approved) => Icon::Done,
+        (EventType::Worker, NoteStep::Completed) | (EventType::Check, _) => Icon::Done,
         (EventType::Worker, NoteStep::Cancelled | NoteStep::Rejected) => Icon::Denied,
+        (EventType::Worker, _) => Icon::Plan,
+        (EventType::Refusal, NoteStep::Allowed | NoteStep::Approved) => Icon::Done,
         (EventType::Refusal, NoteStep::Asked) => Icon::Person,
-        _ => icon(kind),
+        (EventType::Refusal, _) => Icon::Denied,
+        (EventType::Lane, _) => Icon::Lane,
+        (EventType::Cleanup, _) => Icon::Cleanup,
+        (EventType::Automation, _) => Icon::Automation,
+        (EventType::Pack, _) => Icon::Pack,
+        (EventType::Conflict, _) => Icon::Conflict,
+        (EventType::Pr, _) => Icon::PullRequest,
+        (EventType::Connection, _) => Icon::Connection,
+        _ => Icon::Tool,
     }
 }
 

@@ -96,19 +96,16 @@ pub fn history(
 }
 
 fn heading(view: &mut EventView, grouping: Grouping, event: Listed) -> Result<Option<String>> {
+    let whole = || Event::get(view.store, event.id);
     Ok(Some(match grouping {
         Grouping::None => return Ok(None),
         Grouping::Day => words::day(event.at.timestamp(), view.now),
         Grouping::Lane => view.badge(LaneId(event.group))?.name,
-        Grouping::Issue => {
-            let event = Event::get(view.store, event.id)?;
-            view.links.issue(&event)?.unwrap_or("No issue".into())
-        }
-        Grouping::Worker => {
-            let event = Event::get(view.store, event.id)?;
-            let worker = view.links.worker(&event)?.map(|id| worker::title(view.store, &id));
-            worker.transpose()?.unwrap_or("Outside any worker run".into())
-        }
+        Grouping::Issue => view.links.issue(&whole()?)?.unwrap_or("No issue".into()),
+        Grouping::Worker => match view.links.worker(&whole()?)? {
+            Some(id) => worker::title(view.store, &id)?,
+            None => "Outside any worker run".into(),
+        },
         Grouping::Session if event.group == 0 => "Outside any session".into(),
         Grouping::Session => {
             run::session_heading(view.store, &Session::get(view.store, SessionId(event.group))?)?

@@ -6,7 +6,7 @@ use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{Checkpoint, LaneRecord, Run};
 use turnback_engine::workspace::{Commits, LaneRow};
-use turnback_protocol::{ActionKind, Icon, Lane, LaneState, LaneWork, Row, TestRun};
+use turnback_protocol::{ActionKind, Check, Icon, Lane, LaneState, LaneWork, Row, TestRun};
 
 use super::event::Spent;
 use super::menu::action;
@@ -74,28 +74,17 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
 pub fn lane_work(store: &Store, record: &LaneRecord, here: &Path) -> Result<LaneWork> {
     let runs = Run::in_lane(store, record.row.id)?;
     let tokens = Spent::of(store, &runs)?.tokens;
-    let tests = last_tests(store, record)?;
+    let tests = Checkpoint::test_runs(store, record.row.id)?.into_iter().find_map(|call| {
+        let check @ Check { passed, counts } = call.own_check()?;
+        let (checkpoint, command) = (call.name, call.summary);
+        Some(TestRun { checkpoint, command, passed, counts, result: check.to_string() })
+    });
+    let result = tests.as_ref().map(|tests| format!("`{}`: {}", tests.command, tests.result));
     let summary = words::join([
         Some(words::count(runs.len(), "run")),
         Some(words::tokens(tokens.input + tokens.cached + tokens.output)),
-        Some(tests.as_ref().map_or("no tests run".into(), |tests| {
-            format!("`{}`: {}", tests.command, tests.result)
-        })),
+        result.or(Some("no tests run".into())),
     ]);
     let lane = lane(store, record, here)?;
     Ok(LaneWork { lane, runs: runs.len() as u32, tokens, tests, summary })
-}
-
-fn last_tests(store: &Store, lane: &LaneRecord) -> Result<Option<TestRun>> {
-    let calls = Checkpoint::test_runs(store, lane.row.id)?;
-    Ok(calls.into_iter().find_map(|call| {
-        let check = call.own_check()?;
-        Some(TestRun {
-            checkpoint: call.name,
-            command: call.summary,
-            passed: check.passed,
-            counts: check.counts,
-            result: check.to_string(),
-        })
-    }))
 }

@@ -5,6 +5,7 @@ use turnback_engine::timeline::Timeline;
 use turnback_protocol::{Action, ActionKind};
 
 /// What there is at a row.
+#[derive(Default)]
 pub struct Subject {
     pub has_snapshot: bool,
     /// It is a call or a run, which can be reverted.
@@ -82,10 +83,8 @@ pub(super) fn busy(timeline: &Timeline) -> Option<&'static str> {
 }
 
 fn no_agent(timeline: &Timeline) -> Option<&'static str> {
-    agent::named(&timeline.session.agent)
-        .and_then(|agent| agent.require_resume())
-        .err()
-        .map(|_| "This session has no agent that can be started")
+    let resume = agent::named(&timeline.session.agent).and_then(|agent| agent.require_resume());
+    resume.is_err().then_some("This session has no agent that can be started")
 }
 
 pub fn action(kind: ActionKind, label: &str, disabled: Option<&str>) -> Action {

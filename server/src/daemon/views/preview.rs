@@ -4,12 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use turnback_engine::error::Result;
-use turnback_engine::plan::MoveRow;
+use turnback_engine::plan::{MoveRow, PathPlan};
 use turnback_engine::rollback::{Done, Prepared};
 use turnback_engine::store::Store;
-use turnback_protocol::{
-    ChangeKind, FileChange, Form, Gap, Outcome, PlanGroup, PlannedFile, Preview, Verdict,
-};
+use turnback_protocol::{ChangeKind, Form, Gap, Outcome, PlanGroup, PlannedFile, Preview, Verdict};
 
 use super::{files, words};
 
@@ -27,21 +25,10 @@ const LEFTOVER_NOTE: &str = "Some of what is kept may be the agent's work. To un
 const NAMED_IN_NOTICE: usize = 3;
 
 pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
-    let mut listed = Vec::new();
-    for path in plan.listed() {
-        let change = files::file(store, &path.path, path.now, path.wanted)?;
-        let mut file = planned(change, path.verdict, path.reason.clone(), form);
-        match &path.row {
-            Some(MoveRow::Leads(label)) => {
-                file.label = Some(label.clone());
-                file.effect = file.verdict.writes().then(|| "is moved".into());
-            }
-            Some(MoveRow::Follows(leader)) => file.part_of = Some(leader.to_string()),
-            None => {}
-        }
-        listed.push(file);
-    }
+    let listed = plan.listed().map(|path| planned(store, path, form));
     let keeps_agents_work = plan.paths.iter().any(|path| path.is_leftover);
+    // Landing brings files that were never here.
+    let to_write = if plan.landed.is_some() { "to change" } else { "to restore" };
     let mut notes = plan.notes.clone();
     notes.extend(keeps_agents_work.then(|| LEFTOVER_NOTE.into()));
     Ok(Preview {
@@ -49,10 +36,10 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
         session: plan.timeline.session.name.clone(),
         lane: plan.lane.root.display().to_string(),
         title: plan.title.clone(),
-        summary: summary(plan, "to restore", "the conversation moves"),
+        summary: summary(plan, to_write, "the conversation moves"),
         verb: verb(form).into(),
         effective: plan.head.is_some() || plan.reversal.is_some() || plan.writes().next().is_some(),
-        files: listed,
+        files: listed.collect::<Result<_>>()?,
         groups: GROUPS
             .map(|(name, heading, _)| PlanGroup { name: name.into(), heading: heading.into() })
             .into(),
@@ -67,7 +54,8 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
 
 pub fn outcome(store: &Store, plan: &Prepared, form: Form, done: Done) -> Result<Outcome> {
     let Done { checkpoint, launch, undone_prompt } = done;
-    let summary = summary(plan, "restored", "the conversation has moved");
+    let written = if plan.landed.is_some() { "changed" } else { "restored" };
+    let summary = summary(plan, written, "the conversation has moved");
     let message = if plan.is_partial() { format!("Partly done: {summary}") } else { summary };
     let notice = notice(&message, plan);
     let plan = preview(store, plan, form)?;
@@ -75,14 +63,16 @@ pub fn outcome(store: &Store, plan: &Prepared, form: Form, done: Done) -> Result
     Ok(Outcome { plan, message, notice, redoable, checkpoint, launch, undone_prompt })
 }
 
-fn planned(
-    change: FileChange,
-    verdict: Verdict,
-    reason: Option<String>,
-    form: Form,
-) -> PlannedFile {
+fn planned(store: &Store, path: &PathPlan, form: Form) -> Result<PlannedFile> {
+    let (change, verdict) = (files::file(store, &path.path, path.now, path.wanted)?, path.verdict);
+    let (label, part_of) = match &path.row {
+        Some(MoveRow::Leads(label)) => (Some(label.clone()), None),
+        Some(MoveRow::Follows(leader)) => (None, Some(leader.to_string())),
+        None => (None, None),
+    };
     let group = GROUPS.iter().find(|(.., verdicts)| verdicts.contains(&verdict));
     let effect = match change.kind {
+        _ if label.is_some() => Some("is moved"),
         ChangeKind::Created if form == Form::Land => Some("is added"),
         ChangeKind::Created => Some("comes back"),
         ChangeKind::Deleted => Some("is deleted"),
@@ -93,17 +83,17 @@ fn planned(
         Verdict::Overwrite => Some("overwritten"),
         _ => None,
     };
-    PlannedFile {
+    Ok(PlannedFile {
         group: group.map_or("", |(name, ..)| name).into(),
         ticked: (verdict.writes() || verdict == Verdict::Keep).then_some(verdict.writes()),
         effect: effect.filter(|_| verdict.writes()).map(Into::into),
-        remark: reason.clone().or(remark.map(Into::into)),
-        label: None,
-        part_of: None,
+        remark: path.reason.clone().or(remark.map(Into::into)),
+        label,
+        part_of,
         change,
         verdict,
-        reason,
-    }
+        reason: path.reason.clone(),
+    })
 }
 
 fn verb(form: Form) -> &'static str {
@@ -152,12 +142,6 @@ fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
     let beyond_plan = plan.gaps.iter().filter(|gap| !gap.path.as_ref().is_some_and(is_planned));
     let (in_git, for_good): (Vec<_>, Vec<_>) = beyond_plan.partition(|gap| is_in_git(gap));
     let unknown = for_good.iter().map(|gap| &gap.checkpoint).collect::<HashSet<_>>().len();
-    // Landing brings files that were never here.
-    let written = if plan.landed.is_some() {
-        written.replace("restored", "changed").replace("restore", "change")
-    } else {
-        written.into()
-    };
     let first = match plan.writes().count() {
         0 => format!("No file {written}"),
         writes => format!("{} {written}", words::count(writes, "path")),

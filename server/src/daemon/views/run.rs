@@ -5,7 +5,7 @@ use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
     Change, Checkpoint, Flips, LaneRecord, Native, Run, Session, Timeline,
 };
-use turnback_protocol::{self as wire, Icon, Row, RunOutcome};
+use turnback_protocol::{self as wire, Icon, Row, RunOutcome, Tokens};
 
 use super::event::agent_title;
 use super::menu::{Subject, actions, session_actions};
@@ -82,20 +82,15 @@ pub fn run(store: &Store, timeline: &Timeline, run: &Run) -> Result<wire::Run> {
     let subject = Subject {
         has_snapshot: run.native.is_none() || steps.iter().any(|step| step.has_snapshot),
         is_step: true,
-        is_commit: false,
-        failed_compaction: false,
         has_changes: !changes.is_empty(),
         has_output: steps.iter().any(|step| step.output.is_some()),
-        redone: None,
+        ..Subject::default()
     };
+    let Tokens { input, cached, output } = tokens;
+    let used = format!("Tokens: {input} in, {cached} from the cache, {output} out");
+    let failure = run.failure.as_ref().map(|failure| format!("\n{failure}")).unwrap_or_default();
     let row = Row {
-        tooltip: format!(
-            "{label}\n{description}\nTokens: {} in, {} from the cache, {} out{}",
-            tokens.input,
-            tokens.cached,
-            tokens.output,
-            run.failure.as_ref().map(|failure| format!("\n{failure}")).unwrap_or_default(),
-        ),
+        tooltip: format!("{label}\n{description}\n{used}{failure}"),
         label,
         description,
         icon: if active { Icon::Running } else { Icon::Run },

@@ -21,9 +21,9 @@ pub fn session(store: &Store, id: SessionId, detail: &mut EventDetail) -> Result
     let session = &timeline.session;
     let own: Vec<_> =
         timeline.runs.iter().filter(|run| run.session == id && run.native.is_some()).collect();
-    let (Some(first), Some(last)) = (own.first(), own.last()) else { return Ok(()) };
+    let Some(first) = own.first() else { return Ok(()) };
     detail.facts.push(fact("Runs", own.len().to_string()));
-    summarise(store, session, &own, last, detail)?;
+    summarise(store, session, &own, detail)?;
     detail.sections.push(starting_context(store, &timeline, first)?);
     let mut transcript = String::new();
     for run in timeline.runs.iter() {
@@ -65,7 +65,7 @@ pub fn run(store: &Store, run: &Run, detail: &mut EventDetail) -> Result<()> {
     let changed = files::changed_by(store, &steps.map(|step| step.id).collect::<Vec<_>>())?;
     let reply = contents.conversation().rfind(|it| it.kind == CheckpointKind::Reply);
     detail.sections.push(text("Prompt", Checkpoint::prompt_of(store, run.id)?));
-    summarise(store, &timeline.session, &[run], run, detail)?;
+    summarise(store, &timeline.session, &[run], detail)?;
     detail.sections.extend([
         text("Reply", reply.and_then(|it| it.output).map(|id| store.get_text(id)).transpose()?),
         changes(store, changed),
@@ -77,19 +77,14 @@ pub fn run(store: &Store, run: &Run, detail: &mut EventDetail) -> Result<()> {
 }
 
 /// Agent, models, outcome, cost and tokens.
-fn summarise(
-    store: &Store,
-    session: &Session,
-    runs: &[&Run],
-    last: &Run,
-    detail: &mut EventDetail,
-) -> Result<()> {
+fn summarise(store: &Store, of: &Session, runs: &[&Run], detail: &mut EventDetail) -> Result<()> {
+    let Some(last) = runs.last() else { return Ok(()) };
     let mut models: Vec<_> = runs.iter().filter_map(|run| run.model.clone()).collect();
     models.dedup();
     let Spent { tokens, cost } = Spent::of(store, runs.iter().copied())?;
     let outcome = if last.active { Some("working") } else { last.outcome.map(|it| it.word()) };
     let facts = [
-        ("Agent", agent_title(session)),
+        ("Agent", agent_title(of)),
         ("Model", (!models.is_empty()).then(|| models.join(", "))),
         ("Outcome", outcome.map(Into::into)),
         ("Cause", last.failure.clone()),

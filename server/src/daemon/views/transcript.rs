@@ -1,7 +1,7 @@
 //! Runs and checkpoints as plain text. Recorded text is indented, so that it cannot pass for a heading.
 
 use jiff::tz::TimeZone;
-use turnback_protocol::{Checkpoint, CheckpointKind, Commit, Detail, FileChange, Run, Tokens};
+use turnback_protocol::{Checkpoint, CheckpointKind, Commit, Detail, FileChange, Gap, Run, Tokens};
 
 use super::words;
 
@@ -36,10 +36,6 @@ pub fn checkpoint(detail: &Detail, depth: usize, zone: &TimeZone) -> String {
     let unlisted = (diff.files as usize).saturating_sub(files.len());
     let changed =
         files.iter().map(file).chain((unlisted > 0).then(|| format!("and {unlisted} more")));
-    let missing = gaps.iter().map(|gap| match &gap.path {
-        Some(path) => format!("{path}: {}", gap.reason),
-        None => gap.reason.clone(),
-    });
     let steps = commit.iter().flat_map(|commit| &commit.steps);
     let steps = steps.map(|step| format!("{} · {}", step.row.label, step.id));
     let text = lines([
@@ -59,7 +55,7 @@ pub fn checkpoint(detail: &Detail, depth: usize, zone: &TimeZone) -> String {
         },
         block("Files", &lines(changed)),
         block("Steps that went into it", &lines(steps)),
-        block("Cannot be undone", &lines(missing)),
+        block("Cannot be undone", &lines(gaps.iter().map(Gap::to_string))),
     ]);
     indent(&text, depth)
 }
@@ -87,10 +83,9 @@ fn local(time: &str, zone: &TimeZone) -> Option<String> {
 
 fn block(heading: &str, text: &str) -> String {
     if text.is_empty() {
-        String::new()
-    } else {
-        format!("\n{heading}:\n{}", indent(text.trim_end(), 1))
+        return String::new();
     }
+    format!("\n{heading}:\n{}", indent(text.trim_end(), 1))
 }
 
 fn indent(text: &str, depth: usize) -> String {

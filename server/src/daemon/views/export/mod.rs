@@ -18,7 +18,7 @@ use turnback_engine::timeline::Session;
 use turnback_feed::{Filter, Grouping};
 use turnback_protocol::{
     EventDetail, EventType, Export, ExportFormat, ExportParams, FileChange, HistoryFilter,
-    MAX_FRAME_BYTES, Section,
+    MAX_FRAME_BYTES,
 };
 
 use self::redaction::Redaction;
@@ -70,11 +70,19 @@ pub fn export(
         detail.event.age = words::time(event.at.timestamp(), now);
         redaction.apply(&event, &mut detail)?;
         detail.sections.retain(|section| !detail::is_empty(section));
-        bytes += detail.sections.iter().map(size).sum::<usize>();
+        let texts = detail.sections.iter().flat_map(|it| it.text.iter().chain(&it.patch));
+        bytes += texts.map(String::len).sum::<usize>();
         require_room(bytes)?;
         events.push(detail);
     }
-    let (mut title, name) = names(store, project, &params.filter, now)?;
+    // `name` is the heart of the file's name.
+    let (mut title, name) = if let Some([session]) = params.filter.session.as_deref() {
+        let session = Session::find(store, Some(session), None)?;
+        (run::session_heading(store, &session)?, session.name)
+    } else {
+        let project = project.file_name().unwrap_or_default().display();
+        (format!("History of {project}"), format!("history-{}", now.date()))
+    };
     redaction.headline(&mut title);
     let summary = format!("{}. {}", words::count(events.len(), "event"), redaction.summary());
     let document = Document { title, exported: now.timestamp().to_string(), summary, events };
@@ -113,25 +121,6 @@ fn drop_repetitions(event: &Event, detail: &mut EventDetail, has_every_step: boo
         }
         _ => {}
     }
-}
-
-/// The title, and the heart of a file's name.
-fn names(
-    store: &Store,
-    project: &Path,
-    filter: &HistoryFilter,
-    now: &ZonedDateTime,
-) -> Result<(String, String)> {
-    if let Some([session]) = filter.session.as_deref() {
-        let session = Session::find(store, Some(session), None)?;
-        return Ok((run::session_heading(store, &session)?, session.name));
-    }
-    let project = project.file_name().unwrap_or_default().to_string_lossy();
-    Ok((format!("History of {project}"), format!("history-{}", now.date())))
-}
-
-fn size(section: &Section) -> usize {
-    section.text.iter().chain(&section.patch).map(String::len).sum()
 }
 
 fn require_room(bytes: usize) -> Result<()> {
