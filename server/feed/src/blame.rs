@@ -202,16 +202,13 @@ impl Tracer<'_> {
                 let Some(before) = before else { return Ok(()) };
                 (Some(Text::new(before)), None)
             }
-            (Some(edit), _) => {
-                match (rebuild(edit, Some(text.bytes(self.store)?)), &edit.written) {
-                    (Ok(both), _) => (
-                        Some(Text::new(both.before.unwrap_or_default())),
-                        Some(Text::new(both.after)),
-                    ),
-                    (Err(_), Some(written)) => (None, Some(Text::new(written.clone().into()))),
-                    (Err(_), None) => return Ok(()),
-                }
+            (Some(edit), _) if let Ok(both) = rebuild(edit, Some(text.bytes(self.store)?)) => {
+                (Some(Text::new(both.before.unwrap_or_default())), Some(Text::new(both.after)))
             }
+            (Some(edit), _) => match &edit.written {
+                Some(written) => (None, Some(Text::new(written.clone().into()))),
+                None => return Ok(()),
+            },
         };
         if let Some(after) = after {
             self.step_back(&mut trail.lines, after, &trail.otherwise)?;

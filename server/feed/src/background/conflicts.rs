@@ -223,9 +223,8 @@ fn how(store: &Store, conflict: &Conflict) -> Result<(String, Option<Checkpoint>
 }
 
 fn put_aside(store: &Store, lane: LaneId) -> Result<String> {
-    let Some(lane) = LaneRecord::all(store)?.into_iter().find(|it| it.row.id == lane) else {
-        return Ok("as a lane was deleted".into());
-    };
+    let found = LaneRecord::all(store)?.into_iter().find(|it| it.row.id == lane);
+    let Some(lane) = found else { return Ok("as a lane was deleted".into()) };
     let what = if lane.details.state == LaneState::Archived { "archived" } else { "deleted" };
     Ok(format!("as {} was {what}", lane.details.name))
 }

@@ -89,22 +89,22 @@ impl Shared {
         let (old, new) = (&old[start..old_end], &new[start..new_end]);
         let middle = capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline));
         let mut blocks = vec![Block { old: 0, new: 0, length: start }];
-        blocks.extend(middle.iter().filter(|part| part.tag() == DiffTag::Equal).map(|part| {
-            Block {
-                old: start + part.old_range().start,
-                new: start + part.new_range().start,
-                length: part.new_range().len(),
-            }
-        }));
+        for part in middle.iter().filter(|part| part.tag() == DiffTag::Equal) {
+            let (old, new) = (part.old_range(), part.new_range());
+            blocks.push(Block {
+                old: start + old.start,
+                new: start + new.start,
+                length: new.len(),
+            });
+        }
         blocks.push(Block { old: old_end, new: new_end, length: end });
         Self { blocks, complete: Instant::now() < deadline }
     }
 
     /// Where a line of the new version is in the old one.
     pub fn old_line(&self, line: usize) -> Option<usize> {
-        let block = self
-            .blocks
-            .get(self.blocks.partition_point(|block| block.new + block.length <= line))?;
+        let index = self.blocks.partition_point(|block| block.new + block.length <= line);
+        let block = self.blocks.get(index)?;
         Some(block.old + line.checked_sub(block.new)?)
     }
 

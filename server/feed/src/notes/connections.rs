@@ -79,14 +79,12 @@ pub fn of(
 impl Deriver {
     fn servers(&mut self, store: &Store, agent: &Agent, call: &Checkpoint) -> Result<&[McpServer]> {
         let Some(native) = call.native(store)? else { return Ok(&[]) };
-        Ok(match self.servers.entry(native) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(vacancy) => {
-                let transcript = Thread::find_or_add(store, native, None)?.transcript;
-                let place = transcript.zip(Native::get(store, native)?.cwd);
-                let servers = place.map(|(file, cwd)| agent.hooks.mcp_servers(&file, &cwd));
-                vacancy.insert(servers.unwrap_or_default())
-            }
-        })
+        if let Entry::Vacant(vacancy) = self.servers.entry(native) {
+            let transcript = Thread::find_or_add(store, native, None)?.transcript;
+            let place = transcript.zip(Native::get(store, native)?.cwd);
+            let servers = place.map(|(file, cwd)| agent.hooks.mcp_servers(&file, &cwd));
+            vacancy.insert(servers.unwrap_or_default());
+        }
+        Ok(&self.servers[&native])
     }
 }

@@ -7,7 +7,7 @@ use turnback_engine::project::{Place, configuration};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::Checkpoint;
 use turnback_engine::version::version;
-use turnback_engine::workspace::{LaneRow, unspell};
+use turnback_engine::workspace::unspell;
 use turnback_feed::index::Index;
 use turnback_protocol::{
     AgentStatus, FolderParams, Gap, HookState, Problem, Status, WatcherState, methods,
@@ -19,20 +19,16 @@ const MAX_GAPS: usize = 100;
 const IDLE: &str = "idle until a session or an editor opens this folder";
 const LATE: &str = "watching for changes, and scanning around commands";
 
-struct Capture {
-    watcher: WatcherState,
-    message: String,
-    gaps: Vec<Gap>,
-}
-
 impl Handler for methods::Status {
     fn handle(request: &Request, params: FolderParams) -> Result<Status> {
         let engine = request.engine();
         let place = engine.recorded_place(&params.folder)?;
         let capture = match capture(&place) {
-            Err(error) if error.code == ErrorCode::StoreDamaged => idle(),
+            Err(error) if error.code == ErrorCode::StoreDamaged => None,
             capture => capture?,
         };
+        let (watcher, watcher_message, gaps) =
+            capture.unwrap_or((WatcherState::Idle, IDLE.into(), Vec::new()));
         let store = &place.project.store;
         let mut problems = engine.problems.recent();
         let copies = Store::damaged_copies(store).into_iter();
@@ -59,13 +55,13 @@ impl Handler for methods::Status {
             store: store.display().to_string(),
             store_bytes: Store::file_bytes(store) + Index::of(&place.project).bytes(),
             lane: place.root.display().to_string(),
-            watcher: capture.watcher,
-            watcher_message: capture.message,
+            watcher,
+            watcher_message,
             recording: !with(&[HookState::Installed]).is_empty(),
             to_set_up,
             to_remove: with(&[HookState::Installed, HookState::AwaitingTrust, HookState::Broken]),
             agents,
-            gaps: capture.gaps,
+            gaps,
             problems,
             log: engine.home.log().display().to_string(),
         })
@@ -77,19 +73,16 @@ fn names(agents: &[AgentStatus], states: &[HookState]) -> Vec<String> {
     found.map(|agent| agent.name.clone()).collect()
 }
 
-fn idle() -> Capture {
-    Capture { watcher: WatcherState::Idle, message: IDLE.into(), gaps: Vec::new() }
-}
-
-fn capture(place: &Place) -> Result<Capture> {
+/// The watcher's state, that in words, and the gaps. `None` for a lane that is not recorded.
+fn capture(place: &Place) -> Result<Option<(WatcherState, String, Vec<Gap>)>> {
     if !place.project.has_history() {
-        return Ok(idle());
+        return Ok(None);
     }
     lanes::upkeep::clear_abandoned(&place.project)?;
     place.project.run(|worker| {
         worker.catch_up()?;
-        let Some(id) = LaneRow::find(worker.store(), &place.root)?.map(|lane| lane.id) else {
-            return Ok(idle());
+        let Some(id) = place.lane(worker.store())? else {
+            return Ok(None);
         };
         let calls = Checkpoint::missed_calls(worker.store(), id, MAX_GAPS)?;
         let lane = worker.lane(id)?;
@@ -106,6 +99,6 @@ fn capture(place: &Place) -> Result<Capture> {
         }));
         let finished = calls.iter().filter(|call| !call.is_unfinished());
         gaps.extend(Checkpoint::labelled_gaps(worker.store(), finished)?);
-        Ok(Capture { watcher, message, gaps })
+        Ok(Some((watcher, message, gaps)))
     })
 }

@@ -30,27 +30,21 @@ impl Handler for methods::Verify {
             (fault, damage) => damage.or(fault),
         };
         if project.has_history() {
-            Index::of(&project)
-                .check(&project)
-                .unwrap_or_else(|error| project.problems.report(error));
+            let checked = Index::of(&project).check(&project);
+            checked.unwrap_or_else(|error| project.problems.report(error));
         }
-        let message = match &fault {
+        let mut message = match &fault {
             Some(fault) => format!("{fault}."),
             None => {
                 sealing?;
                 let (signed, stored) = (count(entries, "signature"), count(contents, "piece"));
-                let mut message = format!(
-                    "The ledger is whole. Checked {signed} and {stored} of stored content."
-                );
-                if params.seal.is_some() {
-                    let amended = count(amended, "earlier event");
-                    message += &format!(
-                        " It leads through the seal. Amended or removed since: {amended}."
-                    );
-                }
-                message
+                format!("The ledger is whole. Checked {signed} and {stored} of stored content.")
             }
         };
+        if fault.is_none() && params.seal.is_some() {
+            let amended = count(amended, "earlier event");
+            message += &format!(" It leads through the seal. Amended or removed since: {amended}.");
+        }
         let public_key = key.as_bytes().iter().map(|byte| format!("{byte:02x}")).collect();
         Ok(Verification { entries, contents, fault, public_key, seal, message })
     }

@@ -52,21 +52,20 @@ pub struct CheckpointView<'a> {
 impl<'a> CheckpointView<'a> {
     pub fn new(store: &'a Store, Target { timeline, contents, .. }: &'a Target) -> Self {
         let head = timeline.session.head.filter(|head| head.run == contents.run.id);
-        let (at_head, head) =
-            (timeline.at_head(contents), head.and_then(|it| contents.last_at(it)));
+        let head = head.and_then(|head| contents.last_at(head));
+        let at_head = timeline.at_head(contents);
         Self { store, timeline, contents, at_head, head, last_green: OnceCell::new() }
     }
 
     pub fn draw(&self, checkpoint: &Checkpoint) -> Result<wire::Checkpoint> {
-        let mut members = HashSet::from([checkpoint.id]);
         let all = self.contents.checkpoints.iter();
         let nested: Vec<_> = all.filter(|child| child.container == Some(checkpoint.id)).collect();
-        let children = nested.len();
         let has_subagent = nested.iter().any(|child| child.thread != checkpoint.thread);
-        if children > 0 {
+        let mut members = HashSet::from([checkpoint.id]);
+        if !nested.is_empty() {
             members = self.contents.with_nested(members);
         }
-        let changes = Change::of_checkpoints(self.store, &members.into_iter().collect::<Vec<_>>())?;
+        let changes = Change::of_checkpoints(self.store, &Vec::from_iter(members))?;
         let commit = commit::commit(self.store, checkpoint)?;
         let mut files = if commit.is_some() {
             commit::commit_files(self.store, checkpoint)?
@@ -143,7 +142,7 @@ impl<'a> CheckpointView<'a> {
             compaction: checkpoint.compaction.clone(),
             check,
             container: container.map(|container| container.name.clone()),
-            children: children as u32,
+            children: nested.len() as u32,
             files,
             diff,
             gaps,

@@ -85,9 +85,9 @@ pub fn meter(store: &Store, session: &Session) -> Result<Option<ContextMeter>> {
     let Some(usage) = context::usage(store, session.head)? else { return Ok(None) };
     let Limits { window, compacts_at } = session.limits;
     let (used, estimated) = (usage.tokens, usage.estimated);
-    let mut label = format!("{}{}", if estimated { "about " } else { "" }, words::amount(used));
-    label += &window
-        .map_or(" tokens used".into(), |window| format!(" of {} used", words::amount(window)));
+    let of = window.map_or("tokens".into(), |window| format!("of {}", words::amount(window)));
+    let about = if estimated { "about " } else { "" };
+    let mut label = format!("{about}{} {of} used", words::amount(used));
     label.extend(compacts_at.map(|tokens| format!(", compacts at {}", words::amount(tokens))));
     Ok(Some(ContextMeter { used, estimated, window, compacts_at, label }))
 }

@@ -133,9 +133,8 @@ pub fn patch(store: &Store, files: &[FileChange]) -> Result<String> {
         let _ = writeln!(patch, "--- {}\n+++ {}", name("a", &file.before), name("b", &file.after));
         let versions = [&file.before, &file.after];
         let form = |version: &FileVersion| match (version.kind, version.mode) {
-            (FileKind::File, mode) => {
-                format!("file{}", mode.map(|mode| format!(" {mode:o}")).unwrap_or_default())
-            }
+            (FileKind::File, None) => "file".into(),
+            (FileKind::File, Some(mode)) => format!("file {mode:o}"),
             (FileKind::Folder, mode) => format!("folder {:o}", mode.unwrap_or_default()),
             (FileKind::Symlink, _) => "symlink".into(),
             (FileKind::NotCaptured, _) => "not captured".into(),

@@ -29,37 +29,31 @@ pub fn label(id: &str, summary: &str) -> String {
 
 pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Result<()> {
     let (store, notes) = (view.store, Note::of_worker(view.store, id)?);
-    let phases: Vec<_> = notes
-        .iter()
-        .filter(|note| note.kind == EventType::Worker)
-        .map(|note| (note.step, note))
-        .filter(|(phase, _)| {
-            !matches!(phase, NoteStep::WorkerStarted | NoteStep::WorkerFinished | NoteStep::Unnamed)
-        })
-        .collect();
-    let runs: BTreeSet<RunId> = phases.iter().filter_map(|(_, note)| note.run).collect();
+    let no_phases = [NoteStep::WorkerStarted, NoteStep::WorkerFinished, NoteStep::Unnamed];
+    let is_phase = |note: &&Note| note.kind == EventType::Worker && !no_phases.contains(&note.step);
+    let phases: Vec<_> = notes.iter().filter(is_phase).collect();
+    let runs: BTreeSet<RunId> = phases.iter().filter_map(|note| note.run).collect();
     let mut works = Vec::new();
     for run in &runs {
         works.extend(Work::load(store, Run::get(store, *run)?)?);
     }
-    detail.facts.extend(phases.last().map(|(phase, _)| fact("State", name(*phase))));
+    detail.facts.extend(phases.last().map(|note| fact("State", name(note.step))));
     let intent = runs.first().map(|run| Checkpoint::prompt_of(store, *run)).transpose()?;
     let mut tasks = Tasks::default();
     works.iter().for_each(|work| work.add_tasks(store, &mut tasks));
     let plan = plan(store, &phases)?;
-    detail
-        .sections
-        .retain(|own| own.title != PLAN || plan.as_ref().is_none_or(|it| it.text != own.text));
+    let repeats_plan = |own: &Section| plan.as_ref().is_some_and(|plan| plan.text == own.text);
+    detail.sections.retain(|own| own.title != PLAN || !repeats_plan(own));
     detail.sections.push(text("Intent", intent.flatten()));
     detail.sections.extend(plan);
     detail.sections.push(text("Tasks", Some(tasks.lines())));
     detail.sections.extend(workers(view, &works)?);
 
-    let ends = phases.iter().skip(1).map(|(_, next)| Some(next.at)).chain([None]);
-    let times = phases.iter().zip(ends).map(|((phase, note), end)| {
+    let ends = phases.iter().skip(1).map(|next| Some(next.at)).chain([None]);
+    let times = phases.iter().zip(ends).map(|(note, end)| {
         let began = view.now.time_zone().to_datetime(note.at.timestamp()).strftime("%H:%M:%S");
         let took = end.and_then(|end| words::duration(note.at.timestamp(), end.timestamp()));
-        fact(name(*phase), words::join([Some(began.to_string()), took]))
+        fact(name(note.step), words::join([Some(began.to_string()), took]))
     });
     detail.sections.push(Section { facts: times.collect(), ..Section::titled("Phases") });
 
@@ -70,12 +64,10 @@ pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Resul
 }
 
 /// The last that was approved, or else the last that was proposed.
-fn plan(store: &Store, phases: &[(NoteStep, &Note)]) -> Result<Option<Section>> {
-    let approved = phases.iter().rposition(|(phase, _)| *phase == NoteStep::Approved);
+fn plan(store: &Store, phases: &[&Note]) -> Result<Option<Section>> {
+    let approved = phases.iter().rposition(|note| note.step == NoteStep::Approved);
     let until = &phases[..approved.unwrap_or(phases.len())];
-    let Some((_, proposal)) =
-        until.iter().rfind(|(phase, _)| *phase == NoteStep::ApprovalRequested)
-    else {
+    let Some(proposal) = until.iter().rfind(|note| note.step == NoteStep::ApprovalRequested) else {
         return Ok(None);
     };
     let plan = proposal.body(store)?.sections.into_iter().find_map(|section| section.text);
