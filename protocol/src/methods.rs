@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 
 pub trait Method {
     const NAME: &'static str;
-    type Params: Serialize + DeserializeOwned + Send + 'static;
+    type Params: Clone + Serialize + DeserializeOwned + Send + 'static;
     type Result: Serialize + DeserializeOwned + Send + 'static;
 }
 

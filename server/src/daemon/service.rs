@@ -89,7 +89,7 @@ impl Service {
         let params = methods::parse::<M>(params).map_err(to_json_rpc)?;
         let handled = tokio::task::spawn_blocking(move || {
             request.caller.note_tool_variables(folder);
-            M::handle(&request, params)
+            methods::answer::<M>(&request, params)
         });
         handled.await.could_not(|| format!("answer {}", M::NAME)).flatten().map_err(to_json_rpc)
     }

@@ -248,3 +248,76 @@ fn going_back_over_a_lost_end_of_the_store_is_no_full_success() {
     assert_contains(&plan.gaps[0].reason, "has lost what was recorded after it");
     assert_contains(&sandbox.status().problems[0].message, "has lost its newest part");
 }
+
+#[test]
+fn going_back_over_a_lost_end_of_the_log_is_no_full_success_though_it_was_never_signed() {
+    let sandbox = Sandbox::with_files(&[("a", "1\n"), ("notes", "the only copy\n")]);
+    let mut agent = sandbox.agent_without_transcript();
+    agent.run("Count", |agent| agent.shell("echo 2 > a"));
+    let store = sandbox.status().store;
+    sandbox.stop_daemon();
+    // With this, the daemon signs nothing unasked.
+    sandbox.set_variable("TURNBACK_TEST_CRASH_AT", "0");
+    agent.run("Tidy up", |agent| agent.shell("rm notes"));
+    sandbox.sh(&format!("kill -KILL {}; flock ../turnback/daemon.lock true", sandbox.status().pid));
+    fs::remove_file(format!("{store}-wal")).unwrap();
+
+    let plan = sandbox.go_partly(Sandbox::BACK).plan;
+
+    assert_contains(&plan.gaps[0].reason, "has lost what was recorded after it");
+}
+
+/// Flips a bit of the first `text` in a table of one page.
+fn flip(store: &str, table: &str, text: &[u8]) {
+    let sql = format!("SELECT rootpage FROM sqlite_schema WHERE name = '{table}'");
+    let start = (ask::<u64>(store, &sql)[0] - 1) * PAGE;
+    let mut bytes = fs::read(store).unwrap();
+    let page = &mut bytes[start as usize..][..PAGE as usize];
+    page[page.windows(text.len()).position(|it| it == text).unwrap()] ^= 1;
+    fs::write(store, bytes).unwrap();
+}
+
+#[test]
+fn a_flipped_bit_in_a_change_is_a_gap_and_nothing_is_restored_by_it() {
+    let content: Vec<u8> = serde_json::from_value(serde_json::json!(ObjectId::of(b"1\n"))).unwrap();
+    for text in [b"notes", &content[..]] {
+        let (sandbox, store) = recorded();
+        sandbox.stop_daemon();
+        flip(&store, "changes", text);
+
+        let plan = sandbox.go_partly(Sandbox::BACK).plan;
+
+        assert_contains(&plan.gaps[0].reason, "lost to damage");
+        let left = if text == b"notes" { "1\na\nmine\n" } else { "coupon\na\nmine\nnotes\n" };
+        assert_eq!(sandbox.sh("cat a; ls"), left);
+    }
+}
+
+#[test]
+fn a_flipped_bit_in_the_newest_snapshot_loses_no_file() {
+    let (sandbox, store) = recorded();
+    sandbox.stop_daemon();
+    flip(&store, "files", b"mine");
+
+    sandbox.agent().run("Tidy up", |agent| agent.shell("rm mine"));
+
+    sandbox.back();
+    assert_eq!(sandbox.sh("cat mine; ls"), "mine\na\nmine\ntotal\n");
+    assert_contains(&format!("{:?}", sandbox.status().problems), "the newest snapshot");
+}
+
+#[test]
+fn a_request_that_meets_damage_is_answered_from_the_salvaged_store() {
+    for request in [&["timeline"], &["history"], Sandbox::BACK] {
+        let (sandbox, store) = recorded();
+        sandbox.stop_daemon();
+        for page in ask(&store, "SELECT rootpage FROM sqlite_schema WHERE type = 'index'") {
+            wipe(&store, page);
+        }
+
+        let yes: &[_] = if request == Sandbox::BACK { &["--yes"] } else { &[] };
+        sandbox.turnback(&[request, yes].concat()).exits(0);
+
+        assert_contains(&format!("{:?}", sandbox.status().problems), "All of it could be read");
+    }
+}

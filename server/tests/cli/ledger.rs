@@ -79,7 +79,7 @@ fn altering_removing_reordering_or_adding_anything_is_a_fault() {
         ("UPDATE checkpoints SET output = input WHERE summary = 'a'", "“Write a”"),
         ("DELETE FROM checkpoints WHERE kind = 'sessionEnd'", "“Session ended”"),
         ("UPDATE changes SET owner = 'git' WHERE owner = 'person'", "“You changed b”"),
-        ("UPDATE changes SET after = before WHERE id = 1", "“Write a”"),
+        ("UPDATE changes SET before = after WHERE id = 1", "“Write a”"),
         ("DELETE FROM event_paths", "“Write a”"),
         ("UPDATE checkpoints SET thread = NULL", "“First”"),
         ("UPDATE usage SET output = 0", "“Run 1 completed”"),

@@ -96,15 +96,11 @@ impl Link {
         if !store.value::<bool>(sql, [])? {
             return Ok(None);
         }
-        Ok(Self::noted_beside(store_file))
-    }
-
-    pub(super) fn noted_beside(store_file: &Path) -> Option<Self> {
-        let bytes = fs::read(end_file(store_file)).ok()?;
-        bytes.split_first_chunk().map(|(number, signature)| Self {
+        let bytes = fs::read(end_file(store_file)).unwrap_or_default();
+        Ok(bytes.split_first_chunk().map(|(number, signature)| Self {
             number: i64::from_be_bytes(*number),
             signature: signature.into(),
-        })
+        }))
     }
 
     /// Short enough to write down.

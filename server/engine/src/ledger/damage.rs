@@ -1,6 +1,5 @@
 //! Finds damage that SQLite does not: rows that make no sense, and a store that has lost its end.
 
-use super::chain::Link;
 use super::event::{Event, EventId};
 use crate::error::Result;
 use crate::project::Worker;
@@ -32,7 +31,7 @@ const READERS: &[(&str, CanBeRead)] = &[
 pub fn unreadable_rows(store: &Store) -> Result<Vec<Unreadable>> {
     let mut found = Vec::new();
     for &(table, can_be_read) in READERS {
-        let ids = store.rows(&format!("SELECT rowid FROM {table}"), [], |row| row.get(0))?;
+        let ids = store.column(&format!("SELECT rowid FROM {table}"), [])?;
         let unreadable = ids.into_iter().filter(|id| !can_be_read(store, *id));
         found.extend(unreadable.map(|id| Unreadable { table, rowid: Some(id) }));
     }
@@ -45,14 +44,11 @@ pub fn unreadable_rows(store: &Store) -> Result<Vec<Unreadable>> {
 /// As after damage to the write-ahead log, or with a backup. Going back over that is no full success.
 pub fn notice_lost_end(worker: &Worker) -> Result<()> {
     let store = worker.store();
-    let had = Link::noted_beside(store.path()).unwrap_or_default().number;
-    let has = Link::newest_number(store)?;
-    // If only the ledger is short, `verify` tells, and going back lacks nothing.
-    if had <= has || store.value("SELECT coalesce(max(entry), 0) >= ? FROM events", [had])? {
+    if !store.has_lost_end()? {
         return Ok(());
     }
     worker.project.problems.report(format!(
-        "{} has lost its newest part: its ledger had {had} entries, and has {has}. `turnback import` reads the agents' transcripts again.",
+        "{} has lost its newest part. `turnback import` reads the agents' transcripts again.",
         store.path().display()
     ));
     store.execute_script(

@@ -75,7 +75,7 @@ impl Event {
 
     /// Those that it changed or names.
     pub fn paths(&self, store: &Store) -> Result<Vec<LanePath>> {
-        store.rows("SELECT path FROM event_paths WHERE event = ?", [self.id], |row| row.get(0))
+        store.column("SELECT path FROM event_paths WHERE event = ?", [self.id])
     }
 
     pub fn of(store: &Store, source: Source) -> Result<Option<Self>> {

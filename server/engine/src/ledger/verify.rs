@@ -158,8 +158,7 @@ impl Check<'_> {
             }
         }
         let signed: HashSet<_> = signed.into_iter().map(|(_, id, _)| id).collect();
-        let listed: Vec<EventId> =
-            store.rows("SELECT id FROM events ORDER BY id", [], |row| row.get(0))?;
+        let listed: Vec<EventId> = store.column("SELECT id FROM events ORDER BY id", [])?;
         if let Some(id) = listed.iter().find(|id| !signed.contains(id)) {
             return fault(format!("Event e{} has no entry in the ledger", id.0));
         }
@@ -173,8 +172,7 @@ impl Check<'_> {
 
     fn content(&mut self) -> Result<()> {
         let store = self.store;
-        let stored: Vec<ObjectId> =
-            store.rows("SELECT id FROM objects ORDER BY rowid", [], |row| row.get(0))?;
+        let stored: Vec<ObjectId> = store.column("SELECT id FROM objects ORDER BY rowid", [])?;
         for &id in &stored {
             if store.get(id).is_err() {
                 return fault(format!("The stored content of {} is damaged", self.describe(id)?));

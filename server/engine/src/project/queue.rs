@@ -204,7 +204,11 @@ impl Project {
         match self.readers.read(&self.store, read) {
             // Only the worker may move the file, which may have been replaced since it was read.
             Err(error) if error.code == ErrorCode::StoreDamaged => {
-                self.run(|_| Store::check(&self.store, self.duties.unreadable_rows))?;
+                if let Err(salvaged) = self.borrow_worker(|_| Err::<(), _>(error))
+                    && salvaged.code == ErrorCode::StoreDamaged
+                {
+                    return Err(salvaged);
+                }
                 let message = "The store was replaced while it was being read";
                 Err(Error::new(ErrorCode::Unreachable, message, "Run the command again."))
             }

@@ -42,7 +42,7 @@ impl Settled {
 
     /// Drops those whose session has been removed, or was in a store that has been set aside.
     pub fn keep_stored(&self, store: &Store) -> Result<()> {
-        let names = store.rows("SELECT name FROM sessions", [], |row| row.get(0))?;
+        let names = store.column("SELECT name FROM sessions", [])?;
         let names: HashSet<String> = names.into_iter().collect();
         self.0.lock().retain(|_, (_, session)| names.contains(session));
         Ok(())

@@ -32,6 +32,8 @@ const STEP_TIME: Duration = Duration::from_millis(3);
 pub struct Worker {
     pub project: Arc<Shared>,
     store: Store,
+    /// [`Store::end`], as of the last job.
+    end: i64,
     lanes: HashMap<LaneId, Lane>,
     /// For the lanes' watchers.
     pub wake: Wake,
@@ -60,6 +62,7 @@ impl Worker {
         project.clock.resume(&store)?;
         Ok(Self {
             project,
+            end: store.end()?,
             store,
             lanes: HashMap::new(),
             wake,
@@ -108,10 +111,7 @@ impl Worker {
         let result = job(self);
         let after_commit = self.after_commit.take();
         let has_rows_to_commit = result.is_ok() || self.take_back();
-        let committed = match has_rows_to_commit {
-            true => self.publish_activity().and_then(|()| self.store.commit()),
-            false => Ok(()),
-        };
+        let committed = if has_rows_to_commit { self.commit() } else { Ok(()) };
         if !has_rows_to_commit || committed.is_err() {
             self.store.abandon();
             self.drop_lanes_beyond(LanesInMemory::AsCommitted);
@@ -123,11 +123,12 @@ impl Worker {
         Ok(value)
     }
 
-    fn publish_activity(&self) -> Result<()> {
+    fn commit(&mut self) -> Result<()> {
         let has_waiting_call = !self.lanes_with_waiting_calls()?.is_empty();
         self.project.wants_changes.store(has_waiting_call, Ordering::SeqCst);
         let has_active_run = !Run::all_active(&self.store)?.is_empty();
         self.project.has_active_run.store(has_active_run, Ordering::SeqCst);
+        self.end = self.store.commit_and_note_end(self.end)?;
         Ok(())
     }
 

@@ -23,12 +23,12 @@ pub fn continuations(store: &Store, sessions: &[SessionId]) -> Result<BTreeSet<S
                UNION SELECT session FROM runs WHERE parent ->> 'run' IN own_runs
                UNION SELECT session FROM natives WHERE start ->> 'run' IN own_runs
                EXCEPT SELECT value FROM own";
-    Ok(store.rows(sql, [Json(sessions)], |row| row.get(0))?.into_iter().collect())
+    Ok(store.column(sql, [Json(sessions)])?.into_iter().collect())
 }
 
 pub fn sessions_in(store: &Store, lanes: &[LaneId]) -> Result<Vec<SessionId>> {
     let sql = "SELECT id FROM sessions WHERE lane IN (SELECT value FROM json_each(?))";
-    store.rows(sql, [Json(lanes)], |row| row.get(0))
+    store.column(sql, [Json(lanes)])
 }
 
 /// A session that is on its way out.
@@ -90,7 +90,7 @@ impl Erasure {
             "DELETE FROM runs WHERE session = ?1".into(),
             "DELETE FROM sessions WHERE id = ?1".into(),
         ];
-        statements.iter().try_for_each(|sql| store.execute(sql, [self.session]).map(drop))?;
+        statements.iter().try_for_each(|sql| store.execute(sql, [self.session]))?;
         store.execute_script(
         "DELETE FROM context_edits WHERE id NOT IN (SELECT edit FROM (
              SELECT head ->> 'edit' AS edit FROM sessions
@@ -106,7 +106,7 @@ impl Erasure {
     fn stop_reading(&self, store: &Store) -> Result<()> {
         let sql =
             "INSERT OR IGNORE INTO forgotten SELECT agent, name FROM natives WHERE session = ?";
-        store.execute(sql, [self.session]).map(drop)
+        store.execute(sql, [self.session])
     }
 
     /// `owners` is a condition on the checkpoints whose changes are taken.
@@ -136,7 +136,9 @@ impl Erasure {
     fn erase(&self, store: &Store, piece: Piece) -> Result<()> {
         match piece {
             Piece::Record(id) => store.execute("DELETE FROM records WHERE id = ?", [id]),
-            Piece::Pack(id) => store.execute("DELETE FROM notes WHERE id = ? AND kind = 'pack'", [id]),
+            Piece::Pack(id) => {
+                store.execute("DELETE FROM notes WHERE id = ? AND kind = 'pack'", [id])
+            }
             Piece::OwnChange(id) => {
                 delete_change_if(store, id, "owner = 'rebuilt'")?;
                 let sql = "UPDATE changes SET checkpoint = NULL,
@@ -149,14 +151,13 @@ impl Erasure {
                 store.execute(sql, (self.session, id))
             }
         }
-        .map(drop)
     }
 }
 
 fn delete_change_if(store: &Store, change: ChangeId, condition: &str) -> Result<()> {
     let row = format!("FROM changes WHERE id = ? AND {condition}");
     store.execute(&format!("DELETE FROM flips WHERE change = (SELECT id {row})"), [change])?;
-    store.execute(&format!("DELETE {row}"), [change]).map(drop)
+    store.execute(&format!("DELETE {row}"), [change])
 }
 
 /// Runs a job without foreign keys, since checking each deleted row would scan whole tables.
@@ -180,7 +181,7 @@ pub fn erase_lanes(
     for &lane in &ids {
         delete_snapshot_rows(project, lane)?;
         let sql = "SELECT id FROM changes WHERE lane = ?";
-        let changes = project.read_stored(|store| store.rows(sql, [lane], |row| row.get(0)))?;
+        let changes = project.read_stored(|store| store.column(sql, [lane]))?;
         project
             .in_steps(changes, |worker, change| delete_change_if(worker.store(), change, "1"))?;
     }

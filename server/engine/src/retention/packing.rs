@@ -21,7 +21,7 @@ fn pack(project: &Arc<Project>) -> Result<()> {
     while let Some((deltas, last)) = project.read_stored(next_deltas)? {
         project.in_steps(deltas, |worker, delta| worker.store().put_delta(delta))?;
         project.in_steps([last], |worker, last| {
-            worker.store().execute("UPDATE packed SET change = ?", [last]).map(drop)
+            worker.store().execute("UPDATE packed SET change = ?", [last])
         })?;
     }
     Ok(())

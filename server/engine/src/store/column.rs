@@ -16,7 +16,7 @@ pub struct Packed<T>(pub T);
 /// The name of an enum's variant, so that SQL can compare it.
 pub struct ByName<T>(pub T);
 
-fn unstorable(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
+pub(super) fn unstorable(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
     rusqlite::Error::ToSqlConversionFailure(Box::new(error))
 }
 
@@ -82,3 +82,28 @@ macro_rules! row_id {
     };
 }
 pub(crate) use row_id;
+
+/// Gives a type `select`, which reads the rows of a table that fit a condition.
+///
+/// Each field is read from the column of its name, or from the SQL after `=`. If it is stored in a
+/// wrapper such as [`Json`], that follows `as`.
+macro_rules! select_from {
+    ($table:literal: $($field:ident $(as $wrapper:ident)? $(= $sql:expr)?),* $(,)?) => {
+        #[allow(unused_parens, reason = "most fields have no wrapper before theirs")]
+        pub(crate) fn select(
+            store: &$crate::store::Store,
+            condition: &str,
+            params: impl rusqlite::Params,
+        ) -> $crate::error::Result<Vec<Self>> {
+            let columns = [$([$($sql,)? stringify!($field)][0]),*].join(", ");
+            let sql = format!("SELECT {columns} FROM {} WHERE {condition}", $table);
+            store.rows(&sql, params, |row| {
+                let mut column = 0;
+                $(let $($wrapper)?($field) = row.get(column)?; column += 1;)*
+                debug_assert_eq!(column, row.as_ref().column_count());
+                Ok(Self { $($field),* })
+            })
+        }
+    };
+}
+pub(crate) use select_from;

@@ -1,7 +1,9 @@
 //! One SQLite file per project. A checkpoint and its content commit together, and synced.
 
+pub(crate) mod checksum;
 mod column;
 mod compression;
+mod end;
 mod in_place;
 mod lease;
 mod log;
@@ -24,9 +26,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
+use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
-pub(crate) use column::{ByName, Json, Packed, row_id};
+pub(crate) use column::{ByName, Json, Packed, row_id, select_from};
 pub use compression::{compress, decompress};
 pub use lease::{Claim, Lease};
 pub use moment::{Clock, Moment};
@@ -155,7 +158,7 @@ impl Store {
     }
 
     pub fn begin(&self) -> Result<()> {
-        self.execute("BEGIN IMMEDIATE", []).map(drop)
+        self.execute("BEGIN IMMEDIATE", [])
     }
 
     pub fn commit(&self) -> Result<()> {
@@ -175,7 +178,7 @@ impl Store {
 
     /// Sets the point that [`Store::take_back`] returns to.
     pub fn keep_so_far(&self) -> Result<()> {
-        self.execute("SAVEPOINT kept", []).map(drop)
+        self.execute("SAVEPOINT kept", [])
     }
 
     /// Returns `false` if the transaction has no such point, or SQLite has ended it.
@@ -193,8 +196,8 @@ impl Store {
         self.connection.total_changes()
     }
 
-    pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
-        Ok(self.connection.prepare_cached(sql)?.execute(params)?)
+    pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        Ok(self.connection.prepare_cached(sql)?.execute(params).map(drop)?)
     }
 
     pub(crate) fn execute_script(&self, sql: &str) -> Result<()> {
@@ -216,6 +219,11 @@ impl Store {
         Ok(statement.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
+    /// The first column of each row.
+    pub(crate) fn column<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| row.get(0))
+    }
+
     pub(crate) fn row<T>(
         &self,
         sql: &str,
@@ -226,11 +234,7 @@ impl Store {
     }
 
     /// The first column of a row that is sure to exist.
-    pub(crate) fn value<T: rusqlite::types::FromSql>(
-        &self,
-        sql: &str,
-        params: impl Params,
-    ) -> Result<T> {
+    pub(crate) fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> Result<T> {
         Ok(self.connection.prepare_cached(sql)?.query_row(params, |row| row.get(0))?)
     }
 

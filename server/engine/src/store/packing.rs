@@ -117,13 +117,13 @@ impl Store {
 
     /// All others stay readable. The file's unused space may keep its bytes until that is rewritten.
     fn remove_object(&self, id: ObjectId) -> Result<()> {
-        for delta in self.rows("SELECT id FROM objects WHERE base = ?", [id], |row| row.get(0))? {
+        for delta in self.column("SELECT id FROM objects WHERE base = ?", [id])? {
             // One that is damaged already must not keep a secret from being removed.
             if let Some(content) = self.intact(delta)? {
                 self.put_whole(&Object::new(delta, &content)?)?;
             }
         }
-        self.execute("DELETE FROM objects WHERE id = ?", [id]).map(drop)
+        self.execute("DELETE FROM objects WHERE id = ?", [id])
     }
 
     /// Each before its base, so that none is made whole only to be removed.

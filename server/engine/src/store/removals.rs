@@ -39,6 +39,6 @@ impl Store {
     /// `note` is the event that tells of it.
     pub fn note_removal(&self, id: ObjectId, note: i64, why: Removal) -> Result<()> {
         let sql = "INSERT INTO removals (id, note, forgotten) VALUES (?, ?, ?)";
-        self.execute(sql, params![id, note, why as u8]).map(drop)
+        self.execute(sql, params![id, note, why as u8])
     }
 }

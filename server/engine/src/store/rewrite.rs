@@ -114,7 +114,7 @@ impl Rewrite {
         let mut source = Store::connect(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         source.connection.progress_handler(32, Some(sync_now_and_then))?;
         let name = self.path.with_extension(NEW);
-        source.execute("VACUUM INTO CAST(? AS TEXT)", [&*path::to_bytes(&name)]).map(drop)
+        source.execute("VACUUM INTO CAST(? AS TEXT)", [&*path::to_bytes(&name)])
     }
 
     /// On the writer: what it has written since this was last asked.

@@ -182,7 +182,7 @@ fn copy_table(old: &Store, new: &Store, table: &str, has_rowid: bool) -> Result<
     new.execute(&format!("DELETE FROM {table}"), [])?;
     // Copies rows until one cannot be read. Returns whether that was all, and the last rowid.
     let copy = |order: &str, from: Option<i64>| -> Result<(bool, Option<i64>)> {
-        let (mut last, mut written) = (None, Ok(0));
+        let (mut last, mut written) = (None, Ok(()));
         let sql = format!("SELECT {list} FROM {table} NOT INDEXED {order}");
         let read = old.rows(&sql, params_from_iter(from), |row| {
             let values = (0..columns.len()).map(|column| row.get::<_, Value>(column));
@@ -221,10 +221,10 @@ fn drop_dangling_references(store: &Store) -> Result<()> {
                || format(' WHERE %s NOT IN (SELECT id FROM %s) AND %s IS NOT NULL', own.name, keys."table", own.name)
         FROM sqlite_schema AS tables, pragma_foreign_key_list(tables.name) AS keys, pragma_table_info(tables.name) AS own
         WHERE tables.type = 'table' AND own.name = keys."from""#;
-    let statements: Vec<String> = store.rows(references, [], |row| row.get(0))?;
+    let statements: Vec<String> = store.column(references, [])?;
     loop {
         let revision = store.revision();
-        statements.iter().try_for_each(|sql| store.execute(sql, []).map(drop))?;
+        statements.iter().try_for_each(|sql| store.execute(sql, []))?;
         if store.revision() == revision {
             return Ok(());
         }
@@ -238,7 +238,7 @@ fn note_lost_content(old: &Store, new: &Store) -> Result<()> {
     let note = new.insert(sql, ["Lost stored content to damage in the store's file"])?;
     new.execute("INSERT INTO unsealed VALUES (5, ?)", [note])?;
     let lost = "INSERT OR IGNORE INTO removals SELECT ?1, ?2, 2 WHERE NOT EXISTS (SELECT 1 FROM objects WHERE id = ?1)";
-    let mut written = Ok(0);
+    let mut written = Ok(());
     // The index of ids has pages of its own. If it is damaged too, a read tells what is missing.
     let _ = old.rows("SELECT id FROM objects ORDER BY id", [], |row| {
         if written.is_ok() {
@@ -246,7 +246,7 @@ fn note_lost_content(old: &Store, new: &Store) -> Result<()> {
         }
         Ok(())
     });
-    written.map(drop)
+    written
 }
 
 /// Or a file whose row is lost would seem new, and one whose content is lost would seem stored.
@@ -260,5 +260,5 @@ fn begin_snapshots_anew(store: &Store) -> Result<()> {
     }
     let running = "UPDATE checkpoints SET call = json_set(call, '$.gap', 'its snapshot was lost to damage in the store')
                    WHERE open AND call != 'null' AND call ->> 'effect' != 'reads'";
-    store.execute(running, []).map(drop)
+    store.execute(running, [])
 }

@@ -6,7 +6,7 @@ use rusqlite::{Params, params};
 
 use super::{CheckpointId, Edit, LaneRecord, Owner};
 use crate::error::Result;
-use crate::store::{ByName, Json, Moment, Packed, Store, row_id};
+use crate::store::{ByName, Json, Moment, Packed, Store, checksum, row_id};
 use crate::workspace::{LaneId, LanePath, Origin, Skip, State};
 
 row_id!(ChangeId);
@@ -28,29 +28,34 @@ pub struct Change {
 
 impl Change {
     pub fn insert(&self, store: &Store) -> Result<()> {
-        store.execute(
-            "INSERT INTO changes (lane, at, path, before, after, origin, linked, owner, checkpoint, sessions, edit)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                self.lane, self.at, self.path, Packed(self.before), Packed(self.after), Packed(&self.origin),
-                self.linked, ByName(self.owner.kind()), self.owner.checkpoint(), Json(self.owner.sessions()), self.edit.as_ref().map(Json)
-            ],
-        )?;
-        Ok(())
+        Self { id: ChangeId(0), ..self.clone() }.save(store)
     }
 
+    /// Its lane, moment, path and origin stay as they are.
     pub fn save(&self, store: &Store) -> Result<()> {
-        let Self { id, after, owner, .. } = self;
-        let sql =
-            "UPDATE changes SET (after, owner, checkpoint, sessions) = (?, ?, ?, ?) WHERE id = ?";
-        let (kind, sessions) = (ByName(owner.kind()), Json(owner.sessions()));
-        store.execute(sql, (Packed(after), kind, owner.checkpoint(), sessions, id)).map(drop)
+        let edit = self.edit.as_ref().map(|edit| serde_json::json!(edit).to_string());
+        let before = checksum::pack(&self.before, &self.checked(edit.as_deref()))?;
+        store.execute(
+            "INSERT INTO changes (id, lane, at, path, before, after, origin, linked, owner, checkpoint, sessions, edit)
+             VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+             ON CONFLICT (id) DO UPDATE SET (before, after, owner, checkpoint, sessions, edit) = (?5, ?6, ?9, ?10, ?11, ?12)",
+            params![
+                self.id, self.lane, self.at, self.path, before, Packed(self.after), Packed(&self.origin),
+                self.linked, ByName(self.owner.kind()), self.owner.checkpoint(), Json(self.owner.sessions()), edit
+            ],
+        )
+    }
+
+    /// What the checksum in `before` covers besides. It is part of the store's format.
+    fn checked(&self, edit: Option<&str>) -> Vec<u8> {
+        let columns = (self.lane, self.at, &self.path, self.after, &self.origin, self.linked, edit);
+        postcard::to_extend(&columns, Vec::with_capacity(128)).expect("they all have a length")
     }
 
     /// Turns a transcript's edit into an ordinary change, so that it can be put back in effect.
     pub fn resolve(store: &Store, id: ChangeId, before: State, after: State) -> Result<()> {
-        let sql = "UPDATE changes SET (before, after, edit) = (?, ?, NULL) WHERE id = ?";
-        store.execute(sql, params![Packed(before), Packed(after), id]).map(drop)
+        let Some(change) = Self::find(store, id)? else { return Ok(()) };
+        Self { before, after, edit: None, ..change }.save(store)
     }
 
     pub fn find(store: &Store, id: ChangeId) -> Result<Option<Self>> {
@@ -179,18 +184,20 @@ impl Change {
         );
         store.rows(&sql, params, |row| {
             let (ByName(kind), Json(sessions)) = (row.get(8)?, row.get(10)?);
-            Ok(Self {
+            let change = Self {
                 id: row.get(0)?,
                 lane: row.get(1)?,
                 at: row.get(2)?,
                 path: row.get(3)?,
-                before: row.get::<_, Packed<_>>(4)?.0,
+                before: State::Absent,
                 after: row.get::<_, Packed<_>>(5)?.0,
                 origin: row.get::<_, Packed<_>>(6)?.0,
                 linked: row.get(7)?,
                 owner: Owner::from_columns(kind, row.get(9)?, sessions),
                 edit: row.get::<_, Option<Json<_>>>(11)?.map(|edit| edit.0),
-            })
+            };
+            let checked = change.checked(row.get_ref(11)?.as_str_or_null()?);
+            Ok(Self { before: checksum::unpack(row.get_ref(4)?, &checked)?, ..change })
         })
     }
 }

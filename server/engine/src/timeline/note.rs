@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use rusqlite::{Params, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{EventType, Section};
 
 use super::{Checkpoint, CheckpointId, NoteStep, RunId, SessionId, headline};
 use crate::error::{Context, Result};
-use crate::store::{ByName, Moment, ObjectId, Store, row_id, spelling};
+use crate::store::{ByName, Moment, ObjectId, Store, row_id, select_from, spelling};
 use crate::workspace::LaneId;
 
 row_id!(NoteId);
@@ -145,28 +145,8 @@ impl Note {
         Self::select(store, "kind = ? AND topic = ? ORDER BY id", params![ByName(kind), topic])
     }
 
-    pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
-        let sql = format!(
-            "SELECT id, kind, step, topic, at, lane, session, run, checkpoint, summary, failed, body, worker, issue
-             FROM notes WHERE {condition}"
-        );
-        store.rows(&sql, params, |row| {
-            Ok(Self {
-                id: row.get(0)?,
-                kind: row.get::<_, ByName<_>>(1)?.0,
-                step: row.get::<_, ByName<_>>(2)?.0,
-                topic: row.get(3)?,
-                at: row.get(4)?,
-                lane: row.get(5)?,
-                session: row.get(6)?,
-                run: row.get(7)?,
-                checkpoint: row.get(8)?,
-                summary: row.get(9)?,
-                failed: row.get(10)?,
-                body: row.get(11)?,
-                worker: row.get(12)?,
-                issue: row.get(13)?,
-            })
-        })
-    }
+    select_from!("notes":
+        id, kind as ByName, step as ByName, topic, at, lane, session, run, checkpoint, summary,
+        failed, body, worker, issue
+    );
 }

@@ -8,7 +8,7 @@ use turnback_platform::stat::Stat;
 
 use super::{LaneId, LanePath, Skip, State};
 use crate::error::Result;
-use crate::store::{ObjectId, Packed, Store};
+use crate::store::{ObjectId, Store, checksum};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -24,15 +24,27 @@ impl Entry {
     pub fn new(state: State, stat: Stat) -> Self {
         Self { state, stat, fresh: false, listed: 0 }
     }
+
+    /// From a row that begins with `path` and `entry`.
+    fn read(row: &rusqlite::Row) -> rusqlite::Result<(LanePath, Self)> {
+        let path: LanePath = row.get(0)?;
+        checksum::unpack(row.get_ref(1)?, path.as_bytes()).map(|entry| (path, entry))
+    }
+
+    fn save(&self, store: &Store, lane: LaneId, path: &LanePath) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO files (lane, path, entry) VALUES (?, ?, ?)";
+        store.execute(sql, (lane, path, checksum::pack(self, path.as_bytes())?))
+    }
 }
 
 /// Every path of every lane's newest snapshot, without loading the lanes.
 pub fn each_present(store: &Store, mut see: impl FnMut(LaneId, &LanePath, State)) -> Result<()> {
     let read = |row: &rusqlite::Row| {
-        see(row.get(0)?, &row.get(1)?, row.get::<_, Packed<Entry>>(2)?.0.state);
+        let (path, entry) = Entry::read(row)?;
+        see(row.get(2)?, &path, entry.state);
         Ok(())
     };
-    store.rows("SELECT lane, path, entry FROM files", [], read).map(drop)
+    store.rows("SELECT path, entry, lane FROM files", [], read).map(drop)
 }
 
 /// The new entry of every path whose entry changes. `None` removes it.
@@ -44,9 +56,8 @@ pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId
     let rows = rows_below(store, top)?.into_iter();
     for (lane, path, entry) in rows.filter(|(.., entry)| entry.state.content().is_some()) {
         let fresh = entry.state.content().is_some_and(|id| !held_out.contains(&id));
-        let entry = Entry { state: State::Skipped(Skip::Forgotten), fresh, ..entry };
-        let sql = "UPDATE files SET entry = ? WHERE lane = ? AND path = ?";
-        store.execute(sql, (Packed(entry), lane, path))?;
+        Entry { state: State::Skipped(Skip::Forgotten), fresh, ..entry }
+            .save(store, lane, &path)?;
     }
     Ok(())
 }
@@ -54,10 +65,13 @@ pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId
 /// Those of `top` and all in it, in every lane.
 fn rows_below(store: &Store, top: &LanePath) -> Result<Vec<(LaneId, LanePath, Entry)>> {
     let sql =
-        "SELECT lane, path, entry FROM files WHERE lane IN (SELECT id FROM lanes) AND path = ?1
-               UNION ALL SELECT lane, path, entry FROM files
+        "SELECT path, entry, lane FROM files WHERE lane IN (SELECT id FROM lanes) AND path = ?1
+               UNION ALL SELECT path, entry, lane FROM files
                WHERE lane IN (SELECT id FROM lanes) AND path >= ?2 AND path < ?3";
-    let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1)?, row.get::<_, Packed<_>>(2)?.0));
+    let read = |row: &rusqlite::Row| {
+        let (path, entry) = Entry::read(row)?;
+        Ok((row.get(2)?, path, entry))
+    };
     let contents = top.contents();
     store.rows(sql, (top, contents.start, contents.end), read)
 }
@@ -73,8 +87,8 @@ pub struct Index {
 
 impl Index {
     pub fn load(store: &Store, lane: LaneId, named_only: bool) -> Result<Self> {
-        let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get::<_, Packed<Entry>>(1)?.0));
-        let entries = store.rows("SELECT path, entry FROM files WHERE lane = ?", [lane], read)?;
+        let entries =
+            store.rows("SELECT path, entry FROM files WHERE lane = ?", [lane], Entry::read)?;
         Ok(Self { lane, named_only, entries: entries.into_iter().collect() })
     }
 
@@ -93,9 +107,8 @@ impl Index {
     ) -> Result<State> {
         let mut entries = BTreeMap::new();
         for path in path.ancestors().chain([path.clone()]) {
-            let sql = "SELECT entry FROM files WHERE lane = ? AND path = ?";
-            let entry = store.row(sql, (lane, &path), |row| row.get(0))?;
-            entries.extend(entry.map(|Packed(entry)| (path, entry)));
+            let sql = "SELECT path, entry FROM files WHERE lane = ? AND path = ?";
+            entries.extend(store.row(sql, (lane, path), Entry::read)?);
         }
         Ok(Self { lane, named_only, entries }.state(path))
     }
@@ -157,11 +170,10 @@ impl Index {
     }
 
     pub fn update(&mut self, store: &Store, updates: Updates) -> Result<()> {
-        let put = "INSERT OR REPLACE INTO files (lane, path, entry) VALUES (?, ?, ?)";
         let delete = "DELETE FROM files WHERE lane = ? AND path = ?";
         for (path, entry) in &updates {
             match entry {
-                Some(entry) => store.execute(put, (self.lane, path, Packed(entry)))?,
+                Some(entry) => entry.save(store, self.lane, path)?,
                 None => store.execute(delete, (self.lane, path))?,
             };
         }

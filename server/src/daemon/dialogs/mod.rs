@@ -28,7 +28,7 @@ use turnback_protocol::{
     methods,
 };
 
-use super::methods::{Handler, Request};
+use super::methods::{Handler, Request, answer};
 
 /// What a `next` holds: the step that follows, with all that it needs but the person's answers.
 ///
@@ -174,7 +174,7 @@ struct Flow<'a> {
 
 impl Flow<'_> {
     fn call<M: Handler>(&self, params: M::Params) -> Result<M::Result> {
-        M::handle(self.request, params)
+        answer::<M>(self.request, params)
     }
 
     /// A call that may take a while, and that the person may stop waiting for.

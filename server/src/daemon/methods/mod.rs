@@ -51,7 +51,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 use tower_lsp_server::LspServiceBuilder;
 use turnback_engine::agent::Environment;
-use turnback_engine::error::{Error, Result};
+use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::project::Engine;
 use turnback_protocol::methods::{self, Method};
 
@@ -71,7 +71,7 @@ macro_rules! serve {
         pub fn call_by_name(request: &Request, name: &str, params: Value) -> Result<Value> {
             $(if name == methods::$method::NAME {
                 let params = parse::<methods::$method>(params)?;
-                return Ok(json!(methods::$method::handle(request, params)?));
+                return Ok(json!(answer::<methods::$method>(request, params)?));
             })*
             Err(Error::bad_input(format!("There is no method {name}"), "See the protocol's schema."))
         }
@@ -79,6 +79,25 @@ macro_rules! serve {
 }
 
 turnback_protocol::with_all_methods!(serve);
+
+/// The methods that only look, so that nothing is done twice if one is run again.
+const REPEATABLE: &str = "sessions caller runs checkpoints show transcript diff content \
+                          preview amend lanes compare steps history event blame versions export";
+
+/// A request that meets damage has the store salvaged, and is then put to the new store.
+pub fn answer<M: Handler>(request: &Request, params: M::Params) -> Result<M::Result> {
+    if !REPEATABLE.split(' ').any(|name| M::NAME.strip_prefix("turnback/") == Some(name)) {
+        return M::handle(request, params);
+    }
+    match M::handle(request, params.clone()) {
+        // Another request may have had it salvaged meanwhile.
+        Err(error) if matches!(error.code, ErrorCode::StoreDamaged | ErrorCode::Unreachable) => {
+            // What it asks for may be lost, and only the first error says why.
+            M::handle(request, params).map_err(|_| error)
+        }
+        answer => answer,
+    }
+}
 
 pub fn parse<M: Method>(params: Value) -> Result<M::Params> {
     serde_json::from_value(params).map_err(|cause| {

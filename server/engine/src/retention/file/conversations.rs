@@ -86,7 +86,7 @@ impl<'a> Pass<'a> {
         for (index, (table, kind)) in KINDS.into_iter().enumerate() {
             let filled = if let Kind::Column(column) = kind { column } else { "id" };
             let sql = format!("SELECT id FROM {table} WHERE id > ? AND {filled} != 'null'");
-            for id in store.rows(&sql, [self.searched[index]], |row| row.get(0))? {
+            for id in store.column(&sql, [self.searched[index]])? {
                 self.visit(store, Text { table, kind, id })?;
                 found.extend(std::mem::take(&mut self.would_write).then_some(Text {
                     table,
@@ -128,7 +128,7 @@ impl<'a> Pass<'a> {
             self.would_write = true;
             return Ok(());
         }
-        store.execute(sql, params).map(drop)
+        store.execute(sql, params)
     }
 
     fn checkpoint(&mut self, store: &Store, id: CheckpointId) -> Result<()> {

@@ -9,14 +9,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-use rusqlite::params;
 use turnback_protocol::FileChange;
 
 use self::conversations::{Pass, Text};
 use self::quotations::{Quotable, Scrubber, has_secret, readable};
 use crate::error::{Context, Result};
 use crate::project::Project;
-use crate::store::{Json, ObjectId, Packed, Removal, Store};
+use crate::store::{Json, ObjectId, Removal, Store};
 use crate::timeline::{
     Change, Checkpoint, CheckpointId, Edit, Effect, FORGOTTEN, Note, NoteBody, NoteId, Original,
     References,
@@ -136,13 +135,13 @@ impl<'a> Traces<'a> {
         forget_present(store, self.path, &self.held_out)?;
         let mut stand_ins = HashMap::new();
         Change::below(store, self.path)?
-            .iter()
+            .into_iter()
             .try_for_each(|it| hide(store, it, &mut stand_ins))?;
         Ok(stand_ins.into_values().collect())
     }
 }
 
-fn hide(store: &Store, change: &Change, stand_ins: &mut HashMap<ObjectId, ObjectId>) -> Result<()> {
+fn hide(store: &Store, change: Change, stand_ins: &mut HashMap<ObjectId, ObjectId>) -> Result<()> {
     let [before, after] = [change.before, change.after].map(|state| match state.content() {
         _ if change.edit.is_some() => State::Skipped(Skip::Forgotten),
         Some(id) => {
@@ -151,8 +150,7 @@ fn hide(store: &Store, change: &Change, stand_ins: &mut HashMap<ObjectId, Object
         }
         None => state,
     });
-    let sql = "UPDATE changes SET (before, after, edit) = (?, ?, NULL) WHERE id = ?";
-    store.execute(sql, params![Packed(before), Packed(after), change.id]).map(drop)
+    Change { before, after, edit: None, ..change }.save(store)
 }
 
 /// If a note shows the file, as a conflict does: its body without that, and the versions shown.

@@ -52,7 +52,9 @@ impl Ingest<'_> {
         let run_on_moved = |sql| self.store.execute(&format!("{AHEAD_OF_TRANSCRIPT} {sql}"), runs);
         run_on_moved("UPDATE threads SET run = ?3 WHERE run = ?1 AND container IN moved")?;
         run_on_moved("UPDATE records SET run = ?3 WHERE run = ?1 AND checkpoint IN moved")?;
-        let moved = run_on_moved("UPDATE checkpoints SET run = ?3 WHERE id IN moved")?;
+        let revision = self.store.revision();
+        run_on_moved("UPDATE checkpoints SET run = ?3 WHERE id IN moved")?;
+        let has_moved = self.store.revision() != revision;
 
         let delivered = prompt.before;
         let ended = earlier.ended.max(Some(delivered));
@@ -61,7 +63,7 @@ impl Ingest<'_> {
             .save(self.store)?;
         Run { replying: false, ended: Some(delivered), ..earlier }.save(self.store)?;
         // With calls of its own, hooks have told whether it is still at work.
-        let may_be_thinking = record.entries.contains(&Entry::Dequeued) && moved == 0;
+        let may_be_thinking = record.entries.contains(&Entry::Dequeued) && !has_moved;
         self.signals.push(Signal::PromptDelivered { prompt: prompt.id, may_be_thinking });
         Ok(())
     }
