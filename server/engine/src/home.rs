@@ -28,14 +28,11 @@ impl Home {
     /// `$TURNBACK_HOME`, or `~/.turnback`.
     pub fn from_environment() -> Result<Self> {
         let chosen = env::var_os(HOME_VARIABLE).filter(|path| !path.is_empty());
-        let root = chosen
-            .map(PathBuf::from)
-            .or_else(root_of_hook_program)
-            .or_else(default_root)
-            .ok_or_else(|| {
-                Error::bad_input("There is no home folder", "Set HOME or TURNBACK_HOME.")
-            })?;
-        Self::create(&root)
+        let usual = || Some(env::home_dir()?.join(".turnback"));
+        match chosen.map(PathBuf::from).or_else(root_of_hook_program).or_else(usual) {
+            Some(root) => Self::create(&root),
+            None => Err(Error::bad_input("There is no home folder", "Set HOME or TURNBACK_HOME.")),
+        }
     }
 
     pub fn create(root: &Path) -> Result<Self> {
@@ -103,11 +100,9 @@ impl Home {
     /// Notes that `copy` is a lane of the plain folder `project`. Git knows that of a worktree.
     pub fn link_copy(&self, copy: &Path, project: &Path) -> Result<()> {
         let link = self.copy_link(copy);
-        let create = || {
-            fs::create_dir_all(self.root.join("copies"))
-                .and_then(|()| fs::write(&link, path::to_bytes(project)))
-        };
-        create().could_not(|| format!("create {}", link.display()))
+        fs::create_dir_all(self.root.join("copies"))
+            .and_then(|()| fs::write(&link, path::to_bytes(project)))
+            .could_not(|| format!("create {}", link.display()))
     }
 
     pub fn unlink_copy(&self, copy: &Path) {
@@ -120,9 +115,8 @@ impl Home {
     }
 
     fn copy_link(&self, copy: &Path) -> PathBuf {
-        self.root
-            .join("copies")
-            .join(&blake3::hash(copy.as_os_str().as_encoded_bytes()).to_hex()[..32])
+        let hash = blake3::hash(copy.as_os_str().as_encoded_bytes());
+        self.root.join("copies").join(&hash.to_hex()[..32])
     }
 }
 
@@ -140,8 +134,4 @@ fn root_of_hook_program() -> Option<PathBuf> {
     let home = Home { root: program.parent().filter(|it| it.ends_with("bin"))?.parent()?.into() };
     let is_used = [LOCK, HOSTS].iter().any(|name| home.root.join(name).exists());
     (is_used && home.hook_version().exists()).then_some(home.root)
-}
-
-fn default_root() -> Option<PathBuf> {
-    env::home_dir().map(|home| home.join(".turnback"))
 }

@@ -6,25 +6,8 @@ use turnback_platform::process::info;
 use turnback_protocol::Process;
 
 /// Programs that stand between an agent and its hook, and end when the hook does.
-const GO_BETWEENS: &[&str] = &[
-    "sh",
-    "bash",
-    "dash",
-    "ash",
-    "zsh",
-    "ksh",
-    "mksh",
-    "fish",
-    "csh",
-    "tcsh",
-    "nu",
-    "pwsh",
-    "powershell",
-    "cmd",
-    "busybox",
-    "env",
-    "timeout",
-];
+const GO_BETWEENS: &str =
+    "sh bash dash ash zsh ksh mksh fish csh tcsh nu pwsh powershell cmd busybox env timeout";
 
 /// The nearest ancestor of this process that is not a shell.
 pub fn agent() -> Option<Process> {
@@ -56,7 +39,7 @@ pub fn shell() -> String {
 
 fn first_non_shell(pid: u32) -> Option<Process> {
     let mut line = with_ancestors(pid);
-    line.find(|(_, name)| !GO_BETWEENS.contains(&name.as_str())).map(|(process, _)| process)
+    line.find(|(_, name)| !GO_BETWEENS.split(' ').any(|it| it == name)).map(|(process, _)| process)
 }
 
 /// Each with the name of its program, the nearest first.

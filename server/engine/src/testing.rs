@@ -9,26 +9,25 @@ fn variable(name: &str) -> Option<String> {
     cfg!(debug_assertions).then(|| std::env::var(name).ok()).flatten()
 }
 
-struct Countdown(LazyLock<AtomicU64>);
-
-impl Countdown {
-    fn start(name: &str) -> AtomicU64 {
-        AtomicU64::new(variable(name).and_then(|count| count.parse().ok()).unwrap_or(0))
-    }
-
-    fn is_due(&self) -> bool {
-        self.0.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)) == Ok(1)
-    }
+fn number(name: &str) -> Option<u64> {
+    variable(name)?.parse().ok()
 }
 
-static CRASH: Countdown = Countdown(LazyLock::new(|| Countdown::start("TURNBACK_TEST_CRASH_AT")));
-static FAIL: Countdown = Countdown(LazyLock::new(|| Countdown::start("TURNBACK_TEST_FAIL_AT")));
-static NO_WATCH: Countdown =
-    Countdown(LazyLock::new(|| Countdown::start("TURNBACK_TEST_NO_WATCH_AT")));
+fn countdown(name: &str) -> AtomicU64 {
+    number(name).unwrap_or(0).into()
+}
+
+fn is_due(countdown: &AtomicU64) -> bool {
+    countdown.fetch_update(Ordering::SeqCst, Ordering::SeqCst, |left| left.checked_sub(1)) == Ok(1)
+}
+
+static CRASH: LazyLock<AtomicU64> = LazyLock::new(|| countdown("TURNBACK_TEST_CRASH_AT"));
+static FAIL: LazyLock<AtomicU64> = LazyLock::new(|| countdown("TURNBACK_TEST_FAIL_AT"));
+static NO_WATCH: LazyLock<AtomicU64> = LazyLock::new(|| countdown("TURNBACK_TEST_NO_WATCH_AT"));
 
 /// Stands between two writes. The daemon kills itself at the Nth such point.
 pub fn crash_point() {
-    if CRASH.is_due() {
+    if is_due(&CRASH) {
         turnback_platform::child::crash();
     }
 }
@@ -40,12 +39,12 @@ pub fn counts_writes() -> bool {
 
 /// Stands before a write in a lane. The Nth one finds the disk full.
 pub fn failure_point() -> io::Result<()> {
-    if FAIL.is_due() { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+    if is_due(&FAIL) { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
 }
 
 /// Stands before a folder is first watched. For the Nth one, there are no watches left.
 pub fn watch_point() -> io::Result<()> {
-    if NO_WATCH.is_due() { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
+    if is_due(&NO_WATCH) { Err(io::ErrorKind::StorageFull.into()) } else { Ok(()) }
 }
 
 /// The worst that macOS and Windows may do: the watcher's events never come in time.
@@ -61,12 +60,12 @@ pub fn clock_offset() -> f64 {
 
 /// Replaces the time for which a hook waits for the snapshot before a call.
 pub fn hook_wait() -> Option<std::time::Duration> {
-    variable("TURNBACK_TEST_HOOK_WAIT_MS")?.parse().ok().map(std::time::Duration::from_millis)
+    number("TURNBACK_TEST_HOOK_WAIT_MS").map(std::time::Duration::from_millis)
 }
 
 /// Replaces the time that git has for a checkout.
 pub fn checkout_time() -> Option<std::time::Duration> {
-    variable("TURNBACK_TEST_CHECKOUT_SECONDS")?.parse().ok().map(std::time::Duration::from_secs)
+    number("TURNBACK_TEST_CHECKOUT_SECONDS").map(std::time::Duration::from_secs)
 }
 
 /// Whether a test makes the worker seem busy, which it does with a file. Hooks then leave early.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::table::Table;
 use super::{
     AgentSettings, Automation, Capture, CompactWhen, Config, ProjectSettings, Retention, Trigger,
-    in_home, seconds,
+    in_home,
 };
 
 /// SQLite refuses a value of a gigabyte.
@@ -95,7 +95,7 @@ fn project(table: &mut Table, project: &mut ProjectSettings) {
 fn automation(table: &mut Table) -> Option<Automation> {
     table.require(&["name", "on", "run"]);
     let (name, on, run) = (table.text("name"), table.choice("on", TRIGGERS), table.text("run"));
-    let time_limit = table.number("time-limit", 1..=MAX_SECONDS).unwrap_or(seconds::<600>());
+    let time_limit = table.number("time-limit", 1..=MAX_SECONDS).unwrap_or(600);
     let only_if_changed = table.switch("only-if-changed").unwrap_or(false);
     Some(Automation { name: name?, on: on?, run: run?, time_limit, only_if_changed })
 }

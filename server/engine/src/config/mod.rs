@@ -13,7 +13,6 @@ mod tool_variables;
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -47,7 +46,7 @@ pub struct ProjectSettings {
     /// Whether `gh` is asked about them.
     pub pull_requests: bool,
     /// How often.
-    pub pull_request_seconds: NonZeroU64,
+    pub pull_request_seconds: u64,
 }
 
 impl Default for ProjectSettings {
@@ -56,7 +55,7 @@ impl Default for ProjectSettings {
             lane_setup: None,
             automations: Vec::new(),
             pull_requests: false,
-            pull_request_seconds: seconds::<120>(),
+            pull_request_seconds: 120,
         }
     }
 }
@@ -68,7 +67,7 @@ pub struct Automation {
     /// A shell command.
     pub run: String,
     /// In seconds.
-    pub time_limit: NonZeroU64,
+    pub time_limit: u64,
     /// Not after a run or a rollback that changed no file.
     pub only_if_changed: bool,
 }
@@ -80,10 +79,6 @@ pub enum Trigger {
     Commit,
     Rollback,
     Conflict,
-}
-
-fn seconds<const N: u64>() -> NonZeroU64 {
-    const { NonZeroU64::new(N).unwrap() }
 }
 
 #[derive(Debug, Clone, PartialEq)]

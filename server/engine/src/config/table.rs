@@ -68,11 +68,8 @@ impl<'a> Table<'a> {
 
     pub fn table(&mut self, key: &str, read: impl FnOnce(&mut Table)) {
         let step = "Give it a line of its own, in one pair of square brackets.";
-        if let Some(table) =
-            self.take(key, "a table", step, |it| it.get_ref().is_table().then_some(it))
-        {
-            self.enter(key, table, read);
-        }
+        let table = self.take(key, "a table", step, |it| it.get_ref().is_table().then_some(it));
+        table.and_then(|table| self.enter(key, table, read));
     }
 
     pub fn tables<T>(&mut self, key: &str, read: impl Fn(&mut Table) -> Option<T>) -> Vec<T> {

@@ -5,11 +5,9 @@
 
 use std::fs;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
-use rusqlite::params;
-
 use turnback_platform::folder::Folder;
 
 use super::EventId;
@@ -42,11 +40,10 @@ pub struct Entry {
 
 impl Ledger {
     /// For one job. It goes on from the noted end, so that entries which were cut off stay missed.
-    pub fn open(store: &Store, home: &Home, store_file: &Path) -> Result<Self> {
-        let newest = Entry::select(store, "ORDER BY number DESC LIMIT 1", [])?.pop();
-        let stored = newest.map(|entry| entry.link).unwrap_or_default();
-        let noted = Link::noted(store, store_file)?.filter(|noted| noted.number > stored.number);
-        Ok(Self { key: key(home)?, end_file: end_file(store_file), end: noted.unwrap_or(stored) })
+    pub fn open(store: &Store, home: &Home) -> Result<Self> {
+        let stored = Link::at(store, Link::newest_number(store)?)?.unwrap_or_default();
+        let noted = Link::noted(store)?.filter(|noted| noted.number > stored.number);
+        Ok(Self { key: key(home)?, end_file: end_file(store), end: noted.unwrap_or(stored) })
     }
 
     pub fn next_number(&self) -> i64 {
@@ -57,10 +54,8 @@ impl Ledger {
         let number = self.next_number();
         let signature =
             self.key.sign(&message(&self.end, number, event, digest)).to_bytes().to_vec();
-        store.execute(
-            "INSERT INTO ledger (number, event, digest, signature) VALUES (?, ?, ?, ?)",
-            params![number, event, digest, signature],
-        )?;
+        let sql = "INSERT INTO ledger (number, event, digest, signature) VALUES (?, ?, ?, ?)";
+        store.execute(sql, (number, event, digest, &signature))?;
         self.end = Link { number, signature };
         Ok(())
     }
@@ -77,13 +72,16 @@ impl Link {
     /// Up to `limit` of the entries after this one, each with the event that it adds, changes or removes.
     /// This is how the feed follows the store. `None` if the ledger does not lead through this entry.
     pub fn following(&self, store: &Store, limit: usize) -> Result<Option<Vec<(Self, EventId)>>> {
-        let own = Entry::select(store, "WHERE number = ?", [self.number])?.pop();
-        if own.map(|entry| entry.link).unwrap_or_default() != *self {
+        if Self::at(store, self.number)?.unwrap_or_default() != *self {
             return Ok(None);
         }
-        let later =
-            Entry::select(store, "WHERE number > ? ORDER BY number LIMIT ?", (self.number, limit))?;
+        let later = Entry::after(store, self.number, limit)?;
         Ok(Some(later.into_iter().map(|entry| (entry.link, entry.event)).collect()))
+    }
+
+    pub(super) fn at(store: &Store, number: i64) -> Result<Option<Self>> {
+        let next = Entry::after(store, number.saturating_sub(1), 1)?.pop();
+        Ok(next.map(|entry| entry.link).filter(|link| link.number == number))
     }
 
     pub fn newest_number(store: &Store) -> Result<i64> {
@@ -91,12 +89,12 @@ impl Link {
     }
 
     /// A store that has never had an event is a new one, in the place of the one that was noted.
-    pub fn noted(store: &Store, store_file: &Path) -> Result<Option<Self>> {
+    pub fn noted(store: &Store) -> Result<Option<Self>> {
         let sql = "SELECT EXISTS (SELECT 1 FROM sqlite_sequence WHERE name = 'events')";
         if !store.value::<bool>(sql, [])? {
             return Ok(None);
         }
-        let bytes = fs::read(end_file(store_file)).unwrap_or_default();
+        let bytes = fs::read(end_file(store)).unwrap_or_default();
         Ok(bytes.split_first_chunk().map(|(number, signature)| Self {
             number: i64::from_be_bytes(*number),
             signature: signature.into(),
@@ -110,13 +108,9 @@ impl Link {
 }
 
 impl Entry {
-    pub(crate) fn select(
-        store: &Store,
-        rest: &str,
-        params: impl rusqlite::Params,
-    ) -> Result<Vec<Self>> {
-        let sql = format!("SELECT number, signature, event, digest FROM ledger {rest}");
-        store.rows(&sql, params, |row| {
+    pub(super) fn after(store: &Store, number: i64, limit: usize) -> Result<Vec<Self>> {
+        let sql = "SELECT number, signature, event, digest FROM ledger WHERE number > ? ORDER BY number LIMIT ?";
+        store.rows(sql, (number, limit), |row| {
             let bytes = |index| {
                 Ok::<_, rusqlite::Error>(row.get_ref(index)?.as_bytes_or_null()?.map(Vec::from))
             };
@@ -161,14 +155,11 @@ fn key(home: &Home) -> Result<SigningKey> {
         create().could_not(|| format!("create {}", path.display()))?;
     }
     let secret = fs::read(&path).could_not(|| format!("read {}", path.display()))?;
-    secret.as_slice().try_into().map_err(|_| {
-        Error::bad_input(
-            format!("{} is not a key", path.display()),
-            "Restore it from a backup. If you delete it, new entries get a new key and old ones can no longer be verified.",
-        )
-    })
+    let hint = "Restore it from a backup. If you delete it, new entries get a new key and old ones can no longer be verified.";
+    let refusal = |_| Error::bad_input(format!("{} is not a key", path.display()), hint);
+    secret.as_slice().try_into().map_err(refusal)
 }
 
-fn end_file(store_file: &Path) -> PathBuf {
-    store_file.with_file_name("ledger.end")
+fn end_file(store: &Store) -> PathBuf {
+    store.path().with_file_name("ledger.end")
 }

@@ -29,19 +29,8 @@ pub struct Event {
 
 impl Event {
     pub fn new(source: Source, kind: EventType, at: Moment, lane: LaneId) -> Self {
-        Self {
-            id: EventId(0),
-            source,
-            kind,
-            at,
-            lane,
-            session: None,
-            run: None,
-            checkpoint: None,
-            major: true,
-            failed: false,
-            summary: String::new(),
-        }
+        let (id, session, run, checkpoint, failed, summary) = Default::default();
+        Self { id, source, kind, at, lane, session, run, checkpoint, major: true, failed, summary }
     }
 
     /// The id that people see.
@@ -51,12 +40,9 @@ impl Event {
 
     pub fn find(store: &Store, name: &str) -> Result<Self> {
         let id = name.strip_prefix('e').and_then(|number| number.parse::<i64>().ok());
-        Self::select(store, "id = ?", [id])?.pop().ok_or_else(|| {
-            Error::not_found(
-                format!("There is no event {name:?} in this project"),
-                "`turnback history --all` lists them.",
-            )
-        })
+        let message = format!("There is no event {name:?} in this project");
+        let found = Self::select(store, "id = ?", [id])?.pop();
+        found.ok_or_else(|| Error::not_found(message, "`turnback history --all` lists them."))
     }
 
     pub fn get(store: &Store, id: EventId) -> Result<Self> {

@@ -2,7 +2,6 @@
 //!
 //! They are worked out when asked for, so a link that is made late also covers what came before it.
 
-use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
 use turnback_protocol::EventType;
@@ -10,7 +9,7 @@ use turnback_protocol::EventType;
 use super::{Event, Source};
 use crate::error::Result;
 use crate::store::{ByName, Moment, Store};
-use crate::timeline::{LaneRecord, Note, NoteId, RunId, Session, SessionId};
+use crate::timeline::{LaneRecord, Note, RunId, Session, SessionId};
 use crate::workspace::LaneId;
 
 /// Looks each lane and session up once.
@@ -52,50 +51,40 @@ impl<'a> Links<'a> {
         // A session's start and end are filed under a run, and are no part of it.
         let run = event.run.filter(|_| event.kind != EventType::Session);
         let Some(run) = run else { return Ok(None) };
-        Ok(match self.workers.entry(run) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(vacancy) => {
-                let sql = "SELECT worker FROM notes WHERE run = ? AND worker IS NOT NULL AND +kind = 'worker'
-                           ORDER BY topic = worker, id LIMIT 1";
-                vacancy.insert(self.store.row(sql, [run], |row| row.get(0))?).clone()
-            }
-        })
+        if !self.workers.contains_key(&run) {
+            let sql =
+                "SELECT worker FROM notes WHERE run = ? AND worker IS NOT NULL AND +kind = 'worker'
+                       ORDER BY topic = worker, id LIMIT 1";
+            self.workers.insert(run, self.store.column(sql, [run])?.pop());
+        }
+        Ok(self.workers[&run].clone())
     }
 
     pub fn issue(&mut self, event: &Event) -> Result<Option<String>> {
         let Source::Note(id) = event.source else {
             return self.issue_at(event.session, event.lane, event.at);
         };
-        let (own, first) = self.told_by_topic(id)?;
-        if own.is_some() {
-            return Ok(own);
+        let note = Note::find(self.store, id)?.unwrap_or_default();
+        if note.issue.is_some() {
+            return Ok(note.issue);
+        }
+        let first_of_topic = |condition: &str| {
+            let condition = format!("kind = ? AND topic = ? AND {condition} ORDER BY id LIMIT 1");
+            Note::select(self.store, &condition, (ByName(note.kind), &note.topic))
+        };
+        if note.topic.as_ref().is_some_and(|topic| topic.starts_with(Note::OUTSIDE))
+            && let Some(naming) = first_of_topic("issue IS NOT NULL")?.pop()
+        {
+            return Ok(naming.issue);
         }
         // A pull request is merged after its branch has been left.
-        if let Some(first) = first
+        if note.kind == EventType::Pr
+            && let Some(first) = first_of_topic("1")?.pop()
             && let Some(issue) = self.issue_at(first.session, first.lane, first.at)?
         {
             return Ok(Some(issue));
         }
         self.issue_at(event.session, event.lane, event.at)
-    }
-
-    /// The issue that a note or another of its topic names, and for a pull request its first note.
-    fn told_by_topic(&self, id: NoteId) -> Result<(Option<String>, Option<Note>)> {
-        let Some(note) = Note::find(self.store, id)? else {
-            return Ok((None, None));
-        };
-        if note.issue.is_some() || note.topic.is_none() {
-            return Ok((note.issue, None));
-        }
-        let first_with = |condition: &str| {
-            let condition = format!("kind = ? AND topic = ? AND {condition} ORDER BY id LIMIT 1");
-            Note::select(self.store, &condition, (ByName(note.kind), &note.topic))
-                .map(|mut it| it.pop())
-        };
-        let is_outside = note.topic.as_ref().is_some_and(|topic| topic.starts_with(Note::OUTSIDE));
-        let named = is_outside.then(|| first_with("issue IS NOT NULL")).transpose()?.flatten();
-        let first = (note.kind == EventType::Pr).then(|| first_with("1")).transpose()?.flatten();
-        Ok((named.and_then(|note| note.issue), first))
     }
 
     /// A link by hand comes before a branch, and a session's before its lane's.
@@ -116,14 +105,10 @@ impl<'a> Links<'a> {
 
     /// All that an event may have.
     pub fn issues(store: &Store) -> Result<BTreeSet<String>> {
-        let named = store.rows(
-            "SELECT issue FROM sessions WHERE issue != ''
-             UNION SELECT issue FROM notes WHERE issue IS NOT NULL
-             UNION SELECT details ->> 'issue' AS issue FROM lane_details WHERE issue IS NOT NULL",
-            [],
-            |row| row.get(0),
-        )?;
-        let mut issues = BTreeSet::from_iter(named);
+        let named = "SELECT issue FROM sessions WHERE issue != ''
+                     UNION SELECT issue FROM notes WHERE issue IS NOT NULL
+                     UNION SELECT details ->> 'issue' AS issue FROM lane_details WHERE issue IS NOT NULL";
+        let mut issues = BTreeSet::from_iter(store.column(named, [])?);
         let branches = "SELECT DISTINCT lane, branch FROM heads WHERE branch IS NOT NULL";
         let branches: Vec<(LaneId, String)> = store.rows(branches, [], |row| row.try_into())?;
         for (lane, branch) in branches {
@@ -140,20 +125,18 @@ impl<'a> Links<'a> {
     }
 
     fn lane(&mut self, id: LaneId) -> Result<&LaneIssues> {
-        Ok(match self.lanes.entry(id) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(vacancy) => {
-                let sql = "SELECT at, branch FROM heads WHERE lane = ? AND branch IS NOT NULL ORDER BY at";
-                let lane = LaneRecord::get(self.store, id)?;
-                let by_branch = self.store.rows(sql, [id], |row| {
-                    Ok((row.get(0)?, lane.issue_in(&row.get::<_, String>(1)?)))
-                })?;
-                // A lane that was made on a branch has been on it from its start.
-                let made_on = lane.details.branch.as_ref().map(|it| (Moment(0), lane.issue_in(it)));
-                let by_branch = made_on.into_iter().chain(by_branch).collect();
-                vacancy.insert(LaneIssues { by_hand: lane.details.issue, by_branch })
-            }
-        })
+        if !self.lanes.contains_key(&id) {
+            let lane = LaneRecord::get(self.store, id)?;
+            // A lane that was made on a branch has been on it from its start.
+            let mut branches =
+                Vec::from_iter(lane.details.branch.clone().map(|it| (Moment(0), it)));
+            let sql =
+                "SELECT at, branch FROM heads WHERE lane = ? AND branch IS NOT NULL ORDER BY at";
+            branches.extend(self.store.rows::<(Moment, String)>(sql, [id], |row| row.try_into())?);
+            let by_branch = branches.iter().map(|(at, it)| (*at, lane.issue_in(it))).collect();
+            self.lanes.insert(id, LaneIssues { by_hand: lane.details.issue, by_branch });
+        }
+        Ok(&self.lanes[&id])
     }
 
     fn session(&mut self, id: Option<SessionId>) -> Result<SessionIssues> {

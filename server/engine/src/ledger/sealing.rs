@@ -1,7 +1,5 @@
 //! Makes events of what has been written, and signs them.
 
-use std::collections::BTreeSet;
-
 use rusqlite::params;
 use turnback_protocol::EventType;
 
@@ -49,10 +47,9 @@ pub fn seal(
 }
 
 fn seal_one(store: &Store, ledger: &mut Ledger, source: Source) -> Result<()> {
-    let (derived, stored) = (Derived::of(store, source)?, Event::of(store, source)?);
+    let (mut derived, stored) = (Derived::of(store, source)?, Event::of(store, source)?);
     let id = stored.as_ref().map(|stored| stored.id);
-    let derived =
-        derived.map(|it| Derived { event: Event { id: id.unwrap_or_default(), ..it.event }, ..it });
+    derived.iter_mut().for_each(|derived| derived.event.id = id.unwrap_or_default());
     if let Some(id) = id {
         let sql = "SELECT EXISTS (SELECT 1 FROM events JOIN ledger ON number = entry WHERE id = ? AND digest = ?)";
         if derived.as_ref().map(|derived| &derived.event) == stored.as_ref()
@@ -63,25 +60,16 @@ fn seal_one(store: &Store, ledger: &mut Ledger, source: Source) -> Result<()> {
         store.execute("DELETE FROM events WHERE id = ?", [id])?;
         store.execute("DELETE FROM event_paths WHERE event = ?", [id])?;
     }
-    let Some(mut derived) = derived else {
+    let Some(Derived { mut event, mut paths }) = derived else {
         return id.map_or(Ok(()), |id| ledger.append(store, id, None));
     };
-    derived.event.insert(store, ledger.next_number())?;
-    let id = derived.event.id;
-    add_paths(store, derived)?;
-    ledger.append(store, id, Some(&digest(store, id, source)?))
-}
-
-fn add_paths(store: &Store, Derived { event, paths }: Derived) -> Result<()> {
-    let mut paths = BTreeSet::from_iter(paths);
+    event.insert(store, ledger.next_number())?;
     if let Some(commit) = event.checkpoint.filter(|_| event.kind == EventType::Commit)
         && let Some(git) = repository(store)?
     {
         paths.extend(Checkpoint::get(store, commit)?.committed(&git).into_keys());
     }
-    for path in &paths {
-        let sql = "INSERT INTO event_paths (event, path) VALUES (?, ?)";
-        store.execute(sql, params![event.id, path])?;
-    }
-    Ok(())
+    let sql = "INSERT OR IGNORE INTO event_paths (event, path) VALUES (?, ?)";
+    paths.iter().try_for_each(|path| store.execute(sql, (event.id, path)))?;
+    ledger.append(store, event.id, Some(&digest(store, event.id, source)?))
 }

@@ -112,7 +112,7 @@ fn touching(store: &Store, paths: &[LanePath]) -> Result<Vec<EventId>> {
     for path in paths {
         let (is_root, contents) = (path.is_root(), path.contents());
         let values = (is_root, path, contents.start, contents.end);
-        events.extend(store.rows(sql, values, |row| row.get::<_, EventId>(0))?);
+        events.append(&mut store.column(sql, values)?);
     }
     Ok(events)
 }

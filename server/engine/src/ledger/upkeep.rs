@@ -23,7 +23,7 @@ pub fn step(worker: &mut Worker) -> Result<bool> {
     let project = Arc::clone(&worker.project);
     let until = Instant::now() + STEP_TIME;
     let go_on = || Instant::now() < until && !project.has_waiting_job();
-    let mut ledger = Ledger::open(worker.store(), &worker.project.home, &worker.project.store)?;
+    let mut ledger = Ledger::open(worker.store(), &worker.project.home)?;
     let more = worker.unannounced(|worker| {
         let (store, mut notes) = (worker.store(), worker.project.companion.note_maker());
         // One odd call must not keep all that follows from being signed.

@@ -1,6 +1,6 @@
 //! Checks the ledger entry by entry, every event against its entry, and all content against its hash.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use ed25519_dalek::VerifyingKey;
@@ -11,7 +11,7 @@ use super::damage::unreadable_rows;
 use super::digest::digest;
 use super::sources::Derived;
 use super::{Event, EventId, Source};
-use crate::error::{Error, ErrorCode, Result};
+use crate::error::{Error, Result};
 use crate::store::{ObjectId, Store};
 use crate::timeline::{Checkpoint, References};
 
@@ -31,7 +31,7 @@ pub struct Verified {
 pub fn verify(store_file: &Path, key: &VerifyingKey, seal: Option<&str>) -> Result<Verified> {
     let sealed_at = seal.map(number_of).transpose()?;
     let (noted, store) = match store_file.exists() {
-        true => (Link::noted(&Store::read(store_file)?, store_file)?, Store::read(store_file)?),
+        true => (Link::noted(&Store::read(store_file)?)?, Store::read(store_file)?),
         false => (None, Store::empty()?),
     };
     let mut check = Check { store: &store, verified: Verified::default(), newest: BTreeMap::new() };
@@ -50,16 +50,13 @@ pub fn verify(store_file: &Path, key: &VerifyingKey, seal: Option<&str>) -> Resu
 }
 
 fn number_of(seal: &str) -> Result<i64> {
-    seal.split_once('-').and_then(|(number, _)| number.parse().ok()).ok_or_else(|| {
-        Error::bad_input(
-            format!("{seal:?} is not a seal"),
-            "Give one that `turnback verify` printed.",
-        )
-    })
+    let number = seal.split_once('-').and_then(|(number, _)| number.parse().ok());
+    let hint = "Give one that `turnback verify` printed.";
+    number.ok_or_else(|| Error::bad_input(format!("{seal:?} is not a seal"), hint))
 }
 
 fn fault<T>(message: String) -> Result<T> {
-    Err(Error::new(ErrorCode::Failed, message, ""))
+    Err(Error::failed(message))
 }
 
 struct Check<'a> {
@@ -73,11 +70,7 @@ impl Check<'_> {
     fn chain(&mut self, key: &VerifyingKey, sealed_at: Option<i64>) -> Result<()> {
         let (mut end, mut from) = (Link::default(), i64::MIN);
         loop {
-            let entries = Entry::select(
-                self.store,
-                "WHERE number > ? ORDER BY number LIMIT ?",
-                (from, BATCH),
-            )?;
+            let entries = Entry::after(self.store, from, BATCH)?;
             let Some(last) = entries.last().map(|entry| entry.link.clone()) else { break };
             let previous = |index: usize| index.checked_sub(1).map_or(&end, |it| &entries[it].link);
             let is_broken = |index: &usize| !entries[*index].follows(previous(*index), key);
@@ -104,22 +97,16 @@ impl Check<'_> {
     }
 
     fn leads_through(&self, noted: Option<Link>, seal: Option<(&str, i64)>) -> Result<()> {
-        let link = |number| {
-            Ok::<_, Error>(
-                Entry::select(self.store, "WHERE number = ?", [number])?.pop().map(|it| it.link),
-            )
-        };
+        let link = |number| Link::at(self.store, number);
         if let Some(noted) = noted.filter(|noted| noted.number > 0)
             && link(noted.number)?.as_ref() != Some(&noted)
         {
             let (has, had) = (self.verified.entries, noted.number);
-            return fault(match has < had as u64 {
-                true => format!(
-                    "Entry {} of the ledger is missing: it ends early, and had {had} entries",
-                    has + 1
-                ),
-                false => format!("Entry {had} of the ledger is not the one that was written"),
-            });
+            if has >= had as u64 {
+                return fault(format!("Entry {had} of the ledger is not the one that was written"));
+            }
+            let missing = format!("Entry {} of the ledger is missing", has + 1);
+            return fault(format!("{missing}: it ends early, and had {had} entries"));
         }
         match seal {
             Some((seal, number)) if link(number)?.is_none_or(|link| link.seal() != seal) => {
@@ -134,33 +121,27 @@ impl Check<'_> {
         let sql = "SELECT source, key FROM unsealed";
         let unsealed: HashSet<_> =
             store.rows(sql, [], |row| Ok(Source::read(row)?.stored()))?.into_iter().collect();
-        let mut signed: Vec<_> = self
-            .newest
-            .iter()
-            .filter_map(|(id, (number, digest))| Some((*number, *id, digest.as_ref()?)))
-            .collect();
-        signed.sort();
-        for &(number, id, signed) in &signed {
-            let Some(event) = Event::select(store, "id = ?", [id])?.pop() else {
-                return fault(format!(
-                    "Event e{} has been removed (entry {number} of the ledger)",
-                    id.0
-                ));
-            };
-            if !unsealed.contains(&event.source.stored())
-                && digest(store, id, event.source).ok().as_ref() != Some(signed)
-            {
-                return fault(format!(
-                    "Event {}, “{}”, has been altered or removed (entry {number} of the ledger)",
-                    event.name(),
-                    event.summary
-                ));
-            }
+        let mut signed = BTreeMap::new();
+        for (&id, (number, digest)) in &self.newest {
+            signed.extend(digest.as_ref().map(|digest| (number, (id, digest))));
         }
-        let signed: HashSet<_> = signed.into_iter().map(|(_, id, _)| id).collect();
-        let listed: Vec<EventId> = store.column("SELECT id FROM events ORDER BY id", [])?;
-        if let Some(id) = listed.iter().find(|id| !signed.contains(id)) {
-            return fault(format!("Event e{} has no entry in the ledger", id.0));
+        let mut unsigned = BTreeSet::from_iter(store.column("SELECT id FROM events", [])?);
+        for (number, (id, signed)) in signed {
+            let entry = || format!("(entry {number} of the ledger)");
+            let Some(Event { source, summary, .. }) = Event::select(store, "id = ?", [id])?.pop()
+            else {
+                return fault(format!("Event e{} has been removed {}", id.0, entry()));
+            };
+            if !unsealed.contains(&source.stored())
+                && digest(store, id, source).ok().as_ref() != Some(signed)
+            {
+                let event = format!("Event e{}, “{summary}”,", id.0);
+                return fault(format!("{event} has been altered or removed {}", entry()));
+            }
+            unsigned.remove(&id);
+        }
+        if let Some(EventId(id)) = unsigned.first() {
+            return fault(format!("Event e{id} has no entry in the ledger"));
         }
         for source in store.rows(include_str!("unlisted.sql"), [], Source::read)? {
             if let Some(derived) = Derived::of(store, source)? {
@@ -189,14 +170,11 @@ impl Check<'_> {
     }
 
     fn describe(&self, id: ObjectId) -> Result<String> {
-        let store = self.store;
-        if let Some(checkpoint) =
-            Checkpoint::select(store, "?1 IN (input, output) LIMIT 1", [id])?.pop()
-        {
+        let holder = Checkpoint::select(self.store, "?1 IN (input, output) LIMIT 1", [id])?.pop();
+        if let Some(checkpoint) = holder {
             return Ok(format!("checkpoint {}", checkpoint.name));
         }
-        Ok(References::holders(store, |other| other == id)?
-            .pop_first()
-            .map_or(id.to_string(), |path| format!("a version of {path}")))
+        let paths = References::holders(self.store, |other| other == id)?;
+        Ok(paths.first().map_or(id.to_string(), |path| format!("a version of {path}")))
     }
 }

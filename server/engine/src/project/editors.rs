@@ -37,11 +37,8 @@ impl Editors {
     }
 
     pub fn follow(&self, store: &Path) -> bool {
-        self.0
-            .lock()
-            .values()
-            .flat_map(|editor| editor.folders.values())
-            .any(|(theirs, _)| theirs == store)
+        let editors = self.0.lock();
+        editors.values().flat_map(|editor| editor.folders.values()).any(|(it, _)| it == store)
     }
 
     pub fn announce(&self, store: &Path) {
@@ -74,10 +71,7 @@ impl Editors {
     pub fn unsaved(&self, is_wanted: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
         let editors = self.0.lock();
         let unsaved = editors.values().flat_map(|editor| &editor.unsaved);
-        unsaved
-            .filter(|(_, typing)| is_wanted(&typing.file))
-            .map(|(file, _)| file.clone())
-            .collect()
+        unsaved.filter(|(_, it)| is_wanted(&it.file)).map(|(file, _)| file.clone()).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use turnback_platform::path::{canonical, from_bytes, to_bytes};
 
 use super::{Companion, Duties, Editors, Problems, Project, Shared};
 use crate::error::{Context, Error, Result};
-use crate::home::Home;
+use crate::home::{Home, replace_file};
 use crate::store::{Claim, Lease, Need, Reserve, Store};
 use crate::timeline::{HookEvent, HookKind, Session};
 use crate::workspace::{LaneId, LaneRow, Location, unspell};
@@ -58,15 +58,8 @@ impl Engine {
     ) -> Self {
         let problems = Arc::new(Problems::load(home.daemon_folder().join("problems.json")));
         let reserve = Arc::new(Reserve::new(home.root().into()));
-        Self {
-            home,
-            problems,
-            editors: Arc::default(),
-            reserve,
-            new_companion,
-            duties,
-            projects: DashMap::new(),
-        }
+        let (editors, projects) = Default::default();
+        Self { home, problems, editors, reserve, new_companion, duties, projects }
     }
 
     /// The lane that a session started in `folder` would have.
@@ -77,21 +70,17 @@ impl Engine {
     /// The lane with history that `folder` is in. It may be that of a plain folder further up.
     pub fn recorded_place(&self, folder: &str) -> Result<Place> {
         let own = Location::of(&unspell(folder))?;
-        let above = own
-            .root
-            .ancestors()
-            .skip(1)
-            .map(Location::at)
-            .take_while(|above| !above.is_named_only());
-        let recorded =
-            std::iter::once(own.clone()).chain(above).find(|location| self.has_store(location));
+        let above = own.root.ancestors().skip(1).map(Location::at);
+        let above = above.take_while(|above| !above.is_named_only());
+        let recorded = [own.clone()].into_iter().chain(above).find(|it| self.has_store(it));
         self.place_at(&recorded.unwrap_or(own))
     }
 
     /// A session stays in the lane where it started, wherever the agent's `cd` goes.
     pub fn place_of_session(&self, agent: &str, event: &HookEvent) -> Result<Place> {
         let key = blake3::hash(format!("{agent} {}", event.session).as_bytes());
-        let note = self.home.root().join("sessions").join(&key.to_hex()[..32]);
+        let notes = self.home.root().join("sessions");
+        let note = notes.join(&key.to_hex()[..32]);
         // The project is noted too, since a worktree that has been removed no longer leads to it.
         let known = std::fs::read(&note).ok().and_then(|note| {
             let (root, project) = note.split_once_str(b"\0")?;
@@ -109,15 +98,9 @@ impl Engine {
         }
         let location = Location::of(&event.cwd)?;
         self.reserve.make_room(Need::Recording);
-        let write = || -> std::io::Result<()> {
-            let folder = note.parent().unwrap_or(&note);
-            std::fs::create_dir_all(folder)?;
-            let file = tempfile::NamedTempFile::new_in(folder)?;
-            let paths = [&location.root, &location.project].map(|path| to_bytes(path));
-            std::fs::write(&file, paths.join(&0))?;
-            Ok(file.persist(&note).map(drop)?)
-        };
-        write().could_not(|| format!("write {}", note.display()))?;
+        let paths = [&location.root, &location.project].map(|path| to_bytes(path)).join(&0);
+        let written = std::fs::create_dir_all(notes).and_then(|()| replace_file(&note, &paths));
+        written.could_not(|| format!("write {}", note.display()))?;
         self.place_at(&location)
     }
 

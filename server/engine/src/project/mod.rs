@@ -5,7 +5,6 @@
 //! a function that takes long, runs git or scans the store, and has the worker only for short jobs.
 
 mod companion;
-pub mod configuration;
 pub mod editors;
 pub mod engine;
 pub mod problems;
@@ -17,10 +16,9 @@ mod wakeups;
 pub mod worker;
 
 pub use companion::{Companion, NoteMaker};
-pub use configuration::configuration;
 pub use editors::{ClientId, Editors};
 pub use engine::{Engine, NewCompanion, Place};
 pub use problems::Problems;
 pub use queue::{Duties, Errand, Project};
 pub use shared::Shared;
-pub use worker::Worker;
+pub use worker::{Worker, configuration};

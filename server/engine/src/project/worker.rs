@@ -9,13 +9,14 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::{Shared, configuration};
+use super::Shared;
 use crate::config::Config;
 use crate::error::Result;
-use crate::process;
+use crate::home::Home;
 use crate::store::{Moment, Store};
 use crate::timeline::{CallStatus, Checkpoint, Native, Run};
 use crate::workspace::{Lane, LaneId, LanePath, Wake};
+use crate::{agent, process};
 
 /// Lets a burst of hooks or file events pass before slower work is done.
 const SETTLING_TIME: Duration = Duration::from_millis(30);
@@ -219,12 +220,8 @@ impl Worker {
             Entry::Vacant(vacancy) => {
                 // Its row may be as new as this transaction.
                 self.lanes_in_memory = LanesInMemory::Ahead;
-                vacancy.insert(Lane::load(
-                    &self.store,
-                    id,
-                    self.project.home.root(),
-                    self.wake.clone(),
-                )?)
+                let home = self.project.home.root();
+                vacancy.insert(Lane::load(&self.store, id, home, self.wake.clone())?)
             }
         };
         Ok((lane, &self.store))
@@ -238,11 +235,8 @@ impl Worker {
 
     /// The lanes in use that `file` lies in, with its name in each.
     pub fn lanes_holding(&self, file: &Path) -> Vec<(LaneId, LanePath)> {
-        let named = self
-            .lanes
-            .values()
-            .filter(|lane| lane.is_in_use())
-            .map(|lane| (lane.id, lane.name(file)));
+        let in_use = self.lanes.values().filter(|lane| lane.is_in_use());
+        let named = in_use.map(|lane| (lane.id, lane.name(file)));
         named.filter(|(_, path)| !path.is_outside()).collect()
     }
 
@@ -261,9 +255,13 @@ impl Worker {
 
     pub fn lanes_with_waiting_calls(&self) -> Result<BTreeSet<LaneId>> {
         let calls = Checkpoint::all_open(&self.store)?.into_iter();
-        Ok(calls
-            .filter(|call| call.status() == Some(CallStatus::Waiting))
-            .map(|call| call.lane)
-            .collect())
+        let waiting = calls.filter(|call| call.status() == Some(CallStatus::Waiting));
+        Ok(waiting.map(|call| call.lane).collect())
     }
+}
+
+/// As the file is now. It is read here since that takes the agents' names.
+pub fn configuration(home: &Home) -> Config {
+    let names: Vec<_> = agent::all().iter().map(|agent| agent.name).collect();
+    Config::load(home, &names)
 }

@@ -7,12 +7,12 @@ use std::time::Duration;
 use super::erase::erase_lanes;
 use super::garbage::{Garbage, expired_lanes, is_long_deleted};
 use super::purge::{finish_forgetting, purge};
-use super::sweep::{sweep, tell};
+use super::sweep::sweep;
 use crate::config::Retention;
 use crate::error::Result;
 use crate::project::{Errand, Project, Worker, configuration};
 use crate::store::{Rewrite, Store};
-use crate::timeline::{LaneRecord, NoteStep};
+use crate::timeline::LaneRecord;
 use crate::{lanes, time};
 
 /// A store that is over its limit may have nothing that can go, and finding that out reads a lot.
@@ -83,10 +83,7 @@ fn expired(project: &Arc<Project>, policy: &Retention) -> Result<Vec<LaneRecord>
 
 fn collect(project: &Arc<Project>, policy: &Retention, lanes: &[LaneRecord]) -> Result<Garbage> {
     if !lanes.is_empty() {
-        erase_lanes(project, lanes, |worker, lane| {
-            let summary = format!("Removed the history of the deleted lane {}", lane.details.name);
-            tell(worker, NoteStep::Expired, &summary).map(drop)
-        })?;
+        erase_lanes(project, lanes)?;
         // Their events must go before anyone draws them.
         project.update_history(|| true)?;
     }

@@ -5,11 +5,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::sweep::tell;
 use crate::error::Result;
 use crate::lanes::delete_snapshot_rows;
 use crate::project::{Project, Worker};
 use crate::store::{Json, Store};
-use crate::timeline::{ChangeId, LaneDetails, LaneRecord, Note, NoteId, SessionId};
+use crate::timeline::{ChangeId, LaneDetails, LaneRecord, Note, NoteId, NoteStep, SessionId};
 use crate::workspace::LaneId;
 
 const CHECKPOINTS: &str = "(SELECT id FROM checkpoints WHERE session = ?1)";
@@ -78,19 +79,18 @@ impl Erasure {
     pub fn finish(&self, store: &Store) -> Result<()> {
         self.stop_reading(store)?;
         self.pieces(store, "1")?.into_iter().try_for_each(|piece| self.erase(store, piece))?;
-        let statements = [
-            format!(
-                "DELETE FROM notes WHERE session = ?1 OR run IN {RUNS} OR checkpoint IN {CHECKPOINTS}"
-            ),
-            format!("DELETE FROM usage WHERE run IN {RUNS}"),
-            format!("DELETE FROM costs WHERE run IN {RUNS}"),
-            "DELETE FROM checkpoints WHERE session = ?1".into(),
-            format!("DELETE FROM threads WHERE native IN {NATIVES}"),
-            "DELETE FROM natives WHERE session = ?1".into(),
-            "DELETE FROM runs WHERE session = ?1".into(),
-            "DELETE FROM sessions WHERE id = ?1".into(),
-        ];
-        statements.iter().try_for_each(|sql| store.execute(sql, [self.session]))?;
+        for rows in [
+            &format!("notes WHERE session = ?1 OR run IN {RUNS} OR checkpoint IN {CHECKPOINTS}"),
+            &format!("usage WHERE run IN {RUNS}"),
+            &format!("costs WHERE run IN {RUNS}"),
+            "checkpoints WHERE session = ?1",
+            &format!("threads WHERE native IN {NATIVES}"),
+            "natives WHERE session = ?1",
+            "runs WHERE session = ?1",
+            "sessions WHERE id = ?1",
+        ] {
+            store.execute(&format!("DELETE FROM {rows}"), [self.session])?;
+        }
         store.execute_script(
         "DELETE FROM context_edits WHERE id NOT IN (SELECT edit FROM (
              SELECT head ->> 'edit' AS edit FROM sessions
@@ -169,12 +169,8 @@ pub fn last_job(project: &Arc<Project>, job: impl FnOnce(&mut Worker) -> Result<
     })
 }
 
-/// With their sessions. `tell` runs for each lane, in the job that deletes the last of it.
-pub fn erase_lanes(
-    project: &Arc<Project>,
-    lanes: &[LaneRecord],
-    tell: impl Fn(&mut Worker, &LaneRecord) -> Result<()>,
-) -> Result<()> {
+/// With their sessions.
+pub fn erase_lanes(project: &Arc<Project>, lanes: &[LaneRecord]) -> Result<()> {
     let ids: Vec<_> = lanes.iter().map(|lane| lane.row.id).collect();
     let sessions = project.read_stored(|store| sessions_in(store, &ids))?.into_iter();
     let sessions = sessions.map(|it| Erasure::begin(project, it)).collect::<Result<Vec<_>>>()?;
@@ -187,26 +183,24 @@ pub fn erase_lanes(
     }
     last_job(project, |worker| {
         // An agent may have been started in a new folder of that name.
-        let is_back = |lane: &LaneRecord| lane.row.root.exists();
-        if lanes.iter().any(is_back) {
+        if lanes.iter().any(|lane| lane.row.root.exists()) {
             return Ok(());
         }
         sessions.iter().try_for_each(|session| session.finish(worker.store()))?;
-        lanes.iter().try_for_each(|lane| {
-            worker.unload(lane.row.id);
-            erase_lane(worker.store(), lane)?;
-            tell(worker, lane)
-        })
+        lanes.iter().try_for_each(|lane| erase_lane(worker, lane))
     })
 }
 
 /// Its sessions must have gone. Its own row stays, since a landing may name it.
-fn erase_lane(store: &Store, lane: &LaneRecord) -> Result<()> {
-    let id = lane.row.id;
+fn erase_lane(worker: &mut Worker, lane: &LaneRecord) -> Result<()> {
+    worker.unload(lane.row.id);
+    let (id, store) = (lane.row.id, worker.store());
     store.execute("DELETE FROM notes WHERE lane = ? AND kind != 'cleanup'", [id])?;
     lane.clear(store)?;
     store.execute("UPDATE lanes SET since = NULL, repositories = '[]' WHERE id = ?", [id])?;
     let LaneDetails { name, state, colour, .. } = lane.details.clone();
     let details = LaneDetails { name, state, colour, ..LaneDetails::default() };
-    LaneRecord { details, ..lane.clone() }.save(store)
+    LaneRecord { details, ..lane.clone() }.save(store)?;
+    let summary = format!("Removed the history of the deleted lane {}", lane.details.name);
+    tell(worker, NoteStep::Expired, &summary).map(drop)
 }

@@ -136,9 +136,7 @@ pub fn forget_file(
             worker.reload_lanes(&path)?;
             let summary = format!("Forgot the stored versions of {path}");
             let (note, store) = (tell(worker, NoteStep::Forgot, &summary)?, worker.store());
-            stand_ins
-                .into_iter()
-                .try_for_each(|id| store.note_removal(id, note.0, Removal::Forgotten))
+            stand_ins.iter().try_for_each(|id| store.note_removal(*id, note.0, Removal::Forgotten))
         })?;
         finish(project)?;
     }

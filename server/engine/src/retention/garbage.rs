@@ -68,18 +68,17 @@ pub fn expired_lanes(
             staying.push(lane)
         }
     }
-    while !expired.is_empty() {
+    // One that stays may need others in turn, so the search begins again after each.
+    let mut index = 0;
+    while let Some(lane) = expired.get(index).map(|lane| lane.row.id) {
         let going: Vec<_> = expired.iter().map(|lane| lane.row.id).collect();
-        let mut needed = None;
-        for (index, lane) in expired.iter().enumerate() {
-            let is_source = staying.iter().any(|other| other.details.source == Some(lane.row.id));
-            if is_source || is_shared(store, lane.row.id, &going)? {
-                needed = Some(index);
-                break;
-            }
+        let is_source = staying.iter().any(|other| other.details.source == Some(lane));
+        if is_source || is_shared(store, lane, &going)? {
+            staying.push(expired.remove(index));
+            index = 0;
+        } else {
+            index += 1;
         }
-        let Some(needed) = needed else { break };
-        staying.push(expired.remove(needed));
     }
     Ok(expired)
 }
@@ -157,9 +156,8 @@ fn pinned(store: &Store) -> Result<HashSet<ObjectId>> {
         }
         if operation.form.is_some() && !operation.undone {
             let written = Change::of_checkpoints(store, &[checkpoint.id])?;
-            pinned.extend(
-                written.iter().flat_map(|it| [it.before.content(), it.after.content()]).flatten(),
-            );
+            let states = written.iter().flat_map(|change| [change.before, change.after]);
+            pinned.extend(states.filter_map(|state| state.content()));
         }
     }
     for lane in LaneRecord::all(store)?.into_iter().filter(|lane| lane.details.forked) {

@@ -20,9 +20,8 @@ pub const ERRAND: Errand = Errand {
 fn pack(project: &Arc<Project>) -> Result<()> {
     while let Some((deltas, last)) = project.read_stored(next_deltas)? {
         project.in_steps(deltas, |worker, delta| worker.store().put_delta(delta))?;
-        project.in_steps([last], |worker, last| {
-            worker.store().execute("UPDATE packed SET change = ?", [last])
-        })?;
+        let sql = "UPDATE packed SET change = ?";
+        project.in_steps([last], |worker, last| worker.store().execute(sql, [last]))?;
     }
     Ok(())
 }

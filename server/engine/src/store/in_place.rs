@@ -44,7 +44,7 @@ impl Store {
     pub fn let_go(&self) {
         if self.is_overwritten() {
             let _ = self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
-        } else if self.empty_log().is_err() && identity(&self.path) == self.files.identities[0] {
+        } else if !self.empty_log() && identity(&self.path) == self.files.identities[0] {
             // The log still holds commits of the file that stays.
             return;
         }

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use rusqlite::OpenFlags;
 
 use super::Store;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// This many pages are worth moving.
 const BACKLOG_PAGES: i64 = 1000;
@@ -79,16 +79,10 @@ impl Store {
         Ok(())
     }
 
-    /// Moves all of the log and cuts it off, so that it keeps no old content. Not in a transaction.
-    pub fn empty_log(&self) -> Result<()> {
+    /// Moves all of the log and cuts it off. Returns whether it could. Not in a transaction.
+    pub(super) fn empty_log(&self) -> bool {
         self.mover.wait();
-        let busy = || {
-            let message =
-                format!("Could not empty the log of {}: it is being read", self.path.display());
-            Error::failed(message)
-                .with_hint("Close any program that has it open, and run `turnback gc`.")
-        };
-        self.move_pages("TRUNCATE")?.map(drop).ok_or_else(busy)
+        matches!(self.move_pages("TRUNCATE"), Ok(Some(_)))
     }
 
     /// The pages in the log, and how many have been moved. `None` if another connection is in the way.
@@ -119,7 +113,7 @@ mod tests {
             assert!(log_bytes() < 6 << 20);
         }
 
-        store.empty_log().unwrap();
+        assert!(store.empty_log());
 
         assert_eq!(log_bytes(), 0);
         assert_eq!(store.get(store.put(&content).unwrap()).unwrap(), content);

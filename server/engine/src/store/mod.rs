@@ -17,6 +17,7 @@ mod reserve;
 mod rewrite;
 mod salvage;
 pub mod spelling;
+mod table;
 mod tuning;
 
 use std::cell::RefCell;
@@ -71,25 +72,22 @@ impl Store {
         }
         let mut store = Self::connect(path, OpenFlags::default())?;
         let format: usize = store.value("PRAGMA user_version", [])?;
-        if format > MIGRATIONS.len() {
-            return Err(Error::new(
-                ErrorCode::StoreTooNew,
-                format!(
-                    "{} was written by a newer Turnback: it has format {format}, and this version reads up to {}",
-                    path.display(),
-                    MIGRATIONS.len()
-                ),
-                "Upgrade Turnback. The store has not been changed.",
-            ));
+        if format > Self::FORMAT {
+            let (file, newest) = (path.display(), Self::FORMAT);
+            let message = format!(
+                "{file} was written by a newer Turnback: it has format {format}, and this version reads up to {newest}"
+            );
+            let hint = "Upgrade Turnback. The store has not been changed.";
+            return Err(Error::new(ErrorCode::StoreTooNew, message, hint));
         }
         if format == 0 {
             store.connection.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
         }
-        store.connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
-        store
-            .connection
-            .execute_batch("PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 0")?;
-        store.connection.execute_batch(CACHE)?;
+        store.execute_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
+        store.execute_script(
+            "PRAGMA journal_size_limit = 16777216; PRAGMA wal_autocheckpoint = 0",
+        )?;
+        store.execute_script(CACHE)?;
         store.migrate(format, Self::FORMAT)?;
         // A file that had no write-ahead log gets one only when it is read.
         store.value::<usize>("PRAGMA user_version", [])?;
@@ -141,9 +139,7 @@ impl Store {
 
     /// With its write-ahead log.
     pub fn file_bytes(path: &Path) -> u64 {
-        let size =
-            |extension| path.with_extension(extension).metadata().map_or(0, |file| file.len());
-        size("sqlite") + size("sqlite-wal")
+        in_place::files(path)[..2].iter().flat_map(fs::metadata).map(|file| file.len()).sum()
     }
 
     /// The size of the file, without its free pages.
@@ -240,12 +236,10 @@ impl Store {
 
     /// Eight hex digits that `table` does not have in its `name` column.
     pub(crate) fn new_name(&self, table: &str) -> Result<String> {
+        let is_taken = format!("SELECT EXISTS (SELECT 1 FROM {table} WHERE name = ?)");
         loop {
             let name = format!("{:08x}", uuid::Uuid::new_v4().as_fields().0);
-            if !self.value::<bool>(
-                &format!("SELECT EXISTS (SELECT 1 FROM {table} WHERE name = ?)"),
-                [&name],
-            )? {
+            if !self.value::<bool>(&is_taken, [&name])? {
                 return Ok(name);
             }
         }
@@ -259,17 +253,12 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        use rusqlite::Error::{
-            FromSqlConversionFailure, IntegralValueOutOfRange, InvalidColumnType, Utf8Error,
-        };
         use rusqlite::ErrorCode::{DatabaseCorrupt, DiskFull, NotADatabase};
-        if matches!(
-            error,
-            FromSqlConversionFailure(..)
-                | IntegralValueOutOfRange(..)
-                | InvalidColumnType(..)
-                | Utf8Error(..)
-        ) {
+        if let rusqlite::Error::FromSqlConversionFailure(..)
+        | rusqlite::Error::IntegralValueOutOfRange(..)
+        | rusqlite::Error::InvalidColumnType(..)
+        | rusqlite::Error::Utf8Error(..) = error
+        {
             return damaged(error);
         }
         match error.sqlite_error_code() {

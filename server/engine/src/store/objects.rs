@@ -84,10 +84,8 @@ impl Store {
             let message = format!("The content {id} was {}", removal.cause());
             return Err(Error::not_found(message, "Choose a later version."));
         }
-        Err(Error::not_found(
-            format!("The store has no content {id}"),
-            "Use an id from a diff or a preview of this project.",
-        ))
+        let hint = "Use an id from a diff or a preview of this project.";
+        Err(Error::not_found(format!("The store has no content {id}"), hint))
     }
 
     /// `None` if it is missing or damaged, or one of its bases is.
@@ -95,9 +93,7 @@ impl Store {
         let (mut deltas, mut next) = (Vec::new(), id);
         let whole = loop {
             let sql = "SELECT base, data FROM objects WHERE id = ?";
-            let row: Option<(_, Vec<u8>)> =
-                self.row(sql, [next], |row| Ok((row.get(0)?, row.get(1)?)))?;
-            match row {
+            match self.row::<(_, Vec<u8>)>(sql, [next], |row| row.try_into())? {
                 Some((None, data)) => break data,
                 Some((Some(base), delta)) if deltas.len() < MAX_CHAIN => {
                     deltas.push(delta);
@@ -132,12 +128,9 @@ impl FromStr for ObjectId {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        blake3::Hash::from_hex(text).map(|hash| Self(hash.into())).map_err(|_| {
-            Error::bad_input(
-                format!("{text:?} is not a content id"),
-                "Use an id from a diff or a preview.",
-            )
-        })
+        let hint = "Use an id from a diff or a preview.";
+        let refusal = |_| Error::bad_input(format!("{text:?} is not a content id"), hint);
+        Ok(Self(blake3::Hash::from_hex(text).map_err(refusal)?.into()))
     }
 }
 

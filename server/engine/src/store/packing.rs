@@ -142,13 +142,10 @@ impl Store {
 
     /// The object and its bases.
     fn chain_of(&self, id: ObjectId) -> Result<Vec<ObjectId>> {
-        self.rows(
-            "WITH RECURSIVE chain (id) AS (
-                 SELECT ? UNION SELECT base FROM objects JOIN chain USING (id) WHERE base IS NOT NULL)
-             SELECT id FROM chain",
-            [id],
-            |row| row.get(0),
-        )
+        let sql = "WITH RECURSIVE chain (id) AS (
+                       SELECT ? UNION SELECT base FROM objects JOIN chain USING (id) WHERE base IS NOT NULL)
+                   SELECT id FROM chain";
+        self.column(sql, [id])
     }
 
     /// The most deltas that lie between any object and this one.

@@ -84,9 +84,9 @@ impl Reserve {
                 return;
             }
             match self.add(number) {
-                Ok(Added::AtOnce) => {}
+                Ok(false) => {}
                 // A hook may be waiting, so the next piece comes after the next job.
-                Ok(Added::ByWriting) => return,
+                Ok(true) => return,
                 Err(_) => {
                     (number.saturating_sub(1)..=number).for_each(|it| self.remove(it));
                     state.failed = Some(Instant::now());
@@ -96,17 +96,18 @@ impl Reserve {
         }
     }
 
-    fn add(&self, number: u64) -> io::Result<Added> {
+    /// Returns whether it had to be written, which is slow.
+    fn add(&self, number: u64) -> io::Result<bool> {
         // Not its parents: a home that has been removed must not come back for this.
         let _ = fs::create_dir(self.home.join("reserve"));
         let mut file = File::create(self.piece(number))?;
         if disk::allocate(&file, PIECE_BYTES).is_ok() {
-            return Ok(Added::AtOnce);
+            return Ok(false);
         }
         // Zeros would take no room on a disk that compresses.
         let noise = blake3::Hasher::new().update(&number.to_le_bytes()).finalize_xof();
         io::copy(&mut noise.take(PIECE_BYTES), &mut file)?;
-        Ok(Added::ByWriting)
+        Ok(true)
     }
 
     fn remove(&self, number: u64) {
@@ -142,11 +143,6 @@ impl Store {
         let space = disk::space(self.path.parent().unwrap_or(&self.path));
         space.map_or(u64::MAX, |space| space.free.saturating_sub(PIECE_BYTES / 2) / 2)
     }
-}
-
-enum Added {
-    AtOnce,
-    ByWriting,
 }
 
 impl Drop for Room<'_> {

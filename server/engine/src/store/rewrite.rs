@@ -8,11 +8,12 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use rusqlite::types::Value;
-use rusqlite::{OpenFlags, Row, params_from_iter};
+use rusqlite::{OpenFlags, params_from_iter};
 use turnback_platform::folder::Folder;
 use turnback_platform::{file, path};
 
 use super::Store;
+use super::table::{Table, values};
 use crate::error::{Context, Result};
 use crate::testing::crash_point;
 
@@ -29,12 +30,6 @@ pub struct Rewrite {
     tables: Vec<Table>,
     /// On the new file, with the store attached as `live`.
     copy: Option<Store>,
-}
-
-struct Table {
-    name: String,
-    key: Vec<String>,
-    columns: String,
 }
 
 /// For each table, the keys of the rows that have been added, changed or deleted.
@@ -63,12 +58,7 @@ impl Rewrite {
 
     /// On the writer. From now on, its connection notes what it writes.
     pub fn begin(writer: &Store) -> Result<Self> {
-        let sql = "SELECT name, wr FROM pragma_table_list
-                   WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite_%'";
-        let tables = writer.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter();
-        let tables = tables.map(|(name, lacks_rowid)| Table::read(writer, name, lacks_rowid));
-        let rewrite =
-            Self { path: writer.path.clone(), tables: tables.collect::<Result<_>>()?, copy: None };
+        let rewrite = Self { path: writer.path.clone(), tables: Table::all(writer)?, copy: None };
         rewrite.note_writes(writer).map(|()| rewrite)
     }
 
@@ -103,7 +93,10 @@ impl Rewrite {
     /// Beside the writer. It takes long.
     pub fn copy_all(&self) -> Result<()> {
         Self::owe(&self.path)?;
-        let (new, mut synced) = (self.open_new_file()?, 0);
+        let name = self.path.with_extension(NEW);
+        let attempt = || format!("write {}", name.display());
+        let open = || File::options().write(true).open(&name);
+        let (new, mut synced) = (open().could_not(attempt)?, 0);
         let sync_now_and_then = move || {
             let bytes = new.metadata().map_or(0, |file| file.len());
             if bytes >= synced + SYNC_BYTES && new.sync_data().is_ok() {
@@ -113,8 +106,8 @@ impl Rewrite {
         };
         let mut source = Store::connect(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         source.connection.progress_handler(32, Some(sync_now_and_then))?;
-        let name = self.path.with_extension(NEW);
-        source.execute("VACUUM INTO CAST(? AS TEXT)", [&*path::to_bytes(&name)])
+        source.execute("VACUUM INTO CAST(? AS TEXT)", [&*path::to_bytes(&name)])?;
+        open().and_then(|new| file::sync(&new)).could_not(attempt)
     }
 
     /// On the writer: what it has written since this was last asked.
@@ -133,6 +126,7 @@ impl Rewrite {
         copy.execute("BEGIN", [])?;
         for (Table { name, key, columns }, keys) in self.tables.iter().zip(written.0) {
             let row = format!("({}) = ({})", key.join(", "), vec!["?"; key.len()].join(", "));
+            let columns = columns.join(", ");
             let delete = format!("DELETE FROM main.{name} WHERE {row}");
             let insert = format!(
                 "INSERT OR REPLACE INTO main.{name} ({columns}) SELECT {columns} FROM live.{name} WHERE {row}"
@@ -195,13 +189,7 @@ impl Rewrite {
         Folder::open(folder.into()).and_then(|folder| folder.sync()).could_not(attempt)
     }
 
-    fn open_new_file(&self) -> Result<File> {
-        let new = self.path.with_extension(NEW);
-        File::options().write(true).open(&new).could_not(|| format!("open {}", new.display()))
-    }
-
     fn connect_to_copy(&self) -> Result<Store> {
-        file::sync(&self.open_new_file()?).could_not(|| "sync the store's new file")?;
         let copy =
             Store::connect(&self.path.with_extension(NEW), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
         copy.execute_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
@@ -211,24 +199,6 @@ impl Rewrite {
     }
 }
 
-impl Table {
-    fn read(store: &Store, name: String, lacks_rowid: bool) -> Result<Self> {
-        let columns = |condition: &str| {
-            let sql = format!("SELECT name FROM pragma_table_info(?) WHERE {condition}");
-            store.rows(&sql, [&name], |row| row.get::<_, String>(0))
-        };
-        let all = columns("1")?.join(", ");
-        Ok(match lacks_rowid {
-            true => Self { key: columns("pk")?, columns: all, name },
-            false => Self { key: vec!["rowid".into()], columns: format!("rowid, {all}"), name },
-        })
-    }
-}
-
-fn values(row: &Row) -> rusqlite::Result<Vec<Value>> {
-    (0..row.as_ref().column_count()).map(|column| row.get(column)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use bstr::ByteSlice;
@@ -236,8 +206,10 @@ mod tests {
     use super::*;
 
     fn all_rows(store: &Store, rewrite: &Rewrite) -> Vec<Vec<Vec<Value>>> {
-        let tables =
-            rewrite.tables.iter().map(|it| format!("SELECT {} FROM {}", it.columns, it.name));
+        let tables = rewrite
+            .tables
+            .iter()
+            .map(|it| format!("SELECT {} FROM {}", it.columns.join(", "), it.name));
         let queries = tables.chain(["SELECT * FROM sqlite_sequence".into()]);
         queries.map(|sql| store.rows(&sql, [], values).unwrap()).collect()
     }

@@ -9,6 +9,7 @@ use rusqlite::types::Value;
 use rusqlite::{OpenFlags, params, params_from_iter};
 use turnback_platform::path::{from_bytes, to_bytes};
 
+use super::table::{Table, values};
 use super::{Store, damaged};
 use crate::error::{Context, Result};
 
@@ -76,12 +77,8 @@ impl Store {
     pub fn check(path: &Path, unreadable: FindUnreadable) -> Result<()> {
         let store = Self::read(path)?;
         store.check_pages()?;
-        match unreadable(&store)?.into_iter().chain(store.damaged_objects()?).next() {
-            Some(Unreadable { table, .. }) => {
-                Err(damaged(format!("one of its {table} cannot be read")))
-            }
-            None => Ok(()),
-        }
+        let Some(row) = store.unreadable(unreadable)?.into_iter().next() else { return Ok(()) };
+        Err(damaged(format!("one of its {} cannot be read", row.table)))
     }
 
     pub(crate) fn check_pages(&self) -> Result<()> {
@@ -89,17 +86,16 @@ impl Store {
         if finding == "ok" { Ok(()) } else { Err(damaged(finding.replace('\n', " "))) }
     }
 
-    fn damaged_objects(&self) -> Result<Vec<Unreadable>> {
-        let ids = self
-            .rows("SELECT rowid, id FROM objects", [], |row| Ok((row.get(0)?, row.get(1).ok())))?;
-        let is_damaged = |(_, id): &(i64, Option<_>)| {
-            !id.is_some_and(|id| matches!(self.intact(id), Ok(Some(_))))
-        };
-        Ok(ids
-            .into_iter()
-            .filter(is_damaged)
-            .map(|(rowid, _)| Unreadable { table: "objects", rowid: Some(rowid) })
-            .collect())
+    /// The rows that `find` finds, and the damaged content.
+    fn unreadable(&self, find: FindUnreadable) -> Result<Vec<Unreadable>> {
+        let mut found = find(self)?;
+        let read = |row: &rusqlite::Row| Ok((row.get(0)?, row.get(1).ok()));
+        for (rowid, id) in self.rows("SELECT rowid, id FROM objects", [], read)? {
+            if !id.is_some_and(|id| matches!(self.intact(id), Ok(Some(_)))) {
+                found.push(Unreadable { table: "objects", rowid });
+            }
+        }
+        Ok(found)
     }
 }
 
@@ -129,17 +125,13 @@ fn copy_readable(
     new.execute_script("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA foreign_keys = OFF")?;
     new.migrate(0, format.clamp(1, Store::FORMAT))?;
     new.begin()?;
-    let tables = "SELECT name, NOT wr FROM pragma_table_list
-                  WHERE schema = 'main' AND type = 'table' AND name NOT LIKE 'sqlite%'";
     let mut harmed = Vec::new();
-    for (table, has_rowid) in
-        new.rows(tables, [], |row| Ok((row.get::<_, String>(0)?, row.get(1)?)))?
-    {
-        if !copy_table(&old, &new, &table, has_rowid)? {
-            harmed.push(table);
+    for table in Table::all(&new)? {
+        if !copy_table(&old, &new, &table)? {
+            harmed.push(table.name);
         }
     }
-    for Unreadable { table, rowid } in unreadable(&new)?.into_iter().chain(new.damaged_objects()?) {
+    for Unreadable { table, rowid } in new.unreadable(unreadable)? {
         let row = rowid.map(|rowid| format!("WHERE rowid = {rowid}")).unwrap_or_default();
         new.execute_script(&format!("DELETE FROM {table} {row}"))?;
         harmed.push(table.into());
@@ -171,12 +163,11 @@ fn copy_readable(
 }
 
 /// Returns whether all of it could be read.
-fn copy_table(old: &Store, new: &Store, table: &str, has_rowid: bool) -> Result<bool> {
-    let names = |sql| new.rows(sql, [table], |row| row.get::<_, String>(0));
-    let mut columns = names("SELECT name FROM pragma_table_info(?)")?;
-    if has_rowid {
-        columns.insert(0, "rowid".into());
-    }
+fn copy_table(
+    old: &Store,
+    new: &Store,
+    Table { name: table, key, columns }: &Table,
+) -> Result<bool> {
     let (list, marks) = (columns.join(", "), vec!["?"; columns.len()].join(", "));
     let insert = format!("INSERT OR IGNORE INTO {table} ({list}) VALUES ({marks})");
     new.execute(&format!("DELETE FROM {table}"), [])?;
@@ -185,8 +176,7 @@ fn copy_table(old: &Store, new: &Store, table: &str, has_rowid: bool) -> Result<
         let (mut last, mut written) = (None, Ok(()));
         let sql = format!("SELECT {list} FROM {table} NOT INDEXED {order}");
         let read = old.rows(&sql, params_from_iter(from), |row| {
-            let values = (0..columns.len()).map(|column| row.get::<_, Value>(column));
-            let values: Vec<_> = values.collect::<rusqlite::Result<_>>()?;
+            let values = values(row)?;
             last = row.get(0).ok();
             if written.is_ok() {
                 written = new.execute(&insert, params_from_iter(values));
@@ -195,11 +185,11 @@ fn copy_table(old: &Store, new: &Store, table: &str, has_rowid: bool) -> Result<
         });
         written.map(|_| (read.is_ok(), last))
     };
-    if !has_rowid {
+    if *key != ["rowid"] {
         // What lies behind the damage is reached from the other end.
-        let key = names("SELECT name || ' DESC' FROM pragma_table_info(?) WHERE pk ORDER BY pk")?;
         let is_whole = copy("", None)?.0;
-        return Ok(is_whole || copy(&format!("ORDER BY {}", key.join(", ")), None).map(|_| false)?);
+        return Ok(is_whole
+            || copy(&format!("ORDER BY {} DESC", key.join(" DESC, ")), None).map(|_| false)?);
     }
     let (mut next, mut skipped, mut is_whole) = (0, 0, true);
     while skipped < MAX_ROWID {

@@ -195,7 +195,7 @@ impl Job {
         let checkpoint = self.cause.checkpoint.as_ref().map_or("", |it| &it.name);
         let variables = [("TURNBACK_SESSION", &*self.session), ("TURNBACK_CHECKPOINT", checkpoint)];
         let argv = [&turnback_engine::process::shell(), "-c", &self.rule.run];
-        let limit = Duration::from_secs(self.rule.time_limit.get());
+        let limit = Duration::from_secs(self.rule.time_limit);
         self.program = Some(start(&argv, &self.folder, &variables, limit, Errors::InOutput)?);
         Ok(self.draft(NoteStep::Started, "started"))
     }

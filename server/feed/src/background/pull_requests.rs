@@ -73,8 +73,7 @@ impl Follower for PullRequests {
             return Ok(Next::OnNews);
         };
         if !self.pause.contains(&time::now()) {
-            let mut pause =
-                Duration::from_secs(settings.pull_request_seconds.get().min(u32::MAX.into()));
+            let mut pause = Duration::from_secs(settings.pull_request_seconds);
             self.pause = time::now()..time::now() + pause;
             let (lanes, followed) =
                 project.read_stored(|store| Ok((LaneRecord::all(store)?, followed(store)?)))?;

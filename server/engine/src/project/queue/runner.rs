@@ -35,21 +35,8 @@ impl Runner {
         loop {
             let next_catch_up = self.worker.as_ref().and_then(|worker| worker.next_catch_up);
             let due = next_catch_up.into_iter().chain(self.next_chore).min();
-            let message = match due {
-                Some(due) => {
-                    messages.recv_timeout(due.saturating_duration_since(Instant::now())).ok()
-                }
-                None if self.worker.is_none() => messages.recv().ok(),
-                None => match messages.recv_timeout(UNUSED_TIME) {
-                    Ok(message) => Some(message),
-                    Err(_) => {
-                        self.let_go_if_displaced();
-                        self.project.readers.close();
-                        self.worker.take_if(|worker| !worker.is_needed());
-                        continue;
-                    }
-                },
-            };
+            let wait = due.map_or(UNUSED_TIME, |due| due.saturating_duration_since(Instant::now()));
+            let message = messages.recv_timeout(wait).ok();
             // Only a job begins a new store, so that none appears in a folder that is being removed.
             if self.let_go_if_displaced() && message.is_none() {
                 continue;
@@ -65,7 +52,11 @@ impl Runner {
                     self.project.reserve.fill();
                 }
                 Some(Message::Changes) => self.worker.iter_mut().for_each(Worker::catch_up_soon),
-                Some(Message::Finish) => return self.finish(),
+                Some(Message::Finish) => break,
+                None if due.is_none() => {
+                    self.project.readers.close();
+                    self.worker.take_if(|worker| !worker.is_needed());
+                }
                 None if due == next_catch_up => {
                     self.maintain(self.project.duties.catch_up);
                     self.project.wakeups.note_end_of_job();
@@ -73,6 +64,10 @@ impl Runner {
                 }
                 None => self.do_chore(),
             }
+        }
+        // Signs what it can, so that it does not lie unsigned until the next start.
+        if self.next_chore.is_some() {
+            self.maintain(self.project.duties.chores[0]);
         }
     }
 
@@ -94,13 +89,6 @@ impl Runner {
         ));
         project.editors.announce(&project.store);
         true
-    }
-
-    /// Signs what it can, so that it does not lie unsigned until the next start.
-    fn finish(&mut self) {
-        if self.next_chore.is_some() {
-            self.maintain(self.project.duties.chores[0]);
-        }
     }
 
     fn plan_chores(&mut self) {

@@ -87,12 +87,9 @@ impl<'a> Pass<'a> {
             let filled = if let Kind::Column(column) = kind { column } else { "id" };
             let sql = format!("SELECT id FROM {table} WHERE id > ? AND {filled} != 'null'");
             for id in store.column(&sql, [self.searched[index]])? {
-                self.visit(store, Text { table, kind, id })?;
-                found.extend(std::mem::take(&mut self.would_write).then_some(Text {
-                    table,
-                    kind,
-                    id,
-                }));
+                let text = Text { table, kind, id };
+                self.visit(store, text)?;
+                found.extend(std::mem::take(&mut self.would_write).then_some(text));
             }
             let first_unfinished = match table {
                 "checkpoints" => "(SELECT min(id) FROM checkpoints WHERE open)",
@@ -132,9 +129,7 @@ impl<'a> Pass<'a> {
     }
 
     fn checkpoint(&mut self, store: &Store, id: CheckpointId) -> Result<()> {
-        let Some(checkpoint) = Checkpoint::select(store, "id = ?", [id])?.pop() else {
-            return Ok(());
-        };
+        let Some(checkpoint) = Checkpoint::with_id(store, id)? else { return Ok(()) };
         let Checkpoint { run, input, output, .. } = checkpoint;
         let mut read = input.iter().chain(&output).filter_map(|id| store.get(*id).ok());
         if read.any(|text| text.contains_str(self.name)) {
@@ -162,7 +157,7 @@ impl<'a> Pass<'a> {
     fn record(&mut self, store: &Store, id: i64) -> Result<()> {
         let sql = "SELECT checkpoint, data FROM records WHERE id = ?";
         let row: Option<(Option<CheckpointId>, Vec<u8>)> =
-            store.row(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            store.row(sql, [id], |row| row.try_into())?;
         let Some((checkpoint, Ok(raw))) = row.map(|(it, data)| (it, decompress(&data))) else {
             return Ok(());
         };

@@ -99,10 +99,9 @@ impl<'a> Traces<'a> {
         let mut pass = Pass::new(scrubber, path.name(), telling, related);
         let quoting = pass.find(store)?;
         forgotten.quotations = pass.count;
-        Ok((
-            Self { path, pass, quoting, showing_calls, showing_notes, last_note, held_out },
-            forgotten,
-        ))
+        let traces =
+            Self { path, pass, quoting, showing_calls, showing_notes, last_note, held_out };
+        Ok((traces, forgotten))
     }
 
     /// In steps. The second round is for what has been recorded during the search.
@@ -123,8 +122,7 @@ impl<'a> Traces<'a> {
     /// its changes now have. A hash would let a short secret be guessed.
     pub fn remove_the_rest(mut self, store: &Store) -> Result<Vec<ObjectId>> {
         let condition = "id IN (SELECT value FROM json_each(?)) OR id > ?";
-        let showing: Vec<_> = self.showing_notes.iter().map(|note| note.0).collect();
-        for note in Note::select(store, condition, (Json(showing), self.last_note))? {
+        for note in Note::select(store, condition, (Json(&self.showing_notes), self.last_note))? {
             if let Some((body, _)) = without_file(store, &note, self.path) {
                 let body = store.put(&serde_json::to_vec(&body).could_not(|| "store an event")?)?;
                 store.execute("UPDATE notes SET body = ? WHERE id = ?", (body, note.id))?;
@@ -134,9 +132,9 @@ impl<'a> Traces<'a> {
         self.quoting.into_iter().try_for_each(|text| self.pass.scrub(store, text))?;
         forget_present(store, self.path, &self.held_out)?;
         let mut stand_ins = HashMap::new();
-        Change::below(store, self.path)?
-            .into_iter()
-            .try_for_each(|it| hide(store, it, &mut stand_ins))?;
+        for change in Change::below(store, self.path)? {
+            hide(store, change, &mut stand_ins)?;
+        }
         Ok(stand_ins.into_values().collect())
     }
 }
