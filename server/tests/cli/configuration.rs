@@ -243,6 +243,19 @@ fn a_first_file_in_another_encoding_keeps_its_exclusions() {
 }
 
 #[test]
+fn an_exclusion_holds_from_the_moment_that_it_is_saved() {
+    let sandbox = Sandbox::new();
+    sandbox.agent().run("Work", |agent| {
+        agent.shell("echo the source > a");
+        sandbox.write(FILE, "[capture]\nexclude = ['live']\n");
+        sandbox.write("live", "the secret\n");
+        agent.shell("echo more >> a")
+    });
+
+    assert!(sandbox.store_holds("the source") && !sandbox.store_holds("the secret"));
+}
+
+#[test]
 fn the_last_good_file_outlasts_the_daemon() {
     let sandbox = Sandbox::new();
     sandbox.write(FILE, "[capture]\nexclude = ['keys/']\n");

@@ -87,6 +87,19 @@ test("a copy that vim saves during a script stays", async (t) => {
   assert.deepEqual([project.read("copy.md"), project.read("generated.js")], ["first\n", "old\n"]);
 });
 
+test("a file that a command names and makes while the person works in vim goes back", async (t) => {
+  const { sandbox, project, claude, gate } = await session(t);
+  const vim = await TerminalEditor.open(sandbox, "vim", "notes.md");
+  const run = claude.prompt("Work", [claude.shell("gate; echo built > out.txt")]);
+  await gate.reached();
+  await vim.addLine("mine");
+  gate.open();
+  await run;
+
+  await rollBack(sandbox, 3);
+  assert.deepEqual([project.has("out.txt"), project.read("notes.md")], [false, "mine\nfirst\n"]);
+});
+
 test("a session with a message typed in mid-run and a vim edit in its test run is rolled back", async (t) => {
   const { sandbox, claude, terminal, expectRolledBack } = await workBesideClaude(t);
   await terminal.close();

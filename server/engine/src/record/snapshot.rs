@@ -39,8 +39,9 @@ impl Worker {
         named.retain(|path| !path.is_root());
         let (project, moment) = (Arc::clone(&self.project), self.tick());
         let (lane, store) = self.lane_to_update(id)?;
+        // Each time, or a file would be stored after it has been excluded.
+        lane.configure(&configuration(&project.home).capture, project.home.root());
         if lane.will_scan(depth) {
-            lane.configure(&configuration(&project.home).capture, project.home.root());
             let patience = lane.size().map_or(Some(FIRST_SCAN_PATIENCE), |size| {
                 (size > QUICK_SCAN_PATHS).then_some(Duration::ZERO)
             });

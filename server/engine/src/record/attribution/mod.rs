@@ -204,7 +204,7 @@ impl Scene<'_> {
             only_capture_changed: difference.only_capture_changed,
             restored_by: restored.map(|(operation, _)| *operation),
             save: self.witness.save(difference),
-            by_editor: !is_settled && self.witness.saw_editor_write(difference),
+            editor: if is_settled { None } else { self.witness.editor_write(difference) },
             suspects,
             working: &self.working,
             ..Evidence::default()

@@ -23,7 +23,7 @@ use self::saves::Saves;
 use crate::error::Result;
 use crate::project::Shared;
 use crate::store::{Clock, Store};
-use crate::timeline::owner::Save;
+use crate::timeline::owner::{EditorWrite, Save};
 use crate::timeline::{
     CallState, Checkpoint, CheckpointId, Native, Run, RunId, Session, SessionId,
 };
@@ -129,28 +129,34 @@ impl<'a> Witness<'a> {
         self.sightings.saves.lock().of(&difference.path.on_disk(self.lane.root()), difference.after)
     }
 
-    pub fn saw_editor_write(&self, difference: &Difference) -> bool {
+    pub fn editor_write(&self, difference: &Difference) -> Option<EditorWrite> {
         let Difference { path, before, after, origin, written, .. } = difference;
+        let has_swap_file = self.edited.contains(path);
         if *after == State::Absent {
             // An editor may put the old file aside for the moment that it takes to write the new one.
-            return self.edited.contains(path)
-                && self.lane.state(&path.with_ending("~")).skip().is_some();
+            let is_aside =
+                has_swap_file && self.lane.state(&path.with_ending("~")).skip().is_some();
+            return is_aside.then_some(EditorWrite::Likely);
         }
         // A swap file also moves with its folder.
         let is_new_text = matches!(after, State::File { .. })
             && before.content() != after.content()
             && !matches!(origin, Origin::Renamed(_));
-        if !is_new_text || self.edited.contains(path) {
-            return is_new_text;
+        if !is_new_text || has_swap_file {
+            return is_new_text.then_some(EditorWrite::Likely);
         }
         let mut editors = self.sightings.other_editors.lock();
         self.sampled
             .get_or_init(|| editors.sample(&agent_processes(self.store).unwrap_or_default()));
+        let (root, time) = (self.lane.root(), (*written)?);
         let size = self.lane.stat(path).map_or(0, |stat| stat.size);
-        let Some(time) = *written else { return false };
+        if editors.wrote_open_file(&path.on_disk(root), size, time) {
+            return Some(EditorWrite::Likely);
+        }
+        let is_new = *before == State::Absent;
         // "Save as" makes one file, where a script tends to make several.
-        let may_be_saved_as = *before == State::Absent && self.new_files == 1;
-        editors.wrote(self.lane.root(), &path.on_disk(self.lane.root()), size, time)
-            || (may_be_saved_as && editors.any_wrote(self.lane.root(), size, time))
+        let may_be_saved_as = is_new && self.new_files == 1;
+        let signs = if is_new { EditorWrite::PerhapsSavedAs } else { EditorWrite::Likely };
+        editors.wrote_other_file(root, size, time, may_be_saved_as).then_some(signs)
     }
 }

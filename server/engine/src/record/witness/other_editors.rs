@@ -89,23 +89,25 @@ impl OtherEditors {
         self.editors.values().any(|editor| editor.ended.is_none() && editor.works_in(root))
     }
 
-    /// Whether one that works in `root` may have written `size` bytes at that time, to whatever file.
-    pub fn any_wrote(&self, root: &Path, size: u64, time: Timestamp) -> bool {
-        self.editors.values().any(|editor| {
-            let has_just_ended = editor.ended.is_some();
-            editor.works_in(root)
-                && editor.lived_at(time)
-                && editor.written_around(time).map_or(has_just_ended, |bytes| bytes >= size.max(1))
-        })
+    /// Whether one that is known to have `file` open may have written `size` bytes at that time.
+    pub fn wrote_open_file(&self, file: &Path, size: u64, time: Timestamp) -> bool {
+        let mut holders = self.editors.values().filter(|editor| editor.files.contains(file));
+        holders.any(|editor| editor.wrote(size, time).unwrap_or(true))
     }
 
-    /// Whether one may have written `size` bytes to a file in `root` at that time.
-    pub fn wrote(&self, root: &Path, file: &Path, size: u64, time: Timestamp) -> bool {
+    /// Whether one that works in `root` may have written as much to a file that it is not known to have open.
+    pub fn wrote_other_file(
+        &self,
+        root: &Path,
+        size: u64,
+        time: Timestamp,
+        may_be_saved_as: bool,
+    ) -> bool {
         self.editors.values().any(|editor| {
-            let has_it = editor.files.contains(file);
-            (has_it || (editor.roams && editor.works_in(root)))
-                && editor.lived_at(time)
-                && editor.written_around(time).map_or(has_it, |bytes| bytes >= size.max(1))
+            let may_have_saved_and_quit = may_be_saved_as && editor.ended.is_some();
+            editor.works_in(root)
+                && (editor.roams || may_be_saved_as)
+                && editor.wrote(size, time).unwrap_or(may_have_saved_and_quit)
         })
     }
 }
@@ -148,16 +150,15 @@ impl Editor {
         self.files.iter().chain([&self.folder]).any(|path| path.starts_with(root))
     }
 
-    fn lived_at(&self, time: Timestamp) -> bool {
-        self.samples[0].0 <= time + TIMESTAMP_LAG && self.ended.is_none_or(|end| time <= end)
-    }
-
-    /// Between the samples before and after a write. `None` if that is not known.
-    fn written_around(&self, time: Timestamp) -> Option<u64> {
+    /// Whether it wrote as many bytes between the samples around that time. `None` if that is not known.
+    fn wrote(&self, size: u64, time: Timestamp) -> Option<bool> {
+        if self.samples[0].0 > time + TIMESTAMP_LAG || self.ended.is_some_and(|end| time > end) {
+            return Some(false);
+        }
         let before = self.samples.iter().rfind(|(at, _)| *at < time).unwrap_or(&self.samples[0]);
         let after = self.samples.iter().find(|(at, _)| *at > time + TIMESTAMP_LAG);
         let after = after.or(self.samples.back().filter(|_| self.ended.is_none()))?;
-        after.1?.checked_sub(before.1?)
+        Some(after.1?.checked_sub(before.1?)? >= size.max(1))
     }
 }
 

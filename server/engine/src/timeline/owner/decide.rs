@@ -16,8 +16,7 @@ pub struct Evidence<'a> {
     /// Git moves HEAD last, so this comes when the change is judged a second time.
     pub git: Option<GitShare>,
     pub save: Option<Save>,
-    /// An editor that is not the agent's has left signs of writing the file.
-    pub by_editor: bool,
+    pub editor: Option<EditorWrite>,
     /// The calls that may have written it. Of equals, the first is taken.
     pub suspects: Vec<Suspect>,
     /// The sessions that may be changing files.
@@ -31,6 +30,14 @@ pub enum Save {
     Intact,
     /// Something else has written it too.
     Mixed,
+}
+
+/// Signs that an editor has written the file, which is not the agent's and reports no saves.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum EditorWrite {
+    Likely,
+    /// The file is new, and the editor has written enough bytes, perhaps only to its screen.
+    PerhapsSavedAs,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -92,12 +99,17 @@ pub fn decide(evidence: &Evidence) -> Owner {
         None => {}
     }
     let strongest = evidence.suspects.iter().map(|suspect| suspect.reason).min();
+    let by_editor = match evidence.editor {
+        // Nobody saves under the very name that a running command makes.
+        Some(EditorWrite::PerhapsSavedAs) => strongest != Some(Reason::Names),
+        signs => signs.is_some(),
+    };
     match (strongest, evidence.save) {
         (Some(Reason::FileTool), _) => one_of(evidence, Reason::FileTool),
         (_, Some(Save::Intact)) => Owner::Person,
         (_, Some(Save::Mixed)) => doubt(Owner::Uncertain),
-        (None | Some(Reason::Lingers), None) if evidence.by_editor => Owner::Person,
-        (Some(_), None) if evidence.by_editor => doubt(Owner::Uncertain),
+        (None | Some(Reason::Lingers), None) if by_editor => Owner::Person,
+        (Some(_), None) if by_editor => doubt(Owner::Uncertain),
         (Some(reason @ (Reason::Names | Reason::Formatter | Reason::MayWrite)), None) => {
             one_of(evidence, reason)
         }
@@ -138,6 +150,7 @@ mod tests {
             has_snapshot: !facts.contains("unseen"),
         };
         let saves = [("saved", Save::Intact), ("mixed", Save::Mixed)];
+        let signs = [("editor", EditorWrite::Likely), ("typing", EditorWrite::PerhapsSavedAs)];
         let shares = [
             ("pulled", GitShare::Whole),
             ("switched", GitShare::Switch),
@@ -149,7 +162,7 @@ mod tests {
             told_by_transcript: facts.contains("told").then_some((CheckpointId(7), SessionId(2))),
             git: shares.iter().find(|(word, _)| facts.contains(word)).map(|(_, share)| *share),
             save: saves.iter().find(|(word, _)| facts.contains(word)).map(|(_, save)| *save),
-            by_editor: facts.contains("editor"),
+            editor: signs.iter().find(|(word, _)| facts.contains(word)).map(|(_, signs)| *signs),
             suspects: suspects.iter().enumerate().map(suspect).collect(),
             working: if facts.contains("idle") { &[] } else { &[SessionId(1)] },
         });
@@ -204,6 +217,13 @@ mod tests {
         for reason in [Names, Formatter, MayWrite, MayHaveWritten] {
             check("editor", &[(reason, 1)], "Uncertain s1");
         }
+    }
+
+    #[test]
+    fn a_new_file_that_a_command_names_is_its_own_though_the_person_is_typing() {
+        check("typing", &[(Names, 1)], "Call 0 s1");
+        check("typing", &[(MayWrite, 1)], "Uncertain s1");
+        check("typing", &[], "Person");
     }
 
     #[test]

@@ -4,7 +4,7 @@ mod decide;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::decide::{Evidence, GitShare, Reason, Save, Suspect, decide};
+pub use self::decide::{EditorWrite, Evidence, GitShare, Reason, Save, Suspect, decide};
 use super::{CheckpointId, SessionId};
 use crate::store::spelling::Plain;
 
