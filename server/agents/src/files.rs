@@ -3,7 +3,9 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use dashmap::DashMap;
 use serde_json::Value;
 use turnback_engine::agent::{Environment, Transcripts, Written};
 use turnback_engine::error::{Context, Error, Result};
@@ -45,6 +47,13 @@ pub fn settings(path: &Path) -> Value {
 
 pub fn is_json_lines(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "jsonl")
+}
+
+/// When a transcript began, as `read` finds it in the file. That never changes, and every listing asks.
+pub fn start_time(transcript: &Path, read: impl FnOnce() -> Option<String>) -> Option<String> {
+    static KNOWN: LazyLock<DashMap<PathBuf, String>> = LazyLock::new(DashMap::new);
+    let known = KNOWN.entry(transcript.into()).or_try_insert_with(|| read().ok_or(()));
+    known.ok().map(|time| time.clone())
 }
 
 /// A working directory as the agent's process sees it.

@@ -34,7 +34,7 @@ impl Transcripts for Claude {
         // A fork starts with the same records as its source, which must be read first.
         transcripts.sort_by_cached_key(|path| {
             let metadata = path.metadata().and_then(|file| file.created().or(file.modified()));
-            (first_text(path, "timestamp"), metadata.ok(), path.clone())
+            (files::start_time(path, || first_text(path, "timestamp")), metadata.ok(), path.clone())
         });
         transcripts
     }

@@ -10,7 +10,7 @@ use turnback_engine::error::Result;
 
 use super::messages::{self, text_of};
 use super::{Gemini, reading};
-use crate::files::{self, children, is_json_lines, real_path};
+use crate::files::{self, children, is_json_lines, real_path, start_time};
 use crate::json::{items, text};
 use crate::json_lines::objects;
 
@@ -33,7 +33,8 @@ impl Transcripts for Gemini {
             .collect();
         // A copy starts with the same messages as its source, which must be read first.
         transcripts.sort_by_cached_key(|path| {
-            (text(&reading::header(path), "startTime").map(String::from), path.clone())
+            let read = || text(&reading::header(path), "startTime").map(String::from);
+            (start_time(path, read), path.clone())
         });
         transcripts
     }
