@@ -70,7 +70,7 @@ impl Lane {
         let is_full = disk::space(self.root()).is_ok_and(|space| space.free < LITTLE_ROOM);
         let steps = steps(writes, |write| is_full && frees_room(self.root(), store, write));
         let mut journal = Journal { temporary, steps, commit };
-        let progress = Progress::begin(store, self.root(), &journal.temporary)
+        let progress = Progress::begin(store, self.root(), &journal.temporary, journal.steps.len())
             .could_not(|| format!("write beside {}", store.path().display()))?;
         let sql = "INSERT INTO journals (lane, journal) VALUES (?, ?)";
         store.execute(sql, params![self.id, Packed(&journal)])?;

@@ -40,11 +40,14 @@ pub struct Progress {
 
 impl Progress {
     /// Takes the place of the last journal's. `journal` is a name that no other has.
-    pub fn begin(store: &Store, root: &Path, journal: &str) -> io::Result<Self> {
+    pub fn begin(store: &Store, root: &Path, journal: &str, steps: usize) -> io::Result<Self> {
         let mut progress = Self { file: File::create(path(store))?, steps: 0 };
         let header = Header { journal: journal.into(), boot: host::boot(), root: identity(root) };
         progress.add(&header)?;
-        file::sync(&progress.file)?;
+        // With no record, all steps may have been taken. For one group, a power cut tells no more.
+        if steps > GROUP {
+            file::sync(&progress.file)?;
+        }
         Ok(progress)
     }
 
@@ -104,7 +107,7 @@ mod tests {
     fn after_a_restart_of_the_system_the_steps_since_the_last_sync_may_have_been_taken() {
         let folder = tempfile::tempdir().unwrap();
         let (root, store) = (folder.path(), Store::open(&folder.path().join("store")).unwrap());
-        let mut progress = Progress::begin(&store, root, "one").unwrap();
+        let mut progress = Progress::begin(&store, root, "one", 2 * GROUP).unwrap();
         (0..=GROUP).for_each(|_| progress.reach(Mark::Modified(7)).unwrap());
         assert_eq!(Progress::read(&store, root, "one").unwrap(), [Mark::Modified(7); GROUP + 1]);
         assert_eq!(Progress::read(&store, root, "other"), None);
