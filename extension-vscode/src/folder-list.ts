@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 import { coalesce } from "./coalesce";
 import { explain } from "./server/failure";
 import { workspaceFolders } from "./server/folders";
-import type { Server } from "./server/server";
+import { server } from "./server/server";
 import { DrawnTree } from "./tree";
 
 const REST_MS = 1000;
@@ -20,15 +20,11 @@ export interface ListRow<T> {
 export class FolderList<T> extends DrawnTree<ListRow<T>> {
   constructor(
     id: string,
-    server: Server,
     private readonly read: (folder: string) => Promise<ListRow<T>[]>,
   ) {
     super(id);
-    this.listeners.push(
-      this.view.onDidChangeVisibility(this.reload),
-      server.onDidChange(this.reload),
-      server.onDidDisconnect((reason) => this.redraw([], reason)),
-    );
+    this.view.onDidChangeVisibility(this.reload);
+    server.onDidDisconnect((reason) => this.redraw([], reason));
   }
 
   readonly reload = coalesce(REST_MS, async () => {
@@ -42,11 +38,11 @@ export class FolderList<T> extends DrawnTree<ListRow<T>> {
 
   private async readAll(): Promise<ListRow<T>[]> {
     const groups = await Promise.all(
-      workspaceFolders().map(async ({ name, uri }) => {
+      workspaceFolders().map(async ({ name, path }) => {
         const item = new vscode.TreeItem(name, vscode.TreeItemCollapsibleState.Expanded);
-        item.id = uri.fsPath;
+        item.id = path;
         item.iconPath = new vscode.ThemeIcon("root-folder");
-        return { item, folder: uri.fsPath, children: await this.read(uri.fsPath) };
+        return { item, folder: path, children: await this.read(path) };
       }),
     );
     return groups.length > 1 ? groups : (groups[0]?.children ?? []);

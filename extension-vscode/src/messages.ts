@@ -1,4 +1,4 @@
-// Everything that the extension says in a notification or a dialog.
+// Everything that the extension says in a notification, a dialog or its log.
 //
 // Nearly any text may quote an agent or a file name. VS Code turns `[text](command:…)` in a
 // notification into a link and `$(name)` in a label into an icon, so both are defused here.
@@ -6,6 +6,8 @@
 import * as vscode from "vscode";
 import type { NoticeLevel } from "./protocol";
 import { explain } from "./server/failure";
+
+export const log = vscode.window.createOutputChannel("Turnback", { log: true });
 
 const ZERO_WIDTH_SPACE = "\u200b";
 
@@ -29,20 +31,18 @@ export const inform = notify.bind(undefined, "information");
 export const warn = notify.bind(undefined, "warning");
 
 /** A modal question. The first button is the default. */
-export function ask<T extends string>(
-  question: string,
+export function ask(
+  title: string,
   detail: string,
-  ...buttons: T[]
-): Thenable<T | undefined> {
+  buttons: string[],
+): Thenable<string | undefined> {
   const options = { modal: true, detail: inert(detail) };
-  return vscode.window.showInformationMessage(inert(question), options, ...buttons);
+  return vscode.window.showInformationMessage(inert(title), options, ...buttons);
 }
 
 export async function reportFailure(error: unknown): Promise<void> {
   if (error instanceof vscode.CancellationError) return;
-  if (await notify("error", explain(error), "Show Log")) {
-    await vscode.commands.executeCommand("turnback.showLog");
-  }
+  if (await notify("error", explain(error), "Show Log")) log.show();
 }
 
 /** A passing word in the status bar. */

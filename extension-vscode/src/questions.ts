@@ -4,47 +4,38 @@
 import * as vscode from "vscode";
 import { inert } from "./messages";
 
-export interface Choice<T> {
-  label: string;
-  description?: string;
-  detail?: string;
-  value: T;
-}
+export type Choice<T> = vscode.QuickPickItem & { value: T };
 
 export async function askLine(options: vscode.InputBoxOptions): Promise<string> {
   return answered(await vscode.window.showInputBox({ ignoreFocusOut: true, ...options }));
 }
 
 export async function choose<T>(title: string, question: string, from: Choice<T>[]): Promise<T> {
-  const options = { title: inert(title), placeHolder: question, ignoreFocusOut: true };
-  return answered(await vscode.window.showQuickPick(from.map(defuse), options)).value;
+  return answered(await vscode.window.showQuickPick(from.map(defuse), asking(title, question)))
+    .value;
 }
 
+/** Those that are `picked` are ticked at first. */
 export async function chooseMany<T>(
   title: string,
   question: string,
   from: Choice<T>[],
-  ticked: T[],
 ): Promise<T[]> {
-  const items = from.map((choice) => ({
-    ...defuse(choice),
-    picked: ticked.includes(choice.value),
-  }));
-  const options = {
-    title: inert(title),
-    placeHolder: question,
-    canPickMany: true,
-    ignoreFocusOut: true,
-  } as const;
-  return answered(await vscode.window.showQuickPick(items, options)).map(({ value }) => value);
+  const options = { ...asking(title, question), canPickMany: true } as const;
+  const ticked = await vscode.window.showQuickPick(from.map(defuse), options);
+  return answered(ticked).map(({ value }) => value);
 }
 
-function defuse<T>({ label, description, detail, value }: Choice<T>): Choice<T> {
+function asking(title: string, question: string): vscode.QuickPickOptions {
+  return { title: inert(title), placeHolder: question, ignoreFocusOut: true };
+}
+
+function defuse<T>({ label, description, detail, ...rest }: Choice<T>): Choice<T> {
   return {
+    ...rest,
     label: inert(label),
     description: description && inert(description),
     detail: detail && inert(detail),
-    value,
   };
 }
 

@@ -6,15 +6,19 @@
 import { setTimeout } from "node:timers/promises";
 import * as vscode from "vscode";
 import { inform } from "./messages";
+import { subscriptions } from "./subscriptions";
 
-export abstract class Tree<Row> implements vscode.TreeDataProvider<Row>, vscode.Disposable {
+export abstract class Tree<Row> implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   readonly view: vscode.TreeView<Row>;
-  protected readonly listeners: vscode.Disposable[] = [];
 
-  constructor(id: string, options: Partial<vscode.TreeViewOptions<Row>> = {}) {
+  constructor(
+    private readonly id: string,
+    options: Partial<vscode.TreeViewOptions<Row>> = {},
+  ) {
     this.view = vscode.window.createTreeView(id, { ...options, treeDataProvider: this });
+    subscriptions.push(this.view);
   }
 
   abstract getTreeItem(row: Row): vscode.TreeItem;
@@ -32,8 +36,8 @@ export abstract class Tree<Row> implements vscode.TreeDataProvider<Row>, vscode.
     return args.length > 0 ? pointedAt(args[0]) : this.view.selection[0];
   }
 
-  dispose(): void {
-    vscode.Disposable.from(this.view, this.changed, ...this.listeners).dispose();
+  async focus(): Promise<void> {
+    await vscode.commands.executeCommand(`${this.id}.focus`);
   }
 
   /** Redraws these rows, or all of them, and sets the line above the list. */

@@ -3,16 +3,16 @@
 
 import * as vscode from "vscode";
 import type { Ready } from "./history/page-messages";
+import { EXTENSION_FOLDER } from "./installation";
 import { reportFailure } from "./messages";
-import { learnTimeZone } from "./time-zone";
+import { server } from "./server/server";
 
 export function loadPage<Message extends { kind: string }>(
   webview: vscode.Webview,
-  extension: vscode.Uri,
   name: "history" | "event",
   receive: (message: Message | Ready) => unknown,
-): vscode.Disposable {
-  const root = vscode.Uri.joinPath(extension, "dist", "webview");
+): void {
+  const root = vscode.Uri.joinPath(vscode.Uri.file(EXTENSION_FOLDER), "dist", "webview");
   const file = (suffix: string): string =>
     webview.asWebviewUri(vscode.Uri.joinPath(root, `${name}.${suffix}`)).toString();
   const own = ["script", "style", "font"].map((kind) => `${kind}-src ${webview.cspSource}`);
@@ -28,9 +28,10 @@ export function loadPage<Message extends { kind: string }>(
       </head>
       <body><script src="${file("js")}"></script></body>
     </html>`;
-  return webview.onDidReceiveMessage(async (message: Message | Ready) => {
+  // The listener ends with the page.
+  webview.onDidReceiveMessage(async (message: Message | Ready) => {
     try {
-      if ("timeZone" in message) learnTimeZone(message.timeZone);
+      if ("timeZone" in message) server.timeZone = message.timeZone;
       await receive(message);
     } catch (error) {
       void reportFailure(error);

@@ -1,6 +1,5 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, relative, sep } from "node:path";
-import type { Gap } from "./protocol";
 
 export function count(number: number, noun: string): string {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -24,10 +23,6 @@ export function isWithin(folder: string, path: string): boolean {
 export function shorten(text: string, length: number): string {
   const letters = [...text];
   return letters.length > length ? `${letters.slice(0, length).join("")}…` : text;
-}
-
-export function describeGap({ path, reason }: Gap): string {
-  return path === null ? reason : `${path}: ${reason}`;
 }
 
 export function size(bytes: number): string {

@@ -4,16 +4,15 @@ import { relative } from "node:path";
 import * as vscode from "vscode";
 import { coalesce } from "../coalesce";
 import { measure } from "../file-items";
-import type { EventActions } from "../history/event-actions";
-import { askPath } from "../history/paths";
+import { offerEventActions } from "../history/event-actions";
+import { askFile } from "../history/paths";
 import type { Page, Version } from "../protocol";
-import { answered } from "../questions";
 import { explain } from "../server/failure";
-import { activeFile, locate, type Located, pickFolder } from "../server/folders";
+import { activeFile, locate, type Located } from "../server/folders";
 import { type Listed, readPages } from "../server/pages";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
 import { showFileDiff } from "../tabs/diffs";
-import { drawIcon } from "../timeline/items";
+import { drawIcon, drawText } from "../timeline/items";
 import { DrawnTree, pointedAt } from "../tree";
 import { count, fullTime } from "../words";
 
@@ -37,36 +36,22 @@ export class FileHistory extends DrawnTree<Row> {
     "fileHistory.actions": (row?: Row) => {
       const author = pointedAt(row).version?.author;
       return (
-        author && this.file && this.actions.offer(this.file.folder, author.label, author.actions)
+        author && this.file && offerEventActions(this.file.folder, author.label, author.actions)
       );
     },
   };
 
-  constructor(
-    private readonly server: Server,
-    private readonly actions: EventActions,
-  ) {
+  constructor() {
     super("turnback.fileHistory");
-    this.listeners.push(
-      this.view.onDidChangeVisibility(this.read),
-      server.onDidChange(this.reload),
-    );
+    this.view.onDidChangeVisibility(this.read);
   }
 
   readonly reload = coalesce(REST_MS, () => this.read());
 
   private async open(uri?: vscode.Uri): Promise<void> {
-    let file = locate(uri) ?? (uri ? undefined : activeFile());
-    if (!file) {
-      const folder = await pickFolder();
-      const question = {
-        title: "Show File History",
-        prompt: "The file, which may be gone by now.",
-      };
-      file = { folder, path: answered(await askPath(folder, question, uri?.fsPath)) };
-    }
-    await this.setFile(file);
-    await vscode.commands.executeCommand("turnback.fileHistory.focus");
+    const given = uri ? locate(uri) : activeFile();
+    await this.setFile(given ?? (await askFile("Show File History", uri?.fsPath)));
+    await this.focus();
     this.read();
   }
 
@@ -75,11 +60,7 @@ export class FileHistory extends DrawnTree<Row> {
     this.limit = VERSIONS_AT_ONCE;
     this.view.description = file && relative(file.folder, file.path);
     this.setRows([]);
-    await vscode.commands.executeCommand(
-      "setContext",
-      "turnback.hasFileHistory",
-      file !== undefined,
-    );
+    await vscode.commands.executeCommand("setContext", "turnback.hasFileHistory", Boolean(file));
   }
 
   private async click(): Promise<void> {
@@ -92,7 +73,7 @@ export class FileHistory extends DrawnTree<Row> {
   }
 
   private async list(file: Located, page: Page): Promise<Listed<Version>> {
-    const { versions, total } = await this.server.request("turnback/versions", { ...file, page });
+    const { versions, total } = await server.request("turnback/versions", { ...file, page });
     return { items: versions, total };
   }
 
@@ -119,13 +100,11 @@ function draw(id: string, version: Version): Row {
   const description = [measure(version.change), origin].filter(Boolean).join(" · ");
   const item: vscode.TreeItem = {
     id,
-    label,
-    description,
+    ...drawText(label, description),
     tooltip: [label, description, prompt, time && fullTime(time)].filter(Boolean).join("\n"),
     iconPath: drawIcon(icon, false),
     contextValue: actions.length > 0 ? "version" : undefined,
     command: CLICK,
-    accessibilityInformation: { label: `${label}, ${description}` },
   };
   return { item, version };
 }

@@ -3,14 +3,15 @@
 
 import * as vscode from "vscode";
 import { coalesce } from "../coalesce";
-import type { EventActions } from "../history/event-actions";
+import { runEventAction } from "../history/event-actions";
 import { links, paragraphs } from "../markdown";
-import { inert, inform } from "../messages";
+import { inert, inform, log } from "../messages";
 import type { Author, EventAction } from "../protocol";
 import { explain } from "../server/failure";
 import { locate } from "../server/folders";
 import { withProgress } from "../server/progress";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
+import { subscriptions } from "../subscriptions";
 import { shorten } from "../words";
 
 /** The cursor must rest this long, so that typing and scrolling by key ask nothing. */
@@ -28,11 +29,10 @@ interface Blamed {
   author: Author;
 }
 
-export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
+export class LineBlame implements vscode.HoverProvider {
   private readonly note = vscode.window.createTextEditorDecorationType({
     after: { color: new vscode.ThemeColor("editorCodeLens.foreground"), margin: "0 0 0 3em" },
   });
-  private readonly listeners: vscode.Disposable[];
   private settling?: NodeJS.Timeout;
   private noted?: Blamed;
   private readonly drawn = new WeakMap<vscode.TextEditor, string>();
@@ -46,16 +46,13 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
     blameLine: () => this.showHover(),
     "blame.act": (link: number) => {
       const target = this.linked.get(link);
-      return target && this.actions.run(...target);
+      return target && runEventAction(...target);
     },
   };
 
-  constructor(
-    private readonly server: Server,
-    private readonly actions: EventActions,
-    private readonly log: vscode.LogOutputChannel,
-  ) {
-    this.listeners = [
+  constructor() {
+    subscriptions.push(
+      { dispose: () => clearTimeout(this.settling) },
       this.note,
       vscode.languages.registerHoverProvider({ scheme: "file" }, this),
       vscode.window.onDidChangeActiveTextEditor(() => this.moved()),
@@ -66,8 +63,7 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
       vscode.workspace.onDidChangeConfiguration((change) => {
         if (change.affectsConfiguration("turnback.blameCurrentLine")) this.annotate();
       }),
-      server.onDidChange(this.reload),
-    ];
+    );
   }
 
   readonly reload = coalesce(REST_MS, () => this.annotate());
@@ -91,19 +87,12 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
     );
   }
 
-  dispose(): void {
-    clearTimeout(this.settling);
-    vscode.Disposable.from(...this.listeners).dispose();
-  }
-
   private async showHover(): Promise<void> {
     const editor = vscode.window.activeTextEditor;
     if (!editor || !locate(editor.document.uri)) {
       return void inform("Put the cursor in a file of this workspace first.");
     }
-    const blamed = await withProgress({ title: "Tracing the line", cancellable: true }, () =>
-      this.read(editor),
-    );
+    const blamed = await withProgress("Tracing the line", () => this.read(editor));
     if (!blamed) return void inform("This line is past the end of the file's text.");
     this.asked = { ...blamed, position: editor.selection.active };
     // A hover that is already open would only be focused, and would not ask again.
@@ -132,7 +121,7 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
       this.draw(blamed?.author.kind === "agent" && isCurrent(blamed) ? blamed : undefined);
     } catch (error) {
       // Nobody asked, and many files have no blame: ignored ones, or very large ones.
-      this.log.debug(`blame: ${explain(error)}`);
+      log.debug(`blame: ${explain(error)}`);
       this.draw(undefined);
     }
   });
@@ -144,11 +133,8 @@ export class LineBlame implements vscode.HoverProvider, vscode.Disposable {
     if (!file || afterLastBreak) return undefined;
     const { version } = document;
     const text = document.isDirty ? document.getText() : undefined;
-    const { lines, authors } = await this.server.request("turnback/blame", {
-      ...file,
-      text,
-      line: line + 1,
-    });
+    const params = { ...file, text, line: line + 1 };
+    const { lines, authors } = await server.request("turnback/blame", params);
     const author = lines[0] && authors[lines[0].author];
     return author && { document, version, line, folder: file.folder, author };
   }

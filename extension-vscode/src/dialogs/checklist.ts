@@ -8,16 +8,16 @@ import { coalesce } from "../coalesce";
 import { drawFile } from "../file-items";
 import { inform, reportFailure, warn } from "../messages";
 import type { Button, ChecklistKind, ChecklistRow, FileChoice, Question } from "../protocol";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
 import { showDiffs, showFileDiff } from "../tabs/diffs";
 import { DIMMED } from "../timeline/decorations";
-import { drawIcon } from "../timeline/items";
+import { drawIcon, drawText } from "../timeline/items";
 import { pointedAt, Tree } from "../tree";
 
 const REST_MS = 500;
 
 /** VS Code knows a row by its object, so each id keeps one. */
-export interface Entry {
+interface Entry {
   row: ChecklistRow;
 }
 
@@ -27,7 +27,7 @@ interface Asked {
   settle: (pressed: Button | undefined) => void;
 }
 
-export class ChecklistView extends Tree<Entry> {
+class ChecklistView extends Tree<Entry> {
   private open?: Asked;
   private readonly entries = new Map<string, Entry>();
   /** The rows' ids, as they are nested. */
@@ -37,21 +37,16 @@ export class ChecklistView extends Tree<Entry> {
 
   /** The context key `shownBy` makes the view appear. */
   constructor(
-    private readonly server: Server,
-    private readonly id: string,
+    id: string,
     private readonly shownBy: string,
   ) {
     super(id, { manageCheckboxStateManually: true });
-    this.listeners.push(
-      server.onDidChange(
-        coalesce(REST_MS, () => this.open?.question.checklist?.live && this.send()),
-      ),
-      this.view.onDidChangeCheckboxState(({ items }) => {
-        for (const [entry, state] of items) {
-          void this.send(entry, state === vscode.TreeItemCheckboxState.Checked ? "tick" : "untick");
-        }
-      }),
-    );
+    server.onDidChange(coalesce(REST_MS, () => this.open?.question.checklist?.live && this.send()));
+    this.view.onDidChangeCheckboxState(({ items }) => {
+      for (const [entry, state] of items) {
+        void this.send(entry, state === vscode.TreeItemCheckboxState.Checked ? "tick" : "untick");
+      }
+    });
   }
 
   /** Gives the button that was pressed, or nothing if the person cancelled. */
@@ -61,7 +56,7 @@ export class ChecklistView extends Tree<Entry> {
       this.open = { folder, question, settle };
     });
     this.draw();
-    await vscode.commands.executeCommand(`${this.id}.focus`);
+    await this.focus();
     return pressed;
   }
 
@@ -80,10 +75,6 @@ export class ChecklistView extends Tree<Entry> {
 
   cancel(): void {
     if (this.open) this.close(undefined);
-  }
-
-  overwrite(entry?: Entry): Promise<void> {
-    return this.send(pointedAt(entry), "overwrite");
   }
 
   async showSelected(): Promise<void> {
@@ -112,14 +103,14 @@ export class ChecklistView extends Tree<Entry> {
     return this.open?.question.checklist?.rows ?? [];
   }
 
-  private send(entry?: Entry, choice?: FileChoice): Promise<void> {
+  send(entry?: Entry, choice?: FileChoice): Promise<void> {
     const { open } = this;
     const answers = entry && choice && { row: entry.row.id, choice };
     this.sending = this.sending.then(async () => {
       if (!open || open !== this.open) return;
       try {
         const params = { folder: open.folder, next: open.question.checklist?.next, answers };
-        const { question } = await this.server.request("turnback/dialog", params);
+        const { question } = await server.request("turnback/dialog", params);
         open.question = question ?? open.question;
         if (this.open === open) this.draw(entry);
       } catch (error) {
@@ -156,6 +147,22 @@ export class ChecklistView extends Tree<Entry> {
   }
 }
 
+const review = new ChecklistView("turnback.review", "turnback.reviewing");
+const context = new ChecklistView("turnback.context", "turnback.editing");
+
+export const checklists = { files: review, context };
+
+export const checklistCommands = {
+  "context.apply": () => context.press(0),
+  "context.newSession": () => context.press(1),
+  "context.cancel": () => context.cancel(),
+  "review.apply": () => review.press(0),
+  "review.cancel": () => review.cancel(),
+  "review.click": () => review.showSelected(),
+  "review.showAll": () => review.showAll(),
+  "review.overwrite": (entry?: Entry) => review.send(pointedAt(entry), "overwrite"),
+};
+
 function flatten(rows: ChecklistRow[]): ChecklistRow[] {
   return rows.flatMap((row) => [row, ...flatten(row.children)]);
 }
@@ -179,14 +186,11 @@ function drawRow(row: ChecklistRow, kind: ChecklistKind | undefined): vscode.Tre
 }
 
 function drawLabel({ label, description, icon, dimmed, files }: ChecklistRow): vscode.TreeItem {
-  const spoken = [label, description].filter(Boolean).join(", ");
   const move = files.length > 0 ? new vscode.ThemeIcon("arrow-right") : undefined;
   return {
-    label: label ?? "",
-    description,
-    tooltip: spoken,
+    ...drawText(label ?? "", description),
+    tooltip: [label, description].filter(Boolean).join(", "),
     iconPath: icon ? drawIcon(icon, dimmed) : move,
     resourceUri: dimmed ? DIMMED : undefined,
-    accessibilityInformation: { label: spoken },
   };
 }

@@ -5,79 +5,71 @@ import { ask, notify, reportFailure } from "../messages";
 import type { Button, Dialog, DialogParams, FileToWrite, Notice, Question } from "../protocol";
 import { answered } from "../questions";
 import { withProgress } from "../server/progress";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
 import { showDiffs } from "../tabs/diffs";
-import type { Terminals } from "../tabs/terminals";
-import { timeZone } from "../time-zone";
-import type { ChecklistView } from "./checklist";
+import { terminals } from "../tabs/terminals";
+import { checklists } from "./checklist";
 import { askFields } from "./fields";
 
 const REVIEW = "Review Files…";
 
 type Reply = Pick<DialogParams, "next" | "answers">;
 
-export class Dialogs {
-  constructor(
-    private readonly server: Server,
-    private readonly terminals: Terminals,
-    private readonly checklists: Record<"files" | "context", ChecklistView>,
-    private readonly reload: () => void,
-  ) {}
+/** Follows a flow to its end, but does not wait for its notifications. */
+export async function runFlow(params: DialogParams): Promise<void> {
+  const { folder } = params;
+  const dialog = await withProgress(
+    "Working",
+    (how) => server.request("turnback/dialog", params, how),
+    { cancellable: false },
+  );
+  const reply = await show(folder, dialog);
+  if (reply?.next) await runFlow({ folder, ...reply });
+}
 
-  /** Follows a flow to its end, but does not wait for its notifications. */
-  async run(params: DialogParams): Promise<void> {
-    const { folder } = params;
-    const dialog = await withProgress({ title: "Working", cancellable: false }, (how) =>
-      this.server.request("turnback/dialog", { ...params, timeZone: timeZone() }, how),
-    );
-    const reply = await this.show(folder, dialog);
-    if (reply?.next) await this.run({ folder, ...reply });
-  }
+async function show(folder: string, dialog: Dialog): Promise<Reply | undefined> {
+  const { changed, copy, openFolder, openFile, diffs, notice, tab, paste, write, question } =
+    dialog;
+  const { executeCommand } = vscode.commands;
+  if (changed) await executeCommand("turnback.refresh");
+  if (copy !== null) await vscode.env.clipboard.writeText(copy);
+  if (openFolder)
+    await executeCommand("vscode.openFolder", vscode.Uri.file(openFolder), {
+      forceNewWindow: true,
+    });
+  if (openFile) await executeCommand("vscode.open", vscode.Uri.file(openFile));
+  if (diffs) await showDiffs(folder, diffs);
+  if (notice) offer(folder, notice).catch(reportFailure);
+  if (tab) terminals.open(tab);
+  if (paste && !terminals.type(paste)) return { next: paste.otherwise };
+  if (write) return { next: write.next, answers: { path: await saveAs(folder, write) } };
+  if (!question) return undefined;
 
-  private async show(folder: string, dialog: Dialog): Promise<Reply | undefined> {
-    const { changed, copy, openFolder, openFile, diffs, notice, tab, paste, write, question } =
-      dialog;
-    const { executeCommand } = vscode.commands;
-    if (changed) this.reload();
-    if (copy !== null) await vscode.env.clipboard.writeText(copy);
-    if (openFolder)
-      await executeCommand("vscode.openFolder", vscode.Uri.file(openFolder), {
-        forceNewWindow: true,
-      });
-    if (openFile) await executeCommand("vscode.open", vscode.Uri.file(openFile));
-    if (diffs) await showDiffs(folder, diffs);
-    if (notice) this.offer(folder, notice).catch(reportFailure);
-    if (tab) this.terminals.open(tab);
-    if (paste && !this.terminals.type(paste)) return { next: paste.otherwise };
-    if (write) return { next: write.next, answers: { path: await saveAs(folder, write) } };
-    if (!question) return undefined;
+  const button = await choose(folder, question);
+  if (!button) return { next: question.cancel };
+  const answers = await askFields(folder, question);
+  await saveDocuments(button.save);
+  return { next: button.next, answers };
+}
 
-    const button = await this.choose(folder, question);
-    if (!button) return { next: question.cancel };
-    const answers = await askFields(folder, question);
-    await saveDocuments(button.save);
-    return { next: button.next, answers };
-  }
+async function offer(folder: string, { level, text, buttons }: Notice): Promise<void> {
+  const label = await notify(level, text, ...buttons.map((button) => button.label));
+  const pressed = buttons.find((button) => button.label === label);
+  if (pressed) await runFlow({ folder, next: pressed.next });
+}
 
-  private async offer(folder: string, { level, text, buttons }: Notice): Promise<void> {
-    const label = await notify(level, text, ...buttons.map((button) => button.label));
-    const pressed = buttons.find((button) => button.label === label);
-    if (pressed) await this.run({ folder, next: pressed.next });
-  }
+/** A modal dialog cannot hold rows, so a checklist is shown in a view, on request. */
+async function choose(folder: string, question: Question): Promise<Button | undefined> {
+  const { title, detail, checklist, buttons, risky } = question;
+  const view = checklist && checklists[checklist.kind];
+  view?.cancel();
+  if (!detail) return view ? view.ask(folder, question) : buttons[0];
 
-  /** A modal dialog cannot hold rows, so a checklist is shown in a view, on request. */
-  private async choose(folder: string, question: Question): Promise<Button | undefined> {
-    const { title, detail, checklist, buttons, risky } = question;
-    const view = checklist && this.checklists[checklist.kind];
-    view?.cancel();
-    if (!detail) return view ? view.ask(folder, question) : buttons[0];
-
-    const labels = buttons.filter(({ disabled }) => disabled === null).map(({ label }) => label);
-    if (checklist?.rows.length) labels.push(REVIEW);
-    const label = await ask(title, detail, ...(risky ? labels.reverse() : labels));
-    if (label === REVIEW) return view?.ask(folder, question);
-    return buttons.find((button) => button.label === label);
-  }
+  const labels = buttons.filter(({ disabled }) => disabled === null).map(({ label }) => label);
+  if (checklist?.rows.length) labels.push(REVIEW);
+  const label = await ask(title, detail, risky ? labels.reverse() : labels);
+  if (label === REVIEW) return view?.ask(folder, question);
+  return buttons.find((button) => button.label === label);
 }
 
 async function saveAs(folder: string, { title, name, text }: FileToWrite): Promise<string> {

@@ -5,34 +5,24 @@ import { coalesce } from "../coalesce";
 import { inert, mention } from "../messages";
 import type { HistoryEvent } from "../protocol";
 import { explain } from "../server/failure";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
 import { showFileDiff } from "../tabs/diffs";
-import { timeZone } from "../time-zone";
 import { loadPage } from "../web-page";
 import { shorten } from "../words";
-import type { EventActions } from "./event-actions";
+import { offerEventActions, runEventAction } from "./event-actions";
 import type { FromEvent, ToEvent } from "./page-messages";
 
 /** A session's detail holds its whole transcript, so a busy agent must not reload it often. */
 const REST_MS = 2000;
 const TITLE_LENGTH = 32;
 
-export class EventTab implements vscode.Disposable {
-  private readonly listener: vscode.Disposable;
+class EventTab {
   private panel?: vscode.WebviewPanel;
   private ready = false;
   /** The event to show is the last. Those before it are the way back. */
   private trail: { folder: string; event: string }[] = [];
   /** What the page has now, which is what its clicks are about. */
   private shown?: { folder: string; event: HistoryEvent };
-
-  constructor(
-    private readonly server: Server,
-    private readonly extension: vscode.Uri,
-    private readonly actions: EventActions,
-  ) {
-    this.listener = server.onDidChange(this.reload);
-  }
 
   readonly reload = coalesce(REST_MS, () => this.read());
 
@@ -43,11 +33,6 @@ export class EventTab implements vscode.Disposable {
     this.read();
   }
 
-  dispose(): void {
-    this.listener.dispose();
-    this.panel?.dispose();
-  }
-
   private open(preserveFocus: boolean): vscode.WebviewPanel {
     const panel = vscode.window.createWebviewPanel(
       "turnback.event",
@@ -55,17 +40,12 @@ export class EventTab implements vscode.Disposable {
       { viewColumn: vscode.ViewColumn.Active, preserveFocus },
       { retainContextWhenHidden: true, enableFindWidget: true },
     );
-    const listeners = vscode.Disposable.from(
-      loadPage<FromEvent>(panel.webview, this.extension, "event", (message) =>
-        this.receive(message),
-      ),
-      panel.onDidChangeViewState(this.reload),
-      panel.onDidDispose(() => {
-        listeners.dispose();
-        this.panel = this.shown = undefined;
-        this.ready = false;
-      }),
-    );
+    loadPage<FromEvent>(panel.webview, "event", (message) => this.receive(message));
+    panel.onDidChangeViewState(this.reload);
+    panel.onDidDispose(() => {
+      this.panel = this.shown = undefined;
+      this.ready = false;
+    });
     return panel;
   }
 
@@ -78,10 +58,10 @@ export class EventTab implements vscode.Disposable {
     const { folder, event } = this.shown;
     switch (message.kind) {
       case "act":
-        await this.actions.run(folder, message.action, event.lane.name);
+        await runEventAction(folder, message.action, event.lane.name);
         return this.read();
       case "offer":
-        await this.actions.offer(folder, event.label, message.actions, event.lane.name);
+        await offerEventActions(folder, event.label, message.actions, event.lane.name);
         return this.read();
       case "diff":
         return showFileDiff(folder, message.file, event.label);
@@ -101,10 +81,7 @@ export class EventTab implements vscode.Disposable {
     const wanted = this.trail.at(-1);
     if (!wanted || !this.ready || !this.panel?.visible) return;
     try {
-      const detail = await this.server.request("turnback/event", {
-        ...wanted,
-        timeZone: timeZone(),
-      });
+      const detail = await server.request("turnback/event", wanted);
       if (wanted !== this.trail.at(-1)) return;
       this.shown = { folder: wanted.folder, event: detail.event };
       this.draw(detail.event.label, { kind: "detail", detail, canGoBack: this.trail.length > 1 });
@@ -120,3 +97,5 @@ export class EventTab implements vscode.Disposable {
     void this.panel.webview.postMessage(message);
   }
 }
+
+export const eventTab = new EventTab();

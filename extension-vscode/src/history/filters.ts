@@ -70,25 +70,17 @@ function facetControl(query: Query, { name, label, multiple, choices }: Facet): 
   // A chosen value stays in the list when the server no longer offers it, so it can be unticked.
   const values = new Set([...choices.map(({ value }) => value), ...chosen]);
   const from = [...values].map((value) => ({ value, label: labelOf(choices, value) }));
+  const labels = chosen.map((value) => labelOf(choices, value));
   return {
-    ...chip(
-      `facet ${name}`,
-      label,
-      chosen.map((value) => labelOf(choices, value)),
-    ),
+    ...chip(`facet ${name}`, label, labels),
     async change() {
       if (!multiple) {
         const any = { label: "Any", value: undefined };
-        return narrow(query, {
-          [name]: await choose<string | undefined>(label, "Show only", [any, ...from]),
-        });
+        const value = await choose<string | undefined>(label, "Show only", [any, ...from]);
+        return narrow(query, { [name]: value });
       }
-      const ticked = await chooseMany(
-        label,
-        "Show only these. Tick none to show all.",
-        from,
-        chosen,
-      );
+      const boxes = from.map((choice) => ({ ...choice, picked: chosen.includes(choice.value) }));
+      const ticked = await chooseMany(label, "Show only these. Tick none to show all.", boxes);
       return narrow(query, { [name]: ticked.length > 0 ? ticked : undefined });
     },
   };
@@ -120,12 +112,9 @@ function dateControl(query: Query, { label, choices }: Facet): Control {
 
 function fileControl(query: Query): Control {
   const { folder, filter } = query;
+  const paths = (filter.file ?? []).map((path) => relative(folder, path) || ".");
   return {
-    ...chip(
-      "file",
-      "File",
-      (filter.file ?? []).map((path) => relative(folder, path) || "."),
-    ),
+    ...chip("file", "File", paths),
     async change() {
       const prompt = "A file or folder, which may be gone by now. Leave it empty for all.";
       const path = await askPath(folder, { title: "File", prompt }, filter.file?.[0]);
@@ -143,7 +132,7 @@ function groupControl(query: Query, groupings: Choice[]): Control {
 }
 
 function folderControl({ folder, group }: Query): Control {
-  const name = workspaceFolders().find(({ uri }) => uri.fsPath === folder)?.name;
+  const name = workspaceFolders().find(({ path }) => path === folder)?.name;
   return {
     ...chip("folder", "Folder", [name ?? basename(folder)]),
     // Lanes, sessions and files are one project's, so the filter does not carry over.

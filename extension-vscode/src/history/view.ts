@@ -5,18 +5,17 @@ import * as vscode from "vscode";
 import { coalesce } from "../coalesce";
 import { explain } from "../server/failure";
 import { workspaceFolders } from "../server/folders";
-import type { Server } from "../server/server";
-import { timeZone } from "../time-zone";
+import { server } from "../server/server";
+import { subscriptions } from "../subscriptions";
 import { loadPage } from "../web-page";
-import type { EventTab } from "./event-tab";
+import { eventTab } from "./event-tab";
 import { controls, isFiltered, narrow, type Offer, type Query } from "./filters";
 import { type FromList, type ToList, WINDOW } from "./page-messages";
 
 /** Between reloads that the person did not ask for. */
 const REST_MS = 500;
 
-export class HistoryView implements vscode.WebviewViewProvider, vscode.Disposable {
-  private readonly listeners: vscode.Disposable[];
+class HistoryView implements vscode.WebviewViewProvider {
   private view?: vscode.WebviewView;
   private ready = false;
   private wantsFocus = false;
@@ -26,23 +25,18 @@ export class HistoryView implements vscode.WebviewViewProvider, vscode.Disposabl
   private offset = 0;
   private offer: Offer = { facets: [], groupings: [] };
 
-  constructor(
-    private readonly server: Server,
-    private readonly extension: vscode.Uri,
-    private readonly tab: EventTab,
-  ) {
-    this.listeners = [
+  constructor() {
+    subscriptions.push(
       vscode.window.registerWebviewViewProvider("turnback.history", this, {
         webviewOptions: { retainContextWhenHidden: true },
       }),
-      server.onDidChange(this.reload),
       server.onDidDisconnect((message) => this.post({ kind: "failure", message })),
-    ];
+    );
   }
 
   /** What the list shows. */
   get query(): Query | undefined {
-    const folders = workspaceFolders().map(({ uri }) => uri.fsPath);
+    const folders = workspaceFolders().map(({ path }) => path);
     if (this.chosen && folders.includes(this.chosen.folder)) return this.chosen;
     this.chosen = folders[0] === undefined ? undefined : { folder: folders[0], filter: {} };
     this.restart();
@@ -58,17 +52,12 @@ export class HistoryView implements vscode.WebviewViewProvider, vscode.Disposabl
 
   resolveWebviewView(view: vscode.WebviewView): void {
     this.view = view;
-    const listeners = vscode.Disposable.from(
-      loadPage<FromList>(view.webview, this.extension, "history", (message) =>
-        this.receive(message),
-      ),
-      view.onDidChangeVisibility(this.read),
-      view.onDidDispose(() => {
-        listeners.dispose();
-        this.view = undefined;
-        this.ready = false;
-      }),
-    );
+    loadPage<FromList>(view.webview, "history", (message) => this.receive(message));
+    view.onDidChangeVisibility(this.read);
+    view.onDidDispose(() => {
+      this.view = undefined;
+      this.ready = false;
+    });
   }
 
   async focus(): Promise<void> {
@@ -79,10 +68,6 @@ export class HistoryView implements vscode.WebviewViewProvider, vscode.Disposabl
 
   showOnly(session: string): void {
     if (this.query) this.change(narrow(this.query, { session: [session] }));
-  }
-
-  dispose(): void {
-    vscode.Disposable.from(...this.listeners).dispose();
   }
 
   private async receive(message: FromList): Promise<void> {
@@ -105,7 +90,7 @@ export class HistoryView implements vscode.WebviewViewProvider, vscode.Disposabl
         if (message.query === this.queryNumber) this.offset = message.offset;
         return this.read();
       case "open":
-        return this.tab.show(query.folder, message.event, { preserveFocus: !message.focus });
+        return eventTab.show(query.folder, message.event, { preserveFocus: !message.focus });
     }
   }
 
@@ -137,8 +122,8 @@ export class HistoryView implements vscode.WebviewViewProvider, vscode.Disposabl
     if (!query) return this.post({ kind: "failure", message: "Open a folder to see its history." });
     const { queryNumber, offset } = this;
     try {
-      const params = { ...query, page: { offset, limit: WINDOW }, timeZone: timeZone() };
-      const history = await this.server.request("turnback/history", params);
+      const params = { ...query, page: { offset, limit: WINDOW } };
+      const history = await server.request("turnback/history", params);
       if (queryNumber !== this.queryNumber) return;
       this.offer = history;
       this.post({ kind: "listing", query: queryNumber, offset, history });
@@ -152,16 +137,13 @@ export class HistoryView implements vscode.WebviewViewProvider, vscode.Disposabl
   private drawChips(): void {
     const { query } = this;
     if (!query) return;
-    const chips = controls(query, this.offer).map(({ id, label, active, toggle }) => ({
-      id,
-      label,
-      active,
-      toggle,
-    }));
-    this.post({ kind: "chips", chips, filtered: isFiltered(query) });
+    // A message is JSON, so the controls' functions stay behind.
+    this.post({ kind: "chips", chips: controls(query, this.offer), filtered: isFiltered(query) });
   }
 
   private post(message: ToList): void {
     if (this.ready) void this.view?.webview.postMessage(message);
   }
 }
+
+export const history = new HistoryView();

@@ -3,10 +3,11 @@
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { coalesce } from "../coalesce";
-import type { AgentStatus, Status } from "../protocol";
+import type { Status } from "../protocol";
 import { explain } from "../server/failure";
 import { workspaceFolders } from "../server/folders";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
+import { subscriptions } from "../subscriptions";
 import { listSessions } from "../timeline/lists";
 import type { SessionNode } from "../timeline/nodes";
 
@@ -20,12 +21,11 @@ export interface FolderState {
   status: Status;
 }
 
-export class RecordingState implements vscode.Disposable {
+class RecordingState {
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChange = this.changed.event;
   private readonly sessionsChanged = new vscode.EventEmitter<void>();
   readonly onDidChangeSessions = this.sessionsChanged.event;
-  private readonly listeners: vscode.Disposable[];
 
   /** Answers can overtake each other. These number the requests, and the newest answered. */
   private readonly statusReads = { asked: 0, shown: 0 };
@@ -39,9 +39,9 @@ export class RecordingState implements vscode.Disposable {
   /** Why the state is unknown. */
   failure?: string;
 
-  constructor(private readonly server: Server) {
+  constructor() {
     const reloadStatus = coalesce(STATUS_REST_MS, () => this.readStatus());
-    this.listeners = [
+    subscriptions.push(
       server.onDidChange(coalesce(ACTIVITY_REST_MS, () => this.readActivity())),
       server.onDidChange(reloadStatus),
       server.onDidChangeStatus(() => void this.readStatus()),
@@ -50,29 +50,12 @@ export class RecordingState implements vscode.Disposable {
       vscode.window.onDidChangeWindowState(({ focused }) => {
         if (focused && this.failure === undefined) reloadStatus();
       }),
-    ];
-  }
-
-  get agents(): AgentStatus[] {
-    return this.status?.agents ?? [];
-  }
-
-  /** In every folder. */
-  get recording(): boolean {
-    return this.status?.recording ?? false;
-  }
-
-  get agentsToSetUp(): AgentStatus[] {
-    return this.agents.filter(({ name }) => this.status?.toSetUp.includes(name));
+    );
   }
 
   /** Agents are set up for the user, but a folder's own settings can switch their hooks off. */
-  private get leastRecorded(): FolderState | undefined {
+  get leastRecorded(): FolderState | undefined {
     return this.folders.find(({ status }) => !status.recording) ?? this.folders[0];
-  }
-
-  private get status(): Status | undefined {
-    return this.leastRecorded?.status;
   }
 
   /** The one to name when starting or stopping the recording. */
@@ -86,15 +69,11 @@ export class RecordingState implements vscode.Disposable {
     await Promise.all([this.readStatus(), this.readActivity()]);
   }
 
-  dispose(): void {
-    vscode.Disposable.from(this.changed, this.sessionsChanged, ...this.listeners).dispose();
-  }
-
   private async readStatus(): Promise<void> {
     if (!vscode.workspace.isTrusted) return;
     const number = ++this.statusReads.asked;
-    const folders = workspaceFolders().map(async ({ name, uri: { fsPath: folder } }) => {
-      return { folder, name, status: await this.server.request("turnback/status", { folder }) };
+    const folders = workspaceFolders().map(async ({ name, path: folder }) => {
+      return { folder, name, status: await server.request("turnback/status", { folder }) };
     });
     try {
       const answers = await Promise.all(folders);
@@ -109,7 +88,7 @@ export class RecordingState implements vscode.Disposable {
     const page = { offset: 0, limit: 10 };
     const number = ++this.activityReads.asked;
     const lists = await Promise.allSettled(
-      workspaceFolders().map(({ uri }) => listSessions(this.server, uri.fsPath, undefined, page)),
+      workspaceFolders().map(({ path }) => listSessions(path, page)),
     );
     if (!isNewest(this.activityReads, number)) return;
     this.sessions = lists
@@ -129,6 +108,8 @@ export class RecordingState implements vscode.Disposable {
     this.changed.fire(undefined);
   }
 }
+
+export const state = new RecordingState();
 
 /** Notes that request `number` is answered, and says whether no later one was before it. */
 function isNewest(reads: { shown: number }, number: number): boolean {

@@ -1,25 +1,28 @@
 import * as vscode from "vscode";
 import { inert } from "../messages";
-import type { RecordingState } from "./state";
+import { state } from "./state";
 
-export function showStatusBar(state: RecordingState): vscode.Disposable {
+export function showStatusBar(): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("recording", vscode.StatusBarAlignment.Left);
   item.name = "Turnback";
-  const listener = state.onDidChange(() => {
+  state.onDidChange(() => {
     if (state.failure === undefined && state.folders.length === 0) return item.hide();
-    const [icon, words, tooltip] = describe(state);
+    const [icon, words, tooltip] = describe();
     item.text = `$(${icon}) Turnback: ${words}`;
     item.tooltip = inert(tooltip);
     item.accessibilityInformation = { label: `Turnback: ${words}`, role: "button" };
     item.command = state.failure === undefined ? "turnback.timeline.focus" : "turnback.showLog";
     item.show();
   });
-  return vscode.Disposable.from(item, listener);
+  return item;
 }
 
-function describe(state: RecordingState): [icon: string, words: string, tooltip: string] {
+function describe(): [icon: string, words: string, tooltip: string] {
   if (state.failure !== undefined) return ["debug-disconnect", "not connected", state.failure];
-  const agents = state.agents.map(({ title, message }) => `${title}: ${message}`).join("\n");
+  const status = state.leastRecorded?.status;
+  const agents = (status?.agents ?? [])
+    .map(({ title, message }) => `${title}: ${message}`)
+    .join("\n");
   if (state.active) return ["record", "recording", agents];
-  return state.recording ? ["history", "ready", agents] : ["circle-slash", "off", agents];
+  return status?.recording ? ["history", "ready", agents] : ["circle-slash", "off", agents];
 }

@@ -2,9 +2,9 @@
 
 import * as vscode from "vscode";
 import type { AgentStatus, HookState } from "../protocol";
-import { drawGap } from "../timeline/items";
+import { drawGap, drawText } from "../timeline/items";
 import { fullTime, shortPath, size } from "../words";
-import type { FolderState, RecordingState } from "./state";
+import { type FolderState, state } from "./state";
 
 const HOOK_ICONS: Record<HookState, string> = {
   awaitingTrust: "shield",
@@ -14,26 +14,28 @@ const HOOK_ICONS: Record<HookState, string> = {
   noAgent: "circle-slash",
 };
 
-export function showStatusViews(state: RecordingState): vscode.Disposable {
+export function showStatusViews(): vscode.Disposable {
+  const agents = (): AgentStatus[] => state.leastRecorded?.status.agents ?? [];
   const status = vscode.window.createTreeView<vscode.TreeItem>("turnback.status", {
     treeDataProvider: {
       onDidChangeTreeData: state.onDidChange,
       getTreeItem: (item) => item,
-      getChildren: () => [...state.agents.map(drawAgent), ...state.folders.flatMap(drawFolder)],
+      getChildren: () => [...agents().map(drawAgent), ...state.folders.flatMap(drawFolder)],
     },
   });
   // Always empty, so that VS Code shows the welcome text from package.json.
   const welcome = vscode.window.createTreeView<vscode.TreeItem>("turnback.welcome", {
     treeDataProvider: { getTreeItem: (item) => item, getChildren: () => [] },
   });
-  const listener = state.onDidChange(() => {
+  state.onDidChange(() => {
     status.message = state.failure;
-    const files = state.agentsToSetUp.map(({ settings }) => shortPath(settings));
+    const least = state.leastRecorded?.status;
+    const toSetUp = agents().filter(({ name }) => least?.toSetUp.includes(name));
+    const files = toSetUp.map(({ settings }) => shortPath(settings));
     welcome.description = files.length > 0 ? `edits ${files.join(", ")}` : undefined;
-    const off = state.folders.length > 0 && !state.recording;
-    void vscode.commands.executeCommand("setContext", "turnback.off", off);
+    void vscode.commands.executeCommand("setContext", "turnback.off", least?.recording === false);
   });
-  return vscode.Disposable.from(status, welcome, listener);
+  return vscode.Disposable.from(status, welcome);
 }
 
 function drawAgent({ title, hooks, message, settings }: AgentStatus): vscode.TreeItem {
@@ -52,11 +54,6 @@ function drawFolder({ name, status }: FolderState): vscode.TreeItem[] {
 }
 
 function row(icon: string, label: string, description: string, path: string): vscode.TreeItem {
-  return {
-    label,
-    description,
-    tooltip: [label, description, path].join("\n"),
-    iconPath: new vscode.ThemeIcon(icon),
-    accessibilityInformation: { label: `${label}, ${description}` },
-  };
+  const tooltip = [label, description, path].join("\n");
+  return { ...drawText(label, description), tooltip, iconPath: new vscode.ThemeIcon(icon) };
 }

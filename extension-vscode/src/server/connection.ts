@@ -3,15 +3,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import type * as vscode from "vscode";
 import { createMessageConnection, type MessageConnection } from "vscode-jsonrpc/node";
+import { log } from "../messages";
 import { type ClientOptions, PROTOCOL_VERSION } from "../protocol";
 
 /** Disposing the result ends the process, and the end of the process disposes the result. */
-export async function connect(
-  program: string,
-  log: vscode.LogOutputChannel,
-): Promise<MessageConnection> {
+export async function connect(program: string): Promise<MessageConnection> {
   const child = spawn(program, ["lsp"]);
   await once(child, "spawn");
 

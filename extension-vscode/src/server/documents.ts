@@ -4,9 +4,9 @@
 // during an agent's shell command from being taken for the agent's work. Only a save carries text.
 
 import * as vscode from "vscode";
-import type { Server } from "./server";
+import { server } from "./server";
 
-export function syncDocuments(server: Server): vscode.Disposable {
+export function syncDocuments(): vscode.Disposable {
   const unsaved = new Set<vscode.TextDocument>();
   const cleanedAt = new WeakMap<vscode.TextDocument, number>();
 

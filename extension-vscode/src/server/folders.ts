@@ -1,22 +1,25 @@
 // Keeps the server watching the workspace's folders, and brings in their past sessions.
 
 import * as vscode from "vscode";
-import { reportFailure } from "../messages";
+import { log, reportFailure } from "../messages";
 import { choose } from "../questions";
 import { shortPath } from "../words";
 import { withProgress } from "./progress";
-import type { Server } from "./server";
+import { server } from "./server";
 
-export function workspaceFolders(): vscode.WorkspaceFolder[] {
-  return (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === "file");
+export function workspaceFolders(): { name: string; path: string }[] {
+  const onDisk = (vscode.workspace.workspaceFolders ?? []).filter(
+    ({ uri }) => uri.scheme === "file",
+  );
+  return onDisk.map(({ name, uri }) => ({ name, path: uri.fsPath }));
 }
 
 /** The only folder, or the one that the person picks. */
 export async function pickFolder(): Promise<string> {
   const folders = workspaceFolders();
   if (folders.length === 0) throw new Error("Open a folder first.");
-  const choices = folders.map(({ name, uri }) => {
-    return { label: name, description: shortPath(uri.fsPath), value: uri.fsPath };
+  const choices = folders.map(({ name, path }) => {
+    return { label: name, description: shortPath(path), value: path };
   });
   const only = choices.length === 1 ? choices[0] : undefined;
   return only?.value ?? choose("Folder", "In which folder?", choices);
@@ -37,23 +40,17 @@ export function activeFile(): Located | undefined {
   return locate(vscode.window.activeTextEditor?.document.uri);
 }
 
-export function openFolders(
-  server: Server,
-  log: vscode.LogOutputChannel,
-  onOpened: () => void,
-): vscode.Disposable {
-  const open = async ({ uri }: vscode.WorkspaceFolder): Promise<void> => {
-    const folder = uri.fsPath;
+export function openFolders(onOpened: () => void): vscode.Disposable {
+  const open = async (folder: string): Promise<void> => {
     await server.request("turnback/open", { folder });
     onOpened();
-    const { problems } = await withProgress(
-      { title: "Reading earlier sessions", cancellable: true },
-      (how) => server.request("turnback/import", { folder, files: [] }, how),
+    const { problems } = await withProgress("Reading earlier sessions", (how) =>
+      server.request("turnback/import", { folder, files: [] }, how),
     );
     for (const problem of problems) log.warn(problem);
   };
   const openAll = (): void => {
-    for (const folder of workspaceFolders()) open(folder).catch(reportFailure);
+    for (const { path } of workspaceFolders()) open(path).catch(reportFailure);
   };
   return vscode.Disposable.from(
     server.onDidConnect(openAll),

@@ -11,8 +11,9 @@ const QUIET_MS = 600;
  * then. Cancelling throws a `CancellationError`.
  */
 export async function withProgress<T>(
-  { title, cancellable }: { title: string; cancellable: boolean },
+  title: string,
   work: (options: Required<RequestOptions>) => Promise<T>,
+  { cancellable } = { cancellable: true },
 ): Promise<T> {
   const source = new vscode.CancellationTokenSource();
   let bar: vscode.Progress<{ message?: string; increment?: number }> | undefined;

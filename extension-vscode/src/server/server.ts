@@ -4,6 +4,8 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { type MessageConnection, ProgressType } from "vscode-jsonrpc/node";
+import { program } from "../installation";
+import { log } from "../messages";
 import type { Changed, Methods } from "../protocol";
 import { connect } from "./connection";
 import { explain } from "./failure";
@@ -25,7 +27,7 @@ export interface RequestOptions {
   onProgress?: (work: WorkDone) => void;
 }
 
-export class Server implements vscode.Disposable {
+class Server implements vscode.Disposable {
   private readonly connected = new vscode.EventEmitter<void>();
   private readonly disconnected = new vscode.EventEmitter<string>();
   private readonly changed = new vscode.EventEmitter<void>();
@@ -39,16 +41,17 @@ export class Server implements vscode.Disposable {
   /** The agents' settings have changed, and the hooks may have. */
   readonly onDidChangeStatus = this.statusChanged.event;
 
+  /**
+   * Sent with every request. In a remote window the extension runs on another machine than the
+   * person. A web page runs on theirs, so its word replaces this machine's.
+   */
+  timeZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
   private connecting?: Promise<MessageConnection>;
   private connection?: MessageConnection;
   private retry?: NodeJS.Timeout;
   private retryMs = FIRST_RETRY_MS;
   private disposed = false;
-
-  constructor(
-    private readonly program: () => string,
-    private readonly log: vscode.LogOutputChannel,
-  ) {}
 
   /** Connects now, unless there is a connection. A failure goes to `onDidDisconnect`. */
   start(): void {
@@ -67,8 +70,8 @@ export class Server implements vscode.Disposable {
       connection.onProgress(new ProgressType(), workDoneToken, (work) =>
         onProgress(work as WorkDone),
       );
-    const message = { ...params, workDoneToken };
-    this.log.debug(method);
+    const message = { ...params, timeZone: this.timeZone, workDoneToken };
+    log.debug(method);
     try {
       return await (cancellation
         ? connection.sendRequest(method, message, cancellation)
@@ -85,7 +88,7 @@ export class Server implements vscode.Disposable {
   /** Dropped while there is no connection. */
   notify(method: string, params: object): void {
     this.connection?.sendNotification(method, params).catch((error: unknown) => {
-      this.log.warn(`${method}: ${explain(error)}`);
+      log.warn(`${method}: ${explain(error)}`);
     });
   }
 
@@ -104,14 +107,14 @@ export class Server implements vscode.Disposable {
 
   private async open(): Promise<MessageConnection> {
     clearTimeout(this.retry);
-    const program = this.program();
-    const connection = await connect(program, this.log).catch((error: unknown) => {
+    const path = program();
+    const connection = await connect(path).catch((error: unknown) => {
       this.lose(`Could not start Turnback. ${explain(error)} ${MEND}`);
       throw error;
     });
     const since = Date.now();
     connection.onNotification("turnback/changed", ({ folder }: Changed) => {
-      this.log.trace(`Changed: ${folder}`);
+      log.trace(`Changed: ${folder}`);
       this.changed.fire();
     });
     connection.onNotification("turnback/statusChanged", () => this.statusChanged.fire());
@@ -121,7 +124,7 @@ export class Server implements vscode.Disposable {
       this.lose("The connection to Turnback was lost.");
     });
     this.connection = connection;
-    this.log.info(`Connected to ${program}`);
+    log.info(`Connected to ${path}`);
     if (this.disposed) connection.dispose();
     else this.connected.fire();
     return connection;
@@ -130,9 +133,11 @@ export class Server implements vscode.Disposable {
   private lose(reason: string): void {
     this.connection = this.connecting = undefined;
     if (this.disposed) return;
-    this.log.warn(reason);
+    log.warn(reason);
     this.disconnected.fire(reason);
     this.retry = setTimeout(() => this.start(), this.retryMs);
     this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
   }
 }
+
+export const server = new Server();

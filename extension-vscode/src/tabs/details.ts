@@ -2,48 +2,37 @@
 
 import * as vscode from "vscode";
 import { withProgress } from "../server/progress";
-import type { Server } from "../server/server";
-import { timeZone } from "../time-zone";
-import { pointOf, type RowNode, rowOf } from "../timeline/nodes";
+import { server } from "../server/server";
+import type { RowNode } from "../timeline/nodes";
 
 const SCHEME = "turnback-detail";
 
-export class Details implements vscode.Disposable {
-  /** The text of each open tab, by URI. */
-  private readonly texts = new Map<string, string>();
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
-  private readonly registrations = vscode.Disposable.from(
-    this.changed,
+/** The text of each open tab, by URI. */
+const texts = new Map<string, string>();
+const changed = new vscode.EventEmitter<vscode.Uri>();
+
+export function provideDetails(): vscode.Disposable {
+  return vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
-      onDidChange: this.changed.event,
+      onDidChange: changed.event,
       provideTextDocumentContent: (uri) =>
-        this.texts.get(uri.toString()) ?? "Open this again from the Turnback timeline.",
+        texts.get(uri.toString()) ?? "Open this again from the Turnback timeline.",
     }),
-    vscode.workspace.onDidCloseTextDocument(({ uri }) => this.texts.delete(uri.toString())),
+    vscode.workspace.onDidCloseTextDocument(({ uri }) => texts.delete(uri.toString())),
   );
+}
 
-  constructor(private readonly server: Server) {}
-
-  async show(node: RowNode, options: vscode.TextDocumentShowOptions): Promise<void> {
-    const params = {
-      folder: node.folder,
-      session: node.session.id,
-      checkpoint: node.kind === "session" ? undefined : pointOf(node).checkpoint,
-      timeZone: timeZone(),
-    };
-    const { text } = await withProgress(
-      { title: "Reading the transcript", cancellable: true },
-      (how) => this.server.request("turnback/transcript", params, how),
-    );
-    // The suffix keeps a label such as "Edit notes.md" from choosing the language.
-    const name = rowOf(node).label.replace(/[/\\]/g, "∕").slice(0, 48);
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}.turnback`, query: node.id });
-    this.texts.set(uri.toString(), text);
-    this.changed.fire(uri);
-    await vscode.window.showTextDocument(uri, options);
-  }
-
-  dispose(): void {
-    this.registrations.dispose();
-  }
+export async function showDetails(
+  node: RowNode,
+  options: vscode.TextDocumentShowOptions,
+): Promise<void> {
+  const { text } = await withProgress("Reading the transcript", (how) =>
+    server.request("turnback/transcript", { ...node.subject, session: node.session.id }, how),
+  );
+  // The suffix keeps a label such as "Edit notes.md" from choosing the language.
+  const name = node.row.label.replace(/[/\\]/g, "∕").slice(0, 48);
+  const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}.turnback`, query: node.id });
+  texts.set(uri.toString(), text);
+  changed.fire(uri);
+  await vscode.window.showTextDocument(uri, options);
 }

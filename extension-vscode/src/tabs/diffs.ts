@@ -5,14 +5,14 @@ import * as vscode from "vscode";
 import { isFolder } from "../file-items";
 import { inform } from "../messages";
 import type { Diffs, FileChange, FileVersion } from "../protocol";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
 
 const SCHEME = "turnback";
 
 /** The query of a version's URI: stored content, or the text to show in its place. */
 type Source = { folder: string; content: string } | { text: string };
 
-export function provideVersions(server: Server): vscode.Disposable {
+export function provideVersions(): vscode.Disposable {
   return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
     async provideTextDocumentContent({ query }, cancellation) {
       const source = JSON.parse(query) as Source;

@@ -8,34 +8,31 @@ import { rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
+import { program } from "../installation";
 import { inert } from "../messages";
 import type { Paste, TerminalTab } from "../protocol";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
+import { subscriptions } from "../subscriptions";
 
-export class Terminals implements vscode.Disposable {
+class Terminals {
   private readonly tabs = new Map<string, vscode.Terminal>();
   private readonly tickets: string[] = [];
   private readonly recognised = new vscode.EventEmitter<void>();
   /** A tab from before a reload is known again. */
   readonly onDidRecognise = this.recognised.event;
-  private readonly listeners: vscode.Disposable[];
 
-  constructor(
-    private readonly server: Server,
-    private readonly program: () => string,
-  ) {
-    const recognise = (terminal: vscode.Terminal): void => {
-      // Without a connection, the next one asks again.
+  constructor() {
+    // Without a connection, the next one asks again.
+    const recognise = (terminal: vscode.Terminal): unknown =>
       this.recognise(terminal).catch(() => undefined);
-    };
-    this.listeners = [
-      this.recognised,
+    subscriptions.push(
+      { dispose: () => this.tickets.forEach((ticket) => rmSync(ticket, { force: true })) },
       server.onDidConnect(() => vscode.window.terminals.forEach(recognise)),
       vscode.window.onDidOpenTerminal(recognise),
       vscode.window.onDidCloseTerminal((closed) => {
         for (const [session, tab] of this.tabs) if (tab === closed) this.tabs.delete(session);
       }),
-    ];
+    );
   }
 
   /** The session whose tab was used last. */
@@ -52,8 +49,8 @@ export class Terminals implements vscode.Disposable {
     if (session) this.tabs.get(session)?.dispose();
     const tab = vscode.window.createTerminal({
       name: inert(launch.title),
-      shellPath: this.program(),
-      shellArgs: ["tab", ...flags, "--", ...(ownProgram ? [this.program()] : []), ...launch.argv],
+      shellPath: program(),
+      shellArgs: ["tab", ...flags, "--", ...(ownProgram ? [program()] : []), ...launch.argv],
       cwd: launch.cwd,
       env: launch.env,
       // The Python extensions type `source …/activate` and Enter into every other new terminal.
@@ -73,15 +70,10 @@ export class Terminals implements vscode.Disposable {
     return tab !== undefined;
   }
 
-  dispose(): void {
-    for (const ticket of this.tickets) rmSync(ticket, { force: true });
-    vscode.Disposable.from(...this.listeners).dispose();
-  }
-
   private async recognise(terminal: vscode.Terminal): Promise<void> {
     const pid = await terminal.processId;
     if ([...this.tabs.values()].includes(terminal)) return;
-    const { tabs } = await this.server.request("turnback/tabs", {});
+    const { tabs } = await server.request("turnback/tabs", {});
     const session = tabs.find((tab) => tab.pid === pid)?.session;
     if (session === undefined || this.tabs.has(session) || terminal.exitStatus) return;
     this.tabs.set(session, terminal);
@@ -96,3 +88,5 @@ export class Terminals implements vscode.Disposable {
     return `--once=${ticket}`;
   }
 }
+
+export const terminals = new Terminals();

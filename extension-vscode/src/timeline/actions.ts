@@ -1,8 +1,8 @@
 // The actions on a row. Which ones a row has, and what they do, is the server's to say.
 
 import { checkAvailable } from "../availability";
-import type { Dialogs } from "../dialogs/dialogs";
-import { type RowNode, rowOf, subjectOf } from "./nodes";
+import { runFlow } from "../dialogs/dialogs";
+import type { RowNode } from "./nodes";
 
 const GOING_BACK = ["rollback", "rollbackBefore", "revert", "restoreExact", "redo"];
 
@@ -13,10 +13,10 @@ export const ROW_ACTIONS = [
   ...["copyOutput", "showChanges", "compareWithNow", "endRun"],
 ];
 
-export async function runAction(dialogs: Dialogs, flow: string, node: RowNode): Promise<void> {
-  const row = rowOf(node);
+export async function runAction(flow: string, node: RowNode): Promise<void> {
+  const { row, session, subject } = node;
   const offered = row.actions.some(({ kind }) => kind === flow);
   // The server refuses these itself during a run, and then offers to end it.
-  const askAnyway = offered && node.session.active && GOING_BACK.includes(flow);
-  if (askAnyway || checkAvailable(row, flow)) await dialogs.run({ ...subjectOf(node), flow });
+  const askAnyway = offered && session.active && GOING_BACK.includes(flow);
+  if (askAnyway || checkAvailable(row, flow)) await runFlow({ ...subject, flow });
 }

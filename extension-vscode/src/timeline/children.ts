@@ -3,11 +3,10 @@
 import type { Page } from "../protocol";
 import { workspaceFolders } from "../server/folders";
 import { type Listed, readPages } from "../server/pages";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
 import { count } from "../words";
 import { listCheckpoints, listRuns, listSessions } from "./lists";
-import type { CheckpointNode, FolderNode, MoreNode, Node, RowNode } from "./nodes";
-import { pointOf } from "./nodes";
+import type { CheckpointNode, FolderNode, MoreNode, Node, RowNode, RunNode } from "./nodes";
 
 const SESSIONS_AT_ONCE = 50;
 const ROWS_AT_ONCE = 200;
@@ -20,8 +19,6 @@ export class Children {
   /** By the id of a list's "more" row: where it starts. It stays put while the list grows. */
   private readonly firstShown = new Map<string, number>();
 
-  constructor(private readonly server: Server) {}
-
   async read(parent: Node | undefined): Promise<Node[]> {
     switch (parent?.kind) {
       case undefined:
@@ -29,7 +26,7 @@ export class Children {
       case "folder":
         return this.sessions(parent.folder, parent);
       case "session":
-        return this.newest(parent, "run", (page) => listRuns(this.server, parent, page));
+        return this.newest(parent, "run", (page) => listRuns(parent, page));
       case "run":
         return this.checkpoints(parent);
       case "checkpoint":
@@ -48,27 +45,28 @@ export class Children {
   }
 
   private async roots(): Promise<Node[]> {
-    const folders = workspaceFolders().map(({ name, uri }): FolderNode => {
-      return { kind: "folder", id: uri.fsPath, folder: uri.fsPath, name };
+    const folders = workspaceFolders().map(({ name, path }): FolderNode => {
+      return { kind: "folder", id: path, folder: path, name };
     });
     const only = folders.length === 1 ? folders[0] : undefined;
-    return only ? this.sessions(only.folder, undefined) : folders;
+    return only ? this.sessions(only.folder) : folders;
   }
 
-  private async sessions(folder: string, parent: FolderNode | undefined): Promise<Node[]> {
+  private async sessions(folder: string, parent?: FolderNode): Promise<Node[]> {
     const id = `${folder}/more`;
+    const shown = this.sessionsShown.get(id) ?? SESSIONS_AT_ONCE;
     const { items, total } = await readPages(
-      (page) => listSessions(this.server, folder, parent, page),
+      (page) => listSessions(folder, page, parent),
       0,
-      this.sessionsShown.get(id) ?? SESSIONS_AT_ONCE,
+      shown,
     );
     if (items.length >= total) return items;
     const label = `${count(total - items.length, "older session")}…`;
     return [...items, { kind: "more", id, folder, parent, label }];
   }
 
-  private checkpoints(parent: Parameters<typeof listCheckpoints>[1]): Promise<Node[]> {
-    return this.newest(parent, "checkpoint", (page) => listCheckpoints(this.server, parent, page));
+  private checkpoints(parent: RunNode | CheckpointNode): Promise<Node[]> {
+    return this.newest(parent, "checkpoint", (page) => listCheckpoints(parent, page));
   }
 
   private async newest(
@@ -97,7 +95,7 @@ export class Children {
 
     const { files } =
       checkpoint.files.length < checkpoint.diff.files
-        ? await this.server.request("turnback/diff", { ...pointOf(parent), patch: false })
+        ? await server.request("turnback/diff", { ...parent.subject, patch: false })
         : checkpoint;
     const changed = files.map((file): Node => {
       return { kind: "file", id: `${id}/file/${file.path}`, folder, parent, file };

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { drawFile } from "../file-items";
 import { lookOf } from "../icons";
 import type { Gap, Icon, Row } from "../protocol";
-import { ago, describeGap, fullTime } from "../words";
+import { ago, fullTime } from "../words";
 import { DIMMED, DIMMED_COLOR, HEAD } from "./decorations";
 import { hasChildren, type Node } from "./nodes";
 
@@ -27,18 +27,16 @@ function draw(node: Node): vscode.TreeItem {
     case "folder":
       return { label: node.name, iconPath: new vscode.ThemeIcon("root-folder") };
     case "session":
-      return drawRow(withAge(node.session.row, node.session.updated), node.session.updated);
+      return drawAged(node.row, node.session.updated);
     case "run":
-      return drawRow(withAge(node.run.row, node.run.time), node.run.time);
-    case "checkpoint": {
-      const { row, time, head } = node.checkpoint;
-      return { ...drawRow(row, time, head), command: CLICK };
-    }
+      return drawAged(node.row, node.run.time);
+    case "checkpoint":
+      return { ...drawTimed(node.row, node.checkpoint.time, node.checkpoint.head), command: CLICK };
     case "file": {
       const item = { ...drawFile(node.file), contextValue: "file", command: CLICK };
       // The path stays, since it chooses the file's icon.
       const dimmed = item.resourceUri?.with({ scheme: DIMMED.scheme });
-      return node.parent.checkpoint.row.dimmed ? { ...item, resourceUri: dimmed } : item;
+      return node.parent.row.dimmed ? { ...item, resourceUri: dimmed } : item;
     }
     case "gap":
       return drawGap(node.gap);
@@ -47,32 +45,37 @@ function draw(node: Node): vscode.TreeItem {
   }
 }
 
-export function withAge(row: Row, time: string): Row {
-  return { ...row, description: [ago(time), row.description].filter(Boolean).join(" · ") };
+/** With how long ago it was. */
+export function drawAged(row: Row, time: string): vscode.TreeItem {
+  const description = [ago(time), row.description].filter(Boolean).join(" · ");
+  return drawTimed({ ...row, description }, time, false);
 }
 
-export function drawRow(row: Row, time: string, head = false): vscode.TreeItem {
+function drawTimed(row: Row, time: string, head: boolean): vscode.TreeItem {
   const state = row.dimmed ? "not in the conversation" : head ? "the conversation is here" : "";
+  const item = drawRow({ ...row, tooltip: `${row.tooltip}\n${fullTime(time)}` }, state);
+  return head && !row.dimmed ? { ...item, resourceUri: HEAD } : item;
+}
+
+export function drawRow(row: Row, state = ""): vscode.TreeItem {
   return {
-    label: row.label,
-    description: row.description,
-    tooltip: `${row.tooltip}\n${fullTime(time)}`,
+    ...drawText(row.label, row.description, state),
+    tooltip: row.tooltip,
     iconPath: drawIcon(row.icon, row.dimmed),
-    resourceUri: row.dimmed ? DIMMED : head ? HEAD : undefined,
-    contextValue: menuOf(row),
-    accessibilityInformation: {
-      label: [row.label, row.description, state].filter(Boolean).join(", "),
-    },
+    resourceUri: row.dimmed ? DIMMED : undefined,
+    // The menus in package.json look in this for their action, and for the icon if that names it.
+    contextValue: `row ${row.icon} ${row.actions.map(({ kind }) => `<${kind}>`).join("")}`,
   };
 }
 
-/** The menus in package.json look in this for their action, and for the icon if that names it. */
-export function menuOf({ icon, actions }: Row): string {
-  return `row ${icon} ${actions.map(({ kind }) => `<${kind}>`).join("")}`;
+/** Only a screen reader says `state`. */
+export function drawText(label: string, description: string, state = ""): vscode.TreeItem {
+  const spoken = [label, description, state].filter(Boolean).join(", ");
+  return { label, description, accessibilityInformation: { label: spoken } };
 }
 
-export function drawGap(gap: Gap): vscode.TreeItem {
-  const text = describeGap(gap);
+export function drawGap({ path, reason }: Gap): vscode.TreeItem {
+  const text = path === null ? reason : `${path}: ${reason}`;
   return {
     label: text,
     tooltip: text,

@@ -1,49 +1,44 @@
 // The server's paged lists, as nodes.
 
-import type { Page } from "../protocol";
+import type { Checkpoint, Page, Run } from "../protocol";
 import type { Listed } from "../server/pages";
-import type { Server } from "../server/server";
-import type { CheckpointNode, FolderNode, RunNode, SessionNode } from "./nodes";
-import { pointOf } from "./nodes";
+import { server } from "../server/server";
+import type { CheckpointNode, FolderNode, RowNode, RunNode, SessionNode } from "./nodes";
 
 export async function listSessions(
-  server: Server,
   folder: string,
-  parent: FolderNode | undefined,
   page: Page,
+  parent?: FolderNode,
 ): Promise<Listed<SessionNode>> {
   const { sessions, total } = await server.request("turnback/sessions", { folder, page });
   const items = sessions.map((session): SessionNode => {
-    return { kind: "session", id: `${folder}/${session.id}`, folder, parent, session };
+    const { id, row } = session;
+    const subject = { folder, session: id };
+    return { kind: "session", id: `${folder}/${id}`, folder, parent, session, row, subject };
   });
   return { items, total };
 }
 
-export async function listRuns(
-  server: Server,
-  parent: SessionNode,
-  page: Page,
-): Promise<Listed<RunNode>> {
-  const { folder, session } = parent;
-  const params = { folder, session: session.id, page };
-  const { runs, total } = await server.request("turnback/runs", params);
-  const items = runs.map((run): RunNode => {
-    return { kind: "run", id: `${parent.id}/${run.id}`, folder, parent, session, run };
-  });
-  return { items, total };
+export async function listRuns(parent: SessionNode, page: Page): Promise<Listed<RunNode>> {
+  const { runs, total } = await server.request("turnback/runs", { ...parent.subject, page });
+  return { items: runs.map((run) => ({ ...below(parent, run), kind: "run", run })), total };
 }
 
 export async function listCheckpoints(
-  server: Server,
   parent: RunNode | CheckpointNode,
   page: Page,
 ): Promise<Listed<CheckpointNode>> {
-  const { folder, session } = parent;
-  const params = { folder, session: session.id, parent: pointOf(parent).checkpoint, page };
+  const { folder, session, checkpoint } = parent.subject;
+  const params = { folder, session, parent: checkpoint, page };
   const { checkpoints, total } = await server.request("turnback/checkpoints", params);
   const items = checkpoints.map((checkpoint): CheckpointNode => {
-    const id = `${parent.id}/${checkpoint.id}`;
-    return { kind: "checkpoint", id, folder, parent, session, checkpoint };
+    return { ...below(parent, checkpoint), kind: "checkpoint", checkpoint };
   });
   return { items, total };
+}
+
+function below(parent: RowNode, { id, row }: Run | Checkpoint): Omit<RunNode, "kind" | "run"> {
+  const { folder, session } = parent;
+  const subject = { folder, session: session.id, checkpoint: id };
+  return { id: `${parent.id}/${id}`, folder, parent, session, row, subject };
 }

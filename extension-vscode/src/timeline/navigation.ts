@@ -4,13 +4,12 @@
 // does not say which. So Enter has a binding of its own, and a double click is two quick clicks.
 
 import * as vscode from "vscode";
-import type { Dialogs } from "../dialogs/dialogs";
 import { mention } from "../messages";
-import type { Details } from "../tabs/details";
+import { showDetails } from "../tabs/details";
 import { showFileDiff } from "../tabs/diffs";
 import { runAction } from "./actions";
-import { type CheckpointNode, type FileNode, hasChildren, type Node, rowOf } from "./nodes";
-import type { TimelineTree } from "./tree";
+import { type CheckpointNode, type FileNode, hasChildren, type Node } from "./nodes";
+import { timeline } from "./tree";
 
 const DOUBLE_CLICK_MS = 500;
 
@@ -20,21 +19,15 @@ export class Navigation {
   private showing: Promise<unknown> = Promise.resolve();
   private continuing = false;
 
-  constructor(
-    private readonly tree: TimelineTree,
-    private readonly dialogs: Dialogs,
-    private readonly details: Details,
-  ) {}
-
   async click(): Promise<void> {
     const time = performance.now();
-    const node = await this.tree.justSelected();
+    const node = await timeline.justSelected();
     if (!node || this.continuing) return;
-    if (node.kind === "more") this.tree.showMore(node);
+    if (node.kind === "more") timeline.showMore(node);
     else if (node.kind === "file") await showFile(node);
     else if (node.kind === "checkpoint") {
       if (this.isDoubleClick(node, time)) return this.continueFrom(node);
-      const shown = this.details.show(node, { preview: true, preserveFocus: true });
+      const shown = showDetails(node, { preview: true, preserveFocus: true });
       this.showing = Promise.allSettled([shown]);
       await shown;
     }
@@ -44,16 +37,16 @@ export class Navigation {
     // The API tells the selected row but not the focused one.
     this.lastClick = undefined;
     await vscode.commands.executeCommand("list.select");
-    const node = await this.tree.justSelected();
+    const node = await timeline.justSelected();
     if (node?.kind === "checkpoint") await this.continueFrom(node);
   }
 
   /** Selects the session's next or previous changed file, and shows its diff. */
   async showChange(step: 1 | -1): Promise<void> {
-    const selected = this.tree.view.selection[0] ?? (await this.tree.getChildren())[0];
+    const selected = timeline.view.selection[0] ?? (await timeline.getChildren())[0];
     const file = selected && (await this.nextFile(selected, step));
     if (!file) return mention(`No ${step > 0 ? "later" : "earlier"} change is listed`);
-    await this.tree.view.reveal(file, { focus: true });
+    await timeline.view.reveal(file, { focus: true });
     await showFile(file);
   }
 
@@ -61,7 +54,7 @@ export class Navigation {
     const inside = step > 0 && hasChildren(from) ? await this.firstFile([from], step) : undefined;
     if (inside) return inside;
     for (let node = from; node.kind !== "session" && node.parent; node = node.parent) {
-      const siblings = await this.tree.getChildren(node.parent);
+      const siblings = await timeline.getChildren(node.parent);
       const index = siblings.findIndex(({ id }) => id === node.id);
       const beyond = step > 0 ? siblings.slice(index + 1) : siblings.slice(0, index);
       const file = await this.firstFile(beyond, step);
@@ -74,7 +67,7 @@ export class Navigation {
     for (const node of step > 0 ? nodes : nodes.toReversed()) {
       if (node.kind === "file") return node;
       if (!hasChildren(node)) continue;
-      const file = await this.firstFile(await this.tree.getChildren(node), step);
+      const file = await this.firstFile(await timeline.getChildren(node), step);
       if (file) return file;
     }
     return undefined;
@@ -93,7 +86,7 @@ export class Navigation {
     this.continuing = true;
     try {
       await this.showing;
-      await runAction(this.dialogs, "continue", node);
+      await runAction("continue", node);
     } finally {
       this.continuing = false;
     }
@@ -101,5 +94,5 @@ export class Navigation {
 }
 
 function showFile({ folder, file, parent }: FileNode): Promise<void> {
-  return showFileDiff(folder, file, rowOf(parent).label);
+  return showFileDiff(folder, file, parent.row.label);
 }

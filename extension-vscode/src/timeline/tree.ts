@@ -5,8 +5,9 @@
 
 import * as vscode from "vscode";
 import { coalesce } from "../coalesce";
+import { log } from "../messages";
 import { explain } from "../server/failure";
-import type { Server } from "../server/server";
+import { server } from "../server/server";
 import { Tree } from "../tree";
 import { Children } from "./children";
 import { drawNode } from "./items";
@@ -14,35 +15,31 @@ import type { MoreNode, Node } from "./nodes";
 
 const REST_MS = 250;
 
-export class TimelineTree extends Tree<Node> {
-  private readonly children: Children;
+/** Rows whose look or children have changed. `undefined` is the top level. */
+type Stale = Set<Node | undefined>;
+
+class TimelineTree extends Tree<Node> {
+  private readonly children = new Children();
   private readonly loaded = new Map<Node | undefined, Node[]>();
   /** The top level as of the last finished reload. */
   private announced: Node[] = [];
   private readonly expanded = new WeakSet<Node>();
 
-  constructor(
-    server: Server,
-    private readonly log: vscode.LogOutputChannel,
-  ) {
+  constructor() {
     super("turnback.timeline", { showCollapseAll: true });
-    this.children = new Children(server);
-    this.listeners.push(
-      this.view.onDidExpandElement(({ element }) => this.expanded.add(element)),
-      this.view.onDidCollapseElement(({ element }) => this.expanded.delete(element)),
-      this.view.onDidChangeVisibility(this.reload),
-      server.onDidChange(this.reload),
-      server.onDidDisconnect((reason) => this.redraw([], reason)),
-    );
+    this.view.onDidExpandElement(({ element }) => this.expanded.add(element));
+    this.view.onDidCollapseElement(({ element }) => this.expanded.delete(element));
+    this.view.onDidChangeVisibility(this.reload);
+    server.onDidDisconnect((reason) => this.redraw([], reason));
   }
 
   readonly reload = coalesce(REST_MS, async () => {
     if (!this.view.visible || !vscode.workspace.isTrusted) return;
-    const stale = new Set<Node | undefined>();
+    const stale: Stale = new Set();
     try {
       await this.reloadBranch(undefined, stale);
     } catch (error) {
-      this.log.warn(explain(error));
+      log.warn(explain(error));
       return this.announce(stale, explain(error));
     }
     this.announce(stale);
@@ -75,13 +72,13 @@ export class TimelineTree extends Tree<Node> {
     this.reload();
   }
 
-  /** The child that fits, loading as much of a long list as that takes. */
-  async find(parent: Node | undefined, fits: (node: Node) => boolean): Promise<Node | undefined> {
-    const stale = new Set<Node | undefined>();
+  /** The child with this id, loading as much of a long list as that takes. */
+  async find(parent: Node | undefined, id: string): Promise<Node | undefined> {
+    const stale: Stale = new Set();
     if (parent) this.expanded.add(parent);
     for (;;) {
       const children = this.adopt(parent, await this.children.read(parent), stale);
-      const found = children.find(fits);
+      const found = children.find((node) => node.id === id);
       const more = children.find((node) => node.kind === "more");
       if (found || !more) {
         this.announce(stale);
@@ -91,16 +88,13 @@ export class TimelineTree extends Tree<Node> {
     }
   }
 
-  private announce(stale: Set<Node | undefined>, failure?: string): void {
+  private announce(stale: Stale, failure?: string): void {
     this.announced = this.loaded.get(undefined) ?? [];
     const rows = [...stale].filter((node) => node !== undefined);
     this.redraw(stale.has(undefined) ? "all" : rows, failure);
   }
 
-  private async reloadBranch(
-    parent: Node | undefined,
-    stale: Set<Node | undefined>,
-  ): Promise<void> {
+  private async reloadBranch(parent: Node | undefined, stale: Stale): Promise<void> {
     for (const child of this.adopt(parent, await this.children.read(parent), stale)) {
       if (this.expanded.has(child)) await this.reloadBranch(child, stale);
       else if (this.forget(child)) stale.add(child);
@@ -108,7 +102,7 @@ export class TimelineTree extends Tree<Node> {
   }
 
   /** Makes `fresh` the children of `parent`. A row keeps its node, by which VS Code knows it. */
-  private adopt(parent: Node | undefined, fresh: Node[], stale: Set<Node | undefined>): Node[] {
+  private adopt(parent: Node | undefined, fresh: Node[], stale: Stale): Node[] {
     const before = this.loaded.get(parent) ?? [];
     const gone = new Map(before.map((node) => [node.id, node]));
     const children = fresh.map((node, index) => {
@@ -132,6 +126,8 @@ export class TimelineTree extends Tree<Node> {
     return this.loaded.delete(node);
   }
 }
+
+export const timeline = new TimelineTree();
 
 /** The way down to the newest checkpoint starts open. */
 function startsExpanded(node: Node, index: number, siblings: Node[]): boolean {
