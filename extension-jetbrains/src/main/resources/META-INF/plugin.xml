@@ -18,12 +18,12 @@
 
   <actions>
     <group id="Turnback.Tools" text="Turnback" popup="true">
-      <action id="Turnback.CreateCheckpoint" class="dev.turnback.ide.MenuActions$CreateCheckpoint" text="Create Checkpoint"/>
-      <action id="Turnback.Redo" class="dev.turnback.ide.MenuActions$Redo" text="Redo" description="Undo the newest rollback"/>
+      <action id="Turnback.CreateCheckpoint" class="dev.turnback.ide.MenuActions$Flow" text="Create Checkpoint"/>
+      <action id="Turnback.Redo" class="dev.turnback.ide.MenuActions$Flow" text="Redo" description="Undo the newest rollback"/>
       <separator/>
-      <action id="Turnback.StartRecording" class="dev.turnback.ide.MenuActions$StartRecording" text="Start Recording"/>
-      <action id="Turnback.StopRecording" class="dev.turnback.ide.MenuActions$StopRecording" text="Stop Recording"/>
-      <action id="Turnback.FreeSpace" class="dev.turnback.ide.MenuActions$FreeSpace" text="Free Space"/>
+      <action id="Turnback.StartRecording" class="dev.turnback.ide.MenuActions$Flow" text="Start Recording"/>
+      <action id="Turnback.StopRecording" class="dev.turnback.ide.MenuActions$Flow" text="Stop Recording"/>
+      <action id="Turnback.FreeSpace" class="dev.turnback.ide.MenuActions$Flow" text="Free Space"/>
       <add-to-group group-id="ToolsMenu" anchor="last"/>
     </group>
     <group id="Turnback.Editor" text="Turnback" popup="true" compact="true">

@@ -74,7 +74,7 @@ public final class HistoryFlowsTest {
     list.set("text", "password");
     Supplier<String> export =
         () -> {
-          person.actions.exportHistory(list.filter());
+          list.export();
           return person.sandbox.read(
               person.wasTold("Saved as ").text().replaceFirst(".*Saved as ~", ".."));
         };

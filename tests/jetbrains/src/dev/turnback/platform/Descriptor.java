@@ -3,6 +3,8 @@ package dev.turnback.platform;
 import com.intellij.openapi.actionSystem.AnAction;
 import dev.turnback.support.Sandbox;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -11,6 +13,9 @@ import org.w3c.dom.Element;
 
 /** The plugin's XML files, from which the tests make its parts as an IDE would. */
 public final class Descriptor {
+  /** The id of each action that has been made. */
+  static final Map<AnAction, String> IDS = new ConcurrentHashMap<>();
+
   private Descriptor() {}
 
   /** The elements of plugin.xml and of the files that it names. */
@@ -33,7 +38,9 @@ public final class Descriptor {
   }
 
   public static AnAction action(String id) {
-    return make(it -> it.getAttribute("id").equals(id), "class", AnAction.class);
+    var action = make(it -> it.getAttribute("id").equals(id), "class", AnAction.class);
+    IDS.put(action, id);
+    return action;
   }
 
   private static <T> T make(Predicate<Element> fits, String attribute, Class<T> type) {

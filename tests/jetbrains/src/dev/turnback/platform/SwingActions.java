@@ -27,6 +27,7 @@ final class SwingActions {
         ActionManager.class,
         Map.of(
             "getAction", call -> new EmptyAction(),
+            "getId", call -> Descriptor.IDS.get(call.<AnAction>getArgument(0)),
             "createActionPopupMenu",
                 call -> {
                   var menu = new JPopupMenu();

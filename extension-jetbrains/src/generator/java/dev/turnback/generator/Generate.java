@@ -1,7 +1,6 @@
 package dev.turnback.generator;
 
 import com.google.gson.JsonElement;
-import com.google.gson.JsonNull;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
 import com.google.gson.JsonPrimitive;
@@ -19,14 +18,9 @@ import java.util.stream.Collectors;
  *
  * <p>A field that may be left out is null until it is set, so the server's default applies.
  */
-public final class Generate {
-  private final JsonObject schema;
-  private final Path folder;
-
-  private Generate(JsonObject schema, Path folder) {
-    this.schema = schema;
-    this.folder = folder;
-  }
+public record Generate(JsonObject schema, Path folder) {
+  private static final String JSON = "com.google.gson.JsonElement";
+  private static final String NAMED = "@com.google.gson.annotations.SerializedName(\"%s\") %s";
 
   /** The arguments are the schema and a source root. */
   public static void main(String[] arguments) throws IOException {
@@ -71,13 +65,6 @@ public final class Generate {
     String declared() {
       return type + " " + name();
     }
-
-    String annotated() {
-      return "\n    @com.google.gson.annotations.SerializedName(\""
-          + wireName
-          + "\") "
-          + declared();
-    }
   }
 
   private String record(String name, JsonObject definition) {
@@ -89,9 +76,8 @@ public final class Generate {
       var needed = required.contains(new JsonPrimitive(property.getKey()));
       fields.add(new Field(property.getKey(), type(property.getValue(), needed), needed));
     }
-    var text =
-        new StringBuilder(
-            "public record %s(%s) {\n".formatted(name, join(fields, Field::annotated)));
+    var components = join(fields, field -> NAMED.formatted(field.wireName(), field.declared()));
+    var text = new StringBuilder("public record %s(%s) {\n".formatted(name, components));
     text.append(
         "  public static %s of(%s) { return new %1$s(%s); }\n"
             .formatted(
@@ -108,6 +94,7 @@ public final class Generate {
   }
 
   private static String enumeration(String name, List<String> values) {
+    var constants = join(values, it -> NAMED.formatted(it, constant(it)) + "(\"" + it + "\")");
     return """
     public enum %s implements WireName {
       %s,
@@ -118,16 +105,17 @@ public final class Generate {
       @Override public String wireName() { return wireName; }
     }\
     """
-        .formatted(name, join(values, value -> constant(value) + "(\"" + value + "\")"));
+        .formatted(name, constants);
   }
 
   /** Whatever has no Java shape stays JSON. */
   private String type(JsonElement element, boolean primitive) {
-    var shape = element.isJsonObject() ? element.getAsJsonObject() : new JsonObject();
+    var shape = element instanceof JsonObject object ? object : new JsonObject();
     if (shape.has("$ref")) {
       var name = shape.get("$ref").getAsString().replace("#/$defs/", "");
       var isGenerated = isRecord(definition(name)) || !values(definition(name)).isEmpty();
-      return isGenerated ? name : "com.google.gson.JsonElement";
+      // As JSON, a filter can have the fields of a newer server.
+      return isGenerated && !name.equals("HistoryFilter") ? name : JSON;
     }
     if (shape.has("anyOf")) {
       return type(list(shape.get("anyOf")).get(0), false);
@@ -142,11 +130,10 @@ public final class Generate {
           shape.get("format").getAsString().endsWith("64")
               ? (unboxed ? "long" : "Long")
               : (unboxed ? "int" : "Integer");
-      case "array" -> "java.util.List<%s>".formatted(type(orNull(shape.get("items")), false));
+      case "array" -> "java.util.List<%s>".formatted(type(shape.get("items"), false));
       case "object" ->
-          "java.util.Map<String, %s>"
-              .formatted(type(orNull(shape.get("additionalProperties")), false));
-      default -> "com.google.gson.JsonElement";
+          "java.util.Map<String, %s>".formatted(type(shape.get("additionalProperties"), false));
+      default -> JSON;
     };
   }
 
@@ -164,10 +151,6 @@ public final class Generate {
     list(definition.get("const")).forEach(value -> values.add(value.getAsString()));
     list(definition.get("oneOf")).forEach(one -> values.addAll(values(one.getAsJsonObject())));
     return values;
-  }
-
-  private static JsonElement orNull(JsonElement element) {
-    return element == null ? JsonNull.INSTANCE : element;
   }
 
   private static List<JsonElement> list(JsonElement element) {

@@ -18,7 +18,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 
 /** JSON-RPC with one {@code turnback lsp} process. Closing either ends the other. */
 final class Connection implements AutoCloseable {
@@ -28,6 +27,8 @@ final class Connection implements AutoCloseable {
 
   private record Pending(CompletableFuture<JsonObject> answer, Progress progress) {}
 
+  final CompletableFuture<Void> ended = new CompletableFuture<>();
+
   private final Process process;
   private final Server.Listener listener;
 
@@ -36,24 +37,23 @@ final class Connection implements AutoCloseable {
 
   private final Map<Long, Pending> pending = new ConcurrentHashMap<>();
   private final AtomicLong lastId = new AtomicLong();
-  private final CompletableFuture<Void> ended = new CompletableFuture<>();
   private final CompletableFuture<String> lastWords = new CompletableFuture<>();
 
   Connection(Process process, Server.Listener listener) {
     this.process = process;
     this.listener = listener;
-    Threads.named("reader").newThread(() -> read(listener::log)).start();
-    Threads.named("errors").newThread(() -> drainErrors(listener::log)).start();
+    Threads.named("reader").newThread(this::read).start();
+    Threads.named("errors").newThread(this::drainErrors).start();
   }
 
-  JsonElement request(String method, JsonObject params, Progress progress) {
+  JsonElement request(String method, Object params, Progress progress) {
     var id = lastId.incrementAndGet();
-    var answer = new CompletableFuture<JsonObject>();
-    if (progress != Progress.NONE) {
-      params.addProperty("workDoneToken", id);
-    }
     var message = message(method, params);
     message.addProperty("id", id);
+    if (progress != Progress.NONE) {
+      message.getAsJsonObject("params").addProperty("workDoneToken", id);
+    }
+    var answer = new CompletableFuture<JsonObject>();
     pending.put(id, new Pending(answer, progress));
     try {
       send(message);
@@ -67,11 +67,7 @@ final class Connection implements AutoCloseable {
   }
 
   void notify(String method, Object params) {
-    send(message(method, Json.GSON.toJsonTree(params)));
-  }
-
-  CompletableFuture<Void> ended() {
-    return ended;
+    send(message(method, params));
   }
 
   /** The last line of standard error of a process that has been closed. It may be empty. */
@@ -117,12 +113,9 @@ final class Connection implements AutoCloseable {
         error.get("message").getAsString(), Json.GSON.fromJson(data, ErrorData.class));
   }
 
-  private static JsonObject message(String method, JsonElement params) {
-    var message = new JsonObject();
-    message.addProperty("jsonrpc", "2.0");
-    message.addProperty("method", method);
-    message.add("params", params);
-    return message;
+  private static JsonObject message(String method, Object params) {
+    var message = Map.of("jsonrpc", "2.0", "method", method, "params", params);
+    return Json.GSON.toJsonTree(message).getAsJsonObject();
   }
 
   private void send(JsonObject message) {
@@ -137,14 +130,14 @@ final class Connection implements AutoCloseable {
         });
   }
 
-  private void read(Consumer<String> log) {
+  private void read() {
     try (var input = process.getInputStream()) {
       while (true) {
         receive(Frames.read(input));
       }
     } catch (IOException | RuntimeException end) {
       if (!(end instanceof EOFException)) {
-        log.accept(end.toString());
+        listener.log(end.toString());
       }
     } finally {
       close();
@@ -178,14 +171,14 @@ final class Connection implements AutoCloseable {
     return Optional.ofNullable(id instanceof JsonPrimitive ? pending.get(id.getAsLong()) : null);
   }
 
-  private void drainErrors(Consumer<String> log) {
+  private void drainErrors() {
     var last = "";
     try (var lines = process.errorReader(UTF_8)) {
       for (String line; (line = lines.readLine()) != null; last = line) {
-        log.accept(line);
+        listener.log(line);
       }
     } catch (IOException error) {
-      log.accept(error.toString());
+      listener.log(error.toString());
     }
     lastWords.complete(last);
   }

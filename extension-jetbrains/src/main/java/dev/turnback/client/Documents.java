@@ -9,8 +9,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 
 /**
@@ -53,13 +51,7 @@ public final class Documents implements AutoCloseable {
 
   /** Returns once all that was said here is ahead of the next request. */
   public void flush() {
-    var done = new CountDownLatch(1);
-    queue.execute(done::countDown);
-    try {
-      done.await();
-    } catch (InterruptedException closing) {
-      throw new CancellationException();
-    }
+    Threads.await(queue.submit(() -> {}));
   }
 
   /** For a new connection. */

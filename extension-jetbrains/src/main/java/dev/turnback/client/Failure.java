@@ -1,5 +1,6 @@
 package dev.turnback.client;
 
+import dev.turnback.model.Words;
 import dev.turnback.protocol.ErrorCode;
 import dev.turnback.protocol.ErrorData;
 
@@ -28,7 +29,7 @@ public final class Failure extends RuntimeException {
   }
 
   public String explanation() {
-    var cause = getMessage().matches("(?s).*[.?!]") ? getMessage() : getMessage() + ".";
+    var cause = Words.sentence(getMessage());
     return refusal == null || refusal.hint().isEmpty() ? cause : cause + " " + refusal.hint();
   }
 }

@@ -1,11 +1,9 @@
 package dev.turnback.client;
 
-import com.google.gson.JsonObject;
 import dev.turnback.protocol.Method;
 import dev.turnback.protocol.Methods;
 import java.awt.EventQueue;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -64,16 +62,7 @@ public final class Server implements AutoCloseable {
     start();
   }
 
-  public <P, R> R request(Method<P, R> method, P params) {
-    return request(method, params, Progress.NONE);
-  }
-
   public <P, R> R request(Method<P, R> method, P params, Progress progress) {
-    return send(method, Json.object(params), progress);
-  }
-
-  /** For parameters whose fields the server has named. */
-  public <R> R send(Method<?, R> method, JsonObject params, Progress progress) {
     if (EventQueue.isDispatchThread()) {
       throw new IllegalStateException(method.name() + " would block the UI thread");
     }
@@ -112,7 +101,7 @@ public final class Server implements AutoCloseable {
     if (retries.isShutdown()) {
       throw new CancellationException();
     }
-    if (connection != null && !connection.ended().isDone()) {
+    if (connection != null && !connection.ended.isDone()) {
       return connection;
     }
     try {
@@ -123,8 +112,7 @@ public final class Server implements AutoCloseable {
     }
     var made = connection;
     var since = System.nanoTime();
-    made.ended()
-        .thenRunAsync(() -> ended(made, Duration.ofNanos(System.nanoTime() - since)), retries);
+    made.ended.thenRunAsync(() -> ended(made, since), retries);
     listener.connected();
     return made;
   }
@@ -132,7 +120,6 @@ public final class Server implements AutoCloseable {
   private Connection connect() {
     var builder = program.get();
     var path = builder.command().get(0);
-
     try {
       newest = new Connection(builder.command(path, "lsp").start(), listener);
     } catch (IOException error) {
@@ -152,7 +139,7 @@ public final class Server implements AutoCloseable {
               Map.entry("clientInfo", Map.of("name", "Turnback for JetBrains")),
               Map.entry("capabilities", Map.of()),
               Map.entry("initializationOptions", Map.of("protocolVersion", Methods.VERSION)));
-      made.request("initialize", Json.object(params), Progress.NONE);
+      made.request("initialize", params, Progress.NONE);
       made.notify("initialized", Map.of());
       return made;
     } catch (RuntimeException error) {
@@ -172,9 +159,9 @@ public final class Server implements AutoCloseable {
     return new Failure("Could not start Turnback: " + cause + ". " + advice);
   }
 
-  private synchronized void ended(Connection made, Duration lived) {
+  private synchronized void ended(Connection made, long since) {
     // A server that dies soon after every start keeps the longer waits.
-    if (lived.toMillis() > LAST_RETRY_MS) {
+    if (TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - since) > LAST_RETRY_MS) {
       retryMs = FIRST_RETRY_MS;
     }
     if (connection == made) {

@@ -1,8 +1,10 @@
 package dev.turnback.client;
 
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
@@ -30,6 +32,19 @@ public final class Threads {
       Thread.sleep(milliseconds);
     } catch (InterruptedException closing) {
       throw new CancellationException();
+    }
+  }
+
+  /** Throws what the task threw. An interrupt means that the project is closing. */
+  public static <T> T await(Future<T> task) {
+    try {
+      return task.get();
+    } catch (InterruptedException closing) {
+      throw new CancellationException();
+    } catch (ExecutionException failed) {
+      throw failed.getCause() instanceof RuntimeException cause
+          ? cause
+          : new IllegalStateException(failed.getCause());
     }
   }
 

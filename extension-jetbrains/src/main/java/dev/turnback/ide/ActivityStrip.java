@@ -22,7 +22,7 @@ final class ActivityStrip extends JPanel {
     setBorder(JBUI.Borders.empty(4, 8, 2, 8));
     getAccessibleContext().setAccessibleName("Activity");
     ToolTipManager.sharedInstance().registerComponent(this);
-    Clicks.onClick(this, event -> at(event).map(Activity::offset).ifPresent(jump::accept));
+    Input.onClick(this, event -> at(event).map(Activity::offset).ifPresent(jump::accept));
   }
 
   void show(List<Activity> activity) {

@@ -7,10 +7,9 @@ import dev.turnback.client.Progress;
 import dev.turnback.client.Threads;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Function;
 
 /** Mirrors work of the calling thread in the IDE's background tasks, if it lasts. */
-final class BackgroundProgress implements Progress {
+final class BackgroundProgress implements Progress, AutoCloseable {
   private static final long QUIET_MS = 300;
   private static final long CHECK_MS = 50;
 
@@ -20,17 +19,13 @@ final class BackgroundProgress implements Progress {
   /** A task is shown for as long as it is this one. */
   private volatile Task current;
 
-  private BackgroundProgress(Project project) {
+  BackgroundProgress(Project project) {
     this.project = project;
   }
 
-  static <T> T show(Project project, Function<Progress, T> work) {
-    var progress = new BackgroundProgress(project);
-    try {
-      return work.apply(progress);
-    } finally {
-      progress.current = null;
-    }
+  @Override
+  public void close() {
+    current = null;
   }
 
   @Override

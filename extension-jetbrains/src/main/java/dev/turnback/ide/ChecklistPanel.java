@@ -7,6 +7,7 @@ import com.intellij.ui.CheckboxTreeBase;
 import com.intellij.ui.CheckedTreeNode;
 import com.intellij.ui.components.JBScrollPane;
 import com.intellij.util.ui.JBUI;
+import com.intellij.util.ui.components.BorderLayoutPanel;
 import dev.turnback.client.Coalesced;
 import dev.turnback.client.Failure;
 import dev.turnback.client.Threads;
@@ -16,7 +17,6 @@ import dev.turnback.protocol.ChecklistKind;
 import dev.turnback.protocol.ChecklistRow;
 import dev.turnback.workspace.OpenQuestion;
 import dev.turnback.workspace.Workspace;
-import java.awt.BorderLayout;
 import java.awt.Dimension;
 import java.awt.FlowLayout;
 import java.awt.event.MouseEvent;
@@ -48,7 +48,7 @@ final class ChecklistPanel {
     }
   }
 
-  final JPanel component = new JPanel(new BorderLayout(0, JBUI.scale(8)));
+  final BorderLayoutPanel component = JBUI.Panels.simplePanel(0, 8);
   final CheckboxTree tree;
 
   private final OpenQuestion open;
@@ -103,8 +103,7 @@ final class ChecklistPanel {
     above.getViewport().setOpaque(false);
     above.setPreferredSize(
         new Dimension(0, 4 * message.getFontMetrics(message.getFont()).getHeight()));
-    component.add(above, BorderLayout.NORTH);
-    component.add(new JBScrollPane(tree));
+    component.addToTop(above).addToCenter(new JBScrollPane(tree));
     component.setPreferredSize(JBUI.size(680, 420));
     if (listsFiles) {
       offerFileActions();
@@ -127,21 +126,21 @@ final class ChecklistPanel {
   private void offerFileActions() {
     tree.getEmptyText().setText("No file is affected");
     tree.addTreeSelectionListener(event -> offerOverwrite());
-    Clicks.onClick(tree, this::clicked);
+    Input.onClick(tree, this::clicked);
     overwrite.setToolTipText(
         "Write over the other edits in the selected conflict. Redo brings them back.");
     var buttons = new JPanel(new FlowLayout(FlowLayout.LEADING, 0, 0));
     buttons.add(Plain.button("Show Diff", () -> open.showDiffs(selected())));
     buttons.add(Box.createHorizontalStrut(JBUI.scale(6)));
     buttons.add(overwrite);
-    component.add(buttons, BorderLayout.SOUTH);
+    component.addToBottom(buttons);
   }
 
   private void clicked(MouseEvent event) {
     var path = tree.getPathForLocation(event.getX(), event.getY());
     var row = path == null ? null : tree.getPathBounds(path);
     var isBesideBox = row != null && event.getX() >= row.x + row.height;
-    if (Clicks.isDouble(event) && isBesideBox) {
+    if (Input.isDoubleClick(event) && isBesideBox) {
       open.showDiffs(selected());
     }
   }

@@ -33,16 +33,16 @@ final class DocumentWatcher {
   private final Project project;
   private final Timer recheck;
   private final AtomicBoolean scheduled = new AtomicBoolean();
-  private volatile Documents documents;
+  private final Documents documents;
 
-  DocumentWatcher(Project project) {
+  DocumentWatcher(Project project, Documents documents) {
     this.project = project;
+    this.documents = documents;
     recheck = new Timer(RECHECK_MS, event -> schedule());
     recheck.setRepeats(false);
   }
 
-  void start(Documents listener, Disposable lifetime) {
-    documents = listener;
+  void start(Disposable lifetime) {
     EditorFactory.getInstance()
         .getEventMulticaster()
         .addDocumentListener(

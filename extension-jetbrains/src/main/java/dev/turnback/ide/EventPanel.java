@@ -6,8 +6,6 @@ import dev.turnback.model.Look;
 import dev.turnback.protocol.EventDetail;
 import dev.turnback.views.HistoryList;
 import dev.turnback.workspace.Actions;
-import dev.turnback.workspace.Workspace;
-import java.awt.BorderLayout;
 import java.awt.Font;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,7 +13,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import javax.swing.JComponent;
-import javax.swing.JPanel;
 import javax.swing.JScrollPane;
 
 /** One event's facts, actions and sections. It knows no type of event. */
@@ -23,7 +20,6 @@ final class EventPanel {
   private final Column column = new Column();
   final JScrollPane component = ScrollPaneFactory.createScrollPane(column, true);
 
-  private final Workspace workspace;
   private final Actions actions;
   private final Follower<String, EventDetail> follower;
   private final Sections sections;
@@ -38,12 +34,10 @@ final class EventPanel {
 
   private String shown;
 
-  EventPanel(Workspace workspace, Actions actions, HistoryList list) {
-    this.workspace = workspace;
+  EventPanel(Actions actions, HistoryList list) {
     this.actions = actions;
-    follower = new Follower<>(workspace, list::detail, this::draw, this::explain);
-    sections =
-        new Sections(workspace, actions.versions, event -> follower.follow(followed = event));
+    follower = new Follower<>(actions.workspace, list::detail, this::draw, this::explain);
+    sections = new Sections(actions.workspace, event -> follower.follow(followed = event));
     column.setBorder(JBUI.Borders.empty(8));
     column.getAccessibleContext().setAccessibleName("Event");
   }
@@ -68,12 +62,11 @@ final class EventPanel {
     var parts = new ArrayList<JComponent>();
     var title = Plain.paragraph(detail.event().label());
     title.setFont(title.getFont().deriveFont(Font.BOLD));
-    var heading = new JPanel(new BorderLayout(JBUI.scale(8), 0));
-    heading.add(title);
+    var heading = JBUI.Panels.simplePanel(8, 0).addToCenter(title);
     var commands = actions.menu(detail.actions(), detail.event().lane().name());
     if (!commands.isEmpty()) {
-      var button = Menus.button(workspace, "Actions…", () -> commands);
-      heading.add(Sections.atTop(button), BorderLayout.EAST);
+      var button = Menus.button(actions.workspace, "Actions…", () -> commands);
+      heading.addToRight(Sections.atTop(button));
     }
     parts.add(heading);
     parts.add(sections.facts(detail.facts()));

@@ -3,11 +3,11 @@ package dev.turnback.ide;
 import com.intellij.icons.AllIcons;
 import com.intellij.openapi.actionSystem.AnAction;
 import com.intellij.openapi.actionSystem.DefaultActionGroup;
-import com.intellij.ui.DocumentAdapter;
 import com.intellij.ui.JBColor;
 import com.intellij.ui.OnePixelSplitter;
 import com.intellij.ui.SearchTextField;
 import com.intellij.util.ui.JBUI;
+import com.intellij.util.ui.components.BorderLayoutPanel;
 import dev.turnback.client.Coalesced;
 import dev.turnback.model.Command;
 import dev.turnback.model.Node;
@@ -17,18 +17,15 @@ import dev.turnback.protocol.HistoryEvent;
 import dev.turnback.views.HistoryList;
 import dev.turnback.workspace.Actions;
 import dev.turnback.workspace.Workspace;
-import java.awt.BorderLayout;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import javax.swing.JLabel;
-import javax.swing.JPanel;
-import javax.swing.event.DocumentEvent;
 
 /** The History tab. The server says what can be filtered and grouped by. */
 final class HistoryPanel {
   private static final long PENDING_REST_MS = 300;
 
-  final JPanel component = new JPanel(new BorderLayout());
+  final BorderLayoutPanel component = JBUI.Panels.simplePanel();
   final LiveTree tree;
 
   private final Workspace workspace;
@@ -47,7 +44,7 @@ final class HistoryPanel {
     tree = new LiveTree(workspace, "History", list::roots, list::whenEmpty);
     strip = new ActivityStrip(offset -> tree.select(() -> list.locate(offset)));
     askAgain = new Coalesced(workspace::run, PENDING_REST_MS, tree.reload);
-    var detail = new EventPanel(workspace, actions, list);
+    var detail = new EventPanel(actions, list);
     tree.onUpdate(
         () -> {
           list.latest().ifPresent(this::draw);
@@ -56,31 +53,20 @@ final class HistoryPanel {
         });
 
     search.getTextEditor().getAccessibleContext().setAccessibleName("Search the history");
-    search.addDocumentListener(
-        new DocumentAdapter() {
-          @Override
-          protected void textChanged(DocumentEvent event) {
-            change(() -> list.set("text", search.getText()));
-          }
-        });
+    Input.onType(search.getTextEditor(), text -> change(() -> list.set("text", text)));
     summary.setBorder(JBUI.Borders.empty(2, 8));
     summary.setForeground(JBColor.GRAY);
 
-    var controls = new JPanel(new BorderLayout());
-    controls.add(search);
-    var command = new Command("Export", () -> actions.exportHistory(list.filter()));
-    var export = Menus.action(workspace, command, AllIcons.Actions.Download);
+    var export =
+        Menus.action(workspace, new Command("Export", list::export), AllIcons.Actions.Download);
     var verify = Menus.flow(actions, "Verify", "verify", AllIcons.Actions.Checked);
-    controls.add(Menus.toolbar(component, filters, groupings, export, verify), BorderLayout.EAST);
-    var top = new JPanel(new BorderLayout());
-    top.add(controls, BorderLayout.NORTH);
-    top.add(strip);
-    top.add(summary, BorderLayout.SOUTH);
+    var toolbar = Menus.toolbar(component, filters, groupings, export, verify);
+    var controls = JBUI.Panels.simplePanel(search).addToRight(toolbar);
+    component.addToTop(JBUI.Panels.simplePanel(strip).addToTop(controls).addToBottom(summary));
     var splitter = new OnePixelSplitter(true, 0.55f);
     splitter.setFirstComponent(tree.component);
     splitter.setSecondComponent(detail.component);
-    component.add(top, BorderLayout.NORTH);
-    component.add(splitter);
+    component.addToCenter(splitter);
     offer(List.of(), List.of());
   }
 

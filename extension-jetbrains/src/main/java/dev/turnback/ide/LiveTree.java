@@ -6,12 +6,12 @@ import com.intellij.ui.ScrollPaneFactory;
 import com.intellij.ui.TreeUIHelper;
 import com.intellij.ui.treeStructure.Tree;
 import com.intellij.util.ui.JBUI;
+import com.intellij.util.ui.components.BorderLayoutPanel;
 import dev.turnback.client.Coalesced;
 import dev.turnback.client.Failure;
 import dev.turnback.model.Look;
 import dev.turnback.model.Node;
 import dev.turnback.workspace.Workspace;
-import java.awt.BorderLayout;
 import java.awt.Component;
 import java.awt.Rectangle;
 import java.awt.event.KeyEvent;
@@ -26,7 +26,6 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import javax.swing.JComponent;
-import javax.swing.JPanel;
 import javax.swing.JTextArea;
 import javax.swing.JTree;
 import javax.swing.KeyStroke;
@@ -50,7 +49,7 @@ final class LiveTree {
   /** {@code children} is null for a branch that was not read. */
   private record Branch(Node node, List<Branch> children) {}
 
-  final JPanel component = new JPanel(new BorderLayout());
+  final BorderLayoutPanel component = JBUI.Panels.simplePanel();
   final Runnable reload;
 
   private final Workspace workspace;
@@ -60,8 +59,8 @@ final class LiveTree {
   private final Tree tree = new Tree(model);
   private final JTextArea failure = Plain.paragraph("");
   private final Map<String, Boolean> expanded = new ConcurrentHashMap<>();
-  private final List<Runnable> listeners = new ArrayList<>();
   private final Supplier<String> whenEmpty;
+  private Runnable onUpdate = () -> {};
   private volatile boolean showing;
 
   /** The row to select once it has been read. */
@@ -109,8 +108,7 @@ final class LiveTree {
     failure.setBorder(JBUI.Borders.empty(8));
     failure.setForeground(Rows.RED);
     failure.setVisible(false);
-    component.add(failure, BorderLayout.NORTH);
-    component.add(ScrollPaneFactory.createScrollPane(tree, true));
+    component.addToTop(failure).addToCenter(ScrollPaneFactory.createScrollPane(tree, true));
   }
 
   JComponent focusable() {
@@ -123,7 +121,7 @@ final class LiveTree {
 
   /** Calls {@code listener} on the UI thread after a reload, and when the selection changes. */
   void onUpdate(Runnable listener) {
-    listeners.add(listener);
+    onUpdate = listener;
   }
 
   /** {@code locate} gives the ids down to a row, and may block. */
@@ -150,7 +148,7 @@ final class LiveTree {
     tree.addTreeSelectionListener(
         event -> {
           if (!applying) {
-            listeners.forEach(Runnable::run);
+            onUpdate.run();
           }
         });
     tree.addTreeExpansionListener(
@@ -178,7 +176,7 @@ final class LiveTree {
     tree.setToggleClickCount(0);
     tree.registerKeyboardAction(
         event -> open(), KeyStroke.getKeyStroke(KeyEvent.VK_ENTER, 0), JComponent.WHEN_FOCUSED);
-    Clicks.onClick(tree, this::clicked);
+    Input.onClick(tree, this::clicked);
     tree.addMouseListener(
         new PopupHandler() {
           @Override
@@ -194,7 +192,7 @@ final class LiveTree {
 
   private void clicked(MouseEvent event) {
     var path = pathAt(event.getY());
-    if (Clicks.isDouble(event) && path != null && event.getX() >= tree.getPathBounds(path).x) {
+    if (Input.isDoubleClick(event) && path != null && event.getX() >= tree.getPathBounds(path).x) {
       open();
     }
   }
@@ -272,7 +270,7 @@ final class LiveTree {
     } finally {
       applying = false;
     }
-    listeners.forEach(Runnable::run);
+    onUpdate.run();
   }
 
   private void merge(DefaultMutableTreeNode parent, List<Branch> branches) {

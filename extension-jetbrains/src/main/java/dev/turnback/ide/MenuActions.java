@@ -1,20 +1,16 @@
 package dev.turnback.ide;
 
+import com.intellij.openapi.actionSystem.ActionManager;
 import com.intellij.openapi.actionSystem.AnActionEvent;
 import com.intellij.openapi.actionSystem.CommonDataKeys;
+import com.intellij.openapi.util.text.StringUtil;
 
 /** The actions that plugin.xml puts in the IDE's own menus. */
 public final class MenuActions {
   private MenuActions() {}
 
-  /** Runs one of the server's flows in the background. */
-  abstract static class Flow extends Menus.BackgroundAction {
-    private final String name;
-
-    Flow(String name) {
-      this.name = name;
-    }
-
+  /** Runs the server's flow that its id names: {@code freeSpace} for {@code Turnback.FreeSpace}. */
+  public static final class Flow extends Menus.BackgroundAction {
     @Override
     public void update(AnActionEvent event) {
       event.getPresentation().setEnabled(event.getProject() != null);
@@ -23,13 +19,14 @@ public final class MenuActions {
     @Override
     public void actionPerformed(AnActionEvent event) {
       var service = TurnbackProject.of(event.getProject());
-      service.workspace.run(() -> service.actions.run(service.actions.flow(name)));
+      var id = ActionManager.getInstance().getId(this);
+      var flow = service.actions.flow(StringUtil.decapitalize(id.replace("Turnback.", "")));
+      service.workspace.run(() -> service.actions.run(flow));
     }
   }
 
   /** Acts on the file in an editor. */
   abstract static class OnFile extends Menus.BackgroundAction {
-
     @Override
     public void update(AnActionEvent event) {
       var file = event.getData(CommonDataKeys.VIRTUAL_FILE);
@@ -40,36 +37,6 @@ public final class MenuActions {
 
     static String path(AnActionEvent event) {
       return event.getData(CommonDataKeys.VIRTUAL_FILE).getPath();
-    }
-  }
-
-  public static final class CreateCheckpoint extends Flow {
-    public CreateCheckpoint() {
-      super("createCheckpoint");
-    }
-  }
-
-  public static final class Redo extends Flow {
-    public Redo() {
-      super("redo");
-    }
-  }
-
-  public static final class StartRecording extends Flow {
-    public StartRecording() {
-      super("startRecording");
-    }
-  }
-
-  public static final class StopRecording extends Flow {
-    public StopRecording() {
-      super("stopRecording");
-    }
-  }
-
-  public static final class FreeSpace extends Flow {
-    public FreeSpace() {
-      super("freeSpace");
     }
   }
 

@@ -6,9 +6,9 @@ import com.intellij.openapi.actionSystem.ActionUpdateThread;
 import com.intellij.openapi.actionSystem.AnAction;
 import com.intellij.openapi.actionSystem.AnActionEvent;
 import com.intellij.openapi.actionSystem.DefaultActionGroup;
-import com.intellij.openapi.actionSystem.ToggleAction;
 import com.intellij.openapi.project.DumbAware;
 import com.intellij.openapi.project.DumbAwareAction;
+import com.intellij.openapi.project.DumbAwareToggleAction;
 import dev.turnback.model.Command;
 import dev.turnback.workspace.Actions;
 import dev.turnback.workspace.Workspace;
@@ -82,7 +82,25 @@ final class Menus {
   }
 
   static AnAction toggle(String text, BooleanSupplier isOn, Runnable flip) {
-    return named(text, null, new Toggle(isOn, flip));
+    return named(
+        text,
+        null,
+        new DumbAwareToggleAction() {
+          @Override
+          public ActionUpdateThread getActionUpdateThread() {
+            return ActionUpdateThread.BGT;
+          }
+
+          @Override
+          public boolean isSelected(AnActionEvent event) {
+            return isOn.getAsBoolean();
+          }
+
+          @Override
+          public void setSelected(AnActionEvent event, boolean state) {
+            flip.run();
+          }
+        });
   }
 
   static DefaultActionGroup submenu(String text, Icon icon) {
@@ -115,29 +133,4 @@ final class Menus {
   }
 
   private static final class Submenu extends DefaultActionGroup implements DumbAware {}
-
-  private static final class Toggle extends ToggleAction implements DumbAware {
-    private final BooleanSupplier isOn;
-    private final Runnable flip;
-
-    Toggle(BooleanSupplier isOn, Runnable flip) {
-      this.isOn = isOn;
-      this.flip = flip;
-    }
-
-    @Override
-    public ActionUpdateThread getActionUpdateThread() {
-      return ActionUpdateThread.BGT;
-    }
-
-    @Override
-    public boolean isSelected(AnActionEvent event) {
-      return isOn.getAsBoolean();
-    }
-
-    @Override
-    public void setSelected(AnActionEvent event, boolean state) {
-      flip.run();
-    }
-  }
 }

@@ -1,34 +1,30 @@
 package dev.turnback.ide;
 
 import com.intellij.util.ui.JBUI;
+import com.intellij.util.ui.components.BorderLayoutPanel;
 import dev.turnback.model.Command;
 import dev.turnback.model.Point;
 import dev.turnback.protocol.ActionKind;
 import dev.turnback.protocol.Session;
 import dev.turnback.workspace.Actions;
-import dev.turnback.workspace.Workspace;
-import java.awt.BorderLayout;
 import java.util.List;
 import javax.swing.JLabel;
-import javax.swing.JPanel;
 import javax.swing.JProgressBar;
 
 /** How full a session's context is, with the actions that change it. */
 final class Meter {
   private static final int STEPS = 1000;
 
-  final JPanel component = new JPanel(new BorderLayout(JBUI.scale(8), JBUI.scale(4)));
+  final BorderLayoutPanel component = JBUI.Panels.simplePanel(8, 4);
 
   private final JLabel label = Plain.label("");
   private final JProgressBar bar = new JProgressBar(0, STEPS);
   private Session session;
 
-  Meter(Workspace workspace, Actions actions) {
-    var button = Menus.button(workspace, "Context…", () -> menu(actions));
+  Meter(Actions actions) {
+    var button = Menus.button(actions.workspace, "Context…", () -> menu(actions));
     component.setBorder(JBUI.Borders.empty(4, 8));
-    component.add(label);
-    component.add(button, BorderLayout.EAST);
-    component.add(bar, BorderLayout.SOUTH);
+    component.addToCenter(label).addToRight(button).addToBottom(bar);
   }
 
   private List<Command> menu(Actions actions) {

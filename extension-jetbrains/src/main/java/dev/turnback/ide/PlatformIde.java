@@ -22,7 +22,6 @@ import dev.turnback.protocol.Launch;
 import dev.turnback.protocol.NoticeLevel;
 import dev.turnback.workspace.Ide;
 import dev.turnback.workspace.OpenQuestion;
-import dev.turnback.workspace.Workspace;
 import java.awt.datatransfer.StringSelection;
 import java.io.File;
 import java.nio.file.Path;
@@ -34,23 +33,15 @@ import java.util.concurrent.CancellationException;
 import java.util.function.Function;
 
 /** Dialogs, notifications and files, on the IntelliJ Platform. */
-final class PlatformIde implements Ide {
+record PlatformIde(Project project) implements Ide {
   private static final Logger LOG = Logger.getInstance(PlatformIde.class);
-
-  private final Project project;
-  private final DocumentWatcher documents;
-
-  PlatformIde(Project project, DocumentWatcher documents) {
-    this.project = project;
-    this.documents = documents;
-  }
 
   @Override
   public int ask(OpenQuestion question) {
     return Ui.get(
         project,
         () -> {
-          var dialog = new QuestionDialog(project, workspace(), question);
+          var dialog = new QuestionDialog(project, service().workspace, question);
           if (!dialog.showAndGet()) {
             throw new CancellationException();
           }
@@ -60,7 +51,9 @@ final class PlatformIde implements Ide {
 
   @Override
   public <T> T withProgress(Function<Progress, T> work) {
-    return BackgroundProgress.show(project, work);
+    try (var progress = new BackgroundProgress(project)) {
+      return work.apply(progress);
+    }
   }
 
   @Override
@@ -74,7 +67,7 @@ final class PlatformIde implements Ide {
     var notification = new Notification("Turnback", "Turnback", Plain.html(text), type);
     // They stay after a click, since the dialog that one opens may be cancelled.
     for (var button : buttons) {
-      Runnable work = () -> workspace().run(button.work());
+      Runnable work = () -> service().workspace.run(button.work());
       notification.addAction(NotificationAction.createSimple(Plain.title(button.label()), work));
     }
     Ui.later(project, () -> notification.notify(project));
@@ -102,7 +95,7 @@ final class PlatformIde implements Ide {
 
   @Override
   public void showDiffs(List<Sides> files, int selected) {
-    Ui.later(project, () -> DiffViewer.show(project, files, selected));
+    Ui.later(project, () -> DiffPage.show(project, files, selected));
   }
 
   @Override
@@ -155,19 +148,19 @@ final class PlatformIde implements Ide {
 
   @Override
   public void reportUnsaved() {
-    Ui.run(project, documents::reportUnsaved);
+    Ui.run(project, service().documents::reportUnsaved);
   }
 
   @Override
   public void save(List<Path> files) {
-    Ui.run(project, () -> documents.save(files));
+    Ui.run(project, () -> service().documents.save(files));
   }
 
   @Override
   public void refresh(Set<Path> files) {
     // Only a folder's refresh notices what was created or deleted in it.
     var affected = new TreeSet<Path>();
-    var root = Path.of(workspace().folder);
+    var root = Path.of(service().workspace.folder);
     for (var file : files) {
       affected.add(file);
       for (var folder = file.getParent();
@@ -184,10 +177,10 @@ final class PlatformIde implements Ide {
     LOG.warn(message, cause);
   }
 
-  private Workspace workspace() {
+  private TurnbackProject service() {
     if (project.isDisposed()) {
       throw new CancellationException();
     }
-    return TurnbackProject.of(project).workspace;
+    return TurnbackProject.of(project);
   }
 }

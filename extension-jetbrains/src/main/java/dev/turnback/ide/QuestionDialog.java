@@ -4,7 +4,6 @@ import com.intellij.openapi.fileChooser.FileChooser;
 import com.intellij.openapi.fileChooser.FileChooserDescriptor;
 import com.intellij.openapi.project.Project;
 import com.intellij.openapi.ui.DialogWrapper;
-import com.intellij.ui.DocumentAdapter;
 import com.intellij.ui.components.JBScrollPane;
 import com.intellij.ui.components.JBTextField;
 import com.intellij.util.ui.FormBuilder;
@@ -15,7 +14,6 @@ import dev.turnback.protocol.Field;
 import dev.turnback.protocol.FieldKind;
 import dev.turnback.workspace.OpenQuestion;
 import dev.turnback.workspace.Workspace;
-import java.awt.BorderLayout;
 import java.awt.GridLayout;
 import java.awt.event.ActionEvent;
 import java.util.ArrayList;
@@ -31,7 +29,6 @@ import javax.swing.JComponent;
 import javax.swing.JPanel;
 import javax.swing.JRadioButton;
 import javax.swing.JTextArea;
-import javax.swing.event.DocumentEvent;
 
 /** Any question: its text and fields, or its checklist, and its buttons. */
 final class QuestionDialog extends DialogWrapper {
@@ -152,11 +149,8 @@ final class QuestionDialog extends DialogWrapper {
 
   private JComponent file(Field field) {
     var input = line(field);
-    var row = new JPanel(new BorderLayout(JBUI.scale(4), 0));
-    row.add(input);
     var browse = Plain.button("Browse…", () -> Ui.later(project, () -> chooseFile(input)));
-    row.add(browse, BorderLayout.EAST);
-    return row;
+    return JBUI.Panels.simplePanel(4, 0).addToCenter(input).addToRight(browse);
   }
 
   private void chooseFile(JBTextField input) {
@@ -188,15 +182,7 @@ final class QuestionDialog extends DialogWrapper {
     inputs.put(field, input);
     input.setText(open.answers.get(field.name()));
     input.getAccessibleContext().setAccessibleName(field.label());
-    input
-        .getDocument()
-        .addDocumentListener(
-            new DocumentAdapter() {
-              @Override
-              protected void textChanged(DocumentEvent event) {
-                answer(field, input.getText());
-              }
-            });
+    Input.onType(input, text -> answer(field, text));
   }
 
   private void answer(Field field, String value) {

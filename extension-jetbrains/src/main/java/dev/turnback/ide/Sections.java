@@ -12,9 +12,7 @@ import dev.turnback.protocol.LaneBadge;
 import dev.turnback.protocol.Section;
 import dev.turnback.protocol.Share;
 import dev.turnback.protocol.SideBySide;
-import dev.turnback.workspace.Versions;
 import dev.turnback.workspace.Workspace;
-import java.awt.BorderLayout;
 import java.awt.Cursor;
 import java.awt.Dimension;
 import java.awt.GridBagConstraints;
@@ -36,20 +34,10 @@ import javax.swing.text.SimpleAttributeSet;
 import javax.swing.text.StyleConstants;
 
 /** The parts that a section of an event can have. */
-final class Sections {
+record Sections(Workspace workspace, Consumer<String> showEvent) {
   private static final int MAX_ROWS = 200;
   private static final List<Colour> SHARES =
       List.of(Colour.BLUE, Colour.GREEN, Colour.ORANGE, Colour.PURPLE, Colour.YELLOW, Colour.RED);
-
-  private final Workspace workspace;
-  private final Versions versions;
-  private final Consumer<String> showEvent;
-
-  Sections(Workspace workspace, Versions versions, Consumer<String> showEvent) {
-    this.workspace = workspace;
-    this.versions = versions;
-    this.showEvent = showEvent;
-  }
 
   List<JComponent> parts(Section section) {
     var parts = new ArrayList<JComponent>();
@@ -66,11 +54,11 @@ final class Sections {
     }
     var files = section.files();
     for (var file : files.subList(0, Math.min(files.size(), MAX_ROWS))) {
-      parts.add(link(Look.of(file, null), () -> versions.show(title, files, file)));
+      parts.add(link(Look.of(file, null), () -> workspace.versions.show(title, files, file)));
     }
     if (files.size() > MAX_ROWS) {
       var all = Look.of("All " + Words.count(files.size(), "file") + "…");
-      parts.add(link(all, () -> versions.show(title, files, null)));
+      parts.add(link(all, () -> workspace.versions.show(title, files, null)));
     }
     if (section.patch() != null) {
       parts.add(patch(section.patch()));
@@ -94,11 +82,10 @@ final class Sections {
       var label = labels.get(index);
       label.setForeground(JBColor.GRAY);
       label.setPreferredSize(new Dimension(width, label.getPreferredSize().height));
-      var row = new JPanel(new BorderLayout(JBUI.scale(12), 0));
-      row.add(atTop(label), BorderLayout.WEST);
-      row.add(Plain.paragraph(fact.value()));
+      var row = JBUI.Panels.simplePanel(12, 0);
+      row.addToLeft(atTop(label)).addToCenter(Plain.paragraph(fact.value()));
       if (fact.copyable()) {
-        row.add(atTop(link("Copy", () -> workspace.ide.copy(fact.value()))), BorderLayout.EAST);
+        row.addToRight(atTop(link("Copy", () -> workspace.ide.copy(fact.value()))));
       }
       table.add(row);
     }
@@ -116,7 +103,7 @@ final class Sections {
     row.setCursor(Cursor.getPredefinedCursor(Cursor.HAND_CURSOR));
     row.registerKeyboardAction(
         event -> act.run(), KeyStroke.getKeyStroke(KeyEvent.VK_SPACE, 0), JComponent.WHEN_FOCUSED);
-    Clicks.onClick(row, event -> act.run());
+    Input.onClick(row, event -> act.run());
     return row;
   }
 
@@ -125,9 +112,7 @@ final class Sections {
   }
 
   static JComponent atTop(JComponent part) {
-    var holder = new JPanel(new BorderLayout());
-    holder.add(part, BorderLayout.NORTH);
-    return holder;
+    return JBUI.Panels.simplePanel().addToTop(part);
   }
 
   private void offerRest(List<JComponent> parts, String title, String text) {

@@ -5,10 +5,9 @@ import com.intellij.openapi.options.ConfigurationException;
 import com.intellij.openapi.project.ProjectManager;
 import com.intellij.ui.components.JBTextField;
 import com.intellij.util.ui.FormBuilder;
-import java.awt.BorderLayout;
+import com.intellij.util.ui.JBUI;
 import java.io.File;
 import javax.swing.JComponent;
-import javax.swing.JPanel;
 
 /** Settings | Tools | Turnback. */
 public final class SettingsPage implements Configurable {
@@ -30,9 +29,7 @@ public final class SettingsPage implements Configurable {
                 Plain.paragraph(
                     "What is captured and how long it is kept is set in ~/.turnback/config.toml,"
                         + " for every editor."));
-    var page = new JPanel(new BorderLayout());
-    page.add(form.getPanel(), BorderLayout.NORTH);
-    return page;
+    return JBUI.Panels.simplePanel().addToTop(form.getPanel());
   }
 
   @Override

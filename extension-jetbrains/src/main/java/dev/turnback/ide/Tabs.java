@@ -28,11 +28,14 @@ final class Tabs {
     this.manager = manager;
     timeline = new TimelinePanel(workspace, actions);
     history = new HistoryPanel(workspace, actions);
-    timelineTab = add("Timeline", timeline.component, timeline.tree);
+    var checkpoint =
+        Menus.flow(actions, "Create Checkpoint", "createCheckpoint", AllIcons.General.Add);
+    var redo = Menus.flow(actions, "Redo", "redo", AllIcons.Actions.Redo);
+    var body = withToolbar(timeline.component, checkpoint, redo, Menus.refresh(actions));
+    timelineTab = add("Timeline", body, timeline.tree);
     historyTab = add("History", history.component, history.tree);
 
     var lists = new Lists(workspace, actions);
-
     add(
         "Lanes",
         new LiveTree(workspace, "Lanes", lists::lanes, () -> "A lane is another working folder"),
@@ -71,10 +74,14 @@ final class Tabs {
   }
 
   private void add(String name, LiveTree tree, AnAction... actions) {
+    add(name, withToolbar(tree.component, actions), tree);
+  }
+
+  private static JComponent withToolbar(JComponent body, AnAction... actions) {
     var panel = new SimpleToolWindowPanel(true, true);
     panel.setToolbar(Menus.toolbar(panel, actions));
-    panel.setContent(tree.component);
-    add(name, panel, tree);
+    panel.setContent(body);
+    return panel;
   }
 
   private Content add(String name, JComponent component, LiveTree tree) {

@@ -1,18 +1,15 @@
 package dev.turnback.ide;
 
-import com.intellij.icons.AllIcons;
-import com.intellij.openapi.ui.SimpleToolWindowPanel;
 import com.intellij.ui.OnePixelSplitter;
 import com.intellij.ui.ScrollPaneFactory;
 import com.intellij.util.ui.JBUI;
+import com.intellij.util.ui.components.BorderLayoutPanel;
 import dev.turnback.model.Node;
 import dev.turnback.model.Point;
 import dev.turnback.views.Timeline;
 import dev.turnback.workspace.Actions;
 import dev.turnback.workspace.Workspace;
-import java.awt.BorderLayout;
 import java.awt.FlowLayout;
-import java.util.Optional;
 import javax.swing.JPanel;
 import javax.swing.JTextArea;
 
@@ -20,13 +17,13 @@ import javax.swing.JTextArea;
  * The Timeline tab: the offer to start recording, the tree, the selected row's text and the meter.
  */
 final class TimelinePanel {
-  final SimpleToolWindowPanel component = new SimpleToolWindowPanel(true, true);
+  final BorderLayoutPanel component = JBUI.Panels.simplePanel();
   final LiveTree tree;
 
   private final Actions actions;
   private final Timeline timeline;
   private final Meter meter;
-  private final JPanel welcome = new JPanel(new BorderLayout(0, JBUI.scale(6)));
+  private final BorderLayoutPanel welcome = JBUI.Panels.simplePanel(0, 6);
   private final JTextArea details = Plain.code("");
 
   TimelinePanel(Workspace workspace, Actions actions) {
@@ -34,7 +31,7 @@ final class TimelinePanel {
     timeline = new Timeline(workspace, actions);
     var empty = "No sessions yet. Start your agent in this folder.";
     tree = new LiveTree(workspace, "Timeline", timeline::roots, () -> empty);
-    meter = new Meter(workspace, actions);
+    meter = new Meter(actions);
     var follower =
         new Follower<Timeline.Selection, String>(
             workspace, timeline::describe, this::showText, this::showText);
@@ -48,11 +45,11 @@ final class TimelinePanel {
     var start = new JPanel(new FlowLayout(FlowLayout.LEADING, 0, 0));
     var record = actions.command("Start Recording", actions.flow("startRecording"));
     start.add(Plain.button(record.label(), () -> workspace.run(record.work())));
-    welcome.add(
+    welcome.addToCenter(
         Plain.paragraph(
             "Record every tool call, so that shell commands can be undone too. This adds hooks to"
                 + " your agent's settings file, and asks first."));
-    welcome.add(start, BorderLayout.SOUTH);
+    welcome.addToBottom(start);
     welcome.setBorder(JBUI.Borders.empty(8));
     details.setBorder(JBUI.Borders.empty(8));
     details.getAccessibleContext().setAccessibleName("Details");
@@ -60,26 +57,12 @@ final class TimelinePanel {
     var splitter = new OnePixelSplitter(true, 0.7f);
     splitter.setFirstComponent(tree.component);
     splitter.setSecondComponent(ScrollPaneFactory.createScrollPane(details, true));
-    var body = new JPanel(new BorderLayout());
-    body.add(welcome, BorderLayout.NORTH);
-    body.add(splitter);
-    body.add(meter.component, BorderLayout.SOUTH);
-    component.setContent(body);
-    component.setToolbar(
-        Menus.toolbar(
-            component,
-            Menus.flow(actions, "Create Checkpoint", "createCheckpoint", AllIcons.General.Add),
-            Menus.flow(actions, "Redo", "redo", AllIcons.Actions.Redo),
-            Menus.refresh(actions)));
+    component.addToTop(welcome).addToCenter(splitter).addToBottom(meter.component);
     drawState();
   }
 
   void reveal(Point point) {
     tree.select(() -> timeline.locate(point));
-  }
-
-  private Optional<Timeline.Place> place() {
-    return tree.selected().map(Node::subject).map(Timeline.Place.class::cast);
   }
 
   private void showText(String text) {
@@ -93,6 +76,7 @@ final class TimelinePanel {
   private void drawState() {
     welcome.setVisible(
         actions.recording.status().filter(status -> !status.recording()).isPresent());
-    meter.show(place().map(Timeline.Place::session).or(actions.recording::latest).orElse(null));
+    var place = tree.selected().map(Node::subject).map(Timeline.Place.class::cast);
+    meter.show(place.map(Timeline.Place::session).or(actions.recording::latest).orElse(null));
   }
 }

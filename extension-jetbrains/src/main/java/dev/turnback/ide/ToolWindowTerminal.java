@@ -7,13 +7,7 @@ import dev.turnback.workspace.Ide;
 import org.jetbrains.plugins.terminal.startup.TerminalProcessType;
 
 /** The only class that uses the Terminal plugin. */
-public final class ToolWindowTerminal implements TerminalTabs {
-  private final Project project;
-
-  public ToolWindowTerminal(Project project) {
-    this.project = project;
-  }
-
+public record ToolWindowTerminal(Project project) implements TerminalTabs {
   @Override
   public Ide.Tab open(Launch launch) {
     var manager = TerminalToolWindowTabsManager.getInstance(project);
@@ -30,23 +24,21 @@ public final class ToolWindowTerminal implements TerminalTabs {
     return new Ide.Tab() {
       @Override
       public void close() {
-        Ui.run(
-            project,
-            () -> {
-              if (manager.getTabs().contains(tab)) {
-                manager.closeTab(tab);
-              }
-            });
+        ifOpen(() -> manager.closeTab(tab));
       }
 
       @Override
       public boolean type(String text) {
+        return ifOpen(() -> tab.getView().sendText(text));
+      }
+
+      private boolean ifOpen(Runnable work) {
         return Ui.get(
             project,
             () -> {
               var isOpen = manager.getTabs().contains(tab);
               if (isOpen) {
-                tab.getView().sendText(text);
+                work.run();
               }
               return isOpen;
             });

@@ -11,26 +11,25 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class TurnbackProject implements Disposable {
   final Workspace workspace;
   final Actions actions;
+  final DocumentWatcher documents;
 
   /** The tool window's, once it has been opened. Only for the UI thread. */
   Tabs tabs;
 
-  private final DocumentWatcher documents;
   private final AtomicBoolean started = new AtomicBoolean();
 
   public TurnbackProject(Project project) {
-    documents = new DocumentWatcher(project);
     var folder = Objects.requireNonNull(project.getBasePath());
-    workspace =
-        new Workspace(folder, new PlatformIde(project, documents), () -> Program.command(project));
+    workspace = new Workspace(folder, new PlatformIde(project), () -> Program.command(project));
     actions = new Actions(workspace);
+    documents = new DocumentWatcher(project, workspace.documents);
   }
 
   /** Started, if it was not yet. */
   static TurnbackProject of(Project project) {
     var service = project.getService(TurnbackProject.class);
     if (service.started.compareAndSet(false, true)) {
-      service.documents.start(service.workspace.documents, service);
+      service.documents.start(service);
       service.workspace.server.start();
     }
     return service;

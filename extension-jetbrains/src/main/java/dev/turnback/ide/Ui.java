@@ -3,10 +3,10 @@ package dev.turnback.ide;
 import com.intellij.openapi.application.ApplicationManager;
 import com.intellij.openapi.application.ModalityState;
 import com.intellij.openapi.project.Project;
-import java.util.concurrent.CancellationException;
-import java.util.concurrent.ExecutionException;
+import dev.turnback.client.Threads;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
-import java.util.function.Supplier;
 
 /** Ways onto the UI thread. They go through the application, which takes the IDE's locks. */
 final class Ui {
@@ -23,26 +23,13 @@ final class Ui {
   }
 
   /** Like {@link #later}, and waits. Closing the project interrupts the wait. */
-  static <T> T get(Project project, Supplier<T> work) {
-    var task = new FutureTask<>(work::get);
+  static <T> T get(Project project, Callable<T> work) {
+    var task = new FutureTask<>(work);
     later(project, task);
-    try {
-      return task.get();
-    } catch (InterruptedException closing) {
-      throw new CancellationException();
-    } catch (ExecutionException failed) {
-      throw failed.getCause() instanceof RuntimeException cause
-          ? cause
-          : new IllegalStateException(failed.getCause());
-    }
+    return Threads.await(task);
   }
 
   static void run(Project project, Runnable work) {
-    get(
-        project,
-        () -> {
-          work.run();
-          return null;
-        });
+    get(project, Executors.callable(work));
   }
 }

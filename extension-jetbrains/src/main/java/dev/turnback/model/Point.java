@@ -3,8 +3,4 @@ package dev.turnback.model;
 /**
  * How requests name a place in a session. Either part may be null where the server has a default.
  */
-public record Point(String session, String checkpoint, boolean before) {
-  public Point(String session, String checkpoint) {
-    this(session, checkpoint, false);
-  }
-}
+public record Point(String session, String checkpoint) {}

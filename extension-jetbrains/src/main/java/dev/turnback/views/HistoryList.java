@@ -4,7 +4,6 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.turnback.client.Json;
-import dev.turnback.client.Progress;
 import dev.turnback.model.Command;
 import dev.turnback.model.Look;
 import dev.turnback.model.Node;
@@ -72,8 +71,8 @@ public final class HistoryList {
     return latest().map(answer -> answer.history().message()).orElse("");
   }
 
-  public JsonObject filter() {
-    return query.get().filter().deepCopy();
+  public void export() {
+    actions.run(actions.flow("exportHistory").withFilter(query.get().filter()));
   }
 
   public List<String> chosen(String field) {
@@ -88,7 +87,7 @@ public final class HistoryList {
 
   /** Null, an empty text or an empty list takes the field out of the filter. */
   public void set(String field, Object value) {
-    var filter = filter();
+    var filter = query.get().filter().deepCopy();
     filter.remove(field);
     if (value != null && !value.equals("") && !value.equals(List.of())) {
       filter.add(field, Json.GSON.toJsonTree(value));
@@ -253,14 +252,9 @@ public final class HistoryList {
   }
 
   private History read(Query asked, Page page) {
-    var typed =
-        HistoryParams.of(workspace.folder)
-            .withGroup(asked.group())
-            .withPage(page)
-            .withTimeZone(Words.timeZone());
-    var params = Json.object(typed);
-    params.add("filter", asked.filter());
-    return workspace.server.send(Methods.HISTORY, params, Progress.NONE);
+    var params = HistoryParams.of(workspace.folder).withFilter(asked.filter()).withPage(page);
+    return workspace.request(
+        Methods.HISTORY, params.withGroup(asked.group()).withTimeZone(Words.timeZone()));
   }
 
   private static String id(EventGroup group) {

@@ -26,6 +26,10 @@ record Listed<T>(List<T> items, int total) {
     }
   }
 
+  static <T> List<T> all(Function<Page, Listed<T>> list) {
+    return read(list, 0, Integer.MAX_VALUE).items();
+  }
+
   /** The row that stands for the items that are not listed yet. Opening it runs {@code widen}. */
   static Node more(Workspace workspace, String id, int count, String noun, Runnable widen) {
     var look = Look.of(Words.count(count, noun) + "…", "double-click to list them", null);

@@ -21,15 +21,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The rows of the Lanes, Steps and Status tabs. */
-public final class Lists {
-  private final Workspace workspace;
-  private final Actions actions;
-
-  public Lists(Workspace workspace, Actions actions) {
-    this.workspace = workspace;
-    this.actions = actions;
-  }
-
+public record Lists(Workspace workspace, Actions actions) {
   public List<Node> lanes() {
     return workspace.request(Methods.LANES, FolderParams.of(workspace.folder)).lanes().stream()
         .map(

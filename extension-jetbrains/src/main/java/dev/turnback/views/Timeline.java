@@ -9,7 +9,6 @@ import dev.turnback.model.Words;
 import dev.turnback.protocol.Checkpoint;
 import dev.turnback.protocol.CheckpointParams;
 import dev.turnback.protocol.CheckpointsParams;
-import dev.turnback.protocol.Detail;
 import dev.turnback.protocol.DiffParams;
 import dev.turnback.protocol.FileChange;
 import dev.turnback.protocol.Methods;
@@ -22,7 +21,6 @@ import dev.turnback.protocol.SessionsParams;
 import dev.turnback.protocol.TranscriptParams;
 import dev.turnback.workspace.Actions;
 import dev.turnback.workspace.Workspace;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -81,28 +79,34 @@ public final class Timeline {
 
   /** The ids of the rows down to a point, all of which are listed from now on. */
   public List<String> locate(Point point) {
-    var session = point.session();
-    var parts = new ArrayDeque<String>();
-    if (point.checkpoint() != null) {
-      var detail = show(session, point.checkpoint());
-      session = detail.session();
-      for (var id = point.checkpoint().startsWith("run:") ? null : detail.checkpoint().id();
-          id != null;
-          id = show(session, id).checkpoint().container()) {
-        parts.push(id);
-      }
-      parts.push("run:" + detail.run());
-    }
-    var sessions =
-        Listed.read(this::sessions, 0, Integer.MAX_VALUE).items().stream().map(Session::id);
+    var way = wayTo(point.session(), point.checkpoint());
+    var session = way.remove(0);
+    var sessions = Listed.all(this::sessions).stream().map(Session::id);
     sessionsShown.accumulateAndGet(sessions.toList().indexOf(session) + 1, Math::max);
     var ids = new ArrayList<>(List.of(session));
-    for (var part : parts) {
+    for (var part : way) {
       var parent = ids.get(ids.size() - 1);
       firstShown.put(parent, 0);
       ids.add(parent + "/" + part);
     }
     return ids;
+  }
+
+  /** The server's ids, from the session down. */
+  private List<String> wayTo(String session, String checkpoint) {
+    if (checkpoint == null) {
+      return new ArrayList<>(List.of(session));
+    }
+    var params = CheckpointParams.of(workspace.folder, checkpoint).withSession(session);
+    var detail = workspace.request(Methods.SHOW, params);
+    var way = new ArrayList<>(List.of(detail.session(), "run:" + detail.run()));
+    if (checkpoint.startsWith("run:")) {
+      return way;
+    }
+    var container = detail.checkpoint().container();
+    var above = container == null ? way : wayTo(detail.session(), container);
+    above.add(detail.checkpoint().id());
+    return above;
   }
 
   /** A row's text. That of a run or session may be long, so it waits for Show Details. */
@@ -120,7 +124,10 @@ public final class Timeline {
 
   private List<Node> runs(Session session) {
     return newest(
-        session.id(), "run", page -> runs(session, page), (run, last) -> run(session, run, last));
+        session.id(),
+        "run",
+        page -> runs(session.id(), page),
+        (run, last) -> run(session, run, last));
   }
 
   private Node run(Session session, Run run, boolean expanded) {
@@ -165,7 +172,7 @@ public final class Timeline {
     var files = files(place.point(), checkpoint);
     for (var file : files) {
       var look = Look.of(file, null);
-      Runnable diff = () -> actions.versions.show(checkpoint.row().label(), files, file);
+      Runnable diff = () -> workspace.versions.show(checkpoint.row().label(), files, file);
       var restore = actions.flow("restoreFile", place.point()).withPath(file.path());
       var menu =
           List.of(new Command("Show Diff", diff), actions.command("Restore This File", restore));
@@ -185,7 +192,7 @@ public final class Timeline {
             () -> {
               var menu = actions.menu(row, place.point());
               if (!place.isCheckpoint()) {
-                menu.add(new Command("Step Through Changes", () -> stepThrough(place)));
+                menu.add(new Command("Step Through Changes", () -> stepThrough(place.point())));
               }
               menu.add(new Command("Show Details", () -> showDetails(row.label(), place.point())));
               return menu;
@@ -206,18 +213,12 @@ public final class Timeline {
   }
 
   /** Every change in turn, as one chain in the diff viewer. */
-  private void stepThrough(Place place) {
+  private void stepThrough(Point point) {
     var steps =
         workspace.ide.withProgress(
             progress -> {
               progress.begin("Collecting the changes", false);
-              if (place.point().checkpoint() != null) {
-                return steps(place.point());
-              }
-              var runs = Listed.read(page -> runs(place.session(), page), 0, Integer.MAX_VALUE);
-              return runs.items().stream()
-                  .flatMap(run -> steps(new Point(place.session().id(), run.id())).stream())
-                  .toList();
+              return steps(point);
             });
     if (steps.isEmpty()) {
       workspace.ide.tell("No file was changed there.");
@@ -228,13 +229,18 @@ public final class Timeline {
 
   private List<Sides> steps(Point parent) {
     var steps = new ArrayList<Sides>();
-    for (var checkpoint :
-        Listed.read(page -> checkpoints(parent, page), 0, Integer.MAX_VALUE).items()) {
+    if (parent.checkpoint() == null) {
+      for (var run : Listed.all(page -> runs(parent.session(), page))) {
+        steps.addAll(steps(new Point(parent.session(), run.id())));
+      }
+      return steps;
+    }
+    for (var checkpoint : Listed.all(page -> checkpoints(parent, page))) {
       var point = new Point(parent.session(), checkpoint.id());
       steps.addAll(
           checkpoint.children() > 0
               ? steps(point)
-              : actions.versions.pages(
+              : workspace.versions.pages(
                   checkpoint.row().label(), files(point, checkpoint), "Before", "After"));
     }
     return steps;
@@ -271,19 +277,14 @@ public final class Timeline {
     return workspace.request(Methods.DIFF, params).files();
   }
 
-  private Detail show(String session, String checkpoint) {
-    return workspace.request(
-        Methods.SHOW, CheckpointParams.of(workspace.folder, checkpoint).withSession(session));
-  }
-
   private Listed<Session> sessions(Page page) {
     var answer =
         workspace.request(Methods.SESSIONS, SessionsParams.of(workspace.folder).withPage(page));
     return new Listed<>(answer.sessions(), answer.total());
   }
 
-  private Listed<Run> runs(Session session, Page page) {
-    var params = RunsParams.of(workspace.folder).withSession(session.id());
+  private Listed<Run> runs(String session, Page page) {
+    var params = RunsParams.of(workspace.folder).withSession(session);
     var answer = workspace.request(Methods.RUNS, params.withPage(page));
     return new Listed<>(answer.runs(), answer.total());
   }

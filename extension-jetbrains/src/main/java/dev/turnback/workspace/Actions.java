@@ -1,11 +1,8 @@
 package dev.turnback.workspace;
 
-import com.google.gson.JsonObject;
-import dev.turnback.client.Json;
 import dev.turnback.model.Command;
 import dev.turnback.model.Point;
 import dev.turnback.model.Words;
-import dev.turnback.protocol.Action;
 import dev.turnback.protocol.ActionKind;
 import dev.turnback.protocol.BlameParams;
 import dev.turnback.protocol.DialogParams;
@@ -23,7 +20,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 /** Menus and commands, which begin the server's flows. docs/protocol.md lists their names. */
 public final class Actions {
   public final Workspace workspace;
-  public final Versions versions;
   public final Recording recording;
 
   private final Dialogs dialogs;
@@ -31,9 +27,8 @@ public final class Actions {
 
   public Actions(Workspace workspace) {
     this.workspace = workspace;
-    versions = new Versions(workspace);
     recording = new Recording(workspace);
-    dialogs = new Dialogs(workspace, versions);
+    dialogs = new Dialogs(workspace);
   }
 
   public DialogParams flow(String name) {
@@ -41,31 +36,21 @@ public final class Actions {
   }
 
   public DialogParams flow(String name, Point point) {
-    return flow(name)
-        .withSession(point.session())
-        .withCheckpoint(point.checkpoint())
-        .withBefore(point.before());
+    return flow(name).withSession(point.session()).withCheckpoint(point.checkpoint());
   }
 
   /** Blocks until the flow ends. */
   public void run(DialogParams flow) {
-    dialogs.run(Json.object(flow));
+    dialogs.run(flow);
   }
 
   public Command command(String label, DialogParams flow) {
     return new Command(label, () -> run(flow));
   }
 
-  /** {@code filter} is a {@code HistoryFilter}, and may have fields of a newer server. */
-  public void exportHistory(JsonObject filter) {
-    var params = Json.object(flow("exportHistory"));
-    params.add("filter", filter);
-    dialogs.run(params);
-  }
-
   /** Asks a question of the plugin's own, and returns the answers. */
   public Map<String, String> ask(Question question) {
-    var open = new OpenQuestion(workspace, versions, question, Map.of());
+    var open = new OpenQuestion(workspace, question, Map.of());
     workspace.ide.ask(open);
     return open.submit();
   }
@@ -78,7 +63,8 @@ public final class Actions {
       if (startsGroup && !menu.isEmpty()) {
         menu.add(Command.SEPARATOR);
       }
-      command(offer(action, point), null).ifPresent(menu::add);
+      var offered = EventAction.of(action, false).withSession(point.session());
+      command(offered.withCheckpoint(point.checkpoint()), null).ifPresent(menu::add);
     }
     return menu;
   }
@@ -129,21 +115,16 @@ public final class Actions {
         menu(author.actions(), null).stream().filter(it -> it.disabled() == null).toList());
   }
 
-  private static EventAction offer(Action action, Point point) {
-    return EventAction.of(action, point.before())
-        .withSession(point.session())
-        .withCheckpoint(point.checkpoint());
-  }
-
   /** Empty for an action of a newer server. */
   private Optional<Command> command(EventAction offered, String lane) {
     var action = offered.action();
     if (action.kind() == ActionKind.UNRECOGNISED) {
       return Optional.empty();
     }
-    var point = new Point(offered.session(), offered.checkpoint(), offered.before());
+    var point = new Point(offered.session(), offered.checkpoint());
     var flow =
         flow(action.kind().wireName(), point)
+            .withBefore(offered.before())
             .withLabel(action.label())
             .withLane(action.kind() == ActionKind.REVERT ? offered.lane() : lane)
             .withRequest(offered.request());

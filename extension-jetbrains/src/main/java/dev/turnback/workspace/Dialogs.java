@@ -1,9 +1,7 @@
 package dev.turnback.workspace;
 
 import com.google.gson.JsonElement;
-import com.google.gson.JsonObject;
 import dev.turnback.client.Failure;
-import dev.turnback.client.Json;
 import dev.turnback.model.Command;
 import dev.turnback.protocol.Checklist;
 import dev.turnback.protocol.Dialog;
@@ -26,19 +24,17 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Dialogs {
   private final Workspace workspace;
   private final Ide ide;
-  private final Versions versions;
   private final Terminals terminals;
   private final Map<String, String> remembered = new ConcurrentHashMap<>();
 
-  Dialogs(Workspace workspace, Versions versions) {
+  Dialogs(Workspace workspace) {
     this.workspace = workspace;
-    this.versions = versions;
     ide = workspace.ide;
     terminals = new Terminals(workspace);
   }
 
-  /** Goes through a flow to its end. {@code params} are {@link DialogParams}. */
-  void run(JsonObject params) {
+  /** Goes through a flow to its end. */
+  void run(DialogParams params) {
     var dialog = send(params);
     while (dialog != null) {
       dialog = show(dialog);
@@ -54,7 +50,7 @@ final class Dialogs {
     Optional.ofNullable(dialog.copy()).ifPresent(ide::copy);
     Optional.ofNullable(dialog.openFolder()).map(Path::of).ifPresent(ide::openProject);
     Optional.ofNullable(dialog.openFile()).map(Path::of).ifPresent(ide::openFile);
-    Optional.ofNullable(dialog.diffs()).ifPresent(versions::show);
+    Optional.ofNullable(dialog.diffs()).ifPresent(workspace.versions::show);
     var notice = dialog.notice();
     if (notice != null && notice.level() != NoticeLevel.PASSING) {
       var buttons =
@@ -74,7 +70,7 @@ final class Dialogs {
   }
 
   private Dialog ask(Question first) {
-    var open = new OpenQuestion(workspace, versions, first, remembered);
+    var open = new OpenQuestion(workspace, first, remembered);
     int pressed;
     try {
       pressed = ide.ask(open);
@@ -123,13 +119,13 @@ final class Dialogs {
     ide.refresh(files);
   }
 
-  private JsonObject next(JsonElement next, Map<String, String> answers) {
-    return Json.object(workspace.dialogParams().withNext(next).withAnswers(answers));
+  private DialogParams next(JsonElement next, Map<String, String> answers) {
+    return workspace.dialogParams().withNext(next).withAnswers(answers);
   }
 
-  private Dialog send(JsonObject params) {
+  private Dialog send(DialogParams params) {
     ide.reportUnsaved();
     workspace.documents.flush();
-    return ide.withProgress(progress -> workspace.server.send(Methods.DIALOG, params, progress));
+    return ide.withProgress(progress -> workspace.server.request(Methods.DIALOG, params, progress));
   }
 }

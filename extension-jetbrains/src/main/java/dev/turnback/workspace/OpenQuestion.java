@@ -21,15 +21,12 @@ public final class OpenQuestion {
   public final Map<String, String> answers = new HashMap<>();
 
   private final Workspace workspace;
-  private final Versions versions;
   private final Map<String, String> remembered;
   private volatile Question question;
 
   /** {@code remembered} has the earlier answers to the fields that offer theirs again. */
-  OpenQuestion(
-      Workspace workspace, Versions versions, Question question, Map<String, String> remembered) {
+  OpenQuestion(Workspace workspace, Question question, Map<String, String> remembered) {
     this.workspace = workspace;
-    this.versions = versions;
     this.question = question;
     this.remembered = remembered;
     for (var field : question.fields()) {
@@ -79,7 +76,7 @@ public final class OpenQuestion {
     var rows =
         rows(question.checklist())
             .filter(row -> Boolean.TRUE.equals(row.ticked()) || row.id().equals(id));
-    versions.show(
+    workspace.versions.show(
         question.title().replaceFirst("\\?$", ""),
         rows.flatMap(row -> row.files().stream()).toList(),
         row(id).flatMap(row -> row.files().stream().findFirst()).orElse(null),

@@ -3,7 +3,6 @@ package dev.turnback.workspace;
 import dev.turnback.client.Coalesced;
 import dev.turnback.client.Failure;
 import dev.turnback.model.Words;
-import dev.turnback.protocol.AgentStatus;
 import dev.turnback.protocol.FolderParams;
 import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.Page;
@@ -72,21 +71,15 @@ public final class Recording {
   }
 
   public String explanation() {
-    return workspace
-        .failure()
-        .orElseGet(() -> status().map(known -> describe(known.agents())).orElse(""));
+    var agents = status().map(Status::agents).orElse(List.of()).stream();
+    var lines = agents.map(agent -> Words.sentence(agent.title() + ": " + agent.message()));
+    return workspace.failure().orElse(lines.collect(Collectors.joining("\n")));
   }
 
   /** Connects at once if there is no connection, and reads everything again. */
   public void refresh() {
     readStatus();
     workspace.changed();
-  }
-
-  private static String describe(List<AgentStatus> agents) {
-    return agents.stream()
-        .map(agent -> Words.sentence(agent.title() + ": " + agent.message()))
-        .collect(Collectors.joining("\n"));
   }
 
   /** One at a time, so that an older answer cannot replace a newer one. */

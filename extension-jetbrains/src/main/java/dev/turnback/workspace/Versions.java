@@ -12,13 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Recorded versions of files, for the IDE's diff viewer. Each is read when it is looked at. */
-public final class Versions {
-  private final Workspace workspace;
-
-  Versions(Workspace workspace) {
-    this.workspace = workspace;
-  }
-
+public record Versions(Workspace workspace) {
   /** Does not block. */
   public void show(String title, List<FileChange> files, FileChange selected) {
     show(title, files, selected, "Before", "After");

@@ -2,6 +2,7 @@ package dev.turnback.workspace;
 
 import dev.turnback.client.Documents;
 import dev.turnback.client.Failure;
+import dev.turnback.client.Progress;
 import dev.turnback.client.Server;
 import dev.turnback.client.Threads;
 import dev.turnback.model.Words;
@@ -23,7 +24,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /** One project's connection, and the threads on which its work runs. */
-public final class Workspace implements AutoCloseable {
+public final class Workspace implements Server.Listener, AutoCloseable {
   /** Rows say how long ago something happened, so they age even when nothing is recorded. */
   private static final long AGEING_SECONDS = 60;
 
@@ -31,6 +32,7 @@ public final class Workspace implements AutoCloseable {
   public final Ide ide;
   public final Server server;
   public final Documents documents;
+  public final Versions versions = new Versions(this);
   final Supplier<ProcessBuilder> program;
 
   private final ExecutorService pool = Threads.pool("work");
@@ -43,7 +45,7 @@ public final class Workspace implements AutoCloseable {
     this.folder = folder;
     this.ide = ide;
     this.program = program;
-    server = new Server(program, new Events());
+    server = new Server(program, this);
     documents = new Documents(server);
   }
 
@@ -56,7 +58,7 @@ public final class Workspace implements AutoCloseable {
           } catch (CancellationException cancelled) {
             return;
           } catch (Failure error) {
-            ide.log(error.explanation(), null);
+            log(error.explanation());
             ide.tell(NoticeLevel.ERROR, error.explanation(), List.of());
           } catch (RuntimeException bug) {
             ide.log("A flow failed", bug);
@@ -85,11 +87,34 @@ public final class Workspace implements AutoCloseable {
     clock.scheduleWithFixedDelay(listener, AGEING_SECONDS, AGEING_SECONDS, TimeUnit.SECONDS);
   }
 
+  @Override
+  public void connected() {
+    failure = null;
+    documents.repeat();
+    run(this::open);
+  }
+
+  @Override
+  public void disconnected(String reason) {
+    if (!reason.equals(failure)) {
+      log(reason);
+    }
+    failure = reason;
+    changed();
+  }
+
+  @Override
+  public void log(String line) {
+    ide.log(line, null);
+  }
+
+  @Override
   public void changed() {
     listeners.forEach(Runnable::run);
   }
 
-  void statusChanged() {
+  @Override
+  public void statusChanged() {
     statusListeners.forEach(Runnable::run);
   }
 
@@ -121,7 +146,7 @@ public final class Workspace implements AutoCloseable {
   }
 
   public <P, R> R request(Method<P, R> method, P params) {
-    return server.request(method, params);
+    return server.request(method, params, Progress.NONE);
   }
 
   /** With progress that the person can cancel. */
@@ -149,45 +174,12 @@ public final class Workspace implements AutoCloseable {
       changed();
       read("Reading earlier sessions", Methods.IMPORT, ImportParams.of(folder))
           .problems()
-          .forEach(problem -> ide.log(problem, null));
+          .forEach(this::log);
     } catch (Failure error) {
       // After a lost connection, the next one opens the folder again.
       if (error.refusal() != null) {
         throw error;
       }
-    }
-  }
-
-  private final class Events implements Server.Listener {
-    @Override
-    public void connected() {
-      failure = null;
-      documents.repeat();
-      run(Workspace.this::open);
-    }
-
-    @Override
-    public void disconnected(String reason) {
-      if (!reason.equals(failure)) {
-        log(reason);
-      }
-      failure = reason;
-      changed();
-    }
-
-    @Override
-    public void changed() {
-      Workspace.this.changed();
-    }
-
-    @Override
-    public void statusChanged() {
-      Workspace.this.statusChanged();
-    }
-
-    @Override
-    public void log(String line) {
-      ide.log(line, null);
     }
   }
 }
