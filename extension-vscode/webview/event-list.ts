@@ -99,11 +99,9 @@ export class EventList {
     const index = clamp(wanted, 0, layout.total - 1);
     const event = layout.event(index);
     this.selected = { index, id: event?.id };
+    const lowest = layout.top(index + 1) - scroller.clientHeight;
     const highest = layout.rowTop(index) - (event?.group ? HEADING : 0);
-    scroller.scrollTop = Math.min(
-      Math.max(scroller.scrollTop, layout.top(index + 1) - scroller.clientHeight),
-      highest,
-    );
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, lowest), highest);
     this.draw();
   }
 
@@ -146,28 +144,17 @@ export class EventList {
     const last = layout.indexAt(this.scrollTop + scroller.clientHeight);
 
     const placed: (Part & { top: number; height: number; index?: number })[] = [];
-    for (
-      let index = Math.max(0, first - OVERDRAW);
-      index < Math.min(layout.total, last + OVERDRAW);
-      index++
-    ) {
+    const end = Math.min(layout.total, last + OVERDRAW);
+    for (let index = Math.max(0, first - OVERDRAW); index < end; index++) {
       const [event, group] = [layout.event(index), layout.heading(index)];
-      const box = { top: layout.rowTop(index), height: layout.rowHeight(index) };
       if (event && group) {
         const part = { key: `heading ${event.id}`, data: group, draw: () => drawHeading(group) };
         placed.push({ ...part, top: layout.top(index), height: HEADING });
       }
-      placed.push(
-        event
-          ? {
-              ...box,
-              index,
-              key: `event ${event.id}`,
-              data: event,
-              draw: () => this.drawRow(event),
-            }
-          : { ...box, key: `blank ${index}`, data: null, draw: () => div("blank") },
-      );
+      const row = event
+        ? { key: `event ${event.id}`, data: event, draw: () => this.drawRow(event), index }
+        : { key: `blank ${index}`, data: null, draw: () => div("blank") };
+      placed.push({ ...row, top: layout.rowTop(index), height: layout.rowHeight(index) });
     }
 
     scroller.removeAttribute("aria-activedescendant");

@@ -1,5 +1,6 @@
 // The parts that an event's detail is made of. None of them knows a type of event.
 
+import { isFolder, LETTERS } from "../src/changes";
 import type { FromEvent } from "../src/history/page-messages";
 import type { Fact, FileChange, Section, Share, SideBySide } from "../src/protocol";
 import { type Child, codicon, div, element, iconButton, span, themeColor } from "./dom";
@@ -7,18 +8,7 @@ import { drawEvent } from "./event-row";
 
 type Send = (message: FromEvent) => void;
 
-const SHARE_COLORS = [
-  "charts.blue",
-  "charts.purple",
-  "charts.green",
-  "charts.yellow",
-  "charts.red",
-];
-const FILE_MARKS: Record<string, string | undefined> = {
-  created: "A",
-  modified: "M",
-  deleted: "D",
-};
+const SHARE_COLORS = ["blue", "purple", "green", "yellow", "red"];
 
 /** Its content is drawn when it is first opened, since a transcript can be long. */
 export function drawSection(section: Section, open: boolean, send: Send): HTMLDetailsElement {
@@ -74,9 +64,8 @@ function drawBar(shares: Share[]): HTMLElement {
     const part = element("div", { title: label, hidden: amount === 0 });
     const swatch = span("swatch");
     part.style.flexGrow = `${amount}`;
-    part.style.background = swatch.style.background = themeColor(
-      SHARE_COLORS[index % SHARE_COLORS.length] ?? "",
-    );
+    const color = themeColor(`charts.${SHARE_COLORS[index % SHARE_COLORS.length]}`);
+    part.style.background = swatch.style.background = color;
     bar.append(part);
     legend.append(element("li", {}, swatch, label));
   }
@@ -84,8 +73,8 @@ function drawBar(shares: Share[]): HTMLElement {
 }
 
 function drawFile(file: FileChange, send: Send): HTMLElement {
-  const { path, kind, added, removed, before, after } = file;
-  const folder = [before, after].every((version) => version === null || version.kind === "folder");
+  const { path, kind, added, removed } = file;
+  const folder = isFolder(file);
   return element(
     "button",
     {
@@ -94,7 +83,7 @@ function drawFile(file: FileChange, send: Send): HTMLElement {
       disabled: folder,
       onclick: () => send({ kind: "diff", file }),
     },
-    span(`mark ${kind}`, FILE_MARKS[kind]),
+    span(`mark ${kind}`, LETTERS[kind]),
     span("label", folder ? `${path}/` : path),
     added > 0 && span("created", `+${added}`),
     removed > 0 && span("deleted", `−${removed}`),

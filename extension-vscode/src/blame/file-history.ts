@@ -2,8 +2,8 @@
 
 import { relative } from "node:path";
 import * as vscode from "vscode";
+import { measure } from "../changes";
 import { coalesce } from "../coalesce";
-import { measure } from "../file-items";
 import { offerEventActions } from "../history/event-actions";
 import { askFile } from "../history/paths";
 import type { Page, Version } from "../protocol";
@@ -72,16 +72,11 @@ export class FileHistory extends DrawnTree<Row> {
     this.read();
   }
 
-  private async list(file: Located, page: Page): Promise<Listed<Version>> {
-    const { versions, total } = await server.request("turnback/versions", { ...file, page });
-    return { items: versions, total };
-  }
-
   private readonly read = coalesce(0, async () => {
     const { file } = this;
     if (!file || !this.view.visible) return;
     try {
-      const { items, total } = await readPages((page) => this.list(file, page), 0, this.limit);
+      const { items, total } = await readPages((page) => list(file, page), 0, this.limit);
       if (file !== this.file) return;
       // Counted from the oldest, a version keeps its number when a newer one comes.
       const rows = items.map((version, index) => draw(`${file.path}/${total - index}`, version));
@@ -91,6 +86,11 @@ export class FileHistory extends DrawnTree<Row> {
       this.setRows([], explain(error));
     }
   });
+}
+
+async function list(file: Located, page: Page): Promise<Listed<Version>> {
+  const { versions, total } = await server.request("turnback/versions", { ...file, page });
+  return { items: versions, total };
 }
 
 const CLICK: vscode.Command = { command: "turnback.fileHistory.click", title: "Open" };

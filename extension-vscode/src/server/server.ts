@@ -15,7 +15,7 @@ const LAST_RETRY_MS = 30_000;
 const MEND = "If this lasts, check the setting turnback.serverPath or install the extension again.";
 
 /** The value of LSP's `$/progress`. */
-export interface WorkDone {
+interface WorkDone {
   title?: string;
   cancellable?: boolean;
   message?: string;

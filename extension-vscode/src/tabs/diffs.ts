@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import * as vscode from "vscode";
-import { isFolder } from "../file-items";
+import { isFolder } from "../changes";
 import { inform } from "../messages";
 import type { Diffs, FileChange, FileVersion } from "../protocol";
 import { server } from "../server/server";
