@@ -13,7 +13,6 @@ import java.util.stream.Stream;
 public final class Json {
   public static final Gson GSON =
       new GsonBuilder()
-          .disableHtmlEscaping()
           .registerTypeHierarchyAdapter(WireName.class, (JsonDeserializer<WireName>) Json::constant)
           .create();
 

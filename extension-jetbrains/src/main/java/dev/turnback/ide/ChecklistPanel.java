@@ -58,6 +58,7 @@ final class ChecklistPanel {
   private final JButton overwrite =
       Plain.button("Overwrite", () -> change(selected(), "overwrite"));
   private final CheckedTreeNode root = new CheckedTreeNode(null);
+  private final DefaultTreeModel model;
   private final ExecutorService changes = Threads.serial("checklist");
   private List<String> layout;
   private int ticksPending;
@@ -94,6 +95,7 @@ final class ChecklistPanel {
             change(row(node).id(), node.isChecked() ? "tick" : "untick");
           }
         };
+    model = (DefaultTreeModel) tree.getModel();
     tree.getSelectionModel().setSelectionMode(TreeSelectionModel.SINGLE_TREE_SELECTION);
     ToolTipManager.sharedInstance().registerComponent(tree);
     // A message that grew would move the boxes under the pointer.
@@ -203,7 +205,7 @@ final class ChecklistPanel {
       }
       if (!row.equals(row(node))) {
         node.setUserObject(new Entry(row));
-        model().nodeChanged(node);
+        model.nodeChanged(node);
       }
       update(node, row.children());
     }
@@ -218,7 +220,7 @@ final class ChecklistPanel {
     }
     root.removeAllChildren();
     rows.forEach(row -> root.add(node(row)));
-    model().reload();
+    model.reload();
     for (var node : nodes()) {
       if (!node.isLeaf() && wasExpanded.getOrDefault(row(node).id(), listsFiles)) {
         tree.expandPath(new TreePath(node.getPath()));
@@ -234,10 +236,6 @@ final class ChecklistPanel {
         .skip(1)
         .map(DefaultMutableTreeNode.class::cast)
         .toList();
-  }
-
-  private DefaultTreeModel model() {
-    return (DefaultTreeModel) tree.getModel();
   }
 
   private static DefaultMutableTreeNode node(ChecklistRow row) {

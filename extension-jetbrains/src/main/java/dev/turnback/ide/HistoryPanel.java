@@ -38,8 +38,8 @@ final class HistoryPanel {
   private final Coalesced askAgain;
   private List<Object> offered;
 
-  HistoryPanel(Workspace workspace, Actions actions) {
-    this.workspace = workspace;
+  HistoryPanel(Actions actions) {
+    workspace = actions.workspace;
     list = new HistoryList(workspace, actions);
     tree = new LiveTree(workspace, "History", list::roots, list::whenEmpty);
     strip = new ActivityStrip(offset -> tree.select(() -> list.locate(offset)));

@@ -11,7 +11,6 @@ import com.intellij.ui.content.ContentManager;
 import dev.turnback.model.Point;
 import dev.turnback.views.Lists;
 import dev.turnback.workspace.Actions;
-import dev.turnback.workspace.Workspace;
 import java.util.Optional;
 import java.util.function.Consumer;
 import javax.swing.JComponent;
@@ -24,10 +23,11 @@ final class Tabs {
   private final Content timelineTab;
   private final Content historyTab;
 
-  Tabs(Workspace workspace, Actions actions, ContentManager manager) {
+  Tabs(Actions actions, ContentManager manager) {
+    var workspace = actions.workspace;
     this.manager = manager;
-    timeline = new TimelinePanel(workspace, actions);
-    history = new HistoryPanel(workspace, actions);
+    timeline = new TimelinePanel(actions);
+    history = new HistoryPanel(actions);
     var checkpoint =
         Menus.flow(actions, "Create Checkpoint", "createCheckpoint", AllIcons.General.Add);
     var redo = Menus.flow(actions, "Redo", "redo", AllIcons.Actions.Redo);

@@ -8,7 +8,6 @@ import dev.turnback.model.Node;
 import dev.turnback.model.Point;
 import dev.turnback.views.Timeline;
 import dev.turnback.workspace.Actions;
-import dev.turnback.workspace.Workspace;
 import java.awt.FlowLayout;
 import javax.swing.JPanel;
 import javax.swing.JTextArea;
@@ -26,7 +25,8 @@ final class TimelinePanel {
   private final BorderLayoutPanel welcome = JBUI.Panels.simplePanel(0, 6);
   private final JTextArea details = Plain.code("");
 
-  TimelinePanel(Workspace workspace, Actions actions) {
+  TimelinePanel(Actions actions) {
+    var workspace = actions.workspace;
     this.actions = actions;
     timeline = new Timeline(workspace, actions);
     var empty = "No sessions yet. Start your agent in this folder.";

@@ -10,6 +10,6 @@ public final class TurnbackToolWindow implements ToolWindowFactory, DumbAware {
   @Override
   public void createToolWindowContent(Project project, ToolWindow window) {
     var service = TurnbackProject.of(project);
-    service.tabs = new Tabs(service.workspace, service.actions, window.getContentManager());
+    service.tabs = new Tabs(service.actions, window.getContentManager());
   }
 }

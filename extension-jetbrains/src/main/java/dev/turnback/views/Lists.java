@@ -17,7 +17,6 @@ import dev.turnback.workspace.Actions;
 import dev.turnback.workspace.Workspace;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The rows of the Lanes, Steps and Status tabs. */
@@ -78,9 +77,9 @@ public record Lists(Workspace workspace, Actions actions) {
     for (var problem : status.problems()) {
       looks.add(row(Icon.FAILED, problem.message(), Words.fullTime(problem.time()), status.log()));
     }
-    return IntStream.range(0, looks.size())
-        .mapToObj(index -> new Node("" + index, looks.get(index)))
-        .toList();
+    var nodes = new ArrayList<Node>();
+    looks.forEach(look -> nodes.add(new Node("" + nodes.size(), look)));
+    return nodes;
   }
 
   private static Look row(Icon icon, String label, String description, String path) {
