@@ -226,16 +226,20 @@ class VsCode {
     return this.#repeat(input, undefined, () => this.#tryFill(input, text));
   }
 
-  /** Rests the pointer on `target`, and gives the hover. Only a new drawing is pointed at again. */
+  /** Rests the pointer on `target`, and gives the hover. Only a new or moved drawing is pointed at again. */
   async pointAt(target, text) {
     await target.waitFor();
     return retry(`a hover on ${target}`, async () => {
       const drawing = await target.elementHandle(BRIEFLY);
+      const height = async () => (await target.boundingBox(BRIEFLY))?.y;
+      const pointedAt = await height();
       await this.page.mouse.move(0, 0);
       await drawing.hover(POINTING);
+      const isStill = async () =>
+        (await drawing.evaluate((it) => it.isConnected)) && (await height()) === pointedAt;
       const outcome = await until(`a hover that says ${text}`, async () => {
         const hover = await this.#readHover(text);
-        return (hover || !(await drawing.evaluate((it) => it.isConnected))) && { hover };
+        return (hover || !(await isStill())) && { hover };
       });
       return outcome.hover;
     });
