@@ -4,7 +4,7 @@ use std::fs::{self, File};
 
 use turnback_protocol::{CallStatus, ErrorCode, Gap, Verdict};
 
-use crate::support::{Agent, Sandbox, assert_contains, lines, planned, verdict};
+use crate::support::{Sandbox, assert_contains, lines, planned, verdict};
 
 const BIG: u64 = 100 << 20;
 
@@ -216,13 +216,13 @@ fn a_background_subagents_late_edits_go_too() {
     let sandbox = Sandbox::with_files(&[("a", "old\n")]);
     let before = sandbox.picture();
     let mut agent = sandbox.agent();
-    let mut subagent = Agent(agent.run("Delegate", |it| it.0.background_subagent("Edit")).unwrap());
+    let mut subagent = agent.run("Delegate", |it| it.background_subagent("Edit"));
 
     subagent.edit("a", "old", "new");
     assert_eq!(sandbox.try_going(Sandbox::BACK).refusal().code, ErrorCode::RunActive);
     subagent.shell("echo late > b");
     subagent.stop("Edited.");
-    agent.0.notify(&subagent.0).unwrap();
+    agent.notify(&subagent);
     agent.stop("It has finished.");
 
     assert_eq!(sandbox.timeline().runs.len(), 1);
@@ -264,7 +264,7 @@ fn a_shell_call_in_a_folder_that_is_not_captured_is_a_gap() {
         let call = sandbox.agent_in(folder).run("Work", |agent| {
             agent.edit("a", "old", "new");
             // A transcript has the same words for a refusal as for an interrupt.
-            agent.0.stop_writing_transcript();
+            agent.0.transcript.written = false;
             let refused = agent.begin_shell("rm a");
             agent.ask_permission(&refused);
             agent.deny(refused);
@@ -298,7 +298,7 @@ fn an_ignored_file_or_folder_that_was_replaced_is_named() {
 fn an_edit_with_neither_a_snapshot_nor_a_record_is_a_gap() {
     let sandbox = Sandbox::with_files(&[("a", "old\n")]);
     let mut agent = sandbox.agent_without_hooks();
-    agent.0.stop_writing_transcript();
+    agent.0.transcript.written = false;
     let call = agent.run("Edit", |agent| {
         let call = agent.begin_edit("a", "old", "new");
         agent.0.hooks = true;

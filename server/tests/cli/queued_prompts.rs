@@ -12,7 +12,7 @@ fn titles(sandbox: &Sandbox) -> Vec<String> {
 fn type_during_a_call(agent: &mut Agent) {
     agent.prompt("Build it");
     let call = agent.begin_shell("echo a > first");
-    agent.0.type_ahead(TYPED).unwrap();
+    agent.type_ahead(TYPED);
     agent.finish_shell(call);
 }
 
@@ -31,7 +31,7 @@ fn a_run_begins_where_the_model_gets_the_message() {
     type_during_a_call(&mut agent);
     assert_eq!(titles(&sandbox), ["Build it"]);
 
-    agent.0.deliver(TYPED).unwrap();
+    agent.deliver(TYPED);
     let active: Vec<_> = sandbox.timeline().runs.iter().map(|run| run.run.active).collect();
     assert_eq!(active, [false, true]);
     agent.write("second", "b");
@@ -44,11 +44,11 @@ fn calls_that_hooks_report_before_the_transcript_has_the_message_follow_it() {
     let sandbox = Sandbox::new();
     let mut agent = sandbox.agent();
     type_during_a_call(&mut agent);
-    agent.0.hold_transcript_back();
-    agent.0.deliver(TYPED).unwrap();
+    agent.hold_transcript_back();
+    agent.deliver(TYPED);
     agent.subagent("Help", |helper| helper.write("second", "b"));
     agent.stop("Done.");
-    agent.0.flush_transcript().unwrap();
+    agent.flush_transcript();
 
     assert!(!sandbox.timeline().runs.iter().any(|run| run.run.active));
     sandbox.turnback(&["revert", "run:2", "--yes"]).exits(0);
@@ -81,7 +81,7 @@ fn a_message_that_is_taken_back_makes_no_run() {
 fn going_back_to_a_run_whose_subagent_outlasted_the_next_undoes_all_of_that() {
     let sandbox = Sandbox::new();
     let mut agent = sandbox.agent();
-    let mut helper = Agent(agent.run("Delegate", |it| it.0.background_subagent("Help")).unwrap());
+    let mut helper = agent.run("Delegate", |it| it.background_subagent("Help"));
     helper.write("early", "a");
     agent.run("Meanwhile", |agent| agent.write("second", "b"));
     helper.write("late", "c");

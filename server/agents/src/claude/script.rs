@@ -1,21 +1,20 @@
 //! A stand-in for Claude Code that follows a script, for the demo and for tests.
 //!
 //! It fires hooks in Claude Code's order, really changes the files, and keeps a transcript that
-//! loses what a real one loses.
+//! loses what a real one loses. It has the demo's steps, from which the tests make their others.
 
 mod files;
 mod transcript;
 
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::Path;
 use std::process::Output;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fs, io};
 
 use serde_json::{Value, json};
-use turnback_protocol::Launch;
 
-use self::transcript::Transcript;
+pub use self::transcript::Transcript;
 use crate::json::merged;
 
 /// The name to give to `turnback hook`.
@@ -32,9 +31,8 @@ pub trait Stage: Send + Sync {
 pub struct Script {
     /// Whether hooks are installed.
     pub hooks: bool,
-    stage: Arc<dyn Stage>,
-    main_transcript: PathBuf,
-    transcript: Transcript,
+    pub stage: Arc<dyn Stage>,
+    pub transcript: Transcript,
 }
 
 /// A call that has begun.
@@ -42,8 +40,8 @@ pub struct Call {
     pub id: String,
     /// How long it is reported to have run. By default the time since it began.
     pub duration: Option<Duration>,
-    tool: String,
-    input: Value,
+    pub tool: String,
+    pub input: Value,
     record: String,
     began: Instant,
 }
@@ -51,43 +49,11 @@ pub struct Call {
 impl Script {
     /// A new session in `cwd`, whose transcript goes where Claude Code puts it for that `home`.
     pub fn new(stage: Arc<dyn Stage>, home: &Path, cwd: &Path) -> Self {
-        let transcript = Transcript::new(home, cwd, new_uuid());
-        Self { hooks: true, stage, main_transcript: transcript.path.clone(), transcript }
-    }
-
-    /// The session that a launch opens.
-    pub fn launched(stage: Arc<dyn Stage>, home: &Path, launch: &Launch) -> io::Result<Self> {
-        let names_session = |pair: &&[String]| matches!(&*pair[0], "--resume" | "--session-id");
-        let Some([flag, session]) = launch.argv.windows(2).find(names_session) else {
-            return Err(io::Error::other(format!("{:?} names no session", launch.argv)));
-        };
-        let mut transcript = Transcript::new(home, Path::new(&launch.cwd), session.clone());
-        if flag == "--resume" {
-            transcript.resume()?;
-        }
-        Ok(Self { hooks: true, stage, main_transcript: transcript.path.clone(), transcript })
-    }
-
-    pub fn session(&self) -> &str {
-        &self.transcript.session
+        Self { hooks: true, stage, transcript: Transcript::new(home, cwd, new_uuid()) }
     }
 
     pub fn transcript(&self) -> &Path {
         &self.transcript.path
-    }
-
-    /// From here on only hooks tell of the session.
-    pub fn stop_writing_transcript(&mut self) {
-        self.transcript.written = false;
-    }
-
-    /// Claude Code writes its transcript a moment after it fires the hooks. This stretches that moment.
-    pub fn hold_transcript_back(&mut self) {
-        self.transcript.held = Some(String::new());
-    }
-
-    pub fn flush_transcript(&mut self) -> io::Result<()> {
-        self.transcript.flush()
     }
 
     pub fn start(&mut self) -> io::Result<String> {
@@ -103,23 +69,9 @@ impl Script {
         Ok(printed)
     }
 
-    /// Types a message while the agent works. The model gets it with [`Self::deliver`].
-    pub fn type_ahead(&mut self, text: &str) -> io::Result<()> {
-        self.fire("UserPromptSubmit", json!({"prompt": text})).map(drop)
-    }
-
-    /// Hands the model a waiting message, after the results of its calls.
-    pub fn deliver(&mut self, text: &str) -> io::Result<()> {
-        self.transcript.queued_message(text)
-    }
-
     pub fn think(&mut self, text: &str) -> io::Result<()> {
         let block = json!({"type": "thinking", "thinking": text, "signature": "scripted"});
         self.transcript.assistant(block, "tool_use").map(drop)
-    }
-
-    pub fn say(&mut self, text: &str) -> io::Result<()> {
-        self.transcript.assistant(json!({"type": "text", "text": text}), "tool_use").map(drop)
     }
 
     /// Ends the turn of the session or subagent with a last reply.
@@ -131,17 +83,6 @@ impl Script {
         }
         fields["agent_transcript_path"] = json!(self.transcript());
         self.fire("SubagentStop", fields).map(drop)
-    }
-
-    pub fn end(&mut self) -> io::Result<()> {
-        self.fire("SessionEnd", json!({"reason": "other"})).map(drop)
-    }
-
-    pub fn compact(&mut self, summary: &str) -> io::Result<()> {
-        self.fire("PreCompact", json!({"trigger": "auto", "custom_instructions": null}))?;
-        self.transcript.compact(summary)?;
-        self.fire("SessionStart", json!({"source": "compact"}))?;
-        self.fire("PostCompact", json!({"trigger": "auto", "compact_summary": summary})).map(drop)
     }
 
     pub fn shell(&mut self, command: &str) -> io::Result<String> {
@@ -178,62 +119,15 @@ impl Script {
         Ok(Call { id, duration: None, tool: tool.into(), input, record, began: Instant::now() })
     }
 
-    pub fn ask_permission(&mut self, call: &Call) -> io::Result<()> {
-        let fields = json!({"tool_name": call.tool, "tool_input": call.input});
-        self.fire("PermissionRequest", fields).map(drop)
-    }
-
-    pub fn deny(&mut self, call: Call) -> io::Result<String> {
-        self.fail(call, transcript::REJECTED)
-    }
-
-    /// The person stops the run during a call, which then has no end event.
-    pub fn interrupt(&mut self, call: Call) -> io::Result<String> {
-        self.fire("Interrupt", json!({"source": "user", "reason": "stop"}))?;
-        self.transcript.result(&call, transcript::REJECTED, None)?;
-        let notice =
-            json!([{"type": "text", "text": "[Request interrupted by user for tool use]"}]);
-        self.transcript.user(notice, json!({}))?;
-        Ok(call.id)
-    }
-
     pub fn finish(&mut self, call: Call, response: Value, text: &str) -> io::Result<String> {
         self.finish_then(call, response, text, || Ok(()))
-    }
-
-    /// Starts a subagent. Once it has stopped, pass both to [`Self::finish_subagent`].
-    pub fn begin_subagent(&mut self, task: &str) -> io::Result<(Call, Self)> {
-        self.spawn(task, false)
-    }
-
-    pub fn finish_subagent(&mut self, call: Call, subagent: &Self) -> io::Result<String> {
-        let response = json!({"status": "completed", "agentId": subagent.transcript.agent});
-        self.finish(call, response, "The subagent has finished.")
-    }
-
-    /// The call returns at once. Once the subagent has stopped, call [`Self::notify`].
-    pub fn background_subagent(&mut self, task: &str) -> io::Result<Self> {
-        let (call, subagent) = self.spawn(task, true)?;
-        let agent = &subagent.transcript.agent;
-        let response = json!({"isAsync": true, "status": "async_launched", "agentId": agent});
-        self.finish(call, response, "Async agent launched successfully.")?;
-        Ok(subagent)
-    }
-
-    /// The prompt that is not the person's: word that a background subagent has stopped.
-    pub fn notify(&mut self, subagent: &Self) -> io::Result<String> {
-        let id = subagent.transcript.agent.as_deref().unwrap_or_default();
-        self.prompt(&format!(
-            "<task-notification>\n<task-id>{id}</task-id>\n<status>completed</status>\n\
-             </task-notification>"
-        ))
     }
 
     /// What Claude Code would write to a hook's standard input now.
     pub fn payload(&self, event: &str, fields: Value) -> String {
         let mut payload = json!({
-            "session_id": self.session(),
-            "transcript_path": self.main_transcript,
+            "session_id": self.transcript.session,
+            "transcript_path": self.transcript.main,
             "cwd": self.transcript.cwd,
             "permission_mode": "acceptEdits",
             "hook_event_name": event,
@@ -247,7 +141,7 @@ impl Script {
         merged(payload, fields).to_string()
     }
 
-    fn fire(&self, event: &str, fields: Value) -> io::Result<String> {
+    pub fn fire(&self, event: &str, fields: Value) -> io::Result<String> {
         if self.hooks { self.stage.hook(&self.payload(event, fields)) } else { Ok(String::new()) }
     }
 
@@ -265,7 +159,7 @@ impl Script {
         self.end_batch(call, text)
     }
 
-    fn fail(&mut self, call: Call, error: &str) -> io::Result<String> {
+    pub fn fail(&mut self, call: Call, error: &str) -> io::Result<String> {
         self.transcript.result(&call, error, None)?;
         self.end_batch(call, error)
     }
@@ -274,30 +168,6 @@ impl Script {
         let calls = [merged(call.fields(), json!({"tool_response": text}))];
         self.fire("PostToolBatch", json!({"tool_calls": calls}))?;
         Ok(call.id)
-    }
-
-    fn spawn(&mut self, task: &str, in_background: bool) -> io::Result<(Call, Self)> {
-        let kind = "general-purpose";
-        let input = json!({
-            "description": task,
-            "prompt": task,
-            "subagent_type": kind,
-            "run_in_background": in_background,
-        });
-        let call = self.begin("Agent", input)?;
-        let mut subagent = Self {
-            hooks: self.hooks,
-            stage: Arc::clone(&self.stage),
-            main_transcript: self.main_transcript.clone(),
-            transcript: self.transcript.of_subagent(&self.main_transcript),
-        };
-        subagent.fire("SubagentStart", json!({}))?;
-        subagent.transcript.user(json!(task), json!({}))?;
-        if subagent.transcript.written {
-            let meta = json!({"agentType": kind, "description": task, "toolUseId": call.id});
-            fs::write(subagent.transcript().with_extension("meta.json"), meta.to_string())?;
-        }
-        Ok((call, subagent))
     }
 }
 

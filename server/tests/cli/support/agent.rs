@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use turnback_agents::script::{Call, Script, Stage};
+use turnback_agents::script::{Call, Script, Stage, Transcript};
 use turnback_protocol::Launch;
 
 use super::Sandbox;
@@ -45,14 +45,23 @@ impl Sandbox {
 
     pub fn agent_without_transcript(&self) -> Agent {
         let mut script = self.script(Arc::new(self.clone()));
-        script.stop_writing_transcript();
+        script.transcript.written = false;
         Agent::started(script)
     }
 
     /// The session that a launch opens.
     pub fn launch(&self, launch: &Launch) -> Agent {
-        let script = Script::launched(Arc::new(self.clone()), &self.outside("home"), launch);
-        Agent::started(script.unwrap())
+        let names_session = |pair: &&[String]| matches!(&*pair[0], "--resume" | "--session-id");
+        let Some([flag, session]) = launch.argv.windows(2).find(names_session) else {
+            panic!("{:?} names no session", launch.argv);
+        };
+        let mut transcript =
+            Transcript::new(&self.outside("home"), Path::new(&launch.cwd), session.clone());
+        if flag == "--resume" {
+            let mut records = records(&transcript.path).into_iter().rev();
+            transcript.last_record = records.find_map(|it| it["uuid"].as_str().map(String::from));
+        }
+        Agent::started(Script { hooks: true, stage: Arc::new(self.clone()), transcript })
     }
 
     pub fn mortal_agent(&self) -> (Agent, Arc<AgentProcess>) {
@@ -83,22 +92,15 @@ impl Agent {
     steps! {
         fn prompt(text: &str) -> String;
         fn think(text: &str);
-        fn say(text: &str);
         fn stop(reply: &str);
-        fn end();
-        fn compact(summary: &str);
         fn read(path: &str) -> String;
         fn write(path: &str, content: &str) -> String;
         fn edit(path: &str, old: &str, new: &str) -> String;
-        fn replace_all(path: &str, old: &str, new: &str) -> String;
         fn shell(command: &str) -> String;
         fn begin_edit(path: &str, old: &str, new: &str) -> Call;
         fn finish_edit(call: Call, formatter: Option<&str>) -> String;
         fn begin_shell(command: &str) -> Call;
         fn finish_shell(call: Call) -> String;
-        fn ask_permission(call: &Call);
-        fn deny(call: Call) -> String;
-        fn interrupt(call: Call) -> String;
     }
 
     /// A call of any tool, which succeeds with this output.
@@ -115,18 +117,9 @@ impl Agent {
         result
     }
 
-    /// Returns the id of the call that contains the subagent, and the result of its steps.
-    pub fn subagent<T>(&mut self, task: &str, steps: impl FnOnce(&mut Self) -> T) -> (String, T) {
-        let (call, subagent) = self.0.begin_subagent(task).unwrap();
-        let mut subagent = Self(subagent);
-        let result = steps(&mut subagent);
-        subagent.stop("Done.");
-        (self.0.finish_subagent(call, &subagent.0).unwrap(), result)
-    }
-
     /// The agent's own id of the session.
     pub fn session(&self) -> &str {
-        self.0.session()
+        &self.0.transcript.session
     }
 
     fn started(mut script: Script) -> Self {
@@ -137,14 +130,18 @@ impl Agent {
 
 /// The content blocks of an agent's transcript, in order. Plain text is a string.
 pub fn messages(agent: &Agent) -> Vec<Value> {
-    let text = std::fs::read_to_string(agent.0.transcript()).unwrap();
-    let records = text.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let records = records(agent.0.transcript()).into_iter();
     let blocks = records.flat_map(|mut record| match record["message"]["content"].take() {
         Value::Null => Vec::new(),
         Value::Array(blocks) => blocks,
         text => vec![text],
     });
     blocks.collect()
+}
+
+fn records(transcript: &Path) -> Vec<Value> {
+    let text = std::fs::read_to_string(transcript).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 impl Stage for Sandbox {

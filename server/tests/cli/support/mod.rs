@@ -8,6 +8,7 @@ mod editor;
 mod mock_daemon;
 #[path = "../../../engine/tests/support/picture.rs"]
 mod picture;
+mod rare_steps;
 mod reftable;
 mod sandbox;
 mod terminal;

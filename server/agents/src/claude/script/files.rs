@@ -1,6 +1,6 @@
 //! The scripted session's file tools. Paths are relative to its folder, or absolute.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, io};
 
 use serde_json::{Value, json};
@@ -10,7 +10,7 @@ use super::{Call, Script};
 
 impl Script {
     pub fn read(&mut self, path: &str) -> io::Result<String> {
-        let path = self.absolute(path);
+        let path = self.transcript.cwd.join(path);
         let call = self.begin("Read", json!({"file_path": path}))?;
         let content = fs::read_to_string(&path)?;
         let response = json!({"type": "text", "file": {"filePath": path, "content": content}});
@@ -18,7 +18,7 @@ impl Script {
     }
 
     pub fn write(&mut self, path: &str, content: &str) -> io::Result<String> {
-        let path = self.absolute(path);
+        let path = self.transcript.cwd.join(path);
         let call = self.begin("Write", json!({"file_path": path, "content": content}))?;
         let original = fs::read(&path).ok().map(|it| as_seen(&String::from_utf8_lossy(&it)));
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
@@ -45,13 +45,11 @@ impl Script {
         self.finish_edit(call, None)
     }
 
-    pub fn replace_all(&mut self, path: &str, old: &str, new: &str) -> io::Result<String> {
-        let call = self.begin("Edit", self.edit_input(path, old, new, true))?;
-        self.finish_edit(call, None)
-    }
-
     pub fn begin_edit(&mut self, path: &str, old: &str, new: &str) -> io::Result<Call> {
-        self.begin("Edit", self.edit_input(path, old, new, false))
+        let path = self.transcript.cwd.join(path);
+        let input =
+            json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": false});
+        self.begin("Edit", input)
     }
 
     /// `formatter` is a shell command that the person has installed as a hook after edits.
@@ -80,15 +78,6 @@ impl Script {
         let (stage, cwd) = (self.stage.clone(), self.transcript.cwd.clone());
         let format = || formatter.map_or(Ok(()), |command| stage.shell(command, &cwd).map(drop));
         self.finish_then(call, response, &text, format)
-    }
-
-    fn edit_input(&self, path: &str, old: &str, new: &str, all: bool) -> Value {
-        let path = self.absolute(path);
-        json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": all})
-    }
-
-    fn absolute(&self, path: &str) -> PathBuf {
-        self.transcript.cwd.join(path)
     }
 }
 

@@ -9,54 +9,38 @@ use serde_json::{Value, json};
 use super::{Call, new_id, new_uuid};
 use crate::json::{self, merged};
 
-pub const REJECTED: &str = "The user doesn't want to proceed with this tool use. The tool use was \
-rejected (eg. if it was a file edit, the new_string was NOT written to the file).";
-
 /// Claude Code's hooks carry the old text of a longer file, and its transcript does not.
 const MAX_ORIGINAL_CHARACTERS: usize = 10_000;
 
 #[derive(Default)]
 pub struct Transcript {
     pub path: PathBuf,
+    /// The session's own, which differs from `path` for a subagent.
+    pub main: PathBuf,
     pub session: String,
     pub cwd: PathBuf,
     pub agent: Option<String>,
     pub prompt: Option<String>,
     pub written: bool,
-    /// Lines that wait for [`Self::flush`].
+    /// If set, new lines wait here and are not written.
     pub held: Option<String>,
-    last_record: Option<String>,
+    pub last_record: Option<String>,
     /// The model's response that is under way. Its blocks share this id and repeat its usage.
-    message: Option<String>,
+    pub message: Option<String>,
 }
 
 impl Transcript {
     pub fn new(home: &Path, cwd: &Path, session: String) -> Self {
         let project = cwd.to_string_lossy().replace(|it: char| !it.is_ascii_alphanumeric(), "-");
         let path = home.join(format!(".claude/projects/{project}/{session}.jsonl"));
-        Self { path, session, cwd: cwd.into(), written: true, ..Self::default() }
-    }
-
-    pub fn of_subagent(&self, main: &Path) -> Self {
-        let agent = new_id("a");
         Self {
-            path: main.with_extension("").join(format!("subagents/agent-{agent}.jsonl")),
-            session: self.session.clone(),
-            cwd: self.cwd.clone(),
-            agent: Some(agent),
-            prompt: self.prompt.clone(),
-            written: self.written,
+            main: path.clone(),
+            path,
+            session,
+            cwd: cwd.into(),
+            written: true,
             ..Self::default()
         }
-    }
-
-    pub fn resume(&mut self) -> io::Result<()> {
-        for line in fs::read_to_string(&self.path)?.lines() {
-            if let Some(uuid) = serde_json::from_str::<Value>(line)?["uuid"].as_str() {
-                self.last_record = Some(uuid.into());
-            }
-        }
-        Ok(())
     }
 
     pub fn user(&mut self, content: Value, fields: Value) -> io::Result<()> {
@@ -64,12 +48,6 @@ impl Transcript {
         let message = json!({"role": "user", "content": content});
         let record = json!({"type": "user", "promptId": self.prompt, "message": message});
         self.append(merged(record, fields)).map(drop)
-    }
-
-    pub fn queued_message(&mut self, text: &str) -> io::Result<()> {
-        self.message = None;
-        let attachment = json!({"type": "queued_command", "prompt": text, "commandMode": "prompt"});
-        self.append(json!({"type": "attachment", "attachment": attachment})).map(drop)
     }
 
     /// Returns the record's id.
@@ -107,19 +85,7 @@ impl Transcript {
         self.user(content, fields)
     }
 
-    pub fn compact(&mut self, summary: &str) -> io::Result<()> {
-        self.append(json!({
-            "type": "system",
-            "subtype": "compact_boundary",
-            "parentUuid": null,
-            "logicalParentUuid": self.last_record,
-            "content": "Conversation compacted",
-            "compactMetadata": {"trigger": "auto"},
-        }))?;
-        self.user(json!(summary), json!({"isCompactSummary": true}))
-    }
-
-    fn append(&mut self, fields: Value) -> io::Result<String> {
+    pub fn append(&mut self, fields: Value) -> io::Result<String> {
         let uuid = new_uuid();
         let mut record = json!({
             "parentUuid": self.last_record.replace(uuid.clone()),
@@ -138,12 +104,7 @@ impl Transcript {
         Ok(uuid)
     }
 
-    pub fn flush(&mut self) -> io::Result<()> {
-        let lines = self.held.take().unwrap_or_default();
-        self.write(&lines)
-    }
-
-    fn write(&mut self, lines: &str) -> io::Result<()> {
+    pub fn write(&mut self, lines: &str) -> io::Result<()> {
         if let Some(held) = &mut self.held {
             held.push_str(lines);
         } else if let (true, Some(folder)) = (self.written, self.path.parent()) {
