@@ -2,7 +2,7 @@
 
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, Read};
-use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::buffer::spare_capacity;
@@ -67,11 +67,6 @@ pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stat)> {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
     Ok((content, stat))
-}
-
-/// For a file that another process appends to.
-pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    file.read_exact_at(buffer, offset)
 }
 
 /// Use it for `File::sync_all`, which on macOS asks for more than a network volume can give.

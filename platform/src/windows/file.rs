@@ -6,7 +6,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::os::windows::ffi::OsStrExt;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::AsRawHandle;
@@ -118,13 +118,6 @@ pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stat)> {
         return Err(io::ErrorKind::FileTooLarge.into());
     }
     Ok((content, stat))
-}
-
-pub fn read_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))?;
-    let read = file.read_exact(buffer);
-    // The writer shares the position.
-    file.seek(SeekFrom::End(0)).and(read)
 }
 
 #[expect(clippy::disallowed_methods)]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use turnback_engine::agent::HookReply;
 use turnback_engine::error::{Error, Result};
 use turnback_engine::timeline::{HookEvent, HookKind, Limits};
 
@@ -67,13 +68,15 @@ pub fn missing(key: &str) -> Malformed {
     Malformed(format!("it has no {key:?}"))
 }
 
-/// What the hook of a prompt's `event` prints so that the model reads `text` with that prompt.
-pub fn added_context(event: &str, text: &str) -> String {
-    json!({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}).to_string()
-}
-
-/// What stops a call, in the form that Claude Code and Codex share.
-pub fn denial(reason: &str) -> String {
-    let output = json!({"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason});
+/// In the form that Claude Code has, and that other agents have taken over.
+pub fn usual_answer(reply: HookReply) -> String {
+    let output = match reply {
+        HookReply::Notice(text) => {
+            json!({"hookEventName": "UserPromptSubmit", "additionalContext": text})
+        }
+        HookReply::Refusal(reason) => {
+            json!({"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason})
+        }
+    };
     json!({"hookSpecificOutput": output}).to_string()
 }

@@ -16,7 +16,7 @@ use crate::hook_file::HookFile;
 use crate::json;
 
 pub struct HookSettings {
-    path: PathBuf,
+    pub path: PathBuf,
     agent: &'static str,
     file: &'static HookFile,
     text: JsonText,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::time::Duration;
 
 use jiff::Timestamp;
 use jsonc_parser::ParseOptions;
@@ -77,6 +78,16 @@ pub fn without_lone_surrogates(bytes: &[u8]) -> Cow<'_, [u8]> {
 /// A string member that is not empty.
 pub fn text<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
     object[key].as_str().filter(|text| !text.is_empty())
+}
+
+/// Content that is a string, or blocks whose texts get a line each.
+pub fn joined<'a>(content: &'a Value, text_of: impl Fn(&'a Value) -> Option<&'a str>) -> String {
+    let texts = items(content).iter().filter_map(text_of);
+    content.as_str().into_iter().chain(texts).collect::<Vec<_>>().join("\n")
+}
+
+pub fn milliseconds(number: &Value) -> Option<Duration> {
+    Duration::try_from_secs_f64(number.as_f64()? / 1000.0).ok()
 }
 
 /// The member `timestamp`.

@@ -45,7 +45,7 @@ pub static ALL: &[Agent] = &[
 /// About how much of a transcript one batch covers.
 const BATCH_BYTES: u64 = 8 << 20;
 
-/// For the calls in a cursor. Those that never get a result must not make it grow without end.
+/// For a list of calls. Those that never get a result must not make it grow without end.
 fn push_bounded<T>(list: &mut Vec<T>, item: T) {
     const MAX_OPEN_CALLS: usize = 512;
     list.drain(..list.len().saturating_sub(MAX_OPEN_CALLS - 1));

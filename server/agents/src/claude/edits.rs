@@ -56,7 +56,6 @@ pub fn from_input(input: &Value, record: &Value, output: &str) -> Edit {
         original: if created { Original::Absent } else { Original::Unknown },
         written: input["content"].as_str().map(String::from),
         replacements: replacements(input),
-
         ..Edit::default()
     })
 }

@@ -1,9 +1,7 @@
 //! Reads what Claude Code writes to a hook's standard input.
 
-use std::time::Duration;
-
 use serde_json::Value;
-use turnback_engine::agent::Hooks;
+use turnback_engine::agent::{HookReply, Hooks};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{Call, CallResult, CallStatus, HookEvent, HookKind, Outcome};
 
@@ -11,19 +9,15 @@ use super::tools::{self, TOOLS};
 use super::{Claude, foreign, prompts};
 use crate::failure;
 use crate::hook_input::{self, Malformed, missing, required};
-use crate::json::{items, text};
+use crate::json::{self, items, text};
 
 impl Hooks for Claude {
     fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
         hook_input::read(self.program.title, payload, event)
     }
 
-    fn notice(&self, notice: &str) -> String {
-        hook_input::added_context("UserPromptSubmit", notice)
-    }
-
-    fn refusal(&self, reason: &str) -> String {
-        hook_input::denial(reason)
+    fn answer(&self, reply: HookReply) -> String {
+        hook_input::usual_answer(reply)
     }
 
     fn answer_for_another(&self, payload: &str) -> Option<&'static str> {
@@ -42,6 +36,7 @@ fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
 }
 
 fn kind(payload: &Value) -> Result<Option<HookKind>, Malformed> {
+    let by_subagent = text(payload, "agent_id").is_some();
     Ok(Some(match required(payload, "hook_event_name")? {
         // A compaction starts the session again, in the middle of a run.
         "SessionStart" if payload["source"] == "compact" => {
@@ -50,10 +45,8 @@ fn kind(payload: &Value) -> Result<Option<HookKind>, Malformed> {
         "SessionStart" => HookKind::SessionStarted,
         "UserPromptSubmit" => {
             let prompt = payload["prompt"].as_str().ok_or_else(|| missing("prompt"))?;
-            let by_machine = matches!(
-                payload["source"].as_str(),
-                Some("system" | "loop_wakeup" | "schedule_wakeup" | "poll_event")
-            );
+            let machines = ["system", "loop_wakeup", "schedule_wakeup", "poll_event"];
+            let by_machine = machines.iter().any(|machine| payload["source"] == *machine);
             if by_machine || prompts::is_notification(prompt) {
                 HookKind::Woken
             } else {
@@ -86,25 +79,21 @@ fn kind(payload: &Value) -> Result<Option<HookKind>, Malformed> {
         }
         // Claude Code's own helpers, such as the one that compacts, stop without having started.
         "SubagentStop" if payload["agent_type"] == "" => return Ok(None),
-        "SubagentStart" => required(payload, "agent_id").map(|_| HookKind::SubagentStarted)?,
-        "SubagentStop" => required(payload, "agent_id").map(|_| HookKind::SubagentStopped)?,
+        "SubagentStart" | "SubagentStop" if !by_subagent => return Err(missing("agent_id")),
+        "SubagentStart" => HookKind::SubagentStarted,
+        "SubagentStop" => HookKind::SubagentStopped,
         "PreCompact" => HookKind::CompactionStarted { automatic: payload["trigger"] == "auto" },
         "PostCompact" => HookKind::CompactionEnded { failure: None },
+        // An API error ends a subagent's work, not that of the run.
+        "StopFailure" if by_subagent && text(payload, "agent_type").is_some() => {
+            HookKind::SubagentStopped
+        }
         // A helper's failure is the only sign that an automatic compaction gives of its own.
-        "StopFailure"
-            if text(payload, "agent_id").is_some() && text(payload, "agent_type").is_none() =>
-        {
+        "StopFailure" if by_subagent => {
             HookKind::CompactionEnded { failure: Some(cause(payload).into()) }
         }
-        // An API error ends a subagent's work, not that of the run.
-        "StopFailure" if text(payload, "agent_id").is_some() => HookKind::SubagentStopped,
-        "Stop" | "StopFailure" => HookKind::Stopped {
-            background: payload.get("background_tasks").map(|all| items(all).iter().any(may_write)),
-            outcome: match payload["hook_event_name"].as_str() {
-                Some("Stop") => Outcome::COMPLETED,
-                _ => failure::outcome(cause(payload)),
-            },
-        },
+        "StopFailure" => stopped(payload, failure::outcome(cause(payload))),
+        "Stop" => stopped(payload, Outcome::COMPLETED),
         "Interrupt" => HookKind::Interrupted,
         "SessionEnd" => HookKind::SessionEnded,
         _ => return Ok(None),
@@ -116,10 +105,14 @@ fn cause(failure: &Value) -> &str {
     words.unwrap_or("the request failed")
 }
 
-/// Subagents report their own calls.
-fn may_write(task: &Value) -> bool {
-    let over = matches!(task["status"].as_str(), Some("completed" | "failed" | "killed"));
-    !over && task["type"] != "subagent"
+fn stopped(payload: &Value, outcome: Outcome) -> HookKind {
+    let may_write = |task: &Value| {
+        let over = matches!(task["status"].as_str(), Some("completed" | "failed" | "killed"));
+        // Subagents report their own calls.
+        !over && task["type"] != "subagent"
+    };
+    let background = payload.get("background_tasks").map(|all| items(all).iter().any(may_write));
+    HookKind::Stopped { background, outcome }
 }
 
 fn call(payload: &Value) -> Result<Call, Malformed> {
@@ -136,13 +129,9 @@ fn ended(payload: &Value, status: CallStatus, output: String) -> Result<HookKind
     // A command also goes to the background when it times out, or when the person sends it there.
     let background =
         text(response, "backgroundTaskId").is_some() || (asked_for && status == CallStatus::Done);
-    let milliseconds = payload["duration_ms"].as_f64();
-    Ok(HookKind::CallEnded {
-        call,
-        result: CallResult { status, output, subagent },
-        duration: milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1000.0).ok()),
-        background,
-    })
+    let duration = json::milliseconds(&payload["duration_ms"]);
+    let result = CallResult { status, output, subagent };
+    Ok(HookKind::CallEnded { call, result, duration, background })
 }
 
 /// A batch gives only the text that the model reads, with no mark for errors.

@@ -1,6 +1,7 @@
 //! Tells the person's prompts from everything else that Claude Code sends in the user's name.
 
 use serde_json::{Value, json};
+use turnback_engine::timeline::Entry;
 
 use super::tools::content_text;
 use crate::json::items;
@@ -26,51 +27,43 @@ const LOCAL: &[&str] = &[
 /// Context that Claude Code or an editor puts beside what was typed.
 const CONTEXT: &[&str] = &["<system-reminder>", "<ide_opened_file>", "<ide_selection>"];
 
-pub enum UserText {
-    /// As it was typed.
-    Prompt(String),
-    Summary(String),
-    Interrupt,
-    Other,
-}
+const INTERRUPTS: &[&str] =
+    &["[Request interrupted by user]", "[Request interrupted by user for tool use]"];
 
 pub fn is_notification(text: &str) -> bool {
     starts_with_any(text, NOTIFICATIONS)
 }
 
-/// For a `user` record that holds no tool result.
-pub fn classify(record: &Value) -> UserText {
+/// For a `user` record that holds no tool result: a prompt as it was typed, a summary or an interrupt.
+pub fn classify(record: &Value) -> Option<Entry> {
     let content = &record["message"]["content"];
     if record["isCompactSummary"] == true {
-        return UserText::Summary(content_text(content));
+        return Some(Entry::Summary(content_text(content)));
     }
     let blocks = items(content);
     let texts =
         content.as_str().into_iter().chain(blocks.iter().filter_map(|it| it["text"].as_str()));
     let text =
         texts.map(without_context).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n");
-    if matches!(
-        &*text,
-        "[Request interrupted by user]" | "[Request interrupted by user for tool use]"
-    ) {
-        return UserText::Interrupt;
+    if INTERRUPTS.contains(&&*text) {
+        return Some(Entry::Interrupted);
     }
     if record["isMeta"] == true
         || record["origin"]["kind"].as_str().is_some_and(|kind| MACHINE_ORIGINS.contains(&kind))
         || is_notification(&text)
         || starts_with_any(&text, LOCAL)
     {
-        return UserText::Other;
+        return None;
     }
     if text.starts_with("<command-message>") {
-        return typed_command(&text).map_or(UserText::Other, UserText::Prompt);
+        return typed_command(&text).map(|text| Entry::Prompt { id: None, text });
     }
     let has_attachment = blocks.iter().any(|it| it["type"] == "image" || it["type"] == "document");
-    if text.is_empty() && !has_attachment { UserText::Other } else { UserText::Prompt(text) }
+    (!text.is_empty() || has_attachment).then_some(Entry::Prompt { id: None, text })
 }
 
 /// A message that was typed during a turn, and that Claude Code has attached to a call's result.
-pub fn typed_meanwhile(attachment: &Value) -> Option<String> {
+pub fn typed_meanwhile(attachment: &Value) -> Option<Entry> {
     let is_prompt = matches!(attachment["commandMode"].as_str(), None | Some("prompt"));
     if attachment["type"] != "queued_command" || !is_prompt {
         return None;
@@ -80,10 +73,7 @@ pub fn typed_meanwhile(attachment: &Value) -> Option<String> {
         "origin": attachment["origin"],
         "isMeta": attachment["isMeta"],
     });
-    match classify(&record) {
-        UserText::Prompt(text) => Some(text),
-        _ => None,
-    }
+    classify(&record).filter(|entry| matches!(entry, Entry::Prompt { .. }))
 }
 
 /// What `/compact` printed when it failed. Old versions wrote that in the user's name.

@@ -13,9 +13,8 @@ use turnback_engine::timeline::{
 };
 
 use super::backups::Backup;
-use super::prompts::{self, UserText};
 use super::tools::{self, TOOLS};
-use super::{edits, permissions, transcripts, writing};
+use super::{edits, permissions, prompts, transcripts, writing};
 use crate::json::{self, items, text};
 use crate::json_lines::{JsonLines, object_at};
 use crate::{failure, push_bounded, think};
@@ -84,15 +83,17 @@ impl Reader<'_> {
                 Vec::new()
             }
             "assistant" if record["isApiErrorMessage"] == true => {
-                Vec::from_iter(api_error(&record["message"]))
+                let words = tools::content_text(&record["message"]["content"]);
+                let is_failure = words != writing::UNSENT_REPLY;
+                Vec::from_iter(is_failure.then(|| Entry::Outcome(failure::outcome(&words))))
             }
             "assistant" => self.assistant(&record["message"], offset),
             "user" | "system" if let Some(cause) = prompts::compaction_failure(record) => {
                 vec![Entry::CompactionFailed(cause)]
             }
             "user" => self.user(record),
-            "attachment" if let Some(text) = prompts::typed_meanwhile(&record["attachment"]) => {
-                vec![Entry::Outcome(Outcome::COMPLETED), Entry::Prompt { id: None, text }]
+            "attachment" if let Some(prompt) = prompts::typed_meanwhile(&record["attachment"]) => {
+                vec![Entry::Outcome(Outcome::COMPLETED), prompt]
             }
             "system" if record["subtype"] == "compact_boundary" => {
                 follows = before_compaction(record);
@@ -162,23 +163,23 @@ impl Reader<'_> {
             let details = if results.len() == 1 { record } else { &Value::Null };
             return results.into_iter().filter_map(|block| self.result(block, details)).collect();
         }
-        match prompts::classify(record) {
-            UserText::Prompt(prompt) => {
-                let id = text(record, "promptId").map(String::from);
-                if id.is_some() && id == self.state.prompt {
-                    return Vec::new();
-                }
-                self.state.prompt.clone_from(&id);
-                self.report_unowned_edits();
-                let mut entries = vec![Entry::Prompt { id, text: prompt }];
-                entries.extend((record["permissionMode"] == "plan").then_some(Entry::Planning));
-                entries.extend((record["promptSource"] == "queued").then_some(Entry::Dequeued));
-                entries
-            }
-            UserText::Summary(summary) => vec![Entry::Summary(summary)],
-            UserText::Interrupt => vec![Entry::Interrupted],
-            UserText::Other => Vec::new(),
+        let entry = prompts::classify(record);
+        let Some(Entry::Prompt { text: typed, .. }) = entry else { return Vec::from_iter(entry) };
+        let id = text(record, "promptId").map(String::from);
+        if id.is_some() && id == self.state.prompt {
+            return Vec::new();
         }
+        self.state.prompt.clone_from(&id);
+        for edit in self.take_inline_edits() {
+            let (path, transcript) = (edit.path.display(), self.transcript.display());
+            self.batch.problems.push(format!(
+                "A subagent that never finished edited {path}, according to {transcript}. That cannot be rolled back."
+            ));
+        }
+        let mut entries = vec![Entry::Prompt { id, text: typed }];
+        entries.extend((record["permissionMode"] == "plan").then_some(Entry::Planning));
+        entries.extend((record["promptSource"] == "queued").then_some(Entry::Dequeued));
+        entries
     }
 
     fn result(&mut self, block: &Value, record: &Value) -> Option<Entry> {
@@ -244,16 +245,6 @@ impl Reader<'_> {
         }
         all
     }
-
-    fn report_unowned_edits(&mut self) {
-        for edit in self.take_inline_edits() {
-            self.batch.problems.push(format!(
-            "A subagent that never finished edited {}, according to {}. That cannot be rolled back.",
-            edit.path.display(),
-self.transcript.display(),
-));
-        }
-    }
 }
 
 fn status(block: &Value, record: &Value, output: &str) -> CallStatus {
@@ -289,11 +280,6 @@ fn usage(message: &Value) -> Option<Entry> {
     })
 }
 
-fn api_error(message: &Value) -> Option<Entry> {
-    let words = tools::content_text(&message["content"]);
-    (words != writing::UNSENT_REPLY).then(|| Entry::Outcome(failure::outcome(&words)))
-}
-
 /// Written when Claude Code exits. For a model that it has no price for, the total is a guess.
 fn cost(state: &Value, raw: Vec<u8>) -> Option<Record> {
     let dollars =
@@ -312,7 +298,7 @@ fn compaction(metadata: &Value) -> Entry {
         automatic: metadata["trigger"] == "auto",
         tokens_before: metadata["preTokens"].as_u64(),
         tokens_after: metadata["postTokens"].as_u64(),
-        duration: metadata["durationMs"].as_u64().map(std::time::Duration::from_millis),
+        duration: json::milliseconds(&metadata["durationMs"]),
     }
 }
 

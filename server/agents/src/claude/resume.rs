@@ -41,8 +41,7 @@ impl Resume for Claude {
         let mut argv = vec![self.program.word(environment), flag.into(), session.session.clone()];
         argv.extend(prompt(start).into_iter().flat_map(|prompt| ["--".into(), prompt]));
         let mut launch = self.program.launch(environment, argv, &session.cwd);
-        let variables = start.compact_at.into_iter().flat_map(threshold);
-        launch.env.extend(variables.map(|(name, value)| (name.into(), value)));
+        launch.env.extend(start.compact_at.into_iter().flat_map(threshold));
         launch
     }
 
@@ -70,10 +69,8 @@ fn prompt(start: &Start) -> Option<String> {
         prompt.insert(0, '\\');
     }
     // A word such as `update` would be taken for a subcommand, even after `--`.
-    if prompt
-        .split('-')
-        .all(|part| !part.is_empty() && part.bytes().all(|it| it.is_ascii_lowercase()))
-    {
+    let is_word = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_lowercase());
+    if prompt.split('-').all(is_word) {
         prompt.push(' ');
     }
     Some(prompt)
@@ -89,13 +86,13 @@ fn attachment(file: &Path) -> String {
 }
 
 /// Variables, since a version that does not know an option would refuse to start.
-fn threshold(tokens: u64) -> Vec<(&'static str, String)> {
+fn threshold(tokens: u64) -> Vec<(String, String)> {
     let window = tokens.saturating_add(REPLY_TOKENS + MARGIN_TOKENS);
     let mut variables =
-        vec![("CLAUDE_CODE_AUTO_COMPACT_WINDOW", window.max(SMALLEST_WINDOW).to_string())];
+        vec![("CLAUDE_CODE_AUTO_COMPACT_WINDOW".into(), window.max(SMALLEST_WINDOW).to_string())];
     if window < SMALLEST_WINDOW {
         let percent = 100.0 * tokens as f64 / (SMALLEST_WINDOW - REPLY_TOKENS) as f64;
-        variables.push(("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", percent.to_string()));
+        variables.push(("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE".into(), percent.to_string()));
     }
     variables
 }

@@ -1,6 +1,6 @@
 //! Turnback's hooks in the user's `settings.json`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
 use turnback_engine::error::Result;
@@ -48,17 +48,14 @@ impl Setup for Claude {
         let own = |name| {
             mcp::project_folders(folder).map(move |it| self.program.folder_in(it).join(name))
         };
-        for path in own("settings.local.json").chain(own("settings.json")) {
-            let Some(is_off) = files::settings(&path)["disableAllHooks"].as_bool() else {
-                continue;
-            };
-            let (path, name) = (path.display(), self.program.name);
-            let message = format!(
-                "\"disableAllHooks\" in {path} switches the hooks off here. Remove it, or set it to false in .{name}/settings.local.json."
-            );
-            return is_off.then_some(message);
-        }
-        None
+        let switch =
+            |path: PathBuf| Some((files::settings(&path)["disableAllHooks"].as_bool()?, path));
+        let (is_off, path) =
+            own("settings.local.json").chain(own("settings.json")).find_map(switch)?;
+        let (path, name) = (path.display(), self.program.name);
+        is_off.then(|| format!(
+            "\"disableAllHooks\" in {path} switches the hooks off here. Remove it, or set it to false in .{name}/settings.local.json."
+        ))
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use turnback_engine::timeline::CallStatus;
 
-use crate::json::text;
+use crate::json::{self, text};
 use crate::purpose::Purpose;
 use crate::tool_table::Tools;
 
@@ -38,18 +38,11 @@ pub const TOOLS: Tools = Tools {
 
 /// The readable part of a message's or a result's content.
 pub fn content_text(content: &Value) -> String {
-    match content {
-        Value::String(text) => text.clone(),
-        Value::Array(blocks) => {
-            let texts = blocks.iter().filter_map(|block| match block["type"].as_str()? {
-                "text" => block["text"].as_str(),
-                "tool_reference" => block["tool_name"].as_str(),
-                _ => None,
-            });
-            texts.collect::<Vec<_>>().join("\n")
-        }
-        _ => String::new(),
-    }
+    json::joined(content, |block| match block["type"].as_str()? {
+        "text" => block["text"].as_str(),
+        "tool_reference" => block["tool_name"].as_str(),
+        _ => None,
+    })
 }
 
 /// The readable part of the structured response that a hook gets.

@@ -72,7 +72,7 @@ pub fn conversation_of(turns: &[Turn], cwd: &Path) -> Conversation {
 }
 
 pub fn lines(conversation: &Conversation, session: &str) -> serde_json::Result<Vec<String>> {
-    let mut chain = with_every_result(chosen(conversation)?)?;
+    let mut chain = with_every_result(chosen(conversation)?);
     // Without its summary, a compaction would leave the model with no history at all.
     if let Some(at) = chain.iter().rposition(Link::is_boundary)
         && !chain[at..].iter().any(Link::is_message)
@@ -85,7 +85,7 @@ pub fn lines(conversation: &Conversation, session: &str) -> serde_json::Result<V
     if let Some(last) = chain.iter().rfind(|link| link.is_message())
         && last.awaits_reply()
     {
-        chain.push(unsent_reply(&last.value)?);
+        chain.push(unsent_reply(&last.value));
     }
     let written: HashSet<_> = chain.iter().filter_map(|link| text(&link.value, "uuid")).collect();
     let mut parent = &Value::Null;
@@ -154,7 +154,7 @@ fn with_blocks(link: &Link, keep: &[bool]) -> serde_json::Result<Link> {
 }
 
 /// Gives each call that has no result one, at the end of its batch.
-fn with_every_result(links: Vec<Link>) -> serde_json::Result<Vec<Link>> {
+fn with_every_result(links: Vec<Link>) -> Vec<Link> {
     let results = links.iter().flat_map(Link::blocks).filter_map(|it| text(it, "tool_use_id"));
     let answered: HashSet<_> = results.map(String::from).collect();
     let mut chain = Vec::new();
@@ -172,22 +172,21 @@ fn with_every_result(links: Vec<Link>) -> serde_json::Result<Vec<Link>> {
         }
         let calls = link.blocks().iter().filter(|block| block["type"] == "tool_use");
         for call in calls.filter_map(|it| text(it, "id")).filter(|id| !answered.contains(*id)) {
-            owed.push(interrupted_result(call, &link.value)?);
+            owed.push(interrupted_result(call, &link.value));
         }
         chain.push(link);
     }
     chain.append(&mut owed);
-    Ok(chain)
+    chain
 }
 
-fn interrupted_result(call: &str, source: &Value) -> serde_json::Result<Link> {
+fn interrupted_result(call: &str, source: &Value) -> Link {
     let result =
         json!({"type": "tool_result", "tool_use_id": call, "content": NO_RESULT, "is_error": true});
     let message = json!({"role": "user", "content": [result]});
-    beside(
-        source,
-        json!({"type": "user", "message": message, "sourceToolAssistantUUID": source["uuid"]}),
-    )
+    let record =
+        json!({"type": "user", "message": message, "sourceToolAssistantUUID": source["uuid"]});
+    beside(source, record)
 }
 
 pub const UNSENT_REPLY: &str = "No response requested.";
@@ -195,7 +194,7 @@ pub const UNSENT_REPLY: &str = "No response requested.";
 /// Claude Code would answer a history that ends on the user's side with a filler that the model
 /// reads. A reply that is marked as an API error satisfies it and is never sent, and one with this
 /// text is not shown either.
-fn unsent_reply(source: &Value) -> serde_json::Result<Link> {
+fn unsent_reply(source: &Value) -> Link {
     let message = json!({
         "id": Uuid::new_v4().to_string(),
         "type": "message",
@@ -209,7 +208,7 @@ fn unsent_reply(source: &Value) -> serde_json::Result<Link> {
 }
 
 /// Completes a record of our own with the circumstances of `source`.
-fn beside(source: &Value, mut record: Value) -> serde_json::Result<Link> {
+fn beside(source: &Value, mut record: Value) -> Link {
     record["uuid"] = Uuid::new_v4().to_string().into();
     record["isSidechain"] = false.into();
     for key in ["timestamp", "userType", "entrypoint", "version", "gitBranch"] {
@@ -217,7 +216,7 @@ fn beside(source: &Value, mut record: Value) -> serde_json::Result<Link> {
             record[key] = value.clone();
         }
     }
-    Link::new(record.to_string())
+    Link { text: record.to_string(), value: record }
 }
 
 /// A compaction names the earlier records that stay in the context, and Claude Code gives up on

@@ -8,7 +8,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use serde::Deserialize;
 use serde_json::Value;
-use turnback_engine::agent::{Environment, Hooks};
+use turnback_engine::agent::{Environment, HookReply, Hooks};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{
     Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Outcome,
@@ -36,12 +36,8 @@ impl Hooks for Codex {
         hook_input::read(self.program.title, payload, event)
     }
 
-    fn notice(&self, notice: &str) -> String {
-        hook_input::added_context("UserPromptSubmit", notice)
-    }
-
-    fn refusal(&self, reason: &str) -> String {
-        hook_input::denial(reason)
+    fn answer(&self, reply: HookReply) -> String {
+        hook_input::usual_answer(reply)
     }
 
     fn stop_unseen_work(

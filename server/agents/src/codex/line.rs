@@ -81,14 +81,8 @@ impl Kind {
             "task_complete" | "turn_complete" | "turn_aborted" => Self::TurnEnded,
             "thread_rolled_back" => Self::RolledBack,
             "token_count" => Self::TokenCount,
-            "user_message"
-                if matches!(
-                    event["kind"].as_str(),
-                    Some("environment_context" | "user_instructions")
-                ) =>
-            {
-                Self::Other
-            }
+            "user_message" if event["kind"] == "environment_context" => Self::Other,
+            "user_message" if event["kind"] == "user_instructions" => Self::Other,
             "UserMessage" | "user_message" => Self::ShownPrompt,
             "AgentMessage" | "agent_message" | "Reasoning" | "agent_reasoning" | "Plan" => {
                 Self::ShownText

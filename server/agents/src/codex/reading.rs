@@ -7,7 +7,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use turnback_engine::agent::{Batch, Cursor};
@@ -132,14 +131,6 @@ impl Lead {
     }
 }
 
-struct Held {
-    kind: Kind,
-    key: String,
-    time: Option<Timestamp>,
-    entries: Vec<Entry>,
-    raw: Vec<u8>,
-}
-
 /// How things stood before the first held line.
 struct Mark {
     lead: Lead,
@@ -151,7 +142,8 @@ struct Mark {
 struct Reader<'a> {
     file: &'a Path,
     state: State,
-    held: Vec<Held>,
+    /// Each line as a record of its own.
+    held: Vec<(Kind, Record)>,
     mark: Option<Mark>,
     batch: Batch,
 }
@@ -177,7 +169,7 @@ impl Reader<'_> {
         let lead = Lead::of(line, kind);
         if self.breaks_off(kind, lead) {
             let compaction = self.state.thread.end_compaction(None);
-            if let Some(last) = self.held.last_mut() {
+            if let Some((_, last)) = self.held.last_mut() {
                 last.entries.extend(compaction);
             }
             self.emit(self.held.len());
@@ -197,7 +189,8 @@ impl Reader<'_> {
         let says_more_than_figures = entries.iter().any(|entry| {
             !matches!(entry, Entry::Usage { .. } | Entry::Limits(_) | Entry::Planning)
         });
-        self.held.push(Held { kind, key, time: json::time(line), entries, raw });
+        let (key, time) = (Some(key), json::time(line));
+        self.held.push((kind, Record { key, time, entries, raw, ..Record::default() }));
         match kind {
             Kind::ShownPrompt => self.emit_prompt(),
             Kind::RolledBack => self.take_back(line["payload"]["num_turns"].as_u64().unwrap_or(0)),
@@ -230,7 +223,7 @@ impl Reader<'_> {
     fn emit_prompt(&mut self) {
         if self.state.keys.last.is_none() && self.state.keys.before_prompts.is_empty() {
             // The instructions that open a thread are needed even if its first prompt is dropped.
-            self.emit(self.held.iter().rposition(|it| it.kind == Kind::UserInput).unwrap_or(0));
+            self.emit(self.held.iter().rposition(|it| it.0 == Kind::UserInput).unwrap_or(0));
             self.state.keys.last = None;
         }
         let Keys { last, before_prompts, .. } = &mut self.state.keys;
@@ -253,19 +246,17 @@ impl Reader<'_> {
     /// Makes a record of the first `count` held lines.
     fn emit(&mut self, count: usize) {
         self.mark = None;
-        let mut lines: Vec<_> = self.held.drain(..count).collect();
-        let Some(Held { key, time, .. }) = lines.last() else { return };
-        let (key, time) = (Some(key.clone()), *time);
-        let mut entries: Vec<_> = lines.iter_mut().flat_map(|it| it.entries.drain(..)).collect();
+        let mut lines = self.held.drain(..count).map(|(_, line)| line);
+        let Some(mut record) = lines.next() else { return };
+        for line in lines {
+            (record.key, record.time) = (line.key, line.time);
+            record.entries.extend(line.entries);
+            record.raw.push(b'\n');
+            record.raw.extend(line.raw);
+        }
         // Figures belong to the run that the prompt begins.
-        entries.sort_by_key(|entry| !matches!(entry, Entry::Prompt { .. }));
-        self.batch.records.push(Record {
-            follows: std::mem::replace(&mut self.state.keys.last, key.clone()),
-            key,
-            time,
-            cwd: self.state.thread.cwd.clone(),
-            entries,
-            raw: lines.into_iter().map(|line| line.raw).collect::<Vec<_>>().join(&b'\n'),
-        });
+        record.entries.sort_by_key(|entry| !matches!(entry, Entry::Prompt { .. }));
+        let follows = std::mem::replace(&mut self.state.keys.last, record.key.clone());
+        self.batch.records.push(Record { follows, cwd: self.state.thread.cwd.clone(), ..record });
     }
 }

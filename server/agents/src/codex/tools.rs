@@ -153,14 +153,9 @@ pub fn may_run_commands(call: &Call) -> bool {
 
 /// The readable part of a message, an output or a tool's response.
 pub fn text_of(content: &Value) -> String {
-    match content {
-        Value::String(text) => text.clone(),
-        Value::Array(parts) => {
-            let texts = parts.iter().filter_map(|part| part.as_str().or(text(part, "text")));
-            texts.collect::<Vec<_>>().join("\n")
-        }
-        Value::Object(members) => members.get("content").map(text_of).unwrap_or_default(),
-        _ => String::new(),
+    match content.get("content") {
+        Some(inner) => text_of(inner),
+        None => json::joined(content, |part| part.as_str().or(text(part, "text"))),
     }
 }
 

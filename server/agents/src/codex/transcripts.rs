@@ -41,13 +41,11 @@ impl Transcripts for Codex {
     }
 
     fn identify(&self, rollout: &Path) -> Result<Option<Header>> {
-        let Some(meta) = Meta::read(rollout)?.filter(|meta| !meta.is_subagent) else {
-            return Ok(None);
-        };
+        let meta = Meta::read(rollout)?.filter(|meta| !meta.is_subagent);
         let is_spoken =
             |line| matches!(Kind::of(&line), Kind::ShownPrompt | Kind::Reply | Kind::Call);
-        let header = Header { session: meta.thread, cwd: meta.cwd };
-        Ok(objects(rollout, 0).any(is_spoken).then_some(header))
+        let header = meta.map(|meta| Header { session: meta.thread, cwd: meta.cwd });
+        Ok(header.filter(|_| objects(rollout, 0).any(is_spoken)))
     }
 
     /// Those that subagents started too, each after its parent.

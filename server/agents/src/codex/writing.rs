@@ -104,12 +104,8 @@ fn rows(conversation: &Conversation) -> serde_json::Result<Vec<Row>> {
     for (index, record) in conversation.records.iter().enumerate() {
         for raw in record.split(|&byte| byte == b'\n') {
             let (value, text) = (json::parse(raw)?, String::from_utf8_lossy(raw).into());
-            rows.push(Row {
-                kind: Kind::of(&value),
-                value,
-                text,
-                intact: index < conversation.intact,
-            });
+            let (kind, intact) = (Kind::of(&value), index < conversation.intact);
+            rows.push(Row { kind, value, text, intact });
         }
     }
     Ok(rows)

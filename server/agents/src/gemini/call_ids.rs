@@ -3,7 +3,6 @@
 //! Both are in the newest reply of a transcript, which is written before its calls run. Calls that
 //! look alike are told apart by remembering which of them have started and ended.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -14,11 +13,10 @@ use turnback_engine::timeline::Call;
 use super::{tools, transcripts};
 use crate::json::{items, text};
 use crate::json_lines::{JsonLines, MAX_LINE_BYTES};
-
-const REMEMBERED_CALLS: usize = 512;
+use crate::push_bounded;
 
 /// Oldest first. The transcript stands in for what a restart of the daemon has lost.
-static STARTED: Mutex<VecDeque<Known>> = Mutex::new(VecDeque::new());
+static STARTED: Mutex<Vec<Known>> = Mutex::new(Vec::new());
 
 #[derive(Clone)]
 pub struct Known {
@@ -65,26 +63,21 @@ impl Known {
 
 /// The scheduled call that `seen` is the start of, or else `seen` itself.
 pub fn start(seen: Known) -> Known {
-    let mut scheduled = scheduled(&seen.transcript);
-    scheduled.retain(|call| call.distance(&seen).is_some());
+    let scheduled = scheduled_like(&seen);
     let mut started = STARTED.lock();
     let has_started = |call: &Known| started.iter().any(|other| other.is(call));
     let closest =
         scheduled.into_iter().min_by_key(|call| (call.distance(&seen), has_started(call)));
     let call = closest.unwrap_or(seen);
     if !has_started(&call) {
-        if started.len() >= REMEMBERED_CALLS {
-            started.pop_front();
-        }
-        started.push_back(call.clone());
+        push_bounded(&mut started, call.clone());
     }
     call
 }
 
 /// The call that `seen` is the end of.
 pub fn end(seen: &Known) -> Option<Known> {
-    let mut scheduled = scheduled(&seen.transcript);
-    scheduled.retain(|call| call.distance(seen).is_some());
+    let scheduled = scheduled_like(seen);
     let mut started = STARTED.lock();
     // A call that was denied has no end, and must not take that of a later one.
     let is_current = |call: &Known| {
@@ -107,8 +100,9 @@ pub fn running(transcript: &Path) -> Vec<(Known, Value)> {
     calls
 }
 
-fn scheduled(transcript: &Path) -> Vec<Known> {
-    with_inputs(transcript).into_iter().map(|(call, _)| call).collect()
+fn scheduled_like(seen: &Known) -> Vec<Known> {
+    let calls = with_inputs(&seen.transcript).into_iter().map(|(call, _)| call);
+    calls.filter(|call| call.distance(seen).is_some()).collect()
 }
 
 fn with_inputs(transcript: &Path) -> Vec<(Known, Value)> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use turnback_engine::agent::Hooks;
+use turnback_engine::agent::{HookReply, Hooks};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{Call, CallResult, Effect, HookEvent, HookKind, Outcome};
 
@@ -17,12 +17,14 @@ impl Hooks for Gemini {
         hook_input::read(self.program.title, payload, |payload| event(self, payload))
     }
 
-    fn notice(&self, notice: &str) -> String {
-        hook_input::added_context("BeforeAgent", notice)
-    }
-
-    fn refusal(&self, reason: &str) -> String {
-        json!({"decision": "deny", "reason": reason}).to_string()
+    fn answer(&self, reply: HookReply) -> String {
+        let answer = match reply {
+            HookReply::Notice(text) => {
+                json!({"hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": text}})
+            }
+            HookReply::Refusal(reason) => json!({"decision": "deny", "reason": reason}),
+        };
+        answer.to_string()
     }
 }
 

@@ -34,19 +34,16 @@ impl Setup for Gemini {
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
-        HOOKS.of(&self.program, environment)?.check(hook, |settings| {
-            check_switches(
-                self.program.title,
-                settings,
-                Trust::read(&self.program, environment, settings)?,
-            )
-        })
+        let hooks = HOOKS.of(&self.program, environment)?;
+        hooks.check(hook, |settings| check_switches(&self.program, environment, settings))
     }
 
     fn obstacle_in(&self, environment: &Environment, cwd: &Path) -> Option<String> {
         let program @ Program { name, title, .. } = &self.program;
         let settings = HOOKS.of(program, environment).ok()?.read().ok()?;
-        if !Trust::read(program, environment, &settings).ok()?.covers(cwd) {
+        if trust_rules(program, environment, &settings)
+            .is_some_and(|rules| !is_trusted(&rules, cwd))
+        {
             return Some(format!(
                 "{title} runs hooks in trusted folders only, and this is not one. \
                  Start it here and answer its question, or type /permissions there."
@@ -63,18 +60,17 @@ impl Setup for Gemini {
         let variable_name = program.variable("_SANDBOX");
         let variable =
             environment.get(variable_name).map(|it| Value::from(it.trim().to_lowercase()));
-        let (place, sandbox) = [
+        let places = [
             (variable_name.into(), &variable.unwrap_or_default()),
             (format!("\"tools\".\"sandbox\" in {}", path.display()), &own["tools"]["sandbox"]),
             ("\"tools\".\"sandbox\" in the settings".into(), &settings.value["tools"]["sandbox"]),
-        ]
-        .into_iter()
-        .find_map(|(place, sandbox)| (!sandbox.is_null()).then(|| (place, sandbox.clone())))?;
+        ];
+        let (place, sandbox) = places.iter().find(|(_, sandbox)| !sandbox.is_null())?;
         let message = format!(
             "{place} runs {title} in a container, from which its hooks cannot reach Turnback. \
              Use \"security\".\"toolSandboxing\" instead, or record each session as one step with `turnback run -- {name}`."
         );
-        is_container(environment, &sandbox).then_some(message)
+        is_container(environment, sandbox).then_some(message)
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
@@ -82,7 +78,11 @@ impl Setup for Gemini {
     }
 }
 
-fn check_switches(title: &str, settings: &HookSettings, trust: Trust) -> Result<HookCheck> {
+fn check_switches(
+    program: &Program,
+    environment: &Environment,
+    settings: &HookSettings,
+) -> Result<HookCheck> {
     if settings.value["hooksConfig"]["enabled"] == false {
         let message = "\"hooksConfig\".\"enabled\" switches the hooks off. Set it to true.";
         return Ok(verdict::broken(message));
@@ -91,22 +91,20 @@ fn check_switches(title: &str, settings: &HookSettings, trust: Trust) -> Result<
         let message = "The hooks are listed in \"hooksConfig\".\"disabled\". Take them out.";
         return Ok(verdict::broken(message));
     }
-
-    match trust {
-        Trust::EveryFolder => Ok(verdict::installed()),
-        Trust::Rules(rules) if rules.values().any(|level| level != "DO_NOT_TRUST") => {
-            let message =
-                format!("The hooks are installed. {title} runs them in trusted folders only.");
-            Ok((HookState::Installed, message))
-        }
-        Trust::Rules(_) => {
-            let message = format!(
-                "{title} runs hooks in trusted folders only, and has none yet. \
-                 Start it in your project and answer its question, or type /permissions there."
-            );
-            Ok((HookState::AwaitingTrust, message))
-        }
+    let Some(rules) = trust_rules(program, environment, settings) else {
+        return Ok(verdict::installed());
+    };
+    let title = program.title;
+    if rules.values().any(|level| level != "DO_NOT_TRUST") {
+        let message =
+            format!("The hooks are installed. {title} runs them in trusted folders only.");
+        return Ok((HookState::Installed, message));
     }
+    let message = format!(
+        "{title} runs hooks in trusted folders only, and has none yet. \
+         Start it in your project and answer its question, or type /permissions there."
+    );
+    Ok((HookState::AwaitingTrust, message))
 }
 
 pub fn hooks_run_in(gemini: &Gemini, environment: &Environment, cwd: &Path) -> bool {
@@ -142,33 +140,31 @@ fn is_container(environment: &Environment, sandbox: &Value) -> bool {
     }
 }
 
-/// As far as Gemini CLI's files tell. An editor may trust more folders.
-enum Trust {
-    EveryFolder,
-    /// A level for each folder that the person was asked about.
-    Rules(Map<String, Value>),
+/// A level for each folder that the person was asked about. An editor may trust more folders.
+type TrustRules = Map<String, Value>;
+
+/// `None` if every folder is trusted.
+fn trust_rules(
+    program: &Program,
+    environment: &Environment,
+    settings: &HookSettings,
+) -> Option<TrustRules> {
+    if settings.value["security"]["folderTrust"]["enabled"] == false
+        || environment.get(program.variable("_TRUST_WORKSPACE")) == Some("true")
+    {
+        return None;
+    }
+    let rules = files::settings(&settings.path.with_file_name("trustedFolders.json"));
+    Some(rules.as_object().cloned().unwrap_or_default())
 }
 
-impl Trust {
-    fn read(program: &Program, environment: &Environment, settings: &HookSettings) -> Result<Self> {
-        if settings.value["security"]["folderTrust"]["enabled"] == false
-            || environment.get(program.variable("_TRUST_WORKSPACE")) == Some("true")
-        {
-            return Ok(Self::EveryFolder);
-        }
-        let rules = files::settings(&program.home(environment)?.join("trustedFolders.json"));
-        Ok(Self::Rules(rules.as_object().cloned().unwrap_or_default()))
-    }
-
-    fn covers(&self, cwd: &Path) -> bool {
-        let Self::Rules(rules) = self else { return true };
-        let rules = rules.iter().filter(|&(folder, level)| {
-            let above = Path::new(folder).parent().filter(|_| level == "TRUST_PARENT");
-            Path::new(&real_path(cwd)).starts_with(real_path(above.unwrap_or(Path::new(folder))))
-        });
-        let closest = rules.max_by_key(|(folder, _)| folder.len());
-        closest.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
-    }
+fn is_trusted(rules: &TrustRules, cwd: &Path) -> bool {
+    let rules = rules.iter().filter(|&(folder, level)| {
+        let above = Path::new(folder).parent().filter(|_| level == "TRUST_PARENT");
+        Path::new(&real_path(cwd)).starts_with(real_path(above.unwrap_or(Path::new(folder))))
+    });
+    let closest = rules.max_by_key(|(folder, _)| folder.len());
+    closest.is_some_and(|(_, level)| level != "DO_NOT_TRUST")
 }
 
 /// A project's settings overrule the user's, which lie four levels above a transcript.

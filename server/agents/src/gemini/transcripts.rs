@@ -49,7 +49,9 @@ impl Transcripts for Gemini {
         let all = items(&header["messages"]).iter().cloned().chain(lines.into_iter().flatten());
         let all = all
             .flat_map(|line| items(&line["$set"]["messages"]).to_vec().into_iter().chain([line]));
-        let (mut cwd, mut has_conversation) = (started_in(transcript), false);
+        // The marker tells where it started, if the transcript still lies in Gemini CLI's folder.
+        let (mut cwd, mut has_conversation) =
+            (transcript.ancestors().nth(2).and_then(owner), false);
         for message in all {
             if messages::is_session_context(&message) {
                 cwd = cwd.or_else(|| workspace(&text_of(&message["content"])));
@@ -111,11 +113,6 @@ fn owner(project: &Path) -> Option<PathBuf> {
     let root = PathBuf::from(fs::read_to_string(marker).ok()?.trim());
     // On Windows it is written in lower case.
     root.is_absolute().then(|| real_path(&root).into())
-}
-
-/// Where a session started, if its transcript still lies in Gemini CLI's folder.
-fn started_in(transcript: &Path) -> Option<PathBuf> {
-    owner(transcript.parent()?.parent()?)
 }
 
 fn workspace(context: &str) -> Option<PathBuf> {

@@ -94,12 +94,13 @@ pub fn latest_model(program: &Program, file: &Path) -> Option<Value> {
 pub struct StoredSession {
     database: Database,
     id: String,
-    path: PathBuf,
+    directory: String,
+    is_subagent: bool,
     first_uses: OnceCell<HashMap<String, i64>>,
 }
 
 impl StoredSession {
-    /// `None` if the path does not have the form `DATABASE/SESSION`.
+    /// `None` unless the path has the form `DATABASE/SESSION`, and that session exists.
     pub fn open(program: &Program, path: &Path) -> Result<Option<Self>> {
         let id = path.file_name().and_then(|name| name.to_str());
         let id = id.filter(|id| id.starts_with(ID_PREFIX));
@@ -107,19 +108,25 @@ impl StoredSession {
             return Ok(None);
         };
         let database = Database::open(program, file)?;
-        Ok(Some(Self { database, id: id.into(), path: path.into(), first_uses: OnceCell::new() }))
+        let sql = "SELECT directory, parent_id IS NOT NULL FROM session WHERE id = ?";
+        let Some((directory, is_subagent)) = database.rows(sql, [id], |row| row.try_into())?.pop()
+        else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            database,
+            id: id.into(),
+            directory,
+            is_subagent,
+            first_uses: OnceCell::new(),
+        }))
     }
 
-    pub fn exists(&self) -> Result<bool> {
-        let sql = "SELECT 1 FROM session WHERE id = ?";
-        Ok(!self.database.rows(sql, [&self.id], |_| Ok(()))?.is_empty())
-    }
-
-    pub fn header(&self) -> Result<Option<Header>> {
-        let sql = "SELECT directory FROM session WHERE id = ?1 AND parent_id IS NULL
-                   AND EXISTS (SELECT 1 FROM message WHERE session_id = ?1)";
-        let directory = self.database.rows(sql, [&self.id], |row| row.get::<_, String>(0))?.pop();
-        Ok(directory.map(|directory| Header { session: self.id.clone(), cwd: directory.into() }))
+    pub fn header(self) -> Result<Option<Header>> {
+        let sql = "SELECT 1 FROM message WHERE session_id = ? LIMIT 1";
+        let has_messages = !self.database.rows(sql, [&self.id], |_| Ok(()))?.is_empty();
+        let header = Header { session: self.id, cwd: self.directory.into() };
+        Ok((has_messages && !self.is_subagent).then_some(header))
     }
 
     /// At any depth, each after the one that started it.
@@ -187,8 +194,7 @@ impl Session for StoredSession {
     }
 
     fn first_use(&self, call: &str) -> Result<Option<i64>> {
-        let sql = "SELECT 1 FROM session WHERE id = ? AND parent_id IS NOT NULL";
-        if !self.database.rows(sql, [&self.id], |_| Ok(()))?.is_empty() {
+        if self.is_subagent {
             return Ok(Some(i64::MIN));
         }
         if let Some(first_uses) = self.first_uses.get() {
@@ -202,18 +208,8 @@ impl Session for StoredSession {
         Ok(self.first_uses.get_or_init(|| rows.into_iter().collect()).get(call).copied())
     }
 
-    fn directory(&self) -> Result<String> {
-        let sql = "SELECT directory FROM session WHERE id = ?";
-        self.database.rows(sql, [&self.id], |row| row.get(0))?.pop().ok_or_else(|| {
-            Error::not_found(
-                format!("There is no session {} in {}", self.id, self.database.file.display()),
-                format!("Check the id with `{} session list`.", self.database.program.name),
-            )
-        })
-    }
-
-    fn path(&self) -> &Path {
-        &self.path
+    fn directory(&self) -> &str {
+        &self.directory
     }
 
     fn is_export(&self) -> bool {

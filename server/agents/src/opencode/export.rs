@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bstr::ByteSlice;
 use serde::Deserialize;
@@ -23,7 +23,6 @@ const HEAD_BYTES: u64 = 4 << 10;
 const MAX_BYTES: u64 = 1 << 30;
 
 pub struct Export {
-    path: PathBuf,
     info: Value,
     /// Each is parsed only when it is wanted, so a bad one costs nothing else.
     messages: BTreeMap<Place, Box<RawValue>>,
@@ -103,16 +102,7 @@ impl Export {
             };
             messages.insert((created, id), message);
         }
-        Ok(Some(Self { path: path.into(), info, messages, first_uses }))
-    }
-
-    pub fn require(program: &Program, path: &Path) -> Result<Self> {
-        Self::open(program, path)?.ok_or_else(|| {
-            Error::not_found(
-                format!("There is no session of {} at {}", program.title, path.display()),
-                "Check the path. The session may have been deleted.",
-            )
-        })
+        Ok(Some(Self { info, messages, first_uses }))
     }
 
     pub fn header(&self) -> Option<Header> {
@@ -161,12 +151,8 @@ impl Session for Export {
         Ok(self.first_uses.get(call).copied())
     }
 
-    fn directory(&self) -> Result<String> {
-        Ok(text(&self.info, "directory").unwrap_or_default().into())
-    }
-
-    fn path(&self) -> &Path {
-        &self.path
+    fn directory(&self) -> &str {
+        text(&self.info, "directory").unwrap_or_default()
     }
 
     fn is_export(&self) -> bool {

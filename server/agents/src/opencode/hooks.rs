@@ -1,7 +1,6 @@
 //! Reads what `plugin.js` writes to the hook's standard input.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use serde_json::Value;
 use turnback_engine::agent::{Environment, Hooks};
@@ -14,7 +13,7 @@ use super::{OpenCode, tools, transcripts};
 use crate::counted_ids::is_counted;
 use crate::failure;
 use crate::hook_input::{self, Malformed, missing, required};
-use crate::json::{items, text};
+use crate::json::{self, items, text};
 use crate::program::Program;
 
 /// The most that OpenCode keeps free in a model's limit for input, unless it is configured.
@@ -77,7 +76,7 @@ fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>, Malformed> {
         "result" => HookKind::CallEnded {
             call: call(payload)?,
             result: tools::result_in(&payload["part"]).ok_or_else(|| missing("status"))?,
-            duration: payload["milliseconds"].as_u64().map(Duration::from_millis),
+            duration: json::milliseconds(&payload["milliseconds"]),
             background: false,
         },
         "compacting" => HookKind::CompactionStarted { automatic: payload["automatic"] == true },
@@ -109,8 +108,7 @@ fn transcript(program: &Program, variables: &Value, session: &str) -> Option<Pat
     if databases.len() == 1 {
         return candidates.next();
     }
-    let exists = |session: StoredSession| session.exists().unwrap_or(false);
-    candidates.find(|path| StoredSession::open(program, path).ok().flatten().is_some_and(exists))
+    candidates.find(|path| matches!(StoredSession::open(program, path), Ok(Some(_))))
 }
 
 /// A window of zero is OpenCode's word for an unknown one.

@@ -1,7 +1,5 @@
 //! A session's messages, the same whether they come from the database or from an export.
 
-use std::path::Path;
-
 use serde_json::Value;
 use turnback_engine::error::Result;
 
@@ -18,8 +16,7 @@ pub trait Session {
     /// When the first reply with this call id was created. A subagent shares its ids with its
     /// whole family, so there every id counts as used from the beginning.
     fn first_use(&self, call: &str) -> Result<Option<i64>>;
-    fn directory(&self) -> Result<String>;
-    fn path(&self) -> &Path;
+    fn directory(&self) -> &str;
     /// An export never grows, and lacks the sessions of its subagents.
     fn is_export(&self) -> bool;
 

@@ -6,7 +6,7 @@
 //!
 //! A record's `raw` is a list of messages, each with some of its parts.
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -46,9 +46,9 @@ pub fn cursor_after(after: Option<Place>) -> Cursor {
     Cursor { state: json!(State { after, given: Vec::new() }), ..Cursor::default() }
 }
 
-pub fn read(session: &dyn Session, cursor: &Cursor) -> Result<Batch> {
+pub fn read(session: &dyn Session, path: &Path, cursor: &Cursor) -> Result<Batch> {
     let mut state = State::deserialize(&cursor.state).unwrap_or_default();
-    let reader = Reader { session, cwd: session.directory()?.into(), places: session.places()? };
+    let reader = Reader { session, places: session.places()? };
     let first = reader.places.partition_point(|place| Some(place) <= state.after.as_ref());
     let mut batch = Batch::default();
     let (mut last_key, mut bytes) = (None, 0);
@@ -73,7 +73,7 @@ pub fn read(session: &dyn Session, cursor: &Cursor) -> Result<Batch> {
         }
         for fault in &message.faults {
             if !given.contains(fault) {
-                batch.problems.push(format!("In {}, skipped {fault}", session.path().display()));
+                batch.problems.push(format!("In {}, skipped {fault}", path.display()));
             }
             state.given.push(fault.clone());
         }
@@ -87,7 +87,6 @@ pub fn read(session: &dyn Session, cursor: &Cursor) -> Result<Batch> {
 
 struct Reader<'a> {
     session: &'a dyn Session,
-    cwd: PathBuf,
     places: Vec<Place>,
 }
 
@@ -299,12 +298,12 @@ impl Reader<'_> {
         entries: Vec<Entry>,
     ) -> Record {
         let hash = blake3::hash(json!([message.created(), identity]).to_string().as_bytes());
-        let cwd = text(&message.info["path"], "cwd").map_or_else(|| self.cwd.clone(), Into::into);
+        let cwd = text(&message.info["path"], "cwd").unwrap_or(self.session.directory());
         Record {
             key: Some(format!("opencode-{}", &hash.to_hex()[..32])),
             follows: None,
             time: time(&message.info["time"]["created"]),
-            cwd: Some(cwd),
+            cwd: Some(cwd.into()),
             entries,
             raw: json!([piece(message, parts)]).to_string().into(),
         }

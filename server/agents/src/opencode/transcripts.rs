@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use turnback_engine::agent::{Batch, Cursor, Environment, Header, Subagent, Transcripts};
-use turnback_engine::error::Result;
+use turnback_engine::error::{Error, Result};
 
 use super::database::{self, StoredSession};
 use super::export::Export;
@@ -26,11 +26,7 @@ impl Transcripts for OpenCode {
 
     /// A database that cannot be read counts, so that reading it says why.
     fn has_transcript(&self, transcript: &Path) -> bool {
-        match StoredSession::open(&self.program, transcript) {
-            Ok(Some(session)) => session.exists().unwrap_or(true),
-            Ok(None) => transcript.is_file(),
-            Err(_) => true,
-        }
+        transcript.is_file() || !matches!(StoredSession::open(&self.program, transcript), Ok(None))
     }
 
     fn subagents(&self, transcript: &Path) -> Vec<Subagent> {
@@ -39,15 +35,19 @@ impl Transcripts for OpenCode {
     }
 
     fn read_transcript(&self, transcript: &Path, cursor: &Cursor) -> Result<Batch> {
-        let waiting = waiting_export(transcript);
-        match StoredSession::open(&self.program, transcript)? {
-            Some(session) if session.exists()? => reading::read(&session, cursor),
-            // It was written, and not yet launched.
-            _ if waiting.is_file() => {
-                reading::read(&Export::require(&self.program, &waiting)?, cursor)
-            }
-            _ => reading::read(&Export::require(&self.program, transcript)?, cursor),
+        if let Some(session) = StoredSession::open(&self.program, transcript)? {
+            return reading::read(&session, transcript, cursor);
         }
+        // It may have been written, and not yet launched.
+        let waiting = waiting_export(transcript);
+        let path = if waiting.is_file() { &waiting } else { transcript };
+        let export = Export::open(&self.program, path)?.ok_or_else(|| {
+            Error::not_found(
+                format!("There is no session of {} at {}", self.program.title, path.display()),
+                "Check the path. The session may have been deleted.",
+            )
+        })?;
+        reading::read(&export, path, cursor)
     }
 }
 

@@ -1,7 +1,5 @@
 //! Reads what `extension.js` reports.
 
-use std::time::Duration;
-
 use serde_json::Value;
 use turnback_engine::agent::Hooks;
 use turnback_engine::error::Result;
@@ -10,7 +8,7 @@ use turnback_engine::timeline::{Call, CallStatus, Effect, HookEvent, HookKind, L
 use super::{Pi, tools};
 use crate::counted_ids;
 use crate::hook_input::{self, Malformed, missing, required};
-use crate::json::text;
+use crate::json::{self, text};
 
 /// The part of the window that Pi keeps free, unless its settings say otherwise.
 const USUAL_RESERVE: u64 = 16_384;
@@ -68,16 +66,11 @@ fn call(payload: &Value) -> Result<Call, Malformed> {
 
 fn ended(payload: &Value) -> Result<HookKind, Malformed> {
     let mut result = tools::result(&payload["result"]);
-    let milliseconds = payload["result"]["durationMs"].as_f64();
-    if result.status == CallStatus::Failed && payload["ran"] == false && milliseconds.is_none() {
+    let duration = json::milliseconds(&payload["result"]["durationMs"]);
+    if result.status == CallStatus::Failed && payload["ran"] == false && duration.is_none() {
         result.status = CallStatus::Denied;
     }
-    Ok(HookKind::CallEnded {
-        call: call(payload)?,
-        result,
-        duration: milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1000.0).ok()),
-        background: false,
-    })
+    Ok(HookKind::CallEnded { call: call(payload)?, result, duration, background: false })
 }
 
 fn limits(model: &Value, compaction: &Value) -> Limits {

@@ -4,7 +4,7 @@ use serde_json::Value;
 use turnback_engine::timeline::{Call, CallResult, CallStatus, Effect};
 
 use super::transcripts;
-use crate::json::{items, text};
+use crate::json::{self, text};
 use crate::tool_table::Tools;
 
 pub const TOOLS: Tools = Tools {
@@ -40,9 +40,8 @@ pub fn result(message: &Value) -> CallResult {
     CallResult { status, output, subagent: None }
 }
 
-pub fn text_of(content: &Value) -> String {
-    let texts = items(content).iter().filter_map(|block| block["text"].as_str());
-    content.as_str().into_iter().chain(texts).collect::<Vec<_>>().join("\n")
+fn text_of(content: &Value) -> String {
+    json::joined(content, |block| block["text"].as_str())
 }
 
 /// A prompt without the files and the skill that Pi has put before it.

@@ -13,14 +13,10 @@ pub trait Hooks: Setup {
     /// `None` for an event of no interest, and for another product's payload.
     fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>>;
 
-    /// What a prompt's hook prints so that the model reads `notice` with that prompt.
-    fn notice(&self, notice: &str) -> String {
-        notice.into()
-    }
-
-    /// What the hook before a call prints so that the call does not run, and the model reads `reason`.
-    fn refusal(&self, reason: &str) -> String {
-        reason.into()
+    /// What the hook prints so that the agent acts on `reply`.
+    fn answer(&self, reply: HookReply) -> String {
+        let (HookReply::Notice(text) | HookReply::Refusal(text)) = reply;
+        text
     }
 
     /// What to print if the payload is from another program that runs this agent's hooks, and
@@ -43,6 +39,15 @@ pub trait Hooks: Setup {
     fn plan_in<'a>(&self, _reply: &'a str) -> Option<&'a str> {
         None
     }
+}
+
+/// All that a hook ever tells an agent.
+#[derive(Clone)]
+pub enum HookReply {
+    /// For the model, with its prompt.
+    Notice(String),
+    /// Why the call must not run.
+    Refusal(String),
 }
 
 /// The half of [`Hooks`] that deals with the agent's settings.

@@ -14,7 +14,7 @@ use std::time::Duration;
 use turnback_platform::program::words;
 use turnback_protocol::{AgentStatus, HookState, Launch};
 
-pub use self::hooks::{HookCheck, Hooks, Installer, McpServer, Setup};
+pub use self::hooks::{HookCheck, HookReply, Hooks, Installer, McpServer, Setup};
 pub use self::resume::{Conversation, History, Resume, Start, Written};
 pub use self::transcripts::{Batch, Header, Subagent, Transcripts};
 use crate::error::{Error, Result};

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use turnback_protocol::{HookParams, MAX_HOOK_PAYLOAD_BYTES, Process};
 
 use super::events;
-use super::waiter::{HookReply, Waiter};
-use crate::agent;
+use super::waiter::Waiter;
+use crate::agent::{self, HookReply};
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Engine, Place};
 use crate::timeline::{HookEvent, HookKind};
@@ -50,10 +50,7 @@ fn take(
     let Some(event) = agent.hooks.read_hook(&params.payload)? else { return Ok(None) };
     let place = engine.place_of_session(agent.name, &event)?;
     let reply = record_event(&place, agent.name, event, params.process, disconnected)?;
-    Ok(reply.map(|reply| match reply {
-        HookReply::Notice(notice) => agent.hooks.notice(&notice),
-        HookReply::Refusal(reason) => agent.hooks.refusal(&reason),
-    }))
+    Ok(reply.map(|reply| agent.hooks.answer(reply)))
 }
 
 pub fn record_event(

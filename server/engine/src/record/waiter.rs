@@ -4,21 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use crate::agent::HookReply;
+
 /// The hook process, as the job that records its event sees it.
 pub struct Waiter {
     deadline: Instant,
     disconnected: Arc<AtomicBool>,
     /// Set once: by the job, or to `None` by a hook that leaves first.
     reply: OnceLock<Option<HookReply>>,
-}
-
-/// All that a hook ever tells an agent.
-#[derive(Clone)]
-pub enum HookReply {
-    /// For the model, with its prompt.
-    Notice(String),
-    /// Why the call must not run.
-    Refusal(String),
 }
 
 impl Waiter {
