@@ -45,6 +45,14 @@ pub fn settings(path: &Path) -> Value {
     json::parse_with_comments(&text).unwrap_or_default()
 }
 
+/// What reading `path` gave, or `None` if there is no such file.
+pub fn if_present<T>(path: &Path, read: io::Result<T>) -> Result<Option<T>> {
+    match read {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).could_not(|| format!("read {}", path.display())),
+    }
+}
+
 pub fn is_json_lines(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "jsonl")
 }

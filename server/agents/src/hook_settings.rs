@@ -2,16 +2,16 @@
 //!
 //! The file is the person's. Only Turnback's own entries are ever added, changed or removed.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde_json::{Value, json};
-use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::error::{Error, Result};
 use turnback_platform::shell::Shell;
 
 use super::json::items;
 use super::json_text::JsonText;
-use crate::files::write_through_links;
+use crate::files::{if_present, write_through_links};
 use crate::hook_file::HookFile;
 use crate::json;
 
@@ -44,10 +44,7 @@ impl HookSettings {
         if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return Err(refuse("it is not a regular file".into()));
         }
-        let bytes = match fs::read(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            read => read.could_not(|| format!("read {}", path.display()))?,
-        };
+        let bytes = if_present(path, fs::read(path))?.unwrap_or_default();
         let mut text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             refuse(format!("line {} is not UTF-8", valid.split(|&byte| byte == b'\n').count()))

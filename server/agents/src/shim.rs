@@ -3,13 +3,13 @@
 //! The file is Turnback's alone: a first line that says so, the hook's command, `shim.js`, and
 //! the agent's own part, which may call `report` and `guarded`.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use turnback_engine::agent::{HookCheck, Installer};
 use turnback_engine::error::{Context, Error, Result};
 
-use crate::files::write_through_links;
+use crate::files::{if_present, write_through_links};
 use crate::verdict;
 
 const FIRST_LINE: &str =
@@ -76,10 +76,7 @@ impl Shim {
         if self.path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return Err(self.in_the_way());
         }
-        let bytes = match fs::read(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            read => read.could_not(|| format!("read {}", self.path.display()))?,
-        };
+        let Some(bytes) = if_present(&self.path, fs::read(&self.path))? else { return Ok(None) };
         let text = String::from_utf8_lossy(&bytes);
         Ok(Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n")))
     }

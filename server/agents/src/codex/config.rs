@@ -1,11 +1,12 @@
 //! The `config.toml` in Codex's folder or a project's, which is only ever read.
 
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde_json::Value;
-use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::error::{Error, Result};
 
+use crate::files::if_present;
 use crate::json::text;
 use crate::mcp::{self, McpServer};
 
@@ -15,10 +16,7 @@ pub fn path(folder: &Path) -> PathBuf {
 
 pub fn read(folder: &Path) -> Result<Value> {
     let path = &path(folder);
-    let text = match fs::read_to_string(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-        read => read.could_not(|| format!("read {}", path.display()))?,
-    };
+    let text = if_present(path, fs::read_to_string(path))?.unwrap_or_default();
     toml::from_str(&text).map_err(|error| {
         let message = format!("Could not understand {}: {}", path.display(), error.message());
         Error::bad_input(message, "Codex cannot start either until that file is mended.")

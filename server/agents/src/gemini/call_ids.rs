@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use serde_json::Value;
-use turnback_engine::agent::Cursor;
 use turnback_engine::timeline::Call;
 
 use super::{tools, transcripts};
 use crate::json::{items, text};
-use crate::json_lines::{JsonLines, MAX_LINE_BYTES};
+use crate::json_lines::{MAX_LINE_BYTES, objects};
 use crate::push_bounded;
 
 /// Oldest first. The transcript stands in for what a restart of the daemon has lost.
@@ -135,9 +134,8 @@ pub fn last_reply(transcript: &Path) -> Value {
     let length = transcript.metadata().map_or(0, |metadata| metadata.len());
     let mut span = 64 << 10;
     loop {
-        let cursor = Cursor { offset: length.saturating_sub(span), ..Cursor::default() };
-        let Ok(lines) = JsonLines::open(transcript, &cursor) else { return Value::Null };
-        match lines.objects().filter(|line| line["model"].is_string()).last() {
+        let tail = objects(transcript, length.saturating_sub(span));
+        match tail.filter(|line| line["model"].is_string()).last() {
             Some(reply) => return reply,
             None if span >= length.min(MAX_LINE_BYTES) => return Value::Null,
             None => span *= 8,
