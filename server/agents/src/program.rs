@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
-use turnback_engine::agent::{Agent, Environment, Hooks};
+use turnback_engine::agent::{Agent, Environment, Hooks, Resume};
 use turnback_engine::error::{Error, Result};
 use turnback_platform::path;
 use turnback_platform::program::{behind_batch_file, find_in, is_batch_file, system_variables};
@@ -70,6 +70,11 @@ impl Program {
             mcp_prefix: "mcp__",
             cache_lifetime: None,
         }
+    }
+
+    /// The same with transcripts and resuming.
+    pub const fn whole_agent(&self, parts: &'static (impl Hooks + Resume)) -> Agent {
+        Agent { transcripts: Some(parts), resume: Some(parts), ..self.agent(parts) }
     }
 
     /// Empty if it has none.

@@ -44,12 +44,10 @@ pub const CLAUDE: Claude = Claude {
 impl Claude {
     pub const fn agent(&'static self) -> Agent {
         Agent {
-            transcripts: Some(self),
-            resume: Some(self),
             reports_prompts_as_typed: true,
             purposes: tools::TOOLS.purposes,
             cache_lifetime: Some(Duration::from_hours(1)),
-            ..self.program.agent(self)
+            ..self.program.whole_agent(self)
         }
     }
 }

@@ -45,12 +45,10 @@ pub const CODEX: Codex = Codex {
 impl Codex {
     pub const fn agent(&'static self) -> Agent {
         Agent {
-            transcripts: Some(self),
-            resume: Some(self),
             tries_before_asking: true,
             placeholders: &[".agents", ".aws", ".codex"],
             purposes: tools::TOOLS.purposes,
-            ..self.program.agent(self)
+            ..self.program.whole_agent(self)
         }
     }
 }

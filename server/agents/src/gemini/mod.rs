@@ -40,13 +40,11 @@ pub const GEMINI: Gemini = Gemini {
 impl Gemini {
     pub const fn agent(&'static self) -> Agent {
         Agent {
-            transcripts: Some(self),
-            resume: Some(self),
             subagents_outlive_replies: false,
             reports_every_failure: false,
             purposes: tools::TOOLS.purposes,
             mcp_prefix: "mcp_",
-            ..self.program.agent(self)
+            ..self.program.whole_agent(self)
         }
     }
 }

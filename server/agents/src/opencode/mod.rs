@@ -42,12 +42,6 @@ pub const OPENCODE: OpenCode = OpenCode {
 
 impl OpenCode {
     pub const fn agent(&'static self) -> Agent {
-        Agent {
-            transcripts: Some(self),
-            resume: Some(self),
-            purposes: tools::TOOLS.purposes,
-            mcp_prefix: "",
-            ..self.program.agent(self)
-        }
+        Agent { purposes: tools::TOOLS.purposes, mcp_prefix: "", ..self.program.whole_agent(self) }
     }
 }

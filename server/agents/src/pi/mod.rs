@@ -36,12 +36,7 @@ pub const PI: Pi = Pi {
 
 impl Pi {
     pub const fn agent(&'static self) -> Agent {
-        Agent {
-            transcripts: Some(self),
-            resume: Some(self),
-            // Only the model's commands get the id, and not those that the person types after `!`.
-            always_names_its_session: false,
-            ..self.program.agent(self)
-        }
+        // Only the model's commands get the id, and not those that the person types after `!`.
+        Agent { always_names_its_session: false, ..self.program.whole_agent(self) }
     }
 }
