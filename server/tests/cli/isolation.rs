@@ -94,6 +94,22 @@ fn no_flow_keeps_the_writer_while_it_waits_for_git() {
 }
 
 #[test]
+fn a_slow_status_of_a_leftover_worktree_holds_up_no_call_and_no_rollback() {
+    let sandbox = with_gates(&[("a", "1\n")]);
+    sandbox.commit();
+    let mut agent = sandbox.agent();
+    agent.run("Work", |agent| agent.shell("echo 2 > a; git worktree add ../other -b work"));
+    sandbox.write("../other/draft", "mine\n");
+    let session = agent.session();
+    let back = ["rollback", "run:1", "--before", "--files-only", "--session", session, "--yes"];
+
+    let ran = held_at(&sandbox, "status", &back, || record_and_roll_back(&sandbox));
+
+    assert_contains(&ran.exits(3).stdout, "only it has what is in draft");
+    assert_eq!(sandbox.read("a"), "1\n");
+}
+
+#[test]
 fn a_checkout_that_hangs_is_stopped_and_leaves_no_lane() {
     let sandbox = with_gates(&[("a", "1\n")]);
     sandbox.commit();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use turnback_protocol::{GoBack, Launch, Scope, Verdict};
 
-use super::preview::{Prepared, others_affected, plan_in_job, preview, transitions};
+use super::preview::{Prepared, others_affected, preview, transitions, with_plan};
 use crate::agent::Environment;
 use crate::conversation::notice::{RESUMED, later_changes, tell_model};
 use crate::conversation::resume::{FirstPrompt, Given, launch, resume_at};
@@ -52,13 +52,17 @@ pub fn apply(
         reversal = plan.reversal;
     }
     let commit = reversal.as_ref().map(|it| it.make(&place.root)).transpose()?;
-    let applied = place.project.run(|worker| {
-        let plan = match &found {
-            Some(found) => transitions::plan_files(worker, found, request)?.0,
-            None => plan_in_job(worker, &place.root, request)?,
-        };
-        carry_out(worker, Prepared { reversal, ..plan }, commit, environment, request, confirmed)
-    })?;
+    let finish = |worker: &mut Worker, plan| {
+        let plan = Prepared { reversal: reversal.clone(), ..plan };
+        carry_out(worker, plan, commit.clone(), environment, request, confirmed)
+    };
+    let applied = match &found {
+        Some(found) => place.project.run(|worker| {
+            let (plan, _) = transitions::plan_files(worker, found, request)?;
+            finish(worker, plan)
+        })?,
+        None => with_plan(place, request, finish)?,
+    };
     applied.map_or_else(|| preview(place, request).map(Applied::Stale), Ok)
 }
 

@@ -94,13 +94,12 @@ fn as_written(raw: &str) -> Option<&str> {
 
 /// The words that `a{b,c}` and `{1..3}` stand for.
 fn alternatives(raw: &str) -> Option<Vec<String>> {
-    if !raw.contains('{') {
-        return Some(vec![raw.into()]);
+    if raw.contains('{')
+        && let Some(parts) = word::parse_brace_expansions(raw, &ParserOptions::default()).ok()?
+    {
+        return combine(&parts);
     }
-    match word::parse_brace_expansions(raw, &ParserOptions::default()).ok()? {
-        Some(parts) => combine(&parts),
-        None => Some(vec![raw.into()]),
-    }
+    Some(vec![raw.into()])
 }
 
 fn combine(parts: &[BraceExpressionOrText]) -> Option<Vec<String>> {

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use gix::ObjectId;
 use gix::index::entry::Flags;
 use gix::index::{Entry, extension};
+use gix::object::tree::EntryKind;
 use serde::{Deserialize, Serialize};
 use turnback_platform::stat::Stat;
 
@@ -123,17 +124,11 @@ impl Comparison<'_> {
         for name in files.into_keys() {
             self.staged.insert(folder.join(&name).to_string(), Staged::Removal);
         }
-        folders
-            .into_iter()
-            .try_for_each(|(name, tree)| self.folder(&folder.join(&name), Some(tree), &[], None))
+        let mut gone = folders.into_iter();
+        gone.try_for_each(|(name, tree)| self.folder(&folder.join(&name), Some(tree), &[], None))
     }
 
-    fn file(
-        &mut self,
-        path: LanePath,
-        entry: &Entry,
-        committed: Option<(gix::object::tree::EntryKind, ObjectId)>,
-    ) {
+    fn file(&mut self, path: LanePath, entry: &Entry, committed: Option<(EntryKind, ObjectId)>) {
         let indexed = entry.mode.to_tree_entry_mode().map(|mode| (mode.kind(), entry.id));
         if entry.stage_raw() != 0 {
             self.staged.insert(path.to_string(), Staged::Conflict);

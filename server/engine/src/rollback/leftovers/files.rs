@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Leftover, Survey, name_some, quote};
+use super::{Leftover, Survey, Uncommitted, name_some, quote};
 use crate::error::Result;
 use crate::plan::{Choices, PathPlan};
 use crate::store::{Moment, Store};
@@ -24,6 +24,7 @@ pub struct FilePlan<'a> {
     pub choices: &'a Choices,
     /// Where the person is.
     pub folder: PathBuf,
+    pub uncommitted: &'a Uncommitted,
 }
 
 impl FilePlan<'_> {

@@ -19,6 +19,7 @@ use turnback_protocol::Gap;
 pub use self::files::FilePlan;
 use self::files::Files;
 pub use self::merges::keep_merges_whole;
+pub use self::worktrees::Uncommitted;
 use crate::error::Result;
 use crate::shell::{quote, quote_all};
 use crate::store::Store;

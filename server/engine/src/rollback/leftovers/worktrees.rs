@@ -1,5 +1,7 @@
 //! Worktrees that were added, and the branches that were made with them.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::{Deed, Survey, name_some, quote};
@@ -21,7 +23,7 @@ impl<'a> Survey<'a> {
     fn worktree(&mut self, deed: Deed<'a>, folder: &str) -> bool {
         let cause = format!("the worktree {folder} was added");
         // Git would delete ignored files along with it.
-        let unsaved = if self.files.has_plan() { uncommitted(folder) } else { Vec::new() };
+        let unsaved = self.files.plan.map(|it| it.uncommitted.of(folder)).unwrap_or_default();
         if !unsaved.is_empty() {
             let cause = format!("{cause}, and only it has what is in {}", name_some(unsaved));
             let next_step = "Commit, move or delete that, and go back again.";
@@ -67,13 +69,33 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// The changed, untracked and ignored paths of a worktree.
-fn uncommitted(folder: &str) -> Vec<String> {
-    if !Path::new(folder).exists() {
-        return Vec::new();
+/// The changed, untracked and ignored paths of worktrees, by folder. Git may take long to list them,
+/// so a job only notes which it needs, and is run again once git has been asked.
+#[derive(Default)]
+pub struct Uncommitted(RefCell<BTreeMap<String, Option<Vec<String>>>>);
+
+impl Uncommitted {
+    fn of(&self, folder: &str) -> Vec<String> {
+        if !Path::new(folder).exists() {
+            return Vec::new();
+        }
+        self.0.borrow_mut().entry(folder.into()).or_default().clone().unwrap_or_default()
     }
-    let git = Git::in_job(Path::new(folder));
-    match git.run("status --porcelain --ignored -unormal", &[]) {
+
+    /// If not, the leftovers that were found with it are wrong.
+    pub fn is_known(&self) -> bool {
+        self.0.borrow().values().all(Option::is_some)
+    }
+
+    pub fn ask_git(&mut self) {
+        for (folder, paths) in self.0.get_mut() {
+            paths.get_or_insert_with(|| status(folder));
+        }
+    }
+}
+
+fn status(folder: &str) -> Vec<String> {
+    match Git::at(Path::new(folder)).run("status --porcelain --ignored -unormal", &[]) {
         Ok(status) => {
             let paths = status.lines().filter_map(|line| line.trim_start().split_once(' '));
             paths.map(|(_, path)| path.trim_start().to_owned()).collect()

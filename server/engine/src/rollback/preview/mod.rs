@@ -14,7 +14,7 @@ use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
 use self::goal::{Aim, Goal, calls_undone, new_head};
 pub use self::whose::others_affected;
-use super::leftovers::{self, FilePlan, keep_merges_whole};
+use super::leftovers::{self, FilePlan, Uncommitted, keep_merges_whole};
 use crate::conversation::tabs;
 use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
@@ -96,12 +96,35 @@ impl Prepared {
 pub fn preview(place: &Place, request: &GoBack) -> Result<Prepared> {
     match transitions::find(place, request)? {
         Some((found, reversal)) => transitions::preview(place, &found, reversal, request),
-        None => place.project.run_recorded(|worker| plan_in_job(worker, &place.root, request)),
+        None => with_plan(place, request, |_, plan| Ok(plan)),
     }
 }
 
-/// For the forms that need only the store.
-pub(super) fn plan_in_job(worker: &mut Worker, root: &Path, request: &GoBack) -> Result<Prepared> {
+/// For the forms that need only the store. `then` runs once, in the job that has made the plan.
+pub(super) fn with_plan<T>(
+    place: &Place,
+    request: &GoBack,
+    then: impl Fn(&mut Worker, Prepared) -> Result<T>,
+) -> Result<T> {
+    let mut uncommitted = Uncommitted::default();
+    loop {
+        let result = place.project.run_recorded(|worker| {
+            let plan = plan_in_job(worker, &place.root, request, &uncommitted)?;
+            if uncommitted.is_known() { then(worker, plan).map(Some) } else { Ok(None) }
+        })?;
+        match result {
+            Some(result) => return Ok(result),
+            None => uncommitted.ask_git(),
+        }
+    }
+}
+
+fn plan_in_job(
+    worker: &mut Worker,
+    root: &Path,
+    request: &GoBack,
+    uncommitted: &Uncommitted,
+) -> Result<Prepared> {
     let here = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let aim = Aim::of(worker, here, request)?;
     whose::require_others_at_rest(worker, &aim)?;
@@ -129,7 +152,7 @@ pub(super) fn plan_in_job(worker: &mut Worker, root: &Path, request: &GoBack) ->
         plan.gaps.extend(remarks::failed_edits(store, &plan.paths)?);
         plan.gaps.extend(beyond_snapshots::gaps(worker, &calls, &choices, &steps)?);
         let folder = resolve(&unspell(&request.folder));
-        let files = FilePlan { lane, paths: &plan.paths, choices: &choices, folder };
+        let files = FilePlan { lane, paths: &plan.paths, choices: &choices, folder, uncommitted };
         plan.gaps.extend(leftovers::of_plan(store, &calls, &files)?);
     }
     plan.title = remarks::title(&aim);
