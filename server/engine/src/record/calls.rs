@@ -85,8 +85,7 @@ pub fn leave_running(worker: &Worker, sender: &Sender, call: &Call) -> Result<()
 }
 
 fn let_linger(worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
-    let project = &worker.project;
-    project.sightings().lingering.lock().add(worker.store(), &project.clock, call, stage)
+    worker.project.sightings().lingering.lock().add(worker, call, stage)
 }
 
 /// Notes what a call that is no longer waited for has left running, and what it has done unseen.

@@ -16,6 +16,9 @@ pub struct Packed<T>(pub T);
 /// The name of an enum's variant, so that SQL can compare it.
 pub struct ByName<T>(pub T);
 
+/// Reads JSON text in the store's own spelling. `None` for null, and for a spelling that is unknown.
+pub struct Spelt<T>(pub Option<T>);
+
 pub(super) fn unstorable(error: impl std::error::Error + Send + Sync + 'static) -> rusqlite::Error {
     rusqlite::Error::ToSqlConversionFailure(Box::new(error))
 }
@@ -52,7 +55,13 @@ impl<T: Spelled> ToSql for ByName<T> {
 
 impl<T: Spelled> FromSql for ByName<T> {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        T::read(value.as_str()?.into()).map(Self).ok_or(FromSqlError::InvalidType)
+        T::read(value.as_str_or_null()?.into()).map(Self).ok_or(FromSqlError::InvalidType)
+    }
+}
+
+impl<T: Spelled> FromSql for Spelt<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Ok(Self(T::read(Json::column_result(value)?.0)))
     }
 }
 
@@ -86,22 +95,26 @@ pub(crate) use row_id;
 /// Gives a type `select`, which reads the rows of a table that fit a condition.
 ///
 /// Each field is read from the column of its name, or from the SQL after `=`. If it is stored in a
-/// wrapper such as [`Json`], that follows `as`.
+/// wrapper such as [`Json`], that follows `as`. After a `;` may come one more column, and the
+/// function that completes the value with it.
 macro_rules! select_from {
-    ($table:literal: $($field:ident $(as $wrapper:ident)? $(= $sql:expr)?),* $(,)?) => {
+    ($table:literal: $($field:ident $(as $wrapper:ident)? $(= $sql:expr)?),*
+        $(; $last:literal => $complete:path)?) => {
         #[allow(unused_parens, reason = "most fields have no wrapper before theirs")]
         pub(crate) fn select(
             store: &$crate::store::Store,
             condition: &str,
             params: impl rusqlite::Params,
         ) -> $crate::error::Result<Vec<Self>> {
-            let columns = [$([$($sql,)? stringify!($field)][0]),*].join(", ");
+            let columns = [$([$($sql,)? stringify!($field)][0],)* $($last)?].join(", ");
             let sql = format!("SELECT {columns} FROM {} WHERE {condition}", $table);
             store.rows(&sql, params, |row| {
                 let mut column = 0;
                 $(let $($wrapper)?($field) = row.get(column)?; column += 1;)*
+                let value = Self { $($field),* };
+                $(let value = $complete(value, row.get(column)?); column += 1;)?
                 debug_assert_eq!(column, row.as_ref().column_count());
-                Ok(Self { $($field),* })
+                Ok(value)
             })
         }
     };

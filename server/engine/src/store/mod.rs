@@ -30,7 +30,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
-pub(crate) use column::{ByName, Json, Packed, row_id, select_from};
+pub(crate) use column::{ByName, Json, Packed, Spelt, row_id, select_from};
 pub use compression::{compress, decompress};
 pub use lease::{Claim, Lease};
 pub use moment::{Clock, Moment};

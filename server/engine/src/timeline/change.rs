@@ -126,7 +126,7 @@ impl Change {
     /// The lanes in which these checkpoints changed something.
     pub fn lanes_of(store: &Store, checkpoints: &[CheckpointId]) -> Result<BTreeSet<LaneId>> {
         let sql = "SELECT DISTINCT lane FROM changes WHERE checkpoint IN (SELECT value FROM json_each(?))";
-        Ok(store.rows(sql, [Json(checkpoints)], |row| row.get(0))?.into_iter().collect())
+        Ok(store.column(sql, [Json(checkpoints)])?.into_iter().collect())
     }
 
     /// Those that the operation at `moment` flipped.
@@ -247,6 +247,6 @@ impl Flips {
         in_effect: bool,
     ) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO flips (lane, change, at, in_effect) VALUES (?, ?, ?, ?)";
-        store.execute(sql, params![lane, change, at, in_effect]).map(drop)
+        store.execute(sql, params![lane, change, at, in_effect])
     }
 }

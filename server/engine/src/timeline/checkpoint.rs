@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rusqlite::{Params, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use turnback_protocol::{Compaction, Form};
 
@@ -15,7 +15,7 @@ use super::{
 use crate::error::Result;
 use crate::shell::Line;
 use crate::store::spelling::{self, Spelled};
-use crate::store::{ByName, Json, Moment, ObjectId, Store};
+use crate::store::{ByName, Json, Moment, ObjectId, Spelt, Store, select_from};
 use crate::workspace::{LaneId, LanePath};
 
 #[derive(Debug, Clone, Default)]
@@ -337,42 +337,18 @@ impl Checkpoint {
         Self::select(store, "open AND thread = ? ORDER BY id", [thread])
     }
 
-    pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
-        let sql = format!(
-            "SELECT id, name, session, run, lane, thread, container, kind, native_id, record, before, after,
-                    live, summary, input, output, open, call, operation,
-                    EXISTS (SELECT 1 FROM threads WHERE id = thread AND subagent != ''), compaction, context_tokens
-             FROM checkpoints WHERE {condition}"
-        );
-        store.rows(&sql, params, |row| {
-            let (output, mut call): (Option<_>, Option<CallDetails>) =
-                (row.get(15)?, row.get::<_, Json<_>>(17)?.0);
-            if let Some(call) = &mut call {
-                call.state = call.state.with_columns(row.get(16)?, output.is_some());
-            }
-            Ok(Self {
-                id: row.get(0)?,
-                name: row.get(1)?,
-                session: row.get(2)?,
-                run: row.get(3)?,
-                lane: row.get(4)?,
-                thread: row.get(5)?,
-                container: row.get(6)?,
-                kind: row.get::<_, ByName<_>>(7)?.0,
-                native_id: row.get(8)?,
-                record: row.get(9)?,
-                before: row.get(10)?,
-                after: row.get(11)?,
-                has_snapshot: row.get(12)?,
-                summary: row.get(13)?,
-                input: row.get(14)?,
-                output,
-                call,
-                operation: row.get::<_, Json<_>>(18)?.0,
-                by_subagent: row.get(19)?,
-                compaction: Spelled::read(row.get::<_, Json<_>>(20)?.0),
-                context_tokens: row.get(21)?,
-            })
-        })
+    select_from!("checkpoints":
+        id, name, session, run, lane, thread, container, kind as ByName, native_id, record, before,
+        after, has_snapshot = "live", summary, input, output, call as Json, operation as Json,
+        by_subagent = "EXISTS (SELECT 1 FROM threads WHERE id = thread AND subagent != '')",
+        compaction as Spelt, context_tokens;
+        "open" => Self::with_state
+    );
+
+    fn with_state(mut self, open: bool) -> Self {
+        if let Some(call) = &mut self.call {
+            call.state = call.state.with_columns(open, self.output.is_some());
+        }
+        self
     }
 }

@@ -46,6 +46,6 @@ impl Checkpoint {
         }
         self.output = Some(store.put(cause.as_bytes())?);
         self.save(store)?;
-        store.execute("UPDATE checkpoints SET thread = NULL WHERE id = ?", [self.id]).map(drop)
+        store.execute("UPDATE checkpoints SET thread = NULL WHERE id = ?", [self.id])
     }
 }

@@ -19,13 +19,13 @@ impl Cost {
         match self {
             Self::Request { message, dollars } => {
                 let sql = "INSERT OR REPLACE INTO costs (run, message, dollars) VALUES (?, ?, ?)";
-                store.execute(sql, params![run, message, dollars]).map(drop)
+                store.execute(sql, params![run, message, dollars])
             }
             Self::Total { meter, dollars: total } => {
                 let added = total - last_reading(store, native, meter, *total)?;
                 let sql = "INSERT INTO costs (run, message, dollars, total) SELECT ?1, ?2, ?3, ?4 WHERE ?3 > 0
                            ON CONFLICT DO UPDATE SET dollars = dollars + ?3, total = ?4";
-                store.execute(sql, params![run, meter, added, total]).map(drop)
+                store.execute(sql, params![run, meter, added, total])
             }
         }
     }

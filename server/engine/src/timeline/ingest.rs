@@ -197,7 +197,7 @@ impl Ingest<'_> {
         let sql = "UPDATE checkpoints SET context_tokens = ? WHERE id = (SELECT coalesce(container, id) FROM checkpoints WHERE id = ?)
                    AND thread = ? AND (kind != 'compaction' OR ?)";
         let (tokens, thread) = (tokens.min(u32::MAX.into()), &self.thread);
-        self.store.execute(sql, (tokens, thread.checkpoint, thread.id, is_compaction)).map(drop)
+        self.store.execute(sql, (tokens, thread.checkpoint, thread.id, is_compaction))
     }
 
     fn text(&mut self, id: i64, kind: CheckpointKind, text: &str) -> Result<CheckpointId> {

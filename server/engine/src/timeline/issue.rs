@@ -92,7 +92,7 @@ impl Session {
     }
 
     pub fn link(store: &Store, id: SessionId, issue: Option<&str>) -> Result<()> {
-        store.execute("UPDATE sessions SET issue = ? WHERE id = ?", (issue, id)).map(drop)
+        store.execute("UPDATE sessions SET issue = ? WHERE id = ?", (issue, id))
     }
 }
 

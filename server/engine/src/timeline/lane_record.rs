@@ -147,7 +147,7 @@ impl LaneRecord {
     pub fn save(&self, store: &Store) -> Result<()> {
         let sql = "INSERT INTO lane_details (lane, details) VALUES (?1, ?2)
                    ON CONFLICT (lane) DO UPDATE SET details = ?2 WHERE details != ?2";
-        store.execute(sql, params![self.row.id, Json(&self.details)]).map(drop)
+        store.execute(sql, params![self.row.id, Json(&self.details)])
     }
 
     pub fn add_event(
@@ -159,7 +159,7 @@ impl LaneRecord {
     ) -> Result<()> {
         let (from, to) = commits.unzip();
         let sql = "INSERT INTO lane_events (lane, at, kind, from_commit, to_commit) VALUES (?, ?, ?, ?, ?)";
-        store.execute(sql, params![self.row.id, at, ByName(kind), from, to]).map(drop)
+        store.execute(sql, params![self.row.id, at, ByName(kind), from, to])
     }
 
     pub fn events(&self, store: &Store) -> Result<Vec<LaneEvent>> {
@@ -190,7 +190,7 @@ impl LaneRecord {
     pub fn remove(&self, store: &Store) -> Result<()> {
         store.execute("DELETE FROM notes WHERE lane = ?", [self.row.id])?;
         self.clear(store)?;
-        store.execute("DELETE FROM lanes WHERE id = ?", [self.row.id]).map(drop)
+        store.execute("DELETE FROM lanes WHERE id = ?", [self.row.id])
     }
 
     /// Deletes its snapshots, its events and its details.

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use rusqlite::{Params, params};
+use rusqlite::params;
+use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
 use turnback_protocol::Process;
 
 use super::{CheckpointId, Cursor, NativeId, Position, RunId, SessionId, ThreadId};
 use crate::error::Result;
 use crate::store::spelling::Spelled;
-use crate::store::{Json, Moment, Store};
+use crate::store::{Json, Moment, Spelt, Store, select_from};
 use crate::workspace::LanePath;
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -39,8 +40,13 @@ fn stored(path: &Option<PathBuf>) -> Option<LanePath> {
     path.as_deref().map(LanePath::new)
 }
 
-fn loaded(path: Option<LanePath>) -> Option<PathBuf> {
-    path.map(|path| path.as_path().into_owned())
+/// Reads what [`stored`] gives.
+struct Loaded(Option<PathBuf>);
+
+impl FromSql for Loaded {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Ok(Self(Option::<LanePath>::column_result(value)?.map(|path| path.as_path().into_owned())))
+    }
 }
 
 impl Native {
@@ -90,48 +96,22 @@ impl Native {
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
+        let Self { id, run, open, background, notice, .. } = self;
+        let (recorded_in, cwd) = (stored(&self.recorded_in), stored(&self.cwd));
+        let (start, process) = (Json(self.start), Json(self.process.spell()));
         store.execute(
             "UPDATE natives SET (recorded_in, start, run, process, open, background, notice, cwd)
                  = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
              WHERE id = ?9 AND (recorded_in, start, run, process, open, background, notice, cwd)
                  IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-            params![
-                stored(&self.recorded_in),
-                Json(self.start),
-                self.run,
-                Json(self.process.spell()),
-                self.open,
-                self.background,
-                self.notice,
-                stored(&self.cwd),
-                self.id
-            ],
-        )?;
-        Ok(())
+            (recorded_in, start, run, process, open, background, notice, cwd, id),
+        )
     }
 
-    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
-        let sql = format!(
-            "SELECT id, session, agent, name, recorded_in, start, run, process, open, background, notice, cwd
-             FROM natives WHERE {condition}"
-        );
-        store.rows(&sql, params, |row| {
-            Ok(Self {
-                id: row.get(0)?,
-                session: row.get(1)?,
-                agent: row.get(2)?,
-                name: row.get(3)?,
-                recorded_in: loaded(row.get(4)?),
-                start: row.get::<_, Json<_>>(5)?.0,
-                run: row.get(6)?,
-                process: Spelled::read(row.get::<_, Json<_>>(7)?.0),
-                open: row.get(8)?,
-                background: row.get(9)?,
-                notice: row.get(10)?,
-                cwd: loaded(row.get(11)?),
-            })
-        })
-    }
+    select_from!("natives":
+        id, session, agent, name, recorded_in as Loaded, start as Json, run, process as Spelt, open,
+        background, notice, cwd as Loaded
+    );
 }
 
 /// The main conversation of a native session, or one subagent's.
@@ -185,43 +165,18 @@ impl Thread {
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
+        let Self { id, transcript, cursor, run, checkpoint, container, moment, alive, .. } = self;
         store.execute(
             "UPDATE threads SET (transcript, cursor, run, checkpoint, container, moment, alive)
                  = (?1, ?2, ?3, ?4, ?5, ?6, ?7)
              WHERE id = ?8 AND (transcript, cursor, run, checkpoint, container, moment, alive)
                  IS NOT (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
-            params![
-                stored(&self.transcript),
-                Json(&self.cursor),
-                self.run,
-                self.checkpoint,
-                self.container,
-                self.moment,
-                self.alive,
-                self.id
-            ],
-        )?;
-        Ok(())
+            (stored(transcript), Json(cursor), run, checkpoint, container, moment, alive, id),
+        )
     }
 
-    pub(crate) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
-        let sql = format!(
-            "SELECT id, native, subagent, transcript, cursor, run, checkpoint, container, moment, alive
-             FROM threads WHERE {condition}"
-        );
-        store.rows(&sql, params, |row| {
-            Ok(Self {
-                id: row.get(0)?,
-                native: row.get(1)?,
-                subagent: row.get(2)?,
-                transcript: loaded(row.get(3)?),
-                cursor: row.get::<_, Json<_>>(4)?.0,
-                run: row.get(5)?,
-                checkpoint: row.get(6)?,
-                container: row.get(7)?,
-                moment: row.get(8)?,
-                alive: row.get(9)?,
-            })
-        })
-    }
+    select_from!("threads":
+        id, native, subagent, transcript as Loaded, cursor as Json, run, checkpoint, container,
+        moment, alive
+    );
 }

@@ -29,14 +29,14 @@ impl Outcome {
     pub fn report(&self, store: &Store, native: NativeId) -> Result<()> {
         let sql =
             "UPDATE runs SET outcome = ?, failure = ? WHERE active AND replying AND native = ?";
-        store.execute(sql, params![ByName(self.kind), self.failure, native]).map(drop)
+        store.execute(sql, params![ByName(self.kind), self.failure, native])
     }
 
     /// The same unless the transcript has told, since some agents stop in one way after any end.
     pub fn assume(&self, store: &Store, native: NativeId) -> Result<()> {
         let sql = "UPDATE runs SET outcome = ?, failure = ?
                    WHERE active AND replying AND native = ? AND outcome IS NULL";
-        store.execute(sql, params![ByName(self.kind), self.failure, native]).map(drop)
+        store.execute(sql, params![ByName(self.kind), self.failure, native])
     }
 
     /// The transcript's word. Its last one counts, since an agent may try again after an error.
@@ -45,13 +45,13 @@ impl Outcome {
         let sql = "UPDATE runs SET outcome = ?1, failure = ?2
                    WHERE id = ?3 AND (outcome, failure) IS NOT (?1, ?2)
                    AND (outcome IS NOT 'cancelled' OR replying OR ended IS NULL)";
-        store.execute(sql, params![ByName(self.kind), self.failure, run]).map(drop)
+        store.execute(sql, params![ByName(self.kind), self.failure, run])
     }
 
     /// The transcript shows that the run went on. An end that was seen live came after that.
     pub fn withdraw(store: &Store, run: RunId) -> Result<()> {
         let sql = "UPDATE runs SET outcome = NULL, failure = NULL
                    WHERE id = ? AND outcome IS NOT NULL AND (replying OR (ended IS NULL AND NOT active))";
-        store.execute(sql, [run]).map(drop)
+        store.execute(sql, [run])
     }
 }

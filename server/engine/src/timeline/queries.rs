@@ -92,7 +92,7 @@ impl Run {
     pub fn tools(&self, store: &Store) -> Result<Vec<String>> {
         let sql =
             "SELECT DISTINCT call ->> 'tool' FROM checkpoints WHERE run = ? AND kind = 'tool'";
-        store.rows(sql, [self.id], |row| row.get(0))
+        store.column(sql, [self.id])
     }
 }
 
@@ -101,13 +101,13 @@ impl Session {
     pub fn recent_in(store: &Store, lane: LaneId, limit: usize) -> Result<Vec<SessionId>> {
         let sql = "SELECT id FROM sessions WHERE lane = ? AND agent != '' AND head != 'null'
                    ORDER BY updated DESC LIMIT ?";
-        store.rows(sql, (lane, limit), |row| row.get(0))
+        store.column(sql, (lane, limit))
     }
 
     pub fn agents_and_models(store: &Store) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT agent FROM sessions WHERE agent != ''
                    UNION ALL SELECT DISTINCT model FROM runs WHERE model IS NOT NULL";
-        store.rows(sql, [], |row| row.get(0))
+        store.column(sql, [])
     }
 }
 

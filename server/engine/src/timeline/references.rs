@@ -23,7 +23,7 @@ impl References {
         let both = |row: &rusqlite::Row| Ok([row.get(0)?, row.get::<_, Option<ObjectId>>(1)?]);
         let mut texts: HashSet<_> =
             store.rows(sql, [Json(going)], both)?.into_iter().flatten().flatten().collect();
-        let edits = store.rows("SELECT edit FROM context_edits", [], |row| row.get(0))?;
+        let edits = store.column("SELECT edit FROM context_edits", [])?;
         for seed in edits.into_iter().filter_map(|Json::<ContextEdit>(edit)| edit.seed) {
             texts.extend(seed.records.into_iter().chain([seed.turns]));
         }

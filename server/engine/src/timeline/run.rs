@@ -1,13 +1,13 @@
 //! A prompt and all that the agent did for it.
 
-use rusqlite::{Params, params};
+use rusqlite::params;
 use turnback_protocol::RunOutcome;
 
 use super::{
     Checkpoint, Native, NativeId, Position, RunId, Session, SessionId, ThreadId, Tokens, headline,
 };
 use crate::error::Result;
-use crate::store::{ByName, Json, Moment, Store};
+use crate::store::{ByName, Json, Moment, Store, select_from};
 use crate::workspace::LaneId;
 
 #[derive(Debug, Clone)]
@@ -41,36 +41,34 @@ impl Run {
 
     /// Starts a run at the end of a native session, and moves the session's head there.
     pub fn begin(store: &Store, native: &mut Native, prompt: &str, now: Moment) -> Result<Self> {
-        let run = Self::add(store, native.session, Some(native.id), native.tip(), prompt, now)?;
-        native.run = Some(run.id);
+        let id = Self::add(store, native.session, Some(native), prompt, now)?;
+        Session::move_head(store, native.session, Some(Position::end_of(id)))?;
+        native.run = Some(id);
         native.save(store)?;
-        Ok(run)
+        Self::get(store, id)
     }
 
     /// Holds what happens in a session before any prompt. The head stays where it is.
     pub fn without_agent(store: &Store, session: &Session, now: Moment) -> Result<RunId> {
-        let run = Self::add(store, session.id, None, None, "Without an agent", now)?;
-        Session::move_head(store, session.id, session.head)?;
-        Ok(run.id)
+        Self::add(store, session.id, None, "Without an agent", now)
     }
 
-    pub fn add(
+    fn add(
         store: &Store,
         session: SessionId,
-        native: Option<NativeId>,
-        parent: Option<Position>,
+        native: Option<&Native>,
         prompt: &str,
         now: Moment,
-    ) -> Result<Self> {
+    ) -> Result<RunId> {
         let base = Session::get(store, session)?.base.and_then(|base| base.position);
+        let (parent, native) = (native.and_then(Native::tip), native.map(|native| native.id));
         let id = store.insert(
             "INSERT INTO runs (session, native, number, title, parent, started, replying, active)
              VALUES (?1, ?2, (SELECT coalesce(max(number), 0) + 1 FROM runs
                               WHERE id IN (?3, (SELECT max(id) FROM runs WHERE session = ?1))), ?4, ?5, ?6, 0, 0)",
             params![session, native, base.map(|base| base.run), headline(prompt), Json(parent), now],
         )?;
-        Session::move_head(store, session, Some(Position::end_of(RunId(id))))?;
-        Self::get(store, RunId(id))
+        Ok(RunId(id))
     }
 
     pub fn get(store: &Store, id: RunId) -> Result<Self> {
@@ -105,8 +103,7 @@ impl Run {
         store.execute(
             "UPDATE runs SET (number, title, parent, ended, replying, active, model) = (?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
             params![self.number, self.title, Json(self.parent), self.ended, self.replying, self.active, self.model, self.id],
-        )?;
-        Ok(())
+        )
     }
 
     /// Ends the runs on which neither the agent nor a subagent is working: `now`, or when they
@@ -115,7 +112,7 @@ impl Run {
         let sql = "UPDATE runs SET active = 0, ended = coalesce(?1, ended)
                    WHERE active AND native = ?2 AND NOT replying
                    AND NOT EXISTS (SELECT 1 FROM threads WHERE native = ?2 AND alive AND run = runs.id)";
-        store.execute(sql, params![now, native]).map(drop)
+        store.execute(sql, params![now, native])
     }
 
     /// Moves the start of the runs that waited for `call` to its end, if they have no call yet.
@@ -150,17 +147,16 @@ impl Run {
         store.execute(
             "INSERT OR REPLACE INTO usage (run, thread, message, input, cached, output) VALUES (?, ?, ?, ?, ?, ?)",
             params![run, thread, message, count(tokens.input), count(tokens.cached), count(tokens.output)],
-        )?;
-        Ok(())
+        )
     }
 
     pub fn set_planning(store: &Store, run: RunId) -> Result<()> {
-        store.execute("UPDATE runs SET planning = 1 WHERE id = ?", [run]).map(drop)
+        store.execute("UPDATE runs SET planning = 1 WHERE id = ?", [run])
     }
 
     pub fn set_model(store: &Store, run: RunId, model: &str) -> Result<()> {
         let sql = "UPDATE runs SET model = ?1 WHERE id = ?2 AND model IS NOT ?1";
-        store.execute(sql, params![headline(model), run]).map(drop)
+        store.execute(sql, params![headline(model), run])
     }
 
     /// Of its last step, or of its end if that was seen later.
@@ -190,29 +186,9 @@ impl Run {
         store.value("SELECT sum(dollars) FROM costs WHERE run = ?", [self.id])
     }
 
-    pub(super) fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
-        let sql = format!(
-            "SELECT id, session, native, number, title, parent, started, ended, replying, active, model,
-                    iif(active, NULL, outcome), iif(active, NULL, failure), planning
-             FROM runs WHERE {condition}"
-        );
-        store.rows(&sql, params, |row| {
-            Ok(Self {
-                id: row.get(0)?,
-                session: row.get(1)?,
-                native: row.get(2)?,
-                number: row.get(3)?,
-                title: row.get(4)?,
-                parent: row.get::<_, Json<_>>(5)?.0,
-                started: row.get(6)?,
-                ended: row.get(7)?,
-                replying: row.get(8)?,
-                active: row.get(9)?,
-                model: row.get(10)?,
-                outcome: row.get::<_, Option<ByName<_>>>(11)?.map(|word| word.0),
-                failure: row.get(12)?,
-                planning: row.get(13)?,
-            })
-        })
-    }
+    select_from!("runs":
+        id, session, native, number, title, parent as Json, started, ended, replying, active, model,
+        outcome as ByName = "iif(active, NULL, outcome)", failure = "iif(active, NULL, failure)",
+        planning
+    );
 }

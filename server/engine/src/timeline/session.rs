@@ -1,11 +1,11 @@
 //! One conversation with one agent.
 
-use rusqlite::{Params, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::{Position, SessionId};
 use crate::error::{Error, Result};
-use crate::store::{Json, Moment, Store};
+use crate::store::{Json, Moment, Store, select_from};
 use crate::workspace::LaneId;
 
 #[derive(Debug, Clone)]
@@ -49,7 +49,7 @@ const HAS_RUNS: &str = "EXISTS (SELECT 1 FROM runs WHERE session = sessions.id)"
 const LAST_WORK: &str = "coalesce(
     (SELECT before FROM checkpoints WHERE session = sessions.id AND thread IS NOT NULL
      ORDER BY after DESC LIMIT 1),
-    updated)";
+    updated) AS worked";
 
 impl Session {
     pub fn add(
@@ -119,12 +119,12 @@ impl Session {
 
     pub fn move_head(store: &Store, id: SessionId, head: Option<Position>) -> Result<()> {
         let sql = "UPDATE sessions SET head = ?1 WHERE id = ?2 AND head != ?1";
-        store.execute(sql, params![Json(head), id]).map(drop)
+        store.execute(sql, params![Json(head), id])
     }
 
     pub fn set_base(store: &Store, id: SessionId, base: Base) -> Result<()> {
         let sql = "UPDATE sessions SET base = ? WHERE id = ? AND base = 'null'";
-        store.execute(sql, params![Json(base), id]).map(drop)
+        store.execute(sql, params![Json(base), id])
     }
 
     /// What `limits` does not tell stays as it was.
@@ -143,7 +143,7 @@ impl Session {
     /// The clock goes on from the newest of these moments.
     pub fn touch(store: &Store, id: SessionId, moment: Moment) -> Result<()> {
         let sql = "UPDATE sessions SET updated = ?1 WHERE id = ?2 AND updated < ?1";
-        store.execute(sql, params![moment, id]).map(drop)
+        store.execute(sql, params![moment, id])
     }
 
     /// The sessions that may be changing files in a lane: with an active run, or a background shell.
@@ -151,7 +151,7 @@ impl Session {
         let sql = "SELECT id FROM sessions WHERE lane = ? AND id IN (
                        SELECT session FROM runs WHERE active
                        UNION SELECT session FROM natives WHERE open AND background)";
-        store.rows(sql, [lane], |row| row.get(0))
+        store.column(sql, [lane])
     }
 
     pub fn any_worked_in(store: &Store, lane: LaneId) -> Result<bool> {
@@ -160,21 +160,7 @@ impl Session {
         store.value(sql, [lane])
     }
 
-    fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
-        let sql = format!(
-            "SELECT id, name, agent, lane, base, head, {LAST_WORK} AS worked, limits FROM sessions WHERE {condition}"
-        );
-        store.rows(&sql, params, |row| {
-            Ok(Self {
-                id: row.get(0)?,
-                name: row.get(1)?,
-                agent: row.get(2)?,
-                lane: row.get(3)?,
-                base: row.get::<_, Json<_>>(4)?.0,
-                head: row.get::<_, Json<_>>(5)?.0,
-                updated: row.get(6)?,
-                limits: row.get::<_, Json<_>>(7)?.0,
-            })
-        })
-    }
+    select_from!("sessions":
+        id, name, agent, lane, base as Json, head as Json, updated = LAST_WORK, limits as Json
+    );
 }

@@ -13,6 +13,9 @@ use crate::workspace::{GitCause, GitMove, GitVersion, LanePath, State};
 
 const STASH_CONFLICT: &str = "<<<<<<< Updated upstream";
 
+/// Git's versions of a path, before and after a move.
+type Versions = (GitVersion, GitVersion);
+
 /// Hands the changes since `since` that `moves` explain over to git.
 pub fn separate(witness: &Witness, since: Moment, moves: &[GitMove]) -> Result<()> {
     let (store, clock, lane) = (witness.store, witness.clock, witness.lane.id);
@@ -66,11 +69,8 @@ fn judged_anew(change: &Change, git: GitShare) -> Change {
 
 /// Stashing destroyed nothing once the stash is popped. Reversed without the pop, it would
 /// cancel the edits that came before it.
-fn separate_stashing(
-    store: &Store,
-    changes: &[Change],
-    (committed, stashed): &(GitVersion, GitVersion),
-) -> Result<()> {
+fn separate_stashing(store: &Store, changes: &[Change], versions: &Versions) -> Result<()> {
+    let (committed, stashed) = versions;
     for change in changes.iter().rev() {
         if stashed.is(store, change.before)? && committed.is(store, change.after)? {
             return hand_over(store, std::slice::from_ref(change), GitShare::Whole);
@@ -82,12 +82,12 @@ fn separate_stashing(
 fn separate_path(
     store: &Store,
     mut changes: Vec<Change>,
-    (old, new): &(GitVersion, GitVersion),
+    versions @ (old, new): &Versions,
     git: GitShare,
 ) -> Result<()> {
     let Some(last) = changes.last().cloned() else { return Ok(()) };
     if !new.is(store, last.after)? {
-        if is_merged_in(store, (changes[0].before, last.after), (old, new)) {
+        if is_merged_in(store, changes[0].before, last.after, versions) {
             return hand_over(store, &changes, git);
         }
         changes.retain(|change| change.owner != Owner::Person || git == GitShare::Switch);
@@ -108,11 +108,7 @@ fn separate_path(
 
 /// Whether a file gained and lost just the lines that git's version did, as when git merges into
 /// uncommitted edits.
-fn is_merged_in(
-    store: &Store,
-    (before, after): (State, State),
-    versions: (&GitVersion, &GitVersion),
-) -> bool {
+fn is_merged_in(store: &Store, before: State, after: State, versions: &Versions) -> bool {
     let (GitVersion::File { content: old, .. }, GitVersion::File { content: new, .. }) = versions
     else {
         return false;

@@ -10,7 +10,8 @@ use turnback_protocol::Process;
 
 use crate::error::Result;
 use crate::process::lives;
-use crate::store::{Clock, Store};
+use crate::project::Worker;
+use crate::store::Store;
 use crate::time;
 use crate::timeline::{Checkpoint, CheckpointId, Footprint, Native, NativeId};
 use crate::workspace::{Lane, LaneRow};
@@ -47,17 +48,11 @@ pub enum Stage {
 }
 
 impl Lingering {
-    pub fn add(
-        &mut self,
-        store: &Store,
-        clock: &Clock,
-        call: &Checkpoint,
-        stage: Stage,
-    ) -> Result<()> {
+    pub fn add(&mut self, worker: &Worker, call: &Checkpoint, stage: Stage) -> Result<()> {
         let mut lingerer = Lingerer {
             call: call.id,
-            began: clock.time_of(call.before),
-            root: LaneRow::get(store, call.lane)?.root,
+            began: worker.project.clock.time_of(call.before),
+            root: LaneRow::get(worker.store(), call.lane)?.root,
             footprint: call.call.as_ref().and_then(|it| it.footprint.clone()).unwrap_or_default(),
             stage,
             process: None,
