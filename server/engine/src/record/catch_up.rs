@@ -63,7 +63,7 @@ fn follow_head(worker: &mut Worker, lane: LaneId) -> Result<()> {
         worker.snapshot(lane, Depth::Call)?;
     }
     let now = worker.tick();
-    commits::follow(worker.store(), &worker.project.clock, lane, now, false)
+    commits::follow(worker, lane, now, false)
 }
 
 /// Looks the target up once its session's transcripts have been read to the end.

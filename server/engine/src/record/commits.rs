@@ -9,7 +9,8 @@ use turnback_protocol::LaneEventKind;
 
 use super::aside::{aside, session_for};
 use crate::error::Result;
-use crate::store::{Clock, Moment, Store};
+use crate::project::Worker;
+use crate::store::{Moment, Store};
 use crate::timeline::{Checkpoint, CheckpointKind, LaneRecord, Timeline};
 use crate::workspace::{Commits, HeadMove, LaneId, head_moves};
 
@@ -20,13 +21,8 @@ const FRESH: SignedDuration = SignedDuration::from_secs(3);
 const COMMITTING: [&str; 4] = ["commit", "cherry-pick", "revert", "am:"];
 
 /// `during_call` says that a call was running, whose snapshot is the one at `now`.
-pub fn follow(
-    store: &Store,
-    clock: &Clock,
-    lane: LaneId,
-    now: Moment,
-    during_call: bool,
-) -> Result<()> {
+pub fn follow(worker: &Worker, lane: LaneId, now: Moment, during_call: bool) -> Result<()> {
+    let (store, clock) = (worker.store(), &worker.project.clock);
     let mut lane = LaneRecord::get(store, lane)?;
     let (moves, length) = head_moves(&lane.row.root, lane.details.reflog);
     if lane.is_deleted() || lane.details.reflog == Some(length) {
@@ -84,9 +80,8 @@ fn record(
     let checkpoint = Checkpoint {
         native_id: Some(step.to.clone()),
         input: Some(store.put(details.to_string().as_bytes())?),
-        output: Some(store.put(info.message.as_bytes())?),
         has_snapshot: lane.row.since.is_some_and(|since| since <= moment),
         ..aside(store, &timeline, lane.row.id, CheckpointKind::Commit, subject, moment)?
     };
-    checkpoint.insert(store).map(drop)
+    checkpoint.insert_text(store, &info.message).map(drop)
 }

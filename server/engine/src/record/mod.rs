@@ -8,7 +8,7 @@ mod attribution;
 mod caller;
 mod calls;
 mod catch_up;
-pub mod commits;
+mod commits;
 mod editor_saves;
 mod events;
 mod exits;

@@ -56,7 +56,7 @@ impl Worker {
             attribute(&witness, moment, snapshot, calls, circumstances)?;
         }
         attribute_git_work(store, moment, git_work, &open)?;
-        commits::follow(store, &project.clock, id, moment, !open.is_empty())?;
+        commits::follow(self, id, moment, !open.is_empty())?;
         Ok(moment)
     }
 }

@@ -102,7 +102,6 @@ impl Ingest<'_> {
             Entry::Planning if self.thread.is_main() => {
                 self.thread.run.map_or(Ok(()), |run| Run::set_planning(self.store, run))?
             }
-
             Entry::Limits(limits) if self.thread.is_main() => {
                 Session::learn_limits(self.store, self.session.id, *limits)?
             }

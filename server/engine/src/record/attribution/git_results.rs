@@ -18,7 +18,7 @@ type Versions = (GitVersion, GitVersion);
 
 /// Hands the changes since `since` that `moves` explain over to git.
 pub fn separate(witness: &Witness, since: Moment, moves: &[GitMove]) -> Result<()> {
-    let (store, clock, lane) = (witness.store, witness.clock, witness.lane.id);
+    let (store, clock, lane) = (witness.store, &witness.project.clock, witness.lane.id);
     if moves.is_empty() {
         return Ok(());
     }

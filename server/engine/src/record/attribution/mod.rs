@@ -149,10 +149,8 @@ struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     fn new(call: &'a Checkpoint) -> Self {
         let state = call.call.as_ref().filter(|state| state.effect == Effect::Unknown);
-        let footprint = state.map(|state| match &state.footprint {
-            Some(footprint) => Matcher::new(footprint),
-            None => Matcher::new(&Footprint::anywhere()),
-        });
+        let anywhere = Footprint::anywhere();
+        let footprint = state.map(|it| Matcher::new(it.footprint.as_ref().unwrap_or(&anywhere)));
         Self { call, footprint }
     }
 
@@ -224,7 +222,7 @@ impl Scene<'_> {
         if !call.is_unfinished() {
             return match reason {
                 Reason::FileTool => {
-                    let clock = self.witness.clock;
+                    let clock = &self.witness.project.clock;
                     let written = written.unwrap_or_else(|| clock.time_of(self.moment));
                     (written <= clock.time_of(call.after) + FORMATTER_TIME)
                         .then_some(Reason::Formatter)

@@ -22,7 +22,7 @@ use self::other_editors::OtherEditors;
 use self::saves::Saves;
 use crate::error::Result;
 use crate::project::Shared;
-use crate::store::{Clock, Store};
+use crate::store::Store;
 use crate::timeline::owner::{EditorWrite, Save};
 use crate::timeline::{
     CallState, Checkpoint, CheckpointId, Native, Run, RunId, Session, SessionId,
@@ -52,8 +52,7 @@ pub fn agent_processes(store: &Store) -> Result<Vec<u32>> {
 
 /// The sightings as they bear on one snapshot.
 pub struct Witness<'a> {
-    sightings: &'a Sightings,
-    pub clock: &'a Clock,
+    pub project: &'a Shared,
     pub store: &'a Store,
     pub lane: &'a Lane,
     /// The files whose swap, lock or backup files were touched.
@@ -99,19 +98,7 @@ impl<'a> Witness<'a> {
         let is_new_file =
             |it: &&Difference| it.before == State::Absent && it.after.content().is_some();
         let new_files = snapshot.differences.iter().filter(is_new_file).count();
-        let clock = &project.clock;
-        Ok(Self {
-            sightings,
-            clock,
-            store,
-            lane,
-            edited,
-            new_files,
-            working,
-            lingering,
-            ends,
-            sampled,
-        })
+        Ok(Self { project, store, lane, edited, new_files, working, lingering, ends, sampled })
     }
 
     /// When a call was over, if that is known and not in its checkpoint.
@@ -126,7 +113,8 @@ impl<'a> Witness<'a> {
     }
 
     pub fn save(&self, difference: &Difference) -> Option<Save> {
-        self.sightings.saves.lock().of(&difference.path.on_disk(self.lane.root()), difference.after)
+        let file = difference.path.on_disk(self.lane.root());
+        self.project.sightings().saves.lock().of(&file, difference.after)
     }
 
     pub fn editor_write(&self, difference: &Difference) -> Option<EditorWrite> {
@@ -145,7 +133,7 @@ impl<'a> Witness<'a> {
         if !is_new_text || has_swap_file {
             return is_new_text.then_some(EditorWrite::Likely);
         }
-        let mut editors = self.sightings.other_editors.lock();
+        let mut editors = self.project.sightings().other_editors.lock();
         self.sampled
             .get_or_init(|| editors.sample(&agent_processes(self.store).unwrap_or_default()));
         let (root, time) = (self.lane.root(), (*written)?);
