@@ -294,6 +294,24 @@ fn a_flipped_bit_in_a_change_is_a_gap_and_nothing_is_restored_by_it() {
 }
 
 #[test]
+fn an_exact_restore_or_a_redo_that_lacks_a_change_is_no_full_success() {
+    for request in [&["rollback", "run:1", "--before", "--exact"][..], &["redo"]] {
+        let (sandbox, store) = recorded();
+        if request == ["redo"] {
+            sandbox.back();
+        }
+        sandbox.stop_daemon();
+        let last = "SELECT max(id) FROM changes WHERE path = CAST('notes' AS BLOB)";
+        sandbox.tamper(&store, &format!("UPDATE changes SET path = x'6f' WHERE id = ({last})"));
+
+        let plan = sandbox.go_partly(request).plan;
+
+        assert_contains(&plan.gaps[0].reason, "lost to damage");
+        assert!(!sandbox.exists("o"));
+    }
+}
+
+#[test]
 fn a_flipped_bit_in_the_newest_snapshot_loses_no_file() {
     let (sandbox, store) = recorded();
     sandbox.stop_daemon();

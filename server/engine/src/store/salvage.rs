@@ -10,7 +10,7 @@ use rusqlite::{OpenFlags, params, params_from_iter};
 use turnback_platform::path::{from_bytes, to_bytes};
 
 use super::table::{Table, values};
-use super::{Store, damaged};
+use super::{Moment, Store, damaged};
 use crate::error::{Context, Result};
 
 const DAMAGED: &str = "damaged-";
@@ -41,6 +41,9 @@ pub struct Unreadable {
 pub type FindUnreadable = fn(&Store) -> Result<Vec<Unreadable>>;
 
 impl Store {
+    /// The topic of the note that a salvage leaves if changes were lost.
+    pub const LOST_CHANGES: &str = "records of changes";
+
     /// `project` is its main folder. Returns what was done, and what was lost, in words.
     pub fn salvage(path: &Path, project: &Path, unreadable: FindUnreadable) -> Result<String> {
         let folder = set_aside(path)?;
@@ -142,6 +145,7 @@ fn copy_readable(
         new.execute(main_lane, [&*to_bytes(project)])?;
         if is_harmed(&["changes", "flips"]) {
             new.execute_script(include_str!("salvage-changes.sql"))?;
+            note_loss(&new, Store::LOST_CHANGES)?;
         }
         new.execute_script(include_str!("salvage.sql"))?;
         drop_dangling_references(&new)?;
@@ -221,12 +225,18 @@ fn drop_dangling_references(store: &Store) -> Result<()> {
     }
 }
 
+/// Adds an event, and returns the id of its note.
+fn note_loss(store: &Store, topic: &str) -> Result<i64> {
+    let sql = "INSERT INTO notes (kind, step, topic, at, lane, summary, failed)
+               VALUES ('cleanup', 'removed', ?, (SELECT max(coalesce(max(at), 0) + 1, ?) FROM events), 1, ?, 1)";
+    let summary = format!("Lost {topic} to damage in the store's file");
+    let note = store.insert(sql, (topic, Moment::shown_as(crate::time::now()), summary))?;
+    store.execute("INSERT INTO unsealed VALUES (5, ?)", [note]).map(|()| note)
+}
+
 /// Then going back takes it for content that was not captured, and restores the rest.
 fn note_lost_content(old: &Store, new: &Store) -> Result<()> {
-    let sql = "INSERT INTO notes (kind, step, at, lane, summary, failed)
-               VALUES ('cleanup', 'removed', (SELECT coalesce(max(at), 0) + 1 FROM events), 1, ?, 1)";
-    let note = new.insert(sql, ["Lost stored content to damage in the store's file"])?;
-    new.execute("INSERT INTO unsealed VALUES (5, ?)", [note])?;
+    let note = note_loss(new, "stored content")?;
     let lost = "INSERT OR IGNORE INTO removals SELECT ?1, ?2, 2 WHERE NOT EXISTS (SELECT 1 FROM objects WHERE id = ?1)";
     let mut written = Ok(());
     // The index of ids has pages of its own. If it is damaged too, a read tells what is missing.

@@ -150,6 +150,7 @@ fn plan_in_job(
             plan.gaps.extend(Checkpoint::labelled_gaps(store, &calls)?);
         }
         plan.gaps.extend(remarks::failed_edits(store, &plan.paths)?);
+        plan.gaps.extend(remarks::lost_changes(store, &aim)?);
         plan.gaps.extend(beyond_snapshots::gaps(worker, &calls, &choices, &steps)?);
         let folder = resolve(&unspell(&request.folder));
         let files = FilePlan { lane, paths: &plan.paths, choices: &choices, folder, uncommitted };

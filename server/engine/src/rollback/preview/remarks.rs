@@ -1,12 +1,12 @@
 //! What a preview says beside its list of paths.
 
-use turnback_protocol::{Form, Gap};
+use turnback_protocol::{EventType, Form, Gap};
 
 use super::goal::{Aim, Goal, lanes_changed};
 use crate::error::Result;
 use crate::plan::{PathPlan, Steps};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint};
+use crate::timeline::{Change, Checkpoint, Note};
 use crate::workspace::{LaneId, LaneRow};
 
 pub fn title(Aim { request, target, goal }: &Aim) -> String {
@@ -83,4 +83,18 @@ pub fn notes(
         notes.push("No agent has worked in this session. To undo your own changes, restore everything (--exact).".into());
     }
     Ok(notes)
+}
+
+/// An exact restore and a redo go by no calls, whose gaps would tell that changes have been lost.
+pub fn lost_changes(store: &Store, Aim { request, target, goal }: &Aim) -> Result<Option<Gap>> {
+    let since = match goal {
+        Goal::Point(point) if request.form == Form::Exact => point.moment,
+        Goal::Redo(operation) => operation.after,
+        _ => return Ok(None),
+    };
+    let losses = Note::about(store, EventType::Cleanup, Store::LOST_CHANGES)?;
+    let reason =
+        format!("changes since {} may have been lost to damage in the store", target.title());
+    let gap = Gap { path: None, checkpoint: None, native_id: None, reason };
+    Ok(losses.iter().any(|loss| loss.at > since).then_some(gap))
 }
