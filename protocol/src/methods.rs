@@ -15,6 +15,30 @@ pub const CHANGED: &str = "turnback/changed";
 /// Tells a client that has asked for the status to ask again. Its parameters are empty.
 pub const STATUS_CHANGED: &str = "turnback/statusChanged";
 
+/// The methods that do nothing twice if they are run again.
+pub const REPEATABLE: &[&str] = &[
+    Status::NAME,
+    Import::NAME,
+    Sessions::NAME,
+    Caller::NAME,
+    Runs::NAME,
+    Checkpoints::NAME,
+    Show::NAME,
+    Transcript::NAME,
+    Diff::NAME,
+    Content::NAME,
+    Preview::NAME,
+    Amend::NAME,
+    Lanes::NAME,
+    Compare::NAME,
+    Steps::NAME,
+    History::NAME,
+    Event::NAME,
+    Blame::NAME,
+    Versions::NAME,
+    Export::NAME,
+];
+
 macro_rules! methods {
     ($($(#[$doc:meta])* $method:ident = $name:literal: $params:ident -> $result:ident;)*) => {
         $(

@@ -26,21 +26,6 @@ use turnback_protocol::{ClientOptions, ErrorData, MAX_FRAME_BYTES, ServerDetails
 
 pub use self::connect::{connect, stop_daemon};
 
-const REPEATABLE_METHODS: &[&str] = &[
-    methods::Status::NAME,
-    methods::Sessions::NAME,
-    methods::Runs::NAME,
-    methods::Checkpoints::NAME,
-    methods::Show::NAME,
-    methods::Diff::NAME,
-    methods::Content::NAME,
-    methods::Blame::NAME,
-    methods::Export::NAME,
-    methods::Versions::NAME,
-    methods::Preview::NAME,
-    methods::Import::NAME,
-];
-
 /// Few, since it may be the request itself that ends the daemon.
 const RETRIES: u32 = 2;
 
@@ -79,7 +64,7 @@ struct Failure {
 impl Client {
     /// The code is `Unreachable` if the connection broke. The daemon may then have acted or not.
     pub fn request<M: Method>(&mut self, params: M::Params) -> Result<M::Result> {
-        let mut retries = if REPEATABLE_METHODS.contains(&M::NAME) { RETRIES } else { 0 };
+        let mut retries = if methods::REPEATABLE.contains(&M::NAME) { RETRIES } else { 0 };
         loop {
             match self.call(M::NAME, json!(params), &mut |_| {}) {
                 Err(error) if error.code == ErrorCode::Unreachable && retries > 0 => retries -= 1,

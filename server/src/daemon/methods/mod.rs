@@ -80,13 +80,9 @@ macro_rules! serve {
 
 turnback_protocol::with_all_methods!(serve);
 
-/// The methods that only look, so that nothing is done twice if one is run again.
-const REPEATABLE: &str = "sessions caller runs checkpoints show transcript diff content \
-                          preview amend lanes compare steps history event blame versions export";
-
 /// A request that meets damage has the store salvaged, and is then put to the new store.
 pub fn answer<M: Handler>(request: &Request, params: M::Params) -> Result<M::Result> {
-    if !REPEATABLE.split(' ').any(|name| M::NAME.strip_prefix("turnback/") == Some(name)) {
+    if !methods::REPEATABLE.contains(&M::NAME) {
         return M::handle(request, params);
     }
     match M::handle(request, params.clone()) {
