@@ -2,35 +2,19 @@
 //!
 //! What nothing else refers to goes first, in steps. One last job deletes the rest.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::garbage::sessions_in;
 use super::sweep::tell;
 use crate::error::Result;
 use crate::lanes::delete_snapshot_rows;
 use crate::project::{Project, Worker};
-use crate::store::{Json, Store};
+use crate::store::Store;
 use crate::timeline::{ChangeId, LaneDetails, LaneRecord, Note, NoteId, NoteStep, SessionId};
-use crate::workspace::LaneId;
 
 const CHECKPOINTS: &str = "(SELECT id FROM checkpoints WHERE session = ?1)";
 const RUNS: &str = "(SELECT id FROM runs WHERE session = ?1)";
 const NATIVES: &str = "(SELECT id FROM natives WHERE session = ?1)";
-
-/// The sessions that continue one of `sessions`, and so hold its conversation.
-pub fn continuations(store: &Store, sessions: &[SessionId]) -> Result<BTreeSet<SessionId>> {
-    let sql = "WITH own AS (SELECT value FROM json_each(?)), own_runs AS (SELECT id FROM runs WHERE session IN own)
-               SELECT id FROM sessions WHERE base ->> 'session' IN own
-               UNION SELECT session FROM runs WHERE parent ->> 'run' IN own_runs
-               UNION SELECT session FROM natives WHERE start ->> 'run' IN own_runs
-               EXCEPT SELECT value FROM own";
-    Ok(store.column(sql, [Json(sessions)])?.into_iter().collect())
-}
-
-pub fn sessions_in(store: &Store, lanes: &[LaneId]) -> Result<Vec<SessionId>> {
-    let sql = "SELECT id FROM sessions WHERE lane IN (SELECT value FROM json_each(?))";
-    store.column(sql, [Json(lanes)])
-}
 
 /// A session that is on its way out.
 pub struct Erasure {

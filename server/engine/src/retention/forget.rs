@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use rusqlite::params;
 
-use super::erase::{Erasure, continuations, last_job};
+use super::erase::{Erasure, last_job};
 use super::file::{ForgottenFile, Traces};
+use super::garbage::continuations;
 use super::purge::finish_forgetting;
 use super::sweep::tell;
 use crate::error::{Error, Result};

@@ -1,17 +1,16 @@
 //! What may go by itself: long-deleted lanes, content that nothing needs, and over the size limit,
 //! the oldest versions of files.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::erase::{continuations, sessions_in};
 use crate::config::Retention;
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Store};
 use crate::time;
-use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, References};
+use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, References, SessionId};
 use crate::workspace::LaneId;
 
 /// It frees a little more than it must, so that it need not run again at once.
@@ -93,6 +92,21 @@ fn is_shared(store: &Store, lane: LaneId, going: &[LaneId]) -> Result<bool> {
     let also_going = sessions_in(store, going)?;
     Ok(store.value(crosses, (lane, Json(going)))?
         || others.iter().any(|it| !also_going.contains(it)))
+}
+
+/// The sessions that continue one of `sessions`, and so hold its conversation.
+pub fn continuations(store: &Store, sessions: &[SessionId]) -> Result<BTreeSet<SessionId>> {
+    let sql = "WITH own AS (SELECT value FROM json_each(?)), own_runs AS (SELECT id FROM runs WHERE session IN own)
+               SELECT id FROM sessions WHERE base ->> 'session' IN own
+               UNION SELECT session FROM runs WHERE parent ->> 'run' IN own_runs
+               UNION SELECT session FROM natives WHERE start ->> 'run' IN own_runs
+               EXCEPT SELECT value FROM own";
+    Ok(store.column(sql, [Json(sessions)])?.into_iter().collect())
+}
+
+pub fn sessions_in(store: &Store, lanes: &[LaneId]) -> Result<Vec<SessionId>> {
+    let sql = "SELECT id FROM sessions WHERE lane IN (SELECT value FROM json_each(?))";
+    store.column(sql, [Json(lanes)])
 }
 
 /// When it was last used, and its id and size.
