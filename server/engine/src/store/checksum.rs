@@ -25,11 +25,10 @@ pub fn unpack<T: DeserializeOwned>(column: ValueRef, rest: &[u8]) -> rusqlite::R
     Ok(value)
 }
 
-/// FNV-1a. No postcard number ends in a byte with its top bit set, so a garbled one that runs on
-/// into the checksum cannot pass for a row without one.
+/// No postcard number ends in a byte with its top bit set, so a garbled one that runs on into the
+/// checksum cannot pass for a row without one.
 fn checksum(value: &[u8], rest: &[u8]) -> [u8; 4] {
-    let add = |sum: u32, byte: &u8| (sum ^ u32::from(*byte)).wrapping_mul(0x0100_0193);
-    (value.iter().chain(rest).fold(0x811c_9dc5, add) | 0x8080_8080).to_le_bytes()
+    (crc32fast::hash(&[value, rest].concat()) | 0x8080_8080).to_le_bytes()
 }
 
 #[cfg(test)]

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use rusqlite::params;
 use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
+use serde::{Deserialize, Serialize};
 use turnback_protocol::Process;
 
-use super::{CheckpointId, Cursor, NativeId, Position, RunId, SessionId, ThreadId};
+use super::{CheckpointId, NativeId, Position, RunId, SessionId, ThreadId};
 use crate::error::Result;
 use crate::store::spelling::Spelled;
 use crate::store::{Json, Moment, Spelt, Store, select_from};
@@ -112,6 +113,16 @@ impl Native {
         id, session, agent, name, recorded_in as Loaded, start as Json, run, process as Spelt, open,
         background, notice, cwd as Loaded
     );
+}
+
+/// How far a transcript has been read. Stored as JSON, so fields may only be added.
+#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cursor {
+    pub offset: u64,
+    pub line: u64,
+    /// Whatever else the agent's reader has to remember.
+    pub state: serde_json::Value,
 }
 
 /// The main conversation of a native session, or one subagent's.

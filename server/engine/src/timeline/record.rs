@@ -4,19 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use super::{Call, CallResult, Cost, Decision, Edit, Limits, Outcome, Tokens};
-
-/// How far a transcript has been read. Stored as JSON, so fields may only be added.
-#[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Cursor {
-    pub offset: u64,
-    pub line: u64,
-    /// Whatever else the agent's reader has to remember.
-    pub state: serde_json::Value,
-}
 
 /// One unit of a transcript. The store keeps `raw`, since agents delete their own copies.
 #[derive(Debug, Clone, PartialEq, Default)]

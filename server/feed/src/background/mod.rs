@@ -171,7 +171,10 @@ fn follow(new_follower: NewFollower, project: &Arc<Project>, news: &Receiver<()>
         let round = round.unwrap_or_else(|_| Err(Error::bug(&project.home.log())));
         let last = next;
         next = round.unwrap_or_else(|error| {
-            project.problems.report_once(error);
+            // The worker reports a store that has been removed.
+            if project.store.exists() {
+                project.problems.report_once(error);
+            }
             // A failure must not end the watch over a command that is running.
             if last == Next::Soon { Next::Soon } else { Next::OnNews }
         });

@@ -65,7 +65,13 @@ impl IndexFile {
         if let Err(Failure::Index(error)) = &result
             && !is_caused_by_disk(error)
         {
-            on_damage(format!("{} was damaged, and is built again: {error}", self.path.display()));
+            // To remove it is no damage, even in the middle of a write.
+            if self.path.exists() {
+                on_damage(format!(
+                    "{} was damaged, and is built again: {error}",
+                    self.path.display()
+                ));
+            }
             self.remove(&mut writer);
             result = self.open(&mut writer).and_then(work);
         }
