@@ -28,7 +28,9 @@ pub fn unpack<T: DeserializeOwned>(column: ValueRef, rest: &[u8]) -> rusqlite::R
 /// No postcard number ends in a byte with its top bit set, so a garbled one that runs on into the
 /// checksum cannot pass for a row without one.
 fn checksum(value: &[u8], rest: &[u8]) -> [u8; 4] {
-    (crc32fast::hash(&[value, rest].concat()) | 0x8080_8080).to_le_bytes()
+    let mut sum = crc32fast::Hasher::new_with_initial(crc32fast::hash(value));
+    sum.update(rest);
+    (sum.finalize() | 0x8080_8080).to_le_bytes()
 }
 
 #[cfg(test)]
