@@ -339,3 +339,63 @@ fn a_request_that_meets_damage_is_answered_from_the_salvaged_store() {
         assert_contains(&format!("{:?}", sandbox.status().problems), "All of it could be read");
     }
 }
+
+/// Lowers the count in the header of its first page, so that the last row is not seen.
+fn hide_last_row(store: &str, table: &str) {
+    let sql = format!("SELECT rootpage FROM sqlite_schema WHERE name = '{table}'");
+    let mut bytes = fs::read(store).unwrap();
+    bytes[(ask::<usize>(store, &sql)[0] - 1) * PAGE as usize + 4] -= 1;
+    fs::write(store, bytes).unwrap();
+}
+
+#[test]
+fn a_change_that_an_index_has_lost_is_still_undone() {
+    for index in ["changes_by_time", "changes_by_checkpoint"] {
+        for request in [Sandbox::BACK, &["revert", "run:2"]] {
+            let (sandbox, store) = recorded();
+            sandbox.stop_daemon();
+            hide_last_row(&store, index);
+
+            sandbox.go(request);
+
+            assert!(!sandbox.exists("total"), "{index} {request:?}");
+        }
+    }
+}
+
+#[test]
+fn a_row_that_only_its_indexes_still_have_is_named_as_lost() {
+    let (sandbox, store) = recorded();
+    sandbox.stop_daemon();
+    hide_last_row(&store, "checkpoints");
+
+    sandbox.turnback(&["verify"]).exits(1);
+
+    assert_contains(&format!("{:?}", sandbox.status().problems), "lacks part of: checkpoints");
+}
+
+#[test]
+fn a_damaged_copy_of_what_is_on_disk_is_mended_by_going_back() {
+    let (sandbox, store) = recorded();
+    sandbox.stop_daemon();
+    let id = ObjectId::of(b"coupon\n");
+    sandbox.tamper(&store, &format!("UPDATE objects SET data = x'00' WHERE id = x'{id}'"));
+
+    sandbox.back();
+    assert_eq!(sandbox.read("a"), "1\n");
+
+    sandbox.go(&["redo"]);
+    assert_eq!(sandbox.read("a"), "coupon\n");
+}
+
+#[test]
+fn going_back_over_a_prompt_that_is_damaged_succeeds() {
+    let (sandbox, store) = recorded();
+    sandbox.stop_daemon();
+    let id = ObjectId::of(b"Add a total");
+    sandbox.tamper(&store, &format!("UPDATE objects SET data = x'00' WHERE id = x'{id}'"));
+
+    let outcome = sandbox.go(&["rollback", "run:2", "--before"]);
+
+    assert_eq!((outcome.undone_prompt, sandbox.exists("total")), (None, false));
+}

@@ -87,6 +87,21 @@ test("a copy that vim saves during a script stays", async (t) => {
   assert.deepEqual([project.read("copy.md"), project.read("generated.js")], ["first\n", "old\n"]);
 });
 
+test("a copy that vim saves just as a script makes a file stays", async (t) => {
+  const { sandbox, project, claude, gate } = await session(t);
+  project.write({ "make.sh": "gate\nseq 9999 > made.txt\n" });
+  const vim = await TerminalEditor.open(sandbox, "vim", "notes.md");
+  const run = claude.prompt("Work", [claude.shell("sh make.sh")]);
+  await gate.reached();
+  vim.terminal.press(":w copy.md\r");
+  await vim.terminal.shows("written");
+  gate.open();
+  await run;
+
+  await rollBack(sandbox, 3);
+  assert.deepEqual([project.read("copy.md"), project.has("made.txt")], ["first\n", false]);
+});
+
 test("a file that a command names and makes while the person works in vim goes back", async (t) => {
   const { sandbox, project, claude, gate } = await session(t);
   const vim = await TerminalEditor.open(sandbox, "vim", "notes.md");

@@ -117,7 +117,9 @@ fn carry_out(
 
     let mut done = Done { checkpoint: Some(operation.name), ..Done::default() };
     if let Some(head) = plan.head {
-        done.undone_prompt = undone_prompt(worker.store(), plan.timeline.session.head, head)?;
+        // The files have been written, so a prompt that cannot be read is no failure.
+        let old_head = plan.timeline.session.head;
+        done.undone_prompt = undone_prompt(worker.store(), old_head, head).unwrap_or_default();
         if crate::agent::named(&plan.timeline.session.agent).is_err() {
             return Ok(Some(Applied::Done(plan, done)));
         }

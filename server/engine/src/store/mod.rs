@@ -246,7 +246,7 @@ impl Store {
     }
 }
 
-fn damaged(cause: impl std::fmt::Display) -> Error {
+pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
     let hint = "Run `turnback verify`, which saves all of it that can be read.";
     Error::new(ErrorCode::StoreDamaged, format!("The store is damaged: {cause}"), hint)
 }

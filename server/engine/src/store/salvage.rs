@@ -130,7 +130,11 @@ fn copy_readable(
     new.begin()?;
     let mut harmed = Vec::new();
     for table in Table::all(&new)? {
-        if !copy_table(&old, &new, &table)? {
+        // SQLite counts in an index, which may know of rows that the table has silently lost.
+        let count = |store: &Store| {
+            store.value::<u64>(&format!("SELECT count(*) FROM {}", table.name), []).ok()
+        };
+        if !copy_table(&old, &new, &table)? || count(&old) > count(&new) {
             harmed.push(table.name);
         }
     }

@@ -6,7 +6,7 @@ use rusqlite::{Params, params};
 
 use super::{CheckpointId, Edit, LaneRecord, Owner};
 use crate::error::Result;
-use crate::store::{ByName, Json, Moment, Packed, Store, checksum, row_id};
+use crate::store::{ByName, Json, Moment, Packed, Store, checksum, damaged, row_id};
 use crate::workspace::{LaneId, LanePath, Origin, Skip, State};
 
 row_id!(ChangeId);
@@ -81,6 +81,12 @@ impl Change {
             changes.extend(Self::between(store, lane, moment, until)?);
         }
         Ok(Self::in_order(changes))
+    }
+
+    /// A garbled index leaves rows out without a word, so going back compares it with the table.
+    pub fn check_indexes_since(store: &Store, moment: Moment) -> Result<()> {
+        let is_whole = store.value(include_str!("changes-are-indexed.sql"), [moment])?;
+        if is_whole { Ok(()) } else { Err(damaged("an index lacks some of its changes")) }
     }
 
     /// Oldest first, and each once.

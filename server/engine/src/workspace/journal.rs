@@ -20,7 +20,7 @@ use super::progress::{GROUP, Mark, Progress};
 use super::write::{Write, Writer};
 use super::{Git, Lane, LaneId, LanePath, LaneRow, State};
 use crate::error::{Context, Error, Result};
-use crate::store::{Packed, Store};
+use crate::store::{ObjectId, Packed, Store};
 
 /// Lets its owner write in a folder, whatever mode the folder is to have in the end.
 const OWNER_ACCESS: u32 = 0o700;
@@ -57,7 +57,14 @@ impl Lane {
     ) -> Result<Result<(), WriteFailure>> {
         // Nothing is overwritten unless the store is seen to give it back.
         for write in writes {
-            if let Some(content) = write.from.content() {
+            if let Some(content) = write.from.content().filter(|&it| store.get(it).is_err()) {
+                // This mends a damaged copy.
+                if matches!(write.from, State::File { .. })
+                    && let Ok(present) = std::fs::read(write.path.on_disk(self.root()))
+                    && ObjectId::of(&present) == content
+                {
+                    store.put(&present)?;
+                }
                 store.get(content).map_err(|error| Error {
                     message: format!("Could not save the present {}: {error}", write.path),
                     ..error

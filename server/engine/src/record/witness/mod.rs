@@ -142,8 +142,8 @@ impl<'a> Witness<'a> {
             return Some(EditorWrite::Likely);
         }
         let is_new = *before == State::Absent;
-        // "Save as" makes one file, where a script tends to make several.
-        let may_be_saved_as = is_new && self.new_files == 1;
+        // Among many new files, a script's would be doubted for every key that the person presses.
+        let may_be_saved_as = is_new && self.new_files <= 3;
         let signs = if is_new { EditorWrite::PerhapsSavedAs } else { EditorWrite::Likely };
         editors.wrote_other_file(root, size, time, may_be_saved_as).then_some(signs)
     }

@@ -85,13 +85,18 @@ pub fn notes(
     Ok(notes)
 }
 
+/// Fails if an index would hide changes.
 /// An exact restore and a redo go by no calls, whose gaps would tell that changes have been lost.
 pub fn lost_changes(store: &Store, Aim { request, target, goal }: &Aim) -> Result<Option<Gap>> {
-    let since = match goal {
-        Goal::Point(point) if request.form == Form::Exact => point.moment,
-        Goal::Redo(operation) => operation.after,
-        _ => return Ok(None),
+    let (since, has_calls) = match goal {
+        Goal::Point(point) => (point.moment, request.form != Form::Exact),
+        Goal::Revert => (target.point(true).moment, true),
+        Goal::Redo(operation) => (operation.before, false),
     };
+    Change::check_indexes_since(store, since)?;
+    if has_calls {
+        return Ok(None);
+    }
     let losses = Note::about(store, EventType::Cleanup, Store::LOST_CHANGES)?;
     let reason =
         format!("changes since {} may have been lost to damage in the store", target.title());
