@@ -117,6 +117,9 @@ pub fn plan_path(
             if whole.result() != plan.result() || !whole.verdict.writes() {
                 plan.reason.get_or_insert_with(|| format!("part of it is kept: {hold}"));
                 plan.is_leftover = is_leftover;
+            } else if hold == Hold::Uncertain {
+                // The path ends up as if the held steps were taken too, so they count as taken.
+                (plan.flips, plan.rebuilt) = (whole.flips, whole.rebuilt);
             }
         } else if whole.is_listed() || steps.is_switched_away() {
             // A tick could do nothing for what is not captured.

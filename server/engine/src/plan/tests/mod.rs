@@ -268,3 +268,9 @@ fn what_is_not_captured_is_never_taken_for_absent() {
         ("node_modules=?cache | agent -node_modules", "rollback 0", "Unrestorable node_modules; partial: Install"),
     ]);
 }
+
+#[test]
+fn an_uncertain_change_that_going_forward_has_cancelled_is_missed_afterwards() {
+    let story = "f=a | agent f=b | unsure f=a | revert 1 | rollback 1";
+    check(&[(story, "rollback 2", "Keep f; partial")]);
+}
