@@ -52,8 +52,8 @@ pub enum CallEvent {
         end: CallEnd,
         may_be_formatted: bool,
     },
-    /// Its transcript shows an exit code that its hook did not.
-    FailedAfterAll,
+    /// Its transcript shows a failure or a refusal that its hook did not.
+    EndedAfterAll(CallEnd),
     /// Its thread has moved on, so it may own no more changes.
     Closed,
 }
@@ -69,8 +69,8 @@ impl CallState {
             (Running { .. }, Event::WentOn) => Running { has_answered: true },
             (Waiting { .. }, Event::WentOn) => Waiting { has_answered: true },
 
-            (Settling(CallEnd::Done), Event::FailedAfterAll) => Settling(CallEnd::Failed),
-            (Ended(CallEnd::Done), Event::FailedAfterAll) => Ended(CallEnd::Failed),
+            (Settling(CallEnd::Done), Event::EndedAfterAll(end)) => Settling(end),
+            (Ended(CallEnd::Done), Event::EndedAfterAll(end)) => Ended(end),
             (Settling(end), Event::Closed) => Ended(end),
             // The first result stands.
             (Settling(_) | Ended(_), _) => self,
@@ -175,7 +175,7 @@ impl From<CallStatus> for CallEnd {
 mod tests {
     use super::CallEnd::*;
     use super::CallEvent::{
-        Approved, Closed, Ending, FailedAfterAll, PermissionAsked, Started, WentOn,
+        Approved, Closed, EndedAfterAll, Ending, PermissionAsked, Started, WentOn,
     };
     use super::CallState::*;
     use super::*;
@@ -219,9 +219,10 @@ mod tests {
             (&[Started, Closed, ended(Done)], Ended(Done)),
             (&[Started, PermissionAsked, Started], WAITING),
             (&[Started, ended(Done), Started, owning, ended(Denied)], Ended(Done)),
-            (&[Started, ended(Done), FailedAfterAll], Ended(Failed)),
-            (&[Started, edited, FailedAfterAll], Settling(Failed)),
-            (&[Started, ended(Denied), FailedAfterAll], Ended(Denied)),
+            (&[Started, ended(Done), EndedAfterAll(Failed)], Ended(Failed)),
+            (&[Started, ended(Done), PermissionAsked, EndedAfterAll(Denied)], Ended(Denied)),
+            (&[Started, edited, EndedAfterAll(Failed)], Settling(Failed)),
+            (&[Started, ended(Denied), EndedAfterAll(Failed)], Ended(Denied)),
         ];
         for (events, expected) in table {
             let state = events.iter().copied().fold(Unwatched, CallState::after);

@@ -90,8 +90,8 @@ impl Ingest<'_> {
                 checkpoint.advance(CallEvent::Ended { end, may_be_formatted: false });
                 checkpoint.keep_result(self.store, result)?;
             }
-            _ if checkpoint.has_snapshot && result.status == CallStatus::Failed => {
-                checkpoint.advance(CallEvent::FailedAfterAll)
+            _ if matches!(result.status, CallStatus::Failed | CallStatus::Denied) => {
+                checkpoint.advance(CallEvent::EndedAfterAll(result.status.into()))
             }
             _ => {}
         }
