@@ -105,12 +105,11 @@ pub fn plan_path(
     // A file that is gone already cannot be deleted by mistake.
     let is_gone = present.state(path) == State::Absent;
     let hold = |step: &Step| step.hold.filter(|&hold| !(is_gone && hold == Hold::MayHaveReplaced));
-    let overlaid = !steps.overlays.is_empty();
     let all: Vec<_> = steps.steps.iter().collect();
     let free: Vec<_> = steps.steps.iter().filter(|step| ticked || hold(step).is_none()).collect();
-    let mut plan = Merger::run(present, path, &free, overlaid, overwrite)?;
+    let mut plan = Merger::run(present, path, steps, &free, overwrite)?;
     if let Some(hold) = steps.steps.iter().find_map(hold).filter(|_| !ticked) {
-        let whole = Merger::run(present, path, &all, overlaid, overwrite)?;
+        let whole = Merger::run(present, path, steps, &all, overwrite)?;
         let mut holds = steps.steps.iter().filter_map(|step| step.hold);
         let is_leftover = holds.any(Hold::keeps_agents_work) && is_missed(present, &whole);
         if plan.is_listed() {
@@ -153,7 +152,7 @@ pub fn plan_path(
         plan.flips.extend(steps.overlays.iter().map(|&change| (change, false)));
     }
     // Riders stand for what the steps undo, so they too stay if the steps have flipped nothing.
-    if !(overlaid && plan.flips.is_empty()) {
+    if !(steps.is_covered && plan.flips.is_empty()) {
         plan.flips.extend(&steps.riders);
     }
     Ok(plan)
@@ -179,16 +178,15 @@ struct Merger<'a> {
     edits: Vec<CheckpointId>,
     /// Where that stretch's flips begin among the plan's.
     first_flip: usize,
-    /// A later call's change stays in effect, and may be why a stretch has nothing left to undo.
-    overlaid: bool,
+    steps: &'a PathSteps,
 }
 
 impl<'a> Merger<'a> {
     fn run(
         present: &'a dyn Present,
         path: &LanePath,
-        steps: &[&Step],
-        overlaid: bool,
+        steps: &'a PathSteps,
+        taken: &[&Step],
         overwrite: bool,
     ) -> Result<PathPlan> {
         let now = present.state(path);
@@ -201,10 +199,10 @@ impl<'a> Merger<'a> {
             changes_files: false,
             edits: Vec::new(),
             first_flip: 0,
-            overlaid,
+            steps,
         };
         let mut left_out = None;
-        for step in steps {
+        for step in taken {
             let from = step.from.unwrap_or(now);
             match &step.edit {
                 None if from == step.to && from.skip().is_some_and(Skip::is_by_rule) => {
@@ -331,7 +329,7 @@ impl<'a> Merger<'a> {
             return Ok(());
         }
         if ours == to {
-            self.leave_in_effect_if_overlaid();
+            self.leave_in_effect_if_covered();
             return Ok(());
         }
         self.plan.wanted = to;
@@ -353,12 +351,12 @@ impl<'a> Merger<'a> {
             (None, None) => match self.three_way(from, ours, to)? {
                 Ok(merged) if merged == ours => {
                     self.plan.wanted = ours;
-                    self.leave_in_effect_if_overlaid();
+                    self.leave_in_effect_if_covered();
                 }
                 Ok(merged) => {
                     self.plan.wanted = merged;
                     // Half a change can be neither in effect nor out of it.
-                    if self.overlaid
+                    if !self.steps.overlays.is_empty()
                         && !merged.is_folder()
                         && (merged == to
                             || self.three_way(to, merged, from)?.is_ok_and(|again| again != ours))
@@ -373,9 +371,9 @@ impl<'a> Merger<'a> {
         Ok(())
     }
 
-    /// Going back over the later call would bring this change back, so it still needs undoing then.
-    fn leave_in_effect_if_overlaid(&mut self) {
-        if self.overlaid {
+    /// Going back over the later change would bring this change back, so it still needs undoing then.
+    fn leave_in_effect_if_covered(&mut self) {
+        if self.steps.is_covered {
             let of_stretch = self.plan.flips.split_off(self.first_flip);
             self.plan.flips.extend(of_stretch.into_iter().filter(|(_, in_effect)| *in_effect));
         }

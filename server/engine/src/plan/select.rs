@@ -36,8 +36,8 @@ pub fn rollback(
 }
 
 /// What paths held at `moment`, if operations on the session's calls have written them, and
-/// nobody else has had a hand in them. Such writes do not always match the flips: a folder is made
-/// because a file needs it, or a call is reverted whose result a later one has made again.
+/// nobody else has had a hand in them since. Such writes do not always match the flips: a folder is
+/// made because a file needs it, or a call is reverted whose result a later one has made again.
 fn known_ends<'a>(
     changes: &'a [Change],
     flips: &Flips,
@@ -50,7 +50,9 @@ fn known_ends<'a>(
     for change in changes {
         if matches!(change.owner, Owner::Operation(_)) && operations.contains(&change.at) {
             written.insert(&change.path);
-        } else if !is_own_call(change) {
+        } else if !is_own_call(change)
+            && flips.moments(change).chain([change.at]).any(|at| at > moment)
+        {
             shared.insert(&change.path);
         }
         if change.at > moment {
@@ -209,14 +211,14 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         taken_back.entry(&change.path).or_insert(change.at);
     }
     let flipped: HashSet<_> = wanted.iter().map(|(change, _)| change.id).collect();
-    for change in
-        lane.iter().filter(|change| change.owner.is_call() && !flipped.contains(&change.id))
-    {
-        if taken_back.get(&change.path).is_some_and(|at| *at < change.at)
-            && flips.in_effect(change, Moment::END)
-        {
-            steps.entry(change.path.clone()).or_default().overlays.push(change.id);
+    let is_on_top =
+        |change: &&Change| taken_back.get(&change.path).is_some_and(|at| *at < change.at);
+    for change in lane.iter().filter(is_on_top).filter(|it| flips.in_effect(it, Moment::END)) {
+        let path = steps.entry(change.path.clone()).or_default();
+        if change.owner.is_call() && !flipped.contains(&change.id) {
+            path.overlays.push(change.id);
         }
+        path.is_covered |= change.owner.is_uncertain() || !path.overlays.is_empty();
     }
     link_renames(&mut steps, wanted.iter().map(|(change, _)| *change));
     steps

@@ -18,6 +18,8 @@ pub struct PathSteps {
     pub riders: Vec<(ChangeId, bool)>,
     /// The changes of later calls that stay in effect on top of one that is taken back.
     pub overlays: Vec<ChangeId>,
+    /// Such a change, or an uncertain one, may be why a step has nothing left to undo.
+    pub is_covered: bool,
     /// A later call, which stays in effect, has moved the file there.
     pub taken_to: Option<LanePath>,
     /// What it must hold after all its steps, if that is known without them.

@@ -270,7 +270,16 @@ fn what_is_not_captured_is_never_taken_for_absent() {
 }
 
 #[test]
-fn an_uncertain_change_that_going_forward_has_cancelled_is_missed_afterwards() {
-    let story = "f=a | agent f=b | unsure f=a | revert 1 | rollback 1";
-    check(&[(story, "rollback 2", "Keep f; partial")]);
+#[rustfmt::skip]
+fn going_forward_does_not_bring_back_what_an_uncertain_change_took_out() {
+    check(&[
+        ("f=a | agent f=b | unsure f=a | revert 1",   "rollback 2", ""),
+        ("f=a | agent f=b | unsure f=a | rollback 0", "rollback 2", ""),
+        // Beside another call's line, and with the person's since.
+        ("f=abcdefg | agent f=Xbcdefg | agent f=XbYdefg | unsure f=XbcdZfg | rollback 0",                    "rollback 3", "Restore f=XbcdZfg"),
+        ("f=abcdefg | agent f=Xbcdefg | person f=XbcdefP | agent f=XbYdefP | unsure f=XbcdZfP | rollback 0 | person f=abcdZfQ", "rollback 4", "Merge f=XbcdZfQ"),
+        // Half of one call's lines.
+        ("f=abcdefg | agent f=XbYdefg | unsure f=XbcdZfg | rollback 0",      "rollback 2", "Restore f=XbcdZfg"),
+        ("f=abc | agent f=XbY | unsure f=Xbc | rollback 0 | person f=Pabc",  "rollback 2", "Conflict f; partial"),
+    ]);
 }
