@@ -73,34 +73,34 @@ for (const name of Object.keys(EDITORS)) {
   });
 }
 
-test("a copy that vim saves during a script stays", async (t) => {
-  const { sandbox, project, claude, gate } = await session(t);
-  const vim = await TerminalEditor.open(sandbox, "vim", "notes.md");
-  const run = claude.prompt("Work", [claude.shell("sh generate.sh")]);
-  await gate.reached();
-  vim.terminal.press(":w copy.md\r");
-  await vim.terminal.shows("written");
-  gate.open();
-  await run;
+for (const count of [0, 1, 5]) {
+  test(`a copy that vim saves just as a script makes ${count} files stays`, async (t) => {
+    const { sandbox, project, claude, gate } = await session(t);
+    const made = new Gate(sandbox);
+    const script = `gate\nfor n in $(seq ${count}); do echo $n > made-$n; done\n${made.command}\n`;
+    project.write({ "make.sh": script });
+    const vim = await TerminalEditor.open(sandbox, "vim", "notes.md");
+    const run = claude.prompt("Work", [claude.shell("sh make.sh")]);
+    await gate.reached();
+    // While the daemon is paused, so that one snapshot finds all the files.
+    const { pid } = await sandbox.turnback("status");
+    process.kill(pid, "SIGSTOP");
+    try {
+      vim.terminal.press(":w copy.md\r");
+      await vim.terminal.shows("written");
+      gate.open();
+      await made.reached();
+    } finally {
+      process.kill(pid, "SIGCONT");
+    }
+    made.open();
+    await run;
 
-  await rollBack(sandbox, 3);
-  assert.deepEqual([project.read("copy.md"), project.read("generated.js")], ["first\n", "old\n"]);
-});
-
-test("a copy that vim saves just as a script makes a file stays", async (t) => {
-  const { sandbox, project, claude, gate } = await session(t);
-  project.write({ "make.sh": "gate\nseq 9999 > made.txt\n" });
-  const vim = await TerminalEditor.open(sandbox, "vim", "notes.md");
-  const run = claude.prompt("Work", [claude.shell("sh make.sh")]);
-  await gate.reached();
-  vim.terminal.press(":w copy.md\r");
-  await vim.terminal.shows("written");
-  gate.open();
-  await run;
-
-  await rollBack(sandbox, 3);
-  assert.deepEqual([project.read("copy.md"), project.has("made.txt")], ["first\n", false]);
-});
+    await rollBack(sandbox, 3);
+    assert.equal(project.read("copy.md"), "first\n");
+    assert.equal(project.has("made-5"), false);
+  });
+}
 
 test("a file that a command names and makes while the person works in vim goes back", async (t) => {
   const { sandbox, project, claude, gate } = await session(t);

@@ -10,7 +10,8 @@ pub mod saves;
 pub mod uncaptured;
 
 use std::cell::OnceCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -18,7 +19,7 @@ use parking_lot::Mutex;
 use self::endings::Endings;
 use self::lingering::Lingering;
 pub use self::lingering::Stage;
-use self::other_editors::OtherEditors;
+use self::other_editors::{OtherEditors, is_copy};
 use self::saves::Saves;
 use crate::error::Result;
 use crate::project::Shared;
@@ -142,9 +143,12 @@ impl<'a> Witness<'a> {
             return Some(EditorWrite::Likely);
         }
         let is_new = *before == State::Absent;
-        // Among many new files, a script's would be doubted for every key that the person presses.
-        let may_be_saved_as = is_new && self.new_files <= 3;
+        // Among many new files only a copy is doubted, or a script's would be for every key pressed.
+        let may_be_saved_from = |open: &HashSet<PathBuf>| {
+            let text = || after.bytes_or_empty(self.store);
+            is_new && (self.new_files <= 3 || open.iter().any(|file| is_copy(&text(), file)))
+        };
         let signs = if is_new { EditorWrite::PerhapsSavedAs } else { EditorWrite::Likely };
-        editors.wrote_other_file(root, size, time, may_be_saved_as).then_some(signs)
+        editors.wrote_other_file(root, size, time, may_be_saved_from).then_some(signs)
     }
 }

@@ -1,9 +1,11 @@
 //! Editors that do not report their saves: which files they have open, and when they wrote how much.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use bstr::ByteSlice;
 use jiff::Timestamp;
 use turnback_platform::stat::TIMESTAMP_LAG;
 use turnback_platform::{ProcessInfo, process};
@@ -101,13 +103,12 @@ impl OtherEditors {
         root: &Path,
         size: u64,
         time: Timestamp,
-        may_be_saved_as: bool,
+        may_be_saved_from: impl Fn(&HashSet<PathBuf>) -> bool,
     ) -> bool {
-        self.editors.values().any(|editor| {
-            let may_have_saved_and_quit = may_be_saved_as && editor.ended.is_some();
-            editor.works_in(root)
-                && (editor.roams || may_be_saved_as)
-                && editor.wrote(size, time).unwrap_or(may_have_saved_and_quit)
+        let mut editors = self.editors.values().filter(|editor| editor.works_in(root));
+        editors.any(|editor| match editor.wrote(size, time) {
+            Some(wrote) => wrote && (editor.roams || may_be_saved_from(&editor.files)),
+            None => editor.ended.is_some() && may_be_saved_from(&editor.files),
         })
     }
 }
@@ -160,6 +161,14 @@ impl Editor {
         let after = after.or(self.samples.back().filter(|_| self.ended.is_none()))?;
         Some(after.1?.checked_sub(before.1?)? >= size.max(1))
     }
+}
+
+/// Whether at least half of the lines of `copy` are in `original`.
+pub fn is_copy(copy: &[u8], original: &Path) -> bool {
+    let is_comparable = original.metadata().is_ok_and(|it| it.is_file() && it.len() < 16 << 20);
+    let Some(Ok(original)) = is_comparable.then(|| fs::read(original)) else { return false };
+    let known: HashSet<_> = original.lines().collect();
+    2 * copy.lines().filter(|line| known.contains(line)).count() >= copy.lines().count().max(1)
 }
 
 /// The files that a swap file stands for. Neovim spells the whole path in its name, with `%` for `/`.
