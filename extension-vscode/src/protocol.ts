@@ -315,6 +315,10 @@ children: number,
  */
 files: Array<FileChange>, diff: DiffSummary,
 /**
+ * What it did to repositories, such as "deleted the branch topic".
+ */
+git: Array<string>,
+/**
  * What cannot be undone here, and why.
  */
 gaps: Array<Gap>, head: boolean, row: Row, };
@@ -816,9 +820,14 @@ export type FileVersion = { kind: FileKind,
  */
 mode: number | null,
 /**
- * For `turnback/content`: a file's bytes or a symlink's target.
+ * For `turnback/content`: a file's bytes or a symlink's target. A file that is kept only so
+ * that it can be restored has none.
  */
-content: string | null, };
+content: string | null,
+/**
+ * Show this in place of content that cannot be had.
+ */
+placeholder: string | null, };
 
 export type FolderParams = {
 /**
@@ -890,7 +899,11 @@ include: Array<string>,
 /**
  * Overwrite these files and folders where they conflict. `.` is every planned path.
  */
-overwrite: Array<string>, };
+overwrite: Array<string>,
+/**
+ * Leave every repository as it is: its branches, stashes, index and settings.
+ */
+keepGit?: boolean, };
 
 export type History = {
 /**
@@ -1231,9 +1244,13 @@ summary: string,
  */
 verb: string,
 /**
- * Applying it would change a file or move the conversation.
+ * Applying it would change a file or a repository, or move the conversation.
  */
 effective: boolean, files: Array<PlannedFile>,
+/**
+ * What is done to repositories, or would be if it were ticked.
+ */
+git: Array<PlannedGit>,
 /**
  * Every group that a file can be in. What needs attention comes first.
  */
@@ -1313,9 +1330,27 @@ remark: string | null,
  */
 label: string | null,
 /**
- * Show no row for it. It is part of a move, and goes with the row of this path.
+ * Show no row for it. It is part of a move or of a folder of data, and goes with the row of this path.
  */
 partOf: string | null, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
+
+export type PlannedGit = {
+/**
+ * For `include`, `exclude` and `turnback/amend`, such as `.git/refs/heads/main`.
+ */
+path: string,
+/**
+ * For example "main goes back from 3f2a9c1 to 9c41e07".
+ */
+label: string,
+/**
+ * `restore` or `keep`.
+ */
+verdict: Verdict,
+/**
+ * Why it is left alone.
+ */
+reason: string | null, };
 
 /**
  * A request that is ready but for `folder`. If its result has a `message`, show that.
@@ -1348,9 +1383,13 @@ summary: string,
  */
 verb: string,
 /**
- * Applying it would change a file or move the conversation.
+ * Applying it would change a file or a repository, or move the conversation.
  */
 effective: boolean, files: Array<PlannedFile>,
+/**
+ * What is done to repositories, or would be if it were ticked.
+ */
+git: Array<PlannedGit>,
 /**
  * Every group that a file can be in. What needs attention comes first.
  */
@@ -1686,6 +1725,14 @@ toSetUp: Array<string>,
  * The names of the agents that have hooks to take out.
  */
 toRemove: Array<string>,
+/**
+ * What going back can restore in the folder, in words.
+ */
+protection: string,
+/**
+ * Each file or folder that it cannot restore, with the reason and the setting.
+ */
+unprotected: Array<Gap>,
 /**
  * Paths that are left out although no rule excludes them, and calls without a snapshot.
  */

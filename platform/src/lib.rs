@@ -30,6 +30,10 @@ pub mod folder;
 #[cfg_attr(windows, path = "windows/socket.rs")]
 pub mod socket;
 
+#[cfg_attr(unix, path = "unix/attributes.rs")]
+#[cfg_attr(windows, path = "windows/attributes.rs")]
+pub mod attributes;
+
 #[cfg(windows)]
 #[path = "windows/access.rs"]
 mod access;
@@ -60,4 +64,13 @@ pub struct Space {
     /// For a user without privileges.
     pub free: u64,
     pub total: u64,
+}
+
+/// What a file or a folder has beside its content and its permissions. It is stored packed.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub struct Attributes {
+    pub user: u32,
+    pub group: u32,
+    /// Names and values, sorted. Linux keeps access control lists here too.
+    pub extended: Vec<(Vec<u8>, Vec<u8>)>,
 }

@@ -16,16 +16,21 @@ wire! {
     #[derive(Copy, Eq)]
     pub enum ChangeKind { Created, Modified, Deleted }
 
+    #[derive(Default)]
     pub struct FileVersion {
         pub kind: FileKind,
         /// Permission bits.
         pub mode: Option<u32>,
-        /// For `turnback/content`: a file's bytes or a symlink's target.
+        /// For `turnback/content`: a file's bytes or a symlink's target. A file that is kept only so
+        /// that it can be restored has none.
         pub content: Option<String>,
+        /// Show this in place of content that cannot be had.
+        #[serde(default)]
+        pub placeholder: Option<String>,
     }
 
-    #[derive(Copy, Eq)]
-    pub enum FileKind { File, Folder, Symlink, NotCaptured }
+    #[derive(Copy, Eq, Default)]
+    pub enum FileKind { #[default] File, Folder, Symlink, NotCaptured }
 
     #[cfg_attr(test, ts(optional_fields))]
     pub struct DiffParams {

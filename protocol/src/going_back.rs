@@ -34,6 +34,10 @@ wire! {
         /// Overwrite these files and folders where they conflict. `.` is every planned path.
         #[serde(default)]
         pub overwrite: Vec<String>,
+        /// Leave every repository as it is: its branches, stashes, index and settings.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub keep_git: bool,
     }
 
     #[derive(Copy, Eq, Default)]
@@ -72,9 +76,12 @@ wire! {
         pub summary: String,
         /// For the button that accepts it, such as "Roll Back".
         pub verb: String,
-        /// Applying it would change a file or move the conversation.
+        /// Applying it would change a file or a repository, or move the conversation.
         pub effective: bool,
         pub files: Vec<PlannedFile>,
+        /// What is done to repositories, or would be if it were ticked.
+        #[serde(default)]
+        pub git: Vec<PlannedGit>,
         /// Every group that a file can be in. What needs attention comes first.
         pub groups: Vec<PlanGroup>,
         /// What calls did that is unknown, or cannot be undone.
@@ -109,9 +116,20 @@ wire! {
         /// Show this in place of the path. Its row stands for a whole move: "lib/ → src/".
         #[serde(default)]
         pub label: Option<String>,
-        /// Show no row for it. It is part of a move, and goes with the row of this path.
+        /// Show no row for it. It is part of a move or of a folder of data, and goes with the row of this path.
         #[serde(default)]
         pub part_of: Option<String>,
+    }
+
+    pub struct PlannedGit {
+        /// For `include`, `exclude` and `turnback/amend`, such as `.git/refs/heads/main`.
+        pub path: String,
+        /// For example "main goes back from 3f2a9c1 to 9c41e07".
+        pub label: String,
+        /// `restore` or `keep`.
+        pub verdict: Verdict,
+        /// Why it is left alone.
+        pub reason: Option<String>,
     }
 
     pub struct PlanGroup {

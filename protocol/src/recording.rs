@@ -108,6 +108,12 @@ wire! {
         pub to_set_up: Vec<String>,
         /// The names of the agents that have hooks to take out.
         pub to_remove: Vec<String>,
+        /// What going back can restore in the folder, in words.
+        #[serde(default)]
+        pub protection: String,
+        /// Each file or folder that it cannot restore, with the reason and the setting.
+        #[serde(default)]
+        pub unprotected: Vec<crate::Gap>,
         /// Paths that are left out although no rule excludes them, and calls without a snapshot.
         pub gaps: Vec<crate::Gap>,
         /// Messages that could not be read and other faults, newest last.

@@ -235,6 +235,9 @@ wire! {
         /// The first 50 of the files that it changed. `turnback/diff` has them all.
         pub files: Vec<FileChange>,
         pub diff: DiffSummary,
+        /// What it did to repositories, such as "deleted the branch topic".
+        #[serde(default)]
+        pub git: Vec<String>,
         /// What cannot be undone here, and why.
         pub gaps: Vec<Gap>,
         pub head: bool,

@@ -34,15 +34,12 @@ export class Agent {
    */
   shell(work, name) {
     const edit = `sed -i '${this.random.below(999)}c state_${this.random.hex(8)} = 0;' ${name}`;
-    const command = name ? edit : "python3 scripts/update.py";
+    return this.command(name ? edit : "python3 scripts/update.py", work);
+  }
+
+  command(command, work) {
     const response = { stdout: "", stderr: "", interrupted: false, isImage: false };
-    return this.#call(
-      "Bash",
-      { command, description: `Edit ${name ?? "files"}` },
-      work,
-      "",
-      response,
-    );
+    return this.#call("Bash", { command, description: "Edit files" }, work, "", response);
   }
 
   read(name, content) {

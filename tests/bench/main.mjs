@@ -8,6 +8,7 @@ import { build } from "./rows/build.mjs";
 import { crowd } from "./rows/crowd.mjs";
 import { disk } from "./rows/disk.mjs";
 import { files } from "./rows/files.mjs";
+import { ignored, muchIgnored } from "./rows/ignored.mjs";
 import { timeline } from "./rows/timeline.mjs";
 import { transcripts } from "./rows/transcripts.mjs";
 import { tree } from "./rows/tree.mjs";
@@ -21,6 +22,8 @@ const GROUPS = {
   timeline: [timeline, "100, 10,000 and 100,000 checkpoints"],
   transcripts: [transcripts, "import and search of 1 GB"],
   files: [files, "50,000 and 500,000 small files"],
+  ignored: [ignored, "10,000 ignored files, one of 1 GB, and a database of 200 MB"],
+  "ignored-10x": [muchIgnored, "ten times that"],
   crowd: [crowd, "eight agents at once"],
   beside: [beside, "hooks during gc, forget, a new lane and a slow checkout, on a store of 1 GB"],
   build: [build, "a build in an ignored folder"],
@@ -55,7 +58,7 @@ console.log(`${await setting()}\n\n${report}`);
 async function setting() {
   const versions = await onWorkbench(undefined, async (bench) => {
     const names = [];
-    for (const program of ["turnback", "git", "jj", "watchman", "rg", "jq"]) {
+    for (const program of ["turnback", "git", "jj", "watchman", "rg", "jq", "doover"]) {
       const said = await bench.output(`${program} --version`);
       names.push(`${program} ${said.match(/\d+(\.\d+)+/)[0]}`);
     }

@@ -86,3 +86,21 @@ export class Jujutsu {
     await this.bench.time("rm -rf .jj .watchmanconfig && mv ../own-git .git");
   }
 }
+
+/** It reads a command before that runs, and copies what it may destroy. */
+export class Doover {
+  #calls = 0;
+
+  constructor(bench) {
+    this.bench = bench;
+  }
+
+  /** The time of its hook before `command`, which is then not run. */
+  before(command) {
+    const { project, home } = this.bench.sandbox;
+    const call = { tool_name: "Bash", tool_use_id: `${this.#calls++}`, tool_input: { command } };
+    const event = { session_id: "bench", cwd: project.root, hook_event_name: "PreToolUse" };
+    home.write({ "event.json": JSON.stringify({ ...event, ...call }) });
+    return this.bench.time(`doover hook pre <'${home.path("event.json")}'`);
+  }
+}

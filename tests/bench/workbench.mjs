@@ -35,7 +35,7 @@ class Workbench {
   #originals = new Map();
 
   constructor(sandbox) {
-    for (const program of ["git", "jj", "watchman", "rg", "jq"]) {
+    for (const program of ["git", "jj", "watchman", "rg", "jq", "doover"]) {
       sandbox.addProgram(program, fs.realpathSync(path.join(FOLDER, "peers/bin", program)));
     }
     this.sandbox = sandbox;
@@ -59,9 +59,10 @@ class Workbench {
     return this.time(`${files} | xargs -0 -r -P 8 cat && sync`);
   }
 
-  /** The space that a folder takes on disk, in whole blocks. */
+  /** The space that a folder takes on disk, in whole blocks. A hard link to a file takes none. */
   async bytesIn(folder) {
-    return parseInt(await this.output(`du --summarize --block-size=1 '${folder}'`));
+    const blocks = `find '${folder}' '(' -type d -o -links 1 ')' -printf '%b\\n'`;
+    return 512 * parseInt(await this.output(`${blocks} | awk '{ sum += $1 } END { print sum }'`));
   }
 
   /** Replaces a random line of a file, in place. */

@@ -59,7 +59,7 @@ test("lanes, commits and bisect", async (t) => {
       await editor.toggleView("Steps");
 
       await editor.expand(run(1));
-      const commit = editor.row(/Add a cart.* on main/);
+      const commit = editor.row(/^Add a cart.* on main/);
       await editor.click(commit);
       await editor.line(`Commit ${await git("rev-parse", "HEAD")}`).waitFor();
       await editor.line("Write cart.txt").waitFor();

@@ -45,6 +45,10 @@ function drawAgent({ title, hooks, message, settings }: AgentStatus): vscode.Tre
 function drawFolder({ name, status }: FolderState): vscode.TreeItem[] {
   return [
     row("eye", name, status.watcherMessage, status.lane),
+    row("shield", "Protected", status.protection, status.lane),
+    ...status.unprotected.map(({ path, reason }) =>
+      row("circle-slash", `Not protected: ${path}`, reason, status.lane),
+    ),
     row("database", "Store", size(status.storeBytes), status.store),
     ...status.gaps.map(drawGap),
     ...status.problems.map(({ message, time }) =>

@@ -50,7 +50,7 @@ export async function showDiffs(folder: string, { title, files, sides }: Diffs):
 function versionUri(folder: string, path: string, version: FileVersion | null): vscode.Uri {
   const source: Source = version?.content
     ? { folder, content: version.content }
-    : { text: version?.kind === "notCaptured" ? "(This version was not captured.)" : "" };
+    : { text: version?.placeholder ?? "" };
   return sourceUri(path, source);
 }
 

@@ -23,6 +23,13 @@ pub fn keeps_times(folder: &File) -> bool {
     rustix::fs::fstatfs(folder).is_ok_and(|it| KEEP_FOLDER_TIMES.contains(&(it.f_type as u32)))
 }
 
+/// Whether a file that is deleted while it is open leaves nothing in its folder.
+pub fn is_on_local_disk(file: &File) -> bool {
+    /// As containers have it.
+    const OVERLAY: u32 = 0x794c_7630;
+    keeps_times(file) || rustix::fs::fstatfs(file).is_ok_and(|it| it.f_type as u32 == OVERLAY)
+}
+
 /// `folder` is open, and lies at `path`.
 pub fn stat_in(folder: &File, path: &Path, name: &[u8]) -> io::Result<Stat> {
     let wanted = StatxFlags::BASIC_STATS | StatxFlags::BTIME;

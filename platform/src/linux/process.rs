@@ -1,5 +1,6 @@
 //! Other processes, from `/proc`.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::fd::AsRawFd;
@@ -59,6 +60,20 @@ pub fn open_files(pid: u32) -> Vec<PathBuf> {
     entries.filter_map(|entry| fs::read_link(entry.path()).ok()).collect()
 }
 
+/// Each file that another process has open for writing, with that process's id and name.
+pub fn open_for_writing() -> HashMap<PathBuf, (u32, String)> {
+    let mut files = HashMap::new();
+    for (pid, info) in all(|pid| pid != std::process::id()) {
+        let entries = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+        // A descriptor's link has the permissions with which it was opened.
+        let writing =
+            entries.filter(|it| it.metadata().is_ok_and(|it| !it.permissions().readonly()));
+        let paths = writing.filter_map(|entry| fs::read_link(entry.path()).ok());
+        files.extend(paths.map(|path| (path, (pid, info.name.clone()))));
+    }
+    files
+}
+
 /// All that it has written so far, to files and to anything else. `None` where the system does not tell.
 pub fn bytes_written(pid: u32) -> Option<u64> {
     let counters = fs::read_to_string(format!("/proc/{pid}/io")).ok()?;
@@ -69,7 +84,7 @@ pub fn bytes_written(pid: u32) -> Option<u64> {
 pub fn is_open(file: &Path) -> Option<bool> {
     /// The `libc` crate lacks it.
     const F_SETSIG: libc::c_int = 10;
-    let file = rustix::fs::open(file, crate::file::PLAIN_READ, rustix::fs::Mode::empty()).ok()?;
+    let file = crate::file::open(file).ok()?;
     // Only a file that is open nowhere else can be leased for writing. The lease ends with the
     // descriptor, and an `open` in that instant sends us a signal that is ignored.
     #[expect(unsafe_code, reason = "there is no safe interface")]

@@ -16,6 +16,13 @@ pub fn keeps_times(_folder: &File) -> bool {
 }
 
 #[cfg(unix)]
+pub fn is_on_local_disk(file: &File) -> bool {
+    /// `MNT_LOCAL` of macOS.
+    const LOCAL: u64 = 0x1000;
+    rustix::fs::fstatfs(file).is_ok_and(|it| it.f_flags as u64 & LOCAL != 0)
+}
+
+#[cfg(unix)]
 pub fn stat_in(_folder: &File, path: &Path, name: &[u8]) -> io::Result<Stat> {
     Stat::at(&path.join(crate::path::from_bytes(name)))
 }

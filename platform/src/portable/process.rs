@@ -1,5 +1,6 @@
 //! Other processes, through `sysinfo`. Start times are in seconds since 1970.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
@@ -96,4 +97,8 @@ fn look(which: ProcessesToUpdate, wanted: ProcessRefreshKind) -> System {
     let mut system = System::new();
     system.refresh_processes_specifics(which, true, wanted.without_tasks());
     system
+}
+
+pub fn open_for_writing() -> HashMap<PathBuf, (u32, String)> {
+    HashMap::new()
 }

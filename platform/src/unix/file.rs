@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use rustix::buffer::spare_capacity;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tempfile::NamedTempFile;
 
 use crate::stat::{Kind, Stat, nanoseconds};
@@ -52,10 +53,54 @@ pub(crate) fn is_surely_exact(path: &Path) -> bool {
     other.is_none_or(|other| fs::symlink_metadata(path.with_file_name(other)).is_err())
 }
 
+/// For reading, if `path` is no symlink.
+pub fn open(path: &Path) -> io::Result<File> {
+    Ok(rustix::fs::open(path, PLAIN_READ, Mode::empty())?.into())
+}
+
+pub fn stat_of_open(file: &File) -> io::Result<Stat> {
+    file.metadata().map(|metadata| stat_of(&metadata))
+}
+
+/// Opens a file so that it can still be read once it is deleted. `None` where that would keep its
+/// folder from being removed, as on a network disk.
+pub fn hold(path: &Path) -> Option<File> {
+    open(path).ok().filter(crate::system::is_on_local_disk)
+}
+
+/// Other threads may read it meanwhile.
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, buffer, offset)
+}
+
+/// Whether an open file has lost its last name.
+pub fn is_deleted(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.nlink() == 0)
+}
+
+/// A new file that shares the blocks of `from` until either is written. Most disks cannot make one.
+pub fn reflink(from: &File, to: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        let cloned = rustix::fs::ioctl_ficlone(File::create_new(to)?, from);
+        Ok(cloned.inspect_err(|_| drop(fs::remove_file(to)))?)
+    }
+    #[cfg(not(target_os = "linux"))]
+    Ok(rustix::fs::fclonefileat(from, rustix::fs::CWD, to, rustix::fs::CloneFlags::empty())?)
+}
+
+/// Raises this process's limit of open files to `wanted`, as far as it may. Returns the limit.
+pub fn allow_open_files(wanted: u64) -> u64 {
+    let old = getrlimit(Resource::Nofile);
+    let (current, new) = (old.current.unwrap_or(wanted), wanted.min(old.maximum.unwrap_or(wanted)));
+    let raised = Rlimit { current: Some(new), ..old };
+    if new > current && setrlimit(Resource::Nofile, raised).is_ok() { new } else { current }
+}
+
 /// A regular file's content, if `path` is no symlink. Over `limit` bytes, the error is `FileTooLarge`.
 pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stat)> {
-    let file = File::from(rustix::fs::open(path, PLAIN_READ, Mode::empty())?);
-    let stat = stat_of(&file.metadata()?);
+    let file = open(path)?;
+    let stat = stat_of_open(&file)?;
     if stat.kind() != Kind::File {
         return Err(io::ErrorKind::InvalidInput.into());
     }

@@ -81,6 +81,11 @@ impl Folder {
         Ok(at::openat(&self.file, name, PLAIN_READ, Mode::empty())?.into())
     }
 
+    /// A file that is there, for writing over it.
+    pub fn write(&self, name: &[u8]) -> io::Result<File> {
+        Ok(at::openat(&self.file, name, PLAIN_READ | OFlags::WRONLY, Mode::empty())?.into())
+    }
+
     pub fn read_symlink(&self, name: &[u8]) -> io::Result<Vec<u8>> {
         Ok(at::readlinkat(&self.file, name, Vec::new())?.into_bytes())
     }

@@ -54,10 +54,12 @@ pub fn verbatim(path: &Path) -> PathBuf {
 /// Asking for no more than attributes succeeds even while another program has the file locked.
 pub(crate) fn stat(path: &Path) -> io::Result<Stat> {
     let mut options = OpenOptions::new();
-    stat_of(&options.access_mode(FILE_READ_ATTRIBUTES).custom_flags(ITSELF).open(verbatim(path))?)
+    stat_of_open(
+        &options.access_mode(FILE_READ_ATTRIBUTES).custom_flags(ITSELF).open(verbatim(path))?,
+    )
 }
 
-pub(crate) fn stat_of(file: &File) -> io::Result<Stat> {
+pub fn stat_of_open(file: &File) -> io::Result<Stat> {
     let (mut info, mut times) = (BY_HANDLE_FILE_INFORMATION::default(), FILE_BASIC_INFO::default());
     let (handle, size) = (file.as_raw_handle(), size_of_val(&times) as u32);
     // SAFETY: the handle is open, and each structure is the one that its call fills.
@@ -89,6 +91,31 @@ pub(crate) fn stat_of(file: &File) -> io::Result<Stat> {
     Ok(stat.as_compared())
 }
 
+pub fn open(path: &Path) -> io::Result<File> {
+    OpenOptions::new().read(true).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(verbatim(path))
+}
+
+/// An open file keeps its folder from being renamed.
+pub fn hold(_path: &Path) -> Option<File> {
+    None
+}
+
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    std::os::windows::fs::FileExt::seek_read(file, buffer, offset)
+}
+
+pub fn is_deleted(_file: &File) -> bool {
+    false
+}
+
+pub fn reflink(_from: &File, _to: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn allow_open_files(wanted: u64) -> u64 {
+    wanted
+}
+
 pub(crate) fn is_surely_exact(path: &Path) -> bool {
     let (pattern, mut found) = (wide(verbatim(path).as_os_str()), WIN32_FIND_DATAW::default());
     // SAFETY: the path ends in zero, and only a search that has begun is closed.
@@ -112,7 +139,7 @@ pub(crate) fn open_regular(path: &Path) -> io::Result<File> {
 
 pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stat)> {
     let file = open_regular(path)?;
-    let stat = stat_of(&file)?;
+    let stat = stat_of_open(&file)?;
     let mut content = Vec::with_capacity(stat.size.min(limit) as usize + 1);
     if file.take(limit + 1).read_to_end(&mut content)? as u64 > limit {
         return Err(io::ErrorKind::FileTooLarge.into());

@@ -41,7 +41,7 @@ impl Folder {
         options.read(true).share_mode(FILE_SHARE_READ | FILE_SHARE_WRITE).custom_flags(ITSELF);
         if Stat::at(&path)?.kind() == Kind::Folder {
             let held = once_unlocked(|| options.open(&path))?;
-            if file::stat_of(&held)?.kind() == Kind::Folder {
+            if file::stat_of_open(&held)?.kind() == Kind::Folder {
                 return Ok(Self { path, _held: Some(held) });
             }
         }
@@ -82,6 +82,11 @@ impl Folder {
     pub fn read(&self, name: &[u8]) -> io::Result<File> {
         let path = self.entry(name)?;
         once_unlocked(|| file::open_regular(&path))
+    }
+
+    pub fn write(&self, name: &[u8]) -> io::Result<File> {
+        let path = self.entry(name)?;
+        once_unlocked(|| OpenOptions::new().write(true).open(&path))
     }
 
     pub fn read_symlink(&self, _name: &[u8]) -> io::Result<Vec<u8>> {

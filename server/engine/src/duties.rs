@@ -3,13 +3,15 @@
 use crate::home::Home;
 use crate::project::{Duties, Engine, NewCompanion, Worker};
 use crate::retention::{cleanup, packing};
-use crate::{lanes, ledger, record};
+use crate::{lanes, ledger, protect, record};
 
 const DUTIES: Duties = Duties {
     prepare: ledger::note_writes,
     resume: |worker| ledger::damage::notice_lost_end(worker).and_then(|()| record::resume(worker)),
     unreadable_rows: ledger::damage::unreadable_rows,
     catch_up: Worker::catch_up,
+    after_job: protect::copy_behind,
+    before_end: protect::copy_deleted,
     chores: &[ledger::upkeep::step, |worker| worker.store().shrink()],
     errands: &[lanes::upkeep::ERRAND, cleanup::ERRAND, packing::ERRAND],
 };

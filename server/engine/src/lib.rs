@@ -36,6 +36,8 @@ pub mod agent;
 
 pub mod project;
 
+pub mod protect;
+
 pub mod record;
 
 pub mod lanes;

@@ -58,7 +58,7 @@ pub fn blame(store: &Store, file: &Present, wanted: &[usize]) -> Result<Vec<Sour
     let mut otherwise = Source::Earlier;
     if LaneRow::get(store, lane)?.since.is_some() {
         let state = LaneRow::state(store, lane, file.path)?;
-        let uncaptured = Source::Uncaptured(state.skip());
+        let uncaptured = Source::Uncaptured(state.without_protection().skip());
         match Text::of(state).filter(|_| state != State::Absent) {
             Some(text) => tracer.step_back(&mut lines, text, &uncaptured)?,
             None => otherwise = uncaptured,

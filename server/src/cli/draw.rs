@@ -5,7 +5,7 @@ use turnback_engine::timeline::patch::{PatchLine, patch_lines};
 use turnback_engine::words::wire_name;
 use turnback_protocol::{
     AgentStatus, Author, AuthorKind, ChangeKind, Checkpoint, FileChange, FileKind, Gap, Icon,
-    Launch, PlannedFile, Preview, Row, Verdict,
+    Launch, PlannedFile, PlannedGit, Preview, Row, Verdict,
 };
 
 use super::style::{Style, Styled};
@@ -120,6 +120,7 @@ pub fn notes(notes: &[String]) -> String {
 pub fn preview(preview: &Preview) -> String {
     let mut text = format!("{}\n", Style::Heading.on(&preview.title));
     text += &table("  ", preview.files.iter().filter(|it| it.part_of.is_none()).map(planned_file));
+    text += &table("  ", preview.git.iter().map(planned_git));
     text += &gaps(&preview.gaps);
     text += &notes(&preview.notes);
     let has = |verdict| preview.files.iter().any(|file| file.verdict == verdict);
@@ -156,6 +157,19 @@ fn planned_file(file: &PlannedFile) -> [Styled; 4] {
     let extent = if has_extent { extent(&file.change) } else { Styled::default() };
     let name = file.label.clone().map_or_else(|| path(&file.change), Styled::from);
     [verdict, name, extent, file.reason.clone().unwrap_or_default().into()]
+}
+
+/// A row that is kept has its path, which `--include` takes.
+fn planned_git(row: &PlannedGit) -> [Styled; 3] {
+    let reason = row.reason.clone().unwrap_or_default();
+    match row.verdict.writes() {
+        true => [Style::Good.on("git"), row.label.clone().into(), reason.into()],
+        false => [
+            Style::Faint.on("keep"),
+            row.path.clone().into(),
+            format!("{reason} (otherwise {})", row.label).into(),
+        ],
+    }
 }
 
 fn path(file: &FileChange) -> Styled {

@@ -20,6 +20,9 @@ pub struct Options {
     /// Leave a path as it is
     #[arg(long, value_name = "PATH")]
     exclude: Vec<PathBuf>,
+    /// Leave branches, stashes, the index and all else in git as they are
+    #[arg(long)]
+    keep_git: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -43,6 +46,7 @@ pub fn run(point: GoBack, options: &Options, invocation: &Invocation) -> Result<
         exclude: invocation.paths(&options.exclude)?,
         include: invocation.paths(&options.include)?,
         overwrite: if options.overwrite { vec![".".into()] } else { Vec::new() },
+        keep_git: options.keep_git,
         ..point
     };
     let mut client = invocation.connect()?;

@@ -114,9 +114,15 @@ impl Invocation {
     pub fn working_folder(&self) -> Result<PathBuf> {
         let folder = self.directory.as_deref().unwrap_or(Path::new("."));
         // Listing is not needed, only proof that it is a folder.
-        canonical(&folder.join("")).map_err(|cause| {
+        canonical(&folder.join("")).or_else(|cause| {
+            // The daemon knows whether a folder that has been removed has a history.
+            if cause.kind() == std::io::ErrorKind::NotFound
+                && let Ok(removed) = std::path::absolute(folder)
+            {
+                return Ok(turnback_platform::path::resolve(&removed));
+            }
             let message = format!("Could not open the folder {}: {cause}", folder.display());
-            Error::bad_input(message, "Name a folder of the project with -C.")
+            Err(Error::bad_input(message, "Name a folder of the project with -C."))
         })
     }
 }

@@ -20,6 +20,7 @@ fn draw(status: &Status) -> String {
     };
     let facts = [
         ("Folder", status.lane.clone()),
+        ("Protected", status.protection.clone()),
         ("Watcher", status.watcher_message.clone()),
         ("Store", format!("{} ({size})", status.store)),
         ("Daemon", format!("version {}, process {}", status.version, status.pid)),
@@ -27,6 +28,13 @@ fn draw(status: &Status) -> String {
     ];
     let mut text = table("", facts.map(|(name, value)| [Style::Faint.on(name), value.into()]));
     text += &format!("\n{}", draw::agents(&status.agents));
+    if !status.unprotected.is_empty() {
+        let rows = status
+            .unprotected
+            .iter()
+            .map(|it| [it.path.clone().unwrap_or_default(), it.reason.clone()]);
+        text += &format!("\n{}\n{}", Style::Heading.on("Not protected:"), table("  ", rows));
+    }
     if !status.gaps.is_empty() {
         text += &format!("\n{}\n{}", Style::Warning.on("Not captured:"), draw::gaps(&status.gaps));
     }

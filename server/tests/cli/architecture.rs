@@ -22,7 +22,7 @@ const WRITES: &[&str] = &[
 const OTHER_WRITERS: &[&str] = &[
     // In Turnback's own home.
     "engine/testing", "engine/home", "engine/config", "engine/store", "engine/ledger/chain", "engine/project/engine",
-    "engine/project/problems", "engine/conversation/tabs", "feed/index/file",
+    "engine/project/home_files", "engine/project/problems", "engine/conversation/tabs", "feed/index/file",
     "program/daemon/mod", "program/client",
     // In an agent's home.
     "agents",
@@ -154,8 +154,8 @@ fn the_engine_has_no_circle_of_imports() {
 
 #[test]
 fn sql_stays_in_the_crate_that_owns_the_table() {
-    // The index is the feed's own, and one agent keeps its transcripts in a database.
-    let owners = ["engine", "feed/index", "agents/opencode"];
+    // The index is the feed's own, one agent keeps its transcripts in a database, and the demo has a shop's.
+    let owners = ["engine", "feed/index", "agents/opencode", "program/cli/demo/database"];
     for (file, code) in sources() {
         let is_owner = owners.iter().any(|owner| file.starts_with(owner));
         assert!(is_owner || !code.contains("rusqlite"), "{file} needs a typed query");

@@ -1,16 +1,12 @@
 //! What is captured comes back, and what is not is named.
 
-use std::fs::{self, File};
+use std::fs;
 
 use turnback_protocol::{CallStatus, ErrorCode, Gap, Verdict};
 
 use crate::support::{Sandbox, assert_contains, lines, planned, verdict};
 
 const BIG: u64 = 100 << 20;
-
-fn make_big_file(sandbox: &Sandbox) {
-    File::create(sandbox.path("big")).unwrap().set_len(BIG).unwrap();
-}
 
 #[track_caller]
 fn reason<'a>(gaps: &'a [Gap], path: &str) -> &'a str {
@@ -133,49 +129,31 @@ fn no_write_passes_through_a_symlink() {
 }
 
 #[test]
-fn uncapturable_files_are_never_read_and_their_loss_is_named() {
+fn uncapturable_files_are_named_and_so_is_their_loss() {
     let sandbox = Sandbox::unprivileged();
-    make_big_file(&sandbox);
     sandbox.sh("mkfifo pipe; echo secret > locked; chmod 000 locked");
     let deletion = sandbox.agent().run("Work", |agent| {
-        (0..19).for_each(|number| drop(agent.shell(&format!("echo {number} > count"))));
-        let gaps = sandbox.status().gaps;
-        assert_contains(reason(&gaps, "big"), "64 MiB");
-        assert_contains(reason(&gaps, "locked"), "read");
-        agent.shell("rm big")
+        agent.shell("echo 1 > count");
+        assert_contains(reason(&sandbox.status().gaps, "locked"), "read");
+        agent.shell("rm -f locked")
     });
 
-    let counters = format!("/proc/{}/io", sandbox.status().pid);
-    let bytes_read = sandbox.sh(&format!("sed -n 's/^rchar: //p' {counters}"));
-    assert!(bytes_read.trim().parse::<u64>().unwrap() < BIG);
-    assert_contains(reason(&sandbox.timeline().call(&deletion).gaps, "big"), "64 MiB");
-
+    assert_contains(reason(&sandbox.timeline().call(&deletion).gaps, "locked"), "read");
     for plan in [sandbox.preview(Sandbox::BACK), sandbox.go_partly(Sandbox::BACK).plan] {
-        assert_eq!(verdict(&plan, "big"), Verdict::Unrestorable);
-        assert_contains(planned(&plan, "big").reason.as_ref().unwrap(), "64 MiB");
+        assert_eq!(verdict(&plan, "locked"), Verdict::Unrestorable);
     }
-    assert_eq!(sandbox.sh("ls"), "locked\npipe\n");
+    assert_eq!(sandbox.sh("ls"), "pipe\n");
 }
 
 #[test]
-fn a_file_that_grew_past_the_limit_is_never_overwritten() {
+fn a_file_that_grew_past_the_limit_is_copied_before_it_is_overwritten() {
     let sandbox = Sandbox::with_files(&[("big", "small at first\n")]);
     sandbox.agent().run("Grow", |agent| agent.shell(&format!("truncate -s {BIG} big")));
 
-    let outcome = sandbox.go_partly(&["rollback", "run:1", "--before", "--overwrite"]);
-    assert!(!verdict(&outcome.plan, "big").writes());
+    sandbox.back();
+    assert_eq!(sandbox.read("big"), "small at first\n");
+    sandbox.go(&["redo"]);
     assert_eq!(fs::metadata(sandbox.path("big")).unwrap().len(), BIG);
-}
-
-#[test]
-fn a_file_with_a_second_name_says_so_on_its_row_and_in_the_preview() {
-    let sandbox = Sandbox::with_files(&[("a", "old\n")]);
-    sandbox.sh("ln a ../second-name");
-    let call = sandbox.agent().run("Edit", |agent| agent.edit("a", "old", "new"));
-
-    assert_contains(reason(&sandbox.timeline().call(&call).gaps, "a"), "hard link");
-    let preview = sandbox.preview(Sandbox::BACK);
-    assert_contains(planned(&preview, "a").reason.as_ref().unwrap(), "hard link");
 }
 
 #[test]
@@ -258,6 +236,7 @@ fn hooks_alone_give_a_full_rollback() {
 fn a_shell_call_in_a_folder_that_is_not_captured_is_a_gap() {
     for (folder, cause) in [("../home", "file tools"), ("scratch", "ignored")] {
         let sandbox = Sandbox::with_files(&[(".gitignore", "scratch/\n")]);
+        sandbox.switch_protection_off();
         sandbox.commit();
         let file = |name| format!("{folder}/{name}");
         ["a", "b"].into_iter().for_each(|name| sandbox.write(file(name), "old\n"));
@@ -284,13 +263,14 @@ fn a_shell_call_in_a_folder_that_is_not_captured_is_a_gap() {
 fn an_ignored_file_or_folder_that_was_replaced_is_named() {
     let files = [(".gitignore", "*.db\ndata/\n"), ("dev.db", "\0rows"), ("data/x", "x\n")];
     let sandbox = Sandbox::with_files(&files);
+    sandbox.switch_protection_off();
     let reset = r"printf '\0' > dev.db; mkdir fresh; rm -r data; mv fresh data";
     sandbox.agent().run("Reset", |agent| agent.shell(reset));
 
     let plan = sandbox.go_partly(Sandbox::BACK).plan;
-    for path in ["dev.db", "data"] {
+    for (path, cause) in [("dev.db", "no copy"), ("data", "not captured")] {
         assert_eq!(verdict(&plan, path), Verdict::Unrestorable);
-        assert_contains(planned(&plan, path).reason.as_ref().unwrap(), "not captured");
+        assert_contains(planned(&plan, path).reason.as_ref().unwrap(), cause);
     }
 }
 

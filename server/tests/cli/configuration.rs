@@ -329,7 +329,7 @@ fn a_path_is_understood_as_it_would_be_typed_in_a_shell() {
     sandbox.write(".gitignore", "data/\n");
     let (whole, linked) = (sandbox.path("whole"), sandbox.outside("link/linked"));
     let config = format!(
-        "[capture]\ninclude = ['~/project/data/seed/']\n\
+        "[capture]\nmax-protected-bytes = 0\ninclude = ['~/project/data/seed/']\n\
          exclude = ['./dot', {whole:?}, {linked:?}, '~/project/tilde', '~/**/any', '~/*/keys/*.pem']\n\
          [projects.'~/project']"
     );
@@ -346,6 +346,7 @@ fn a_path_is_understood_as_it_would_be_typed_in_a_shell() {
 #[test]
 fn a_repositorys_own_excludes_file_takes_the_place_of_the_users() {
     let sandbox = Sandbox::new();
+    sandbox.switch_protection_off();
     sandbox.commit();
     sandbox.write("../home/.config/git/ignore", "usual/\n");
     sandbox.write("../home/ours", "own/\n");

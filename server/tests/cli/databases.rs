@@ -1,4 +1,4 @@
-//! Going back never damages an SQLite database, and says so when it leaves the agent's change in one.
+//! An SQLite database comes back whole, also under a server. The person's later rows are never lost.
 
 use rusqlite::Connection;
 use serde_json::json;
@@ -38,40 +38,114 @@ fn migrate(sandbox: &Sandbox, command: &str, path: &str, sql: &str) -> String {
 
 const DELETE: &str = "DELETE FROM users WHERE id > 10";
 
-#[test]
-fn no_file_of_a_database_that_a_server_has_open_is_written() {
-    let setups = [("dev.db*\n", "WAL"), ("", "WAL"), ("*-wal\n*-shm\n", "WAL"), ("", "DELETE")];
-    for (ignored, journal_mode) in setups {
-        for form in [&[][..], &["--exact"], &["--overwrite", "--include", "."]] {
-            let sandbox = project("dev.db", ignored, journal_mode);
-            let server = open(&sandbox, "dev.db");
-            users(&server);
-            migrate(&sandbox, "./migrate", "dev.db", DELETE);
+/// Each is what is ignored, and a journal mode.
+const SETUPS: [(&str, &str); 6] = [
+    ("dev.db*\n", "WAL"),
+    ("", "WAL"),
+    ("*-wal\n*-shm\n", "WAL"),
+    ("", "DELETE"),
+    ("data/\n", "WAL"),
+    ("data/\n", "DELETE"),
+];
+const PATH: &str = "data/dev.db";
 
-            let plan = sandbox.go_partly(&[Sandbox::BACK, form].concat()).plan;
-            assert!(plan.files.iter().all(|file| !file.verdict.writes()), "{plan:#?}");
-            let left = plan.files.iter().find(|file| file.verdict == Verdict::Unrestorable);
-            assert_contains(left.unwrap().reason.as_ref().unwrap(), "database");
-            server.execute("INSERT INTO users VALUES (1000)", []).unwrap();
-            assert_eq!(users(&open(&sandbox, "dev.db")), 11);
+fn assert_is_sound(database: &Connection) {
+    assert_eq!(
+        database.query_row("PRAGMA integrity_check", [], |row| row.get(0)),
+        Ok("ok".to_owned())
+    );
+}
+
+#[test]
+fn a_database_goes_back_and_forward_under_a_server() {
+    for (ignored, journal_mode) in SETUPS {
+        eprintln!("{ignored:?}, {journal_mode}");
+        let sandbox = project(PATH, ignored, journal_mode);
+        let server = open(&sandbox, PATH);
+        server.execute("INSERT INTO users VALUES (301)", []).unwrap();
+        migrate(&sandbox, "./migrate", PATH, DELETE);
+
+        for (request, expected) in [(Sandbox::BACK, 301), (&["redo"], 10), (Sandbox::BACK, 301)] {
+            sandbox.go(request);
+            assert_eq!(users(&server), expected, "{request:?}");
         }
+        server.execute("INSERT INTO users VALUES (1000)", []).unwrap();
+        assert_eq!(users(&open(&sandbox, PATH)), 302);
+        assert_is_sound(&server);
     }
 }
 
 #[test]
-fn a_captured_database_goes_back_once_nothing_has_it_open() {
-    for journal_mode in ["WAL", "DELETE"] {
-        let sandbox = project("store", "", journal_mode);
-        migrate(&sandbox, "./migrate", "store", DELETE);
-        let reader = std::fs::File::open(sandbox.path("store")).unwrap();
-        let plan = sandbox.go_partly(Sandbox::BACK).plan;
-        assert_contains(planned(&plan, "store").reason.as_ref().unwrap(), "Stop it");
+fn rows_that_the_server_wrote_since_are_a_conflict_and_can_be_had_again() {
+    for (ignored, journal_mode) in SETUPS {
+        eprintln!("{ignored:?}, {journal_mode}");
+        let sandbox = project(PATH, ignored, journal_mode);
+        let server = open(&sandbox, PATH);
+        users(&server);
+        migrate(&sandbox, "./migrate", PATH, DELETE);
+        server.execute("INSERT INTO users VALUES (1000)", []).unwrap();
 
-        drop(reader);
-        // A fork of this process may have it open for a moment longer.
-        crate::support::wait_for("it to be closed", || !sandbox.preview(Sandbox::BACK).partial);
+        assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, PATH), Verdict::Conflict);
+        assert_eq!(users(&server), 11);
+        sandbox.go(&[Sandbox::BACK, &["--overwrite"]].concat());
+        assert_eq!(users(&server), 300);
+        sandbox.go(&["redo"]);
+        assert_eq!(users(&server), 11);
+    }
+}
+
+#[test]
+fn stopping_the_server_in_between_is_no_conflict() {
+    let sandbox = project(PATH, "data/\n", "WAL");
+    let server = open(&sandbox, PATH);
+    users(&server);
+    migrate(&sandbox, "./migrate", PATH, DELETE);
+    drop(server);
+
+    sandbox.back();
+    assert_eq!(users(&open(&sandbox, PATH)), 300);
+}
+
+#[test]
+fn a_closed_database_comes_back_byte_for_byte() {
+    for (ignored, journal_mode) in SETUPS {
+        let sandbox = project("data/store", ignored, journal_mode);
+        let before = sandbox.picture();
+        migrate(&sandbox, "./migrate", "data/store", "DROP TABLE users; VACUUM");
+
         sandbox.back();
-        assert_eq!(users(&open(&sandbox, "store")), 300);
+        sandbox.assert_looks_like(&before);
+    }
+}
+
+#[test]
+fn a_crash_leaves_a_database_wholly_before_or_after() {
+    for journal_mode in ["WAL", "DELETE"] {
+        let sandbox = project(PATH, "data/\n", journal_mode);
+        let server = open(&sandbox, PATH);
+        sandbox.agent().run("Migrate", |agent| {
+            let call = agent.begin_shell("./migrate");
+            server.execute(DELETE, []).unwrap();
+            sandbox.write("schema", "2\n");
+            agent.0.finish(call, json!({}), "").unwrap()
+        });
+        sandbox.preview(Sandbox::BACK);
+        for point in 1.. {
+            sandbox.stop_daemon();
+            sandbox.set_variable("TURNBACK_TEST_CRASH_AT", point.to_string());
+            sandbox.try_going(Sandbox::BACK);
+            sandbox.set_variable("TURNBACK_TEST_CRASH_AT", "0");
+            sandbox.stop_daemon();
+            sandbox.status();
+
+            assert_is_sound(&server);
+            let found = (users(&server), sandbox.exists("schema"));
+            if found == (300, false) {
+                assert!(point > 1);
+                break;
+            }
+            assert_eq!(found, (10, true), "at {point}");
+        }
     }
 }
 
@@ -87,21 +161,15 @@ fn a_deleted_database_comes_back_with_its_log() {
 }
 
 #[test]
-fn an_emptied_ignored_database_is_no_success() {
-    for (ignored, command) in [
-        ("*.sqlite\n", "sqlite3 data/dev.sqlite 'delete from users'"),
-        ("*.sqlite\n", "npm test"),
-        ("data/\n", "sqlite3 data/dev.sqlite 'delete from users'"),
-        ("data/\n", "npm run db:reset"),
-    ] {
-        let sandbox = project("data/dev.sqlite", ignored, "DELETE");
-        sandbox.let_age("data/dev.sqlite");
-        let call = migrate(&sandbox, command, "data/dev.sqlite", DELETE);
+fn a_database_that_changes_while_tests_run_stays_unless_it_is_ticked() {
+    let sandbox = project(PATH, "data/\n", "DELETE");
+    sandbox.let_age(PATH);
+    let call = migrate(&sandbox, "npm test", PATH, DELETE);
 
-        let row = sandbox.timeline().call(&call).gaps[0].path.clone();
-        assert_eq!(row.as_deref(), Some("data/dev.sqlite"), "{command}");
-        assert_contains(&sandbox.go_partly(&["revert", &call]).notice, "data/dev.sqlite");
-    }
+    assert_eq!(sandbox.timeline().call(&call).gaps[0].path.as_deref(), Some(PATH));
+    assert_contains(&sandbox.go_partly(Sandbox::BACK).notice, PATH);
+    sandbox.go(&[Sandbox::BACK, &["--include", PATH]].concat());
+    assert_eq!(users(&open(&sandbox, PATH)), 300);
 }
 
 #[test]
@@ -117,8 +185,8 @@ fn starting_a_server_and_making_an_ignored_database_leave_nothing_over() {
     });
 
     let plan = sandbox.back().plan;
-    assert_eq!(["dev.db-wal", "new.db"].map(|path| verdict(&plan, path)), [Verdict::Stay; 2]);
-    assert!(sandbox.exists("dev.db-wal"));
+    assert!(plan.files.iter().all(|file| !file.verdict.writes()));
+    assert!(sandbox.exists("dev.db-wal") && sandbox.exists("new.db"));
 }
 
 #[test]
@@ -129,4 +197,17 @@ fn the_tests_own_database_is_no_loss() {
 
         assert_eq!(sandbox.back().plan.gaps, []);
     }
+}
+
+#[test]
+fn the_row_tells_what_going_back_means_for_the_server() {
+    let sandbox = project(PATH, "data/\n", "WAL");
+    let server = open(&sandbox, PATH);
+    users(&server);
+    let reason = || planned(&sandbox.preview(Sandbox::BACK), PATH).reason.clone().unwrap();
+    migrate(&sandbox, "./migrate", PATH, DELETE);
+    assert_contains(&reason(), "while the agent's command ran go back too");
+
+    sandbox.agent().run("Tidy", |agent| agent.shell("rm -r data"));
+    assert_contains(&reason(), "restart");
 }

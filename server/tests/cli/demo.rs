@@ -13,7 +13,14 @@ fn the_demo_rolls_back_and_leaves_nothing_behind() {
 
     let ran = sandbox.turnback(&["demo"]).exits(0);
 
-    for part in ["Run 2", "rm notes.txt .env", "Thank you! Total:", "ok  cart.py"] {
+    for part in [
+        "Run 2",
+        "rm notes.txt .env",
+        "Thank you! Total:",
+        "ok  cart.py",
+        "Orders in shop.db: 0",
+        "ok  shop.db",
+    ] {
         assert_contains(&ran.stdout, part);
     }
     assert_eq!(ran.stderr, "");

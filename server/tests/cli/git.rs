@@ -1,4 +1,4 @@
-//! Git's own results stay, and `.git` is left alone.
+//! Which changes to files are git's, and which stay with what was pulled or the person did.
 
 use turnback_protocol::Verdict;
 
@@ -67,7 +67,7 @@ fn uncommitted_work_returns_after_a_reset_that_moves_head() {
     let old_head = sandbox.sh("git rev-parse --short=7 HEAD");
     sandbox.agent().run("Go back", |agent| agent.shell("git reset --hard HEAD~1"));
 
-    let plan = sandbox.go_partly(Sandbox::BACK).plan;
+    let plan = sandbox.go(&[Sandbox::BACK, &["--keep-git"]].concat()).plan;
     assert_eq!(sandbox.read("a"), "uncommitted\n");
     assert_eq!(verdict(&plan, "later"), Verdict::Keep);
     assert_contains(&plan.notes.concat(), old_head.trim());
@@ -87,7 +87,7 @@ fn head_is_followed_after_a_snapshot_between_gits_log_entry_and_its_move() {
         agent.shell(&format!("echo {to} > .git/$(git symbolic-ref HEAD); rm .git/HEAD.lock"));
     });
 
-    assert_contains(&sandbox.go_partly(Sandbox::BACK).plan.notes.concat(), &format!("to {to:.10}"));
+    assert_contains(&sandbox.back().plan.git[0].label, &format!("from {to:.7}"));
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn a_pull_between_stash_and_pop_stays() {
     });
 
     // The stash is gone, so the file has the only copy of what was in it.
-    assert_eq!(verdict(&sandbox.preview(&["rollback", &pull]), "a"), Verdict::Keep);
+    assert_eq!(verdict(&sandbox.preview(&["rollback", &pull, "--keep-git"]), "a"), Verdict::Keep);
     sandbox.back();
     assert_eq!(sandbox.read("a"), lines(&[(20, "person"), (40, "theirs")]));
 }
@@ -245,7 +245,7 @@ fn work_that_was_merged_in_from_its_branch_goes_back() {
         agent.shell("git merge work");
     });
 
-    sandbox.go_partly(Sandbox::BACK);
+    sandbox.back();
     assert_eq!(sandbox.read("a"), "old\n");
 }
 
@@ -257,8 +257,8 @@ fn a_session_that_removes_its_worktree_stays_in_the_project() {
         .agent_in("../side")
         .run("Clean up", |agent| agent.shell("git worktree remove --force ."));
 
-    sandbox.go_partly(&["rollback", &call, "--before"]);
-    assert_eq!(sandbox.read("../side/a"), "uncommitted\n");
+    sandbox.go(&["rollback", &call, "--before"]);
+    assert_eq!(sandbox.sh("cd ../side; git status --short; cat a"), " M a\nuncommitted\n");
 }
 
 #[test]

@@ -47,6 +47,7 @@ mod output;
 mod ownership;
 mod packing;
 mod packs;
+mod protection;
 mod protocol;
 mod queued_prompts;
 mod recorded_events;

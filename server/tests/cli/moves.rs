@@ -7,6 +7,7 @@ use crate::support::{Sandbox, verdict};
 #[test]
 fn a_file_moved_out_of_an_ignored_folder_is_kept() {
     let sandbox = Sandbox::with_files(&[(".gitignore", "data/\n"), ("data/x", "only copy\n")]);
+    sandbox.switch_protection_off();
     sandbox.agent().run("Move", |agent| {
         sandbox.let_age("data/x");
         agent.shell("mv data/x x");
@@ -31,7 +32,7 @@ fn an_edited_file_that_was_put_aside_and_fetched_again_goes_back() {
 }
 
 #[test]
-fn a_rename_whose_old_name_is_kept_is_kept_whole() {
+fn an_outside_file_goes_back_to_its_place_and_keeps_a_file_tools_edit() {
     let sandbox = Sandbox::new();
     let outside = sandbox.outside("home/notes");
     let outside = outside.to_str().unwrap();
@@ -41,8 +42,8 @@ fn a_rename_whose_old_name_is_kept_is_kept_whole() {
         agent.shell("mv ../home/notes notes");
     });
 
-    assert_eq!(verdict(&sandbox.go_partly(Sandbox::BACK).plan, "notes"), Verdict::Keep);
-    assert_eq!(sandbox.read("notes"), "new\n");
+    sandbox.go_partly(Sandbox::BACK);
+    assert_eq!((&*sandbox.read(outside), sandbox.exists("notes")), ("new\n", false));
 
     sandbox.go(&["rollback", "run:1", "--before", "--include", outside]);
     assert_eq!((&*sandbox.read(outside), sandbox.exists("notes")), ("old\n", false));
@@ -51,6 +52,7 @@ fn a_rename_whose_old_name_is_kept_is_kept_whole() {
 #[test]
 fn an_archive_of_what_cannot_be_restored_is_kept() {
     let sandbox = Sandbox::with_files(&[(".gitignore", "data/\n"), ("data/x", "only copy\n")]);
+    sandbox.switch_protection_off();
     sandbox.agent().run("Pack", |agent| {
         agent.shell("tar cf data.tar data; rm -r data");
         agent.shell("echo packed > note");

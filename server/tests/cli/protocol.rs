@@ -28,6 +28,7 @@ fn rollback_before(sandbox: &Sandbox, checkpoint: &str) -> GoBack {
         lane: None,
         scope: Scope::Both,
         paths: Vec::new(),
+        keep_git: false,
         exclude: Vec::new(),
         include: Vec::new(),
         overwrite: Vec::new(),

@@ -7,6 +7,7 @@ use crate::support::{Sandbox, assert_contains, wait_for};
 #[test]
 fn git_has_the_settings_of_the_command_that_asks_and_not_of_the_one_that_started_the_daemon() {
     let sandbox = Sandbox::with_files(&[("a", "1\n"), ("own/a", "ignored at work")]);
+    sandbox.switch_protection_off();
     sandbox.sh("git init -qb main; git add a; git commit -qm one; echo 2 > a; git commit -qam two");
     sandbox.status();
     sandbox.write("../ignore", "own/\n");

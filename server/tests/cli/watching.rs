@@ -76,6 +76,7 @@ fn a_folder_that_is_left_out_takes_no_watch() {
 #[test]
 fn an_ignore_file_that_changes_is_read_anew() {
     let sandbox = Sandbox::with_files(&[(".gitignore", "one/\n")]);
+    sandbox.switch_protection_off();
     let mut agent = sandbox.agent();
     agent.prompt("Build");
     agent.shell("mkdir one");

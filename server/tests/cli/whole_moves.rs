@@ -179,9 +179,10 @@ fn a_file_that_a_later_run_has_moved_is_named_with_what_to_do() {
 }
 
 #[test]
-fn a_folder_that_holds_ignored_data_stays_whole_until_the_person_moves_it_back() {
+fn a_folder_that_holds_unprotected_data_stays_whole_until_the_person_moves_it_back() {
     let files = [(".gitignore", "data/\n"), ("web/a", "old\n"), ("web/data/rows", "1\n")];
     let sandbox = Sandbox::with_files(&files);
+    sandbox.switch_protection_off();
     let before = sandbox.picture();
     sandbox.agent().run("Move", |agent| {
         agent.shell("mv web client");

@@ -155,13 +155,13 @@ fn a_landing_names_the_session_that_worked_in_the_lane() {
 }
 
 #[test]
-fn a_later_sessions_commit_that_stays_makes_going_back_to_a_checkpoint_partial() {
+fn going_back_to_a_checkpoint_takes_a_later_sessions_commit_too() {
     let (sandbox, _agents) = two_sessions();
     let mark: Checkpoint = sandbox.json(&["checkpoint"]);
     sandbox.agent().run("Commit", |it| [it.write("a", "2"), it.shell("git commit -qam more")]);
 
-    let plan = sandbox.go_partly(&["rollback", &mark.id]).plan;
+    let plan = sandbox.go(&["rollback", &mark.id]).plan;
 
     assert_eq!(files(&sandbox), "11");
-    assert_contains(&plan.gaps[0].reason, "git reset");
+    assert_contains(&plan.git[0].label, "main goes back");
 }

@@ -17,21 +17,19 @@ const AGENTS = {
 };
 
 for (const [name, recorded] of Object.entries(AGENTS)) {
-  test(`a hard reset by ${name} is named until the suggested command has undone it`, async (t) => {
+  test(`a hard reset by ${name} goes back with its branch`, async (t) => {
     const { sandbox, project, [name]: agent } = await recorded(t, { "rate.txt": "20\n" });
     // Codex's sandbox keeps `.git` read-only.
     if (name === "codex") agent.leaveSandbox();
     project.write({ "rate.txt": "25\n" });
     await sandbox.commitProject();
+    const head = async () => (await sandbox.run("git", ["rev-parse", "HEAD"])).stdout;
+    const before = await head();
     await agent.prompt("Start over", [agent.shell("git reset -q --hard HEAD~1")]);
     assert.equal(project.read("rate.txt"), "20\n");
 
-    const back = ["revert", "run:1", "--yes"];
-    const { stdout } = await sandbox.run("turnback", back, { code: 3 });
-    const [, command] = stdout.match(/the branch main was moved .* run `(git .*)`/);
-    await sandbox.run("sh", ["-c", command]);
-
-    assert.equal(project.read("rate.txt"), "25\n");
-    await sandbox.run("turnback", back);
+    const { git } = await sandbox.turnback("revert", "run:1", "--yes");
+    assert.match(git[0].label, /^main goes back from/);
+    assert.deepEqual([project.read("rate.txt"), await head()], ["25\n", before]);
   });
 }

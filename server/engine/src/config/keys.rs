@@ -63,6 +63,7 @@ fn capture(table: &mut Table, capture: &mut Capture) {
     let max_ignored = table.number("max-ignored-file-bytes", 0..=MAX_STORABLE_BYTES);
     set(&mut capture.max_ignored_file_bytes, max_ignored);
     set(&mut capture.max_call_bytes, table.number("max-call-bytes", 1..=u64::MAX));
+    set(&mut capture.max_protected_bytes, table.number("max-protected-bytes", 0..=u64::MAX));
     set(&mut capture.watch, table.switch("watch"));
 }
 

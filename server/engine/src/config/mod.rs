@@ -123,6 +123,8 @@ pub struct Capture {
     pub max_ignored_file_bytes: u64,
     /// How much changed content one snapshot reads while an agent waits for it.
     pub max_call_bytes: u64,
+    /// How much of a project's ignored data and large files is copied ahead of need.
+    pub max_protected_bytes: u64,
     /// Without the watcher, every snapshot scans the whole lane.
     pub watch: bool,
 }
@@ -135,8 +137,16 @@ impl Default for Capture {
             max_file_bytes: 64 << 20,
             max_ignored_file_bytes: 1 << 20,
             max_call_bytes: 1 << 30,
+            max_protected_bytes: 2 << 30,
             watch: true,
         }
+    }
+}
+
+impl Capture {
+    /// Someone who keeps `.env` out of the store wants no other ignored file in it either.
+    pub fn protects_ignored_files(&self) -> bool {
+        self.max_protected_bytes > 0 && self.max_ignored_file_bytes > 0
     }
 }
 
@@ -204,6 +214,8 @@ impl Config {
         added.retain(|pattern| !exclude.contains(pattern));
         exclude.splice(..0, added);
         *max_ignored = given.capture.max_ignored_file_bytes.min(*max_ignored);
+        let protected = &mut config.capture.max_protected_bytes;
+        *protected = given.capture.max_protected_bytes.min(*protected);
         config
     }
 

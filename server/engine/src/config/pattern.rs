@@ -24,8 +24,8 @@ pub(super) fn why_unmatched(pattern: &str) -> Option<(&'static str, &'static str
         Some(("`#` begins a comment", "Write `[#]` for a name that begins with it."))
     } else if has("..") {
         Some(("`..` leads out of the project", "Write the whole path."))
-    } else if has(".git") {
-        Some(("git's own folder is never captured", "Remove it."))
+    } else if path.trim_end_matches('/').split('/').rev().skip(1).any(|part| part == ".git") {
+        Some(("git's own folder is kept whole or not at all", "End it at `.git`."))
     } else {
         None
     }

@@ -17,7 +17,7 @@ use crate::store::{Moment, Store};
 use crate::timeline::{
     Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner, Session, SessionId, Timeline,
 };
-use crate::workspace::{Depth, Git, LaneId, LaneRow, Skip, State, Write, WriteFailure};
+use crate::workspace::{Depth, Git, LaneId, LaneRow, Skip, State, Write, WriteFailure, Writes};
 
 /// The files just before or just after a call.
 #[derive(Clone)]
@@ -188,7 +188,7 @@ fn move_to(
         let writes: Vec<_> =
             writes.map(|plan| Write { path: plan.path, from: plan.now, to: plan.wanted }).collect();
         let (lane, store) = worker.lane_and_store(scratch.row.id)?;
-        lane.write(store, &writes, None)
+        lane.write(store, &Writes { files: writes, ..Writes::default() })
     })?;
     written.map_err(|failure| {
         let cause = match failure {

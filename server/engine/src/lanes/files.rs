@@ -1,6 +1,6 @@
 //! Which files a lane has, or had.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::reading_ahead;
@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorCode, Result};
 use crate::project::Project;
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, LaneRecord};
-use crate::workspace::{LaneId, LanePath, LaneRow, State};
+use crate::workspace::{Ignores, LaneId, LanePath, LaneRow, Skip, State};
 
 pub type Files = BTreeMap<LanePath, State>;
 
@@ -31,14 +31,29 @@ pub fn files_at(store: &Store, lane: LaneId, moment: Moment) -> Result<Files> {
     let mut states = LaneRow::states(store, lane)?;
     let later = Change::between(store, lane, moment, Moment::END)?.into_iter().rev();
     for change in later.filter(|change| !change.owner.is_rebuilt()) {
-        states.insert(change.path, change.before.in_store(store)?);
+        states.insert(change.path, change.before.without_protection().in_store(store)?);
     }
+    let sources = states.iter().filter(|(_, state)| matches!(state, State::File { .. }));
+    let with_sources: HashSet<_> = sources.flat_map(|(path, _)| path.ancestors()).collect();
+    let root = LaneRow::get(store, lane)?.root;
+    let (ignores, is_gone) = (Ignores::of(&root), !root.exists());
+    // A deleted lane has no rules left to ask.
+    let is_ignored = |state: &State| state.without_protection() == State::Skipped(Skip::Ignored);
+    let data = states.iter().filter(|(_, state)| is_gone && is_ignored(state));
+    let with_data: HashSet<_> = data.flat_map(|(path, _)| path.ancestors()).collect();
     let mut files = BTreeMap::new();
     for (path, state) in states {
         let is_folder = |above| files.get(&above).is_some_and(|it: &State| it.is_folder());
         let has_folder = path.parent().is_none_or(is_folder);
         if has_folder && state != State::Absent && !path.is_outside() {
-            files.insert(path, state);
+            // A folder that is followed only for protection counts as left out, with all in it.
+            let is_data = state.is_folder()
+                && !with_sources.contains(&path)
+                && (with_data.contains(&path) || ignores.has_folder(&path));
+            files.insert(
+                path,
+                if is_data { State::Skipped(Skip::Ignored) } else { state.as_source() },
+            );
         }
     }
     Ok(files)

@@ -76,7 +76,7 @@ pub fn unlanded(
 /// For a lane that has just had a snapshot.
 pub fn plan_transitions(worker: &mut Worker, lane: LaneId, paths: &Paths) -> Result<Vec<PathPlan>> {
     let (lane, store) = worker.lane_and_store(lane)?;
-    plan::plan(&Disk { lane, store }, &plan::transitions(paths), &Choices::default())
+    plan::plan(&Disk::new(lane, store), &plan::transitions(paths), &Choices::default())
 }
 
 pub type Paths = BTreeMap<LanePath, (State, State)>;
@@ -90,7 +90,11 @@ fn between(
     let (git, mut paths, mut from_git) = (Commits::open(&target.row.root), Paths::new(), vec![]);
     project.read_stored(|store| {
         let files = files_at(store, source.row.id, now)?;
-        let present = |path: &LanePath| Ok(files.get(path).copied().unwrap_or(State::Absent));
+        let present = |path: &LanePath| {
+            let left_out =
+                || path.ancestors().find_map(|it| files.get(&it)).filter(|it| it.skip().is_some());
+            Ok(files.get(path).or_else(left_out).copied().unwrap_or(State::Absent))
+        };
         for (path, (parted, to)) in (Landing { store, source, target, now }).work(present)? {
             let (from, content) = parted.state(store, git.as_ref(), to)?;
             from_git.extend(content);
@@ -170,7 +174,7 @@ impl Landing<'_> {
         };
         let (mut work, root) = (BTreeMap::new(), &self.source.row.root);
         for (path, from) in changed {
-            let to = present(&path)?;
+            let to = present(&path)?.as_source();
             work.insert(path, (from, to));
         }
         let landed = self.landed_before()?.into_iter();
@@ -272,5 +276,6 @@ impl Landing<'_> {
 
 fn changed_between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Paths> {
     let changes = Change::between(store, lane, from, to)?;
-    Ok(Change::net(changes.iter().filter(|change| !change.owner.is_rebuilt())))
+    let net = Change::net(changes.iter().filter(|change| !change.owner.is_rebuilt())).into_iter();
+    Ok(net.map(|(path, (before, after))| (path, (before.as_source(), after.as_source()))).collect())
 }

@@ -1,5 +1,6 @@
-//! An SQLite database is several files that only fit together, and a program that has it open keeps
-//! writing to the ones that it opened. So none of them is written, unless all of that is ruled out.
+//! A program that has an SQLite database open keeps writing to the files that it opened. So such a
+//! database can only be given other rows, through SQLite. Older formats recorded its log as a file of its
+//! own, and none of those files is written unless all use is ruled out.
 
 use std::collections::BTreeSet;
 
@@ -7,13 +8,12 @@ use turnback_protocol::Verdict;
 
 use super::path::{PathPlan, Plans};
 use super::{Present, Steps};
-use crate::error::Result;
 use crate::store::ObjectId;
 use crate::workspace::{DATABASE_PARTS, LanePath, State};
 
 const NEXT_STEP: &str = "Undo the change in the database itself, or fetch it from a backup. If it may stay, pass --exclude PATH";
 
-pub fn protect(plans: &mut Plans, present: &dyn Present, steps: &Steps) -> Result<()> {
+pub fn protect(plans: &mut Plans, present: &dyn Present, steps: &Steps) {
     let is_database =
         |path: &LanePath| path.is_named_like_a_database() || present.is_database(path);
     let files =
@@ -22,11 +22,14 @@ pub fn protect(plans: &mut Plans, present: &dyn Present, steps: &Steps) -> Resul
     for database in wholes.filter(is_database).collect::<BTreeSet<_>>() {
         let parts = DATABASE_PARTS.map(|part| database.with_ending(part));
         let files: Vec<_> = [&database].into_iter().chain(&parts).collect();
-        let Some(reason) = obstacle(plans, present, steps, &files)? else { continue };
+        let Some(reason) = obstacle(plans, present, steps, &files) else { continue };
         let is_new_and_ignored = present.is_ignored(&database)
             && plans.get(&database).is_some_and(|plan| plan.wanted == State::Absent);
         for file in files {
             let Some(plan) = plans.get_mut(file).filter(|plan| plan.is_listed()) else { continue };
+            if plan.verdict == Verdict::Keep && plan.is_held && !plan.is_leftover {
+                continue;
+            }
             if is_new_and_ignored {
                 leave(plan, Verdict::Stay, "a new database, and ignored".into());
             } else if present.is_ignored(&database) && database.is_by_product() {
@@ -40,7 +43,6 @@ pub fn protect(plans: &mut Plans, present: &dyn Present, steps: &Steps) -> Resul
             }
         }
     }
-    Ok(())
 }
 
 /// Why a database cannot go back like any other file, if so. `files` begins with its main file.
@@ -49,26 +51,28 @@ fn obstacle(
     present: &dyn Present,
     steps: &Steps,
     files: &[&LanePath],
-) -> Result<Option<String>> {
+) -> Option<String> {
     let listed = || files.iter().filter_map(|file| plans.get(*file)).filter(|it| it.is_listed());
     if listed().any(|plan| plan.wanted.skip().is_some()) {
-        return Ok(Some(format!("the database was changed, and is not captured. {NEXT_STEP}")));
+        return Some(format!(
+            "the database was changed, and Turnback has no copy from before. {NEXT_STEP}"
+        ));
+    }
+    if files[1..].iter().all(|part| !steps.contains_key(*part)) {
+        let is_replaced =
+            listed().any(|plan| plan.verdict.writes() && !present.holds_database(plan.wanted));
+        let is_open = is_replaced && present.exists(files[0]) && present.may_be_open(files[0]);
+        let program = || present.writer_of(files[0]).unwrap_or("a program".into());
+        return is_open.then(|| {
+            format!("{} may have the database open. Stop it, and go back again", program())
+        });
     }
     if files.iter().all(|file| !present.exists(file)) && listed().all(|it| it.verdict.writes()) {
-        return Ok(None);
+        return None;
     }
-    let own_steps = files.iter().filter_map(|file| steps.get(*file)).flat_map(|it| &it.steps);
-    let first = own_steps.filter_map(|step| step.flip).map(|(change, _)| change).min();
-    for part in &files[1..] {
-        let has_changed = first.map(|first| present.has_changed_since(part, first)).transpose()?;
-        if present.exists(part) || steps.contains_key(*part) || has_changed == Some(true) {
-            return Ok(Some(format!(
-                "the database has been in use, and restoring its files one by one would damage it. {NEXT_STEP}"
-            )));
-        }
-    }
-    let is_open = present.exists(files[0]) && present.may_be_open(files[0]);
-    Ok(is_open.then(|| "a program may have the database open. Stop it, and go back again".into()))
+    Some(format!(
+        "the database has been in use, and restoring its files one by one would damage it. {NEXT_STEP}"
+    ))
 }
 
 /// Merely opening a database makes an index of its log, and an empty log.

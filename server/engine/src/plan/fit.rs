@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use turnback_protocol::Verdict;
 
 use super::path::{PathPlan, Plans, plan_path};
-use super::{Present, Selector, Steps, databases, moves, rebuilt_moves};
+use super::{Present, Selector, Steps, data, databases, moves, rebuilt_moves};
 use crate::error::Result;
 use crate::workspace::{LanePath, State};
 
@@ -20,6 +20,8 @@ pub struct Choices {
     pub exclude: Selector,
     pub include: Selector,
     pub overwrite: Selector,
+    /// Every repository is left as it is.
+    pub keeps_git: bool,
 }
 
 /// What has been chosen for one path.
@@ -67,10 +69,15 @@ pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<V
     let mut plans = Plans::new();
     for (path, steps) in steps {
         let Chosen { is_planned: true, is_ticked, overwrites, .. } = chosen(path) else { continue };
-        plans.insert(path.clone(), plan_path(present, path, steps, is_ticked, overwrites)?);
+        let may_stay = !is_ticked && !in_moves.contains_key(path);
+        let kept = may_stay.then(|| data::keep_if_new(present, path, steps)).flatten();
+        let plan =
+            kept.map_or_else(|| plan_path(present, path, steps, is_ticked, overwrites), Ok)?;
+        plans.insert(path.clone(), plan);
     }
     moves.iter().for_each(|paths| moves::explain_uncaptured(&mut plans, paths));
-    databases::protect(&mut plans, present, steps)?;
+    databases::protect(&mut plans, present, steps);
+    data::spare_open_files(&mut plans, present);
     for plan in plans.values_mut() {
         let database = plan.path.without_database_part();
         let is_excluded = database.iter().chain([&plan.path]).any(|path| chosen(path).is_excluded);
@@ -96,6 +103,8 @@ pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<V
         }
         if stuck.is_empty() {
             moves.iter().for_each(|paths| moves::make_row(&mut fitted, paths));
+            data::name_users_of_databases(&mut fitted, present);
+            data::fold_rows(&mut fitted, present);
             return Ok(fitted.into_values().collect());
         }
         plans.extend(stuck.into_iter().map(|plan| (plan.path.clone(), plan)));

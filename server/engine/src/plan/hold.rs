@@ -14,12 +14,13 @@ pub enum Hold {
     MadeFromLost,
     MayHaveReplaced,
     DoneAgain,
+    PersonsData,
 }
 
 impl Hold {
     /// Whether what it keeps is the agent's, or may be. What git did is judged with the repository.
     pub fn keeps_agents_work(self) -> bool {
-        !matches!(self, Self::ByGit | Self::GitIsWaiting | Self::SwitchedAway)
+        !matches!(self, Self::ByGit | Self::GitIsWaiting | Self::SwitchedAway | Self::PersonsData)
     }
 }
 
@@ -28,6 +29,7 @@ impl fmt::Display for Hold {
         formatter.write_str(match self {
             Self::Uncertain => "changed during the run, but not certainly by the agent",
             Self::ByGit => "changed by git",
+Self::PersonsData => "data that only you or your programs have changed",
             Self::Resolution => "undoing it would leave half of a merge",
             Self::GitIsWaiting => "git is waiting for a conflict to be resolved",
             Self::Outside => "outside this folder",

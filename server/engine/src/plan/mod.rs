@@ -1,6 +1,7 @@
 //! Works out which changes to flip, and what each path then holds. It writes nothing in a lane, and
 //! knows the disk and the store only through [`Present`].
 
+mod data;
 mod databases;
 mod disk;
 mod fit;
@@ -27,7 +28,7 @@ pub use steps::{Step, Steps};
 
 use crate::error::Result;
 use crate::store::ObjectId;
-use crate::timeline::ChangeId;
+
 use crate::workspace::{LanePath, State};
 
 /// The lane as it is now, and the content that the store has.
@@ -43,10 +44,22 @@ pub trait Present {
     fn is_made_again(&self, path: &LanePath) -> bool;
     /// Whether it is an SQLite database now.
     fn is_database(&self, path: &LanePath) -> bool;
+    /// Whether it is followed only for protection: an ignored or outside file, or a link or folder among such.
+    fn is_data(&self, path: &LanePath) -> bool;
+
+    /// The program that has it open for writing, in words.
+    fn writer_of(&self, path: &LanePath) -> Option<String>;
+
+    /// The same for a file that has been deleted from there.
+    fn writer_of_deleted(&self, path: &LanePath) -> Option<String>;
+
+    /// Whether two stored versions of a path have the same content, or as databases the same rows.
+    fn are_alike(&self, path: &LanePath, one: State, other: State) -> Result<bool>;
+
+    fn holds_database(&self, state: State) -> bool;
+
     /// Whether a program has it open, or that cannot be told.
     fn may_be_open(&self, path: &LanePath) -> bool;
-    /// Whether anybody has changed it with that change or after it.
-    fn has_changed_since(&self, path: &LanePath, change: ChangeId) -> Result<bool>;
     /// See [`State::in_store`].
     fn in_store(&self, state: State) -> Result<State>;
     fn read(&self, content: ObjectId) -> Result<Vec<u8>>;

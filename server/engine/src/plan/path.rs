@@ -8,9 +8,9 @@ use super::merge::{Merged, choose, is_binary, merge};
 use super::rebuild::{Rebuilt, deleted, rebuild};
 use super::steps::{PathSteps, Step};
 use super::{Hold, Present};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::timeline::{ChangeId, CheckpointId, Edit};
-use crate::workspace::{LanePath, Skip, State};
+use crate::workspace::{LanePath, PERMISSIONS, Skip, State};
 
 /// For a file that is known from a transcript only, and is no longer there.
 const USUAL_FILE_MODE: u32 = 0o644;
@@ -38,9 +38,11 @@ pub struct PathPlan {
     /// What is kept of it may be the agent's, and the person has not chosen to leave it.
     pub is_leftover: bool,
     pub row: Option<MoveRow>,
+    /// It is written under its other names (hard links) too.
+    pub is_in_place: bool,
 }
 
-/// How a path is shown when it is part of a move.
+/// How a path is shown when it is part of a move, or of a folder that has one row.
 #[derive(Debug, Clone, PartialEq)]
 pub enum MoveRow {
     /// Its row stands for the whole move, under this name.
@@ -65,6 +67,7 @@ impl PathPlan {
             is_held,
             is_leftover,
             row,
+            is_in_place: false,
         }
     }
 
@@ -137,6 +140,8 @@ pub fn plan_path(
         && free.len() == all.len()
         && plan.verdict.writes()
         && plan.now.skip().is_none()
+        && !plan.now.is_protected()
+        && !end.is_protected()
         && present.in_store(end)?.skip().is_none()
         && !(matches!(plan.now, State::File { .. }) && present.is_linked(path))
     {
@@ -227,10 +232,10 @@ impl<'a> Merger<'a> {
                 plan.judge(Verdict::Stay, reason);
             }
         }
-        if matches!((now, plan.wanted), (State::File { .. }, State::File { .. }))
-            && now != plan.wanted
-            && present.is_linked(path)
-        {
+        let is_linked =
+            now.is_file() && plan.wanted.is_file() && now != plan.wanted && present.is_linked(path);
+        plan.is_in_place = is_linked && steps.are_under_all_names();
+        if is_linked && !plan.is_in_place {
             let (verdict, effect) = if overwrite {
                 (Verdict::Overwrite, "is not restored with it")
             } else {
@@ -310,6 +315,12 @@ impl<'a> Merger<'a> {
         let ours = self.plan.wanted;
         let in_store = |state| if from == to { Ok(state) } else { self.present.in_store(state) };
         let (from, to) = (in_store(from)?, in_store(to)?);
+        // The present version of a protected file may be uncopied too.
+        let ours = if ours.is_protected() && to.skip().is_none() && ours != to {
+            in_store(ours)?
+        } else {
+            ours
+        };
         if let Some(skip) = to.skip() {
             let (path, reason) = (&self.plan.path, format!("it was {}", skip.describe()));
             let is_made_again = matches!(skip, Skip::Ignored | Skip::Cache)
@@ -325,10 +336,16 @@ impl<'a> Merger<'a> {
             self.plan.wanted = to;
             return Ok(());
         }
-        if from == to {
+        let (present, path) = (self.present, self.plan.path.clone());
+        let are_alike = |one: State, other: State| {
+            Ok::<_, Error>(
+                one.attributes() == other.attributes() && present.are_alike(&path, one, other)?,
+            )
+        };
+        if from == to || are_alike(from, to)? {
             return Ok(());
         }
-        if ours == to {
+        if ours == to || are_alike(ours, to)? {
             self.leave_in_effect_if_covered();
             return Ok(());
         }
@@ -341,10 +358,19 @@ impl<'a> Merger<'a> {
             }
             (Some(skip), _) => self.plan.judge(Verdict::Unrestorable, not_captured_now(skip)),
             (None, Some(_)) if ours.is_folder() && to == State::Absent => {}
+            (None, Some(Skip::NotCopied)) => self.conflict(self.changed_since().into(), &edits),
             (None, Some(skip)) => {
                 self.conflict(format!("the agent's version was {}", skip.describe()), &edits)
             }
             (None, None) if ours == from => {}
+            (None, None)
+                if ours.with_attributes(0) == from.with_attributes(0)
+                    || present.are_alike(&path, ours, from)? =>
+            {
+                if from.attributes() == to.attributes() && from != State::Absent {
+                    self.plan.wanted = to.with_attributes(ours.attributes());
+                }
+            }
             (None, None) if changes_files && holds_other_text(ours, from) => {
                 self.conflict("it has been edited since the move".into(), &edits)
             }
@@ -387,6 +413,13 @@ impl<'a> Merger<'a> {
         self.plan.judge(Verdict::Conflict, reason);
     }
 
+    fn changed_since(&self) -> &'static str {
+        match self.present.is_database(&self.plan.path) {
+            true => "rows have been written to it since, and would be lost",
+            false => "it has been changed since",
+        }
+    }
+
     /// All three states differ.
     fn three_way(
         &mut self,
@@ -403,7 +436,7 @@ impl<'a> Merger<'a> {
                 File { content: theirs, mode: their_mode },
             ) => {
                 // A mode is chosen as a whole, so the bits of two are never mixed.
-                let Some(mode) = choose(base_mode, mode, their_mode) else {
+                let Some(mode) = merged_mode([base_mode, mode, their_mode]) else {
                     return Ok(Err(BOTH_SET_MODES));
                 };
                 let (base, now) = (self.present.read(base)?, self.present.read(content)?);
@@ -414,6 +447,9 @@ impl<'a> Merger<'a> {
                         self.plan.judge(Verdict::Merge, reason);
                         merged
                     }
+                    Merged::Conflict if self.present.is_database(&self.plan.path) => {
+                        return Ok(Err(self.changed_since()));
+                    }
                     Merged::Conflict if is_binary(&now) => {
                         return Ok(Err("it is not text, and has been changed since"));
                     }
@@ -423,7 +459,7 @@ impl<'a> Merger<'a> {
                 File { content: self.present.keep(&merged)?, mode }
             }
             (Folder { mode: base }, Folder { mode }, Folder { mode: theirs }) => {
-                let Some(mode) = choose(base, mode, theirs) else {
+                let Some(mode) = merged_mode([base, mode, theirs]) else {
                     return Ok(Err(BOTH_SET_MODES));
                 };
                 Folder { mode }
@@ -433,9 +469,17 @@ impl<'a> Merger<'a> {
             (_, Folder { .. }, Folder { .. }) | (Folder { .. }, Absent, Folder { .. }) => ours,
             (_, Absent, _) => return Ok(Err("it has been deleted since")),
             (Absent, _, _) => return Ok(Err("something else has been made there since")),
-            _ => return Ok(Err("it has been changed since")),
+            _ => return Ok(Err(self.changed_since())),
         }))
     }
+}
+
+/// Of the base, ours and theirs. Where both have changed the attributes, ours stay.
+fn merged_mode(modes: [u32; 3]) -> Option<u32> {
+    let [base, ours, theirs] = modes.map(|mode| mode & PERMISSIONS);
+    let permissions = choose(base, ours, theirs)?;
+    let [base, ours, theirs] = modes.map(|mode| mode & !PERMISSIONS);
+    Some(permissions | choose(base, ours, theirs).unwrap_or(ours))
 }
 
 fn holds_other_text(ours: State, from: State) -> bool {

@@ -86,6 +86,7 @@ pub fn redo(
     for step in steps.values_mut().flat_map(|path| &mut path.steps) {
         step.hold = step.hold.filter(|&hold| hold == Hold::SwitchedAway);
     }
+    steps.values_mut().for_each(|path| path.is_agreed = true);
     // Where a later operation has reversed some of this one, the rest no longer stands by itself.
     let is_back =
         |change: &&Change| flips.in_effect(change, Moment::END) != flips.in_effect(change, moment);
@@ -110,6 +111,7 @@ pub fn redo(
 pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
     let mut steps = Steps::new();
     let mut then: BTreeMap<&LanePath, (State, bool)> = BTreeMap::new();
+    let mut since: HashMap<_, Vec<_>> = HashMap::new();
     for change in changes {
         let wanted = flips.in_effect(change, moment);
         if change.owner != Owner::Nobody && flips.in_effect(change, Moment::END) != wanted {
@@ -119,6 +121,7 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
             // What began to be captured later is taken to have been as it was first seen.
             let began = change.owner == Owner::Nobody && change.before.skip().is_some();
             let state = if began { change.after } else { change.before };
+            since.entry(&change.path).or_default().push(change);
             let (_, moved_in) = then.entry(&change.path).or_insert((state, false));
             *moved_in |= change.origin == Origin::MovedIn && !change.owner.sessions().is_empty();
         }
@@ -127,8 +130,17 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
         changes.iter().filter(|change| change.at > moment && !change.owner.is_rebuilt()),
     );
     for (path, (to, moved_in)) in then.into_iter().filter(|(path, _)| changed.contains_key(path)) {
-        let hold = path.is_outside().then_some(Hold::Outside).or(moved_in.then_some(Hold::MovedIn));
-        let step = Step { hold, ..Step::new(None, to) };
+        let own = &since[path];
+        let is_persons = own.iter().all(|it| matches!(it.owner, Owner::Person | Owner::Nobody));
+        let hold = match changed[path] {
+            (_, now) if to.is_data() && now != State::Absent && is_persons => {
+                Some(Hold::PersonsData)
+            }
+            _ if path.is_outside() && !to.is_protected() && !to.is_folder() => Some(Hold::Outside),
+            _ => moved_in.then_some(Hold::MovedIn),
+        };
+        let is_under_all_names = own.iter().all(|it| it.origin == Origin::WrittenUnderAllNames);
+        let step = Step { hold, is_under_all_names, ..Step::new(None, to) };
         steps.entry(path.clone()).or_default().steps.push(step);
     }
     link_renames(&mut steps, changes.iter().filter(|change| change.at > moment));
@@ -150,7 +162,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
     let wanted: Vec<_> = followed.iter().map(|it| (&*it.change, it.in_effect)).collect();
     let exchanges = renames::exchanges(wanted.iter().map(|(change, _)| *change));
     let mut by_git: HashMap<&LanePath, Vec<&Change>> = HashMap::new();
-    for change in lane.iter().filter(|change| change.owner.is_git()) {
+    for change in lane.iter().filter(|it| it.owner.is_git() && flips.in_effect(it, Moment::END)) {
         by_git.entry(&change.path).or_default().push(change);
     }
     // Switching back brings the change back, and so does merging its branch.
@@ -200,6 +212,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
                 None
             },
             changes_files: exchanges.contains(&(change.at, &change.path)),
+            is_under_all_names: change.origin == Origin::WrittenUnderAllNames,
             hold,
         });
     }

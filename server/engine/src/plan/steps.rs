@@ -20,6 +20,8 @@ pub struct PathSteps {
     pub overlays: Vec<ChangeId>,
     /// Such a change, or an uncertain one, may be why a step has nothing left to undo.
     pub is_covered: bool,
+    /// They reverse an operation, so nothing of them is kept for being new.
+    pub is_agreed: bool,
     /// A later call, which stays in effect, has moved the file there.
     pub taken_to: Option<LanePath>,
     /// What it must hold after all its steps, if that is known without them.
@@ -46,6 +48,8 @@ pub struct Step {
     pub partner: Option<LanePath>,
     /// Another file has this name before it than after it, so no edit carries over.
     pub changes_files: bool,
+    /// It was made under the file's other names (hard links) too.
+    pub is_under_all_names: bool,
     /// Why it is left out unless the person ticks the path.
     pub hold: Option<Hold>,
 }
@@ -53,15 +57,20 @@ pub struct Step {
 impl Step {
     /// One that stands for no recorded change.
     pub fn new(from: Option<State>, to: State) -> Self {
-        let (flip, call, edit, partner, changes_files, hold) = Default::default();
-        Self { flip, call, from, to, edit, partner, changes_files, hold }
+        let (flip, call, edit, partner, changes_files, is_under_all_names, hold) =
+            Default::default();
+        Self { flip, call, from, to, edit, partner, changes_files, is_under_all_names, hold }
     }
 }
 
 impl PathSteps {
     /// Whether a step starts from content, so that what is there now must be read even if it is ignored.
     pub fn needs_capture(&self) -> bool {
-        self.steps.iter().any(|step| match step.from {
+        let mut sources = self
+            .steps
+            .iter()
+            .filter(|it| !it.to.is_protected() && !it.from.is_some_and(State::is_protected));
+        sources.any(|step| match step.from {
             Some(State::Skipped(skip)) => matches!(skip, Skip::Unrecorded | Skip::NoRoom),
             Some(_) => step.to.skip().is_none(),
             None => step.to.is_captured(),
@@ -75,9 +84,16 @@ impl PathSteps {
         let Some(first) = certain.next() else { return false };
         let (from, to) = (first.from.unwrap_or(first.to), certain.next_back().unwrap_or(first).to);
         (from != to || first.edit.is_some())
-            && [from, to]
-                .iter()
-                .any(|state| state.content().is_some() || state.skip() == Some(Skip::Unrecorded))
+            && [from, to].iter().any(|state| {
+                state.content().is_some()
+                    || state.is_protected()
+                    || state.skip() == Some(Skip::Unrecorded)
+            })
+    }
+
+    /// Whether a file with several names is to be written under all of them.
+    pub fn are_under_all_names(&self) -> bool {
+        self.steps.iter().all(|step| step.is_under_all_names)
     }
 
     pub fn is_switched_away(&self) -> bool {

@@ -6,15 +6,17 @@ use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use dashmap::DashMap;
+use parking_lot::Mutex;
 
 use turnback_platform::path::{canonical, from_bytes, to_bytes};
 
+use super::identity::Identity;
 use super::{Companion, Duties, Editors, Problems, Project, Shared};
 use crate::error::{Context, Error, Result};
 use crate::home::{Home, replace_file};
 use crate::store::{Claim, Lease, Need, Reserve, Store};
 use crate::timeline::{HookEvent, HookKind, Session};
-use crate::workspace::{LaneId, LaneRow, Location, unspell};
+use crate::workspace::{LaneId, LaneRow, Location, resolve, unspell};
 
 /// How long a daemon of this computer that is on its way out may keep a store.
 const HANDOVER_TIME: Duration = Duration::from_secs(5);
@@ -31,6 +33,8 @@ pub struct Engine {
     duties: &'static Duties,
     /// By the name of the store's folder.
     projects: DashMap<String, Arc<Project>>,
+    /// Held while a store is given to another folder.
+    moving: Mutex<()>,
 }
 
 /// A lane with its project.
@@ -58,22 +62,105 @@ impl Engine {
     ) -> Self {
         let problems = Arc::new(Problems::load(home.daemon_folder().join("problems.json")));
         let reserve = Arc::new(Reserve::new(home.root().into()));
-        let (editors, projects) = Default::default();
-        Self { home, problems, editors, reserve, new_companion, duties, projects }
+        let (editors, projects, moving) = Default::default();
+        Self { home, problems, editors, reserve, new_companion, duties, projects, moving }
     }
 
     /// The lane that a session started in `folder` would have.
     pub fn place(&self, folder: &str) -> Result<Place> {
-        self.place_at(&Location::of(&unspell(folder))?)
+        let location = self.locate(&unspell(folder))?;
+        self.find_store(&location).and_then(|()| self.place_at(&location))
     }
 
-    /// The lane with history that `folder` is in. It may be that of a plain folder further up.
+    /// The lane with history that `folder` is in. It may be that of a plain folder further up, or
+    /// of the one project in `folder` that has been removed.
     pub fn recorded_place(&self, folder: &str) -> Result<Place> {
-        let own = Location::of(&unspell(folder))?;
+        let own = self.locate(&unspell(folder))?;
         let above = own.root.ancestors().skip(1).map(Location::at);
         let above = above.take_while(|above| !above.is_named_only());
-        let recorded = [own.clone()].into_iter().chain(above).find(|it| self.has_store(it));
-        self.place_at(&recorded.unwrap_or(own))
+        for location in [own.clone()].into_iter().chain(above) {
+            self.find_store(&location)?;
+            if self.store_of(&location).is_some() {
+                return self.place_at(&location);
+            }
+        }
+        let roots = self.noted_stores().into_iter().map(|(_, noted)| noted.root());
+        match &roots.filter(|it| it.parent() == Some(&own.root) && !it.exists()).collect::<Vec<_>>()
+            [..]
+        {
+            [removed] if !own.root.join(".git").exists() => self.place_at(&Location::at(removed)),
+            _ => self.place_at(&own),
+        }
+    }
+
+    /// A folder that has been removed counts as long as it has a history.
+    fn locate(&self, folder: &Path) -> Result<Location> {
+        Location::of(folder).or_else(|error| {
+            let removed = Location::at(&resolve(folder));
+            if folder.is_absolute() && self.store_of(&removed).is_some() {
+                Ok(removed)
+            } else {
+                Err(error)
+            }
+        })
+    }
+
+    /// Sets the store of another project at that path aside, and fetches this one's from where it was.
+    fn find_store(&self, location: &Location) -> Result<()> {
+        let (root, name) = (self.project_of(location), self.name_of(location));
+        let folder = Identity::of_folder(&root);
+        if self.projects.get(&name).is_some_and(|open| *open.folder.lock() == folder) {
+            return Ok(());
+        }
+        let (Some(found), _one_at_a_time) = (Identity::of(&root), self.moving.lock()) else {
+            return Ok(());
+        };
+        if let Some(store) = self.store_of(location) {
+            let noted = Identity::noted(&store).filter(|noted| noted.folder != found.folder);
+            match noted {
+                Some(noted) if !noted.is_same_project(&found, &store) => {
+                    self.move_store(&store, &format!("{name}-{}", uuid::Uuid::new_v4().simple()))?;
+                }
+                noted => {
+                    if let Some(noted) = noted {
+                        found.with_root_of(&noted).note(&store);
+                    }
+                    if let Some(open) = self.projects.get(&name) {
+                        *open.folder.lock() = folder;
+                    }
+                    return Ok(());
+                }
+            }
+        }
+        let moved = self.noted_stores().into_iter().find(|(_, noted)| noted.has_become(&found));
+        moved.map_or(Ok(()), |(store, _)| self.move_store(&store, &name))
+    }
+
+    /// One that another computer has open stays where it is.
+    fn move_store(&self, store: &Path, name: &str) -> Result<()> {
+        let mut folders = store.ancestors().skip(1);
+        let (Some(folder), Some(projects), Some(home)) =
+            (folders.next(), folders.next(), folders.next())
+        else {
+            return Ok(());
+        };
+        let old_name = folder.file_name().unwrap_or_default().to_string_lossy();
+        for (_, open) in [&*old_name, name].into_iter().filter_map(|it| self.projects.remove(it)) {
+            open.finish();
+            open.lease.give_up_now();
+        }
+        let Some(lease) = claim(home, &old_name)? else { return Ok(()) };
+        let moved = std::fs::rename(folder, projects.join(name));
+        lease.give_up();
+        self.editors.announce(store);
+        moved.could_not(|| format!("move {}", folder.display()))
+    }
+
+    fn noted_stores(&self) -> Vec<(PathBuf, Identity)> {
+        [&self.home.host_folder(), self.home.root()]
+            .into_iter()
+            .flat_map(Identity::all_noted)
+            .collect()
     }
 
     /// A session stays in the lane where it started, wherever the agent's `cd` goes.
@@ -87,16 +174,32 @@ impl Engine {
             let [root, project] = [root, project].map(|path| from_bytes(path).into());
             Some(Location { root, project })
         });
-        let resumed_elsewhere = |root: &PathBuf| {
-            event.kind == HookKind::SessionStarted
-                && canonical(&event.cwd).is_ok_and(|cwd| !cwd.starts_with(root))
+        let is_starting = event.kind == HookKind::SessionStarted;
+        let is_elsewhere = |known: &Location| {
+            let cwd = || canonical(&event.cwd).ok().filter(|cwd| !cwd.starts_with(&known.root));
+            let has_moved_to = |cwd: PathBuf| {
+                let noted = self.store_of(known).and_then(|store| Identity::noted(&store));
+                noted.is_some_and(|noted| {
+                    cwd.ancestors().any(|it| Identity::of_folder(it) == Some(noted.folder))
+                })
+            };
+            match is_starting {
+                true => cwd().is_some(),
+                false => {
+                    !event.cwd.starts_with(&known.root)
+                        && !known.root.exists()
+                        && cwd().is_some_and(has_moved_to)
+                }
+            }
         };
-        if let Some(known) =
-            known.filter(|it| it.root.is_absolute() && !resumed_elsewhere(&it.root))
-        {
+        if let Some(known) = known.filter(|it| it.root.is_absolute() && !is_elsewhere(it)) {
+            if is_starting {
+                self.find_store(&known)?;
+            }
             return self.place_at(&known);
         }
         let location = Location::of(&event.cwd)?;
+        self.find_store(&location)?;
         self.reserve.make_room(Need::Recording);
         let paths = [&location.root, &location.project].map(|path| to_bytes(path)).join(&0);
         let written = std::fs::create_dir_all(notes).and_then(|()| replace_file(&note, &paths));
@@ -124,6 +227,10 @@ impl Engine {
                 has_active_run: Default::default(),
                 waiting_jobs: Default::default(),
                 settled: Default::default(),
+                uncopied: Default::default(),
+                mirror_lock: Default::default(),
+                small_copies_lock: Default::default(),
+                folder: Default::default(),
                 sightings: Default::default(),
             };
             Ok::<_, Error>(Arc::new_cyclic(|it| Project::new(shared(it), self.duties)))
@@ -152,10 +259,10 @@ impl Engine {
         Ok((store, lease))
     }
 
-    fn has_store(&self, location: &Location) -> bool {
+    fn store_of(&self, location: &Location) -> Option<PathBuf> {
         let name = self.name_of(location);
-        store_in(self.home.root(), &name).exists()
-            || store_in(&self.home.host_folder(), &name).exists()
+        let stores = [&self.home.host_folder(), self.home.root()].map(|it| store_in(it, &name));
+        stores.into_iter().find(|store| store.exists())
     }
 
     fn project_of(&self, location: &Location) -> PathBuf {

@@ -7,11 +7,14 @@
 mod companion;
 pub mod editors;
 pub mod engine;
+mod home_files;
+mod identity;
 pub mod problems;
 pub mod queue;
 pub mod settled;
 mod shared;
 mod steps;
+pub mod uncopied;
 mod wakeups;
 pub mod worker;
 

@@ -30,6 +30,10 @@ pub struct Duties {
     pub unreadable_rows: FindUnreadable,
     /// Learns what no hook tells: before each read, and regularly while an agent works.
     pub catch_up: fn(&mut Worker) -> Result<()>,
+    /// Follows each job, and must not take long.
+    pub after_job: fn(&Arc<Project>),
+    /// Comes before the queue is closed.
+    pub before_end: fn(&Arc<Project>),
     /// Done in this order while the queue is quiet. The first also runs when the daemon stops.
     pub chores: &'static [Chore],
     /// Looked at once the chores are done.
@@ -228,10 +232,12 @@ impl Project {
             || self.has_active_run.load(Ordering::SeqCst)
             || self.has_chores.load(Ordering::SeqCst)
             || self.is_on_errand.load(Ordering::SeqCst)
+            || self.uncopied.lock().is_being_copied
             || self.companion.is_busy()
     }
 
-    pub fn finish(&self) {
+    pub fn finish(self: &Arc<Self>) {
+        (self.duties.before_end)(self);
         self.companion.stop();
         let _no_flow_is_cut_short = self.flow_lock.lock();
         self.readers.close();

@@ -5,13 +5,15 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::ReentrantMutex;
+use parking_lot::{Mutex, ReentrantMutex};
 
 use super::settled::Settled;
+use super::uncopied::Uncopied;
 use super::wakeups::Wakeups;
 use super::{Companion, Editors, Problems};
 use crate::home::Home;
 use crate::store::{Clock, Lease, Reserve};
+use crate::workspace::Mirrors;
 
 pub struct Shared {
     /// The main checkout, or the plain folder.
@@ -34,11 +36,22 @@ pub struct Shared {
     /// How many jobs wait for their turn.
     pub(super) waiting_jobs: AtomicUsize,
     pub settled: Settled,
+    pub uncopied: Mutex<Uncopied>,
+    /// Held while a repository's mirror is brought up to date. No job waits for it.
+    pub mirror_lock: Mutex<()>,
+    /// Held while a batch of small files is copied, so that no two threads read the same ones.
+    pub small_copies_lock: Mutex<()>,
+    /// The identity of the main folder, when it was last found to be this project's.
+    pub(super) folder: Mutex<Option<(u64, i64)>>,
     /// What recording remembers beside the store. Only that module knows its type.
     pub(crate) sightings: OnceLock<Box<dyn Any + Send + Sync>>,
 }
 
 impl Shared {
+    pub fn mirrors(&self) -> Mirrors {
+        Mirrors::new(&self.store, &self.root)
+    }
+
     /// If so, a long task should end its step.
     pub fn has_waiting_job(&self) -> bool {
         self.waiting_jobs.load(Ordering::SeqCst) > 0

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use super::Shared;
+use super::home_files::HomeFiles;
 use crate::config::Config;
 use crate::error::Result;
 use crate::home::Home;
@@ -48,6 +49,7 @@ pub struct Worker {
     /// How many of the rows that this job has written change nothing that a client has drawn.
     unannounced: u64,
     pub next_cleanup: Timestamp,
+    pub(super) home_files: HomeFiles,
 }
 
 /// Which rows of the store they mirror. They are dropped if those rows are taken back.
@@ -74,6 +76,7 @@ impl Worker {
             follow_until: Instant::now(),
             unannounced: 0,
             next_cleanup: Timestamp::UNIX_EPOCH,
+            home_files: HomeFiles::default(),
         })
     }
 
@@ -186,7 +189,13 @@ impl Worker {
     /// For when the rows of `top` and of all in it have been changed behind the lanes' backs.
     pub fn reload_lanes(&mut self, top: &LanePath) -> Result<()> {
         self.lanes_in_memory = LanesInMemory::Ahead;
+        self.project.uncopied.lock().forget(top);
         self.lanes.values_mut().try_for_each(|lane| lane.reload(&self.store, top))
+    }
+
+    /// Before a command that may delete them.
+    pub fn hold_home_files(&mut self) {
+        self.home_files = HomeFiles::hold(&self.project.home);
     }
 
     pub fn is_watching(&self, lane: LaneId) -> bool {

@@ -8,12 +8,12 @@ use jiff::Timestamp;
 use rusqlite::params;
 
 use super::attribution::{Circumstances, claim};
-use super::guard;
 use super::sender::{Sender, activate, run_of};
 use super::witness::{Stage, uncaptured};
+use super::{guard, stakes};
 use crate::error::Result;
 use crate::project::Worker;
-use crate::shell::{Line, Reach};
+use crate::shell::{Line, Reach, Target};
 use crate::store::{Moment, Store};
 use crate::time;
 use crate::timeline::{
@@ -42,7 +42,15 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
     let run = activate(worker, sender)?;
     let line = call.line();
     let new = describe(worker, sender, run, call, line.as_ref())?;
-    let now = snapshot_around(worker, &new, &Circumstances::default())?;
+    let reach = line.as_ref().map(|line| Reach::of(line, cwd));
+    let (stakes, followed) = stakes::of(worker, &new, reach.as_ref())?;
+    let mut named: BTreeSet<_> = new.named_paths().collect();
+    if let Some(reach) = &reach {
+        named.extend(stakes::outputs_named(worker.lane(new.lane)?, reach));
+    }
+    let now =
+        worker.snapshot_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
+    waiter.stakes.get_or_init(|| stakes);
     let has_snapshot = !waiter.has_left() || !call.effect.may_write();
     // The formatters of this thread's last call have finished by now, and the agent no longer waits
     // for a command that it left running.
@@ -52,19 +60,24 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
     })?;
     let mut started = Checkpoint { before: now, after: now, has_snapshot, ..new };
     started.advance(CallEvent::Started);
-    if let Some(line) = &line {
-        read_command(worker, &mut started, line, cwd)?;
+    if let Some((line, reach)) = line.as_ref().zip(reach) {
+        read_command(worker, &mut started, line, reach, &followed)?;
     }
     let Some(known) = known else { return started.insert(worker.store()).map(drop) };
     Checkpoint { id: known.id, record: known.record, ..started }.save(worker.store())
 }
 
 /// Notes what a command that has not yet run may write.
-fn read_command(worker: &mut Worker, call: &mut Checkpoint, line: &Line, cwd: &Path) -> Result<()> {
+fn read_command(
+    worker: &mut Worker,
+    call: &mut Checkpoint,
+    line: &Line,
+    reach: Reach,
+    followed: &[Target],
+) -> Result<()> {
     let project = worker.project.clone();
     let (lane, store) = worker.lane_and_store(call.lane)?;
-    let reach = Reach::of(line, cwd);
-    let noted = uncaptured::note(&project, store, lane, call, &reach)?;
+    let noted = uncaptured::note(&project, store, lane, call, &reach, followed)?;
     if let Some(state) = call.call.as_mut().filter(|state| state.effect == Effect::Unknown) {
         // Wherever such a command runs, all that it writes is known.
         if !reach.builds() {
@@ -104,14 +117,6 @@ fn note_aftermath(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
 
 pub fn depth_around(call: &Checkpoint) -> Depth {
     if call.may_write_anywhere() { Depth::Call } else { Depth::Tool }
-}
-
-fn snapshot_around(
-    worker: &mut Worker,
-    call: &Checkpoint,
-    known: &Circumstances,
-) -> Result<Moment> {
-    worker.snapshot_with(call.lane, depth_around(call), call.named_paths().collect(), known)
 }
 
 /// The call's checkpoint, not yet stored.
@@ -241,7 +246,9 @@ pub fn finish(
     let ended = ended.filter(|ended| project.clock.moment_at(*ended) > call.before);
     let ended = ended.and_then(|ended| ended.checked_add(STOPPING_TIME).ok());
     let circumstances = Circumstances { ending: Some(call.id), began, ended, written: None };
-    let now = snapshot_around(worker, &call, &circumstances)?;
+    stakes::follow_arrivals(worker.lane(call.lane)?);
+    let named = call.named_paths().collect();
+    let now = worker.snapshot_with(call.lane, depth_around(&call), named, &circumstances)?;
 
     let mut call = Checkpoint { after: now, ..Checkpoint::get(worker.store(), call.id)? };
     call.advance(CallEvent::Ended { end, may_be_formatted: owns_changes && is_file_tool });

@@ -9,7 +9,7 @@ use crate::error::{ErrorCode, Result};
 use crate::project::Worker;
 use crate::store::Store;
 use crate::timeline::{Checkpoint, LaneRecord, Native, Run, Session, SessionId, Target, Timeline};
-use crate::workspace::{Depth, LaneId, LaneRow, has_head_moved};
+use crate::workspace::{Depth, LaneId, LaneRow, database, has_head_moved};
 
 impl Worker {
     pub fn catch_up(&mut self) -> Result<()> {
@@ -27,6 +27,7 @@ impl Worker {
 
 /// A call may have ended while no daemon ran, and must not own what the first snapshot finds.
 pub fn resume(worker: &mut Worker) -> Result<()> {
+    database::remove_images(&worker.project.store);
     if Checkpoint::all_open(worker.store())?.is_empty() {
         return Ok(());
     }

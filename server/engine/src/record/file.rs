@@ -61,7 +61,7 @@ pub fn differs(state: State, on_disk: &Path) -> bool {
             fs::File::open(on_disk).and_then(ObjectId::of_stream).ok() != Some(content)
         }
         State::Absent => metadata.is_some(),
-        State::Skipped(_) => false,
+        State::Skipped(_) | State::Protected { .. } => false,
         _ => true,
     }
 }

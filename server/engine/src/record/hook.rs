@@ -11,6 +11,7 @@ use super::waiter::Waiter;
 use crate::agent::{self, HookReply};
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Engine, Place};
+use crate::protect;
 use crate::timeline::{HookEvent, HookKind};
 
 /// Before a call that may write. After this the call goes ahead without a snapshot.
@@ -82,5 +83,9 @@ pub fn record_event(
     });
     let wakeups = &place.project.wakeups;
     wakeups.wait_for(&recorded, deadline, waits_for_full_scan).transpose()?;
+    if let Some(stakes) = waiter.stakes.get() {
+        let protected = protect::before_call(&place.project, stakes, deadline);
+        protected.unwrap_or_else(|error| place.project.problems.report_once(error));
+    }
     Ok(waiter.take_reply())
 }

@@ -22,6 +22,7 @@ mod queued;
 mod run_ends;
 mod sender;
 mod snapshot;
+mod stakes;
 mod waiter;
 pub mod witness;
 

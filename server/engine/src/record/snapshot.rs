@@ -1,6 +1,6 @@
 //! Takes a snapshot of a lane, and gives each change that it finds an owner.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -39,8 +39,16 @@ impl Worker {
         named.retain(|path| !path.is_root());
         let (project, moment) = (Arc::clone(&self.project), self.tick());
         let (lane, store) = self.lane_to_update(id)?;
+        // Nothing has been deleted. The history goes on once the folder is asked about in its new place.
+        if lane.moved_to().is_some() {
+            return Ok(moment);
+        }
         // Each time, or a file would be stored after it has been excluded.
-        lane.configure(&configuration(&project.home).capture, project.home.root());
+        let rules = configuration(&project.home).capture;
+        lane.configure(&rules, project.home.root());
+        if !calls.iter().any(Checkpoint::may_write_anywhere) {
+            lane.stop_following();
+        }
         if lane.will_scan(depth) {
             let patience = lane.size().map_or(Some(FIRST_SCAN_PATIENCE), |size| {
                 (size > QUICK_SCAN_PATHS).then_some(Duration::ZERO)
@@ -50,12 +58,25 @@ impl Worker {
         let mut snapshot = lane.snapshot(store, moment, depth, &named)?;
         let open: Vec<_> = calls.iter().map(|call| call.id).collect();
         let git_work = std::mem::take(&mut snapshot.repositories);
+        let news = std::mem::take(&mut snapshot.protected);
+        let copies =
+            if news.is_first && !news.added.is_empty() { store.copies()? } else { HashMap::new() };
+        {
+            let is_running =
+                |it: &Checkpoint| it.is_running_command() && Some(it.id) != circumstances.ending;
+            let mut uncopied = project.uncopied.lock();
+            (uncopied.rules, uncopied.is_command_running) = (rules, calls.iter().any(is_running));
+            uncopied.note(id, news, &copies, !calls.is_empty() || circumstances.written.is_some());
+        }
         if !snapshot.differences.is_empty() || !snapshot.git.is_empty() {
             witness::placeholders::set_apart(&mut snapshot.differences);
             let witness = Witness::new(&project, store, lane, &calls, &mut snapshot)?;
             attribute(&witness, moment, snapshot, calls, circumstances)?;
         }
-        attribute_git_work(store, moment, git_work, &open)?;
+        // What Turnback itself does to a repository is recorded from its plan.
+        if circumstances.written.is_none() {
+            attribute_git_work(store, moment, git_work, &open)?;
+        }
         commits::follow(self, id, moment, !open.is_empty())?;
         Ok(moment)
     }

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use crate::agent::HookReply;
+use crate::protect::Stakes;
 
 /// The hook process, as the job that records its event sees it.
 pub struct Waiter {
@@ -12,11 +13,13 @@ pub struct Waiter {
     disconnected: Arc<AtomicBool>,
     /// Set once: by the job, or to `None` by a hook that leaves first.
     reply: OnceLock<Option<HookReply>>,
+    /// Set by the job, for a call that is about to run.
+    pub stakes: OnceLock<Stakes>,
 }
 
 impl Waiter {
     pub fn new(deadline: Instant, disconnected: Arc<AtomicBool>) -> Self {
-        Self { deadline, disconnected, reply: OnceLock::new() }
+        Self { deadline, disconnected, reply: OnceLock::new(), stakes: OnceLock::new() }
     }
 
     /// What the hook is to tell its agent. Nothing can be added after this.

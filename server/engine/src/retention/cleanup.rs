@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::erase::erase_lanes;
-use super::garbage::{Garbage, expired_lanes, is_long_deleted};
+use super::garbage::{Garbage, days_ago, expired_lanes, is_long_deleted};
 use super::purge::{finish_forgetting, purge};
 use super::sweep::sweep;
 use crate::config::Retention;
 use crate::error::Result;
-use crate::project::{Errand, Project, Worker, configuration};
+use crate::project::{Errand, Project, Shared, Worker, configuration};
 use crate::store::{Rewrite, Store};
 use crate::timeline::LaneRecord;
 use crate::{lanes, time};
@@ -24,6 +24,8 @@ pub struct Cleaned {
     pub lanes: Vec<String>,
     pub garbage: Garbage,
     pub limit: u64,
+    /// The bytes of git's that only Turnback has, and how many of them go.
+    pub git: (u64, u64),
 }
 
 /// The store's file is made as small as it can be, too.
@@ -42,7 +44,12 @@ pub fn clean_up(project: &Arc<Project>, dry_run: bool) -> Result<Cleaned> {
         garbage
     };
     let lanes = lanes.into_iter().map(|lane| lane.details.name).collect();
-    Ok(Cleaned { lanes, garbage, limit: policy.max_store_bytes })
+    Ok(Cleaned {
+        lanes,
+        garbage,
+        limit: policy.max_store_bytes,
+        git: clean_mirrors(project, &policy, dry_run),
+    })
 }
 
 fn is_due(worker: &mut Worker) -> Result<bool> {
@@ -56,7 +63,24 @@ fn is_due(worker: &mut Worker) -> Result<bool> {
     let Ok(policy) = worker.config().retention().cloned() else { return Ok(is_owed) };
     let has_old_lane =
         LaneRecord::all(worker.store())?.iter().any(|it| is_long_deleted(it, &policy));
-    Ok(is_owed || has_old_lane || worker.store().used_bytes()? > policy.max_store_bytes)
+    let has_remnants = worker.project.mirrors().has_remnants() || has_copied_much(&worker.project);
+    Ok(is_owed
+        || has_old_lane
+        || has_remnants
+        || worker.store().used_bytes()? > policy.max_store_bytes)
+}
+
+/// Most of it will be versions that the person's own programs have written over, which nothing needs.
+fn has_copied_much(project: &Shared) -> bool {
+    let uncopied = project.uncopied.lock();
+    uncopied.copied_bytes > uncopied.spent_bytes() + uncopied.rules.max_protected_bytes / 4
+}
+
+fn clean_mirrors(project: &Shared, policy: &Retention, dry_run: bool) -> (u64, u64) {
+    let (_alone, budget) =
+        (project.mirror_lock.lock(), configuration(&project.home).capture.max_protected_bytes);
+    let old = days_ago(policy.recent_days).timestamp().as_nanosecond() as i64;
+    project.mirrors().clean_up(budget, old, dry_run)
 }
 
 /// A chore gives the space back.
@@ -67,8 +91,10 @@ fn clean_up_unasked(project: &Arc<Project>) -> Result<()> {
     }
     let Ok(policy) = configuration(&project.home).retention().cloned() else { return Ok(()) };
     let lanes = expired(project, &policy)?;
-    let is_needed =
-        !lanes.is_empty() || project.read_stored(Store::used_bytes)? > policy.max_store_bytes;
+    clean_mirrors(project, &policy, false);
+    let is_needed = !lanes.is_empty()
+        || has_copied_much(project)
+        || project.read_stored(Store::used_bytes)? > policy.max_store_bytes;
     if is_needed && !project.has_active_run.load(Ordering::SeqCst) {
         collect(project, &policy, &lanes)?;
     }

@@ -9,7 +9,7 @@ use super::file::{ForgottenFile, Traces};
 use super::garbage::continuations;
 use super::purge::finish_forgetting;
 use super::sweep::tell;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::project::{Place, Project, Worker};
 use crate::record::fresh_timeline;
 use crate::store::{Json, Moment, Removal, Rewrite, Store};
@@ -139,6 +139,11 @@ pub fn forget_file(
             let (note, store) = (tell(worker, NoteStep::Forgot, &summary)?, worker.store());
             stand_ins.iter().try_for_each(|id| store.note_removal(*id, note.0, Removal::Forgotten))
         })?;
+        crate::protect::update_mirrors(project);
+        project
+            .mirrors()
+            .forget(&path.as_path())
+            .could_not(|| "remove the copies of git's objects")?;
         finish(project)?;
     }
     Ok((path, forgotten))

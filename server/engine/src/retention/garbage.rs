@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use crate::config::Retention;
 use crate::error::Result;
-use crate::store::{Json, Moment, ObjectId, Store};
+use crate::store::{Json, Moment, ObjectId, Parts, Store};
 use crate::time;
 use crate::timeline::{Change, Checkpoint, LaneRecord, Owner, References, SessionId};
 use crate::workspace::LaneId;
@@ -43,7 +43,7 @@ impl Contents {
     }
 }
 
-fn days_ago(days: u32) -> Moment {
+pub fn days_ago(days: u32) -> Moment {
     let age = Duration::from_secs(u64::from(days) * 86_400);
     Moment::shown_as(time::now().checked_sub(age).unwrap_or(Timestamp::MIN))
 }
@@ -115,8 +115,24 @@ type Version = (Moment, ObjectId, u64);
 impl Garbage {
     /// Without `old`, but with the versions that this is chosen from.
     fn survey(store: &Store, going: &[LaneId]) -> Result<(Self, Vec<Version>)> {
-        let (references, sizes) = (References::find(store, going)?, store.object_sizes()?);
+        let (mut references, mut sizes) = (References::find(store, going)?, store.object_sizes()?);
         let (mut garbage, mut versions) = (Self::default(), Vec::new());
+        // A copy is needed as a version is, and its chunks for as long as any copy has them.
+        for (copy, parts) in store.copies()? {
+            sizes.insert(copy, if let Parts::Reflink { bytes } = parts { bytes } else { 0 });
+            let ids = parts.chunks().iter().copied().chain([copy]);
+            if references.present_copies.contains(&copy) {
+                references.present.extend(ids);
+            } else if let Some(&used) = references.copies.get(&copy) {
+                for id in ids {
+                    references
+                        .versions
+                        .entry(id)
+                        .and_modify(|it| *it = used.max(*it))
+                        .or_insert(used);
+                }
+            }
+        }
         for (&id, &bytes) in &sizes {
             if references.present.contains(&id) {
                 garbage.present_bytes += bytes;
@@ -145,9 +161,13 @@ impl Garbage {
             return Ok(garbage);
         }
         let excess = used - policy.max_store_bytes / 100 * TARGET_PERCENT;
-        let (recent, pinned) = (days_ago(policy.recent_days), pinned(store)?);
+        let (recent, mut pinned, copies) =
+            (days_ago(policy.recent_days), pinned(store)?, store.copies()?);
+        let pinned_copies: Vec<_> = copies.iter().filter(|(id, _)| pinned.contains(id)).collect();
+        pinned.extend(pinned_copies.into_iter().flat_map(|(_, parts)| parts.chunks()));
         versions.retain(|(used, id, _)| *used < recent && !pinned.contains(id));
-        versions.sort_by_key(|(used, ..)| *used);
+        // No copy may outlast one of its chunks.
+        versions.sort_by_key(|(used, id, _)| (*used, !copies.contains_key(id)));
         for (used, id, bytes) in versions {
             if garbage.old.bytes >= excess {
                 break;
@@ -171,7 +191,7 @@ fn pinned(store: &Store) -> Result<HashSet<ObjectId>> {
         if operation.form.is_some() && !operation.undone {
             let written = Change::of_checkpoints(store, &[checkpoint.id])?;
             let states = written.iter().flat_map(|change| [change.before, change.after]);
-            pinned.extend(states.filter_map(|state| state.content()));
+            pinned.extend(states.filter_map(|state| state.content().or(state.copy())));
         }
     }
     for lane in LaneRecord::all(store)?.into_iter().filter(|lane| lane.details.forked) {
@@ -188,7 +208,7 @@ fn pinned(store: &Store) -> Result<HashSet<ObjectId>> {
             let from = since.insert(change.path, change.at).unwrap_or(moments[0]);
             let next = moments.get(moments.partition_point(|moment| *moment < from));
             if next.is_some_and(|moment| *moment < change.at) {
-                pinned.extend(change.before.content());
+                pinned.extend(change.before.content().or(change.before.copy()));
                 // What only began to be captured counts as having been that way before.
                 pinned.extend(change.after.content().filter(|_| change.owner == Owner::Nobody));
             }

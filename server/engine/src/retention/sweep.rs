@@ -47,6 +47,8 @@ fn remove(project: &Arc<Project>, Garbage { unused, old, old_until, .. }: &Garba
         }
         Ok(())
     })?;
+    project.run(|worker| worker.store().remove_unused_reflinks())?;
+    project.uncopied.lock().copied_bytes = 0;
     project.editors.announce(&project.store);
     Ok(())
 }

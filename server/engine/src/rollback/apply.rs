@@ -1,6 +1,6 @@
 //! Carries out a previewed plan: journal, write, record.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use turnback_protocol::{GoBack, Launch, Scope, Verdict};
 
@@ -9,6 +9,7 @@ use crate::agent::Environment;
 use crate::conversation::notice::{RESUMED, later_changes, tell_model};
 use crate::conversation::resume::{FirstPrompt, Given, launch, resume_at};
 use crate::error::{Error, ErrorCode, Result};
+use crate::plan::PathPlan;
 use crate::project::{Place, Worker};
 use crate::record::{Circumstances, aside};
 use crate::store::{Moment, Store};
@@ -16,7 +17,7 @@ use crate::timeline::{
     Change, Checkpoint, CheckpointKind, Flips, Native, Operation, Owner, Position, Run, Session,
     Target, path_to,
 };
-use crate::workspace::{Depth, Write, WriteFailure};
+use crate::workspace::{Depth, Skip, State, Write, WriteFailure, Writes};
 
 pub enum Applied {
     Done(Prepared, Done),
@@ -61,7 +62,7 @@ pub fn apply(
             let (plan, _) = transitions::plan_files(worker, found, request)?;
             finish(worker, plan)
         })?,
-        None => with_plan(place, request, finish)?,
+        None => with_plan(place, request, Some(confirmed), finish)?,
     };
     applied.map_or_else(|| preview(place, request).map(Applied::Stale), Ok)
 }
@@ -86,17 +87,21 @@ fn carry_out(
         return Ok(Some(Applied::Stale(plan)));
     }
     let flips = plan.paths.iter().any(|path| path.verdict.writes() && !path.flips.is_empty());
-    if plan.writes().next().is_none() && !flips && plan.head.is_none() && plan.reversal.is_none() {
+    if !plan.is_effective() && !flips {
         mark_redone(worker, &plan, request)?;
         return Ok(Some(Applied::Done(plan, Done::default())));
     }
     keep_present(worker, &plan)?;
-    let writes: Vec<_> = plan
-        .writes()
-        .map(|plan| Write { path: plan.path.clone(), from: plan.now, to: plan.wanted })
-        .collect();
+    let write =
+        |plan: &PathPlan| Write { path: plan.path.clone(), from: plan.now, to: plan.wanted };
+    let writes = Writes {
+        files: plan.writes().map(write).collect(),
+        in_place: plan.writes().filter(|it| it.is_in_place).map(|it| it.path.clone()).collect(),
+        git: plan.git.writes.clone(),
+        commit: commit.clone(),
+    };
     let (lane, store) = worker.lane_and_store(plan.lane.id)?;
-    match lane.write(store, &writes, commit.clone())? {
+    match lane.write(store, &writes)? {
         Ok(()) => {}
         Err(WriteFailure::Changed) => return Ok(None),
         Err(WriteFailure::Io { path, cause }) => {
@@ -112,7 +117,7 @@ fn carry_out(
     if let Some((reversal, commit)) = plan.reversal.as_ref().zip(commit) {
         reversal.put_on_head(&plan.lane.root, &commit)?;
     }
-    let operation = record(worker, &plan, request, writes)?;
+    let operation = record(worker, &plan, request, writes.files)?;
     worker.keep_so_far()?;
 
     let mut done = Done { checkpoint: Some(operation.name), ..Done::default() };
@@ -158,13 +163,34 @@ fn record(
     let head_after = plan.head.unwrap_or(session.head);
     // A redo would bring the files of an undone commit back, but not the commit.
     let form = plan.reversal.is_none().then_some(request.form);
-    let operation =
-        Operation { form, head_after, landed: plan.landed, ..Operation::at(session.head) };
+    let operation = Operation {
+        form,
+        head_after,
+        landed: plan.landed,
+        git: plan.git.changes.clone(),
+        ..Operation::at(session.head)
+    };
     let checkpoint = aside(store, timeline, lane.id, CheckpointKind::Rollback, title, *now)?;
     let mut checkpoint = Checkpoint { operation: Some(operation), ..checkpoint }.insert(store)?;
 
-    let written: HashMap<_, _> = writes.into_iter().map(|write| (write.path, write.to)).collect();
-    let named = written.keys().cloned().collect();
+    let (mut named, mut written) = (BTreeSet::new(), HashMap::new());
+    let present = worker.lane(lane.id)?;
+    for Write { path, from, to } in writes {
+        // Naming a protected file would capture it.
+        if to.is_protected() || (from.is_protected() && to == State::Absent) {
+            present.follow(path.clone());
+        } else {
+            named.insert(path.clone());
+        }
+        written.insert(path, to);
+    }
+    for write in &plan.git.writes {
+        let state = if write.removes_git() { State::Absent } else { State::Skipped(Skip::Git) };
+        written.insert(write.top.join(b".git"), state);
+        if !write.top.is_outside() {
+            present.follow(write.top.join(b".git"));
+        }
+    }
     let circumstances =
         Circumstances { written: Some((checkpoint.id, written)), ..Circumstances::default() };
     checkpoint.after = worker.snapshot_with(plan.lane.id, Depth::Watched, named, &circumstances)?;
@@ -196,7 +222,8 @@ fn record(
 /// An operation stays the next to be redone until nothing of it is left that the person could still choose.
 fn mark_redone(worker: &Worker, plan: &Prepared, request: &GoBack) -> Result<()> {
     let left =
-        plan.paths.iter().any(|path| matches!(path.verdict, Verdict::Conflict | Verdict::Keep));
+        plan.paths.iter().any(|path| matches!(path.verdict, Verdict::Conflict | Verdict::Keep))
+            || plan.git.rows.iter().any(|row| row.verdict == Verdict::Keep);
     let Some(id) = plan.redoes.filter(|_| !left && request.paths.is_empty()) else { return Ok(()) };
     let store = worker.store();
     if request.scope == Scope::ChatOnly && !Change::of_checkpoints(store, &[id])?.is_empty() {

@@ -4,7 +4,7 @@
 //! and a function in `plan/select.rs` turns them into steps. All that follows is common to the forms.
 
 mod apply;
-pub mod leftovers;
+pub mod git;
 mod preview;
 
 pub use apply::{Applied, Done, apply};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
@@ -14,6 +14,9 @@ use super::words::Word;
 /// How much of a script is searched for git.
 const SCRIPT_BYTES: u64 = 256 << 10;
 
+/// How many scripts are searched for one command, with those that they name.
+const MAX_SCRIPTS: usize = 8;
+
 /// Programs whose job is to commit, switch or rewrite.
 #[rustfmt::skip]
 const DRIVES_GIT: &[&str] = &[
@@ -23,15 +26,14 @@ const DRIVES_GIT: &[&str] = &[
 
 #[rustfmt::skip]
 const CHANGES_NOTHING: &[&str] = &[
-    "blame", "cat-file", "check-ignore", "clean", "config", "describe", "diff", "for-each-ref",
-    "grep", "log", "ls-files", "ls-remote", "ls-tree", "merge-base", "push", "remote", "rev-list",
+    "blame", "cat-file", "check-ignore", "clean", "describe", "diff", "for-each-ref",
+    "grep", "log", "ls-files", "ls-remote", "ls-tree", "merge-base", "push", "rev-list",
     "rev-parse", "shortlog", "show", "show-ref", "status",
 ];
 
 const STAGES: &[&str] = &["add", "apply", "mv", "read-tree", "restore", "rm", "update-index"];
 
-const LEAVES_STASHES: &[&str] =
-    &["am", "checkout", "cherry-pick", "commit", "reset", "revert", "switch"];
+const LEAVES_STASHES: &[&str] = &["am", "cherry-pick", "commit", "reset", "revert"];
 
 /// With one of these, or with no operand, `git branch` and `git tag` only list.
 const LISTING_FLAGS: &[&str] =
@@ -45,6 +47,8 @@ pub struct GitUse {
     pub parts: BTreeSet<GitPart>,
     /// It runs a program that may do anything.
     pub is_unknown: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hiding: Option<Hiding>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,6 +60,17 @@ pub enum GitPart {
     /// Commits, branches and HEAD.
     History,
     Worktrees,
+    /// The configuration and the hooks.
+    Settings,
+}
+
+/// A way to make git overlook tracked files.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Hiding {
+    SparseCheckout,
+    SkipWorktree,
+    AssumeUnchanged,
 }
 
 impl GitUse {
@@ -70,8 +85,8 @@ impl GitUse {
     }
 
     pub fn add_all(&mut self) {
-        use GitPart::{History, Index, Stashes, Tags, Worktrees};
-        self.parts.extend([Index, Stashes, Tags, History, Worktrees]);
+        use GitPart::{History, Index, Settings, Stashes, Tags, Worktrees};
+        self.parts.extend([Index, Stashes, Tags, History, Worktrees, Settings]);
     }
 
     pub(super) fn add_git(&mut self, subcommand: &str, arguments: &[Word]) {
@@ -79,12 +94,21 @@ impl GitUse {
             arguments.iter().find(|word| !word.is_option()).map(|word| word.text.as_str());
         let lists = operand.is_none()
             || arguments.iter().any(|it| LISTING_FLAGS.contains(&it.text.as_str()));
+        let has = |flag: &str| arguments.iter().any(|word| word.text == flag);
+        self.hiding = match (subcommand, operand) {
+            ("sparse-checkout", Some("init" | "set" | "add")) => Some(Hiding::SparseCheckout),
+            ("update-index", _) if has("--skip-worktree") => Some(Hiding::SkipWorktree),
+            ("update-index", _) if has("--assume-unchanged") => Some(Hiding::AssumeUnchanged),
+            _ => self.hiding,
+        };
         let parts: &[GitPart] = match (subcommand, operand) {
             _ if CHANGES_NOTHING.contains(&subcommand) => &[],
             _ if STAGES.contains(&subcommand) => &[GitPart::Index],
+            ("config" | "remote", _) => &[GitPart::Settings],
+            ("checkout" | "switch", _) => &[GitPart::Index, GitPart::History, GitPart::Settings],
             _ if LEAVES_STASHES.contains(&subcommand) => &[GitPart::Index, GitPart::History],
             ("branch" | "tag", _) if lists => &[],
-            ("branch", _) => &[GitPart::History],
+            ("branch", _) => &[GitPart::History, GitPart::Settings],
             ("tag", _) => &[GitPart::Tags],
             // They may stash uncommitted edits, and leave that stash behind.
             ("merge" | "pull" | "rebase", _) => {
@@ -116,7 +140,17 @@ impl GitUse {
             return self.add_all();
         }
         arguments.iter().for_each(|word| self.add_script(word.text.as_bytes()));
-        scripts.for_each(|script| self.add_script(&start_of(&script)));
+        let mut scripts = Vec::from_iter(scripts);
+        for next in 0..MAX_SCRIPTS {
+            let Some(script) = scripts.get(next).cloned() else { break };
+            let text = start_of(&script);
+            self.add_script(&text);
+            for helper in helpers_in(&text, [script.parent(), folder]) {
+                if !scripts.contains(&helper) {
+                    scripts.push(helper);
+                }
+            }
+        }
     }
 
     /// Adds the git commands in a text of any language. One that cannot be read may do anything.
@@ -143,6 +177,21 @@ fn start_of(script: &Path) -> Vec<u8> {
         let _ = file.take(SCRIPT_BYTES).read_to_end(&mut text);
     }
     text
+}
+
+/// The shell scripts that a script names, and that are in one of `folders`.
+fn helpers_in(text: &[u8], folders: [Option<&Path>; 2]) -> Vec<PathBuf> {
+    let words = text.split(|byte| b" \t\r\n\"'`();&|}".contains(byte));
+    let names = words.filter(|word| word.ends_with(b".sh") || word.ends_with(b".bash"));
+    let paths = names.filter_map(|name| name.to_str().ok()).take(MAX_SCRIPTS).flat_map(|name| {
+        // As in `$HERE/lib.sh`.
+        let name = name
+            .split_once('/')
+            .filter(|(start, _)| start.is_empty() || start.starts_with('$'))
+            .map_or(name, |(_, rest)| rest);
+        folders.into_iter().flatten().map(move |folder| folder.join(name))
+    });
+    paths.filter(|path| path.is_file()).collect()
 }
 
 /// Whether the word at `at` stands as a command has it, and not as in `.git` or `which git`.

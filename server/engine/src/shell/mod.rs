@@ -14,9 +14,9 @@ mod tasks;
 mod test_command;
 mod words;
 
-pub use git_use::{GitPart, GitUse};
+pub use git_use::{GitPart, GitUse, Hiding};
 pub use line::{Command, Line, plain_words};
 pub use quoting::{quote, quote_all};
 pub use reach::Reach;
-pub use target::{Action, Target};
+pub use target::{AS_IN_A_SHELL, Action, Target};
 pub use test_command::TestCommand;

@@ -20,6 +20,10 @@ pub struct Reach {
     /// The folders that its commands run in, and their arguments that lead out of those.
     pub mentions: BTreeSet<PathBuf>,
     pub git: GitUse,
+    /// It deletes paths that only running it would tell.
+    pub deletes_unknown_paths: bool,
+    /// `xargs` runs a program that may write.
+    pub pipes_paths_to_a_writer: bool,
     habit: Habit,
     tasks_read: usize,
 }
@@ -36,6 +40,9 @@ impl Reach {
         if reach.targets.iter().any(|target| target.path.split('/').any(|name| name == ".git")) {
             reach.git.add_all();
         }
+        // What a line deletes after `mktemp` is as a rule its own scratch.
+        let makes_scratch = |it: &Command| it.program().is_some_and(|(name, _)| name == "mktemp");
+        reach.deletes_unknown_paths &= !line.commands.iter().any(makes_scratch);
         reach
     }
 
@@ -93,7 +100,9 @@ impl Reach {
         if name == "xargs" {
             let mut words = after_options(arguments, &["-I", "-n", "-P", "-d"]).to_vec();
             words.push(Word::unknown("{}"));
-            return self.command(&Command { words, ..command.clone() }, None);
+            let habit = self.command(&Command { words, ..command.clone() }, None);
+            self.pipes_paths_to_a_writer |= habit >= Habit::Unknown;
+            return habit;
         }
         let habit = programs::habit(name, arguments, TestCommand::is_run_by(command));
         let arguments = Arguments(arguments);
@@ -139,6 +148,10 @@ impl Reach {
                 let writes = file_programs::writes(name, arguments, folder).unwrap_or_default();
                 self.add(writes.open_ended_if(true), folder)
             }
+            "worktree" if arguments.first().is_some_and(|it| it.text == "remove") => {
+                let trees = Arguments(&arguments[1..]).operands(&[]);
+                self.add(Writes::of(Action::Remove, trees).open_ended_if(true), folder)
+            }
             _ => Habit::Unknown,
         }
     }
@@ -148,6 +161,7 @@ impl Reach {
         for (action, word) in writes.paths {
             if word.is_unknown || word.path_from(folder).is_none() {
                 habit = Habit::Unknown;
+                self.deletes_unknown_paths |= matches!(action, Action::Remove | Action::Prune);
             } else if !word.text.is_empty() && !word.text.starts_with("/dev/") {
                 let folder = folder.unwrap_or(Path::new("/")).to_owned();
                 let Word { text: path, is_glob, .. } = word;

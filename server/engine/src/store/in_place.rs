@@ -8,9 +8,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rusqlite::config::DbConfig;
+use turnback_platform::file;
+use turnback_platform::path::to_bytes;
 use turnback_platform::stat::Stat;
 
 use super::Store;
+use crate::error::{Context, Result};
 
 /// The store's own file, its write-ahead log, and the log's index.
 const SUFFIXES: [&str; 3] = ["", "-wal", "-shm"];
@@ -53,6 +56,17 @@ impl Store {
                 let _ = fs::remove_file(file);
             }
         }
+    }
+
+    /// Writes all that this connection can still read to its path, where a command has deleted it.
+    pub fn write_again(&self) -> Result<()> {
+        let new = self.path.with_extension("sqlite-again");
+        let attempt = || format!("write {} again", self.path.display());
+        file::create_private_folders(new.parent().unwrap_or(&new)).could_not(attempt)?;
+        let _ = fs::remove_file(&new);
+        self.execute("VACUUM INTO CAST(? AS TEXT)", [&*to_bytes(&new)])?;
+        let written = fs::File::options().write(true).open(&new).and_then(|it| file::sync(&it));
+        written.and_then(|()| fs::rename(&new, &self.path)).could_not(attempt)
     }
 
     /// After a commit.

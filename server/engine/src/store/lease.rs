@@ -23,7 +23,7 @@ pub struct Lease {
     /// `None` if the disk had no room for it.
     note: Option<File>,
     identities: [Option<(u64, i64)>; 2],
-    _lock: File,
+    lock: File,
 }
 
 pub enum Claim {
@@ -76,7 +76,7 @@ impl Lease {
             Err(error) if locks_may_fail => return Err(error),
             note => note.ok(),
         };
-        let lease = Self { path: path.into(), note, identities: identities(path), _lock: lock };
+        let lease = Self { path: path.into(), note, identities: identities(path), lock };
         lease.renew();
         Ok(Claim::Granted(lease))
     }
@@ -103,6 +103,12 @@ impl Lease {
         if self.is_held() {
             let _ = fs::remove_file(note_of(&self.path));
         }
+    }
+
+    /// The same for a process that goes on.
+    pub fn give_up_now(&self) {
+        self.give_up();
+        let _ = self.lock.unlock();
     }
 }
 

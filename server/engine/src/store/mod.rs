@@ -3,6 +3,7 @@
 pub(crate) mod checksum;
 mod column;
 mod compression;
+mod copies;
 mod end;
 mod in_place;
 mod lease;
@@ -32,6 +33,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
 pub(crate) use column::{ByName, Json, Packed, Spelt, row_id, select_from};
 pub use compression::{compress, decompress};
+pub use copies::Parts;
 pub use lease::{Claim, Lease};
 pub use moment::{Clock, Moment};
 pub use objects::{Object, ObjectId};
@@ -47,7 +49,8 @@ use crate::error::{Context, Error, ErrorCode, Result};
 use crate::testing::crash_point;
 
 /// The Nth script takes a store from format N to format N + 1.
-const MIGRATIONS: &[&str] = &[include_str!("format-1.sql"), include_str!("format-2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("format-1.sql"), include_str!("format-2.sql"), include_str!("format-3.sql")];
 
 /// 8 MiB. Hashes and ids fall anywhere in their indexes, so a large job touches all of their pages.
 const CACHE: &str = "PRAGMA cache_size = -8192";

@@ -12,7 +12,7 @@ use super::compression::{MAX_CHAIN, apply_deltas, compress, decompress};
 use crate::error::{Error, Result};
 use crate::testing::crash_point;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectId([u8; 32]);
 
 impl ObjectId {
@@ -22,6 +22,16 @@ impl ObjectId {
 
     pub fn of_stream(content: impl std::io::Read) -> std::io::Result<Self> {
         Ok(Self(blake3::Hasher::new().update_reader(content)?.finalize().into()))
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl From<blake3::Hash> for ObjectId {
+    fn from(hash: blake3::Hash) -> Self {
+        Self(hash.into())
     }
 }
 

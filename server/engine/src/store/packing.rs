@@ -123,12 +123,13 @@ impl Store {
                 self.put_whole(&Object::new(delta, &content)?)?;
             }
         }
+        self.execute("DELETE FROM copies WHERE id = ?", [id])?;
         self.execute("DELETE FROM objects WHERE id = ?", [id])
     }
 
-    /// Each before its base, so that none is made whole only to be removed.
+    /// Each before its base, so that none is made whole only to be removed, and a copy before its chunks.
     pub fn in_order_of_removal(&self, ids: &HashSet<ObjectId>) -> Result<Vec<ObjectId>> {
-        let with_depth = |&id| Ok((self.chain_of(id)?.len(), id));
+        let with_depth = |&id| Ok(((self.has_copy(id)?, self.chain_of(id)?.len()), id));
         let mut ids = ids.iter().map(with_depth).collect::<Result<Vec<_>>>()?;
         ids.sort_by_key(|(depth, _)| *depth);
         Ok(ids.into_iter().rev().map(|(_, id)| id).collect())

@@ -17,7 +17,7 @@ const DAMAGED: &str = "damaged-";
 
 /// What a person knows each table's rows as. The loss of any other is not felt.
 const MEANINGS: &[(&str, &[&str])] = &[
-    ("stored file versions and texts", &["objects"]),
+    ("stored file versions and texts", &["objects", "copies", "attributes"]),
     ("records of changes", &["changes", "flips", "journals"]),
     ("the newest snapshot", &["files"]),
     ("checkpoints", &["checkpoints"]),

@@ -127,7 +127,7 @@ struct_as!(Compaction:
 struct_as!(FileChange:
     path "path", kind "kind", before "before", after "after", added "added", removed "removed"
 );
-struct_as!(FileVersion: kind "kind", mode "mode", content "content");
+struct_as!(FileVersion: kind "kind", mode "mode", content "content"; Self::default());
 struct_as!(Process: pid "pid", started "started");
 struct_as!(Section:
     title "title", text "text", files "files", rows "rows", collapsed "collapsed"; Self::default()

@@ -120,6 +120,12 @@ impl Change {
         Ok(skips.find(|skip| skip.is_removal()))
     }
 
+    /// For those who read content: a protected file then counts as not captured.
+    pub fn without_protection(self) -> Self {
+        let [before, after] = [self.before, self.after].map(State::without_protection);
+        Self { before, after, ..self }
+    }
+
     /// See [`State::in_store`].
     pub fn in_store(self, store: &Store) -> Result<Self> {
         Ok(Self {

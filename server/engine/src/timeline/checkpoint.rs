@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::shell::Line;
 use crate::store::spelling::{self, Spelled};
 use crate::store::{ByName, Json, Moment, ObjectId, Spelt, Store, select_from};
-use crate::workspace::{LaneId, LanePath};
+use crate::workspace::{LaneId, LanePath, is_followed_in_git};
 
 #[derive(Debug, Clone, Default)]
 pub struct Checkpoint {
@@ -96,12 +96,22 @@ pub struct Operation {
     pub landed: Option<(LaneId, Moment)>,
     /// A redo has reversed it.
     pub undone: bool,
+    /// What it has done to repositories, in that order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub git: Vec<GitChange>,
 }
 
 impl Operation {
     /// One that leaves the head where it is.
     pub fn at(head: Option<Position>) -> Self {
-        Self { form: None, head_before: head, head_after: head, landed: None, undone: false }
+        Self {
+            form: None,
+            head_before: head,
+            head_after: head,
+            landed: None,
+            undone: false,
+            git: Vec::new(),
+        }
     }
 }
 
@@ -138,7 +148,7 @@ impl Checkpoint {
         let inside = paths.first().filter(|path| !path.is_outside() && !path.is_root());
         let shortened = || call.subject.replace(&root.join("").to_string_lossy()[..], "");
         let subject = inside.map_or_else(shortened, LanePath::to_string);
-        let in_git = paths.iter().find(|path| path.is_in_git());
+        let in_git = paths.iter().find(|path| path.is_in_git() && !is_followed_in_git(path));
         let details = CallDetails {
             tool: headline(&call.tool),
             effect: call.effect.clone(),
@@ -229,6 +239,7 @@ impl Checkpoint {
     /// What it has done to repositories, oldest first.
     pub fn git_changes(&self) -> impl Iterator<Item = &GitChange> {
         let all = self.call.iter().flat_map(|call| &call.git.changes);
+        let all = all.chain(self.operation.iter().flat_map(|operation| &operation.git));
         all.filter(|change| change.unclaimed.is_none())
     }
 

@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 use std::path::{Component, Path};
 
-use glob::{MatchOptions, Pattern};
+use glob::Pattern;
 use serde::{Deserialize, Serialize};
 
 use super::owner::Reason;
-use crate::shell::{Action, Command, Line, Reach, Target, plain_words};
+use crate::shell::{AS_IN_A_SHELL, Action, Command, Line, Reach, Target, plain_words};
 use crate::workspace::{Lane, LanePath, State, resolve};
 
 /// A command that names more paths is taken to write anywhere.
@@ -15,13 +15,6 @@ const MAX_NAMED: usize = 200;
 
 /// How many of a line's commands are kept for finding its processes.
 const MAX_COMMANDS: usize = 10;
-
-/// As in a shell, `*` leaves hidden files out.
-pub const AS_IN_A_SHELL: MatchOptions = MatchOptions {
-    case_sensitive: true,
-    require_literal_separator: true,
-    require_literal_leading_dot: true,
-};
 
 /// Stored as JSON.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -35,6 +28,11 @@ pub struct Footprint {
     pub builds: bool,
     /// It starts something that it does not wait for.
     pub detaches: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub deletes_unknown_paths: bool,
+    /// The lane's root, if it deletes or moves that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_root: Option<LanePath>,
     /// The first words of its commands, which its processes show.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     commands: Vec<String>,
@@ -61,7 +59,19 @@ impl Footprint {
         let commands =
             line.commands.iter().filter_map(Command::opening).take(MAX_COMMANDS).collect();
         let detaches = line.commands.iter().any(|command| command.is_detached);
-        Self { named, is_open_ended, builds: reach.builds(), detaches, commands }
+        let (builds, deletes_unknown_paths) = (reach.builds(), reach.deletes_unknown_paths);
+        let mut removals =
+            reach.targets.iter().filter(|it| it.action == Action::Remove && !it.is_glob);
+        let removed_root = removals.any(holds_lane).then(|| LanePath::new(lane.root()));
+        Self {
+            named,
+            is_open_ended,
+            builds,
+            detaches,
+            deletes_unknown_paths,
+            removed_root,
+            commands,
+        }
     }
 
     /// Whether a process with this command line may be one of its commands.

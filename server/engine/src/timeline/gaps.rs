@@ -11,6 +11,15 @@ impl Checkpoint {
     pub const UNSEEN: &str =
         "it ran without a snapshot, so what it did to files is unknown and stays";
 
+    pub const UNKNOWN_PATHS: &str =
+        "its line does not tell which paths it deletes. Any outside the project are not restored";
+
+    pub fn deletes_unknown_paths(&self) -> bool {
+        let footprint = self.call.as_ref().and_then(|call| call.footprint.as_ref());
+        footprint.is_some_and(|it| it.deletes_unknown_paths)
+            && self.status() != Some(CallStatus::Denied)
+    }
+
     /// Why what it did to files cannot all be undone, apart from single paths.
     pub fn own_gap(&self, store: &Store) -> Result<Option<Gap>> {
         let Some(call) = self.call.as_ref().filter(|_| self.status() != Some(CallStatus::Denied))

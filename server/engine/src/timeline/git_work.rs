@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::shell::{GitPart, GitUse};
+use crate::shell::{GitPart, GitUse, Hiding};
 use crate::store::Moment;
-use crate::workspace::{LanePath, RepositoryChange, TAGS};
+use crate::workspace::{LanePath, RepositoryChange, TAGS, is_of_unfinished_work};
 
 /// The tool of a call that stands for all that a program does, which may be an agent of its own.
 pub const WHOLE_PROGRAM: &str = "Run";
@@ -30,6 +30,12 @@ pub struct GitChange {
     pub(crate) unclaimed: Option<Moment>,
 }
 
+impl GitChange {
+    pub fn certain(top: LanePath, change: RepositoryChange) -> Self {
+        Self { top, change, is_certain: true, unclaimed: None }
+    }
+}
+
 impl GitWork {
     /// For a call that may do anything, and has no command line.
     pub fn of_tool(tool: &str) -> Self {
@@ -43,22 +49,34 @@ impl GitWork {
         Self { reach, changes: Vec::new() }
     }
 
+    pub fn hiding(&self) -> Option<Hiding> {
+        self.reach.hiding
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
-    /// `None` if the call has not made the change. Otherwise, whether that is certain.
-    pub(crate) fn has_made(&self, change: &RepositoryChange) -> Option<bool> {
+    /// `None` if it has not made the change by running git. Otherwise, whether that is certain.
+    /// `is_suspect` says that nobody does such a thing in everyday work.
+    pub(crate) fn has_made(&self, change: &RepositoryChange, is_suspect: bool) -> Option<bool> {
         let part = match change {
             RepositoryChange::Index { .. } => GitPart::Index,
             RepositoryChange::StashMade { .. } | RepositoryChange::StashRemoved { .. } => {
                 GitPart::Stashes
             }
             RepositoryChange::Reference(moved) if moved.name.starts_with(TAGS) => GitPart::Tags,
-            RepositoryChange::WorktreeAdded { .. } => GitPart::Worktrees,
+            RepositoryChange::WorktreeAdded { .. }
+            | RepositoryChange::Folder { .. }
+            | RepositoryChange::Link { .. } => GitPart::Worktrees,
+            RepositoryChange::File { name, .. } if !is_of_unfinished_work(name) => {
+                GitPart::Settings
+            }
             _ => GitPart::History,
         };
-        let is_certain = self.reach.parts.contains(&part);
-        (is_certain || (self.reach.is_unknown && change.destroys())).then_some(is_certain)
+        let is_hook =
+            matches!(change, RepositoryChange::File { name, .. } if name.starts_with("hooks/"));
+        let is_certain = self.reach.parts.contains(&part) || (is_hook && self.reach.is_unknown);
+        (is_certain || (self.reach.is_unknown && is_suspect)).then_some(is_certain)
     }
 }

@@ -50,7 +50,7 @@ pub use context_edit::{ContextEdit, Seed, Turn};
 pub use conversation::Conversation;
 pub use cost::Cost;
 pub use edit::{Edit, Hunk, Original, Replacement};
-pub use footprint::{AS_IN_A_SHELL, Footprint, Matcher};
+pub use footprint::{Footprint, Matcher};
 pub use git_work::{GitChange, GitWork, WHOLE_PROGRAM};
 pub use hook_event::{HookEvent, HookKind};
 pub use ids::{CheckpointId, ContextEditId, NativeId, RunId, SessionId, ThreadId};

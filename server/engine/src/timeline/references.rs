@@ -1,11 +1,13 @@
 //! Who needs which stored content.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{ContextEdit, Note};
+use super::{Checkpoint, ContextEdit, Note};
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Packed, Store};
-use crate::workspace::{LaneId, LanePath, State, each_present};
+use crate::workspace::{
+    LaneId, LanePath, LaneRow, Repository, RepositoryChange, State, each_present,
+};
 
 pub struct References {
     /// Prompts, replies, tool input and output, and the like.
@@ -14,6 +16,9 @@ pub struct References {
     pub present: HashSet<ObjectId>,
     /// The versions that changes name, each with when it was last on disk or put there.
     pub versions: HashMap<ObjectId, Moment>,
+    /// The same two for the copies of protected files, which may never have been made.
+    pub present_copies: HashSet<ObjectId>,
+    pub copies: HashMap<ObjectId, Moment>,
 }
 
 impl References {
@@ -39,16 +44,25 @@ impl References {
             let sides = files.flat_map(|file| [file.before, file.after]).flatten();
             sides.filter_map(|side| side.content?.parse().ok()).for_each(|id| used(id, note.at));
         }
-        each_change(store, going, |at, _, state| {
-            state.content().into_iter().for_each(|id| used(id, at))
-        })?;
-        let mut present = HashSet::new();
-        each_present(store, |lane, _, state| {
-            if !going.contains(&lane) {
-                present.extend(state.content())
+        let mut copies = HashMap::new();
+        each_change(store, going, |at, _, state, is_everyday| {
+            state.content().into_iter().for_each(|id| used(id, at));
+            if let Some(copy) = state.copy().filter(|_| !(is_everyday && state.is_data())) {
+                copies
+                    .entry(copy)
+                    .and_modify(|last: &mut Moment| *last = at.max(*last))
+                    .or_insert(at);
             }
         })?;
-        Ok(Self { texts, present, versions })
+        let (mut present, mut present_copies) = (HashSet::new(), HashSet::new());
+        each_present(store, |lane, _, state| {
+            if !going.contains(&lane) {
+                present.extend(state.content());
+                present_copies.extend(state.copy());
+            }
+        })?;
+        texts.extend(files_of_git(store, going)?.into_iter().filter_map(State::content));
+        Ok(Self { texts, present, versions, present_copies, copies })
     }
 
     /// The paths that have, or had, content that `is_wanted`.
@@ -62,7 +76,7 @@ impl References {
                 holders.insert(path.clone());
             }
         };
-        each_change(store, &[], |_, path, state| see(path, state))?;
+        each_change(store, &[], |_, path, state, _| see(path, state))?;
         each_present(store, |_, path, state| see(path, state))?;
         Ok(holders)
     }
@@ -72,18 +86,40 @@ impl References {
     }
 }
 
-/// Both states of every change, without holding them all in memory.
+/// Both states of every change, without holding them all in memory. With each, whether the person
+/// has only added or rewritten the file, which for their data is nothing that they would go back over.
 fn each_change(
     store: &Store,
     except: &[LaneId],
-    mut see: impl FnMut(Moment, &LanePath, State),
+    mut see: impl FnMut(Moment, &LanePath, State, bool),
 ) -> Result<()> {
     let read = |row: &rusqlite::Row| {
-        let (at, path, Packed(before), Packed(after)) = row.try_into()?;
-        see(at, &path, before);
-        see(at, &path, after);
+        let (at, path, Packed(before), Packed(after), is_persons): (_, _, _, _, bool) =
+            row.try_into()?;
+        [before, after]
+            .into_iter()
+            .for_each(|it| see(at, &path, it, is_persons && after != State::Absent));
         Ok(())
     };
-    let sql = "SELECT at, path, before, after FROM changes WHERE lane NOT IN (SELECT value FROM json_each(?))";
+    let sql = "SELECT at, path, before, after, owner = 'person' FROM changes WHERE lane NOT IN (SELECT value FROM json_each(?))";
     store.rows(sql, [Json(except)], read).map(drop)
+}
+
+/// The repositories' configurations, hooks and the like, as they are and as calls have changed them.
+fn files_of_git(store: &Store, except: &[LaneId]) -> Result<Vec<State>> {
+    let mut states = Vec::new();
+    for lane in LaneRow::all(store)?.into_iter().filter(|lane| !except.contains(&lane.id)) {
+        let files = Repository::stored(store, lane.id)?.into_iter().flat_map(|it| it.files);
+        states.extend(files.flat_map(BTreeMap::into_values));
+    }
+    let condition = r#"instr(call, '"file":{') OR instr(operation, '"file":{')"#;
+    for checkpoint in Checkpoint::select(store, condition, [])? {
+        let own = checkpoint.call.iter().flat_map(|call| &call.git.changes);
+        for deed in own.chain(checkpoint.operation.iter().flat_map(|it| &it.git)) {
+            if let RepositoryChange::File { before, after, .. } = deed.change {
+                states.extend([before, after]);
+            }
+        }
+    }
+    Ok(states)
 }

@@ -111,7 +111,10 @@ fn calls_beyond(
     changes: &[Change],
 ) -> Result<Vec<CheckpointId>> {
     let Some(last) = changes.last() else { return Ok(Vec::new()) };
-    if last.after.is_folder() || last.after.skip().is_some() || committed.is(store, last.after)? {
+    if last.after.is_folder()
+        || last.after.without_protection().skip().is_some()
+        || committed.is(store, last.after)?
+    {
         return Ok(Vec::new());
     }
     let flips = Flips::of(store, lane, changes)?;

@@ -13,6 +13,8 @@ use turnback_platform::stat::{INHERITS_BIRTH, Stat, TIMESTAMP_LAG, nanoseconds};
 use turnback_platform::{file, path};
 
 use super::index::{Entry, Index, Updates};
+use super::programs::is_compiled;
+use super::rules::Rules;
 use super::walk::{Found, Kind, is_gone};
 use super::{LanePath, Skip, State};
 use crate::error::Result;
@@ -51,6 +53,8 @@ pub enum Origin {
     Renamed(LanePath),
     /// Moved from a place that is not captured, so this may be the only copy on disk.
     MovedIn,
+    /// Written in place, and so under its other names (hard links) too.
+    WrittenUnderAllNames,
 }
 
 /// Where new content goes.
@@ -63,6 +67,7 @@ pub struct Keeper<'a> {
 pub struct Capture<'a> {
     pub root: &'a Path,
     pub index: &'a Index,
+    pub rules: &'a Rules,
     /// Read again even if they seem unchanged.
     pub named: &'a BTreeSet<LanePath>,
     pub max_file_bytes: u64,
@@ -129,10 +134,14 @@ impl Capture<'_> {
         let state = match found.kind {
             Kind::Folder => State::Folder { mode: found.stat.permissions() },
             Kind::Skipped(skip) => State::Skipped(skip),
+            Kind::Protected(why) => return Some(self.protected(found, why)),
             kind => {
                 let known = self.index.get(&found.path)?;
                 let settled = match known.state {
-                    State::Skipped(Skip::Ignored) => kind == Kind::FileIfText,
+                    State::Skipped(Skip::Ignored) => {
+                        kind == Kind::FileIfText && !self.rules.protects(&found.path)
+                    }
+                    State::Protected { .. } => kind == Kind::FileIfText,
                     State::Skipped(Skip::Forgotten) => true,
                     State::Skipped(Skip::OverBudget) => self.budget.is_some(),
                     state => state.is_captured(),
@@ -142,6 +151,18 @@ impl Capture<'_> {
             }
         };
         Some(Entry { listed: found.listed, ..Entry::new(state, found.stat) })
+    }
+
+    fn protected(&self, found: &Found, why: Skip) -> Entry {
+        let is_built = || is_compiled(&found.path.on_disk(self.root), found.stat);
+        let state = match self.unchanged(found).map(|known| known.state) {
+            Some(state @ (State::Protected { .. } | State::Skipped(Skip::Forgotten))) => state,
+            _ if why == Skip::Ignored && !found.path.is_outside() && is_built() => {
+                State::Skipped(Skip::Ignored)
+            }
+            _ => State::protected(&found.path, found.stat, why),
+        };
+        Entry::new(state, found.stat)
     }
 
     /// Its entry, if that has the same stat.
@@ -161,6 +182,9 @@ impl Capture<'_> {
         let skipped = |skip| Ok((Some(Entry::new(State::Skipped(skip), found.stat)), None));
         let (content, stat) = match read {
             Ok((content, _)) if found.kind == Kind::FileIfText && !is_text(&content) => {
+                if self.rules.protects(&found.path) {
+                    return Ok((Some(self.protected(found, Skip::Ignored)), None));
+                }
                 return skipped(Skip::Ignored);
             }
             Ok(read) => read,
@@ -209,6 +233,7 @@ fn is_text(content: &[u8]) -> bool {
 pub fn differences(
     root: &Path,
     index: &Index,
+    rules: &Rules,
     updates: &Updates,
     named: &BTreeSet<LanePath>,
     previous: Option<SystemTime>,
@@ -222,7 +247,7 @@ pub fn differences(
             let content = |stat: &Stat| (stat.size, stat.modified, stat.identity());
             content(&old.stat) != content(&new.stat)
         });
-        if path.is_editors_own() && !before.is_captured() && !after.is_captured() {
+        if !before.is_captured() && !after.is_captured() && is_unremarkable(rules, path) {
             return None;
         }
         let by_rule = |state: State| state.skip().is_some_and(Skip::is_by_rule);
@@ -238,8 +263,17 @@ pub fn differences(
             (State::Absent, _) | (_, State::Absent) => false,
             (State::Skipped(skip), _) => !rewritten || (skip.is_by_rule() && named.contains(path)),
             (_, State::Skipped(_)) => new.is_none() || (by_rule(after) && !rewritten),
+            (State::File { .. }, State::Protected { .. })
+            | (State::Protected { .. }, State::File { .. }) => {
+                !rewritten && old.zip(*new).is_some_and(|(old, new)| old.stat.mode == new.stat.mode)
+            }
             _ => false,
         };
+        // A first look at a folder of data would otherwise log each of its files.
+        let sides = [before, after].map(State::without_protection);
+        if only_capture_changed && sides.iter().all(|side| side.skip().is_some()) {
+            return None;
+        }
         let arrived = new.filter(|_| !only_capture_changed);
         let changed = new.map(|new| origins.arrival(root, path, &new)).filter(|&time| time != 0);
         Some(Difference {
@@ -253,6 +287,16 @@ pub fn differences(
         })
     };
     updates.iter().filter_map(differ).collect()
+}
+
+/// For a path that is not captured: whether what happens to it is not worth a row.
+fn is_unremarkable(rules: &Rules, path: &LanePath) -> bool {
+    let is_among_data = || {
+        !path.is_outside() && path.parent().is_some_and(|folder| rules.inside(&folder).is_some())
+    };
+    path.is_editors_own()
+        || path.without_database_part().is_some()
+        || (path.is_disposable() && is_among_data())
 }
 
 /// A path loses its entry when it is deleted, but also when a folder above it is no longer entered.
@@ -316,6 +360,9 @@ impl<'a> Origins<'a> {
 
     fn of(&self, old: Option<&Entry>, new: &Entry) -> Origin {
         let in_place = old.is_some_and(|old| old.stat.identity() == new.stat.identity());
+        if in_place && new.stat.linked {
+            return Origin::WrittenUnderAllNames;
+        }
         if in_place || new.state.is_folder() || new.state == State::Absent {
             return Origin::Written;
         }

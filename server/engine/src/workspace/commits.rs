@@ -1,7 +1,7 @@
 //! Reading commits, and comparing their trees.
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
 use gix::object::tree::EntryMode;
@@ -106,8 +106,26 @@ impl Commits {
 
     /// Whether a remote has the commit, as far as the last push or fetch tells.
     pub fn is_pushed(&self, commit: &str) -> bool {
+        self.is_pushed_to(commit, |_| true)
+    }
+
+    /// The same for the remote branches whose full name `counts`.
+    pub fn is_pushed_to(&self, commit: &str, counts: impl Fn(&str) -> bool) -> bool {
         let remotes = references::list(&self.0, &[REMOTES]).unwrap_or_default();
-        self.leads_to(commit, remotes.values().map(String::as_str))
+        self.leads_to(
+            commit,
+            remotes.iter().filter(|(name, _)| counts(name)).map(|(_, tip)| tip.as_str()),
+        )
+    }
+
+    /// The full names of the branches that other worktrees have checked out.
+    pub fn checked_out_elsewhere(&self) -> HashSet<String> {
+        references::checked_out_elsewhere(self.0.git_dir())
+    }
+
+    /// Where its objects and branches are.
+    pub fn shared_folder(&self) -> PathBuf {
+        super::resolve(self.0.common_dir())
     }
 
     /// For the lane at `root`, whose HEAD is at `head`.
@@ -120,6 +138,10 @@ impl Commits {
         let tree = self.commit(commit)?.tree().ok()?;
         let entry = tree.lookup_entry(path.as_bytes().split(|&byte| byte == b'/')).ok()??;
         Some(GitEntry { mode: entry.mode(), id: entry.object_id() })
+    }
+
+    pub fn overlooked_files(&self) -> Vec<String> {
+        super::staged::overlooked(&self.0)
     }
 
     pub fn head(&self) -> Head {

@@ -1,8 +1,9 @@
-//! Runs the user's own git, for the few commands whose purpose is a git change: lanes and undo.
+//! Runs the user's own git, wherever a repository is changed.
 //!
 //! Its worktree records, locks and identity rules then hold exactly as they do for the user.
 
 use std::ffi::OsStr;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -28,14 +29,17 @@ const MAX_OUTPUT_BYTES: usize = 1 << 30;
 #[derive(Clone, Copy)]
 pub struct Git<'a> {
     root: &'a Path,
-    index: Option<&'a Path>,
+    variable: Option<(&'a str, &'a OsStr)>,
+    input: &'a [u8],
+    /// For one command only, as `NAME=VALUE`.
+    settings: &'a [String],
     time_limit: Duration,
 }
 
 impl<'a> Git<'a> {
     /// For a thread that no hook waits for.
     pub fn at(root: &'a Path) -> Self {
-        Self { root, index: None, time_limit: USUAL_TIME }
+        Self { root, variable: None, input: &[], settings: &[], time_limit: USUAL_TIME }
     }
 
     /// For the little that a job cannot do without, such as reading a reftable.
@@ -50,7 +54,19 @@ impl<'a> Git<'a> {
 
     /// Leaves the user's own index alone.
     pub fn with_index(self, index: &'a Path) -> Self {
-        Self { index: Some(index), ..self }
+        self.with_variable("GIT_INDEX_FILE", index.as_os_str())
+    }
+
+    pub(super) fn with_variable(self, name: &'a str, value: &'a OsStr) -> Self {
+        Self { variable: Some((name, value)), ..self }
+    }
+
+    pub(super) fn with_input(self, input: &'a [u8]) -> Self {
+        Self { input, ..self }
+    }
+
+    pub(super) fn with_settings(self, settings: &'a [String]) -> Self {
+        Self { settings, ..self }
     }
 
     /// Returns what it printed, without the last newline. Only `command` is split at spaces.
@@ -92,12 +108,22 @@ impl<'a> Git<'a> {
         Ok(roots.collect())
     }
 
+    fn open_input(self) -> io::Result<Stdio> {
+        if self.input.is_empty() {
+            return Ok(Stdio::null());
+        }
+        let mut file = tempfile::tempfile()?;
+        file.write_all(self.input).and_then(|()| file.rewind())?;
+        Ok(file.into())
+    }
+
     pub fn output(self, words: &str, values: &[impl AsRef<OsStr>]) -> Result<Vec<u8>> {
         let mut command = Command::new("git");
-        command.args(words.split(' ')).args(values).current_dir(self.root).stdin(Stdio::null());
+        command.args(self.settings.iter().flat_map(|setting| ["-c", setting]));
+        command.args(words.split(' ')).args(values).current_dir(self.root);
         command
             .envs(ToolVariables::of(&Location::at(self.root).project))
-            .envs(self.index.map(|index| ("GIT_INDEX_FILE", index)))
+            .envs(self.variable)
             // A plain folder may lie in a repository that is not its project, such as one of dotfiles.
             .envs(self.root.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)))
             .env("GIT_OPTIONAL_LOCKS", "0");
@@ -106,6 +132,7 @@ impl<'a> Git<'a> {
             let message = format!("`git {name}` failed: {}", cause.trim());
             Error::new(ErrorCode::Failed, message, "Mend that and try again.")
         };
+        command.stdin(self.open_input().map_err(|cause| failed(&cause.to_string()))?);
         let limits = Limits { time: self.time_limit, output_bytes: MAX_OUTPUT_BYTES };
         let started = Running::start(command, limits, Errors::Apart);
         let mut git = started.map_err(|cause| failed(&cause.to_string()))?;

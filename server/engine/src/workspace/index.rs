@@ -54,7 +54,9 @@ pub type Updates = BTreeMap<LanePath, Option<Entry>>;
 /// in `held_out` is not read again until it changes or is named. Any other is, by the next scan.
 pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId>) -> Result<()> {
     let rows = rows_below(store, top)?.into_iter();
-    for (lane, path, entry) in rows.filter(|(.., entry)| entry.state.content().is_some()) {
+    for (lane, path, entry) in
+        rows.filter(|(.., entry)| entry.state.content().or(entry.state.copy()).is_some())
+    {
         let fresh = entry.state.content().is_some_and(|id| !held_out.contains(&id));
         Entry { state: State::Skipped(Skip::Forgotten), fresh, ..entry }
             .save(store, lane, &path)?;
@@ -121,18 +123,36 @@ impl Index {
         self.entries.get(path)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&LanePath, &Entry)> {
+        self.entries.iter()
+    }
+
     pub fn is_loose(&self, path: &LanePath) -> bool {
         self.named_only || path.is_outside()
+    }
+
+    /// The paths that `updates` lack, and that are hard links to a file that they change.
+    pub fn other_names(&self, updates: &Updates) -> Vec<LanePath> {
+        let changed = updates.keys().filter_map(|path| self.get(path));
+        let files = changed.filter(|old| old.state.is_file() && old.stat.linked);
+        let files: HashSet<_> = files.map(|old| old.stat.identity()).collect();
+        if files.is_empty() {
+            return Vec::new();
+        }
+        let others = self.tree(&LanePath::ROOT).filter(|(path, entry)| {
+            files.contains(&entry.stat.identity()) && !updates.contains_key(*path)
+        });
+        others.map(|(path, _)| path.clone()).collect()
     }
 
     pub fn state(&self, path: &LanePath) -> State {
         if let Some(entry) = self.get(path) {
             return entry.state;
         }
-        if self.is_loose(path) {
+        let above = path.ancestors().find_map(|folder| self.get(&folder));
+        if self.is_loose(path) && above.is_none_or(|folder| folder.state != State::Absent) {
             return State::Skipped(Skip::Ignored);
         }
-        let above = path.ancestors().find_map(|folder| self.get(&folder));
         above.and_then(|entry| entry.state.skip()).map_or(State::Absent, State::Skipped)
     }
 

@@ -14,16 +14,17 @@ use std::path::Path;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use turnback_platform::disk;
+use turnback_platform::file::set_mode;
 use turnback_platform::stat::Stat;
 
 use super::progress::{GROUP, Mark, Progress};
-use super::write::{Write, Writer};
-use super::{Git, Lane, LaneId, LanePath, LaneRow, State};
+use super::repository::GitWriter;
+use super::write::{Write, Writer, steps};
+use super::{Git, GitWrite, Lane, LaneId, LanePath, LaneRow, Location, Mirrors, State, database};
 use crate::error::{Context, Error, Result};
-use crate::store::{ObjectId, Packed, Store};
+use crate::store::{Json, ObjectId, Packed, Store};
 
-/// Lets its owner write in a folder, whatever mode the folder is to have in the end.
-const OWNER_ACCESS: u32 = 0o700;
+const USUAL_FOLDER_MODE: u32 = 0o755;
 
 /// In bytes. A disk with less is full, and a file that shrinks by more helps.
 const LITTLE_ROOM: u64 = 1 << 20;
@@ -46,74 +47,113 @@ struct Journal {
     commit: Option<String>,
 }
 
+/// The rest of a journal. Stored as JSON.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct More {
+    in_place: Vec<LanePath>,
+    /// What removes a `.git` comes before the files, whose folder may go too.
+    git_first: Vec<GitWrite>,
+    git_last: Vec<GitWrite>,
+}
+
+/// All that one journal covers.
+#[derive(Default)]
+pub struct Writes {
+    /// Sorted by path.
+    pub files: Vec<Write>,
+    /// Those of them that keep their other names (hard links).
+    pub in_place: Vec<LanePath>,
+    /// In their order.
+    pub git: Vec<GitWrite>,
+    /// One that the caller then puts on HEAD.
+    pub commit: Option<String>,
+}
+
 impl Lane {
-    /// `writes` are sorted by path. On success the caller's transaction must go on to record them.
-    /// On failure they have been put back. `commit` is one that the caller then puts on HEAD.
-    pub fn write(
-        &mut self,
-        store: &Store,
-        writes: &[Write],
-        commit: Option<String>,
-    ) -> Result<Result<(), WriteFailure>> {
-        // Nothing is overwritten unless the store is seen to give it back.
-        for write in writes {
-            if let Some(content) = write.from.content().filter(|&it| store.get(it).is_err()) {
-                // This mends a damaged copy.
-                if matches!(write.from, State::File { .. })
-                    && let Ok(present) = std::fs::read(write.path.on_disk(self.root()))
-                    && ObjectId::of(&present) == content
-                {
-                    store.put(&present)?;
-                }
-                store.get(content).map_err(|error| Error {
-                    message: format!("Could not save the present {}: {error}", write.path),
-                    ..error
-                })?;
-            }
+    /// On success the caller's transaction must go on to record them. On failure they have been put back.
+    pub fn write(&mut self, store: &Store, writes: &Writes) -> Result<Result<(), WriteFailure>> {
+        writes.files.iter().try_for_each(|write| self.require_stored(store, write))?;
+        let root = self.root();
+        if !root.exists() {
+            let made =
+                std::fs::create_dir_all(root).and_then(|()| set_mode(root, USUAL_FOLDER_MODE));
+            made.could_not(|| format!("create {}", root.display()))?;
         }
-        std::fs::create_dir_all(self.root())
-            .could_not(|| format!("create {}", self.root().display()))?;
         let temporary = format!(".turnback-{}", uuid::Uuid::new_v4().simple());
-        let is_full = disk::space(self.root()).is_ok_and(|space| space.free < LITTLE_ROOM);
-        let steps = steps(writes, |write| is_full && frees_room(self.root(), store, write));
-        let mut journal = Journal { temporary, steps, commit };
-        let progress = Progress::begin(store, self.root(), &journal.temporary, journal.steps.len())
+        let is_full = disk::space(root).is_ok_and(|space| space.free < LITTLE_ROOM);
+        let steps = steps(&writes.files, |write| {
+            is_full && !writes.in_place.contains(&write.path) && frees_room(root, store, write)
+        });
+        let (git_first, git_last) = writes.git.iter().cloned().partition(GitWrite::removes_git);
+        let more = More { in_place: writes.in_place.clone(), git_first, git_last };
+        let mut journal = Journal { temporary, steps, commit: writes.commit.clone() };
+        let count = journal.steps.len() + more.git_last.len();
+        let progress = Progress::begin(store, root, &journal.temporary, count)
             .could_not(|| format!("write beside {}", store.path().display()))?;
-        let sql = "INSERT INTO journals (lane, journal) VALUES (?, ?)";
-        store.execute(sql, params![self.id, Packed(&journal)])?;
+        let sql = "INSERT INTO journals (lane, journal, more) VALUES (?, ?, ?)";
+        store.execute(sql, params![self.id, Packed(&journal), Json(&more)])?;
         store.write_ahead()?;
 
-        let mut writer = Writer::new(self.root(), store, &journal.temporary).noting(progress);
-        let mut done = 0;
-        // A file can be prepared only once its folder is there, and open.
-        let stretches = journal.steps.split_inclusive(|step| step.to.is_folder());
-        let written = stretches.flat_map(|stretch| stretch.chunks(GROUP)).try_for_each(|group| {
-            writer.prepare(group);
-            for step in group {
-                match writer.step(&step.path, step.from, step.to) {
-                    Ok(true) => done += 1,
-                    Ok(false) => return Err(WriteFailure::Changed),
-                    Err(cause) => return Err(WriteFailure::Io { path: step.path.clone(), cause }),
+        let writer = Writer::new(root, store, &journal.temporary).noting(progress);
+        let mut writer = writer.writing_in_place(&more.in_place);
+        let git = GitWriter { root, store, mirrors: self.mirrors(), prefix: &journal.temporary };
+        let (mut done, mut git_reached) = (0, 0);
+        let mut write_all = || {
+            more.git_first.iter().try_for_each(|step| outcome(&step.path(), git.write(step)))?;
+            // A file can be prepared only once its folder is there, and open.
+            let stretches = journal.steps.split_inclusive(|step| step.to.is_folder());
+            for group in stretches.flat_map(|stretch| stretch.chunks(GROUP)) {
+                writer.prepare(group);
+                for step in group {
+                    outcome(&step.path, writer.step(&step.path, step.from, step.to))?;
+                    done += 1;
                 }
             }
-            Ok(())
-        });
-        let failure = |cause| WriteFailure::Io { path: LanePath::new(self.root()), cause };
-        let written = written.and_then(|()| writer.sync().map_err(failure));
+            outcome(&LanePath::new(root), writer.sync().map(|()| true))?;
+            more.git_last.iter().try_for_each(|step| {
+                git_reached += 1;
+                outcome(&step.path(), writer.reach(None).and_then(|()| git.write(step)))
+            })
+        };
+        let written = write_all();
         remove_journal(store, self.id)?;
         if written.is_err() {
             journal.steps.drain(done..).take(GROUP).for_each(|step| writer.sweep(&step.path));
-            reverse(self.root(), store, &journal, &vec![Mark::None; done])?;
+            reverse(root, store, &journal, &more, &vec![Mark::None; done + git_reached])?;
             store.keep_so_far()?;
         }
         Ok(written)
     }
 
+    /// Nothing is overwritten unless the store is seen to give it back.
+    fn require_stored(&self, store: &Store, Write { path, from, .. }: &Write) -> Result<()> {
+        let read = || from.write_content(store, &mut io::sink());
+        if read().is_ok() {
+            return Ok(());
+        }
+        // This mends a damaged copy.
+        if let State::File { content, .. } = *from
+            && let Ok(present) = std::fs::read(path.on_disk(self.root()))
+            && ObjectId::of(&present) == content
+        {
+            store.put(&present)?;
+        }
+        read().map_err(|error| Error {
+            message: format!("Could not save the present {path}: {error}"),
+            ..error
+        })
+    }
+
     /// Reverses the writes that a crash cut short. Returns what to tell the person about each.
     pub fn recover(store: &Store) -> Result<Vec<String>> {
         let journals =
-            store.rows("SELECT lane, journal FROM journals", [], |row| row.try_into())?;
-        let recover = |(lane, Packed(journal)): (LaneId, Packed<Journal>)| {
+            store.rows("SELECT lane, journal, more FROM journals", [], |row| row.try_into())?;
+        let recover = |(lane, Packed(journal), Json(more)): (
+            LaneId,
+            Packed<Journal>,
+            Json<More>,
+        )| {
             let root = LaneRow::get(store, lane)?.root;
             remove_journal(store, lane)?;
             if let Some(commit) = &journal.commit
@@ -123,16 +163,16 @@ impl Lane {
                 return Ok(format!("An undo in {root} was cut short, but is done: {commit:.7}."));
             }
             let marks = Progress::read(store, &root, &journal.temporary)
-                .unwrap_or_else(|| vec![Mark::None; journal.steps.len()]);
-            if is_finished_by_hand(&root, store, &journal, &marks) {
+                .unwrap_or_else(|| vec![Mark::None; journal.steps.len() + more.git_last.len()]);
+            if more.in_place.is_empty() && is_finished_by_hand(&root, store, &journal, &marks) {
                 // With no step to take back, this only sweeps.
-                let _ = reverse(&root, store, &journal, &[]);
+                let _ = reverse(&root, store, &journal, &More::default(), &[]);
                 return Ok(format!(
                     "A rollback, landing or undo in {} was cut short. Its files have been put in order by hand since, and stay as they are. Run it again to finish it.",
                     root.display()
                 ));
             }
-            Ok(match reverse(&root, store, &journal, &marks) {
+            Ok(match reverse(&root, store, &journal, &more, &marks) {
                 Ok(()) => format!(
                     "A rollback, landing or undo in {} was cut short, and has been taken back.",
                     root.display()
@@ -143,6 +183,14 @@ impl Lane {
             })
         };
         journals.into_iter().map(recover).collect()
+    }
+}
+
+fn outcome(path: &LanePath, is_done: io::Result<bool>) -> Result<(), WriteFailure> {
+    match is_done {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(WriteFailure::Changed),
+        Err(cause) => Err(WriteFailure::Io { path: path.clone(), cause }),
     }
 }
 
@@ -174,36 +222,59 @@ fn is_finished_by_hand(root: &Path, store: &Store, journal: &Journal, marks: &[M
     let writer = Writer::new(root, store, &journal.temporary);
     let mut is_anothers = false;
     for (path, steps) in paths {
+        // Its file alone does not tell which rows it has.
+        if database::is_in_use(&path.on_disk(root)) {
+            continue;
+        }
         let Ok((found, stat)) = writer.examine(path) else { return false };
-        if steps.iter().any(|(step, _)| step.from == found) {
+        let is_found = |state: State| state.as_read(store).is_ok_and(|state| state == found);
+        if steps.iter().any(|(step, _)| is_found(step.from)) {
             if has_tracked && !tracked.contains(path) {
                 continue;
             }
             return false;
         }
         let Some(&(last, mark)) = steps.last() else { continue };
-        is_anothers |= mark.is_none_or(|mark| found == last.to && !mark.fits(stat));
+        is_anothers |= mark.is_none_or(|mark| is_found(last.to) && !mark.fits(stat));
     }
     is_anothers
 }
 
 /// `marks` are those of the steps that were reached. A path that is not as its step left it has
 /// been written since, and is spared.
-fn reverse(root: &Path, store: &Store, journal: &Journal, marks: &[Mark]) -> Result<()> {
-    let mut writer = Writer::new(root, store, &journal.temporary);
-    let mut failure = Ok(());
+fn reverse(
+    root: &Path,
+    store: &Store,
+    journal: &Journal,
+    more: &More,
+    marks: &[Mark],
+) -> Result<()> {
+    let mut writer = Writer::new(root, store, &journal.temporary).writing_in_place(&more.in_place);
+    let mirrors = Mirrors::new(store.path(), &Location::at(root).project);
+    let git = GitWriter { root, store, mirrors: &mirrors, prefix: &journal.temporary };
+    let attempt = |path: &LanePath| {
+        format!("put {} back after an unfinished write", path.on_disk(root).display())
+    };
+    let take_back = |steps: &[GitWrite]| {
+        let results =
+            steps.iter().rev().map(|it| git.take_back(it).could_not(|| attempt(&it.path())));
+        results.fold(Ok(()), Result::and)
+    };
+
+    let git_reached = marks.len().saturating_sub(journal.steps.len()).min(more.git_last.len());
+    let mut failure = take_back(&more.git_last[..git_reached]);
     for (index, step) in journal.steps.iter().enumerate().rev() {
         writer.sweep(&step.path);
         let stat = || Stat::at(&step.path.on_disk(root)).ok();
         if !marks.get(index).is_some_and(|mark| mark.fits(stat())) {
             continue;
         }
-        let undone = writer.step(&step.path, step.to, step.from);
-        failure = failure.and(undone.map(drop).could_not(|| {
-            format!("put {} back after an unfinished write", step.path.on_disk(root).display())
-        }));
+        let mended = writer.mend(&step.path, step.from, step.to);
+        let undone = mended.and_then(|()| writer.step(&step.path, step.to, step.from));
+        failure = failure.and(undone.map(drop).could_not(|| attempt(&step.path)));
     }
-    failure.and(writer.sync().could_not(|| format!("sync {}", root.display())))
+    let synced = writer.sync().could_not(|| format!("sync {}", root.display()));
+    failure.and(take_back(&more.git_first)).and(synced)
 }
 
 fn frees_room(root: &Path, store: &Store, write: &Write) -> bool {
@@ -211,41 +282,7 @@ fn frees_room(root: &Path, store: &Store, write: &Write) -> bool {
         return false;
     };
     let size = Stat::at(&write.path.on_disk(root)).map_or(0, |stat| stat.size);
-    size > LITTLE_ROOM && store.get(content).is_ok_and(|new| size - LITTLE_ROOM > new.len() as u64)
-}
-
-/// Opens folders up, removes from the inside out, creates from the outside in, and sets folders' modes.
-/// A file that `goes_first` is removed and made anew, where others are replaced in one step.
-fn steps(writes: &[Write], goes_first: impl Fn(&Write) -> bool) -> Vec<Write> {
-    let (mut opening, mut removing, mut creating, mut closing) = (vec![], vec![], vec![], vec![]);
-    for write in writes {
-        let step = |from, to| Write { path: write.path.clone(), from, to };
-        let mut state = write.from;
-        if let State::Folder { mode } = state
-            && mode & OWNER_ACCESS != OWNER_ACCESS
-        {
-            state = State::Folder { mode: mode | OWNER_ACCESS };
-            opening.push(step(write.from, state));
-        }
-        if state != State::Absent
-            && (write.to == State::Absent
-                || state.is_folder() != write.to.is_folder()
-                || goes_first(write))
-        {
-            removing.push(step(state, State::Absent));
-            state = State::Absent;
-        }
-        if let State::Folder { mode } = write.to {
-            if state == State::Absent {
-                state = State::Folder { mode: mode | OWNER_ACCESS };
-                creating.push(step(State::Absent, state));
-            }
-            closing.extend((state != write.to).then(|| step(state, write.to)));
-        } else if write.to != State::Absent {
-            creating.push(step(state, write.to));
-        }
-    }
-    removing.reverse();
-    closing.reverse();
-    [opening, removing, creating, closing].concat()
+    size > LITTLE_ROOM
+        && !database::is_in_use(&write.path.on_disk(root))
+        && store.get(content).is_ok_and(|new| size - LITTLE_ROOM > new.len() as u64)
 }

@@ -1,7 +1,7 @@
 //! One working folder, and taking its snapshots.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
@@ -9,6 +9,7 @@ use turnback_platform::path::as_listed;
 use turnback_platform::stat::Stat;
 
 use super::capture::{Capture, Keeper, differences};
+use super::followed::Followed;
 use super::index::{Entry, Index, Updates};
 use super::location::git_folder;
 use super::reflog::head_log;
@@ -16,8 +17,9 @@ use super::rules::{Rules, Ruling};
 use super::walk::{Findings, Kind, Walk};
 use super::watch::Watcher;
 use super::{
-    Difference, GitMove, GitNews, LaneId, LanePath, LaneRow, Location, Repository,
-    RepositoryChange, Skip, State, Wake, resolve, resolve_above,
+    Difference, GitMove, GitNews, LaneId, LanePath, LaneRow, Location, Mirrors, Original,
+    ProtectedFile, ProtectedNews, Repository, RepositoryChange, Skip, State, Wake, attributes,
+    resolve, resolve_above,
 };
 use crate::config;
 use crate::error::{Context, Result};
@@ -55,6 +57,7 @@ pub struct Snapshot {
     pub edited: BTreeSet<LanePath>,
     /// Each with the top of its repository.
     pub repositories: Vec<(LanePath, RepositoryChange)>,
+    pub protected: ProtectedNews,
 }
 
 /// It mirrors uncommitted rows of the store: drop it if their transaction is abandoned.
@@ -71,6 +74,12 @@ pub struct Lane {
     spent: HashMap<LanePath, u64>,
     /// For the next snapshot, beside the paths that the watcher names.
     also_dirty: BTreeSet<LanePath>,
+    followed: Followed,
+    mirrors: Mirrors,
+    /// The index's states have the numbers of their attributes. Those of an older format do not.
+    has_attributes: bool,
+    /// A snapshot since loading has told of all its protected files.
+    has_told_of_protected: bool,
     /// When the last snapshot since loading began, and which folder was the root then.
     previous: Option<(SystemTime, Option<(u64, i64)>)>,
 }
@@ -80,10 +89,15 @@ impl Lane {
     pub fn load(store: &Store, id: LaneId, private: &Path, wake: Wake) -> Result<Self> {
         let row = LaneRow::get(store, id)?;
         let location = Location::at(&row.root);
-        let repositories = Repository::stored(store, id)?;
+        let mut repositories = Repository::stored(store, id)?;
+        repositories.sort_by(|one, other| one.top.cmp(&other.top));
+        let index = Index::load(store, id, location.is_named_only())?;
         Ok(Self {
             id,
-            index: Index::load(store, id, location.is_named_only())?,
+            followed: Followed::of(&index),
+            index,
+            mirrors: Mirrors::new(store.path(), &location.project),
+            has_attributes: store.value("SELECT has_attributes FROM lanes WHERE id = ?", [id])?,
             rules: Rules::new(location.clone(), config::Capture::default(), private.to_owned()),
             location,
             wake,
@@ -92,24 +106,34 @@ impl Lane {
             has_snapshot: row.since.is_some(),
             spent: HashMap::new(),
             also_dirty: BTreeSet::new(),
+            has_told_of_protected: false,
             previous: None,
         })
     }
 
     /// For when its rows have been changed behind its back. It goes on watching.
     pub fn reload(&mut self, store: &Store, top: &LanePath) -> Result<()> {
+        self.has_told_of_protected = false;
         self.index.reload(store, top)
     }
 
     pub fn configure(&mut self, config: &config::Capture, private: &Path) {
         if self.rules.config != *config {
             self.rules = Rules::new(self.location.clone(), config.clone(), private.to_owned());
-            self.previous = None;
+            (self.previous, self.has_told_of_protected) = (None, false);
         }
     }
 
     pub fn root(&self) -> &Path {
         &self.location.root
+    }
+
+    pub(super) fn index(&self) -> &Index {
+        &self.index
+    }
+
+    pub(super) fn rules(&self) -> &Rules {
+        &self.rules
     }
 
     pub fn is_named_only(&self) -> bool {
@@ -148,6 +172,19 @@ impl Lane {
         self.index.state(path)
     }
 
+    /// Where its folder is now, if that has been renamed, or moved to where a command said.
+    pub fn moved_to(&self) -> Option<PathBuf> {
+        // Without a time of birth, a new folder may have the number of a deleted one.
+        let identity = self.previous?.1.filter(|(_, born)| *born != 0)?;
+        let gone = self.root().ancestors().take_while(|folder| !folder.exists()).last()?;
+        let beside = std::fs::read_dir(gone.parent()?).into_iter().flatten().flatten();
+        let named = self.followed.awake().map(|path| path.on_disk(self.root()));
+        let rest = self.root().strip_prefix(gone).ok()?;
+        let tops = beside.map(|entry| entry.path()).chain(named);
+        tops.map(|top| top.iter().chain(rest).collect::<PathBuf>())
+            .find(|folder| Stat::at(folder).is_ok_and(|stat| stat.identity() == identity))
+    }
+
     /// The newest snapshot, without the paths outside the lane.
     pub fn states(&self) -> impl Iterator<Item = (&LanePath, State)> {
         self.index.tree(&LanePath::ROOT).map(|(path, entry)| (path, entry.state))
@@ -156,6 +193,16 @@ impl Lane {
     /// Whether a rule would leave a new file of that name out, or capture it only as small text.
     pub fn is_ignored(&self, path: &LanePath) -> bool {
         !self.index.is_loose(path) && self.rules.file(path) != Ruling::Capture
+    }
+
+    /// Whether it lies in a folder whose new files are not captured, or is one.
+    pub fn is_among_data(&self, path: &LanePath) -> bool {
+        if self.index.is_loose(path) {
+            return self.followed.has(path);
+        }
+        let is_folder = self.state(path).is_folder();
+        let folder = if is_folder { Some(path.clone()) } else { path.parent() };
+        folder.is_some_and(|folder| self.rules.inside(&folder).is_some())
     }
 
     /// The paths that a limit or a fault keeps out of the newest snapshot.
@@ -169,7 +216,9 @@ impl Lane {
         match self.name(&resolve(folder)) {
             _ if self.is_named_only() => Some("apart from the files that file tools name"),
             folder if folder.is_outside() => Some("outside the session's folder"),
-            folder => self.rules.inside(&folder).map(Skip::cause),
+            folder => {
+                self.rules.why_unprotected(&folder).and(self.rules.inside(&folder)).map(Skip::cause)
+            }
         }
     }
 
@@ -213,6 +262,11 @@ impl Lane {
         if self.previous.is_none() || (depth == Depth::Afresh && self.watcher.is_err()) {
             self.start_watcher();
         }
+        if depth == Depth::Afresh {
+            self.rules.crowded.clear();
+            self.followed = Followed::default();
+        }
+        self.followed.begin_snapshot();
         let dirty = self.watcher.as_ref().ok().and_then(Watcher::take_dirty);
         let mut edited: BTreeSet<_> =
             dirty.iter().flatten().flat_map(LanePath::edited_files).collect();
@@ -229,6 +283,14 @@ impl Lane {
         let keeper =
             &mut Keeper { room: store.room_for_content(), keep: &mut |it| store.put_object(&it) };
         let mut updates = self.look(keeper, dirty.clone(), depth, named)?;
+        if let Some(dirty) = &mut dirty
+            && let others = self.index.other_names(&updates)
+            && !others.is_empty()
+        {
+            // The watcher tells only of the name through which a file was written.
+            dirty.extend(others);
+            updates = self.look(keeper, Some(dirty.clone()), depth, named)?;
+        }
         let git = self.follow_git(store, moment, &updates)?;
         // Git may have written more since the files were read. Later, no move would explain that.
         if self.has_snapshot && !git.moves.is_empty() {
@@ -238,10 +300,15 @@ impl Lane {
                 updates = self.look(keeper, later.map(|(_, all)| all), depth, named)?;
             }
         }
+        if !self.has_attributes {
+            self.learn_attributes(store)?;
+        }
+        attributes::add(store, self.root(), &mut updates)?;
+        updates.retain(|path, entry| self.index.get(path) != entry.as_ref());
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
         let mut changed = Vec::new();
         if std::mem::replace(&mut self.has_snapshot, true) {
-            changed = differences(self.root(), &self.index, &updates, named, previous);
+            changed = differences(self.root(), &self.index, &self.rules, &updates, named, previous);
             edited.extend(updates.keys().flat_map(LanePath::edited_files));
         } else {
             store.execute("UPDATE lanes SET since = ? WHERE id = ?", (moment, self.id))?;
@@ -253,27 +320,114 @@ impl Lane {
             let bytes = entry.map_or(0, |entry| entry.stat.size.max(LEAST_VERSION_BYTES));
             *self.spent.entry(path.clone()).or_default() += bytes;
         }
-        self.index.update(store, updates)?;
+        let mut protected = self.update_index(store, updates)?;
+        if protected.is_first || git.is_stale {
+            protected.repositories = self.repositories_to_mirror();
+        }
         if let Some(failure) = self.watcher.as_ref().ok().and_then(Watcher::failure) {
             self.watcher = Err(failure);
         }
-        Ok(Snapshot { differences: changed, edited, git: git.moves, repositories: git.changes })
+        let (git, repositories) = (git.moves, git.changes);
+        Ok(Snapshot { differences: changed, edited, git, repositories, protected })
+    }
+
+    fn repositories_to_mirror(&self) -> Vec<(Original, bool)> {
+        let is_wanted = |top: &LanePath| {
+            self.rules.config.max_protected_bytes > 0 && !self.rules.is_excluded(&top.join(b".git"))
+        };
+        let all = self.repositories.iter();
+        all.filter_map(|it| Some((it.original(self.root())?, is_wanted(&it.top)))).collect()
+    }
+
+    /// Without making changes of them.
+    fn learn_attributes(&mut self, store: &Store) -> Result<()> {
+        let mut all = self.index.all().map(|(path, entry)| (path.clone(), Some(*entry))).collect();
+        attributes::add(store, self.root(), &mut all)?;
+        all.retain(|path, entry| self.index.get(path) != entry.as_ref());
+        self.index.update(store, all)?;
+        self.has_attributes = true;
+        store.execute("UPDATE lanes SET has_attributes = 1 WHERE id = ?", [self.id])
+    }
+
+    fn update_index(&mut self, store: &Store, updates: Updates) -> Result<ProtectedNews> {
+        let is_first = !std::mem::replace(&mut self.has_told_of_protected, true);
+        let mut news = ProtectedNews { is_first, ..ProtectedNews::default() };
+        for (path, new) in updates.iter().filter(|_| !is_first) {
+            news.removed.extend(
+                self.index.get(path).and_then(|it| ProtectedFile::of(self.root(), path, it)),
+            );
+            news.added.extend(new.and_then(|new| ProtectedFile::of(self.root(), path, &new)));
+        }
+        self.index.update(store, updates)?;
+        if is_first {
+            let all = self
+                .index
+                .all()
+                .filter_map(|(path, entry)| ProtectedFile::of(self.root(), path, entry));
+            news.added = all.collect();
+        }
+        Ok(news)
     }
 
     /// Scans everything, and stores nothing.
     pub fn changed_paths(&self, room: u64) -> Result<Vec<LanePath>> {
         let keeper = &mut Keeper { room, keep: &mut |_| Ok(()) };
         let mut updates = self.look(keeper, None, Depth::Full, &BTreeSet::new())?;
-        let known = |path: &LanePath| self.index.get(path).map(|entry| entry.state);
+        let plain = |entry: &Entry| entry.state.with_attributes(0);
+        let known = |path: &LanePath| self.index.get(path).map(plain);
         // Loose paths are read by every snapshot.
         updates.retain(|path, new| {
-            !self.index.is_loose(path) && new.map(|it| it.state) != known(path)
+            !self.index.is_loose(path) && new.as_ref().map(plain) != known(path)
         });
         Ok(updates.into_keys().collect())
     }
 
     pub fn look_again_at(&mut self, paths: Vec<LanePath>) {
         self.also_dirty.extend(paths);
+    }
+
+    /// Has the next snapshot look at a path without capturing it. A loose one is protected, and so
+    /// is the repository of a loose `.git`.
+    pub fn follow(&mut self, path: LanePath) {
+        if !self.index.is_loose(&path) {
+            self.also_dirty.insert(path);
+        } else if self.may_follow(&path) && path.name() == b".git" {
+            path.parent().into_iter().for_each(|top| self.add_repository(top));
+        } else if self.may_follow(&path) {
+            self.followed.add(path);
+        }
+    }
+
+    pub fn may_follow(&self, path: &LanePath) -> bool {
+        self.rules.config.protects_ignored_files()
+            && !self.rules.is_excluded(path)
+            && (path.name() == b".git" || self.rules.forbid(path).is_none())
+    }
+
+    /// The followed paths at which nothing was at the last snapshot.
+    pub fn followed_and_absent(&self) -> Vec<LanePath> {
+        self.followed.awake().filter(|path| self.state(path) == State::Absent).cloned().collect()
+    }
+
+    /// Whether only those who name it have it looked at.
+    pub fn is_loose(&self, path: &LanePath) -> bool {
+        self.index.is_loose(path)
+    }
+
+    /// For when no command is running.
+    pub fn stop_following(&mut self) {
+        if self.followed.let_rest() {
+            self.repositories.retain(|it| !self.index.is_loose(&it.top));
+        }
+    }
+
+    pub fn mirrors(&self) -> &Mirrors {
+        &self.mirrors
+    }
+
+    /// As of the newest snapshot.
+    pub fn repositories(&self) -> &[Repository] {
+        &self.repositories
     }
 
     /// The slow part of a first snapshot, which writes no row. Give all that it returns to
@@ -289,7 +443,12 @@ impl Lane {
     }
 
     pub fn note_ahead(&mut self, store: &Store, update: (LanePath, Option<Entry>)) -> Result<()> {
-        self.index.update(store, [update].into())
+        if !self.has_attributes {
+            self.learn_attributes(store)?;
+        }
+        let mut updates = [update].into();
+        attributes::add(store, self.root(), &mut updates)?;
+        self.index.update(store, updates)
     }
 
     fn start_watcher(&mut self) {
@@ -316,6 +475,7 @@ impl Lane {
             rules: &self.rules,
             watcher: self.watcher.as_ref().ok(),
             named,
+            followed: &self.followed,
             keep_captured: depth != Depth::Afresh,
             // A path that is put off stays out of the index, which then lacks a name.
             began: (depth != Depth::Waiting).then(SystemTime::now),
@@ -338,14 +498,17 @@ impl Lane {
         for path in named.iter().filter(|path| self.index.is_loose(path) && !path.is_root()) {
             loose.extend(path.ancestors().chain([path.clone()]));
         }
+        loose.extend(self.followed.awake().cloned());
+        let is_resting = |path: &LanePath| {
+            self.followed.has(path) && !matches!(self.state(path), State::File { .. })
+        };
+        let known: Vec<_> = self.index.loose().filter(|path| !is_resting(path)).collect();
         if depth != Depth::Afresh {
-            loose.extend(self.index.loose().cloned());
+            loose.extend(known.iter().copied().cloned());
         }
-        let singles: Vec<_> = loose.iter().filter_map(|path| walk.single(path.clone())).collect();
+        let singles = walk.singles(&loose);
         let present: HashSet<&LanePath> = singles.iter().map(|found| &found.path).collect();
-        gone.extend(
-            self.index.loose().chain(&loose).filter(|path| !present.contains(path)).cloned(),
-        );
+        gone.extend(known.into_iter().chain(&loose).filter(|it| !present.contains(it)).cloned());
         found.extend(singles);
         found.retain(|found| {
             let is_put_off =
@@ -358,6 +521,7 @@ impl Lane {
         let capture = Capture {
             root: self.root(),
             index: &self.index,
+            rules: &self.rules,
             named,
             max_file_bytes: limits.max_file_bytes,
             budget: is_awaited.then_some(limits.max_call_bytes),
@@ -374,9 +538,12 @@ impl Lane {
     /// The fewest trees that cover `paths`, each starting in a folder that is known to be entered.
     fn tops<'a>(&self, paths: impl Iterator<Item = &'a LanePath>) -> Vec<LanePath> {
         let mut tops = BTreeSet::new();
-        for path in paths {
-            let is_rule = Rules::depend_on(path);
-            let top = if is_rule { path.parent().unwrap_or_default() } else { path.clone() };
+        // A database changes with its log.
+        for path in
+            paths.flat_map(|path| path.without_database_part().into_iter().chain([path.clone()]))
+        {
+            let is_rule = Rules::depend_on(&path);
+            let top = if is_rule { path.parent().unwrap_or_default() } else { path };
             let unentered = top.ancestors().filter(|folder| !self.index.state(folder).is_folder());
             tops.insert(unentered.last().unwrap_or(top));
         }
@@ -387,29 +554,30 @@ impl Lane {
         tops.iter().filter(uncovered).cloned().collect()
     }
 
-    /// Returns whether one has gone.
-    fn note_repositories(&mut self, updates: &Updates) -> bool {
-        let mut has_one_gone = false;
-        for (path, entry) in updates.iter().filter(|(path, _)| path.name() == b".git") {
+    fn note_repositories(&mut self, updates: &Updates) {
+        for path in updates.keys().filter(|path| path.name() == b".git") {
             let top = path.parent().unwrap_or_default();
-            if entry.is_none() {
-                self.repositories.retain(|repository| repository.top != top);
-                has_one_gone = true;
-            } else if !self.index.is_loose(path)
-                && !self.repositories.iter().any(|known| known.top == top)
-            {
-                self.repositories.push(Repository::new(top));
+            if !self.index.is_loose(path) && !self.rules.is_foreign_repository(&top) {
+                self.add_repository(top);
             }
         }
-        has_one_gone
+    }
+
+    fn add_repository(&mut self, top: LanePath) {
+        if let Err(place) = self.repositories.binary_search_by_key(&&top, |known| &known.top) {
+            self.repositories.insert(place, Repository::new(top));
+        }
     }
 
     fn follow_git(&mut self, store: &Store, moment: Moment, updates: &Updates) -> Result<GitNews> {
         let own = |all: &[Repository]| Some(all.iter().find(|git| git.top.is_root())?.head.clone());
-        let old_head = own(&self.repositories);
-        let mut news = GitNews { is_stale: self.note_repositories(updates), ..GitNews::default() };
+        let (old_head, mut news) = (own(&self.repositories), GitNews::default());
+        self.note_repositories(updates);
         let root = &self.location.root;
-        self.repositories.iter_mut().for_each(|repository| repository.refresh(root, &mut news));
+        for repository in &mut self.repositories {
+            repository.refresh(root, store, &self.mirrors, &mut news)?;
+        }
+        self.repositories.retain(|it| it.is_there() || it.top.on_disk(root).exists());
         if !news.is_stale {
             return Ok(news);
         }

@@ -79,7 +79,7 @@ impl LaneRow {
         store.row(
             "SELECT commit_id, branch FROM heads WHERE lane = ? AND at <= ? ORDER BY at DESC LIMIT 1",
             params![lane, moment],
-            |row| Ok(Head { commit: row.get(0)?, branch: row.get(1)? }),
+            |row| Ok(Head { commit: row.get(0)?, branch: row.get(1)?, is_rebasing: false }),
         )
     }
 }

@@ -21,7 +21,10 @@ impl Location {
         let found = canonical(folder).ok().filter(|found| folder.is_absolute() && found.is_dir());
         let Some(folder) = found else {
             let message = format!("{} is not a folder", folder.display());
-            return Err(Error::bad_input(message, "Give the absolute path of an existing folder."));
+            return Err(Error::bad_input(
+                message,
+                "Name an existing folder: with -C, or in a request by its absolute path.",
+            ));
         };
         // A repository of dotfiles in the home folder does not make that everyone's project.
         let mut tops = folder.ancestors().take_while(|top| !is_too_wide(top));

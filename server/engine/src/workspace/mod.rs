@@ -2,13 +2,17 @@
 //!
 //! The watcher is a shortcut and the disk is the truth. Not captured is never taken for absent.
 
+mod attributes;
 mod capture;
 mod commits;
+pub mod database;
 mod fill;
+mod followed;
 mod git;
 mod git_command;
 mod git_excludes;
 mod git_version;
+mod in_place;
 mod index;
 mod journal;
 mod lane;
@@ -18,7 +22,10 @@ mod names;
 mod on_disk;
 mod path;
 mod patterns;
+mod programs;
 mod progress;
+mod protected;
+mod protected_news;
 mod references;
 mod reflog;
 mod repository;
@@ -26,6 +33,7 @@ mod rules;
 mod sparse;
 mod staged;
 mod state;
+mod unprotected;
 mod walk;
 mod watch;
 mod write;
@@ -37,19 +45,23 @@ pub use git::{GitCause, GitMove};
 pub use git_command::Git;
 pub use git_version::GitVersion;
 pub use index::{each_present, forget_present};
-pub use journal::WriteFailure;
+pub use journal::{WriteFailure, Writes};
 pub use lane::{Depth, Lane, Snapshot};
 pub use lane_row::{LaneRow, name_in_lane};
 pub use location::Location;
 pub use names::DATABASE_PARTS;
 pub use path::{LanePath, unspell};
+pub use protected_news::{ProtectedFile, ProtectedNews};
 pub use references::{BRANCHES, Head, References, TAGS, Unfinished};
 pub use reflog::{HeadMove, has_head_moved, head_moves};
-pub use repository::{GitNews, MovedBy, ReferenceMove, Repository, RepositoryChange};
-pub use rules::Ignores;
+pub use repository::{
+    Effort, GitNews, GitWrite, IndexChange, Mirrors, MovedBy, Original, ReferenceMove, Repository,
+    RepositoryChange, differences, is_followed_in_git, is_of_unfinished_work,
+};
+pub use rules::{Ignores, is_cache};
 pub use sparse::Sparse;
 pub use staged::{Staged, StagedPaths};
-pub use state::{Skip, State};
+pub use state::{PERMISSIONS, Skip, State};
 pub use turnback_platform::path::{resolve, resolve_above};
 pub use turnback_platform::watch::{News, Wake};
 pub use write::Write;

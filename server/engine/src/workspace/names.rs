@@ -11,6 +11,20 @@ const CACHE_FOLDERS: &[&str] = &[
     ".pytest_cache", ".ruff_cache", ".svelte-kit", ".tox", ".turbo", ".vite", "CMakeFiles", "node_modules",
 ];
 
+/// Package managers, build tools and test runners fill these, if they are ignored.
+#[rustfmt::skip]
+const FETCHED_FOLDERS: &[&str] = &[
+    ".angular", ".build", ".dart_tool", ".docusaurus", ".expo", ".hypothesis", ".pnpm-store", ".stack-work",
+    ".zig-cache", "DerivedData", "Pods", "_build", "bower_components", "dist-newstyle", "elm-stuff",
+    "playwright-report", "test-results", "zig-out",
+];
+
+/// Editors and servers rewrite their own files in these all the time.
+#[rustfmt::skip]
+const BUSY_FOLDERS: &[&str] = &[
+    ".direnv", ".history", ".idea", ".vs", ".vscode", "cache", "log", "logs", "temp", "tmp",
+];
+
 /// Builds write into these, but some projects keep sources there too.
 const OUTPUT_FOLDERS: &[&str] = &["build", "coverage", "dist", "htmlcov", "obj", "out", "target"];
 
@@ -49,6 +63,15 @@ impl LanePath {
 
     pub fn is_in_output_folder(&self) -> bool {
         self.has_part(OUTPUT_FOLDERS)
+    }
+
+    /// Whether an install fills a folder of this name again.
+    pub fn is_fetched(&self) -> bool {
+        self.has_part(FETCHED_FOLDERS)
+    }
+
+    pub fn is_in_busy_folder(&self) -> bool {
+        self.parent().is_some_and(|folder| folder.has_part(BUSY_FOLDERS))
     }
 
     /// Whether a build writes it anew, if it is ignored.

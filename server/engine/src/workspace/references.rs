@@ -16,6 +16,9 @@ pub const BRANCHES: &str = "refs/heads/";
 pub const TAGS: &str = "refs/tags/";
 pub(super) const REMOTES: &str = "refs/remotes/";
 
+/// The references that go back.
+pub(super) const FOLLOWED: [&str; 4] = [BRANCHES, TAGS, "refs/notes/", "refs/replace/"];
+
 /// Full names, and the ids that they hold.
 pub type References = BTreeMap<String, String>;
 
@@ -27,6 +30,9 @@ pub(super) fn has_reftable(git: &Path) -> bool {
 pub struct Head {
     pub commit: Option<String>,
     pub branch: Option<String>,
+    /// A rebase of the branch has detached it for the time being.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_rebasing: bool,
 }
 
 impl Head {
@@ -41,7 +47,17 @@ impl Head {
                 repository.head_name().ok().flatten().map(|name| name.shorten().to_string());
             (repository.head_id().ok().map(|id| id.to_string()), branch)
         };
-        Self { commit, branch: branch.or_else(|| rebased_branch(folder)) }
+        let rebased = branch.is_none().then(|| rebased_branch(folder)).flatten();
+        Self { commit, is_rebasing: rebased.is_some(), branch: branch.or(rebased) }
+    }
+
+    pub fn is_detached(&self) -> bool {
+        self.branch.is_none() || self.is_rebasing
+    }
+
+    /// What HEAD itself holds: a branch's full name, or a commit.
+    pub(super) fn target(&self) -> String {
+        if self.is_detached() { self.commit.clone().unwrap_or_default() } else { self.reference() }
     }
 
     /// The full name of what a commit moves: the branch, or a detached HEAD itself.

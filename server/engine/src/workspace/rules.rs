@@ -11,16 +11,26 @@ use super::git::Tracked;
 use super::git_excludes::excludes_file;
 use super::location::{git_folder, shared_folder};
 use super::patterns::for_lane;
+use super::unprotected::{SERVER_MARKERS, Unprotected, holds_too_much};
 use super::{LanePath, Location, Skip};
 use crate::config::Capture;
 
 const CACHE_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+/// Of the tools that build into `out`.
+#[rustfmt::skip]
+const BUILD_FILES: &[&str] = &[
+    ".gn", "CMakeLists.txt", "build.gradle", "build.gradle.kts", "build.mill", "foundry.toml", "package.json",
+    "pom.xml", "tsconfig.json",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Ruling {
     Capture,
     /// An ignored file such as `.env`: captured if it is small and holds text.
     IfSmallText,
+    /// Kept only so that it can be restored.
+    Protect,
     Skip(Skip),
 }
 
@@ -38,6 +48,8 @@ pub struct Rules {
     compiled: DashMap<(PathBuf, PathBuf), (Vec<u8>, Arc<Gitignore>)>,
     /// By top and git's folder. Each notices by itself when it is out of date.
     tracked: DashMap<(LanePath, PathBuf), Arc<Tracked>>,
+    /// The ignored folders that have been counted, and whether each holds too much to protect.
+    pub crowded: DashMap<LanePath, bool>,
 }
 
 /// Which files git would ignore, or lie in a cache.
@@ -45,7 +57,12 @@ pub struct Ignores(Rules);
 
 impl Ignores {
     pub fn of(root: &Path) -> Self {
-        Self(Rules::new(Location::at(root), Capture::default(), PathBuf::new()))
+        let config = Capture { max_protected_bytes: 0, ..Capture::default() };
+        Self(Rules::new(Location::at(root), config, PathBuf::new()))
+    }
+
+    pub fn has_folder(&self, folder: &LanePath) -> bool {
+        self.0.folder(folder).is_some()
     }
 
     /// `file` is inside the lane.
@@ -54,13 +71,23 @@ impl Ignores {
     }
 }
 
+/// Whether a folder says of itself that a tool fills it again.
+pub fn is_cache(folder: &Path) -> bool {
+    CACHE_MARKERS.iter().any(|marker| folder.join(marker).exists())
+}
+
 /// The rules inside one folder.
+#[derive(Default)]
 struct Scope {
     /// Nearest first. A repository's top starts a new list.
     ignores: Vec<Arc<Gitignore>>,
     repository: Option<Arc<Tracked>>,
-    /// Set inside a folder that is left out, and entered only for what is tracked or named.
+    /// Set inside a folder whose files are captured only if they are tracked or named.
     left_out: Option<Skip>,
+    /// Why its other files are not protected either, if so.
+    unprotected: Option<Unprotected>,
+    /// It is left out and no submodule, so a repository here means nothing to the project.
+    is_foreign: bool,
 }
 
 impl Rules {
@@ -70,7 +97,7 @@ impl Rules {
         let included_paths = patterns[0].iter().map(as_path).collect();
         let [include, exclude] =
             patterns.map(|patterns| matcher(&location.root, patterns.iter().map(String::as_str)));
-        let (scopes, compiled, tracked) = Default::default();
+        let (scopes, compiled, tracked, crowded) = Default::default();
         Self {
             location,
             config,
@@ -81,6 +108,7 @@ impl Rules {
             scopes,
             compiled,
             tracked,
+            crowded,
         }
     }
 
@@ -105,6 +133,37 @@ impl Rules {
     /// Why new files in a folder are not captured, if so.
     pub fn inside(&self, folder: &LanePath) -> Option<Skip> {
         self.scope(folder).left_out
+    }
+
+    /// Why the files in a folder that is left out are not protected, if so.
+    pub fn why_unprotected(&self, folder: &LanePath) -> Option<Unprotected> {
+        self.scope(folder).unprotected
+    }
+
+    /// The same for an ignored file, unless it is one that nobody misses.
+    pub fn why_file_is_unprotected(&self, path: &LanePath) -> Option<Unprotected> {
+        if self.is_excluded(path) {
+            return Some(Unprotected::Excluded);
+        }
+        let is_off = !self.config.protects_ignored_files() && !path.is_made_again();
+        is_off.then_some(Unprotected::SwitchedOff)
+    }
+
+    pub fn is_foreign_repository(&self, top: &LanePath) -> bool {
+        self.scope(top).is_foreign
+    }
+
+    pub fn is_excluded(&self, path: &LanePath) -> bool {
+        !path.is_outside() && matches!(self.configured(path, false), Some(Ruling::Skip(_)))
+    }
+
+    /// For an ignored file that is not captured.
+    pub fn protects(&self, path: &LanePath) -> bool {
+        let scope = self.scope(&path.parent().unwrap_or_default());
+        let is_output = scope.left_out.is_none() && path.is_made_again();
+        self.config.protects_ignored_files()
+            && scope.unprotected.is_none()
+            && !(is_output || path.is_by_product() || path.is_editors_own())
     }
 
     /// What is never captured, not even when a tool names it.
@@ -132,6 +191,7 @@ impl Rules {
             return Ruling::Capture;
         }
         match scope.left_out {
+            Some(_) if self.protects(path) => Ruling::Protect,
             Some(skip) => Ruling::Skip(skip),
             None if path.is_log() || path.is_editors_own() => Ruling::Skip(Skip::Ignored),
             None => Ruling::IfSmallText,
@@ -148,7 +208,36 @@ impl Rules {
         let leads_to_include = self.included_paths.iter().any(|it| it.below(path).is_some());
         let tracked = self.configured(path, true).is_none()
             && above.repository.as_ref().is_some_and(|git| git.has_folder(path));
-        (!leads_to_include && !tracked).then_some(skip)
+        let is_protected = self.why_unprotected(path).is_none();
+        (!leads_to_include && !tracked && !is_protected).then_some(skip)
+    }
+
+    /// For a folder that is left out.
+    fn unprotected(&self, above: &Scope, folder: &LanePath) -> Option<Unprotected> {
+        let (on_disk, is_top) = (folder.on_disk(&self.location.root), above.left_out.is_none());
+        let has_any = |names: &[&str]| names.iter().any(|name| on_disk.join(name).exists());
+        // Experiments and reports write to a folder of this name too, and nothing makes those again.
+        let holds_results = || {
+            folder.name() == b"out"
+                && !BUILD_FILES.iter().any(|it| on_disk.with_file_name(it).exists())
+        };
+        let is_crowded = || {
+            let known = self.crowded.get(folder).map(|known| *known);
+            let is_crowded = known.unwrap_or_else(|| holds_too_much(&on_disk, folder));
+            self.crowded.insert(folder.clone(), is_crowded);
+            is_crowded
+        };
+        Some(match above.unprotected {
+            Some(cause) => cause,
+            None if self.configured(folder, true).is_some() => Unprotected::Excluded,
+            None if folder.is_by_product() || folder.is_fetched() => Unprotected::Cache,
+            None if is_cache(&on_disk) => Unprotected::Cache,
+            None if is_top && folder.is_made_again() && !holds_results() => Unprotected::Output,
+            None if !self.config.protects_ignored_files() => Unprotected::SwitchedOff,
+            None if has_any(&SERVER_MARKERS) => Unprotected::ServerData,
+            None if is_top && is_crowded() => Unprotected::Crowded,
+            None => return None,
+        })
     }
 
     fn configured(&self, path: &LanePath, is_folder: bool) -> Option<Ruling> {
@@ -168,14 +257,13 @@ impl Rules {
             None => {}
         }
         let on_disk = folder.on_disk(&self.location.root);
-        let is_cache = || {
-            let marked = CACHE_MARKERS.iter().any(|marker| on_disk.join(marker).exists());
-            (marked || folder.name() == b"node_modules")
+        let is_untracked_cache = || {
+            (is_cache(&on_disk) || folder.name() == b"node_modules")
                 && !above.repository.as_ref().is_some_and(|git| git.has_folder(folder))
         };
         above
             .left_out
-            .or_else(|| is_cache().then_some(Skip::Cache))
+            .or_else(|| is_untracked_cache().then_some(Skip::Cache))
             .or_else(|| self.is_ignored(above, folder, true).then_some(Skip::Ignored))
     }
 
@@ -190,14 +278,20 @@ impl Rules {
             return Arc::clone(&scope);
         }
         let on_disk = folder.on_disk(&self.location.root);
-        let mut scope = Scope { ignores: Vec::new(), repository: None, left_out: None };
+        let mut scope = Scope::default();
         if !folder.is_root() {
             let above = self.scope(&folder.parent().unwrap_or_default());
             scope.left_out = self.left_out(&above, folder);
+            if scope.left_out.is_some() {
+                scope.unprotected = self.unprotected(&above, folder);
+                scope.is_foreign = !above.repository.as_ref().is_some_and(|it| it.has_file(folder));
+            }
             scope.ignores.clone_from(&above.ignores);
             scope.repository.clone_from(&above.repository);
         }
-        if let Some(git) = git_folder(&on_disk) {
+        if !scope.is_foreign
+            && let Some(git) = git_folder(&on_disk)
+        {
             let shared = shared_folder(&git);
             let files = [Some(shared.join("info/exclude")), excludes_file(&on_disk, &git, &shared)];
             scope.ignores =

@@ -22,8 +22,33 @@ pub enum Staged {
         blob: String,
     },
     Removal,
-    /// Git waits for a conflict in it to be resolved.
+    /// By `git add -N`.
+    Intent,
+    /// Git waits for a conflict in it to be resolved. Each side has its stage, mode and blob.
+    Sides(Vec<(u32, u32, String)>),
+    /// The same as older formats have it, which is too little to put back.
     Conflict,
+}
+
+impl Staged {
+    pub fn is_conflict(&self) -> bool {
+        matches!(self, Self::Sides(_) | Self::Conflict)
+    }
+
+    /// Its entries in the index, each with its stage, mode and object.
+    pub(super) fn entries(&self) -> Vec<(u32, u32, String)> {
+        match self {
+            Self::Version { mode, blob } => vec![(0, *mode, blob.clone())],
+            Self::Sides(sides) => sides.clone(),
+            Self::Removal | Self::Intent | Self::Conflict => Vec::new(),
+        }
+    }
+
+    /// The objects that it needs. A submodule's commit is in another repository.
+    pub fn blobs(&self) -> impl Iterator<Item = String> {
+        const SUBMODULE: u32 = 0o160_000;
+        self.entries().into_iter().filter(|(_, mode, _)| *mode != SUBMODULE).map(|(.., blob)| blob)
+    }
 }
 
 /// By path from the repository's top, in the protocol's spelling.
@@ -65,6 +90,14 @@ impl CleanFiles {
                 && !self.staged.contains_key(&path.to_string())
         })
     }
+}
+
+/// The tracked files whose edits git does not look for.
+pub(super) fn overlooked(repository: &gix::Repository) -> Vec<String> {
+    let Some(index) = open_index(repository) else { return Vec::new() };
+    let marks = Flags::SKIP_WORKTREE | Flags::ASSUME_VALID;
+    let marked = index.entries().iter().filter(|entry| entry.flags.intersects(marks));
+    marked.map(|entry| LanePath::from_bytes(entry.path(&index).to_vec()).to_string()).collect()
 }
 
 fn open_index(repository: &gix::Repository) -> Option<gix::index::File> {
@@ -131,8 +164,13 @@ impl Comparison<'_> {
     fn file(&mut self, path: LanePath, entry: &Entry, committed: Option<(EntryKind, ObjectId)>) {
         let indexed = entry.mode.to_tree_entry_mode().map(|mode| (mode.kind(), entry.id));
         if entry.stage_raw() != 0 {
-            self.staged.insert(path.to_string(), Staged::Conflict);
-        } else if indexed != committed && !entry.flags.contains(Flags::INTENT_TO_ADD) {
+            let known = self.staged.entry(path.to_string()).or_insert(Staged::Sides(Vec::new()));
+            if let Staged::Sides(sides) = known {
+                sides.push((entry.stage_raw(), entry.mode.bits(), entry.id.to_string()));
+            }
+        } else if entry.flags.contains(Flags::INTENT_TO_ADD) {
+            self.staged.insert(path.to_string(), Staged::Intent);
+        } else if indexed != committed {
             let version = Staged::Version { mode: entry.mode.bits(), blob: entry.id.to_string() };
             self.staged.insert(path.to_string(), version);
         }

@@ -1,10 +1,18 @@
 //! What a path holds. These types are stored packed: add variants at the end only.
 
+use std::io::Write;
+
 use serde::{Deserialize, Serialize};
+use turnback_platform::stat::Stat;
 use turnback_protocol::{FileKind, FileVersion};
 
-use crate::error::Result;
+use super::LanePath;
+use crate::error::{Context, Result};
 use crate::store::{ObjectId, Removal, Store};
+
+/// The low bits of a mode. Those above them are [`State::attributes`].
+pub const PERMISSIONS: u32 = 0o7777;
+pub(super) const PERMISSION_BITS: u32 = PERMISSIONS.count_ones();
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum State {
@@ -21,6 +29,16 @@ pub enum State {
     },
     /// Something is there, or may be, and the store does not have it.
     Skipped(Skip),
+    /// A file that is kept only so that it can be restored. It is never merged, shown or searched.
+    /// The state is known from the file's stat, and its `copy` is made later, or perhaps never.
+    Protected {
+        copy: ObjectId,
+        mode: u32,
+        /// In nanoseconds since 1970.
+        modified: i64,
+        /// Why it is not captured like a source.
+        why: Skip,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -41,14 +59,96 @@ pub enum Skip {
     NoRoom,
     /// Never stored either.
     Lost,
+    /// An SQLite database with rows in its log.
+    InUse,
+    /// Never stored: a protected file whose copy has not been made.
+    NotCopied,
 }
 
 impl State {
+    /// The same path and stat give the same state.
+    pub(super) fn protected(path: &LanePath, stat: Stat, why: Skip) -> Self {
+        let name = postcard::to_extend(&(path, stat), Vec::new()).expect("both have a length");
+        let copy = blake3::Hash::from(blake3::derive_key("turnback copy", &name)).into();
+        Self::Protected { copy, mode: stat.permissions(), modified: stat.modified, why }
+    }
+
     pub fn content(self) -> Option<ObjectId> {
         match self {
             Self::File { content, .. } | Self::Symlink { target: content } => Some(content),
             _ => None,
         }
+    }
+
+    pub fn copy(self) -> Option<ObjectId> {
+        if let Self::Protected { copy, .. } = self { Some(copy) } else { None }
+    }
+
+    pub fn is_protected(self) -> bool {
+        self.copy().is_some()
+    }
+
+    /// A regular file, captured or protected.
+    pub fn is_file(self) -> bool {
+        matches!(self, Self::File { .. } | Self::Protected { .. })
+    }
+
+    /// A protected file that is not a source. The person's own programs write to such files unasked.
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Protected { why, .. } if why != Skip::TooLarge)
+    }
+
+    pub fn without_protection(self) -> Self {
+        if let Self::Protected { why, .. } = self { Self::Skipped(why) } else { self }
+    }
+
+    /// As one lane passes it on to another.
+    pub fn as_source(self) -> Self {
+        self.without_protection().with_attributes(0)
+    }
+
+    /// The number of its owner, group and extended attributes in the store. Zero for the usual ones.
+    pub fn attributes(self) -> u32 {
+        self.mode().unwrap_or(0) >> PERMISSION_BITS
+    }
+
+    pub fn with_attributes(mut self, number: u32) -> Self {
+        let permissions = self.permissions().unwrap_or(0);
+        if let Self::Folder { mode } | Self::File { mode, .. } | Self::Protected { mode, .. } =
+            &mut self
+        {
+            *mode = permissions | number << PERMISSION_BITS;
+        }
+        self
+    }
+
+    pub fn permissions(self) -> Option<u32> {
+        self.mode().map(|mode| mode & PERMISSIONS)
+    }
+
+    fn mode(self) -> Option<u32> {
+        match self {
+            Self::Folder { mode } | Self::File { mode, .. } | Self::Protected { mode, .. } => {
+                Some(mode)
+            }
+            _ => None,
+        }
+    }
+
+    /// As it is found by reading the file, which tells nothing of attributes. Skipped if that is not known.
+    pub fn as_read(self, store: &Store) -> Result<Self> {
+        let plain = self.with_attributes(0);
+        let Self::Protected { copy, mode, .. } = plain else { return Ok(plain) };
+        let file = store.hash_of_copy(copy)?.map(|content| Self::File { content, mode });
+        Ok(file.unwrap_or(Self::Skipped(Skip::NotCopied)))
+    }
+
+    pub fn write_content(self, store: &Store, to: &mut dyn Write) -> Result<()> {
+        if let Some(copy) = self.copy() {
+            return store.write_copy(copy, to);
+        }
+        let content = self.content().map(|id| store.get(id)).transpose()?.unwrap_or_default();
+        to.write_all(&content).could_not(|| "write stored content out")
     }
 
     /// Empty if it has no content, or the store cannot give it.
@@ -60,6 +160,9 @@ impl State {
         match self {
             Self::File { mode, .. } => Self::File { content, mode },
             Self::Symlink { .. } => Self::Symlink { target: content },
+            Self::Protected { mode, modified, why, .. } => {
+                Self::Protected { copy: content, mode, modified, why }
+            }
             other => other,
         }
     }
@@ -67,10 +170,15 @@ impl State {
     /// Skipped if its content has been removed. Compare states before this, since two versions
     /// that have both gone are still not the same.
     pub fn in_store(self, store: &Store) -> Result<Self> {
-        Ok(match self.content().map(|id| store.removal(id)).transpose()?.flatten() {
+        if self.copy().map_or(Ok(false), |copy| store.has_copy(copy))? {
+            return Ok(self);
+        }
+        let id = self.content().or(self.copy());
+        Ok(match id.map(|id| store.removal(id)).transpose()?.flatten() {
             Some(Removal::ForSpace) => Self::Skipped(Skip::Removed),
             Some(Removal::Forgotten) => Self::Skipped(Skip::Forgotten),
             Some(Removal::Lost) => Self::Skipped(Skip::Lost),
+            None if self.is_protected() => Self::Skipped(Skip::NotCopied),
             None => self,
         })
     }
@@ -85,14 +193,22 @@ impl State {
 
     /// How the protocol tells of it.
     pub fn version(self) -> Option<FileVersion> {
-        let (kind, mode) = match self {
+        let kind = match self {
             Self::Absent => return None,
-            Self::Folder { mode } => (FileKind::Folder, Some(mode)),
-            Self::File { mode, .. } => (FileKind::File, Some(mode)),
-            Self::Symlink { .. } => (FileKind::Symlink, None),
-            Self::Skipped(_) => (FileKind::NotCaptured, None),
+            Self::Folder { .. } => FileKind::Folder,
+            Self::File { .. } | Self::Protected { .. } => FileKind::File,
+            Self::Symlink { .. } => FileKind::Symlink,
+            Self::Skipped(_) => FileKind::NotCaptured,
         };
-        Some(FileVersion { kind, mode, content: self.content().map(|id| id.to_string()) })
+        let content = self.content().map(|id| id.to_string());
+        let placeholder = match self {
+            Self::Skipped(_) => Some("(This version was not captured.)".into()),
+            Self::Protected { .. } => {
+                Some("(Ignored or large, so its content is not shown.)".into())
+            }
+            _ => None,
+        };
+        Some(FileVersion { kind, mode: self.permissions(), content, placeholder })
     }
 
     pub fn is_captured(self) -> bool {
@@ -129,6 +245,8 @@ impl Skip {
             Self::TooLarge => "over the size limit for a file, 64 MiB by default",
             Self::OverBudget => "over the limit for one call's changes, 1 GiB by default",
             Self::NoRoom => "there is no room for it on the store's disk",
+            Self::InUse => "a database that is in use",
+            Self::NotCopied => "Turnback had no time or no room to copy it",
             Self::Unreadable => "unreadable",
             Self::Special => turnback_platform::stat::SPECIAL,
             Self::Unrecorded => "there is no snapshot",

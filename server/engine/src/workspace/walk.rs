@@ -1,7 +1,7 @@
 //! Lists paths, applies the capture rules and keeps what may be new, without reading any content.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::SystemTime;
@@ -11,6 +11,8 @@ use turnback_platform::folder::Folder;
 use turnback_platform::path::other_spelling;
 use turnback_platform::stat::{self, Stat};
 
+use super::database::{has_whole_pages, stat_with_log};
+use super::followed::Followed;
 use super::index::{Entry, Index};
 use super::rules::{Rules, Ruling};
 use super::watch::Watcher;
@@ -35,6 +37,8 @@ pub enum Kind {
     Folder,
     File,
     FileIfText,
+    /// With the reason why it is not captured.
+    Protected(Skip),
     Symlink,
     Skipped(Skip),
 }
@@ -61,6 +65,8 @@ pub struct Walk<'a> {
     pub watcher: Option<&'a Watcher>,
     /// Captured whatever the rules say, with the folders that lead to them.
     pub named: &'a BTreeSet<LanePath>,
+    /// Loose paths that are protected, unless they are captured.
+    pub followed: &'a Followed,
     /// Whether a path that is captured stays so, also once the rules would leave it out.
     /// If not, every folder is listed anew too.
     pub keep_captured: bool,
@@ -89,14 +95,24 @@ impl Walk<'_> {
         }
     }
 
-    /// `path` alone, changed or not. It is absent if a symlink has taken the place of a folder above it.
-    pub fn single(&self, path: LanePath) -> Option<Found> {
-        let is_another = |folder: &Path| folder.is_symlink() || other_spelling(folder).is_some();
-        if path.ancestors().any(|folder| is_another(&folder.on_disk(self.root))) {
-            return None;
-        }
-        let (stat, kind) = self.classify(&path, self.index.get(&path), self.stat(&path))?;
-        Some(Found { path, stat, kind, listed: 0 })
+    /// Each path alone, changed or not. One is absent if a symlink has taken the place of a folder above it.
+    pub fn singles(&self, paths: &BTreeSet<LanePath>) -> Vec<Found> {
+        let mut folders = HashMap::new();
+        let mut is_another = |folder: LanePath| {
+            *folders.entry(folder).or_insert_with_key(|folder| {
+                let on_disk = folder.on_disk(self.root);
+                on_disk.is_symlink() || other_spelling(&on_disk).is_some()
+            })
+        };
+        let found = |path: &LanePath| {
+            let (stat, kind) = self.classify(path, self.index.get(path), self.stat(path))?;
+            Some(Found { path: path.clone(), stat, kind, listed: 0 })
+        };
+        paths
+            .iter()
+            .filter(|path| !path.ancestors().any(&mut is_another))
+            .filter_map(found)
+            .collect()
     }
 
     /// Returns a folder that is still to be entered. Anything else is settled in `findings`.
@@ -193,6 +209,8 @@ impl Walk<'_> {
         match kind {
             Kind::Folder => known.state.is_folder(),
             Kind::Skipped(skip) => known.state == State::Skipped(skip),
+            Kind::Protected(_) => known.state.is_protected(),
+            Kind::File if known.state.is_protected() => false,
             _ => known.state.is_captured() && !self.named.contains(path),
         }
     }
@@ -223,6 +241,15 @@ impl Walk<'_> {
         stat: io::Result<Stat>,
     ) -> Option<(Stat, Kind)> {
         match stat {
+            Ok(stat) if has_whole_pages(stat) => {
+                let with_log = stat_with_log(&path.on_disk(self.root), stat);
+                let kind = match (self.kind(path, known, &stat), with_log) {
+                    (Kind::File, Some(_)) => Kind::Protected(Skip::InUse),
+                    (Kind::FileIfText, Some(_)) => self.protected_if_allowed(path),
+                    (kind, _) => kind,
+                };
+                Some((with_log.unwrap_or(stat), kind))
+            }
             Ok(stat) => Some((stat, self.kind(path, known, &stat))),
             Err(error) if is_gone(&error) => None,
             Err(_) => Some((Stat::default(), Kind::Skipped(Skip::Unreadable))),
@@ -237,14 +264,21 @@ impl Walk<'_> {
         {
             return Kind::Skipped(skip);
         }
-        let captured = known
-            .is_some_and(|entry| entry.state.is_captured() && entry.state.is_folder() == is_folder);
-        let wanted = (captured && self.keep_captured)
-            || self.index.is_loose(path)
-            || self.named.contains(path);
+        if is_file && self.is_part_of_database(path) {
+            return Kind::Skipped(Skip::Ignored);
+        }
+        let state = known.map_or(State::Absent, |entry| entry.state);
+        let captured =
+            state.is_captured() && !state.is_protected() && state.is_folder() == is_folder;
+        let is_loose = self.index.is_loose(path);
+        let wanted = (captured && self.keep_captured) || self.named.contains(path);
+        if is_loose && is_file && !wanted && (state.is_protected() || self.followed.has(path)) {
+            return Kind::Protected(Skip::Ignored);
+        }
+        let wanted = wanted || is_loose;
         if is_folder {
             let skip = match wanted || self.named.range(path.contents()).next().is_some() {
-                true if self.index.is_loose(path) => None,
+                true if is_loose => None,
                 true => self.rules.is_other_lane(path).then_some(Skip::OtherLane),
                 false => self.rules.folder(path),
             };
@@ -257,11 +291,25 @@ impl Walk<'_> {
             Ruling::IfSmallText if is_file && stat.size <= limits.max_ignored_file_bytes => {
                 Kind::FileIfText
             }
-            Ruling::IfSmallText => Kind::Skipped(Skip::Ignored),
+            Ruling::IfSmallText | Ruling::Protect if !is_file => Kind::Skipped(Skip::Ignored),
+            Ruling::IfSmallText | Ruling::Protect => self.protected_if_allowed(path),
             Ruling::Capture if !is_file => Kind::Skipped(Skip::Special),
-            Ruling::Capture if stat.size > limits.max_file_bytes => Kind::Skipped(Skip::TooLarge),
+            Ruling::Capture if stat.size > limits.max_file_bytes => Kind::Protected(Skip::TooLarge),
             Ruling::Capture => Kind::File,
         }
+    }
+
+    fn protected_if_allowed(&self, ignored: &LanePath) -> Kind {
+        match self.rules.protects(ignored) {
+            true => Kind::Protected(Skip::Ignored),
+            false => Kind::Skipped(Skip::Ignored),
+        }
+    }
+
+    fn is_part_of_database(&self, path: &LanePath) -> bool {
+        path.without_database_part().is_some_and(|database| {
+            database.is_named_like_a_database() || self.stat(&database).is_ok_and(has_whole_pages)
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{self, ErrorKind, Write as _};
+use std::io::{self, ErrorKind};
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::thread;
@@ -16,9 +16,12 @@ use turnback_platform::stat::{Kind, Stat};
 
 use super::progress::{GROUP, Mark, Progress};
 use super::walk::is_gone;
-use super::{LanePath, Skip, State};
+use super::{LanePath, Skip, State, attributes, database, in_place};
 use crate::store::{ObjectId, Store};
 use crate::testing::{crash_point, failure_point};
+
+/// Lets its owner write in a folder, whatever mode the folder is to have in the end.
+const OWNER_ACCESS: u32 = 0o700;
 
 /// A file system joins the syncs that wait at the same time into one.
 const SYNCING_THREADS: usize = 16;
@@ -41,16 +44,22 @@ pub struct Writer<'a> {
     touched: BTreeSet<LanePath>,
     /// Told of each step just before it is taken.
     progress: Option<Progress>,
+    /// The files that have several names, and are written in place so that they keep them.
+    in_place: &'a [LanePath],
 }
 
 impl<'a> Writer<'a> {
     pub fn new(root: &'a Path, store: &'a Store, prefix: &'a str) -> Self {
         let (prepared, touched, progress) = Default::default();
-        Self { root, store, prefix, prepared, touched, progress }
+        Self { root, store, prefix, prepared, touched, progress, in_place: &[] }
     }
 
     pub fn noting(self, progress: Progress) -> Self {
         Self { progress: Some(progress), ..self }
+    }
+
+    pub fn writing_in_place(self, in_place: &'a [LanePath]) -> Self {
+        Self { in_place, ..self }
     }
 
     /// What is at `path` now.
@@ -66,14 +75,14 @@ impl<'a> Writer<'a> {
     pub fn prepare(&mut self, steps: &[Write]) {
         let (mut files, mut prepared) = (Vec::new(), HashMap::new());
         for Write { path, from, to } in steps {
-            let &State::File { content, mode } = to else { continue };
-            if matches!(*from, State::File { content: old, .. } if old == content) {
+            let keeps_content = to.content().is_some() && to.content() == from.content();
+            if !to.is_file() || keeps_content || self.in_place.contains(path) {
                 continue;
             }
             let create = || -> io::Result<_> {
                 let folder = self.open_folder_of(path)?;
                 let owner = folder.owner(path.name());
-                Ok((self.create(&folder, path, content, mode, owner)?, owner))
+                Ok((self.create(&folder, path, *from, *to, owner)?, owner))
             };
             if let Ok((file, owner)) = create() {
                 files.push(file);
@@ -99,11 +108,49 @@ impl<'a> Writer<'a> {
             );
             return if from == State::Absent { Err(io::Error::other(cause)) } else { Ok(false) };
         }
+        let on_disk = folder.path().join(from_bytes(name));
+        let is_in_use = from.is_file() && database::is_in_use(&on_disk);
+        let gets_database = || to.is_file() && database::is_stored_in(self.store, to);
+        if is_in_use && gets_database() {
+            self.remove_temporary(&folder, path);
+            failure_point().and_then(|()| self.reach(None))?;
+            let is_done = database::restore(&on_disk, self.store, from, to)?;
+            crash_point();
+            return Ok(is_done);
+        }
+        if self.in_place.contains(path) && from.is_file() && to.is_file() {
+            failure_point().and_then(|()| self.reach(None))?;
+            let is_done = in_place::write(&folder, name, self.store, from, to)?;
+            return if is_done {
+                self.set_mode(&folder, name, from, to).map(|()| true)
+            } else {
+                Ok(false)
+            };
+        }
+
         let (found, stat) = examine(&folder, name)?;
-        if found != from {
+        // It has just been made along with the lane's own folder.
+        if from == State::Absent
+            && to.is_folder()
+            && found.is_folder()
+            && self.root.starts_with(&on_disk)
+        {
+            return self
+                .reach(None)
+                .and_then(|()| self.set_mode(&folder, name, from, to))
+                .map(|()| true);
+        }
+        let has_rows =
+            || database::stat_if_it_holds(&on_disk, self.store, from).map(|it| it.is_some());
+        if found != from.as_read(self.store).map_err(io::Error::other)?
+            && !(is_in_use && has_rows()?)
+        {
             return Ok(false);
         }
         failure_point()?;
+        if !from.is_file() && database::has_parts(&on_disk) && gets_database() {
+            database::remove_parts(&on_disk)?;
+        }
         self.touched.insert(path.beside(self.prefix.as_bytes()));
         match (from, to) {
             (State::Folder { .. }, State::Absent) => {
@@ -113,18 +160,20 @@ impl<'a> Writer<'a> {
                     removed => removed?,
                 }
             }
-            (State::Folder { .. }, State::Folder { mode }) => {
+            (State::Folder { .. }, State::Folder { .. }) => {
                 self.reach(None)?;
-                folder.set_mode(name, mode)?;
+                self.set_mode(&folder, name, from, to)?;
             }
-            (State::File { content: old, .. }, State::File { content, mode }) if old == content => {
+            (State::File { content: old, .. }, State::File { content, .. }) if old == content => {
                 self.reach(stat)?;
-                folder.set_mode(name, mode)?;
+                self.set_mode(&folder, name, from, to)?;
             }
             _ => {
-                let replaced = self.replace(&folder, path, stat, to);
+                let replaced = self.replace(&folder, path, stat, from, to);
                 if !matches!(replaced, Ok(true)) {
                     self.remove_temporary(&folder, path);
+                } else if is_in_use {
+                    database::remove_parts(&on_disk)?;
                 }
                 return replaced;
             }
@@ -133,8 +182,21 @@ impl<'a> Writer<'a> {
         Ok(true)
     }
 
+    fn set_mode(&self, folder: &Folder, name: &[u8], from: State, to: State) -> io::Result<()> {
+        if from.attributes() != to.attributes() {
+            self.set_attributes(&folder.read(name)?, to)?;
+        }
+        to.permissions().map_or(Ok(()), |permissions| folder.set_mode(name, permissions))
+    }
+
+    fn set_attributes(&self, file: &File, state: State) -> io::Result<()> {
+        let wanted = attributes::of(self.store, state).map_err(io::Error::other)?;
+        turnback_platform::attributes::set(file, wanted.as_ref());
+        Ok(())
+    }
+
     /// `result` is of what the step will leave at its path.
-    fn reach(&mut self, result: Option<Stat>) -> io::Result<()> {
+    pub fn reach(&mut self, result: Option<Stat>) -> io::Result<()> {
         let mark = match result {
             Some(stat) if stat.kind() != Kind::Folder => Mark::Modified(stat.modified),
             _ => Mark::None,
@@ -147,20 +209,21 @@ impl<'a> Writer<'a> {
         folder: &Folder,
         path: &LanePath,
         seen: Option<Stat>,
+        from: State,
         to: State,
     ) -> io::Result<bool> {
         let (name, temporary) = (path.name(), self.temporary(path));
         let owner = folder.owner(name);
         match to {
-            State::File { .. } if self.prepared.get(path) == Some(&owner) => {}
-            State::File { content, mode } => {
+            _ if to.is_file() && self.prepared.get(path) == Some(&owner) => {}
+            State::File { .. } | State::Protected { .. } => {
                 self.remove_temporary(folder, path);
-                file::sync(&self.create(folder, path, content, mode, owner)?)?;
+                file::sync(&self.create(folder, path, from, to, owner)?)?;
             }
-            State::Folder { mode } => {
+            State::Folder { .. } => {
                 folder.create_folder(&temporary)?;
                 crash_point();
-                folder.set_mode(&temporary, mode)?;
+                self.set_mode(folder, &temporary, State::Absent, to)?;
             }
             State::Symlink { target } => {
                 let target = self.store.get(target).map_err(io::Error::other)?;
@@ -184,15 +247,26 @@ impl<'a> Writer<'a> {
         &self,
         folder: &Folder,
         path: &LanePath,
-        content: ObjectId,
-        mode: u32,
+        from: State,
+        to: State,
         owner: Option<Owner>,
     ) -> io::Result<File> {
-        let content = self.store.get(content).map_err(io::Error::other)?;
-        folder.create_file(&self.temporary(path), mode, owner, |file| {
+        let mode = to.permissions().ok_or(ErrorKind::InvalidInput)?;
+        let has_attributes = from.attributes() != 0 || to.attributes() != 0;
+        folder.create_file(&self.temporary(path), mode, owner.filter(|_| !has_attributes), |file| {
             crash_point();
-            file.write_all(&content)
+            to.write_content(self.store, file).map_err(io::Error::other)?;
+            in_place::set_time(file, to)?;
+            if has_attributes { self.set_attributes(file, to) } else { Ok(()) }
         })
+    }
+
+    /// Puts `whole` back in a file that a crash has left half way between the two states.
+    pub fn mend(&self, path: &LanePath, whole: State, other: State) -> io::Result<()> {
+        if !self.in_place.contains(path) {
+            return Ok(());
+        }
+        in_place::mend(&self.open_folder_of(path)?, path.name(), self.store, whole, other)
     }
 
     /// The path's own name may be as long as a name can be, so its hash stands for it.
@@ -272,4 +346,40 @@ fn examine(folder: &Folder, name: &[u8]) -> io::Result<(State, Option<Stat>)> {
         Kind::Special => State::Skipped(Skip::Special),
     };
     Ok((state, Some(stat)))
+}
+
+/// Opens folders up, removes from the inside out, creates from the outside in, and sets folders' modes.
+/// A file that `goes_first` is removed and made anew, where others are replaced in one step.
+pub fn steps(writes: &[Write], goes_first: impl Fn(&Write) -> bool) -> Vec<Write> {
+    let (mut opening, mut removing, mut creating, mut closing) = (vec![], vec![], vec![], vec![]);
+    for write in writes {
+        let step = |from, to| Write { path: write.path.clone(), from, to };
+        let mut state = write.from;
+        if let State::Folder { mode } = state
+            && mode & OWNER_ACCESS != OWNER_ACCESS
+        {
+            state = State::Folder { mode: mode | OWNER_ACCESS };
+            opening.push(step(write.from, state));
+        }
+        if state != State::Absent
+            && (write.to == State::Absent
+                || state.is_folder() != write.to.is_folder()
+                || goes_first(write))
+        {
+            removing.push(step(state, State::Absent));
+            state = State::Absent;
+        }
+        if let State::Folder { mode } = write.to {
+            if state == State::Absent {
+                state = State::Folder { mode: mode | OWNER_ACCESS };
+                creating.push(step(State::Absent, state));
+            }
+            closing.extend((state != write.to).then(|| step(state, write.to)));
+        } else if write.to != State::Absent {
+            creating.push(step(state, write.to));
+        }
+    }
+    removing.reverse();
+    closing.reverse();
+    [opening, removing, creating, closing].concat()
 }

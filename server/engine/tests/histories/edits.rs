@@ -3,7 +3,8 @@
 //! Each actor has a folder of its own, and lines of its own in one shared file. All fight over `common`.
 
 use std::ffi::OsStr;
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -18,6 +19,9 @@ pub const ACTORS: [&str; 3] = ["first", "second", "person"];
 pub const PERSON: usize = 2;
 pub const SHARED: &str = "shared.txt";
 const COMMON: &str = "common";
+/// Has a folder for each actor, and is ignored. Its files keep their names, since new ones would stay.
+const DATA: &str = "data";
+const DATA_FILES: [&str; 3] = ["a", "b", "deep/c"];
 const NAMES: [&[u8]; 4] = [b"a", b"A", b"b c", b"\xff-d"];
 
 pub fn lay_out(root: &Path) {
@@ -29,13 +33,21 @@ pub fn lay_out(root: &Path) {
         )
         .unwrap();
     }
+    fs::write(root.join(".gitignore"), format!("/{DATA}/\n")).unwrap();
+    for actor in ACTORS {
+        let folder = root.join(DATA).join(actor);
+        fs::create_dir_all(folder.join("deep")).unwrap();
+        DATA_FILES
+            .iter()
+            .for_each(|name| fs::write(folder.join(name), format!("{actor}'s {name}\n")).unwrap());
+    }
     let part = |actor| format!("{actor} 1\n{actor} 2\nend of {actor}\n");
     fs::write(root.join(SHARED), ACTORS.map(part).concat()).unwrap();
 }
 
 /// What only `actor` ever changes.
 pub fn part_of(picture: &Picture, actor: usize) -> Picture {
-    let mut part = only(picture, |path| path.starts_with(ACTORS[actor]));
+    let mut part = only(picture, |path| is_own(path, actor));
     let Some(Node::File { content: Some(shared), .. }) = picture.0.get(Path::new(SHARED)) else {
         panic!("the shared file is gone");
     };
@@ -43,6 +55,28 @@ pub fn part_of(picture: &Picture, actor: usize) -> Picture {
         shared.lines_with_terminator().filter(|line| line.starts_with(ACTORS[actor].as_bytes()));
     part.0.insert(SHARED.into(), Node::File { mode: 0, content: Some(own.collect()) });
     part
+}
+
+pub fn is_own(path: &Path, actor: usize) -> bool {
+    path.strip_prefix(DATA).unwrap_or(path).starts_with(ACTORS[actor])
+}
+
+/// Deletes, overwrites or replaces some of the actor's ignored data.
+pub fn edit_data(root: &Path, actor: usize, rng: &mut Rng) {
+    let folder = root.join(DATA).join(ACTORS[actor]);
+    for file in DATA_FILES.map(|name| folder.join(name)).into_iter().filter(|file| file.exists()) {
+        let (new, beside) = (format!("{}\n", rng.u64(..)), file.with_extension("new"));
+        let _ = match rng.u8(..8) {
+            0 => fs::remove_file(file),
+            1 => fs::remove_dir_all(folder.join("deep")),
+            2 | 3 => File::options()
+                .write(true)
+                .open(file)
+                .and_then(|mut it| it.write_all(new.as_bytes())),
+            4 => fs::write(&beside, new).and_then(|()| fs::rename(beside, file)),
+            _ => Ok(()),
+        };
+    }
 }
 
 /// Replaces, adds or removes one of the actor's own lines.

@@ -13,10 +13,10 @@ use turnback_engine::workspace::{LanePath, State};
 use turnback_protocol::{Form, GoBack, Scope, Verdict};
 
 use super::edits::{
-    ACTORS, PERSON, SHARED, edit_anything, edit_in, edit_shared, lay_out, part_of, rename,
-    take_name,
+    ACTORS, PERSON, SHARED, edit_anything, edit_data, edit_in, edit_shared, is_own, lay_out,
+    part_of, rename, take_name,
 };
-use super::model::{Model, assert_nothing_moved_is_lost, changes, untracked};
+use super::model::{Model, PERSONS_DATA, assert_nothing_moved_is_lost, changes, untracked};
 use super::picture::{Node, Picture};
 use super::recorder::{self, Recorder};
 use super::repository::{AGENTS_MOVES, PERSONS_MOVE, Repository};
@@ -30,6 +30,8 @@ pub struct History {
     repository: Option<Repository>,
     /// The person has committed, or has had git's results written over by restoring everything.
     is_repository_shared: bool,
+    /// The state of the repository, as it was last observed.
+    git: Rc<str>,
     rng: Rng,
     model: Model,
     points: Vec<Point>,
@@ -46,7 +48,7 @@ struct Point {
     before: bool,
     kind: Kind,
     picture: Rc<Picture>,
-    head: Option<String>,
+    git: Rc<str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,8 +64,10 @@ impl History {
     pub fn new(batch: &Path, template: Option<&Path>, seed: u64) -> Self {
         let root = batch.join(format!("history-{seed}"));
         lay_out(&root);
+        let repository = template.map(|template| Repository::copy(template, &root));
         Self {
-            repository: template.map(|template| Repository::copy(template, &root)),
+            git: repository.as_ref().map(Repository::state).unwrap_or_default().into(),
+            repository,
             recorder: Recorder::new(batch, &root),
             is_repository_shared: false,
             rng: Rng::with_seed(seed),
@@ -78,15 +82,16 @@ impl History {
     pub fn play(&mut self) {
         self.run(0);
         for _ in 0..STEPS {
-            match self.rng.u8(..14) {
+            match self.rng.u8(..if self.repository.is_some() { 18 } else { 14 }) {
                 actor @ 0..4 => self.run(usize::from(actor % 2)),
                 4 | 5 => self.edit_as_person(),
                 6..9 => self.go(Form::Rollback),
                 9 => self.go(Form::Revert),
                 10 => self.go(Form::Exact),
                 11 => self.redo(),
-                12 if self.repository.is_some() => self.use_git(),
-                _ => self.rename_and_take_the_old_name(),
+                12 => self.rename_and_take_the_old_name(),
+                13..17 if self.repository.is_some() => self.use_git(),
+                _ => self.harm_data(),
             }
         }
         // Every state that a snapshot has seen can still be had. Most histories try only a few.
@@ -98,6 +103,7 @@ impl History {
             assert!(self.repository.is_some() || !plan.is_partial(), "{:#?}", plan.paths);
             untracked(&self.picture()).assert_same_as(&untracked(&point.picture));
         }
+        self.repository.iter().for_each(Repository::assert_is_whole);
     }
 
     fn run(&mut self, session: usize) {
@@ -185,8 +191,11 @@ impl History {
     }
 
     fn use_git(&mut self) {
-        let git = |history: &mut Self, command| history.repository.as_ref().unwrap().run(command);
-        if self.rng.u8(..5) == 0 {
+        let git = |history: &mut Self, command| {
+            history.repository.as_ref().unwrap().run(command);
+            history.observe_git();
+        };
+        if self.rng.u8(..8) == 0 {
             self.log.push("the person commits".into());
             self.is_repository_shared = true;
             return git(self, PERSONS_MOVE);
@@ -199,6 +208,16 @@ impl History {
             });
         }
         self.recorder.stop(ACTORS[0]);
+    }
+
+    fn harm_data(&mut self) {
+        let session = self.rng.usize(..2);
+        self.prompt(session);
+        self.command(session, "./tidy", |it| {
+            edit_data(&it.root, session, &mut it.rng);
+            it.observe(session);
+        });
+        self.recorder.stop(ACTORS[session]);
     }
 
     fn rename_and_take_the_old_name(&mut self) {
@@ -224,6 +243,9 @@ impl History {
     }
 
     fn edit_as_person(&mut self) {
+        if self.rng.u8(..3) == 0 {
+            edit_data(&self.root, PERSON, &mut self.rng);
+        }
         self.edit(PERSON);
         if self.rng.bool() {
             let mark = self.recorder.mark(ACTORS[0]);
@@ -241,7 +263,7 @@ impl History {
         if overwrites {
             request.overwrite.push("common".into());
         }
-        let start = self.picture();
+        let (start, git) = (self.picture(), self.git.clone());
         // A revert aims at the state before its call.
         let is_target = |it: &&Point| it.checkpoint == point.checkpoint && it.before;
         let target = match form {
@@ -272,7 +294,7 @@ impl History {
             checkpoint: checkpoint.clone(),
             before: true,
             kind: Kind::Operation,
-            head: self.head(),
+            git: git.clone(),
             picture: start.clone(),
             ..*point
         });
@@ -281,14 +303,15 @@ impl History {
         if self.rng.u8(..3) == 0 {
             self.redo();
             self.picture().assert_same_as(&start);
+            assert_eq!(self.git, git);
         }
     }
 
     /// What is not named as left is gone, and a full success leaves nothing of the session's.
     fn assert_rolled_back(&self, session: usize, point: &Point, plan: &Prepared) {
         let end = self.picture();
-        let is_own = |path: &str| path == SHARED || path.starts_with(ACTORS[session]);
-        let mut own = plan.listed().filter(|file| is_own(&file.path.to_string()));
+        let is_own = |path: &Path| path == SHARED || is_own(path, session);
+        let mut own = plan.listed().filter(|file| is_own(&file.path.as_path()));
         if !plan.is_partial() || own.all(|file| file.verdict.writes() && file.reason.is_none()) {
             part_of(&end, session).assert_same_as(&part_of(&point.picture, session));
         }
@@ -300,7 +323,7 @@ impl History {
             return untracked(&end).assert_same_as(&untracked(&then));
         }
         end.assert_same_as(&then);
-        assert_eq!(self.head(), point.head);
+        assert_eq!(self.git, point.git);
     }
 
     fn redo(&mut self) {
@@ -333,13 +356,21 @@ impl History {
             request.overwrite,
             preview.is_partial()
         ));
+        self.log.push(format!("  in git: {:?} {:?}", preview.git.rows, preview.gaps));
+        let wanted = preview.writes().map(|file| {
+            (file.path.clone(), [file.now, file.wanted].map(|it| self.recorder.as_read(it)))
+        });
+        let wanted = Vec::from_iter(wanted);
         let outcome = self.recorder.apply(request, &preview);
+        let git = self.git.clone();
+        self.observe_git();
+        assert!(self.git == git || preview.git.rows.iter().any(|row| row.verdict.writes()));
 
         let mut expected = states(&start);
-        for file in preview.writes() {
-            assert_eq!(expected.remove(&file.path).unwrap_or(State::Absent), file.now);
-            if file.wanted != State::Absent {
-                expected.insert(file.path.clone(), file.wanted);
+        for (path, [now, wanted]) in wanted {
+            assert_eq!(expected.remove(&path).unwrap_or(State::Absent), now);
+            if wanted != State::Absent {
+                expected.insert(path, wanted);
             }
         }
         let end = Picture::of(&self.root);
@@ -359,9 +390,10 @@ impl History {
             lane: None,
             scope: Scope::Both,
             paths: Vec::new(),
-            exclude: Vec::new(),
+            exclude: Vec::from_iter((form == Form::Exact).then(|| PERSONS_DATA.into())),
             include: Vec::new(),
             overwrite: Vec::new(),
+            keep_git: false,
         }
     }
 
@@ -378,12 +410,13 @@ impl History {
 
     fn note(&mut self, session: usize, checkpoint: &str, before: bool, kind: Kind) {
         self.log.push(format!("{} {checkpoint} before={before}", ACTORS[session]));
-        let (checkpoint, picture, head) = (checkpoint.into(), self.picture(), self.head());
-        self.points.push(Point { session, checkpoint, before, kind, picture, head });
+        let (checkpoint, picture, git) = (checkpoint.into(), self.picture(), self.git.clone());
+        self.points.push(Point { session, checkpoint, before, kind, picture, git });
     }
 
-    fn head(&self) -> Option<String> {
-        self.repository.as_ref().map(Repository::head)
+    /// Must follow all that may change the repository.
+    fn observe_git(&mut self) {
+        self.git = self.repository.as_ref().map(Repository::state).unwrap_or_default().into();
     }
 
     /// As it was last observed. Each preview checks that against the disk.

@@ -9,6 +9,8 @@ use bstr::{BStr, BString, ByteSlice};
 use super::repository::TRACKED;
 use crate::picture::{Node, Picture};
 
+pub const PERSONS_DATA: &str = "data/person";
+
 pub struct Model {
     /// The folder as it is now.
     pub last: Rc<Picture>,
@@ -61,8 +63,9 @@ pub fn assert_nothing_moved_is_lost(end: &Picture, start: &Picture, target: &Pic
     assert!(lost.is_empty(), "these are under no name: {lost:?}");
 }
 
+/// Without what git writes, and without the person's data, which not even restoring everything replaces.
 pub fn untracked(picture: &Picture) -> Picture {
-    only(picture, |path| !path.starts_with(TRACKED))
+    only(picture, |path| !path.starts_with(TRACKED) && !path.starts_with(PERSONS_DATA))
 }
 
 pub fn only(picture: &Picture, is_wanted: impl Fn(&Path) -> bool) -> Picture {

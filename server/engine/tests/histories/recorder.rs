@@ -12,6 +12,7 @@ use turnback_engine::rollback::{self, Applied, Prepared};
 use turnback_engine::timeline::{
     Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome,
 };
+use turnback_engine::workspace::State;
 use turnback_protocol::{GoBack, RunOutcome};
 
 /// While this file is in the batch's folder, the writer takes nothing in.
@@ -90,6 +91,11 @@ impl Recorder {
     pub fn catch_up(&self) {
         let _ = fs::remove_file(&self.busy);
         self.place.project.run(|worker| worker.catch_up()).unwrap();
+    }
+
+    /// A protected file's state as if it were a source's.
+    pub fn as_read(&self, state: State) -> State {
+        self.place.project.read_stored(|store| state.as_read(store)).unwrap()
     }
 
     pub fn preview(&self, request: &GoBack) -> Prepared {

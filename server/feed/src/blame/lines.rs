@@ -35,7 +35,7 @@ impl Text {
     pub fn of(state: State) -> Option<Self> {
         match state {
             State::File { content, .. } => Some(Self { id: content, bytes: Rc::default() }),
-            State::Skipped(_) => None,
+            State::Skipped(_) | State::Protected { .. } => None,
             _ => Some(Self::new(Vec::new())),
         }
     }

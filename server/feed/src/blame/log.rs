@@ -100,7 +100,7 @@ impl<'a> Log<'a> {
         }
         let mut log = PathLog::default();
         for change in Change::of_path(self.store, path)? {
-            let change = Rc::new(change.in_store(self.store)?);
+            let change = Rc::new(change.without_protection().in_store(self.store)?);
             for content in [change.before, change.after].iter().filter_map(|it| it.content()) {
                 log.by_content.entry(content).or_default().push(Rc::clone(&change));
             }

@@ -1,5 +1,6 @@
 //! `turnback demo`: a scripted agent, and everything else for real.
 
+mod database;
 mod scratch;
 
 use std::path::Path;
@@ -63,16 +64,17 @@ fn play(scratch: &Arc<Scratch>, tell: &dyn Fn(&str) -> Result<()>) -> Result<Vec
         tell(&indented(&format!("$ turnback {}\n{printed}", arguments.join(" "))))
     };
     let cart = scratch.project.join("cart.py");
-    let show_cart = || {
+    let show_project = || {
         let text = fs::read_to_string(&cart).could_not(|| "read cart.py")?;
-        tell(&indented(&format!("$ cat cart.py\n{text}")))
+        let orders = database::count_orders(&scratch.project).could_not(|| "count the orders")?;
+        tell(&indented(&format!("$ cat cart.py\n{text}\nOrders in {}: {orders}", database::PATH)))
     };
 
     tell("A scripted agent works in a scratch project. Hooks, files and rollback are real.\n\n")?;
-    tell("1. The agent adds a test, and then tidies up far too well.\n\n")?;
+    tell("1. The agent adds a test, and then tidies up far too well, the database too.\n\n")?;
     make_project(&scratch.project).could_not(|| "make the scratch project")?;
     let mut agent = Script::new(scratch.clone(), &scratch.home, &scratch.project);
-    work(&mut agent).could_not(|| "play the scripted session")?;
+    work(&mut agent, &scratch.project).could_not(|| "play the scripted session")?;
     show_command(&["timeline"])?;
 
     tell(
@@ -81,23 +83,24 @@ fn play(scratch: &Arc<Scratch>, tell: &dyn Fn(&str) -> Result<()>) -> Result<Vec
     fs::read_to_string(&cart)
         .and_then(|text| fs::write(&cart, text.replace(PERSONS_EDIT.0, PERSONS_EDIT.1)))
         .could_not(|| "edit cart.py")?;
-    show_cart()?;
+    show_project()?;
 
     tell("3. You roll back the second run.\n\n")?;
     show_command(&["rollback", "run:2", "--before", "--yes"])?;
 
-    tell("4. The agent's edits went, and yours stayed.\n\n")?;
-    show_cart()?;
+    tell("4. The agent's edits went, yours stayed, and the orders are back.\n\n")?;
+    show_project()?;
     Ok(check(&scratch.project))
 }
 
 fn make_project(project: &Path) -> io::Result<()> {
-    [("cart.py", CART), ("notes.txt", NOTES), (".env", SETTINGS), (".gitignore", ".env\n")]
+    [("cart.py", CART), ("notes.txt", NOTES), (".env", SETTINGS), (".gitignore", ".env\n*.db\n")]
         .into_iter()
-        .try_for_each(|(path, content)| fs::write(project.join(path), content))
+        .try_for_each(|(path, content)| fs::write(project.join(path), content))?;
+    database::fill(project)
 }
 
-fn work(agent: &mut Script) -> io::Result<()> {
+fn work(agent: &mut Script, project: &Path) -> io::Result<()> {
     agent.start()?;
     agent.prompt("Add a test for the cart")?;
     agent.read("cart.py")?;
@@ -108,6 +111,10 @@ fn work(agent: &mut Script) -> io::Result<()> {
     agent.think("Simpler is better, and nothing imports these files.")?;
     agent.edit("cart.py", AGENTS_EDIT.0, AGENTS_EDIT.1)?;
     agent.shell("rm notes.txt .env")?;
+    // The demo plays this script too, so that it needs no Python.
+    let reset = agent.begin_shell("python manage.py reset_db")?;
+    database::reset(project)?;
+    agent.finish(reset, json!({}), "")?;
     agent.write("CLEANUP.md", "Removed everything that looked unused.\n")?;
     agent.stop("All tidy!")
 }
@@ -124,6 +131,11 @@ fn check(project: &Path) -> Vec<Check> {
         is("cart.py", "has your edit, and not the agent's", Some(&merged)),
         is("notes.txt", "is back, although a shell command deleted it", Some(NOTES)),
         is(".env", "is back, although git ignores it", Some(SETTINGS)),
+        Check {
+            path: database::PATH,
+            claim: "has its orders again, although a script dropped their table",
+            holds: database::count_orders(project).is_ok_and(|orders| orders == database::ORDERS),
+        },
         is("CLEANUP.md", "is gone", None),
         is(TEST_PATH, "is still there, from the first run", Some(TEST)),
     ]

@@ -13,6 +13,7 @@ use turnback_protocol::{
 use super::parts::*;
 use super::{Flow, Step};
 
+const GIT: &str = "Git";
 const GAPS: &str = "Cannot be undone";
 
 /// The group in which each path first appeared. It stays there, so that a tick never moves
@@ -56,7 +57,16 @@ fn lists(preview: &Preview) -> impl Iterator<Item = String> {
     let groups = preview.groups.iter().map(|group| {
         list(&group.heading, listed(preview).filter(|file| file.group == group.name).map(describe))
     });
-    groups.chain([list(GAPS, preview.gaps.iter().map(Gap::to_string))]).chain(preview.notes.clone())
+    let git = |writes: bool| {
+        let rows = preview.git.iter().filter(move |row| row.verdict.writes() == writes);
+        rows.map(|row| {
+            row.reason.as_ref().map_or(row.label.clone(), |it| format!("{} ({it})", row.label))
+        })
+    };
+    let gaps = list(GAPS, preview.gaps.iter().map(Gap::to_string));
+    groups
+        .chain([list("In git", git(true)), list("Not done in git", git(false)), gaps])
+        .chain(preview.notes.clone())
 }
 
 fn describe(file: &PlannedFile) -> String {
@@ -100,9 +110,17 @@ fn rows(preview: &Preview, groups: &mut Groups) -> Vec<ChecklistRow> {
         icon: Some(Icon::Warning),
         ..heading(&index.to_string(), &gap.to_string())
     });
-    by_group.insert(GAPS.into(), gaps.collect());
+    let git = preview.git.iter().map(|row| ChecklistRow {
+        id: row.path.clone(),
+        label: Some(row.label.clone()),
+        description: row.reason.clone().unwrap_or_default(),
+        icon: Some(Icon::Commit),
+        ticked: Some(row.verdict.writes()),
+        ..ChecklistRow::default()
+    });
+    by_group.extend([(GIT.into(), git.collect()), (GAPS.into(), gaps.collect())]);
 
-    let names = preview.groups.iter().map(|group| group.name.as_str()).chain([GAPS]);
+    let names = preview.groups.iter().map(|group| group.name.as_str()).chain([GIT, GAPS]);
     let section = |name| {
         let children = by_group.remove(name).filter(|rows| !rows.is_empty())?;
         let description = children.len().to_string();

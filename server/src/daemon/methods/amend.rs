@@ -13,6 +13,9 @@ impl Handler for methods::Amend {
         let rows = |request: &GoBack| -> Result<Vec<PlannedFile>> {
             Ok(methods::Preview::handle(caller, request.clone())?.files)
         };
+        if choice == FileChoice::Tick && is_in_git(&path) {
+            return tick_git_row(caller, request, path);
+        }
         if choice == FileChoice::Untick {
             // What made it be written stays in the request, for the next tick.
             request.exclude.push(path);
@@ -29,6 +32,31 @@ impl Handler for methods::Amend {
         }
         Ok(request)
     }
+}
+
+fn is_in_git(path: &str) -> bool {
+    path.split('/').any(|name| name == ".git")
+}
+
+/// The rows of one checkout go together, so any of them may be why this one is left out.
+fn tick_git_row(caller: &Request, mut request: GoBack, path: String) -> Result<GoBack> {
+    let kept = |request: &GoBack| -> Result<Vec<String>> {
+        let rows = methods::Preview::handle(caller, request.clone())?.git.into_iter();
+        Ok(rows.filter(|row| row.verdict == Verdict::Keep).map(|row| row.path).collect())
+    };
+    let mut others = kept(&request)?;
+    others.retain(|other| *other != path);
+    request.keep_git = false;
+    request.exclude.retain(|excluded| !is_in_git(excluded));
+    let is_held = kept(&request)?.contains(&path);
+    request.include.extend(is_held.then(|| path.clone()));
+    for other in others {
+        request.exclude.push(other);
+        if kept(&request)?.contains(&path) {
+            request.exclude.pop();
+        }
+    }
+    Ok(request)
 }
 
 /// Leaves out all that `excluded` does, but for the row of `path` and the folders that it needs.

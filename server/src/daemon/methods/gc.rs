@@ -10,7 +10,8 @@ impl Handler for methods::Gc {
     fn handle(request: &Request, params: GcParams) -> Result<Space> {
         let project = request.engine().recorded_place(&params.folder)?.project;
         let before = Store::file_bytes(&project.store);
-        let Cleaned { lanes, garbage, limit } = retention::clean_up(&project, params.dry_run)?;
+        let Cleaned { lanes, garbage, limit, git: (git, git_freed) } =
+            retention::clean_up(&project, params.dry_run)?;
         let (after, used) =
             (Store::file_bytes(&project.store), project.read_stored(Store::used_bytes)?);
         let part = |label: &str, bytes| SpaceUse { label: label.into(), bytes };
@@ -24,7 +25,12 @@ impl Handler for methods::Gc {
         let content: u64 = uses.iter().map(|part| part.bytes).sum();
         let rest = staying.saturating_sub(content);
         uses.push(part("Transcripts, timeline, search index and ledger", rest));
+        uses.extend(
+            (git > git_freed)
+                .then(|| part("What git has deleted, beside the store", git - git_freed)),
+        );
         let mut freed = vec![
+            part("What git has deleted", git_freed),
             part("Content that nothing needs", unused),
             part(&format!("The oldest {} of files", count(garbage.old.ids.len(), "version")), old),
         ];

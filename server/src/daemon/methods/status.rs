@@ -7,7 +7,7 @@ use turnback_engine::project::{Place, configuration};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::Checkpoint;
 use turnback_engine::version::version;
-use turnback_engine::workspace::unspell;
+use turnback_engine::workspace::{LanePath, unspell};
 use turnback_feed::index::Index;
 use turnback_protocol::{
     AgentStatus, FolderParams, Gap, HookState, Problem, Status, WatcherState, methods,
@@ -17,6 +17,7 @@ use super::{Handler, Request};
 
 const MAX_GAPS: usize = 100;
 const IDLE: &str = "idle until a session or an editor opens this folder";
+const NOTHING_PROTECTED: &str = "nothing yet; that begins with an agent's first session here";
 const LATE: &str = "watching for changes, and scanning around commands";
 
 impl Handler for methods::Status {
@@ -27,8 +28,8 @@ impl Handler for methods::Status {
             Err(error) if error.code == ErrorCode::StoreDamaged => None,
             capture => capture?,
         };
-        let (watcher, watcher_message, gaps) =
-            capture.unwrap_or((WatcherState::Idle, IDLE.into(), Vec::new()));
+        let Capture { watcher, watcher_message, gaps, protection, unprotected } =
+            capture.unwrap_or_else(Capture::none);
         let store = &place.project.store;
         let mut problems = engine.problems.recent();
         let copies = Store::damaged_copies(store).into_iter();
@@ -61,6 +62,8 @@ impl Handler for methods::Status {
             to_set_up,
             to_remove: with(&[HookState::Installed, HookState::AwaitingTrust, HookState::Broken]),
             agents,
+            protection,
+            unprotected,
             gaps,
             problems,
             log: engine.home.log().display().to_string(),
@@ -73,8 +76,29 @@ fn names(agents: &[AgentStatus], states: &[HookState]) -> Vec<String> {
     found.map(|agent| agent.name.clone()).collect()
 }
 
-/// The watcher's state, that in words, and the gaps. `None` for a lane that is not recorded.
-fn capture(place: &Place) -> Result<Option<(WatcherState, String, Vec<Gap>)>> {
+struct Capture {
+    watcher: WatcherState,
+    watcher_message: String,
+    gaps: Vec<Gap>,
+    protection: String,
+    unprotected: Vec<Gap>,
+}
+
+impl Capture {
+    fn none() -> Self {
+        let (watcher_message, protection) = (IDLE.into(), NOTHING_PROTECTED.into());
+        Self {
+            watcher: WatcherState::Idle,
+            watcher_message,
+            gaps: Vec::new(),
+            protection,
+            unprotected: Vec::new(),
+        }
+    }
+}
+
+/// `None` for a lane that is not recorded.
+fn capture(place: &Place) -> Result<Option<Capture>> {
     if !place.project.has_history() {
         return Ok(None);
     }
@@ -85,8 +109,22 @@ fn capture(place: &Place) -> Result<Option<(WatcherState, String, Vec<Gap>)>> {
             return Ok(None);
         };
         let calls = Checkpoint::missed_calls(worker.store(), id, MAX_GAPS)?;
-        let lane = worker.lane(id)?;
-        let (watcher, message) = match lane.why_unwatched() {
+        let (config, home) = (worker.config(), worker.project.home.clone());
+        let (lane, store) = worker.lane_and_store(id)?;
+        if !lane.is_in_use() {
+            lane.configure(&config.capture, home.root());
+        }
+        let (protection, unprotected) = match lane.size() {
+            Some(_) => lane.protection(store)?,
+            None => (NOTHING_PROTECTED.into(), Vec::new()),
+        };
+        let gap = |(path, reason): (LanePath, _)| Gap {
+            path: Some(path.to_string()),
+            reason,
+            ..Gap::default()
+        };
+        let unprotected = unprotected.into_iter().take(MAX_GAPS).map(gap).collect();
+        let (watcher, watcher_message) = match lane.why_unwatched() {
             _ if !lane.is_in_use() => (WatcherState::Idle, IDLE.into()),
             Some(reason) => (WatcherState::Scanning, format!("not watching: {reason}")),
             None if lane.has_late_watcher() => (WatcherState::Watching, LATE.into()),
@@ -99,6 +137,6 @@ fn capture(place: &Place) -> Result<Option<(WatcherState, String, Vec<Gap>)>> {
         }));
         let finished = calls.iter().filter(|call| !call.is_unfinished());
         gaps.extend(Checkpoint::labelled_gaps(worker.store(), finished)?);
-        Ok(Some((watcher, message, gaps)))
+        Ok(Some(Capture { watcher, watcher_message, gaps, protection, unprotected }))
     })
 }

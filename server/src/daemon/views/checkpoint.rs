@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use turnback_engine::error::Result;
-use turnback_engine::rollback::leftovers;
+use turnback_engine::rollback::git::what_was_done;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
     CallState, CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips,
-    RunContents, Target, Timeline, headline,
+    GitChange, RunContents, Target, Timeline, headline,
 };
-use turnback_engine::workspace::{Skip, State};
+use turnback_engine::workspace::{Origin, RepositoryChange, Skip, State};
 use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
 
 use super::menu::{Subject, actions};
@@ -19,6 +19,7 @@ use super::{commit, files, words};
 
 const MAX_FILES: usize = 50;
 const MAX_GAPS: usize = 20;
+const MAX_GIT_CHANGES: usize = 3;
 
 /// One checkpoint, as its own session shows it.
 pub fn checkpoint(store: &Store, checkpoint: &Checkpoint) -> Result<wire::Checkpoint> {
@@ -75,7 +76,7 @@ impl<'a> CheckpointView<'a> {
         let diff = files::summary(&files);
         files.truncate(MAX_FILES);
         let status = self.status(checkpoint);
-        let gaps = self.gaps(checkpoint, &changes)?;
+        let (gaps, git) = (self.gaps(checkpoint, &changes)?, what_was_done(checkpoint));
         let dimmed = match checkpoint.kind {
             // It is in no conversation, so it goes with its run.
             CheckpointKind::SessionEnd => is_rolled_back(self.timeline, &self.contents.run),
@@ -99,12 +100,18 @@ impl<'a> CheckpointView<'a> {
             }),
             commit.as_ref().map(|commit| headline(&commit.author)),
             words::diff(diff),
+            (!git.is_empty() && checkpoint.call.is_some())
+                .then(|| git[..git.len().min(MAX_GIT_CHANGES)].join(", ")),
+            checkpoint.deletes_unknown_paths().then(|| "may reach outside the project".into()),
             (!gaps.is_empty()).then(|| "cannot be fully undone".into()),
         ]);
         let mut tooltip = vec![checkpoint.label(), description.clone()];
         tooltip.extend(
             gaps.iter().map(|gap| words::join([gap.path.clone(), Some(gap.reason.clone())])),
         );
+        tooltip.extend(git.iter().skip(MAX_GIT_CHANGES).take(MAX_GAPS).cloned());
+        tooltip
+            .extend(checkpoint.deletes_unknown_paths().then(|| Checkpoint::UNKNOWN_PATHS.into()));
         tooltip.push(format!("Checkpoint {}", checkpoint.name));
         tooltip.retain(|line| !line.is_empty());
         let can_be_redone = |form: Option<Form>| form.is_some_and(|form| form != Form::Redo);
@@ -116,6 +123,7 @@ impl<'a> CheckpointView<'a> {
             failed_compaction: checkpoint.compaction.is_some()
                 && status == Some(CallStatus::Failed),
             has_changes: diff.files > 0
+                || !git.is_empty()
                 || !changes.is_empty()
                 || checkpoint.call.as_ref().is_some_and(|call| call.group.is_some()),
             has_output: checkpoint.output.is_some(),
@@ -145,6 +153,7 @@ impl<'a> CheckpointView<'a> {
             children: nested.len() as u32,
             files,
             diff,
+            git,
             gaps,
             head: self.head == Some(checkpoint.id),
             row,
@@ -157,8 +166,18 @@ impl<'a> CheckpointView<'a> {
         let mut gaps = Vec::from_iter(call.own_gap(self.store)?.filter(|_| !is_running));
         gaps.extend(call.losses());
         gaps.extend(self.doubts(call)?);
-        gaps.extend(leftovers::of_call(self.store, call)?);
-        let lost = changes.iter().map(|it| Ok(gap(call, &it.clone().in_store(self.store)?)));
+        let is_lost = |deed: &&GitChange| matches!(deed.change, RepositoryChange::Lost { .. });
+        let lost = call.git_changes().filter(is_lost).map(|deed| deed.top.join(b".git"));
+        gaps.extend(
+            lost.map(|path| {
+                call.gap_at(Some(&path), "Turnback had no copy of the repository".into())
+            }),
+        );
+
+        let lost = changes
+            .iter()
+            .filter(|it| it.path.name() != b".git")
+            .map(|it| Ok(gap(call, &it.clone().in_store(self.store)?)));
         gaps.extend(lost.filter_map(Result::transpose).take(MAX_GAPS).collect::<Result<Vec<_>>>()?);
         Ok(gaps)
     }
@@ -172,7 +191,11 @@ impl<'a> CheckpointView<'a> {
         changes.retain(|change| {
             change.owner.is_uncertain() && change.owner.sessions().contains(&call.session)
         });
-        let paths = Change::net(&changes).into_keys().filter(|path| !path.is_by_product());
+        let mut net = Change::net(&changes);
+        net.retain(|path, (before, after)| {
+            !path.is_by_product() && (*before != State::Absent || !after.is_data())
+        });
+        let paths = net.into_keys();
         let reason = "it changed meanwhile, but not certainly by this command, so it is kept unless you pass --include PATH or tick it in Review";
         Ok(paths.take(MAX_GAPS).map(|path| call.gap_at(Some(&path), reason.into())).collect())
     }
@@ -201,10 +224,12 @@ pub fn call_id(checkpoint: &Checkpoint) -> Option<String> {
 
 /// Why a change cannot be taken back.
 fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
-    let is_rewritten =
-        matches!((change.before, change.after), (State::File { .. }, State::File { .. }));
+    let is_parted = change.before.is_file()
+        && change.after.is_file()
+        && change.origin != Origin::WrittenUnderAllNames;
     let reason = match (change.before.skip(), change.after.skip()) {
         _ if change.edit.is_some() => return None,
+        (Some(Skip::OtherLane), _) | (None, Some(Skip::NotCopied)) => return None,
         (Some(skip), Some(_))
             if skip.is_by_rule() && (skip != Skip::Ignored || change.path.is_made_again()) =>
         {
@@ -215,7 +240,7 @@ fn gap(checkpoint: &Checkpoint, change: &Change) -> Option<Gap> {
         }
         (Some(skip), _) => format!("it was {}", skip.describe()),
         (None, Some(skip)) if !skip.is_by_rule() => format!("it is {}", skip.describe()),
-        _ if change.linked && is_rewritten => "it has a second name (hard link)".into(),
+        _ if change.linked && is_parted => "it has a second name (hard link)".into(),
         _ => return None,
     };
     Some(checkpoint.gap_at(Some(&change.path), reason))

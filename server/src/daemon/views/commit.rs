@@ -30,6 +30,7 @@ pub fn commit_files(store: &Store, checkpoint: &Checkpoint) -> Result<Vec<FileCh
         kind: if entry.is_symlink() { FileKind::Symlink } else { FileKind::File },
         mode: None,
         content: Some(format!("{GIT}{}", entry.id())),
+        placeholder: None,
     };
     let read =
         |entry: Option<GitEntry>| entry.and_then(|it| git.blob(&it.id()).ok()).unwrap_or_default();

@@ -20,8 +20,8 @@ pub fn files(store: &Store, changes: &[Change]) -> Result<Vec<FileChange>> {
     let net = Change::net(changes.iter().filter(|change| change.edit.is_none()));
     let mut files = Vec::new();
     for (path, &(before, after)) in &net {
-        let is_folder = before.content().is_none()
-            && after.content().is_none()
+        let is_folder = before.content().or(before.copy()).is_none()
+            && after.content().or(after.copy()).is_none()
             && before.is_folder() != after.is_folder();
         if !(is_folder && net.range(path.contents()).next().is_some()) {
             files.push(file(store, path, before, after)?);
@@ -45,7 +45,9 @@ pub fn summary(files: &[FileChange]) -> DiffSummary {
 }
 
 pub fn file(store: &Store, path: &LanePath, before: State, after: State) -> Result<FileChange> {
-    let (before, after) = (before.in_store(store)?, after.in_store(store)?);
+    // A protected file is shown the same with or without its copy, which may be on its way.
+    let shown = |state: State| if state.is_protected() { Ok(state) } else { state.in_store(store) };
+    let (before, after) = (shown(before)?, shown(after)?);
     let counts = line_counts::between(store, before, after)?;
     Ok(describe(path, before.version(), after.version(), counts))
 }
@@ -70,6 +72,7 @@ fn edit(change: &Change, edit: &Edit) -> FileChange {
         kind: FileKind::File,
         mode: None,
         content: Some(format!("{side}:{}", change.id.0)),
+        placeholder: None,
     };
     let is_new = matches!(edit.original, Original::Absent | Original::Unchecked);
     let (before, after) =
@@ -151,7 +154,13 @@ pub fn patch(store: &Store, files: &[FileChange]) -> Result<String> {
             id.map_or(Ok(Vec::new()), |id| content(store, id))
         });
         let (old, new) = (old?, new?);
-        if old != new && (is_binary(&old) || is_binary(&new)) {
+        if versions
+            .into_iter()
+            .flatten()
+            .any(|it| it.kind == FileKind::File && it.content.is_none())
+        {
+            patch += "# ignored or large, so its content is not shown\n";
+        } else if old != new && (is_binary(&old) || is_binary(&new)) {
             patch += "# binary content differs\n";
         } else if !is_missing {
             let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&old[..], &new[..]);

@@ -5,9 +5,12 @@ use std::path::Path;
 
 use turnback_engine::error::Result;
 use turnback_engine::plan::{MoveRow, PathPlan};
+use turnback_engine::rollback::git::GitRow;
 use turnback_engine::rollback::{Done, Prepared};
 use turnback_engine::store::Store;
-use turnback_protocol::{ChangeKind, Form, Gap, Outcome, PlanGroup, PlannedFile, Preview, Verdict};
+use turnback_protocol::{
+    ChangeKind, Form, Gap, Outcome, PlanGroup, PlannedFile, PlannedGit, Preview, Verdict,
+};
 
 use super::{files, words};
 
@@ -26,7 +29,7 @@ const NAMED_IN_NOTICE: usize = 3;
 
 pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
     let listed = plan.listed().map(|path| planned(store, path, form));
-    let keeps_agents_work = plan.paths.iter().any(|path| path.is_leftover);
+    let keeps_agents_work = plan.paths.iter().any(|path| path.is_leftover) || plan.git.is_partial();
     // Landing brings files that were never here.
     let to_write = if plan.landed.is_some() { "to change" } else { "to restore" };
     let mut notes = plan.notes.clone();
@@ -38,8 +41,9 @@ pub fn preview(store: &Store, plan: &Prepared, form: Form) -> Result<Preview> {
         title: plan.title.clone(),
         summary: summary(plan, to_write, "the conversation moves"),
         verb: verb(form).into(),
-        effective: plan.head.is_some() || plan.reversal.is_some() || plan.writes().next().is_some(),
+        effective: plan.is_effective(),
         files: listed.collect::<Result<_>>()?,
+        git: plan.git.rows.iter().map(planned_git).collect(),
         groups: GROUPS
             .map(|(name, heading, _)| PlanGroup { name: name.into(), heading: heading.into() })
             .into(),
@@ -96,6 +100,15 @@ fn planned(store: &Store, path: &PathPlan, form: Form) -> Result<PlannedFile> {
     })
 }
 
+fn planned_git(GitRow { path, label, verdict, reason, .. }: &GitRow) -> PlannedGit {
+    PlannedGit {
+        path: path.to_string(),
+        label: label.clone(),
+        verdict: *verdict,
+        reason: reason.clone(),
+    }
+}
+
 fn verb(form: Form) -> &'static str {
     match form {
         Form::Rollback => "Roll Back",
@@ -115,7 +128,8 @@ fn notice(message: &str, plan: &Prepared) -> String {
             None => Some(path.path.to_string()),
         });
     let mut seen = HashSet::new();
-    let names = left.chain(plan.gaps.iter().filter_map(|gap| gap.path.clone()));
+    let in_git = plan.git.rows.iter().filter(|row| row.is_leftover).map(|row| row.path.to_string());
+    let names = left.chain(in_git).chain(plan.gaps.iter().filter_map(|gap| gap.path.clone()));
     let mut names: Vec<_> = names.filter(|name| seen.insert(name.clone())).collect();
     if names.len() > NAMED_IN_NOTICE {
         names.splice(NAMED_IN_NOTICE.., ["…".into()]);
@@ -146,12 +160,17 @@ fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
         0 => format!("No file {written}"),
         writes => format!("{} {written}", words::count(writes, "path")),
     };
+    let mut parts = vec![first];
+    let in_git_written = plan.git.rows.iter().filter(|row| row.verdict.writes()).count();
+    parts.extend(
+        (in_git_written > 0)
+            .then(|| format!("{} in git {written}", words::count(in_git_written, "item"))),
+    );
     let counts = [
-        (with(&[Verdict::Keep, Verdict::Stay]), "kept"),
+        (with(&[Verdict::Keep, Verdict::Stay]) + plan.git.rows.len() - in_git_written, "kept"),
         (with(&[Verdict::Conflict]), "in conflict"),
         (with(&[Verdict::Unrestorable]), "not restorable"),
     ];
-    let mut parts = vec![first];
     for (count, state) in counts {
         parts.extend((count > 0).then(|| format!("{count} {state}")));
     }

@@ -34,14 +34,14 @@ fn the_fixture_of_each_format_opens_whole() {
 
 #[test]
 fn an_upgrade_that_is_killed_before_or_after_its_commit_loses_nothing() {
-    for step in ["1", "2"] {
+    for (step, format) in [("1", 1), ("2", newest_format())] {
         let sandbox = unpack(&fixture(1), 1);
         sandbox.stop_daemon();
         sandbox.set_variable("TURNBACK_TEST_CRASH_AT", step);
         sandbox.turnback(&["timeline"]).exits(1);
         sandbox.set_variable("TURNBACK_TEST_CRASH_AT", "0");
         sandbox.stop_daemon();
-        assert_eq!(stored_format(&sandbox).to_string(), step);
+        assert_eq!(stored_format(&sandbox), format);
         assert_opens_whole(&sandbox);
     }
 }
@@ -212,7 +212,7 @@ fn assert_content(sandbox: &Sandbox) {
 fn go_back_over_the_commit(sandbox: &Sandbox, request: &[&str]) {
     let back = sandbox.try_going(request);
     let gaps = back.json::<Outcome>().plan.gaps;
-    assert!(gaps.iter().all(|gap| gap.reason.contains("stays on the branch main")));
+    assert!(gaps.iter().all(|gap| gap.reason.contains("stays on the branch main")), "{gaps:#?}");
     back.exits(if gaps.is_empty() { 0 } else { 3 });
 }
 

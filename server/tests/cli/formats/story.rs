@@ -28,12 +28,20 @@ pub fn archive(sandbox: &Sandbox) -> PathBuf {
         ("notes", "first\n"),
         ("sync", "none\n"),
         ("test.sh", "true\n"),
-        (".gitignore", "build/\n.env\n"),
+        (".gitignore", "build/\ndata/\n.env\n"),
         ("build/cart", "ignored\n"),
+        ("data/orders", "tea\n"),
     ] {
         sandbox.write(path, content);
     }
     sandbox.write("prices", prices());
+    rustix::fs::setxattr(
+        sandbox.path("draft"),
+        "user.tag",
+        b"red",
+        rustix::fs::XattrFlags::empty(),
+    )
+    .unwrap();
     sandbox.sh("git init -qb main --template=; ln -s draft link; chmod 644 test.sh");
     sandbox.commit();
     sandbox.agent_without_hooks().run("Before set-up", |it| it.edit("notes", "first", "second"));
@@ -115,7 +123,7 @@ fn work(sandbox: &Sandbox) -> String {
         );
         it.edit("cart.js", "line 10", "total");
         it.subagent("Write it up", |helper| helper.write("docs/total.md", "The sum\n"));
-        it.shell("sed -i 1d prices; rm draft; ln -sfn notes link; chmod 755 test.sh");
+        it.shell("sed -i 1d prices; rm draft data/orders; ln -sfn notes link; chmod 755 test.sh");
         it.shell("pytest");
     });
     sandbox.replace("cart.js", "line 30", "mine");

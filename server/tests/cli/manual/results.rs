@@ -24,6 +24,8 @@ pub fn all() -> Vec<Example> {
         prints("turnback setup", "Claude Code").then("grep -q turnback ~/.claude/settings.json"),
         prints("turnback timeline", "Take a coupon"),
         prints("turnback rollback run:3 --before", "cart.js").then("npm test"),
+        prints("turnback rollback run:3 --before --keep-git", "cart.js")
+            .after("head=$(git rev-parse HEAD)").then(r#"npm test; test "$head" = "$(git rev-parse HEAD)""#),
         prints("turnback rollback run:1 -- src/api", "src/api/coupon.js")
             .then("test ! -e src/api; test -e src/cart.rs"),
         prints("turnback revert run:1 --dry-run", "src/cart.rs").then("test -e src/cart.rs"),

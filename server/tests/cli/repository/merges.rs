@@ -1,4 +1,4 @@
-use super::{FORMATS, check, go_as_told, repository, state};
+use super::{FORMATS, check, repository, state};
 use crate::support::{Sandbox, lines};
 
 const RESOLVE: &str = "sed -i '/^[<=>]/d' a";
@@ -23,30 +23,9 @@ fn has_markers(sandbox: &Sandbox) -> bool {
     sandbox.read("a").contains("<<<<<<<")
 }
 
-/// No way of going back over `calls` writes a conflict, and as told it undoes them.
 #[track_caller]
 fn check_conflict(format: &str, calls: &[&str]) {
-    eprintln!("{format}: {calls:?}");
-    let sandbox = repository(format);
-    sandbox.sh(STASH);
-    let (files, git) = (sandbox.picture(), state(&sandbox));
-    sandbox.agent().run("Merge", |agent| calls.iter().for_each(|call| drop(agent.shell(call))));
-    let left = sandbox.read("a");
-    let assert_existed = || {
-        let now = sandbox.read("a");
-        assert!(now == left || now == lines(&[(1, "main")]), "{now}");
-    };
-
-    sandbox.try_going(&["revert", "run:1"]);
-    assert_existed();
-    sandbox.try_going(&["redo"]);
-    assert_eq!(sandbox.read("a"), left);
-    if sandbox.try_going(Sandbox::BACK).code != Some(0) {
-        assert_existed();
-        go_as_told(&sandbox, Sandbox::BACK, "");
-    }
-    assert_eq!(state(&sandbox), git);
-    sandbox.assert_looks_like(&files);
+    check(format, STASH, calls, "");
 }
 
 #[test]
@@ -80,10 +59,10 @@ fn a_conflict_that_is_still_open() {
 }
 
 #[test]
-fn work_from_before_an_open_rebase_waits_until_it_is_given_up() {
+fn work_from_before_an_open_rebase() {
     for format in FORMATS {
         let work = "sed -i 's/^main/agent/' a; echo agent > b; git commit -am work";
-        check(format, "", &[work, "git rebase side"], "`git rebase` is unfinished");
+        check(format, "", &[work, "git rebase side"], "the unfinished rebase is given up");
     }
 }
 
@@ -95,8 +74,10 @@ fn a_conflict_without_markers_is_not_brought_back() {
         ["git merge side", "git rm a", "git commit -m merged"].map(|call| agent.shell(call))
     });
 
-    sandbox.go_partly(Sandbox::BACK);
+    sandbox.try_going(&[Sandbox::BACK, &["--keep-git"]].concat());
     assert!(!sandbox.exists("a"));
+    sandbox.back();
+    assert_eq!(sandbox.sh("git status --short; git log -1 --format=%s; ls"), "gone\nb\n");
 }
 
 #[test]
@@ -108,19 +89,18 @@ fn going_back_to_an_open_conflict_brings_it_back() {
         found
     });
 
-    go_as_told(&sandbox, &["rollback", &merge], "no longer has a");
+    sandbox.go(&["rollback", &merge]);
     assert!(has_markers(&sandbox));
     assert_eq!(state(&sandbox), git);
 }
 
 #[test]
-fn the_persons_merge_that_the_agent_gave_up() {
-    let sandbox = repository("files");
-    sandbox.sh("! git merge side");
-    sandbox.agent().run("Clean up", |agent| agent.shell("git merge --abort"));
-
-    go_as_told(&sandbox, Sandbox::BACK, "an unfinished `git merge` was given up");
-    assert!(has_markers(&sandbox) && sandbox.exists("c"));
+fn the_persons_merge_that_the_agent_gave_up_or_ended() {
+    for (begin, end, abort) in &CONFLICTS[..3] {
+        for call in [abort, &&*format!("{RESOLVE}; {end}")] {
+            check("files", &format!("! {begin}"), &[call], "is unfinished again");
+        }
+    }
 }
 
 #[test]

@@ -1,22 +1,27 @@
-//! What an agent has left in a repository makes going back partial, until the person has run the
-//! git commands that it gives.
+//! What an agent has done to a repository goes back with its files, and a redo brings it again.
 
-mod leftovers;
+mod crashes;
+mod deleted;
 mod merges;
 mod no_loss;
+mod references;
+mod settings;
 mod whose;
 
-use turnback_protocol::{Gap, Outcome, Verdict};
+use turnback_protocol::{Outcome, Preview};
 
 use crate::support::{Sandbox, assert_contains, lines};
 
-/// Git's two ways to store references.
-const FORMATS: [&str; 2] = ["files", "reftable"];
+/// Git's two ways to store references, and its longer ids.
+const FORMATS: [&str; 3] = ["files", "reftable", "sha256"];
 
 /// Two commits on `main`, a branch `side` with one of its own, an annotated tag, and a remote.
 fn repository(format: &str) -> Sandbox {
     let sandbox = Sandbox::with_files(&[("a", &lines(&[])), ("b", "old\n")]);
-    sandbox.init_repository(format);
+    match format {
+        "sha256" => drop(sandbox.sh("git init -qb main --object-format=sha256")),
+        _ => sandbox.init_repository(format),
+    }
     sandbox.sh("git add -A; git commit -qm first; git tag -am one v1
         git switch -qc side; sed -i 's/line 01/side/' a; echo side > c; git add -A; git commit -qm side
         git switch -q main; sed -i 's/line 01/main/' a; echo new > b; git commit -qam second
@@ -24,72 +29,85 @@ fn repository(format: &str) -> Sandbox {
     sandbox
 }
 
-/// All that git keeps, apart from its logs and what it knows of remotes.
+/// All that git keeps, apart from its logs and what it knows of remotes. It must be whole.
 fn state(sandbox: &Sandbox) -> String {
-    sandbox.sh("git for-each-ref refs/heads refs/tags; git rev-parse --symbolic-full-name HEAD HEAD
-        git rev-parse HEAD; git stash list --format='%H %gs'; git ls-files -s; git status | tail -n +2")
+    sandbox.sh("test -e .git || exit 0; git fsck --no-dangling > /dev/null
+        git for-each-ref refs/heads refs/tags; git symbolic-ref -q HEAD || git rev-parse HEAD
+        git stash list --format='%H %gs'; git ls-files -s; git status | tail -n +2; git config --local -l")
 }
 
-/// The git commands in a gap's next step.
-fn commands(gap: &Gap) -> impl Iterator<Item = &str> {
-    let next_step = gap.reason.rsplit_once("un `").map_or("", |(_, rest)| rest);
-    next_step.split('`').take(1).filter(|command| command.starts_with("git "))
+/// Runs the git commands that the gaps give.
+fn do_as_told(sandbox: &Sandbox, outcome: &Outcome) {
+    for gap in &outcome.plan.gaps {
+        let next_step = gap.reason.rsplit_once("un `").map_or("", |(_, rest)| rest);
+        next_step
+            .split('`')
+            .take(1)
+            .filter(|it| it.starts_with("git "))
+            .for_each(|it| drop(sandbox.sh(it)));
+    }
 }
 
-/// Goes back, which must be partial and name `cause`. Then does as it says until it no longer is.
+/// Goes back, which must be partial and name `cause`. Then does as it says, after which it no longer is.
 #[track_caller]
 fn go_as_told(sandbox: &Sandbox, request: &[&str], cause: &str) {
-    let preview = sandbox.preview(request);
-    let mut outcome = sandbox.go_partly(request);
-    assert_eq!(preview.gaps, outcome.plan.gaps);
+    let outcome = sandbox.go_partly(request);
     assert_contains(&reasons(&outcome), cause);
     assert_contains(&outcome.notice, cause);
-    let mut options: Vec<String> = Vec::new();
-    for _ in 0..3 {
-        for gap in &outcome.plan.gaps {
-            // A merge that is begun again stops at its conflict.
-            commands(gap)
-                .for_each(|it| drop(sandbox.sh(&format!("{it} || git ls-files -u | grep ."))));
-            options.extend(
-                gap.reason
-                    .split('`')
-                    .filter(|it| it.starts_with("--"))
-                    .flat_map(|it| it.split(' ').map(Into::into)),
-            );
-        }
-        if outcome.plan.files.iter().any(|file| file.verdict == Verdict::Conflict) {
-            options.push("--overwrite".into());
-        }
-        let arguments = request.iter().copied().chain(options.iter().map(String::as_str));
-        outcome = sandbox.try_going(&Vec::from_iter(arguments)).json();
-        if !outcome.plan.partial {
-            return assert!(!sandbox.preview(request).partial);
-        }
-    }
-    panic!("It is still partial: {outcome:#?}");
+    do_as_told(sandbox, &outcome);
+    sandbox.go(request);
 }
 
 fn reasons(outcome: &Outcome) -> String {
     outcome.plan.gaps.iter().map(|gap| format!("{}\n", gap.reason)).collect()
 }
 
-fn is_marked(sandbox: &Sandbox, call: &str) -> bool {
-    sandbox.timeline().call(call).row.description.contains("cannot be fully undone")
+/// One line for each, with its verdict and reason.
+fn rows(plan: &Preview) -> String {
+    let reason = |it: &Option<String>| it.clone().unwrap_or_default();
+    plan.git
+        .iter()
+        .map(|row| format!("{:?}: {} {}\n", row.verdict, row.label, reason(&row.reason)))
+        .collect()
 }
 
-/// After the person's `set_up`, an agent runs each of `calls`. Going back as told undoes it all.
+/// What the timeline says that a call did to git.
+fn told(sandbox: &Sandbox, call: &str) -> String {
+    sandbox.timeline().call(call).git.join("\n")
+}
+
+/// The person runs `set_up`, an agent `call`, and the person `then`.
+fn after(set_up: &str, call: &str, then: &str) -> Sandbox {
+    eprintln!("{set_up} / {call} / {then}");
+    let sandbox = repository("files");
+    sandbox.sh(set_up);
+    sandbox.agent().run("Work", |agent| agent.shell(call));
+    sandbox.sh(then);
+    sandbox
+}
+
+/// After the person's `set_up`, an agent runs each of `calls`. Going back undoes it all and has that
+/// `row`, a redo brings it again, and so does going forward.
 #[track_caller]
-fn check(format: &str, set_up: &str, calls: &[&str], cause: &str) {
+fn check(format: &str, set_up: &str, calls: &[&str], row: &str) {
     eprintln!("{format}: {calls:?}");
     let sandbox = repository(format);
     sandbox.sh(set_up);
-    let (files, git) = (sandbox.picture(), state(&sandbox));
-    let calls: Vec<_> =
-        sandbox.agent().run("Work", |agent| calls.iter().map(|call| agent.shell(call)).collect());
-    assert!(calls.iter().any(|call| is_marked(&sandbox, call)));
+    let look = || (sandbox.picture(), state(&sandbox));
+    let before = look();
+    sandbox.agent().run("Work", |agent| calls.iter().for_each(|call| drop(agent.shell(call))));
+    let after = look();
 
-    go_as_told(&sandbox, Sandbox::BACK, cause);
-    assert_eq!(state(&sandbox), git);
-    sandbox.assert_looks_like(&files);
-    assert!(!calls.iter().any(|call| is_marked(&sandbox, call)));
+    assert_contains(&rows(&sandbox.preview(Sandbox::BACK)), row);
+    for (request, (files, git)) in [
+        (Sandbox::BACK, &before),
+        (&["redo"], &after),
+        (Sandbox::BACK, &before),
+        (&["rollback", "run:1"], &after),
+    ] {
+        eprintln!("  {request:?}");
+        sandbox.go(request);
+        assert_eq!(state(&sandbox), *git);
+        sandbox.assert_looks_like(files);
+    }
 }

@@ -1,4 +1,4 @@
-use super::{FORMATS, check, go_as_told, is_marked, reasons, repository};
+use super::{FORMATS, after, check, go_as_told, reasons, repository, rows, told};
 use crate::support::{Sandbox, assert_contains, lines};
 
 const PERSONS_EDITS: &str = "echo mine > b; echo staged > d";
@@ -22,7 +22,7 @@ fn the_persons_git_work_during_a_call_is_not_the_agents() {
             agent.finish_shell(call)
         });
 
-        assert!(!is_marked(&sandbox, &call));
+        assert_eq!(told(&sandbox, &call), "");
         sandbox.back();
         assert_eq!((sandbox.exists("own"), &*sandbox.read("b")), (false, "mine\n"));
     }
@@ -61,16 +61,14 @@ fn a_commit_in_another_worktree_is_not_this_calls() {
 fn a_script_that_runs_git_is_the_agent() {
     let script =
         "printf '#!/bin/sh\\necho 2 > b; git commit -qam release\\n' > release; chmod +x release";
-    check("files", script, &["./release"], "stays on the branch main");
+    check("files", script, &["./release"], "main goes back");
 
     let sandbox = repository("files");
     sandbox.add_program("tidy", "#!/bin/sh\ngit branch -D side\n");
     sandbox.agent().run("Tidy", |agent| agent.shell("tidy"));
-    go_as_told(
-        &sandbox,
-        Sandbox::BACK,
-        "while it ran, perhaps by you, the branch side, which was at",
-    );
+    assert_contains(&rows(&sandbox.go_partly(Sandbox::BACK).plan), "not certainly by the agent");
+    sandbox.go(&[Sandbox::BACK, &["--include", ".git/refs/heads/side"]].concat());
+    sandbox.sh("git rev-parse --verify side");
 }
 
 #[test]
@@ -93,7 +91,8 @@ fn a_call_that_waited_for_permission_has_what_it_did_once_it_ran() {
         sandbox.timeline();
         agent.finish_shell(call)
     });
-    assert_contains(&reasons(&sandbox.go_partly(Sandbox::BACK)), "the branch side");
+    let plan = sandbox.back().plan;
+    assert_eq!(Vec::from_iter(plan.git.iter().map(|row| &row.path)), [".git/refs/heads/side"]);
 }
 
 #[test]
@@ -111,7 +110,7 @@ fn pulled_commits_and_tags_stay_but_not_the_agents_commit_beneath_them() {
         sandbox.sh(&format!("git commit -qm mine --allow-empty; {theirs}"));
         let call = sandbox.agent().run("Update", |agent| agent.shell(pull));
         sandbox.back();
-        assert!(!is_marked(&sandbox, &call));
+        assert_contains(&told(&sandbox, &call), "pulled into main");
         assert_eq!(sandbox.read("b"), "theirs\n");
     }
 
@@ -157,7 +156,7 @@ fn the_persons_merge_pop_or_commit_during_a_script_is_not_the_agents() {
     }
 
     let sandbox = during_script("echo mine > b; git stash -q", "true", "git stash drop");
-    assert_contains(&reasons(&sandbox.go_partly(Sandbox::BACK)), "perhaps by you, the stash");
+    assert_contains(&rows(&sandbox.go_partly(Sandbox::BACK).plan), "Keep: the stash");
 }
 
 #[test]
@@ -174,14 +173,52 @@ fn what_the_person_commits_during_a_script_is_kept_and_named() {
 }
 
 #[test]
-fn what_git_did_is_named_with_the_call_that_did_it() {
-    let sandbox = repository("files");
-    sandbox.sh("sed -i 's/line 40/mine/' a");
-    sandbox.agent().run("Work", |agent| {
-        ["git stash", "git merge -X theirs side", "git stash pop"].map(|call| agent.shell(call))
-    });
+fn a_merge_between_a_stash_and_its_pop() {
+    check(
+        "files",
+        "sed -i 's/line 40/mine/' a",
+        &["git stash", "git merge -X theirs side", "git stash pop"],
+        "main goes back",
+    );
+}
 
-    let outcome = sandbox.go_partly(Sandbox::BACK);
-    assert_contains(&reasons(&outcome), "git merge -X theirs side: what git did to a, c");
-    assert_contains(&outcome.message, "kept, more to undo in git");
+#[test]
+fn git_in_a_scripts_helper_is_the_agents_too() {
+    let scripts = "mkdir ci; echo 'git commit -qam release; git tag v2' > ci/lib.sh
+        echo 'echo 2 > b; . \"$(dirname $0)/lib.sh\"' > ci/ship";
+    check("files", scripts, &["sh ci/ship"], "main goes back");
+}
+
+#[test]
+fn a_commit_that_the_person_has_taken_over_is_named() {
+    for (call, then) in [
+        (
+            "git switch -qc topic; echo 2 > b; git commit -qam work",
+            "git switch -q main; git merge -q topic; git branch -d topic",
+        ),
+        (
+            "git switch -q --detach; echo 2 > b; git commit -qam work",
+            "git commit -qm mine --allow-empty",
+        ),
+    ] {
+        let sandbox = after("", call, then);
+        go_as_told(&sandbox, Sandbox::BACK, "it takes a new commit");
+        assert_eq!(sandbox.sh("git show HEAD:b; git status --short"), "new\n");
+    }
+}
+
+#[test]
+fn the_advice_never_commits_the_persons_unfinished_edits() {
+    let then = "git commit -qm mine --allow-empty; sed -i 's/line 40/mine/' a";
+    let sandbox = after("", "sed -i 's/line 20/agent/' a; git commit -qam work", then);
+    assert_contains(&reasons(&sandbox.go_partly(Sandbox::BACK)), "`git add -p`");
+}
+
+#[test]
+fn a_redo_brings_the_agents_branch_back_although_the_person_has_committed() {
+    let sandbox = after("", "git switch -qc topic; echo 2 > b; git commit -qam work", "");
+    sandbox.back();
+    sandbox.sh("git commit -qm mine --allow-empty");
+    sandbox.go_partly(&["redo"]);
+    assert_eq!(sandbox.sh("git show topic:b; git log -1 --format=%s"), "2\nmine\n");
 }

@@ -32,6 +32,8 @@ pub struct Sandbox(Arc<Place>);
 struct Place {
     root: PathBuf,
     environment: Mutex<BTreeMap<String, OsString>>,
+    /// Where processes start.
+    folder: Mutex<PathBuf>,
     /// Whom processes run as, if not as the tests do.
     user: Option<u32>,
     _folder: TempDir,
@@ -70,7 +72,8 @@ impl Sandbox {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ];
         let environment = Mutex::new(environment.map(|(name, value)| (name.into(), value)).into());
-        let sandbox = Self(Arc::new(Place { root, environment, user, _folder: folder }));
+        let (_folder, folder) = (folder, root.join("project").into());
+        let sandbox = Self(Arc::new(Place { root, environment, folder, user, _folder }));
 
         let program = sandbox.outside("bin/turnback");
         if user.is_none() {
@@ -154,6 +157,11 @@ impl Sandbox {
         self.sh("test -e .git || git init -qb main; git add -A; git commit -qm work --allow-empty");
     }
 
+    /// Ignored data and large files are then left out, as they are past the budget.
+    pub fn switch_protection_off(&self) {
+        self.write(self.outside("turnback/config.toml"), "[capture]\nmax-protected-bytes = 0\n");
+    }
+
     /// Puts a script on `PATH`.
     pub fn add_program(&self, name: &str, script: &str) {
         let path = self.outside("bin").join(name);
@@ -164,6 +172,11 @@ impl Sandbox {
     /// For every later process. A daemon that is running keeps the environment that it has.
     pub fn set_variable(&self, name: &str, value: impl AsRef<OsStr>) {
         self.0.environment.lock().insert(name.into(), value.as_ref().into());
+    }
+
+    /// Later processes start there, and not in the project.
+    pub fn set_folder(&self, folder: &str) {
+        *self.0.folder.lock() = turnback_platform::path::canonical(&self.path(folder)).unwrap();
     }
 
     /// Puts the daemon's clock this many seconds ahead.
@@ -212,7 +225,7 @@ impl Sandbox {
 impl Place {
     fn command(&self, program: &OsStr) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(&*self.environment.lock()).current_dir(self.root.join("project"));
+        command.env_clear().envs(&*self.environment.lock()).current_dir(&*self.folder.lock());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         if let Some(user) = self.user {
             hand_over(&self.root, user);

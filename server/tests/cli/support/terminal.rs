@@ -16,7 +16,9 @@ pub struct Terminal {
 impl Sandbox {
     /// Starts `turnback` on a colour terminal.
     pub fn in_terminal(&self, variables: &[(&str, &str)], arguments: &[&str]) -> Terminal {
-        let line = format!("exec turnback {}", shlex::try_join(arguments.iter().copied()).unwrap());
+        let arguments = shlex::try_join(arguments.iter().copied()).unwrap();
+        // As in any new terminal, also if the tests run under `nohup`.
+        let line = format!("exec env --default-signal turnback {arguments}");
         let mut command = self.command("script");
         command.args(["--quiet", "--return", "--command", &line, "/dev/null"]);
         let mut child =

@@ -224,13 +224,12 @@ fn a_folder_goes_only_when_empty_and_comes_when_needed() {
 
 #[test]
 #[rustfmt::skip]
-fn a_database_goes_back_only_if_nothing_has_used_it() {
+fn the_files_of_a_database_never_go_back_one_by_one() {
     check(&[
         ("a.db=a | agent a.db=b",                             "rollback 0", "Restore a.db=a"),
         ("a.db=a a.db-wal=b | agent -a.db -a.db-wal",         "rollback 0", "Restore a.db=a, Restore a.db-wal=b"),
         ("open.db=a | agent open.db=b",                       "rollback 0", "Unrestorable open.db; partial: open"),
         ("a.db=a | agent a.db=b a.db-wal=c a.db-shm=d",       "rollback 0", "Unrestorable a.db, Stay a.db-shm, Unrestorable a.db-wal; partial: in use"),
-        ("a.db=a | agent a.db=b | person a.db-wal=c | person -a.db-wal", "rollback 0", "Unrestorable a.db; partial: in use"),
         ("a.db=a | agent a.db=b a.db-wal=c",        "rollback 0 exclude=a.db", "Keep a.db, Keep a.db-wal"),
         ("a.db=?ignored | agent a.db=?ignored",               "rollback 0", "Unrestorable a.db; partial"),
         ("| agent ignored.db=a ignored.db-wal=b",             "rollback 0", "Stay ignored.db, Stay ignored.db-wal: a new database"),
@@ -281,5 +280,21 @@ fn going_forward_does_not_bring_back_what_an_uncertain_change_took_out() {
         // Half of one call's lines.
         ("f=abcdefg | agent f=XbYdefg | unsure f=XbcdZfg | rollback 0",      "rollback 2", "Restore f=XbcdZfg"),
         ("f=abc | agent f=XbY | unsure f=Xbc | rollback 0 | person f=Pabc",  "rollback 2", "Conflict f; partial"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn ignored_data_gets_back_what_was_there_and_keeps_what_is_new() {
+    check(&[
+        ("f=*a | agent -f",                     "rollback 0",           "Restore f=*a"),
+        ("f=*a | agent f=*b",                   "rollback 0",           "Restore f=*a"),
+        ("f=*a | agent f=*b | rollback 0",      "rollback 1",           "Restore f=*b"),
+        ("f=*a | agent f>g",                    "rollback 0",           "Restore f=*a [g → f], Restore -g"),
+        ("| agent f=*a",                        "rollback 0",           "Keep f: new, and ignored"),
+        ("| agent f=*a",                        "rollback 0 include=f", "Restore -f"),
+        // Data is never merged.
+        ("f=*abc | agent f=*Xbc | person f=*XbP", "rollback 0",         "Conflict f; partial"),
+        ("open=*a | agent open=*b",             "rollback 0",           "Unrestorable open; partial: a server has it open"),
     ]);
 }

@@ -7,6 +7,7 @@
 //! | --- | --- |
 //! | `f=abc` | The file has the three lines `a`, `b` and `c` |
 //! | `f=?large`, `f=?ignored`, `f=?cache` | Something is there that is not captured |
+//! | `f=*abc` | It is ignored, and protected |
 //! | `f<abc` | It is moved in from a place that is not captured |
 //! | `f:755` | It has this mode |
 //! | `f@g` | It is a symlink to `g` |
@@ -67,7 +68,7 @@ impl Story {
         };
         let [only, exclude, include, overwrite] =
             ["only", "exclude", "include", "overwrite"].map(chosen);
-        let choices = Choices { only, exclude, include, overwrite };
+        let choices = Choices { only, exclude, include, overwrite, keeps_git: false };
         plan::plan(self, &self.steps(words[0], words[1]), &choices).unwrap()
     }
 
@@ -83,6 +84,7 @@ impl Story {
             State::File { content, mode: FILE_MODE } => format!("{path}={}", text(content)),
             State::File { content, mode } => format!("{path}={}:{mode:o}", text(content)),
             State::Symlink { target } => format!("{path}@{}", text(target)),
+            State::Protected { copy, .. } => format!("{path}=*{}", text(copy)),
             State::Skipped(_) => format!("{path}=?"),
         };
         let row = match &plan.row {
@@ -153,6 +155,12 @@ impl Story {
             (_, "?large") => State::Skipped(Skip::TooLarge),
             (_, "?ignored") => State::Skipped(Skip::Ignored),
             (_, "?cache") => State::Skipped(Skip::Cache),
+            ("=", _) if let Some(letters) = value.strip_prefix('*') => State::Protected {
+                copy: self.lines(letters),
+                mode: FILE_MODE,
+                modified: 0,
+                why: Skip::Ignored,
+            },
             ("@", _) => State::Symlink { target: self.keep(value.as_bytes()).unwrap() },
             (":", _) => {
                 let mode = u32::from_str_radix(value, 8).unwrap();
@@ -266,8 +274,24 @@ impl Present for Story {
         path.name().starts_with(b"open")
     }
 
-    fn has_changed_since(&self, path: &LanePath, change: ChangeId) -> Result<bool> {
-        Ok(self.changes.iter().any(|other| other.path == *path && other.id >= change))
+    fn is_data(&self, path: &LanePath) -> bool {
+        self.state(path).is_data()
+    }
+
+    fn writer_of(&self, path: &LanePath) -> Option<String> {
+        self.may_be_open(path).then(|| "a server".into())
+    }
+
+    fn writer_of_deleted(&self, _: &LanePath) -> Option<String> {
+        None
+    }
+
+    fn are_alike(&self, _: &LanePath, _: State, _: State) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn holds_database(&self, _: State) -> bool {
+        false
     }
 
     fn in_store(&self, state: State) -> Result<State> {

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use super::{Message, Project, stopping};
 use crate::error::{Error, ErrorCode, Result};
-use crate::project::Worker;
+use crate::project::home_files::let_deletion_finish;
+use crate::project::{Worker, identity};
 use crate::store::{Need, Store};
 
 /// Chores wait this long after a job. An agent's hooks come in bursts, with a model's answer in between.
@@ -45,6 +46,7 @@ impl Runner {
                 Some(Message::Job(job)) => {
                     self.project.waiting_jobs.fetch_sub(1, Ordering::SeqCst);
                     self = job(self);
+                    (self.project.duties.after_job)(&self.project);
                     self.project.wakeups.note_end_of_job();
                     self.project.queued.fetch_sub(1, Ordering::SeqCst);
                     self.next_chore = None;
@@ -57,11 +59,7 @@ impl Runner {
                     self.project.readers.close();
                     self.worker.take_if(|worker| !worker.is_needed());
                 }
-                None if due == next_catch_up => {
-                    self.maintain(self.project.duties.catch_up);
-                    self.project.wakeups.note_end_of_job();
-                    self.plan_chores();
-                }
+                None if due == next_catch_up => self.catch_up(),
                 None => self.do_chore(),
             }
         }
@@ -73,22 +71,54 @@ impl Runner {
 
     /// Closes a store that has been removed or replaced. Returns whether it did.
     fn let_go_if_displaced(&mut self) -> bool {
-        let Some(worker) = self.worker.take_if(|worker| !worker.store().is_in_place()) else {
-            return false;
+        let (project, is_leased) = (&self.project, self.project.lease.is_held());
+        let is_displaced = |worker: &mut Worker| {
+            if is_leased && worker.store().is_in_place() {
+                return false;
+            }
+            let top = if is_leased { project.store.parent() } else { Some(project.home.root()) };
+            if let Some(top) = top.filter(|_| worker.home_files.may_be_deleted(worker.store())) {
+                let_deletion_finish(top);
+            }
+            !worker.store().is_in_place()
         };
-        let project = &self.project;
-        project.readers.keep_out(move || worker.store().let_go());
+        let Some(worker) = self.worker.take_if(is_displaced) else { return false };
+        let is_written_again = project.readers.keep_out(move || {
+            let is_deleted = !project.store.exists() || !project.lease.is_held();
+            let is_owed = is_deleted && worker.home_files.may_be_deleted(worker.store());
+            let written = is_owed.then(|| worker.home_files.write_again(worker.store()));
+            worker.store().let_go();
+            written.is_some_and(|it| it.inspect_err(|error| project.problems.report(error)).is_ok())
+        });
         self.next_chore = None;
         for flag in [&project.wants_changes, &project.has_active_run, &project.has_chores] {
             flag.store(false, Ordering::SeqCst);
         }
         project.companion.start_over();
-        project.problems.report(format!(
-            "{} was removed or replaced while it was open. Recording goes on there, and `turnback import` reads the agents' transcripts again.",
-            project.store.display()
-        ));
+        let store = project.store.display();
+        project.problems.report(match is_written_again {
+            true => format!("{store} was deleted while an agent's command ran, and has been written again."),
+            false => format!(
+                "{store} was removed or replaced while it was open. Recording goes on there, and `turnback import` reads the agents' transcripts again."
+            ),
+        });
         project.editors.announce(&project.store);
         true
+    }
+
+    /// Most of the time an agent is thinking, and then there is nothing to wake the feed for.
+    fn catch_up(&mut self) {
+        let revision = |runner: &Self| runner.worker.as_ref().map(|it| it.store().revision());
+        let (before, job) = (revision(self), self.project.duties.catch_up);
+        let done = self.attempt(|worker| worker.run_job(job));
+        (self.project.duties.after_job)(&self.project);
+        self.project.wakeups.note_end_of_job();
+        match done {
+            Ok(()) if revision(self) == before => return,
+            Ok(()) => self.project.companion.nudge(),
+            Err(error) => self.project.problems.report_once(error),
+        }
+        self.plan_chores();
     }
 
     fn plan_chores(&mut self) {
@@ -150,12 +180,18 @@ impl Runner {
         let watched = Arc::downgrade(project);
         let wake = move |news| watched.upgrade().iter().for_each(|it| it.note_changes(news));
         let mut worker = Worker::new(Arc::clone(&project.shared), store, Arc::new(wake))?;
+        worker.run_job(identity::follow_move)?;
         worker.run_job(project.duties.resume).unwrap_or_else(|it| project.problems.report(it));
         Ok(worker)
     }
 
-    /// One bug, or one failure, costs one job.
     pub fn with_worker<T>(&mut self, work: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+        // After a failure the feed would only fail in turn, and be nudged by that.
+        self.attempt(work).inspect(|_| self.project.companion.nudge())
+    }
+
+    /// One bug, or one failure, costs one job.
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
         let need = if self.worker.is_some() { Need::Recording } else { Need::Opening };
         self.project.reserve.make_room(need);
         let attempt = AssertUnwindSafe(|| {
@@ -173,10 +209,6 @@ impl Runner {
             self.worker = None;
             Err(Error::bug(&self.project.home.log()))
         });
-        // After a failure it would only fail in turn, and be nudged by that.
-        if result.is_ok() {
-            self.project.companion.nudge();
-        }
         result.map_err(|error| match error.code {
             ErrorCode::StoreDamaged => self.salvage(error),
             _ => error,

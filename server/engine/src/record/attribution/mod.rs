@@ -56,7 +56,9 @@ pub fn attribute(
         let age = if call.is_unfinished() { 0 } else { -call.id.0 };
         (Some(call.id) != circumstances.ending, age)
     });
-    let scene = Scene { candidates, working, automated, circumstances, witness, moment };
+    let has_waiting_call = calls.iter().any(|call| call.is(CallState::is_waiting));
+    let scene =
+        Scene { candidates, working, has_waiting_call, automated, circumstances, witness, moment };
     let (mut owning, mut lingering) = (BTreeSet::new(), BTreeSet::new());
     for difference in snapshot.differences {
         let evidence = scene.evidence(&difference);
@@ -180,6 +182,8 @@ impl<'a> Candidate<'a> {
 struct Scene<'a> {
     candidates: Vec<Candidate<'a>>,
     working: Vec<SessionId>,
+    /// It may have been let through unnoticed.
+    has_waiting_call: bool,
     /// An automation may have been writing until then.
     automated: Moment,
     circumstances: &'a Circumstances,
@@ -190,8 +194,9 @@ struct Scene<'a> {
 impl Scene<'_> {
     fn evidence(&self, difference: &Difference) -> Evidence<'_> {
         let written = self.circumstances.written.as_ref();
-        let restored =
-            written.filter(|(_, it)| it.get(&difference.path) == Some(&difference.after));
+        let restored = written.filter(|(_, all)| {
+            all.get(&difference.path).is_some_and(|it| self.is_result_of(difference, *it))
+        });
         let suspect = |it: &Candidate| self.reason(it, difference).map(|reason| it.suspect(reason));
         let suspects: Vec<_> = self.candidates.iter().filter_map(suspect).collect();
         // Looking for editors takes time, which most hooks need not spend.
@@ -203,10 +208,29 @@ impl Scene<'_> {
             restored_by: restored.map(|(operation, _)| *operation),
             save: self.witness.save(difference),
             editor: if is_settled { None } else { self.witness.editor_write(difference) },
+            is_everyday: !self.has_waiting_call
+                && (suspects.is_empty() || difference.after != State::Absent)
+                && self.is_of_data(difference),
             suspects,
             working: &self.working,
             ..Evidence::default()
         }
+    }
+
+    /// A protected file gets a new state with each write, and a database a new header.
+    fn is_result_of(&self, Difference { path, after, .. }: &Difference, written: State) -> bool {
+        let has_own_state = || {
+            written.is_protected() || after.is_protected() || self.witness.lane.is_database(path)
+        };
+        written.with_attributes(0) == after.with_attributes(0)
+            || (written.is_file() && after.is_file() && has_own_state())
+    }
+
+    fn is_of_data(&self, Difference { path, before, after, .. }: &Difference) -> bool {
+        let is_source = |state: &State| matches!(state, State::File { .. });
+        before.is_data()
+            || after.is_data()
+            || (!is_source(before) && !is_source(after) && self.witness.lane.is_among_data(path))
     }
 
     fn reason(&self, candidate: &Candidate, difference: &Difference) -> Option<Reason> {
@@ -215,7 +239,23 @@ impl Scene<'_> {
             let builds = candidate.footprint.as_ref().is_some_and(Matcher::builds);
             (builds && self.witness.lane.is_compiled(path)).then_some(Reason::MayWrite)
         };
-        let reason = candidate.reason(path, *before, *after, *linked).or_else(has_built)?;
+        // Tests have emptied many a database that they were never meant to touch.
+        let has_harmed_data = || {
+            let builds = candidate.footprint.as_ref().is_some_and(Matcher::builds);
+            (builds && (before.is_data() || after.is_data()) && before.is_file())
+                .then_some(Reason::MayHaveWritten)
+        };
+        let reason = candidate
+            .reason(path, *before, *after, *linked)
+            .or_else(has_built)
+            .or_else(has_harmed_data)?;
+        let is_rewritten_all_day = after.is_data()
+            && !path.is_outside()
+            && (path.is_in_busy_folder() || is_in_agents_folder(path))
+            && !path.is_named_like_a_database();
+        if is_rewritten_all_day && reason >= Reason::MayWrite {
+            return None;
+        }
         let call = candidate.call;
         let is_after =
             |end: Timestamp| time::now() > end && self.witness.latest_time(difference) > end;
@@ -243,6 +283,12 @@ impl Scene<'_> {
         let is_automated = reason == Reason::MayWrite && call.before < self.automated;
         Some(if is_late || is_automated { Reason::MayHaveWritten } else { reason })
     }
+}
+
+/// One that is named after an agent, which keeps its own state there.
+fn is_in_agents_folder(path: &LanePath) -> bool {
+    let is_agents = |name: &[u8]| crate::agent::all().iter().any(|it| it.name.as_bytes() == name);
+    path.ancestors().any(|folder| folder.name().strip_prefix(b".").is_some_and(is_agents))
 }
 
 fn join_group(store: &Store, calls: Vec<Checkpoint>) -> Result<()> {

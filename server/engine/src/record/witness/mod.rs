@@ -128,8 +128,8 @@ impl<'a> Witness<'a> {
             return is_aside.then_some(EditorWrite::Likely);
         }
         // A swap file also moves with its folder.
-        let is_new_text = matches!(after, State::File { .. })
-            && before.content() != after.content()
+        let is_new_text = after.is_file()
+            && (before.content(), before.copy()) != (after.content(), after.copy())
             && !matches!(origin, Origin::Renamed(_));
         if !is_new_text || has_swap_file {
             return is_new_text.then_some(EditorWrite::Likely);

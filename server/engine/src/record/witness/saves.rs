@@ -27,6 +27,8 @@ pub struct ReportedSave {
     pub arrived: Timestamp,
     /// What the editor wrote.
     content: ObjectId,
+    /// The file's time, if it held that. A protected file is known by this.
+    modified: Option<i64>,
 }
 
 impl ReportedSave {
@@ -46,11 +48,16 @@ impl ReportedSave {
             Some(typing) if typing.stat == Stat::at(file).ok() => Some(typing.since - TYPING_DELAY),
             Some(_) => return None,
         };
-        Some(Self { typed_since, arrived, content })
+        let modified = Stat::at(file).ok().filter(|_| matches).map(|stat| stat.modified);
+        Some(Self { typed_since, arrived, content, modified })
     }
 
     pub fn wrote(&self, state: State) -> bool {
-        matches!(state, State::File { content, .. } if content == self.content)
+        match state {
+            State::File { content, .. } => content == self.content,
+            State::Protected { modified, .. } => Some(modified) == self.modified,
+            _ => false,
+        }
     }
 }
 

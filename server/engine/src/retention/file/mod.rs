@@ -15,7 +15,7 @@ use self::conversations::{Pass, Text};
 use self::quotations::{Quotable, Scrubber, has_secret, readable};
 use crate::error::{Context, Result};
 use crate::project::Project;
-use crate::store::{Json, ObjectId, Removal, Store};
+use crate::store::{Json, ObjectId, Parts, Removal, Store};
 use crate::timeline::{
     Change, Checkpoint, CheckpointId, Edit, Effect, FORGOTTEN, Note, NoteBody, NoteId, Original,
     References,
@@ -54,18 +54,22 @@ impl<'a> Traces<'a> {
     /// It only reads.
     pub fn find(store: &Store, path: &'a LanePath) -> Result<(Self, ForgottenFile)> {
         let (mut forgotten, mut quotable) = (ForgottenFile::default(), Quotable::default());
-        let mut contents = HashSet::new();
+        let (mut contents, mut copied) = (HashSet::new(), HashSet::new());
         each_present(store, |_, present, state| {
             contents.extend(state.content().filter(|_| present.below(path).is_some()));
+            copied.extend(state.copy().filter(|_| present.below(path).is_some()));
         })?;
         let is_secret = |id: &ObjectId| store.get(*id).is_ok_and(|it| has_secret(&readable(&it)));
         let held_out: HashSet<_> = contents.iter().copied().filter(is_secret).collect();
-        (forgotten.is_present, forgotten.is_held_out) =
-            (!contents.is_empty(), !held_out.is_empty());
+        (forgotten.is_present, forgotten.is_held_out) = (
+            !contents.is_empty() || !copied.is_empty(),
+            !held_out.is_empty() || !copied.is_empty(),
+        );
 
         let mut related = HashSet::new();
         for change in Change::below(store, path)? {
             related.extend(change.owner.checkpoint());
+            copied.extend(change.before.copy().into_iter().chain(change.after.copy()));
             match &change.edit {
                 Some(edit) => texts_of(edit).into_iter().for_each(|text| quotable.add(text)),
                 None => contents
@@ -79,6 +83,13 @@ impl<'a> Traces<'a> {
             if let Some((_, shown)) = without_file(store, &note, path) {
                 showing_notes.push(note.id);
                 contents.extend(shown);
+            }
+        }
+        for copy in copied {
+            // A larger one is data, which no conversation quotes whole.
+            match store.parts(copy)?.as_ref().map(Parts::chunks) {
+                Some(&[only]) => drop(contents.insert(only)),
+                _ => forgotten.versions += 1,
             }
         }
         let mut telling = HashSet::new();
@@ -140,14 +151,15 @@ impl<'a> Traces<'a> {
 }
 
 fn hide(store: &Store, change: Change, stand_ins: &mut HashMap<ObjectId, ObjectId>) -> Result<()> {
-    let [before, after] = [change.before, change.after].map(|state| match state.content() {
-        _ if change.edit.is_some() => State::Skipped(Skip::Forgotten),
-        Some(id) => {
-            let made_up = || ObjectId::of(uuid::Uuid::new_v4().as_bytes());
-            state.with_content(*stand_ins.entry(id).or_insert_with(made_up))
-        }
-        None => state,
-    });
+    let [before, after] =
+        [change.before, change.after].map(|state| match state.content().or(state.copy()) {
+            _ if change.edit.is_some() => State::Skipped(Skip::Forgotten),
+            Some(id) => {
+                let made_up = || ObjectId::of(uuid::Uuid::new_v4().as_bytes());
+                state.with_content(*stand_ins.entry(id).or_insert_with(made_up))
+            }
+            None => state,
+        });
     Change { before, after, edit: None, ..change }.save(store)
 }
 

@@ -1,6 +1,7 @@
 //! Snapshots the present and plans a request. Nothing in the lane is written.
 
 mod beyond_snapshots;
+mod caches;
 mod goal;
 mod remarks;
 pub(super) mod transitions;
@@ -14,16 +15,19 @@ use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
 use self::goal::{Aim, Goal, calls_undone, new_head};
 pub use self::whose::others_affected;
-use super::leftovers::{self, FilePlan, Uncommitted, keep_merges_whole};
+use super::git::{self, GitPlan, Uncommitted};
 use crate::conversation::tabs;
 use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
-use crate::plan::{self, Choices, Disk, PathPlan, Selector, Steps};
+use crate::plan::{Choices, Disk, PathPlan, Selector, Step, Steps};
 use crate::project::{Place, Worker};
+use crate::protect;
 use crate::record::Circumstances;
-use crate::store::{Moment, Store};
+use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{Checkpoint, CheckpointId, Position, Timeline};
-use crate::workspace::{Depth, Lane, LaneId, LanePath, LaneRow, Skip, State, resolve, unspell};
+use crate::workspace::{
+    Depth, GitWrite, Lane, LaneId, LanePath, LaneRow, Skip, State, resolve, unspell,
+};
 
 /// A plan, with all that a person needs to judge it.
 pub struct Prepared {
@@ -35,6 +39,7 @@ pub struct Prepared {
     pub now: Moment,
     pub title: String,
     pub paths: Vec<PathPlan>,
+    pub git: GitPlan,
     pub gaps: Vec<Gap>,
     pub notes: Vec<String>,
     pub unsaved: BTreeSet<PathBuf>,
@@ -46,21 +51,24 @@ pub struct Prepared {
     pub landed: Option<(LaneId, Moment)>,
     /// The commit that it makes.
     pub reversal: Option<Reversal>,
+    /// The copies that it lacks, and that may still be made.
+    pub(super) missing: BTreeSet<ObjectId>,
 }
 
 impl Prepared {
-    /// Plans the paths, from the lane's snapshot at `now`. The rest is for the caller to fill in.
+    /// Plans from the lane's snapshot at `now`. The rest is for the caller to fill in.
     fn new(
         worker: &mut Worker,
         lane: LaneId,
         timeline: Timeline,
         now: Moment,
-        steps: &Steps,
-        choices: &Choices,
+        plan: impl FnOnce(&mut Disk) -> Result<(Vec<PathPlan>, GitPlan)>,
     ) -> Result<Self> {
-        let editors = worker.project.editors.clone();
+        let project = worker.project.clone();
         let (lane, store) = worker.lane_and_store(lane)?;
-        let paths = plan::plan(&Disk { lane, store }, steps, choices)?;
+        let mut disk = Disk::new(lane, store);
+        let ((paths, mut git), mut missing) = (plan(&mut disk)?, disk.missing.take());
+        missing.retain(|copy| project.uncopied.lock().get(*copy).is_some());
         let at_stake = paths.iter().filter(|plan| is_at_stake(plan));
         let at_stake: BTreeSet<_> = at_stake.map(|plan| plan.path.on_disk(lane.root())).collect();
         Ok(Self {
@@ -70,9 +78,11 @@ impl Prepared {
             now,
             title: String::new(),
             paths,
-            gaps: Vec::new(),
+            gaps: std::mem::take(&mut git.gaps),
+            git,
+            missing,
             notes: Vec::new(),
-            unsaved: editors.unsaved(|file| at_stake.contains(file)),
+            unsaved: project.editors.unsaved(|file| at_stake.contains(file)),
             head: None,
             redoes: None,
             landed: None,
@@ -88,33 +98,59 @@ impl Prepared {
         self.listed().filter(|plan| plan.verdict.writes())
     }
 
+    pub fn is_effective(&self) -> bool {
+        self.head.is_some()
+            || self.reversal.is_some()
+            || self.writes().next().is_some()
+            || !self.git.writes.is_empty()
+    }
+
     pub fn is_partial(&self) -> bool {
-        !self.gaps.is_empty() || self.paths.iter().any(PathPlan::is_partial)
+        !self.gaps.is_empty()
+            || self.git.is_partial()
+            || self.paths.iter().any(PathPlan::is_partial)
     }
 }
 
 pub fn preview(place: &Place, request: &GoBack) -> Result<Prepared> {
     match transitions::find(place, request)? {
         Some((found, reversal)) => transitions::preview(place, &found, reversal, request),
-        None => with_plan(place, request, |_, plan| Ok(plan)),
+        None => with_plan(place, request, None, |_, plan| Ok(plan)),
     }
 }
 
 /// For the forms that need only the store. `then` runs once, in the job that has made the plan.
+///
+/// What takes long is done between the jobs, and the plan is made again: asking git, copying files,
+/// and for the plan with the `confirmed` id, getting its repositories ready.
 pub(super) fn with_plan<T>(
     place: &Place,
     request: &GoBack,
+    mut confirmed: Option<&str>,
     then: impl Fn(&mut Worker, Prepared) -> Result<T>,
 ) -> Result<T> {
-    let mut uncommitted = Uncommitted::default();
+    /// A file that a program keeps writing is never copied as a snapshot saw it.
+    const MAX_ROUNDS_OF_COPIES: usize = 3;
+    let (project, mut uncommitted, mut rounds) = (&place.project, Uncommitted::default(), 0);
     loop {
-        let result = place.project.run_recorded(|worker| {
-            let plan = plan_in_job(worker, &place.root, request, &uncommitted)?;
-            if uncommitted.is_known() { then(worker, plan).map(Some) } else { Ok(None) }
+        let result = project.run_recorded(|worker| {
+            let mut plan = plan_in_job(worker, &place.root, request, &uncommitted)?;
+            plan.missing.retain(|_| rounds < MAX_ROUNDS_OF_COPIES);
+            let is_git_ready = plan.git.writes.is_empty() || confirmed != Some(&plan.id);
+            let is_ready = uncommitted.is_known() && plan.missing.is_empty() && is_git_ready;
+            if is_ready { then(worker, plan).map(Ok) } else { Ok(Err(plan)) }
         })?;
-        match result {
-            Some(result) => return Ok(result),
-            None => uncommitted.ask_git(),
+        let plan = match result {
+            Ok(result) => return Ok(result),
+            Err(plan) => plan,
+        };
+        uncommitted.ask_git();
+        if !plan.missing.is_empty() {
+            rounds += 1;
+            protect::copy_now(project, &Vec::from_iter(plan.missing))?;
+        } else if confirmed.take_if(|id| *id == plan.id).is_some() {
+            protect::update_mirrors(project);
+            GitWrite::prepare(&plan.git.writes, &plan.lane.root, &project.mirrors())?;
         }
     }
 }
@@ -137,13 +173,21 @@ fn plan_in_job(
 
     // The snapshots may have added to what the calls in the background have done.
     let calls = calls_undone(worker.store(), &aim)?;
-    if request.form != Form::Exact && !matches!(aim.goal, Goal::Redo(_)) {
-        keep_merges_whole(worker.store(), lane, &calls, &mut steps)?;
-    }
-    beyond_snapshots::keep_only_copies(&mut steps, &calls);
+    beyond_snapshots::drop_move_of_project(worker.lane(lane)?, &mut steps);
+    beyond_snapshots::keep_only_copies(worker.store(), &mut steps, &calls)?;
+    beyond_snapshots::free_commands_outside(worker.store(), &mut steps)?;
     let choices = choices(worker.lane(lane)?, &steps, request)?;
-    let mut plan = Prepared::new(worker, lane, venue.timeline, now, &steps, &choices)?;
-
+    let scope = git::Scope {
+        calls: calls.iter().filter(|call| call.lane == lane && has_files).collect(),
+        choices: &choices,
+        has_holds: request.form != Form::Exact && !matches!(aim.goal, Goal::Redo(_)),
+        uncommitted,
+        folder: resolve(&unspell(&request.folder)),
+    };
+    let mut plan = Prepared::new(worker, lane, venue.timeline, now, |disk| {
+        git::plan(disk, &scope, steps.clone())
+    })?;
+    let cures = caches::name_cures(&plan.lane.root, &mut plan.paths);
     let store = worker.store();
     if has_files {
         if request.form != Form::Exact {
@@ -151,15 +195,20 @@ fn plan_in_job(
         }
         plan.gaps.extend(remarks::failed_edits(store, &plan.paths)?);
         plan.gaps.extend(remarks::lost_changes(store, &aim)?);
-        plan.gaps.extend(beyond_snapshots::gaps(worker, &calls, &choices, &steps)?);
-        let folder = resolve(&unspell(&request.folder));
-        let files = FilePlan { lane, paths: &plan.paths, choices: &choices, folder, uncommitted };
-        plan.gaps.extend(leftovers::of_plan(store, &calls, &files)?);
+        plan.gaps.extend(beyond_snapshots::gaps(
+            worker,
+            &plan.lane.root,
+            &calls,
+            &choices,
+            &steps,
+        )?);
     }
+
     plan.title = remarks::title(&aim);
     plan.notes = whose::notes(store, lane, &aim)?;
     plan.notes.extend(venue.notes);
-    plan.notes.extend(remarks::notes(store, lane, &aim, &calls, &steps)?);
+    plan.notes.extend(remarks::notes(store, &plan, &aim, &calls, &steps)?);
+    plan.notes.extend(cures);
     plan.notes.extend(beyond_snapshots::notes(worker, &calls));
     if request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy {
         plan.head = new_head(store, &aim)?;
@@ -179,6 +228,12 @@ fn snapshot_planned(
     form: Form,
     select: impl Fn(&Store) -> Result<Steps>,
 ) -> Result<(Moment, Steps)> {
+    if let Some(folder) = worker.lane(lane)?.moved_to() {
+        return Err(Error::not_found(
+            format!("The project has been moved to {}", folder.display()),
+            "Go back from there, or move it back first. Its history follows it.",
+        ));
+    }
     worker.snapshot(lane, if form == Form::Exact { Depth::Full } else { Depth::Watched })?;
     let (mut steps, revision) = (select(worker.store())?, worker.store().revision());
     // The watcher is not trusted with the paths that may be written, and some may be ignored by now.
@@ -186,6 +241,12 @@ fn snapshot_planned(
     let mut planned: BTreeSet<_> = planned.map(|(path, _)| path.clone()).collect();
     // A mere preview must not store a forgotten file again.
     let present = worker.lane(lane)?;
+    // A protected file is looked at too, but not captured.
+    let is_protected =
+        |step: &Step| step.to.is_protected() || step.from.is_some_and(State::is_protected);
+    for (path, _) in steps.iter().filter(|(_, own)| own.steps.iter().any(is_protected)) {
+        present.follow(path.clone());
+    }
     planned.retain(|path| present.state(path) != State::Skipped(Skip::Forgotten));
     let now = worker.snapshot_with(lane, Depth::Watched, planned, &Circumstances::default())?;
     worker.keep_so_far()?;
@@ -204,6 +265,7 @@ fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {
         let selector = Selector::new([name(path)]);
         if lane.root().join(unspell(path)).symlink_metadata().is_err()
             && lane.state(&name(path)).skip().is_none()
+            && !name(path).is_in_git()
             && !steps.contains_key(&name(path))
             && !steps.keys().any(|step| selector.covers(step))
         {
@@ -219,6 +281,7 @@ fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {
         exclude: selector(&request.exclude),
         include: selector(&request.include),
         overwrite: selector(&request.overwrite),
+        keeps_git: request.keep_git,
     })
 }
 
@@ -229,11 +292,14 @@ fn is_at_stake(plan: &PathPlan) -> bool {
 
 /// A kept file may go on changing, as a log does, without making the preview stale.
 fn digest(prepared: &Prepared) -> String {
-    let Prepared { title, lane, head, paths, .. } = prepared;
+    let Prepared { title, lane, head, paths, git, .. } = prepared;
     let mut hasher = blake3::Hasher::new();
-    hasher.update(format!("{title} {:?} {head:?}", lane.id).as_bytes());
+    hasher.update(format!("{title} {:?} {head:?} {:?}", lane.id, git.writes).as_bytes());
     for PathPlan { path, verdict, now, wanted, .. } in paths.iter().filter(|it| is_at_stake(it)) {
-        hasher.update(format!("{:?}", (path, verdict, now, wanted)).as_bytes());
+        let is_in_flux = *verdict == Verdict::Conflict && now.is_protected();
+        hasher.update(
+            format!("{:?}", (path, verdict, (!is_in_flux).then_some(now), wanted)).as_bytes(),
+        );
     }
     hasher.finalize().to_hex()[..16].to_owned()
 }

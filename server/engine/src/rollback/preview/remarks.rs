@@ -2,12 +2,13 @@
 
 use turnback_protocol::{EventType, Form, Gap};
 
+use super::Prepared;
 use super::goal::{Aim, Goal, lanes_changed};
 use crate::error::Result;
 use crate::plan::{PathPlan, Steps};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Note};
-use crate::workspace::{LaneId, LaneRow};
+use crate::workspace::LaneRow;
 
 pub fn title(Aim { request, target, goal }: &Aim) -> String {
     let side = match target.checkpoint {
@@ -42,21 +43,24 @@ pub fn failed_edits(store: &Store, paths: &[PathPlan]) -> Result<Vec<Gap>> {
 
 pub fn notes(
     store: &Store,
-    lane: LaneId,
+    plan: &Prepared,
     Aim { target, goal, .. }: &Aim,
     calls: &[Checkpoint],
     steps: &Steps,
 ) -> Result<Vec<String>> {
-    let mut notes = Vec::new();
+    let (mut notes, lane) = (Vec::new(), plan.lane.id);
     let start = target.point(true).moment;
-    if let Some(then) = LaneRow::head_at(store, lane, start)?
+    if plan.git.writes.is_empty()
+        && let Some(then) = LaneRow::head_at(store, lane, start)?
         && let Some(now) = LaneRow::head_at(store, lane, Moment::END)?.filter(|now| *now != then)
     {
         notes.push(format!(
             "Git's HEAD has since moved from {then} to {now}. Going back does not move it."
         ));
     }
-    if steps.values().any(|steps| steps.is_switched_away()) {
+    let is_switched_away =
+        |it: &PathPlan| it.is_held && steps.get(&it.path).is_some_and(|it| it.is_switched_away());
+    if plan.paths.iter().any(is_switched_away) {
         let changes = Change::between(store, lane, start, Moment::END)?;
         let left = match changes.iter().find(|change| change.owner.is_switch()) {
             Some(switch) => LaneRow::head_at(store, lane, switch.at.previous())?,
@@ -78,6 +82,9 @@ pub fn notes(
         && target.checkpoint.as_ref().is_some_and(|checkpoint| checkpoint.by_subagent)
     {
         notes.push("A conversation cannot resume inside a subagent, so it goes back to before the subagent's start.".into());
+    }
+    for call in calls.iter().filter(|call| call.deletes_unknown_paths()) {
+        notes.push(format!("{}: {}.", call.label(), Checkpoint::UNKNOWN_PATHS));
     }
     if target.timeline.session.agent.is_empty() && steps.is_empty() {
         notes.push("No agent has worked in this session. To undo your own changes, restore everything (--exact).".into());

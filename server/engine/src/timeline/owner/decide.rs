@@ -17,6 +17,9 @@ pub struct Evidence<'a> {
     pub git: Option<GitShare>,
     pub save: Option<Save>,
     pub editor: Option<EditorWrite>,
+    /// It is the kind of change that the person's own programs make all day, such as a server's
+    /// write to its database.
+    pub is_everyday: bool,
     /// The calls that may have written it. Of equals, the first is taken.
     pub suspects: Vec<Suspect>,
     /// The sessions that may be changing files.
@@ -108,7 +111,7 @@ pub fn decide(evidence: &Evidence) -> Owner {
         (Some(Reason::FileTool), _) => one_of(evidence, Reason::FileTool),
         (_, Some(Save::Intact)) => Owner::Person,
         (_, Some(Save::Mixed)) => doubt(Owner::Uncertain),
-        (None | Some(Reason::Lingers), None) if by_editor => Owner::Person,
+        (None | Some(Reason::Lingers), None) if by_editor || evidence.is_everyday => Owner::Person,
         (Some(_), None) if by_editor => doubt(Owner::Uncertain),
         (Some(reason @ (Reason::Names | Reason::Formatter | Reason::MayWrite)), None) => {
             one_of(evidence, reason)
@@ -163,6 +166,7 @@ mod tests {
             git: shares.iter().find(|(word, _)| facts.contains(word)).map(|(_, share)| *share),
             save: saves.iter().find(|(word, _)| facts.contains(word)).map(|(_, save)| *save),
             editor: signs.iter().find(|(word, _)| facts.contains(word)).map(|(_, signs)| *signs),
+            is_everyday: facts.contains("everyday"),
             suspects: suspects.iter().enumerate().map(suspect).collect(),
             working: if facts.contains("idle") { &[] } else { &[SessionId(1)] },
         });
@@ -198,6 +202,14 @@ mod tests {
         check("", &[(Names, 1)], "Call 0 s1");
         check("", &[(MayWrite, 1)], "Call 0 s1");
         check("", &[(Names, 2), (MayWrite, 1), (MayWrite, 3)], "Call 0 s2");
+    }
+
+    #[test]
+    fn a_servers_write_to_its_data_is_the_persons_unless_a_command_may_have_made_it() {
+        check("everyday", &[], "Person");
+        check("everyday", &[(Lingers, 1)], "Person");
+        check("everyday", &[(MayHaveWritten, 1)], "Uncertain s1");
+        check("everyday", &[(MayWrite, 1)], "Call 0 s1");
     }
 
     #[test]

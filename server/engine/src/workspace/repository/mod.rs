@@ -2,29 +2,44 @@
 //! that costs a few stats.
 
 mod change;
+mod copying;
+mod files;
+mod mirrors;
+mod restore;
+mod stamps;
+mod writes;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use turnback_platform::stat::{Stat, nanoseconds};
+use turnback_platform::stat::Stat;
 
-pub use self::change::{MovedBy, ReferenceMove, RepositoryChange};
+pub use self::change::{IndexChange, MovedBy, ReferenceMove, RepositoryChange, differences};
+pub use self::copying::Effort;
+pub use self::files::{is_followed_in_git, is_of_unfinished_work};
+pub use self::mirrors::{Mirrors, Original};
+pub(super) use self::restore::GitWriter;
+use self::stamps::Stamps;
+pub use self::writes::GitWrite;
 use super::commits::commit_id;
 use super::git::{GitCause, Span, stash_spans};
-use super::location::{git_folder, open_repository, shared_folder};
-use super::references::{self, BRANCHES, TAGS};
+use super::location::{git_folder, open_repository};
+use super::references::{self, FOLLOWED};
 use super::{
-    GitMove, Head, HeadMove, LaneId, LanePath, References, Staged, StagedPaths, Unfinished, reflog,
-    staged,
+    Commits, GitMove, Head, HeadMove, LaneId, LanePath, References, Staged, StagedPaths, State,
+    Unfinished, reflog, resolve, staged,
 };
 use crate::error::Result;
 use crate::store::{Json, Store};
 
 /// How long git is given to finish a move of HEAD that it has already logged.
 const MOVE_PATIENCE: Duration = Duration::from_millis(200);
+
+/// See [`Stat::identity`].
+pub type Identity = (u64, i64);
 
 /// Where one repository in the lane stood at the last snapshot. Stored as JSON.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -35,14 +50,23 @@ pub struct Repository {
     /// Oldest first.
     pub stashes: Vec<String>,
     pub unfinished: Option<Unfinished>,
-    /// Its branches and tags, if they could be read.
+    /// Its branches, tags and notes, if they could be read.
     pub references: Option<References>,
     /// If the index could be read.
     pub staged: Option<StagedPaths>,
     /// The folders of its linked worktrees, once they have been read.
     pub worktrees: Option<BTreeSet<String>>,
-    /// The commit that HEAD was last at, while it is at none. `rm -rf .git` may take the branches first.
-    left_commit: Option<String>,
+    /// Its configuration, its hooks and the files of what is unfinished, once they have been read.
+    pub files: Option<BTreeMap<String, State>>,
+    pub stash_titles: BTreeMap<String, String>,
+    /// The folder that has its objects, with the identity of those. `None` while it is gone or broken.
+    shared: Option<(LanePath, Identity)>,
+    /// The identity of the last one that went. It may only have been moved aside.
+    lost: Option<Identity>,
+    /// Git's records of its linked worktrees, by their names.
+    records: BTreeMap<String, Identity>,
+    /// The text of its `.git`, if that is a file.
+    link: Option<String>,
     /// How much of HEAD's log has been read.
     reflog_length: u64,
     /// The commit that is being brought in, while git waits for conflicts to be resolved.
@@ -71,47 +95,58 @@ impl Repository {
         Ok(store.value::<Json<_>>("SELECT repositories FROM lanes WHERE id = ?", [lane])?.0)
     }
 
-    /// The same as they are on disk now. Nothing is recorded.
-    pub fn all_now(store: &Store, lane: LaneId, root: &Path) -> Result<Vec<Self>> {
-        let mut all = Self::stored(store, lane)?;
-        all.iter_mut().for_each(|it| it.refresh(root, &mut GitNews::default()));
-        Ok(all)
+    /// As it is now, for one that no lane follows. `None` if it is not whole.
+    pub fn at(top: LanePath, folder: &Path, store: &Store) -> Result<Option<Self>> {
+        let Some(opened) = git_folder(folder).and_then(|git| open_whole(&git)) else {
+            return Ok(None);
+        };
+        Self::new(top).read(&opened, Path::new(""), store, 0, Stamps::default()).map(Some)
+    }
+
+    pub fn is_there(&self) -> bool {
+        self.shared.is_some()
+    }
+
+    pub fn original(&self, root: &Path) -> Option<Original> {
+        let (folder, identity) = self.shared.as_ref()?;
+        Some(Original { folder: folder.on_disk(root), identity: *identity })
     }
 
     /// Catches up, and adds what git has done since the last time.
-    pub(super) fn refresh(&mut self, root: &Path, news: &mut GitNews) {
-        let Some(git) = git_folder(&self.top.on_disk(root)) else { return };
-        let mut stamps = Stamps::of(&git, &self.stamps.folders);
-        if self.stamps.are_trusted && stamps == self.stamps {
-            return;
+    pub(super) fn refresh(
+        &mut self,
+        root: &Path,
+        store: &Store,
+        mirrors: &Mirrors,
+        news: &mut GitNews,
+    ) -> Result<()> {
+        let git = git_folder(&self.top.on_disk(root));
+        let Some(git) = git else {
+            news.is_stale |= self.is_there();
+            self.note_losses(root, None, mirrors, news);
+            return Ok(());
+        };
+        let stamps = self.stamps.again(&git);
+        if self.stamps.are_trusted && stamps == self.stamps && self.files.is_some() {
+            return Ok(());
         }
         news.is_stale = true;
-        let has_logged = stamps.files.first() != self.stamps.files.first();
-        let is_settled =
-            is_head_settled(&git, if has_logged { MOVE_PATIENCE } else { Duration::ZERO });
-        stamps = Stamps::of(&git, &reference_folders(&git));
+        let patience =
+            if stamps.has_logged_since(&self.stamps) { MOVE_PATIENCE } else { Duration::ZERO };
+        let is_settled = is_head_settled(&git, patience);
+        let mut stamps = Stamps::of(&git);
         // The end of a move changes no stamp, so the next snapshot must look again.
         stamps.are_trusted &= is_settled;
-
-        let opened = open_repository(&git);
-        let is_kept = |commit: &String| {
-            opened.as_ref().zip(commit_id(commit)).is_some_and(|(it, id)| it.has_object(id))
-        };
-        let last = self.head.commit.clone().or(self.left_commit.take());
-        let lost = last.clone().filter(|commit| !is_kept(commit));
-        let is_lost = lost.is_some();
-        news.changes
-            .extend(lost.map(|commit| (self.top.clone(), RepositoryChange::Lost { commit })));
+        let opened = open_whole(&git);
+        self.note_losses(root, opened.as_ref(), mirrors, news);
         let Some(repository) = opened else {
-            *self = Self { stamps, ..Self::new(self.top.clone()) };
-            return;
+            (self.stamps, self.files) = (stamps, Some(BTreeMap::new()));
+            return Ok(());
         };
+
         let (mut entries, length) =
             reflog::of_head(&git, self.head.commit.as_ref().map(|_| self.reflog_length));
-        let mut now = self.read(&repository, length, stamps);
-        if now.head.commit.is_none() && !is_lost {
-            now.left_commit = last;
-        }
+        let mut now = self.read(&repository, root, store, length, stamps)?;
         // HEAD may have moved on since its log was read. The next look could not tell how.
         if entries.last().is_some_and(|last| Some(&last.to) != now.head.commit.as_ref()) {
             let (later, length) = reflog::of_head(&git, Some(length));
@@ -119,36 +154,113 @@ impl Repository {
             now.reflog_length = length;
         }
         let then = std::mem::replace(self, now);
+        if then.lost.is_some() && then.lost == self.shared.as_ref().map(|(_, identity)| *identity) {
+            return Ok(());
+        }
         let changes = change::between(&repository, &then, self);
         news.changes.extend(changes.into_iter().map(|change| (self.top.clone(), change)));
         // Without the old commit, every file would seem to have come from git.
-        if is_lost {
-            return;
+        if then.head.commit.as_ref().is_none_or(|old| Commits::of(&repository).has(old)) {
+            let spans = self.spans(&repository, &then, &entries).into_iter();
+            news.moves.extend(spans.map(|span| GitMove::new(&self.top, &repository, span)));
         }
-        let spans = self.spans(&repository, &then, &entries).into_iter();
-        news.moves.extend(spans.map(|span| GitMove::new(&self.top, &repository, span)));
+        Ok(())
     }
 
-    fn read(&self, repository: &gix::Repository, reflog_length: u64, stamps: Stamps) -> Self {
-        let git = repository.git_dir();
+    /// Keeps the mirror of what has gone. `opened` is the whole repository that is at its top now.
+    fn note_losses(
+        &mut self,
+        root: &Path,
+        opened: Option<&gix::Repository>,
+        mirrors: &Mirrors,
+        news: &mut GitNews,
+    ) {
+        let Some(original) = self.original(root) else { return };
+        let mut tell = |change| news.changes.push((self.top.clone(), change));
+        let kept = |folder: &Path, identity| {
+            let (path, before) =
+                (name_in(root, folder), mirrors.keep_lost(&original, folder, identity));
+            before.is_some().then_some(RepositoryChange::Folder {
+                path,
+                identity: Some(identity),
+                before,
+                after: None,
+            })
+        };
+        let is_same = |it: &gix::Repository| {
+            Original::identity_at(it.common_dir()) == Some(original.identity)
+        };
+        let is_here = opened.is_some_and(is_same);
+        let is_lost = !is_here && !open_whole(&original.folder).is_some_and(|it| is_same(&it));
+        if is_lost {
+            let commit = self.head.commit.clone();
+            let change = kept(&original.folder, original.identity);
+            change
+                .or(commit.map(|commit| RepositoryChange::Lost { commit }))
+                .into_iter()
+                .for_each(&mut tell);
+        } else {
+            let records = self
+                .records
+                .iter()
+                .map(|(name, it)| (original.folder.join("worktrees").join(name), *it));
+            records
+                .filter(|(folder, _)| !folder.exists())
+                .filter_map(|(folder, it)| kept(&folder, it))
+                .for_each(&mut tell);
+        }
+        if self.link.is_some() && !self.top.on_disk(root).join(".git").exists() {
+            tell(RepositoryChange::Link { before: self.link.clone(), after: None });
+        }
+        if !is_here {
+            // All that one in its place comes to have is news.
+            let (references, lost) = (is_lost.then(References::new), Some(original.identity));
+            *self = Self { references, lost, ..Self::new(self.top.clone()) };
+        }
+    }
+
+    fn read(
+        &self,
+        repository: &gix::Repository,
+        root: &Path,
+        store: &Store,
+        reflog_length: u64,
+        stamps: Stamps,
+    ) -> Result<Self> {
+        let (git, shared) = (repository.git_dir(), resolve(repository.common_dir()));
         let (head, unfinished) = (Head::of(repository), Unfinished::of(git));
         let is_index_as_it_was = head == self.head && stamps.index == self.stamps.index;
         let known = self.staged.clone().filter(|_| is_index_as_it_was);
         let commit = head.commit.as_deref().and_then(commit_id);
         let staged = known.or_else(|| staged::read(repository, commit));
-        Self {
+        let stashes = reflog::of_reference(git, "refs/stash");
+        let records = fs::read_dir(shared.join("worktrees")).into_iter().flatten().flatten();
+        let record = |it: fs::DirEntry| {
+            Some((it.file_name().into_string().ok()?, Stat::at(&it.path()).ok()?.identity()))
+        };
+        Ok(Self {
             top: self.top.clone(),
-            stashes: reflog::of_reference(git, "refs/stash").into_iter().map(|it| it.to).collect(),
-            references: references::list(repository, &[BRANCHES, TAGS]),
+            stashes: stashes.iter().map(|it| it.to.clone()).collect(),
+            stash_titles: stashes.into_iter().map(|it| (it.to, it.message)).collect(),
+            references: references::list(repository, &FOLLOWED),
             worktrees: Some(references::linked_worktrees(git)),
             incoming: unfinished.as_ref().and_then(|unfinished| unfinished.incoming(git)),
+            files: Some(files::read(git, store, self.files.as_ref())?),
+            shared: Original::identity_at(&shared)
+                .map(|identity| (name_in(root, &shared), identity)),
+            lost: None,
+            records: records.filter_map(record).collect(),
+            link: fs::read_to_string(self.top.on_disk(root).join(".git")).ok(),
             head,
             unfinished,
             staged,
-            left_commit: None,
             reflog_length,
             stamps,
-        }
+        })
+    }
+
+    pub fn title_of(&self, stash: &str) -> String {
+        self.stash_titles.get(stash).cloned().unwrap_or_default()
     }
 
     /// `path` is from the repository's top.
@@ -216,53 +328,13 @@ fn is_head_settled(git: &Path, patience: Duration) -> bool {
     true
 }
 
-/// What the file system says of the files that git rewrites when a repository changes.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct Stamps {
-    index: Option<Stat>,
-    /// HEAD's log comes first.
-    files: Vec<Option<Stat>>,
-    /// The folders that hold branches and tags, below the shared folder.
-    folders: Vec<PathBuf>,
-    /// When each was last changed. Git writes a reference by renaming it into its folder.
-    times: Vec<Option<i64>>,
-    /// A later change is sure to alter one of them.
-    are_trusted: bool,
+/// `None` also for one that lacks the commit that it is at.
+fn open_whole(git: &Path) -> Option<gix::Repository> {
+    let repository = open_repository(git)?;
+    let commit = repository.head().ok().and_then(|head| head.id()).map(gix::Id::detach);
+    commit.is_none_or(|id| repository.has_object(id)).then_some(repository)
 }
 
-impl Stamps {
-    fn of(git: &Path, folders: &[PathBuf]) -> Self {
-        let (shared, now) = (shared_folder(git), SystemTime::now());
-        let stat = |path: PathBuf| Stat::of_target(&path).ok();
-        let own =
-            ["logs/HEAD", "HEAD", "reftable/tables.list"].into_iter().chain(Unfinished::SIGNS);
-        let common =
-            ["logs/refs/stash", "packed-refs", "reftable/tables.list", "objects", "worktrees"];
-        let files = own.map(|name| git.join(name)).chain(common.map(|name| shared.join(name)));
-        let time =
-            |folder| Some(nanoseconds(fs::metadata(shared.join(folder)).ok()?.modified().ok()?));
-        let times: Vec<_> = folders.iter().map(time).collect();
-        let is_fresh = |&changed: &i64| Stat { changed, ..Stat::default() }.is_fresh_at(now);
-        Self {
-            index: stat(git.join("index")),
-            files: files.map(stat).collect(),
-            folders: folders.to_vec(),
-            are_trusted: !times.iter().flatten().any(is_fresh),
-            times,
-        }
-    }
-}
-
-fn reference_folders(git: &Path) -> Vec<PathBuf> {
-    let shared = shared_folder(git);
-    let (mut folders, mut next) = (Vec::from([BRANCHES, TAGS].map(PathBuf::from)), 0);
-    while let Some(folder) = folders.get(next).cloned() {
-        let entries = fs::read_dir(shared.join(&folder)).into_iter().flatten().flatten();
-        let inner = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        let inner = inner.filter_map(|entry| entry.file_name().into_string().ok());
-        folders.extend(inner.map(|name| folder.join(name)));
-        next += 1;
-    }
-    folders
+fn name_in(root: &Path, folder: &Path) -> LanePath {
+    LanePath::new(folder.strip_prefix(root).unwrap_or(folder))
 }

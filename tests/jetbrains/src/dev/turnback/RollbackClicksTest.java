@@ -76,6 +76,39 @@ public final class RollbackClicksTest {
   }
 
   @Test
+  public void theReviewHasRowsForIgnoredFilesADatabaseAndABranch() {
+    var sql = "python3 -c 'import sqlite3; sqlite3.connect(\"dev.db\").execute(\"%s\")'";
+    sandbox.write(".gitignore", "uploads/\n*.db\nnode_modules/\n");
+    sandbox.commit();
+    sandbox.shell(
+        "echo 25 >rate; git add rate; git commit -qm rate; mkdir uploads node_modules;"
+            + " echo cat >uploads/cat.jpg; "
+            + sql.formatted("create table orders(item)"));
+    Supplier<String> look = () -> sandbox.shell("git log; cksum rate dev.db uploads/*");
+    var before = look.get();
+    new Agent(sandbox)
+        .prompt("Start from a clean slate")
+        .shell("git clean -fdx -e dev.db -e node_modules")
+        .shell(sql.formatted("drop table orders"))
+        .shell("git reset --hard HEAD~1")
+        .stop("All clean.");
+    ide.open();
+    choose("Run 1", "Roll Back to Before This");
+    row("[x] dev.db");
+    row("[x] cat.jpg");
+    shoot("beyond-git");
+    tickRow("[x] main goes back from");
+    tickRow("[ ] main goes back from");
+    row("[x] main goes back from");
+    press("Roll Back");
+
+    ide.notification("1 item in git restored");
+    assertEquals(before, look.get());
+    ide.showTab("Status");
+    row("Not protected: node_modules");
+  }
+
+  @Test
   public void anUnsavedDocumentIsSavedAfterAskingAndCancelWritesNothing() {
     Agent.afterTwoRuns(sandbox);
     ide.open();

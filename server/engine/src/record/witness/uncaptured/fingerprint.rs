@@ -81,6 +81,11 @@ impl<'a> CallTimes<'a> {
         around.map(|(_, to)| *to)
     }
 
+    /// Whether the file was made, or last written, by one of them.
+    pub fn has_made(&self, stat: Stat) -> bool {
+        self.is_in_a_call(stat.born) || self.is_in_earlier_call(stat.changed)
+    }
+
     fn is_in_a_call(&self, nanoseconds: i64) -> bool {
         self.ends_around(nanoseconds).next().is_some()
     }

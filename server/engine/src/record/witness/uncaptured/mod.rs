@@ -5,19 +5,19 @@ mod fingerprint;
 mod hidden;
 
 use std::collections::BTreeSet;
-use std::fs::DirEntry;
+
 use std::path::{Path, PathBuf};
 
-use glob::Pattern;
 use turnback_platform::stat::Stat;
 
-use self::fingerprint::{CallTimes, fingerprint, is_temporary_folder};
+pub use self::fingerprint::CallTimes;
+use self::fingerprint::{fingerprint, is_temporary_folder};
 pub use self::hidden::HiddenData;
 use crate::error::Result;
 use crate::project::Shared;
 use crate::shell::{Action, Reach, Target};
 use crate::store::{Clock, Store};
-use crate::timeline::{AS_IN_A_SHELL, Checkpoint, Fingerprint, Loss, Uncaptured};
+use crate::timeline::{Checkpoint, Fingerprint, Loss, Uncaptured};
 use crate::workspace::{Lane, LanePath, LaneRow, Skip, State, resolve, unspell};
 
 /// How many of the paths that one glob matches are followed one by one. Past that, their folder is.
@@ -29,16 +29,17 @@ const MAX_MENTIONS: usize = 4;
 /// The system's own files, which lines mention often and an agent has no right to change.
 const SYSTEM_FOLDERS: &[&str] = &["/bin", "/dev", "/lib", "/nix", "/proc", "/run", "/sys", "/usr"];
 
-/// For a command that has not yet run.
+/// For a command that has not yet run. The snapshots hold all that its `followed` targets stand for.
 pub fn note(
     project: &Shared,
     store: &Store,
     lane: &Lane,
     call: &Checkpoint,
     reach: &Reach,
+    followed: &[Target],
 ) -> Result<Vec<Uncaptured>> {
     let mut named = BTreeSet::new();
-    for target in &reach.targets {
+    for target in reach.targets.iter().filter(|target| !followed.contains(target)) {
         // No install undoes an edit by hand in a dependency.
         let is_patch = |path: &LanePath| {
             target.action == Action::Write
@@ -63,7 +64,12 @@ pub fn note(
         return Ok(Vec::new());
     }
     let calls = CallTimes::of(store, &project.clock, call.session)?;
-    let noted = named.union(&possible).filter_map(|path| {
+    let is_followed = |path: &LanePath| {
+        let mut tops =
+            followed.iter().filter(|it| !it.is_glob).flat_map(|it| it.paths(1)).flatten();
+        tops.any(|top| path.on_disk(lane.root()).starts_with(top))
+    };
+    let noted = named.union(&possible).filter(|path| !is_followed(path)).filter_map(|path| {
         let before = fingerprint(&path.on_disk(lane.root()), lane.root(), &calls)?;
         let tells_nothing = before == Fingerprint::TooLarge && !named.contains(path);
         (!tells_nothing).then(|| Uncaptured { path: path.to_string(), before, loss: None })
@@ -80,7 +86,7 @@ fn hidden_data(project: &Shared, lane: &Lane, call: &Checkpoint) -> HiddenData {
 }
 
 /// Those of `paths` that lie outside the lane, and are the person's own.
-fn elsewhere<'a>(
+pub fn elsewhere<'a>(
     paths: &'a BTreeSet<PathBuf>,
     lane: &'a Lane,
 ) -> impl Iterator<Item = LanePath> + 'a {
@@ -119,32 +125,22 @@ pub fn compare(store: &Store, clock: &Clock, call: &mut Checkpoint, goes_on: boo
     Ok(())
 }
 
+/// Not the system's, and not the agent's own scratch.
+pub fn is_persons_own(path: &Path, stat: Stat, calls: &CallTimes) -> bool {
+    let is_system = SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder));
+    let is_temporary = path.ancestors().any(is_temporary_folder);
+    !is_temporary_folder(path) && if is_temporary { !calls.has_made(stat) } else { !is_system }
+}
+
 fn existing(target: &Target, lane: &Lane) -> Vec<LanePath> {
-    let (fixed, rest) = target.fixed_part();
-    let name = |path: &Path| match target.action {
-        Action::Remove if !target.path.ends_with('/') => lane.name(path),
-        _ => lane.name(&resolve(path)),
-    };
+    let (fixed, _) = target.fixed_part();
     if target.action == Action::MakeFolder
         || (target.action == Action::Write && fixed.is_dir() && !target.is_glob)
     {
         return Vec::new();
     }
-    if !target.is_glob {
-        return vec![name(&fixed)];
-    }
-    let mut matches = vec![fixed.clone()];
-    for pattern in rest.split('/').flat_map(|part| Pattern::new(part).or(Pattern::new("*"))) {
-        let entries = matches.iter().flat_map(std::fs::read_dir).flatten().flatten();
-        let is_match =
-            |it: &DirEntry| pattern.matches_with(&it.file_name().to_string_lossy(), AS_IN_A_SHELL);
-        matches =
-            entries.filter(is_match).take(MAX_MATCHES + 1).map(|entry| entry.path()).collect();
-        if matches.len() > MAX_MATCHES {
-            return vec![lane.name(&resolve(&fixed))];
-        }
-    }
-    matches.iter().map(|path| name(path)).collect()
+    let paths = target.paths(MAX_MATCHES).unwrap_or_else(|| vec![resolve(&fixed)]);
+    paths.iter().map(|path| lane.name(path)).collect()
 }
 
 fn is_at_stake(path: &LanePath, lane: &Lane) -> bool {
@@ -159,9 +155,7 @@ fn is_at_stake(path: &LanePath, lane: &Lane) -> bool {
             (has_entry && !on_disk.is_dir()) || path.is_in_output_folder()
         }
         // The rest of a repository is followed through git.
-        State::Skipped(Skip::Git) => !["/hooks", "/info", "/config"]
-            .iter()
-            .any(|part| path.to_string().contains(&format!(".git{part}"))),
+        State::Skipped(Skip::Git) => !path.to_string().contains(".git/lfs"),
         _ => true,
     };
     !is_seen_by_snapshots && !path.is_by_product() && !is_temporary()

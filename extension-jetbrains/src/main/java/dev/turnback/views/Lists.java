@@ -72,6 +72,10 @@ public record Lists(Workspace workspace, Actions actions) {
       looks.add(row(icon, agent.title(), agent.message(), agent.settings()));
     }
     looks.add(row(Icon.READ, "Folder", status.watcherMessage(), status.lane()));
+    looks.add(row(Icon.DONE, "Protected", status.protection(), status.lane()));
+    for (var gap : status.unprotected()) {
+      looks.add(row(Icon.DENIED, "Not protected: " + gap.path(), gap.reason(), status.lane()));
+    }
     looks.add(row(Icon.PACK, "Store", Words.size(status.storeBytes()), status.store()));
     status.gaps().forEach(gap -> looks.add(Look.of(gap)));
     for (var problem : status.problems()) {

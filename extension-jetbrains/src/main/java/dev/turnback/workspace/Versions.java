@@ -5,11 +5,11 @@ import dev.turnback.protocol.ContentParams;
 import dev.turnback.protocol.DiffSide;
 import dev.turnback.protocol.Diffs;
 import dev.turnback.protocol.FileChange;
-import dev.turnback.protocol.FileKind;
 import dev.turnback.protocol.FileVersion;
 import dev.turnback.protocol.Methods;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** Recorded versions of files, for the IDE's diff viewer. Each is read when it is looked at. */
 public record Versions(Workspace workspace) {
@@ -59,9 +59,7 @@ public record Versions(Workspace workspace) {
       return null;
     }
     if (version.content() == null) {
-      return new Sides.Side(
-          title,
-          () -> version.kind() == FileKind.NOT_CAPTURED ? "(This version was not captured.)" : "");
+      return new Sides.Side(title, () -> Objects.toString(version.placeholder(), ""));
     }
     var params = ContentParams.of(workspace.folder, version.content());
     return new Sides.Side(title, () -> workspace.request(Methods.CONTENT, params).text());

@@ -1,48 +1,44 @@
 //! Going back never leaves half of a merge, be it of a rebase, a cherry-pick or a stash.
 //!
-//! What git made of a conflict is kept by default. Undoing only its resolution would write the
+//! Where what git made of a conflict stays, undoing only its resolution would write the
 //! conflict back, into a repository that is no longer waiting for it to be resolved.
 
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
 
-use super::{Deed, Survey, deeds_in};
+use super::rewind::Rewind;
 use crate::error::Result;
-use crate::plan::{Hold, Step, Steps};
+use crate::plan::{Disk, Hold, Step, Steps};
 use crate::store::{Moment, Store};
 use crate::timeline::Checkpoint;
 use crate::workspace::{
     Commits, LaneId, LanePath, LaneRow, Repository, RepositoryChange, Staged, State, Unfinished,
 };
 
-/// Holds back the steps that belong with what git did. `calls` are those that are taken back.
-pub fn keep_merges_whole(
-    store: &Store,
-    lane: LaneId,
-    calls: &[Checkpoint],
+/// Holds back the steps that belong with what git did, where that stays.
+pub fn keep_whole(
+    disk: &Disk,
+    calls: &[&Checkpoint],
+    rewinds: &[Rewind],
     steps: &mut Steps,
 ) -> Result<()> {
-    let calls: Vec<_> = calls.iter().filter(|call| call.lane == lane).collect();
-    let conflicted = conflicted_paths(&calls);
+    let (store, conflicted) = (disk.store, conflicted_paths(calls));
     for (path, steps) in steps.iter_mut() {
         hold_resolutions(store, &mut steps.steps, conflicted.contains(path));
     }
-    if has_moved_on(store, lane, &calls)? {
+    if has_moved_on(store, disk.lane.id, calls)? {
         steps.values_mut().for_each(|steps| hold_settled_conflict(store, &mut steps.steps));
     }
-    if calls.iter().all(|call| call.git_changes().next().is_none()) {
-        return Ok(());
-    }
-    let root = LaneRow::get(store, lane)?.root;
-    for now in Repository::all_now(store, lane, &root)? {
-        let begun = left_unfinished(&deeds_in(&now.top, &calls), &now);
-        let Some(((_, unfinished), git)) = begun.zip(Commits::open(&now.top.on_disk(&root))) else {
+    for rewind in rewinds {
+        let (state, mut staying) = (&rewind.state, rewind.staying().flat_map(|unit| &unit.changes));
+        let is_begun = |it: &&RepositoryChange| matches!(it, RepositoryChange::Unfinished { before: None, after } if *after == state.unfinished);
+        let Some(unfinished) = state.unfinished.as_ref().filter(|_| staying.any(is_begun)) else {
             continue;
         };
         for (path, steps) in steps.iter_mut() {
-            let path = path.below(&now.top).map(|path| LanePath::from_bytes(path.into()));
-            if path.is_some_and(|path| abort_rewrites(&git, &now, unfinished, &path)) {
+            let path = path.below(&state.top).map(|path| LanePath::from_bytes(path.into()));
+            if path.is_some_and(|path| abort_rewrites(&rewind.site.git, state, unfinished, &path)) {
                 hold_all(&mut steps.steps, Hold::GitIsWaiting);
             }
         }
@@ -51,7 +47,7 @@ pub fn keep_merges_whole(
 }
 
 /// If so, a change to the file would make git refuse to abort, or be lost when it does.
-pub(super) fn abort_rewrites(
+fn abort_rewrites(
     git: &Commits,
     now: &Repository,
     unfinished: &Unfinished,
@@ -68,7 +64,8 @@ fn conflicted_paths(calls: &[&Checkpoint]) -> HashSet<LanePath> {
     let mut conflicted = HashSet::new();
     for deed in calls.iter().flat_map(|call| call.git_changes()) {
         if let RepositoryChange::Index { paths, .. } = &deed.change {
-            let paths = paths.iter().filter(|it| it.after == Some(Staged::Conflict));
+            let paths =
+                paths.iter().filter(|it| it.after.as_ref().is_some_and(Staged::is_conflict));
             conflicted.extend(paths.map(|it| deed.top.join(it.path.as_bytes())));
         }
     }
@@ -108,8 +105,9 @@ fn has_moved_on(store: &Store, lane: LaneId, calls: &[&Checkpoint]) -> Result<bo
     let mut deeds = calls.iter().flat_map(|call| call.git_changes());
     let Some(first) = calls.first() else { return Ok(false) };
     let commit_at = |moment| LaneRow::commit_at(store, lane, moment);
-    Ok(!deeds.any(|deed| matches!(deed.change, RepositoryChange::Reference(_)))
-        && commit_at(first.before)? != commit_at(Moment::END)?)
+    Ok(!deeds.any(|deed| {
+        matches!(deed.change, RepositoryChange::Reference(_) | RepositoryChange::Head { .. })
+    }) && commit_at(first.before)? != commit_at(Moment::END)?)
 }
 
 /// A conflict whose resolution has been committed is not written back.
@@ -131,53 +129,4 @@ fn hold_all(steps: &mut [Step], hold: Hold) {
 fn count_lines(store: &Store, state: State, openings: &[&str]) -> usize {
     let fits = |line: &&[u8]| openings.iter().any(|opening| line.starts_with_str(opening));
     state.bytes_or_empty(store).lines().filter(fits).count()
-}
-
-/// The first change to what git is in the middle of, with what that was before, and what it was
-/// after the last.
-fn net<'a>(
-    deeds: &[Deed<'a>],
-) -> Option<(Deed<'a>, &'a Option<Unfinished>, &'a Option<Unfinished>)> {
-    let mut changes = deeds.iter().filter_map(|deed| match deed.change {
-        RepositoryChange::Unfinished { before, after } => Some((*deed, before, after)),
-        _ => None,
-    });
-    let (deed, before, after) = changes.next()?;
-    Some((deed, before, changes.next_back().map_or(after, |(.., last)| last)))
-}
-
-/// What the calls have begun, if git is still in the middle of it.
-fn left_unfinished<'a>(deeds: &[Deed<'a>], now: &Repository) -> Option<(Deed<'a>, &'a Unfinished)> {
-    let (deed, before, after) = net(deeds)?;
-    Some((deed, after.as_ref().filter(|_| before.is_none() && *after == now.unfinished)?))
-}
-
-impl Survey<'_> {
-    /// Returns whether there is such a leftover. All else can be judged only once it is mended.
-    pub(super) fn unfinished_work(&mut self) -> Result<bool> {
-        if let Some((deed, unfinished)) = left_unfinished(&self.deeds, &self.now) {
-            let cause = format!("`git {}` is unfinished", unfinished.command);
-            self.found.push(deed.leftover(cause, self.how_to_abort(deed, unfinished)?));
-        } else if let Some((deed, Some(Unfinished { command, commit: Some(commit) }), None)) =
-            net(&self.deeds)
-            && self.now.unfinished.is_none()
-            && self.is_head_as_left()
-        {
-            let cause = format!("an unfinished `git {command}` was given up");
-            let line = self.line(&[format!("{command} {commit:.10}")]);
-            self.found.push(deed.leftover(cause, format!("Run {line}, and go back again.")));
-        } else {
-            return Ok(false);
-        }
-        Ok(true)
-    }
-
-    /// Neither the calls nor the person have moved the branch.
-    fn is_head_as_left(&self) -> bool {
-        let name = self.now.head.reference();
-        self.reference_moves().all(|(_, moved)| moved.name != name)
-            && self.deeds.iter().any(|deed| {
-                matches!(deed.change, RepositoryChange::Index { head, .. } if *head == self.now.head.commit)
-            })
-    }
 }
