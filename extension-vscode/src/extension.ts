@@ -21,6 +21,10 @@ import { log, reportFailure } from "./messages";
 import { state } from "./recording/state";
 import { showStatusBar } from "./recording/status-bar";
 import { showStatusViews } from "./recording/status-view";
+import { showUndoButton } from "./recording/undo-button";
+import { reviewCommands } from "./review/commands";
+import { changeList } from "./review/list";
+import { Marks } from "./review/marks";
 import { syncDocuments } from "./server/documents";
 import { explain } from "./server/failure";
 import { openFolders, pickFolder } from "./server/folders";
@@ -36,7 +40,10 @@ import { timeline } from "./timeline/tree";
 const AGEING_MS = 60_000;
 
 /** Each has a command of its name, and acts on a whole folder. */
-const FOLDER_FLOWS = ["createCheckpoint", "createLane", "undoCommit", "verify", "freeSpace"];
+const FOLDER_FLOWS = [
+  ...["undoLastRun", "goBackToTime", "keepAll"],
+  ...["createCheckpoint", "createLane", "undoCommit", "verify", "freeSpace"],
+];
 
 export function activate(context: vscode.ExtensionContext): void {
   // Last on the PATH of terminals, so a `turnback` that the person installed comes first.
@@ -45,7 +52,9 @@ export function activate(context: vscode.ExtensionContext): void {
 
   const fileHistory = new FileHistory();
   const blame = new LineBlame();
-  const views = [timeline, laneList, stepList, history, eventTab, fileHistory, blame];
+  const marks = new Marks();
+  const lists = [timeline, changeList, laneList, stepList, history, fileHistory];
+  const views = [marks, ...lists, eventTab, blame];
   const reloadViews = (): void => views.forEach((view) => view.reload());
   const reload = (): void => {
     reloadViews();
@@ -67,6 +76,7 @@ export function activate(context: vscode.ExtensionContext): void {
     provideDetails(),
     showMeter(),
     showStatusBar(),
+    showUndoButton(),
     showStatusViews(),
     vscode.window.registerFileDecorationProvider(rowDecorations),
     vscode.window.registerFileDecorationProvider(fileDecorations),
@@ -78,6 +88,8 @@ export function activate(context: vscode.ExtensionContext): void {
       ...checklistCommands,
       ...fileHistory.commands,
       ...blame.commands,
+      ...reviewCommands(marks),
+      completeMerge: () => vscode.commands.executeCommand("mergeEditor.acceptMerge"),
       refresh: reload,
       showLog: () => log.show(),
       startRecording: inFolder("startRecording", () => state.folderToSetUp()),

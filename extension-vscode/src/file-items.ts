@@ -16,14 +16,21 @@ export const fileDecorations: vscode.FileDecorationProvider = {
 };
 
 export function drawFile(file: FileChange, remark?: string | null): vscode.TreeItem {
+  const item = drawPath(file, [measure(file), remark ?? ""].filter(Boolean));
+  return isFolder(file) ? { ...item, iconPath: new vscode.ThemeIcon("symbol-folder") } : item;
+}
+
+export function drawPath(
+  file: Pick<FileChange, "path" | "kind">,
+  facts: string[],
+): vscode.TreeItem {
   const { dir, base } = posix.parse(file.path);
-  const facts = [measure(file), remark].filter(Boolean);
   const spoken = [file.path, file.kind, ...facts].join(", ");
   return {
     label: base,
     description: [dir, ...facts].filter(Boolean).join(" · "),
     tooltip: spoken,
-    iconPath: isFolder(file) ? new vscode.ThemeIcon("symbol-folder") : vscode.ThemeIcon.File,
+    iconPath: vscode.ThemeIcon.File,
     resourceUri: vscode.Uri.from({
       scheme: SCHEME,
       path: posix.join("/", file.path),

@@ -18,9 +18,14 @@ export interface Methods {
   "turnback/transcript": { params: TranscriptParams; result: Transcript };
   "turnback/diff": { params: DiffParams; result: Diff };
   "turnback/content": { params: ContentParams; result: Content };
+  "turnback/fileAt": { params: FileAtParams; result: FileAt };
+  "turnback/review": { params: ReviewParams; result: Review };
+  "turnback/keep": { params: KeepParams; result: Empty };
   "turnback/dialog": { params: DialogParams; result: Dialog };
   "turnback/preview": { params: GoBack; result: Preview };
   "turnback/amend": { params: AmendParams; result: GoBack };
+  "turnback/beginMerge": { params: BeginMergeParams; result: MergeFiles };
+  "turnback/endMerge": { params: EndMergeParams; result: GoBack };
   "turnback/apply": { params: ApplyParams; result: Outcome };
   "turnback/continue": { params: ContinueParams; result: Continuation };
   "turnback/context": { params: ContextParams; result: ContextSelection };
@@ -60,7 +65,7 @@ export type Action = { kind: ActionKind, label: string,
  */
 disabled: string | null, };
 
-export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun" | "continueWith" | "editContext" | "compact" | "fork" | "replay" | "newLane" | "bisect" | "openLane" | "compareLane" | "landLane" | "forkLane" | "archiveLane" | "unarchiveLane" | "deleteLane" | "reveal" | "export" | "request";
+export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "restoreVersion" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun" | "continueWith" | "editContext" | "compact" | "fork" | "replay" | "newLane" | "bisect" | "openLane" | "compareLane" | "landLane" | "forkLane" | "archiveLane" | "unarchiveLane" | "deleteLane" | "reveal" | "export" | "request";
 
 export type Activity = {
 /**
@@ -151,6 +156,12 @@ time: string | null, session: string | null, checkpoint: string | null, nativeId
 prompt: string | null, actions: Array<EventAction>, };
 
 export type AuthorKind = "agent" | "person" | "git" | "operation" | "uncertain" | "earlier";
+
+export type BeginMergeParams = { request: GoBack,
+/**
+ * A planned file that has `conflicts`.
+ */
+path: string, };
 
 /**
  * Call it again with each verdict added, until the answer has no `probe`.
@@ -331,7 +342,7 @@ export type CheckpointParams = { folder: string,
  */
 session?: string,
 /**
- * A checkpoint's id, the agent's own id of a tool call, `run:N`, or `green`.
+ * A checkpoint's id or name, the agent's own id of a tool call, `run:N`, `last` or `green`.
  */
 checkpoint: string, };
 
@@ -409,6 +420,28 @@ export type Comparison = { left: LaneWork, right: LaneWork,
  * From left to right.
  */
 files: Array<FileChange>, patch: string | null, };
+
+export type ConflictingLines = {
+/**
+ * The first of them in the file as it is now, counted from 1.
+ */
+line: number,
+/**
+ * For example "lines 3–5".
+ */
+label: string,
+/**
+ * The edit that is in the way.
+ */
+current: string,
+/**
+ * That edit is no longer on disk, since the agent has written over it.
+ */
+covered: boolean,
+/**
+ * What overwriting would put there.
+ */
+other: string, };
 
 export type Content = {
 /**
@@ -578,7 +611,7 @@ output: string, commit: Commit | null,
 nextPrompt: string | null, };
 
 /**
- * Do each part that is there, in this order. With no `write` or `question`, the flow ends.
+ * Do each part that is there, in this order. With no `write`, `merge` or `question`, the flow ends.
  */
 export type Dialog = {
 /**
@@ -586,13 +619,17 @@ export type Dialog = {
  */
 changed: boolean,
 /**
+ * Absolute paths that have been written, for an editor that does not notice by itself.
+ */
+written: Array<string>,
+/**
  * For the clipboard.
  */
 copy: string | null,
 /**
  * To open in a new window.
  */
-openFolder: string | null, openFile: string | null, diffs: Diffs | null, notice: Notice | null, tab: TerminalTab | null, paste: Paste | null, write: FileToWrite | null, question: Question | null, };
+openFolder: string | null, openFile: string | null, diffs: Diffs | null, notice: Notice | null, tab: TerminalTab | null, paste: Paste | null, write: FileToWrite | null, merge: MergeToSettle | null, question: Question | null, };
 
 /**
  * Give `flow` and what it acts on to begin, and afterwards `next` and `answers`.
@@ -606,6 +643,10 @@ flow?: string,
  * The label of the action that was chosen.
  */
 label?: string, session?: string, checkpoint?: string, before?: boolean, lane?: string, path?: string,
+/**
+ * For `keepHunks` and `undoHunks`.
+ */
+hunks?: Array<string>,
 /**
  * For `exportHistory`.
  */
@@ -627,17 +668,22 @@ export type Diff = { title: string, lane: string, files: Array<FileChange>, patc
 
 export type DiffParams = { folder: string, session?: string,
 /**
- * Alone: what this call, subagent or run changed.
+ * Alone: what this call, subagent, run or version changed.
  */
 checkpoint: string,
 /**
- * A second checkpoint, or `now`: compare the whole lane at the two points.
+ * A second checkpoint, or `now`: compare the whole lane at the two points. If either is a
+ * version, only its file is compared.
  */
 other?: string,
 /**
  * Also return a unified diff.
  */
-patch: boolean, };
+patch: boolean,
+/**
+ * Only these files and folders.
+ */
+paths?: Array<string>, };
 
 export type DiffSide = { name: string, summary: string, };
 
@@ -669,6 +715,8 @@ failure?: string,
  * For the launch.
  */
 prompt?: string, attach: Array<string>, };
+
+export type EndMergeParams = { request: GoBack, files: MergeFiles, };
 
 export type ErrorCode = "versionMismatch" | "badInput" | "overLimit" | "notFound" | "runActive" | "unsavedBuffers" | "stalePreview" | "notRecorded" | "notYetWritten" | "writeFailed" | "compactionFailed" | "storeTooNew" | "storeDamaged" | "unreachable" | "failed";
 
@@ -803,6 +851,22 @@ description: string,
  */
 detail: string, };
 
+export type FileAt = { path: string, binary: boolean,
+/**
+ * Its bytes.
+ */
+base64: string, };
+
+export type FileAtParams = { folder: string, session?: string,
+/**
+ * A checkpoint, or a version's id.
+ */
+checkpoint: string,
+/**
+ * A version needs none.
+ */
+path?: string, };
+
 export type FileChange = { path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
 
 export type FileChoice = "tick" | "untick" | "overwrite";
@@ -854,7 +918,7 @@ message: string,
  */
 notes: Array<string>, };
 
-export type Form = "rollback" | "exact" | "revert" | "redo" | "land" | "undo";
+export type Form = "rollback" | "exact" | "revert" | "redo" | "land" | "undo" | "hunks" | "restore";
 
 /**
  * Something that was not captured or cannot be restored.
@@ -877,7 +941,8 @@ export type GoBack = { folder: string, form: Form, session?: string,
  */
 lane?: string,
 /**
- * `rollback`, `exact` and `revert` need one. For `redo`: the rollback or revert to reverse.
+ * `rollback`, `exact` and `revert` need one, and the first two also take a time in RFC 3339.
+ * For `redo`: the rollback or revert to reverse. For `restore`: a version's id.
  */
 checkpoint?: string,
 /**
@@ -897,13 +962,34 @@ exclude: Array<string>,
  */
 include: Array<string>,
 /**
- * Overwrite these files and folders where they conflict. `.` is every planned path.
+ * In these files and folders, write over what conflicts. `.` is every planned path.
  */
 overwrite: Array<string>,
 /**
  * Leave every repository as it is: its branches, stashes, index and settings.
  */
-keepGit?: boolean, };
+keepGit?: boolean,
+/**
+ * Undo only these hunks of their files. For the form `hunks` they are from
+ * `turnback/review`, and otherwise from a preview with `listHunks`.
+ */
+hunks?: Array<string>,
+/**
+ * Fill in each planned file's `hunks`.
+ */
+listHunks?: boolean,
+/**
+ * Fill in the preview's `diff`.
+ */
+diff?: boolean,
+/**
+ * Where lines conflict, write both texts between conflict markers.
+ */
+markers?: boolean,
+/**
+ * The conflicts that the person has settled. `turnback/endMerge` adds to it.
+ */
+merged?: Array<MergedFile>, };
 
 export type History = {
 /**
@@ -1070,6 +1156,15 @@ problems: Array<string>, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+/**
+ * Give `hunks`, a `checkpoint`, or `all`.
+ */
+export type KeepParams = { folder: string, hunks?: Array<string>, session?: string,
+/**
+ * All that this run or call has changed.
+ */
+checkpoint?: string, all?: boolean, };
+
 export type Lane = { name: string, root: string, state: LaneState,
 /**
  * The request's folder is in it.
@@ -1168,6 +1263,47 @@ export type MadeLane = { lane: Lane,
 setup: Launch | null, notes: Array<string>, };
 
 export type MarkParams = { folder: string, session?: string, message?: string, };
+
+/**
+ * Temporary files for a three-way merge, by their absolute paths. They differ only where
+ * lines conflict, since all else has been merged.
+ */
+export type MergeFiles = { id: string, path: string,
+/**
+ * The file's content at the start.
+ */
+over: string, title: string,
+/**
+ * With the lines that both sides started from.
+ */
+base: string,
+/**
+ * With the lines that are in the file now.
+ */
+current: string, currentTitle: string,
+/**
+ * With the lines that the request would write.
+ */
+other: string, otherTitle: string,
+/**
+ * To be saved with the result. At first it has conflict markers.
+ */
+result: string, };
+
+/**
+ * Open the editor's three-way merge, and send `next` once it is closed, saved or not.
+ */
+export type MergeToSettle = { files: MergeFiles, next: JsonValue, };
+
+export type MergedFile = { path: string,
+/**
+ * The content that the file had then. With any other, it conflicts again.
+ */
+over: string,
+/**
+ * The content to write.
+ */
+content: string, };
 
 /**
  * How a new lane is to be.
@@ -1270,7 +1406,11 @@ partial: boolean,
 /**
  * Some of what is kept may be the agent's work. A note then says how to undo that too.
  */
-keepsAgentsWork: boolean, };
+keepsAgentsWork: boolean,
+/**
+ * A unified diff of all that is written.
+ */
+diff: string | null, };
 
 /**
  * Which part of a list to return.
@@ -1332,7 +1472,15 @@ label: string | null,
 /**
  * Show no row for it. It is part of a move or of a folder of data, and goes with the row of this path.
  */
-partOf: string | null, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
+partOf: string | null,
+/**
+ * Where its lines conflict. Other kinds of conflict have none.
+ */
+conflicts: Array<ConflictingLines>,
+/**
+ * None for a file that can only go back whole.
+ */
+hunks: Array<PlannedHunk>, path: string, kind: ChangeKind, before: FileVersion | null, after: FileVersion | null, added: number, removed: number, };
 
 export type PlannedGit = {
 /**
@@ -1351,6 +1499,20 @@ verdict: Verdict,
  * Why it is left alone.
  */
 reason: string | null, };
+
+export type PlannedHunk = {
+/**
+ * For `hunks` of the same request. It holds until the file changes.
+ */
+id: string,
+/**
+ * A unified diff, from now to afterwards.
+ */
+patch: string,
+/**
+ * It writes over a later edit, so its file must be named in `overwrite` too.
+ */
+conflicts: boolean, };
 
 /**
  * A request that is ready but for `folder`. If its result has a `message`, show that.
@@ -1409,7 +1571,11 @@ partial: boolean,
 /**
  * Some of what is kept may be the agent's work. A note then says how to undo that too.
  */
-keepsAgentsWork: boolean, };
+keepsAgentsWork: boolean,
+/**
+ * A unified diff of all that is written.
+ */
+diff: string | null, };
 
 /**
  * The scratch lane now holds the files of one point. Run the command there.
@@ -1519,6 +1685,81 @@ value: string,
  * The field of `params` that the answer goes in.
  */
 field: string, };
+
+export type Review = {
+/**
+ * For example "3 hunks in 2 files".
+ */
+summary: string, files: Array<ReviewedFile>,
+/**
+ * The runs that the hunks come from, the newest first.
+ */
+runs: Array<ReviewedRun>, };
+
+export type ReviewParams = { folder: string,
+/**
+ * Only this file.
+ */
+path?: string,
+/**
+ * With `path`: an editor's unsaved text, in which the lines are then counted.
+ */
+text?: string,
+/**
+ * Also return each hunk's `patch`. That is of the file as it is saved, whatever `text` is.
+ */
+patch?: boolean, };
+
+export type ReviewedFile = { path: string,
+/**
+ * The absolute path.
+ */
+file: string, kind: ChangeKind,
+/**
+ * For example "2 hunks, +5 −1".
+ */
+description: string,
+/**
+ * From the top down.
+ */
+hunks: Array<ReviewedHunk>, };
+
+export type ReviewedHunk = {
+/**
+ * For `turnback/keep`, and for `hunks` of a request with the form `hunks`. It stays the
+ * same while other lines of the file change.
+ */
+id: string,
+/**
+ * Its first line, counted from 1. If it only removes lines, the line that followed them.
+ */
+line: number, added: number, removed: number,
+/**
+ * For example "Lines 3–5".
+ */
+label: string,
+/**
+ * The prompt, the agent and the run behind it.
+ */
+description: string,
+/**
+ * Somebody else has edited it since, and undoing it would undo that too.
+ */
+edited: boolean,
+/**
+ * It stands for all changes to a file that is not text. It can be kept, but not undone.
+ */
+binary: boolean,
+/**
+ * A unified diff of this hunk alone.
+ */
+patch: string | null, };
+
+export type ReviewedRun = { session: string,
+/**
+ * `run:N`.
+ */
+checkpoint: string, label: string, description: string, };
 
 /**
  * How to draw a session, run or checkpoint.
@@ -1824,7 +2065,12 @@ export type VerifyParams = { folder: string,
  */
 seal?: string, };
 
-export type Version = { author: Author,
+export type Version = {
+/**
+ * Such as `v:12`, for `turnback/diff`, `turnback/fileAt` and the form `restore`. A deletion
+ * has none, nor has a version that is not stored.
+ */
+id: string | null, author: Author,
 /**
  * From the version before to this one.
  */

@@ -72,6 +72,10 @@ wire! {
     }
 
     pub struct Version {
+        /// Such as `v:12`, for `turnback/diff`, `turnback/fileAt` and the form `restore`. A deletion
+        /// has none, nor has a version that is not stored.
+        #[serde(default)]
+        pub id: Option<String>,
         pub author: Author,
         /// From the version before to this one.
         pub change: FileChange,

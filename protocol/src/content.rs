@@ -32,17 +32,23 @@ wire! {
     #[derive(Copy, Eq, Default)]
     pub enum FileKind { #[default] File, Folder, Symlink, NotCaptured }
 
+    #[derive(Default)]
     #[cfg_attr(test, ts(optional_fields))]
     pub struct DiffParams {
         pub folder: String,
         pub session: Option<String>,
-        /// Alone: what this call, subagent or run changed.
+        /// Alone: what this call, subagent, run or version changed.
         pub checkpoint: String,
-        /// A second checkpoint, or `now`: compare the whole lane at the two points.
+        /// A second checkpoint, or `now`: compare the whole lane at the two points. If either is a
+        /// version, only its file is compared.
         pub other: Option<String>,
         /// Also return a unified diff.
         #[serde(default)]
         pub patch: bool,
+        /// Only these files and folders.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+        pub paths: Vec<String>,
     }
 
     pub struct Diff {
@@ -50,6 +56,23 @@ wire! {
         pub lane: String,
         pub files: Vec<FileChange>,
         pub patch: Option<String>,
+    }
+
+    #[cfg_attr(test, ts(optional_fields))]
+    pub struct FileAtParams {
+        pub folder: String,
+        pub session: Option<String>,
+        /// A checkpoint, or a version's id.
+        pub checkpoint: String,
+        /// A version needs none.
+        pub path: Option<String>,
+    }
+
+    pub struct FileAt {
+        pub path: String,
+        pub binary: bool,
+        /// Its bytes.
+        pub base64: String,
     }
 
     pub struct ContentParams {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::{FileChange, HistoryFilter, Icon, Launch, PreparedRequest};
+use crate::{FileChange, HistoryFilter, Icon, Launch, MergeFiles, PreparedRequest};
 
 wire! {
     /// Give `flow` and what it acts on to begin, and afterwards `next` and `answers`.
@@ -24,6 +24,8 @@ wire! {
         pub before: Option<bool>,
         pub lane: Option<String>,
         pub path: Option<String>,
+        /// For `keepHunks` and `undoHunks`.
+        pub hunks: Option<Vec<String>>,
         /// For `exportHistory`.
         pub filter: Option<HistoryFilter>,
         /// For `request`.
@@ -35,11 +37,14 @@ wire! {
         pub time_zone: Option<String>,
     }
 
-    /// Do each part that is there, in this order. With no `write` or `question`, the flow ends.
+    /// Do each part that is there, in this order. With no `write`, `merge` or `question`, the flow ends.
     #[derive(Default)]
     pub struct Dialog {
         /// Read all views and the status again.
         pub changed: bool,
+        /// Absolute paths that have been written, for an editor that does not notice by itself.
+        #[serde(default)]
+        pub written: Vec<String>,
         /// For the clipboard.
         pub copy: Option<String>,
         /// To open in a new window.
@@ -50,6 +55,7 @@ wire! {
         pub tab: Option<TerminalTab>,
         pub paste: Option<Paste>,
         pub write: Option<FileToWrite>,
+        pub merge: Option<MergeToSettle>,
         pub question: Option<Question>,
     }
 
@@ -108,6 +114,12 @@ wire! {
         pub title: String,
         pub name: String,
         pub text: String,
+        pub next: Value,
+    }
+
+    /// Open the editor's three-way merge, and send `next` once it is closed, saved or not.
+    pub struct MergeToSettle {
+        pub files: MergeFiles,
         pub next: Value,
     }
 

@@ -15,7 +15,8 @@ wire! {
         /// For `land`: the lane whose changes come into `folder`. For `revert`: the lane to change,
         /// wherever the step was made.
         pub lane: Option<String>,
-        /// `rollback`, `exact` and `revert` need one. For `redo`: the rollback or revert to reverse.
+        /// `rollback`, `exact` and `revert` need one, and the first two also take a time in RFC 3339.
+        /// For `redo`: the rollback or revert to reverse. For `restore`: a version's id.
         pub checkpoint: Option<String>,
         /// Just before the checkpoint, not just after it.
         #[serde(default)]
@@ -31,13 +32,73 @@ wire! {
         /// Tick these files and folders, which would be kept. `.` is the whole lane.
         #[serde(default)]
         pub include: Vec<String>,
-        /// Overwrite these files and folders where they conflict. `.` is every planned path.
+        /// In these files and folders, write over what conflicts. `.` is every planned path.
         #[serde(default)]
         pub overwrite: Vec<String>,
         /// Leave every repository as it is: its branches, stashes, index and settings.
         #[serde(default)]
         #[cfg_attr(test, ts(as = "Option<bool>", optional))]
         pub keep_git: bool,
+        /// Undo only these hunks of their files. For the form `hunks` they are from
+        /// `turnback/review`, and otherwise from a preview with `listHunks`.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+        pub hunks: Vec<String>,
+        /// Fill in each planned file's `hunks`.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub list_hunks: bool,
+        /// Fill in the preview's `diff`.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub diff: bool,
+        /// Where lines conflict, write both texts between conflict markers.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub markers: bool,
+        /// The conflicts that the person has settled. `turnback/endMerge` adds to it.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<Vec<MergedFile>>", optional))]
+        pub merged: Vec<MergedFile>,
+    }
+
+    pub struct MergedFile {
+        pub path: String,
+        /// The content that the file had then. With any other, it conflicts again.
+        pub over: String,
+        /// The content to write.
+        pub content: String,
+    }
+
+    pub struct BeginMergeParams {
+        pub request: GoBack,
+        /// A planned file that has `conflicts`.
+        pub path: String,
+    }
+
+    /// Temporary files for a three-way merge, by their absolute paths. They differ only where
+    /// lines conflict, since all else has been merged.
+    pub struct MergeFiles {
+        pub id: String,
+        pub path: String,
+        /// The file's content at the start.
+        pub over: String,
+        pub title: String,
+        /// With the lines that both sides started from.
+        pub base: String,
+        /// With the lines that are in the file now.
+        pub current: String,
+        pub current_title: String,
+        /// With the lines that the request would write.
+        pub other: String,
+        pub other_title: String,
+        /// To be saved with the result. At first it has conflict markers.
+        pub result: String,
+    }
+
+    pub struct EndMergeParams {
+        pub request: GoBack,
+        pub files: MergeFiles,
     }
 
     #[derive(Copy, Eq, Default)]
@@ -55,6 +116,10 @@ wire! {
         Land,
         /// Revert the newest commit that still stands, as a new commit.
         Undo,
+        /// Reverse `hunks`, or else all that is left to review of the run in `checkpoint`.
+        Hunks,
+        /// Put one file back to one of its versions.
+        Restore,
     }
 
     #[derive(Copy, Eq, Default)]
@@ -95,6 +160,9 @@ wire! {
         /// Some of what is kept may be the agent's work. A note then says how to undo that too.
         #[serde(default)]
         pub keeps_agents_work: bool,
+        /// A unified diff of all that is written.
+        #[serde(default)]
+        pub diff: Option<String>,
     }
 
     pub struct PlannedFile {
@@ -119,6 +187,34 @@ wire! {
         /// Show no row for it. It is part of a move or of a folder of data, and goes with the row of this path.
         #[serde(default)]
         pub part_of: Option<String>,
+        /// Where its lines conflict. Other kinds of conflict have none.
+        #[serde(default)]
+        pub conflicts: Vec<ConflictingLines>,
+        /// None for a file that can only go back whole.
+        #[serde(default)]
+        pub hunks: Vec<PlannedHunk>,
+    }
+
+    pub struct ConflictingLines {
+        /// The first of them in the file as it is now, counted from 1.
+        pub line: u32,
+        /// For example "lines 3–5".
+        pub label: String,
+        /// The edit that is in the way.
+        pub current: String,
+        /// That edit is no longer on disk, since the agent has written over it.
+        pub covered: bool,
+        /// What overwriting would put there.
+        pub other: String,
+    }
+
+    pub struct PlannedHunk {
+        /// For `hunks` of the same request. It holds until the file changes.
+        pub id: String,
+        /// A unified diff, from now to afterwards.
+        pub patch: String,
+        /// It writes over a later edit, so its file must be named in `overwrite` too.
+        pub conflicts: bool,
     }
 
     pub struct PlannedGit {

@@ -27,6 +27,8 @@ pub const REPEATABLE: &[&str] = &[
     Transcript::NAME,
     Diff::NAME,
     Content::NAME,
+    FileAt::NAME,
+    Review::NAME,
     Preview::NAME,
     Amend::NAME,
     Lanes::NAME,
@@ -87,12 +89,22 @@ methods! {
     Transcript = "turnback/transcript": TranscriptParams -> Transcript;
     Diff = "turnback/diff": DiffParams -> Diff;
     Content = "turnback/content": ContentParams -> Content;
+    /// One file as it was at a checkpoint, or one version.
+    FileAt = "turnback/fileAt": FileAtParams -> FileAt;
+    /// The hunks that agents have made, and that the person has not yet accepted.
+    Review = "turnback/review": ReviewParams -> Review;
+    /// Accepts hunks. It writes no file.
+    Keep = "turnback/keep": KeepParams -> Empty;
     /// One step of any flow that asks the person something.
     Dialog = "turnback/dialog": DialogParams -> Dialog;
     /// Plans going back, and writes nothing in the lane.
     Preview = "turnback/preview": GoBack -> Preview;
     /// The request that follows from a choice about one file. Preview that next.
     Amend = "turnback/amend": AmendParams -> GoBack;
+    /// Writes the sides of a conflict to temporary files, for a merge tool.
+    BeginMerge = "turnback/beginMerge": BeginMergeParams -> MergeFiles;
+    /// Removes those files, and adds the result to the request unless it still has markers.
+    EndMerge = "turnback/endMerge": EndMergeParams -> GoBack;
     /// Carries out a previewed plan. It finishes even if the client leaves.
     Apply = "turnback/apply": ApplyParams -> Outcome;
     /// Writes a new native session that holds the conversation up to a checkpoint.

@@ -42,6 +42,8 @@ wire! {
         Revert,
         /// Preview with form `exact`.
         RestoreExact,
+        /// Preview with form `restore`.
+        RestoreVersion,
         /// Preview with form `redo`.
         Redo,
         /// `turnback/continue`.
@@ -273,7 +275,7 @@ wire! {
         /// The session in which to look at it. By default the checkpoint's own, or the latest for `run:N`.
         #[cfg_attr(test, ts(optional))]
         pub session: Option<String>,
-        /// A checkpoint's id, the agent's own id of a tool call, `run:N`, or `green`.
+        /// A checkpoint's id or name, the agent's own id of a tool call, `run:N`, `last` or `green`.
         pub checkpoint: String,
     }
 

@@ -9,6 +9,7 @@ import { crowd } from "./rows/crowd.mjs";
 import { disk } from "./rows/disk.mjs";
 import { files } from "./rows/files.mjs";
 import { ignored, muchIgnored } from "./rows/ignored.mjs";
+import { review } from "./rows/review.mjs";
 import { timeline } from "./rows/timeline.mjs";
 import { transcripts } from "./rows/transcripts.mjs";
 import { tree } from "./rows/tree.mjs";
@@ -24,6 +25,7 @@ const GROUPS = {
   files: [files, "50,000 and 500,000 small files"],
   ignored: [ignored, "10,000 ignored files, one of 1 GB, and a database of 200 MB"],
   "ignored-10x": [muchIgnored, "ten times that"],
+  review: [review, "marks and typing in 10,000 lines, with 500 files to review"],
   crowd: [crowd, "eight agents at once"],
   beside: [beside, "hooks during gc, forget, a new lane and a slow checkout, on a store of 1 GB"],
   build: [build, "a build in an ignored folder"],

@@ -4,6 +4,7 @@ import { relative } from "node:path";
 import * as vscode from "vscode";
 import { measure } from "../changes";
 import { coalesce } from "../coalesce";
+import { runFlow } from "../dialogs/dialogs";
 import { offerEventActions } from "../history/event-actions";
 import { askFile } from "../history/paths";
 import type { Page, Version } from "../protocol";
@@ -33,6 +34,10 @@ export class FileHistory extends DrawnTree<Row> {
     showFileHistory: (uri?: vscode.Uri) => this.open(uri),
     "fileHistory.close": () => this.setFile(undefined),
     "fileHistory.click": () => this.click(),
+    "fileHistory.restore": (row?: Row) => {
+      const checkpoint = pointedAt(row).version?.id ?? undefined;
+      return this.file && runFlow({ folder: this.file.folder, flow: "restoreVersion", checkpoint });
+    },
     "fileHistory.actions": (row?: Row) => {
       const author = pointedAt(row).version?.author;
       return (
@@ -103,7 +108,7 @@ function draw(id: string, version: Version): Row {
     ...drawText(label, description),
     tooltip: [label, description, prompt, time && fullTime(time)].filter(Boolean).join("\n"),
     iconPath: drawIcon(icon, false),
-    contextValue: actions.length > 0 ? "version" : undefined,
+    contextValue: `${actions.length > 0 ? "<actions>" : ""}${version.id ? "<restore>" : ""}`,
     command: CLICK,
   };
   return { item, version };

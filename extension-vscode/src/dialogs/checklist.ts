@@ -35,7 +35,7 @@ class ChecklistView extends Tree<Entry> {
   /** Ticks, one after another. A button waits for them. */
   private sending = Promise.resolve();
 
-  /** The context key `shownBy` makes the view appear. */
+  /** The context key `shownBy` holds the number of buttons, and makes the view appear. */
   constructor(
     id: string,
     private readonly shownBy: string,
@@ -143,7 +143,8 @@ class ChecklistView extends Tree<Entry> {
     const message = this.open?.question.checklist?.message.replaceAll("\n", " ");
     this.redraw(layout === this.layout ? changed : "all", message);
     this.layout = layout;
-    void vscode.commands.executeCommand("setContext", this.shownBy, this.open !== undefined);
+    const buttons = this.open?.question.buttons.length ?? 0;
+    void vscode.commands.executeCommand("setContext", this.shownBy, buttons);
   }
 }
 
@@ -157,6 +158,7 @@ export const checklistCommands = {
   "context.newSession": () => context.press(1),
   "context.cancel": () => context.cancel(),
   "review.apply": () => review.press(0),
+  "review.merge": () => review.press(1),
   "review.cancel": () => review.cancel(),
   "review.click": () => review.showSelected(),
   "review.showAll": () => review.showAll(),

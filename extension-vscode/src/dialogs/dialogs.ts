@@ -10,6 +10,7 @@ import { showDiffs } from "../tabs/diffs";
 import { terminals } from "../tabs/terminals";
 import { checklists } from "./checklist";
 import { askFields } from "./fields";
+import { showMerge } from "./merge";
 
 const REVIEW = "Review Files…";
 
@@ -43,6 +44,10 @@ async function show(folder: string, dialog: Dialog): Promise<Reply | undefined> 
   if (tab) terminals.open(tab);
   if (paste && !terminals.type(paste)) return { next: paste.otherwise };
   if (write) return { next: write.next, answers: { path: await saveAs(folder, write) } };
+  if (dialog.merge) {
+    await showMerge(dialog.merge.files);
+    return { next: dialog.merge.next };
+  }
   if (!question) return undefined;
 
   const button = await choose(folder, question);

@@ -47,6 +47,11 @@ export async function showDiffs(folder: string, { title, files, sides }: Diffs):
   else void inform(`${title}: ${files.length > 0 ? "only folders" : "no files"} differ.`);
 }
 
+export async function showText(name: string, text: string): Promise<void> {
+  const options = { viewColumn: vscode.ViewColumn.Beside, preview: true, preserveFocus: true };
+  await vscode.window.showTextDocument(sourceUri(name, { text }), options);
+}
+
 function versionUri(folder: string, path: string, version: FileVersion | null): vscode.Uri {
   const source: Source = version?.content
     ? { folder, content: version.content }

@@ -10,6 +10,7 @@ const DUTIES: Duties = Duties {
     resume: |worker| ledger::damage::notice_lost_end(worker).and_then(|()| record::resume(worker)),
     unreadable_rows: ledger::damage::unreadable_rows,
     catch_up: Worker::catch_up,
+    look_for_saves: record::look_for_saves,
     after_job: protect::copy_behind,
     before_end: protect::copy_deleted,
     chores: &[ledger::upkeep::step, |worker| worker.store().shrink()],

@@ -32,6 +32,8 @@ pub mod timeline;
 
 pub mod plan;
 
+pub mod review;
+
 pub mod agent;
 
 pub mod project;

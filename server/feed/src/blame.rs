@@ -12,7 +12,7 @@ use std::rc::Rc;
 use turnback_engine::error::Result;
 use turnback_engine::plan::rebuild::{before_move, rebuild};
 use turnback_engine::store::{Moment, Store};
-use turnback_engine::timeline::{Change, Checkpoint, Flips, Owner};
+use turnback_engine::timeline::{Change, Checkpoint, Flips, Owner, Portion};
 use turnback_engine::workspace::{LaneId, LanePath, LaneRow, Origin, Skip, State};
 
 pub use self::lines::lines;
@@ -254,10 +254,11 @@ impl Tracer<'_> {
     fn flipped_by(&self, operation: &Change) -> Result<Vec<(Position, State)>> {
         let flipped = Change::of_path_flipped_at(self.store, &operation.path, operation.at)?;
         let flips = Flips::of(self.store, operation.lane, &flipped)?;
-        let (redone, undone): (Vec<_>, Vec<_>) =
-            flipped.iter().partition(|change| flips.in_effect(change, operation.at));
-        let redone = redone.into_iter().rev().map(|it| (Position::after(it), it.after));
-        Ok(redone.chain(undone.into_iter().map(|it| (Position::before(it), it.before))).collect())
+        let portion = |change| flips.portion(change, operation.at);
+        let redone = flipped.iter().rev().filter(|it| portion(it).has_any());
+        let undone = flipped.iter().filter(|it| *portion(it) != Portion::ALL);
+        let redone = redone.map(|it| (Position::after(it), it.after));
+        Ok(redone.chain(undone.map(|it| (Position::before(it), it.before))).collect())
     }
 
     /// The removal of the file that `change` renamed. Like git, it goes by half of the lines if need be.

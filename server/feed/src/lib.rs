@@ -13,7 +13,7 @@ mod pack;
 mod side_by_side;
 
 pub use background::{Background, dismiss_conflict, open_conflict};
-pub use dates::local_now;
+pub use dates::{local_now, start_of};
 pub use link::link;
 pub use list::{Filter, Grouping, list};
 pub use pack::Pack;

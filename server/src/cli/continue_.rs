@@ -1,6 +1,7 @@
 //! `turnback continue`
 
 use turnback_engine::error::Result;
+use turnback_engine::timeline::Target;
 use turnback_protocol::{ContinueParams, NewLane, methods};
 
 use super::launch::{FirstPrompt, become_agent};
@@ -8,8 +9,8 @@ use super::{Exit, Invocation, draw, output, text};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The new session holds the conversation up to this checkpoint
-    checkpoint: String,
+    /// The new session holds the conversation up to this checkpoint [default: before the newest run that changed files]
+    checkpoint: Option<String>,
     /// Stop just before it
     #[arg(long)]
     before: bool,
@@ -38,6 +39,8 @@ pub struct Arguments {
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     let Arguments { checkpoint, before, agent, summary, lane, base, rerun, first, print } =
         arguments;
+    let (before, checkpoint) =
+        (before || checkpoint.is_none(), checkpoint.unwrap_or(Target::LAST.into()));
     let continuation = invocation.request::<methods::Continue>(ContinueParams {
         folder: invocation.folder()?,
         session: invocation.session_of([&checkpoint])?,

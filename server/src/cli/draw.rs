@@ -9,7 +9,7 @@ use turnback_protocol::{
 };
 
 use super::style::{Style, Styled};
-use super::text::{block, line, table};
+use super::text::{block, count, line, table};
 
 pub fn row(row: &Row) -> Styled {
     let style = match row.icon {
@@ -119,18 +119,64 @@ pub fn notes(notes: &[String]) -> String {
 
 pub fn preview(preview: &Preview) -> String {
     let mut text = format!("{}\n", Style::Heading.on(&preview.title));
-    text += &table("  ", preview.files.iter().filter(|it| it.part_of.is_none()).map(planned_file));
+    text += &planned_files(preview.files.iter().filter(|it| it.part_of.is_none()));
     text += &table("  ", preview.git.iter().map(planned_git));
     text += &gaps(&preview.gaps);
+    text.extend(preview.files.iter().map(conflicts));
+    text += &patch(preview.diff.as_deref().unwrap_or_default());
     text += &notes(&preview.notes);
     let has = |verdict| preview.files.iter().any(|file| file.verdict == verdict);
     if has(Verdict::Keep) && !preview.keeps_agents_work {
         text += "note: --include PATH also undoes a file that would be kept.\n";
     }
+    if preview.files.iter().any(|it| it.verdict == Verdict::Conflict && !it.conflicts.is_empty()) {
+        text += "note: To settle conflicting lines, pass --mergetool, --markers or --patch.\n";
+    }
     if has(Verdict::Conflict) {
         text += "note: --overwrite writes over conflicts; `turnback redo` undoes that too.\n";
     }
     text + &block(&preview.summary)
+}
+
+pub fn planned_files<'a>(files: impl IntoIterator<Item = &'a PlannedFile>) -> String {
+    table("  ", files.into_iter().map(planned_file))
+}
+
+/// The first few, each with the start of both texts.
+pub fn conflicts(file: &PlannedFile) -> String {
+    const MAX_SHOWN: usize = 5;
+    const MAX_LINES: usize = 8;
+    let side = |name: &str, text: &str, style: Style| {
+        let mut lines = Vec::from_iter(text.lines().take(MAX_LINES).map(|line| style.on(line)));
+        let more = text.lines().count() - lines.len();
+        lines.extend(
+            (more > 0).then(|| Style::Faint.on(&format!("and {}", count(more, "more line")))),
+        );
+        lines.extend(text.is_empty().then(|| Style::Faint.on("(no line)")));
+        let names = [name].into_iter().chain(std::iter::repeat("")).map(|it| Style::Faint.on(it));
+        Vec::from_iter(names.zip(lines).map(<[Styled; 2]>::from))
+    };
+    let mut text = String::new();
+    for conflict in file.conflicts.iter().take(MAX_SHOWN) {
+        let remark = if conflict.covered {
+            ", where the agent has since written over that edit"
+        } else {
+            ""
+        };
+        text += &format!(
+            "{}\n",
+            Style::Place.on(&format!("{}, {}{remark}:", file.change.path, conflict.label))
+        );
+        let rows = [
+            side(if conflict.covered { "edited to" } else { "now" }, &conflict.current, Style::Bad),
+            side("would be", &conflict.other, Style::Good),
+        ];
+        text += &table("  ", rows.concat());
+    }
+    if let more @ 1.. = file.conflicts.len().saturating_sub(MAX_SHOWN) {
+        text += &format!("and {} in {}\n", count(more, "more conflict"), line(&file.change.path));
+    }
+    text
 }
 
 /// A command line to paste into a shell.

@@ -7,13 +7,26 @@ use std::path::PathBuf;
 use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_protocol::{ApplyParams, Form, GoBack, Outcome, Preview, methods};
 
-use super::{Exit, Invocation, draw, output, text};
+use super::{Exit, Invocation, draw, mergetool, output, patch, text};
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Write over files that conflict
+    /// Ask about each hunk, where y undoes it. The conversation and git stay as they are
+    #[arg(long, short, conflicts_with_all = ["markers", "mergetool", "overwrite"])]
+    patch: bool,
+    /// Print the diff with the preview
+    #[arg(long)]
+    diff: bool,
+    /// Where lines conflict, write the old ones over them
     #[arg(long)]
     overwrite: bool,
+    /// Where lines conflict, write both between conflict markers
+    #[arg(long, conflicts_with = "overwrite")]
+    markers: bool,
+    /// Settle conflicting lines in your git mergetool
+    #[arg(long, conflicts_with_all = ["markers", "overwrite"])]
+    mergetool: bool,
     /// Also undo a path that would be kept
     #[arg(long, value_name = "PATH")]
     include: Vec<PathBuf>,
@@ -36,9 +49,10 @@ pub struct Options {
 
 /// `point` has the form and where to go, and the options give the rest.
 pub fn run(point: GoBack, options: &Options, invocation: &Invocation) -> Result<Exit> {
-    let request = GoBack {
+    let mut request = GoBack {
         folder: invocation.folder()?,
         session: match point.form {
+            _ if point.session.is_some() => point.session.clone(),
             Form::Redo => invocation.session.clone(),
             _ => invocation.session_of(&point.checkpoint)?,
         },
@@ -47,12 +61,21 @@ pub fn run(point: GoBack, options: &Options, invocation: &Invocation) -> Result<
         include: invocation.paths(&options.include)?,
         overwrite: if options.overwrite { vec![".".into()] } else { Vec::new() },
         keep_git: options.keep_git,
+        diff: options.diff,
+        markers: options.markers,
         ..point
     };
     let mut client = invocation.connect()?;
     let mut preview = client.request::<methods::Preview>(request.clone())?;
+    // The answers about the hunks are the confirmation.
+    let mut is_confirmed = options.yes;
+    if options.patch && preview.unsaved.is_empty() {
+        (preview, is_confirmed) = (patch::choose(&mut client, &mut request)?, true);
+    } else if options.mergetool && preview.unsaved.is_empty() {
+        preview = mergetool::settle(&mut client, &mut request, preview)?;
+    }
     loop {
-        let asks = !options.yes && !options.dry_run && preview.effective;
+        let asks = !is_confirmed && !options.dry_run && preview.effective;
         if !invocation.json {
             output::print(&draw::preview(&preview))?;
         } else if asks {
@@ -66,7 +89,7 @@ pub fn run(point: GoBack, options: &Options, invocation: &Invocation) -> Result<
             return Ok(exit(&preview));
         }
         if asks {
-            output::require_yes("Go ahead?")?;
+            preview = confirm(&mut client, &request, preview)?;
         }
 
         let params = ApplyParams { request: request.clone(), preview: preview.id };
@@ -77,13 +100,33 @@ pub fn run(point: GoBack, options: &Options, invocation: &Invocation) -> Result<
                 return Ok(exit(&outcome.plan));
             }
             Err(Error { code: ErrorCode::StalePreview, preview: Some(new), message, .. })
-                if !options.yes =>
+                if !is_confirmed =>
             {
                 output::aside(&format!("\n{}\n", text::block(&message)));
                 *new
             }
             Err(error) => return Err(error),
         };
+    }
+}
+
+/// Returns the preview that the person has agreed to.
+fn confirm(client: &mut Client, request: &GoBack, mut preview: Preview) -> Result<Preview> {
+    loop {
+        let answer = output::ask("Go ahead? [y/N, or d for the diff]").unwrap_or_default();
+        if output::is_yes(&answer) {
+            return Ok(preview);
+        }
+        if !matches!(answer.as_str(), "d" | "diff") {
+            return Err(output::not_confirmed());
+        }
+        let shown = client.request::<methods::Preview>(GoBack { diff: true, ..request.clone() })?;
+        let patch = || match shown.diff.as_deref() {
+            None | Some("") => "No file's text would change.\n".into(),
+            Some(diff) => draw::patch(diff),
+        };
+        output::aside(&if shown.id == preview.id { patch() } else { draw::preview(&shown) });
+        preview = shown;
     }
 }
 

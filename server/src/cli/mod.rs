@@ -26,12 +26,16 @@ mod launch;
 mod link;
 mod lsp;
 mod man;
+mod mergetool;
 mod output;
 mod pager;
+mod patch;
 mod record;
 mod redo;
 mod replay;
+mod restore;
 mod revert;
+mod review;
 mod rollback;
 mod run;
 mod sessions;
@@ -68,8 +72,9 @@ struct Arguments {
 }
 
 const AFTER_HELP: &str = "\
-A CHECKPOINT is an id from `turnback timeline`, the agent's own id of a tool call, run:N, or
-green for the last one at which the tests passed.
+A CHECKPOINT is an id from `turnback timeline` or its first four digits, a name that you gave one,
+the agent's own id of a tool call, run:N, last for the newest run that changed files, or green for
+the last one at which the tests passed.
 Exit codes: 0 done, 1 refused or failed with nothing changed, 2 usage, 3 partial.";
 
 #[derive(Subcommand)]
@@ -84,7 +89,7 @@ enum Command {
     Sessions,
     /// List a session's runs and checkpoints
     Timeline(timeline::Arguments),
-    /// Show one checkpoint in full
+    /// Show a checkpoint or a run in full, or a file as it was then
     Show(show::Arguments),
     /// Show what a call or run changed, or compare two points
     Diff(diff::Arguments),
@@ -92,10 +97,14 @@ enum Command {
     Blame(blame::Arguments),
     /// List every recorded version of a file
     Versions(versions::Arguments),
-    /// Undo a session's changes since a checkpoint, and keep everyone else's
+    /// Keep or undo what agents have changed, hunk by hunk
+    Review(review::Arguments),
+    /// Undo the last run, or all since a checkpoint or a time, and keep your own edits
     Rollback(rollback::Arguments),
     /// Undo the changes of one call or one run
     Revert(revert::Arguments),
+    /// Put a file back to one of its versions
+    Restore(restore::Arguments),
     /// Undo the newest rollback or revert
     Redo(redo::Arguments),
     /// Continue the conversation from a checkpoint in a new session
@@ -215,6 +224,8 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Versions(arguments) => versions::run(arguments, invocation),
         Command::Rollback(arguments) => rollback::run(arguments, invocation),
         Command::Revert(arguments) => revert::run(arguments, invocation),
+        Command::Restore(arguments) => restore::run(arguments, invocation),
+        Command::Review(arguments) => review::run(arguments, invocation),
         Command::Redo(arguments) => redo::run(arguments, invocation),
         Command::Continue(arguments) => continue_::run(arguments, invocation),
         Command::Context(arguments) => context::run(arguments, invocation),

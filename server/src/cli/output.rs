@@ -18,8 +18,17 @@ pub fn choose_colour(choice: ColorChoice) {
 }
 
 pub fn print(text: &str) -> Result<()> {
+    print_bytes(for_stream(text, &io::stdout()).as_bytes())
+}
+
+pub fn is_terminal() -> bool {
+    io::stdout().is_terminal()
+}
+
+/// As they are, so not for a terminal.
+pub fn print_bytes(bytes: &[u8]) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout.write_all(for_stream(text, &stdout).as_bytes()).and_then(|()| stdout.flush()) {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.could_not(|| "write the output"),
     }
@@ -64,22 +73,46 @@ pub fn progress(line: &str) {
     }
 }
 
-/// The end of input is a refusal.
-pub fn confirm(question: &str) -> bool {
-    aside(&format!("{question} [y/N] "));
+/// One line in lower case, or `None` at the end of input.
+pub fn ask(question: &str) -> Option<String> {
+    aside(&format!("{question} "));
     let mut answer = String::new();
     let _ = io::stdin().read_line(&mut answer);
     if !io::stdin().is_terminal() || !answer.ends_with('\n') {
         aside("\n");
     }
-    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+    (!answer.is_empty()).then(|| answer.trim().to_lowercase())
+}
+
+/// Asks until the answer is one of `choices`, each a letter and its meaning. The end of input is `q`.
+pub fn choose(question: &str, choices: &[(char, &str)]) -> char {
+    let letters = Vec::from_iter(choices.iter().map(|(letter, _)| letter.to_string())).join(",");
+    loop {
+        let Some(answer) = ask(&format!("{question} [{letters},?]")) else { return 'q' };
+        match choices.iter().find(|(letter, _)| answer.starts_with(*letter)) {
+            Some((letter, _)) => return *letter,
+            None => choices
+                .iter()
+                .for_each(|(letter, meaning)| aside(&format!("{letter} - {meaning}\n"))),
+        }
+    }
+}
+
+/// The end of input is a refusal.
+pub fn confirm(question: &str) -> bool {
+    is_yes(&ask(&format!("{question} [y/N]")).unwrap_or_default())
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer, "y" | "yes")
 }
 
 /// Fails unless the person agrees.
 pub fn require_yes(question: &str) -> Result<()> {
-    if confirm(question) {
-        return Ok(());
-    }
+    if confirm(question) { Ok(()) } else { Err(not_confirmed()) }
+}
+
+pub fn not_confirmed() -> Error {
     let hint = "Answer y to go ahead, or pass --yes.";
-    Err(Error::new(ErrorCode::Failed, "Not confirmed; nothing was changed", hint))
+    Error::new(ErrorCode::Failed, "Not confirmed; nothing was changed", hint)
 }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
-use turnback_engine::error::Result;
+use turnback_engine::error::{Error, Result};
 use turnback_protocol::{Checkpoint, CheckpointsParams, Run, RunsParams, Session, methods};
 
 use super::sessions::NOTHING_RECORDED;
 use super::style::{Style, Styled};
 use super::text::{line, table};
-use super::{Exit, Invocation, draw};
+use super::{Exit, Invocation, draw, output};
 use crate::client::Client;
 use crate::paging::all_pages;
 
@@ -35,6 +35,44 @@ struct FullRun {
 }
 
 pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    invocation.page(&read(id, invocation)?, draw)
+}
+
+/// Asks which of the newest runs or calls to undo. Returns its session and its id.
+pub fn pick(invocation: &Invocation) -> Result<(String, String)> {
+    const OFFERED: usize = 40;
+    let Timeline { session, runs } = read(None, invocation)?;
+    let mut offered = Vec::new();
+    for FullRun { run, checkpoints } in runs.iter().filter(|it| !it.run.row.dimmed) {
+        offered.push((&run.id, draw::row(&run.row)));
+        let calls = checkpoints.iter().filter(|it| it.tool.is_some() && !it.row.dimmed);
+        let writing = calls.filter(|call| call.diff.files > 0 || !call.git.is_empty());
+        offered.extend(writing.map(|call| (&call.id, Styled::from("  ") + draw::row(&call.row))));
+    }
+    let Some(session) = session.filter(|_| !offered.is_empty()) else {
+        return Err(Error::not_found(
+            "There is no run to undo",
+            "`turnback sessions` lists what is recorded.",
+        ));
+    };
+    let offered = &offered[offered.len().saturating_sub(OFFERED)..];
+    output::aside(&format!("Session {}. For another, pass --session.\n", session.id));
+    // The newest is number 1, and nearest to the question.
+    let rows = offered.iter().zip((1..=offered.len()).rev());
+    output::aside(&table(
+        "",
+        rows.map(|((_, row), number)| [Style::Id.on(&format!("{number:>2}")), row.clone()]),
+    ));
+    let answer = output::ask("Undo which one, with all after it? [number]").unwrap_or_default();
+    let number = answer.parse::<usize>().ok().filter(|number| (1..=offered.len()).contains(number));
+    let number = number.ok_or_else(|| {
+        let hint = format!("Answer with a number from 1 to {}.", offered.len());
+        Error::bad_input("No point was picked; nothing was changed", hint)
+    })?;
+    Ok((session.id, offered[offered.len() - number].0.clone()))
+}
+
+fn read(id: Option<String>, invocation: &Invocation) -> Result<Timeline> {
     let (folder, asked) = (invocation.folder()?, invocation.chosen_session(id)?);
     let mut client = super::import::connect_and_import(invocation)?;
     let mut session: Option<Session> = None;
@@ -50,7 +88,7 @@ pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit>
     let runs = runs.into_iter().map(|run| {
         Ok(FullRun { checkpoints: descendants(&mut client, &folder, id, &run.id)?, run })
     });
-    invocation.page(&Timeline { runs: runs.collect::<Result<_>>()?, session }, draw)
+    Ok(Timeline { runs: runs.collect::<Result<_>>()?, session })
 }
 
 fn descendants(

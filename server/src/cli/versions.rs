@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use turnback_engine::error::Result;
 use turnback_protocol::{Version, Versions, VersionsParams, methods};
 
+use super::style::Style;
 use super::text::{local_time, table};
 use super::{Exit, Invocation, draw};
 use crate::paging::all_pages;
@@ -30,9 +31,10 @@ fn draw(Versions { versions, .. }: &Versions) -> String {
         return "No version of this file has been recorded.\n".into();
     };
     let was_renamed = versions.iter().any(|version| version.change.path != newest.change.path);
-    let rows = versions.iter().map(|Version { author, change }| {
+    let rows = versions.iter().map(|Version { id, author, change }| {
         let [kind, path, extent] = draw::file(change);
         [
+            Style::Id.on(id.as_deref().unwrap_or_default()),
             draw::author_name(author),
             author.time.as_deref().map(local_time).unwrap_or_default().into(),
             kind,

@@ -23,6 +23,7 @@ const OTHER_WRITERS: &[&str] = &[
     // In Turnback's own home.
     "engine/testing", "engine/home", "engine/config", "engine/store", "engine/ledger/chain", "engine/project/engine",
     "engine/project/home_files", "engine/project/problems", "engine/conversation/tabs", "feed/index/file",
+    "engine/rollback/merge_files", "program/cli/mergetool",
     "program/daemon/mod", "program/client",
     // In an agent's home.
     "agents",

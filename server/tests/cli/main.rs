@@ -19,6 +19,7 @@ mod context;
 mod continuing;
 mod crashes;
 mod daemon;
+mod daily;
 mod damage;
 mod databases;
 mod demo;

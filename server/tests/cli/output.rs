@@ -65,7 +65,7 @@ fn a_closed_pipe_is_no_failure() {
 #[test]
 fn bad_usage_exits_2() {
     let sandbox = Sandbox::new();
-    for words in ["rollback", "nonsense", "rollback x --files-only --chat-only"] {
+    for words in ["revert", "nonsense", "rollback x --files-only --chat-only"] {
         let words: Vec<_> = words.split(' ').collect();
         assert_contains(&sandbox.turnback(&words).exits(2).stderr, "Usage");
         let error: Value = sandbox.turnback(&[&["--json"], &words[..]].concat()).exits(2).json();

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use turnback_protocol::{
     ApplyParams, CheckpointKind, CheckpointParams, CheckpointsParams, ContentParams,
     ContinueParams, DiffParams, Empty, ErrorCode, FolderParams, Form, GoBack, HookParams,
-    HookState, ImportParams, MarkParams, PROTOCOL_VERSION, Page, RunsParams, Scope, SessionParams,
+    HookState, ImportParams, MarkParams, PROTOCOL_VERSION, Page, RunsParams, SessionParams,
     SessionsParams, SetupParams, Verdict, WatcherState, methods,
 };
 
@@ -25,18 +25,12 @@ fn rollback_before(sandbox: &Sandbox, checkpoint: &str) -> GoBack {
         session: None,
         checkpoint: Some(checkpoint.into()),
         before: true,
-        lane: None,
-        scope: Scope::Both,
-        paths: Vec::new(),
-        keep_git: false,
-        exclude: Vec::new(),
-        include: Vec::new(),
-        overwrite: Vec::new(),
+        ..GoBack::default()
     }
 }
 
 fn diff_of(sandbox: &Sandbox, checkpoint: String) -> DiffParams {
-    DiffParams { folder: sandbox.folder(), session: None, checkpoint, other: None, patch: false }
+    DiffParams { folder: sandbox.folder(), checkpoint, ..DiffParams::default() }
 }
 
 const SECOND_ONLY: Page = Page { offset: 1, limit: Some(1) };

@@ -9,7 +9,8 @@ use crate::workspace::LanePath;
 
 pub const RESUMED: &str = "This conversation was resumed from an earlier point with Turnback. These files are not as they were at that point";
 
-const MAX_LINES: usize = 3;
+/// Each hunk that the person undoes takes one.
+const MAX_LINES: usize = 30;
 
 /// The paths on which the session's own changes are not as they were at `moment`.
 pub fn later_changes(store: &Store, timeline: &Timeline, moment: Moment) -> Result<Vec<LanePath>> {

@@ -4,8 +4,8 @@
 use turnback_protocol::Verdict;
 
 use super::Present;
-use super::path::{MoveRow, PathPlan, Plans};
-use super::steps::PathSteps;
+use super::path_plan::{MoveRow, PathPlan, Plans};
+use super::steps::{PathSteps, Step};
 use crate::words;
 use crate::workspace::{LanePath, State};
 
@@ -15,9 +15,8 @@ const LEAST_ROWS_FOLDED: usize = 10;
 /// The plan for a path that the steps would only delete because it is new.
 pub fn keep_if_new(present: &dyn Present, path: &LanePath, steps: &PathSteps) -> Option<PathPlan> {
     let now = present.state(path);
-    let mut flips =
-        steps.steps.iter().filter_map(|step| step.flip).chain(steps.riders.iter().copied());
-    let is_new = steps.steps.last()?.to == State::Absent && !flips.any(|(_, forward)| forward);
+    let mut flips = steps.steps.iter().filter_map(Step::outcome).chain(steps.riders.clone());
+    let is_new = steps.steps.last()?.to == State::Absent && !flips.any(|(_, it)| it.has_any());
     if !is_new
         || steps.is_agreed
         || now == State::Absent

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use turnback_protocol::Verdict;
 
-use super::path::{PathPlan, Plans};
+use super::path_plan::{PathPlan, Plans};
 use super::{Present, Steps};
 use crate::store::ObjectId;
 use crate::workspace::{DATABASE_PARTS, LanePath, State};

@@ -11,7 +11,7 @@ use super::Present;
 use crate::error::Result;
 use crate::store::{ObjectId, Store};
 
-use crate::workspace::{Lane, LanePath, Skip, State, database};
+use crate::workspace::{Commits, Lane, LanePath, Skip, State, database};
 
 /// What the system adds to the path of an open file once that has been deleted.
 const DELETED_ENDING: &str = " (deleted)";
@@ -24,18 +24,31 @@ pub struct Disk<'a> {
     /// The copies that the plan has asked for, and the store lacks.
     pub missing: RefCell<BTreeSet<ObjectId>>,
     writers: OnceCell<HashMap<PathBuf, (u32, String)>>,
+    stashed: OnceCell<BTreeSet<LanePath>>,
 }
 
 impl<'a> Disk<'a> {
     pub fn new(lane: &'a Lane, store: &'a Store) -> Self {
-        let (going, missing, writers) = Default::default();
-        Self { lane, store, going, missing, writers }
+        let (going, missing, writers, stashed) = Default::default();
+        Self { lane, store, going, missing, writers, stashed }
     }
 }
 
 impl Present for Disk<'_> {
     fn state(&self, path: &LanePath) -> State {
         self.lane.state(path)
+    }
+
+    fn is_committed(&self, path: &LanePath) -> Result<bool> {
+        let Some(git) = Commits::open(self.lane.root()) else { return Ok(false) };
+        let entry = git.head().commit.and_then(|head| git.entry(&head, path));
+        git.version(entry).map_or(Ok(false), |version| version.is(self.store, self.state(path)))
+    }
+
+    fn is_stashed(&self, path: &LanePath) -> bool {
+        let read =
+            || Commits::open(self.lane.root()).map(|git| git.stashed_paths()).unwrap_or_default();
+        self.stashed.get_or_init(read).contains(path)
     }
 
     fn is_linked(&self, path: &LanePath) -> bool {

@@ -4,8 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use turnback_protocol::Verdict;
 
-use super::path::{PathPlan, Plans, plan_path};
-use super::{Present, Selector, Steps, data, databases, moves, rebuilt_moves};
+use super::merger::Force;
+use super::path::plan_path;
+use super::path_plan::{PathPlan, Plans};
+use super::{Present, Selector, Steps, data, databases, moves, portions, rebuilt_moves};
 use crate::error::Result;
 use crate::workspace::{LanePath, State};
 
@@ -20,6 +22,8 @@ pub struct Choices {
     pub exclude: Selector,
     pub include: Selector,
     pub overwrite: Selector,
+    /// Lines that conflict in these are settled in another way, once they are planned.
+    pub settle: Selector,
     /// Every repository is left as it is.
     pub keeps_git: bool,
 }
@@ -30,7 +34,7 @@ struct Chosen {
     is_planned: bool,
     is_excluded: bool,
     is_ticked: bool,
-    overwrites: bool,
+    force: Force,
 }
 
 impl Choices {
@@ -47,7 +51,11 @@ impl Choices {
             is_planned: self.only.is_empty() || covers(&self.only),
             is_excluded: covers(&self.exclude),
             is_ticked: covers(&self.include),
-            overwrites: self.overwrite.has_root() || covers(&self.overwrite),
+            force: match [&self.overwrite, &self.settle].map(|it| it.has_root() || covers(it)) {
+                [true, _] => Force::Everything,
+                [false, true] => Force::Lines,
+                [false, false] => Force::Nothing,
+            },
         }
     }
 }
@@ -55,6 +63,7 @@ impl Choices {
 /// Sorted by path.
 pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<Vec<PathPlan>> {
     let mut steps = rebuilt_moves::complete(present, steps)?;
+    portions::work_out(present, &mut steps)?;
     moves::mark_swaps(present, &mut steps);
     let steps = &*steps;
     let moves = moves::find(present, steps);
@@ -68,11 +77,10 @@ pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<V
     };
     let mut plans = Plans::new();
     for (path, steps) in steps {
-        let Chosen { is_planned: true, is_ticked, overwrites, .. } = chosen(path) else { continue };
+        let Chosen { is_planned: true, is_ticked, force, .. } = chosen(path) else { continue };
         let may_stay = !is_ticked && !in_moves.contains_key(path);
         let kept = may_stay.then(|| data::keep_if_new(present, path, steps)).flatten();
-        let plan =
-            kept.map_or_else(|| plan_path(present, path, steps, is_ticked, overwrites), Ok)?;
+        let plan = kept.map_or_else(|| plan_path(present, path, steps, is_ticked, force), Ok)?;
         plans.insert(path.clone(), plan);
     }
     moves.iter().for_each(|paths| moves::explain_uncaptured(&mut plans, paths));
@@ -83,7 +91,7 @@ pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<V
         let is_excluded = database.iter().chain([&plan.path]).any(|path| chosen(path).is_excluded);
         if is_excluded && plan.is_listed() {
             (plan.verdict, plan.reason) = (Verdict::Keep, Some("left out, as asked".into()));
-            (plan.failed, plan.is_leftover) = (Vec::new(), false);
+            (plan.failed, plan.is_leftover, plan.sides) = (Vec::new(), false, None);
         }
     }
     // A folder that is in the way holds a move up, and a move that stays may keep a folder full.
@@ -99,7 +107,7 @@ pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<V
         let mut stuck: Vec<_> = stuck.cloned().collect();
         if stuck.is_empty() {
             stuck = moves::last_copies(&fitted, present, steps);
-            stuck.retain(|plan| !chosen(&plan.path).overwrites);
+            stuck.retain(|plan| chosen(&plan.path).force != Force::Everything);
         }
         if stuck.is_empty() {
             moves.iter().for_each(|paths| moves::make_row(&mut fitted, paths));
@@ -155,7 +163,9 @@ fn provide_folders(plans: &mut Plans, present: &dyn Present, steps: &Steps) -> R
             continue;
         }
         for folder in missing {
-            let own = steps.get(&folder).map(|own| plan_path(present, &folder, own, true, false));
+            let own = steps
+                .get(&folder)
+                .map(|own| plan_path(present, &folder, own, true, Force::Nothing));
             let mut plan =
                 own.transpose()?.filter(|it| it.result().is_folder()).unwrap_or_else(|| {
                     let earlier = plans.get(&folder).filter(|plan| plan.verdict.writes());

@@ -10,6 +10,7 @@ pub enum Hold {
     GitIsWaiting,
     Outside,
     SwitchedAway,
+    OnThisBranch,
     MovedIn,
     MadeFromLost,
     MayHaveReplaced,
@@ -34,7 +35,8 @@ Self::PersonsData => "data that only you or your programs have changed",
             Self::GitIsWaiting => "git is waiting for a conflict to be resolved",
             Self::Outside => "outside this folder",
             Self::SwitchedAway => "a branch switch has taken the agent's change off the disk",
-            Self::MovedIn => {
+            Self::OnThisBranch => "you have switched branches, and this one has the same change in its commits",
+Self::MovedIn => {
                 "moved here from a place that is not captured, so it may be the only copy"
             }
             Self::MadeFromLost => {

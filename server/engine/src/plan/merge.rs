@@ -5,16 +5,17 @@
 //! work is bounded by counting steps, not by a clock.
 
 mod kept_lines;
+mod words;
 
 #[cfg(test)]
 mod tests;
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use self::kept_lines::kept_lines;
+use crate::timeline::LineEdit;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Merged {
@@ -32,20 +33,44 @@ pub fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Merged {
     if [base, ours, theirs].into_iter().any(is_binary) {
         return Merged::Conflict;
     }
-    let mut numbers = HashMap::new();
-    let mut lines = Vec::new();
-    let [base, ours, theirs] = [base, ours, theirs].map(|text| {
-        let number = |line| {
-            *numbers.entry(line).or_insert_with(|| {
-                lines.push(line);
-                lines.len() - 1
-            })
-        };
-        text.lines_with_terminator().map(number).collect::<Vec<_>>()
+    match merge_text([base, ours, theirs], |_| None) {
+        Some(Outcome { text, line_for_line: false }) => Merged::Clean(text),
+        Some(Outcome { text, line_for_line: true }) => Merged::LineForLine(text),
+        None => Merged::Conflict,
+    }
+}
+
+/// One of the three texts of a merge.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Side {
+    Base,
+    Ours,
+    Theirs,
+}
+
+/// For texts that conflict: merges those lines by their words, and where that fails too, takes
+/// them from `side`. Also returns whether it had to.
+pub fn settle(texts: [&[u8]; 3], side: Side) -> (Vec<u8>, bool) {
+    let mut has_conflict = false;
+    let outcome = merge_text(texts, |lines| {
+        words::merge(lines).or_else(|| {
+            has_conflict = true;
+            Some(lines[side as usize].to_vec())
+        })
     });
-    let Some(outcome) = merge_lines(&base, &ours, &theirs) else { return Merged::Conflict };
-    let bytes = bstr::concat(outcome.lines.iter().map(|&number| lines[number]));
-    if outcome.line_for_line { Merged::LineForLine(bytes) } else { Merged::Clean(bytes) }
+    (outcome.unwrap_or_default().text, has_conflict)
+}
+
+/// From the top down, with an unchanged line between any two.
+pub fn line_edits(old: &[u8], new: &[u8]) -> Vec<LineEdit> {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines_with_terminator()));
+    edits(&old, &new)
+}
+
+/// The same for texts that are already split, into lines or anything else.
+pub fn edits(old: &[&[u8]], new: &[&[u8]]) -> Vec<LineEdit> {
+    let [old, new] = numbered([old, new]);
+    diff(&old, &new)
 }
 
 pub fn is_binary(bytes: &[u8]) -> bool {
@@ -55,77 +80,78 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 /// Equal lines have equal numbers.
 type Line = usize;
 
+fn numbered<const N: usize>(texts: [&[&[u8]]; N]) -> [Vec<Line>; N] {
+    let mut numbers = HashMap::with_capacity(texts[0].len());
+    texts.map(|lines| {
+        let number = |line| {
+            let next = numbers.len();
+            *numbers.entry(line).or_insert(next)
+        };
+        lines.iter().copied().map(number).collect()
+    })
+}
+
 #[derive(Default)]
 struct Outcome {
-    lines: Vec<Line>,
+    text: Vec<u8>,
     line_for_line: bool,
 }
 
-/// One side's replacement of some lines of the base.
-struct Change<'a> {
-    old: Range<usize>,
-    new: &'a [Line],
-    ours: bool,
-}
+/// `otherwise` gets each place that conflicts, as it is in the three texts.
+fn merge_text(
+    texts: [&[u8]; 3],
+    mut otherwise: impl FnMut([&[u8]; 3]) -> Option<Vec<u8>>,
+) -> Option<Outcome> {
+    let lines = texts.map(|text| Vec::from_iter(text.lines_with_terminator()));
+    let numbers = numbered(lines.each_ref().map(Vec::as_slice));
+    let mut changes = Vec::new();
+    for side in [Side::Ours, Side::Theirs] {
+        let own = diff(&numbers[0], &numbers[side as usize]);
+        changes.extend(own.into_iter().map(|edit| (side as usize, edit)));
+    }
+    changes.sort_by_key(|(_, edit)| edit.old.start);
 
-fn merge_lines(base: &[Line], ours: &[Line], theirs: &[Line]) -> Option<Outcome> {
-    let mut changes = diff(base, ours, true)?;
-    changes.extend(diff(base, theirs, false)?);
-    changes.sort_by_key(|change| change.old.start);
-
-    let mut outcome = Outcome::default();
-    let mut done = 0;
-    let mut rest = changes.as_slice();
-    while let Some(first) = rest.first() {
-        let mut region = first.old.clone();
-        let mut count = 0;
-        while let Some(next) = rest.get(count).filter(|next| next.old.start <= region.end) {
+    let (mut outcome, mut done, mut rest) = (Outcome::default(), 0, changes.as_slice());
+    while let Some((_, first)) = rest.first() {
+        let (mut region, mut count) = (first.old.clone(), 0);
+        while let Some((_, next)) = rest.get(count).filter(|(_, it)| it.old.start <= region.end) {
             region.end = region.end.max(next.old.end);
             count += 1;
         }
-        let (touching, later) = rest.split_at(count);
-        outcome.lines.extend(&base[done..region.start]);
+        let touching;
+        (touching, rest) = rest.split_at(count);
+        outcome.text.extend(lines[0][done..region.start].concat());
         done = region.end;
-        merge_region(base, region, touching, &mut outcome)?;
-        rest = later;
-    }
-    outcome.lines.extend(&base[done..]);
-    Some(outcome)
-}
 
-fn merge_region(
-    base: &[Line],
-    region: Range<usize>,
-    changes: &[Change],
-    outcome: &mut Outcome,
-) -> Option<()> {
-    let [ours, theirs] = [true, false].map(|ours| {
-        let mut lines = Vec::new();
-        let mut done = region.start;
-        for change in changes.iter().filter(|change| change.ours == ours) {
-            lines.extend(&base[done..change.old.start]);
-            lines.extend(change.new);
-            done = change.old.end;
+        let [base, ours, theirs] = [0, 1, 2].map(|side| {
+            let mut own = touching.iter().filter(|it| it.0 == side).map(|(_, edit)| edit);
+            let Some((first, last)) = own.clone().next().zip(own.next_back()) else {
+                return &lines[0][region.clone()];
+            };
+            let start = first.new.start - (first.old.start - region.start);
+            &lines[side][start..last.new.end + (region.end - last.old.end)]
+        });
+        let is_one_for_one = |(side, edit): &(usize, LineEdit)| {
+            is_one_for_one(&numbers[0][edit.old.clone()], &numbers[*side][edit.new.clone()])
+        };
+        let line_by_line = || {
+            let line = |at: usize| choose(base[at], ours[at], theirs[at]);
+            (0..base.len()).map(line).collect::<Option<Vec<_>>>()
+        };
+        if let Some(chosen) = choose(base, ours, theirs) {
+            outcome.text.extend(chosen.concat());
+        } else if let Some(chosen) =
+            touching.iter().all(is_one_for_one).then(line_by_line).flatten()
+        {
+            outcome.line_for_line = true;
+            outcome.text.extend(chosen.concat());
+        } else {
+            let [base, ours, theirs] = [base, ours, theirs].map(|lines| lines.concat());
+            outcome.text.extend(otherwise([&base, &ours, &theirs])?);
         }
-        lines.extend(&base[done..region.end]);
-        lines
-    });
-    let one_for_one =
-        changes.iter().all(|change| is_one_for_one(&base[change.old.clone()], change.new));
-    let base = &base[region];
-    if let Some(lines) = choose(base, &ours, &theirs) {
-        outcome.lines.extend(lines);
-        return Some(());
     }
-
-    if !one_for_one {
-        return None;
-    }
-    outcome.line_for_line = true;
-    for ((base, ours), theirs) in base.iter().zip(&ours).zip(&theirs) {
-        outcome.lines.push(*choose(base, ours, theirs)?);
-    }
-    Some(())
+    outcome.text.extend(lines[0][done..].concat());
+    Some(outcome)
 }
 
 /// A line that occurs in both may have shifted, and the equal lengths would be chance.
@@ -139,16 +165,13 @@ pub(super) fn choose<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
     if ours == base { Some(theirs) } else { (theirs == base || theirs == ours).then_some(ours) }
 }
 
-/// `None` if it would take too long.
-fn diff<'a>(base: &[Line], side: &'a [Line], ours: bool) -> Option<Vec<Change<'a>>> {
-    let mut changes = Vec::new();
-    let (mut old, mut new) = (0, 0);
-    for (old_end, new_end) in kept_lines(base, side)?.into_iter().chain([(base.len(), side.len())])
-    {
-        if (old, new) != (old_end, new_end) {
-            changes.push(Change { old: old..old_end, new: &side[new..new_end], ours });
+fn diff(old: &[Line], new: &[Line]) -> Vec<LineEdit> {
+    let (mut edits, mut from) = (Vec::new(), (0, 0));
+    for kept in kept_lines(old, new).into_iter().chain([(old.len(), new.len())]) {
+        if from != kept {
+            edits.push(LineEdit { old: from.0..kept.0, new: from.1..kept.1 });
         }
-        (old, new) = (old_end + 1, new_end + 1);
+        from = (kept.0 + 1, kept.1 + 1);
     }
-    Some(changes)
+    edits
 }

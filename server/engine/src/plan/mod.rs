@@ -7,8 +7,11 @@ mod disk;
 mod fit;
 mod hold;
 pub mod merge;
+mod merger;
 mod moves;
 mod path;
+mod path_plan;
+mod portions;
 pub mod rebuild;
 mod rebuilt_moves;
 mod renames;
@@ -21,10 +24,10 @@ mod tests;
 pub use disk::Disk;
 pub use fit::{Choices, plan};
 pub use hold::Hold;
-pub use path::{MoveRow, PathPlan};
+pub use path_plan::{MoveRow, PathPlan, Sides};
 pub use select::{exact, redo, revert, rollback, transitions};
 pub use selector::Selector;
-pub use steps::{Step, Steps};
+pub use steps::{PathSteps, Step, Steps};
 
 use crate::error::Result;
 use crate::store::ObjectId;
@@ -40,6 +43,10 @@ pub trait Present {
     /// Whether anything is at the path on disk, captured or not.
     fn exists(&self, path: &LanePath) -> bool;
     fn is_ignored(&self, path: &LanePath) -> bool;
+    /// Whether it is now as in git's HEAD.
+    fn is_committed(&self, path: &LanePath) -> Result<bool>;
+    /// Whether a stash holds a change to it.
+    fn is_stashed(&self, path: &LanePath) -> bool;
     /// Whether a build or a running program would write it anew.
     fn is_made_again(&self, path: &LanePath) -> bool;
     /// Whether it is an SQLite database now.

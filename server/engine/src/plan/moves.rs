@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use turnback_protocol::Verdict;
 
-use super::path::{MoveRow, PathPlan, Plans};
+use super::path_plan::{MoveRow, PathPlan, Plans};
 use super::renames::{Link, groups};
 use super::{Present, Step, Steps};
 use crate::store::ObjectId;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::merger::Force;
 use super::path::plan_path;
 use super::rebuild::before_move;
 use super::steps::{PathSteps, Step};
@@ -40,7 +41,7 @@ fn complete_one(
     let is_other_half = |step: &Step| step.call == call && is_half(step, false);
     let Some(target) = at_new_name.iter().position(is_other_half) else { return Ok(()) };
     let later = PathSteps { steps: at_new_name[..target].to_vec(), ..PathSteps::default() };
-    let plan = plan_path(present, &to, &later, true, false)?;
+    let plan = plan_path(present, &to, &later, true, Force::Nothing)?;
     let (State::File { content, .. }, true) = (plan.wanted, plan.verdict.writes()) else {
         return Ok(());
     };

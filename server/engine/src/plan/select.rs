@@ -6,7 +6,7 @@ use super::Hold;
 use super::renames::{self, link_renames, note_names};
 use super::steps::{PathSteps, Step, Steps};
 use crate::store::Moment;
-use crate::timeline::{Change, ChangeId, Flips, Original, Owner, SessionId};
+use crate::timeline::{Change, ChangeId, Flips, Original, Owner, Portion, SessionId};
 use crate::workspace::{LanePath, Origin, Skip, State};
 
 /// Puts the changes of `lineage` in effect as they were at `moment`.
@@ -24,8 +24,10 @@ pub fn rollback(
             .iter()
             .any(|session| lineage.get(session).is_some_and(|until| change.at <= *until))
     };
-    let wanted =
-        changes.iter().filter(is_ours).map(|change| (change, flips.in_effect(change, moment)));
+    let wanted = changes
+        .iter()
+        .filter(is_ours)
+        .map(|change| (change, flips.portion(change, moment).clone()));
     let mut steps = steps(wanted.collect(), changes, flips);
     note_names(&mut steps, changes, moment);
     let is_own_call = |change: &Change| matches!(change.owner, Owner::Call(..)) && is_ours(&change);
@@ -68,7 +70,7 @@ fn known_ends<'a>(
 
 /// Takes `own` out of effect. `later` are the lane's changes since the first of them.
 pub fn revert(own: &[Change], later: &[Change], flips: &Flips) -> Steps {
-    let mut steps = steps(own.iter().map(|change| (change, false)).collect(), later, flips);
+    let mut steps = steps(own.iter().map(|change| (change, Portion::NONE)).collect(), later, flips);
     note_names(&mut steps, later, Moment(0));
     steps
 }
@@ -81,15 +83,15 @@ pub fn redo(
     flips: &Flips,
     moment: Moment,
 ) -> Steps {
-    let mut steps = steps(written.iter().map(|change| (change, false)).collect(), later, flips);
+    let mut steps =
+        steps(written.iter().map(|change| (change, Portion::NONE)).collect(), later, flips);
     // The person has already agreed to the operation's writes.
     for step in steps.values_mut().flat_map(|path| &mut path.steps) {
         step.hold = step.hold.filter(|&hold| hold == Hold::SwitchedAway);
     }
     steps.values_mut().for_each(|path| path.is_agreed = true);
     // Where a later operation has reversed some of this one, the rest no longer stands by itself.
-    let is_back =
-        |change: &&Change| flips.in_effect(change, Moment::END) != flips.in_effect(change, moment);
+    let is_back = |change: &&Change| unflipped(change, flips, moment).is_none();
     let reversed: HashSet<_> =
         written.iter().chain(flipped).filter(is_back).map(|it| &it.path).collect();
     for &path in &reversed {
@@ -97,14 +99,28 @@ pub fn redo(
         let Some(path) = steps.get_mut(path).filter(|it| !it.overlays.is_empty()) else { continue };
         path.steps.iter_mut().for_each(|step| step.hold = step.hold.or(Some(Hold::DoneAgain)));
     }
-    for change in flipped.iter().filter(|change| !is_back(change)) {
+    for change in flipped {
+        let Some(portion) = unflipped(change, flips, moment) else { continue };
         if steps.contains_key(&change.path) || !reversed.contains(&change.path) {
-            let rider = (change.id, !flips.in_effect(change, moment));
+            let rider = (change.id, portion);
             steps.entry(change.path.clone()).or_default().riders.push(rider);
         }
     }
     link_renames(&mut steps, flipped.iter());
     steps
+}
+
+/// How much of a change is in effect once the operation at `moment` is reversed. `None` if later
+/// ones have already reversed what it did to that change.
+fn unflipped(change: &Change, flips: &Flips, moment: Moment) -> Option<Portion> {
+    let all = [moment.previous(), moment, Moment::END].map(|at| flips.portion(change, at));
+    let [_, then, now] = all;
+    if !all.iter().any(|portion| portion.is_partial()) {
+        return (now == then).then(|| Portion::whole(!then.has_any()));
+    }
+    let reversed =
+        Portion::combine(all, |[before, then, now]| if before == then { now } else { before });
+    (reversed != *now).then_some(reversed)
 }
 
 /// Puts every path back as it was at `moment`, whoever changed it.
@@ -113,9 +129,9 @@ pub fn exact(changes: &[Change], flips: &Flips, moment: Moment) -> Steps {
     let mut then: BTreeMap<&LanePath, (State, bool)> = BTreeMap::new();
     let mut since: HashMap<_, Vec<_>> = HashMap::new();
     for change in changes {
-        let wanted = flips.in_effect(change, moment);
-        if change.owner != Owner::Nobody && flips.in_effect(change, Moment::END) != wanted {
-            steps.entry(change.path.clone()).or_default().riders.push((change.id, wanted));
+        let wanted = flips.portion(change, moment);
+        if change.owner != Owner::Nobody && flips.portion(change, Moment::END) != wanted {
+            steps.entry(change.path.clone()).or_default().riders.push((change.id, wanted.clone()));
         }
         if change.at > moment && !change.owner.is_rebuilt() {
             // What began to be captured later is taken to have been as it was first seen.
@@ -156,8 +172,17 @@ pub fn transitions(paths: &BTreeMap<LanePath, (State, State)>) -> Steps {
 }
 
 /// Changes are taken back newest first, and then put back oldest first.
-fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> Steps {
-    wanted.retain(|(change, in_effect)| flips.in_effect(change, Moment::END) != *in_effect);
+fn steps(portions: Vec<(&Change, Portion)>, lane: &[Change], flips: &Flips) -> Steps {
+    let (mut wanted, mut partial) = (Vec::new(), HashMap::new());
+    for (change, portion) in portions {
+        let now = flips.portion(change, Moment::END);
+        if *now != portion {
+            wanted.push((change, portion.without(now).has_any()));
+            if now.is_partial() || portion.is_partial() {
+                partial.insert(change.id, [now.clone(), portion]);
+            }
+        }
+    }
     let followed = renames::follow(&wanted, lane, flips);
     let wanted: Vec<_> = followed.iter().map(|it| (&*it.change, it.in_effect)).collect();
     let exchanges = renames::exchanges(wanted.iter().map(|(change, _)| *change));
@@ -202,6 +227,7 @@ fn steps(mut wanted: Vec<(&Change, bool)>, lane: &[Change], flips: &Flips) -> St
         let (from, to) = if forward { (change.before, after) } else { (after, change.before) };
         steps.entry(change.path.clone()).or_default().steps.push(Step {
             flip: Some((change.id, forward)),
+            portions: partial.remove(&change.id),
             call: change.owner.checkpoint(),
             from: Some(from),
             to,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Hold;
-use crate::timeline::{ChangeId, CheckpointId, Edit};
+use crate::timeline::{ChangeId, CheckpointId, Edit, Portion};
 use crate::workspace::{LanePath, Skip, State};
 
 /// For each path, what to do to it.
@@ -15,7 +15,7 @@ pub struct PathSteps {
     /// In the order in which they apply.
     pub steps: Vec<Step>,
     /// Flips that need no step of their own, and hold once the path is as planned.
-    pub riders: Vec<(ChangeId, bool)>,
+    pub riders: Vec<(ChangeId, Portion)>,
     /// The changes of later calls that stay in effect on top of one that is taken back.
     pub overlays: Vec<ChangeId>,
     /// Such a change, or an uncertain one, may be why a step has nothing left to undo.
@@ -36,8 +36,10 @@ pub struct PathSteps {
 /// One change, taken backwards or forwards.
 #[derive(Debug, Clone)]
 pub struct Step {
-    /// The change, and whether it is in effect afterwards.
+    /// The change, and whether it is taken forwards.
     pub flip: Option<(ChangeId, bool)>,
+    /// How much of it is in effect before the step and afterwards, if either is only a part.
+    pub portions: Option<[Portion; 2]>,
     pub call: Option<CheckpointId>,
     /// `None` for whatever is there now.
     pub from: Option<State>,
@@ -59,7 +61,26 @@ impl Step {
     pub fn new(from: Option<State>, to: State) -> Self {
         let (flip, call, edit, partner, changes_files, is_under_all_names, hold) =
             Default::default();
-        Self { flip, call, from, to, edit, partner, changes_files, is_under_all_names, hold }
+        let portions = None;
+        Self {
+            flip,
+            portions,
+            call,
+            from,
+            to,
+            edit,
+            partner,
+            changes_files,
+            is_under_all_names,
+            hold,
+        }
+    }
+
+    /// Its change, and how much of that is in effect afterwards.
+    pub fn outcome(&self) -> Option<(ChangeId, Portion)> {
+        let (change, is_forward) = self.flip?;
+        let portion = self.portions.as_ref().map(|[_, afterwards]| afterwards.clone());
+        Some((change, portion.unwrap_or(Portion::whole(is_forward))))
     }
 }
 

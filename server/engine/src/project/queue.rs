@@ -30,6 +30,8 @@ pub struct Duties {
     pub unreadable_rows: FindUnreadable,
     /// Learns what no hook tells: before each read, and regularly while an agent works.
     pub catch_up: fn(&mut Worker) -> Result<()>,
+    /// Runs a moment after files have changed.
+    pub look_for_saves: fn(&mut Worker) -> Result<()>,
     /// Follows each job, and must not take long.
     pub after_job: fn(&Arc<Project>),
     /// Comes before the queue is closed.
@@ -80,7 +82,10 @@ enum Thread {
 enum Message {
     /// It has the runner for its turn, and gives it back.
     Job(Box<dyn FnOnce(Runner) -> Runner + Send>),
+    /// Something has changed on disk that is worth catching up with at once.
     Changes,
+    /// Files have been touched, perhaps by the person.
+    Touched,
     Finish,
 }
 
@@ -224,6 +229,9 @@ impl Project {
     fn note_changes(&self, news: News) {
         if news == News::Head || self.wants_changes.load(Ordering::SeqCst) {
             let _ = self.queue.send(Message::Changes);
+        }
+        if news == News::Files && !crate::testing::counts_writes() {
+            let _ = self.queue.send(Message::Touched);
         }
     }
 

@@ -28,6 +28,9 @@ const FOLLOWING_PERIOD: Duration = Duration::from_millis(400);
 /// An agent goes on writing its transcript for a moment after its last hook.
 const AFTERMATH: Duration = Duration::from_secs(3);
 
+/// How long sources must have been left alone before what the person did to them is recorded.
+const SAVING_PAUSE: Duration = Duration::from_secs(1);
+
 /// How long a step of a long task may keep the worker.
 const STEP_TIME: Duration = Duration::from_millis(3);
 
@@ -46,6 +49,9 @@ pub struct Worker {
     /// When to look for what no hook tells.
     pub next_catch_up: Option<Instant>,
     follow_until: Instant,
+    pub next_look_for_saves: Option<Instant>,
+    /// Since when each lane has had saves that are in no snapshot.
+    pub unrecorded: HashMap<LaneId, Instant>,
     /// How many of the rows that this job has written change nothing that a client has drawn.
     unannounced: u64,
     pub next_cleanup: Timestamp,
@@ -74,6 +80,8 @@ impl Worker {
             after_commit: None,
             next_catch_up: None,
             follow_until: Instant::now(),
+            next_look_for_saves: None,
+            unrecorded: HashMap::new(),
             unannounced: 0,
             next_cleanup: Timestamp::UNIX_EPOCH,
             home_files: HomeFiles::default(),
@@ -260,6 +268,14 @@ impl Worker {
         let soon = Instant::now() + SETTLING_TIME;
         self.next_catch_up = Some(self.next_catch_up.map_or(soon, |due| due.min(soon)));
         self.follow_until = Instant::now() + AFTERMATH;
+    }
+
+    pub fn look_for_saves_soon(&mut self) {
+        self.next_look_for_saves.get_or_insert_with(|| Instant::now() + SAVING_PAUSE);
+    }
+
+    pub fn lanes_in_use(&self) -> Vec<LaneId> {
+        self.lanes.values().filter(|lane| lane.is_in_use()).map(|lane| lane.id).collect()
     }
 
     pub fn lanes_with_waiting_calls(&self) -> Result<BTreeSet<LaneId>> {

@@ -41,6 +41,7 @@ pub fn clean_up(project: &Arc<Project>, dry_run: bool) -> Result<Cleaned> {
     } else {
         let garbage = collect(project, &policy, &lanes)?;
         purge(project)?;
+        crate::rollback::remove_merge_files(project);
         garbage
     };
     let lanes = lanes.into_iter().map(|lane| lane.details.name).collect();

@@ -140,7 +140,10 @@ impl Erasure {
 
 fn delete_change_if(store: &Store, change: ChangeId, condition: &str) -> Result<()> {
     let row = format!("FROM changes WHERE id = ? AND {condition}");
-    store.execute(&format!("DELETE FROM flips WHERE change = (SELECT id {row})"), [change])?;
+    for table in ["flips", "kept"] {
+        store
+            .execute(&format!("DELETE FROM {table} WHERE change = (SELECT id {row})"), [change])?;
+    }
     store.execute(&format!("DELETE {row}"), [change])
 }
 

@@ -155,6 +155,7 @@ fn finish_earlier(project: &Arc<Project>, confirmed: bool) -> Result<()> {
 }
 
 fn finish(project: &Arc<Project>) -> Result<()> {
+    crate::rollback::remove_merge_files(project);
     finish_forgetting(project).map_err(|error| Error {
         message: format!("It is forgotten, but traces may be left in the store's file. {error}"),
         hint: "Mend the cause, and run `turnback gc` to remove them.".into(),

@@ -10,12 +10,14 @@ use crate::conversation::notice::{RESUMED, later_changes, tell_model};
 use crate::conversation::resume::{FirstPrompt, Given, launch, resume_at};
 use crate::error::{Error, ErrorCode, Result};
 use crate::plan::PathPlan;
+use crate::plan::merge::line_edits;
 use crate::project::{Place, Worker};
 use crate::record::{Circumstances, aside};
+use crate::review::lines_in_words;
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    Change, Checkpoint, CheckpointKind, Flips, Native, Operation, Owner, Position, Run, Session,
-    Target, path_to,
+    Change, Checkpoint, CheckpointKind, Flips, LineEdit, Native, Operation, Owner, Position, Run,
+    Session, Target, path_to,
 };
 use crate::workspace::{Depth, Skip, State, Write, WriteFailure, Writes};
 
@@ -167,6 +169,7 @@ fn record(
         form,
         head_after,
         landed: plan.landed,
+        settled_since: plan.back_to.filter(|_| !plan.is_partial()),
         git: plan.git.changes.clone(),
         ..Operation::at(session.head)
     };
@@ -200,23 +203,44 @@ fn record(
         for &(change, before, after) in &path.rebuilt {
             Change::resolve(store, change, before, after)?;
         }
-        for &(change, in_effect) in &path.flips {
-            Flips::record(store, lane.id, change, checkpoint.after, in_effect)?;
+        for (change, in_effect) in &path.flips {
+            Flips::record(store, lane.id, *change, checkpoint.after, in_effect)?;
         }
     }
     Session::move_head(store, session.id, head_after)?;
     mark_redone(worker, plan, request)?;
+    tell_models(store, plan)?;
+    Ok(checkpoint)
+}
+
+fn tell_models(store: &Store, plan: &Prepared) -> Result<()> {
+    const MAX_PARTS_NAMED: usize = 20;
     let paths: Vec<_> = plan.writes().map(|path| path.path.clone()).collect();
-    if !paths.is_empty() {
-        let news =
-            format!("The user has changed files with Turnback ({title}). These have changed");
-        for session in others_affected(store, plan)?.into_iter().chain([session.id]) {
-            for mut native in Native::of_session(store, session)? {
-                tell_model(store, &mut native, &news, &paths)?;
-            }
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let mut news = format!("The user has changed files with Turnback ({}). ", plan.title);
+    let mut parts = Vec::new();
+    for path in plan.writes().filter(|path| path.is_in_part).take(MAX_PARTS_NAMED) {
+        let [now, written] = [path.now, path.wanted].map(|state| state.bytes_or_empty(store));
+        let part = |edit: &LineEdit| {
+            let (lines, file) = (lines_in_words(&edit.old), path.path.to_string());
+            format!("{lines} of {file:?}")
+        };
+        parts.extend(line_edits(&now, &written).iter().map(part));
+    }
+    if !parts.is_empty() {
+        let more = if parts.len() > MAX_PARTS_NAMED { ", and more" } else { "" };
+        let parts = parts[..parts.len().min(MAX_PARTS_NAMED)].join(", ");
+        news += &format!("Only these parts were undone, numbered as they were: {parts}{more}. ");
+    }
+    news += "These have changed";
+    for session in others_affected(store, plan)?.into_iter().chain([plan.timeline.session.id]) {
+        for mut native in Native::of_session(store, session)? {
+            tell_model(store, &mut native, &news, &paths)?;
         }
     }
-    Ok(checkpoint)
+    Ok(())
 }
 
 /// An operation stays the next to be redone until nothing of it is left that the person could still choose.
@@ -224,7 +248,11 @@ fn mark_redone(worker: &Worker, plan: &Prepared, request: &GoBack) -> Result<()>
     let left =
         plan.paths.iter().any(|path| matches!(path.verdict, Verdict::Conflict | Verdict::Keep))
             || plan.git.rows.iter().any(|row| row.verdict == Verdict::Keep);
-    let Some(id) = plan.redoes.filter(|_| !left && request.paths.is_empty()) else { return Ok(()) };
+    let Some(id) =
+        plan.redoes.filter(|_| !left && request.paths.is_empty() && request.hunks.is_empty())
+    else {
+        return Ok(());
+    };
     let store = worker.store();
     if request.scope == Scope::ChatOnly && !Change::of_checkpoints(store, &[id])?.is_empty() {
         return Ok(());

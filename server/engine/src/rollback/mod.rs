@@ -5,7 +5,11 @@
 
 mod apply;
 pub mod git;
+mod merge_files;
 mod preview;
 
 pub use apply::{Applied, Done, apply};
+pub use merge_files::{begin_merge, end_merge, remove_merge_files};
+pub use preview::conflicts::conflicts;
+pub use preview::hunks::planned_hunks;
 pub use preview::{Prepared, preview};

@@ -49,8 +49,12 @@ use crate::error::{Context, Error, ErrorCode, Result};
 use crate::testing::crash_point;
 
 /// The Nth script takes a store from format N to format N + 1.
-const MIGRATIONS: &[&str] =
-    &[include_str!("format-1.sql"), include_str!("format-2.sql"), include_str!("format-3.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("format-1.sql"),
+    include_str!("format-2.sql"),
+    include_str!("format-3.sql"),
+    include_str!("format-4.sql"),
+];
 
 /// 8 MiB. Hashes and ids fall anywhere in their indexes, so a large job touches all of their pages.
 const CACHE: &str = "PRAGMA cache_size = -8192";
@@ -67,6 +71,9 @@ pub struct Store {
 
 impl Store {
     pub const FORMAT: usize = MIGRATIONS.len();
+
+    /// How many digits of a session's or a checkpoint's id must be typed.
+    pub const SHORTEST_NAME: usize = 4;
 
     /// Opens the project's one writing connection, creating or upgrading the file.
     pub fn open(path: &Path) -> Result<Self> {

@@ -19,6 +19,7 @@ const DAMAGED: &str = "damaged-";
 const MEANINGS: &[(&str, &[&str])] = &[
     ("stored file versions and texts", &["objects", "copies", "attributes"]),
     ("records of changes", &["changes", "flips", "journals"]),
+    ("the list of hunks that were kept", &["kept"]),
     ("the newest snapshot", &["files"]),
     ("checkpoints", &["checkpoints"]),
     ("details of sessions and runs", &["sessions", "natives", "runs", "usage", "costs"]),

@@ -109,7 +109,8 @@ enum_as!(EventType:
 );
 enum_as!(FileKind: File "file", Folder "folder", Symlink "symlink", NotCaptured "notCaptured");
 enum_as!(Form:
-    Rollback "rollback", Exact "exact", Revert "revert", Redo "redo", Land "land", Undo "undo"
+    Rollback "rollback", Exact "exact", Revert "revert", Redo "redo", Land "land", Undo "undo",
+    Hunks "hunks", Restore "restore"
 );
 enum_as!(LaneEventKind:
     Created "created", Archived "archived", Unarchived "unarchived", Deleted "deleted",

@@ -1,6 +1,6 @@
-//! The log of changes, and which of them are in effect when.
+//! The log of changes.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::{Params, params};
 
@@ -151,6 +151,17 @@ impl Change {
         Self::select(store, "path = ?", [path])
     }
 
+    /// Those that snapshots of one lane have seen after `moment`.
+    pub fn of_path_since(
+        store: &Store,
+        lane: LaneId,
+        path: &LanePath,
+        moment: Moment,
+    ) -> Result<Vec<Self>> {
+        let condition = "path = ? AND at > ? AND +lane = ? AND owner != 'rebuilt'";
+        Self::select(store, condition, params![path, moment, lane])
+    }
+
     /// The newest after `from`, up to and including `to`.
     pub fn last_of_path(
         store: &Store,
@@ -211,54 +222,5 @@ impl Change {
             let checked = change.checked(row.get_ref(11)?.as_str_or_null()?);
             Ok(Self { before: checksum::unpack(row.get_ref(4)?, &checked)?, ..change })
         })
-    }
-}
-
-/// When some changes were taken out of effect and put back, in one lane.
-#[derive(Default)]
-pub struct Flips(HashMap<ChangeId, Vec<(Moment, bool)>>);
-
-impl Flips {
-    pub fn of<'a>(
-        store: &Store,
-        lane: LaneId,
-        changes: impl IntoIterator<Item = &'a Change>,
-    ) -> Result<Self> {
-        let ids: Vec<_> = changes.into_iter().map(|change| change.id).collect();
-        let (ancestry, mut flips) = (LaneRecord::ancestry(store, lane)?, Self::default());
-        let sql = "SELECT change, at, in_effect, lane FROM flips WHERE change IN (SELECT value FROM json_each(?)) ORDER BY at";
-        for (change, at, in_effect, lane) in store.rows(sql, [Json(ids)], |row| row.try_into())? {
-            if ancestry.iter().any(|&(ancestor, until)| ancestor == lane && until >= at) {
-                flips.add(change, at, in_effect);
-            }
-        }
-        Ok(flips)
-    }
-
-    /// In memory only. It must be the change's newest.
-    pub fn add(&mut self, change: ChangeId, at: Moment, in_effect: bool) {
-        self.0.entry(change).or_default().push((at, in_effect));
-    }
-
-    pub fn moments(&self, change: &Change) -> impl Iterator<Item = Moment> {
-        self.0.get(&change.id).into_iter().flatten().map(|(at, _)| *at)
-    }
-
-    pub fn in_effect(&self, change: &Change, moment: Moment) -> bool {
-        let mut flips = self.0.get(&change.id).into_iter().flatten();
-        flips
-            .rfind(|(at, _)| *at <= moment)
-            .map_or(change.at <= moment, |(_, in_effect)| *in_effect)
-    }
-
-    pub fn record(
-        store: &Store,
-        lane: LaneId,
-        change: ChangeId,
-        at: Moment,
-        in_effect: bool,
-    ) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO flips (lane, change, at, in_effect) VALUES (?, ?, ?, ?)";
-        store.execute(sql, params![lane, change, at, in_effect])
     }
 }

@@ -94,6 +94,9 @@ pub struct Operation {
     /// For a landing: the source, and the moment of its snapshot.
     #[serde(default)]
     pub landed: Option<(LaneId, Moment)>,
+    /// For a whole rollback that has left nothing to decide: the moment that it went back to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settled_since: Option<Moment>,
     /// A redo has reversed it.
     pub undone: bool,
     /// What it has done to repositories, in that order.
@@ -109,6 +112,7 @@ impl Operation {
             head_before: head,
             head_after: head,
             landed: None,
+            settled_since: None,
             undone: false,
             git: Vec::new(),
         }

@@ -196,8 +196,10 @@ impl LaneRecord {
     /// Deletes its snapshots, its events and its details.
     pub fn clear(&self, store: &Store) -> Result<()> {
         // Another lane may have reverted work that it landed from this one.
-        let flips = "DELETE FROM flips WHERE change IN (SELECT id FROM changes WHERE lane = ?)";
-        store.execute(flips, [self.row.id])?;
+        for table in ["flips", "kept"] {
+            let own = "change IN (SELECT id FROM changes WHERE lane = ?)";
+            store.execute(&format!("DELETE FROM {table} WHERE {own}"), [self.row.id])?;
+        }
         for table in
             ["files", "heads", "flips", "changes", "journals", "lane_details", "lane_events"]
         {

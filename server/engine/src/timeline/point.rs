@@ -2,15 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
+use jiff::fmt::temporal::Pieces;
 use rusqlite::params;
 
+use super::last_run::last_run;
 use super::{
     Change, Checkpoint, CheckpointId, CheckpointKind, LaneRecord, Position, Run, RunContents,
-    Session, SessionId, Timeline,
+    Session, SessionId, Timeline, Version,
 };
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
-use crate::workspace::LaneId;
+use crate::workspace::{LaneId, LaneRow};
 
 /// A checkpoint or a whole run, as seen from one session.
 pub struct Target {
@@ -18,6 +20,15 @@ pub struct Target {
     pub contents: RunContents,
     /// `None` for the whole run.
     pub checkpoint: Option<Checkpoint>,
+    /// It stands for a time, and its run is only the one that had begun by then.
+    pub time: Option<Time>,
+}
+
+pub struct Time {
+    lane: LaneId,
+    point: Point,
+    /// As the person's clock showed it.
+    title: String,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -29,8 +40,11 @@ pub struct Point {
 }
 
 impl Target {
-    /// `name` is a checkpoint's id or the start of it, the agent's own id of a call, `run:N`, or
-    /// `green` for the last one at which the tests passed.
+    /// The newest run whose changes to files are still there.
+    pub const LAST: &str = "last";
+
+    /// `name` is a checkpoint's id or the start of it, the name that the person gave it, the agent's
+    /// own id of a call, `run:N`, [`Self::LAST`], or `green` for the last one at which the tests passed.
     pub fn find(
         store: &Store,
         lane: Option<LaneId>,
@@ -45,7 +59,16 @@ impl Target {
             let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
             let run = timeline.runs.iter().rfind(|run| number.parse() == Ok(run.number));
             let contents = timeline.contents(store, run.ok_or_else(missing)?)?;
-            return Ok(Self { timeline, contents, checkpoint: None });
+            return Ok(Self { timeline, contents, checkpoint: None, time: None });
+        }
+        if name == Self::LAST {
+            let (timeline, run) = last_run(store, lane, session)?;
+            let contents = timeline.contents(store, &run)?;
+            return Ok(Self { timeline, contents, checkpoint: None, time: None });
+        }
+        if Version::is_id(name) {
+            let hint = format!("`turnback restore {name}` puts its file back to it.");
+            return Err(Error::bad_input(format!("{name} is a version of one file"), hint));
         }
         if name == "green" {
             let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
@@ -75,9 +98,35 @@ impl Target {
         Err(missing())
     }
 
+    /// The same, but `name` may also be a time in RFC 3339. The conversation has no place there.
+    pub fn find_or_time(
+        store: &Store,
+        lane: Option<LaneId>,
+        session: Option<&str>,
+        name: &str,
+    ) -> Result<Self> {
+        let (Ok(time), Ok(shown)) = (name.parse(), Pieces::parse(name)) else {
+            return Self::find(store, lane, session, name);
+        };
+        let title = format!("{} {}", shown.date(), shown.time().unwrap_or_default().strftime("%T"));
+        if time > crate::time::now() {
+            return Err(Error::bad_input(
+                format!("{title} is in the future"),
+                "Give an earlier time.",
+            ));
+        }
+        let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
+        let (moment, lane) = (Moment::shown_as(time), lane.unwrap_or(timeline.session.lane));
+        let run = timeline.runs.iter().rfind(|run| run.started <= moment).or(timeline.runs.first());
+        let contents = timeline.contents(store, run.ok_or_else(Session::none_recorded)?)?;
+        let has_snapshot = LaneRow::get(store, lane)?.since.is_some_and(|since| since <= moment);
+        let point = Point { moment, position: timeline.session.head, has_snapshot };
+        Ok(Self { timeline, contents, checkpoint: None, time: Some(Time { lane, point, title }) })
+    }
+
     /// Whether each session has its own checkpoint of that name.
     pub fn depends_on_session(name: &str) -> bool {
-        name.starts_with("run:") || name == "green"
+        name.starts_with("run:") || ["green", Self::LAST].contains(&name)
     }
 
     /// `None` if the session does not show that checkpoint.
@@ -85,24 +134,27 @@ impl Target {
         let timeline = Timeline::load(store, session)?;
         let contents = timeline.contents(store, &Run::get(store, checkpoint.run)?)?;
         let checkpoint = contents.get(checkpoint.id).cloned();
-        Ok(checkpoint.is_some().then_some(Self { timeline, contents, checkpoint }))
+        Ok(checkpoint.is_some().then_some(Self { timeline, contents, checkpoint, time: None }))
     }
 
     /// Where it was recorded.
     pub fn lane(&self) -> LaneId {
+        if let Some(time) = &self.time {
+            return time.lane;
+        }
         let first = self.checkpoint.as_ref().or(self.contents.checkpoints.first());
         first.map_or(self.timeline.session.lane, |checkpoint| checkpoint.lane)
     }
 
-    /// Such a checkpoint is the folder's, whichever session shows it.
-    pub fn is_made_by_hand(&self) -> bool {
-        self.checkpoint.as_ref().is_some_and(Checkpoint::is_named)
+    /// A time and a checkpoint made by hand are the folder's, whichever session shows them.
+    pub fn is_for_all_sessions(&self) -> bool {
+        self.time.is_some() || self.checkpoint.as_ref().is_some_and(Checkpoint::is_named)
     }
 
     /// The sessions whose work going back here undoes, each up to a moment.
     pub fn sessions_undone(&self, store: &Store) -> Result<HashMap<SessionId, Moment>> {
         let mut sessions = self.timeline.lineage(store)?;
-        if self.is_made_by_hand() {
+        if self.is_for_all_sessions() {
             let lane = self.timeline.lane_for(store, self.lane())?;
             let changes = Change::touched_since(store, lane, self.after().moment)?;
             let authors = changes.into_iter().flat_map(|change| change.owner.sessions().to_vec());
@@ -126,6 +178,9 @@ impl Target {
     }
 
     pub fn title(&self) -> String {
+        if let Some(time) = &self.time {
+            return time.title.clone();
+        }
         let run = &self.contents.run;
         let Some(checkpoint) = &self.checkpoint else { return format!("Run {}", run.number) };
         match (checkpoint.kind, &checkpoint.call) {
@@ -156,10 +211,13 @@ impl Target {
     }
 
     pub fn point(&self, before: bool) -> Point {
-        if before { self.before() } else { self.after() }
+        if before && self.time.is_none() { self.before() } else { self.after() }
     }
 
     fn after(&self) -> Point {
+        if let Some(time) = &self.time {
+            return time.point;
+        }
         let run = &self.contents.run;
         let Some(checkpoint) = &self.checkpoint else { return self.end_of_run() };
         let position = match &checkpoint.operation {
@@ -240,10 +298,15 @@ impl Target {
 
 /// The newest first. The start of an id counts only if it is the start of no other.
 fn candidates(store: &Store, name: &str) -> Result<Vec<Checkpoint>> {
-    const SHORTEST_ID: usize = 4;
     let exact = "name = ?1 OR (native_id = ?1 AND kind IN ('tool', 'commit')) ORDER BY id DESC";
-    let found = Checkpoint::select(store, exact, [name])?;
-    if !found.is_empty() || name.len() < SHORTEST_ID {
+    let mut found = Checkpoint::select(store, exact, [name])?;
+    if found.is_empty() {
+        let marks = "operation != 'null' AND kind = 'mark' ORDER BY id DESC";
+        let wanted = super::headline(name).to_lowercase();
+        found = Checkpoint::select(store, marks, [])?;
+        found.retain(|mark| mark.is_named() && mark.summary.to_lowercase() == wanted);
+    }
+    if !found.is_empty() || name.len() < Store::SHORTEST_NAME {
         return Ok(found);
     }
     let range = params![name, format!("{name}g")];

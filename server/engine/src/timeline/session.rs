@@ -73,7 +73,7 @@ impl Session {
         Ok(found.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
-    /// By Turnback's id or the agent's own; with no name, the latest.
+    /// By Turnback's id, the start of it, or the agent's own; with no name, the latest.
     pub fn find(store: &Store, name: Option<&str>, lane: Option<LaneId>) -> Result<Self> {
         let Some(name) = name else {
             return Self::latest(store, lane)?.ok_or_else(Self::none_recorded);
@@ -81,7 +81,15 @@ impl Session {
         let condition = "name = ?1 OR id IN (SELECT session FROM natives WHERE name = ?1)";
         let hint = "`turnback sessions` lists them.";
         let missing = || Error::not_found(format!("There is no session {name:?} here"), hint);
-        Self::select(store, condition, [name])?.pop().ok_or_else(missing)
+        let mut found = Self::select(store, condition, [name])?;
+        if found.is_empty() && name.len() >= Store::SHORTEST_NAME {
+            found = Self::select(store, "name > ? AND name < ?", [name, &format!("{name}g")])?;
+            if found.len() > 1 {
+                let message = format!("Several sessions begin with {name:?}");
+                return Err(Error::bad_input(message, "Give more of the id."));
+            }
+        }
+        found.pop().ok_or_else(missing)
     }
 
     pub fn none_recorded() -> Error {

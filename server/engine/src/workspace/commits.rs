@@ -72,6 +72,11 @@ impl Commits {
         self.0.find_commit(commit_id(sha)?).ok()
     }
 
+    /// When a commit was made, since 1970.
+    pub fn seconds(&self, sha: &str) -> Option<i64> {
+        Some(self.commit(sha)?.time().ok()?.seconds)
+    }
+
     /// Whether the repository has an object.
     pub fn has(&self, sha: &str) -> bool {
         commit_id(sha).is_some_and(|id| self.0.has_object(id))
@@ -138,6 +143,13 @@ impl Commits {
         let tree = self.commit(commit)?.tree().ok()?;
         let entry = tree.lookup_entry(path.as_bytes().split(|&byte| byte == b'/')).ok()??;
         Some(GitEntry { mode: entry.mode(), id: entry.object_id() })
+    }
+
+    /// A file in the index.
+    pub fn staged_entry(&self, path: &LanePath) -> Option<GitEntry> {
+        let index = self.0.index().ok()?;
+        let entry = index.entry_by_path(path.as_bytes().into())?;
+        Some(GitEntry { mode: entry.mode.to_tree_entry_mode()?, id: entry.id })
     }
 
     pub fn overlooked_files(&self) -> Vec<String> {

@@ -2,6 +2,7 @@
 //! Nothing here writes, and no filter or hook of git runs.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -48,6 +49,20 @@ impl Tracked {
             *loaded = index.ok().map(|index| (now, Arc::new(index)));
         }
         loaded.as_ref().map(|(_, index)| Arc::clone(index))
+    }
+}
+
+impl Commits {
+    /// The files that any stash holds a change to.
+    pub fn stashed_paths(&self) -> BTreeSet<LanePath> {
+        let paths = |stash: String| {
+            let parents = self.parents(&stash);
+            let tracked = self.changed_files(parents.first().map(String::as_str), &stash);
+            let untracked = parents.get(2).map(|files| self.changed_files(None, files));
+            tracked.into_keys().chain(untracked.unwrap_or_default().into_keys())
+        };
+        let stashes = super::reflog::of_reference(&self.shared_folder(), "refs/stash");
+        stashes.into_iter().flat_map(|entry| paths(entry.to)).collect()
     }
 }
 

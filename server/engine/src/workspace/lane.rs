@@ -14,6 +14,7 @@ use super::index::{Entry, Index, Updates};
 use super::location::git_folder;
 use super::reflog::head_log;
 use super::rules::{Rules, Ruling};
+use super::touched::Touched;
 use super::walk::{Findings, Kind, Walk};
 use super::watch::Watcher;
 use super::{
@@ -40,7 +41,7 @@ pub enum Depth {
     Call,
     /// The same around a call that names all that it writes.
     Tool,
-    /// The same while a call waits for permission. Paths that keep changing are put off.
+    /// The same when nobody has asked, as while a call waits for permission. Paths that keep changing are put off.
     Waiting,
     /// At what the watcher names.
     Watched,
@@ -68,6 +69,7 @@ pub struct Lane {
     rules: Rules,
     wake: Wake,
     watcher: Result<Watcher, String>,
+    touched: Touched,
     repositories: Vec<Repository>,
     has_snapshot: bool,
     /// What each path has used of [`WAITING_BYTES`].
@@ -102,6 +104,7 @@ impl Lane {
             location,
             wake,
             watcher: Err("no snapshot has been taken yet".into()),
+            touched: Touched::default(),
             repositories,
             has_snapshot: row.since.is_some(),
             spent: HashMap::new(),
@@ -267,7 +270,7 @@ impl Lane {
             self.followed = Followed::default();
         }
         self.followed.begin_snapshot();
-        let dirty = self.watcher.as_ref().ok().and_then(Watcher::take_dirty);
+        let dirty = self.watcher.as_ref().ok().and_then(|watcher| self.touched.take(watcher));
         let mut edited: BTreeSet<_> =
             dirty.iter().flatten().flat_map(LanePath::edited_files).collect();
         let mut dirty = dirty.filter(|_| !self.will_scan(depth));
@@ -380,6 +383,20 @@ impl Lane {
             !self.index.is_loose(path) && new.as_ref().map(plain) != known(path)
         });
         Ok(updates.into_keys().collect())
+    }
+
+    /// Whether sources have been touched since the last such look, and since the last snapshot.
+    pub fn look_at_touched_sources(&mut self) -> (bool, bool) {
+        let Ok(watcher) = &self.watcher else { return (false, false) };
+        let is_source = |path: &LanePath| match self.index.state(path) {
+            _ if path.is_by_product() || path.is_named_like_a_database() => false,
+            State::Absent => {
+                self.rules.file(path) == Ruling::Capture
+                    && path.on_disk(&self.location.root).exists()
+            }
+            state => state.content().is_some(),
+        };
+        (self.touched.look(watcher, is_source), self.touched.has_sources)
     }
 
     pub fn look_again_at(&mut self, paths: Vec<LanePath>) {

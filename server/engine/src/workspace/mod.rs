@@ -33,6 +33,7 @@ mod rules;
 mod sparse;
 mod staged;
 mod state;
+mod touched;
 mod unprotected;
 mod walk;
 mod watch;

@@ -10,7 +10,7 @@ use turnback_engine::rollback::Prepared;
 use turnback_engine::store::ObjectId;
 use turnback_engine::timeline::{Call, Effect};
 use turnback_engine::workspace::{LanePath, State};
-use turnback_protocol::{Form, GoBack, Scope, Verdict};
+use turnback_protocol::{Form, GoBack, Verdict};
 
 use super::edits::{
     ACTORS, PERSON, SHARED, edit_anything, edit_data, edit_in, edit_shared, is_own, lay_out,
@@ -21,38 +21,38 @@ use super::picture::{Node, Picture};
 use super::recorder::{self, Recorder};
 use super::repository::{AGENTS_MOVES, PERSONS_MOVE, Repository};
 
-const STEPS: usize = 14;
+const STEPS: usize = 16;
 
 pub struct History {
-    recorder: Recorder,
-    root: PathBuf,
+    pub recorder: Recorder,
+    pub root: PathBuf,
     /// The first session and the person use it.
     repository: Option<Repository>,
     /// The person has committed, or has had git's results written over by restoring everything.
     is_repository_shared: bool,
     /// The state of the repository, as it was last observed.
-    git: Rc<str>,
-    rng: Rng,
+    pub git: Rc<str>,
+    pub rng: Rng,
     model: Model,
-    points: Vec<Point>,
+    pub points: Vec<Point>,
     /// The rollbacks and reverts that have not been redone, with the session of each.
     standing: Vec<usize>,
     /// What has happened, for when a check fails.
-    log: Vec<String>,
+    pub log: Vec<String>,
 }
 
 #[derive(Clone)]
-struct Point {
-    session: usize,
+pub struct Point {
+    pub session: usize,
     checkpoint: String,
     before: bool,
-    kind: Kind,
+    pub kind: Kind,
     picture: Rc<Picture>,
     git: Rc<str>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+pub enum Kind {
     Call,
     /// Going back to one undoes every session's work.
     ByHand,
@@ -82,7 +82,7 @@ impl History {
     pub fn play(&mut self) {
         self.run(0);
         for _ in 0..STEPS {
-            match self.rng.u8(..if self.repository.is_some() { 18 } else { 14 }) {
+            match self.rng.u8(..if self.repository.is_some() { 21 } else { 17 }) {
                 actor @ 0..4 => self.run(usize::from(actor % 2)),
                 4 | 5 => self.edit_as_person(),
                 6..9 => self.go(Form::Rollback),
@@ -90,7 +90,9 @@ impl History {
                 10 => self.go(Form::Exact),
                 11 => self.redo(),
                 12 => self.rename_and_take_the_old_name(),
-                13..17 if self.repository.is_some() => self.use_git(),
+                13 | 14 => self.review(),
+                15 => self.roll_back_hunks(),
+                16..20 if self.repository.is_some() => self.use_git(),
                 _ => self.harm_data(),
             }
         }
@@ -289,22 +291,37 @@ impl History {
         for session in (0..PERSON).filter(|&it| form == Form::Rollback && is_undone(it)) {
             self.assert_rolled_back(session, point, &plan);
         }
-        let Some(checkpoint) = checkpoint else { return };
+        self.note_step_back(&plan, checkpoint, &start, git);
+    }
+
+    /// Sometimes it is redone at once, and then this returns true.
+    pub fn note_step_back(
+        &mut self,
+        plan: &Prepared,
+        checkpoint: Option<String>,
+        start: &Rc<Picture>,
+        git: Rc<str>,
+    ) -> bool {
+        let Some(checkpoint) = checkpoint else { return false };
+        let session = self.recorder.session_of(plan);
+        let (picture, kind) = (start.clone(), Kind::Operation);
         self.points.push(Point {
+            session,
             checkpoint: checkpoint.clone(),
             before: true,
-            kind: Kind::Operation,
+            kind,
+            picture,
             git: git.clone(),
-            picture: start.clone(),
-            ..*point
         });
-        self.note(point.session, &checkpoint, false, Kind::Operation);
-        self.standing.push(point.session);
-        if self.rng.u8(..3) == 0 {
+        self.note(session, &checkpoint, false, kind);
+        self.standing.push(session);
+        let is_redone = self.rng.u8(..3) == 0;
+        if is_redone {
             self.redo();
-            self.picture().assert_same_as(&start);
+            self.picture().assert_same_as(start);
             assert_eq!(self.git, git);
         }
+        is_redone
     }
 
     /// What is not named as left is gone, and a full success leaves nothing of the session's.
@@ -343,7 +360,7 @@ impl History {
     }
 
     /// Checks that the preview is what happens, and that no other path is touched.
-    fn apply(&mut self, request: GoBack, target: Option<&Point>) -> (Prepared, Option<String>) {
+    pub fn apply(&mut self, request: GoBack, target: Option<&Point>) -> (Prepared, Option<String>) {
         let start = self.picture();
         let preview = self.recorder.preview(&request);
         Picture::of(&self.root).assert_same_as(&start);
@@ -353,7 +370,7 @@ impl History {
             request.form,
             request.checkpoint,
             request.before,
-            request.overwrite,
+            [&request.overwrite, &request.hunks],
             preview.is_partial()
         ));
         self.log.push(format!("  in git: {:?} {:?}", preview.git.rows, preview.gaps));
@@ -380,20 +397,16 @@ impl History {
         outcome
     }
 
-    fn request(&self, form: Form, point: &Point) -> GoBack {
+    pub fn request(&self, form: Form, point: &Point) -> GoBack {
         GoBack {
             folder: self.root.to_str().unwrap().into(),
             form,
             session: Some(ACTORS[point.session].into()),
             checkpoint: Some(point.checkpoint.clone()),
             before: point.before,
-            lane: None,
-            scope: Scope::Both,
-            paths: Vec::new(),
+
             exclude: Vec::from_iter((form == Form::Exact).then(|| PERSONS_DATA.into())),
-            include: Vec::new(),
-            overwrite: Vec::new(),
-            keep_git: false,
+            ..GoBack::default()
         }
     }
 
@@ -420,7 +433,7 @@ impl History {
     }
 
     /// As it was last observed. Each preview checks that against the disk.
-    fn picture(&self) -> Rc<Picture> {
+    pub fn picture(&self) -> Rc<Picture> {
         Rc::clone(&self.model.last)
     }
 }

@@ -9,6 +9,7 @@
 
 mod edits;
 mod history;
+mod hunks;
 mod model;
 #[path = "../support/picture.rs"]
 mod picture;

@@ -6,19 +6,30 @@ use std::sync::Arc;
 
 use turnback_engine::agent::{Environment, OTHER};
 use turnback_engine::home::Home;
-use turnback_engine::project::{ClientId, Engine, Place};
+use turnback_engine::project::{ClientId, Engine, Place, Worker};
 use turnback_engine::record;
+use turnback_engine::review::{self, Hunk, Reviewer};
 use turnback_engine::rollback::{self, Applied, Prepared};
+use turnback_engine::store::Store;
 use turnback_engine::timeline::{
-    Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome,
+    Call, CallResult, CallStatus, Effect, HookEvent, HookKind, Limits, Outcome, Session,
 };
-use turnback_engine::workspace::State;
+use turnback_engine::workspace::{Depth, LaneRow, State};
 use turnback_protocol::{GoBack, RunOutcome};
+
+use crate::edits::ACTORS;
 
 /// While this file is in the batch's folder, the writer takes nothing in.
 pub const BUSY: &str = "busy";
 
 const EDITOR: ClientId = ClientId(1);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pending {
+    pub id: String,
+    /// It is text, and nobody has edited or moved it since.
+    pub is_plain: bool,
+}
 
 pub struct Recorder {
     engine: Engine,
@@ -96,6 +107,62 @@ impl Recorder {
     /// A protected file's state as if it were a source's.
     pub fn as_read(&self, state: State) -> State {
         self.place.project.read_stored(|store| state.as_read(store)).unwrap()
+    }
+
+    /// The hunks that are left to review.
+    pub fn hunks(&self) -> Vec<Pending> {
+        let root = self.place.root.clone();
+        let job = move |worker: &mut Worker| {
+            let lane = LaneRow::find_or_add(worker.store(), &root)?;
+            worker.snapshot(lane, Depth::Watched).map(|_| lane)
+        };
+        let lane = self.place.project.run(job).unwrap();
+        let read = |store: &Store| {
+            let mut hunks = Vec::new();
+            for file in Reviewer::new(store, lane)?.files()? {
+                hunks.extend(file.trace.hunks().map(|it| Pending {
+                    id: it.id(&file.path),
+                    is_plain: !it.is_edited && !it.is_binary && !file.is_from_before_move(it),
+                }));
+            }
+            Ok(hunks)
+        };
+        self.place.project.read_stored(read).unwrap()
+    }
+
+    pub fn keep(&self, ids: Vec<String>) {
+        let job = |worker: &mut Worker| {
+            let store = worker.store();
+            for (file, ids) in
+                Reviewer::new(store, self.place.lane(store)?.unwrap())?.files_of(&ids)?
+            {
+                review::keep_hunks(store, &file.find(&ids, Hunk::edits_in)?)?;
+            }
+            Ok(())
+        };
+        self.place.project.run_recorded(job).unwrap();
+    }
+
+    /// The ids of those that do not conflict.
+    pub fn planned_hunks(&self, request: &GoBack) -> Vec<String> {
+        let plan = self.preview(request);
+        let read = |store: &Store| {
+            let hunks = plan
+                .paths
+                .iter()
+                .flat_map(|file| rollback::planned_hunks(store, plan.lane.id, file).unwrap());
+            Ok(hunks.filter(|hunk| !hunk.conflicts).map(|hunk| hunk.id).collect())
+        };
+        self.place.project.read_stored(read).unwrap()
+    }
+
+    /// The actor in whose timeline the plan gets its checkpoint.
+    pub fn session_of(&self, plan: &Prepared) -> usize {
+        let is_it = |actor: &&str| {
+            let found = self.place.project.read(|store| Session::find(store, Some(actor), None));
+            found.is_ok_and(|it| it.id == plan.timeline.session.id)
+        };
+        ACTORS.iter().position(is_it).unwrap()
     }
 
     pub fn preview(&self, request: &GoBack) -> Prepared {

@@ -6,15 +6,17 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use turnback_engine::error::{Error, ErrorCode, Result};
+use turnback_engine::timeline::Target;
 use turnback_engine::words::count;
+use turnback_feed::{local_now, start_of};
 use turnback_protocol::{
-    ApplyParams, Button, Dialog, Form, GoBack, NoticeLevel, Outcome, Paste, Preview, SessionParams,
-    methods,
+    ApplyParams, Button, Dialog, Field, Form, GoBack, NoticeLevel, Outcome, Paste, Preview,
+    SessionParams, methods,
 };
 
+use super::checklist::{self, Groups};
 use super::parts::*;
-use super::review::{self, Groups};
-use super::{Flow, Step};
+use super::{Flow, Step, hunks};
 
 const STALE: &str =
     "Files changed after the last preview, so nothing was written. This is the new one.";
@@ -31,6 +33,23 @@ pub fn begin_before(flow: &Flow) -> Result<Dialog> {
     preview(flow, GoBack { before: true, ..request(flow, Form::Rollback) }, &[])
 }
 
+pub fn undo_last_run(flow: &Flow) -> Result<Dialog> {
+    let last = GoBack { checkpoint: Some(Target::LAST.into()), ..request(flow, Form::Rollback) };
+    preview(flow, GoBack { before: true, ..last }, &[])
+}
+
+pub fn ask_time() -> Dialog {
+    let prompt = "What every agent has changed since then is undone. Your own edits stay.";
+    let field = line("time", "Time", prompt, "10m, 14:30, yesterday 9:00 or 2026-03-01 14:30");
+    let field = Field { required: Some("Give a time.".into()), ..field };
+    form("Go Back to a Time", vec![field], "Preview", Step::GoToTime)
+}
+
+pub fn go_to_time(flow: &Flow) -> Result<Dialog> {
+    let time = start_of(&flow.required("time")?, &local_now(flow.params.time_zone.as_deref())?)?;
+    preview(flow, GoBack { checkpoint: Some(time), ..request(flow, Form::Rollback) }, &[])
+}
+
 fn request(flow: &Flow, form: Form) -> GoBack {
     let params = flow.params.clone();
     GoBack {
@@ -41,6 +60,7 @@ fn request(flow: &Flow, form: Form) -> GoBack {
         checkpoint: params.checkpoint,
         before: params.before.unwrap_or_default(),
         paths: params.path.into_iter().collect(),
+        hunks: params.hunks.unwrap_or_default(),
         ..GoBack::default()
     }
 }
@@ -55,7 +75,14 @@ pub fn preview(flow: &Flow, request: GoBack, saved: &[String]) -> Result<Dialog>
     }
     match flow.read::<methods::Preview>("Making the preview", request.clone()) {
         Ok(preview) if !preview.unsaved.is_empty() => ask_to_save(flow, request, preview, saved),
-        Ok(preview) => Ok(review::ask(request, &preview, "", Groups::new())),
+        Ok(preview) if request.form == Form::Hunks => {
+            if let Some(params) = hunks::step_without_preview(&request, &preview) {
+                return apply(flow, params);
+            }
+            let question = hunks::ask_about_edits(&request, &preview);
+            Ok(question.unwrap_or_else(|| checklist::ask(request, &preview, "", Groups::new())))
+        }
+        Ok(preview) => Ok(checklist::ask(request, &preview, "", Groups::new())),
         Err(error) => recover(flow, request, error),
     }
 }
@@ -71,7 +98,9 @@ pub fn apply(flow: &Flow, params: ApplyParams) -> Result<Dialog> {
 /// The question that gets past a refusal, if there is one.
 fn recover(flow: &Flow, request: GoBack, error: Error) -> Result<Dialog> {
     match (error.code, &error.preview) {
-        (ErrorCode::StalePreview, Some(new)) => Ok(review::ask(request, new, STALE, Groups::new())),
+        (ErrorCode::StalePreview, Some(new)) => {
+            Ok(checklist::ask(request, new, STALE, Groups::new()))
+        }
         (ErrorCode::UnsavedBuffers, _) => preview(flow, request, &[]),
         (ErrorCode::RunActive, _) => {
             Ok(ask_whether_stopped(&sentence(&error.message), error.session, Some(request)))
@@ -120,7 +149,10 @@ pub fn end_run(flow: &Flow, session: Option<String>, then: Option<GoBack>) -> Re
 }
 
 fn conclude(flow: &Flow, outcome: Outcome) -> Dialog {
-    let Preview { session, partial, .. } = &outcome.plan;
+    let Preview { session, partial, lane, files, .. } = &outcome.plan;
+    let written = files.iter().filter(|file| file.verdict.writes());
+    let written =
+        written.map(|it| Path::new(lane).join(&it.change.path).display().to_string()).collect();
     let mut buttons = Vec::new();
     if let Some(prompt) = outcome.undone_prompt {
         buttons.push(button("Edit Undone Prompt", show(paste(session, prompt))));
@@ -130,7 +162,7 @@ fn conclude(flow: &Flow, outcome: Outcome) -> Dialog {
     }
     let level = if *partial { NoticeLevel::Warning } else { NoticeLevel::Information };
     let tab = outcome.launch.map(|launch| resuming(session, launch));
-    Dialog { tab, ..notify(level, &outcome.notice, buttons) }
+    Dialog { tab, written, ..notify(level, &outcome.notice, buttons) }
 }
 
 pub fn redo_button(flow: &Flow, session: &str, checkpoint: Option<String>) -> Button {

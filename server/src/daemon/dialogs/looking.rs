@@ -17,7 +17,7 @@ pub fn copy_output(flow: &Flow) -> Result<Dialog> {
 pub fn changes(flow: &Flow, other: Option<&str>) -> Result<Dialog> {
     let CheckpointParams { folder, session, checkpoint } = sessions::checkpoint(flow)?;
     let other = other.map(String::from);
-    let params = DiffParams { folder, session, checkpoint, other, patch: false };
+    let params = DiffParams { folder, session, checkpoint, other, ..DiffParams::default() };
     let diff = flow.read::<methods::Diff>("Comparing", params)?;
     if diff.files.iter().all(|file| file.is_folder()) {
         let what = if diff.files.is_empty() { "no files" } else { "only folders" };

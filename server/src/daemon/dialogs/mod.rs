@@ -3,19 +3,23 @@
 //! A flow is built on the other methods, and has one file. To add one, name its first step in
 //! `begin`, and give each later step a variant of [`Step`].
 
+mod checklist;
 mod context;
 mod continuing;
 mod export;
 mod going_back;
+mod hunks;
 mod lanes;
 mod looking;
+mod merging;
 mod parts;
 mod prepared;
 mod programs;
 mod recording;
-mod review;
+
 mod sessions;
 mod upkeep;
+mod versions;
 
 use std::path::Path;
 
@@ -24,8 +28,8 @@ use serde_json::{Value, json};
 use turnback_engine::error::{Error, Result};
 use turnback_protocol::{
     ApplyParams, ContextParams, ContinueParams, DeleteLaneParams, Dialog, DialogParams,
-    FolderParams, ForgetParams, Form, GoBack, HistoryFilter, NewLaneParams, PreparedRequest,
-    methods,
+    EndMergeParams, FolderParams, ForgetParams, Form, GoBack, HistoryFilter, NewLaneParams,
+    PreparedRequest, methods,
 };
 
 use super::methods::{Handler, Request, answer};
@@ -40,8 +44,12 @@ enum Step {
     Show(Box<Dialog>),
     Preview(GoBack),
     PreviewSaved { request: GoBack, saved: Vec<String> },
-    Amend { request: GoBack, groups: review::Groups },
+    Amend { request: GoBack, groups: checklist::Groups },
     Apply(ApplyParams),
+    Merge(GoBack),
+    Merged(Box<EndMergeParams>),
+    GoToTime,
+    RestoreVersion,
     EndRun { session: Option<String>, then: Option<GoBack> },
     Select(ContextParams),
     ConfirmSelection(ContextParams),
@@ -90,6 +98,12 @@ fn begin(flow: &Flow) -> Result<Dialog> {
         "restoreFile" => {
             given("path", flow.params.path.clone()).and_then(|_| going_back::begin_before(flow))
         }
+        "undoLastRun" => going_back::undo_last_run(flow),
+        "goBackToTime" => Ok(going_back::ask_time()),
+        "restoreVersion" => versions::begin(flow),
+        "keepHunks" => hunks::keep(flow, false),
+        "keepAll" => hunks::keep(flow, true),
+        "undoHunks" => going_back::begin(flow, Form::Hunks),
         "revert" => going_back::begin(flow, Form::Revert),
         "restoreExact" => going_back::begin(flow, Form::Exact),
         "redo" => going_back::begin(flow, Form::Redo),
@@ -137,8 +151,12 @@ fn go_on(flow: &Flow, step: Step) -> Result<Dialog> {
         Step::Show(dialog) => Ok(*dialog),
         Step::Preview(request) => going_back::preview(flow, request, &[]),
         Step::PreviewSaved { request, saved } => going_back::preview(flow, request, &saved),
-        Step::Amend { request, groups } => review::amend(flow, request, groups),
+        Step::Amend { request, groups } => checklist::amend(flow, request, groups),
         Step::Apply(params) => going_back::apply(flow, params),
+        Step::Merge(request) => merging::next_file(flow, request),
+        Step::Merged(params) => merging::conclude(flow, *params),
+        Step::GoToTime => going_back::go_to_time(flow),
+        Step::RestoreVersion => versions::restore_picked(flow),
         Step::EndRun { session, then } => going_back::end_run(flow, session, then),
         Step::Select(params) => context::select(flow, params),
         Step::ConfirmSelection(params) => context::ask_to_apply(flow, params),

@@ -8,7 +8,7 @@ use crate::daemon::views;
 impl Handler for methods::Apply {
     fn handle(request: &Request, params: ApplyParams) -> Result<Outcome> {
         let place = request.engine().recorded_place(&params.request.folder)?;
-        let form = params.request.form;
+
         let applied =
             rollback::apply(&place, &request.environment(), &params.request, &params.preview)?;
         if let Applied::Done(plan, done) = &applied
@@ -17,9 +17,9 @@ impl Handler for methods::Apply {
             request.restart_tab(&plan.timeline.session.name, done.launch.as_ref());
         }
         place.project.read_stored(|store| match applied {
-            Applied::Done(plan, done) => views::outcome(store, &plan, form, done),
+            Applied::Done(plan, done) => views::outcome(store, &plan, &params.request, done),
             Applied::Stale(plan) => Err(Error {
-                preview: Some(Box::new(views::preview(store, &plan, form)?)),
+                preview: Some(Box::new(views::preview(store, &plan, &params.request)?)),
                 ..Error::new(
                     ErrorCode::StalePreview,
                     "Files have changed since the preview, so nothing was written",

@@ -1,8 +1,9 @@
 use turnback_engine::error::Result;
+use turnback_engine::plan::Selector;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::holdings::lane_seen_from;
-use turnback_engine::timeline::{Change, CheckpointKind, LaneRecord, Target};
-use turnback_engine::workspace::{Depth, LaneId, LaneRow};
+use turnback_engine::timeline::{Change, CheckpointKind, LaneRecord, Target, Version};
+use turnback_engine::workspace::{Depth, LaneId, LanePath, LaneRow, State, name_in_lane, unspell};
 use turnback_protocol::{Diff, DiffParams, FileChange, methods};
 
 use super::{Handler, Request};
@@ -13,35 +14,47 @@ const NOW: &str = "now";
 impl Handler for methods::Diff {
     fn handle(request: &Request, params: DiffParams) -> Result<Diff> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let find = |store: &Store, name: &str| {
-            Target::find(store, place.lane(store)?, params.session.as_deref(), name)
+        let find = |store: &Store, name: &str| match Version::is_id(name) {
+            true => Version::find(store, name).map(|it| Named::Version(it.into())),
+            false => Target::find(store, place.lane(store)?, params.session.as_deref(), name)
+                .map(|it| Named::Target(it.into())),
         };
         let is_with_now = params.other.as_deref() == Some(NOW);
-        let lane = place.project.read(|store| {
-            let target = find(store, &params.checkpoint)?;
-            if is_with_now {
+        let lane = place.project.read(|store| match find(store, &params.checkpoint)? {
+            Named::Target(target) if is_with_now => {
                 lane_seen_from(store, &target, place.lane(store)?, target.point(false).moment)
-            } else {
-                Ok(target.lane())
             }
+            Named::Target(target) => Ok(target.lane()),
+            Named::Version(version) => Ok(version.change.lane),
         })?;
         if is_with_now {
             place.project.run(|worker| worker.snapshot(lane, Depth::Watched))?;
         }
         place.project.read(|store| {
-            let target = find(store, &params.checkpoint)?;
-            let (title, files) = match params.other.as_deref() {
-                None => (format!("Changes of {}", target.title()), changes_of(store, &target)?),
+            let first = find(store, &params.checkpoint)?;
+            let (title, mut files) = match params.other.as_deref() {
+                None => (format!("Changes of {}", first.title()), first.changes(store)?),
                 Some(NOW) => {
-                    let files = between(store, lane, snapshot(&target)?, Moment::END)?;
-                    (format!("From {} to now", target.title()), files)
+                    let files = between(store, lane, first.moment()?, Moment::END, first.path())?;
+                    (format!("From {} to now", first.title()), files)
                 }
                 Some(other) => {
                     let other = find(store, other)?;
-                    let files = between(store, lane, snapshot(&target)?, snapshot(&other)?)?;
-                    (format!("From {} to {}", target.title(), other.title()), files)
+                    let files = between(
+                        store,
+                        lane,
+                        first.moment()?,
+                        other.moment()?,
+                        first.path().or(other.path()),
+                    )?;
+                    (format!("From {} to {}", first.title(), other.title()), files)
                 }
             };
+            let names = params.paths.iter().map(|path| name_in_lane(store, &place.root, path));
+            let only = Selector::new(names.collect::<Result<Vec<_>>>()?);
+            files.retain(|file| {
+                only.is_empty() || only.covers(&LanePath::new(&unspell(&file.path)))
+            });
             Ok(Diff {
                 title,
                 lane: LaneRow::get(store, lane)?.root.display().to_string(),
@@ -49,6 +62,41 @@ impl Handler for methods::Diff {
                 files,
             })
         })
+    }
+}
+
+enum Named {
+    Target(Box<Target>),
+    Version(Box<Version>),
+}
+
+impl Named {
+    fn title(&self) -> String {
+        match self {
+            Self::Target(target) => target.title(),
+            Self::Version(version) => version.title(),
+        }
+    }
+
+    fn moment(&self) -> Result<Moment> {
+        match self {
+            Self::Target(target) => snapshot(target),
+            Self::Version(version) => Ok(version.moment()),
+        }
+    }
+
+    fn path(&self) -> Option<&LanePath> {
+        if let Self::Version(version) = self { Some(&version.change.path) } else { None }
+    }
+
+    fn changes(&self, store: &Store) -> Result<Vec<FileChange>> {
+        match self {
+            Self::Target(target) => changes_of(store, target),
+            Self::Version(version) => {
+                let from = if version.is_before { State::Absent } else { version.change.before };
+                Ok(vec![views::file(store, &version.change.path, from, version.state())?])
+            }
+        }
     }
 }
 
@@ -66,11 +114,18 @@ fn snapshot(target: &Target) -> Result<Moment> {
     })
 }
 
-fn between(store: &Store, lane: LaneId, from: Moment, to: Moment) -> Result<Vec<FileChange>> {
+fn between(
+    store: &Store,
+    lane: LaneId,
+    from: Moment,
+    to: Moment,
+    only: Option<&LanePath>,
+) -> Result<Vec<FileChange>> {
     let mut changes = Vec::new();
     for (lane, until) in LaneRecord::ancestry(store, lane)?.into_iter().rev() {
         changes.extend(Change::between(store, lane, from.min(to), from.max(to).min(until))?);
     }
+    changes.retain(|change| only.is_none_or(|path| change.path == *path));
     let net = Change::net(changes.iter().filter(|change| !change.owner.is_rebuilt()));
     let file = |(path, (old, new))| {
         let (before, after) = if from <= to { (old, new) } else { (new, old) };

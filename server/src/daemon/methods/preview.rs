@@ -11,7 +11,7 @@ use crate::daemon::views;
 impl Handler for methods::Preview {
     fn handle(request: &Request, params: GoBack) -> Result<Preview> {
         let place = request.engine().recorded_place(&params.folder)?;
-        if is_to_a_checkpoint_by_hand(&place, &params) {
+        if is_for_all_sessions(&place, &params) {
             // Until its transcript is read, the work of an agent without hooks looks like the person's.
             let imported = record::import(&place, &request.environment(), &[], |_, _| true);
             if let Err(error) = imported {
@@ -19,14 +19,15 @@ impl Handler for methods::Preview {
             }
         }
         let plan = rollback::preview(&place, &params)?;
-        place.project.read_stored(|store| views::preview(store, &plan, params.form))
+        place.project.read_stored(|store| views::preview(store, &plan, &params))
     }
 }
 
-fn is_to_a_checkpoint_by_hand(place: &Place, request: &GoBack) -> bool {
+fn is_for_all_sessions(place: &Place, request: &GoBack) -> bool {
     let (Form::Rollback, Some(name)) = (request.form, &request.checkpoint) else { return false };
-    let find =
-        |store: &Store| Target::find(store, place.lane(store)?, request.session.as_deref(), name);
+    let find = |store: &Store| {
+        Target::find_or_time(store, place.lane(store)?, request.session.as_deref(), name)
+    };
     place.project.store.exists()
-        && place.project.read_stored(find).is_ok_and(|target| target.is_made_by_hand())
+        && place.project.read_stored(find).is_ok_and(|target| target.is_for_all_sessions())
 }

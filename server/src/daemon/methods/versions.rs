@@ -21,7 +21,11 @@ impl Handler for methods::Versions {
             let (all, view) = (versions(store, lane, &file.path)?, Authors::new(store, file.lane)?);
             let total = all.changes.len() + all.first.iter().len();
             let page = (offset..total).take(limit).filter_map(|index| {
-                let first = || all.first.as_ref().map(|(path, it)| view.first_version(path, *it));
+                let first = || {
+                    all.first.as_ref().map(|(path, it)| {
+                        view.first_version(path, *it, all.changes.last().map(|it| &**it))
+                    })
+                };
                 all.changes.get(index).map(|change| view.version(change)).or_else(first)
             });
             Ok(Versions { versions: page.collect::<Result<_>>()?, total: total as u32 })

@@ -6,11 +6,11 @@ use std::slice;
 use turnback_engine::error::Result;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{
-    Change, Checkpoint, Effect, LaneRecord, Owner, Run, Session, SessionId,
+    self, Change, Checkpoint, Effect, LaneRecord, Owner, Run, Session, SessionId,
 };
 use turnback_engine::workspace::{LaneId, LanePath, LaneRow, State};
 use turnback_feed::blame::Source;
-use turnback_protocol::{ActionKind, Author, AuthorKind, EventAction, Icon, Version};
+use turnback_protocol::{ActionKind, Author, AuthorKind, EventAction, FileChange, Icon, Version};
 
 use super::detail::{at, reveal};
 use super::event::agent_title;
@@ -66,12 +66,19 @@ impl<'a> Authors<'a> {
             Some(file) => file,
             None => files::file(self.store, &change.path, change.before, change.after)?,
         };
-        Ok(Version { author: self.of_change(change)?, change: file })
+        Ok(version(self.of_change(change)?, file, Some((change, false))))
     }
 
-    pub fn first_version(&self, path: &LanePath, state: State) -> Result<Version> {
+    /// `next` is the oldest change, which started from it.
+    pub fn first_version(
+        &self,
+        path: &LanePath,
+        state: State,
+        next: Option<&Change>,
+    ) -> Result<Version> {
         let change = files::file(self.store, path, State::Absent, state)?;
-        Ok(Version { author: self.of(&Source::Earlier)?, change })
+        let next = next.filter(|next| next.before == state && next.path == *path);
+        Ok(version(self.of(&Source::Earlier)?, change, next.map(|next| (next, true))))
     }
 
     fn of_change(&self, change: &Change) -> Result<Author> {
@@ -126,6 +133,24 @@ impl<'a> Authors<'a> {
             ..author
         })
     }
+}
+
+/// `source` is the change that has it, and whether it has it as its start.
+fn version(mut author: Author, change: FileChange, source: Option<(&Change, bool)>) -> Version {
+    let is_stored = |(it, is_before): &(&Change, bool)| {
+        if *is_before { it.before } else { it.after }.content().is_some()
+    };
+    let id = source.filter(is_stored).map(|(it, is_before)| timeline::Version::id(it, is_before));
+    let restore = id.clone().map(|id| EventAction {
+        action: action(ActionKind::RestoreVersion, "Restore This Version", None),
+        session: None,
+        checkpoint: Some(id),
+        before: false,
+        lane: None,
+        request: None,
+    });
+    author.actions.extend(restore);
+    Version { id, author, change }
 }
 
 fn plain(kind: AuthorKind, label: &str, description: String) -> Author {

@@ -8,7 +8,7 @@ use turnback_engine::rollback::git::what_was_done;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
     CallState, CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips,
-    GitChange, RunContents, Target, Timeline, headline,
+    GitChange, Portion, RunContents, Target, Timeline, headline,
 };
 use turnback_engine::workspace::{Origin, RepositoryChange, Skip, State};
 use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
@@ -86,6 +86,8 @@ impl<'a> CheckpointView<'a> {
             Flips::of(self.store, self.timeline.lane_for(self.store, checkpoint.lane)?, &changes)?;
         let reversed = !changes.is_empty()
             && changes.iter().all(|change| !flips.in_effect(change, Moment::END));
+        let is_partly_undone =
+            !reversed && changes.iter().any(|it| *flips.portion(it, Moment::END) != Portion::ALL);
         let check = checkpoint.check(self.store)?;
         let is_last_green =
             check.is_some_and(|it| it.passed) && self.last_green()? == Some(checkpoint.id);
@@ -93,6 +95,7 @@ impl<'a> CheckpointView<'a> {
             check.map(|check| check.to_string()).or(status.and_then(status_word).map(Into::into)),
             is_last_green.then(|| "last green".into()),
             (reversed && !dimmed).then(|| "undone".into()),
+            (is_partly_undone && !dimmed).then(|| "partly undone".into()),
             checkpoint.compaction.as_ref().map(tell_compaction),
             commit.as_ref().map(|commit| match &commit.branch {
                 Some(branch) => format!("{:.7} on {branch}", commit.sha),

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
+use std::ops::Range;
 
+use bstr::ByteSlice;
 use similar::TextDiff;
 use turnback_engine::error::{Error, Result};
 use turnback_engine::plan::merge::is_binary;
@@ -168,4 +170,28 @@ pub fn patch(store: &Store, files: &[FileChange]) -> Result<String> {
         }
     }
     Ok(patch)
+}
+
+/// One hunk of a unified diff. `place` is where the file's `lines` have one of its two sides, and
+/// `starts` where each side begins, counted from 0.
+pub fn hunk_patch(
+    lines: &[&[u8]],
+    place: Range<usize>,
+    [old, new]: [&[&[u8]]; 2],
+    starts: [usize; 2],
+) -> String {
+    const CONTEXT: usize = 3;
+    let above = &lines[place.start.saturating_sub(CONTEXT)..place.start];
+    let below = &lines[place.end..lines.len().min(place.end + CONTEXT)];
+    let [from, to] = [(starts[0], old), (starts[1], new)].map(|(start, own)| {
+        let count = above.len() + own.len() + below.len();
+        format!("{},{count}", start.saturating_sub(above.len()) + usize::from(count > 0))
+    });
+    let mut patch = format!("@@ -{from} +{to} @@\n");
+    for (sign, own) in [(' ', above), ('-', old), ('+', new), (' ', below)] {
+        for line in own {
+            let _ = writeln!(patch, "{sign}{}", line.lines().next().unwrap_or_default().as_bstr());
+        }
+    }
+    patch
 }

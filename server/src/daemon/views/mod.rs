@@ -13,6 +13,7 @@ mod lane;
 mod links;
 mod menu;
 mod preview;
+mod review;
 mod run;
 mod session_detail;
 pub mod transcript;
@@ -28,6 +29,7 @@ pub use files::{changed_by, content, file, files, patch};
 pub use history::history;
 pub use lane::{lane, lane_work};
 pub use preview::{outcome, preview};
+pub use review::{nothing_to_review, review};
 pub use run::{run, session};
 
 use turnback_engine::words;

@@ -139,6 +139,7 @@ fn work(sandbox: &Sandbox) -> String {
     agent.end();
 
     let session = agent.session();
+    sandbox.turnback(&["review", "--keep-all", "docs"]).exits(0);
     for command in
         ["revert run:3 --yes", "context --drop run:3 --apply", "link ENG-12", "checkpoint"]
     {

@@ -23,6 +23,12 @@ pub fn all() -> Vec<Example> {
     vec![
         prints("turnback setup", "Claude Code").then("grep -q turnback ~/.claude/settings.json"),
         prints("turnback timeline", "Take a coupon"),
+        prints("turnback diff", "+  return NaN;"),
+        prints("turnback review", "1 kept").given("k\nq\n"),
+        prints("turnback rollback", "cart.js").then("npm test"),
+        prints("turnback rollback --to 10m", "src/cart.rs").then("test ! -e src/cart.rs"),
+        prints("turnback versions cart.js", "v:"),
+        prints("turnback show run:1:cart.js", "return"),
         prints("turnback rollback run:3 --before", "cart.js").then("npm test"),
         prints("turnback rollback run:3 --before --keep-git", "cart.js")
             .after("head=$(git rev-parse HEAD)").then(r#"npm test; test "$head" = "$(git rev-parse HEAD)""#),

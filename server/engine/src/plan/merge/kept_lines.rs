@@ -4,25 +4,89 @@
 //! trusts it can put an edit in the wrong place, so this follows the two outermost through the
 //! table of Myers' algorithm. All others lie between them, and keep what those two both keep.
 
-use std::collections::HashSet;
-
 use super::Line;
 
-/// Comparisons that one diff may take, on top of a few passes over the file. That allows for some
-/// 4,000 added or removed lines, not counting those that occur on one side only.
-const MAX_STEPS: usize = 10_000_000;
+/// Comparisons that a diff of the whole may take, on top of a few passes over the file. That allows
+/// for some 1,400 added or removed lines, not counting those that occur on one side only.
+const STEPS_FOR_THE_WHOLE: usize = 1_000_000;
 
-/// Their positions in `old` and in `new`, in order. `None` if it would take too long.
-pub fn kept_lines(old: &[Line], new: &[Line]) -> Option<Vec<(usize, usize)>> {
-    let shared = |lines: &[Line], other: &[Line]| -> (Vec<usize>, Vec<Line>) {
-        let other: HashSet<_> = other.iter().collect();
-        lines.iter().enumerate().filter(|(_, line)| other.contains(line)).unzip()
+/// The same for all the pieces of a file that has more. A piece that they do not suffice for keeps no line.
+const STEPS_FOR_THE_PIECES: usize = 10_000_000;
+
+/// Their positions in `old` and in `new`, in order.
+pub fn kept_lines(old: &[Line], new: &[Line]) -> Vec<(usize, usize)> {
+    let [in_old, in_new] = [old, new].map(|lines| {
+        let mut places = vec![Place::Nowhere; lines.iter().max().map_or(0, |last| last + 1)];
+        for (at, &line) in lines.iter().enumerate() {
+            places[line] = if places[line] == Place::Nowhere { Place::At(at) } else { Place::Many };
+        }
+        move |line: Line| places.get(line).copied().unwrap_or(Place::Nowhere)
+    });
+    let shared = |lines: &[Line], in_other: &dyn Fn(Line) -> Place| -> (Vec<usize>, Vec<Line>) {
+        lines.iter().enumerate().filter(|(_, line)| in_other(**line) != Place::Nowhere).unzip()
     };
-    let ((old_at, old), (new_at, new)) = (shared(old, new), shared(new, old));
-    let search = Search::run(&old, &new)?;
+    let ((old_at, old), (new_at, new)) = (shared(old, &in_new), shared(new, &in_old));
+    let passes = 4 * (old.len() + new.len());
+    let kept = agreed(&old, &new, &mut (STEPS_FOR_THE_WHOLE + passes)).unwrap_or_else(|| {
+        let single = |(x, &line): (usize, &Line)| match (in_old(line), in_new(line)) {
+            (Place::At(_), Place::At(y)) => Some((x, new_at.binary_search(&y).ok()?)),
+            _ => None,
+        };
+        let singles = Vec::from_iter(old.iter().enumerate().filter_map(single));
+        in_pieces(&old, &new, &uncrossed(&singles), STEPS_FOR_THE_PIECES + passes)
+    });
+    kept.into_iter().map(|(x, y)| (old_at[x], new_at[y])).collect()
+}
+
+/// Where a text has a line.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Nowhere,
+    At(usize),
+    Many,
+}
+
+/// The pairs that have changed places with no other. Those that have could be read in two ways.
+fn uncrossed(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
+    let mut lowest_after = vec![usize::MAX; pairs.len() + 1];
+    for (at, (_, y)) in pairs.iter().enumerate().rev() {
+        lowest_after[at] = lowest_after[at + 1].min(*y);
+    }
+    let (mut found, mut highest) = (Vec::new(), 0);
+    for (at, &(x, y)) in pairs.iter().enumerate() {
+        highest = highest.max(y);
+        found.extend((highest == y && lowest_after[at] == y).then_some((x, y)));
+    }
+    found
+}
+
+/// Keeps the `anchors`, and compares what lies between them.
+fn in_pieces(
+    old: &[Line],
+    new: &[Line],
+    anchors: &[(usize, usize)],
+    mut steps_left: usize,
+) -> Vec<(usize, usize)> {
+    let (mut kept, mut from) = (Vec::new(), (0, 0));
+    for &(x, y) in anchors.iter().chain([&(old.len(), new.len())]) {
+        // One piece must leave steps for the others.
+        let mut steps = steps_left / 2;
+        steps_left -= steps;
+        let own = agreed(&old[from.0..x], &new[from.1..y], &mut steps).unwrap_or_default();
+        steps_left += steps;
+        kept.extend(own.into_iter().map(|(x, y)| (from.0 + x, from.1 + y)).chain([(x, y)]));
+        from = (x + 1, y + 1);
+    }
+    kept.pop();
+    kept
+}
+
+/// `None` if it would take too long.
+fn agreed(old: &[Line], new: &[Line], steps_left: &mut usize) -> Option<Vec<(usize, usize)>> {
+    let search = Search::run(old, new, steps_left)?;
     let [one, other] = [[(1, 0), (0, 1)], [(0, 1), (1, 0)]].map(|steps| search.trace_back(steps));
     let agreed = one.into_iter().zip(other).enumerate().filter(|(_, (one, other))| one == other);
-    Some(agreed.filter_map(|(x, (y, _))| Some((old_at[x], new_at[y?]))).collect())
+    Some(agreed.filter_map(|(x, (y, _))| Some((x, y?))).collect())
 }
 
 struct Search<'a> {
@@ -33,8 +97,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn run(old: &'a [Line], new: &'a [Line]) -> Option<Self> {
-        let mut steps_left = MAX_STEPS + 4 * (old.len() + new.len());
+    fn run(old: &'a [Line], new: &'a [Line], steps_left: &mut usize) -> Option<Self> {
         let mut search = Self { old, new, furthest: Vec::new() };
         loop {
             let edits = search.furthest.len();
@@ -46,7 +109,7 @@ impl<'a> Search<'a> {
                 let y = x + edits - 2 * deletions;
                 let pairs = old.iter().skip(x).zip(new.iter().skip(y));
                 let equal = pairs.take_while(|(old, new)| old == new).count();
-                steps_left = steps_left.checked_sub(1 + equal)?;
+                *steps_left = steps_left.checked_sub(1 + equal)?;
                 row.push(x + equal);
             }
             search.furthest.push(row);

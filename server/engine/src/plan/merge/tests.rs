@@ -4,7 +4,7 @@ use std::process::Command;
 use bstr::BString;
 use fastrand::Rng;
 
-use super::{Merged, merge};
+use super::{Merged, Side, merge, settle};
 
 /// One line for each character.
 fn lines(letters: &str) -> Vec<u8> {
@@ -78,14 +78,32 @@ fn a_large_file_with_edits_all_over_merges() {
 }
 
 #[test]
-fn a_diff_that_would_take_too_long_is_a_conflict() {
-    let file = |middle: Vec<u8>, last: &str| [middle, lines("-"), lines(last)].concat();
-    let merge_reversed = |count| {
-        let [up, down] = [numbered(0..count), numbered((0..count).rev())];
-        merge(&file(up.clone(), "a"), &file(down, "a"), &file(up, "b"))
+fn a_place_that_would_take_too_long_to_compare_conflicts_only_with_edits_in_it() {
+    let file = |middle: &[u8], last: &str| [middle, &lines("-"), &lines(last)].concat();
+    let [up, down] = [numbered(0..5_000), numbered((0..5_000).rev())];
+    let merged = |theirs: Vec<u8>| merge(&file(&up, "a"), &file(&down, "a"), &theirs);
+    assert!(merged(file(&up, "b")) == Merged::Clean(file(&down, "b")));
+    assert!(merged(file(&numbered(0..4_999), "a")) == Merged::Conflict);
+}
+
+#[test]
+fn a_lock_file_with_a_tenth_of_it_changed_merges_with_an_edit_elsewhere() {
+    let file = |is_thinned: bool, first: &str| {
+        let packages = (0..20_000).filter(|n| !is_thinned || n % 10 != 9);
+        let rest = packages.map(|n| format!("p{n}: {{\n version: {}\n dev: true\n}}\n", n % 9));
+        [lines(first), String::from_iter(rest).into()].concat()
     };
-    assert_eq!(merge_reversed(100), Merged::Clean(file(numbered((0..100).rev()), "b")));
-    assert_eq!(merge_reversed(5_000), Merged::Conflict);
+    let merged = merge(&file(true, "a"), &file(true, "b"), &file(false, "a"));
+    assert!(merged == Merged::Clean(file(false, "b")));
+}
+
+#[test]
+fn settling_takes_one_side_only_where_lines_conflict() {
+    let texts = ["abcdefg", "XbMdefg", "abTdefY"].map(lines);
+    let settled = |side| settle(texts.each_ref().map(Vec::as_slice), side);
+    assert_eq!(settled(Side::Base), (lines("XbcdefY"), true));
+    assert_eq!(settled(Side::Ours), (lines("XbMdefY"), true));
+    assert_eq!(settled(Side::Theirs), (lines("XbTdefY"), true));
 }
 
 /// `repeats` in 100 lines come from a handful, as braces and blank lines do in code.

@@ -149,6 +149,7 @@ fn a_conflict_is_left_unless_it_is_to_be_overwritten() {
     check(&[
         ("f=a | agent f=b | person f=c",          "rollback 0",             "Conflict f; partial: the same lines"),
         ("f=a | agent f=b | person f=c",          "rollback 0 overwrite=f", "Overwrite f=a"),
+        ("f=abcde | agent f=XbYde | person f=PbYdQ", "rollback 0 overwrite=f", "Overwrite f=abcdQ"),
         ("f=a | agent f=b g=c | person f=c g=d",  "rollback 0 overwrite=g", "Conflict f, Overwrite -g; partial"),
         ("f=a | agent f=b | person -f",           "rollback 0",             "Conflict f; partial: deleted since"),
         ("f=a | agent -f | person f=c",           "rollback 0",             "Conflict f; partial: something else"),
@@ -249,6 +250,10 @@ fn what_is_held_stays_unless_it_is_ticked() {
         ("f=a | git f=b",                             "rollback 0 include=f", "Restore f=a"),
         ("f=a | agent f=b | switch f=a",              "rollback 0",           "Keep f: a branch switch"),
         ("f=a | agent f=b | switch f=a | switch f=b", "rollback 0",           "Restore f=a"),
+        ("f=abc | agent f=Xbc | switch f=XbY",        "rollback 0",           "Merge f=abY"),
+        ("committed=abc | agent committed=Xbc | switch committed=XbY", "rollback 0", "Keep committed; partial: this one has the same"),
+        ("stashed=a | agent stashed=b | person stashed=a | rollback 0 | git stashed=b", "rollback 0", "Restore stashed=a"),
+        ("f=abc | agent f=Xbc | switch f=abY",        "rollback 0",           "Keep f: a branch switch"),
         ("/f=a | agent /f=b",                         "rollback 0",           "Keep /f; partial: outside"),
         ("| agent /f=a",                              "rollback 0",           "Keep /f"),
         ("| agent f<a",                               "rollback 0",           "Keep f; partial: moved here"),

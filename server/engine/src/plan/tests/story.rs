@@ -68,7 +68,7 @@ impl Story {
         };
         let [only, exclude, include, overwrite] =
             ["only", "exclude", "include", "overwrite"].map(chosen);
-        let choices = Choices { only, exclude, include, overwrite, keeps_git: false };
+        let choices = Choices { only, exclude, include, overwrite, ..Choices::default() };
         plan::plan(self, &self.steps(words[0], words[1]), &choices).unwrap()
     }
 
@@ -256,6 +256,14 @@ impl Present for Story {
 
     fn exists(&self, path: &LanePath) -> bool {
         self.states.contains_key(path)
+    }
+
+    fn is_committed(&self, path: &LanePath) -> Result<bool> {
+        Ok(path.name().starts_with(b"committed"))
+    }
+
+    fn is_stashed(&self, path: &LanePath) -> bool {
+        path.name().starts_with(b"stashed")
     }
 
     fn is_ignored(&self, path: &LanePath) -> bool {

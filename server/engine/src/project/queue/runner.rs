@@ -35,7 +35,8 @@ impl Runner {
     pub(super) fn work(mut self, messages: &mpsc::Receiver<Message>) {
         loop {
             let next_catch_up = self.worker.as_ref().and_then(|worker| worker.next_catch_up);
-            let due = next_catch_up.into_iter().chain(self.next_chore).min();
+            let next_look = self.worker.as_ref().and_then(|worker| worker.next_look_for_saves);
+            let due = [next_catch_up, next_look, self.next_chore].into_iter().flatten().min();
             let wait = due.map_or(UNUSED_TIME, |due| due.saturating_duration_since(Instant::now()));
             let message = messages.recv_timeout(wait).ok();
             // Only a job begins a new store, so that none appears in a folder that is being removed.
@@ -54,12 +55,19 @@ impl Runner {
                     self.project.reserve.fill();
                 }
                 Some(Message::Changes) => self.worker.iter_mut().for_each(Worker::catch_up_soon),
+                Some(Message::Touched) => {
+                    self.worker.iter_mut().for_each(Worker::look_for_saves_soon)
+                }
                 Some(Message::Finish) => break,
                 None if due.is_none() => {
                     self.project.readers.close();
                     self.worker.take_if(|worker| !worker.is_needed());
                 }
-                None if due == next_catch_up => self.catch_up(),
+                None if due == next_catch_up => self.look(self.project.duties.catch_up),
+                None if due == next_look => {
+                    self.worker.iter_mut().for_each(|worker| worker.next_look_for_saves = None);
+                    self.look(self.project.duties.look_for_saves);
+                }
                 None => self.do_chore(),
             }
         }
@@ -106,10 +114,10 @@ impl Runner {
         true
     }
 
-    /// Most of the time an agent is thinking, and then there is nothing to wake the feed for.
-    fn catch_up(&mut self) {
+    /// Most of the time such a job finds nothing, and then there is nothing to wake the feed for.
+    fn look(&mut self, job: fn(&mut Worker) -> Result<()>) {
         let revision = |runner: &Self| runner.worker.as_ref().map(|it| it.store().revision());
-        let (before, job) = (revision(self), self.project.duties.catch_up);
+        let before = revision(self);
         let done = self.attempt(|worker| worker.run_job(job));
         (self.project.duties.after_job)(&self.project);
         self.project.wakeups.note_end_of_job();

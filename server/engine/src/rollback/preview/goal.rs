@@ -33,6 +33,9 @@ impl<'a> Aim<'a> {
     pub fn of(worker: &mut Worker, here: Option<LaneId>, request: &'a GoBack) -> Result<Self> {
         let session = request.session.as_deref();
         let target = fresh_target(worker, |store| match (&request.checkpoint, request.form) {
+            (Some(name), Form::Rollback | Form::Exact) => {
+                Target::find_or_time(store, here, session, name)
+            }
             (Some(name), _) => Target::find(store, here, session, name),
             (None, Form::Redo) => {
                 Target::find(store, here, None, &newest_operation(store, here, session)?.name)
@@ -81,7 +84,7 @@ fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
 /// The calls that a goal takes back, whether or not their changes are known.
 pub fn calls_undone(store: &Store, Aim { target, goal, .. }: &Aim) -> Result<Vec<Checkpoint>> {
     let point = match goal {
-        Goal::Point(_) if target.is_made_by_hand() => return target.later_calls_in_lane(store),
+        Goal::Point(_) if target.is_for_all_sessions() => return target.later_calls_in_lane(store),
         Goal::Point(point) => point,
         Goal::Revert => return Ok(target.members().into_iter().cloned().collect()),
         Goal::Redo(operation) => return Ok(vec![Checkpoint::clone(operation)]),

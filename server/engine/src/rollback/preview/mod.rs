@@ -2,7 +2,11 @@
 
 mod beyond_snapshots;
 mod caches;
+mod choices;
+pub(super) mod conflicts;
+mod files_only;
 mod goal;
+pub(super) mod hunks;
 mod remarks;
 pub(super) mod transitions;
 mod venue;
@@ -13,21 +17,20 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::{Form, Gap, GoBack, Scope, Verdict};
 
+use self::choices::{choices, choose_within_files};
 use self::goal::{Aim, Goal, calls_undone, new_head};
 pub use self::whose::others_affected;
 use super::git::{self, GitPlan, Uncommitted};
 use crate::conversation::tabs;
 use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
-use crate::plan::{Choices, Disk, PathPlan, Selector, Step, Steps};
+use crate::plan::{Disk, PathPlan, Step, Steps};
 use crate::project::{Place, Worker};
 use crate::protect;
 use crate::record::Circumstances;
 use crate::store::{Moment, ObjectId, Store};
-use crate::timeline::{Checkpoint, CheckpointId, Position, Timeline};
-use crate::workspace::{
-    Depth, GitWrite, Lane, LaneId, LanePath, LaneRow, Skip, State, resolve, unspell,
-};
+use crate::timeline::{Checkpoint, CheckpointId, Position, Target, Timeline};
+use crate::workspace::{Depth, GitWrite, LaneId, LaneRow, Skip, State, resolve, unspell};
 
 /// A plan, with all that a person needs to judge it.
 pub struct Prepared {
@@ -47,6 +50,10 @@ pub struct Prepared {
     pub head: Option<Option<Position>>,
     /// The operation that it reverses.
     pub redoes: Option<CheckpointId>,
+    /// For a rollback of all files: the moment that it goes back to.
+    pub back_to: Option<Moment>,
+    /// It is to `last`, which moves on only once that is recorded, even if nothing is written.
+    pub passes_last_run: bool,
     /// The lane that it lands, and the moment of that lane's snapshot.
     pub landed: Option<(LaneId, Moment)>,
     /// The commit that it makes.
@@ -62,12 +69,14 @@ impl Prepared {
         lane: LaneId,
         timeline: Timeline,
         now: Moment,
+        request: &GoBack,
         plan: impl FnOnce(&mut Disk) -> Result<(Vec<PathPlan>, GitPlan)>,
     ) -> Result<Self> {
         let project = worker.project.clone();
         let (lane, store) = worker.lane_and_store(lane)?;
         let mut disk = Disk::new(lane, store);
-        let ((paths, mut git), mut missing) = (plan(&mut disk)?, disk.missing.take());
+        let ((mut paths, mut git), mut missing) = (plan(&mut disk)?, disk.missing.take());
+        choose_within_files(store, lane, &mut paths, request)?;
         missing.retain(|copy| project.uncopied.lock().get(*copy).is_some());
         let at_stake = paths.iter().filter(|plan| is_at_stake(plan));
         let at_stake: BTreeSet<_> = at_stake.map(|plan| plan.path.on_disk(lane.root())).collect();
@@ -85,6 +94,8 @@ impl Prepared {
             unsaved: project.editors.unsaved(|file| at_stake.contains(file)),
             head: None,
             redoes: None,
+            back_to: None,
+            passes_last_run: false,
             landed: None,
             reversal: None,
         })
@@ -100,6 +111,7 @@ impl Prepared {
 
     pub fn is_effective(&self) -> bool {
         self.head.is_some()
+            || self.passes_last_run
             || self.reversal.is_some()
             || self.writes().next().is_some()
             || !self.git.writes.is_empty()
@@ -161,6 +173,9 @@ fn plan_in_job(
     request: &GoBack,
     uncommitted: &Uncommitted,
 ) -> Result<Prepared> {
+    if matches!(request.form, Form::Hunks | Form::Restore) {
+        return files_only::plan(worker, root, request);
+    }
     let here = LaneRow::find(worker.store(), root)?.map(|lane| lane.id);
     let aim = Aim::of(worker, here, request)?;
     whose::require_others_at_rest(worker, &aim)?;
@@ -184,7 +199,7 @@ fn plan_in_job(
         uncommitted,
         folder: resolve(&unspell(&request.folder)),
     };
-    let mut plan = Prepared::new(worker, lane, venue.timeline, now, |disk| {
+    let mut plan = Prepared::new(worker, lane, venue.timeline, now, request, |disk| {
         git::plan(disk, &scope, steps.clone())
     })?;
     let cures = caches::name_cures(&plan.lane.root, &mut plan.paths);
@@ -205,12 +220,25 @@ fn plan_in_job(
     }
 
     plan.title = remarks::title(&aim);
+    if let Goal::Point(point) = &aim.goal
+        && has_files
+        && request.paths.is_empty()
+        && request.hunks.is_empty()
+    {
+        plan.back_to = Some(point.moment);
+        let is_last = request.before && request.checkpoint.as_deref() == Some(Target::LAST);
+        plan.passes_last_run = is_last && !plan.is_partial();
+    }
     plan.notes = whose::notes(store, lane, &aim)?;
     plan.notes.extend(venue.notes);
     plan.notes.extend(remarks::notes(store, &plan, &aim, &calls, &steps)?);
     plan.notes.extend(cures);
     plan.notes.extend(beyond_snapshots::notes(worker, &calls));
-    if request.scope != Scope::FilesOnly && request.paths.is_empty() && !venue.is_copy {
+    if request.scope != Scope::FilesOnly
+        && request.paths.is_empty()
+        && request.hunks.is_empty()
+        && !venue.is_copy
+    {
         plan.head = new_head(store, &aim)?;
     }
     if plan.head.is_some() && tabs::has_tab(&worker.project.home, &plan.timeline.session.name) {
@@ -254,35 +282,6 @@ fn snapshot_planned(
         steps = select(worker.store())?;
     }
     Ok((now, steps))
-}
-
-fn choices(lane: &Lane, steps: &Steps, request: &GoBack) -> Result<Choices> {
-    let name = |path: &String| {
-        let path = lane.root().join(unspell(path));
-        if resolve(&path) == lane.root() { LanePath::ROOT } else { lane.name(&path) }
-    };
-    for path in request.paths.iter().chain(&request.include).chain(&request.exclude) {
-        let selector = Selector::new([name(path)]);
-        if lane.root().join(unspell(path)).symlink_metadata().is_err()
-            && lane.state(&name(path)).skip().is_none()
-            && !name(path).is_in_git()
-            && !steps.contains_key(&name(path))
-            && !steps.keys().any(|step| selector.covers(step))
-        {
-            return Err(Error::bad_input(
-                format!("{path} does not exist, and is not among the changes"),
-                "Check the spelling against a preview without it.",
-            ));
-        }
-    }
-    let selector = |paths: &[String]| Selector::new(paths.iter().map(name));
-    Ok(Choices {
-        only: selector(&request.paths),
-        exclude: selector(&request.exclude),
-        include: selector(&request.include),
-        overwrite: selector(&request.overwrite),
-        keeps_git: request.keep_git,
-    })
 }
 
 /// Whether it is written, or would be but for an obstacle.

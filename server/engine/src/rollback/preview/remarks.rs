@@ -12,6 +12,7 @@ use crate::workspace::LaneRow;
 
 pub fn title(Aim { request, target, goal }: &Aim) -> String {
     let side = match target.checkpoint {
+        _ if target.time.is_some() => "",
         _ if request.before => "before ",
         None => "the end of ",
         Some(_) => "",
@@ -44,7 +45,7 @@ pub fn failed_edits(store: &Store, paths: &[PathPlan]) -> Result<Vec<Gap>> {
 pub fn notes(
     store: &Store,
     plan: &Prepared,
-    Aim { target, goal, .. }: &Aim,
+    Aim { request, target, goal }: &Aim,
     calls: &[Checkpoint],
     steps: &Steps,
 ) -> Result<Vec<String>> {
@@ -71,6 +72,9 @@ pub fn notes(
             "The agent's work is on {left}. Switch back to roll it back, or open it in a new lane with `turnback lane new --commit {left}`."
         ));
     }
+    if let Some(PathPlan { path, .. }) = plan.paths.iter().find(|it| it.is_stashed) {
+        notes.push(format!("The agent's change to {path} may be in a stash, where it stays. If you pop that, go back again."));
+    }
     for other in lanes_changed(store, target, calls)?.into_iter().filter(|other| *other != lane) {
         let root = LaneRow::get(store, other)?.root;
         notes.push(format!(
@@ -85,6 +89,18 @@ pub fn notes(
     }
     for call in calls.iter().filter(|call| call.deletes_unknown_paths()) {
         notes.push(format!("{}: {}.", call.label(), Checkpoint::UNKNOWN_PATHS));
+    }
+    let stops_at_its_end =
+        matches!(goal, Goal::Point(_)) && !request.before && target.time.is_none();
+    if stops_at_its_end
+        && !plan.is_effective()
+        && plan.listed().next().is_none()
+        && !Change::of_checkpoints(store, &target.member_ids())?.is_empty()
+    {
+        notes.push(format!(
+            "This goes to the end of {}, so what that changed stays. To undo it, pass --before, or choose Roll Back to Before This.",
+            target.title()
+        ));
     }
     if target.timeline.session.agent.is_empty() && steps.is_empty() {
         notes.push("No agent has worked in this session. To undo your own changes, restore everything (--exact).".into());

@@ -50,7 +50,7 @@ pub fn plan_files(
     let select = |_: &_| Ok(plan::transitions(&transitions.paths));
     let (now, steps) = snapshot_planned(worker, lane, request.form, select)?;
     let choices = choices(worker.lane(lane)?, &steps, request)?;
-    let plan = Prepared::new(worker, lane, timeline, now, |disk| {
+    let plan = Prepared::new(worker, lane, timeline, now, request, |disk| {
         Ok((plan::plan(disk, &steps, &choices)?, Default::default()))
     })?;
     let whose = landed.map(|(lane, _)| whose::latest_in(worker.store(), lane)).transpose()?;

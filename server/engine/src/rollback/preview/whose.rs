@@ -16,11 +16,11 @@ use crate::{agent, words};
 
 const MAX_SESSIONS_NAMED: usize = 5;
 
-/// Going back to a checkpoint made by hand takes other sessions' work back too, so their
+/// Going back to a time or to a checkpoint made by hand takes other sessions' work back too, so their
 /// transcripts must be read to the end, and their agents at rest.
 pub fn require_others_at_rest(worker: &mut Worker, aim: &Aim) -> Result<()> {
     let Aim { request, target, .. } = aim;
-    if !target.is_made_by_hand() || request.scope == Scope::ChatOnly {
+    if !target.is_for_all_sessions() || request.scope == Scope::ChatOnly {
         return Ok(());
     }
     for session in target.sessions_undone(worker.store())?.into_keys() {
@@ -36,7 +36,10 @@ pub fn require_others_at_rest(worker: &mut Worker, aim: &Aim) -> Result<()> {
 pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
     let Aim { request, target, goal } = aim;
     let (session, run) = (&target.timeline.session, &target.contents.run);
-    let mut notes = vec![describe(session, Some(run), target.point(true).moment)];
+    let own =
+        target.time.is_none().then(|| describe(session, Some(run), target.point(true).moment));
+    let mut notes = Vec::from_iter(own);
+    let one = if target.time.is_some() { "A session" } else { "Another session" };
     let since = match goal {
         Goal::Point(point) => point.moment,
         Goal::Revert | Goal::Redo(_) => target.point(false).moment,
@@ -48,7 +51,7 @@ pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
             && flips.in_effect(change, Moment::END)
             && !matches!(change.owner, Owner::Operation(_) | Owner::Nobody)
     });
-    let is_to_a_mark = target.is_made_by_hand() && request.form == Form::Rollback;
+    let is_to_a_mark = target.is_for_all_sessions() && request.form == Form::Rollback;
     let has_all_files = request.scope != Scope::ChatOnly && request.paths.is_empty();
     let fate = match request.form == Form::Exact || is_to_a_mark {
         true if has_all_files => " That is undone too.",
@@ -60,7 +63,7 @@ pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
         let run = Run::of_session(store, *id)?.into_iter().rfind(|run| run.started <= *last);
         let other = describe(&Session::get(store, *id)?, run.as_ref(), *last);
         let paths = words::count(paths.len(), "path");
-        notes.push(format!("Another session has changed {paths} since: {other}{fate}"));
+        notes.push(format!("{one} has changed {paths} since: {other}{fate}"));
     }
     if let more @ 1.. = others.len().saturating_sub(MAX_SESSIONS_NAMED) {
         notes.push(format!("So have {}.", words::count(more, "more session")));
@@ -102,7 +105,7 @@ fn other_sessions<'a>(
     for change in changes {
         let is_own =
             |session: &SessionId| own.get(session).is_some_and(|until| change.at <= *until);
-        if change.owner.sessions().iter().any(is_own) {
+        if target.time.is_none() && change.owner.sessions().iter().any(is_own) {
             continue;
         }
         for session in change.owner.sessions() {

@@ -1,6 +1,7 @@
 package dev.turnback.platform;
 
 import com.intellij.openapi.actionSystem.AnAction;
+import com.intellij.openapi.wm.StatusBarWidgetFactory;
 import dev.turnback.support.Sandbox;
 import java.util.List;
 import java.util.Map;
@@ -38,9 +39,18 @@ public final class Descriptor {
   }
 
   public static AnAction action(String id) {
-    var action = make(it -> it.getAttribute("id").equals(id), "class", AnAction.class);
+    var action =
+        make(
+            it -> it.getTagName().equals("action") && it.getAttribute("id").equals(id),
+            "class",
+            AnAction.class);
     IDS.put(action, id);
     return action;
+  }
+
+  static StatusBarWidgetFactory widget(String id) {
+    return make(
+        it -> it.getAttribute("id").equals(id), "implementation", StatusBarWidgetFactory.class);
   }
 
   private static <T> T make(Predicate<Element> fits, String attribute, Class<T> type) {

@@ -14,7 +14,10 @@ import com.intellij.notification.Notifications;
 import com.intellij.notification.NotificationsAdapter;
 import com.intellij.openapi.Disposable;
 import com.intellij.openapi.actionSystem.AnActionEvent;
+import com.intellij.openapi.editor.LazyRangeMarkerFactory;
 import com.intellij.openapi.fileEditor.FileEditorManager;
+import com.intellij.openapi.fileEditor.OpenFileDescriptor;
+import com.intellij.openapi.options.Configurable;
 import com.intellij.openapi.project.Project;
 import com.intellij.openapi.startup.ProjectActivity;
 import com.intellij.openapi.util.Condition;
@@ -29,6 +32,7 @@ import com.intellij.openapi.wm.ToolWindowManager;
 import com.intellij.terminal.frontend.toolwindow.TerminalToolWindowTabsManager;
 import com.intellij.ui.content.Content;
 import com.intellij.ui.content.ContentManager;
+import com.intellij.util.ui.UIUtil;
 import dev.turnback.support.Sandbox;
 import dev.turnback.support.Until;
 import java.awt.BorderLayout;
@@ -38,6 +42,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
+import javax.swing.JCheckBox;
 import javax.swing.JFrame;
 import javax.swing.JLabel;
 import javax.swing.JTabbedPane;
@@ -57,6 +62,11 @@ public final class StandIn implements TestRule {
   public final List<String> copied = new CopyOnWriteArrayList<>();
   public final List<File> refreshed = new CopyOnWriteArrayList<>();
   public final List<VirtualFile> opened = new CopyOnWriteArrayList<>();
+  public final List<Merge> merges = new CopyOnWriteArrayList<>();
+
+  /** Where an editor was opened, as {@code path:line}. */
+  public final List<String> places = new CopyOnWriteArrayList<>();
+
   public boolean hasTerminal = true;
   public boolean trusted = true;
   public MockProject project;
@@ -64,6 +74,7 @@ public final class StandIn implements TestRule {
   final List<Throwable> bugs = new CopyOnWriteArrayList<>();
   final List<DiffRequestChain> diffs = new CopyOnWriteArrayList<>();
   volatile String setting;
+  volatile boolean marksAreWanted = true;
   JFrame frame;
 
   private final List<Notification> notifications = new CopyOnWriteArrayList<>();
@@ -149,6 +160,29 @@ public final class StandIn implements TestRule {
     return onUi(widget::getText);
   }
 
+  public void clickInStatusBar(String id) {
+    var factory = Descriptor.widget(id);
+    Screen.doOnUi(
+        () -> factory.createWidget(project).getPresentation().getClickConsumer().consume(null));
+  }
+
+  /** Clicks a box on the settings page, and applies that. */
+  public void flipSetting(String label) {
+    var page = Descriptor.make("applicationConfigurable", "instance", Configurable.class);
+    Screen.doOnUi(
+        () -> {
+          UIUtil.findComponentsOfType(page.createComponent(), JCheckBox.class).stream()
+              .filter(box -> box.getText().equals(label))
+              .forEach(JCheckBox::doClick);
+          assertTrue(page.isModified());
+          Sandbox.io(
+              () -> {
+                page.apply();
+                return null;
+              });
+        });
+  }
+
   public Notification notification(String part) {
     return Until.take(
         "a notification with " + part, notifications, it -> it.getContent().contains(part));
@@ -210,10 +244,17 @@ public final class StandIn implements TestRule {
       }
     }
     project.registerService(TerminalToolWindowTabsManager.class, terminal);
+    Fakes.register(project, LazyRangeMarkerFactory.class, Map.of());
     Fakes.register(
         project,
         FileEditorManager.class,
         Map.of(
+            "openEditor",
+            call -> {
+              OpenFileDescriptor place = call.getArgument(0);
+              places.add(place.getFile().getPath() + ":" + (place.getLine() + 1));
+              return List.of();
+            },
             "openFile",
             call -> {
               opened.add(call.getArgument(0));

@@ -4,8 +4,10 @@ import static org.mockito.Mockito.mock;
 
 import com.intellij.diff.DiffContentFactory;
 import com.intellij.diff.DiffManager;
+import com.intellij.diff.DiffRequestFactory;
 import com.intellij.diff.contents.DocumentContent;
 import com.intellij.diff.contents.EmptyContent;
+import com.intellij.diff.merge.MergeRequest;
 import com.intellij.ide.DataManager;
 import com.intellij.ide.util.PropertiesComponent;
 import com.intellij.mock.MockApplication;
@@ -77,11 +79,13 @@ final class StandInApplication extends MockApplication {
         Map.of(
             "getValue",
             call -> current.setting,
+            "getBoolean",
+            call -> current.marksAreWanted,
             "setValue",
-            call -> {
-              current.setting = call.getArgument(1);
-              return null;
-            }));
+            call ->
+                call.getArgument(1) instanceof Boolean wanted
+                    ? (current.marksAreWanted = wanted)
+                    : (current.setting = call.getArgument(1))));
     Fakes.register(
         this,
         CopyPasteManager.class,
@@ -98,6 +102,17 @@ final class StandInApplication extends MockApplication {
         Map.of("showDiff", call -> current.diffs.add(call.getArgument(1))));
     Fakes.register(
         this,
+        DiffRequestFactory.class,
+        Map.of(
+            "createMergeRequestFromFiles",
+            call -> {
+              current.merges.add(
+                  new Merge(
+                      editors, call.getArgument(1), call.getArgument(2), call.getArgument(5)));
+              return Fakes.of(MergeRequest.class, Map.of());
+            }));
+    Fakes.register(
+        this,
         DiffContentFactory.class,
         Map.of(
             "createEmpty", call -> new EmptyContent(),
@@ -110,7 +125,12 @@ final class StandInApplication extends MockApplication {
             LocalFileSystem.class,
             Map.of(
                 "refreshIoFiles",
-                call -> current.refreshed.addAll(call.<List<File>>getArgument(0))));
+                call -> {
+                  call.<List<File>>getArgument(0).forEach(editors::reload);
+                  return current.refreshed.addAll(call.<List<File>>getArgument(0));
+                },
+                "refreshAndFindFileByIoFile",
+                call -> editors.file(call.<File>getArgument(0).toPath())));
     Fakes.register(this, VirtualFileManager.class, Map.of("getFileSystem", call -> disk));
   }
 

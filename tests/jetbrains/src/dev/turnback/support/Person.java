@@ -16,6 +16,7 @@ import dev.turnback.protocol.Button;
 import dev.turnback.protocol.ChecklistKind;
 import dev.turnback.protocol.FieldOption;
 import dev.turnback.protocol.Launch;
+import dev.turnback.protocol.MergeFiles;
 import dev.turnback.protocol.Methods;
 import dev.turnback.protocol.NoticeLevel;
 import dev.turnback.protocol.Question;
@@ -231,8 +232,13 @@ public final class Person extends ExternalResource implements Ide {
   }
 
   @Override
-  public void openFile(Path file) {
+  public void openFile(Path file, int line) {
     opened = file;
+  }
+
+  @Override
+  public void merge(MergeFiles files) {
+    throw new AssertionError("Nobody expected " + files);
   }
 
   @Override

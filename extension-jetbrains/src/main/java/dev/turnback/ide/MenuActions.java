@@ -1,15 +1,22 @@
 package dev.turnback.ide;
 
 import com.intellij.openapi.actionSystem.ActionManager;
+import com.intellij.openapi.actionSystem.AnAction;
 import com.intellij.openapi.actionSystem.AnActionEvent;
 import com.intellij.openapi.actionSystem.CommonDataKeys;
 import com.intellij.openapi.util.text.StringUtil;
+import dev.turnback.views.AgentChanges;
 
 /** The actions that plugin.xml puts in the IDE's own menus. */
 public final class MenuActions {
   private MenuActions() {}
 
-  /** Runs the server's flow that its id names: {@code freeSpace} for {@code Turnback.FreeSpace}. */
+  /** The server's flow that an id names: {@code freeSpace} for {@code Turnback.FreeSpace}. */
+  private static String flowOf(AnAction action) {
+    var id = ActionManager.getInstance().getId(action);
+    return StringUtil.decapitalize(id.replace("Turnback.", ""));
+  }
+
   public static final class Flow extends Menus.BackgroundAction {
     @Override
     public void update(AnActionEvent event) {
@@ -19,8 +26,7 @@ public final class MenuActions {
     @Override
     public void actionPerformed(AnActionEvent event) {
       var service = TurnbackProject.of(event.getProject());
-      var id = ActionManager.getInstance().getId(this);
-      var flow = service.actions.flow(StringUtil.decapitalize(id.replace("Turnback.", "")));
+      var flow = service.actions.flow(flowOf(this));
       service.workspace.run(() -> service.actions.run(flow));
     }
   }
@@ -40,12 +46,46 @@ public final class MenuActions {
     }
   }
 
-  public static final class ForgetFile extends OnFile {
+  public static final class FileFlow extends OnFile {
     @Override
     public void actionPerformed(AnActionEvent event) {
       var service = TurnbackProject.of(event.getProject());
-      var flow = service.actions.flow("forgetFile").withPath(path(event));
+      var flow = service.actions.flow(flowOf(this)).withPath(path(event));
       service.workspace.run(() -> service.actions.run(flow));
+    }
+  }
+
+  /** Acts where the caret is. */
+  abstract static class AtCaret extends OnFile {
+    abstract void act(AgentChanges changes, AgentChanges.Open file);
+
+    @Override
+    public void actionPerformed(AnActionEvent event) {
+      var service = TurnbackProject.of(event.getProject());
+      var changes = new AgentChanges(service.actions);
+      Marks.fileIn(event.getData(CommonDataKeys.EDITOR))
+          .ifPresent(file -> service.workspace.run(() -> act(changes, file)));
+    }
+  }
+
+  public static final class HunkFlow extends AtCaret {
+    @Override
+    void act(AgentChanges changes, AgentChanges.Open file) {
+      changes.atCaret(flowOf(this), file);
+    }
+  }
+
+  public static final class NextHunk extends AtCaret {
+    @Override
+    void act(AgentChanges changes, AgentChanges.Open file) {
+      changes.goToHunk(file, 1);
+    }
+  }
+
+  public static final class PreviousHunk extends AtCaret {
+    @Override
+    void act(AgentChanges changes, AgentChanges.Open file) {
+      changes.goToHunk(file, -1);
     }
   }
 

@@ -8,6 +8,7 @@ import com.intellij.openapi.diagnostic.Logger;
 import com.intellij.openapi.fileChooser.FileChooserFactory;
 import com.intellij.openapi.fileChooser.FileSaverDescriptor;
 import com.intellij.openapi.fileEditor.FileEditorManager;
+import com.intellij.openapi.fileEditor.OpenFileDescriptor;
 import com.intellij.openapi.ide.CopyPasteManager;
 import com.intellij.openapi.project.Project;
 import com.intellij.openapi.vfs.LocalFileSystem;
@@ -19,6 +20,7 @@ import dev.turnback.model.Command;
 import dev.turnback.model.Point;
 import dev.turnback.model.Sides;
 import dev.turnback.protocol.Launch;
+import dev.turnback.protocol.MergeFiles;
 import dev.turnback.protocol.NoticeLevel;
 import dev.turnback.workspace.Ide;
 import dev.turnback.workspace.OpenQuestion;
@@ -124,11 +126,21 @@ record PlatformIde(Project project) implements Ide {
   }
 
   @Override
-  public void openFile(Path file) {
+  public void openFile(Path file, int line) {
     var found = LocalFileSystem.getInstance().refreshAndFindFileByIoFile(file.toFile());
     if (found != null) {
-      Ui.later(project, () -> FileEditorManager.getInstance(project).openFile(found, true));
+      Ui.later(
+          project,
+          () -> {
+            var place = new OpenFileDescriptor(project, found, line - 1, 0);
+            FileEditorManager.getInstance(project).openEditor(place, true);
+          });
     }
+  }
+
+  @Override
+  public void merge(MergeFiles files) {
+    MergeWindow.show(project, files);
   }
 
   @Override

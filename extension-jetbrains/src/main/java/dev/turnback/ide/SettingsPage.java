@@ -7,11 +7,13 @@ import com.intellij.ui.components.JBTextField;
 import com.intellij.util.ui.FormBuilder;
 import com.intellij.util.ui.JBUI;
 import java.io.File;
+import javax.swing.JCheckBox;
 import javax.swing.JComponent;
 
 /** Settings | Tools | Turnback. */
 public final class SettingsPage implements Configurable {
   private JBTextField program;
+  private JCheckBox marks;
 
   @Override
   public String getDisplayName() {
@@ -22,8 +24,10 @@ public final class SettingsPage implements Configurable {
   public JComponent createComponent() {
     program = new JBTextField(Program.chosen());
     program.getEmptyText().setText("The one inside the plugin");
+    marks = new JCheckBox("Mark agents' changes in the editor", Marks.areWanted());
     var form =
         FormBuilder.createFormBuilder()
+            .addComponent(marks)
             .addLabeledComponent("Server program:", program)
             .addComponent(
                 Plain.paragraph(
@@ -34,7 +38,7 @@ public final class SettingsPage implements Configurable {
 
   @Override
   public boolean isModified() {
-    return !typed().equals(Program.chosen());
+    return !typed().equals(Program.chosen()) || marks.isSelected() != Marks.areWanted();
   }
 
   @Override
@@ -45,6 +49,7 @@ public final class SettingsPage implements Configurable {
           "Give the full path of a turnback program, or leave the field empty.");
     }
     Program.choose(typed());
+    Marks.setWanted(marks.isSelected());
     for (var project : ProjectManager.getInstance().getOpenProjects()) {
       TurnbackProject.of(project).workspace.server.restart();
     }
@@ -53,11 +58,13 @@ public final class SettingsPage implements Configurable {
   @Override
   public void reset() {
     program.setText(Program.chosen());
+    marks.setSelected(Marks.areWanted());
   }
 
   @Override
   public void disposeUIResources() {
     program = null;
+    marks = null;
   }
 
   private String typed() {

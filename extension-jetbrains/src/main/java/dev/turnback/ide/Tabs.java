@@ -9,6 +9,7 @@ import com.intellij.ui.content.Content;
 import com.intellij.ui.content.ContentFactory;
 import com.intellij.ui.content.ContentManager;
 import dev.turnback.model.Point;
+import dev.turnback.views.AgentChanges;
 import dev.turnback.views.Lists;
 import dev.turnback.workspace.Actions;
 import java.util.Optional;
@@ -35,6 +36,11 @@ final class Tabs {
     timelineTab = add("Timeline", body, timeline.tree);
     historyTab = add("History", history.component, history.tree);
 
+    var changes = new AgentChanges(actions);
+    add(
+        "Agent Changes",
+        new LiveTree(workspace, "Agent Changes", changes::rows, () -> "Nothing is left to review"),
+        Menus.flow(actions, "Keep All", "keepAll", AllIcons.Actions.Checked));
     var lists = new Lists(workspace, actions);
     add(
         "Lanes",

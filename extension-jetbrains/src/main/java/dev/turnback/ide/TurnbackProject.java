@@ -2,6 +2,7 @@ package dev.turnback.ide;
 
 import com.intellij.openapi.Disposable;
 import com.intellij.openapi.project.Project;
+import dev.turnback.views.AgentChanges;
 import dev.turnback.workspace.Actions;
 import dev.turnback.workspace.Workspace;
 import java.util.Objects;
@@ -12,6 +13,7 @@ public final class TurnbackProject implements Disposable {
   final Workspace workspace;
   final Actions actions;
   final DocumentWatcher documents;
+  private final Marks marks;
 
   /** The tool window's, once it has been opened. Only for the UI thread. */
   Tabs tabs;
@@ -23,6 +25,7 @@ public final class TurnbackProject implements Disposable {
     workspace = new Workspace(folder, new PlatformIde(project), () -> Program.command(project));
     actions = new Actions(workspace);
     documents = new DocumentWatcher(project, workspace.documents);
+    marks = new Marks(project, new AgentChanges(actions));
   }
 
   /** Started, if it was not yet. */
@@ -30,6 +33,7 @@ public final class TurnbackProject implements Disposable {
     var service = project.getService(TurnbackProject.class);
     if (service.started.compareAndSet(false, true)) {
       service.documents.start(service);
+      service.marks.start(service);
       service.workspace.server.start();
     }
     return service;

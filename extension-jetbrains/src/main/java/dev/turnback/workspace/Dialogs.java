@@ -13,12 +13,13 @@ import dev.turnback.protocol.Question;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Shows any dialog that the server sends, and sends back what the person chose. */
 final class Dialogs {
@@ -47,9 +48,12 @@ final class Dialogs {
       workspace.statusChanged();
       workspace.changed();
     }
+    if (!dialog.written().isEmpty()) {
+      refresh(dialog.written().stream().map(Path::of));
+    }
     Optional.ofNullable(dialog.copy()).ifPresent(ide::copy);
     Optional.ofNullable(dialog.openFolder()).map(Path::of).ifPresent(ide::openProject);
-    Optional.ofNullable(dialog.openFile()).map(Path::of).ifPresent(ide::openFile);
+    Optional.ofNullable(dialog.openFile()).map(Path::of).ifPresent(it -> ide.openFile(it, 1));
     Optional.ofNullable(dialog.diffs()).ifPresent(workspace.versions::show);
     var notice = dialog.notice();
     if (notice != null && notice.level() != NoticeLevel.PASSING) {
@@ -65,6 +69,10 @@ final class Dialogs {
     }
     if (dialog.write() != null) {
       return write(dialog.write());
+    }
+    if (dialog.merge() != null) {
+      ide.merge(dialog.merge().files());
+      return send(next(dialog.merge().next(), null));
     }
     return dialog.question() == null ? null : ask(dialog.question());
   }
@@ -102,21 +110,16 @@ final class Dialogs {
     return send(next(offer.next(), Map.of("path", file.toString())));
   }
 
-  /** To the IDE, a file and the same file through a symlink are two, with a document each. */
   private void refresh(Checklist checklist) {
-    if (checklist == null || checklist.root() == null) {
-      return;
+    if (checklist != null && checklist.root() != null) {
+      var changes = OpenQuestion.rows(checklist).flatMap(row -> row.files().stream());
+      refresh(changes.map(change -> Path.of(checklist.root()).resolve(change.path())));
     }
-    var real = workspace.realFolder();
-    var files = new HashSet<Path>();
-    for (var change : OpenQuestion.rows(checklist).flatMap(row -> row.files().stream()).toList()) {
-      var file = Path.of(checklist.root()).resolve(change.path());
-      files.add(file);
-      if (file.startsWith(real)) {
-        files.add(Path.of(workspace.folder).resolve(real.relativize(file)));
-      }
-    }
-    ide.refresh(files);
+  }
+
+  private void refresh(Stream<Path> files) {
+    ide.refresh(
+        files.flatMap(it -> Stream.of(it, workspace.asOpened(it))).collect(Collectors.toSet()));
   }
 
   private DialogParams next(JsonElement next, Map<String, String> answers) {

@@ -5,6 +5,7 @@ import dev.turnback.model.Command;
 import dev.turnback.model.Point;
 import dev.turnback.model.Sides;
 import dev.turnback.protocol.Launch;
+import dev.turnback.protocol.MergeFiles;
 import dev.turnback.protocol.NoticeLevel;
 import java.nio.file.Path;
 import java.util.List;
@@ -53,7 +54,11 @@ public interface Ide {
 
   void openProject(Path root);
 
-  void openFile(Path file);
+  /** Lines count from 1. */
+  void openFile(Path file, int line);
+
+  /** Returns once the IDE's three-way merge is closed, and its result saved. */
+  void merge(MergeFiles files);
 
   /** Empty if the IDE has no terminal. */
   Optional<Tab> openTerminal(Launch launch);

@@ -132,6 +132,12 @@ public final class Workspace implements Server.Listener, AutoCloseable {
     }
   }
 
+  /** To the IDE, a file and the same file through a symlink are two, with a document each. */
+  public Path asOpened(Path file) {
+    var real = realFolder();
+    return file.startsWith(real) ? Path.of(folder).resolve(real.relativize(file)) : file;
+  }
+
   /** Why there is no connection. */
   public Optional<String> failure() {
     return Optional.ofNullable(failure);

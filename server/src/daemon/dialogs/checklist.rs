@@ -6,15 +6,18 @@ use std::collections::{BTreeMap, HashMap};
 
 use turnback_engine::error::Result;
 use turnback_protocol::{
-    AmendParams, ApplyParams, Checklist, ChecklistKind, ChecklistRow, Dialog, FileChange, Gap,
-    GoBack, Icon, PlannedFile, Preview, Question, Verdict, methods,
+    AmendParams, ApplyParams, Button, Checklist, ChecklistKind, ChecklistRow, Dialog, FileChange,
+    Gap, GoBack, Icon, PlannedFile, Preview, Question, Verdict, methods,
 };
 
 use super::parts::*;
-use super::{Flow, Step};
+use super::{Flow, Step, merging};
 
 const GIT: &str = "Git";
 const GAPS: &str = "Cannot be undone";
+
+/// Among the groups, it says that merging has been offered. No path holds a NUL.
+const MERGE: &str = "\0merge";
 
 /// The group in which each path first appeared. It stays there, so that a tick never moves
 /// another row under the pointer.
@@ -30,10 +33,18 @@ pub fn amend(flow: &Flow, request: GoBack, groups: Groups) -> Result<Dialog> {
 pub fn ask(request: GoBack, preview: &Preview, warning: &str, mut groups: Groups) -> Dialog {
     let summary = sentence(&preview.summary);
     let message = [warning.into(), format!("{}: {summary}", preview.title)];
+    let rows = rows(preview, &mut groups);
+    // Once a row has been among the conflicts the button stays, since a dialog's buttons are fixed.
+    let can_merge = preview.files.iter().any(merging::can_be_merged);
+    let merge = (can_merge || groups.contains_key(MERGE)).then(|| {
+        groups.insert(MERGE.into(), String::new());
+        let disabled = (!can_merge).then(|| "No lines conflict.".into());
+        Button { disabled, ..button("Resolve Conflicts…", Step::Merge(request.clone())) }
+    });
     let checklist = Checklist {
         kind: ChecklistKind::Files,
         message: joined("\n", message.into_iter().chain(preview.notes.clone())),
-        rows: rows(preview, &mut groups),
+        rows,
         root: Some(preview.lane.clone()),
         next: Step::Amend { request: request.clone(), groups }.into(),
         live: false,
@@ -42,6 +53,7 @@ pub fn ask(request: GoBack, preview: &Preview, warning: &str, mut groups: Groups
     let detail = paragraphs([warning.into(), summary].into_iter().chain(lists(preview)));
     let apply = Step::Apply(ApplyParams { request, preview: preview.id.clone() });
     let mut question = question(&title, &detail, &preview.verb, apply);
+    question.buttons.extend(merge);
     if !preview.effective {
         question.buttons[0].disabled = Some("Nothing would change.".into());
     }

@@ -1,0 +1,128 @@
+//! Lines that conflict: where they are, and what the person has chosen to write there.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use turnback_protocol::Verdict;
+
+use crate::error::Result;
+use crate::plan::merge::line_edits;
+use crate::plan::{PathPlan, Sides};
+use crate::review::{Hunk, Trace, overlap, touch};
+use crate::store::{Moment, ObjectId, Store};
+use crate::timeline::{Change, Flips, LineEdit, Portion};
+use crate::workspace::{LaneId, State};
+
+/// One place where they do.
+pub struct Conflict {
+    /// In the file as it is now, counted from 0.
+    pub lines: Range<usize>,
+    pub current: Vec<u8>,
+    pub other: Vec<u8>,
+    /// `current` is not on disk: a later call, which is undone too, has written over it.
+    pub is_covered: bool,
+}
+
+/// How conflicting lines are written.
+#[derive(Clone, Copy)]
+pub enum Settlement {
+    Overwrite,
+    Markers,
+    ByHand(ObjectId),
+}
+
+fn read(store: &Store, state: State) -> Result<Vec<u8>> {
+    state.content().map_or(Ok(Vec::new()), |content| store.get(content))
+}
+
+/// From the top down. None unless the plan has sides.
+pub fn conflicts(store: &Store, plan: &PathPlan) -> Result<Vec<Conflict>> {
+    let Some(sides) = &plan.sides else { return Ok(Vec::new()) };
+    let [now, current, other] = [plan.now, sides.current, plan.wanted].map(|it| read(store, it));
+    let (current, other) = (current?, other?);
+    let clean = line_edits(&now?, &current);
+    let lines = [&current, &other].map(|text| Vec::from_iter(text.lines_with_terminator()));
+    let conflict = |LineEdit { old, new }| {
+        let above = clean[..clean.partition_point(|edit| edit.new.end <= old.start)].last();
+        let start = above.map_or(old.start, |edit| old.start - edit.new.end + edit.old.end);
+        let (current, other) = (lines[0][old.clone()].concat(), lines[1][new].concat());
+        let is_covered = clean.iter().any(|edit| overlap(&edit.new, &old));
+        Conflict { lines: start..start + old.len(), current, other, is_covered }
+    };
+    Ok(line_edits(&current, &other).into_iter().map(conflict).collect())
+}
+
+/// The file with both texts of each conflict between markers, as git writes them.
+pub fn marked(store: &Store, plan: &PathPlan, sides: &Sides) -> Result<Vec<u8>> {
+    let (current, other) = (read(store, sides.current)?, read(store, plan.wanted)?);
+    let ending = if current.contains_str("\r\n") { "\r\n" } else { "\n" };
+    let [ours, theirs] = [&current, &other].map(|it| Vec::from_iter(it.lines_with_terminator()));
+    let (mut text, mut done) = (Vec::new(), 0);
+    for LineEdit { old, new } in line_edits(&current, &other) {
+        let parts = [&ours[done..old.start], &ours[old.clone()], &theirs[new]];
+        for (lines, marker) in parts.into_iter().zip(["<<<<<<< now", "=======", ">>>>>>> turnback"])
+        {
+            text.extend(lines.concat());
+            let missing = if text.is_empty() || text.ends_with(b"\n") { "" } else { ending };
+            text.extend([missing, marker, ending].concat().bytes());
+        }
+        done = old.end;
+    }
+    text.extend(ours[done..].concat());
+    Ok(text)
+}
+
+pub fn has_markers(text: &[u8]) -> bool {
+    text.lines().any(|line| line == b"<<<<<<< now" || line == b">>>>>>> turnback")
+}
+
+/// For a plan that is written although its lines conflict.
+pub fn settle(store: &Store, lane: LaneId, plan: &mut PathPlan, how: Settlement) -> Result<()> {
+    let Some(sides) = plan.sides.clone() else { return Ok(()) };
+    let (content, reason) = match how {
+        Settlement::Overwrite => return flip_overwritten(store, lane, plan, &sides),
+        Settlement::Markers => {
+            (store.put(&marked(store, plan, &sides)?)?, "with conflict markers, for you to settle")
+        }
+        Settlement::ByHand(content) => (content, "as you have merged it"),
+    };
+    plan.wanted = plan.wanted.with_content(content);
+    (plan.verdict, plan.reason, plan.sides) = (Verdict::Merge, Some(reason.into()), None);
+    plan.has_markers = matches!(how, Settlement::Markers);
+    if plan.has_markers { Ok(()) } else { flip_overwritten(store, lane, plan, &sides) }
+}
+
+/// The edits of later calls that are written over are no longer in effect.
+fn flip_overwritten(store: &Store, lane: LaneId, plan: &mut PathPlan, sides: &Sides) -> Result<()> {
+    let overlays = HashSet::<_>::from_iter(&sides.overlays);
+    if overlays.is_empty() {
+        return Ok(());
+    }
+    let mut trace =
+        trace(store, lane, plan, |change, _| Portion::whole(overlays.contains(&change.id)))?;
+    let current = read(store, sides.current)?;
+    trace.go_on_to(&current)?;
+    let written = line_edits(&current, &read(store, plan.wanted)?);
+    let is_hit = |hunk: &&Hunk| {
+        let is_at = |lines: &Range<usize>| hunk.lines.is_empty() && touch(lines, &hunk.lines);
+        written.iter().any(|edit| overlap(&edit.old, &hunk.lines) || is_at(&edit.old))
+    };
+    plan.flips.extend(trace.flips_without(trace.hunks().filter(is_hit)));
+    Ok(())
+}
+
+/// Follows the portion that `followed` gives of each change to the planned file.
+pub fn trace<'a>(
+    store: &'a Store,
+    lane: LaneId,
+    plan: &PathPlan,
+    followed: impl Fn(&Change, &Flips) -> Portion,
+) -> Result<Trace<'a>> {
+    let changes = Change::of_path_since(store, lane, &plan.path, Moment(0))?;
+    let flips = Flips::of(store, lane, &changes)?;
+    let portions = Vec::from_iter(changes.iter().map(|change| followed(change, &flips)));
+    let mut trace = Trace::new(store, flips);
+    changes.iter().zip(&portions).try_for_each(|(change, portion)| trace.add(change, portion))?;
+    Ok(trace)
+}
