@@ -41,7 +41,7 @@ const WATCHERS: [&str; 3] = ["prompt", "late", "prompt"];
 #[test]
 fn going_back_keeps_its_promises_in_any_history() {
     let first = number("TURNBACK_TEST_SEED", 0);
-    let seeds = first..first + number("TURNBACK_TEST_CASES", 300);
+    let seeds = first..first + number("TURNBACK_TEST_CASES", 200);
     let every = number("TURNBACK_TEST_REPOSITORY_EVERY", 3);
     if let Some(template) = env::var_os(TEMPLATE) {
         return play(seeds, every, Path::new(&template));

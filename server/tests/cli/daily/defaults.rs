@@ -1,7 +1,9 @@
 //! Naming the place to go back to: by default, by time, by name, or from a list.
 
+use turnback_protocol::Continuation;
+
 use super::{ALL, answer, three_hunks};
-use crate::support::{Sandbox, assert_contains, lines};
+use crate::support::{Sandbox, assert_contains, lines, messages};
 
 #[test]
 fn rollback_and_diff_alone_mean_the_newest_run_that_changed_files() {
@@ -15,6 +17,15 @@ fn rollback_and_diff_alone_mean_the_newest_run_that_changed_files() {
 
     sandbox.go(&["rollback"]);
     assert_eq!(sandbox.read("a"), lines(&[]));
+}
+
+#[test]
+fn continue_alone_starts_before_that_run() {
+    let (sandbox, mut agent) = three_hunks();
+    agent.run("Raise the rate", |it| it.edit("b", "20", "25"));
+    let said = |command| messages(&sandbox.launch(&sandbox.json::<Continuation>(command).launch));
+
+    assert_eq!(said(&["continue"]), said(&["continue", "run:2", "--before"]));
 }
 
 #[test]
