@@ -131,12 +131,7 @@ fn a_crash_leaves_a_database_wholly_before_or_after() {
         });
         sandbox.preview(Sandbox::BACK);
         for point in 1.. {
-            sandbox.stop_daemon();
-            sandbox.set_variable("TURNBACK_TEST_CRASH_AT", point.to_string());
-            sandbox.try_going(Sandbox::BACK);
-            sandbox.set_variable("TURNBACK_TEST_CRASH_AT", "0");
-            sandbox.stop_daemon();
-            sandbox.status();
+            sandbox.crash_going_back(point);
 
             assert_is_sound(&server);
             let found = (users(&server), sandbox.exists("schema"));

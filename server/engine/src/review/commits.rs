@@ -5,7 +5,6 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::difference::read;
 use super::trace::{Trace, overlap, touch};
 use crate::error::Result;
 use crate::plan::merge::{edits, is_binary};
@@ -101,7 +100,7 @@ impl<'a> Committed<'a> {
             _ if is_same => Vec::new(),
             GitVersion::File { content, .. } if !has_no_lines(&version) => {
                 // Git may convert line endings.
-                let now = read(self.store, trace.now)?;
+                let now = trace.now.bytes(self.store)?;
                 edits(&Vec::from_iter(content.lines()), &Vec::from_iter(now.lines()))
             }
             _ => return Ok(()),

@@ -45,7 +45,7 @@ impl Difference {
         if let Some(known) = KNOWN.get(&key) {
             return Ok(Some(Arc::clone(&known)));
         }
-        let found = Arc::new(Self::of(&read(store, before)?, &read(store, after)?));
+        let found = Arc::new(Self::of(&before.bytes(store)?, &after.bytes(store)?));
         let lines = found.edits.iter().map(|it| it.old.len() + it.new.len() + LINES_PER_EDIT);
         if REMEMBERED_LINES.fetch_add(lines.sum(), Ordering::Relaxed) > MAX_REMEMBERED_LINES {
             KNOWN.clear();
@@ -67,11 +67,6 @@ impl Difference {
         };
         Self { edits: edits(&old, &new).into_iter().map(hashed).collect(), is_binary: false }
     }
-}
-
-/// Empty where there is no file.
-pub fn read(store: &Store, state: State) -> Result<Vec<u8>> {
-    state.content().map_or(Ok(Vec::new()), |content| store.get(content))
 }
 
 /// It may differ in another version of the program, so it is never stored.

@@ -2,7 +2,6 @@
 
 use bstr::ByteSlice;
 
-use super::difference::read;
 use super::hunk::Hunk;
 use super::trace::{Trace, replace};
 use crate::error::{Error, Result};
@@ -39,7 +38,7 @@ impl FileReview<'_> {
     }
 
     pub fn steps_to_undo(&self, store: &Store, hunks: &[&Hunk]) -> Result<PathSteps> {
-        let (now, old) = (read(store, self.trace.now)?, self.trace.old_lines(hunks)?);
+        let (now, old) = (self.trace.now.bytes(store)?, self.trace.old_lines(hunks)?);
         let lines = Vec::from_iter(now.lines_with_terminator().map(Vec::from));
         let replacements = hunks.iter().zip(&old).map(|(hunk, old)| (&hunk.lines, &old[..]));
         let mut lines = replace(&lines, 0, replacements);

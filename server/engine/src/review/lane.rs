@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use dashmap::DashSet;
 
 use super::commits::Committed;
-use super::difference::{hash, read};
+use super::difference::hash;
 use super::file::FileReview;
 use super::hunk::Hunk;
 use super::kept;
@@ -120,7 +120,7 @@ impl<'a> Reviewer<'a> {
     pub fn file_as_typed(&self, path: LanePath, typed: &str) -> Result<FileReview<'a>> {
         let mut file = self.file(path)?;
         if file.trace.hunks().next().is_some() {
-            let saved = read(self.store, file.trace.now)?;
+            let saved = file.trace.now.bytes(self.store)?;
             let mut text = typed.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
             if saved.contains_str("\r\n") {
                 text = text.replace('\n', "\r\n");

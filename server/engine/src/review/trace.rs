@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::difference::{Difference, HashedEdit, read};
+use super::difference::{Difference, HashedEdit};
 use super::hunk::{Hunk, OldLine, Part};
 use crate::error::Result;
 use crate::store::{Moment, Store};
@@ -74,7 +74,7 @@ impl<'a> Trace<'a> {
 
     /// Goes on to a text that no change has recorded.
     pub fn go_on_to(&mut self, text: &[u8]) -> Result<()> {
-        let difference = Difference::of(&read(self.store, self.now)?, text);
+        let difference = Difference::of(&self.now.bytes(self.store)?, text);
         self.add_edits(&difference.edits, self.now, None);
         Ok(())
     }
@@ -127,7 +127,7 @@ impl<'a> Trace<'a> {
             }
         }
         for (text, slots) in wanted {
-            let text = read(self.store, self.texts[text as usize])?;
+            let text = self.texts[text as usize].bytes(self.store)?;
             let lines = Vec::from_iter(text.lines_with_terminator());
             slots.into_iter().for_each(|(number, slot)| *slot = lines[number].into());
         }

@@ -35,9 +35,7 @@ pub fn begin_merge(place: &Place, request: &GoBack, path: &str) -> Result<MergeF
             .map(|()| file.display().to_string())
     };
     place.project.read_stored(|store| {
-        let side = |name, state: crate::workspace::State| {
-            write(name, state.content().map_or(Ok(Vec::new()), |id| store.get(id))?)
-        };
+        let side = |name, state: crate::workspace::State| write(name, state.bytes(store)?);
         let other = if request.form == Form::Land { "Incoming" } else { "Restored" };
         Ok(MergeFiles {
             id: id.to_string(),

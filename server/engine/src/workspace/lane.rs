@@ -1,5 +1,7 @@
 //! One working folder, and taking its snapshots.
 
+mod protection;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -18,9 +20,8 @@ use super::touched::Touched;
 use super::walk::{Findings, Kind, Walk};
 use super::watch::Watcher;
 use super::{
-    Difference, GitMove, GitNews, LaneId, LanePath, LaneRow, Location, Mirrors, Original,
-    ProtectedFile, ProtectedNews, Repository, RepositoryChange, Skip, State, Wake, attributes,
-    resolve, resolve_above,
+    Difference, GitMove, GitNews, LaneId, LanePath, LaneRow, Location, Mirrors, ProtectedNews,
+    Repository, RepositoryChange, Skip, State, Wake, attributes, resolve, resolve_above,
 };
 use crate::config;
 use crate::error::{Context, Result};
@@ -198,16 +199,6 @@ impl Lane {
         !self.index.is_loose(path) && self.rules.file(path) != Ruling::Capture
     }
 
-    /// Whether it lies in a folder whose new files are not captured, or is one.
-    pub fn is_among_data(&self, path: &LanePath) -> bool {
-        if self.index.is_loose(path) {
-            return self.followed.has(path);
-        }
-        let is_folder = self.state(path).is_folder();
-        let folder = if is_folder { Some(path.clone()) } else { path.parent() };
-        folder.is_some_and(|folder| self.rules.inside(&folder).is_some())
-    }
-
     /// The paths that a limit or a fault keeps out of the newest snapshot.
     pub fn gaps(&self) -> impl Iterator<Item = (&LanePath, Skip)> {
         let skipped = self.states().filter_map(|(path, state)| Some((path, state.skip()?)));
@@ -334,14 +325,6 @@ impl Lane {
         Ok(Snapshot { differences: changed, edited, git, repositories, protected })
     }
 
-    fn repositories_to_mirror(&self) -> Vec<(Original, bool)> {
-        let is_wanted = |top: &LanePath| {
-            self.rules.config.max_protected_bytes > 0 && !self.rules.is_excluded(&top.join(b".git"))
-        };
-        let all = self.repositories.iter();
-        all.filter_map(|it| Some((it.original(self.root())?, is_wanted(&it.top)))).collect()
-    }
-
     /// Without making changes of them.
     fn learn_attributes(&mut self, store: &Store) -> Result<()> {
         let mut all = self.index.all().map(|(path, entry)| (path.clone(), Some(*entry))).collect();
@@ -350,26 +333,6 @@ impl Lane {
         self.index.update(store, all)?;
         self.has_attributes = true;
         store.execute("UPDATE lanes SET has_attributes = 1 WHERE id = ?", [self.id])
-    }
-
-    fn update_index(&mut self, store: &Store, updates: Updates) -> Result<ProtectedNews> {
-        let is_first = !std::mem::replace(&mut self.has_told_of_protected, true);
-        let mut news = ProtectedNews { is_first, ..ProtectedNews::default() };
-        for (path, new) in updates.iter().filter(|_| !is_first) {
-            news.removed.extend(
-                self.index.get(path).and_then(|it| ProtectedFile::of(self.root(), path, it)),
-            );
-            news.added.extend(new.and_then(|new| ProtectedFile::of(self.root(), path, &new)));
-        }
-        self.index.update(store, updates)?;
-        if is_first {
-            let all = self
-                .index
-                .all()
-                .filter_map(|(path, entry)| ProtectedFile::of(self.root(), path, entry));
-            news.added = all.collect();
-        }
-        Ok(news)
     }
 
     /// Scans everything, and stores nothing.
@@ -403,43 +366,9 @@ impl Lane {
         self.also_dirty.extend(paths);
     }
 
-    /// Has the next snapshot look at a path without capturing it. A loose one is protected, and so
-    /// is the repository of a loose `.git`.
-    pub fn follow(&mut self, path: LanePath) {
-        if !self.index.is_loose(&path) {
-            self.also_dirty.insert(path);
-        } else if self.may_follow(&path) && path.name() == b".git" {
-            path.parent().into_iter().for_each(|top| self.add_repository(top));
-        } else if self.may_follow(&path) {
-            self.followed.add(path);
-        }
-    }
-
-    pub fn may_follow(&self, path: &LanePath) -> bool {
-        self.rules.config.protects_ignored_files()
-            && !self.rules.is_excluded(path)
-            && (path.name() == b".git" || self.rules.forbid(path).is_none())
-    }
-
-    /// The followed paths at which nothing was at the last snapshot.
-    pub fn followed_and_absent(&self) -> Vec<LanePath> {
-        self.followed.awake().filter(|path| self.state(path) == State::Absent).cloned().collect()
-    }
-
     /// Whether only those who name it have it looked at.
     pub fn is_loose(&self, path: &LanePath) -> bool {
         self.index.is_loose(path)
-    }
-
-    /// For when no command is running.
-    pub fn stop_following(&mut self) {
-        if self.followed.let_rest() {
-            self.repositories.retain(|it| !self.index.is_loose(&it.top));
-        }
-    }
-
-    pub fn mirrors(&self) -> &Mirrors {
-        &self.mirrors
     }
 
     /// As of the newest snapshot.

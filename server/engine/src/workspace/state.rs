@@ -156,6 +156,11 @@ impl State {
         self.content().and_then(|id| store.get(id).ok()).unwrap_or_default()
     }
 
+    /// Empty where there is no content. Unlike [`Self::bytes_or_empty`], it fails if that cannot be read.
+    pub fn bytes(self, store: &Store) -> Result<Vec<u8>> {
+        self.content().map_or(Ok(Vec::new()), |id| store.get(id))
+    }
+
     pub fn with_content(self, content: ObjectId) -> Self {
         match self {
             Self::File { mode, .. } => Self::File { content, mode },

@@ -42,7 +42,7 @@ pub fn simulate(
         if let (State::File { content: one, .. }, State::File { content: other, .. }) =
             (ours, theirs)
         {
-            let stored = || base.content().map_or(Ok(Vec::new()), |id| store.get(id));
+            let stored = || base.bytes(store);
             let texts = [committed.map_or_else(stored, Ok)?, store.get(one)?, store.get(other)?];
             let [base_text, ours, theirs] = &texts;
             if base != State::Absent && merge(base_text, ours, theirs) != Merged::Conflict {

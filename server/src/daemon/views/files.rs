@@ -120,7 +120,7 @@ pub fn content(store: &Store, id: &str) -> Result<Vec<u8>> {
     let (old, new) = match &change.edit {
         Some(edit) => sides(edit),
         None => {
-            let read = |state: State| state.content().map_or(Ok(Vec::new()), |id| store.get(id));
+            let read = |state: State| state.bytes(store);
             (read(change.before)?, read(change.after)?)
         }
     };

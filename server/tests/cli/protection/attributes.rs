@@ -74,12 +74,7 @@ fn a_crash_while_such_a_file_is_written_leaves_it_whole() {
     sandbox.sh("ln a ../b");
     sandbox.agent().run("Edit", |agent| agent.shell("echo 'a longer text' > a"));
     for point in 1.. {
-        sandbox.stop_daemon();
-        sandbox.set_variable("TURNBACK_TEST_CRASH_AT", point.to_string());
-        sandbox.try_going(Sandbox::BACK);
-        sandbox.set_variable("TURNBACK_TEST_CRASH_AT", "0");
-        sandbox.stop_daemon();
-        sandbox.status();
+        sandbox.crash_going_back(point);
 
         match &*sandbox.sh("test a -ef ../b; cat a") {
             "short\n" => return assert!(point > 1),

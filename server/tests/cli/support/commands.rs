@@ -156,6 +156,16 @@ impl Sandbox {
         all.iter().any(|bytes| bytes.contains_str(text))
     }
 
+    /// Goes back with a daemon that dies at that write step, and lets the next one recover.
+    pub fn crash_going_back(&self, step: u32) {
+        self.stop_daemon();
+        self.set_variable("TURNBACK_TEST_CRASH_AT", step.to_string());
+        self.try_going(Self::BACK);
+        self.set_variable("TURNBACK_TEST_CRASH_AT", "0");
+        self.stop_daemon();
+        self.status();
+    }
+
     /// Changes a store as another program would.
     pub fn tamper(&self, store: &str, sql: &str) {
         let connection = rusqlite::Connection::open(store).unwrap();

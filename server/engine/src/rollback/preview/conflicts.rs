@@ -12,7 +12,7 @@ use crate::plan::{PathPlan, Sides};
 use crate::review::{Hunk, Trace, overlap, touch};
 use crate::store::{Moment, ObjectId, Store};
 use crate::timeline::{Change, Flips, LineEdit, Portion};
-use crate::workspace::{LaneId, State};
+use crate::workspace::LaneId;
 
 /// One place where they do.
 pub struct Conflict {
@@ -32,14 +32,10 @@ pub enum Settlement {
     ByHand(ObjectId),
 }
 
-fn read(store: &Store, state: State) -> Result<Vec<u8>> {
-    state.content().map_or(Ok(Vec::new()), |content| store.get(content))
-}
-
 /// From the top down. None unless the plan has sides.
 pub fn conflicts(store: &Store, plan: &PathPlan) -> Result<Vec<Conflict>> {
     let Some(sides) = &plan.sides else { return Ok(Vec::new()) };
-    let [now, current, other] = [plan.now, sides.current, plan.wanted].map(|it| read(store, it));
+    let [now, current, other] = [plan.now, sides.current, plan.wanted].map(|it| it.bytes(store));
     let (current, other) = (current?, other?);
     let clean = line_edits(&now?, &current);
     let lines = [&current, &other].map(|text| Vec::from_iter(text.lines_with_terminator()));
@@ -55,7 +51,7 @@ pub fn conflicts(store: &Store, plan: &PathPlan) -> Result<Vec<Conflict>> {
 
 /// The file with both texts of each conflict between markers, as git writes them.
 pub fn marked(store: &Store, plan: &PathPlan, sides: &Sides) -> Result<Vec<u8>> {
-    let (current, other) = (read(store, sides.current)?, read(store, plan.wanted)?);
+    let (current, other) = (sides.current.bytes(store)?, plan.wanted.bytes(store)?);
     let ending = if current.contains_str("\r\n") { "\r\n" } else { "\n" };
     let [ours, theirs] = [&current, &other].map(|it| Vec::from_iter(it.lines_with_terminator()));
     let (mut text, mut done) = (Vec::new(), 0);
@@ -99,11 +95,11 @@ fn flip_overwritten(store: &Store, lane: LaneId, plan: &mut PathPlan, sides: &Si
     if overlays.is_empty() {
         return Ok(());
     }
-    let mut trace =
-        trace(store, lane, plan, |change, _| Portion::whole(overlays.contains(&change.id)))?;
-    let current = read(store, sides.current)?;
+    let mut trace = FileHistory::of(store, lane, plan)?
+        .trace(store, |change, _| Portion::whole(overlays.contains(&change.id)))?;
+    let current = sides.current.bytes(store)?;
     trace.go_on_to(&current)?;
-    let written = line_edits(&current, &read(store, plan.wanted)?);
+    let written = line_edits(&current, &plan.wanted.bytes(store)?);
     let is_hit = |hunk: &&Hunk| {
         let is_at = |lines: &Range<usize>| hunk.lines.is_empty() && touch(lines, &hunk.lines);
         written.iter().any(|edit| overlap(&edit.old, &hunk.lines) || is_at(&edit.old))
@@ -112,17 +108,31 @@ fn flip_overwritten(store: &Store, lane: LaneId, plan: &mut PathPlan, sides: &Si
     Ok(())
 }
 
-/// Follows the portion that `followed` gives of each change to the planned file.
-pub fn trace<'a>(
-    store: &'a Store,
-    lane: LaneId,
-    plan: &PathPlan,
-    followed: impl Fn(&Change, &Flips) -> Portion,
-) -> Result<Trace<'a>> {
-    let changes = Change::of_path_since(store, lane, &plan.path, Moment(0))?;
-    let flips = Flips::of(store, lane, &changes)?;
-    let portions = Vec::from_iter(changes.iter().map(|change| followed(change, &flips)));
-    let mut trace = Trace::new(store, flips);
-    changes.iter().zip(&portions).try_for_each(|(change, portion)| trace.add(change, portion))?;
-    Ok(trace)
+/// All changes to a planned file, and their flips.
+pub struct FileHistory {
+    pub changes: Vec<Change>,
+    pub flips: Flips,
+}
+
+impl FileHistory {
+    pub fn of(store: &Store, lane: LaneId, plan: &PathPlan) -> Result<Self> {
+        let changes = Change::of_path_since(store, lane, &plan.path, Moment(0))?;
+        Ok(Self { flips: Flips::of(store, lane, &changes)?, changes })
+    }
+
+    /// Follows the portion that `followed` gives of each change.
+    pub fn trace(
+        self,
+        store: &Store,
+        followed: impl Fn(&Change, &Flips) -> Portion,
+    ) -> Result<Trace<'_>> {
+        let Self { changes, flips } = self;
+        let portions = Vec::from_iter(changes.iter().map(|change| followed(change, &flips)));
+        let mut trace = Trace::new(store, flips);
+        changes
+            .iter()
+            .zip(&portions)
+            .try_for_each(|(change, portion)| trace.add(change, portion))?;
+        Ok(trace)
+    }
 }

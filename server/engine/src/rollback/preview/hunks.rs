@@ -5,13 +5,13 @@ use std::collections::{HashMap, HashSet};
 use bstr::ByteSlice;
 use turnback_protocol::Verdict;
 
-use super::conflicts::{conflicts, trace};
+use super::conflicts::{FileHistory, conflicts};
 use crate::error::Result;
 use crate::plan::PathPlan;
 use crate::plan::merge::{is_binary, line_edits};
 use crate::review::{Hunk, Trace, replace, stale, touch};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Flips, LineEdit, Portion};
+use crate::timeline::{LineEdit, Portion};
 use crate::workspace::{LaneId, State};
 
 pub struct PlannedHunk {
@@ -70,18 +70,18 @@ impl<'a> Split<'a> {
         else {
             return Ok(None);
         };
-        let texts = [store.get(now)?, store.get(planned)?];
         let is_open =
             matches!(plan.verdict, Verdict::Restore | Verdict::Merge) || plan.sides.is_some();
-        if !is_open
-            || plan.row.is_some()
-            || texts.iter().any(|it| is_binary(it))
-            || !only_undoes(store, lane, plan)?
-        {
+        if !is_open || plan.row.is_some() {
+            return Ok(None);
+        }
+        let texts = [store.get(now)?, store.get(planned)?];
+        let history = FileHistory::of(store, lane, plan)?;
+        if texts.iter().any(|it| is_binary(it)) || !only_undoes(&history, plan) {
             return Ok(None);
         }
         let left = HashMap::<_, _>::from_iter(plan.flips.iter().cloned());
-        let trace = trace(store, lane, plan, |change, flips| {
+        let trace = history.trace(store, |change, flips| {
             let undone = |left| flips.portion(change, Moment::END).without(left);
             left.get(&change.id).map_or(Portion::NONE, undone)
         })?;
@@ -111,14 +111,12 @@ impl<'a> Split<'a> {
 }
 
 /// Whether it takes changes out of effect that snapshots saw under this name, and puts none back.
-fn only_undoes(store: &Store, lane: LaneId, plan: &PathPlan) -> Result<bool> {
-    let changes = Change::of_path_since(store, lane, &plan.path, Moment(0))?;
-    let flips = Flips::of(store, lane, &changes)?;
+fn only_undoes(FileHistory { changes, flips }: &FileHistory, plan: &PathPlan) -> bool {
     let now = HashMap::<_, _>::from_iter(
         changes.iter().map(|it| (it.id, flips.portion(it, Moment::END))),
     );
     let undoes = |(change, left): &(_, Portion)| {
         now.get(change).is_some_and(|now| !left.without(now).has_any())
     };
-    Ok(!plan.flips.is_empty() && plan.rebuilt.is_empty() && plan.flips.iter().all(undoes))
+    !plan.flips.is_empty() && plan.rebuilt.is_empty() && plan.flips.iter().all(undoes)
 }
