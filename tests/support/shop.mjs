@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { recordedClaude } from "./agents/claude.mjs";
 
-const CART = `import { TAX } from "./rates.js";
+export const CART = `import { TAX } from "./rates.js";
 
 export function subtotal(items) {
   return items.reduce((sum, item) => sum + item.price, 0);

@@ -1,22 +1,13 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { recordedClaude } from "../support/agents/claude.mjs";
+import { BRIEFLY, retry } from "../support/gestures.mjs";
+import { CART } from "../support/shop.mjs";
 import { until } from "../support/until.mjs";
 import { openVsCode } from "../support/vscode.mjs";
 
 const PROMPT = "Count quantities, round the total and raise the tax";
 const RATES = "export const TAX = 0.2;\n";
-const CART = `import { TAX } from "./rates.js";
-
-export function subtotal(items) {
-  return items.reduce((sum, item) => sum + item.price, 0);
-}
-
-export function total(items) {
-  const net = subtotal(items);
-  return net * (1 + TAX);
-}
-`;
 const COUNTED = CART.replace("item.price", "item.price * item.quantity");
 const ROUNDED = COUNTED.replace("net * (1 + TAX)", "Math.round(net * (1 + TAX))");
 
@@ -36,6 +27,14 @@ test("reviewing Claude Code's changes in place", async (t) => {
 
   await editor.step(t, "marks appear while the agent works, with the prompt", async () => {
     await editor.openFile("src/cart.js");
+    // A new window misses what is written before its file watcher has started.
+    await retry("VS Code to follow the file", async () => {
+      project.write({ "src/cart.js": `${CART}// watched ${Date.now()}\n` });
+      await editor.line("// watched").waitFor(BRIEFLY);
+      return true;
+    });
+    project.write({ "src/cart.js": CART });
+    await editor.line("// watched").waitFor({ state: "detached" });
     await claude.prompt(PROMPT, [
       claude.read("src/cart.js"),
       claude.write("src/cart.js", ROUNDED),
@@ -43,6 +42,7 @@ test("reviewing Claude Code's changes in place", async (t) => {
       "Quantities count, the total is rounded, and the tax is 25%.",
     ]);
     await editor.runEnded();
+    await editor.line("Math.round").waitFor();
     await editor.counts(marks, 2);
     await lens(/“Count quantities.*Claude Code/).waitFor();
     await editor.toggleView("Agent Changes");
