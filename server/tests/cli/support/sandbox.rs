@@ -57,7 +57,9 @@ impl Sandbox {
     }
 
     fn for_user(user: Option<u32>) -> Self {
-        let folder = TempDir::with_prefix("turnback-test-").unwrap();
+        // Paths are recorded, so random letters could spell what a test searches for.
+        let name = format!("turnback-test-1{:012}", fastrand::u64(..1_000_000_000_000));
+        let folder = tempfile::Builder::new().prefix(&name).rand_bytes(0).tempdir().unwrap();
         let root = turnback_platform::path::canonical(folder.path()).unwrap();
         for name in ["project", "home", "bin", "tmp"] {
             fs::create_dir(root.join(name)).unwrap();
