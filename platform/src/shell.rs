@@ -46,12 +46,23 @@ impl Shell {
         })
     }
 
+    /// The same without the guard, so it fails if the program is gone.
+    pub fn plain_line(self, words: &[String]) -> Option<String> {
+        let line = self.line(words)?;
+        Some(match self {
+            Self::Posix => line.strip_suffix(POSIX_END)?.into(),
+            Self::PowerShell => line.strip_prefix("try { ")?.strip_suffix(POWERSHELL_END)?.into(),
+            Self::Either => return None,
+        })
+    }
+
     /// Reads a line of [`Self::line`] for any shell, or a plain command that a person has written.
     pub fn words(line: &str) -> Option<Vec<String>> {
         let either = line.strip_prefix(EITHER_START).and_then(|it| it.split_once(EITHER_MIDDLE));
         let line = either.map_or(line, |(posix, _)| posix);
         match line.strip_prefix(POWERSHELL_START) {
             Some(words) => unquote(words.strip_suffix(POWERSHELL_END)?),
+            None if let Some(words) = line.strip_prefix("& ") => unquote(words),
             None => shlex::split(line.strip_suffix(POSIX_END).unwrap_or(line)),
         }
     }

@@ -40,6 +40,31 @@ pub fn all(is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, ProcessInfo)> {
     pids.filter(|&pid| is_wanted(pid)).filter_map(|pid| Some((pid, info(pid)?))).collect()
 }
 
+/// Those that started at most `limit` ago. Ids are given out in turn, so few others are looked at.
+pub fn younger_than(limit: Duration) -> Vec<(u32, ProcessInfo)> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let mut pids: Vec<u32> =
+        entries.filter_map(|it| it.file_name().to_str()?.parse().ok()).collect();
+    let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    let newest: u32 =
+        load.split_whitespace().last().and_then(|it| it.parse().ok()).unwrap_or(u32::MAX);
+    pids.sort_by_key(|&pid| newest.wrapping_sub(pid));
+    // A process from before the ids last began anew may stand among them.
+    let mut older = 0;
+    let living = pids.into_iter().filter_map(|pid| Some((pid, info(pid)?)));
+    let nearby = living.take_while(|(_, info)| {
+        older = if age(info) > limit { older + 1 } else { 0 };
+        older < 16
+    });
+    nearby.filter(|(_, info)| age(info) <= limit).collect()
+}
+
+/// Whether it was started with this `NAME=VALUE` in its environment.
+pub fn has_variable(pid: u32, assignment: &str) -> bool {
+    let all = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    all.split_str("\0").any(|it| it == assignment.as_bytes())
+}
+
 /// How long ago it started.
 pub fn age(process: &ProcessInfo) -> Duration {
     let now = rustix::time::clock_gettime(rustix::time::ClockId::Boottime);

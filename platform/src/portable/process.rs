@@ -25,6 +25,17 @@ pub fn all(is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, ProcessInfo)> {
     wanted.filter_map(|(pid, process)| Some((pid.as_u32(), describe(process)?))).collect()
 }
 
+pub fn younger_than(limit: Duration) -> Vec<(u32, ProcessInfo)> {
+    all(|_| true).into_iter().filter(|(_, info)| age(info) <= limit).collect()
+}
+
+pub fn has_variable(pid: u32, assignment: &str) -> bool {
+    let (pid, wanted) =
+        (Pid::from_u32(pid), ProcessRefreshKind::nothing().with_environ(UpdateKind::Always));
+    let system = look(ProcessesToUpdate::Some(&[pid]), wanted);
+    system.process(pid).is_some_and(|process| process.environ().iter().any(|it| it == assignment))
+}
+
 fn describe(process: &Process) -> Option<ProcessInfo> {
     let name = process.name().to_string_lossy().to_lowercase();
     (process.status() != ProcessStatus::Zombie).then(|| ProcessInfo {

@@ -11,7 +11,7 @@ use crate::program::{Program, Version};
 use crate::verdict;
 
 /// In seconds. A hook waits up to 30 for the first snapshot and then gives up by itself.
-const TIMEOUT: u64 = 60;
+pub const TIMEOUT: u64 = 60;
 
 /// What an agent expects of the settings file that holds its hooks.
 pub struct HookFile {
@@ -26,6 +26,10 @@ pub struct HookFile {
     pub hurried: &'static [(&'static str, u64)],
     pub milliseconds: bool,
     pub comments: bool,
+    /// An event's entries stand in groups, each with a matcher. A file without groups has a version.
+    pub has_groups: bool,
+    /// The agent carries on quietly after a hook that fails, so the command need not hide that.
+    pub may_fail: bool,
 }
 
 impl HookFile {
@@ -37,6 +41,8 @@ impl HookFile {
         hurried: &[],
         milliseconds: false,
         comments: false,
+        has_groups: true,
+        may_fail: false,
     };
 
     pub fn of(&'static self, program: &Program, environment: &Environment) -> Result<CommandHooks> {
@@ -61,8 +67,8 @@ impl HookFile {
 
     /// A missing or crashing program neither blocks the agent nor shows in it.
     fn command(&self, hook: &[String]) -> Result<String> {
-        let line = self.shell.line(hook).ok_or("it holds a character that no path can");
-        line.could_not(|| "quote the hook's command")
+        let line = if self.may_fail { self.shell.plain_line(hook) } else { self.shell.line(hook) };
+        line.ok_or("it holds a character that no path can").could_not(|| "quote the hook's command")
     }
 }
 
@@ -120,6 +126,14 @@ impl CommandHooks {
             .or_else(|| difference(program.title, &handlers, &events, &command));
         fault.map_or_else(|| finish(&settings), Ok)
     }
+}
+
+/// The program and the agent's name in one of Turnback's commands. Other tools also end in
+/// `hook AGENT`, so the program's name counts too.
+pub fn our_hook(command: &str) -> Option<(PathBuf, String)> {
+    let [program, verb, agent] = Shell::words(command)?.try_into().ok()?;
+    let is_named = Path::new(&program).file_name()?.to_str()?.starts_with("turnback");
+    (is_named && verb == "hook").then(|| (program.into(), agent))
 }
 
 /// How the entries differ from those that installing would leave.

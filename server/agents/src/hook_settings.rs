@@ -1,4 +1,5 @@
-//! A settings file of the shape `{"hooks": {EVENT: [{"hooks": [{"command": ...}]}]}}`.
+//! A settings file of the shape `{"hooks": {EVENT: [{"hooks": [{"command": ...}]}]}}`, or of the
+//! same without the groups.
 //!
 //! The file is the person's. Only Turnback's own entries are ever added, changed or removed.
 
@@ -7,12 +8,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use turnback_engine::error::{Error, Result};
-use turnback_platform::shell::Shell;
 
 use super::json::items;
 use super::json_text::JsonText;
 use crate::files::{if_present, write_through_links};
-use crate::hook_file::HookFile;
+use crate::hook_file::{HookFile, our_hook};
 use crate::json;
 
 pub struct HookSettings {
@@ -67,7 +67,12 @@ impl HookSettings {
         let mut handlers = Vec::new();
         for (event, groups) in self.value["hooks"].as_object().into_iter().flatten() {
             for (group_index, group) in items(groups).iter().enumerate() {
-                for (index, handler) in items(&group["hooks"]).iter().enumerate() {
+                let members = if self.file.has_groups {
+                    items(&group["hooks"])
+                } else {
+                    std::slice::from_ref(group)
+                };
+                for (index, handler) in members.iter().enumerate() {
                     let Some(command) = handler["command"].as_str() else { continue };
                     let Some(program) = self.our_program(command) else { continue };
                     handlers.push(Handler {
@@ -89,12 +94,8 @@ impl HookSettings {
         handlers
     }
 
-    /// Other tools also end in `hook AGENT`, so the program's name counts too.
     fn our_program(&self, command: &str) -> Option<PathBuf> {
-        let words = Shell::words(command)?;
-        let [program, verb, agent] = &words[..] else { return None };
-        let named = Path::new(program).file_name()?.to_str()?.starts_with("turnback");
-        (named && verb == "hook" && agent == self.agent).then(|| program.into())
+        our_hook(command).filter(|(_, agent)| agent == self.agent).map(|(program, _)| program)
     }
 
     /// Leaves one entry that runs `command` for each of `events`, and no other of ours.
@@ -128,15 +129,17 @@ impl HookSettings {
         // Backwards, so that a removal does not move the entries that are still to come.
         for handler in self.handlers().iter().rev() {
             let path = ["hooks", &handler.event, &handler.group, "hooks", &handler.index];
+            let path = if self.file.has_groups { &path[..] } else { &path[..3] };
             if handler.sound && missing.contains(&handler.event.as_str()) {
                 missing.retain(|event| *event != handler.event);
                 if handler.command != command {
-                    self.text.replace(&[&path[..], &["command"]].concat(), &command.into())?;
+                    self.text.replace(&[path, &["command"]].concat(), &command.into())?;
                 }
                 continue;
             }
-            self.text.remove(&path)?;
-            for (list, owner) in [(4, 3), (2, 2), (1, 1)] {
+            self.text.remove(path)?;
+            for (list, owner) in [(4, 3), (2, 2), (1, 1)].into_iter().filter(|it| it.0 < path.len())
+            {
                 if !self.text.is_empty(&path[..list]) {
                     break;
                 }
@@ -145,8 +148,11 @@ impl HookSettings {
         }
         for event in missing {
             let timeout = self.file.timeout(event);
-            let group =
-                json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
+            let entry = json!({"type": "command", "command": command, "timeout": timeout});
+            let group = if self.file.has_groups { json!({"hooks": [entry]}) } else { entry };
+            if !self.file.has_groups && !self.text.contains(&["version"]) {
+                self.text.append(&[], Some("version"), &json!(1))?;
+            }
             if !self.text.contains(&["hooks"]) {
                 self.text.append(&[], Some("hooks"), &json!({}))?;
             }

@@ -10,6 +10,7 @@ use serde_json::Value;
 use turnback_engine::agent::{Batch, Cursor};
 use turnback_engine::error::{Context, Error, Result};
 
+use crate::packed_file::{self, PackedFile};
 use crate::{BATCH_BYTES, json};
 
 /// Real lines carry images and reach a few tens of MiB.
@@ -18,9 +19,13 @@ pub const MAX_LINE_BYTES: u64 = 128 << 20;
 /// A longer line is measured before it is held in memory.
 const SHORT_LINE_BYTES: u64 = 1 << 20;
 
+trait Source: Read + Seek {}
+
+impl<T: Read + Seek> Source for T {}
+
 pub struct JsonLines<'a> {
     path: &'a Path,
-    reader: BufReader<File>,
+    reader: BufReader<Box<dyn Source>>,
     /// Just after the last line that was returned.
     pub cursor: Cursor,
     /// The last line was returned, or refused, before it had its line break.
@@ -69,9 +74,14 @@ impl<'a> JsonLines<'a> {
             let message = format!("{} is not a regular file", path.display());
             return Err(Error::bad_input(message, "Name a transcript file."));
         }
-        let cursor =
-            if cursor.offset > metadata.len() { Cursor::default() } else { cursor.clone() };
-        let mut reader = BufReader::with_capacity(64 << 10, File::open(path).could_not(attempt)?);
+        let is_packed = packed_file::is_packed(path);
+        let has_shrunk = cursor.offset > metadata.len() && !is_packed;
+        let cursor = if has_shrunk { Cursor::default() } else { cursor.clone() };
+        let source: Box<dyn Source> = match is_packed {
+            true => Box::new(PackedFile::open(path).could_not(attempt)?),
+            false => Box::new(File::open(path).could_not(attempt)?),
+        };
+        let mut reader = BufReader::with_capacity(64 << 10, source);
         let mut previous = [b'\n'];
         if let Some(offset) = cursor.offset.checked_sub(1) {
             reader.seek(SeekFrom::Start(offset)).could_not(attempt)?;

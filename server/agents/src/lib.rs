@@ -4,7 +4,9 @@
 
 mod claude;
 mod codex;
+mod copilot;
 mod counted_ids;
+mod cursor;
 mod failure;
 mod files;
 mod gemini;
@@ -16,6 +18,8 @@ mod json_lines;
 mod json_text;
 pub mod mcp;
 mod opencode;
+mod own_hook_file;
+mod packed_file;
 mod pi;
 mod program;
 pub mod purpose;
@@ -40,6 +44,8 @@ pub static ALL: &[Agent] = &[
     gemini::GEMINI.agent(),
     opencode::OPENCODE.agent(),
     pi::PI.agent(),
+    copilot::COPILOT.agent(),
+    cursor::CURSOR,
 ];
 
 /// About how much of a transcript one batch covers.

@@ -69,6 +69,10 @@ impl Home {
         self.daemon_folder().join("tabs")
     }
 
+    pub fn unknown_shapes(&self) -> PathBuf {
+        self.root.join("unknown")
+    }
+
     pub fn config(&self) -> PathBuf {
         self.root.join("config.toml")
     }

@@ -61,10 +61,10 @@ fn deliver(agent: String) {
         return drop(output::print(answer));
     }
     let refused = refusal.is_some();
-    match send(HookParams { agent, payload, process, refusal }) {
-        Ok(result) => drop(output::print(&result.output.unwrap_or_default())),
-        Err(error) => log(&error.message),
-    }
+    let usual = known.map_or("", |it| it.hooks.usual_answer(&payload));
+    let result = send(HookParams { agent, payload, process, refusal });
+    let answer = result.inspect_err(|error| log(&error.message)).ok().and_then(|it| it.output);
+    let _ = output::print(answer.as_deref().unwrap_or(usual));
     if refused {
         // The agent is still writing, and must not meet a closed pipe.
         let _ = io::copy(&mut io::stdin(), &mut io::sink());

@@ -1,5 +1,6 @@
 import { recordedClaude } from "./claude.mjs";
 import { recordedCodex } from "./codex.mjs";
+import { recordedCopilot } from "./copilot.mjs";
 import { recordedGemini } from "./gemini.mjs";
 import { recordedOpenCode } from "./opencode.mjs";
 import { recordedPi } from "./pi.mjs";
@@ -11,4 +12,5 @@ export const AGENTS = {
   gemini: recordedGemini,
   opencode: recordedOpenCode,
   pi: recordedPi,
+  copilot: recordedCopilot,
 };

@@ -38,7 +38,9 @@ export class AnthropicModel extends ScriptedModel {
   #nextStep(body) {
     const texts = history(body)
       .filter((block) => block.role === "user" && block.type === "text")
-      .map((block) => block.text.trim());
+      // Copilot CLI puts the time before a prompt, and reminders after it.
+      .map((block) => block.text.replace(/<(current_datetime|(system_)?reminder)>[^]*?<\/\1>/g, ""))
+      .map((text) => text.trim());
     if (texts.at(-1)?.includes(COMPACTION)) return this.summary;
     // Titles and other requests on the side come without tools.
     if (!body.tools?.length) return "Done.";

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::hook_input;
 use crate::json::text;
+use crate::{cursor, hook_input};
 
 /// Members by which a program says who it is.
 const SIGNATURES: &[&str] = &["hook_source", CURSOR];
@@ -26,17 +26,12 @@ pub fn is_foreign(payload: &Value) -> bool {
     has(SIGNATURES) || (has(SESSION_IDS) && !in_claudes_folder)
 }
 
-/// Cursor blocks a step unless its hook prints a verdict. These are the ones that object to nothing.
+/// What Cursor needs to hear if the payload is its own. Its events are recorded by its own hooks.
 pub fn answer(payload: &str) -> Option<&'static str> {
     // Nearly every payload is Claude Code's, and is not parsed twice.
     if !payload.contains(CURSOR) {
         return None;
     }
     let payload = hook_input::parse(payload).ok()?;
-    payload.get(CURSOR)?;
-    Some(match text(&payload, "hook_event_name") {
-        Some("preToolUse" | "subagentStart") => r#"{"permission":"allow"}"#,
-        Some("beforeSubmitPrompt") => r#"{"continue":true}"#,
-        _ => "{}",
-    })
+    payload.get(CURSOR).map(|_| cursor::no_objection(&payload))
 }

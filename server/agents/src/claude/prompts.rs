@@ -85,6 +85,18 @@ pub fn compaction_failure(record: &Value) -> Option<String> {
     cause.or((record["commandRun"]["command"] == "compact").then_some(said)).map(String::from)
 }
 
+pub fn typed_shell_command(said: &str) -> Option<&str> {
+    said.strip_prefix("<bash-input>")?.strip_suffix("</bash-input>").map(str::trim)
+}
+
+/// With whether the command has failed. Claude Code then gives all that it printed as errors.
+pub fn typed_shell_output(said: &str) -> Option<(String, bool)> {
+    let (output, errors) =
+        said.strip_prefix("<bash-stdout>")?.split_once("</bash-stdout><bash-stderr>")?;
+    let errors = errors.split_once("</bash-stderr>")?.0;
+    Some(([output, errors].concat(), output.is_empty() && !errors.is_empty()))
+}
+
 fn without_context(mut text: &str) -> &str {
     while let Some(tag) = CONTEXT.iter().find(|tag| text.starts_with(**tag))
         && let Some((_, rest)) = text.split_once(&tag.replace('<', "</"))

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use turnback_engine::agent::{Batch, Cursor};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::{
-    CallResult, CallStatus, Cost, Edit, Effect, Entry, Outcome, Record, Tokens,
+    Call, CallResult, CallStatus, Cost, Edit, Effect, Entry, Outcome, Record, Tokens,
 };
 
 use super::backups::Backup;
@@ -51,6 +51,8 @@ struct State {
     containers: Vec<String>,
     /// Those that no result has claimed yet. Their rows may come before the call's own record.
     backups: Vec<Backup>,
+    /// The id of a command that the person has typed, until its output comes.
+    typed: Option<String>,
 }
 
 struct Reader<'a> {
@@ -73,6 +75,10 @@ impl Reader<'_> {
         }
         if key.is_none() && BOOKKEEPING.contains(&kind) {
             return;
+        }
+        // Rows outside the conversation come and go with every version.
+        if key.is_some() || record.get("message").is_some() {
+            self.batch.expect(kind, &["assistant", "attachment", "progress", "system", "user"]);
         }
         let inline =
             record["isSidechain"] == true && transcripts::subagent_id(self.transcript).is_none();
@@ -163,6 +169,9 @@ impl Reader<'_> {
             let details = if results.len() == 1 { record } else { &Value::Null };
             return results.into_iter().filter_map(|block| self.result(block, details)).collect();
         }
+        if let Some(entries) = self.typed(record) {
+            return entries;
+        }
         let entry = prompts::classify(record);
         let Some(Entry::Prompt { text: typed, .. }) = entry else { return Vec::from_iter(entry) };
         let id = text(record, "promptId").map(String::from);
@@ -180,6 +189,17 @@ impl Reader<'_> {
         entries.extend((record["permissionMode"] == "plan").then_some(Entry::Planning));
         entries.extend((record["promptSource"] == "queued").then_some(Entry::Dequeued));
         entries
+    }
+
+    /// A command that the person has typed after `!` is one record, and its output the next.
+    fn typed(&mut self, record: &Value) -> Option<Vec<Entry>> {
+        let said = tools::content_text(&record["message"]["content"]);
+        if let Some(command) = prompts::typed_shell_command(&said) {
+            let id = self.state.typed.insert(text(record, "uuid")?.into());
+            return Some(vec![Entry::Call(Call::typed(id, command))]);
+        }
+        let (output, has_failed) = prompts::typed_shell_output(&said)?;
+        Some(vec![Entry::typed_result(&self.state.typed.take()?, output, has_failed)])
     }
 
     fn result(&mut self, block: &Value, record: &Value) -> Option<Entry> {

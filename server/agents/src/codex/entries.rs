@@ -81,6 +81,11 @@ impl Thread {
             }
             Kind::TurnEnded => self.end_turn(payload),
             Kind::ShownPrompt => vec![self.prompt(line)],
+            Kind::UserInput if let Some(entries) = typed_command(payload, place.key) => {
+                // Its turn says nothing of how the last run has ended.
+                self.turn.iter_mut().filter(|it| it.id.is_some()).for_each(|it| it.is_work = false);
+                entries
+            }
             Kind::Reply if !is_summary(line) => self.reply(payload),
             Kind::Reasoning => thought(payload).map(Entry::Reasoning).into_iter().collect(),
             Kind::Call => self.calls.request(line, place.offset),
@@ -215,4 +220,13 @@ pub fn thought(reasoning: &Value) -> Option<String> {
 fn duration(event: &Value) -> Option<Duration> {
     let [start, end] = ["started_at_ms", "completed_at_ms"].map(|key| event[key].as_u64());
     end?.checked_sub(start?).map(Duration::from_millis)
+}
+
+/// One that the person has typed after `!`.
+fn typed_command(message: &Value, id: &str) -> Option<Vec<Entry>> {
+    let said = text_of(message);
+    let rest = said.strip_prefix("<user_shell_command>\n<command>\n")?;
+    let (command, result) = rest.split_once("\n</command>\n<result>\n")?;
+    let (figures, output) = result.rsplit_once("\n</result>")?.0.split_once("Output:\n")?;
+    Some(Entry::typed(id, command, output.into(), !figures.starts_with("Exit code: 0\n")))
 }

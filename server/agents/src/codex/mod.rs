@@ -8,7 +8,7 @@ mod config;
 mod entries;
 mod hooks;
 mod line;
-mod patch;
+pub mod patch;
 mod reading;
 mod resume;
 mod settings;

@@ -14,7 +14,7 @@ use turnback_engine::error::Result;
 use turnback_engine::timeline::{Entry, Record};
 
 use super::entries::{self, Place, Thread};
-use super::line::Kind;
+use super::line::{self, Kind};
 use super::transcripts::{self, Ancestry};
 use crate::json::{self, text};
 use crate::json_lines::JsonLines;
@@ -24,6 +24,18 @@ const MAX_HELD_LINES: usize = 1000;
 
 /// How many prompts can be taken back in place, and still be shown as a branch.
 const MAX_PROMPTS_BACK: usize = 100;
+
+const TYPES: &[&str] = &[
+    "compacted",
+    "event_msg",
+    "inter_agent_communication",
+    "inter_agent_communication_metadata",
+    "response_item",
+    "session_meta",
+    "token_usage_record",
+    "turn_context",
+    "world_state",
+];
 
 pub fn read(rollout: &Path, cursor: &Cursor) -> Result<Batch> {
     // A thread whose turns are taken back goes on in a new file.
@@ -166,8 +178,9 @@ impl Reader<'_> {
 
     fn line(&mut self, line: &Value, raw: Vec<u8>, before: Cursor) {
         let kind = Kind::of(line);
+        self.batch.expect(text(line, "type").unwrap_or_default(), TYPES);
         let lead = Lead::of(line, kind);
-        if self.breaks_off(kind, lead) {
+        if self.breaks_off(line, kind, lead) {
             let compaction = self.state.thread.end_compaction(None);
             if let Some((_, last)) = self.held.last_mut() {
                 last.entries.extend(compaction);
@@ -202,12 +215,13 @@ impl Reader<'_> {
     }
 
     /// Whether the held lines turn out not to lead to this one.
-    fn breaks_off(&self, kind: Kind, lead: Option<Lead>) -> bool {
+    fn breaks_off(&self, line: &Value, kind: Kind, lead: Option<Lead>) -> bool {
         use Kind::*;
+        let is_typed = line::subject(line)["source"] == "user_shell";
         let leads_to = match kind {
             ShownPrompt => Some(Lead::Prompt),
             Reply | Reasoning | Call | HostedCall | Output => Some(Lead::Answer),
-            _ if kind.shows_a_call() => Some(Lead::Answer),
+            _ if kind.shows_a_call() && !is_typed => Some(Lead::Answer),
             _ => lead,
         };
         match &self.mark {

@@ -17,7 +17,7 @@ use turnback_engine::workspace::resolve;
 
 use super::line::Kind;
 use super::{Codex, reading};
-use crate::files::{children, is_json_lines};
+use crate::files::children;
 use crate::json::text;
 use crate::json_lines::{JsonLines, objects};
 
@@ -165,8 +165,10 @@ pub fn ancestry(rollout: &Path) -> Ancestry {
     ancestry
 }
 
+/// The same before and after Codex has compressed it.
 pub fn name(rollout: &Path) -> &str {
-    rollout.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    let name = rollout.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    name.strip_suffix(".zst").unwrap_or(name)
 }
 
 pub fn is_rollout(path: &Path) -> bool {
@@ -200,7 +202,10 @@ fn rollouts(home: &Path, in_reach: impl Fn(&str) -> bool) -> Vec<PathBuf> {
 
 fn rollouts_in(folders: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     let files = folders.into_iter().flat_map(|folder| children(&folder));
-    let mut all: Vec<_> = files.filter(|file| is_rollout(file) && is_json_lines(file)).collect();
-    all.sort_by(|one, other| name(one).cmp(name(other)));
+    let mut all: Vec<_> =
+        files.filter(|file| is_rollout(file) && name(file).ends_with(".jsonl")).collect();
+    all.sort_by(|one, other| (name(one), one).cmp(&(name(other), other)));
+    // While it is being compressed or unpacked, there are both.
+    all.dedup_by(|one, other| name(one) == name(other) && one.parent() == other.parent());
     all
 }

@@ -23,11 +23,13 @@ const API_ERROR: &str = "[API Error: ";
 const SESSION_CONTEXT: &str = "<session_context>";
 const HOOK_CONTEXT: &str = "<hook_context>";
 
+const TYPED_COMMAND: &str = "I ran the following shell command:\n```sh\n";
+
 /// The openings of what is said in the person's name, and not by them.
 const MACHINE_TEXTS: &[&str] = &[
     "Here is the user's editor context as a JSON object.",
     "Here is a summary of changes in the user's editor context,",
-    "I ran the following shell command:\n```sh",
+    TYPED_COMMAND,
     "System: Potential loop detected.",
     "System: Please continue.",
     "- **Workspace Directories:**",
@@ -56,6 +58,7 @@ pub fn split(message: &Value, reply: &str) -> Vec<Piece> {
         Some("user") if parts(&message["content"]).iter().any(is_response) => {
             split_responses(message, id.strip_suffix("_response").unwrap_or(reply))
         }
+        Some("user") if let Some(entries) = typed_command(message, id) => whole(entries),
         Some("user") => {
             whole(Vec::from_iter(prompt(message).map(|text| Entry::Prompt { id: None, text })))
         }
@@ -68,6 +71,15 @@ pub fn split(message: &Value, reply: &str) -> Vec<Piece> {
         }
         _ => whole(Vec::new()),
     }
+}
+
+/// One that the person has typed after `!`.
+fn typed_command(message: &Value, id: &str) -> Option<Vec<Entry>> {
+    let said = text_of(&message["content"]);
+    let between = "\n```\n\nThis produced the following result:\n```\n";
+    let (command, output) = said.strip_prefix(TYPED_COMMAND)?.split_once(between)?;
+    let output = output.strip_suffix("\n```").unwrap_or(output);
+    Some(Entry::typed(id, command, output.into(), output.starts_with("Command exited with code")))
 }
 
 fn prompt(message: &Value) -> Option<String> {

@@ -190,6 +190,8 @@ impl Reader {
 
     fn message(&mut self, message: &Value) {
         let Some(id) = text(message, "id") else { return };
+        let kind = text(message, "type").unwrap_or_default();
+        self.batch.expect(kind, &["error", "gemini", "info", "user", "warning"]);
         let pieces = messages::split(message, &self.state.reply);
         let is_spoken = message["type"] == "user" || message["type"] == "gemini";
         // Resuming a session writes out the results of old calls.

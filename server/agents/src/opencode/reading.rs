@@ -32,6 +32,21 @@ const ABANDONED_MILLISECONDS: i64 = 600_000;
 /// not do, since that may be the id in a copy.
 pub const TAIL_CREATED: &str = "tailCreated";
 
+const PARTS: &[&str] = &[
+    "agent",
+    "compaction",
+    "file",
+    "patch",
+    "reasoning",
+    "retry",
+    "snapshot",
+    "step-finish",
+    "step-start",
+    "subtask",
+    "text",
+    "tool",
+];
+
 /// Stored in the cursor, so fields may only be added.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -59,6 +74,9 @@ pub fn read(session: &dyn Session, path: &Path, cursor: &Cursor) -> Result<Batch
         }
         let message = reader.message(index)?;
         bytes += message.bytes;
+        for part in &message.parts {
+            batch.expect(text(part, "type").unwrap_or_default(), PARTS);
+        }
         let is_over = reader.is_over(index, &message)?;
         let given = std::mem::take(&mut state.given);
         if index == first {
@@ -155,7 +173,8 @@ impl Reader<'_> {
             }
             Some(parent) if parent.is_persons_command() => {
                 let is_done = is_over && message.parts.iter().all(|it| !is_running(it));
-                let record = || self.record(message, json!("command"), &message.parts, Vec::new());
+                let entries = message.parts.iter().filter_map(tools::typed_in).flatten().collect();
+                let record = || self.record(message, json!("command"), &message.parts, entries);
                 Ok(is_done.then(record).into_iter().collect())
             }
             _ => self.reply(index, message, is_over),

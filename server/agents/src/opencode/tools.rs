@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::Value;
-use turnback_engine::timeline::{Call, CallResult, CallStatus, Decision, Effect};
+use turnback_engine::timeline::{Call, CallResult, CallStatus, Decision, Effect, Entry};
 
 use crate::json::text;
 use crate::mcp;
@@ -54,6 +54,12 @@ pub fn call_in(part: &Value) -> Option<Call> {
         call.effect = Effect::Writes(patched.into_iter().map(PathBuf::from).collect());
     }
     Some(call)
+}
+
+/// The same part, of a command that the person has typed after `!`.
+pub fn typed_in(part: &Value) -> Option<Vec<Entry>> {
+    let (call, result) = (call_in(part)?, result_in(part)?);
+    Some(Entry::typed(&call.id, &call.subject, result.output, result.status != CallStatus::Done))
 }
 
 fn patched_paths(input: &Value) -> Vec<&str> {

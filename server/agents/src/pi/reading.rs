@@ -20,6 +20,20 @@ use crate::{counted_ids, failure, push_bounded, think};
 /// Added to the stored copy of a compaction: the time of the first entry that it keeps.
 pub const KEPT_SINCE: &str = "turnbackKeptSince";
 
+const TYPES: &[&str] = &[
+    "branch_summary",
+    "compaction",
+    "context_edit",
+    "custom",
+    "custom_message",
+    "label",
+    "message",
+    "model_change",
+    "session_info",
+    "thinking_level_change",
+    "usage",
+];
+
 pub fn read(transcript: &Path, cursor: &Cursor) -> Result<Batch> {
     let mut lines = JsonLines::open(transcript, cursor)?;
     let mut state = State::deserialize(&lines.cursor.state).unwrap_or_default();
@@ -74,6 +88,7 @@ impl Reader<'_> {
             self.state.lacks_ids = entry.get("version").is_none();
             return;
         }
+        self.batch.expect(text(&entry, "type").unwrap_or_default(), TYPES);
         let is_linked = entry["id"].is_string();
         if !is_linked {
             entry["id"] = format!("{number:08x}").into();
@@ -146,6 +161,13 @@ impl Reader<'_> {
             }
             Some("assistant") => self.reply(entry, offset),
             Some("toolResult") => self.result(message).into_iter().collect(),
+            Some("bashExecution") => {
+                let [command, output] =
+                    ["command", "output"].map(|it| text(message, it).unwrap_or_default());
+                // After `!!`, the person keeps its output from the model, and so from any other.
+                let output = if message["excludeFromContext"] == true { "" } else { output };
+                Entry::typed(&key(entry), command, output.into(), message["exitCode"] != 0)
+            }
             _ => Vec::new(),
         }
     }
@@ -228,7 +250,8 @@ fn cost(entry: &Value) -> Option<Entry> {
 /// Whether it is a step of the conversation, as opposed to a setting or context.
 pub fn is_spoken(entry: &Value) -> bool {
     let role = text(&entry["message"], "role").filter(|_| entry["type"] == "message");
-    matches!(role, Some("user" | "assistant" | "toolResult")) || entry["type"] == "compaction"
+    matches!(role, Some("user" | "assistant" | "toolResult" | "bashExecution"))
+        || entry["type"] == "compaction"
 }
 
 /// An id alone is unique only within its file.

@@ -100,7 +100,7 @@ fn it_is_recorded_and_rolled_back_but_neither_continued_nor_imported() {
         let payload =
             with(json!({"event": event, "session": "s", "cwd": folder}), rest).to_string();
         let params = HookParams { agent: "wren".into(), payload, process: None, refusal: None };
-        record::hook(&engine, params, Default::default()).unwrap();
+        record::hook(&engine, &home.environment, params, Default::default()).unwrap();
     };
     let call = json!({"id": "c", "tool": "shell", "input": {"command": "rm notes"}, "output": "."});
     report("Prompt", json!({"text": "Tidy up"}));

@@ -19,6 +19,11 @@ pub trait Hooks: Setup {
         text
     }
 
+    /// What the hook prints when there is no reply, also if the daemon could not be reached.
+    fn usual_answer(&self, _payload: &str) -> &'static str {
+        ""
+    }
+
     /// What to print if the payload is from another program that runs this agent's hooks, and
     /// that would stop for want of an answer.
     fn answer_for_another(&self, _payload: &str) -> Option<&'static str> {

@@ -13,6 +13,11 @@ pub trait Transcripts: Sync {
     /// `None` if the file is not a main transcript of this agent, or holds no conversation.
     fn identify(&self, transcript: &Path) -> Result<Option<Header>>;
 
+    /// For an agent whose hooks do not name a session's transcript.
+    fn transcript_of(&self, _environment: &Environment, _session: &str) -> Option<PathBuf> {
+        None
+    }
+
     /// A path need not be a file: it may name a session in a database.
     fn has_transcript(&self, transcript: &Path) -> bool {
         transcript.exists()
@@ -49,4 +54,15 @@ pub struct Batch {
     pub cursor: Cursor,
     /// There is more to read after `cursor`.
     pub more: bool,
+    /// The first kind of record that Turnback does not know. Such a record is kept like any other.
+    pub unknown: Option<String>,
+}
+
+impl Batch {
+    /// Notes the kind of a record, unless it is among the `known`.
+    pub fn expect(&mut self, kind: &str, known: &[&str]) {
+        if !known.contains(&kind) {
+            self.unknown.get_or_insert_with(|| kind.into());
+        }
+    }
 }

@@ -35,7 +35,7 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
         let refusal = CallResult { status: CallStatus::Denied, output, subagent: None };
         return report(worker, sender, call, &refusal, None);
     }
-    let known = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
+    let known = Checkpoint::started_as(worker.store(), &sender.native, call, !waiter.has_left())?;
     if known.as_ref().is_some_and(|known| known.state() != Some(CallState::Unwatched)) {
         return Ok(());
     }
@@ -91,7 +91,7 @@ fn read_command(
 
 /// For a call that its agent has put among its background tasks.
 pub fn leave_running(worker: &Worker, sender: &Sender, call: &Call) -> Result<()> {
-    let found = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
+    let found = Checkpoint::ended_as(worker.store(), &sender.native, call)?;
     let stage = Stage::Task(sender.native.id);
     let open = found.filter(|call| call.is(CallState::is_open));
     open.map_or(Ok(()), |call| let_linger(worker, &call, stage))
@@ -110,6 +110,8 @@ fn note_aftermath(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
         let_linger(worker, call, Stage::Interrupted(time::now()))?;
     } else if state.footprint.as_ref().is_some_and(|footprint| footprint.detaches) {
         let_linger(worker, call, Stage::Detached(time::now()))?;
+    } else if state.footprint.as_ref().is_some_and(|footprint| footprint.is_open_ended) {
+        let_linger(worker, call, Stage::Ended(time::now()))?;
     }
     let goes_on = worker.project.sightings().lingering.lock().has(call.id);
     uncaptured::compare(worker.store(), &worker.project.clock, call, goes_on)
@@ -192,7 +194,7 @@ pub fn report(
     result: &CallResult,
     duration: Option<Duration>,
 ) -> Result<()> {
-    let known = Checkpoint::find(worker.store(), sender.native.id, CheckpointKind::Tool, &call.id)?;
+    let known = Checkpoint::ended_as(worker.store(), &sender.native, call)?;
     let checkpoint = match known {
         Some(known) => known,
         None => {

@@ -61,6 +61,9 @@ pub fn event(
             }
             permission::wait(worker, &sender, tool, input)?
         }
+        HookKind::QuestionShown(question) => {
+            permission::wait_for_answer(worker, &sender, question)?
+        }
         HookKind::CallEnded { call, result, duration, background } => {
             sender.native.background |= background;
             sender.native.save(store)?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::run_ends::{self, Ending};
-use super::{calls, queued};
+use super::{calls, queued, unknown};
 use crate::agent::{self, Agent, Batch, Cursor};
 use crate::error::Result;
 use crate::project::Worker;
@@ -120,6 +120,9 @@ impl Reader {
             Ingest { store, lane, session: &session, native, thread, clock, now, signals };
         for (record, data) in batch.records.iter().zip(&data) {
             self.followed.records += u64::from(ingest.add(record, data)?);
+        }
+        if let Some(kind) = &batch.unknown {
+            unknown::note_record(&project.home, self.agent, kind);
         }
         self.followed.problems.extend(batch.problems);
         self.followed.more |= batch.more;

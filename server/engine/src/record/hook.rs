@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use turnback_protocol::{HookParams, MAX_HOOK_PAYLOAD_BYTES, Process};
 
-use super::events;
 use super::waiter::Waiter;
-use crate::agent::{self, HookReply};
+use super::{events, unknown};
+use crate::agent::{self, Environment, HookReply};
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Engine, Place};
 use crate::protect;
@@ -23,12 +23,15 @@ const WAIT: Duration = Duration::from_secs(5);
 /// Returns what the hook is to print. `disconnected` is set once its connection closes.
 pub fn hook(
     engine: &Engine,
+    environment: &Environment,
     params: HookParams,
     disconnected: Arc<AtomicBool>,
 ) -> Result<Option<String>> {
-    let taken = match take(engine, &params, Arc::clone(&disconnected)) {
+    let taken = match take(engine, environment, &params, Arc::clone(&disconnected)) {
         // A salvaged store has taken its place.
-        Err(error) if error.code == ErrorCode::StoreDamaged => take(engine, &params, disconnected),
+        Err(error) if error.code == ErrorCode::StoreDamaged => {
+            take(engine, environment, &params, disconnected)
+        }
         taken => taken,
     };
     taken.inspect_err(|error| {
@@ -38,6 +41,7 @@ pub fn hook(
 
 fn take(
     engine: &Engine,
+    environment: &Environment,
     params: &HookParams,
     disconnected: Arc<AtomicBool>,
 ) -> Result<Option<String>> {
@@ -48,7 +52,14 @@ fn take(
         let hint = "The transcript will still show this step.";
         return Err(Error::new(ErrorCode::OverLimit, refusal, hint));
     }
-    let Some(event) = agent.hooks.read_hook(&params.payload)? else { return Ok(None) };
+    let keep = |_: &Error| unknown::keep_hook_input(&engine.home, agent, &params.payload);
+    let Some(mut event) = agent.hooks.read_hook(&params.payload).inspect_err(keep)? else {
+        return Ok(None);
+    };
+    if event.transcript.is_none() {
+        event.transcript =
+            agent.transcripts.and_then(|it| it.transcript_of(environment, &event.session));
+    }
     let place = engine.place_of_session(agent.name, &event)?;
     let reply = record_event(&place, agent.name, event, params.process, disconnected)?;
     Ok(reply.map(|reply| agent.hooks.answer(reply)))

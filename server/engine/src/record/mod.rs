@@ -24,6 +24,7 @@ mod run_ends;
 mod sender;
 mod snapshot;
 mod stakes;
+pub mod unknown;
 mod waiter;
 pub mod witness;
 

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::project::Worker;
 use crate::store::{Moment, ObjectId};
 use crate::time;
-use crate::timeline::{CallEvent, CallState, Checkpoint, Native, Run, headline};
+use crate::timeline::{CallEvent, CallState, Checkpoint, Effect, Native, Run, Thread, headline};
 use crate::workspace::Depth;
 
 /// The agent does not say which call waits, only what it is.
@@ -26,9 +26,28 @@ pub fn wait(worker: &mut Worker, sender: &Sender, tool: &str, input: &Value) -> 
     if running.iter().any(|call| call.input == input) {
         running.retain(|call| call.input == input);
     }
-    let Some(mut call) = running.into_iter().rfind(|call| call.is(CallState::is_running)) else {
-        return Ok(());
-    };
+    let call = running.into_iter().rfind(|call| call.is(CallState::is_running));
+    call.map_or(Ok(()), |call| begin_waiting(worker, call))
+}
+
+/// A question that names no running call has come late, or is about something else.
+pub fn wait_for_answer(worker: &mut Worker, sender: &Sender, question: &str) -> Result<()> {
+    let question = headline(question);
+    let threads = Thread::of_native(worker.store(), sender.native.id)?;
+    let mut running = Checkpoint::all_open(worker.store())?;
+    running.retain(|call| {
+        // Both may have been cut short.
+        let start: String = call.summary.chars().take(40).collect();
+        call.is(CallState::is_running)
+            && call.effect().is_some_and(Effect::may_write)
+            && threads.iter().any(|thread| call.thread == Some(thread.id))
+            && question.contains(&start)
+    });
+    let call = running.into_iter().max_by_key(|call| call.summary.len());
+    call.map_or(Ok(()), |call| begin_waiting(worker, call))
+}
+
+fn begin_waiting(worker: &mut Worker, mut call: Checkpoint) -> Result<()> {
     call.advance(CallEvent::PermissionAsked);
     let now = worker.tick();
     call.call.iter_mut().for_each(|call| call.asked = Some(now));

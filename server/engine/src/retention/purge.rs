@@ -7,6 +7,7 @@ use super::garbage::Garbage;
 use super::sweep::sweep;
 use crate::error::{Error, Result};
 use crate::project::{Project, Worker};
+use crate::record::unknown::forget_hook_inputs;
 use crate::store::{Removal, Rewrite, Store};
 
 /// So few rows are copied in the writer's own turn.
@@ -21,6 +22,7 @@ const PAUSE: Duration = Duration::from_millis(100);
 
 /// For a `forget` whose rows have gone, also one that was cut short.
 pub fn finish_forgetting(project: &Arc<Project>) -> Result<()> {
+    forget_hook_inputs(&project.home);
     // Their events must go before anyone draws them.
     project.update_history(|| true)?;
     sweep(project, Garbage::unused)?;

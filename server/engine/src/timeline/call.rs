@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::CallStatus;
 use crate::shell::Line;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Call {
-    /// The agent's own id, the same in events and in the transcript.
+    /// The agent's own id, the same in events and in the transcript. Empty if its events have none.
     pub id: String,
     pub tool: String,
     pub input: Value,
@@ -25,6 +25,22 @@ pub struct Call {
 }
 
 impl Call {
+    /// The tool of a command that the person has typed.
+    pub const TYPED: &str = "!";
+
+    /// A command that the person has typed after `!`. What it changes is theirs, so it owns nothing.
+    pub fn typed(id: &str, command: &str) -> Self {
+        Self {
+            id: id.into(),
+            tool: Self::TYPED.into(),
+            input: json!({"command": command}),
+            subject: command.into(),
+            effect: Effect::Reads,
+            is_command: false,
+            inside: None,
+        }
+    }
+
     /// Parses its command, if it has one.
     pub fn line(&self) -> Option<Line> {
         self.is_command.then(|| Line::parse(&self.subject))

@@ -162,7 +162,7 @@ impl Checkpoint {
             ..CallDetails::default()
         };
         Ok(Self {
-            native_id: Some(call.id.clone()),
+            native_id: (!call.id.is_empty()).then(|| call.id.clone()),
             summary: headline(&subject),
             input: Some(store.put(call.input.to_string().as_bytes())?),
             call: Some(details),
@@ -173,7 +173,13 @@ impl Checkpoint {
     /// One line: for a call, its tool and what it acts on.
     pub fn label(&self) -> String {
         let tool = self.call.as_ref().map_or("", |call| &call.tool);
+        let tool = if self.is_typed() { "You ran" } else { tool };
         format!("{tool} {}", self.summary).trim().to_owned()
+    }
+
+    /// Whether it is a command that the person typed after `!`.
+    pub fn is_typed(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| call.tool == Call::TYPED)
     }
 
     /// A call's input, or null if it cannot be read.
@@ -314,7 +320,7 @@ impl Checkpoint {
         Ok(Self::select(store, "id = ?", [id])?.pop())
     }
 
-    /// A native session's prompt or call, by the agent's own id.
+    /// A native session's newest prompt or call that has this id of the agent's.
     pub fn find(
         store: &Store,
         native: NativeId,
@@ -322,7 +328,8 @@ impl Checkpoint {
         id: &str,
     ) -> Result<Option<Self>> {
         let condition =
-            "native_id = ? AND kind = ? AND thread IN (SELECT id FROM threads WHERE native = ?)";
+            "native_id = ? AND kind = ? AND thread IN (SELECT id FROM threads WHERE native = ?)
+             ORDER BY id DESC LIMIT 1";
         Ok(Self::select(store, condition, params![id, ByName(kind), native])?.pop())
     }
 

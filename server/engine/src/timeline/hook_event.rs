@@ -42,6 +42,8 @@ pub enum HookKind {
         tool: String,
         input: Value,
     },
+    /// The same from an agent that tells only the question, which names what the call acts on.
+    QuestionShown(String),
     CallEnded {
         call: Call,
         result: CallResult,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Call, CallResult, Cost, Decision, Edit, Limits, Outcome, Tokens};
+use super::{Call, CallResult, CallStatus, Cost, Decision, Edit, Limits, Outcome, Tokens};
 
 /// One unit of a transcript. The store keeps `raw`, since agents delete their own copies.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -74,6 +74,17 @@ pub enum Entry {
 }
 
 impl Entry {
+    /// A command that the person has typed after `!`, with its result.
+    pub fn typed(id: &str, command: &str, output: String, has_failed: bool) -> Vec<Self> {
+        vec![Self::Call(Call::typed(id, command)), Self::typed_result(id, output, has_failed)]
+    }
+
+    pub fn typed_result(id: &str, output: String, has_failed: bool) -> Self {
+        let status = if has_failed { CallStatus::Failed } else { CallStatus::Done };
+        let result = CallResult { status, output, subagent: None };
+        Self::Result { call: id.into(), result, edits: Vec::new(), decision: None }
+    }
+
     /// A compaction and its summary, from an agent that tells no more of it.
     pub fn compaction(automatic: bool, tokens_before: Option<u64>, summary: String) -> Vec<Self> {
         let (tokens_after, duration) = (None, None);

@@ -6,7 +6,12 @@ use super::{Handler, Request};
 
 impl Handler for methods::Hook {
     fn handle(request: &Request, params: HookParams) -> Result<HookResult> {
-        let output = record::hook(request.engine(), params, request.caller.disconnected.clone())?;
+        let output = record::hook(
+            request.engine(),
+            &request.environment(),
+            params,
+            request.caller.disconnected.clone(),
+        )?;
         Ok(HookResult { output })
     }
 }

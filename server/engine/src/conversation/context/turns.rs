@@ -59,6 +59,9 @@ pub(super) fn tell_call(store: &Store, call: &Checkpoint, output: &str) -> Resul
         _ => "It did not finish",
     };
     let (input, output) = (abridge(&input, MAX_CALL_BYTES), abridge(output, MAX_CALL_BYTES));
+    if call.is_typed() {
+        return Ok(format!("[The user ran this command themselves: {input}\n{outcome}: {output}]"));
+    }
     Ok(format!("[Called {} with {input}\n{outcome}: {output}]", call.label()))
 }
 

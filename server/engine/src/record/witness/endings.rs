@@ -9,9 +9,9 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use crate::error::Result;
-use crate::store::Store;
+use crate::store::{ObjectId, Store};
 use crate::time;
-use crate::timeline::{Checkpoint, HookEvent, HookKind, Native, Run};
+use crate::timeline::{Call, Checkpoint, HookEvent, HookKind, Native, Run};
 
 /// How long after its reported end a command's last write may come.
 const COMMAND_GRACE: Duration = Duration::from_millis(250);
@@ -26,8 +26,8 @@ pub struct Endings(Mutex<Vec<Weak<Report>>>);
 pub struct Report {
     /// The agent's own id.
     session: String,
-    /// `None` for all calls of the session's main thread.
-    calls: Option<Vec<String>>,
+    /// Their ids, which may be empty, and their inputs. `None` for all calls of the session's main thread.
+    calls: Option<Vec<(String, ObjectId)>>,
     arrived: Timestamp,
 }
 
@@ -35,8 +35,8 @@ impl Endings {
     /// Call this when the event arrives, and keep the result until the event is recorded.
     pub fn note(&self, event: &HookEvent) -> Option<Arc<Report>> {
         let calls = match &event.kind {
-            HookKind::CallEnded { call, background: false, .. } => Some(vec![call.id.clone()]),
-            HookKind::BatchEnded(batch) => Some(batch.iter().map(|it| it.0.id.clone()).collect()),
+            HookKind::CallEnded { call, background: false, .. } => Some(vec![identity(call)]),
+            HookKind::BatchEnded(batch) => Some(batch.iter().map(|it| identity(&it.0)).collect()),
             HookKind::Stopped { .. } | HookKind::Interrupted | HookKind::SessionEnded
                 if event.subagent.is_none() =>
             {
@@ -60,9 +60,13 @@ impl Endings {
         }
         let Some(native) = Run::get(store, call.run)?.native else { return Ok(None) };
         let session = Native::get(store, native)?.name;
-        let is_about_it = |report: &&Arc<Report>| match (&report.calls, &call.native_id) {
-            (Some(calls), Some(id)) => report.session == session && calls.contains(id),
-            _ => report.session == session && !call.by_subagent,
+        let is_this = |(id, input): &(String, ObjectId)| match &call.native_id {
+            Some(own) if !id.is_empty() => own == id,
+            _ => call.input == Some(*input),
+        };
+        let is_about_it = |report: &&Arc<Report>| {
+            let is_named = report.calls.as_ref().map(|calls| calls.iter().any(is_this));
+            report.session == session && is_named.unwrap_or(!call.by_subagent)
         };
         Ok(waiting.iter().filter(is_about_it).map(|report| report.arrived).min())
     }
@@ -72,4 +76,8 @@ impl Endings {
         let grace = if call.may_write_anywhere() { COMMAND_GRACE } else { FILE_TOOL_GRACE };
         Ok(self.reported(store, call)?.map(|arrived| arrived + grace))
     }
+}
+
+fn identity(call: &Call) -> (String, ObjectId) {
+    (call.id.clone(), ObjectId::of(call.input.to_string().as_bytes()))
 }

@@ -8,12 +8,13 @@ use jiff::Timestamp;
 use turnback_platform::process;
 use turnback_protocol::Process;
 
+use crate::agent;
 use crate::error::Result;
 use crate::process::lives;
 use crate::project::Worker;
 use crate::store::Store;
 use crate::time;
-use crate::timeline::{Checkpoint, CheckpointId, Footprint, Native, NativeId};
+use crate::timeline::{Checkpoint, CheckpointId, Footprint, Native, NativeId, Run};
 use crate::workspace::{Lane, LaneRow};
 
 /// How long a task is taken to go on after its agent has said that it is over, if no process shows it.
@@ -21,6 +22,8 @@ const STOPPING_TIME: Duration = Duration::from_secs(10);
 
 /// Some systems tell a process's start to the second only.
 const START_PRECISION: Duration = Duration::from_secs(1);
+
+const MAX_GENERATIONS: usize = 64;
 
 #[derive(Default)]
 pub struct Lingering(Vec<Lingerer>);
@@ -31,6 +34,7 @@ struct Lingerer {
     root: PathBuf,
     footprint: Footprint,
     stage: Stage,
+    native: Option<Native>,
     /// The last one that was found.
     process: Option<Process>,
 }
@@ -41,6 +45,8 @@ pub enum Stage {
     Task(NativeId),
     /// Its line ended then, without waiting for it.
     Detached(Timestamp),
+    /// Its line ended then, and a script in it may have started something that goes on.
+    Ended(Timestamp),
     /// The person stopped it then.
     Interrupted(Timestamp),
     /// The agent gave the task up then.
@@ -55,6 +61,10 @@ impl Lingering {
             root: LaneRow::get(worker.store(), call.lane)?.root,
             footprint: call.call.as_ref().and_then(|it| it.footprint.clone()).unwrap_or_default(),
             stage,
+            native: Run::get(worker.store(), call.run)?
+                .native
+                .map(|id| Native::get(worker.store(), id))
+                .transpose()?,
             process: None,
         };
         if !self.has(call.id)
@@ -118,7 +128,7 @@ impl Lingerer {
         }
     }
 
-    /// One that runs in the lane, was started in time, and shows one of the commands.
+    /// One that runs in the lane, was started in time, and shows one of the commands or has broken away.
     fn find_process(&mut self) -> Option<Process> {
         if self.process.is_some_and(lives) {
             return self.process;
@@ -126,18 +136,36 @@ impl Lingerer {
         let now = time::now();
         let latest_start = match self.stage {
             Stage::Task(_) => now,
-            Stage::Detached(at) | Stage::Interrupted(at) | Stage::Stopped(at) => at,
+            Stage::Detached(at)
+            | Stage::Ended(at)
+            | Stage::Interrupted(at)
+            | Stage::Stopped(at) => at,
         };
         let starts = self.began - START_PRECISION..=latest_start + START_PRECISION;
-        let shows_command = |(pid, _): &(u32, _)| {
+        let is_its_own = |(pid, _): &(u32, _)| {
             process::invocation(*pid).is_some_and(|(folder, words)| {
-                folder.starts_with(&self.root) && self.footprint.is_shown_by(&words)
+                let is_shown =
+                    !matches!(self.stage, Stage::Ended(_)) && self.footprint.is_shown_by(&words);
+                folder.starts_with(&self.root) && (is_shown || self.has_broken_away(*pid))
             })
         };
-        let all = process::all(|pid| pid != std::process::id()).into_iter();
-        let mut in_time = all.filter(|(_, info)| starts.contains(&(now - process::age(info))));
-        let (pid, info) = in_time.find(shows_command)?;
+        let recent = process::younger_than(now.duration_since(*starts.start()).unsigned_abs());
+        let others = recent.into_iter().filter(|(pid, _)| *pid != std::process::id());
+        let mut in_time = others.filter(|(_, info)| starts.contains(&(now - process::age(info))));
+        let (pid, info) = in_time.find(is_its_own)?;
         self.process = Some(Process { pid, started: info.started });
         self.process
+    }
+
+    /// Whether the process has the session's id from the agent, and is no longer its descendant.
+    fn has_broken_away(&self, pid: u32) -> bool {
+        let Some(native) = &self.native else { return false };
+        let (Ok(agent), Some(own)) = (agent::named(&native.agent), native.process) else {
+            return false;
+        };
+        let has_id = |name: &&str| process::has_variable(pid, &format!("{name}={}", native.name));
+        let line = std::iter::successors(Some(pid), |&pid| Some(process::info(pid)?.parent));
+        agent.session_variables.iter().any(has_id)
+            && !line.take(MAX_GENERATIONS).any(|it| it == own.pid)
     }
 }

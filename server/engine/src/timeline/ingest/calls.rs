@@ -16,11 +16,12 @@ use crate::workspace::{Origin, Skip, State, resolve};
 
 impl Ingest<'_> {
     pub(super) fn call(&mut self, record: &Record, id: i64, call: &Call) -> Result<CheckpointId> {
-        let mut checkpoint = match self.find_call(&call.id)? {
+        let known = Checkpoint::written_as(self.store, self.native.id, self.thread.run, call)?;
+        let mut checkpoint = match known {
             Some(reported) => reported,
             None => self.add_unreported(record, id, call)?,
         };
-        if self.thread.is_main() && call.inside.is_none() {
+        if self.thread.is_main() && call.inside.is_none() && !checkpoint.is_typed() {
             Outcome::withdraw(self.store, checkpoint.run)?;
         }
         if checkpoint.record.is_some() && call.inside.is_none() {
@@ -65,7 +66,10 @@ impl Ingest<'_> {
         edits: &[Edit],
         decision: &Option<Decision>,
     ) -> Result<Option<CheckpointId>> {
-        let Some(mut checkpoint) = self.find_call(call)? else { return Ok(None) };
+        let Some(mut checkpoint) = Checkpoint::answered_as(self.store, self.native.id, call)?
+        else {
+            return Ok(None);
+        };
         checkpoint.nest_subagent(self.store, self.thread, result)?;
         self.end_calls_inside(&checkpoint, result, record.time)?;
         if let Some(call) = &mut checkpoint.call {

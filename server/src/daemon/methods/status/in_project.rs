@@ -5,6 +5,7 @@ use std::path::Path;
 use turnback_engine::agent::{self, Agent, Environment};
 use turnback_engine::error::Result;
 use turnback_engine::project::Place;
+use turnback_engine::record::unknown;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::Native;
 use turnback_engine::workspace::{Location, resolve};
@@ -23,6 +24,8 @@ pub fn check(
     let agent = agent::named(&status.name)?;
     if let Some(obstacle) = agent.hooks.obstacle_in(environment, folder) {
         (status.hooks, status.message) = (HookState::Broken, obstacle);
+    } else if let Some(warning) = unknown::warning(&place.project.home, agent) {
+        status.message = format!("The hooks are installed, but {warning}");
     } else if latest_session_was_missed(place, environment, agent, Path::new(&status.settings)) {
         status.message = format!(
             "The hooks are installed, but the latest session here ran without them. \

@@ -1,0 +1,74 @@
+//! Turnback's file among Copilot's hooks, and the setting that switches it off.
+
+use std::path::Path;
+
+use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
+use turnback_engine::error::Result;
+use turnback_protocol::HookState;
+
+use super::Copilot;
+use crate::own_hook_file::OwnHookFile;
+use crate::{files, mcp, verdict};
+
+const EVENTS: &[&str] = &[
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "Notification",
+    "SubagentStart",
+    "SubagentStop",
+    "PreCompact",
+    "Stop",
+    "SessionEnd",
+];
+
+impl Setup for Copilot {
+    fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
+        Ok(Box::new(self.hook_file(environment)?))
+    }
+
+    fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
+        let (program, file) = (&self.program, self.hook_file(environment)?);
+        // The folder alone proves nothing, since VS Code's chat has its hooks there too.
+        let has_run = program.home(environment)?.join("session-state").exists();
+        if !has_run && !file.path.exists() && program.find(environment).is_none() {
+            return Ok(verdict::no_agent(program));
+        }
+        let checked = file.check(hook)?;
+        match verdict::if_too_old(program, program.version(environment)) {
+            Some(too_old) if checked.0 == HookState::Installed => Ok(too_old),
+            _ => Ok(checked),
+        }
+    }
+
+    /// The nearest settings that say anything decide.
+    fn obstacle_in(&self, environment: &Environment, folder: &Path) -> Option<String> {
+        let (project, home) =
+            (folder.join(".github/copilot"), self.program.home(environment).ok()?);
+        let nearest_first = [
+            project.join("settings.local.json"),
+            project.join("settings.json"),
+            home.join("settings.json"),
+            home.join("config.json"),
+        ];
+        let (file, is_off) = nearest_first.into_iter().find_map(|file| {
+            let is_off = files::settings(&file)["disableAllHooks"].as_bool()?;
+            Some((file, is_off))
+        })?;
+        is_off.then(|| format!("\"disableAllHooks\" is set in {}. Take it out.", file.display()))
+    }
+
+    fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
+        let own = transcript.ancestors().nth(3).map(|home| home.join("mcp-config.json"));
+        mcp::in_files([cwd.join(".mcp.json")].into_iter().chain(own), "mcpServers")
+    }
+}
+
+impl Copilot {
+    fn hook_file(&self, environment: &Environment) -> Result<OwnHookFile> {
+        let path = self.program.home(environment)?.join("hooks/turnback.json");
+        Ok(OwnHookFile { path, events: EVENTS })
+    }
+}
