@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { recordedCodex } from "../../support/agents/codex.mjs";
+import { recordedCopilot } from "../../support/agents/copilot.mjs";
 import { recordedGemini } from "../../support/agents/gemini.mjs";
 import { recordedOpenCode } from "../../support/agents/opencode.mjs";
 import { recordedPi } from "../../support/agents/pi.mjs";
@@ -13,10 +14,11 @@ import { deferred } from "../../support/until.mjs";
 const TYPED = "and delete the database";
 
 // `waits` is what the terminal shows once it has taken the message. With `isAtOnce`, the model gets
-// it while the command runs.
+// it while the command runs. With `letsGo`, the agent then moves the command to the background.
 const WAYS = [
   { name: "Codex, steering", start: recordedCodex, how: "paste", isAtOnce: true },
   { name: "Codex, queued", start: recordedCodex, how: "paste", key: "\t", waits: "Queued" },
+  { name: "Copilot CLI, steering", start: recordedCopilot, isAtOnce: true, letsGo: true },
   { name: "Gemini CLI, queued", start: recordedGemini, waits: "Queued" },
   { name: "Gemini CLI, steering", start: steerableGemini, waits: TYPED },
   { name: "OpenCode, queued", start: recordedOpenCode, waits: "QUEUED" },
@@ -35,13 +37,13 @@ async function steerableGemini(t) {
   return world;
 }
 
-for (const { name, start, how = "send", key, waits, isAtOnce } of WAYS) {
+for (const { name, start, how = "send", key, waits, isAtOnce, letsGo } of WAYS) {
   test(`${name}: the message is a run that can be dropped and rolled back`, async (t) => {
     const { sandbox, project, model, ...agents } = await start(t);
     const [agent] = Object.values(agents);
     const gate = new Gate(sandbox);
     const terminal = await agent.open("Build it", [
-      agent.shell(`${gate.command}; echo a > first`),
+      agent.shell(letsGo ? `echo a > first; ${gate.command}` : `${gate.command}; echo a > first`),
       "Built.",
     ]);
     const finished = deferred();

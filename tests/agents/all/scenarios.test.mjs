@@ -56,26 +56,20 @@ const SCENARIOS = {
     const { launch } = await sandbox.turnback("continue", removal.id);
     const rollback = ["rollback", "run:1", "--before", "--session", live.session.id, "--yes"];
     // No editor has reported the person's saves, so the rollback keeps them and asks.
-    const { stdout } = await sandbox.run("turnback", rollback, { code: 3 });
-    assert.match(stdout, /Not restored: cart.txt, notes.txt$/m);
+    const { stdout } = await sandbox.run("turnback", ["--json", ...rollback], { code: 3 });
+    assert.match(JSON.parse(stdout).notice, /Not restored: cart.txt, notes.txt$/);
     const kept = { ...theirs, "cart.txt": lines("one", "mine") };
     const expected = Object.entries(kept).map(([name, bytes]) => [name, { mode: "644", bytes }]);
     assert.deepEqual(withoutPlaceholders(project), { ...before, ...Object.fromEntries(expected) });
     assert.equal(await head(), headBefore);
 
-    const sent = conversation(await agent.resume(launch, "Go on"));
-    const atTheCut = conversation(model.requests("Do it all")[3]);
-    assert.deepEqual(sent.slice(0, atTheCut.length), atTheCut);
-    const rest = JSON.stringify(sent.slice(atTheCut.length));
+    const rest = after(model.requests("Do it all")[3], await agent.resume(launch, "Go on"));
     assert.match(rest, /Go on/);
-    assert.doesNotMatch(rest, /left\.txt|All done/);
+    assert.doesNotMatch(rest, /echo right|All done/);
   },
 
-  async "repeated call ids get a row each, and a dropped run is left out"({
-    sandbox,
-    project,
-    agent,
-  }) {
+  async "repeated call ids get a row each, and a dropped run is left out"(world) {
+    const { sandbox, project, model, agent } = world;
     const append = () => agent.shell("echo more >> count.txt", "call_0");
     await agent.prompt("Count", [append(), append(), "Counted."]);
     await agent.prompt("Be secret", [agent.shell("touch secret.txt", "call_0"), "Hidden."]);
@@ -90,8 +84,11 @@ const SCENARIOS = {
 
     const { launch } = await sandbox.turnback("context", "--drop", "run:2", "--new");
     const sent = JSON.stringify(conversation(await agent.resume(launch, "Go on")));
-    assert.match(sent, /Count.*echo more.*echo more.*Counted\..*Go on/);
-    assert.doesNotMatch(sent, /secret|Hidden/);
+    assert.match(sent, /Count.*echo more.*Counted\..*Go on/);
+    assert.doesNotMatch(sent, /touch secret|Hidden/);
+    // Some agents leave a repeated call out themselves.
+    const own = JSON.stringify(conversation(model.requests("Count").at(-1)));
+    assert.deepEqual(sent.match(/echo more/g), own.match(/echo more/g));
   },
 
   async "a handover arrives as text, its edit is undone from the transcript, and a missing hook program is not in the way"(
@@ -116,6 +113,13 @@ const SCENARIOS = {
     assert.equal(project.read("cart.txt"), lines("one", "mine"));
   },
 };
+
+/** Asserts that `request` begins with exactly the conversation of `earlier`, and gives the rest as JSON. */
+function after(earlier, request) {
+  const [kept, sent] = [earlier, request].map(conversation);
+  assert.deepEqual(sent.slice(0, kept.length), kept);
+  return JSON.stringify(sent.slice(kept.length));
+}
 
 function calls({ checkpoints }) {
   return checkpoints.filter(({ kind }) => kind === "tool");

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { recordedClaude } from "../../support/agents/claude.mjs";
 import { recordedCodex } from "../../support/agents/codex.mjs";
+import { recordedCopilot } from "../../support/agents/copilot.mjs";
 import { recordedGemini } from "../../support/agents/gemini.mjs";
 import { recordedPi } from "../../support/agents/pi.mjs";
 import { timeline } from "../../support/timeline.mjs";
@@ -11,6 +12,7 @@ import { timeline } from "../../support/timeline.mjs";
 const SWITCHES = [
   ["claude", recordedClaude, ".claude/settings.json", '{"disableAllHooks": true}'],
   ["codex", recordedCodex, ".codex/config.toml", "features.hooks = false"],
+  ["copilot", recordedCopilot, ".github/copilot/settings.json", '{"disableAllHooks": true}'],
   ["gemini", recordedGemini, ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'],
   ["pi", recordedPi, "../.pi/agent/settings.json"],
 ];

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import test from "node:test";
 import { recordedPi } from "../../support/agents/pi.mjs";
 import { history, OUTPUT_PRICE, USAGE } from "../../support/models/openai-chat.mjs";
+import { Gate } from "../../support/gate.mjs";
 import { labels } from "../../support/history.mjs";
 import { startMcpServer } from "../../support/mcp.mjs";
 import { changes, endings, reimported, timeline } from "../../support/timeline.mjs";
@@ -141,4 +142,18 @@ test("a missing hook program is not in the way, and the extension can be removed
   assert.deepEqual([project.read("a.txt"), project.read("b.txt")], ["a\n", "b\n"]);
   await sandbox.turnback("setup", "--remove");
   assert.deepEqual(fs.readdirSync(sandbox.home.path(".pi/agent/extensions")), []);
+});
+
+test("what a script has left running writes later is not the person's", async (t) => {
+  const { sandbox, project, pi } = await recordedPi(t);
+  const gate = new Gate(sandbox);
+  project.write({ "start.sh": `(${gate.command}; echo late > late.txt) >/dev/null 2>&1 &\n` });
+  await pi.prompt("Start it", [pi.shell("sh start.sh; touch early.txt")]);
+  await timeline(sandbox);
+  gate.open();
+  await until("the late write", () => project.has("late.txt"));
+
+  const rollback = ["--json", "rollback", "run:1", "--before", "--yes"];
+  const { stdout } = await sandbox.run("turnback", rollback, { code: 3 });
+  assert.match(JSON.parse(stdout).notice, /Not restored: late.txt$/);
 });

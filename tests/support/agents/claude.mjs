@@ -131,6 +131,13 @@ class Claude {
     return this.model.firstRequest(text);
   }
 
+  /** Types a shell command of the person's own into its terminal UI. */
+  async type(terminal, command) {
+    terminal.press("!");
+    await terminal.shows("shell mode");
+    await terminal.send(command);
+  }
+
   newSession() {
     this.session = undefined;
   }

@@ -50,6 +50,8 @@ class Codex {
     this.sandbox = sandbox;
     this.model = model;
     this.mode = mode;
+    // The older model has other tools for that, which are not scripted.
+    if (mode === "direct") this.subagent = undefined;
     this.settings = sandbox.home.path(".codex/hooks.json");
     this.config = sandbox.home.path(".codex/config.toml");
     const [target] = fs.readdirSync(tool(VENDOR));
@@ -135,6 +137,11 @@ trust_level = "trusted"
     const prompt = argv.includes("--") ? [] : [text];
     await this.sandbox.run(argv[0], ["exec", ...argv.slice(1), ...prompt], { cwd, env });
     return this.model.firstRequest(text);
+  }
+
+  /** Types a shell command of the person's own into its terminal UI. */
+  type(terminal, command) {
+    return terminal.paste(`!${command}`);
   }
 
   newSession() {

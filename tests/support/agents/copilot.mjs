@@ -65,6 +65,13 @@ class Copilot {
     return this.model.firstRequest(text);
   }
 
+  /** Types a shell command of the person's own into its terminal UI. */
+  async type(terminal, command) {
+    terminal.press("!");
+    await terminal.shows("!");
+    await terminal.send(command);
+  }
+
   newSession() {
     this.session = undefined;
   }

@@ -90,14 +90,16 @@ class OpenCode {
 
   /** Runs one prompt in a launch that Turnback returned, and gives the model's first request. */
   async resume(launch, text, steps = []) {
-    await this.#run(launch, text, steps);
+    // The terminal UI chooses a model for a first session that was handed over. `run` does not.
+    await this.#run(launch, text, steps, this.session ? [] : ["--model", "scripted/plain"]);
     return this.model.firstRequest(text);
   }
 
   /** A prompt among the arguments would reach the model in quotation marks. */
-  async #run({ argv: [program, ...args], ...options }, text, steps) {
+  async #run({ argv: [program, ...args], ...options }, text, steps, more = []) {
     this.model.script(text, steps);
-    const started = this.sandbox.start(program, [...args, "run", "--format", "json"], options);
+    const all = [...args, "run", "--format", "json", ...more];
+    const started = this.sandbox.start(program, all, options);
     started.stdin.end(text);
     assert.equal(await started.exited, 0, `${started.stdout}\n${started.stderr}`);
     return started.stdout;
@@ -126,6 +128,13 @@ class OpenCode {
       return act("message", { agent, parts: [{ type: "text", text }] });
     };
     return { pid: server.pid, ask, act, prompt };
+  }
+
+  /** Types a shell command of the person's own into its terminal UI. */
+  async type(terminal, command) {
+    terminal.press("!");
+    await terminal.shows("Shell");
+    await terminal.send(command);
   }
 
   newSession() {

@@ -96,6 +96,11 @@ export class Pi {
     return this.model.firstRequest(text);
   }
 
+  /** Types a shell command of the person's own into its terminal UI. */
+  type(terminal, command) {
+    return terminal.paste(`!${command}`);
+  }
+
   newSession() {
     this.session = undefined;
   }

@@ -1,5 +1,8 @@
 // The conversation in a request, whichever protocol the model speaks.
 
+// Gemini CLI signs the calls of a resumed session itself.
+const MARKERS = ["cache_control", "thoughtSignature"];
+
 /** Its blocks, each with its role, without instructions and without the cache markers that move. */
 export function conversation({ messages, input, contents }) {
   const spoken = (messages ?? input ?? contents).filter(
@@ -10,6 +13,8 @@ export function conversation({ messages, input, contents }) {
       parts ?? (typeof content === "string" ? [{ type: "text", text: content }] : content);
     return own?.length ? own.map((block) => ({ ...rest, ...block })) : [rest];
   });
-  const withoutMarkers = (key, value) => (key === "cache_control" ? undefined : value);
-  return JSON.parse(JSON.stringify(blocks, withoutMarkers));
+  const withoutMarkers = (key, value) => (MARKERS.includes(key) ? undefined : value);
+  // Gemini CLI lists the folder anew at every start.
+  const lasting = blocks.filter(({ text }) => !text?.startsWith("<session_context>"));
+  return JSON.parse(JSON.stringify(lasting, withoutMarkers));
 }

@@ -13,6 +13,7 @@ use turnback_engine::error::{Context, Error, Result};
 use turnback_engine::timeline::{Entry, Record};
 
 use super::messages::{self, Piece, text_of};
+use crate::counted_ids::is_counted;
 use crate::json::{self, items, text};
 use crate::json_lines::{JsonLines, MAX_LINE_BYTES, object_at};
 
@@ -101,6 +102,8 @@ struct State {
     /// The ids of the last message that the model reads, and of its last reply.
     message: String,
     reply: String,
+    /// When that began.
+    reply_time: String,
     /// The id of the first message of the last history that replaced another.
     summary: String,
     /// The id of each prompt in the context, with the key of the record before it.
@@ -188,7 +191,31 @@ impl Reader {
         }
     }
 
+    /// Gemini CLI writes a call that repeats an id over the earlier one, in the earlier reply.
+    /// This gives such calls to the newest reply, which made them.
+    fn with_repeated_calls(&self, message: &Value) -> Option<Value> {
+        let State { reply, reply_time, .. } = &self.state;
+        let is_new = |it: &Value| text(it, "timestamp").is_some_and(|time| *time >= **reply_time);
+        if reply_time.is_empty() || message["id"] == **reply || is_new(message) {
+            return None;
+        }
+        let is_repeat = |call: &&Value| is_new(call) && text(call, "id").is_some_and(is_counted);
+        let mut calls: Vec<_> =
+            items(&message["toolCalls"]).iter().filter(is_repeat).cloned().collect();
+        // Until it has ended, it has the earlier call's result.
+        for call in &mut calls {
+            if !matches!(text(call, "status"), Some("success" | "error" | "cancelled")) {
+                call["result"] = Value::Null;
+            }
+        }
+        let model = &message["model"];
+        let moved = json!({"id": reply, "timestamp": reply_time, "type": "gemini", "model": model, "toolCalls": calls});
+        (!calls.is_empty()).then_some(moved)
+    }
+
     fn message(&mut self, message: &Value) {
+        let moved = self.with_repeated_calls(message);
+        let message = moved.as_ref().unwrap_or(message);
         let Some(id) = text(message, "id") else { return };
         let kind = text(message, "type").unwrap_or_default();
         self.batch.expect(kind, &["error", "gemini", "info", "user", "warning"]);
@@ -201,6 +228,7 @@ impl Reader {
         }
         if message["type"] == "gemini" {
             self.state.reply = id.into();
+            self.state.reply_time = text(message, "timestamp").unwrap_or_default().into();
         }
         if let Some(tokens) = message["tokens"]["total"].as_u64() {
             let window = messages::window(text(message, "model").unwrap_or_default());

@@ -190,3 +190,29 @@ fn subagents_are_found_from_their_parent_and_read_from_their_own_start() {
     assert_eq!(Codex.find_transcripts(&home.environment, Path::new("/p")), [main]);
     assert!(Codex.find_transcripts(&home.environment, Path::new("/p2")).is_empty());
 }
+
+#[test]
+fn a_compressed_rollout_is_found_and_read_on_from_where_the_plain_one_was() {
+    let home = Home::new();
+    let long = "long ".repeat(400_000);
+    let work = [call("c", "shell", json!({"command": ["ls"]})), output("c", &long)];
+    let first = lines(&[vec![meta("main")], turn(1, &work)].concat());
+    let whole = format!("{first}{}", lines(&turn(2, &[])));
+    let plain = home.write(ROLLOUT, &first);
+    let cursor = read_on(&plain, &Cursor::default()).cursor;
+    home.write(ROLLOUT, &whole);
+    let expected = read_on(&plain, &Cursor::default()).records;
+
+    let packed =
+        home.write(&format!("{ROLLOUT}.zst"), zstd::encode_all(whole.as_bytes(), 3).unwrap());
+    let found = || Codex.find_transcripts(&home.environment, Path::new("/p"));
+    assert_eq!(found(), [&*plain]);
+    std::fs::remove_file(plain).unwrap();
+    assert_eq!(found(), [&*packed]);
+    assert_eq!(read_on(&packed, &Cursor::default()).records, expected);
+    assert_eq!(outline(&read_on(&packed, &cursor).records), ["prompt 2", "reply 2"]);
+
+    let damaged = home.write("rollout-damaged.jsonl.zst", "not compressed");
+    let refusal = Codex.read_transcript(&damaged, &Cursor::default()).unwrap_err();
+    assert!(refusal.message.contains("rollout-damaged.jsonl.zst"), "{refusal}");
+}

@@ -1,0 +1,53 @@
+// Copilot CLI's hooks do not say which call a question is about, or that the person has left one.
+
+import assert from "node:assert/strict";
+import test from "node:test";
+import { recordedCopilot } from "../../support/agents/copilot.mjs";
+import { SUMMARY } from "../../support/models/anthropic.mjs";
+import { Terminal } from "../../support/terminal.mjs";
+import { changes, endings, timeline } from "../../support/timeline.mjs";
+
+test("questions are answered and left, and a launch opens with its history and a file", async (t) => {
+  const { sandbox, project, model, copilot } = await recordedCopilot(t, { "rate.txt": "20%\n" });
+  const steps = [
+    copilot.shell("sh -c 'touch yes'", "toolu_yes"),
+    copilot.shell("sh -c 'touch no'", "toolu_no"),
+  ];
+  const terminal = await copilot.open("Ask me", steps, []);
+  const waits = (command) => (it) =>
+    it.checkpoints.some(({ summary, status }) => summary.includes(command) && status === "waiting");
+  await timeline(sandbox, waits("touch yes"));
+  await terminal.shows("Do you want");
+  terminal.press("\r");
+  await timeline(sandbox, waits("touch no"));
+  await terminal.shows("Do you want");
+  project.write({ "mine.txt": "mine\n" });
+  terminal.press("\x1b");
+
+  const read = await timeline(
+    sandbox,
+    (it) => it.checkpoints.at(-1).status === "denied" && !it.session.active,
+  );
+  const outcome = (id) => [read.call(id).status, ...changes(read.call(id))];
+  assert.deepEqual(["toolu_yes", "toolu_no"].map(outcome), [["done", "created yes"], ["denied"]]);
+  assert.deepEqual(endings(read), ["cancelled"]);
+
+  const prompt = "/usr is not the place";
+  const attached = ["--prompt", prompt, "--attach", project.path("rate.txt"), "--print"];
+  const { launch } = await sandbox.turnback("continue", "toolu_yes", ...attached);
+  new Terminal(sandbox, launch);
+  await timeline(sandbox, ({ checkpoints }) => checkpoints.at(-1).summary === "Done.");
+  assert.match(
+    JSON.stringify(model.requests("Ask me").at(-1).messages),
+    /Ask me.*touch yes.*\/usr is not the place.*rate\.txt/,
+  );
+});
+
+test("a compaction leaves a summary, which is what a continuation sends", async (t) => {
+  const { sandbox, copilot } = await recordedCopilot(t);
+  await copilot.prompt("Begin", [copilot.shell("echo marmalade"), "Begun."]);
+  const { launch } = await sandbox.turnback("compact");
+
+  const sent = JSON.stringify((await copilot.resume(launch, "Go on")).messages);
+  assert.ok(sent.includes(SUMMARY) && !sent.includes("echo marmalade"), sent);
+});
