@@ -12,6 +12,7 @@ export interface Methods {
   "turnback/endRun": { params: SessionParams; result: Empty };
   "turnback/sessions": { params: SessionsParams; result: Sessions };
   "turnback/caller": { params: CallerParams; result: CallingSession };
+  "turnback/tool": { params: ToolParams; result: ToolResult };
   "turnback/runs": { params: RunsParams; result: Runs };
   "turnback/checkpoints": { params: CheckpointsParams; result: Checkpoints };
   "turnback/show": { params: CheckpointParams; result: Detail };
@@ -81,9 +82,17 @@ export type Adjustment = { checkpoint: string, kept: boolean, reason: string, };
 
 export type AgentSetup = { agent: AgentStatus,
 /**
- * Whether the settings file was written.
+ * Whether any of its files was written.
  */
-changed: boolean, };
+changed: boolean,
+/**
+ * `turnback mcp` is registered with it.
+ */
+mcp: boolean,
+/**
+ * Why the `/turnback` command or the MCP server was not added.
+ */
+notes: Array<string>, };
 
 export type AgentStatus = {
 /**
@@ -935,6 +944,11 @@ dryRun: boolean, };
  * Where to go. The same request is sent to `turnback/preview` and then to `turnback/apply`.
  */
 export type GoBack = { folder: string, form: Form, session?: string,
+/**
+ * The session whose agent has started the client, from `turnback/caller`. While that agent
+ * waits for the client, its own work can be undone, and its conversation stays as it is.
+ */
+caller?: string,
 /**
  * For `land`: the lane whose changes come into `folder`. For `revert`: the lane to change,
  * wherever the step was made.
@@ -1902,9 +1916,13 @@ export type SetupParams = {
  */
 agent?: string,
 /**
- * Take Turnback's hooks out again.
+ * Take out all that set-up has added.
  */
-remove: boolean, };
+remove: boolean,
+/**
+ * Also register `turnback mcp`. With `remove`, take out only that.
+ */
+mcp?: boolean, };
 
 export type SetupResult = { agents: Array<AgentSetup>, };
 
@@ -2022,6 +2040,22 @@ export type Tokens = {
  * Without those read from the cache.
  */
 input: number, cached: number, output: number, };
+
+export type ToolParams = { folder: string,
+/**
+ * As in `turnback/caller`.
+ */
+ancestors: Array<Process>,
+/**
+ * `search`, `blame`, `show`, `checkpoint` or `revert`.
+ */
+name: string, arguments: { [key in string]: string }, };
+
+export type ToolResult = {
+/**
+ * For the model, with likely secrets masked.
+ */
+text: string, };
 
 export type Transcript = { text: string, };
 

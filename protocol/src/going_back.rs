@@ -12,6 +12,9 @@ wire! {
         pub folder: String,
         pub form: Form,
         pub session: Option<String>,
+        /// The session whose agent has started the client, from `turnback/caller`. While that agent
+        /// waits for the client, its own work can be undone, and its conversation stays as it is.
+        pub caller: Option<String>,
         /// For `land`: the lane whose changes come into `folder`. For `revert`: the lane to change,
         /// wherever the step was made.
         pub lane: Option<String>,

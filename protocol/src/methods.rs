@@ -82,6 +82,8 @@ methods! {
     Sessions = "turnback/sessions": SessionsParams -> Sessions;
     /// The session of the agent that started the client, for it to take as its default.
     Caller = "turnback/caller": CallerParams -> CallingSession;
+    /// Runs a tool of `turnback mcp` for the agent that has called it.
+    Tool = "turnback/tool": ToolParams -> ToolResult;
     Runs = "turnback/runs": RunsParams -> Runs;
     Checkpoints = "turnback/checkpoints": CheckpointsParams -> Checkpoints;
     Show = "turnback/show": CheckpointParams -> Detail;

@@ -5,9 +5,13 @@ wire! {
         /// One agent by name; otherwise every agent that is found.
         #[cfg_attr(test, ts(optional))]
         pub agent: Option<String>,
-        /// Take Turnback's hooks out again.
+        /// Take out all that set-up has added.
         #[serde(default)]
         pub remove: bool,
+        /// Also register `turnback mcp`. With `remove`, take out only that.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub mcp: bool,
     }
 
     pub struct SetupResult {
@@ -16,8 +20,14 @@ wire! {
 
     pub struct AgentSetup {
         pub agent: AgentStatus,
-        /// Whether the settings file was written.
+        /// Whether any of its files was written.
         pub changed: bool,
+        /// `turnback mcp` is registered with it.
+        #[serde(default)]
+        pub mcp: bool,
+        /// Why the `/turnback` command or the MCP server was not added.
+        #[serde(default)]
+        pub notes: Vec<String>,
     }
 
     pub struct AgentStatus {

@@ -152,6 +152,20 @@ wire! {
         pub session: Option<String>,
     }
 
+    pub struct ToolParams {
+        pub folder: String,
+        /// As in `turnback/caller`.
+        pub ancestors: Vec<crate::Process>,
+        /// `search`, `blame`, `show`, `checkpoint` or `revert`.
+        pub name: String,
+        pub arguments: std::collections::BTreeMap<String, String>,
+    }
+
+    pub struct ToolResult {
+        /// For the model, with likely secrets masked.
+        pub text: String,
+    }
+
     pub struct RunsParams {
         pub folder: String,
         #[cfg_attr(test, ts(optional))]

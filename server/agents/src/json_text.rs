@@ -48,8 +48,16 @@ impl JsonText {
     }
 
     pub fn replace(&mut self, path: &[&str], value: &Value) -> Option<()> {
-        self.0.replace_range(self.find(path)?.whole, &value.to_string());
+        self.replace_text(path, &value.to_string())
+    }
+
+    pub fn replace_text(&mut self, path: &[&str], text: &str) -> Option<()> {
+        self.0.replace_range(self.find(path)?.whole, text);
         Some(())
+    }
+
+    pub fn text_at(&self, path: &[&str]) -> Option<&str> {
+        Some(&self.0[self.find(path)?.whole])
     }
 
     /// Takes out exactly what [`Self::append`] would have put in. Comments beside it stay.

@@ -1,9 +1,15 @@
-//! Installs and removes the agents' hooks.
+//! Installs and removes the agents' hooks, the `/turnback` command and the MCP server's entry.
+
+mod command;
+mod originals;
+mod registration;
 
 use std::fs::{self, File};
 use std::io;
+use std::path::{Path, PathBuf};
 
-use turnback_engine::agent::{self, Agent, Environment};
+use parking_lot::Mutex;
+use turnback_engine::agent::{self, Agent, Environment, Extras};
 use turnback_engine::error::{Context, Result};
 use turnback_engine::home::Home;
 use turnback_engine::store::ObjectId;
@@ -11,6 +17,8 @@ use turnback_engine::version::{is_older, version};
 use turnback_engine::workspace::LanePath;
 use turnback_platform::file::{open_this_program, replace_program};
 use turnback_protocol::{AgentSetup, AgentStatus, HookState, SetupParams};
+
+use self::originals::Originals;
 
 pub fn status(home: &Home, environment: &Environment) -> Vec<AgentStatus> {
     agent::all().iter().map(|agent| agent.status(environment, &command(home, agent))).collect()
@@ -26,26 +34,121 @@ pub fn change(
         Some(name) => std::slice::from_ref(agent::named(name)?),
         None => agent::all(),
     };
+    // Two set-ups at once would each write over the other's notes.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
+    let mut originals = Originals::load(home);
     let set_up = |agent: &Agent| {
-        let hook = command(home, agent);
-        let status = || agent.status(environment, &hook);
-        let changed = if params.remove {
-            agent.hooks.uninstall(environment)?
-        } else if params.agent.is_none() && status().hooks == HookState::NoAgent {
-            false
-        } else {
-            copy_program(home)?;
-            agent.hooks.install(environment, &hook)?
+        let status = || agent.status(environment, &command(home, agent));
+        let mut work = Work {
+            home,
+            environment,
+            agent,
+            originals: &mut originals,
+            changed: false,
+            notes: Vec::new(),
         };
-        Ok(AgentSetup { changed, agent: status() })
+        if params.remove {
+            work.remove(params.mcp)?;
+        } else if params.agent.is_some() || status().hooks != HookState::NoAgent {
+            work.install(params.mcp)?;
+        }
+        let mcp = extras(home, environment, agent).is_registered;
+        Ok(AgentSetup { changed: work.changed, notes: work.notes, mcp, agent: status() })
     };
-    chosen.iter().map(set_up).collect()
+    let agents = chosen.iter().map(set_up).collect();
+    originals.save(home)?;
+    agents
+}
+
+/// The files beside the hooks' that set-up writes for an agent, and what they hold now.
+pub struct ExtraFiles {
+    pub command: Option<PathBuf>,
+    pub has_command: bool,
+    pub mcp: Option<PathBuf>,
+    pub is_registered: bool,
+}
+
+pub fn extras(home: &Home, environment: &Environment, agent: &Agent) -> ExtraFiles {
+    let Extras { command, mcp } = agent.hooks.extras(environment).unwrap_or_default();
+    ExtraFiles {
+        has_command: command.as_ref().and_then(command::installed).is_some(),
+        is_registered: mcp.as_ref().is_some_and(|file| registration::is_in(file, &program(home))),
+        command: command.map(|file| file.path),
+        mcp: mcp.map(|file| file.path),
+    }
+}
+
+/// Setting one agent up, or undoing that.
+struct Work<'a> {
+    home: &'a Home,
+    environment: &'a Environment,
+    agent: &'a Agent,
+    originals: &'a mut Originals,
+    changed: bool,
+    notes: Vec<String>,
+}
+
+impl Work<'_> {
+    /// Only the hooks are needed for recording, so any other failure becomes a note.
+    fn install(&mut self, with_mcp: bool) -> Result<()> {
+        let Self { home, environment, agent, .. } = *self;
+        copy_program(home)?;
+        self.originals.note(agent.hooks.installer(environment)?.path());
+        self.changed |= agent.hooks.install(environment, &command(home, agent))?;
+
+        let Extras { command, mcp } = agent.hooks.extras(environment)?;
+        if let Some(file) = command {
+            self.originals.note(&file.path);
+            self.count("/turnback", command::install(&file, &program(home)));
+        }
+        if let Some(file) = mcp.filter(|_| with_mcp) {
+            self.originals.note(&file.path);
+            let added = registration::add(&file, &program(home), self.originals);
+            self.count("The MCP server", added);
+        }
+        Ok(())
+    }
+
+    fn count(&mut self, what: &str, added: Result<bool>) {
+        match added {
+            Ok(changed) => self.changed |= changed,
+            Err(error) => {
+                let (title, hint) = (self.agent.title, &error.hint);
+                self.notes.push(format!("{what} was not added to {title}: {error}. {hint}"));
+            }
+        }
+    }
+
+    fn remove(&mut self, only_mcp: bool) -> Result<()> {
+        let Self { home, environment, agent, .. } = *self;
+        let Extras { command, mcp } = agent.hooks.extras(environment)?;
+        if let Some(file) = mcp {
+            let removed = registration::remove(&file, &program(home), self.originals)?;
+            self.tidy(&file.path, removed)?;
+        }
+        if only_mcp {
+            return Ok(());
+        }
+        if let Some(file) = command {
+            self.tidy(&file.path, command::uninstall(&file)?)?;
+        }
+        self.tidy(agent.hooks.installer(environment)?.path(), agent.hooks.uninstall(environment)?)
+    }
+
+    fn tidy(&mut self, file: &Path, was_changed: bool) -> Result<()> {
+        self.changed |= was_changed;
+        if was_changed { self.originals.restore(file) } else { Ok(()) }
+    }
 }
 
 fn command(home: &Home, agent: &Agent) -> Vec<String> {
+    vec![program(home), "hook".into(), agent.name.into()]
+}
+
+fn program(home: &Home) -> String {
     // With backslashes, git's shell on Windows would not take it for a path.
-    let program = LanePath::new(&home.hook_program()).to_string();
-    vec![program, "hook".into(), agent.name.into()]
+    LanePath::new(&home.hook_program()).to_string()
 }
 
 /// Lets installed hooks run this version, which is the newest that has been started.

@@ -56,6 +56,7 @@ pub fn run(point: GoBack, options: &Options, invocation: &Invocation) -> Result<
             Form::Redo => invocation.session.clone(),
             _ => invocation.session_of(&point.checkpoint)?,
         },
+        caller: invocation.calling_session()?,
         paths: invocation.paths(&options.paths)?,
         exclude: invocation.paths(&options.exclude)?,
         include: invocation.paths(&options.include)?,

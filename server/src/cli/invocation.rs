@@ -58,6 +58,11 @@ impl Invocation {
         if let Some(named) = named.or(self.session.clone()) {
             return Ok(Some(named));
         }
+        self.calling_session()
+    }
+
+    /// The session that this command runs inside.
+    pub fn calling_session(&self) -> Result<Option<String>> {
         let variables = agent::all().iter().flat_map(|agent| agent.session_variables);
         let values = variables.filter_map(|&name| Some((name.into(), std::env::var(name).ok()?)));
         let (environment, ancestors) = (values.collect(), process::ancestors());

@@ -26,6 +26,7 @@ mod launch;
 mod link;
 mod lsp;
 mod man;
+mod mcp;
 mod mergetool;
 mod output;
 mod pager;
@@ -81,7 +82,7 @@ Exit codes: 0 done, 1 refused or failed with nothing changed, 2 usage, 3 partial
 enum Command {
     /// Watch a scripted session being recorded and rolled back, in a scratch project
     Demo,
-    /// Install hooks for the agents that are found
+    /// Install hooks and a /turnback command for the agents that are found
     Setup(setup::Arguments),
     /// Show the state of hooks, watcher and store, with gaps and problems
     Status,
@@ -158,6 +159,8 @@ enum Command {
     Hook(hook::Arguments),
     /// Speak the protocol on standard input and output (editors run this)
     Lsp(lsp::Arguments),
+    /// Offer the history to a model, as an MCP server (agents run this)
+    Mcp,
     #[command(hide = true)]
     Tab(tab::Arguments),
     /// Control the background process
@@ -254,6 +257,7 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Man(arguments) => man::run(arguments, invocation),
         Command::Hook(arguments) => Ok(hook::run(arguments)),
         Command::Lsp(_) => Ok(lsp::run()),
+        Command::Mcp => mcp::run(invocation),
         Command::Tab(arguments) => Ok(tab::run(arguments)),
         Command::Daemon(command) => daemon::run(command, invocation),
     }

@@ -13,6 +13,11 @@ fn printing(output: &str) -> Reply {
     Reply::Result(json!({"output": output}))
 }
 
+/// The answer to the question with which going back begins.
+fn no_caller() -> Reply {
+    Reply::Result(json!({"session": null}))
+}
+
 fn preview(id: &str) -> Value {
     json!({
         "id": id, "session": "s", "lane": "", "title": "", "summary": "", "verb": "",
@@ -90,7 +95,7 @@ fn the_hook_is_silent_about_bad_usage_and_a_home_that_cannot_be_made() {
 #[test]
 fn a_request_that_reads_is_asked_again_but_not_for_ever() {
     let sandbox = Sandbox::new();
-    let _daemon = mock(&sandbox, vec![Reply::HangUp, Reply::Result(preview("p"))]);
+    let _daemon = mock(&sandbox, vec![no_caller(), Reply::HangUp, Reply::Result(preview("p"))]);
 
     assert_eq!(sandbox.preview(&["redo"]).id, "p");
     assert_eq!(sandbox.refused(&["sessions"]).code, ErrorCode::Unreachable);
@@ -99,7 +104,7 @@ fn a_request_that_reads_is_asked_again_but_not_for_ever() {
 #[test]
 fn a_request_that_writes_is_never_sent_twice() {
     let sandbox = Sandbox::new();
-    let daemon = mock(&sandbox, vec![Reply::Result(preview("p")), Reply::HangUp]);
+    let daemon = mock(&sandbox, vec![no_caller(), Reply::Result(preview("p")), Reply::HangUp]);
 
     assert_eq!(sandbox.try_going(&["redo"]).refusal().code, ErrorCode::Unreachable);
     assert_eq!(daemon.received("turnback/apply").len(), 1);
@@ -110,7 +115,8 @@ fn yes_does_not_cover_a_plan_that_has_changed() {
     let sandbox = Sandbox::new();
     let data = json!({"code": "stalePreview", "hint": "Look again.", "preview": preview("new")});
     let stale = json!({"code": REQUEST_FAILED, "message": "A file changed", "data": data});
-    let daemon = mock(&sandbox, vec![Reply::Result(preview("old")), Reply::Error(stale)]);
+    let daemon =
+        mock(&sandbox, vec![no_caller(), Reply::Result(preview("old")), Reply::Error(stale)]);
 
     assert_eq!(sandbox.try_going(&["redo"]).refusal().code, ErrorCode::StalePreview);
     assert_eq!(daemon.received("turnback/apply").len(), 1);
@@ -119,7 +125,7 @@ fn yes_does_not_cover_a_plan_that_has_changed() {
 #[test]
 fn a_newer_daemon_is_used_and_never_stopped() {
     let sandbox = Sandbox::new();
-    let replies = vec![Reply::Result(preview("p"))];
+    let replies = vec![no_caller(), Reply::Result(preview("p"))];
     let daemon = MockDaemon::start(&sandbox, "999.0.0", PROTOCOL_VERSION, replies);
     assert_eq!(sandbox.preview(&["redo"]).id, "p");
     assert!(daemon.received("turnback/stopDaemon").is_empty());

@@ -32,6 +32,7 @@ mod features;
 mod forget;
 mod formats;
 mod forms;
+mod from_the_agent;
 mod full_disk;
 mod git;
 mod history;

@@ -130,3 +130,22 @@ fn a_folder_whose_name_is_not_utf8_works_like_any_other() {
          turnback rollback run:1 --before --yes -- made >&2; ls");
     assert_eq!(left, "other\n");
 }
+
+#[test]
+fn a_thread_of_codex_that_only_makes_a_title_is_no_session() {
+    let sandbox = Sandbox::new();
+    let title = "Your task is to generate a very short title for a conversation";
+    for (session, prompt) in [("title", title), ("ephemeral", "Work")] {
+        for event in ["SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"] {
+            let payload = serde_json::json!({
+                "hook_event_name": event, "session_id": session, "transcript_path": null,
+                "cwd": sandbox.folder(), "turn_id": "1", "prompt": prompt,
+            });
+            sandbox
+                .turnback_with_input(&["hook", "codex"], payload.to_string().as_bytes())
+                .exits(0);
+        }
+    }
+    assert_eq!(sandbox.timeline().session.unwrap().title, "Work");
+    assert_contains(&sandbox.refused(&["timeline", "title"]).message, "title");
+}

@@ -95,7 +95,7 @@ fn status_describes_the_lane_from_any_of_its_folders() {
 #[test]
 fn setup_uses_the_environment_that_the_bridge_adds() {
     let sandbox = Sandbox::new();
-    let params = SetupParams { agent: Some("claude".into()), remove: false };
+    let params = SetupParams { agent: Some("claude".into()), remove: false, mcp: false };
     let agent = sandbox.editor().request::<methods::Setup>(params).agents.remove(0).agent;
     assert_eq!(agent.hooks, HookState::Installed);
     assert_eq!(sandbox.path(agent.settings), sandbox.outside("home/.claude/settings.json"));

@@ -141,7 +141,7 @@ test("a missing hook program is not in the way, and the extension can be removed
   await pi.prompt("Write", [pi.write("a.txt", "a\n"), pi.shell("echo b > b.txt")]);
   assert.deepEqual([project.read("a.txt"), project.read("b.txt")], ["a\n", "b\n"]);
   await sandbox.turnback("setup", "--remove");
-  assert.deepEqual(fs.readdirSync(sandbox.home.path(".pi/agent/extensions")), []);
+  assert.equal(fs.existsSync(sandbox.home.path(".pi/agent/extensions")), false);
 });
 
 test("what a script has left running writes later is not the person's", async (t) => {

@@ -138,6 +138,21 @@ class Claude {
     await terminal.send(command);
   }
 
+  allowMcpServer(name) {
+    const settings = JSON.parse(fs.readFileSync(this.settings, "utf8"));
+    settings.permissions.allow.push(`mcp__${name}`);
+    fs.writeFileSync(this.settings, JSON.stringify(settings));
+  }
+
+  /** How an editor starts it to speak ACP. */
+  get acp() {
+    const env = { CLAUDE_CODE_EXECUTABLE: tool(`agents/node_modules/${PACKAGE}/claude`) };
+    return {
+      argv: [tool("nodejs/bin/node"), tool("agents/node_modules/.bin/claude-agent-acp")],
+      env,
+    };
+  }
+
   newSession() {
     this.session = undefined;
   }

@@ -144,6 +144,28 @@ trust_level = "trusted"
     return terminal.paste(`!${command}`);
   }
 
+  /** It has skills where others have commands. */
+  command(name, text) {
+    return this.prompt(`$${name} ${text}`);
+  }
+
+  /** For the server whose table ends the settings. Codex would begin a run without waiting for it. */
+  allowMcpServer() {
+    fs.appendFileSync(this.config, 'required = true\ndefault_tools_approval_mode = "approve"\n');
+  }
+
+  /** How an editor starts it to speak ACP. */
+  get acp() {
+    const env = { CODEX_PATH: `${this.sandbox.root}/bin/codex` };
+    const isForTitle = (request) => JSON.stringify(request).includes("a very short title");
+    const askedForTitle = () => until("a title", () => this.model.requests().some(isForTitle));
+    return {
+      askedForTitle,
+      argv: [tool("nodejs/bin/node"), tool("agents/node_modules/.bin/codex-acp")],
+      env,
+    };
+  }
+
   newSession() {
     this.session = undefined;
   }

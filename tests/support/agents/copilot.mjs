@@ -72,6 +72,17 @@ class Copilot {
     await terminal.send(command);
   }
 
+  /** It has skills where others have commands, and leaves it to the model to load one. */
+  command(skill, text) {
+    const prompt = `/${skill} ${text}`;
+    this.model.script(prompt, [{ tool: "skill", input: { skill } }]);
+    // It would ask before it runs a program that lies outside the project.
+    return this.sandbox.run("copilot", ["--allow-all-tools", "--allow-all-paths", "-p", prompt]);
+  }
+
+  /** How an editor starts it to speak ACP. */
+  acp = { argv: ["copilot", "--acp"] };
+
   newSession() {
     this.session = undefined;
   }

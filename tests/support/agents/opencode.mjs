@@ -137,6 +137,11 @@ class OpenCode {
     await terminal.send(command);
   }
 
+  /** Outside its terminal UI, a prompt that begins with a slash is only text. */
+  command(name, text) {
+    return this.#run({ argv: ["opencode", `--command=${name}`] }, text, []);
+  }
+
   newSession() {
     this.session = undefined;
   }

@@ -10,6 +10,7 @@ export class ScriptedModel {
   basePath = "";
   #scripts = new Map();
   #requests = [];
+  #passages = [];
 
   static async start(sandbox, options) {
     const model = new this(options);
@@ -28,6 +29,12 @@ export class ScriptedModel {
     this.#scripts.set(prompt, [...steps]);
   }
 
+  /** The same for a prompt that the agent words itself: all requests that hold `passage` are for it. */
+  scriptPassage(passage, steps) {
+    this.#passages.push(passage);
+    this.script(passage, steps);
+  }
+
   /** The scripted prompts, oldest first. */
   get prompts() {
     return [...this.#scripts.keys()];
@@ -35,6 +42,7 @@ export class ScriptedModel {
 
   /** Records a request for `prompt`, and gives the step that answers it. */
   takeStep(prompt, body) {
+    prompt = this.#passages.find((passage) => JSON.stringify(body).includes(passage)) ?? prompt;
     this.#requests.push({ prompt, body });
     return this.#scripts.get(prompt)?.shift() ?? "Done.";
   }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
+use turnback_engine::agent::{
+    CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, McpServer, Setup,
+};
 use turnback_engine::error::Result;
 use turnback_platform::shell::Shell;
 
@@ -30,6 +32,15 @@ const HOOKS: HookFile = HookFile {
 impl Setup for Claude {
     fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
         Ok(Box::new(HOOKS.of(&self.program, environment)?))
+    }
+
+    fn extras(&self, environment: &Environment) -> Result<Extras> {
+        let (program, home) = (&self.program, self.program.home(environment)?);
+        let name = format!(".{}.json", program.name);
+        let is_moved = environment.get(program.home_variable()).is_some();
+        let mcp =
+            McpFile::usual(if is_moved { home.join(name) } else { home.with_file_name(name) });
+        Ok(Extras::new(home.join("commands/turnback.md"), CommandFormat::Markdown, mcp))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {

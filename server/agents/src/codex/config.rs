@@ -1,4 +1,4 @@
-//! The `config.toml` in Codex's folder or a project's, which is only ever read.
+//! The `config.toml` in Codex's folder or a project's.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -81,6 +81,9 @@ fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>, 
         "SubagentStop" | "Interrupt" | "SessionEnd" if by_subagent => HookKind::SubagentStopped,
         // A compaction starts the session again, in the middle of a run.
         "SessionStart" if payload["source"] == "compact" => return Ok(None),
+        // A thread without a rollout may be there only to make a title. Its prompt will tell.
+        "SessionStart" if transcript.is_none() => return Ok(None),
+        "UserPromptSubmit" if transcript.is_none() && asks_for_title(payload) => return Ok(None),
         "SessionStart" => HookKind::SessionStarted,
         "UserPromptSubmit" => HookKind::Prompted {
             id: text(payload, "turn_id").map(String::from),
@@ -104,6 +107,12 @@ fn kind(payload: &Value, transcript: Option<&Path>) -> Result<Option<HookKind>, 
         "SessionEnd" => HookKind::SessionEnded,
         _ => return Ok(None),
     }))
+}
+
+/// `codex-acp` has a second thread name each conversation, while the first one works.
+fn asks_for_title(payload: &Value) -> bool {
+    text(payload, "prompt")
+        .is_some_and(|it| it.starts_with("Your task is to generate a very short title"))
 }
 
 fn call(payload: &Value) -> Result<Call, Malformed> {

@@ -7,6 +7,7 @@ mod calls;
 mod config;
 mod entries;
 mod hooks;
+mod index;
 mod line;
 pub mod patch;
 mod reading;

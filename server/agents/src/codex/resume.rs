@@ -9,7 +9,7 @@ use turnback_engine::error::Result;
 use turnback_protocol::Launch;
 use uuid::Uuid;
 
-use super::{Codex, transcripts, writing};
+use super::{Codex, index, transcripts, writing};
 use crate::{files, program};
 
 const IMAGES: &[&str] = &["png", "jpg", "jpeg", "gif", "webp"];
@@ -27,6 +27,10 @@ impl Resume for Codex {
         let transcript = transcripts::new_rollout(&home, &session);
         let text = writing::text_of(conversation, &home, &session)?;
         files::save_session(self, Written::new(session, history.cwd(), transcript), &text)
+    }
+
+    fn add_to_list(&self, environment: &Environment, session: &Written) -> Result<()> {
+        index::add(&self.program, environment, session)
     }
 
     fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
+use turnback_engine::agent::{
+    CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, McpServer, Setup,
+};
 use turnback_engine::error::Result;
 use turnback_protocol::HookState;
 
@@ -34,6 +36,12 @@ const SWITCHES: &[&str] = &["hooks", "codex_hooks"];
 impl Setup for Codex {
     fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
         Ok(Box::new(HOOKS.of(&self.program, environment)?))
+    }
+
+    fn extras(&self, environment: &Environment) -> Result<Extras> {
+        let home = self.program.home(environment)?;
+        let mcp = McpFile { key: "mcp_servers", ..McpFile::usual(config::path(&home)) };
+        Ok(Extras::new(home.join("skills/turnback/SKILL.md"), CommandFormat::Skill, mcp))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
+use turnback_engine::agent::{
+    CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, McpServer, Setup,
+};
 use turnback_engine::error::Result;
 use turnback_protocol::HookState;
 
@@ -27,6 +29,13 @@ const EVENTS: &[&str] = &[
 impl Setup for Copilot {
     fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
         Ok(Box::new(self.hook_file(environment)?))
+    }
+
+    fn extras(&self, environment: &Environment) -> Result<Extras> {
+        let home = self.program.home(environment)?;
+        let entry = |program: &str| serde_json::json!({"type": "local", "command": program, "args": ["mcp"], "tools": ["*"]});
+        let mcp = McpFile { entry, ..McpFile::usual(home.join("mcp-config.json")) };
+        Ok(Extras::new(home.join("skills/turnback/SKILL.md"), CommandFormat::Skill, mcp))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {

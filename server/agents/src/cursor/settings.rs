@@ -1,6 +1,8 @@
 //! Turnback's entries in Cursor's `hooks.json`.
 
-use turnback_engine::agent::{Environment, HookCheck, Installer, Setup};
+use turnback_engine::agent::{
+    CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, Setup,
+};
 use turnback_engine::error::Result;
 
 use super::{Cursor, PROGRAM};
@@ -29,6 +31,12 @@ const HOOKS: HookFile = HookFile {
 impl Setup for Cursor {
     fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
         Ok(Box::new(HOOKS.of(&PROGRAM, environment)?))
+    }
+
+    fn extras(&self, environment: &Environment) -> Result<Extras> {
+        let home = PROGRAM.home(environment)?;
+        let mcp = McpFile::of_editor(home.join("mcp.json"));
+        Ok(Extras::new(home.join("skills/turnback/SKILL.md"), CommandFormat::Skill, mcp))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
-use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
+use turnback_engine::agent::{
+    CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, McpServer, Setup,
+};
 use turnback_engine::error::Result;
 use turnback_engine::timeline::Limits;
 use turnback_platform::program::is_executable;
@@ -33,9 +35,20 @@ impl Setup for Gemini {
         Ok(Box::new(HOOKS.of(&self.program, environment)?))
     }
 
+    fn extras(&self, environment: &Environment) -> Result<Extras> {
+        let home = self.program.home(environment)?;
+        let mcp = McpFile::usual(home.join(HOOKS.name));
+        Ok(Extras::new(home.join("commands/turnback.toml"), CommandFormat::Toml, mcp))
+    }
+
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
         let hooks = HOOKS.of(&self.program, environment)?;
-        hooks.check(hook, |settings| check_switches(&self.program, environment, settings))
+        let (state, mut message) =
+            hooks.check(hook, |settings| check_switches(&self.program, environment, settings))?;
+        if state == HookState::Installed {
+            message += " Its shell commands are not recorded under --acp, as in Zed.";
+        }
+        Ok((state, message))
     }
 
     fn obstacle_in(&self, environment: &Environment, cwd: &Path) -> Option<String> {

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
+use turnback_engine::agent::{
+    CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, McpServer, Setup,
+};
 use turnback_engine::error::Result;
 use turnback_protocol::HookState;
 
@@ -14,6 +16,20 @@ use crate::{mcp, verdict};
 impl Setup for OpenCode {
     fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
         Ok(Box::new(plugin(&self.program, environment)?))
+    }
+
+    fn extras(&self, environment: &Environment) -> Result<Extras> {
+        let home = self.program.home(environment)?;
+        let [commented, plain] =
+            ["jsonc", "json"].map(|it| home.join(format!("{}.{it}", self.program.name)));
+        let entry =
+            |program: &str| serde_json::json!({"type": "local", "command": [program, "mcp"]});
+        let mcp = McpFile {
+            path: if commented.exists() && !plain.exists() { commented } else { plain },
+            key: "mcp",
+            entry,
+        };
+        Ok(Extras::new(home.join("commands/turnback.md"), CommandFormat::Markdown, mcp))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {

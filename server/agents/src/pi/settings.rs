@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use gix::glob::wildmatch::Mode;
-use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
+use turnback_engine::agent::{
+    CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, McpServer, Setup,
+};
 use turnback_engine::error::Result;
 use turnback_protocol::HookState;
 
@@ -16,6 +18,14 @@ use crate::{files, mcp, verdict};
 impl Setup for Pi {
     fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
         Ok(Box::new(extension(&self.program, environment)?))
+    }
+
+    fn extras(&self, environment: &Environment) -> Result<Extras> {
+        let home = transcripts::home(&self.program, environment)?;
+        // Without `exposure`, only a script of the model's could call the tools.
+        let entry = |program: &str| serde_json::json!({"command": program, "args": ["mcp"], "exposure": "direct"});
+        let mcp = McpFile { entry, ..McpFile::usual(home.join("mcp.json")) };
+        Ok(Extras::new(home.join("prompts/turnback.md"), CommandFormat::Markdown, mcp))
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use turnback_protocol::HookState;
 
-use super::Environment;
+use super::{Environment, Extras};
 use crate::error::Result;
 use crate::timeline::HookEvent;
 
@@ -70,6 +70,10 @@ pub trait Setup: Sync {
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck>;
+
+    fn extras(&self, _environment: &Environment) -> Result<Extras> {
+        Ok(Extras::default())
+    }
 
     /// What keeps installed hooks from running in `folder`, and what to do about it.
     fn obstacle_in(&self, _environment: &Environment, _folder: &Path) -> Option<String> {

@@ -2,6 +2,7 @@
 //!
 //! An [`Agent`] is plain facts and up to three parts: [`Hooks`], [`Transcripts`] and [`Resume`].
 
+mod extras;
 mod hooks;
 mod resume;
 mod transcripts;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use turnback_platform::program::words;
 use turnback_protocol::{AgentStatus, HookState, Launch};
 
+pub use self::extras::{CommandFile, CommandFormat, Extras, McpFile};
 pub use self::hooks::{HookCheck, HookReply, Hooks, Installer, McpServer, Setup};
 pub use self::resume::{Conversation, History, Resume, Start, Written};
 pub use self::transcripts::{Batch, Header, Subagent, Transcripts};

@@ -13,6 +13,12 @@ pub trait Resume: Transcripts {
     /// Writes a new session in the agent's own folder.
     fn write(&self, environment: &Environment, history: History) -> Result<Written>;
 
+    /// Has a written session show where editors pick one, for an agent that does not look for new
+    /// files. It may start the agent, so it never runs in a job.
+    fn add_to_list(&self, _environment: &Environment, _session: &Written) -> Result<()> {
+        Ok(())
+    }
+
     /// Adds files to a session that was just written, for an agent that would lose them otherwise.
     fn attach(&self, _session: &Written, _files: &[PathBuf]) -> Result<()> {
         Ok(())

@@ -13,3 +13,4 @@ pub use compact::{begin_compaction, end_compaction};
 pub use continuing::{Continued, continue_from};
 pub use edit_context::{Selection, edit_context, select};
 pub use replay::{later_prompts, launch_again};
+pub use resume::add_to_list;

@@ -1,13 +1,14 @@
 //! Writes a new native session that holds a conversation. Every way of resuming comes down to this.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use turnback_protocol::Launch;
 
 use super::context;
 use crate::agent::{self, Agent, Cursor, Environment, History, Start, Written};
 use crate::error::{Context, Error, ErrorCode, Result};
-use crate::project::Worker;
+use crate::project::{Project, Worker};
 use crate::store::{Moment, Store};
 use crate::timeline::{
     ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session, Thread, Turn, headline,
@@ -141,6 +142,18 @@ pub fn written(store: &Store, native: &Native) -> Result<Written> {
     let (cwd, transcript) = (native.cwd.clone(), thread.transcript.unwrap_or_default());
     let empty = Written::new(native.name.clone(), &cwd.unwrap_or_default(), transcript);
     Ok(Written { cursor: thread.cursor, ..empty })
+}
+
+/// Has the agent list the native session that was last written for a session.
+pub fn add_to_list(project: &Arc<Project>, environment: &Environment, session: &str) -> Result<()> {
+    let newest = project.run(|worker| {
+        let store = worker.store();
+        let native =
+            Native::of_session(store, Session::find(store, Some(session), None)?.id)?.pop();
+        native.map(|native| Ok((written(store, &native)?, native.agent))).transpose()
+    })?;
+    let Some((written, agent)) = newest else { return Ok(()) };
+    agent::named(&agent)?.require_resume()?.add_to_list(environment, &written)
 }
 
 pub fn launch(

@@ -29,6 +29,14 @@ pub fn event(
 ) -> Result<()> {
     bury_dead_agents(worker)?;
     worker.catch_up_soon();
+    let is_an_end = matches!(event.kind, HookKind::Stopped { .. } | HookKind::SessionEnded);
+    // Nothing else is known of that session, and there is no transcript that could tell more.
+    if is_an_end
+        && event.transcript.is_none()
+        && Native::find(worker.store(), agent, &event.session)?.is_none()
+    {
+        return Ok(());
+    }
     let id = find_or_add_native(worker, agent, root, &event, process)?;
     let is_under_way = Run::all_active(worker.store())?.iter().any(|run| run.native == Some(id));
     let starts_run = matches!(event.kind, HookKind::Prompted { .. });

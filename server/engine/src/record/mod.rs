@@ -30,7 +30,7 @@ pub mod witness;
 
 pub use aside::{aside, mark, session_for};
 pub use attribution::Circumstances;
-pub use caller::calling_session;
+pub use caller::{calling_session, calling_tool};
 pub use catch_up::{end_runs, fresh_target, fresh_timeline, resume};
 pub use file::File;
 pub use hook::{hook, record_event};

@@ -41,6 +41,9 @@ const READERS: &[&str] = &[
     "tree", "true", "type", "uname", "unset", "wait", "wc", "which", "whoami", "yes",
 ];
 
+/// Whatever these commands of Turnback write is recorded as Turnback's, and not as their caller's.
+const OWN_COMMANDS: &[&str] = &["checkpoint", "redo", "revert", "rollback", "timeline"];
+
 /// Compilers, linters and servers. A fixing flag makes any of them a fixer.
 #[rustfmt::skip]
 const BUILDERS: &[&str] = &[
@@ -147,7 +150,7 @@ pub fn habit(name: &str, arguments: &[Word], runs_tests: bool) -> Habit {
         |(program, commands): &(&str, &[&str])| *program == name && commands.contains(&subcommand);
     let is_known =
         runs_tests || BUILDERS.contains(&name) || BUILD_COMMANDS.iter().any(is_build_command);
-    if READERS.contains(&name) {
+    if READERS.contains(&name) || (name == "turnback" && OWN_COMMANDS.contains(&subcommand)) {
         Habit::Reads
     } else if has_fixing_flag(arguments)
         || SHORT_FIXING_FLAGS.iter().any(|(flag, names)| names.contains(&name) && has(flag))

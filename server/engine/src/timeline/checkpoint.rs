@@ -123,6 +123,23 @@ impl Checkpoint {
     /// The text of the mark that going back makes by itself.
     pub const BEFORE_GOING_BACK: &str = "Files before going back";
 
+    /// A call that is under way, and that by its tool or its command asks Turnback to go back.
+    pub fn asks_to_go_back(&self, store: &Store) -> Result<bool> {
+        let Some(call) = self.call.as_ref().filter(|call| call.state.is_under_way()) else {
+            return Ok(false);
+        };
+        let input = self.input_text(store)?.unwrap_or_default();
+        let command = input.split_once("turnback").map_or("", |(_, rest)| rest);
+        let goes_back = ["rollback", "revert", "redo"].iter().any(|word| command.contains(word));
+        Ok(call.tool.ends_with("revert") || (call.effect == Effect::Unknown && goes_back))
+    }
+
+    /// A call that may write, and that its agent still waits for.
+    pub fn is_writing_now(&self) -> bool {
+        self.is(|state| state.is_under_way() && !state.is_in_background())
+            && self.effect().is_some_and(Effect::may_write)
+    }
+
     /// Not yet stored: fill it in, then call [`Checkpoint::insert`].
     pub fn new(
         session: &Session,

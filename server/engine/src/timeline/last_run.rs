@@ -2,7 +2,7 @@
 
 use turnback_protocol::Form;
 
-use super::{Change, Checkpoint, Flips, Operation, Run, Session, Timeline};
+use super::{Change, Checkpoint, Flips, Operation, Run, RunId, Session, Timeline};
 use crate::error::{Error, Result};
 use crate::store::{Json, Moment, Store};
 use crate::workspace::{LaneId, State};
@@ -12,6 +12,7 @@ pub fn last_run(
     store: &Store,
     lane: Option<LaneId>,
     session: Option<&str>,
+    except: Option<RunId>,
 ) -> Result<(Timeline, Run)> {
     let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
     let mut runs = timeline.runs.to_vec();
@@ -20,7 +21,7 @@ pub fn last_run(
         runs.extend(others.filter(|run| run.session != timeline.session.id));
         runs.sort_by_key(|run| run.started);
     }
-    for run in runs.into_iter().rev() {
+    for run in runs.into_iter().rev().filter(|run| Some(run.id) != except) {
         if has_changes_in_effect(store, timeline.session.lane, &run)? {
             let is_shown = timeline.runs.iter().any(|shown| shown.id == run.id);
             let own = || Timeline::load(store, Session::get(store, run.session)?);

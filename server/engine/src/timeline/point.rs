@@ -8,7 +8,7 @@ use rusqlite::params;
 use super::last_run::last_run;
 use super::{
     Change, Checkpoint, CheckpointId, CheckpointKind, LaneRecord, Position, Run, RunContents,
-    Session, SessionId, Timeline, Version,
+    RunId, Session, SessionId, Timeline, Version,
 };
 use crate::error::{Error, ErrorCode, Result};
 use crate::store::{Moment, Store};
@@ -22,6 +22,8 @@ pub struct Target {
     pub checkpoint: Option<Checkpoint>,
     /// It stands for a time, and its run is only the one that had begun by then.
     pub time: Option<Time>,
+    /// Going back undoes this session's work alone, even to a checkpoint made by hand.
+    pub spares_other_sessions: bool,
 }
 
 pub struct Time {
@@ -59,12 +61,10 @@ impl Target {
             let timeline = Timeline::load(store, Session::find(store, session, lane)?)?;
             let run = timeline.runs.iter().rfind(|run| number.parse() == Ok(run.number));
             let contents = timeline.contents(store, run.ok_or_else(missing)?)?;
-            return Ok(Self { timeline, contents, checkpoint: None, time: None });
+            return Ok(Self::new(timeline, contents, None));
         }
         if name == Self::LAST {
-            let (timeline, run) = last_run(store, lane, session)?;
-            let contents = timeline.contents(store, &run)?;
-            return Ok(Self { timeline, contents, checkpoint: None, time: None });
+            return Self::last(store, lane, session, None);
         }
         if Version::is_id(name) {
             let hint = format!("`turnback restore {name}` puts its file back to it.");
@@ -121,7 +121,23 @@ impl Target {
         let contents = timeline.contents(store, run.ok_or_else(Session::none_recorded)?)?;
         let has_snapshot = LaneRow::get(store, lane)?.since.is_some_and(|since| since <= moment);
         let point = Point { moment, position: timeline.session.head, has_snapshot };
-        Ok(Self { timeline, contents, checkpoint: None, time: Some(Time { lane, point, title }) })
+        Ok(Self { time: Some(Time { lane, point, title }), ..Self::new(timeline, contents, None) })
+    }
+
+    /// What [`Self::LAST`] means, if one run does not count.
+    pub fn last(
+        store: &Store,
+        lane: Option<LaneId>,
+        session: Option<&str>,
+        except: Option<RunId>,
+    ) -> Result<Self> {
+        let (timeline, run) = last_run(store, lane, session, except)?;
+        let contents = timeline.contents(store, &run)?;
+        Ok(Self::new(timeline, contents, None))
+    }
+
+    fn new(timeline: Timeline, contents: RunContents, checkpoint: Option<Checkpoint>) -> Self {
+        Self { timeline, contents, checkpoint, time: None, spares_other_sessions: false }
     }
 
     /// Whether each session has its own checkpoint of that name.
@@ -134,7 +150,7 @@ impl Target {
         let timeline = Timeline::load(store, session)?;
         let contents = timeline.contents(store, &Run::get(store, checkpoint.run)?)?;
         let checkpoint = contents.get(checkpoint.id).cloned();
-        Ok(checkpoint.is_some().then_some(Self { timeline, contents, checkpoint, time: None }))
+        Ok(checkpoint.is_some().then_some(Self::new(timeline, contents, checkpoint)))
     }
 
     /// Where it was recorded.
@@ -148,7 +164,8 @@ impl Target {
 
     /// A time and a checkpoint made by hand are the folder's, whichever session shows them.
     pub fn is_for_all_sessions(&self) -> bool {
-        self.time.is_some() || self.checkpoint.as_ref().is_some_and(Checkpoint::is_named)
+        let is_by_hand = self.checkpoint.as_ref().is_some_and(Checkpoint::is_named);
+        self.time.is_some() || (is_by_hand && !self.spares_other_sessions)
     }
 
     /// The sessions whose work going back here undoes, each up to a moment.

@@ -14,6 +14,9 @@ impl Handler for methods::Apply {
         if let Applied::Done(plan, done) = &applied
             && plan.head.is_some()
         {
+            if done.launch.is_some() {
+                request.add_to_agents_list(&place, &plan.timeline.session.name);
+            }
             request.restart_tab(&plan.timeline.session.name, done.launch.as_ref());
         }
         place.project.read_stored(|store| match applied {

@@ -19,6 +19,7 @@ impl Handler for methods::Context {
         let (selection, launch) = place.project.run(|worker| {
             conversation::edit_context(worker, &request.environment(), &session, &params)
         })?;
+        request.add_to_agents_list(&place, &selection.session.name);
         if selection.checkpoint.is_some() {
             request.restart_tab(&selection.session.name, Some(&launch));
         }

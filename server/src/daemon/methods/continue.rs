@@ -23,6 +23,7 @@ impl Handler for methods::Continue {
             }
             std::thread::sleep(POLL);
         };
+        request.add_to_agents_list(&place, &session.name);
         let draw = |lane| place.project.read_stored(|store| views::lane(store, &lane, &place.root));
         let (session, native_id, lane) = (session.name, native.name, lane.map(draw).transpose()?);
         Ok(Continuation { session, native_id, launch, lane, compact_first, notes })

@@ -46,6 +46,7 @@ mod status;
 mod steps;
 mod stop_daemon;
 mod tabs;
+mod tool;
 mod transcript;
 mod verify;
 mod versions;
@@ -56,8 +57,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Value, json};
 use tower_lsp_server::LspServiceBuilder;
 use turnback_engine::agent::Environment;
+use turnback_engine::conversation;
 use turnback_engine::error::{Error, ErrorCode, Result};
-use turnback_engine::project::Engine;
+use turnback_engine::project::{Engine, Place};
 use turnback_protocol::methods::{self, Method};
 
 use super::service::{Caller, Service};
@@ -125,8 +127,14 @@ impl Request {
     /// The conversation has moved whether or not its tab can be told.
     fn restart_tab(&self, session: &str, launch: Option<&turnback_protocol::Launch>) {
         let Engine { home, problems, .. } = self.engine();
-        turnback_engine::conversation::tabs::restart(home, session, launch)
+        conversation::tabs::restart(home, session, launch)
             .unwrap_or_else(|error| problems.report(error));
+    }
+
+    /// The session can be resumed whether or not its agent lists it.
+    fn add_to_agents_list(&self, place: &Place, session: &str) {
+        conversation::add_to_list(&place.project, &self.environment(), session)
+            .unwrap_or_else(|error| self.engine().problems.report(error));
     }
 
     fn is_cancelled(&self) -> bool {

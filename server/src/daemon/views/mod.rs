@@ -24,7 +24,7 @@ pub use checkpoint::{CheckpointView, checkpoint, checkpoints};
 pub use commit::{commit_files, commit_with_steps};
 pub use context::selection;
 pub use detail::detail;
-pub use export::export;
+pub use export::{export, findings};
 pub use files::{changed_by, content, file, files, patch};
 pub use history::history;
 pub use lane::{lane, lane_work};

@@ -118,8 +118,8 @@ impl Shown {
     pub fn invocation(&self) -> Option<Vec<String>> {
         let words = shlex::split(&self.text)?;
         let mut parts = words.split(|word| ["|", ">", "&&"].contains(&word.as_str()));
-        parts
-            .find(|part| part.len() > 1 && Path::new(&part[0]).ends_with("turnback"))
-            .map(Vec::from)
+        // `/turnback` is typed into an agent.
+        let is_ours = |word: &String| word != "/turnback" && Path::new(word).ends_with("turnback");
+        parts.find(|part| part.len() > 1 && is_ours(&part[0])).map(Vec::from)
     }
 }

@@ -111,6 +111,13 @@ pub fn all() -> Vec<Example> {
             "Content-Length: 75\r\n\r\n", r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{}}}"#,
             "Content-Length: 44\r\n\r\n", r#"{"jsonrpc":"2.0","id":2,"method":"shutdown"}"#,
         )),
+        prints("turnback mcp", "serverInfo").given(concat!(
+            r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","#,
+            r#""capabilities":{},"clientInfo":{"name":"test","version":"1"}}}"#, "\n",
+        )),
+        prints("turnback setup --mcp", "MCP server is registered").then("grep -q turnback ~/.claude.json"),
+        prints("turnback setup --remove --mcp", "Claude Code")
+            .then("test ! -e ~/.claude.json; grep -q turnback ~/.claude/settings.json"),
         prints("turnback setup --remove", "Claude Code").after("turnback setup --agent claude")
             .then("test -z \"$(grep turnback ~/.claude/settings.json)\""),
         prints("~/.turnback/bin/turnback setup --remove", "Claude Code")

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use turnback_protocol::{Form, GoBack};
 
+use super::asker::Asker;
 use crate::error::{Error, Result};
 use crate::plan::{self, Steps};
 use crate::project::Worker;
@@ -20,6 +21,8 @@ pub struct Aim<'a> {
     pub request: &'a GoBack,
     pub target: Target,
     pub goal: Goal,
+    /// The agent asks for its own work to be undone.
+    pub asker: Option<Asker>,
 }
 
 pub enum Goal {
@@ -32,19 +35,33 @@ impl<'a> Aim<'a> {
     /// `here` is the lane that the person is in.
     pub fn of(worker: &mut Worker, here: Option<LaneId>, request: &'a GoBack) -> Result<Self> {
         let session = request.session.as_deref();
-        let target = fresh_target(worker, |store| match (&request.checkpoint, request.form) {
+        let asker = Asker::of(worker, request)?;
+        let asking_run = asker.as_ref().map(|Asker(call)| call.run);
+        let is_last = request.checkpoint.as_deref() == Some(Target::LAST);
+        let mut target = fresh_target(worker, |store| match (&request.checkpoint, request.form) {
+            _ if is_last => Target::last(store, here, session, asking_run),
             (Some(name), Form::Rollback | Form::Exact) => {
                 Target::find_or_time(store, here, session, name)
             }
             (Some(name), _) => Target::find(store, here, session, name),
             (None, Form::Redo) => {
+                let session = session.or(asker.as_ref().and(request.caller.as_deref()));
                 Target::find(store, here, None, &newest_operation(store, here, session)?.name)
             }
             (None, _) => {
                 Err(Error::bad_input("No checkpoint was given", "`turnback timeline` lists them."))
             }
         })?;
-        Ok(Self { request, goal: goal(&target, request)?, target })
+        let (mut goal, asker) =
+            (goal(&target, request)?, asker.filter(|it| it.owns(&target, request)));
+        if let Some(asker) = &asker {
+            target.spares_other_sessions = true;
+            // Going back to before the last run would undo the run that asks as well.
+            if is_last && request.before && asker.has_changed_anything_in_its_run(worker.store())? {
+                goal = Goal::Revert;
+            }
+        }
+        Ok(Self { request, target, goal, asker })
     }
 }
 
@@ -112,7 +129,11 @@ pub fn lanes_changed(
         .collect()
 }
 
-pub fn steps(store: &Store, lane: LaneId, Aim { request, target, goal }: &Aim) -> Result<Steps> {
+pub fn steps(
+    store: &Store,
+    lane: LaneId,
+    Aim { request, target, goal, .. }: &Aim,
+) -> Result<Steps> {
     let since = |moment| Change::between(store, lane, moment, Moment::END);
     Ok(match goal {
         Goal::Point(point) => {

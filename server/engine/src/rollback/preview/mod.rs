@@ -1,5 +1,6 @@
 //! Snapshots the present and plans a request. Nothing in the lane is written.
 
+mod asker;
 mod beyond_snapshots;
 mod caches;
 mod choices;
@@ -240,6 +241,9 @@ fn plan_in_job(
         && !venue.is_copy
     {
         plan.head = new_head(store, &aim)?;
+    }
+    if aim.asker.is_some() && plan.head.take().is_some() {
+        plan.notes.push(asker::CONVERSATION_STAYS.into());
     }
     if plan.head.is_some() && tabs::has_tab(&worker.project.home, &plan.timeline.session.name) {
         plan.notes.push(tabs::RESTART_WARNING.into());

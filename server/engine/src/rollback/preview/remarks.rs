@@ -10,7 +10,7 @@ use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Note};
 use crate::workspace::LaneRow;
 
-pub fn title(Aim { request, target, goal }: &Aim) -> String {
+pub fn title(Aim { request, target, goal, .. }: &Aim) -> String {
     let side = match target.checkpoint {
         _ if target.time.is_some() => "",
         _ if request.before => "before ",
@@ -45,7 +45,7 @@ pub fn failed_edits(store: &Store, paths: &[PathPlan]) -> Result<Vec<Gap>> {
 pub fn notes(
     store: &Store,
     plan: &Prepared,
-    Aim { request, target, goal }: &Aim,
+    Aim { request, target, goal, .. }: &Aim,
     calls: &[Checkpoint],
     steps: &Steps,
 ) -> Result<Vec<String>> {
@@ -110,7 +110,7 @@ pub fn notes(
 
 /// Fails if an index would hide changes.
 /// An exact restore and a redo go by no calls, whose gaps would tell that changes have been lost.
-pub fn lost_changes(store: &Store, Aim { request, target, goal }: &Aim) -> Result<Option<Gap>> {
+pub fn lost_changes(store: &Store, Aim { request, target, goal, .. }: &Aim) -> Result<Option<Gap>> {
     let (since, has_calls) = match goal {
         Goal::Point(point) => (point.moment, request.form != Form::Exact),
         Goal::Revert => (target.point(true).moment, true),

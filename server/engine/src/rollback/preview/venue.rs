@@ -28,7 +28,7 @@ pub fn choose(
     calls: &[Checkpoint],
     here: Option<LaneId>,
 ) -> Result<Venue> {
-    let Aim { request, target, goal } = aim;
+    let Aim { request, target, goal, .. } = aim;
     let now = worker.tick();
     let store = worker.store();
     let named = request.lane.as_deref().filter(|_| matches!(goal, Goal::Revert));
@@ -60,14 +60,17 @@ pub fn choose(
             format!("This session worked in {}, so the files are changed there.", root.display());
         venue.notes.insert(0, note);
     }
-    venue.timeline.require_rest()?;
+    match &aim.asker {
+        Some(asker) => asker.require_rest(store, &venue.timeline)?,
+        None => venue.timeline.require_rest()?,
+    }
     Ok(venue)
 }
 
 /// Whether `here`, in which the session has not worked, has something for the goal to take back.
 /// `changes` are those of its calls, oldest first.
 fn has_copy(store: &Store, aim: &Aim, changes: &[Change], here: LaneId) -> Result<bool> {
-    let Aim { request, target, goal } = aim;
+    let Aim { request, target, goal, .. } = aim;
     let is_fork_since =
         |moment| -> Result<bool> { Ok(lane_seen_from(store, target, Some(here), moment)? == here) };
     let is_inherited = changes.first().map_or(Ok(false), |first| is_fork_since(first.at))?;

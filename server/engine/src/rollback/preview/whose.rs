@@ -34,7 +34,7 @@ pub fn require_others_at_rest(worker: &mut Worker, aim: &Aim) -> Result<()> {
 
 /// The target's session, prompt and age, and then a line for each other session.
 pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
-    let Aim { request, target, goal } = aim;
+    let Aim { request, target, goal, .. } = aim;
     let (session, run) = (&target.timeline.session, &target.contents.run);
     let own =
         target.time.is_none().then(|| describe(session, Some(run), target.point(true).moment));

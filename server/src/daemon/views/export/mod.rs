@@ -1,5 +1,6 @@
 //! Events as a document for other people: their details, the oldest first, without what is private.
 
+mod findings;
 mod html;
 mod markdown;
 mod redaction;
@@ -21,6 +22,7 @@ use turnback_protocol::{
     MAX_FRAME_BYTES,
 };
 
+pub use self::findings::findings;
 use self::redaction::Redaction;
 use self::scope::Scope;
 use super::event::EventView;

@@ -31,7 +31,14 @@ struct Handling {
 impl<'a> Redaction<'a> {
     pub fn new(store: &'a Store, project: &Path, params: &ExportParams) -> Result<Self> {
         let ignored = (params.keep_ignored != Some(true)).then(|| Ignored::new(store, project));
-        let (ignored, masks_secrets) = (ignored.transpose()?, params.keep_secrets != Some(true));
+        Self::with(store, ignored.transpose()?, params.keep_secrets != Some(true))
+    }
+
+    pub fn of_all_that_is_private(store: &'a Store, project: &Path) -> Result<Self> {
+        Self::with(store, Some(Ignored::new(store, project)?), true)
+    }
+
+    fn with(store: &'a Store, ignored: Option<Ignored>, masks_secrets: bool) -> Result<Self> {
         let contents = ignored.as_ref().map(|ignored| ignored.contents(store)).transpose()?;
         let masker = Masker::new(masks_secrets, contents);
         Ok(Self { store, ignored, masks_secrets, masker, left_out: HashSet::new() })
