@@ -1,5 +1,6 @@
 //! Reads Copilot's hooks. They name neither a call's id nor, but for a few, the transcript.
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use turnback_engine::agent::{HookReply, Hooks};
 use turnback_engine::error::Result;
@@ -8,6 +9,7 @@ use turnback_engine::timeline::{CallStatus, HookEvent, HookKind, Limits, Outcome
 use super::{Copilot, tools};
 use crate::hook_input::{self, Malformed, missing, required};
 use crate::json::text;
+use crate::push_bounded;
 
 impl Hooks for Copilot {
     fn read_hook(&self, payload: &str) -> Result<Option<HookEvent>> {
@@ -67,13 +69,11 @@ fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
         Some(_) => return Ok(None),
         None => return Err(missing("hook_event_name")),
     };
-    // A subagent's own events give its id as the session's.
-    let session = ["session_id", "sessionId", "parent_agent_id"]
-        .into_iter()
-        .filter_map(|key| text(payload, key))
-        .find(|&id| Some(id) != subagent);
+    // A subagent's events have an id of its own in the session's place.
+    let session =
+        ["parent_agent_id", "session_id", "sessionId"].iter().find_map(|key| text(payload, key));
     Ok(Some(HookEvent {
-        session: session.ok_or_else(|| missing("session_id"))?.into(),
+        session: root_of(session.ok_or_else(|| missing("session_id"))?, subagent),
         cwd: hook_input::cwd(payload)?,
         transcript: None,
         subagent: subagent.map(String::from),
@@ -81,4 +81,20 @@ fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
         limits: Limits::default(),
         kind,
     }))
+}
+
+/// A subagent's subagent names only its parent, so each one's session is remembered.
+fn root_of(parent: &str, subagent: Option<&str>) -> String {
+    static SESSIONS: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
+    let mut sessions = SESSIONS.lock();
+    let session_of =
+        |id: &str| sessions.iter().find(|(known, _)| known == id).map(|it| it.1.clone());
+    if let Some(known) = subagent.and_then(session_of) {
+        return known;
+    }
+    let session = session_of(parent).unwrap_or_else(|| parent.into());
+    if let Some(subagent) = subagent {
+        push_bounded(&mut sessions, (subagent.into(), session.clone()));
+    }
+    session
 }

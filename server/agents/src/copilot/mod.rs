@@ -8,6 +8,9 @@ mod tools;
 mod transcripts;
 mod writing;
 
+#[cfg(test)]
+mod tests;
+
 use turnback_engine::agent::Agent;
 
 use crate::program::Program;

@@ -87,7 +87,7 @@ pub fn chosen(conversation: &Conversation) -> Result<Vec<Value>> {
             }
             events.extend(awaited.drain(..).map(no_result));
             awaited = calls;
-        } else if is_spoken(&next) && next["data"]["isUserRequested"] != true {
+        } else if kind == "user.message" || kind == "session.compaction_complete" {
             events.extend(awaited.drain(..).map(no_result));
         }
         events.push(next);

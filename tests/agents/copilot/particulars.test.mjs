@@ -1,4 +1,4 @@
-// Copilot CLI's hooks do not say which call a question is about, or that the person has left one.
+// What only Copilot CLI does: questions and subagents whose hooks do not say whose they are.
 
 import assert from "node:assert/strict";
 import test from "node:test";
@@ -50,4 +50,17 @@ test("a compaction leaves a summary, which is what a continuation sends", async 
 
   const sent = JSON.stringify((await copilot.resume(launch, "Go on")).messages);
   assert.ok(sent.includes(SUMMARY) && !sent.includes("echo marmalade"), sent);
+});
+
+test("a subagent's subagent, and a command in the background, stay in the one session", async (t) => {
+  const { sandbox, project, copilot } = await recordedCopilot(t);
+  const inner = copilot.subagent("Go deeper", [copilot.write("deep.txt", "deep\n")]);
+  const background = copilot.shell("echo later", undefined, { mode: "async" });
+  await copilot.prompt("Delegate", [copilot.subagent("Go deep", [inner]), background, "Done."]);
+
+  const { runs } = await timeline(sandbox);
+  assert.deepEqual([(await sandbox.turnback("sessions")).total, runs.length], [1, 1]);
+  assert.ok(project.has("deep.txt"));
+  await sandbox.turnback("revert", "run:1", "--yes");
+  assert.deepEqual(project.picture(), {});
 });
