@@ -260,3 +260,38 @@ fn a_stopped_task_that_still_runs_is_named_with_what_it_may_have_done() {
     sandbox.go(&[Sandbox::BACK, &["--include", "docs"]].concat());
     assert_eq!(sandbox.read("docs/1"), "1");
 }
+
+#[test]
+fn a_scripts_overwrite_in_a_temporary_folder_is_not_taken_for_the_persons() {
+    let files = [(".gitignore", "tmp\n"), ("tmp/export.csv", "rows\n"), ("tmp/state", "0\n")];
+    let sandbox = Sandbox::with_files(&files);
+    sandbox.commit();
+    sandbox.agent().run("Look", |agent| agent.shell("./none || true"));
+    // A server rewrites this one all day.
+    sandbox.write("tmp/state", "10\n");
+    during(&sandbox, "./migrate", || {
+        drop(sandbox.sh("echo > tmp/export.csv; echo 200 > tmp/state"))
+    });
+
+    let kept = sandbox.go_partly(&["rollback", "run:1", "--before"]);
+    assert_eq!(
+        Vec::from_iter(kept.plan.files.iter().map(|it| &it.change.path)),
+        ["tmp/export.csv"]
+    );
+    sandbox.go(&["rollback", "run:1", "--before", "--include", "tmp/export.csv"]);
+    assert_eq!(["tmp/export.csv", "tmp/state"].map(|it| sandbox.read(it)), ["rows\n", "200\n"]);
+}
+
+#[test]
+fn the_agents_lines_go_from_where_the_person_has_pasted_them() {
+    let (own, block) = (lines(&[]), "fn discount(total: u32) -> u32 {\n    total * 9 / 10\n}\n");
+    let sandbox = Sandbox::with_files(&[("cart", &own)]);
+    sandbox.agent().run("Add it", |agent| agent.write("cart", &format!("{block}{own}")));
+
+    sandbox.write("cart", format!("{own}mine\n{}", block.replace("}\n", "    // Mine.\n}\n")));
+    assert_eq!(verdict(&sandbox.preview(&["rollback"]), "cart"), Verdict::Conflict);
+
+    sandbox.write("cart", format!("{own}mine\n{block}"));
+    sandbox.back();
+    assert_eq!(sandbox.read("cart"), format!("{own}mine\n"));
+}

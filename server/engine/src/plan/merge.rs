@@ -5,6 +5,7 @@
 //! work is bounded by counting steps, not by a clock.
 
 mod kept_lines;
+pub mod moved;
 mod words;
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use turnback_protocol::Verdict;
 
 use super::Present;
+use super::merge::moved::{self, Moved};
 use super::merge::{Merged, Side, choose, is_binary, merge, settle};
 use super::path_plan::{PathPlan, Sides};
 use super::rebuild::{Rebuilt, deleted, rebuild};
@@ -29,6 +30,7 @@ pub enum Force {
 enum Outcome {
     Merged(State),
     MergedByWords(State),
+    MergedWithMoves(State),
     /// The state has one side's lines where they conflict.
     LinesConflict(State),
     Conflict(&'static str),
@@ -270,7 +272,12 @@ impl<'a> Merger<'a> {
             (None, None) if changes_files && holds_other_text(ours, from) => {
                 self.conflict("it has been edited since the move".into(), &edits)
             }
-            (None, None) => match self.three_way(from, ours, to)? {
+            (None, None) => match self.three_way_with_moves(from, ours, to)? {
+                Outcome::MergedWithMoves(merged) => {
+                    self.plan.wanted = merged;
+                    let reason = "lines that were moved since go too; check the result";
+                    self.plan.judge(Verdict::Merge, reason);
+                }
                 Outcome::Merged(merged) | Outcome::MergedByWords(merged) if merged == ours => {
                     self.plan.wanted = ours;
                     self.leave_in_effect_if_covered();
@@ -331,6 +338,28 @@ impl<'a> Merger<'a> {
             true => "rows have been written to it since, and would be lost",
             false => "it has been changed since",
         }
+    }
+
+    /// Also follows the lines that are to go to where they have been pasted.
+    fn three_way_with_moves(&mut self, from: State, ours: State, to: State) -> Result<Outcome> {
+        let outcome = self.three_way(from, ours, to)?;
+        let (Outcome::Merged(State::File { content, mode })
+        | Outcome::MergedByWords(State::File { content, mode })) = outcome
+        else {
+            return Ok(outcome);
+        };
+        let [Some(base), Some(now), Some(theirs)] = [from, ours, to].map(State::content) else {
+            return Ok(outcome);
+        };
+        let [base, now, theirs, merged] =
+            [base, now, theirs, content].map(|it| self.present.read(it));
+        Ok(match moved::find(&base?, &now?, &theirs?, &merged?) {
+            Moved::Nothing => outcome,
+            Moved::Whole(text) => {
+                Outcome::MergedWithMoves(State::File { content: self.present.keep(&text)?, mode })
+            }
+            Moved::InPart => Outcome::Conflict("its lines have been moved and edited since"),
+        })
     }
 
     /// All three states differ.

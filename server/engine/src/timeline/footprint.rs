@@ -162,6 +162,10 @@ impl Matcher {
         self.builds
     }
 
+    pub fn is_open_ended(&self) -> bool {
+        self.is_open_ended
+    }
+
     /// Whether it names any path. A write there also changes the file under its other names.
     pub fn names_any(&self) -> bool {
         !self.named.is_empty()

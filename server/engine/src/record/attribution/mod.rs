@@ -253,9 +253,15 @@ impl Scene<'_> {
             && !path.is_outside()
             && (path.is_in_busy_folder() || is_in_agents_folder(path))
             && !path.is_named_like_a_database();
-        if is_rewritten_all_day && reason >= Reason::MayWrite {
-            return None;
-        }
+        let reason = match reason {
+            Reason::MayWrite
+                if is_rewritten_all_day && self.may_have_overwritten(candidate, difference) =>
+            {
+                Reason::MayHaveWritten
+            }
+            _ if is_rewritten_all_day && reason >= Reason::MayWrite => return None,
+            _ => reason,
+        };
         let call = candidate.call;
         let is_after =
             |end: Timestamp| time::now() > end && self.witness.latest_time(difference) > end;
@@ -282,6 +288,20 @@ impl Scene<'_> {
         let is_late = ended.is_some_and(is_after);
         let is_automated = reason == Reason::MayWrite && call.before < self.automated;
         Some(if is_late || is_automated { Reason::MayHaveWritten } else { reason })
+    }
+
+    /// Whether a script may be behind a change in a folder that servers and editors write to.
+    /// It is theirs if they have changed that file before.
+    fn may_have_overwritten(&self, candidate: &Candidate, difference: &Difference) -> bool {
+        let (Difference { path, before, .. }, Witness { store, lane, .. }) =
+            (difference, self.witness);
+        let is_script = candidate.footprint.as_ref().is_some_and(Matcher::is_open_ended);
+        if !is_script || !before.is_file() || path.is_by_product() {
+            return false;
+        }
+        let last =
+            Change::last_of_path(store, lane.id, path, Moment(0), self.moment).ok().flatten();
+        !last.is_some_and(|last| last.owner == Owner::Person && last.before.is_file())
     }
 }
 
