@@ -6,8 +6,8 @@ import { acpEditor } from "../../support/acp.mjs";
 import { AGENTS } from "../../support/agents/all.mjs";
 import { timeline } from "../../support/timeline.mjs";
 
-/** Pi has no ACP mode, and Gemini CLI's has a test of its own. OpenCode imports only at a launch. */
-const LEFT_OUT = ["pi", "gemini", "opencode"];
+/** Pi has no ACP mode, and Gemini CLI's has a test of its own. */
+const LEFT_OUT = ["pi", "gemini"];
 
 for (const [name, recorded] of Object.entries(AGENTS)) {
   if (LEFT_OUT.includes(name)) continue;

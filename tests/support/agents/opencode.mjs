@@ -137,6 +137,9 @@ class OpenCode {
     await terminal.send(command);
   }
 
+  /** How an editor starts it to speak ACP. */
+  acp = { argv: ["opencode", "acp"] };
+
   /** Outside its terminal UI, a prompt that begins with a slash is only text. */
   command(name, text) {
     return this.#run({ argv: ["opencode", `--command=${name}`] }, text, []);

@@ -35,6 +35,9 @@ fn event(program: &Program, payload: &Value) -> Result<Option<HookEvent>, Malfor
     let session = required(payload, "session")?;
     let mut cwd = hook_input::cwd(payload)?;
     let transcript = transcript(program, &payload["environment"], session);
+    if let Some(transcript) = transcript.as_ref().filter(|_| payload["acp"] == true) {
+        super::acp::note_use(transcript);
+    }
     let subagent = text(payload, "subagent");
     if let HookKind::CallStarted(call) | HookKind::CallEnded { call, .. } = &mut kind {
         cwd.extend(text(&call.input, "workdir").filter(|_| call.tool == "bash"));

@@ -3,6 +3,7 @@
 //! Its sessions are rows of a database, which is only ever opened read-only. A transcript is
 //! `DATABASE/SESSION`, or a file from `opencode export`.
 
+mod acp;
 mod database;
 mod edits;
 mod export;

@@ -31,7 +31,7 @@ export const Turnback = async ({ client, directory }) => {
     const root = await rootOf(id);
     if (!sessions.has(id)) {
       sessions.set(id, { id, root, calls: new Map(), tasks: new Map(), queued: [] });
-      if (id === root) await tell(sessions.get(id), "start");
+      if (id === root) await tell(sessions.get(id), "start", { acp: process.argv.includes("acp") });
     }
     return sessions.get(id);
   }

@@ -12,7 +12,7 @@ use turnback_engine::process;
 use turnback_protocol::Launch;
 
 use super::settings::with_own_variables;
-use super::{OpenCode, database, reading, transcripts, writing};
+use super::{OpenCode, acp, database, reading, transcripts, writing};
 use crate::files;
 use crate::json::text;
 use crate::program::{Program, for_script};
@@ -53,6 +53,10 @@ impl Resume for OpenCode {
             }
         }
         Ok(Written { session, cwd: cwd.into(), transcript, cursor: reading::cursor_after(last) })
+    }
+
+    fn add_to_list(&self, environment: &Environment, session: &Written) -> Result<()> {
+        acp::import(&self.program, environment, session)
     }
 
     /// OpenCode has no option for the size at which to compact.

@@ -6,7 +6,6 @@ use turnback_protocol::{CallerParams, ToolParams};
 
 use crate::agent;
 use crate::error::Result;
-use crate::json::strings;
 use crate::store::Store;
 use crate::timeline::{CallState, Checkpoint, Native, Run, Session, SessionId};
 use crate::workspace::LaneId;
@@ -73,15 +72,10 @@ pub fn calling_tool(store: &Store, tool: &ToolParams) -> Result<Option<Checkpoin
         if !has_name || !call.is(CallState::is_under_way) {
             continue;
         }
-        let input = call.input_text(store)?.and_then(|json| serde_json::from_str(&json).ok());
-        let input = input.unwrap_or_default();
-        let has_arguments = tool.arguments.values().all(|value| {
-            strings(&input).contains(&value.as_str()) || input.to_string().contains(value)
-        });
         let is_ancestor = |native: &Native| {
             native.open && native.process.is_none_or(|process| tool.ancestors.contains(&process))
         };
-        if has_arguments && Native::of_session(store, call.session)?.iter().any(is_ancestor) {
+        if Native::of_session(store, call.session)?.iter().any(is_ancestor) {
             found.push(call);
         }
     }

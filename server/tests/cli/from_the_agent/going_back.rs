@@ -167,3 +167,15 @@ fn an_editors_agent_is_known_by_the_command_that_its_hook_has_reported() {
     assert_eq!(sandbox.read("a"), "0");
     assert_contains(&notes, "The agent itself asks");
 }
+
+#[test]
+fn it_is_refused_while_one_of_its_subagents_works() {
+    let (sandbox, mut agent) = asked_to_undo();
+    let subagent = json!({"agent_id": "helper", "agent_type": "general-purpose"});
+    agent.0.fire("SubagentStart", subagent.clone()).unwrap();
+    assert_contains(&in_a_call(&sandbox, &mut agent, "rollback").0.refusal().hint, "subagents");
+
+    agent.0.fire("SubagentStop", subagent).unwrap();
+    go(&sandbox, &mut agent, "rollback");
+    assert_eq!(sandbox.read("a"), "0\n");
+}

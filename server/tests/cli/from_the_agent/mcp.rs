@@ -183,7 +183,7 @@ fn it_reaches_no_other_project() {
         sandbox.agent_in("../other").run("Write the zeppelin", |it| it.write("plans", "x"));
     let mut call = |name, arguments| call(&sandbox, &mut agent, name, arguments);
 
-    assert!(!call("search", json!({"text": "zeppelin"})).unwrap().contains("Write the"));
+    assert_eq!(call("search", json!({"text": "zeppelin"})).unwrap(), "Nothing was found.\n");
     for path in ["../other/plans", "link"] {
         assert_contains(&call("blame", json!({"path": path})).unwrap_err(), "outside the project");
     }

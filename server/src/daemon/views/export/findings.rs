@@ -7,6 +7,7 @@ use turnback_engine::error::Result;
 use turnback_engine::ledger::Event;
 use turnback_engine::printable;
 use turnback_engine::store::Store;
+use turnback_engine::timeline::Checkpoint;
 use turnback_feed::{Filter, Grouping};
 use turnback_protocol::EventDetail;
 
@@ -30,20 +31,30 @@ pub fn findings(
     let text = text.to_lowercase();
     let wanted = Vec::from_iter(text.split([' ', '"']).filter(|word| !word.is_empty()));
     let mut redaction = Redaction::of_all_that_is_private(store, project)?;
-    let (mut view, mut found) = (EventView::new(store, now, None), String::new());
-    for listed in listed.iter().take(MAX_EVENTS) {
+    let (mut view, mut found) = (EventView::new(store, now, None), Vec::new());
+    for listed in &listed {
         let event = Event::get(store, listed.id)?;
+        if is_search(store, &event)? {
+            continue;
+        }
+        if found.len() == MAX_EVENTS {
+            found.push(
+                "There are older ones too. Add words or a path to narrow them down.\n".into(),
+            );
+            break;
+        }
         let mut detail = detail::content(&mut view, &event)?;
         redaction.apply(&event, &mut detail)?;
-        found += &finding(&detail, &wanted);
+        found.push(finding(&detail, &wanted));
     }
-    Ok(match listed.len() {
-        0 => "Nothing was found.\n".into(),
-        1..=MAX_EVENTS => found,
-        all => format!(
-            "{found}These are the newest {MAX_EVENTS} of {all}. Add words or a path to narrow them down.\n"
-        ),
-    })
+    Ok(if found.is_empty() { "Nothing was found.\n".into() } else { found.concat() })
+}
+
+/// The call that asks has the words too, and earlier ones hold all that they have found.
+fn is_search(store: &Store, event: &Event) -> Result<bool> {
+    let checkpoint = event.checkpoint.map(|id| Checkpoint::get(store, id)).transpose()?;
+    let tool = checkpoint.and_then(|it| it.call).map(|call| call.tool).unwrap_or_default();
+    Ok(tool.contains("turnback") && tool.ends_with("search"))
 }
 
 fn finding(EventDetail { event, sections, .. }: &EventDetail, wanted: &[&str]) -> String {
