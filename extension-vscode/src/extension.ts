@@ -8,6 +8,7 @@ import { FileHistory } from "./blame/file-history";
 import { LineBlame } from "./blame/line";
 import { offerContextActions, showMeter } from "./context/meter";
 import { checklistCommands } from "./dialogs/checklist";
+import { noteStorage } from "./dialogs/commands";
 import { runFlow } from "./dialogs/dialogs";
 import { fileDecorations } from "./file-items";
 import { historyCommands } from "./history/commands";
@@ -49,6 +50,8 @@ export function activate(context: vscode.ExtensionContext): void {
   // Last on the PATH of terminals, so a `turnback` that the person installed comes first.
   context.environmentVariableCollection.description = "Adds the turnback command";
   context.environmentVariableCollection.append("PATH", delimiter + dirname(program()));
+
+  noteStorage(context);
 
   const fileHistory = new FileHistory();
   const blame = new LineBlame();

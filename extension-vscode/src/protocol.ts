@@ -66,7 +66,7 @@ export type Action = { kind: ActionKind, label: string,
  */
 disabled: string | null, };
 
-export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "restoreVersion" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun" | "continueWith" | "editContext" | "compact" | "fork" | "replay" | "newLane" | "bisect" | "openLane" | "compareLane" | "landLane" | "forkLane" | "archiveLane" | "unarchiveLane" | "deleteLane" | "reveal" | "export" | "request";
+export type ActionKind = "rollback" | "rollbackBefore" | "revert" | "restoreExact" | "restoreVersion" | "redo" | "continue" | "copyOutput" | "showChanges" | "compareWithNow" | "endRun" | "continueWith" | "editContext" | "openInChat" | "compact" | "fork" | "replay" | "newLane" | "bisect" | "openLane" | "compareLane" | "landLane" | "forkLane" | "archiveLane" | "unarchiveLane" | "deleteLane" | "reveal" | "export" | "request";
 
 export type Activity = {
 /**
@@ -620,7 +620,7 @@ output: string, commit: Commit | null,
 nextPrompt: string | null, };
 
 /**
- * Do each part that is there, in this order. With no `write`, `merge` or `question`, the flow ends.
+ * Do each part that is there, in this order. Unless one gives a `next`, the flow ends.
  */
 export type Dialog = {
 /**
@@ -638,7 +638,7 @@ copy: string | null,
 /**
  * To open in a new window.
  */
-openFolder: string | null, openFile: string | null, diffs: Diffs | null, notice: Notice | null, tab: TerminalTab | null, paste: Paste | null, write: FileToWrite | null, merge: MergeToSettle | null, question: Question | null, };
+openFolder: string | null, openFile: string | null, diffs: Diffs | null, notice: Notice | null, tab: TerminalTab | null, commands: EditorCommands | null, paste: Paste | null, write: FileToWrite | null, merge: MergeToSettle | null, question: Question | null, };
 
 /**
  * Give `flow` and what it acts on to begin, and afterwards `next` and `answers`.
@@ -671,7 +671,11 @@ answers?: { [key in string]: string },
 /**
  * Send it with every request.
  */
-timeZone?: string, };
+timeZone?: string,
+/**
+ * From VS Code, with every request.
+ */
+window?: EditorWindow, };
 
 export type Diff = { title: string, lane: string, files: Array<FileChange>, patch: string | null, };
 
@@ -709,6 +713,49 @@ export type DismissParams = { folder: string,
  * Any event of the conflict.
  */
 event: string, };
+
+/**
+ * A command of VS Code or of one of its extensions.
+ */
+export type EditorCommand = { name: string,
+/**
+ * Anywhere in them, `{"$uri": URI}` and `{"$file": PATH}` stand for a `Uri`.
+ */
+arguments: Array<JsonValue>, };
+
+/**
+ * Commands to run in turn.
+ */
+export type EditorCommands = { list: Array<EditorCommand>,
+/**
+ * Send this when all have run.
+ */
+next: JsonValue | null,
+/**
+ * Send this if one fails.
+ */
+otherwise: JsonValue, };
+
+/**
+ * A window of VS Code. A client that describes none is never given commands.
+ */
+export type EditorWindow = {
+/**
+ * Its first folder, in which agents' panels work.
+ */
+folder: string,
+/**
+ * The folder in which VS Code keeps this workspace's state, above each extension's own.
+ */
+storage: string | null,
+/**
+ * Its own state may be on another computer than its extensions'.
+ */
+isRemote: boolean,
+/**
+ * The ids of the extensions that are enabled.
+ */
+extensions: Array<string>, };
 
 /**
  * The parameters or result of a method that has none.
@@ -1168,6 +1215,19 @@ records: number,
  */
 problems: Array<string>, };
 
+/**
+ * For a conversation that belongs in an editor. `turnback/dialog` chooses among these.
+ */
+export type InEditor = {
+/**
+ * The first that a window of the launch's folder can open is taken.
+ */
+panels: Array<Panel>,
+/**
+ * What to tell the person otherwise, if the agent has no program to start.
+ */
+instructions: string | null, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 /**
@@ -1239,11 +1299,15 @@ export type Launch = {
 /**
  * For the terminal's tab.
  */
-title: string, argv: Array<string>, cwd: string,
+title: string,
+/**
+ * Empty for an agent that is part of an editor. `inEditor` then says what to do.
+ */
+argv: Array<string>, cwd: string,
 /**
  * Added to the person's environment.
  */
-env: { [key in string]: string }, };
+env: { [key in string]: string }, inEditor?: InEditor, };
 
 /**
  * For the session's newest native transcript, as it is.
@@ -1434,6 +1498,21 @@ export type Page = { offset: number,
  * 200 by default, 1,000 at most.
  */
 limit?: number, };
+
+export type Panel = {
+/**
+ * The id of the extension that it needs.
+ */
+extension: string | null, file: PanelFile | null, commands: Array<EditorCommand>, };
+
+/**
+ * A file that must be in the window's storage first.
+ */
+export type PanelFile = { from: string,
+/**
+ * Relative to the storage.
+ */
+to: string, };
 
 /**
  * Text to put in the input of a session's tab, without sending it.

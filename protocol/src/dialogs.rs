@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::{FileChange, HistoryFilter, Icon, Launch, MergeFiles, PreparedRequest};
+use crate::{EditorCommands, EditorWindow, FileChange, HistoryFilter, Icon, Launch, MergeFiles, PreparedRequest};
 
 wire! {
     /// Give `flow` and what it acts on to begin, and afterwards `next` and `answers`.
@@ -35,9 +35,11 @@ wire! {
         pub answers: Option<BTreeMap<String, String>>,
         /// Send it with every request.
         pub time_zone: Option<String>,
+        /// From VS Code, with every request.
+        pub window: Option<EditorWindow>,
     }
 
-    /// Do each part that is there, in this order. With no `write`, `merge` or `question`, the flow ends.
+    /// Do each part that is there, in this order. Unless one gives a `next`, the flow ends.
     #[derive(Default)]
     pub struct Dialog {
         /// Read all views and the status again.
@@ -53,6 +55,7 @@ wire! {
         pub diffs: Option<Diffs>,
         pub notice: Option<Notice>,
         pub tab: Option<TerminalTab>,
+        pub commands: Option<EditorCommands>,
         pub paste: Option<Paste>,
         pub write: Option<FileToWrite>,
         pub merge: Option<MergeToSettle>,

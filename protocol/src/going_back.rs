@@ -330,13 +330,18 @@ wire! {
     }
 
     /// A process to start, without a shell.
+    #[derive(Default)]
     pub struct Launch {
         /// For the terminal's tab.
         pub title: String,
+        /// Empty for an agent that is part of an editor. `inEditor` then says what to do.
         pub argv: Vec<String>,
         pub cwd: String,
         /// Added to the person's environment.
         pub env: BTreeMap<String, String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        #[cfg_attr(test, ts(optional))]
+        pub in_editor: Option<crate::InEditor>,
     }
 }
 

@@ -60,6 +60,8 @@ wire! {
         ContinueWith,
         /// `turnback/context`.
         EditContext,
+        /// `turnback/launch`, for a session of an agent that is part of an editor.
+        OpenInChat,
         /// Run `turnback compact SESSION --resume` in a terminal.
         Compact,
         /// `turnback/continue` with `lane`.

@@ -13,8 +13,10 @@ import { PATIENCE_MS, until } from "./until.mjs";
 const SIDE_BAR_EDGE = 560;
 const MID_CHORD = "Waiting for second key of chord";
 
+/** Where code-server keeps its data unless told otherwise, and so where set-up finds it. */
+export const CHAT_DATA = "home/.local/share/code-server";
+
 const SETTINGS = {
-  "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "editor.quickSuggestions": { other: "off" },
   "extensions.autoCheckUpdates": false,
@@ -38,7 +40,8 @@ const SETTINGS = {
 
 /**
  * Opens the sandbox's project, another `folder` or a `.code-workspace` file, and then the Turnback
- * view. `extensions` has the files of other extensions, each in a folder of its own.
+ * view. `extensions` has the files of other extensions, each in a folder of its own. With `chatModel`,
+ * it is a newer VS Code whose own chat talks to that model, and whose data is in its usual place.
  */
 export async function openVsCode(
   sandbox,
@@ -49,17 +52,21 @@ export async function openVsCode(
     askForTrust = false,
     machineSettings = {},
     timeZone,
+    chatModel,
   } = {},
 ) {
-  const data = sandbox.folder("vscode");
+  const dataFolder = chatModel ? CHAT_DATA : "vscode";
+  const data = sandbox.folder(dataFolder);
   data.write({
-    "User/settings.json": JSON.stringify(SETTINGS),
+    "User/settings.json": JSON.stringify({ ...SETTINGS, "chat.disableAIFeatures": !chatModel }),
     "Machine/settings.json": JSON.stringify(machineSettings),
   });
-  sandbox.folder("vscode/extensions").write(extensions);
+  if (chatModel) data.write({ "User/chatLanguageModels.json": JSON.stringify(offering(chatModel)) });
+  sandbox.folder(`${dataFolder}/extensions`).write(extensions);
+  const installed = chatModel ? "code-server-with-chat" : "code-server";
   // It runs on the first `node` on PATH, and needs the one that came with it.
-  sandbox.addProgram("node", tool("code-server/bin/node"));
-  const program = tool("code-server/bin/code-server");
+  sandbox.addProgram("node", tool(`${installed}/bin/node`));
+  const program = tool(`${installed}/bin/code-server`);
   const folders = ["--user-data-dir", data.root, "--extensions-dir", data.path("extensions")];
   const env = { EXTENSIONS_GALLERY: "{}" };
   const install = [...folders, "--install-extension", tool("turnback.vsix")];
@@ -93,6 +100,20 @@ export async function openVsCode(
   if (askForTrust) await editor.answer(/^No, I don't trust/);
   await editor.prepare();
   return editor;
+}
+
+function offering({ url }) {
+  const model = {
+    id: "scripted",
+    name: "Scripted",
+    url: `${url}/chat/completions`,
+    toolCalling: true,
+    vision: false,
+    maxInputTokens: 200_000,
+    maxOutputTokens: 8000,
+    editTools: ["find-replace"],
+  };
+  return [{ name: "Test", vendor: "customendpoint", apiType: "chat-completions", models: [model] }];
 }
 
 class VsCode {

@@ -9,6 +9,7 @@ import { server } from "../server/server";
 import { showDiffs } from "../tabs/diffs";
 import { terminals } from "../tabs/terminals";
 import { checklists } from "./checklist";
+import { describeWindow, runCommands } from "./commands";
 import { askFields } from "./fields";
 import { showMerge } from "./merge";
 
@@ -21,7 +22,7 @@ export async function runFlow(params: DialogParams): Promise<void> {
   const { folder } = params;
   const dialog = await withProgress(
     "Working",
-    (how) => server.request("turnback/dialog", params, how),
+    (how) => server.request("turnback/dialog", { ...params, window: describeWindow() }, how),
     { cancellable: false },
   );
   const reply = await show(folder, dialog);
@@ -42,6 +43,10 @@ async function show(folder: string, dialog: Dialog): Promise<Reply | undefined> 
   if (diffs) await showDiffs(folder, diffs);
   if (notice) offer(folder, notice).catch(reportFailure);
   if (tab) terminals.open(tab);
+  if (dialog.commands) {
+    const { list, next, otherwise } = dialog.commands;
+    return { next: (await runCommands(list)) ? next : otherwise };
+  }
   if (paste && !terminals.type(paste)) return { next: paste.otherwise };
   if (write) return { next: write.next, answers: { path: await saveAs(folder, write) } };
   if (dialog.merge) {

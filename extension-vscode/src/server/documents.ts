@@ -36,6 +36,12 @@ export function syncDocuments(): vscode.Disposable {
     }
   };
 
+  // VS Code announces the person's saves, and not those of its own chat.
+  const announce = ({ document, reason }: vscode.TextDocumentWillSaveEvent): void => {
+    if (document.uri.scheme !== "file") return;
+    server.notify("textDocument/willSave", { textDocument: identify(document), reason });
+  };
+
   const save = (document: vscode.TextDocument): void => {
     // A save is first reported as the buffer becoming clean. The server must still know that it
     // held the person's edits, in case a snapshot has seen them before this report arrives.
@@ -56,6 +62,7 @@ export function syncDocuments(): vscode.Disposable {
     server.onDidConnect(() => vscode.workspace.textDocuments.forEach(ifOnDisk(open))),
     vscode.workspace.onDidOpenTextDocument(ifOnDisk(open)),
     vscode.workspace.onDidChangeTextDocument(({ document }) => ifOnDisk(change)(document)),
+    vscode.workspace.onWillSaveTextDocument(announce),
     vscode.workspace.onDidSaveTextDocument(ifOnDisk(save)),
     vscode.workspace.onDidCloseTextDocument(ifOnDisk(close)),
   );

@@ -10,7 +10,7 @@ const GOING_BACK = ["rollback", "rollbackBefore", "revert", "restoreExact", "red
 export const ROW_ACTIONS = [
   ...GOING_BACK,
   ...["continue", "continueWith", "fork", "replay", "newLane"],
-  ...["copyOutput", "showChanges", "compareWithNow", "endRun"],
+  ...["copyOutput", "showChanges", "compareWithNow", "endRun", "openInChat"],
 ];
 
 export async function runAction(flow: string, node: RowNode): Promise<void> {

@@ -20,6 +20,7 @@ pub mod mcp;
 mod opencode;
 mod own_hook_file;
 mod packed_file;
+mod panel;
 mod pi;
 mod program;
 pub mod purpose;
@@ -32,6 +33,7 @@ mod tests;
 mod think;
 mod tool_table;
 mod verdict;
+mod vscode;
 
 use turnback_engine::agent::Agent;
 
@@ -46,6 +48,7 @@ pub static ALL: &[Agent] = &[
     pi::PI.agent(),
     copilot::COPILOT.agent(),
     cursor::CURSOR,
+    vscode::VS_CODE.agent(),
 ];
 
 /// About how much of a transcript one batch covers.

@@ -65,6 +65,7 @@ impl Program {
             reports_every_failure: true,
             subagents_outlive_replies: true,
             tries_before_asking: false,
+            is_part_of_editor: false,
             placeholders: &[],
             purposes: &[],
             mcp_prefix: "mcp__",
@@ -119,7 +120,7 @@ impl Program {
     pub fn launch(&self, environment: &Environment, argv: Vec<String>, cwd: &Path) -> Launch {
         let if_set = |&name: &&str| Some((name.into(), environment.get(name)?.into()));
         let env = self.variables.iter().filter_map(if_set).collect();
-        Launch { title: self.title.into(), argv, cwd: cwd.to_string_lossy().into(), env }
+        Launch { title: self.title.into(), argv, cwd: cwd.to_string_lossy().into(), env, in_editor: None }
     }
 }
 

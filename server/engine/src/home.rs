@@ -13,7 +13,7 @@ const HOSTS: &str = "hosts";
 const LOCK: &str = "daemon.lock";
 
 /// Writes one of Turnback's own files, so that a reader sees the old content or the new.
-pub(crate) fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
+pub fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
     let new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     fs::write(&new, content)?;
     Ok(new.persist(path).map(drop)?)

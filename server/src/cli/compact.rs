@@ -36,7 +36,7 @@ pub fn run(Arguments { id, resume, first }: Arguments, invocation: &Invocation) 
     let params = EndCompactionParams { folder, checkpoint, failure, prompt: first.prompt, attach };
     let compacted = invocation.request::<methods::EndCompaction>(params)?;
     if resume && !invocation.json {
-        return Err(become_agent(&compacted.launch));
+        return become_agent(&compacted.launch);
     }
     invocation.print(&compacted, |compacted| {
         let (row, resume) = (draw::row(&compacted.checkpoint.row), draw::launch(&compacted.launch));

@@ -45,7 +45,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     };
     output::aside(&totals(&selection));
     if new && !print {
-        return Err(become_agent(launch));
+        return become_agent(launch);
     }
     output::print(&(draw::launch(launch) + "\n"))?;
     Ok(Exit::Done)

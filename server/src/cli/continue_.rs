@@ -58,7 +58,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         let offer = continuation.compact_first.as_ref();
         if !print {
             let accepted = offer.filter(|offer| output::confirm(&text::line(&offer.question)));
-            return Err(become_agent(accepted.map_or(&continuation.launch, |offer| &offer.launch)));
+            return become_agent(accepted.map_or(&continuation.launch, |offer| &offer.launch));
         }
         if let Some(offer) = offer {
             let (question, command) = (text::line(&offer.question), draw::launch(&offer.launch));

@@ -179,8 +179,11 @@ pub fn conflicts(file: &PlannedFile) -> String {
     text
 }
 
-/// A command line to paste into a shell.
+/// A command line to paste into a shell, or what to do for an agent that is part of an editor.
 pub fn launch(launch: &Launch) -> String {
+    if let Some(instructions) = launch.in_editor.as_ref().and_then(|it| it.instructions.as_ref()) {
+        return line(instructions);
+    }
     let variables =
         launch.env.iter().map(|(name, value)| format!("{}={} ", line(name), quote(value)));
     let (folder, variables) = (quote(&launch.cwd), String::from_iter(variables));

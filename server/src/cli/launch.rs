@@ -7,7 +7,7 @@ use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_platform::child::become_program;
 use turnback_protocol::Launch;
 
-use super::draw;
+use super::{Exit, draw, output};
 
 #[derive(clap::Args)]
 pub struct FirstPrompt {
@@ -43,11 +43,15 @@ pub fn run_to_end(launch: &Launch) -> Result<()> {
     Err(Error::new(ErrorCode::Failed, format!("{} failed ({cause})", launch.title), hint))
 }
 
-/// Returns only if that fails.
-pub fn become_agent(launch: &Launch) -> Error {
+/// Returns only if that fails, or if the agent has no program. Then it says what to do.
+pub fn become_agent(launch: &Launch) -> Result<Exit> {
+    if launch.argv.is_empty() {
+        output::print(&(draw::launch(launch) + "\n"))?;
+        return Ok(Exit::Done);
+    }
     let mut command = command(launch);
     let cause = become_program(&mut command);
     let hint = format!("The session is ready. Start it with: {}", draw::launch(launch));
     let message = format!("Could not start {}: {cause}", command.get_program().display());
-    Error::new(ErrorCode::Failed, message, hint)
+    Err(Error::new(ErrorCode::Failed, message, hint))
 }

@@ -26,7 +26,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     if let Some(command) = setup {
         let argv = vec![turnback_engine::process::shell(), "-c".into(), command];
         let title = "The lane's set-up".into();
-        run_to_end(&Launch { title, argv, cwd: folder.clone(), env: Default::default() })?;
+        run_to_end(&Launch { title, argv, cwd: folder.clone(), ..Launch::default() })?;
     }
     let (prompt, attach) = (first.prompt, invocation.paths(&first.attach)?);
     let mut params = LaunchParams { folder, session: id, prompt, attach, headless: true };
@@ -36,5 +36,5 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         (params.prompt, params.attach) = (Some(next), Vec::new());
     }
     params.headless = false;
-    Err(become_agent(&invocation.request::<methods::Launch>(params)?))
+    become_agent(&invocation.request::<methods::Launch>(params)?)
 }

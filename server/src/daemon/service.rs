@@ -7,7 +7,7 @@ use percent_encoding::percent_decode;
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::{
     DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
-    DidSaveTextDocumentParams, InitializeParams, InitializeResult, SaveOptions, ServerCapabilities,
+    DidSaveTextDocumentParams, WillSaveTextDocumentParams, InitializeParams, InitializeResult, SaveOptions, ServerCapabilities,
     ServerInfo, TextDocumentSyncKind, TextDocumentSyncOptions, Uri,
 };
 use tower_lsp_server::{LanguageServer, LspService, jsonrpc};
@@ -132,6 +132,7 @@ impl LanguageServer for Service {
         let sync = TextDocumentSyncOptions {
             open_close: Some(true),
             change: Some(TextDocumentSyncKind::INCREMENTAL),
+            will_save: Some(true),
             save: Some(SaveOptions { include_text: Some(true) }.into()),
             ..Default::default()
         };
@@ -157,6 +158,12 @@ impl LanguageServer for Service {
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
         if let Some(file) = file(&params.text_document.uri) {
             self.0.daemon.engine.note_edit(self.0.id, &file);
+        }
+    }
+
+    async fn will_save(&self, params: WillSaveTextDocumentParams) {
+        if let Some(file) = file(&params.text_document.uri) {
+            self.0.daemon.engine.note_coming_save(&file);
         }
     }
 

@@ -25,6 +25,7 @@ mod damage;
 mod databases;
 mod demo;
 mod dialogs;
+mod editor_chat;
 mod editor_wording;
 mod export;
 mod faults;

@@ -22,10 +22,15 @@ export class OpenAiChatModel extends ScriptedModel {
   summary = SUMMARY;
   basePath = "/v1";
   #asksForSummary;
+  #asTyped;
 
-  /** `asksForSummary(request)` tells the agent's compaction from its other requests. */
-  constructor({ asksForSummary = () => false } = {}) {
+  /**
+   * `asksForSummary(request)` tells the agent's compaction from its other requests.
+   * `asTyped(text)` takes off what the agent has put around a prompt.
+   */
+  constructor({ asksForSummary = () => false, asTyped = (text) => text } = {}) {
     super();
+    this.#asTyped = asTyped;
     this.#asksForSummary = asksForSummary;
   }
 
@@ -55,7 +60,7 @@ export class OpenAiChatModel extends ScriptedModel {
     if (!body.tools?.length) return "Done.";
     const prompt = history(body)
       .filter((block) => block.role === "user" && block.type === "text")
-      .map((block) => block.text.trim())
+      .map((block) => this.#asTyped(block.text).trim())
       .findLast((text) => this.prompts.includes(text));
     return this.takeStep(prompt, body);
   }

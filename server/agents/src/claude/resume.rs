@@ -4,11 +4,12 @@ use std::path::Path;
 
 use turnback_engine::agent::{Cursor, Environment, History, Resume, Start, Written};
 use turnback_engine::error::{Context, Result};
-use turnback_protocol::Launch;
+use turnback_protocol::{Launch, Panel};
 use uuid::Uuid;
 
 use super::{Claude, transcripts, writing};
-use crate::files;
+use crate::json::text;
+use crate::{files, json_lines, panel};
 
 /// Claude Code takes a window, keeps this much of it free for a reply, and compacts
 /// [`MARGIN_TOKENS`] before the rest is full.
@@ -43,6 +44,17 @@ impl Resume for Claude {
         let mut launch = self.program.launch(environment, argv, &session.cwd);
         launch.env.extend(start.compact_at.into_iter().flat_map(threshold));
         launch
+    }
+
+    /// Its panel fills a prompt in, and leaves the sending to the person.
+    fn panel(&self, origin: &Path, session: &Written, start: &Start) -> Option<Panel> {
+        let began = json_lines::objects(origin, 0).find(|record| record["entrypoint"].is_string())?;
+        if text(&began, "entrypoint") != Some("claude-vscode") {
+            return None;
+        }
+        let arguments = [session.session.clone()].into_iter().chain(prompt(start)).map(Into::into);
+        let open = panel::command("claude-vscode.primaryEditor.open", arguments);
+        Some(panel::of_extension("anthropic.claude-code", open))
     }
 
     fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use turnback_engine::agent::{Environment, History, Resume, Start, Written};
 use turnback_engine::error::Result;
-use turnback_protocol::Launch;
+use turnback_protocol::{Launch, Panel};
 use uuid::Uuid;
 
 use super::{Codex, index, transcripts, writing};
-use crate::{files, program};
+use crate::{files, json_lines, panel, program};
 
 const IMAGES: &[&str] = &["png", "jpg", "jpeg", "gif", "webp"];
 
@@ -54,6 +54,17 @@ impl Resume for Codex {
             argv.extend(["--".into(), prompt]);
         }
         self.program.launch(environment, argv, &session.cwd)
+    }
+
+    /// Its panel cannot be given a prompt.
+    fn panel(&self, origin: &Path, session: &Written, start: &Start) -> Option<Panel> {
+        let began = json_lines::object_at(origin, 0);
+        if began["payload"]["originator"] != "codex_vscode" || start.prompt.is_some() {
+            return None;
+        }
+        let thread = panel::uri_argument(&format!("openai-codex://route/local/{}", session.session));
+        let open = panel::command("vscode.openWith", [thread, "chatgpt.conversationEditor".into()]);
+        Some(panel::of_extension("openai.chatgpt", open))
     }
 
     fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {

@@ -82,6 +82,9 @@ pub struct Agent {
     pub subagents_outlive_replies: bool,
     /// If so, a call that asks for permission may already have run in a sandbox, and written files.
     pub tries_before_asking: bool,
+    /// If so, it has no program to start, its file tools save through the editor, and its
+    /// transcript gets a run only some time after that has ended.
+    pub is_part_of_editor: bool,
     /// The names of the empty folders that its sandbox makes for as long as a command runs.
     pub placeholders: &'static [&'static str],
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use turnback_protocol::Launch;
+use turnback_protocol::{EditorCommand, Launch, Panel};
 
 use super::{Cursor, Environment, Transcripts, Turn};
 use crate::error::Result;
@@ -26,6 +26,17 @@ pub trait Resume: Transcripts {
 
     /// Resumes a written session, or starts an empty one under that id.
     fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch;
+
+    /// Shows a written session in the agent's own panel, if `origin` began there. That is the
+    /// transcript of the first session that it comes from.
+    fn panel(&self, _origin: &Path, _session: &Written, _start: &Start) -> Option<Panel> {
+        None
+    }
+
+    /// Has a window with this storage save the conversation that it shows, for an agent that is slow to.
+    fn save_command(&self, _storage: &Path) -> Option<EditorCommand> {
+        None
+    }
 
     /// Like [`Self::launch`], but the agent answers the prompt and exits, with its usual permissions.
     fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch;

@@ -7,7 +7,7 @@ use turnback_protocol::{CompactFirst, ContinueParams, Launch};
 use super::compact;
 use super::notice::{RESUMED, later_changes, tell, tell_model};
 use super::replay::{later_prompts, own_launch};
-use super::resume::{FirstPrompt, Given, launch, resume_at};
+use super::resume::{FirstPrompt, Given, launch, require_saved, resume_at};
 use crate::agent::{self, Environment};
 use crate::config::CompactWhen;
 use crate::error::{Error, Result};
@@ -71,7 +71,8 @@ fn plan<'a>(
         Target::find(store, lane, params.session.as_deref(), &params.checkpoint)
     })?;
     // Before a lane is made for it, and before any wait for a transcript.
-    if let Some(agent) = chosen.or(agent::named(&target.timeline.session.agent).ok()) {
+    let continuing = chosen.or(agent::named(&target.timeline.session.agent).ok());
+    if let Some(agent) = continuing {
         agent.require_resume()?;
     }
     let store = worker.store();
@@ -83,7 +84,9 @@ fn plan<'a>(
     // The parent's run may go on, so "the whole run" is pinned to what it is now.
     let position = point.position.map(|position| position.pinned(store)).transpose()?;
     if !params.summary && chosen.is_none_or(|agent| agent.name == target.timeline.session.agent) {
-        Conversation::at(store, position)?.require_written()?;
+        let conversation = Conversation::at(store, position)?;
+        conversation.require_written()?;
+        continuing.map_or(Ok(()), |agent| require_saved(store, agent, &conversation))?;
     }
     let prompts = if params.rerun { later_prompts(store, &target, position)? } else { Vec::new() };
     let mut prompts = prompts.into_iter();
@@ -91,6 +94,11 @@ fn plan<'a>(
     if params.rerun && first.text.is_none() {
         let hint = "Choose an earlier checkpoint, or give a prompt.";
         return Err(Error::bad_input(format!("No prompt follows {}", target.title()), hint));
+    }
+    if let Some(agent) = continuing.filter(|it| it.is_part_of_editor && prompts.len() > 0) {
+        let message = format!("{} cannot be sent one prompt after another", agent.title);
+        let hint = "Continue without the later prompts, or replay them with another agent.";
+        return Err(Error::bad_input(message, hint));
     }
     let start = params.lane.as_ref().map(|_| Start::at(store, &target, before)).transpose()?;
     let seen = lane_seen_from(store, &target, lane, point.moment)?;

@@ -61,7 +61,7 @@ pub fn own_launch(
     argv.extend(prompt.attachments.iter().map(|file| format!("--attach={}", file.display())));
     let mut env = BTreeMap::from([(HOME_VARIABLE.into(), home.root().to_string_lossy().into())]);
     env.extend(plain.env);
-    Launch { argv, env, ..plain }
+    Launch { argv, env, in_editor: None, ..plain }
 }
 
 pub fn launch_again(

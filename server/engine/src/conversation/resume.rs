@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use turnback_protocol::Launch;
+use turnback_protocol::{InEditor, Launch};
 
 use super::context;
 use crate::agent::{self, Agent, Cursor, Environment, History, Start, Written};
@@ -11,7 +11,7 @@ use crate::error::{Context, Error, ErrorCode, Result};
 use crate::project::{Project, Worker};
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session, Thread, Turn, headline,
+    CheckpointKind, ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session, Thread, Turn, headline,
 };
 use crate::workspace::{LaneRow, resolve, unspell};
 
@@ -87,6 +87,7 @@ pub fn resume_at(
             (written, Some(start))
         }
         None => {
+            require_saved(store, agent, &conversation)?;
             let transcript = conversation.transcript(store)?;
             let (records, calls) = (transcript.records, transcript.calls);
             let intact = transcript.intact.unwrap_or(records.len());
@@ -101,6 +102,24 @@ pub fn resume_at(
     Thread { transcript: Some(written.transcript), cursor: written.cursor, ..main }.save(store)?;
     Session::move_head(store, session.id, start)?;
     Ok(native)
+}
+
+/// An editor saves a run whole, and in its own time. Once it has closed, no more is to come.
+pub fn require_saved(store: &Store, agent: &Agent, conversation: &Conversation) -> Result<()> {
+    let last_prompt = conversation.items().rfind(|item| item.kind == CheckpointKind::Prompt);
+    let Some(unsaved) = last_prompt.filter(|it| agent.is_part_of_editor && it.record.is_none())
+    else {
+        return Ok(());
+    };
+    let native = Run::get(store, unsaved.run)?.native;
+    if !Native::all_open(store)?.iter().any(|open| Some(open.id) == native) {
+        return Ok(());
+    }
+    Err(Error::new(
+        ErrorCode::NotYetWritten,
+        format!("{} has not saved this run yet, which it does within a minute of its end", agent.title),
+        "Try again then, or from the editor's Timeline with that chat showing.",
+    ))
 }
 
 /// The folder of `lane` that stands for the one in which the conversation was held.
@@ -175,9 +194,31 @@ pub fn launch(
         let limits = Limits { window: None, compacts_at: compact_at };
         Session::learn_limits(store, native.session, limits)?;
     }
+    if let Some(origin) = origin(store, agent, native)?
+        && let Some(panel) = resume.panel(&origin, &written, &prompt.start(None))
+    {
+        launch.in_editor = Some(InEditor { panels: vec![panel], instructions: None });
+    }
     if let Some(start) = native.start {
         launch.title =
             headline(&format!("{}: {}", launch.title, Run::get(store, start.run)?.title));
     }
     agent::direct(launch)
+}
+
+/// The oldest transcript that is left of the agent's sessions which led to this one.
+fn origin(store: &Store, agent: &Agent, native: &Native) -> Result<Option<PathBuf>> {
+    let (mut next, mut oldest) = (Some(native.session), None);
+    while let Some(id) = next {
+        let session = Session::get(store, id)?;
+        if session.agent != agent.name {
+            break;
+        }
+        for native in Native::of_session(store, id)?.iter().rev() {
+            let transcript = Thread::find_or_add(store, native.id, None)?.transcript;
+            oldest = transcript.filter(|it| agent.has_transcript(it)).or(oldest);
+        }
+        next = session.base.map(|base| base.session);
+    }
+    Ok(oldest)
 }

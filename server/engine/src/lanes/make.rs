@@ -312,5 +312,6 @@ fn setup(worker: &Worker, project: &Path, source: &LaneRecord, root: &Path) -> O
         argv: vec![process::shell(), "-c".into(), command],
         cwd: root.to_string_lossy().into(),
         env: BTreeMap::from([("TURNBACK_SOURCE".into(), source.to_string_lossy().into())]),
+        in_editor: None,
     })
 }

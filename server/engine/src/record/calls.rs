@@ -63,8 +63,28 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
     if let Some((line, reach)) = line.as_ref().zip(reach) {
         read_command(worker, &mut started, line, reach, &followed)?;
     }
-    let Some(known) = known else { return started.insert(worker.store()).map(drop) };
-    Checkpoint { id: known.id, record: known.record, ..started }.save(worker.store())
+    let started = match known {
+        Some(known) => {
+            let started = Checkpoint { id: known.id, record: known.record, ..started };
+            started.save(worker.store())?;
+            started
+        }
+        None => started.insert(worker.store())?,
+    };
+    if crate::agent::named(&sender.native.agent).is_ok_and(|agent| agent.is_part_of_editor) {
+        expect_saves(worker, &started)?;
+    }
+    Ok(())
+}
+
+/// For a call of an agent that saves through its editor.
+fn expect_saves(worker: &Worker, call: &Checkpoint) -> Result<()> {
+    let root = LaneRow::get(worker.store(), call.lane)?.root;
+    for file in call.named_paths().map(|path| path.on_disk(&root)) {
+        let is_unsaved = !worker.project.editors.unsaved(|it| it == file).is_empty();
+        worker.project.sightings().expected_saves.lock().expect(call.id, file, is_unsaved);
+    }
+    Ok(())
 }
 
 /// Notes what a command that has not yet run may write.
@@ -220,6 +240,7 @@ pub fn finish(
         project.sightings().endings.reported(worker.store(), &call)?.unwrap_or_else(time::now);
     let began = duration
         .map(|duration| (reported - REPORTING_DELAY).checked_sub(duration).unwrap_or_default());
+    project.sightings().expected_saves.lock().note_end(call.id);
     let Some(state) = call.state() else { return Ok(()) };
     let (end, is_file_tool) =
         (result.status.into(), matches!(call.effect(), Some(Effect::Writes(_))));

@@ -18,6 +18,13 @@ impl Engine {
         }
     }
 
+    /// The person is about to save a file. An editor announces no save that its own agent makes.
+    pub fn note_coming_save(&self, file: &Path) {
+        for project in self.open_projects() {
+            project.sightings().expected_saves.lock().note_announcement(&resolve(file));
+        }
+    }
+
     /// The time and the content are taken now, since the worker may be busy for long.
     pub fn note_save(&self, client: ClientId, file: &Path, text: Option<String>) {
         let typing = self.editors.mark_saved(client, file);
@@ -53,19 +60,22 @@ fn record(worker: &mut Worker, reported: &HashMap<PathBuf, Vec<ReportedSave>>) -
     let mut by_lane: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (file, saves) in reported {
         for (lane, path) in worker.lanes_holding(file) {
-            by_lane.entry(lane).or_default().push((path, saves));
+            by_lane.entry(lane).or_default().push((file, path, saves));
         }
     }
     for (lane, files) in by_lane {
         worker.snapshot(lane, Depth::Call)?;
         // Another snapshot may have come between the editor's write and its report.
-        for (path, saves) in files {
+        for (file, path, saves) in files {
             for save in saves {
                 let Some(since) = save.typed_since else { continue };
                 let [from, to] =
                     [since, save.arrived].map(|time| worker.project.clock.moment_at(time));
                 let last = Change::last_of_path(worker.store(), lane, &path, from, to)?;
-                if let Some(change) = last.filter(|change| save.wrote(change.after)) {
+                let expected = &worker.project.sightings().expected_saves;
+                if let Some(change) = last.filter(|change| save.wrote(change.after))
+                    && !expected.lock().has_found(file, change.after)
+                {
                     claim_as_saved(worker.store(), &change)?;
                 }
             }

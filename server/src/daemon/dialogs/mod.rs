@@ -12,6 +12,7 @@ mod hunks;
 mod lanes;
 mod looking;
 mod merging;
+mod panels;
 mod parts;
 mod prepared;
 mod programs;
@@ -37,11 +38,12 @@ use super::methods::{Handler, Request, answer};
 /// What a `next` holds: the step that follows, with all that it needs but the person's answers.
 ///
 /// `Show` is an answer that was known when its button was made. `WithSession` begins a flow again,
-/// for the session that was picked.
+/// for the session that was picked, and `Begin` one that had to wait for the editor.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum Step {
     Show(Box<Dialog>),
+    Begin(Box<DialogParams>),
     Preview(GoBack),
     PreviewSaved { request: GoBack, saved: Vec<String> },
     Amend { request: GoBack, groups: checklist::Groups },
@@ -83,11 +85,14 @@ impl Handler for methods::Dialog {
     fn handle(request: &Request, mut params: DialogParams) -> Result<Dialog> {
         let next = params.next.take();
         let flow = Flow { request, params };
-        let Some(next) = next else { return begin(&flow) };
-        let step = serde_json::from_value(next).map_err(|cause| {
+        let step = next.map(serde_json::from_value).transpose().map_err(|cause| {
             Error::bad_input(format!("This dialog cannot go on: {cause}"), "Begin it again.")
         })?;
-        go_on(&flow, step)
+        let dialog = match step {
+            Some(step) => go_on(&flow, step)?,
+            None => panels::save_first(&flow).map_or_else(|| begin(&flow), Ok)?,
+        };
+        Ok(panels::prefer_panel(flow.params.window.as_ref(), dialog))
     }
 }
 
@@ -116,6 +121,7 @@ fn begin(flow: &Flow) -> Result<Dialog> {
         "fork" => continuing::ask_fork(flow),
         "replay" => continuing::ask_replay(flow),
         "editContext" => context::begin(flow),
+        "openInChat" => panels::open_session(flow),
         "compact" => programs::compact(flow),
         "bisect" => programs::ask_bisect(flow),
         "copyOutput" => looking::copy_output(flow),
@@ -150,6 +156,7 @@ fn begin(flow: &Flow) -> Result<Dialog> {
 fn go_on(flow: &Flow, step: Step) -> Result<Dialog> {
     match step {
         Step::Show(dialog) => Ok(*dialog),
+        Step::Begin(params) => begin(&Flow { request: flow.request, params: *params }),
         Step::Preview(request) => going_back::preview(flow, request, &[]),
         Step::PreviewSaved { request, saved } => going_back::preview(flow, request, &saved),
         Step::Amend { request, groups } => checklist::amend(flow, request, groups),

@@ -35,6 +35,6 @@ pub fn bisect(flow: &Flow, session: &str) -> Result<Dialog> {
 
 fn own_tab(flow: &Flow, title: String, arguments: &[&str]) -> TerminalTab {
     let argv = arguments.iter().map(|&argument| argument.into()).collect();
-    let launch = Launch { title, argv, cwd: flow.folder(), env: Default::default() };
+    let launch = Launch { title, argv, cwd: flow.folder(), ..Launch::default() };
     TerminalTab { own_program: true, ..running(launch) }
 }

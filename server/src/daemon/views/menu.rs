@@ -73,7 +73,9 @@ pub fn session_actions(timeline: &Timeline) -> Vec<Action> {
         action(ActionKind::Compact, "Compact Now", cannot_compact.as_deref().or(no_context)),
         action(ActionKind::Bisect, "Find the Step That Broke a Command", busy),
     ];
-    end_run.into_iter().chain(always).collect()
+    let is_chat = agent::named(&timeline.session.agent).is_ok_and(|agent| agent.is_part_of_editor);
+    let open = is_chat.then(|| action(ActionKind::OpenInChat, "Open in Chat", None));
+    end_run.into_iter().chain(open).chain(always).collect()
 }
 
 pub(super) const BUSY: &str = "The agent is still working";

@@ -122,6 +122,10 @@ impl Agent {
         &self.0.transcript.session
     }
 
+    pub fn transcript(&self) -> &std::path::Path {
+        self.0.transcript()
+    }
+
     fn started(mut script: Script) -> Self {
         script.start().unwrap();
         Self(script)

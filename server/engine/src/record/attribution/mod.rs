@@ -11,8 +11,9 @@ use jiff::Timestamp;
 
 pub use self::git_work::attribute_git_work;
 use super::witness::Witness;
+use super::witness::expected_saves::ExpectedSave;
 use crate::error::Result;
-use crate::store::{Moment, Store};
+use crate::store::{Moment, ObjectId, Store};
 use crate::time;
 use crate::timeline::owner::{Evidence, Reason, Save, Suspect, decide};
 use crate::timeline::{
@@ -57,11 +58,20 @@ pub fn attribute(
         (Some(call.id) != circumstances.ending, age)
     });
     let has_waiting_call = calls.iter().any(|call| call.is(CallState::is_waiting));
-    let scene =
-        Scene { candidates, working, has_waiting_call, automated, circumstances, witness, moment };
+    let expected_saves = &witness.project.sightings().expected_saves;
+    let mut expected = expected_saves.lock().all(store, &witness.project.clock)?;
+    expected.retain(|(_, call)| call.lane == lane);
+    let scene = Scene {
+        candidates, working, has_waiting_call, automated, circumstances, witness, moment, expected,
+    };
     let (mut owning, mut lingering) = (BTreeSet::new(), BTreeSet::new());
     for difference in snapshot.differences {
         let evidence = scene.evidence(&difference);
+        // A new file is first made empty.
+        if scene.expected_save(&difference).is_some() && !is_made_empty(&difference) {
+            let file = difference.path.on_disk(witness.lane.root());
+            expected_saves.lock().note_found(&file, difference.after);
+        }
         let owner = decide(&evidence);
         owning.extend(owner.checkpoint());
         if !difference.path.is_by_product() {
@@ -77,7 +87,8 @@ pub fn attribute(
     if shells().count() > 1 && shells().any(|call| owning.contains(&call.id)) {
         join_group(store, shells().cloned().collect())?;
     }
-    for call in calls.iter().filter(|call| owning.contains(&call.id) && !call.is_unfinished()) {
+    let writers = calls.iter().chain(scene.expected.iter().map(|(_, call)| call));
+    for call in writers.filter(|call| owning.contains(&call.id) && !call.is_unfinished()) {
         Checkpoint { after: moment, ..call.clone() }.save(store)?;
     }
     for call in witness.lingering.iter().filter(|call| lingering.contains(&call.id)) {
@@ -189,6 +200,7 @@ struct Scene<'a> {
     circumstances: &'a Circumstances,
     witness: &'a Witness<'a>,
     moment: Moment,
+    expected: Vec<(ExpectedSave, Checkpoint)>,
 }
 
 impl Scene<'_> {
@@ -198,7 +210,14 @@ impl Scene<'_> {
             all.get(&difference.path).is_some_and(|it| self.is_result_of(difference, *it))
         });
         let suspect = |it: &Candidate| self.reason(it, difference).map(|reason| it.suspect(reason));
-        let suspects: Vec<_> = self.candidates.iter().filter_map(suspect).collect();
+        let mut suspects: Vec<_> = self.candidates.iter().filter_map(suspect).collect();
+        let mut save = self.witness.save(difference);
+        if let Some((expected, call)) = self.expected_save(difference) {
+            let reason = if expected.is_mixed { Reason::MayHaveWritten } else { Reason::FileTool };
+            suspects.retain(|suspect| suspect.session != call.session);
+            suspects.push(Candidate::new(call).suspect(reason));
+            save = expected.is_mixed.then_some(Save::Mixed);
+        }
         // Looking for editors takes time, which most hooks need not spend.
         let is_settled = restored.is_some()
             || suspects.iter().any(|suspect| suspect.reason == Reason::FileTool)
@@ -206,7 +225,7 @@ impl Scene<'_> {
         Evidence {
             only_capture_changed: difference.only_capture_changed,
             restored_by: restored.map(|(operation, _)| *operation),
-            save: self.witness.save(difference),
+            save,
             editor: if is_settled { None } else { self.witness.editor_write(difference) },
             is_everyday: !self.has_waiting_call
                 && (suspects.is_empty() || difference.after != State::Absent)
@@ -215,6 +234,20 @@ impl Scene<'_> {
             working: &self.working,
             ..Evidence::default()
         }
+    }
+
+    /// The save that an agent makes through its editor, or the folder that this needs.
+    fn expected_save(&self, difference: &Difference) -> Option<&(ExpectedSave, Checkpoint)> {
+        let Difference { path, before, after, written, .. } = difference;
+        let (changed, written) = (path.on_disk(self.witness.lane.root()), written.unwrap_or_else(time::now));
+        let made_folder = *before == State::Absent && after.is_folder();
+        self.expected.iter().rfind(|(expected, _)| {
+            // Two edits in a row may each be saved, but only a report tells the second from other writes.
+            let is_due = expected.found.is_none() || self.witness.save(difference) == Some(Save::Intact);
+            (expected.file == changed || (made_folder && expected.file.starts_with(&changed)))
+                && expected.is_in_time(written)
+                && is_due
+        })
     }
 
     /// A protected file gets a new state with each write, and a database a new header.
@@ -303,6 +336,10 @@ impl Scene<'_> {
             Change::last_of_path(store, lane.id, path, Moment(0), self.moment).ok().flatten();
         !last.is_some_and(|last| last.owner == Owner::Person && last.before.is_file())
     }
+}
+
+fn is_made_empty(Difference { before, after, .. }: &Difference) -> bool {
+    *before == State::Absent && after.content() == Some(ObjectId::of(b""))
 }
 
 /// One that is named after an agent, which keeps its own state there.

@@ -3,6 +3,7 @@
 //! It is kept in memory only. Without it, more of what a background command may have done is uncertain.
 
 mod endings;
+pub mod expected_saves;
 mod lingering;
 mod other_editors;
 pub mod placeholders;
@@ -17,6 +18,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use self::endings::Endings;
+use self::expected_saves::ExpectedSaves;
 use self::lingering::Lingering;
 pub use self::lingering::Stage;
 use self::other_editors::{OtherEditors, is_copy};
@@ -35,6 +37,7 @@ pub struct Sightings {
     pub endings: Endings,
     pub lingering: Mutex<Lingering>,
     pub saves: Mutex<Saves>,
+    pub expected_saves: Mutex<ExpectedSaves>,
     /// What each lane's ignored folders hold, and the run in which that was looked for.
     pub hidden_data: Mutex<HashMap<LaneId, (RunId, uncaptured::HiddenData)>>,
     pub other_editors: Mutex<OtherEditors>,
