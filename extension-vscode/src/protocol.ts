@@ -541,9 +541,13 @@ launch: Launch | null, };
 
 export type Continuation = {
 /**
- * The new session.
+ * The new session. After a handover by a link there is none yet, and this is the old one.
  */
-session: string, nativeId: string, launch: Launch, lane: Lane | null, compactFirst: CompactFirst | null,
+session: string,
+/**
+ * Empty after a handover by a link.
+ */
+nativeId: string, launch: Launch, lane: Lane | null, compactFirst: CompactFirst | null,
 /**
  * For the person: which later changes are still on disk, for example.
  */

@@ -12,6 +12,17 @@ pub const HOME_VARIABLE: &str = if cfg!(windows) { "USERPROFILE" } else { "HOME"
 /// Whether a shell can hand a pipe of `mkfifo` to a program.
 pub const HAS_FIFOS: bool = cfg!(unix);
 
+/// The command that hands a link, as its last argument, to the program for that kind of link.
+pub fn link_opener() -> &'static [&'static str] {
+    if cfg!(windows) {
+        &["rundll32.exe", "url.dll,FileProtocolHandler"]
+    } else if cfg!(target_os = "macos") {
+        &["open"]
+    } else {
+        &["xdg-open"]
+    }
+}
+
 #[rustfmt::skip]
 const SYSTEM_VARIABLES: &[&str] = if cfg!(windows) {
     &[

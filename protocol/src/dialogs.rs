@@ -7,7 +7,10 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::{EditorCommands, EditorWindow, FileChange, HistoryFilter, Icon, Launch, MergeFiles, PreparedRequest};
+use crate::{
+    EditorCommands, EditorWindow, FileChange, HistoryFilter, Icon, Launch, MergeFiles,
+    PreparedRequest,
+};
 
 wire! {
     /// Give `flow` and what it acts on to begin, and afterwards `next` and `answers`.

@@ -319,8 +319,9 @@ wire! {
     }
 
     pub struct Continuation {
-        /// The new session.
+        /// The new session. After a handover by a link there is none yet, and this is the old one.
         pub session: String,
+        /// Empty after a handover by a link.
         pub native_id: String,
         pub launch: Launch,
         pub lane: Option<crate::Lane>,

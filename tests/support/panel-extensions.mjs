@@ -35,5 +35,10 @@ const codex = `
 
 export const PANEL_EXTENSIONS = {
   ...extension("Anthropic", "claude-code", {}, claude),
-  ...extension("openai", "chatgpt", { customEditors: [{ viewType, displayName: "Codex", selector }] }, codex),
+  ...extension(
+    "openai",
+    "chatgpt",
+    { customEditors: [{ viewType, displayName: "Codex", selector }] },
+    codex,
+  ),
 };

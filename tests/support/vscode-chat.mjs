@@ -16,7 +16,9 @@ export function conversation(request) {
 
 /** The same in a few words for each block. */
 export function outline(request) {
-  return conversation(request).map(({ type, id, text }) => (id ? `${type} ${id}` : asTyped(text).trim()));
+  return conversation(request).map(({ type, id, text }) =>
+    id ? `${type} ${id}` : asTyped(text).trim(),
+  );
 }
 
 export class Chat {
@@ -34,7 +36,10 @@ export class Chat {
   async open() {
     await this.#editor.command("Chat: Manage Language Models");
     await this.#editor.page.locator(".models-widget").getByText("Scripted").first().waitFor();
-    await this.#editor.keys(this.#editor.page.locator(".models-widget .native-edit-context"), "Escape");
+    await this.#editor.keys(
+      this.#editor.page.locator(".models-widget .native-edit-context"),
+      "Escape",
+    );
     await this.#editor.command("Chat: Open Chat (Agent)");
     await this.panel.getByText("Scripted").first().waitFor();
   }

@@ -61,7 +61,8 @@ export async function openVsCode(
     "User/settings.json": JSON.stringify({ ...SETTINGS, "chat.disableAIFeatures": !chatModel }),
     "Machine/settings.json": JSON.stringify(machineSettings),
   });
-  if (chatModel) data.write({ "User/chatLanguageModels.json": JSON.stringify(offering(chatModel)) });
+  if (chatModel)
+    data.write({ "User/chatLanguageModels.json": JSON.stringify(offering(chatModel)) });
   sandbox.folder(`${dataFolder}/extensions`).write(extensions);
   const installed = chatModel ? "code-server-with-chat" : "code-server";
   // It runs on the first `node` on PATH, and needs the one that came with it.

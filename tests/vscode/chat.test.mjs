@@ -46,7 +46,10 @@ test("agents' own panels", async (t) => {
       ["I will begin.", chat.replace("rate", "tax.txt", "19", "20")],
       async () => {
         await saved("replace_string_in_file tax.txt");
-        return [chat.create("new", "docs/new.txt", "new\n"), chat.replace("last", "cart.txt", "seven", "7")];
+        return [
+          chat.create("new", "docs/new.txt", "new\n"),
+          chat.replace("last", "cart.txt", "seven", "7"),
+        ];
       },
       chat.shell("remove", "rm old.txt"),
       chat.subagent("helper", "Write the logo"),

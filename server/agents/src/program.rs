@@ -58,6 +58,7 @@ impl Program {
             hooks,
             transcripts: None,
             resume: None,
+            prompt_link: None,
             variables: self.variables,
             session_variables: self.session_variables,
             always_names_its_session: !self.session_variables.is_empty(),
@@ -120,7 +121,13 @@ impl Program {
     pub fn launch(&self, environment: &Environment, argv: Vec<String>, cwd: &Path) -> Launch {
         let if_set = |&name: &&str| Some((name.into(), environment.get(name)?.into()));
         let env = self.variables.iter().filter_map(if_set).collect();
-        Launch { title: self.title.into(), argv, cwd: cwd.to_string_lossy().into(), env, in_editor: None }
+        Launch {
+            title: self.title.into(),
+            argv,
+            cwd: cwd.to_string_lossy().into(),
+            env,
+            in_editor: None,
+        }
     }
 }
 

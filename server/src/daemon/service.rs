@@ -7,8 +7,8 @@ use percent_encoding::percent_decode;
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::{
     DidChangeTextDocumentParams, DidCloseTextDocumentParams, DidOpenTextDocumentParams,
-    DidSaveTextDocumentParams, WillSaveTextDocumentParams, InitializeParams, InitializeResult, SaveOptions, ServerCapabilities,
-    ServerInfo, TextDocumentSyncKind, TextDocumentSyncOptions, Uri,
+    DidSaveTextDocumentParams, InitializeParams, InitializeResult, SaveOptions, ServerCapabilities,
+    ServerInfo, TextDocumentSyncKind, TextDocumentSyncOptions, Uri, WillSaveTextDocumentParams,
 };
 use tower_lsp_server::{LanguageServer, LspService, jsonrpc};
 use turnback_engine::agent::Environment;

@@ -24,6 +24,7 @@ const OTHER_WRITERS: &[&str] = &[
     "engine/testing", "engine/home", "engine/config", "engine/store", "engine/ledger/chain", "engine/project/engine",
     "engine/project/home_files", "engine/project/problems", "engine/conversation/tabs", "feed/index/file",
     "engine/record/unknown", "engine/rollback/merge_files", "program/cli/mergetool",
+    "program/daemon/dialogs/panels",
     "program/daemon/mod", "program/client",
     // In an agent's home.
     "agents",
@@ -177,8 +178,9 @@ fn the_map_has_the_modules_in_that_order() {
 fn only_agents_knows_an_agents_name() {
     for (file, code) in sources().iter().filter(|(file, _)| !file.starts_with("agents/")) {
         for word in words(code).flat_map(|word| word.split('_')) {
-            // A cursor is also a place in a transcript.
+            // A cursor is also a place in a transcript, and `.vscode` is the editor's folder.
             let is_name = !word.eq_ignore_ascii_case("cursor")
+                && !(word == "vscode" && file == "engine/workspace/names.rs")
                 && turnback_agents::ALL.iter().any(|agent| word.eq_ignore_ascii_case(agent.name));
             assert!(!is_name, "{file} names {word}. Ask its `Agent` instead");
         }

@@ -1,5 +1,5 @@
 //! VS Code's own chat, in the orders of events that a real editor cannot be made to keep, and the
-//! choice between an agent's panel and a terminal.
+//! ways into agents that live in an editor.
 
 use std::path::PathBuf;
 
@@ -162,16 +162,19 @@ fn outside_its_window_a_chat_says_how_to_open_it_once_it_is_saved() {
 
     let advice = "right-click the session in Turnback's Timeline, and choose Open in Chat";
     assert_contains(&window.sandbox.turnback(&["continue", "run:1"]).exits(0).stdout, advice);
-    let elsewhere = window.send(json!({"flow": "openInChat"}));
+    let session = window.sandbox.json::<Continuation>(&["continue", "run:1"]).session;
+    let open =
+        |described: Value| json!({"flow": "openInChat", "session": session, "window": described});
+    let elsewhere = window.send(open(Value::Null));
     assert_eq!((&elsewhere.tab, &elsewhere.commands), (&None, &None));
     assert_contains(&elsewhere.notice.unwrap().text, advice);
 
     let mut remote = window.describe(&[]);
     (remote["isRemote"], remote["storage"]) = (true.into(), json!(window.stored("../2")));
-    let imported = window.send(json!({"flow": "openInChat", "window": remote}));
+    let imported = window.send(open(remote));
     assert_eq!(command_names(&imported), ["workbench.action.chat.import"]);
 
-    let opened = window.send(json!({"flow": "openInChat", "window": window.describe(&[])}));
+    let opened = window.send(open(window.describe(&[])));
     assert_eq!(command_names(&opened)[1], "workbench.action.chat.openInSidebar");
     assert_eq!(std::fs::read_dir(window.stored("chatSessions")).unwrap().count(), 2);
 }
@@ -186,9 +189,7 @@ fn a_panels_session_goes_on_in_a_terminal_where_the_panel_cannot_have_it() {
     let without_panel = window.describe(&[]);
     let mut in_other_folder = with_panel.clone();
     in_other_folder["folder"] = json!(window.sandbox.outside("home"));
-    let continuing = |described: &Value| {
-        json!({"flow": "continue", "session": session, "checkpoint": "run:1", "window": described})
-    };
+    let continuing = |described: &Value| json!({"flow": "continue", "session": session, "checkpoint": "run:1", "window": described});
     assert!(window.send(continuing(&with_panel)).tab.is_some(), "it began in a terminal");
 
     let transcript = agent.transcript();
@@ -201,6 +202,35 @@ fn a_panels_session_goes_on_in_a_terminal_where_the_panel_cannot_have_it() {
     let dialog = window.send(continuing(&with_panel));
     assert_eq!(command_names(&dialog), ["claude-vscode.primaryEditor.open"]);
     assert_eq!(dialog.tab, None);
-    let failed = window.send(json!({"next": dialog.commands.unwrap().otherwise, "window": with_panel}));
+    let failed =
+        window.send(json!({"next": dialog.commands.unwrap().otherwise, "window": with_panel}));
     assert_eq!(failed.tab.unwrap().launch.argv[1], "--resume");
+}
+
+#[test]
+fn cursor_is_handed_a_brief_in_a_link_that_it_can_take() {
+    let mut window = Window::new();
+    let sandbox = window.sandbox.clone();
+    let goal = format!("Sell 1+1 & more. {} That is all.", "Très bien! ".repeat(500));
+    sandbox.agent().run(&goal, |agent| agent.write("b", "b\n"));
+    sandbox.add_program("xdg-open", r#"printf %s "$1" > "$HOME/link""#);
+
+    sandbox.turnback(&["continue", "run:1", "--agent", "cursor", "--prompt", "Go #on"]).exits(0);
+    let link = sandbox.read(sandbox.outside("home/link"));
+    assert!((6_000..=8_000).contains(&link.len()), "{}", link.len());
+    let text = link.strip_prefix("cursor://anysphere.cursor-deeplink/prompt?text=").unwrap();
+    assert!(!text.contains(['&', '#', ' ']), "{text}");
+    let text = text.replace('+', " ");
+    let text = percent_encoding::percent_decode_str(&text).decode_utf8().unwrap();
+    assert_contains(&text, "Sell 1+1 & more.");
+    assert!(text.ends_with("Go #on"), "{text}");
+
+    sandbox.write(sandbox.outside("home/.cursor/mcp.json"), "{}");
+    let question = window.send(json!({"flow": "continueWith"})).question.unwrap();
+    let offered = question.fields[0].options.iter().filter(|option| option.label == "Cursor");
+    assert_eq!(Vec::from_iter(offered.map(|it| &it.value)), ["cursor from a brief"]);
+    let answers = json!({"agent": "cursor from a brief", "start": "now"});
+    let tab =
+        window.send(json!({"next": question.buttons[0].next, "answers": answers})).tab.unwrap();
+    assert_eq!((&*tab.launch.argv[0], tab.session), ("xdg-open", None));
 }

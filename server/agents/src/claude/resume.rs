@@ -48,7 +48,8 @@ impl Resume for Claude {
 
     /// Its panel fills a prompt in, and leaves the sending to the person.
     fn panel(&self, origin: &Path, session: &Written, start: &Start) -> Option<Panel> {
-        let began = json_lines::objects(origin, 0).find(|record| record["entrypoint"].is_string())?;
+        let began =
+            json_lines::objects(origin, 0).find(|record| record["entrypoint"].is_string())?;
         if text(&began, "entrypoint") != Some("claude-vscode") {
             return None;
         }

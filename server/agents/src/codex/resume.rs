@@ -62,7 +62,8 @@ impl Resume for Codex {
         if began["payload"]["originator"] != "codex_vscode" || start.prompt.is_some() {
             return None;
         }
-        let thread = panel::uri_argument(&format!("openai-codex://route/local/{}", session.session));
+        let thread =
+            panel::uri_argument(&format!("openai-codex://route/local/{}", session.session));
         let open = panel::command("vscode.openWith", [thread, "chatgpt.conversationEditor".into()]);
         Some(panel::of_extension("openai.chatgpt", open))
     }

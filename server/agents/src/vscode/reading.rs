@@ -17,10 +17,21 @@ use crate::{failure, think};
 pub enum Piece {
     /// The request, without what came of it.
     Prompt(Value),
-    Thinking { round: String, thinking: Value },
-    Reply { round: String, text: String },
+    Thinking {
+        round: String,
+        thinking: Value,
+    },
+    Reply {
+        round: String,
+        text: String,
+    },
     /// `shown` is what the panel draws for it.
-    Call { round: String, call: Value, result: Value, shown: Value },
+    Call {
+        round: String,
+        call: Value,
+        result: Value,
+        shown: Value,
+    },
     /// It stands in for all that came before.
     Summary(String),
     End,
@@ -113,7 +124,8 @@ impl Reader<'_> {
         let id = || text(round, "id").unwrap_or_default().to_owned();
         if let thinking @ Value::Object(_) = &round["thinking"] {
             let thought = json::joined(&thinking["text"], Value::as_str).trim().to_owned();
-            let entries = Vec::from_iter((!thought.is_empty()).then_some(Entry::Reasoning(thought)));
+            let entries =
+                Vec::from_iter((!thought.is_empty()).then_some(Entry::Reasoning(thought)));
             self.add(Piece::Thinking { round: id(), thinking: thinking.clone() }, entries);
         }
         if let Some(reply) = text(round, "response") {
@@ -149,14 +161,18 @@ impl Reader<'_> {
     fn summary(&mut self, summary: &Value) {
         let Some(summary) = text(summary, "text") else { return };
         let is_automatic = self.request["slashCommand"]["name"] != "compact";
-        self.add(Piece::Summary(summary.into()), Entry::compaction(is_automatic, None, summary.into()));
+        self.add(
+            Piece::Summary(summary.into()),
+            Entry::compaction(is_automatic, None, summary.into()),
+        );
     }
 
     /// No hook reports a request that was stopped, or has failed.
     fn end(&mut self) {
         let (request, mut entries) = (self.request, Vec::new());
         let count = |key: &str| metadata(request)[key].as_u64().unwrap_or(0);
-        let tokens = Tokens { input: count("promptTokens"), cached: 0, output: count("outputTokens") };
+        let tokens =
+            Tokens { input: count("promptTokens"), cached: 0, output: count("outputTokens") };
         if tokens != Tokens::default() {
             let model = text(metadata(request), "resolvedModel").or(text(request, "modelId"));
             let model = model.unwrap_or_default().into();

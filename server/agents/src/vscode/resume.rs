@@ -20,7 +20,11 @@ impl Resume for VsCode {
         let session = Uuid::new_v4().to_string();
         let transcript = storage::waiting_chat(environment, &session)?;
         let chat = writing::chat(history, &session)?;
-        files::save_session(self, Written::new(session, history.cwd(), transcript), &chat.to_string())
+        files::save_session(
+            self,
+            Written::new(session, history.cwd(), transcript),
+            &chat.to_string(),
+        )
     }
 
     fn launch(&self, environment: &Environment, session: &Written, start: &Start) -> Launch {

@@ -16,7 +16,8 @@ fn request(name: &str) -> Value {
         let arguments = json!({"filePath": "/shop/a", "content": "a"}).to_string();
         json!([{"id": format!("{name}{id}__vscode-1"), "name": tool, "arguments": arguments}])
     };
-    let tree = |text: &str| json!({"content": [{"value": {"node": {"children": [{"text": text}]}}}]});
+    let tree =
+        |text: &str| json!({"content": [{"value": {"node": {"children": [{"text": text}]}}}]});
     let metadata = json!({
         "sessionId": "s",
         "responseId": name,
@@ -83,7 +84,8 @@ fn a_request_is_read_once_it_has_ended_from_whichever_file_has_it_first() {
     let own = save(&home, "s", &[request("a"), running.clone()]);
     assert_eq!(outline(&read(&own, cursor)), ">a Hm Now Done+1 Failed+0 Done");
 
-    let export = json!({"requests": [request("a"), with(running, json!({"modelState": {"value": 2}}))]});
+    let export =
+        json!({"requests": [request("a"), with(running, json!({"modelState": {"value": 2}}))]});
     home.write(&format!("{STORAGE}/turnback-chat.json"), export.to_string());
     assert_eq!(outline(&read(&own, cursor)), ">b stopped");
 
@@ -134,7 +136,10 @@ fn the_log_tells_a_subagents_prompt_and_calls_from_the_sessions() {
     };
     let is_prompt = || hook(&home, "UserPromptSubmit", json!({"prompt": "Go"})).is_some();
 
-    note("assistant.message", json!({"toolRequests": [{"toolCallId": "sub"}, {"toolCallId": "own"}]}));
+    note(
+        "assistant.message",
+        json!({"toolRequests": [{"toolCallId": "sub"}, {"toolCallId": "own"}]}),
+    );
     note("tool.execution_start", json!({"toolCallId": "sub", "toolName": "runSubagent"}));
     note("user.message", json!({}));
     assert!(!is_prompt());

@@ -91,7 +91,8 @@ impl State {
                 self.session = Some(session);
             }
             files.extend(chats_in(storage).chain([storage.join(EXPORT)]));
-            files.retain(|file| file != own && self.since.is_some() && modified(file) >= self.since);
+            files
+                .retain(|file| file != own && self.since.is_some() && modified(file) >= self.since);
         }
         files.push(own.to_owned());
         files.retain(|file| file.is_file() && self.stamps.get(&name(file)) != Some(&stamp(file)));

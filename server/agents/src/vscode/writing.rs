@@ -121,7 +121,8 @@ impl Request {
     /// With the old `responseId`, the agent would take the whole old conversation from its memory.
     fn finish(mut self, session: &str) -> Value {
         // Providers refuse reasoning that led to nothing.
-        self.rounds.retain(|it| !it.reply.is_empty() || !it.calls.is_empty() || it.summary.is_some());
+        self.rounds
+            .retain(|it| !it.reply.is_empty() || !it.calls.is_empty() || it.summary.is_some());
         let summary = self.rounds.iter().rev().find_map(|round| {
             Some(json!({"toolCallRoundId": round.id, "text": round.summary.as_ref()?}))
         });
@@ -147,8 +148,7 @@ impl Request {
 
 impl Round {
     fn finish(self) -> Value {
-        let mut round =
-            json!({"id": self.id, "response": self.reply, "toolCalls": self.calls, "toolInputRetry": 0});
+        let mut round = json!({"id": self.id, "response": self.reply, "toolCalls": self.calls, "toolInputRetry": 0});
         if let Some(thinking) = self.thinking {
             round["thinking"] = thinking;
         }

@@ -57,6 +57,9 @@ pub fn direct(mut launch: Launch) -> Result<Launch> {
     Ok(launch)
 }
 
+/// Makes the link that fills a text in as an agent's prompt. `None` if the text is too long for one.
+pub type PromptLink = fn(&str) -> Option<String>;
+
 #[derive(Clone, Copy)]
 pub struct Agent {
     pub name: &'static str,
@@ -66,6 +69,8 @@ pub struct Agent {
     pub transcripts: Option<&'static dyn Transcripts>,
     /// Without it, a conversation goes on only by a handover to another agent.
     pub resume: Option<&'static dyn Resume>,
+    /// With it, an agent that cannot resume can still be handed a brief.
+    pub prompt_link: Option<PromptLink>,
 
     /// The environment variables that move the agent's home folder, or decide whether it runs hooks.
     pub variables: &'static [&'static str],

@@ -11,7 +11,8 @@ use crate::error::{Context, Error, ErrorCode, Result};
 use crate::project::{Project, Worker};
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    CheckpointKind, ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session, Thread, Turn, headline,
+    CheckpointKind, ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session,
+    Thread, Turn, headline,
 };
 use crate::workspace::{LaneRow, resolve, unspell};
 
@@ -117,7 +118,10 @@ pub fn require_saved(store: &Store, agent: &Agent, conversation: &Conversation) 
     }
     Err(Error::new(
         ErrorCode::NotYetWritten,
-        format!("{} has not saved this run yet, which it does within a minute of its end", agent.title),
+        format!(
+            "{} has not saved this run yet, which it does within a minute of its end",
+            agent.title
+        ),
         "Try again then, or from the editor's Timeline with that chat showing.",
     ))
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use turnback_engine::agent;
 use turnback_engine::error::{Error, Result};
 use turnback_protocol::{
     CheckpointParams, ContinueParams, Dialog, Field, FieldKind, FieldOption, HookState, NewLane,
@@ -65,13 +66,17 @@ pub fn replay(flow: &Flow, point: ContinueParams) -> Result<Dialog> {
 
 pub fn ask_handover(flow: &Flow) -> Result<Dialog> {
     let mut agents = flow.read::<methods::Status>("Looking for agents", flow.in_folder())?.agents;
-    agents.retain(|agent| agent.hooks != HookState::NoAgent);
+    let can_resume = |name: &str| agent::named(name).is_ok_and(|it| it.resume.is_some());
+    let has_link = |name: &str| agent::named(name).is_ok_and(|it| it.prompt_link.is_some());
+    agents.retain(|it| {
+        it.hooks != HookState::NoAgent && (can_resume(&it.name) || has_link(&it.name))
+    });
     if agents.is_empty() {
         let hint = "Install one, and try again.";
         return Err(Error::not_found("No agent was found on this machine", hint));
     }
     let own = sessions::chosen(flow)?.agent;
-    let others = agents.iter().filter(|agent| agent.name != own);
+    let others = agents.iter().filter(|agent| agent.name != own && can_resume(&agent.name));
     let whole = others.map(|agent| option(&agent.name, &agent.title, "with the conversation"));
     let brief = agents.iter().map(|agent| {
         option(&format!("{}{FROM_BRIEF}", agent.name), &agent.title, "a fresh session from a brief")
@@ -120,6 +125,10 @@ pub fn start(flow: &Flow, params: ContinueParams) -> Result<Dialog> {
         None if made.notes.is_empty() => Dialog::default(),
         None => inform(&made.notes.join(" ")),
     };
+    if made.native_id.is_empty() {
+        // It only opens a link, and the old session keeps its tab.
+        return Ok(Dialog { tab: Some(running(made.launch)), ..dialog });
+    }
     let tab = |launch, once| Some(TerminalTab { once, ..resuming(&made.session, launch) });
     let Some(offer) = made.compact_first else {
         return Ok(Dialog { tab: tab(made.launch, once), ..dialog });

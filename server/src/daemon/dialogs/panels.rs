@@ -43,7 +43,8 @@ pub fn save_first(flow: &Flow) -> Option<Dialog> {
 /// Opens a session's conversation as it is now.
 pub fn open_session(flow: &Flow) -> Result<Dialog> {
     let (folder, session) = (flow.folder(), sessions::chosen(flow)?.id);
-    let params = LaunchParams { folder, session, prompt: None, attach: Vec::new(), headless: false };
+    let params =
+        LaunchParams { folder, session, prompt: None, attach: Vec::new(), headless: false };
     let launch = flow.call::<methods::Launch>(params.clone())?;
     Ok(Dialog { tab: Some(resuming(&params.session, launch)), ..Dialog::default() })
 }

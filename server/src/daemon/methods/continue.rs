@@ -1,5 +1,6 @@
 use std::time::{Duration, Instant};
 
+use turnback_engine::agent;
 use turnback_engine::conversation::{self, Continued};
 use turnback_engine::error::{ErrorCode, Result};
 use turnback_protocol::{Continuation, ContinueParams, methods};
@@ -14,6 +15,11 @@ const POLL: Duration = Duration::from_millis(50);
 impl Handler for methods::Continue {
     fn handle(request: &Request, params: ContinueParams) -> Result<Continuation> {
         let place = request.engine().recorded_place(&params.folder)?;
+        if let Some(agent) = params.agent.as_deref().map(agent::named).transpose()?
+            && let Some(link) = agent.prompt_link
+        {
+            return conversation::hand_over_by_link(&place, agent, link, &params);
+        }
         let deadline = Instant::now() + TRANSCRIPT_DELAY;
         let Continued { session, native, lane, launch, compact_first, notes } = loop {
             let continued = conversation::continue_from(&place, &request.environment(), &params);

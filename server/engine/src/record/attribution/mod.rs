@@ -62,7 +62,14 @@ pub fn attribute(
     let mut expected = expected_saves.lock().all(store, &witness.project.clock)?;
     expected.retain(|(_, call)| call.lane == lane);
     let scene = Scene {
-        candidates, working, has_waiting_call, automated, circumstances, witness, moment, expected,
+        candidates,
+        working,
+        has_waiting_call,
+        automated,
+        circumstances,
+        witness,
+        moment,
+        expected,
     };
     let (mut owning, mut lingering) = (BTreeSet::new(), BTreeSet::new());
     for difference in snapshot.differences {
@@ -239,11 +246,13 @@ impl Scene<'_> {
     /// The save that an agent makes through its editor, or the folder that this needs.
     fn expected_save(&self, difference: &Difference) -> Option<&(ExpectedSave, Checkpoint)> {
         let Difference { path, before, after, written, .. } = difference;
-        let (changed, written) = (path.on_disk(self.witness.lane.root()), written.unwrap_or_else(time::now));
+        let (changed, written) =
+            (path.on_disk(self.witness.lane.root()), written.unwrap_or_else(time::now));
         let made_folder = *before == State::Absent && after.is_folder();
         self.expected.iter().rfind(|(expected, _)| {
             // Two edits in a row may each be saved, but only a report tells the second from other writes.
-            let is_due = expected.found.is_none() || self.witness.save(difference) == Some(Save::Intact);
+            let is_due =
+                expected.found.is_none() || self.witness.save(difference) == Some(Save::Intact);
             (expected.file == changed || (made_folder && expected.file.starts_with(&changed)))
                 && expected.is_in_time(written)
                 && is_due
