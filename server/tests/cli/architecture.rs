@@ -179,8 +179,9 @@ fn only_agents_knows_an_agents_name() {
     for (file, code) in sources().iter().filter(|(file, _)| !file.starts_with("agents/")) {
         for word in words(code).flat_map(|word| word.split('_')) {
             // A cursor is also a place in a transcript, and `.vscode` is the editor's folder.
-            let is_name = !word.eq_ignore_ascii_case("cursor")
-                && !(word == "vscode" && file == "engine/workspace/names.rs")
+            let has_other_meaning = word.eq_ignore_ascii_case("cursor")
+                || (word == "vscode" && file == "engine/workspace/names.rs");
+            let is_name = !has_other_meaning
                 && turnback_agents::ALL.iter().any(|agent| word.eq_ignore_ascii_case(agent.name));
             assert!(!is_name, "{file} names {word}. Ask its `Agent` instead");
         }

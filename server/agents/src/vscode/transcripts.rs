@@ -82,7 +82,7 @@ impl State {
     fn files_with_news(&mut self, own: &Path, storage: Option<&Path>) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
         if let Some(storage) = storage {
-            if self.session.is_none() {
+            if self.since.is_none() {
                 let saved = if own.exists() { chat::load(own)? } else { json!({}) };
                 let named = own.file_stem().unwrap_or_default().to_string_lossy();
                 let session = chat::session(&saved).unwrap_or(&named).to_owned();
