@@ -492,7 +492,10 @@ class VsCode {
   #quickOpen(query, name) {
     const reveal = async () => {
       await this.page.keyboard.press("F1");
-      await this.quickInput.locator("input[type=text]").fill(query, BRIEFLY);
+      const input = this.quickInput.locator("input[type=text]");
+      // The list is made anew only when the text changes, and a command may have come since.
+      if ((await input.inputValue(BRIEFLY)) === query) await input.fill(">", BRIEFLY);
+      await input.fill(query, BRIEFLY);
     };
     return this.click(this.quickInput.getByRole("option", { name }).first(), { reveal });
   }

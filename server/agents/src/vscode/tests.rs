@@ -124,6 +124,15 @@ fn a_written_chat_holds_what_was_kept_and_is_not_read_as_new() {
 }
 
 #[test]
+fn in_a_browser_a_chats_folder_is_known_from_any_chat_of_its_workspace() {
+    let (home, mut first) = (Home::new(), request("a"));
+    first["result"]["metadata"]["cacheKey"] = "file:///my%20shop,file:///docs".into();
+    save(&home, "first", &[first]);
+    let header = VS_CODE.identify(&save(&home, "s", &[request("b")])).unwrap().unwrap();
+    assert_eq!((&*header.session, header.cwd), ("s", "/my shop".into()));
+}
+
+#[test]
 fn the_log_tells_a_subagents_prompt_and_calls_from_the_sessions() {
     let (home, mut log) = (Home::new(), Vec::new());
     let mut note = |kind: &str, data: Value| {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use turnback_engine::agent::{Batch, Cursor, Environment, Header, Transcripts};
 use turnback_engine::error::Result;
 use turnback_platform::stat::Stat;
@@ -32,11 +32,11 @@ impl Transcripts for VsCode {
         if requests.iter().all(chat::is_inherited) {
             return Ok(None);
         }
-        // The agent notes the workspace's folders, to see when they have changed.
-        let noted = requests.iter().rev().find_map(|it| text(chat::metadata(it), "cacheKey"));
-        let first_folder = noted.and_then(|folders| folders.split(",file:").next());
-        let cwd = storage::storage_of(transcript).and_then(storage::folder_of);
-        let cwd = cwd.or_else(|| storage::path_of_uri(first_folder?));
+        let storage = storage::storage_of(transcript);
+        let in_other_chat =
+            || chats_in(storage?).find_map(|it| noted_folder(&chat::load(&it).ok()?));
+        let cwd = storage.and_then(storage::folder_of);
+        let cwd = cwd.or_else(|| noted_folder(&chat)).or_else(in_other_chat);
         Ok(chat::session(&chat).zip(cwd).map(|(id, cwd)| Header { session: id.into(), cwd }))
     }
 
@@ -100,7 +100,7 @@ impl State {
         Ok(files)
     }
 
-    fn read(&mut self, requests: &[serde_json::Value], skips_inherited: bool, batch: &mut Batch) {
+    fn read(&mut self, requests: &[Value], skips_inherited: bool, batch: &mut Batch) {
         let mut size = 0;
         for (index, request) in requests.iter().enumerate() {
             let ids = reading::ids(request);
@@ -120,6 +120,13 @@ impl State {
             batch.records.extend(records);
         }
     }
+}
+
+/// The agent notes the workspace's folders in a first request, unless that is stopped.
+fn noted_folder(chat: &Value) -> Option<PathBuf> {
+    let mut requests = items(&chat["requests"]).iter().rev();
+    let folders = requests.find_map(|request| text(chat::metadata(request), "cacheKey"))?;
+    storage::path_of_uri(folders.split(",file:").next()?)
 }
 
 fn chats_in(storage: &Path) -> impl Iterator<Item = PathBuf> + use<> {
