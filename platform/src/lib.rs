@@ -34,6 +34,10 @@ pub mod socket;
 #[cfg_attr(windows, path = "windows/attributes.rs")]
 pub mod attributes;
 
+#[cfg_attr(unix, path = "unix/terminal.rs")]
+#[cfg_attr(windows, path = "windows/terminal.rs")]
+pub mod terminal;
+
 #[cfg(windows)]
 #[path = "windows/access.rs"]
 mod access;

@@ -56,6 +56,16 @@ impl Shell {
         })
     }
 
+    /// The same line, with what `source` prints as the program's input. `None` for [`Self::Either`].
+    pub fn line_fed_by(self, source: &str, words: &[String]) -> Option<String> {
+        let line = self.line(words)?;
+        match self {
+            Self::Posix => Some(format!("{source} | {line}")),
+            Self::PowerShell => Some(line.replacen('&', &format!("{source} | &"), 1)),
+            Self::Either => None,
+        }
+    }
+
     /// Reads a line of [`Self::line`] for any shell, or a plain command that a person has written.
     pub fn words(line: &str) -> Option<Vec<String>> {
         let either = line.strip_prefix(EITHER_START).and_then(|it| it.split_once(EITHER_MIDDLE));

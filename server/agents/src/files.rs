@@ -4,13 +4,14 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use dashmap::DashMap;
 use serde_json::Value;
 use turnback_engine::agent::{Environment, Transcripts, Written};
 use turnback_engine::error::{Context, Error, Result};
 use turnback_platform::file::create_private_folders;
-use turnback_platform::path::canonical;
+use turnback_platform::path::{canonical, from_shell};
 use turnback_platform::stat::Stat;
 
 use crate::json;
@@ -32,6 +33,14 @@ pub fn home(
             format!("Set {variable} to an absolute path."),
         )
     })
+}
+
+/// Takes `~` for the home folder, and on Windows `/c/` for a drive.
+pub fn expand(path: &str, home: Option<&str>) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), home) {
+        (Ok(rest), Some(home)) => Path::new(home).join(rest),
+        _ => from_shell(path),
+    }
 }
 
 /// A folder that cannot be read has none.
@@ -64,6 +73,11 @@ pub fn start_time(transcript: &Path, read: impl FnOnce() -> Option<String>) -> O
     known.ok().map(|time| time.clone())
 }
 
+/// When it was last written, on a disk that does not keep the time of creation.
+pub fn created(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.created().or(file.modified())).ok()
+}
+
 /// A working directory as the agent's process sees it.
 pub fn real_path(path: &Path) -> String {
     canonical(path).as_deref().unwrap_or(path).to_string_lossy().into()
@@ -81,6 +95,16 @@ pub fn save_new(path: &Path, text: &str) -> Result<()> {
         Ok(())
     };
     save().could_not(|| format!("write {}", path.display()))
+}
+
+/// For a session that Turnback has just written. An empty one has no file yet.
+pub fn append(path: &Path, text: &str) -> Result<()> {
+    if !path.exists() {
+        return save_new(path, text);
+    }
+    let file = fs::File::options().append(true).open(path);
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .could_not(|| format!("write {}", path.display()))
 }
 
 /// Replaces the file at once. Settings are often a link into a repository of dotfiles.

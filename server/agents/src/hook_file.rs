@@ -30,6 +30,8 @@ pub struct HookFile {
     pub has_groups: bool,
     /// The agent carries on quietly after a hook that fails, so the command need not hide that.
     pub may_fail: bool,
+    /// Each entry has to ask for PowerShell, or it would be run by another shell.
+    pub asks_for_powershell: bool,
 }
 
 impl HookFile {
@@ -43,6 +45,7 @@ impl HookFile {
         comments: false,
         has_groups: true,
         may_fail: false,
+        asks_for_powershell: false,
     };
 
     pub fn of(&'static self, program: &Program, environment: &Environment) -> Result<CommandHooks> {

@@ -148,7 +148,10 @@ impl HookSettings {
         }
         for event in missing {
             let timeout = self.file.timeout(event);
-            let entry = json!({"type": "command", "command": command, "timeout": timeout});
+            let mut entry = json!({"type": "command", "command": command, "timeout": timeout});
+            if self.file.asks_for_powershell {
+                entry["shell"] = "powershell".into();
+            }
             let group = if self.file.has_groups { json!({"hooks": [entry]}) } else { entry };
             if !self.file.has_groups && !self.text.contains(&["version"]) {
                 self.text.append(&[], Some("version"), &json!(1))?;

@@ -3,6 +3,7 @@
 //! An agent's own transcripts are only ever read. Continuing writes a new one.
 
 mod claude;
+mod cline;
 mod codex;
 mod copilot;
 mod counted_ids;
@@ -16,14 +17,18 @@ mod hook_settings;
 mod json;
 mod json_lines;
 mod json_text;
+mod kilo;
 pub mod mcp;
 mod opencode;
 mod own_hook_file;
 mod packed_file;
 mod panel;
 mod pi;
+mod pieces;
 mod program;
+mod prompt_text;
 pub mod purpose;
+mod qwen;
 pub mod setup;
 mod shim;
 #[cfg(test)]
@@ -49,6 +54,9 @@ pub static ALL: &[Agent] = &[
     copilot::COPILOT.agent(),
     cursor::CURSOR,
     vscode::VS_CODE.agent(),
+    cline::CLINE.agent(),
+    qwen::QWEN.agent(),
+    kilo::KILO.agent(),
 ];
 
 /// About how much of a transcript one batch covers.

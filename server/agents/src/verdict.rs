@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use serde_json::Value;
 use turnback_engine::agent::HookCheck;
 use turnback_platform::program::is_executable;
 use turnback_protocol::HookState;
@@ -10,6 +11,14 @@ use crate::program::{Program, Version};
 
 pub fn installed() -> HookCheck {
     (HookState::Installed, "The hooks are installed.".into())
+}
+
+/// For hooks that are in settings which have Claude Code's switch.
+pub fn unless_all_disabled(settings: &Value) -> HookCheck {
+    if settings["disableAllHooks"] == true {
+        return broken("\"disableAllHooks\" switches the hooks off. Remove it from the settings.");
+    }
+    installed()
 }
 
 pub fn not_installed() -> HookCheck {

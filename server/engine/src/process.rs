@@ -9,9 +9,15 @@ use turnback_protocol::Process;
 const GO_BETWEENS: &str =
     "sh bash dash ash zsh ksh mksh fish csh tcsh nu pwsh powershell cmd busybox env timeout";
 
-/// The nearest ancestor of this process that is not a shell.
+/// Programs that become the parent of a process whose own has ended.
+const ADOPTERS: &str = "init systemd launchd tini docker-init dumb-init";
+
+/// The nearest ancestor of this process that is not a shell. A hook that has outlived its agent
+/// names itself, so that the agent soon counts as ended.
 pub fn agent() -> Option<Process> {
-    first_non_shell(info(std::process::id())?.parent)
+    let ancestor = first_non_shell(info(std::process::id())?.parent)?;
+    let name = info(ancestor.pid).map(|info| info.name).unwrap_or_default();
+    if ADOPTERS.split(' ').any(|adopter| adopter == name) { this() } else { Some(ancestor) }
 }
 
 pub fn ancestors() -> Vec<Process> {

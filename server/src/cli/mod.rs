@@ -48,6 +48,7 @@ mod style;
 mod tab;
 mod text;
 mod timeline;
+mod type_;
 mod verify;
 mod versions;
 
@@ -163,6 +164,8 @@ enum Command {
     Mcp,
     #[command(hide = true)]
     Tab(tab::Arguments),
+    #[command(hide = true)]
+    Type(type_::Arguments),
     /// Control the background process
     #[command(subcommand)]
     Daemon(daemon::Command),
@@ -259,6 +262,7 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Lsp(_) => Ok(lsp::run()),
         Command::Mcp => mcp::run(invocation),
         Command::Tab(arguments) => Ok(tab::run(arguments)),
+        Command::Type(arguments) => type_::run(arguments),
         Command::Daemon(command) => daemon::run(command, invocation),
     }
 }

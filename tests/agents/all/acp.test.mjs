@@ -26,7 +26,8 @@ for (const [name, recorded] of Object.entries(AGENTS)) {
     await sandbox.turnback("revert", calls[1].id, "--yes");
 
     assert.deepEqual([project.has("kept.txt"), project.has("cut.txt")], [true, false]);
-    assert.ok((await editor.list()).includes(nativeId), "the continuation is not listed");
+    if (!agent.acp.hasNoList)
+      assert.ok((await editor.list()).includes(nativeId), "it is not listed");
     await editor.load(nativeId);
     const shown = editor.updates.filter(({ sessionId }) => sessionId === nativeId);
     assert.match(JSON.stringify(shown), /Write two files/);

@@ -121,8 +121,9 @@ function after(earlier, request) {
   return JSON.stringify(sent.slice(kept.length));
 }
 
+/** Without the reading that Qwen Code demands before an edit. */
 function calls({ checkpoints }) {
-  return checkpoints.filter(({ kind }) => kind === "tool");
+  return checkpoints.filter(({ kind, tool }) => kind === "tool" && tool !== "read_file");
 }
 
 function isOverWith(reply) {

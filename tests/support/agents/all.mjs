@@ -1,9 +1,12 @@
 import { recordedClaude } from "./claude.mjs";
+import { recordedCline } from "./cline.mjs";
 import { recordedCodex } from "./codex.mjs";
 import { recordedCopilot } from "./copilot.mjs";
 import { recordedGemini } from "./gemini.mjs";
+import { recordedKilo } from "./kilo.mjs";
 import { recordedOpenCode } from "./opencode.mjs";
 import { recordedPi } from "./pi.mjs";
+import { recordedQwen } from "./qwen.mjs";
 
 /** How to start each agent in a recorded project, by its name. */
 export const AGENTS = {
@@ -13,4 +16,7 @@ export const AGENTS = {
   opencode: recordedOpenCode,
   pi: recordedPi,
   copilot: recordedCopilot,
+  cline: recordedCline,
+  qwen: recordedQwen,
+  kilo: recordedKilo,
 };

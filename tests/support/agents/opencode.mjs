@@ -7,10 +7,14 @@ import { Terminal } from "../terminal.mjs";
 import { tool } from "../tools.mjs";
 import { until } from "../until.mjs";
 
-const PROGRAM = `agents/node_modules/opencode-${process.platform}-${process.arch}/bin/opencode`;
-
-/** Only what would reach the network. */
-const SWITCHED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD"];
+/** What sets OpenCode apart from a relative. `switchedOff` is only what would reach the network. */
+export const OPENCODE = {
+  name: "opencode",
+  program: `opencode-${process.platform}-${process.arch}/bin/opencode`,
+  library: "@opencode-ai/plugin",
+  switchedOff: ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD"],
+  settings: {},
+};
 
 export const LIMIT = { context: 200_000, output: 8000 };
 
@@ -30,31 +34,34 @@ export async function recordedOpenCode(t, files) {
   return world;
 }
 
-export async function addOpenCode(sandbox) {
+export async function addOpenCode(sandbox, kind = OPENCODE) {
   const asksForSummary = (request) =>
     !request.tools?.length && history(request).some(({ text }) => text?.includes("[User]: "));
-  return new OpenCode(sandbox, await OpenAiChatModel.start(sandbox, { asksForSummary }));
+  return new OpenCode(sandbox, await OpenAiChatModel.start(sandbox, { asksForSummary }), kind);
 }
 
 class OpenCode {
   /** The native session that the next prompt goes to. */
   session;
 
-  constructor(sandbox, model) {
+  #kind;
+
+  constructor(sandbox, model, kind) {
+    const { name, program, library, switchedOff } = kind;
+    this.#kind = kind;
     this.sandbox = sandbox;
     this.model = model;
-    this.plugin = sandbox.home.path(".config/opencode/plugins/turnback.js");
-    this.database = sandbox.home.path(".local/share/opencode/opencode.db");
-    sandbox.addProgram("opencode", tool(PROGRAM));
-    sandbox.addVariables(
-      Object.fromEntries(SWITCHED_OFF.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
-    );
+    this.plugin = sandbox.home.path(`.config/${name}/plugins/turnback.js`);
+    this.database = sandbox.home.path(`.local/share/${name}/${name}.db`);
+    sandbox.addProgram(name, tool(`agents/node_modules/${program}`));
+    const switches = switchedOff.map((part) => [`${name.toUpperCase()}_DISABLE_${part}`, "1"]);
+    sandbox.addVariables(Object.fromEntries(switches));
     // With these in place, OpenCode does not try to download its plugin library.
-    const packages = { dependencies: { "@opencode-ai/plugin": "*" } };
+    const packages = { dependencies: { [library]: "*" } };
     sandbox.home.write({
-      ".config/opencode/node_modules/.keep": "",
-      ".config/opencode/package.json": JSON.stringify(packages),
-      ".config/opencode/package-lock.json": JSON.stringify({ packages: { "": packages } }),
+      [`.config/${name}/node_modules/.keep`]: "",
+      [`.config/${name}/package.json`]: JSON.stringify(packages),
+      [`.config/${name}/package-lock.json`]: JSON.stringify({ packages: { "": packages } }),
     });
     this.configure({});
   }
@@ -69,21 +76,26 @@ class OpenCode {
       models: { plain: model, "gpt-5": model },
     };
     const base = { model: "scripted/plain", enabled_providers: ["scripted"], share: "disabled" };
-    const all = { ...base, provider: { scripted }, ...settings };
-    this.sandbox.home.write({ ".config/opencode/opencode.json": JSON.stringify(all) });
+    const all = { ...base, provider: { scripted }, ...this.#kind.settings, ...settings };
+    const { name } = this.#kind;
+    this.sandbox.home.write({ [`.config/${name}/${name}.json`]: JSON.stringify(all) });
   }
 
   /** One whole run in a process of its own, in which the model answers with `steps`. */
   async prompt(text, steps = [], options = {}) {
     const session = this.session ? ["--session", this.session] : [];
-    const printed = await this.#run({ argv: ["opencode", ...session], ...options }, text, steps);
+    const printed = await this.#run(
+      { argv: [this.#kind.name, ...session], ...options },
+      text,
+      steps,
+    );
     this.session = JSON.parse(printed.split("\n")[0]).sessionID;
   }
 
   /** Starts a run in the terminal UI and leaves it going. Gives its `Terminal`. */
   async open(text, steps = []) {
     this.model.script(text, steps);
-    const terminal = new Terminal(this.sandbox, { argv: ["opencode", `--prompt=${text}`] });
+    const terminal = new Terminal(this.sandbox, { argv: [this.#kind.name, `--prompt=${text}`] });
     await this.model.firstRequest(text);
     return terminal;
   }
@@ -110,7 +122,11 @@ class OpenCode {
    * starting again, and can be interrupted or answered.
    */
   async serve() {
-    const server = this.sandbox.start("opencode", ["serve", "--hostname=127.0.0.1", "--port=0"]);
+    const server = this.sandbox.start(this.#kind.name, [
+      "serve",
+      "--hostname=127.0.0.1",
+      "--port=0",
+    ]);
     const [url] = await until("OpenCode", () => server.stdout.match(/http:\S+(?=\s)/));
     const ask = async (path, body) => {
       const headers = { "content-type": "application/json" };
@@ -142,7 +158,7 @@ class OpenCode {
 
   /** Outside its terminal UI, a prompt that begins with a slash is only text. */
   command(name, text) {
-    return this.#run({ argv: ["opencode", `--command=${name}`] }, text, []);
+    return this.#run({ argv: [this.#kind.name, `--command=${name}`] }, text, []);
   }
 
   newSession() {

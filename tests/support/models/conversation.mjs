@@ -3,6 +3,9 @@
 // Gemini CLI signs the calls of a resumed session itself.
 const MARKERS = ["cache_control", "thoughtSignature"];
 
+// At every start, Gemini CLI lists the folder. Qwen Code does too, and tells the date.
+const MADE_ANEW = /^(<session_context>|<system-reminder>\n(This is the Qwen|The current date))/;
+
 /** Its blocks, each with its role, without instructions and without the cache markers that move. */
 export function conversation({ messages, input, contents }) {
   const spoken = (messages ?? input ?? contents).filter(
@@ -14,7 +17,6 @@ export function conversation({ messages, input, contents }) {
     return own?.length ? own.map((block) => ({ ...rest, ...block })) : [rest];
   });
   const withoutMarkers = (key, value) => (MARKERS.includes(key) ? undefined : value);
-  // Gemini CLI lists the folder anew at every start.
-  const lasting = blocks.filter(({ text }) => !text?.startsWith("<session_context>"));
+  const lasting = blocks.filter(({ text }) => !MADE_ANEW.test(text));
   return JSON.parse(JSON.stringify(lasting, withoutMarkers));
 }

@@ -35,7 +35,7 @@ fn event(payload: &Value) -> Result<Option<HookEvent>, Malformed> {
     Ok(Some(event))
 }
 
-fn kind(payload: &Value) -> Result<Option<HookKind>, Malformed> {
+pub fn kind(payload: &Value) -> Result<Option<HookKind>, Malformed> {
     let by_subagent = text(payload, "agent_id").is_some();
     Ok(Some(match required(payload, "hook_event_name")? {
         // A compaction starts the session again, in the middle of a run.

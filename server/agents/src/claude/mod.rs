@@ -3,7 +3,7 @@
 mod backups;
 mod edits;
 mod foreign;
-mod hooks;
+pub mod hooks;
 mod permissions;
 mod prompts;
 mod reading;
@@ -11,7 +11,7 @@ mod resume;
 pub mod script;
 mod settings;
 mod tools;
-mod transcripts;
+pub mod transcripts;
 mod writing;
 
 #[cfg(test)]

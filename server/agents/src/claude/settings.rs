@@ -44,14 +44,9 @@ impl Setup for Claude {
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {
-        HOOKS.of(&self.program, environment)?.check(hook, |settings| {
-            if settings.value["disableAllHooks"] == true {
-                let message =
-                    "\"disableAllHooks\" switches the hooks off. Remove it from the settings.";
-                return Ok(verdict::broken(message));
-            }
-            Ok(verdict::installed())
-        })
+        HOOKS
+            .of(&self.program, environment)?
+            .check(hook, |settings| Ok(verdict::unless_all_disabled(&settings.value)))
     }
 
     /// The person's own settings for a project overrule those that it shares.

@@ -33,8 +33,8 @@ impl Transcripts for Claude {
             .collect();
         // A fork starts with the same records as its source, which must be read first.
         transcripts.sort_by_cached_key(|path| {
-            let metadata = path.metadata().and_then(|file| file.created().or(file.modified()));
-            (files::start_time(path, || first_text(path, "timestamp")), metadata.ok(), path.clone())
+            let began = files::start_time(path, || first_text(path, "timestamp"));
+            (began, files::created(path), path.clone())
         });
         transcripts
     }
@@ -84,7 +84,7 @@ pub fn project(home: &Path, cwd: &Path) -> PathBuf {
 }
 
 /// Counts in UTF-16, as JavaScript does, so an emoji becomes two dashes.
-fn dashed(path: &str) -> String {
+pub fn dashed(path: &str) -> String {
     let bytes = path.encode_utf16().map(|unit| u8::try_from(unit).ok());
     bytes.map(|byte| byte.filter(u8::is_ascii_alphanumeric).map_or('-', char::from)).collect()
 }
@@ -98,7 +98,7 @@ fn hash(path: &str) -> String {
     digits.into_iter().rev().collect()
 }
 
-fn subagent(transcript: PathBuf) -> Option<Subagent> {
+pub fn subagent(transcript: PathBuf) -> Option<Subagent> {
     let id = subagent_id(&transcript)?.to_owned();
     // Claude Code's own helpers, which start with a copy of the main conversation.
     if ["acompact-", "aprompt_suggestion-"].iter().any(|helper| id.starts_with(helper)) {
@@ -113,7 +113,7 @@ pub fn subagent_id(path: &Path) -> Option<&str> {
 }
 
 /// That member of the first record of the conversation.
-fn first_text(transcript: &Path, key: &str) -> Option<String> {
+pub fn first_text(transcript: &Path, key: &str) -> Option<String> {
     let first = objects(transcript, 0).find(|record| record["uuid"].is_string())?;
     text(&first, key).map(String::from)
 }

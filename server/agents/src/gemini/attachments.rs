@@ -42,7 +42,7 @@ fn part(file: &Path) -> Result<Value> {
     if file.metadata().could_not(attempt)?.len() > MAX_BYTES {
         return Err(Error::new(
             ErrorCode::OverLimit,
-            format!("{} is over Gemini CLI's limit of {} MiB", file.display(), MAX_BYTES >> 20),
+            format!("{} is over the limit of {} MiB", file.display(), MAX_BYTES >> 20),
             "Attach a part of it, or name it in the prompt.",
         ));
     }

@@ -1,14 +1,14 @@
 //! Gemini CLI.
 
-mod attachments;
+pub mod attachments;
 mod call_ids;
-mod edits;
+pub mod edits;
 mod hooks;
-mod messages;
+pub mod messages;
 mod reading;
 mod resume;
 mod settings;
-mod tools;
+pub mod tools;
 mod transcripts;
 mod writing;
 

@@ -3,15 +3,13 @@
 //! The terminal UI submits a prompt from its command line before it has loaded the session that it
 //! resumes, and the model gets no history. The prompt's hook runs first, and can wait for that.
 
-use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use jiff::Timestamp;
 
 use turnback_engine::agent::{Environment, History, Resume, Start, Transcripts, Written};
-use turnback_engine::error::{Context, Error, Result};
+use turnback_engine::error::{Error, Result};
 use turnback_engine::process;
 use turnback_protocol::Launch;
 use uuid::Uuid;
@@ -54,9 +52,7 @@ impl Resume for Gemini {
         if !path.exists() {
             return files::save_new(path, &writing::text_of_session(session, &[message]));
         }
-        let file = File::options().append(true).open(path);
-        file.and_then(|mut file| file.write_all(format!("{message}\n").as_bytes()))
-            .could_not(|| format!("write {}", path.display()))
+        files::append(path, &format!("{message}\n"))
     }
 
     /// Gemini CLI takes a threshold for compaction from its settings only.

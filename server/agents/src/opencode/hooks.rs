@@ -80,7 +80,7 @@ fn kind(name: &str, payload: &Value) -> Result<Option<HookKind>, Malformed> {
             call: call(payload)?,
             result: tools::result_in(&payload["part"]).ok_or_else(|| missing("status"))?,
             duration: json::milliseconds(&payload["milliseconds"]),
-            background: false,
+            background: tools::starts_process(&payload["part"]),
         },
         "compacting" => HookKind::CompactionStarted { automatic: payload["automatic"] == true },
         "compacted" => HookKind::CompactionEnded { failure: error.map(String::from) },

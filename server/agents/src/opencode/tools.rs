@@ -27,6 +27,8 @@ pub const TOOLS: Tools = Tools {
         "question", "todoread", "todowrite", "plan_enter", "plan_exit", "invalid",
         "StructuredOutput", "list_mcp_resources", "list_mcp_resource_templates",
         "read_mcp_resource",
+        // These are Kilo's.
+        "board_read", "board_post", "cron_list", "goal", "kilo_local_recall", "suggest",
     ],
     subjects: &[
         "command", "filePath", "pattern", "url", "query", "description", "path", "name", "tool",
@@ -60,6 +62,12 @@ pub fn call_in(part: &Value) -> Option<Call> {
 pub fn typed_in(part: &Value) -> Option<Vec<Entry>> {
     let (call, result) = (call_in(part)?, result_in(part)?);
     Some(Entry::typed(&call.id, &call.subject, result.output, result.status != CallStatus::Done))
+}
+
+/// Kilo has a tool that leaves a process running.
+pub fn starts_process(part: &Value) -> bool {
+    let action = text(&part["state"]["input"], "action");
+    part["tool"] == "background_process" && matches!(action, Some("start" | "restart"))
 }
 
 fn patched_paths(input: &Value) -> Vec<&str> {

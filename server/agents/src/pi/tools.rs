@@ -3,7 +3,7 @@
 use serde_json::Value;
 use turnback_engine::timeline::{Call, CallResult, CallStatus, Effect};
 
-use super::transcripts;
+use crate::files;
 use crate::json::{self, text};
 use crate::tool_table::Tools;
 
@@ -22,7 +22,7 @@ pub fn call(block: &Value, home: Option<&str>) -> Option<Call> {
     if let (Effect::Writes(_), Some(path)) = (&call.effect, TOOLS.path(&call.input)) {
         // Old versions drop a leading `@`.
         let spellings = [path].into_iter().chain(path.strip_prefix('@'));
-        let paths = spellings.map(|path| transcripts::expand(path, home)).collect();
+        let paths = spellings.map(|path| files::expand(path, home)).collect();
         call.effect =
             if path.starts_with("file://") { Effect::Unknown } else { Effect::Writes(paths) };
     }

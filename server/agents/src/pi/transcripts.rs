@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use turnback_engine::agent::{Batch, Cursor, Environment, Header, Transcripts};
 use turnback_engine::error::Result;
-use turnback_platform::path::from_shell;
 
 use super::{Pi, reading};
-use crate::files::{self, children, is_json_lines, real_path};
+use crate::files::{self, children, expand, is_json_lines, real_path};
 use crate::json::{self, text};
 use crate::json_lines::JsonLines;
 use crate::program::Program;
@@ -53,14 +52,6 @@ pub fn home(program: &Program, environment: &Environment) -> Result<PathBuf> {
             Ok(expand(folder, environment.get("HOME")))
         }
         _ => program.home(environment),
-    }
-}
-
-/// Pi takes `~` for the home folder in every path, and on Windows `/c/` for a drive.
-pub fn expand(path: &str, home: Option<&str>) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), home) {
-        (Ok(rest), Some(home)) => Path::new(home).join(rest),
-        _ => from_shell(path),
     }
 }
 

@@ -24,6 +24,11 @@ pub trait Hooks: Setup {
         ""
     }
 
+    /// The same, for an agent whose programs differ in what they expect.
+    fn answer_to(&self, _payload: &str, reply: HookReply) -> String {
+        self.answer(reply)
+    }
+
     /// What to print if the payload is from another program that runs this agent's hooks, and
     /// that would stop for want of an answer.
     fn answer_for_another(&self, _payload: &str) -> Option<&'static str> {

@@ -17,7 +17,7 @@ use turnback_protocol::{AgentStatus, HookState, Launch};
 
 pub use self::extras::{CommandFile, CommandFormat, Extras, McpFile};
 pub use self::hooks::{HookCheck, HookReply, Hooks, Installer, McpServer, Setup};
-pub use self::resume::{Conversation, History, Resume, Start, Written};
+pub use self::resume::{Conversation, History, Resume, Start, Typing, Written};
 pub use self::transcripts::{Batch, Header, Subagent, Transcripts};
 use crate::error::{Error, Result};
 pub use crate::timeline::{Cursor, Turn};
@@ -79,10 +79,14 @@ pub struct Agent {
     /// If not, a command without them may still be the agent's, which its ancestors then tell.
     pub always_names_its_session: bool,
 
+    /// If not, a run begins when the transcript shows its prompt, which is before its first call.
+    pub reports_prompts: bool,
     /// If so, the event for a message that is typed during a run comes before the model gets it.
     pub reports_prompts_as_typed: bool,
     /// If not, a session that ends in the middle of a run may have failed as well as been stopped.
     pub reports_every_failure: bool,
+    /// If so, a call that has begun may be waiting for permission, and only its duration tells.
+    pub asks_without_event: bool,
     /// If not, the end of a reply also stops them, and no event need say so.
     pub subagents_outlive_replies: bool,
     /// If so, a call that asks for permission may already have run in a sandbox, and written files.

@@ -41,9 +41,22 @@ pub trait Resume: Transcripts {
     /// Like [`Self::launch`], but the agent answers the prompt and exits, with its usual permissions.
     fn headless(&self, environment: &Environment, session: &Written, start: &Start) -> Launch;
 
+    /// For an agent that takes no prompt on the command line of a resumed session. Its launches
+    /// then leave the prompt out, and Turnback types it into the terminal UI.
+    fn typing(&self, _prompt: &str) -> Option<Typing> {
+        None
+    }
+
     /// A command that compacts a written session in place and exits, without asking anything.
     /// It has no effect of its own, and the error says why the agent has none.
     fn compaction(&self, environment: &Environment, session: &Written) -> Result<Launch>;
+}
+
+/// How to give a prompt to a terminal UI.
+pub struct Typing {
+    /// It draws one of these when it is ready.
+    pub signs: &'static [&'static str],
+    pub text: String,
 }
 
 /// What a new session is to hold.

@@ -5,8 +5,7 @@
 use turnback_protocol::{CompactFirst, EndCompactionParams, Launch, Process};
 
 use super::context;
-use super::replay::own_launch;
-use super::resume::{FirstPrompt, Given, agent_of, launch, resume_at, written};
+use super::resume::{FirstPrompt, Given, agent_of, launch, own_launch, resume_at, written};
 use crate::agent::Environment;
 use crate::config::CompactWhen;
 use crate::error::{Error, ErrorCode, Result};

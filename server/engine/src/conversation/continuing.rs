@@ -6,8 +6,8 @@ use turnback_protocol::{CompactFirst, ContinueParams, Launch};
 
 use super::compact;
 use super::notice::{RESUMED, later_changes, tell, tell_model};
-use super::replay::{later_prompts, own_launch};
-use super::resume::{FirstPrompt, Given, launch, require_saved, resume_at};
+use super::replay::later_prompts;
+use super::resume::{FirstPrompt, Given, launch, own_launch, require_saved, resume_at};
 use crate::agent::{self, Environment};
 use crate::config::CompactWhen;
 use crate::error::{Error, Result};

@@ -2,14 +2,11 @@
 //!
 //! The client runs them, as `turnback replay`, because they need the person's environment.
 
-use std::collections::BTreeMap;
-
 use turnback_protocol::{Launch, LaunchParams};
 
-use super::resume::{FirstPrompt, agent_of, launch, written};
+use super::resume::{FirstPrompt, agent_of, launch, with_typing, written};
 use crate::agent::Environment;
 use crate::error::{Error, ErrorCode, Result};
-use crate::home::HOME_VARIABLE;
 use crate::project::Worker;
 use crate::record::fresh_timeline;
 use crate::store::Store;
@@ -45,25 +42,6 @@ pub fn later_prompts(
     Ok(prompts)
 }
 
-/// A launch of Turnback itself, which ends by doing what `plain` does.
-pub fn own_launch(
-    worker: &Worker,
-    arguments: Vec<String>,
-    prompt: &FirstPrompt,
-    plain: Launch,
-) -> Launch {
-    let home = &worker.project.home;
-    let copy = Some(home.hook_program()).filter(|copy| copy.exists());
-    let program = copy.or_else(|| std::env::current_exe().ok()).unwrap_or("turnback".into());
-    let mut argv = vec![program.to_string_lossy().into_owned()];
-    argv.extend(arguments);
-    argv.extend(prompt.text.iter().map(|text| format!("--prompt={text}")));
-    argv.extend(prompt.attachments.iter().map(|file| format!("--attach={}", file.display())));
-    let mut env = BTreeMap::from([(HOME_VARIABLE.into(), home.root().to_string_lossy().into())]);
-    env.extend(plain.env);
-    Launch { argv, env, in_editor: None, ..plain }
-}
-
 pub fn launch_again(
     worker: &mut Worker,
     environment: &Environment,
@@ -72,7 +50,7 @@ pub fn launch_again(
 ) -> Result<Launch> {
     let prompt = FirstPrompt::new(params.prompt.clone(), &params.attach)?;
     let session = fresh_timeline(worker, session)?.session;
-    let agent = agent_of(&session)?.require_resume()?;
+    let agent = agent_of(&session)?;
     let Some(native) = Native::of_session(worker.store(), session.id)?.pop() else {
         let message = format!("Session {} has no transcript", session.name);
         let hint = "`turnback continue` writes one from a checkpoint.";
@@ -82,5 +60,7 @@ pub fn launch_again(
         return launch(worker, environment, &native, &prompt);
     }
     let written = written(worker.store(), &native)?;
-    crate::agent::direct(agent.headless(environment, &written, &prompt.start(None)))
+    let resume = agent.require_resume()?;
+    let plain = crate::agent::direct(resume.headless(environment, &written, &prompt.start(None)))?;
+    Ok(with_typing(worker, agent, &prompt, Some(&written.transcript), plain))
 }

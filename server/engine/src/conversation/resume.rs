@@ -1,6 +1,7 @@
 //! Writes a new native session that holds a conversation. Every way of resuming comes down to this.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use turnback_protocol::{InEditor, Launch};
@@ -8,6 +9,7 @@ use turnback_protocol::{InEditor, Launch};
 use super::context;
 use crate::agent::{self, Agent, Cursor, Environment, History, Start, Written};
 use crate::error::{Context, Error, ErrorCode, Result};
+use crate::home::HOME_VARIABLE;
 use crate::project::{Project, Worker};
 use crate::store::{Moment, Store};
 use crate::timeline::{
@@ -207,7 +209,48 @@ pub fn launch(
         launch.title =
             headline(&format!("{}: {}", launch.title, Run::get(store, start.run)?.title));
     }
-    agent::direct(launch)
+    Ok(with_typing(worker, agent, prompt, None, agent::direct(launch)?))
+}
+
+/// Has Turnback type the prompt, if the agent needs that. With a transcript, it also ends the
+/// agent once that shows the answer.
+pub fn with_typing(
+    worker: &Worker,
+    agent: &Agent,
+    prompt: &FirstPrompt,
+    until_answered: Option<&Path>,
+    plain: Launch,
+) -> Launch {
+    let typing = agent.resume.zip(prompt.text.as_ref()).and_then(|(it, text)| it.typing(text));
+    if typing.is_none() {
+        return plain;
+    }
+    let mut arguments = vec!["type".into(), agent.name.into()];
+    arguments.extend(until_answered.map(|path| format!("--until-answered={}", path.display())));
+    let text = FirstPrompt { text: prompt.text.clone(), attachments: Vec::new() };
+    let mut launch = own_launch(worker, arguments, &text, plain.clone());
+    launch.argv.push("--".into());
+    launch.argv.extend(plain.argv);
+    launch
+}
+
+/// A launch of Turnback itself, which ends by doing what `plain` does.
+pub fn own_launch(
+    worker: &Worker,
+    arguments: Vec<String>,
+    prompt: &FirstPrompt,
+    plain: Launch,
+) -> Launch {
+    let home = &worker.project.home;
+    let copy = Some(home.hook_program()).filter(|copy| copy.exists());
+    let program = copy.or_else(|| std::env::current_exe().ok()).unwrap_or("turnback".into());
+    let mut argv = vec![program.to_string_lossy().into_owned()];
+    argv.extend(arguments);
+    argv.extend(prompt.text.iter().map(|text| format!("--prompt={text}")));
+    argv.extend(prompt.attachments.iter().map(|file| format!("--attach={}", file.display())));
+    let mut env = BTreeMap::from([(HOME_VARIABLE.into(), home.root().to_string_lossy().into())]);
+    env.extend(plain.env);
+    Launch { argv, env, in_editor: None, ..plain }
 }
 
 /// The oldest transcript that is left of the agent's sessions which led to this one.

@@ -18,7 +18,7 @@ use crate::store::{Moment, Store};
 use crate::time;
 use crate::timeline::{
     Call, CallEvent, CallResult, CallState, CallStatus, Checkpoint, CheckpointId, CheckpointKind,
-    Effect, Footprint, GitWork, Run, RunId,
+    Effect, Footprint, GitWork, Run, RunId, Session,
 };
 use crate::workspace::{Depth, LaneId, LanePath, LaneRow, Location};
 
@@ -257,8 +257,10 @@ pub fn finish(
     // A call that ended before its start was noticed has been quick.
     let just_now = reported - REPORTING_DELAY * 4;
     let has_run_unnoticed = state.is_waiting() || state == CallState::GivenUp;
+    let agent = crate::agent::named(&Session::get(worker.store(), call.session)?.agent);
+    let may_have_waited = agent.is_ok_and(|agent| agent.asks_without_event);
     let began = match began {
-        Some(began) if has_run_unnoticed => Some(began),
+        Some(began) if has_run_unnoticed || may_have_waited => Some(began),
         None if state.is_waiting() && !is_file_tool => Some(just_now),
         _ => None,
     };

@@ -9,7 +9,7 @@ use super::queued::{self, Arrival};
 use super::run_ends::{Ending, end, stop_subagent};
 use super::sender::{Sender, activate, run_of};
 use super::waiter::Waiter;
-use super::{calls, follow, permission};
+use super::{calls, follow, permission, unreported_prompt};
 use crate::agent;
 use crate::error::Result;
 use crate::project::Worker;
@@ -62,7 +62,10 @@ pub fn event(
         }
         HookKind::Prompted { id, text } => prompt(worker, &mut sender, id.as_deref(), text)?,
         HookKind::Woken | HookKind::SubagentStarted => drop(activate(worker, &mut sender)?),
-        HookKind::CallStarted(call) => calls::start(worker, &mut sender, call)?,
+        HookKind::CallStarted(call) => {
+            calls::start(worker, &mut sender, call)?;
+            pass_notice_with_call(worker, &sender)?
+        }
         HookKind::PermissionAsked { tool, input } => {
             if agent::named(agent).is_ok_and(|agent| agent.tries_before_asking) {
                 worker.snapshot(sender.session.lane, Depth::Call)?;
@@ -108,6 +111,7 @@ pub fn event(
         }
         HookKind::Interrupted => {
             Outcome::CANCELLED.report(store, id)?;
+            unreported_prompt::cancel(store, &sender.native)?;
             end(worker, &sender.native, Ending::Interrupted)?;
             fail_compaction(worker, &sender.native, "it was interrupted")?;
         }
@@ -120,6 +124,17 @@ pub fn event(
     let model = event.model.as_deref().filter(|_| starts_run && sender.thread.is_main());
     let Some((run, model)) = sender.native.run.zip(model) else { return Ok(()) };
     Run::set_model(worker.store(), run, model)
+}
+
+/// An agent that has no event for prompts hears of a rollback with its next call.
+fn pass_notice_with_call(worker: &Worker, sender: &Sender) -> Result<()> {
+    let reports_prompts = agent::named(&sender.native.agent).is_ok_and(|it| it.reports_prompts);
+    if reports_prompts || sender.native.notice.is_none() || !sender.thread.is_main() {
+        return Ok(());
+    }
+    let mut native = Native::get(worker.store(), sender.native.id)?;
+    sender.waiter.deliver(&mut native.notice);
+    native.save(worker.store())
 }
 
 /// Only the transcript has the script that makes a call, and the end of a call that had no event.
@@ -171,6 +186,9 @@ fn find_or_add_native(
 }
 
 fn prompt(worker: &mut Worker, sender: &mut Sender, id: Option<&str>, text: &str) -> Result<()> {
+    if id.is_none() && adopt_written_prompt(worker, sender, text)? {
+        return Ok(());
+    }
     let store = worker.store();
     let same = match id {
         Some(id) => Checkpoint::find(store, sender.native.id, CheckpointKind::Prompt, id)?,
@@ -203,6 +221,19 @@ fn prompt(worker: &mut Worker, sender: &mut Sender, id: Option<&str>, text: &str
     let native_id = id.map(str::to_owned);
     Checkpoint { has_snapshot: true, native_id, ..checkpoint }.insert_text(store, text)?;
     Run { replying: true, active: true, ..run }.save(store)
+}
+
+/// An agent may write a prompt down before it reports it. Returns whether this is such a prompt.
+fn adopt_written_prompt(worker: &mut Worker, sender: &mut Sender, text: &str) -> Result<bool> {
+    let alone = "run = ?1 AND kind = 'prompt' AND NOT live AND summary = ?2
+                 AND (SELECT count(*) = 1 FROM checkpoints WHERE run = ?1)";
+    let found = Checkpoint::select(worker.store(), alone, (sender.native.run, headline(text)))?;
+    let Some(written) = found.into_iter().next() else { return Ok(false) };
+    sender.waiter.deliver(&mut sender.native.notice);
+    sender.native.save(worker.store())?;
+    let now = worker.snapshot(sender.session.lane, Depth::Full)?;
+    Checkpoint { before: now, after: now, has_snapshot: true, ..written }.save(worker.store())?;
+    activate(worker, sender).map(|_| true)
 }
 
 fn reply(worker: &mut Worker, sender: &mut Sender, text: &str) -> Result<()> {

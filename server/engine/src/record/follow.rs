@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::run_ends::{self, Ending};
+use super::unreported_prompt::FreshPrompt;
 use super::{calls, queued, unknown};
 use crate::agent::{self, Agent, Batch, Cursor};
 use crate::error::Result;
@@ -112,14 +113,24 @@ impl Reader {
                 return Ok(());
             }
         };
+        let own_records = if thread.is_main() && !batch.more { &batch.records[..] } else { &[] };
+        let fresh = FreshPrompt::find(worker, self.agent, native, own_records)?;
         let (project, now) = (worker.project.clone(), worker.tick());
         let session = Session::get(worker.store(), native.session)?;
         let (lane, store) = worker.lane_and_store(session.lane)?;
         let (clock, signals) = (&project.clock, &mut self.signals);
         let mut ingest =
             Ingest { store, lane, session: &session, native, thread, clock, now, signals };
-        for (record, data) in batch.records.iter().zip(&data) {
-            self.followed.records += u64::from(ingest.add(record, data)?);
+        for (index, (record, data)) in batch.records.iter().zip(&data).enumerate() {
+            let fresh = fresh.as_ref().filter(|prompt| prompt.index == index);
+            if let Some(prompt) = fresh {
+                ingest.thread.moment = ingest.thread.moment.max(prompt.snapshot);
+            }
+            let is_new = ingest.add(record, data)?;
+            if is_new && fresh.is_some() {
+                FreshPrompt::mark(store, ingest.thread)?;
+            }
+            self.followed.records += u64::from(is_new);
         }
         if let Some(kind) = &batch.unknown {
             unknown::note_record(&project.home, self.agent, kind);

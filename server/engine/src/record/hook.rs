@@ -62,7 +62,7 @@ fn take(
     }
     let place = engine.place_of_session(agent.name, &event)?;
     let reply = record_event(&place, agent.name, event, params.process, disconnected)?;
-    Ok(reply.map(|reply| agent.hooks.answer(reply)))
+    Ok(reply.map(|reply| agent.hooks.answer_to(&params.payload, reply)))
 }
 
 pub fn record_event(

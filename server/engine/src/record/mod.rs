@@ -25,6 +25,7 @@ mod sender;
 mod snapshot;
 mod stakes;
 pub mod unknown;
+mod unreported_prompt;
 mod waiter;
 pub mod witness;
 
