@@ -154,7 +154,9 @@ class OpenCode {
   }
 
   /** How an editor starts it to speak ACP. */
-  acp = { argv: ["opencode", "acp"] };
+  get acp() {
+    return { argv: [this.#kind.name, "acp"] };
+  }
 
   /** Outside its terminal UI, a prompt that begins with a slash is only text. */
   command(name, text) {
