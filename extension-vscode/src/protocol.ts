@@ -2124,7 +2124,11 @@ export type Tokens = {
  */
 input: number, cached: number, output: number, };
 
-export type ToolParams = { folder: string,
+export type ToolParams = {
+/**
+ * Without one, the project in which the agent's hook has reported the call.
+ */
+folder: string | null,
 /**
  * As in `turnback/caller`.
  */

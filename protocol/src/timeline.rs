@@ -155,7 +155,8 @@ wire! {
     }
 
     pub struct ToolParams {
-        pub folder: String,
+        /// Without one, the project in which the agent's hook has reported the call.
+        pub folder: Option<String>,
         /// As in `turnback/caller`.
         pub ancestors: Vec<crate::Process>,
         /// `search`, `blame`, `show`, `checkpoint` or `revert`.

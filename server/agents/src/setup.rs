@@ -130,10 +130,19 @@ impl Work<'_> {
         if only_mcp {
             return Ok(());
         }
-        if let Some(file) = command {
+        if let Some(file) = command.filter(|file| !self.is_still_shared(&file.path)) {
             self.tidy(&file.path, command::uninstall(&file)?)?;
         }
         self.tidy(agent.hooks.installer(environment)?.path(), agent.hooks.uninstall(environment)?)
+    }
+
+    /// Whether another agent that is set up reads the same command.
+    fn is_still_shared(&self, file: &Path) -> bool {
+        let Self { home, environment, .. } = *self;
+        agent::all().iter().filter(|other| other.name != self.agent.name).any(|other| {
+            extras(home, environment, other).command.as_deref() == Some(file)
+                && other.hooks.installer(environment).is_ok_and(|hooks| hooks.path().exists())
+        })
     }
 
     fn tidy(&mut self, file: &Path, was_changed: bool) -> Result<()> {

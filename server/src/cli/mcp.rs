@@ -21,8 +21,15 @@ use crate::client;
 
 const PATH: &str = "Absolute, or from the project's root";
 
-pub fn run(invocation: &Invocation) -> Result<Exit> {
-    let server = Server { folder: invocation.folder()? };
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Serve the project in which the calling agent works, and not the one in this folder
+    #[arg(long)]
+    follow_agent: bool,
+}
+
+pub fn run(Arguments { follow_agent }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let server = Server { folder: if follow_agent { None } else { Some(invocation.folder()?) } };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
     let runtime = runtime.could_not(|| "start the MCP server")?;
     runtime.block_on(async {
@@ -37,7 +44,7 @@ pub fn run(invocation: &Invocation) -> Result<Exit> {
 }
 
 struct Server {
-    folder: String,
+    folder: Option<String>,
 }
 
 impl ServerHandler for Server {

@@ -161,7 +161,7 @@ enum Command {
     /// Speak the protocol on standard input and output (editors run this)
     Lsp(lsp::Arguments),
     /// Offer the history to a model, as an MCP server (agents run this)
-    Mcp,
+    Mcp(mcp::Arguments),
     #[command(hide = true)]
     Tab(tab::Arguments),
     #[command(hide = true)]
@@ -260,7 +260,7 @@ fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Man(arguments) => man::run(arguments, invocation),
         Command::Hook(arguments) => Ok(hook::run(arguments)),
         Command::Lsp(_) => Ok(lsp::run()),
-        Command::Mcp => mcp::run(invocation),
+        Command::Mcp(arguments) => mcp::run(arguments, invocation),
         Command::Tab(arguments) => Ok(tab::run(arguments)),
         Command::Type(arguments) => type_::run(arguments),
         Command::Daemon(command) => daemon::run(command, invocation),

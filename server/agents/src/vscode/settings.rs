@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use turnback_engine::agent::{Environment, HookCheck, Installer, McpServer, Setup};
+use turnback_engine::agent::{
+    CommandFile, CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, McpServer,
+    Setup,
+};
 use turnback_engine::error::Result;
 
 use super::{VsCode, hooks, storage};
@@ -14,6 +17,15 @@ const USE_HOOKS: &str = "chat.useHooks";
 impl Setup for VsCode {
     fn installer(&self, environment: &Environment) -> Result<Box<dyn Installer>> {
         Ok(Box::new(hook_file(environment)?))
+    }
+
+    /// It shares its skills with Copilot CLI.
+    fn extras(&self, environment: &Environment) -> Result<Extras> {
+        let path = storage::copilot_home(environment)?.join("skills/turnback/SKILL.md");
+        let in_folder =
+            |user: PathBuf| McpFile { key: "servers", ..McpFile::of_editor(user.join("mcp.json")) };
+        let mcp = storage::user_folders(environment).into_iter().next().map(in_folder);
+        Ok(Extras { command: Some(CommandFile { path, format: CommandFormat::Skill }), mcp })
     }
 
     fn check(&self, environment: &Environment, hook: &[String]) -> Result<HookCheck> {

@@ -49,7 +49,7 @@ impl McpFile {
 
     /// For an editor, which does not start the user's servers in the project's folder.
     pub fn of_editor(path: PathBuf) -> Self {
-        let entry = |program: &str| json!({"command": program, "args": ["mcp", "-C", "${workspaceFolder}"]});
+        let entry = |program: &str| json!({"command": program, "args": ["mcp", "--follow-agent"]});
         Self { entry, ..Self::usual(path) }
     }
 }

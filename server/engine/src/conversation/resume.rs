@@ -178,7 +178,8 @@ pub fn add_to_list(project: &Arc<Project>, environment: &Environment, session: &
         native.map(|native| Ok((written(store, &native)?, native.agent))).transpose()
     })?;
     let Some((written, agent)) = newest else { return Ok(()) };
-    agent::named(&agent)?.require_resume()?.add_to_list(environment, &written)
+    let resume = agent::named(&agent).ok().and_then(|agent| agent.resume);
+    resume.map_or(Ok(()), |resume| resume.add_to_list(environment, &written))
 }
 
 pub fn launch(

@@ -68,12 +68,16 @@ fn unnamed_asker(store: &Store, lane: LaneId) -> Result<Option<SessionId>> {
 pub fn calling_tool(store: &Store, tool: &ToolParams) -> Result<Option<Checkpoint>> {
     let mut found = Vec::new();
     for call in Checkpoint::all_open(store)? {
-        let has_name = call.call.as_ref().is_some_and(|it| it.tool.ends_with(&tool.name));
+        let agent = agent::named(&Session::get(store, call.session)?.agent);
+        let prefix = agent.map_or("", |agent| agent.mcp_prefix);
+        // Not every agent puts the server's name before the tool's.
+        let before_name = call.call.as_ref().and_then(|it| it.tool.strip_suffix(&tool.name));
+        let has_name = before_name.is_some_and(|it| it.contains("turnback") || it == prefix);
         if !has_name || !call.is(CallState::is_under_way) {
             continue;
         }
         let is_ancestor = |native: &Native| {
-            native.open && native.process.is_none_or(|process| tool.ancestors.contains(&process))
+            native.open && native.process.is_some_and(|process| tool.ancestors.contains(&process))
         };
         if Native::of_session(store, call.session)?.iter().any(is_ancestor) {
             found.push(call);

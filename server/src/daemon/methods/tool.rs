@@ -49,20 +49,27 @@ struct ToolCall<'a> {
 
 impl<'a> ToolCall<'a> {
     fn of(request: &'a Request, params: &'a ToolParams) -> Result<Self> {
-        let mut place = request.engine().recorded_place(&params.folder)?;
-        if !place.project.has_history() {
-            return Err(Session::none_recorded());
+        let engine = request.engine();
+        let given = params.folder.as_ref().map(|it| engine.recorded_place(it)).transpose()?;
+        let projects = match &given {
+            Some(place) => vec![place.project.clone()],
+            None => engine.open_projects(),
+        };
+        let mut callers = Vec::new();
+        for project in projects.iter().filter(|project| project.has_history()) {
+            callers.extend(project.read_stored(|store| {
+                let Some(call) = record::calling_tool(store, params)? else { return Ok(None) };
+                let place =
+                    Place { root: LaneRow::get(store, call.lane)?.root, project: project.clone() };
+                Ok(Some((place, Session::get(store, call.session)?.name)))
+            })?);
         }
-        let caller = place.project.run(|worker| {
-            let store = worker.store();
-            let Some(call) = record::calling_tool(store, params)? else { return Ok(None) };
-            Ok(Some((
-                Session::get(store, call.session)?.name,
-                LaneRow::get(store, call.lane)?.root,
-            )))
-        })?;
-        let (session, root) = caller.unzip();
-        place.root = root.unwrap_or(place.root);
+        let (place, session) = match (callers.pop(), given) {
+            (Some((place, session)), _) if callers.is_empty() => (place, Some(session)),
+            (_, Some(place)) if place.project.has_history() => (place, None),
+            (_, Some(_)) => return Err(Session::none_recorded()),
+            (_, None) => return Err(unknown_caller()),
+        };
         Ok(Self { request, arguments: &params.arguments, place, session })
     }
 
@@ -117,6 +124,11 @@ impl<'a> ToolCall<'a> {
         }
         Ok(text)
     }
+}
+
+fn unknown_caller() -> Error {
+    let message = "Turnback cannot tell which session has called, so it has done nothing";
+    Error::bad_input(message, "The user can check the hooks with `turnback status`.")
 }
 
 fn checkpoint(call: &ToolCall) -> Result<String> {

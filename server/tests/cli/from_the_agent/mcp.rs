@@ -11,7 +11,8 @@ const KEY: &str = concat!("ghp_", "0123456789abcdefghijABCDEFGHIJ012345");
 
 /// Starts the server, and gives its answer to one request.
 fn ask(sandbox: &Sandbox, method: &str, params: Value) -> Value {
-    let mut server = sandbox.command("turnback").arg("mcp").spawn().unwrap();
+    let mut server =
+        sandbox.command("sh").args(["-c", "exec turnback mcp $MCP_OPTIONS"]).spawn().unwrap();
     let (mut input, output) = (server.stdin.take().unwrap(), server.stdout.take().unwrap());
     let client = json!({"name": "test", "version": "1"});
     let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
@@ -84,7 +85,7 @@ fn a_step_is_found_read_and_reverted() {
     );
     assert_eq!([sandbox.read("a"), sandbox.read("b")], ["1\n", "0\n"]);
 
-    call("revert", json!({"checkpoint": "last"}));
+    assert_contains(&call("revert", json!({"checkpoint": "last"})), "- a: is restored");
     assert_eq!(sandbox.read("a"), "0\n");
     agent.stop("Undone.");
     assert!(
@@ -207,4 +208,16 @@ fn a_long_file_comes_in_parts() {
     assert!(show(0).unwrap().ends_with("pass offset 30000.]\n"));
     assert_eq!(show(30_000).unwrap(), "the end");
     assert_eq!(show(90_000).unwrap(), "");
+}
+
+#[test]
+fn started_by_an_editor_it_serves_the_project_of_the_call_and_no_other() {
+    let (sandbox, mut agent) = asked_to_undo();
+    sandbox.set_variable("MCP_OPTIONS", "-C ../home --follow-agent");
+    let last = json!({"checkpoint": "last"});
+    assert_contains(&unreported(&sandbox, "search", json!({})).unwrap_err(), "cannot tell");
+
+    call(&sandbox, &mut agent, "revert", last).unwrap();
+
+    assert_eq!(sandbox.read("a"), "0\n");
 }

@@ -125,3 +125,17 @@ fn an_editor_names_each_file_and_asks_about_the_mcp_server_apart() {
     send(json!({"next": stop.buttons[0].next}));
     home(&sandbox).assert_same_as(&before);
 }
+
+#[test]
+fn a_command_that_two_agents_share_goes_with_the_last_of_them() {
+    let (sandbox, skill) = (Sandbox::new(), "../home/.copilot/skills/turnback/SKILL.md");
+    sandbox.write("../home/.config/Code/User/settings.json", "{}");
+    let before = home(&sandbox);
+    set_up(&sandbox, "copilot", &[]);
+    assert!(set_up(&sandbox, "vscode", &["--mcp"]).agents[0].mcp);
+
+    set_up(&sandbox, "copilot", &["--remove"]);
+    assert!(sandbox.exists(skill));
+    set_up(&sandbox, "vscode", &["--remove"]);
+    home(&sandbox).assert_same_as(&before);
+}

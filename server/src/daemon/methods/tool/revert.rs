@@ -4,18 +4,12 @@ use turnback_engine::error::{Error, Result};
 use turnback_engine::timeline::{CheckpointKind, Target};
 use turnback_protocol::{ApplyParams, Form, GoBack, Outcome, Scope, methods};
 
-use super::ToolCall;
+use super::{ToolCall, unknown_caller};
 
 const MAX_ROWS: usize = 100;
 
 pub fn run(call: &ToolCall) -> Result<String> {
-    let Some(session) = &call.session else {
-        let message = "Turnback cannot tell which session has called, so it reverts nothing";
-        return Err(Error::bad_input(
-            message,
-            "The user can check the hooks with `turnback status`.",
-        ));
-    };
+    let session = call.session.as_ref().ok_or_else(unknown_caller)?;
     let name = call.required("checkpoint")?;
     let (form, before) = form_for(call, session, &name)?;
     let request = GoBack {
@@ -56,7 +50,11 @@ fn form_for(call: &ToolCall, session: &str, name: &str) -> Result<(Form, bool)> 
 
 fn report(Outcome { plan, message, .. }: Outcome) -> Vec<String> {
     let files = plan.files.into_iter().filter(|file| file.part_of.is_none()).map(|file| {
-        let effect = file.effect.filter(|_| file.verdict.writes()).unwrap_or("stays".into());
+        let effect = if file.verdict.writes() {
+            file.effect.unwrap_or("is restored".into())
+        } else {
+            "stays".into()
+        };
         (file.label.unwrap_or(file.change.path), effect, file.reason)
     });
     let in_git = plan.git.into_iter().map(|row| {
