@@ -67,7 +67,7 @@ pub fn typed_in(part: &Value) -> Option<Vec<Entry>> {
 /// Kilo has a tool that leaves a process running.
 pub fn starts_process(part: &Value) -> bool {
     let action = text(&part["state"]["input"], "action");
-    part["tool"] == "background_process" && matches!(action, Some("start" | "restart"))
+    part["tool"] == "background_process" && matches!(action, Some("start" | "restart" | "monitor"))
 }
 
 fn patched_paths(input: &Value) -> Vec<&str> {

@@ -1,7 +1,5 @@
 //! Reads what Qwen Code writes to a hook's standard input, where that differs from Claude Code.
 
-use std::path::Path;
-
 use serde_json::Value;
 use turnback_engine::agent::{HookReply, Hooks};
 use turnback_engine::error::Result;
@@ -43,21 +41,12 @@ fn kind(payload: &Value) -> Result<Option<HookKind>, Malformed> {
         "StopFailure" if let Some(cause) = text(payload, "error_details") => {
             HookKind::Stopped { background: None, outcome: failure::outcome(cause) }
         }
-        "Notification" if payload["notification_type"] == "idle_prompt" => idle(payload),
+        // An interrupt has no event but this. A run that has completed is over by now.
+        "Notification" if payload["notification_type"] == "idle_prompt" => HookKind::Interrupted,
         // Under ACP it also ends a session that it has never begun.
         "SessionEnd" if payload["transcript_path"] == "" => return Ok(None),
         _ => return claude::hooks::kind(payload),
     }))
-}
-
-/// An interrupt has no event but this. A run that has completed is over by now, and the event
-/// for one that has failed may be later still.
-fn idle(payload: &Value) -> HookKind {
-    let transcript = Path::new(text(payload, "transcript_path").unwrap_or_default());
-    match reading::failure_at_end(transcript) {
-        Some(outcome) => HookKind::Stopped { background: None, outcome },
-        None => HookKind::Interrupted,
-    }
 }
 
 /// The event also comes with every batch of results. A prompt's id is not unique in its session.

@@ -215,13 +215,6 @@ fn end_of_reply(reply: &Value) -> Vec<Entry> {
     entries
 }
 
-/// That of the last request, if nothing has been said since.
-pub fn failure_at_end(transcript: &Path) -> Option<Outcome> {
-    const TAIL_BYTES: u64 = 64 << 10;
-    let tail = objects(transcript, transcript.metadata().ok()?.len().saturating_sub(TAIL_BYTES));
-    failed_request(&tail.filter(|it| is_spoken(it) || failed_request(it).is_some()).last()?)
-}
-
 /// Subagents and requests on the side report their errors in the same way.
 fn failed_request(record: &Value) -> Option<Outcome> {
     let event = &record["systemPayload"]["uiEvent"];

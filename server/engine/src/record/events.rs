@@ -103,6 +103,9 @@ pub fn event(
         }
         HookKind::Stopped { background, outcome } => {
             outcome.assume(store, id)?;
+            if !is_under_way && let Some(run) = sender.native.run {
+                outcome.correct(store, run)?;
+            }
             let is_all = agent::named(agent).is_ok_and(|it| !it.subagents_outlive_replies);
             end(worker, &sender.native, if is_all { Ending::Finished } else { Ending::Replied })?;
             if let Some(background) = *background {

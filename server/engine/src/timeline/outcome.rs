@@ -39,6 +39,13 @@ impl Outcome {
         store.execute(sql, params![ByName(self.kind), self.failure, native])
     }
 
+    /// For a failure that is reported after its run's end, which then looked like an interrupt.
+    pub fn correct(&self, store: &Store, run: RunId) -> Result<()> {
+        let sql = "UPDATE runs SET outcome = ?1, failure = ?2
+                   WHERE id = ?3 AND outcome = 'cancelled' AND ?2 IS NOT NULL";
+        store.execute(sql, params![ByName(self.kind), self.failure, run])
+    }
+
     /// The transcript's word. Its last one counts, since an agent may try again after an error.
     /// What the model had said before an interrupt may be read after the interrupt's event.
     pub fn settle(&self, store: &Store, run: RunId) -> Result<()> {
