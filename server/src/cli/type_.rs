@@ -60,8 +60,8 @@ pub fn run(Arguments { agent, until_answered, prompt, argv }: Arguments) -> Resu
         started => started,
     };
     let mut terminal = started.could_not(|| format!("start {}", argv[0]))?;
-    let outcome = relay(&terminal, &typing, answer.as_mut());
-    if answer.is_some() {
+    let outcome = relay(&mut terminal, &typing, answer.as_mut());
+    if answer.is_some() || outcome.is_err() {
         let _ = terminal.program.kill();
     }
     let status = terminal.program.wait().could_not(|| format!("wait for {}", agent.title))?;
@@ -78,7 +78,7 @@ pub fn run(Arguments { agent, until_answered, prompt, argv }: Arguments) -> Resu
 /// Returns once the agent has ended, or has given the awaited answer. While that is awaited,
 /// nothing is shown.
 fn relay(
-    terminal: &InnerTerminal,
+    terminal: &mut InnerTerminal,
     typing: &Typing,
     mut answer: Option<&mut Answer>,
 ) -> Result<Option<Outcome>> {
@@ -94,6 +94,10 @@ fn relay(
             Err(RecvTimeoutError::Disconnected) => return Ok(None),
             received => received.unwrap_or_default(),
         };
+        // A process that the agent has left behind may hold its terminal open.
+        if bytes.is_empty() && !matches!(terminal.program.try_wait(), Ok(None)) {
+            return Ok(None);
+        }
         terminal.follow_size();
         if let Some(keys) = typist.next_keys(typing, &bytes) {
             (&terminal.device).write_all(keys.as_bytes()).could_not(|| "type the prompt")?;
