@@ -3,13 +3,13 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { acpEditor } from "../../support/acp.mjs";
-import { AGENTS } from "../../support/agents/all.mjs";
+import { QUICK_AGENTS } from "../../support/agents/all.mjs";
 import { timeline } from "../../support/timeline.mjs";
 
 /** Pi has no ACP mode, and Gemini CLI's has a test of its own. */
 const LEFT_OUT = ["pi", "gemini"];
 
-for (const [name, recorded] of Object.entries(AGENTS)) {
+for (const [name, recorded] of QUICK_AGENTS) {
   if (LEFT_OUT.includes(name)) continue;
   test(`over ACP, ${name} is recorded, and lists and loads its continuation`, async (t) => {
     const { sandbox, project, model, [name]: agent } = await recorded(t);

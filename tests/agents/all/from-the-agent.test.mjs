@@ -2,13 +2,13 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { AGENTS } from "../../support/agents/all.mjs";
+import { QUICK_AGENTS } from "../../support/agents/all.mjs";
 import { changes, timeline } from "../../support/timeline.mjs";
 
 /** Only the command's text has these words. */
 const PASSAGE = "Turnback has recorded what this session did to files";
 
-for (const [name, recorded] of Object.entries(AGENTS)) {
+for (const [name, recorded] of QUICK_AGENTS) {
   test(`${name} undoes its work with /turnback, and with the MCP server`, async (t) => {
     const { sandbox, project, model, [name]: agent } = await recorded(t);
     const { agents } = await sandbox.turnback("setup", "--agent", name, "--mcp");

@@ -20,3 +20,8 @@ export const AGENTS = {
   qwen: recordedQwen,
   kilo: recordedKilo,
 };
+
+/** For tests that can spare Kilo: it is slow to start, and runs on OpenCode's code. */
+export const QUICK_AGENTS = Object.entries(AGENTS).filter(
+  ([name]) => name !== "kilo" || process.env.ALL_AGENTS,
+);
