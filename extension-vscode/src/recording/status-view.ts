@@ -20,7 +20,7 @@ export function showStatusViews(): vscode.Disposable {
     treeDataProvider: {
       onDidChangeTreeData: state.onDidChange,
       getTreeItem: (item) => item,
-      getChildren: () => [...agents().map(drawAgent), ...state.folders.flatMap(drawFolder)],
+      getChildren: () => [...found(agents()).map(drawAgent), ...state.folders.flatMap(drawFolder)],
     },
   });
   // Always empty, so that VS Code shows the welcome text from package.json.
@@ -36,6 +36,12 @@ export function showStatusViews(): vscode.Disposable {
     void vscode.commands.executeCommand("setContext", "turnback.off", least?.recording === false);
   });
   return vscode.Disposable.from(status, welcome);
+}
+
+/** With none, their rows say what to install. */
+function found(agents: AgentStatus[]): AgentStatus[] {
+  const some = agents.filter(({ hooks }) => hooks !== "noAgent");
+  return some.length > 0 ? some : agents;
 }
 
 function drawAgent({ title, hooks, message, settings }: AgentStatus): vscode.TreeItem {

@@ -4,8 +4,8 @@ use turnback_engine::shell::{quote, quote_all};
 use turnback_engine::timeline::patch::{PatchLine, patch_lines};
 use turnback_engine::words::wire_name;
 use turnback_protocol::{
-    AgentStatus, Author, AuthorKind, ChangeKind, Checkpoint, FileChange, FileKind, Gap, Icon,
-    Launch, PlannedFile, PlannedGit, Preview, Row, Verdict,
+    AgentStatus, Author, AuthorKind, ChangeKind, Checkpoint, FileChange, FileKind, Gap, HookState,
+    Icon, Launch, PlannedFile, PlannedGit, Preview, Row, Verdict,
 };
 
 use super::style::{Style, Styled};
@@ -72,11 +72,22 @@ pub fn author_name(author: &Author) -> Styled {
     }
 }
 
+/// Those that are not installed share one line.
 pub fn agents<'a>(agents: impl IntoIterator<Item = &'a AgentStatus>) -> String {
-    let rows = agents.into_iter().flat_map(|agent| {
+    let (absent, found): (Vec<_>, Vec<_>) =
+        agents.into_iter().partition(|it| it.hooks == HookState::NoAgent);
+    let rows = found.iter().flat_map(|agent| {
         [[agent.title.clone(), agent.message.clone()], [String::new(), agent.settings.clone()]]
     });
-    table("", rows)
+    let mut text = table("", rows);
+    if !absent.is_empty() {
+        let titles = Vec::from_iter(absent.iter().map(|agent| &*agent.title));
+        text += &format!("Not found: {}.\n", titles.join(", "));
+    }
+    if found.is_empty() {
+        text += "Install an agent and start it once, then run `turnback setup`.\n";
+    }
+    text
 }
 
 /// The list comes first because a patch leaves out folders and says little about binary files.

@@ -24,7 +24,8 @@ pub fn run(Arguments { agent, mcp, remove }: Arguments, invocation: &Invocation)
     let ending =
         if changed { "Restart any agent that is running.\n" } else { "Nothing was changed.\n" };
     let agents = || result.agents.iter().map(|setup| &setup.agent);
-    invocation.print(&result, |_| draw::agents(agents()) + &remarks(&result.agents) + ending)?;
+    let table = if remove { removals(&result.agents) } else { draw::agents(agents()) };
+    invocation.print(&result, |_| table + &remarks(&result.agents) + ending)?;
 
     // A script that runs `setup` must be able to tell that nothing will be recorded.
     let any = |state| agents().any(|agent| agent.hooks == state);
@@ -36,6 +37,11 @@ pub fn run(Arguments { agent, mcp, remove }: Arguments, invocation: &Invocation)
         (false, _) if !changed => Exit::Failed,
         _ => Exit::Partial,
     })
+}
+
+fn removals(agents: &[AgentSetup]) -> String {
+    let changed = agents.iter().filter(|setup| setup.changed);
+    changed.map(|setup| format!("Removed from {}.\n", setup.agent.title)).collect()
 }
 
 fn remarks(agents: &[AgentSetup]) -> String {

@@ -8,6 +8,7 @@ import dev.turnback.model.Words;
 import dev.turnback.protocol.Checkpoint;
 import dev.turnback.protocol.EventAction;
 import dev.turnback.protocol.FolderParams;
+import dev.turnback.protocol.HookState;
 import dev.turnback.protocol.Icon;
 import dev.turnback.protocol.Lane;
 import dev.turnback.protocol.LaneBadge;
@@ -61,7 +62,9 @@ public record Lists(Workspace workspace, Actions actions) {
 
   private static List<Node> status(Status status) {
     var looks = new ArrayList<Look>();
-    for (var agent : status.agents()) {
+    var found = status.agents().stream().filter(it -> it.hooks() != HookState.NO_AGENT).toList();
+    // With none, their rows say what to install.
+    for (var agent : found.isEmpty() ? status.agents() : found) {
       var icon =
           switch (agent.hooks()) {
             case INSTALLED -> Icon.DONE;
