@@ -1,4 +1,4 @@
-// A person who has all five agents and no Turnback, and what they do after installing it.
+// A person who has five agents and no Turnback, and what they do after installing it.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";

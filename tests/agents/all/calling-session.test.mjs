@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { AGENTS } from "../../support/agents/all.mjs";
+import { QUICK_AGENTS } from "../../support/agents/all.mjs";
 
-for (const [name, recorded] of Object.entries(AGENTS)) {
+for (const [name, recorded] of QUICK_AGENTS) {
   test(`inside ${name}, its own session is the default`, async (t) => {
     const { sandbox, project, [name]: agent } = await recorded(t);
     // From inside Codex's sandbox, no socket can be reached.

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { AGENTS } from "../../support/agents/all.mjs";
+import { QUICK_AGENTS } from "../../support/agents/all.mjs";
 import { assertResumed, historyThrough, recordedClaude } from "../../support/agents/claude.mjs";
 import { Folder } from "../../support/folder.mjs";
 
@@ -53,7 +53,7 @@ test("a session is forked mid-run into two lanes, both run, and the better one l
   ]);
 });
 
-for (const [name, recorded] of Object.entries(AGENTS)) {
+for (const [name, recorded] of QUICK_AGENTS) {
   test(`${name} in a new lane is kept out of the old folder, and is replayed`, async (t) => {
     const { sandbox, project, model, [name]: agent } = await recorded(t);
     // Gemini CLI asks about every folder that it has not seen.

@@ -2,18 +2,21 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
-import { AGENTS } from "../../support/agents/all.mjs";
+import { QUICK_AGENTS } from "../../support/agents/all.mjs";
 import { recordedCodex } from "../../support/agents/codex.mjs";
 import { timeline } from "../../support/timeline.mjs";
 
 const COMMAND = "rm -v marmalade.txt";
 
-// Codex's older model opens with a question.
-for (const [name, recorded] of Object.entries({ ...AGENTS, codex: recordedCodex })) {
+/** Cline has no such commands, and Qwen Code keeps no record of them. */
+const LEFT_OUT = ["cline", "qwen"];
+
+for (const [name, usual] of QUICK_AGENTS.filter(([name]) => !LEFT_OUT.includes(name))) {
+  // Codex's older model opens with a question.
+  const recorded = name === "codex" ? recordedCodex : usual;
   test(`${name}: a typed command has a row, is the person's, and is handed over`, async (t) => {
     const world = await recorded(t, { "marmalade.txt": "orange\n" });
     const { sandbox, project, [name]: agent } = world;
-    if (!agent.type) return t.skip("it has no typed commands");
     const terminal = await agent.open("Begin", [agent.shell("touch own.txt"), "Begun it."]);
     const has = (text) => (it) => it.checkpoints.some(({ summary }) => summary === text);
     await timeline(sandbox, (it) => has("Begun it.")(it) && !it.session.active);
