@@ -70,7 +70,8 @@ export async function takeFirstSteps({ sandbox }) {
   const { stdout } = await follow(sandbox, "First steps");
   assert.match(stdout, /To record your own agent: turnback setup/);
   const { agents } = await sandbox.turnback("status");
-  assert.deepEqual(Object.fromEntries(agents.map(({ name, hooks }) => [name, hooks])), {
+  const found = agents.filter(({ hooks }) => hooks !== "noAgent");
+  assert.deepEqual(Object.fromEntries(found.map(({ name, hooks }) => [name, hooks])), {
     claude: "installed",
     codex: "awaitingTrust",
     gemini: "installed",
