@@ -9,6 +9,9 @@ use regex_automata::util::syntax;
 /// The first group that takes part in a match is the secret.
 const SURE: &[&str] = &[
     r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----((?s:.+?))(?:-----END|\z)",
+    // The lines of a key without its first, as a patch or `tail` shows them.
+    r"(?m)^[ +-]?((?:[A-Za-z0-9+/]{40,}\r?\n[ +-]?)+[A-Za-z0-9+/=]*)(?:\r?\n[ +-]?)?-----END [A-Z ]*PRIVATE KEY",
+    r"(?m)^[ +-]?((?:[A-Za-z0-9+/]{64,76}\r?\n[ +-]?)+[A-Za-z0-9+/]{64,76})\r?$",
     r"\b((?:gh[pousr]_|github_pat_|glpat-|npm_|hf_|pypi-|dop_v1_|whsec_|[sr]k_(?:live|test)_)[\w-]{20,})",
     r"\b(sk-[\w-]{20,})",
     r"\b((?:xox[a-z]|xapp)-[\w-]{10,})",
@@ -58,7 +61,17 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         let parts = text.get(*start..value.start).zip(text.get(value.clone()));
         parts.is_some_and(|(lead, value)| is_literal(lead, value, ends_line))
     });
-    found(&SURE_RULES).chain(named).map(|(_, secret)| secret).collect()
+    // Hashes, one to a line, look like the lines of a key.
+    let is_hashes = |found: &Range<usize>| {
+        let lines = text.as_bytes()[found.clone()].trim_ascii();
+        lines.contains(&b'\n')
+            && lines.iter().all(|it| it.is_ascii_hexdigit() || b" +-\r\n".contains(it))
+    };
+    found(&SURE_RULES)
+        .filter(|(_, secret)| !is_hashes(secret))
+        .chain(named)
+        .map(|(_, secret)| secret)
+        .collect()
 }
 
 pub fn is_telling(name: &str) -> bool {
@@ -99,6 +112,12 @@ mod tests {
             ("", format!("{0}{random}.{0}{random}.{random}", "eyJ"), ""),
             (&key, format!("\n{random}\n{random}\n"), "-----END"),
             (&key, format!(" {random}"), ""),
+            (
+                "@@ -2,3 +2,4 @@\n ",
+                format!("{random}{random}\n Zq=="),
+                "\n -----END PRIVATE KEY-----",
+            ),
+            ("@@ -9,2 +9,2 @@\n-", format!("{random}{random}\n+{random}{random}"), "\n"),
             ("postgres://shop:", "pässword".into(), "@db/shop"),
             ("-H 'Authorization: Basic ", "c2hvcDp4".into(), "'"),
             ("curl -s -u shop:", "letmein".into(), " host"),
@@ -131,6 +150,7 @@ mod tests {
             "if token == other1 { Token::Utf8 }",
             "TOKEN=$OTHER_TOKEN run; api_key = os.environ['KEY2']",
             "max_tokens: 4096, MAX_TOKEN=4096",
+            &format!("{0}\n{0}\n", "5d1c0e6b".repeat(8)),
             "the task-list-for-the-next-release-of-it",
             "https://example.invalid:8080/a@b, commit 5d1c0e6b9a7f3e215d1c0e6b9a7f3e215d1c0e6b",
         ] {

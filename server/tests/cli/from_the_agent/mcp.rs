@@ -174,6 +174,9 @@ fn secrets_are_masked_in_all_that_it_says() {
         "ignored",
     );
     assert!(!call("search", json!({"text": "DATABASE_PASSWORD"})).unwrap().contains("hunter2"));
+    for guess in ["hunter", "hunted", "ghp_0123"] {
+        assert_eq!(call("search", json!({"text": guess})).unwrap(), "Nothing was found.\n");
+    }
 }
 
 #[test]

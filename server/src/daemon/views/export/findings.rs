@@ -45,7 +45,9 @@ pub fn findings(
         }
         let mut detail = detail::content(&mut view, &event)?;
         redaction.apply(&event, &mut detail)?;
-        found.push(finding(&detail, &wanted));
+        if shows(&detail, &wanted) {
+            found.push(finding(&detail, &wanted));
+        }
     }
     Ok(if found.is_empty() { "Nothing was found.\n".into() } else { found.concat() })
 }
@@ -55,6 +57,21 @@ fn is_search(store: &Store, event: &Event) -> Result<bool> {
     let checkpoint = event.checkpoint.map(|id| Checkpoint::get(store, id)).transpose()?;
     let tool = checkpoint.and_then(|it| it.call).map(|call| call.tool).unwrap_or_default();
     Ok(tool.contains("turnback") && tool.ends_with("search"))
+}
+
+/// A hit in what is masked must not count, or a secret could be guessed letter by letter.
+fn shows(EventDetail { event, facts, sections, .. }: &EventDetail, wanted: &[&str]) -> bool {
+    let facts = facts.iter().chain(sections.iter().flat_map(|it| &it.facts)).map(|it| &it.value);
+    let texts = sections.iter().flat_map(|section| section.text.iter().chain(&section.patch));
+    let files = sections.iter().flat_map(|it| &it.files).map(|file| &file.path);
+    let all = [&event.label, &event.description].into_iter().chain(facts).chain(texts).chain(files);
+    // A search makes no difference between `max_size` and `maxSize`.
+    let letters = |text: &str| text.to_lowercase().replace(|it: char| !it.is_alphanumeric(), "");
+    let shown = Vec::from_iter(all.map(|text| letters(text)));
+    wanted
+        .iter()
+        .map(|word| letters(word))
+        .all(|word| shown.iter().any(|text| text.contains(&word)))
 }
 
 fn finding(EventDetail { event, sections, .. }: &EventDetail, wanted: &[&str]) -> String {
