@@ -51,7 +51,7 @@ pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 /// A small JSON file that may have comments, or null.
 pub fn settings(path: &Path) -> Value {
     let text = path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default();
-    json::parse_with_comments(&text).unwrap_or_default()
+    json::parse_settings(&text, &json::LENIENT).unwrap_or_default()
 }
 
 /// What reading `path` gave, or `None` if there is no such file.

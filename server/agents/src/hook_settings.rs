@@ -172,7 +172,7 @@ impl HookSettings {
 fn parse(file: &HookFile, text: &str) -> Result<Value, String> {
     let locate = |line, column, cause| format!("line {line}, column {column}: {cause}");
     if file.comments {
-        return json::parse_with_comments(text)
+        return json::parse_settings(text, &json::WITH_COMMENTS)
             .map_err(|it| locate(it.line_display(), it.column_display(), it.kind().to_string()));
     }
     json::parse(text.trim_start_matches('\u{feff}').as_bytes())

@@ -27,6 +27,9 @@ pub const WITH_COMMENTS: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
+/// Some agents also allow a comma after the last member.
+pub const LENIENT: ParseOptions = ParseOptions { allow_trailing_commas: true, ..WITH_COMMENTS };
+
 /// Half of a surrogate pair, which is what cutting a string can leave, becomes U+FFFD.
 pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
     serde_json::from_slice(bytes).or_else(|error| match without_lone_surrogates(bytes) {
@@ -36,9 +39,12 @@ pub fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
 }
 
 /// Like [`parse`], for settings that may have comments.
-pub fn parse_with_comments(text: &str) -> Result<Value, jsonc_parser::errors::ParseError> {
+pub fn parse_settings(
+    text: &str,
+    options: &ParseOptions,
+) -> Result<Value, jsonc_parser::errors::ParseError> {
     let bytes = without_lone_surrogates(text.as_bytes());
-    jsonc_parser::parse_to_serde_value(&String::from_utf8_lossy(&bytes), &WITH_COMMENTS)
+    jsonc_parser::parse_to_serde_value(&String::from_utf8_lossy(&bytes), options)
 }
 
 /// Why [`parse`] failed, without the position.

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::ser::{PrettyFormatter, Serializer};
 
-use super::json::{WITH_COMMENTS, without_lone_surrogates};
+use super::json::{LENIENT, without_lone_surrogates};
 
 /// Valid JSON, perhaps with comments. A path names a member by its key and an item by its index.
 pub struct JsonText(pub String);
@@ -89,8 +89,7 @@ impl JsonText {
     /// Of several members with one key the last counts, as in JavaScript.
     fn find(&self, path: &[&str]) -> Option<Place> {
         let bytes = without_lone_surrogates(self.0.as_bytes());
-        let parsed =
-            parse_to_ast(str::from_utf8(&bytes).ok()?, &Default::default(), &WITH_COMMENTS);
+        let parsed = parse_to_ast(str::from_utf8(&bytes).ok()?, &Default::default(), &LENIENT);
         let root = parsed.ok()?.value?;
         let mut node = &root;
         for key in path {

@@ -19,6 +19,7 @@ use turnback_platform::file::{open_this_program, replace_program};
 use turnback_protocol::{AgentSetup, AgentStatus, HookState, SetupParams};
 
 use self::originals::Originals;
+use crate::files;
 
 pub fn status(home: &Home, environment: &Environment) -> Vec<AgentStatus> {
     agent::all().iter().map(|agent| agent.status(environment, &command(home, agent))).collect()
@@ -94,8 +95,13 @@ impl Work<'_> {
     fn install(&mut self, with_mcp: bool) -> Result<()> {
         let Self { home, environment, agent, .. } = *self;
         copy_program(home)?;
-        self.originals.note(agent.hooks.installer(environment)?.path());
+        let settings = agent.hooks.installer(environment)?.path().to_owned();
+        self.originals.note(&settings);
+        let before = settings.is_file().then(|| fs::read_to_string(&settings).ok()).flatten();
         self.changed |= agent.hooks.install(environment, &command(home, agent))?;
+        if let Some(before) = before.filter(|text| self.changed && !text.contains(" hook ")) {
+            self.originals.note_addition(&settings, before.as_bytes());
+        }
 
         let Extras { command, mcp } = agent.hooks.extras(environment)?;
         if let Some(file) = command {
@@ -133,7 +139,13 @@ impl Work<'_> {
         if let Some(file) = command.filter(|file| !self.is_still_shared(&file.path)) {
             self.tidy(&file.path, command::uninstall(&file)?)?;
         }
-        self.tidy(agent.hooks.installer(environment)?.path(), agent.hooks.uninstall(environment)?)
+        let settings = agent.hooks.installer(environment)?.path().to_owned();
+        let original = self.originals.without_addition(&settings);
+        let was_changed = agent.hooks.uninstall(environment)?;
+        if let Some(original) = original.filter(|_| was_changed) {
+            files::write_through_links(&settings, &original)?;
+        }
+        self.tidy(&settings, was_changed)
     }
 
     /// Whether another agent that is set up reads the same command.

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,16 @@ pub struct Originals {
     paths: BTreeMap<String, Option<String>>,
     /// By the file's path: the text of its list of MCP servers, if that was there and empty.
     pub empty_lists: BTreeMap<String, String>,
+    /// By the path of a file of hooks. Taking them out would also take away a list that was empty before.
+    additions: BTreeMap<String, Addition>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Addition {
+    /// Of the file with the hooks.
+    hash: String,
+    /// The pieces of that file which make up the one before.
+    pieces: Vec<Range<usize>>,
 }
 
 impl Originals {
@@ -39,6 +50,33 @@ impl Originals {
         }
         let missing = file.ancestors().take_while(|path| path.symlink_metadata().is_err());
         self.paths.extend(missing.map(|path| (key(path), None)));
+    }
+
+    /// Call it once the hooks are in a file that had none.
+    pub fn note_addition(&mut self, file: &Path, before: &[u8]) {
+        let Ok(after) = fs::read(file) else { return };
+        let (mut pieces, mut next): (Vec<Range<usize>>, _) = (Vec::new(), 0);
+        for byte in before {
+            let Some(skipped) = after[next..].iter().position(|it| it == byte) else { return };
+            next += skipped + 1;
+            match pieces.last_mut() {
+                Some(piece) if skipped == 0 => piece.end = next,
+                _ => pieces.push(next - 1..next),
+            }
+        }
+        self.additions
+            .insert(key(file), Addition { hash: blake3::hash(&after).to_string(), pieces });
+    }
+
+    /// The file's text before the hooks, if nothing else has changed in it since.
+    pub fn without_addition(&mut self, file: &Path) -> Option<String> {
+        let (Addition { hash, pieces }, now) =
+            (self.additions.remove(&key(file))?, fs::read(file).ok()?);
+        if blake3::hash(&now).to_string() != hash {
+            return None;
+        }
+        let pieces: Option<Vec<_>> = pieces.into_iter().map(|piece| now.get(piece)).collect();
+        String::from_utf8(pieces?.concat()).ok()
     }
 
     /// Call it once Turnback's part has been taken out of the file. What has come since stays.

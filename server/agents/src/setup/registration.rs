@@ -84,7 +84,7 @@ fn read(file: &McpFile) -> Result<(String, Value)> {
 fn parse(file: &McpFile, text: &str) -> Option<Value> {
     let settings: Value = match is_toml(file) {
         true => toml::from_str(text).ok()?,
-        false => json::parse_with_comments(text).ok()?,
+        false => json::parse_settings(text, &json::LENIENT).ok()?,
     };
     (settings.is_object() && settings.get(file.key).is_none_or(Value::is_object))
         .then_some(settings)

@@ -139,3 +139,19 @@ fn a_command_that_two_agents_share_goes_with_the_last_of_them() {
     set_up(&sandbox, "vscode", &["--remove"]);
     home(&sandbox).assert_same_as(&before);
 }
+
+#[test]
+fn empty_lists_and_a_last_comma_come_back() {
+    for (agent, file, text) in [
+        ("qwen", ".qwen/settings.json", "{\n  \"hooks\": { },\n  \"theme\": \"é\"\n}\n"),
+        ("cursor", ".cursor/hooks.json", r#"{"version":1,"hooks":{"stop":[]}}"#),
+        ("kilo", ".config/kilo/kilo.jsonc", "{\n  \"model\": \"a/b\",\n}\n"),
+    ] {
+        let sandbox = Sandbox::new();
+        let file = sandbox.outside("home").join(file);
+        sandbox.write(&file, text);
+        assert!(set_up(&sandbox, agent, &["--mcp"]).agents[0].mcp, "{agent}");
+        set_up(&sandbox, agent, &["--remove"]);
+        assert_eq!(sandbox.read(&file), text);
+    }
+}
