@@ -3,9 +3,11 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { recordedCopilot } from "../../support/agents/copilot.mjs";
+import { Gate } from "../../support/gate.mjs";
 import { SUMMARY } from "../../support/models/anthropic.mjs";
 import { Terminal } from "../../support/terminal.mjs";
 import { changes, endings, timeline } from "../../support/timeline.mjs";
+import { until } from "../../support/until.mjs";
 
 test("questions are answered and left, and a launch opens with its history and a file", async (t) => {
   const { sandbox, project, model, copilot } = await recordedCopilot(t, { "rate.txt": "20%\n" });
@@ -63,4 +65,24 @@ test("a subagent's subagent, and a command in the background, stay in the one se
   assert.ok(project.has("deep.txt"));
   await sandbox.turnback("revert", "run:1", "--yes");
   assert.deepEqual(project.picture(), {});
+});
+
+test("what is typed after ! while the agent's script runs is not taken for the script's", async (t) => {
+  const { sandbox, project, copilot } = await recordedCopilot(t);
+  const gate = new Gate(sandbox);
+  const terminal = await copilot.open("Build", [
+    copilot.shell(`${gate.command}; touch own`),
+    "Built.",
+  ]);
+  await gate.reached();
+  await copilot.type(terminal, "echo typed > mine");
+  await until("the typed command", () => project.has("mine"));
+  await timeline(sandbox, ({ checkpoints }) =>
+    checkpoints.some(({ tool, status }) => tool === "!" && status === "done"),
+  );
+  gate.open();
+  await timeline(sandbox);
+
+  await sandbox.run("turnback", ["revert", "run:1", "--yes"], { code: 3 });
+  assert.deepEqual(Object.keys(project.picture()), ["mine"]);
 });

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::run_ends::{self, Ending};
 use super::unreported_prompt::FreshPrompt;
-use super::{calls, queued, unknown};
+use super::{calls, queued, typed, unknown};
 use crate::agent::{self, Agent, Batch, Cursor};
 use crate::error::Result;
 use crate::project::Worker;
@@ -153,6 +153,7 @@ fn act(worker: &mut Worker, native: &Native, signal: Signal) -> Result<()> {
         {
             run_ends::end(worker, native, Ending::Interrupted)
         }
+        Signal::Typed(id, ended) => typed::doubt_calls_beside(worker, native, id, ended),
         Signal::Interrupted(_) => Ok(()),
         Signal::PromptDelivered { prompt, may_be_thinking } => {
             queued::delivered(worker, native, prompt, may_be_thinking)

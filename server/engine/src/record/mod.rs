@@ -24,6 +24,7 @@ mod run_ends;
 mod sender;
 mod snapshot;
 mod stakes;
+mod typed;
 pub mod unknown;
 mod unreported_prompt;
 mod waiter;

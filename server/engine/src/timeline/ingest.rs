@@ -20,6 +20,8 @@ pub enum Signal {
     /// With the time of its result, which may be long past.
     CallEnded(CheckpointId, CallResult, Option<Timestamp>),
     Interrupted(RunId),
+    /// A command that the person typed was over by then.
+    Typed(CheckpointId, Moment),
     /// A message that had been waiting has begun a run.
     PromptDelivered {
         prompt: CheckpointId,

@@ -284,6 +284,7 @@ pub fn icon(checkpoint: &Checkpoint, status: Option<CallStatus>, has_subagent: b
         (Some(CallStatus::Running | CallStatus::Waiting), _) => Icon::Running,
         (Some(CallStatus::Failed), _) => Icon::Failed,
         (Some(CallStatus::Denied | CallStatus::Interrupted), _) => Icon::Denied,
+        _ if checkpoint.is_typed() => Icon::Shell,
         (_, Some(Effect::Reads)) => Icon::Read,
         (_, Some(Effect::Writes(_))) => Icon::Edit,
         (_, Some(Effect::Unknown)) => Icon::Shell,

@@ -141,7 +141,7 @@ pub fn claim_as_saved(store: &Store, change: &Change) -> Result<()> {
 }
 
 /// Makes a running call's changes to `paths` uncertain, unless its command names them.
-fn doubt(store: &Store, call: &Checkpoint, paths: &BTreeSet<LanePath>) -> Result<()> {
+pub(super) fn doubt(store: &Store, call: &Checkpoint, paths: &BTreeSet<LanePath>) -> Result<()> {
     let candidate = Candidate::new(call);
     for change in Change::between(store, call.lane, call.before, Moment::END)? {
         if change.owner.checkpoint() == Some(call.id)

@@ -99,6 +99,9 @@ impl Ingest<'_> {
             }
             _ => {}
         }
+        if let Some(time) = record.time.filter(|_| checkpoint.is_typed() && self.native.open) {
+            self.signals.push(Signal::Typed(checkpoint.id, self.clock.moment_at(time)));
+        }
         if !checkpoint.has_snapshot && (result.status == CallStatus::Done || !edits.is_empty()) {
             checkpoint.after = checkpoint.after.max(checkpoint.before.next());
             for edit in edits {
