@@ -78,6 +78,17 @@ fn each_line_of_a_chat_changes_the_first() {
 }
 
 #[test]
+fn a_chat_of_a_newer_version_is_read_and_noted() {
+    let home = Home::new();
+    for (version, unknown) in [(3, None), (4, Some("chat of version 4"))] {
+        let chat = json!({"version": version, "requests": [request("a")]});
+        let file = home.write("chat.json", chat.to_string());
+        let batch = VS_CODE.read_transcript(&file, &Cursor::default()).unwrap();
+        assert_eq!((batch.unknown.as_deref(), batch.records.is_empty()), (unknown, false));
+    }
+}
+
+#[test]
 fn a_request_is_read_once_it_has_ended_from_whichever_file_has_it_first() {
     let (home, cursor) = (Home::new(), &mut Cursor::default());
     let running = json!({"requestId": "rb", "message": {"text": "b"}, "modelState": {"value": 0}});

@@ -51,6 +51,9 @@ impl Transcripts for VsCode {
         for file in state.files_with_news(transcript, storage)? {
             let stamp = stamp(&file);
             let chat = chat::load(&file)?;
+            if let Some(version @ 4..) = chat["version"].as_u64() {
+                batch.unknown = Some(format!("chat of version {version}"));
+            }
             if file == transcript || chat::session(&chat) == state.session.as_deref() {
                 // Outside a storage it is an export, or a chat that has just been written.
                 state.read(items(&chat["requests"]), storage.is_some(), &mut batch);
