@@ -100,8 +100,7 @@ export async function doMainJob({ sandbox, project, agents: { claude } }, betwee
 export function assertSettingsAsBefore(person, before) {
   const isSetting = (name) => name in before || !name.startsWith(".claude/");
   const now = Object.entries(agentFiles(person)).filter(([name]) => isSetting(name));
-  const created = { ".codex/hooks.json": { mode: "600", bytes: "{}\n" } };
-  assert.deepEqual(Object.fromEntries(now), { ...before, ...created });
+  assert.deepEqual(Object.fromEntries(now), before);
 }
 
 export async function assertAgentsWork({ sandbox, project, agents }) {
