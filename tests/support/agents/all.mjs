@@ -21,7 +21,7 @@ export const AGENTS = {
   kilo: recordedKilo,
 };
 
-/** For tests that can spare Kilo: it is slow to start, and runs on OpenCode's code. */
+/** For tests that can spare the two that are slowest to start, which share much of their relatives' code. */
 export const QUICK_AGENTS = Object.entries(AGENTS).filter(
-  ([name]) => name !== "kilo" || process.env.ALL_AGENTS,
+  ([name]) => !["kilo", "qwen"].includes(name) || process.env.ALL_AGENTS,
 );
