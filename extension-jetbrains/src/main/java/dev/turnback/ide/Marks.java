@@ -98,7 +98,8 @@ final class Marks {
     editors.getEventMulticaster().addDocumentListener(typing, lifetime);
   }
 
-  private void read(boolean hasRecorded) {
+  /** One at a time, or an older answer could be drawn over a newer one. */
+  private synchronized void read(boolean hasRecorded) {
     for (var asked : Ui.get(project, () -> toAsk(hasRecorded))) {
       var hunks = hunksIn(asked.file());
       Ui.later(project, () -> draw(asked, hunks));
