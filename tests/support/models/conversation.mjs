@@ -3,8 +3,9 @@
 // Gemini CLI signs the calls of a resumed session itself.
 const MARKERS = ["cache_control", "thoughtSignature"];
 
-// At every start, Gemini CLI lists the folder. Qwen Code does too, and tells the date.
-const MADE_ANEW = /^(<session_context>|<system-reminder>\n(This is the Qwen|The current date))/;
+// At every start, Gemini CLI lists the folder. Qwen Code does too, and tells the date and git's status.
+const MADE_ANEW =
+  /^(<session_context>|<system-reminder>\n(This is the Qwen|The current date|Today's date is|Git snapshot at))/;
 
 /** Its blocks, each with its role, without instructions and without the cache markers that move. */
 export function conversation({ messages, input, contents }) {
