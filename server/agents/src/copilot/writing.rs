@@ -8,8 +8,7 @@ use uuid::Uuid;
 use super::reading::{REASONING, is_spoken};
 use crate::files;
 use crate::json::{self, items, text};
-
-const NO_RESULT: &str = "No result was recorded. The call may have run in part, or not at all.";
+use crate::pieces::NO_RESULT;
 
 /// Events about the old session's process, which would be untrue of the new one.
 const LEFT_BEHIND: &[&str] = &[

@@ -26,8 +26,8 @@ pub struct Endings(Mutex<Vec<Weak<Report>>>);
 pub struct Report {
     /// The agent's own id.
     session: String,
-    /// Their ids, which may be empty, and their inputs. `None` for all calls of the session's main thread.
-    calls: Option<Vec<(String, ObjectId)>>,
+    /// `None` for all calls of the session's main thread.
+    calls: Option<Vec<Identity>>,
     arrived: Timestamp,
 }
 
@@ -60,9 +60,9 @@ impl Endings {
         }
         let Some(native) = Run::get(store, call.run)?.native else { return Ok(None) };
         let session = Native::get(store, native)?.name;
-        let is_this = |(id, input): &(String, ObjectId)| match &call.native_id {
-            Some(own) if !id.is_empty() => own == id,
-            _ => call.input == Some(*input),
+        let is_this = |identity: &Identity| match identity {
+            Identity::Id(id) => call.native_id.as_ref() == Some(id),
+            Identity::Input(input) => call.input == Some(*input),
         };
         let is_about_it = |report: &&Arc<Report>| {
             let is_named = report.calls.as_ref().map(|calls| calls.iter().any(is_this));
@@ -78,6 +78,15 @@ impl Endings {
     }
 }
 
-fn identity(call: &Call) -> (String, ObjectId) {
-    (call.id.clone(), ObjectId::of(call.input.to_string().as_bytes()))
+/// What tells a reported call from others. An input may be large, so it is hashed only for want of an id.
+enum Identity {
+    Id(String),
+    Input(ObjectId),
+}
+
+fn identity(call: &Call) -> Identity {
+    if call.id.is_empty() {
+        return Identity::Input(ObjectId::of(call.input.to_string().as_bytes()));
+    }
+    Identity::Id(call.id.clone())
 }
