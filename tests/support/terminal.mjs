@@ -26,6 +26,12 @@ export class Terminal {
     });
   }
 
+  /** Waits until the newest title that the program has given its window contains `text`. */
+  async isTitled(text) {
+    const title = () => this.#started.stdout.split("\x1b]0;").at(-1).split("\x07")[0];
+    await until(`the title "${text}"`, () => title().includes(text));
+  }
+
   press(keys) {
     this.#seen = this.#started.stdout.length;
     this.#started.stdin.write(keys);

@@ -83,6 +83,8 @@ export class Gemini {
 
   /** Types a shell command of the person's own into its terminal UI. */
   async type(terminal, command) {
+    // It refuses a command until it has seen its last hook end.
+    await terminal.isTitled("Ready");
     terminal.press("!");
     await terminal.shows("shell mode");
     await terminal.send(command);

@@ -40,6 +40,7 @@ import java.awt.Window;
 import java.io.File;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import javax.swing.JCheckBox;
@@ -73,8 +74,7 @@ public final class StandIn implements TestRule {
 
   final List<Throwable> bugs = new CopyOnWriteArrayList<>();
   final List<DiffRequestChain> diffs = new CopyOnWriteArrayList<>();
-  volatile String setting;
-  volatile boolean marksAreWanted = true;
+  final Map<String, String> settings = new ConcurrentHashMap<>();
   JFrame frame;
 
   private final List<Notification> notifications = new CopyOnWriteArrayList<>();
@@ -90,7 +90,7 @@ public final class StandIn implements TestRule {
           @Override
           public void evaluate() throws Throwable {
             APPLICATION.current = StandIn.this;
-            setting = sandbox.program.toString();
+            settings.put("turnback.serverPath", sandbox.program.toString());
             try {
               test.evaluate();
             } catch (Throwable failure) {

@@ -78,14 +78,11 @@ final class StandInApplication extends MockApplication {
         PropertiesComponent.class,
         Map.of(
             "getValue",
-            call -> current.setting,
-            "getBoolean",
-            call -> current.marksAreWanted,
+            call -> current.settings.getOrDefault(call.<String>getArgument(0), ""),
+            "isValueSet",
+            call -> current.settings.containsKey(call.<String>getArgument(0)),
             "setValue",
-            call ->
-                call.getArgument(1) instanceof Boolean wanted
-                    ? (current.marksAreWanted = wanted)
-                    : (current.setting = call.getArgument(1))));
+            call -> current.settings.put(call.getArgument(0), call.getArgument(1).toString())));
     Fakes.register(
         this,
         CopyPasteManager.class,

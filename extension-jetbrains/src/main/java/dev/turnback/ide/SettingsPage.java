@@ -48,10 +48,15 @@ public final class SettingsPage implements Configurable {
       throw new ConfigurationException(
           "Give the full path of a turnback program, or leave the field empty.");
     }
+    var isAnotherProgram = !typed().equals(Program.chosen());
     Program.choose(typed());
     Marks.setWanted(marks.isSelected());
     for (var project : ProjectManager.getInstance().getOpenProjects()) {
-      TurnbackProject.of(project).workspace.server.restart();
+      var workspace = TurnbackProject.of(project).workspace;
+      if (isAnotherProgram) {
+        workspace.server.restart();
+      }
+      workspace.changed();
     }
   }
 
