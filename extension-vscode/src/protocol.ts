@@ -778,7 +778,7 @@ prompt?: string, attach: Array<string>, };
 
 export type EndMergeParams = { request: GoBack, files: MergeFiles, };
 
-export type ErrorCode = "versionMismatch" | "badInput" | "overLimit" | "notFound" | "runActive" | "unsavedBuffers" | "stalePreview" | "notRecorded" | "notYetWritten" | "writeFailed" | "compactionFailed" | "storeTooNew" | "storeDamaged" | "unreachable" | "failed";
+export type ErrorCode = "versionMismatch" | "badInput" | "overLimit" | "notFound" | "runActive" | "unsavedBuffers" | "stalePreview" | "notRecorded" | "notYetWritten" | "writeFailed" | "compactionFailed" | "cancelled" | "storeTooNew" | "storeDamaged" | "unreachable" | "failed";
 
 export type ErrorData = { code: ErrorCode,
 /**

@@ -26,6 +26,10 @@ pub mod file;
 #[cfg_attr(windows, path = "windows/folder.rs")]
 pub mod folder;
 
+#[cfg_attr(unix, path = "unix/interrupt.rs")]
+#[cfg_attr(windows, path = "windows/interrupt.rs")]
+pub mod interrupt;
+
 #[cfg_attr(unix, path = "unix/socket.rs")]
 #[cfg_attr(windows, path = "windows/socket.rs")]
 pub mod socket;

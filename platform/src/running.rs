@@ -78,14 +78,20 @@ impl Running {
     }
 
     pub fn wait(&mut self) -> End {
-        loop {
+        self.wait_while(|| true).unwrap_or(End::OutOfTime)
+    }
+
+    /// `None` if it is no longer wanted. It then runs until this is dropped.
+    pub fn wait_while(&mut self, is_wanted: impl Fn() -> bool) -> Option<End> {
+        while is_wanted() {
             if let Some(end) = self.poll() {
-                return end;
+                return Some(end);
             }
             if self.reading.recv_timeout(CHECK_PERIOD) == Err(RecvTimeoutError::Disconnected) {
                 thread::sleep(Duration::from_micros(200));
             }
         }
+        None
     }
 
     pub fn elapsed(&self) -> Duration {

@@ -30,6 +30,8 @@ wire! {
         WriteFailed,
         /// The agent did not compact the conversation, which is as it was.
         CompactionFailed,
+        /// The person stopped it, and it has left nothing half done.
+        Cancelled,
         /// The store was written by a newer Turnback.
         StoreTooNew,
         /// The store was damaged and has been set aside.

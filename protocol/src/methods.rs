@@ -15,6 +15,13 @@ pub const CHANGED: &str = "turnback/changed";
 /// Tells a client that has asked for the status to ask again. Its parameters are empty.
 pub const STATUS_CHANGED: &str = "turnback/statusChanged";
 
+/// LSP's notification that stops the request with that `token`. The request still gets its answer.
+pub const CANCEL_WORK: &str = "window/workDoneProgress/cancel";
+
+/// The methods that write, may take long, and stop on [`CANCEL_WORK`].
+pub const CANCELLABLE_WRITES: &[&str] =
+    &[Apply::NAME, Continue::NAME, NewLane::NAME, Gc::NAME, Forget::NAME];
+
 /// The methods that do nothing twice if they are run again.
 pub const REPEATABLE: &[&str] = &[
     Status::NAME,

@@ -23,7 +23,7 @@ export async function runFlow(params: DialogParams): Promise<void> {
   const dialog = await withProgress(
     "Working",
     (how) => server.request("turnback/dialog", { ...params, window: describeWindow() }, how),
-    { cancellable: false },
+    { mayWrite: true },
   );
   const reply = await show(folder, dialog);
   if (reply?.next) await runFlow({ folder, ...reply });

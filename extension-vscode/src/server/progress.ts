@@ -8,27 +8,27 @@ const QUIET_MS = 600;
 
 /**
  * Runs `work`, and shows its progress if it lasts, under the title that the server has given by
- * then. Cancelling throws a `CancellationError`.
+ * then. Cancelling throws a `CancellationError`, unless `mayWrite`: then the server says whether
+ * the work can be cancelled, and how it has ended.
  */
 export async function withProgress<T>(
   title: string,
-  work: (options: Required<RequestOptions>) => Promise<T>,
-  { cancellable } = { cancellable: true },
+  work: (options: RequestOptions) => Promise<T>,
+  { mayWrite } = { mayWrite: false },
 ): Promise<T> {
   const source = new vscode.CancellationTokenSource();
-  let bar: vscode.Progress<{ message?: string; increment?: number }> | undefined;
-  let shown = 0;
+  let bar: vscode.Progress<{ message?: string }> | undefined;
+  
+  let cancellable = !mayWrite;
+  let stage: string | undefined;
   const result = work({
-    cancellation: source.token,
-    onProgress: ({ message, percentage = shown, ...begun }) => {
+    ...(mayWrite ? { stop: source.token } : { cancellation: source.token }),
+    onProgress: ({ message, percentage, ...begun }) => {
       title = inert(begun.title ?? title);
       cancellable = begun.cancellable ?? cancellable;
-      if (!bar) return;
-      bar.report({
-        message: message && inert(message),
-        increment: percentage - shown || undefined,
-      });
-      shown = percentage;
+      stage = message && inert(message);
+      if (percentage !== undefined) stage = `${stage ?? ""} ${percentage}%`;
+      bar?.report({ message: stage });
     },
   });
   const ended = Promise.allSettled([result]);
@@ -36,10 +36,11 @@ export async function withProgress<T>(
     const location = vscode.ProgressLocation.Notification;
     await vscode.window.withProgress({ location, title, cancellable }, (progress, token) => {
       bar = progress;
+      bar.report({ message: stage });
       token.onCancellationRequested(() => source.cancel());
       return ended;
     });
   }
-  if (source.token.isCancellationRequested) throw new vscode.CancellationError();
+  if (!mayWrite && source.token.isCancellationRequested) throw new vscode.CancellationError();
   return result;
 }

@@ -24,6 +24,8 @@ interface WorkDone {
 
 export interface RequestOptions {
   cancellation?: vscode.CancellationToken;
+  /** Asks the server to stop. The answer still comes, and says how the work has ended. */
+  stop?: vscode.CancellationToken;
   onProgress?: (work: WorkDone) => void;
 }
 
@@ -61,7 +63,7 @@ class Server implements vscode.Disposable {
   async request<M extends keyof Methods>(
     method: M,
     params: Methods[M]["params"],
-    { cancellation, onProgress }: RequestOptions = {},
+    { cancellation, stop, onProgress }: RequestOptions = {},
   ): Promise<Methods[M]["result"]> {
     const connection = await this.ready();
     const workDoneToken = onProgress && randomUUID();
@@ -70,6 +72,9 @@ class Server implements vscode.Disposable {
       connection.onProgress(new ProgressType(), workDoneToken, (work) =>
         onProgress(work as WorkDone),
       );
+    const stopper = stop?.onCancellationRequested(() =>
+      this.notify("window/workDoneProgress/cancel", { token: workDoneToken }),
+    );
     const message = { ...params, timeZone: this.timeZone, workDoneToken };
     log.debug(method);
     try {
@@ -82,6 +87,7 @@ class Server implements vscode.Disposable {
       throw new Error(lost, { cause: error });
     } finally {
       listener?.dispose();
+      stopper?.dispose();
     }
   }
 

@@ -6,6 +6,8 @@ pub mod error;
 
 pub mod testing;
 
+pub mod progress;
+
 pub mod time;
 
 pub mod version;

@@ -1,14 +1,13 @@
 //! `turnback import`
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use turnback_engine::error::Result;
 use turnback_protocol::{ImportParams, ImportResult, methods};
 
 use super::text::{count, line};
-use super::{Exit, Invocation, output};
-use crate::client::{Client, Progress};
+use super::{Exit, Invocation};
+use crate::client::Client;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,7 +18,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { files }: Arguments, invocation: &Invocation) -> Result<Exit> {
     let params = ImportParams { folder: invocation.folder()?, files: invocation.paths(&files)? };
-    let result = import(&mut invocation.connect()?, params)?;
+    let result = invocation.request::<methods::Import>(params)?;
     invocation.print(&result, draw)?;
     Ok(match (result.problems.is_empty(), result.sessions.is_empty()) {
         (true, _) => Exit::Done,
@@ -32,24 +31,8 @@ pub fn run(Arguments { files }: Arguments, invocation: &Invocation) -> Result<Ex
 pub fn connect_and_import(invocation: &Invocation) -> Result<Client> {
     let params = ImportParams { folder: invocation.folder()?, files: Vec::new() };
     let mut client = invocation.connect()?;
-    import(&mut client, params)?;
+    client.request::<methods::Import>(params)?;
     Ok(client)
-}
-
-fn import(client: &mut Client, params: ImportParams) -> Result<ImportResult> {
-    if !io::stderr().is_terminal() {
-        return client.request::<methods::Import>(params);
-    }
-    let result = client.request_with_progress::<methods::Import>(params, show_progress);
-    output::progress("");
-    result
-}
-
-fn show_progress(Progress { title, message, percentage }: Progress) {
-    let percentage = percentage.map(|percentage| format!("{percentage:3}% ")).unwrap_or_default();
-    // A line that wraps could not be cleared again.
-    let words: String = line(&message.or(title).unwrap_or_default()).chars().take(70).collect();
-    output::progress(&format!("{percentage}{words}"));
 }
 
 fn draw(result: &ImportResult) -> String {

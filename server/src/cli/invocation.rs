@@ -13,7 +13,7 @@ use turnback_platform::path::canonical;
 use turnback_protocol::CallerParams;
 use turnback_protocol::methods::{self, Method};
 
-use super::{Exit, output};
+use super::{Exit, output, waiting};
 use crate::client::{self, Client};
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn connect(&self) -> Result<Client> {
-        client::connect(&Home::from_environment()?)
+        Ok(client::connect(&Home::from_environment()?)?.waiting_with(waiting::waiter))
     }
 
     /// One request, on a connection of its own.

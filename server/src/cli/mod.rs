@@ -51,6 +51,7 @@ mod timeline;
 mod type_;
 mod verify;
 mod versions;
+mod waiting;
 
 use std::collections::HashSet;
 use std::process::ExitCode;

@@ -9,7 +9,7 @@ pub mod frame;
 pub mod start;
 
 use std::collections::BTreeMap;
-use std::io::{self, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -29,10 +29,24 @@ pub use self::connect::{connect, stop_daemon};
 /// Few, since it may be the request itself that ends the daemon.
 const RETRIES: u32 = 2;
 
+/// How often a [`Waiter`] is asked while the daemon is silent.
+const TICK: Duration = Duration::from_millis(100);
+
+/// Follows one request until its answer has come.
+pub trait Waiter {
+    fn hear(&mut self, progress: Progress);
+    /// Asked again and again. `false` cancels the request, whose answer says how it has ended.
+    fn goes_on(&mut self) -> bool;
+}
+
+/// Gets the method's name.
+type MakeWaiter = fn(&str) -> Option<Box<dyn Waiter>>;
+
 pub struct Client {
     stream: BufReader<Stream>,
     last_id: u64,
     home: Home,
+    waiter: MakeWaiter,
 }
 
 /// The `value` of a `$/progress` notification.
@@ -66,22 +80,16 @@ impl Client {
     pub fn request<M: Method>(&mut self, params: M::Params) -> Result<M::Result> {
         let mut retries = if methods::REPEATABLE.contains(&M::NAME) { RETRIES } else { 0 };
         loop {
-            match self.call(M::NAME, json!(params), &mut |_| {}) {
+            match self.call(M::NAME, json!(params)) {
                 Err(error) if error.code == ErrorCode::Unreachable && retries > 0 => retries -= 1,
                 result => return result,
             }
-            *self = connect(&self.home)?;
+            *self = connect(&self.home)?.waiting_with(self.waiter);
         }
     }
 
-    pub fn request_with_progress<M: Method>(
-        &mut self,
-        params: M::Params,
-        mut report: impl FnMut(Progress),
-    ) -> Result<M::Result> {
-        let mut params = json!(params);
-        params["workDoneToken"] = json!(M::NAME);
-        self.call(M::NAME, params, &mut report)
+    pub fn waiting_with(self, waiter: MakeWaiter) -> Self {
+        Self { waiter, ..self }
     }
 
     /// Greets the daemon that is running, and starts none.
@@ -90,7 +98,12 @@ impl Client {
             let message = format!("Could not reach the daemon of {}", home.root().display());
             unreachable(home, format!("{message}: {cause}"))
         })?;
-        let mut client = Self { stream: BufReader::new(stream), last_id: 0, home: home.clone() };
+        let mut client = Self {
+            stream: BufReader::new(stream),
+            last_id: 0,
+            home: home.clone(),
+            waiter: |_| None,
+        };
 
         // No version is named: a daemon of another one would refuse us, and could not be replaced.
         let mut environment = environment();
@@ -100,7 +113,7 @@ impl Client {
         let options = ClientOptions { protocol_version: None, environment };
         let params = json!({"capabilities": {}, "initializationOptions": options});
         client.set_patience(Some(connect::PATIENCE))?;
-        let mut result: Value = client.call("initialize", params, &mut |_| {})?;
+        let mut result: Value = client.call("initialize", params)?;
         client.set_patience(None)?;
         client.send(&json!({"jsonrpc": "2.0", "method": "initialized", "params": {}}))?;
 
@@ -109,25 +122,30 @@ impl Client {
         Ok((client, details.could_not(|| "read the daemon's version")?))
     }
 
-    fn call<T: DeserializeOwned>(
-        &mut self,
-        method: &str,
-        params: Value,
-        report: &mut dyn FnMut(Progress),
-    ) -> Result<T> {
+    fn call<T: DeserializeOwned>(&mut self, method: &str, mut params: Value) -> Result<T> {
         self.last_id += 1;
+        let mut waiter = (self.waiter)(method);
+        if waiter.is_some() {
+            params["workDoneToken"] = self.last_id.into();
+        }
         let mut request = json!({"jsonrpc": "2.0", "id": self.last_id, "method": method});
         request["params"] = params;
         self.send(&request)?;
 
         let attempt = || format!("read the daemon's answer to {method}");
+        let mut is_cancelled = false;
         loop {
+            if let Some(waiter) = &mut waiter {
+                self.wait_for_frame(waiter.as_mut(), &mut is_cancelled)?;
+            }
             let body = frame::read(&mut self.stream).map_err(|cause| self.broken(cause))?;
             let incoming: Incoming = serde_json::from_slice(&body).could_not(attempt)?;
             if let Some(name) = incoming.method {
                 let progress = Progress::deserialize(&incoming.params["value"]);
-                if let ("$/progress", Ok(progress)) = (name.as_str(), progress) {
-                    report(progress);
+                if let ("$/progress", Ok(progress), Some(waiter)) =
+                    (name.as_str(), progress, &mut waiter)
+                {
+                    waiter.hear(progress);
                 }
             } else if let Some(failure) = incoming.error {
                 // One request is open at a time, so an error without an id is about it too.
@@ -140,6 +158,24 @@ impl Client {
                     let hint = "Update this copy of Turnback. The request has been carried out.";
                     Error::new(ErrorCode::VersionMismatch, message, hint)
                 });
+            }
+        }
+    }
+
+    /// Returns once there is something to read, or reading would fail.
+    fn wait_for_frame(&mut self, waiter: &mut dyn Waiter, is_cancelled: &mut bool) -> Result<()> {
+        use io::ErrorKind::{Interrupted, TimedOut, WouldBlock};
+        self.set_patience(Some(TICK))?;
+        loop {
+            if !waiter.goes_on() && !std::mem::replace(is_cancelled, true) {
+                let params = json!({"token": self.last_id});
+                self.send(
+                    &json!({"jsonrpc": "2.0", "method": methods::CANCEL_WORK, "params": params}),
+                )?;
+            }
+            match self.stream.fill_buf().map_err(|cause| cause.kind()) {
+                Err(WouldBlock | TimedOut | Interrupted) => {}
+                _ => return self.set_patience(None),
             }
         }
     }

@@ -15,6 +15,7 @@ use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::project::ClientId;
 use turnback_platform::socket::Connection;
 use turnback_protocol::MAX_FRAME_BYTES;
+use turnback_protocol::methods::CANCEL_WORK;
 
 use super::Daemon;
 use super::frames::{Frames, malformed};
@@ -76,6 +77,13 @@ pub async fn serve(
                 continue;
             }
         };
+        let param = |name| request.params().and_then(|params| params.get(name));
+        if request.method() == CANCEL_WORK {
+            caller.cancelled_work.lock().extend(param("token").cloned());
+            continue;
+        }
+        // A client may use a token again.
+        caller.cancelled_work.lock().retain(|token| Some(token) != param("workDoneToken"));
         if request.method() == "exit"
             || poll_fn(|context| service.poll_ready(context)).await.is_err()
         {

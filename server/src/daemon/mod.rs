@@ -4,6 +4,7 @@ mod connection;
 mod dialogs;
 mod frames;
 mod methods;
+mod progress;
 mod service;
 mod settings_watch;
 mod tenancy;

@@ -1,8 +1,9 @@
 //! The LSP side of a connection: handshake, open documents, and the way to our own methods.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
+use parking_lot::Mutex;
 use percent_encoding::percent_decode;
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::{
@@ -17,6 +18,7 @@ use turnback_engine::error::{Context, Error, ErrorCode, Result};
 use turnback_engine::project::ClientId;
 use turnback_engine::version::version;
 use turnback_engine::workspace::{Location, unspell};
+use turnback_protocol::methods::REPEATABLE;
 use turnback_protocol::{
     ClientOptions, ErrorData, PROTOCOL_VERSION, REQUEST_FAILED, ServerDetails,
 };
@@ -24,6 +26,7 @@ use turnback_protocol::{
 use super::Daemon;
 use super::connection::Outbox;
 use super::methods::{self, Handler, Request};
+use super::progress::Progress;
 use super::settings_watch::SettingsWatch;
 
 /// The client at the other end.
@@ -34,6 +37,8 @@ pub struct Caller {
     pub environment: OnceLock<Environment>,
     pub disconnected: Arc<AtomicBool>,
     pub settings: SettingsWatch,
+    /// The progress tokens of the requests that the person has cancelled.
+    pub cancelled_work: Mutex<Vec<Value>>,
 }
 
 impl Caller {
@@ -54,8 +59,16 @@ pub(super) fn new(
     id: ClientId,
     outbox: Outbox,
 ) -> (LspService<Service>, Arc<Caller>) {
-    let (environment, disconnected, settings) = Default::default();
-    let caller = Arc::new(Caller { daemon, id, outbox, environment, disconnected, settings });
+    let (environment, disconnected, settings, cancelled_work) = Default::default();
+    let caller = Arc::new(Caller {
+        daemon,
+        id,
+        outbox,
+        environment,
+        disconnected,
+        settings,
+        cancelled_work,
+    });
     let service = LspService::build(|_| Service(Arc::clone(&caller)));
     (methods::register(service).finish().0, caller)
 }
@@ -69,27 +82,21 @@ pub fn to_json_rpc(error: Error) -> jsonrpc::Error {
     }
 }
 
-/// `$/cancelRequest` drops a handler's future, and with it this.
-struct CancelOnDrop(Arc<AtomicBool>);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.store(true, Ordering::SeqCst);
-    }
-}
-
 impl Service {
-    /// Runs a handler on a thread of its own, where it finishes even if the request is cancelled.
+    /// Runs a handler on a thread of its own, which goes on if this future is dropped.
     pub async fn call<M: Handler>(&self, params: Value) -> jsonrpc::Result<M::Result> {
-        let cancel = CancelOnDrop(Arc::default());
-        let progress_token = params.get("workDoneToken").cloned();
-        let (caller, cancelled) = (Arc::clone(&self.0), Arc::clone(&cancel.0));
-        let request = Request { caller, progress_token, cancelled };
+        let (caller, token) = (Arc::clone(&self.0), params.get("workDoneToken").cloned());
+        let only_reads = REPEATABLE.contains(&M::NAME);
+        let (progress, _awaited) = Progress::new(Arc::clone(&caller), token, only_reads);
+        let request = Request { caller, progress };
         let folder = params["folder"].as_str().map(unspell);
         let params = methods::parse::<M>(params).map_err(to_json_rpc)?;
         let handled = tokio::task::spawn_blocking(move || {
             request.caller.note_tool_variables(folder);
-            methods::answer::<M>(&request, params)
+            let answer = || methods::answer::<M>(&request, params);
+            let answer = turnback_engine::progress::listen(request.progress.clone(), answer);
+            request.progress.end();
+            answer
         });
         handled.await.could_not(|| format!("answer {}", M::NAME)).flatten().map_err(to_json_rpc)
     }

@@ -16,7 +16,7 @@ while test -f "$gate"; do sleep 0.01; done
 PATH=${PATH#*:} exec git "$@"
 "#;
 
-fn with_gates(files: &[(&str, &str)]) -> Sandbox {
+pub fn with_gates(files: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::with_files(files);
     sandbox.write(sandbox.outside("gates/git"), GATED_GIT);
     let path = sandbox.sh("chmod +x ../gates/git; printf %s \"$PATH\"");
@@ -49,7 +49,7 @@ fn record_and_roll_back(sandbox: &Sandbox) {
     assert_eq!(sandbox.read("notes"), "the only copy\n");
 }
 
-fn lane_names(sandbox: &Sandbox) -> Vec<String> {
+pub fn lane_names(sandbox: &Sandbox) -> Vec<String> {
     sandbox.json::<Lanes>(&["lane", "list"]).lanes.into_iter().map(|lane| lane.name).collect()
 }
 

@@ -8,6 +8,7 @@ mod bad_input;
 mod blame;
 mod borrowed_hooks;
 mod bytes_and_names;
+mod cancelling;
 mod capture;
 mod checks;
 mod client;

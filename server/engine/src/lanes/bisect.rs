@@ -193,6 +193,7 @@ fn move_to(
     written.map_err(|failure| {
         let cause = match failure {
             WriteFailure::Changed => "something else is writing there".into(),
+            WriteFailure::Cancelled => "it was cancelled".into(),
             WriteFailure::Io { path, cause } => format!("{path}: {cause}"),
         };
         Error::new(

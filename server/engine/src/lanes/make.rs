@@ -13,13 +13,13 @@ use super::files::{Files, files_at, present};
 use super::survey::find_lane;
 use super::{reading_ahead, upkeep};
 use crate::error::{Context, Error, Result};
-use crate::process;
 use crate::project::{Place, Project, Worker};
 use crate::record::fresh_target;
 use crate::store::{Moment, Store};
 use crate::timeline::{CheckpointKind, LaneDetails, LaneRecord, Target};
 use crate::words::list;
 use crate::workspace::{Commits, Git, LanePath, LaneRow, Skip, Sparse, fill, resolve};
+use crate::{process, progress};
 
 pub struct Made {
     pub lane: LaneRecord,
@@ -140,7 +140,9 @@ pub fn make<T>(
 
     let made = build(project, start, &lane, base).and_then(|notes| {
         let base = upkeep::base(project, &lane)?;
+        progress::stage("Taking the lane's first snapshot")?;
         let depth = reading_ahead::read_ahead(project, &lane.row)?;
+        progress::point_of_no_return()?;
         project.run(|worker| {
             let now = worker.snapshot(lane.row.id, depth)?;
             let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
@@ -164,6 +166,7 @@ fn build(
     lane: &LaneRecord,
     base: Option<String>,
 ) -> Result<Vec<String>> {
+    progress::stage("Making the lane's folder")?;
     let (main, root) = (&project.root, &lane.row.root);
     let files_then = |moment| project.read_stored(|it| files_at(it, start.source.row.id, moment));
     let files = start.moment.map(files_then).transpose()?;
@@ -172,7 +175,7 @@ fn build(
     fs::create_dir_all(root)
         .and_then(|()| fs::set_permissions(root, permissions))
         .could_not(|| format!("create {}", root.display()))?;
-    let (git, source) = (Git::for_checkout(root), &start.source);
+    let (git, source) = (Git::for_checkout(root).cancellable(), &start.source);
     // Git gives a new worktree the settings of the one that it is run in.
     let beside = Git::at(folder_of(source, main));
     match (&start.commit, &lane.details.branch) {
@@ -205,7 +208,7 @@ fn build(
         git.run("update-index -q --refresh", &[])?;
     }
     if let Some(base) = base {
-        git.run("reset --keep", &[&base]).map_err(|error| error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))?;
+        git.run("reset --keep", &[&base]).or_else(|error| progress::check().and(Err(error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))))?;
     }
     let mut notes = lacks(&files);
     if source.is_deleted() && source.details.vanished {

@@ -9,6 +9,7 @@ use super::path::plan_path;
 use super::path_plan::{PathPlan, Plans};
 use super::{Present, Selector, Steps, data, databases, moves, portions, rebuilt_moves};
 use crate::error::Result;
+use crate::progress;
 use crate::workspace::{LanePath, State};
 
 /// For a folder that has to be there, and whose old mode is not known.
@@ -76,7 +77,10 @@ pub fn plan(present: &dyn Present, steps: &Steps, choices: &Choices) -> Result<V
         in_moves.get(path).copied().unwrap_or_else(|| choices.of(std::slice::from_ref(path)))
     };
     let mut plans = Plans::new();
-    for (path, steps) in steps {
+    let total = steps.len();
+    progress::stage("Working out what changes")?;
+    for (done, (path, steps)) in steps.iter().enumerate() {
+        progress::advance(done, total)?;
         let Chosen { is_planned: true, is_ticked, force, .. } = chosen(path) else { continue };
         let may_stay = !is_ticked && !in_moves.contains_key(path);
         let kept = may_stay.then(|| data::keep_if_new(present, path, steps)).flatten();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{Project, Worker};
 use crate::error::Result;
+use crate::progress;
 
 impl Project {
     /// Each step is committed, so the store must be whole after every item.
@@ -13,7 +14,9 @@ impl Project {
         mut write: impl FnMut(&mut Worker, T) -> Result<()>,
     ) -> Result<()> {
         let mut items = items.into_iter().peekable();
+        let total = items.size_hint().0;
         while items.peek().is_some() {
+            progress::report(total.saturating_sub(items.size_hint().0), total);
             let mut step = |worker: &mut Worker| {
                 let may_go_on = worker.step_timer();
                 for item in items.by_ref() {

@@ -9,11 +9,11 @@ use super::garbage::{Garbage, days_ago, expired_lanes, is_long_deleted};
 use super::purge::{finish_forgetting, purge};
 use super::sweep::sweep;
 use crate::config::Retention;
-use crate::error::Result;
+use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Errand, Project, Shared, Worker, configuration};
 use crate::store::{Rewrite, Store};
 use crate::timeline::LaneRecord;
-use crate::{lanes, time};
+use crate::{lanes, progress, time};
 
 /// A store that is over its limit may have nothing that can go, and finding that out reads a lot.
 const PERIOD: Duration = Duration::from_secs(3600);
@@ -35,12 +35,13 @@ pub fn clean_up(project: &Arc<Project>, dry_run: bool) -> Result<Cleaned> {
     project.run(Worker::catch_up)?;
     lanes::upkeep::clear_abandoned(project)?;
     let lanes = expired(project, &policy)?;
+    progress::stage("Looking for what can go")?;
     let garbage = if dry_run {
         let going: Vec<_> = lanes.iter().map(|lane| lane.row.id).collect();
         project.read_stored(|store| Garbage::find(store, &policy, &going))?
     } else {
-        let garbage = collect(project, &policy, &lanes)?;
-        purge(project)?;
+        let garbage = collect(project, &policy, &lanes).map_err(stopped_early)?;
+        purge(project).map_err(stopped_early)?;
         crate::rollback::remove_merge_files(project);
         garbage
     };
@@ -51,6 +52,15 @@ pub fn clean_up(project: &Arc<Project>, dry_run: bool) -> Result<Cleaned> {
         limit: policy.max_store_bytes,
         git: clean_mirrors(project, &policy, dry_run),
     })
+}
+
+/// What has been removed by then was due to go, and stays removed.
+fn stopped_early(error: Error) -> Error {
+    if error.code != ErrorCode::Cancelled {
+        return error;
+    }
+    let hint = "`turnback gc` frees the rest.";
+    Error::new(ErrorCode::Cancelled, "Cancelled before all space was freed", hint)
 }
 
 fn is_due(worker: &mut Worker) -> Result<bool> {

@@ -10,6 +10,7 @@ use super::garbage::continuations;
 use super::purge::finish_forgetting;
 use super::sweep::tell;
 use crate::error::{Context, Error, Result};
+use crate::progress;
 use crate::project::{Place, Project, Worker};
 use crate::record::fresh_timeline;
 use crate::store::{Json, Moment, Removal, Rewrite, Store};
@@ -36,6 +37,8 @@ pub fn forget_session(
     let sql = "SELECT count(*) FROM checkpoints WHERE session = ?";
     let checkpoints = project.read_stored(|store| store.value(sql, [session.id]))?;
     if confirmed {
+        progress::point_of_no_return()?;
+        progress::stage("Removing the session")?;
         let erasure = Erasure::begin(project, session.id)?;
         crate::testing::gate("forget");
         Rewrite::owe(&project.store)?;
@@ -120,6 +123,7 @@ pub fn forget_file(
     for lane in lanes {
         project.run(|worker| worker.snapshot(lane.row.id, Depth::Watched))?;
     }
+    progress::stage("Looking for its versions and its text")?;
     let (mut traces, forgotten) = project.read_stored(|store| Traces::find(store, &path))?;
     if forgotten.versions + forgotten.quotations == 0 {
         finish_earlier(project, confirmed)?;
@@ -130,6 +134,8 @@ pub fn forget_file(
     }
     if confirmed {
         crate::testing::gate("forget");
+        progress::point_of_no_return()?;
+        progress::stage("Removing its text from conversations")?;
         traces.remove_quotations(project)?;
         Rewrite::owe(&project.store)?;
         project.run(|worker| {
@@ -155,6 +161,7 @@ fn finish_earlier(project: &Arc<Project>, confirmed: bool) -> Result<()> {
 }
 
 fn finish(project: &Arc<Project>) -> Result<()> {
+    progress::point_of_no_return()?;
     crate::rollback::remove_merge_files(project);
     finish_forgetting(project).map_err(|error| Error {
         message: format!("It is forgotten, but traces may be left in the store's file. {error}"),

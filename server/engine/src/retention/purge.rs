@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::garbage::Garbage;
 use super::sweep::sweep;
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorCode, Result};
+use crate::progress;
 use crate::project::{Project, Worker};
 use crate::record::unknown::forget_hook_inputs;
 use crate::store::{Removal, Rewrite, Store};
@@ -35,6 +36,7 @@ pub fn purge(project: &Arc<Project>) -> Result<()> {
         // What an unfinished rewrite has left may take the room that the next one needs.
         Rewrite::owe(&project.store)?;
     }
+    progress::stage("Tidying the search index")?;
     project.update_history(|| true)?;
     project.companion.purge(if is_owed { Removal::Forgotten } else { Removal::ForSpace })?;
     if !project.read_stored(Store::has_room_for_copy)? {
@@ -46,10 +48,15 @@ pub fn purge(project: &Arc<Project>) -> Result<()> {
         return Err(Error::failed(message)
             .with_hint("Free as much on its disk as it takes, and run `turnback gc`."));
     }
+    progress::stage("Writing the store anew")?;
     let mut rewrite = project.run(|worker| Rewrite::begin(worker.store()))?;
     if let Err(error) = replace_file(project, &mut rewrite) {
         let _ = project.run(|worker| rewrite.give_up(worker.store()));
-        return Rewrite::owe(&project.store).and(Err(error));
+        Rewrite::owe(&project.store)?;
+        if error.code == ErrorCode::Cancelled && !is_owed {
+            Rewrite::waive(&project.store)?;
+        }
+        return Err(error);
     }
     rewrite.remove_old_file()
 }
@@ -68,6 +75,7 @@ fn replace_file(project: &Arc<Project>, rewrite: &mut Rewrite) -> Result<()> {
     crate::testing::gate("rewrite");
     let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
+        progress::check()?;
         catch_up(project, rewrite)?;
         // Reads are waited for here, and not in the writer's turn.
         drop(project.readers.hold_off(PAUSE));

@@ -6,6 +6,7 @@ use turnback_protocol::EventType;
 
 use super::garbage::Garbage;
 use crate::error::Result;
+use crate::progress;
 use crate::project::{Project, Worker};
 use crate::store::{Removal, Store};
 use crate::timeline::{Note, NoteBody, NoteId, NoteStep};
@@ -29,6 +30,7 @@ pub fn sweep(
 
 fn remove(project: &Arc<Project>, Garbage { unused, old, old_until, .. }: &Garbage) -> Result<()> {
     crate::testing::gate("sweep");
+    progress::stage("Removing content")?;
     let mut note = None;
     if let Some(until) = old_until {
         let (count, until) = (old.ids.len(), until.timestamp().strftime("%F"));
@@ -37,6 +39,10 @@ fn remove(project: &Arc<Project>, Garbage { unused, old, old_until, .. }: &Garba
     }
     let ids = project.read_stored(|store| store.in_order_of_removal(&(&unused.ids | &old.ids)))?;
     project.in_steps(ids, |worker, id| {
+        // A note has said how many versions go, so all of them must.
+        if note.is_none() {
+            progress::check()?;
+        }
         let store = worker.store();
         if store.remove_unless_spared(id)?
             && let Some(note) = note.filter(|_| old.ids.contains(&id))

@@ -106,6 +106,7 @@ fn carry_out(
     match lane.write(store, &writes)? {
         Ok(()) => {}
         Err(WriteFailure::Changed) => return Ok(None),
+        Err(WriteFailure::Cancelled) => return Err(crate::progress::cancelled()),
         Err(WriteFailure::Io { path, cause }) => {
             return Err(Error::new(
                 ErrorCode::WriteFailed,

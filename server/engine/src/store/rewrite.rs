@@ -15,6 +15,7 @@ use turnback_platform::{file, path};
 use super::Store;
 use super::table::{Table, values};
 use crate::error::{Context, Result};
+use crate::progress;
 use crate::testing::crash_point;
 
 const NEW: &str = "sqlite-new";
@@ -50,6 +51,12 @@ impl Rewrite {
             let _ = fs::remove_file(path.with_extension(leftover));
         }
         Ok(())
+    }
+
+    /// Takes [`Self::owe`] back.
+    pub fn waive(path: &Path) -> Result<()> {
+        let new = path.with_extension(NEW);
+        fs::remove_file(&new).could_not(|| format!("remove {}", new.display()))
     }
 
     pub fn is_owed(path: &Path) -> bool {
@@ -97,16 +104,18 @@ impl Rewrite {
         let attempt = || format!("write {}", name.display());
         let open = || File::options().write(true).open(&name);
         let (new, mut synced) = (open().could_not(attempt)?, 0);
-        let sync_now_and_then = move || {
+        let mut source = Store::connect(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        let total = source.used_bytes()?;
+        let sync_or_stop = move || {
             let bytes = new.metadata().map_or(0, |file| file.len());
             if bytes >= synced + SYNC_BYTES && new.sync_data().is_ok() {
                 synced = bytes;
             }
-            false
+            progress::advance(bytes as usize, total as usize).is_err()
         };
-        let mut source = Store::connect(&self.path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        source.connection.progress_handler(32, Some(sync_now_and_then))?;
-        source.execute("VACUUM INTO CAST(? AS TEXT)", [&*path::to_bytes(&name)])?;
+        source.connection.progress_handler(32, Some(sync_or_stop))?;
+        let copied = source.execute("VACUUM INTO CAST(? AS TEXT)", [&*path::to_bytes(&name)]);
+        progress::check().and(copied)?;
         open().and_then(|new| file::sync(&new)).could_not(attempt)
     }
 

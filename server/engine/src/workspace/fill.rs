@@ -12,6 +12,7 @@ use turnback_platform::path::{is_possible, other_spelling};
 
 use super::{LanePath, State};
 use crate::error::{Context, Result};
+use crate::progress;
 use crate::store::ObjectId;
 use crate::testing::{crash_point, failure_point};
 
@@ -21,7 +22,9 @@ pub fn fill(
     files: &BTreeMap<LanePath, State>,
     read: impl Fn(ObjectId) -> Result<Vec<u8>>,
 ) -> Result<()> {
-    for (path, state) in files {
+    progress::stage("Writing the files")?;
+    for (done, (path, state)) in files.iter().enumerate() {
+        progress::advance(done, files.len())?;
         let is_possible = is_possible(path.as_bytes());
         let path = verbatim(&path.on_disk(root));
         let content = state.content().map(&read).transpose()?.unwrap_or_default();

@@ -15,6 +15,7 @@ use turnback_platform::running::{End, Errors, Limits, Running};
 use super::{LanePath, Location};
 use crate::config::ToolVariables;
 use crate::error::{Error, ErrorCode, Result};
+use crate::progress;
 
 /// Within a job, which hooks wait behind.
 const TIME_IN_A_JOB: Duration = Duration::from_secs(10);
@@ -34,12 +35,20 @@ pub struct Git<'a> {
     /// For one command only, as `NAME=VALUE`.
     settings: &'a [String],
     time_limit: Duration,
+    is_cancellable: bool,
 }
 
 impl<'a> Git<'a> {
     /// For a thread that no hook waits for.
     pub fn at(root: &'a Path) -> Self {
-        Self { root, variable: None, input: &[], settings: &[], time_limit: USUAL_TIME }
+        Self {
+            root,
+            variable: None,
+            input: &[],
+            settings: &[],
+            time_limit: USUAL_TIME,
+            is_cancellable: false,
+        }
     }
 
     /// For the little that a job cannot do without, such as reading a reftable.
@@ -50,6 +59,11 @@ impl<'a> Git<'a> {
     pub fn for_checkout(root: &'a Path) -> Self {
         let time_limit = crate::testing::checkout_time().unwrap_or(CHECKOUT_TIME);
         Self { time_limit, ..Self::at(root) }
+    }
+
+    /// Git is ended if the person cancels. Only for a folder that is then removed.
+    pub fn cancellable(self) -> Self {
+        Self { is_cancellable: true, ..self }
     }
 
     /// Leaves the user's own index alone.
@@ -136,7 +150,8 @@ impl<'a> Git<'a> {
         let limits = Limits { time: self.time_limit, output_bytes: MAX_OUTPUT_BYTES };
         let started = Running::start(command, limits, Errors::Apart);
         let mut git = started.map_err(|cause| failed(&cause.to_string()))?;
-        match git.wait() {
+        let is_wanted = || !(self.is_cancellable && progress::is_cancelled());
+        match git.wait_while(is_wanted).ok_or_else(progress::cancelled)? {
             End::Exited(status) if status.success() => Ok(git.output()),
             End::Exited(_) => Err(failed(&git.errors().to_str_lossy())),
             End::TooMuchOutput => Err(failed("it printed too much")),

@@ -22,6 +22,7 @@ use super::repository::GitWriter;
 use super::write::{Write, Writer, steps};
 use super::{Git, GitWrite, Lane, LaneId, LanePath, LaneRow, Location, Mirrors, State, database};
 use crate::error::{Context, Error, Result};
+use crate::progress;
 use crate::store::{Json, ObjectId, Packed, Store};
 
 const USUAL_FOLDER_MODE: u32 = 0o755;
@@ -34,6 +35,7 @@ const LITTLE_ROOM: u64 = 1 << 20;
 pub enum WriteFailure {
     /// The path was no longer as planned.
     Changed,
+    Cancelled,
     Io {
         path: LanePath,
         cause: io::Error,
@@ -73,7 +75,12 @@ pub struct Writes {
 impl Lane {
     /// On success the caller's transaction must go on to record them. On failure they have been put back.
     pub fn write(&mut self, store: &Store, writes: &Writes) -> Result<Result<(), WriteFailure>> {
-        writes.files.iter().try_for_each(|write| self.require_stored(store, write))?;
+        progress::stage("Checking that the present files are stored")?;
+        for (done, write) in writes.files.iter().enumerate() {
+            progress::advance(done, writes.files.len())?;
+            self.require_stored(store, write)?;
+        }
+        progress::stage("Writing the files")?;
         let root = self.root();
         if !root.exists() {
             let made =
@@ -109,6 +116,8 @@ impl Lane {
                     outcome(&step.path, writer.step(&step.path, step.from, step.to))?;
                     done += 1;
                 }
+                crate::testing::gate("written");
+                progress::advance(done, count).map_err(|_| WriteFailure::Cancelled)?;
             }
             outcome(&LanePath::new(root), writer.sync().map(|()| true))?;
             more.git_last.iter().try_for_each(|step| {

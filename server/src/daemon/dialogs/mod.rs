@@ -26,7 +26,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use turnback_engine::error::{Error, Result};
+use turnback_engine::error::{Error, ErrorCode, Result};
+use turnback_engine::progress;
 use turnback_protocol::{
     ApplyParams, ContextParams, ContinueParams, DeleteLaneParams, Dialog, DialogParams,
     EndMergeParams, FolderParams, ForgetParams, Form, GoBack, HistoryFilter, NewLaneParams,
@@ -89,8 +90,14 @@ impl Handler for methods::Dialog {
             Error::bad_input(format!("This dialog cannot go on: {cause}"), "Begin it again.")
         })?;
         let dialog = match step {
-            Some(step) => go_on(&flow, step)?,
-            None => panels::save_first(&flow).map_or_else(|| begin(&flow), Ok)?,
+            Some(step) => go_on(&flow, step),
+            None => panels::save_first(&flow).map_or_else(|| begin(&flow), Ok),
+        };
+        let dialog = match dialog {
+            Err(error) if error.code == ErrorCode::Cancelled => {
+                parts::inform(&parts::sentence(&error.message))
+            }
+            dialog => dialog?,
         };
         Ok(panels::prefer_panel(flow.params.window.as_ref(), dialog))
     }
@@ -206,12 +213,14 @@ impl Flow<'_> {
 
     /// A call that may take a while, and that the person may stop waiting for.
     fn read<M: Handler>(&self, title: &str, params: M::Params) -> Result<M::Result> {
-        self.request.with_progress(title, true, || self.call::<M>(params))
+        let result = self.request.with_progress(title, true, || self.call::<M>(params));
+        progress::check().and(result)
     }
 
-    /// A call that may take a while, and that finishes whatever the client does.
+    /// A call that may take a while, and that is either carried out or leaves nothing half done.
     fn write<M: Handler>(&self, title: &str, params: M::Params) -> Result<M::Result> {
-        self.request.with_progress(title, false, || self.call::<M>(params))
+        let cancellable = methods::CANCELLABLE_WRITES.contains(&M::NAME);
+        self.request.with_progress(title, cancellable, || self.call::<M>(params))
     }
 
     fn folder(&self) -> String {

@@ -12,7 +12,9 @@ impl Handler for methods::Import {
         let files: Vec<_> = params.files.iter().map(|file| unspell(file)).collect();
         let go_on = |done: usize, total: usize| {
             let (text, percentage) = (format!("{} of {total}", done + 1), done * 100 / total);
-            request.progress(json!({"kind": "report", "message": text, "percentage": percentage}));
+            request
+                .progress
+                .send(json!({"kind": "report", "message": text, "percentage": percentage}));
             !request.is_cancelled()
         };
         let import = || record::import(&place, &request.environment(), &files, go_on);

@@ -52,7 +52,6 @@ mod verify;
 mod versions;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::{Value, json};
 use tower_lsp_server::LspServiceBuilder;
@@ -62,6 +61,7 @@ use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::project::{Engine, Place};
 use turnback_protocol::methods::{self, Method};
 
+use super::progress::Progress;
 use super::service::{Caller, Service};
 
 pub trait Handler: Method + 'static {
@@ -111,8 +111,7 @@ pub fn parse<M: Method>(params: Value) -> Result<M::Params> {
 
 pub struct Request {
     pub caller: Arc<Caller>,
-    pub progress_token: Option<Value>,
-    pub cancelled: Arc<AtomicBool>,
+    pub progress: Progress,
 }
 
 impl Request {
@@ -137,22 +136,15 @@ impl Request {
             .unwrap_or_else(|error| self.engine().problems.report(error));
     }
 
-    fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Ordering::SeqCst) || self.caller.disconnected.load(Ordering::SeqCst)
+    pub fn is_cancelled(&self) -> bool {
+        self.progress.is_unwanted()
     }
 
     /// Shows the client that `work` is under way.
     pub fn with_progress<T>(&self, title: &str, cancellable: bool, work: impl FnOnce() -> T) -> T {
-        self.progress(json!({"kind": "begin", "title": title, "cancellable": cancellable}));
+        self.progress.begin(title, cancellable);
         let result = work();
-        self.progress(json!({"kind": "end"}));
+        self.progress.end();
         result
-    }
-
-    /// `value` is one of LSP's work-done progress values.
-    fn progress(&self, value: Value) {
-        if let Some(token) = &self.progress_token {
-            self.caller.outbox.notify("$/progress", json!({"token": token, "value": value}));
-        }
     }
 }

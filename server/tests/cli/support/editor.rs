@@ -187,7 +187,7 @@ impl Editor {
         }
     }
 
-    fn send(&mut self, mut message: Value, params: Value) {
+    pub fn send(&mut self, mut message: Value, params: Value) {
         if !params.is_null() {
             message["params"] = params;
         }

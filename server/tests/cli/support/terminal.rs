@@ -56,7 +56,13 @@ impl Terminal {
                 Err(RecvTimeoutError::Timeout) => panic!("the command did not end"),
             }
         }
+        // A line of progress comes only if the machine is slow, and is wiped again.
         let shown = String::from_utf8_lossy(&self.shown).replace("\r\n", "\n");
+        let parts = shown.split("\r\x1b[K").enumerate();
+        let is_progress =
+            |index, part: &str| index > 0 && part.ends_with(" s)") && !part.contains('\n');
+        let shown: String =
+            parts.filter(|(index, part)| !is_progress(*index, part)).map(|it| it.1).collect();
         assert_eq!(self.child.wait().unwrap().code(), Some(code), "{shown}");
         shown
     }

@@ -10,6 +10,7 @@ use rusqlite::{Params, params};
 
 use super::quotations::Scrubber;
 use crate::error::Result;
+use crate::progress;
 use crate::store::{Json, ObjectId, Store, compress, decompress};
 use crate::timeline::{
     Checkpoint, CheckpointId, CheckpointKind, ContextEdit, FORGOTTEN, Note, NoteId,
@@ -86,7 +87,10 @@ impl<'a> Pass<'a> {
         for (index, (table, kind)) in KINDS.into_iter().enumerate() {
             let filled = if let Kind::Column(column) = kind { column } else { "id" };
             let sql = format!("SELECT id FROM {table} WHERE id > ? AND {filled} != 'null'");
-            for id in store.column(&sql, [self.searched[index]])? {
+            let ids: Vec<i64> = store.column(&sql, [self.searched[index]])?;
+            for (done, &id) in ids.iter().enumerate() {
+                // Nearly all text is in the first two kinds.
+                progress::advance(index * ids.len() + done, 2 * ids.len())?;
                 let text = Text { table, kind, id };
                 self.visit(store, text)?;
                 found.extend(std::mem::take(&mut self.would_write).then_some(text));

@@ -14,6 +14,7 @@ use turnback_protocol::FileChange;
 use self::conversations::{Pass, Text};
 use self::quotations::{Quotable, Scrubber, has_secret, readable};
 use crate::error::{Context, Result};
+use crate::progress;
 use crate::project::Project;
 use crate::store::{Json, ObjectId, Parts, Removal, Store};
 use crate::timeline::{
@@ -94,6 +95,7 @@ impl<'a> Traces<'a> {
         }
         let mut telling = HashSet::new();
         for id in contents {
+            progress::check()?;
             let Ok(content) = store.get(id) else {
                 forgotten.is_partial |= store.removal(id)? != Some(Removal::Forgotten);
                 continue;
@@ -220,10 +222,14 @@ fn copies(
     scrubber: &Scrubber,
 ) -> Result<BTreeSet<LanePath>> {
     let mut known: HashMap<_, _> = same.iter().map(|id| (*id, true)).collect();
-    let has_secret =
-        |id| scrubber.knows_secrets() && store.get(id).is_ok_and(|it| scrubber.finds_secret(&it));
+    let has_secret = |id| {
+        scrubber.knows_secrets()
+            && !progress::is_cancelled()
+            && store.get(id).is_ok_and(|it| scrubber.finds_secret(&it))
+    };
     let holders =
         References::holders(store, |id| *known.entry(id).or_insert_with(|| has_secret(id)))?;
+    progress::check()?;
     let mut edited = Vec::new();
     if scrubber.knows_secrets() {
         edited =

@@ -13,9 +13,9 @@ use jiff::ZonedDateTime;
 use serde::Serialize;
 use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::ledger::{Event, Source};
-use turnback_engine::printable;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::Session;
+use turnback_engine::{printable, progress};
 use turnback_feed::{Filter, Grouping};
 use turnback_protocol::{
     EventDetail, EventType, Export, ExportFormat, ExportParams, FileChange, HistoryFilter,
@@ -59,7 +59,10 @@ pub fn export(
     let scope = Scope::of(store, &params.filter, &listed);
     let mut redaction = Redaction::new(store, project, params)?;
     let (mut view, mut events, mut bytes) = (EventView::new(store, now, None), Vec::new(), 0);
-    for event in listed {
+    let total = listed.len();
+    progress::stage("Writing the events")?;
+    for (done, event) in listed.into_iter().enumerate() {
+        progress::advance(done, total)?;
         let mut detail = detail::content(&mut view, &event)?;
         if let Some(scope) = &scope
             && !scope.narrow(&mut view, &event, &mut detail)?

@@ -24,6 +24,7 @@ final class Connection implements AutoCloseable {
   static final String LOST = "The connection to Turnback was lost.";
   private static final int REQUEST_FAILED = -32803;
   private static final long CANCEL_CHECK_MS = 50;
+  private static final String DIALOG = "turnback/dialog";
 
   private record Pending(CompletableFuture<JsonObject> answer, Progress progress) {}
 
@@ -57,7 +58,12 @@ final class Connection implements AutoCloseable {
     pending.put(id, new Pending(answer, progress));
     try {
       send(message);
-      return result(await(answer, progress));
+      // A dialog's step may write, so its answer must say how it has ended.
+      if (!await(answer, progress) && method.equals(DIALOG)) {
+        notify("window/workDoneProgress/cancel", Map.of("token", id));
+        await(answer, Progress.NONE);
+      }
+      return result(answerOf(answer));
     } catch (CancellationException cancelled) {
       notify("$/cancelRequest", Map.of("id", id));
       throw cancelled;
@@ -84,10 +90,11 @@ final class Connection implements AutoCloseable {
     pending.values().forEach(request -> request.answer().complete(null));
   }
 
-  private JsonObject await(CompletableFuture<JsonObject> answer, Progress progress) {
+  /** Returns false if the person has cancelled first. */
+  private boolean await(CompletableFuture<JsonObject> answer, Progress progress) {
     while (!answer.isDone() && !ended.isDone()) {
       if (progress.isCancelled()) {
-        throw new CancellationException();
+        return false;
       }
       try {
         answer.get(CANCEL_CHECK_MS, TimeUnit.MILLISECONDS);
@@ -96,6 +103,13 @@ final class Connection implements AutoCloseable {
       } catch (InterruptedException closing) {
         throw new CancellationException();
       }
+    }
+    return true;
+  }
+
+  private JsonObject answerOf(CompletableFuture<JsonObject> answer) {
+    if (!answer.isDone() && !ended.isDone()) {
+      throw new CancellationException();
     }
     if (answer.getNow(null) == null) {
       throw new Failure(LOST + " Look at the timeline before trying again.");

@@ -16,6 +16,9 @@ final class BackgroundProgress implements Progress, AutoCloseable {
   private final Project project;
   private volatile ProgressIndicator indicator;
 
+  /** For a task that is shown only after its stage has begun. */
+  private volatile String stage;
+
   /** A task is shown for as long as it is this one. */
   private volatile Task current;
 
@@ -33,6 +36,7 @@ final class BackgroundProgress implements Progress, AutoCloseable {
     var task = task(title, cancellable);
     current = task;
     indicator = null;
+    stage = null;
     CompletableFuture.delayedExecutor(QUIET_MS, TimeUnit.MILLISECONDS)
         .execute(
             () -> {
@@ -51,11 +55,16 @@ final class BackgroundProgress implements Progress, AutoCloseable {
   @Override
   public void report(String message, Integer percentage) {
     var shown = indicator;
+    if (message != null) {
+      stage = message;
+    }
     if (shown != null && message != null) {
       shown.setText(Plain.title(message));
     }
+    if (shown != null) {
+      shown.setIndeterminate(percentage == null);
+    }
     if (shown != null && percentage != null) {
-      shown.setIndeterminate(false);
       shown.setFraction(percentage / 100.0);
     }
   }
@@ -65,6 +74,7 @@ final class BackgroundProgress implements Progress, AutoCloseable {
       @Override
       public void run(ProgressIndicator shown) {
         indicator = shown;
+        report(stage, null);
         while (current == this && !shown.isCanceled()) {
           Threads.rest(CHECK_MS);
         }
