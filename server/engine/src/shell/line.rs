@@ -25,6 +25,10 @@ const MAX_BRACKETS: usize = 64;
 /// A loop is read once for each of its values, until the line has this many commands.
 const MAX_COMMANDS: usize = 500;
 
+/// Variables, loops and `cd` can make far more of a line than its length. Reading ends once its
+/// words and its copies of the shell's state have taken this much.
+const MAX_BYTES_MADE: usize = 16 << 20;
+
 #[derive(Debug, Default)]
 pub struct Line {
     /// In the order in which they are written, with those of `sh -c`, loops and substitutions.
@@ -54,7 +58,7 @@ impl Line {
         let home = std::env::home_dir().map(|home| Word::plain(&home.to_string_lossy()));
         let variables = home.map(|home| ("HOME".into(), home)).into_iter().collect();
         let shell = Shell { folder: Some(PathBuf::new()), variables, is_detached: false };
-        let mut reader = Reader { line: Self::default(), shell, depth: 0 };
+        let mut reader = Reader { line: Self::default(), shell, depth: 0, bytes_made: 0 };
         reader.text(text, true);
         reader.line
     }
@@ -95,6 +99,7 @@ struct Reader {
     shell: Shell,
     /// How many lines within lines are being read.
     depth: usize,
+    bytes_made: usize,
 }
 
 impl Reader {
@@ -147,6 +152,10 @@ impl Reader {
     }
 
     fn command(&mut self, command: &ast::Command, exit_counts: bool) {
+        let folder = self.shell.folder.as_ref().map_or(0, |folder| folder.as_os_str().len());
+        if !self.spend(size_of::<Command>() + folder) {
+            return;
+        }
         let (compound, redirects) = match command {
             ast::Command::Simple(simple) => return self.simple(simple, exit_counts),
             ast::Command::Compound(compound, redirects) => (compound, redirects),
@@ -194,7 +203,7 @@ impl Reader {
             None => vec![Word::unknown("$@")],
         };
         for value in values {
-            if self.line.commands.len() > MAX_COMMANDS {
+            if self.line.commands.len() > MAX_COMMANDS || !self.spend(value.bytes()) {
                 self.line.has_unread_parts = true;
                 return;
             }
@@ -292,7 +301,11 @@ impl Reader {
     }
 
     fn expand(&mut self, word: &ast::Word) -> Vec<Word> {
+        if !self.spend(word.value.len()) {
+            return vec![Word::unknown("$")];
+        }
         let expansion = words::expand(&word.value, &self.shell.variables);
+        self.spend(expansion.words.iter().map(Word::bytes).sum());
         self.line.has_unread_parts |= expansion.is_unread;
         for line in expansion.substitutions {
             self.in_subshell(|reader| reader.text(&line, false));
@@ -306,9 +319,23 @@ impl Reader {
     }
 
     fn in_subshell(&mut self, read: impl FnOnce(&mut Self)) {
+        if !self.spend(0) {
+            return;
+        }
+        let variables = self.shell.variables.iter().map(|(name, value)| name.len() + value.bytes());
+        if !self.spend(variables.sum()) {
+            return;
+        }
         let parent = self.shell.clone();
         read(self);
         self.shell = parent;
+    }
+
+    /// Returns whether reading may go on.
+    fn spend(&mut self, bytes: usize) -> bool {
+        self.bytes_made += bytes;
+        self.line.has_unread_parts |= self.bytes_made > MAX_BYTES_MADE;
+        self.bytes_made <= MAX_BYTES_MADE
     }
 }
 
@@ -327,4 +354,21 @@ fn parse(text: &str) -> Option<ast::Program> {
         return None;
     }
     brush_parser::parse_tokens(&tokens, &options).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_line_that_would_grow_without_end_is_read_in_part() {
+        let values = Vec::from_iter((0..99).map(|it| it.to_string())).join(" ");
+        let loops = format!("for a in {values}; do ").repeat(5) + "b=1" + &"; done".repeat(5);
+        let doubling = "a=xy;".to_owned() + &"a=$a$a$a$a;".repeat(4999);
+        for growing in [loops, doubling, format!("cd {};", "a".repeat(99)).repeat(999)] {
+            let line = Line::parse(&format!("rm first; {growing}"));
+            assert!(line.has_unread_parts, "{growing:.40}");
+            assert_eq!(line.commands[0].opening().unwrap(), "rm first");
+        }
+    }
 }

@@ -15,6 +15,9 @@ const MAX_NESTING: usize = 4;
 /// Braces that would give more words than this give one unknown word.
 const MAX_ALTERNATIVES: usize = 200;
 
+/// A word that variables would make longer than this is unknown.
+const MAX_WORD_BYTES: usize = 64 << 10;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Word {
     /// Without quotes.
@@ -45,6 +48,11 @@ impl Word {
 
     pub fn with_text(&self, text: String) -> Self {
         Self { text, ..*self }
+    }
+
+    /// The memory that it takes.
+    pub(super) fn bytes(&self) -> usize {
+        size_of::<Self>() + self.text.len()
     }
 
     pub fn is_literal(&self) -> bool {
@@ -166,7 +174,8 @@ impl Expander<'_> {
 
     fn add_variable(&mut self, name: &str, is_quoted: bool) {
         let here = (name == "PWD" && self.word.text.is_empty()).then(|| Word::plain("."));
-        let value = self.variables.get(name).cloned().or(here);
+        let fits = |value: &&Word| self.word.text.len() + value.text.len() <= MAX_WORD_BYTES;
+        let value = self.variables.get(name).filter(fits).cloned().or(here);
         let value = value.unwrap_or_else(|| Word::unknown("$"));
         let is_split = !is_quoted && value.text.contains(char::is_whitespace);
         self.word.is_unknown |= value.is_unknown || is_split;

@@ -167,7 +167,9 @@ impl Checkpoint {
         paths: Vec<LanePath>,
     ) -> Result<Self> {
         let inside = paths.first().filter(|path| !path.is_outside() && !path.is_root());
-        let shortened = || call.subject.replace(&root.join("").to_string_lossy()[..], "");
+        // Only its first words are shown, and a command may have megabytes.
+        let start = &call.subject[..call.subject.floor_char_boundary(64 << 10)];
+        let shortened = || start.replace(&root.join("").to_string_lossy()[..], "");
         let subject = inside.map_or_else(shortened, LanePath::to_string);
         let in_git = paths.iter().find(|path| path.is_in_git() && !is_followed_in_git(path));
         let details = CallDetails {

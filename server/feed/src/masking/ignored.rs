@@ -20,6 +20,10 @@ const SHORTEST: usize = 8;
 /// Larger ignored files are data or build output, and hold no settings.
 const MAX_FILE_BYTES: usize = 256 << 10;
 
+/// Of all that a call's words might name. Past this, it is taken to name an ignored file.
+const MAX_NAME_BYTES: usize = 4 << 20;
+const TOO_MANY_NAMES: &str = "more than can be checked";
+
 /// By the rules as they are now. Whatever lies outside the project counts as ignored.
 pub struct Ignored {
     lanes: HashMap<LaneId, (PathBuf, Ignores)>,
@@ -70,12 +74,19 @@ impl Ignored {
             Effect::Reads | Effect::Unknown => {}
         }
         let input = call.input_text(store)?;
+        if input.as_ref().is_some_and(|json| json.len() > MAX_NAME_BYTES) {
+            return Ok(Some(TOO_MANY_NAMES.into()));
+        }
         let input = input.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default();
-        let mut texts = BTreeSet::new();
+        let (mut texts, mut bytes) = (BTreeSet::new(), 0);
         for text in strings(&input) {
             let is_gap = |it: char| it.is_whitespace() || "\"'`;|&<>()=,:".contains(it);
             let (mut folder, mut previous) = (PathBuf::new(), "");
             for word in text.split(is_gap).filter(|word| !word.is_empty()) {
+                bytes += folder.as_os_str().len() + word.len();
+                if bytes > MAX_NAME_BYTES {
+                    return Ok(Some(TOO_MANY_NAMES.into()));
+                }
                 let parts = word.split('*').chain([word]).map(|part| folder.join(part));
                 texts.extend(parts.map(|path| path.to_string_lossy().into_owned()));
                 if std::mem::replace(&mut previous, word) == "cd" {
