@@ -4,6 +4,7 @@
 mod background;
 pub mod blame;
 mod dates;
+pub mod diff;
 pub mod index;
 mod link;
 mod list;

@@ -1,17 +1,16 @@
-//! Two texts next to each other, for people to read. The merge has a stricter diff of its own.
+//! Two texts next to each other, for people to read.
 
 use std::ops::Range;
-use std::time::Instant;
 
 use bstr::ByteSlice;
 use similar::DiffTag;
 use turnback_protocol::SideBySide;
 
-use crate::index::line_counts::DIFF_TIME;
+use crate::diff::Diff;
 
 pub fn side_by_side(left: &[&[u8]], right: &[&[u8]]) -> Vec<SideBySide> {
     let mut rows = Vec::new();
-    for part in changes(left, right) {
+    for part in Diff::of(left, right).parts {
         let (old, new) = (&left[part.old_range()], &right[part.new_range()]);
         rows.extend((0..old.len().max(new.len())).map(|index| {
             let [left, right] = [old, new].map(|side| Some(side.get(index)?.to_str_lossy().into()));
@@ -19,11 +18,6 @@ pub fn side_by_side(left: &[&[u8]], right: &[&[u8]]) -> Vec<SideBySide> {
         }));
     }
     rows
-}
-
-fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<similar::DiffOp> {
-    let deadline = Some(Instant::now() + DIFF_TIME);
-    similar::capture_diff_slices_deadline(similar::Algorithm::Myers, old, new, deadline)
 }
 
 /// A place that two sides have changed in different ways.
@@ -37,8 +31,8 @@ pub fn clashes(base: &[u8], ours: &[u8], theirs: &[u8]) -> Vec<Clash> {
     let [base, ours, theirs] = [base, ours, theirs].map(|text| text.lines().collect::<Vec<_>>());
     let (sides, mut edits) = ([ours, theirs], Vec::new());
     for (side, lines) in sides.iter().enumerate() {
-        let changed = changes(&base, lines).into_iter().filter(|it| it.tag() != DiffTag::Equal);
-        edits.extend(changed.map(|edit| (edit.old_range(), edit.new_range(), side)));
+        let diff = Diff::of(&base, lines);
+        edits.extend(diff.edits().map(|edit| (edit.old_range(), edit.new_range(), side)));
     }
     edits.sort_by_key(|(old, ..)| old.start);
     let (mut clashes, mut rest) = (Vec::new(), &edits[..]);

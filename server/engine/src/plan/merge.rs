@@ -11,9 +11,10 @@ mod words;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
 
 use bstr::ByteSlice;
+use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 
 use self::kept_lines::kept_lines;
 use crate::timeline::LineEdit;
@@ -79,23 +80,53 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 }
 
 /// Equal lines have equal numbers.
-type Line = usize;
+type Line = u32;
 
+/// A line's number is the place where it first stands, counted through all the texts.
 fn numbered<const N: usize>(texts: [&[&[u8]]; N]) -> [Vec<Line>; N] {
-    let mut numbers = HashMap::with_capacity(texts[0].len());
-    texts.map(|lines| {
-        let number = |line| {
-            let next = numbers.len();
-            *numbers.entry(line).or_insert(next)
-        };
-        lines.iter().copied().map(number).collect()
-    })
+    let line_with = |number: &Line| {
+        let mut at = *number as usize;
+        for lines in texts {
+            match lines.get(at) {
+                Some(line) => return *line,
+                None => at -= lines.len(),
+            }
+        }
+        unreachable!("each number is a line's place")
+    };
+    let (hasher, mut known) =
+        (DefaultHashBuilder::default(), HashTable::with_capacity(texts[0].len()));
+    let (mut all, mut places) = ([const { Vec::<Line>::new() }; N], 0..);
+    for (index, lines) in texts.into_iter().enumerate() {
+        // Most lines go on as in the first text, and need no looking up.
+        let (mut numbers, mut expected) = (Vec::with_capacity(lines.len()), 0);
+        for (line, place) in lines.iter().zip(&mut places) {
+            if all[0].get(expected).is_some() && texts[0][expected] == *line {
+                numbers.push(all[0][expected]);
+                expected += 1;
+                continue;
+            }
+            let hash_of = |number: &Line| hasher.hash_one(line_with(number));
+            let entry = known.entry(hasher.hash_one(line), |it| line_with(it) == *line, hash_of);
+            let number = *entry.or_insert(place).get();
+            numbers.push(number);
+            expected = number as usize + 1;
+        }
+        all[index] = numbers;
+    }
+    all
 }
 
 #[derive(Default)]
 struct Outcome {
     text: Vec<u8>,
     line_for_line: bool,
+}
+
+impl Outcome {
+    fn add(&mut self, lines: &[&[u8]]) {
+        lines.iter().for_each(|line| self.text.extend_from_slice(line));
+    }
 }
 
 /// `otherwise` gets each place that conflicts, as it is in the three texts.
@@ -113,6 +144,7 @@ fn merge_text(
     changes.sort_by_key(|(_, edit)| edit.old.start);
 
     let (mut outcome, mut done, mut rest) = (Outcome::default(), 0, changes.as_slice());
+    outcome.text.reserve(texts[1].len().max(texts[2].len()));
     while let Some((_, first)) = rest.first() {
         let (mut region, mut count) = (first.old.clone(), 0);
         while let Some((_, next)) = rest.get(count).filter(|(_, it)| it.old.start <= region.end) {
@@ -121,7 +153,7 @@ fn merge_text(
         }
         let touching;
         (touching, rest) = rest.split_at(count);
-        outcome.text.extend(lines[0][done..region.start].concat());
+        outcome.add(&lines[0][done..region.start]);
         done = region.end;
 
         let [base, ours, theirs] = [0, 1, 2].map(|side| {
@@ -140,18 +172,18 @@ fn merge_text(
             (0..base.len()).map(line).collect::<Option<Vec<_>>>()
         };
         if let Some(chosen) = choose(base, ours, theirs) {
-            outcome.text.extend(chosen.concat());
+            outcome.add(chosen);
         } else if let Some(chosen) =
             touching.iter().all(is_one_for_one).then(line_by_line).flatten()
         {
             outcome.line_for_line = true;
-            outcome.text.extend(chosen.concat());
+            outcome.add(&chosen);
         } else {
             let [base, ours, theirs] = [base, ours, theirs].map(|lines| lines.concat());
             outcome.text.extend(otherwise([&base, &ours, &theirs])?);
         }
     }
-    outcome.text.extend(lines[0][done..].concat());
+    outcome.add(&lines[0][done..]);
     Some(outcome)
 }
 
@@ -168,7 +200,7 @@ pub(super) fn choose<T: PartialEq>(base: T, ours: T, theirs: T) -> Option<T> {
 
 fn diff(old: &[Line], new: &[Line]) -> Vec<LineEdit> {
     let (mut edits, mut from) = (Vec::new(), (0, 0));
-    for kept in kept_lines(old, new).into_iter().chain([(old.len(), new.len())]) {
+    for kept in kept_lines(old, new).chain([(old.len(), new.len())]) {
         if from != kept {
             edits.push(LineEdit { old: from.0..kept.0, new: from.1..kept.1 });
         }

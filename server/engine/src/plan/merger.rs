@@ -36,6 +36,9 @@ enum Outcome {
     Conflict(&'static str),
 }
 
+/// Given a merge's three texts and its result, follows the lines that are to go to where they have been pasted.
+type FindMoved = fn([&[u8]; 3], &[u8]) -> Moved;
+
 pub struct Merger<'a> {
     present: &'a dyn Present,
     force: Force,
@@ -272,7 +275,7 @@ impl<'a> Merger<'a> {
             (None, None) if changes_files && holds_other_text(ours, from) => {
                 self.conflict("it has been edited since the move".into(), &edits)
             }
-            (None, None) => match self.three_way_with_moves(from, ours, to)? {
+            (None, None) => match self.three_way(from, ours, to, moved::find)? {
                 Outcome::MergedWithMoves(merged) => {
                     self.plan.wanted = merged;
                     let reason = "lines that were moved since go too; check the result";
@@ -294,7 +297,7 @@ impl<'a> Merger<'a> {
                     if !self.steps.overlays.is_empty()
                         && !merged.is_folder()
                         && (merged == to
-                            || matches!(self.three_way(to, merged, from)?, Outcome::Merged(again) if again != ours))
+                            || matches!(self.three_way(to, merged, from, |_, _| Moved::Nothing)?, Outcome::Merged(again) if again != ours))
                     {
                         let reason = "a later call has already undone part of this change";
                         self.conflict(reason.into(), &edits);
@@ -340,30 +343,14 @@ impl<'a> Merger<'a> {
         }
     }
 
-    /// Also follows the lines that are to go to where they have been pasted.
-    fn three_way_with_moves(&mut self, from: State, ours: State, to: State) -> Result<Outcome> {
-        let outcome = self.three_way(from, ours, to)?;
-        let (Outcome::Merged(State::File { content, mode })
-        | Outcome::MergedByWords(State::File { content, mode })) = outcome
-        else {
-            return Ok(outcome);
-        };
-        let [Some(base), Some(now), Some(theirs)] = [from, ours, to].map(State::content) else {
-            return Ok(outcome);
-        };
-        let [base, now, theirs, merged] =
-            [base, now, theirs, content].map(|it| self.present.read(it));
-        Ok(match moved::find(&base?, &now?, &theirs?, &merged?) {
-            Moved::Nothing => outcome,
-            Moved::Whole(text) => {
-                Outcome::MergedWithMoves(State::File { content: self.present.keep(&text)?, mode })
-            }
-            Moved::InPart => Outcome::Conflict("its lines have been moved and edited since"),
-        })
-    }
-
     /// All three states differ.
-    fn three_way(&mut self, from: State, ours: State, to: State) -> Result<Outcome> {
+    fn three_way(
+        &mut self,
+        from: State,
+        ours: State,
+        to: State,
+        find_moved: FindMoved,
+    ) -> Result<Outcome> {
         use State::{Absent, File, Folder};
         const BOTH_SET_MODES: Outcome =
             Outcome::Conflict("its permissions have been changed since");
@@ -378,7 +365,7 @@ impl<'a> Merger<'a> {
                     return Ok(BOTH_SET_MODES);
                 };
                 let [base, now, theirs] = [base, content, theirs].map(|it| self.present.read(it));
-                self.merge_contents([&base?, &now?, &theirs?], mode)?
+                self.merge_contents([&base?, &now?, &theirs?], mode, find_moved)?
             }
             (Folder { mode: base }, Folder { mode }, Folder { mode: theirs }) => {
                 let mode = merged_mode([base, mode, theirs]);
@@ -395,9 +382,22 @@ impl<'a> Merger<'a> {
         })
     }
 
-    fn merge_contents(&mut self, texts: [&[u8]; 3], mode: u32) -> Result<Outcome> {
+    fn merge_contents(
+        &mut self,
+        texts: [&[u8]; 3],
+        mode: u32,
+        find_moved: FindMoved,
+    ) -> Result<Outcome> {
         let present = self.present;
         let file = |text: &[u8]| present.keep(text).map(|content| State::File { content, mode });
+        let with_moves =
+            |merged: &[u8], usual: fn(State) -> Outcome| match find_moved(texts, merged) {
+                Moved::Nothing => file(merged).map(usual),
+                Moved::Whole(text) => file(&text).map(Outcome::MergedWithMoves),
+                Moved::InPart => {
+                    Ok(Outcome::Conflict("its lines have been moved and edited since"))
+                }
+            };
         let merged = match merge(texts[0], texts[1], texts[2]) {
             Merged::Clean(merged) => merged,
             Merged::LineForLine(merged) => {
@@ -414,12 +414,12 @@ impl<'a> Merger<'a> {
             Merged::Conflict => {
                 return Ok(match settle(texts, self.side) {
                     (settled, true) => Outcome::LinesConflict(file(&settled)?),
-                    (merged, false) => Outcome::MergedByWords(file(&merged)?),
+                    (merged, false) => with_moves(&merged, Outcome::MergedByWords)?,
                 });
             }
         };
         self.plan.verdict = self.plan.verdict.max(Verdict::Merge);
-        file(&merged).map(Outcome::Merged)
+        with_moves(&merged, Outcome::Merged)
     }
 }
 

@@ -54,13 +54,19 @@ pub fn make_delta(base: &[u8], content: &[u8]) -> Result<Vec<u8>> {
 pub fn apply_deltas(mut base: Vec<u8>, deltas: &[Vec<u8>]) -> Result<Vec<u8>> {
     for delta in deltas {
         let mut content = room_for(delta)?;
-        let mut context = DCtx::create();
-        let done = context.ref_prefix(&base).and_then(|_| context.decompress(&mut content, delta));
-        check(done, "unpack stored content")?;
-        drop(context);
+        check(apply_delta(&base, delta, &mut content), "unpack stored content")?;
         base = content;
     }
     Ok(base)
+}
+
+fn apply_delta(base: &[u8], delta: &[u8], content: &mut Vec<u8>) -> SafeResult {
+    // The thread's context takes a base as plain bytes, unless it looks like one of zstd's dictionaries.
+    if !base.starts_with(&zstd_safe::MAGIC_DICTIONARY.to_le_bytes()) {
+        return DECOMPRESSOR.with_borrow_mut(|it| it.decompress_using_dict(content, delta, base));
+    }
+    let mut context = DCtx::create();
+    context.ref_prefix(base).and_then(|_| context.decompress(content, delta))
 }
 
 /// The size of the content, from the start of its frame.
@@ -79,4 +85,19 @@ fn room_for(data: &[u8]) -> Result<Vec<u8>> {
 
 fn check(result: SafeResult, attempt: &str) -> Result<()> {
     result.map(drop).map_err(zstd_safe::get_error_name).could_not(|| attempt)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_delta_applies_also_to_a_base_that_looks_like_a_dictionary() {
+        for start in [*b"text", zstd_safe::MAGIC_DICTIONARY.to_le_bytes()] {
+            let base = [&start[..], &Vec::from_iter(0..=255)].concat();
+            let content = [&base[..], b"more"].concat();
+            let delta = make_delta(&base, &content).unwrap();
+            assert_eq!(apply_deltas(base, &[delta]).unwrap(), content);
+        }
+    }
 }

@@ -3,16 +3,15 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
-use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
 use dashmap::DashMap;
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use similar::{Algorithm, DiffTag};
 use turnback_engine::error::Result;
 use turnback_engine::store::{ObjectId, Store};
 use turnback_engine::workspace::State;
 
-const DIFF_TIME: Duration = Duration::from_secs(2);
+use crate::diff::Diff;
 
 const MAX_REMEMBERED_PAIRS: usize = 100_000;
 
@@ -85,11 +84,11 @@ impl Shared {
         let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
         let end = ends.take_while(|(old, new)| old == new).count();
         let (old_end, new_end) = (old.len() - end, new.len() - end);
-        let deadline = Instant::now() + DIFF_TIME;
+
         let (old, new) = (&old[start..old_end], &new[start..new_end]);
-        let middle = capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline));
+        let middle = Diff::by(Algorithm::Patience, old, new);
         let mut blocks = vec![Block { old: 0, new: 0, length: start }];
-        for part in middle.iter().filter(|part| part.tag() == DiffTag::Equal) {
+        for part in middle.parts.iter().filter(|part| part.tag() == DiffTag::Equal) {
             let (old, new) = (part.old_range(), part.new_range());
             blocks.push(Block {
                 old: start + old.start,
@@ -98,7 +97,7 @@ impl Shared {
             });
         }
         blocks.push(Block { old: old_end, new: new_end, length: end });
-        Self { blocks, complete: Instant::now() < deadline }
+        Self { blocks, complete: middle.is_complete }
     }
 
     /// Where a line of the new version is in the old one.

@@ -4,12 +4,12 @@
 //! one that is shown before that is kept in memory.
 
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bstr::ByteSlice;
 use dashmap::DashMap;
 use rusqlite::{Connection, OptionalExtension};
-use similar::{DiffTag, TextDiff};
+
 use turnback_engine::error::Result;
 use turnback_engine::plan::merge::is_binary;
 use turnback_engine::store::{ObjectId, Store};
@@ -17,9 +17,7 @@ use turnback_engine::timeline::{Change, ChangeId};
 use turnback_engine::workspace::State;
 
 use super::file::{Failure, IndexFile};
-
-/// After this a diff is still right, but no longer the shortest.
-pub const DIFF_TIME: Duration = Duration::from_secs(1);
+use crate::diff::Diff;
 
 /// The lines of a larger file are counted only if they are shown.
 const MAX_STORED_BYTES: usize = 1 << 20;
@@ -93,9 +91,8 @@ pub fn count(old: &[u8], new: &[u8]) -> Counts {
         return (new.lines().count() as u32, old.lines().count() as u32);
     }
     let (old, new) = without_common_ends(old, new);
-    let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
-    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
-    changed.fold((0, 0), |(added, removed), operation| {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines_with_terminator()));
+    Diff::of(&old, &new).edits().fold((0, 0), |(added, removed), operation| {
         (added + operation.new_range().len() as u32, removed + operation.old_range().len() as u32)
     })
 }

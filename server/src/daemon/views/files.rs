@@ -5,14 +5,15 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use similar::TextDiff;
+
 use turnback_engine::error::{Error, Result};
 use turnback_engine::plan::merge::is_binary;
 use turnback_engine::plan::rebuild::{deleted, rebuild};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{Change, ChangeId, CheckpointId, Edit, Original};
 use turnback_engine::workspace::{LanePath, State};
-use turnback_feed::index::line_counts::{self, DIFF_TIME};
+use turnback_feed::diff::{self, CONTEXT};
+use turnback_feed::index::line_counts;
 use turnback_protocol::{ChangeKind, DiffSummary, FileChange, FileKind, FileVersion};
 
 use super::commit;
@@ -165,8 +166,7 @@ pub fn patch(store: &Store, files: &[FileChange]) -> Result<String> {
         } else if old != new && (is_binary(&old) || is_binary(&new)) {
             patch += "# binary content differs\n";
         } else if !is_missing {
-            let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(&old[..], &new[..]);
-            let _ = write!(patch, "{}", diff.unified_diff());
+            patch += &diff::unified(&old, &new);
         }
     }
     Ok(patch)
@@ -180,7 +180,6 @@ pub fn hunk_patch(
     [old, new]: [&[&[u8]]; 2],
     starts: [usize; 2],
 ) -> String {
-    const CONTEXT: usize = 3;
     let above = &lines[place.start.saturating_sub(CONTEXT)..place.start];
     let below = &lines[place.end..lines.len().min(place.end + CONTEXT)];
     let [from, to] = [(starts[0], old), (starts[1], new)].map(|(start, own)| {

@@ -13,38 +13,43 @@ const STEPS_FOR_THE_WHOLE: usize = 1_000_000;
 /// The same for all the pieces of a file that has more. A piece that they do not suffice for keeps no line.
 const STEPS_FOR_THE_PIECES: usize = 10_000_000;
 
+/// A line's position in its text. Large files have millions, so they are kept small.
+type Position = u32;
+
+const NOWHERE: Position = Position::MAX;
+const IN_MANY_PLACES: Position = Position::MAX - 1;
+
 /// Their positions in `old` and in `new`, in order.
-pub fn kept_lines(old: &[Line], new: &[Line]) -> Vec<(usize, usize)> {
+pub fn kept_lines(old: &[Line], new: &[Line]) -> impl Iterator<Item = (usize, usize)> + use<> {
     let [in_old, in_new] = [old, new].map(|lines| {
-        let mut places = vec![Place::Nowhere; lines.iter().max().map_or(0, |last| last + 1)];
-        for (at, &line) in lines.iter().enumerate() {
-            places[line] = if places[line] == Place::Nowhere { Place::At(at) } else { Place::Many };
+        let mut places = vec![NOWHERE; lines.iter().max().map_or(0, |&last| last as usize + 1)];
+        for (at, &line) in (0..).zip(lines) {
+            let place = &mut places[line as usize];
+            *place = if *place == NOWHERE { at } else { IN_MANY_PLACES };
         }
-        move |line: Line| places.get(line).copied().unwrap_or(Place::Nowhere)
+        move |line: Line| places.get(line as usize).copied().unwrap_or(NOWHERE)
     });
-    let shared = |lines: &[Line], in_other: &dyn Fn(Line) -> Place| -> (Vec<usize>, Vec<Line>) {
-        lines.iter().enumerate().filter(|(_, line)| in_other(**line) != Place::Nowhere).unzip()
-    };
     let ((old_at, old), (new_at, new)) = (shared(old, &in_new), shared(new, &in_old));
     let passes = 4 * (old.len() + new.len());
     let kept = agreed(&old, &new, &mut (STEPS_FOR_THE_WHOLE + passes)).unwrap_or_else(|| {
         let single = |(x, &line): (usize, &Line)| match (in_old(line), in_new(line)) {
-            (Place::At(_), Place::At(y)) => Some((x, new_at.binary_search(&y).ok()?)),
+            (..IN_MANY_PLACES, y @ ..IN_MANY_PLACES) => Some((x, new_at.binary_search(&y).ok()?)),
             _ => None,
         };
         let singles = Vec::from_iter(old.iter().enumerate().filter_map(single));
         in_pieces(&old, &new, &uncrossed(&singles), STEPS_FOR_THE_PIECES + passes)
     });
-    kept.into_iter().map(|(x, y)| (old_at[x], new_at[y])).collect()
+    let kept = kept.into_iter().enumerate().filter(|(_, y)| *y != NOWHERE);
+    kept.map(move |(x, y)| (old_at[x] as usize, new_at[y as usize] as usize))
 }
 
-/// Where a text has a line.
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Nowhere,
-    At(usize),
-    Many,
+/// The lines that the other text has too, and their positions.
+fn shared(lines: &[Line], in_other: impl Fn(Line) -> Position) -> (Vec<Position>, Vec<Line>) {
+    (0..).zip(lines.iter().copied()).filter(|(_, line)| in_other(*line) != NOWHERE).unzip()
 }
+
+/// For each old line, the new one that it becomes, or [`NOWHERE`].
+type Partners = Vec<Position>;
 
 /// The pairs that have changed places with no other. Those that have could be read in two ways.
 fn uncrossed(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
@@ -66,15 +71,17 @@ fn in_pieces(
     new: &[Line],
     anchors: &[(usize, usize)],
     mut steps_left: usize,
-) -> Vec<(usize, usize)> {
-    let (mut kept, mut from) = (Vec::new(), (0, 0));
+) -> Partners {
+    let (mut kept, mut from) = (Vec::with_capacity(old.len() + 1), (0, 0));
     for &(x, y) in anchors.iter().chain([&(old.len(), new.len())]) {
         // One piece must leave steps for the others.
         let mut steps = steps_left / 2;
         steps_left -= steps;
         let own = agreed(&old[from.0..x], &new[from.1..y], &mut steps).unwrap_or_default();
         steps_left += steps;
-        kept.extend(own.into_iter().map(|(x, y)| (from.0 + x, from.1 + y)).chain([(x, y)]));
+        kept.extend(own.into_iter().map(|y| y.saturating_add(from.1 as Position)));
+        kept.resize(x, NOWHERE);
+        kept.push(y as Position);
         from = (x + 1, y + 1);
     }
     kept.pop();
@@ -82,11 +89,15 @@ fn in_pieces(
 }
 
 /// `None` if it would take too long.
-fn agreed(old: &[Line], new: &[Line], steps_left: &mut usize) -> Option<Vec<(usize, usize)>> {
+fn agreed(old: &[Line], new: &[Line], steps_left: &mut usize) -> Option<Partners> {
     let search = Search::run(old, new, steps_left)?;
     let [one, other] = [[(1, 0), (0, 1)], [(0, 1), (1, 0)]].map(|steps| search.trace_back(steps));
-    let agreed = one.into_iter().zip(other).enumerate().filter(|(_, (one, other))| one == other);
-    Some(agreed.filter_map(|(x, (y, _))| Some((x, y?))).collect())
+    Some(
+        one.into_iter()
+            .zip(other)
+            .map(|(one, other)| if one == other { one } else { NOWHERE })
+            .collect(),
+    )
 }
 
 struct Search<'a> {
@@ -126,17 +137,17 @@ impl<'a> Search<'a> {
         furthest.is_some_and(|&furthest| furthest >= x)
     }
 
-    /// For each old line, the new one that it becomes on the shortest way that takes the `eager`
+    /// Those on the shortest way that takes the `eager`
     /// edit whenever it can and the `reluctant` one only when it must.
-    fn trace_back(&self, [eager, reluctant]: [(usize, usize); 2]) -> Vec<Option<usize>> {
-        let mut partners = vec![None; self.old.len()];
+    fn trace_back(&self, [eager, reluctant]: [(usize, usize); 2]) -> Partners {
+        let mut partners = vec![NOWHERE; self.old.len()];
         let (mut x, mut y, mut edits) = (self.old.len(), self.new.len(), self.furthest.len() - 1);
         while x > 0 && y > 0 {
             let (left, up) = if edits > 0 && self.reaches(x - eager.0, y - eager.1, edits - 1) {
                 eager
             } else if self.old[x - 1] == self.new[y - 1] {
                 (x, y) = (x - 1, y - 1);
-                partners[x] = Some(y);
+                partners[x] = y as Position;
                 continue;
             } else {
                 reluctant

@@ -2,9 +2,8 @@
 //!
 //! To a merge, a block that was cut and pasted is one that is gone already, and some new lines.
 
-use std::collections::HashMap;
-
 use bstr::ByteSlice;
+use hashbrown::HashMap;
 
 use super::{edits, is_binary};
 
@@ -24,24 +23,35 @@ pub enum Moved {
 }
 
 /// `merged` is `ours` with the change from `base` to `theirs`.
-pub fn find(base: &[u8], ours: &[u8], theirs: &[u8], merged: &[u8]) -> Moved {
+pub fn find([base, ours, theirs]: [&[u8]; 3], merged: &[u8]) -> Moved {
     if [base, ours, theirs].into_iter().any(is_binary) {
         return Moved::Nothing;
     }
-    let texts =
-        [base, ours, theirs, merged].map(|text| Vec::from_iter(text.lines_with_terminator()));
-    let mut counts: HashMap<&[u8], [usize; 4]> = HashMap::new();
-    for (index, lines) in texts.iter().enumerate() {
-        lines.iter().for_each(|line| counts.entry(line.trim()).or_default()[index] += 1);
+    let texts = [base, ours, theirs, merged];
+    let base = Vec::from_iter(base.lines_with_terminator());
+    let mut going = edits(&Vec::from_iter(theirs.lines_with_terminator()), &base);
+    going.retain(|edit| {
+        base[edit.new.clone()].iter().map(|it| it.len()).sum::<usize>() >= BLOCK_BYTES
+    });
+    if going.is_empty() {
+        return Moved::Nothing;
+    }
+    // How often each text has each of the lines that are to go.
+    let lines = going.iter().flat_map(|edit| &base[edit.new.clone()]);
+    let mut counts: HashMap<&[u8], [usize; 4]> = lines.map(|line| (line.trim(), [0; 4])).collect();
+    for (index, text) in texts.into_iter().enumerate() {
+        for line in text.lines_with_terminator() {
+            counts.get_mut(line.trim()).into_iter().for_each(|count| count[index] += 1);
+        }
     }
     // A line that the person has copied is there more often than before.
     let is_moved = |line: &[u8]| {
         let [in_base, in_ours, in_theirs, in_merged] = counts[line];
         in_merged > in_theirs && in_ours <= in_base
     };
-    let [base, _, theirs, mut merged] = texts;
+    let mut merged = Vec::from_iter(merged.lines_with_terminator());
     let length = merged.len();
-    for edit in edits(&theirs, &base) {
+    for edit in going {
         let block: Vec<_> = base[edit.new].iter().map(|line| line.trim()).collect();
         let telling =
             block.iter().filter(|line| line.len() >= TELLING_BYTES && counts[*line][2] == 0);
@@ -91,7 +101,7 @@ mod tests {
             ("a12bcd", "abcd12", "abcd12", Moved::Nothing),
         ] {
             assert_eq!(
-                find(&text(base), &text(ours), &text("abcd"), &text(merged)),
+                find([&text(base), &text(ours), &text("abcd")], &text(merged)),
                 expected,
                 "{ours}"
             );

@@ -3,6 +3,7 @@
 //! The content itself goes when it is next swept, as nothing names it then.
 
 mod conversations;
+mod needles;
 mod quotations;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -107,7 +108,7 @@ impl<'a> Traces<'a> {
         let showing_calls = add_what_calls_showed(store, path, &mut quotable)?;
         forgotten.is_partial |= !quotable.is_complete();
 
-        let scrubber = quotable.scrubber()?;
+        let scrubber = quotable.scrubber();
         forgotten.copies = copies(store, path, &telling, &scrubber)?;
         let mut pass = Pass::new(scrubber, path.name(), telling, related);
         let quoting = pass.find(store)?;

@@ -4,12 +4,12 @@
 //! has to do with the file, since other files may have it too.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use hashbrown::HashSet;
 use serde_json::Value;
 
-use crate::error::{Context, Result};
+use super::needles::{MIN_BYTES, Needles};
 use crate::json::strings_mut;
 use crate::plan::merge::is_binary;
 use crate::retention::quotable::{decode, lines, setting};
@@ -32,8 +32,8 @@ struct Bounded {
 }
 
 pub struct Scrubber {
-    keys: AhoCorasick,
-    lines: AhoCorasick,
+    keys: Needles,
+    lines: Needles,
 }
 
 impl Bounded {
@@ -41,8 +41,10 @@ impl Bounded {
     fn add(&mut self, text: &str) {
         if self.bytes < MAX_BYTES && self.texts.insert(text.into()) {
             self.bytes += text.len();
-            let escaped = Value::from(text).to_string();
-            self.texts.insert(escaped[1..escaped.len() - 1].into());
+            if text.contains(|it| matches!(it, '"' | '\\' | ..' ')) {
+                let escaped = Value::from(text).to_string();
+                self.texts.insert(escaped[1..escaped.len() - 1].into());
+            }
         }
     }
 }
@@ -71,7 +73,7 @@ impl Quotable {
         for secret in secrets_in(text).flat_map(str::lines).map(str::trim) {
             // A password such as `postgres` is also a word, and means the secret only beside its name.
             match secret.len() {
-                ..4 => {}
+                ..MIN_BYTES => {}
                 _ if is_distinct(secret) => self.keys.add(secret),
                 _ => self.lines.add(secret),
             }
@@ -83,13 +85,8 @@ impl Quotable {
         self.lines.bytes.max(self.keys.bytes) < MAX_BYTES
     }
 
-    pub fn scrubber(&self) -> Result<Scrubber> {
-        let build = |texts: &Bounded| {
-            let built =
-                AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&texts.texts);
-            built.could_not(|| "look for the file's text")
-        };
-        Ok(Scrubber { keys: build(&self.keys)?, lines: build(&self.lines)? })
+    pub fn scrubber(self) -> Scrubber {
+        Scrubber { keys: Needles::new(self.keys.texts), lines: Needles::new(self.lines.texts) }
     }
 }
 
@@ -129,36 +126,31 @@ pub fn readable(content: &[u8]) -> Cow<'_, str> {
 
 impl Scrubber {
     pub fn knows_secrets(&self) -> bool {
-        self.keys.patterns_len() > 0
+        !self.keys.is_empty()
     }
 
     pub fn finds_secret(&self, content: &[u8]) -> bool {
-        self.keys.is_match(content)
+        self.keys.are_in(content)
     }
 
     /// `None` if there is nothing to take out. `is_related` says that it has to do with the file.
     pub fn text(&self, text: &str, is_related: bool) -> Option<String> {
-        if !is_related && !self.keys.is_match(text) {
+        if !is_related && !self.keys.are_in(text.as_bytes()) {
             return None;
         }
-        let (mut scrubbed, mut result) = (String::new(), String::new());
-        self.lines.replace_all_with(text, &mut scrubbed, |found, line, out| {
-            let (before, after) = (&text[..found.start()], &text[found.end()..]);
+        let is_whole = |found: &Range<usize>| {
+            let (before, after) = (&text[..found.start], &text[found.end..]);
             let goes_back = before.ends_with(char::is_alphanumeric) && !before.ends_with("\\n");
-            let is_whole = !goes_back && !after.starts_with(char::is_alphanumeric);
-            out.push_str(if is_whole { FORGOTTEN } else { line });
-            true
-        });
-        self.keys.replace_all_with(&scrubbed, &mut result, |_, _, out| {
-            out.push_str(FORGOTTEN);
-            true
-        });
+            !goes_back && !after.starts_with(char::is_alphanumeric)
+        };
+        let scrubbed = without(text, self.lines.find(text.as_bytes()).filter(is_whole));
+        let result = without(&scrubbed, self.keys.find(scrubbed.as_bytes()));
         (result != text).then_some(result)
     }
 
     /// The same for what may be JSON, which stays JSON.
     pub fn stored(&self, bytes: &[u8], is_related: bool) -> Option<Vec<u8>> {
-        if !is_related && !self.keys.is_match(bytes) {
+        if !is_related && !self.keys.are_in(bytes) {
             return None;
         }
         match serde_json::from_slice(bytes) {
@@ -172,6 +164,15 @@ impl Scrubber {
     }
 }
 
+fn without(text: &str, places: impl Iterator<Item = Range<usize>>) -> String {
+    let (mut result, mut done) = (String::new(), 0);
+    for place in places {
+        result.extend([&text[done..place.start], FORGOTTEN]);
+        done = place.end;
+    }
+    result + &text[done..]
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -179,7 +180,7 @@ mod tests {
     fn scrubbed(text: &str, is_related: bool) -> String {
         let mut quotable = Quotable::default();
         quotable.add("\u{feff}KEY=sk-a1b2c3d4e5\r\nPIN: \"say \\\"77\\\" twice\"\r\nassistant\n}\nPORT=123456\n");
-        let scrubbed = quotable.scrubber().unwrap().stored(text.as_bytes(), is_related);
+        let scrubbed = quotable.scrubber().stored(text.as_bytes(), is_related);
         String::from_utf8(scrubbed.unwrap_or(text.into())).unwrap().replace(FORGOTTEN, "#")
     }
 
@@ -209,7 +210,7 @@ mod tests {
             for content in [line.as_bytes(), &utf16] {
                 let mut quotable = Quotable::default();
                 quotable.add(&readable(content));
-                let scrubbed = quotable.scrubber().unwrap().text(&format!("try {quoted}"), false);
+                let scrubbed = quotable.scrubber().text(&format!("try {quoted}"), false);
                 assert_eq!(scrubbed, goes.then(|| format!("try {FORGOTTEN}")), "{line}");
             }
         }
