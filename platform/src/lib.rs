@@ -8,6 +8,7 @@ pub mod program;
 pub mod running;
 pub mod shell;
 pub mod stat;
+pub mod syncing;
 pub mod watch;
 
 #[cfg_attr(unix, path = "unix/child.rs")]

@@ -127,6 +127,15 @@ pub fn sync(file: &File) -> io::Result<()> {
     }
 }
 
+/// On macOS this leaves it in the drive's cache. Elsewhere it is a whole sync.
+pub(crate) fn write_out(file: &File) -> io::Result<()> {
+    Ok(rustix::io::retry_on_intr(|| rustix::fs::fsync(file))?)
+}
+
+pub(crate) fn disk(file: &File) -> Option<u64> {
+    file.metadata().ok().map(|metadata| metadata.dev())
+}
+
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(mode))
 }

@@ -13,6 +13,7 @@ use rustix::io::Errno;
 use crate::file::{PLAIN_READ, nanoseconds_of, sync};
 use crate::path::from_bytes;
 use crate::stat::Stat;
+use crate::syncing::OnDisk;
 use crate::system;
 
 const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
@@ -152,15 +153,29 @@ impl Folder {
 
     /// Makes its new and removed names durable.
     pub fn sync(&self) -> io::Result<()> {
-        match sync(&self.file) {
-            // Some file systems cannot sync a folder.
-            Err(error)
-                if matches!(Errno::from_io_error(&error), Some(Errno::INVAL | Errno::NOTSUP)) =>
-            {
-                Ok(())
-            }
-            synced => synced,
-        }
+        unless_unsupported(sync(&self.file))
+    }
+}
+
+impl OnDisk for Folder {
+    fn disk(&self) -> Option<u64> {
+        self.file.disk()
+    }
+
+    fn write_out(&self) -> io::Result<()> {
+        unless_unsupported(self.file.write_out())
+    }
+
+    fn flush(&self) -> io::Result<()> {
+        self.sync()
+    }
+}
+
+/// Some file systems cannot sync a folder.
+fn unless_unsupported(synced: io::Result<()>) -> io::Result<()> {
+    match synced.as_ref().err().and_then(Errno::from_io_error) {
+        Some(Errno::INVAL | Errno::NOTSUP) => Ok(()),
+        _ => synced,
     }
 }
 

@@ -152,6 +152,15 @@ pub fn sync(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 
+pub(crate) fn write_out(file: &File) -> io::Result<()> {
+    sync(file)
+}
+
+/// Each file gets a whole sync, so its disk does not matter.
+pub(crate) fn disk(_file: &File) -> Option<u64> {
+    None
+}
+
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     let path = verbatim(path);
     let metadata = fs::symlink_metadata(&path)?;

@@ -31,6 +31,20 @@ pub struct Folder {
 #[derive(Clone, Copy, PartialEq)]
 pub struct Owner;
 
+impl crate::syncing::OnDisk for Folder {
+    fn disk(&self) -> Option<u64> {
+        None
+    }
+
+    fn write_out(&self) -> io::Result<()> {
+        self.sync()
+    }
+
+    fn flush(&self) -> io::Result<()> {
+        self.sync()
+    }
+}
+
 impl Folder {
     pub fn open(path: PathBuf) -> io::Result<Self> {
         Ok(Self { path: verbatim(&path), _held: None })

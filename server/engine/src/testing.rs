@@ -1,7 +1,8 @@
-//! Faults and time that tests inject into the daemon. A release build ignores these variables.
+//! Faults and time that tests inject into the daemon. A release build ignores these variables,
+//! but for the watcher's.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -48,8 +49,16 @@ pub fn watch_point() -> io::Result<()> {
 }
 
 /// The worst that macOS and Windows may do: the watcher's events never come in time.
+/// It costs only time, and the benchmark measures that in a release build.
 pub fn has_late_watcher() -> bool {
-    variable("TURNBACK_TEST_WATCHER").is_some_and(|value| value == "late")
+    std::env::var_os("TURNBACK_TEST_WATCHER").is_some_and(|value| value == "late")
+}
+
+/// Adds a line to a file, in which a test counts the work that was done.
+pub fn tally(work: &str) {
+    let Some(file) = variable("TURNBACK_TEST_TALLY") else { return };
+    let file = File::options().create(true).append(true).open(file);
+    let _ = file.and_then(|mut file| file.write_all(format!("{work}\n").as_bytes()));
 }
 
 /// The seconds to add to the clock, read from a file so that a test can move them.

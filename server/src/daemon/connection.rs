@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncWriteExt, BufReader, WriteHalf};
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
+use tower_lsp_server::LspService;
 use tower_lsp_server::jsonrpc::{Id, Request, Response};
 use tower_service::Service as _;
 use turnback_engine::error::{Error, ErrorCode, Result};
@@ -19,7 +20,7 @@ use turnback_protocol::methods::CANCEL_WORK;
 
 use super::Daemon;
 use super::frames::{Frames, malformed};
-use super::service::{self, to_json_rpc};
+use super::service::{self, Caller, Service, to_json_rpc};
 
 /// Sends messages to the client, from any thread.
 #[derive(Clone)]
@@ -47,17 +48,27 @@ impl Outbox {
     }
 }
 
-pub async fn serve(
-    daemon: Arc<Daemon>,
-    client: ClientId,
-    stream: Connection,
-    mut closing: watch::Receiver<bool>,
-) {
+/// All that a connection needs before its client is there. Registering the methods takes long enough
+/// for a hook to feel it.
+pub struct Seat {
+    service: LspService<Service>,
+    caller: Arc<Caller>,
+    outgoing: mpsc::UnboundedReceiver<Option<Vec<u8>>>,
+}
+
+impl Seat {
+    pub(super) fn new(daemon: &Arc<Daemon>, client: ClientId) -> Self {
+        let (sender, outgoing) = mpsc::unbounded_channel();
+        let (service, caller) = service::new(Arc::clone(daemon), client, Outbox(sender));
+        Self { service, caller, outgoing }
+    }
+}
+
+pub async fn serve(seat: Seat, stream: Connection, mut closing: watch::Receiver<bool>) {
+    let Seat { mut service, caller, outgoing } = seat;
+    let Caller { daemon, outbox, .. } = &*caller;
     let (input, output) = tokio::io::split(stream);
-    let (sender, outgoing) = mpsc::unbounded_channel();
-    let outbox = Outbox(sender);
     let writer = tokio::spawn(write(output, outgoing));
-    let (mut service, caller) = service::new(Arc::clone(&daemon), client, outbox.clone());
     let mut frames = Frames::new(BufReader::new(input));
     let mut requests = JoinSet::new();
     loop {
@@ -102,7 +113,7 @@ pub async fn serve(
         while requests.try_join_next().is_some() {}
     }
     while requests.join_next().await.is_some() {}
-    daemon.engine.editors.leave(client);
+    daemon.engine.editors.leave(caller.id);
     let _ = outbox.0.send(None);
     let _ = writer.await;
 }

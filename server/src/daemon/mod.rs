@@ -27,6 +27,8 @@ use turnback_engine::version::version;
 use turnback_platform::socket::Listener;
 use turnback_platform::{child, file};
 
+use self::connection::Seat;
+
 const IDLE_TIME: Duration = Duration::from_secs(600);
 
 /// How long the last replies may take to leave.
@@ -84,18 +86,21 @@ async fn accept(daemon: &Arc<Daemon>, mut listener: Listener, lease: &Lease) -> 
     let mut tenancy = pin!(tenancy::keep(&daemon.engine, lease));
     let (closing, closed) = tokio::sync::watch::channel(false);
     let mut connections = JoinSet::new();
-    for client in 0.. {
+    let mut seats = (0..).map(|client| Seat::new(daemon, ClientId(client)));
+    let mut next_seat = None;
+    loop {
         tokio::select! {
             accepted = listener.accept() => match accepted {
                 Ok(stream) => {
-                    connections.spawn(connection::serve(Arc::clone(daemon), ClientId(client), stream, closed.clone()));
+                    let seat = next_seat.take().or_else(|| seats.next()).expect("they never run out");
+                    connections.spawn(connection::serve(seat, stream, closed.clone()));
                 }
                 Err(error) => {
                     daemon.engine.problems.report(format!("Could not accept a client: {error}"));
                     tokio::time::sleep(Duration::from_millis(100)).await;
                 }
             },
-            Some(_) = connections.join_next() => {}
+            Some(_) = connections.join_next() => next_seat = next_seat.or_else(|| seats.next()),
             () = tokio::time::sleep(IDLE_TIME), if connections.is_empty() => {
                 if !daemon.engine.is_busy() {
                     break;

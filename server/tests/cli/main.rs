@@ -72,4 +72,5 @@ mod versions;
 mod watching;
 mod whole_moves;
 mod whose_session;
+mod work_done;
 mod worker_runs;

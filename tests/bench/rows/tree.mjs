@@ -38,7 +38,7 @@ export async function tree(report, { withPeers }) {
     `Whole hook process after a shell call edits one file, ${count(files)} files`,
     spread(ours.after),
     `git ${time(git.step)}; jj ${time(jj.step)}, with Watchman ${time(jj.watched)}`,
-    atLeast(40, git.step / hook, "x faster than git"),
+    atLeast(70, git.step / hook, "x faster than git"),
     atLeast(10, jj.watched / hook, "x faster than jj with Watchman"),
     atMost(3, quantile(ours.after, 0.99) / hook, "x from median to p99"),
   );

@@ -155,11 +155,25 @@ impl Project {
         self: &Arc<Self>,
         job: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
     ) -> mpsc::Receiver<Result<T>> {
+        self.start_work(|worker| worker.run_job(job))
+    }
+
+    /// The same for work that runs its own jobs.
+    pub fn start_work<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&mut Worker) -> Result<T> + Send + 'static,
+    ) -> mpsc::Receiver<Result<T>> {
         let (reply, result) = mpsc::channel();
         self.enqueue(move |mut runner| {
-            let done = runner.with_worker(|worker| worker.run_job(job));
+            let done = runner.attempt(work);
+            let is_done = done.is_ok();
             if let Err(mpsc::SendError(Err(error))) = reply.send(done) {
                 runner.project.problems.report(error);
+            }
+            // A hook comes before the feed's threads.
+            runner.project.wakeups.note_end_of_job();
+            if is_done {
+                runner.project.companion.nudge();
             }
             runner
         });
@@ -191,7 +205,9 @@ impl Project {
         if !self.has_history() {
             return read(&Store::empty()?);
         }
-        if let Ok(Err(error)) = self.start(self.duties.catch_up).recv_timeout(READER_PATIENCE) {
+        let catch_up = self.duties.catch_up;
+        let caught_up = self.start_work(move |worker| worker.run_unsynced_job(catch_up));
+        if let Ok(Err(error)) = caught_up.recv_timeout(READER_PATIENCE) {
             self.carry_on_after(error)?;
         }
         self.read_stored(read)

@@ -28,7 +28,7 @@ impl Wakeups {
         &self,
         result: &Receiver<T>,
         deadline: Instant,
-        waits_for_slow_scan: bool,
+        waits_for_slow_scan: impl Fn() -> bool,
     ) -> Option<T> {
         let mut slow_scan = self.slow_scan.lock();
         loop {
@@ -37,7 +37,7 @@ impl Wakeups {
                 received => return received.ok(),
             }
             let until = match *slow_scan {
-                Some(give_up_at) if !waits_for_slow_scan => give_up_at.min(deadline),
+                Some(give_up_at) if !waits_for_slow_scan() => give_up_at.min(deadline),
                 _ => deadline,
             };
             if Instant::now() >= until {

@@ -37,8 +37,10 @@ const STEP_TIME: Duration = Duration::from_millis(3);
 pub struct Worker {
     pub project: Arc<Shared>,
     store: Store,
-    /// [`Store::end`], as of the last job.
+    /// [`Store::end`], as of the last job that was synced.
     end: i64,
+    /// A job since then has been committed without a sync.
+    owes_sync: bool,
     lanes: HashMap<LaneId, Lane>,
     /// For the lanes' watchers.
     pub wake: Wake,
@@ -58,6 +60,12 @@ pub struct Worker {
     pub(super) home_files: HomeFiles,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Syncing {
+    Now,
+    Later,
+}
+
 /// Which rows of the store they mirror. They are dropped if those rows are taken back.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum LanesInMemory {
@@ -72,6 +80,7 @@ impl Worker {
         Ok(Self {
             project,
             end: store.end()?,
+            owes_sync: false,
             store,
             lanes: HashMap::new(),
             wake,
@@ -88,9 +97,34 @@ impl Worker {
         })
     }
 
+    /// When it returns, this job and all before it are on disk.
     pub fn run_job<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.run(|worker| worker.transact(job, Syncing::Now))
+    }
+
+    /// For a job that only records, and after which nothing is let go to write. The next usual job syncs it,
+    /// and at the latest that is a chore.
+    pub fn run_unsynced_job<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let value = self.run(|worker| {
+            worker.store.sync_commits(false)?;
+            let result = worker.transact(job, Syncing::Later);
+            worker.store.sync_commits(true).and(result)
+        })?;
+        // A call that waits for permission may be let go at any moment.
+        if self.project.wants_changes.load(Ordering::SeqCst) {
+            self.sync()?;
+        }
+        Ok(value)
+    }
+
+    /// Between jobs. When it returns, all of them are on disk.
+    pub fn sync(&mut self) -> Result<()> {
+        if self.owes_sync { self.run_job(|_| Ok(())) } else { Ok(()) }
+    }
+
+    fn run<T>(&mut self, transaction: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let revision = self.store.revision();
-        let result = self.recover().and_then(|()| self.transact(job));
+        let result = self.recover().and_then(|()| transaction(self));
         if result.is_err() {
             // Files that the job wrote are put back before its caller hears that it failed.
             // If that fails too, the next job tries again.
@@ -110,7 +144,7 @@ impl Worker {
 
     fn recover(&mut self) -> Result<()> {
         if self.needs_recovery {
-            let messages = self.transact(|worker| Lane::recover(&worker.store))?;
+            let messages = self.transact(|worker| Lane::recover(&worker.store), Syncing::Now)?;
             messages.iter().for_each(|message| self.project.problems.report(message));
             self.needs_recovery = false;
         }
@@ -118,12 +152,19 @@ impl Worker {
     }
 
     /// The one place that commits a job. Only a journal is committed sooner, ahead of its writes.
-    fn transact<T>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn transact<T>(
+        &mut self,
+        job: impl FnOnce(&mut Self) -> Result<T>,
+        syncing: Syncing,
+    ) -> Result<T> {
+        let revision = self.store.revision();
         self.store.begin()?;
         let result = job(self);
         let after_commit = self.after_commit.take();
+        debug_assert!(after_commit.is_none() || syncing == Syncing::Now);
         let has_rows_to_commit = result.is_ok() || self.take_back();
-        let committed = if has_rows_to_commit { self.commit() } else { Ok(()) };
+        let has_written = self.store.revision() != revision;
+        let committed = if has_rows_to_commit { self.commit(syncing, has_written) } else { Ok(()) };
         if !has_rows_to_commit || committed.is_err() {
             self.store.abandon();
             self.drop_lanes_beyond(LanesInMemory::AsCommitted);
@@ -135,12 +176,21 @@ impl Worker {
         Ok(value)
     }
 
-    fn commit(&mut self) -> Result<()> {
+    fn commit(&mut self, syncing: Syncing, has_written: bool) -> Result<()> {
         let has_waiting_call = !self.lanes_with_waiting_calls()?.is_empty();
         self.project.wants_changes.store(has_waiting_call, Ordering::SeqCst);
         let has_active_run = !Run::all_active(&self.store)?.is_empty();
         self.project.has_active_run.store(has_active_run, Ordering::SeqCst);
-        self.end = self.store.commit_and_note_end(self.end)?;
+        let is_synced = syncing == Syncing::Now;
+        if is_synced && self.owes_sync {
+            self.store.make_commit_sync()?;
+        }
+        self.end = self.store.commit_and_note_end(self.end, is_synced)?;
+        let has_news = self.owes_sync || has_written;
+        self.owes_sync = has_news && !is_synced;
+        if has_news && is_synced {
+            crate::testing::tally("sync");
+        }
         Ok(())
     }
 

@@ -48,10 +48,18 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
     if let Some(reach) = &reach {
         named.extend(stakes::outputs_named(worker.lane(new.lane)?, reach));
     }
-    let now =
-        worker.snapshot_with(new.lane, depth_around(&new), named, &Circumstances::default())?;
+    let mut depth = depth_around(&new);
+    if new.may_write_anywhere() && reach.as_ref().is_some_and(Reach::only_reads) {
+        waiter.note_reader();
+        // A command in the background is closed below, and must first get all that it has changed.
+        let open = Checkpoint::all_open(worker.store())?;
+        if !open.iter().any(|other| other.is(CallState::is_in_background)) {
+            depth = Depth::Tool;
+        }
+    }
+    let now = worker.snapshot_with(new.lane, depth, named, &Circumstances::default())?;
     waiter.stakes.get_or_init(|| stakes);
-    let has_snapshot = !waiter.has_left() || !call.effect.may_write();
+    let has_snapshot = !waiter.has_left() || !waiter.holds_a_writer();
     // The formatters of this thread's last call have finished by now, and the agent no longer waits
     // for a command that it left running.
     close_where(worker, now, |other| {
@@ -137,8 +145,12 @@ fn note_aftermath(worker: &Worker, call: &mut Checkpoint) -> Result<()> {
     uncaptured::compare(worker.store(), &worker.project.clock, call, goes_on)
 }
 
+/// A command that only reads owns no change, so no scan has to tell what came before it from what came
+/// after. If it writes all the same, the watcher or the next scan finds that.
 pub fn depth_around(call: &Checkpoint) -> Depth {
-    if call.may_write_anywhere() { Depth::Call } else { Depth::Tool }
+    let footprint = call.call.as_ref().and_then(|state| state.footprint.as_ref());
+    let only_reads = footprint.is_some_and(|footprint| footprint.only_reads);
+    if call.may_write_anywhere() && !only_reads { Depth::Call } else { Depth::Tool }
 }
 
 /// The call's checkpoint, not yet stored.

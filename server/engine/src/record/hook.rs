@@ -8,7 +8,7 @@ use turnback_protocol::{HookParams, MAX_HOOK_PAYLOAD_BYTES, Process};
 
 use super::waiter::Waiter;
 use super::{events, unknown};
-use crate::agent::{self, Environment, HookReply};
+use crate::agent::{self, Environment, HookReply, OTHER};
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Engine, Place};
 use crate::protect;
@@ -72,31 +72,41 @@ pub fn record_event(
     process: Option<Process>,
     disconnected: Arc<AtomicBool>,
 ) -> Result<Option<HookReply>> {
-    let (wait, waits_for_full_scan) = match &event.kind {
-        HookKind::CallStarted(call) if call.effect.may_write() => {
-            (crate::testing::hook_wait().unwrap_or(WAIT_BEFORE_WRITING), true)
-        }
-        HookKind::CallEnded { call, .. } => (WAIT, call.effect.may_write()),
-        HookKind::BatchEnded(batch) => {
-            (WAIT, batch.iter().any(|(call, _)| call.effect.may_write()))
-        }
-        _ => (WAIT, false),
+    let holds_a_writer =
+        matches!(&event.kind, HookKind::CallStarted(call) if call.effect.may_write());
+    let wait = match holds_a_writer {
+        true => crate::testing::hook_wait().unwrap_or(WAIT_BEFORE_WRITING),
+        false => WAIT,
     };
+    // An agent's next write comes after a hook, which waits its turn behind the scan. What follows
+    // a program that is recorded from outside may have none.
+    let ends_a_program = agent == OTHER
+        && matches!(&event.kind, HookKind::CallEnded { call, .. } if call.effect.may_write());
+    let is_within_run = is_within_run(&event.kind);
     let wait = if crate::testing::is_busy() { WAIT / 16 } else { wait };
     let deadline = Instant::now() + wait;
-    let waiter = Arc::new(Waiter::new(deadline, disconnected));
+    let waiter = Arc::new(Waiter::new(deadline, disconnected, holds_a_writer));
     let (seen, root) = (Arc::clone(&waiter), place.root.clone());
     let ending = place.project.sightings().endings.note(&event);
-    let recorded = place.project.start(move |worker| {
-        let _until_recorded = ending;
-        crate::testing::busy_point();
-        events::event(worker, agent, &root, event, process, &seen)
+    let recorded = place.project.start_work(move |worker| {
+        worker.run_unsynced_job(|worker| {
+            let _until_recorded = ending;
+            crate::testing::busy_point();
+            events::event(worker, agent, &root, event, process, &seen)
+        })?;
+        if is_within_run && !seen.holds_a_writer() { Ok(()) } else { worker.sync() }
     });
-    let wakeups = &place.project.wakeups;
-    wakeups.wait_for(&recorded, deadline, waits_for_full_scan).transpose()?;
+    let waits_for_slow_scan = || ends_a_program || waiter.holds_a_writer();
+    place.project.wakeups.wait_for(&recorded, deadline, waits_for_slow_scan).transpose()?;
     if let Some(stakes) = waiter.stakes.get() {
         let protected = protect::before_call(&place.project, stakes, deadline);
         protected.unwrap_or_else(|error| place.project.problems.report_once(error));
     }
     Ok(waiter.take_reply())
+}
+
+/// The events that come many times in a run. Only a call that may write makes these wait for the disk.
+fn is_within_run(event: &HookKind) -> bool {
+    use HookKind::{BatchEnded, CallEnded, CallStarted, Replied, Spent};
+    matches!(event, CallStarted(_) | CallEnded { .. } | BatchEnded(_) | Replied(_) | Spent(_))
 }

@@ -54,6 +54,8 @@ impl Worker {
                 (size > QUICK_SCAN_PATHS).then_some(Duration::ZERO)
             });
             project.wakeups.note_slow_scan(patience.map(|patience| Instant::now() + patience));
+            crate::testing::tally("scan");
+            crate::testing::gate("scan");
         }
         let mut snapshot = lane.snapshot(store, moment, depth, &named)?;
         let open: Vec<_> = calls.iter().map(|call| call.id).collect();

@@ -13,13 +13,25 @@ pub struct Waiter {
     disconnected: Arc<AtomicBool>,
     /// Set once: by the job, or to `None` by a hook that leaves first.
     reply: OnceLock<Option<HookReply>>,
+    holds_a_writer: AtomicBool,
     /// Set by the job, for a call that is about to run.
     pub stakes: OnceLock<Stakes>,
 }
 
 impl Waiter {
-    pub fn new(deadline: Instant, disconnected: Arc<AtomicBool>) -> Self {
-        Self { deadline, disconnected, reply: OnceLock::new(), stakes: OnceLock::new() }
+    pub fn new(deadline: Instant, disconnected: Arc<AtomicBool>, holds_a_writer: bool) -> Self {
+        let (reply, stakes) = Default::default();
+        Self { deadline, disconnected, reply, holds_a_writer: holds_a_writer.into(), stakes }
+    }
+
+    /// Whether a call that may write goes ahead when the hook leaves.
+    pub fn holds_a_writer(&self) -> bool {
+        self.holds_a_writer.load(Ordering::SeqCst)
+    }
+
+    /// The call's command line has turned out to write nothing.
+    pub fn note_reader(&self) {
+        self.holds_a_writer.store(false, Ordering::SeqCst);
     }
 
     /// What the hook is to tell its agent. Nothing can be added after this.

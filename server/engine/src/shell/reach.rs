@@ -51,6 +51,11 @@ impl Reach {
         self.habit >= Habit::Unknown
     }
 
+    /// Whether it is known to change no file and no repository.
+    pub fn only_reads(&self) -> bool {
+        self.habit == Habit::Reads && self.targets.is_empty() && self.git == GitUse::default()
+    }
+
     /// Whether it runs tests, compilers or servers, which write output of their own.
     pub fn builds(&self) -> bool {
         self.habit >= Habit::Builds

@@ -17,14 +17,14 @@ impl Store {
         self.value(sql, [])
     }
 
-    /// Commits, and notes the end if it has moved from `earlier`. Returns the new one.
-    pub fn commit_and_note_end(&self, earlier: i64) -> Result<i64> {
-        let end = self.end()?;
-        if end < earlier {
+    /// Commits, and returns the end that is noted now. It rises from `noted` only with a commit that `is_synced`.
+    pub fn commit_and_note_end(&self, noted: i64, is_synced: bool) -> Result<i64> {
+        let end = if is_synced { self.end()? } else { self.end()?.min(noted) };
+        if end < noted {
             self.note_end(end);
         }
         self.commit()?;
-        if end > earlier {
+        if end > noted {
             self.note_end(end);
         }
         Ok(end)

@@ -1,4 +1,4 @@
-//! One SQLite file per project. A checkpoint and its content commit together, and synced.
+//! One SQLite file per project. A checkpoint and its content commit together.
 
 pub(crate) mod checksum;
 mod column;
@@ -18,6 +18,7 @@ mod reserve;
 mod rewrite;
 mod salvage;
 pub mod spelling;
+mod syncing;
 mod table;
 mod tuning;
 
@@ -178,6 +179,7 @@ impl Store {
 
     /// Commits in the middle of a job. A journal must be durable before the first file is written.
     pub fn write_ahead(&self) -> Result<()> {
+        crate::testing::tally("sync");
         self.commit()?;
         self.begin()
     }

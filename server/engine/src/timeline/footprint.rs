@@ -30,6 +30,8 @@ pub struct Footprint {
     pub detaches: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub deletes_unknown_paths: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_reads: bool,
     /// The lane's root, if it deletes or moves that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub removed_root: Option<LanePath>,
@@ -69,6 +71,7 @@ impl Footprint {
             builds,
             detaches,
             deletes_unknown_paths,
+            only_reads: reach.only_reads(),
             removed_root,
             commands,
         }

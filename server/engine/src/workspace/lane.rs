@@ -40,7 +40,7 @@ const LEAST_VERSION_BYTES: u64 = WAITING_BYTES / 256;
 pub enum Depth {
     /// At what the watcher names. An agent is waiting, so the content that is read is limited.
     Call,
-    /// The same around a call that names all that it writes.
+    /// The same around a call that names all that it writes, or only reads.
     Tool,
     /// The same when nobody has asked, as while a call waits for permission. Paths that keep changing are put off.
     Waiting,

@@ -46,7 +46,7 @@ impl Progress {
         progress.add(&header)?;
         // With no record, all steps may have been taken. For one group, a power cut tells no more.
         if steps > GROUP {
-            file::sync(&progress.file)?;
+            progress.sync()?;
         }
         Ok(progress)
     }
@@ -55,7 +55,12 @@ impl Progress {
     pub fn reach(&mut self, mark: Mark) -> io::Result<()> {
         self.add(&mark)?;
         self.steps += 1;
-        if self.steps.is_multiple_of(GROUP) { file::sync(&self.file) } else { Ok(()) }
+        if self.steps.is_multiple_of(GROUP) { self.sync() } else { Ok(()) }
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        crate::testing::tally("sync");
+        file::sync(&self.file)
     }
 
     /// A mark for each step that may have been taken. `None` if no record of this journal is kept.

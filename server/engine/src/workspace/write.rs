@@ -3,28 +3,23 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::panic::resume_unwind;
 use std::path::Path;
-use std::thread;
 
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
-use turnback_platform::file;
 use turnback_platform::folder::{Folder, Owner};
 use turnback_platform::path::{from_bytes, other_spelling, root_length};
 use turnback_platform::stat::{Kind, Stat};
+use turnback_platform::syncing::{self, OnDisk};
 
 use super::progress::{GROUP, Mark, Progress};
 use super::walk::is_gone;
 use super::{LanePath, Skip, State, attributes, database, in_place};
 use crate::store::{ObjectId, Store};
-use crate::testing::{crash_point, failure_point};
+use crate::testing::{crash_point, failure_point, tally};
 
 /// Lets its owner write in a folder, whatever mode the folder is to have in the end.
 const OWNER_ACCESS: u32 = 0o700;
-
-/// A file system joins the syncs that wait at the same time into one.
-const SYNCING_THREADS: usize = 16;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Write {
@@ -89,7 +84,7 @@ impl<'a> Writer<'a> {
                 prepared.insert(path.clone(), owner);
             }
         }
-        let synced = sync_together(&files, file::sync);
+        let synced = sync_together(&files);
         self.prepared = if synced.is_ok() { prepared } else { HashMap::new() };
     }
 
@@ -218,7 +213,7 @@ impl<'a> Writer<'a> {
             _ if to.is_file() && self.prepared.get(path) == Some(&owner) => {}
             State::File { .. } | State::Protected { .. } => {
                 self.remove_temporary(folder, path);
-                file::sync(&self.create(folder, path, from, to, owner)?)?;
+                sync_together(&[self.create(folder, path, from, to, owner)?])?;
             }
             State::Folder { .. } => {
                 folder.create_folder(&temporary)?;
@@ -293,7 +288,7 @@ impl<'a> Writer<'a> {
     pub fn sync(&mut self) -> io::Result<()> {
         for paths in Vec::from_iter(std::mem::take(&mut self.touched)).chunks(GROUP) {
             let folders = paths.iter().filter_map(|path| self.open_folder_of(path).ok());
-            sync_together(&folders.collect::<Vec<_>>(), Folder::sync)?;
+            sync_together(&folders.collect::<Vec<_>>())?;
         }
         Ok(())
     }
@@ -314,18 +309,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Each is synced even if another fails.
-fn sync_together<T: Sync>(all: &[T], sync_one: fn(&T) -> io::Result<()>) -> io::Result<()> {
-    let sync = |share: &[T]| share.iter().map(sync_one).fold(Ok(()), Result::and);
-    let mut shares = all.chunks(all.len().div_ceil(SYNCING_THREADS).max(1));
-    let own = shares.next().unwrap_or_default();
-    thread::scope(|scope| {
-        let start = |share| thread::Builder::new().spawn_scoped(scope, move || sync(share));
-        let threads: Vec<_> = shares.map(start).collect();
-        threads.into_iter().fold(sync(own), |synced, thread| {
-            synced.and(thread.and_then(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic))))
-        })
-    })
+fn sync_together(all: &[impl OnDisk]) -> io::Result<()> {
+    syncing::sync_together(all).map(|flushes| (0..flushes).for_each(|_| tally("sync")))
 }
 
 fn look(folder: &Folder, name: &[u8]) -> io::Result<Option<Stat>> {
@@ -380,6 +365,8 @@ pub fn steps(writes: &[Write], goes_first: impl Fn(&Write) -> bool) -> Vec<Write
         }
     }
     removing.reverse();
+    // A file can be prepared only once its folder is there, so this leaves the files in few groups.
+    creating.sort_by_key(|step| !step.to.is_folder());
     closing.reverse();
     [opening, removing, creating, closing].concat()
 }

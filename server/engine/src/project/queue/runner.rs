@@ -118,7 +118,7 @@ impl Runner {
     fn look(&mut self, job: fn(&mut Worker) -> Result<()>) {
         let revision = |runner: &Self| runner.worker.as_ref().map(|it| it.store().revision());
         let before = revision(self);
-        let done = self.attempt(|worker| worker.run_job(job));
+        let done = self.attempt(|worker| worker.run_unsynced_job(job));
         (self.project.duties.after_job)(&self.project);
         self.project.wakeups.note_end_of_job();
         match done {
@@ -199,7 +199,7 @@ impl Runner {
     }
 
     /// One bug, or one failure, costs one job.
-    fn attempt<T>(&mut self, work: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
+    pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Worker) -> Result<T>) -> Result<T> {
         let need = if self.worker.is_some() { Need::Recording } else { Need::Opening };
         self.project.reserve.make_room(need);
         let attempt = AssertUnwindSafe(|| {
