@@ -27,8 +27,12 @@ export class FolderList<T> extends DrawnTree<ListRow<T>> {
     server.onDidDisconnect((reason) => this.redraw([], reason));
   }
 
-  readonly reload = coalesce(REST_MS, async () => {
-    if (!this.view.visible || !vscode.workspace.isTrusted) return;
+  /** A hidden list takes no rest, so that it is read as soon as it shows. */
+  readonly reload = (): void => {
+    if (this.view.visible && vscode.workspace.isTrusted) this.load();
+  };
+
+  private readonly load = coalesce(REST_MS, async () => {
     try {
       this.setRows(await this.readAll());
     } catch (error) {

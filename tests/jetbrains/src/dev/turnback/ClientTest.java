@@ -4,6 +4,7 @@ import static dev.turnback.support.Until.until;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertNotEquals;
+import static org.junit.Assert.assertNotNull;
 import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
@@ -14,6 +15,7 @@ import dev.turnback.model.Command;
 import dev.turnback.model.Point;
 import dev.turnback.protocol.CheckpointParams;
 import dev.turnback.protocol.CheckpointsParams;
+import dev.turnback.protocol.DialogParams;
 import dev.turnback.protocol.ErrorCode;
 import dev.turnback.protocol.FolderParams;
 import dev.turnback.protocol.Form;
@@ -39,6 +41,14 @@ import org.junit.Test;
 
 /** The connection, against the real server. */
 public final class ClientTest {
+  private static final Progress CANCELLED =
+      new Progress() {
+        @Override
+        public boolean isCancelled() {
+          return true;
+        }
+      };
+
   @Rule public final Person person = new Person();
   private final Sandbox sandbox = person.sandbox;
 
@@ -75,24 +85,24 @@ public final class ClientTest {
   @Test
   public void aCancelledRequestLeavesTheConnectionWorking() {
     var daemon = status().pid();
-    var cancelled =
-        new Progress() {
-          @Override
-          public boolean isCancelled() {
-            return true;
-          }
-        };
     sandbox.shell("kill -STOP " + daemon);
     try {
       assertThrows(
           CancellationException.class,
           () ->
               person.workspace.server.request(
-                  Methods.IMPORT, ImportParams.of(person.workspace.folder), cancelled));
+                  Methods.IMPORT, ImportParams.of(person.workspace.folder), CANCELLED));
     } finally {
       sandbox.shell("kill -CONT " + daemon);
     }
     assertEquals(daemon, status().pid());
+  }
+
+  @Test
+  public void aStepThatIsCancelledTooLateStillGivesItsAnswer() {
+    var params = DialogParams.of(person.workspace.folder).withFlow("createCheckpoint");
+    var dialog = person.workspace.server.request(Methods.DIALOG, params, CANCELLED);
+    assertNotNull(dialog.question());
   }
 
   @Test
