@@ -21,6 +21,11 @@ export class Daemon {
     return { now: field("VmRSS"), peak: field("VmHWM") };
   }
 
+  /** The peak is counted anew from what it holds now. */
+  forgetPeak() {
+    fs.writeFileSync(`${this.#proc()}/clear_refs`, "5");
+  }
+
   /** The milliseconds of processor time that its threads use while `work` runs. */
   async processorTime(work) {
     const before = this.#threadTimes();

@@ -5,8 +5,10 @@ import os from "node:os";
 import { parseArgs } from "node:util";
 import { beside } from "./rows/beside.mjs";
 import { build } from "./rows/build.mjs";
+import { clicks } from "./rows/clicks.mjs";
 import { crowd } from "./rows/crowd.mjs";
 import { disk } from "./rows/disk.mjs";
+import { features } from "./rows/features.mjs";
 import { files } from "./rows/files.mjs";
 import { ignored, muchIgnored } from "./rows/ignored.mjs";
 import { review } from "./rows/review.mjs";
@@ -28,6 +30,8 @@ const GROUPS = {
   ignored: [ignored, "10,000 ignored files, one of 1 GB, and a database of 200 MB"],
   "ignored-10x": [muchIgnored, "ten times that"],
   review: [review, "marks and typing in 10,000 lines, with 500 files to review"],
+  features: [features, "every feature at two sizes, by the command line and the protocol"],
+  clicks: [clicks, "the main features at two sizes, from a click to the drawn result in VS Code"],
   crowd: [crowd, "eight agents at once"],
   beside: [beside, "hooks during gc, forget, a new lane and a slow checkout, on a store of 1 GB"],
   build: [build, "a build in an ignored folder"],

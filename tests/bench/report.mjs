@@ -3,6 +3,7 @@
 export class Report {
   #targets = [];
   #others = [];
+  #features = new Map();
 
   /** `ratios` are those of `atLeast` and `atMost`. One whose peer did not run has no verdict. */
   target(measure, ours, peers, ...ratios) {
@@ -16,12 +17,23 @@ export class Report {
     this.#others.push([measure, result]);
   }
 
+  /** Call it for the small size first, and then for the large one. */
+  feature(name, way, result) {
+    if (!this.#features.has(name)) this.#features.set(name, new Map());
+    const ways = this.#features.get(name);
+    ways.set(way, [...(ways.get(way) ?? []), result]);
+  }
+
   toString() {
     const table = (header, rows) =>
       [header, header.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n");
     return [
       table(["Measure", "Turnback", "Beside it", "Result", "Target"], this.#targets),
       table(["Measure", "Result"], this.#others),
+      table(
+        ["Feature", "Interface", "Small", "Large"],
+        [...this.#features].flatMap(([name, ways]) => [...ways].map((it) => [name, ...it.flat()])),
+      ),
     ].join("\n\n");
   }
 }
