@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 use similar::udiff::UnifiedHunkHeader;
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_deadline, group_diff_ops};
 use turnback_engine::plan::merge;
+use turnback_engine::plan::merge::pieces::{self, LineNumbers};
 use turnback_engine::timeline::LineEdit;
 
 /// After this a diff is still right, but no longer the shortest.
@@ -59,18 +60,41 @@ impl Diff {
 
 /// The hunks of a unified diff.
 pub fn unified(old: &[u8], new: &[u8]) -> String {
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines_with_terminator()));
-    let mut patch = String::new();
+    let [old, new] = pieces::split([old, new]);
+    let (numbers, mut patch) = (LineNumbers::of(&old, &new), String::new());
     for hunk in group_diff_ops(Diff::of(&old, &new).parts, CONTEXT) {
-        let _ = writeln!(patch, "{}", UnifiedHunkHeader::new(&hunk));
+        let place = |part: &DiffOp| numbers.in_lines(&place_of(part));
+        let in_lines = hunk.iter().map(place).map(|LineEdit { old, new }| DiffOp::Replace {
+            old_index: old.start,
+            old_len: old.len(),
+            new_index: new.start,
+            new_len: new.len(),
+        });
+        let _ = writeln!(patch, "{}", UnifiedHunkHeader::new(&Vec::from_iter(in_lines)));
         for change in hunk.iter().flat_map(|part| part.iter_changes(&old[..], &new[..])) {
-            let _ = write!(patch, "{}{}", change.tag(), change.value().to_str_lossy());
+            for line in change.value().lines_with_terminator() {
+                let _ = write!(patch, "{}{}", change.tag(), line.to_str_lossy());
+            }
             if !patch.ends_with('\n') {
                 patch += "\n\\ No newline at end of file\n";
             }
         }
     }
     patch
+}
+
+/// How many lines are added, and how many removed.
+pub fn count(old: &[u8], new: &[u8]) -> (u32, u32) {
+    let [old, new] = pieces::split([old, new]);
+    let (numbers, diff) = (LineNumbers::of(&old, &new), Diff::of(&old, &new));
+    let edits = diff.edits().map(|part| numbers.in_lines(&place_of(part)));
+    edits.fold((0, 0), |(added, removed), edit| {
+        (added + edit.new.len() as u32, removed + edit.old.len() as u32)
+    })
+}
+
+fn place_of(part: &DiffOp) -> LineEdit {
+    LineEdit { old: part.old_range(), new: part.new_range() }
 }
 
 /// All lines outside them are the same in both texts.

@@ -35,13 +35,13 @@ struct FullRun {
 }
 
 pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    invocation.page(&read(id, invocation)?, draw)
+    invocation.page(&read(id, usize::MAX, invocation)?, draw)
 }
 
 /// Asks which of the newest runs or calls to undo. Returns its session and its id.
 pub fn pick(invocation: &Invocation) -> Result<(String, String)> {
     const OFFERED: usize = 40;
-    let Timeline { session, runs } = read(None, invocation)?;
+    let Timeline { session, runs } = read(None, OFFERED, invocation)?;
     let mut offered = Vec::new();
     for FullRun { run, checkpoints } in runs.iter().filter(|it| !it.run.row.dimmed) {
         offered.push((&run.id, draw::row(&run.row)));
@@ -72,7 +72,8 @@ pub fn pick(invocation: &Invocation) -> Result<(String, String)> {
     Ok((session.id, offered[offered.len() - number].0.clone()))
 }
 
-fn read(id: Option<String>, invocation: &Invocation) -> Result<Timeline> {
+/// It goes back over `most` runs that are still in the conversation.
+fn read(id: Option<String>, most: usize, invocation: &Invocation) -> Result<Timeline> {
     let (folder, asked) = (invocation.folder()?, invocation.chosen_session(id)?);
     let mut client = super::import::connect_and_import(invocation)?;
     let mut session: Option<Session> = None;
@@ -85,7 +86,9 @@ fn read(id: Option<String>, invocation: &Invocation) -> Result<Timeline> {
         Ok((page.runs, page.total))
     })?;
     let id = session.as_ref().map_or("", |session| &session.id);
-    let runs = runs.into_iter().map(|run| {
+    let mut present = runs.iter().enumerate().rev().filter(|(_, run)| !run.row.dimmed);
+    let first = present.nth(most).map_or(0, |(index, _)| index);
+    let runs = runs.into_iter().skip(first).map(|run| {
         Ok(FullRun { checkpoints: descendants(&mut client, &folder, id, &run.id)?, run })
     });
     Ok(Timeline { runs: runs.collect::<Result<_>>()?, session })

@@ -6,6 +6,7 @@
 
 mod kept_lines;
 pub mod moved;
+pub mod pieces;
 mod words;
 
 #[cfg(test)]
@@ -13,10 +14,10 @@ mod tests;
 
 use std::hash::BuildHasher;
 
-use bstr::ByteSlice;
 use hashbrown::{DefaultHashBuilder, HashSet, HashTable};
 
 use self::kept_lines::kept_lines;
+use self::pieces::LineNumbers;
 use crate::timeline::LineEdit;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -50,23 +51,34 @@ pub enum Side {
     Theirs,
 }
 
-/// For texts that conflict: merges those lines by their words, and where that fails too, takes
-/// them from `side`. Also returns whether it had to.
-pub fn settle(texts: [&[u8]; 3], side: Side) -> (Vec<u8>, bool) {
-    let mut has_conflict = false;
+/// The most that it took to merge some texts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Settled {
+    Cleanly,
+    /// See [`Merged::LineForLine`].
+    LineForLine,
+    ByWords,
+    BySide,
+}
+
+/// As [`merge`], for texts that are not binary. Lines that conflict are merged by their words, and
+/// where that fails too, taken from `side`.
+pub fn settle(texts: [&[u8]; 3], side: Side) -> (Vec<u8>, Settled) {
+    let mut how = Settled::Cleanly;
     let outcome = merge_text(texts, |lines| {
-        words::merge(lines).or_else(|| {
-            has_conflict = true;
-            Some(lines[side as usize].to_vec())
-        })
+        let merged = words::merge(lines);
+        how = how.max(if merged.is_some() { Settled::ByWords } else { Settled::BySide });
+        Some(merged.unwrap_or_else(|| lines[side as usize].to_vec()))
     });
-    (outcome.unwrap_or_default().text, has_conflict)
+    let Outcome { text, line_for_line } = outcome.unwrap_or_default();
+    (text, if line_for_line { how.max(Settled::LineForLine) } else { how })
 }
 
 /// From the top down, with an unchanged line between any two.
 pub fn line_edits(old: &[u8], new: &[u8]) -> Vec<LineEdit> {
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines_with_terminator()));
-    edits(&old, &new)
+    let [old, new] = pieces::split([old, new]);
+    let numbers = LineNumbers::of(&old, &new);
+    edits(&old, &new).iter().map(|edit| numbers.in_lines(edit)).collect()
 }
 
 /// The same for texts that are already split, into lines or anything else.
@@ -134,7 +146,7 @@ fn merge_text(
     texts: [&[u8]; 3],
     mut otherwise: impl FnMut([&[u8]; 3]) -> Option<Vec<u8>>,
 ) -> Option<Outcome> {
-    let lines = texts.map(|text| Vec::from_iter(text.lines_with_terminator()));
+    let lines = pieces::split(texts);
     let numbers = numbered(lines.each_ref().map(Vec::as_slice));
     let mut changes = Vec::new();
     for side in [Side::Ours, Side::Theirs] {

@@ -4,7 +4,7 @@ use turnback_protocol::Verdict;
 
 use super::Present;
 use super::merge::moved::{self, Moved};
-use super::merge::{Merged, Side, choose, is_binary, merge, settle};
+use super::merge::{Merged, Settled, Side, choose, is_binary, merge, settle};
 use super::path_plan::{PathPlan, Sides};
 use super::rebuild::{Rebuilt, deleted, rebuild};
 use super::steps::{PathSteps, Step};
@@ -398,26 +398,25 @@ impl<'a> Merger<'a> {
                     Ok(Outcome::Conflict("its lines have been moved and edited since"))
                 }
             };
-        let merged = match merge(texts[0], texts[1], texts[2]) {
-            Merged::Clean(merged) => merged,
-            Merged::LineForLine(merged) => {
+        let is_database = present.is_database(&self.plan.path);
+        let (merged, how) = if is_database || texts.into_iter().any(is_binary) {
+            match merge(texts[0], texts[1], texts[2]) {
+                Merged::Clean(merged) => (merged, Settled::Cleanly),
+                _ if is_database => return Ok(Outcome::Conflict(self.changed_since())),
+                _ => return Ok(Outcome::Conflict("it is not text, and has been changed since")),
+            }
+        } else {
+            settle(texts, self.side)
+        };
+        match how {
+            Settled::Cleanly => {}
+            Settled::LineForLine => {
                 let reason = "merged line by line next to a later edit; check the result";
                 self.plan.judge(Verdict::Merge, reason);
-                merged
             }
-            Merged::Conflict if present.is_database(&self.plan.path) => {
-                return Ok(Outcome::Conflict(self.changed_since()));
-            }
-            Merged::Conflict if texts.into_iter().any(is_binary) => {
-                return Ok(Outcome::Conflict("it is not text, and has been changed since"));
-            }
-            Merged::Conflict => {
-                return Ok(match settle(texts, self.side) {
-                    (settled, true) => Outcome::LinesConflict(file(&settled)?),
-                    (merged, false) => with_moves(&merged, Outcome::MergedByWords)?,
-                });
-            }
-        };
+            Settled::ByWords => return with_moves(&merged, Outcome::MergedByWords),
+            Settled::BySide => return file(&merged).map(Outcome::LinesConflict),
+        }
         self.plan.verdict = self.plan.verdict.max(Verdict::Merge);
         with_moves(&merged, Outcome::Merged)
     }

@@ -7,9 +7,9 @@ use bstr::ByteSlice;
 
 use super::trace::{Trace, overlap, touch};
 use crate::error::Result;
-use crate::plan::merge::{edits, is_binary};
+use crate::plan::merge::{edits, is_binary, line_edits};
 use crate::store::{Moment, Store};
-use crate::timeline::Change;
+use crate::timeline::{Change, LineEdit};
 use crate::workspace::{Commits, GitVersion, LanePath, LaneRow};
 
 pub struct Committed<'a> {
@@ -99,9 +99,7 @@ impl<'a> Committed<'a> {
         let differing = match &version {
             _ if is_same => Vec::new(),
             GitVersion::File { content, .. } if !has_no_lines(&version) => {
-                // Git may convert line endings.
-                let now = trace.now.bytes(self.store)?;
-                edits(&Vec::from_iter(content.lines()), &Vec::from_iter(now.lines()))
+                edits_but_for_endings(content, &trace.now.bytes(self.store)?)
             }
             _ => return Ok(()),
         };
@@ -117,6 +115,14 @@ impl<'a> Committed<'a> {
         });
         Ok(())
     }
+}
+
+/// Git may convert line endings.
+fn edits_but_for_endings(old: &[u8], new: &[u8]) -> Vec<LineEdit> {
+    if [old, new].iter().all(|text| text.ends_with(b"\n") && !text.contains(&b'\r')) {
+        return line_edits(old, new);
+    }
+    edits(&Vec::from_iter(old.lines()), &Vec::from_iter(new.lines()))
 }
 
 /// Git has written the file between a call and the change at `at`, and once more afterwards.

@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use dashmap::DashMap;
 
 use crate::error::Result;
+use crate::plan::merge::pieces::{self, LineNumbers};
 use crate::plan::merge::{edits, is_binary};
 use crate::store::{ObjectId, Store};
 use crate::timeline::LineEdit;
@@ -59,14 +60,20 @@ impl Difference {
         if old != new && (is_binary(old) || is_binary(new)) {
             return Self { edits: Vec::new(), is_binary: true };
         }
-        let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines_with_terminator()));
+        let [old, new] = pieces::split([old, new]);
+        let numbers = LineNumbers::of(&old, &new);
         let hashed = |place: LineEdit| HashedEdit {
-            old: old[place.old.clone()].iter().map(hash).collect(),
-            new: new[place.new.clone()].iter().map(hash).collect(),
-            place,
+            old: hashes(&old[place.old.clone()]),
+            new: hashes(&new[place.new.clone()]),
+            place: numbers.in_lines(&place),
         };
         Self { edits: edits(&old, &new).into_iter().map(hashed).collect(), is_binary: false }
     }
+}
+
+/// One for each line.
+fn hashes(pieces: &[&[u8]]) -> Vec<u64> {
+    pieces.iter().flat_map(|piece| piece.lines_with_terminator()).map(hash).collect()
 }
 
 /// It may differ in another version of the program, so it is never stored.

@@ -17,7 +17,7 @@ use turnback_engine::timeline::{Change, ChangeId};
 use turnback_engine::workspace::State;
 
 use super::file::{Failure, IndexFile};
-use crate::diff::Diff;
+use crate::diff;
 
 /// The lines of a larger file are counted only if they are shown.
 const MAX_STORED_BYTES: usize = 1 << 20;
@@ -91,10 +91,7 @@ pub fn count(old: &[u8], new: &[u8]) -> Counts {
         return (new.lines().count() as u32, old.lines().count() as u32);
     }
     let (old, new) = without_common_ends(old, new);
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines_with_terminator()));
-    Diff::of(&old, &new).edits().fold((0, 0), |(added, removed), operation| {
-        (added + operation.new_range().len() as u32, removed + operation.old_range().len() as u32)
-    })
+    diff::count(old, new)
 }
 
 /// Most edits are small, and splitting the rest into lines would be most of the work.

@@ -89,7 +89,7 @@ pub fn preview(flow: &Flow, request: GoBack, saved: &[String]) -> Result<Dialog>
 
 pub fn apply(flow: &Flow, params: ApplyParams) -> Result<Dialog> {
     let request = params.request.clone();
-    match flow.write::<methods::Apply>("Writing the files", params) {
+    match flow.write::<methods::Apply>("Changing your files", params) {
         Ok(outcome) => Ok(conclude(flow, outcome)),
         Err(error) => recover(flow, request, error),
     }

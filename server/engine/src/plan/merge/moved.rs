@@ -5,7 +5,7 @@
 use bstr::ByteSlice;
 use hashbrown::HashMap;
 
-use super::{edits, is_binary};
+use super::{edits, is_binary, pieces};
 
 /// A shorter line may well be there by chance.
 const TELLING_BYTES: usize = 8;
@@ -28,31 +28,34 @@ pub fn find([base, ours, theirs]: [&[u8]; 3], merged: &[u8]) -> Moved {
         return Moved::Nothing;
     }
     let texts = [base, ours, theirs, merged];
-    let base = Vec::from_iter(base.lines_with_terminator());
-    let mut going = edits(&Vec::from_iter(theirs.lines_with_terminator()), &base);
-    going.retain(|edit| {
-        base[edit.new.clone()].iter().map(|it| it.len()).sum::<usize>() >= BLOCK_BYTES
-    });
-    if going.is_empty() {
-        return Moved::Nothing;
-    }
+    let pieces = pieces::split(texts);
+    let (base, going) = (&pieces[0], edits(&pieces[2], &pieces[0]));
     // How often each text has each of the lines that are to go.
-    let lines = going.iter().flat_map(|edit| &base[edit.new.clone()]);
-    let mut counts: HashMap<&[u8], [usize; 4]> = lines.map(|line| (line.trim(), [0; 4])).collect();
-    for (index, text) in texts.into_iter().enumerate() {
-        for line in text.lines_with_terminator() {
-            counts.get_mut(line.trim()).into_iter().for_each(|count| count[index] += 1);
+    let count = |texts: &[Vec<&[u8]>; 4]| {
+        let lines = going.iter().flat_map(|edit| &base[edit.new.clone()]);
+        let mut counts = HashMap::<_, _>::from_iter(lines.map(|line| (line.trim(), [0_usize; 4])));
+        for (index, lines) in texts.iter().enumerate() {
+            for line in lines {
+                counts.get_mut(line.trim()).into_iter().for_each(|count| count[index] += 1);
+            }
         }
-    }
+        counts
+    };
     // A line that the person has copied is there more often than before.
-    let is_moved = |line: &[u8]| {
-        let [in_base, in_ours, in_theirs, in_merged] = counts[line];
+    let has_moved = |&[in_base, in_ours, in_theirs, in_merged]: &[usize; 4]| {
         in_merged > in_theirs && in_ours <= in_base
     };
-    let mut merged = Vec::from_iter(merged.lines_with_terminator());
+    // The lines that all four share make no difference to that.
+    if !count(&pieces).values().any(has_moved) {
+        return Moved::Nothing;
+    }
+    let lines = texts.map(|text| Vec::from_iter(text.lines_with_terminator()));
+    let counts = count(&lines);
+    let is_moved = |line: &[u8]| has_moved(&counts[line]);
+    let [.., mut merged] = lines;
     let length = merged.len();
-    for edit in going {
-        let block: Vec<_> = base[edit.new].iter().map(|line| line.trim()).collect();
+    for edit in &going {
+        let block: Vec<_> = base[edit.new.clone()].iter().map(|line| line.trim()).collect();
         let telling =
             block.iter().filter(|line| line.len() >= TELLING_BYTES && counts[*line][2] == 0);
         let all: usize = telling.clone().map(|line| line.len()).sum();

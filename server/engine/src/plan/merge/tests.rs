@@ -4,7 +4,7 @@ use std::process::Command;
 use bstr::BString;
 use fastrand::Rng;
 
-use super::{Merged, Side, merge, settle};
+use super::{Merged, Settled, Side, merge, settle};
 
 /// One line for each character.
 fn lines(letters: &str) -> Vec<u8> {
@@ -101,9 +101,9 @@ fn a_lock_file_with_a_tenth_of_it_changed_merges_with_an_edit_elsewhere() {
 fn settling_takes_one_side_only_where_lines_conflict() {
     let texts = ["abcdefg", "XbMdefg", "abTdefY"].map(lines);
     let settled = |side| settle(texts.each_ref().map(Vec::as_slice), side);
-    assert_eq!(settled(Side::Base), (lines("XbcdefY"), true));
-    assert_eq!(settled(Side::Ours), (lines("XbMdefY"), true));
-    assert_eq!(settled(Side::Theirs), (lines("XbTdefY"), true));
+    assert_eq!(settled(Side::Base), (lines("XbcdefY"), Settled::BySide));
+    assert_eq!(settled(Side::Ours), (lines("XbMdefY"), Settled::BySide));
+    assert_eq!(settled(Side::Theirs), (lines("XbTdefY"), Settled::BySide));
 }
 
 /// `repeats` in 100 lines come from a handful, as braces and blank lines do in code.

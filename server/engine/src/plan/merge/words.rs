@@ -10,7 +10,13 @@ use crate::timeline::LineEdit;
 
 const OPERATORS: &[u8] = b"<>=!&|+-*/%^~?:";
 
+/// Longer lines stay a conflict. Their words would take fifty times their size.
+const MAX_BYTES: usize = 1 << 20;
+
 pub fn merge([base, ours, theirs]: [&[u8]; 3]) -> Option<Vec<u8>> {
+    if [base, ours, theirs].iter().any(|text| text.len() > MAX_BYTES) {
+        return None;
+    }
     let [base, ours, theirs] = [base, ours, theirs].map(Words::new);
     let [by_us, by_them] = [&ours, &theirs].map(|side| Side::new(&base, side));
     carry_over(&base, &by_them, &by_us).or_else(|| carry_over(&base, &by_us, &by_them))

@@ -43,7 +43,9 @@ pub fn conflicts(store: &Store, plan: &PathPlan) -> Result<Vec<Conflict>> {
         let above = clean[..clean.partition_point(|edit| edit.new.end <= old.start)].last();
         let start = above.map_or(old.start, |edit| old.start - edit.new.end + edit.old.end);
         let (current, other) = (lines[0][old.clone()].concat(), lines[1][new].concat());
-        let is_covered = clean.iter().any(|edit| overlap(&edit.new, &old));
+        let near = &clean[clean.partition_point(|edit| edit.new.end < old.start)..];
+        let mut near = near.iter().take_while(|edit| touch(&edit.new, &old));
+        let is_covered = near.any(|edit| overlap(&edit.new, &old));
         Conflict { lines: start..start + old.len(), current, other, is_covered }
     };
     Ok(line_edits(&current, &other).into_iter().map(conflict).collect())
