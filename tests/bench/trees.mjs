@@ -57,11 +57,12 @@ export function nameOfFile(number) {
 async function commit(bench) {
   const identity = "-c user.name=Test -c user.email=test@example.invalid";
   await bench.time("git init --quiet --initial-branch=main");
-  // This writes one pack, as in a clone.
+  // This packs the files, as in a clone.
   await bench.time("git -c core.bigFileThreshold=1 -c pack.compression=1 add -A");
   await bench.time(
     `git ${identity} -c gc.auto=0 -c maintenance.auto=false commit --quiet -m start`,
   );
+  await bench.time("git repack --quiet -d");
 }
 
 export function sourceFiles(root) {

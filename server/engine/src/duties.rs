@@ -2,7 +2,7 @@
 
 use crate::home::Home;
 use crate::project::{Duties, Engine, NewCompanion, Worker};
-use crate::retention::{cleanup, packing};
+use crate::retention::{borrowed, cleanup, packing};
 use crate::{lanes, ledger, protect, record};
 
 const DUTIES: Duties = Duties {
@@ -13,8 +13,15 @@ const DUTIES: Duties = Duties {
     look_for_saves: record::look_for_saves,
     after_job: protect::copy_behind,
     before_end: protect::copy_deleted,
+    before_repair: protect::read_the_rest,
     chores: &[ledger::upkeep::step, |worker| worker.store().shrink()],
-    errands: &[lanes::upkeep::ERRAND, cleanup::ERRAND, packing::ERRAND],
+    errands: &[
+        protect::READING,
+        lanes::upkeep::ERRAND,
+        cleanup::ERRAND,
+        borrowed::ERRAND,
+        packing::ERRAND,
+    ],
 };
 
 impl Engine {

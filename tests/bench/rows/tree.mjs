@@ -1,6 +1,7 @@
 // Turnback, shadow git and jj on the Linux tree and on a part of it.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { Agent } from "../agent.mjs";
 import { Jujutsu, ShadowGit } from "../peers.mjs";
@@ -15,6 +16,9 @@ const PEER_SNAPSHOTS = 21;
 const REPEATS = 9;
 const IDLE_MS = 10_000;
 
+/** As after a clone. Earlier runs have rewritten files since git last looked. */
+const REFRESH = "git status --short && sync";
+
 export async function tree(report, { withPeers }) {
   const small = await onWorkbench(await smallTree(), async (bench) => {
     const [agent, names] = [new Agent(bench), sourceFiles(bench.project.root)];
@@ -23,10 +27,13 @@ export async function tree(report, { withPeers }) {
     await bench.daemon.stop();
     return { ours, git: withPeers ? await measureGit(bench, names) : {} };
   });
+  const plain = await onWorkbench(await largeTree(), measureWithoutGit);
+  const elsewhere = await onWorkbench(await largeTree(), measureOnAnotherDisk);
   const { ours, git, jj, files } = await onWorkbench(await largeTree(), async (bench) => {
     const names = sourceFiles(bench.project.root);
     return {
       files: Number(await bench.output("git ls-files | wc -l")),
+      
       ours: await measureTurnback(bench, names),
       git: withPeers ? await measureGit(bench, names) : {},
       jj: withPeers ? await measureJujutsu(bench, names) : {},
@@ -49,12 +56,20 @@ export async function tree(report, { withPeers }) {
     atMost(1.5, hook / smallHook, "x"),
   );
   report.target(
-    "First snapshot",
+    "The first call's wait, and the disk after it",
     `${time(ours.first)}, ${size(ours.bytes)}`,
     `git ${time(git.first)}, ${size(git.bytes)}`,
-    atLeast(2.5, git.first / ours.first, "x faster"),
-    atMost(0.7, ours.bytes / git.bytes, "x the disk"),
+    atLeast(25, git.first / ours.first, "x faster"),
+    atMost(0.1, ours.bytes / git.bytes, "x the disk"),
   );
+  for (const [where, wait] of [["without git", plain], ["with the store on another disk", elsewhere]]) {
+    report.target(
+      `The first call's wait ${where}`,
+      time(wait),
+      `git ${time(git.first)}`,
+      atLeast(10, git.first / wait, "x faster"),
+    );
+  }
   report.target(
     "Rollback of 20 files",
     time(ours.rollback),
@@ -81,8 +96,32 @@ export async function tree(report, { withPeers }) {
   );
 }
 
+async function measureWithoutGit(bench) {
+  await bench.time("mv .git ../own-git");
+  const wait = await firstSnapshot(bench, new Agent(bench));
+  await bench.daemon.stop();
+  await bench.time("mv ../own-git .git");
+  return wait;
+}
+
+async function measureOnAnotherDisk(bench) {
+  const [stores, elsewhere] = [bench.daemon.stores, fs.mkdtempSync("/dev/shm/turnback-bench-")];
+  fs.mkdirSync(bench.sandbox.turnbackHome, { recursive: true, mode: 0o700 });
+fs.symlinkSync(elsewhere, stores);
+  try {
+    await bench.time(REFRESH);
+    const wait = await firstSnapshot(bench, new Agent(bench));
+    await bench.daemon.stop();
+    return wait;
+  } finally {
+    fs.unlinkSync(stores);
+    fs.rmSync(elsewhere, { recursive: true });
+  }
+}
+
 async function measureTurnback(bench, names) {
   const [agent, { daemon }] = [new Agent(bench), bench];
+  await bench.time(REFRESH);
   const first = await firstSnapshot(bench, agent);
   const bytes = await bench.bytesIn(daemon.stores);
   const hooks = await hookTimes(bench, agent, names, HOOKS);

@@ -12,6 +12,7 @@ const BATCH_BYTES: usize = 4 << 20;
 
 /// Returns how hard the snapshot still has to look.
 pub fn read_ahead(project: &Arc<Project>, row: &LaneRow) -> Result<Depth> {
+    crate::protect::read_the_rest(project)?;
     if row.since.is_some() {
         return find_missed_changes(project, row);
     }

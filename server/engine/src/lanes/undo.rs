@@ -41,6 +41,7 @@ pub fn transitions(place: &Place) -> Result<(Transitions, Reversal)> {
     let subject = info.message.lines().next().unwrap_or_default();
     let tree = in_scratch_index(Git::at(root), |git| reverted_tree(git, &head, &sha, &parent))?;
 
+    crate::protect::read_the_rest(project)?;
     project.run(|worker| worker.snapshot(lane.row.id, Depth::Watched))?;
     let (mut paths, mut from_git) = (Paths::new(), Vec::new());
     project.read_stored(|store| {

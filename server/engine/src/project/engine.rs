@@ -222,6 +222,7 @@ impl Engine {
                 companion: (self.new_companion)(project.clone()),
                 clock: Default::default(),
                 flow_lock: Default::default(),
+                reading_lock: Default::default(),
                 wakeups: Default::default(),
                 wants_changes: Default::default(),
                 has_active_run: Default::default(),

@@ -9,7 +9,7 @@ use turnback_platform::file;
 
 use crate::error::{Context, Result};
 use crate::home::Home;
-use crate::store::Store;
+use crate::store::{Packs, Store};
 use crate::timeline::{Checkpoint, Footprint, Matcher};
 use crate::workspace::{LanePath, State};
 
@@ -17,11 +17,11 @@ use crate::workspace::{LanePath, State};
 pub struct HomeFiles(Vec<(PathBuf, File)>);
 
 impl HomeFiles {
-    pub fn hold(home: &Home) -> Self {
+    pub fn hold(home: &Home, store: &Path) -> Self {
         let paths = [home.config(), home.signing_key(), home.hook_program(), home.hook_version()];
-        Self(
-            paths.into_iter().filter_map(|path| Some((path.clone(), file::hold(&path)?))).collect(),
-        )
+        let packs = Packs::list(&Packs::folder(store));
+        let paths = paths.into_iter().chain(packs.iter().flat_map(|pack| Packs::files(pack)));
+        Self(paths.filter_map(|path| Some((path.clone(), file::hold(&path)?))).collect())
     }
 
     /// Whether a command is running that may have deleted the store. Otherwise the person has.

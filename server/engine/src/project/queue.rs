@@ -36,6 +36,8 @@ pub struct Duties {
     pub after_job: fn(&Arc<Project>),
     /// Comes before the queue is closed.
     pub before_end: fn(&Arc<Project>),
+    /// Comes before whatever undoes or cleans up.
+    pub before_repair: fn(&Arc<Project>) -> Result<()>,
     /// Done in this order while the queue is quiet. The first also runs when the daemon stops.
     pub chores: &'static [Chore],
     /// Looked at once the chores are done.
@@ -139,11 +141,13 @@ impl Project {
     }
 
     /// What [`Self::run_recorded`] does for a job, for a flow that keeps the result.
-    pub fn room_for_repair(&self) -> Result<Room<'_>> {
+    pub fn room_for_repair(self: &Arc<Self>) -> Result<Room<'_>> {
         if !self.has_history() {
             return Err(Session::none_recorded());
         }
-        Ok(self.reserve.make_room(Need::Repair))
+        let room = self.reserve.make_room(Need::Repair);
+        (self.duties.before_repair)(self).or_else(|error| self.carry_on_after(error))?;
+        Ok(room)
     }
 
     pub fn has_history(&self) -> bool {

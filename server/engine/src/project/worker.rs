@@ -57,6 +57,8 @@ pub struct Worker {
     /// How many of the rows that this job has written change nothing that a client has drawn.
     unannounced: u64,
     pub next_cleanup: Timestamp,
+    /// Set by a job that needs no file's content, so that a first snapshot may leave them unread.
+    pub may_read_behind: bool,
     pub(super) home_files: HomeFiles,
 }
 
@@ -93,6 +95,7 @@ impl Worker {
             unrecorded: HashMap::new(),
             unannounced: 0,
             next_cleanup: Timestamp::UNIX_EPOCH,
+            may_read_behind: false,
             home_files: HomeFiles::default(),
         })
     }
@@ -125,6 +128,7 @@ impl Worker {
     fn run<T>(&mut self, transaction: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let revision = self.store.revision();
         let result = self.recover().and_then(|()| transaction(self));
+        self.may_read_behind = false;
         if result.is_err() {
             // Files that the job wrote are put back before its caller hears that it failed.
             // If that fails too, the next job tries again.
@@ -253,7 +257,7 @@ impl Worker {
 
     /// Before a command that may delete them.
     pub fn hold_home_files(&mut self) {
-        self.home_files = HomeFiles::hold(&self.project.home);
+        self.home_files = HomeFiles::hold(&self.project.home, &self.project.store);
     }
 
     pub fn is_watching(&self, lane: LaneId) -> bool {

@@ -5,6 +5,7 @@
 
 mod copy;
 mod repositories;
+mod unread;
 
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 use turnback_platform::file;
 
 use self::copy::{Copier, Need};
+pub use self::unread::{AtStake, READING, read_the_rest};
 use crate::error::{ErrorCode, Result};
 use crate::project::uncopied::Waiting;
 use crate::project::{Project, configuration};
@@ -33,18 +35,20 @@ static MAX_HELD: LazyLock<usize> = LazyLock::new(|| {
 });
 
 /// What a call may do to files. The paths are absolute, and stand for all in them too.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Stakes {
     pub overwritten: Vec<PathBuf>,
     pub removed: Vec<PathBuf>,
     /// It may write what it does not name.
     pub is_open_ended: bool,
     pub runs_git: bool,
+    pub unread: Option<AtStake>,
 }
 
 /// Makes sure of what a call may destroy, as far as that can be done by `deadline`.
 pub fn before_call(project: &Arc<Project>, stakes: &Stakes, deadline: Instant) -> Result<()> {
     let began = Instant::now();
+    stakes.unread.iter().try_for_each(|unread| unread.make_sure(project, deadline))?;
     let is_git_at_stake = stakes.runs_git || !stakes.removed.is_empty();
     if is_git_at_stake || stakes.is_open_ended {
         repositories::update(

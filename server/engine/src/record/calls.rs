@@ -13,6 +13,7 @@ use super::witness::{Stage, uncaptured};
 use super::{guard, stakes};
 use crate::error::Result;
 use crate::project::Worker;
+use crate::protect::AtStake;
 use crate::shell::{Line, Reach, Target};
 use crate::store::{Moment, Store};
 use crate::time;
@@ -43,7 +44,7 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
     let line = call.line();
     let new = describe(worker, sender, run, call, line.as_ref())?;
     let reach = line.as_ref().map(|line| Reach::of(line, cwd));
-    let (stakes, followed) = stakes::of(worker, &new, reach.as_ref())?;
+    let (mut stakes, followed) = stakes::of(worker, &new, reach.as_ref())?;
     let mut named: BTreeSet<_> = new.named_paths().collect();
     if let Some(reach) = &reach {
         named.extend(stakes::outputs_named(worker.lane(new.lane)?, reach));
@@ -58,6 +59,7 @@ pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()
         }
     }
     let now = worker.snapshot_with(new.lane, depth, named, &Circumstances::default())?;
+    stakes.unread = AtStake::of(worker, new.lane, &stakes)?;
     waiter.stakes.get_or_init(|| stakes);
     let has_snapshot = !waiter.has_left() || !waiter.holds_a_writer();
     // The formatters of this thread's last call have finished by now, and the agent no longer waits

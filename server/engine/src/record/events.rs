@@ -216,7 +216,10 @@ fn prompt(worker: &mut Worker, sender: &mut Sender, id: Option<&str>, text: &str
             fail_compaction(worker, &sender.native, Checkpoint::UNFINISHED)?;
         }
     }
-    let now = worker.snapshot(sender.session.lane, Depth::Full)?;
+    // A first prompt often waits behind its session's scan, which need not be done twice.
+    let is_scanned = worker.lane(sender.session.lane)?.has_scanned_since(sender.waiter.arrived);
+    let depth = if is_scanned { Depth::Watched } else { Depth::Full };
+    let now = worker.snapshot(sender.session.lane, depth)?;
     let store = worker.store();
     let run = Run::begin(store, &mut sender.native, text, now)?;
     let checkpoint = Checkpoint::new(&sender.session, run.id, CheckpointKind::Prompt, text, now)

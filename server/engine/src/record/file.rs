@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::project::Place;
 use crate::store::{ObjectId, Store};
 use crate::workspace::{
-    Depth, LaneId, LanePath, LaneRow, Location, State, resolve, resolve_above, unspell,
+    Depth, LaneId, LanePath, LaneRow, Location, Skip, State, resolve, resolve_above, unspell,
 };
 
 pub struct File {
@@ -29,16 +29,19 @@ impl Place {
     }
 
     fn current(&self, on_disk: PathBuf) -> Result<File> {
-        let (file, is_behind) = self.project.read(|store| {
+        let (file, state) = self.project.read(|store| {
             let lane = self.lane_holding(store, &on_disk)?;
             let root = lane.as_ref().map_or(&self.root, |lane| &lane.root);
             let path = LanePath::new(on_disk.strip_prefix(root).unwrap_or(&on_disk));
-            let is_behind = match lane.as_ref().filter(|lane| lane.since.is_some()) {
-                Some(lane) => differs(LaneRow::state(store, lane.id, &path)?, &on_disk),
-                None => false,
-            };
-            Ok((File { lane: lane.map(|lane| lane.id), path, on_disk }, is_behind))
+            let recorded = lane.as_ref().filter(|lane| lane.since.is_some());
+            let state = recorded.map(|lane| LaneRow::state(store, lane.id, &path)).transpose()?;
+            Ok((File { lane: lane.map(|lane| lane.id), path, on_disk }, state))
         })?;
+        let may_be_unread = state == Some(State::Skipped(Skip::NotCopied));
+        if may_be_unread {
+            crate::protect::read_the_rest(&self.project)?;
+        }
+        let is_behind = may_be_unread || state.is_some_and(|state| differs(state, &file.on_disk));
         // Only a snapshot can tell whose the difference is.
         if let Some(lane) = file.lane.filter(|_| is_behind) {
             self.project.run(move |worker| worker.snapshot(lane, Depth::Watched))?;

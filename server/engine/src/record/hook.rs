@@ -92,6 +92,7 @@ pub fn record_event(
         worker.run_unsynced_job(|worker| {
             let _until_recorded = ending;
             crate::testing::busy_point();
+            worker.may_read_behind = true;
             events::event(worker, agent, &root, event, process, &seen)
         })?;
         if is_within_run && !seen.holds_a_writer() { Ok(()) } else { worker.sync() }

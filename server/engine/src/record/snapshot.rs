@@ -38,7 +38,9 @@ impl Worker {
         named.extend(calls.iter().flat_map(Checkpoint::named_paths));
         named.retain(|path| !path.is_root());
         let (project, moment) = (Arc::clone(&self.project), self.tick());
+        let may_read_behind = self.may_read_behind;
         let (lane, store) = self.lane_to_update(id)?;
+        lane.may_read_behind = may_read_behind;
         // Nothing has been deleted. The history goes on once the folder is asked about in its new place.
         if lane.moved_to().is_some() {
             return Ok(moment);

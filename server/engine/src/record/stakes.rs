@@ -33,7 +33,8 @@ pub fn of(
     let runs_git =
         reach.is_some_and(|it| it.git.parts.iter().any(|part| *part != GitPart::Settings));
     let overwritten = call.named_paths().map(|path| path.on_disk(lane.root())).collect();
-    let mut stakes = Stakes { overwritten, removed: Vec::new(), is_open_ended, runs_git };
+    let mut stakes =
+        Stakes { overwritten, removed: Vec::new(), is_open_ended, runs_git, unread: None };
 
     let mut targets = reach.map(|reach| reach.targets.clone()).unwrap_or_default();
     // As in `find ../notes | xargs rm`.
@@ -50,7 +51,10 @@ pub fn of(
     let moves = targets.iter().any(|target| target.action == Action::Remove);
     let (mut followed, mut room, mut calls) = (Vec::new(), MAX_PATHS, None);
     for target in targets.iter().filter(|target| target.action != Action::MakeFolder) {
-        let Some(paths) = target.paths(MAX_PATHS) else { continue };
+        let Some(paths) = target.paths(MAX_PATHS) else {
+            stakes.is_open_ended = true;
+            continue;
+        };
         let mut is_whole = true;
         for path in
             paths.into_iter().filter(|path| target.action != Action::Write || !path.is_dir())

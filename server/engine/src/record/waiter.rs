@@ -9,6 +9,7 @@ use crate::protect::Stakes;
 
 /// The hook process, as the job that records its event sees it.
 pub struct Waiter {
+    pub arrived: Instant,
     deadline: Instant,
     disconnected: Arc<AtomicBool>,
     /// Set once: by the job, or to `None` by a hook that leaves first.
@@ -21,7 +22,14 @@ pub struct Waiter {
 impl Waiter {
     pub fn new(deadline: Instant, disconnected: Arc<AtomicBool>, holds_a_writer: bool) -> Self {
         let (reply, stakes) = Default::default();
-        Self { deadline, disconnected, reply, holds_a_writer: holds_a_writer.into(), stakes }
+        Self {
+            arrived: Instant::now(),
+            deadline,
+            disconnected,
+            reply,
+            holds_a_writer: holds_a_writer.into(),
+            stakes,
+        }
     }
 
     /// Whether a call that may write goes ahead when the hook leaves.

@@ -46,12 +46,11 @@ pub fn clean_up(project: &Arc<Project>, dry_run: bool) -> Result<Cleaned> {
         garbage
     };
     let lanes = lanes.into_iter().map(|lane| lane.details.name).collect();
-    Ok(Cleaned {
-        lanes,
-        garbage,
-        limit: policy.max_store_bytes,
-        git: clean_mirrors(project, &policy, dry_run),
-    })
+    let git = clean_mirrors(project, &policy, dry_run);
+    if !dry_run {
+        super::borrowed::release_packs(project)?;
+    }
+    Ok(Cleaned { lanes, garbage, limit: policy.max_store_bytes, git })
 }
 
 /// What has been removed by then was due to go, and stays removed.

@@ -150,6 +150,7 @@ pub fn forget_file(
             .mirrors()
             .forget(&path.as_path())
             .could_not(|| "remove the copies of git's objects")?;
+        super::borrowed::release_packs(project)?;
         finish(project)?;
     }
     Ok((path, forgotten))

@@ -3,6 +3,7 @@
 //! These are flows. They search on a reading connection, and remove in steps between which hooks
 //! are recorded. The store is whole after each step, and running a flow again finishes it.
 
+pub mod borrowed;
 pub mod cleanup;
 mod erase;
 mod file;

@@ -1,5 +1,6 @@
 //! One SQLite file per project. A checkpoint and its content commit together.
 
+mod borrowed;
 pub(crate) mod checksum;
 mod column;
 mod compression;
@@ -32,6 +33,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
+pub use borrowed::{BlobId, Packs};
 pub(crate) use column::{ByName, Json, Packed, Spelt, row_id, select_from};
 pub use compression::{compress, decompress};
 pub use copies::Parts;
@@ -55,6 +57,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("format-2.sql"),
     include_str!("format-3.sql"),
     include_str!("format-4.sql"),
+    include_str!("format-5.sql"),
 ];
 
 /// 8 MiB. Hashes and ids fall anywhere in their indexes, so a large job touches all of their pages.
@@ -68,6 +71,7 @@ pub struct Store {
     files: in_place::OpenFiles,
     /// During a clean-up: the content that has been put since it began.
     spared: RefCell<Option<HashSet<ObjectId>>>,
+    packs: RefCell<Option<Packs>>,
 }
 
 impl Store {
@@ -140,8 +144,8 @@ impl Store {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         // On macOS, a plain sync leaves the data in the drive's cache.
         connection.execute_batch("PRAGMA fullfsync = ON")?;
-        let (mover, memo, files, spared) = Default::default();
-        Ok(Self { mover, connection, path: path.to_owned(), memo, files, spared })
+        let (mover, memo, files, spared, packs) = Default::default();
+        Ok(Self { mover, connection, path: path.to_owned(), memo, files, spared, packs })
     }
 
     pub fn path(&self) -> &Path {

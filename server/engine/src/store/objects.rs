@@ -8,6 +8,7 @@ use rusqlite::{ToSql, params};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::borrowed::loan;
 use super::compression::{MAX_CHAIN, apply_deltas, compress, decompress};
 use crate::error::{Error, Result};
 use crate::testing::crash_point;
@@ -38,7 +39,7 @@ impl From<blake3::Hash> for ObjectId {
 /// Content that is ready to be stored. Making one needs no connection, so threads can share the work.
 pub struct Object {
     pub id: ObjectId,
-    data: Vec<u8>,
+    pub(super) data: Vec<u8>,
 }
 
 impl Object {
@@ -59,9 +60,13 @@ impl Store {
     }
 
     /// A stored copy that differs is replaced, which mends a damaged one and makes a delta whole again.
+    /// Borrowed content replaces nothing.
     pub fn put_object(&self, object: &Object) -> Result<()> {
         if let Some(spared) = &mut *self.spared.borrow_mut() {
             spared.insert(object.id);
+        }
+        if object.is_borrowed() && self.has(object.id)? {
+            return Ok(());
         }
         self.put_whole(object)
     }
@@ -113,8 +118,12 @@ impl Store {
             }
         };
         deltas.reverse();
-        let content = decompress(&whole).and_then(|base| apply_deltas(base, &deltas));
-        Ok(content.ok().filter(|content| ObjectId::of(content) == id))
+        let base = match loan(&whole) {
+            Some((blob, _)) => self.read_blob(blob),
+            None => decompress(&whole).ok(),
+        };
+        let content = base.and_then(|base| apply_deltas(base, &deltas).ok());
+        Ok(content.filter(|content| ObjectId::of(content) == id))
     }
 
     pub fn get_text(&self, id: ObjectId) -> Result<String> {

@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use rusqlite::params;
 
+use super::borrowed::loan;
 use super::compression::{MAX_CHAIN, apply_deltas, content_size, make_delta};
 use super::{Object, ObjectId, Store};
 use crate::error::Result;
@@ -81,7 +82,10 @@ impl Store {
     /// Judges the content's size without unpacking it, or reading a long row.
     pub fn is_larger_than(&self, id: ObjectId, bytes: usize) -> Result<bool> {
         let sql = "SELECT CASE WHEN length(data) <= ? THEN data END FROM objects WHERE id = ?";
-        let is_larger = |data: &[u8]| content_size(data).is_some_and(|size| size > bytes);
+        let is_larger = |data: &[u8]| {
+            let size = loan(data).map(|(_, size)| size).or_else(|| content_size(data));
+            size.is_some_and(|size| size > bytes)
+        };
         let judge =
             |row: &rusqlite::Row| Ok(row.get_ref(0)?.as_blob_or_null()?.is_none_or(is_larger));
         Ok(self.row(sql, params![bytes, id], judge)?.unwrap_or(false))

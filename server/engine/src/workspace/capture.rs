@@ -27,8 +27,10 @@ const BATCH_BYTES: u64 = 8 << 20;
 /// Reading less than this takes no longer than waking other threads to share it.
 const SHARED_BYTES: u64 = 256 << 10;
 
-/// Opening a file costs about as much as reading this.
-const BYTES_PER_FILE: u64 = 4 << 10;
+/// What reading a file of that size takes, in bytes. Opening it is about as much as 4 KiB more.
+pub(super) fn cost(size: u64) -> u64 {
+    size + (4 << 10)
+}
 
 /// One path going from one state to another between two snapshots.
 #[derive(Debug, Clone)]
@@ -107,7 +109,7 @@ impl Capture<'_> {
             entries.push(entry);
             object.map_or(Ok(()), &mut keeper.keep)
         };
-        let cost = |found: &Found| found.stat.size + BYTES_PER_FILE;
+        let cost = |found: &Found| cost(found.stat.size);
         if unread.len() == 1 || unread.iter().map(cost).sum::<u64>() < SHARED_BYTES {
             unread.iter().try_for_each(|found| keep(self.read_one(found)?))?;
             return Ok(entries);

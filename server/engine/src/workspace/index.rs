@@ -55,7 +55,7 @@ pub type Updates = BTreeMap<LanePath, Option<Entry>>;
 pub fn forget_present(store: &Store, top: &LanePath, held_out: &HashSet<ObjectId>) -> Result<()> {
     let rows = rows_below(store, top)?.into_iter();
     for (lane, path, entry) in
-        rows.filter(|(.., entry)| entry.state.content().or(entry.state.copy()).is_some())
+        rows.filter(|(.., entry)| entry.state.is_captured() && !entry.state.is_folder())
     {
         let fresh = entry.state.content().is_some_and(|id| !held_out.contains(&id));
         Entry { state: State::Skipped(Skip::Forgotten), fresh, ..entry }
@@ -125,6 +125,10 @@ impl Index {
 
     pub fn all(&self) -> impl Iterator<Item = (&LanePath, &Entry)> {
         self.entries.iter()
+    }
+
+    pub fn after(&self, path: &LanePath) -> impl Iterator<Item = (&LanePath, &Entry)> {
+        self.entries.range((Bound::Excluded(path), Bound::Unbounded))
     }
 
     pub fn is_loose(&self, path: &LanePath) -> bool {

@@ -1,10 +1,12 @@
 //! One working folder, and taking its snapshots.
 
 mod protection;
+mod reading_behind;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
 
 use rayon::prelude::*;
 use turnback_platform::path::as_listed;
@@ -21,7 +23,7 @@ use super::walk::{Findings, Kind, Walk};
 use super::watch::Watcher;
 use super::{
     Difference, GitMove, GitNews, LaneId, LanePath, LaneRow, Location, Mirrors, ProtectedNews,
-    Repository, RepositoryChange, Skip, State, Wake, attributes, resolve, resolve_above,
+    Repository, RepositoryChange, Skip, Standby, State, Wake, attributes, resolve, resolve_above,
 };
 use crate::config;
 use crate::error::{Context, Result};
@@ -79,6 +81,11 @@ pub struct Lane {
     also_dirty: BTreeSet<LanePath>,
     followed: Followed,
     mirrors: Mirrors,
+    standby: Arc<Standby>,
+    /// Whether the next snapshot, if it is the first, may leave files unread.
+    pub may_read_behind: bool,
+    /// When the last snapshot that looked at everything ended.
+    last_scan: Option<Instant>,
     /// The index's states have the numbers of their attributes. Those of an older format do not.
     has_attributes: bool,
     /// A snapshot since loading has told of all its protected files.
@@ -100,6 +107,9 @@ impl Lane {
             followed: Followed::of(&index),
             index,
             mirrors: Mirrors::new(store.path(), &location.project),
+            standby: Arc::new(Standby::new(store.path())),
+            may_read_behind: false,
+            last_scan: None,
             has_attributes: store.value("SELECT has_attributes FROM lanes WHERE id = ?", [id])?,
             rules: Rules::new(location.clone(), config::Capture::default(), private.to_owned()),
             location,
@@ -162,6 +172,10 @@ impl Lane {
     /// Whether it has had a snapshot since it was loaded.
     pub fn is_in_use(&self) -> bool {
         self.previous.is_some()
+    }
+
+    pub fn has_scanned_since(&self, time: Instant) -> bool {
+        self.last_scan.is_some_and(|ended| ended > time)
     }
 
     pub fn will_scan(&self, depth: Depth) -> bool {
@@ -265,6 +279,7 @@ impl Lane {
         let mut edited: BTreeSet<_> =
             dirty.iter().flatten().flat_map(LanePath::edited_files).collect();
         let mut dirty = dirty.filter(|_| !self.will_scan(depth));
+        let scans = dirty.is_none();
         let mut also_dirty = std::mem::take(&mut self.also_dirty);
         if depth != Depth::Waiting {
             let spent = std::mem::take(&mut self.spent);
@@ -298,6 +313,7 @@ impl Lane {
             self.learn_attributes(store)?;
         }
         attributes::add(store, self.root(), &mut updates)?;
+        self.read_before_changes(store, &updates)?;
         updates.retain(|path, entry| self.index.get(path) != entry.as_ref());
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
         let mut changed = Vec::new();
@@ -306,6 +322,8 @@ impl Lane {
             edited.extend(updates.keys().flat_map(LanePath::edited_files));
         } else {
             store.execute("UPDATE lanes SET since = ? WHERE id = ?", (moment, self.id))?;
+            let has_unread = updates.values().flatten().any(|entry| entry.state.is_unread());
+            LaneRow::set_has_unread(store, self.id, has_unread)?;
         }
         if let Some((watcher, git)) = self.watcher.as_ref().ok().zip(git_folder(self.root())) {
             watcher.watch_head(&head_log(&git));
@@ -320,6 +338,9 @@ impl Lane {
         }
         if let Some(failure) = self.watcher.as_ref().ok().and_then(Watcher::failure) {
             self.watcher = Err(failure);
+        }
+        if scans {
+            self.last_scan = Some(Instant::now());
         }
         let (git, repositories) = (git.moves, git.changes);
         Ok(Snapshot { differences: changed, edited, git, repositories, protected })
@@ -357,7 +378,7 @@ impl Lane {
                 self.rules.file(path) == Ruling::Capture
                     && path.on_disk(&self.location.root).exists()
             }
-            state => state.content().is_some(),
+            state => state.content().is_some() || state.is_unread(),
         };
         (self.touched.look(watcher, is_source), self.touched.has_sources)
     }
@@ -472,7 +493,11 @@ impl Lane {
             max_file_bytes: limits.max_file_bytes,
             budget: is_awaited.then_some(limits.max_call_bytes),
         };
-        let mut updates = capture.read(keeper, found)?;
+        let mut updates = match self.may_read_behind && self.index.len() == 0 {
+            true => self.leave_unread(&mut found, keeper.room),
+            false => Updates::new(),
+        };
+        updates.append(&mut capture.read(keeper, found)?);
         updates.extend(gone.into_iter().map(|path| (path, None)));
         for (_, entry) in updates.iter_mut().filter(|(path, _)| loose.contains(path)) {
             entry.get_or_insert(Entry::new(State::Absent, Stat::default()));

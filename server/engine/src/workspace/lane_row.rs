@@ -54,13 +54,25 @@ impl LaneRow {
     /// What a path holds in the newest snapshot.
     pub fn state(store: &Store, lane: LaneId, path: &LanePath) -> Result<State> {
         let is_named_only = Location::at(&Self::get(store, lane)?.root).is_named_only();
-        Index::state_of(store, lane, is_named_only, path)
+        Index::state_of(store, lane, is_named_only, path).map(State::unless_unread)
     }
 
     /// The newest snapshot, without the paths outside the lane.
     pub fn states(store: &Store, lane: LaneId) -> Result<BTreeMap<LanePath, State>> {
         let index = Index::load(store, lane, false)?;
-        Ok(index.tree(&LanePath::ROOT).map(|(path, entry)| (path.clone(), entry.state)).collect())
+        Ok(index
+            .tree(&LanePath::ROOT)
+            .map(|(path, entry)| (path.clone(), entry.state.unless_unread()))
+            .collect())
+    }
+
+    /// The lanes whose first snapshot has left files that are still to be read.
+    pub fn with_unread_files(store: &Store) -> Result<Vec<LaneId>> {
+        store.column("SELECT id FROM lanes WHERE has_unread", [])
+    }
+
+    pub fn set_has_unread(store: &Store, lane: LaneId, has_unread: bool) -> Result<()> {
+        store.execute("UPDATE lanes SET has_unread = ? WHERE id = ?", (has_unread, lane))
     }
 
     /// When git's HEAD came to the commit that it is at, if a snapshot has seen it there.

@@ -19,7 +19,7 @@ impl Lane {
         let (mut unprotected, mut uncopied) = (Vec::new(), BTreeMap::<_, (usize, u64)>::new());
         for (path, entry) in self.index().tree(&LanePath::ROOT) {
             match entry.state {
-                State::File { .. } => sources += 1,
+                State::File { .. } | State::Unread { .. } => sources += 1,
                 State::Protected { copy, .. } if store.has_copy(copy)? => {
                     (files, bytes) = (files + 1, bytes + entry.stat.size);
                 }

@@ -8,7 +8,7 @@ use dashmap::DashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::git::Tracked;
-use super::git_excludes::excludes_file;
+use super::git_settings::excludes_file;
 use super::location::{git_folder, shared_folder};
 use super::patterns::for_lane;
 use super::unprotected::{SERVER_MARKERS, Unprotected, holds_too_much};

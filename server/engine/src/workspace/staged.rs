@@ -100,7 +100,7 @@ pub(super) fn overlooked(repository: &gix::Repository) -> Vec<String> {
     marked.map(|entry| LanePath::from_bytes(entry.path(&index).to_vec()).to_string()).collect()
 }
 
-fn open_index(repository: &gix::Repository) -> Option<gix::index::File> {
+pub(super) fn open_index(repository: &gix::Repository) -> Option<gix::index::File> {
     let (file, hash) = (repository.git_dir().join("index"), repository.object_hash());
     gix::index::File::at_or_default(file, hash, true, Default::default()).ok()
 }

@@ -8,7 +8,7 @@ use turnback_protocol::{FileKind, FileVersion};
 
 use super::LanePath;
 use crate::error::{Context, Result};
-use crate::store::{ObjectId, Removal, Store};
+use crate::store::{BlobId, ObjectId, Removal, Store};
 
 /// The low bits of a mode. Those above them are [`State::attributes`].
 pub const PERMISSIONS: u32 = 0o7777;
@@ -39,6 +39,13 @@ pub enum State {
         /// Why it is not captured like a source.
         why: Skip,
     },
+    /// A source that has not changed since the lane's first snapshot, and is still to be read.
+    /// Only the newest snapshot has this state, never a change.
+    Unread {
+        /// What git's index says that it holds.
+        blob: Option<BlobId>,
+        mode: u32,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -61,7 +68,7 @@ pub enum Skip {
     Lost,
     /// An SQLite database with rows in its log.
     InUse,
-    /// Never stored: a protected file whose copy has not been made.
+    /// A file that changed before it could be read, or a protected one whose copy has not been made.
     NotCopied,
 }
 
@@ -90,7 +97,16 @@ impl State {
 
     /// A regular file, captured or protected.
     pub fn is_file(self) -> bool {
-        matches!(self, Self::File { .. } | Self::Protected { .. })
+        matches!(self, Self::File { .. } | Self::Protected { .. } | Self::Unread { .. })
+    }
+
+    pub fn is_unread(self) -> bool {
+        matches!(self, Self::Unread { .. })
+    }
+
+    /// For those who compare or show content, and do not wait for it.
+    pub(super) fn unless_unread(self) -> Self {
+        if self.is_unread() { Self::Skipped(Skip::NotCopied) } else { self }
     }
 
     /// A protected file that is not a source. The person's own programs write to such files unasked.
@@ -114,8 +130,10 @@ impl State {
 
     pub fn with_attributes(mut self, number: u32) -> Self {
         let permissions = self.permissions().unwrap_or(0);
-        if let Self::Folder { mode } | Self::File { mode, .. } | Self::Protected { mode, .. } =
-            &mut self
+        if let Self::Folder { mode }
+        | Self::File { mode, .. }
+        | Self::Protected { mode, .. }
+        | Self::Unread { mode, .. } = &mut self
         {
             *mode = permissions | number << PERMISSION_BITS;
         }
@@ -128,9 +146,10 @@ impl State {
 
     fn mode(self) -> Option<u32> {
         match self {
-            Self::Folder { mode } | Self::File { mode, .. } | Self::Protected { mode, .. } => {
-                Some(mode)
-            }
+            Self::Folder { mode }
+            | Self::File { mode, .. }
+            | Self::Protected { mode, .. }
+            | Self::Unread { mode, .. } => Some(mode),
             _ => None,
         }
     }
@@ -203,7 +222,7 @@ impl State {
             Self::Folder { .. } => FileKind::Folder,
             Self::File { .. } | Self::Protected { .. } => FileKind::File,
             Self::Symlink { .. } => FileKind::Symlink,
-            Self::Skipped(_) => FileKind::NotCaptured,
+            Self::Skipped(_) | Self::Unread { .. } => FileKind::NotCaptured,
         };
         let content = self.content().map(|id| id.to_string());
         let placeholder = match self {

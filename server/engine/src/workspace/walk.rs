@@ -52,6 +52,10 @@ pub struct Findings {
 
 impl Findings {
     pub fn join(mut self, mut other: Self) -> Self {
+        // Or a first scan would move each file once for every folder above it.
+        if self.found.len() < other.found.len() {
+            std::mem::swap(&mut self.found, &mut other.found);
+        }
         self.found.append(&mut other.found);
         self.gone.append(&mut other.gone);
         self

@@ -224,7 +224,7 @@ impl<'a> Writer<'a> {
                 let target = self.store.get(target).map_err(io::Error::other)?;
                 folder.create_symlink(&temporary, &target)?;
             }
-            State::Absent | State::Skipped(_) => {}
+            State::Absent | State::Skipped(_) | State::Unread { .. } => {}
         }
         crash_point();
         let outcome = (to != State::Absent).then_some(temporary.as_slice());

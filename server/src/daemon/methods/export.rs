@@ -11,6 +11,8 @@ impl Handler for methods::Export {
         let now = local_now(params.time_zone.as_deref())?;
         let go_on = || !request.is_cancelled();
         place.project.update_history(go_on)?;
+        // Masking goes by the content of private files.
+        turnback_engine::protect::read_the_rest(&place.project)?;
         place.project.read_stored(|store| {
             let filter =
                 Filter::new(&place.project, store, &place.root, &params.filter, &now, go_on)?;

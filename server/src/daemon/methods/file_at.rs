@@ -13,6 +13,7 @@ impl Handler for methods::FileAt {
     fn handle(request: &Request, params: FileAtParams) -> Result<FileAt> {
         let FileAtParams { folder, session, checkpoint, path } = params;
         let place = request.engine().recorded_place(&folder)?;
+        turnback_engine::protect::read_the_rest(&place.project)?;
         place.project.read(|store| {
             let path = path.map(|path| name_in_lane(store, &place.root, &path)).transpose()?;
             let (path, state, title) = if Version::is_id(&checkpoint) {

@@ -11,6 +11,7 @@ impl Handler for methods::Open {
         let notify = Box::new(move || outbox.notify(methods::CHANGED, &changed));
         request.engine().editors.subscribe(request.caller.id, folder, &place.project.store, notify);
         place.project.submit(move |worker| {
+            worker.may_read_behind = true;
             worker.catch_up()?;
             let lane = LaneRow::find_or_add(worker.store(), &place.root)?;
             worker.snapshot(lane, Depth::Watched).map(drop)

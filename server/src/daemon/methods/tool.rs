@@ -110,6 +110,7 @@ impl<'a> ToolCall<'a> {
 
     fn masker(&self) -> Result<Masker> {
         let project = &self.place.project;
+        turnback_engine::protect::read_the_rest(project)?;
         let ignored =
             project.read_stored(|store| Ignored::new(store, &project.root)?.contents(store))?;
         Ok(Masker::new(true, Some(ignored)))

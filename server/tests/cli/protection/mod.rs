@@ -3,6 +3,7 @@
 mod attributes;
 mod budget;
 mod data;
+mod first_snapshot;
 mod outside;
 mod privacy;
 mod projects;

@@ -1,4 +1,4 @@
-//! Finds the file of ignore patterns that git's settings name for a repository.
+//! Finds the files of ignore patterns and of attributes that git's settings name for a repository.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,14 @@ use crate::config::ToolVariables;
 
 /// `git` is the worktree's own folder, and `shared` the one that all worktrees have in common.
 pub fn excludes_file(top: &Path, git: &Path, shared: &Path) -> Option<PathBuf> {
+    named_file(top, git, shared, "core.excludesFile", "ignore")
+}
+
+pub fn attributes_file(top: &Path, git: &Path, shared: &Path) -> Option<PathBuf> {
+    named_file(top, git, shared, "core.attributesFile", "attributes")
+}
+
+fn named_file(top: &Path, git: &Path, shared: &Path, key: &str, usual: &str) -> Option<PathBuf> {
     let persons = ToolVariables::of(&Location::at(top).project);
     let mut variable = |name: &str| persons.get(name).map(Into::into).or(gix::path::env::var(name));
     let home = env::home_dir();
@@ -29,10 +37,10 @@ pub fn excludes_file(top: &Path, git: &Path, shared: &Path) -> Option<PathBuf> {
         let file = folder.join(source.storage_location(&mut variable)?);
         let file = file.is_file().then(|| Metadata::from(source).at(file))?;
         let settings = File::from_paths_metadata([file], options).ok()??;
-        Some(settings.path("core.excludesFile")?.interpolate(paths))
+        Some(settings.path(key)?.interpolate(paths))
     });
     match named {
         Some(file) => file.ok().map(|file| top.join(file)),
-        None => gix::path::env::xdg_config("ignore", &mut variable),
+        None => gix::path::env::xdg_config(usual, &mut variable),
     }
 }

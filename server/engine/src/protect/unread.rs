@@ -1,0 +1,98 @@
+//! Reads what a first snapshot has left unread: behind the agent, or before a call that may destroy it.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::Stakes;
+use super::copy::spare_room;
+use crate::error::{Context, Result};
+use crate::project::{Errand, Project, Worker};
+use crate::workspace::{Lane, LaneId, LanePath, LaneRow, Reading, Standby, UnreadFile};
+
+pub const READING: Errand = Errand {
+    is_due: |worker| Ok(!LaneRow::with_unread_files(worker.store())?.is_empty()),
+    run: read_the_rest,
+};
+
+/// Returns once every lane's snapshot has all its content. Not within a job.
+pub fn read_the_rest(project: &Arc<Project>) -> Result<()> {
+    let lanes = || project.run(|worker| LaneRow::with_unread_files(worker.store()));
+    if !project.has_history() || lanes()?.is_empty() {
+        return Ok(());
+    }
+    crate::testing::gate("read");
+    let _alone = project.reading_lock.lock();
+    // The common threads serve hooks.
+    let threads = rayon::ThreadPoolBuilder::new().build().could_not(|| "start a thread")?;
+    for id in lanes()? {
+        let mut last = LanePath::ROOT;
+        loop {
+            let (standby, batch) = project.run(|worker| {
+                let lane = worker.lane(id)?;
+                Ok((lane.standby(), Lane::batch_of(&mut lane.unread_after(&last))))
+            })?;
+            let Some(end) = batch.last() else { break };
+            last = end.path.clone();
+            let readings = threads.install(|| standby.read(batch))?;
+            project.in_steps(readings, |worker, reading| note(worker, id, reading))?;
+        }
+        project.run(|worker| {
+            worker.lane(id)?.standby().let_go();
+            LaneRow::set_has_unread(worker.store(), id, false)
+        })?;
+    }
+    Ok(())
+}
+
+/// The unread files that a call may destroy, and of which nothing else has the content.
+pub struct AtStake {
+    lane: LaneId,
+    standby: Arc<Standby>,
+    files: Vec<UnreadFile>,
+}
+
+impl AtStake {
+    pub fn of(worker: &mut Worker, id: LaneId, stakes: &Stakes) -> Result<Option<Self>> {
+        if !LaneRow::with_unread_files(worker.store())?.contains(&id) {
+            return Ok(None);
+        }
+        let lane = worker.lane(id)?;
+        let named = stakes.overwritten.iter().chain(&stakes.removed);
+        let tops: Vec<_> = match stakes.is_open_ended || stakes.runs_git {
+            true => vec![LanePath::ROOT],
+            false => named
+                .flat_map(|path| match lane.root().starts_with(path) {
+                    true => vec![LanePath::ROOT],
+                    false => lane.names_written(path),
+                })
+                .collect(),
+        };
+        let files = tops.iter().flat_map(|top| lane.only_on_disk(top)).collect();
+        Ok(Some(Self { lane: id, standby: lane.standby(), files }))
+    }
+
+    /// A few are stored. Many are only copied aside, which is several times quicker.
+    pub fn make_sure(&self, project: &Arc<Project>, deadline: Instant) -> Result<()> {
+        let mut rest = self.files.iter().cloned();
+        let mut batch = Lane::batch_of(&mut rest);
+        let is_in_time = || Instant::now() < deadline;
+        // They will need room a second time, in the store.
+        let fit =
+            || 2 * self.files.iter().map(UnreadFile::bytes).sum::<u64>() < spare_room(project);
+        if rest.len() > 0 && fit() {
+            let copied = self.standby.copy(&self.files, is_in_time);
+            return copied.could_not(|| "copy the files that are still to be read");
+        }
+        while !batch.is_empty() && is_in_time() {
+            let readings = self.standby.read(batch)?;
+            project.in_steps(readings, |worker, reading| note(worker, self.lane, reading))?;
+            batch = Lane::batch_of(&mut rest);
+        }
+        Ok(())
+    }
+}
+
+fn note(worker: &mut Worker, lane: LaneId, reading: Reading) -> Result<()> {
+    let (lane, store) = worker.lane_to_update(lane)?;
+    lane.note_reading(store, reading)
+}
