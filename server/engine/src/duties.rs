@@ -11,17 +11,14 @@ const DUTIES: Duties = Duties {
     unreadable_rows: ledger::damage::unreadable_rows,
     catch_up: Worker::catch_up,
     look_for_saves: record::look_for_saves,
-    after_job: protect::copy_behind,
+    after_job: |project| {
+        protect::copy_behind(project);
+        protect::read_behind(project);
+    },
     before_end: protect::copy_deleted,
     before_repair: protect::read_the_rest,
     chores: &[ledger::upkeep::step, |worker| worker.store().shrink()],
-    errands: &[
-        protect::READING,
-        lanes::upkeep::ERRAND,
-        cleanup::ERRAND,
-        borrowed::ERRAND,
-        packing::ERRAND,
-    ],
+    errands: &[lanes::upkeep::ERRAND, cleanup::ERRAND, borrowed::ERRAND, packing::ERRAND],
 };
 
 impl Engine {

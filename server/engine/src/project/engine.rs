@@ -223,6 +223,7 @@ impl Engine {
                 clock: Default::default(),
                 flow_lock: Default::default(),
                 reading_lock: Default::default(),
+                has_unread: Default::default(),
                 wakeups: Default::default(),
                 wants_changes: Default::default(),
                 has_active_run: Default::default(),

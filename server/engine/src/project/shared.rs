@@ -33,6 +33,8 @@ pub struct Shared {
     /// A call waits for permission, so every change on disk is worth a snapshot.
     pub wants_changes: AtomicBool,
     pub has_active_run: AtomicBool,
+    /// A first snapshot has left files unread, and no thread has been started for them.
+    pub has_unread: AtomicBool,
     /// How many jobs wait for their turn.
     pub(super) waiting_jobs: AtomicUsize,
     pub settled: Settled,

@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::home::Home;
 use crate::store::{Moment, Store};
 use crate::timeline::{CallStatus, Checkpoint, Native, Run};
-use crate::workspace::{Lane, LaneId, LanePath, Wake};
+use crate::workspace::{Lane, LaneId, LanePath, LaneRow, Wake};
 use crate::{agent, process};
 
 /// Lets a burst of hooks or file events pass before slower work is done.
@@ -79,6 +79,7 @@ enum LanesInMemory {
 impl Worker {
     pub(super) fn new(project: Arc<Shared>, store: Store, wake: Wake) -> Result<Self> {
         project.clock.resume(&store)?;
+        project.has_unread.store(!LaneRow::with_unread_files(&store)?.is_empty(), Ordering::SeqCst);
         Ok(Self {
             project,
             end: store.end()?,

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use turnback_platform::file;
 
 use self::copy::{Copier, Need};
-pub use self::unread::{AtStake, READING, read_the_rest};
+pub use self::unread::{AtStake, read_behind, read_the_rest};
 use crate::error::{ErrorCode, Result};
 use crate::project::uncopied::Waiting;
 use crate::project::{Project, configuration};

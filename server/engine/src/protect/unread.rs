@@ -1,18 +1,33 @@
 //! Reads what a first snapshot has left unread: behind the agent, or before a call that may destroy it.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
 
 use super::Stakes;
 use super::copy::spare_room;
-use crate::error::{Context, Result};
-use crate::project::{Errand, Project, Worker};
+use crate::error::{Context, ErrorCode, Result};
+use crate::project::{Project, Worker};
 use crate::workspace::{Lane, LaneId, LanePath, LaneRow, Reading, Standby, UnreadFile};
 
-pub const READING: Errand = Errand {
-    is_due: |worker| Ok(!LaneRow::with_unread_files(worker.store())?.is_empty()),
-    run: read_the_rest,
-};
+/// A session's first calls follow its start at once, and are not to compete with the reading.
+const HEAD_START: Duration = Duration::from_secs(1);
+
+/// Starts a thread for what a job, or an earlier daemon, has left unread.
+pub fn read_behind(project: &Arc<Project>) {
+    if !project.has_unread.swap(false, Ordering::SeqCst) {
+        return;
+    }
+    let project = Arc::clone(project);
+    std::thread::spawn(move || {
+        std::thread::sleep(HEAD_START);
+        if let Err(error) = read_the_rest(&project)
+            && error.code != ErrorCode::Unreachable
+        {
+            project.problems.report_once(error);
+        }
+    });
+}
 
 /// Returns once every lane's snapshot has all its content. Not within a job.
 pub fn read_the_rest(project: &Arc<Project>) -> Result<()> {

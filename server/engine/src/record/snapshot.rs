@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use super::attribution::{Circumstances, attribute, attribute_git_work};
@@ -60,6 +61,7 @@ impl Worker {
             crate::testing::gate("scan");
         }
         let mut snapshot = lane.snapshot(store, moment, depth, &named)?;
+        project.has_unread.fetch_or(snapshot.leaves_unread, Ordering::SeqCst);
         let open: Vec<_> = calls.iter().map(|call| call.id).collect();
         let git_work = std::mem::take(&mut snapshot.repositories);
         let news = std::mem::take(&mut snapshot.protected);

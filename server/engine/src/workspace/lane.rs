@@ -62,6 +62,7 @@ pub struct Snapshot {
     /// Each with the top of its repository.
     pub repositories: Vec<(LanePath, RepositoryChange)>,
     pub protected: ProtectedNews,
+    pub leaves_unread: bool,
 }
 
 /// It mirrors uncommitted rows of the store: drop it if their transaction is abandoned.
@@ -316,14 +317,14 @@ impl Lane {
         self.read_before_changes(store, &updates)?;
         updates.retain(|path, entry| self.index.get(path) != entry.as_ref());
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
-        let mut changed = Vec::new();
+        let (mut changed, mut leaves_unread) = (Vec::new(), false);
         if std::mem::replace(&mut self.has_snapshot, true) {
             changed = differences(self.root(), &self.index, &self.rules, &updates, named, previous);
             edited.extend(updates.keys().flat_map(LanePath::edited_files));
         } else {
             store.execute("UPDATE lanes SET since = ? WHERE id = ?", (moment, self.id))?;
-            let has_unread = updates.values().flatten().any(|entry| entry.state.is_unread());
-            LaneRow::set_has_unread(store, self.id, has_unread)?;
+            leaves_unread = updates.values().flatten().any(|entry| entry.state.is_unread());
+            LaneRow::set_has_unread(store, self.id, leaves_unread)?;
         }
         if let Some((watcher, git)) = self.watcher.as_ref().ok().zip(git_folder(self.root())) {
             watcher.watch_head(&head_log(&git));
@@ -343,7 +344,7 @@ impl Lane {
             self.last_scan = Some(Instant::now());
         }
         let (git, repositories) = (git.moves, git.changes);
-        Ok(Snapshot { differences: changed, edited, git, repositories, protected })
+        Ok(Snapshot { differences: changed, edited, git, repositories, protected, leaves_unread })
     }
 
     /// Without making changes of them.

@@ -46,8 +46,8 @@ pub fn archive(sandbox: &Sandbox) -> PathBuf {
     )
     .unwrap();
     sandbox.sh("git init -qb main --template=; ln -s draft link; chmod 644 test.sh");
+    sandbox.sh("git add catalogue; git repack -qad");
     sandbox.commit();
-    sandbox.sh("git repack -qad");
     sandbox.agent_without_hooks().run("Before set-up", |it| it.edit("notes", "first", "second"));
 
     let rule = "[[PROJECT.automations]]\nname = 'tell'\non = 'conflict'\nrun = 'echo told'";
