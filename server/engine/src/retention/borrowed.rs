@@ -2,7 +2,6 @@
 //!
 //! What was borrowed from them is borrowed from git's new packs, or else becomes the store's own.
 
-use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -43,11 +42,14 @@ pub fn release_packs(project: &Arc<Project>) -> Result<()> {
         }
         project.in_steps(own, |worker, object| worker.store().put_object(&object))?;
     }
-    for file in going.iter().flat_map(|pack| Packs::files(pack).into_iter().rev()) {
-        fs::remove_file(&file).could_not(|| format!("remove {}", file.display()))?;
+    for pack in &going {
+        Packs::unlink(pack).could_not(|| format!("remove {}", pack.display()))?;
     }
     project.readers.close();
-    project.run(|worker| Ok(worker.store().close_packs()))
+    project.run(|worker| {
+        worker.store().close_packs();
+        Ok(())
+    })
 }
 
 /// A pack is shared while git or a mirror has it too.

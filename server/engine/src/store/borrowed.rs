@@ -13,8 +13,7 @@ use serde::{Deserialize, Serialize};
 use turnback_platform::folder::Folder;
 use turnback_platform::stat::Stat;
 
-use super::{Object, ObjectId, Store};
-use crate::error::Result;
+use super::Store;
 
 /// Begins the data of a borrowed object, as it does no zstd frame.
 const MARK: &[u8] = b"git";
@@ -95,6 +94,10 @@ impl Packs {
         Ok(linked)
     }
 
+    pub fn unlink(linked: &Path) -> io::Result<()> {
+        Self::files(linked).iter().rev().try_for_each(fs::remove_file)
+    }
+
     /// A blob's size, and the pack that has it.
     pub fn locate(&mut self, blob: BlobId) -> Option<(u64, &Path)> {
         let (bundle, at) = find(&self.open, blob)?;
@@ -130,16 +133,9 @@ fn hash_kind(pack: &Path) -> Option<Kind> {
     [Kind::Sha1, Kind::Sha256].into_iter().find(|kind| kind.len_in_hex() == hash.len())
 }
 
-impl Object {
-    /// The caller has read this very content from a linked pack.
-    pub fn borrowed(id: ObjectId, blob: BlobId, bytes: usize) -> Self {
-        let data = postcard::to_extend(&(blob, bytes), MARK.to_vec()).expect("both have a length");
-        Self { id, data }
-    }
-
-    pub fn is_borrowed(&self) -> bool {
-        loan(&self.data).is_some()
-    }
+/// The data of an object that is this blob, of that size.
+pub(super) fn data_of_loan(blob: BlobId, bytes: usize) -> Vec<u8> {
+    postcard::to_extend(&(blob, bytes), MARK.to_vec()).expect("both have a length")
 }
 
 /// The blob that an object's data names, with its size.
@@ -160,15 +156,5 @@ impl Store {
     /// So that a pack that has been removed gives its room back.
     pub fn close_packs(&self) {
         self.packs.take();
-    }
-
-    pub fn all_borrowed(&self) -> Result<Vec<(ObjectId, BlobId)>> {
-        let sql =
-            "SELECT id, data FROM objects WHERE base IS NULL AND length(data) < 64 ORDER BY rowid";
-        let read = |row: &rusqlite::Row| {
-            let id: ObjectId = row.get(0)?;
-            Ok(loan(row.get_ref(1)?.as_blob()?).map(|(blob, _)| (id, blob)))
-        };
-        Ok(self.rows(sql, [], read)?.into_iter().flatten().collect())
     }
 }

@@ -8,7 +8,7 @@ use rusqlite::{ToSql, params};
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::borrowed::loan;
+use super::borrowed::{BlobId, data_of_loan, loan};
 use super::compression::{MAX_CHAIN, apply_deltas, compress, decompress};
 use crate::error::{Error, Result};
 use crate::testing::crash_point;
@@ -39,12 +39,17 @@ impl From<blake3::Hash> for ObjectId {
 /// Content that is ready to be stored. Making one needs no connection, so threads can share the work.
 pub struct Object {
     pub id: ObjectId,
-    pub(super) data: Vec<u8>,
+    data: Vec<u8>,
 }
 
 impl Object {
     pub fn new(id: ObjectId, content: &[u8]) -> Result<Self> {
         Ok(Self { id, data: compress(content)? })
+    }
+
+    /// The caller has read this very content from a linked pack.
+    pub fn borrowed(id: ObjectId, blob: BlobId, bytes: usize) -> Self {
+        Self { id, data: data_of_loan(blob, bytes) }
     }
 
     pub fn stored_bytes(&self) -> usize {
@@ -65,7 +70,7 @@ impl Store {
         if let Some(spared) = &mut *self.spared.borrow_mut() {
             spared.insert(object.id);
         }
-        if object.is_borrowed() && self.has(object.id)? {
+        if loan(&object.data).is_some() && self.has(object.id)? {
             return Ok(());
         }
         self.put_whole(object)
@@ -124,6 +129,16 @@ impl Store {
         };
         let content = base.and_then(|base| apply_deltas(base, &deltas).ok());
         Ok(content.filter(|content| ObjectId::of(content) == id))
+    }
+
+    pub fn all_borrowed(&self) -> Result<Vec<(ObjectId, BlobId)>> {
+        let sql =
+            "SELECT id, data FROM objects WHERE base IS NULL AND length(data) < 64 ORDER BY rowid";
+        let read = |row: &rusqlite::Row| {
+            let id: ObjectId = row.get(0)?;
+            Ok(loan(row.get_ref(1)?.as_blob()?).map(|(blob, _)| (id, blob)))
+        };
+        Ok(self.rows(sql, [], read)?.into_iter().flatten().collect())
     }
 
     pub fn get_text(&self, id: ObjectId) -> Result<String> {

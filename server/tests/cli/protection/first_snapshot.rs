@@ -91,10 +91,10 @@ fn borrowed_content_outlasts_the_repository_and_the_daemon() {
     let sandbox = large(&[("notes", "mine\n")]);
     commit_and_pack(&sandbox);
     let before = sandbox.picture();
-    sandbox.add_program("tidy", &format!("#!/bin/sh -e\nrm -rf .git; {OVERWRITE}\n"));
+    sandbox.add_program("tidy", &format!("#!/bin/sh -e\n{OVERWRITE}\n"));
     let mut agent = sandbox.agent();
     agent.prompt("Tidy");
-    let call = agent.begin_shell("tidy");
+    let call = agent.begin_shell("rm -rf .git; tidy");
 
     sandbox.stop_daemon();
     agent.finish_shell(call);
@@ -190,7 +190,8 @@ fn a_store_on_another_disk_holds_the_packs_open() {
     commit_and_pack(&sandbox);
     let before = sandbox.picture();
 
-    run_script(&sandbox, &format!("rm -rf .git; {OVERWRITE}"));
+    sandbox.add_program("tidy", &format!("#!/bin/sh -e\n{OVERWRITE}\n"));
+    sandbox.agent().run("Tidy", |agent| agent.shell("rm -rf .git; tidy"));
 
     assert_eq!(borrowed(&sandbox), BTreeSet::new());
     let_read(&sandbox);
