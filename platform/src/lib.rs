@@ -55,7 +55,7 @@ mod system;
 #[path = "portable/mod.rs"]
 mod system;
 
-pub use system::{host, process, return_memory_early};
+pub use system::{host, lower_priority_of_thread, process, return_memory_early};
 
 /// One process, as the system tells of it.
 #[derive(Debug, PartialEq)]

@@ -90,6 +90,10 @@ impl Stat {
         self.mode & 0o7777
     }
 
+    pub(crate) fn modified_time(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_nanos(self.modified.try_into().unwrap_or(0))
+    }
+
     /// The same for a file under any name. The birth time tells a reused inode apart.
     pub fn identity(&self) -> (u64, i64) {
         (self.inode, self.born)

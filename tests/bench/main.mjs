@@ -11,6 +11,7 @@ import { disk } from "./rows/disk.mjs";
 import { features } from "./rows/features.mjs";
 import { files } from "./rows/files.mjs";
 import { ignored, muchIgnored } from "./rows/ignored.mjs";
+import { lane } from "./rows/lane.mjs";
 import { review } from "./rows/review.mjs";
 import { scans } from "./rows/scans.mjs";
 import { timeline } from "./rows/timeline.mjs";
@@ -23,6 +24,7 @@ import { FOLDER, onWorkbench } from "./workbench.mjs";
 const GROUPS = {
   tree: [tree, "hooks, first snapshot, rollback, restart and memory on the Linux tree"],
   scans: [scans, "shell calls on the Linux tree without inotify, as on macOS and Windows"],
+  lane: [lane, "a new lane of the Linux tree"],
   disk: [disk, "disk per one-line edit"],
   timeline: [timeline, "100, 10,000 and 100,000 checkpoints"],
   transcripts: [transcripts, "import and search of 1 GB"],

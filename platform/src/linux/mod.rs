@@ -63,3 +63,9 @@ pub fn return_memory_early() {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
     }
 }
+
+/// Has this thread give way to the others when the cores are busy.
+pub fn lower_priority_of_thread() {
+    // On Linux each thread has a niceness of its own.
+    let _ = rustix::process::nice(5);
+}

@@ -28,3 +28,5 @@ pub fn stat_in(_folder: &File, path: &Path, name: &[u8]) -> io::Result<Stat> {
 }
 
 pub fn return_memory_early() {}
+
+pub fn lower_priority_of_thread() {}

@@ -89,6 +89,23 @@ pub fn reflink(from: &File, to: &Path) -> io::Result<()> {
     Ok(rustix::fs::fclonefileat(from, rustix::fs::CWD, to, rustix::fs::CloneFlags::empty())?)
 }
 
+/// Makes a new file with the content and modification time of `from`, which has that `stat`. It is a
+/// reflink where the disk has them. Returns the new file's stat, and leaves none after a failure.
+pub fn copy(from: &File, stat: Stat, to: &Path, mode: u32) -> io::Result<Stat> {
+    // On Linux the plain copy makes the reflink.
+    let is_cloned = cfg!(target_os = "macos") && reflink(from, to).is_ok();
+    let mut copy = if is_cloned { open(to)? } else { File::create_new(to)? };
+    let mut finish = || {
+        if !is_cloned {
+            io::copy(&mut from.take(stat.size), &mut copy)?;
+        }
+        copy.set_modified(stat.modified_time())?;
+        copy.set_permissions(Permissions::from_mode(mode))?;
+        stat_of_open(&copy)
+    };
+    finish().inspect_err(|_| drop(fs::remove_file(to)))
+}
+
 /// Raises this process's limit of open files to `wanted`, as far as it may. Returns the limit.
 pub fn allow_open_files(wanted: u64) -> u64 {
     let old = getrlimit(Resource::Nofile);

@@ -112,6 +112,17 @@ pub fn reflink(_from: &File, _to: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+pub fn copy(from: &File, stat: Stat, to: &Path, mode: u32) -> io::Result<Stat> {
+    let mut copy = File::create_new(to)?;
+    let finish = move || {
+        io::copy(&mut from.take(stat.size), &mut copy)?;
+        copy.set_modified(stat.modified_time())?;
+        drop(copy);
+        set_mode(to, mode).and_then(|()| Stat::at(to))
+    };
+    finish().inspect_err(|_| drop(fs::remove_file(to)))
+}
+
 pub fn allow_open_files(wanted: u64) -> u64 {
     wanted
 }

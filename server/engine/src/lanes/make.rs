@@ -18,7 +18,9 @@ use crate::record::fresh_target;
 use crate::store::{Moment, Store};
 use crate::timeline::{CheckpointKind, LaneDetails, LaneRecord, Target};
 use crate::words::list;
-use crate::workspace::{Commits, Git, LanePath, LaneRow, Skip, Sparse, fill, resolve};
+use crate::workspace::{
+    Commits, Copied, Git, LanePath, LaneRow, Skip, Source, Sparse, fill, note_clean_copies, resolve,
+};
 use crate::{process, progress};
 
 pub struct Made {
@@ -168,8 +170,7 @@ fn build(
 ) -> Result<Vec<String>> {
     progress::stage("Making the lane's folder")?;
     let (main, root) = (&project.root, &lane.row.root);
-    let files_then = |moment| project.read_stored(|it| files_at(it, start.source.row.id, moment));
-    let files = start.moment.map(files_then).transpose()?;
+
     let permissions =
         fs::metadata(main).could_not(|| format!("read {}", main.display()))?.permissions();
     fs::create_dir_all(root)
@@ -189,24 +190,27 @@ fn build(
     }
     let sparse = Sparse::of(&source.row.root).or(source.details.sparse.clone());
     sparse.iter().try_for_each(|sparse| sparse.apply_to(root))?;
-    let Some(files) = files else {
+    let Some(moment) = start.moment else {
         git.run("reset --quiet --hard", &[&base.as_deref().unwrap_or("HEAD")])?;
         return Ok(Vec::new());
     };
-    if start.commit.is_some() {
-        git.run("read-tree HEAD", &[])?;
-        if Sparse::of(root).is_some() {
-            leave_out_the_rest(root, &files)?;
-        }
+    let threads = reading_ahead::own_threads()?;
+    let read_tree =
+        || start.commit.iter().try_for_each(|_| git.run("read-tree HEAD", &[]).map(drop));
+    let (files, original) = in_parallel(&threads, read_tree, || {
+        let files = || project.read_stored(|store| files_at(store, source.row.id, moment));
+        let original = || project.read_stored(|store| Source::load(store, &source.row));
+        let (files, original) = rayon::join(files, original);
+        Ok((files?, original?))
+    })?;
+    if start.commit.is_some() && Sparse::of(root).is_some() {
+        leave_out_the_rest(root, &files)?;
     }
-    fill(root, &files, |content| project.read_stored(|store| store.get(content)))?;
-    if start.commit.is_some() {
-        // What is too large to capture is at least there as it was committed, if it was.
-        for path in skipped(&files, |skip| !skip.is_by_rule()) {
-            let _ = git.run("checkout-index --", &[&&*path.as_path()]);
-        }
-        git.run("update-index -q --refresh", &[])?;
-    }
+    let read = |content| project.read_stored(|store| store.get(content));
+    let copies = fill(root, &files, &original, read, &threads)?;
+    let tell_git =
+        || start.commit.iter().try_for_each(|_| complete_index(root, source, &files, &copies));
+    in_parallel(&threads, tell_git, || reading_ahead::note_copies(project, &lane.row, &copies))?;
     if let Some(base) = base {
         git.run("reset --keep", &[&base]).or_else(|error| progress::check().and(Err(error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))))?;
     }
@@ -218,6 +222,38 @@ fn build(
         ));
     }
     Ok(notes)
+}
+
+/// `own` stays on this thread, which is the one that hears of a cancellation.
+fn in_parallel<T: Send>(
+    threads: &rayon::ThreadPool,
+    own: impl FnOnce() -> Result<()>,
+    other: impl FnOnce() -> Result<T> + Send,
+) -> Result<T> {
+    let mut result = None;
+    threads.in_place_scope(|scope| {
+        scope.spawn(|_| result = Some(other()));
+        own()
+    })?;
+    result.expect("the scope waits for it")
+}
+
+/// Tells git's index of the files that have been written.
+fn complete_index(
+    root: &Path,
+    source: &LaneRecord,
+    files: &Files,
+    copies: &[Copied],
+) -> Result<()> {
+    let git = Git::for_checkout(root).cancellable();
+    // What is too large to capture is at least there as it was committed, if it was.
+    for path in skipped(files, |skip| !skip.is_by_rule()) {
+        let _ = git.run("checkout-index --", &[&&*path.as_path()]);
+    }
+    if !note_clean_copies(root, &source.row.root, copies) {
+        git.run("update-index -q --refresh", &[])?;
+    }
+    Ok(())
 }
 
 /// Tells git that the files outside a sparse checkout are not deleted. The folder is still empty,

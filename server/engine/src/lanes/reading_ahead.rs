@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
+use turnback_platform::lower_priority_of_thread;
+
 use crate::error::{Context, Result};
 use crate::project::{Project, Worker, configuration};
 use crate::store::Object;
-use crate::workspace::{Depth, Keeper, Lane, LaneRow};
+use crate::workspace::{Copied, Depth, Entry, Keeper, Lane, LanePath, LaneRow};
 
 /// New content is handed to the queue once there is this much.
 const BATCH_BYTES: usize = 4 << 20;
+
+const ENTRIES_AT_ONCE: usize = 64;
 
 /// Returns how hard the snapshot still has to look.
 pub fn read_ahead(project: &Arc<Project>, row: &LaneRow) -> Result<Depth> {
@@ -67,18 +71,9 @@ fn read_all(project: &Arc<Project>, row: &LaneRow) -> Result<Depth> {
         own_threads()?.install(|| lane.read_ahead(&mut Keeper { room, keep: &mut keep }))?;
     put(batch)?;
 
-    // An agent may start in the lane meanwhile. Its snapshot then counts, and this reading does not.
-    let is_first =
-        |worker: &Worker| LaneRow::get(worker.store(), row.id).map(|it| it.since.is_none());
-    project.in_steps(updates, |worker, update| {
-        if !is_first(worker)? {
-            return Ok(());
-        }
-        worker.unload(row.id);
-        lane.note_ahead(worker.store(), update)
-    })?;
+    note(project, row, &mut lane, &updates)?;
     project.run(|worker| {
-        if !is_first(worker)? {
+        if !is_first(worker, row)? {
             return Ok(Depth::Full);
         }
         worker.adopt(lane);
@@ -86,8 +81,34 @@ fn read_all(project: &Arc<Project>, row: &LaneRow) -> Result<Depth> {
     })
 }
 
-/// The common ones serve hooks, and a core is left for them.
-fn own_threads() -> Result<rayon::ThreadPool> {
-    let count = rayon::current_num_threads().saturating_sub(1).max(1);
-    rayon::ThreadPoolBuilder::new().num_threads(count).build().could_not(|| "start a thread")
+/// Tells a lane that has had no snapshot of files that it need not read.
+pub fn note_copies(project: &Arc<Project>, row: &LaneRow, copies: &[Copied]) -> Result<()> {
+    let entries: Vec<_> = copies.iter().map(|it| (it.path.clone(), Some(it.entry))).collect();
+    note(project, row, &mut load(project, row)?.0, &entries)
+}
+
+fn note(
+    project: &Arc<Project>,
+    row: &LaneRow,
+    lane: &mut Lane,
+    entries: &[(LanePath, Option<Entry>)],
+) -> Result<()> {
+    project.in_steps(entries.chunks(ENTRIES_AT_ONCE), |worker, entries| {
+        if !is_first(worker, row)? {
+            return Ok(());
+        }
+        worker.unload(row.id);
+        lane.note_ahead(worker.store(), entries)
+    })
+}
+
+/// An agent may start in the lane meanwhile. Its snapshot then counts, and this reading does not.
+fn is_first(worker: &Worker, row: &LaneRow) -> Result<bool> {
+    Ok(LaneRow::get(worker.store(), row.id)?.since.is_none())
+}
+
+/// The common ones serve hooks, and these give way to them.
+pub fn own_threads() -> Result<rayon::ThreadPool> {
+    let threads = rayon::ThreadPoolBuilder::new().start_handler(|_| lower_priority_of_thread());
+    threads.build().could_not(|| "start a thread")
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::progress;
 
 impl Project {
-    /// Each step is committed, so the store must be whole after every item.
+    /// Each step is committed, so the store must be whole after every item. All are synced at the end.
     pub fn in_steps<T>(
         self: &Arc<Self>,
         items: impl IntoIterator<Item = T>,
@@ -28,7 +28,10 @@ impl Project {
                 Ok(worker.store().log_mover())
             };
             // Otherwise the log would grow until a hook's commit had to move it.
-            self.run(|worker| worker.unannounced(&mut step))?.wait();
+            self.borrow_worker(|it| it.run_unsynced_job(|it| it.unannounced(&mut step)))?.wait();
+            if items.peek().is_none() {
+                self.borrow_worker(Worker::sync)?;
+            }
         }
         Ok(())
     }

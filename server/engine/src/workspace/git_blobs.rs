@@ -78,7 +78,7 @@ fn add_repository(root: &Path, top: &LanePath, found: &[Found], blobs: &mut Blob
 }
 
 /// Stricter than git, which by default passes over the nanoseconds.
-fn vouches_for(entry: &gix::index::Entry, stat: Stat, index_written: i64) -> bool {
+pub(super) fn vouches_for(entry: &gix::index::Entry, stat: Stat, index_written: i64) -> bool {
     let nanoseconds = |time: Time| i64::from(time.secs) * 1_000_000_000 + i64::from(time.nsecs);
     let doubtful =
         Flags::STAGE_MASK | Flags::ASSUME_VALID | Flags::SKIP_WORKTREE | Flags::INTENT_TO_ADD;

@@ -404,17 +404,22 @@ impl Lane {
         let root = Stat::of_target(self.root()).ok().map(|stat| stat.identity());
         self.previous = Some((SystemTime::now(), root));
         self.start_watcher();
-        let updates = self.look(keeper, None, Depth::Full, &BTreeSet::new())?;
+        // The rules decide anew about the entries that have been noted before.
+        let updates = self.look(keeper, None, Depth::Afresh, &BTreeSet::new())?;
         self.note_repositories(&updates);
         // A folder's entry vouches for its names, so it comes after theirs.
         Ok(updates.into_iter().rev().collect())
     }
 
-    pub fn note_ahead(&mut self, store: &Store, update: (LanePath, Option<Entry>)) -> Result<()> {
+    pub fn note_ahead(
+        &mut self,
+        store: &Store,
+        updates: &[(LanePath, Option<Entry>)],
+    ) -> Result<()> {
         if !self.has_attributes {
             self.learn_attributes(store)?;
         }
-        let mut updates = [update].into();
+        let mut updates = updates.iter().cloned().collect();
         attributes::add(store, self.root(), &mut updates)?;
         self.index.update(store, updates)
     }

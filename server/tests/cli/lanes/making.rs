@@ -23,6 +23,29 @@ fn lanes_come_from_the_present_from_a_commit_and_onto_another_base() {
 }
 
 #[test]
+fn copied_files_are_to_git_and_to_the_timeline_what_they_were_in_the_source() {
+    let files = ["clean", "edited", "disguised", "staged"].map(|name| (name, "old\n"));
+    let sandbox = Sandbox::with_files(&files);
+    sandbox.sh("touch -t 202001010000 *");
+    sandbox.write(".gitignore", "");
+    sandbox.let_age(".gitignore");
+    sandbox.commit();
+    sandbox.sh("for f in edited disguised staged; do echo new > $f; done; git add staged");
+    sandbox.sh("touch -t 202001010000 disguised; touch aged");
+    sandbox.let_age("aged");
+
+    let lane = new_lane(&sandbox, &[]);
+
+    picture(&lane).assert_same_as(&sandbox.picture());
+    // This command trusts the index, and refreshes nothing.
+    assert_eq!(sh_in(&sandbox, &lane, "git diff-files --name-only"), "disguised\nedited\nstaged\n");
+    assert_eq!(sh_in(&sandbox, &lane, "date -r clean +%Y"), "2020\n");
+    sh_in(&sandbox, &lane, "echo own > clean");
+    assert_eq!(sandbox.read("clean"), "old\n");
+    picture(&new_lane(&sandbox, &["second", "--from", &lane.name])).assert_same_as(&picture(&lane));
+}
+
+#[test]
 fn a_taken_or_invalid_name_and_an_overlapping_base_leave_no_trace() {
     let (sandbox, ..) = worked_in();
     assert_contains(&sandbox.refused(&["lane", "new", "main"]).message, "exists");
