@@ -14,7 +14,7 @@ use crate::ProcessInfo;
 /// Start times are in hundredths of a second since boot.
 const TICKS_PER_SECOND: f64 = 100.0;
 
-/// `None` for a process that is dead or a zombie.
+/// `None` for a process that is dead or a zombie, and for a thread.
 pub fn info(pid: u32) -> Option<ProcessInfo> {
     // One read gives the whole line, and this is asked of every agent at every hook.
     let mut line = [0; 2048];
@@ -26,7 +26,8 @@ pub fn info(pid: u32) -> Option<ProcessInfo> {
 fn parse(line: &str) -> Option<ProcessInfo> {
     let (name, rest) = line.split_once('(')?.1.rsplit_once(')')?;
     let fields: Vec<_> = rest.split_whitespace().collect();
-    if matches!(*fields.first()?, "Z" | "X") {
+    // A thread has no signal for its end.
+    if matches!(*fields.first()?, "Z" | "X") || fields.get(35) == Some(&"-1") {
         return None;
     }
     let (parent, started) = (fields.get(1)?.parse().ok()?, fields.get(19)?.parse().ok()?);
@@ -40,14 +41,17 @@ pub fn all(is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, ProcessInfo)> {
     pids.filter(|&pid| is_wanted(pid)).filter_map(|pid| Some((pid, info(pid)?))).collect()
 }
 
+/// The id that was last given to a process or a thread. `None` where they are not given out in turn.
+pub fn newest_id() -> Option<u32> {
+    fs::read_to_string("/proc/loadavg").ok()?.split_whitespace().last()?.parse().ok()
+}
+
 /// Those that started at most `limit` ago. Ids are given out in turn, so few others are looked at.
 pub fn younger_than(limit: Duration) -> Vec<(u32, ProcessInfo)> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
     let mut pids: Vec<u32> =
         entries.filter_map(|it| it.file_name().to_str()?.parse().ok()).collect();
-    let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
-    let newest: u32 =
-        load.split_whitespace().last().and_then(|it| it.parse().ok()).unwrap_or(u32::MAX);
+    let newest = newest_id().unwrap_or(u32::MAX);
     pids.sort_by_key(|&pid| newest.wrapping_sub(pid));
     // A process from before the ids last began anew may stand among them.
     let mut older = 0;

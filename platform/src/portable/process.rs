@@ -25,6 +25,10 @@ pub fn all(is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, ProcessInfo)> {
     wanted.filter_map(|(pid, process)| Some((pid.as_u32(), describe(process)?))).collect()
 }
 
+pub fn newest_id() -> Option<u32> {
+    None
+}
+
 pub fn younger_than(limit: Duration) -> Vec<(u32, ProcessInfo)> {
     all(|_| true).into_iter().filter(|(_, info)| age(info) <= limit).collect()
 }

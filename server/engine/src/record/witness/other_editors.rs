@@ -1,6 +1,6 @@
 //! Editors that do not report their saves: which files they have open, and when they wrote how much.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -29,6 +29,9 @@ const SETTLING_AGE: Duration = Duration::from_secs(1);
 /// An older one may too, with `exec`, so all are looked at again this often.
 const FULL_LOOK_PERIOD: Duration = Duration::from_secs(5);
 
+/// Asking about this many ids is quicker than listing all processes.
+const MAX_NEW_IDS: u32 = 64;
+
 /// Enough for the length of a slow snapshot. Older writes are judged by the total up to then.
 const MAX_SAMPLES: usize = 500;
 
@@ -42,6 +45,10 @@ pub struct OtherEditors {
     /// Processes that are no editors of the person's.
     others: HashSet<u32>,
     last_full_look: Option<Instant>,
+    /// The editors at the last look, and the processes that might yet become one.
+    watched: Vec<u32>,
+    /// The newest process id then.
+    newest_id: Option<u32>,
 }
 
 struct Editor {
@@ -57,18 +64,19 @@ struct Editor {
 }
 
 impl OtherEditors {
-    /// Like [`Self::sample`], but now and then at every process, which no hook should wait for.
+    /// Like [`Self::sample`], but it lists all processes, and now and then looks at each. No hook should wait for that.
     pub fn survey(&mut self, agents: &[u32]) {
         if self.last_full_look.is_none_or(|then| then.elapsed() > FULL_LOOK_PERIOD) {
             (self.others, self.last_full_look) = (HashSet::new(), Some(Instant::now()));
         }
+        self.newest_id = None;
         self.sample(agents);
     }
 
     /// `agents` are the agents' processes, whose own editors do not count.
     pub fn sample(&mut self, agents: &[u32]) {
         let mut living = HashSet::new();
-        for (pid, info) in process::all(|pid| !self.others.contains(&pid)) {
+        for (pid, info) in self.take_candidates() {
             let key = (pid, info.started);
             if !self.editors.contains_key(&key) {
                 self.editors.extend(Editor::find(pid, &info, agents).map(|editor| (key, editor)));
@@ -78,12 +86,27 @@ impl OtherEditors {
                 living.insert(key);
             } else if process::age(&info) > SETTLING_AGE {
                 self.others.insert(pid);
+                continue;
             }
+            self.watched.push(pid);
         }
         let now = time::now();
         self.editors.retain(|key, editor| {
             living.contains(key) || *editor.ended.get_or_insert(now) + MEMORY > now
         });
+    }
+
+    /// The processes that are not known to be no editors.
+    fn take_candidates(&mut self) -> Vec<(u32, ProcessInfo)> {
+        let watched = std::mem::take(&mut self.watched);
+        let last = std::mem::replace(&mut self.newest_id, process::newest_id());
+        match last.zip(self.newest_id) {
+            Some((last, newest)) if last < newest && newest - last <= MAX_NEW_IDS => {
+                let ids: BTreeSet<_> = watched.into_iter().chain(last + 1..=newest).collect();
+                ids.into_iter().filter_map(|pid| Some((pid, process::info(pid)?))).collect()
+            }
+            _ => process::all(|pid| !self.others.contains(&pid)),
+        }
     }
 
     /// Whether one is open on the folder, or on a file in it.
