@@ -43,18 +43,12 @@ fn a_call_that_waits_for_permission_has_all_on_disk() {
 }
 
 #[test]
-fn a_rollback_syncs_its_files_in_groups() {
-    let syncs = |script: &str| {
-        let sandbox = counting();
-        sandbox.sh(&format!("mkdir src; cd src; {script}"));
-        sandbox.agent().run("Remove", |agent| agent.shell("rm -r src"));
-        tally(&sandbox, || drop(sandbox.back())).matches("sync").count()
-    };
+fn a_rollback_flushes_the_disk_once_for_a_group_of_files_and_once_for_their_folders() {
+    let sandbox = counting();
+    sandbox.sh("for i in $(seq 15); do mkdir -p src/$i; echo $i | tee src/$i/a src/$i/b; done");
+    sandbox.agent().run("Remove", |agent| agent.shell("rm -r src"));
 
-    let one = syncs("echo 1 > a");
-    let many = syncs("for i in $(seq 15); do mkdir $i; echo $i > $i/a; echo $i > $i/b; done");
-
-    assert_eq!(many, one);
+    assert_eq!(tally(&sandbox, || drop(sandbox.back())).matches("flush").count(), 2);
 }
 
 #[test]

@@ -183,7 +183,6 @@ impl Store {
 
     /// Commits in the middle of a job. A journal must be durable before the first file is written.
     pub fn write_ahead(&self) -> Result<()> {
-        crate::testing::tally("sync");
         self.commit()?;
         self.begin()
     }

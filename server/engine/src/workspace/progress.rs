@@ -59,7 +59,7 @@ impl Progress {
     }
 
     fn sync(&self) -> io::Result<()> {
-        crate::testing::tally("sync");
+        crate::testing::tally("flush");
         file::sync(&self.file)
     }
 

@@ -310,7 +310,7 @@ impl<'a> Writer<'a> {
 }
 
 fn sync_together(all: &[impl OnDisk]) -> io::Result<()> {
-    syncing::sync_together(all).map(|flushes| (0..flushes).for_each(|_| tally("sync")))
+    syncing::sync_together(all).map(|flushes| (0..flushes).for_each(|_| tally("flush")))
 }
 
 fn look(folder: &Folder, name: &[u8]) -> io::Result<Option<Stat>> {
