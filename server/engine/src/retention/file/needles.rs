@@ -20,9 +20,10 @@ pub struct Needles {
 
 impl Needles {
     pub fn new(texts: impl IntoIterator<Item = String>) -> Self {
-        let mut sorted = Vec::from_iter(texts.into_iter().map(|it| Box::from(it.into_bytes())));
+        let mut sorted =
+            Vec::from_iter(texts.into_iter().map(|it| it.into_bytes().into_boxed_slice()));
         sorted.sort_unstable();
-        let shortest = sorted.iter().map(|it: &Box<[u8]>| it.len()).min().unwrap_or(0).clamp(1, 8);
+        let shortest = sorted.iter().map(|it| it.len()).min().unwrap_or(0).clamp(1, 8);
         let words = (sorted.len() * FILTER_BITS_PER_NEEDLE / 64).max(1024).next_power_of_two();
         let mut needles =
             Self { sorted, start_mask: u64::MAX >> (64 - 8 * shortest), filter: vec![0; words] };
