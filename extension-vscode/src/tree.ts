@@ -12,6 +12,7 @@ export abstract class Tree<Row> implements vscode.TreeDataProvider<Row> {
   private readonly changed = new vscode.EventEmitter<Row[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   readonly view: vscode.TreeView<Row>;
+  private wasShown = false;
 
   constructor(
     private readonly id: string,
@@ -46,7 +47,10 @@ export abstract class Tree<Row> implements vscode.TreeDataProvider<Row> {
     // came second would be redrawn just as the person, who has read the message, clicks one.
     if (rows === "all") this.changed.fire(undefined);
     else if (rows.length > 0) this.changed.fire(rows);
-    if ((message ?? "") !== (this.view.message ?? "")) this.view.message = message;
+    // A view that was closed at first gives its rows no room for two seconds, or until it gets a message.
+    const isFirstShown = this.view.visible && !this.wasShown;
+    this.wasShown ||= isFirstShown;
+    if (isFirstShown || (message ?? "") !== (this.view.message ?? "")) this.view.message = message;
   }
 }
 
