@@ -1062,6 +1062,10 @@ export type History = {
  */
 events: Array<HistoryEvent>, total: number,
 /**
+ * `skipCount` took effect: `total` and `activity` cover only the newest hits.
+ */
+isCountSkipped: boolean,
+/**
  * The whole filtered list in stretches of equal time, the oldest first.
  */
 activity: Array<Activity>,
@@ -1173,7 +1177,11 @@ group?: string, page: Page,
 /**
  * The person's, for dates: a name such as `Europe/Oslo`, or an offset such as `+02:00`.
  */
-timeZone?: string, };
+timeZone?: string,
+/**
+ * A search may answer as soon as it has its page, without counting all its hits.
+ */
+skipCount?: boolean, };
 
 export type HookParams = { agent: string,
 /**

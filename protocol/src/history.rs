@@ -17,6 +17,8 @@ wire! {
         pub page: Page,
         /// The person's, for dates: a name such as `Europe/Oslo`, or an offset such as `+02:00`.
         pub time_zone: Option<String>,
+        /// A search may answer as soon as it has its page, without counting all its hits.
+        pub skip_count: Option<bool>,
     }
 
     /// An event must fit every field, and any one value of a list.
@@ -53,6 +55,9 @@ wire! {
         /// The newest first, with those of one group together. An issue or a worker run is told from its start.
         pub events: Vec<HistoryEvent>,
         pub total: u32,
+        /// `skipCount` took effect: `total` and `activity` cover only the newest hits.
+        #[serde(default)]
+        pub is_count_skipped: bool,
         /// The whole filtered list in stretches of equal time, the oldest first.
         pub activity: Vec<Activity>,
         /// What can be filtered by.

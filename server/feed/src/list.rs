@@ -20,11 +20,19 @@ use turnback_protocol::{EventType, HistoryFilter};
 use crate::dates;
 use crate::index::{Index, Query};
 
+/// So few hits take no time to count.
+const FEW_HITS: usize = 256;
+
+/// A search with more hits looks among this many of the newest events first.
+const NEWEST_EVENTS: usize = 2048;
+
 /// A filter with its names looked up.
 pub struct Filter {
     pub query: Option<Query>,
     /// How many events the search has not looked at, since the index has yet to take them in.
     pub unsearched: u32,
+    /// It leaves older hits out, since it had enough without them.
+    pub has_newest_only: bool,
     selection: Selection,
     issues: Option<Vec<String>>,
     workers: Option<Vec<String>>,
@@ -50,6 +58,17 @@ impl Filter {
         now: &ZonedDateTime,
         go_on: impl Fn() -> bool,
     ) -> Result<Self> {
+        let mut filter = Self::before_search(store, root, wanted, now)?;
+        filter.search(project, store, go_on).map(|()| filter)
+    }
+
+    /// Its text counts once it has been searched for.
+    pub fn before_search(
+        store: &Store,
+        root: &Path,
+        wanted: &HistoryFilter,
+        now: &ZonedDateTime,
+    ) -> Result<Self> {
         let typed = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         let range = |text| typed(text).map(|text| dates::range(&text, now)).transpose();
         let as_typed = |name: &str| Ok(name.to_owned());
@@ -64,11 +83,7 @@ impl Filter {
             before: range(&wanted.until)?.map(|range| range.1),
             ..Selection::default()
         };
-        let (query, mut unsearched) = (typed(&wanted.text).map(|text| Query::new(&text)), 0);
-        if let Some(query) = &query {
-            let found = Index::of(project).find(project, store, query, go_on)?;
-            (selection.among, unsearched) = (Some(found.events), found.unsearched);
-        }
+        let query = typed(&wanted.text).map(|text| Query::new(&text));
         let asks_for_some =
             query.is_some() || selection.kinds.is_some() || selection.paths.is_some();
         selection.only_major = !asks_for_some && wanted.all != Some(true);
@@ -78,7 +93,56 @@ impl Filter {
         }
         let issues = each(&wanted.issue, |name| Ok(issue::typed(name)))?;
         let issues = issues.map(|issues| issues.into_iter().flatten().collect());
-        Ok(Self { query, unsearched, selection, issues, workers: each(&wanted.worker, as_typed)? })
+        let workers = each(&wanted.worker, as_typed)?;
+        Ok(Self { query, unsearched: 0, has_newest_only: false, selection, issues, workers })
+    }
+
+    pub fn search(
+        &mut self,
+        project: &Project,
+        store: &Store,
+        go_on: impl Fn() -> bool,
+    ) -> Result<()> {
+        self.find(project, store, None, go_on).map(drop)
+    }
+
+    /// It may stop once it has more than `wanted` of the newest hits.
+    pub fn search_newest(
+        &mut self,
+        project: &Project,
+        store: &Store,
+        wanted: usize,
+        go_on: impl Fn() -> bool,
+    ) -> Result<()> {
+        // A story is told from its start.
+        if self.issues.is_none() && self.workers.is_none() {
+            if self.find(project, store, Some(FEW_HITS), &go_on)? < FEW_HITS {
+                return Ok(());
+            }
+            let newest = Event::newest(store, NEWEST_EVENTS)?;
+            let hits =
+                self.query.as_ref().and_then(|it| Index::of(project).search_among(it, newest));
+            self.selection.among = Some(hits.unwrap_or_default());
+            if self.selection.list(store, |_, _| 0)?.len() > wanted {
+                self.has_newest_only = true;
+                return Ok(());
+            }
+        }
+        self.search(project, store, go_on)
+    }
+
+    /// Returns how many hits it has.
+    fn find(
+        &mut self,
+        project: &Project,
+        store: &Store,
+        limit: Option<usize>,
+        go_on: impl Fn() -> bool,
+    ) -> Result<usize> {
+        let Some(query) = &self.query else { return Ok(0) };
+        let found = Index::of(project).find(project, store, query, limit, go_on)?;
+        self.unsearched = found.unsearched;
+        Ok(self.selection.among.insert(found.events).len())
     }
 }
 

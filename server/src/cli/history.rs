@@ -109,6 +109,7 @@ pub fn run(text: Option<String>, arguments: Arguments, invocation: &Invocation) 
         group: arguments.group,
         page: Page { offset: 0, limit: Some(limit.min(paging::LARGEST)) },
         time_zone: time_zone(),
+        skip_count: Some(!invocation.json && limit <= paging::LARGEST),
     };
     let mut client = super::import::connect_and_import(invocation)?;
     let mut history = when_indexed(&mut client, &params)?;
@@ -150,7 +151,8 @@ fn draw(history: &History) -> String {
         text += &rows(of_group);
     }
     if let more @ 1.. = u64::from(history.total).saturating_sub(history.events.len() as u64) {
-        text += &format!("and {}: pass --limit 0 for all\n", count(more, "more event"));
+        let least = if history.is_count_skipped { "at least " } else { "" };
+        text += &format!("and {least}{}: pass --limit 0 for all\n", count(more, "more event"));
     }
     text
 }

@@ -57,6 +57,35 @@ fn a_leaked_secret_goes_from_versions_conversations_the_index_and_free_pages() {
 }
 
 #[test]
+fn long_texts_that_records_share_outlast_a_clean_up_and_not_a_forget() {
+    let settings = format!("{}API_KEY={KEY}\n", lines(&[]));
+    let listing = |text: &str| {
+        String::from_iter((1..).zip(text.lines()).map(|(n, it)| format!("{n}\t{it}\n")))
+    };
+    let sandbox = Sandbox::with_files(&[(".env", &settings)]);
+    let other = listing(&"Of another file.\n".repeat(20));
+    sandbox.agent_without_hooks().run("Look", |agent| {
+        let input = serde_json::json!({"file_path": sandbox.path(".env")});
+        agent.call("Read", input, &listing(&settings));
+        agent.call("Read", serde_json::json!({"file_path": sandbox.path("other")}), &other);
+        agent.say(&format!("It is {KEY}."));
+        agent.say("That is all.");
+        agent.edit(".env", KEY, &format!("{KEY}0"));
+    });
+    sandbox.turnback(&["import"]).exits(0);
+    sandbox.turnback(&["gc"]).exits(0);
+    assert!(found(&sandbox, KEY) >= 3 && sandbox.store_holds(KEY));
+
+    sandbox.turnback(&["forget", ".env", "--yes"]).exits(0);
+
+    assert_gone(&sandbox, &[KEY]);
+    let continued: Continuation = sandbox.json(&["continue", "run:1"]);
+    let history = serde_json::json!(messages(&sandbox.launch(&continued.launch))).to_string();
+    assert_contains(&history, &serde_json::json!(other).to_string());
+    assert_contains(&history, "That is all.");
+}
+
+#[test]
 fn a_file_that_is_still_on_disk_is_not_stored_again_until_it_is_needed() {
     let secret = format!("API_KEY={KEY}\n");
     let sandbox = Sandbox::with_files(&[("keys/live", "none\n")]);

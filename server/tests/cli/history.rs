@@ -101,6 +101,22 @@ fn the_list_has_what_matters_across_sessions_and_lanes_newest_first() {
 }
 
 #[test]
+fn a_search_with_many_hits_shows_the_newest_without_counting_all() {
+    let sandbox = Sandbox::new();
+    let event = |number| serde_json::json!({"type": "pr", "step": "opened", "summary": format!("Coupon {number}")});
+    sandbox.record(&Vec::from_iter((1..=300).map(event))).exits(0);
+    let counted: History = sandbox.json(&["search", "coupon", "-n", "3"]);
+    assert_eq!((counted.total, counted.is_count_skipped), (300, false));
+
+    let text = sandbox.turnback(&["search", "coupon", "-n", "3"]).exits(0).stdout;
+    let ids = text.lines().filter_map(|line| line.split_whitespace().next());
+    assert!(ids.take(3).eq(counted.events.iter().map(|event| &event.id)), "{text}");
+    assert_contains(&text, "and at least 297 more events");
+    let all = sandbox.turnback(&["search", "coupon", "-n", "300"]).exits(0).stdout;
+    assert_eq!(all.lines().count(), 300);
+}
+
+#[test]
 fn filters_narrow_the_list() {
     let sandbox = shop();
     let listed = |arguments: &[&str]| labels(&sandbox, &[&["history"], arguments].concat());

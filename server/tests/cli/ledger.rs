@@ -34,8 +34,9 @@ fn a_whole_ledger_verifies_and_its_key_is_private() {
     let sandbox = at_rest();
     sandbox.back();
     sandbox.go(&["redo"]);
+    let listed = sandbox.history(&["--all"]).total;
     let verified = sandbox.assert_verifies();
-    assert!(verified.entries >= u64::from(sandbox.history(&["--all"]).total));
+    assert!(verified.entries >= u64::from(listed));
     assert!(verified.contents >= 4);
     let key = fs::metadata(sandbox.outside("turnback/ledger.key")).unwrap();
     assert_eq!(key.permissions().mode() & 0o777, 0o600);

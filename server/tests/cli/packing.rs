@@ -3,6 +3,7 @@
 use std::fs;
 
 use rusqlite::{Connection, OpenFlags};
+use turnback_engine::store::FULL_CHAIN;
 
 use crate::support::{Sandbox, wait_for};
 
@@ -43,6 +44,24 @@ fn versions_are_packed_the_space_is_given_back_and_each_can_be_restored() {
         sandbox.go(&["rollback", call]);
         assert!(sandbox.read("a") == *text);
     }
+}
+
+#[test]
+fn many_small_edits_leave_few_whole_versions() {
+    let first = random_lines(300);
+    let sandbox = Sandbox::with_files(&[("a", &first)]);
+    sandbox.agent().run("Edit", |agent| {
+        for line in first.lines().take(2 * (FULL_CHAIN + 1)) {
+            agent.edit("a", line, "edited");
+        }
+    });
+    let store = sandbox.status().store;
+
+    // All but the newest, and the end of the second chain.
+    wait_for("the deltas", || ask(&store, DELTAS) == 2 * FULL_CHAIN as u64 + 1);
+
+    sandbox.back();
+    assert!(sandbox.read("a") == first);
 }
 
 #[test]

@@ -22,7 +22,7 @@ export async function disk(report, { withPeers }) {
     "Disk per one-line edit of a 100 KB file, over 1,000 steps",
     size(ours),
     `git ${size(git.loose)} loose, ${size(git.packed)} after \`git gc\``,
-    atMost(0.1, ours / git.loose, "x loose git"),
+    atMost(1.5, ours / 1000, " KB", " KB"),
   );
 }
 

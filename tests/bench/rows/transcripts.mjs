@@ -10,6 +10,7 @@ import { onWorkbench } from "../workbench.mjs";
 
 const SESSIONS = 100;
 const SESSION_BYTES = 10e6;
+const PAUSE_BETWEEN_SESSIONS = 600_000;
 
 /** An identifier that a few steps have, one that thousands have, and a phrase of common words. */
 const QUERIES = ["tcp_rcv_established", "spin_lock_irqsave", '"the device"'];
@@ -29,23 +30,28 @@ export async function transcripts(report, { withPeers }) {
     const jq = withPeers ? await bench.time(`jq -c . '${folder}'/*`) : undefined;
     const ours = await bench.time("turnback import");
     const { peak } = bench.daemon.memory();
+    // It waits until all is signed and indexed.
+    const searchable = ours + (await bench.time(`turnback search '${QUERIES[0]}'`));
     report.target(
       `Import of ${size(await bench.bytesIn(folder))} of transcripts`,
       `${time(ours)}, ${size(peak)} of memory; ${size(tenth)} for a tenth of them`,
       `\`jq -c .\` ${time(jq)}`,
-      atLeast(1, jq / ours, "x faster"),
+      atLeast(2, jq / ours, "x faster"),
       atMost(1.5, peak / tenth, "x the memory for ten times the input"),
     );
 
-    const began = performance.now();
     await bench.daemon.settle();
-    const indexing = time(performance.now() - began);
-    assert.equal((await bench.sandbox.turnback("sessions")).sessions.length, SESSIONS);
-    const store = size(await bench.bytesIn(bench.daemon.stores));
-    report.other(
-      "Signing and indexing that import, in the background",
-      `${indexing}; the store is then ${store}`,
+    await bench.daemon.stop();
+    const store = await bench.bytesIn(bench.daemon.stores);
+    report.target(
+      "From its start until all is searchable, and the disk then",
+      `${time(searchable)}, ${size(store)}`,
+      `\`jq -c .\` ${time(jq)}`,
+      atMost(2, searchable / jq, "x jq's time"),
+      atMost(400, store / 1e6, " MB", " MB"),
     );
+    assert.equal((await bench.sandbox.turnback("sessions")).sessions.length, SESSIONS);
+    await bench.daemon.settle();
 
     const repeated = async (command) => {
       const times = [];
@@ -56,14 +62,15 @@ export async function transcripts(report, { withPeers }) {
     for (const query of QUERIES) {
       const { total, pending } = await bench.sandbox.turnback("search", query);
       assert.ok(total > 0 && pending === 0);
-      const ours = await repeated(`turnback search '${query}' --json`);
+      const ours = await repeated(`turnback search '${query}'`);
+      const counted = await repeated(`turnback search '${query}' --json`);
       // Into /dev/null, ripgrep would stop at the first match.
       const search = `rg --ignore-case --fixed-strings --count '${query.replaceAll('"', "")}' '${folder}' | cat`;
       const rg = withPeers ? await repeated(search) : undefined;
-      const result = atLeast(10, rg / ours, "x faster");
+      const result = atLeast(15, rg / ours, "x faster");
       report.target(
         `Search in them for \`${query}\`, ${count(total)} hits`,
-        time(ours),
+`${time(ours)}; ${time(counted)} with all hits counted`,
         `ripgrep ${time(rg)}`,
         result,
       );
@@ -92,6 +99,7 @@ function generator(linux) {
         transcript.reply(prose.passage(random, 1000));
       }
       fs.utimesSync(transcript.path, new Date(clock), new Date(clock));
+      clock += PAUSE_BETWEEN_SESSIONS;
     }
     return Transcript.folder(bench.sandbox);
   };

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use turnback_engine::agent::{Batch, Cursor, Environment, Header, Subagent, Transcripts};
 use turnback_engine::error::Result;
 
 use super::{Claude, reading};
 use crate::files::{self, children, is_json_lines, real_path};
-use crate::json::text;
+use crate::json::{self, text};
 use crate::json_lines::{JsonLines, objects};
 
 /// A longer name of a project's folder is cut here and given a hash.
@@ -30,13 +31,14 @@ impl Transcripts for Claude {
         let mut transcripts: Vec<_> = projects
             .flat_map(|project| children(&project))
             .filter(|path| is_json_lines(path) && subagent_id(path).is_none() && path.is_file())
+            .map(|path| (files::start_time(&path, || first_text(&path, "timestamp")), path))
             .collect();
         // A fork starts with the same records as its source, which must be read first.
-        transcripts.sort_by_cached_key(|path| {
-            let began = files::start_time(path, || first_text(path, "timestamp"));
-            (began, files::created(path), path.clone())
-        });
-        transcripts
+        transcripts.sort_by(|(one, _), (other, _)| one.cmp(other));
+        for forks in transcripts.chunk_by_mut(|(one, _), (next, _)| one == next) {
+            forks.sort_by_cached_key(|(_, path)| (files::created(path), path.clone()));
+        }
+        transcripts.into_iter().map(|(_, path)| path).collect()
     }
 
     fn identify(&self, transcript: &Path) -> Result<Option<Header>> {
@@ -49,6 +51,12 @@ impl Transcripts for Claude {
             (is_spoken && record["message"].is_object() && record["isSidechain"] != true)
                 .then(|| Header { session: name.unwrap_or(session).into(), cwd: cwd.into() })
         }))
+    }
+
+    fn reaches_back_to(&self, transcript: &Path) -> Option<Timestamp> {
+        let first = first_record(transcript)?;
+        let follows = ["parentUuid", "logicalParentUuid"].iter().any(|key| first[key].is_string());
+        json::time(&first).filter(|_| !follows)
     }
 
     fn subagents(&self, transcript: &Path) -> Vec<Subagent> {
@@ -114,6 +122,9 @@ pub fn subagent_id(path: &Path) -> Option<&str> {
 
 /// That member of the first record of the conversation.
 pub fn first_text(transcript: &Path, key: &str) -> Option<String> {
-    let first = objects(transcript, 0).find(|record| record["uuid"].is_string())?;
-    text(&first, key).map(String::from)
+    text(&first_record(transcript)?, key).map(String::from)
+}
+
+fn first_record(transcript: &Path) -> Option<serde_json::Value> {
+    objects(transcript, 0).find(|record| record["uuid"].is_string())
 }

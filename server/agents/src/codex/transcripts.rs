@@ -18,7 +18,7 @@ use turnback_engine::workspace::resolve;
 use super::line::Kind;
 use super::{Codex, reading};
 use crate::files::children;
-use crate::json::text;
+use crate::json::{self, text};
 use crate::json_lines::{JsonLines, objects};
 
 const LIVE: &str = "sessions";
@@ -46,6 +46,16 @@ impl Transcripts for Codex {
             |line| matches!(Kind::of(&line), Kind::ShownPrompt | Kind::Reply | Kind::Call);
         let header = meta.map(|meta| Header { session: meta.thread, cwd: meta.cwd });
         Ok(header.filter(|_| objects(rollout, 0).any(is_spoken)))
+    }
+
+    fn reaches_back_to(&self, rollout: &Path) -> Option<Timestamp> {
+        let first: Vec<_> = objects(rollout, 0).take(2).collect();
+        let [meta, next] = &first[..] else { return None };
+        // Its own forks get new times, and name their source or repeat its first line.
+        let is_fork = Meta::of(meta)?.base.is_some()
+            || meta["payload"]["forked_from_id"].is_string()
+            || Kind::of(next) == Kind::Meta;
+        json::time(meta).min(json::time(next)).filter(|_| !is_fork)
     }
 
     /// Those that subagents started too, each after its parent.

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
+
 use super::Environment;
 use crate::error::Result;
 use crate::timeline::{Cursor, Record};
@@ -12,6 +14,12 @@ pub trait Transcripts: Sync {
 
     /// `None` if the file is not a main transcript of this agent, or holds no conversation.
     fn identify(&self, transcript: &Path) -> Result<Option<Header>>;
+
+    /// It copies or continues no transcript that had ended by this time, which is its first record's
+    /// if copies keep their times. With none, all older ones are imported before it.
+    fn reaches_back_to(&self, _transcript: &Path) -> Option<Timestamp> {
+        None
+    }
 
     /// For an agent whose hooks do not name a session's transcript.
     fn transcript_of(&self, _environment: &Environment, _session: &str) -> Option<PathBuf> {

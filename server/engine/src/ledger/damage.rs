@@ -6,7 +6,7 @@ use crate::project::Worker;
 use crate::store::{Store, Unreadable};
 use crate::timeline::{
     Change, ChangeId, Checkpoint, CheckpointId, LaneRecord, Native, NativeId, Note, NoteId, Run,
-    RunId, Session, SessionId, Thread,
+    RunId, Session, SessionId, StoredRecord, Thread,
 };
 use crate::workspace::{LaneId, LaneRow, Repository, each_present};
 
@@ -24,6 +24,7 @@ const READERS: &[(&str, CanBeRead)] = &[
     ("natives", |store, id| Native::get(store, NativeId(id)).is_ok()),
     ("runs", |store, id| Run::get(store, RunId(id)).is_ok()),
     ("checkpoints", |store, id| Checkpoint::get(store, CheckpointId(id)).is_ok()),
+    ("records", |store, id| StoredRecord::get(store, id).is_ok()),
     ("notes", |store, id| Note::find(store, NoteId(id)).is_ok()),
     ("events", |store, id| Event::get(store, EventId(id)).is_ok()),
 ];

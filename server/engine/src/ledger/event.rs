@@ -55,6 +55,11 @@ impl Event {
         Ok(Self::select(store, "id = ? AND entry = ?", (id, entry))?.pop())
     }
 
+    /// Those that a list has first.
+    pub fn newest(store: &Store, count: usize) -> Result<Vec<EventId>> {
+        store.column("SELECT id FROM events ORDER BY at DESC, id DESC LIMIT ?", [count])
+    }
+
     pub fn any(store: &Store) -> Result<bool> {
         store.value("SELECT EXISTS (SELECT 1 FROM events)", [])
     }

@@ -291,7 +291,7 @@ pub fn finish(
 
     let mut call = Checkpoint { after: now, ..Checkpoint::get(worker.store(), call.id)? };
     call.advance(CallEvent::Ended { end, may_be_formatted: owns_changes && is_file_tool });
-    call.keep_result(worker.store(), result)?;
+    call.keep_result(worker.store(), result, None)?;
     if has_run {
         note_aftermath(worker, &mut call)?;
     } else if let Some(details) = &mut call.call {

@@ -8,9 +8,10 @@ use super::{calls, queued, typed, unknown};
 use crate::agent::{self, Agent, Batch, Cursor};
 use crate::error::Result;
 use crate::project::Worker;
-use crate::store::compress;
+
 use crate::timeline::{
-    Checkpoint, CheckpointKind, Ingest, Native, NativeId, Run, Session, Signal, Thread,
+    Checkpoint, CheckpointKind, Ingest, IngestMemory, Native, NativeId, PreparedRecord, Run,
+    Session, Signal, Thread,
 };
 
 /// The most that are kept from one reading. A file that is no transcript at all has one per line.
@@ -29,17 +30,16 @@ pub struct Followed {
 pub struct Part {
     transcript: PathBuf,
     from: Cursor,
-    /// Its records have given their raw form up for `data`.
+    /// Its records have become `records`.
     batch: Batch,
-    data: Vec<Vec<u8>>,
+    records: Vec<PreparedRecord>,
 }
 
 impl Part {
     pub fn read(agent: &Agent, transcript: &Path, from: Cursor) -> Result<Self> {
         let mut batch = agent.require_transcripts()?.read_transcript(transcript, &from)?;
-        let raw = batch.records.iter_mut().map(|record| std::mem::take(&mut record.raw));
-        let data = raw.map(|raw| compress(&raw)).collect::<Result<_>>()?;
-        Ok(Self { transcript: transcript.to_owned(), from, batch, data })
+        let records = PreparedRecord::all(std::mem::take(&mut batch.records))?;
+        Ok(Self { transcript: transcript.to_owned(), from, batch, records })
     }
 
     /// Where the next part begins, if there is one.
@@ -105,7 +105,7 @@ impl Reader {
         let cursor = thread.cursor.clone();
         let ahead = self.ahead.take().filter(|it| it.transcript == transcript && it.from == cursor);
         let part = ahead.map_or_else(|| Part::read(self.agent, transcript, cursor), Ok);
-        let Part { batch, data, .. } = match part {
+        let Part { batch, records, .. } = match part {
             Ok(part) if part.batch.cursor == part.from => return Ok(()),
             Ok(part) => part,
             Err(error) => {
@@ -113,20 +113,21 @@ impl Reader {
                 return Ok(());
             }
         };
-        let own_records = if thread.is_main() && !batch.more { &batch.records[..] } else { &[] };
+        let own_records = if thread.is_main() && !batch.more { &records[..] } else { &[] };
         let fresh = FreshPrompt::find(worker, self.agent, native, own_records)?;
         let (project, now) = (worker.project.clone(), worker.tick());
         let session = Session::get(worker.store(), native.session)?;
         let (lane, store) = worker.lane_and_store(session.lane)?;
         let (clock, signals) = (&project.clock, &mut self.signals);
+        let memory = IngestMemory::default();
         let mut ingest =
-            Ingest { store, lane, session: &session, native, thread, clock, now, signals };
-        for (index, (record, data)) in batch.records.iter().zip(&data).enumerate() {
+            Ingest { store, lane, session: &session, native, thread, clock, now, signals, memory };
+        for (index, record) in records.iter().enumerate() {
             let fresh = fresh.as_ref().filter(|prompt| prompt.index == index);
             if let Some(prompt) = fresh {
                 ingest.thread.moment = ingest.thread.moment.max(prompt.snapshot);
             }
-            let is_new = ingest.add(record, data)?;
+            let is_new = ingest.add(record)?;
             if is_new && fresh.is_some() {
                 FreshPrompt::mark(store, ingest.thread)?;
             }

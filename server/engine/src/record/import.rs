@@ -3,20 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
+use std::time::{Duration, Instant};
 
 use turnback_protocol::ImportResult;
 
 use super::follow::{self, Part};
+use super::import_order::{Span, newest_first};
 use crate::agent::{self, Agent, Cursor, Environment, Header};
 use crate::error::{Error, Result};
-use crate::project::Place;
 use crate::project::settled::Stamp;
+use crate::project::{Place, Worker};
 use crate::store::{Moment, Store};
 use crate::timeline::{Native, NativeId, Session, Thread};
 use crate::workspace::{LaneRow, Location, resolve};
 
 /// A transcript's last part and the mark of its end, so that the next is parsed in the meantime.
 const MESSAGES_AHEAD: usize = 2;
+
+/// Each commit writes most pages of the indexes of hashes and ids anew, so there are few.
+const JOB_TIME: Duration = Duration::from_millis(500);
 
 struct Found {
     agent: &'static Agent,
@@ -50,49 +55,122 @@ pub fn import(
         let (sender, parts) = mpsc::sync_channel(MESSAGES_AHEAD);
         let found = &found;
         scope.spawn(move || found.iter().try_for_each(|it| read_ahead(place, it, &sender)));
-        for (done, each) in found.iter().enumerate() {
-            let mut parts = parts.iter().map_while(|part| part).fuse();
-            if !import_one(place, each, &mut parts, &mut imported, || go_on(done, found.len()))? {
-                break;
-            }
-            parts.for_each(drop);
+        let mut import = Import {
+            place,
+            found,
+            parts,
+            imported,
+            done: 0,
+            current: None,
+            settled: Vec::new(),
+            has_large_cache: false,
+        };
+        let mut stored = Ok(());
+        while stored.is_ok() && import.done < found.len() && go_on(import.done, found.len()) {
+            stored = place.project.borrow_worker(|worker| import.job(worker));
         }
-        Ok(imported)
+        if import.has_large_cache {
+            // A connection that has failed has taken its cache with it.
+            let _ = place.project.borrow_worker(|worker| worker.store().use_large_cache(false));
+        }
+        stored.map(|()| import.imported)
     })
 }
 
-/// Returns whether to go on.
-fn import_one(
-    place: &Place,
-    found: &Found,
-    parts: &mut impl Iterator<Item = Part>,
-    imported: &mut ImportResult,
-    go_on: impl Fn() -> bool,
-) -> Result<bool> {
-    let registered = place.project.run(|worker| register(worker.store(), &place.root, found))?;
-    let Some((native, session)) = registered else {
-        let problem = "A session that has been forgotten is not read again";
-        imported.problems.extend(found.is_named.then(|| problem.into()));
-        return Ok(true);
-    };
-    if !imported.sessions.contains(&session) {
-        imported.sessions.push(session.clone());
-    }
-    let problems = imported.problems.len();
-    // One job for each part, so that a hook never waits for a whole transcript.
-    while go_on() {
-        let ahead = parts.next();
-        let followed = place.project.run(move |worker| follow::step(worker, native, ahead))?;
-        imported.records += followed.records;
-        imported.problems.extend(followed.problems);
-        if !followed.more {
-            if let Some(stamp) = found.stamp.filter(|_| imported.problems.len() == problems) {
-                place.project.settled.note(&place.root, &found.transcript, stamp, session);
-            }
-            return Ok(true);
+struct Import<'a> {
+    place: &'a Place,
+    found: &'a [Found],
+    /// Each transcript's, and then `None`.
+    parts: mpsc::Receiver<Option<Part>>,
+    imported: ImportResult,
+    /// How many of `found`.
+    done: usize,
+    current: Option<Current>,
+    /// Those that this job has finished, each with its session.
+    settled: Vec<(&'a Path, Stamp, String)>,
+    has_large_cache: bool,
+}
+
+/// The transcript that is being read.
+struct Current {
+    native: NativeId,
+    session: String,
+    has_problems: bool,
+    /// Its `None` has come.
+    has_no_parts_left: bool,
+}
+
+impl Import<'_> {
+    /// It ends after any part if another job waits, so that no hook waits for a whole transcript.
+    fn job(&mut self, worker: &mut Worker) -> Result<()> {
+        let (Place { project, root, .. }, until) = (self.place, Instant::now() + JOB_TIME);
+        // Most imports are done in one job.
+        if self.imported.records > 0 {
+            self.has_large_cache = true;
+            worker.store().use_large_cache(true)?;
         }
+        worker.run_job(|worker| {
+            loop {
+                self.step(worker)?;
+                if self.done == self.found.len()
+                    || Instant::now() >= until
+                    || project.has_waiting_job()
+                {
+                    return Ok(());
+                }
+            }
+        })?;
+        for (transcript, stamp, session) in self.settled.drain(..) {
+            project.settled.note(root, transcript, stamp, session);
+        }
+        Ok(())
     }
-    Ok(false)
+
+    /// Stores one part.
+    fn step(&mut self, worker: &mut Worker) -> Result<()> {
+        let found = &self.found[self.done];
+        let current =
+            self.current.take().map_or_else(|| self.begin(worker, found), |it| Ok(Some(it)));
+        let Some(mut current) = current? else {
+            self.end(false);
+            return Ok(());
+        };
+        let ahead = if current.has_no_parts_left { None } else { self.parts.recv().ok().flatten() };
+        current.has_no_parts_left = ahead.is_none();
+        let followed = follow::step(worker, current.native, ahead)?;
+        current.has_problems |= !followed.problems.is_empty();
+        self.imported.records += followed.records;
+        self.imported.problems.extend(followed.problems);
+        if followed.more {
+            self.current = Some(current);
+            return Ok(());
+        }
+        if let Some(stamp) = found.stamp.filter(|_| !current.has_problems) {
+            self.settled.push((&found.transcript, stamp, current.session));
+        }
+        self.end(current.has_no_parts_left);
+        Ok(())
+    }
+
+    /// `None` for a session that has been forgotten.
+    fn begin(&mut self, worker: &Worker, found: &Found) -> Result<Option<Current>> {
+        let Some((native, session)) = register(worker.store(), &self.place.root, found)? else {
+            let problem = "A session that has been forgotten is not read again";
+            self.imported.problems.extend(found.is_named.then(|| problem.into()));
+            return Ok(None);
+        };
+        if !self.imported.sessions.contains(&session) {
+            self.imported.sessions.push(session.clone());
+        }
+        Ok(Some(Current { native, session, has_problems: false, has_no_parts_left: false }))
+    }
+
+    fn end(&mut self, has_no_parts_left: bool) {
+        if !has_no_parts_left {
+            self.parts.iter().map_while(|part| part).for_each(drop);
+        }
+        self.done += 1;
+    }
 }
 
 /// Sends what seems to be unread, and then `None`. The worker reads for itself, and reports the
@@ -141,14 +219,18 @@ fn search(
                 Ok(Some(header)) => {
                     let Some(recorded_in) = own_spelling(root, &header.cwd) else { continue };
                     let is_named = false;
-                    found.push(Found { agent, transcript, header, recorded_in, is_named, stamp });
+                    let span = Span::of(agent, &transcript);
+                    found.push((
+                        span,
+                        Found { agent, transcript, header, recorded_in, is_named, stamp },
+                    ));
                 }
                 Ok(None) => {}
                 Err(error) => imported.problems.push(error.message),
             }
         }
     }
-    Ok(found)
+    Ok(newest_first(found))
 }
 
 /// How a session that started in `cwd` spells the lane's root, if this is its lane.

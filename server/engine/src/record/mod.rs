@@ -17,6 +17,7 @@ pub mod follow;
 mod guard;
 mod hook;
 mod import;
+mod import_order;
 mod permission;
 mod queued;
 mod quiet_saves;

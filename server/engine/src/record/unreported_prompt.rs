@@ -10,7 +10,7 @@ use crate::project::Worker;
 use crate::store::{Moment, Store};
 use crate::time;
 use crate::timeline::{
-    Checkpoint, CheckpointKind, Entry, Native, Outcome, Record, Run, Session, Thread,
+    Checkpoint, CheckpointKind, Entry, Native, Outcome, PreparedRecord, Run, Session, Thread,
 };
 use crate::workspace::{Depth, LaneRow};
 
@@ -29,17 +29,19 @@ impl FreshPrompt {
         worker: &mut Worker,
         agent: &Agent,
         native: &Native,
-        records: &[Record],
+        records: &[PreparedRecord],
     ) -> Result<Option<Self>> {
         if agent.reports_prompts || !native.open {
             return Ok(None);
         }
-        let has = |record: &Record, wanted: fn(&Entry) -> bool| record.entries.iter().any(wanted);
+        let has =
+            |it: &PreparedRecord, wanted: fn(&Entry) -> bool| it.record.entries.iter().any(wanted);
         let last = records.iter().rposition(|it| has(it, |it| matches!(it, Entry::Prompt { .. })));
         let Some(index) = last else { return Ok(None) };
         let has_results =
             records[index..].iter().any(|it| has(it, |it| matches!(it, Entry::Result { .. })));
-        let is_recent = records[index].time.is_some_and(|typed| typed + RECENT > time::now());
+        let is_recent =
+            records[index].record.time.is_some_and(|typed| typed + RECENT > time::now());
         let store = worker.store();
         // A message that is typed during a run takes that run's snapshots over.
         let is_at_work = Run::all_active(store)?.iter().any(|run| run.native == Some(native.id));

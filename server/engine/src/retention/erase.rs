@@ -96,8 +96,10 @@ impl Erasure {
     /// `owners` is a condition on the checkpoints whose changes are taken.
     fn pieces(&self, store: &Store, owners: &str) -> Result<Vec<Piece>> {
         let session = self.session;
+        // The last first, since a record may need an earlier one to be read.
         let sql = format!(
-            "SELECT id FROM records WHERE id > ?2 AND thread IN (SELECT id FROM threads WHERE native IN {NATIVES})"
+            "SELECT id FROM records WHERE id > ?2 AND thread IN (SELECT id FROM threads WHERE native IN {NATIVES})
+             ORDER BY id DESC"
         );
         let mut pieces =
             store.rows(&sql, (session, self.last_record), |it| it.get(0).map(Piece::Record))?;

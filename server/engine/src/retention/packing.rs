@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::project::{Errand, Project};
-use crate::store::{Delta, Store};
+use crate::store::{Delta, FULL_CHAIN, Store};
 use crate::timeline::{Change, ChangeId, Run};
 
 const CHANGES_AT_ONCE: usize = 64;
@@ -18,8 +18,10 @@ pub const ERRAND: Errand = Errand {
 };
 
 fn pack(project: &Arc<Project>) -> Result<()> {
+    let put = |deltas| project.in_steps(deltas, |worker, delta| worker.store().put_delta(delta));
     while let Some((deltas, last)) = project.read_stored(next_deltas)? {
-        project.in_steps(deltas, |worker, delta| worker.store().put_delta(delta))?;
+        put(deltas)?;
+        put(project.read_stored(|store| deltas_between_chains(store, last))?)?;
         let sql = "UPDATE packed SET change = ?";
         project.in_steps([last], |worker, last| worker.store().execute(sql, [last]))?;
     }
@@ -42,6 +44,27 @@ fn next_deltas(store: &Store) -> Result<Option<(Vec<Delta>, ChangeId)>> {
         }
     }
     Ok((last != start).then_some((deltas, last)))
+}
+
+/// Each full chain ends in a whole version, and these would be most of what small edits cost.
+/// So one becomes a delta against the next, if the changes up to `last` have brought that.
+fn deltas_between_chains(store: &Store, last: ChangeId) -> Result<Vec<Delta>> {
+    let (mut done, mut deltas) = (last_packed(store)?, Vec::new());
+    while let Some(change) = Change::next_after(store, done)?.filter(|it| it.id <= last) {
+        done = change.id;
+        let Some(newer) = change.before.content() else { continue };
+        if !store.ends_full_chain(newer)? {
+            continue;
+        }
+        let earlier = Change::of_path_before(store, &change, 2 * FULL_CHAIN)?;
+        for older in earlier.iter().rev().filter_map(|change| change.before.content()) {
+            if store.ends_full_chain(older)? {
+                deltas.extend(store.make_delta(older, newer)?);
+                break;
+            }
+        }
+    }
+    Ok(deltas)
 }
 
 /// The ids of changes that were removed from the end are given out again.

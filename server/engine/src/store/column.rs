@@ -106,8 +106,11 @@ macro_rules! select_from {
             condition: &str,
             params: impl rusqlite::Params,
         ) -> $crate::error::Result<Vec<Self>> {
-            let columns = [$([$($sql,)? stringify!($field)][0],)* $($last)?].join(", ");
-            let sql = format!("SELECT {columns} FROM {} WHERE {condition}", $table);
+            static START: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+                let columns = [$([$($sql,)? stringify!($field)][0],)* $($last)?].join(", ");
+                format!("SELECT {columns} FROM {} WHERE ", $table)
+            });
+            let sql = [&START, condition].concat();
             store.rows(&sql, params, |row| {
                 let mut column = 0;
                 $(let $($wrapper)?($field) = row.get(column)?; column += 1;)*

@@ -4,10 +4,14 @@ use std::cell::RefCell;
 
 use zstd::zstd_safe::{self, CCtx, CParameter, DCtx, SafeResult};
 
+use super::gutter::{Gutter, Listing};
 use crate::error::{Context, Result};
 
 /// The most deltas that reading one object applies.
-pub const MAX_CHAIN: usize = 50;
+pub const MAX_CHAIN: usize = 64;
+
+/// Stands before a [`Gutter`] and the frame of the text without it. No frame begins like this.
+const LISTING: u8 = b'L';
 
 /// The fastest level, because an agent is waiting.
 const LEVEL: i32 = 1;
@@ -22,16 +26,35 @@ thread_local! {
 }
 
 pub fn compress(content: &[u8]) -> Result<Vec<u8>> {
+    compress_like(&[], content)
+}
+
+/// For a short text, which has too little in it to compress by itself.
+pub fn compress_like(pattern: &[u8], content: &[u8]) -> Result<Vec<u8>> {
     let mut data = Vec::with_capacity(zstd_safe::compress_bound(content.len()));
-    let done = COMPRESSOR.with_borrow_mut(|context| context.compress(&mut data, content, LEVEL));
+    let done = COMPRESSOR
+        .with_borrow_mut(|context| context.compress_using_dict(&mut data, content, pattern, LEVEL));
     check(done, "compress content")?;
     data.shrink_to_fit();
     Ok(data)
 }
 
+pub fn compress_listing(listing: &Listing) -> Result<Vec<u8>> {
+    let head = postcard::to_extend(&listing.gutter, vec![LISTING]);
+    Ok([head.could_not(|| "compress content")?, compress(&listing.bare)?].concat())
+}
+
 pub fn decompress(data: &[u8]) -> Result<Vec<u8>> {
+    let Some(listing) = data.strip_prefix(&[LISTING]) else { return decompress_like(&[], data) };
+    let attempt = || "unpack stored content";
+    let (gutter, frame) = postcard::take_from_bytes::<Gutter>(listing).could_not(attempt)?;
+    gutter.restore(&decompress_like(&[], frame)?).ok_or("it lacks lines").could_not(attempt)
+}
+
+pub fn decompress_like(pattern: &[u8], data: &[u8]) -> Result<Vec<u8>> {
     let mut content = room_for(data)?;
-    let done = DECOMPRESSOR.with_borrow_mut(|context| context.decompress(&mut content, data));
+    let done = DECOMPRESSOR
+        .with_borrow_mut(|context| context.decompress_using_dict(&mut content, data, pattern));
     check(done, "unpack stored content").map(|()| content)
 }
 

@@ -6,6 +6,7 @@ mod column;
 mod compression;
 mod copies;
 mod end;
+mod gutter;
 mod in_place;
 mod lease;
 mod log;
@@ -35,12 +36,13 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row};
 
 pub use borrowed::{BlobId, Packs};
 pub(crate) use column::{ByName, Json, Packed, Spelt, row_id, select_from};
-pub use compression::{compress, decompress};
+pub(crate) use compression::{compress, compress_like, decompress, decompress_like};
 pub use copies::Parts;
+pub use gutter::Listing;
 pub use lease::{Claim, Lease};
 pub use moment::{Clock, Moment};
 pub use objects::{Object, ObjectId};
-pub use packing::Delta;
+pub use packing::{Delta, FULL_CHAIN};
 pub use readers::Readers;
 pub use removals::Removal;
 pub use reserve::{Need, Reserve, Room};
@@ -58,10 +60,14 @@ const MIGRATIONS: &[&str] = &[
     include_str!("format-3.sql"),
     include_str!("format-4.sql"),
     include_str!("format-5.sql"),
+    include_str!("format-6.sql"),
 ];
 
 /// 8 MiB. Hashes and ids fall anywhere in their indexes, so a large job touches all of their pages.
 const CACHE: &str = "PRAGMA cache_size = -8192";
+
+/// For an import, whose jobs would otherwise write the same pages to the log again and again.
+const LARGE_CACHE: &str = "PRAGMA cache_size = -32768";
 
 pub struct Store {
     mover: log::LogMover,
@@ -166,6 +172,10 @@ impl Store {
     /// Whether foreign keys are enforced. Not in a transaction.
     pub fn check_references(&self, is_on: bool) -> Result<()> {
         Ok(self.connection.pragma_update(None, "foreign_keys", is_on)?)
+    }
+
+    pub(crate) fn use_large_cache(&self, is_on: bool) -> Result<()> {
+        self.execute_script(if is_on { LARGE_CACHE } else { CACHE })
     }
 
     pub fn begin(&self) -> Result<()> {

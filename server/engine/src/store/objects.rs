@@ -7,9 +7,9 @@ use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
 use rusqlite::{ToSql, params};
 use serde::{Deserialize, Serialize};
 
-use super::Store;
 use super::borrowed::{BlobId, data_of_loan, loan};
-use super::compression::{MAX_CHAIN, apply_deltas, compress, decompress};
+use super::compression::{MAX_CHAIN, apply_deltas, compress, compress_listing, decompress};
+use super::{Listing, Store};
 use crate::error::{Error, Result};
 use crate::testing::crash_point;
 
@@ -50,6 +50,10 @@ impl Object {
     /// The caller has read this very content from a linked pack.
     pub fn borrowed(id: ObjectId, blob: BlobId, bytes: usize) -> Self {
         Self { id, data: data_of_loan(blob, bytes) }
+    }
+
+    pub fn of_listing(id: ObjectId, listing: &Listing) -> Result<Self> {
+        Ok(Self { id, data: compress_listing(listing)? })
     }
 
     pub fn stored_bytes(&self) -> usize {

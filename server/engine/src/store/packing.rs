@@ -13,6 +13,9 @@ use super::{Object, ObjectId, Store};
 use crate::error::Result;
 use crate::testing::crash_point;
 
+/// A chain of neighbouring versions ends here. Only the end of another full chain may lengthen it.
+pub const FULL_CHAIN: usize = 50;
+
 /// Large files get shorter chains, so that reading one unpacks about this much at most.
 const MAX_CHAIN_BYTES: usize = 256 << 20;
 
@@ -75,8 +78,13 @@ impl Store {
         let bases = self.chain_of(newer)?;
         let length = self.longest_chain_to(older)? + bases.len();
         Ok(!bases.contains(&older)
-            && length <= MAX_CHAIN
+            && (length <= FULL_CHAIN || (length <= MAX_CHAIN && self.ends_full_chain(newer)?))
             && (length == 1 || length * bytes <= MAX_CHAIN_BYTES))
+    }
+
+    /// Whether it has stayed whole because so many deltas lead to it.
+    pub fn ends_full_chain(&self, id: ObjectId) -> Result<bool> {
+        Ok(self.chain_of(id)?.len() == 1 && self.longest_chain_to(id)? >= FULL_CHAIN)
     }
 
     /// Judges the content's size without unpacking it, or reading a long row.

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rusqlite::types::{FromSqlError, ValueRef};
 use rusqlite::{Params, params};
 
 use super::{CheckpointId, Edit, LaneRecord, Owner};
 use crate::error::Result;
-use crate::store::{ByName, Json, Moment, Packed, Store, checksum, damaged, row_id};
+use crate::store::{
+    ByName, Json, Moment, Packed, Store, checksum, compress, damaged, decompress, row_id,
+};
 use crate::workspace::{LaneId, LanePath, Origin, Skip, State};
 
 row_id!(ChangeId);
@@ -35,6 +38,7 @@ impl Change {
     pub fn save(&self, store: &Store) -> Result<()> {
         let edit = self.edit.as_ref().map(|edit| serde_json::json!(edit).to_string());
         let before = checksum::pack(&self.before, &self.checked(edit.as_deref()))?;
+        let edit = edit.map(|edit| compress(edit.as_bytes())).transpose()?;
         store.execute(
             "INSERT INTO changes (id, lane, at, path, before, after, origin, linked, owner, checkpoint, sessions, edit)
              VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
@@ -151,6 +155,13 @@ impl Change {
         Self::select(store, "path = ?", [path])
     }
 
+    /// The last of those that came before `change`, in every lane.
+    pub fn of_path_before(store: &Store, change: &Self, limit: usize) -> Result<Vec<Self>> {
+        let condition =
+            "id IN (SELECT id FROM changes WHERE path = ? AND at < ? ORDER BY at DESC LIMIT ?)";
+        Self::select(store, condition, params![change.path, change.at, limit])
+    }
+
     /// Those that snapshots of one lane have seen after `moment`.
     pub fn of_path_since(
         store: &Store,
@@ -200,6 +211,15 @@ impl Change {
         net
     }
 
+    /// Reads the column `edit`, which was not compressed before format 6.
+    pub(crate) fn edit_as_json(column: ValueRef) -> rusqlite::Result<Option<String>> {
+        let ValueRef::Blob(data) = column else {
+            return Ok(column.as_str_or_null()?.map(Into::into));
+        };
+        let json = decompress(data).map_err(|error| FromSqlError::Other(error.message.into()))?;
+        Ok(Some(String::from_utf8(json).map_err(FromSqlError::other)?))
+    }
+
     fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Self>> {
         let sql = format!(
             "SELECT id, lane, at, path, before, after, origin, linked, owner, checkpoint, sessions, edit
@@ -207,6 +227,8 @@ impl Change {
         );
         store.rows(&sql, params, |row| {
             let (ByName(kind), Json(sessions)) = (row.get(8)?, row.get(10)?);
+            let json = Self::edit_as_json(row.get_ref(11)?)?;
+            let edit = json.as_deref().map(serde_json::from_str).transpose();
             let change = Self {
                 id: row.get(0)?,
                 lane: row.get(1)?,
@@ -217,9 +239,9 @@ impl Change {
                 origin: row.get::<_, Packed<_>>(6)?.0,
                 linked: row.get(7)?,
                 owner: Owner::from_columns(kind, row.get(9)?, sessions),
-                edit: row.get::<_, Option<Json<_>>>(11)?.map(|edit| edit.0),
+                edit: edit.map_err(FromSqlError::other)?,
             };
-            let checked = change.checked(row.get_ref(11)?.as_str_or_null()?);
+            let checked = change.checked(json.as_deref());
             Ok(Self { before: checksum::unpack(row.get_ref(4)?, &checked)?, ..change })
         })
     }

@@ -56,13 +56,16 @@ pub struct CallDetails {
     pub state: CallState,
     pub effect: Effect,
     /// What a file tool names, with and without symlinks resolved.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<LanePath>,
     /// The first of the calls that ran together with this one while files changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub group: Option<CheckpointId>,
     /// The transcript has its result.
     #[serde(default, rename = "answered")]
     pub result_was_read: bool,
     /// Why its changes are not all known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gap: Option<String>,
     /// When it began to wait for the person's permission.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -157,7 +160,7 @@ impl Checkpoint {
         Self { thread: Some(thread.id), by_subagent, container: thread.container, ..self }
     }
 
-    /// `line` is [`Call::line`], which the caller may need too.
+    /// Stores the call's input, unless it has one. `line` is [`Call::line`], which the caller may need too.
     pub fn for_call(
         self,
         store: &Store,
@@ -183,7 +186,9 @@ impl Checkpoint {
         Ok(Self {
             native_id: (!call.id.is_empty()).then(|| call.id.clone()),
             summary: headline(&subject),
-            input: Some(store.put(call.input.to_string().as_bytes())?),
+            input: Some(
+                self.input.map_or_else(|| store.put(call.input.to_string().as_bytes()), Ok)?,
+            ),
             call: Some(details),
             ..self
         })
@@ -298,10 +303,15 @@ impl Checkpoint {
         Self { output: Some(store.put(text.as_bytes())?), ..self }.insert(store)
     }
 
-    /// Keeps a call's output, and what that says of its tests.
-    pub fn keep_result(&mut self, store: &Store, result: &CallResult) -> Result<()> {
+    /// Keeps a call's output, and what that says of its tests. `stored` is its id, if it is stored already.
+    pub fn keep_result(
+        &mut self,
+        store: &Store,
+        result: &CallResult,
+        stored: Option<ObjectId>,
+    ) -> Result<()> {
         self.call.iter_mut().flat_map(|call| &mut call.tests).for_each(|tests| tests.read(result));
-        self.output = Some(store.put(result.output.as_bytes())?);
+        self.output = Some(stored.map_or_else(|| store.put(result.output.as_bytes()), Ok)?);
         Ok(())
     }
 
@@ -309,12 +319,12 @@ impl Checkpoint {
         self.name = store.new_name("checkpoints")?;
         self.id = CheckpointId(store.insert(
             "INSERT INTO checkpoints (name, session, run, lane, thread, container, kind, native_id, record,
-                                      before, after, live, summary, input, output, open, call, operation, compaction)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                      before, after, live, summary, input, output, open, call, operation, compaction, context_tokens)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 self.name, self.session, self.run, self.lane, self.thread, self.container,
                 ByName(self.kind), self.native_id, self.record, self.before, self.after, self.has_snapshot,
-                self.summary, self.input, self.output, self.is(CallState::is_open), Json(&self.call), Json(&self.operation), Json(self.compaction.spell())],
+                self.summary, self.input, self.output, self.is(CallState::is_open), Json(&self.call), Json(&self.operation), Json(self.compaction.spell()), self.context_tokens],
         )?);
         Session::touch(store, self.session, self.after)?;
         Ok(self)

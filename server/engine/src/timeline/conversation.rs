@@ -6,10 +6,10 @@ use bstr::ByteSlice;
 
 use super::{
     Checkpoint, CheckpointId, CheckpointKind, ContextEdit, FORGOTTEN, Position, RunContents,
-    Session, path_to,
+    Session, StoredRecord, path_to,
 };
 use crate::error::{Error, ErrorCode, Result};
-use crate::store::{Store, decompress};
+use crate::store::Store;
 
 pub struct Conversation {
     pub edit: ContextEdit,
@@ -146,17 +146,17 @@ impl Conversation {
         // What precedes the first prompt is the session's header.
         let header_end =
             own().next().and_then(|first| first.record).filter(|_| transcript.records.is_empty());
-        let sql = "SELECT id, checkpoint, data FROM records WHERE run = ? ORDER BY id";
-        let records: Vec<(i64, CheckpointId, Vec<u8>)> =
+        let sql = "SELECT id, checkpoint FROM records WHERE run = ? ORDER BY id";
+        let records: Vec<(i64, CheckpointId)> =
             store.rows(sql, [contents.run.id], |row| row.try_into())?;
-        for (id, checkpoint, data) in records {
+        for (id, checkpoint) in records {
             let is_later = reply.is_some_and(|it| it.id == checkpoint && it.record < Some(id));
             if is_later || !reached.contains(&checkpoint) {
                 continue;
             }
             let is_kept = kept.contains(&checkpoint) || Some(id) < header_end;
             let is_restored = self.edit.restored.contains(&checkpoint);
-            let record = is_kept.then(|| decompress(&data)).transpose()?;
+            let record = is_kept.then(|| StoredRecord::get(store, id)?.raw(store)).transpose()?;
             if is_restored || record.as_ref().is_none_or(|record| record.contains_str(FORGOTTEN)) {
                 transcript.intact.get_or_insert(transcript.records.len());
             }

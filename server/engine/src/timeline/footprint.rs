@@ -23,10 +23,13 @@ pub struct Footprint {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     named: Vec<Named>,
     /// It may change sources that it does not name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_open_ended: bool,
     /// It runs tests, compilers or servers.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub builds: bool,
     /// It starts something that it does not wait for.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub detaches: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub deletes_unknown_paths: bool,

@@ -7,12 +7,13 @@ mod queued;
 use jiff::Timestamp;
 use rusqlite::params;
 
+use super::stored_record::Patterns;
 use super::{
     CallResult, CallStatus, Checkpoint, CheckpointId, CheckpointKind, Entry, Native, Outcome,
-    Record, Run, RunId, Session, Thread, ThreadId, Tokens,
+    PreparedRecord, Record, Run, RunId, Session, Thread, ThreadId, Tokens,
 };
 use crate::error::Result;
-use crate::store::{Clock, Moment, Store};
+use crate::store::{Clock, Moment, ObjectId, Store};
 use crate::workspace::Lane;
 
 /// Something that no hook has reported, and that needs a snapshot.
@@ -39,17 +40,34 @@ pub struct Ingest<'a> {
     pub clock: &'a Clock,
     pub now: Moment,
     pub signals: &'a mut Vec<Signal>,
+    pub memory: IngestMemory,
 }
 
-struct StoredRecord {
+/// What spares one job from asking the store the same for each record.
+#[derive(Default)]
+pub struct IngestMemory {
+    patterns: Patterns,
+    last_record: Option<i64>,
+    /// None of the thread's records waits for a run.
+    has_placed_all: bool,
+    /// No call of this run, or of a later one, lacks the agent's id.
+    all_have_ids_since: Option<RunId>,
+    /// Those of the record that is being added, for the checkpoint that it makes.
+    context_tokens: Option<u64>,
+    /// Each record of a message repeats it.
+    last_usage: Option<(RunId, String, Tokens)>,
+}
+
+struct KnownRecord {
     id: i64,
     thread: ThreadId,
     run: Option<RunId>,
 }
 
 impl Ingest<'_> {
-    /// `data` is the record's raw form, compressed. Returns whether the record was new.
-    pub fn add(&mut self, record: &Record, data: &[u8]) -> Result<bool> {
+    /// Returns whether the record was new.
+    pub fn add(&mut self, prepared: &PreparedRecord) -> Result<bool> {
+        let record = &prepared.record;
         if let Some(original) = self.stored_record(record.key.as_deref())? {
             // An agent's own fork begins with a copy of the history that it continues.
             if self.thread.is_main()
@@ -61,14 +79,28 @@ impl Ingest<'_> {
             return Ok(false);
         }
         // It is stored last, when its place is known: an update would write all its data again.
-        let id = self.store.value("SELECT coalesce(max(id), 0) + 1 FROM records", [])?;
+        let last = || self.store.value("SELECT coalesce(max(id), 0) FROM records", []);
+        let id = self.memory.last_record.map_or_else(last, Ok)? + 1;
+        self.memory.last_record = Some(id);
+        let data = prepared.put(self.store, self.thread.id, id, &mut self.memory.patterns)?;
+        // Most checkpoints get their figure at once, and need not be written twice.
+        self.memory.context_tokens = match &record.entries[..] {
+            [Entry::Call(call), ..] if call.inside.is_some() => None,
+            [_, Entry::Usage { .. }] | [_, Entry::Usage { .. }, Entry::Outcome(_)]
+                if self.thread.container.is_none() =>
+            {
+                context_tokens(record)
+            }
+            _ => None,
+        };
         let mut belongs_to = None;
-        for entry in &record.entries {
+        for (index, entry) in record.entries.iter().enumerate() {
             let is_known =
                 matches!(entry, Entry::CompactionFailed(_)) && self.knows_of_failure()?;
             let written = record.time.map_or(Moment(0), |time| self.clock.moment_at(time));
             self.thread.moment = written.min(self.now).max(self.thread.moment.next().next());
-            if !is_known && let Some(checkpoint) = self.add_entry(record, id, entry)? {
+            let stored = prepared.text_of(index);
+            if !is_known && let Some(checkpoint) = self.add_entry(record, id, entry, stored)? {
                 self.thread.checkpoint = Some(checkpoint);
                 belongs_to.get_or_insert(checkpoint);
             }
@@ -81,7 +113,9 @@ impl Ingest<'_> {
             params![id, self.thread.id, record.key, data, checkpoint],
         )?;
         // Until there is a run, records wait for the prompt that they precede.
-        if let Some(checkpoint) = checkpoint {
+        let had_placed_all =
+            std::mem::replace(&mut self.memory.has_placed_all, checkpoint.is_some());
+        if let Some(checkpoint) = checkpoint.filter(|_| !had_placed_all) {
             self.store.execute(
                 "UPDATE records SET checkpoint = ?1, run = (SELECT run FROM checkpoints WHERE id = ?1)
                  WHERE run IS NULL AND thread = ?2",
@@ -91,11 +125,13 @@ impl Ingest<'_> {
         Ok(true)
     }
 
+    /// `stored` is the id of the entry's text or input, if the record has stored that.
     fn add_entry(
         &mut self,
         record: &Record,
         id: i64,
         entry: &Entry,
+        stored: Option<ObjectId>,
     ) -> Result<Option<CheckpointId>> {
         match entry {
             Entry::Prompt { id: prompt, text } if self.thread.is_main() => {
@@ -108,18 +144,24 @@ impl Ingest<'_> {
                 Session::learn_limits(self.store, self.session.id, *limits)?
             }
             Entry::Prompt { .. } | Entry::Planning | Entry::Limits(_) | Entry::Dequeued => {}
-            Entry::Reply(text) => return self.text(id, CheckpointKind::Reply, text).map(Some),
-            Entry::Reasoning(text) => {
-                return self.text(id, CheckpointKind::Reasoning, text).map(Some);
+            Entry::Reply(text) => {
+                return self.text(id, CheckpointKind::Reply, text, stored).map(Some);
             }
-            Entry::Call(call) => return self.call(record, id, call).map(Some),
+            Entry::Reasoning(text) => {
+                return self.text(id, CheckpointKind::Reasoning, text, stored).map(Some);
+            }
+            Entry::Call(call) => return self.call(record, id, call, stored).map(Some),
             Entry::Result { call, result, edits, decision } => {
-                return self.result(record, call, result, edits, decision);
+                return self.result(record, call, result, edits, decision, stored);
             }
             Entry::Untold(call) => self.note_untold(call)?,
             Entry::Usage { message, model, tokens } => {
                 let run = self.run()?;
-                Run::count_usage(self.store, run, self.thread.id, message, *tokens)?;
+                let usage = Some((run, message.clone(), *tokens));
+                if usage != self.memory.last_usage {
+                    Run::count_usage(self.store, run, self.thread.id, message, *tokens)?;
+                    self.memory.last_usage = usage;
+                }
                 if self.thread.is_main() {
                     Run::set_model(self.store, run, model)?;
                 }
@@ -182,29 +224,28 @@ impl Ingest<'_> {
             && Checkpoint::running_compaction(self.store, self.session, self.thread.id)?.is_none())
     }
 
-    /// A record's figures describe the context after all that is in it.
     fn measure_context(&self, record: &Record) -> Result<()> {
-        let tokens = record.entries.iter().rev().find_map(|entry| match entry {
-            Entry::Usage { tokens: Tokens { input, cached, output }, .. } => {
-                Some(Some(input.saturating_add(*cached).saturating_add(*output)))
-            }
-            Entry::Compaction { tokens_after, .. } => Some(*tokens_after),
-            _ => None,
-        });
-        let Some(tokens) = tokens.flatten().filter(|&tokens| tokens > 0) else { return Ok(()) };
+        let Some(tokens) = context_tokens(record) else { return Ok(()) };
         // The request that wrote a summary was made on the context before it.
         let is_compaction =
             record.entries.iter().any(|entry| matches!(entry, Entry::Compaction { .. }));
-        let sql = "UPDATE checkpoints SET context_tokens = ? WHERE id = (SELECT coalesce(container, id) FROM checkpoints WHERE id = ?)
-                   AND thread = ? AND (kind != 'compaction' OR ?)";
-        let (tokens, thread) = (tokens.min(u32::MAX.into()), &self.thread);
+        let sql = "UPDATE checkpoints SET context_tokens = ?1 WHERE id = (SELECT coalesce(container, id) FROM checkpoints WHERE id = ?)
+                   AND thread = ? AND (kind != 'compaction' OR ?) AND context_tokens IS NOT ?1";
+        let thread = &self.thread;
         self.store.execute(sql, (tokens, thread.checkpoint, thread.id, is_compaction))
     }
 
-    fn text(&mut self, id: i64, kind: CheckpointKind, text: &str) -> Result<CheckpointId> {
+    fn text(
+        &mut self,
+        id: i64,
+        kind: CheckpointKind,
+        text: &str,
+        stored: Option<ObjectId>,
+    ) -> Result<CheckpointId> {
         let run = self.run()?;
-        let new = Checkpoint { record: Some(id), ..self.checkpoint(run, kind, text) };
-        Ok(new.insert_text(self.store, text)?.id)
+        let output = Some(stored.map_or_else(|| self.store.put(text.as_bytes()), Ok)?);
+        let new = Checkpoint { record: Some(id), output, ..self.checkpoint(run, kind, text) };
+        Ok(new.insert(self.store)?.id)
     }
 
     fn join(&mut self, checkpoint: &mut Checkpoint, record: i64) -> Result<()> {
@@ -238,13 +279,26 @@ impl Ingest<'_> {
     }
 
     fn checkpoint(&self, run: RunId, kind: CheckpointKind, text: &str) -> Checkpoint {
-        Checkpoint::new(self.session, run, kind, text, self.thread.moment).in_thread(self.thread)
+        let new = Checkpoint::new(self.session, run, kind, text, self.thread.moment);
+        Checkpoint { context_tokens: self.memory.context_tokens, ..new.in_thread(self.thread) }
     }
 
-    fn stored_record(&self, key: Option<&str>) -> Result<Option<StoredRecord>> {
+    fn stored_record(&self, key: Option<&str>) -> Result<Option<KnownRecord>> {
         let Some(key) = key else { return Ok(None) };
         self.store.row("SELECT id, thread, run FROM records WHERE key = ?", [key], |row| {
-            Ok(StoredRecord { id: row.get(0)?, thread: row.get(1)?, run: row.get(2)? })
+            Ok(KnownRecord { id: row.get(0)?, thread: row.get(1)?, run: row.get(2)? })
         })
     }
+}
+
+/// A record's figures describe the context after all that is in it.
+fn context_tokens(record: &Record) -> Option<u64> {
+    let tokens = record.entries.iter().rev().find_map(|entry| match entry {
+        Entry::Usage { tokens: Tokens { input, cached, output }, .. } => {
+            Some(Some(input.saturating_add(*cached).saturating_add(*output)))
+        }
+        Entry::Compaction { tokens_after, .. } => Some(*tokens_after),
+        _ => None,
+    });
+    tokens.flatten().filter(|&tokens| tokens > 0).map(|tokens| tokens.min(u32::MAX.into()))
 }

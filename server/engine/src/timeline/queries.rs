@@ -107,7 +107,10 @@ impl Session {
     pub fn agents_and_models(store: &Store) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT agent FROM sessions WHERE agent != ''
                    UNION ALL SELECT DISTINCT model FROM runs WHERE model IS NOT NULL";
-        store.column(sql, [])
+        /// Every page of the history asks, and it reads all runs.
+        #[derive(Clone)]
+        struct Names(Vec<String>);
+        Ok(store.remember(0, || store.column(sql, []).map(Names))?.0)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{Checkpoint, ContextEdit, Note};
+use super::{Checkpoint, ContextEdit, Note, StoredRecord};
 use crate::error::Result;
 use crate::store::{Json, Moment, ObjectId, Packed, Store};
 use crate::workspace::{
@@ -28,6 +28,7 @@ impl References {
         let both = |row: &rusqlite::Row| Ok([row.get(0)?, row.get::<_, Option<ObjectId>>(1)?]);
         let mut texts: HashSet<_> =
             store.rows(sql, [Json(going)], both)?.into_iter().flatten().flatten().collect();
+        texts.extend(StoredRecord::all_texts(store, going)?);
         let edits = store.column("SELECT edit FROM context_edits", [])?;
         for seed in edits.into_iter().filter_map(|Json::<ContextEdit>(edit)| edit.seed) {
             texts.extend(seed.records.into_iter().chain([seed.turns]));

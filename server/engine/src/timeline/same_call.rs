@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::store::Store;
 
 const WITH_ID: &str =
-    "native_id = ?1 AND kind = 'tool' AND thread IN (SELECT id FROM threads WHERE native = ?2)";
+    "native_id = ?1 AND kind = 'tool' AND (SELECT native FROM threads WHERE id = thread) = ?2";
 
 const SINCE_RUN: &str =
     "run IN (SELECT id FROM runs WHERE native = ?1 AND id >= ?2) AND kind = 'tool'";
@@ -99,9 +99,14 @@ impl Checkpoint {
         }
     }
 
-    fn give_id(store: &Store, native: NativeId, run: RunId, call: &Call) -> Result<Option<Self>> {
+    /// The calls whose hooks gave no id.
+    pub(super) fn nameless_since(store: &Store, native: NativeId, run: RunId) -> Result<Vec<Self>> {
         let nameless = format!("+native_id IS NULL AND {SINCE_RUN} ORDER BY id");
-        let nameless = Self::select(store, &nameless, params![native, run])?;
+        Self::select(store, &nameless, params![native, run])
+    }
+
+    fn give_id(store: &Store, native: NativeId, run: RunId, call: &Call) -> Result<Option<Self>> {
+        let nameless = Self::nameless_since(store, native, run)?;
         let Some(known) = nameless.into_iter().find(|known| known.has_input(store, call)) else {
             return Ok(None);
         };

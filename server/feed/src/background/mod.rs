@@ -130,7 +130,7 @@ impl Companion for Background {
         let mut threads = self.threads.lock();
         if threads.is_empty() && !self.is_stopping() {
             let followers: [NewFollower; 4] = [
-                |_| Box::new(indexing::Indexing),
+                |_| Box::new(indexing::Indexing::default()),
                 |since| Box::new(automations::Automations::new(since)),
                 |_| Box::new(lanes::Lanes::default()),
                 |_| Box::new(pull_requests::PullRequests::default()),

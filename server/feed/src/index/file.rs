@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use turnback_engine::error::{self, Context};
 use turnback_platform::stat::Stat;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The file itself, its write-ahead log, and the log's index.
 const EXTENSIONS: [&str; 3] = ["sqlite", "sqlite-wal", "sqlite-shm"];

@@ -26,6 +26,14 @@ const STEP_TIME: Duration = Duration::from_millis(200);
 
 const ENTRIES_AT_ONCE: usize = 4096;
 
+/// Passing over the hits among this many ids costs about as much as another query.
+const WIDEST_GAP: i64 = 4096;
+
+/// One step of merging writes about this many pages.
+const MERGED_PAGES: i64 = 1000;
+
+const ALL_IDS: (i64, i64) = (0, i64::MAX);
+
 pub struct Index(Arc<IndexFile>);
 
 pub struct Found {
@@ -48,11 +56,13 @@ impl Index {
     }
 
     /// Catches up with `store` while `go_on` says so, and searches what it has then.
+    /// With a `limit`, it finds any of the hits.
     pub fn find(
         &self,
         project: &Project,
         store: &Store,
         query: &Query,
+        limit: Option<usize>,
         go_on: impl Fn() -> bool,
     ) -> Result<Found> {
         if Link::newest_number(store)? == 0 {
@@ -64,7 +74,7 @@ impl Index {
                 if unsearched > 0 && go_on() {
                     return Ok(None);
                 }
-                Ok(Some(Found { events: search(index, query)?, unsearched }))
+                Ok(Some(Found { events: search(index, query, ALL_IDS, limit)?, unsearched }))
             })?;
             if let Some(found) = found {
                 return Ok(found);
@@ -74,7 +84,35 @@ impl Index {
 
     /// Without catching up. `None` if the file cannot be read.
     pub(crate) fn search(&self, query: &Query) -> Option<Vec<EventId>> {
-        self.0.read(|index| search(index, query))
+        self.0.read(|index| search(index, query, ALL_IDS, None))
+    }
+
+    /// The same among some events, which is quick if their ids lie close together.
+    pub(crate) fn search_among(
+        &self,
+        query: &Query,
+        mut ids: Vec<EventId>,
+    ) -> Option<Vec<EventId>> {
+        ids.sort_unstable();
+        let mut hits = Vec::new();
+        for close in ids.chunk_by(|one, next| next.0 - one.0 <= WIDEST_GAP) {
+            let range = (close[0].0, close[close.len() - 1].0);
+            hits.extend(self.0.read(|index| search(index, query, range, None))?);
+        }
+        hits.retain(|hit| ids.binary_search(hit).is_ok());
+        Some(hits)
+    }
+
+    /// One step of making the index one piece, since a search looks each word up in every piece.
+    /// Returns whether more is left.
+    pub(crate) fn merge(&self, project: &Project, is_first_step: bool) -> Result<bool> {
+        // Below zero, it takes all pieces. From then on, it goes on with that merge.
+        let pages = if is_first_step { -MERGED_PAGES } else { MERGED_PAGES };
+        self.write(project, |index| {
+            let before = index.total_changes();
+            index.execute("INSERT INTO search (search, rank) VALUES ('merge', ?)", [pages])?;
+            Ok(index.total_changes() - before > 1)
+        })
     }
 
     /// The number of the last entry of the ledger that it has taken in.
@@ -156,7 +194,7 @@ fn take_in(index: &mut Connection, store: &Store) -> Result<u32, Failure> {
     for (link, id) in entries {
         index.prepare_cached("DELETE FROM search WHERE rowid = ?")?.execute([id.0])?;
         if let Some(event) = Event::as_signed(store, id, link.number)? {
-            let texts = texts::texts(store, &event)?;
+            let texts = texts::texts(store, &event, texts::LineNumbers::Dropped)?;
             let words = texts::words_of([event.summary].into_iter().chain(texts));
             index
                 .prepare_cached("INSERT INTO search (rowid, words) VALUES (?, ?)")?
@@ -177,7 +215,15 @@ fn reached(index: &Connection) -> rusqlite::Result<Link> {
     statement.query_row([], |row| Ok(Link { number: row.get(0)?, signature: row.get(1)? }))
 }
 
-fn search(index: &Connection, query: &Query) -> rusqlite::Result<Vec<EventId>> {
-    let mut statement = index.prepare_cached("SELECT rowid FROM search (?)")?;
-    statement.query_map([query.expression()], |row| row.get(0).map(EventId))?.collect()
+fn search(
+    index: &Connection,
+    query: &Query,
+    (first, last): (i64, i64),
+    limit: Option<usize>,
+) -> rusqlite::Result<Vec<EventId>> {
+    let sql = "SELECT rowid FROM search (?) WHERE rowid BETWEEN ? AND ?";
+    let mut statement = index.prepare_cached(sql)?;
+    let hits =
+        statement.query_map((query.expression(), first, last), |row| row.get(0).map(EventId))?;
+    hits.take(limit.unwrap_or(usize::MAX)).collect()
 }

@@ -7,7 +7,7 @@ use turnback_engine::ledger::Event;
 use turnback_engine::store::Store;
 use turnback_protocol::Span;
 
-use super::texts::texts;
+use super::texts::{LineNumbers, texts};
 use super::words::{compounds, fold, split};
 
 /// A shorter word is not taken for the start of a longer one.
@@ -75,7 +75,7 @@ impl Query {
         if missing.is_empty() {
             return Ok(Vec::new());
         }
-        for line in texts(store, event)?.iter().flat_map(|text| text.lines()) {
+        for line in texts(store, event, LineNumbers::Kept)?.iter().flat_map(|text| text.lines()) {
             let Some(first) = missing.matches(line).into_iter().next() else { continue };
             let start = line.floor_char_boundary(first.start.saturating_sub(BYTES_BEFORE_MATCH));
             let end = line.ceil_char_boundary(first.end.max(start + EXCERPT_BYTES));

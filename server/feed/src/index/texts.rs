@@ -3,8 +3,8 @@
 use turnback_engine::error::Result;
 use turnback_engine::json::strings;
 use turnback_engine::ledger::{Event, Source};
-use turnback_engine::store::{ObjectId, Store};
-use turnback_engine::timeline::{Checkpoint, Note, Run};
+use turnback_engine::store::{Listing, ObjectId, Store};
+use turnback_engine::timeline::{Checkpoint, Effect, Note, Run};
 
 use super::words::{compounds, fold_into, split};
 
@@ -32,15 +32,28 @@ pub fn words_of(texts: impl IntoIterator<Item = String>) -> String {
     words
 }
 
+/// Whether a file that was read keeps the numbers before its lines.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LineNumbers {
+    Kept,
+    /// They would be a quarter of the index, and make every long file a hit for any small number.
+    Dropped,
+}
+
 /// All that is searched beside an event's summary. Damaged content is `verify`'s to report.
-pub fn texts(store: &Store, event: &Event) -> Result<Vec<String>> {
+pub fn texts(store: &Store, event: &Event, numbers: LineNumbers) -> Result<Vec<String>> {
     let read = |id: Option<ObjectId>| id.and_then(|id| store.get_text(id).ok());
     let mut texts = Vec::new();
     match event.source {
         Source::Checkpoint(id) => {
             let found = Checkpoint::with_id(store, id)?;
             let Some(checkpoint) = found else { return Ok(texts) };
-            texts.extend(read(checkpoint.output));
+            let is_bare =
+                numbers == LineNumbers::Dropped && checkpoint.effect() == Some(&Effect::Reads);
+            let output = read(checkpoint.output);
+            let listing =
+                output.as_ref().filter(|_| is_bare).and_then(|it| Listing::of(it.as_bytes()));
+            texts.extend(listing.and_then(|it| String::from_utf8(it.bare).ok()).or(output));
             let input = read(checkpoint.input).and_then(|json| serde_json::from_str(&json).ok());
             texts.extend(strings(&input.unwrap_or_default()).into_iter().map(String::from));
             texts.push(checkpoint.name);

@@ -19,9 +19,14 @@ impl Handler for methods::History {
             let until = Instant::now() + INDEXING_PATIENCE;
             let go_on = || Instant::now() < until;
             let now = local_now(params.time_zone.as_deref())?;
-            let filter =
-                Filter::new(&place.project, store, &place.root, &params.filter, &now, go_on)?;
-            views::history(store, &filter, grouping, bounds(params.page), &now)
+            let ((offset, limit), wanted) = (bounds(params.page), &params.filter);
+            let mut filter = Filter::before_search(store, &place.root, wanted, &now)?;
+            if params.skip_count == Some(true) && grouping == Grouping::None {
+                filter.search_newest(&place.project, store, offset + limit, go_on)?;
+            } else {
+                filter.search(&place.project, store, go_on)?;
+            }
+            views::history(store, &filter, grouping, (offset, limit), &now)
         })
     }
 }

@@ -87,6 +87,7 @@ pub fn history(
     Ok(History {
         events,
         total: listed.len() as u32,
+        is_count_skipped: filter.has_newest_only,
         activity: activity(&listed, now),
         facets: facets(store)?,
         groupings: Grouping::ALL.iter().map(|(_, value, label)| choice(value, label)).collect(),

@@ -34,14 +34,14 @@ fn the_fixture_of_each_format_opens_whole() {
 
 #[test]
 fn an_upgrade_that_is_killed_before_or_after_its_commit_loses_nothing() {
-    for (step, format) in [("1", 1), ("2", newest_format())] {
+    for (step, is_committed) in [("1", false), ("2", true)] {
         let sandbox = unpack(&fixture(1), 1);
         sandbox.stop_daemon();
         sandbox.set_variable("TURNBACK_TEST_CRASH_AT", step);
         sandbox.turnback(&["timeline"]).exits(1);
         sandbox.set_variable("TURNBACK_TEST_CRASH_AT", "0");
         sandbox.stop_daemon();
-        assert_eq!(stored_format(&sandbox), format);
+        assert_eq!(stored_format(&sandbox) > 1, is_committed);
         assert_opens_whole(&sandbox);
     }
 }

@@ -48,7 +48,11 @@ pub fn archive(sandbox: &Sandbox) -> PathBuf {
     sandbox.sh("git init -qb main --template=; ln -s draft link; chmod 644 test.sh");
     sandbox.sh("git add catalogue; git repack -qad");
     sandbox.commit();
-    sandbox.agent_without_hooks().run("Before set-up", |it| it.edit("notes", "first", "second"));
+    sandbox.agent_without_hooks().run("Before set-up", |it| {
+        let listing = String::from_iter((1..=40).map(|number| format!("{number}\tline\n")));
+        it.call("Read", json!({"file_path": "list"}), &listing);
+        it.edit("notes", "first", "second")
+    });
 
     let rule = "[[PROJECT.automations]]\nname = 'tell'\non = 'conflict'\nrun = 'echo told'";
     let mut listener = sandbox.with_background(rule);

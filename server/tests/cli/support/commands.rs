@@ -7,7 +7,8 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use turnback_engine::store::{Store, decompress};
+use turnback_engine::store::Store;
+use turnback_engine::timeline::{Change, ChangeId, StoredRecord};
 use turnback_protocol::{
     Checkpoint, ErrorCode, EventDetail, History, Outcome, PlannedFile, Preview, Run, Session,
     Status, Verdict, Verification,
@@ -149,10 +150,14 @@ impl Sandbox {
         let connection = rusqlite::Connection::open(&store).unwrap();
         let store = Store::read(&store).unwrap();
         all.extend(store.object_sizes().unwrap().into_keys().map(|id| store.get(id).unwrap()));
-        let mut records = connection.prepare("SELECT data FROM records").unwrap();
-        let records = records.query_map([], |row| row.get(0)).unwrap();
-        let records: Vec<Vec<u8>> = records.map(Result::unwrap).collect();
-        all.extend(records.iter().map(|data| decompress(data).unwrap()));
+        let ids = |table: &str| {
+            let mut ids = connection.prepare(&format!("SELECT id FROM {table}")).unwrap();
+            Vec::from_iter(ids.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap))
+        };
+        let raw = |id| StoredRecord::get(&store, id).unwrap().raw(&store).unwrap();
+        all.extend(ids("records").into_iter().map(raw));
+        let edit = |id| Change::find(&store, ChangeId(id)).unwrap().unwrap().edit;
+        all.extend(ids("changes").into_iter().map(|id| serde_json::to_vec(&edit(id)).unwrap()));
         all.iter().any(|bytes| bytes.contains_str(text))
     }
 

@@ -11,9 +11,9 @@ use rusqlite::{Params, params};
 use super::quotations::Scrubber;
 use crate::error::Result;
 use crate::progress;
-use crate::store::{Json, ObjectId, Store, compress, decompress};
+use crate::store::{Json, ObjectId, Store};
 use crate::timeline::{
-    Checkpoint, CheckpointId, CheckpointKind, ContextEdit, FORGOTTEN, Note, NoteId,
+    Checkpoint, CheckpointId, CheckpointKind, ContextEdit, FORGOTTEN, Note, NoteId, StoredRecord,
 };
 
 /// Where words are kept.
@@ -159,17 +159,20 @@ impl<'a> Pass<'a> {
     }
 
     fn record(&mut self, store: &Store, id: i64) -> Result<()> {
-        let sql = "SELECT checkpoint, data FROM records WHERE id = ?";
-        let row: Option<(Option<CheckpointId>, Vec<u8>)> =
-            store.row(sql, [id], |row| row.try_into())?;
-        let Some((checkpoint, Ok(raw))) = row.map(|(it, data)| (it, decompress(&data))) else {
-            return Ok(());
-        };
+        let read = |record: StoredRecord| Ok((record.raw(store)?, record));
+        let Ok((raw, record)) = StoredRecord::get(store, id).and_then(read) else { return Ok(()) };
+        let checkpoint: Option<CheckpointId> =
+            store.value("SELECT checkpoint FROM records WHERE id = ?", [id])?;
         let is_related =
             checkpoint.is_some_and(|it| self.related.contains(&it)) || raw.contains_str(self.name);
-        let Some(scrubbed) = self.scrubber.stored(&raw, is_related) else { return Ok(()) };
-        self.count += 1;
-        self.write(store, "UPDATE records SET data = ? WHERE id = ?", (compress(&scrubbed)?, id))
+        let scrubbed = self.scrubber.stored(&raw, is_related);
+        // With nothing in it to take out, it must still not keep one of the versions stored.
+        if scrubbed.is_none() && !record.texts().iter().any(|text| self.whole.contains(text)) {
+            return Ok(());
+        }
+        self.count += usize::from(scrubbed.is_some());
+        self.would_write = self.is_searching;
+        if self.is_searching { Ok(()) } else { record.replace(store, &scrubbed.unwrap_or(raw)) }
     }
 
     fn note(&mut self, store: &Store, id: NoteId) -> Result<()> {

@@ -235,7 +235,8 @@ fn copies(
     if scrubber.knows_secrets() {
         edited =
             store.rows("SELECT path, edit FROM changes WHERE edit IS NOT NULL", [], |row| {
-                scrubber.finds_secret(row.get_ref(1)?.as_bytes()?).then(|| row.get(0)).transpose()
+                let edit = Change::edit_as_json(row.get_ref(1)?)?.unwrap_or_default();
+                scrubber.finds_secret(edit.as_bytes()).then(|| row.get(0)).transpose()
             })?;
     }
     let holders = holders.into_iter().chain(edited.into_iter().flatten());

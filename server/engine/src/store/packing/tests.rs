@@ -25,15 +25,21 @@ fn deltas_to_read(store: &Store, id: ObjectId) -> usize {
 
 #[test]
 fn older_versions_become_small_deltas_in_bounded_chains() {
-    let versions = versions(1, 3000, 2 * MAX_CHAIN + 10);
+    let versions = versions(1, 3000, 2 * FULL_CHAIN + 10);
     let (store, ids) = packed(&versions);
 
     for (id, version) in ids.iter().zip(&versions) {
         assert_eq!(store.get(*id).unwrap(), *version);
     }
-    assert_eq!(ids.iter().map(|id| deltas_to_read(&store, *id)).max(), Some(MAX_CHAIN));
+    assert_eq!(ids.iter().map(|id| deltas_to_read(&store, *id)).max(), Some(FULL_CHAIN));
     assert_eq!(deltas_to_read(&store, ids[ids.len() - 1]), 0);
     assert_eq!(store.object_sizes().unwrap().values().filter(|&&bytes| bytes > 150).count(), 3);
+
+    let ends: Vec<_> = ids.iter().filter(|id| store.ends_full_chain(**id).unwrap()).collect();
+    assert_eq!(ends, [&ids[FULL_CHAIN], &ids[2 * FULL_CHAIN + 1]]);
+    store.pack(*ends[0], *ends[1]).unwrap();
+    assert_eq!(deltas_to_read(&store, ids[0]), FULL_CHAIN + 1);
+    assert_eq!(store.get(ids[0]).unwrap(), versions[0]);
 }
 
 #[test]

@@ -7,19 +7,28 @@ use rusqlite::params;
 
 use super::{Ingest, Signal};
 use crate::error::Result;
+use crate::store::ObjectId;
 use crate::timeline::owner::{Evidence, decide};
 use crate::timeline::{
     Call, CallEvent, CallResult, CallState, CallStatus, Change, ChangeId, Checkpoint, CheckpointId,
-    CheckpointKind, Decision, Edit, Effect, Outcome, Record,
+    CheckpointKind, Decision, Edit, Effect, Outcome, Record, RunId,
 };
 use crate::workspace::{Origin, Skip, State, resolve};
 
 impl Ingest<'_> {
-    pub(super) fn call(&mut self, record: &Record, id: i64, call: &Call) -> Result<CheckpointId> {
-        let known = Checkpoint::written_as(self.store, self.native.id, self.thread.run, call)?;
+    pub(super) fn call(
+        &mut self,
+        record: &Record,
+        id: i64,
+        call: &Call,
+        input: Option<ObjectId>,
+    ) -> Result<CheckpointId> {
+        let run = self.run_with_nameless_calls()?;
+        let known = Checkpoint::written_as(self.store, self.native.id, run, call)?;
+        self.memory.all_have_ids_since.take_if(|_| call.id.is_empty());
         let mut checkpoint = match known {
             Some(reported) => reported,
-            None => self.add_unreported(record, id, call)?,
+            None => self.add_unreported(record, id, call, input)?,
         };
         if self.thread.is_main() && call.inside.is_none() && !checkpoint.is_typed() {
             Outcome::withdraw(self.store, checkpoint.run)?;
@@ -44,12 +53,35 @@ impl Ingest<'_> {
         Ok(checkpoint.id)
     }
 
+    /// The thread's run, unless it is known that no call from there on still needs its id.
+    fn run_with_nameless_calls(&mut self) -> Result<Option<RunId>> {
+        let known = self.memory.all_have_ids_since;
+        let run = self.thread.run.filter(|run| known.is_none_or(|since| *run < since));
+        if let Some(run) = run
+            && Checkpoint::nameless_since(self.store, self.native.id, run)?.is_empty()
+        {
+            self.memory.all_have_ids_since = Some(run);
+            return Ok(None);
+        }
+        Ok(run)
+    }
+
     /// For a call that no hook has reported.
-    fn add_unreported(&mut self, record: &Record, id: i64, call: &Call) -> Result<Checkpoint> {
+    fn add_unreported(
+        &mut self,
+        record: &Record,
+        id: i64,
+        call: &Call,
+        input: Option<ObjectId>,
+    ) -> Result<Checkpoint> {
         let run = self.run()?;
         let named = if let Effect::Writes(paths) = &call.effect { paths.as_slice() } else { &[] };
         let paths = named.iter().map(|path| self.lane.name(&self.locate(record, path))).collect();
-        let new = Checkpoint { record: Some(id), ..self.checkpoint(run, CheckpointKind::Tool, "") };
+        let new = Checkpoint {
+            record: Some(id),
+            input,
+            ..self.checkpoint(run, CheckpointKind::Tool, "")
+        };
         let line = call.line();
         new.for_call(self.store, call, line.as_ref(), self.recorded_in(), paths)?.insert(self.store)
     }
@@ -65,6 +97,7 @@ impl Ingest<'_> {
         result: &CallResult,
         edits: &[Edit],
         decision: &Option<Decision>,
+        output: Option<ObjectId>,
     ) -> Result<Option<CheckpointId>> {
         let Some(mut checkpoint) = Checkpoint::answered_as(self.store, self.native.id, call)?
         else {
@@ -92,7 +125,7 @@ impl Ingest<'_> {
                 }
                 let end = result.status.into();
                 checkpoint.advance(CallEvent::Ended { end, may_be_formatted: false });
-                checkpoint.keep_result(self.store, result)?;
+                checkpoint.keep_result(self.store, result, output)?;
             }
             _ if matches!(result.status, CallStatus::Failed | CallStatus::Denied) => {
                 checkpoint.advance(CallEvent::EndedAfterAll(result.status.into()))

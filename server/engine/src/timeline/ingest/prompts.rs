@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 
-use super::{Ingest, StoredRecord};
+use super::{Ingest, KnownRecord};
 use crate::error::Result;
 use crate::timeline::{
     Base, Checkpoint, CheckpointId, CheckpointKind, Position, Record, Run, Session, headline,
@@ -114,7 +114,7 @@ impl Ingest<'_> {
     }
 
     /// The conversation as it stood just after a record.
-    pub(super) fn position_of(&self, record: &StoredRecord) -> Result<Option<Position>> {
+    pub(super) fn position_of(&self, record: &KnownRecord) -> Result<Option<Position>> {
         let Some(run) = record.run else { return Ok(self.native.start) };
         let through = self.store.row(
             "SELECT id FROM checkpoints WHERE run = ? AND thread = ? AND record <= ? ORDER BY record DESC, id DESC LIMIT 1",
