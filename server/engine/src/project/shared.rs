@@ -43,7 +43,7 @@ pub struct Shared {
     pub mirror_lock: Mutex<()>,
     /// Held while a batch of small files is copied, so that no two threads read the same ones.
     pub small_copies_lock: Mutex<()>,
-    /// Held while the files are read that a first snapshot has left. No job waits for it.
+    /// Held while a batch is read of the files that a first snapshot has left. No job waits for it.
     pub reading_lock: Mutex<()>,
     /// The identity of the main folder, when it was last found to be this project's.
     pub(super) folder: Mutex<Option<(u64, i64)>>,

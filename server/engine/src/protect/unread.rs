@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use parking_lot::MutexGuard;
+
 use super::Stakes;
 use super::copy::spare_room;
 use crate::error::{Context, ErrorCode, Result};
@@ -36,12 +38,13 @@ pub fn read_the_rest(project: &Arc<Project>) -> Result<()> {
         return Ok(());
     }
     crate::testing::gate("read");
-    let _alone = project.reading_lock.lock();
+
     // The common threads serve hooks.
     let threads = rayon::ThreadPoolBuilder::new().build().could_not(|| "start a thread")?;
     for id in lanes()? {
         let mut last = LanePath::ROOT;
         loop {
+            let turn = project.reading_lock.lock();
             let (standby, batch) = project.run(|worker| {
                 let lane = worker.lane(id)?;
                 Ok((lane.standby(), Lane::batch_of(&mut lane.unread_after(&last))))
@@ -50,6 +53,7 @@ pub fn read_the_rest(project: &Arc<Project>) -> Result<()> {
             last = end.path.clone();
             let readings = threads.install(|| standby.read(batch))?;
             project.in_steps(readings, |worker, reading| note(worker, id, reading))?;
+            MutexGuard::unlock_fair(turn);
         }
         project.run(|worker| {
             worker.lane(id)?.standby().let_go();
@@ -91,6 +95,8 @@ impl AtStake {
         let mut rest = self.files.iter().cloned();
         let mut batch = Lane::batch_of(&mut rest);
         let is_in_time = || Instant::now() < deadline;
+        // The reading behind the agent would take half of the disk's time.
+        let _turn = (rest.len() > 0).then(|| project.reading_lock.try_lock_until(deadline));
         // They will need room a second time, in the store.
         let fit =
             || 2 * self.files.iter().map(UnreadFile::bytes).sum::<u64>() < spare_room(project);

@@ -34,6 +34,11 @@ pub fn add(store: &Store, root: &Path, updates: &mut Updates) -> Result<()> {
     Ok(())
 }
 
+/// Those that have attributes of their own.
+pub fn unusual(root: &Path, paths: Vec<LanePath>) -> Vec<LanePath> {
+    paths.into_par_iter().filter(|path| attributes::read(&path.on_disk(root)).is_some()).collect()
+}
+
 /// `None` for the usual ones.
 pub fn of(store: &Store, state: State) -> Result<Option<Attributes>> {
     let sql = "SELECT attributes FROM attributes WHERE id = ?";

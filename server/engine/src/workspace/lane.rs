@@ -313,17 +313,19 @@ impl Lane {
         if !self.has_attributes {
             self.learn_attributes(store)?;
         }
-        attributes::add(store, self.root(), &mut updates)?;
+        let leaves_unread = updates.values().flatten().any(|entry| entry.state.is_unread());
+        if !leaves_unread {
+            attributes::add(store, self.root(), &mut updates)?;
+        }
         self.read_before_changes(store, &updates)?;
         updates.retain(|path, entry| self.index.get(path) != entry.as_ref());
         let previous = self.previous.replace((started, root)).map(|(time, _)| time);
-        let (mut changed, mut leaves_unread) = (Vec::new(), false);
+        let mut changed = Vec::new();
         if std::mem::replace(&mut self.has_snapshot, true) {
             changed = differences(self.root(), &self.index, &self.rules, &updates, named, previous);
             edited.extend(updates.keys().flat_map(LanePath::edited_files));
         } else {
             store.execute("UPDATE lanes SET since = ? WHERE id = ?", (moment, self.id))?;
-            leaves_unread = updates.values().flatten().any(|entry| entry.state.is_unread());
             LaneRow::set_has_unread(store, self.id, leaves_unread)?;
         }
         if let Some((watcher, git)) = self.watcher.as_ref().ok().zip(git_folder(self.root())) {
@@ -333,7 +335,10 @@ impl Lane {
             let bytes = entry.map_or(0, |entry| entry.stat.size.max(LEAST_VERSION_BYTES));
             *self.spent.entry(path.clone()).or_default() += bytes;
         }
-        let mut protected = self.update_index(store, updates)?;
+        let mut protected = match leaves_unread {
+            true => self.fill_index(store, updates)?,
+            false => self.update_index(store, updates)?,
+        };
         if protected.is_first || git.is_stale {
             protected.repositories = self.repositories_to_mirror();
         }

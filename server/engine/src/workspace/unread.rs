@@ -52,12 +52,13 @@ impl UnreadFile {
         if let State::Unread { blob, .. } = self.entry.state { blob } else { None }
     }
 
-    /// `None` if it has changed, before or meanwhile.
-    fn copy_to(&self, to: &mut impl io::Write) -> Option<()> {
+    /// `None` if it has changed, before or meanwhile. `read` tells how many bytes it has read.
+    fn read_with(&self, read: impl FnOnce(&File) -> io::Result<u64>) -> Option<()> {
         let opened = file::open(&self.on_disk).ok()?;
         let is_as_noted = || file::stat_of_open(&opened).is_ok_and(|now| now == self.entry.stat);
-        let copy = || io::copy(&mut (&opened).take(self.bytes()), to).ok();
-        (is_as_noted().then(copy)? == Some(self.bytes()) && is_as_noted()).then_some(())
+
+        (is_as_noted().then(|| read(&opened).ok())? == Some(self.bytes()) && is_as_noted())
+            .then_some(())
     }
 }
 
@@ -93,7 +94,8 @@ impl Standby {
             let (copies, mut places) = (Arc::new(tempfile::tempfile_in(folder)?), Vec::new());
             let (mut end, mut at) = (&*copies, 0);
             for file in files.iter().take_while(|_| may_go_on()) {
-                if file.copy_to(&mut end).is_some() {
+                if file.read_with(|from| io::copy(&mut from.take(file.bytes()), &mut end)).is_some()
+                {
                     places.push((file.path.clone(), (Arc::clone(&copies), at)));
                     at += file.bytes();
                 } else {
@@ -117,8 +119,9 @@ impl Standby {
     /// The disk is the truth, so git's version is borrowed only if it is the same, or the only one left.
     fn read_one(&self, file: &UnreadFile, linked: &mut Packs) -> Result<Reading> {
         let in_git = file.blob().and_then(|blob| Some((blob, linked.read(blob)?)));
-        let mut on_disk = Vec::with_capacity(file.bytes() as usize + 1);
-        let on_disk = file.copy_to(&mut on_disk).map(|()| on_disk);
+        let mut on_disk = vec![0; file.bytes() as usize];
+        let read = file.read_with(|mut from| from.read_exact(&mut on_disk).map(|()| file.bytes()));
+        let on_disk = read.map(|()| on_disk);
         let own = on_disk.or_else(|| self.copy_of(file)).or_else(|| {
             let blob = file.blob()?;
             self.packs.lock().iter_mut().find_map(|packs| packs.read(blob))

@@ -130,6 +130,8 @@ fn a_partial_clone_and_a_submodule_lend_what_they_have() {
 #[test]
 fn without_git_what_a_call_may_destroy_is_made_sure_of_first() {
     let sandbox = large(&[("notes", "mine\n"), ("old/a", "one\n"), ("edited", "two\n")]);
+    let tagged = sandbox.path("old/a");
+    rustix::fs::setxattr(&tagged, "user.tag", b"red", rustix::fs::XattrFlags::empty()).unwrap();
     let before = sandbox.picture();
     sandbox.add_program("tidy", &format!("#!/bin/sh -e\n{OVERWRITE}\n"));
 
@@ -144,6 +146,7 @@ fn without_git_what_a_call_may_destroy_is_made_sure_of_first() {
     let_read(&sandbox);
     sandbox.back();
     sandbox.assert_looks_like(&before);
+    assert_eq!(rustix::fs::getxattr(&tagged, "user.tag", &mut [0; 9]), Ok(3));
 }
 
 #[test]

@@ -14,13 +14,15 @@ use crate::workspace::capture::cost;
 use crate::workspace::index::{Entry, Updates};
 use crate::workspace::unread::Reading;
 use crate::workspace::walk::{Found, Kind};
-use crate::workspace::{LanePath, Standby, State, UnreadFile, git_blobs};
+use crate::workspace::{
+    LanePath, ProtectedNews, Standby, State, UnreadFile, attributes, git_blobs,
+};
 
 /// Storing this much takes about 50 ms, which is not worth putting off.
 const QUICK_BYTES: u64 = 16 << 20;
 
 /// How much is in memory while it is read, unless one file is larger.
-const BATCH_BYTES: u64 = 16 << 20;
+const BATCH_BYTES: u64 = 8 << 20;
 
 impl Lane {
     pub fn standby(&self) -> Arc<Standby> {
@@ -95,6 +97,20 @@ impl Lane {
             }
         }
         unread.into_iter().collect()
+    }
+
+    /// Adds the attributes too. Other threads ask for those while this one writes the rows.
+    pub(super) fn fill_index(&mut self, store: &Store, updates: Updates) -> Result<ProtectedNews> {
+        let (root, paths) = (self.root().to_owned(), updates.keys().cloned().collect());
+        let mut unusual = Vec::new();
+        let news = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| unusual = attributes::unusual(&root, paths));
+            self.update_index(store, updates)
+        })?;
+        let with_entry = |path: LanePath| Some((path.clone(), Some(*self.index.get(&path)?)));
+        let mut again = unusual.into_iter().filter_map(with_entry).collect();
+        attributes::add(store, &root, &mut again)?;
+        self.index.update(store, again).map(|()| news)
     }
 
     /// Before `updates` are compared with the snapshot, which must know what their paths held.
