@@ -194,7 +194,7 @@ fn build(
         git.run("reset --quiet --hard", &[&base.as_deref().unwrap_or("HEAD")])?;
         return Ok(Vec::new());
     };
-    let threads = reading_ahead::own_threads()?;
+    let threads = crate::project::own_threads()?;
     let read_tree =
         || start.commit.iter().try_for_each(|_| git.run("read-tree HEAD", &[]).map(drop));
     let (files, original) = in_parallel(&threads, read_tree, || {

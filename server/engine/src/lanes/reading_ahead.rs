@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use turnback_platform::lower_priority_of_thread;
-
-use crate::error::{Context, Result};
-use crate::project::{Project, Worker, configuration};
+use crate::error::Result;
+use crate::project::{Project, Worker, configuration, own_threads};
 use crate::store::Object;
 use crate::workspace::{Copied, Depth, Entry, Keeper, Lane, LanePath, LaneRow};
 
@@ -105,10 +103,4 @@ fn note(
 /// An agent may start in the lane meanwhile. Its snapshot then counts, and this reading does not.
 fn is_first(worker: &Worker, row: &LaneRow) -> Result<bool> {
     Ok(LaneRow::get(worker.store(), row.id)?.since.is_none())
-}
-
-/// The common ones serve hooks, and these give way to them.
-pub fn own_threads() -> Result<rayon::ThreadPool> {
-    let threads = rayon::ThreadPoolBuilder::new().start_handler(|_| lower_priority_of_thread());
-    threads.build().could_not(|| "start a thread")
 }

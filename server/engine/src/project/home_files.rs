@@ -37,7 +37,11 @@ impl HomeFiles {
     }
 
     pub fn write_again(&self, store: &Store) -> Result<()> {
-        for (path, held) in self.0.iter().filter(|(_, held)| file::is_deleted(held)) {
+        // A pack still has its name in the repository.
+        let packs = Packs::folder(store.path());
+        let is_lost =
+            |(path, held): &&(PathBuf, File)| file::is_deleted(held) || path.starts_with(&packs);
+        for (path, held) in self.0.iter().filter(is_lost) {
             write_if_missing(path, held).could_not(|| format!("write {} again", path.display()))?;
         }
         store.write_again()

@@ -9,7 +9,7 @@ use parking_lot::MutexGuard;
 use super::Stakes;
 use super::copy::spare_room;
 use crate::error::{Context, ErrorCode, Result};
-use crate::project::{Project, Worker};
+use crate::project::{Project, Worker, own_threads};
 use crate::workspace::{Lane, LaneId, LanePath, LaneRow, Reading, Standby, UnreadFile};
 
 /// A session's first calls follow its start at once, and are not to compete with the reading.
@@ -39,8 +39,7 @@ pub fn read_the_rest(project: &Arc<Project>) -> Result<()> {
     }
     crate::testing::gate("read");
 
-    // The common threads serve hooks.
-    let threads = rayon::ThreadPoolBuilder::new().build().could_not(|| "start a thread")?;
+    let threads = own_threads()?;
     for id in lanes()? {
         let mut last = LanePath::ROOT;
         loop {

@@ -29,6 +29,8 @@ pub const REPORTING_DELAY: Duration = Duration::from_millis(150);
 /// An interrupted command may go on writing this long after its result has been recorded.
 const STOPPING_TIME: Duration = Duration::from_secs(3);
 
+const CHANGED_AND_MOVED: &str = "files changed as it moved the project, so they are not known to be its work. `--exact` brings them back";
+
 pub fn start(worker: &mut Worker, sender: &mut Sender, call: &Call) -> Result<()> {
     let Sender { cwd, waiter, .. } = *sender;
     if let Some(output) = guard::objection(worker.store(), &sender.session, call, cwd)? {
@@ -294,6 +296,12 @@ pub fn finish(
     call.keep_result(worker.store(), result, None)?;
     if has_run {
         note_aftermath(worker, &mut call)?;
+        let lane = worker.lane(call.lane)?;
+        if let Some(details) = &mut call.call
+            && lane.moved_to().is_some_and(|folder| lane.has_changed_in(&folder))
+        {
+            details.gap = Some(CHANGED_AND_MOVED.into());
+        }
     } else if let Some(details) = &mut call.call {
         details.uncaptured.clear();
     }

@@ -1,4 +1,5 @@
-//! Lets go of the packs that git no longer has, which would otherwise take room and keep secrets.
+//! Lets go of the packs that git no longer has, which would otherwise take room and keep secrets,
+//! and of those that are no longer read-only.
 //!
 //! What was borrowed from them is borrowed from git's new packs, or else becomes the store's own.
 
@@ -52,10 +53,12 @@ pub fn release_packs(project: &Arc<Project>) -> Result<()> {
     })
 }
 
-/// A pack is shared while git or a mirror has it too.
-fn linked(store: &Store, is_shared: bool) -> Vec<PathBuf> {
-    let mut packs = Packs::list(&Packs::folder(store.path()));
-    packs.retain(|pack| Stat::at(pack).is_ok_and(|stat| stat.linked == is_shared));
+/// Those that may stay, or the others. A pack has a second name while git or a mirror has it too.
+fn linked(store: &Store, may_stay: bool) -> Vec<PathBuf> {
+    let folder = Packs::folder(store.path());
+    let (mut packs, safe) = (Packs::list(&folder), Packs::list_safe(&folder));
+    let is_shared = |pack: &PathBuf| Stat::at(pack).is_ok_and(|stat| stat.linked);
+    packs.retain(|pack| may_stay == (safe.contains(pack) && is_shared(pack)));
     packs
 }
 
@@ -64,7 +67,7 @@ fn packs_of_repositories(store: &Store) -> Result<Vec<PathBuf>> {
     for lane in LaneRow::all(store)? {
         let repositories = Repository::stored(store, lane.id)?;
         let originals = repositories.iter().filter_map(|it| it.original(&lane.root));
-        packs.extend(originals.flat_map(|it| Packs::list(&it.folder.join("objects/pack"))));
+        packs.extend(originals.flat_map(|it| Packs::list_safe(&it.folder.join("objects/pack"))));
     }
     Ok(packs)
 }

@@ -125,7 +125,8 @@ pub fn forget_file(
     }
     progress::stage("Looking for its versions and its text")?;
     let (mut traces, forgotten) = project.read_stored(|store| Traces::find(store, &path))?;
-    if forgotten.versions + forgotten.quotations == 0 {
+    let summary = format!("Forgot the stored versions of {path}");
+    if forgotten.versions + forgotten.quotations == 0 && !may_be_thrown_away(project, &summary)? {
         finish_earlier(project, confirmed)?;
         return Err(Error::not_found(
             format!("No version of {path} is stored, and no call is known to have shown it"),
@@ -141,7 +142,6 @@ pub fn forget_file(
         project.run(|worker| {
             let stand_ins = traces.remove_the_rest(worker.store())?;
             worker.reload_lanes(&path)?;
-            let summary = format!("Forgot the stored versions of {path}");
             let (note, store) = (tell(worker, NoteStep::Forgot, &summary)?, worker.store());
             stand_ins.iter().try_for_each(|id| store.note_removal(*id, note.0, Removal::Forgotten))
         })?;
@@ -154,6 +154,16 @@ pub fn forget_file(
         finish(project)?;
     }
     Ok((path, forgotten))
+}
+
+/// Whether the file has been forgotten before, and git has since thrown objects away that Turnback keeps.
+fn may_be_thrown_away(project: &Arc<Project>, summary: &str) -> Result<bool> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM notes WHERE summary = ?)";
+    let was_forgotten = project.read_stored(|store| store.value(sql, [summary]))?;
+    if was_forgotten {
+        crate::protect::update_mirrors(project);
+    }
+    Ok(was_forgotten && project.mirrors().has_remnants())
 }
 
 /// There may be nothing left to find because the same `forget` was cut short near its end.

@@ -10,6 +10,7 @@ use gix::odb::pack::data::decode::header::ResolvedBase;
 use gix::odb::pack::{Bundle, cache};
 use gix::zlib::Inflate;
 use serde::{Deserialize, Serialize};
+use turnback_platform::file;
 use turnback_platform::folder::Folder;
 use turnback_platform::stat::Stat;
 
@@ -60,6 +61,13 @@ impl Packs {
         let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
         let mut packs: Vec<_> = files.filter(|it| hash_kind(it).is_some()).collect();
         packs.sort();
+        packs
+    }
+
+    /// Those that a script which overwrites every file cannot damage. Git makes them read-only.
+    pub fn list_safe(folder: &Path) -> Vec<PathBuf> {
+        let mut packs = Self::list(folder);
+        packs.retain(|pack| !Self::files(pack).iter().any(|it| file::is_writable(it)));
         packs
     }
 

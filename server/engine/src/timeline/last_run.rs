@@ -5,7 +5,7 @@ use turnback_protocol::Form;
 use super::{Change, Checkpoint, Flips, Operation, Run, RunId, Session, Timeline};
 use crate::error::{Error, Result};
 use crate::store::{Json, Moment, Store};
-use crate::workspace::{LaneId, State};
+use crate::workspace::{LaneId, LanePath, LaneRow, RepositoryChange, State};
 
 /// The newest run whose changes to files are still in effect, in the named session or in any of the lane.
 pub fn last_run(
@@ -39,6 +39,16 @@ fn has_changes_in_effect(store: &Store, lane: LaneId, run: &Run) -> Result<bool>
     for call in calls.iter().filter(|call| call.git_changes().next().is_some()) {
         let meanwhile = Change::between(store, call.lane, call.before, call.after)?;
         changes.extend(meanwhile.into_iter().filter(|change| change.owner.is_git()));
+    }
+    let mut removing =
+        calls.iter().flat_map(Checkpoint::git_changes).filter(|it| is_removal(&it.change));
+    let is_still_gone = |top: &LanePath| {
+        LaneRow::state(store, lane, &top.join(b".git")).is_ok_and(|it| it == State::Absent)
+    };
+    if removing.any(|it| is_still_gone(&it.top))
+        && last_settled(store, run, run.ended.unwrap_or(Moment::END))?.is_none()
+    {
+        return Ok(true);
     }
     let flips = Flips::of(store, lane, &changes)?;
     changes.retain(|change| is_undoable(change) && flips.in_effect(change, Moment::END));
@@ -74,4 +84,9 @@ fn is_undoable(Change { path, before, after, edit, .. }: &Change) -> bool {
     let has_content = |state: &State| state.content().or(state.copy()).is_some();
     let is_known = has_content(before) || (*before == State::Absent && has_content(after));
     edit.is_some() || (is_known && !is_new_data && !path.is_by_product())
+}
+
+/// Of a whole repository that can be brought back.
+fn is_removal(change: &RepositoryChange) -> bool {
+    matches!(change, RepositoryChange::Folder { before: Some(_), .. })
 }

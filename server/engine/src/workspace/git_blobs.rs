@@ -37,7 +37,7 @@ pub fn of(root: &Path, found: &[Found]) -> Blobs {
 
 fn add_repository(root: &Path, top: &LanePath, found: &[Found], blobs: &mut Blobs) -> Option<()> {
     let git = git_folder(&top.on_disk(root))?;
-    let packs = Packs::list(&shared_folder(&git).join("objects/pack"));
+    let packs = Packs::list_safe(&shared_folder(&git).join("objects/pack"));
     // Before it is read: an index that is replaced in between only seems older.
     let written = Stat::of_target(&git.join("index")).ok().filter(|_| !packs.is_empty())?.modified;
     let index = open_index(&open_repository(&git)?)?;

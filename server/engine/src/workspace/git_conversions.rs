@@ -13,7 +13,7 @@ use gix_attributes::parse::Kind;
 use gix_attributes::{Source, StateRef};
 
 use super::LanePath;
-use super::git_settings::attributes_file;
+use super::git_settings::{attributes_file, has_filter};
 use super::location::shared_folder;
 
 const CONVERTING: [&str; 3] = ["filter", "ident", "working-tree-encoding"];
@@ -32,7 +32,11 @@ impl Conversions {
         ];
         let general = general.into_iter().flatten().map(|file| (top.clone(), file));
         let own = own.iter().map(|file| (file.parent().unwrap_or_default(), file.on_disk(root)));
-        let mut patterns = Vec::new();
+        let (mut patterns, all) = (Vec::new(), || Pattern::from_bytes(b"*"));
+        // It may have been used under attributes that have since been removed.
+        if has_filter(&top.on_disk(root), git, &shared) {
+            patterns.extend(all().map(|pattern| (top.clone(), pattern)));
+        }
         for (folder, file) in general.chain(own).filter(|(_, file)| file.is_file()) {
             let text = fs::read(file).unwrap_or_default();
             for (kind, assignments, _) in gix_attributes::parse(&text).flatten() {
@@ -43,7 +47,7 @@ impl Conversions {
                     let pattern = match kind {
                         Kind::Pattern(pattern) => Some(pattern),
                         // Any file may use it.
-                        Kind::Macro(_) => Pattern::from_bytes(b"*"),
+                        Kind::Macro(_) => all(),
                     };
                     patterns.extend(pattern.map(|pattern| (folder.clone(), pattern)));
                 }

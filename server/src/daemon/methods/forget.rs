@@ -59,5 +59,8 @@ fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<
     if forgotten.is_partial {
         notes.push("Not all of its text could be looked for. Check with `turnback search`.".into());
     }
+    if forgotten.versions + forgotten.quotations == 0 {
+        return Ok((format!("the objects that git has thrown away, which may hold {path}"), notes));
+    }
     Ok((format!("{versions} of {path}, and its text from {places} in conversations"), notes))
 }

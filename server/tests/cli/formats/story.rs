@@ -35,9 +35,6 @@ pub fn archive(sandbox: &Sandbox) -> PathBuf {
         sandbox.write(path, content);
     }
     sandbox.write("prices", prices());
-    // Enough for the first snapshot to borrow it from git.
-    sandbox.write("catalogue", "tea\n".repeat(17 << 18));
-    sandbox.let_age("catalogue");
     rustix::fs::setxattr(
         sandbox.path("draft"),
         "user.tag",
@@ -46,7 +43,7 @@ pub fn archive(sandbox: &Sandbox) -> PathBuf {
     )
     .unwrap();
     sandbox.sh("git init -qb main --template=; ln -s draft link; chmod 644 test.sh");
-    sandbox.sh("git add catalogue; git repack -qad");
+
     sandbox.commit();
     sandbox.agent_without_hooks().run("Before set-up", |it| {
         let listing = String::from_iter((1..=40).map(|number| format!("{number}\tline\n")));
@@ -66,7 +63,6 @@ pub fn archive(sandbox: &Sandbox) -> PathBuf {
     let session = work(sandbox);
     let store = PathBuf::from(sandbox.status().store);
     wait_for("a delta", || holds(&store, "objects WHERE base IS NOT NULL"));
-    assert!(holds(&store, "objects WHERE substr(data, 1, 3) = CAST('git' AS BLOB)"));
     sandbox.assert_verifies();
     crash_in_rollback(sandbox, &session);
 

@@ -26,9 +26,13 @@ fn large(files: &[(&str, &str)]) -> Sandbox {
     sandbox
 }
 
+/// Also starts the daemon, without root's right to write in a read-only pack.
 fn commit_and_pack(sandbox: &Sandbox) {
     sandbox.commit();
     sandbox.sh("git repack -qad");
+    let is_root = rustix::process::geteuid().is_root();
+    let prefix = if is_root { "setpriv --bounding-set=-dac_override" } else { "" };
+    sandbox.sh(&format!("{prefix} turnback status"));
 }
 
 fn let_read(sandbox: &Sandbox) {
@@ -54,20 +58,20 @@ fn linked_packs(sandbox: &Sandbox) -> Vec<PathBuf> {
 
 #[test]
 fn only_what_git_has_byte_for_byte_is_borrowed() {
-    let attributes = "*.secret filter=rot\n*.lfs filter=lfs\n*.txt text\n*.c ident\n";
+    let attributes = "*.lfs filter=lfs\n*.txt text\n*.c ident\n";
     let sandbox = large(&[
         (".gitattributes", attributes),
         ("plain", "as in git\n"),
-        ("same-size.secret", "turned around\n"),
-        ("picture.lfs", "git has a pointer\n"),
+        ("picture.lfs", "as long as its pointer\n"),
         ("windows.txt", "line\r\nends\r\n"),
         ("version.c", "$Id: 1 $\n"),
         ("stale", "one\n"),
         ("overlooked", "two\n"),
         ("racy", "six\n"),
     ]);
-    sandbox.sh("git init -qb main --object-format=sha256
-         git config filter.rot.clean 'tr a-z n-za-m'; git config filter.lfs.clean sha1sum");
+    sandbox.sh(
+        "git init -qb main --object-format=sha256; git config filter.lfs.clean 'tr a-z n-za-m'",
+    );
     commit_and_pack(&sandbox);
     sandbox.sh("git update-index --assume-unchanged overlooked
          touch -r stale ../time; echo ONE > stale; touch -r ../time stale
@@ -84,6 +88,43 @@ fn only_what_git_has_byte_for_byte_is_borrowed() {
     let_read(&sandbox);
     sandbox.back();
     sandbox.assert_looks_like(&before);
+}
+
+#[test]
+fn nothing_is_borrowed_from_a_pack_that_can_be_written_or_that_a_filter_may_have_filled() {
+    for (doubt, harm) in [
+        ("chmod u+w .git/objects/pack/*", "truncate -s0 .git/objects/pack/* books/* notes"),
+        ("git config filter.rot.clean 'tr a-z n-za-m'", "truncate -s0 books/* notes"),
+    ] {
+        let sandbox = large(&[("notes", "mine\n")]);
+        commit_and_pack(&sandbox);
+        sandbox.sh(doubt);
+        let before = sandbox.picture();
+
+        run_script(&sandbox, harm);
+
+        assert_eq!(borrowed(&sandbox), BTreeSet::new());
+        let_read(&sandbox);
+        sandbox.try_going(Sandbox::BACK);
+        sandbox.assert_looks_like(&before);
+    }
+}
+
+#[test]
+fn a_store_that_a_call_deletes_gets_its_packs_back() {
+    let sandbox = large(&[("notes", "mine\n")]);
+    commit_and_pack(&sandbox);
+    let_read(&sandbox);
+    let mut agent = sandbox.agent();
+    agent.prompt("Tidy");
+    wait_for("the reading", || borrowed(&sandbox).len() == 4);
+
+    let call = agent.begin_shell("rm -rf ../turnback/projects notes || true");
+    agent.finish_shell(call);
+    agent.stop("Done.");
+
+    sandbox.try_going(Sandbox::BACK);
+    assert_eq!(sandbox.read("notes"), "mine\n");
 }
 
 #[test]
@@ -174,7 +215,7 @@ fn a_pack_that_git_has_let_go_of_goes_too() {
     sandbox.turnback(&["gc"]).exits(0);
     let (old_packs, book) = (linked_packs(&sandbox), id(&sandbox, "books/0"));
 
-    sandbox.sh("git rm -q key notes; git commit -q --amend -m work
+    sandbox.sh("git rm -q key notes; turnback forget key --yes; git commit -q --amend -m work
          git reflog expire --expire=now --all; git gc -q --prune=now");
     sandbox.turnback(&["forget", "key", "--yes"]).exits(0);
 

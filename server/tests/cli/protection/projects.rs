@@ -118,3 +118,30 @@ fn a_project_that_the_agent_moved_loses_nothing_and_the_move_is_named() {
         sandbox.sh("git -C moved/here fsck");
     }
 }
+
+#[test]
+fn files_that_change_in_the_call_that_moves_the_project_are_no_success() {
+    let sandbox = project();
+    let mut agent = sandbox.agent_without_transcript();
+    agent.prompt("Tidy");
+    let call = agent.begin_shell("rm app.py; cd ..; mv project moved");
+    sandbox.set_folder("..");
+    agent.finish_shell(call);
+    agent.stop("Done.");
+
+    let said =
+        sandbox.turnback(&["-C", "moved", "rollback", "run:1", "--before", "--yes"]).exits(3);
+
+    assert_contains(&said.stdout, "files changed as it moved the project");
+}
+
+#[test]
+fn a_run_that_only_deleted_the_repository_is_the_last_run() {
+    let sandbox = project();
+    let log = sandbox.sh("git log");
+    sandbox.agent().run("Tidy", |agent| agent.shell("rm -rf .git"));
+
+    sandbox.go(&["rollback"]);
+
+    assert_eq!(sandbox.sh("git log"), log);
+}
