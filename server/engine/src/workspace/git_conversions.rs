@@ -3,7 +3,7 @@
 //! Converting line ends always changes a file's size, so that needs no rule here.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bstr::ByteSlice;
 use gix::glob::Pattern;
@@ -28,7 +28,7 @@ impl Conversions {
         let general = [
             Some(shared.join("info/attributes")),
             attributes_file(&top.on_disk(root), git, &shared),
-            Source::System.storage_location(&mut gix::path::env::var).map(PathBuf::from),
+            Source::System.storage_location(&mut gix::path::env::var),
         ];
         let general = general.into_iter().flatten().map(|file| (top.clone(), file));
         let own = own.iter().map(|file| (file.parent().unwrap_or_default(), file.on_disk(root)));

@@ -78,6 +78,7 @@ impl Story {
         let path = &plan.path;
         let edit = match plan.wanted {
             _ if !plan.verdict.writes() => path.to_string(),
+            State::Unread { .. } => unreachable!("a plan never writes what is unread"),
             State::Absent => format!("-{path}"),
             State::Folder { mode: FOLDER_MODE } => format!("{path}/"),
             State::Folder { mode } => format!("{path}/:{mode:o}"),
