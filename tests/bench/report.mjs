@@ -1,5 +1,7 @@
 // Figures, and the Markdown tables that hold them.
 
+const WAYS = ["command line", "protocol", "VS Code"];
+
 export class Report {
   #targets = [];
   #others = [];
@@ -31,8 +33,11 @@ export class Report {
       table(["Measure", "Turnback", "Beside it", "Result", "Target"], this.#targets),
       table(["Measure", "Result"], this.#others),
       table(
-        ["Feature", "Interface", "Small", "Large"],
-        [...this.#features].flatMap(([name, ways]) => [...ways].map((it) => [name, ...it.flat()])),
+        ["Feature: small; large", "Command line", "Protocol", "VS Code"],
+        [...this.#features].map(([name, ways]) => [
+          name,
+          ...WAYS.map((way) => ways.get(way)?.join("; ") ?? ""),
+        ]),
       ),
     ].join("\n\n");
   }
