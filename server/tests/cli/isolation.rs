@@ -89,6 +89,8 @@ fn no_flow_keeps_the_writer_while_it_waits_for_git() {
     ];
     for (git, arguments) in flows {
         held_at(&sandbox, git, arguments, || record_and_roll_back(&sandbox)).exits(0);
+        // This does the lanes' upkeep, whose git could otherwise be the first at the next gate.
+        lane_names(&sandbox);
     }
     assert_eq!(sandbox.read("a"), "1\n");
 }
