@@ -70,7 +70,7 @@ export async function transcripts(report, { withPeers }) {
       const result = atLeast(15, rg / ours, "x faster");
       report.target(
         `Search in them for \`${query}\`, ${count(total)} hits`,
-`${time(ours)}; ${time(counted)} with all hits counted`,
+        `${time(ours)}; ${time(counted)} with all hits counted`,
         `ripgrep ${time(rg)}`,
         result,
       );

@@ -33,7 +33,7 @@ export async function tree(report, { withPeers }) {
     const names = sourceFiles(bench.project.root);
     return {
       files: Number(await bench.output("git ls-files | wc -l")),
-      
+
       ours: await measureTurnback(bench, names),
       git: withPeers ? await measureGit(bench, names) : {},
       jj: withPeers ? await measureJujutsu(bench, names) : {},
@@ -62,7 +62,10 @@ export async function tree(report, { withPeers }) {
     atLeast(25, git.first / ours.first, "x faster"),
     atMost(0.1, ours.bytes / git.bytes, "x the disk"),
   );
-  for (const [where, wait] of [["without git", plain], ["with the store on another disk", elsewhere]]) {
+  for (const [where, wait] of [
+    ["without git", plain],
+    ["with the store on another disk", elsewhere],
+  ]) {
     report.target(
       `The first call's wait ${where}`,
       time(wait),
@@ -107,7 +110,7 @@ async function measureWithoutGit(bench) {
 async function measureOnAnotherDisk(bench) {
   const [stores, elsewhere] = [bench.daemon.stores, fs.mkdtempSync("/dev/shm/turnback-bench-")];
   fs.mkdirSync(bench.sandbox.turnbackHome, { recursive: true, mode: 0o700 });
-fs.symlinkSync(elsewhere, stores);
+  fs.symlinkSync(elsewhere, stores);
   try {
     await bench.time(REFRESH);
     const wait = await firstSnapshot(bench, new Agent(bench));
