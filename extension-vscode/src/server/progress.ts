@@ -18,7 +18,7 @@ export async function withProgress<T>(
 ): Promise<T> {
   const source = new vscode.CancellationTokenSource();
   let bar: vscode.Progress<{ message?: string }> | undefined;
-  
+
   let cancellable = !mayWrite;
   let stage: string | undefined;
   const result = work({

@@ -10,6 +10,8 @@ use rustix::fs::{XattrFlags, flistxattr, fremovexattr, fsetxattr, lgetxattr, lli
 use rustix::process::{getegid, geteuid};
 
 use crate::Attributes;
+use crate::folder::{Folder, Owner};
+use crate::path::from_bytes;
 
 /// Linux allows no more for a value. A longer one is left out.
 const MAX_VALUE_BYTES: usize = 64 << 10;
@@ -43,6 +45,14 @@ pub fn read(path: &Path) -> Option<Attributes> {
     extended.sort();
     let found = Attributes { user: metadata.uid(), group: metadata.gid(), extended };
     (found != *USUAL).then_some(found)
+}
+
+/// Quicker than [`read`] for many entries of one folder.
+pub fn are_usual(folder: &Folder, name: &[u8]) -> bool {
+    let mut list = [0; MAX_LIST_BYTES];
+    let length = llistxattr(folder.path().join(from_bytes(name)), &mut list).unwrap_or(0);
+    let usual = Owner(USUAL.user, USUAL.group);
+    names(&list[..length]).next().is_none() && folder.owner(name) == Some(usual)
 }
 
 /// Gives an open file these or the usual ones, as far as this process may. Set its mode afterwards.

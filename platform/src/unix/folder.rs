@@ -25,7 +25,7 @@ pub struct Folder {
 
 /// What a file keeps when it is replaced, beside its mode: its user and group.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Owner(u32, u32);
+pub struct Owner(pub(crate) u32, pub(crate) u32);
 
 impl Folder {
     pub fn open(path: PathBuf) -> io::Result<Self> {

@@ -10,3 +10,7 @@ pub fn read(_path: &Path) -> Option<Attributes> {
 }
 
 pub fn set(_file: &File, _attributes: Option<&Attributes>) {}
+
+pub fn are_usual(_folder: &crate::folder::Folder, _name: &[u8]) -> bool {
+    true
+}

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use rayon::prelude::*;
+use turnback_platform::folder::Folder;
 use turnback_platform::{Attributes, attributes};
 
 use super::index::Updates;
@@ -34,9 +35,18 @@ pub fn add(store: &Store, root: &Path, updates: &mut Updates) -> Result<()> {
     Ok(())
 }
 
-/// Those that have attributes of their own.
-pub fn unusual(root: &Path, paths: Vec<LanePath>) -> Vec<LanePath> {
-    paths.into_par_iter().filter(|path| attributes::read(&path.on_disk(root)).is_some()).collect()
+/// Those that may have attributes of their own.
+pub fn unusual(root: &Path, paths: &[LanePath]) -> Vec<LanePath> {
+    let in_one_folder = |paths: &[LanePath]| -> Vec<_> {
+        let folder = Folder::open(paths[0].parent().unwrap_or_default().on_disk(root)).ok();
+        let is_usual = |path: &LanePath| {
+            !path.is_outside()
+                && folder.as_ref().is_some_and(|it| attributes::are_usual(it, path.name()))
+        };
+        paths.iter().filter(|path| !is_usual(path)).cloned().collect()
+    };
+    let folders: Vec<_> = paths.chunk_by(|one, next| one.parent() == next.parent()).collect();
+    folders.into_par_iter().flat_map_iter(in_one_folder).collect()
 }
 
 /// `None` for the usual ones.

@@ -52,13 +52,11 @@ impl UnreadFile {
         if let State::Unread { blob, .. } = self.entry.state { blob } else { None }
     }
 
-    /// `None` if it has changed, before or meanwhile. `read` tells how many bytes it has read.
-    fn read_with(&self, read: impl FnOnce(&File) -> io::Result<u64>) -> Option<()> {
+    /// `None` if it has changed, before or meanwhile.
+    fn read_with<T>(&self, read: impl FnOnce(&File) -> io::Result<T>) -> Option<T> {
         let opened = file::open(&self.on_disk).ok()?;
         let is_as_noted = || file::stat_of_open(&opened).is_ok_and(|now| now == self.entry.stat);
-
-        (is_as_noted().then(|| read(&opened).ok())? == Some(self.bytes()) && is_as_noted())
-            .then_some(())
+        is_as_noted().then(|| read(&opened).ok())?.filter(|_| is_as_noted())
     }
 }
 
@@ -94,7 +92,8 @@ impl Standby {
             let (copies, mut places) = (Arc::new(tempfile::tempfile_in(folder)?), Vec::new());
             let (mut end, mut at) = (&*copies, 0);
             for file in files.iter().take_while(|_| may_go_on()) {
-                if file.read_with(|from| io::copy(&mut from.take(file.bytes()), &mut end)).is_some()
+                if file.read_with(|from| io::copy(&mut from.take(file.bytes()), &mut end))
+                    == Some(file.bytes())
                 {
                     places.push((file.path.clone(), (Arc::clone(&copies), at)));
                     at += file.bytes();
@@ -116,22 +115,12 @@ impl Standby {
         files.par_chunks(FILES_AT_ONCE).flat_map_iter(read).collect()
     }
 
-    /// The disk is the truth, so git's version is borrowed only if it is the same, or the only one left.
     fn read_one(&self, file: &UnreadFile, linked: &mut Packs) -> Result<Reading> {
-        let in_git = file.blob().and_then(|blob| Some((blob, linked.read(blob)?)));
-        let mut on_disk = vec![0; file.bytes() as usize];
-        let read = file.read_with(|mut from| from.read_exact(&mut on_disk).map(|()| file.bytes()));
-        let on_disk = read.map(|()| on_disk);
-        let own = on_disk.or_else(|| self.copy_of(file)).or_else(|| {
-            let blob = file.blob()?;
-            self.packs.lock().iter_mut().find_map(|packs| packs.read(blob))
-        });
-        let object = match (own, in_git) {
-            (own, Some((blob, content))) if own.as_ref().is_none_or(|own| *own == content) => {
-                Some(Object::borrowed(ObjectId::of(&content), blob, content.len()))
+        let object = match borrow(file, linked) {
+            None if let Some(content) = self.content_of(file) => {
+                Some(Object::new(ObjectId::of(&content), &content)?)
             }
-            (Some(content), _) => Some(Object::new(ObjectId::of(&content), &content)?),
-            (None, _) => None,
+            borrowed => borrowed,
         };
         let entry = match (&object, file.entry.state) {
             (Some(object), State::Unread { mode, .. }) => {
@@ -142,9 +131,29 @@ impl Standby {
         Ok(Reading { file: file.clone(), entry, object })
     }
 
+    fn content_of(&self, file: &UnreadFile) -> Option<Vec<u8>> {
+        let on_disk = file.read_with(|mut from| {
+            let mut content = vec![0; file.bytes() as usize];
+            from.read_exact(&mut content).map(|()| content)
+        });
+        on_disk.or_else(|| self.copy_of(file)).or_else(|| {
+            let blob = file.blob()?;
+            self.packs.lock().iter_mut().find_map(|packs| packs.read(blob))
+        })
+    }
+
     fn copy_of(&self, unread: &UnreadFile) -> Option<Vec<u8>> {
         let (copies, at) = self.copies.lock().get(&unread.path)?.clone();
         let mut content = vec![0; unread.bytes() as usize];
         (file::read_at(&copies, &mut content, at).ok()? == content.len()).then_some(content)
     }
+}
+
+/// The disk is the truth, so git's version is borrowed only if it is the same, or the only one left.
+fn borrow(file: &UnreadFile, linked: &mut Packs) -> Option<Object> {
+    let blob = file.blob()?;
+    let content = linked.read(blob)?;
+    let id = ObjectId::of(&content);
+    let on_disk = file.read_with(|from| ObjectId::of_stream(from));
+    on_disk.is_none_or(|on_disk| on_disk == id).then(|| Object::borrowed(id, blob, content.len()))
 }

@@ -101,10 +101,10 @@ impl Lane {
 
     /// Adds the attributes too. Other threads ask for those while this one writes the rows.
     pub(super) fn fill_index(&mut self, store: &Store, updates: Updates) -> Result<ProtectedNews> {
-        let (root, paths) = (self.root().to_owned(), updates.keys().cloned().collect());
+        let (root, paths) = (self.root().to_owned(), Vec::from_iter(updates.keys().cloned()));
         let mut unusual = Vec::new();
         let news = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| unusual = attributes::unusual(&root, paths));
+            scope.spawn(|_| unusual = attributes::unusual(&root, &paths));
             self.update_index(store, updates)
         })?;
         let with_entry = |path: LanePath| Some((path.clone(), Some(*self.index.get(&path)?)));
