@@ -46,11 +46,7 @@ pub fn release_packs(project: &Arc<Project>) -> Result<()> {
     for pack in &going {
         Packs::unlink(pack).could_not(|| format!("remove {}", pack.display()))?;
     }
-    project.readers.close();
-    project.run(|worker| {
-        worker.store().close_packs();
-        Ok(())
-    })
+    Ok(())
 }
 
 /// Those that may stay, or the others. A pack has a second name while git or a mirror has it too.

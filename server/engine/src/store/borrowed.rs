@@ -19,8 +19,8 @@ use super::Store;
 /// Begins the data of a borrowed object, as it does no zstd frame.
 const MARK: &[u8] = b"git";
 
-/// What has been read of a pack counts as the daemon's memory until the pack is closed.
-const MAX_READ_BYTES: usize = 32 << 20;
+/// Each read maps up to 2 MiB of a pack, which count as the daemon's memory until it is closed.
+const MAX_READS: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum BlobId {
@@ -47,7 +47,7 @@ impl BlobId {
 pub struct Packs {
     open: Vec<Bundle>,
     inflate: Inflate,
-    read_bytes: usize,
+    reads: usize,
 }
 
 impl Packs {
@@ -120,12 +120,8 @@ impl Packs {
     pub fn read(&mut self, blob: BlobId) -> Option<Vec<u8>> {
         let ((bundle, at), mut content) = (find(&self.open, blob)?, Vec::new());
         bundle.get_object_by_index(at, &mut content, &mut self.inflate, &mut cache::Never).ok()?;
-        self.read_bytes += content.len();
+        self.reads += 1;
         Some(content)
-    }
-
-    pub fn should_be_closed(&self) -> bool {
-        self.read_bytes > MAX_READ_BYTES
     }
 }
 
@@ -154,15 +150,15 @@ pub(super) fn loan(data: &[u8]) -> Option<(BlobId, usize)> {
 impl Store {
     pub(super) fn read_blob(&self, blob: BlobId) -> Option<Vec<u8>> {
         let mut packs = self.packs.borrow_mut();
-        packs.take_if(|packs| packs.should_be_closed());
+        packs.take_if(|packs| packs.reads >= MAX_READS);
         // Packs may have been linked since these were opened.
         packs.as_mut().and_then(|packs| packs.read(blob)).or_else(|| {
             packs.insert(Packs::open(&Packs::list(&Packs::folder(&self.path)))).read(blob)
         })
     }
 
-    /// So that a pack that has been removed gives its room back.
-    pub fn close_packs(&self) {
+    /// After each transaction, so that they take no memory, and one that is removed no room.
+    pub(super) fn close_packs(&self) {
         self.packs.take();
     }
 }

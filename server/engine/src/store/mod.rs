@@ -186,6 +186,7 @@ impl Store {
         crash_point();
         self.execute("COMMIT", [])?;
         crash_point();
+        self.close_packs();
         self.tend_log();
         self.note_sizes();
         Ok(())

@@ -48,6 +48,7 @@ impl Readers {
         store.memo.keep_if_at(store.value("PRAGMA data_version", [])?);
         let result = read(&store)?;
         store.execute("ROLLBACK", [])?;
+        store.close_packs();
         let mut kept = self.kept.lock();
         if kept.len() < MAX_KEPT && inode() == Some(file) {
             kept.push((file, store));
