@@ -6,6 +6,9 @@ import { GeminiModel } from "../models/gemini.mjs";
 import { Sandbox } from "../sandbox.mjs";
 import { Terminal } from "../terminal.mjs";
 import { tool } from "../tools.mjs";
+import { until } from "../until.mjs";
+
+const KEY_PAUSE_MS = 3000;
 
 /** A committed project that holds `files`, and Gemini CLI with no hooks yet. */
 export async function projectWithGemini(t, files = {}) {
@@ -88,6 +91,14 @@ export class Gemini {
     terminal.press("!");
     await terminal.shows("shell mode");
     await terminal.send(command);
+    // It drops an Enter that comes while it is busy, and tells nobody. A person would press it again.
+    let pressed = Date.now();
+    await until("Gemini CLI to take the command", () => {
+      if (fs.readFileSync(this.transcript(), "utf8").includes(command)) return true;
+      if (Date.now() - pressed < KEY_PAUSE_MS) return false;
+      pressed = Date.now();
+      terminal.press("\r");
+    });
   }
 
   newSession() {
