@@ -48,7 +48,10 @@ pub struct Stakes {
 /// Makes sure of what a call may destroy, as far as that can be done by `deadline`.
 pub fn before_call(project: &Arc<Project>, stakes: &Stakes, deadline: Instant) -> Result<()> {
     let began = Instant::now();
-    stakes.unread.iter().try_for_each(|unread| unread.make_sure(project, deadline))?;
+    if let Some(Err(error)) = stakes.unread.as_ref().map(|it| it.make_sure(project, deadline)) {
+        // The repository and the ignored data are still to be made sure of.
+        project.problems.report_once(error);
+    }
     let is_git_at_stake = stakes.runs_git || !stakes.removed.is_empty();
     if is_git_at_stake || stakes.is_open_ended {
         repositories::update(

@@ -33,14 +33,17 @@ pub fn read_behind(project: &Arc<Project>) {
 
 /// Returns once every lane's snapshot has all its content. Not within a job.
 pub fn read_the_rest(project: &Arc<Project>) -> Result<()> {
-    let lanes = || project.run(|worker| LaneRow::with_unread_files(worker.store()));
-    if !project.has_history() || lanes()?.is_empty() {
+    if !project.has_history() {
+        return Ok(());
+    }
+    let lanes = project.run(|worker| LaneRow::with_unread_files(worker.store()))?;
+    if lanes.is_empty() {
         return Ok(());
     }
     crate::testing::gate("read");
 
     let threads = own_threads()?;
-    for id in lanes()? {
+    for id in lanes {
         let mut last = LanePath::ROOT;
         loop {
             let turn = project.reading_lock.lock();
