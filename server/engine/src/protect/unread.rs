@@ -1,5 +1,6 @@
 //! Reads what a first snapshot has left unread: behind the agent, or before a call that may destroy it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -7,10 +8,9 @@ use std::time::{Duration, Instant};
 use parking_lot::MutexGuard;
 
 use super::Stakes;
-use super::copy::spare_room;
-use crate::error::{Context, ErrorCode, Result};
+use crate::error::{ErrorCode, Result};
 use crate::project::{Project, Worker, own_threads};
-use crate::workspace::{Lane, LaneId, LanePath, LaneRow, Reading, Standby, UnreadFile};
+use crate::workspace::{Lane, LaneId, LanePath, LaneRow, Reading};
 
 /// A session's first calls follow its start at once, and are not to compete with the reading.
 const HEAD_START: Duration = Duration::from_secs(1);
@@ -68,8 +68,7 @@ pub fn read_the_rest(project: &Arc<Project>) -> Result<()> {
 /// The unread files that a call may destroy, and of which nothing else has the content.
 pub struct AtStake {
     lane: LaneId,
-    standby: Arc<Standby>,
-    files: Vec<UnreadFile>,
+    tops: BTreeSet<LanePath>,
 }
 
 impl AtStake {
@@ -79,8 +78,8 @@ impl AtStake {
         }
         let lane = worker.lane(id)?;
         let named = stakes.overwritten.iter().chain(&stakes.removed);
-        let tops: Vec<_> = match stakes.is_open_ended || stakes.runs_git {
-            true => vec![LanePath::ROOT],
+        let tops: BTreeSet<_> = match stakes.is_open_ended || stakes.runs_git {
+            true => [LanePath::ROOT].into(),
             false => named
                 .flat_map(|path| match lane.root().starts_with(path) {
                     true => vec![LanePath::ROOT],
@@ -88,30 +87,37 @@ impl AtStake {
                 })
                 .collect(),
         };
-        let files = tops.iter().flat_map(|top| lane.only_on_disk(top)).collect();
-        Ok(Some(Self { lane: id, standby: lane.standby(), files }))
+        Ok((!tops.is_empty()).then_some(Self { lane: id, tops }))
     }
 
-    /// A few are stored. Many are only copied aside, which is several times quicker.
+    /// Stores them. Each batch is read while the one before is written.
     pub fn make_sure(&self, project: &Arc<Project>, deadline: Instant) -> Result<()> {
-        let mut rest = self.files.iter().cloned();
-        let mut batch = Lane::batch_of(&mut rest);
-        let is_in_time = || Instant::now() < deadline;
-        // The reading behind the agent would take half of the disk's time.
-        let _turn = (rest.len() > 0).then(|| project.reading_lock.try_lock_until(deadline));
-        // They will need room a second time, in the store.
-        let fit =
-            || 2 * self.files.iter().map(UnreadFile::bytes).sum::<u64>() < spare_room(project);
-        if rest.len() > 0 && fit() {
-            let copied = self.standby.copy(&self.files, is_in_time);
-            return copied.could_not(|| "copy the files that are still to be read");
+        let batch_after = |last: &LanePath| {
+            project.run(|worker| {
+                let lane = worker.lane(self.lane)?;
+                Ok((lane.standby(), Lane::batch_of(&mut lane.only_on_disk_after(last, &self.tops))))
+            })
+        };
+        let write = |readings: Vec<Reading>| {
+            project.in_steps(readings, |worker, reading| note(worker, self.lane, reading))
+        };
+        let (mut last, mut readings, mut turn) = (LanePath::ROOT, Vec::new(), None);
+        while Instant::now() < deadline {
+            let (standby, batch) = batch_after(&last)?;
+            let Some(end) = batch.last() else { break };
+            last = end.path.clone();
+            // Where there are many, the reading behind the agent would take half of the disk's time.
+            if !readings.is_empty() && turn.is_none() {
+                turn = project.reading_lock.try_lock_until(deadline);
+            }
+            let mut next = Ok(Vec::new());
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = standby.read(batch));
+                write(readings)
+            })?;
+            readings = next?;
         }
-        while !batch.is_empty() && is_in_time() {
-            let readings = self.standby.read(batch)?;
-            project.in_steps(readings, |worker, reading| note(worker, self.lane, reading))?;
-            batch = Lane::batch_of(&mut rest);
-        }
-        Ok(())
+        write(readings)
     }
 }
 

@@ -1,10 +1,8 @@
 //! Files that a first snapshot has only noted, and the ways to their content as it was then.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -15,9 +13,8 @@ use super::{LanePath, Skip, State};
 use crate::error::Result;
 use crate::store::{BlobId, Object, ObjectId, Packs};
 
-/// How many files a thread reads with the packs open, or copies into one file.
+/// How many files a thread reads with the packs open.
 const FILES_AT_ONCE: usize = 64;
-const COPIES_IN_ONE_FILE: usize = 1024;
 
 #[derive(Clone)]
 pub struct UnreadFile {
@@ -33,14 +30,11 @@ pub struct Reading {
     pub(super) object: Option<Object>,
 }
 
-/// Has what unread files held, in case they change before they are read. But for the linked packs,
-/// it lasts only as long as the daemon.
+/// Keeps git's packs, which have what unread files held, in case those change before they are read.
 pub struct Standby {
     store: PathBuf,
     /// Those that could not be linked.
     packs: Mutex<Vec<Packs>>,
-    /// Each in a file without a name, with its place there.
-    copies: Mutex<HashMap<LanePath, (Arc<File>, u64)>>,
 }
 
 impl UnreadFile {
@@ -62,7 +56,7 @@ impl UnreadFile {
 
 impl Standby {
     pub fn new(store: &Path) -> Self {
-        Self { store: store.into(), packs: Mutex::default(), copies: Mutex::default() }
+        Self { store: store.into(), packs: Mutex::default() }
     }
 
     /// Links packs beside the store, or holds them open where that is another disk.
@@ -74,36 +68,6 @@ impl Standby {
     /// For when nothing is unread any more.
     pub fn let_go(&self) {
         self.packs.lock().clear();
-        *self.copies.lock() = HashMap::new();
-    }
-
-    pub(super) fn has_copy(&self, path: &LanePath) -> bool {
-        self.copies.lock().contains_key(path)
-    }
-
-    /// Several times quicker than storing them, since nothing is hashed, compressed or synced.
-    pub fn copy(
-        &self,
-        files: &[UnreadFile],
-        may_go_on: impl Fn() -> bool + Sync,
-    ) -> io::Result<()> {
-        let folder = self.store.parent().unwrap_or(&self.store);
-        files.par_chunks(COPIES_IN_ONE_FILE).try_for_each(|files| {
-            let (copies, mut places) = (Arc::new(tempfile::tempfile_in(folder)?), Vec::new());
-            let (mut end, mut at) = (&*copies, 0);
-            for file in files.iter().take_while(|_| may_go_on()) {
-                if file.read_with(|from| io::copy(&mut from.take(file.bytes()), &mut end))
-                    == Some(file.bytes())
-                {
-                    places.push((file.path.clone(), (Arc::clone(&copies), at)));
-                    at += file.bytes();
-                } else {
-                    at = end.stream_position()?;
-                }
-            }
-            self.copies.lock().extend(places);
-            Ok(())
-        })
     }
 
     pub fn read(&self, files: Vec<UnreadFile>) -> Result<Vec<Reading>> {
@@ -136,16 +100,10 @@ impl Standby {
             let mut content = vec![0; file.bytes() as usize];
             from.read_exact(&mut content).map(|()| content)
         });
-        on_disk.or_else(|| self.copy_of(file)).or_else(|| {
+        on_disk.or_else(|| {
             let blob = file.blob()?;
             self.packs.lock().iter_mut().find_map(|packs| packs.read(blob))
         })
-    }
-
-    fn copy_of(&self, unread: &UnreadFile) -> Option<Vec<u8>> {
-        let (copies, at) = self.copies.lock().get(&unread.path)?.clone();
-        let mut content = vec![0; unread.bytes() as usize];
-        (file::read_at(&copies, &mut content, at).ok()? == content.len()).then_some(content)
     }
 }
 

@@ -170,7 +170,9 @@ fn a_partial_clone_and_a_submodule_lend_what_they_have() {
 
 #[test]
 fn without_git_what_a_call_may_destroy_is_made_sure_of_first() {
-    let sandbox = large(&[("notes", "mine\n"), ("old/a", "one\n"), ("edited", "two\n")]);
+    let [mine, one] = ["mine\n", "one\n"].map(|line| line.repeat(1000));
+    let edited = format!("{mine}two\n");
+    let sandbox = large(&[("notes", &mine), ("old/a", &one), ("edited", &edited), ("tiny", "1")]);
     let tagged = sandbox.path("old/a");
     rustix::fs::setxattr(&tagged, "user.tag", b"red", rustix::fs::XattrFlags::empty()).unwrap();
     let before = sandbox.picture();
@@ -183,6 +185,7 @@ fn without_git_what_a_call_may_destroy_is_made_sure_of_first() {
         assert!(!stored.has(id(&sandbox, "books/0")).unwrap());
         agent.shell("tidy");
     });
+    sandbox.sh(&format!("kill -KILL {}", sandbox.status().pid));
 
     let_read(&sandbox);
     sandbox.back();

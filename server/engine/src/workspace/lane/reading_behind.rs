@@ -2,6 +2,7 @@
 //!
 //! An unread file has not changed since, so its content joins the snapshot without making a change.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -21,6 +22,9 @@ use crate::workspace::{
 /// Storing this much takes about 50 ms, which is not worth putting off.
 const QUICK_BYTES: u64 = 16 << 20;
 
+/// Storing a smaller file takes little longer than noting it, so putting it off would double the work.
+const TINY_BYTES: u64 = 1 << 10;
+
 /// How much is in memory while it is read, unless one file is larger.
 const BATCH_BYTES: u64 = 8 << 20;
 
@@ -34,15 +38,19 @@ impl Lane {
         self.index.after(path).filter_map(|(path, entry)| self.as_unread(path, entry))
     }
 
-    /// Those in `top` whose content is nowhere but in the file.
-    pub fn only_on_disk(&self, top: &LanePath) -> impl Iterator<Item = UnreadFile> {
-        let is_alone = |(path, entry): &(&LanePath, &Entry)| {
-            matches!(entry.state, State::Unread { blob: None, .. }) && !self.standby.has_copy(path)
+    /// Those of them that lie in one of `tops`, and whose content is nowhere but in the file.
+    pub fn only_on_disk_after(
+        &self,
+        path: &LanePath,
+        tops: &BTreeSet<LanePath>,
+    ) -> impl Iterator<Item = UnreadFile> {
+        let is_all = tops.contains(&LanePath::ROOT);
+        let is_wanted = move |(path, entry): &(&LanePath, &Entry)| {
+            matches!(entry.state, State::Unread { blob: None, .. })
+                && (is_all || tops.contains(path) || path.ancestors().any(|it| tops.contains(&it)))
         };
-        self.index
-            .tree(top)
-            .filter(is_alone)
-            .filter_map(|(path, entry)| self.as_unread(path, entry))
+        let wanted = self.index.after(path).filter(is_wanted);
+        wanted.filter_map(|(path, entry)| self.as_unread(path, entry))
     }
 
     /// Takes as many as should be read at once.
@@ -82,14 +90,18 @@ impl Lane {
         let blobs = git_blobs::of(self.root(), found);
         self.standby.keep_packs(&blobs.packs);
 
-        let others =
-            found.iter().zip(&blobs.ids).filter(|(it, blob)| blob.is_none() && can_wait(it));
+        let is_worth_it = |it: &Found| it.stat.size >= TINY_BYTES;
+        let others = found.iter().zip(&blobs.ids);
+        let others = others.filter(|(it, blob)| blob.is_none() && can_wait(it) && is_worth_it(it));
         // With too little room, the ordinary reading chooses what to leave out.
         let others_wait =
             (QUICK_BYTES..room).contains(&others.map(|(it, _)| cost(it.stat.size)).sum());
+        if !others_wait && blobs.ids.iter().all(Option::is_none) {
+            return Updates::new();
+        }
         let mut unread = Vec::with_capacity(found.len());
         for (file, blob) in std::mem::take(found).into_iter().zip(blobs.ids) {
-            if can_wait(&file) && (blob.is_some() || others_wait) {
+            if can_wait(&file) && (blob.is_some() || (others_wait && is_worth_it(&file))) {
                 let state = State::Unread { blob, mode: file.stat.permissions() };
                 unread.push((file.path, Some(Entry::new(state, file.stat))));
             } else {
