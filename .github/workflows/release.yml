@@ -58,6 +58,9 @@ jobs:
       - run: cargo test --locked --package turnback-platform
       - run: node packaging/build.mjs --target ${{ matrix.target }} archive vscode jetbrains
       - run: packaging/smoke-test target/packages
+      # The tests have only a stand-in SDK. This checks the plugin against the current IDEs.
+      - if: matrix.target == 'aarch64-apple-darwin'
+        run: gradle --no-daemon --project-dir extension-jetbrains verifyPlugin
       - uses: actions/upload-artifact@v5
         with:
           name: ${{ matrix.target }}

@@ -28,11 +28,12 @@ import { changeList } from "./review/list";
 import { Marks } from "./review/marks";
 import { syncDocuments } from "./server/documents";
 import { explain } from "./server/failure";
-import { openFolders, pickFolder } from "./server/folders";
+import { importSessions, openFolders, pickFolder, workspaceFolders } from "./server/folders";
 import { server } from "./server/server";
 import { subscriptions } from "./subscriptions";
 import { provideDetails } from "./tabs/details";
 import { provideVersions } from "./tabs/diffs";
+import { linkCheckpoints } from "./tabs/terminal-links";
 import { timelineCommands } from "./timeline/commands";
 import { rowDecorations } from "./timeline/decorations";
 import { timeline } from "./timeline/tree";
@@ -43,7 +44,7 @@ const AGEING_MS = 60_000;
 /** Each has a command of its name, and acts on a whole folder. */
 const FOLDER_FLOWS = [
   ...["undoLastRun", "goBackToTime", "keepAll"],
-  ...["createCheckpoint", "createLane", "undoCommit", "verify", "freeSpace"],
+  ...["createCheckpoint", "createLane", "undoCommit", "verify", "freeSpace", "forgetText"],
 ];
 
 export function activate(context: vscode.ExtensionContext): void {
@@ -77,6 +78,7 @@ export function activate(context: vscode.ExtensionContext): void {
     openFolders(reload),
     provideVersions(),
     provideDetails(),
+    linkCheckpoints(),
     showMeter(),
     showStatusBar(),
     showUndoButton(),
@@ -93,7 +95,11 @@ export function activate(context: vscode.ExtensionContext): void {
       ...blame.commands,
       ...reviewCommands(marks),
       completeMerge: () => vscode.commands.executeCommand("mergeEditor.acceptMerge"),
-      refresh: reload,
+      reload,
+      refresh: async () => {
+        reload();
+        await Promise.all(workspaceFolders().map(({ path }) => importSessions(path)));
+      },
       showLog: () => log.show(),
       startRecording: inFolder("startRecording", () => state.folderToSetUp()),
       stopRecording: inFolder("stopRecording", () => state.folderToSetUp()),

@@ -185,6 +185,10 @@ process: Process,
  */
 command?: string,
 /**
+ * A checkpoint at which the command passed. Earlier ones are not tried.
+ */
+from?: string,
+/**
  * Whether the command passed at each probe so far.
  */
 passed: Array<boolean>, };
@@ -361,7 +365,11 @@ export type CheckpointsParams = { folder: string, session: string,
 /**
  * A run's id, or the id of a checkpoint that has children.
  */
-parent: string, page: Page, };
+parent: string,
+/**
+ * Leave out the rows that only say that the agent has exited.
+ */
+skipSessionEnds?: boolean, page: Page, };
 
 export type Choice = { value: string, label: string, };
 
@@ -422,7 +430,11 @@ export type CompareParams = { folder: string,
 /**
  * By default the lane that `folder` is in.
  */
-left?: string, right: string, patch: boolean, };
+left?: string, right: string,
+/**
+ * Only what landing `right` would change in `left`.
+ */
+landing?: boolean, patch: boolean, };
 
 export type Comparison = { left: LaneWork, right: LaneWork,
 /**
@@ -519,9 +531,13 @@ messages: number,
  */
 tokens: number,
 /**
- * For example "12 messages, about 3.4k tokens".
+ * For example "12 messages, about 13.4k tokens", as the meter would count them.
  */
 label: string,
+/**
+ * It differs from the session's context. If not, `apply` does nothing and gives no `launch`.
+ */
+changed: boolean,
 /**
  * Where the selection differs from what was asked, to stay coherent.
  */
@@ -936,7 +952,11 @@ export type FileKind = "file" | "folder" | "symlink" | "notCaptured";
 /**
  * Ask where to save it, write it, and send `next` with the answer `path`.
  */
-export type FileToWrite = { title: string, name: string, text: string, next: JsonValue, };
+export type FileToWrite = { title: string,
+/**
+ * Where to propose it.
+ */
+folder: string, name: string, text: string, next: JsonValue, };
 
 export type FileVersion = { kind: FileKind,
 /**
@@ -960,9 +980,9 @@ export type FolderParams = {
 folder: string, };
 
 /**
- * Give either `session` or `path`.
+ * Give one of `session`, `path` and `text`.
  */
-export type ForgetParams = { folder: string, session?: string, path?: string,
+export type ForgetParams = { folder: string, session?: string, path?: string, text?: string,
 /**
  * Without it, nothing is removed.
  */
@@ -1562,6 +1582,10 @@ group: string,
  * Whether it is written. Absent where a tick cannot change that.
  */
 ticked: boolean | null,
+/**
+ * Its verdict in a word, such as "restore", "delete" or "keep".
+ */
+verb: string,
 /**
  * For a file that is written: "comes back", for example.
  */

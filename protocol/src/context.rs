@@ -37,8 +37,11 @@ wire! {
         pub messages: u32,
         /// An estimate, without the agent's own instructions and tools.
         pub tokens: u64,
-        /// For example "12 messages, about 3.4k tokens".
+        /// For example "12 messages, about 13.4k tokens", as the meter would count them.
         pub label: String,
+        /// It differs from the session's context. If not, `apply` does nothing and gives no `launch`.
+        #[serde(default)]
+        pub changed: bool,
         /// Where the selection differs from what was asked, to stay coherent.
         pub adjustments: Vec<Adjustment>,
         /// Why it cannot be applied now.

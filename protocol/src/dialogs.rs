@@ -118,6 +118,8 @@ wire! {
     /// Ask where to save it, write it, and send `next` with the answer `path`.
     pub struct FileToWrite {
         pub title: String,
+        /// Where to propose it.
+        pub folder: String,
         pub name: String,
         pub text: String,
         pub next: Value,

@@ -180,6 +180,9 @@ wire! {
         pub group: String,
         /// Whether it is written. Absent where a tick cannot change that.
         pub ticked: Option<bool>,
+        /// Its verdict in a word, such as "restore", "delete" or "keep".
+        #[serde(default)]
+        pub verb: String,
         /// For a file that is written: "comes back", for example.
         pub effect: Option<String>,
         /// What happens to it, beyond what its group says.

@@ -133,6 +133,10 @@ wire! {
         #[cfg_attr(test, ts(optional))]
         pub left: Option<String>,
         pub right: String,
+        /// Only what landing `right` would change in `left`.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub landing: bool,
         #[serde(default)]
         pub patch: bool,
     }
@@ -189,6 +193,8 @@ wire! {
         pub process: crate::Process,
         /// What is being tried, for the history.
         pub command: Option<String>,
+        /// A checkpoint at which the command passed. Earlier ones are not tried.
+        pub from: Option<String>,
         /// Whether the command passed at each probe so far.
         #[serde(default)]
         pub passed: Vec<bool>,

@@ -225,6 +225,10 @@ wire! {
         pub session: String,
         /// A run's id, or the id of a checkpoint that has children.
         pub parent: String,
+        /// Leave out the rows that only say that the agent has exited.
+        #[serde(default)]
+        #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+        pub skip_session_ends: bool,
         #[serde(default)]
         pub page: Page,
     }

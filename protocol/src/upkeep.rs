@@ -47,13 +47,14 @@ wire! {
         pub bytes: u64,
     }
 
-    /// Give either `session` or `path`.
+    /// Give one of `session`, `path` and `text`.
     #[derive(Default)]
     #[cfg_attr(test, ts(optional_fields))]
     pub struct ForgetParams {
         pub folder: String,
         pub session: Option<String>,
         pub path: Option<String>,
+        pub text: Option<String>,
         /// Without it, nothing is removed.
         #[serde(default)]
         pub confirmed: bool,

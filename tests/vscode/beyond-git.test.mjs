@@ -15,10 +15,10 @@ test("one right-click brings back ignored files, a dropped table and a branch", 
   for (const row of [/dev\.db/, /uploads\/cat\.jpg/, /main goes back from \w+ to \w+/]) {
     assert.match(preview, row);
   }
-  await editor.dismiss(/ restored/, "Redo");
+  await editor.dismiss(/ restored/, "Undo This");
   assert.deepEqual(await look(), before);
 
-  await editor.answer("Redo");
+  await editor.answer("Undo This");
   await editor.dismiss(/ restored/);
   assert.deepEqual(await look(), after);
 

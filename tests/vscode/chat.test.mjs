@@ -75,7 +75,7 @@ test("agents' own panels", async (t) => {
   });
 
   await editor.step(t, "a rollback keeps that edit, and goes on in the chat's panel", async () => {
-    await editor.choose(editor.row(/^replace_string_in_file tax\.txt/), "Rollback");
+    await editor.choose(editor.row(/^replace_string_in_file tax\.txt/), "Roll Back to Just After This");
     await editor.answer("Roll Back");
     await editor.dismiss("restored, the conversation has moved");
     assert.deepEqual(project.picture(), {
@@ -97,13 +97,13 @@ test("agents' own panels", async (t) => {
   });
 
   await editor.step(t, "Codex and Claude Code go on in their own panels", async () => {
-    await editor.choose(await firstRun("Count"), "Continue From New Session");
+    await editor.choose(await firstRun("Count"), "Continue From Here in a New Session");
     const [thread] = ID.exec(await editor.dismiss("Codex panel openai-codex://route/local/"));
     assert.notEqual(thread, codex.session);
     const resumed = await codex.resume({ argv: ["codex", "resume", thread] }, "Again");
     assert.match(JSON.stringify(resumed), /Three files\./);
 
-    await editor.choose(await firstRun("Study"), "Continue From New Session");
+    await editor.choose(await firstRun("Study"), "Continue From Here in a New Session");
     const [session] = ID.exec(await editor.tab(/^Claude panel/).innerText());
     assert.notEqual(session, claude.session);
     claude.session = session;

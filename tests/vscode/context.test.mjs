@@ -84,8 +84,8 @@ test("the context of a session", async (t) => {
         await editor.row(/^Run 2.*out of context/).waitFor();
       };
       await apply({ hasTab: false });
-      await editor.dismiss("The context is now 8 messages", "Redo");
-      await editor.answer("Redo");
+      await editor.dismiss("The context is now 8 messages", "Undo This");
+      await editor.answer("Undo This");
       await editor.terminal("Finished 2.").waitFor();
       await apply({ hasTab: true });
       await editor.terminal("Finished 2.").waitFor({ state: "hidden" });
@@ -123,7 +123,7 @@ test("the context of a session", async (t) => {
   await editor.step(t, "a large idle session is compacted first, if the person wants", async () => {
     await editor.press("Timeline", "Collapse All");
     await editor.expand(editor.row(/^Study the shop/));
-    await editor.choose(editor.row(/^Run 1: Study/), "Continue From New Session");
+    await editor.choose(editor.row(/^Run 1: Study/), "Continue From Here in a New Session");
     assert.match(await editor.answer("Compact First"), /150k tokens/);
     await editor.row(/asked for.*150k to /).waitFor();
     const told = await send("Claude Code", "What is for sale?");

@@ -28,15 +28,15 @@ const STORY = [
   /^Planning/,
   /^Approval requested: Two seasonal codes/,
   /^Plan approved/,
-  /^Execution/,
-  /^Worker started: Add (SPRING|AUTUMN).*lane agent-/,
-  /^Worker started: Add (SPRING|AUTUMN).*lane agent-/,
+  /^Making changes/,
+  /^Subagent started: Add (SPRING|AUTUMN).*lane agent-/,
+  /^Subagent started: Add (SPRING|AUTUMN).*lane agent-/,
   /^Conflict between agent-\w+ and agent-\w+ in codes\.txt/,
   /^Conflict .*resolved/,
-  /^Validation/,
+  /^Running tests/,
   /^1 failed, 1 passed: sh test\.sh/,
   /^2 passed: sh test\.sh/,
-  /^Worker run completed/,
+  /^Planned work completed/,
   /^Pull request #1 opened/,
   /^Pull request #1 merged/,
 ];
@@ -129,11 +129,11 @@ test("a feature is told in order, from its plan to its merge", async (t) => {
   assertInOrder(rows, STORY);
   assert.ok(!rows.some((row) => row.includes("Say hello")));
   const lanes = rows
-    .filter((row) => /^Worker started/.test(row))
+    .filter((row) => /^Subagent started/.test(row))
     .map((row) => /agent-\w+/.exec(row)[0]);
   assert.equal(new Set(lanes).size, 2);
 
-  await editor.click(event(/^Worker run completed/));
+  await editor.click(event(/^Planned work completed/));
   await detail.getByText("One worker for each, then the tests.").waitFor();
   for (const lane of lanes) {
     await detail.getByText(new RegExp(`in ${lane} .*changed codes\\.txt .*tokens`)).waitFor();

@@ -90,7 +90,7 @@ test("a new user, who has installed only the extension", async (t) => {
   await editor.step(t, "a run is rolled back", async () => {
     await editor.choose(editor.row(/^Run 2.*After the restart/), "Roll Back to Before This");
     await editor.answer("Roll Back");
-    await editor.notification("Redo").waitFor();
+    await editor.notification("Undo This").waitFor();
     assert.deepEqual([project.has("second.txt"), project.has("third.txt")], [true, false]);
     await editor.terminal("Both.").waitFor();
   });
@@ -168,6 +168,6 @@ test("each folder of a workspace has its own sessions and its own rollback", asy
   await editor.row(/^Bash touch shop\.txt/).waitFor();
   await editor.choose(editor.row(/^Bash touch blog\.txt/), "Revert Only This Step");
   await editor.answer("Revert");
-  await editor.notification("Redo").waitFor();
+  await editor.notification("Undo This").waitFor();
   assert.deepEqual([project.has("shop.txt"), blog.has("blog.txt")], [true, false]);
 });

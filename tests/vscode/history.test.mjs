@@ -321,7 +321,7 @@ test("history, blame and upkeep", async (t) => {
     for (const link of links) assert.match(link, /^command:turnback\.blame\.act\?\d+$/);
     await editor.followLink("Revert This Step");
     await editor.answer("Revert");
-    await editor.dismiss("Redo");
+    await editor.dismiss("Undo This");
     assert.equal(project.has("said.txt"), false);
   });
 

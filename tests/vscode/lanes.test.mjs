@@ -138,8 +138,8 @@ test("lanes, commits and bisect", async (t) => {
     assert.match(await editor.answer("Land"), /discount\.txt \(is added\)/);
     await editor.notification("changed").waitFor();
     assert.equal(project.read("discount.txt"), "10\n");
-    await editor.dismiss("changed", "Redo");
-    await editor.answer("Redo");
+    await editor.dismiss("changed", "Undo This");
+    await editor.answer("Undo This");
     await editor.notification("restored").waitFor();
     assert.deepEqual(project.picture(), before);
   });
@@ -166,14 +166,14 @@ test("lanes, commits and bisect", async (t) => {
 
   await editor.step(
     t,
-    "Undo Last Commit makes a new commit and keeps uncommitted work",
+    "Revert Last Commit makes a new commit and keeps uncommitted work",
     async () => {
       await editor.toggleView("Steps");
-      await editor.press("Steps", "Undo Last Commit");
-      await editor.answer("Undo Commit");
+      await editor.press("Steps", "Revert Last Commit");
+      await editor.answer("Revert Commit");
       const result = editor.notification("with a new commit");
       await result.waitFor();
-      assert.equal(await result.getByRole("button", { name: "Redo" }).count(), 0);
+      assert.equal(await result.getByRole("button", { name: "Undo This" }).count(), 0);
       assert.equal(await git("log", "-1", "--format=%s"), 'Revert "Add a cart"');
       assert.equal(await git("status", "--porcelain"), "M rate.txt\n?? notes.txt");
       await editor.row(/Revert "Add a cart"/, "Steps").waitFor();

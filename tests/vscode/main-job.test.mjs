@@ -27,9 +27,9 @@ test("record Claude Code, roll back by right-click, and continue in a new tab", 
 
   // Rollback to the end of the first run.
   await editor.expand(editor.row(/^Run 1/));
-  await editor.choose(editor.row(REPLIES[0]), "Rollback");
+  await editor.choose(editor.row(REPLIES[0]), "Roll Back to Just After This");
   assert.match(await editor.answer("Roll Back"), /src\/cart\.js/);
-  await editor.notification("Redo").waitFor();
+  await editor.notification("Undo This").waitFor();
   const cart = pictures[1]["src/cart.js"];
   assert.deepEqual(project.picture(), {
     ...pictures[1],
@@ -43,7 +43,7 @@ test("record Claude Code, roll back by right-click, and continue in a new tab", 
   await editor.collapse(editor.row(/^Run 1/));
   await editor.expand(editor.row(/^Run 2/));
   await editor.row(/^Session ended.*not in the conversation/).waitFor();
-  await editor.choose(editor.row(REPLIES[1]), "Continue From New Session");
+  await editor.choose(editor.row(REPLIES[1]), "Continue From Here in a New Session");
   await editor.terminal(REPLIES[1]).waitFor();
   await editor.counts(editor.tab(/Claude Code/), 2);
 

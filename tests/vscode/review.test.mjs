@@ -111,8 +111,8 @@ test("reviewing Claude Code's changes in place", async (t) => {
     await editor.notification("1 path restored").waitFor();
     assert.equal(project.read("src/cart.js"), floored.replace(" * item.quantity", ""));
 
-    await editor.dismiss("1 path restored", "Redo");
-    await editor.answer("Redo");
+    await editor.dismiss("1 path restored", "Undo This");
+    await editor.answer("Undo This");
     await holds("src/cart.js", floored);
     assert.equal(project.read("src/rates.js"), RATES);
   });

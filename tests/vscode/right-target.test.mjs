@@ -30,17 +30,17 @@ test("in a window on a lane", async (t) => {
 
   await editor.step(t, "Redo on an older notification or row redoes that step", async () => {
     await revert(/^Bash echo 1/);
-    await editor.notification("Redo").waitFor();
+    await editor.notification("Undo This").waitFor();
     await sandbox.turnback("-C", lane.root, "revert", "toolu_1", "--yes");
-    await editor.dismiss("restored", "Redo");
-    assert.match(await editor.answer("Redo"), /one\.txt/);
+    await editor.dismiss("restored", "Undo This");
+    assert.match(await editor.answer("Undo This"), /one\.txt/);
     await editor.dismiss("restored");
     assert.deepEqual(both(), [true, false]);
 
     await revert(/^Bash echo 1/);
     await editor.dismiss("restored");
-    await editor.choose(editor.row(/^Revert Bash echo 2/), "Redo");
-    await editor.answer("Redo");
+    await editor.choose(editor.row(/^Revert Bash echo 2/), "Undo This");
+    await editor.answer("Undo This");
     await editor.dismiss("restored");
     assert.deepEqual(both(), [false, true]);
   });
@@ -71,7 +71,7 @@ test("in a window on a lane", async (t) => {
     await editor.blameLine("Write cart.txt");
     await editor.followLink("Revert This Step");
     await editor.answer("Revert");
-    await editor.dismiss("Redo");
+    await editor.dismiss("Undo This");
     assert.equal(lane.has("cart.txt"), false);
     assert.deepEqual(project.picture(), main);
   });

@@ -12,8 +12,8 @@ function result(editor, button) {
 }
 
 async function redo(editor) {
-  await result(editor, "Redo");
-  await editor.answer("Redo");
+  await result(editor, "Undo This");
+  await editor.answer("Undo This");
   await result(editor);
 }
 
@@ -22,7 +22,7 @@ test("the forms of going back", async (t) => {
   const editor = await openVsCode(sandbox);
 
   await editor.step(t, "Cancel changes nothing", async () => {
-    await editor.choose(editor.row(/^Run 1/), "Rollback");
+    await editor.choose(editor.row(/^Run 1/), "Roll Back to Just After This");
     await editor.answer("Cancel");
     assert.deepEqual(project.picture(), pictures[3]);
   });
@@ -36,7 +36,7 @@ test("the forms of going back", async (t) => {
   await editor.step(t, "Revert Only This Step, and Redo", async () => {
     await editor.choose(editor.row(/^Agent Write the cart tests/), "Revert Only This Step");
     await editor.answer("Revert");
-    await editor.notification("Redo").waitFor();
+    await editor.notification("Undo This").waitFor();
     assert.deepEqual(project.picture(), { ...pictures[2], "README.md": pictures[3]["README.md"] });
     await redo(editor);
     assert.deepEqual(project.picture(), pictures[3]);
@@ -46,7 +46,7 @@ test("the forms of going back", async (t) => {
     await editor.expand(editor.row(/^Edit README\.md/));
     await editor.choose(editor.row(/^README\.md, modified/), "Restore This File");
     assert.match(await editor.answer("Roll Back"), /, only README\.md\?/);
-    await editor.notification("Redo").waitFor();
+    await editor.notification("Undo This").waitFor();
     assert.deepEqual(project.picture(), { ...pictures[3], "README.md": pictures[2]["README.md"] });
     assert.equal(await editor.tab(/Claude Code/).count(), 0);
     await redo(editor);
@@ -72,7 +72,7 @@ test("the forms of going back", async (t) => {
     const row = (name) => editor.sideBar.getByRole("treeitem", { name });
     const says = (text) => editor.sideBar.getByText(text);
 
-    await editor.choose(editor.row(/^Run 1/), "Rollback");
+    await editor.choose(editor.row(/^Run 1/), "Roll Back to Just After This");
     assert.match(await editor.answer("Review Files…"), /Conflicts.*\n.*README\.md.*\n.*rates\.js/);
 
     await says("2 in conflict").waitFor();
@@ -100,8 +100,8 @@ test("the forms of going back", async (t) => {
     });
 
     // Even the overwritten edit comes back.
-    await editor.command("Turnback: Redo");
-    await editor.answer("Redo");
+    await editor.command("Turnback: Undo Last Rollback");
+    await editor.answer("Undo This");
     await result(editor);
     assert.deepEqual(project.picture(), mine);
     await editor.terminal(REPLIES[2]).waitFor();

@@ -33,7 +33,7 @@ test("agent tabs", async (t) => {
   await editor.step(t, "another extension types into shells, and not into the agent", async () => {
     await editor.command("Terminal: Create New Terminal in Editor Area");
     await editor.terminal(ACTIVATION).waitFor();
-    await editor.choose(run(3), "Rollback");
+    await editor.choose(run(3), "Roll Back to Just After This");
     assert.doesNotMatch(await editor.answer("Roll Back"), /not sent/);
     await endsAt(3).waitFor();
     assert.deepEqual(await send("Go on"), PROMPTS.slice(0, 3));
@@ -44,7 +44,7 @@ test("agent tabs", async (t) => {
     await editor.reload();
     await editor.terminal(DRAFT).waitFor();
 
-    await editor.choose(run(2), "Rollback");
+    await editor.choose(run(2), "Roll Back to Just After This");
     assert.match(await editor.answer("Cancel"), /typed there but not sent/);
     await editor.command("Turnback: Compact Now");
     assert.match(await editor.answer("Cancel"), /typed there but not sent/);
@@ -57,7 +57,7 @@ test("agent tabs", async (t) => {
   });
 
   await editor.step(t, "a rollback replaces the tab from before the reload", async () => {
-    await editor.choose(run(2), "Rollback");
+    await editor.choose(run(2), "Roll Back to Just After This");
     await editor.answer("Roll Back");
     await endsAt(2).waitFor();
     await editor.counts(tabs, 1);

@@ -33,7 +33,7 @@ async function show(folder: string, dialog: Dialog): Promise<Reply | undefined> 
   const { changed, copy, openFolder, openFile, diffs, notice, tab, paste, write, question } =
     dialog;
   const { executeCommand } = vscode.commands;
-  if (changed) await executeCommand("turnback.refresh");
+  if (changed) await executeCommand("turnback.reload");
   if (copy !== null) await vscode.env.clipboard.writeText(copy);
   if (openFolder)
     await executeCommand("vscode.openFolder", vscode.Uri.file(openFolder), {
@@ -48,7 +48,7 @@ async function show(folder: string, dialog: Dialog): Promise<Reply | undefined> 
     return { next: (await runCommands(list)) ? next : otherwise };
   }
   if (paste && !terminals.type(paste)) return { next: paste.otherwise };
-  if (write) return { next: write.next, answers: { path: await saveAs(folder, write) } };
+  if (write) return { next: write.next, answers: { path: await saveAs(write) } };
   if (dialog.merge) {
     await showMerge(dialog.merge.files);
     return { next: dialog.merge.next };
@@ -82,7 +82,7 @@ async function choose(folder: string, question: Question): Promise<Button | unde
   return buttons.find((button) => button.label === label);
 }
 
-async function saveAs(folder: string, { title, name, text }: FileToWrite): Promise<string> {
+async function saveAs({ title, folder, name, text }: FileToWrite): Promise<string> {
   const defaultUri = vscode.Uri.joinPath(vscode.Uri.file(folder), name);
   const file = answered(await vscode.window.showSaveDialog({ title, defaultUri }));
   await vscode.workspace.fs.writeFile(file, Buffer.from(text));

@@ -40,14 +40,19 @@ export function activeFile(): Located | undefined {
   return locate(vscode.window.activeTextEditor?.document.uri);
 }
 
+/** Those that no hook has reported. */
+export async function importSessions(folder: string): Promise<void> {
+  const { problems } = await withProgress("Reading earlier sessions", (how) =>
+    server.request("turnback/import", { folder, files: [] }, how),
+  );
+  for (const problem of problems) log.warn(problem);
+}
+
 export function openFolders(onOpened: () => void): vscode.Disposable {
   const open = async (folder: string): Promise<void> => {
     await server.request("turnback/open", { folder });
     onOpened();
-    const { problems } = await withProgress("Reading earlier sessions", (how) =>
-      server.request("turnback/import", { folder, files: [] }, how),
-    );
-    for (const problem of problems) log.warn(problem);
+    await importSessions(folder);
   };
   const openAll = (): void => {
     for (const { path } of workspaceFolders()) open(path).catch(reportFailure);

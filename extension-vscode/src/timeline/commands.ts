@@ -50,6 +50,7 @@ export const timelineCommands: Record<string, Command> = {
   compact: onSession("compact"),
   bisect: onSession("bisect"),
   // A menu item's title is fixed, so an action with two labels needs two commands.
+  redoThis: action("redo"),
   retry: action("compact"),
   newLaneFromCommit: action("newLane"),
   showDetails: onRow((node) => showDetails(node, { preview: false })),

@@ -29,7 +29,7 @@ export async function listCheckpoints(
   page: Page,
 ): Promise<Listed<CheckpointNode>> {
   const { folder, session, checkpoint } = parent.subject;
-  const params = { folder, session, parent: checkpoint, page };
+  const params = { folder, session, parent: checkpoint, skipSessionEnds: true, page };
   const { checkpoints, total } = await server.request("turnback/checkpoints", params);
   const items = checkpoints.map((checkpoint): CheckpointNode => {
     return { ...below(parent, checkpoint), kind: "checkpoint", checkpoint };

@@ -24,7 +24,8 @@ async function wayTo({ folder, session, checkpoint }: Subject): Promise<string[]
   const detail = await server.request("turnback/show", { folder, session, checkpoint });
   const toRun = [detail.session, `run:${detail.run}`];
   if (checkpoint.startsWith("run:")) return toRun;
-  const { id, container } = detail.checkpoint;
+  const { id, kind, container } = detail.checkpoint;
+  if (kind === "sessionEnd") return toRun;
   if (container === null) return [...toRun, id];
   return [...(await wayTo({ folder, session: detail.session, checkpoint: container })), id];
 }

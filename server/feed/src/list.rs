@@ -14,7 +14,7 @@ use turnback_engine::ledger::{Event, Links, Listed, Selection};
 use turnback_engine::project::Project;
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{LaneRecord, Session, issue};
-use turnback_engine::workspace::name_in_lane;
+use turnback_engine::workspace::{LanePath, name_in_lane};
 use turnback_protocol::{EventType, HistoryFilter};
 
 use crate::dates;
@@ -74,7 +74,7 @@ impl Filter {
         let as_typed = |name: &str| Ok(name.to_owned());
         let mut selection = Selection {
             kinds: each(&wanted.types, kind)?,
-            paths: each(&wanted.file, |file| name_in_lane(store, root, file))?,
+            paths: each(&wanted.file, |file| meant_by(store, root, file))?.map(|all| all.concat()),
             lanes: each(&wanted.lane, |name| Ok(LaneRecord::find(store, name)?.row.id))?,
             sessions: each(&wanted.session, |name| Ok(Session::find(store, Some(name), None)?.id))?,
             agents: each(&wanted.agent, as_typed)?,
@@ -87,10 +87,8 @@ impl Filter {
         let asks_for_some =
             query.is_some() || selection.kinds.is_some() || selection.paths.is_some();
         selection.only_major = !asks_for_some && wanted.all != Some(true);
-        // A pack quotes the prompts and paths of other events, and would repeat each of their hits.
-        if query.is_some() && selection.kinds.is_none() && wanted.all != Some(true) {
-            selection.except = Some(EventType::Pack);
-        }
+        selection.without_echoes =
+            query.is_some() && selection.kinds.is_none() && wanted.all != Some(true);
         let issues = each(&wanted.issue, |name| Ok(issue::typed(name)))?;
         let issues = issues.map(|issues| issues.into_iter().flatten().collect());
         let workers = each(&wanted.worker, as_typed)?;
@@ -146,6 +144,17 @@ impl Filter {
     }
 }
 
+/// That path, or if the project has none, those that end in it: `cart.js` finds `src/cart.js`.
+fn meant_by(store: &Store, root: &Path, typed: &str) -> Result<Vec<LanePath>> {
+    let path = name_in_lane(store, root, typed)?;
+    if path.is_outside() || path.on_disk(root).symlink_metadata().is_ok() {
+        return Ok(vec![path]);
+    }
+    let alike = Event::paths_ending_in(store, &path)?;
+    let is_known = alike.iter().any(|known| known.below(&path).is_some());
+    Ok(if is_known { vec![path] } else { alike })
+}
+
 /// Looks each name up. `None` if none is given.
 fn each<T>(
     names: &Option<Vec<String>>,
@@ -170,7 +179,7 @@ impl Grouping {
         (Self::Session, "session", "By session"),
         (Self::Lane, "lane", "By lane"),
         (Self::Issue, "issue", "By issue"),
-        (Self::Worker, "worker", "By worker run"),
+        (Self::Worker, "worker", "By planned work"),
     ];
 
     pub fn named(name: Option<&str>) -> Result<Self> {

@@ -1,6 +1,9 @@
 //! `turnback bisect`
 
+use std::env;
 use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use turnback_engine::error::{Context, Error, ErrorCode, Result};
@@ -16,6 +19,9 @@ use super::{Exit, Invocation, draw, output};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// A checkpoint at which it passed [default: the session's start]
+    #[arg(long, value_name = "CHECKPOINT")]
+    from: Option<String>,
     /// Take COMMAND as a line for the shell
     #[arg(long)]
     shell: bool,
@@ -24,7 +30,11 @@ pub struct Arguments {
     command: Vec<OsString>,
 }
 
-pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation) -> Result<Exit> {
+/// An activated environment names the project's folder in these, and would run its present code.
+const SEARCH_PATHS: [&str; 5] = ["PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "CONDA_PREFIX"];
+
+pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let Arguments { from, shell, mut command } = arguments;
     if shell {
         command = vec![process::shell().into(), "-c".into(), command.join(OsStr::new(" "))];
     }
@@ -38,11 +48,12 @@ pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation)
         session: invocation.chosen_session(None)?,
         process,
         command: Some(quote_all(command.iter().map(|word| word.display()))),
+        from,
         passed: Vec::new(),
     };
     let here = unspell(&params.folder);
-    let below_root =
-        here.strip_prefix(Location::of(&here)?.root).map(ToOwned::to_owned).unwrap_or_default();
+    let root = Location::of(&here)?.root;
+    let below_root = here.strip_prefix(&root).unwrap_or(Path::new(""));
     loop {
         let bisection = invocation.request::<methods::Bisect>(params.clone())?;
         let Some(probe) = &bisection.probe else {
@@ -50,16 +61,24 @@ pub fn run(Arguments { shell, mut command }: Arguments, invocation: &Invocation)
             return Ok(if bisection.found.is_some() { Exit::Done } else { Exit::Failed });
         };
         probe.setup.iter().try_for_each(run_to_end)?;
-        let (trying, remaining) = (line(&bisection.message), probe.remaining);
-        output::aside(&format!("{trying} (then {remaining} more at most)\n"));
-        let mut trial = Command::new(&command[0]);
-        start_in(&mut trial, &unspell(&probe.folder).join(&below_root))
+        output::aside(&format!("{}\n", line(&bisection.message)));
+        let lane = unspell(&probe.folder);
+        let in_lane =
+            |path: PathBuf| path.strip_prefix(&root).map_or(path.clone(), |it| lane.join(it));
+        let mut trial = Command::new(in_lane(command[0].clone().into()));
+        start_in(&mut trial, &lane.join(below_root))
             .args(&command[1..])
             .stdin(Stdio::null())
             .stdout(std::io::stderr());
-        // Before the step that made it, a script of the project's own is missing: that is no verdict.
-        let attempt = || format!("run {} in the scratch lane", command[0].display());
-        params.passed.push(trial.status().could_not(attempt)?.success());
+        for (name, value) in SEARCH_PATHS.iter().filter_map(|it| Some((it, env::var_os(it)?))) {
+            trial
+                .env(name, env::join_paths(env::split_paths(&value).map(in_lane)).unwrap_or(value));
+        }
+        params.passed.push(match trial.status() {
+            // It is a script of the project's own, and a later step has made it.
+            Err(cause) if cause.kind() == ErrorKind::NotFound && !params.passed.is_empty() => false,
+            status => status.could_not(|| format!("run {}", command[0].display()))?.success(),
+        });
     }
 }
 
@@ -70,6 +89,11 @@ fn draw(bisection: &Bisection) -> String {
         text += &format!("  {id}  {row}\nIts prompt:\n");
         text.extend(block(&found.prompt).lines().map(|line| format!("  > {line}\n")));
         text += &format!("\n{}", draw::patch(&found.patch));
+        let id = line(&found.checkpoint.id);
+        text += &format!("\nTo see the call:   turnback show {id}\n");
+        if !found.before {
+            text += &format!("To undo only that: turnback revert {id}\n");
+        }
     }
     text
 }

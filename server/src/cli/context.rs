@@ -40,6 +40,11 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     let (folder, session) = (invocation.folder()?, invocation.chosen_session(id)?);
     let params = ContextParams { folder, session, drop, keep, action };
     let selection = invocation.request::<methods::Context>(params)?;
+    if apply && !selection.changed {
+        return invocation.print(&selection, |_| {
+            "That is the context already, so nothing was changed.\n".into()
+        });
+    }
     let Some(launch) = selection.launch.as_ref().filter(|_| !invocation.json) else {
         return invocation.page(&selection, |selection| items(selection) + &totals(selection));
     };

@@ -26,6 +26,8 @@ pub fn icon(icon: Icon) -> String {
     match icon {
         Icon::Bookmark => "mark".into(),
         Icon::SessionEnd => "end".into(),
+        Icon::Denied => "stopped".into(),
+        Icon::Pack => "summary".into(),
         Icon::Person => "you".into(),
         Icon::Automation => "rule".into(),
         Icon::PullRequest => "pr".into(),
@@ -202,21 +204,16 @@ pub fn launch(launch: &Launch) -> String {
 }
 
 fn planned_file(file: &PlannedFile) -> [Styled; 4] {
-    let verdict = match file.verdict {
-        Verdict::Restore | Verdict::Merge if file.label.is_some() => Style::Good.on("move"),
-        Verdict::Restore if file.change.kind == ChangeKind::Deleted => Style::Good.on("delete"),
-        Verdict::Restore => Style::Good.on("restore"),
-        Verdict::Merge => Style::Good.on("merge"),
-        Verdict::Overwrite => Style::Warning.on("overwrite"),
-        Verdict::Keep => Style::Faint.on("keep"),
-        Verdict::Stay => Style::Faint.on("stay"),
-        Verdict::Conflict => Style::Bad.on("conflict"),
-        Verdict::Unrestorable => Style::Bad.on("cannot restore"),
+    let style = match file.verdict {
+        Verdict::Restore | Verdict::Merge => Style::Good,
+        Verdict::Overwrite => Style::Warning,
+        Verdict::Keep | Verdict::Stay => Style::Faint,
+        Verdict::Conflict | Verdict::Unrestorable => Style::Bad,
     };
     let has_extent = file.verdict.writes() && file.label.is_none();
     let extent = if has_extent { extent(&file.change) } else { Styled::default() };
     let name = file.label.clone().map_or_else(|| path(&file.change), Styled::from);
-    [verdict, name, extent, file.reason.clone().unwrap_or_default().into()]
+    [style.on(&file.verb), name, extent, file.reason.clone().unwrap_or_default().into()]
 }
 
 /// A row that is kept has its path, which `--include` takes.

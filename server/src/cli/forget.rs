@@ -13,6 +13,9 @@ use super::{Exit, Invocation, draw, output};
 pub struct Arguments {
     /// The file or folder whose stored versions are to go. For a session, give --session
     path: Option<PathBuf>,
+    /// A secret to remove wherever it stands. Leave TEXT out to be asked, which keeps it out of your shell's history
+    #[arg(long, num_args = 0..=1, conflicts_with = "path")]
+    text: Option<Option<String>>,
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
@@ -21,11 +24,14 @@ pub struct Arguments {
     dry_run: bool,
 }
 
-pub fn run(Arguments { path, yes, dry_run }: Arguments, invocation: &Invocation) -> Result<Exit> {
+pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let Arguments { path, text, yes, dry_run } = arguments;
+    let ask = || output::ask_as_typed("The text to forget:").unwrap_or_default();
     let params = ForgetParams {
         folder: invocation.folder()?,
         session: invocation.session.clone(),
         path: invocation.paths(path.as_slice())?.pop(),
+        text: text.map(|given| given.unwrap_or_else(ask)),
         confirmed: false,
     };
     // A session that is read later would bring a file's text back.

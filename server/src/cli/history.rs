@@ -52,10 +52,10 @@ pub struct Filters {
     /// Only those of this issue, the oldest first
     #[arg(long, value_name = "KEY")]
     issue: Vec<String>,
-    /// Only those of this worker run, the oldest first
+    /// Only those of this planned work (a run with a plan or subagents), the oldest first
     #[arg(long, value_name = "ID")]
     worker: Vec<String>,
-    /// Only those that changed or name this file, or a file in this folder
+    /// Only those that changed or name this file, or a file in this folder. Its name alone will do
     #[arg(long, value_name = "PATH")]
     file: Vec<PathBuf>,
     /// From this local time on: today, yesterday, 7d, 12h, 2026-03-01 or "2026-03-01 14:30"
@@ -64,7 +64,7 @@ pub struct Filters {
     /// Up to this local time, or to the end of this day
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
-    /// Also replies, reads, quick commands and your own edits
+    /// Also replies, reads, quick commands, permissions and your own edits
     #[arg(long)]
     all: bool,
 }

@@ -46,7 +46,13 @@ pub enum Command {
         yes: bool,
     },
     /// Compare this lane with another, or two others
-    Diff { lane: String, other: Option<String> },
+    Diff {
+        lane: String,
+        other: Option<String>,
+        /// Only what landing it would change
+        #[arg(long)]
+        landing: bool,
+    },
     /// Merge another lane's changes into this one. `turnback redo` takes that back
     Land {
         lane: String,
@@ -102,10 +108,11 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<Exit> {
         Command::Delete { lane, yes } => {
             delete(DeleteLaneParams { folder, lane, ..Default::default() }, yes, invocation)
         }
-        Command::Diff { lane, other } => {
+        Command::Diff { lane, other, landing } => {
             let (left, right) = other.map_or((None, lane.clone()), |other| (Some(lane), other));
-            let params = CompareParams { folder, left, right, patch: true };
-            invocation.page(&invocation.request::<methods::Compare>(params)?, draw_comparison)
+            let params = CompareParams { folder, left, right, landing, patch: true };
+            let comparison = invocation.request::<methods::Compare>(params)?;
+            invocation.page(&comparison, |it| draw_comparison(it, landing))
         }
         Command::Land { lane, options } => {
             let request = GoBack { form: Form::Land, lane: Some(lane), ..GoBack::default() };
@@ -137,7 +144,7 @@ fn delete(params: DeleteLaneParams, yes: bool, invocation: &Invocation) -> Resul
     if !planned.losses.is_empty() {
         let losses: String =
             planned.losses.iter().map(|loss| format!("  {}\n", line(loss))).collect();
-        output::aside(&format!("These are not captured, and will be lost for good:\n{losses}"));
+        output::aside(&format!("These will be lost for good:\n{losses}"));
     }
     output::aside(&draw::notes(&planned.notes));
     if !yes {
@@ -172,13 +179,16 @@ fn name(lane: &Lane) -> Styled {
     Style::Lane(lane.colour).on(&lane.name)
 }
 
-fn draw_comparison(Comparison { left, right, files, patch }: &Comparison) -> String {
+fn draw_comparison(Comparison { left, right, files, patch }: &Comparison, landing: bool) -> String {
     let side = |letter: &str, work: &LaneWork| {
         [letter.into(), name(&work.lane), work.summary.as_str().into()]
     };
     let sides = table("", [side("a", left), side("b", right)]);
-    if files.is_empty() {
-        return format!("{sides}\nTheir files are the same.\n");
-    }
-    format!("{sides}\n{}", draw::differences(files, patch.as_deref()))
+    let remark = match (files.is_empty(), landing) {
+        (true, true) => return format!("{sides}\nNothing would land.\n"),
+        (true, false) => return format!("{sides}\nTheir files are the same.\n"),
+        (false, true) => "Landing b would change this in a:",
+        (false, false) => "All that differs, from a to b. For what would land, pass --landing.",
+    };
+    format!("{sides}\n{remark}\n{}", draw::differences(files, patch.as_deref()))
 }

@@ -17,6 +17,7 @@ mod export;
 mod forget;
 mod gc;
 mod going_back;
+mod help;
 mod history;
 mod hook;
 mod import;
@@ -56,7 +57,7 @@ mod waiting;
 use std::collections::HashSet;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use serde_json::json;
 use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_protocol::{Form, GoBack, SessionParams, methods};
@@ -84,13 +85,13 @@ Exit codes: 0 done, 1 refused or failed with nothing changed, 2 usage, 3 partial
 enum Command {
     /// Watch a scripted session being recorded and rolled back, in a scratch project
     Demo,
-    /// Install hooks and a /turnback command for the agents that are found
+    /// Start recording the agents that you have, or with --remove stop
     Setup(setup::Arguments),
-    /// Show the state of hooks, watcher and store, with gaps and problems
+    /// Show whether agents are recorded, what is protected, and any problem
     Status,
     /// List this project's sessions
     Sessions,
-    /// List a session's runs and checkpoints
+    /// List what the agent has done, the newest run first
     Timeline(timeline::Arguments),
     /// Show a checkpoint or a run in full, or a file as it was then
     Show(show::Arguments),
@@ -100,32 +101,32 @@ enum Command {
     Blame(blame::Arguments),
     /// List every recorded version of a file
     Versions(versions::Arguments),
-    /// Keep or undo what agents have changed, hunk by hunk
+    /// Keep or undo what agents have changed, piece by piece
     Review(review::Arguments),
     /// Undo the last run, or all since a checkpoint or a time, and keep your own edits
     Rollback(rollback::Arguments),
-    /// Undo the changes of one call or one run
+    /// Undo one call or one run, and keep what came after it
     Revert(revert::Arguments),
     /// Put a file back to one of its versions
     Restore(restore::Arguments),
-    /// Undo the newest rollback or revert
+    /// Take back your last rollback, revert, restore or landing
     Redo(redo::Arguments),
     /// Continue the conversation from a checkpoint in a new session
     Continue(continue_::Arguments),
-    /// Choose what stays in a session's context
+    /// Choose what the agent remembers of a conversation
     Context(context::Arguments),
     /// Have the agent compact a session's conversation
     Compact(compact::Arguments),
     /// Run a command, and record it as a step that can be undone
     Run(run::Arguments),
-    /// Work in several folders of one project
+    /// Work in a second folder of the project, and bring its changes back
     #[command(subcommand)]
     Lane(lane::Command),
     /// List the calls that have changed files since the last commit
     Steps,
-    /// Revert the newest commit that is not yet undone, as a new commit
+    /// Revert the last git commit, whoever made it. For an agent's edits, use rollback
     Undo(going_back::Options),
-    /// Find the first step at which a command fails
+    /// Find the step that broke a command, such as your tests
     Bisect(bisect::Arguments),
     #[command(hide = true)]
     Replay(replay::Arguments),
@@ -143,11 +144,11 @@ enum Command {
     Link(link::Arguments),
     /// Add events to the history, from JSON lines on standard input
     Record,
-    /// Check the signed ledger and all stored content
+    /// Check that the history is whole and unaltered
     Verify(verify::Arguments),
     /// Show what takes space in the store, and free what can go
     Gc(gc::Arguments),
-    /// Remove a file's stored versions, or with --session a session, for good
+    /// Remove a secret, a file's stored versions or a session, for good
     Forget(forget::Arguments),
     /// Make a checkpoint by hand
     Checkpoint(checkpoint::Arguments),
@@ -182,14 +183,14 @@ enum Exit {
 }
 
 pub fn parser() -> clap::Command {
-    Arguments::command()
+    help::in_groups(Arguments::command())
 }
 
 pub fn main() -> ExitCode {
     if let Some(arguments) = hook::Arguments::if_plain() {
         return ExitCode::from(hook::run(arguments) as u8);
     }
-    let exit = match Arguments::try_parse() {
+    let exit = match parser().try_get_matches().and_then(|it| Arguments::from_arg_matches(&it)) {
         Ok(Arguments { command, invocation }) => {
             output::choose_colour(invocation.colour());
             run_past_stopped_agents(command, &invocation)

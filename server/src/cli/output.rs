@@ -75,13 +75,17 @@ pub fn progress(line: &str) {
 
 /// One line in lower case, or `None` at the end of input.
 pub fn ask(question: &str) -> Option<String> {
+    ask_as_typed(question).map(|answer| answer.to_lowercase())
+}
+
+pub fn ask_as_typed(question: &str) -> Option<String> {
     aside(&format!("{question} "));
     let mut answer = String::new();
     let _ = io::stdin().read_line(&mut answer);
     if !io::stdin().is_terminal() || !answer.ends_with('\n') {
         aside("\n");
     }
-    (!answer.is_empty()).then(|| answer.trim().to_lowercase())
+    (!answer.is_empty()).then(|| answer.trim().into())
 }
 
 /// Asks until the answer is one of `choices`, each a letter and its meaning. The end of input is `q`.

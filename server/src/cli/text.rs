@@ -28,8 +28,20 @@ pub fn table<const N: usize>(
 
 /// An RFC 3339 time in the person's zone, to the second.
 pub fn local_time(time: &str) -> String {
+    in_format(time, "%F %T")
+}
+
+pub fn short_time(time: &str) -> String {
+    in_format(time, "%F %R")
+}
+
+pub fn time_of_day(time: &str) -> String {
+    in_format(time, "%T")
+}
+
+fn in_format(time: &str, format: &str) -> String {
     let Ok(time) = time.parse::<jiff::Timestamp>() else { return line(time) };
-    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string()
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime(format).to_string()
 }
 
 #[cfg(test)]

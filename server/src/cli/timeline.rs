@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 use turnback_engine::error::{Error, Result};
-use turnback_protocol::{Checkpoint, CheckpointsParams, Run, RunsParams, Session, methods};
+use turnback_protocol::{
+    Checkpoint, CheckpointKind, CheckpointsParams, Run, RunsParams, Session, methods,
+};
 
 use super::sessions::NOTHING_RECORDED;
 use super::style::{Style, Styled};
-use super::text::{line, table};
+use super::text::{line, short_time, table, time_of_day};
 use super::{Exit, Invocation, draw, output};
 use crate::client::Client;
 use crate::paging::all_pages;
@@ -18,6 +20,18 @@ pub struct Arguments {
     /// Turnback's id of a session, or the agent's own [default: the calling agent's, or the latest]
     #[arg(value_name = "SESSION")]
     id: Option<String>,
+    /// One line for each run
+    #[arg(long, short)]
+    short: bool,
+}
+
+/// How much of each run is read.
+#[derive(Clone, Copy, PartialEq)]
+enum Depth {
+    Runs,
+    Steps,
+    /// Also where the agent has exited.
+    All,
 }
 
 #[derive(Serialize)]
@@ -34,14 +48,19 @@ struct FullRun {
     checkpoints: Vec<Checkpoint>,
 }
 
-pub fn run(Arguments { id }: Arguments, invocation: &Invocation) -> Result<Exit> {
-    invocation.page(&read(id, usize::MAX, invocation)?, draw)
+pub fn run(Arguments { id, short }: Arguments, invocation: &Invocation) -> Result<Exit> {
+    let depth = match (short, invocation.json) {
+        (true, _) => Depth::Runs,
+        (_, true) => Depth::All,
+        _ => Depth::Steps,
+    };
+    invocation.page(&read(id, usize::MAX, depth, invocation)?, draw)
 }
 
 /// Asks which of the newest runs or calls to undo. Returns its session and its id.
 pub fn pick(invocation: &Invocation) -> Result<(String, String)> {
     const OFFERED: usize = 40;
-    let Timeline { session, runs } = read(None, OFFERED, invocation)?;
+    let Timeline { session, runs } = read(None, OFFERED, Depth::Steps, invocation)?;
     let mut offered = Vec::new();
     for FullRun { run, checkpoints } in runs.iter().filter(|it| !it.run.row.dimmed) {
         offered.push((&run.id, draw::row(&run.row)));
@@ -73,7 +92,12 @@ pub fn pick(invocation: &Invocation) -> Result<(String, String)> {
 }
 
 /// It goes back over `most` runs that are still in the conversation.
-fn read(id: Option<String>, most: usize, invocation: &Invocation) -> Result<Timeline> {
+fn read(
+    id: Option<String>,
+    most: usize,
+    depth: Depth,
+    invocation: &Invocation,
+) -> Result<Timeline> {
     let (folder, asked) = (invocation.folder()?, invocation.chosen_session(id)?);
     let mut client = super::import::connect_and_import(invocation)?;
     let mut session: Option<Session> = None;
@@ -89,7 +113,7 @@ fn read(id: Option<String>, most: usize, invocation: &Invocation) -> Result<Time
     let mut present = runs.iter().enumerate().rev().filter(|(_, run)| !run.row.dimmed);
     let first = present.nth(most).map_or(0, |(index, _)| index);
     let runs = runs.into_iter().skip(first).map(|run| {
-        Ok(FullRun { checkpoints: descendants(&mut client, &folder, id, &run.id)?, run })
+        Ok(FullRun { checkpoints: descendants(&mut client, &folder, id, &run.id, depth)?, run })
     });
     Ok(Timeline { runs: runs.collect::<Result<_>>()?, session })
 }
@@ -99,10 +123,20 @@ fn descendants(
     folder: &str,
     session: &str,
     parent: &str,
+    depth: Depth,
 ) -> Result<Vec<Checkpoint>> {
+    if depth == Depth::Runs {
+        return Ok(Vec::new());
+    }
     let children = all_pages(|page| {
         let (folder, session, parent) = (folder.into(), session.into(), parent.into());
-        let params = CheckpointsParams { folder, session, parent, page };
+        let params = CheckpointsParams {
+            folder,
+            session,
+            parent,
+            skip_session_ends: depth != Depth::All,
+            page,
+        };
         client.request::<methods::Checkpoints>(params).map(|page| (page.checkpoints, page.total))
     })?;
     let mut all = Vec::new();
@@ -110,7 +144,7 @@ fn descendants(
         let container = (child.children > 0).then(|| child.id.clone());
         all.push(child);
         if let Some(container) = container {
-            all.extend(descendants(client, folder, session, &container)?);
+            all.extend(descendants(client, folder, session, &container, depth)?);
         }
     }
     Ok(all)
@@ -122,14 +156,19 @@ fn draw(timeline: &Timeline) -> String {
     let all = || timeline.runs.iter().flat_map(|run| &run.checkpoints);
     let kind_width =
         all().map(|checkpoint| draw::icon(checkpoint.row.icon).len()).max().unwrap_or(0);
-    for FullRun { run, checkpoints } in &timeline.runs {
-        text += &format!("\n{}{}\n", if run.row.dimmed { "~ " } else { "" }, draw::row(&run.row));
-        text += &draw_checkpoints(checkpoints, kind_width);
+    for FullRun { run, checkpoints } in timeline.runs.iter().rev() {
+        let gap = if all().next().is_some() { "\n" } else { "" };
+        text +=
+            &format!("{gap}{}  {}\n", Style::Faint.on(&short_time(&run.time)), draw::row(&run.row));
+        // The run's own row has its prompt.
+        let is_said = |it: &Checkpoint| it.kind == CheckpointKind::Prompt && !it.head;
+        let first = usize::from(checkpoints.first().is_some_and(is_said));
+        text += &draw_checkpoints(&checkpoints[first..], kind_width);
     }
 
     let legend = [
         all().any(|checkpoint| checkpoint.head).then_some("> the conversation stands here"),
-        all().any(|checkpoint| checkpoint.row.dimmed).then_some("~ not in that conversation"),
+        all().any(|checkpoint| checkpoint.row.dimmed).then_some("~ no longer in the conversation"),
         all().any(|checkpoint| !checkpoint.gaps.is_empty()).then_some("! cannot be undone"),
     ];
     let legend: Vec<_> = legend.into_iter().flatten().collect();
@@ -155,11 +194,12 @@ fn draw_checkpoints(checkpoints: &[Checkpoint], kind_width: usize) -> String {
         };
         let id = Style::Heading.on(&format!("{mark} ")) + Style::Id.on(&checkpoint.id);
         let kind = Style::Faint.on(&format!("{:kind_width$}", draw::icon(checkpoint.row.icon)));
-        rows.push([id, kind, Styled::from(indent.as_str()) + draw::row(&checkpoint.row)]);
+        let time = Style::Faint.on(&time_of_day(&checkpoint.time));
+        rows.push([id, time, kind, Styled::from(indent.as_str()) + draw::row(&checkpoint.row)]);
         for gap in &checkpoint.gaps {
             // The row above already says which call it is.
             let gap = Style::Warning.on(&format!("{indent}! ")) + line(&gap.to_string());
-            rows.push(["".into(), "".into(), gap]);
+            rows.push(["".into(), "".into(), "".into(), gap]);
         }
     }
     table("", rows)

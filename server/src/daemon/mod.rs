@@ -2,6 +2,7 @@
 
 mod connection;
 mod dialogs;
+mod editor_words;
 mod frames;
 mod methods;
 mod progress;

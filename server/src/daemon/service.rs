@@ -23,11 +23,11 @@ use turnback_protocol::{
     ClientOptions, ErrorData, PROTOCOL_VERSION, REQUEST_FAILED, ServerDetails,
 };
 
-use super::Daemon;
 use super::connection::Outbox;
 use super::methods::{self, Handler, Request};
 use super::progress::Progress;
 use super::settings_watch::SettingsWatch;
+use super::{Daemon, editor_words};
 
 /// The client at the other end.
 pub struct Caller {
@@ -42,6 +42,13 @@ pub struct Caller {
 }
 
 impl Caller {
+    /// Rewords advice if the client is an editor.
+    pub fn adapt(&self, advice: &mut String) {
+        if self.environment.get().is_none_or(|it| it.get("PWD").is_none()) {
+            editor_words::reword(advice);
+        }
+    }
+
     /// Commands and hooks tell where they run, and editors do not. `folder` is the request's.
     fn note_tool_variables(&self, folder: Option<std::path::PathBuf>) {
         let Some(environment) = self.environment.get() else { return };
@@ -96,7 +103,11 @@ impl Service {
             let answer = || methods::answer::<M>(&request, params);
             let answer = turnback_engine::progress::listen(request.progress.clone(), answer);
             request.progress.end();
-            answer
+            answer.map_err(|mut error| {
+                request.caller.adapt(&mut error.message);
+                request.caller.adapt(&mut error.hint);
+                error
+            })
         });
         handled.await.could_not(|| format!("answer {}", M::NAME)).flatten().map_err(to_json_rpc)
     }

@@ -1,8 +1,8 @@
 //! Commits as checkpoints, undoing them, and finding the step that broke something.
 
-use turnback_protocol::{Bisection, Checkpoint, CheckpointKind, Detail, Diff, Steps, Verdict};
+use turnback_protocol::{Checkpoint, CheckpointKind, Detail, Diff, Steps, Verdict};
 
-use crate::support::{Sandbox, assert_contains, fact, lines, verdict};
+use crate::support::{Sandbox, assert_contains, lines, verdict};
 
 fn repository() -> Sandbox {
     let sandbox = Sandbox::with_files(&[("a", &lines(&[])), ("other", "other\n")]);
@@ -114,62 +114,6 @@ fn undo_changes_nothing_if_it_cannot_commit() {
 }
 
 #[test]
-fn bisect_names_the_first_failing_call_and_leaves_nothing_behind() {
-    let sandbox = repository();
-    let mut agent = sandbox.agent();
-    let steps = (1..=12).map(|step| {
-        let command = if step == 8 {
-            "sed -i s/08/BUG/ a".into()
-        } else {
-            format!("touch file-{step}; rm -f file-{}", step - 1)
-        };
-        agent.run(&format!("Step {step}"), |agent| agent.shell(&command))
-    });
-    let calls: Vec<_> = steps.collect();
-    let files = sandbox.picture();
-
-    let ran = sandbox
-        .turnback(&["--json", "bisect", "--shell", "--", "touch litter; ! grep -q BUG a"])
-        .exits(0);
-
-    let found = ran.json::<Bisection>().found.unwrap();
-    assert_eq!(
-        (found.checkpoint.native_id.as_ref(), &*found.prompt, found.before),
-        (Some(&calls[7]), "Step 8", false)
-    );
-    assert_contains(&found.patch, "+line BUG");
-    assert!(ran.stderr.matches("Trying").count() <= 6, "{}", ran.stderr);
-    sandbox.assert_looks_like(&files);
-    assert!(!sandbox.outside("project-lanes").exists());
-    assert_eq!(sandbox.sh("git worktree list | wc -l; git branch | wc -l"), "1\n1\n");
-}
-
-#[test]
-fn bisect_blames_no_call_for_the_persons_edit_or_for_what_never_changed() {
-    let sandbox = Sandbox::new();
-    let mut agent = sandbox.agent();
-    agent.run("One", |agent| agent.write("one", "x"));
-    sandbox.write("broken", "by hand");
-    agent.run("Two", |agent| agent.write("two", "x"));
-    let bisect = |script| sandbox.turnback(&["--json", "bisect", "--", "sh", "-c", script]);
-
-    let found = bisect("! test -e broken").exits(0).json::<Bisection>().found.unwrap();
-    assert!(found.before && found.patch.contains("by hand"));
-    assert_contains(&bisect("true").exits(1).json::<Bisection>().message, "passes");
-    assert_contains(&bisect("false").exits(1).json::<Bisection>().message, "already fails");
-
-    let told = ["fails from the start", "passes at the end", "first fails before Write two"];
-    let labels = sandbox.labels(&["--type", "check"]);
-    assert_eq!(labels, told.map(|it| format!("Bisect: the command {it}")));
-    assert_eq!(fact(&sandbox.first_detail(&["--type", "check"]), "Command"), "sh -c false");
-    assert!(sandbox.timeline().checkpoints().all(|it| it.check.is_none()));
-
-    bisect("kill -KILL $PPID");
-    sandbox.status();
-    assert!(!sandbox.outside("project-lanes").exists());
-}
-
-#[test]
 fn undo_knows_what_was_reverted_after_a_rebase_and_warns_of_a_merge() {
     let sandbox = repository();
     sandbox.sh("git checkout -qb side; touch one; git add .; git commit -qm one; touch two; git add .; git commit -qm two");
@@ -180,15 +124,6 @@ fn undo_knows_what_was_reverted_after_a_rebase_and_warns_of_a_merge() {
     sandbox.sh("git checkout -q main; git merge -q --no-ff -m merged side");
     assert_contains(&sandbox.go(&["undo"]).plan.notes.join(" "), "It is a merge");
     assert!(!sandbox.exists("one"));
-}
-
-#[test]
-fn a_command_in_another_lane_is_not_led_back_by_pwd() {
-    let sandbox = repository();
-    sandbox.agent().run("One", |agent| agent.write("one", "x"));
-    sandbox.set_variable("PWD", sandbox.folder());
-    let ran = sandbox.turnback(&["bisect", "--", "printenv", "PWD"]).exits(1);
-    assert_contains(&ran.stderr, "project-lanes/project-bisect\n");
 }
 
 fn steps(sandbox: &Sandbox) -> (Option<String>, Vec<String>) {

@@ -45,7 +45,7 @@ fn a_conflict_is_detected_with_its_hunks_and_resolved_by_a_call() {
         [Verdict::Conflict, Verdict::Merge]
     );
     listener.wait_for("automation", "“tell” completed");
-    let pack = listener.wait_for("pack", "Pack of the conflict in a generated");
+    let pack = listener.wait_for("pack", "Work summary of the conflict in a generated");
     assert_contains(pack.sections[0].text.as_ref().unwrap(), "- a (conflicts)");
 
     sandbox.set_clock(300);
@@ -55,7 +55,7 @@ fn a_conflict_is_detected_with_its_hunks_and_resolved_by_a_call() {
     assert_eq!(sides(&resolved), sides(&detected));
     assert_eq!(listener.events(KIND).len(), 2);
     assert!(resolved.actions.iter().all(|action| action.request.is_none()));
-    listener.wait_for("pack", "Pack of the conflict in a invalidated");
+    listener.wait_for("pack", "Work summary of the conflict in a invalidated");
     sandbox.turnback(&["verify"]).exits(0);
 }
 

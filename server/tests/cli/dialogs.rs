@@ -101,8 +101,8 @@ fn a_rollback_is_previewed_applied_and_redone() {
     assert_eq!(done.tab.unwrap().session, Some(paste.session));
     assert_eq!(window.send(json!({"next": paste.otherwise})).copy.unwrap(), "Edit");
 
-    let redo = window.press(&notice.buttons, "Redo").question.unwrap();
-    window.press(&redo.buttons, "Redo");
+    let redo = window.press(&notice.buttons, "Undo This").question.unwrap();
+    window.press(&redo.buttons, "Undo This");
     window.sandbox.assert_looks_like(&before);
 }
 

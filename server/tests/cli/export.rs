@@ -219,12 +219,12 @@ fn a_sessions_export_has_nothing_of_another() {
     sandbox.agent().run("Look at the payroll. It must stay hushed.", |it| {
         it.shell("echo payroll | tee payroll-a payroll-b >> shared")
     });
-    listener.wait_for("pack", "Pack of lane project generated");
+    listener.wait_for("pack", "Work summary of lane project generated");
     let mut own = sandbox.agent();
     own.run("Mend a typo", |it| {
         it.shell("echo mine > contested; echo typo > own; chmod +x shared")
     });
-    listener.wait_for("pack", "Pack of lane project refreshed");
+    listener.wait_for("pack", "Work summary of lane project refreshed");
     listener.wait_for("conflict", "Conflict between");
     sandbox.sh("git add -A; git reset -q payroll-a; git commit -qm 'Nearly all'");
     listener.wait_for("automation", "completed");

@@ -20,7 +20,7 @@ fn recorded() -> Sandbox {
 /// The background has added its last event.
 fn at_rest() -> Sandbox {
     let sandbox = recorded();
-    sandbox.listener().wait_for("pack", "Pack of the project");
+    sandbox.listener().wait_for("pack", "Work summary of the project");
     sandbox
 }
 

@@ -20,7 +20,7 @@ fn a_pack_follows_runs_and_rollbacks_and_is_given_to_a_replay() {
     let mut agent = sandbox.agent();
 
     agent.run("Add a cart. It must be quick.", |it| it.write("cart.js", "one\ntwo\n"));
-    let generated = listener.wait_for(KIND, "Pack of lane project generated");
+    let generated = listener.wait_for(KIND, "Work summary of lane project generated");
     assert_eq!((text(&generated), generated.event.icon), (FIRST, Icon::Pack));
     assert_eq!(
         [fact(&generated, "Trigger"), fact(&generated, "Size")],
@@ -29,12 +29,12 @@ fn a_pack_follows_runs_and_rollbacks_and_is_given_to_a_replay() {
     let timeline = sandbox.timeline();
     assert!(timeline.checkpoints().any(|it| Some(&it.id) == generated.event.checkpoint.as_ref()));
     assert_contains(
-        text(&listener.wait_for(KIND, "Pack of the project generated")),
+        text(&listener.wait_for(KIND, "Work summary of the project generated")),
         "- project: Add a cart",
     );
 
     agent.run("Add tax.\nDone when:\n- receipts show it", |it| it.write("tax.js", "tax\n"));
-    let refreshed = listener.wait_for(KIND, "Pack of lane project refreshed");
+    let refreshed = listener.wait_for(KIND, "Work summary of lane project refreshed");
     let changed = refreshed.sections[0].rows.iter().filter(|row| row.changed);
     assert_eq!(
         changed.map(|row| (row.left.as_deref(), row.right.as_deref().unwrap())).collect::<Vec<_>>(),
@@ -59,10 +59,13 @@ fn a_pack_follows_runs_and_rollbacks_and_is_given_to_a_replay() {
 
     sandbox.go(&["rollback", "run:1", "--session", agent.session()]);
     assert_contains(
-        fact(&listener.wait_for(KIND, "Pack of lane project invalidated"), "Trigger"),
+        fact(&listener.wait_for(KIND, "Work summary of lane project invalidated"), "Trigger"),
         "Run 1",
     );
-    assert_eq!(text(&listener.wait_for_nth(KIND, "Pack of lane project generated", 1)), FIRST);
+    assert_eq!(
+        text(&listener.wait_for_nth(KIND, "Work summary of lane project generated", 1)),
+        FIRST
+    );
     sandbox.turnback(&["verify"]).exits(0);
 }
 
@@ -72,14 +75,20 @@ fn no_pack_quotes_a_forgotten_session() {
     let mut listener = sandbox.with_background("");
     let mut first = sandbox.agent();
     first.run("Plant a quince", |it| it.write("a", ""));
-    listener.wait_for(KIND, "Pack of the project generated");
+    listener.wait_for(KIND, "Work summary of the project generated");
     let mut second = sandbox.agent();
     second.run("Water it", |it| it.write("b", ""));
-    assert_contains(text(&listener.wait_for(KIND, "Pack of the project refreshed")), "quince");
+    assert_contains(
+        text(&listener.wait_for(KIND, "Work summary of the project refreshed")),
+        "quince",
+    );
 
     sandbox.turnback(&["forget", "--yes", "--session", first.session()]).exits(0);
     second.run("Prune it", |it| it.write("c", ""));
-    assert_contains(text(&listener.wait_for(KIND, "Pack of the project generated")), "Water it");
+    assert_contains(
+        text(&listener.wait_for(KIND, "Work summary of the project generated")),
+        "Water it",
+    );
     assert_eq!(sandbox.json::<History>(&["search", "quince"]).total, 0);
     sandbox.turnback(&["verify"]).exits(0);
 }

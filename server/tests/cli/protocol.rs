@@ -174,7 +174,13 @@ fn runs_are_paged() {
 fn checkpoints_are_paged() {
     let (sandbox, mut editor, call) = recorded();
     let (folder, session) = (sandbox.folder(), sandbox.timeline().session.unwrap().id);
-    let params = CheckpointsParams { folder, session, parent: "run:1".into(), page: SECOND_ONLY };
+    let params = CheckpointsParams {
+        folder,
+        session,
+        parent: "run:1".into(),
+        skip_session_ends: false,
+        page: SECOND_ONLY,
+    };
     let page = editor.request::<methods::Checkpoints>(params);
     assert_eq!((page.total, page.checkpoints.len()), (3, 1));
     assert_eq!(page.checkpoints[0].native_id, Some(call));

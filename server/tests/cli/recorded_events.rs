@@ -87,7 +87,7 @@ fn an_orchestrator_tells_its_own_worker_run_and_issue() {
     assert_eq!(sandbox.labels(&["--issue", "OPS-3"]), ["created", "execution", "failed"]);
     let detail = sandbox.first_detail(&["--type", "worker"]);
     assert!(detail.facts.iter().any(|fact| fact.label == "State" && fact.value == "Failed"));
-    let validation = detail.sections.iter().find(|it| it.title == "Validation").unwrap();
+    let validation = detail.sections.iter().find(|it| it.title == "Tests").unwrap();
     assert_eq!(validation.events[0].label, "Smoke");
 }
 

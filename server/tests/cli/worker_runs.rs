@@ -31,13 +31,13 @@ fn tasks_and_subagents_make_a_worker_run_with_or_without_hooks() {
         });
 
         let phases = [
-            "Worker run: Add codes",
+            "Planned work: Add codes",
             "Planning, with a list of tasks",
-            "Execution",
-            "Worker started: Write the codes",
-            "Worker finished: Write the codes",
-            "Validation",
-            "Worker run failed its last check: 1 failed",
+            "Making changes",
+            "Subagent started: Write the codes",
+            "Subagent finished: Write the codes",
+            "Running tests",
+            "Planned work failed its last check: 1 failed",
         ];
         assert_eq!(in_order(&sandbox, "worker"), phases, "with hooks: {has_hooks}");
         let events = sandbox.history(&["--type", "worker"]).events;
@@ -45,10 +45,10 @@ fn tasks_and_subagents_make_a_worker_run_with_or_without_hooks() {
         let detail = sandbox.first_detail(&["--type", "worker"]);
         assert_eq!(section(&detail, "Intent").text.as_deref(), Some("Add codes"));
         assert_eq!(section(&detail, "Tasks").text.as_deref(), Some("[x] Codes\n"));
-        assert_contains(&section(&detail, "Workers").facts[0].value, "1 call · changed codes");
+        assert_contains(&section(&detail, "Subagents").facts[0].value, "1 call · changed codes");
         assert_eq!(section(&detail, "Tokens").bar.len(), 2);
         assert_eq!(section(&detail, "Phases").facts.len(), 5);
-        assert_eq!(section(&detail, "Validation").events[0].label, "1 failed: pytest");
+        assert_eq!(section(&detail, "Tests").events[0].label, "1 failed: pytest");
 
         assert_eq!(sandbox.labels(&["--worker", "w2", "--type", "edit"]), ["Write codes"]);
         let grouped = sandbox.history(&["--group", "worker", "--type", "edit"]).events;
@@ -79,12 +79,12 @@ fn an_interrupt_cancels_a_worker_run_and_the_next_prompt_is_no_part_of_it() {
     assert_eq!(
         in_order(&sandbox, "worker"),
         [
-            "Worker run: Plan it",
+            "Planned work: Plan it",
             "Planning",
             "Approval requested: Steps",
             "Plan approved",
-            "Execution",
-            "Worker run cancelled"
+            "Making changes",
+            "Planned work cancelled"
         ]
     );
     let detail = sandbox.first_detail(&["--type", "worker"]);
@@ -98,7 +98,7 @@ fn a_continuation_from_before_a_plan_does_not_approve_it() {
     agent.prompt("Plan it");
     let read = agent.read("a");
     agent.0.begin("ExitPlanMode", json!({"plan": "Unanswered"})).unwrap();
-    let proposed = ["Worker run: Plan it", "Approval requested: Unanswered"];
+    let proposed = ["Planned work: Plan it", "Approval requested: Unanswered"];
     assert_eq!(in_order(&sandbox, "worker"), proposed);
 
     let next: Continuation = sandbox.json(&["continue", &read]);

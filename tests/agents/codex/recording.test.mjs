@@ -239,15 +239,15 @@ test("a plan is approved by the next prompt, and its worker run goes on there", 
   await timeline(sandbox);
 
   assert.deepEqual(await labels(sandbox, "worker"), [
-    "Worker run: Plan codes",
+    "Planned work: Plan codes",
     "Planning",
     "Planning goes on",
     "Approval requested: Codes",
     "Plan approved",
-    "Execution",
-    "Worker started: helper",
-    "Worker finished: helper",
-    "Worker run completed",
+    "Making changes",
+    "Subagent started: helper",
+    "Subagent finished: helper",
+    "Planned work completed",
   ]);
   const { sections } = await newestDetail(sandbox, "worker");
   assert.equal(sections["Approved plan"].text, "# Codes\nAdd them.");

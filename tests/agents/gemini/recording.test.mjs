@@ -69,9 +69,9 @@ test("every kind of call is recorded with its own changes, and undone", async (t
   assert.deepEqual(await labels(sandbox, "refusal"), ["Refused: run_shell_command rmdir new"]);
   assert.deepEqual(await labels(sandbox, "connection"), [`Called MCP server docs at ${host}`]);
   assert.deepEqual((await labels(sandbox, "worker")).slice(2), [
-    "Worker started: Write the inner file",
-    "Worker finished: Write the inner file",
-    "Worker run completed",
+    "Subagent started: Write the inner file",
+    "Subagent finished: Write the inner file",
+    "Planned work completed",
   ]);
 
   await sandbox.turnback("rollback", step("first").nativeId, "--yes");

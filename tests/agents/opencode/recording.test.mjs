@@ -177,12 +177,12 @@ test("in a process that stays open", async (t) => {
     const replied = (read) => read.checkpoints.at(-1).summary === "Gone ahead.";
     await timeline(sandbox, (read) => replied(read) && !read.session.active);
     assert.deepEqual((await labels(sandbox, "worker")).slice(-6), [
-      "Worker run: Plan codes",
+      "Planned work: Plan codes",
       "Planning",
       "Approval requested: Codes",
       "Plan approved",
-      "Execution",
-      "Worker run completed",
+      "Making changes",
+      "Planned work completed",
     ]);
     assert.deepEqual(await labels(sandbox, "connection"), [
       `Called MCP server docs at ${host}`,

@@ -47,8 +47,8 @@ async function useFeatures(editor, { runs }, measure) {
   const restored = editor.notification(/ restored/);
   await measure("Preview of a revert", () => editor.choose(last, "Revert Only This"), question);
   await measure("Revert of the last run", () => editor.answer("Revert"), restored);
-  await editor.dismiss(/ restored/, "Redo");
-  await measure("Redo", () => editor.answer("Redo"), restored);
+  await editor.dismiss(/ restored/, "Undo This");
+  await measure("Undo This", () => editor.answer("Undo This"), restored);
   await editor.clearNotifications();
 
   await measure("Hunks to review", () => editor.toggleView("Agent Changes"), row("src/busy.c"));

@@ -82,7 +82,7 @@ async function changing(user, { agent, session, runs }) {
   const toStart = `rollback run:1 --before --files-only --session ${session}`;
   await use("Preview of a rollback", `${toStart} --dry-run`, "preview", { session, ...start });
   await goBack("Rollback of all runs", toStart, start);
-  await goBack("Redo", "redo", { form: "redo" });
+  await goBack("Undo This", "redo", { form: "redo" });
   const checkpoint = `run:${runs}`;
   await goBack("Revert of the last run", `revert ${checkpoint}`, { form: "revert", checkpoint });
   await redo();

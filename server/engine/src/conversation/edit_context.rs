@@ -18,6 +18,10 @@ pub struct Selection {
     pub session: Session,
     pub conversation: Conversation,
     pub size: Size,
+    /// What the meter would show.
+    pub context_tokens: u64,
+    /// It differs from the session's context.
+    pub is_changed: bool,
     pub adjustments: Vec<Adjustment>,
     /// Why it cannot be applied.
     pub refusal: Option<Error>,
@@ -27,30 +31,48 @@ pub struct Selection {
 
 pub fn select(store: &Store, timeline: &Timeline, params: &ContextParams) -> Result<Selection> {
     let mut conversation = Conversation::at(store, timeline.session.head)?;
+    let (old, was_dropped) =
+        (context::size(store, &conversation)?, conversation.edit.dropped.clone());
     let adjustments = context::select(&mut conversation, &params.drop, &params.keep)?;
-    let size = context::size(store, &conversation)?;
+    let is_changed = conversation.edit.dropped != was_dropped;
+    let size = if is_changed { context::size(store, &conversation)? } else { old };
+    let reading = context::usage(store, timeline.session.head)?;
+    let context_tokens = context::rescaled(reading, old.tokens, size.tokens);
     let empty = || Error::bad_input("The selection is empty", "Keep at least one prompt.");
     let refusal = timeline.require_rest().and(agent_of(&timeline.session)).err();
     let refusal = refusal.or_else(|| (size.messages == 0).then(empty));
     let session = timeline.session.clone();
-    Ok(Selection { session, conversation, size, adjustments, refusal, checkpoint: None })
+    Ok(Selection {
+        session,
+        conversation,
+        size,
+        context_tokens,
+        is_changed,
+        adjustments,
+        refusal,
+        checkpoint: None,
+    })
 }
 
-/// Applies the selection, or starts a new session from it.
+/// Applies the selection, or starts a new session from it. Applying no change does nothing.
 pub fn edit_context(
     worker: &mut Worker,
     environment: &Environment,
     session: &Session,
     params: &ContextParams,
-) -> Result<(Selection, Launch)> {
+) -> Result<(Selection, Option<Launch>)> {
     let timeline = fresh_timeline(worker, session.id)?;
     let mut selection = select(worker.store(), &timeline, params)?;
     if let Some(refusal) = selection.refusal.take() {
         return Err(refusal);
     }
+    if params.action == ContextAction::Apply && !selection.is_changed {
+        return Ok((selection, None));
+    }
     let now = worker.snapshot(session.lane, Depth::Watched)?;
     let (store, head) = (worker.store(), timeline.session.head);
-    let edit = ContextEdit { tokens: selection.size.tokens, ..selection.conversation.edit.clone() };
+    let edit =
+        ContextEdit { tokens: selection.context_tokens, ..selection.conversation.edit.clone() };
     let position = head.map(|head| edit.make_at(store, head)).transpose()?;
     if params.action == ContextAction::NewSession {
         let base = Base { session: session.id, position, moment: now };
@@ -70,5 +92,5 @@ pub fn edit_context(
         checkpoint.operation = Some(Operation { form, head_after, ..Operation::at(head) });
         selection.checkpoint = Some(checkpoint.insert(store)?.name);
     }
-    Ok((selection, launch(worker, environment, &native, &FirstPrompt::default())?))
+    Ok((selection, Some(launch(worker, environment, &native, &FirstPrompt::default())?)))
 }

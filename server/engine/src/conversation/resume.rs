@@ -14,7 +14,7 @@ use crate::project::{Project, Worker};
 use crate::store::{Moment, Store};
 use crate::timeline::{
     CheckpointKind, ContextEdit, Conversation, Limits, Native, Position, Run, Seed, Session,
-    Thread, Turn, headline,
+    Thread, Timeline, Turn, headline,
 };
 use crate::workspace::{LaneRow, resolve, unspell};
 
@@ -206,9 +206,9 @@ pub fn launch(
     {
         launch.in_editor = Some(InEditor { panels: vec![panel], instructions: None });
     }
-    if let Some(start) = native.start {
-        launch.title =
-            headline(&format!("{}: {}", launch.title, Run::get(store, start.run)?.title));
+    if native.start.is_some() {
+        let timeline = Timeline::load(store, Session::get(store, native.session)?)?;
+        launch.title = headline(&format!("{}: {}", launch.title, timeline.title()));
     }
     Ok(with_typing(worker, agent, prompt, None, agent::direct(launch)?))
 }

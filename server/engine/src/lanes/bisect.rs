@@ -1,4 +1,4 @@
-//! Finds the first step at which a command fails. The client runs it, in a scratch lane.
+//! Finds the step after which a command has stopped passing. The client runs it, in a scratch lane.
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
 
+use super::bisect_order::{self, Next};
 use super::files::{files_at, present_files};
 use super::land::plan_transitions;
 use super::make::{Start, make};
@@ -15,7 +16,8 @@ use crate::project::{Project, Worker};
 use crate::record::fresh_timeline;
 use crate::store::{Moment, Store};
 use crate::timeline::{
-    Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner, Session, SessionId, Timeline,
+    Change, Checkpoint, LaneRecord, Note, NoteBody, NoteStep, Owner, Session, SessionId, Target,
+    Timeline,
 };
 use crate::workspace::{Depth, Git, LaneId, LaneRow, Skip, State, Write, WriteFailure, Writes};
 
@@ -51,8 +53,15 @@ pub enum Bisected {
         stop: Stop,
     },
     PassesAtTheEnd,
-    FailsFromTheStart,
+    /// It has been tried at that many of all the points.
+    NeverPasses {
+        tried: usize,
+        points: usize,
+    },
 }
+
+/// The topic of the note on the call that a bisect has found.
+pub const CULPRIT: &str = "bisect";
 
 pub fn bisect(
     project: &Arc<Project>,
@@ -62,21 +71,16 @@ pub fn bisect(
     let _lock = project.flow_lock.lock();
     let timeline = project.run(|worker| fresh_timeline(worker, session))?;
     timeline.require_rest()?;
-    let stops = project.read_stored(|store| stops(store, &timeline))?;
+    let stops = project.read_stored(|store| stops(store, &timeline, params.from.as_deref()))?;
     let mut lanes = project.read_stored(LaneRecord::all)?.into_iter();
     let scratch = lanes.find(|lane| lane.details.lives_with == Some(params.process));
-    // The end is tried first, then the start, then the middle of what is left.
-    let (mut good, mut bad) = (0, stops.len() - 1);
-    for &passed in params.passed.iter().skip(2) {
-        *if passed { &mut good } else { &mut bad } = (good + bad) / 2;
-    }
-    let next = match params.passed[..] {
-        [] => Ok(bad),
-        [true, ..] => Err(Bisected::PassesAtTheEnd),
-        [false] => Ok(good),
-        [false, false, ..] => Err(Bisected::FailsFromTheStart),
-        _ if bad - good > 1 => Ok((good + bad) / 2),
-        _ => Err(Bisected::Found { last_good: stops[good].moment(), stop: stops[bad].clone() }),
+    let next = match bisect_order::next(stops.len(), &params.passed) {
+        Next::Try(next) => Ok(next),
+        Next::PassesAtTheEnd => Err(Bisected::PassesAtTheEnd),
+        Next::NeverPasses { tried } => Err(Bisected::NeverPasses { tried, points: stops.len() }),
+        Next::Found(bad) => {
+            Err(Bisected::Found { last_good: stops[bad - 1].moment(), stop: stops[bad].clone() })
+        }
     };
     let stop = match next {
         Ok(next) => stops[next].clone(),
@@ -88,8 +92,7 @@ pub fn bisect(
             return Ok(result);
         }
     };
-    let halvings = (bad - good).next_power_of_two().ilog2();
-    let remaining = (halvings + 2_u32.saturating_sub(params.passed.len() as u32)).saturating_sub(1);
+    let remaining = bisect_order::most_to_come(stops.len(), &params.passed);
     let (source, moment) = (timeline.session.lane, stop.moment());
     let (folder, setup) = match scratch {
         Some(lane) => move_to(project, &lane, source, moment).map(|()| (lane.row.root, None))?,
@@ -115,12 +118,13 @@ fn tell(
     let (verdict, call) = match end {
         Bisected::Found { stop, .. } => (format!("first fails {stop}"), Some(&stop.call)),
         Bisected::PassesAtTheEnd => ("passes at the end".into(), None),
-        _ => ("fails from the start".into(), None),
+        _ => ("never passes".into(), None),
     };
     let (now, store) = (worker.tick(), worker.store());
     let summary = format!("Bisect: the command {verdict}");
     let note = Note {
         session: Some(session.id),
+        topic: matches!(end, Bisected::Found { stop, .. } if !stop.before).then(|| CULPRIT.into()),
         ..Note::new(EventType::Check, NoteStep::Unnamed, session.lane, &summary, now)
     };
     let body = NoteBody::with_facts([("Command", params.command.clone())]);
@@ -128,7 +132,8 @@ fn tell(
 }
 
 /// After each call of the conversation that changed files, and before it if someone else had changed some.
-fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
+/// They begin with the files as they were at the checkpoint `from`.
+fn stops(store: &Store, timeline: &Timeline, from: Option<&str>) -> Result<Vec<Stop>> {
     let (lane, mut calls) = (timeline.session.lane, Vec::new());
     for run in timeline.runs.iter() {
         let contents = timeline.contents(store, run)?;
@@ -157,9 +162,18 @@ fn stops(store: &Store, timeline: &Timeline) -> Result<Vec<Stop>> {
         }
         stops.push(Stop { call, before: false });
     }
+    if let Some(name) = from {
+        let target = Target::find(store, Some(lane), Some(&timeline.session.name), name)?;
+        let start = target.point(false).moment;
+        stops.drain(..stops.partition_point(|stop| stop.moment() <= start).saturating_sub(1));
+        if stops.len() == 1 {
+            let message = format!("No call has changed files since {}", target.title());
+            return Err(Error::bad_input(message, "Start from an earlier checkpoint."));
+        }
+    }
     if stops.is_empty() {
         let message =
-            format!("Session {} has no recorded call that changed files", timeline.session.name);
+            format!("Session {} has no recorded call that changed files", timeline.name());
         return Err(Error::new(ErrorCode::NotRecorded, message, "Choose another with --session."));
     }
     Ok(stops)

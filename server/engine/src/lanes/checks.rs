@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::project::Shared;
 use crate::store::Store;
 use crate::timeline::{Checkpoint, LaneRecord, Run, Session, Timeline};
-use crate::workspace::{Commits, Git, LanePath, Skip};
+use crate::workspace::{Commits, Git, IgnoredTree, LanePath, Skip};
 
 pub fn require_folder(lane: &LaneRecord) -> Result<()> {
     if !lane.is_deleted() {
@@ -56,10 +56,15 @@ pub fn loose_commit(lane: &LaneRecord) -> Result<Option<String>> {
     Ok((!loose.is_empty()).then_some(commit))
 }
 
-/// What is in the lane and in no snapshot, apart from caches.
+/// What is in the lane and in no snapshot, apart from caches and from copies that are as it got them.
 pub fn losses(lane: &LaneRecord, files: &Files) -> Result<Vec<String>> {
     let lost = files.iter().filter_map(|(path, state)| Some((path, state.skip()?)));
     let lost = lost.filter(|(path, skip)| *skip != Skip::Cache && path.as_bytes() != b".git");
+    let is_as_supplied = |path: &LanePath| {
+        let supplied = lane.details.supplied.iter().find(|(it, _)| it == path);
+        supplied.is_some_and(|it| IgnoredTree::newest_change(&lane.row.root, path) == Some(it.1))
+    };
+    let lost = lost.filter(|(path, _)| !is_as_supplied(path));
     let mut losses: Vec<_> =
         lost.map(|(path, skip)| format!("{path} ({})", skip.cause())).collect();
     if Commits::open(&lane.row.root).is_some() {

@@ -14,7 +14,7 @@ use super::upkeep::existing;
 use crate::error::{Error, ErrorCode, Result};
 use crate::project::{Place, Project};
 use crate::store::Store;
-use crate::timeline::{LaneRecord, Native, Session};
+use crate::timeline::{LaneRecord, Native, Session, Timeline};
 use crate::words::list;
 use crate::workspace::{Commits, Depth, Git, Location};
 use crate::{agent, process};
@@ -66,7 +66,8 @@ pub fn delete_lane(place: &Place, params: &DeleteLaneParams) -> Result<Removal> 
     }
     let Some(confirmed) = &params.confirmed else {
         let sessions = project.read_stored(|store| open_sessions(store, &lane))?;
-        let open = sessions.iter().map(|session| still_open(session) + ".");
+        let tell = |it| project.read_stored(|store| Ok(still_open(store, it)? + "."));
+        let open = sessions.iter().map(tell).collect::<Result<Vec<_>>>()?;
         let notes = unlanded_note(project, &lane)?.into_iter().chain(open).collect();
         return Ok(Removal { lane, losses, sessions, notes });
     };
@@ -80,7 +81,7 @@ pub fn delete_lane(place: &Place, params: &DeleteLaneParams) -> Result<Removal> 
         let sessions = open_sessions(worker.store(), &lane)?;
         if let Some(session) = sessions.iter().find(|it| !params.stopped.contains(&it.name)) {
             return Err(Error::bad_input(
-                still_open(session),
+                still_open(worker.store(), session)?,
                 "Quit it, and try again. If it has stopped, say so with --agent-stopped.",
             ));
         }
@@ -140,9 +141,10 @@ fn open_sessions(store: &Store, lane: &LaneRecord) -> Result<Vec<Session>> {
     Ok(sessions.into_values().collect())
 }
 
-fn still_open(session: &Session) -> String {
+fn still_open(store: &Store, session: &Session) -> Result<String> {
     let agent = agent::named(&session.agent).map_or("An agent", |agent| agent.title);
-    format!("{agent} is still open in this lane, with session {}", session.name)
+    let name = Timeline::load(store, session.clone())?.name();
+    Ok(format!("{agent} is still open in this lane, with session {name}"))
 }
 
 /// Names the work that the lane's source, or else the main folder, has not got.
@@ -156,7 +158,7 @@ fn unlanded_note(project: &Arc<Project>, lane: &LaneRecord) -> Result<Option<Str
         Ok(paths) if paths.is_empty() => None,
         Ok(paths) => Some(format!(
             "This work never landed in {place}: {}. To keep it, run `turnback lane land {name}` there first.",
-            list(&paths)
+            list(&Vec::from_iter(paths.iter().map(|plan| &plan.path)))
         )),
         Err(error) => Some(format!("Its work may not have landed in {place}. {error}.")),
     })

@@ -10,9 +10,9 @@ use crate::error::{Error, Result};
 use crate::plan::{self, Choices, Disk, PathPlan};
 use crate::project::{Place, Project, Worker};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Flips, LaneRecord};
+use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Owner};
 use crate::workspace::{
-    Commits, Depth, Git, GitEntry, LaneId, LanePath, LaneRow, Skip, Sparse, State,
+    Commits, Depth, Git, GitEntry, Ignores, LaneId, LanePath, LaneRow, Skip, Sparse, State,
 };
 
 /// Paths that are to go from one state to another, by merging.
@@ -53,12 +53,12 @@ pub fn transitions(place: &Place, name: Option<&str>) -> Result<Transitions> {
     between(project, &source, &target)
 }
 
-/// The files that landing would write in `target`, or find in conflict there.
+/// The plans of the files that landing would write in `target`, or find in conflict there.
 pub fn unlanded(
     project: &Arc<Project>,
     source: &LaneRecord,
     target: &LaneRecord,
-) -> Result<Vec<LanePath>> {
+) -> Result<Vec<PathPlan>> {
     let mut landing = between(project, source, target)?;
     landing.paths.retain(|_, (from, to)| from.content().or(to.content()).is_some());
     if landing.paths.is_empty() {
@@ -69,8 +69,8 @@ pub fn unlanded(
         worker.snapshot(target.row.id, Depth::Watched)?;
         plan_transitions(worker, target.row.id, &landing.paths)
     })?;
-    let listed = plans.into_iter().filter(PathPlan::is_listed).map(|plan| plan.path);
-    Ok(listed.filter(|path| landing.paths.contains_key(path)).collect())
+    let listed = plans.into_iter().filter(PathPlan::is_listed);
+    Ok(listed.filter(|plan| landing.paths.contains_key(&plan.path)).collect())
 }
 
 /// For a lane that has just had a snapshot.
@@ -106,10 +106,55 @@ fn between(
     paths.retain(|path, (from, to)| {
         !path.is_outside() && from != to && !is_left_out(from) && !is_left_out(to)
     });
+    project.read_stored(|store| leave_out_settings(store, source, target, &mut paths))?;
     let title = format!("Land {} in {}", source.details.name, target.details.name);
     let note = git.map(|_| "Only files are brought over. No commit is made.".into());
     let (notes, landed) = (Vec::from_iter(note), Some((source.row.id, now)));
     Ok(Transitions { lane: target.clone(), title, paths, from_git, notes, landed })
+}
+
+/// An ignored file lands only if an agent has changed it. Otherwise it is how that lane was set
+/// up, such as a port in its `.env` or a link to its dependencies.
+fn leave_out_settings(
+    store: &Store,
+    source: &LaneRecord,
+    target: &LaneRecord,
+    paths: &mut Paths,
+) -> Result<()> {
+    let with_rules = if source.row.root.exists() { source } else { target };
+    let ignores = Ignores::of(&with_rules.row.root);
+    let files = paths.iter().filter(|(_, (from, to))| !from.is_folder() && !to.is_folder());
+    let ignored = Vec::from_iter(files.map(|it| it.0).filter(|it| ignores.has(it)).cloned());
+    let is_agents = |change: &Change| {
+        change.lane != target.row.id && !matches!(change.owner, Owner::Person | Owner::Nobody)
+    };
+    for path in ignored {
+        if !Change::below(store, &path)?.iter().any(is_agents) {
+            paths.remove(&path);
+        }
+    }
+    Ok(())
+}
+
+/// How far a lane's work has got, by the newest landing that stands. `None` if it has done none.
+pub fn progress_of(store: &Store, lane: &LaneRecord) -> Result<Option<String>> {
+    let landings =
+        "operation != 'null' AND operation ->> '$.landed[0]' = ? AND NOT operation ->> 'undone'
+                    ORDER BY id DESC LIMIT 1";
+    let has_changed_since = |moment: Moment| -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM changes WHERE lane = ? AND at > ? AND owner != 'crossing')";
+        store.value(sql, (lane.row.id, moment))
+    };
+    let landing = Checkpoint::select(store, landings, [lane.row.id])?.pop();
+    let Some((target, operation)) = landing.and_then(|it| Some((it.lane, it.operation?))) else {
+        let has_work = lane.details.source.is_some() && has_changed_since(lane.details.refilled)?;
+        return Ok(has_work.then(|| "not landed".into()));
+    };
+    let (target, (_, moment)) =
+        (LaneRecord::get(store, target)?, operation.landed.unwrap_or_default());
+    let partly = if operation.has_left_some { "partly " } else { "" };
+    let since = if has_changed_since(moment)? { ", changed since" } else { "" };
+    Ok(Some(format!("{partly}landed in {}{since}", target.details.name)))
 }
 
 /// What a path held when the lanes parted.

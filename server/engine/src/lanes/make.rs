@@ -10,16 +10,18 @@ use turnback_protocol::{LaneEventKind, Launch, NewLane, NewLaneParams, Process};
 use super::checks::require_git_at_rest;
 use super::discard::discard;
 use super::files::{Files, files_at, present};
+use super::supplies::{Donor, supply};
 use super::survey::find_lane;
 use super::{reading_ahead, upkeep};
 use crate::error::{Context, Error, Result};
-use crate::project::{Place, Project, Worker};
+use crate::project::{Place, Project, Worker, configuration, own_threads};
 use crate::record::fresh_target;
 use crate::store::{Moment, Store};
 use crate::timeline::{CheckpointKind, LaneDetails, LaneRecord, Target};
 use crate::words::list;
 use crate::workspace::{
-    Commits, Copied, Git, LanePath, LaneRow, Skip, Source, Sparse, fill, note_clean_copies, resolve,
+    Commits, Copied, Depth, Git, LanePath, LaneRow, Skip, Source, Sparse, fill, note_clean_copies,
+    resolve,
 };
 use crate::{process, progress};
 
@@ -34,6 +36,8 @@ pub struct Start {
     source: LaneRecord,
     /// With none, the commit is checked out.
     moment: Option<Moment>,
+    /// That moment is of a snapshot that has just been taken.
+    is_present: bool,
     commit: Option<String>,
     /// For the default name.
     suffix: String,
@@ -55,7 +59,8 @@ impl Start {
     }
 
     fn commit(source: LaneRecord, sha: String) -> Self {
-        Self { source, moment: None, suffix: format!("{sha:.7}"), commit: Some(sha) }
+        let suffix = format!("{sha:.7}");
+        Self { source, moment: None, is_present: false, suffix, commit: Some(sha) }
     }
 
     pub(super) fn snapshot(
@@ -65,7 +70,7 @@ impl Start {
         suffix: String,
     ) -> Result<Self> {
         let commit = LaneRow::commit_at(store, source.row.id, moment)?;
-        Ok(Self { source, moment: Some(moment), commit, suffix })
+        Ok(Self { source, moment: Some(moment), is_present: false, commit, suffix })
     }
 }
 
@@ -87,7 +92,9 @@ pub fn new_lane(place: &Place, params: &NewLaneParams) -> Result<Made> {
         (None, None) => {
             require_git_at_rest(&source)?;
             let moment = present(project, &source)?;
-            project.read_stored(|store| Start::snapshot(store, source, moment, "fork".into()))?
+            let is_present = !source.is_deleted();
+            let start = |store: &Store| Start::snapshot(store, source, moment, "fork".into());
+            Start { is_present, ..project.read_stored(start)? }
         }
     };
     make(project, &start, &params.lane, None, |_, made| Ok(made))
@@ -130,6 +137,7 @@ pub fn make<T>(
         branch,
         made_at: start.commit.iter().chain(&base).cloned().collect(),
         lives_with,
+        is_scratch: scratch.is_some(),
         ..LaneDetails::default()
     };
     // From here on, a crash leaves a record from which the next command cleans up.
@@ -140,7 +148,9 @@ pub fn make<T>(
         lane.save(store).map(|()| lane)
     })?;
 
-    let made = build(project, start, &lane, base).and_then(|notes| {
+    let made = build(project, start, &lane, base).and_then(|files| {
+        let supplied = add_supplies(project, start, files.as_ref(), &root)?;
+        let notes = notes(&start.source, &files.unwrap_or_default(), &supplied);
         let base = upkeep::base(project, &lane)?;
         progress::stage("Taking the lane's first snapshot")?;
         let depth = reading_ahead::read_ahead(project, &lane.row)?;
@@ -149,6 +159,7 @@ pub fn make<T>(
             let now = worker.snapshot(lane.row.id, depth)?;
             let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
             (lane.details.lives_with, lane.details.base) = (scratch, base);
+            lane.details.supplied = supplied;
             lane.save(worker.store())?;
             lane.add_event(worker.store(), now, LaneEventKind::Created, None)?;
             let setup = setup(worker, main, &start.source, &root);
@@ -161,13 +172,13 @@ pub fn make<T>(
     made
 }
 
-/// Returns notes on what the lane lacks.
+/// Returns the files of the snapshot that it was filled from, if it was.
 fn build(
     project: &Arc<Project>,
     start: &Start,
     lane: &LaneRecord,
     base: Option<String>,
-) -> Result<Vec<String>> {
+) -> Result<Option<Files>> {
     progress::stage("Making the lane's folder")?;
     let (main, root) = (&project.root, &lane.row.root);
 
@@ -192,9 +203,9 @@ fn build(
     sparse.iter().try_for_each(|sparse| sparse.apply_to(root))?;
     let Some(moment) = start.moment else {
         git.run("reset --quiet --hard", &[&base.as_deref().unwrap_or("HEAD")])?;
-        return Ok(Vec::new());
+        return Ok(None);
     };
-    let threads = crate::project::own_threads()?;
+    let threads = own_threads()?;
     let read_tree =
         || start.commit.iter().try_for_each(|_| git.run("read-tree HEAD", &[]).map(drop));
     let (files, original) = in_parallel(&threads, read_tree, || {
@@ -214,14 +225,35 @@ fn build(
     if let Some(base) = base {
         git.run("reset --keep", &[&base]).or_else(|error| progress::check().and(Err(error.with_hint("Uncommitted changes overlap with what differs in that base. Keep the checkpoint's own commit."))))?;
     }
-    let mut notes = lacks(&files);
-    if source.is_deleted() && source.details.vanished {
-        notes.push(format!(
-            "{} was removed outside Turnback, so this is its last snapshot. It lacks what was edited by hand after the last call or checkpoint.",
-            source.details.name
-        ));
-    }
-    Ok(notes)
+    Ok(Some(files))
+}
+
+/// From the source, or from the main folder if that has gone. A configured command does it instead.
+fn add_supplies(
+    project: &Arc<Project>,
+    start: &Start,
+    files: Option<&Files>,
+    lane: &Path,
+) -> Result<Vec<(LanePath, i64)>> {
+    let config = configuration(&project.home);
+    let has_setup = config.project(&project.root).is_some_and(|it| it.lane_setup.is_some());
+    let root = folder_of(&start.source, &project.root);
+    let row = project.read_stored(|store| LaneRow::find(store, root))?;
+    let Some(row) = row.filter(|_| !has_setup) else { return Ok(Vec::new()) };
+    let newest;
+    let present_files = match files.filter(|_| start.is_present) {
+        Some(files) => files,
+        None => {
+            let depth = match row.since {
+                Some(_) => Depth::Watched,
+                None => reading_ahead::read_ahead(project, &row)?,
+            };
+            let now = project.run(|worker| worker.snapshot(row.id, depth))?;
+            newest = project.read_stored(|store| files_at(store, row.id, now))?;
+            &newest
+        }
+    };
+    supply(project, Donor { root, files: present_files }, files, lane, &own_threads()?)
 }
 
 /// `own` stays on this thread, which is the one that hears of a cancellation.
@@ -276,16 +308,27 @@ fn skipped(files: &Files, is_wanted: impl Fn(Skip) -> bool) -> Vec<LanePath> {
     skipped.map(|(path, _)| path.clone()).collect()
 }
 
-fn lacks(files: &Files) -> Vec<String> {
-    let ignored = skipped(files, |skip| matches!(skip, Skip::Ignored | Skip::Cache));
+/// What the lane has been given, and what it lacks.
+fn notes(source: &LaneRecord, files: &Files, supplied: &[(LanePath, i64)]) -> Vec<String> {
+    let supplied = Vec::from_iter(supplied.iter().map(|(path, _)| path.clone()));
+    let mut ignored = skipped(files, |skip| matches!(skip, Skip::Ignored | Skip::Cache));
+    ignored.retain(|path| !supplied.contains(path) && !path.is_disposable());
     let nested = skipped(files, |it| it == Skip::Git).iter().filter_map(LanePath::parent).collect();
     let groups = [
-        ("Not copied, since they are ignored", ignored),
+        ("Copied as they are now, although git ignores them", supplied),
+        ("Not copied, so build or fetch them there if you need them", ignored),
         ("Not captured, so missing or as committed", skipped(files, |skip| !skip.is_by_rule())),
         ("Submodules and nested repositories have their files but no history", nested),
     ];
     let groups = groups.iter().filter(|(_, paths)| !paths.is_empty());
-    groups.map(|(what, paths)| format!("{what}: {}.", list(paths))).collect()
+    let mut notes = Vec::from_iter(groups.map(|(what, paths)| format!("{what}: {}.", list(paths))));
+    if source.is_deleted() && source.details.vanished && !files.is_empty() {
+        notes.push(format!(
+            "{} was removed outside Turnback, so this is its last snapshot. It lacks what was edited by hand after the last call or checkpoint.",
+            source.details.name
+        ));
+    }
+    notes
 }
 
 fn choose_name(store: &Store, main: &Path, start: &Start, wanted: Option<&str>) -> Result<String> {

@@ -3,6 +3,7 @@
 //! These are flows: they run git and fill folders on the request's thread, between short jobs.
 
 mod bisect;
+mod bisect_order;
 mod checks;
 mod delete;
 mod discard;
@@ -12,11 +13,12 @@ mod make;
 mod reading_ahead;
 mod scratch;
 mod set;
+mod supplies;
 mod survey;
 pub mod undo;
 pub mod upkeep;
 
-pub use bisect::{Bisected, Stop, bisect};
+pub use bisect::{Bisected, CULPRIT, Stop, bisect};
 pub use delete::{Removal, delete_lane};
 pub use discard::delete_snapshot_rows;
 pub use files::present_files;

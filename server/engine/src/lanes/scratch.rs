@@ -88,6 +88,7 @@ fn keep(project: &Arc<Project>, lane: &LaneRecord, reason: &str) -> Result<()> {
         let now = worker.tick();
         let mut lane = LaneRecord::get(worker.store(), lane.row.id)?;
         (lane.details.state, lane.details.lives_with) = (LaneState::Archived, None);
+        lane.details.is_scratch = false;
         lane.save(worker.store())?;
         lane.add_event(worker.store(), now, LaneEventKind::Archived, None)
     })?;

@@ -9,8 +9,9 @@ use super::land::{Paths, Transitions};
 use super::survey::survey;
 use crate::error::{Context, Error, Result};
 use crate::project::Place;
+use crate::store::Store;
 use crate::testing::crash_point;
-use crate::timeline::headline;
+use crate::timeline::{Checkpoint, Run, Session, headline};
 use crate::workspace::{CommitInfo, Commits, Depth, Git, GitEntry, LanePath, LaneRow};
 
 const REVERTS: &str = "This reverts commit ";
@@ -54,15 +55,34 @@ pub fn transitions(place: &Place) -> Result<(Transitions, Reversal)> {
         }
         Ok(())
     })?;
-    let title = format!("Undo commit {sha:.7} “{}”", headline(subject));
-    let mut notes =
-        vec!["This makes a new commit. To take that back, run `git revert HEAD`.".into()];
+    let title = format!("Revert commit {sha:.7} “{}”", headline(subject));
+    let mut notes = vec![
+        project.read_stored(|store| whose(store, &sha, &info))?,
+        "A new commit takes its changes out of your files. To take that back, run `git revert HEAD`.".into(),
+        "To undo what an agent has just done, use `turnback rollback` instead.".into(),
+    ];
     if info.is_merge {
         notes.push("It is a merge, so all that it brought in goes. Merging that branch again will not bring it back.".into());
     }
     let message = format!("Revert \"{subject}\"\n\n{REVERTS}{sha}.");
     let transitions = Transitions { lane, title, paths, from_git, notes, landed: None };
     Ok((transitions, Reversal { head, tree, message }))
+}
+
+fn whose(store: &Store, sha: &str, info: &CommitInfo) -> Result<String> {
+    let around = "kind = 'tool' AND EXISTS (SELECT 1 FROM checkpoints AS made
+                  WHERE made.native_id = ? AND made.kind = 'commit' AND made.lane = checkpoints.lane
+                  AND made.after BETWEEN checkpoints.before AND checkpoints.after)";
+    let mut calls = Checkpoint::select(store, around, [sha])?.into_iter();
+    let Some(call) = calls.find(|it| !it.is_typed() && it.git_changes().next().is_some()) else {
+        let author = headline(&info.author);
+        return Ok(format!(
+            "No agent is known to have made this commit, so it may be your own. Its author is {author}."
+        ));
+    };
+    let (session, run) = (Session::get(store, call.session)?, Run::get(store, call.run)?);
+    let agent = crate::agent::named(&session.agent).map_or("An agent", |agent| agent.title);
+    Ok(format!("{agent} made this commit, in Run {} “{}”.", run.number, run.title))
 }
 
 /// The newest commit that is neither a revert nor reverted, with its first parent.

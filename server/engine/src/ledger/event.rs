@@ -69,6 +69,12 @@ impl Event {
         store.column("SELECT path FROM event_paths WHERE event = ?", [self.id])
     }
 
+    /// The paths of events that end in these names, or lie in a folder that does.
+    pub fn paths_ending_in(store: &Store, names: &LanePath) -> Result<Vec<LanePath>> {
+        let sql = "SELECT DISTINCT path FROM event_paths WHERE instr('/' || path || '/', '/' || ? || '/')";
+        store.column(sql, [names])
+    }
+
     pub fn of(store: &Store, source: Source) -> Result<Option<Self>> {
         Ok(Self::select(store, "source = ? AND key = ?", source.stored())?.pop())
     }

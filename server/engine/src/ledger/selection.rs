@@ -6,7 +6,7 @@ use turnback_protocol::EventType;
 use super::{Event, EventId};
 use crate::error::Result;
 use crate::store::spelling::Spelled;
-use crate::store::{ByName, Json, Moment, Store};
+use crate::store::{Json, Moment, Store};
 use crate::timeline::SessionId;
 use crate::workspace::{LaneId, LanePath};
 
@@ -18,8 +18,8 @@ pub struct Selection {
     pub signed_after: Option<i64>,
     pub only_major: bool,
     pub kinds: Option<Vec<EventType>>,
-    /// A kind of note.
-    pub except: Option<EventType>,
+    /// Leave out the notes that only say again what a prompt or a call has.
+    pub without_echoes: bool,
     /// Files, or folders with all that is in them.
     pub paths: Option<Vec<LanePath>>,
     pub lanes: Option<Vec<LaneId>>,
@@ -41,9 +41,15 @@ pub struct Listed {
     pub group: i64,
 }
 
-/// By the notes, since the index that serves a search has no kinds.
-const NOT_OF_KIND: &str = "id NOT IN (
-    SELECT events.id FROM notes JOIN events ON source = 5 AND key = notes.id WHERE notes.kind = ?)";
+/// Packs, a call's permission and test result, and the note with which planned work begins.
+const NO_ECHO: &str = "NOT EXISTS (
+    SELECT 1 FROM events AS own JOIN notes ON own.source = 5 AND notes.id = own.key
+    WHERE own.id = events.id AND (notes.kind = 'pack'
+        OR (notes.kind IN ('refusal', 'check') AND topic GLOB 'call:*')
+        OR (notes.kind = 'worker' AND step = 'created' AND topic = worker)))";
+
+const NOT_IN_SCRATCH_LANE: &str =
+    "lane NOT IN (SELECT lane FROM lane_details WHERE details ->> 'is_scratch')";
 
 const BY_AGENT: &str = "run IN (
     SELECT runs.id FROM runs JOIN sessions ON sessions.id = runs.session, json_each(lower(?))
@@ -91,7 +97,6 @@ impl Selection {
             ),
             ("lane IN (SELECT value FROM json_each(?))", list(self.lanes.as_ref())),
             ("session IN (SELECT value FROM json_each(?))", list(self.sessions.as_ref())),
-            (NOT_OF_KIND, self.except.map(|kind| Box::new(ByName(kind)) as _)),
             (BY_AGENT, list(self.agents.as_ref())),
             (BY_MODEL, list(self.models.as_ref())),
             ("entry > ?", number(self.signed_after)),
@@ -101,6 +106,8 @@ impl Selection {
         let given = parts.into_iter().filter_map(|(part, value)| Some((part, value?)));
         let (mut conditions, values): (Vec<_>, Vec<_>) = given.unzip();
         conditions.insert(0, if self.only_major { "major" } else { "1" });
+        conditions.extend(self.lanes.is_none().then_some(NOT_IN_SCRATCH_LANE));
+        conditions.extend(self.without_echoes.then_some(NO_ECHO));
         Ok((conditions.join(" AND "), values))
     }
 }

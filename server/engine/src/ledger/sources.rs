@@ -149,12 +149,16 @@ fn run_end(store: &Store, id: RunId) -> Result<Option<Derived>> {
 }
 
 fn note(note: Note) -> Derived {
-    let is_routine = matches!(
-        (note.kind, note.step),
-        (EventType::Pack, _)
-            | (EventType::Refusal, NoteStep::Allowed)
-            | (EventType::Connection, NoteStep::Local)
-    );
+    // A call is one row, with its permission in its detail. One that was refused has no other row.
+    let is_own = note.topic.as_ref().is_some_and(|topic| !topic.starts_with(Note::OUTSIDE));
+    let is_permission = note.kind == EventType::Refusal && note.step != NoteStep::Refused;
+    let is_routine = (is_own && is_permission)
+        || matches!(
+            (note.kind, note.step),
+            (EventType::Pack, _)
+                | (EventType::Refusal, NoteStep::Allowed)
+                | (EventType::Connection, NoteStep::Local)
+        );
     let event = Event {
         major: !is_routine,
         session: note.session,

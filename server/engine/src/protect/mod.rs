@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use turnback_platform::file;
 
+pub use self::copy::spare_room;
 use self::copy::{Copier, Need};
 pub use self::unread::{AtStake, read_behind, read_the_rest};
 use crate::error::{ErrorCode, Result};

@@ -1,11 +1,13 @@
-//! Removes a session, or a file's stored versions, for good. No file in a lane is touched.
+//! Removes a session, a file's stored versions or a piece of text, for good. No file in a lane is touched.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rusqlite::params;
 
 use super::erase::{Erasure, last_job};
-use super::file::{ForgottenFile, Traces};
+use super::file::{ForgottenFile, ForgottenText, Traces, files_with_secrets_of};
 use super::garbage::continuations;
 use super::purge::finish_forgetting;
 use super::sweep::tell;
@@ -15,13 +17,18 @@ use crate::project::{Place, Project, Worker};
 use crate::record::fresh_timeline;
 use crate::store::{Json, Moment, Removal, Rewrite, Store};
 use crate::timeline::{
-    Checkpoint, CheckpointKind, LaneRecord, NoteStep, Operation, Run, Session, Timeline,
+    Checkpoint, CheckpointKind, LaneRecord, Native, NoteStep, Operation, Run, Session, Thread,
+    Timeline,
 };
 use crate::workspace::{Depth, LanePath, name_in_lane};
 
 pub struct ForgottenSession {
     pub timeline: Timeline,
     pub checkpoints: usize,
+    /// Their stored versions stay, with a likely secret from its conversation.
+    pub files_with_secrets: BTreeSet<LanePath>,
+    /// The agent's own, which stay.
+    pub transcripts: BTreeSet<PathBuf>,
 }
 
 pub fn forget_session(
@@ -36,6 +43,9 @@ pub fn forget_session(
     let session = &timeline.session;
     let sql = "SELECT count(*) FROM checkpoints WHERE session = ?";
     let checkpoints = project.read_stored(|store| store.value(sql, [session.id]))?;
+    let (files_with_secrets, transcripts) = project.read_stored(|store| {
+        Ok((files_with_secrets_of(store, session.id)?, transcripts_of(store, session)?))
+    })?;
     if confirmed {
         progress::point_of_no_return()?;
         progress::stage("Removing the session")?;
@@ -52,7 +62,18 @@ pub fn forget_session(
         })?;
         finish(project)?;
     }
-    Ok(ForgottenSession { timeline, checkpoints })
+    Ok(ForgottenSession { timeline, checkpoints, files_with_secrets, transcripts })
+}
+
+fn transcripts_of(store: &Store, session: &Session) -> Result<BTreeSet<PathBuf>> {
+    let mut files = BTreeSet::new();
+    for native in Native::of_session(store, session.id)? {
+        files.extend(
+            Thread::of_native(store, native.id)?.into_iter().filter_map(|it| it.transcript),
+        );
+    }
+    files.retain(|file| file.exists());
+    Ok(files)
 }
 
 /// The session's timeline, if nothing stands in the way.
@@ -117,34 +138,19 @@ pub fn forget_file(
             "Name a file or a folder in it. To forget the project, see `turnback status` for its store, and delete that folder.",
         ));
     }
-    let mut lanes = project.run(|it| it.catch_up().and_then(|()| LaneRecord::all(it.store())))?;
-    lanes.retain(|lane| !lane.is_deleted() && lane.row.since.is_some() && lane.row.root.exists());
-    // Or the next snapshot would take a version that is on disk now for a new one.
-    for lane in lanes {
-        project.run(|worker| worker.snapshot(lane.row.id, Depth::Watched))?;
-    }
+    take_in_the_present(project)?;
     progress::stage("Looking for its versions and its text")?;
-    let (mut traces, forgotten) = project.read_stored(|store| Traces::find(store, &path))?;
+    let (traces, forgotten) = project.read_stored(|store| Traces::find(store, &path))?;
     let summary = format!("Forgot the stored versions of {path}");
     if forgotten.versions + forgotten.quotations == 0 && !may_be_thrown_away(project, &summary)? {
         finish_earlier(project, confirmed)?;
         return Err(Error::not_found(
             format!("No version of {path} is stored, and no call is known to have shown it"),
-            "Check the spelling. If `turnback search` finds the secret, forget that session with --session.",
+            "Check the spelling. If `turnback search` finds the secret, remove it with `turnback forget --text`.",
         ));
     }
     if confirmed {
-        crate::testing::gate("forget");
-        progress::point_of_no_return()?;
-        progress::stage("Removing its text from conversations")?;
-        traces.remove_quotations(project)?;
-        Rewrite::owe(&project.store)?;
-        project.run(|worker| {
-            let stand_ins = traces.remove_the_rest(worker.store())?;
-            worker.reload_lanes(&path)?;
-            let (note, store) = (tell(worker, NoteStep::Forgot, &summary)?, worker.store());
-            stand_ins.iter().try_for_each(|id| store.note_removal(*id, note.0, Removal::Forgotten))
-        })?;
+        remove(project, traces, &summary)?;
         crate::protect::update_mirrors(project);
         project
             .mirrors()
@@ -154,6 +160,51 @@ pub fn forget_file(
         finish(project)?;
     }
     Ok((path, forgotten))
+}
+
+/// From every conversation, and with every version of a file that has it.
+pub fn forget_text(project: &Arc<Project>, text: &str, confirmed: bool) -> Result<ForgottenText> {
+    let (_lock, _room) = (project.flow_lock.lock(), project.room_for_repair()?);
+    take_in_the_present(project)?;
+    progress::stage("Looking for the text")?;
+    let (traces, forgotten) = project.read_stored(|store| Traces::of_text(store, text))?;
+    if forgotten.versions + forgotten.quotations == 0 {
+        finish_earlier(project, confirmed)?;
+        let hint = "Check the spelling: capitals count. If it is right, there is nothing to do.";
+        return Err(Error::not_found("That text is nowhere in this project's history", hint));
+    }
+    if confirmed {
+        remove(project, traces, "Forgot a piece of text")?;
+        super::borrowed::release_packs(project)?;
+        finish(project)?;
+    }
+    Ok(forgotten)
+}
+
+/// Or the next snapshot would take a version that is on disk now for a new one.
+fn take_in_the_present(project: &Arc<Project>) -> Result<()> {
+    let mut lanes = project.run(|it| it.catch_up().and_then(|()| LaneRecord::all(it.store())))?;
+    lanes.retain(|lane| !lane.is_deleted() && lane.row.since.is_some() && lane.row.root.exists());
+    for lane in lanes {
+        project.run(|worker| worker.snapshot(lane.row.id, Depth::Watched))?;
+    }
+    Ok(())
+}
+
+/// `summary` is for the event that tells of it.
+fn remove(project: &Arc<Project>, mut traces: Traces, summary: &str) -> Result<()> {
+    crate::testing::gate("forget");
+    progress::point_of_no_return()?;
+    progress::stage("Removing its text from conversations")?;
+    traces.remove_quotations(project)?;
+    Rewrite::owe(&project.store)?;
+    project.run(|worker| {
+        let present = traces.present_paths();
+        let stand_ins = traces.remove_the_rest(worker.store())?;
+        present.iter().try_for_each(|path| worker.reload_lanes(path))?;
+        let (note, store) = (tell(worker, NoteStep::Forgot, summary)?, worker.store());
+        stand_ins.iter().try_for_each(|id| store.note_removal(*id, note.0, Removal::Forgotten))
+    })
 }
 
 /// Whether the file has been forgotten before, and git has since thrown objects away that Turnback keeps.

@@ -16,5 +16,5 @@ pub mod secrets;
 mod sweep;
 
 pub use cleanup::{Cleaned, clean_up};
-pub use file::ForgottenFile;
-pub use forget::{ForgottenSession, forget_file, forget_session};
+pub use file::{ForgottenFile, ForgottenText};
+pub use forget::{ForgottenSession, forget_file, forget_session, forget_text};

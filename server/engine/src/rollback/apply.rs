@@ -170,6 +170,8 @@ fn record(
         form,
         head_after,
         landed: plan.landed,
+        has_left_some: plan.landed.is_some()
+            && (!request.paths.is_empty() || plan.listed().any(|path| !path.verdict.writes())),
         settled_since: plan.back_to.filter(|_| !plan.is_partial()),
         git: plan.git.changes.clone(),
         ..Operation::at(session.head)

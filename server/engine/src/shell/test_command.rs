@@ -6,14 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use super::{Command, Line};
 
-const RUNNERS: &[&str] =
-    &["pytest", "py.test", "jest", "vitest", "mocha", "rspec", "ctest", "phpunit", "tox", "nox"];
+#[rustfmt::skip]
+const RUNNERS: &[&str] = &[
+    "pytest", "py.test", "jest", "vitest", "mocha", "jasmine", "ava", "rspec", "ctest", "phpunit", "pest",
+    "tox", "nox",
+];
 
 /// Programs that run tests when one of their first arguments says so.
 #[rustfmt::skip]
 const TOOLS: &[&str] = &[
     "cargo", "go", "npm", "pnpm", "yarn", "bun", "deno", "make", "just", "rake", "dotnet", "mvn",
-    "mvnw", "gradle", "gradlew", "mix", "swift", "zig", "bazel", "playwright",
+    "mvnw", "gradle", "gradlew", "mix", "swift", "zig", "bazel", "playwright", "rails", "composer",
 ];
 
 /// Words that lead to the real command.

@@ -86,6 +86,23 @@ pub struct CallDetails {
     pub uncaptured: Vec<Uncaptured>,
 }
 
+impl CallDetails {
+    pub fn was_asked(&self) -> bool {
+        self.asked.is_some() || self.decision.as_ref().is_some_and(|it| it.asked)
+    }
+
+    /// `None` if the agent has not said, and it does not show.
+    pub fn is_allowed(&self) -> Option<bool> {
+        self.decision.as_ref().map(|it| it.allowed).or(match CallStatus::from(self.state) {
+            CallStatus::Denied => Some(false),
+            CallStatus::Done | CallStatus::Failed | CallStatus::Running => {
+                self.was_asked().then_some(true)
+            }
+            _ => None,
+        })
+    }
+}
+
 /// What a checkpoint outside the conversation did to the session's head.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Operation {
@@ -97,6 +114,9 @@ pub struct Operation {
     /// For a landing: the source, and the moment of its snapshot.
     #[serde(default)]
     pub landed: Option<(LaneId, Moment)>,
+    /// For a landing: some files conflicted, or were left out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_left_some: bool,
     /// For a whole rollback that has left nothing to decide: the moment that it went back to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settled_since: Option<Moment>,
@@ -115,6 +135,7 @@ impl Operation {
             head_before: head,
             head_after: head,
             landed: None,
+            has_left_some: false,
             settled_since: None,
             undone: false,
             git: Vec::new(),

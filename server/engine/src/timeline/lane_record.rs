@@ -9,7 +9,7 @@ use turnback_protocol::{Colour, LaneEvent, LaneEventKind, LaneState, Process};
 
 use crate::error::{Error, Result};
 use crate::store::{ByName, Json, Moment, Store, spelling};
-use crate::workspace::{Commits, LaneId, LaneRow, Sparse};
+use crate::workspace::{Commits, LaneId, LanePath, LaneRow, Sparse};
 
 const COLOURS: [Colour; 6] =
     [Colour::Blue, Colour::Green, Colour::Orange, Colour::Purple, Colour::Red, Colour::Yellow];
@@ -50,6 +50,11 @@ pub struct LaneDetails {
     /// It is half made, or a scratch lane, and goes when this process does.
     #[serde(default, with = "spelling")]
     pub lives_with: Option<Process>,
+    /// A bisect has made it, and nobody else has worked in it. No list shows it or its events.
+    pub is_scratch: bool,
+    /// The ignored paths that it was given, each with the time of its newest change just after.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub supplied: Vec<(LanePath, i64)>,
     /// The moment of the last snapshot of a deleted lane, until its history is removed.
     pub deleted: Option<Moment>,
     /// Its folder went missing while it was archived, and nobody asked for its history to go.
@@ -131,6 +136,11 @@ impl LaneRecord {
         self.details.state == LaneState::Active
             && self.details.lives_with.is_none()
             && self.row.root.exists()
+    }
+
+    /// Half-made lanes and scratch lanes are not.
+    pub fn is_listed(&self) -> bool {
+        self.details.lives_with.is_none() && !self.details.is_scratch
     }
 
     pub fn is_deleted(&self) -> bool {

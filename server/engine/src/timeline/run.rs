@@ -39,6 +39,10 @@ impl Run {
     /// The title of a run that holds only a compaction which Turnback asked for.
     pub const COMPACTION: &str = "Compact the conversation";
 
+    pub fn shown_title(&self) -> String {
+        if self.title.is_empty() { "(prompt not recorded)".into() } else { self.title.clone() }
+    }
+
     /// Starts a run at the end of a native session, and moves the session's head there.
     pub fn begin(store: &Store, native: &mut Native, prompt: &str, now: Moment) -> Result<Self> {
         let id = Self::add(store, native.session, Some(native), prompt, now)?;

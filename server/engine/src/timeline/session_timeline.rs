@@ -57,18 +57,34 @@ impl Timeline {
         self.is_active
     }
 
+    /// Its first prompt, as lists show it.
+    pub fn title(&self) -> String {
+        let mut prompted = self.runs.iter().filter(|run| run.title != Run::COMPACTION);
+        match prompted.clone().find(|run| run.session == self.session.id) {
+            Some(first) => first.shown_title(),
+            None => match prompted.next_back() {
+                Some(inherited) => format!("Continued: {}", inherited.shown_title()),
+                None => "New session".into(),
+            },
+        }
+    }
+
+    /// Follows the word "session" in a sentence: its id for the terminal, and its title for all.
+    pub fn name(&self) -> String {
+        format!("{} “{}”", self.session.name, self.title())
+    }
+
     /// Files and context are left alone while the agent is working on them.
     pub fn require_rest(&self) -> Result<()> {
         if !self.is_active() {
             return Ok(());
         }
-        let name = &self.session.name;
         let error = Error::new(
             ErrorCode::RunActive,
-            format!("The agent of session {name} is still working"),
+            format!("The agent of session {} is still working", self.name()),
             "Wait for it or interrupt it. If it has stopped, say so with --agent-stopped.",
         );
-        Err(Error { session: Some(name.clone()), ..error })
+        Err(Error { session: Some(self.session.name.clone()), ..error })
     }
 
     /// The head's own place means the context as it is now, with an edit that was made there.

@@ -19,6 +19,13 @@ const FETCHED_FOLDERS: &[&str] = &[
     "playwright-report", "test-results", "zig-out",
 ];
 
+/// Package managers install a project's libraries in these.
+#[rustfmt::skip]
+const DEPENDENCY_FOLDERS: &[&str] = &[
+    ".bundle", ".dart_tool", ".yarn", "Pods", "__pypackages__", "bower_components", "deps", "elm-stuff",
+    "node_modules", "vendor",
+];
+
 /// Editors and servers rewrite their own files in these all the time.
 #[rustfmt::skip]
 const BUSY_FOLDERS: &[&str] = &[
@@ -68,6 +75,10 @@ impl LanePath {
     /// Whether an install fills a folder of this name again.
     pub fn is_fetched(&self) -> bool {
         self.has_part(FETCHED_FOLDERS)
+    }
+
+    pub fn is_named_like_dependencies(&self) -> bool {
+        DEPENDENCY_FOLDERS.iter().any(|name| name.as_bytes() == self.name())
     }
 
     pub fn is_in_busy_folder(&self) -> bool {

@@ -35,7 +35,7 @@ pub struct Packs {
 /// Stored in a pack's note.
 #[derive(Clone, Serialize, Deserialize)]
 struct Kept {
-    /// Follows "Pack of".
+    /// Follows "Work summary of".
     subject: String,
     #[serde(flatten)]
     pack: Pack,
@@ -218,7 +218,7 @@ impl Shelf {
 
 fn draft(step: NoteStep, topic: &str, lane: LaneId, kept: &Kept, cause: &Cause) -> Draft {
     let ending = if step == NoteStep::Given { " to a replay" } else { "" };
-    let summary = format!("Pack of {} {}{ending}", kept.subject, words::wire_name(&step));
+    let summary = format!("Work summary of {} {}{ending}", kept.subject, words::wire_name(&step));
     let mut note =
         Note { topic: Some(topic.into()), ..Note::new(EventType::Pack, step, lane, &summary, NOW) };
     if let Some(checkpoint) = &cause.checkpoint {
@@ -226,7 +226,7 @@ fn draft(step: NoteStep, topic: &str, lane: LaneId, kept: &Kept, cause: &Cause) 
     }
     let size = format!("about {}", words::tokens(kept.pack.tokens()));
     let body = NoteBody::with_facts([("Trigger", Some(cause.words.clone())), ("Size", Some(size))]);
-    let sections = vec![text_section("Pack", &kept.pack.text())];
+    let sections = vec![text_section("Summary", &kept.pack.text())];
     (note, NoteBody { sections, state: json!(kept), ..body })
 }
 

@@ -5,7 +5,7 @@ use turnback_engine::agent;
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    CallDetails, CallStatus, Checkpoint, CheckpointId, Note, NoteBody, NoteStep, Session,
+    CallDetails, Checkpoint, CheckpointId, Note, NoteBody, NoteStep, Session,
 };
 use turnback_protocol::{Check, EventType};
 
@@ -36,12 +36,7 @@ pub fn derive(store: &Store, id: CheckpointId, deriver: &mut Deriver) -> Result<
 
 fn permission(call: &Checkpoint, details: &CallDetails) -> Vec<Draft> {
     let decision = details.decision.as_ref();
-    let was_asked = details.asked.is_some() || decision.is_some_and(|it| it.asked);
-    let is_allowed = decision.map(|it| it.allowed).or(match CallStatus::from(details.state) {
-        CallStatus::Denied => Some(false),
-        CallStatus::Done | CallStatus::Failed | CallStatus::Running if was_asked => Some(true),
-        _ => None,
-    });
+    let (was_asked, is_allowed) = (details.was_asked(), details.is_allowed());
     let note = |step: NoteStep, words: &str, at: Moment| {
         Note::new(EventType::Refusal, step, call.lane, &format!("{words}: {}", call.label()), at)
     };

@@ -27,9 +27,13 @@ pub fn select(flow: &Flow, mut params: ContextParams) -> Result<Dialog> {
     let reasons = selection.adjustments.iter().map(|it| sentence(&it.reason));
     let said = [sentence(&selection.label)].into_iter().chain(reasons).chain(disabled.clone());
     let with = |action| ContextParams { action, ..params.clone() };
-    let buttons = [
-        button("Apply", Step::ConfirmSelection(with(ContextAction::Apply))),
-        button("New Session", Step::UseSelection(with(ContextAction::NewSession))),
+    let unchanged =
+        (!selection.changed).then(|| "Nothing has changed. Tick or untick a row first.".into());
+    let apply = button("Apply", Step::ConfirmSelection(with(ContextAction::Apply)));
+    let new = button("New Session", Step::UseSelection(with(ContextAction::NewSession)));
+    let buttons = vec![
+        Button { disabled: disabled.clone().or(unchanged), ..apply },
+        Button { disabled, ..new },
     ];
     let checklist = Checklist {
         kind: ChecklistKind::Context,
@@ -42,7 +46,7 @@ pub fn select(flow: &Flow, mut params: ContextParams) -> Result<Dialog> {
     Ok(asking(Question {
         title: "Edit Context".into(),
         checklist: Some(checklist),
-        buttons: buttons.map(|button| Button { disabled: disabled.clone(), ..button }).into(),
+        buttons,
         ..Question::default()
     }))
 }

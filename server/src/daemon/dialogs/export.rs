@@ -1,5 +1,7 @@
 //! Saving a session, or a filtered list of events, as a file.
 
+use std::path::PathBuf;
+
 use turnback_engine::error::Result;
 use turnback_protocol::{Dialog, ExportParams, FileToWrite, HistoryFilter, NoticeLevel, methods};
 
@@ -51,7 +53,18 @@ pub fn export(flow: &Flow, title: String, filter: HistoryFilter) -> Result<Dialo
     };
     let export = flow.read::<methods::Export>("Exporting", params)?;
     let next = Step::Exported { message: export.message }.into();
-    let write = FileToWrite { title, name: export.name, text: export.text, next };
+    // In the project, it would end up in a commit.
+    let home =
+        flow.request.environment().get("HOME").map(PathBuf::from).or_else(std::env::home_dir);
+    let home = home.unwrap_or_else(std::env::temp_dir);
+    let folder = Some(home.join("Downloads")).filter(|it| it.is_dir()).unwrap_or(home);
+    let write = FileToWrite {
+        title,
+        folder: folder.display().to_string(),
+        name: export.name,
+        text: export.text,
+        next,
+    };
     Ok(Dialog { write: Some(write), ..Dialog::default() })
 }
 

@@ -167,7 +167,7 @@ fn conclude(flow: &Flow, outcome: Outcome) -> Dialog {
 
 pub fn redo_button(flow: &Flow, session: &str, checkpoint: Option<String>) -> Button {
     let session = Some(session.into());
-    button("Redo", Step::Preview(GoBack { session, checkpoint, ..request(flow, Form::Redo) }))
+    button("Undo This", Step::Preview(GoBack { session, checkpoint, ..request(flow, Form::Redo) }))
 }
 
 fn paste(session: &str, prompt: String) -> Dialog {

@@ -29,7 +29,7 @@ pub fn ask_about_edits(request: &GoBack, preview: &Preview) -> Option<Dialog> {
         .reason
         .as_ref()
         .filter(|_| file.verdict == Verdict::Conflict && request.checkpoint.is_none())?;
-    let detail = format!("In {}, {reason}. Redo brings everything back.", file.change.path);
+    let detail = format!("In {}, {reason}. You can undo this too.", file.change.path);
     let next = Step::Preview(GoBack { overwrite: vec![".".into()], ..request.clone() });
     let question = question(&format!("{}?", preview.title), &detail, "Undo Anyway", next);
     Some(asking(Question { risky: true, ..question }))

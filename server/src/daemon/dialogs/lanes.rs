@@ -22,7 +22,7 @@ pub fn find(flow: &Flow) -> Result<Lane> {
 }
 
 pub fn name_field() -> Field {
-    let prompt = "A name for the new lane and its branch.";
+    let prompt = "A name for the new lane: a second folder beside this one, on its own branch. This folder stays as it is.";
     line("name", "Lane and branch", prompt, "Named after its source")
 }
 
@@ -86,7 +86,7 @@ pub fn ask_delete(flow: &Flow) -> Result<Dialog> {
         "This removes {}. A last snapshot is kept, from which a new lane can be made.",
         flow.short_path(&plan.lane.root)
     );
-    let losses = list("Not captured, and lost for good", plan.losses.clone());
+    let losses = list("Lost for good", plan.losses.clone());
     let detail = paragraphs([removes].into_iter().chain(plan.notes).chain([losses]));
     let confirmed =
         DeleteLaneParams { lane: plan.lane.root, confirmed: Some(plan.losses), ..params };

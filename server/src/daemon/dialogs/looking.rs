@@ -28,14 +28,18 @@ pub fn changes(flow: &Flow, other: Option<&str>) -> Result<Dialog> {
 }
 
 pub fn compare_lane(flow: &Flow) -> Result<Dialog> {
-    let params =
-        CompareParams { folder: flow.folder(), left: None, right: flow.lane()?, patch: false };
+    let (folder, right) = (flow.folder(), flow.lane()?);
+    let params = CompareParams { folder, left: None, right, landing: true, patch: false };
     let compared = flow.read::<methods::Compare>("Comparing", params)?;
+    if compared.files.is_empty() {
+        let name = compared.right.lane.name;
+        return Ok(inform(&format!("Nothing would land: this folder has all the work of {name}.")));
+    }
     let side = |LaneWork { lane, summary, .. }| {
         let facts = summary.split(" · ").map(|fact| format!("{}: {fact}", lane.name));
         DiffSide { summary: joined("\n", facts), name: lane.name }
     };
     let sides = vec![side(compared.left), side(compared.right)];
-    let title = format!("{} ↔ {}", sides[0].name, sides[1].name);
+    let title = format!("What {} would change in {}", sides[1].name, sides[0].name);
     Ok(Dialog { diffs: Some(Diffs { title, files: compared.files, sides }), ..Dialog::default() })
 }

@@ -34,6 +34,7 @@ use turnback_protocol::{
     PreparedRequest, methods,
 };
 
+use super::editor_words;
 use super::methods::{Handler, Request, answer};
 
 /// What a `next` holds: the step that follows, with all that it needs but the person's answers.
@@ -60,7 +61,7 @@ enum Step {
     Fork(ContinueParams),
     Replay(ContinueParams),
     HandOver(ContinueParams),
-    Bisect { session: String },
+    Bisect { session: String, from: Option<String> },
     MakeLane(NewLaneParams),
     ColourLane { lane: String },
     DeleteLane(DeleteLaneParams),
@@ -71,6 +72,7 @@ enum Step {
     Exported { message: String },
     Verify,
     FreeSpace,
+    FindText,
     Forget(ForgetParams),
     Send { title: String, request: PreparedRequest },
     WithSession { flow: String },
@@ -99,7 +101,7 @@ impl Handler for methods::Dialog {
             }
             dialog => dialog?,
         };
-        Ok(panels::prefer_panel(flow.params.window.as_ref(), dialog))
+        Ok(editor_words::dialog(panels::prefer_panel(flow.params.window.as_ref(), dialog)))
     }
 }
 
@@ -151,6 +153,7 @@ fn begin(flow: &Flow) -> Result<Dialog> {
         "freeSpace" => upkeep::ask_free_space(flow),
         "forgetSession" => upkeep::ask_forget_session(flow),
         "forgetFile" => upkeep::ask_forget_file(flow),
+        "forgetText" => Ok(upkeep::ask_text()),
         "request" => prepared::ask(flow),
         _ => {
             let label = flow.params.label.as_deref().unwrap_or(name);
@@ -179,7 +182,7 @@ fn go_on(flow: &Flow, step: Step) -> Result<Dialog> {
         Step::Fork(point) => continuing::fork(flow, point),
         Step::Replay(point) => continuing::replay(flow, point),
         Step::HandOver(point) => continuing::hand_over(flow, point),
-        Step::Bisect { session } => programs::bisect(flow, &session),
+        Step::Bisect { session, from } => programs::bisect(flow, &session, from.as_deref()),
         Step::MakeLane(params) => lanes::make(flow, params),
         Step::ColourLane { lane } => lanes::colour(flow, lane),
         Step::DeleteLane(params) => lanes::delete(flow, params),
@@ -190,6 +193,7 @@ fn go_on(flow: &Flow, step: Step) -> Result<Dialog> {
         Step::Exported { message } => export::conclude(flow, &message),
         Step::Verify => upkeep::verify(flow),
         Step::FreeSpace => upkeep::free_space(flow),
+        Step::FindText => upkeep::ask_forget_text(flow),
         Step::Forget(params) => upkeep::forget(flow, params),
         Step::Send { title, request } => prepared::send(flow, &title, request),
         Step::WithSession { flow: name } => {

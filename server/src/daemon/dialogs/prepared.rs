@@ -2,14 +2,21 @@
 
 use serde_json::Value;
 use turnback_engine::error::Result;
-use turnback_protocol::{Dialog, Field, PreparedRequest, Question};
+use turnback_protocol::methods::{self, Method};
+use turnback_protocol::{Dialog, Field, ForgetParams, PreparedRequest, Question};
 
 use super::parts::*;
-use super::{Flow, Step, given};
+use super::{Flow, Step, given, upkeep};
 use crate::daemon::methods::call_by_name;
 
 pub fn ask(flow: &Flow) -> Result<Dialog> {
     let request = given("request", flow.params.request.clone())?;
+    // Only a look in the store tells what would remain.
+    if request.method == methods::Forget::NAME {
+        let session = request.params["session"].as_str().map(String::from);
+        let params = ForgetParams { session, ..ForgetParams::default() };
+        return upkeep::ask_forget(flow, upkeep::FORGET_SESSION, params);
+    }
     let label = given("label", flow.params.label.as_deref())?.trim_end_matches('…');
     let PreparedRequest { confirm, input, .. } = request.clone();
     if confirm.is_none() && input.is_none() {

@@ -16,19 +16,25 @@ pub fn compact(flow: &Flow) -> Result<Dialog> {
 }
 
 pub fn ask_bisect(flow: &Flow) -> Result<Dialog> {
-    let prompt = "A shell command that fails now. It runs in a scratch lane, not in your folder.";
+    let from = flow.params.checkpoint.clone();
+    let passed = if from.is_some() { ", and passed at the end of this run" } else { "" };
+    let prompt = &format!(
+        "A shell command that fails now{passed}. It runs in a temporary copy, and your folder stays as it is."
+    );
     let command = Field {
         required: Some("Type a command.".into()),
         remembered: true,
         ..line("command", "Command", prompt, "npm test")
     };
-    let next = Step::Bisect { session: sessions::chosen(flow)?.id };
+    let next = Step::Bisect { session: sessions::chosen(flow)?.id, from };
     Ok(form("Find the Step That Broke a Command", vec![command], "Find", next))
 }
 
-pub fn bisect(flow: &Flow, session: &str) -> Result<Dialog> {
+pub fn bisect(flow: &Flow, session: &str, from: Option<&str>) -> Result<Dialog> {
     let command = flow.required("command")?;
-    let arguments = ["bisect", "--session", session, "--shell", "--", &command];
+    let mut arguments = vec!["bisect", "--session", session];
+    arguments.extend(from.into_iter().flat_map(|from| ["--from", from]));
+    arguments.extend(["--shell", "--", &command]);
     let tab = own_tab(flow, format!("Bisect: {command}"), &arguments);
     Ok(Dialog { tab: Some(TerminalTab { stay: true, ..tab }), ..Dialog::default() })
 }

@@ -107,7 +107,9 @@ fn report(flow: &Flow, agents: &[AgentStatus], notes: Vec<String>) -> Result<Dia
     }
     let offer =
         (!lacking.is_empty()).then(|| button("Add MCP Server…", Step::AskMcp { agents: lacking }));
-    let states = agents.iter().map(|it| sentence(&format!("{}: {}", it.title, it.message)));
+    let is_any_found = agents.iter().any(|it| it.hooks != HookState::NoAgent);
+    let found = agents.iter().filter(|it| it.hooks != HookState::NoAgent || !is_any_found);
+    let states = found.map(|it| sentence(&format!("{}: {}", it.title, it.message)));
     let is_broken = agents.iter().any(|agent| agent.hooks == HookState::Broken);
     let level = if is_broken { NoticeLevel::Warning } else { NoticeLevel::Information };
     let text = joined("\n", states.chain(notes));

@@ -11,6 +11,8 @@ use turnback_protocol::{
 use super::parts::*;
 use super::{Flow, Step, given, sessions};
 
+pub const FORGET_SESSION: &str = "Forget this session?";
+
 pub fn verify(flow: &Flow) -> Result<Dialog> {
     let params = VerifyParams { folder: flow.folder(), seal: flow.answer("seal") };
     let found = flow.read::<methods::Verify>("Verifying the history", params)?;
@@ -52,7 +54,19 @@ pub fn ask_forget_session(flow: &Flow) -> Result<Dialog> {
     let session @ Some(_) = flow.params.session.clone() else {
         return sessions::ask_which(flow, "Forget Session");
     };
-    ask_forget(flow, "Forget this session?", ForgetParams { session, ..Default::default() })
+    ask_forget(flow, FORGET_SESSION, ForgetParams { session, ..Default::default() })
+}
+
+pub fn ask_text() -> Dialog {
+    let prompt = "A secret to remove from every conversation and every stored version of a file.";
+    let text =
+        Field { required: Some("Paste the text.".into()), ..line("text", "Text", prompt, "") };
+    form("Forget a Piece of Text", vec![text], "Look for It", Step::FindText)
+}
+
+pub fn ask_forget_text(flow: &Flow) -> Result<Dialog> {
+    let text = Some(flow.required("text")?);
+    ask_forget(flow, "Forget this text everywhere?", ForgetParams { text, ..Default::default() })
 }
 
 pub fn ask_forget_file(flow: &Flow) -> Result<Dialog> {
@@ -62,7 +76,7 @@ pub fn ask_forget_file(flow: &Flow) -> Result<Dialog> {
     ask_forget(flow, &title, ForgetParams { path: Some(path), ..Default::default() })
 }
 
-fn ask_forget(flow: &Flow, title: &str, what: ForgetParams) -> Result<Dialog> {
+pub fn ask_forget(flow: &Flow, title: &str, what: ForgetParams) -> Result<Dialog> {
     let params = ForgetParams { folder: flow.folder(), ..what };
     let plan = flow.read::<methods::Forget>("Looking in the store", params.clone())?;
     let detail = paragraphs([plan.message].into_iter().chain(plan.notes));

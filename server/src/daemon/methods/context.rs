@@ -19,10 +19,12 @@ impl Handler for methods::Context {
         let (selection, launch) = place.project.run(|worker| {
             conversation::edit_context(worker, &request.environment(), &session, &params)
         })?;
-        request.add_to_agents_list(&place, &selection.session.name);
-        if selection.checkpoint.is_some() {
-            request.restart_tab(&selection.session.name, Some(&launch));
+        if launch.is_some() {
+            request.add_to_agents_list(&place, &selection.session.name);
         }
-        place.project.read_stored(|store| views::selection(store, selection, Some(launch)))
+        if selection.checkpoint.is_some() {
+            request.restart_tab(&selection.session.name, launch.as_ref());
+        }
+        place.project.read_stored(|store| views::selection(store, selection, launch))
     }
 }

@@ -1,24 +1,27 @@
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use turnback_engine::error::{Error, Result};
 use turnback_engine::project::Place;
-use turnback_engine::retention::{self, ForgottenSession};
+use turnback_engine::retention::{self, ForgottenSession, ForgottenText};
 use turnback_engine::store::Store;
-use turnback_engine::words::count;
+use turnback_engine::words::{count, list};
 use turnback_protocol::{ForgetParams, Forgetting, methods};
 
 use super::{Handler, Request};
 
-const ELSEWHERE: &str =
-    "The agents' own transcripts, git's history and your backups are not touched.";
+const ELSEWHERE: &str = "The agents' own transcripts, git's history and settings with Turnback's copy of them, and your backups are not touched.";
 
 impl Handler for methods::Forget {
     fn handle(request: &Request, params: ForgetParams) -> Result<Forgetting> {
         let place = request.engine().recorded_place(&params.folder)?;
-        let (what, mut notes) = match (params.session, params.path) {
-            (Some(session), None) => of_session(&place, session, params.confirmed)?,
-            (None, Some(path)) => of_file(&place, path, params.confirmed)?,
+        let (what, mut notes) = match (params.session, params.path, params.text) {
+            (Some(session), None, None) => of_session(&place, session, params.confirmed)?,
+            (None, Some(path), None) => of_file(&place, path, params.confirmed)?,
+            (None, None, Some(text)) => of_text(&place, &text, params.confirmed)?,
             _ => {
-                let hint = "Name a file, or a session with --session.";
-                return Err(Error::bad_input("Either a file or a session can be forgotten", hint));
+                let hint = "Name a file, a session with --session, or a piece of text with --text.";
+                return Err(Error::bad_input("One thing can be forgotten at a time", hint));
             }
         };
         notes.push(ELSEWHERE.into());
@@ -34,14 +37,45 @@ impl Handler for methods::Forget {
 }
 
 fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, Vec<String>)> {
-    let ForgottenSession { timeline, checkpoints } =
+    let ForgottenSession { timeline, checkpoints, files_with_secrets, transcripts } =
         retention::forget_session(&place.project, &name, confirmed)?;
     let own = timeline.runs.iter().filter(|run| run.session == timeline.session.id);
-    let title = own.clone().next().map(|run| format!(", “{}”,", run.title)).unwrap_or_default();
     let (runs, checkpoints) = (count(own.count(), "run"), count(checkpoints, "checkpoint"));
-    let note = "Your files, their stored versions, commits, landings and checkpoints made by hand stay. Its changes can no longer be rolled back on their own.";
-    let what = format!("session {}{title} with {runs} and {checkpoints}", timeline.session.name);
-    Ok((what, vec![note.into()]))
+    let mut notes = vec![
+        "Your files, their stored versions, commits, landings and checkpoints made by hand stay. Its changes can no longer be rolled back on their own.".into(),
+    ];
+    if !files_with_secrets.is_empty() {
+        let files = list(&Vec::from_iter(files_with_secrets));
+        notes.push(format!("A likely secret from this session stays in the stored versions of {files}. To remove it everywhere, use `turnback forget --text`."));
+    }
+    notes.extend(transcripts_note(&transcripts));
+    Ok((format!("session {}, with {runs} and {checkpoints}", timeline.name()), notes))
+}
+
+fn of_text(place: &Place, text: &str, confirmed: bool) -> Result<(String, Vec<String>)> {
+    let ForgottenText { quotations, versions, paths, present, transcripts } =
+        retention::forget_text(&place.project, text, confirmed)?;
+    let mut what = format!("that text from {} in conversations", count(quotations, "place"));
+    let mut notes = Vec::new();
+    if versions > 0 {
+        let (versions, paths) = (count(versions, "stored version"), list(&Vec::from_iter(paths)));
+        what += &format!(", and {versions} of {paths}");
+        notes.push(
+            "Those files can no longer go back to these versions. Their other versions stay."
+                .into(),
+        );
+    }
+    if !present.is_empty() {
+        let present = list(&Vec::from_iter(present));
+        notes.push(format!("It stays on disk in {present}. Take it out there, or it is stored again with the next change."));
+    }
+    notes.extend(transcripts_note(&transcripts));
+    Ok((what, notes))
+}
+
+fn transcripts_note(files: &BTreeSet<PathBuf>) -> Option<String> {
+    let files = Vec::from_iter(files.iter().map(|file| file.display()));
+    (!files.is_empty()).then(|| format!("The agent's own copy stays in {}.", list(&files)))
 }
 
 fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<String>)> {

@@ -12,7 +12,7 @@ impl Handler for methods::Lanes {
         lanes::survey(&place)?;
         place.project.read_stored(|store| {
             let mut all = LaneRecord::all(store)?;
-            all.retain(|lane| lane.details.lives_with.is_none());
+            all.retain(LaneRecord::is_listed);
             all.sort_by_key(|lane| (lane.is_deleted(), lane.row.root != place.project.root));
             let drawn = all.iter().map(|lane| views::lane(store, lane, &place.root));
             Ok(Lanes { lanes: drawn.collect::<Result<_>>()? })

@@ -49,6 +49,8 @@ impl Handler for methods::Status {
         for agent in &mut agents {
             in_project::check(&place, &unspell(&params.folder), &environment, agent)?;
         }
+        agents.iter_mut().for_each(|agent| caller.adapt(&mut agent.message));
+        problems.iter_mut().for_each(|problem| caller.adapt(&mut problem.message));
         let with = |states| names(&agents, states);
         Ok(Status {
             version: version().into(),

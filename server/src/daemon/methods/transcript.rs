@@ -58,7 +58,8 @@ impl Walk<'_> {
         let TranscriptParams { folder, session, .. } = self.params;
         let children = all_pages(|page| {
             let (folder, session, parent) = (folder.clone(), session.clone(), parent.into());
-            let params = CheckpointsParams { folder, session, parent, page };
+            let params =
+                CheckpointsParams { folder, session, parent, skip_session_ends: true, page };
             let listed = methods::Checkpoints::handle(self.request, params)?;
             Ok((listed.checkpoints, listed.total))
         })?;

@@ -4,11 +4,12 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use turnback_engine::error::Result;
+use turnback_engine::lanes::CULPRIT;
 use turnback_engine::rollback::git::what_was_done;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
     CallState, CallStatus, Change, Checkpoint, CheckpointId, CheckpointKind, Effect, Flips,
-    GitChange, Portion, RunContents, Target, Timeline, headline,
+    GitChange, Note, Portion, RunContents, Target, Timeline, headline,
 };
 use turnback_engine::workspace::{Origin, RepositoryChange, Skip, State};
 use turnback_protocol::{self as wire, Compaction, Form, Gap, Icon, Row};
@@ -93,6 +94,7 @@ impl<'a> CheckpointView<'a> {
             check.is_some_and(|it| it.passed) && self.last_green()? == Some(checkpoint.id);
         let description = words::join([
             check.map(|check| check.to_string()).or(status.and_then(status_word).map(Into::into)),
+            self.broke(checkpoint, &changes)?,
             is_last_green.then(|| "last green".into()),
             (reversed && !dimmed).then(|| "undone".into()),
             (is_partly_undone && !dimmed).then(|| "partly undone".into()),
@@ -163,6 +165,18 @@ impl<'a> CheckpointView<'a> {
         })
     }
 
+    /// If a bisect has found it.
+    fn broke(&self, call: &Checkpoint, changes: &[Change]) -> Result<Option<String>> {
+        if changes.is_empty() {
+            return Ok(None);
+        }
+        let Some(note) = Note::of_checkpoint(self.store, call.id, CULPRIT)?.pop() else {
+            return Ok(None);
+        };
+        let command = note.body(self.store)?.facts.pop().map(|(_, command)| headline(&command));
+        Ok(Some(format!("broke {}", command.unwrap_or("a command".into()))))
+    }
+
     /// What cannot be undone of it.
     fn gaps(&self, call: &Checkpoint, changes: &[Change]) -> Result<Vec<Gap>> {
         let is_running = self.status(call) == Some(CallStatus::Running);
@@ -199,7 +213,7 @@ impl<'a> CheckpointView<'a> {
             !path.is_by_product() && (*before != State::Absent || !after.is_data())
         });
         let paths = net.into_keys();
-        let reason = "it changed meanwhile, but not certainly by this command, so it is kept unless you pass --include PATH or tick it in Review";
+        let reason = "it changed meanwhile, but not certainly by this command, so going back keeps it unless you pass --include PATH";
         Ok(paths.take(MAX_GAPS).map(|path| call.gap_at(Some(&path), reason.into())).collect())
     }
 

@@ -17,7 +17,16 @@ pub fn selection(
     selection: Selection,
     launch: Option<Launch>,
 ) -> Result<ContextSelection> {
-    let Selection { session, conversation, size, adjustments, refusal, checkpoint } = selection;
+    let Selection {
+        session,
+        conversation,
+        size,
+        context_tokens,
+        is_changed,
+        adjustments,
+        refusal,
+        checkpoint,
+    } = selection;
     let visible: HashSet<_> = conversation.visible().iter().map(|item| item.id).collect();
     let mut runs = Vec::new();
     for contents in conversation.parts.iter().map(|part| &part.contents) {
@@ -56,7 +65,8 @@ pub fn selection(
         runs,
         messages: size.messages,
         tokens: size.tokens,
-        label: format!("{messages}, about {}", words::tokens(size.tokens)),
+        label: format!("{messages}, about {}", words::tokens(context_tokens)),
+        changed: is_changed,
         adjustments,
         disabled: refusal.map(|refusal| refusal.message),
         checkpoint,

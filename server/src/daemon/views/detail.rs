@@ -6,7 +6,7 @@ use turnback_engine::error::Result;
 use turnback_engine::ledger::{Event, Source};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::{
-    Change, Checkpoint, CheckpointKind, LaneRecord, Note, Run, Session, Target,
+    CallDetails, Change, Checkpoint, CheckpointKind, Effect, LaneRecord, Note, Run, Session, Target,
 };
 use turnback_feed::open_conflict;
 use turnback_protocol::methods::{DismissConflict, Method};
@@ -90,14 +90,32 @@ fn of_checkpoint(view: &mut EventView, step: &Checkpoint, detail: &mut EventDeta
             let output = step.output_text(store)?.filter(|text| text.trim() != step.summary);
             let changed = files::changed_by(store, &[step.id])?;
             let title = if input.is_some() { "Output" } else { "Text" };
-            detail.sections.extend([
+            let mut sections = [
                 changes(store, changed),
                 text("Input", input.map(words::indented)),
                 text(title, output),
-            ]);
+            ];
+            // A command's output is short beside its patch, and says more.
+            if step.effect() == Some(&Effect::Unknown) {
+                sections.rotate_left(1);
+            }
+            detail.sections.extend(sections);
+            detail
+                .facts
+                .extend(step.call.as_ref().and_then(permission).map(|it| fact("Permission", it)));
         }
     }
     Ok(())
+}
+
+fn permission(call: &CallDetails) -> Option<String> {
+    let answer = match (call.is_allowed(), call.was_asked()) {
+        (None, was_asked) => return was_asked.then(|| "asked for".into()),
+        (Some(true), true) => "asked for and approved",
+        (Some(true), false) => "let through",
+        (Some(false), _) => "refused",
+    };
+    Some(call.decision.as_ref().map_or(answer.into(), |it| format!("{answer} by {}", it.by)))
 }
 
 fn add_actions(store: &Store, checkpoint: &Checkpoint, detail: &mut EventDetail) -> Result<()> {

@@ -15,7 +15,7 @@ use turnback_engine::workspace::LaneId;
 use turnback_feed::index::Query;
 use turnback_protocol::{EventType, HistoryEvent, Icon, LaneBadge, RunOutcome, Tokens};
 
-use super::{checkpoint, commit, run, words};
+use super::{checkpoint, commit, words};
 
 /// Draws events, looking each lane up once.
 pub struct EventView<'a> {
@@ -39,7 +39,7 @@ impl<'a> EventView<'a> {
         let agent = session.as_ref().and_then(agent_title);
         let (icon, description) = match (event.source, &run, &checkpoint) {
             (Source::SessionStart(_), Some(run), _) => {
-                (Icon::Session, words::join([agent, Some(run::title(run))]))
+                (Icon::Session, words::join([agent, Some(run.shown_title())]))
             }
             (_, Some(run), _) if event.kind == EventType::Session => {
                 (Icon::SessionEnd, session_end(store, run, agent)?)
@@ -145,7 +145,7 @@ fn run_end(store: &Store, run: &Run, at: Moment) -> Result<String> {
         words::total(run.tokens(store)?),
         run.cost(store)?.map(words::dollars),
         words::duration(run.started.timestamp(), at.timestamp()),
-        Some(run::title(run)),
+        Some(run.shown_title()),
     ]))
 }
 
@@ -172,7 +172,10 @@ fn of_checkpoint(
             let files: HashSet<_> = changes.iter().filter(is_file).map(|it| &it.path).collect();
             let took = words::duration(checkpoint.before.timestamp(), checkpoint.after.timestamp());
             words::join([
-                status.and_then(checkpoint::status_word).map(Into::into),
+                checkpoint
+                    .own_check()
+                    .map(|check| check.to_string())
+                    .or(status.and_then(checkpoint::status_word).map(Into::into)),
                 checkpoint.compaction.as_ref().map(checkpoint::tell_compaction),
                 (!files.is_empty()).then(|| words::count(files.len(), "file")),
                 checkpoint.call.as_ref().and(took),

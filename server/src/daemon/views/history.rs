@@ -33,10 +33,10 @@ const TYPES: &[(EventType, &str)] = &[
     (EventType::Lane, "Lanes"),
     (EventType::Rollback, "Rollbacks"),
     (EventType::Checkpoint, "Checkpoints by hand"),
-    (EventType::Worker, "Worker runs"),
-    (EventType::Check, "Checks"),
+    (EventType::Worker, "Planned work and subagents"),
+    (EventType::Check, "Test results"),
     (EventType::Automation, "Automations"),
-    (EventType::Pack, "Packs"),
+    (EventType::Pack, "Work summaries"),
     (EventType::Conflict, "Conflicts"),
     (EventType::Pr, "Pull requests"),
     (EventType::Connection, "Connections"),
@@ -105,7 +105,7 @@ fn heading(view: &mut EventView, grouping: Grouping, event: Listed) -> Result<Op
         Grouping::Issue => view.links.issue(&whole()?)?.unwrap_or("No issue".into()),
         Grouping::Worker => match view.links.worker(&whole()?)? {
             Some(id) => worker::title(view.store, &id)?,
-            None => "Outside any worker run".into(),
+            None => "Outside any planned work".into(),
         },
         Grouping::Session if event.group == 0 => "Outside any session".into(),
         Grouping::Session => {
@@ -147,7 +147,7 @@ fn facets(store: &Store) -> Result<Vec<Facet>> {
     };
     let types = TYPES.iter().map(|(kind, label)| choice(&words::wire_name(kind), label));
     let lanes = LaneRecord::all(store)?;
-    let lanes = lanes.iter().filter(|lane| lane.details.lives_with.is_none()).map(|lane| {
+    let lanes = lanes.iter().filter(|lane| lane.is_listed()).map(|lane| {
         let deleted = if lane.is_deleted() { " (deleted)" } else { "" };
         choice(&lane.row.root.to_string_lossy(), &format!("{}{deleted}", lane.details.name))
     });
@@ -159,7 +159,7 @@ fn facets(store: &Store) -> Result<Vec<Facet>> {
     let workers = workers.iter().map(|(id, summary)| choice(id, &worker::label(id, summary)));
     let stories = [
         facet("issue", "Issue", issues.collect()),
-        facet("worker", "Worker run", workers.collect()),
+        facet("worker", "Planned work", workers.collect()),
     ];
     let mut facets = vec![
         facet("type", "Type", types.collect()),

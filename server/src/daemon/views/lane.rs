@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use turnback_engine::error::Result;
+use turnback_engine::lanes::land;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{Checkpoint, LaneRecord, Run};
 use turnback_engine::workspace::{Commits, LaneRow};
@@ -26,6 +27,7 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
         current.then(|| "this folder".into()),
         (details.state == LaneState::Archived).then(|| "archived".into()),
         lane.is_deleted().then(|| "deleted".into()),
+        land::progress_of(store, lane)?,
         head.branch.clone().filter(|branch| *branch != details.name),
         source.as_ref().map(|source| format!("from {source}")),
         issue.clone(),
@@ -39,7 +41,7 @@ pub fn lane(store: &Store, lane: &LaneRecord, here: &Path) -> Result<Lane> {
     };
     let actions = vec![
         action(ActionKind::OpenLane, "Open in New Window", is_here.or(is_gone)),
-        action(ActionKind::CompareLane, "Compare With This Folder", is_here),
+        action(ActionKind::CompareLane, "Show What Would Land", is_here),
         action(ActionKind::LandLane, "Land in This Folder", is_here),
         action(ActionKind::ForkLane, "New Lane From Here", None),
         archive,

@@ -12,7 +12,7 @@ use super::event::EventView;
 pub fn add_links(view: &mut EventView, event: &Event, detail: &mut EventDetail) -> Result<()> {
     let issue = view.links.issue(event)?;
     detail.facts.extend(issue.as_deref().map(|issue| copyable("Issue", issue)));
-    detail.facts.extend(view.links.worker(event)?.map(|id| copyable("Worker run", &id)));
+    detail.facts.extend(view.links.worker(event)?.map(|id| copyable("Planned work", &id)));
     let (label, params) = match (event.kind, &detail.event.session) {
         (EventType::Session | EventType::Run | EventType::Worker, Some(session)) => {
             ("Link Session to Issue", json!({"session": session}))

@@ -23,8 +23,8 @@ pub fn actions(timeline: &Timeline, subject: &Subject) -> Vec<Action> {
     let no_snapshot = (!subject.has_snapshot).then_some("There is no snapshot of this point");
     let no_changes = (!subject.has_changes).then_some("No file was changed here");
 
-    let redone = (subject.redone == Some(true)).then_some("This has already been redone");
-    let redo = subject.redone.map(|_| action(ActionKind::Redo, "Redo", busy.or(redone)));
+    let redone = (subject.redone == Some(true)).then_some("This has already been undone");
+    let redo = subject.redone.map(|_| action(ActionKind::Redo, "Undo This", busy.or(redone)));
     let revert = subject
         .is_step
         .then(|| action(ActionKind::Revert, "Revert Only This Step", busy.or(no_changes)));
@@ -42,13 +42,13 @@ pub fn actions(timeline: &Timeline, subject: &Subject) -> Vec<Action> {
     redo.into_iter()
         .chain(retry)
         .chain([
-            action(ActionKind::Rollback, "Rollback", busy),
+            action(ActionKind::Rollback, "Roll Back to Just After This", busy),
             action(ActionKind::RollbackBefore, "Roll Back to Before This", busy),
         ])
         .chain(revert)
         .chain([
             action(ActionKind::RestoreExact, "Restore Everything to Here", busy.or(no_snapshot)),
-            action(ActionKind::Continue, "Continue From New Session", no_agent),
+            action(ActionKind::Continue, "Continue From Here in a New Session", no_agent),
             action(ActionKind::ContinueWith, "Continue With Another Agent", no_conversation),
             action(ActionKind::Fork, "Fork From Here", no_files.or(no_agent)),
             action(ActionKind::Replay, "Replay From Here", no_files.or(no_agent)),
@@ -71,11 +71,15 @@ pub fn session_actions(timeline: &Timeline) -> Vec<Action> {
     let always = [
         action(ActionKind::EditContext, "Edit Context", no_context),
         action(ActionKind::Compact, "Compact Now", cannot_compact.as_deref().or(no_context)),
-        action(ActionKind::Bisect, "Find the Step That Broke a Command", busy),
+        bisect(timeline),
     ];
     let is_chat = agent::named(&timeline.session.agent).is_ok_and(|agent| agent.is_part_of_editor);
     let open = is_chat.then(|| action(ActionKind::OpenInChat, "Open in Chat", None));
     end_run.into_iter().chain(open).chain(always).collect()
+}
+
+pub(super) fn bisect(timeline: &Timeline) -> Action {
+    action(ActionKind::Bisect, "Find the Step That Broke a Command", busy(timeline))
 }
 
 pub(super) const BUSY: &str = "The agent is still working";

@@ -12,6 +12,7 @@ mod history;
 mod lane;
 mod links;
 mod menu;
+mod plan_summary;
 mod preview;
 mod review;
 mod run;

@@ -1,7 +1,6 @@
 //! A plan, before and after it is carried out.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use bstr::ByteSlice;
 use turnback_engine::error::Result;
@@ -13,11 +12,12 @@ use turnback_engine::store::Store;
 use turnback_engine::timeline::LineEdit;
 use turnback_engine::workspace::LaneId;
 use turnback_protocol::{
-    ChangeKind, ConflictingLines, Form, Gap, GoBack, Outcome, PlanGroup, PlannedFile, PlannedGit,
+    ChangeKind, ConflictingLines, Form, GoBack, Outcome, PlanGroup, PlannedFile, PlannedGit,
     PlannedHunk, Preview, Verdict,
 };
 
-use super::{files, words};
+use super::files;
+use super::plan_summary::{self, goes_forward, is_in_git};
 
 /// Each group's name, heading and verdicts.
 const GROUPS: [(&str, &str, &[Verdict]); 4] = [
@@ -27,7 +27,7 @@ const GROUPS: [(&str, &str, &[Verdict]); 4] = [
     ("Kept by default", "Kept as they are", &[Verdict::Keep, Verdict::Stay]),
 ];
 
-const LEFTOVER_NOTE: &str = "Some of what is kept may be the agent's work. To undo it too, tick it in Review or pass --include PATH. \
+const LEFTOVER_NOTE: &str = "Some of what is kept may be the agent's work. To undo it too, pass --include PATH. \
     If it is yours, or may stay, pass --exclude PATH.";
 
 /// Excluding such a file would keep the agent's certain changes too.
@@ -42,8 +42,6 @@ pub fn preview(store: &Store, plan: &Prepared, request: &GoBack) -> Result<Previ
     let written = files.iter().filter(|file| file.verdict.writes()).map(|file| file.change.clone());
     let diff = request.diff.then(|| files::patch(store, &Vec::from_iter(written))).transpose()?;
     let keeps_agents_work = plan.paths.iter().any(|path| path.is_leftover) || plan.git.is_partial();
-    // Landing brings files that were never here.
-    let to_write = if plan.landed.is_some() { "to change" } else { "to restore" };
     let mut notes = plan.notes.clone();
     let leftovers = || plan.paths.iter().filter(|path| path.is_leftover);
     let keeps_whole = leftovers().any(|path| !path.verdict.writes()) || plan.git.is_partial();
@@ -54,7 +52,7 @@ pub fn preview(store: &Store, plan: &Prepared, request: &GoBack) -> Result<Previ
         session: plan.timeline.session.name.clone(),
         lane: plan.lane.root.display().to_string(),
         title: plan.title.clone(),
-        summary: summary(plan, to_write, "the conversation moves"),
+        summary: plan_summary::planned(plan, request.form),
         verb: verb(request.form).into(),
         effective: plan.is_effective(),
         files,
@@ -74,9 +72,7 @@ pub fn preview(store: &Store, plan: &Prepared, request: &GoBack) -> Result<Previ
 
 pub fn outcome(store: &Store, plan: &Prepared, request: &GoBack, done: Done) -> Result<Outcome> {
     let Done { checkpoint, launch, undone_prompt } = done;
-    let written = if plan.landed.is_some() { "changed" } else { "restored" };
-    let summary = summary(plan, written, "the conversation has moved");
-    let message = if plan.is_partial() { format!("Partly done: {summary}") } else { summary };
+    let message = plan_summary::done(plan, request.form);
     let notice = notice(&message, plan);
     let plan = preview(store, plan, &GoBack { list_hunks: false, ..request.clone() })?;
     let redoable = checkpoint.is_some() && !matches!(request.form, Form::Redo | Form::Undo);
@@ -93,10 +89,22 @@ fn planned(store: &Store, lane: LaneId, path: &PathPlan, request: &GoBack) -> Re
     let group = GROUPS.iter().find(|(.., verdicts)| verdicts.contains(&verdict));
     let effect = match change.kind {
         _ if label.is_some() => Some("is moved"),
-        ChangeKind::Created if request.form == Form::Land => Some("is added"),
+        ChangeKind::Created if goes_forward(request.form) => Some("is added"),
         ChangeKind::Created => Some("comes back"),
         ChangeKind::Deleted => Some("is deleted"),
         ChangeKind::Modified => None,
+    };
+    let verb = match (verdict, change.kind) {
+        (Verdict::Restore | Verdict::Merge, _) if label.is_some() => "move",
+        (Verdict::Restore, ChangeKind::Deleted) => "delete",
+        (Verdict::Restore, ChangeKind::Created) if goes_forward(request.form) => "add",
+        (Verdict::Restore, _) if goes_forward(request.form) => "change",
+        (Verdict::Restore, _) => "restore",
+        (Verdict::Merge, _) => "merge",
+        (Verdict::Overwrite, _) => "overwrite",
+        (Verdict::Keep | Verdict::Stay, _) => "keep",
+        (Verdict::Conflict, _) => "conflict",
+        (Verdict::Unrestorable, _) => "cannot restore",
     };
     let remark = match verdict {
         Verdict::Merge => Some("other edits in it stay"),
@@ -125,6 +133,7 @@ fn planned(store: &Store, lane: LaneId, path: &PathPlan, request: &GoBack) -> Re
         group: group.map_or("", |(name, ..)| name).into(),
         ticked: (verdict.writes() || verdict == Verdict::Keep).then_some(verdict.writes()),
         effect: effect.filter(|_| verdict.writes()).map(Into::into),
+        verb: verb.into(),
         remark,
         label,
         part_of,
@@ -160,9 +169,9 @@ fn verb(form: Form) -> &'static str {
         Form::Rollback => "Roll Back",
         Form::Exact => "Restore Everything",
         Form::Revert => "Revert",
-        Form::Redo => "Redo",
+        Form::Redo => "Undo This",
         Form::Land => "Land",
-        Form::Undo => "Undo Commit",
+        Form::Undo => "Revert Commit",
         Form::Hunks => "Undo",
         Form::Restore => "Restore",
     }
@@ -188,45 +197,7 @@ fn notice(message: &str, plan: &Prepared) -> String {
     // Only the person can mend a repository, with the commands that these give.
     let in_git = plan.gaps.iter().filter(|gap| is_in_git(gap));
     let steps: Vec<_> = in_git.map(|gap| gap.reason.as_str()).collect();
-    let notice = format!("{message}. Not restored: {}", names.join(", "));
+    let fate = if plan.landed.is_some() { "Not landed" } else { "Not restored" };
+    let notice = format!("{message}. {fate}: {}", names.join(", "));
     if steps.is_empty() { notice } else { format!("{notice}. {}", steps.join(" ")) }
-}
-
-fn is_in_git(gap: &Gap) -> bool {
-    gap.path.as_ref().is_some_and(|path| Path::new(path).ends_with(".git"))
-}
-
-fn summary(plan: &Prepared, written: &str, moved: &str) -> String {
-    let with = |verdicts: &[Verdict]| {
-        plan.paths.iter().filter(|path| verdicts.contains(&path.verdict)).count()
-    };
-    let is_planned = |path: &String| plan.paths.iter().any(|it| it.path.to_string() == *path);
-    let beyond_plan = plan.gaps.iter().filter(|gap| !gap.path.as_ref().is_some_and(is_planned));
-    let (in_git, for_good): (Vec<_>, Vec<_>) = beyond_plan.partition(|gap| is_in_git(gap));
-    let unknown = for_good.iter().map(|gap| &gap.checkpoint).collect::<HashSet<_>>().len();
-    let first = match plan.writes().count() {
-        0 => format!("No file {written}"),
-        writes => format!("{} {written}", words::count(writes, "path")),
-    };
-    let mut parts = vec![first];
-    let in_git_written = plan.git.rows.iter().filter(|row| row.verdict.writes()).count();
-    parts.extend(
-        (in_git_written > 0)
-            .then(|| format!("{} in git {written}", words::count(in_git_written, "item"))),
-    );
-    let counts = [
-        (with(&[Verdict::Keep, Verdict::Stay]) + plan.git.rows.len() - in_git_written, "kept"),
-        (with(&[Verdict::Conflict]), "in conflict"),
-        (plan.paths.iter().filter(|path| path.has_markers).count(), "with conflict markers"),
-        (with(&[Verdict::Unrestorable]), "not restorable"),
-    ];
-    for (count, state) in counts {
-        parts.extend((count > 0).then(|| format!("{count} {state}")));
-    }
-    parts
-        .extend((unknown > 0).then(|| format!("{} not reversible", words::count(unknown, "call"))));
-    parts.extend((!in_git.is_empty()).then(|| "more to undo in git".into()));
-    parts.extend(plan.reversal.as_ref().map(|_| "with a new commit".into()));
-    parts.extend(plan.head.map(|_| moved.to_owned()));
-    parts.join(", ")
 }

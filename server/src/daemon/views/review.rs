@@ -133,7 +133,7 @@ impl Runs {
         let earlier =
             (own.len() > 1).then(|| format!("and {}", words::count(own.len() - 1, "earlier run")));
         Ok(words::join([
-            Some(format!("“{}”", run::title(run))),
+            Some(format!("“{}”", run.shown_title())),
             agent_title(session),
             Some(format!("Run {}", run.number)),
             earlier,

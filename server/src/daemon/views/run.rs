@@ -3,25 +3,18 @@
 use turnback_engine::error::Result;
 use turnback_engine::store::{Moment, Store};
 use turnback_engine::timeline::{
-    Change, Checkpoint, Flips, LaneRecord, Native, Run, Session, Timeline,
+    Change, Checkpoint, Flips, LaneRecord, Native, Portion, Run, Session, Timeline,
 };
 use turnback_protocol::{self as wire, Icon, Row, RunOutcome, Tokens};
 
 use super::event::agent_title;
-use super::menu::{Subject, actions, session_actions};
+use super::menu::{Subject, actions, bisect, session_actions};
 use super::{files, words};
-
-const NO_PROMPT: &str = "(prompt not recorded)";
 
 pub fn session(store: &Store, timeline: &Timeline) -> Result<wire::Session> {
     let session = &timeline.session;
-    let mut prompted = timeline.runs.iter().filter(|run| run.title != Run::COMPACTION);
-    let first = prompted.clone().find(|run| run.session == session.id);
-    let title = match (first, prompted.next_back()) {
-        (Some(first), _) => title(first),
-        (None, Some(inherited)) => format!("Continued: {}", title(inherited)),
-        (None, None) => "New session".into(),
-    };
+    let title = timeline.title();
+    let is_own = |run: &Run| run.session == session.id && run.title != Run::COMPACTION;
     let (active, lane) = (timeline.is_active(), LaneRecord::get(store, session.lane)?);
     let parent = session.base.map(|base| Session::get(store, base.session)).transpose()?;
     let head =
@@ -31,7 +24,7 @@ pub fn session(store: &Store, timeline: &Timeline) -> Result<wire::Session> {
         agent_title(session),
         lane.details.source.map(|_| format!("in {}", lane.details.name)),
         Some(words::count(timeline.runs.len(), "run")),
-        parent.as_ref().filter(|_| first.is_some()).map(|_| "continued".into()),
+        parent.as_ref().filter(|_| timeline.runs.iter().any(is_own)).map(|_| "continued".into()),
         active.then(|| "working".into()),
         context.as_ref().map(|meter| meter.label.clone()),
     ]);
@@ -69,16 +62,24 @@ pub fn run(store: &Store, timeline: &Timeline, run: &Run) -> Result<wire::Run> {
     let dimmed = rolled_back || (!steps.is_empty() && timeline.at_head(&contents).is_empty());
     // An agent may take a run out of its context and leave its files.
     let flips = Flips::of(store, timeline.session.lane, &changes)?;
-    let undone = rolled_back && !changes.iter().all(|change| flips.in_effect(change, Moment::END));
+    let is_whole = changes.iter().all(|change| *flips.portion(change, Moment::END) == Portion::ALL);
+    let is_any_left = changes.iter().any(|change| flips.in_effect(change, Moment::END));
+    let state = match (dimmed, is_whole) {
+        (true, false) if rolled_back => Some("rolled back"),
+        (true, _) => Some("out of context"),
+        (false, false) => Some(if is_any_left { "partly undone" } else { "undone" }),
+        (false, true) => None,
+    };
     let description = words::join([
         active.then(|| "working".into()),
         run.outcome.filter(|it| *it != RunOutcome::Completed).map(|it| it.word().into()),
-        dimmed.then(|| if undone { "rolled back" } else { "out of context" }.into()),
         words::diff(diff),
         words::total(tokens),
         run.model.clone(),
     ]);
-    let label = label(run);
+    // In the description, a long prompt would push it out of sight.
+    let label =
+        state.map_or(label(run), |it| format!("Run {} ({it}): {}", run.number, run.shown_title()));
     let subject = Subject {
         has_snapshot: run.native.is_none() || steps.iter().any(|step| step.has_snapshot),
         is_step: true,
@@ -95,12 +96,12 @@ pub fn run(store: &Store, timeline: &Timeline, run: &Run) -> Result<wire::Run> {
         description,
         icon: if active { Icon::Running } else { Icon::Run },
         dimmed,
-        actions: actions(timeline, &subject),
+        actions: [actions(timeline, &subject), vec![bisect(timeline)]].concat(),
     };
     Ok(wire::Run {
         id: format!("run:{}", run.number),
         number: run.number,
-        title: title(run),
+        title: run.shown_title(),
         time: run.started.timestamp().to_string(),
         active,
         outcome: run.outcome,
@@ -115,7 +116,7 @@ pub fn run(store: &Store, timeline: &Timeline, run: &Run) -> Result<wire::Run> {
 
 /// The title of its first run, and its agent.
 pub fn session_heading(store: &Store, session: &Session) -> Result<String> {
-    let title = Run::of_session(store, session.id)?.first().map(title);
+    let title = Run::of_session(store, session.id)?.first().map(Run::shown_title);
     Ok(words::join([title, agent_title(session)]))
 }
 
@@ -124,9 +125,5 @@ pub fn is_rolled_back(timeline: &Timeline, run: &Run) -> bool {
 }
 
 pub fn label(run: &Run) -> String {
-    format!("Run {}: {}", run.number, title(run))
-}
-
-pub fn title(run: &Run) -> String {
-    if run.title.is_empty() { NO_PROMPT.into() } else { run.title.clone() }
+    format!("Run {}: {}", run.number, run.shown_title())
 }

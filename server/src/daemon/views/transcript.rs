@@ -12,7 +12,6 @@ pub fn run(run: &Run, zone: &TimeZone) -> String {
         local(&run.time, zone),
         run.model.clone(),
         run.active.then(|| "running".into()),
-        run.row.dimmed.then(|| "rolled back".into()),
     ]);
     let files = words::count(run.diff.files as usize, "file");
     lines([

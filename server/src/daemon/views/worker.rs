@@ -24,7 +24,7 @@ pub fn title(store: &Store, id: &str) -> Result<String> {
 
 /// `summary` is that of its first note.
 pub fn label(id: &str, summary: &str) -> String {
-    format!("{id}: {}", summary.trim_start_matches("Worker run: "))
+    format!("{id}: {}", summary.split_once(": ").map_or(summary, |(_, title)| title))
 }
 
 pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Result<()> {
@@ -59,7 +59,7 @@ pub fn detail(view: &mut EventView, id: &str, detail: &mut EventDetail) -> Resul
 
     let checks = Note::checks_of(store, id, &Vec::from_iter(runs))?;
     let events = view.draw_all(checks.iter().map(|check| Source::Note(check.id)))?;
-    detail.sections.push(Section { events, ..Section::titled("Validation") });
+    detail.sections.push(Section { events, ..Section::titled("Tests") });
     Ok(())
 }
 
@@ -92,7 +92,7 @@ fn workers(view: &mut EventView, works: &[Work]) -> Result<[Section; 2]> {
     }
     shares.splice(..0, (own > 0).then(|| share("Main agent", own)));
     Ok([
-        Section { facts, ..Section::titled("Workers") },
+        Section { facts, ..Section::titled("Subagents") },
         Section { bar: shares, ..Section::titled("Tokens") },
     ])
 }
@@ -124,10 +124,10 @@ fn name(phase: NoteStep) -> &'static str {
         NoteStep::ApprovalRequested => "Approval requested",
         NoteStep::Approved => "Approved",
         NoteStep::Rejected => "Not approved",
-        NoteStep::Validation => "Validation",
+        NoteStep::Validation => "Running tests",
         NoteStep::Completed => "Completed",
         NoteStep::Failed => "Failed",
         NoteStep::Cancelled => "Cancelled",
-        _ => "Execution",
+        _ => "Making changes",
     }
 }

@@ -1,10 +1,12 @@
 //! Lanes: forking, comparing, landing and deleting. Git itself must accept all that is made.
 
+mod bisect;
 mod deleting;
 mod forks;
 mod landing;
 mod listing;
 mod making;
+mod supplies;
 mod unfinished;
 
 use std::path::Path;

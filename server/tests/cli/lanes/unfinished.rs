@@ -45,11 +45,10 @@ fn what_was_written_in_a_half_made_or_scratch_lane_can_be_had_back() {
     sandbox.write("../project-lanes/half/mine", "typed in half\n");
     sandbox.turnback(&["bisect", "--", "sh", "-c", "echo typed in scratch > mine"]).exits(1);
 
-    let deleted: Vec<_> = lanes(&sandbox).into_iter().skip(1).map(|lane| lane.name).collect();
-    assert_eq!(deleted.len(), 2);
+    assert_eq!(lanes(&sandbox).len(), 2);
     assert!(!sandbox.exists("../project-lanes"));
-    for name in deleted {
-        sandbox.turnback(&["lane", "new", &format!("{name}-back"), "--from", &name]).exits(0);
+    for name in ["half", "project-bisect"] {
+        sandbox.turnback(&["lane", "new", &format!("{name}-back"), "--from", name]).exits(0);
         let place = if name == "half" { "half" } else { "scratch" };
         assert_eq!(
             sandbox.read(format!("../project-lanes/{name}-back/mine")),

@@ -94,11 +94,11 @@ pub fn all() -> Vec<Example> {
         prints("turnback link ENG-12 --lane retry", "ENG-12").after("turnback lane new retry"),
         prints("turnback record", "").given(concat!(
             r#"{"type": "pr", "summary": "Coupons opened"}"#, "\n",
-            r#"{"type": "pack", "summary": "Pack of main"}"#, "\n",
+            r#"{"type": "pack", "summary": "Work summary of main"}"#, "\n",
             r#"{"type": "automation", "summary": "Tests done"}"#,
         )),
         prints("turnback history --type pr", "Coupons opened"),
-        prints("turnback history --type pack", "Pack of main"),
+        prints("turnback history --type pack", "Work summary of main"),
         prints("turnback history --type automation", "Tests done"),
         prints("turnback undo", "cart.js").after("git commit -qam Work").then("npm test"),
         prints("turnback verify", "eal"),

@@ -24,11 +24,12 @@
       </action>
       <action id="Turnback.GoBackToTime" class="dev.turnback.ide.MenuActions$Flow" text="Go Back to a Time…"/>
       <action id="Turnback.CreateCheckpoint" class="dev.turnback.ide.MenuActions$Flow" text="Create Checkpoint"/>
-      <action id="Turnback.Redo" class="dev.turnback.ide.MenuActions$Flow" text="Redo" description="Undo the newest rollback"/>
+      <action id="Turnback.Redo" class="dev.turnback.ide.MenuActions$Flow" text="Undo Last Rollback"/>
       <separator/>
       <action id="Turnback.StartRecording" class="dev.turnback.ide.MenuActions$Flow" text="Start Recording"/>
       <action id="Turnback.StopRecording" class="dev.turnback.ide.MenuActions$Flow" text="Stop Recording"/>
       <action id="Turnback.FreeSpace" class="dev.turnback.ide.MenuActions$Flow" text="Free Space"/>
+      <action id="Turnback.ForgetText" class="dev.turnback.ide.MenuActions$Flow" text="Forget a Piece of Text…"/>
       <add-to-group group-id="ToolsMenu" anchor="last"/>
     </group>
     <group id="Turnback.Editor" text="Turnback" popup="true" compact="true">

@@ -1,9 +1,11 @@
 //! How full the context is at a position.
 
-use super::size_of;
+use super::{estimate, size_of};
 use crate::error::Result;
 use crate::store::Store;
-use crate::timeline::{CheckpointKind, ContextEdit, Position, RunContents, path_back_from};
+use crate::timeline::{
+    Checkpoint, CheckpointKind, ContextEdit, Position, Run, RunContents, SessionId, path_back_from,
+};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Usage {
@@ -27,9 +29,29 @@ pub fn usage(store: &Store, position: Option<Position>) -> Result<Option<Usage>>
                 return Ok(Some(Usage { tokens, estimated: false }));
             }
             if item.kind == CheckpointKind::Compaction && item.record.is_some() {
-                return Ok(Some(Usage { tokens: size_of(store, item)?.tokens, estimated: true }));
+                let tokens = overhead(store, contents.run.session)? + size_of(store, item)?.tokens;
+                return Ok(Some(Usage { tokens, estimated: true }));
             }
         }
     }
     Ok(None)
+}
+
+/// What the agent adds to any conversation, its instructions and tools, by the session's first request.
+fn overhead(store: &Store, session: SessionId) -> Result<u64> {
+    let runs = Run::of_session(store, session)?;
+    let Some(first) = runs.first().filter(|run| run.parent.is_none()) else { return Ok(0) };
+    let measured = Checkpoint::first_measured(store, first.id)?.and_then(|it| it.context_tokens);
+    let prompt = Checkpoint::prompt_of(store, first.id)?.unwrap_or_default();
+    Ok(measured.unwrap_or(0).saturating_sub(estimate(prompt.len())))
+}
+
+/// The meter's reading once the conversation's own text has gone from `old` tokens to `new`.
+pub fn rescaled(reading: Option<Usage>, old: u64, new: u64) -> u64 {
+    match reading {
+        None => new,
+        Some(Usage { tokens, .. }) if old <= tokens => tokens - old + new,
+        // The text takes fewer tokens than its size suggests.
+        Some(Usage { tokens, .. }) => new * tokens / old,
+    }
 }

@@ -8,7 +8,7 @@ mod selection;
 mod turns;
 
 pub use brief::{acceptance_criteria, brief, changes, goal};
-pub use meter::usage;
+pub use meter::{rescaled, usage};
 pub use selection::{Size, select, size, size_of};
 pub use turns::{tokens_in, turns};
 

@@ -4,6 +4,7 @@
 //! it is written, so nothing that was recorded in between is lost.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use bstr::ByteSlice;
 use rusqlite::{Params, params};
@@ -14,6 +15,7 @@ use crate::progress;
 use crate::store::{Json, ObjectId, Store};
 use crate::timeline::{
     Checkpoint, CheckpointId, CheckpointKind, ContextEdit, FORGOTTEN, Note, NoteId, StoredRecord,
+    Thread,
 };
 
 /// Where words are kept.
@@ -51,6 +53,15 @@ pub struct Text {
 impl Text {
     pub fn checkpoint(self) -> Option<CheckpointId> {
         (self.kind == Kind::Checkpoint).then_some(CheckpointId(self.id))
+    }
+
+    /// The agent's own file that a record was read from.
+    pub fn transcript(self, store: &Store) -> Result<Option<PathBuf>> {
+        if self.kind != Kind::Record {
+            return Ok(None);
+        }
+        let own = "id = (SELECT thread FROM records WHERE id = ?)";
+        Ok(Thread::select(store, own, [self.id])?.pop().and_then(|thread| thread.transcript))
     }
 }
 
@@ -146,7 +157,8 @@ impl<'a> Pass<'a> {
         let new_input =
             if checkpoint.kind == CheckpointKind::Commit { input } else { scrub(input)? };
         let new_output = scrub(output)?;
-        if (new_input, new_output) == (input, output) {
+        let is_in_summary = self.scrubber.finds_secret(checkpoint.summary.as_bytes());
+        if (new_input, new_output) == (input, output) && !is_in_summary {
             return Ok(());
         }
         let summary = self.headline(&checkpoint.summary, is_related);

@@ -5,6 +5,7 @@
 mod conversations;
 mod needles;
 mod quotations;
+mod text;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -14,13 +15,14 @@ use turnback_protocol::FileChange;
 
 use self::conversations::{Pass, Text};
 use self::quotations::{Quotable, Scrubber, has_secret, readable};
+pub use self::text::{ForgottenText, files_with_secrets_of};
 use crate::error::{Context, Result};
 use crate::progress;
 use crate::project::Project;
 use crate::store::{Json, ObjectId, Parts, Removal, Store};
 use crate::timeline::{
-    Change, Checkpoint, CheckpointId, Edit, Effect, FORGOTTEN, Note, NoteBody, NoteId, Original,
-    References,
+    Change, ChangeId, Checkpoint, CheckpointId, Edit, Effect, FORGOTTEN, Note, NoteBody, NoteId,
+    Original, References,
 };
 use crate::workspace::{LanePath, Skip, State, each_present, forget_present, unspell};
 
@@ -39,9 +41,13 @@ pub struct ForgottenFile {
     pub copies: BTreeSet<LanePath>,
 }
 
-/// Where the store has a file, or a folder's files.
+/// Where the store has a file, a folder's files, or a piece of text.
 pub struct Traces<'a> {
-    path: &'a LanePath,
+    paths: BTreeSet<LanePath>,
+    /// Those of them that go from the lanes' newest snapshots too.
+    present: BTreeSet<LanePath>,
+    /// Which of their versions go, if not all.
+    only: Option<Versions>,
     pass: Pass<'a>,
     quoting: Vec<Text>,
     /// The calls and notes from which its text was learnt. They go last, with the versions, so
@@ -50,6 +56,13 @@ pub struct Traces<'a> {
     showing_notes: Vec<NoteId>,
     last_note: i64,
     held_out: HashSet<ObjectId>,
+}
+
+#[derive(Default)]
+struct Versions {
+    contents: HashSet<ObjectId>,
+    /// Those that were rebuilt from a transcript.
+    edits: HashSet<ChangeId>,
 }
 
 impl<'a> Traces<'a> {
@@ -82,7 +95,7 @@ impl<'a> Traces<'a> {
         let (mut showing_notes, mut last_note) = (Vec::new(), 0);
         for note in Note::select(store, "1 ORDER BY id", [])? {
             last_note = note.id.0;
-            if let Some((_, shown)) = without_file(store, &note, path) {
+            if let Some((_, shown)) = without_files(store, &note, [path]) {
                 showing_notes.push(note.id);
                 contents.extend(shown);
             }
@@ -109,13 +122,30 @@ impl<'a> Traces<'a> {
         forgotten.is_partial |= !quotable.is_complete();
 
         let scrubber = quotable.scrubber();
-        forgotten.copies = copies(store, path, &telling, &scrubber)?;
+        forgotten.copies = holders(store, &telling, &scrubber)?;
+        forgotten.copies.retain(|holder| holder.below(path).is_none());
         let mut pass = Pass::new(scrubber, path.name(), telling, related);
         let quoting = pass.find(store)?;
         forgotten.quotations = pass.count;
-        let traces =
-            Self { path, pass, quoting, showing_calls, showing_notes, last_note, held_out };
+        let paths = BTreeSet::from([path.clone()]);
+        let (present, only) = (paths.clone(), None);
+        let traces = Self {
+            paths,
+            present,
+            only,
+            pass,
+            quoting,
+            showing_calls,
+            showing_notes,
+            last_note,
+            held_out,
+        };
         Ok((traces, forgotten))
+    }
+
+    /// The lanes must read these again, once the rest has been removed.
+    pub fn present_paths(&self) -> Vec<LanePath> {
+        self.present.iter().cloned().collect()
     }
 
     /// In steps. The second round is for what has been recorded during the search.
@@ -132,46 +162,62 @@ impl<'a> Traces<'a> {
         Ok(())
     }
 
-    /// In one job, after which the lanes must read these paths again. Returns the made-up ids that
-    /// its changes now have. A hash would let a short secret be guessed.
+    /// In one job. Returns the made-up ids that its changes now have. A hash would let a short
+    /// secret be guessed.
     pub fn remove_the_rest(mut self, store: &Store) -> Result<Vec<ObjectId>> {
         let condition = "id IN (SELECT value FROM json_each(?)) OR id > ?";
         for note in Note::select(store, condition, (Json(&self.showing_notes), self.last_note))? {
-            if let Some((body, _)) = without_file(store, &note, self.path) {
+            if let Some((body, _)) = without_files(store, &note, &self.paths) {
                 let body = store.put(&serde_json::to_vec(&body).could_not(|| "store an event")?)?;
                 store.execute("UPDATE notes SET body = ? WHERE id = ?", (body, note.id))?;
             }
         }
         self.quoting.extend(self.pass.find(store)?);
         self.quoting.into_iter().try_for_each(|text| self.pass.scrub(store, text))?;
-        forget_present(store, self.path, &self.held_out)?;
+        self.present.iter().try_for_each(|path| forget_present(store, path, &self.held_out))?;
         let mut stand_ins = HashMap::new();
-        for change in Change::below(store, self.path)? {
-            hide(store, change, &mut stand_ins)?;
+        for path in &self.paths {
+            for change in Change::below(store, path)? {
+                hide(store, change, self.only.as_ref(), &mut stand_ins)?;
+            }
         }
         Ok(stand_ins.into_values().collect())
     }
 }
 
-fn hide(store: &Store, change: Change, stand_ins: &mut HashMap<ObjectId, ObjectId>) -> Result<()> {
+fn hide(
+    store: &Store,
+    change: Change,
+    only: Option<&Versions>,
+    stand_ins: &mut HashMap<ObjectId, ObjectId>,
+) -> Result<()> {
+    if change.edit.is_some() && only.is_some_and(|only| !only.edits.contains(&change.id)) {
+        return Ok(());
+    }
     let [before, after] =
         [change.before, change.after].map(|state| match state.content().or(state.copy()) {
             _ if change.edit.is_some() => State::Skipped(Skip::Forgotten),
-            Some(id) => {
+            Some(id) if only.is_none_or(|only| only.contents.contains(&id)) => {
                 let made_up = || ObjectId::of(uuid::Uuid::new_v4().as_bytes());
                 state.with_content(*stand_ins.entry(id).or_insert_with(made_up))
             }
-            None => state,
+            _ => state,
         });
     Change { before, after, edit: None, ..change }.save(store)
 }
 
-/// If a note shows the file, as a conflict does: its body without that, and the versions shown.
-fn without_file(store: &Store, note: &Note, path: &LanePath) -> Option<(NoteBody, Vec<ObjectId>)> {
+/// If a note shows one of the files, as a conflict does: its body without that, and the versions shown.
+fn without_files<'a>(
+    store: &Store,
+    note: &Note,
+    paths: impl IntoIterator<Item = &'a LanePath> + Copy,
+) -> Option<(NoteBody, Vec<ObjectId>)> {
     let (mut body, mut shown, mut has_it) = (note.body(store).ok()?, Vec::new(), false);
     for section in &mut body.sections {
-        let is_it =
-            |file: &&mut FileChange| LanePath::new(&unspell(&file.path)).below(path).is_some();
+        let is_it = |file: &&mut FileChange| {
+            let shown = LanePath::new(&unspell(&file.path));
+            paths.into_iter().any(|path| shown.below(path).is_some())
+        };
         for file in section.files.iter_mut().filter(is_it) {
             let sides = [file.before.take(), file.after.take()].into_iter().flatten();
             shown.extend(sides.filter_map(|side| side.content?.parse::<ObjectId>().ok()));
@@ -215,10 +261,9 @@ fn add_what_calls_showed(
     Ok(showing)
 }
 
-/// They are other files' history, and so are only named.
-fn copies(
+/// The paths with a stored version that is one of `same`, or has one of the secrets.
+fn holders(
     store: &Store,
-    path: &LanePath,
     same: &HashSet<ObjectId>,
     scrubber: &Scrubber,
 ) -> Result<BTreeSet<LanePath>> {
@@ -239,6 +284,5 @@ fn copies(
                 scrubber.finds_secret(edit.as_bytes()).then(|| row.get(0)).transpose()
             })?;
     }
-    let holders = holders.into_iter().chain(edited.into_iter().flatten());
-    Ok(holders.filter(|holder| holder.below(path).is_none()).collect())
+    Ok(holders.into_iter().chain(edited.into_iter().flatten()).collect())
 }

@@ -81,6 +81,17 @@ impl Quotable {
         lines(text).filter(|line| has_secret(line)).for_each(|it| self.keys.add(it));
     }
 
+    /// It is taken out wherever it is.
+    pub fn add_key(&mut self, key: &str) {
+        self.keys.add(key);
+    }
+
+    /// Only those that their shape or their name gives away, and no mere hashes.
+    pub fn add_likely_secrets(&mut self, text: &str) {
+        let found = secrets::find(text).into_iter().filter_map(|range| text.get(range));
+        found.filter(|it| is_distinct(it)).for_each(|it| self.keys.add(it));
+    }
+
     pub fn is_complete(&self) -> bool {
         self.lines.bytes.max(self.keys.bytes) < MAX_BYTES
     }

@@ -186,7 +186,7 @@ impl<'a> Survey<'a> {
         let kept = BTreeSet::from_iter(kept.map(|change| &change.path));
         if !kept.is_empty() {
             let reason = format!(
-                "it has been built upon, so what git did to {} stays. To undo that in the files too, tick them in an editor or pass --include PATH",
+                "it has been built upon, so what git did to {} stays. To undo that in the files too, pass --include PATH",
                 name_some(kept)
             );
             self.found.push((unit.call, reason));

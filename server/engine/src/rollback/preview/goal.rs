@@ -81,7 +81,7 @@ fn goal(target: &Target, request: &GoBack) -> Result<Goal> {
     match (request.form, operation) {
         (Form::Redo, Some(found)) if found.operation.as_ref().is_some_and(|it| it.undone) => {
             Err(Error::bad_input(
-                format!("{} has already been redone", target.title()),
+                format!("{} has already been undone", target.title()),
                 "`turnback timeline` shows what has been done since.",
             ))
         }

@@ -8,6 +8,7 @@ pub(super) mod conflicts;
 mod files_only;
 mod goal;
 pub(super) mod hunks;
+mod memory;
 mod remarks;
 pub(super) mod transitions;
 mod venue;
@@ -22,7 +23,6 @@ use self::choices::{choices, choose_within_files};
 use self::goal::{Aim, Goal, calls_undone, new_head};
 pub use self::whose::others_affected;
 use super::git::{self, GitPlan, Uncommitted};
-use crate::conversation::tabs;
 use crate::error::{Error, Result};
 use crate::lanes::undo::Reversal;
 use crate::plan::{Disk, PathPlan, Step, Steps};
@@ -231,6 +231,7 @@ fn plan_in_job(
         plan.passes_last_run = is_last && !plan.is_partial();
     }
     plan.notes = whose::notes(store, lane, &aim)?;
+    whose::warn_of_own_work(store, &aim, &mut plan)?;
     plan.notes.extend(venue.notes);
     plan.notes.extend(remarks::notes(store, &plan, &aim, &calls, &steps)?);
     plan.notes.extend(cures);
@@ -245,8 +246,8 @@ fn plan_in_job(
     if aim.asker.is_some() && plan.head.take().is_some() {
         plan.notes.push(asker::CONVERSATION_STAYS.into());
     }
-    if plan.head.is_some() && tabs::has_tab(&worker.project.home, &plan.timeline.session.name) {
-        plan.notes.push(tabs::RESTART_WARNING.into());
+    if plan.head.is_some() {
+        plan.notes.extend(memory::note(worker, &plan.timeline.session)?);
     }
     plan.redoes = if let Goal::Redo(operation) = &aim.goal { Some(operation.id) } else { None };
     Ok(Prepared { id: digest(&plan), ..plan })

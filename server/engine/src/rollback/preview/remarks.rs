@@ -15,13 +15,14 @@ pub fn title(Aim { request, target, goal, .. }: &Aim) -> String {
         _ if target.time.is_some() => "",
         _ if request.before => "before ",
         None => "the end of ",
+        Some(ref checkpoint) if checkpoint.call.is_some() => "just after ",
         Some(_) => "",
     };
     let title = match (goal, request.form) {
         (Goal::Point(_), Form::Exact) => format!("Restore everything to {side}{}", target.title()),
         (Goal::Point(_), _) => format!("Roll back to {side}{}", target.title()),
         (Goal::Revert, _) => format!("Revert {}", target.title()),
-        (Goal::Redo(_), _) => format!("Redo: take back {}", target.title()),
+        (Goal::Redo(_), _) => format!("Undo {}", target.title()),
     };
     match request.paths.as_slice() {
         [] => title,
@@ -98,7 +99,7 @@ pub fn notes(
         && !Change::of_checkpoints(store, &target.member_ids())?.is_empty()
     {
         notes.push(format!(
-            "This goes to the end of {}, so what that changed stays. To undo it, pass --before, or choose Roll Back to Before This.",
+            "This goes to the end of {}, so what that changed stays. To undo it, pass --before.",
             target.title()
         ));
     }

@@ -36,9 +36,8 @@ pub fn require_others_at_rest(worker: &mut Worker, aim: &Aim) -> Result<()> {
 pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
     let Aim { request, target, goal, .. } = aim;
     let (session, run) = (&target.timeline.session, &target.contents.run);
-    let own =
-        target.time.is_none().then(|| describe(session, Some(run), target.point(true).moment));
-    let mut notes = Vec::from_iter(own);
+    let own = || describe(store, session, Some(run), target.point(true).moment);
+    let mut notes = Vec::from_iter(target.time.is_none().then(own).transpose()?);
     let one = if target.time.is_some() { "A session" } else { "Another session" };
     let since = match goal {
         Goal::Point(point) => point.moment,
@@ -61,8 +60,8 @@ pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
     let others = other_sessions(store, target, &changes)?;
     for (id, (paths, last)) in others.iter().rev().take(MAX_SESSIONS_NAMED) {
         let run = Run::of_session(store, *id)?.into_iter().rfind(|run| run.started <= *last);
-        let other = describe(&Session::get(store, *id)?, run.as_ref(), *last);
-        let paths = words::count(paths.len(), "path");
+        let other = describe(store, &Session::get(store, *id)?, run.as_ref(), *last)?;
+        let paths = words::count(paths.len(), "file");
         notes.push(format!("{one} has changed {paths} since: {other}{fate}"));
     }
     if let more @ 1.. = others.len().saturating_sub(MAX_SESSIONS_NAMED) {
@@ -76,12 +75,34 @@ pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
     Ok(notes)
 }
 
+/// Restoring everything takes the person's work too. This says so, on each such file and in a note.
+pub fn warn_of_own_work(store: &Store, aim: &Aim, plan: &mut Prepared) -> Result<()> {
+    let (Form::Exact, Goal::Point(point)) = (aim.request.form, &aim.goal) else { return Ok(()) };
+    let mut changes = Change::between(store, plan.lane.id, point.moment, Moment::END)?;
+    let flips = Flips::of(store, plan.lane.id, &changes)?;
+    changes.retain(|it| it.owner == Owner::Person && flips.in_effect(it, Moment::END));
+    let own = BTreeSet::from_iter(changes.iter().map(|change| &change.path));
+    let mut named = Vec::new();
+    for path in plan.paths.iter_mut().filter(|it| it.is_listed() && it.verdict.writes()) {
+        if own.contains(&path.path) && !path.now.is_folder() && !path.wanted.is_folder() {
+            path.reason.get_or_insert("your own work goes too".into());
+            named.push(path.path.clone());
+        }
+    }
+    if !named.is_empty() {
+        let named = words::list(&named);
+        plan.notes
+            .push(format!("Your own work in {named} goes too. `turnback redo` brings it back."));
+    }
+    Ok(())
+}
+
 /// For a landing: the session that last worked in the lane.
 pub fn latest_in(store: &Store, lane: LaneId) -> Result<Option<String>> {
     let Some(session) = Session::latest_in(store, lane)?.filter(|it| !it.agent.is_empty()) else {
         return Ok(None);
     };
-    Ok(Some(describe(&session, Run::of_session(store, session.id)?.last(), session.updated)))
+    describe(store, &session, Run::of_session(store, session.id)?.last(), session.updated).map(Some)
 }
 
 /// The other sessions whose work a plan undoes or brings back. Their models must be told.
@@ -110,20 +131,26 @@ fn other_sessions<'a>(
         }
         for session in change.owner.sessions() {
             let (paths, last) = others.entry(*session).or_insert((BTreeSet::new(), change.at));
-            paths.insert(&change.path);
+            if !change.before.is_folder() && !change.after.is_folder() {
+                paths.insert(&change.path);
+            }
             *last = change.at;
         }
     }
     Ok(others)
 }
 
-fn describe(session: &Session, run: Option<&Run>, moment: Moment) -> String {
-    let prompted = run.filter(|run| !run.title.is_empty());
+fn describe(store: &Store, session: &Session, run: Option<&Run>, moment: Moment) -> Result<String> {
+    let timeline = Timeline::load(store, session.clone())?;
+    let prompt = |run: &Run| match run.title == timeline.title() {
+        true => format!("Run {}", run.number),
+        false => format!("Run {} “{}”", run.number, run.title),
+    };
     let parts = [
-        Some(format!("Session {}", session.name)),
+        Some(format!("Session {}", timeline.name())),
         agent::named(&session.agent).ok().map(|agent| agent.title.into()),
-        prompted.map(|run| format!("Run {} “{}”", run.number, run.title)),
+        run.filter(|run| !run.title.is_empty()).map(prompt),
         Some(words::age(moment.timestamp())),
     ];
-    words::join(parts) + "."
+    Ok(words::join(parts) + ".")
 }

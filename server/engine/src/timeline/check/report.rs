@@ -23,11 +23,13 @@ pub struct Report {
 impl Report {
     pub fn read(output: &str) -> Self {
         let (mut report, mut passed_packages) = (Self::default(), 0);
-        let (mut names_passes, mut ran) = (false, None);
+        let (mut names_passes, mut ran, mut lists_failure) = (false, None, false);
         for line in output.strip_prefix("Output: ").unwrap_or(output).lines() {
             let plain = line.contains('\x1b').then(|| without_colour(line));
             let line = plain.as_deref().unwrap_or(line);
             report.is_broken |= BREAKAGES.iter().any(|opening| line.starts_with(opening));
+            // Playwright lists its failures below their count, which `tail` may have cut off.
+            lists_failure |= line.starts_with("    [") && line.contains("] › ");
             // Go indents subtests, and names those that pass only with -v.
             if let Some((word, _)) = line.strip_prefix("--- ").and_then(|it| it.split_once(": ")) {
                 names_passes |= word == "PASS";
@@ -42,6 +44,7 @@ impl Report {
                 report.summary(line.trim());
             }
         }
+        report.is_broken |= lists_failure && !output.contains(" flaky");
         if !names_passes && passed_packages > 0 {
             report.add(passed_packages, "passed");
         }
@@ -57,10 +60,19 @@ impl Report {
         {
             // Node's own runner.
             count.parse().into_iter().for_each(|count| self.add(count, word));
+        } else if let Some(counts) = out_of_total(line) {
+            self.add(counts.passed, "passed");
+            self.add(counts.failed, "failed");
+            self.add(counts.skipped, "skipped");
+            self.is_broken |= line.contains("occurred outside of examples");
+        } else if let Some((count, word)) = lone_count(line) {
+            self.add(count, word);
         } else {
+            let deno = after(&["ok | ", "FAILED | "]);
             let nextest = after(&["Summary ["]).and_then(|it| Some(it.split_once(" run: ")?.1));
             let pytest = Some(line.trim_matches(['=', ' '])).filter(|line| is_only_counts(line));
-            let counts = after(&["test result: ", "Tests:", "Tests "]).or(nextest).or(pytest);
+            let counts =
+                after(&["test result: ", "Tests:", "Tests "]).or(nextest).or(deno).or(pytest);
             counts.into_iter().flat_map(pairs).for_each(|(count, word)| self.add(count, word));
         }
     }
@@ -79,14 +91,72 @@ impl Report {
     fn add(&mut self, count: u32, word: &str) {
         let mut counts = self.counts.unwrap_or_default();
         let sum = match word {
-            "passed" | "xpassed" | "pass" | "PASS" => &mut counts.passed,
-            "failed" | "failures" | "error" | "errors" | "fail" | "FAIL" => &mut counts.failed,
-            "skipped" | "ignored" | "xfailed" | "todo" | "SKIP" => &mut counts.skipped,
+            "passed" | "xpassed" | "pass" | "passing" | "PASS" => &mut counts.passed,
+            "failed" | "failures" | "error" | "errors" | "fail" | "failing" | "FAIL" => {
+                &mut counts.failed
+            }
+            "skipped" | "ignored" | "xfailed" | "todo" | "pending" | "skip" | "SKIP" => {
+                &mut counts.skipped
+            }
             _ => return,
         };
         *sum = sum.saturating_add(count);
         self.counts = Some(counts);
     }
+}
+
+/// A line with one count, as Mocha, AVA, Bun and Playwright print them: `5 passing (9ms)`.
+fn lone_count(line: &str) -> Option<(u32, &str)> {
+    const WORDS: &[&str] =
+        &["passing", "failing", "pending", "pass", "fail", "skip", "passed", "failed", "skipped"];
+    let bare = line.strip_suffix("s)").and_then(|it| it.rsplit_once(" (")).map_or(line, |it| it.0);
+    match Vec::from_iter(bare.splitn(4, ' '))[..] {
+        [count, word] | [count, "test" | "tests", word] if WORDS.contains(&word) => {
+            Some((count.parse().ok()?, word))
+        }
+        _ => None,
+    }
+}
+
+/// A line that gives all the tests, and how many of them did not pass.
+fn out_of_total(line: &str) -> Option<TestCounts> {
+    let line = ["[INFO] ", "[WARNING] ", "[ERROR] "]
+        .iter()
+        .find_map(|it| line.strip_prefix(it))
+        .unwrap_or(line);
+    let starts = |openings: &[&str]| openings.iter().any(|it| line.starts_with(it));
+    let counts: Vec<(u32, &str)> = if starts(&["Tests run: ", "Tests: ", "Passed! ", "Failed! "]) {
+        // Maven, PHPUnit and .NET. Maven's line for each class has a time, and a sum follows those.
+        let named = line.split(',').filter_map(|part| part.rsplit_once(':'));
+        let named = named.filter_map(|(name, count)| {
+            Some((count.trim().trim_end_matches('.').parse().ok()?, name.rsplit(' ').next()?))
+        });
+        named.filter(|_| !line.contains("Time elapsed")).collect()
+    } else if let Some(rest) = line.strip_prefix("OK (") {
+        pairs(rest).filter(|it| it.1.starts_with("test")).chain([(0, "failed")]).collect()
+    } else if let Some((_, rest)) = line.split_once("% tests passed, ") {
+        let (failed, total) = rest.split_once(" tests failed out of ")?;
+        vec![(total.parse().ok()?, "tests"), (failed.parse().ok()?, "failed")]
+    } else if line.starts_with(|it: char| it.is_ascii_digit()) && line.contains(", ") {
+        // RSpec, Minitest, ExUnit, Jasmine and Gradle. A linter's line has errors, but no failures.
+        pairs(line).filter(|_| line.contains(" failure") || line.contains(" completed, ")).collect()
+    } else {
+        return None;
+    };
+    let sum = |stems: &[&str]| {
+        let is_wanted = |word: &str| stems.iter().any(|it| word.to_lowercase().starts_with(it));
+        counts.iter().filter(|it| is_wanted(it.1)).map(|it| it.0).reduce(u32::saturating_add)
+    };
+    let total = sum(&["test", "doctest", "propert", "example", "spec", "run", "total"])?;
+    let (failed, skipped) =
+        (sum(&["fail", "error"]), sum(&["skip", "pending", "excluded", "incomplete"]));
+    let (failed, skipped) =
+        failed.or(skipped).map(|_| (failed.unwrap_or(0), skipped.unwrap_or(0)))?;
+    Some(TestCounts {
+        passed: total.saturating_sub(failed.saturating_add(skipped)),
+        failed,
+        skipped,
+    })
 }
 
 /// Each number with the word after it.
@@ -169,6 +239,37 @@ mod tests {
     }
 
     #[test]
+    fn a_count_may_have_a_line_of_its_own() {
+        check("  2 passing (5ms)\n  1 pending\n  1 failing\n\n  1) adds up:", [2, 1, 1], false);
+        check("  ─\n\n  2 tests passed\n  1 test failed\n  1 test skipped", [2, 1, 1], false);
+        check(
+            " 2 pass\n 1 skip\n 1 fail\n 4 expect() calls\nRan 4 tests across 1 file.",
+            [2, 1, 1],
+            false,
+        );
+        check("FAILED | 2 passed | 1 failed | 1 ignored (9ms)", [2, 1, 1], false);
+        check("    [chromium] › cart.spec.ts:3:1 › adds up\n  2 passed (1.2s)", [2, 0, 0], true);
+    }
+
+    #[test]
+    fn the_passes_may_be_what_is_left_of_a_total() {
+        for line in [
+            "4 examples, 1 failure, 1 pending",
+            "4 specs, 1 failure, 1 pending spec",
+            "4 runs, 9 assertions, 0 failures, 1 errors, 1 skips",
+            "1 doctest, 3 tests, 1 failure, 1 skipped",
+            "4 tests completed, 1 failed, 1 skipped",
+            "Tests: 4, Assertions: 9, Failures: 1, Skipped: 1.",
+            "Tests run: 2, Failures: 1, Time elapsed: 1 s\n[ERROR] Tests run: 4, Failures: 1, Errors: 0, Skipped: 1",
+            "Failed!  - Failed:     1, Passed:     2, Skipped:     1, Total:     4, Duration: 9 ms",
+        ] {
+            check(line, [2, 1, 1], false);
+        }
+        check("OK (2 tests, 9 assertions)", [2, 0, 0], false);
+        check("67% tests passed, 1 tests failed out of 3", [2, 1, 0], false);
+    }
+
+    #[test]
     fn go_counts_packages_unless_it_names_its_tests() {
         let verbose =
             "--- PASS: TestA (0.00s)\n    --- PASS: TestA/x (0.00s)\n--- SKIP: TestB (0.00s)\n";
@@ -178,7 +279,14 @@ mod tests {
 
     #[test]
     fn other_numbers_are_no_counts() {
-        for output in ["2 errors", "3 passed in the hall", "# pass it on", "--- a: b", "é\x1b"] {
+        for output in [
+            "2 errors",
+            "3 passed in the hall",
+            "# pass it on",
+            "3 tests, 2 errors",
+            "--- a: b",
+            "é\x1b",
+        ] {
             assert_eq!(Report::read(output), Report::default(), "{output}");
         }
     }

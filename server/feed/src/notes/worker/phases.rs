@@ -38,7 +38,12 @@ impl<'a> Phases<'a> {
         let mut all =
             Self { store, work, id, notes: Vec::new(), phase, only_plans: run.planning, proven };
         if is_new {
-            all.enter(NoteStep::Created, &format!("Worker run: {}", run.title), first, first.after);
+            all.enter(
+                NoteStep::Created,
+                &format!("Planned work: {}", run.title),
+                first,
+                first.after,
+            );
         }
         if run.planning {
             let words = if is_new { "Planning" } else { "Planning goes on" };
@@ -71,14 +76,14 @@ impl<'a> Phases<'a> {
             _ if self.only_plans || step.status() == Some(CallStatus::Denied) => {}
             _ if step.own_check().is_some() && has_begun => {
                 if self.phase != NoteStep::Validation {
-                    self.enter(NoteStep::Validation, "Validation", step, step.before);
+                    self.enter(NoteStep::Validation, "Running tests", step, step.before);
                 }
             }
             _ => {
                 let acts = matches!(step.effect(), Some(Effect::Writes(_) | Effect::Unknown));
                 if !has_begun && !step.by_subagent && (acts || purpose == Some(Purpose::Delegates))
                 {
-                    self.enter(NoteStep::Execution, "Execution", step, step.before.previous());
+                    self.enter(NoteStep::Execution, "Making changes", step, step.before.previous());
                 }
             }
         }
@@ -145,7 +150,7 @@ impl<'a> Phases<'a> {
         for subagent in subagents(self.store, self.work)? {
             self.proven = true;
             let (call, task) = (subagent.call, &subagent.task);
-            let summary = format!("Worker started: {task}");
+            let summary = format!("Subagent started: {task}");
             let (note, _) = self.add(NoteStep::WorkerStarted, &summary, call, call.before);
             note.lane = subagent.lane;
             let Some(ended) = subagent.ended else { continue };
@@ -154,8 +159,12 @@ impl<'a> Phases<'a> {
                 Some(CallStatus::Failed) => "failed",
                 _ => "stopped",
             };
-            let (note, _) =
-                self.add(NoteStep::WorkerFinished, &format!("Worker {verb}: {task}"), call, ended);
+            let (note, _) = self.add(
+                NoteStep::WorkerFinished,
+                &format!("Subagent {verb}: {task}"),
+                call,
+                ended,
+            );
             (note.lane, note.failed) = (subagent.lane, call.status() == Some(CallStatus::Failed));
         }
         Ok(())
@@ -178,11 +187,14 @@ impl<'a> Phases<'a> {
         let (phase, summary) = match outcome {
             RunOutcome::Error | RunOutcome::TimedOut => (
                 NoteStep::Failed,
-                format!("Worker run failed: {}", run.failure.as_deref().unwrap_or(outcome.word())),
+                format!(
+                    "Planned work failed: {}",
+                    run.failure.as_deref().unwrap_or(outcome.word())
+                ),
             ),
             // To refuse a plan may stop the run, and the person then says what to change.
             RunOutcome::Cancelled if self.phase == NoteStep::Rejected => return,
-            RunOutcome::Cancelled => (NoteStep::Cancelled, "Worker run cancelled".into()),
+            RunOutcome::Cancelled => (NoteStep::Cancelled, "Planned work cancelled".into()),
             RunOutcome::Completed if self.only_plans => {
                 let reply = (last.kind == CheckpointKind::Reply).then(|| last.said(self.store));
                 let plan = reply.as_deref().and_then(|reply| agent.hooks.plan_in(reply));
@@ -193,9 +205,9 @@ impl<'a> Phases<'a> {
             }
             RunOutcome::Completed => match check.filter(|check| !check.passed) {
                 Some(check) => {
-                    (NoteStep::Failed, format!("Worker run failed its last check: {check}"))
+                    (NoteStep::Failed, format!("Planned work failed its last check: {check}"))
                 }
-                None => (NoteStep::Completed, "Worker run completed".into()),
+                None => (NoteStep::Completed, "Planned work completed".into()),
             },
         };
         self.add(phase, &summary, last, at).0.failed = phase == NoteStep::Failed;

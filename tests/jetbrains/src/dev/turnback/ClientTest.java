@@ -166,12 +166,12 @@ public final class ClientTest {
         Json.GSON.fromJson(
             """
             {"label": "x", "description": "", "tooltip": "", "icon": "rocket", "dimmed": false, "glow": 3,
-             "actions": [{"kind": "teleport", "label": "Teleport"}, {"kind": "redo", "label": "Redo"}]}\
+             "actions": [{"kind": "teleport", "label": "Teleport"}, {"kind": "redo", "label": "Undo This"}]}\
             """,
             Row.class);
     assertEquals(Icon.UNRECOGNISED, row.icon());
     assertEquals(
-        List.of("Redo"),
+        List.of("Undo This"),
         person.actions.menu(row, new Point("s", "c")).stream().map(Command::label).toList());
   }
 

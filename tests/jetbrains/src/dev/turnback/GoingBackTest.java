@@ -67,8 +67,8 @@ public final class GoingBackTest {
     var buttons = person.wasTold("3 paths restored").buttons();
     choose(buttons, "Edit Undone Prompt");
     assertEquals(List.of("\u001b[200~Add a discount\u001b[201~"), person.typed);
-    person.reviews(review -> assertEquals("Redo", review.preview().verb()));
-    choose(buttons, "Redo");
+    person.reviews(review -> assertEquals("Undo This", review.preview().verb()));
+    choose(buttons, "Undo This");
     assertEquals(both, sandbox.read("cart.txt"));
     assertEquals(1, person.tabs.size());
     assertTrue(sandbox.resumed(person.tabs.get(0)).contains("The docs are written."));
@@ -169,7 +169,7 @@ public final class GoingBackTest {
         person.row("Add a discount", "Run 1").menu().get().get(0).disabled());
     person.answers("Has the agent stopped?", Map.of());
     person.reviews(review -> assertEquals(2, review.preview().files().size()));
-    choose(older, "Rollback");
+    choose(older, "Roll Back to Just After This");
     assertNull(sandbox.read("docs.txt"));
   }
 
@@ -197,7 +197,7 @@ public final class GoingBackTest {
         .shell("git add -A && git commit -qm 'Discount and docs'")
         .stop("Committed.");
     assertEquals(1, lists.steps().size());
-    person.reviews(review -> assertEquals("Undo Commit", review.preview().verb()));
+    person.reviews(review -> assertEquals("Revert Commit", review.preview().verb()));
     person.actions.run(person.actions.flow("undoCommit"));
     assertEquals(CART, sandbox.read("cart.txt"));
     assertEquals(List.of(), person.wasTold("with a new commit").buttons());

@@ -79,8 +79,8 @@ public final class ReviewClicksTest {
     assertEquals(settled, sandbox.read("cart.txt"));
     marksAre();
 
-    ide.press(done, "Redo");
-    press("Redo");
+    ide.press(done, "Undo This");
+    press("Undo This");
     ide.notification("1 path restored");
     assertEquals(
         List.of(mine, "tax 20\n"), List.of(sandbox.read("cart.txt"), sandbox.read("rates.txt")));

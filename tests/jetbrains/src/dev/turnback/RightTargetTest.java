@@ -60,13 +60,13 @@ public final class RightTargetTest {
     var older = person.wasTold("1 path restored").buttons();
     revert("Run 2");
     person.reviews(review -> {});
-    choose(older, "Redo");
+    choose(older, "Undo This");
     assertTrue(sandbox.read("cart.txt").contains("discounted"));
     assertNull(sandbox.read("docs.txt"));
 
     revert("Run 1");
     person.reviews(review -> {});
-    choose(person.row(SESSION, "Run 2", "Revert Run 2"), "Redo");
+    choose(person.row(SESSION, "Run 2", "Revert Run 2"), "Undo This");
     assertEquals(Agent.CART, sandbox.read("cart.txt"));
     assertEquals("docs\n", sandbox.read("docs.txt"));
   }
@@ -121,7 +121,7 @@ public final class RightTargetTest {
   @Test
   public void aRestoredTabIsAskedAboutAndEndedByARollback() {
     person.reviews(review -> {});
-    choose(person.row(SESSION, "Run 1"), "Rollback");
+    choose(person.row(SESSION, "Run 1"), "Roll Back to Just After This");
     var ended = restore(person.tabs.remove(0));
 
     person.cancels();

@@ -35,7 +35,7 @@ public final class RollbackClicksTest {
     ide.open();
     row("The docs are written. ◀");
     rightClickRow("Run 1");
-    find("the menu", JMenuItem.class, item -> item.getText().equals("Rollback"));
+    find("the menu", JMenuItem.class, item -> item.getText().equals("Roll Back to Just After This"));
     shoot("menu");
     press("Roll Back to Before This");
 
@@ -66,9 +66,9 @@ public final class RollbackClicksTest {
     ide.press(done, "Edit Undone Prompt");
     Until.take("the prompt", ide.terminal.typed, keys -> keys.contains("Add a discount"));
 
-    ide.press(done, "Redo");
+    ide.press(done, "Undo This");
     row("[x] docs.txt");
-    press("Redo");
+    press("Undo This");
     Until.take("another tab", ide.terminal.launches, launch -> true);
     assertEquals(
         List.of(mine, "docs\n"), Stream.of("cart.txt", "docs.txt").map(sandbox::read).toList());

@@ -46,7 +46,7 @@ public final class SessionClicksTest {
   @Test
   public void aRightClickContinuesInATerminalTab() {
     ide.open();
-    choose("Run 1", "Continue From New Session");
+    choose("Run 1", "Continue From Here in a New Session");
     assertEquals(List.of(true, false), repliesInNextTab());
     assertEquals("docs\n", sandbox.read("docs.txt"));
   }
@@ -73,7 +73,7 @@ public final class SessionClicksTest {
   public void withoutTheTerminalPluginTheCommandIsCopied() {
     ide.hasTerminal = false;
     ide.open();
-    choose("Run 2", "Continue From New Session");
+    choose("Run 2", "Continue From Here in a New Session");
     ide.notification("was copied");
     var line = Until.take("the command", ide.copied, any -> true);
     assertTrue(
@@ -97,9 +97,9 @@ public final class SessionClicksTest {
     press("Apply");
 
     assertEquals(List.of(true, false), repliesInNextTab());
-    ide.press(ide.notification("The context is now 2 messages"), "Redo");
-    find("the preview", JDialog.class, dialog -> dialog.getTitle().startsWith("Redo"));
-    press("Redo");
+    ide.press(ide.notification("The context is now 2 messages"), "Undo This");
+    find("the preview", JDialog.class, dialog -> dialog.getTitle().startsWith("Undo This"));
+    press("Undo This");
     assertEquals(List.of(true, true), repliesInNextTab());
   }
 

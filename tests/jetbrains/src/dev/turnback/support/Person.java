@@ -202,8 +202,8 @@ public final class Person extends ExternalResource implements Ide {
   }
 
   @Override
-  public Path chooseFileToWrite(String title, String name) {
-    return sandbox.home.resolve(name);
+  public Path chooseFileToWrite(String title, Path proposed) {
+    return proposed;
   }
 
   @Override

@@ -13,7 +13,6 @@ import com.intellij.openapi.ide.CopyPasteManager;
 import com.intellij.openapi.project.Project;
 import com.intellij.openapi.vfs.LocalFileSystem;
 import com.intellij.openapi.vfs.VfsUtil;
-import com.intellij.openapi.vfs.VirtualFile;
 import com.intellij.testFramework.LightVirtualFile;
 import dev.turnback.client.Progress;
 import dev.turnback.model.Command;
@@ -76,14 +75,15 @@ record PlatformIde(Project project) implements Ide {
   }
 
   @Override
-  public Path chooseFileToWrite(String title, String name) {
+  public Path chooseFileToWrite(String title, Path proposed) {
+    var folder = LocalFileSystem.getInstance().findFileByIoFile(proposed.getParent().toFile());
     var chosen =
         Ui.get(
             project,
             () ->
                 FileChooserFactory.getInstance()
                     .createSaveFileDialog(new FileSaverDescriptor(title, ""), project)
-                    .save((VirtualFile) null, name));
+                    .save(folder, proposed.getFileName().toString()));
     if (chosen == null) {
       throw new CancellationException();
     }

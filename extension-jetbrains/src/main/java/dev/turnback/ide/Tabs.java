@@ -31,7 +31,7 @@ final class Tabs {
     history = new HistoryPanel(actions);
     var checkpoint =
         Menus.flow(actions, "Create Checkpoint", "createCheckpoint", AllIcons.General.Add);
-    var redo = Menus.flow(actions, "Redo", "redo", AllIcons.Actions.Redo);
+    var redo = Menus.flow(actions, "Undo Last Rollback", "redo", AllIcons.Actions.Redo);
     var body = withToolbar(timeline.component, checkpoint, redo, Menus.refresh(actions));
     timelineTab = add("Timeline", body, timeline.tree);
     historyTab = add("History", history.component, history.tree);
@@ -50,7 +50,7 @@ final class Tabs {
     add(
         "Steps",
         new LiveTree(workspace, "Steps", lists::steps, () -> noSteps),
-        Menus.flow(actions, "Undo Last Commit", "undoCommit", AllIcons.Actions.Rollback));
+        Menus.flow(actions, "Revert Last Commit", "undoCommit", AllIcons.Actions.Rollback));
     var status = new LiveTree(workspace, "Status", lists::status, () -> "Loading…");
     actions.recording.onChange(status.reload);
     add(

@@ -100,7 +100,7 @@ final class Dialogs {
   }
 
   private Dialog write(FileToWrite offer) {
-    var file = ide.chooseFileToWrite(offer.title(), offer.name());
+    var file = ide.chooseFileToWrite(offer.title(), Path.of(offer.folder(), offer.name()));
     try {
       Files.writeString(file, offer.text());
     } catch (IOException error) {

@@ -40,7 +40,7 @@ public interface Ide {
     tell(NoticeLevel.INFORMATION, text, List.of(buttons));
   }
 
-  Path chooseFileToWrite(String title, String name);
+  Path chooseFileToWrite(String title, Path proposed);
 
   void copy(String text);
 

@@ -80,6 +80,7 @@ public final class Recording {
   public void refresh() {
     readStatus();
     workspace.changed();
+    workspace.importSessions();
   }
 
   /** One at a time, so that an older answer cannot replace a newer one. */

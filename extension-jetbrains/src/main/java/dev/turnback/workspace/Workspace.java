@@ -174,13 +174,18 @@ public final class Workspace implements Server.Listener, AutoCloseable {
     server.close();
   }
 
+  /** Those that no hook has reported. */
+  void importSessions() {
+    read("Reading earlier sessions", Methods.IMPORT, ImportParams.of(folder))
+        .problems()
+        .forEach(this::log);
+  }
+
   private void open() {
     try {
       request(Methods.OPEN, FolderParams.of(folder));
       changed();
-      read("Reading earlier sessions", Methods.IMPORT, ImportParams.of(folder))
-          .problems()
-          .forEach(this::log);
+      importSessions();
     } catch (Failure error) {
       // After a lost connection, the next one opens the folder again.
       if (error.refusal() != null) {

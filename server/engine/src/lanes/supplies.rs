@@ -1,0 +1,83 @@
+//! Gives a new lane what it needs to run, and git ignores: dependencies, settings and small data.
+//!
+//! Builds' outputs stay behind, since they may be of other sources than the lane's.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::files::Files;
+use crate::error::Result;
+use crate::progress;
+use crate::project::Project;
+use crate::protect::spare_room;
+use crate::workspace::{IgnoredTree, Ignores, LanePath, Skip, State, is_cache};
+
+/// For all that is no dependency. Larger data would make each lane slow to make.
+const MAX_DATA_BYTES: u64 = 512 << 20;
+
+/// The folder that they are copied from.
+pub struct Donor<'a> {
+    pub root: &'a Path,
+    /// As they are now.
+    pub files: &'a Files,
+}
+
+/// `then` are the files of the snapshot that the lane was filled from, if it was.
+/// Returns what was copied, each with its [newest change](IgnoredTree::newest_change).
+pub fn supply(
+    project: &Arc<Project>,
+    donor: Donor,
+    then: Option<&Files>,
+    lane: &Path,
+    threads: &rayon::ThreadPool,
+) -> Result<Vec<(LanePath, i64)>> {
+    let (theirs, own) = (Ignores::of(donor.root), Ignores::of(lane));
+    let is_left_out = |(path, state): &(&LanePath, &State)| match state.skip() {
+        Some(skip) => matches!(skip, Skip::Ignored | Skip::Cache),
+        // A commit lacks files such as `.env`, which a snapshot has.
+        None => then.is_none() && state.content().is_some() && theirs.has(path),
+    };
+    let (mut room, mut data_room, mut copied) = (spare_room(project), MAX_DATA_BYTES, Vec::new());
+    for (path, state) in donor.files.iter().filter(is_left_out) {
+        let (from, to) = (path.on_disk(donor.root), path.on_disk(lane));
+        let is_dependency = holds_dependencies(path, &from);
+        let is_data = !(path.is_made_again() || path.is_fetched() || path.is_editors_own())
+            && !is_cache(&from)
+            && then.is_none_or(|files| files.contains_key(path));
+        // Under an older `.gitignore` it would count as the lane's own work.
+        let stays_ignored = *state == State::Skipped(Skip::Cache)
+            || if from.is_dir() { own.has_folder(path) } else { own.has(path) };
+        let has_place = to.symlink_metadata().is_err() && is_plain_folder(path.parent(), lane);
+        if !(is_dependency || is_data) || !stays_ignored || !has_place {
+            continue;
+        }
+        progress::stage("Copying dependencies and ignored files")?;
+        let limit = if is_dependency { room } else { room.min(data_room) };
+        let Some(tree) = IgnoredTree::list(donor.root, path, limit, project.home.root()) else {
+            continue;
+        };
+        if let Err(error) = tree.copy_to(lane, &project.store, threads) {
+            progress::check()?;
+            project.problems.report(error);
+            continue;
+        }
+        room -= tree.bytes;
+        data_room -= if is_dependency { 0 } else { tree.bytes };
+        // A cache goes with its lane, changed or not.
+        let is_watched = *state != State::Skipped(Skip::Cache);
+        let changed = is_watched.then(|| IgnoredTree::newest_change(lane, path)).flatten();
+        copied.push((path.clone(), changed.unwrap_or_default()));
+    }
+    Ok(copied)
+}
+
+fn holds_dependencies(path: &LanePath, on_disk: &Path) -> bool {
+    path.is_named_like_dependencies()
+        || ["pyvenv.cfg", "conda-meta"].iter().any(|marker| on_disk.join(marker).exists())
+}
+
+/// Whether a write in it passes through no symlink.
+fn is_plain_folder(folder: Option<LanePath>, lane: &Path) -> bool {
+    let mut all = folder.iter().flat_map(|folder| folder.ancestors().chain([folder.clone()]));
+    all.all(|it| it.on_disk(lane).symlink_metadata().is_ok_and(|it| it.is_dir()))
+}
