@@ -9,7 +9,7 @@ test("a session with a message typed in mid-run and a vim edit in its test run i
 
   await editor.choose(editor.row(new RegExp(`^Run 2\\b.*${TYPED}`)), "Roll Back to Before This");
   assert.match(await editor.answer("Roll Back"), /rates\.js/);
-  await editor.notification("1 path restored, the conversation").waitFor();
+  await editor.notification("1 file restored, the conversation").waitFor();
   expectRolledBack(2);
 
   // The tab that opens has the conversation without the typed message.
@@ -22,6 +22,6 @@ test("a session with a message typed in mid-run and a vim edit in its test run i
   await editor.clearNotifications();
   await editor.choose(editor.row(/^Run 1\b/), "Roll Back to Before This");
   assert.match(await editor.answer("Roll Back"), /cart\.js \(other edits in it stay\)/);
-  await editor.notification("1 path restored, the conversation").waitFor();
+  await editor.notification("1 file restored, the conversation").waitFor();
   expectRolledBack(1);
 });

@@ -75,9 +75,12 @@ test("agents' own panels", async (t) => {
   });
 
   await editor.step(t, "a rollback keeps that edit, and goes on in the chat's panel", async () => {
-    await editor.choose(editor.row(/^replace_string_in_file tax\.txt/), "Roll Back to Just After This");
+    await editor.choose(
+      editor.row(/^replace_string_in_file tax\.txt/),
+      "Roll Back to Just After This",
+    );
     await editor.answer("Roll Back");
-    await editor.dismiss("restored, the conversation has moved");
+    await editor.dismiss("the conversation was rewound");
     assert.deepEqual(project.picture(), {
       ...first,
       "tax.txt": { ...first["tax.txt"], bytes: "rate 20\n" },

@@ -64,7 +64,7 @@ test("reviewing Claude Code's changes in place", async (t) => {
     await editor.chord(editor.text, "Control+K Alt+N");
     await editor.line("TAX = 0.25").waitFor();
     await editor.chord(editor.text, "Control+K Alt+U");
-    await editor.notification("1 path restored").waitFor();
+    await editor.notification("1 file restored").waitFor();
     assert.equal(project.read("src/rates.js"), RATES);
     await editor.counts(marks, 0);
   });
@@ -108,10 +108,10 @@ test("reviewing Claude Code's changes in place", async (t) => {
     await editor.click(accept);
     await editor.click(editor.page.getByRole("button", { name: "Complete Merge" }));
     assert.match(await editor.answer("Roll Back"), /as you have merged it/);
-    await editor.notification("1 path restored").waitFor();
+    await editor.notification("1 file restored").waitFor();
     assert.equal(project.read("src/cart.js"), floored.replace(" * item.quantity", ""));
 
-    await editor.dismiss("1 path restored", "Undo This");
+    await editor.dismiss("1 file restored", "Undo This");
     await editor.answer("Undo This");
     await holds("src/cart.js", floored);
     assert.equal(project.read("src/rates.js"), RATES);

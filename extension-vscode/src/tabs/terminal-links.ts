@@ -10,7 +10,7 @@ interface Link extends vscode.TerminalLink {
 }
 
 export function linkCheckpoints(): vscode.Disposable {
-  return vscode.window.registerTerminalLinkProvider<Link>({
+  const provider: vscode.TerminalLinkProvider<Link> = {
     provideTerminalLinks: ({ line }) =>
       [...line.matchAll(/turnback show ([0-9a-f]{8})\b/g)].map((found) => ({
         startIndex: found.index,
@@ -22,5 +22,6 @@ export function linkCheckpoints(): vscode.Disposable {
       pickFolder()
         .then((folder) => reveal({ folder, checkpoint }))
         .catch(reportFailure),
-  });
+  };
+  return vscode.window.registerTerminalLinkProvider(provider);
 }

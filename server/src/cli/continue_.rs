@@ -57,6 +57,10 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         output::aside(&draw::notes(&continuation.notes));
         let offer = continuation.compact_first.as_ref();
         if !print {
+            if continuation.lane.is_some() {
+                let folder = text::line(&continuation.launch.cwd);
+                output::aside(&format!("Going on in the new lane, in {folder}\n"));
+            }
             let accepted = offer.filter(|offer| output::confirm(&text::line(&offer.question)));
             return become_agent(accepted.map_or(&continuation.launch, |offer| &offer.launch));
         }

@@ -213,7 +213,9 @@ fn planned_file(file: &PlannedFile) -> [Styled; 4] {
     let has_extent = file.verdict.writes() && file.label.is_none();
     let extent = if has_extent { extent(&file.change) } else { Styled::default() };
     let name = file.label.clone().map_or_else(|| path(&file.change), Styled::from);
-    [style.on(&file.verb), name, extent, file.reason.clone().unwrap_or_default().into()]
+    // The lines of a conflict are drawn below the table.
+    let remark = file.reason.as_ref().or(file.remark.as_ref());
+    [style.on(&file.verb), name, extent, remark.cloned().unwrap_or_default().into()]
 }
 
 /// A row that is kept has its path, which `--include` takes.

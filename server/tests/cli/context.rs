@@ -44,7 +44,8 @@ fn every_selection_is_counted_and_a_preview_changes_nothing() {
     assert_eq!((whole.messages, without_run.messages, without_call.messages), (15, 10, 13));
     let of_run: u64 = whole.runs[1].items.iter().map(|item| item.tokens).sum();
     assert_eq!(without_run.tokens, whole.tokens - of_run);
-    assert_eq!(without_run.label, format!("10 messages, about {} tokens", without_run.tokens));
+    // The agent's count, which includes its own instructions, less what is dropped.
+    assert_eq!(without_run.label, format!("10 messages, about {} tokens", 450 - of_run));
     assert_eq!((without_run.launch, sandbox.timeline()), (None, timeline));
 }
 
@@ -131,8 +132,9 @@ fn the_meter_follows_the_head() {
     let meter = || sandbox.timeline().session.unwrap().context;
     assert_eq!(meter().unwrap().label, "450 of 1M used");
 
-    let selection = select(&sandbox, &["--drop", "run:2", "--apply"]);
-    assert_eq!(meter().unwrap().label, format!("about {} of 1M used", selection.tokens));
+    let dropped =
+        select(&sandbox, &[]).tokens - select(&sandbox, &["--drop", "run:2", "--apply"]).tokens;
+    assert_eq!(meter().unwrap().label, format!("about {} of 1M used", 450 - dropped));
     sandbox.back();
     assert_eq!(meter(), None);
 }

@@ -33,7 +33,7 @@ fn it_goes_from_everywhere_and_the_other_versions_stay() {
     assert!(!ran.stderr.contains(KEY) && !sandbox.store_holds(KEY));
     assert_eq!(
         sandbox.labels(&["--type", "run"]).last().unwrap(),
-        "Use the key [forgotten] please"
+        "Use the key [removed by turnback forget] please"
     );
     sandbox.assert_verifies();
     sandbox.go(&["rollback", "run:4", "--before"]);

@@ -161,7 +161,7 @@ fn redo_takes_back_the_step_that_is_named_and_only_once() {
 
     sandbox.go(&["redo", &older]);
     assert_eq!([sandbox.exists("b"), sandbox.exists("c")], [false, true]);
-    assert_contains(&sandbox.refused(&["redo", &older, "--yes"]).message, "already been redone");
+    assert_contains(&sandbox.refused(&["redo", &older, "--yes"]).message, "already been undone");
     sandbox.go(&["redo", &newer]);
     assert_eq!([sandbox.exists("b"), sandbox.exists("c")], [true, true]);
     assert_eq!(sandbox.timeline().head(), head);

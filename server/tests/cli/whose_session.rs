@@ -86,12 +86,12 @@ fn a_preview_names_its_session_and_those_that_have_worked_since() {
     let [own, other] = &preview.notes[..] else { panic!("{preview:#?}") };
     assert_contains(
         own,
-        &format!("Session {} · Claude Code · Run 1 “Write a” · ", preview.session),
+        &format!("Session {} “Write a” · Claude Code · Run 1 · ", preview.session),
     );
     assert_contains(own, "min ago");
     assert_contains(
         other,
-        &format!("1 path since: Session {later} · Claude Code · Run 1 “Write b”"),
+        &format!("1 file since: Session {later} “Write b” · Claude Code · Run 1"),
     );
     assert_contains(other, "That stays.");
 }
@@ -151,7 +151,10 @@ fn a_landing_names_the_session_that_worked_in_the_lane() {
     let (sandbox, _agents) = two_sessions();
     sandbox.turnback(&["lane", "new", "other"]).exits(0);
     sandbox.agent_in("../project-lanes/other").run("Write c", |it| it.write("c", "1"));
-    assert_contains(&sandbox.go(&["lane", "land", "other"]).plan.notes[0], "Run 1 “Write c”");
+    assert_contains(
+        &sandbox.go(&["lane", "land", "other"]).plan.notes[0],
+        "“Write c” · Claude Code",
+    );
 }
 
 #[test]

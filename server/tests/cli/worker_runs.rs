@@ -53,7 +53,7 @@ fn tasks_and_subagents_make_a_worker_run_with_or_without_hooks() {
         assert_eq!(sandbox.labels(&["--worker", "w2", "--type", "edit"]), ["Write codes"]);
         let grouped = sandbox.history(&["--group", "worker", "--type", "edit"]).events;
         let groups: Vec<_> = grouped.into_iter().map(|event| event.group.unwrap().label).collect();
-        assert_eq!(groups, ["w2: Add codes", "Outside any worker run"]);
+        assert_eq!(groups, ["w2: Add codes", "Outside any planned work"]);
 
         // Going through the run again adds nothing.
         sandbox.turnback(&["checkpoint"]).exits(0);

@@ -40,6 +40,7 @@ pub fn forget_session(
     let timeline = project.run(|worker| forgettable(worker, name));
     let timeline =
         timeline.or_else(|refusal| finish_earlier(project, confirmed).and(Err(refusal)))?;
+    take_in_the_present(project)?;
     let session = &timeline.session;
     let sql = "SELECT count(*) FROM checkpoints WHERE session = ?";
     let checkpoints = project.read_stored(|store| store.value(sql, [session.id]))?;

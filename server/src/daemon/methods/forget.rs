@@ -10,7 +10,7 @@ use turnback_protocol::{ForgetParams, Forgetting, methods};
 
 use super::{Handler, Request};
 
-const ELSEWHERE: &str = "The agents' own transcripts, git's history and settings with Turnback's copy of them, and your backups are not touched.";
+const ELSEWHERE: &str = "Not touched: the agents' own transcripts, your backups, and what is in .git or in Turnback's copy of .git.";
 
 impl Handler for methods::Forget {
     fn handle(request: &Request, params: ForgetParams) -> Result<Forgetting> {

@@ -109,7 +109,7 @@ fn work_in_lanes(sandbox: &Sandbox, listener: &mut Listener) {
         agent.end();
     }
     listener.wait_for("automation", "“tell” completed");
-    listener.wait_for("pack", "Pack of the conflict");
+    listener.wait_for("pack", "Work summary of the conflict");
     sandbox.write(Path::new(&fork("spike")).join("idea"), "kept\n");
     sandbox.turnback(&["lane", "delete", "spike", "--yes"]).exits(0);
 }

@@ -42,12 +42,15 @@ const BY_HAND: &[&str] =
 const NOT_RUN: &[&str] = &["gradle buildPlugin verifyPlugin", "gradle runIde"];
 
 pub fn runs_section(page: &Page, shown: &Shown) -> bool {
-    let is_in_block =
-        page.path == "docs/install.md" && page.lines.iter().any(|it| it.text == shown.text);
+    let is_in_block = page.lines.iter().any(|it| it.text == shown.text);
+    if ["docs/start.md", "docs/recipes.md"].contains(&page.path.as_str()) {
+        let heading = format!("{:?}", shown.heading);
+        return is_in_block && has("server/tests/cli/manual/recipes.rs", &heading);
+    }
     let is_run = |(heading, file): &(&str, &str)| {
         *heading == shown.heading && has(file, &format!("{heading:?}"))
     };
-    is_in_block && SECTIONS.iter().any(is_run)
+    page.path == "docs/install.md" && is_in_block && SECTIONS.iter().any(is_run)
 }
 
 pub fn lists(page: &Page, shown: &Shown) -> bool {

@@ -3,8 +3,10 @@
 mod elsewhere;
 mod pages;
 mod parser;
+mod recipes;
 mod results;
 mod shop;
+mod terminal_session;
 
 use std::path::Path;
 

@@ -101,6 +101,7 @@ pub fn all() -> Vec<Example> {
         prints("turnback history --type pack", "Work summary of main"),
         prints("turnback history --type automation", "Tests done"),
         prints("turnback undo", "cart.js").after("git commit -qam Work").then("npm test"),
+        prints("turnback forget --text", "Removed").given("applyDiscount\ny\n"),
         prints("turnback verify", "eal"),
         prints("turnback gc", "The store"),
         prints("turnback compact", "To resume").after(concat!(

@@ -3,10 +3,11 @@
 use crate::conversation::tabs;
 use crate::error::Result;
 use crate::project::Worker;
-use crate::timeline::{Native, Session};
+use crate::timeline::{Native, Position, Session};
 use crate::{agent, process};
 
-pub fn note(worker: &Worker, session: &Session) -> Result<Option<String>> {
+/// Without a `head`, nothing is left of the conversation.
+pub fn note(worker: &Worker, session: &Session, head: Option<Position>) -> Result<Option<String>> {
     let Ok(agent) = agent::named(&session.agent) else { return Ok(None) };
     let is_open = |native: &Native| native.open && native.process.is_some_and(process::lives);
     let title = agent.title;
@@ -18,9 +19,11 @@ pub fn note(worker: &Worker, session: &Session) -> Result<Option<String>> {
     } else if tabs::has_tab(&worker.project.home, &session.name) {
         tabs::RESTART_WARNING.into()
     } else if Native::of_session(worker.store(), session.id)?.iter().any(is_open) {
-        format!(
-            "The {title} that you have open still remembers everything. Quit it, and go on in the new session that Turnback writes."
-        )
+        let next = match head {
+            Some(_) => "go on in the new session that Turnback writes",
+            None => "start it anew",
+        };
+        format!("The {title} that you have open still remembers everything. Quit it, and {next}.")
     } else {
         format!(
             "The conversation goes on in a new session. {title}'s own way to continue may reopen the old one, which remembers everything."

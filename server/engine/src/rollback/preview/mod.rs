@@ -246,8 +246,8 @@ fn plan_in_job(
     if aim.asker.is_some() && plan.head.take().is_some() {
         plan.notes.push(asker::CONVERSATION_STAYS.into());
     }
-    if plan.head.is_some() {
-        plan.notes.extend(memory::note(worker, &plan.timeline.session)?);
+    if let Some(head) = plan.head {
+        plan.notes.extend(memory::note(worker, &plan.timeline.session, head)?);
     }
     plan.redoes = if let Goal::Redo(operation) = &aim.goal { Some(operation.id) } else { None };
     Ok(Prepared { id: digest(&plan), ..plan })

@@ -38,7 +38,6 @@ pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
     let (session, run) = (&target.timeline.session, &target.contents.run);
     let own = || describe(store, session, Some(run), target.point(true).moment);
     let mut notes = Vec::from_iter(target.time.is_none().then(own).transpose()?);
-    let one = if target.time.is_some() { "A session" } else { "Another session" };
     let since = match goal {
         Goal::Point(point) => point.moment,
         Goal::Revert | Goal::Redo(_) => target.point(false).moment,
@@ -62,7 +61,10 @@ pub fn notes(store: &Store, lane: LaneId, aim: &Aim) -> Result<Vec<String>> {
         let run = Run::of_session(store, *id)?.into_iter().rfind(|run| run.started <= *last);
         let other = describe(store, &Session::get(store, *id)?, run.as_ref(), *last)?;
         let paths = words::count(paths.len(), "file");
-        notes.push(format!("{one} has changed {paths} since: {other}{fate}"));
+        notes.push(match target.time {
+            Some(_) => format!("{paths} changed since then by {other}"),
+            None => format!("Another session has changed {paths} since: {other}{fate}"),
+        });
     }
     if let more @ 1.. = others.len().saturating_sub(MAX_SESSIONS_NAMED) {
         notes.push(format!("So have {}.", words::count(more, "more session")));

@@ -155,7 +155,7 @@ public final class HistoryClicksTest {
     assertTrue(answer.getContent().contains("Add a discount"));
     ide.press(answer, "Revert This Step");
     press("Revert");
-    ide.notification("1 path restored");
+    ide.notification("1 file restored");
     assertEquals(Agent.CART, sandbox.read("cart.txt"));
   }
 }

@@ -51,7 +51,7 @@ public final class ReviewClicksTest {
     ide.showTab("Agent Changes");
     row("cart.txt  1 hunk");
     choose("rates.txt", "Undo");
-    ide.notification("1 path restored");
+    ide.notification("1 file restored");
     assertEquals("tax 20\n", sandbox.read("rates.txt"));
     assertTrue(ide.refreshed.contains(sandbox.project.resolve("rates.txt").toFile()));
 
@@ -75,13 +75,13 @@ public final class ReviewClicksTest {
     row("[x] cart.txt");
     assertEquals(mine, sandbox.read("cart.txt"));
     press("Roll Back");
-    var done = ide.notification("1 path restored");
+    var done = ide.notification("1 file restored");
     assertEquals(settled, sandbox.read("cart.txt"));
     marksAre();
 
     ide.press(done, "Undo This");
     press("Undo This");
-    ide.notification("1 path restored");
+    ide.notification("1 file restored");
     assertEquals(
         List.of(mine, "tax 20\n"), List.of(sandbox.read("cart.txt"), sandbox.read("rates.txt")));
   }
@@ -94,7 +94,7 @@ public final class ReviewClicksTest {
     Until.take("the other file", ide.places, place -> place.endsWith("rates.txt:1"));
 
     ide.perform("Turnback.UndoHunks", "cart.txt");
-    ide.notification("1 path restored");
+    ide.notification("1 file restored");
     assertEquals(WRITTEN.replace("all items", "items"), sandbox.read("cart.txt"));
     marksAre("rounded total");
 
@@ -119,7 +119,7 @@ public final class ReviewClicksTest {
     doOnUi(() -> time.setText("10m"));
     press("Preview");
     press("Roll Back");
-    ide.notification("2 paths restored");
+    ide.notification("2 files restored");
     assertEquals(
         List.of(CART, "tax 20\n"), List.of(sandbox.read("cart.txt"), sandbox.read("rates.txt")));
 
@@ -128,7 +128,7 @@ public final class ReviewClicksTest {
     press(onUi(() -> showing(JRadioButton.class).toList().get(2).getText()));
     press("Preview");
     press("Restore");
-    ide.notification("1 path restored");
+    ide.notification("1 file restored");
     assertEquals("tax 30\n", sandbox.read("rates.txt"));
   }
 

@@ -57,7 +57,7 @@ public final class RightTargetTest {
   @Test
   public void redoOnAnOlderNotificationOrRowRedoesThatStep() {
     revert("Run 1");
-    var older = person.wasTold("1 path restored").buttons();
+    var older = person.wasTold("1 file restored").buttons();
     revert("Run 2");
     person.reviews(review -> {});
     choose(older, "Undo This");

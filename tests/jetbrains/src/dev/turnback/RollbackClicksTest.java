@@ -35,17 +35,18 @@ public final class RollbackClicksTest {
     ide.open();
     row("The docs are written. ◀");
     rightClickRow("Run 1");
-    find("the menu", JMenuItem.class, item -> item.getText().equals("Roll Back to Just After This"));
+    find(
+        "the menu", JMenuItem.class, item -> item.getText().equals("Roll Back to Just After This"));
     shoot("menu");
     press("Roll Back to Before This");
 
-    text("2 paths to restore, 1 in conflict");
+    text("2 files to restore, 1 in conflict");
     assertNull(
         onUi(
             () ->
                 showing(JDialog.class).findFirst().orElseThrow().getRootPane().getDefaultButton()));
     tickRow("[x] notes.txt");
-    text("1 path to restore, 1 kept, 1 in conflict");
+    text("1 file to restore, 1 kept, 1 in conflict");
     clickRow("cart.txt");
     shoot("review");
     press("Overwrite");
@@ -55,7 +56,7 @@ public final class RollbackClicksTest {
     assertEquals(mine, sandbox.read("cart.txt"));
     press("Roll Back");
 
-    var done = ide.notification("2 paths restored, 1 kept");
+    var done = ide.notification("2 files restored, 1 kept");
     assertEquals(
         Arrays.asList(CART, null, "notes\n"),
         Stream.of("cart.txt", "docs.txt", "notes.txt").map(sandbox::read).toList());
@@ -125,7 +126,7 @@ public final class RollbackClicksTest {
 
     choose("Run 1", "Revert Only This Step");
     press("Revert");
-    ide.notification("1 path restored");
+    ide.notification("1 file restored");
     assertEquals(CART + "typed\n", sandbox.read("cart.txt"));
   }
 
@@ -152,7 +153,7 @@ public final class RollbackClicksTest {
     until("the run to show as ended", () -> !onUi(Screen::rows).toString().contains("working"));
     choose("Run 1", "Roll Back to Before This");
     press("Roll Back");
-    ide.notification("1 path restored");
+    ide.notification("1 file restored");
     assertEquals(
         Arrays.asList("one\r\ntwo\r\n", null),
         Stream.of("mine.txt", "out.txt").map(sandbox::read).toList());

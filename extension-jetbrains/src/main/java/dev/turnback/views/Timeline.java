@@ -290,7 +290,9 @@ public final class Timeline {
   }
 
   private Listed<Checkpoint> checkpoints(Point parent, Page page) {
-    var params = CheckpointsParams.of(workspace.folder, parent.session(), parent.checkpoint()).withSkipSessionEnds(true);
+    var params =
+        CheckpointsParams.of(workspace.folder, parent.session(), parent.checkpoint())
+            .withSkipSessionEnds(true);
     var answer = workspace.request(Methods.CHECKPOINTS, params.withPage(page));
     return new Listed<>(answer.checkpoints(), answer.total());
   }
