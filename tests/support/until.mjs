@@ -1,7 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 
 /** Only turns a hang into a failure with a name. Nothing is expected to take this long. */
-export const PATIENCE_MS = 60_000;
+export const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 60_000);
 
 /** Polls until `probe` gives something truthy, and returns that. */
 export async function until(what, probe) {

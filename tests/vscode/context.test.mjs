@@ -50,7 +50,7 @@ test("the context of a session", async (t) => {
     async () => {
       await meter.getByText("10.3k of 1M used").waitFor();
       await editor.choose(editor.row(/^Add the cart/), VIEW);
-      await says(/^12 messages, about \d+ tokens/);
+      await says(/^12 messages, about 10\.3k tokens/);
       await untick(/^Run 2/, /^8 messages/);
       await editor.expand(editor.row(/^Run 1/, VIEW));
       await untick(/^Add the cart/, /^8 messages.*Kept the prompt of Run 1/);

@@ -236,8 +236,8 @@ test("history, blame and upkeep", async (t) => {
       await editor.pick(format);
       await editor.pick(/^Mask Likely Secrets/);
       const name = path.basename(await editor.chooseFile(title));
-      await editor.dismiss(`Saved as ~/shop/${name}`);
-      return project.read(name);
+      await editor.dismiss(`Saved as ~/${name}`);
+      return sandbox.home.read(name);
     };
     await editor.choose(event(/^Write said\.txt/), "Export Session");
     const page = await save("Export Session", "HTML");
@@ -385,7 +385,7 @@ test("history, blame and upkeep", async (t) => {
   await editor.step(t, "space is freed, and the history still verifies", async () => {
     await editor.command("Turnback: Free Space");
     await editor.pick("shop");
-    assert.match(await editor.answer("Free Space"), /In use:\s+• .*: [\d.]+ (bytes|KiB|MiB)/);
+    assert.match(await editor.answer("Free Space"), /In use:\s+• .*: [\d.]+ (B|KiB|MiB)/);
     await editor.dismiss("Freed");
 
     await editor.command("Turnback: Verify History");

@@ -122,13 +122,13 @@ test("lanes, commits and bisect", async (t) => {
     assert.equal(await git("rev-parse", "again"), await git("rev-parse", "other"));
   });
 
-  await editor.step(t, "a lane is compared and landed, and Redo takes that back", async () => {
+  await editor.step(t, "a lane is compared and landed, and that is undone", async () => {
     await editor.toggleView("Lanes");
     await editor.choose(lane("retry"), "Change Lane Colour");
     await editor.pick("Orange");
     const tint = (name) => lane(name).locator(".codicon-git-branch").getAttribute("style");
     await until("another colour", async () => (await tint("retry")) !== (await tint("fork")));
-    await editor.choose(lane("retry"), "Compare Lane");
+    await editor.choose(lane("retry"), "Show What Would Land");
     await editor.line("shop: 2 runs").waitFor();
     await editor.line("retry: 1 run").waitFor();
     await editor.page.locator(".multiDiffEntry", { hasText: "discount.txt" }).waitFor();
@@ -136,11 +136,11 @@ test("lanes, commits and bisect", async (t) => {
 
     await editor.choose(lane("retry"), "Land Lane");
     assert.match(await editor.answer("Land"), /discount\.txt \(is added\)/);
-    await editor.notification("changed").waitFor();
+    await editor.notification("1 file added").waitFor();
     assert.equal(project.read("discount.txt"), "10\n");
-    await editor.dismiss("changed", "Undo This");
+    await editor.dismiss("1 file added", "Undo This");
     await editor.answer("Undo This");
-    await editor.notification("restored").waitFor();
+    await editor.notification("1 file deleted").waitFor();
     assert.deepEqual(project.picture(), before);
   });
 
@@ -151,7 +151,7 @@ test("lanes, commits and bisect", async (t) => {
       await editor.choose(lane("clean"), "Archive Lane");
       await lane("clean.*archived").waitFor();
       await editor.choose(lane("clean"), "Delete Lane");
-      assert.match(await editor.answer("Delete"), /lost for good:\s+• build/);
+      assert.match(await editor.answer("Delete"), /Lost for good:\s+• build/);
       await lane("clean.*deleted").waitFor();
       assert.ok(!fs.existsSync(path("clean")));
       await editor.choose(lane("clean"), "Open Lane");

@@ -42,7 +42,7 @@ test("record Claude Code, roll back by right-click, and continue in a new tab", 
   // Continue from a checkpoint of the second run, which that tab's conversation does not hold.
   await editor.collapse(editor.row(/^Run 1/));
   await editor.expand(editor.row(/^Run 2/));
-  await editor.row(/^Session ended.*not in the conversation/).waitFor();
+  await editor.row(new RegExp(`^${REPLIES[1]}.*(rolled back|not in the conversation)`)).waitFor();
   await editor.choose(editor.row(REPLIES[1]), "Continue From Here in a New Session");
   await editor.terminal(REPLIES[1]).waitFor();
   await editor.counts(editor.tab(/Claude Code/), 2);

@@ -94,7 +94,8 @@ test("reviewing Claude Code's changes in place", async (t) => {
     await editor.page.getByText("1 Conflict Remaining").waitFor();
     await editor.command("File: Save");
     await editor.command("View: Close Editor");
-    await editor.answer(/Close with Conflicts/);
+    // The button depends on whether the save has ended yet.
+    await editor.answer(/(Close|Save) with Conflicts/);
     assert.match(await editor.answer("Cancel"), /was not completed/);
     assert.equal(project.read("src/cart.js"), floored);
   });

@@ -28,20 +28,20 @@ test("in a window on a lane", async (t) => {
   };
   const both = () => [lane.has("one.txt"), lane.has("two.txt")];
 
-  await editor.step(t, "Redo on an older notification or row redoes that step", async () => {
+  await editor.step(t, "Undo This on an older notification or row is about that step", async () => {
     await revert(/^Bash echo 1/);
     await editor.notification("Undo This").waitFor();
     await sandbox.turnback("-C", lane.root, "revert", "toolu_1", "--yes");
-    await editor.dismiss("restored", "Undo This");
+    await editor.dismiss(/restored|deleted/, "Undo This");
     assert.match(await editor.answer("Undo This"), /one\.txt/);
-    await editor.dismiss("restored");
+    await editor.dismiss(/restored|deleted/);
     assert.deepEqual(both(), [true, false]);
 
     await revert(/^Bash echo 1/);
-    await editor.dismiss("restored");
+    await editor.dismiss(/restored|deleted/);
     await editor.choose(editor.row(/^Revert Bash echo 2/), "Undo This");
     await editor.answer("Undo This");
-    await editor.dismiss("restored");
+    await editor.dismiss(/restored|deleted/);
     assert.deepEqual(both(), [false, true]);
   });
 
@@ -51,16 +51,16 @@ test("in a window on a lane", async (t) => {
     const says = (text) => editor.sideBar.getByText(text);
     await editor.choose(editor.row(/^Bash rm -r old/), "Revert Only This Step");
     assert.match(await editor.answer("Review Files…"), /• src\/ → lib\/ \(is moved\)/);
-    await editor.setTick(row(/^src\/ → lib\//), false, says("3 files to restore"));
+    await editor.setTick(row(/^src\/ → lib\//), false, says("2 files to restore"));
     assert.equal(await row(/c\.txt/).count(), 0);
     await editor.choose(row(/^rate\.txt/), "Overwrite");
-    await says("4 files to restore").waitFor();
-    await editor.setTick(row(/^rate\.txt/), false, says("3 files to restore"));
-    await editor.setTick(row(/^rate\.txt/), true, says("4 files to restore"));
+    await says("3 files to restore").waitFor();
+    await editor.setTick(row(/^rate\.txt/), false, says("2 files to restore"));
+    await editor.setTick(row(/^rate\.txt/), true, says("3 files to restore"));
     await editor.setTick(row(/^old\/?,/), false, says("1 file to restore"));
-    await editor.setTick(row(/^old\/a\.txt/), true, says("3 files to restore"));
+    await editor.setTick(row(/^old\/a\.txt/), true, says("2 files to restore"));
     await editor.click(editor.sideBar.getByRole("button", { name: "Apply" }));
-    await editor.dismiss("3 files restored");
+    await editor.dismiss("2 files restored");
     assert.equal(lane.read("rate.txt"), "20\n");
     assert.deepEqual([lane.has("old/a.txt"), lane.has("old/b.txt")], [true, false]);
     assert.deepEqual([lane.has("src/c.txt"), lane.has("lib")], [true, false]);

@@ -8,7 +8,7 @@ import { openVsCode } from "../support/vscode.mjs";
 
 /** Waits for the result of going back, then presses one of its buttons or puts it away. */
 function result(editor, button) {
-  return editor.dismiss(/ restored/, button);
+  return editor.dismiss(/ (restored|deleted)/, button);
 }
 
 async function redo(editor) {

@@ -49,7 +49,8 @@ test("agent tabs", async (t) => {
     await editor.command("Turnback: Compact Now");
     assert.match(await editor.answer("Cancel"), /typed there but not sent/);
     await editor.command("Turnback: Edit Context");
-    await editor.row(/^Run 1/, "Edit Context").waitFor();
+    const changed = editor.view("Edit Context").locator(".message", { hasText: /^10 messages/ });
+    await editor.setTick(editor.row(/^Run 1/, "Edit Context"), false, changed);
     await editor.click(editor.sideBar.getByRole("button", { name: "Apply", exact: true }));
     assert.match(await editor.answer("Cancel"), /typed there but not sent/);
     await editor.click(editor.sideBar.getByRole("button", { name: "Cancel", exact: true }));

@@ -251,6 +251,6 @@ test("a plan is approved by the next prompt, and its worker run goes on there", 
   ]);
   const { sections } = await newestDetail(sandbox, "worker");
   assert.equal(sections["Approved plan"].text, "# Codes\nAdd them.");
-  assert.match(sections.Workers.facts[0].value, /changed c\.txt · 20\.7k tokens/);
+  assert.match(sections.Subagents.facts[0].value, /changed c\.txt · 20\.7k tokens/);
   assert.deepEqual(await labels(sandbox, "connection"), [`Called MCP server docs at ${host}`]);
 });

@@ -59,7 +59,9 @@ test("the context of a session", async (t) => {
     const { checkpoint, launch } = await sandbox.turnback("compact");
     const { status, automatic, tokensBefore } = checkpoint.compaction;
     assert.deepEqual([status, automatic, tokensBefore], ["done", false, USED]);
-    assert.ok((await meter()).used < USED);
+    // The agent's own instructions are nearly all of it, and they still count.
+    const { used, estimated } = await meter();
+    assert.ok(estimated && Math.abs(used - USED) < 100, `${used} tokens`);
 
     const texts = history(await opencode.resume(launch, "Four")).map(({ text }) => text);
     assert.deepEqual(texts.slice(1), ["A second summary.", "Three", "Did three.", "Four"]);

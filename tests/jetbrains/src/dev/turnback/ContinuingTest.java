@@ -98,9 +98,9 @@ public final class ContinuingTest {
     assertEquals(person.opened.toString(), sandbox.launch(person.tabs.get(0)).get(0));
 
     sandbox.write(person.opened + "/idea.txt", "idea\n");
-    choose(lane("trial"), "Compare With This Folder");
+    choose(lane("trial"), "Show What Would Land");
     assertEquals(
-        List.of("Summary", "docs.txt", "idea.txt", "notes.txt"),
+        List.of("Summary", "idea.txt"),
         person.diffs.stream().map(Sides::path).toList());
     person.reviews(review -> assertEquals("Land", review.preview().verb()));
     choose(lane("trial"), "Land in This Folder");

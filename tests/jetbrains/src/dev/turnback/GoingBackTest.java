@@ -64,7 +64,7 @@ public final class GoingBackTest {
     assertTrue(person.refreshed.contains(sandbox.project.resolve("docs.txt")));
     assertEquals(Look.Tone.DIMMED, person.row("Add a discount", "Run 2").look().tone());
 
-    var buttons = person.wasTold("3 files restored").buttons();
+    var buttons = person.wasTold("1 file restored, 2 deleted").buttons();
     choose(buttons, "Edit Undone Prompt");
     assertEquals(List.of("\u001b[200~Add a discount\u001b[201~"), person.typed);
     person.reviews(review -> assertEquals("Undo This", review.preview().verb()));
@@ -79,7 +79,7 @@ public final class GoingBackTest {
     person.reviews(review -> {});
     rollBackEverything();
     person.tabs.clear();
-    choose(person.wasTold("3 files restored").buttons(), "Edit Undone Prompt");
+    choose(person.wasTold("1 file restored, 2 deleted").buttons(), "Edit Undone Prompt");
     assertEquals(List.of(), person.typed);
     assertEquals("Add a discount", person.clipboard);
     person.wasTold("copied");

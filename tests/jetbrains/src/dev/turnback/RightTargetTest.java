@@ -126,7 +126,11 @@ public final class RightTargetTest {
 
     person.cancels();
     assertThrows(CancellationException.class, () -> choose(person.row(SESSION), "Compact Now"));
-    person.edits(draft -> "Apply");
+    person.edits(
+        draft -> {
+          draft.tick(draft.sheet().entries().get(0).children().get(1).id(), false);
+          return "Apply";
+        });
     person.cancels();
     person.cancels();
     assertThrows(CancellationException.class, () -> choose(person.row(SESSION), "Edit Context"));

@@ -40,13 +40,13 @@ public final class RollbackClicksTest {
     shoot("menu");
     press("Roll Back to Before This");
 
-    text("2 files to restore, 1 in conflict");
+    text("2 files to delete, 1 in conflict");
     assertNull(
         onUi(
             () ->
                 showing(JDialog.class).findFirst().orElseThrow().getRootPane().getDefaultButton()));
     tickRow("[x] notes.txt");
-    text("1 file to restore, 1 kept, 1 in conflict");
+    text("1 file to delete, 1 kept, 1 in conflict");
     clickRow("cart.txt");
     shoot("review");
     press("Overwrite");
@@ -56,7 +56,7 @@ public final class RollbackClicksTest {
     assertEquals(mine, sandbox.read("cart.txt"));
     press("Roll Back");
 
-    var done = ide.notification("2 files restored, 1 kept");
+    var done = ide.notification("1 file restored, 1 deleted, 1 kept");
     assertEquals(
         Arrays.asList(CART, null, "notes\n"),
         Stream.of("cart.txt", "docs.txt", "notes.txt").map(sandbox::read).toList());
@@ -153,7 +153,7 @@ public final class RollbackClicksTest {
     until("the run to show as ended", () -> !onUi(Screen::rows).toString().contains("working"));
     choose("Run 1", "Roll Back to Before This");
     press("Roll Back");
-    ide.notification("1 file restored");
+    ide.notification("1 file deleted");
     assertEquals(
         Arrays.asList("one\r\ntwo\r\n", null),
         Stream.of("mine.txt", "out.txt").map(sandbox::read).toList());

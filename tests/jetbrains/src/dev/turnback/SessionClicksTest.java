@@ -98,7 +98,7 @@ public final class SessionClicksTest {
 
     assertEquals(List.of(true, false), repliesInNextTab());
     ide.press(ide.notification("The context is now 2 messages"), "Undo This");
-    find("the preview", JDialog.class, dialog -> dialog.getTitle().startsWith("Undo This"));
+    find("the preview", JDialog.class, dialog -> dialog.getTitle().startsWith("Undo “"));
     press("Undo This");
     assertEquals(List.of(true, true), repliesInNextTab());
   }
