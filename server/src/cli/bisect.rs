@@ -35,8 +35,11 @@ const SEARCH_PATHS: [&str; 5] = ["PATH", "PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV
 
 pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
     let Arguments { from, shell, mut command } = arguments;
+    let mut as_typed = quote_all(command.iter().map(|word| word.display()));
     if shell {
-        command = vec![process::shell().into(), "-c".into(), command.join(OsStr::new(" "))];
+        let line = command.join(OsStr::new(" "));
+        as_typed = line.display().to_string();
+        command = vec![process::shell().into(), "-c".into(), line];
     }
     let process = process::this().ok_or_else(|| {
         let hint =
@@ -47,7 +50,7 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         folder: invocation.folder()?,
         session: invocation.chosen_session(None)?,
         process,
-        command: Some(quote_all(command.iter().map(|word| word.display()))),
+        command: Some(as_typed),
         from,
         passed: Vec::new(),
     };
