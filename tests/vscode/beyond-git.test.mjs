@@ -22,6 +22,14 @@ test("one right-click brings back ignored files, a dropped table and a branch", 
   await editor.dismiss(/ restored/);
   assert.deepEqual(await look(), after);
 
+  // A database that has been written to since has no lines to merge.
+  project.write({ "dev.db": "\0newer" });
+  await editor.choose(editor.row(/^Run 1\b/), "Roll Back to Before This");
+  await editor.answer("Overwrite Conflicts…");
+  assert.match(await editor.answer("Roll Back"), /dev\.db \(.*overwritten/);
+  await editor.dismiss(/ restored/);
+  assert.deepEqual(await look(), before);
+
   await editor.toggleView("Timeline");
   await editor.toggleView("Status");
   await editor.row(/^Protected, .* the repository/, "Status").waitFor();

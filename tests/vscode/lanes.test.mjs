@@ -100,7 +100,7 @@ test("lanes, commits and bisect", async (t) => {
     assert.ok(told.includes("The cart is in.") && !told.includes("Change the rate"));
     await editor.terminal("The discount is in.").waitFor();
     await editor.runEnded();
-    await editor.collapse(editor.row(/^Add a discount instead.* in retry/));
+    await editor.collapse(editor.row(/^\[retry\] Add a discount instead/));
     assert.deepEqual([read("retry/discount.txt"), read("retry/rate.txt")], ["10\n", "20\n"]);
     assert.deepEqual(project.picture(), before);
   });

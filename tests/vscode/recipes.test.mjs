@@ -44,7 +44,10 @@ test("the recipes", async (t) => {
     project.write({ "node_modules/check": "grep -q '1 + TAX' src/cart.js\n" });
     const tidy = claude.shell("sed -i 's/1 + TAX/TAX/' src/cart.js");
     await work("Tidy up", tidy, claude.write("README.md", "# Shop\n"));
-    await editor.choose(editor.row(/^Count quantities.*2 runs/), "Find the Step That Broke a Command");
+    await editor.choose(
+      editor.row(/^Count quantities.*2 runs/),
+      "Find the Step That Broke a Command",
+    );
     await editor.type("A shell command", "npm test");
     await editor.terminal(/sed -i.*Press Enter to close/).waitFor();
     await editor.keys(editor.terminalInput, "Enter");

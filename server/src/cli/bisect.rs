@@ -80,7 +80,11 @@ pub fn run(arguments: Arguments, invocation: &Invocation) -> Result<Exit> {
         params.passed.push(match trial.status() {
             // It is a script of the project's own, and a later step has made it.
             Err(cause) if cause.kind() == ErrorKind::NotFound && !params.passed.is_empty() => false,
-            status => status.could_not(|| format!("run {}", command[0].display()))?.success(),
+            status => {
+                let hint = "Give a command that runs in this shell. Activate its environment first, if it has one.";
+                let status = status.could_not(|| format!("run {}", command[0].display()));
+                status.map_err(|error| error.with_hint(hint))?.success()
+            }
         });
     }
 }

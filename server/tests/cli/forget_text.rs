@@ -67,3 +67,37 @@ fn what_remains_is_named() {
         "6 characters",
     );
 }
+
+#[test]
+fn every_transcript_and_commit_that_has_it_is_named_and_no_export_shows_it() {
+    let sandbox = Sandbox::with_files(&[("pay.js", "key = 1\n")]);
+    sandbox.commit();
+    let mut agent = sandbox.agent();
+    agent.run(&format!("Use {KEY}"), |it| {
+        [it.edit("pay.js", "1", KEY), it.shell("git commit -qam Pay")]
+    });
+    agent.run("Go on", |it| it.write("a", "1"));
+    sandbox.go(&["rollback"]);
+    sandbox.write("pay.js", "key = env\n");
+
+    let notes = sandbox.json::<Forgetting>(&["forget", "--yes", "--text", KEY]).notes.join("\n");
+
+    let holders = sandbox.sh(&format!("grep -rl {KEY} ~/.claude"));
+    assert_eq!(holders.lines().count(), 2);
+    holders.lines().for_each(|file| assert_contains(&notes, file));
+    assert_contains(&notes, &format!("history, in {:.7}", sandbox.sh("git rev-parse HEAD")));
+    let export = sandbox.turnback(&["export", "--format", "json"]).exits(0).stdout;
+    assert!(export.contains("pay.js") && !export.contains(KEY), "{export}");
+}
+
+#[test]
+fn a_file_that_is_kept_out_of_the_store_is_still_looked_at() {
+    let sandbox = Sandbox::with_files(&[(".gitignore", ".env\n")]);
+    sandbox.commit();
+    let both = format!("A={KEY}\nB=open-sesame\n");
+    sandbox.agent().run("Use open-sesame", |it| it.write(".env", &both));
+    for text in [KEY, "open-sesame"] {
+        let notes = sandbox.json::<Forgetting>(&["forget", "--yes", "--text", text]).notes;
+        assert_contains(&notes.join("\n"), r#"on disk in ".env". Turnback then has no copy"#);
+    }
+}

@@ -112,3 +112,28 @@ fn help_begins_with_the_daily_commands() {
     assert_contains(&help, "<COMMAND>\n\nEvery day:\n  timeline ");
     assert_contains(&help, "--json");
 }
+
+#[test]
+fn the_last_run_is_meant_even_if_its_damage_cannot_be_undone() {
+    let sandbox = Sandbox::with_files(&[(".gitignore", ".venv\n"), (".venv/pyvenv.cfg", "")]);
+    sandbox.commit();
+    let mut agent = sandbox.agent();
+    agent.run("Good work", |it| it.write("good", "1"));
+    agent.run("Clean", |it| it.shell("rm -r .venv"));
+    agent.run("Why?", |_| ());
+
+    let plan = sandbox.go_partly(&["rollback"]).plan;
+
+    assert_eq!((plan.title.as_str(), sandbox.exists("good")), ("Roll back to before Run 2", true));
+    assert_contains(&plan.notes.join("\n"), r#"leave the conversation too: "Why?""#);
+    assert_eq!(sandbox.preview(&["rollback"]).title, "Roll back to before Run 1");
+}
+
+#[test]
+fn a_first_command_that_still_runs_is_not_taken_for_no_change() {
+    let sandbox = Sandbox::with_files(&[("a", "1")]);
+    let mut agent = sandbox.agent();
+    agent.prompt("Clean");
+    agent.begin_shell("rm a");
+    assert_contains(&sandbox.refused(&["rollback", "--yes"]).message, "still working");
+}

@@ -8,6 +8,7 @@ use turnback_protocol::{BisectParams, EventType, Launch, NewLane};
 
 use super::bisect_order::{self, Next};
 use super::files::{files_at, present_files};
+use super::ignored_data::{redirect_settings, turn_back};
 use super::land::plan_transitions;
 use super::make::{Start, make};
 use super::scratch;
@@ -95,7 +96,10 @@ pub fn bisect(
     let remaining = bisect_order::most_to_come(stops.len(), &params.passed);
     let (source, moment) = (timeline.session.lane, stop.moment());
     let (folder, setup) = match scratch {
-        Some(lane) => move_to(project, &lane, source, moment).map(|()| (lane.row.root, None))?,
+        Some(lane) => {
+            move_to(project, &lane, source, [stops[0].moment(), moment])?;
+            (lane.row.root, None)
+        }
         None => {
             let start = project.read_stored(|store| {
                 Start::snapshot(store, LaneRecord::get(store, source)?, moment, "bisect".into())
@@ -180,11 +184,12 @@ fn stops(store: &Store, timeline: &Timeline, from: Option<&str>) -> Result<Vec<S
 }
 
 /// What the command left in ignored folders stays, so that builds are incremental.
+/// `first` is the earliest moment that the lane may have stood for.
 fn move_to(
     project: &Arc<Project>,
     scratch: &LaneRecord,
     source: LaneId,
-    moment: Moment,
+    [first, moment]: [Moment; 2],
 ) -> Result<()> {
     let have = present_files(project, scratch)?;
     let want = project.read_stored(|store| files_at(store, source, moment))?;
@@ -216,6 +221,9 @@ fn move_to(
             "Mend the cause, stop what the command has left running, and bisect again.",
         )
     })?;
+    let source_root = project.read_stored(|store| LaneRow::get(store, source))?.root;
+    redirect_settings(&want, &source_root, &scratch.row.root)?;
+    turn_back(project, (source, &source_root), [first, moment], &scratch.row.root)?;
     let commit = project.read_stored(|store| LaneRow::commit_at(store, source, moment))?;
     if let Some(commit) = &commit {
         Git::for_checkout(&scratch.row.root).run("reset --quiet", &[commit])?;

@@ -1,16 +1,18 @@
 //! What one lane's work is, for bringing it into another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::checks::{require_folder, require_rest};
 use super::files::{files_at, present};
+use super::ignored_data::is_of_data;
 use super::survey::survey;
 use crate::error::{Error, Result};
 use crate::plan::{self, Choices, Disk, PathPlan};
 use crate::project::{Place, Project, Worker};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Flips, LaneRecord, Owner};
+use crate::words::list;
 use crate::workspace::{
     Commits, Depth, Git, GitEntry, Ignores, LaneId, LanePath, LaneRow, Skip, Sparse, State,
 };
@@ -109,11 +111,26 @@ fn between(
     project.read_stored(|store| leave_out_settings(store, source, target, &mut paths))?;
     let title = format!("Land {} in {}", source.details.name, target.details.name);
     let note = git.map(|_| "Only files are brought over. No commit is made.".into());
-    let (notes, landed) = (Vec::from_iter(note), Some((source.row.id, now)));
+    let data_note = project.read_stored(|store| data_left_behind(store, source, now))?;
+    let notes = note.into_iter().chain(data_note).collect();
+    let landed = Some((source.row.id, now));
     Ok(Transitions { lane: target.clone(), title, paths, from_git, notes, landed })
 }
 
-/// An ignored file lands only if an agent has changed it. Otherwise it is how that lane was set
+/// Databases and uploads cannot be merged, and a lane's are often its tests' leftovers. So they do not land.
+fn data_left_behind(store: &Store, source: &LaneRecord, now: Moment) -> Result<Option<String>> {
+    let changes = Change::between(store, source.row.id, source.details.refilled, now)?.into_iter();
+    let by_agents = changes.filter(|it| is_of_data(it) && !it.owner.sessions().is_empty());
+    let paths = Vec::from_iter(BTreeSet::from_iter(by_agents.map(|change| change.path)));
+    let (paths, root) = ((!paths.is_empty()).then(|| list(&paths)), source.row.root.display());
+    Ok(paths.map(|paths| {
+        format!(
+            "Ignored data does not land. The agent changed {paths}: copy what you need from {root}."
+        )
+    }))
+}
+
+/// An ignored settings file lands only if an agent has changed it. Otherwise it is how that lane was set
 /// up, such as a port in its `.env` or a link to its dependencies.
 fn leave_out_settings(
     store: &Store,

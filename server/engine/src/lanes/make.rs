@@ -10,7 +10,8 @@ use turnback_protocol::{LaneEventKind, Launch, NewLane, NewLaneParams, Process};
 use super::checks::require_git_at_rest;
 use super::discard::discard;
 use super::files::{Files, files_at, present};
-use super::supplies::{Donor, supply};
+use super::ignored_data::{redirect_settings, turn_back};
+use super::supplies::{Donor, stamped, supply};
 use super::survey::find_lane;
 use super::{reading_ahead, upkeep};
 use crate::error::{Context, Error, Result};
@@ -149,8 +150,9 @@ pub fn make<T>(
     })?;
 
     let made = build(project, start, &lane, base).and_then(|files| {
-        let supplied = add_supplies(project, start, files.as_ref(), &root)?;
-        let notes = notes(&start.source, &files.unwrap_or_default(), &supplied);
+        let Supplied { paths, too_new } = add_supplies(project, start, files.as_ref(), &root)?;
+        let notes = notes(&start.source, &files.unwrap_or_default(), &paths, too_new);
+        let supplied = paths.into_iter().map(|path| stamped(path, &root)).collect();
         let base = upkeep::base(project, &lane)?;
         progress::stage("Taking the lane's first snapshot")?;
         let depth = reading_ahead::read_ahead(project, &lane.row)?;
@@ -228,18 +230,26 @@ fn build(
     Ok(Some(files))
 }
 
+#[derive(Default)]
+struct Supplied {
+    paths: Vec<LanePath>,
+    /// Files that have changed since the lane's point, and whose earlier content is not stored.
+    too_new: Vec<LanePath>,
+}
+
 /// From the source, or from the main folder if that has gone. A configured command does it instead.
 fn add_supplies(
     project: &Arc<Project>,
     start: &Start,
     files: Option<&Files>,
     lane: &Path,
-) -> Result<Vec<(LanePath, i64)>> {
+) -> Result<Supplied> {
+    files.iter().try_for_each(|files| redirect_settings(files, &start.source.row.root, lane))?;
     let config = configuration(&project.home);
     let has_setup = config.project(&project.root).is_some_and(|it| it.lane_setup.is_some());
     let root = folder_of(&start.source, &project.root);
     let row = project.read_stored(|store| LaneRow::find(store, root))?;
-    let Some(row) = row.filter(|_| !has_setup) else { return Ok(Vec::new()) };
+    let Some(row) = row.filter(|_| !has_setup) else { return Ok(Supplied::default()) };
     let newest;
     let present_files = match files.filter(|_| start.is_present) {
         Some(files) => files,
@@ -253,7 +263,18 @@ fn add_supplies(
             &newest
         }
     };
-    supply(project, Donor { root, files: present_files }, files, lane, &own_threads()?)
+    let mut paths =
+        supply(project, Donor { root, files: present_files }, files, lane, &own_threads()?)?;
+    let Some((moment, files)) = start.moment.filter(|_| !start.is_present).zip(files) else {
+        return Ok(Supplied { paths, too_new: Vec::new() });
+    };
+    let source = &start.source.row;
+    let too_new = turn_back(project, (source.id, &source.root), [moment; 2], lane)?;
+    // What has been deleted since is back too.
+    let is_back = |path: &LanePath| !paths.contains(path) && path.on_disk(lane).exists();
+    let back = Vec::from_iter(skipped(files, |it| it == Skip::Ignored).into_iter().filter(is_back));
+    paths.extend(back);
+    Ok(Supplied { paths, too_new })
 }
 
 /// `own` stays on this thread, which is the one that hears of a cancellation.
@@ -309,13 +330,18 @@ fn skipped(files: &Files, is_wanted: impl Fn(Skip) -> bool) -> Vec<LanePath> {
 }
 
 /// What the lane has been given, and what it lacks.
-fn notes(source: &LaneRecord, files: &Files, supplied: &[(LanePath, i64)]) -> Vec<String> {
-    let supplied = Vec::from_iter(supplied.iter().map(|(path, _)| path.clone()));
+fn notes(
+    source: &LaneRecord,
+    files: &Files,
+    supplied: &[LanePath],
+    too_new: Vec<LanePath>,
+) -> Vec<String> {
     let mut ignored = skipped(files, |skip| matches!(skip, Skip::Ignored | Skip::Cache));
     ignored.retain(|path| !supplied.contains(path) && !path.is_disposable());
     let nested = skipped(files, |it| it == Skip::Git).iter().filter_map(LanePath::parent).collect();
     let groups = [
-        ("Copied as they are now, although git ignores them", supplied),
+        ("The lane has its own copies of these, although git ignores them", supplied.into()),
+        ("Not as they were at that point, since no copy from then is stored", too_new),
         ("Not copied, so build or fetch them there if you need them", ignored),
         ("Not captured, so missing or as committed", skipped(files, |skip| !skip.is_by_rule())),
         ("Submodules and nested repositories have their files but no history", nested),

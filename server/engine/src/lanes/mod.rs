@@ -8,6 +8,7 @@ mod checks;
 mod delete;
 mod discard;
 mod files;
+mod ignored_data;
 pub mod land;
 mod make;
 mod reading_ahead;

@@ -10,7 +10,9 @@ use crate::error::Result;
 use crate::progress;
 use crate::project::Project;
 use crate::protect::spare_room;
-use crate::workspace::{IgnoredTree, Ignores, LanePath, Skip, State, is_cache};
+use crate::workspace::{
+    IgnoredTree, Ignores, LanePath, Skip, State, is_cache, is_in_plain_folders, lead_into_lane,
+};
 
 /// For all that is no dependency. Larger data would make each lane slow to make.
 const MAX_DATA_BYTES: u64 = 512 << 20;
@@ -23,14 +25,14 @@ pub struct Donor<'a> {
 }
 
 /// `then` are the files of the snapshot that the lane was filled from, if it was.
-/// Returns what was copied, each with its [newest change](IgnoredTree::newest_change).
+/// Returns what was copied.
 pub fn supply(
     project: &Arc<Project>,
     donor: Donor,
     then: Option<&Files>,
     lane: &Path,
     threads: &rayon::ThreadPool,
-) -> Result<Vec<(LanePath, i64)>> {
+) -> Result<Vec<LanePath>> {
     let (theirs, own) = (Ignores::of(donor.root), Ignores::of(lane));
     let is_left_out = |(path, state): &(&LanePath, &State)| match state.skip() {
         Some(skip) => matches!(skip, Skip::Ignored | Skip::Cache),
@@ -47,7 +49,7 @@ pub fn supply(
         // Under an older `.gitignore` it would count as the lane's own work.
         let stays_ignored = *state == State::Skipped(Skip::Cache)
             || if from.is_dir() { own.has_folder(path) } else { own.has(path) };
-        let has_place = to.symlink_metadata().is_err() && is_plain_folder(path.parent(), lane);
+        let has_place = to.symlink_metadata().is_err() && is_in_plain_folders(path, lane);
         if !(is_dependency || is_data) || !stays_ignored || !has_place {
             continue;
         }
@@ -61,23 +63,22 @@ pub fn supply(
             project.problems.report(error);
             continue;
         }
+        lead_into_lane(path, donor.root, lane)?;
         room -= tree.bytes;
         data_room -= if is_dependency { 0 } else { tree.bytes };
-        // A cache goes with its lane, changed or not.
-        let is_watched = *state != State::Skipped(Skip::Cache);
-        let changed = is_watched.then(|| IgnoredTree::newest_change(lane, path)).flatten();
-        copied.push((path.clone(), changed.unwrap_or_default()));
+        copied.push(path.clone());
     }
     Ok(copied)
+}
+
+/// With its [newest change](IgnoredTree::newest_change). A cache goes with its lane, changed or not.
+pub fn stamped(path: LanePath, lane: &Path) -> (LanePath, i64) {
+    let is_watched = !path.is_by_product() && !is_cache(&path.on_disk(lane));
+    let changed = is_watched.then(|| IgnoredTree::newest_change(lane, &path)).flatten();
+    (path, changed.unwrap_or_default())
 }
 
 fn holds_dependencies(path: &LanePath, on_disk: &Path) -> bool {
     path.is_named_like_dependencies()
         || ["pyvenv.cfg", "conda-meta"].iter().any(|marker| on_disk.join(marker).exists())
-}
-
-/// Whether a write in it passes through no symlink.
-fn is_plain_folder(folder: Option<LanePath>, lane: &Path) -> bool {
-    let mut all = folder.iter().flat_map(|folder| folder.ancestors().chain([folder.clone()]));
-    all.all(|it| it.on_disk(lane).symlink_metadata().is_ok_and(|it| it.is_dir()))
 }

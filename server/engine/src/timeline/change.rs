@@ -104,6 +104,19 @@ impl Change {
         Self::select(store, "checkpoint IN (SELECT value FROM json_each(?))", [Json(checkpoints)])
     }
 
+    /// Whether the person has had some version of a file forgotten.
+    pub fn has_forgotten(store: &Store, path: &LanePath) -> Result<bool> {
+        if !store.value("SELECT EXISTS (SELECT 1 FROM removals WHERE forgotten)", [])? {
+            return Ok(false);
+        }
+        for state in Self::below(store, path)?.iter().flat_map(|it| [it.before, it.after]) {
+            if state.in_store(store)? == State::Skipped(Skip::Forgotten) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Those of a path, and of all in it, in any lane.
     pub fn below(store: &Store, top: &LanePath) -> Result<Vec<Self>> {
         let contents = top.contents();

@@ -28,6 +28,8 @@ pub fn last_run(
             return Ok((if is_shown { timeline } else { own()? }, run));
         }
     }
+    // What a running command does is not known yet.
+    except.map_or_else(|| timeline.require_rest(), |_| Ok(()))?;
     let hint =
         "`turnback timeline` lists the checkpoints, and `turnback redo` takes a rollback back.";
     Err(Error::not_found("No run has changes to files that are left to undo", hint))
@@ -50,6 +52,14 @@ fn has_changes_in_effect(store: &Store, lane: LaneId, run: &Run) -> Result<bool>
     {
         return Ok(true);
     }
+    // Otherwise undoing the last run would silently mean the good one before it.
+    let is_gone = |path| LaneRow::state(store, lane, path).is_ok_and(|it| it == State::Absent);
+    let is_loss = |it: &&Change| it.before.skip().is_some() && !it.path.is_disposable();
+    if let Some(loss) = changes.iter().filter(is_loss).find(|it| is_gone(&it.path))
+        && rollbacks_since(store, run, loss.at)?.is_empty()
+    {
+        return Ok(true);
+    }
     let flips = Flips::of(store, lane, &changes)?;
     changes.retain(|change| is_undoable(change) && flips.in_effect(change, Moment::END));
     let Some(first) = changes.iter().map(|change| change.at).min() else { return Ok(false) };
@@ -68,14 +78,19 @@ fn has_changes_in_effect(store: &Store, lane: LaneId, run: &Run) -> Result<bool>
 
 /// The end of the session's newest rollback to before `moment` that has left nothing to decide.
 fn last_settled(store: &Store, run: &Run, moment: Moment) -> Result<Option<Moment>> {
+    let standing = rollbacks_since(store, run, moment)?.into_iter();
+    // One that has left something to decide raises the question again.
+    let mut settled = standing.map_while(|(end, it)| Some((end, it.settled_since?)));
+    Ok(settled.find(|(_, since)| *since < moment).map(|(end, _)| end))
+}
+
+/// Those of the run's session that still stand, the newest first, each with its end.
+fn rollbacks_since(store: &Store, run: &Run, moment: Moment) -> Result<Vec<(Moment, Operation)>> {
     let sql = "SELECT after, operation FROM checkpoints WHERE operation != 'null' AND +session = ? AND after > ? ORDER BY id";
     let all: Vec<(Moment, Json<Operation>)> =
         store.rows(sql, (run.session, moment), |row| row.try_into())?;
-    let standing =
-        all.into_iter().rev().filter(|(_, Json(it))| !it.undone && it.form == Some(Form::Rollback));
-    // One that has left something to decide raises the question again.
-    let mut settled = standing.map_while(|(end, Json(it))| Some((end, it.settled_since?)));
-    Ok(settled.find(|(_, since)| *since < moment).map(|(end, _)| end))
+    let all = all.into_iter().rev().map(|(end, Json(operation))| (end, operation));
+    Ok(all.filter(|(_, it)| !it.undone && it.form == Some(Form::Rollback)).collect())
 }
 
 /// Folders, new data and what is not captured may outlast a rollback, and must not hold the next one up.

@@ -54,7 +54,11 @@ impl Target {
         name: &str,
     ) -> Result<Self> {
         let place = session.map_or("this project".into(), |session| format!("session {session}"));
-        let hint = "`turnback timeline` lists them.";
+        let is_like_a_time = name.len() <= 5 && name.starts_with(|it: char| it.is_ascii_digit());
+        let hint = match is_like_a_time {
+            true => "`turnback timeline` lists them. To go back to a time, put --to before it.",
+            false => "`turnback timeline` lists them.",
+        };
         let missing =
             || Error::not_found(format!("There is no checkpoint {name:?} in {place}"), hint);
         if let Some(number) = name.strip_prefix("run:") {

@@ -14,9 +14,10 @@ use turnback_platform::stat::{Kind, Stat};
 use super::capture::cost;
 use super::database::{self, OPENING};
 use super::unprotected::SERVER_MARKERS;
-use super::{LanePath, resolve_above};
+use super::{DATABASE_PARTS, LanePath, State, resolve_above};
 use crate::error::{Context, Result};
 use crate::progress;
+use crate::store::Store;
 
 /// How many files are copied between two reports of progress.
 const BATCH: usize = 4096;
@@ -128,6 +129,51 @@ impl<'a> IgnoredTree<'a> {
             _ => target,
         })
     }
+}
+
+/// Whether a write to it passes through no symlink.
+pub fn is_in_plain_folders(path: &LanePath, lane: &Path) -> bool {
+    path.ancestors().all(|it| it.on_disk(lane).symlink_metadata().is_ok_and(|it| it.is_dir()))
+}
+
+/// In a lane that nobody works in yet. Returns whether it could.
+pub fn replace_ignored(lane: &Path, path: &LanePath, state: State, store: &Store) -> Result<bool> {
+    let (file, attempt) = (path.on_disk(lane), || format!("write {path}"));
+    let is_known = state == State::Absent || state.is_protected();
+    let is_in_the_way = |folder: LanePath| {
+        folder.on_disk(lane).symlink_metadata().is_ok_and(|found| !found.is_dir())
+    };
+    if !is_known || file.is_dir() || path.ancestors().any(is_in_the_way) {
+        return Ok(false);
+    }
+    for ending in DATABASE_PARTS.iter().chain(&[""]) {
+        let mut part = file.clone().into_os_string();
+        part.push(ending);
+        if Path::new(&part).symlink_metadata().is_ok() {
+            fs::remove_file(part).could_not(attempt)?;
+        }
+    }
+    if let Some(mode) = state.permissions() {
+        fs::create_dir_all(file.with_file_name("")).could_not(attempt)?;
+        state.write_content(store, &mut fs::File::create_new(&file).could_not(attempt)?)?;
+        set_mode(&file, mode).could_not(attempt)?;
+    }
+    Ok(true)
+}
+
+/// Where a small text file in a new lane spells the `old` folder, it gets the lane's.
+pub fn lead_into_lane(path: &LanePath, old: &Path, lane: &Path) -> Result<()> {
+    let (file, attempt) = (path.on_disk(lane), || format!("write {path}"));
+    let is_small = |it: &Stat| it.kind() == Kind::File && it.size <= MAX_LAUNCHER_BYTES;
+    let Some(stat) = Stat::at(&file).ok().filter(is_small) else { return Ok(()) };
+    let content = fs::read(&file).could_not(attempt)?;
+    let changed = with_root(&content, old, lane);
+    if changed == content {
+        return Ok(());
+    }
+    // It may be read-only.
+    let written = set_mode(&file, 0o600).and_then(|()| fs::write(&file, changed));
+    written.and_then(|()| set_mode(&file, stat.permissions())).could_not(attempt)
 }
 
 fn is_part_of_database(path: &LanePath, root: &Path) -> bool {

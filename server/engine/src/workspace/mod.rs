@@ -51,7 +51,7 @@ pub use fill_index::note_clean_copies;
 pub use git::{GitCause, GitMove};
 pub use git_command::Git;
 pub use git_version::GitVersion;
-pub use ignored_copy::IgnoredTree;
+pub use ignored_copy::{IgnoredTree, is_in_plain_folders, lead_into_lane, replace_ignored};
 pub use index::{Entry, each_present, forget_present};
 pub use journal::{WriteFailure, Writes};
 pub use lane::{Depth, Lane, Snapshot};

@@ -3,6 +3,7 @@
 //! A tick changes the request, which is planned again. So the button always names the plan on screen.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 
 use turnback_engine::error::Result;
 use turnback_protocol::{
@@ -16,7 +17,7 @@ use super::{Flow, Step, merging};
 const GIT: &str = "Git";
 const GAPS: &str = "Cannot be undone";
 
-/// Among the groups, it says that merging has been offered. No path holds a NUL.
+/// Among the groups, it holds the label of the button for conflicts. No path holds a NUL.
 const MERGE: &str = "\0merge";
 
 /// The group in which each path first appeared. It stays there, so that a tick never moves
@@ -34,13 +35,7 @@ pub fn ask(request: GoBack, preview: &Preview, warning: &str, mut groups: Groups
     let summary = sentence(&preview.summary);
     let message = [warning.into(), format!("{}: {summary}", preview.title)];
     let rows = rows(preview, &mut groups);
-    // Once a row has been among the conflicts the button stays, since a dialog's buttons are fixed.
-    let can_merge = preview.files.iter().any(merging::can_be_merged);
-    let merge = (can_merge || groups.contains_key(MERGE)).then(|| {
-        groups.insert(MERGE.into(), String::new());
-        let disabled = (!can_merge).then(|| "No lines conflict.".into());
-        Button { disabled, ..button("Resolve Conflicts…", Step::Merge(request.clone())) }
-    });
+    let merge = conflict_button(&request, preview, &mut groups);
     let checklist = Checklist {
         kind: ChecklistKind::Files,
         message: joined("\n", message.into_iter().chain(preview.notes.clone())),
@@ -58,6 +53,31 @@ pub fn ask(request: GoBack, preview: &Preview, warning: &str, mut groups: Groups
         question.buttons[0].disabled = Some("Nothing would change.".into());
     }
     asking(Question { checklist: Some(checklist), risky: preview.partial, ..question })
+}
+
+/// Once a row has been among the conflicts the button stays, since a dialog's buttons are fixed.
+fn conflict_button(request: &GoBack, preview: &Preview, groups: &mut Groups) -> Option<Button> {
+    const RESOLVE: &str = "Resolve Conflicts…";
+    let can_merge = preview.files.iter().any(merging::can_be_merged);
+    let conflicts = preview.files.iter().filter(|file| file.verdict == Verdict::Conflict);
+    let conflicts = Vec::from_iter(conflicts.map(|file| file.change.path.clone()));
+    if can_merge || !conflicts.is_empty() {
+        let label = if can_merge { RESOLVE } else { "Overwrite Conflicts…" };
+        groups.entry(MERGE.into()).or_insert(label.into());
+    }
+    let (label, mut request) = (groups.get(MERGE)?, request.clone());
+    let (is_useful, next) = if label == RESOLVE {
+        (can_merge, Step::Merge(request))
+    } else {
+        // A database or a binary file has no lines to choose from. This leads to another preview.
+        let root = Path::new(&preview.lane);
+        request.overwrite.extend(conflicts.iter().map(|it| root.join(it).display().to_string()));
+        (!conflicts.is_empty(), Step::Preview(request))
+    };
+    Some(Button {
+        disabled: (!is_useful).then(|| "No lines conflict.".into()),
+        ..button(label, next)
+    })
 }
 
 /// The files that have a row. One stands for a whole move.

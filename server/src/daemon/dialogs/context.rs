@@ -26,6 +26,8 @@ pub fn select(flow: &Flow, mut params: ContextParams) -> Result<Dialog> {
     let disabled = selection.disabled.as_deref().map(sentence);
     let reasons = selection.adjustments.iter().map(|it| sentence(&it.reason));
     let said = [sentence(&selection.label)].into_iter().chain(reasons).chain(disabled.clone());
+    let advice = "Untick what the agent is to forget. No file changes.";
+    let said = said.chain((!selection.changed).then(|| advice.into()));
     let with = |action| ContextParams { action, ..params.clone() };
     let unchanged =
         (!selection.changed).then(|| "Nothing has changed. Tick or untick a row first.".into());

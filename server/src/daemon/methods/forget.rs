@@ -20,8 +20,9 @@ impl Handler for methods::Forget {
             (None, Some(path), None) => of_file(&place, path, params.confirmed)?,
             (None, None, Some(text)) => of_text(&place, &text, params.confirmed)?,
             _ => {
-                let hint = "Name a file, a session with --session, or a piece of text with --text.";
-                return Err(Error::bad_input("One thing can be forgotten at a time", hint));
+                let hint =
+                    "That is a file, a session with --session, or a piece of text with --text.";
+                return Err(Error::bad_input("Name one thing to forget", hint));
             }
         };
         notes.push(ELSEWHERE.into());
@@ -53,7 +54,7 @@ fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, V
 }
 
 fn of_text(place: &Place, text: &str, confirmed: bool) -> Result<(String, Vec<String>)> {
-    let ForgottenText { quotations, versions, paths, present, transcripts } =
+    let ForgottenText { quotations, versions, paths, present, commits, transcripts } =
         retention::forget_text(&place.project, text, confirmed)?;
     let mut what = format!("that text from {} in conversations", count(quotations, "place"));
     let mut notes = Vec::new();
@@ -66,16 +67,25 @@ fn of_text(place: &Place, text: &str, confirmed: bool) -> Result<(String, Vec<St
         );
     }
     if !present.is_empty() {
-        let present = list(&Vec::from_iter(present));
-        notes.push(format!("It stays on disk in {present}. Take it out there, or it is stored again with the next change."));
+        let short =
+            |file: &PathBuf| file.strip_prefix(&place.root).unwrap_or(file).display().to_string();
+        let present = list(&Vec::from_iter(present.iter().map(short)));
+        notes.push(format!("It stays on disk in {present}. Turnback then has no copy of that, so a command's damage to it cannot be undone. Its next change is stored again, so take the text out."));
+    }
+    if !commits.is_empty() {
+        let commits = commits.join(", ");
+        notes.push(format!(
+            "It stays in git's history, in {commits}. Rewrite that before you push."
+        ));
     }
     notes.extend(transcripts_note(&transcripts));
     Ok((what, notes))
 }
 
 fn transcripts_note(files: &BTreeSet<PathBuf>) -> Option<String> {
-    let files = Vec::from_iter(files.iter().map(|file| file.display()));
-    (!files.is_empty()).then(|| format!("The agent's own copy stays in {}.", list(&files)))
+    // All are named, since the person is to delete them.
+    let files = Vec::from_iter(files.iter().map(|file| format!("{file:?}")));
+    (!files.is_empty()).then(|| format!("The agent's own copy stays in {}.", files.join(", ")))
 }
 
 fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<String>)> {

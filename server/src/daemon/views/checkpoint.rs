@@ -92,9 +92,10 @@ impl<'a> CheckpointView<'a> {
         let check = checkpoint.check(self.store)?;
         let is_last_green =
             check.is_some_and(|it| it.passed) && self.last_green()? == Some(checkpoint.id);
+        let broke = self.broke(checkpoint, &changes)?;
         let description = words::join([
             check.map(|check| check.to_string()).or(status.and_then(status_word).map(Into::into)),
-            self.broke(checkpoint, &changes)?,
+            broke.clone(),
             is_last_green.then(|| "last green".into()),
             (reversed && !dimmed).then(|| "undone".into()),
             (is_partly_undone && !dimmed).then(|| "partly undone".into()),
@@ -134,7 +135,8 @@ impl<'a> CheckpointView<'a> {
             has_output: checkpoint.output.is_some(),
             redone: operation.map(|operation| operation.undone),
         };
-        let own_icon = icon(checkpoint, status, has_subagent);
+        let own_icon =
+            if broke.is_some() { Icon::Failed } else { icon(checkpoint, status, has_subagent) };
         let row = Row {
             label: checkpoint.label(),
             description,

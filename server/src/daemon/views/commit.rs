@@ -1,9 +1,9 @@
 //! Commits. Their files are read from git when they are shown, and not copied.
 
 use turnback_engine::error::{Context, Error, Result};
-use turnback_engine::store::Store;
-use turnback_engine::timeline::{Checkpoint, CheckpointKind, repository};
-use turnback_engine::workspace::GitEntry;
+use turnback_engine::store::{ObjectId, Store};
+use turnback_engine::timeline::{Change, Checkpoint, CheckpointKind, repository};
+use turnback_engine::workspace::{GitEntry, Skip, State};
 use turnback_feed::index::line_counts;
 use turnback_protocol::{Commit, FileChange, FileKind, FileVersion};
 
@@ -39,7 +39,14 @@ pub fn commit_files(store: &Store, checkpoint: &Checkpoint) -> Result<Vec<FileCh
         let [old, new] = [old, new].map(|entry| entry.filter(|entry| !entry.is_folder()));
         let is_counted = files.len() < MAX_COUNTED;
         let counts = if is_counted { line_counts::count(&read(old), &read(new)) } else { (0, 0) };
-        files.push(files::describe(&path, old.map(version), new.map(version), counts));
+        // Git still has what was forgotten. Of such a file, only what the store has too is shown.
+        let is_guarded = Change::has_forgotten(store, &path)?;
+        let shown = |entry| match is_guarded && store.get(ObjectId::of(&read(Some(entry)))).is_err()
+        {
+            true => State::Skipped(Skip::Forgotten).version(),
+            false => Some(version(entry)),
+        };
+        files.push(files::describe(&path, old.and_then(shown), new.and_then(shown), counts));
     }
     Ok(files)
 }

@@ -22,7 +22,6 @@ pub fn session(store: &Store, timeline: &Timeline) -> Result<wire::Session> {
     let context = super::context::meter(store, session)?;
     let description = words::join([
         agent_title(session),
-        lane.details.source.map(|_| format!("in {}", lane.details.name)),
         Some(words::count(timeline.runs.len(), "run")),
         parent.as_ref().filter(|_| timeline.runs.iter().any(is_own)).map(|_| "continued".into()),
         active.then(|| "working".into()),
@@ -30,7 +29,11 @@ pub fn session(store: &Store, timeline: &Timeline) -> Result<wire::Session> {
     ]);
     let row = Row {
         tooltip: format!("{title}\n{description}\nSession {}", session.name),
-        label: title.clone(),
+        // A narrow view cuts off the end, and a fork has its source's title.
+        label: match lane.details.source {
+            Some(_) => format!("[{}] {title}", lane.details.name),
+            None => title.clone(),
+        },
         description,
         icon: if active { Icon::Running } else { Icon::Session },
         dimmed: false,

@@ -60,6 +60,51 @@ fn a_database_that_a_server_has_open_is_copied_with_all_its_rows() {
 }
 
 #[test]
+fn a_lane_has_the_ignored_data_of_its_point_and_settings_that_lead_into_it() {
+    let sandbox = installed();
+    sandbox.sh(r#"echo "DB=$PWD/data/seed" > .env; mkdir .venv/lib"#);
+    let mut agent = sandbox.agent();
+    agent.run("Begin", |it| it.write("a", "1\n"));
+    agent.run("Migrate", |it| it.shell("echo broken > data/seed; echo new > data/new"));
+    agent.run("Go on", |it| [it.write("a", "2\n"), it.shell("rm -r data")]);
+
+    let lane = new_lane(&sandbox, &["--at", "run:1"]);
+
+    let expected = format!("seed\nrows\nDB={}/data/seed\n", lane.root);
+    assert_eq!(sh_in(&sandbox, &lane, "ls data; cat data/seed .env"), expected);
+}
+
+#[test]
+fn bisect_finds_a_change_to_ignored_data_and_writes_to_none() {
+    let sandbox = installed();
+    sandbox.sh(r#"echo "DB=$PWD/data/seed" > .env"#);
+    let mut agent = sandbox.agent();
+    agent.run("Begin", |it| [it.write("a", "1\n"), it.shell("echo more >> data/seed")]);
+    agent.run("Migrate", |it| [it.shell("sed -i s/rows/posts/ data/seed"), it.write("a", "2\n")]);
+    let before = sandbox.picture();
+
+    let test = r#". ./.env; grep -q rows "$DB"; found=$?; echo emptied > "$DB"; exit $found"#;
+    let ran = sandbox.turnback(&["bisect", "--", "sh", "-c", test]).exits(0);
+
+    assert_contains(&ran.stdout, "s/rows/posts/");
+    sandbox.assert_looks_like(&before);
+}
+
+#[test]
+fn a_landing_names_the_data_that_it_leaves_and_a_rollback_the_landing() {
+    let sandbox = installed();
+    sandbox.agent().run("Begin", |it| it.write("a", "1\n"));
+    let lane = new_lane(&sandbox, &["retry"]);
+    sandbox.agent_in(&lane.root).run("Seed", |it| it.shell("echo more >> data/seed; echo b > b"));
+
+    let notes = sandbox.go(&["lane", "land", "retry"]).plan.notes.join("\n");
+
+    assert_contains(&notes, r#"does not land. The agent changed "data/seed""#);
+    let notes = sandbox.preview(&["rollback", "--to", "1h"]).notes.join("\n");
+    assert_contains(&notes, "What “Land retry in project” brought stays");
+}
+
+#[test]
 fn only_a_copy_that_has_been_changed_counts_as_lost_with_its_lane() {
     let sandbox = installed();
     let made: MadeLane = sandbox.json(&["lane", "new", "same"]);

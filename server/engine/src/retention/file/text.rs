@@ -3,8 +3,8 @@
 //! A version that has it goes whole. With a gap in it, going back would write a file that never was.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, BufReader, Write};
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -14,8 +14,8 @@ use super::{Traces, Versions, holders, texts_of, without_files};
 use crate::error::{Error, Result};
 use crate::progress;
 use crate::store::{Moment, ObjectId, Store};
-use crate::timeline::{Change, Checkpoint, FORGOTTEN, Note, SessionId};
-use crate::workspace::{LanePath, LaneRow, State, each_present};
+use crate::timeline::{Change, Checkpoint, FORGOTTEN, Native, Note, SessionId, Thread, repository};
+use crate::workspace::{LanePath, LaneRow, Skip, State, each_present};
 
 /// A shorter text is in too much else.
 const MIN_CHARACTERS: usize = 6;
@@ -28,8 +28,10 @@ pub struct ForgottenText {
     pub versions: usize,
     /// The files whose versions those are.
     pub paths: BTreeSet<LanePath>,
-    /// Those of them that have it now.
-    pub present: BTreeSet<LanePath>,
+    /// Those of them that have it now, in any lane.
+    pub present: BTreeSet<PathBuf>,
+    /// The recorded commits that have it in one of those files.
+    pub commits: Vec<String>,
     /// The agents' own, which stay.
     pub transcripts: BTreeSet<PathBuf>,
 }
@@ -44,15 +46,25 @@ impl<'a> Traces<'a> {
             let id = state.content().or(state.copy())?;
             known.entry(id).or_insert_with(|| is_in(store, state, &scrubber)).then_some(id)
         };
-        let mut held_out = HashSet::new();
-        each_present(store, |_, path, state| {
-            if let Some(id) = has_it(state) {
-                held_out.insert(id);
-                forgotten.present.insert(path.clone());
+        let (lanes, mut held_out) = (LaneRow::all(store)?, HashSet::new());
+        each_present(store, |lane, path, state| {
+            let root = || lanes.iter().find(|it| it.id == lane).map(|it| &it.root);
+            let id = has_it(state);
+            // An earlier `forget` has kept it out of the store, so only the file itself can tell.
+            let is_held_out = state == State::Skipped(Skip::Forgotten);
+            if (id.is_some() || is_held_out)
+                && let Some(file) = root().map(|it| path.on_disk(it))
+            {
+                let is_there =
+                    if is_held_out { is_in_file(&file, &scrubber) } else { file.exists() };
+                forgotten.present.extend(is_there.then_some(file));
             }
+            held_out.extend(id);
+            forgotten.paths.extend(id.map(|_| path.clone()));
         })?;
-        (only.contents, forgotten.paths) = (held_out.clone(), forgotten.present.clone());
-        for lane in LaneRow::all(store)? {
+        let present = forgotten.paths.clone();
+        only.contents = held_out.clone();
+        for lane in &lanes {
             for change in Change::between(store, lane.id, Moment(0), Moment::END)? {
                 let texts = change.edit.iter().flat_map(|edit| texts_of(edit));
                 let is_in_edit = texts.into_iter().any(|it| scrubber.finds_secret(it.as_bytes()));
@@ -67,6 +79,10 @@ impl<'a> Traces<'a> {
         progress::check()?;
         forgotten.versions = only.contents.len() + only.edits.len();
 
+        forgotten.commits = commits_with(store, &forgotten.paths, &scrubber)?;
+        forgotten.transcripts = written_transcripts(store)?;
+        forgotten.transcripts.retain(|file| is_in_file(file, &scrubber));
+
         let notes = Note::select(store, "1 ORDER BY id", [])?;
         let last_note = notes.last().map_or(0, |note| note.id.0);
         let shows_one = |note: &&Note| without_files(store, note, &forgotten.paths).is_some();
@@ -77,7 +93,7 @@ impl<'a> Traces<'a> {
         for text in &quoting {
             forgotten.transcripts.extend(text.transcript(store)?.filter(|file| file.exists()));
         }
-        let (paths, present) = (forgotten.paths.clone(), forgotten.present.clone());
+        let paths = forgotten.paths.clone();
         let (only, showing_calls) = (Some(only), HashSet::new());
         let traces = Self {
             paths,
@@ -92,6 +108,39 @@ impl<'a> Traces<'a> {
         };
         Ok((traces, forgotten))
     }
+}
+
+fn commits_with(
+    store: &Store,
+    paths: &BTreeSet<LanePath>,
+    scrubber: &Scrubber,
+) -> Result<Vec<String>> {
+    let Some(git) = repository(store)?.filter(|_| !paths.is_empty()) else { return Ok(Vec::new()) };
+    let mut commits = Checkpoint::select(store, "kind = 'commit' ORDER BY id", [])?;
+    commits.retain(|commit| {
+        let changed = commit.committed(&git).into_iter().filter(|(path, _)| paths.contains(path));
+        changed.filter_map(|(_, (_, new))| git.content(new)).any(|it| scrubber.finds_secret(&it))
+    });
+    Ok(commits.iter().filter_map(|it| Some(format!("{:.7}", it.native_id.as_ref()?))).collect())
+}
+
+/// Those that Turnback began for a rollback or a continuation. Their first records are not stored again.
+fn written_transcripts(store: &Store) -> Result<BTreeSet<PathBuf>> {
+    let mut files = BTreeSet::new();
+    for thread in Thread::select(store, "transcript IS NOT NULL", [])? {
+        if Native::get(store, thread.native)?.start.is_some() {
+            files.extend(thread.transcript);
+        }
+    }
+    Ok(files)
+}
+
+fn is_in_file(file: &Path, scrubber: &Scrubber) -> bool {
+    let mut search = Search { scrubber, tail: Vec::new(), has_found: false };
+    let pieces =
+        turnback_platform::file::open(file).map(|it| BufReader::with_capacity(1 << 20, it));
+    let _ = pieces.and_then(|mut pieces| io::copy(&mut pieces, &mut search));
+    search.has_found
 }
 
 /// Each line is looked for by itself, since tools show lines with numbers and margins.

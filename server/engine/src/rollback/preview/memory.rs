@@ -26,7 +26,7 @@ pub fn note(worker: &Worker, session: &Session, head: Option<Position>) -> Resul
         format!("The {title} that you have open still remembers everything. Quit it, and {next}.")
     } else {
         format!(
-            "The conversation goes on in a new session. If you tell {title} itself to continue, you may get the old one, which remembers everything."
+            "Turnback gives you a new session to go on in. The old one stays in {title}'s own list, and remembers everything."
         )
     }))
 }

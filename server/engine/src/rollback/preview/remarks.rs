@@ -1,13 +1,14 @@
 //! What a preview says beside its list of paths.
 
-use turnback_protocol::{EventType, Form, Gap};
+use turnback_protocol::{EventType, Form, Gap, Scope};
 
 use super::Prepared;
 use super::goal::{Aim, Goal, lanes_changed};
 use crate::error::Result;
 use crate::plan::{PathPlan, Steps};
 use crate::store::{Moment, Store};
-use crate::timeline::{Change, Checkpoint, Note};
+use crate::timeline::{Change, Checkpoint, Note, Target};
+use crate::words::list;
 use crate::workspace::LaneRow;
 
 pub fn title(Aim { request, target, goal, .. }: &Aim) -> String {
@@ -52,13 +53,31 @@ pub fn notes(
 ) -> Result<Vec<String>> {
     let (mut notes, lane) = (Vec::new(), plan.lane.id);
     let start = target.point(true).moment;
+    if request.checkpoint.as_deref() == Some(Target::LAST) && matches!(goal, Goal::Point(_)) {
+        let (timeline, run) = (&target.timeline, &target.contents.run);
+        let later = timeline.runs.iter().skip_while(|it| it.id != run.id).skip(1);
+        let later =
+            Vec::from_iter(later.filter(|it| timeline.is_at_head(it.id)).map(|it| &it.title));
+        if !later.is_empty() && request.scope != Scope::FilesOnly {
+            let later = list(&later);
+            notes.push(format!("Later prompts changed no file that can go back, and leave the conversation too: {later}."));
+        }
+    }
+    if matches!(goal, Goal::Point(_)) && request.form == Form::Rollback {
+        let landings = "lane = ? AND operation != 'null' AND operation ->> 'form' = 'land'
+                        AND NOT operation ->> 'undone' AND after > ? ORDER BY id";
+        for landing in Checkpoint::select(store, landings, (lane, start))? {
+            let (title, name) = (&landing.summary, &landing.name);
+            notes.push(format!(
+                "What “{title}” brought stays. `turnback redo {name}` takes that back."
+            ));
+        }
+    }
     if plan.git.writes.is_empty()
         && let Some(then) = LaneRow::head_at(store, lane, start)?
         && let Some(now) = LaneRow::head_at(store, lane, Moment::END)?.filter(|now| *now != then)
     {
-        notes.push(format!(
-            "Git's HEAD has since moved from {then} to {now}. Going back does not move it."
-        ));
+        notes.push(format!("Git stays at {now}, with its commits. Back then it was at {then}."));
     }
     let is_switched_away =
         |it: &PathPlan| it.is_held && steps.get(&it.path).is_some_and(|it| it.is_switched_away());

@@ -134,8 +134,10 @@ fn out_of_total(line: &str) -> Option<TestCounts> {
         named.filter(|_| !line.contains("Time elapsed")).collect()
     } else if let Some(rest) = line.strip_prefix("OK (") {
         pairs(rest).filter(|it| it.1.starts_with("test")).chain([(0, "failed")]).collect()
-    } else if let Some((_, rest)) = line.split_once("% tests passed, ") {
-        let (failed, total) = rest.split_once(" tests failed out of ")?;
+    } else if let Some((_, rest)) = line.split_once("% tests passed") {
+        // CTest. Newer versions leave out the failures if there are none.
+        let (failures, total) = rest.split_once(" out of ")?;
+        let failed = failures.split_whitespace().nth(1).unwrap_or("0");
         vec![(total.parse().ok()?, "tests"), (failed.parse().ok()?, "failed")]
     } else if line.starts_with(|it: char| it.is_ascii_digit()) && line.contains(", ") {
         // RSpec, Minitest, ExUnit, Jasmine and Gradle. A linter's line has errors, but no failures.
@@ -267,6 +269,7 @@ mod tests {
         }
         check("OK (2 tests, 9 assertions)", [2, 0, 0], false);
         check("67% tests passed, 1 tests failed out of 3", [2, 1, 0], false);
+        check("100% tests passed out of 2", [2, 0, 0], false);
     }
 
     #[test]

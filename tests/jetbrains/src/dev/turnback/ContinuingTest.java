@@ -99,9 +99,7 @@ public final class ContinuingTest {
 
     sandbox.write(person.opened + "/idea.txt", "idea\n");
     choose(lane("trial"), "Show What Would Land");
-    assertEquals(
-        List.of("Summary", "idea.txt"),
-        person.diffs.stream().map(Sides::path).toList());
+    assertEquals(List.of("Summary", "idea.txt"), person.diffs.stream().map(Sides::path).toList());
     person.reviews(review -> assertEquals("Land", review.preview().verb()));
     choose(lane("trial"), "Land in This Folder");
     assertEquals("idea\n", sandbox.read("idea.txt"));
