@@ -15,6 +15,10 @@ pub mod watch;
 #[cfg_attr(windows, path = "windows/child.rs")]
 pub mod child;
 
+#[cfg_attr(unix, path = "unix/deadline.rs")]
+#[cfg_attr(windows, path = "windows/deadline.rs")]
+pub mod deadline;
+
 #[cfg_attr(unix, path = "unix/disk.rs")]
 #[cfg_attr(windows, path = "windows/disk.rs")]
 pub mod disk;

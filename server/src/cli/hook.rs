@@ -2,11 +2,12 @@
 
 use std::io::{self, Read, Write};
 use std::time::Duration;
-use std::{env, panic, thread};
+use std::{env, panic};
 
 use turnback_engine::error::{ErrorCode, Result};
 use turnback_engine::home::Home;
 use turnback_engine::{agent, process};
+use turnback_platform::deadline::succeed_after;
 use turnback_protocol::{HookParams, HookResult, MAX_HOOK_PAYLOAD_BYTES, methods};
 
 use super::{Exit, output, text};
@@ -34,11 +35,7 @@ impl Arguments {
 pub fn run(Arguments { agent }: Arguments) -> Exit {
     panic::set_hook(Box::new(|panic| log(&panic.to_string())));
     // Any read or write may block for good.
-    let watchdog = thread::Builder::new().spawn(|| {
-        thread::sleep(deadline());
-        std::process::exit(Exit::Done as i32);
-    });
-    if watchdog.is_ok() {
+    if succeed_after(deadline()).is_ok() {
         let _ = panic::catch_unwind(|| deliver(agent));
     }
     Exit::Done

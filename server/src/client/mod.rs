@@ -115,7 +115,7 @@ impl Client {
         client.set_patience(Some(connect::PATIENCE))?;
         let mut result: Value = client.call("initialize", params)?;
         client.set_patience(None)?;
-        client.send(&json!({"jsonrpc": "2.0", "method": "initialized", "params": {}}))?;
+        // No daemon waits for `initialized`, so a hook is spared sending it.
 
         let details = result.pointer_mut("/capabilities/experimental/turnback").map(Value::take);
         let details = serde_json::from_value(details.unwrap_or_default());

@@ -119,7 +119,10 @@ fn planned(store: &Store, lane: LaneId, path: &PathPlan, request: &GoBack) -> Re
             covered: it.is_covered,
             other: String::from_utf8_lossy(&it.other).into(),
         }));
-    let mut remark = path.reason.clone().or(remark.map(Into::into));
+    let mut remark = match (&path.reason, remark) {
+        (Some(reason), Some(loss)) if verdict == Verdict::Overwrite => Some(format!("{loss}; {reason}")),
+        (reason, remark) => reason.clone().or(remark.map(Into::into)),
+    };
     if let Some((remark, first)) = remark.as_mut().zip(conflicts.first()) {
         let more = (conflicts.len() > 1).then(|| format!(" and {} more", conflicts.len() - 1));
         *remark += &format!(": {}{}", first.label, more.unwrap_or_default());
