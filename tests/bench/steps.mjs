@@ -31,8 +31,8 @@ export function snapshotTimes(bench, peer, names, count) {
   return steps(bench, names, count, (edit) => edit().then(() => peer.snapshot()));
 }
 
-/** Starts a session and a run. Gives the time until the first call that may write can go ahead. */
-export async function firstSnapshot(bench, agent) {
+/** Starts a session and a run. Gives the time until a script can go ahead, or an edit of the file `name`. */
+export async function firstSnapshot(bench, agent, name) {
   const began = performance.now();
   await agent.start();
   await agent.prompt();
@@ -41,7 +41,7 @@ export async function firstSnapshot(bench, agent) {
     // A hook gives up after 30 s, and `status` waits until the snapshot is really done.
     if (performance.now() - began > 30_000) await bench.sandbox.turnback("status");
     ready = performance.now();
-  });
+  }, name);
   await bench.daemon.settle();
   return ready - began;
 }

@@ -2,10 +2,13 @@
 
 import assert from "node:assert/strict";
 import { Agent } from "../agent.mjs";
-import { atLeast, time } from "../report.mjs";
+import { atLeast, median, time } from "../report.mjs";
 import { firstSnapshot } from "../steps.mjs";
 import { largeTree } from "../trees.mjs";
 import { onWorkbench } from "../workbench.mjs";
+
+/** Both sides vary by a factor of two, with how quickly the machine gives out memory. */
+const ROUNDS = 3;
 
 export async function lane(report, { withPeers }) {
   await onWorkbench(await largeTree(), async (bench) => {
@@ -21,17 +24,22 @@ export async function lane(report, { withPeers }) {
       await bench.warm();
       return bench.time(command);
     };
-    const ours = await measure("turnback lane new ours");
-    assert.equal(await bench.output("git -C ../shop-lanes/ours status --short"), "");
+    const [ourTimes, gitTimes] = [[], []];
+    for (let round = 0; round < ROUNDS; round++) {
+      ourTimes.push(await measure(`turnback lane new ours-${round}`));
+      assert.equal(await bench.output(`git -C ../shop-lanes/ours-${round} status --short`), "");
+      await bench.daemon.settle();
+      const add = `git worktree add -q --detach ../shop-lanes/git-${round}`;
+      if (withPeers) gitTimes.push(await measure(add));
+      await bench.daemon.settle();
+    }
     await bench.daemon.stop();
-    const git = withPeers
-      ? await measure("git worktree add -q -b git ../shop-lanes/git")
-      : undefined;
     await bench.time("rm -rf ../shop-lanes && git worktree prune");
-    await bench.time(`git branch --delete --force ours ${withPeers ? "git" : ""}`);
+    await bench.time("git branch --list 'ours-*' | xargs git branch --delete --force");
+    const [ours, git] = [median(ourTimes), withPeers ? median(gitTimes) : undefined];
     report.target(
       "`lane new` on the large tree",
-      time(ours),
+      `${time(ours)}, the first ${time(ourTimes[0])}`,
       `\`git worktree add\` ${time(git)}`,
       atLeast(2, git / ours, "x faster"),
     );

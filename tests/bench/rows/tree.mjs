@@ -28,6 +28,7 @@ export async function tree(report, { withPeers }) {
     return { ours, git: withPeers ? await measureGit(bench, names) : {} };
   });
   const plain = await onWorkbench(await largeTree(), measureWithoutGit);
+  const plainEdit = await onWorkbench(await largeTree(), (it) => measureWithoutGit(it, "Makefile"));
   const elsewhere = await onWorkbench(await largeTree(), measureOnAnotherDisk);
   const { ours, git, jj, files } = await onWorkbench(await largeTree(), async (bench) => {
     const names = sourceFiles(bench.project.root);
@@ -63,7 +64,8 @@ export async function tree(report, { withPeers }) {
     atMost(0.1, ours.bytes / git.bytes, "x the disk"),
   );
   for (const [where, wait] of [
-    ["without git", plain],
+    ["without git, for an edit", plainEdit],
+    ["without git, for a script", plain],
     ["with the store on another disk", elsewhere],
   ]) {
     report.target(
@@ -99,9 +101,9 @@ export async function tree(report, { withPeers }) {
   );
 }
 
-async function measureWithoutGit(bench) {
+async function measureWithoutGit(bench, name) {
   await bench.time("mv .git ../own-git");
-  const wait = await firstSnapshot(bench, new Agent(bench));
+  const wait = await firstSnapshot(bench, new Agent(bench), name);
   await bench.daemon.stop();
   await bench.time("mv ../own-git .git");
   return wait;

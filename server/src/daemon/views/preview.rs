@@ -120,7 +120,9 @@ fn planned(store: &Store, lane: LaneId, path: &PathPlan, request: &GoBack) -> Re
             other: String::from_utf8_lossy(&it.other).into(),
         }));
     let mut remark = match (&path.reason, remark) {
-        (Some(reason), Some(loss)) if verdict == Verdict::Overwrite => Some(format!("{loss}; {reason}")),
+        (Some(reason), Some(loss)) if verdict == Verdict::Overwrite => {
+            Some(format!("{loss}; {reason}"))
+        }
         (reason, remark) => reason.clone().or(remark.map(Into::into)),
     };
     if let Some((remark, first)) = remark.as_mut().zip(conflicts.first()) {
