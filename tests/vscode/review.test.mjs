@@ -64,7 +64,7 @@ test("reviewing Claude Code's changes in place", async (t) => {
     await editor.chord(editor.text, "Control+K Alt+N");
     await editor.line("TAX = 0.25").waitFor();
     await editor.chord(editor.text, "Control+K Alt+U");
-    await editor.notification("1 file restored").waitFor();
+    await editor.notification("1 file changed back").waitFor();
     assert.equal(project.read("src/rates.js"), RATES);
     await editor.counts(marks, 0);
   });

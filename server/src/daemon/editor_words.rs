@@ -7,7 +7,7 @@ use turnback_protocol::{ChecklistRow, Dialog};
 /// Flags that only settle an exit code. A sentence about one is left out.
 const ONLY_FOR_SCRIPTS: [&str; 2] = ["pass --exclude", "pass --keep-git"];
 
-const FLAGS: &[(&str, &str)] = &[
+const PHRASES: &[(&str, &str)] = &[
     ("pass --include PATH", "tick it in the list of files"),
     ("pass --before", "choose Roll Back to Before This"),
     (" (--exact)", ""),
@@ -16,6 +16,8 @@ const FLAGS: &[(&str, &str)] = &[
     ("--overwrite", "Overwrite"),
     ("say so with --agent-stopped", "choose The Agent Has Stopped on its session"),
     ("another with --session", "another session"),
+    ("Turnback gives you a new session", "A tab opens with a new session"),
+    ("the new session that Turnback writes", "the tab that opens"),
 ];
 
 /// By the command's first words. The longer of two alike comes first.
@@ -85,7 +87,7 @@ fn without_flags(text: &str) -> String {
         if kept.ends_with(closing) { kept } else { kept + closing }
     };
     let text = Vec::from_iter(text.split('\n').map(line)).join("\n");
-    FLAGS.iter().fold(text, |text, (flag, button)| text.replace(flag, button))
+    PHRASES.iter().fold(text, |text, (terminal, editor)| text.replace(terminal, editor))
 }
 
 fn with_buttons(text: &str) -> String {
@@ -139,6 +141,10 @@ mod tests {
                 "Mend it, and choose Free Space.\nStatus says why.",
             ),
             ("Session 9a7f3e21 “Add a cache” · Codex.", "Session “Add a cache” · Codex."),
+            (
+                "Quit it, and go on in the new session that Turnback writes.",
+                "Quit it, and go on in the tab that opens.",
+            ),
             ("Run `turnback bisect -- x`.", "Run `turnback bisect -- x`."),
         ] {
             let mut text = terminal.to_owned();

@@ -98,6 +98,16 @@ fn a_cancelled_clean_up_leaves_no_copy_of_the_store() {
 }
 
 #[test]
+fn an_export_can_be_cancelled() {
+    let sandbox = after_a_large_run();
+    let export = ("turnback/export", json!({"filter": {}, "format": "markdown"}));
+
+    let answer = stopped_at(&sandbox, "export", export, cancel);
+
+    assert_eq!(answer["error"]["data"]["code"], "cancelled");
+}
+
+#[test]
 fn ctrl_c_ends_a_slow_checkout_and_leaves_no_lane() {
     let sandbox = with_gates(&[("a", "1\n")]);
     sandbox.commit();

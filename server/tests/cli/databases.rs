@@ -95,6 +95,20 @@ fn rows_that_the_server_wrote_since_are_a_conflict_and_can_be_had_again() {
 }
 
 #[test]
+fn the_preview_warns_that_a_servers_rows_from_during_the_command_go_too() {
+    const WARNING: &str = "has data/dev.db open. Rows that it wrote during";
+    let sandbox = project(PATH, "data/\n", "WAL");
+    let server = open(&sandbox, PATH);
+    users(&server);
+    migrate(&sandbox, "./migrate", PATH, DELETE);
+    let notes = || sandbox.preview(Sandbox::BACK).notes.join("\n");
+
+    assert_contains(&notes(), WARNING);
+    drop(server);
+    assert!(!notes().contains(WARNING));
+}
+
+#[test]
 fn stopping_the_server_in_between_is_no_conflict() {
     let sandbox = project(PATH, "data/\n", "WAL");
     let server = open(&sandbox, PATH);

@@ -2,7 +2,7 @@
 
 use turnback_protocol::{ErrorCode, Forgetting, Verdict};
 
-use crate::support::{Sandbox, assert_contains, verdict};
+use crate::support::{Sandbox, assert_contains, planned, verdict};
 
 const KEY: &str = "sk-live-51f0aa93c7d2e6b48a1c";
 
@@ -38,10 +38,9 @@ fn it_goes_from_everywhere_and_the_other_versions_stay() {
     sandbox.assert_verifies();
     sandbox.go(&["rollback", "run:4", "--before"]);
     assert_eq!(sandbox.read("config.js"), "key = env\nport\n");
-    assert_eq!(
-        verdict(&sandbox.preview(&["rollback", "run:1"]), "config.js"),
-        Verdict::Unrestorable
-    );
+    let preview = sandbox.preview(&["rollback", "run:1"]);
+    assert_eq!(verdict(&preview, "config.js"), Verdict::Unrestorable);
+    assert_contains(planned(&preview, "config.js").reason.as_ref().unwrap(), "turnback versions");
     assert_eq!(sandbox.refused(&["forget", "--text", KEY, "--yes"]).code, ErrorCode::NotFound);
 }
 

@@ -1,6 +1,6 @@
 //! Turnback's file among Copilot's hooks, and the setting that switches it off.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use turnback_engine::agent::{
     CommandFormat, Environment, Extras, HookCheck, Installer, McpFile, McpServer, Setup,
@@ -48,25 +48,18 @@ impl Setup for Copilot {
         let checked = file.check(hook)?;
         match verdict::if_too_old(program, program.version(environment)) {
             Some(too_old) if checked.0 == HookState::Installed => Ok(too_old),
+            None if checked.0 == HookState::Installed => {
+                let home = program.home(environment)?;
+                let switch = switch_in(["settings.json", "config.json"].map(|it| home.join(it)));
+                Ok(switch.map_or(checked, verdict::broken))
+            }
             _ => Ok(checked),
         }
     }
 
-    /// The nearest settings that say anything decide.
     fn obstacle_in(&self, environment: &Environment, folder: &Path) -> Option<String> {
-        let (project, home) =
-            (folder.join(".github/copilot"), self.program.home(environment).ok()?);
-        let nearest_first = [
-            project.join("settings.local.json"),
-            project.join("settings.json"),
-            home.join("settings.json"),
-            home.join("config.json"),
-        ];
-        let (file, is_off) = nearest_first.into_iter().find_map(|file| {
-            let is_off = files::settings(&file)["disableAllHooks"].as_bool()?;
-            Some((file, is_off))
-        })?;
-        is_off.then(|| format!("\"disableAllHooks\" is set in {}. Take it out.", file.display()))
+        let project = folder.join(".github/copilot");
+        switch_in(["settings.local.json", "settings.json"].map(|name| project.join(name)))
     }
 
     fn mcp_servers(&self, transcript: &Path, cwd: &Path) -> Vec<McpServer> {
@@ -80,4 +73,13 @@ impl Copilot {
         let path = self.program.home(environment)?.join("hooks/turnback.json");
         Ok(OwnHookFile { path, events: EVENTS })
     }
+}
+
+/// What switches the hooks off, in words. The nearest settings that say anything decide.
+fn switch_in(nearest_first: [PathBuf; 2]) -> Option<String> {
+    let (file, is_off) = nearest_first.into_iter().find_map(|file| {
+        let is_off = files::settings(&file)["disableAllHooks"].as_bool()?;
+        Some((file, is_off))
+    })?;
+    is_off.then(|| format!("\"disableAllHooks\" is set in {}. Take it out.", file.display()))
 }

@@ -16,6 +16,7 @@ use crate::workspace::{LanePath, PERMISSIONS, Skip, State};
 const USUAL_FILE_MODE: u32 = 0o644;
 
 const FETCH_IT: &str = ". Fetch it from a backup, or make it again";
+const TRY_ANOTHER: &str = ". `turnback versions PATH` lists the versions that are left";
 
 /// Which conflicts do not keep a path from being written.
 #[derive(Clone, Copy, PartialEq)]
@@ -231,6 +232,9 @@ impl<'a> Merger<'a> {
                 _ if is_unmissed => (Verdict::Stay, ", and its tool makes it again"),
                 _ if is_made_again => (Verdict::Unrestorable, ". Install or build it again"),
                 Skip::Git | Skip::OtherLane => (Verdict::Unrestorable, ""),
+                Skip::Removed | Skip::Forgotten | Skip::Lost => {
+                    (Verdict::Unrestorable, TRY_ANOTHER)
+                }
                 _ => (Verdict::Unrestorable, FETCH_IT),
             };
             self.plan.judge(verdict, reason + advice);

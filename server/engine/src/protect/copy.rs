@@ -60,6 +60,13 @@ pub fn spare_room(project: &Project) -> u64 {
     })
 }
 
+/// The same, but a disk that is in its last tenth still takes what is small: a hundredth of what is
+/// free, less what has been `spent` on such copies.
+pub(super) fn room_for_copies(project: &Project, spent: u64) -> u64 {
+    let free = disk::space(project.home.root()).map_or(0, |space| space.free);
+    spare_room(project).max((free / 100).saturating_sub(spent))
+}
+
 pub fn is_database(waiting: &Waiting) -> bool {
     let _alone = OPENING.lock();
     database::is_database(&waiting.file.on_disk)
@@ -97,10 +104,12 @@ impl Copier<'_> {
 
     /// Drops those that another thread has copied meanwhile. `spent` is what this copier has used.
     fn which_fit(&self, batch: &mut Vec<Waiting>, spent: &mut u64) -> Vec<bool> {
-        let (mut room, list) = (spare_room(self.project), self.project.uncopied.lock());
+        let list = self.project.uncopied.lock();
         batch.retain(|it| list.get(it.file.copy).is_some());
         let used = if self.need == Need::BeforeCall { *spent } else { list.spent_bytes() };
-        let mut budget = list.rules.max_protected_bytes.saturating_sub(used);
+        let budget = list.rules.max_protected_bytes.saturating_sub(used);
+        drop(list);
+        let mut room = budget.min(room_for_copies(self.project, used));
         let mut fits = |waiting: &Waiting| {
             let size = waiting.file.stat.size;
             // The blocks of a deleted file come free as soon as it has been copied.
@@ -109,9 +118,9 @@ impl Copier<'_> {
                 return disk::space(self.project.home.root())
                     .is_ok_and(|it| it.free > size + 4 * BATCH_BYTES.min(size));
             }
-            let fits = size <= budget.min(room);
+            let fits = size <= room;
             if fits {
-                (budget, room, *spent) = (budget - size, room - size, *spent + size);
+                (room, *spent) = (room - size, *spent + size);
             }
             fits
         };

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::time::Instant;
 
-use super::copy::spare_room;
+use super::copy::room_for_copies;
 use crate::project::Project;
 use crate::workspace::Effort;
 
@@ -27,7 +27,7 @@ pub fn update(project: &Project, until: Option<Instant>) {
             project.mirrors().remove(&original);
             continue;
         }
-        let effort = Effort { room: spare_room(project).min(budget), until, may_remove };
+        let effort = Effort { room: room_for_copies(project, 0).min(budget), until, may_remove };
         match project.mirrors().update(&original, effort).map_err(|error| (error.kind(), error)) {
             Err((ErrorKind::TimedOut, _)) => {
                 project.uncopied.lock().repositories.entry(folder).or_insert((original, true));

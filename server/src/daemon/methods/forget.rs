@@ -56,11 +56,11 @@ fn of_session(place: &Place, name: String, confirmed: bool) -> Result<(String, V
 fn of_text(place: &Place, text: &str, confirmed: bool) -> Result<(String, Vec<String>)> {
     let ForgottenText { quotations, versions, paths, present, commits, transcripts } =
         retention::forget_text(&place.project, text, confirmed)?;
-    let mut what = format!("that text from {} in conversations", count(quotations, "place"));
+    let mut what = Vec::from_iter((quotations > 0).then(|| "that text from conversations".into()));
     let mut notes = Vec::new();
     if versions > 0 {
         let (versions, paths) = (count(versions, "stored version"), list(&Vec::from_iter(paths)));
-        what += &format!(", and {versions} of {paths}");
+        what.push(format!("{versions} of {paths}"));
         notes.push(
             "Those files can no longer go back to these versions. Their other versions stay."
                 .into(),
@@ -79,7 +79,7 @@ fn of_text(place: &Place, text: &str, confirmed: bool) -> Result<(String, Vec<St
         ));
     }
     notes.extend(transcripts_note(&transcripts));
-    Ok((what, notes))
+    Ok((what.join(", and "), notes))
 }
 
 fn transcripts_note(files: &BTreeSet<PathBuf>) -> Option<String> {
@@ -90,8 +90,7 @@ fn transcripts_note(files: &BTreeSet<PathBuf>) -> Option<String> {
 
 fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<String>)> {
     let (path, forgotten) = retention::forget_file(place, &path, confirmed)?;
-    let (versions, places) =
-        (count(forgotten.versions, "stored version"), count(forgotten.quotations, "place"));
+    let versions = count(forgotten.versions, "stored version");
     let tell =
         |copy| format!("{copy} has had the same content or secret, and keeps it. Forget that too.");
     let mut notes: Vec<_> = forgotten.copies.iter().map(tell).collect();
@@ -106,5 +105,6 @@ fn of_file(place: &Place, path: String, confirmed: bool) -> Result<(String, Vec<
     if forgotten.versions + forgotten.quotations == 0 {
         return Ok((format!("the objects that git has thrown away, which may hold {path}"), notes));
     }
-    Ok((format!("{versions} of {path}, and its text from {places} in conversations"), notes))
+    let quoted = if forgotten.quotations > 0 { ", and its text from conversations" } else { "" };
+    Ok((format!("{versions} of {path}{quoted}"), notes))
 }

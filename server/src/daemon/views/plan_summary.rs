@@ -65,8 +65,11 @@ fn written(plan: &Prepared, form: Form, tense: usize) -> Vec<String> {
         if files.is_empty() && moves.is_empty() { (folders, "folder") } else { (files, "file") };
     let deleted = paths.iter().filter(|it| it.wanted == State::Absent).count();
     let added = paths.iter().filter(|it| it.now == State::Absent && goes_forward(form)).count();
-    let change =
-        if goes_forward(form) { ["to change", "changed"] } else { ["to restore", "restored"] };
+    let change = match form {
+        _ if goes_forward(form) => ["to change", "changed"],
+        Form::Hunks => ["to change back", "changed back"],
+        _ => ["to restore", "restored"],
+    };
     let counts: [(usize, Tenses); 3] = [
         (paths.len() - deleted - added, change),
         (added, ["to add", "added"]),

@@ -79,6 +79,19 @@ fn the_last_tenth_of_the_disk_is_left_alone() {
 }
 
 #[test]
+fn in_the_last_tenth_the_repository_and_small_files_are_still_protected() {
+    crate::full_disk::on_small_disk(|_| {
+        let sandbox = fill(Sandbox::new());
+        let space = turnback_platform::disk::space(&sandbox.path("")).unwrap();
+        sandbox.write("../ballast", vec![1; (space.free - space.total / 11) as usize]);
+        let look = || (sandbox.picture(), sandbox.sh("git log 2>&1 || true"));
+
+        let harm = "echo gone > data/labels.csv; rm -rf .git";
+        assert_reversible(&sandbox, look, || drop(run_script(&sandbox, harm)));
+    });
+}
+
+#[test]
 fn old_copies_go_with_time_and_the_present_ones_stay() {
     let sandbox = project();
     sandbox.write("../turnback/config.toml", "[retention]\nmax-store-bytes = 1000\n");

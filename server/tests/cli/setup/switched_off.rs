@@ -54,6 +54,17 @@ fn a_setting_that_keeps_hooks_from_running_is_named() {
 }
 
 #[test]
+fn set_up_names_a_switch_in_the_users_own_settings() {
+    for agent in ["claude", "copilot", "qwen"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(format!("../home/.{agent}/settings.json"), r#"{"disableAllHooks": true}"#);
+
+        let ran = sandbox.turnback(&["setup", "--agent", agent]).exits(3);
+        assert_contains(&ran.stdout, "disableAllHooks");
+    }
+}
+
+#[test]
 fn the_setting_that_takes_precedence_counts() {
     let sandbox = set_up("claude");
     sandbox.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);

@@ -249,6 +249,8 @@ fn plan_in_job(
     if let Some(head) = plan.head {
         plan.notes.extend(memory::note(worker, &plan.timeline.session, head)?);
     }
+    let (lane, store) = worker.lane_and_store(lane)?;
+    plan.notes.extend(remarks::shared_databases(&Disk::new(lane, store), &plan, &aim));
     plan.redoes = if let Goal::Redo(operation) = &aim.goal { Some(operation.id) } else { None };
     Ok(Prepared { id: digest(&plan), ..plan })
 }

@@ -5,7 +5,7 @@ use turnback_protocol::{EventType, Form, Gap, Scope};
 use super::Prepared;
 use super::goal::{Aim, Goal, lanes_changed};
 use crate::error::Result;
-use crate::plan::{PathPlan, Steps};
+use crate::plan::{PathPlan, Present, Steps};
 use crate::store::{Moment, Store};
 use crate::timeline::{Change, Checkpoint, Note, Target};
 use crate::words::list;
@@ -126,6 +126,21 @@ pub fn notes(
         notes.push("No agent has worked in this session. To undo your own changes, restore everything (--exact).".into());
     }
     Ok(notes)
+}
+
+/// A database does not tell who wrote which row.
+pub fn shared_databases(present: &dyn Present, plan: &Prepared, aim: &Aim) -> Vec<String> {
+    if matches!(aim.goal, Goal::Redo(_)) || aim.request.form == Form::Exact {
+        return Vec::new();
+    }
+    let databases = plan.writes().map(|it| &it.path).filter(|path| present.is_database(path));
+    let note = |path| {
+        let program = present.writer_of(path)?;
+        Some(format!(
+            "{program} has {path} open. Rows that it wrote during the agent's commands go back too, and `turnback redo` returns them."
+        ))
+    };
+    databases.filter_map(note).collect()
 }
 
 /// Fails if an index would hide changes.

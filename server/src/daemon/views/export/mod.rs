@@ -15,7 +15,7 @@ use turnback_engine::error::{Error, ErrorCode, Result};
 use turnback_engine::ledger::{Event, Source};
 use turnback_engine::store::Store;
 use turnback_engine::timeline::Session;
-use turnback_engine::{printable, progress};
+use turnback_engine::{printable, progress, testing};
 use turnback_feed::{Filter, Grouping};
 use turnback_protocol::{
     EventDetail, EventType, Export, ExportFormat, ExportParams, FileChange, HistoryFilter,
@@ -61,6 +61,7 @@ pub fn export(
     let (mut view, mut events, mut bytes) = (EventView::new(store, now, None), Vec::new(), 0);
     let total = listed.len();
     progress::stage("Writing the events")?;
+    testing::gate("export");
     for (done, event) in listed.into_iter().enumerate() {
         progress::advance(done, total)?;
         let mut detail = detail::content(&mut view, &event)?;

@@ -51,7 +51,7 @@ public final class ReviewClicksTest {
     ide.showTab("Agent Changes");
     row("cart.txt  1 hunk");
     choose("rates.txt", "Undo");
-    ide.notification("1 file restored");
+    ide.notification("1 file changed back");
     assertEquals("tax 20\n", sandbox.read("rates.txt"));
     assertTrue(ide.refreshed.contains(sandbox.project.resolve("rates.txt").toFile()));
 
@@ -94,7 +94,7 @@ public final class ReviewClicksTest {
     Until.take("the other file", ide.places, place -> place.endsWith("rates.txt:1"));
 
     ide.perform("Turnback.UndoHunks", "cart.txt");
-    ide.notification("1 file restored");
+    ide.notification("1 file changed back");
     assertEquals(WRITTEN.replace("all items", "items"), sandbox.read("cart.txt"));
     marksAre("rounded total");
 
