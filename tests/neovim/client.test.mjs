@@ -61,7 +61,7 @@ test("a rollback waits for an unsaved buffer, and keeps it once it is saved", as
 
   await act("write");
   const done = await act("Turnback", RUN, "Roll Back");
-  assert.match(done.notices[0], /^2 files restored/);
+  assert.match(done.notices[0], /^1 file restored, 1 deleted/);
   assert.deepEqual([project.read("cart.txt"), project.has("new.txt")], [mine(CART), false]);
   assert.equal(done.buffer, mine(CART));
 

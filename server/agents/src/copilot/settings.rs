@@ -57,7 +57,7 @@ impl Setup for Copilot {
         }
     }
 
-    fn obstacle_in(&self, environment: &Environment, folder: &Path) -> Option<String> {
+    fn obstacle_in(&self, _: &Environment, folder: &Path) -> Option<String> {
         let project = folder.join(".github/copilot");
         switch_in(["settings.local.json", "settings.json"].map(|name| project.join(name)))
     }

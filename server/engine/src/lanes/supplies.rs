@@ -43,9 +43,9 @@ pub fn supply(
     for (path, state) in donor.files.iter().filter(is_left_out) {
         let (from, to) = (path.on_disk(donor.root), path.on_disk(lane));
         let is_dependency = holds_dependencies(path, &from);
-        let is_data = !(path.is_made_again() || path.is_fetched() || path.is_editors_own())
-            && !is_cache(&from)
-            && then.is_none_or(|files| files.contains_key(path));
+        let is_disposable =
+            path.is_made_again() || path.is_fetched() || path.is_editors_own() || is_cache(&from);
+        let is_data = !is_disposable && then.is_none_or(|files| files.contains_key(path));
         // Under an older `.gitignore` it would count as the lane's own work.
         let stays_ignored = *state == State::Skipped(Skip::Cache)
             || if from.is_dir() { own.has_folder(path) } else { own.has(path) };

@@ -140,16 +140,6 @@ pub struct Unfinished {
 }
 
 impl Unfinished {
-    /// The files and folders that tell of one.
-    pub(super) const SIGNS: [&str; 6] = [
-        "MERGE_HEAD",
-        "CHERRY_PICK_HEAD",
-        "REVERT_HEAD",
-        "rebase-merge/stopped-sha",
-        "rebase-merge/onto",
-        "rebase-apply/next",
-    ];
-
     pub(super) fn of(git: &Path) -> Option<Self> {
         let line = |file: &str| first_line(&git.join(file));
         let pick = |name: &str| {

@@ -79,6 +79,36 @@ fn a_merge_stays_whole_while_the_person_has_edited_its_conflict() {
 }
 
 #[test]
+fn unfinished_work_is_given_up_although_its_own_files_have_changed_since() {
+    for (begin, then) in [
+        ("git rebase side", "GIT_SEQUENCE_EDITOR='echo break >>' git rebase --edit-todo"),
+        ("git rebase side", "echo mine > .git/rebase-merge/amend"),
+        ("git merge side", "echo mine >> .git/MERGE_MSG"),
+    ] {
+        let sandbox = after("", begin, "");
+        sandbox.preview(Sandbox::BACK);
+        sandbox.sh(then);
+        let unfinished = "grep -rs '' .git/rebase-merge .git/MERGE_MSG | sort";
+        let before = sandbox.sh(unfinished);
+
+        assert_contains(&rows(&sandbox.back().plan), "is given up");
+        assert_eq!(sandbox.sh("git status --short --branch"), "## main\n");
+        assert_eq!(sandbox.sh(unfinished), "");
+        sandbox.go(&["redo"]);
+        assert_eq!(sandbox.sh(unfinished), before);
+    }
+}
+
+#[test]
+fn the_agents_folder_of_hooks_stays_for_a_hook_that_the_person_has_added() {
+    let call = "mkdir .git/hooks/checks; echo theirs > .git/hooks/checks/theirs";
+    let sandbox = after("", call, "echo mine > .git/hooks/checks/mine");
+
+    sandbox.back();
+    assert_eq!(sandbox.sh("ls .git/hooks/checks"), "mine\n");
+}
+
+#[test]
 fn a_rebase_stays_once_the_person_has_committed_in_it() {
     let sandbox = after("", "git rebase side", "echo mine > a; git commit -qam resolved");
 

@@ -344,10 +344,17 @@ impl<'a> Site<'a> {
             }
             _ => return Ok(Err(Obstacle::Conflict(name.into()))),
         };
+        let inside = format!("{name}/");
         match wanted {
-            State::Absent => files.remove(name),
-            _ => files.insert(name.into(), wanted),
-        };
+            // Unfinished work goes whole, with what git has added to it since.
+            State::Absent if is_of_unfinished_work(name) => {
+                files.retain(|other, _| other != name && !other.starts_with(&inside))
+            }
+            // A folder of hooks stays for those that are still in it.
+            State::Absent if files.keys().any(|other| other.starts_with(&inside)) => {}
+            State::Absent => drop(files.remove(name)),
+            _ => drop(files.insert(name.into(), wanted)),
+        }
         Ok(Ok(()))
     }
 }

@@ -31,7 +31,7 @@ pub fn read(
     known: Option<&BTreeMap<String, State>>,
 ) -> Result<BTreeMap<String, State>> {
     let mut names = settings(&shared_folder(git));
-    UNFINISHED.iter().for_each(|name| add_tree(git, name.to_string(), &mut names));
+    names.extend(of_unfinished_work(git));
     let mut states = BTreeMap::new();
     for name in names {
         let Some((state, content)) = read_one(&folder_of(git, &name).join(&name)) else { continue };
@@ -48,6 +48,13 @@ pub fn settings(shared: &Path) -> Vec<String> {
     let mut names = Vec::from(SETTINGS.map(String::from));
     add_tree(shared, "hooks".into(), &mut names);
     names.retain(|name| !name.ends_with(".sample") && name != "hooks");
+    names
+}
+
+/// Those that may be there, from a worktree's own folder.
+pub fn of_unfinished_work(git: &Path) -> Vec<String> {
+    let mut names = Vec::new();
+    UNFINISHED.iter().for_each(|name| add_tree(git, name.to_string(), &mut names));
     names
 }
 
@@ -68,8 +75,7 @@ pub fn folder_of(git: &Path, name: &str) -> PathBuf {
 }
 
 fn add_tree(folder: &Path, name: String, names: &mut Vec<String>) {
-    let Ok(stat) = Stat::at(&folder.join(&name)) else { return };
-    if stat.kind() == Kind::Folder {
+    if Stat::at(&folder.join(&name)).is_ok_and(|stat| stat.kind() == Kind::Folder) {
         let entries = fs::read_dir(folder.join(&name)).into_iter().flatten().flatten();
         for inner in entries.filter_map(|entry| entry.file_name().into_string().ok()) {
             add_tree(folder, format!("{name}/{inner}"), names);

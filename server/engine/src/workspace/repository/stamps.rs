@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use turnback_platform::stat::{Stat, nanoseconds};
 
 use super::files;
-use crate::workspace::Unfinished;
 use crate::workspace::location::shared_folder;
 use crate::workspace::references::{FOLLOWED, REMOTES};
 
@@ -18,7 +17,8 @@ pub struct Stamps {
     pub index: Option<Stat>,
     /// HEAD's log comes first.
     files: Vec<Option<Stat>>,
-    /// Below the shared folder: those that hold references and objects, and the settings and their folders.
+    /// From the shared folder: those that hold references and objects, the settings and their folders,
+    /// and the files of unfinished work.
     #[serde(rename = "folders")]
     paths: Vec<PathBuf>,
     /// When each was last changed. Git writes a file by renaming it into its folder.
@@ -33,6 +33,8 @@ impl Stamps {
         let mut paths = reference_folders(&shared);
         paths.extend(["objects", "worktrees", "hooks", "info"].map(PathBuf::from));
         paths.extend(files::settings(&shared).into_iter().map(PathBuf::from));
+        let own = git.strip_prefix(&shared).unwrap_or(git);
+        paths.extend(files::of_unfinished_work(git).iter().map(|name| own.join(name)));
         Self { paths, ..Self::default() }.again(git)
     }
 
@@ -40,8 +42,7 @@ impl Stamps {
     pub fn again(&self, git: &Path) -> Self {
         let (shared, now) = (shared_folder(git), SystemTime::now());
         let stat = |path: PathBuf| Stat::of_target(&path).ok();
-        let own =
-            ["logs/HEAD", "HEAD", "reftable/tables.list"].into_iter().chain(Unfinished::SIGNS);
+        let own = ["logs/HEAD", "HEAD", "reftable/tables.list"].into_iter();
         let common = ["logs/refs/stash", "packed-refs", "reftable/tables.list", "objects"];
         let files = own.map(|name| git.join(name)).chain(common.map(|name| shared.join(name)));
         let time = |path| {
