@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import test from "node:test";
+import { getsEveryScenario } from "../../support/agents/all.mjs";
 import { recordedCodex } from "../../support/agents/codex.mjs";
 import { recordedCopilot } from "../../support/agents/copilot.mjs";
 import { recordedGemini } from "../../support/agents/gemini.mjs";
@@ -38,6 +39,7 @@ async function steerableGemini(t) {
 }
 
 for (const { name, start, how = "send", key, waits, isAtOnce, letsGo } of WAYS) {
+  if (!getsEveryScenario(name.match(/\w+/)[0].toLowerCase())) continue;
   test(`${name}: the message is a run that can be dropped and rolled back`, async (t) => {
     const { sandbox, project, model, ...agents } = await start(t);
     const [agent] = Object.values(agents);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import test from "node:test";
-import { AGENTS, QUICK_AGENTS } from "../../support/agents/all.mjs";
+import { AGENTS, getsEveryScenario } from "../../support/agents/all.mjs";
 import { withoutPlaceholders } from "../../support/agents/codex.mjs";
 import { conversation } from "../../support/models/conversation.mjs";
 import { changes, reimported, timeline } from "../../support/timeline.mjs";
@@ -132,8 +132,8 @@ function isOverWith(reply) {
 }
 
 for (const [name, recorded] of Object.entries(AGENTS)) {
-  const isQuick = QUICK_AGENTS.some(([quick]) => quick === name);
-  for (const [title, scenario] of Object.entries(SCENARIOS).slice(0, isQuick ? undefined : 1)) {
+  const count = getsEveryScenario(name) ? undefined : 1;
+  for (const [title, scenario] of Object.entries(SCENARIOS).slice(0, count)) {
     test(`${name}: ${title}`, async (t) => {
       const world = await recorded(t);
       // Codex's sandbox keeps `.git` read-only.

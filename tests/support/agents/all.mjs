@@ -21,7 +21,9 @@ export const AGENTS = {
   kilo: recordedKilo,
 };
 
-/** For tests that can spare the two that are slowest to start, which share much of their relatives' code. */
-export const QUICK_AGENTS = Object.entries(AGENTS).filter(
-  ([name]) => !["kilo", "qwen"].includes(name) || process.env.ALL_AGENTS,
-);
+/** The others take seconds to start, so they get most scenarios only with `tests/run --all`. */
+export function getsEveryScenario(name) {
+  return ["claude", "codex", "pi"].includes(name) || Boolean(process.env.ALL_TESTS);
+}
+
+export const QUICK_AGENTS = Object.entries(AGENTS).filter(([name]) => getsEveryScenario(name));

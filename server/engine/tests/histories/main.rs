@@ -33,7 +33,7 @@ const TEMPLATE: &str = "TURNBACK_TEST_TEMPLATE";
 
 /// The engine reads the home folder and its kind of watcher from the environment. So this program
 /// starts itself again for each batch of seeds, with an environment of its own.
-const BATCH: u64 = 100;
+const BATCH: u64 = 25;
 
 /// A late one leaves only scans and named paths to go by, as on macOS and Windows.
 const WATCHERS: [&str; 3] = ["prompt", "late", "prompt"];
@@ -41,7 +41,8 @@ const WATCHERS: [&str; 3] = ["prompt", "late", "prompt"];
 #[test]
 fn going_back_keeps_its_promises_in_any_history() {
     let first = number("TURNBACK_TEST_SEED", 0);
-    let seeds = first..first + number("TURNBACK_TEST_CASES", 200);
+    let usual = if env::var_os("ALL_TESTS").is_some() { 200 } else { 50 };
+    let seeds = first..first + number("TURNBACK_TEST_CASES", usual);
     let every = number("TURNBACK_TEST_REPOSITORY_EVERY", 3);
     if let Some(template) = env::var_os(TEMPLATE) {
         return play(seeds, every, Path::new(&template));

@@ -35,8 +35,12 @@ const COMMANDS: &[(&str, &str, &str)] = &[
 ];
 
 /// Suites that take too long for CI, and are run by hand.
-const BY_HAND: &[&str] =
-    &["tests/bench/run", "INSTALL_RELEASE=1 tests/run install", "tests/many-histories"];
+const BY_HAND: &[&str] = &[
+    "tests/run --all",
+    "tests/bench/run",
+    "INSTALL_RELEASE=1 tests/run install",
+    "tests/many-histories",
+];
 
 /// These download JetBrains' SDK, and no test runs them. Their page must say so.
 const NOT_RUN: &[&str] = &["gradle buildPlugin verifyPlugin", "gradle runIde"];
@@ -55,7 +59,7 @@ pub fn runs_section(page: &Page, shown: &Shown) -> bool {
 
 pub fn lists(page: &Page, shown: &Shown) -> bool {
     let command = shown.text.as_str();
-    let suite = command.strip_prefix("tests/run ");
+    let suite = command.strip_prefix("tests/run ").map(|it| it.trim_start_matches("--all "));
     runs_section(page, shown)
         || suite.is_some_and(|suite| has("tests/run", &format!("\nrun_{suite}()")))
         || COMMANDS.iter().any(|(listed, file, words)| *listed == command && has(file, words))
