@@ -17,14 +17,27 @@ const TYPED = "and delete the database";
 // `waits` is what the terminal shows once it has taken the message. With `isAtOnce`, the model gets
 // it while the command runs. With `letsGo`, the agent then moves the command to the background.
 const WAYS = [
-  { name: "Codex, steering", start: recordedCodex, how: "paste", isAtOnce: true },
-  { name: "Codex, queued", start: recordedCodex, how: "paste", key: "\t", waits: "Queued" },
-  { name: "Copilot CLI, steering", start: recordedCopilot, isAtOnce: true, letsGo: true },
-  { name: "Gemini CLI, queued", start: recordedGemini, waits: "Queued" },
-  { name: "Gemini CLI, steering", start: steerableGemini, waits: TYPED },
-  { name: "OpenCode, queued", start: recordedOpenCode, waits: "QUEUED" },
-  { name: "Pi, steering", start: recordedPi, waits: "Steering" },
-  { name: "Pi, following up", start: recordedPi, key: "\x1b\r", waits: "Follow-up" },
+  { id: "codex", name: "Codex, steering", start: recordedCodex, how: "paste", isAtOnce: true },
+  {
+    id: "codex",
+    name: "Codex, queued",
+    start: recordedCodex,
+    how: "paste",
+    key: "\t",
+    waits: "Queued",
+  },
+  {
+    id: "copilot",
+    name: "Copilot CLI, steering",
+    start: recordedCopilot,
+    isAtOnce: true,
+    letsGo: true,
+  },
+  { id: "gemini", name: "Gemini CLI, queued", start: recordedGemini, waits: "Queued" },
+  { id: "gemini", name: "Gemini CLI, steering", start: steerableGemini, waits: TYPED },
+  { id: "opencode", name: "OpenCode, queued", start: recordedOpenCode, waits: "QUEUED" },
+  { id: "pi", name: "Pi, steering", start: recordedPi, waits: "Steering" },
+  { id: "pi", name: "Pi, following up", start: recordedPi, key: "\x1b\r", waits: "Follow-up" },
 ];
 
 async function steerableGemini(t) {
@@ -38,8 +51,8 @@ async function steerableGemini(t) {
   return world;
 }
 
-for (const { name, start, how = "send", key, waits, isAtOnce, letsGo } of WAYS) {
-  if (!getsEveryScenario(name.match(/\w+/)[0].toLowerCase())) continue;
+for (const { id, name, start, how = "send", key, waits, isAtOnce, letsGo } of WAYS) {
+  if (!getsEveryScenario(id)) continue;
   test(`${name}: the message is a run that can be dropped and rolled back`, async (t) => {
     const { sandbox, project, model, ...agents } = await start(t);
     const [agent] = Object.values(agents);
